@@ -1,0 +1,154 @@
+use std::path::PathBuf;
+
+use backtrail_engine::StoreKind;
+use clap::builder::PossibleValuesParser;
+use clap::{Args as ArgGroup, Parser, Subcommand};
+
+/// Undo what coding agents did to your files.
+///
+/// Backtrail finds the snapshots that agents and safety tools have left on this machine, and brings any version back.
+/// Whatever a restore replaces is saved first, so every restore can be undone.
+#[derive(Parser)]
+#[command(name = "backtrail", version, after_help = AFTER_HELP)]
+pub struct Args {
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Every command")]
+    pub json: bool,
+    /// Work as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Every command")]
+    pub directory: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const AFTER_HELP: &str = "\
+To get a file back:
+  backtrail log src/cart.js                 see its versions
+  backtrail diff SNAPSHOT src/cart.js       compare one with the disk
+  backtrail restore SNAPSHOT src/cart.js    bring it back
+  backtrail undo                            change your mind
+
+Exit status: 0 done, 1 failed or refused, 2 wrong usage, 3 done in part.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show or change the folders that are searched for snapshots
+    Roots {
+        #[command(subcommand)]
+        change: Option<RootChange>,
+    },
+    /// Search every root, and report the stores found and their problems
+    Scan,
+    /// List snapshots, newest first
+    List(List),
+    /// Show a snapshot's files, and how each compares with the disk
+    Show {
+        /// An id or the start of one, the tool's own id, or "latest"
+        #[arg(default_value = "latest")]
+        snapshot: String,
+    },
+    /// List a file's distinct versions, newest first
+    Log { path: PathBuf },
+    /// Print a file's stored bytes, or a link's target
+    Cat { snapshot: String, path: PathBuf },
+    /// Print a patch from a snapshot to the disk
+    Diff(Diff),
+    /// Bring back a snapshot, or some of its files and folders
+    Restore(Restore),
+    /// Take back the last restore in this project
+    Undo(Consent),
+    /// Bring back what the last undo replaced
+    Redo(Consent),
+    /// Settle a restore that was interrupted
+    Recover(Recover),
+    /// Verify everything in the vault, where Backtrail keeps what it replaced
+    Check,
+}
+
+#[derive(Subcommand)]
+pub enum RootChange {
+    /// Search this folder too
+    Add { dir: PathBuf },
+    /// Stop searching this folder
+    Remove { dir: PathBuf },
+}
+
+#[derive(ArgGroup)]
+pub struct List {
+    /// Each must be in a path, the project, the label, the tool or an id
+    #[arg(value_name = "TERM")]
+    pub terms: Vec<String>,
+    /// Every project, not just the current one and those inside it
+    #[arg(long)]
+    pub all: bool,
+    /// Only this kind of store
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(StoreKind::all().into_iter().map(|kind| kind.kind)))]
+    pub store: Option<String>,
+    /// Only this action, such as edit, write or pre-restore
+    #[arg(long)]
+    pub tool: Option<String>,
+    /// Only since then: 30m, 24h, 7d, 2026-12-01, or an RFC 3339 time
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
+    /// At most this many; 0 lists every one
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    pub limit: usize,
+}
+
+#[derive(ArgGroup)]
+pub struct Diff {
+    /// An id or the start of one, the tool's own id, or "latest"
+    #[arg(default_value = "latest")]
+    pub snapshot: String,
+    /// Only these files and folders
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Compare with this snapshot instead of the disk
+    #[arg(long, value_name = "SNAPSHOT")]
+    pub to: Option<String>,
+    /// List the files that differ, without their lines
+    #[arg(long)]
+    pub no_hunks: bool,
+}
+
+#[derive(ArgGroup)]
+pub struct Restore {
+    /// An id or the start of one, or the tool's own id
+    pub snapshot: String,
+    /// Only these files and folders
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Write beneath DIR, and leave the project as it is
+    #[arg(long, value_name = "DIR")]
+    pub into: Option<PathBuf>,
+    /// Also delete files that were added since, unless they are ignored
+    #[arg(long, conflicts_with = "into")]
+    pub purge: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(ArgGroup)]
+pub struct Recover {
+    /// Write the files that it had not reached
+    #[arg(long, conflicts_with = "undo")]
+    pub finish: bool,
+    /// Put back the files that it had already written
+    #[arg(long)]
+    pub undo: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(ArgGroup)]
+pub struct Consent {
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Show the plan, and write nothing
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+    /// Go ahead only if the plan is still the one that --dry-run named
+    #[arg(long, value_name = "ID", conflicts_with = "dry_run")]
+    pub plan: Option<String>,
+}

@@ -1,0 +1,157 @@
+//! `list`, `show`, `log` and `cat`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use backtrail_engine::{Code, Detail, Error, Filter, Presence, Result, Status};
+
+use crate::Done;
+use crate::args::List;
+use crate::output::{BOLD, CYAN, DIM, GREEN, Line, Output, PLAIN, YELLOW};
+use crate::session::Session;
+use crate::words::{self, count};
+
+pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
+    let Session { engine, output, project, .. } = session;
+    let mut filter = Filter::default();
+    filter.since = args.since.map(|since| words::parse_time(&since, engine.context())).transpose()?;
+    filter.project = (!args.all).then(|| project.clone());
+    filter.search = (!args.terms.is_empty()).then(|| args.terms.join(" "));
+    (filter.store, filter.tool) = (args.store, args.tool);
+    engine.refresh(project, args.all)?;
+
+    // One more than the limit tells whether there are more.
+    let limit = Some(args.limit).filter(|limit| *limit > 0);
+    let mut snapshots = engine.snapshots(&filter, 0, limit.map(|limit| limit.saturating_add(1)))?;
+    let has_more = limit.is_some_and(|limit| snapshots.len() > limit);
+    snapshots.truncate(limit.unwrap_or(usize::MAX));
+    if output.is_json {
+        output.json(&snapshots);
+    } else {
+        for snapshot in &snapshots {
+            let place = if snapshot.project == *project {
+                String::new()
+            } else {
+                format!(", in {}", session.shown(&snapshot.project))
+            };
+            let line = Line::new(YELLOW, &snapshot.id).and(PLAIN, format!("  {}  ", session.time(snapshot.time)));
+            let line = line.and(CYAN, format!("{:<11}  ", snapshot.store)).and(PLAIN, &snapshot.title);
+            output.line(line.and(DIM, format!("  ({}{place})", count(snapshot.files, "file"))));
+        }
+        let is_narrowed =
+            filter.since.is_some() || filter.search.is_some() || filter.store.is_some() || filter.tool.is_some();
+        match (snapshots.len(), args.all) {
+            _ if has_more => output.note("There are more. `--limit 0` lists every one."),
+            (1.., _) => {}
+            _ if is_narrowed => output.note("No snapshot matches."),
+            (0, true) => {
+                output.note("No snapshots are known. `backtrail roots add DIR` and `backtrail scan` search for them.")
+            }
+            (0, false) => {
+                output.note(format!("No snapshots of {project}. `backtrail list --all` shows other projects'."))
+            }
+        }
+    }
+    session.warn_of(&engine.problems(filter.project.as_ref())?);
+    Ok(Done::Fully)
+}
+
+pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
+    let output = session.output;
+    let paths = session.paths(&[])?;
+    let comparison = session.engine.compare(&session.snapshot(name, &paths), None, &paths, Detail::Full)?;
+    if output.is_json {
+        output.json(&comparison);
+    } else {
+        let snapshot = &comparison.snapshot;
+        output.line(Line::new(YELLOW, &snapshot.id).and(BOLD, format!("  {}", snapshot.title)));
+        let place = session.shown_from_home(&snapshot.project);
+        output.line(Line::new(
+            DIM,
+            format!("{}, {} {}, in {place}", session.time(snapshot.time), snapshot.store, snapshot.native_id),
+        ));
+        output.line(Line::default());
+        let folds_identical = comparison.whole_tree && comparison.identical > 20;
+        for change in comparison.entries.iter().filter(|change| !folds_identical || change.status != Status::Identical)
+        {
+            output.line(words::change(change));
+        }
+        if folds_identical {
+            output.line(Line::new(
+                DIM,
+                format!("{} identical. `--json` lists them.", count(comparison.identical, "other file")),
+            ));
+        }
+    }
+    for remark in &comparison.skipped {
+        output.warn(format!("{}: {}", session.shown(&remark.path), remark.reason));
+    }
+    Ok(Done::Fully)
+}
+
+pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
+    let Session { engine, output, .. } = session;
+    let path = session.path(typed)?;
+    let versions = engine.versions(&path)?;
+    if output.is_json {
+        output.json(&versions);
+    }
+    for version in versions.iter().filter(|_| !output.is_json) {
+        let size = match (version.state, version.size) {
+            (Presence::Present, Some(size)) => words::size(size),
+            (Presence::Absent, _) => "no file".into(),
+            _ => "unavailable".into(),
+        };
+        let line = Line::new(YELLOW, &version.snapshot).and(PLAIN, format!("  {}  ", session.time(version.time)));
+        let line =
+            line.and(CYAN, format!("{:<11}", version.store)).and(PLAIN, format!("{size:>12}  {}", version.title));
+        let line = line.and(
+            DIM,
+            if version.snapshots > 1 { format!("  (in {} snapshots)", version.snapshots) } else { String::new() },
+        );
+        let line = line.and(DIM, version.reason.as_ref().map(|reason| format!("  ({reason})")).unwrap_or_default());
+        output.line(line.and(GREEN, if version.same_as_disk { "  same as disk" } else { "" }));
+    }
+    if versions.is_empty() {
+        output.note(match path.to_path().is_dir() {
+            true => format!("{path} is a folder. `backtrail list {}` finds the snapshots of files in it.", path.name()),
+            false => format!("No store has a version of {path}. `backtrail scan` searches the roots for more stores."),
+        });
+    }
+    session.warn_of(&engine.problems(Some(&path))?);
+    Ok(Done::Fully)
+}
+
+/// Standard output, which keeps any failure for the end.
+struct Content<'a>(&'a Output);
+
+impl Write for Content<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.bytes(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Only a terminal gets anything but the exact bytes.
+pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
+    let Session { engine, output, .. } = session;
+    let path = session.path(typed)?;
+    let snapshot = session.snapshot(name, std::slice::from_ref(&path));
+    if !output.is_terminal() {
+        return engine.write_stored(&snapshot, &path, &mut Content(output)).map(|()| Done::Fully);
+    }
+    let text = engine.file_diff(&path, Some(&snapshot), Some(&snapshot))?.old.text;
+    let Some(text) = text else {
+        engine.write_stored(&snapshot, &path, &mut io::sink())?;
+        return Err(Error::new(
+            Code::Refused,
+            format!("{path} is not text, or is very large. Send it to a file with `> FILE`."),
+        ));
+    };
+    output.content_as_text(text.as_bytes());
+    Ok(Done::Fully)
+}

@@ -1,0 +1,33 @@
+mod browse;
+mod diff;
+mod restore;
+mod stores;
+
+use backtrail_engine::{Action, Result};
+
+use crate::Done;
+use crate::args::Command;
+use crate::session::Session;
+
+pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
+    if !matches!(command, Command::Recover(_)) {
+        // A vault that cannot be read is reported by the commands that need it.
+        for stopped in session.engine.interrupted().unwrap_or_default() {
+            session.output.warn(restore::interruption(session, &stopped));
+        }
+    }
+    match command {
+        Command::Roots { change } => stores::roots(session, change),
+        Command::Scan => stores::scan(session),
+        Command::Check => stores::check(session),
+        Command::List(list) => browse::list(session, list),
+        Command::Show { snapshot } => browse::show(session, &snapshot),
+        Command::Log { path } => browse::log(session, &path),
+        Command::Cat { snapshot, path } => browse::cat(session, &snapshot, &path),
+        Command::Diff(args) => diff::diff(session, &args),
+        Command::Restore(args) => restore::restore(session, &args),
+        Command::Undo(consent) => restore::reverse(session, Action::Undo, &consent),
+        Command::Redo(consent) => restore::reverse(session, Action::Redo, &consent),
+        Command::Recover(args) => restore::recover(session, &args),
+    }
+}

@@ -1,0 +1,188 @@
+//! `restore`, `undo`, `redo` and `recover`: each shows a plan, asks, and applies that plan.
+
+use backtrail_engine::{
+    AbsPath, Action, Code, Destination, Error, LoggedRestore, Preview, Remark, Report, Request, RestoreRequest, Result,
+};
+use serde_json::json;
+
+use crate::Done;
+use crate::args::{Consent, Recover, Restore};
+use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::session::Session;
+use crate::words::count;
+
+const MOST_LEFT_SHOWN: usize = 20;
+
+pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
+    let paths = session.paths(&args.paths)?;
+    let mut request = RestoreRequest::new(session.snapshot(&args.snapshot, &paths));
+    request.paths = paths;
+    request.purge = args.purge;
+    request.destination =
+        args.into.as_ref().map_or(Destination::InPlace, |folder| Destination::Folder(session.absolute(folder)));
+    carry_out(session, &Request::Restore(request), &args.consent)
+}
+
+pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
+    let Session { engine, project, .. } = session;
+    let pick =
+        |project| engine.undo_state(project).map(|state| if action == Action::Undo { state.undo } else { state.redo });
+    if let Some(last) = pick(Some(project))? {
+        return carry_out(session, &Request::Reverse(last.number), consent);
+    }
+    let verb = if action == Action::Undo { "undo" } else { "redo" };
+    let elsewhere = pick(None)?
+        .map(|last| format!(" There is in {0}: `backtrail -C {0} {verb}`.", last.project))
+        .unwrap_or_default();
+    Err(Error::new(Code::NothingToDo, format!("There is nothing to {verb} in {project}.{elsewhere}")))
+}
+
+pub fn interruption(session: &Session<'_>, stopped: &LoggedRestore) -> String {
+    format!(
+        "The {} of {} in {} was interrupted at {}. Settle it with `backtrail recover --finish` or `backtrail recover --undo`.",
+        noun(stopped.action).to_lowercase(),
+        stopped.subject,
+        session.shown_from_home(&stopped.project),
+        session.time(stopped.time)
+    )
+}
+
+pub fn recover(session: &Session<'_>, args: &Recover) -> Result<Done> {
+    let output = session.output;
+    let interrupted = session.engine.undo_state(None)?.interrupted;
+    let closest = interrupted.iter().find(|stopped| stopped.project.overlaps(&session.project)).or(interrupted.first());
+    match closest {
+        Some(stopped) if args.finish => return carry_out(session, &Request::Finish(stopped.number), &args.consent),
+        Some(stopped) if args.undo => return carry_out(session, &Request::Reverse(stopped.number), &args.consent),
+        _ if !output.is_json => {
+            interrupted.iter().for_each(|stopped| output.line(Line::new(PLAIN, interruption(session, stopped))))
+        }
+        _ if !args.finish && !args.undo => output.json(&interrupted),
+        _ if args.consent.dry_run => output.json(&json!({ "plan": null, "write": [], "delete": [], "skipped": [] })),
+        _ => output.json(&json!({ "pre_restore": null, "written": [], "deleted": [], "skipped": [] })),
+    }
+    if interrupted.is_empty() {
+        output.note("No restore was interrupted.");
+    }
+    Ok(Done::Fully)
+}
+
+fn noun(action: Action) -> &'static str {
+    match action {
+        Action::Undo => "Undo",
+        Action::Redo => "Redo",
+        _ => "Restore",
+    }
+}
+
+fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Result<Done> {
+    let Session { engine, output, .. } = session;
+    let plan = engine.plan(request)?;
+    let preview = plan.preview();
+    let show_as_message =
+        |preview: &Preview| describe(session, preview).into_iter().for_each(|line| output.message(line));
+    if consent.dry_run {
+        if output.is_json {
+            output.json(preview);
+        } else {
+            describe(session, preview).into_iter().for_each(|line| output.line(line));
+            output.note(format!("Nothing was written. `--plan {}` applies exactly this plan.", preview.plan));
+        }
+        return Ok(Done::unless_any(&preview.skipped));
+    }
+
+    let is_stale = consent.plan.as_ref().is_some_and(|id| *id != preview.plan);
+    let must_ask = !consent.yes && consent.plan.is_none() && !preview.is_empty();
+    if !output.is_json || must_ask || is_stale || !preview.changed.is_empty() {
+        show_as_message(preview);
+    }
+    if is_stale {
+        let message = format!(
+            "Files have changed since that plan was made, so nothing was written. The plan is now {}.",
+            preview.plan
+        );
+        return Err(Error::new(Code::Changed, message));
+    }
+    if must_ask {
+        match output.ask("What is replaced is saved first. Go ahead?") {
+            Some(true) => {}
+            Some(false) => return Err(Error::new(Code::NotConfirmed, "Nothing was written.")),
+            None => {
+                return Err(Error::new(
+                    Code::NotConfirmed,
+                    "There is no terminal to ask at, so nothing was written. Add --yes to go ahead.",
+                ));
+            }
+        }
+    }
+
+    let report = engine.apply(&plan).inspect_err(|error| {
+        if error.code == Code::Changed
+            && let Ok(new_plan) = engine.plan(request)
+        {
+            output.note("The plan is now:");
+            show_as_message(new_plan.preview());
+        }
+    })?;
+    if output.is_json {
+        output.json(&report);
+    } else {
+        output.line(summary(&report));
+    }
+    Ok(Done::unless_any(&report.skipped))
+}
+
+fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
+    let heading = match preview.action {
+        Action::Restore => "Restore".into(),
+        action => format!("{} the restore of {}", noun(action), preview.subject),
+    };
+    let mut lines = vec![Line::new(BOLD, format!("{heading} in {}", session.shown_from_home(&preview.project)))];
+    let row = |style, verb: &str, path: &AbsPath, tail: &str| {
+        Line::new(style, format!("  {verb:<8}")).and(PLAIN, path.shown_from(&preview.project)).and(DIM, tail)
+    };
+    let tail = |path| {
+        if preview.changed.binary_search(path).is_ok() {
+            "  (changed since the restore; that version is saved too)"
+        } else {
+            ""
+        }
+    };
+    for path in &preview.write {
+        let (style, verb) =
+            if preview.create.binary_search(path).is_ok() { (GREEN, "create") } else { (YELLOW, "replace") };
+        lines.push(row(style, verb, path, tail(path)));
+    }
+    lines.extend(preview.delete.iter().map(|path| row(RED, "delete", path, tail(path))));
+    lines.extend(preview.create_folders.iter().map(|path| row(GREEN, "create", path, "/")));
+    lines.extend(preview.delete_folders.iter().map(|path| row(RED, "delete", path, "/")));
+    let mut remark = |style, verb, remarks: &[Remark]| {
+        lines.extend(remarks.iter().map(|remark| row(style, verb, &remark.path, &format!("  ({})", remark.reason))));
+    };
+    remark(YELLOW, "note", &preview.warnings);
+    remark(RED, "skip", &preview.skipped);
+    remark(DIM, "leave", &preview.left[..preview.left.len().min(MOST_LEFT_SHOWN)]);
+    if let more @ 1.. = preview.left.len().saturating_sub(MOST_LEFT_SHOWN) {
+        lines.push(Line::new(DIM, format!("  leave   {more} more, which `--json` lists")));
+    }
+    if lines.len() == 1 {
+        lines.push(Line::new(DIM, "  Every file is as it should be already."));
+    }
+    lines
+}
+
+fn summary(report: &Report) -> Line {
+    let parts =
+        [(report.written.len(), "written"), (report.deleted.len(), "deleted"), (report.skipped.len(), "skipped")];
+    let parts: Vec<String> = parts
+        .iter()
+        .filter(|(files, _)| *files > 0)
+        .map(|(files, verb)| format!("{} {verb}", count(*files, "file")))
+        .collect();
+    let done = if parts.is_empty() { "No file needed writing.".into() } else { format!("{}.", parts.join(", ")) };
+    let way_back = report.pre_restore.as_ref().map(|id| {
+        let command = if report.action == Action::Undo { "redo" } else { "undo" };
+        format!(" What was there is saved as {id}; `backtrail {command}` brings it back.")
+    });
+    Line::new(BOLD, done).and(PLAIN, way_back.unwrap_or_default())
+}

@@ -1,0 +1,55 @@
+//! The command line. It links no GTK, so it starts at once.
+
+mod args;
+mod commands;
+mod output;
+mod session;
+mod words;
+
+use std::process::ExitCode;
+
+use backtrail_engine::{Code, Context, Error};
+use clap::Parser;
+
+use args::Args;
+use output::Output;
+use session::Session;
+
+/// How a command ended, short of failing.
+#[derive(Clone, Copy)]
+enum Done {
+    Fully,
+    /// The rest has been listed.
+    InPart,
+}
+
+impl Done {
+    fn unless_any<T>(left_out: &[T]) -> Self {
+        if left_out.is_empty() { Self::Fully } else { Self::InPart }
+    }
+}
+
+fn main() -> ExitCode {
+    let args = match Args::try_parse() {
+        Ok(args) => args,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let message = error.to_string();
+            return fail(&Output::new(true), &Error::new(Code::Usage, message.trim().trim_start_matches("error: ")));
+        }
+        Err(error) => error.exit(),
+    };
+    let output = Output::new(args.json);
+    let done = Context::from_system()
+        .and_then(|context| Session::start(context, args.directory.as_deref(), &output))
+        .and_then(|session| commands::run(&session, args.command));
+    match output.finish().and(done) {
+        Ok(Done::Fully) => ExitCode::SUCCESS,
+        Ok(Done::InPart) => ExitCode::from(3),
+        Err(error) => fail(&output, &error),
+    }
+}
+
+fn fail(output: &Output, error: &Error) -> ExitCode {
+    output.error(error);
+    ExitCode::from(if error.code == Code::Usage { 2 } else { 1 })
+}

@@ -1,0 +1,201 @@
+//! Results to standard output; progress and messages to standard error.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use backtrail_engine::{Code, Error, Event, Phase, Progress, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// Names, labels and contents come from stores, and must not be able to drive the terminal or reorder a line.
+fn defuse(text: &str, kept: &[char]) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if !kept.contains(&letter)
+            && (letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+        {
+            safe.extend(letter.escape_default());
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
+/// A line of text, built from pieces that are each made safe for a terminal.
+#[derive(Default)]
+pub struct Line(String);
+
+impl Line {
+    pub fn new(style: Style, text: impl Display) -> Self {
+        Self::default().and(style, text)
+    }
+
+    pub fn and(mut self, style: Style, text: impl Display) -> Self {
+        self.0 += &format!("{style}{}{style:#}", defuse(&text.to_string(), &['\t']));
+        self
+    }
+}
+
+pub struct Output {
+    pub is_json: bool,
+    is_coloured: bool,
+    stdout: RefCell<BufWriter<Stdout>>,
+    failure: RefCell<Option<io::Error>>,
+    meter: Arc<Meter>,
+}
+
+impl Output {
+    pub fn new(is_json: bool) -> Self {
+        Self {
+            is_json,
+            is_coloured: AutoStream::auto(io::stdout()).current_choice() != ColorChoice::Never,
+            stdout: RefCell::new(BufWriter::new(io::stdout())),
+            failure: RefCell::default(),
+            meter: Arc::new(Meter { bar: Mutex::default(), quiet_since: Mutex::new(Instant::now()) }),
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        io::stdout().is_terminal()
+    }
+
+    pub fn listener(&self) -> impl Fn(Event) + Send + Sync + 'static {
+        let meter = self.meter.clone();
+        move |event| {
+            if let Event::Progress(progress) = event {
+                meter.show(&progress);
+            }
+        }
+    }
+
+    pub fn bytes(&self, bytes: &[u8]) {
+        self.meter.clear();
+        let mut failure = self.failure.borrow_mut();
+        if failure.is_none() {
+            *failure = self.stdout.borrow_mut().write_all(bytes).err();
+        }
+    }
+
+    /// A file's content, for a terminal to show and not to obey.
+    pub fn content_as_text(&self, bytes: &[u8]) {
+        self.bytes(defuse(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"), &['\t', '\n']).as_bytes());
+    }
+
+    pub fn line(&self, Line(text): Line) {
+        let text = if self.is_coloured { text } else { anstream::adapter::strip_str(&text).to_string() };
+        self.bytes(format!("{}\n", text.trim_end_matches(' ')).as_bytes());
+    }
+
+    pub fn json(&self, value: &impl Serialize) {
+        match serde_json::to_string_pretty(value) {
+            Ok(text) => self.bytes(format!("{text}\n").as_bytes()),
+            Err(error) => *self.failure.borrow_mut() = Some(error.into()),
+        }
+    }
+
+    pub fn message(&self, Line(text): Line) {
+        self.flush();
+        let _ = writeln!(anstream::stderr(), "{text}");
+    }
+
+    pub fn note(&self, text: impl Display) {
+        self.message(Line::new(PLAIN, text));
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        self.message(Line::new(YELLOW.bold(), "warning: ").and(PLAIN, text));
+    }
+
+    pub fn error(&self, error: &Error) {
+        if self.is_json {
+            self.json(&serde_json::json!({ "error": error }));
+        }
+        self.message(Line::new(RED.bold(), "error: ").and(PLAIN, error));
+    }
+
+    /// `None` if there is no terminal to ask at.
+    pub fn ask(&self, question: &str) -> Option<bool> {
+        if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+            return None;
+        }
+        self.flush();
+        let _ = write!(io::stderr(), "{question} [y/N] ");
+        let mut answer = String::new();
+        Some(io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    }
+
+    fn flush(&self) {
+        self.meter.clear();
+        if let Err(error) = self.stdout.borrow_mut().flush() {
+            self.failure.borrow_mut().get_or_insert(error);
+        }
+    }
+
+    /// A reader that stops early, such as `head`, is no failure.
+    pub fn finish(&self) -> Result<()> {
+        self.flush();
+        match &*self.failure.borrow() {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::new(Code::Io, format!("Cannot write the output: {error}.")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Shows progress once work has gone on for a while: as a live line on a terminal, else as a line now and then.
+struct Meter {
+    bar: Mutex<Option<ProgressBar>>,
+    quiet_since: Mutex<Instant>,
+}
+
+impl Meter {
+    fn show(&self, progress: &Progress) {
+        let count = progress.total.map_or(progress.done.to_string(), |total| format!("{}/{total}", progress.done));
+        let (doing, unit) = match progress.phase {
+            Phase::Searching => ("Searching", "folders"),
+            Phase::Saving => ("Saving what will be replaced", "files"),
+            Phase::Writing => ("Writing", "files"),
+            Phase::Checking => ("Checking", "blobs"),
+            _ => ("Comparing", "files"),
+        };
+        let place = progress.path.as_ref().map(|path| defuse(path.as_str(), &[])).unwrap_or_default();
+        let text = format!("{doing}: {count} {unit}  {place}");
+        let mut quiet_since = self.quiet_since.lock().unwrap_or_else(PoisonError::into_inner);
+        if !io::stderr().is_terminal() {
+            if quiet_since.elapsed() > Duration::from_secs(2) {
+                *quiet_since = Instant::now();
+                let _ = writeln!(io::stderr(), "{}", text.trim_end());
+            }
+        } else if quiet_since.elapsed() > Duration::from_millis(250) {
+            let mut bar = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
+            let bar = bar.get_or_insert_with(|| {
+                let style = ProgressStyle::with_template("{spinner} {wide_msg}")
+                    .unwrap_or_else(|_| ProgressStyle::default_spinner());
+                ProgressBar::new_spinner().with_style(style)
+            });
+            bar.set_message(text);
+            bar.tick();
+        }
+    }
+
+    fn clear(&self) {
+        if let Some(bar) = self.bar.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            bar.finish_and_clear();
+        }
+    }
+}

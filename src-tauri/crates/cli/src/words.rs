@@ -1,0 +1,60 @@
+//! Numbers, times and statuses, as people read them.
+
+use anstyle::Style;
+use backtrail_engine::{Change, Code, Context, Error, Result, Status};
+use jiff::civil::DateTime;
+use jiff::{Span, Timestamp};
+
+use crate::output::{DIM, GREEN, Line, PLAIN, RED, YELLOW};
+
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn size(bytes: u64) -> String {
+    indicatif::DecimalBytes(bytes).to_string()
+}
+
+pub fn time(time: Timestamp, context: &Context) -> String {
+    context.time_zone().to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+/// A span before now, a local date or time, or an RFC 3339 time.
+pub fn parse_time(text: &str, context: &Context) -> Result<Timestamp> {
+    let zone = context.time_zone();
+    let ago =
+        |span: Span| context.now().to_zoned_datetime(zone.clone()).checked_sub(span.abs()).map(|then| then.timestamp());
+    text.parse::<Timestamp>()
+        .or_else(|_| text.parse::<Span>().and_then(ago))
+        .or_else(|_| text.parse::<DateTime>().and_then(|local| zone.to_timestamp(local)))
+        .map_err(|_| {
+            Error::new(Code::Usage, format!("\"{text}\" is not a time. Write it like 30m, 24h, 7d or 2026-12-01."))
+        })
+}
+
+fn status(status: Status) -> (Style, &'static str) {
+    match status {
+        Status::Identical => (DIM, "identical"),
+        Status::Modified => (YELLOW, "modified"),
+        Status::Deleted => (RED, "deleted"),
+        Status::Added => (GREEN, "added"),
+        Status::ModeOnly => (YELLOW, "mode only"),
+        Status::LineEndingsOnly => (YELLOW, "line endings only"),
+        Status::Binary => (YELLOW, "binary"),
+        Status::TooLarge => (YELLOW, "too large"),
+        Status::Unavailable => (RED, "unavailable"),
+        _ => (DIM, "unknown"),
+    }
+}
+
+pub fn change(change: &Change) -> Line {
+    let (style, word) = status(change.status);
+    let mut line = Line::new(style, format!("{word:<17} ")).and(PLAIN, &change.name);
+    if let Some((added, removed)) = change.added.zip(change.removed).filter(|lines| *lines != (0, 0)) {
+        line = line.and(GREEN, format!("  +{added}")).and(RED, format!(" -{removed}"));
+    }
+    match change.reason.as_ref().or(change.save_as_only.as_ref()) {
+        Some(reason) => line.and(DIM, format!("  ({reason})")),
+        None => line,
+    }
+}

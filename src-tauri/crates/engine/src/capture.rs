@@ -1,0 +1,111 @@
+//! Saving the user's files into the vault before they are replaced.
+
+use std::io::{self, Write};
+
+use crate::disk::{Found, Tree};
+use crate::error::{Code, Error, Result, cause, next_step};
+use crate::history::History;
+use crate::model::{AbsPath, Action, Content, Phase, RelPath, SnapshotId, State};
+use crate::vault::{RestoreRow, SnapshotRow, Step, Vault};
+
+/// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
+/// writes to the user's files takes its steps from nowhere else.
+pub(crate) struct Saved {
+    number: i64,
+    restore: RestoreRow,
+    steps: Vec<Step>,
+}
+
+impl Saved {
+    pub fn number(&self) -> i64 {
+        self.number
+    }
+
+    pub fn restore(&self) -> &RestoreRow {
+        &self.restore
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+}
+
+/// Rereads every file that `steps` replace, and commits them, the new contents and the restore's log in one
+/// transaction. `logged` is what an undo will reverse: `steps`, and any that an interrupted restore had done already.
+pub(crate) fn save_first(
+    history: &History,
+    vault: &Vault,
+    tree: &Tree,
+    mut restore: RestoreRow,
+    steps: &[Step],
+    logged: &[Step],
+    mut fetch: impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
+) -> Result<Saved> {
+    let number = vault.durably(|| {
+        for (done, step) in steps.iter().enumerate() {
+            history.progress(Phase::Saving, done, Some(steps.len()), || Some(tree.path().join(&step.path)));
+            if let Some(content) = step.before.content() {
+                vault.put_blob(content, |out| expect(tree, &step.path, &step.before, tree.read(&step.path, out)))?;
+            }
+            // With the new bytes here too, the restore can be finished even if their store has gone by then.
+            if let Some(content) = step.after.content().filter(|content| !vault.holds(*content)) {
+                vault.put_blob(content, |out| fetch(step, content, out))?;
+            }
+        }
+        let entries = entries(tree, &restore.project, steps);
+        if !entries.is_empty() {
+            let snapshot = pre_restore_snapshot(&restore);
+            vault.add_snapshot(&snapshot, &entries)?;
+            restore.pre_restore = Some(snapshot.id);
+        }
+        vault.log_restore(&restore, logged)
+    })?;
+    Ok(Saved { number, restore, steps: steps.to_vec() })
+}
+
+/// Each file as it is now, and as absent where the restore is about to create one.
+fn entries(tree: &Tree, project: &AbsPath, steps: &[Step]) -> Vec<(RelPath, State)> {
+    let of_files = steps.iter().filter(|step| step.before.content().or(step.after.content()).is_some());
+    let entry = |step: &Step| {
+        let state = if step.before.is_folder() { State::Absent } else { step.before };
+        Some((tree.path().join(&step.path).relative_to(project)?, state))
+    };
+    of_files.filter_map(entry).collect()
+}
+
+fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
+    let doing = match restore.action {
+        Action::Restore => "restoring",
+        Action::Undo => "undoing the restore of",
+        Action::Redo => "redoing the restore of",
+    };
+    SnapshotRow {
+        id: SnapshotId::new("vault", &restore.id).finish(),
+        project: restore.project.clone(),
+        time: restore.time,
+        label: format!("Before {doing} {}", restore.subject),
+        tool: "pre-restore".into(),
+    }
+}
+
+/// Fails unless what was found at `path` is what the plan showed.
+pub(crate) fn expect(tree: &Tree, path: &RelPath, planned: &State, found: io::Result<Found>) -> Result<()> {
+    match found {
+        Ok(Found::Is(state)) if state.matches(planned) => Ok(()),
+        Ok(_) => Err(changed(&tree.path().join(path))),
+        Err(error) => Err(cannot_save(&tree.path().join(path), &error)),
+    }
+}
+
+pub(crate) fn changed(path: &AbsPath) -> Error {
+    Error::at(
+        Code::Changed,
+        path,
+        format!("{path} changed after the plan was made. Look at the new plan, then try again."),
+    )
+}
+
+pub(crate) fn cannot_save(path: &AbsPath, error: &io::Error) -> Error {
+    let message = format!("Cannot read {path} to save it first: {}. {}", cause(error), next_step(error));
+    Error::at(Code::NotSaved, path, message)
+}

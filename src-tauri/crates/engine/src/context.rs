@@ -1,0 +1,81 @@
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::error::{Code, Error, Result};
+
+/// The folders, environment and clock that the engine works with. It looks none of them up by itself.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) home: PathBuf,
+    pub(crate) config_dir: PathBuf,
+    pub(crate) data_dir: PathBuf,
+    pub(crate) cache_dir: PathBuf,
+    pub(crate) env: HashMap<OsString, OsString>,
+    pub(crate) time_zone: TimeZone,
+    pub(crate) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
+    #[cfg(test)]
+    pub(crate) faults: crate::disk::Faults,
+}
+
+impl Context {
+    /// The real user's folders and environment. Only a program's `main` calls this.
+    pub fn from_system() -> Result<Self> {
+        let folders = directories::BaseDirs::new()
+            .ok_or_else(|| Error::new(Code::Settings, "Cannot find your home folder. Set HOME and try again."))?;
+        Ok(Self {
+            config_dir: folders.config_dir().join("backtrail"),
+            data_dir: folders.data_local_dir().join("backtrail"),
+            cache_dir: folders.cache_dir().join("backtrail"),
+            env: std::env::vars_os().collect(),
+            time_zone: TimeZone::system(),
+            ..Self::within(folders.home_dir())
+        })
+    }
+
+    /// Keeps everything beneath `home`, with an empty environment, in UTC.
+    pub fn within(home: &Path) -> Self {
+        Self {
+            home: dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned()),
+            config_dir: home.join(".config/backtrail"),
+            data_dir: home.join(".local/share/backtrail"),
+            cache_dir: home.join(".cache/backtrail"),
+            env: HashMap::new(),
+            time_zone: TimeZone::UTC,
+            clock: Arc::new(Timestamp::now),
+            #[cfg(test)]
+            faults: Default::default(),
+        }
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn time_zone(&self) -> &TimeZone {
+        &self.time_zone
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    pub(crate) fn env_path(&self, name: &str) -> Option<PathBuf> {
+        self.env.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(|value| self.expand(value))
+    }
+
+    /// Where other programs keep their settings by the XDG rule, which some follow on every system.
+    pub(crate) fn xdg_config_dir(&self) -> PathBuf {
+        self.env_path("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
+    }
+
+    /// A path as people write it in settings: `~` and relative paths start at the home folder.
+    pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        self.home.join(path.strip_prefix("~").unwrap_or(path))
+    }
+}

@@ -1,0 +1,136 @@
+//! Patches in git's format, made from the exact bytes.
+
+use std::time::Instant;
+
+use similar::DiffTag;
+
+use super::{TIME_LIMIT, lines};
+use crate::model::text_to_bytes;
+
+const CONTEXT_LINES: usize = 3;
+const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Side<'a> {
+    pub bytes: &'a [u8],
+    pub is_link: bool,
+    pub is_executable: bool,
+}
+
+impl Side<'_> {
+    fn git_mode(self) -> &'static str {
+        match (self.is_link, self.is_executable) {
+            (true, _) => "120000",
+            (false, true) => "100755",
+            (false, false) => "100644",
+        }
+    }
+}
+
+/// A patch that `git apply` accepts; empty if git would see no difference. `None` is a file that does not exist.
+pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>) -> Vec<u8> {
+    let modes = match (old, new) {
+        // Git has no way to say that a file became a link.
+        (Some(was), Some(is)) if was.is_link != is.is_link => {
+            return [write(name, old, None), write(name, None, new)].concat();
+        }
+        (Some(old), Some(new)) if old.git_mode() != new.git_mode() => {
+            format!("old mode {}\nnew mode {}\n", old.git_mode(), new.git_mode())
+        }
+        (Some(old), Some(new)) if old.bytes != new.bytes => String::new(),
+        (Some(old), None) => format!("deleted file mode {}\n", old.git_mode()),
+        (None, Some(new)) => format!("new file mode {}\n", new.git_mode()),
+        _ => return Vec::new(),
+    };
+    let (old_name, new_name) = (quote(&format!("a/{name}")), quote(&format!("b/{name}")));
+    let mut patch = format!("diff --git {old_name} {new_name}\n{modes}").into_bytes();
+    let [old_bytes, new_bytes] = [old, new].map(|side| side.map_or(&[][..], |side| side.bytes));
+    if old_bytes == new_bytes {
+        return patch;
+    }
+    let kept_mode = old.filter(|_| modes.is_empty()).map(|old| format!(" {}", old.git_mode())).unwrap_or_default();
+    if old_bytes.contains(&0) || new_bytes.contains(&0) {
+        patch.extend(format!("index {}..{}{kept_mode}\nGIT binary patch\n", blob_id(old), blob_id(new)).bytes());
+        // Both ways, so that `git apply -R` works too.
+        write_literal(new_bytes, &mut patch);
+        write_literal(old_bytes, &mut patch);
+    } else {
+        // The tab tells git where a name with spaces ends.
+        let label = |side: Option<Side<'_>>, name: String| match side {
+            None => "/dev/null".into(),
+            Some(_) if name.contains(' ') => name + "\t",
+            Some(_) => name,
+        };
+        patch.extend(format!("index {:.7}..{:.7}{kept_mode}\n", blob_id(old), blob_id(new)).bytes());
+        patch.extend(format!("--- {}\n+++ {}\n", label(old, old_name), label(new, new_name)).bytes());
+        write_hunks(old_bytes, new_bytes, &mut patch);
+    }
+    patch
+}
+
+pub(crate) fn write_hunks(old: &[u8], new: &[u8], patch: &mut Vec<u8>) {
+    let (old, new) = (lines::split(old), lines::split(new));
+    for hunk in similar::group_diff_ops(lines::diff(&old, &new, Instant::now() + TIME_LIMIT), CONTEXT_LINES) {
+        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
+        let range = |start: usize, end: usize| match end - start {
+            0 => format!("{start},0"),
+            1 => end.to_string(),
+            length => format!("{},{length}", start + 1),
+        };
+        let old_range = range(first.old_range().start, last.old_range().end);
+        let new_range = range(first.new_range().start, last.new_range().end);
+        patch.extend(format!("@@ -{old_range} +{new_range} @@\n").bytes());
+        let mut write_lines = |sign: u8, lines: &[&[u8]]| {
+            for line in lines {
+                patch.push(sign);
+                patch.extend_from_slice(line);
+                if !line.ends_with(b"\n") {
+                    patch.extend_from_slice(b"\n\\ No newline at end of file\n");
+                }
+            }
+        };
+        for op in &hunk {
+            if op.tag() == DiffTag::Equal {
+                write_lines(b' ', &old[op.old_range()]);
+            } else {
+                write_lines(b'-', &old[op.old_range()]);
+                write_lines(b'+', &new[op.new_range()]);
+            }
+        }
+    }
+}
+
+fn write_literal(bytes: &[u8], patch: &mut Vec<u8>) {
+    patch.extend(format!("literal {}\n", bytes.len()).bytes());
+    for line in miniz_oxide::deflate::compress_to_vec_zlib(bytes, 1).chunks(52) {
+        let length = line.len() as u8;
+        patch.push(if length <= 26 { b'A' + length - 1 } else { b'a' + length - 27 });
+        for group in line.chunks(4) {
+            let value = u32::from_be_bytes(std::array::from_fn(|place| group.get(place).copied().unwrap_or(0)));
+            patch.extend((0..5).rev().map(|place| BASE85[(value / 85_u32.pow(place) % 85) as usize]));
+        }
+        patch.push(b'\n');
+    }
+    patch.push(b'\n');
+}
+
+fn blob_id(side: Option<Side<'_>>) -> String {
+    side.map_or("0".repeat(40), |side| {
+        let mut hasher = sha1_smol::Sha1::from(format!("blob {}\0", side.bytes.len()));
+        hasher.update(side.bytes);
+        hasher.digest().to_string()
+    })
+}
+
+/// As git does with `core.quotePath` off: letters stay readable, and anything else is escaped.
+fn quote(name: &str) -> String {
+    let is_plain = |letter: char| !letter.is_control() && !matches!(letter, '"' | '\\');
+    let bytes = text_to_bytes(name);
+    if bytes == name.as_bytes() && name.chars().all(is_plain) {
+        return name.into();
+    }
+    let escape = |byte: &u8| {
+        if byte.is_ascii() && is_plain(char::from(*byte)) { char::from(*byte).into() } else { format!("\\{byte:03o}") }
+    };
+    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
+}

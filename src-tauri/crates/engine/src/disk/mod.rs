@@ -1,0 +1,84 @@
+//! Every read and write of the user's files and databases.
+
+mod ignore_rules;
+mod platform;
+mod project;
+pub(crate) mod sqlite;
+mod tree;
+mod write;
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+pub(crate) use ignore_rules::{IgnoreRules, Patterns};
+pub(crate) use project::{is_project, real_path, spellings};
+pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
+#[cfg(test)]
+pub(crate) use write::Faults;
+pub(crate) use write::{Staged, Writer};
+
+/// FAT keeps times to two seconds, the coarsest of any common disk.
+const TIME_GRAIN: Duration = Duration::from_secs(2);
+
+/// Far above any real settings file or manifest.
+const TEXT_FILE_LIMIT: u64 = 16 << 20;
+
+/// Whether a file with this time could change again without its time changing.
+pub(crate) fn is_racy(time: SystemTime) -> bool {
+    SystemTime::now().duration_since(time).unwrap_or_else(|ahead| ahead.duration()) < TIME_GRAIN
+}
+
+/// Reads settings or a manifest as people's editors save them: UTF-8 or UTF-16, with or without a BOM.
+pub(crate) fn read_text(file: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::with_capacity(1024);
+    if file.take(TEXT_FILE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > TEXT_FILE_LIMIT {
+        return Err(io::Error::other("it is larger than 16 MiB"));
+    }
+    let unmarked = match bytes[..] {
+        [1..=255, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=255, ..] => encoding_rs::UTF_16BE,
+        _ => encoding_rs::UTF_8,
+    };
+    match unmarked.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(io::Error::other("it is neither UTF-8 nor UTF-16 text")),
+    }
+}
+
+/// `None` if there is no such file.
+pub(crate) fn read_text_file(path: &Path) -> io::Result<Option<String>> {
+    match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(error),
+        // Opening a pipe would wait for ever.
+        Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(_) => read_text(fs::File::open(path)?).map(Some),
+    }
+}
+
+/// Opens one of our own files, making it and its folder readable by their owner alone.
+pub(crate) fn open_private(path: &Path) -> io::Result<fs::File> {
+    if let Some(folder) = path.parent() {
+        platform::create_private_folder(folder)?;
+    }
+    platform::private_options().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Makes an empty private file for SQLite to fill, and syncs the folders that lead to it.
+pub(crate) fn create_private(path: &Path, durable: bool) -> io::Result<()> {
+    // Closing any handle on a database drops this process's locks on it, so an existing one is never opened, and
+    // no other thread may get to the new one before its handle is closed.
+    static CREATING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = CREATING.lock();
+    if !path.exists() {
+        open_private(path)?;
+        for folder in path.ancestors().skip(1).take(if durable { 4 } else { 0 }) {
+            if let Ok(folder) = cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority()) {
+                platform::sync_folder(&folder)?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! What differs between Unix and Windows.
+
+#[cfg(unix)]
+pub(super) use unix::*;
+#[cfg(windows)]
+pub(super) use windows::*;
+
+#[cfg(unix)]
+mod unix {
+    use std::ffi::OsStr;
+    use std::fs::{self, File};
+    use std::io;
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+    use std::path::Path;
+    use std::time::{Duration, SystemTime};
+
+    use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions};
+    use xattr::FileExt;
+
+    pub fn mode(metadata: &Metadata) -> u32 {
+        metadata.mode() & 0o7777
+    }
+
+    /// The inode's change time, which programs cannot set back.
+    pub fn changed(metadata: &Metadata) -> SystemTime {
+        let seconds = metadata.ctime().try_into().unwrap_or(0);
+        SystemTime::UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or(0))
+    }
+
+    pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
+        Some((metadata.dev(), metadata.ino()))
+    }
+
+    pub fn name_count(metadata: &Metadata) -> u64 {
+        metadata.nlink()
+    }
+
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+    }
+
+    pub fn private_options() -> fs::OpenOptions {
+        let mut options = File::options();
+        options.mode(0o600);
+        options
+    }
+
+    pub fn keep_private(options: &mut OpenOptions) {
+        cap_std::fs::OpenOptionsExt::mode(options, 0o600);
+    }
+
+    /// Gives `new` the owner and extended attributes of the file it replaces, then `mode`. The mode comes last,
+    /// since a read-only file would refuse the others.
+    pub fn set_attributes(new: &File, replaced: Option<&File>, mut mode: u32) -> io::Result<()> {
+        if let Some(replaced) = replaced {
+            let metadata = Metadata::from_file(replaced)?;
+            let chown = |user| std::os::unix::fs::fchown(new, user, Some(metadata.gid()));
+            let group_kept = chown(Some(metadata.uid())).or_else(|_| chown(None)).is_ok();
+            if !group_kept && Metadata::from_file(new)?.gid() != metadata.gid() {
+                // The group's rights would pass to a different group, which gets only what everyone had.
+                mode &= !0o070 | ((mode & 0o007) << 3);
+            }
+            // Capabilities were granted to the old bytes; the kernel drops them on any write, and so do we.
+            for name in replaced.list_xattr().into_iter().flatten().filter(|name| name != "security.capability") {
+                if let Ok(Some(value)) = replaced.get_xattr(&name) {
+                    // Some belong to the system and cannot be set; the bytes matter more.
+                    let _ = new.set_xattr(&name, &value);
+                }
+            }
+        }
+        set_mode(new, mode)
+    }
+
+    fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+        match file.set_permissions(fs::Permissions::from_mode(mode)) {
+            // FAT and some network disks have no modes.
+            Err(error) if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported) => {
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    pub fn set_folder_mode(folder: &Dir, mode: u32) -> io::Result<()> {
+        set_mode(&folder.open(".")?.into_std(), mode)
+    }
+
+    pub fn sync_folder(folder: &Dir) -> io::Result<()> {
+        match folder.open(".")?.sync_all() {
+            // Some network and FUSE disks cannot sync a folder.
+            Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+            result => result,
+        }
+    }
+
+    pub fn create_link(folder: &Dir, name: &OsStr, target: &[u8]) -> io::Result<()> {
+        folder.symlink_contents(OsStr::from_bytes(target), name)
+    }
+
+    pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+        act()
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    use std::ffi::OsStr;
+    use std::fs::{self, File};
+    use std::io;
+    use std::path::Path;
+    use std::time::{Duration, SystemTime};
+
+    use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+    pub fn mode(metadata: &Metadata) -> u32 {
+        if metadata.permissions().readonly() { 0o444 } else { 0o644 }
+    }
+
+    pub fn changed(metadata: &Metadata) -> SystemTime {
+        metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std())
+    }
+
+    pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
+        None
+    }
+
+    pub fn name_count(_: &Metadata) -> u64 {
+        1
+    }
+
+    /// The user's profile folders are private already.
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path)
+    }
+
+    pub fn private_options() -> fs::OpenOptions {
+        File::options()
+    }
+
+    pub fn keep_private(_: &mut OpenOptions) {}
+
+    pub fn set_attributes(new: &File, _replaced: Option<&File>, mode: u32) -> io::Result<()> {
+        let mut permissions = new.metadata()?.permissions();
+        permissions.set_readonly(mode & 0o200 == 0);
+        new.set_permissions(permissions)
+    }
+
+    pub fn set_folder_mode(_: &Dir, _: u32) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Windows has no way to sync a folder.
+    pub fn sync_folder(_: &Dir) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn create_link(folder: &Dir, name: &OsStr, target: &[u8]) -> io::Result<()> {
+        folder.symlink_file(&*String::from_utf8_lossy(target), name)
+    }
+
+    /// Virus scanners and indexers hold files for a moment.
+    pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+        const ACCESS_DENIED: i32 = 5;
+        const SHARING_VIOLATION: i32 = 32;
+        for _ in 0..10 {
+            match act() {
+                Err(error) if matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                    std::thread::sleep(Duration::from_millis(50));
+                }
+                result => return result,
+            }
+        }
+        act()
+    }
+}

@@ -1,0 +1,44 @@
+//! Where a path really is, and what marks a project.
+
+use std::path::Path;
+
+use crate::model::AbsPath;
+
+const MARKERS: [&str; 10] = [
+    ".git",
+    "package.json",
+    "composer.json",
+    "Cargo.toml",
+    "pyproject.toml",
+    "go.mod",
+    ".opencode",
+    "opencode.jsonc",
+    "opencode.json",
+    "AGENTS.md",
+];
+
+pub(crate) fn is_project(folder: &AbsPath) -> bool {
+    let folder = folder.to_path();
+    MARKERS.iter().any(|marker| folder.join(marker).symlink_metadata().is_ok())
+}
+
+/// The ways to spell `path`: with only the links in its first name resolved, then its first two, and so on.
+/// The path need not exist.
+pub(crate) fn spellings(path: &AbsPath) -> Vec<AbsPath> {
+    let mut found: Vec<AbsPath> = path
+        .ancestors()
+        .filter_map(|start| {
+            let real = AbsPath::new(&dunce::canonicalize(start.to_path()).ok()?);
+            Some(path.relative_to(&start).map_or_else(|| real.clone(), |rest| real.join(&rest)))
+        })
+        .collect();
+    found.reverse();
+    found.dedup();
+    found
+}
+
+/// `path` with every link resolved, as far as it exists.
+pub(crate) fn real_path(path: &Path) -> AbsPath {
+    let path = AbsPath::new(path);
+    spellings(&path).pop().unwrap_or(path)
+}

@@ -1,0 +1,274 @@
+//! Reading beneath one folder without ever following a link.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+use super::{is_racy, platform};
+use crate::model::{AbsPath, Content, Hashing, RelPath, State};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Link,
+    Folder,
+    /// A pipe, socket or device.
+    Special,
+}
+
+impl Kind {
+    fn of(file_type: cap_std::fs::FileType) -> Self {
+        if file_type.is_symlink() {
+            Self::Link
+        } else if file_type.is_dir() {
+            Self::Folder
+        } else if file_type.is_file() {
+            Self::File
+        } else {
+            Self::Special
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stat {
+    pub kind: Kind,
+    pub size: u64,
+    pub mode: u32,
+    pub modified: SystemTime,
+    pub changed: SystemTime,
+    pub identity: Option<(u64, u64)>,
+    /// More than one for a hard link.
+    pub name_count: u64,
+}
+
+impl Stat {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            kind: Kind::of(metadata.file_type()),
+            size: metadata.len(),
+            mode: platform::mode(metadata),
+            modified: metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std()),
+            changed: platform::changed(metadata),
+            identity: platform::identity(metadata),
+            name_count: platform::name_count(metadata),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Found {
+    Is(State),
+    Special,
+    /// This folder on the way to the path is a link.
+    BehindLink(RelPath),
+}
+
+/// Spares rereading a file whose size, times and inode are as they were.
+#[derive(Clone, Default)]
+pub(crate) struct HashCache(Arc<Mutex<HashMap<AbsPath, (Stat, Content)>>>);
+
+impl HashCache {
+    const CAPACITY: usize = 100_000;
+
+    fn get(&self, path: &AbsPath, stat: &Stat) -> Option<Content> {
+        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(path).filter(|(then, _)| then == stat).map(|(_, content)| *content)
+    }
+
+    fn put(&self, path: AbsPath, stat: Stat, content: Content) {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.len() >= Self::CAPACITY {
+            known.clear();
+        }
+        known.insert(path, (stat, content));
+    }
+}
+
+/// An open folder. Every path is walked from it one name at a time, so none can lead outside.
+pub(crate) struct Tree {
+    root: Dir,
+    path: AbsPath,
+    hashes: HashCache,
+}
+
+impl Tree {
+    pub fn open(path: &AbsPath) -> io::Result<Self> {
+        let root = Dir::open_ambient_dir(path.to_path(), cap_std::ambient_authority())?;
+        Ok(Self { root, path: path.clone(), hashes: HashCache::default() })
+    }
+
+    /// Opens `path` or, if it is gone, the closest folder above it.
+    pub fn open_nearest(path: &AbsPath, hashes: &HashCache) -> io::Result<Self> {
+        for folder in path.ancestors() {
+            match Self::open(&folder) {
+                Err(error) if is_missing(&error) => {}
+                opened => return opened.map(|tree| Self { hashes: hashes.clone(), ..tree }),
+            }
+        }
+        Err(io::ErrorKind::NotFound.into())
+    }
+
+    pub fn subtree(&self, path: &RelPath) -> io::Result<Self> {
+        Ok(Self { root: self.folder(Some(path))?, path: self.path.join(path), hashes: self.hashes.clone() })
+    }
+
+    pub fn path(&self) -> &AbsPath {
+        &self.path
+    }
+
+    /// `None` is the tree's own folder.
+    pub(super) fn folder(&self, path: Option<&RelPath>) -> io::Result<Dir> {
+        match path {
+            None => self.root.try_clone(),
+            Some(path) => self.in_parent(path, |parent| parent.open_dir_nofollow(path.os_name())),
+        }
+    }
+
+    pub(super) fn in_parent<T>(&self, path: &RelPath, act: impl FnOnce(&Dir) -> io::Result<T>) -> io::Result<T> {
+        let mut parent = None;
+        for folder in path.folders() {
+            parent = Some(parent.as_ref().unwrap_or(&self.root).open_dir_nofollow(folder.os_name())?);
+        }
+        act(parent.as_ref().unwrap_or(&self.root))
+    }
+
+    fn stat_strictly(&self, path: &RelPath) -> io::Result<Stat> {
+        self.in_parent(path, |parent| parent.symlink_metadata(path.os_name())).map(|metadata| Stat::of(&metadata))
+    }
+
+    /// The first name on the way to `path` that is not a real folder.
+    fn obstacle(&self, path: &RelPath) -> Option<(RelPath, Kind)> {
+        let mut kinds = path.folders().map_while(|folder| Some((self.stat_strictly(&folder).ok()?.kind, folder)));
+        kinds.find(|(kind, _)| *kind != Kind::Folder).map(|(kind, folder)| (folder, kind))
+    }
+
+    /// `None` if nothing can be reached there without following a link.
+    pub fn stat(&self, path: &RelPath) -> io::Result<Option<Stat>> {
+        match self.stat_strictly(path) {
+            Ok(stat) => Ok(Some(stat)),
+            Err(error) if is_missing(&error) || self.obstacle(path).is_some() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn kind(&self, path: &RelPath) -> Option<Kind> {
+        self.stat(path).ok().flatten().map(|stat| stat.kind)
+    }
+
+    /// Opens a regular file, and nothing else.
+    pub fn open_file(&self, path: &RelPath) -> io::Result<File> {
+        let mut options = OpenOptions::new();
+        // Without `nonblock`, a pipe put in the file's place would hang the open.
+        options.read(true).follow(FollowSymlinks::No).nonblock(true);
+        let file = self.in_parent(path, |parent| parent.open_with(path.os_name(), &options))?.into_std();
+        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
+    }
+
+    /// What is at `path`, reading it only if it may have changed since it was last read.
+    pub fn look(&self, path: &RelPath) -> io::Result<Found> {
+        if let Some(stat) = self.stat(path)?
+            && let Some(content) = self.hashes.get(&self.path.join(path), &stat)
+        {
+            return Ok(Found::Is(State::File { content, mode: stat.mode }));
+        }
+        self.read(path, &mut io::sink())
+    }
+
+    /// What is at `path`, with its bytes, or a link's target, written to `out`.
+    pub fn read(&self, path: &RelPath, out: &mut dyn Write) -> io::Result<Found> {
+        let Some(stat) = self.stat(path)? else {
+            return Ok(match self.obstacle(path) {
+                Some((link, Kind::Link)) => Found::BehindLink(link),
+                _ => Found::Is(State::Absent),
+            });
+        };
+        let mut out = Hashing::new(out);
+        Ok(Found::Is(match stat.kind {
+            Kind::Special => return Ok(Found::Special),
+            Kind::Folder => State::Folder { mode: Some(stat.mode) },
+            Kind::Link => {
+                let target = self.in_parent(path, |parent| parent.read_link_contents(path.os_name()))?;
+                out.write_all(target.as_os_str().as_encoded_bytes())?;
+                State::Link { content: out.content() }
+            }
+            Kind::File => {
+                let was_settled = !is_racy(stat.changed);
+                let mut file = io::BufReader::with_capacity(64 << 10, self.open_file(path)?);
+                io::copy(&mut file, &mut out)?;
+                if was_settled && Stat::of(&Metadata::from_file(file.get_ref())?) == stat {
+                    self.hashes.put(self.path.join(path), stat, out.content());
+                }
+                State::File { content: out.content(), mode: stat.mode }
+            }
+        }))
+    }
+
+    /// What lies directly in a folder, by name. `None` is the tree's own folder.
+    pub fn children(&self, folder: Option<&RelPath>) -> io::Result<Vec<(RelPath, Kind)>> {
+        let mut children = Vec::new();
+        let entries = match folder {
+            None => self.root.entries()?,
+            Some(_) => self.folder(folder)?.entries()?,
+        };
+        for entry in entries {
+            let entry = entry?;
+            let path = RelPath::child_of(folder, &entry.file_name());
+            let kind = match Kind::of(entry.file_type()?) {
+                // Some disks do not give a kind with their listings.
+                Kind::Special => self.kind(&path).unwrap_or(Kind::Special),
+                kind => kind,
+            };
+            children.push((path, kind));
+        }
+        children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(children)
+    }
+
+    /// Visits everything beneath `start`; `visit` says whether to enter a folder. Returns the folders that could not
+    /// be listed.
+    pub fn walk(
+        &self,
+        start: Option<&RelPath>,
+        mut visit: impl FnMut(&RelPath, Kind) -> bool,
+    ) -> Vec<(AbsPath, io::Error)> {
+        let mut unreadable = Vec::new();
+        let mut pending = vec![start.cloned()];
+        while let Some(folder) = pending.pop() {
+            match self.children(folder.as_ref()) {
+                Ok(children) => pending.extend(
+                    children
+                        .into_iter()
+                        .filter_map(|(path, kind)| (visit(&path, kind) && kind == Kind::Folder).then_some(Some(path))),
+                ),
+                Err(error) if is_missing(&error) => {}
+                Err(error) => {
+                    unreadable.push((folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)), error));
+                }
+            }
+        }
+        unreadable
+    }
+
+    /// Whether this disk takes `a` and `A` for one name. Asks the disk about a name it has, and writes nothing.
+    pub fn folds_case(&self) -> bool {
+        let names: Vec<RelPath> = self.children(None).unwrap_or_default().into_iter().map(|(name, _)| name).collect();
+        let swap = |letter: char| {
+            if letter.is_ascii_uppercase() { letter.to_ascii_lowercase() } else { letter.to_ascii_uppercase() }
+        };
+        let mut unlisted_twins = names
+            .iter()
+            .filter_map(|name| RelPath::from_stored(&name.as_str().chars().map(swap).collect::<String>()))
+            .filter(|twin| !names.contains(twin));
+        unlisted_twins.next().map_or(cfg!(any(windows, target_os = "macos")), |twin| self.kind(&twin).is_some())
+    }
+}
+
+pub(super) fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}

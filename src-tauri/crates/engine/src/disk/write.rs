@@ -1,0 +1,150 @@
+//! Changing the user's files. Only `restore::apply` makes a [`Writer`].
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Write};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::OpenOptions;
+
+use super::tree::is_missing;
+use super::{Tree, platform};
+use crate::context::Context;
+use crate::model::{RelPath, State};
+
+/// Lets a test watch, fail or interleave with each operation, which it is given by name.
+#[cfg(test)]
+#[derive(Clone, Default)]
+pub(crate) struct Faults(pub std::sync::Arc<std::sync::Mutex<Option<FaultHook>>>);
+#[cfg(test)]
+type FaultHook = Box<dyn FnMut(&'static str) -> io::Result<()> + Send>;
+
+/// A synced temporary file that is ready to take its target's place.
+pub(crate) struct Staged(RelPath);
+
+pub(crate) struct Writer<'a> {
+    tree: &'a Tree,
+    /// Folders whose listing has changed since they were synced.
+    unsynced: BTreeSet<Option<RelPath>>,
+    #[cfg(test)]
+    faults: Faults,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(tree: &'a Tree, _context: &Context) -> Self {
+        Self {
+            tree,
+            unsynced: BTreeSet::new(),
+            #[cfg(test)]
+            faults: _context.faults.clone(),
+        }
+    }
+
+    fn begin(&self, _operation: &'static str) -> io::Result<()> {
+        #[cfg(test)]
+        if let Some(hook) = self.faults.0.lock().unwrap().as_mut() {
+            return hook(_operation);
+        }
+        Ok(())
+    }
+
+    /// The name follows from the restore and the target, so recovery can find it with no record of its own.
+    fn temporary(folder: Option<&RelPath>, target: &RelPath, restore: &str) -> RelPath {
+        let target = blake3::hash(target.as_str().as_bytes()).to_hex();
+        RelPath::child_of(folder, OsStr::new(&format!(".backtrail-{restore}-{}.tmp", &target[..16])))
+    }
+
+    /// Writes what `fill` gives into `folder`, which is the closest one above `target` that exists already: staging
+    /// makes no folders, so a failure leaves no trace.
+    pub fn stage(
+        &self,
+        folder: Option<&RelPath>,
+        target: &RelPath,
+        restore: &str,
+        state: &State,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Staged> {
+        let temporary = Self::temporary(folder, target, restore);
+        let folder = self.tree.folder(folder)?;
+        self.begin("create")?;
+        if let State::File { mode, .. } = *state {
+            let mut options = OpenOptions::new();
+            platform::keep_private(options.write(true).create_new(true));
+            let mut file: File = folder.open_with(temporary.os_name(), &options)?.into_std();
+            self.begin("write")?;
+            fill(&mut file)?;
+            platform::set_attributes(&file, self.tree.open_file(target).ok().as_ref(), mode)?;
+            self.begin("sync")?;
+            file.sync_all()?;
+        } else {
+            let mut link_target = Vec::new();
+            fill(&mut link_target)?;
+            platform::create_link(&folder, &temporary.os_name(), &link_target)?;
+        }
+        Ok(Staged(temporary))
+    }
+
+    /// Removes whatever a restore staged for `target` and did not use.
+    pub fn discard(&self, target: &RelPath, restore: &str) -> io::Result<()> {
+        for folder in target.folders().map(Some).chain([None]) {
+            let temporary = Self::temporary(folder.as_ref(), target, restore);
+            if self.tree.kind(&temporary).is_some() {
+                self.begin("discard")?;
+                self.tree.in_parent(&temporary, |folder| folder.remove_file_or_symlink(temporary.os_name()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A rename replaces a link, and never writes through it.
+    pub fn put_in_place(&mut self, Staged(temporary): &Staged, target: &RelPath) -> io::Result<()> {
+        self.begin("rename")?;
+        let (from, to) = (self.tree.folder(temporary.parent().as_ref())?, self.tree.folder(target.parent().as_ref())?);
+        platform::retry_if_locked(|| from.rename(temporary.os_name(), &to, target.os_name()))?;
+        self.unsynced.extend([temporary.parent(), target.parent()]);
+        Ok(())
+    }
+
+    pub fn remove_file(&mut self, path: &RelPath) -> io::Result<()> {
+        self.begin("remove")?;
+        self.tree
+            .in_parent(path, |folder| platform::retry_if_locked(|| folder.remove_file_or_symlink(path.os_name())))?;
+        self.unsynced.insert(path.parent());
+        Ok(())
+    }
+
+    /// Fails unless the folder is empty.
+    pub fn remove_folder(&mut self, path: &RelPath) -> io::Result<()> {
+        self.begin("remove")?;
+        self.tree.in_parent(path, |folder| folder.remove_dir(path.os_name()))?;
+        self.unsynced.remove(&Some(path.clone()));
+        self.unsynced.insert(path.parent());
+        Ok(())
+    }
+
+    pub fn create_folder(&mut self, path: &RelPath, mode: Option<u32>) -> io::Result<()> {
+        self.begin("mkdir")?;
+        match self.tree.in_parent(path, |folder| folder.create_dir(path.os_name())) {
+            // Made meanwhile, or made already under another case. Opening it proves that it is a real folder.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                return self.tree.folder(Some(path)).map(drop);
+            }
+            result => result?,
+        }
+        self.unsynced.insert(path.parent());
+        mode.map_or(Ok(()), |mode| platform::set_folder_mode(&self.tree.folder(Some(path))?, mode))
+    }
+
+    /// Makes the renames and removals so far survive a power cut.
+    pub fn sync_folders(&mut self) -> io::Result<()> {
+        while let Some(path) = self.unsynced.pop_last() {
+            self.begin("sync folder")?;
+            match self.tree.folder(path.as_ref()) {
+                Err(error) if is_missing(&error) => {}
+                folder => platform::sync_folder(&folder?)?,
+            }
+        }
+        Ok(())
+    }
+}

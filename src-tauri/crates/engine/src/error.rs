@@ -1,0 +1,76 @@
+use std::io;
+
+use serde::Serialize;
+
+use crate::model::AbsPath;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. Programs switch on `code`; `message` names the cause and the next step.
+#[derive(Debug, Clone, Serialize, thiserror::Error)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Failure"))]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub path: Option<AbsPath>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Code {
+    Usage,
+    NotFound,
+    Ambiguous,
+    /// The store cannot give the bytes.
+    Unavailable,
+    Refused,
+    NotConfirmed,
+    /// The disk is no longer what the plan showed. Nothing was written.
+    Changed,
+    /// What would be replaced could not be saved first. Nothing was written.
+    NotSaved,
+    /// A restore stopped part way, and must be finished or undone.
+    Interrupted,
+    NothingToDo,
+    Settings,
+    Vault,
+    Index,
+    IndexDamaged,
+    Io,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), path: None }
+    }
+
+    pub(crate) fn at(code: Code, path: &AbsPath, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), path: Some(path.clone()) }
+    }
+
+    /// `action` completes "Cannot …", as in "read".
+    pub(crate) fn io(action: &str, path: &AbsPath, error: &io::Error) -> Self {
+        Self::at(Code::Io, path, format!("Cannot {action} {path}: {}. {}", cause(error), next_step(error)))
+    }
+}
+
+/// The system's words for a failure, fit to stand inside a sentence.
+pub(crate) fn cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    let mut letters = text.split(" (os error").next().unwrap_or_default().trim_end_matches('.').chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+}
+
+pub(crate) fn next_step(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::PermissionDenied => "Check its owner and permissions, then try again.",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, then try again.",
+        io::ErrorKind::ReadOnlyFilesystem => "Make the disk writable, or choose another folder.",
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "Check the path.",
+        _ => "Check the disk, then try again.",
+    }
+}

@@ -1,0 +1,303 @@
+//! A snapshot against the disk, or against another snapshot.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::{Contents, Copy, Covered, Fences, History, Side, is_named};
+use crate::diff::{SIZE_LIMIT, Status, Text, TextDiff, patch};
+use crate::disk::Kind;
+use crate::error::{Code, Error, Result};
+use crate::index::IndexedSnapshot;
+use crate::model::{AbsPath, Phase, Presence, ProblemKind, Remark, Snapshot, SnapshotRef};
+
+/// One path of a snapshot, and how it compares.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Change {
+    pub path: AbsPath,
+    /// The path within the project.
+    pub name: String,
+    /// In the snapshot.
+    pub state: Presence,
+    pub size: Option<u64>,
+    pub status: Status,
+    /// Lines, where both sides are text and they were counted.
+    pub added: Option<usize>,
+    pub removed: Option<usize>,
+    pub reason: Option<String>,
+    /// Why it cannot be restored in place.
+    pub save_as_only: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Comparison {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    pub whole_tree: bool,
+    pub entries: Vec<Change>,
+    /// How many files are the same on both sides, whether or not they are among the entries.
+    pub identical: usize,
+    /// What could not be compared at all.
+    pub skipped: Vec<Remark>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Every entry, with its lines counted.
+    Full,
+    /// For a list on screen: a whole tree's equal files are left out, and lines are counted only while that is quick.
+    Brief,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PatchStyle {
+    /// The exact bytes, in a form that `git apply` accepts.
+    Exact,
+    /// The hunks alone, as decoded text.
+    Readable,
+}
+
+#[non_exhaustive]
+pub struct FilePatch {
+    pub change: Change,
+    /// `None` if the change is one that a patch cannot carry.
+    pub patch: Option<Vec<u8>>,
+}
+
+const BRIEF_TIME: Duration = Duration::from_millis(250);
+
+/// One path's two sides.
+pub(super) struct Pair {
+    pub old: Side,
+    pub new: Side,
+}
+
+/// What reading both sides of a pair showed.
+pub(super) struct Reading {
+    pub status: Status,
+    pub bytes: [Option<Vec<u8>>; 2],
+    pub texts: [Option<Text>; 2],
+    pub diff: Option<TextDiff>,
+    /// Added and removed.
+    pub lines: Option<(usize, usize)>,
+}
+
+/// Write bits differ with every umask, so only reading and running count.
+pub(super) fn modes_differ(old: &Copy, new: &Copy) -> bool {
+    cfg!(unix) && old.mode.zip(new.mode).is_some_and(|(old, new)| (old ^ new) & 0o144 != 0)
+}
+
+impl Pair {
+    /// From sizes and hashes alone, so any difference in content is `Modified`.
+    pub fn status(&mut self, contents: &mut Contents<'_>) -> Status {
+        match (&self.old, &self.new) {
+            (Side::Unavailable { .. }, _) | (_, Side::Unavailable { .. }) => Status::Unavailable,
+            (Side::Unknown(_), _) | (_, Side::Unknown(_)) => Status::Unknown,
+            (Side::Present(old), Side::Present(new))
+                if old.is_link != new.is_link || (!old.is_link && old.size != new.size) =>
+            {
+                Status::Modified
+            }
+            (Side::Present(old), Side::Present(new)) => {
+                let if_equal = if modes_differ(old, new) { Status::ModeOnly } else { Status::Identical };
+                let (old, new) = (contents.content(old), contents.content(new));
+                match self.old.unless_failed(old).zip(self.new.unless_failed(new)) {
+                    Some((old, new)) if old == new => if_equal,
+                    Some(_) => Status::Modified,
+                    None => Status::Unavailable,
+                }
+            }
+            (Side::Present(_), _) => Status::Deleted,
+            (_, Side::Present(_)) => Status::Added,
+            _ => Status::Identical,
+        }
+    }
+
+    /// Reads both sides, to tell more exactly than `status` how they differ.
+    pub fn read(&mut self, mut status: Status, contents: &mut Contents<'_>) -> Reading {
+        let bytes = [contents.load(&mut self.old), contents.load(&mut self.new)];
+        let texts = bytes.each_ref().map(|bytes| bytes.as_deref().and_then(Text::decode));
+        let (mut diff, mut lines) = (None, None);
+        match (status, &texts) {
+            _ if [&self.old, &self.new].iter().any(|side| side.presence() == Presence::Unavailable) => {
+                status = Status::Unavailable
+            }
+            // A link and a file that happen to read alike.
+            (Status::Modified, _) if bytes[0].is_some() && bytes[0] == bytes[1] => lines = Some((0, 0)),
+            (Status::Modified, [Some(old), Some(new)]) => {
+                let found = diff.insert(TextDiff::new(old, new));
+                (status, lines) = (found.status, Some((found.added, found.removed)));
+            }
+            (Status::Modified, _) if bytes.contains(&None) => status = Status::TooLarge,
+            (Status::Modified, _) => status = Status::Binary,
+            (Status::Deleted, [Some(old), _]) => lines = Some((0, old.line_count())),
+            (Status::Added, [_, Some(new)]) => lines = Some((new.line_count(), 0)),
+            _ => {}
+        }
+        Reading { status, bytes, texts, diff, lines }
+    }
+
+    fn change(
+        &self,
+        path: AbsPath,
+        project: &AbsPath,
+        status: Status,
+        lines: Option<(usize, usize)>,
+        fences: &Fences,
+    ) -> Change {
+        Change {
+            name: path.shown_from(project),
+            state: self.old.presence(),
+            size: self.old.size(),
+            status,
+            added: lines.map(|(added, _)| added),
+            removed: lines.map(|(_, removed)| removed),
+            reason: self.old.reason().or(self.new.reason()).map(String::from),
+            save_as_only: fences.refusal_in_place(project, &path).map(String::from),
+            path,
+        }
+    }
+
+    fn patch(&self, name: &str, reading: &Reading, style: PatchStyle) -> Option<Vec<u8>> {
+        let sides = [&self.old, &self.new];
+        let is_too_large = sides.iter().any(|side| side.size().is_some_and(|size| size > SIZE_LIMIT));
+        if matches!(reading.status, Status::Unavailable | Status::Unknown) || is_too_large {
+            return None;
+        }
+        Some(match style {
+            PatchStyle::Exact => {
+                let [old, new] = [0, 1].map(|which| {
+                    let (copy, bytes) = sides[which].copy().zip(reading.bytes[which].as_deref())?;
+                    Some(patch::Side { bytes, is_link: copy.is_link, is_executable: copy.is_executable() })
+                });
+                patch::write(name, old, new)
+            }
+            PatchStyle::Readable => {
+                let mut hunks = Vec::new();
+                if reading.lines.is_some() {
+                    let [old, new] = reading.texts.each_ref().map(|text| text.as_ref().map_or("", |text| &text.text));
+                    patch::write_hunks(old.as_bytes(), new.as_bytes(), &mut hunks);
+                }
+                hunks
+            }
+        })
+    }
+}
+
+/// What a snapshot says of a path that is not among its entries.
+pub(super) fn unmentioned(covered: &Covered<'_>, path: &AbsPath) -> Side {
+    if covered.includes(path) {
+        Side::Unlisted
+    } else {
+        Side::Unknown("one of the snapshots does not mention it".into())
+    }
+}
+
+pub(crate) fn not_in_snapshot(snapshot: &Snapshot, path: &AbsPath) -> Error {
+    let id = &snapshot.id;
+    let message = format!(
+        "Snapshot {id} has nothing at {path}. `backtrail show {id}` lists its files, and `backtrail log` a file's snapshots."
+    );
+    Error::at(Code::NotFound, path, message)
+}
+
+impl History {
+    /// The entries that were left out of a snapshot because their paths are not safe.
+    pub fn refused_entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<Remark>> {
+        let refused =
+            self.index.problems_of(snapshot)?.into_iter().filter(|problem| problem.kind == ProblemKind::UnsafePath);
+        Ok(refused.map(|problem| Remark::new(problem.path, problem.message)).collect())
+    }
+
+    fn pairs(
+        &self,
+        from: &IndexedSnapshot,
+        to: Option<&SnapshotRef>,
+        names: &[AbsPath],
+        fences: &Fences,
+        contents: &mut Contents<'_>,
+    ) -> Result<(Vec<(AbsPath, Pair)>, Vec<Remark>)> {
+        let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
+            let entries =
+                self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path));
+            Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
+        };
+        let (mut old, covered) = (sides(from)?, Covered::new(from, fences));
+        let mut skipped = if names.is_empty() { self.refused_entries(from)? } else { Vec::new() };
+        let pairs: Vec<(AbsPath, Pair)> = if let Some(to) = to {
+            let to = self.resolve(to)?;
+            let (mut new, covered_by_new) = (sides(&to)?, Covered::new(&to, fences));
+            for path in new.keys() {
+                old.entry(path.clone()).or_insert_with(|| unmentioned(&covered, path));
+            }
+            let pair = |(path, old)| {
+                let new = new.remove(&path).unwrap_or_else(|| unmentioned(&covered_by_new, &path));
+                (path, Pair { old, new })
+            };
+            old.into_iter().map(pair).collect()
+        } else {
+            if covered.is_whole_tree() {
+                let (found, unlisted) = covered.on_disk(names);
+                skipped.extend(unlisted);
+                for (path, _) in found.into_iter().filter(|(_, kind)| *kind != Kind::Folder) {
+                    old.entry(path).or_insert(Side::Unlisted);
+                }
+            }
+            let pair = |(path, old)| {
+                let new = contents.on_disk(&from.snapshot.project, &path);
+                (path, Pair { old, new })
+            };
+            old.into_iter().map(pair).collect()
+        };
+        match names.iter().find(|name| !pairs.iter().any(|(path, _)| name.contains(path))) {
+            Some(name) => Err(not_in_snapshot(&from.snapshot, name)),
+            None => Ok((pairs, skipped)),
+        }
+    }
+
+    /// Compares with the snapshot `to`, or with the disk. Each patch goes to `patches` as it is made, if asked for.
+    pub fn compare(
+        &self,
+        from: &SnapshotRef,
+        to: Option<&SnapshotRef>,
+        names: &[AbsPath],
+        detail: Detail,
+        mut patches: Option<(PatchStyle, &mut dyn FnMut(FilePatch))>,
+    ) -> Result<Comparison> {
+        let (from, fences) = (self.resolve(from)?, self.fences()?);
+        let mut contents = Contents::new(self, &fences);
+        let (pairs, skipped) = self.pairs(&from, to, names, &fences, &mut contents)?;
+        let (whole_tree, project) = (Covered::new(&from, &fences).is_whole_tree(), &from.snapshot.project);
+
+        let (total, mut entries, mut identical, mut spent) = (pairs.len(), Vec::new(), 0, Duration::ZERO);
+        for (done, (path, mut pair)) in pairs.into_iter().enumerate() {
+            self.progress(Phase::Comparing, done, Some(total), || Some(path.clone()));
+            let status = pair.status(&mut contents);
+            if status == Status::Identical {
+                identical += 1;
+                if detail == Detail::Full || !whole_tree {
+                    entries.push(pair.change(path, project, status, None, &fences));
+                }
+            } else if detail == Detail::Brief && (spent > BRIEF_TIME || status == Status::Unavailable) {
+                entries.push(pair.change(path, project, status, None, &fences));
+            } else {
+                let started = Instant::now();
+                let reading = pair.read(status, &mut contents);
+                spent += started.elapsed();
+                let change = pair.change(path, project, reading.status, reading.lines, &fences);
+                if let Some((style, take)) = &mut patches {
+                    take(FilePatch { patch: pair.patch(&change.name, &reading, *style), change: change.clone() });
+                }
+                entries.push(change);
+            }
+        }
+        Ok(Comparison { snapshot: from.snapshot.clone(), whole_tree, entries, identical, skipped })
+    }
+}

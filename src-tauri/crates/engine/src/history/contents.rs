@@ -1,0 +1,220 @@
+//! One way to get at a file's bytes, whether they are in a store or on the disk.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry as Slot;
+use std::io::{self, Write};
+
+use super::{Fences, History};
+use crate::disk::{Found, Kind, Tree};
+use crate::error::cause;
+use crate::index::{EntryKey, IndexedEntry};
+use crate::model::{AbsPath, Content, Hash, Hashing, Held, Presence, RelPath, State, Store, Stored};
+use crate::sources::{self, Reader};
+
+/// One side of a comparison.
+#[derive(Debug, Clone)]
+pub(crate) enum Side {
+    Present(Copy),
+    /// Known not to exist; with a note if something else is in its place.
+    Absent(Option<&'static str>),
+    /// Missing from a snapshot of the whole tree: most likely added since, though that is not proven.
+    Unlisted,
+    Unavailable {
+        reason: String,
+        size: Option<u64>,
+    },
+    Unknown(String),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Copy {
+    pub is_link: bool,
+    pub mode: Option<u32>,
+    pub size: u64,
+    place: Place,
+}
+
+#[derive(Debug, Clone)]
+enum Place {
+    Store { store: Store, key: EntryKey, stored: Stored },
+    Disk { project: AbsPath, path: AbsPath, modified: std::time::SystemTime },
+}
+
+impl Side {
+    pub fn stored(store: &Store, indexed: &IndexedEntry) -> Self {
+        match indexed.entry.held.clone() {
+            Held::Present(stored) => Self::Present(Copy {
+                is_link: stored.is_link,
+                mode: stored.mode,
+                size: stored.size,
+                place: Place::Store { store: store.clone(), key: indexed.key, stored },
+            }),
+            Held::Absent => Self::Absent(None),
+            Held::Unavailable { reason, size } => Self::Unavailable { reason, size },
+        }
+    }
+
+    pub fn copy(&self) -> Option<&Copy> {
+        if let Self::Present(copy) = self { Some(copy) } else { None }
+    }
+
+    pub fn presence(&self) -> Presence {
+        match self {
+            Self::Present(_) => Presence::Present,
+            Self::Absent(_) => Presence::Absent,
+            Self::Unavailable { .. } => Presence::Unavailable,
+            Self::Unlisted | Self::Unknown(_) => Presence::Unknown,
+        }
+    }
+
+    pub fn size(&self) -> Option<u64> {
+        match self {
+            Self::Present(copy) => Some(copy.size),
+            Self::Unavailable { size, .. } => *size,
+            _ => None,
+        }
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Absent(note) => *note,
+            Self::Unavailable { reason, .. } | Self::Unknown(reason) => Some(reason),
+            Self::Present(_) | Self::Unlisted => None,
+        }
+    }
+
+    /// Passes on what `read` gave, or records why it failed.
+    pub fn unless_failed<T>(&mut self, read: Result<T, String>) -> Option<T> {
+        read.map_err(|reason| *self = Self::Unavailable { reason, size: self.size() }).ok()
+    }
+}
+
+impl Copy {
+    pub fn is_executable(&self) -> bool {
+        !self.is_link && self.mode.is_some_and(|mode| mode & 0o100 != 0)
+    }
+
+    /// When the file on disk was last changed; `None` for a copy in a store.
+    pub fn modified(&self) -> Option<std::time::SystemTime> {
+        if let Place::Disk { modified, .. } = self.place { Some(modified) } else { None }
+    }
+
+    pub fn state(&self, content: Content) -> State {
+        if self.is_link { State::Link { content } } else { State::File { content, mode: self.mode.unwrap_or(0o644) } }
+    }
+}
+
+/// Keeps stores and folders open for the length of one job. Errors complete "It is unavailable: …".
+pub(crate) struct Contents<'a> {
+    history: &'a History,
+    fences: &'a Fences,
+    /// A store that failed to open is not tried again, since a locked one takes seconds to fail.
+    readers: HashMap<AbsPath, Result<Box<dyn Reader>, String>>,
+    trees: HashMap<AbsPath, Tree>,
+    learned: Vec<(EntryKey, Hash)>,
+}
+
+impl<'a> Contents<'a> {
+    pub fn new(history: &'a History, fences: &'a Fences) -> Self {
+        Self { history, fences, readers: HashMap::new(), trees: HashMap::new(), learned: Vec::new() }
+    }
+
+    fn locate(&mut self, project: &AbsPath, path: &AbsPath) -> io::Result<(&Tree, RelPath)> {
+        let tree = match self.trees.entry(project.clone()) {
+            Slot::Occupied(slot) => slot.into_mut(),
+            Slot::Vacant(slot) => slot.insert(Tree::open_nearest(project, &self.history.hashes)?),
+        };
+        Ok((tree, path.relative_to(tree.path()).ok_or(io::ErrorKind::InvalidFilename)?))
+    }
+
+    /// What is at `path` now. A store cannot have us read outside its project by naming a path there.
+    pub fn on_disk(&mut self, project: &AbsPath, path: &AbsPath) -> Side {
+        if path.relative_to(project).is_none() || self.fences.is_own(path) {
+            return Side::Unknown("it lies outside its project, so it is not compared with the disk".into());
+        }
+        let side = self.locate(project, path).and_then(|(tree, relative)| {
+            Ok(match tree.stat(&relative)? {
+                None => match tree.look(&relative)? {
+                    Found::BehindLink(link) => {
+                        Side::Unknown(format!("the folder {link} is now a link, and links are not followed"))
+                    }
+                    _ => Side::Absent(None),
+                },
+                Some(stat) if stat.kind == Kind::Folder => Side::Absent(Some("a folder is there now")),
+                Some(stat) if stat.kind == Kind::Special => Side::Absent(Some("a pipe, socket or device is there now")),
+                Some(stat) => Side::Present(Copy {
+                    is_link: stat.kind == Kind::Link,
+                    mode: Some(stat.mode).filter(|_| stat.kind == Kind::File),
+                    size: stat.size,
+                    place: Place::Disk { project: project.clone(), path: path.clone(), modified: stat.modified },
+                }),
+            })
+        });
+        side.unwrap_or_else(|error| Side::Unavailable { reason: unreadable_on_disk(&error), size: None })
+    }
+
+    /// Reads the bytes only if their hash is not known already.
+    pub fn content(&mut self, copy: &Copy) -> Result<Content, String> {
+        match &copy.place {
+            Place::Store { stored: Stored { hash: Some(hash), size, .. }, .. } => {
+                Ok(Content { hash: *hash, size: *size })
+            }
+            Place::Store { .. } => self.read(copy, &mut io::sink()),
+            Place::Disk { project, path, .. } => {
+                found_content(self.locate(project, path).and_then(|(tree, path)| tree.look(&path)))
+            }
+        }
+    }
+
+    pub fn read(&mut self, copy: &Copy, out: &mut dyn Write) -> Result<Content, String> {
+        match &copy.place {
+            Place::Disk { project, path, .. } => {
+                found_content(self.locate(project, path).and_then(|(tree, path)| tree.read(&path, out)))
+            }
+            Place::Store { store, key, stored } => {
+                let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
+                    let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
+                    source.open(store).map_err(|error| cause(&error))
+                });
+                let mut out = Hashing::new(out);
+                reader
+                    .as_mut()
+                    .map_err(|reason| reason.clone())?
+                    .read(stored, &mut out)
+                    .map_err(|error| cause(&error))?;
+                if stored.hash != Some(out.content().hash) {
+                    self.learned.push((*key, out.content().hash));
+                }
+                Ok(out.content())
+            }
+        }
+    }
+
+    /// The bytes of a side that is present and small enough to compare. One that fails becomes unavailable.
+    pub fn load(&mut self, side: &mut Side) -> Option<Vec<u8>> {
+        let copy = side.copy().filter(|copy| copy.size <= crate::diff::SIZE_LIMIT)?;
+        let mut bytes = Vec::with_capacity(copy.size as usize);
+        let read = self.read(copy, &mut bytes);
+        side.unless_failed(read).map(|_| bytes)
+    }
+}
+
+fn unreadable_on_disk(error: &io::Error) -> String {
+    format!("the file on disk cannot be read: {}", cause(error))
+}
+
+fn found_content(found: io::Result<Found>) -> Result<Content, String> {
+    match found.map_err(|error| unreadable_on_disk(&error))? {
+        Found::Is(state) if let Some(content) = state.content() => Ok(content),
+        _ => Err("the file on disk went away while it was being read".into()),
+    }
+}
+
+impl Drop for Contents<'_> {
+    fn drop(&mut self) {
+        if !self.learned.is_empty() {
+            // They only save time, and can be computed again.
+            let _ = self.history.index.keep_hashes(&self.learned);
+        }
+    }
+}

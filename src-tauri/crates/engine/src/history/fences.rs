@@ -1,0 +1,65 @@
+//! Places that no path from a store may enter.
+
+use std::collections::HashSet;
+
+use gix_validate::path::component::{Error as NameFault, Options};
+
+use super::History;
+use crate::discover;
+use crate::error::Result;
+use crate::model::{AbsPath, fold};
+
+const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
+
+pub(crate) struct Fences {
+    own: [AbsPath; 2],
+    stores: HashSet<AbsPath>,
+}
+
+impl History {
+    pub fn fences(&self) -> Result<Fences> {
+        let stores = self.index.stores()?.into_iter().map(|store| store.path).collect();
+        Ok(Fences { own: [self.data_dir.clone(), self.cache_dir.clone()], stores })
+    }
+}
+
+impl Fences {
+    pub const IN_REPOSITORY: &str = "it is inside a repository's own folder, which Backtrail never changes";
+
+    /// Our vault and index are not even read as files: closing one would drop this process's locks on it.
+    pub fn is_own(&self, path: &AbsPath) -> bool {
+        self.own.iter().any(|folder| folder.contains(path))
+    }
+
+    /// Why `path` must not be written.
+    pub fn refusal(&self, path: &AbsPath) -> Option<&'static str> {
+        path.ancestors().find_map(|part| self.refusal_of_name(&part))
+    }
+
+    /// The same, for a path whose folders have passed already.
+    pub fn refusal_of_name(&self, path: &AbsPath) -> Option<&'static str> {
+        const IN_STORE: &str = "it is inside a store of snapshots, which a restore never changes";
+        let name = path.last_part()?;
+        // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
+        let read_as = fold(name.as_str().trim_end_matches(['.', ' ']));
+        if self.own.contains(path)
+            || self.stores.contains(path)
+            || discover::store_names().any(|store| store == read_as)
+        {
+            return Some(IN_STORE);
+        }
+        let options = Options { protect_windows: cfg!(windows), protect_hfs: true, protect_ntfs: true };
+        match gix_validate::path::component(name.as_str().into(), None, options) {
+            _ if VERSION_CONTROL.contains(&read_as.as_str()) => Some(Self::IN_REPOSITORY),
+            Err(NameFault::DotGitDir) => Some(Self::IN_REPOSITORY),
+            Err(_) => Some("its name is not allowed on this system"),
+            Ok(_) => None,
+        }
+    }
+
+    /// Why an entry can only be saved somewhere else.
+    pub fn refusal_in_place(&self, project: &AbsPath, path: &AbsPath) -> Option<&'static str> {
+        let outside = "it came from outside its project, and its store is not trusted to say where to write";
+        if path.relative_to(project).is_none() { Some(outside) } else { self.refusal(path) }
+    }
+}

@@ -1,0 +1,153 @@
+//! Keeping the index in step with the stores.
+
+use std::collections::HashSet;
+use std::io;
+use std::ops::ControlFlow;
+
+use super::{History, locked};
+use crate::discover::{self, Sighting};
+use crate::error::Result;
+use crate::model::{AbsPath, Event, Phase, Problem, ProblemKind, Store};
+use crate::sources::{self, Known, Recheck, Update};
+
+impl History {
+    /// Reads whatever has changed in one store. Returns whether its tool may be in mid-write.
+    pub fn refresh_store(&self, store: &Store, recheck: Recheck<'_>) -> Result<bool> {
+        let Some(source) = sources::by_kind(store.kind) else { return Ok(false) };
+        let is_link = match store.path.to_path().symlink_metadata() {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                let was_announced = locked(&self.announced).remove(&store.path).is_some();
+                if self.index.forget_store(&store.path)? || was_announced {
+                    self.announce(Event::HistoryChanged);
+                }
+                return Ok(false);
+            }
+            metadata => metadata.is_ok_and(|metadata| metadata.is_symlink()),
+        };
+        loop {
+            let indexed = self.index.enrol(store)?;
+            // Taken before reading, so that a change made meanwhile is seen next time.
+            let cursor = source.cursor(&indexed.store).filter(|_| !is_link);
+            if recheck == Recheck::None && cursor.is_some() && cursor == indexed.cursor {
+                self.announce_revision(store, (indexed.id, indexed.revision));
+                return Ok(false);
+            }
+            let known = Known { stamps: self.index.stamps(&indexed)?, recheck };
+            let read = if is_link && !indexed.store.trusted {
+                // A clone could bring a link to any folder of the user's, and have its files shown as snapshots.
+                let message = "This store is a link, and links are not followed. Put the folder itself here.";
+                Ok(Update {
+                    problems: vec![Problem::new(ProblemKind::Unreadable, &store.path, message)],
+                    ..Update::default()
+                })
+            } else {
+                source.read(&indexed.store, &known, &self.context)
+            };
+            let cursor = cursor.filter(|_| read.as_ref().is_ok_and(|update| !update.unsettled));
+            // A store that is locked or damaged keeps what was read from it before.
+            let update = read.unwrap_or_else(|problem| Update {
+                unchanged: known.stamps.into_keys().collect(),
+                problems: vec![problem],
+                ..Update::default()
+            });
+            if let Some(revision) = self.index.update(&indexed, &update, cursor.as_deref())? {
+                self.announce_revision(store, (indexed.id, revision));
+                return Ok(update.unsettled);
+            }
+        }
+    }
+
+    fn announce_revision(&self, store: &Store, revision: (i64, i64)) {
+        if locked(&self.announced).insert(store.path.clone(), revision) != Some(revision) {
+            self.announce(Event::HistoryChanged);
+        }
+    }
+
+    pub fn refresh_stores<'a>(&self, stores: impl IntoIterator<Item = &'a Store>) -> Result<()> {
+        stores.into_iter().try_for_each(|store| self.refresh_store(store, Recheck::None).map(drop))
+    }
+
+    /// The stores in the tools' usual folders, then the others that are known.
+    pub fn known_stores(&self) -> Result<Vec<Store>> {
+        let mut stores = self.places().1.stores;
+        stores.extend(self.index.stores()?);
+        let mut seen = HashSet::new();
+        stores.retain(|store| seen.insert(store.path.clone()));
+        Ok(stores)
+    }
+
+    /// The stores of every project that holds `path`.
+    pub fn refresh_above(&self, path: &AbsPath) -> Result<()> {
+        path.ancestors().try_for_each(|folder| self.refresh_stores(&discover::stores_in(&folder)))
+    }
+
+    /// Everything that could have history for `folder`; with `everywhere`, every other known store too.
+    pub fn refresh_around(&self, folder: &AbsPath, everywhere: bool) -> Result<()> {
+        if self.index.is_new()? {
+            self.scan(Recheck::None, &|| true)?;
+        }
+        let mut stores = self.known_stores()?;
+        stores.retain(|store| everywhere || store.project.as_ref().is_none_or(|project| project.overlaps(folder)));
+        stores.extend(folder.ancestors().flat_map(|folder| discover::stores_in(&folder)));
+        let mut read = HashSet::new();
+        self.refresh_stores(stores.iter().filter(|store| read.insert(store.path.clone())))?;
+        if !self.is_vast(folder) && folder.to_path().is_dir() {
+            self.search(folder, Recheck::None, &mut read, &|| true)?;
+        }
+        Ok(())
+    }
+
+    /// Searches every root, for as long as `go_on` says to. It is asked after each folder and each store.
+    pub fn scan(&self, recheck: Recheck<'_>, go_on: &dyn Fn() -> bool) -> Result<()> {
+        let mut read = HashSet::new();
+        for store in self.known_stores()? {
+            self.progress(Phase::Searching, 0, None, || Some(store.path.clone()));
+            self.refresh_store(&store, recheck)?;
+            read.insert(store.path);
+        }
+        let (roots, _) = self.places();
+        for root in &roots {
+            let is_inside_another = roots
+                .iter()
+                .any(|other| other.path != root.path && discover::reaches(&other.path, &root.path, &self.context));
+            if !is_inside_another {
+                self.search(&root.path, recheck, &mut read, go_on)?;
+            }
+        }
+        if go_on() && self.index.is_new()? {
+            self.index.mark_filled()?;
+        }
+        Ok(())
+    }
+
+    /// Reads each store as soon as it is found, unless it is in `read`, so results appear while the search goes on.
+    pub fn search(
+        &self,
+        root: &AbsPath,
+        recheck: Recheck<'_>,
+        read: &mut HashSet<AbsPath>,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<()> {
+        let (mut folders, mut problems, mut outcome) = (0, Vec::new(), Ok(()));
+        discover::search(root, &self.context, |sighting| {
+            match sighting {
+                Sighting::Folder(folder) => {
+                    folders += 1;
+                    self.progress(Phase::Searching, folders, None, || Some(AbsPath::new(folder)));
+                }
+                Sighting::Store(store) if read.insert(store.path.clone()) => {
+                    self.progress(Phase::Searching, folders, None, || Some(store.path.clone()));
+                    outcome = self.refresh_store(&store, recheck).map(drop);
+                }
+                Sighting::Store(_) => {}
+                Sighting::Problem(problem) => problems.push(problem),
+            }
+            if outcome.is_ok() && go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        outcome?;
+        if self.index.set_search_problems(root, &problems)? {
+            self.announce(Event::HistoryChanged);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! From a name to a snapshot.
+
+use super::History;
+use crate::error::{Code, Error, Result};
+use crate::index::{Filter, IndexedSnapshot};
+use crate::model::{AbsPath, SnapshotRef};
+use crate::sources::Recheck;
+
+impl History {
+    /// The snapshot, as its store has it at this moment.
+    pub fn resolve(&self, name: &SnapshotRef) -> Result<IndexedSnapshot> {
+        if let Some(IndexedSnapshot { store, snapshot, .. }) = self.look_up(name)? {
+            self.refresh_store(&store, Recheck::One(&snapshot.native_id))?;
+        } else {
+            self.refresh_stores(&self.known_stores()?)?;
+        }
+        self.look_up(name)?.ok_or_else(|| {
+            let SnapshotRef { id, project } = name;
+            let message = match id.as_str() {
+                SnapshotRef::LATEST => format!("There are no snapshots of {project}. `backtrail list --all` shows other projects'."),
+                _ => format!("There is no snapshot \"{id}\" for {project}; its tool may have removed it. `backtrail list --all` shows the ids."),
+            };
+            Error::new(Code::NotFound, message)
+        })
+    }
+
+    fn look_up(&self, SnapshotRef { id: name, project }: &SnapshotRef) -> Result<Option<IndexedSnapshot>> {
+        if name == SnapshotRef::LATEST {
+            let known = self.index.projects()?;
+            let above = known.iter().rev().map(|known| &known.path).filter(|known| known.contains(project));
+            for project in [project].into_iter().chain(above) {
+                if let Some(newest) =
+                    self.index.page(&Filter { project: Some(project.clone()), ..Filter::default() }, 0, Some(1))?.pop()
+                {
+                    return Ok(Some(newest));
+                }
+            }
+            return Ok(None);
+        }
+
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            self.index.with_native_id(name)?.into_iter().partition(|found| found.snapshot.project.overlaps(project));
+        if !here.is_empty() {
+            return only(name, closest(here, project));
+        }
+        let is_id = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let found = if is_id { self.index.with_id_prefix(&name.to_ascii_lowercase())? } else { Vec::new() };
+        if found.is_empty() {
+            Ok(None)
+        } else if !elsewhere.is_empty() || found.iter().any(|other| other.snapshot.id != found[0].snapshot.id) {
+            // "0004" may be another project's checkpoint as well as the start of one of our ids.
+            only(name, [found, elsewhere].concat())
+        } else {
+            only(name, closest(found, project))
+        }
+    }
+}
+
+/// Those of the project itself; else of the projects inside it; else of those around it; else all.
+fn closest(mut found: Vec<IndexedSnapshot>, project: &AbsPath) -> Vec<IndexedSnapshot> {
+    let distance = |found: &IndexedSnapshot| {
+        let theirs = &found.snapshot.project;
+        [theirs == project, project.contains(theirs), theirs.contains(project), true].iter().position(|is| *is)
+    };
+    let least = found.iter().map(distance).min();
+    found.retain(|found| Some(distance(found)) == least);
+    found
+}
+
+fn only(name: &str, mut found: Vec<IndexedSnapshot>) -> Result<Option<IndexedSnapshot>> {
+    if found.len() <= 1 {
+        return Ok(found.pop());
+    }
+    let some: Vec<String> =
+        found.iter().take(4).map(|found| format!("{} in {}", found.snapshot.id, found.snapshot.project)).collect();
+    let message = format!(
+        "\"{name}\" names {} snapshots, such as {}. Give the whole id, from inside its project.",
+        found.len(),
+        some.join(", ")
+    );
+    Err(Error::new(Code::Ambiguous, message))
+}

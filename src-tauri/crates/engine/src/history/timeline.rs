@@ -1,0 +1,162 @@
+//! The timeline in outline: how much happened when, and where.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Span, Timestamp, ToSpan, ZonedDateTime};
+use serde::Serialize;
+
+use super::{History, Root, locked};
+use crate::error::Result;
+use crate::index::{Filter, ProjectSummary, StoreSummary};
+use crate::model::{AbsPath, Problem};
+use crate::sources::SOURCES;
+
+const FEWEST_BARS: i64 = 30;
+const MOST_BARS: i64 = 120;
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Overview {
+    pub home: AbsPath,
+    pub roots: Vec<Root>,
+    pub projects: Vec<ProjectSummary>,
+    pub stores: Vec<StoreSummary>,
+    /// Every kind that Backtrail reads, found or not.
+    pub kinds: Vec<StoreKind>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct StoreKind {
+    pub kind: String,
+    pub title: String,
+}
+
+impl StoreKind {
+    pub fn all() -> Vec<Self> {
+        SOURCES.iter().map(|source| Self { kind: source.kind().into(), title: source.title().into() }).collect()
+    }
+}
+
+/// A local day on which there are snapshots.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Day {
+    #[cfg_attr(test, ts(type = "string"))]
+    pub start: Timestamp,
+    pub snapshots: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Activity {
+    /// Each bar is an hour, and not one or more days.
+    pub hourly: bool,
+    /// Oldest first, with no gaps, up to now.
+    pub bars: Vec<Bar>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Bar {
+    #[cfg_attr(test, ts(type = "string"))]
+    pub start: Timestamp,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub end: Timestamp,
+    /// Snapshots, by kind of store.
+    pub counts: BTreeMap<String, usize>,
+}
+
+impl History {
+    pub fn overview(&self) -> Result<Overview> {
+        let mut stores = self.index.store_summaries()?;
+        stores.retain(|store| store.snapshots + store.problems > 0);
+        Ok(Overview {
+            home: AbsPath::new(&self.context.home),
+            roots: self.places().0,
+            projects: self.index.projects()?,
+            stores,
+            kinds: StoreKind::all(),
+            problems: self.problems(None)?,
+        })
+    }
+
+    pub fn problems(&self, around: Option<&AbsPath>) -> Result<Vec<Problem>> {
+        let mut problems = self.index.problems()?;
+        if let Some(path) = around {
+            let mut stores = self.index.stores()?;
+            stores.retain(|store| store.project.as_ref().is_none_or(|project| project.overlaps(path)));
+            problems.retain(|problem| {
+                path.contains(&problem.path) || stores.iter().any(|store| store.path.contains(&problem.path))
+            });
+        }
+        let passing = locked(&self.passing_problems).values().flatten().cloned().collect();
+        Ok([self.places().1.problems, problems, passing].concat())
+    }
+
+    fn local(&self, millis: i64) -> ZonedDateTime {
+        Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(self.context.time_zone.clone())
+    }
+
+    /// Newest first.
+    pub fn days(&self, filter: &Filter) -> Result<Vec<Day>> {
+        let (mut days, mut day_end) = (Vec::<Day>::new(), i64::MIN);
+        self.index.for_each_time(filter, |time, _| match days.last_mut() {
+            Some(day) if time < day_end => day.snapshots += 1,
+            _ => {
+                let local = self.local(time);
+                let next = local.tomorrow().and_then(|tomorrow| tomorrow.start_of_day());
+                day_end = next.map_or(i64::MAX, |next| next.timestamp().as_millisecond());
+                days.push(Day { start: local.start_of_day().unwrap_or(local).timestamp(), snapshots: 1 });
+            }
+        })?;
+        days.reverse();
+        Ok(days)
+    }
+
+    pub fn activity(&self, filter: &Filter) -> Result<Activity> {
+        let mut moments = Vec::new();
+        self.index.for_each_time(filter, |time, kind| moments.push((time, kind)))?;
+        let now = self.context.now().as_millisecond();
+        let first = moments.first().map_or(now, |(time, _)| now.min(*time));
+        let mut activity = self.empty_bars(first, now).unwrap_or(Activity { hourly: false, bars: Vec::new() });
+        let mut rest = &moments[..];
+        let last = activity.bars.len().saturating_sub(1);
+        for (position, bar) in activity.bars.iter_mut().enumerate() {
+            // A clock that ran ahead must not stretch the chart, so whatever lies in the future joins the last bar.
+            let count = if position == last {
+                rest.len()
+            } else {
+                rest.partition_point(|(time, _)| *time < bar.end.as_millisecond())
+            };
+            let mut counts = BTreeMap::<&str, usize>::new();
+            rest.split_off(..count).into_iter().flatten().for_each(|(_, kind)| *counts.entry(kind).or_default() += 1);
+            bar.counts = counts.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
+        }
+        Ok(activity)
+    }
+
+    fn empty_bars(&self, first: i64, now: i64) -> Result<Activity, jiff::Error> {
+        let (hours, now) = (SignedDuration::from_millis(now - first).as_hours(), self.local(now));
+        let hourly = hours < 72;
+        let (mut end, step): (ZonedDateTime, Span) = if hourly {
+            (now.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())
+        } else {
+            (now.tomorrow()?.start_of_day()?, Span::new().try_days(hours / 24 / MOST_BARS + 1)?)
+        };
+        let mut bars = Vec::new();
+        while end.timestamp().as_millisecond() > first || (bars.len() as i64) < FEWEST_BARS {
+            let start = end.checked_sub(step)?;
+            bars.push(Bar { start: start.timestamp(), end: end.timestamp(), counts: BTreeMap::new() });
+            end = start;
+        }
+        bars.reverse();
+        Ok(Activity { hourly, bars })
+    }
+}

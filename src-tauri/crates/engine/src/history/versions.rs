@@ -1,0 +1,113 @@
+//! One file's history, and its stored bytes.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Contents, History, Side, not_in_snapshot};
+use crate::error::{Code, Error, Result};
+use crate::model::{AbsPath, Content, Presence, SnapshotRef};
+
+/// One distinct content of a file, however many snapshots hold it.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Version {
+    /// The newest snapshot that holds it, which the next four fields describe.
+    pub snapshot: String,
+    pub store: String,
+    pub project: AbsPath,
+    pub title: String,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub time: Timestamp,
+    pub state: Presence,
+    pub size: Option<u64>,
+    pub same_as_disk: bool,
+    pub reason: Option<String>,
+    /// How many snapshots hold it.
+    pub snapshots: usize,
+    /// Equal for equal versions, wherever they are held.
+    pub key: String,
+}
+
+pub(super) fn version_key(side: &Side, content: Option<Content>) -> String {
+    match side.copy().zip(content) {
+        Some((copy, content)) => format!("{}:{}", if copy.is_link { "link" } else { "file" }, content.hash),
+        None if side.presence() == Presence::Unavailable => {
+            format!("unavailable:{}:{}", side.size().unwrap_or(0), side.reason().unwrap_or(""))
+        }
+        None if side.presence() == Presence::Absent => "absent".into(),
+        None => "unknown".into(),
+    }
+}
+
+/// Finds out a side's content; one that cannot be read becomes unavailable.
+pub(super) fn content_of(side: &mut Side, contents: &mut Contents<'_>) -> Option<Content> {
+    let content = contents.content(side.copy()?);
+    side.unless_failed(content)
+}
+
+impl History {
+    /// Newest first.
+    pub fn versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
+        let (holders, fences) = (self.index.holders(path)?, self.fences()?);
+        let mut contents = Contents::new(self, &fences);
+        let project =
+            holders.iter().map(|(holder, ..)| &holder.snapshot.project).find(|project| project.contains(path));
+        let on_disk = project.map(|project| contents.on_disk(project, path)).map(|mut side| {
+            let content = content_of(&mut side, &mut contents);
+            version_key(&side, content)
+        });
+
+        let (mut versions, mut positions) = (Vec::<Version>::new(), HashMap::new());
+        for (holder, entry, count) in holders {
+            let mut side = Side::stored(&holder.store, &entry);
+            let content = content_of(&mut side, &mut contents);
+            let (key, snapshot) = (version_key(&side, content), holder.snapshot);
+            let position = *positions.entry(key.clone()).or_insert(versions.len());
+            match versions.get_mut(position) {
+                Some(version) => version.snapshots += count,
+                None => versions.push(Version {
+                    snapshot: snapshot.id,
+                    store: snapshot.store,
+                    project: snapshot.project,
+                    title: snapshot.title,
+                    time: snapshot.time,
+                    state: side.presence(),
+                    size: side.size(),
+                    same_as_disk: side.presence() != Presence::Unavailable && on_disk.as_ref() == Some(&key),
+                    reason: side.reason().map(String::from),
+                    snapshots: count,
+                    key,
+                }),
+            }
+        }
+        Ok(versions)
+    }
+
+    /// Writes nothing unless the whole copy is sound.
+    pub fn write_stored(&self, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
+        let (snapshot, fences) = (self.resolve(name)?, self.fences()?);
+        let entry = self.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
+        let id = &snapshot.snapshot.id;
+        let unavailable = |reason: String| {
+            let message =
+                format!("{path} is unavailable in snapshot {id}: {reason}. `backtrail log` shows its other versions.");
+            Error::at(Code::Unavailable, path, message)
+        };
+        match Side::stored(&snapshot.store, &entry) {
+            Side::Present(copy) => {
+                let mut contents = Contents::new(self, &fences);
+                contents
+                    .read(&copy, &mut io::sink())
+                    .and_then(|_| contents.read(&copy, out))
+                    .map(drop)
+                    .map_err(unavailable)
+            }
+            Side::Unavailable { reason, .. } => Err(unavailable(reason)),
+            _ => Err(unavailable("the file did not exist then".into())),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Everything that the window needs to draw one file's diff.
+
+use base64::Engine as _;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::compare::{Pair, modes_differ, unmentioned};
+use super::versions::{content_of, version_key};
+use super::{Contents, Covered, History, Side, not_in_snapshot};
+use crate::diff::{self, SIZE_LIMIT, Status, Text};
+use crate::error::{Code, Error, Result};
+use crate::index::IndexedSnapshot;
+use crate::model::{AbsPath, Content, Presence, Snapshot, SnapshotRef, State};
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct FileDiff {
+    pub path: AbsPath,
+    pub project: AbsPath,
+    /// The path within the project.
+    pub name: String,
+    pub status: Status,
+    pub old: Pane,
+    pub new: Pane,
+    /// The start and end of each change in the old text and then in the new, in UTF-16 units.
+    pub edits: Vec<[usize; 4]>,
+    pub added: Option<usize>,
+    pub removed: Option<usize>,
+    /// Differences that the text does not show.
+    pub notes: Vec<String>,
+    /// Why the old side cannot be restored in place.
+    pub save_as_only: Option<String>,
+    /// Names the file on disk as shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
+    pub disk: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Pane {
+    /// `None` is the disk.
+    pub snapshot: Option<Snapshot>,
+    /// The `key` of its [`Version`](crate::Version).
+    pub version: String,
+    pub state: Presence,
+    pub reason: Option<String>,
+    pub size: Option<u64>,
+    pub too_large: bool,
+    pub is_link: bool,
+    #[cfg_attr(test, ts(type = "string | null"))]
+    pub modified: Option<Timestamp>,
+    pub encoding: Option<String>,
+    /// With every line ending as `\n`.
+    pub text: Option<String>,
+    /// A `data:` URL.
+    pub picture: Option<String>,
+}
+
+impl Pane {
+    fn new(
+        snapshot: Option<IndexedSnapshot>,
+        side: &Side,
+        content: Option<Content>,
+        bytes: Option<&[u8]>,
+        text: Option<Text>,
+    ) -> Self {
+        let picture = bytes.and_then(|bytes| {
+            Some(format!(
+                "data:{};base64,{}",
+                diff::picture_type(bytes)?,
+                base64::prelude::BASE64_STANDARD.encode(bytes)
+            ))
+        });
+        Self {
+            snapshot: snapshot.map(|indexed| indexed.snapshot),
+            version: version_key(side, content),
+            state: side.presence(),
+            reason: side.reason().map(String::from),
+            size: side.size(),
+            too_large: side.copy().is_some_and(|copy| copy.size > SIZE_LIMIT),
+            is_link: side.copy().is_some_and(|copy| copy.is_link),
+            modified: side.copy().and_then(|copy| copy.modified()?.try_into().ok()),
+            encoding: text.as_ref().map(|text| text.encoding.into()),
+            text: text.map(|text| text.text),
+            picture,
+        }
+    }
+}
+
+impl History {
+    /// A side that is `None` is the disk. The disk is read only at a path that one of the snapshots speaks for.
+    pub fn file_diff(&self, path: &AbsPath, old: Option<&SnapshotRef>, new: Option<&SnapshotRef>) -> Result<FileDiff> {
+        let fences = self.fences()?;
+        let mut contents = Contents::new(self, &fences);
+        let stored = |name: Option<&SnapshotRef>| -> Result<Option<(IndexedSnapshot, Side)>> {
+            let Some(snapshot) = name.map(|name| self.resolve(name)).transpose()? else { return Ok(None) };
+            let side = match self.index.entry(&snapshot, path)? {
+                Some(entry) => Side::stored(&snapshot.store, &entry),
+                None => unmentioned(&Covered::new(&snapshot, &fences), path),
+            };
+            if matches!(side, Side::Unknown(_)) {
+                Err(not_in_snapshot(&snapshot.snapshot, path))
+            } else {
+                Ok(Some((snapshot, side)))
+            }
+        };
+        let (old, new) = (stored(old)?, stored(new)?);
+        let (first, _) =
+            old.as_ref().or(new.as_ref()).ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
+        let project = first.snapshot.project.clone();
+        let mut or_disk = |found: Option<(IndexedSnapshot, Side)>| match found {
+            Some((snapshot, side)) => (Some(snapshot), side),
+            None => (None, contents.on_disk(&project, path)),
+        };
+        let ((old_snapshot, old), (new_snapshot, new)) = (or_disk(old), or_disk(new));
+
+        let mut pair = Pair { old, new };
+        let status = pair.status(&mut contents);
+        let reading = pair.read(status, &mut contents);
+        let [old_bytes, new_bytes] = reading.bytes.each_ref().map(Option::as_deref);
+        // From the very bytes that are shown, so that a change just after them cannot pass for seen.
+        let mut content = |side: &mut Side, bytes: Option<&[u8]>| match bytes {
+            Some(bytes) => Some(Content { hash: blake3::hash(bytes), size: bytes.len() as u64 }),
+            None => content_of(side, &mut contents),
+        };
+        let (old_content, new_content) = (content(&mut pair.old, old_bytes), content(&mut pair.new, new_bytes));
+        let disk = match &pair.new {
+            _ if new_snapshot.is_some() => None,
+            Side::Present(copy) => new_content.map(|content| copy.state(content).fingerprint()),
+            _ => Some(State::Absent.fingerprint()),
+        };
+
+        let mut notes = kind_notes(&pair);
+        let mut edits = Vec::new();
+        if let (Some(diff), [Some(old), Some(new)]) = (&reading.diff, &reading.texts) {
+            notes.extend(diff.notes.iter().cloned());
+            edits = diff::edits(diff, old, new);
+        }
+        let [old_text, new_text] = reading.texts;
+        Ok(FileDiff {
+            path: path.clone(),
+            name: path.shown_from(&project),
+            status: reading.status,
+            old: Pane::new(old_snapshot, &pair.old, old_content, old_bytes, old_text),
+            new: Pane::new(new_snapshot, &pair.new, new_content, new_bytes, new_text),
+            edits,
+            added: reading.lines.map(|(added, _)| added),
+            removed: reading.lines.map(|(_, removed)| removed),
+            notes,
+            save_as_only: fences.refusal_in_place(&project, path).map(String::from),
+            project,
+            disk,
+        })
+    }
+}
+
+fn kind_notes(pair: &Pair) -> Vec<String> {
+    let Some((old, new)) = pair.old.copy().zip(pair.new.copy()) else { return Vec::new() };
+    let note = match (old.is_link, new.is_link, old.mode.zip(new.mode)) {
+        (true, true, _) => "This is a link. The text is where it points.".into(),
+        (true, false, _) => "A link became a file. A link's text is where it points.".into(),
+        (false, true, _) => "A file became a link. A link's text is where it points.".into(),
+        (.., Some((old_mode, new_mode))) if modes_differ(old, new) => {
+            let meaning = match (old.is_executable(), new.is_executable()) {
+                (true, false) => " (no longer executable)",
+                (false, true) => " (now executable)",
+                _ => "",
+            };
+            format!("The permissions differ: {old_mode:o} → {new_mode:o}{meaning}.")
+        }
+        _ => return Vec::new(),
+    };
+    vec![note]
+}

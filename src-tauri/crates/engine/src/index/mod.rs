@@ -1,0 +1,157 @@
+//! Our SQLite cache of every store. Deleting it loses nothing.
+
+mod entries;
+mod snapshots;
+mod stores;
+mod update;
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, TransactionBehavior};
+
+pub(crate) use entries::{EntryKey, IndexedEntry};
+pub(crate) use snapshots::IndexedSnapshot;
+pub use snapshots::{Filter, ProjectSummary};
+pub(crate) use stores::IndexedStore;
+pub use stores::StoreSummary;
+
+use crate::disk::{self, sqlite};
+use crate::error::{Code, Error, Result};
+use crate::model::AbsPath;
+
+/// Releases with different schemas use different files, so they never fight over one.
+const FILE_NAME: &str = "index-1.db";
+
+/// The `until` of an entry that no later snapshot has replaced.
+const OPEN_ENDED: i64 = i64::MAX;
+
+pub(crate) struct Index {
+    path: AbsPath,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Index {
+    pub fn new(cache_dir: &AbsPath) -> Self {
+        Self { path: AbsPath::new(&cache_dir.to_path().join(FILE_NAME)), idle: Mutex::default() }
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        disk::create_private(&self.path.to_path(), false)
+            .map_err(|error| Error::io("create the index", &self.path, &error))?;
+        let connect = || {
+            let mut connection = Connection::open(self.path.to_path())?;
+            connection.busy_timeout(Duration::from_secs(60))?;
+            connection.set_prepared_statement_cache_capacity(48);
+            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;")?;
+            let is_empty = |connection: &Connection| connection.table_exists(None, "flags").map(|exists| !exists);
+            if is_empty(&connection)? {
+                sqlite::use_wal(&connection)?;
+                let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+                if is_empty(&transaction)? {
+                    transaction.execute_batch(include_str!("schema.sql"))?;
+                    transaction.execute("INSERT INTO flags VALUES ('new')", [])?;
+                }
+                transaction.commit()?;
+            }
+            Ok(connection)
+        };
+        connect().map_err(|error| self.failure(&error))
+    }
+
+    fn transact<T>(
+        &self,
+        behavior: TransactionBehavior,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
+        let value = connection
+            .transaction_with_behavior(behavior)
+            .and_then(|transaction| work(&transaction).and_then(|value| transaction.commit().map(|()| value)))
+            .map_err(|error| self.failure(&error))?;
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+        Ok(value)
+    }
+
+    fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, work)
+    }
+
+    fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Immediate, work)
+    }
+
+    /// A value of the wrong type or a missing table is damage too; only the system's own failures are not.
+    fn failure(&self, error: &rusqlite::Error) -> Error {
+        use rusqlite::ErrorCode::{CannotOpen, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
+        let is_of_the_system = sqlite::is_lock(error)
+            || matches!(
+                error.sqlite_error_code(),
+                Some(CannotOpen | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure)
+            );
+        let code = if is_of_the_system { Code::Index } else { Code::IndexDamaged };
+        let path = &self.path;
+        let message =
+            format!("Cannot use the index {path}: {error}. Check that its disk has room; deleting it loses nothing.");
+        Error::at(code, path, message)
+    }
+
+    /// Fails with [`Code::IndexDamaged`] if any page is corrupt.
+    pub fn verify(&self) -> Result<()> {
+        self.read(|connection| {
+            connection.query_row("SELECT 1 FROM pragma_quick_check(1) WHERE quick_check = 'ok'", [], |_| Ok(()))
+        })
+    }
+
+    /// Empties the index: in place if SQLite can, so that other processes see it, else by removing its files.
+    pub fn reset(&self) -> Result<()> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        let in_place = Connection::open(self.path.to_path()).and_then(|connection| {
+            connection.busy_timeout(Duration::from_secs(5))?;
+            // Reading the schema first keeps a WAL database in WAL mode. It may well fail.
+            let _ = connection.table_exists(None, "flags");
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+            connection.execute_batch("VACUUM")
+        });
+        if in_place.is_err() {
+            for file in [""].iter().chain(&sqlite::COMPANIONS).map(|suffix| self.path.with_suffix(suffix)) {
+                match std::fs::remove_file(file.to_path()) {
+                    Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                        return Err(Error::io("remove", &file, &error));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the index has been made, or made again, and not yet filled from the roots.
+    pub fn is_new(&self) -> Result<bool> {
+        self.read(|connection| connection.prepare_cached("SELECT 1 FROM flags WHERE name = 'new'")?.exists([]))
+    }
+
+    pub fn mark_filled(&self) -> Result<()> {
+        self.write(|connection| connection.execute_batch("DELETE FROM flags WHERE name = 'new'"))
+    }
+}
+
+/// SQL for "`column` is the path in parameter `?N` or lies beneath it", in a form that can use the column's index.
+fn beneath(column: &str, parameter: usize) -> String {
+    let (separator, after_it) = (std::path::MAIN_SEPARATOR, u32::from(std::path::MAIN_SEPARATOR) + 1);
+    let folder = format!("rtrim(?{parameter}, '{separator}')");
+    format!(
+        "({column} = ?{parameter} OR ({column} > {folder} || '{separator}' AND {column} < {folder} || char({after_it})))"
+    )
+}
+
+fn collect<T>(
+    connection: &Connection,
+    sql: &str,
+    parameters: impl rusqlite::Params,
+    convert: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
+) -> rusqlite::Result<Vec<T>> {
+    connection.prepare_cached(sql)?.query_map(parameters, convert)?.collect()
+}

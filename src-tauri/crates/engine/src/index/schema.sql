@@ -1,0 +1,79 @@
+-- A cache: a change here needs only a new number in the index's file name. Times are Unix milliseconds, and
+-- `folded` columns hold text for searching.
+
+CREATE TABLE flags (name TEXT PRIMARY KEY) STRICT;
+
+CREATE TABLE stores (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    path       TEXT NOT NULL UNIQUE,
+    kind       TEXT NOT NULL,
+    project    TEXT,
+    trusted    INTEGER NOT NULL,
+    cursor     TEXT,
+    generation INTEGER NOT NULL DEFAULT 0, -- lets a writer see that another process got there first
+    revision   INTEGER NOT NULL DEFAULT 0, -- rises only with changes that people see
+    bytes      INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE projects (
+    id     INTEGER PRIMARY KEY,
+    path   TEXT NOT NULL UNIQUE,
+    folded TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE snapshots (
+    number      INTEGER PRIMARY KEY AUTOINCREMENT,
+    series      INTEGER NOT NULL, -- snapshots kept as changes from one another share their first one's number
+    store       INTEGER NOT NULL,
+    project     INTEGER NOT NULL,
+    id          TEXT NOT NULL,
+    native_id   TEXT NOT NULL,
+    time        INTEGER NOT NULL,
+    label       TEXT,
+    title       TEXT NOT NULL,
+    agent       TEXT,
+    tool        TEXT,
+    session     TEXT,
+    before_edit INTEGER NOT NULL,
+    files       INTEGER NOT NULL,
+    bytes       INTEGER NOT NULL,
+    coverage    TEXT NOT NULL,
+    stamp       TEXT NOT NULL,
+    folded      TEXT NOT NULL,
+    UNIQUE (store, native_id)
+) STRICT;
+CREATE INDEX snapshots_by_id ON snapshots (id);
+CREATE INDEX snapshots_by_series ON snapshots (series);
+CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store);
+
+CREATE TABLE files (
+    id     INTEGER PRIMARY KEY,
+    path   TEXT NOT NULL UNIQUE,
+    folded TEXT NOT NULL
+) STRICT;
+
+-- One row serves every snapshot of its series from `since` up to, but not including, `until`. So the index grows
+-- with edits, however many snapshots repeat a file.
+CREATE TABLE entries (
+    series  INTEGER NOT NULL,
+    file    INTEGER NOT NULL,
+    since   INTEGER NOT NULL,
+    until   INTEGER NOT NULL,
+    kind    TEXT NOT NULL, -- 'file', 'link', 'absent' or 'unavailable'
+    mode    INTEGER,
+    size    INTEGER,
+    detail  TEXT,          -- the locator, or the reason why it is unavailable
+    hash    BLOB,
+    PRIMARY KEY (series, file, since)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX entries_by_file ON entries (file);
+
+-- With no store, a problem met while searching. With no snapshot, one of the store as a whole.
+CREATE TABLE problems (
+    store    INTEGER,
+    snapshot INTEGER,
+    kind     TEXT NOT NULL,
+    path     TEXT NOT NULL,
+    message  TEXT NOT NULL
+) STRICT;
+CREATE INDEX problems_by_snapshot ON problems (snapshot);

@@ -1,0 +1,153 @@
+//! Which stores are known, and their problems.
+
+use std::collections::HashMap;
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::Serialize;
+
+use super::{Index, beneath, collect, update};
+use crate::error::Result;
+use crate::model::{AbsPath, Problem, Store};
+use crate::sources;
+
+pub(super) const STORE_COLUMNS: &str = "stores.kind, stores.path, stores.project, stores.trusted";
+
+#[derive(Debug, Clone)]
+pub(crate) struct IndexedStore {
+    pub store: Store,
+    pub cursor: Option<String>,
+    pub revision: i64,
+    pub id: i64,
+    pub(super) generation: i64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct StoreSummary {
+    pub kind: String,
+    pub path: AbsPath,
+    pub project: Option<AbsPath>,
+    pub snapshots: usize,
+    pub bytes: u64,
+    pub problems: usize,
+}
+
+/// Reads [`STORE_COLUMNS`], starting at `first`.
+pub(super) fn store_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Store> {
+    let source = sources::by_kind(row.get_ref(first)?.as_str()?).ok_or(rusqlite::types::FromSqlError::InvalidType)?;
+    Ok(Store {
+        kind: source.kind(),
+        path: row.get(first + 1)?,
+        project: row.get(first + 2)?,
+        trusted: row.get(first + 3)?,
+    })
+}
+
+fn find(connection: &Connection, path: &AbsPath) -> rusqlite::Result<Option<IndexedStore>> {
+    let sql = format!("SELECT id, cursor, generation, revision, {STORE_COLUMNS} FROM stores WHERE path = ?1");
+    let convert = |row: &Row<'_>| {
+        Ok(IndexedStore {
+            id: row.get(0)?,
+            cursor: row.get(1)?,
+            generation: row.get(2)?,
+            revision: row.get(3)?,
+            store: store_from(row, 4)?,
+        })
+    };
+    connection.prepare_cached(&sql)?.query_row([path], convert).optional()
+}
+
+fn remove(connection: &Connection, path: &AbsPath) -> rusqlite::Result<bool> {
+    let Some(IndexedStore { id, .. }) = find(connection, path)? else { return Ok(false) };
+    let numbers = collect(connection, "SELECT number FROM snapshots WHERE store = ?1", [id], |row| row.get(0))?;
+    update::remove_snapshots(connection, &numbers)?;
+    connection.execute("DELETE FROM problems WHERE store = ?1", [id])?;
+    connection.execute("DELETE FROM stores WHERE id = ?1", [id])?;
+    Ok(true)
+}
+
+pub(super) fn problem_from(row: &Row<'_>) -> rusqlite::Result<Problem> {
+    Ok(Problem { kind: row.get(0)?, path: row.get(1)?, message: row.get(2)? })
+}
+
+pub(super) fn add_problems(
+    connection: &Connection,
+    store: Option<i64>,
+    snapshot: Option<i64>,
+    problems: &[Problem],
+) -> rusqlite::Result<()> {
+    for problem in problems {
+        let mut insert = connection.prepare_cached("INSERT INTO problems VALUES (?1, ?2, ?3, ?4, ?5)")?;
+        insert.execute(params![store, snapshot, problem.kind, problem.path, problem.message])?;
+    }
+    Ok(())
+}
+
+impl Index {
+    pub fn stores(&self) -> Result<Vec<Store>> {
+        let sql = format!("SELECT {STORE_COLUMNS} FROM stores ORDER BY path");
+        self.read(|connection| collect(connection, &sql, [], |row| store_from(row, 0)))
+    }
+
+    /// Adds the store if it is new. A search cannot tell that the user's settings name a store, so a store that is
+    /// trusted stays so when a search finds it too; one that gains trust is read afresh.
+    pub fn enrol(&self, store: &Store) -> Result<IndexedStore> {
+        let current = |connection: &Connection| {
+            Ok(find(connection, &store.path)?.filter(|known| known.store.trusted || !store.trusted))
+        };
+        if let Some(known) = self.read(current)? {
+            return Ok(known);
+        }
+        self.write(|connection| {
+            if current(connection)?.is_none() {
+                remove(connection, &store.path)?;
+                let sql = "INSERT INTO stores (kind, path, project, trusted) VALUES (?1, ?2, ?3, ?4)";
+                connection.execute(sql, params![store.kind, store.path, store.project, store.trusted])?;
+            }
+            current(connection)?.ok_or(rusqlite::Error::QueryReturnedNoRows)
+        })
+    }
+
+    /// Whether it was known.
+    pub fn forget_store(&self, path: &AbsPath) -> Result<bool> {
+        Ok(self.read(|connection| find(connection, path))?.is_some()
+            && self.write(|connection| remove(connection, path))?)
+    }
+
+    /// Each snapshot's stamp, by its native id.
+    pub fn stamps(&self, store: &IndexedStore) -> Result<HashMap<String, String>> {
+        let sql = "SELECT native_id, stamp FROM snapshots WHERE store = ?1";
+        self.read(|connection| connection.prepare_cached(sql)?.query_map([store.id], |row| row.try_into())?.collect())
+    }
+
+    pub fn store_summaries(&self) -> Result<Vec<StoreSummary>> {
+        let sql = "SELECT kind, path, project, (SELECT count(*) FROM snapshots WHERE store = stores.id), bytes,
+                          (SELECT count(DISTINCT problems.path || message) FROM problems WHERE store = stores.id)
+                   FROM stores ORDER BY path";
+        self.read(|connection| {
+            collect(connection, sql, [], |row| {
+                let (kind, path, project, snapshots, bytes, problems) = row.try_into()?;
+                Ok(StoreSummary { kind, path, project, snapshots, bytes, problems })
+            })
+        })
+    }
+
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        let sql = "SELECT DISTINCT kind, path, message FROM problems ORDER BY path, message";
+        self.read(|connection| collect(connection, sql, [], problem_from))
+    }
+
+    /// Replaces the problems that earlier searches met beneath `root`. Returns whether they differ.
+    pub fn set_search_problems(&self, root: &AbsPath, problems: &[Problem]) -> Result<bool> {
+        let theirs = format!("FROM problems WHERE store IS NULL AND {}", beneath("path", 1));
+        let listing = format!("SELECT kind, path, message {theirs} ORDER BY rowid");
+        if self.read(|connection| collect(connection, &listing, [root], problem_from))? == problems {
+            return Ok(false);
+        }
+        self.write(|connection| {
+            connection.execute(&format!("DELETE {theirs}"), [root])?;
+            add_problems(connection, None, None, problems).map(|()| true)
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! Taking in what a source has read.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::stores::{add_problems, problem_from};
+use super::{Index, IndexedStore, OPEN_ENDED, collect};
+use crate::error::Result;
+use crate::model::{AbsPath, Entry, Held, fold};
+use crate::sources::{Listing, Record, Update};
+
+impl Index {
+    /// Returns the store's revision; or `None`, having written nothing, if another thread or process updated the
+    /// store after `store` was read.
+    pub fn update(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>) -> Result<Option<i64>> {
+        self.write(|connection| {
+            let sql = "SELECT 1 FROM stores WHERE id = ?1 AND generation = ?2";
+            if !connection.prepare_cached(sql)?.exists([store.id, store.generation])? {
+                return Ok(None);
+            }
+
+            let unchanged: HashSet<&String> = update.unchanged.iter().collect();
+            let known: Vec<(i64, String)> =
+                collect(connection, "SELECT number, native_id FROM snapshots WHERE store = ?1", [store.id], |row| {
+                    row.try_into()
+                })?;
+            let dropped: Vec<i64> =
+                known.iter().filter(|(_, id)| !unchanged.contains(id)).map(|(number, _)| *number).collect();
+            remove_snapshots(connection, &dropped)?;
+
+            let mut adder = Adder { connection, store: store.id, files: HashMap::new(), projects: HashMap::new() };
+            update.records.iter().try_for_each(|record| adder.add(record))?;
+
+            let general = "FROM problems WHERE store = ?1 AND snapshot IS NULL";
+            let earlier = collect(
+                connection,
+                &format!("SELECT kind, path, message {general} ORDER BY rowid"),
+                [store.id],
+                problem_from,
+            )?;
+            if earlier != update.problems {
+                connection.execute(&format!("DELETE {general}"), [store.id])?;
+                add_problems(connection, Some(store.id), None, &update.problems)?;
+            }
+
+            let has_changed = !dropped.is_empty() || !update.records.is_empty() || earlier != update.problems;
+            let revision = store.revision + i64::from(has_changed);
+            if has_changed || cursor != store.cursor.as_deref() {
+                connection.execute(
+                    "UPDATE stores SET cursor = ?2, generation = generation + 1, revision = ?4,
+                                       bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
+                     WHERE id = ?1",
+                    params![store.id, cursor, update.shared_bytes, revision],
+                )?;
+            }
+            Ok(Some(revision))
+        })
+    }
+}
+
+pub(super) fn remove_snapshots(connection: &Connection, numbers: &[i64]) -> rusqlite::Result<()> {
+    let mut touched_series = BTreeSet::<i64>::new();
+    for number in numbers {
+        let mut delete = connection.prepare_cached("DELETE FROM snapshots WHERE number = ?1 RETURNING series")?;
+        touched_series.insert(delete.query_row([number], |row| row.get(0))?);
+        connection.prepare_cached("DELETE FROM problems WHERE snapshot = ?1")?.execute([number])?;
+    }
+    let mut touched_files = BTreeSet::<i64>::new();
+    for series in touched_series {
+        let unused = "DELETE FROM entries WHERE series = ?1 AND NOT EXISTS
+                          (SELECT 1 FROM snapshots WHERE series = ?1 AND number >= since AND number < until)
+                      RETURNING file";
+        touched_files.extend(collect(connection, unused, [series], |row| row.get::<_, i64>(0))?);
+        // If the newest went, the one before it is what the next snapshot builds on.
+        let reopen = "UPDATE entries SET until = ?2
+                      WHERE series = ?1 AND until != ?2 AND until > (SELECT max(number) FROM snapshots WHERE series = ?1)";
+        connection.prepare_cached(reopen)?.execute([series, OPEN_ENDED])?;
+    }
+    for file in touched_files {
+        let unused = "DELETE FROM files WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE file = ?1)";
+        connection.prepare_cached(unused)?.execute([file])?;
+    }
+    Ok(())
+}
+
+struct Adder<'a> {
+    connection: &'a Connection,
+    store: i64,
+    files: HashMap<&'a AbsPath, i64>,
+    projects: HashMap<&'a AbsPath, i64>,
+}
+
+impl<'a> Adder<'a> {
+    fn add(&mut self, record: &'a Record) -> rusqlite::Result<()> {
+        let (connection, snapshot) = (self.connection, &record.snapshot);
+        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'), 0) + 1";
+        let number: i64 = connection.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
+        let (series, entries) = match &record.listing {
+            Listing::Whole(entries) => (number, entries),
+            Listing::Changes { base, changed, removed } => {
+                let sql = "SELECT series FROM snapshots WHERE store = ?1 AND native_id = ?2";
+                let series: i64 =
+                    connection.prepare_cached(sql)?.query_row(params![self.store, base], |row| row.get(0))?;
+                let mut close = connection.prepare_cached(
+                    "UPDATE entries SET until = ?1 WHERE series = ?2 AND until = ?3 AND file = (SELECT id FROM files WHERE path = ?4)",
+                )?;
+                for path in changed.iter().map(|entry| &entry.path).chain(removed) {
+                    close.execute(params![number, series, OPEN_ENDED, path])?;
+                }
+                (series, changed)
+            }
+        };
+
+        let words = [&snapshot.id, &snapshot.native_id, &snapshot.title].into_iter();
+        let words = words.chain([&snapshot.label, &snapshot.agent, &snapshot.tool].into_iter().flatten());
+        let folded = fold(&words.map(String::as_str).collect::<Vec<_>>().join("\n"));
+        let sql = "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        connection.prepare_cached(sql)?.execute(params![
+            number,
+            series,
+            self.store,
+            path_id(connection, "projects", &mut self.projects, &snapshot.project)?,
+            snapshot.id,
+            snapshot.native_id,
+            snapshot.time.as_millisecond(),
+            snapshot.label,
+            snapshot.title,
+            snapshot.agent,
+            snapshot.tool,
+            snapshot.session,
+            snapshot.before_edit,
+            snapshot.files,
+            record.bytes,
+            record.coverage,
+            record.stamp,
+            folded,
+        ])?;
+        entries.iter().try_for_each(|entry| self.add_entry(series, number, entry))?;
+        add_problems(connection, Some(self.store), Some(number), &record.problems)
+    }
+
+    fn add_entry(&mut self, series: i64, since: i64, entry: &'a Entry) -> rusqlite::Result<()> {
+        let (kind, mode, size, detail, hash) = match &entry.held {
+            Held::Present(stored) => {
+                let kind = if stored.is_link { "link" } else { "file" };
+                (kind, stored.mode, Some(stored.size), Some(&stored.locator), stored.hash.map(<[u8; 32]>::from))
+            }
+            Held::Absent => ("absent", None, None, None, None),
+            Held::Unavailable { reason, size } => ("unavailable", None, *size, Some(reason), None),
+        };
+        // A store may claim any size.
+        let size = size.and_then(|size| i64::try_from(size).ok());
+        let file = path_id(self.connection, "files", &mut self.files, &entry.path)?;
+        let mut insert = self.connection.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![series, file, since, OPEN_ENDED, kind, mode, size, detail, hash]).map(drop)
+    }
+}
+
+/// The id of a path in `files` or `projects`, which gains a row if it is new.
+fn path_id<'a>(
+    connection: &Connection,
+    table: &str,
+    seen: &mut HashMap<&'a AbsPath, i64>,
+    path: &'a AbsPath,
+) -> rusqlite::Result<i64> {
+    if let Some(id) = seen.get(path) {
+        return Ok(*id);
+    }
+    let mut find = connection.prepare_cached(&format!("SELECT id FROM {table} WHERE path = ?1"))?;
+    let id = match find.query_row([path], |row| row.get(0)).optional()? {
+        Some(id) => id,
+        None => {
+            let mut insert =
+                connection.prepare_cached(&format!("INSERT INTO {table} (path, folded) VALUES (?1, ?2)"))?;
+            insert.insert(params![path, fold(path.as_str())])?
+        }
+    };
+    seen.insert(path, id);
+    Ok(id)
+}

@@ -1,0 +1,47 @@
+//! Finds the snapshots that other tools have left on a machine, compares them with the disk, and restores them
+//! without losing what is there now. [`Engine`] is the one way in; `docs/architecture.md` explains the layers.
+
+// From the top layer to the bottom. A module imports only from those below it.
+mod engine;
+
+mod watch;
+
+mod restore;
+
+mod capture;
+mod history;
+
+mod diff;
+mod index;
+
+mod discover;
+
+mod sources;
+
+mod vault;
+
+mod disk;
+mod settings;
+
+mod context;
+mod error;
+mod model;
+
+#[cfg(test)]
+mod tests;
+
+pub use context::Context;
+pub use diff::Status;
+pub use engine::Engine;
+pub use error::{Code, Error, Result};
+pub use history::{
+    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, Overview, Pane, PatchStyle, Root, RootOrigin,
+    StoreKind, Version,
+};
+pub use index::{Filter, ProjectSummary, StoreSummary};
+pub use model::{
+    AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
+};
+pub use restore::{Destination, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
+pub use vault::CheckReport;
+pub use watch::Watch;

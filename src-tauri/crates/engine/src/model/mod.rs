@@ -1,0 +1,15 @@
+//! The product's words, as types.
+
+mod content;
+mod event;
+mod path;
+mod snapshot;
+mod sql;
+
+pub(crate) use content::{Content, Hash, Hashing, State};
+pub use event::{Event, Phase, Progress};
+pub use path::AbsPath;
+pub(crate) use path::{RelPath, fold, text_to_bytes};
+pub use snapshot::{Action, Presence, Problem, ProblemKind, Remark, Snapshot, SnapshotRef};
+pub(crate) use snapshot::{Coverage, Entry, Held, SnapshotId, Store, Stored, count_of};
+pub(crate) use sql::Millis;

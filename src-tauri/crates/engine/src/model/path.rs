@@ -1,0 +1,279 @@
+//! Paths as text. A name that is not UTF-8 keeps its bytes: each stray byte stands as one private-use character,
+//! so paths pass through SQL and JSON and still name the same file.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+const STRAY_BYTE_BASE: u32 = 0x10_FE00;
+
+fn stray_byte(letter: char) -> Option<u8> {
+    u8::try_from(u32::from(letter).checked_sub(STRAY_BYTE_BASE)?).ok().filter(|byte| !byte.is_ascii())
+}
+
+fn bytes_to_text(bytes: &[u8]) -> String {
+    let stand_in = |byte: u8| char::from_u32(STRAY_BYTE_BASE + u32::from(byte));
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        if chunk.valid().is_ascii() {
+            text.push_str(chunk.valid());
+        } else {
+            for letter in chunk.valid().chars() {
+                match stray_byte(letter) {
+                    Some(_) => text.extend(letter.to_string().bytes().filter_map(stand_in)),
+                    None => text.push(letter),
+                }
+            }
+        }
+        text.extend(chunk.invalid().iter().copied().filter_map(stand_in));
+    }
+    text
+}
+
+pub(crate) fn text_to_bytes(text: &str) -> Vec<u8> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    let mut bytes = Vec::with_capacity(text.len());
+    for letter in text.chars() {
+        match stray_byte(letter) {
+            Some(byte) => bytes.push(byte),
+            None => bytes.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    bytes
+}
+
+fn text_to_os(text: &str) -> OsString {
+    #[cfg(unix)]
+    return std::os::unix::ffi::OsStringExt::from_vec(text_to_bytes(text));
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(&text_to_bytes(text)).into_owned().into();
+}
+
+/// For comparing text without regard to case or Unicode form. Never stored in place of the original.
+pub(crate) fn fold(text: &str) -> String {
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+}
+
+/// An absolute path with no `.` or `..` in it: a file's identity.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(from = "String")]
+pub struct AbsPath(String);
+
+impl AbsPath {
+    /// Resolves `.` and `..` by their text alone, as git does. `path` must be absolute.
+    pub fn new(path: &Path) -> Self {
+        let mut plain = PathBuf::new();
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(plain.pop()),
+                part => plain.push(part),
+            }
+        }
+        Self(bytes_to_text(plain.as_os_str().as_encoded_bytes()))
+    }
+
+    /// Text that `as_str` gave earlier.
+    pub(crate) fn from_stored(text: String) -> Self {
+        Self(text)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn to_path(&self) -> PathBuf {
+        text_to_os(&self.0).into()
+    }
+
+    pub(crate) fn join(&self, path: &RelPath) -> Self {
+        Self(self.as_prefix() + &path.0.replace('/', MAIN_SEPARATOR_STR))
+    }
+
+    /// What every path beneath this one starts with.
+    pub(crate) fn as_prefix(&self) -> String {
+        format!("{}{MAIN_SEPARATOR}", self.0.trim_end_matches(MAIN_SEPARATOR))
+    }
+
+    fn rest_after(&self, folder: &Self) -> Option<&str> {
+        let rest = self.0.strip_prefix(folder.0.trim_end_matches(MAIN_SEPARATOR))?.strip_prefix(MAIN_SEPARATOR)?;
+        Some(rest).filter(|rest| !rest.is_empty())
+    }
+
+    /// Whether `path` is this path or lies beneath it.
+    pub fn contains(&self, path: &Self) -> bool {
+        self == path || path.rest_after(self).is_some()
+    }
+
+    /// Whether either contains the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.contains(other) || other.contains(self)
+    }
+
+    /// `None` unless this lies strictly beneath `folder`.
+    pub(crate) fn relative_to(&self, folder: &Self) -> Option<RelPath> {
+        self.rest_after(folder).map(|rest| RelPath(rest.replace(MAIN_SEPARATOR, "/")))
+    }
+
+    /// Relative when it lies beneath `folder`, else whole.
+    pub fn shown_from(&self, folder: &Self) -> String {
+        self.relative_to(folder).map_or_else(|| self.0.clone(), |path| path.0)
+    }
+
+    pub(crate) fn parent(&self) -> Option<Self> {
+        Path::new(&self.0).parent().and_then(Path::to_str).map(|parent| Self(parent.into()))
+    }
+
+    /// This path, then each folder above it.
+    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::parent)
+    }
+
+    pub fn name(&self) -> &str {
+        Path::new(&self.0).file_name().and_then(OsStr::to_str).unwrap_or(&self.0)
+    }
+
+    /// The last name alone; `None` for a disk's root.
+    pub(crate) fn last_part(&self) -> Option<RelPath> {
+        self.relative_to(&self.parent()?)
+    }
+
+    pub(crate) fn with_suffix(&self, suffix: &str) -> Self {
+        Self(format!("{}{suffix}", self.0))
+    }
+}
+
+impl From<String> for AbsPath {
+    fn from(text: String) -> Self {
+        Self::new(Path::new(&text_to_os(&text)))
+    }
+}
+
+impl fmt::Display for AbsPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// Plain names joined by `/`, which cannot leave the folder they start in. The only kind of path that is written to.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RelPath(String);
+
+impl RelPath {
+    /// Checks a path that came from a store. The error completes "The path …".
+    pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, &'static str> {
+        let text = bytes_to_text(bytes.as_ref());
+        let has_drive = matches!(text.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+        if text.starts_with('/') || has_drive {
+            Err("is absolute")
+        } else if text.split(['/', '\\']).any(|name| name == "..") {
+            Err("leads out of its folder with \"..\"")
+        } else if text.split('/').any(|name| name.is_empty() || name == "." || name.contains('\0')) {
+            Err("has an empty or unusable name in it")
+        } else if cfg!(windows) && text.contains(['\\', ':']) {
+            Err("has a name that Windows cannot hold")
+        } else {
+            Ok(Self(text))
+        }
+    }
+
+    /// A name that a folder listing gave, inside `folder`.
+    pub fn child_of(folder: Option<&Self>, name: &OsStr) -> Self {
+        let name = bytes_to_text(name.as_encoded_bytes());
+        Self(folder.map_or_else(|| name.clone(), |folder| format!("{folder}/{name}")))
+    }
+
+    /// Text that `as_str` gave earlier, checked again in case the database that kept it was altered.
+    pub fn from_stored(text: &str) -> Option<Self> {
+        let is_plain =
+            |name: &str| matches!(Path::new(name).components().next(), Some(Component::Normal(part)) if part == name);
+        text.split('/').all(is_plain).then(|| Self(text.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn join(&self, rest: &Self) -> Self {
+        Self(format!("{self}/{rest}"))
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        self.0.rsplit_once('/').map(|(parent, _)| Self(parent.into()))
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.rsplit_once('/').map_or(&self.0, |(_, name)| name)
+    }
+
+    pub fn os_name(&self) -> OsString {
+        text_to_os(self.name())
+    }
+
+    /// The folders above this path, outermost first.
+    pub fn folders(&self) -> impl DoubleEndedIterator<Item = Self> {
+        self.0.match_indices('/').map(|(end, _)| Self(self.0[..end].into()))
+    }
+
+    pub fn is_beneath(&self, folder: &Self) -> bool {
+        self.0.strip_prefix(&folder.0).is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    pub fn with_suffix(&self, suffix: &str) -> Self {
+        Self(format!("{self}{suffix}"))
+    }
+
+    pub fn without_suffix(&self, suffix: &str) -> Option<Self> {
+        Self::from_stored(self.0.strip_suffix(suffix)?)
+    }
+}
+
+impl fmt::Display for RelPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn any_name_keeps_its_bytes(bytes: Vec<u8>) {
+            assert_eq!(text_to_bytes(&bytes_to_text(&bytes)), bytes);
+        }
+    }
+
+    #[test]
+    fn a_name_that_holds_a_stand_in_keeps_its_bytes() {
+        let name = "a\u{10FEE9}b".as_bytes();
+        assert_eq!(text_to_bytes(&bytes_to_text(name)), name);
+    }
+
+    #[test]
+    fn paths_that_could_leave_their_folder_are_refused() {
+        for path in ["", "/etc/passwd", "../x", "a/../../x", "a/./b", "a//b", "a/", "..\\x", "C:\\x", "c:/x", "a\0b"] {
+            assert!(RelPath::parse(path).is_err(), "{path:?}");
+        }
+        for path in ["a", "..notes", "a/b c/é", "app/[locale]/page.tsx"] {
+            assert_eq!(RelPath::parse(path).unwrap().as_str(), path);
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn containment_goes_by_whole_names() {
+        let path = |text: &str| AbsPath::new(Path::new(text));
+        assert!(path("/a/shop").contains(&path("/a/shop/x")));
+        assert!(!path("/a/shop").contains(&path("/a/shop2/x")));
+        assert!(!path("/a/shop").contains(&path("/a/shop/../x")));
+        assert_eq!(path("/a/b").relative_to(&path("/")).unwrap().as_str(), "a/b");
+    }
+}

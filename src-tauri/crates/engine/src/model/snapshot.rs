@@ -1,0 +1,197 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{AbsPath, Hash};
+
+/// One tool's snapshots on disk.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Store {
+    pub kind: &'static str,
+    pub path: AbsPath,
+    /// The project that the store lies in, if it belongs to one.
+    pub project: Option<AbsPath>,
+    /// Named by the user's own settings or data folders, so the absolute paths in it count.
+    pub trusted: bool,
+}
+
+/// One moment in a store.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Snapshot {
+    pub id: String,
+    /// The kind of store.
+    pub store: String,
+    /// The tool's own name for the snapshot.
+    pub native_id: String,
+    pub project: AbsPath,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub time: Timestamp,
+    /// As the tool recorded it.
+    pub label: Option<String>,
+    /// A line for people: the label, or a description where the label is missing or made by a machine.
+    pub title: String,
+    pub agent: Option<String>,
+    pub tool: Option<String>,
+    pub session: Option<String>,
+    /// Taken just before an edit, and not merely observed.
+    pub before_edit: bool,
+    pub files: usize,
+}
+
+/// How a caller names a snapshot.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct SnapshotRef {
+    /// Our id or a unique prefix of it, the tool's own id, or `latest`.
+    pub id: String,
+    /// The current project, which settles a name that several snapshots answer to.
+    pub project: AbsPath,
+}
+
+impl SnapshotRef {
+    pub const LATEST: &str = "latest";
+
+    pub fn new(id: impl Into<String>, project: AbsPath) -> Self {
+        Self { id: id.into(), project }
+    }
+}
+
+/// Derives a snapshot's id from what the store says of it, never from where the store lies.
+pub(crate) struct SnapshotId(blake3::Hasher);
+
+impl SnapshotId {
+    pub fn new(kind: &str, native_id: &str) -> Self {
+        let mut id = Self(blake3::Hasher::new());
+        id.add(kind).add(native_id);
+        id
+    }
+
+    pub fn add(&mut self, fact: impl AsRef<[u8]>) -> &mut Self {
+        let fact = fact.as_ref();
+        self.0.update(&(fact.len() as u64).to_le_bytes()).update(fact);
+        self
+    }
+
+    pub fn finish(&self) -> String {
+        self.0.finalize().to_hex()[..12].into()
+    }
+}
+
+/// Which paths a snapshot speaks for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Coverage {
+    /// Only its own entries.
+    Files,
+    /// The whole project, less what these gitignore patterns match.
+    Tree { skip: Vec<String> },
+}
+
+/// One path in a snapshot. It may point outside the snapshot's project, and is then never restored in place.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Entry {
+    pub path: AbsPath,
+    pub held: Held,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Held {
+    Present(Stored),
+    Absent,
+    Unavailable { reason: String, size: Option<u64> },
+}
+
+/// A copy in a store.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Stored {
+    pub is_link: bool,
+    /// Permission bits, where the store records them.
+    pub mode: Option<u32>,
+    pub size: u64,
+    /// Whatever the store's source needs to find the bytes.
+    pub locator: String,
+    /// Unknown until the bytes are first read, unless the store has it.
+    pub hash: Option<Hash>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Presence {
+    Present,
+    Absent,
+    Unavailable,
+    /// Not mentioned, which is not the same as absent.
+    Unknown,
+}
+
+/// Something that was skipped, unreadable or unwatched.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub path: AbsPath,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProblemKind {
+    Unreadable,
+    Damaged,
+    /// An entry was left out because its path is not safe to use.
+    UnsafePath,
+    Unfinished,
+    Unwatched,
+}
+
+impl Problem {
+    pub(crate) fn new(kind: ProblemKind, path: &AbsPath, message: impl Into<String>) -> Self {
+        Self { kind, path: path.clone(), message: message.into() }
+    }
+
+    pub(crate) fn unreadable(path: &AbsPath, error: &std::io::Error) -> Self {
+        let message = format!("Cannot be read: {}. {}", crate::error::cause(error), crate::error::next_step(error));
+        Self::new(ProblemKind::Unreadable, path, message)
+    }
+
+    pub(crate) fn unsafe_path(record: &AbsPath, path: &str, fault: &str) -> Self {
+        Self::new(ProblemKind::UnsafePath, record, format!("The path \"{path}\" {fault}, so it is left out."))
+    }
+}
+
+/// A path, and why it is being mentioned.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Remark {
+    pub path: AbsPath,
+    pub reason: String,
+}
+
+impl Remark {
+    pub(crate) fn new(path: AbsPath, reason: impl Into<String>) -> Self {
+        Self { path, reason: reason.into() }
+    }
+}
+
+/// Undo and redo are restores too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    Restore,
+    Undo,
+    Redo,
+}
+
+/// "1 file", "3 files".
+pub(crate) fn count_of(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,146 @@
+//! Applying a plan: lock, save, write, and settle the log whichever way it went.
+
+use serde::Serialize;
+
+use super::from_log::{already_settled, is_interrupted};
+use super::write::{self, Stopped};
+use super::{Plan, Preview};
+use crate::capture::{self, Saved};
+use crate::disk::{Tree, Writer};
+use crate::error::{Code, Error, Result};
+use crate::history::{Contents, History};
+use crate::model::{AbsPath, Action, Event, Remark, SnapshotId};
+use crate::vault::{RestoreLock, RestoreRow, Vault};
+
+/// What a restore did.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Report {
+    /// The snapshot that holds what was replaced.
+    pub pre_restore: Option<String>,
+    pub written: Vec<AbsPath>,
+    pub deleted: Vec<AbsPath>,
+    pub skipped: Vec<Remark>,
+    pub left: Vec<Remark>,
+    pub action: Action,
+    pub subject: String,
+    /// Its number in the restore log; `None` if there was nothing to do.
+    pub restore: Option<i64>,
+}
+
+impl Report {
+    fn new(preview: &Preview, saved: Option<&Saved>) -> Self {
+        Self {
+            pre_restore: saved.and_then(|saved| saved.restore().pre_restore.clone()),
+            written: preview.write.clone(),
+            deleted: preview.delete.clone(),
+            skipped: preview.skipped.clone(),
+            left: preview.left.clone(),
+            action: preview.action,
+            subject: preview.subject.clone(),
+            restore: saved.map(Saved::number),
+        }
+    }
+}
+
+pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
+    if plan.steps.is_empty() && plan.follows.is_none() {
+        return Ok(Report::new(&plan.preview, None));
+    }
+    let untouched = |error: Error| Error { message: format!("{} Nothing was changed.", error.message), ..error };
+    let lock = RestoreLock::acquire(&history.vault_path).map_err(untouched)?;
+    let vault = Vault::open_or_create(&history.vault_path, &lock).map_err(untouched)?;
+    let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
+
+    let outcome = match write::carry_out(history, &vault, &tree, &saved) {
+        Ok(()) => vault.mark_finished(saved.number()).map_err(interrupted),
+        Err(Stopped { error, left_no_trace: true }) if vault.withdraw(saved.number()).is_ok() => Err(untouched(error)),
+        Err(Stopped { error, .. }) => Err(interrupted(error)),
+    };
+    drop((vault, lock));
+    // The files are what matters; an index that missed this will catch up at its next refresh.
+    let _ = history
+        .refresh_stores(history.places().1.stores.iter().filter(|store| store.path.contains(&history.vault_path)));
+    history.announce(Event::DiskChanged { projects: vec![plan.preview.project.clone()] });
+    outcome.map(|()| Report::new(&plan.preview, Some(&saved)))
+}
+
+fn interrupted(error: Error) -> Error {
+    let message = format!(
+        "{} The restore stopped part way. Every file is whole, and what was replaced is saved: finish it or undo it \
+         (`backtrail recover`).",
+        error.message
+    );
+    Error { code: Code::Interrupted, message, ..error }
+}
+
+fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved)> {
+    let tree =
+        Tree::open_nearest(&plan.anchor, &history.hashes).map_err(|error| Error::io("open", &plan.anchor, &error))?;
+    if *tree.path() != plan.anchor {
+        return Err(capture::changed(&plan.anchor));
+    }
+    let last = check_log(vault, plan)?;
+    let stopped = plan.follows.as_ref().filter(|earlier| !earlier.finished);
+    if let Some(stopped) = stopped {
+        let writer = Writer::new(&tree, &history.context);
+        for path in vault.steps(stopped.number)?.iter().map(|step| stopped.restore.anchor.join(&step.path)) {
+            let discarded =
+                path.relative_to(tree.path()).map_or(Ok(()), |path| writer.discard(&path, &stopped.restore.id));
+            discarded.map_err(|error| Error::io("remove the temporary file beside", &path, &error))?;
+        }
+    }
+
+    let (preview, time) = (&plan.preview, history.context.now());
+    let restore = RestoreRow {
+        id: SnapshotId::new("restore", &preview.plan)
+            .add(time.as_nanosecond().to_le_bytes())
+            .add(last.to_le_bytes())
+            .finish(),
+        action: preview.action,
+        time,
+        subject: preview.subject.clone(),
+        anchor: plan.anchor.clone(),
+        project: preview.project.clone(),
+        origin: plan.origin.clone(),
+        pre_restore: stopped.filter(|_| plan.logged.is_some()).and_then(|stopped| stopped.restore.pre_restore.clone()),
+        follows: plan.follows.as_ref().map(|earlier| earlier.number),
+    };
+    let fences = history.healing(|| history.fences())?;
+    let mut contents = Contents::new(history, &fences);
+    let logged = plan.logged.as_ref().unwrap_or(&plan.steps);
+    let saved = capture::save_first(history, vault, &tree, restore, &plan.steps, logged, |step, content, out| {
+        let path = plan.anchor.join(&step.path);
+        let reason = match plan.copies.get(&content).map(|copy| contents.read(copy, out)) {
+            Some(Ok(read)) if read == content => return Ok(()),
+            Some(Ok(_)) => "its copy changed after the plan was made".into(),
+            Some(Err(reason)) => reason,
+            None => "its copy in the vault is damaged".into(),
+        };
+        Err(Error::at(
+            Code::Unavailable,
+            &path,
+            format!("Cannot restore {path}: {reason}. Try again, or choose another version."),
+        ))
+    })?;
+    Ok((tree, saved))
+}
+
+/// Makes sure, now that the lock is ours, that the log still allows the plan. Returns the last restore's number.
+fn check_log(vault: &Vault, plan: &Plan) -> Result<i64> {
+    let log = vault.restores()?;
+    let follows = plan.follows.as_ref().map(|earlier| earlier.number);
+    if follows.is_some() && !log.iter().any(|logged| Some(logged.number) == follows && !logged.followed) {
+        return Err(already_settled());
+    }
+    let mut unsettled = log.iter().filter(|logged| is_interrupted(logged) && Some(logged.number) != follows);
+    if let Some(stopped) = unsettled.find(|logged| logged.restore.project.overlaps(&plan.preview.project)) {
+        let RestoreRow { subject, project, .. } = &stopped.restore;
+        let message = format!(
+            "The restore of {subject} in {project} was interrupted. Finish it or undo it first (`backtrail recover`)."
+        );
+        return Err(Error::at(Code::Interrupted, project, message));
+    }
+    Ok(log.first().map_or(0, |last| last.number))
+}

@@ -1,0 +1,153 @@
+//! Undo, redo and recovery. Each is another restore, whose wanted states come from the restore log.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Plan;
+use super::draft::Draft;
+use crate::error::{Code, Error, Result};
+use crate::history::History;
+use crate::model::{AbsPath, Action, Phase, State};
+use crate::vault::{Logged, RestoreLock, Step, Vault};
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct LoggedRestore {
+    pub number: i64,
+    pub action: Action,
+    pub subject: String,
+    pub project: AbsPath,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub time: Timestamp,
+}
+
+/// What undo and redo would reverse next, and what waits to be settled.
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct UndoState {
+    pub undo: Option<LoggedRestore>,
+    pub redo: Option<LoggedRestore>,
+    /// In any project, newest first.
+    pub interrupted: Vec<LoggedRestore>,
+}
+
+impl From<&Logged> for LoggedRestore {
+    fn from(Logged { number, restore, .. }: &Logged) -> Self {
+        Self {
+            number: *number,
+            action: restore.action,
+            subject: restore.subject.clone(),
+            project: restore.project.clone(),
+            time: restore.time,
+        }
+    }
+}
+
+/// True only while no restore is running.
+pub(super) fn is_interrupted(logged: &Logged) -> bool {
+    !logged.finished && !logged.followed
+}
+
+/// Never waits: while a restore is running, there is no telling.
+pub(crate) fn interrupted(history: &History) -> Result<Vec<LoggedRestore>> {
+    let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(Vec::new()) };
+    let log = RestoreLock::if_idle(&history.vault_path, || vault.restores())?.unwrap_or_default();
+    Ok(log.iter().filter(|logged| is_interrupted(logged)).map(Into::into).collect())
+}
+
+/// Among the restores that touched `project` or came from its snapshots; among all of them if it is `None`.
+pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result<UndoState> {
+    let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(UndoState::default()) };
+    let log = RestoreLock::when_idle(&history.vault_path, || vault.restores())?;
+    let concerns = |logged: &Logged| -> Result<bool> {
+        let (Some(project), restore) = (project, &logged.restore) else { return Ok(true) };
+        Ok(project.contains(&restore.origin)
+            || project.contains(&restore.project)
+            || (restore.project.contains(project)
+                && vault.steps(logged.number)?.iter().any(|step| project.contains(&restore.anchor.join(&step.path)))))
+    };
+    let interrupted = log.iter().filter(|logged| is_interrupted(logged)).map(Into::into).collect();
+    let mut state = UndoState { interrupted, ..UndoState::default() };
+    // As in an editor, a new restore ends what could be redone.
+    let mut may_redo = true;
+    for logged in &log {
+        if state.undo.is_some() && (state.redo.is_some() || !may_redo) {
+            break;
+        }
+        if concerns(logged)? {
+            let slot = if logged.restore.action == Action::Undo {
+                may_redo.then_some(&mut state.redo)
+            } else {
+                Some(&mut state.undo)
+            };
+            if let Some(slot) = slot.filter(|_| !logged.followed) {
+                slot.get_or_insert_with(|| logged.into());
+            }
+            may_redo &= logged.restore.action != Action::Restore;
+        }
+    }
+    Ok(state)
+}
+
+pub(super) fn already_settled() -> Error {
+    Error::new(Code::NothingToDo, "That restore has been undone or settled already. Its snapshots are on the timeline.")
+}
+
+pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
+    let (vault, earlier, steps) = load(history, number)?;
+    let action = if earlier.restore.action == Action::Undo { Action::Redo } else { Action::Undo };
+    let wanted = steps.iter().map(|step| Step { path: step.path.clone(), before: step.after, after: step.before });
+    let plan = plan(history, &vault, &earlier, action, &wanted.collect::<Vec<_>>())?;
+    // Logging it as reversed would use up the way back, with nothing to show for it.
+    if let Some(skipped) = plan.preview.skipped.first().filter(|_| plan.steps.is_empty() && earlier.finished) {
+        let message = format!("Cannot put {} back: {}. Nothing was changed.", skipped.path, skipped.reason);
+        return Err(Error::at(Code::Refused, &skipped.path, message));
+    }
+    Ok(plan)
+}
+
+pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
+    let (vault, earlier, steps) = load(history, number)?;
+    if earlier.finished {
+        return Err(already_settled());
+    }
+    let mut plan = plan(history, &vault, &earlier, earlier.restore.action, &steps)?;
+
+    // One undo must go back to before the interrupted restore began, except where the user has edited since.
+    let rebased =
+        |step: Step| Some(Step { path: earlier.restore.anchor.join(&step.path).relative_to(&plan.anchor)?, ..step });
+    let mut logged: BTreeMap<_, Step> =
+        steps.into_iter().filter_map(rebased).map(|step| (step.path.clone(), step)).collect();
+    for step in &plan.steps {
+        if step.before != State::Absent || !logged.contains_key(&step.path) {
+            logged.insert(step.path.clone(), step.clone());
+        }
+    }
+    plan.logged = Some(logged.into_values().collect());
+    Ok(plan)
+}
+
+fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
+    let vault = Vault::open_existing(&history.vault_path)?.ok_or_else(already_settled)?;
+    let log = RestoreLock::when_idle(&history.vault_path, || vault.restores())?;
+    let earlier =
+        log.into_iter().find(|logged| logged.number == number && !logged.followed).ok_or_else(already_settled)?;
+    let steps = vault.steps(number)?;
+    Ok((vault, earlier, steps))
+}
+
+/// Wants each step's `after`, and expects to find its `before`.
+fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: &[Step]) -> Result<Plan> {
+    let (fences, restore) = (history.fences()?, &earlier.restore);
+    let mut draft = Draft::new(history, &fences, Some(vault), &restore.anchor, &restore.project)?;
+    for (done, step) in wanted.iter().enumerate() {
+        let path = restore.anchor.join(&step.path);
+        history.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
+        draft.want_state(&path, step.after, Some(step.before))?;
+    }
+    Ok(draft.into_plan(action, &restore.origin, Some(earlier.clone())))
+}

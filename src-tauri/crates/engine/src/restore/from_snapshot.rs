@@ -1,0 +1,121 @@
+//! Planning the restore of a snapshot, or of some paths in it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::databases::{Header, database_of};
+use super::draft::Draft;
+use super::{Destination, Plan, RestoreRequest, purge};
+use crate::disk::{self, sqlite};
+use crate::error::{Code, Error, Result};
+use crate::history::{Contents, Covered, History, Side, is_named, not_in_snapshot};
+use crate::model::{AbsPath, Action, Phase, RelPath, SnapshotRef};
+
+pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
+    if request.snapshot.id == SnapshotRef::LATEST {
+        let message = "The latest snapshot may be the damage itself, so restore needs an id. \
+                       `backtrail list` shows them, and `backtrail diff ID` what each would change.";
+        return Err(Error::new(Code::Refused, message));
+    }
+    let is_in_place = request.destination == Destination::InPlace;
+    if request.purge && !is_in_place {
+        return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
+    }
+    let (snapshot, fences) = (history.resolve(&request.snapshot)?, history.fences()?);
+    let (project, covered) = (&snapshot.snapshot.project, Covered::new(&snapshot, &fences));
+    let entries = history.index.entries(&snapshot)?;
+    let entries: BTreeMap<AbsPath, Side> =
+        entries.iter().map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, indexed))).collect();
+
+    let (folder, new_name) = destination(&request.destination, project)?;
+    let mut draft = Draft::new(history, &fences, None, &folder, &folder)?;
+    let mut names = request.paths.clone();
+    if new_name.is_none() {
+        names.extend(request.paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)));
+    }
+    let chosen: Vec<(&AbsPath, &Side)> = entries.iter().filter(|(path, _)| is_named(&names, path)).collect();
+    let is_matched = |name: &AbsPath| {
+        chosen.iter().any(|(path, _)| name.contains(path))
+            || (request.purge && covered.includes(name) && name.to_path().symlink_metadata().is_ok())
+    };
+    if let Some(name) = request.paths.iter().find(|name| !is_matched(name)) {
+        return Err(not_in_snapshot(&snapshot.snapshot, name));
+    }
+    if new_name.is_some() && chosen.len() != 1 {
+        return Err(Error::new(
+            Code::Usage,
+            "Only one file can be saved under a new name. Restore several into a folder.",
+        ));
+    }
+
+    let mut targets = HashSet::new();
+    for (done, (path, side)) in chosen.iter().enumerate() {
+        history.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
+        // Only the name is kept of a file whose place in the project is not known.
+        let inside = path.relative_to(project).filter(|_| is_in_place || !snapshot.store.path.contains(path));
+        let Some(place) = new_name.clone().or(inside).or_else(|| path.last_part().filter(|_| !is_in_place)) else {
+            draft.skip(path, "it came from outside its project, so it can only be restored into another folder");
+            continue;
+        };
+        let target = folder.join(&place);
+        match side {
+            Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, "another file has the same name"),
+            Side::Present(copy) => draft.want_copy(&target, copy)?,
+            Side::Unavailable { reason, .. } => draft.skip(&target, reason),
+            _ => {}
+        }
+    }
+    if request.paths.is_empty() {
+        draft.skipped.extend(history.refused_entries(&snapshot)?);
+    }
+    if is_in_place {
+        purge::settle_extras(&mut draft, history, &covered, project, &entries, &names, request.purge)?;
+    }
+
+    let mut plan = draft.into_plan(Action::Restore, project, None);
+    if let (Some(shown), [path]) = (&request.shown, &request.paths[..])
+        && plan.steps.iter().any(|step| plan.anchor.join(&step.path) == *path && step.before.fingerprint() != *shown)
+    {
+        plan.preview.changed.push(path.clone());
+        plan.preview.needs_review = true;
+    }
+    Ok(plan)
+}
+
+/// The folder to write to, and the one file's name if it is given a new one.
+fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath, Option<RelPath>)> {
+    let (folder, name) = match destination {
+        Destination::InPlace => return Ok((project.clone(), None)),
+        Destination::Folder(folder) => (disk::real_path(folder), None),
+        Destination::File(file) => {
+            let file = AbsPath::new(file);
+            (disk::real_path(&file.parent().unwrap_or_else(|| file.clone()).to_path()), file.last_part())
+        }
+    };
+    if folder.ancestors().find_map(|part| part.to_path().metadata().ok()).is_some_and(|nearest| !nearest.is_dir()) {
+        return Err(Error::at(
+            Code::Refused,
+            &folder,
+            format!("{folder} is not a folder. Choose a folder, or a new name."),
+        ));
+    }
+    Ok((folder, name))
+}
+
+/// The other parts of the database that `path` belongs to, if it does.
+fn rest_of_database(path: &AbsPath, entries: &BTreeMap<AbsPath, Side>, contents: &mut Contents<'_>) -> Vec<AbsPath> {
+    let Some((folder, name)) = path.parent().zip(path.last_part()) else { return Vec::new() };
+    let database = folder.join(&database_of(&name));
+    let mut parts: Vec<AbsPath> = sqlite::COMPANIONS
+        .iter()
+        .map(|suffix| database.with_suffix(suffix))
+        .filter(|part| entries.contains_key(part))
+        .collect();
+    let mut header = Header::default();
+    let is_database = match entries.get(&database) {
+        _ if parts.is_empty() => false,
+        Some(Side::Present(copy)) => contents.read(copy, &mut header).is_err() || header.is_sqlite(),
+        side => side.is_some(),
+    };
+    parts.push(database);
+    if is_database { parts } else { Vec::new() }
+}

@@ -1,0 +1,76 @@
+//! The one path by which the user's files are changed: plan, save, stage, then put in place.
+//!
+//! Every kind of request becomes the same thing, a list of steps from one state of a path to another. A step's new
+//! bytes reach the disk only by way of the vault, so where they come from (a store today, a computed merge later)
+//! matters only to the plan.
+
+mod apply;
+mod databases;
+mod draft;
+mod folders;
+mod from_log;
+mod from_snapshot;
+mod modes;
+mod plan;
+mod purge;
+mod write;
+
+pub use apply::Report;
+pub(crate) use apply::apply;
+pub use from_log::{LoggedRestore, UndoState};
+pub(crate) use from_log::{interrupted, undo_state};
+pub use plan::{Plan, Preview};
+
+use crate::error::Result;
+use crate::history::History;
+use crate::model::{AbsPath, SnapshotRef};
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Request {
+    Restore(RestoreRequest),
+    /// Undoes the restore or redo with this number, or redoes the undo.
+    Reverse(i64),
+    /// Completes the interrupted restore with this number.
+    Finish(i64),
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RestoreRequest {
+    pub snapshot: SnapshotRef,
+    /// Files and folders. None means the whole snapshot.
+    pub paths: Vec<AbsPath>,
+    pub destination: Destination,
+    /// Also delete what the snapshot shows was not there.
+    pub purge: bool,
+    /// For one file, the [`FileDiff::disk`](crate::FileDiff::disk) that the user was looking at. If the file is no
+    /// longer that, the plan needs review.
+    pub shown: Option<String>,
+}
+
+impl RestoreRequest {
+    /// All of a snapshot, in place.
+    pub fn new(snapshot: SnapshotRef) -> Self {
+        Self { snapshot, paths: Vec::new(), destination: Destination::InPlace, purge: false, shown: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Destination {
+    InPlace,
+    /// Each file goes to its path within the project, beneath this folder.
+    Folder(std::path::PathBuf),
+    /// One file, under this name.
+    File(std::path::PathBuf),
+}
+
+/// Reads, and writes nothing.
+pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
+    match request {
+        Request::Restore(request) => from_snapshot::plan(history, request),
+        Request::Reverse(number) => from_log::reverse(history, *number),
+        Request::Finish(number) => from_log::finish(history, *number),
+    }
+}

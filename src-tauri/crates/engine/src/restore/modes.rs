@@ -1,0 +1,45 @@
+//! Which permissions a restored file gets.
+
+/// `recorded` is the store's, where it has one; `live` is that of the file being replaced.
+///
+/// The live file keeps its mode, with two exceptions: it is executable if the recorded one was, and a class of users
+/// that could not read the recorded one loses its rights. Nobody ever gains the right to read.
+pub(super) fn restored(recorded: Option<u32>, live: Option<u32>) -> u32 {
+    match (recorded, live) {
+        (None, None) => 0o644,
+        // A store is untrusted: no set-id bits, and nothing that everyone may write.
+        (Some(recorded), None) => recorded & 0o775 | 0o400,
+        (Some(recorded), Some(live)) if cfg!(unix) => {
+            let unreadable =
+                [0o070, 0o007].into_iter().filter(|class| recorded & class & 0o444 == 0 && live & class & 0o444 != 0);
+            let mode = unreadable.fold(live, |mode, class| mode & !class);
+            match (recorded & 0o100 != 0, mode & 0o100 != 0) {
+                (true, false) => mode | (mode & 0o444) >> 2,
+                (false, true) => mode & !0o111,
+                _ => mode,
+            }
+        }
+        (_, Some(live)) => live,
+    }
+}
+
+#[cfg(all(test, unix))]
+#[test]
+fn the_executable_bit_comes_back_and_reading_never_widens() {
+    let cases = [
+        (Some(0o755), Some(0o644), 0o755),
+        (Some(0o644), Some(0o755), 0o644),
+        (Some(0o644), Some(0o600), 0o600),
+        (Some(0o755), Some(0o640), 0o750),
+        (Some(0o600), Some(0o664), 0o600),
+        (Some(0o644), Some(0o664), 0o664),
+        (Some(0o644), Some(0o444), 0o444),
+        (None, Some(0o700), 0o700),
+        (Some(0o600), None, 0o600),
+        (Some(0o6777), None, 0o775),
+        (None, None, 0o644),
+    ];
+    for (recorded, live, expected) in cases {
+        assert_eq!(restored(recorded, live), expected, "{recorded:?} over {live:?}");
+    }
+}

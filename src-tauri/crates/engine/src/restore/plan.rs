@@ -1,0 +1,81 @@
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::history::Copy;
+use crate::model::{AbsPath, Action, Content, Remark, State};
+use crate::vault::{Logged, Step};
+
+/// A restore, worked out in full and not yet begun.
+pub struct Plan {
+    pub(super) preview: Preview,
+    /// What the steps are relative to: the project or, if that is gone, the closest folder above it.
+    pub(super) anchor: AbsPath,
+    /// The project whose snapshot is restored.
+    pub(super) origin: AbsPath,
+    /// Folders before what is in them.
+    pub(super) steps: Vec<Step>,
+    /// What an undo will reverse, where that is more than `steps`.
+    pub(super) logged: Option<Vec<Step>>,
+    /// Where to get each new content that the vault may lack.
+    pub(super) copies: HashMap<Content, Copy>,
+    /// The restore that this one reverses or finishes.
+    pub(super) follows: Option<Logged>,
+}
+
+impl Plan {
+    pub fn preview(&self) -> &Preview {
+        &self.preview
+    }
+}
+
+/// What a plan would do.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Preview {
+    /// The plan's id. It is the same for as long as the plan is.
+    pub plan: String,
+    pub action: Action,
+    /// "src/cart.js", "3 files".
+    pub subject: String,
+    /// The folder that is written to.
+    pub project: AbsPath,
+    /// Files and links.
+    pub write: Vec<AbsPath>,
+    /// Those of `write` that replace no file.
+    pub create: Vec<AbsPath>,
+    pub delete: Vec<AbsPath>,
+    pub create_folders: Vec<AbsPath>,
+    pub delete_folders: Vec<AbsPath>,
+    /// Asked for, but not possible.
+    pub skipped: Vec<Remark>,
+    /// On disk but not in the snapshot, and left in place.
+    pub left: Vec<Remark>,
+    pub warnings: Vec<Remark>,
+    /// Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
+    pub changed: Vec<AbsPath>,
+    /// Whether to show the plan even where a click would otherwise apply it at once.
+    pub needs_review: bool,
+}
+
+impl Preview {
+    /// Whether it would leave every file and folder as it is.
+    pub fn is_empty(&self) -> bool {
+        [&self.write, &self.delete, &self.create_folders, &self.delete_folders].iter().all(|paths| paths.is_empty())
+    }
+
+    pub(super) fn list(&mut self, path: AbsPath, before: &State, after: &State) {
+        let mut add_if = |condition: bool, list: fn(&mut Self) -> &mut Vec<AbsPath>| {
+            if condition {
+                list(self).push(path.clone());
+            }
+        };
+        let (was_file, is_file) = (before.content().is_some(), after.content().is_some());
+        add_if(is_file, |preview| &mut preview.write);
+        add_if(is_file && !was_file, |preview| &mut preview.create);
+        add_if(was_file && !is_file, |preview| &mut preview.delete);
+        add_if(after.is_folder(), |preview| &mut preview.create_folders);
+        add_if(before.is_folder(), |preview| &mut preview.delete_folders);
+    }
+}

@@ -1,0 +1,130 @@
+//! Files that are on disk but not in the snapshot. They stay, unless a purge is asked for.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::draft::Draft;
+use crate::disk::{IgnoreRules, Kind};
+use crate::error::{Code, Error, Result};
+use crate::history::{Covered, History, Side, is_named};
+use crate::model::{AbsPath, RelPath, Remark, State, fold};
+
+pub(super) fn settle_extras(
+    draft: &mut Draft<'_>,
+    history: &History,
+    covered: &Covered<'_>,
+    project: &AbsPath,
+    entries: &BTreeMap<AbsPath, Side>,
+    names: &[AbsPath],
+    is_purge: bool,
+) -> Result<()> {
+    let (extras, unlisted) = extras(draft, covered, entries, names);
+    let files = extras.iter().filter(|(_, kind)| **kind != Kind::Folder).map(|(path, _)| path);
+    if !is_purge {
+        draft.left.extend(files.map(|path| Remark::new(path.clone(), "it is not in the snapshot")));
+        return Ok(());
+    }
+    draft.skipped.extend(unlisted);
+
+    let mut rules = [old_rules(draft, entries)?, IgnoreRules::on_disk(project, &history.context)?];
+    let mut is_ignored = |path: &AbsPath, is_folder: bool| -> Result<bool> {
+        Ok(rules[0].ignores(project, path, is_folder)? || rules[1].ignores(project, path, is_folder)?)
+    };
+    let mut emptied = BTreeSet::new();
+    for path in files {
+        if is_ignored(path, false)? {
+            draft.left.push(Remark::new(path.clone(), "the ignore rules match it, so a purge spares it"));
+        } else {
+            draft.want_state(path, State::Absent, None)?;
+            emptied.extend(path.ancestors().skip(1).take_while(|folder| folder != project));
+        }
+    }
+
+    // No store records folders, so one that is empty already may have been there all along, unless it is in the way.
+    let holds_entries = |folder: &AbsPath| {
+        let mut beneath =
+            entries.range(AbsPath::from_stored(folder.as_prefix())..).take_while(|(path, _)| folder.contains(path));
+        beneath.any(|(_, side)| !matches!(side, Side::Absent(_)))
+    };
+    let in_the_way = extras.iter().filter(|(path, kind)| **kind == Kind::Folder && is_beneath_a_file(path, entries));
+    emptied.extend(in_the_way.map(|(path, _)| path.clone()));
+    for folder in emptied {
+        let is_replaced = matches!(entries.get(&folder), Some(Side::Present(_) | Side::Unavailable { .. }));
+        if is_named(names, &folder) && !is_replaced && !holds_entries(&folder) && !is_ignored(&folder, true)? {
+            draft.want_state(&folder, State::Absent, None)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_beneath_a_file(path: &AbsPath, entries: &BTreeMap<AbsPath, Side>) -> bool {
+    path.ancestors().skip(1).any(|folder| matches!(entries.get(&folder), Some(Side::Present(_))))
+}
+
+/// What is on disk within `names`, and by the snapshot's word was not there; and the folders that could not be listed.
+fn extras(
+    draft: &Draft<'_>,
+    covered: &Covered<'_>,
+    entries: &BTreeMap<AbsPath, Side>,
+    names: &[AbsPath],
+) -> (BTreeMap<AbsPath, Kind>, Vec<Remark>) {
+    let relative = |path: &AbsPath| path.relative_to(draft.tree.path());
+    let kind = |path: &AbsPath| draft.tree.kind(&relative(path)?);
+    let mut extras = BTreeMap::new();
+    let mut folders_in_the_way = Vec::new();
+    for (path, side) in entries.iter().filter(|(path, _)| is_named(names, path)) {
+        match side {
+            Side::Absent(_) => extras.extend(
+                kind(path).filter(|kind| matches!(kind, Kind::File | Kind::Link)).map(|kind| (path.clone(), kind)),
+            ),
+            // A file at this path rules out anything beneath it, and any file above it.
+            Side::Present(_)
+                if !covered.is_whole_tree() && relative(path).is_some_and(|path| draft.steps.contains_key(&path)) =>
+            {
+                folders_in_the_way.extend(Some(path.clone()).filter(|path| kind(path) == Some(Kind::Folder)));
+                let above = path
+                    .ancestors()
+                    .skip(1)
+                    .filter(|folder| is_named(names, folder) && kind(folder) == Some(Kind::File));
+                extras.extend(above.map(|file| (file, Kind::File)));
+            }
+            _ => {}
+        }
+    }
+    let (found, unlisted) = match covered.is_whole_tree() {
+        true => covered.on_disk(names),
+        false if folders_in_the_way.is_empty() => Default::default(),
+        false => covered.on_disk(&folders_in_the_way),
+    };
+    extras.extend(found);
+
+    let held: HashSet<&AbsPath> =
+        entries.iter().filter(|(_, side)| !matches!(side, Side::Absent(_))).map(|(path, _)| path).collect();
+    let by_folded_name: HashMap<String, &AbsPath> = held.iter().map(|path| (fold(path.as_str()), *path)).collect();
+    let identity = |path: &RelPath| draft.tree.stat(path).ok().flatten().map(|stat| stat.identity);
+    // On a disk that ignores case or Unicode form, an entry's own file may be listed under another spelling.
+    let is_an_entry = |path: &AbsPath| {
+        let twin = by_folded_name.get(&fold(path.as_str())).and_then(|twin| identity(&relative(twin)?));
+        held.contains(path) || (twin.is_some() && twin == relative(path).and_then(|path| identity(&path)))
+    };
+    extras.retain(|path, _| !is_an_entry(path));
+    (extras, unlisted)
+}
+
+/// The `.gitignore` files in the snapshot.
+fn old_rules(draft: &mut Draft<'_>, entries: &BTreeMap<AbsPath, Side>) -> Result<IgnoreRules> {
+    let mut rules = IgnoreRules::default();
+    for (path, side) in entries.iter().filter(|(path, _)| path.name() == ".gitignore") {
+        let mut side = side.clone();
+        match (draft.contents.load(&mut side), path.parent(), side) {
+            (Some(bytes), Some(folder), _) => rules.add(&folder, &String::from_utf8_lossy(&bytes)),
+            (.., Side::Unavailable { reason, .. }) => {
+                let message = format!(
+                    "Cannot tell what a purge must spare, as the snapshot's {path} is unavailable: {reason}. Restore without purging."
+                );
+                return Err(Error::at(Code::Unavailable, path, message));
+            }
+            _ => {}
+        }
+    }
+    Ok(rules)
+}

@@ -1,0 +1,116 @@
+//! Changing the files. Everything is staged and checked before the first of them is touched.
+
+use std::collections::HashMap;
+use std::io;
+
+use crate::capture::{self, Saved};
+use crate::disk::{Found, Kind, Staged, Tree, Writer};
+use crate::error::{Error, Result};
+use crate::history::History;
+use crate::model::{Phase, RelPath, State};
+use crate::vault::{Step, Vault};
+
+pub(super) struct Stopped {
+    pub error: Error,
+    /// No file was changed, and no temporary one remains.
+    pub left_no_trace: bool,
+}
+
+/// Takes its steps from `saved`, so nothing can be written that the vault does not hold.
+pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &Saved) -> Result<(), Stopped> {
+    let mut job = Job {
+        history,
+        tree,
+        steps: saved.steps(),
+        id: &saved.restore().id,
+        writer: Writer::new(tree, &history.context),
+    };
+    let staged =
+        job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
+    job.switch(&staged).map_err(|error| job.stop(error, true))
+}
+
+struct Job<'a> {
+    history: &'a History,
+    tree: &'a Tree,
+    /// Folders before what is in them.
+    steps: &'a [Step],
+    id: &'a str,
+    writer: Writer<'a>,
+}
+
+impl<'a> Job<'a> {
+    fn failure(&self, action: &str, path: &RelPath, error: &io::Error) -> Error {
+        Error::io(action, &self.tree.path().join(path), error)
+    }
+
+    /// The bytes come from the vault, which checks them against their hash on the way.
+    fn stage(&self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
+        let mut staged = HashMap::new();
+        for (done, Step { path, after, .. }) in self.steps.iter().enumerate() {
+            self.history.progress(Phase::Writing, done, Some(self.steps.len()), || Some(self.tree.path().join(path)));
+            if let Some(content) = after.content() {
+                let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
+                let file =
+                    self.writer.stage(folder.as_ref(), path, self.id, after, |out| vault.read_blob(content.hash, out));
+                staged.insert(path, file.map_err(|error| self.failure("write", path, &error))?);
+            }
+        }
+        Ok(staged)
+    }
+
+    fn check(&self, path: &RelPath, planned: &State) -> Result<()> {
+        let found = self.tree.look(path).map(|found| match found {
+            // Nothing is behind a link that is itself about to give way to a folder.
+            Found::BehindLink(link) if self.steps.iter().any(|step| step.path == link && step.after.is_folder()) => {
+                Found::Is(State::Absent)
+            }
+            found => found,
+        });
+        capture::expect(self.tree, path, planned, found)
+    }
+
+    fn check_all(&self) -> Result<()> {
+        self.steps.iter().try_for_each(|step| self.check(&step.path, &step.before))
+    }
+
+    /// Each file is checked once more just before it goes. A write in the instant between that and the rename is lost
+    /// to us; no system call closes that gap.
+    fn switch(&mut self, staged: &HashMap<&RelPath, Staged>) -> Result<()> {
+        let is_replaced_by_rename = |step: &Step| step.before.content().is_some() && step.after.content().is_some();
+        for step in self.steps.iter().rev().filter(|step| step.before != State::Absent && !is_replaced_by_rename(step))
+        {
+            self.check(&step.path, &step.before)?;
+            let removed = if step.before.is_folder() {
+                self.writer.remove_folder(&step.path)
+            } else {
+                self.writer.remove_file(&step.path)
+            };
+            match removed {
+                // Something has been put in it since the plan, so it stays.
+                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty && step.after == State::Absent => {}
+                removed => removed.map_err(|error| self.failure("remove", &step.path, &error))?,
+            }
+        }
+        for step in self.steps {
+            if let State::Folder { mode } = step.after {
+                self.writer
+                    .create_folder(&step.path, mode)
+                    .map_err(|error| self.failure("make the folder", &step.path, &error))?;
+            } else if let Some(file) = staged.get(&step.path) {
+                self.check(&step.path, if is_replaced_by_rename(step) { &step.before } else { &State::Absent })?;
+                self.writer
+                    .put_in_place(file, &step.path)
+                    .map_err(|error| self.failure("replace", &step.path, &error))?;
+            }
+        }
+        self.writer.sync_folders().map_err(|error| Error::io("sync", self.tree.path(), &error))
+    }
+
+    fn stop(&self, error: Error, had_begun: bool) -> Stopped {
+        let with_bytes = self.steps.iter().filter(|step| step.after.content().is_some());
+        let leftovers = with_bytes.filter(|step| self.writer.discard(&step.path, self.id).is_err()).count();
+        // A call that reported failure may still have taken effect, so the disk is asked.
+        Stopped { error, left_no_trace: leftovers == 0 && (!had_begun || self.check_all().is_ok()) }
+    }
+}

@@ -1,0 +1,262 @@
+//! Reads one snapshot folder. The tool makes the folder, copies the files and writes the manifest, none of it
+//! atomically, so what the manifest says is checked against what is there.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::manifest::{self, ListedFile, Manifest, Origin};
+use super::{KIND, name};
+use crate::context::Context;
+use crate::disk::{self, Kind, Stat, Tree};
+use crate::error::cause;
+use crate::model::{
+    AbsPath, Coverage, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, Stored,
+};
+use crate::sources::{Listing, Record};
+
+pub(super) const MISSING_COPY: &str = "its copy is missing from the snapshot's folder";
+
+/// How long after its last write a folder with no usable manifest may still be in the making.
+const WRITER_GRACE: SignedDuration = SignedDuration::from_secs(60);
+/// How long a second writer may take to finish in a folder that it shares with the first.
+const SHARED_GRACE: SignedDuration = SignedDuration::from_secs(5);
+/// Starts the stamp of a folder that is read again whenever its store is.
+const PROVISIONAL: &str = "?";
+
+pub(super) fn is_final(stamp: &str) -> bool {
+    !stamp.starts_with(PROVISIONAL)
+}
+
+pub(super) fn wrong_length(found: u64, expected: u64) -> String {
+    let fault = if found < expected { "is truncated" } else { "has the wrong length" };
+    format!("its copy {fault} ({found} bytes, not {expected})")
+}
+
+pub(super) struct Reading {
+    /// Or, if there is no snapshot to show, whatever there is to say about that.
+    pub record: Result<Record, Vec<Problem>>,
+    pub unsettled: bool,
+}
+
+pub(super) fn read(store: &Store, store_tree: &Tree, name: &RelPath, context: &Context) -> Reading {
+    match Folder::open(store, store_tree, name) {
+        Ok(folder) => folder.read(context),
+        // Pruned since the store was listed.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Reading { record: Err(Vec::new()), unsettled: false },
+        Err(error) => {
+            Reading { record: Err(vec![Problem::unreadable(&store.path.join(name), &error)]), unsettled: false }
+        }
+    }
+}
+
+struct Folder<'a> {
+    store: &'a Store,
+    /// The folder that holds `.backups`.
+    holder: AbsPath,
+    name: &'a RelPath,
+    tree: Tree,
+    modified: Timestamp,
+    /// The regular files that are really there, the manifest among them.
+    copies: BTreeMap<RelPath, Stat>,
+    entries: BTreeMap<AbsPath, Held>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Folder<'a> {
+    fn open(store: &'a Store, store_tree: &Tree, name: &'a RelPath) -> io::Result<Self> {
+        let stat = store_tree.stat(name)?.ok_or(io::ErrorKind::NotFound)?;
+        let tree = store_tree.subtree(name)?;
+        let (mut copies, mut problems) = (BTreeMap::new(), Vec::new());
+        let unlisted = tree.walk(None, |path, kind| {
+            if kind == Kind::File {
+                match tree.stat(path) {
+                    Ok(stat) => copies.extend(stat.map(|stat| (path.clone(), stat))),
+                    Err(error) => problems.push(Problem::unreadable(&tree.path().join(path), &error)),
+                }
+            }
+            true
+        });
+        problems.extend(unlisted.iter().map(|(path, error)| Problem::unreadable(path, error)));
+        Ok(Self {
+            store,
+            holder: store.path.parent().ok_or(io::ErrorKind::InvalidFilename)?,
+            name,
+            tree,
+            modified: stat.modified.try_into().unwrap_or_default(),
+            copies,
+            entries: BTreeMap::new(),
+            problems,
+        })
+    }
+
+    fn read(mut self, context: &Context) -> Reading {
+        let named = name::parse(self.name.as_str(), &context.time_zone);
+        let last_write =
+            self.copies.values().filter_map(|stat| stat.modified.try_into().ok()).fold(self.modified, Timestamp::max);
+        let is_within = |grace, time: Timestamp| context.now().duration_since(time).abs() < grace;
+        let was_just_named = |grace| named.is_some_and(|(time, _)| is_within(grace, time));
+
+        let manifest = self.manifest();
+        let is_legacy = manifest.files.is_none();
+        // Only a name from the last hour can be the tool at work; an older one is a folder that was just copied here.
+        if is_legacy && is_within(WRITER_GRACE, last_write) && was_just_named(SignedDuration::from_hours(1)) {
+            let message = "This snapshot is still being written. It is listed once it is whole, or after a minute.";
+            return Reading {
+                record: Err(vec![Problem::new(ProblemKind::Unfinished, self.tree.path(), message)]),
+                unsettled: true,
+            };
+        }
+
+        let id = self.add_entries(&manifest);
+        let is_doubtful = is_legacy || !self.problems.is_empty();
+        let unsettled = was_just_named(SHARED_GRACE) || (is_doubtful && is_within(WRITER_GRACE, last_write));
+        if is_legacy && self.entries.is_empty() {
+            return Reading { record: Err(self.problems), unsettled };
+        }
+
+        let time = manifest.time.or(named.map(|(time, _)| time)).unwrap_or(self.modified);
+        let slug = manifest.slug.unwrap_or_else(|| named.map_or(self.name.as_str(), |(_, slug)| slug).into());
+        let tool = manifest.tool.filter(|_| !is_legacy).unwrap_or_else(|| "auto".into());
+        let is_by_agent = !matches!(tool.as_str(), "auto" | "cli" | "manual");
+        let stamp = self.stamp(&id, time, is_doubtful || unsettled);
+        let project = self.project();
+        let entries: Vec<Entry> = self.entries.into_iter().map(|(path, held)| Entry { path, held }).collect();
+        let snapshot = Snapshot {
+            id,
+            store: KIND.into(),
+            native_id: self.name.to_string(),
+            project,
+            time,
+            title: name::title(&slug, &tool, &entries),
+            label: Some(slug).filter(|slug| !slug.is_empty()),
+            agent: is_by_agent.then(|| "opencode".into()),
+            tool: Some(tool),
+            session: None,
+            before_edit: is_by_agent,
+            files: entries.len(),
+        };
+        let bytes = self.copies.values().map(|stat| stat.size).sum();
+        let listing = Listing::Whole(entries);
+        Reading {
+            record: Ok(Record { snapshot, stamp, coverage: Coverage::Files, bytes, listing, problems: self.problems }),
+            unsettled,
+        }
+    }
+
+    fn manifest_name() -> RelPath {
+        RelPath::child_of(None, manifest::FILE_NAME.as_ref())
+    }
+
+    /// An empty one if the folder has none that can be used.
+    fn manifest(&mut self) -> Manifest {
+        let name = Self::manifest_name();
+        if !self.copies.contains_key(&name) {
+            return Manifest::default();
+        }
+        let text = self.tree.open_file(&name).and_then(disk::read_text).map_err(|error| cause(&error));
+        text.and_then(|text| Manifest::parse(&text).map_err(|error| error.to_string())).unwrap_or_else(|why| {
+            let message = format!("This manifest cannot be read: {why}. The files beside it are listed unchecked.");
+            self.problems.push(Problem::new(ProblemKind::Damaged, &self.tree.path().join(&name), message));
+            Manifest::default()
+        })
+    }
+
+    /// Returns the snapshot's id.
+    fn add_entries(&mut self, manifest: &Manifest) -> String {
+        let mut id = SnapshotId::new(KIND, self.name.as_str());
+        // The recorded root stays the same when the project moves, and tells apart twins in sibling projects.
+        id.add(manifest.time.map_or(0, Timestamp::as_millisecond).to_le_bytes())
+            .add(manifest.root.as_deref().unwrap_or(""));
+
+        let mut claimed = BTreeSet::from([Self::manifest_name()]);
+        // Last first: where two files share a copy's name, the later one overwrote the earlier.
+        for file in manifest.files.iter().flatten().rev() {
+            id.add(&file.relative_path).add(format!("{:?} {:?}", file.size, file.modified_ms));
+            match RelPath::parse(&file.relative_path) {
+                Ok(relative) => self.add_listed(manifest, file, relative, &mut claimed),
+                Err(fault) => {
+                    let manifest = self.tree.path().join(&Self::manifest_name());
+                    self.problems.push(Problem::unsafe_path(&manifest, &file.relative_path, fault));
+                }
+            }
+        }
+
+        // A legacy folder's files, or those of a parallel writer whose manifest lost.
+        for (copy, stat) in
+            self.copies.iter().filter(|(copy, _)| !claimed.contains(copy) && copy.name() != manifest::FILE_NAME)
+        {
+            id.add(copy.as_str()).add(stat.size.to_le_bytes());
+            // At a fixed destination every file is flattened, and only a manifest could say where it came from.
+            let base = if self.store.trusted && copy.parent().is_none() { self.tree.path() } else { &self.holder };
+            let held = self.present(copy, stat);
+            self.entries.entry(base.join(copy)).or_insert(held);
+        }
+        id.finish()
+    }
+
+    fn add_listed(
+        &mut self,
+        manifest: &Manifest,
+        file: &ListedFile,
+        relative: RelPath,
+        claimed: &mut BTreeSet<RelPath>,
+    ) {
+        let (path, copy) = match manifest.origin(file, &relative) {
+            Origin::Inside(within) if self.copies.contains_key(&within) => (self.holder.join(&within), within),
+            Origin::Inside(within) => (self.holder.join(&within), relative),
+            Origin::Outside(Some(path)) if self.store.trusted => {
+                let real = path
+                    .parent()
+                    .zip(path.last_part())
+                    .map(|(folder, name)| disk::real_path(&folder.to_path()).join(&name));
+                (real.unwrap_or(path), relative)
+            }
+            Origin::Outside(Some(path)) if !self.holder.contains(&path) => (path, relative),
+            // With no path to believe, it goes by the copy's own, which nothing restores in place.
+            Origin::Outside(_) => (self.tree.path().join(&relative), relative),
+        };
+        if self.entries.contains_key(&path) {
+            return;
+        }
+        let checked = match self.copies.get(&copy) {
+            _ if !claimed.insert(copy.clone()) => Err("another file with the same name overwrote its copy".into()),
+            None => Err(MISSING_COPY.into()),
+            Some(stat) => match file.size {
+                Some(size) if size != stat.size => Err(wrong_length(stat.size, size)),
+                _ => Ok(self.present(&copy, stat)),
+            },
+        };
+        let held = checked.unwrap_or_else(|reason: String| {
+            let message = format!("This version is unavailable: {reason}.");
+            self.problems.push(Problem::new(ProblemKind::Damaged, &self.tree.path().join(&copy), message));
+            Held::Unavailable { reason, size: file.size }
+        });
+        self.entries.insert(path, held);
+    }
+
+    fn present(&self, copy: &RelPath, stat: &Stat) -> Held {
+        let locator = self.name.join(copy).to_string();
+        Held::Present(Stored { is_link: false, mode: Some(stat.mode), size: stat.size, locator, hash: None })
+    }
+
+    /// A fixed destination serves every project, so each of its snapshots goes to the one that holds its files.
+    fn project(&self) -> AbsPath {
+        let placed: Vec<&AbsPath> = self.entries.keys().filter(|path| !self.store.path.contains(path)).collect();
+        let Some(first) = placed.first().filter(|_| self.store.trusted) else { return self.holder.clone() };
+        let shared: Vec<AbsPath> =
+            first.ancestors().skip(1).filter(|folder| placed.iter().all(|path| folder.contains(path))).collect();
+        let marked = shared.iter().find(|folder| **folder == self.holder || disk::is_project(folder));
+        marked.or(shared.first()).unwrap_or(&self.holder).clone()
+    }
+
+    fn stamp(&self, id: &str, time: Timestamp, is_provisional: bool) -> String {
+        let mut stamp = SnapshotId::new(KIND, id);
+        stamp.add(time.as_millisecond().to_le_bytes()).add(self.problems.len().to_le_bytes());
+        for (copy, stat) in &self.copies {
+            stamp.add(copy.as_str()).add(format!("{} {:o} {:?}", stat.size, stat.mode, stat.changed));
+        }
+        format!("{}{}", if is_provisional { PROVISIONAL } else { "" }, stamp.finish())
+    }
+}

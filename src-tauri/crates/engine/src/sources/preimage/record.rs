@@ -1,0 +1,111 @@
+//! From a checkpoint's rows to a snapshot.
+
+use super::KIND;
+use super::journal::{Checkpoint, FileRow, MISSING_BLOB, Rows};
+use crate::model::{AbsPath, Coverage, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Stored};
+use crate::sources::{Listing, Record};
+
+/// The tool stores the 26 bytes `preimage:skipped:too-large` in place of an oversize file.
+const OVERSIZE_SHA: &str = "76fd08af70df8445e9d6952b25b8d404cf6f30c9b8abfdf0288d98676aee28e2";
+const OVERSIZE_LENGTH: u64 = 26;
+const LONGEST_LINK: u64 = 4095;
+
+/// What the tool never looks at, files as well as folders, at any depth.
+const SKIPPED: &str = ".git .hg .svn node_modules .preimage .DS_Store __pycache__ .venv venv .mypy_cache .pytest_cache \
+                       .next .turbo .cache dist build coverage target vendor .idea .vscode *.swp";
+
+pub(super) fn build(
+    project: &AbsPath,
+    journal: &AbsPath,
+    checkpoint: &Checkpoint,
+    rows: &Rows,
+    previous: Option<&(String, Rows)>,
+) -> Record {
+    let native_id = checkpoint.native_id();
+    let mut id = SnapshotId::new(KIND, &native_id);
+    id.add(checkpoint.time.as_millisecond().to_le_bytes()).add(&checkpoint.root);
+    let (mut changed, mut problems, mut files) = (Vec::new(), Vec::new(), 0);
+    for (path, row) in rows {
+        id.add(path).add(&row.sha);
+        let path_in_project = match RelPath::parse(path) {
+            Ok(path) => path,
+            Err(fault) => {
+                problems.push(Problem::unsafe_path(journal, &String::from_utf8_lossy(path), fault));
+                continue;
+            }
+        };
+        files += 1;
+        if previous.is_none_or(|(_, before)| before.get(path) != Some(row)) {
+            let held = held(row).unwrap_or_else(|reason| {
+                let message = format!("{path_in_project} is unavailable in checkpoint {native_id}: {reason}.");
+                problems.push(Problem::new(ProblemKind::Damaged, journal, message));
+                Held::Unavailable { reason: reason.into(), size: row.size }
+            });
+            changed.push(Entry { path: project.join(&path_in_project), held });
+        }
+    }
+
+    // In a checkpoint that is short of rows, a missing path says nothing, so it must never lead to a purge.
+    let coverage = if rows.len() == checkpoint.file_count {
+        Coverage::Tree { skip: SKIPPED.split(' ').map(String::from).collect() }
+    } else {
+        let message = format!(
+            "Checkpoint {native_id} is incomplete: it has {} files, but recorded {}. Those that it has can be restored.",
+            rows.len(),
+            checkpoint.file_count
+        );
+        problems.push(Problem::new(ProblemKind::Unfinished, journal, message));
+        Coverage::Files
+    };
+    let listing = match previous {
+        None => Listing::Whole(changed),
+        Some((base, before)) => {
+            let gone =
+                before.keys().filter(|path| !rows.contains_key(*path)).filter_map(|path| RelPath::parse(path).ok());
+            Listing::Changes { base: base.clone(), changed, removed: gone.map(|path| project.join(&path)).collect() }
+        }
+    };
+    let is_by_hook = checkpoint.label.as_deref() == Some("auto: agent edit");
+    let title = match &checkpoint.label {
+        _ if is_by_hook => "Before an agent's edit".into(),
+        Some(label) => label.clone(),
+        None => format!("Checkpoint {native_id}"),
+    };
+    let snapshot = Snapshot {
+        id: id.finish(),
+        store: KIND.into(),
+        native_id,
+        project: project.clone(),
+        time: checkpoint.time,
+        label: checkpoint.label.clone(),
+        title,
+        agent: None,
+        tool: checkpoint.source.clone(),
+        session: None,
+        before_edit: is_by_hook,
+        files,
+    };
+    Record {
+        snapshot,
+        stamp: format!("{}{}", checkpoint.stamp_start(), rows.len()),
+        coverage,
+        bytes: 0,
+        listing,
+        problems,
+    }
+}
+
+/// An error is damage; an oversize file is only the tool working as it should.
+fn held(row: &FileRow) -> Result<Held, &'static str> {
+    if row.sha == OVERSIZE_SHA && row.size != Some(OVERSIZE_LENGTH) {
+        return Ok(Held::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
+    }
+    // Not `files.size`, which for a link counts UTF-16 units.
+    let size = row.blob_length.ok_or(MISSING_BLOB)?;
+    let (is_link, mode) = match row.kind.as_str() {
+        "file" => (false, row.mode.map(|mode| mode & 0o7777)),
+        "symlink" if (1..=LONGEST_LINK).contains(&size) => (true, None),
+        _ => return Err("it is neither a file nor a usable link"),
+    };
+    Ok(Held::Present(Stored { is_link, mode, size, locator: row.sha.clone(), hash: None }))
+}

@@ -1,0 +1,80 @@
+use std::io;
+
+use serde::Serialize;
+
+use super::Vault;
+use crate::error::{Result, cause};
+use crate::model::{AbsPath, Hash, Problem, ProblemKind};
+
+/// What `check` read, and what it found wrong.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    pub snapshots: usize,
+    pub restores: usize,
+    pub blobs: usize,
+    /// Of content, before compression.
+    pub bytes: u64,
+    pub problems: Vec<Problem>,
+}
+
+/// Every path that needs a blob: the blob, the path's project, and the path.
+const USES: &str = "
+    SELECT blob, p.path AS project, e.path AS path FROM entries e
+        JOIN snapshots s ON s.number = e.snapshot JOIN projects p ON p.id = s.project WHERE kind IN ('file', 'link')
+    UNION SELECT before_blob, p.path, steps.path FROM steps
+        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE before_kind IN ('file', 'link')
+    UNION SELECT after_blob, p.path, steps.path FROM steps
+        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE after_kind IN ('file', 'link')";
+
+impl Vault {
+    /// Verifies the database, every reference in it, and every blob against its hash.
+    pub fn check(&self, progress: impl Fn(usize, usize)) -> Result<CheckReport> {
+        // One read transaction, so that a restore in another process cannot look like damage.
+        let _view = self.connection.unchecked_transaction().map_err(|error| super::failure(&self.path, &error))?;
+        let mut report =
+            CheckReport { snapshots: self.snapshots()?.len(), restores: self.restores()?.len(), ..Default::default() };
+        let faults = "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
+                      UNION SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check";
+        for (fault,) in self.rows::<(String,)>(faults)? {
+            report.problems.push(Problem::new(
+                ProblemKind::Damaged,
+                &self.path,
+                format!("The database is damaged: {fault}."),
+            ));
+        }
+        self.report_uses(
+            "blob IS NULL OR blob NOT IN (SELECT id FROM blobs)",
+            "its copy is missing from the vault",
+            &mut report,
+        )?;
+
+        let blobs = self.rows::<(i64, [u8; 32], u64)>("SELECT id, hash, size FROM blobs")?;
+        for (done, (blob, hash, size)) in blobs.iter().enumerate() {
+            progress(done, blobs.len());
+            report.blobs += 1;
+            report.bytes += size;
+            if let Err(error) = self.read_blob(Hash::from_bytes(*hash), &mut io::sink()) {
+                self.report_uses(&format!("blob = {blob}"), &cause(&error), &mut report)?;
+            }
+        }
+        Ok(report)
+    }
+
+    fn report_uses(&self, condition: &str, fault: &str, report: &mut CheckReport) -> Result<()> {
+        for (project, path) in
+            self.rows::<(AbsPath, _)>(&format!("SELECT project, path FROM ({USES}) WHERE {condition}"))?
+        {
+            let message = format!("A saved version cannot be restored: {fault}.");
+            report.problems.push(Problem::new(ProblemKind::Damaged, &project.join(&path), message));
+        }
+        Ok(())
+    }
+
+    fn rows<T>(&self, sql: &str) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
+    {
+        self.run(|connection| connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect())
+    }
+}

@@ -1,0 +1,43 @@
+use std::fs::{File, TryLockError};
+
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::model::AbsPath;
+
+/// Held, across processes, for as long as a restore runs. The system frees it if the holder dies, which is how an
+/// interrupted restore is told from a running one.
+pub(crate) struct RestoreLock {
+    _file: File,
+}
+
+impl RestoreLock {
+    fn open(vault: &AbsPath) -> Result<(File, AbsPath)> {
+        let path = AbsPath::new(&vault.to_path().with_file_name("restore.lock"));
+        let file = disk::open_private(&path.to_path()).map_err(|error| Error::io("open", &path, &error))?;
+        Ok((file, path))
+    }
+
+    /// Waits for any other restore to end.
+    pub fn acquire(vault: &AbsPath) -> Result<Self> {
+        let (file, path) = Self::open(vault)?;
+        file.lock().map_err(|error| Error::io("lock", &path, &error))?;
+        Ok(Self { _file: file })
+    }
+
+    /// Runs `look` while no restore can start, after waiting for any that is running.
+    pub fn when_idle<T>(vault: &AbsPath, look: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (file, path) = Self::open(vault)?;
+        file.lock_shared().map_err(|error| Error::io("lock", &path, &error))?;
+        look()
+    }
+
+    /// Runs `look` while no restore can start; `None` if one is running.
+    pub fn if_idle<T>(vault: &AbsPath, look: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        let (file, path) = Self::open(vault)?;
+        match file.try_lock_shared() {
+            Ok(()) => look().map(Some),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::io("lock", &path, &error)),
+        }
+    }
+}

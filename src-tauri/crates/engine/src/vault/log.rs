@@ -1,0 +1,146 @@
+//! The restore log: what each restore replaced and with what, from which undo, redo and recovery all follow.
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::{Vault, project_id, state_columns, state_from};
+use crate::error::Result;
+use crate::model::{AbsPath, Action, Millis, RelPath, State};
+
+/// A restore's own row. `schema.sql` explains the fields.
+#[derive(Debug, Clone)]
+pub(crate) struct RestoreRow {
+    pub id: String,
+    pub action: Action,
+    pub time: Timestamp,
+    pub subject: String,
+    pub anchor: AbsPath,
+    pub project: AbsPath,
+    pub origin: AbsPath,
+    pub pre_restore: Option<String>,
+    pub follows: Option<i64>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Logged {
+    pub number: i64,
+    pub restore: RestoreRow,
+    pub finished: bool,
+    /// A later restore has reversed or finished this one.
+    pub followed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Step {
+    pub path: RelPath,
+    pub before: State,
+    pub after: State,
+}
+
+impl Vault {
+    /// The blobs of both sides must be in the vault already. Call within [`Vault::durably`].
+    pub fn log_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
+        self.run(|connection| {
+            let folder = |path| project_id(connection, path);
+            connection.execute(
+                "INSERT INTO restores (id, action, time, subject, anchor, project, origin, pre_restore, follows)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT number FROM snapshots WHERE id = ?8), ?9)",
+                params![
+                    restore.id,
+                    restore.action,
+                    restore.time.as_millisecond(),
+                    restore.subject,
+                    folder(&restore.anchor)?,
+                    folder(&restore.project)?,
+                    folder(&restore.origin)?,
+                    restore.pre_restore,
+                    restore.follows
+                ],
+            )?;
+            let number = connection.last_insert_rowid();
+            let mut insert = connection.prepare(
+                "INSERT INTO steps VALUES (?1, ?2, ?3, ?4, (SELECT id FROM blobs WHERE hash = ?5),
+                                                   ?6, ?7, (SELECT id FROM blobs WHERE hash = ?8))",
+            )?;
+            for step in steps {
+                let (before, after) = (state_columns(&step.before), state_columns(&step.after));
+                insert.execute(params![number, step.path, before.0, before.1, before.2, after.0, after.1, after.2])?;
+            }
+            Ok(number)
+        })
+    }
+
+    pub fn mark_finished(&self, number: i64) -> Result<()> {
+        self.run(|connection| {
+            connection.execute("UPDATE restores SET finished = 1 WHERE number = ?1", [number]).map(drop)
+        })
+    }
+
+    /// Takes back a restore that changed nothing, with the snapshot and blobs that only it needed.
+    pub fn withdraw(&self, number: i64) -> Result<()> {
+        self.durably(|| {
+            self.run(|connection| {
+                let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
+                let snapshot: Option<i64> = connection.query_row(sql, [number], |row| row.get(0))?;
+                connection.execute(
+                    "DELETE FROM snapshots WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM restores WHERE pre_restore = ?1)",
+                    [snapshot],
+                )?;
+                connection.execute_batch(
+                    "DELETE FROM blobs
+                     WHERE NOT EXISTS (SELECT 1 FROM entries WHERE blob = blobs.id)
+                       AND NOT EXISTS (SELECT 1 FROM steps WHERE before_blob = blobs.id)
+                       AND NOT EXISTS (SELECT 1 FROM steps WHERE after_blob = blobs.id);
+                     PRAGMA incremental_vacuum;",
+                )
+            })
+        })
+    }
+
+    /// Newest first.
+    pub fn restores(&self) -> Result<Vec<Logged>> {
+        let sql = "SELECT r.number, r.id, action, r.time, subject, a.path, p.path, o.path, s.id, follows, finished,
+                          EXISTS (SELECT 1 FROM restores later WHERE later.follows = r.number)
+                   FROM restores r
+                   JOIN projects a ON a.id = r.anchor
+                   JOIN projects p ON p.id = r.project
+                   JOIN projects o ON o.id = r.origin
+                   LEFT JOIN snapshots s ON s.number = r.pre_restore
+                   ORDER BY r.number DESC";
+        self.run(|connection| {
+            let mut statement = connection.prepare(sql)?;
+            let rows = statement.query_map([], |row| {
+                let (
+                    number,
+                    id,
+                    action,
+                    Millis(time),
+                    subject,
+                    anchor,
+                    project,
+                    origin,
+                    pre_restore,
+                    follows,
+                    finished,
+                    followed,
+                ) = row.try_into()?;
+                let restore = RestoreRow { id, action, time, subject, anchor, project, origin, pre_restore, follows };
+                Ok(Logged { number, restore, finished, followed })
+            })?;
+            rows.collect()
+        })
+    }
+
+    pub fn steps(&self, restore: i64) -> Result<Vec<Step>> {
+        let sql = "SELECT path, before_kind, before_mode, b.hash, b.size, after_kind, after_mode, a.hash, a.size
+                   FROM steps LEFT JOIN blobs b ON b.id = before_blob LEFT JOIN blobs a ON a.id = after_blob
+                   WHERE restore = ?1";
+        self.run(|connection| {
+            let mut statement = connection.prepare_cached(sql)?;
+            let rows = statement.query_map([restore], |row| {
+                Ok(Step { path: row.get(0)?, before: state_from(row, 1)?, after: state_from(row, 5)? })
+            })?;
+            rows.collect()
+        })
+    }
+}

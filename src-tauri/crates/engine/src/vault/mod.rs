@@ -1,0 +1,145 @@
+//! Our own store: blobs, snapshots and the restore log, in one SQLite database. This is user data.
+
+mod blobs;
+mod check;
+mod lock;
+mod log;
+mod snapshots;
+
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBehavior};
+
+pub use check::CheckReport;
+pub(crate) use lock::RestoreLock;
+pub(crate) use log::{Logged, RestoreRow, Step};
+pub(crate) use snapshots::SnapshotRow;
+
+use crate::disk::{self, sqlite};
+use crate::error::{Code, Error, Result};
+use crate::model::{AbsPath, Content, Hash, State};
+
+const FORMAT: u32 = 1;
+const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
+
+pub(crate) struct Vault {
+    connection: Connection,
+    path: AbsPath,
+}
+
+impl Vault {
+    pub fn path_in(data_dir: &AbsPath) -> AbsPath {
+        AbsPath::new(&data_dir.to_path().join("vault.db"))
+    }
+
+    /// `None` until something has been saved.
+    pub fn open_existing(path: &AbsPath) -> Result<Option<Self>> {
+        match path.to_path().try_exists() {
+            Ok(false) => Ok(None),
+            Ok(true) => Self::connect(path).and_then(|vault| Ok((vault.format()? == FORMAT).then_some(vault))),
+            Err(error) => Err(Error::io("open the vault", path, &error)),
+        }
+    }
+
+    pub fn open_or_create(path: &AbsPath, _: &RestoreLock) -> Result<Self> {
+        disk::create_private(&path.to_path(), true).map_err(|error| Error::io("create the vault", path, &error))?;
+        let vault = Self::connect(path)?;
+        if vault.format()? == 0 {
+            vault.run(|connection| {
+                // Lets pruning give space back; it can only be chosen before the first table.
+                connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+                sqlite::use_wal(connection)?;
+                let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+                connection.execute_batch(&format!("BEGIN IMMEDIATE; {} {header} COMMIT;", include_str!("schema.sql")))
+            })?;
+        }
+        Ok(vault)
+    }
+
+    fn connect(path: &AbsPath) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path.to_path(), flags).map_err(|error| failure(path, &error))?;
+        let vault = Self { connection, path: path.clone() };
+        vault.run(|connection| {
+            connection.busy_timeout(Duration::from_secs(30))?;
+            connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")
+        })?;
+        Ok(vault)
+    }
+
+    /// 0 for a database with nothing in it yet. Anything that this release did not write is refused untouched.
+    fn format(&self) -> Result<u32> {
+        let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+                   FROM pragma_user_version, pragma_application_id";
+        let header: (i64, i64, u32) = self.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
+        let path = &self.path;
+        let message = match header {
+            (0, 0, 0) => return Ok(0),
+            (format, id, _) if format == i64::from(FORMAT) && id == i64::from(APPLICATION_ID) => return Ok(FORMAT),
+            (format, ..) if format > i64::from(FORMAT) => format!(
+                "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
+                 Update Backtrail."
+            ),
+            _ => format!("{path} is not a Backtrail vault, and is left untouched. Move it aside to start a new one."),
+        };
+        Err(Error::at(Code::Vault, path, message))
+    }
+
+    fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        work(&self.connection).map_err(|error| failure(&self.path, &error))
+    }
+
+    /// Everything that `work` adds is on disk when this returns, or none of it is.
+    pub fn durably<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
+            .map_err(|error| failure(&self.path, &error))?;
+        let value = work()?;
+        transaction.commit().map_err(|error| failure(&self.path, &error))?;
+        Ok(value)
+    }
+}
+
+fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
+    let next_step = match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => "Free some disk space, then try again.",
+        _ if sqlite::is_lock(error) => "Another program is holding it; try again in a moment.",
+        _ if sqlite::is_damage(error) => {
+            "Move it aside to start a new one, and keep it: much of it may be recoverable."
+        }
+        _ => "Check that its disk has room and that you may write there.",
+    };
+    Error::at(Code::Vault, path, format!("Cannot use the vault {path}: {error}. {next_step}"))
+}
+
+fn project_id(connection: &Connection, path: &AbsPath) -> rusqlite::Result<i64> {
+    let sql = "INSERT INTO projects (path) VALUES (?1) ON CONFLICT DO UPDATE SET path = path RETURNING id";
+    connection.query_row(sql, [path], |row| row.get(0))
+}
+
+/// A state as the columns `kind`, `mode` and the hash of `blob`.
+fn state_columns(state: &State) -> (&'static str, Option<u32>, Option<[u8; 32]>) {
+    let (kind, mode) = match *state {
+        State::Absent => ("absent", None),
+        State::Folder { mode } => ("folder", mode),
+        State::File { mode, .. } => ("file", Some(mode)),
+        State::Link { .. } => ("link", None),
+    };
+    (kind, mode, state.content().map(|content| *content.hash.as_bytes()))
+}
+
+/// Reads the four columns `kind`, `mode`, `hash` and `size` that start at `first`. A lost blob row gives a content
+/// that no blob has, so that it costs this one path and is reported when its bytes are asked for.
+fn state_from(row: &Row<'_>, first: usize) -> rusqlite::Result<State> {
+    let mode: Option<u32> = row.get(first + 1)?;
+    let content = Content {
+        hash: Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(first + 2)?.unwrap_or_default()),
+        size: row.get::<_, Option<u64>>(first + 3)?.unwrap_or_default(),
+    };
+    match row.get_ref(first)?.as_str()? {
+        "absent" => Ok(State::Absent),
+        "folder" => Ok(State::Folder { mode }),
+        "file" => Ok(State::File { content, mode: mode.unwrap_or(0o600) }),
+        "link" => Ok(State::Link { content }),
+        _ => Err(rusqlite::types::FromSqlError::InvalidType.into()),
+    }
+}

@@ -1,0 +1,69 @@
+//! The set of folders that the system is watching for us.
+
+use std::collections::BTreeSet;
+use std::sync::mpsc::Sender;
+
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::Message;
+use crate::model::AbsPath;
+
+/// Linux spends one watch on each folder, from an allowance shared with the user's editors and build tools.
+const PROJECT_FOLDER_LIMIT: usize = 8000;
+
+/// Elsewhere one watch covers a whole tree.
+pub(super) const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
+
+pub(super) struct Folders {
+    watcher: Result<RecommendedWatcher, String>,
+    watched: BTreeSet<AbsPath>,
+}
+
+impl Folders {
+    pub fn new(hints: Sender<Message>) -> Self {
+        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let watcher = RecommendedWatcher::new(move |hint| drop(hints.send(Message::Hint(hint))), config);
+        Self { watcher: watcher.map_err(|error| explain(&error)), watched: BTreeSet::new() }
+    }
+
+    /// Returns whether the watch is new, or why there can be none.
+    pub fn watch(&mut self, folder: &AbsPath, mode: RecursiveMode) -> Result<bool, String> {
+        if self.watched.contains(folder) {
+            return Ok(false);
+        }
+        let watcher = self.watcher.as_mut().map_err(|reason| reason.clone())?;
+        match watcher.watch(&folder.to_path(), mode) {
+            Ok(()) => Ok(self.watched.insert(folder.clone())),
+            // One that has gone or is closed to us has nothing to tell, and the search reports the latter.
+            Err(_) if std::fs::read_dir(folder.to_path()).is_err() => Ok(false),
+            Err(error) => Err(explain(&error)),
+        }
+    }
+
+    /// Leaves room for stores, which matter more.
+    pub fn watch_in_project(&mut self, folder: &AbsPath) -> Result<bool, String> {
+        if self.watched.len() >= PROJECT_FOLDER_LIMIT && !self.watched.contains(folder) {
+            return Err("there are too many folders".into());
+        }
+        self.watch(folder, RecursiveMode::NonRecursive)
+    }
+
+    /// A watch stays with a folder that is moved, and ends with one that is removed.
+    pub fn forget_beneath(&mut self, folder: &AbsPath) {
+        if self.watched.contains(folder) {
+            for gone in self.watched.extract_if(.., |watched| folder.contains(watched)) {
+                if let Ok(watcher) = &mut self.watcher {
+                    let _ = watcher.unwatch(&gone.to_path());
+                }
+            }
+        }
+    }
+}
+
+fn explain(error: &notify::Error) -> String {
+    match &error.kind {
+        notify::ErrorKind::MaxFilesWatch => "the system's limit of watches is reached".into(),
+        notify::ErrorKind::Io(error) => crate::error::cause(error),
+        _ => error.to_string(),
+    }
+}

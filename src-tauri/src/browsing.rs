@@ -1,0 +1,41 @@
+//! Commands that only look.
+
+use backtrail_engine::{AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Overview, Result, Snapshot, SnapshotRef, Version};
+use tauri::{AppHandle, command};
+
+use crate::host::off_thread;
+
+#[command]
+pub async fn overview(app: AppHandle) -> Result<Overview> {
+    off_thread(app, |host| host.engine.overview()).await
+}
+
+#[command]
+pub async fn days(app: AppHandle, filter: Filter) -> Result<Vec<Day>> {
+    off_thread(app, move |host| host.engine.days(&filter)).await
+}
+
+#[command]
+pub async fn activity(app: AppHandle, filter: Filter) -> Result<Activity> {
+    off_thread(app, move |host| host.engine.activity(&filter)).await
+}
+
+#[command]
+pub async fn snapshots(app: AppHandle, filter: Filter, offset: usize, limit: usize) -> Result<Vec<Snapshot>> {
+    off_thread(app, move |host| host.engine.snapshots(&filter, offset, Some(limit))).await
+}
+
+#[command]
+pub async fn compare(app: AppHandle, snapshot: SnapshotRef) -> Result<Comparison> {
+    off_thread(app, move |host| host.engine.compare(&snapshot, None, &[], Detail::Brief)).await
+}
+
+#[command]
+pub async fn versions(app: AppHandle, path: AbsPath) -> Result<Vec<Version>> {
+    off_thread(app, move |host| host.engine.versions(&path)).await
+}
+
+#[command]
+pub async fn file_diff(app: AppHandle, path: AbsPath, old: Option<SnapshotRef>, new: Option<SnapshotRef>) -> Result<FileDiff> {
+    off_thread(app, move |host| host.engine.file_diff(&path, old.as_ref(), new.as_ref())).await
+}

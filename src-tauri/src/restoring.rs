@@ -1,0 +1,72 @@
+//! Commands that plan and apply. A destination comes only from the system's own dialog, never from the page.
+
+use backtrail_engine::{AbsPath, Destination, Preview, Report, Request, RestoreRequest, Result, SnapshotRef, UndoState};
+use tauri::{AppHandle, command};
+
+use crate::host::off_thread;
+use crate::roots::file_dialog;
+
+/// `None` if the user closed the dialog that asks where to.
+#[command]
+pub async fn plan_restore(
+    app: AppHandle,
+    snapshot: SnapshotRef,
+    paths: Vec<AbsPath>,
+    elsewhere: bool,
+    one_file: bool,
+    purge: bool,
+    shown: Option<String>,
+) -> Result<Option<Preview>> {
+    let dialog = file_dialog(&app);
+    off_thread(app, move |host| {
+        let dialog = dialog.set_directory(host.engine.context().home());
+        let destination = match &paths[..] {
+            _ if !elsewhere => Some(Destination::InPlace),
+            [file] if one_file => {
+                let chosen = dialog.set_title("Save this version as").set_file_name(file.name()).blocking_save_file();
+                chosen.and_then(|file| file.into_path().ok()).map(Destination::File)
+            }
+            _ => dialog.set_title("Restore into").blocking_pick_folder().and_then(|folder| folder.into_path().ok()).map(Destination::Folder),
+        };
+        let plan = |destination| {
+            let mut request = RestoreRequest::new(snapshot);
+            (request.paths, request.destination, request.purge, request.shown) = (paths, destination, purge, shown);
+            host.plan(Request::Restore(request))
+        };
+        destination.map(plan).transpose()
+    })
+    .await
+}
+
+#[command]
+pub async fn plan_reverse(app: AppHandle, restore: i64) -> Result<Preview> {
+    off_thread(app, move |host| host.plan(Request::Reverse(restore))).await
+}
+
+#[command]
+pub async fn plan_finish(app: AppHandle, restore: i64) -> Result<Preview> {
+    off_thread(app, move |host| host.plan(Request::Finish(restore))).await
+}
+
+/// The same request against the disk as it is now, with the purge turned on or off if `purge` says so.
+#[command]
+pub async fn plan_again(app: AppHandle, plan: String, purge: Option<bool>) -> Result<Preview> {
+    off_thread(app, move |host| {
+        let mut request = host.request_of(&plan)?;
+        if let (Request::Restore(restore), Some(purge)) = (&mut request, purge) {
+            restore.purge = purge;
+        }
+        host.plan(request)
+    })
+    .await
+}
+
+#[command]
+pub async fn apply(app: AppHandle, plan: String) -> Result<Report> {
+    off_thread(app, move |host| host.apply(&plan)).await
+}
+
+#[command]
+pub async fn undo_state(app: AppHandle, project: Option<AbsPath>) -> Result<UndoState> {
+    off_thread(app, move |host| host.engine.undo_state(project.as_ref())).await
+}

@@ -1,0 +1,49 @@
+//! Commands that change where Backtrail looks. The page cannot name a folder to add; the user picks it.
+
+use backtrail_engine::{AbsPath, Result};
+use tauri::{AppHandle, Manager, State, Wry, command};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
+
+use crate::host::{Host, off_thread};
+
+pub fn file_dialog(app: &AppHandle) -> FileDialogBuilder<Wry> {
+    let dialog = app.dialog().file();
+    match app.get_webview_window("main") {
+        Some(window) => dialog.set_parent(&window),
+        None => dialog,
+    }
+}
+
+#[command]
+pub async fn add_home(app: AppHandle) -> Result<()> {
+    off_thread(app, |host| host.engine.add_root(host.engine.context().home()).map(|()| host.watch.search())).await
+}
+
+#[command]
+pub async fn choose_roots(app: AppHandle) -> Result<()> {
+    let dialog = file_dialog(&app).set_title("Choose folders to search");
+    off_thread(app, |host| {
+        let chosen = dialog.set_directory(host.engine.context().home()).blocking_pick_folders();
+        for folder in chosen.into_iter().flatten().filter_map(|folder| folder.into_path().ok()) {
+            host.engine.add_root(&folder)?;
+            host.watch.search();
+        }
+        Ok(())
+    })
+    .await
+}
+
+#[command]
+pub async fn remove_root(app: AppHandle, root: AbsPath) -> Result<()> {
+    off_thread(app, move |host| host.engine.remove_root(&root.to_path()).map(|()| host.watch.review())).await
+}
+
+#[command]
+pub fn search_again(host: State<'_, Host>) {
+    host.watch.search();
+}
+
+#[command]
+pub fn is_searching(host: State<'_, Host>) -> bool {
+    host.watch.is_searching()
+}
