@@ -1,0 +1,232 @@
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+
+  import { clock, count, day, period } from "../lib/format";
+  import type { Bar } from "../lib/wire";
+  import { timeline } from "../state/timeline.svelte";
+
+  const LABEL_SPACING = 130;
+
+  let width = $state(800);
+  /** The bars where the drag, or the keyboard's selection, began and has got to. */
+  let drag = $state.raw<[number, number] | null>(null);
+  let keyed: [number, number] | null = null;
+  let hovered = $state<number | null>(null);
+
+  const bars = $derived(timeline.activity?.bars ?? []);
+  const hourly = $derived(timeline.activity?.hourly ?? false);
+  const total = (bar: Bar): number => Object.values(bar.counts).reduce((sum: number, value) => sum + (value ?? 0), 0);
+  const tallest = $derived(Math.max(1, ...bars.map(total)));
+
+  /** The first and last bar that the range touches. */
+  const marked = $derived.by((): [number, number] | null => {
+    if (drag) return [Math.min(...drag), Math.max(...drag)];
+    if (!timeline.range) return null;
+    const [since, until] = [Date.parse(timeline.range.since), Date.parse(timeline.range.until ?? "9999")];
+    const first = bars.findIndex((bar) => Date.parse(bar.end) > since);
+    return first < 0 ? null : [first, bars.findLastIndex((bar) => Date.parse(bar.start) < until)];
+  });
+
+  const labels = $derived.by(() => {
+    const step = Math.ceil(bars.length / Math.max(1, Math.floor(width / LABEL_SPACING)));
+    const text = (bar: Bar): string => (hourly ? `${day(bar.start)} ${clock(bar.start)}` : day(bar.start));
+    const kept = bars.map((bar, index) => ({ index, bar })).filter(({ index }) => index % step === 0 && bars.length - index > step * 0.8);
+    return kept.map(({ index, bar }) => ({ index, text: text(bar) }));
+  });
+
+  const caption = $derived.by(() => {
+    const span = drag ? marked : hovered === null ? null : [hovered, hovered];
+    const chosen = span ? bars.slice(span[0], (span[1] ?? 0) + 1) : [];
+    const [first, last] = [chosen[0], chosen.at(-1)];
+    const snapshots = chosen.reduce((sum, bar) => sum + total(bar), 0);
+    return first && last ? `${period(first.start, last.end, hourly)} · ${count(snapshots, "snapshot")}` : null;
+  });
+
+  const percent = (index: number): string => `${(100 * index) / bars.length}%`;
+  const clamp = (index: number): number => Math.max(0, Math.min(bars.length - 1, index));
+
+  function barAt(event: PointerEvent & { currentTarget: HTMLElement }): number {
+    const { left, width } = event.currentTarget.getBoundingClientRect();
+    return clamp(Math.floor(((event.clientX - left) / width) * bars.length));
+  }
+
+  function narrowTo(span: [number, number]): void {
+    const [first, last] = [bars[Math.min(...span)], bars[Math.max(...span)]];
+    if (first && last) timeline.range = { label: period(first.start, last.end, hourly), since: first.start, until: last.end };
+  }
+
+  function onpointerdown(event: PointerEvent & { currentTarget: HTMLElement }): void {
+    if (event.button !== 0) return;
+    event.currentTarget.setPointerCapture(event.pointerId);
+    drag = [barAt(event), barAt(event)];
+  }
+
+  function onpointermove(event: PointerEvent & { currentTarget: HTMLElement }): void {
+    hovered = barAt(event);
+    if (drag) drag = [drag[0], hovered];
+  }
+
+  function onpointerup(): void {
+    const span = drag;
+    drag = keyed = null;
+    if (!span) return;
+    const bar = bars[span[0]];
+    // A plain click on a gap, or on the one bar that is marked, widens the time again.
+    const isMarkedAlready = marked?.[0] === span[0] && marked[1] === span[0];
+    if (span[0] === span[1] && (isMarkedAlready || (bar && total(bar) === 0))) timeline.range = undefined;
+    else narrowTo(span);
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === "Escape") timeline.range = undefined;
+    if (!step) return;
+    event.preventDefault();
+    const [from, to] = (marked && (keyed ?? marked)) ?? [bars.length - 1, bars.length - 1 - step];
+    keyed = [event.shiftKey ? from : clamp(to + step), clamp(to + step)];
+    narrowTo(keyed);
+  }
+</script>
+
+<section aria-label="Activity">
+  <div
+    class="plot"
+    role="slider"
+    tabindex="0"
+    aria-label="Time range. Drag to narrow it, or use the arrow keys, with Shift to extend."
+    aria-valuemin={0}
+    aria-valuemax={bars.length}
+    aria-valuenow={marked?.[0] ?? 0}
+    aria-valuetext={timeline.range?.label ?? "Any time"}
+    bind:clientWidth={width}
+    {onpointerdown}
+    {onpointermove}
+    {onpointerup}
+    onpointercancel={() => (drag = null)}
+    onpointerleave={() => (hovered = null)}
+    {onkeydown}
+  >
+    {#if marked}
+      <div class="range" style:left={percent(marked[0])} style:width={percent(marked[1] - marked[0] + 1)}></div>
+    {/if}
+    {#each bars as bar, index (bar.start)}
+      <div class={["slot", { outside: marked && (index < marked[0] || index > marked[1]), hovered: index === hovered }]}>
+        <!-- By square root, so that one busy day does not flatten all the others. -->
+        <div class={["bar", { empty: total(bar) === 0 }]} style:height="{100 * Math.sqrt(total(bar) / tallest)}%">
+          {#each Object.entries(bar.counts) as [kind, snapshots] (kind)}
+            <div data-store={kind} style:flex-grow={snapshots}></div>
+          {/each}
+        </div>
+      </div>
+    {/each}
+  </div>
+  <div class="axis muted" aria-hidden="true">
+    {#each labels as { index, text } (index)}<span style:left={percent(index)}>{text}</span>{/each}
+    {#if bars.length > 0}<span class="end">{hourly ? "Now" : "Today"}</span>{/if}
+  </div>
+  <div class="caption muted figures">
+    {caption ?? (timeline.range ? "" : "Drag to narrow the time")}
+    {#if timeline.range}
+      <button class="link" onclick={() => (timeline.range = undefined)}><X size={12} />Show all time</button>
+    {/if}
+  </div>
+</section>
+
+<style>
+  section {
+    position: relative;
+    display: flex;
+    flex: none;
+    flex-direction: column;
+    height: clamp(78px, 11.5vh, 98px);
+    padding: 22px 16px 0;
+    border-bottom: 1px solid var(--line);
+  }
+
+  .plot {
+    position: relative;
+    display: flex;
+    flex: 1;
+    min-height: 0;
+    border-radius: 4px;
+    cursor: crosshair;
+    touch-action: none;
+  }
+
+  .range {
+    position: absolute;
+    inset-block: -3px;
+    border: 1px solid var(--accent);
+    border-radius: 5px;
+    background: var(--accent-faint);
+  }
+
+  .slot {
+    position: relative;
+    display: flex;
+    flex: 1;
+    align-items: flex-end;
+    justify-content: center;
+    min-width: 0;
+    border-radius: 3px;
+  }
+
+  .hovered {
+    background: var(--hover);
+  }
+
+  .outside {
+    opacity: 0.3;
+  }
+
+  .bar {
+    display: flex;
+    flex-direction: column-reverse;
+    width: min(70%, 12px);
+    min-height: 5px;
+    overflow: hidden;
+    border-radius: 3px;
+  }
+
+  .bar.empty {
+    min-height: 2px;
+    background: var(--line);
+  }
+
+  .bar > div {
+    min-height: 2px;
+    background: var(--store);
+  }
+
+  .axis {
+    position: relative;
+    height: 25px;
+    font-size: 11px;
+    line-height: 25px;
+  }
+
+  .axis span {
+    position: absolute;
+    white-space: nowrap;
+  }
+
+  .end {
+    right: 0;
+  }
+
+  .caption {
+    position: absolute;
+    top: 3px;
+    left: 16px;
+    right: 16px;
+    display: flex;
+    font-size: 11px;
+  }
+
+  .caption .link {
+    display: flex;
+    align-items: center;
+    gap: 3px;
+    margin-left: auto;
+  }
+</style>

@@ -1,0 +1,28 @@
+<script lang="ts">
+  import SearchX from "@lucide/svelte/icons/search-x";
+
+  import { library } from "../state/library.svelte";
+  import Notice from "./common/Notice.svelte";
+
+  const { onmanage }: { onmanage: () => void } = $props();
+  const places = $derived(library.overview?.roots.map((root) => library.place(root.path)).join(", "));
+</script>
+
+{#if library.isSearching}
+  <Notice title="Looking for snapshots…" isLoading>They appear here as they are found.</Notice>
+{:else}
+  <Notice title="No snapshots found" icon={SearchX}>
+    Backtrail looked in {places} for <code>.backups</code> folders and preimage journals. Dependency and build folders
+    are skipped, unless you add one yourself.
+    {#snippet actions()}
+      <button class="button primary" onclick={onmanage}>Add a folder</button>
+      <button class="button" onclick={library.searchAgain}>Search again</button>
+    {/snippet}
+  </Notice>
+{/if}
+
+<style>
+  code {
+    font: 12px var(--mono);
+  }
+</style>

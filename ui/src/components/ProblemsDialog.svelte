@@ -1,0 +1,47 @@
+<script lang="ts">
+  import { count, visible } from "../lib/format";
+  import { library } from "../state/library.svelte";
+  import Modal from "./common/Modal.svelte";
+  import VirtualList from "./common/VirtualList.svelte";
+
+  let { open = $bindable() }: { open: boolean } = $props();
+  const problems = $derived(library.overview?.problems ?? []);
+</script>
+
+<Modal
+  bind:open
+  title={problems.length > 0 ? count(problems.length, "problem") : "No problems"}
+  description="Each costs only what it names. Everything else is on the timeline, and nothing was changed."
+>
+  <VirtualList label="Problems" items={problems} rowHeight={68}>
+    {#snippet row({ path, message })}
+      <div class="problem selectable" title="{path}: {message}">
+        <div class="clip path"><bdi>{library.place(path)}</bdi></div>
+        <p class="muted">{visible(message)}</p>
+      </div>
+    {/snippet}
+  </VirtualList>
+  {#snippet footer()}
+    <button class="button" disabled={library.isSearching} onclick={library.searchAgain}>Check again</button>
+    <button class="button primary" onclick={() => (open = false)}>Done</button>
+  {/snippet}
+</Modal>
+
+<style>
+  .problem {
+    min-width: 0;
+  }
+
+  /* The end of a path says the most, so its start is what gets cut. */
+  .path {
+    direction: rtl;
+    font-weight: 500;
+    text-align: left;
+  }
+
+  p {
+    max-height: 2.9em;
+    overflow: hidden;
+    font-size: 12px;
+  }
+</style>

@@ -1,0 +1,79 @@
+<script lang="ts">
+  import ShieldCheck from "@lucide/svelte/icons/shield-check";
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+
+  import { count, number } from "../lib/format";
+  import { library } from "../state/library.svelte";
+  import { restorer } from "../state/restorer.svelte";
+  import ProblemsDialog from "./ProblemsDialog.svelte";
+
+  const DOING = { searching: "Searching", comparing: "Comparing", saving: "Saving what will be replaced", writing: "Writing", checking: "Checking" };
+
+  let showsProblems = $state(false);
+  const problems = $derived(library.overview?.problems.length ?? 0);
+  const projects = $derived(count(library.overview?.projects.length ?? 0, "project"));
+  const found = $derived(count(library.total, "snapshot"));
+</script>
+
+<footer class="muted figures">
+  <span class="state" role="status">
+    {#if restorer.isBusy && restorer.progress}
+      {const { phase, done, total } = $derived(restorer.progress)}
+      <span class="spinner"></span>{DOING[phase]}: {number(done)} of {count(total ?? done, "file")}
+    {:else if library.isSearching}
+      <span class="spinner"></span>Searching · {found} found
+    {:else}
+      <span class="dot"></span>Watching {projects} · {found}
+    {/if}
+  </span>
+  {#if library.isSearching && library.progress?.path}
+    {#if library.progress.done > 0}<span class="state">· {count(library.progress.done, "folder")}</span>{/if}
+    <span class="clip">· {library.place(library.progress.path)}</span>
+  {/if}
+  <span class="state end">
+    {#if problems > 0}
+      <button class="button small problems" onclick={() => (showsProblems = true)}>
+        <TriangleAlert size={13} />{count(problems, "problem")}
+      </button>
+    {:else}
+      <ShieldCheck size={14} />Every restore can be undone
+    {/if}
+  </span>
+</footer>
+<ProblemsDialog bind:open={showsProblems} />
+
+<style>
+  footer {
+    display: flex;
+    grid-column: 1 / -1;
+    align-items: center;
+    gap: 4px;
+    height: 36px;
+    padding: 0 16px 0 18px;
+    border-top: 1px solid var(--line);
+    background: var(--panel);
+    font-size: 12px;
+  }
+
+  .state {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 6px;
+  }
+
+  .end {
+    margin-left: auto;
+    padding-left: 16px;
+  }
+
+  .dot {
+    width: 8px;
+    height: 8px;
+    background: var(--added);
+  }
+
+  .problems {
+    color: var(--warning);
+  }
+</style>

@@ -1,0 +1,121 @@
+<script lang="ts">
+  import Redo2 from "@lucide/svelte/icons/redo-2";
+  import Search from "@lucide/svelte/icons/search";
+  import Undo2 from "@lucide/svelte/icons/undo-2";
+
+  import { moment, visible } from "../lib/format";
+  import { isForThePage } from "../lib/keys";
+  import type { LoggedRestore } from "../lib/wire";
+  import { library } from "../state/library.svelte";
+  import { restorer } from "../state/restorer.svelte";
+  import { timeline } from "../state/timeline.svelte";
+  import Menu, { type MenuItem } from "./common/Menu.svelte";
+
+  const PERIODS = { "Last hour": 1, "Last 24 hours": 24, "Last 7 days": 7 * 24, "Last 30 days": 30 * 24 };
+
+  let searchBox: HTMLInputElement;
+  const { undo, redo } = $derived(restorer.undoState);
+  const periods: MenuItem[] = $derived([
+    { label: "Any time", isChosen: !timeline.range, run: () => (timeline.range = undefined) },
+    ...Object.entries(PERIODS).map(([label, hours]) => ({
+      label,
+      isChosen: timeline.range?.label === label,
+      run: () => (timeline.range = { label, since: new Date(Date.now() - hours * 3_600_000).toISOString() }),
+    })),
+  ]);
+
+  function describe(verb: string, restore: LoggedRestore | null): string {
+    if (!restore) return `Nothing to ${verb.toLowerCase()}`;
+    return `${verb} the restore of ${visible(restore.subject)} in ${library.projectName(restore.project)} (${moment(restore.time)})`;
+  }
+
+  function reverse(restore: LoggedRestore | null): void {
+    if (restore) void restorer.reverse(restore.number);
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    if (!isForThePage(event)) return;
+    const isChord = event.ctrlKey || event.metaKey;
+    if (event.key === "/" || (isChord && event.key === "f")) searchBox.select();
+    else if (isChord && event.key.toLowerCase() === "z" && !event.repeat) reverse(event.shiftKey ? redo : undo);
+    else return;
+    event.preventDefault();
+  }
+
+  function onSearchKey(event: KeyboardEvent): void {
+    if (event.key === "Escape" && timeline.search) timeline.search = "";
+    else if (["Escape", "Enter", "ArrowDown"].includes(event.key)) document.getElementById("timeline")?.focus();
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+<header>
+  <label class="search">
+    <Search size={15} />
+    <input
+      bind:this={searchBox}
+      bind:value={timeline.search}
+      onkeydown={onSearchKey}
+      aria-label="Search"
+      placeholder="Search files, labels and projects"
+      spellcheck="false"
+      autocomplete="off"
+    />
+  </label>
+  <Menu label="Time: {timeline.range?.label ?? 'any'}" items={periods}>
+    <span class={{ narrowed: timeline.range }}>{timeline.range?.label ?? "Any time"}</span>
+  </Menu>
+  <button class="button" id="undo" disabled={!undo || restorer.isBusy} title={describe("Undo", undo)} onclick={() => reverse(undo)}>
+    <Undo2 size={15} />Undo
+  </button>
+  {#if redo}
+    <button class="button" id="redo" disabled={restorer.isBusy} title={describe("Redo", redo)} onclick={() => reverse(redo)}>
+      <Redo2 size={15} />Redo
+    </button>
+  {/if}
+</header>
+
+<style>
+  header {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 8px;
+    height: 52px;
+    padding: 0 16px;
+    border-bottom: 1px solid var(--line);
+  }
+
+  .search {
+    display: flex;
+    flex: 1;
+    align-items: center;
+    gap: 8px;
+    height: 32px;
+    padding: 0 10px;
+    border: 1px solid var(--control-line);
+    border-radius: 7px;
+    color: var(--muted);
+  }
+
+  .search:focus-within {
+    border-color: var(--accent);
+    box-shadow: 0 0 0 1px var(--accent);
+  }
+
+  input {
+    width: 100%;
+    outline: none;
+    color: var(--text);
+  }
+
+  input::placeholder {
+    color: var(--muted);
+  }
+
+  .narrowed {
+    color: var(--accent-text);
+    font-weight: 600;
+  }
+</style>

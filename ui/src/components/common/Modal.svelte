@@ -1,0 +1,55 @@
+<script lang="ts">
+  import { Dialog } from "bits-ui";
+  import type { Snippet } from "svelte";
+
+  interface Props {
+    open: boolean;
+    title: string;
+    description: string;
+    children: Snippet;
+    footer: Snippet;
+  }
+
+  let { open = $bindable(), title, description, children, footer }: Props = $props();
+  let content = $state<HTMLElement | null>(null);
+
+  /** No button starts with the focus, so a key that is still held down cannot press one. */
+  function focusContent(event: Event): void {
+    event.preventDefault();
+    content?.focus();
+  }
+</script>
+
+<Dialog.Root bind:open>
+  <Dialog.Portal>
+    <Dialog.Overlay class="overlay" />
+    <Dialog.Content class="dialog" bind:ref={content} preventScroll={false} onOpenAutoFocus={focusContent}>
+      <header>
+        <Dialog.Title><h2 class="selectable">{title}</h2></Dialog.Title>
+        <Dialog.Description class="muted selectable">{description}</Dialog.Description>
+      </header>
+      {@render children()}
+      <footer>{@render footer()}</footer>
+    </Dialog.Content>
+  </Dialog.Portal>
+</Dialog.Root>
+
+<style>
+  header {
+    padding: 18px 20px 14px;
+  }
+
+  h2 {
+    margin-bottom: 2px;
+    font-size: 16px;
+    font-weight: 600;
+  }
+
+  footer {
+    display: flex;
+    align-items: center;
+    justify-content: flex-end;
+    gap: 8px;
+    padding: 14px 20px;
+  }
+</style>

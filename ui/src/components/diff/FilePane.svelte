@@ -1,0 +1,44 @@
+<script lang="ts">
+  import CircleCheck from "@lucide/svelte/icons/circle-check";
+  import FileClock from "@lucide/svelte/icons/file-clock";
+
+  import { visible } from "../../lib/format";
+  import { selection } from "../../state/selection.svelte";
+  import Notice from "../common/Notice.svelte";
+  import DiffView from "./DiffView.svelte";
+  import FileHeader from "./FileHeader.svelte";
+</script>
+
+<section aria-label="File" aria-busy={selection.snapshot !== null && !selection.isCurrent}>
+  {#if selection.failure}
+    <Notice title="Cannot show this version" isFailure>
+      {visible(selection.failure.message)}
+      {#snippet actions()}<button class="button" onclick={() => selection.reload()}>Try again</button>{/snippet}
+    </Notice>
+  {:else if selection.diff}
+    <div class={["file", { stale: !selection.isCurrent }]}>
+      <FileHeader diff={selection.diff} />
+      <DiffView diff={selection.diff} />
+    </div>
+  {:else if !selection.snapshot}
+    <Notice title="Pick a moment" icon={FileClock}>Choose a snapshot on the timeline to see it beside the disk.</Notice>
+  {:else if selection.comparison && selection.files.length === 0}
+    <Notice title="Nothing differs" icon={CircleCheck}>Every file in this snapshot is the same on disk.</Notice>
+  {:else}
+    <Notice title="Comparing with the disk…" isLoading />
+  {/if}
+</section>
+
+<style>
+  .file {
+    display: flex;
+    flex-direction: column;
+    height: 100%;
+  }
+
+  /* Most diffs arrive before this shows, so they do not flash. */
+  .stale {
+    opacity: 0.45;
+    transition: opacity 0s 0.2s;
+  }
+</style>

@@ -1,0 +1,152 @@
+<script lang="ts">
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+
+  import { count, number, visible, within } from "../../lib/format";
+  import { planRows } from "../../lib/planRows";
+  import { library } from "../../state/library.svelte";
+  import { restorer, type Review } from "../../state/restorer.svelte";
+  import Modal from "../common/Modal.svelte";
+  import VirtualList from "../common/VirtualList.svelte";
+
+  function title({ preview, isFinish }: Review): string {
+    const subject = visible(preview.subject);
+    if (isFinish) return `Finish the ${preview.action} of ${subject}?`;
+    if (preview.action !== "restore") return `${preview.action === "undo" ? "Undo" : "Redo"} the restore of ${subject}?`;
+    if (preview.write.length > 0) return `Restore ${subject}?`;
+    return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
+  }
+
+  function confirmation({ preview, isFinish }: Review): string {
+    if (isFinish) return "Finish";
+    if (preview.action !== "restore") return preview.action === "undo" ? "Undo" : "Redo";
+    const [written, deleted] = [preview.write.length, preview.delete.length];
+    if (deleted === 0) return written > 1 ? `Restore ${count(written, "file")}` : "Restore";
+    return written > 0 ? `Restore ${number(written)}, delete ${number(deleted)}` : `Delete ${count(deleted, "file")}`;
+  }
+
+  function caution({ preview, isRenewed }: Review): string | null {
+    if (isRenewed) return "Files changed on disk after the last plan was made, so nothing was written. This is the new plan.";
+    if (preview.changed.length === 0) return null;
+    const since = preview.action === "restore" ? "you looked" : "that restore";
+    return `${count(preview.changed.length, "file")} changed since ${since}. Those changes are saved first too.`;
+  }
+
+  function setOpen(open: boolean): void {
+    if (!open && !restorer.isBusy) restorer.review = null;
+  }
+</script>
+
+{#if restorer.review}
+  {const review = $derived(restorer.review)}
+  {const { preview, purge } = $derived(review)}
+  {const rows = $derived(planRows(preview))}
+  {const warning = $derived(caution(review))}
+  {const isIdle = $derived(preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length === 0)}
+  {const promise = $derived(isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.")}
+  <Modal bind:open={() => true, setOpen} title={title(review)} description="In {library.place(preview.project)}. {promise}">
+    {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
+    {#if rows.length > 0}
+      <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
+        {#snippet row({ verb, path, isFolder, remark })}
+          <span class="verb {verb}">{verb}</span>
+          <div class="what" title={remark}>
+            <div class="clip selectable">{within(preview.project, path)}{isFolder ? "/" : ""}</div>
+            {#if remark}<div class="clip muted remark">{remark}</div>{/if}
+          </div>
+        {/snippet}
+      </VirtualList>
+    {/if}
+    {#snippet footer()}
+      <div class="options">
+        {#if restorer.isBusy && restorer.progress?.total}
+          <progress value={restorer.progress.done} max={restorer.progress.total} aria-label={restorer.progress.phase}></progress>
+          <span class="muted phase">{restorer.progress.phase}…</span>
+        {:else if purge || (purge === false && preview.left.length > 0)}
+          <label>
+            <input type="checkbox" checked={purge} disabled={restorer.isBusy} onchange={() => restorer.setPurge(!purge)} />
+            Also delete files added since
+          </label>
+        {/if}
+      </div>
+      <button class="button" disabled={restorer.isBusy} onclick={() => setOpen(false)}>Cancel</button>
+      <button
+        class={["button primary", { danger: preview.action === "restore" && preview.delete.length > 0 }]}
+        disabled={restorer.isBusy || isIdle}
+        onclick={() => restorer.confirm()}
+      >
+        {confirmation(review)}
+      </button>
+    {/snippet}
+  </Modal>
+{/if}
+
+<style>
+  .caution {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    padding: 9px 20px;
+    border-top: 1px solid var(--line);
+    background: var(--warning-wash);
+    color: var(--warning);
+  }
+
+  .verb {
+    flex: none;
+    width: 62px;
+    border-radius: 5px;
+    background: var(--hover);
+    color: var(--muted);
+    font-size: 11px;
+    font-weight: 600;
+    line-height: 20px;
+    text-align: center;
+    text-transform: capitalize;
+  }
+
+  .replace {
+    background: var(--accent-wash);
+    color: var(--accent-text);
+  }
+
+  .create {
+    background: var(--added-line);
+    color: var(--added);
+  }
+
+  .delete {
+    background: var(--removed-line);
+    color: var(--removed);
+  }
+
+  .skip {
+    background: var(--warning-wash);
+    color: var(--warning);
+  }
+
+  .what {
+    min-width: 0;
+    line-height: 1.3;
+  }
+
+  .remark {
+    font-size: 11.5px;
+  }
+
+  .options,
+  label {
+    display: flex;
+    flex: 1;
+    align-items: center;
+    gap: 7px;
+  }
+
+  input,
+  progress {
+    accent-color: var(--accent);
+  }
+
+  .phase {
+    text-transform: capitalize;
+  }
+</style>

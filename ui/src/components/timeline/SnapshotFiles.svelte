@@ -1,0 +1,157 @@
+<!-- The open snapshot's files, and what can be done with all of them. -->
+<script lang="ts" module>
+  import { FILE_HEIGHT } from "../../lib/layout";
+  import { selection } from "../../state/selection.svelte";
+
+  const ACTIONS_HEIGHT = 36;
+
+  /** The lines that follow the files. */
+  function notes(): { more: number; identical: number; skipped: number } {
+    const { comparison, files, shownFiles } = selection;
+    return {
+      more: files.length - shownFiles.length,
+      identical: comparison?.whole_tree ? comparison.identical : 0,
+      skipped: comparison?.skipped.length ?? 0,
+    };
+  }
+
+  function hasActions(): boolean {
+    return Boolean(selection.comparison && (selection.comparison.files > 1 || selection.comparison.whole_tree));
+  }
+
+  export function filesHeight(): number {
+    const lines = selection.shownFiles.length + Object.values(notes()).filter(Boolean).length;
+    return Math.max(1, lines) * FILE_HEIGHT + (hasActions() ? ACTIONS_HEIGHT : 0) + 6;
+  }
+</script>
+
+<script lang="ts">
+  import { count, number, STATUSES, visible } from "../../lib/format";
+  import { evenRows } from "../../lib/layout";
+  import { restorer } from "../../state/restorer.svelte";
+  import LineCounts from "../common/LineCounts.svelte";
+
+  /** The part that is in view, measured from the first file. */
+  const { from, to }: { from: number; to: number } = $props();
+  const { more, identical, skipped } = $derived(notes());
+
+  function choose(path: string): void {
+    selection.isUsersChoice = true;
+    selection.chooseFile(path);
+  }
+
+  function restoreAll(elsewhere: boolean): void {
+    if (selection.snapshot) void restorer.restore(selection.snapshot, { elsewhere });
+  }
+</script>
+
+<div class="files" role="group">
+  <div class="list" style:height="{selection.shownFiles.length * FILE_HEIGHT}px">
+    {#each evenRows(selection.shownFiles.length, FILE_HEIGHT, from, to) as index (index)}
+      {const file = $derived(selection.shownFiles[index])}
+      {#if file}
+        {const { letter, words, tone } = $derived(STATUSES[file.status])}
+        <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
+        <div
+          class="line file"
+          id="file-{index}"
+          role="treeitem"
+          aria-level={2}
+          aria-selected={file.path === selection.view?.path}
+          aria-label="{visible(file.name)}, {words}"
+          title="{visible(file.name)}: {words}"
+          style:top="{index * FILE_HEIGHT}px"
+          onclick={() => choose(file.path)}
+        >
+          <span class="letter" style:color="var(--{tone})">{letter}</span>
+          <span class="clip name"><bdi>{visible(file.name)}</bdi></span>
+          <LineCounts of={file} />
+        </div>
+      {/if}
+    {/each}
+  </div>
+  {#if !selection.comparison}
+    <div class="line muted">{selection.failure ? "Cannot be read" : "Comparing with the disk…"}</div>
+  {:else if selection.files.length + identical + skipped === 0}
+    <div class="line muted">No files</div>
+  {/if}
+  {#if more > 0}
+    <div class="line"><button class="link" onclick={() => (selection.showsAllFiles = true)}>Show {number(more)} more</button></div>
+  {/if}
+  {#if identical > 0}<div class="line muted">{count(identical, "file")} identical to the disk</div>{/if}
+  {#if skipped > 0}
+    <div class="line muted" title={selection.comparison?.skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n")}>
+      {count(skipped, "path")} could not be compared
+    </div>
+  {/if}
+  {#if hasActions()}
+    <div class="actions" style:height="{ACTIONS_HEIGHT}px">
+      <button class="button small" disabled={restorer.isBusy} onclick={() => restoreAll(false)}>Restore all…</button>
+      <button class="button small" disabled={restorer.isBusy} onclick={() => restoreAll(true)}>Elsewhere…</button>
+    </div>
+  {/if}
+</div>
+
+<style>
+  .files {
+    margin: 0 16px 0 70px;
+    font-size: 12px;
+  }
+
+  .list {
+    position: relative;
+  }
+
+  .line {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+    height: 26px;
+    padding: 0 9px;
+    border-radius: 6px;
+    white-space: nowrap;
+  }
+
+  .file {
+    position: absolute;
+    inset-inline: 0;
+  }
+
+  .file:hover {
+    background: var(--hover);
+  }
+
+  .file[aria-selected="true"] {
+    background: var(--accent-wash);
+    box-shadow: var(--focus-ring, none);
+  }
+
+  .letter {
+    flex: none;
+    width: 11px;
+    font-size: 11px;
+    font-weight: 700;
+    text-align: center;
+  }
+
+  /* The end of a path says the most, so its start is what gets cut. */
+  .name {
+    flex: 1;
+    direction: rtl;
+    font-size: 12.5px;
+    text-align: left;
+  }
+
+  .actions {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    padding-left: 9px;
+  }
+
+  @media (max-width: 1100px) {
+    .files {
+      margin: 0 12px 0 28px;
+    }
+  }
+</style>

@@ -1,0 +1,213 @@
+<script lang="ts">
+  import SearchX from "@lucide/svelte/icons/search-x";
+  import { tick, untrack } from "svelte";
+
+  import { dayHeading } from "../../lib/format";
+  import { DAY_HEIGHT, FILE_HEIGHT, Layout, SNAPSHOT_HEIGHT } from "../../lib/layout";
+  import type { Snapshot } from "../../lib/wire";
+  import { library } from "../../state/library.svelte";
+  import { selection } from "../../state/selection.svelte";
+  import { timeline } from "../../state/timeline.svelte";
+  import Notice from "../common/Notice.svelte";
+  import SnapshotFiles, { filesHeight } from "./SnapshotFiles.svelte";
+  import SnapshotRow from "./SnapshotRow.svelte";
+
+  const OVERSCAN = 300;
+
+  let scroller = $state<HTMLElement>();
+  let scrollTop = $state(0);
+  let height = $state(600);
+
+  const selected = $derived(timeline.indexOf(selection.snapshot));
+  const selectedFile = $derived(selection.shownFiles.findIndex((file) => file.path === selection.view?.path));
+  const layout = $derived(new Layout(timeline.days ?? [], selected < 0 ? null : { index: selected, height: filesHeight() }));
+  const rows = $derived(layout.rows(scrollTop - OVERSCAN, scrollTop + height + OVERSCAN));
+  const stuckDay = $derived(scrollTop > 0 ? layout.dayAt(scrollTop + DAY_HEIGHT) : undefined);
+  const wanted = $derived([rows.snapshots[0]?.index ?? 0, rows.snapshots.at(-1)?.index ?? 0, selected]);
+
+  $effect(() => {
+    const indexes = wanted;
+    untrack(() => timeline.want(indexes));
+  });
+
+  function scrollTo(position: number): void {
+    if (!scroller) return;
+    scroller.scrollTop = position;
+    scrollTop = scroller.scrollTop;
+  }
+
+  /** The row that stays where it is on screen when rows come or go above it. */
+  let anchor: { snapshot: Snapshot; offset: number } | null = null;
+  function anchorAt(index: number): void {
+    const snapshot = timeline.at(index);
+    anchor = snapshot && scrollTop > 0 ? { snapshot, offset: layout.topOf(index) - scrollTop } : null;
+  }
+  $effect(() => {
+    void layout;
+    untrack(() => {
+      const index = timeline.indexOf(anchor?.snapshot);
+      if (anchor && index >= 0 && layout.topOf(index) - anchor.offset !== scrollTop) scrollTo(layout.topOf(index) - anchor.offset);
+    });
+  });
+
+  function onscroll(): void {
+    if (!scroller || scroller.scrollTop === scrollTop) return;
+    scrollTop = scroller.scrollTop;
+    anchorAt(layout.indexAt(scrollTop));
+  }
+
+  // A new filter starts at the top, with its newest snapshot open unless the open one is among the first.
+  $effect(() => {
+    const { search } = timeline.loadedFilter;
+    untrack(() => {
+      anchor = null;
+      scrollTo(0);
+      if (selected < 0 || search || layout.topOf(selected) > height) {
+        selection.open(null);
+        selection.open(timeline.at(0) ?? null, search);
+      }
+    });
+  });
+
+  // While the search is still finding stores, the newest snapshot so far is the one on show.
+  $effect(() => {
+    const [newest, isOpen] = [timeline.at(0), selection.snapshot !== null];
+    untrack(() => {
+      if (newest && (!isOpen || (library.isSearching && !selection.isUsersChoice))) selection.open(newest, timeline.loadedFilter.search);
+    });
+  });
+
+  function open(index: number): void {
+    const snapshot = timeline.at(index);
+    if (!snapshot) return;
+    anchorAt(index);
+    selection.isUsersChoice = true;
+    selection.open(snapshot, timeline.loadedFilter.search);
+  }
+
+  function reveal(top: number, rowHeight: number): void {
+    scrollTo(Math.min(top - DAY_HEIGHT, Math.max(scrollTop, top + rowHeight + SNAPSHOT_HEIGHT - height)));
+  }
+
+  async function goTo(target: number): Promise<void> {
+    const index = Math.max(0, Math.min(timeline.total - 1, target));
+    if (!timeline.at(index)) {
+      reveal(layout.topOf(index), SNAPSHOT_HEIGHT);
+      await tick();
+      await timeline.want([...wanted, index]);
+    }
+    open(index);
+    await tick();
+    reveal(layout.topOf(index), SNAPSHOT_HEIGHT + FILE_HEIGHT);
+    anchorAt(index);
+  }
+
+  /** Through the open snapshot's files, then on to the next snapshot. */
+  function step(by: 1 | -1): void {
+    const file = selectedFile < 0 || selected < 0 ? undefined : selection.shownFiles[selectedFile + by];
+    if (!file) return void goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by);
+    selection.isUsersChoice = true;
+    selection.chooseFile(file.path);
+    reveal(layout.topOf(selected) + SNAPSHOT_HEIGHT + selectedFile * FILE_HEIGHT, FILE_HEIGHT);
+    anchorAt(selected);
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    if (event.target !== scroller || event.ctrlKey || event.metaKey || event.altKey) return;
+    const page = Math.floor(height / SNAPSHOT_HEIGHT) - 1;
+    const target = { PageDown: selected + page, PageUp: selected - page, Home: 0, End: timeline.total }[event.key];
+    if (event.key === "ArrowDown" || event.key === "j") step(1);
+    else if (event.key === "ArrowUp" || event.key === "k") step(-1);
+    else if (target !== undefined) void goTo(target);
+    else return;
+    event.preventDefault();
+  }
+</script>
+
+<section aria-label="Timeline">
+  {#if timeline.failure}
+    <Notice title="Cannot list the snapshots" isFailure>
+      {timeline.failure.message}
+      {#snippet actions()}<button class="button" onclick={() => timeline.reload()}>Try again</button>{/snippet}
+    </Notice>
+  {:else if timeline.total === 0 && timeline.days && timeline.isFiltered}
+    <Notice title="No snapshot matches" icon={SearchX}>
+      Try fewer words, or a longer time.
+      {#snippet actions()}<button class="button" onclick={() => timeline.clearFilters()}>Show everything</button>{/snippet}
+    </Notice>
+  {:else if timeline.total === 0}
+    <Notice title="Loading the timeline…" isLoading />
+  {:else}
+    {#if stuckDay}<div class="day stuck" aria-hidden="true">{dayHeading(stuckDay)}</div>{/if}
+    <div
+      id="timeline"
+      role="tree"
+      tabindex="0"
+      aria-label="Snapshots"
+      aria-activedescendant={selected < 0 ? undefined : selectedFile < 0 ? `snapshot-${selected}` : `file-${selectedFile}`}
+      bind:this={scroller}
+      bind:clientHeight={height}
+      {onscroll}
+      {onkeydown}
+    >
+      <div class="rows" role="none" style:height="{layout.height + 12}px">
+        {#each rows.days as { start, top } (start)}
+          <div class="day" aria-hidden="true" style:top="{top}px">{dayHeading(start)}</div>
+        {/each}
+        {#each rows.snapshots as { index, top } (index)}
+          <div class="row" role="none" style:top="{top}px">
+            <SnapshotRow {index} snapshot={timeline.at(index)} isOpen={index === selected} onopen={() => open(index)} />
+            {#if index === selected}
+              {const from = $derived(scrollTop - top - SNAPSHOT_HEIGHT)}
+              <SnapshotFiles from={from - OVERSCAN} to={from + height + OVERSCAN} />
+            {/if}
+          </div>
+        {/each}
+      </div>
+    </div>
+  {/if}
+</section>
+
+<style>
+  section {
+    position: relative;
+    border-right: 1px solid var(--line);
+  }
+
+  #timeline {
+    height: 100%;
+    overflow: hidden auto;
+    outline: none;
+  }
+
+  /* The ring is drawn on the selected row instead. */
+  #timeline:focus-visible {
+    --focus-ring: inset 0 0 0 1.5px var(--accent);
+  }
+
+  .rows {
+    position: relative;
+  }
+
+  .row,
+  .day {
+    position: absolute;
+    inset-inline: 0;
+  }
+
+  .day {
+    height: 36px;
+    padding: 13px 16px 0;
+    color: var(--muted);
+    font-size: 12px;
+    font-weight: 600;
+  }
+
+  .stuck {
+    top: 0;
+    right: 10px;
+    z-index: 1;
+    background: var(--surface);
+    pointer-events: none;
+  }
+</style>

@@ -1,0 +1,22 @@
+/**
+ * Runs `work` at most once at a time. Calls made meanwhile become one more run, so a burst of events or keys never
+ * piles up requests. The promise resolves when a run that began after the call has ended.
+ */
+export function coalesced(work: () => Promise<void>): () => Promise<void> {
+  let running: Promise<void> | undefined;
+  let next: Promise<void> | undefined;
+  const run = (): Promise<void> => {
+    if (!running) return (running = work().finally(() => (running = undefined)));
+    const again = (): Promise<void> => {
+      next = undefined;
+      return run();
+    };
+    return (next ??= running.then(again, again));
+  };
+  return run;
+}
+
+/** Keeps the old value if the new one says the same, so that nothing drawn from it is drawn again. */
+export function unlessEqual<T>(old: T, fresh: T): T {
+  return JSON.stringify(old) === JSON.stringify(fresh) ? old : fresh;
+}

@@ -1,0 +1,53 @@
+// What is known as a whole: roots, projects, stores and problems, and how the search is going.
+import { asFailure, backend } from "../lib/backend";
+import { distinctNames, fromHome } from "../lib/format";
+import { coalesced, unlessEqual } from "../lib/tasks";
+import type { Failure, Overview, Progress } from "../lib/wire";
+import { toasts } from "./toasts.svelte";
+
+class Library {
+  overview = $state.raw<Overview | null>(null);
+  failure = $state.raw<Failure | null>(null);
+  isSearching = $state(true);
+  progress = $state.raw<Progress | null>(null);
+
+  readonly total = $derived(this.overview?.projects.reduce((sum, project) => sum + project.snapshots, 0) ?? 0);
+  readonly isFirstRun = $derived(this.overview?.roots.length === 0 && this.total === 0);
+  readonly #names = $derived(distinctNames(this.overview?.projects.map((project) => project.path) ?? []));
+
+  readonly reload = coalesced(async () => {
+    try {
+      // In this order, so that a finished search is never shown beside what was known before it finished.
+      const isSearching = await backend.isSearching();
+      this.overview = unlessEqual(this.overview, await backend.overview());
+      this.isSearching = isSearching;
+      this.failure = null;
+    } catch (thrown) {
+      this.failure = asFailure(thrown);
+    }
+  });
+
+  projectName(path: string): string {
+    return path === this.overview?.home ? "Home" : (this.#names.get(path) ?? this.place(path));
+  }
+
+  place(path: string): string {
+    return fromHome(this.overview?.home ?? "", path);
+  }
+
+  storeTitle(kind: string): string {
+    return this.overview?.kinds.find((known) => known.kind === kind)?.title ?? kind;
+  }
+
+  readonly addHome = (): Promise<void> => this.#change(backend.addHome());
+  readonly chooseRoots = (): Promise<void> => this.#change(backend.chooseRoots());
+  readonly removeRoot = (root: string): Promise<void> => this.#change(backend.removeRoot(root));
+  readonly searchAgain = (): Promise<void> => this.#change(backend.searchAgain());
+
+  async #change(request: Promise<null>): Promise<void> {
+    await request.catch(toasts.fail);
+    await this.reload();
+  }
+}
+
+export const library = new Library();

@@ -1,0 +1,116 @@
+// Planning, confirming and applying restores, and taking them back.
+import { asFailure, backend, refOf, type RestoreOptions } from "../lib/backend";
+import { count, visible } from "../lib/format";
+import { coalesced } from "../lib/tasks";
+import type { Preview, Progress, Report, SnapshotRef, UndoState } from "../lib/wire";
+import { library } from "./library.svelte";
+import { selection } from "./selection.svelte";
+import { timeline } from "./timeline.svelte";
+import { toasts } from "./toasts.svelte";
+
+/** A plan that waits for the user's yes. */
+export interface Review {
+  preview: Preview;
+  /** Undefined where purging is not on offer. */
+  purge?: boolean;
+  isFinish?: boolean;
+  isElsewhere?: boolean;
+  /** An earlier plan was overtaken by a change on disk. */
+  isRenewed?: boolean;
+}
+
+class Restorer {
+  review = $state.raw<Review | null>(null);
+  undoState = $state.raw<UndoState>({ undo: null, redo: null, interrupted: [] });
+  isBusy = $state(false);
+  progress = $state.raw<Progress | null>(null);
+
+  readonly reload = coalesced(async () => {
+    // A vault that cannot be read is among the problems already.
+    this.undoState = await backend.undoState(timeline.project).catch(() => ({ undo: null, redo: null, interrupted: [] }));
+  });
+
+  /** One file that the user is looking at goes at once, unless the plan has something to say. */
+  restore(snapshot: SnapshotRef, options: RestoreOptions): Promise<void> {
+    return this.#exclusively(async () => {
+      const preview = await backend.planRestore(refOf(snapshot), options);
+      if (!preview) return;
+      const canPurge = !options.elsewhere && !options.oneFile;
+      const review = { preview, purge: canPurge ? false : undefined, isElsewhere: options.elsewhere };
+      const wasSeen = options.oneFile && (options.elsewhere ? preview.create.length > 0 : options.shown);
+      await this.#offer(review, Boolean(wasSeen) && preview.write.length > 0);
+    });
+  }
+
+  /** Undoes or redoes. `isFresh` is for a restore that the user has only just made, and needs no reminding of. */
+  reverse(restore: number, isFresh = false): Promise<void> {
+    return this.#exclusively(async () => {
+      const preview = await backend.planReverse(restore);
+      await this.#offer({ preview }, isFresh || preview.write.length + preview.delete.length <= 1);
+    });
+  }
+
+  finish(restore: number): Promise<void> {
+    return this.#exclusively(async () => this.#offer({ preview: await backend.planFinish(restore), isFinish: true }, true));
+  }
+
+  setPurge(purge: boolean): Promise<void> {
+    return this.#exclusively(async () => {
+      const review = this.review;
+      if (review) this.review = { ...review, purge, preview: await backend.planAgain(review.preview.plan, purge) };
+    });
+  }
+
+  confirm(): Promise<void> {
+    return this.#exclusively(async () => {
+      if (this.review) await this.#apply(this.review);
+    });
+  }
+
+  async #offer(review: Review, mayGoAtOnce: boolean): Promise<void> {
+    if (mayGoAtOnce && !review.preview.needs_review) await this.#apply(review);
+    else this.review = review;
+  }
+
+  async #apply(review: Review): Promise<void> {
+    try {
+      const report = await backend.apply(review.preview.plan);
+      this.review = null;
+      this.#announce(report, review);
+    } catch (thrown) {
+      if (asFailure(thrown).code !== "changed") throw thrown;
+      this.review = { ...review, preview: await backend.planAgain(review.preview.plan), isRenewed: true };
+    }
+  }
+
+  #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere }: Review): void {
+    const name = visible(subject);
+    const place = isElsewhere ? ` in ${library.place(preview.project)}` : "";
+    const verb = isElsewhere ? "Saved" : written.length === 0 && preview.delete.length > 0 ? "Deleted" : "Restored";
+    const done = { restore: `${verb} ${name}${place}.`, undo: `Undid the restore of ${name}.`, redo: `Restored ${name} again.` }[action];
+    const hasReplaced = written.length > preview.create.length || preview.delete.length > 0;
+    const remarks = [
+      hasReplaced && action === "restore" && "What was there is saved.",
+      skipped.length > 0 && `${count(skipped.length, "file")} skipped.`,
+    ];
+    const wayBack = restore === null ? undefined : { label: action === "undo" ? "Redo" : "Undo", run: () => void this.reverse(restore, true) };
+    toasts.show({ text: [done, ...remarks].filter(Boolean).join(" "), action: wayBack });
+  }
+
+  /** A second click, or a held key, must not start a second restore. */
+  async #exclusively(work: () => Promise<void>): Promise<void> {
+    if (this.isBusy) return;
+    [this.isBusy, this.progress, selection.isUsersChoice] = [true, null, true];
+    try {
+      await work();
+    } catch (thrown) {
+      this.review = null;
+      toasts.fail(thrown);
+    }
+    // The buttons wake only once they speak of the disk as it now is.
+    if (!this.review) await Promise.all([this.reload(), selection.reload()]);
+    this.isBusy = false;
+  }
+}
+
+export const restorer = new Restorer();

@@ -1,0 +1,101 @@
+// The filtered list of snapshots, loaded a page at a time.
+import { asFailure, backend, isSame } from "../lib/backend";
+import { coalesced, unlessEqual } from "../lib/tasks";
+import type { Activity, Day, Failure, Filter, Snapshot, SnapshotRef } from "../lib/wire";
+
+const PAGE_SIZE = 100;
+const MOST_PAGES_KEPT = 20;
+
+export interface TimeRange {
+  label: string;
+  since: string;
+  until?: string;
+}
+
+type Pages = Record<number, Snapshot[]>;
+
+class Timeline {
+  project = $state<string>();
+  store = $state<string>();
+  search = $state("");
+  range = $state.raw<TimeRange>();
+
+  /** Null until first loaded. */
+  days = $state.raw<Day[] | null>(null);
+  activity = $state.raw<Activity | null>(null);
+  failure = $state.raw<Failure | null>(null);
+  /** The filter that `days` and the pages answer. */
+  loadedFilter = $state.raw<Filter>({});
+  #pages = $state.raw<Pages>({});
+
+  readonly filter: Filter = $derived({
+    project: this.project,
+    store: this.store,
+    search: this.search.trim() || undefined,
+    since: this.range?.since,
+    until: this.range?.until,
+  });
+  readonly isFiltered = $derived(Object.values(this.filter).some(Boolean));
+  readonly total = $derived(this.days?.reduce((sum, day) => sum + day.snapshots, 0) ?? 0);
+
+  /** Rows that must be loaded: those in view, and the selected one. */
+  #wanted: number[] = [0];
+  #isStale = true;
+
+  at(index: number): Snapshot | undefined {
+    return this.#pages[Math.floor(index / PAGE_SIZE)]?.[index % PAGE_SIZE];
+  }
+
+  /** -1 unless it is on a loaded page. */
+  indexOf(snapshot: SnapshotRef | null | undefined): number {
+    for (const [page, rows] of Object.entries(this.#pages)) {
+      const row = rows.findIndex((other) => isSame(other, snapshot));
+      if (row >= 0) return Number(page) * PAGE_SIZE + row;
+    }
+    return -1;
+  }
+
+  clearFilters(): void {
+    [this.project, this.store, this.range, this.search] = [undefined, undefined, undefined, ""];
+  }
+
+  want(indexes: number[]): Promise<void> {
+    this.#wanted = indexes.filter((index) => index >= 0);
+    return this.#load();
+  }
+
+  reload(): Promise<void> {
+    this.#isStale = true;
+    return this.#load();
+  }
+
+  readonly #load = coalesced(async () => {
+    const [filter, isStale] = [this.filter, this.#isStale];
+    const isNewFilter = unlessEqual(this.loadedFilter, filter) === filter;
+    const kept = isStale || isNewFilter || Object.keys(this.#pages).length > MOST_PAGES_KEPT ? {} : this.#pages;
+    const pageOf = (index: number): number => Math.floor(Math.max(0, index) / PAGE_SIZE);
+    // With a margin, so that rows are there before they scroll in, or after new ones have pushed them down.
+    const near = isNewFilter ? [0] : this.#wanted.flatMap((index) => [pageOf(index - 20), pageOf(index + 20)]);
+    const missing = near.filter((page, position) => near.indexOf(page) === position && !(page in kept));
+    const needsOutline = isStale || isNewFilter;
+    if (!needsOutline && missing.length === 0) return;
+    this.#isStale = false;
+    try {
+      const [pages, days, activity] = await Promise.all([
+        Promise.all(missing.map(async (page) => [page, await backend.snapshots(filter, page * PAGE_SIZE, PAGE_SIZE)])),
+        needsOutline ? backend.days(filter) : this.days,
+        // The chart shows all of time, with the chosen range marked on it.
+        needsOutline ? backend.activity({ ...filter, since: undefined, until: undefined }) : this.activity,
+      ]);
+      this.#pages = { ...kept, ...Object.fromEntries(pages) };
+      this.days = unlessEqual(this.days, days);
+      this.activity = unlessEqual(this.activity, activity);
+      this.loadedFilter = unlessEqual(this.loadedFilter, filter);
+      this.failure = null;
+    } catch (thrown) {
+      this.failure = asFailure(thrown);
+    }
+  });
+}
+
+export const timeline = new Timeline();
