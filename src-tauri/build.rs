@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
-const PAGE_SOURCES: [&str; 5] = ["../ui/src", "../ui/index.html", "../ui/package-lock.json", "../ui/vite.config.ts", "../icons"];
+const PAGE_SOURCES: [&str; 5] =
+    ["../ui/src", "../ui/index.html", "../ui/package-lock.json", "../ui/vite.config.ts", "../icons"];
 
 fn main() {
     for source in PAGE_SOURCES {

@@ -1,6 +1,8 @@
 //! Commands that only look.
 
-use backtrail_engine::{AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Overview, Result, Snapshot, SnapshotRef, Version};
+use backtrail_engine::{
+    AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Overview, Result, Snapshot, SnapshotRef, Version,
+};
 use tauri::{AppHandle, command};
 
 use crate::host::off_thread;
@@ -36,6 +38,11 @@ pub async fn versions(app: AppHandle, path: AbsPath) -> Result<Vec<Version>> {
 }
 
 #[command]
-pub async fn file_diff(app: AppHandle, path: AbsPath, old: Option<SnapshotRef>, new: Option<SnapshotRef>) -> Result<FileDiff> {
+pub async fn file_diff(
+    app: AppHandle,
+    path: AbsPath,
+    old: Option<SnapshotRef>,
+    new: Option<SnapshotRef>,
+) -> Result<FileDiff> {
     off_thread(app, move |host| host.engine.file_diff(&path, old.as_ref(), new.as_ref())).await
 }

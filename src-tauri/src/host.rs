@@ -54,7 +54,12 @@ impl Host {
 }
 
 /// Runs `work` away from the window's thread, so that no command ever blocks it.
-pub async fn off_thread<T: Send + 'static>(app: AppHandle, work: impl FnOnce(&Host) -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn off_thread<T: Send + 'static>(
+    app: AppHandle,
+    work: impl FnOnce(&Host) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let finished = tokio::task::spawn_blocking(move || work(&app.state::<Host>())).await;
-    finished.map_err(|panic| Error::new(Code::Io, format!("Backtrail hit a fault of its own ({panic}). Please report it.")))?
+    finished.map_err(|panic| {
+        Error::new(Code::Io, format!("Backtrail hit a fault of its own ({panic}). Please report it."))
+    })?
 }

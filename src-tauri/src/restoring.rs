@@ -1,6 +1,8 @@
 //! Commands that plan and apply. A destination comes only from the system's own dialog, never from the page.
 
-use backtrail_engine::{AbsPath, Destination, Preview, Report, Request, RestoreRequest, Result, SnapshotRef, UndoState};
+use backtrail_engine::{
+    AbsPath, Destination, Preview, Report, Request, RestoreRequest, Result, SnapshotRef, UndoState,
+};
 use tauri::{AppHandle, command};
 
 use crate::host::off_thread;
@@ -26,7 +28,11 @@ pub async fn plan_restore(
                 let chosen = dialog.set_title("Save this version as").set_file_name(file.name()).blocking_save_file();
                 chosen.and_then(|file| file.into_path().ok()).map(Destination::File)
             }
-            _ => dialog.set_title("Restore into").blocking_pick_folder().and_then(|folder| folder.into_path().ok()).map(Destination::Folder),
+            _ => dialog
+                .set_title("Restore into")
+                .blocking_pick_folder()
+                .and_then(|folder| folder.into_path().ok())
+                .map(Destination::Folder),
         };
         let plan = |destination| {
             let mut request = RestoreRequest::new(snapshot);

@@ -9,7 +9,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PROGRAMS } from "./home.js";
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
-export const KEYS = { enter: "\ue007", escape: "\ue00c", end: "\ue010", left: "\ue012", down: "\ue015", control: "\ue009" };
+export const KEYS = {
+  enter: "\ue007",
+  escape: "\ue00c",
+  end: "\ue010",
+  left: "\ue012",
+  down: "\ue015",
+  control: "\ue009",
+};
 
 /** Polls until `look` gives something truthy. The limit only keeps a failing test from hanging. */
 export async function until(what, look, limit = 30_000) {
@@ -46,9 +53,14 @@ function startGroup(home, program, args, options) {
 
 export class App {
   static async launch(home, { env = {}, size } = {}) {
-    const xvfb = startGroup(home, "Xvfb", ["-displayfd", "3", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"], {
-      stdio: ["ignore", "ignore", "ignore", "pipe"],
-    });
+    const xvfb = startGroup(
+      home,
+      "Xvfb",
+      ["-displayfd", "3", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"],
+      {
+        stdio: ["ignore", "ignore", "ignore", "pipe"],
+      },
+    );
     const [display] = await once(xvfb.stdio[3], "data");
     fs.mkdirSync(home.path("run"), { recursive: true, mode: 0o700 });
     const app = new App();
@@ -115,14 +127,19 @@ export class App {
   }
 
   texts(selector) {
-    return this.run((selector) => [...document.querySelectorAll(selector)].map((found) => found.textContent.replace(/\s+/g, " ").trim()), selector);
+    return this.run(
+      (selector) =>
+        [...document.querySelectorAll(selector)].map((found) => found.textContent.replace(/\s+/g, " ").trim()),
+      selector,
+    );
   }
 
   async #find(selector, text) {
     const found = await this.run(
       (selector, text) =>
         [...document.querySelectorAll(selector)].find(
-          (found) => found.textContent.replace(/\s+/g, " ").includes(text) && !found.matches(":disabled, [aria-disabled=true]"),
+          (found) =>
+            found.textContent.replace(/\s+/g, " ").includes(text) && !found.matches(":disabled, [aria-disabled=true]"),
         ) ?? null,
       selector,
       text,
@@ -132,14 +149,20 @@ export class App {
 
   async see(selector, text = "") {
     try {
-      await until(`"${text}" in ${selector}`, async () => (await this.texts(selector)).some((found) => found.includes(text)));
+      await until(`"${text}" in ${selector}`, async () =>
+        (await this.texts(selector)).some((found) => found.includes(text)),
+      );
     } catch (error) {
-      throw new Error(`${error.message}\nThe window says: ${(await this.texts("body"))[0].slice(0, 3000)}`, { cause: error });
+      throw new Error(`${error.message}\nThe window says: ${(await this.texts("body"))[0].slice(0, 3000)}`, {
+        cause: error,
+      });
     }
   }
 
   gone(selector, text = "") {
-    return until(`no "${text}" in ${selector}`, async () => (await this.texts(selector)).every((found) => !found.includes(text)));
+    return until(`no "${text}" in ${selector}`, async () =>
+      (await this.texts(selector)).every((found) => !found.includes(text)),
+    );
   }
 
   async click(selector, text = "") {
@@ -156,15 +179,31 @@ export class App {
 
   /** Holds the keys down together, wherever the focus is. */
   press(...keys) {
-    const actions = [...keys.map((value) => ({ type: "keyDown", value })), ...keys.toReversed().map((value) => ({ type: "keyUp", value }))];
+    const actions = [
+      ...keys.map((value) => ({ type: "keyDown", value })),
+      ...keys.toReversed().map((value) => ({ type: "keyUp", value })),
+    ];
     return this.#call("POST", "/actions", { actions: [{ type: "key", id: "keyboard", actions }] });
   }
 
   /** Between two fractions of an element's width. */
   async drag(selector, from, to) {
-    const box = await this.run((selector) => document.querySelector(selector).getBoundingClientRect().toJSON(), selector);
-    const move = (fraction) => ({ type: "pointerMove", x: Math.round(box.x + box.width * fraction), y: Math.round(box.y + box.height / 2) });
-    const actions = [move(from), { type: "pointerDown", button: 0 }, move((from + to) / 2), move(to), { type: "pointerUp", button: 0 }];
+    const box = await this.run(
+      (selector) => document.querySelector(selector).getBoundingClientRect().toJSON(),
+      selector,
+    );
+    const move = (fraction) => ({
+      type: "pointerMove",
+      x: Math.round(box.x + box.width * fraction),
+      y: Math.round(box.y + box.height / 2),
+    });
+    const actions = [
+      move(from),
+      { type: "pointerDown", button: 0 },
+      move((from + to) / 2),
+      move(to),
+      { type: "pointerUp", button: 0 },
+    ];
     await this.#call("POST", "/actions", { actions: [{ type: "pointer", id: "mouse", actions }] });
   }
 
@@ -172,19 +211,35 @@ export class App {
   async answerDialog(title, answer) {
     const isOpen = () => this.xdotool("search", "--onlyvisible", "--name", title);
     const dialog = await until(`the dialog "${title}"`, isOpen);
-    this.xdotool("windowactivate", "--sync", dialog, "sleep", 0.5, "key", "ctrl+l", "key", "ctrl+a", "type", "--delay", 20, answer);
+    this.xdotool(
+      "windowactivate",
+      "--sync",
+      dialog,
+      "sleep",
+      0.5,
+      "key",
+      "ctrl+l",
+      "key",
+      "ctrl+a",
+      "type",
+      "--delay",
+      20,
+      answer,
+    );
     await until("the dialog to close", () => {
       try {
         isOpen();
       } catch {
         return true;
       }
-      this.xdotool("sleep", 0.5, "key", "alt+o", "key", "alt+s", "sleep", 0.5);
+      this.xdotool("sleep", 0.5, "key", "Return", "sleep", 1);
     });
   }
 
   async screenshot(file) {
     await this.run(() => document.fonts.ready.then(() => new Promise((resolve) => setTimeout(resolve, 500))));
-    execFileSync("import", ["-window", this.xdotool("search", "--onlyvisible", "--name", "^Backtrail$"), file], { env: this.env });
+    execFileSync("import", ["-window", this.xdotool("search", "--onlyvisible", "--name", "^Backtrail$"), file], {
+      env: this.env,
+    });
   }
 }

@@ -42,7 +42,13 @@ export class Home {
 
   /** work/shop and work/ledger, whose stores the real tools wrote. */
   unpackSamples() {
-    execFileSync("tar", ["-xzpf", path.join(REPOSITORY, "tests/fixtures/sample-stores.tar.gz"), "--no-same-owner", "-C", this.root]);
+    execFileSync("tar", [
+      "-xzpf",
+      path.join(REPOSITORY, "tests/fixtures/sample-stores.tar.gz"),
+      "--no-same-owner",
+      "-C",
+      this.root,
+    ]);
   }
 
   /** Writes a `.backups` snapshot as the plugin does, and returns its folder's name. */
@@ -50,9 +56,22 @@ export class Home {
     const id = `${new Date(time).toISOString().slice(0, 19).replace("T", "_").replaceAll(":", "-")}_${slug}`;
     const listed = Object.entries(files).map(([relativePath, content]) => {
       this.write(`${project}/.backups/${id}/${relativePath}`, content);
-      return { relativePath, originalPath: this.path(project, relativePath), size: Buffer.byteLength(content), mtimeMs: time - 1000 };
+      return {
+        relativePath,
+        originalPath: this.path(project, relativePath),
+        size: Buffer.byteLength(content),
+        mtimeMs: time - 1000,
+      };
     });
-    const manifest = { id, timestamp: new Date(time).toISOString(), timeMs: time, slug, tool, root: this.path(project), files: listed };
+    const manifest = {
+      id,
+      timestamp: new Date(time).toISOString(),
+      timeMs: time,
+      slug,
+      tool,
+      root: this.path(project),
+      files: listed,
+    };
     this.write(`${project}/.backups/${id}/.backup-meta.json`, JSON.stringify(manifest, null, 2));
     return id;
   }
@@ -64,7 +83,9 @@ export class Home {
       for (const name of fs.readdirSync(this.path(inside)).filter((name) => !/^journal\.db-(wal|shm)$/.test(name))) {
         const file = path.join(inside, name);
         const stat = fs.lstatSync(this.path(file));
-        const content = stat.isSymbolicLink() ? fs.readlinkSync(this.path(file)) : stat.isFile() && sha256(fs.readFileSync(this.path(file)));
+        const content = stat.isSymbolicLink()
+          ? fs.readlinkSync(this.path(file))
+          : stat.isFile() && sha256(fs.readFileSync(this.path(file)));
         found[file] = `${stat.mode.toString(8)} ${content}`;
         if (stat.isDirectory()) visit(file);
       }
@@ -88,7 +109,11 @@ export class Home {
   }
 
   start(cwd, ...args) {
-    const child = spawn(path.join(PROGRAMS, "backtrail"), args, { cwd: this.path(cwd), env: this.env, stdio: "ignore" });
+    const child = spawn(path.join(PROGRAMS, "backtrail"), args, {
+      cwd: this.path(cwd),
+      env: this.env,
+      stdio: "ignore",
+    });
     return { child, ended: new Promise((resolve) => child.on("exit", (status, signal) => resolve(status ?? signal))) };
   }
 
@@ -108,7 +133,7 @@ export class Home {
     for (const name of names) this.write(`${project}/${name}`, `damaged ${name}`);
     const { child, ended } = this.start(project, "restore", id, "--yes");
     // A busy loop: the renames take only a moment, and a timer could miss them.
-    for (const deadline = Date.now() + 120_000; this.read(`${project}/${names[0]}`).startsWith("damaged"); ) {
+    for (const deadline = Date.now() + 120_000; this.read(`${project}/${names[0]}`).startsWith("damaged");) {
       assert.ok(Date.now() < deadline, "the restore never began");
     }
     child.kill("SIGKILL");

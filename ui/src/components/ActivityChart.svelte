@@ -30,7 +30,9 @@
   const labels = $derived.by(() => {
     const step = Math.ceil(bars.length / Math.max(1, Math.floor(width / LABEL_SPACING)));
     const text = (bar: Bar): string => (hourly ? `${day(bar.start)} ${clock(bar.start)}` : day(bar.start));
-    const kept = bars.map((bar, index) => ({ index, bar })).filter(({ index }) => index % step === 0 && bars.length - index > step * 0.8);
+    const kept = bars
+      .map((bar, index) => ({ index, bar }))
+      .filter(({ index }) => index % step === 0 && bars.length - index > step * 0.8);
     return kept.map(({ index, bar }) => ({ index, text: text(bar) }));
   });
 
@@ -52,7 +54,8 @@
 
   function narrowTo(span: [number, number]): void {
     const [first, last] = [bars[Math.min(...span)], bars[Math.max(...span)]];
-    if (first && last) timeline.range = { label: period(first.start, last.end, hourly), since: first.start, until: last.end };
+    if (first && last)
+      timeline.range = { label: period(first.start, last.end, hourly), since: first.start, until: last.end };
   }
 
   function onpointerdown(event: PointerEvent & { currentTarget: HTMLElement }): void {
@@ -110,7 +113,9 @@
       <div class="range" style:left={percent(marked[0])} style:width={percent(marked[1] - marked[0] + 1)}></div>
     {/if}
     {#each bars as bar, index (bar.start)}
-      <div class={["slot", { outside: marked && (index < marked[0] || index > marked[1]), hovered: index === hovered }]}>
+      <div
+        class={["slot", { outside: marked && (index < marked[0] || index > marked[1]), hovered: index === hovered }]}
+      >
         <!-- By square root, so that one busy day does not flatten all the others. -->
         <div class={["bar", { empty: total(bar) === 0 }]} style:height="{100 * Math.sqrt(total(bar) / tallest)}%">
           {#each Object.entries(bar.counts) as [kind, snapshots] (kind)}

@@ -23,7 +23,9 @@
         {#if origin === "tool"}
           <span class="muted">from the plugin’s rootDir</span>
         {:else}
-          <button class="link" aria-label="Remove {library.place(path)}" onclick={() => library.removeRoot(path)}>Remove</button>
+          <button class="link" aria-label="Remove {library.place(path)}" onclick={() => library.removeRoot(path)}>
+            Remove
+          </button>
         {/if}
       {/snippet}
     </VirtualList>

@@ -7,7 +7,13 @@
   import { restorer } from "../state/restorer.svelte";
   import ProblemsDialog from "./ProblemsDialog.svelte";
 
-  const DOING = { searching: "Searching", comparing: "Comparing", saving: "Saving what will be replaced", writing: "Writing", checking: "Checking" };
+  const DOING = {
+    searching: "Searching",
+    comparing: "Comparing",
+    saving: "Saving what will be replaced",
+    writing: "Writing",
+    checking: "Checking",
+  };
 
   let showsProblems = $state(false);
   const problems = $derived(library.overview?.problems.length ?? 0);

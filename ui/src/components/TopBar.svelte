@@ -66,11 +66,23 @@
   <Menu label="Time: {timeline.range?.label ?? 'any'}" items={periods}>
     <span class={{ narrowed: timeline.range }}>{timeline.range?.label ?? "Any time"}</span>
   </Menu>
-  <button class="button" id="undo" disabled={!undo || restorer.isBusy} title={describe("Undo", undo)} onclick={() => reverse(undo)}>
+  <button
+    class="button"
+    id="undo"
+    disabled={!undo || restorer.isBusy}
+    title={describe("Undo", undo)}
+    onclick={() => reverse(undo)}
+  >
     <Undo2 size={15} />Undo
   </button>
   {#if redo}
-    <button class="button" id="redo" disabled={restorer.isBusy} title={describe("Redo", redo)} onclick={() => reverse(redo)}>
+    <button
+      class="button"
+      id="redo"
+      disabled={restorer.isBusy}
+      title={describe("Redo", redo)}
+      onclick={() => reverse(redo)}
+    >
       <Redo2 size={15} />Redo
     </button>
   {/if}

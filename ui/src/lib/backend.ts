@@ -35,7 +35,8 @@ export const backend = {
   overview: () => invoke<Overview>("overview"),
   days: (filter: Filter) => invoke<Day[]>("days", { filter }),
   activity: (filter: Filter) => invoke<Activity>("activity", { filter }),
-  snapshots: (filter: Filter, offset: number, limit: number) => invoke<Snapshot[]>("snapshots", { filter, offset, limit }),
+  snapshots: (filter: Filter, offset: number, limit: number) =>
+    invoke<Snapshot[]>("snapshots", { filter, offset, limit }),
   compare: (snapshot: SnapshotRef) => invoke<Comparison>("compare", { snapshot }),
   versions: (path: AbsPath) => invoke<Version[]>("versions", { path }),
   /** A side that is null is the disk. */
@@ -44,7 +45,14 @@ export const backend = {
 
   /** Null if the user closed the dialog that asks where to. */
   planRestore: (snapshot: SnapshotRef, options: RestoreOptions) =>
-    invoke<Preview | null>("plan_restore", { snapshot, paths: [], elsewhere: false, oneFile: false, purge: false, ...options }),
+    invoke<Preview | null>("plan_restore", {
+      snapshot,
+      paths: [],
+      elsewhere: false,
+      oneFile: false,
+      purge: false,
+      ...options,
+    }),
   planReverse: (restore: number) => invoke<Preview>("plan_reverse", { restore }),
   planFinish: (restore: number) => invoke<Preview>("plan_finish", { restore }),
   planAgain: (plan: string, purge?: boolean) => invoke<Preview>("plan_again", { plan, purge }),

@@ -35,7 +35,10 @@ const colours = HighlightStyle.define([
   { tag: [tags.string, tags.regexp, tags.attributeValue, tags.monospace], color: "var(--string)" },
   { tag: [tags.number, tags.bool, tags.null, tags.atom, tags.escape, tags.link, tags.url], color: "var(--number)" },
   { tag: [tags.comment, tags.meta], color: "var(--comment)" },
-  { tag: [tags.typeName, tags.className, tags.attributeName, tags.function(tags.definition(tags.variableName))], color: "var(--name)" },
+  {
+    tag: [tags.typeName, tags.className, tags.attributeName, tags.function(tags.definition(tags.variableName))],
+    color: "var(--name)",
+  },
   { tag: [tags.heading, tags.strong], fontWeight: "650" },
 ]);
 
@@ -59,7 +62,9 @@ const shapeLines = ViewPlugin.define(
         const line = doc.lineAt(from);
         if (line.from === doc.length && doc.length > 0) return Decoration.line({ class: "after-the-end" }).range(from);
         const indent = Math.min(MOST_INDENT, /^ */.exec(line.text)?.[0].length ?? 0);
-        return indent > 0 && !widget ? Decoration.line({ attributes: { style: `--indent: ${indent}` } }).range(line.from) : [];
+        return indent > 0 && !widget
+          ? Decoration.line({ attributes: { style: `--indent: ${indent}` } }).range(line.from)
+          : [];
       });
       return Decoration.set(marks, true);
     };
@@ -78,7 +83,7 @@ function whollyChanged(doc: Text, spans: [number, number][]): Extension {
   const mark = Decoration.line({ class: "wholly-changed" });
   const starts: number[] = [];
   for (const [from, to] of spans) {
-    for (let position = from; position < to; ) {
+    for (let position = from; position < to;) {
       const line = doc.lineAt(position);
       if (line.from >= from && line.to <= to) starts.push(line.from);
       position = line.to + 1;
@@ -130,14 +135,22 @@ export class Editor {
       shapeLines,
       highlightSpecialChars(),
       syntaxHighlighting(colours),
-      gutterWidgetClass.of((_, widget) => ("type" in widget && widget.type === "collapsed-unchanged-code" ? foldMarker : spacerMarker)),
+      gutterWidgetClass.of((_, widget) =>
+        "type" in widget && widget.type === "collapsed-unchanged-code" ? foldMarker : spacerMarker,
+      ),
       this.#language.of(language?.support ?? []),
       this.#current.of([]),
     ];
     const [a, b] = [text(left), text(right ?? "")];
     // Left to itself, CodeMirror's own diff takes most of a minute on 100,000 lines.
     const diffConfig = { override: () => edits.map((edit) => new Change(...edit)) };
-    const rightSide = [basics("New version"), whollyChanged(b, edits.map((edit) => [edit[2], edit[3]]))];
+    const rightSide = [
+      basics("New version"),
+      whollyChanged(
+        b,
+        edits.map((edit) => [edit[2], edit[3]]),
+      ),
+    ];
     const collapseUnchanged = edits.length > 0 ? FOLDING : undefined;
 
     if (right === null || (edits.length === 0 && layout === "unified")) {
@@ -146,7 +159,13 @@ export class Editor {
       const unified = unifiedMergeView({ original: a, diffConfig, collapseUnchanged, mergeControls: false });
       this.#views = [new EditorView({ parent, doc: b, extensions: [rightSide, unified, dressRemovedLines] })];
     } else {
-      const leftSide = [basics("Old version"), whollyChanged(a, edits.map((edit) => [edit[0], edit[1]]))];
+      const leftSide = [
+        basics("Old version"),
+        whollyChanged(
+          a,
+          edits.map((edit) => [edit[0], edit[1]]),
+        ),
+      ];
       const sides = { a: { doc: a, extensions: leftSide }, b: { doc: b, extensions: rightSide } };
       this.#merge = new MergeView({ parent, ...sides, diffConfig, collapseUnchanged });
       this.#views = [this.#merge.a, this.#merge.b];
@@ -155,7 +174,8 @@ export class Editor {
 
     if (language && !language.support) {
       void language.load().then((support) => {
-        if (!this.#isDestroyed) for (const view of this.#views) view.dispatch({ effects: this.#language.reconfigure(support) });
+        if (!this.#isDestroyed)
+          for (const view of this.#views) view.dispatch({ effects: this.#language.reconfigure(support) });
       });
     }
   }
@@ -172,9 +192,11 @@ export class Editor {
       const { doc } = view.state;
       const [from, to] = view === this.#merge?.a ? [chunk.fromA, chunk.toA] : [chunk.fromB, chunk.toB];
       const marks = [];
-      for (let start = from; start < Math.min(to, doc.length + 1); start = doc.lineAt(start).to + 1) marks.push(currentMarker.range(start));
+      for (let start = from; start < Math.min(to, doc.length + 1); start = doc.lineAt(start).to + 1)
+        marks.push(currentMarker.range(start));
       const effects = [this.#current.reconfigure(gutterLineClass.of(RangeSet.of(marks)))];
-      if (view === this.#views.at(-1)) effects.push(EditorView.scrollIntoView(Math.min(from, doc.length), { y: "center" }));
+      if (view === this.#views.at(-1))
+        effects.push(EditorView.scrollIntoView(Math.min(from, doc.length), { y: "center" }));
       view.dispatch({ effects });
     }
   }

@@ -13,7 +13,7 @@ export function count(value: number, noun: string): string {
 }
 
 export function size(bytes: number): string {
-  if (bytes < 1000) return count(bytes, "byte");
+  if (bytes < 1000) return `${bytes} B`;
   let value = bytes / 1000;
   const units = ["KB", "MB", "GB", "TB"];
   while (value >= 999.5 && units.length > 1) {

@@ -77,5 +77,8 @@ function lastWhere(count: number, holds: (index: number) => boolean): number {
 /** The indexes of the equally tall rows that show between two positions. */
 export function evenRows(count: number, height: number, from: number, to: number): number[] {
   const first = Math.max(0, Math.floor(from / height));
-  return Array.from({ length: Math.max(0, Math.min(count, Math.ceil(to / height)) - first) }, (_, step) => first + step);
+  return Array.from(
+    { length: Math.max(0, Math.min(count, Math.ceil(to / height)) - first) },
+    (_, step) => first + step,
+  );
 }

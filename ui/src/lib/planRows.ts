@@ -11,11 +11,16 @@ export interface PlanRow {
 /** A plan as a list. What would surprise comes first: deletions, then what cannot be done. */
 export function planRows(preview: Preview): PlanRow[] {
   const remarks = new Map(preview.changed.map((path) => [path, "Changed since."]));
-  for (const { path, reason } of preview.warnings) remarks.set(path, `${remarks.get(path) ?? ""} ${sentence(reason)}`.trim());
+  for (const { path, reason } of preview.warnings)
+    remarks.set(path, `${remarks.get(path) ?? ""} ${sentence(reason)}`.trim());
   const created = new Set(preview.create);
   const explained = (verb: PlanRow["verb"], list: Remark[]): PlanRow[] =>
     list.map(({ path, reason }) => ({ verb, path, remark: sentence(reason) }));
-  const writes = preview.write.map((path): PlanRow => ({ verb: created.has(path) ? "create" : "replace", path, remark: remarks.get(path) }));
+  const writes = preview.write.map((path): PlanRow => ({
+    verb: created.has(path) ? "create" : "replace",
+    path,
+    remark: remarks.get(path),
+  }));
   return [
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),

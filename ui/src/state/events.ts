@@ -33,7 +33,8 @@ function handle(event: EngineEvent): void {
     restorer.progress = event;
   } else if (event.type === "disk_changed") {
     const open = selection.snapshot?.project;
-    if (open && event.projects.some((project) => contains(project, open) || contains(open, project))) void reloadSelection();
+    if (open && event.projects.some((project) => contains(project, open) || contains(open, project)))
+      void reloadSelection();
   } else {
     if (event.type === "search_finished") library.progress = null;
     reloadAll();

@@ -27,7 +27,9 @@ class Restorer {
 
   readonly reload = coalesced(async () => {
     // A vault that cannot be read is among the problems already.
-    this.undoState = await backend.undoState(timeline.project).catch(() => ({ undo: null, redo: null, interrupted: [] }));
+    this.undoState = await backend
+      .undoState(timeline.project)
+      .catch(() => ({ undo: null, redo: null, interrupted: [] }));
   });
 
   /** One file that the user is looking at goes at once, unless the plan has something to say. */
@@ -51,7 +53,9 @@ class Restorer {
   }
 
   finish(restore: number): Promise<void> {
-    return this.#exclusively(async () => this.#offer({ preview: await backend.planFinish(restore), isFinish: true }, true));
+    return this.#exclusively(async () =>
+      this.#offer({ preview: await backend.planFinish(restore), isFinish: true }, true),
+    );
   }
 
   setPurge(purge: boolean): Promise<void> {
@@ -87,13 +91,20 @@ class Restorer {
     const name = visible(subject);
     const place = isElsewhere ? ` in ${library.place(preview.project)}` : "";
     const verb = isElsewhere ? "Saved" : written.length === 0 && preview.delete.length > 0 ? "Deleted" : "Restored";
-    const done = { restore: `${verb} ${name}${place}.`, undo: `Undid the restore of ${name}.`, redo: `Restored ${name} again.` }[action];
+    const done = {
+      restore: `${verb} ${name}${place}.`,
+      undo: `Undid the restore of ${name}.`,
+      redo: `Restored ${name} again.`,
+    }[action];
     const hasReplaced = written.length > preview.create.length || preview.delete.length > 0;
     const remarks = [
       hasReplaced && action === "restore" && "What was there is saved.",
       skipped.length > 0 && `${count(skipped.length, "file")} skipped.`,
     ];
-    const wayBack = restore === null ? undefined : { label: action === "undo" ? "Redo" : "Undo", run: () => void this.reverse(restore, true) };
+    const wayBack =
+      restore === null
+        ? undefined
+        : { label: action === "undo" ? "Redo" : "Undo", run: () => void this.reverse(restore, true) };
     toasts.show({ text: [done, ...remarks].filter(Boolean).join(" "), action: wayBack });
   }
 

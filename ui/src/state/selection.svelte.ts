@@ -30,7 +30,9 @@ class Selection {
 
   readonly files = $derived(this.comparison?.entries.toSorted((a, b) => rank(a) - rank(b)) ?? []);
   readonly shownFiles = $derived(
-    this.showsAllFiles || this.files.length <= FILES_SHOWN_AT_FIRST + 2 ? this.files : this.files.slice(0, FILES_SHOWN_AT_FIRST),
+    this.showsAllFiles || this.files.length <= FILES_SHOWN_AT_FIRST + 2
+      ? this.files
+      : this.files.slice(0, FILES_SHOWN_AT_FIRST),
   );
   #loadedView = $state.raw<View | null>(null);
   readonly isCurrent = $derived(this.view !== null && this.view === this.#loadedView);
@@ -91,7 +93,8 @@ class Selection {
 
   #chooseFirstFile(): void {
     const terms = this.#search.toLowerCase().split(/\s+/).filter(Boolean);
-    const first = this.files.find((file) => terms.some((term) => file.name.toLowerCase().includes(term))) ?? this.files[0];
+    const first =
+      this.files.find((file) => terms.some((term) => file.name.toLowerCase().includes(term))) ?? this.files[0];
     if (first) this.chooseFile(first.path);
     else this.diff = null;
   }
@@ -126,7 +129,9 @@ class Selection {
 
 /** Everything but the contents, for which each side's `version` stands. */
 function signature(diff: FileDiff): string {
-  return JSON.stringify(diff, (key, value: unknown) => (["text", "picture", "edits"].includes(key) ? undefined : value));
+  return JSON.stringify(diff, (key, value: unknown) =>
+    ["text", "picture", "edits"].includes(key) ? undefined : value,
+  );
 }
 
 export const selection = new Selection();

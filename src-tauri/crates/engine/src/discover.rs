@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::context::Context;
+use crate::disk;
 use crate::model::{AbsPath, Problem, Store};
 use crate::settings::Settings;
 use crate::sources::{Places, SOURCES};
@@ -54,10 +55,10 @@ pub(crate) fn store_named(path: &AbsPath) -> Option<Store> {
     store_at(&path.to_path())
 }
 
-/// The stores that lie directly in `folder`.
+/// The stores that lie directly in `folder`, by their real paths.
 pub(crate) fn stores_in(folder: &AbsPath) -> Vec<Store> {
     let paths = store_names().map(|name| folder.to_path().join(name));
-    paths.filter(|path| path.is_dir()).filter_map(|path| store_at(&path)).collect()
+    paths.filter(|path| path.is_dir()).filter_map(|path| store_at(&disk::in_real_folder(&path).to_path())).collect()
 }
 
 fn is_skipped(name: &OsStr) -> bool {

@@ -38,7 +38,9 @@
     <DropdownMenu.Content class="menu" {align} sideOffset={5} collisionPadding={10} preventScroll={false}>
       {#each items as item, position (position)}
         <DropdownMenu.Item class="menu-item" onSelect={item.run} aria-current={item.isChosen}>
-          {#if item.isChosen !== undefined}<span class="mark">{#if item.isChosen}<Check size={14} />{/if}</span>{/if}
+          {#if item.isChosen !== undefined}<span class="mark">
+              {#if item.isChosen}<Check size={14} />{/if}
+            </span>{/if}
           {#if item.store}<span class="dot" data-store={item.store}></span>{/if}
           <span class={["clip figures", { whole: item.detail }]}>{item.label}</span>
           {#if item.detail}<span class="clip muted">{item.detail}</span>{/if}

@@ -18,11 +18,23 @@
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (it has to be scrollable by keyboard) -->
-<div class="scroller" role="region" aria-label={label} tabindex="0" bind:clientHeight={height} onscroll={(event) => (scrollTop = event.currentTarget.scrollTop)}>
+<div
+  class="scroller"
+  role="region"
+  aria-label={label}
+  tabindex="0"
+  bind:clientHeight={height}
+  onscroll={(event) => (scrollTop = event.currentTarget.scrollTop)}
+>
   <ul style:height="{items.length * rowHeight}px">
     {#each shown as index (index)}
       {const item = $derived(items[index])}
-      <li style:top="{index * rowHeight}px" style:height="{rowHeight}px" aria-posinset={index + 1} aria-setsize={items.length}>
+      <li
+        style:top="{index * rowHeight}px"
+        style:height="{rowHeight}px"
+        aria-posinset={index + 1}
+        aria-setsize={items.length}
+      >
         {#if item}{@render row(item)}{/if}
       </li>
     {/each}

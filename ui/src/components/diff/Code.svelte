@@ -17,8 +17,16 @@
     current?: number;
   }
 
-  // eslint-disable-next-line no-useless-assignment -- `changes` is read by whoever binds it
-  let { name, left, right = null, edits = [], layout = "split", tint, changes = $bindable(), current = $bindable() }: Props = $props();
+  let {
+    name,
+    left,
+    right = null,
+    edits = [],
+    layout = "split",
+    tint,
+    changes = $bindable(),
+    current = $bindable(),
+  }: Props = $props();
 
   // The editor is most of the page's code, so the timeline is drawn without waiting for it.
   let module = $state.raw<typeof import("../../lib/editor")>();

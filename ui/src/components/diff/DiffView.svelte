@@ -33,7 +33,9 @@
   const notes = $derived(
     [
       diff.status === "identical" && diff.old.state === "present" && "Identical, byte for byte.",
-      diff.status === "binary" && !(diff.old.picture && diff.new.picture) && "These differ, and are not text that can be compared by line.",
+      diff.status === "binary" &&
+        !(diff.old.picture && diff.new.picture) &&
+        "These differ, and are not text that can be compared by line.",
       diff.status === "too_large" && "These differ, and are too large to compare by line. Restoring works as usual.",
       diff.status === "mode_only" && "The contents are identical.",
       ...diff.notes,
@@ -55,18 +57,42 @@
     {#if hasChanges}
       <span class="muted figures position" aria-live="polite">{number(current + 1)} of {number(changes)}</span>
     {/if}
-    <button class="button icon" aria-label="Previous change" title="Previous change (p)" disabled={!hasChanges} onclick={() => code?.step(-1)}>
+    <button
+      class="button icon"
+      aria-label="Previous change"
+      title="Previous change (p)"
+      disabled={!hasChanges}
+      onclick={() => code?.step(-1)}
+    >
       <ChevronUp size={16} />
     </button>
-    <button class="button icon" aria-label="Next change" title="Next change (n)" disabled={!hasChanges} onclick={() => code?.step(1)}>
+    <button
+      class="button icon"
+      aria-label="Next change"
+      title="Next change (n)"
+      disabled={!hasChanges}
+      onclick={() => code?.step(1)}
+    >
       <ChevronDown size={16} />
     </button>
   </div>
   <div class="group" role="group" aria-label="Layout">
-    <button class="button icon" aria-label="Side by side" title="Side by side" aria-pressed={layout === "split"} onclick={() => (chosenLayout = "split")}>
+    <button
+      class="button icon"
+      aria-label="Side by side"
+      title="Side by side"
+      aria-pressed={layout === "split"}
+      onclick={() => (chosenLayout = "split")}
+    >
       <Columns2 size={15} />
     </button>
-    <button class="button icon" aria-label="Unified" title="Unified" aria-pressed={layout === "unified"} onclick={() => (chosenLayout = "unified")}>
+    <button
+      class="button icon"
+      aria-label="Unified"
+      title="Unified"
+      aria-pressed={layout === "unified"}
+      onclick={() => (chosenLayout = "unified")}
+    >
       <Rows2 size={15} />
     </button>
   </div>
@@ -78,7 +104,16 @@
 {#if notes.length > 0}<p class="notes selectable"><Info size={14} />{notes.join(" ")}</p>{/if}
 <div class="body">
   {#if bothAreText}
-    <Code bind:this={code} bind:changes bind:current name={diff.name} left={diff.old.text} right={diff.new.text} edits={diff.edits} {layout} />
+    <Code
+      bind:this={code}
+      bind:changes
+      bind:current
+      name={diff.name}
+      left={diff.old.text}
+      right={diff.new.text}
+      edits={diff.edits}
+      {layout}
+    />
   {:else}
     <SideAlone {diff} side="left" />
     <SideAlone {diff} side="right" />

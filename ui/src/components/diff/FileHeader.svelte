@@ -13,7 +13,9 @@
   const version = $derived(diff.old.snapshot ? diff.old : diff.new);
   const isAgainstDisk = $derived(!diff.old.snapshot || !diff.new.snapshot);
   const isReady = $derived(selection.isCurrent && !restorer.isBusy);
-  const folders = $derived(diff.name === diff.path ? [] : [library.projectName(diff.project), ...diff.name.split("/").slice(0, -1)]);
+  const folders = $derived(
+    diff.name === diff.path ? [] : [library.projectName(diff.project), ...diff.name.split("/").slice(0, -1)],
+  );
 
   function restore(options: RestoreOptions): void {
     if (version.snapshot) void restorer.restore(version.snapshot, options);
@@ -27,12 +29,15 @@
     if (isAgainstDisk && diff.status === "identical") return { label: "Same as on disk" };
     if (version.state !== "present") return { label: "Delete this file…", options: { ...file, purge: true } };
     if (diff.save_as_only) return { label: "Save as…", options: { ...file, elsewhere: true } };
-    if (diff.disk === null) return { label: `Restore the ${version === diff.old ? "left" : "right"} side…`, options: file };
+    if (diff.disk === null)
+      return { label: `Restore the ${version === diff.old ? "left" : "right"} side…`, options: file };
     return { label: "Restore this version", options: { ...file, shown: diff.disk } };
   });
 
   const more: MenuItem[] = $derived([
-    ...(version.state === "present" ? [{ label: "Save this version as…", run: () => restore({ ...file, elsewhere: true }) }] : []),
+    ...(version.state === "present"
+      ? [{ label: "Save this version as…", run: () => restore({ ...file, elsewhere: true }) }]
+      : []),
     ...foldersBetween(diff.project, diff.path).map((folder) => ({
       label: `Restore the folder ${within(diff.project, folder)}…`,
       run: () => restore({ paths: [folder] }),
@@ -44,7 +49,11 @@
 
 <header>
   <h2 class="selectable" title={visible(diff.path)}>
-    {#if folders.length > 0}<span class="clip muted folders">{visible(folders.join(" / "))}</span><span class="muted slash">/</span>{/if}
+    {#if folders.length > 0}<span class="clip muted folders">{visible(folders.join(" / "))}</span><span
+        class="muted slash"
+      >
+        /
+      </span>{/if}
     <b class="clip">{folders.length > 0 ? baseName(diff.path) : library.place(diff.path)}</b>
   </h2>
   <Menu label="More ways to restore" items={more} disabled={restorer.isBusy}>More</Menu>

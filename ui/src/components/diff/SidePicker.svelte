@@ -11,7 +11,9 @@
   const name = $derived(pane.snapshot ? moment(pane.snapshot.time) : "On disk now");
   const details = $derived(
     [
-      pane.snapshot ? library.storeTitle(pane.snapshot.store) : pane.modified && `changed ${moment(pane.modified).replace(/^Today /, "")}`,
+      pane.snapshot
+        ? library.storeTitle(pane.snapshot.store)
+        : pane.modified && `changed ${moment(pane.modified).replace(/^Today /, "")}`,
       pane.is_link ? "link" : pane.size !== null && size(pane.size),
       pane.encoding !== "UTF-8" && pane.encoding,
     ].filter(Boolean),

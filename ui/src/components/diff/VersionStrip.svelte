@@ -20,7 +20,9 @@
   function describe(version: Version): string {
     const state = { present: "", absent: "no file", unavailable: "unavailable", unknown: "" }[version.state];
     const held = version.snapshots > 1 && `in ${count(version.snapshots, "snapshot")}`;
-    return [moment(version.time, true), visible(version.title), state, held, version.same_as_disk && "same as on disk"].filter(Boolean).join(" · ");
+    return [moment(version.time, true), visible(version.title), state, held, version.same_as_disk && "same as on disk"]
+      .filter(Boolean)
+      .join(" · ");
   }
 
   function onkeydown(event: KeyboardEvent): void {

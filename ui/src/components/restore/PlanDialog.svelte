@@ -11,7 +11,8 @@
   function title({ preview, isFinish }: Review): string {
     const subject = visible(preview.subject);
     if (isFinish) return `Finish the ${preview.action} of ${subject}?`;
-    if (preview.action !== "restore") return `${preview.action === "undo" ? "Undo" : "Redo"} the restore of ${subject}?`;
+    if (preview.action !== "restore")
+      return `${preview.action === "undo" ? "Undo" : "Redo"} the restore of ${subject}?`;
     if (preview.write.length > 0) return `Restore ${subject}?`;
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
@@ -25,7 +26,8 @@
   }
 
   function caution({ preview, isRenewed }: Review): string | null {
-    if (isRenewed) return "Files changed on disk after the last plan was made, so nothing was written. This is the new plan.";
+    if (isRenewed)
+      return "Files changed on disk after the last plan was made, so nothing was written. This is the new plan.";
     if (preview.changed.length === 0) return null;
     const since = preview.action === "restore" ? "you looked" : "that restore";
     return `${count(preview.changed.length, "file")} changed since ${since}. Those changes are saved first too.`;
@@ -41,9 +43,17 @@
   {const { preview, purge } = $derived(review)}
   {const rows = $derived(planRows(preview))}
   {const warning = $derived(caution(review))}
-  {const isIdle = $derived(preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length === 0)}
-  {const promise = $derived(isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.")}
-  <Modal bind:open={() => true, setOpen} title={title(review)} description="In {library.place(preview.project)}. {promise}">
+  {const isIdle = $derived(
+    preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length === 0,
+  )}
+  {const promise = $derived(
+    isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.",
+  )}
+  <Modal
+    bind:open={() => true, setOpen}
+    title={title(review)}
+    description="In {library.place(preview.project)}. {promise}"
+  >
     {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
@@ -59,11 +69,17 @@
     {#snippet footer()}
       <div class="options">
         {#if restorer.isBusy && restorer.progress?.total}
-          <progress value={restorer.progress.done} max={restorer.progress.total} aria-label={restorer.progress.phase}></progress>
+          <progress value={restorer.progress.done} max={restorer.progress.total} aria-label={restorer.progress.phase}
+          ></progress>
           <span class="muted phase">{restorer.progress.phase}…</span>
         {:else if purge || (purge === false && preview.left.length > 0)}
           <label>
-            <input type="checkbox" checked={purge} disabled={restorer.isBusy} onchange={() => restorer.setPurge(!purge)} />
+            <input
+              type="checkbox"
+              checked={purge}
+              disabled={restorer.isBusy}
+              onchange={() => restorer.setPurge(!purge)}
+            />
             Also delete files added since
           </label>
         {/if}

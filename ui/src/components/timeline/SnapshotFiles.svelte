@@ -76,11 +76,16 @@
     <div class="line muted">No files</div>
   {/if}
   {#if more > 0}
-    <div class="line"><button class="link" onclick={() => (selection.showsAllFiles = true)}>Show {number(more)} more</button></div>
+    <div class="line">
+      <button class="link" onclick={() => (selection.showsAllFiles = true)}>Show {number(more)} more</button>
+    </div>
   {/if}
   {#if identical > 0}<div class="line muted">{count(identical, "file")} identical to the disk</div>{/if}
   {#if skipped > 0}
-    <div class="line muted" title={selection.comparison?.skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n")}>
+    <div
+      class="line muted"
+      title={selection.comparison?.skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n")}
+    >
       {count(skipped, "path")} could not be compared
     </div>
   {/if}

@@ -20,7 +20,9 @@
 
   const selected = $derived(timeline.indexOf(selection.snapshot));
   const selectedFile = $derived(selection.shownFiles.findIndex((file) => file.path === selection.view?.path));
-  const layout = $derived(new Layout(timeline.days ?? [], selected < 0 ? null : { index: selected, height: filesHeight() }));
+  const layout = $derived(
+    new Layout(timeline.days ?? [], selected < 0 ? null : { index: selected, height: filesHeight() }),
+  );
   const rows = $derived(layout.rows(scrollTop - OVERSCAN, scrollTop + height + OVERSCAN));
   const stuckDay = $derived(scrollTop > 0 ? layout.dayAt(scrollTop + DAY_HEIGHT) : undefined);
   const wanted = $derived([rows.snapshots[0]?.index ?? 0, rows.snapshots.at(-1)?.index ?? 0, selected]);
@@ -46,7 +48,8 @@
     void layout;
     untrack(() => {
       const index = timeline.indexOf(anchor?.snapshot);
-      if (anchor && index >= 0 && layout.topOf(index) - anchor.offset !== scrollTop) scrollTo(layout.topOf(index) - anchor.offset);
+      if (anchor && index >= 0 && layout.topOf(index) - anchor.offset !== scrollTop)
+        scrollTo(layout.topOf(index) - anchor.offset);
     });
   });
 
@@ -73,7 +76,8 @@
   $effect(() => {
     const [newest, isOpen] = [timeline.at(0), selection.snapshot !== null];
     untrack(() => {
-      if (newest && (!isOpen || (library.isSearching && !selection.isUsersChoice))) selection.open(newest, timeline.loadedFilter.search);
+      if (newest && (!isOpen || (library.isSearching && !selection.isUsersChoice)))
+        selection.open(newest, timeline.loadedFilter.search);
     });
   });
 
@@ -133,7 +137,9 @@
   {:else if timeline.total === 0 && timeline.days && timeline.isFiltered}
     <Notice title="No snapshot matches" icon={SearchX}>
       Try fewer words, or a longer time.
-      {#snippet actions()}<button class="button" onclick={() => timeline.clearFilters()}>Show everything</button>{/snippet}
+      {#snippet actions()}<button class="button" onclick={() => timeline.clearFilters()}>
+          Show everything
+        </button>{/snippet}
     </Notice>
   {:else if timeline.total === 0}
     <Notice title="Loading the timeline…" isLoading />
@@ -144,7 +150,11 @@
       role="tree"
       tabindex="0"
       aria-label="Snapshots"
-      aria-activedescendant={selected < 0 ? undefined : selectedFile < 0 ? `snapshot-${selected}` : `file-${selectedFile}`}
+      aria-activedescendant={selected < 0
+        ? undefined
+        : selectedFile < 0
+          ? `snapshot-${selected}`
+          : `file-${selectedFile}`}
       bind:this={scroller}
       bind:clientHeight={height}
       {onscroll}

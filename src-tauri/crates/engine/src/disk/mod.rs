@@ -13,7 +13,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use ignore_rules::{IgnoreRules, Patterns};
-pub(crate) use project::{is_project, real_path, spellings};
+pub(crate) use project::{in_real_folder, is_project, real_path, spellings};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;
@@ -24,6 +24,10 @@ const TIME_GRAIN: Duration = Duration::from_secs(2);
 
 /// Far above any real settings file or manifest.
 const TEXT_FILE_LIMIT: u64 = 16 << 20;
+
+pub(crate) fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
 
 /// Whether a file with this time could change again without its time changing.
 pub(crate) fn is_racy(time: SystemTime) -> bool {
@@ -50,7 +54,7 @@ pub(crate) fn read_text(file: impl Read) -> io::Result<String> {
 /// `None` if there is no such file.
 pub(crate) fn read_text_file(path: &Path) -> io::Result<Option<String>> {
     match fs::metadata(path) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if is_missing(&error) => Ok(None),
         Err(error) => Err(error),
         // Opening a pipe would wait for ever.
         Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),

@@ -25,13 +25,7 @@ pub(crate) fn is_project(folder: &AbsPath) -> bool {
 /// The ways to spell `path`: with only the links in its first name resolved, then its first two, and so on.
 /// The path need not exist.
 pub(crate) fn spellings(path: &AbsPath) -> Vec<AbsPath> {
-    let mut found: Vec<AbsPath> = path
-        .ancestors()
-        .filter_map(|start| {
-            let real = AbsPath::new(&dunce::canonicalize(start.to_path()).ok()?);
-            Some(path.relative_to(&start).map_or_else(|| real.clone(), |rest| real.join(&rest)))
-        })
-        .collect();
+    let mut found: Vec<AbsPath> = path.ancestors().filter_map(|start| resolve_start(path, &start)).collect();
     found.reverse();
     found.dedup();
     found
@@ -40,5 +34,16 @@ pub(crate) fn spellings(path: &AbsPath) -> Vec<AbsPath> {
 /// `path` with every link resolved, as far as it exists.
 pub(crate) fn real_path(path: &Path) -> AbsPath {
     let path = AbsPath::new(path);
-    spellings(&path).pop().unwrap_or(path)
+    path.ancestors().find_map(|start| resolve_start(&path, &start)).unwrap_or(path)
+}
+
+/// `path` with the links above it resolved. If it is a link itself, it stays one.
+pub(crate) fn in_real_folder(path: &Path) -> AbsPath {
+    let path = AbsPath::new(path);
+    path.parent().zip(path.last_part()).map_or(path, |(folder, name)| real_path(&folder.to_path()).join(&name))
+}
+
+fn resolve_start(path: &AbsPath, start: &AbsPath) -> Option<AbsPath> {
+    let real = AbsPath::new(&dunce::canonicalize(start.to_path()).ok()?);
+    Some(path.relative_to(start).map_or_else(|| real.clone(), |rest| real.join(&rest)))
 }

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
-use super::{is_racy, platform};
+use super::{is_missing, is_racy, platform};
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -267,8 +267,4 @@ impl Tree {
             .filter(|twin| !names.contains(twin));
         unlisted_twins.next().map_or(cfg!(any(windows, target_os = "macos")), |twin| self.kind(&twin).is_some())
     }
-}
-
-pub(super) fn is_missing(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

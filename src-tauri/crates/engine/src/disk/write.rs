@@ -8,8 +8,7 @@ use std::io::{self, Write};
 use cap_fs_ext::DirExt;
 use cap_std::fs::OpenOptions;
 
-use super::tree::is_missing;
-use super::{Tree, platform};
+use super::{Tree, is_missing, platform};
 use crate::context::Context;
 use crate::model::{RelPath, State};
 

@@ -223,7 +223,7 @@ impl History {
         names: &[AbsPath],
         fences: &Fences,
         contents: &mut Contents<'_>,
-    ) -> Result<(Vec<(AbsPath, Pair)>, Vec<Remark>)> {
+    ) -> Result<(BTreeMap<AbsPath, Pair>, Vec<Remark>)> {
         let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
             let entries =
                 self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path));
@@ -231,7 +231,7 @@ impl History {
         };
         let (mut old, covered) = (sides(from)?, Covered::new(from, fences));
         let mut skipped = if names.is_empty() { self.refused_entries(from)? } else { Vec::new() };
-        let pairs: Vec<(AbsPath, Pair)> = if let Some(to) = to {
+        let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
             let to = self.resolve(to)?;
             let (mut new, covered_by_new) = (sides(&to)?, Covered::new(&to, fences));
             for path in new.keys() {
@@ -256,7 +256,7 @@ impl History {
             };
             old.into_iter().map(pair).collect()
         };
-        match names.iter().find(|name| !pairs.iter().any(|(path, _)| name.contains(path))) {
+        match names.iter().find(|name| !pairs.keys().any(|path| name.contains(path))) {
             Some(name) => Err(not_in_snapshot(&from.snapshot, name)),
             None => Ok((pairs, skipped)),
         }

@@ -46,6 +46,7 @@ pub(crate) struct History {
     cache_dir: AbsPath,
     listener: Box<dyn Fn(Event) + Send + Sync>,
     last_progress: Mutex<Instant>,
+    rebuilding: Mutex<()>,
     /// Each store's id and revision as last announced. Another process may be the one that updates the index.
     announced: Mutex<HashMap<AbsPath, (i64, i64)>>,
 }
@@ -63,6 +64,7 @@ impl History {
             cache_dir,
             listener,
             last_progress: Mutex::new(Instant::now()),
+            rebuilding: Mutex::default(),
             announced: Mutex::default(),
         }
     }
@@ -89,17 +91,24 @@ impl History {
 
     /// Runs `work`, and if the index turns out to be corrupt, builds it again and runs `work` once more.
     pub fn healing<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
-        match work() {
-            Err(error) if error.code == Code::IndexDamaged => {
-                let mut stores = self.index.stores().unwrap_or_default();
-                stores.extend(locked(&self.announced).keys().filter_map(crate::discover::store_named));
-                self.index.reset()?;
-                self.scan(Recheck::None, &|| true)?;
-                self.refresh_stores(&stores)?;
-                work()
-            }
-            result => result,
+        let is_damage = |result: &Result<T>| result.as_ref().is_err_and(|error| error.code == Code::IndexDamaged);
+        let result = work();
+        if !is_damage(&result) {
+            return result;
         }
+        // Another thread or process may have been emptying it just then, and must not have its rebuilding undone.
+        let _alone = locked(&self.rebuilding);
+        self.index.disconnect();
+        let result = work();
+        if !is_damage(&result) {
+            return result;
+        }
+        let mut stores = self.index.stores().unwrap_or_default();
+        stores.extend(locked(&self.announced).keys().filter_map(crate::discover::store_named));
+        self.index.reset()?;
+        self.scan(Recheck::None, &|| true)?;
+        self.refresh_stores(&stores)?;
+        work()
     }
 }
 

@@ -122,9 +122,6 @@ impl History {
                 return Ok(spelling.clone());
             }
         }
-        let path = AbsPath::new(path);
-        let in_real_folder =
-            path.parent().zip(path.last_part()).map(|(folder, name)| disk::real_path(&folder.to_path()).join(&name));
-        Ok(in_real_folder.unwrap_or(path))
+        Ok(disk::in_real_folder(path))
     }
 }

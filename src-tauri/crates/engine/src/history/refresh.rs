@@ -1,11 +1,11 @@
 //! Keeping the index in step with the stores.
 
 use std::collections::HashSet;
-use std::io;
 use std::ops::ControlFlow;
 
 use super::{History, locked};
 use crate::discover::{self, Sighting};
+use crate::disk;
 use crate::error::Result;
 use crate::model::{AbsPath, Event, Phase, Problem, ProblemKind, Store};
 use crate::sources::{self, Known, Recheck, Update};
@@ -14,16 +14,16 @@ impl History {
     /// Reads whatever has changed in one store. Returns whether its tool may be in mid-write.
     pub fn refresh_store(&self, store: &Store, recheck: Recheck<'_>) -> Result<bool> {
         let Some(source) = sources::by_kind(store.kind) else { return Ok(false) };
-        let is_link = match store.path.to_path().symlink_metadata() {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                let was_announced = locked(&self.announced).remove(&store.path).is_some();
-                if self.index.forget_store(&store.path)? || was_announced {
-                    self.announce(Event::HistoryChanged);
-                }
-                return Ok(false);
+        let (path, metadata) = (store.path.to_path(), store.path.to_path().symlink_metadata());
+        // A project that has moved and left a link behind is known by its new place alone.
+        if metadata.as_ref().is_err_and(disk::is_missing) || disk::in_real_folder(&path) != store.path {
+            let was_announced = locked(&self.announced).remove(&store.path).is_some();
+            if self.index.forget_store(&store.path)? || was_announced {
+                self.announce(Event::HistoryChanged);
             }
-            metadata => metadata.is_ok_and(|metadata| metadata.is_symlink()),
-        };
+            return Ok(false);
+        }
+        let is_link = metadata.is_ok_and(|metadata| metadata.is_symlink());
         loop {
             let indexed = self.index.enrol(store)?;
             // Taken before reading, so that a change made meanwhile is seen next time.

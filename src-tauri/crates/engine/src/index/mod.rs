@@ -45,7 +45,10 @@ impl Index {
             connection.busy_timeout(Duration::from_secs(60))?;
             connection.set_prepared_statement_cache_capacity(48);
             connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;")?;
-            let is_empty = |connection: &Connection| connection.table_exists(None, "flags").map(|exists| !exists);
+            // Asked of the file each time: a connection's own copy of the schema may be out of date.
+            let is_empty = |connection: &Connection| {
+                connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get::<_, bool>(0))
+            };
             if is_empty(&connection)? {
                 sqlite::use_wal(&connection)?;
                 let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -105,9 +108,13 @@ impl Index {
         })
     }
 
+    pub fn disconnect(&self) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     /// Empties the index: in place if SQLite can, so that other processes see it, else by removing its files.
     pub fn reset(&self) -> Result<()> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.disconnect();
         let in_place = Connection::open(self.path.to_path()).and_then(|connection| {
             connection.busy_timeout(Duration::from_secs(5))?;
             // Reading the schema first keeps a WAL database in WAL mode. It may well fail.

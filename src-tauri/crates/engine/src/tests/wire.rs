@@ -16,7 +16,8 @@ impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
         if T::output_path().is_some() && !self.by_name.contains_key(&T::ident(&self.config)) {
             let text = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-            self.by_name.insert(T::ident(&self.config), text.lines().map(|line| format!("{}\n", line.trim_end())).collect());
+            self.by_name
+                .insert(T::ident(&self.config), text.lines().map(|line| format!("{}\n", line.trim_end())).collect());
             T::visit_dependencies(self);
         }
     }
@@ -25,10 +26,13 @@ impl TypeVisitor for Declarations {
 #[test]
 fn the_pages_types_are_current() {
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
-    <(Overview, Day, Activity, Comparison, Version, FileDiff, Preview, Report, UndoState)>::visit_generics(&mut declarations);
+    <(Overview, Day, Activity, Comparison, Version, FileDiff, Preview, Report, UndoState)>::visit_generics(
+        &mut declarations,
+    );
     <(Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
     let body = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
-    let generated = format!("// Generated from the engine's types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.\n\n{body}");
+    let generated =
+        format!("// Generated from the engine's types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.\n\n{body}");
 
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../ui/src/lib/wire.ts");
     if std::env::var_os("UPDATE_WIRE").is_some() {

@@ -206,13 +206,7 @@ impl<'a> Folder<'a> {
         let (path, copy) = match manifest.origin(file, &relative) {
             Origin::Inside(within) if self.copies.contains_key(&within) => (self.holder.join(&within), within),
             Origin::Inside(within) => (self.holder.join(&within), relative),
-            Origin::Outside(Some(path)) if self.store.trusted => {
-                let real = path
-                    .parent()
-                    .zip(path.last_part())
-                    .map(|(folder, name)| disk::real_path(&folder.to_path()).join(&name));
-                (real.unwrap_or(path), relative)
-            }
+            Origin::Outside(Some(path)) if self.store.trusted => (disk::in_real_folder(&path.to_path()), relative),
             Origin::Outside(Some(path)) if !self.holder.contains(&path) => (path, relative),
             // With no path to believe, it goes by the copy's own, which nothing restores in place.
             Origin::Outside(_) => (self.tree.path().join(&relative), relative),

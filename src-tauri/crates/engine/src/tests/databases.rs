@@ -1,0 +1,58 @@
+use super::world::*;
+
+const DATABASE: &str = "SQLite format 3\0";
+
+#[test]
+fn a_database_in_use_is_skipped_and_reported_and_keeps_its_rows() {
+    let world = World::new();
+    world.write("p/a.txt", "good");
+    let open = || rusqlite::Connection::open(world.path("p/app.db")).unwrap();
+    open().execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE t (n)").unwrap();
+    let snapshot = world.checkpoint("p");
+    world.write("p/a.txt", "bad");
+    open().execute_batch("INSERT INTO t VALUES (1)").unwrap();
+    let live = open();
+    live.execute_batch("INSERT INTO t VALUES (2)").unwrap();
+
+    let report = world.purge(&snapshot);
+    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …may be in use", "p/app.db-shm: ", "p/app.db-wal: "]);
+    assert_eq!(world.names(&report.written), ["p/a.txt"]);
+    drop(live);
+    assert_eq!(open().query_row("SELECT count(*) FROM t", [], |row| row.get(0)), Ok(2));
+    assert_eq!(world.names(&world.restore(&snapshot).written), ["p/app.db"], "once closed, it restores");
+}
+
+#[test]
+fn a_deleted_database_is_not_put_under_a_leftover_journal() {
+    let world = World::new();
+    let snapshot = world.backup("p", &[("app.db", DATABASE), ("dream", "text")]);
+    ["p/app.db-journal", "p/dream-journal"].iter().for_each(|path| world.write(path, "left"));
+    let report = world.restore(&snapshot);
+    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …app.db-journal is there"]);
+    assert_eq!(world.names(&report.written), ["p/dream"]);
+}
+
+#[test]
+fn a_stored_database_comes_back_with_its_log_and_goes_with_it() {
+    let world = World::new();
+    let snapshot = world.backup("p", &[("app.db", DATABASE), ("app.db-wal", "recent rows")]);
+    let report = world.restore_with(&snapshot, |request| request.paths = vec![world.abs("p/app.db")]);
+    assert_eq!(world.names(&report.written), ["p/app.db", "p/app.db-wal"]);
+
+    world.write("p/app.db-shm", "a program has opened it");
+    assert_eq!(failure(world.plan_undo()).code, Code::Refused);
+    world.remove("p/app.db-shm");
+    assert_eq!(world.undo().deleted, report.written);
+}
+
+#[test]
+fn a_database_whose_log_is_lost_is_not_restored_without_it() {
+    let world = World::new();
+    let snapshot = world.backup("p", &[("app.db", DATABASE), ("app.db-wal", "recent rows")]);
+    world.remove(&format!("p/.backups/{}/app.db-wal", snapshot.id));
+    assert_lines(
+        &world.remarks(&world.restore(&snapshot).skipped),
+        &["p/app.db: …app.db-wal, which was skipped", "p/app.db-wal: …missing"],
+    );
+    assert!(!world.exists("p/app.db"));
+}

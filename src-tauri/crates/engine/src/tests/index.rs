@@ -1,0 +1,132 @@
+use super::world::*;
+
+fn all(world: &World, filter: Filter) -> Vec<Snapshot> {
+    world.engine.refresh(&world.abs(""), true).unwrap();
+    world.engine.snapshots(&filter, 0, None).unwrap()
+}
+
+fn index_file(world: &World) -> std::path::PathBuf {
+    world.context.cache_dir.join("index-1.db")
+}
+
+#[test]
+fn an_index_that_is_corrupt_or_gone_is_rebuilt_with_the_same_ids() {
+    let spoilings: [fn(&World); 5] = [
+        |world| world.remove(".cache"),
+        |world| std::fs::write(index_file(world), "junk ".repeat(999)).unwrap(),
+        |world| std::fs::File::options().write(true).open(index_file(world)).unwrap().set_len(9000).unwrap(),
+        |world| {
+            let mut bytes = std::fs::read(index_file(world)).unwrap();
+            bytes[8192..].fill(0xa5);
+            std::fs::write(index_file(world), bytes).unwrap();
+        },
+        |world| rusqlite::Connection::open(index_file(world)).unwrap().execute_batch("DROP TABLE snapshots").unwrap(),
+    ];
+    for spoil in spoilings {
+        let mut world = World::new();
+        world.restore(&world.backup("work/p", &[("a.txt", "good")]));
+        world.checkpoint("work/p");
+        world.engine.add_root(&world.path("work")).unwrap();
+        world.engine.scan().unwrap();
+        let before = all(&world, Filter::default());
+        world.restart();
+        spoil(&world);
+        assert_eq!((before.len(), &before), (3, &all(&world, Filter::default())));
+    }
+}
+
+#[test]
+fn many_threads_can_make_or_rebuild_the_index_at_once() {
+    for round in 0..30 {
+        let world = World::new();
+        world.backup("p", &[("a.txt", "good")]);
+        if round % 2 == 1 {
+            world.write(".cache/backtrail/index-1.db", "junk ".repeat(999));
+        }
+        let (engine, project) = (&world.engine, &world.abs("p"));
+        std::thread::scope(|scope| {
+            for _ in 0..6 {
+                scope.spawn(|| {
+                    engine.refresh(project, false).unwrap();
+                    assert_eq!(engine.snapshots(&Filter::default(), 0, None).unwrap().len(), 1);
+                });
+            }
+        });
+    }
+}
+
+#[test]
+fn the_index_grows_with_edits_and_not_with_checkpoints() {
+    let world = World::new();
+    (0..100).for_each(|number| world.write(&format!("p/{number}.txt"), "same"));
+    for number in 0..20 {
+        world.write("p/0.txt", number.to_string());
+        world.checkpoint("p");
+        if number % 7 == 0 {
+            world.list("p");
+        }
+    }
+    assert!(world.list("p").iter().all(|snapshot| snapshot.files == 100));
+    let rows =
+        rusqlite::Connection::open(index_file(&world))
+            .unwrap()
+            .query_row("SELECT count(*) FROM entries", [], |row| row.get(0));
+    assert_eq!(rows, Ok(100 + 19));
+}
+
+#[test]
+fn every_term_must_match_without_regard_to_case_or_unicode_form() {
+    let world = World::new();
+    world.backup("shop", &[("docs/Men\u{fa}.md", "1"), ("cart.js", "1")]);
+    world.backup_with("shop", &[("cart.js", "2")], |manifest| manifest["tool"] = "write".into());
+    world.write("books/cart.py", "3");
+    world.checkpoint("books");
+    ["shop", "books"].iter().for_each(|project| drop(world.list(project)));
+
+    let count = |search: &str| all(&world, Filter { search: Some(search.into()), ..Filter::default() }).len();
+    let searches = ["cart.", "MENU\u{301}", "cart.js men\u{fa}.", "/books cart", "cart. write", "cart nothing", "%"];
+    assert_eq!(searches.map(count), [3, 1, 1, 1, 1, 0, 0]);
+    assert_eq!(all(&world, Filter { store: Some("preimage".into()), ..Filter::default() }).len(), 1);
+    assert_eq!(all(&world, Filter { tool: Some("edit".into()), ..Filter::default() }).len(), 1);
+}
+
+#[test]
+fn days_and_bars_follow_local_time_and_account_for_every_snapshot() {
+    let mut world = World::new();
+    world.context.time_zone = jiff::tz::TimeZone::posix("CST6CDT,M3.2.0,M11.1.0").unwrap();
+    world.context.clock = std::sync::Arc::new(|| "2024-11-20T12:00:00Z".parse().unwrap());
+    world.restart();
+    // The third of November has 25 hours there. The last time is from a clock that ran ahead.
+    for time in ["2024-11-03T04:59:00Z", "2024-11-03T05:00:00Z", "2024-11-04T05:30:00Z", "2030-01-01T12:00:00Z"] {
+        world.backup_with("p", &[("a.txt", time)], |manifest| {
+            manifest["timeMs"] = time.parse::<jiff::Timestamp>().unwrap().as_millisecond().into()
+        });
+    }
+    world.list("p");
+
+    let days: Vec<_> = world
+        .engine
+        .days(&Filter::default())
+        .unwrap()
+        .iter()
+        .map(|day| format!("{} {}", day.start, day.snapshots))
+        .collect();
+    assert_eq!(days, ["2030-01-01T06:00:00Z 1", "2024-11-03T05:00:00Z 2", "2024-11-02T05:00:00Z 1"]);
+    let bars = world.engine.activity(&Filter::default()).unwrap().bars;
+    assert_eq!(bars.iter().filter_map(|bar| bar.counts.get("dot-backups").copied()).collect::<Vec<_>>(), [1, 2, 1]);
+    assert!(bars.len() == 30 && bars.windows(2).all(|pair| pair[0].end == pair[1].start));
+}
+
+#[test]
+fn a_snapshot_goes_by_its_id_a_prefix_or_its_tools_id_but_restore_refuses_latest() {
+    let world = World::new();
+    let (old, _) = (world.backup("p", &[("a.txt", "old")]), world.backup("p", &[("a.txt", "new")]));
+    let id = world.list("p").remove(1).id;
+    let named = |name: &str| SnapshotRef::new(name, world.abs("p"));
+    for (name, text) in [(id.as_str(), "old"), (&id[..8], "old"), (&old.id, "old"), ("latest", "new")] {
+        assert_eq!(world.cat(&named(name), "p/a.txt").unwrap(), text);
+    }
+    assert_eq!(failure(world.cat(&named(""), "p/a.txt")).code, Code::NotFound);
+    assert_eq!(failure(world.cat(&SnapshotRef::new(&old.id, world.abs("other")), "p/a.txt")).code, Code::NotFound);
+    assert_eq!(failure(world.plan_with(&named("latest"), |_| {})).code, Code::Refused);
+}

@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+
+import { App, KEYS, until } from "../support/desktop.js";
+import { Home } from "../support/home.js";
+
+const DAY = 86_400_000;
+
+function launchOn(home, root) {
+  home.json("", "roots", "add", root);
+  return App.launch(home);
+}
+
+test("snapshots, stores, problems and edits appear and go by themselves", async (t) => {
+  const home = new Home(t);
+  home.backup("p", { "a.txt": "good\n" }, { time: Date.now() - DAY });
+  const app = await launchOn(home, "p");
+  await app.see("footer", "Watching 1 project · 1 snapshot");
+  await app.see(".notice", "Not on disk");
+
+  const added = home.backup("p", { "b.txt": "good" });
+  await app.see(".snapshot", "Before edit of b.txt");
+  fs.rmSync(home.path("p/.backups", added), { recursive: true });
+  await app.gone(".snapshot", "b.txt");
+  home.write("p/a.txt", "edited meanwhile\n");
+  await app.see(".cm-merge-b", "edited meanwhile");
+  home.backup("p/packages/inner", { "c.txt": "good" });
+  await app.see("nav button", "inner");
+
+  home.write("p/.backups/2020-01-01_00-00-00_broken/.backup-meta.json", "{");
+  await app.click("footer button", "1 problem");
+  await app.see(".dialog li", "2020-01-01_00-00-00_broken/.backup-meta.json This manifest cannot be read");
+});
+
+test("the diff marks words, folds context, steps through changes, and takes any version on either side", async (t) => {
+  const home = new Home(t);
+  const text = (port, name) =>
+    [
+      `const port = ${port};`,
+      ...Array.from({ length: 300 }, (_, line) => `line(${line});`),
+      `const name = "${name}";`,
+      "",
+    ].join("\n");
+  home.backup("p", { "config.js": text(1000, "first") }, { time: Date.now() - 2 * DAY });
+  home.backup("p", { "config.js": text(3000, "shop") });
+  home.write("p/config.js", text(8080, "store"));
+  const app = await launchOn(home, "p");
+  const marks = (side, expected) =>
+    until(
+      `${expected} marked in ${side}`,
+      async () => String(await app.texts(`.cm-merge-${side} .cm-changedText`)) === expected,
+    );
+
+  await marks("a", "3000,shop");
+  await marks("b", "8080,store");
+  await app.see(".cm-collapsedLines", "294 unchanged lines");
+  await until("syntax colours", () =>
+    app.run(
+      () =>
+        new Set([...document.querySelectorAll(".cm-line span")].map((span) => getComputedStyle(span).color)).size > 2,
+    ),
+  );
+  await app.click("[aria-label='Next change']");
+  await app.see(".position", "2 of 2");
+  await app.see(".current-change", "302");
+
+  await app.click("[role=radio]");
+  await marks("a", "1000,first");
+  await app.click("[aria-label^='Right side']");
+  await app.click(".menu-item:nth-child(2)");
+  await marks("b", "3000,shop");
+  await app.click("[aria-label^='Left side']");
+  await app.click(".menu-item", "On disk now");
+  await marks("a", "8080,store");
+
+  await app.click("[aria-label=Unified]");
+  await app.see(".cm-deletedLine[data-number='302']", "store");
+  await app.click(".cm-collapsedLines");
+  await app.see(".cm-line", "line(10);");
+});
+
+test("each kind of difference is shown for what it is", async (t) => {
+  const home = new Home(t);
+  home.unpackSamples();
+  const app = await launchOn(home, "work");
+  const open = async (file, selector, text) => {
+    await app.click("[role=treeitem].file", file);
+    await app.see(selector, text);
+  };
+
+  await open("bank.txt", ".sides", "UTF-16 LE with BOM");
+  await app.see(".cm-merge-a .cm-line", "Saldo: 12,50 €");
+  await open("q3.csv", ".notes", "Only the line endings differ: CRLF → LF.");
+  await open("run.sh", ".notes", "755 → 644 (no longer executable)");
+  await open("books.db", ".notice", "Binary file");
+  await open("archive.log", ".notice", "It was too large for preimage to keep.");
+  await open("DEBUG.md", ".notice", "Not in this snapshot");
+  await open("active.toml", ".notes", "This is a link.");
+  await open("chart.png", "figure", "16 × 16");
+  assert.equal((await app.texts("figure")).length, 2);
+
+  await app.type("input[aria-label=Search]", "strings");
+  await app.see("h2", "strings.txt");
+});
+
+test("the chart, the sidebar and the keyboard find a way through thousands of snapshots", async (t) => {
+  const home = new Home(t);
+  for (let age = 0; age < 2000; age++)
+    home.backup(age % 2 ? "w/odd" : "w/even", { [`${age}.txt`]: "x" }, { time: Date.now() - (age + 1) * (DAY / 50) });
+  const app = await launchOn(home, "w");
+  const listed = () => app.run(() => Number(document.querySelector(".snapshot")?.getAttribute("aria-setsize")));
+  await app.see("footer", "Watching 2 projects · 2,000 snapshots");
+  await until("every snapshot", async () => (await listed()) === 2000);
+
+  await app.type("#timeline", KEYS.end);
+  await app.see("h2", "1999.txt");
+  await app.press("k");
+  await app.see("h2", "1998.txt");
+  assert.ok((await app.texts(".snapshot")).length < 40, "only the rows in view are drawn");
+
+  await app.drag(".plot", 0.25, 0.5);
+  await until("about a quarter", async () => Math.abs((await listed()) - 550) < 110);
+  await app.click("button", "Show all time");
+  await app.click("nav button", "odd");
+  await until("one project", async () => (await listed()) === 1000);
+});
+
+test("names and contents are text, and the page can load nothing from outside", async (t) => {
+  const home = new Home(t);
+  const name = "<img src=x onerror=alert(1)> & $(id)_a.txt";
+  home.backup("p", { [name]: "<script>document.title = 'owned'</script>" });
+  const app = await launchOn(home, "p");
+  await app.see(".snapshot", name);
+  await app.see(".cm-line", "<script>");
+  assert.deepEqual(await app.texts("img[src=x]"), []);
+
+  const blocked = await app.run(() => {
+    const violation = new Promise((resolve) =>
+      addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective)),
+    );
+    document.body.append(Object.assign(document.createElement("script"), { textContent: "document.title = 'owned'" }));
+    return violation;
+  });
+  assert.match(blocked, /^script-src/);
+});

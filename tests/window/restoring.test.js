@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+
+import { App, KEYS, until } from "../support/desktop.js";
+import { Home } from "../support/home.js";
+
+test("the main job: find the snapshots, see the damage, restore, and undo", async (t) => {
+  const home = new Home(t);
+  home.unpackSamples();
+  const damaged = home.fingerprint("work");
+  const good = home.read("work/shop/.backups/2026-12-19_09-58-44_auto-write-cart/src/cart.js");
+  const app = await App.launch(home);
+
+  await app.click("button", "Look in my home folder");
+  await app.see("footer", "Watching 4 projects · 26 snapshots");
+  await app.click(".snapshot", "Before write of cart.js");
+  await app.see(".cm-merge-a .cm-changedLine", "export function discount");
+  await app.see(".cm-merge-b .cm-changedLine", "rest of the file unchanged");
+  assert.deepEqual(home.fingerprint("work"), damaged, "looking changes nothing");
+
+  await app.click("#restore", "Restore this version");
+  await app.see(".toast", "Restored src/cart.js. What was there is saved.");
+  assert.equal(home.read("work/shop/src/cart.js"), good);
+  await app.see("#restore", "Same as on disk");
+  await app.see(".snapshot", "Before restoring src/cart.js");
+
+  await app.click(".toast button", "Undo");
+  await app.see(".toast", "Undid the restore");
+  assert.deepEqual(home.fingerprint("work"), damaged);
+
+  await app.click("#redo");
+  await app.see(".toast", "Restored src/cart.js again");
+  assert.equal(home.read("work/shop/src/cart.js"), good);
+});
+
+test("a whole snapshot shows its plan first, can purge, and is undone after a restart", async (t) => {
+  const home = new Home(t);
+  home.unpackSamples();
+  home.json("", "roots", "add", "work/ledger");
+  const damaged = home.fingerprint("work");
+  const app = await App.launch(home);
+
+  await app.see(".files", "4 files identical to the disk");
+  await app.click("button", "Restore all");
+  await app.see(".dialog li", "keep scratch/DEBUG.md");
+  await app.see(".dialog li", "skip archive.log");
+  await app.click(".dialog input");
+  await app.see(".dialog li", "delete scratch/DEBUG.md");
+  assert.deepEqual(home.fingerprint("work"), damaged);
+  await app.click(".dialog button", "delete 1");
+  await app.see(".toast", "1 file skipped");
+  assert.deepEqual([home.exists("work/ledger/old/importer.py"), home.exists("work/ledger/scratch")], [true, false]);
+
+  await app.quit();
+  await app.start();
+  await app.click("#undo");
+  await app.click(".dialog button", "Undo");
+  await app.see(".toast", "Undid");
+  assert.deepEqual(home.fingerprint("work"), damaged);
+});
+
+test("a change after the plan stops it and shows the new plan; one after the restore makes undo ask", async (t) => {
+  const home = new Home(t);
+  home.backup("p", { "a.txt": "good", "b.txt": "good" });
+  for (const file of ["p/a.txt", "p/b.txt"]) home.write(file, "bad");
+  home.json("", "roots", "add", "p");
+  const app = await App.launch(home);
+
+  await app.click("button", "Restore all");
+  await app.see(".dialog", "Restore 2 files?");
+  home.write("p/b.txt", "new work");
+  await app.click(".dialog button", "Restore 2 files");
+  await app.see(".dialog [role=alert]", "nothing was written");
+  assert.deepEqual([home.read("p/a.txt"), home.read("p/b.txt")], ["bad", "new work"]);
+  await app.click(".dialog button", "Restore 2 files");
+  await app.see(".toast", "Restored 2 files");
+
+  home.write("p/a.txt", "later work");
+  await app.click(".toast button", "Undo");
+  await app.see(".dialog [role=alert]", "1 file changed since that restore");
+  await app.press(KEYS.escape);
+  await app.gone(".dialog");
+  assert.equal(home.read("p/a.txt"), "later work");
+});
+
+for (const [button, word] of [
+  ["Finish", "good"],
+  ["Undo", "damaged"],
+]) {
+  test(`an interrupted restore shows a banner, and ${button} settles it`, async (t) => {
+    const home = new Home(t);
+    const files = await home.interruptRestore("p");
+    const app = await App.launch(home);
+    await app.see(".banner", "The restore of 1500 files in p was interrupted");
+    await app.click(".banner button", button);
+    await app.gone(".banner");
+    assert.ok(files.every((file) => home.read(file).startsWith(word)));
+    assert.equal(fs.readdirSync(home.path("p/src")).length, files.length);
+  });
+}
+
+test("folders are chosen, and a version is saved elsewhere, in the system's dialogs", async (t) => {
+  const home = new Home(t);
+  home.backup("chosen/p", { "a.txt": "good" });
+  home.backup("other/q", { "b.txt": "good" });
+  const app = await App.launch(home);
+
+  await app.click("button", "Choose folders");
+  await app.answerDialog("Choose folders to search", home.path("chosen"));
+  await app.see("footer", "Watching 1 project · 1 snapshot");
+  await app.click("button", "More");
+  await app.click(".menu-item", "Save this version as");
+  await app.answerDialog("Save this version as", home.path("copy.txt"));
+  await until("the copy", () => home.read("copy.txt") === "good");
+  assert.ok(!home.exists("chosen/p/a.txt"));
+});

@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+
+import { DAY_HEIGHT, evenRows, Layout, SNAPSHOT_HEIGHT } from "./layout";
+
+const days = [
+  { start: "today", snapshots: 2 },
+  { start: "yesterday", snapshots: 50_000 },
+];
+
+test("rows follow each other, with room for headings and the open snapshot", () => {
+  const layout = new Layout(days, { index: 0, height: 100 });
+  expect([0, 1, 2].map((index) => layout.topOf(index))).toEqual([
+    DAY_HEIGHT,
+    DAY_HEIGHT + SNAPSHOT_HEIGHT + 100,
+    2 * DAY_HEIGHT + 2 * SNAPSHOT_HEIGHT + 100,
+  ]);
+  expect(layout.topOf(50_001) + SNAPSHOT_HEIGHT).toBe(layout.height);
+});
+
+test("the open snapshot stays drawn for as long as its files are in view", () => {
+  const rows = new Layout(days, { index: 1, height: 9000 }).rows(5000, 5600);
+  expect(rows.snapshots.map(({ index }) => index)).toEqual([1]);
+});
+
+test("only what is in view is listed", () => {
+  const layout = new Layout(days, null);
+  expect(layout.rows(0, 200).days.map(({ start }) => start)).toEqual(["today", "yesterday"]);
+  expect(layout.rows(layout.topOf(40_000), layout.topOf(40_002)).snapshots.map(({ index }) => index)).toEqual([
+    40_000, 40_001, 40_002,
+  ]);
+  expect(new Layout([], null).rows(0, 600).snapshots).toEqual([]);
+  expect(evenRows(5, 10, 25, 900)).toEqual([2, 3, 4]);
+});
