@@ -5,7 +5,8 @@ import { App } from "../support/desktop.js";
 import { Home } from "../support/home.js";
 
 const ROUNDS = 15;
-const source = (seed) => Array.from({ length: 40 }, (_, line) => `export const value${line} = ${line % 9 ? line : seed};\n`).join("");
+const source = (seed) =>
+  Array.from({ length: 40 }, (_, line) => `export const value${line} = ${line % 9 ? line : seed};\n`).join("");
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function populate(home, projects, snapshots) {
@@ -22,7 +23,8 @@ function populate(home, projects, snapshots) {
 async function timeInPage(action, round) {
   const frame = () => new Promise(requestAnimationFrame);
   const $ = (selector) => document.querySelector(selector);
-  const type = (text) => Object.assign($("input"), { value: text }).dispatchEvent(new Event("input", { bubbles: true }));
+  const type = (text) =>
+    Object.assign($("input"), { value: text }).dispatchEvent(new Event("input", { bubbles: true }));
   const titles = () => [...document.querySelectorAll(".snapshot .title")].map((title) => title.textContent);
   const started = performance.now();
   let isDone;
@@ -69,7 +71,8 @@ async function measure(projects, snapshots) {
     const results = {};
     for (const [name, action] of Object.entries(actions)) {
       const times = [];
-      for (let round = 0; round < ROUNDS; round++) times.push(await app.run(timeInPage, action, round).finally(() => sleep(300)));
+      for (let round = 0; round < ROUNDS; round++)
+        times.push(await app.run(timeInPage, action, round).finally(() => sleep(300)));
       results[name] = median(times);
     }
     return results;
@@ -81,5 +84,7 @@ async function measure(projects, snapshots) {
 const [baseline, large] = [await measure(1, 200), await measure(50, 1000)];
 console.log(`| Median of ${ROUNDS} | 200 snapshots | 50,000 snapshots | Ratio |\n|---|---|---|---|`);
 for (const name in baseline) {
-  console.log(`| ${name} | ${baseline[name].toFixed(0)} ms | ${large[name].toFixed(0)} ms | ${(large[name] / baseline[name]).toFixed(1)}x |`);
+  console.log(
+    `| ${name} | ${baseline[name].toFixed(0)} ms | ${large[name].toFixed(0)} ms | ${(large[name] / baseline[name]).toFixed(1)}x |`,
+  );
 }
