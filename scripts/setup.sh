@@ -16,7 +16,7 @@ is_at_least() { [ -n "$1" ] && [ "$(printf '%s\n' "$2" "$1" | sort -V | head -n 
 
 need_packages() {
   if ! command -v apt-get >/dev/null; then
-    [ "$(uname)" != Linux ] || pkg-config --exists webkit2gtk-4.1 && return
+    if [ "$(uname)" != Linux ] || pkg-config --exists webkit2gtk-4.1; then return; fi
     say "WebKitGTK 4.1 is missing. README.md lists what to install on systems other than Debian and Ubuntu."
     exit 1
   fi

@@ -24,11 +24,11 @@ pub async fn choose_roots(app: AppHandle) -> Result<()> {
     let dialog = file_dialog(&app).set_title("Choose folders to search");
     off_thread(app, |host| {
         let chosen = dialog.set_directory(host.engine.context().home()).blocking_pick_folders();
-        for folder in chosen.into_iter().flatten().filter_map(|folder| folder.into_path().ok()) {
-            host.engine.add_root(&folder)?;
-            host.watch.search();
-        }
-        Ok(())
+        let Some(chosen) = chosen else { return Ok(()) };
+        let mut folders = chosen.into_iter().filter_map(|folder| folder.into_path().ok());
+        let added = folders.try_for_each(|folder| host.engine.add_root(&folder));
+        host.watch.search();
+        added
     })
     .await
 }

@@ -10,11 +10,8 @@ import { PROGRAMS } from "./home.js";
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 export const KEYS = {
-  enter: "\ue007",
   escape: "\ue00c",
   end: "\ue010",
-  left: "\ue012",
-  down: "\ue015",
   control: "\ue009",
 };
 

@@ -17,12 +17,15 @@ test("snapshots, stores, problems and edits appear and go by themselves", async 
   home.backup("p", { "a.txt": "good\n" }, { time: Date.now() - DAY });
   const app = await launchOn(home, "p");
   await app.see("footer", "Watching 1 project · 1 snapshot");
-  await app.see(".notice", "Not on disk");
+  await app.see(".notes", "Not on disk");
 
   const added = home.backup("p", { "b.txt": "good" });
-  await app.see(".snapshot", "Before edit of b.txt");
+  await app.click(".snapshot", "Before edit of b.txt");
+  await app.see("h2", "b.txt");
   fs.rmSync(home.path("p/.backups", added), { recursive: true });
   await app.gone(".snapshot", "b.txt");
+  await app.see(".notice", "That snapshot is gone");
+  await app.click(".snapshot", "a.txt");
   home.write("p/a.txt", "edited meanwhile\n");
   await app.see(".cm-merge-b", "edited meanwhile");
   home.backup("p/packages/inner", { "c.txt": "good" });
@@ -80,6 +83,42 @@ test("the diff marks words, folds context, steps through changes, and takes any 
   await app.see(".cm-line", "line(10);");
 });
 
+test("the lines that are coloured are the lines that are counted, in both layouts", async (t) => {
+  const home = new Home(t);
+  const pairs = [
+    ["a\n\nb\n\nc\n", "A\n\nB\n\nc\n", 2, 2],
+    ["a\nb\n", "a\nb\nc\n\n", 2, 0],
+    ["a\nb\nc\n", "a\n", 0, 2],
+    ["a\nb\n", "a\nb", 1, 1],
+    ["a\n", "a\nb", 1, 0],
+    ["b\n", "\na\nb\n", 2, 0],
+    ["a\nb\n", "", 0, 2],
+    ["", "a", 1, 0],
+    ["x(1)\n\n\ny\n", "x(1,\n2)\n\n\n\ny\n", 3, 1],
+  ];
+  home.backup("p", Object.fromEntries(pairs.map(([old], index) => [`${index}.txt`, old])));
+  pairs.forEach(([, fresh], index) => home.write(`p/${index}.txt`, fresh));
+  const app = await launchOn(home, "p");
+
+  for (const [layout, removedLines] of [
+    ["Side by side", ".cm-merge-a .cm-changedLine"],
+    ["Unified", ".cm-deletedChunk > .cm-deletedLine"],
+  ]) {
+    await app.click(`[aria-label='${layout}']`);
+    for (const [index, [, , added, removed]] of pairs.entries()) {
+      await app.click("[role=treeitem].file", `${index}.txt`);
+      await app.see("[aria-busy=false] h2", `${index}.txt`);
+      await app.see(".cm-line");
+      const drawn = [await app.texts(".cm-merge-b .cm-changedLine"), await app.texts(removedLines)];
+      assert.deepEqual(
+        drawn.map((lines) => lines.length),
+        [added, removed],
+        `${index}.txt, ${layout}`,
+      );
+    }
+  }
+});
+
 test("each kind of difference is shown for what it is", async (t) => {
   const home = new Home(t);
   home.unpackSamples();
@@ -95,7 +134,7 @@ test("each kind of difference is shown for what it is", async (t) => {
   await open("run.sh", ".notes", "755 → 644 (no longer executable)");
   await open("books.db", ".notice", "Binary file");
   await open("archive.log", ".notice", "It was too large for preimage to keep.");
-  await open("DEBUG.md", ".notice", "Not in this snapshot");
+  await open("DEBUG.md", ".notes", "Not in this snapshot");
   await open("active.toml", ".notes", "This is a link.");
   await open("chart.png", "figure", "16 × 16");
   assert.equal((await app.texts("figure")).length, 2);
@@ -121,7 +160,11 @@ test("the chart, the sidebar and the keyboard find a way through thousands of sn
 
   await app.drag(".plot", 0.25, 0.5);
   await until("about a quarter", async () => Math.abs((await listed()) - 550) < 110);
+  const bars = async () => (await app.texts(".slot")).length;
+  await app.click("button", "Zoom in");
+  await until("fewer bars", async () => (await bars()) < 15);
   await app.click("button", "Show all time");
+  await until("every bar", async () => (await bars()) > 39);
   await app.click("nav button", "odd");
   await until("one project", async () => (await listed()) === 1000);
 });

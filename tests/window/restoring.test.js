@@ -43,6 +43,7 @@ test("a whole snapshot shows its plan first, can purge, and is undone after a re
 
   await app.see(".files", "4 files identical to the disk");
   await app.click("button", "Restore all");
+  await app.see(".dialog .origin", "before schema change");
   await app.see(".dialog li", "keep scratch/DEBUG.md");
   await app.see(".dialog li", "skip archive.log");
   await app.click(".dialog input");
@@ -58,6 +59,20 @@ test("a whole snapshot shows its plan first, can purge, and is undone after a re
   await app.click(".dialog button", "Undo");
   await app.see(".toast", "Undid");
   assert.deepEqual(home.fingerprint("work"), damaged);
+});
+
+test("after a restart, the damage is not what is offered, and Ctrl+Z asks before it takes a file back", async (t) => {
+  const home = new Home(t);
+  home.json("", "roots", "add", ".");
+  const id = home.backup("p", { "gone.txt": "good" });
+  home.json("p", "restore", id, "--yes");
+  const app = await App.launch(home);
+
+  await app.see("#restore", "Same as on disk");
+  await until("Undo to wake", () => app.run(() => !document.querySelector("#undo").disabled));
+  await app.press(KEYS.control, "z");
+  await app.see(".dialog li", "delete gone.txt");
+  assert.ok(home.exists("p/gone.txt"));
 });
 
 test("a change after the plan stops it and shows the new plan; one after the restore makes undo ask", async (t) => {
@@ -92,7 +107,7 @@ for (const [button, word] of [
     const home = new Home(t);
     const files = await home.interruptRestore("p");
     const app = await App.launch(home);
-    await app.see(".banner", "The restore of 1500 files in p was interrupted");
+    await app.see(".banner", "The restore of 1,500 files in p was interrupted");
     await app.click(".banner button", button);
     await app.gone(".banner");
     assert.ok(files.every((file) => home.read(file).startsWith(word)));

@@ -25,7 +25,7 @@
   onMount(() => void followEngine().catch(toasts.fail));
 
   $effect(() => {
-    void timeline.filter;
+    void [timeline.filter, timeline.zoom];
     untrack(() => Promise.all([timeline.reload(), restorer.reload()]));
   });
 

@@ -1,5 +1,6 @@
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
+  import ZoomIn from "@lucide/svelte/icons/zoom-in";
 
   import { clock, count, day, period } from "../lib/format";
   import type { Bar } from "../lib/wire";
@@ -21,7 +22,7 @@
   /** The first and last bar that the range touches. */
   const marked = $derived.by((): [number, number] | null => {
     if (drag) return [Math.min(...drag), Math.max(...drag)];
-    if (!timeline.range) return null;
+    if (!timeline.range || timeline.range === timeline.zoom) return null;
     const [since, until] = [Date.parse(timeline.range.since), Date.parse(timeline.range.until ?? "9999")];
     const first = bars.findIndex((bar) => Date.parse(bar.end) > since);
     return first < 0 ? null : [first, bars.findLastIndex((bar) => Date.parse(bar.start) < until)];
@@ -76,13 +77,13 @@
     const bar = bars[span[0]];
     // A plain click on a gap, or on the one bar that is marked, widens the time again.
     const isMarkedAlready = marked?.[0] === span[0] && marked[1] === span[0];
-    if (span[0] === span[1] && (isMarkedAlready || (bar && total(bar) === 0))) timeline.range = undefined;
+    if (span[0] === span[1] && (isMarkedAlready || (bar && total(bar) === 0))) timeline.range = timeline.zoom;
     else narrowTo(span);
   }
 
   function onkeydown(event: KeyboardEvent): void {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (event.key === "Escape") timeline.range = undefined;
+    if (event.key === "Escape") timeline.setPeriod(undefined);
     if (!step) return;
     event.preventDefault();
     const [from, to] = (marked && (keyed ?? marked)) ?? [bars.length - 1, bars.length - 1 - step];
@@ -127,12 +128,15 @@
   </div>
   <div class="axis muted" aria-hidden="true">
     {#each labels as { index, text } (index)}<span style:left={percent(index)}>{text}</span>{/each}
-    {#if bars.length > 0}<span class="end">{hourly ? "Now" : "Today"}</span>{/if}
+    {#if bars.length > 0 && !timeline.zoom?.until}<span class="end">{hourly ? "Now" : "Today"}</span>{/if}
   </div>
   <div class="caption muted figures">
-    {caption ?? (timeline.range ? "" : "Drag to narrow the time")}
+    <span class="words">{caption ?? (marked ? "" : "Drag to narrow the time")}</span>
     {#if timeline.range}
-      <button class="link" onclick={() => (timeline.range = undefined)}><X size={12} />Show all time</button>
+      {#if timeline.zoom !== timeline.range && !hourly}
+        <button class="link" onclick={() => (timeline.zoom = timeline.range)}><ZoomIn size={12} />Zoom in</button>
+      {/if}
+      <button class="link" onclick={() => timeline.setPeriod(undefined)}><X size={12} />Show all time</button>
     {/if}
   </div>
 </section>
@@ -232,6 +236,10 @@
     display: flex;
     align-items: center;
     gap: 3px;
-    margin-left: auto;
+    margin-left: 14px;
+  }
+
+  .words {
+    flex: 1;
   }
 </style>

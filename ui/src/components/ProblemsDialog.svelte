@@ -11,7 +11,7 @@
 <Modal
   bind:open
   title={problems.length > 0 ? count(problems.length, "problem") : "No problems"}
-  description="Each costs only what it names. Everything else is on the timeline, and nothing was changed."
+  description="Backtrail could not fully read or watch these. All the rest is on the timeline, and nothing was changed."
 >
   <VirtualList label="Problems" items={problems} rowHeight={68}>
     {#snippet row({ path, message })}

@@ -11,7 +11,8 @@
   const projects = $derived(
     (library.overview?.projects ?? [])
       .map((project) => ({ ...project, name: library.projectName(project.path) }))
-      .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
+      // The one that was just damaged comes first.
+      .sort((a, b) => Date.parse(b.latest) - Date.parse(a.latest)),
   );
   const kinds = $derived(
     (library.overview?.kinds ?? []).flatMap((kind) => {

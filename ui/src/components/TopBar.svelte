@@ -14,13 +14,18 @@
   const PERIODS = { "Last hour": 1, "Last 24 hours": 24, "Last 7 days": 7 * 24, "Last 30 days": 30 * 24 };
 
   let searchBox: HTMLInputElement;
-  const { undo, redo } = $derived(restorer.undoState);
+  // An interrupted restore is settled from its banner.
+  const { undo, redo } = $derived(
+    restorer.undoState.interrupted.some(({ number }) => number === restorer.undoState.undo?.number)
+      ? { undo: null, redo: null }
+      : restorer.undoState,
+  );
   const periods: MenuItem[] = $derived([
-    { label: "Any time", isChosen: !timeline.range, run: () => (timeline.range = undefined) },
+    { label: "Any time", isChosen: !timeline.range, run: () => timeline.setPeriod(undefined) },
     ...Object.entries(PERIODS).map(([label, hours]) => ({
       label,
       isChosen: timeline.range?.label === label,
-      run: () => (timeline.range = { label, since: new Date(Date.now() - hours * 3_600_000).toISOString() }),
+      run: () => timeline.setPeriod({ label, since: new Date(Date.now() - hours * 3_600_000).toISOString() }),
     })),
   ]);
 
@@ -75,17 +80,15 @@
   >
     <Undo2 size={15} />Undo
   </button>
-  {#if redo}
-    <button
-      class="button"
-      id="redo"
-      disabled={restorer.isBusy}
-      title={describe("Redo", redo)}
-      onclick={() => reverse(redo)}
-    >
-      <Redo2 size={15} />Redo
-    </button>
-  {/if}
+  <button
+    class="button"
+    id="redo"
+    disabled={!redo || restorer.isBusy}
+    title={describe("Redo", redo)}
+    onclick={() => reverse(redo)}
+  >
+    <Redo2 size={15} />Redo
+  </button>
 </header>
 
 <style>

@@ -18,7 +18,9 @@
     <button class="button large primary" onclick={library.addHome}><House size={16} />Look in my home folder</button>
     <button class="button large" onclick={library.chooseRoots}><FolderOpen size={16} />Choose folders</button>
   </div>
-  <p class="promise muted"><ShieldCheck size={15} />Looking changes nothing, and nothing leaves this computer.</p>
+  <p class="promise muted">
+    <ShieldCheck size={15} />Looking never changes your files, and nothing leaves this computer.
+  </p>
   {#each library.overview?.problems ?? [] as problem (problem.path + problem.message)}
     <p class="problem selectable" role="alert">{library.place(problem.path)}: {problem.message}</p>
   {/each}

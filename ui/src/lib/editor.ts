@@ -1,7 +1,7 @@
 // CodeMirror, set up to draw a diff that the engine has already worked out.
 import { HighlightStyle, LanguageDescription, syntaxHighlighting } from "@codemirror/language";
 import { languages } from "@codemirror/language-data";
-import { Change, type Chunk, getChunks, getOriginalDoc, MergeView, unifiedMergeView } from "@codemirror/merge";
+import { type Chunk, getChunks, getOriginalDoc, MergeView, unifiedMergeView } from "@codemirror/merge";
 import { Compartment, EditorState, type Extension, RangeSet, type Text } from "@codemirror/state";
 import {
   Decoration,
@@ -16,7 +16,8 @@ import {
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
-import type { FileDiff } from "./wire";
+import { toChunks, withChunks } from "./chunks";
+import type { Hunk } from "./wire";
 
 export interface EditorOptions {
   /** Says which language to colour it as. */
@@ -24,7 +25,8 @@ export interface EditorOptions {
   left: string;
   /** Null shows the left text alone. */
   right: string | null;
-  edits: FileDiff["edits"];
+  hunks: Hunk[];
+  isFolded: boolean;
   layout: "split" | "unified";
 }
 
@@ -83,7 +85,7 @@ function whollyChanged(doc: Text, spans: [number, number][]): Extension {
   const mark = Decoration.line({ class: "wholly-changed" });
   const starts: number[] = [];
   for (const [from, to] of spans) {
-    for (let position = from; position < to;) {
+    for (let position = from; position < Math.min(to, doc.length + 1);) {
       const line = doc.lineAt(position);
       if (line.from >= from && line.to <= to) starts.push(line.from);
       position = line.to + 1;
@@ -121,9 +123,8 @@ export class Editor {
   readonly #current = new Compartment();
   #isDestroyed = false;
 
-  constructor(parent: HTMLElement, { name, left, right, edits, layout }: EditorOptions) {
+  constructor(parent: HTMLElement, { name, left, right, hunks, layout, isFolded }: EditorOptions) {
     const language = LanguageDescription.matchFilename(languages, name.slice(name.lastIndexOf("/") + 1));
-    const text = (content: string): Text => EditorState.create({ doc: content }).doc;
     const basics = (label: string): Extension => [
       EditorState.readOnly.of(true),
       EditorState.tabSize.of(4),
@@ -141,36 +142,39 @@ export class Editor {
       this.#language.of(language?.support ?? []),
       this.#current.of([]),
     ];
-    const [a, b] = [text(left), text(right ?? "")];
-    // Left to itself, CodeMirror's own diff takes most of a minute on 100,000 lines.
-    const diffConfig = { override: () => edits.map((edit) => new Change(...edit)) };
+    const { a, b, chunks } = toChunks(left, right ?? "", hunks);
+    const words = hunks.flatMap((hunk) => hunk.words);
     const rightSide = [
       basics("New version"),
       whollyChanged(
         b,
-        edits.map((edit) => [edit[2], edit[3]]),
+        words.map((word) => [word[2], word[3]]),
       ),
     ];
-    const collapseUnchanged = edits.length > 0 ? FOLDING : undefined;
+    const collapseUnchanged = isFolded && chunks.length > 0 ? FOLDING : undefined;
 
-    if (right === null || (edits.length === 0 && layout === "unified")) {
+    if (right === null || (chunks.length === 0 && layout === "unified")) {
       this.#views = [new EditorView({ parent, doc: a, extensions: basics("Content") })];
     } else if (layout === "unified") {
-      const unified = unifiedMergeView({ original: a, diffConfig, collapseUnchanged, mergeControls: false });
-      this.#views = [new EditorView({ parent, doc: b, extensions: [rightSide, unified, dressRemovedLines] })];
+      const extensions = [
+        rightSide,
+        unifiedMergeView({ original: a, collapseUnchanged, mergeControls: false }),
+        dressRemovedLines,
+      ];
+      this.#views = [withChunks(chunks, () => new EditorView({ parent, doc: b, extensions }))];
     } else {
       const leftSide = [
         basics("Old version"),
         whollyChanged(
           a,
-          edits.map((edit) => [edit[0], edit[1]]),
+          words.map((word) => [word[0], word[1]]),
         ),
       ];
       const sides = { a: { doc: a, extensions: leftSide }, b: { doc: b, extensions: rightSide } };
-      this.#merge = new MergeView({ parent, ...sides, diffConfig, collapseUnchanged });
+      this.#merge = withChunks(chunks, () => new MergeView({ parent, ...sides, collapseUnchanged }));
       this.#views = [this.#merge.a, this.#merge.b];
     }
-    this.#chunks = (this.#views[0] && getChunks(this.#views[0].state)?.chunks) ?? [];
+    this.#chunks = chunks;
 
     if (language && !language.support) {
       void language.load().then((support) => {
@@ -180,8 +184,18 @@ export class Editor {
     }
   }
 
-  get changes(): number {
-    return this.#chunks.length;
+  /** The number of the line at the top of the view, in the first text on show. */
+  get topLine(): number {
+    const view = this.#views[0];
+    const scrolled = (this.#merge?.dom ?? view?.scrollDOM)?.scrollTop ?? 0;
+    return view && scrolled > 0 ? view.state.doc.lineAt(view.lineBlockAtHeight(scrolled).from).number : 1;
+  }
+
+  set topLine(number: number) {
+    const view = this.#views[0];
+    if (!view || number <= 1) return;
+    const line = view.state.doc.line(Math.min(number, view.state.doc.lines));
+    view.dispatch({ effects: EditorView.scrollIntoView(line.from, { y: "start" }) });
   }
 
   /** Scrolls to a change, and marks it in the margin. */
@@ -196,7 +210,9 @@ export class Editor {
         marks.push(currentMarker.range(start));
       const effects = [this.#current.reconfigure(gutterLineClass.of(RangeSet.of(marks)))];
       if (view === this.#views.at(-1))
-        effects.push(EditorView.scrollIntoView(Math.min(from, doc.length), { y: "center" }));
+        effects.push(
+          EditorView.scrollIntoView(Math.min(from + (chunk.changes[0]?.fromB ?? 0), doc.length), { y: "center" }),
+        );
       view.dispatch({ effects });
     }
   }

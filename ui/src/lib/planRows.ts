@@ -22,6 +22,10 @@ export function planRows(preview: Preview): PlanRow[] {
     remark: remarks.get(path),
   }));
   return [
+    ...explained(
+      "create",
+      preview.warnings.filter(({ path }) => path === preview.project),
+    ),
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),
     ...explained("skip", preview.skipped),

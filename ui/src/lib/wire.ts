@@ -16,7 +16,7 @@ export type Activity = {
  */
 hourly: boolean,
 /**
- * Oldest first, with no gaps, up to now.
+ * Oldest first, with no gaps, across the filter's time or else up to now.
  */
 bars: Array<Bar>, };
 
@@ -98,11 +98,7 @@ export type FileDiff = { path: AbsPath, project: AbsPath,
 /**
  * The path within the project.
  */
-name: string, status: Status, old: Pane, new: Pane,
-/**
- * The start and end of each change in the old text and then in the new, in UTF-16 units.
- */
-edits: Array<[number, number, number, number]>, added: number | null, removed: number | null,
+name: string, status: Status, old: Pane, new: Pane, hunks: Array<Hunk>, added: number | null, removed: number | null,
 /**
  * Differences that the text does not show.
  */
@@ -137,7 +133,24 @@ until?: string,
  */
 search?: string, };
 
-export type LoggedRestore = { number: number, action: Action, subject: string, project: AbsPath, time: string, };
+/**
+ * A run of changed lines. Offsets are in UTF-16 units from the start of each text.
+ */
+export type Hunk = {
+/**
+ * The start and end of the lines in the old text, then in the new.
+ */
+lines: [number, number, number, number],
+/**
+ * The same for each change within them.
+ */
+words: Array<[number, number, number, number]>, };
+
+export type LoggedRestore = { number: number, action: Action, subject: string, project: AbsPath,
+/**
+ * The snapshot that holds what it replaced.
+ */
+pre_restore: string | null, time: string, };
 
 export type Overview = { home: AbsPath, roots: Array<Root>, projects: Array<ProjectSummary>, stores: Array<StoreSummary>,
 /**
@@ -180,6 +193,10 @@ plan: string, action: Action,
  */
 subject: string,
 /**
+ * What is restored; `None` for an undo, redo or recovery.
+ */
+snapshot: Snapshot | null,
+/**
  * The folder that is written to.
  */
 project: AbsPath,
@@ -221,7 +238,11 @@ export type Progress = { phase: Phase, done: number,
  */
 total: number | null, path: AbsPath | null, };
 
-export type ProjectSummary = { path: AbsPath, snapshots: number, };
+export type ProjectSummary = { path: AbsPath, snapshots: number,
+/**
+ * When its newest snapshot was taken.
+ */
+latest: string, };
 
 /**
  * A path, and why it is being mentioned.
@@ -235,7 +256,7 @@ export type Report = {
 /**
  * The snapshot that holds what was replaced.
  */
-pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, action: Action, subject: string,
+pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, action: Action, subject: string,
 /**
  * Its number in the restore log; `None` if there was nothing to do.
  */

@@ -25,6 +25,9 @@ class Restorer {
   isBusy = $state(false);
   progress = $state.raw<Progress | null>(null);
 
+  /** The restores made in this window. An older one may be forgotten, so taking it back shows its plan. */
+  readonly #madeHere: (number | null)[] = [];
+
   readonly reload = coalesced(async () => {
     // A vault that cannot be read is among the problems already.
     this.undoState = await backend
@@ -48,7 +51,10 @@ class Restorer {
   reverse(restore: number, isFresh = false): Promise<void> {
     return this.#exclusively(async () => {
       const preview = await backend.planReverse(restore);
-      await this.#offer({ preview }, isFresh || preview.write.length + preview.delete.length <= 1);
+      await this.#offer(
+        { preview },
+        isFresh || (this.#madeHere.includes(restore) && preview.write.length + preview.delete.length <= 1),
+      );
     });
   }
 
@@ -80,6 +86,7 @@ class Restorer {
     try {
       const report = await backend.apply(review.preview.plan);
       this.review = null;
+      this.#madeHere.push(report.restore);
       this.#announce(report, review);
     } catch (thrown) {
       if (asFailure(thrown).code !== "changed") throw thrown;
@@ -88,7 +95,7 @@ class Restorer {
   }
 
   #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere }: Review): void {
-    const name = visible(subject);
+    const name = visible(subject.length > 40 ? subject.slice(subject.lastIndexOf("/") + 1) : subject);
     const place = isElsewhere ? ` in ${library.place(preview.project)}` : "";
     const verb = isElsewhere ? "Saved" : written.length === 0 && preview.delete.length > 0 ? "Deleted" : "Restored";
     const done = {

@@ -27,6 +27,8 @@ class Selection {
   failure = $state.raw<Failure | null>(null);
   /** False while the open snapshot is one that was opened for the user, and may give way to a newer one. */
   isUsersChoice = false;
+  /** The open snapshot was pruned. Nothing takes its place unasked, or a click could restore the wrong file. */
+  wasRemoved = $state(false);
 
   readonly files = $derived(this.comparison?.entries.toSorted((a, b) => rank(a) - rank(b)) ?? []);
   readonly shownFiles = $derived(
@@ -44,6 +46,7 @@ class Selection {
     if (isSame(snapshot, this.snapshot)) return;
     this.snapshot = snapshot;
     this.#search = search;
+    this.wasRemoved = false;
     [this.comparison, this.view, this.failure, this.showsAllFiles] = [null, null, null, false];
     if (!snapshot) this.diff = null;
     void this.#loadFiles();
@@ -85,9 +88,9 @@ class Selection {
     } catch (thrown) {
       if (snapshot !== this.snapshot) return;
       const failure = asFailure(thrown);
-      // Its tool has pruned it.
-      if (failure.code === "not_found") this.open(null);
-      else this.failure = failure;
+      if (failure.code !== "not_found") return void (this.failure = failure);
+      this.open(null);
+      [this.wasRemoved, this.isUsersChoice] = [true, true];
     }
   });
 
@@ -130,7 +133,7 @@ class Selection {
 /** Everything but the contents, for which each side's `version` stands. */
 function signature(diff: FileDiff): string {
   return JSON.stringify(diff, (key, value: unknown) =>
-    ["text", "picture", "edits"].includes(key) ? undefined : value,
+    ["text", "picture", "hunks"].includes(key) ? undefined : value,
   );
 }
 

@@ -19,6 +19,8 @@ class Timeline {
   store = $state<string>();
   search = $state("");
   range = $state.raw<TimeRange>();
+  /** The time that the chart shows; all of it if undefined. */
+  zoom = $state.raw<TimeRange>();
 
   /** Null until first loaded. */
   days = $state.raw<Day[] | null>(null);
@@ -55,8 +57,19 @@ class Timeline {
     return -1;
   }
 
+  /** What to open first. A pre-restore snapshot holds the very damage that was undone, so it is not offered unasked. */
+  get suggestion(): Snapshot | undefined {
+    return this.#pages[0]?.find((snapshot) => snapshot.tool !== "pre-restore");
+  }
+
   clearFilters(): void {
+    this.zoom = undefined;
     [this.project, this.store, this.range, this.search] = [undefined, undefined, undefined, ""];
+  }
+
+  /** A range that does not come from the chart may lie outside it, so the chart widens again. */
+  setPeriod(range: TimeRange | undefined): void {
+    [this.range, this.zoom] = [range, undefined];
   }
 
   want(indexes: number[]): Promise<void> {
@@ -84,8 +97,10 @@ class Timeline {
       const [pages, days, activity] = await Promise.all([
         Promise.all(missing.map(async (page) => [page, await backend.snapshots(filter, page * PAGE_SIZE, PAGE_SIZE)])),
         needsOutline ? backend.days(filter) : this.days,
-        // The chart shows all of time, with the chosen range marked on it.
-        needsOutline ? backend.activity({ ...filter, since: undefined, until: undefined }) : this.activity,
+        // The chart shows its own span, with the chosen range marked on it.
+        needsOutline
+          ? backend.activity({ ...filter, since: this.zoom?.since, until: this.zoom?.until })
+          : this.activity,
       ]);
       this.#pages = { ...kept, ...Object.fromEntries(pages) };
       this.days = unlessEqual(this.days, days);

@@ -58,6 +58,35 @@ impl<'a> Session<'a> {
         SnapshotRef::new(name, project.unwrap_or_else(|| self.project.clone()))
     }
 
+    /// With one file named, `latest` is the newest snapshot that has that file.
+    pub fn snapshot_to_read(&self, name: &str, paths: &[AbsPath]) -> Result<SnapshotRef> {
+        let newest = match paths {
+            [path] if name == SnapshotRef::LATEST => self.engine.versions(path)?.into_iter().next(),
+            _ => None,
+        };
+        Ok(newest
+            .map_or_else(|| self.snapshot(name, paths), |version| SnapshotRef::new(version.snapshot, version.project)))
+    }
+
+    /// A path where the snapshot should be is an easy slip for those who know git.
+    pub fn explain_if_path(&self, name: &str, better_command: &str, error: Error) -> Error {
+        let is_path = || {
+            let path = self.absolute(name.as_ref());
+            path.exists()
+                || self
+                    .engine
+                    .identify(&path)
+                    .and_then(|path| self.engine.versions(&path))
+                    .is_ok_and(|found| !found.is_empty())
+        };
+        if error.code != Code::NotFound || error.path.is_some() || !is_path() {
+            return error;
+        }
+        let message =
+            format!("\"{name}\" is a path, and the snapshot comes first. Try `backtrail {better_command} {name}`.");
+        Error::new(Code::NotFound, message)
+    }
+
     /// From the working folder if the path is beneath it, else from home, else whole.
     pub fn shown(&self, path: &AbsPath) -> String {
         let here = AbsPath::new(&self.working_folder);

@@ -52,7 +52,7 @@ pub(crate) fn save_first(
                 vault.put_blob(content, |out| fetch(step, content, out))?;
             }
         }
-        let entries = entries(tree, &restore.project, steps);
+        let entries = entries(tree, &restore.project, logged);
         if !entries.is_empty() {
             let snapshot = pre_restore_snapshot(&restore);
             vault.add_snapshot(&snapshot, &entries)?;
@@ -63,7 +63,7 @@ pub(crate) fn save_first(
     Ok(Saved { number, restore, steps: steps.to_vec() })
 }
 
-/// Each file as it is now, and as absent where the restore is about to create one.
+/// Each file as it was before the restore, and as absent where the restore creates one.
 fn entries(tree: &Tree, project: &AbsPath, steps: &[Step]) -> Vec<(RelPath, State)> {
     let of_files = steps.iter().filter(|step| step.before.content().or(step.after.content()).is_some());
     let entry = |step: &Step| {

@@ -31,7 +31,7 @@ mod model;
 mod tests;
 
 pub use context::Context;
-pub use diff::Status;
+pub use diff::{Hunk, Status};
 pub use engine::Engine;
 pub use error::{Code, Error, Result};
 pub use history::{

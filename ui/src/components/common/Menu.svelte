@@ -60,5 +60,6 @@
 
   .whole {
     flex: none;
+    max-width: 300px;
   }
 </style>

@@ -9,11 +9,12 @@
     name: string;
     left: string | null;
     right?: string | null;
-    edits?: EditorOptions["edits"];
+    hunks?: EditorOptions["hunks"];
     layout?: EditorOptions["layout"];
+    isFolded?: boolean;
     /** For a text that went or came as a whole. */
     tint?: "removed" | "added";
-    changes?: number;
+    /** The change that was last stepped to. */
     current?: number;
   }
 
@@ -21,10 +22,10 @@
     name,
     left,
     right = null,
-    edits = [],
+    hunks = [],
     layout = "split",
+    isFolded = true,
     tint,
-    changes = $bindable(),
     current = $bindable(),
   }: Props = $props();
 
@@ -35,18 +36,28 @@
   let parent: HTMLElement;
   let editor: Editor | undefined;
 
+  /** The reader's place survives a change to the right side, as when an agent is still editing the file. */
+  let place: { name: string; left: string | null; line: number } | undefined;
+
   $effect(() => {
     if (!module) return;
-    const [Class, options] = [module.Editor, { name, left: left ?? "", right, edits, layout }];
-    const made = untrack(() => new Class(parent, options));
-    [editor, changes, current] = [made, made.changes, 0];
-    return () => made.destroy();
+    const [Class, options] = [module.Editor, { name, left: left ?? "", right, hunks, layout, isFolded }];
+    const [shown, kept] = [{ name, left }, place?.name === name && place.left === left ? place : undefined];
+    return untrack(() => {
+      const made = (editor = new Class(parent, options));
+      made.topLine = kept?.line ?? 1;
+      current = kept ? Math.max(0, Math.min(current ?? 0, hunks.length - 1)) : 0;
+      return () => {
+        place = { ...shown, line: made.topLine };
+        made.destroy();
+      };
+    });
   });
 
   export function step(by: 1 | -1): void {
-    if (!editor?.changes) return;
-    current = ((current ?? 0) + by + editor.changes) % editor.changes;
-    editor.show(current);
+    if (hunks.length === 0) return;
+    current = ((current ?? 0) + by + hunks.length) % hunks.length;
+    editor?.show(current);
   }
 </script>
 

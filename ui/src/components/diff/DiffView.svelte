@@ -9,9 +9,11 @@
   import Columns2 from "@lucide/svelte/icons/columns-2";
   import Info from "@lucide/svelte/icons/info";
   import Rows2 from "@lucide/svelte/icons/rows-2";
+  import UnfoldVertical from "@lucide/svelte/icons/unfold-vertical";
 
-  import { number, sentence } from "../../lib/format";
+  import { number } from "../../lib/format";
   import { isForThePage } from "../../lib/keys";
+  import { loneText, notesOn } from "../../lib/notes";
   import type { FileDiff } from "../../lib/wire";
   import Code from "./Code.svelte";
   import SideAlone from "./SideAlone.svelte";
@@ -19,29 +21,21 @@
   import VersionStrip from "./VersionStrip.svelte";
 
   const NARROWEST_SPLIT = 620;
+  /** The unified layout draws each block of removed text whole, in view or not, so a long one would freeze it. */
+  const LONGEST_UNIFIED_BLOCK = 60_000;
 
   const { diff }: { diff: FileDiff } = $props();
 
   let width = $state(800);
   let code = $state<Code>();
-  let changes = $state(0);
   let current = $state(0);
+  let isFolded = $state(true);
 
-  const layout = $derived(chosenLayout ?? (width < NARROWEST_SPLIT ? "unified" : "split"));
-  const bothAreText = $derived(diff.old.text !== null && diff.new.text !== null);
-  const hasChanges = $derived(bothAreText && changes > 0);
-  const notes = $derived(
-    [
-      diff.status === "identical" && diff.old.state === "present" && "Identical, byte for byte.",
-      diff.status === "binary" &&
-        !(diff.old.picture && diff.new.picture) &&
-        "These differ, and are not text that can be compared by line.",
-      diff.status === "too_large" && "These differ, and are too large to compare by line. Restoring works as usual.",
-      diff.status === "mode_only" && "The contents are identical.",
-      ...diff.notes,
-      diff.save_as_only && `${sentence(diff.save_as_only)} It can only be saved somewhere else.`,
-    ].filter(Boolean),
-  );
+  const canUnify = $derived(diff.hunks.every(({ lines: [from, to] }) => to - from <= LONGEST_UNIFIED_BLOCK));
+  const layout = $derived(canUnify ? (chosenLayout ?? (width < NARROWEST_SPLIT ? "unified" : "split")) : "split");
+  const hasChanges = $derived(diff.hunks.length > 0);
+  const lone = $derived(loneText(diff));
+  const notes = $derived(notesOn(diff));
 
   function onkeydown(event: KeyboardEvent): void {
     if (!isForThePage(event) || event.ctrlKey || event.metaKey) return;
@@ -55,7 +49,9 @@
   <VersionStrip {diff} />
   <div class="group" role="group" aria-label="Changes">
     {#if hasChanges}
-      <span class="muted figures position" aria-live="polite">{number(current + 1)} of {number(changes)}</span>
+      <span class="muted figures position" aria-live="polite">
+        {number(current + 1)} of {number(diff.hunks.length)}
+      </span>
     {/if}
     <button
       class="button icon"
@@ -79,6 +75,15 @@
   <div class="group" role="group" aria-label="Layout">
     <button
       class="button icon"
+      aria-label="Show all lines"
+      title="Show all lines"
+      aria-pressed={!isFolded}
+      onclick={() => (isFolded = !isFolded)}
+    >
+      <UnfoldVertical size={15} />
+    </button>
+    <button
+      class="button icon"
       aria-label="Side by side"
       title="Side by side"
       aria-pressed={layout === "split"}
@@ -89,7 +94,8 @@
     <button
       class="button icon"
       aria-label="Unified"
-      title="Unified"
+      title={canUnify ? "Unified" : "This change is too large to show unified"}
+      disabled={!canUnify}
       aria-pressed={layout === "unified"}
       onclick={() => (chosenLayout = "unified")}
     >
@@ -101,19 +107,22 @@
   <SidePicker side="left" pane={diff.old} />
   <SidePicker side="right" pane={diff.new} />
 </div>
-{#if notes.length > 0}<p class="notes selectable"><Info size={14} />{notes.join(" ")}</p>{/if}
+{#if notes}<p class="notes selectable"><Info size={14} />{notes}</p>{/if}
 <div class="body">
-  {#if bothAreText}
+  {#if diff.old.text !== null && diff.new.text !== null}
     <Code
       bind:this={code}
-      bind:changes
       bind:current
       name={diff.name}
       left={diff.old.text}
       right={diff.new.text}
-      edits={diff.edits}
+      hunks={diff.hunks}
       {layout}
+      {isFolded}
     />
+  {:else if lone}
+    {const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined)}
+    <Code name={diff.name} left={lone.shown.text} {tint} />
   {:else}
     <SideAlone {diff} side="left" />
     <SideAlone {diff} side="right" />

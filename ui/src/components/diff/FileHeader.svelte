@@ -1,7 +1,7 @@
 <!-- The file's name, and what can be done with the version on show. -->
 <script lang="ts">
   import type { RestoreOptions } from "../../lib/backend";
-  import { baseName, foldersBetween, visible, within } from "../../lib/format";
+  import { baseName, foldersBetween, moment, visible, within } from "../../lib/format";
   import type { FileDiff } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
@@ -18,7 +18,7 @@
   );
 
   function restore(options: RestoreOptions): void {
-    if (version.snapshot) void restorer.restore(version.snapshot, options);
+    if (version.snapshot && isReady) void restorer.restore(version.snapshot, options);
   }
 
   const file = $derived({ paths: [diff.path], oneFile: true });
@@ -34,16 +34,19 @@
     return { label: "Restore this version", options: { ...file, shown: diff.disk } };
   });
 
+  // The version on show need not be from the snapshot that is open on the timeline.
+  const detail = $derived(version.snapshot ? `as of ${moment(version.snapshot.time)}` : undefined);
   const more: MenuItem[] = $derived([
     ...(version.state === "present"
       ? [{ label: "Save this version as…", run: () => restore({ ...file, elsewhere: true }) }]
       : []),
     ...foldersBetween(diff.project, diff.path).map((folder) => ({
       label: `Restore the folder ${within(diff.project, folder)}…`,
+      detail,
       run: () => restore({ paths: [folder] }),
     })),
-    { label: "Restore the whole snapshot…", run: () => restore({}) },
-    { label: "Restore the snapshot elsewhere…", run: () => restore({ elsewhere: true }) },
+    { label: "Restore the whole snapshot…", detail, run: () => restore({}) },
+    { label: "Restore the snapshot elsewhere…", detail, run: () => restore({ elsewhere: true }) },
   ]);
 </script>
 
@@ -62,7 +65,7 @@
     id="restore"
     disabled={!main.options}
     aria-disabled={!isReady || !main.options}
-    onclick={() => isReady && main.options && restore(main.options)}
+    onclick={() => main.options && restore(main.options)}
   >
     {main.label}
   </button>
@@ -87,6 +90,7 @@
 
   .folders {
     flex-shrink: 1000;
+    min-width: 1.7em;
   }
 
   .slash {

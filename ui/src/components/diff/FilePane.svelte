@@ -4,6 +4,7 @@
 
   import { visible } from "../../lib/format";
   import { selection } from "../../state/selection.svelte";
+  import { timeline } from "../../state/timeline.svelte";
   import Notice from "../common/Notice.svelte";
   import DiffView from "./DiffView.svelte";
   import FileHeader from "./FileHeader.svelte";
@@ -20,8 +21,16 @@
       <FileHeader diff={selection.diff} />
       <DiffView diff={selection.diff} />
     </div>
+  {:else if selection.wasRemoved}
+    <Notice title="That snapshot is gone" icon={FileClock}>
+      It has just been removed from its store. Choose another on the timeline.
+    </Notice>
   {:else if !selection.snapshot}
-    <Notice title="Pick a moment" icon={FileClock}>Choose a snapshot on the timeline to see it beside the disk.</Notice>
+    {#if timeline.total > 0}
+      <Notice title="Pick a moment" icon={FileClock}>
+        Choose a snapshot on the timeline to see it beside the disk.
+      </Notice>
+    {/if}
   {:else if selection.comparison && selection.files.length === 0}
     <Notice title="Nothing differs" icon={CircleCheck}>Every file in this snapshot is the same on disk.</Notice>
   {:else}

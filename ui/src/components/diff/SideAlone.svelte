@@ -1,11 +1,11 @@
 <!-- One side, where the two cannot be compared line by line. -->
 <script lang="ts">
   import Binary from "@lucide/svelte/icons/binary";
-  import CircleQuestionMark from "@lucide/svelte/icons/circle-question-mark";
   import FileX from "@lucide/svelte/icons/file-x";
   import Weight from "@lucide/svelte/icons/weight";
 
-  import { sentence, size } from "../../lib/format";
+  import { size } from "../../lib/format";
+  import { absence } from "../../lib/notes";
   import type { FileDiff } from "../../lib/wire";
   import type { SideName } from "../../state/selection.svelte";
   import Notice from "../common/Notice.svelte";
@@ -14,8 +14,6 @@
   const { diff, side }: { diff: FileDiff; side: SideName } = $props();
 
   const pane = $derived(side === "left" ? diff.old : diff.new);
-  const reason = $derived(pane.reason && sentence(pane.reason));
-  const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined);
   let [pictureWidth, pictureHeight] = $state([0, 0]);
   let undrawable = $state<string>();
 </script>
@@ -36,21 +34,15 @@
       <figcaption class="muted figures">{pictureWidth} × {pictureHeight} · {size(pane.size ?? 0)}</figcaption>
     </figure>
   {:else if pane.text !== null}
-    <Code name={diff.name} left={pane.text} {tint} />
+    <Code name={diff.name} left={pane.text} />
   {:else if pane.too_large}
     <Notice title="Too large to show" icon={Weight}>{size(pane.size ?? 0)}</Notice>
   {:else if pane.state === "present"}
     <Notice title="Binary file" icon={Binary}>{size(pane.size ?? 0)}</Notice>
-  {:else if pane.state === "unavailable"}
-    <Notice title="Unavailable" isFailure>{reason}</Notice>
-  {:else if pane.state === "absent" && !pane.snapshot}
-    <Notice title="Not on disk" icon={FileX}>{reason ?? "It has been deleted or moved."}</Notice>
-  {:else if pane.state === "absent"}
-    <Notice title="No such file then" icon={FileX}>It did not exist at that moment.</Notice>
-  {:else if pane.snapshot}
-    <Notice title="Not in this snapshot" icon={FileX}>Most likely it was added later.</Notice>
   {:else}
-    <Notice title="Not compared" icon={CircleQuestionMark}>{reason}</Notice>
+    <Notice title={absence(pane).title} icon={FileX} isFailure={pane.state === "unavailable"}>
+      {absence(pane).detail}
+    </Notice>
   {/if}
 </div>
 

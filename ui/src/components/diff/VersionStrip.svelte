@@ -7,13 +7,14 @@
   const { diff }: { diff: FileDiff } = $props();
 
   let track = $state<HTMLElement>();
+  let width = $state(0);
   const versions = $derived(selection.versions.toReversed());
   const chosen = $derived(diff.old.snapshot ? versions.findIndex((version) => version.key === diff.old.version) : -1);
 
   $effect(() => {
     const dot = track?.querySelectorAll("button")[chosen];
     if (!track || !dot) return;
-    track.scrollLeft = dot.offsetLeft - track.clientWidth / 2;
+    track.scrollLeft = dot.offsetLeft - width / 2;
     if (track.contains(document.activeElement)) dot.focus({ preventScroll: true });
   });
 
@@ -34,7 +35,15 @@
 </script>
 
 <span class="muted tally figures">{versions.length > 0 ? count(versions.length, "version") : "Versions"}</span>
-<div class="track" role="radiogroup" aria-label="Versions, oldest first" tabindex="-1" bind:this={track} {onkeydown}>
+<div
+  class="track"
+  role="radiogroup"
+  aria-label="Versions, oldest first"
+  tabindex="-1"
+  bind:this={track}
+  bind:clientWidth={width}
+  {onkeydown}
+>
   <div class="line">
     {#each versions as version, index (version.key)}
       <button

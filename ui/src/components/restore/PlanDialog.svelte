@@ -1,7 +1,7 @@
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import { count, number, visible, within } from "../../lib/format";
+  import { count, moment, number, visible, within } from "../../lib/format";
   import { planRows } from "../../lib/planRows";
   import { library } from "../../state/library.svelte";
   import { restorer, type Review } from "../../state/restorer.svelte";
@@ -54,6 +54,13 @@
     title={title(review)}
     description="In {library.place(preview.project)}. {promise}"
   >
+    {#if preview.snapshot}
+      <p class="origin">
+        <span class="dot" data-store={preview.snapshot.store}></span>
+        <b class="figures">{moment(preview.snapshot.time)}</b>
+        <span class="clip">{visible(preview.snapshot.title)}</span>
+      </p>
+    {/if}
     {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
@@ -97,6 +104,18 @@
 {/if}
 
 <style>
+  .origin {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    padding: 0 20px 14px;
+    white-space: nowrap;
+  }
+
+  b {
+    font-weight: 600;
+  }
+
   .caution {
     display: flex;
     align-items: center;

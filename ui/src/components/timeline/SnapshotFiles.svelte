@@ -26,9 +26,11 @@
 </script>
 
 <script lang="ts">
-  import { count, number, STATUSES, visible } from "../../lib/format";
+  import { count, number, sentence, STATUSES, visible } from "../../lib/format";
   import { evenRows } from "../../lib/layout";
+  import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
+  import { toasts } from "../../state/toasts.svelte";
   import LineCounts from "../common/LineCounts.svelte";
 
   /** The part that is in view, measured from the first file. */
@@ -38,6 +40,16 @@
   function choose(path: string): void {
     selection.isUsersChoice = true;
     selection.chooseFile(path);
+  }
+
+  function explainSkipped(): void {
+    const remarks = selection.comparison?.skipped
+      .slice(0, 3)
+      .map(({ path, reason }) => `${library.place(path)}: ${sentence(reason)}`);
+    toasts.show({
+      text: [...(remarks ?? []), skipped > 3 ? "A restore’s plan lists the rest." : ""].join(" "),
+      isFailure: true,
+    });
   }
 
   function restoreAll(elsewhere: boolean): void {
@@ -82,12 +94,7 @@
   {/if}
   {#if identical > 0}<div class="line muted">{count(identical, "file")} identical to the disk</div>{/if}
   {#if skipped > 0}
-    <div
-      class="line muted"
-      title={selection.comparison?.skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n")}
-    >
-      {count(skipped, "path")} could not be compared
-    </div>
+    <div class="line"><button class="link" onclick={explainSkipped}>{count(skipped, "path")} not compared</button></div>
   {/if}
   {#if hasActions()}
     <div class="actions" style:height="{ACTIONS_HEIGHT}px">

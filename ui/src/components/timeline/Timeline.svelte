@@ -17,6 +17,7 @@
   let scroller = $state<HTMLElement>();
   let scrollTop = $state(0);
   let height = $state(600);
+  let wasSearching = true;
 
   const selected = $derived(timeline.indexOf(selection.snapshot));
   const selectedFile = $derived(selection.shownFiles.findIndex((file) => file.path === selection.view?.path));
@@ -67,18 +68,24 @@
       scrollTo(0);
       if (selected < 0 || search || layout.topOf(selected) > height) {
         selection.open(null);
-        selection.open(timeline.at(0) ?? null, search);
+        selection.open(timeline.suggestion ?? null, search);
       }
     });
   });
 
-  // While the search is still finding stores, the newest snapshot so far is the one on show.
+  // While the first search is still finding stores, the newest snapshot so far is the one on show.
   $effect(() => {
-    const [newest, isOpen] = [timeline.at(0), selection.snapshot !== null];
+    const [newest, isSearching] = [timeline.suggestion, library.isSearching];
     untrack(() => {
-      if (newest && (!isOpen || (library.isSearching && !selection.isUsersChoice)))
-        selection.open(newest, timeline.loadedFilter.search);
+      if (!newest || selection.isUsersChoice) return;
+      if (isSearching || wasSearching || !selection.snapshot) selection.open(newest, timeline.loadedFilter.search);
     });
+    wasSearching = isSearching;
+  });
+
+  // The arrow keys work from the start.
+  $effect(() => {
+    if (document.activeElement === document.body) scroller?.focus();
   });
 
   function open(index: number): void {
@@ -108,7 +115,7 @@
 
   /** Through the open snapshot's files, then on to the next snapshot. */
   function step(by: 1 | -1): void {
-    const file = selectedFile < 0 || selected < 0 ? undefined : selection.shownFiles[selectedFile + by];
+    const file = selectedFile < 0 || selected < 0 ? undefined : selection.files[selectedFile + by];
     if (!file) return void goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by);
     selection.isUsersChoice = true;
     selection.chooseFile(file.path);

@@ -48,7 +48,12 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
                 output.note("No snapshots are known. `backtrail roots add DIR` and `backtrail scan` search for them.")
             }
             (0, false) => {
-                output.note(format!("No snapshots of {project}. `backtrail list --all` shows other projects'."))
+                output.note(match engine.overview()?.projects.iter().rfind(|outer| outer.path.contains(project)) {
+                    Some(outer) => {
+                        format!("{project} has no snapshots of its own. Try `backtrail -C {} list`.", outer.path)
+                    }
+                    None => format!("No snapshots of {project}. `backtrail list --all` shows other projects'."),
+                })
             }
         }
     }
@@ -140,7 +145,7 @@ impl Write for Content<'_> {
 pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let path = session.path(typed)?;
-    let snapshot = session.snapshot(name, std::slice::from_ref(&path));
+    let snapshot = session.snapshot_to_read(name, std::slice::from_ref(&path))?;
     if !output.is_terminal() {
         return engine.write_stored(&snapshot, &path, &mut Content(output)).map(|()| Done::Fully);
     }

@@ -1,4 +1,4 @@
-use backtrail_engine::{Change, Code, Detail, Error, FilePatch, PatchStyle, Result, Status};
+use backtrail_engine::{Change, Detail, FilePatch, PatchStyle, Result, Status};
 use serde::Serialize;
 
 use crate::Done;
@@ -18,8 +18,8 @@ struct Patched {
 pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let paths = session.paths(&args.paths)?;
-    let from = session.snapshot(&args.snapshot, &paths);
-    let to = args.to.as_ref().map(|name| session.snapshot(name, &paths));
+    let from = session.snapshot_to_read(&args.snapshot, &paths)?;
+    let to = args.to.as_ref().map(|name| session.snapshot_to_read(name, &paths)).transpose()?;
     let style = if output.is_terminal() && !output.is_json { PatchStyle::Readable } else { PatchStyle::Exact };
 
     let (mut for_json, mut left_out) = (Vec::new(), Vec::new());
@@ -40,7 +40,7 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
         true => engine.compare(&from, to.as_ref(), &paths, Detail::Full),
         false => engine.patches(&from, to.as_ref(), &paths, style, &mut take),
     };
-    let mut comparison = compared.map_err(|error| suggest_latest(session, args, error))?;
+    let mut comparison = compared.map_err(|error| session.explain_if_path(&args.snapshot, "diff latest", error))?;
 
     comparison.entries.retain(|change| change.status != Status::Identical);
     if args.no_hunks {
@@ -85,17 +85,4 @@ fn show_hunks(session: &Session<'_>, change: &Change, hunks: &str) {
         session.output.line(Line::new(style, line));
     }
     session.output.line(Line::default());
-}
-
-/// `backtrail diff FILE` is an easy slip for those who know git.
-fn suggest_latest(session: &Session<'_>, args: &Diff, error: Error) -> Error {
-    let name = &args.snapshot;
-    if error.code == Code::NotFound && error.path.is_none() && session.absolute(name.as_ref()).exists() {
-        Error::new(
-            Code::NotFound,
-            format!("\"{name}\" is a path, and the snapshot comes first: `backtrail diff latest {name}`."),
-        )
-    } else {
-        error
-    }
 }

@@ -21,6 +21,7 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
     request.destination =
         args.into.as_ref().map_or(Destination::InPlace, |folder| Destination::Folder(session.absolute(folder)));
     carry_out(session, &Request::Restore(request), &args.consent)
+        .map_err(|error| session.explain_if_path(&args.snapshot, "log", error))
 }
 
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
@@ -31,9 +32,17 @@ pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Resu
         return carry_out(session, &Request::Reverse(last.number), consent);
     }
     let verb = if action == Action::Undo { "undo" } else { "redo" };
-    let elsewhere = pick(None)?
-        .map(|last| format!(" There is in {0}: `backtrail -C {0} {verb}`.", last.project))
-        .unwrap_or_default();
+    let elsewhere = match pick(None)? {
+        Some(LoggedRestore { project, .. }) if project.to_path().is_dir() => {
+            format!(" For the last one elsewhere, run `backtrail -C {project} {verb}`.")
+        }
+        Some(LoggedRestore { project, pre_restore: Some(id), .. }) => {
+            format!(
+                " If this is {project} after a move, `backtrail restore {id} --into .` brings back what was replaced."
+            )
+        }
+        _ => String::new(),
+    };
     Err(Error::new(Code::NothingToDo, format!("There is nothing to {verb} in {project}.{elsewhere}")))
 }
 
@@ -98,7 +107,7 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
     }
     if is_stale {
         let message = format!(
-            "Files have changed since that plan was made, so nothing was written. The plan is now {}.",
+            "That is not the plan for this command as the files are now, so nothing was written. The plan above is {}.",
             preview.plan
         );
         return Err(Error::new(Code::Changed, message));
@@ -138,15 +147,16 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         action => format!("{} the restore of {}", noun(action), preview.subject),
     };
     let mut lines = vec![Line::new(BOLD, format!("{heading} in {}", session.shown_from_home(&preview.project)))];
+    if let Some(snapshot) = &preview.snapshot {
+        lines
+            .push(Line::new(DIM, format!("from {}, {}: {}", snapshot.id, session.time(snapshot.time), snapshot.title)));
+    }
+    let heading_length = lines.len();
     let row = |style, verb: &str, path: &AbsPath, tail: &str| {
         Line::new(style, format!("  {verb:<8}")).and(PLAIN, path.shown_from(&preview.project)).and(DIM, tail)
     };
     let tail = |path| {
-        if preview.changed.binary_search(path).is_ok() {
-            "  (changed since the restore; that version is saved too)"
-        } else {
-            ""
-        }
+        if preview.changed.binary_search(path).is_ok() { "  (changed since the restore)" } else { "" }
     };
     for path in &preview.write {
         let (style, verb) =
@@ -165,7 +175,7 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     if let more @ 1.. = preview.left.len().saturating_sub(MOST_LEFT_SHOWN) {
         lines.push(Line::new(DIM, format!("  leave   {more} more, which `--json` lists")));
     }
-    if lines.len() == 1 {
+    if lines.len() == heading_length {
         lines.push(Line::new(DIM, "  Every file is as it should be already."));
     }
     lines

@@ -89,6 +89,8 @@ pub fn check(session: &Session<'_>) -> Result<Done> {
     }
     if session.output.is_json {
         session.output.json(&report);
+    } else if report.restores + report.snapshots == 0 {
+        session.output.line(Line::new(PLAIN, "The vault is empty."));
     } else {
         let held =
             [count(report.snapshots, "snapshot"), count(report.restores, "restore"), count(report.blobs, "blob")]

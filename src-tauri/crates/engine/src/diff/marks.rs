@@ -2,39 +2,56 @@
 
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use similar::DiffTag;
 
 use super::{Text, TextDiff, lines};
 
-/// The start and end of what went from the old text, then of what came in the new.
-pub(crate) type Edit = [usize; 4];
+/// The start and end of a stretch of the old text, then of the new.
+type Span = [usize; 4];
+
+/// A run of changed lines. Offsets are in UTF-16 units from the start of each text.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Hunk {
+    /// The start and end of the lines in the old text, then in the new.
+    pub lines: Span,
+    /// The same for each change within them.
+    pub words: Vec<Span>,
+}
 
 /// For all the words of one file. Lines that are not reached in time are marked whole.
 const TIME_LIMIT: Duration = Duration::from_millis(300);
 const LONGEST_BLOCK: usize = 20_000;
 
-pub(crate) fn edits(diff: &TextDiff, old: &Text, new: &Text) -> Vec<Edit> {
+pub(crate) fn hunks(diff: &TextDiff, old: &Text, new: &Text) -> Vec<Hunk> {
     let deadline = Instant::now() + TIME_LIMIT;
     let (old, new) = (lines::split(old.text.as_bytes()), lines::split(new.text.as_bytes()));
-    let mut script = Script::default();
+    let (mut script, mut hunks) = (Script::default(), Vec::new());
     for op in &diff.ops {
         let (old, new) = (&old[op.old_range()], &new[op.new_range()]);
         if op.tag() == DiffTag::Equal {
             script.keep(old);
-        } else if old.len() == new.len() {
+            continue;
+        }
+        let (old_start, new_start) = (script.old_at, script.new_at);
+        if old.len() == new.len() {
             old.iter().zip(new).for_each(|(old, new)| script.replace_words(old, new, deadline));
         } else {
             script.replace_words(&old.concat(), &new.concat(), deadline);
         }
+        let lines = [old_start, script.old_at, new_start, script.new_at];
+        hunks.push(Hunk { lines, words: std::mem::take(&mut script.edits) });
     }
-    script.edits
+    hunks
 }
 
 #[derive(Default)]
 struct Script {
     old_at: usize,
     new_at: usize,
-    edits: Vec<Edit>,
+    edits: Vec<Span>,
 }
 
 impl Script {
@@ -53,8 +70,23 @@ impl Script {
         (self.old_at, self.new_at) = (old_end, new_end);
     }
 
+    /// For a block that is too long to compare by word: all but its equal start and end.
+    fn replace_middle(&mut self, old: &[u8], new: &[u8]) {
+        let equal = |(old, new): &(&u8, &u8)| old == new;
+        // Backing off to an ASCII byte keeps the cut out of any UTF-8 sequence.
+        let start = old.iter().zip(new).take_while(equal).count();
+        let start = old[..start].iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
+        let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(equal).count();
+        let end = old[old.len() - end..].iter().position(u8::is_ascii).map_or(0, |first| end - first);
+        self.keep(&[&old[..start]]);
+        self.replace(&[&old[start..old.len() - end]], &[&new[start..new.len() - end]]);
+        self.keep(&[&old[old.len() - end..]]);
+    }
+
     fn replace_words(&mut self, old: &[u8], new: &[u8], deadline: Instant) {
-        if old.is_empty() || new.is_empty() || old.len().max(new.len()) > LONGEST_BLOCK || Instant::now() > deadline {
+        if old.len().max(new.len()) > LONGEST_BLOCK {
+            return self.replace_middle(old, new);
+        } else if old.is_empty() || new.is_empty() || Instant::now() > deadline {
             return self.replace(&[old], &[new]);
         }
         let (old_words, new_words) = (words(old), words(new));

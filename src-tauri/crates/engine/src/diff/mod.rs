@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub(crate) use marks::edits;
+pub use marks::Hunk;
+pub(crate) use marks::hunks;
 pub(crate) use text::{Text, picture_type};
 
 /// Larger contents are compared by hash alone. They restore like any other.

@@ -70,7 +70,17 @@ fn what_lines_cannot_show_is_said() {
 #[test]
 fn marks_fall_on_the_changed_word_in_utf16_offsets() {
     let [old, new] = ["😀\nport: 3000,\n", "😀\nport: 80,\n"].map(|text| Text::decode(text.as_bytes()).unwrap());
-    assert_eq!(edits(&TextDiff::new(&old, &new), &old, &new), [[9, 13, 9, 11]]);
+    assert_eq!(
+        hunks(&TextDiff::new(&old, &new), &old, &new),
+        [Hunk { lines: [3, 15, 3, 13], words: vec![[9, 13, 9, 11]] }]
+    );
+}
+
+#[test]
+fn a_very_long_line_is_marked_where_it_changed() {
+    let [old, new] =
+        ["é", "è"].map(|letter| Text::decode(format!("{0}{letter}{0}", "a ".repeat(50_000)).as_bytes()).unwrap());
+    assert_eq!(hunks(&TextDiff::new(&old, &new), &old, &new)[0].words, [[100_000, 100_001, 100_000, 100_001]]);
 }
 
 proptest! {
@@ -78,7 +88,7 @@ proptest! {
     fn edits_turn_the_old_text_into_the_new(old in "[ab é😀,\n]{0,60}", new in "[ab é😀,\n]{0,60}") {
         let [old, new] = [old, new].map(|text| Text::decode(text.as_bytes()).unwrap());
         let [mut result, wanted] = [&old, &new].map(|side| side.text.encode_utf16().collect::<Vec<_>>());
-        for [old_from, old_to, new_from, new_to] in edits(&TextDiff::new(&old, &new), &old, &new).into_iter().rev() {
+        for [old_from, old_to, new_from, new_to] in hunks(&TextDiff::new(&old, &new), &old, &new).into_iter().flat_map(|hunk| hunk.words).rev() {
             result.splice(old_from..old_to, wanted[new_from..new_to].iter().copied());
         }
         prop_assert_eq!(result, wanted);

@@ -17,7 +17,7 @@ pub(crate) use project::{in_real_folder, is_project, real_path, spellings};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;
-pub(crate) use write::{Staged, Writer};
+pub(crate) use write::{Staged, Writer, is_temporary};
 
 /// FAT keeps times to two seconds, the coarsest of any common disk.
 const TIME_GRAIN: Duration = Duration::from_secs(2);

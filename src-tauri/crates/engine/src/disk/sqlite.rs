@@ -12,6 +12,11 @@ use crate::model::{AbsPath, text_to_bytes};
 pub(crate) const HEADER: &[u8; 16] = b"SQLite format 3\0";
 pub(crate) const COMPANIONS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
+/// The database's own path, then its companions'.
+pub(crate) fn parts(database: &AbsPath) -> impl Iterator<Item = AbsPath> {
+    [""].iter().chain(&COMPANIONS).map(|suffix| database.with_suffix(suffix))
+}
+
 /// Changes whenever the database does. `None` while a change could hide behind the file's times: just after a
 /// write, or while commits are in the write-ahead log.
 pub(crate) fn cursor(database: &AbsPath) -> Option<String> {
@@ -51,7 +56,7 @@ pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
         // A WAL database on a read-only disk opens only as immutable. With no log beside it, no program has it open.
         Err(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
-                && COMPANIONS.iter().all(|suffix| !database.with_suffix(suffix).to_path().exists()) =>
+                && parts(database).skip(1).all(|companion| !companion.to_path().exists()) =>
         {
             let escaped = text_to_bytes(database.as_str()).iter().fold(String::new(), |mut text, byte| {
                 let _ = write!(text, "%{byte:02x}");

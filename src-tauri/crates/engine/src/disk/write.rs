@@ -19,6 +19,10 @@ pub(crate) struct Faults(pub std::sync::Arc<std::sync::Mutex<Option<FaultHook>>>
 #[cfg(test)]
 type FaultHook = Box<dyn FnMut(&'static str) -> io::Result<()> + Send>;
 
+pub(crate) fn is_temporary(name: &str) -> bool {
+    name.starts_with(".backtrail-") && name.ends_with(".tmp")
+}
+
 /// A synced temporary file that is ready to take its target's place.
 pub(crate) struct Staged(RelPath);
 

@@ -225,8 +225,9 @@ impl History {
         contents: &mut Contents<'_>,
     ) -> Result<(BTreeMap<AbsPath, Pair>, Vec<Remark>)> {
         let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
-            let entries =
-                self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path));
+            let covered = Covered::new(snapshot, fences);
+            let counts = |path: &AbsPath| is_named(names, path) && covered.store_around(path, names).is_none();
+            let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
             Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
         };
         let (mut old, covered) = (sides(from)?, Covered::new(from, fences));

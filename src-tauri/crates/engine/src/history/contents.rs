@@ -119,6 +119,14 @@ impl<'a> Contents<'a> {
         Self { history, fences, readers: HashMap::new(), trees: HashMap::new(), learned: Vec::new() }
     }
 
+    fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
+        let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
+            let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
+            source.open(store).map_err(|error| cause(&error))
+        });
+        reader.as_mut().map_err(|reason| reason.clone())
+    }
+
     fn locate(&mut self, project: &AbsPath, path: &AbsPath) -> io::Result<(&Tree, RelPath)> {
         let tree = match self.trees.entry(project.clone()) {
             Slot::Occupied(slot) => slot.into_mut(),
@@ -156,7 +164,8 @@ impl<'a> Contents<'a> {
     /// Reads the bytes only if their hash is not known already.
     pub fn content(&mut self, copy: &Copy) -> Result<Content, String> {
         match &copy.place {
-            Place::Store { stored: Stored { hash: Some(hash), size, .. }, .. } => {
+            Place::Store { store, stored: stored @ Stored { hash: Some(hash), size, .. }, .. } => {
+                self.reader(store)?.probe(stored).map_err(|error| cause(&error))?;
                 Ok(Content { hash: *hash, size: *size })
             }
             Place::Store { .. } => self.read(copy, &mut io::sink()),
@@ -172,16 +181,8 @@ impl<'a> Contents<'a> {
                 found_content(self.locate(project, path).and_then(|(tree, path)| tree.read(&path, out)))
             }
             Place::Store { store, key, stored } => {
-                let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
-                    let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
-                    source.open(store).map_err(|error| cause(&error))
-                });
                 let mut out = Hashing::new(out);
-                reader
-                    .as_mut()
-                    .map_err(|reason| reason.clone())?
-                    .read(stored, &mut out)
-                    .map_err(|error| cause(&error))?;
+                self.reader(store)?.read(stored, &mut out).map_err(|error| cause(&error))?;
                 if stored.hash != Some(out.content().hash) {
                     self.learned.push((*key, out.content().hash));
                 }

@@ -1,6 +1,7 @@
 //! What a snapshot speaks for, beyond its own entries.
 
 use super::Fences;
+use crate::discover;
 use crate::disk::{Kind, Patterns, Tree};
 use crate::error::cause;
 use crate::index::IndexedSnapshot;
@@ -30,6 +31,14 @@ impl<'a> Covered<'a> {
 
     pub fn is_whole_tree(&self) -> bool {
         self.skipped.is_some()
+    }
+
+    /// The store that an entry lies in, if the snapshot's tool took that store for part of the project. Such copies
+    /// are of no use in the project, so they count only when they are asked for by name.
+    pub fn store_around(&self, path: &AbsPath, names: &[AbsPath]) -> Option<AbsPath> {
+        let mut folders = path.ancestors().skip(1).take_while(|folder| self.is_whole_tree() && folder != self.project);
+        let store = folders.find(|folder| discover::store_names().any(|name| name == folder.name()))?;
+        (!names.iter().any(|name| store.contains(name))).then_some(store)
     }
 
     fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {

@@ -6,6 +6,7 @@ use gix_validate::path::component::{Error as NameFault, Options};
 
 use super::History;
 use crate::discover;
+use crate::disk;
 use crate::error::Result;
 use crate::model::{AbsPath, fold};
 
@@ -47,6 +48,9 @@ impl Fences {
             || discover::store_names().any(|store| store == read_as)
         {
             return Some(IN_STORE);
+        }
+        if disk::is_temporary(name.as_str()) {
+            return Some("its name is kept for Backtrail's temporary files");
         }
         let options = Options { protect_windows: cfg!(windows), protect_hfs: true, protect_ntfs: true };
         match gix_validate::path::component(name.as_str().into(), None, options) {

@@ -145,7 +145,7 @@ impl History {
             if outcome.is_ok() && go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         outcome?;
-        if self.index.set_search_problems(root, &problems)? {
+        if go_on() && self.index.set_search_problems(root, &problems)? {
             self.announce(Event::HistoryChanged);
         }
         Ok(())

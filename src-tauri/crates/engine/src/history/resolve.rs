@@ -6,6 +6,8 @@ use crate::index::{Filter, IndexedSnapshot};
 use crate::model::{AbsPath, SnapshotRef};
 use crate::sources::Recheck;
 
+const SHORTEST_PREFIX: usize = 4;
+
 impl History {
     /// The snapshot, as its store has it at this moment.
     pub fn resolve(&self, name: &SnapshotRef) -> Result<IndexedSnapshot> {
@@ -38,13 +40,21 @@ impl History {
             return Ok(None);
         }
 
-        let (here, elsewhere): (Vec<_>, Vec<_>) =
-            self.index.with_native_id(name)?.into_iter().partition(|found| found.snapshot.project.overlaps(project));
+        // A tool may pad its numbers in one place and not in another.
+        let is_number = name.parse::<u32>().is_ok();
+        let native_id = if is_number { format!("{name:0>4}") } else { name.clone() };
+        let (here, elsewhere): (Vec<_>, Vec<_>) = self
+            .index
+            .with_native_id(&native_id)?
+            .into_iter()
+            .partition(|found| found.snapshot.project.overlaps(project));
         if !here.is_empty() {
             return only(name, closest(here, project));
         }
-        let is_id = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let found = if is_id { self.index.with_id_prefix(&name.to_ascii_lowercase())? } else { Vec::new() };
+        let is_id = name.len() >= SHORTEST_PREFIX && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let mut found = if is_id { self.index.with_id_prefix(&name.to_ascii_lowercase())? } else { Vec::new() };
+        // A short number is more likely a mistyped checkpoint than the start of another project's id.
+        found.retain(|found| !is_number || name.len() >= 6 || found.snapshot.project.overlaps(project));
         if found.is_empty() {
             Ok(None)
         } else if !elsewhere.is_empty() || found.iter().any(|other| other.snapshot.id != found[0].snapshot.id) {

@@ -11,7 +11,7 @@ use crate::index::{Filter, ProjectSummary, StoreSummary};
 use crate::model::{AbsPath, Problem};
 use crate::sources::SOURCES;
 
-const FEWEST_BARS: i64 = 30;
+const FEWEST_BARS: usize = 30;
 const MOST_BARS: i64 = 120;
 
 #[derive(Debug, Clone, Serialize)]
@@ -57,7 +57,7 @@ pub struct Day {
 pub struct Activity {
     /// Each bar is an hour, and not one or more days.
     pub hourly: bool,
-    /// Oldest first, with no gaps, up to now.
+    /// Oldest first, with no gaps, across the filter's time or else up to now.
     pub bars: Vec<Bar>,
 }
 
@@ -124,8 +124,11 @@ impl History {
         let mut moments = Vec::new();
         self.index.for_each_time(filter, |time, kind| moments.push((time, kind)))?;
         let now = self.context.now().as_millisecond();
-        let first = moments.first().map_or(now, |(time, _)| now.min(*time));
-        let mut activity = self.empty_bars(first, now).unwrap_or(Activity { hourly: false, bars: Vec::new() });
+        let last = filter.until.map_or(now, |until| now.min(until.as_millisecond() - 1));
+        let first = filter.since.map(Timestamp::as_millisecond).or(moments.first().map(|(time, _)| *time));
+        let fewest = if filter.since.is_some() { 1 } else { FEWEST_BARS };
+        let bars = self.empty_bars(first.map_or(last, |first| first.min(last)), last, fewest);
+        let mut activity = bars.unwrap_or(Activity { hourly: false, bars: Vec::new() });
         let mut rest = &moments[..];
         let last = activity.bars.len().saturating_sub(1);
         for (position, bar) in activity.bars.iter_mut().enumerate() {
@@ -142,16 +145,16 @@ impl History {
         Ok(activity)
     }
 
-    fn empty_bars(&self, first: i64, now: i64) -> Result<Activity, jiff::Error> {
-        let (hours, now) = (SignedDuration::from_millis(now - first).as_hours(), self.local(now));
+    fn empty_bars(&self, first: i64, last: i64, fewest: usize) -> Result<Activity, jiff::Error> {
+        let (hours, last) = (SignedDuration::from_millis(last - first).as_hours(), self.local(last));
         let hourly = hours < 72;
         let (mut end, step): (ZonedDateTime, Span) = if hourly {
-            (now.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())
+            (last.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())
         } else {
-            (now.tomorrow()?.start_of_day()?, Span::new().try_days(hours / 24 / MOST_BARS + 1)?)
+            (last.tomorrow()?.start_of_day()?, Span::new().try_days(hours / 24 / MOST_BARS + 1)?)
         };
         let mut bars = Vec::new();
-        while end.timestamp().as_millisecond() > first || (bars.len() as i64) < FEWEST_BARS {
+        while end.timestamp().as_millisecond() > first || bars.len() < fewest {
             let start = end.checked_sub(step)?;
             bars.push(Bar { start: start.timestamp(), end: end.timestamp(), counts: BTreeMap::new() });
             end = start;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::compare::{Pair, modes_differ, unmentioned};
 use super::versions::{content_of, version_key};
 use super::{Contents, Covered, History, Side, not_in_snapshot};
-use crate::diff::{self, SIZE_LIMIT, Status, Text};
+use crate::diff::{self, Hunk, SIZE_LIMIT, Status, Text};
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Content, Presence, Snapshot, SnapshotRef, State};
@@ -23,8 +23,7 @@ pub struct FileDiff {
     pub status: Status,
     pub old: Pane,
     pub new: Pane,
-    /// The start and end of each change in the old text and then in the new, in UTF-16 units.
-    pub edits: Vec<[usize; 4]>,
+    pub hunks: Vec<Hunk>,
     pub added: Option<usize>,
     pub removed: Option<usize>,
     /// Differences that the text does not show.
@@ -132,10 +131,10 @@ impl History {
         };
 
         let mut notes = kind_notes(&pair);
-        let mut edits = Vec::new();
+        let mut hunks = Vec::new();
         if let (Some(diff), [Some(old), Some(new)]) = (&reading.diff, &reading.texts) {
             notes.extend(diff.notes.iter().cloned());
-            edits = diff::edits(diff, old, new);
+            hunks = diff::hunks(diff, old, new);
         }
         let [old_text, new_text] = reading.texts;
         Ok(FileDiff {
@@ -144,7 +143,7 @@ impl History {
             status: reading.status,
             old: Pane::new(old_snapshot, &pair.old, old_content, old_bytes, old_text),
             new: Pane::new(new_snapshot, &pair.new, new_content, new_bytes, new_text),
-            edits,
+            hunks,
             added: reading.lines.map(|(added, _)| added),
             removed: reading.lines.map(|(_, removed)| removed),
             notes,

@@ -123,7 +123,7 @@ impl Index {
             connection.execute_batch("VACUUM")
         });
         if in_place.is_err() {
-            for file in [""].iter().chain(&sqlite::COMPANIONS).map(|suffix| self.path.with_suffix(suffix)) {
+            for file in sqlite::parts(&self.path) {
                 match std::fs::remove_file(file.to_path()) {
                     Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
                         return Err(Error::io("remove", &file, &error));

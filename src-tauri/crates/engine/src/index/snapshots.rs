@@ -36,6 +36,9 @@ pub struct Filter {
 pub struct ProjectSummary {
     pub path: AbsPath,
     pub snapshots: usize,
+    /// When its newest snapshot was taken.
+    #[cfg_attr(test, ts(type = "string"))]
+    pub latest: Timestamp,
 }
 
 #[derive(Debug, Clone)]
@@ -169,10 +172,13 @@ impl Index {
     }
 
     pub fn projects(&self) -> Result<Vec<ProjectSummary>> {
-        let sql = "SELECT path, count FROM (SELECT project, count(*) AS count FROM snapshots GROUP BY project)
+        let sql = "SELECT path, count, latest
+                   FROM (SELECT project, count(*) AS count, max(time) AS latest FROM snapshots GROUP BY project)
                    JOIN projects ON id = project ORDER BY path";
         self.read(|connection| {
-            collect(connection, sql, [], |row| Ok(ProjectSummary { path: row.get(0)?, snapshots: row.get(1)? }))
+            collect(connection, sql, [], |row| {
+                Ok(ProjectSummary { path: row.get(0)?, snapshots: row.get(1)?, latest: row.get::<_, Millis>(2)?.0 })
+            })
         })
     }
 }

@@ -191,7 +191,9 @@ pub enum Action {
     Redo,
 }
 
-/// "1 file", "3 files".
+/// "1 file", "1,500 files".
 pub(crate) fn count_of(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
 }

@@ -23,6 +23,7 @@ pub struct Report {
     pub deleted: Vec<AbsPath>,
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
+    pub warnings: Vec<Remark>,
     pub action: Action,
     pub subject: String,
     /// Its number in the restore log; `None` if there was nothing to do.
@@ -37,6 +38,7 @@ impl Report {
             deleted: preview.delete.clone(),
             skipped: preview.skipped.clone(),
             left: preview.left.clone(),
+            warnings: preview.warnings.clone(),
             action: preview.action,
             subject: preview.subject.clone(),
             restore: saved.map(Saved::number),
@@ -54,7 +56,13 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
 
     let outcome = match write::carry_out(history, &vault, &tree, &saved) {
-        Ok(()) => vault.mark_finished(saved.number()).map_err(interrupted),
+        Ok(()) => {
+            // An interrupted restore that was undone in part is settled, and the rest of it can be undone later.
+            let settled = plan.follows.iter().filter(|_| plan.is_partial).map(|earlier| earlier.number);
+            vault
+                .durably(|| settled.chain([saved.number()]).try_for_each(|number| vault.mark_finished(number)))
+                .map_err(interrupted)
+        }
         Err(Stopped { error, left_no_trace: true }) if vault.withdraw(saved.number()).is_ok() => Err(untouched(error)),
         Err(Stopped { error, .. }) => Err(interrupted(error)),
     };
@@ -82,8 +90,7 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
         return Err(capture::changed(&plan.anchor));
     }
     let last = check_log(vault, plan)?;
-    let stopped = plan.follows.as_ref().filter(|earlier| !earlier.finished);
-    if let Some(stopped) = stopped {
+    if let Some(stopped) = plan.follows.as_ref().filter(|earlier| !earlier.finished) {
         let writer = Writer::new(&tree, &history.context);
         for path in vault.steps(stopped.number)?.iter().map(|step| stopped.restore.anchor.join(&step.path)) {
             let discarded =
@@ -104,8 +111,8 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
         anchor: plan.anchor.clone(),
         project: preview.project.clone(),
         origin: plan.origin.clone(),
-        pre_restore: stopped.filter(|_| plan.logged.is_some()).and_then(|stopped| stopped.restore.pre_restore.clone()),
-        follows: plan.follows.as_ref().map(|earlier| earlier.number),
+        pre_restore: None,
+        follows: plan.follows.as_ref().filter(|_| !plan.is_partial).map(|earlier| earlier.number),
     };
     let fences = history.healing(|| history.fences())?;
     let mut contents = Contents::new(history, &fences);
@@ -134,7 +141,8 @@ fn check_log(vault: &Vault, plan: &Plan) -> Result<i64> {
     if follows.is_some() && !log.iter().any(|logged| Some(logged.number) == follows && !logged.followed) {
         return Err(already_settled());
     }
-    let mut unsettled = log.iter().filter(|logged| is_interrupted(logged) && Some(logged.number) != follows);
+    let is_recovery = plan.follows.as_ref().is_some_and(|earlier| !earlier.finished);
+    let mut unsettled = log.iter().filter(|logged| is_interrupted(logged) && !is_recovery);
     if let Some(stopped) = unsettled.find(|logged| logged.restore.project.overlaps(&plan.preview.project)) {
         let RestoreRow { subject, project, .. } = &stopped.restore;
         let message = format!(

@@ -7,6 +7,7 @@ use super::draft::Draft;
 use crate::disk::Found;
 use crate::disk::sqlite::{COMPANIONS, HEADER};
 use crate::model::{AbsPath, RelPath, State};
+use crate::vault::Step;
 
 /// Keeps the first bytes that are written to it.
 #[derive(Default)]
@@ -34,17 +35,23 @@ pub(super) fn database_of(path: &RelPath) -> RelPath {
     COMPANIONS.iter().find_map(|suffix| path.without_suffix(suffix)).unwrap_or_else(|| path.clone())
 }
 
+fn companions_of(database: &RelPath) -> [RelPath; 3] {
+    COMPANIONS.map(|suffix| database.with_suffix(suffix))
+}
+
 impl Draft<'_> {
-    pub fn keep_databases_whole(&mut self) {
+    /// Drops the steps of any database that is in use or cannot be restored whole. Returns the other databases.
+    pub fn keep_databases_whole(&mut self) -> Vec<RelPath> {
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
-        let databases: BTreeSet<RelPath> = self.steps.keys().map(database_of).collect();
-        for database in databases {
+        let mut whole = Vec::new();
+        for database in self.steps.keys().map(database_of).collect::<BTreeSet<_>>() {
             let was_skipped = |path: &RelPath| skipped.contains(&self.tree.path().join(path));
             let is_involved =
                 |path: &RelPath| self.steps.contains_key(path) || was_skipped(path) || self.tree.kind(path).is_some();
-            let companions: Vec<RelPath> =
-                COMPANIONS.iter().map(|suffix| database.with_suffix(suffix)).filter(is_involved).collect();
-            if companions.is_empty() || !is_involved(&database) {
+            let companions: Vec<RelPath> = companions_of(&database).into_iter().filter(is_involved).collect();
+            // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
+            let has_log = companions.iter().any(|companion| !companion.as_str().ends_with("-journal"));
+            if !(is_involved(&database) && (has_log || self.has_header(&database))) {
                 continue;
             }
             let live = companions.iter().find(|companion| self.is_live(companion));
@@ -58,34 +65,42 @@ impl Draft<'_> {
                 (None, Some(lost)) => {
                     format!("it is part of one SQLite database with {}, which was skipped", lost.name())
                 }
-                (None, None) => continue,
+                (None, None) => {
+                    whole.push(database);
+                    continue;
+                }
             };
-            // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
-            if companions.iter().any(|companion| !companion.as_str().ends_with("-journal"))
-                || self.has_header(&database)
-            {
-                companions.iter().chain([&database]).for_each(|part| self.skip_step(part, &reason));
+            companions.iter().chain([&database]).for_each(|part| self.skip_step(part, &reason));
+        }
+        whole
+    }
+
+    /// Gives each part that would not change an idle step, so that it is saved with the others, and so that a program
+    /// which opens the database after the plan was made stops the restore.
+    pub fn hold_other_parts(&mut self, database: &RelPath) {
+        let parts: Vec<RelPath> = companions_of(database).into_iter().chain([database.clone()]).collect();
+        if parts.iter().any(|part| self.steps.contains_key(part)) {
+            for path in parts {
+                if let Ok(Found::Is(state)) = self.tree.look(&path) {
+                    self.steps.entry(path.clone()).or_insert(Step { path, before: state, after: state });
+                }
             }
         }
     }
 
     /// A companion that is just as an earlier restore left it has not been opened by any program since.
     fn is_live(&self, companion: &RelPath) -> bool {
-        self.tree.kind(companion).is_some()
-            && !self
-                .expected
-                .get(companion)
-                .is_some_and(|expected| self.tree.look(companion).ok() == Some(Found::Is(*expected)))
+        let is_as_left = |expected: &State| self.tree.look(companion).ok() == Some(Found::Is(*expected));
+        self.tree.kind(companion).is_some() && !self.expected.get(companion).is_some_and(is_as_left)
     }
 
-    fn has_header(&mut self, database: &RelPath) -> bool {
-        let (mut live, mut new) = (Header::default(), Header::default());
+    /// Now, or once restored.
+    fn has_header(&self, database: &RelPath) -> bool {
+        let mut live = Header::default();
         if let Ok(file) = self.tree.open_file(database) {
             let _ = io::copy(&mut file.take(HEADER.len() as u64), &mut live);
         }
-        if let Some(State::File { content, .. }) = self.steps.get(database).map(|step| step.after) {
-            let _ = self.read_new(content, &mut new);
-        }
-        live.is_sqlite() || new.is_sqlite()
+        let new = self.steps.get(database).and_then(|step| step.after.content());
+        live.is_sqlite() || new.is_some_and(|content| self.sqlite_contents.contains(&content))
     }
 }

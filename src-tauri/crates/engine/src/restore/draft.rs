@@ -1,8 +1,9 @@
 //! A plan in the making: takes in what each path should become, and keeps the steps that are needed and allowed.
 
-use std::collections::{BTreeMap, HashMap};
-use std::io::{self, Write};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io;
 
+use super::databases::Header;
 use super::{Plan, Preview, modes};
 use crate::capture::cannot_save;
 use crate::disk::{Found, Kind, Tree};
@@ -19,11 +20,11 @@ pub(super) struct Draft<'a> {
     pub expected: HashMap<RelPath, State>,
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
-    warnings: Vec<Remark>,
+    pub warnings: Vec<Remark>,
+    /// Those of the new contents that are SQLite databases.
+    pub sqlite_contents: HashSet<Content>,
     project: AbsPath,
     fences: &'a Fences,
-    /// Where the bytes of a state from the restore log are.
-    vault: Option<&'a Vault>,
     copies: HashMap<Content, Copy>,
     /// Whether each folder that has been looked at is a git directory.
     git_folders: HashMap<RelPath, bool>,
@@ -31,13 +32,7 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// Paths are walked from `anchor` without following links.
-    pub fn new(
-        history: &'a History,
-        fences: &'a Fences,
-        vault: Option<&'a Vault>,
-        anchor: &AbsPath,
-        project: &AbsPath,
-    ) -> Result<Self> {
+    pub fn new(history: &'a History, fences: &'a Fences, anchor: &AbsPath, project: &AbsPath) -> Result<Self> {
         Ok(Self {
             tree: Tree::open_nearest(anchor, &history.hashes).map_err(|error| Error::io("open", anchor, &error))?,
             contents: Contents::new(history, fences),
@@ -48,7 +43,7 @@ impl<'a> Draft<'a> {
             warnings: Vec::new(),
             project: project.clone(),
             fences,
-            vault,
+            sqlite_contents: HashSet::new(),
             copies: HashMap::new(),
             git_folders: HashMap::new(),
         })
@@ -100,8 +95,10 @@ impl<'a> Draft<'a> {
             return Ok(());
         }
         // Read in full now, so that the plan promises nothing that the store cannot give.
-        match self.contents.read(copy, &mut io::sink()) {
+        let mut header = Header::default();
+        match self.contents.read(copy, &mut header) {
             Ok(content) => {
+                self.sqlite_contents.extend(header.is_sqlite().then_some(content));
                 self.copies.insert(content, copy.clone());
                 self.add(path, Step { path: relative, before, after: state(content) });
             }
@@ -110,29 +107,33 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Wants exactly this state, whose bytes are in the vault, at `path`.
-    pub fn want_state(&mut self, path: &AbsPath, after: State, expected: Option<State>) -> Result<()> {
-        let Some((relative, before)) = self.look(path)? else { return Ok(()) };
-        self.expected.extend(expected.map(|expected| (relative.clone(), expected)));
-        if after == State::Absent && before.content().is_some() && expected.is_some_and(|expected| expected.is_folder())
-        {
-            self.left.push(Remark::new(path.clone(), "it has taken the place of a folder that the restore made"));
-        } else if !after.matches(&before) {
-            match after.content().map(|content| self.read_new(content, &mut io::sink())) {
-                Some(Err(reason)) => self.skip(path, reason),
-                _ => self.add(path, Step { path: relative, before, after }),
-            }
+    pub fn want_absent(&mut self, path: &AbsPath) -> Result<()> {
+        if let Some((relative, before)) = self.look(path)? {
+            self.add(path, Step { path: relative, before, after: State::Absent });
         }
         Ok(())
     }
 
-    /// Reads a content that a step would write.
-    pub fn read_new(&mut self, content: Content, out: &mut dyn Write) -> Result<(), String> {
-        match (self.copies.get(&content), self.vault) {
-            (Some(copy), _) => self.contents.read(copy, out).map(drop),
-            (None, Some(vault)) => vault.read_blob(content.hash, out).map_err(|error| cause(&error)),
-            (None, None) => Err("its copy is missing".into()),
+    /// Wants the `after` of a step from the restore log at `path`, and expects to find its `before`.
+    pub fn want_logged(&mut self, path: &AbsPath, wanted: &Step, vault: &Vault, was_interrupted: bool) -> Result<()> {
+        let Some((relative, before)) = self.look(path)? else { return Ok(()) };
+        self.expected.insert(relative.clone(), wanted.before);
+        let (after, mut header) = (wanted.after, Header::default());
+        let is_users_own = before.content().is_some() && before != wanted.before;
+        if after.matches(&before) {
+            return Ok(());
+        } else if is_users_own && was_interrupted {
+            // The log cannot say whether the restore ever reached it.
+            self.skip(path, "it has been changed since the restore was interrupted, so it is left as it is");
+        } else if is_users_own && after == State::Absent && wanted.before.is_folder() {
+            self.left.push(Remark::new(path.clone(), "it has taken the place of a folder that the restore made"));
+        } else if let Some(Err(error)) = after.content().map(|content| vault.read_blob(content.hash, &mut header)) {
+            self.skip(path, cause(&error));
+        } else {
+            self.sqlite_contents.extend(after.content().filter(|_| header.is_sqlite()));
+            self.add(path, Step { path: relative, before, after });
         }
+        Ok(())
     }
 
     fn add(&mut self, path: &AbsPath, step: Step) {
@@ -179,12 +180,13 @@ impl<'a> Draft<'a> {
     }
 
     pub fn into_plan(mut self, action: Action, origin: &AbsPath, follows: Option<Logged>) -> Plan {
-        self.keep_databases_whole();
+        let databases = self.keep_databases_whole();
         self.refuse_colliding_names();
         self.settle_folders();
         if follows.is_none() {
             self.warn();
         }
+        databases.iter().for_each(|database| self.hold_other_parts(database));
         self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         self.left.sort_by(|a, b| a.path.cmp(&b.path));
 
@@ -194,6 +196,7 @@ impl<'a> Draft<'a> {
             plan: String::new(),
             action,
             subject: String::new(),
+            snapshot: None,
             project: self.project,
             write: Vec::new(),
             create: Vec::new(),
@@ -209,6 +212,9 @@ impl<'a> Draft<'a> {
         for step in self.steps.values() {
             let path = anchor.join(&step.path);
             id.add(path.as_str()).add(step.before.fingerprint()).add(step.after.fingerprint());
+            if step.is_idle() {
+                continue;
+            }
             if self.expected.get(&step.path).is_some_and(|expected| !expected.matches(&step.before)) {
                 preview.changed.push(path.clone());
             }
@@ -224,6 +230,15 @@ impl<'a> Draft<'a> {
             !(preview.changed.is_empty() && preview.skipped.is_empty() && preview.warnings.is_empty())
                 || (follows.is_none() && !preview.delete.is_empty());
         let steps = self.steps.into_values().collect();
-        Plan { preview, anchor, origin: origin.clone(), steps, logged: None, copies: self.copies, follows }
+        Plan {
+            preview,
+            anchor,
+            origin: origin.clone(),
+            steps,
+            logged: None,
+            copies: self.copies,
+            follows,
+            is_partial: false,
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::Plan;
 use super::draft::Draft;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Action, Phase, State};
+use crate::model::{AbsPath, Action, Phase, Remark};
 use crate::vault::{Logged, RestoreLock, Step, Vault};
 
 #[derive(Debug, Clone, Serialize)]
@@ -20,6 +20,8 @@ pub struct LoggedRestore {
     pub action: Action,
     pub subject: String,
     pub project: AbsPath,
+    /// The snapshot that holds what it replaced.
+    pub pre_restore: Option<String>,
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
 }
@@ -42,6 +44,7 @@ impl From<&Logged> for LoggedRestore {
             action: restore.action,
             subject: restore.subject.clone(),
             project: restore.project.clone(),
+            pre_restore: restore.pre_restore.clone(),
             time: restore.time,
         }
     }
@@ -102,12 +105,15 @@ pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
     let action = if earlier.restore.action == Action::Undo { Action::Redo } else { Action::Undo };
     let wanted = steps.iter().map(|step| Step { path: step.path.clone(), before: step.after, after: step.before });
     let plan = plan(history, &vault, &earlier, action, &wanted.collect::<Vec<_>>())?;
-    // Logging it as reversed would use up the way back, with nothing to show for it.
-    if let Some(skipped) = plan.preview.skipped.first().filter(|_| plan.steps.is_empty() && earlier.finished) {
-        let message = format!("Cannot put {} back: {}. Nothing was changed.", skipped.path, skipped.reason);
-        return Err(Error::at(Code::Refused, &skipped.path, message));
+    match plan.preview.skipped.first() {
+        Some(Remark { path, reason }) if plan.steps.is_empty() && earlier.finished => {
+            let saved = earlier.restore.pre_restore.map(|id| format!(" What was there before is in snapshot {id}."));
+            let message =
+                format!("Cannot put {path} back: {reason}. Nothing was changed.{}", saved.unwrap_or_default());
+            Err(Error::at(Code::Refused, path, message))
+        }
+        skipped => Ok(Plan { is_partial: skipped.is_some(), ..plan }),
     }
-    Ok(plan)
 }
 
 pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
@@ -117,15 +123,13 @@ pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
     }
     let mut plan = plan(history, &vault, &earlier, earlier.restore.action, &steps)?;
 
-    // One undo must go back to before the interrupted restore began, except where the user has edited since.
+    // One undo must go back to before the interrupted restore began.
     let rebased =
         |step: Step| Some(Step { path: earlier.restore.anchor.join(&step.path).relative_to(&plan.anchor)?, ..step });
     let mut logged: BTreeMap<_, Step> =
         steps.into_iter().filter_map(rebased).map(|step| (step.path.clone(), step)).collect();
     for step in &plan.steps {
-        if step.before != State::Absent || !logged.contains_key(&step.path) {
-            logged.insert(step.path.clone(), step.clone());
-        }
+        logged.entry(step.path.clone()).or_insert_with(|| step.clone());
     }
     plan.logged = Some(logged.into_values().collect());
     Ok(plan)
@@ -143,11 +147,16 @@ fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
 /// Wants each step's `after`, and expects to find its `before`.
 fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: &[Step]) -> Result<Plan> {
     let (fences, restore) = (history.fences()?, &earlier.restore);
-    let mut draft = Draft::new(history, &fences, Some(vault), &restore.anchor, &restore.project)?;
+    let mut draft = Draft::new(history, &fences, &restore.anchor, &restore.project)?;
     for (done, step) in wanted.iter().enumerate() {
         let path = restore.anchor.join(&step.path);
         history.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
-        draft.want_state(&path, step.after, Some(step.before))?;
+        draft.want_logged(&path, step, vault, !earlier.finished)?;
+    }
+    if !restore.project.to_path().exists() && !draft.steps.is_empty() {
+        let reason = "this folder is gone, and would be made again; if it has moved, restore the pre-restore snapshot into \
+                      its new place instead";
+        draft.warnings.push(Remark::new(restore.project.clone(), reason));
     }
     Ok(draft.into_plan(action, &restore.origin, Some(earlier.clone())))
 }

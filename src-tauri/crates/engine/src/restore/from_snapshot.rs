@@ -1,6 +1,6 @@
 //! Planning the restore of a snapshot, or of some paths in it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::databases::{Header, database_of};
 use super::draft::Draft;
@@ -8,7 +8,7 @@ use super::{Destination, Plan, RestoreRequest, purge};
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, Covered, History, Side, is_named, not_in_snapshot};
-use crate::model::{AbsPath, Action, Phase, RelPath, SnapshotRef};
+use crate::model::{AbsPath, Action, Phase, RelPath, Remark, SnapshotRef};
 
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
     if request.snapshot.id == SnapshotRef::LATEST {
@@ -27,12 +27,17 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         entries.iter().map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, indexed))).collect();
 
     let (folder, new_name) = destination(&request.destination, project)?;
-    let mut draft = Draft::new(history, &fences, None, &folder, &folder)?;
+    let mut draft = Draft::new(history, &fences, &folder, &folder)?;
     let mut names = request.paths.clone();
     if new_name.is_none() {
         names.extend(request.paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)));
     }
-    let chosen: Vec<(&AbsPath, &Side)> = entries.iter().filter(|(path, _)| is_named(&names, path)).collect();
+    let mut chosen: Vec<(&AbsPath, &Side)> = entries.iter().filter(|(path, _)| is_named(&names, path)).collect();
+    let mut stores = BTreeSet::new();
+    chosen.retain(|(path, _)| covered.store_around(path, &names).map(|store| stores.insert(store)).is_none());
+    draft.left.extend(
+        stores.into_iter().map(|store| Remark::new(store, "it is a store of snapshots, which a restore never changes")),
+    );
     let is_matched = |name: &AbsPath| {
         chosen.iter().any(|(path, _)| name.contains(path))
             || (request.purge && covered.includes(name) && name.to_path().symlink_metadata().is_ok())
@@ -72,6 +77,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
 
     let mut plan = draft.into_plan(Action::Restore, project, None);
+    plan.preview.snapshot = Some(snapshot.snapshot.clone());
     if let (Some(shown), [path]) = (&request.shown, &request.paths[..])
         && plan.steps.iter().any(|step| plan.anchor.join(&step.path) == *path && step.before.fingerprint() != *shown)
     {

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::history::Copy;
-use crate::model::{AbsPath, Action, Content, Remark, State};
+use crate::model::{AbsPath, Action, Content, Remark, Snapshot, State};
 use crate::vault::{Logged, Step};
 
 /// A restore, worked out in full and not yet begun.
@@ -21,6 +21,8 @@ pub struct Plan {
     pub(super) copies: HashMap<Content, Copy>,
     /// The restore that this one reverses or finishes.
     pub(super) follows: Option<Logged>,
+    /// It reverses only part of `follows`, which therefore stays to be reversed again.
+    pub(super) is_partial: bool,
 }
 
 impl Plan {
@@ -39,6 +41,8 @@ pub struct Preview {
     pub action: Action,
     /// "src/cart.js", "3 files".
     pub subject: String,
+    /// What is restored; `None` for an undo, redo or recovery.
+    pub snapshot: Option<Snapshot>,
     /// The folder that is written to.
     pub project: AbsPath,
     /// Files and links.

@@ -6,7 +6,7 @@ use super::draft::Draft;
 use crate::disk::{IgnoreRules, Kind};
 use crate::error::{Code, Error, Result};
 use crate::history::{Covered, History, Side, is_named};
-use crate::model::{AbsPath, RelPath, Remark, State, fold};
+use crate::model::{AbsPath, RelPath, Remark, fold};
 
 pub(super) fn settle_extras(
     draft: &mut Draft<'_>,
@@ -29,28 +29,47 @@ pub(super) fn settle_extras(
     let mut is_ignored = |path: &AbsPath, is_folder: bool| -> Result<bool> {
         Ok(rules[0].ignores(project, path, is_folder)? || rules[1].ignores(project, path, is_folder)?)
     };
-    let mut emptied = BTreeSet::new();
-    for path in files {
-        if is_ignored(path, false)? {
-            draft.left.push(Remark::new(path.clone(), "the ignore rules match it, so a purge spares it"));
-        } else {
-            draft.want_state(path, State::Absent, None)?;
-            emptied.extend(path.ancestors().skip(1).take_while(|folder| folder != project));
-        }
-    }
-
-    // No store records folders, so one that is empty already may have been there all along, unless it is in the way.
     let holds_entries = |folder: &AbsPath| {
         let mut beneath =
             entries.range(AbsPath::from_stored(folder.as_prefix())..).take_while(|(path, _)| folder.contains(path));
         beneath.any(|(_, side)| !matches!(side, Side::Absent(_)))
     };
+    let folders_of = |path: &AbsPath| path.ancestors().skip(1).take_while(|folder| folder != project);
+    let is_new_repository = |folder: AbsPath| !holds_entries(&folder) && folder.to_path().join(".git").exists();
+
+    let (mut doomed, mut ignoring) = (Vec::new(), HashSet::new());
+    for path in files {
+        if is_ignored(path, false)? {
+            ignoring.extend(path.ancestors());
+            draft.left.push(Remark::new(path.clone(), "the ignore rules match it, so a purge spares it"));
+        } else if folders_of(path).any(is_new_repository) {
+            draft
+                .left
+                .push(Remark::new(path.clone(), "it is in a repository that was added since, so a purge spares it"));
+        } else {
+            doomed.push(path);
+        }
+    }
+    let mut emptied = BTreeSet::new();
+    for path in doomed {
+        // Without its rules, the next purge or commit would take what this one spared.
+        if path.name() == ".gitignore" && path.parent().is_some_and(|folder| ignoring.contains(&folder)) {
+            draft
+                .left
+                .push(Remark::new(path.clone(), "it may be what keeps other files ignored, so a purge spares it"));
+        } else {
+            draft.want_absent(path)?;
+            emptied.extend(folders_of(path));
+        }
+    }
+
+    // No store records folders, so one that is empty already may have been there all along, unless it is in the way.
     let in_the_way = extras.iter().filter(|(path, kind)| **kind == Kind::Folder && is_beneath_a_file(path, entries));
     emptied.extend(in_the_way.map(|(path, _)| path.clone()));
     for folder in emptied {
         let is_replaced = matches!(entries.get(&folder), Some(Side::Present(_) | Side::Unavailable { .. }));
         if is_named(names, &folder) && !is_replaced && !holds_entries(&folder) && !is_ignored(&folder, true)? {
-            draft.want_state(&folder, State::Absent, None)?;
+            draft.want_absent(&folder)?;
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
+use super::databases::database_of;
 use crate::capture::{self, Saved};
 use crate::disk::{Found, Kind, Staged, Tree, Writer};
 use crate::error::{Error, Result};
@@ -18,13 +19,9 @@ pub(super) struct Stopped {
 
 /// Takes its steps from `saved`, so nothing can be written that the vault does not hold.
 pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &Saved) -> Result<(), Stopped> {
-    let mut job = Job {
-        history,
-        tree,
-        steps: saved.steps(),
-        id: &saved.restore().id,
-        writer: Writer::new(tree, &history.context),
-    };
+    let (idle, steps) = saved.steps().iter().partition(|step| step.is_idle());
+    let mut job =
+        Job { history, tree, steps, idle, id: &saved.restore().id, writer: Writer::new(tree, &history.context) };
     let staged =
         job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
     job.switch(&staged).map_err(|error| job.stop(error, true))
@@ -34,7 +31,8 @@ struct Job<'a> {
     history: &'a History,
     tree: &'a Tree,
     /// Folders before what is in them.
-    steps: &'a [Step],
+    steps: Vec<&'a Step>,
+    idle: Vec<&'a Step>,
     id: &'a str,
     writer: Writer<'a>,
 }
@@ -47,7 +45,7 @@ impl<'a> Job<'a> {
     /// The bytes come from the vault, which checks them against their hash on the way.
     fn stage(&self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
         let mut staged = HashMap::new();
-        for (done, Step { path, after, .. }) in self.steps.iter().enumerate() {
+        for (done, Step { path, after, .. }) in self.steps.iter().copied().enumerate() {
             self.history.progress(Phase::Writing, done, Some(self.steps.len()), || Some(self.tree.path().join(path)));
             if let Some(content) = after.content() {
                 let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
@@ -71,7 +69,13 @@ impl<'a> Job<'a> {
     }
 
     fn check_all(&self) -> Result<()> {
-        self.steps.iter().try_for_each(|step| self.check(&step.path, &step.before))
+        self.steps.iter().chain(&self.idle).try_for_each(|step| self.check(&step.path, &step.before))
+    }
+
+    fn check_with_its_database(&self, path: &RelPath, planned: &State) -> Result<()> {
+        let mut other_parts = self.idle.iter().filter(|step| database_of(&step.path) == database_of(path));
+        other_parts.try_for_each(|step| self.check(&step.path, &step.before))?;
+        self.check(path, planned)
     }
 
     /// Each file is checked once more just before it goes. A write in the instant between that and the rename is lost
@@ -80,7 +84,7 @@ impl<'a> Job<'a> {
         let is_replaced_by_rename = |step: &Step| step.before.content().is_some() && step.after.content().is_some();
         for step in self.steps.iter().rev().filter(|step| step.before != State::Absent && !is_replaced_by_rename(step))
         {
-            self.check(&step.path, &step.before)?;
+            self.check_with_its_database(&step.path, &step.before)?;
             let removed = if step.before.is_folder() {
                 self.writer.remove_folder(&step.path)
             } else {
@@ -92,13 +96,16 @@ impl<'a> Job<'a> {
                 removed => removed.map_err(|error| self.failure("remove", &step.path, &error))?,
             }
         }
-        for step in self.steps {
+        for step in &self.steps {
             if let State::Folder { mode } = step.after {
                 self.writer
                     .create_folder(&step.path, mode)
                     .map_err(|error| self.failure("make the folder", &step.path, &error))?;
             } else if let Some(file) = staged.get(&step.path) {
-                self.check(&step.path, if is_replaced_by_rename(step) { &step.before } else { &State::Absent })?;
+                self.check_with_its_database(
+                    &step.path,
+                    if is_replaced_by_rename(step) { &step.before } else { &State::Absent },
+                )?;
                 self.writer
                     .put_in_place(file, &step.path)
                     .map_err(|error| self.failure("replace", &step.path, &error))?;
@@ -111,6 +118,10 @@ impl<'a> Job<'a> {
         let with_bytes = self.steps.iter().filter(|step| step.after.content().is_some());
         let leftovers = with_bytes.filter(|step| self.writer.discard(&step.path, self.id).is_err()).count();
         // A call that reported failure may still have taken effect, so the disk is asked.
-        Stopped { error, left_no_trace: leftovers == 0 && (!had_begun || self.check_all().is_ok()) }
+        Stopped {
+            error,
+            left_no_trace: leftovers == 0
+                && (!had_begun || self.steps.iter().all(|step| self.check(&step.path, &step.before).is_ok())),
+        }
     }
 }

@@ -43,6 +43,9 @@ pub(crate) trait Source: Sync {
 }
 
 pub(crate) trait Reader {
+    /// Makes sure that a copy is still there, as cheaply as can be.
+    fn probe(&mut self, stored: &Stored) -> io::Result<()>;
+
     /// Writes a copy's bytes to `out`. It may find out that they were wrong, and fail, only at the end.
     /// The error completes "It is unavailable: …".
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()>;

@@ -90,6 +90,10 @@ fn held(state: &State) -> Held {
 }
 
 impl Reader for Vault {
+    fn probe(&mut self, stored: &Stored) -> io::Result<()> {
+        self.find_blob(stored.locator.parse().map_err(io::Error::other)?).map(drop)
+    }
+
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
         self.read_blob(stored.locator.parse().map_err(io::Error::other)?, out)
     }

@@ -56,3 +56,30 @@ fn a_database_whose_log_is_lost_is_not_restored_without_it() {
     );
     assert!(!world.exists("p/app.db"));
 }
+
+#[test]
+fn restoring_only_a_log_saves_the_database_that_it_will_change() {
+    let world = World::new();
+    let snapshot = world.backup("p", &[("app.db", DATABASE), ("app.db-wal", "recent rows")]);
+    world.write("p/app.db", DATABASE);
+    assert_eq!(world.names(&world.restore(&snapshot).written), ["p/app.db-wal"]);
+
+    world.write("p/app.db", format!("{DATABASE} with the log folded in"));
+    world.remove("p/app.db-wal");
+    world.undo();
+    assert_eq!(world.read("p/app.db"), DATABASE);
+}
+
+#[test]
+fn what_an_undo_had_to_skip_is_what_the_next_undo_takes_up() {
+    let world = World::new();
+    world.restore(&world.backup("p", &[("earlier.txt", "good")]));
+    ["p/a.txt", "p/app.db"].iter().for_each(|path| world.write(path, "live"));
+    world.restore(&world.backup("p", &[("a.txt", "good"), ("app.db", DATABASE)]));
+    world.write("p/app.db-wal", "in use");
+    assert_eq!(world.names(&world.undo().written), ["p/a.txt"]);
+
+    world.remove("p/app.db-wal");
+    assert_eq!(world.names(&world.undo().written), ["p/app.db"]);
+    assert_eq!(world.names(&world.undo().deleted), ["p/earlier.txt"]);
+}

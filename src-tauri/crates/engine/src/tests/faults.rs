@@ -123,19 +123,20 @@ fn recovery_that_is_itself_interrupted_can_be_finished() {
 }
 
 #[test]
-fn an_interrupted_restore_blocks_only_its_own_project_and_finishing_saves_edits_made_since() {
-    let world = World::new();
-    let snapshot = world.backup("p", &[("a", "good"), ("b", "good")]);
-    ["p/a", "p/b"].iter().for_each(|path| world.write(path, "damaged"));
-    interrupt_at_second_rename(&world, &world.plan(&snapshot));
-    world.write("p/b", "new work");
+fn an_interrupted_restore_blocks_only_its_own_project_and_settling_it_leaves_edits_made_since() {
+    for (request, settled) in [(Request::Finish as fn(i64) -> Request, "good"), (Request::Reverse, "damaged")] {
+        let world = World::new();
+        let snapshot = world.backup("p", &[("a", "good"), ("b", "good")]);
+        ["p/a", "p/b"].iter().for_each(|path| world.write(path, "damaged"));
+        interrupt_at_second_rename(&world, &world.plan(&snapshot));
+        world.write("p/b", "new work");
 
-    assert_eq!(failure(world.engine.apply(&world.plan(&snapshot))).code, Code::Interrupted);
-    world.restore(&world.backup("other", &[("a", "good")]));
-    world.recover(Request::Finish).unwrap();
-    assert_eq!([world.read("p/a"), world.read("p/b")], ["good", "good"]);
-    world.undo();
-    assert_eq!([world.read("p/a"), world.read("p/b")], ["damaged", "new work"]);
+        assert_eq!(failure(world.engine.apply(&world.plan(&snapshot))).code, Code::Interrupted);
+        world.restore(&world.backup("other", &[("a", "good")]));
+        assert_lines(&world.remarks(&world.recover(request).unwrap().skipped), &["p/b…changed since"]);
+        assert_eq!([world.read("p/a"), world.read("p/b")], [settled, "new work"]);
+        assert!(world.engine.interrupted().unwrap().is_empty());
+    }
 }
 
 #[test]
@@ -158,6 +159,19 @@ fn everything_is_saved_then_staged_and_synced_before_the_first_rename_and_folder
         *seen.lock().unwrap(),
         ["create", "write", "sync", "create", "write", "sync", "rename", "rename", "sync folder"]
     );
+}
+
+#[test]
+fn a_database_that_is_opened_in_mid_restore_is_not_swapped_under_its_log() {
+    for moment in ["sync", "rename"] {
+        let world = World::new();
+        let snapshot = world.backup("p", &[("a", "good"), ("app.db", "SQLite format 3\0 old")]);
+        world.write("p/app.db", "SQLite format 3\0 live");
+        let log = world.path("p/app.db-wal");
+        world.on_operation(move |operation| if operation == moment { std::fs::write(&log, "a row") } else { Ok(()) });
+        assert_eq!(failure(world.engine.apply(&world.plan(&snapshot))).path, Some(world.abs("p/app.db-wal")));
+        assert_eq!(world.read("p/app.db"), "SQLite format 3\0 live");
+    }
 }
 
 #[test]

@@ -137,6 +137,42 @@ fn a_view_in_place_of_a_table_is_never_run() {
 }
 
 #[test]
+fn a_pipe_beside_the_journal_is_reported_and_not_waited_on() {
+    let world = World::new();
+    two_files(&world);
+    let pipe = world.path("p/.preimage/journal.db-journal");
+    assert!(std::process::Command::new("mkfifo").arg(pipe).status().unwrap().success());
+    assert!(world.list("p").is_empty());
+    assert_lines(&world.problems(), &["journal.db…not a regular file"]);
+}
+
+#[test]
+fn copies_of_another_store_stay_out_of_the_way_unless_asked_for() {
+    let world = World::new();
+    let copy = format!("p/.backups/{}/a.txt", world.backup("p", &[("a.txt", "older")]).id);
+    let snapshot = two_files(&world);
+    world.remove("p/.backups");
+    assert_eq!(world.statuses(&snapshot), ["a.txt Modified", "b.txt Modified"]);
+    let report = world.restore(&snapshot);
+    assert_eq!((report.written.len(), report.skipped.len(), world.exists("p/.backups")), (2, 0, false));
+    assert_lines(&world.remarks(&report.left), &["p/.backups: …a store"]);
+    assert_eq!(world.cat(&snapshot, &copy).unwrap(), "older");
+}
+
+#[test]
+fn a_plain_number_is_a_checkpoint_of_this_project_and_never_the_start_of_anothers_id() {
+    let world = World::new();
+    two_files(&world);
+    assert_eq!(world.cat(&SnapshotRef::new("1", world.abs("p")), "p/a.txt").unwrap(), "good a");
+    (0..200).for_each(|_| drop(world.backup("other", &[("a.txt", "good")])));
+    let listed = world.list("other");
+    let id = &listed.iter().find(|other| other.id[..4].parse::<u32>().is_ok_and(|number| number > 20)).unwrap().id;
+    for short in [&id[..3], &id[..4]] {
+        assert_eq!(failure(world.plan_with(&SnapshotRef::new(short, world.abs("p")), |_| {})).code, Code::NotFound);
+    }
+}
+
+#[test]
 fn a_reused_number_gets_a_new_id() {
     let world = World::new();
     let snapshot = two_files(&world);

@@ -122,3 +122,15 @@ fn our_own_folders_inside_a_project_are_neither_restored_nor_purged() {
     assert_eq!((world.names(&report.written), report.deleted.len()), (vec!["p/a.txt".to_owned()], 0));
     assert_eq!(world.engine.check().unwrap().restores, 3);
 }
+
+#[test]
+fn a_second_purge_spares_what_the_first_did_and_a_new_repository_stays_whole() {
+    let world = World::new();
+    world.write("p/a.txt", "good");
+    let snapshot = world.checkpoint("p");
+    ["p/.gitignore", "p/.env", "p/clone/.git/HEAD", "p/clone/code"].iter().for_each(|path| world.write(path, ".env"));
+    let before = world.tree("p");
+    for _ in 0..2 {
+        assert_eq!((world.purge(&snapshot).left.len(), &world.tree("p")), (3, &before));
+    }
+}

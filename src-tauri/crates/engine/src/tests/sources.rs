@@ -87,6 +87,26 @@ fn a_project_that_moved_and_left_a_link_is_listed_once() {
 }
 
 #[test]
+fn a_copy_that_is_lost_after_it_was_hashed_is_not_listed_as_present_and_a_scan_reports_it() {
+    for_each_source(|world, take, folder| {
+        world.write("p/a.txt", "one");
+        let snapshot = take(&world, "p");
+        world.list("p");
+        let states = || {
+            Vec::from_iter(world.engine.versions(&world.abs("p/a.txt")).unwrap().iter().map(|version| version.state))
+        };
+        assert_eq!(states(), [Presence::Present]);
+        match folder {
+            ".backups" => world.remove(&format!("p/.backups/{}/a.txt", snapshot.id)),
+            _ => world.journal("p").execute_batch("DELETE FROM blobs").unwrap(),
+        }
+        assert_eq!(states(), [Presence::Unavailable]);
+        world.engine.scan().unwrap();
+        assert_lines(&world.problems(), &["a.txt…missing"]);
+    });
+}
+
+#[test]
 fn a_removed_store_leaves_the_index() {
     for_each_source(|world, take, folder| {
         world.write("p/a.txt", "one");

@@ -91,7 +91,7 @@ fn undo_rebuilds_a_project_that_was_deleted_outright() {
     let world = World::new();
     world.restore(&versions(&world, &["one"])[0]);
     world.remove("p");
-    world.undo();
+    assert_lines(&world.remarks(&world.undo().warnings), &["p: …is gone"]);
     assert_eq!(world.read("p/a.txt"), "damaged");
 }
 

@@ -7,7 +7,7 @@ use super::world::*;
 struct Watcher {
     engine: Engine,
     events: Receiver<Event>,
-    _watch: Watch,
+    watch: Watch,
 }
 
 impl Watcher {
@@ -16,7 +16,7 @@ impl Watcher {
         world.engine.add_root(&world.path("w")).unwrap();
         let (sender, events) = mpsc::channel();
         let engine = Engine::open(world.context.clone(), move |event| drop(sender.send(event)));
-        let watcher = Self { _watch: engine.watch(), engine, events };
+        let watcher = Self { watch: engine.watch(), engine, events };
         watcher.wait_for(1);
         // Only a change that the watches themselves noticed proves that they are in place.
         let is_watched = (0..300).any(|_| {
@@ -28,11 +28,11 @@ impl Watcher {
         watcher
     }
 
-    /// Gives up well before the slow timer would make up for a missed hint.
+    /// Gives up before any timer would make up for a missed hint.
     #[track_caller]
     fn wait_for(&self, snapshots: usize) {
         loop {
-            let event = self.events.recv_timeout(Duration::from_secs(30)).expect("the change was never announced");
+            let event = self.events.recv_timeout(Duration::from_secs(12)).expect("the change was never announced");
             if matches!(event, Event::HistoryChanged)
                 && self.engine.snapshots(&Filter::default(), 0, None).unwrap().len() == snapshots
             {
@@ -75,5 +75,14 @@ fn a_restore_by_another_process_is_announced_even_though_that_process_indexed_it
     let world = World::new();
     let watcher = Watcher::start(&world);
     world.restore(&SnapshotRef::new(world.list("w/p").remove(0).id, world.abs("w/p")));
+    watcher.wait_for(2);
+}
+
+#[test]
+fn a_projects_first_snapshot_is_found_when_the_user_comes_back() {
+    let world = World::new();
+    let watcher = Watcher::start(&world);
+    world.backup("w/never-seen", &[("a.txt", "first")]);
+    watcher.watch.review();
     watcher.wait_for(2);
 }

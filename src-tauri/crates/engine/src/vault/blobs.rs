@@ -44,14 +44,16 @@ impl Vault {
         })
     }
 
+    /// Its id and size.
+    pub fn find_blob(&self, hash: Hash) -> io::Result<(i64, u64)> {
+        let find = self.connection.prepare_cached("SELECT id, size FROM blobs WHERE hash = ?1");
+        let found = find.and_then(|mut find| find.query_row([hash.as_bytes()], |row| row.try_into()).optional());
+        found.map_err(io::Error::other)?.ok_or_else(|| io::Error::other("its copy is missing from the vault"))
+    }
+
     /// Writes a blob to `out`, and fails at the end if it does not match its hash.
     pub fn read_blob(&self, hash: Hash, out: &mut dyn Write) -> io::Result<()> {
-        let mut find =
-            self.connection.prepare_cached("SELECT id, size FROM blobs WHERE hash = ?1").map_err(io::Error::other)?;
-        let found: Option<(i64, u64)> =
-            find.query_row([hash.as_bytes()], |row| row.try_into()).optional().map_err(io::Error::other)?;
-        let (blob, size) = found.ok_or_else(|| io::Error::other("its copy is missing from the vault"))?;
-
+        let (blob, size) = self.find_blob(hash)?;
         let damaged = || io::Error::other("its copy in the vault is damaged");
         let sql = "SELECT data FROM chunks WHERE blob = ?1 ORDER BY number";
         let mut statement = self.connection.prepare_cached(sql).map_err(io::Error::other)?;

@@ -37,6 +37,13 @@ pub(crate) struct Step {
     pub after: State,
 }
 
+impl Step {
+    /// An idle step changes nothing. Its path is saved and watched along with the database that it is part of.
+    pub fn is_idle(&self) -> bool {
+        self.before == self.after
+    }
+}
+
 impl Vault {
     /// The blobs of both sides must be in the vault already. Call within [`Vault::durably`].
     pub fn log_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
@@ -82,10 +89,7 @@ impl Vault {
             self.run(|connection| {
                 let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
                 let snapshot: Option<i64> = connection.query_row(sql, [number], |row| row.get(0))?;
-                connection.execute(
-                    "DELETE FROM snapshots WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM restores WHERE pre_restore = ?1)",
-                    [snapshot],
-                )?;
+                connection.execute("DELETE FROM snapshots WHERE number = ?1", [snapshot])?;
                 connection.execute_batch(
                     "DELETE FROM blobs
                      WHERE NOT EXISTS (SELECT 1 FROM entries WHERE blob = blobs.id)

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use notify::event::ModifyKind;
 use notify::{EventKind, RecursiveMode};
 
-use super::Message;
 use super::folders::{Folders, WATCHES_EACH_FOLDER};
+use super::{Message, Search, problem_from};
 use crate::discover::{self, Sighting};
 use crate::error::Result;
 use crate::history::History;
@@ -23,12 +23,7 @@ const DISK_DELAY: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_secs(2);
 const REVIEW_INTERVAL: Duration = Duration::from_secs(60);
 
-pub(super) fn run(
-    history: &History,
-    hints: Sender<Message>,
-    messages: &Receiver<Message>,
-    searcher: &Sender<Recheck<'static>>,
-) {
+pub(super) fn run(history: &History, hints: Sender<Message>, messages: &Receiver<Message>, searcher: &Sender<Search>) {
     let mut keeper = Keeper {
         history,
         folders: Folders::new(hints),
@@ -55,7 +50,7 @@ pub(super) fn run(
         // The timers stand still while the machine sleeps, and the clock does not.
         if history.context.now().duration_since(waiting_since).unsigned_abs() > wait + REVIEW_INTERVAL {
             keeper.start_over();
-            let _ = searcher.send(Recheck::None);
+            let _ = searcher.send(Search::Routine);
         }
         keeper.do_what_is_due();
     }
@@ -191,9 +186,7 @@ impl Keeper<'_> {
                 format!("This folder is not fully watched, as {reason}. It is checked {pace}."),
             )
         });
-        let failure = outcome.err().map(|error| {
-            Problem::new(ProblemKind::Unreadable, error.path.as_ref().unwrap_or(&history.vault_path), &error.message)
-        });
+        let failure = outcome.err().map(|error| problem_from(history, &error));
         history.set_passing_problems("watch", unwatched.chain(failure).collect());
     }
 

@@ -3,19 +3,18 @@
 
 mod folders;
 mod keeper;
+mod searcher;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Sender};
 use std::thread;
-use std::time::Duration;
 
+use crate::error::Error;
 use crate::history::History;
-use crate::model::{Event, Problem, ProblemKind};
+use crate::model::{Problem, ProblemKind};
 use crate::sources::Recheck;
-
-/// How often the roots are searched for projects that are new.
-const SEARCH_INTERVAL: Duration = Duration::from_secs(15 * 60);
+use searcher::Search;
 
 enum Message {
     Hint(notify::Result<notify::Event>),
@@ -27,14 +26,15 @@ enum Message {
 /// Watches for as long as it lives.
 pub struct Watch {
     keeper: Sender<Message>,
-    searcher: Sender<Recheck<'static>>,
+    searcher: Sender<Search>,
     shared: Arc<Shared>,
 }
 
 #[derive(Default)]
 struct Shared {
     is_stopped: AtomicBool,
-    is_searching: AtomicBool,
+    /// How many searches the user is waiting for.
+    awaited: AtomicUsize,
 }
 
 impl Watch {
@@ -48,14 +48,14 @@ impl Watch {
         });
         thread::spawn({
             let (keeper, shared) = (watch.keeper.clone(), watch.shared.clone());
-            move || search_when_asked(&history, &requests, &keeper, &shared)
+            move || searcher::run(&history, &requests, &keeper, &shared)
         });
         watch
     }
 
     fn request(&self, recheck: Recheck<'static>) {
-        self.shared.is_searching.store(true, Ordering::SeqCst);
-        let _ = self.searcher.send(recheck);
+        self.shared.awaited.fetch_add(1, Ordering::SeqCst);
+        let _ = self.searcher.send(Search::Awaited(recheck));
     }
 
     /// Searches the roots and reads every snapshot again, in the background.
@@ -63,13 +63,14 @@ impl Watch {
         self.request(Recheck::All);
     }
 
-    /// Looks for changes in the stores that are known, without waiting for a hint or a timer.
+    /// Looks for changes and for new projects without waiting for a hint or a timer, as when the user comes back.
     pub fn review(&self) {
         let _ = self.keeper.send(Message::Review);
+        let _ = self.searcher.send(Search::Routine);
     }
 
     pub fn is_searching(&self) -> bool {
-        self.shared.is_searching.load(Ordering::SeqCst)
+        self.shared.awaited.load(Ordering::SeqCst) > 0
     }
 }
 
@@ -80,30 +81,7 @@ impl Drop for Watch {
     }
 }
 
-/// On a thread of its own, so that a long search never delays a new snapshot.
-fn search_when_asked(
-    history: &History,
-    requests: &Receiver<Recheck<'static>>,
-    keeper: &Sender<Message>,
-    shared: &Shared,
-) {
-    loop {
-        let mut recheck = match requests.recv_timeout(SEARCH_INTERVAL) {
-            Ok(recheck) => recheck,
-            Err(RecvTimeoutError::Timeout) => Recheck::None,
-            Err(RecvTimeoutError::Disconnected) => return,
-        };
-        if requests.try_iter().filter(|waiting| *waiting == Recheck::All).count() > 0 {
-            recheck = Recheck::All;
-        }
-        shared.is_searching.store(true, Ordering::SeqCst);
-        let searched = history.healing(|| history.scan(recheck, &|| !shared.is_stopped.load(Ordering::SeqCst)));
-        let failure = searched.err().map(|error| {
-            Problem::new(ProblemKind::Unreadable, error.path.as_ref().unwrap_or(&history.vault_path), &error.message)
-        });
-        history.set_passing_problems("search", failure.into_iter().collect());
-        let _ = keeper.send(Message::Review);
-        shared.is_searching.store(false, Ordering::SeqCst);
-        history.announce(Event::SearchFinished);
-    }
+/// A background job has no caller to fail to, so its failure is shown among the problems.
+fn problem_from(history: &History, error: &Error) -> Problem {
+    Problem::new(ProblemKind::Unreadable, error.path.as_ref().unwrap_or(&history.vault_path), &error.message)
 }

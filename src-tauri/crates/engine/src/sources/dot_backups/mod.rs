@@ -5,6 +5,7 @@ mod manifest;
 mod name;
 mod plugin;
 
+use std::fs::File;
 use std::io::{self, Write};
 
 use rayon::prelude::*;
@@ -75,16 +76,26 @@ impl Source for DotBackups {
 
 struct Copies(Tree);
 
-impl Reader for Copies {
-    fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
+impl Copies {
+    fn open(&self, stored: &Stored) -> io::Result<File> {
         let path = RelPath::from_stored(&stored.locator).ok_or(io::ErrorKind::InvalidFilename)?;
-        let mut copy = self.0.open_file(&path).map_err(|error| match error.kind() {
+        self.0.open_file(&path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => io::Error::other(folder::MISSING_COPY),
             _ => error,
-        })?;
-        match io::copy(&mut copy, out)? {
-            length if length == stored.size => Ok(()),
-            length => Err(io::Error::other(folder::wrong_length(length, stored.size))),
-        }
+        })
+    }
+}
+
+fn expect_length(length: u64, stored: &Stored) -> io::Result<()> {
+    if length == stored.size { Ok(()) } else { Err(io::Error::other(folder::wrong_length(length, stored.size))) }
+}
+
+impl Reader for Copies {
+    fn probe(&mut self, stored: &Stored) -> io::Result<()> {
+        expect_length(self.open(stored)?.metadata()?.len(), stored)
+    }
+
+    fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
+        expect_length(io::copy(&mut self.open(stored)?, out)?, stored)
     }
 }

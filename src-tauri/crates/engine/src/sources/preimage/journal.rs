@@ -31,7 +31,7 @@ impl Checkpoint {
         format!("{:04}", self.number)
     }
 
-    /// The stamp goes on with the number of rows that were found.
+    /// The stamp goes on with the number of rows that were found with their blobs.
     pub fn stamp_start(&self) -> String {
         format!("{}:{}:", self.time.as_millisecond(), self.file_count)
     }
@@ -56,11 +56,17 @@ impl Journal {
         match path.to_path().symlink_metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(Problem::unreadable(path, &error)),
-            Ok(metadata) if !metadata.is_file() => Err(Problem::new(
-                ProblemKind::Unreadable,
-                path,
-                "The journal is not a regular file, so it is not opened.",
-            )),
+            // SQLite would wait for ever on a pipe.
+            Ok(_)
+                if sqlite::parts(path)
+                    .any(|part| part.to_path().symlink_metadata().is_ok_and(|part| !part.is_file())) =>
+            {
+                Err(Problem::new(
+                    ProblemKind::Unreadable,
+                    path,
+                    "The journal or a companion of it is not a regular file, so it is not opened.",
+                ))
+            }
             Ok(metadata) if metadata.len() == 0 => Ok(None),
             Ok(_) => {
                 let connection = sqlite::open_foreign(path).map_err(|error| problem(path, "The journal", &error))?;
@@ -96,9 +102,10 @@ impl Journal {
         list().map_err(|error| problem(&self.path, "The journal", &error))
     }
 
+    /// How many of its rows have their blob.
     pub fn row_count(&self, checkpoint: &Checkpoint) -> rusqlite::Result<usize> {
-        let mut statement = self.connection.prepare_cached("SELECT count(*) FROM files WHERE checkpoint_id = ?1")?;
-        statement.query_row([checkpoint.number], |row| row.get(0))
+        let sql = "SELECT count(*) FROM files WHERE checkpoint_id = ?1 AND sha IN (SELECT sha FROM blobs)";
+        self.connection.prepare_cached(sql)?.query_row([checkpoint.number], |row| row.get(0))
     }
 
     pub fn rows(&self, checkpoint: &Checkpoint) -> Result<Rows, Problem> {
@@ -143,13 +150,27 @@ fn problem(journal: &AbsPath, subject: &str, error: &rusqlite::Error) -> Problem
 
 pub(super) const MISSING_BLOB: &str = "its blob is missing from the journal";
 
+impl Journal {
+    fn unreadable(&self, error: &rusqlite::Error) -> io::Error {
+        io::Error::other(problem(&self.path, "Its journal", error).message)
+    }
+
+    fn blob_row(&self, stored: &Stored) -> io::Result<i64> {
+        let find = self.connection.prepare_cached("SELECT rowid FROM blobs WHERE sha = ?1");
+        let row = find.and_then(|mut find| find.query_row([&stored.locator], |row| row.get(0)).optional());
+        row.map_err(|error| self.unreadable(&error))?.ok_or_else(|| io::Error::other(MISSING_BLOB))
+    }
+}
+
 impl Reader for Journal {
+    fn probe(&mut self, stored: &Stored) -> io::Result<()> {
+        self.blob_row(stored).map(drop)
+    }
+
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
-        let unreadable = |error| io::Error::other(problem(&self.path, "Its journal", &error).message);
+        let unreadable = |error| self.unreadable(&error);
         let _view = self.connection.unchecked_transaction().map_err(unreadable)?;
-        let mut find = self.connection.prepare_cached("SELECT rowid FROM blobs WHERE sha = ?1").map_err(unreadable)?;
-        let row = find.query_row([&stored.locator], |row| row.get(0)).optional().map_err(unreadable)?;
-        let row = row.ok_or_else(|| io::Error::other(MISSING_BLOB))?;
+        let row = self.blob_row(stored)?;
         let mut blob = self.connection.blob_open(rusqlite::MAIN_DB, "blobs", "bytes", row, true).map_err(unreadable)?;
 
         let mut hasher = Sha256::new();

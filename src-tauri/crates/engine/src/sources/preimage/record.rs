@@ -87,7 +87,7 @@ pub(super) fn build(
     };
     Record {
         snapshot,
-        stamp: format!("{}{}", checkpoint.stamp_start(), rows.len()),
+        stamp: format!("{}{}", checkpoint.stamp_start(), rows.values().filter(|row| row.blob_length.is_some()).count()),
         coverage,
         bytes: 0,
         listing,
