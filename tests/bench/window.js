@@ -41,7 +41,7 @@ async function timeInPage(action, round) {
     isDone = () => !$(".placeholder");
   } else if (action === "open") {
     $("#timeline").querySelectorAll(".snapshot[aria-selected=false]")[8].click();
-    isDone = () => $("[aria-label=File][aria-busy=false] .cm-changedLine");
+    isDone = () => $("[aria-label=File][aria-busy=false] .row.removed");
   } else {
     type(`module-${round}.js`);
     isDone = () => titles().every((title) => title.endsWith(`module-${round}.js`));

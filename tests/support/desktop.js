@@ -1,4 +1,5 @@
 // The real app in a private X session, driven through WebKit's own WebDriver.
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -105,8 +106,11 @@ export class App {
     if (this.size) await this.resize(...this.size);
   }
 
+  /** Fails if the page has thrown at any time. */
   async quit() {
+    const fault = await this.run(() => document.body.dataset.fault ?? null);
     await this.#call("DELETE", "");
+    assert.equal(fault, null);
   }
 
   xdotool(...args) {

@@ -18,8 +18,13 @@ export class Home {
     this.env = { PATH: process.env.PATH, HOME: this.root, LANG: "C.UTF-8", TZ: "America/Chicago" };
     this.cleanups = [];
     test.after(async () => {
-      for (const cleanup of this.cleanups.reverse()) await cleanup();
+      const failures = [];
+      for (const cleanup of this.cleanups.reverse())
+        await Promise.resolve()
+          .then(cleanup)
+          .catch((error) => failures.push(error));
       fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+      assert.ifError(failures[0]);
     });
   }
 

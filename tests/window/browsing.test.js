@@ -27,7 +27,7 @@ test("snapshots, stores, problems and edits appear and go by themselves", async 
   await app.see(".notice", "That snapshot is gone");
   await app.click(".snapshot", "a.txt");
   home.write("p/a.txt", "edited meanwhile\n");
-  await app.see(".cm-merge-b", "edited meanwhile");
+  await app.see(".row.added", "edited meanwhile");
   home.backup("p/packages/inner", { "c.txt": "good" });
   await app.see("nav button", "inner");
 
@@ -50,37 +50,33 @@ test("the diff marks words, folds context, steps through changes, and takes any 
   home.write("p/config.js", text(8080, "store"));
   const app = await launchOn(home, "p");
   const marks = (side, expected) =>
-    until(
-      `${expected} marked in ${side}`,
-      async () => String(await app.texts(`.cm-merge-${side} .cm-changedText`)) === expected,
-    );
+    until(`${expected} marked in ${side}`, async () => String(await app.texts(`.${side} .isMarked`)) === expected);
 
-  await marks("a", "3000,shop");
-  await marks("b", "8080,store");
-  await app.see(".cm-collapsedLines", "294 unchanged lines");
+  await marks("removed", "3000,shop");
+  await marks("added", "8080,store");
+  await app.see(".fold", "294 unchanged lines");
   await until("syntax colours", () =>
     app.run(
-      () =>
-        new Set([...document.querySelectorAll(".cm-line span")].map((span) => getComputedStyle(span).color)).size > 2,
+      () => new Set([...document.querySelectorAll(".text span")].map((span) => getComputedStyle(span).color)).size > 2,
     ),
   );
   await app.click("[aria-label='Next change']");
   await app.see(".position", "2 of 2");
-  await app.see(".current-change", "302");
+  await app.see(".isCurrent[data-number='302']");
 
   await app.click("[role=radio]");
-  await marks("a", "1000,first");
+  await marks("removed", "1000,first");
   await app.click("[aria-label^='Right side']");
   await app.click(".menu-item:nth-child(2)");
-  await marks("b", "3000,shop");
+  await marks("added", "3000,shop");
   await app.click("[aria-label^='Left side']");
   await app.click(".menu-item", "On disk now");
-  await marks("a", "8080,store");
+  await marks("removed", "8080,store");
 
   await app.click("[aria-label=Unified]");
-  await app.see(".cm-deletedLine[data-number='302']", "store");
-  await app.click(".cm-collapsedLines");
-  await app.see(".cm-line", "line(10);");
+  await app.see(".removed[data-number='302']", "store");
+  await app.click(".fold");
+  await app.see(".code .row", "line(10);");
 });
 
 test("the lines that are coloured are the lines that are counted, in both layouts", async (t) => {
@@ -100,16 +96,13 @@ test("the lines that are coloured are the lines that are counted, in both layout
   pairs.forEach(([, fresh], index) => home.write(`p/${index}.txt`, fresh));
   const app = await launchOn(home, "p");
 
-  for (const [layout, removedLines] of [
-    ["Side by side", ".cm-merge-a .cm-changedLine"],
-    ["Unified", ".cm-deletedChunk > .cm-deletedLine"],
-  ]) {
+  for (const layout of ["Side by side", "Unified"]) {
     await app.click(`[aria-label='${layout}']`);
     for (const [index, [, , added, removed]] of pairs.entries()) {
       await app.click("[role=treeitem].file", `${index}.txt`);
       await app.see("[aria-busy=false] h2", `${index}.txt`);
-      await app.see(".cm-line");
-      const drawn = [await app.texts(".cm-merge-b .cm-changedLine"), await app.texts(removedLines)];
+      await app.see(".code .row");
+      const drawn = [await app.texts(".row.added"), await app.texts(".row.removed")];
       assert.deepEqual(
         drawn.map((lines) => lines.length),
         [added, removed],
@@ -117,6 +110,48 @@ test("the lines that are coloured are the lines that are counted, in both layout
       );
     }
   }
+});
+
+test("a narrow window starts unified, and a long diff stays level and keeps its place through an edit", async (t) => {
+  const home = new Home(t);
+  const text = (word) =>
+    Array.from({ length: 20_000 }, (_, line) => `line ${line % 50 === 25 ? word : line}\n`).join("");
+  home.backup("p", { "long.txt": text("old") });
+  home.write("p/long.txt", text("new"));
+  const app = await App.launch(home, { size: [900, 600] });
+  await app.click("button", "Look in my home folder");
+  await app.see(".row.added", "line new");
+  assert.equal((await app.texts(".column")).length, 1);
+
+  await app.click("[aria-label='Side by side']");
+  await app.click("[aria-label='Previous change']");
+  const tops = () =>
+    app.run(() =>
+      [...document.querySelectorAll("[data-number='19976']")].map((row) => row.getBoundingClientRect().top),
+    );
+  await until(
+    "the last change, level on both sides",
+    async () => (await tops()).length === 2 && new Set(await tops()).size === 1,
+  );
+  const before = await tops();
+  home.write("p/long.txt", text("newer"));
+  await app.see(".row.added", "line newer");
+  assert.deepEqual(await tops(), before);
+});
+
+test("copying gives the text as it is in the file, without numbers, signs or wrapping", async (t) => {
+  const home = new Home(t);
+  const text = `function f() {\n\treturn "${"word  ".repeat(60)}";\n\n}`;
+  home.backup("p", { "a.js": text });
+  const app = await launchOn(home, "p");
+  await app.see(".isContinued");
+  const copied = await app.run(() => {
+    const [column, clipboardData] = [document.querySelector(".column"), new DataTransfer()];
+    getSelection().selectAllChildren(column);
+    column.dispatchEvent(new ClipboardEvent("copy", { clipboardData, bubbles: true }));
+    return clipboardData.getData("text/plain");
+  });
+  assert.equal(copied, text);
 });
 
 test("each kind of difference is shown for what it is", async (t) => {
@@ -129,7 +164,7 @@ test("each kind of difference is shown for what it is", async (t) => {
   };
 
   await open("bank.txt", ".sides", "UTF-16 LE with BOM");
-  await app.see(".cm-merge-a .cm-line", "Saldo: 12,50 €");
+  await app.see(".row.removed", "Saldo: 12,50 €");
   await open("q3.csv", ".notes", "Only the line endings differ: CRLF → LF.");
   await open("run.sh", ".notes", "755 → 644 (no longer executable)");
   await open("books.db", ".notice", "Binary file");
@@ -175,7 +210,7 @@ test("names and contents are text, and the page can load nothing from outside", 
   home.backup("p", { [name]: "<script>document.title = 'owned'</script>" });
   const app = await launchOn(home, "p");
   await app.see(".snapshot", name);
-  await app.see(".cm-line", "<script>");
+  await app.see(".code .row", "<script>");
   assert.deepEqual(await app.texts("img[src=x]"), []);
 
   const blocked = await app.run(() => {

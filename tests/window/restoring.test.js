@@ -15,8 +15,8 @@ test("the main job: find the snapshots, see the damage, restore, and undo", asyn
   await app.click("button", "Look in my home folder");
   await app.see("footer", "Watching 4 projects · 26 snapshots");
   await app.click(".snapshot", "Before write of cart.js");
-  await app.see(".cm-merge-a .cm-changedLine", "export function discount");
-  await app.see(".cm-merge-b .cm-changedLine", "rest of the file unchanged");
+  await app.see(".row.removed", "export function discount");
+  await app.see(".row.added", "rest of the file unchanged");
   assert.deepEqual(home.fingerprint("work"), damaged, "looking changes nothing");
 
   await app.click("#restore", "Restore this version");

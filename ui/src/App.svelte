@@ -29,13 +29,21 @@
     untrack(() => Promise.all([timeline.reload(), restorer.reload()]));
   });
 
+  /** A page that has failed may no longer show the truth, so that is never silent. */
+  function reportFault(event: Event): void {
+    const cause: unknown = event instanceof ErrorEvent ? event.error : (event as PromiseRejectionEvent).reason;
+    if (!cause) return;
+    document.body.dataset.fault = String(cause);
+    toasts.fail(`The window hit a fault of its own (${cause}). Your files are not affected; please restart Backtrail.`);
+  }
+
   /** The web view's own menu offers Back and Reload, which make no sense here. It stays for copying text. */
   function guardContextMenu(event: MouseEvent): void {
     if (!(event.target instanceof HTMLInputElement) && getSelection()?.isCollapsed !== false) event.preventDefault();
   }
 </script>
 
-<svelte:window oncontextmenu={guardContextMenu} />
+<svelte:window oncontextmenu={guardContextMenu} onerror={reportFault} onunhandledrejection={reportFault} />
 
 {#if library.failure && !library.overview}
   <Notice title="Backtrail cannot read its index" isFailure>

@@ -3,12 +3,13 @@
   import ZoomIn from "@lucide/svelte/icons/zoom-in";
 
   import { clock, count, day, period } from "../lib/format";
+  import { Size } from "../lib/size.svelte";
   import type { Bar } from "../lib/wire";
   import { timeline } from "../state/timeline.svelte";
 
   const LABEL_SPACING = 130;
 
-  let width = $state(800);
+  const size = new Size();
   /** The bars where the drag, or the keyboard's selection, began and has got to. */
   let drag = $state.raw<[number, number] | null>(null);
   let keyed: [number, number] | null = null;
@@ -29,7 +30,7 @@
   });
 
   const labels = $derived.by(() => {
-    const step = Math.ceil(bars.length / Math.max(1, Math.floor(width / LABEL_SPACING)));
+    const step = Math.ceil(bars.length / Math.max(1, Math.floor(size.width / LABEL_SPACING)));
     const text = (bar: Bar): string => (hourly ? `${day(bar.start)} ${clock(bar.start)}` : day(bar.start));
     const kept = bars
       .map((bar, index) => ({ index, bar }))
@@ -102,7 +103,7 @@
     aria-valuemax={bars.length}
     aria-valuenow={marked?.[0] ?? 0}
     aria-valuetext={timeline.range?.label ?? "Any time"}
-    bind:clientWidth={width}
+    {@attach size.measure}
     {onpointerdown}
     {onpointermove}
     {onpointerup}

@@ -3,6 +3,7 @@
   import type { Snippet } from "svelte";
 
   import { evenRows } from "../../lib/layout";
+  import { Size } from "../../lib/size.svelte";
 
   interface Props {
     label: string;
@@ -13,7 +14,8 @@
 
   const { label, items, rowHeight, row }: Props = $props();
   let scrollTop = $state(0);
-  let height = $state(600);
+  const size = new Size();
+  const { height } = $derived(size);
   const shown = $derived(evenRows(items.length, rowHeight, scrollTop - height, scrollTop + 2 * height));
 </script>
 
@@ -23,7 +25,7 @@
   role="region"
   aria-label={label}
   tabindex="0"
-  bind:clientHeight={height}
+  {@attach size.measure}
   onscroll={(event) => (scrollTop = event.currentTarget.scrollTop)}
 >
   <ul style:height="{items.length * rowHeight}px">

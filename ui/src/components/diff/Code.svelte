@@ -1,64 +1,252 @@
 <!-- Text with line numbers and syntax colours: one text alone, or two with their changes marked. -->
 <script lang="ts">
+  import ChevronsUpDown from "@lucide/svelte/icons/chevrons-up-down";
   import { untrack } from "svelte";
+  import { SvelteSet } from "svelte/reactivity";
 
-  import type { Editor, EditorOptions } from "../../lib/editor";
-  import "./code.css";
+  import { count } from "../../lib/format";
+  import { evenRows } from "../../lib/layout";
+  import { layOut, marksIn, type Piece, rowOfHunk, type Side } from "../../lib/rows";
+  import { Size } from "../../lib/size.svelte";
+  import type { Colours } from "../../lib/syntax";
+  import type { Hunk } from "../../lib/wire";
+  import CodeRow from "./CodeRow.svelte";
+
+  const ROW_HEIGHT = 22;
+  const OVERSCAN = 200;
+  const RULER = "0".repeat(100);
 
   interface Props {
+    /** Says which language to colour it as. */
     name: string;
-    left: string | null;
-    right?: string | null;
-    hunks?: EditorOptions["hunks"];
-    layout?: EditorOptions["layout"];
+    left: string;
+    /** The same as the left if there is only one text. */
+    right?: string;
+    hunks?: Hunk[];
+    isSplit?: boolean;
     isFolded?: boolean;
     /** For a text that went or came as a whole. */
     tint?: "removed" | "added";
-    /** The change that was last stepped to. */
+    /** The change that was last stepped to; -1 for none yet. */
     current?: number;
   }
 
   let {
     name,
     left,
-    right = null,
+    right = left,
     hunks = [],
-    layout = "split",
+    isSplit = false,
     isFolded = true,
     tint,
-    current = $bindable(),
+    current = $bindable(-1),
   }: Props = $props();
 
-  // The editor is most of the page's code, so the timeline is drawn without waiting for it.
-  let module = $state.raw<typeof import("../../lib/editor")>();
-  void import("../../lib/editor").then((loaded) => (module = loaded));
+  let scroller = $state<HTMLElement>();
+  let scrollTop = $state(0);
+  const [size, ruler] = [new Size(), new Size()];
+  const { width, height } = $derived(size);
+  const opened = new SvelteSet<number>();
+  const colours = $state<Record<Side, Colours | undefined>>({ left: undefined, right: undefined });
 
-  let parent: HTMLElement;
-  let editor: Editor | undefined;
+  // As values, so that a diff which is loaded again with the same text sets nothing off.
+  const [fileName, leftText, rightText] = $derived([name, left, right]);
+  const texts = $derived({ left: leftText, right: rightText });
+  const columns = $derived(isSplit ? [0, 1] : [0]);
+  /** In letters: room for the longest line number, and the sign. */
+  const gutter = $derived(
+    5 + Math.max(2, ...[leftText, rightText].map((text) => String(text.split("\n").length).length)),
+  );
+  const letters = $derived(
+    ruler.width && Math.max(8, Math.floor(width / columns.length / (ruler.width / RULER.length)) - gutter - 1),
+  );
+  const rows = $derived(
+    letters ? layOut({ ...texts, hunks, isSplit, width: letters, isFolded: (at) => isFolded && !opened.has(at) }) : [],
+  );
+  const shown = $derived(evenRows(rows.length, ROW_HEIGHT, scrollTop - OVERSCAN, scrollTop + height + OVERSCAN));
 
-  /** The reader's place survives a change to the right side, as when an agent is still editing the file. */
-  let place: { name: string; left: string | null; line: number } | undefined;
+  function colourSide(side: Side, text: string): () => void {
+    const [job, language] = [new AbortController(), fileName];
+    colours[side] = undefined;
+    void import("../../lib/syntax")
+      .then(({ colour }) => colour(language, text, job.signal))
+      .then((found) => job.signal.aborted || (colours[side] = found));
+    return () => job.abort();
+  }
+  $effect.pre(() => colourSide("left", leftText));
+  $effect.pre(() => colourSide("right", rightText));
 
+  /** Where in the left text the view starts. It survives a new width or layout, and an agent's edits to the right. */
+  let place = 0;
+  $effect.pre(() => {
+    void [fileName, leftText];
+    [place, current] = [0, -1];
+    opened.clear();
+  });
   $effect(() => {
-    if (!module) return;
-    const [Class, options] = [module.Editor, { name, left: left ?? "", right, hunks, layout, isFolded }];
-    const [shown, kept] = [{ name, left }, place?.name === name && place.left === left ? place : undefined];
-    return untrack(() => {
-      const made = (editor = new Class(parent, options));
-      made.topLine = kept?.line ?? 1;
-      current = kept ? Math.max(0, Math.min(current ?? 0, hunks.length - 1)) : 0;
-      return () => {
-        place = { ...shown, line: made.topLine };
-        made.destroy();
-      };
+    const laidOut = rows;
+    untrack(() => {
+      if (laidOut[Math.floor(scrollTop / ROW_HEIGHT)]?.at === place && place > 0) return;
+      scrollTo(
+        Math.max(
+          0,
+          laidOut.findIndex((row) => row.at >= place),
+        ) * ROW_HEIGHT,
+      );
     });
   });
 
+  function scrollTo(position: number): void {
+    if (!scroller) return;
+    scroller.scrollTop = position;
+    onscroll();
+  }
+
+  function onscroll(): void {
+    scrollTop = scroller?.scrollTop ?? 0;
+    place = rows[Math.floor(scrollTop / ROW_HEIGHT)]?.at ?? place;
+  }
+
   export function step(by: 1 | -1): void {
     if (hunks.length === 0) return;
-    current = ((current ?? 0) + by + hunks.length) % hunks.length;
-    editor?.show(current);
+    current = (Math.min(Math.max(current, 0), hunks.length - 1) + by + hunks.length) % hunks.length;
+    scrollTo(rowOfHunk(rows, hunks, current) * ROW_HEIGHT - height / 3);
+  }
+
+  function tintOf({ hunk, side }: Piece): Props["tint"] {
+    return hunk === undefined ? tint : side === "left" ? "removed" : "added";
+  }
+
+  function unfold(at: number): void {
+    opened.add(at);
+    scroller?.focus();
+  }
+
+  /** Joins again the lines that were wrapped to fit. */
+  function oncopy(event: ClipboardEvent): void {
+    const selected = getSelection()?.getRangeAt(0).cloneContents().querySelectorAll(".row") ?? [];
+    if (selected.length < 2) return;
+    const lines = Array.from(
+      selected,
+      (row, index) => (index > 0 && !row.matches(".isContinued") ? "\n" : "") + row.textContent,
+    );
+    event.clipboardData?.setData("text/plain", lines.join(""));
+    event.preventDefault();
   }
 </script>
 
-<div class="code {tint ?? ''}" bind:this={parent}></div>
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (it has to be scrollable by keyboard) -->
+<div
+  class="code"
+  role="region"
+  aria-label="Contents"
+  tabindex="0"
+  style:--row-height="{ROW_HEIGHT}px"
+  style:--gutter="{gutter}ch"
+  bind:this={scroller}
+  {@attach size.measure}
+  {onscroll}
+  {oncopy}
+>
+  <div class="ruler" aria-hidden="true" {@attach ruler.measure}>{RULER}</div>
+  <div class="sheet" style:height="{rows.length * ROW_HEIGHT + 72}px">
+    {#each columns as column (column)}
+      <div
+        class="column"
+        role="group"
+        aria-label={isSplit ? ["Left side", "Right side"][column] : undefined}
+        style:padding-top="{(shown[0] ?? 0) * ROW_HEIGHT}px"
+      >
+        {#each shown as index (index)}
+          {const row = $derived(rows[index])}
+          {const piece = $derived(row?.pieces[column])}
+          {#if piece}
+            <CodeRow
+              {piece}
+              text={texts[piece.side]}
+              marks={marksIn(piece, texts[piece.side], hunks)}
+              colours={colours[piece.side]}
+              tint={tintOf(piece)}
+              isCurrent={piece.hunk === current}
+            />
+          {:else if row?.folded}
+            <button class="fold" tabindex={column === 0 ? 0 : -1} onclick={() => unfold(row.at)}>
+              <span class="sign"><ChevronsUpDown size={13} /></span>{count(row.folded, "unchanged line")}
+            </button>
+          {:else}
+            <div class="gap"></div>
+          {/if}
+        {/each}
+      </div>
+    {/each}
+  </div>
+</div>
+
+<style>
+  .code {
+    position: relative;
+    flex: 1;
+    min-width: 0;
+    /* Always room for the bar, or its coming would wrap the lines anew. */
+    overflow: hidden scroll;
+    outline-offset: -2px;
+    font: 12px / var(--row-height) var(--mono);
+    font-variant-ligatures: none;
+    tab-size: 4;
+    text-rendering: geometricPrecision;
+  }
+
+  .ruler {
+    position: absolute;
+    visibility: hidden;
+  }
+
+  .sheet {
+    display: flex;
+    min-height: 100%;
+  }
+
+  .column {
+    flex: 1 1 0;
+    min-width: 0;
+    -webkit-user-select: text;
+    user-select: text;
+    cursor: text;
+  }
+
+  .column + .column {
+    border-left: 1px solid var(--line);
+  }
+
+  .gap {
+    height: var(--row-height);
+    background: var(--panel);
+  }
+
+  .fold {
+    display: flex;
+    align-items: center;
+    width: 100%;
+    height: var(--row-height);
+    outline-offset: -2px;
+    background: var(--accent-faint);
+    color: var(--muted);
+    font-family: var(--sans);
+    white-space: nowrap;
+    -webkit-user-select: none;
+    user-select: none;
+  }
+
+  .fold:hover {
+    color: var(--accent-text);
+  }
+
+  .sign {
+    display: flex;
+    flex: none;
+    justify-content: flex-end;
+    width: var(--gutter);
+    padding-right: 3ch;
+    font-family: var(--mono);
+  }
+</style>

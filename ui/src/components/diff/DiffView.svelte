@@ -14,6 +14,7 @@
   import { number } from "../../lib/format";
   import { isForThePage } from "../../lib/keys";
   import { loneText, notesOn } from "../../lib/notes";
+  import { Size } from "../../lib/size.svelte";
   import type { FileDiff } from "../../lib/wire";
   import Code from "./Code.svelte";
   import SideAlone from "./SideAlone.svelte";
@@ -21,18 +22,15 @@
   import VersionStrip from "./VersionStrip.svelte";
 
   const NARROWEST_SPLIT = 620;
-  /** The unified layout draws each block of removed text whole, in view or not, so a long one would freeze it. */
-  const LONGEST_UNIFIED_BLOCK = 60_000;
 
   const { diff }: { diff: FileDiff } = $props();
 
-  let width = $state(800);
+  const size = new Size();
   let code = $state<Code>();
-  let current = $state(0);
+  let current = $state(-1);
   let isFolded = $state(true);
 
-  const canUnify = $derived(diff.hunks.every(({ lines: [from, to] }) => to - from <= LONGEST_UNIFIED_BLOCK));
-  const layout = $derived(canUnify ? (chosenLayout ?? (width < NARROWEST_SPLIT ? "unified" : "split")) : "split");
+  const layout = $derived(chosenLayout ?? (size.width < NARROWEST_SPLIT ? "unified" : "split"));
   const hasChanges = $derived(diff.hunks.length > 0);
   const lone = $derived(loneText(diff));
   const notes = $derived(notesOn(diff));
@@ -45,12 +43,12 @@
 
 <svelte:window {onkeydown} />
 
-<div class="tools" bind:clientWidth={width}>
+<div class="tools" {@attach size.measure}>
   <VersionStrip {diff} />
   <div class="group" role="group" aria-label="Changes">
     {#if hasChanges}
       <span class="muted figures position" aria-live="polite">
-        {number(current + 1)} of {number(diff.hunks.length)}
+        {number(Math.min(Math.max(current, 0) + 1, diff.hunks.length))} of {number(diff.hunks.length)}
       </span>
     {/if}
     <button
@@ -94,8 +92,7 @@
     <button
       class="button icon"
       aria-label="Unified"
-      title={canUnify ? "Unified" : "This change is too large to show unified"}
-      disabled={!canUnify}
+      title="Unified"
       aria-pressed={layout === "unified"}
       onclick={() => (chosenLayout = "unified")}
     >
@@ -117,12 +114,12 @@
       left={diff.old.text}
       right={diff.new.text}
       hunks={diff.hunks}
-      {layout}
+      isSplit={layout === "split"}
       {isFolded}
     />
   {:else if lone}
     {const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined)}
-    <Code name={diff.name} left={lone.shown.text} {tint} />
+    <Code name={diff.name} left={lone.shown.text ?? ""} {tint} />
   {:else}
     <SideAlone {diff} side="left" />
     <SideAlone {diff} side="right" />
@@ -175,5 +172,11 @@
     display: flex;
     flex: 1;
     min-height: 0;
+  }
+
+  @media (max-width: 1100px) {
+    .position {
+      display: none;
+    }
   }
 </style>

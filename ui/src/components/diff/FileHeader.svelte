@@ -90,7 +90,7 @@
 
   .folders {
     flex-shrink: 1000;
-    min-width: 1.7em;
+    min-width: 0.6em;
   }
 
   .slash {

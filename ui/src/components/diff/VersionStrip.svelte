@@ -1,20 +1,21 @@
 <!-- A file's distinct versions, oldest first. Choosing one puts it on the left. -->
 <script lang="ts">
   import { count, moment, visible } from "../../lib/format";
+  import { Size } from "../../lib/size.svelte";
   import type { FileDiff, Version } from "../../lib/wire";
   import { selection } from "../../state/selection.svelte";
 
   const { diff }: { diff: FileDiff } = $props();
 
   let track = $state<HTMLElement>();
-  let width = $state(0);
+  const size = new Size();
   const versions = $derived(selection.versions.toReversed());
   const chosen = $derived(diff.old.snapshot ? versions.findIndex((version) => version.key === diff.old.version) : -1);
 
   $effect(() => {
     const dot = track?.querySelectorAll("button")[chosen];
     if (!track || !dot) return;
-    track.scrollLeft = dot.offsetLeft - width / 2;
+    track.scrollLeft = dot.offsetLeft - size.width / 2;
     if (track.contains(document.activeElement)) dot.focus({ preventScroll: true });
   });
 
@@ -41,7 +42,7 @@
   aria-label="Versions, oldest first"
   tabindex="-1"
   bind:this={track}
-  bind:clientWidth={width}
+  {@attach size.measure}
   {onkeydown}
 >
   <div class="line">
@@ -125,5 +126,11 @@
   .current {
     transform: rotate(45deg);
     border-radius: 2px;
+  }
+
+  @media (max-width: 1100px) {
+    .now {
+      display: none;
+    }
   }
 </style>

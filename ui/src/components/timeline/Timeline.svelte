@@ -4,6 +4,7 @@
 
   import { dayHeading } from "../../lib/format";
   import { DAY_HEIGHT, FILE_HEIGHT, Layout, SNAPSHOT_HEIGHT } from "../../lib/layout";
+  import { Size } from "../../lib/size.svelte";
   import type { Snapshot } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
@@ -16,7 +17,8 @@
 
   let scroller = $state<HTMLElement>();
   let scrollTop = $state(0);
-  let height = $state(600);
+  const size = new Size();
+  const { height } = $derived(size);
   let wasSearching = true;
 
   const selected = $derived(timeline.indexOf(selection.snapshot));
@@ -163,7 +165,7 @@
           ? `snapshot-${selected}`
           : `file-${selectedFile}`}
       bind:this={scroller}
-      bind:clientHeight={height}
+      {@attach size.measure}
       {onscroll}
       {onkeydown}
     >

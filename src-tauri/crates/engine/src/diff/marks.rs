@@ -36,11 +36,7 @@ pub(crate) fn hunks(diff: &TextDiff, old: &Text, new: &Text) -> Vec<Hunk> {
             continue;
         }
         let (old_start, new_start) = (script.old_at, script.new_at);
-        if old.len() == new.len() {
-            old.iter().zip(new).for_each(|(old, new)| script.replace_words(old, new, deadline));
-        } else {
-            script.replace_words(&old.concat(), &new.concat(), deadline);
-        }
+        script.replace_lines(old, new, deadline);
         let lines = [old_start, script.old_at, new_start, script.new_at];
         hunks.push(Hunk { lines, words: std::mem::take(&mut script.edits) });
     }
@@ -64,20 +60,35 @@ impl Script {
     fn replace(&mut self, old: &[&[u8]], new: &[&[u8]]) {
         let (old_end, new_end) = (self.old_at + utf16_length(old), self.new_at + utf16_length(new));
         match self.edits.last_mut() {
+            _ if (old_end, new_end) == (self.old_at, self.new_at) => {}
             Some([_, old_to, _, new_to]) if *old_to == self.old_at => (*old_to, *new_to) = (old_end, new_end),
             _ => self.edits.push([self.old_at, old_end, self.new_at, new_end]),
         }
         (self.old_at, self.new_at) = (old_end, new_end);
     }
 
+    /// Pairs the lines off from the top or from the bottom, whichever has more in common, and marks the rest whole.
+    /// If neither has much, as when text was wrapped anew, the words are compared across lines.
+    fn replace_lines(&mut self, old: &[&[u8]], new: &[&[u8]], deadline: Instant) {
+        let pairs = old.len().min(new.len());
+        let (old_spare, new_spare) = (old.len() - pairs, new.len() - pairs);
+        let likeness = |old: &[&[u8]], new: &[&[u8]]| -> usize {
+            old.iter().zip(new).map(|(old, new)| equal_ends(old, new)).map(|(start, end)| start + end).sum()
+        };
+        let (from_top, from_bottom) = (likeness(old, new), likeness(&old[old_spare..], &new[new_spare..]));
+        let shorter: usize = if old_spare == 0 { old } else { new }.iter().map(|line| line.len()).sum();
+        if old.len() != new.len() && from_top.max(from_bottom) * 2 < shorter {
+            return self.replace_words(&old.concat(), &new.concat(), deadline);
+        }
+        let (old_first, new_first) = if from_bottom > from_top { (old_spare, new_spare) } else { (0, 0) };
+        self.replace(&old[..old_first], &new[..new_first]);
+        old[old_first..].iter().zip(&new[new_first..]).for_each(|(old, new)| self.replace_words(old, new, deadline));
+        self.replace(&old[old_first + pairs..], &new[new_first + pairs..]);
+    }
+
     /// For a block that is too long to compare by word: all but its equal start and end.
     fn replace_middle(&mut self, old: &[u8], new: &[u8]) {
-        let equal = |(old, new): &(&u8, &u8)| old == new;
-        // Backing off to an ASCII byte keeps the cut out of any UTF-8 sequence.
-        let start = old.iter().zip(new).take_while(equal).count();
-        let start = old[..start].iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
-        let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(equal).count();
-        let end = old[old.len() - end..].iter().position(u8::is_ascii).map_or(0, |first| end - first);
+        let (start, end) = equal_ends(old, new);
         self.keep(&[&old[..start]]);
         self.replace(&[&old[start..old.len() - end]], &[&new[start..new.len() - end]]);
         self.keep(&[&old[old.len() - end..]]);
@@ -104,6 +115,16 @@ impl Script {
             }
         }
     }
+}
+
+/// How many bytes are equal at the start, and how many more at the end.
+fn equal_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+    let equal = |(old, new): &(&u8, &u8)| old == new;
+    // Backing off to an ASCII byte keeps the cut out of any UTF-8 sequence.
+    let start = old.iter().zip(new).take_while(equal).count();
+    let start = old[..start].iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(equal).count();
+    (start, old[old.len() - end..].iter().position(u8::is_ascii).map_or(0, |first| end - first))
 }
 
 /// Runs of letters and digits, runs of blanks, and each other sign by itself. Never cuts inside a UTF-8 sequence.

@@ -77,6 +77,16 @@ fn marks_fall_on_the_changed_word_in_utf16_offsets() {
 }
 
 #[test]
+fn a_changed_line_is_paired_with_its_like_and_a_new_one_is_marked_whole() {
+    let words = |new: &str| {
+        let [old, new] = ["call(one);\n", new].map(|text| Text::decode(text.as_bytes()).unwrap());
+        hunks(&TextDiff::new(&old, &new), &old, &new).remove(0).words
+    };
+    assert_eq!(words("call(two);\nlog();\n"), [[5, 8, 5, 8], [11, 11, 11, 18]]);
+    assert_eq!(words("log();\ncall(two);\n"), [[0, 0, 0, 7], [5, 8, 12, 15]]);
+}
+
+#[test]
 fn a_very_long_line_is_marked_where_it_changed() {
     let [old, new] =
         ["é", "è"].map(|letter| Text::decode(format!("{0}{letter}{0}", "a ".repeat(50_000)).as_bytes()).unwrap());
