@@ -2,7 +2,7 @@ import { sentence } from "./format";
 import type { Preview, Remark } from "./wire";
 
 export interface PlanRow {
-  verb: "replace" | "create" | "delete" | "skip" | "keep";
+  verb: "replace" | "create" | "delete" | "skip" | "keep" | "note";
   path: string;
   isFolder?: boolean;
   remark?: string;
@@ -23,7 +23,7 @@ export function planRows(preview: Preview): PlanRow[] {
   }));
   return [
     ...explained(
-      "create",
+      "note",
       preview.warnings.filter(({ path }) => path === preview.project),
     ),
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),

@@ -1,5 +1,6 @@
 // The open snapshot, the file chosen in it, and the two sides being compared.
 import { asFailure, backend, isSame, refOf } from "../lib/backend";
+import { inPlace } from "../lib/fileOrder";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type { Change, Comparison, Failure, FileDiff, Snapshot, SnapshotRef, Version } from "../lib/wire";
 
@@ -9,11 +10,6 @@ export type SideName = "left" | "right";
 
 /** A side that is null is the disk. */
 type View = { path: string } & Record<SideName, SnapshotRef | null>;
-
-/** Damage first; what is equal or out of reach, last. */
-function rank({ status }: Change): number {
-  return { deleted: 0, modified: 1, added: 3, unavailable: 4, unknown: 4, identical: 5 }[status as string] ?? 2;
-}
 
 class Selection {
   snapshot = $state.raw<Snapshot | null>(null);
@@ -30,7 +26,7 @@ class Selection {
   /** The open snapshot was pruned. Nothing takes its place unasked, or a click could restore the wrong file. */
   wasRemoved = $state(false);
 
-  readonly files = $derived(this.comparison?.entries.toSorted((a, b) => rank(a) - rank(b)) ?? []);
+  files = $state.raw<Change[]>([]);
   readonly shownFiles = $derived(
     this.showsAllFiles || this.files.length <= FILES_SHOWN_AT_FIRST + 2
       ? this.files
@@ -48,6 +44,7 @@ class Selection {
     this.#search = search;
     this.wasRemoved = false;
     [this.comparison, this.view, this.failure, this.showsAllFiles] = [null, null, null, false];
+    this.files = [];
     if (!snapshot) this.diff = null;
     void this.#loadFiles();
   }
@@ -84,6 +81,7 @@ class Selection {
       const comparison = await backend.compare(refOf(snapshot));
       if (snapshot !== this.snapshot) return;
       this.comparison = unlessEqual(this.comparison, comparison);
+      this.files = unlessEqual(this.files, inPlace(this.files, comparison.entries));
       if (!this.view) this.#chooseFirstFile();
     } catch (thrown) {
       if (snapshot !== this.snapshot) return;

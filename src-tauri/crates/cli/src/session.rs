@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use backtrail_engine::{AbsPath, Code, Context, Engine, Error, Problem, Result, SnapshotRef};
+use backtrail_engine::{AbsPath, Code, Context, Engine, Error, Problem, Result, SnapshotRef, Version};
 
 use crate::output::Output;
 use crate::words;
@@ -51,7 +51,13 @@ impl<'a> Session<'a> {
 
     /// A path says which project is meant better than the working folder does.
     pub fn snapshot(&self, name: &str, paths: &[AbsPath]) -> SnapshotRef {
-        let project = paths.first().map(|path| {
+        // A project's store may also hold a file from outside it.
+        let is_held_here = |path: &AbsPath| {
+            let is_here = |version: &Version| version.project == self.project;
+            !self.project.contains(path)
+                && self.engine.versions(path).is_ok_and(|versions| versions.iter().any(is_here))
+        };
+        let project = paths.first().filter(|path| !is_held_here(path)).map(|path| {
             let path = path.to_path();
             self.engine.project_at(path.parent().filter(|_| !path.is_dir() || path.is_symlink()).unwrap_or(&path))
         });

@@ -30,35 +30,61 @@ impl Saved {
     }
 }
 
-/// Rereads every file that `steps` replace, and commits them, the new contents and the restore's log in one
-/// transaction. `logged` is what an undo will reverse: `steps`, and any that an interrupted restore had done already.
+/// Keeps progress alive through one large file.
+pub(crate) struct Ticking<'a>(pub &'a mut dyn Write, pub &'a dyn Fn());
+
+impl Write for Ticking<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1();
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// The three differ only when an interrupted restore is being settled.
+pub(crate) struct Steps<'a> {
+    pub to_take: &'a [Step],
+    /// What an undo will reverse.
+    pub to_log: &'a [Step],
+    /// Whose `before` the pre-restore snapshot shows.
+    pub to_snapshot: &'a [Step],
+}
+
+/// Rereads every file that is to be replaced, and commits them, the new contents and the restore's log in one
+/// transaction.
 pub(crate) fn save_first(
     history: &History,
     vault: &Vault,
     tree: &Tree,
     mut restore: RestoreRow,
-    steps: &[Step],
-    logged: &[Step],
+    Steps { to_take: steps, to_log, to_snapshot }: Steps<'_>,
     mut fetch: impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
 ) -> Result<Saved> {
     let number = vault.durably(|| {
         for (done, step) in steps.iter().enumerate() {
-            history.progress(Phase::Saving, done, Some(steps.len()), || Some(tree.path().join(&step.path)));
+            let tick =
+                || history.progress(Phase::Saving, done, Some(steps.len()), || Some(tree.path().join(&step.path)));
+            tick();
             if let Some(content) = step.before.content() {
-                vault.put_blob(content, |out| expect(tree, &step.path, &step.before, tree.read(&step.path, out)))?;
+                vault.put_blob(content, |out| {
+                    expect(tree, &step.path, &step.before, tree.read(&step.path, &mut Ticking(out, &tick)))
+                })?;
             }
             // With the new bytes here too, the restore can be finished even if their store has gone by then.
             if let Some(content) = step.after.content().filter(|content| !vault.holds(*content)) {
-                vault.put_blob(content, |out| fetch(step, content, out))?;
+                vault.put_blob(content, |out| fetch(step, content, &mut Ticking(out, &tick)))?;
             }
         }
-        let entries = entries(tree, &restore.project, logged);
+        let entries = entries(tree, &restore.project, to_snapshot);
         if !entries.is_empty() {
             let snapshot = pre_restore_snapshot(&restore);
             vault.add_snapshot(&snapshot, &entries)?;
             restore.pre_restore = Some(snapshot.id);
         }
-        vault.log_restore(&restore, logged)
+        vault.log_restore(&restore, to_log)
     })?;
     Ok(Saved { number, restore, steps: steps.to_vec() })
 }

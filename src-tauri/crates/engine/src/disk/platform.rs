@@ -82,6 +82,13 @@ mod unix {
         }
     }
 
+    /// Never more open than `mode`, even for an instant.
+    pub fn create_folder(parent: &Dir, name: &OsStr, mode: Option<u32>) -> io::Result<()> {
+        let mut builder = cap_std::fs::DirBuilder::new();
+        cap_std::fs::DirBuilderExt::mode(&mut builder, mode.map_or(0o777, |mode| mode | 0o700));
+        parent.create_dir_with(name, &builder)
+    }
+
     pub fn set_folder_mode(folder: &Dir, mode: u32) -> io::Result<()> {
         set_mode(&folder.open(".")?.into_std(), mode)
     }
@@ -144,6 +151,10 @@ mod windows {
         let mut permissions = new.metadata()?.permissions();
         permissions.set_readonly(mode & 0o200 == 0);
         new.set_permissions(permissions)
+    }
+
+    pub fn create_folder(parent: &Dir, name: &OsStr, _: Option<u32>) -> io::Result<()> {
+        parent.create_dir(name)
     }
 
     pub fn set_folder_mode(_: &Dir, _: u32) -> io::Result<()> {

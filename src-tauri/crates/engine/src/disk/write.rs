@@ -128,7 +128,7 @@ impl<'a> Writer<'a> {
 
     pub fn create_folder(&mut self, path: &RelPath, mode: Option<u32>) -> io::Result<()> {
         self.begin("mkdir")?;
-        match self.tree.in_parent(path, |folder| folder.create_dir(path.os_name())) {
+        match self.tree.in_parent(path, |folder| platform::create_folder(folder, &path.os_name(), mode)) {
             // Made meanwhile, or made already under another case. Opening it proves that it is a real folder.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 return self.tree.folder(Some(path)).map(drop);

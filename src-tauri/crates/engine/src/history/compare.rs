@@ -216,6 +216,25 @@ impl History {
         Ok(refused.map(|problem| Remark::new(problem.path, problem.message)).collect())
     }
 
+    /// What is on disk at the path of one of a snapshot's entries.
+    pub(super) fn disk_side(
+        &self,
+        snapshot: &IndexedSnapshot,
+        path: &AbsPath,
+        contents: &mut Contents<'_>,
+    ) -> Result<Side> {
+        if snapshot.store.path.contains(path) {
+            return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
+        }
+        let (project, log) = (&snapshot.snapshot.project, path.with_suffix("-wal"));
+        let side = contents.on_disk(project, path);
+        let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
+        if has_log && self.index.entry(snapshot, &log)?.is_none() {
+            return Ok(Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name())));
+        }
+        Ok(side)
+    }
+
     fn pairs(
         &self,
         from: &IndexedSnapshot,
@@ -252,10 +271,10 @@ impl History {
                 }
             }
             let pair = |(path, old)| {
-                let new = contents.on_disk(&from.snapshot.project, &path);
-                (path, Pair { old, new })
+                let new = self.disk_side(from, &path, contents)?;
+                Ok((path, Pair { old, new }))
             };
-            old.into_iter().map(pair).collect()
+            old.into_iter().map(pair).collect::<Result<_>>()?
         };
         match names.iter().find(|name| !pairs.keys().any(|path| name.contains(path))) {
             Some(name) => Err(not_in_snapshot(&from.snapshot, name)),

@@ -42,12 +42,12 @@ impl History {
 
         // A tool may pad its numbers in one place and not in another.
         let is_number = name.parse::<u32>().is_ok();
-        let native_id = if is_number { format!("{name:0>4}") } else { name.clone() };
-        let (here, elsewhere): (Vec<_>, Vec<_>) = self
-            .index
-            .with_native_id(&native_id)?
-            .into_iter()
-            .partition(|found| found.snapshot.project.overlaps(project));
+        let mut named = self.index.with_native_id(name)?;
+        if is_number && name.len() < 4 {
+            named.extend(self.index.with_native_id(&format!("{name:0>4}"))?);
+        }
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            named.into_iter().partition(|found| found.snapshot.project.overlaps(project));
         if !here.is_empty() {
             return only(name, closest(here, project));
         }

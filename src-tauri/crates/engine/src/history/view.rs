@@ -107,12 +107,12 @@ impl History {
         let (old, new) = (stored(old)?, stored(new)?);
         let (first, _) =
             old.as_ref().or(new.as_ref()).ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
-        let project = first.snapshot.project.clone();
+        let (first, project) = (first.clone(), first.snapshot.project.clone());
         let mut or_disk = |found: Option<(IndexedSnapshot, Side)>| match found {
-            Some((snapshot, side)) => (Some(snapshot), side),
-            None => (None, contents.on_disk(&project, path)),
+            Some((snapshot, side)) => Ok((Some(snapshot), side)),
+            None => self.disk_side(&first, path, &mut contents).map(|side| (None, side)),
         };
-        let ((old_snapshot, old), (new_snapshot, new)) = (or_disk(old), or_disk(new));
+        let ((old_snapshot, old), (new_snapshot, new)) = (or_disk(old)?, or_disk(new)?);
 
         let mut pair = Pair { old, new };
         let status = pair.status(&mut contents);

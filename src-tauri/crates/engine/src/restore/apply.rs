@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::from_log::{already_settled, is_interrupted};
 use super::write::{self, Stopped};
 use super::{Plan, Preview};
-use crate::capture::{self, Saved};
+use crate::capture::{self, Saved, Steps};
 use crate::disk::{Tree, Writer};
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History};
@@ -56,13 +56,7 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
 
     let outcome = match write::carry_out(history, &vault, &tree, &saved) {
-        Ok(()) => {
-            // An interrupted restore that was undone in part is settled, and the rest of it can be undone later.
-            let settled = plan.follows.iter().filter(|_| plan.is_partial).map(|earlier| earlier.number);
-            vault
-                .durably(|| settled.chain([saved.number()]).try_for_each(|number| vault.mark_finished(number)))
-                .map_err(interrupted)
-        }
+        Ok(()) => vault.durably(|| settle(&vault, plan, &saved)).map_err(interrupted),
         Err(Stopped { error, left_no_trace: true }) if vault.withdraw(saved.number()).is_ok() => Err(untouched(error)),
         Err(Stopped { error, .. }) => Err(interrupted(error)),
     };
@@ -72,6 +66,17 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
         .refresh_stores(history.places().1.stores.iter().filter(|store| store.path.contains(&history.vault_path)));
     history.announce(Event::DiskChanged { projects: vec![plan.preview.project.clone()] });
     outcome.map(|()| Report::new(&plan.preview, Some(&saved)))
+}
+
+fn settle(vault: &Vault, plan: &Plan, saved: &Saved) -> Result<()> {
+    if let Some(earlier) = plan.follows.as_ref().filter(|_| !plan.remainder.is_empty()) {
+        // Not `Restore`, which would end what can be redone.
+        let action = if earlier.restore.action == Action::Undo { Action::Undo } else { Action::Redo };
+        let id = SnapshotId::new("remainder", &saved.restore().id).finish();
+        let rest = RestoreRow { id, action, follows: None, ..earlier.restore.clone() };
+        vault.mark_finished(vault.log_restore(&rest, &plan.remainder)?)?;
+    }
+    vault.mark_finished(saved.number())
 }
 
 fn interrupted(error: Error) -> Error {
@@ -112,12 +117,15 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
         project: preview.project.clone(),
         origin: plan.origin.clone(),
         pre_restore: None,
-        follows: plan.follows.as_ref().filter(|_| !plan.is_partial).map(|earlier| earlier.number),
+        follows: plan.follows.as_ref().map(|earlier| earlier.number),
     };
     let fences = history.healing(|| history.fences())?;
     let mut contents = Contents::new(history, &fences);
     let logged = plan.logged.as_ref().unwrap_or(&plan.steps);
-    let saved = capture::save_first(history, vault, &tree, restore, &plan.steps, logged, |step, content, out| {
+    let is_finish = plan.follows.as_ref().is_some_and(|earlier| earlier.restore.action == preview.action);
+    let steps =
+        Steps { to_take: &plan.steps, to_log: logged, to_snapshot: if is_finish { logged } else { &plan.steps } };
+    let saved = capture::save_first(history, vault, &tree, restore, steps, |step, content, out| {
         let path = plan.anchor.join(&step.path);
         let reason = match plan.copies.get(&content).map(|copy| contents.read(copy, out)) {
             Some(Ok(read)) if read == content => return Ok(()),
@@ -141,8 +149,7 @@ fn check_log(vault: &Vault, plan: &Plan) -> Result<i64> {
     if follows.is_some() && !log.iter().any(|logged| Some(logged.number) == follows && !logged.followed) {
         return Err(already_settled());
     }
-    let is_recovery = plan.follows.as_ref().is_some_and(|earlier| !earlier.finished);
-    let mut unsettled = log.iter().filter(|logged| is_interrupted(logged) && !is_recovery);
+    let mut unsettled = log.iter().filter(|logged| is_interrupted(logged) && Some(logged.number) != follows);
     if let Some(stopped) = unsettled.find(|logged| logged.restore.project.overlaps(&plan.preview.project)) {
         let RestoreRow { subject, project, .. } = &stopped.restore;
         let message = format!(

@@ -39,10 +39,25 @@ fn companions_of(database: &RelPath) -> [RelPath; 3] {
     COMPANIONS.map(|suffix| database.with_suffix(suffix))
 }
 
+fn in_use(companion: &RelPath) -> String {
+    format!(
+        "it is part of a SQLite database that may be in use ({} is there); close the program that uses it, or if none \
+         does, move the database and its companions aside; or restore into another folder",
+        companion.name()
+    )
+}
+
 impl Draft<'_> {
     /// Drops the steps of any database that is in use or cannot be restored whole. Returns the other databases.
     pub fn keep_databases_whole(&mut self) -> Vec<RelPath> {
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
+        // An equal main file proves nothing while its log holds commits.
+        for database in self.equal.clone() {
+            let log = database.with_suffix("-wal");
+            if !self.equal.contains(&log) && self.tree.stat(&log).is_ok_and(|log| log.is_some_and(|log| log.size > 0)) {
+                self.skip(&self.tree.path().join(&database), in_use(&log));
+            }
+        }
         let mut whole = Vec::new();
         for database in self.steps.keys().map(database_of).collect::<BTreeSet<_>>() {
             let was_skipped = |path: &RelPath| skipped.contains(&self.tree.path().join(path));
@@ -57,11 +72,7 @@ impl Draft<'_> {
             let live = companions.iter().find(|companion| self.is_live(companion));
             let lost = companions.iter().chain([&database]).find(|part| was_skipped(part));
             let reason = match (live, lost) {
-                (Some(live), _) => format!(
-                    "it is part of a SQLite database that may be in use ({} is there); close the program that uses it, \
-                     or restore into another folder",
-                    live.name()
-                ),
+                (Some(live), _) => in_use(live),
                 (None, Some(lost)) => {
                     format!("it is part of one SQLite database with {}, which was skipped", lost.name())
                 }

@@ -12,6 +12,8 @@ use crate::history::{Contents, Copy, Fences, History};
 use crate::model::{AbsPath, Action, Content, RelPath, Remark, SnapshotId, State, count_of};
 use crate::vault::{Logged, Step, Vault};
 
+pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
+
 pub(super) struct Draft<'a> {
     pub tree: Tree,
     pub contents: Contents<'a>,
@@ -21,6 +23,8 @@ pub(super) struct Draft<'a> {
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
     pub warnings: Vec<Remark>,
+    /// The files that are already as the snapshot has them.
+    pub equal: HashSet<RelPath>,
     /// Those of the new contents that are SQLite databases.
     pub sqlite_contents: HashSet<Content>,
     project: AbsPath,
@@ -41,6 +45,7 @@ impl<'a> Draft<'a> {
             skipped: Vec::new(),
             left: Vec::new(),
             warnings: Vec::new(),
+            equal: HashSet::new(),
             project: project.clone(),
             fences,
             sqlite_contents: HashSet::new(),
@@ -92,6 +97,7 @@ impl<'a> Draft<'a> {
                 let reason = "only its permissions differ, and a restore never lets more people read a file";
                 self.left.push(Remark::new(path.clone(), reason));
             }
+            self.equal.insert(relative);
             return Ok(());
         }
         // Read in full now, so that the plan promises nothing that the store cannot give.
@@ -119,12 +125,14 @@ impl<'a> Draft<'a> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         self.expected.insert(relative.clone(), wanted.before);
         let (after, mut header) = (wanted.after, Header::default());
-        let is_users_own = before.content().is_some() && before != wanted.before;
+        // Only where a file and a folder swap does a restore itself leave a path empty for a moment.
+        let is_always_there = after.content().is_some() && wanted.before.content().is_some();
+        let is_users_own = (before.content().is_some() || is_always_there) && before != wanted.before;
         if after.matches(&before) {
             return Ok(());
         } else if is_users_own && was_interrupted {
             // The log cannot say whether the restore ever reached it.
-            self.skip(path, "it has been changed since the restore was interrupted, so it is left as it is");
+            self.skip(path, EDITED_SINCE);
         } else if is_users_own && after == State::Absent && wanted.before.is_folder() {
             self.left.push(Remark::new(path.clone(), "it has taken the place of a folder that the restore made"));
         } else if let Some(Err(error)) = after.content().map(|content| vault.read_blob(content.hash, &mut header)) {
@@ -238,7 +246,7 @@ impl<'a> Draft<'a> {
             logged: None,
             copies: self.copies,
             follows,
-            is_partial: false,
+            remainder: Vec::new(),
         }
     }
 }

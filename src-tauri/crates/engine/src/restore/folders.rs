@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::draft::Draft;
-use crate::disk::Kind;
+use crate::disk::{self, Kind};
 use crate::error::cause;
 use crate::model::{RelPath, Remark, State, fold};
 use crate::vault::Step;
@@ -34,7 +34,11 @@ impl Draft<'_> {
     fn keep_folders_that_stay_full(&mut self) {
         let removals: Vec<Step> = self.steps.values().rev().filter(|step| step.before.is_folder()).cloned().collect();
         for Step { path, after, .. } in removals {
-            let goes = |child: &RelPath| self.steps.get(child).is_some_and(|step| step.after == State::Absent);
+            // Recovery removes the temporary files before it begins.
+            let goes = |child: &RelPath| {
+                disk::is_temporary(child.name())
+                    || self.steps.get(child).is_some_and(|step| step.after == State::Absent)
+            };
             let hindrance = match self.tree.children(Some(&path)) {
                 Ok(children) if children.iter().all(|(child, _)| goes(child)) => continue,
                 Ok(_) => "a folder with other files in it is in its place; move it aside, or purge".into(),

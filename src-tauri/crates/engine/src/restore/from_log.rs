@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Plan;
-use super::draft::Draft;
+use super::databases::database_of;
+use super::draft::{Draft, EDITED_SINCE};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Action, Phase, Remark};
+use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
 use crate::vault::{Logged, RestoreLock, Step, Vault};
 
 #[derive(Debug, Clone, Serialize)]
@@ -104,16 +105,22 @@ pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
     let (vault, earlier, steps) = load(history, number)?;
     let action = if earlier.restore.action == Action::Undo { Action::Redo } else { Action::Undo };
     let wanted = steps.iter().map(|step| Step { path: step.path.clone(), before: step.after, after: step.before });
-    let plan = plan(history, &vault, &earlier, action, &wanted.collect::<Vec<_>>())?;
-    match plan.preview.skipped.first() {
-        Some(Remark { path, reason }) if plan.steps.is_empty() && earlier.finished => {
-            let saved = earlier.restore.pre_restore.map(|id| format!(" What was there before is in snapshot {id}."));
-            let message =
-                format!("Cannot put {path} back: {reason}. Nothing was changed.{}", saved.unwrap_or_default());
-            Err(Error::at(Code::Refused, path, message))
-        }
-        skipped => Ok(Plan { is_partial: skipped.is_some(), ..plan }),
+    let mut plan = plan(history, &vault, &earlier, action, wanted.collect())?;
+    if let Some(Remark { path, reason }) =
+        plan.preview.skipped.first().filter(|_| plan.steps.is_empty() && earlier.finished)
+    {
+        let saved = earlier.restore.pre_restore.map(|id| format!(" What was there before is in snapshot {id}."));
+        let message = format!("Cannot put {path} back: {reason}. Nothing was changed.{}", saved.unwrap_or_default());
+        return Err(Error::at(Code::Refused, path, message));
     }
+
+    let hindered = plan.preview.skipped.iter().filter(|remark| remark.reason != EDITED_SINCE);
+    let hindered: Vec<RelPath> =
+        hindered.filter_map(|remark| remark.path.relative_to(&earlier.restore.anchor)).collect();
+    let goes_with =
+        |step: &Step, path: &RelPath| path.is_beneath(&step.path) || database_of(path) == database_of(&step.path);
+    plan.remainder = steps.into_iter().filter(|step| hindered.iter().any(|path| goes_with(step, path))).collect();
+    Ok(plan)
 }
 
 pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
@@ -121,18 +128,7 @@ pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
     if earlier.finished {
         return Err(already_settled());
     }
-    let mut plan = plan(history, &vault, &earlier, earlier.restore.action, &steps)?;
-
-    // One undo must go back to before the interrupted restore began.
-    let rebased =
-        |step: Step| Some(Step { path: earlier.restore.anchor.join(&step.path).relative_to(&plan.anchor)?, ..step });
-    let mut logged: BTreeMap<_, Step> =
-        steps.into_iter().filter_map(rebased).map(|step| (step.path.clone(), step)).collect();
-    for step in &plan.steps {
-        logged.entry(step.path.clone()).or_insert_with(|| step.clone());
-    }
-    plan.logged = Some(logged.into_values().collect());
-    Ok(plan)
+    plan(history, &vault, &earlier, earlier.restore.action, steps)
 }
 
 fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
@@ -145,7 +141,7 @@ fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
 }
 
 /// Wants each step's `after`, and expects to find its `before`.
-fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: &[Step]) -> Result<Plan> {
+fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: Vec<Step>) -> Result<Plan> {
     let (fences, restore) = (history.fences()?, &earlier.restore);
     let mut draft = Draft::new(history, &fences, &restore.anchor, &restore.project)?;
     for (done, step) in wanted.iter().enumerate() {
@@ -158,5 +154,15 @@ fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, want
                       its new place instead";
         draft.warnings.push(Remark::new(restore.project.clone(), reason));
     }
-    Ok(draft.into_plan(action, &restore.origin, Some(earlier.clone())))
+    let mut plan = draft.into_plan(action, &restore.origin, Some(earlier.clone()));
+
+    // Reversing a recovery must cover every file, not only those that the interruption happened to leave over.
+    if !earlier.finished {
+        let rebased =
+            |step: Step| Some(Step { path: restore.anchor.join(&step.path).relative_to(&plan.anchor)?, ..step });
+        let all = plan.steps.iter().cloned().chain(wanted.into_iter().filter_map(rebased));
+        plan.logged =
+            Some(all.map(|step| (step.path.clone(), step)).collect::<BTreeMap<_, _>>().into_values().collect());
+    }
+    Ok(plan)
 }

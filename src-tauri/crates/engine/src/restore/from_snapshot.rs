@@ -56,7 +56,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     for (done, (path, side)) in chosen.iter().enumerate() {
         history.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
         // Only the name is kept of a file whose place in the project is not known.
-        let inside = path.relative_to(project).filter(|_| is_in_place || !snapshot.store.path.contains(path));
+        let inside = path.relative_to(project).filter(|_| !snapshot.store.path.contains(path));
         let Some(place) = new_name.clone().or(inside).or_else(|| path.last_part().filter(|_| !is_in_place)) else {
             draft.skip(path, "it came from outside its project, so it can only be restored into another folder");
             continue;

@@ -21,8 +21,8 @@ pub struct Plan {
     pub(super) copies: HashMap<Content, Copy>,
     /// The restore that this one reverses or finishes.
     pub(super) follows: Option<Logged>,
-    /// It reverses only part of `follows`, which therefore stays to be reversed again.
-    pub(super) is_partial: bool,
+    /// The steps of `follows` that cannot be reversed just now. They stay in the log, to be reversed next.
+    pub(super) remainder: Vec<Step>,
 }
 
 impl Plan {

@@ -24,6 +24,11 @@ pub(super) fn settle_extras(
         return Ok(());
     }
     draft.skipped.extend(unlisted);
+    if !covered.is_whole_tree() && extras.is_empty() {
+        let reason =
+            "this snapshot does not list the whole project, so it cannot tell what was added, and nothing is purged";
+        draft.warnings.push(Remark::new(project.clone(), reason));
+    }
 
     let mut rules = [old_rules(draft, entries)?, IgnoreRules::on_disk(project, &history.context)?];
     let mut is_ignored = |path: &AbsPath, is_folder: bool| -> Result<bool> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 
 use super::databases::database_of;
-use crate::capture::{self, Saved};
+use crate::capture::{self, Saved, Ticking};
 use crate::disk::{Found, Kind, Staged, Tree, Writer};
 use crate::error::{Error, Result};
 use crate::history::History;
@@ -19,7 +19,11 @@ pub(super) struct Stopped {
 
 /// Takes its steps from `saved`, so nothing can be written that the vault does not hold.
 pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &Saved) -> Result<(), Stopped> {
-    let (idle, steps) = saved.steps().iter().partition(|step| step.is_idle());
+    let steps = saved.steps().iter().filter(|step| !step.is_idle()).collect();
+    let mut idle = HashMap::<_, Vec<_>>::new();
+    for step in saved.steps().iter().filter(|step| step.is_idle()) {
+        idle.entry(database_of(&step.path)).or_default().push(step);
+    }
     let mut job =
         Job { history, tree, steps, idle, id: &saved.restore().id, writer: Writer::new(tree, &history.context) };
     let staged =
@@ -32,7 +36,8 @@ struct Job<'a> {
     tree: &'a Tree,
     /// Folders before what is in them.
     steps: Vec<&'a Step>,
-    idle: Vec<&'a Step>,
+    /// By the database that they are part of.
+    idle: HashMap<RelPath, Vec<&'a Step>>,
     id: &'a str,
     writer: Writer<'a>,
 }
@@ -46,11 +51,16 @@ impl<'a> Job<'a> {
     fn stage(&self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
         let mut staged = HashMap::new();
         for (done, Step { path, after, .. }) in self.steps.iter().copied().enumerate() {
-            self.history.progress(Phase::Writing, done, Some(self.steps.len()), || Some(self.tree.path().join(path)));
+            let tick = || {
+                self.history
+                    .progress(Phase::Writing, done, Some(self.steps.len()), || Some(self.tree.path().join(path)))
+            };
+            tick();
             if let Some(content) = after.content() {
                 let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
-                let file =
-                    self.writer.stage(folder.as_ref(), path, self.id, after, |out| vault.read_blob(content.hash, out));
+                let file = self.writer.stage(folder.as_ref(), path, self.id, after, |out| {
+                    vault.read_blob(content.hash, &mut Ticking(out, &tick))
+                });
                 staged.insert(path, file.map_err(|error| self.failure("write", path, &error))?);
             }
         }
@@ -69,11 +79,11 @@ impl<'a> Job<'a> {
     }
 
     fn check_all(&self) -> Result<()> {
-        self.steps.iter().chain(&self.idle).try_for_each(|step| self.check(&step.path, &step.before))
+        self.steps.iter().chain(self.idle.values().flatten()).try_for_each(|step| self.check(&step.path, &step.before))
     }
 
     fn check_with_its_database(&self, path: &RelPath, planned: &State) -> Result<()> {
-        let mut other_parts = self.idle.iter().filter(|step| database_of(&step.path) == database_of(path));
+        let mut other_parts = self.idle.get(&database_of(path)).into_iter().flatten();
         other_parts.try_for_each(|step| self.check(&step.path, &step.before))?;
         self.check(path, planned)
     }

@@ -80,6 +80,17 @@ fn what_an_undo_had_to_skip_is_what_the_next_undo_takes_up() {
     assert_eq!(world.names(&world.undo().written), ["p/a.txt"]);
 
     world.remove("p/app.db-wal");
+    world.write("p/a.txt", "new work, which is not undone a second time");
     assert_eq!(world.names(&world.undo().written), ["p/app.db"]);
     assert_eq!(world.names(&world.undo().deleted), ["p/earlier.txt"]);
+}
+
+#[test]
+fn damage_that_is_only_in_the_log_is_never_called_identical() {
+    let world = World::new();
+    let snapshot = world.backup("p", &[("app.db", DATABASE)]);
+    world.write("p/app.db", DATABASE);
+    world.write("p/app.db-wal", "DELETE FROM everything");
+    assert_eq!(world.statuses(&snapshot), ["app.db Unknown"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/app.db: …app.db-wal is there"]);
 }

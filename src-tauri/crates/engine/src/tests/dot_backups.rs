@@ -101,6 +101,19 @@ fn a_manifest_from_windows_restores_by_its_relative_paths() {
 }
 
 #[test]
+fn a_file_from_outside_a_windows_project_is_reported_and_can_be_saved_elsewhere() {
+    let world = World::new();
+    let snapshot = world.backup_with("p", &[("o.txt", "good")], |manifest| {
+        manifest["root"] = json!("C:\\p");
+        manifest["files"][0]["originalPath"] = json!("D:\\o.txt");
+    });
+    assert_lines(&world.statuses(&snapshot), &["o.txt Unknown"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["o.txt…from outside"]);
+    world.restore_with(&snapshot, |request| request.destination = Destination::Folder(world.path("out")));
+    assert_eq!(world.read("out/o.txt"), "good");
+}
+
+#[test]
 fn names_that_the_tool_mangles_go_back_where_they_were() {
     let world = World::new();
     let snapshot = world.backup_with(

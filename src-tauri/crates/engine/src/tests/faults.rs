@@ -123,6 +123,26 @@ fn recovery_that_is_itself_interrupted_can_be_finished() {
 }
 
 #[test]
+fn taking_back_an_interrupted_undo_leaves_the_restore_as_undoable_as_it_was() {
+    for nth in 2.. {
+        let world = World::new();
+        let (plan, damaged, good) = damaged_project(&world);
+        world.apply(&plan);
+        let undo = world.plan_undo().unwrap();
+        world.fail_at(nth, true);
+        if world.engine.apply(&undo).is_ok() {
+            assert!(nth > 10);
+            break;
+        }
+        world.stop_failing();
+        world.recover(Request::Reverse).unwrap();
+        assert_eq!(world.tree("p"), good, "after {nth}");
+        world.undo();
+        assert_eq!(world.tree("p"), damaged, "after {nth}");
+    }
+}
+
+#[test]
 fn an_interrupted_restore_blocks_only_its_own_project_and_settling_it_leaves_edits_made_since() {
     for (request, settled) in [(Request::Finish as fn(i64) -> Request, "good"), (Request::Reverse, "damaged")] {
         let world = World::new();

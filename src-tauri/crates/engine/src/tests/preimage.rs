@@ -73,6 +73,26 @@ fn a_checkpoint_that_is_short_of_rows_never_leads_to_a_purge() {
 }
 
 #[test]
+fn a_checkpoint_with_no_rows_purges_nothing_and_says_so() {
+    let world = World::new();
+    let snapshot = two_files(&world);
+    alter(&world, "DELETE FROM files; UPDATE checkpoints SET file_count = 0");
+    let report = world.purge(&snapshot);
+    assert!(report.deleted.is_empty());
+    assert_lines(&world.remarks(&report.warnings), &["nothing is purged"]);
+}
+
+#[test]
+fn a_checkpoint_from_windows_leaves_a_script_executable() {
+    let world = World::new();
+    let snapshot = two_files(&world);
+    alter(&world, r"UPDATE checkpoints SET root = 'C:\p'; UPDATE files SET mode = 33206");
+    world.chmod("p/a.txt", 0o755);
+    world.restore(&snapshot);
+    assert_eq!((world.read("p/a.txt").as_str(), world.mode("p/a.txt")), ("good a", 0o755));
+}
+
+#[test]
 fn an_older_schema_is_read_and_left_as_it_is() {
     let world = World::new();
     let snapshot = two_files(&world);

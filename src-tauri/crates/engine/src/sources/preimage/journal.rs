@@ -142,7 +142,7 @@ fn problem(journal: &AbsPath, subject: &str, error: &rusqlite::Error) -> Problem
     } else {
         (
             ProblemKind::Unreadable,
-            format!("{subject} cannot be read ({error}). Check that it is preimage's and that you may read it."),
+            format!("{subject} cannot be read ({error}). Check that you may read it, and that its disk is not full."),
         )
     };
     Problem::new(kind, journal, message)

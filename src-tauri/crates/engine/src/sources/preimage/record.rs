@@ -36,7 +36,7 @@ pub(super) fn build(
         };
         files += 1;
         if previous.is_none_or(|(_, before)| before.get(path) != Some(row)) {
-            let held = held(row).unwrap_or_else(|reason| {
+            let held = held(row, checkpoint).unwrap_or_else(|reason| {
                 let message = format!("{path_in_project} is unavailable in checkpoint {native_id}: {reason}.");
                 problems.push(Problem::new(ProblemKind::Damaged, journal, message));
                 Held::Unavailable { reason: reason.into(), size: row.size }
@@ -45,8 +45,10 @@ pub(super) fn build(
         }
     }
 
-    // In a checkpoint that is short of rows, a missing path says nothing, so it must never lead to a purge.
-    let coverage = if rows.len() == checkpoint.file_count {
+    // In a checkpoint that is short of rows, or has none, a missing path says nothing, so it must never lead to a purge.
+    let coverage = if rows.is_empty() && checkpoint.file_count == 0 {
+        Coverage::Files
+    } else if rows.len() == checkpoint.file_count {
         Coverage::Tree { skip: SKIPPED.split(' ').map(String::from).collect() }
     } else {
         let message = format!(
@@ -96,13 +98,15 @@ pub(super) fn build(
 }
 
 /// An error is damage; an oversize file is only the tool working as it should.
-fn held(row: &FileRow) -> Result<Held, &'static str> {
+fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<Held, &'static str> {
     if row.sha == OVERSIZE_SHA && row.size != Some(OVERSIZE_LENGTH) {
         return Ok(Held::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
     }
     // Not `files.size`, which for a link counts UTF-16 units.
     let size = row.blob_length.ok_or(MISSING_BLOB)?;
     let (is_link, mode) = match row.kind.as_str() {
+        // Windows has no executable bit, and makes its modes up.
+        "file" if checkpoint.root.get(1..3) == Some(":\\") || checkpoint.root.starts_with("\\\\") => (false, None),
         "file" => (false, row.mode.map(|mode| mode & 0o7777)),
         "symlink" if (1..=LONGEST_LINK).contains(&size) => (true, None),
         _ => return Err("it is neither a file nor a usable link"),

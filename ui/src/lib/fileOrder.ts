@@ -1,0 +1,19 @@
+import type { Change } from "./wire";
+
+/** Damage first; what is equal or out of reach, last. */
+function rank({ status }: Change): number {
+  return { deleted: 0, modified: 1, added: 3, unavailable: 4, unknown: 4, identical: 5 }[status as string] ?? 2;
+}
+
+/** Rows that are listed already keep their places, so that none moves from under the pointer as files are restored. */
+export function inPlace(listed: Change[], fresh: Change[]): Change[] {
+  const unplaced = fresh.toSorted((a, b) => rank(a) - rank(b));
+  const byPath = new Map(unplaced.map((file) => [file.path, file]));
+  const kept = listed.flatMap((file): Change[] => {
+    const now = byPath.get(file.path);
+    byPath.delete(file.path);
+    // A whole tree leaves out what is equal.
+    return now ? [now] : file.state === "present" ? [{ ...file, status: "identical", added: null, removed: null }] : [];
+  });
+  return [...kept, ...byPath.values()];
+}
