@@ -128,5 +128,12 @@ test("folders are chosen, and a version is saved elsewhere, in the system's dial
   await app.click(".menu-item", "Save this version as");
   await app.answerDialog("Save this version as", home.path("copy.txt"));
   await until("the copy", () => home.read("copy.txt") === "good");
+
+  await app.see(".toast", "Saved copy.txt");
+  await app.click("button", "More");
+  await app.click(".menu-item", "Restore the snapshot elsewhere");
+  await app.answerDialog("Restore into", home.path("other"));
+  await app.click(".dialog button", "Restore");
+  await until("the copy in the folder", () => home.read("other/a.txt") === "good");
   assert.ok(!home.exists("chosen/p/a.txt"));
 });

@@ -48,6 +48,7 @@ impl Engine {
     }
 
     pub fn remove_root(&self, folder: &Path) -> Result<()> {
+        // Any rebuilding comes first, since removing cannot be tried a second time.
         self.run(|history| history.index.verify())?;
         self.history.remove_root(folder)
     }
