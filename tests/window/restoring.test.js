@@ -132,8 +132,10 @@ test("folders are chosen, and a version is saved elsewhere, in the system's dial
   await app.see(".toast", "Saved copy.txt");
   await app.click("button", "More");
   await app.click(".menu-item", "Restore the snapshot elsewhere");
-  await app.answerDialog("Restore into", home.path("other"));
+  // An empty one, or the dialog would complete the path with what is in it.
+  fs.mkdirSync(home.path("empty"));
+  await app.answerDialog("Restore into", home.path("empty"));
   await app.click(".dialog button", "Restore");
-  await until("the copy in the folder", () => home.read("other/a.txt") === "good");
+  await until("the copy in the folder", () => home.read("empty/a.txt") === "good");
   assert.ok(!home.exists("chosen/p/a.txt"));
 });

@@ -19,7 +19,7 @@
     <VirtualList label="Folders" items={roots} rowHeight={36}>
       {#snippet row({ path, origin })}
         <Folder size={15} />
-        <span class="clip name" title={path}>{path === home ? "Your home folder" : library.place(path)}</span>
+        <span class="clip name" title={path}>{library.rootName(path)}</span>
         {#if origin === "tool"}
           <span class="muted">from the plugin’s rootDir</span>
         {:else}

@@ -5,7 +5,7 @@
   import Notice from "./common/Notice.svelte";
 
   const { onmanage }: { onmanage: () => void } = $props();
-  const places = $derived(library.overview?.roots.map((root) => library.place(root.path)).join(", "));
+  const places = $derived(library.overview?.roots.map((root) => library.rootName(root.path)).join(", "));
 </script>
 
 {#if library.isSearching}

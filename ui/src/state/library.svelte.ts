@@ -35,6 +35,10 @@ class Library {
     return fromHome(this.overview?.home ?? "", path);
   }
 
+  rootName(path: string): string {
+    return path === this.overview?.home ? "your home folder" : this.place(path);
+  }
+
   storeTitle(kind: string): string {
     return this.overview?.kinds.find((known) => known.kind === kind)?.title ?? kind;
   }

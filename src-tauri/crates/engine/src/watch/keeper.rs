@@ -107,6 +107,10 @@ impl Keeper<'_> {
                 // Merely reading a database makes and removes these, which must not lead to reading it again.
                 let is_reading = path.name().ends_with("-shm") || (is_of_names && path.name().ends_with("-wal"));
                 if !is_reading {
+                    // A store that serves every project may have just gained one that is not watched yet.
+                    if store.project.is_none() {
+                        self.next_review = self.next_review.min(Instant::now() + LONGEST_POLL);
+                    }
                     self.schedule(store);
                 }
                 continue;
