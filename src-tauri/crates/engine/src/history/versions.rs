@@ -54,9 +54,9 @@ impl History {
     pub fn versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
         let (holders, fences) = (self.index.holders(path)?, self.fences()?);
         let mut contents = Contents::new(self, &fences);
-        let project =
-            holders.iter().map(|(holder, ..)| &holder.snapshot.project).find(|project| project.contains(path));
-        let on_disk = project.map(|project| contents.on_disk(project, path)).map(|mut side| {
+        let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.snapshot.project.contains(path));
+        let disk = holder.map(|holder| self.disk_side(holder, path, &mut contents)).transpose()?;
+        let on_disk = disk.map(|mut side| {
             let content = content_of(&mut side, &mut contents);
             version_key(&side, content)
         });

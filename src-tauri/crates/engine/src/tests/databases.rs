@@ -92,5 +92,6 @@ fn damage_that_is_only_in_the_log_is_never_called_identical() {
     world.write("p/app.db", DATABASE);
     world.write("p/app.db-wal", "DELETE FROM everything");
     assert_eq!(world.statuses(&snapshot), ["app.db Unknown"]);
+    assert!(!world.engine.versions(&world.abs("p/app.db")).unwrap()[0].same_as_disk);
     assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/app.db: …app.db-wal is there"]);
 }
