@@ -237,6 +237,7 @@ export class App {
     });
   }
 
+  /** For looking at a change, not for tests. It needs ImageMagick: WebDriver's own call hangs with DMABUF off. */
   async screenshot(file) {
     await this.run(() => document.fonts.ready.then(() => new Promise((resolve) => setTimeout(resolve, 500))));
     execFileSync("import", ["-window", this.xdotool("search", "--onlyvisible", "--name", "^Backtrail$"), file], {

@@ -73,7 +73,8 @@
       .then((found) => job.signal.aborted || (colours[side] = found));
     return () => job.abort();
   }
-  $effect.pre(() => colourSide("left", leftText));
+  const isOneText = $derived(leftText === rightText);
+  $effect.pre(() => (isOneText ? undefined : colourSide("left", leftText)));
   $effect.pre(() => colourSide("right", rightText));
 
   /** Where in the left text the view starts. It survives a new width or layout, and an agent's edits to the right. */
@@ -165,7 +166,7 @@
               {piece}
               text={texts[piece.side]}
               marks={marksIn(piece, texts[piece.side], hunks)}
-              colours={colours[piece.side]}
+              colours={colours[isOneText ? "right" : piece.side]}
               tint={tintOf(piece)}
               isCurrent={piece.hunk === current}
             />

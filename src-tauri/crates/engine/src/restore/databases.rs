@@ -52,10 +52,11 @@ impl Draft<'_> {
     pub fn keep_databases_whole(&mut self) -> Vec<RelPath> {
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
         // An equal main file proves nothing while its log holds commits.
-        for database in self.equal.clone() {
+        let equal = std::mem::take(&mut self.equal);
+        for database in &equal {
             let log = database.with_suffix("-wal");
-            if !self.equal.contains(&log) && self.tree.stat(&log).is_ok_and(|log| log.is_some_and(|log| log.size > 0)) {
-                self.skip(&self.tree.path().join(&database), in_use(&log));
+            if !equal.contains(&log) && self.tree.stat(&log).is_ok_and(|log| log.is_some_and(|log| log.size > 0)) {
+                self.skip(&self.tree.path().join(database), in_use(&log));
             }
         }
         let mut whole = Vec::new();

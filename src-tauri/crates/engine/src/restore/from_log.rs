@@ -1,6 +1,6 @@
 //! Undo, redo and recovery. Each is another restore, whose wanted states come from the restore log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -117,9 +117,10 @@ pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
     let hindered = plan.preview.skipped.iter().filter(|remark| remark.reason != EDITED_SINCE);
     let hindered: Vec<RelPath> =
         hindered.filter_map(|remark| remark.path.relative_to(&earlier.restore.anchor)).collect();
-    let goes_with =
-        |step: &Step, path: &RelPath| path.is_beneath(&step.path) || database_of(path) == database_of(&step.path);
-    plan.remainder = steps.into_iter().filter(|step| hindered.iter().any(|path| goes_with(step, path))).collect();
+    let folders: HashSet<RelPath> = hindered.iter().flat_map(RelPath::folders).collect();
+    let units: HashSet<RelPath> = hindered.iter().map(database_of).collect();
+    let is_hindered = |step: &Step| folders.contains(&step.path) || units.contains(&database_of(&step.path));
+    plan.remainder = steps.into_iter().filter(is_hindered).collect();
     Ok(plan)
 }
 
