@@ -16,7 +16,7 @@
   <VirtualList label="Problems" items={problems} rowHeight={68}>
     {#snippet row({ path, message })}
       <div class="problem selectable" title="{path}: {message}">
-        <div class="clip path"><bdi>{library.place(path)}</bdi></div>
+        <div class="clip cut-start path"><bdi>{library.place(path)}</bdi></div>
         <p class="muted">{visible(message)}</p>
       </div>
     {/snippet}
@@ -32,11 +32,8 @@
     min-width: 0;
   }
 
-  /* The end of a path says the most, so its start is what gets cut. */
   .path {
-    direction: rtl;
     font-weight: 500;
-    text-align: left;
   }
 
   p {

@@ -1,15 +1,14 @@
 // The open snapshot, the file chosen in it, and the two sides being compared.
 import { asFailure, backend, isSame, refOf } from "../lib/backend";
 import { inPlace } from "../lib/fileOrder";
+import type { Side } from "../lib/rows";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type { Change, Comparison, Failure, FileDiff, Snapshot, SnapshotRef, Version } from "../lib/wire";
 
 const FILES_SHOWN_AT_FIRST = 10;
 
-export type SideName = "left" | "right";
-
 /** A side that is null is the disk. */
-type View = { path: string } & Record<SideName, SnapshotRef | null>;
+type View = { path: string } & Record<Side, SnapshotRef | null>;
 
 class Selection {
   snapshot = $state.raw<Snapshot | null>(null);
@@ -50,13 +49,18 @@ class Selection {
   }
 
   chooseFile(path: string): void {
+    this.isUsersChoice = true;
+    this.#showFile(path);
+  }
+
+  #showFile(path: string): void {
     if (!this.snapshot) return;
     if (!this.shownFiles.some((file) => file.path === path)) this.showsAllFiles = true;
     this.#show({ path, left: refOf(this.snapshot), right: null });
   }
 
   /** The disk is never compared with itself: choosing it for both sides swaps them. */
-  chooseSide(side: SideName, version: Version | null): void {
+  chooseSide(side: Side, version: Version | null): void {
     if (!this.view) return;
     const chosen = version && { id: version.snapshot, project: version.project };
     const view = { ...this.view, [side]: chosen };
@@ -96,7 +100,7 @@ class Selection {
     const terms = this.#search.toLowerCase().split(/\s+/).filter(Boolean);
     const first =
       this.files.find((file) => terms.some((term) => file.name.toLowerCase().includes(term))) ?? this.files[0];
-    if (first) this.chooseFile(first.path);
+    if (first) this.#showFile(first.path);
     else this.diff = null;
   }
 

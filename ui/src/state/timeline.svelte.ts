@@ -83,14 +83,14 @@ class Timeline {
   }
 
   readonly #load = coalesced(async () => {
-    const [filter, isStale] = [this.filter, this.#isStale];
+    const filter = this.filter;
     const isNewFilter = unlessEqual(this.loadedFilter, filter) === filter;
-    const kept = isStale || isNewFilter || Object.keys(this.#pages).length > MOST_PAGES_KEPT ? {} : this.#pages;
+    const needsOutline = this.#isStale || isNewFilter;
+    const kept = needsOutline || Object.keys(this.#pages).length > MOST_PAGES_KEPT ? {} : this.#pages;
     const pageOf = (index: number): number => Math.floor(Math.max(0, index) / PAGE_SIZE);
     // With a margin, so that rows are there before they scroll in, or after new ones have pushed them down.
     const near = isNewFilter ? [0] : this.#wanted.flatMap((index) => [pageOf(index - 20), pageOf(index + 20)]);
     const missing = near.filter((page, position) => near.indexOf(page) === position && !(page in kept));
-    const needsOutline = isStale || isNewFilter;
     if (!needsOutline && missing.length === 0) return;
     this.#isStale = false;
     try {

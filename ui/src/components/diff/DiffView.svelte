@@ -10,6 +10,7 @@
   import Info from "@lucide/svelte/icons/info";
   import Rows2 from "@lucide/svelte/icons/rows-2";
   import UnfoldVertical from "@lucide/svelte/icons/unfold-vertical";
+  import type { Component } from "svelte";
 
   import { number } from "../../lib/format";
   import { isForThePage } from "../../lib/keys";
@@ -43,6 +44,22 @@
 
 <svelte:window {onkeydown} />
 
+{#snippet stepper(Icon: Component<{ size: number }>, label: string, key: string, by: 1 | -1)}
+  <button
+    class="button icon"
+    aria-label={label}
+    title="{label} ({key})"
+    disabled={!hasChanges}
+    onclick={() => code?.step(by)}
+  >
+    <Icon size={16} />
+  </button>
+{/snippet}
+
+{#snippet toggle(Icon: Component<{ size: number }>, label: string, isOn: boolean, onclick: () => void)}
+  <button class="button icon" aria-label={label} title={label} aria-pressed={isOn} {onclick}><Icon size={15} /></button>
+{/snippet}
+
 <div class="tools" {@attach size.measure}>
   <VersionStrip {diff} />
   <div class="group" role="group" aria-label="Changes">
@@ -51,53 +68,13 @@
         {number(Math.min(Math.max(current, 0) + 1, diff.hunks.length))} of {number(diff.hunks.length)}
       </span>
     {/if}
-    <button
-      class="button icon"
-      aria-label="Previous change"
-      title="Previous change (p)"
-      disabled={!hasChanges}
-      onclick={() => code?.step(-1)}
-    >
-      <ChevronUp size={16} />
-    </button>
-    <button
-      class="button icon"
-      aria-label="Next change"
-      title="Next change (n)"
-      disabled={!hasChanges}
-      onclick={() => code?.step(1)}
-    >
-      <ChevronDown size={16} />
-    </button>
+    {@render stepper(ChevronUp, "Previous change", "p", -1)}
+    {@render stepper(ChevronDown, "Next change", "n", 1)}
   </div>
   <div class="group" role="group" aria-label="Layout">
-    <button
-      class="button icon"
-      aria-label="Show all lines"
-      title="Show all lines"
-      aria-pressed={!isFolded}
-      onclick={() => (isFolded = !isFolded)}
-    >
-      <UnfoldVertical size={15} />
-    </button>
-    <button
-      class="button icon"
-      aria-label="Side by side"
-      title="Side by side"
-      aria-pressed={layout === "split"}
-      onclick={() => (chosenLayout = "split")}
-    >
-      <Columns2 size={15} />
-    </button>
-    <button
-      class="button icon"
-      aria-label="Unified"
-      title="Unified"
-      aria-pressed={layout === "unified"}
-      onclick={() => (chosenLayout = "unified")}
-    >
-      <Rows2 size={15} />
-    </button>
+    {@render toggle(UnfoldVertical, "Show all lines", !isFolded, () => (isFolded = !isFolded))}
+    {@render toggle(Columns2, "Side by side", layout === "split", () => (chosenLayout = "split"))}
+    {@render toggle(Rows2, "Unified", layout === "unified", () => (chosenLayout = "unified"))}
   </div>
 </div>
 <div class="sides">

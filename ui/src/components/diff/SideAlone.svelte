@@ -6,12 +6,12 @@
 
   import { size } from "../../lib/format";
   import { absence } from "../../lib/notes";
+  import type { Side } from "../../lib/rows";
   import type { FileDiff } from "../../lib/wire";
-  import type { SideName } from "../../state/selection.svelte";
   import Notice from "../common/Notice.svelte";
   import Code from "./Code.svelte";
 
-  const { diff, side }: { diff: FileDiff; side: SideName } = $props();
+  const { diff, side }: { diff: FileDiff; side: Side } = $props();
 
   const pane = $derived(side === "left" ? diff.old : diff.new);
   let [pictureWidth, pictureHeight] = $state([0, 0]);

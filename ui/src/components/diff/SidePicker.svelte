@@ -1,12 +1,13 @@
 <!-- Names one side of the diff, and lets it be any version or the disk. -->
 <script lang="ts">
   import { moment, size, visible } from "../../lib/format";
+  import type { Side } from "../../lib/rows";
   import type { Pane } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
-  import { selection, type SideName } from "../../state/selection.svelte";
+  import { selection } from "../../state/selection.svelte";
   import Menu, { type MenuItem } from "../common/Menu.svelte";
 
-  const { side, pane }: { side: SideName; pane: Pane } = $props();
+  const { side, pane }: { side: Side; pane: Pane } = $props();
 
   const name = $derived(pane.snapshot ? moment(pane.snapshot.time) : "On disk now");
   const details = $derived(

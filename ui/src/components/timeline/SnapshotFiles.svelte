@@ -37,11 +37,6 @@
   const { from, to }: { from: number; to: number } = $props();
   const { more, identical, skipped } = $derived(notes());
 
-  function choose(path: string): void {
-    selection.isUsersChoice = true;
-    selection.chooseFile(path);
-  }
-
   function explainSkipped(): void {
     const remarks = selection.comparison?.skipped
       .slice(0, 3)
@@ -73,10 +68,10 @@
           aria-label="{visible(file.name)}, {words}"
           title="{visible(file.name)}: {words}"
           style:top="{index * FILE_HEIGHT}px"
-          onclick={() => choose(file.path)}
+          onclick={() => selection.chooseFile(file.path)}
         >
           <span class="letter" style:color="var(--{tone})">{letter}</span>
-          <span class="clip name"><bdi>{visible(file.name)}</bdi></span>
+          <span class="clip cut-start name"><bdi>{visible(file.name)}</bdi></span>
           <LineCounts of={file} />
         </div>
       {/if}
@@ -146,12 +141,9 @@
     text-align: center;
   }
 
-  /* The end of a path says the most, so its start is what gets cut. */
   .name {
     flex: 1;
-    direction: rtl;
     font-size: 12.5px;
-    text-align: left;
   }
 
   .actions {

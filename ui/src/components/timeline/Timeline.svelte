@@ -119,7 +119,6 @@
   function step(by: 1 | -1): void {
     const file = selectedFile < 0 || selected < 0 ? undefined : selection.files[selectedFile + by];
     if (!file) return void goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by);
-    selection.isUsersChoice = true;
     selection.chooseFile(file.path);
     reveal(layout.topOf(selected) + SNAPSHOT_HEIGHT + selectedFile * FILE_HEIGHT, FILE_HEIGHT);
     anchorAt(selected);

@@ -111,11 +111,7 @@ fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath,
 fn rest_of_database(path: &AbsPath, entries: &BTreeMap<AbsPath, Side>, contents: &mut Contents<'_>) -> Vec<AbsPath> {
     let Some((folder, name)) = path.parent().zip(path.last_part()) else { return Vec::new() };
     let database = folder.join(&database_of(&name));
-    let mut parts: Vec<AbsPath> = sqlite::COMPANIONS
-        .iter()
-        .map(|suffix| database.with_suffix(suffix))
-        .filter(|part| entries.contains_key(part))
-        .collect();
+    let mut parts: Vec<AbsPath> = sqlite::parts(&database).skip(1).filter(|part| entries.contains_key(part)).collect();
     let mut header = Header::default();
     let is_database = match entries.get(&database) {
         _ if parts.is_empty() => false,
