@@ -49,6 +49,11 @@ pub enum Command {
     },
     /// List a file's distinct versions, newest first
     Log { path: PathBuf },
+    /// List the files that have history and are gone
+    Deleted {
+        /// Beneath this folder, instead of in the current project
+        dir: Option<PathBuf>,
+    },
     /// Print a file's stored bytes, or a link's target
     Cat { snapshot: String, path: PathBuf },
     /// Print a patch from a snapshot to the disk
@@ -61,8 +66,25 @@ pub enum Command {
     Redo(Consent),
     /// Settle a restore that was interrupted
     Recover(Recover),
+    /// Keep a snapshot for good, even after its own tool has deleted it
+    Pin { snapshot: String },
+    /// Let a pinned snapshot be pruned again
+    Unpin { snapshot: String },
+    /// Show or set how long snapshots are kept
+    Retention(Retention),
+    /// Remove old snapshots from the vault, or from other tools' stores
+    Prune(Prune),
+    /// Open the window, at the history of these files and folders
+    Open {
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
     /// Verify everything in the vault, where Backtrail keeps what it replaced
     Check,
+}
+
+fn store_kinds() -> PossibleValuesParser {
+    PossibleValuesParser::new(StoreKind::all().into_iter().map(|kind| kind.kind))
 }
 
 #[derive(Subcommand)]
@@ -82,11 +104,14 @@ pub struct List {
     #[arg(long)]
     pub all: bool,
     /// Only this kind of store
-    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(StoreKind::all().into_iter().map(|kind| kind.kind)))]
+    #[arg(long, value_name = "KIND", value_parser = store_kinds())]
     pub store: Option<String>,
     /// Only this action, such as edit, write or pre-restore
     #[arg(long)]
     pub tool: Option<String>,
+    /// Only pinned snapshots
+    #[arg(long)]
+    pub pinned: bool,
     /// Only since then: 30m, 24h, 7d, 2026-12-01, or an RFC 3339 time
     #[arg(long, value_name = "WHEN")]
     pub since: Option<String>,
@@ -136,6 +161,37 @@ pub struct Recover {
     /// Put back the files that it had already written
     #[arg(long)]
     pub undo: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(ArgGroup)]
+pub struct Retention {
+    /// Keep snapshots for this many days; 0 keeps everything
+    pub days: Option<u32>,
+    /// Keep at most this many versions of each file; 0 is no limit
+    #[arg(long, value_name = "N")]
+    pub keep: Option<u32>,
+    /// Write the days to the .backups plugin's own settings too
+    #[arg(long)]
+    pub plugin: bool,
+    /// With --plugin, do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+#[derive(ArgGroup)]
+#[command(after_help = "With neither --days nor --keep, the limits are those that `backtrail retention` shows.")]
+pub struct Prune {
+    /// Remove what is older than this
+    #[arg(long, value_name = "N")]
+    pub days: Option<u32>,
+    /// Remove what is beyond this many versions of a file
+    #[arg(long, value_name = "N")]
+    pub keep: Option<u32>,
+    /// Prune this kind of store, in every known project, instead of the vault. May be repeated
+    #[arg(long = "store", value_name = "KIND", value_parser = store_kinds())]
+    pub stores: Vec<String>,
     #[command(flatten)]
     pub consent: Consent,
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use crate::disk::{Found, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
-use crate::model::{AbsPath, Action, Content, Phase, RelPath, SnapshotId, State};
-use crate::vault::{RestoreRow, SnapshotRow, Step, Vault};
+use crate::model::{AbsPath, Action, Content, Entry, Held, Phase, RelPath, SnapshotId, State};
+use crate::vault::{RestoreRow, SnapshotRow, Step, Vault, held_blob};
 
 /// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
 /// writes to the user's files takes its steps from nowhere else.
@@ -90,13 +90,17 @@ pub(crate) fn save_first(
 }
 
 /// Each file as it was before the restore, and as absent where the restore creates one.
-fn entries(tree: &Tree, project: &AbsPath, steps: &[Step]) -> Vec<(RelPath, State)> {
+fn entries(tree: &Tree, project: &AbsPath, steps: &[Step]) -> Vec<Entry> {
     let of_files = steps.iter().filter(|step| step.before.content().or(step.after.content()).is_some());
-    let entry = |step: &Step| {
-        let state = if step.before.is_folder() { State::Absent } else { step.before };
-        Some((tree.path().join(&step.path).relative_to(project)?, state))
-    };
-    of_files.filter_map(entry).collect()
+    let entries = of_files.map(|step| {
+        let held = match step.before {
+            State::File { content, mode } => held_blob(content, false, Some(mode)),
+            State::Link { content } => held_blob(content, true, None),
+            State::Absent | State::Folder { .. } => Held::Absent,
+        };
+        Entry { path: tree.path().join(&step.path), held }
+    });
+    entries.filter(|entry| entry.path.relative_to(project).is_some()).collect()
 }
 
 fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
@@ -109,8 +113,10 @@ fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
         id: SnapshotId::new("vault", &restore.id).finish(),
         project: restore.project.clone(),
         time: restore.time,
-        label: format!("Before {doing} {}", restore.subject),
+        title: format!("Before {doing} {}", restore.subject),
         tool: "pre-restore".into(),
+        pinned: false,
+        origin: None,
     }
 }
 

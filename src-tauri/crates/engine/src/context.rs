@@ -56,6 +56,11 @@ impl Context {
         &self.home
     }
 
+    /// The folder that holds `settings.json`.
+    pub fn config_dir(&self) -> &Path {
+        &self.config_dir
+    }
+
     pub fn time_zone(&self) -> &TimeZone {
         &self.time_zone
     }
@@ -66,6 +71,12 @@ impl Context {
 
     pub(crate) fn env_path(&self, name: &str) -> Option<PathBuf> {
         self.env.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(|value| self.expand(value))
+    }
+
+    pub(crate) fn env_text(&self, name: &str) -> Option<&str> {
+        // Windows spells `Path` as it likes.
+        let is_it = |key: &OsString| if cfg!(windows) { key.eq_ignore_ascii_case(name) } else { key == name };
+        self.env.iter().find(|(key, _)| is_it(key))?.1.to_str()
     }
 
     /// Where other programs keep their settings by the XDG rule, which some follow on every system.

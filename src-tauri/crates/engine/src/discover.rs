@@ -43,6 +43,11 @@ pub(crate) fn store_names() -> impl Iterator<Item = &'static str> {
     SOURCES.iter().filter_map(|source| source.folder_name())
 }
 
+/// Whether a folder above `path` has a store's name.
+pub(crate) fn is_in_store(path: &AbsPath) -> bool {
+    Path::new(path.as_str()).iter().rev().skip(1).any(|folder| store_names().any(|name| folder == name))
+}
+
 /// The store that a folder of this name would be.
 fn store_at(path: &Path) -> Option<Store> {
     let name = path.file_name()?;

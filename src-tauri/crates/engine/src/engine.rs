@@ -1,17 +1,19 @@
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::context::Context;
-use crate::disk;
+use crate::{disk, outside};
 use crate::error::Result;
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, History, Overview, PatchStyle, Root, Version,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Overview, PatchStyle, Recent, Root, Version,
 };
 use crate::index::Filter;
 use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
 use crate::restore::{self, LoggedRestore, Plan, Report, Request, UndoState};
-use crate::settings::Settings;
+use crate::pins::{self, PinReport};
+use crate::retention::{self, Limits, PrunePlan, PruneReport, ToolRetention};
+use crate::settings::{Preferences, Settings};
 use crate::sources::Recheck;
 use crate::vault::{CheckReport, Vault};
 use crate::watch::Watch;
@@ -64,7 +66,7 @@ impl Engine {
         self.run(|history| history.refresh_around(folder, everywhere))
     }
 
-    /// Searches the roots, then keeps the index fresh until the result is dropped.
+    /// Searches the roots, then keeps the index fresh and the vault pruned until the result is dropped.
     pub fn watch(&self) -> Watch {
         Watch::start(self.history.clone())
     }
@@ -78,6 +80,11 @@ impl Engine {
     /// The identity of a path that a user typed, with the stores above it brought up to date. It need not exist.
     pub fn identify(&self, path: &Path) -> Result<AbsPath> {
         self.run(|history| history.identify(path))
+    }
+
+    /// Like [`identify`](Self::identify), having searched each path's project, whether or not a root holds it.
+    pub fn look_for(&self, paths: &[PathBuf]) -> Result<Vec<Lookup>> {
+        self.run(|history| history.look_for(paths))
     }
 
     pub fn overview(&self) -> Result<Overview> {
@@ -103,6 +110,16 @@ impl Engine {
 
     pub fn activity(&self, filter: &Filter) -> Result<Activity> {
         self.run(|history| history.activity(filter))
+    }
+
+    /// The files that have history: deleted ones first, then newest first.
+    pub fn files(&self, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
+        self.run(|history| history.files(filter, only_deleted))
+    }
+
+    /// The files that were last changed or deleted, with the versions that would take that back.
+    pub fn recent(&self, limit: usize) -> Result<Vec<Recent>> {
+        self.run(|history| history.recent(limit))
     }
 
     /// A file's distinct versions from every store, newest first.
@@ -158,9 +175,84 @@ impl Engine {
         restore::undo_state(&self.history, project)
     }
 
+    /// Every restore, undo and redo that has not been pruned, newest first. Waits for a running restore.
+    pub fn restores(&self) -> Result<Vec<LoggedRestore>> {
+        restore::log(&self.history)
+    }
+
     /// The restores that stopped part way, newest first. Empty while one is running.
     pub fn interrupted(&self) -> Result<Vec<LoggedRestore>> {
         restore::interrupted(&self.history)
+    }
+
+    /// Pinning copies a snapshot into the vault, where it outlives its store and is never pruned.
+    pub fn set_pinned(&self, snapshot: &SnapshotRef, pinned: bool) -> Result<PinReport> {
+        self.run(|history| pins::set_pinned(history, snapshot, pinned))
+    }
+
+    pub fn limits(&self) -> Result<Limits> {
+        Limits::load(self.context())
+    }
+
+    /// From now on the vault is pruned to these automatically.
+    pub fn set_limits(&self, limits: Limits) -> Result<()> {
+        limits.save(self.context())
+    }
+
+    /// Works out what every known store would lose. Removes nothing.
+    pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {
+        self.run(|history| retention::plan(history, limits, false))
+    }
+
+    /// Removes what the plan lists, less anything that has come to be needed since.
+    pub fn prune(&self, plan: &PrunePlan) -> Result<PruneReport> {
+        retention::apply(&self.history, plan)
+    }
+
+    /// The vault's automatic pruning, for a program that does not [`watch`](Self::watch).
+    pub fn prune_if_due(&self) -> Result<()> {
+        retention::prune_if_due(&self.history)
+    }
+
+    /// The tools that delete their own snapshots, beside a limit of `days`.
+    pub fn tool_retention(&self, days: u32) -> Result<Vec<ToolRetention>> {
+        self.run(|history| retention::tool_retention(history, days))
+    }
+
+    /// Writes to that tool's own settings, keeping the rest of them.
+    pub fn set_tool_retention(&self, kind: &str, days: u32) -> Result<()> {
+        retention::set_tool_retention(&self.history, kind, days)
+    }
+
+    pub fn preferences(&self) -> Result<Preferences> {
+        Preferences::load(self.context())
+    }
+
+    pub fn set_preferences(&self, preferences: Preferences) -> Result<()> {
+        preferences.save(self.context())
+    }
+
+    /// Opens `settings.json` in the editor, making it if there is none.
+    pub fn edit_settings(&self) -> Result<()> {
+        let path = Settings::path(self.context());
+        if !path.exists() {
+            Settings::update(self.context(), |_| Ok(()))?;
+        }
+        outside::edit(self.context(), &AbsPath::new(&path))
+    }
+
+    /// Writes a read-only copy of a version into the cache, for another program to look at.
+    pub fn copy_out(&self, snapshot: &SnapshotRef, path: &AbsPath) -> Result<AbsPath> {
+        self.run(|history| outside::copy_out(history, snapshot, path))
+    }
+
+    pub fn open_in_editor(&self, snapshot: &SnapshotRef, path: &AbsPath) -> Result<()> {
+        outside::edit(self.context(), &self.copy_out(snapshot, path)?)
+    }
+
+    /// A side that is `None` is the disk.
+    pub fn open_in_diff_tool(&self, path: &AbsPath, old: Option<&SnapshotRef>, new: Option<&SnapshotRef>) -> Result<()> {
+        self.run(|history| outside::compare(history, path, [old, new]))
     }
 
     /// Verifies every blob and reference in the vault.

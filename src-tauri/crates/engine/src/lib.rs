@@ -6,7 +6,10 @@ mod engine;
 
 mod watch;
 
+mod outside;
+mod pins;
 mod restore;
+mod retention;
 
 mod capture;
 mod history;
@@ -35,13 +38,16 @@ pub use diff::{Hunk, Status};
 pub use engine::Engine;
 pub use error::{Code, Error, Result};
 pub use history::{
-    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, Overview, Pane, PatchStyle, Root, RootOrigin,
+    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin,
     StoreKind, Version,
 };
 pub use index::{Filter, ProjectSummary, StoreSummary};
 pub use model::{
     AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
 };
+pub use pins::PinReport;
+pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, Verdict};
+pub use settings::Preferences;
 pub use restore::{Destination, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
 pub use vault::CheckReport;
 pub use watch::Watch;

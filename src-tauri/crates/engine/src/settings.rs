@@ -1,6 +1,6 @@
 //! `settings.json`, which people may also edit by hand.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,18 @@ pub(crate) struct Settings {
     /// Fixed destinations of the `.backups` plugin, for when its variable does not reach us.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub backup_roots: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention_days: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_versions: Option<u32>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub editor: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff_command: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub terminal: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub start_at_login: bool,
     /// Keys from a newer release, or the user's own, are kept as they are.
     #[serde(flatten)]
     others: serde_json::Map<String, serde_json::Value>,
@@ -47,23 +59,38 @@ impl Settings {
 
     /// Settings that cannot be read are never overwritten.
     pub fn update(context: &Context, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        // People link their settings into a dotfiles repository; the link must stay one.
-        let path = disk::real_path(&Self::path(context));
+        let path = AbsPath::new(&Self::path(context));
         let failed = |error: io::Error| Error::io("save", &path, &error);
         let lock = disk::open_private(&context.cache_dir.join("settings.lock")).map_err(failed)?;
         lock.lock().map_err(failed)?;
         let mut settings = Self::load(context)?;
         change(&mut settings)?;
-        settings.save(&path).map_err(failed)
+        disk::save_json(&path.to_path(), &settings).map_err(failed)
+    }
+}
+
+/// The settings that concern the desktop. An empty command leaves the choice to the environment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Preferences {
+    pub editor: String,
+    pub diff_command: String,
+    pub terminal: String,
+    pub start_at_login: bool,
+}
+
+impl Preferences {
+    pub(crate) fn load(context: &Context) -> Result<Self> {
+        let Settings { editor, diff_command, terminal, start_at_login, .. } = Settings::load(context)?;
+        Ok(Self { editor, diff_command, terminal, start_at_login })
     }
 
-    fn save(&self, path: &AbsPath) -> io::Result<()> {
-        let folder = path.parent().ok_or(io::ErrorKind::NotFound)?.to_path();
-        std::fs::create_dir_all(&folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", serde_json::to_string_pretty(self)?)?;
-        file.as_file().sync_all()?;
-        file.persist(path.to_path())?;
-        Ok(())
+    pub(crate) fn save(self, context: &Context) -> Result<()> {
+        Settings::update(context, |settings| {
+            let Self { editor, diff_command, terminal, start_at_login } = self;
+            *settings = Settings { editor, diff_command, terminal, start_at_login, ..std::mem::take(settings) };
+            Ok(())
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! `list`, `show`, `log` and `cat`.
+//! `list`, `show`, `log`, `deleted` and `cat`.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -17,6 +17,7 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
     filter.since = args.since.map(|since| words::parse_time(&since, engine.context())).transpose()?;
     filter.project = (!args.all).then(|| project.clone());
     filter.search = (!args.terms.is_empty()).then(|| args.terms.join(" "));
+    filter.pinned = args.pinned.then_some(true);
     (filter.store, filter.tool) = (args.store, args.tool);
     engine.refresh(project, args.all)?;
 
@@ -36,10 +37,11 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
             };
             let line = Line::new(YELLOW, &snapshot.id).and(PLAIN, format!("  {}  ", session.time(snapshot.time)));
             let line = line.and(CYAN, format!("{:<11}  ", snapshot.store)).and(PLAIN, &snapshot.title);
-            output.line(line.and(DIM, format!("  ({}{place})", count(snapshot.files, "file"))));
+            let line = line.and(DIM, format!("  ({}{place})", count(snapshot.files, "file")));
+            output.line(line.and(GREEN, if snapshot.pinned { "  pinned" } else { "" }));
         }
         let is_narrowed =
-            filter.since.is_some() || filter.search.is_some() || filter.store.is_some() || filter.tool.is_some();
+            filter.since.is_some() || filter.search.is_some() || filter.store.is_some() || filter.tool.is_some() || args.pinned;
         match (snapshots.len(), args.all) {
             _ if has_more => output.note("There are more. `--limit 0` lists every one."),
             (1.., _) => {}
@@ -124,6 +126,29 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
         });
     }
     session.warn_of(&engine.problems(Some(&path))?);
+    Ok(Done::Fully)
+}
+
+pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
+    let Session { engine, output, project, .. } = session;
+    let folder = typed.map_or_else(|| project.to_path(), |folder| session.absolute(folder));
+    let folders: Vec<_> = engine.look_for(&[folder])?.into_iter().map(|lookup| lookup.path).collect();
+    let mut filter = Filter::default();
+    filter.paths = Some(folders.clone());
+    let files = engine.files(&filter, true)?;
+    if output.is_json {
+        output.json(&files);
+    } else {
+        for file in &files {
+            let line = Line::new(YELLOW, &file.snapshot).and(PLAIN, format!("  {}  ", session.time(file.time)));
+            output.line(line.and(DIM, format!("{:>10}  ", words::size(file.size))).and(PLAIN, session.shown(&file.path)));
+        }
+        output.note(match files.is_empty() {
+            true => "Every file here that a store has a copy of is still on disk.",
+            false => "`backtrail restore SNAPSHOT PATH` brings one back.",
+        });
+    }
+    session.warn_of(&engine.problems(folders.first())?);
     Ok(Done::Fully)
 }
 

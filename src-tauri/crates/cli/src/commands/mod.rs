@@ -1,6 +1,8 @@
 mod browse;
 mod diff;
+mod open;
 mod restore;
+mod retention;
 mod stores;
 
 use backtrail_engine::{Action, Result};
@@ -23,11 +25,17 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::List(list) => browse::list(session, list),
         Command::Show { snapshot } => browse::show(session, &snapshot),
         Command::Log { path } => browse::log(session, &path),
+        Command::Deleted { dir } => browse::deleted(session, dir.as_deref()),
         Command::Cat { snapshot, path } => browse::cat(session, &snapshot, &path),
         Command::Diff(args) => diff::diff(session, &args),
         Command::Restore(args) => restore::restore(session, &args),
         Command::Undo(consent) => restore::reverse(session, Action::Undo, &consent),
         Command::Redo(consent) => restore::reverse(session, Action::Redo, &consent),
         Command::Recover(args) => restore::recover(session, &args),
+        Command::Pin { snapshot } => retention::pin(session, &snapshot, true),
+        Command::Unpin { snapshot } => retention::pin(session, &snapshot, false),
+        Command::Retention(args) => retention::retention(session, &args),
+        Command::Prune(args) => retention::prune(session, &args),
+        Command::Open { paths } => open::open(session, &paths),
     }
 }

@@ -100,30 +100,10 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
         return Ok(Done::unless_any(&preview.skipped));
     }
 
-    let is_stale = consent.plan.as_ref().is_some_and(|id| *id != preview.plan);
-    let must_ask = !consent.yes && consent.plan.is_none() && !preview.is_empty();
-    if !output.is_json || must_ask || is_stale || !preview.changed.is_empty() {
+    if !output.is_json || consent.is_lacking(&preview.plan, preview.is_empty()) || !preview.changed.is_empty() {
         show_as_message(preview);
     }
-    if is_stale {
-        let message = format!(
-            "That is not the plan for this command as the files are now, so nothing was written. The plan above is {}.",
-            preview.plan
-        );
-        return Err(Error::new(Code::Changed, message));
-    }
-    if must_ask {
-        match output.ask("What is replaced is saved first. Go ahead?") {
-            Some(true) => {}
-            Some(false) => return Err(Error::new(Code::NotConfirmed, "Nothing was written.")),
-            None => {
-                return Err(Error::new(
-                    Code::NotConfirmed,
-                    "There is no terminal to ask at, so nothing was written. Add --yes to go ahead.",
-                ));
-            }
-        }
-    }
+    consent.obtain(output, &preview.plan, preview.is_empty(), "What is replaced is saved first. Go ahead?")?;
 
     let report = engine.apply(&plan).inspect_err(|error| {
         if error.code == Code::Changed
@@ -137,6 +117,10 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
         output.json(&report);
     } else {
         output.line(summary(&report));
+    }
+    // Only afterwards, so that what was asked for is never pruned first.
+    if let Err(error) = engine.prune_if_due() {
+        output.warn(error);
     }
     Ok(Done::unless_any(&report.skipped))
 }

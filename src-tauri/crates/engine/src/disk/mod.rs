@@ -1,6 +1,7 @@
 //! Every read and write of the user's files and databases.
 
 mod ignore_rules;
+mod own_files;
 mod platform;
 mod project;
 pub(crate) mod sqlite;
@@ -13,6 +14,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use ignore_rules::{IgnoreRules, Patterns};
+pub(crate) use own_files::{ReadOnlyFile, save_json};
 pub(crate) use project::{in_real_folder, is_project, real_path, spellings};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
 #[cfg(test)]

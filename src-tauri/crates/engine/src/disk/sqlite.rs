@@ -1,4 +1,4 @@
-//! SQLite files as files: their companions, and reading one that belongs to another program.
+//! SQLite files as files: their companions, and opening one that belongs to another program.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -40,19 +40,27 @@ pub(crate) fn size(database: &AbsPath) -> u64 {
     companion_size(database, "") + companion_size(database, "-wal")
 }
 
+fn distrust(connection: Connection) -> rusqlite::Result<Connection> {
+    connection.busy_timeout(Duration::from_secs(2))?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    // A view or a trigger can be made to run for ever.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
+    Ok(connection)
+}
+
+/// Only for pruning what the user has reviewed.
+pub(crate) fn open_foreign_to_write(database: &AbsPath) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    Connection::open_with_flags(database.to_path(), flags).and_then(distrust)
+}
+
 /// Opens another program's database, read-only and trusting nothing in its schema.
 pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let ready = |connection: Connection| {
-        connection.busy_timeout(Duration::from_secs(2))?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
-        // A view can be made to run for ever.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-        connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
-        Ok(connection)
-    };
-    match Connection::open_with_flags(database.to_path(), flags).and_then(ready) {
+    match Connection::open_with_flags(database.to_path(), flags).and_then(distrust) {
         // A WAL database on a read-only disk opens only as immutable. With no log beside it, no program has it open.
         Err(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
@@ -63,7 +71,7 @@ pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
                 text
             });
             Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags | OpenFlags::SQLITE_OPEN_URI)
-                .and_then(ready)
+                .and_then(distrust)
         }
         result => result,
     }

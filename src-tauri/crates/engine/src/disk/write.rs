@@ -1,4 +1,4 @@
-//! Changing the user's files. Only `restore::apply` makes a [`Writer`].
+//! Changing the user's files. Only `restore` makes a [`Writer`].
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -21,6 +21,19 @@ type FaultHook = Box<dyn FnMut(&'static str) -> io::Result<()> + Send>;
 
 pub(crate) fn is_temporary(name: &str) -> bool {
     name.starts_with(".backtrail-") && name.ends_with(".tmp")
+}
+
+impl Tree {
+    /// For pruning: moves a folder to `temporary`, at the top of this tree, and deletes it there. Whatever a crash
+    /// left under that name goes first. If the deletion fails, what remains is moved back.
+    pub fn remove_by_way_of(&self, folder: &RelPath, temporary: &OsStr) -> io::Result<()> {
+        let (top, parent) = (self.folder(None)?, self.folder(folder.parent().as_ref())?);
+        match top.remove_dir_all(temporary) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => parent.rename(folder.os_name(), &top, temporary)?,
+        }
+        top.remove_dir_all(temporary).inspect_err(|_| drop(top.rename(temporary, &parent, folder.os_name())))
+    }
 }
 
 /// A synced temporary file that is ready to take its target's place.

@@ -217,7 +217,7 @@ impl History {
     }
 
     /// What is on disk at the path of one of a snapshot's entries.
-    pub(super) fn disk_side(
+    pub fn disk_side(
         &self,
         snapshot: &IndexedSnapshot,
         path: &AbsPath,

@@ -4,7 +4,9 @@ mod compare;
 mod contents;
 mod coverage;
 mod fences;
+mod files;
 mod places;
+mod recent;
 mod refresh;
 mod resolve;
 mod timeline;
@@ -20,6 +22,8 @@ pub use compare::{Change, Comparison, Detail, FilePatch, PatchStyle};
 pub(crate) use contents::{Contents, Copy, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use fences::Fences;
+pub use files::{FileSummary, Lookup};
+pub use recent::{Recent, RecentFile, RecentVersion};
 pub use places::{Root, RootOrigin};
 pub use timeline::{Activity, Bar, Day, Overview, StoreKind};
 pub use versions::Version;
@@ -43,10 +47,11 @@ pub(crate) struct History {
     /// Problems of this process's own background jobs, by job. They end with it, so they are not in the index.
     passing_problems: Mutex<BTreeMap<&'static str, Vec<Problem>>>,
     data_dir: AbsPath,
-    cache_dir: AbsPath,
+    pub cache_dir: AbsPath,
     listener: Box<dyn Fn(Event) + Send + Sync>,
     last_progress: Mutex<Instant>,
     rebuilding: Mutex<()>,
+    sightings: Mutex<recent::Sightings>,
     /// Each store's id and revision as last announced. Another process may be the one that updates the index.
     announced: Mutex<HashMap<AbsPath, (i64, i64)>>,
 }
@@ -65,6 +70,7 @@ impl History {
             listener,
             last_progress: Mutex::new(Instant::now()),
             rebuilding: Mutex::default(),
+            sightings: Mutex::default(),
             announced: Mutex::default(),
         }
     }

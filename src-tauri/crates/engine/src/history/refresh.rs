@@ -67,6 +67,14 @@ impl History {
         stores.into_iter().try_for_each(|store| self.refresh_store(store, Recheck::None).map(drop))
     }
 
+    pub fn vault_store(&self) -> Store {
+        sources::vault_store(&self.data_dir)
+    }
+
+    pub fn refresh_vault(&self) -> Result<()> {
+        self.refresh_stores([&self.vault_store()])
+    }
+
     /// The stores in the tools' usual folders, then the others that are known.
     pub fn known_stores(&self) -> Result<Vec<Store>> {
         let mut stores = self.places().1.stores;

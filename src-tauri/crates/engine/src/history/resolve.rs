@@ -11,8 +11,8 @@ const SHORTEST_PREFIX: usize = 4;
 impl History {
     /// The snapshot, as its store has it at this moment.
     pub fn resolve(&self, name: &SnapshotRef) -> Result<IndexedSnapshot> {
-        if let Some(IndexedSnapshot { store, snapshot, .. }) = self.look_up(name)? {
-            self.refresh_store(&store, Recheck::One(&snapshot.native_id))?;
+        if let Some(IndexedSnapshot { store, key, .. }) = self.look_up(name)? {
+            self.refresh_store(&store, Recheck::One(&key))?;
         } else {
             self.refresh_stores(&self.known_stores()?)?;
         }

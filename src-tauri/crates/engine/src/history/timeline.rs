@@ -24,6 +24,10 @@ pub struct Overview {
     pub stores: Vec<StoreSummary>,
     /// Every kind that Backtrail reads, found or not.
     pub kinds: Vec<StoreKind>,
+    /// The actions that snapshots were taken for.
+    pub tools: Vec<String>,
+    /// How many snapshots are pinned.
+    pub pinned: usize,
     pub problems: Vec<Problem>,
 }
 
@@ -83,6 +87,8 @@ impl History {
             projects: self.index.projects()?,
             stores,
             kinds: StoreKind::all(),
+            tools: self.index.tools()?,
+            pinned: self.index.pinned_count()?,
             problems: self.problems(None)?,
         })
     }

@@ -3,11 +3,11 @@
 use rusqlite::{Row, params};
 
 use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
-use super::{Index, IndexedSnapshot, beneath, collect};
+use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
 use crate::model::{AbsPath, Entry, Hash, Held, Stored};
 
-const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash";
+pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash";
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EntryKey([i64; 3]);
@@ -19,7 +19,7 @@ pub(crate) struct IndexedEntry {
 }
 
 /// Reads [`ENTRY_COLUMNS`], starting at `first`.
-fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<IndexedEntry> {
+pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<IndexedEntry> {
     let (mode, size, detail) = (first + 5, first + 6, first + 7);
     let held = match row.get_ref(first + 4)?.as_str()? {
         "absent" => Held::Absent,
@@ -57,10 +57,9 @@ impl Index {
 
     /// Each entry for a path, with the newest snapshot that has it and how many have. Newest first.
     pub fn holders(&self, path: &AbsPath) -> Result<Vec<(IndexedSnapshot, IndexedEntry, usize)>> {
-        let in_run = "FROM snapshots WHERE series = e.series AND number >= e.since AND number < e.until";
-        let columns = format!(", (SELECT count(*) {in_run}), {ENTRY_COLUMNS}");
+        let columns = format!(", (SELECT count(*) {IN_RUN}), {ENTRY_COLUMNS}");
         let from = format!(
-            "files CROSS JOIN entries e ON files.id = file CROSS JOIN snapshots s ON s.number = (SELECT max(number) {in_run})"
+            "files CROSS JOIN entries e ON files.id = file CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})"
         );
         let sql =
             format!("{} WHERE files.path = ?1 ORDER BY s.time DESC, s.number DESC", select_snapshots(&columns, &from));
@@ -73,7 +72,7 @@ impl Index {
 
     /// Whether any snapshot mentions this path, or one beneath it.
     pub fn knows(&self, path: &AbsPath) -> Result<bool> {
-        let sql = format!("SELECT 1 FROM files WHERE {}", beneath("path", 1));
+        let sql = format!("SELECT 1 FROM files WHERE {}", beneath("path", "?1"));
         self.read(|connection| connection.prepare_cached(&sql)?.exists([path]))
     }
 

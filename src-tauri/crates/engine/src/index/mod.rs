@@ -1,6 +1,9 @@
 //! Our SQLite cache of every store. Deleting it loses nothing.
 
 mod entries;
+mod files;
+mod filter;
+mod ledger;
 mod snapshots;
 mod stores;
 mod update;
@@ -12,8 +15,11 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
 pub(crate) use entries::{EntryKey, IndexedEntry};
+pub(crate) use files::IndexedFile;
+pub use filter::Filter;
+pub(crate) use ledger::{Holder, Ledger, Run};
 pub(crate) use snapshots::IndexedSnapshot;
-pub use snapshots::{Filter, ProjectSummary};
+pub use snapshots::ProjectSummary;
 pub(crate) use stores::IndexedStore;
 pub use stores::StoreSummary;
 
@@ -22,10 +28,13 @@ use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 
 /// Releases with different schemas use different files, so they never fight over one.
-const FILE_NAME: &str = "index-1.db";
+const FILE_NAME: &str = "index-2.db";
 
 /// The `until` of an entry that no later snapshot has replaced.
 const OPEN_ENDED: i64 = i64::MAX;
+
+/// The snapshots on show that share the entry `e`.
+const IN_RUN: &str = "FROM snapshots WHERE series = e.series AND number >= e.since AND number < e.until AND NOT shadowed";
 
 pub(crate) struct Index {
     path: AbsPath,
@@ -145,12 +154,12 @@ impl Index {
     }
 }
 
-/// SQL for "`column` is the path in parameter `?N` or lies beneath it", in a form that can use the column's index.
-fn beneath(column: &str, parameter: usize) -> String {
+/// SQL for "`column` is `path` or lies beneath it", in a form that can use the column's index.
+fn beneath(column: &str, path: &str) -> String {
     let (separator, after_it) = (std::path::MAIN_SEPARATOR, u32::from(std::path::MAIN_SEPARATOR) + 1);
-    let folder = format!("rtrim(?{parameter}, '{separator}')");
+    let folder = format!("rtrim({path}, '{separator}')");
     format!(
-        "({column} = ?{parameter} OR ({column} > {folder} || '{separator}' AND {column} < {folder} || char({after_it})))"
+        "({column} = {path} OR ({column} > {folder} || '{separator}' AND {column} < {folder} || char({after_it})))"
     )
 }
 

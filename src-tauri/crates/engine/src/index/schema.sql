@@ -27,7 +27,9 @@ CREATE TABLE snapshots (
     store       INTEGER NOT NULL,
     project     INTEGER NOT NULL,
     id          TEXT NOT NULL,
-    native_id   TEXT NOT NULL,
+    key         TEXT NOT NULL,    -- its name within its store
+    origin_id   TEXT,             -- for a copy from another store, its name there
+    kind        TEXT NOT NULL,    -- the kind of store that first took it
     time        INTEGER NOT NULL,
     label       TEXT,
     title       TEXT NOT NULL,
@@ -40,11 +42,18 @@ CREATE TABLE snapshots (
     coverage    TEXT NOT NULL,
     stamp       TEXT NOT NULL,
     folded      TEXT NOT NULL,
-    UNIQUE (store, native_id)
+    pinned      INTEGER NOT NULL,
+    kept_since  INTEGER NOT NULL, -- its time, or when it was copied
+    objection   TEXT,             -- why its source would never prune it
+    shadowed    INTEGER NOT NULL DEFAULT 0, -- a copy of it is shown in its place
+    UNIQUE (store, key)
 ) STRICT;
 CREATE INDEX snapshots_by_id ON snapshots (id);
-CREATE INDEX snapshots_by_series ON snapshots (series);
-CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store);
+CREATE INDEX snapshots_by_series ON snapshots (series, number, shadowed);
+CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed);
+CREATE INDEX snapshots_by_tool ON snapshots (tool);
+CREATE INDEX copies ON snapshots (origin_id) WHERE origin_id IS NOT NULL;
+CREATE INDEX shadowed ON snapshots (shadowed) WHERE shadowed;
 
 CREATE TABLE files (
     id     INTEGER PRIMARY KEY,

@@ -62,6 +62,7 @@ fn remove(connection: &Connection, path: &AbsPath) -> rusqlite::Result<bool> {
     let Some(IndexedStore { id, .. }) = find(connection, path)? else { return Ok(false) };
     let numbers = collect(connection, "SELECT number FROM snapshots WHERE store = ?1", [id], |row| row.get(0))?;
     update::remove_snapshots(connection, &numbers)?;
+    update::cast_shadows(connection)?;
     connection.execute("DELETE FROM problems WHERE store = ?1", [id])?;
     connection.execute("DELETE FROM stores WHERE id = ?1", [id])?;
     Ok(true)
@@ -115,9 +116,9 @@ impl Index {
             && self.write(|connection| remove(connection, path))?)
     }
 
-    /// Each snapshot's stamp, by its native id.
+    /// Each snapshot's stamp, by its key.
     pub fn stamps(&self, store: &IndexedStore) -> Result<HashMap<String, String>> {
-        let sql = "SELECT native_id, stamp FROM snapshots WHERE store = ?1";
+        let sql = "SELECT key, stamp FROM snapshots WHERE store = ?1";
         self.read(|connection| connection.prepare_cached(sql)?.query_map([store.id], |row| row.try_into())?.collect())
     }
 
@@ -140,7 +141,7 @@ impl Index {
 
     /// Replaces the problems that earlier searches met beneath `root`. Returns whether they differ.
     pub fn set_search_problems(&self, root: &AbsPath, problems: &[Problem]) -> Result<bool> {
-        let theirs = format!("FROM problems WHERE store IS NULL AND {}", beneath("path", 1));
+        let theirs = format!("FROM problems WHERE store IS NULL AND {}", beneath("path", "?1"));
         let listing = format!("SELECT kind, path, message {theirs} ORDER BY rowid");
         if self.read(|connection| collect(connection, &listing, [root], problem_from))? == problems {
             return Ok(false);

@@ -22,7 +22,7 @@ impl Index {
 
             let unchanged: HashSet<&String> = update.unchanged.iter().collect();
             let known: Vec<(i64, String)> =
-                collect(connection, "SELECT number, native_id FROM snapshots WHERE store = ?1", [store.id], |row| {
+                collect(connection, "SELECT number, key FROM snapshots WHERE store = ?1", [store.id], |row| {
                     row.try_into()
                 })?;
             let dropped: Vec<i64> =
@@ -31,6 +31,7 @@ impl Index {
 
             let mut adder = Adder { connection, store: store.id, files: HashMap::new(), projects: HashMap::new() };
             update.records.iter().try_for_each(|record| adder.add(record))?;
+            cast_shadows(connection)?;
 
             let general = "FROM problems WHERE store = ?1 AND snapshot IS NULL";
             let earlier = collect(
@@ -57,6 +58,16 @@ impl Index {
             Ok(Some(revision))
         })
     }
+}
+
+/// A snapshot and its copy in the vault are shown once. It is the copy that is shown, as nothing else can spoil it.
+pub(super) fn cast_shadows(connection: &Connection) -> rusqlite::Result<()> {
+    let copied = "(SELECT original.number FROM snapshots copy INDEXED BY copies CROSS JOIN snapshots original USING (id, project)
+                   WHERE copy.origin_id IS NOT NULL AND original.origin_id IS NULL)";
+    let (lift, cast) = (format!("0 WHERE shadowed AND number NOT IN {copied}"), format!("1 WHERE number IN {copied} AND NOT shadowed"));
+    [lift, cast].iter().try_for_each(|change| {
+        connection.prepare_cached(&format!("UPDATE snapshots SET shadowed = {change}"))?.execute([]).map(drop)
+    })
 }
 
 pub(super) fn remove_snapshots(connection: &Connection, numbers: &[i64]) -> rusqlite::Result<()> {
@@ -99,7 +110,7 @@ impl<'a> Adder<'a> {
         let (series, entries) = match &record.listing {
             Listing::Whole(entries) => (number, entries),
             Listing::Changes { base, changed, removed } => {
-                let sql = "SELECT series FROM snapshots WHERE store = ?1 AND native_id = ?2";
+                let sql = "SELECT series FROM snapshots WHERE store = ?1 AND key = ?2";
                 let series: i64 =
                     connection.prepare_cached(sql)?.query_row(params![self.store, base], |row| row.get(0))?;
                 let mut close = connection.prepare_cached(
@@ -115,14 +126,16 @@ impl<'a> Adder<'a> {
         let words = [&snapshot.id, &snapshot.native_id, &snapshot.title].into_iter();
         let words = words.chain([&snapshot.label, &snapshot.agent, &snapshot.tool].into_iter().flatten());
         let folded = fold(&words.map(String::as_str).collect::<Vec<_>>().join("\n"));
-        let sql = "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)";
         connection.prepare_cached(sql)?.execute(params![
             number,
             series,
             self.store,
             path_id(connection, "projects", &mut self.projects, &snapshot.project)?,
             snapshot.id,
-            snapshot.native_id,
+            record.copied.as_ref().map_or(&snapshot.native_id, |copied| &copied.key),
+            record.copied.as_ref().map(|_| &snapshot.native_id),
+            snapshot.store,
             snapshot.time.as_millisecond(),
             snapshot.label,
             snapshot.title,
@@ -135,6 +148,9 @@ impl<'a> Adder<'a> {
             record.coverage,
             record.stamp,
             folded,
+            snapshot.pinned,
+            record.copied.as_ref().map_or(snapshot.time, |copied| copied.time).as_millisecond(),
+            record.objection,
         ])?;
         entries.iter().try_for_each(|entry| self.add_entry(series, number, entry))?;
         add_problems(connection, Some(self.store), Some(number), &record.problems)

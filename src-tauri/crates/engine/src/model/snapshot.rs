@@ -37,6 +37,8 @@ pub struct Snapshot {
     /// Taken just before an edit, and not merely observed.
     pub before_edit: bool,
     pub files: usize,
+    /// Kept in the vault, and never pruned.
+    pub pinned: bool,
 }
 
 /// How a caller names a snapshot.
@@ -79,7 +81,7 @@ impl SnapshotId {
     }
 }
 
-/// Which paths a snapshot speaks for.
+/// Which paths a snapshot speaks for. The vault keeps it as JSON, so the names here are part of its format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Coverage {
     /// Only its own entries.

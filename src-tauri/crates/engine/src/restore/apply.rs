@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::from_log::{already_settled, is_interrupted};
+use super::from_log::already_settled;
 use super::write::{self, Stopped};
 use super::{Plan, Preview};
 use crate::capture::{self, Saved, Steps};
@@ -62,8 +62,7 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     };
     drop((vault, lock));
     // The files are what matters; an index that missed this will catch up at its next refresh.
-    let _ = history
-        .refresh_stores(history.places().1.stores.iter().filter(|store| store.path.contains(&history.vault_path)));
+    let _ = history.refresh_vault();
     history.announce(Event::DiskChanged { projects: vec![plan.preview.project.clone()] });
     outcome.map(|()| Report::new(&plan.preview, Some(&saved)))
 }
@@ -149,7 +148,7 @@ fn check_log(vault: &Vault, plan: &Plan) -> Result<i64> {
     if follows.is_some() && !log.iter().any(|logged| Some(logged.number) == follows && !logged.followed) {
         return Err(already_settled());
     }
-    let mut unsettled = log.iter().filter(|logged| is_interrupted(logged) && Some(logged.number) != follows);
+    let mut unsettled = log.iter().filter(|logged| logged.is_interrupted() && Some(logged.number) != follows);
     if let Some(stopped) = unsettled.find(|logged| logged.restore.project.overlaps(&plan.preview.project)) {
         let RestoreRow { subject, project, .. } = &stopped.restore;
         let message = format!(

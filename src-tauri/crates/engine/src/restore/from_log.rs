@@ -25,6 +25,9 @@ pub struct LoggedRestore {
     pub pre_restore: Option<String>,
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
+    pub finished: bool,
+    /// A later one has reversed or finished it.
+    pub settled: bool,
 }
 
 /// What undo and redo would reverse next, and what waits to be settled.
@@ -39,7 +42,7 @@ pub struct UndoState {
 }
 
 impl From<&Logged> for LoggedRestore {
-    fn from(Logged { number, restore, .. }: &Logged) -> Self {
+    fn from(Logged { number, restore, finished, followed }: &Logged) -> Self {
         Self {
             number: *number,
             action: restore.action,
@@ -47,20 +50,23 @@ impl From<&Logged> for LoggedRestore {
             project: restore.project.clone(),
             pre_restore: restore.pre_restore.clone(),
             time: restore.time,
+            finished: *finished,
+            settled: *followed,
         }
     }
-}
-
-/// True only while no restore is running.
-pub(super) fn is_interrupted(logged: &Logged) -> bool {
-    !logged.finished && !logged.followed
 }
 
 /// Never waits: while a restore is running, there is no telling.
 pub(crate) fn interrupted(history: &History) -> Result<Vec<LoggedRestore>> {
     let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(Vec::new()) };
     let log = RestoreLock::if_idle(&history.vault_path, || vault.restores())?.unwrap_or_default();
-    Ok(log.iter().filter(|logged| is_interrupted(logged)).map(Into::into).collect())
+    Ok(log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect())
+}
+
+/// Newest first. Waits for a running restore.
+pub(crate) fn log(history: &History) -> Result<Vec<LoggedRestore>> {
+    let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(Vec::new()) };
+    Ok(RestoreLock::when_idle(&history.vault_path, || vault.restores())?.iter().map(Into::into).collect())
 }
 
 /// Among the restores that touched `project` or came from its snapshots; among all of them if it is `None`.
@@ -74,7 +80,7 @@ pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result
             || (restore.project.contains(project)
                 && vault.steps(logged.number)?.iter().any(|step| project.contains(&restore.anchor.join(&step.path)))))
     };
-    let interrupted = log.iter().filter(|logged| is_interrupted(logged)).map(Into::into).collect();
+    let interrupted = log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect();
     let mut state = UndoState { interrupted, ..UndoState::default() };
     // As in an editor, a new restore ends what could be redone.
     let mut may_redo = true;
@@ -98,7 +104,7 @@ pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result
 }
 
 pub(super) fn already_settled() -> Error {
-    Error::new(Code::NothingToDo, "That restore has been undone or settled already. Its snapshots are on the timeline.")
+    Error::new(Code::NothingToDo, "That restore has been undone, settled or pruned. The timeline has the snapshots that remain.")
 }
 
 pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {

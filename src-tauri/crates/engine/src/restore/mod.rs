@@ -18,7 +18,7 @@ mod write;
 pub use apply::Report;
 pub(crate) use apply::apply;
 pub use from_log::{LoggedRestore, UndoState};
-pub(crate) use from_log::{interrupted, undo_state};
+pub(crate) use from_log::{interrupted, log, undo_state};
 pub use plan::{Plan, Preview};
 
 use crate::error::Result;

@@ -3,12 +3,19 @@
 
 mod dot_backups;
 mod preimage;
+mod pruning;
 mod vault;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use jiff::Timestamp;
+
+pub(crate) use pruning::{Candidate, Expiry, Objections, Pruner, Removal};
+pub(crate) use vault::store as vault_store;
+
 use crate::context::Context;
+use crate::error::Error;
 use crate::model::{AbsPath, Coverage, Entry, Problem, Snapshot, Store, Stored};
 use crate::settings::Settings;
 
@@ -40,6 +47,20 @@ pub(crate) trait Source: Sync {
     fn read(&self, store: &Store, known: &Known<'_>, context: &Context) -> Result<Update, Problem>;
 
     fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>>;
+
+    /// `None` if this kind of store is never pruned.
+    fn pruner(&self) -> Option<&dyn Pruner> {
+        None
+    }
+
+    /// `None` unless the tool has a setting for how long it keeps its snapshots.
+    fn expiry(&self, _context: &Context) -> Option<Expiry> {
+        None
+    }
+
+    fn set_expiry(&self, _context: &Context, _days: u32) -> Option<Result<(), Error>> {
+        None
+    }
 }
 
 pub(crate) trait Reader {
@@ -69,7 +90,7 @@ pub(crate) enum Recheck<'a> {
 
 /// What was read from a store before.
 pub(crate) struct Known<'a> {
-    /// Each snapshot's stamp, by its native id.
+    /// Each snapshot's stamp, by its key: its native id, unless it is a copy.
     pub stamps: HashMap<String, String>,
     pub recheck: Recheck<'a>,
 }
@@ -86,7 +107,7 @@ impl Known<'_> {
 
 #[derive(Default)]
 pub(crate) struct Update {
-    /// The native ids of known snapshots that stand as they are. The other known ones are dropped.
+    /// The keys of known snapshots that stand as they are. The other known ones are dropped.
     pub unchanged: Vec<String>,
     pub records: Vec<Record>,
     /// Those that belong to no snapshot.
@@ -106,6 +127,16 @@ pub(crate) struct Record {
     pub bytes: u64,
     pub listing: Listing,
     pub problems: Vec<Problem>,
+    pub copied: Option<Copied>,
+    /// Why it must never be pruned. It completes "It stays: …".
+    pub objection: Option<&'static str>,
+}
+
+/// Of a snapshot that another store took first, and whose ids are that store's.
+pub(crate) struct Copied {
+    /// Its name in the store that holds the copy.
+    pub key: String,
+    pub time: Timestamp,
 }
 
 pub(crate) enum Listing {

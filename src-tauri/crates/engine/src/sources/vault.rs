@@ -1,20 +1,38 @@
-//! Our own vault, read like any other store.
+//! Our own vault, read and pruned like any other store.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::{Known, Listing, Places, Reader, Record, Source, Update};
+use jiff::SignedDuration;
+
+use super::{Candidate, Copied, Known, Listing, Objections, Places, Pruner, Reader, Record, Removal, Source, Update};
 use crate::context::Context;
 use crate::disk::{self, sqlite};
 use crate::error::Error;
-use crate::model::{Coverage, Entry, Held, Problem, ProblemKind, Snapshot, State, Store, Stored};
+use crate::model::{AbsPath, Coverage, Entry, Problem, ProblemKind, Snapshot, Store, Stored};
 use crate::settings::Settings;
-use crate::vault::Vault;
+use crate::vault::{self, SnapshotRow, Vault};
+
+const KIND: &str = "vault";
+
+/// What automatic pruning leaves, whatever the limits.
+const UNDO_POINTS_KEPT: usize = 20;
+const TIME_KEPT: SignedDuration = SignedDuration::from_hours(48);
 
 pub(super) struct OwnVault;
 
+pub(crate) fn store(data_dir: &AbsPath) -> Store {
+    Store { kind: KIND, path: data_dir.clone(), project: None, trusted: true }
+}
+
+fn open(store: &Store) -> Result<Vault, String> {
+    let vault = Vault::open_existing(&Vault::path_in(&store.path)).map_err(|error| error.message)?;
+    vault.ok_or_else(|| "the vault is gone".into())
+}
+
 impl Source for OwnVault {
     fn kind(&self) -> &'static str {
-        "vault"
+        KIND
     }
 
     fn title(&self) -> &'static str {
@@ -22,8 +40,7 @@ impl Source for OwnVault {
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {
-        let path = disk::real_path(&context.data_dir);
-        places.stores.push(Store { kind: self.kind(), path, project: None, trusted: true });
+        places.stores.push(store(&disk::real_path(&context.data_dir)));
     }
 
     fn cursor(&self, store: &Store) -> Option<String> {
@@ -40,53 +57,53 @@ impl Source for OwnVault {
         };
         let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(update) };
         for (number, saved) in vault.snapshots().map_err(unreadable)? {
-            let native_id = format!("saved-{number}");
-            if known.stamp(&native_id) == Some(&saved.id) {
-                update.unchanged.push(native_id);
-                continue;
+            let (key, stamp) = (vault::key_of(number), format!("{}:{}", saved.id, saved.pinned));
+            if known.stamp(&key) == Some(&stamp) {
+                update.unchanged.push(key);
+            } else {
+                let entries = vault.entries(number, &saved.project).map_err(unreadable)?;
+                update.records.push(record(key, stamp, saved, entries));
             }
-            let entries = vault.entries(number).map_err(unreadable)?;
-            let entries: Vec<Entry> = entries
-                .iter()
-                .map(|(path, state)| Entry { path: saved.project.join(path), held: held(state) })
-                .collect();
-            update.records.push(Record {
-                stamp: saved.id.clone(),
-                snapshot: Snapshot {
-                    id: saved.id,
-                    store: self.kind().into(),
-                    native_id,
-                    project: saved.project,
-                    time: saved.time,
-                    title: saved.label.clone(),
-                    label: Some(saved.label),
-                    agent: Some("backtrail".into()),
-                    tool: Some(saved.tool),
-                    session: None,
-                    before_edit: true,
-                    files: entries.len(),
-                },
-                coverage: Coverage::Files,
-                bytes: 0,
-                listing: Listing::Whole(entries),
-                problems: Vec::new(),
-            });
         }
         Ok(update)
     }
 
     fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>> {
-        let vault = Vault::open_existing(&Vault::path_in(&store.path)).map_err(io::Error::other)?;
-        Ok(Box::new(vault.ok_or_else(|| io::Error::other("the vault is gone"))?))
+        Ok(Box::new(open(store).map_err(io::Error::other)?))
+    }
+
+    fn pruner(&self) -> Option<&dyn Pruner> {
+        Some(self)
     }
 }
 
-fn held(state: &State) -> Held {
-    let mode = if let State::File { mode, .. } = state { Some(*mode) } else { None };
-    state.content().map_or(Held::Absent, |content| {
-        let locator = content.hash.to_string();
-        Held::Present(Stored { is_link: mode.is_none(), mode, size: content.size, locator, hash: Some(content.hash) })
-    })
+fn record(key: String, stamp: String, saved: SnapshotRow, entries: Vec<Entry>) -> Record {
+    let SnapshotRow { id, project, time, title, tool, pinned, origin } = saved;
+    let own = Snapshot {
+        id,
+        store: KIND.into(),
+        native_id: key.clone(),
+        project,
+        time,
+        label: Some(title.clone()),
+        title,
+        agent: Some("backtrail".into()),
+        tool: Some(tool).filter(|tool| !tool.is_empty()),
+        session: None,
+        before_edit: true,
+        files: entries.len(),
+        pinned,
+    };
+    let (snapshot, coverage, copied) = match origin {
+        None => (own, Coverage::Files, None),
+        Some(vault::Origin { id, store, native_id, label, agent, session, before_edit, coverage, copied }) => (
+            Snapshot { id, store, native_id, label, agent, session, before_edit, ..own },
+            coverage,
+            Some(Copied { key, time: copied }),
+        ),
+    };
+    let listing = Listing::Whole(entries);
+    Record { snapshot, stamp, coverage, bytes: 0, listing, problems: Vec::new(), copied, objection: None }
 }
 
 impl Reader for Vault {
@@ -96,5 +113,48 @@ impl Reader for Vault {
 
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
         self.read_blob(stored.locator.parse().map_err(io::Error::other)?, out)
+    }
+}
+
+fn numbers(going: &[Candidate<'_>]) -> Vec<i64> {
+    going.iter().filter_map(|going| vault::number_of(going.key)).collect()
+}
+
+impl Pruner for OwnVault {
+    fn objections(
+        &self,
+        store: &Store,
+        candidates: &[Candidate<'_>],
+        is_automatic: bool,
+        context: &Context,
+    ) -> Result<Objections, String> {
+        let vault = open(store)?;
+        let (snapshots, log) = vault.snapshots().and_then(|all| Ok((all, vault.restores()?))).map_err(|error| error.message)?;
+        let keys: HashMap<&String, String> = snapshots.iter().map(|(number, saved)| (&saved.id, vault::key_of(*number))).collect();
+
+        let is_new = |old: &&Candidate<'_>| is_automatic && context.now().duration_since(old.time) < TIME_KEPT;
+        let mut objections: Objections =
+            candidates.iter().filter(is_new).map(|new| (new.key.into(), "it is less than 48 hours old".into())).collect();
+        let mut undo_points = HashMap::<&AbsPath, usize>::new();
+        for logged in log.iter().filter(|logged| !logged.followed) {
+            let count = undo_points.entry(&logged.restore.project).or_default();
+            *count += 1;
+            let reason = match logged.is_interrupted() {
+                true => "its restore was interrupted, and is not settled yet",
+                false if is_automatic && *count <= UNDO_POINTS_KEPT => "it is one of its project's last 20 undo points",
+                false => continue,
+            };
+            let key = logged.restore.pre_restore.as_ref().and_then(|id| keys.get(id));
+            objections.extend(key.map(|key| (key.clone(), reason.into())));
+        }
+        Ok(objections)
+    }
+
+    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>]) -> Result<u64, String> {
+        open(store)?.weigh(&numbers(going)).map_err(|error| error.message)
+    }
+
+    fn remove(&self, store: &Store, going: &[Candidate<'_>], _: &Context) -> Result<Removal, String> {
+        open(store)?.remove_snapshots(&numbers(going)).map(|()| Removal::default()).map_err(|error| error.message)
     }
 }

@@ -11,7 +11,7 @@ fn restored(world: &World) -> SnapshotRef {
 fn a_vault_that_cannot_be_used_stops_the_restore_and_is_left_untouched() {
     type Spoil = fn(&World);
     let spoilings: [(Spoil, &str); 3] = [
-        (|world| world.vault().execute_batch("PRAGMA user_version = 2").unwrap(), "newer Backtrail"),
+        (|world| world.vault().execute_batch("PRAGMA user_version = 99").unwrap(), "newer Backtrail"),
         (|world| world.vault().execute_batch("PRAGMA application_id = 1").unwrap(), "not a Backtrail vault"),
         (|world| world.write(".local/share/backtrail/vault.db", "junk ".repeat(100)), "not a database"),
     ];

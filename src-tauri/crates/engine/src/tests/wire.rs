@@ -29,6 +29,7 @@ fn the_pages_types_are_current() {
     <(Overview, Day, Activity, Comparison, Version, FileDiff, Preview, Report, UndoState)>::visit_generics(
         &mut declarations,
     );
+    <(FileSummary, Lookup, PinReport, PrunePlan, PruneReport, ToolRetention, Preferences)>::visit_generics(&mut declarations);
     <(Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
     let body = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
     let generated =

@@ -2,7 +2,7 @@ use std::io;
 
 use serde::Serialize;
 
-use super::Vault;
+use super::{Vault, entry_path};
 use crate::error::{Result, cause};
 use crate::model::{AbsPath, Hash, Problem, ProblemKind};
 
@@ -66,7 +66,7 @@ impl Vault {
             self.rows::<(AbsPath, _)>(&format!("SELECT project, path FROM ({USES}) WHERE {condition}"))?
         {
             let message = format!("A saved version cannot be restored: {fault}.");
-            report.problems.push(Problem::new(ProblemKind::Damaged, &project.join(&path), message));
+            report.problems.push(Problem::new(ProblemKind::Damaged, &entry_path(&project, path), message));
         }
         Ok(())
     }

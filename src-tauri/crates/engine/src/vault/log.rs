@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
+use super::prune::remove_unused_blobs;
 use super::{Vault, project_id, state_columns, state_from};
 use crate::error::Result;
 use crate::model::{AbsPath, Action, Millis, RelPath, State};
 
-/// A restore's own row. `schema.sql` explains the fields.
+/// A restore's own row. `formats/1.sql` explains the fields.
 #[derive(Debug, Clone)]
 pub(crate) struct RestoreRow {
     pub id: String,
@@ -28,6 +29,13 @@ pub(crate) struct Logged {
     pub finished: bool,
     /// A later restore has reversed or finished this one.
     pub followed: bool,
+}
+
+impl Logged {
+    /// True only while no restore is running.
+    pub fn is_interrupted(&self) -> bool {
+        !self.finished && !self.followed
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -90,13 +98,7 @@ impl Vault {
                 let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
                 let snapshot: Option<i64> = connection.query_row(sql, [number], |row| row.get(0))?;
                 connection.execute("DELETE FROM snapshots WHERE number = ?1", [snapshot])?;
-                connection.execute_batch(
-                    "DELETE FROM blobs
-                     WHERE NOT EXISTS (SELECT 1 FROM entries WHERE blob = blobs.id)
-                       AND NOT EXISTS (SELECT 1 FROM steps WHERE before_blob = blobs.id)
-                       AND NOT EXISTS (SELECT 1 FROM steps WHERE after_blob = blobs.id);
-                     PRAGMA incremental_vacuum;",
-                )
+                remove_unused_blobs(connection)
             })
         })
     }
@@ -104,7 +106,7 @@ impl Vault {
     /// Newest first.
     pub fn restores(&self) -> Result<Vec<Logged>> {
         let sql = "SELECT r.number, r.id, action, r.time, subject, a.path, p.path, o.path, s.id, follows, finished,
-                          EXISTS (SELECT 1 FROM restores later WHERE later.follows = r.number)
+                          settled OR EXISTS (SELECT 1 FROM restores later WHERE later.follows = r.number)
                    FROM restores r
                    JOIN projects a ON a.id = r.anchor
                    JOIN projects p ON p.id = r.project

@@ -4,6 +4,7 @@ mod blobs;
 mod check;
 mod lock;
 mod log;
+mod prune;
 mod snapshots;
 
 use std::time::Duration;
@@ -13,13 +14,14 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBe
 pub use check::CheckReport;
 pub(crate) use lock::RestoreLock;
 pub(crate) use log::{Logged, RestoreRow, Step};
-pub(crate) use snapshots::SnapshotRow;
+pub(crate) use snapshots::{Origin, SnapshotRow, held_blob, key_of, number_of};
 
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
-use crate::model::{AbsPath, Content, Hash, State};
+use crate::model::{AbsPath, Content, Hash, RelPath, State};
 
-const FORMAT: u32 = 1;
+/// Each format, as its changes to the one before.
+const FORMATS: [&str; 2] = [include_str!("formats/1.sql"), include_str!("formats/2.sql")];
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
 
 pub(crate) struct Vault {
@@ -36,7 +38,10 @@ impl Vault {
     pub fn open_existing(path: &AbsPath) -> Result<Option<Self>> {
         match path.to_path().try_exists() {
             Ok(false) => Ok(None),
-            Ok(true) => Self::connect(path).and_then(|vault| Ok((vault.format()? == FORMAT).then_some(vault))),
+            Ok(true) => {
+                let vault = Self::connect(path)?;
+                if vault.format()? == 0 { Ok(None) } else { vault.upgraded().map(Some) }
+            }
             Err(error) => Err(Error::io("open the vault", path, &error)),
         }
     }
@@ -48,12 +53,23 @@ impl Vault {
             vault.run(|connection| {
                 // Lets pruning give space back; it can only be chosen before the first table.
                 connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
-                sqlite::use_wal(connection)?;
-                let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
-                connection.execute_batch(&format!("BEGIN IMMEDIATE; {} {header} COMMIT;", include_str!("schema.sql")))
+                sqlite::use_wal(connection)
             })?;
         }
-        Ok(vault)
+        vault.upgraded()
+    }
+
+    /// Brings it to the newest format, all at once or not at all.
+    fn upgraded(self) -> Result<Self> {
+        if self.format()? < FORMATS.len() {
+            self.durably(|| {
+                // Asked again, as another process may have got here first.
+                let changes = FORMATS[self.format()?..].concat();
+                let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {};", FORMATS.len());
+                self.run(|connection| connection.execute_batch(&format!("{changes} {header}")))
+            })?;
+        }
+        Ok(self)
     }
 
     fn connect(path: &AbsPath) -> Result<Self> {
@@ -67,16 +83,16 @@ impl Vault {
         Ok(vault)
     }
 
-    /// 0 for a database with nothing in it yet. Anything that this release did not write is refused untouched.
-    fn format(&self) -> Result<u32> {
+    /// 0 for a database with nothing in it yet. Anything that this release does not know is refused untouched.
+    fn format(&self) -> Result<usize> {
         let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
                    FROM pragma_user_version, pragma_application_id";
         let header: (i64, i64, u32) = self.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
-        let path = &self.path;
+        let (path, newest) = (&self.path, FORMATS.len() as i64);
         let message = match header {
             (0, 0, 0) => return Ok(0),
-            (format, id, _) if format == i64::from(FORMAT) && id == i64::from(APPLICATION_ID) => return Ok(FORMAT),
-            (format, ..) if format > i64::from(FORMAT) => format!(
+            (format @ 1.., id, _) if format <= newest && id == i64::from(APPLICATION_ID) => return Ok(format as usize),
+            (format, ..) if format > newest => format!(
                 "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
                  Update Backtrail."
             ),
@@ -114,6 +130,11 @@ fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
 fn project_id(connection: &Connection, path: &AbsPath) -> rusqlite::Result<i64> {
     let sql = "INSERT INTO projects (path) VALUES (?1) ON CONFLICT DO UPDATE SET path = path RETURNING id";
     connection.query_row(sql, [path], |row| row.get(0))
+}
+
+/// An entry's path is relative to its project, unless it lies outside.
+fn entry_path(project: &AbsPath, stored: String) -> AbsPath {
+    RelPath::from_stored(&stored).map_or_else(|| AbsPath::from_stored(stored), |path| project.join(&path))
 }
 
 /// A state as the columns `kind`, `mode` and the hash of `blob`.

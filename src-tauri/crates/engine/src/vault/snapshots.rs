@@ -1,62 +1,137 @@
 use jiff::Timestamp;
-use rusqlite::params;
+use rusqlite::{Row, params};
 
-use super::{Vault, project_id, state_columns, state_from};
+use super::{Vault, entry_path, project_id};
 use crate::error::Result;
-use crate::model::{AbsPath, Millis, RelPath, State};
+use crate::model::{AbsPath, Content, Coverage, Entry, Hash, Held, Millis, Stored};
 
 /// A snapshot's own row.
 pub(crate) struct SnapshotRow {
     pub id: String,
     pub project: AbsPath,
     pub time: Timestamp,
-    pub label: String,
+    pub title: String,
+    /// Empty for a copy whose store did not say.
     pub tool: String,
+    pub pinned: bool,
+    pub origin: Option<Origin>,
+}
+
+/// What another store said of a snapshot that was copied from it.
+pub(crate) struct Origin {
+    pub id: String,
+    pub store: String,
+    pub native_id: String,
+    pub label: Option<String>,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub before_edit: bool,
+    pub coverage: Coverage,
+    pub copied: Timestamp,
+}
+
+/// A snapshot's name within the vault.
+pub(crate) fn key_of(number: i64) -> String {
+    format!("saved-{number}")
+}
+
+pub(crate) fn number_of(key: &str) -> Option<i64> {
+    key.strip_prefix("saved-")?.parse().ok()
+}
+
+/// An entry whose bytes are a blob of the vault's.
+pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> Held {
+    let Content { hash, size } = content;
+    Held::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
+}
+
+fn origin_from(row: &Row<'_>) -> rusqlite::Result<Option<Origin>> {
+    let Some(id) = row.get("origin")? else { return Ok(None) };
+    Ok(Some(Origin {
+        id,
+        store: row.get("store")?,
+        native_id: row.get("native_id")?,
+        label: row.get("label")?,
+        agent: row.get("agent")?,
+        session: row.get("session")?,
+        before_edit: row.get("before_edit")?,
+        coverage: row.get("coverage")?,
+        copied: row.get::<_, Millis>("copied")?.0,
+    }))
 }
 
 impl Vault {
     /// The blobs must be in the vault already. Call within [`Vault::durably`].
-    pub fn add_snapshot(&self, snapshot: &SnapshotRow, entries: &[(RelPath, State)]) -> Result<()> {
+    pub fn add_snapshot(&self, snapshot: &SnapshotRow, entries: &[Entry]) -> Result<()> {
         self.run(|connection| {
-            let SnapshotRow { id, project, time, label, tool } = snapshot;
+            let SnapshotRow { id, project, time, title, tool, pinned, origin } = snapshot;
             connection.execute(
-                "INSERT INTO snapshots (id, project, time, label, tool) VALUES (?1, ?2, ?3, ?4, ?5)",
-                params![id, project_id(connection, project)?, time.as_millisecond(), label, tool],
+                "INSERT INTO snapshots (id, project, time, label, tool, pinned) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                params![id, project_id(connection, project)?, time.as_millisecond(), title, tool, pinned],
             )?;
             let number = connection.last_insert_rowid();
+            if let Some(Origin { id, store, native_id, label, agent, session, before_edit, coverage, copied }) = origin {
+                let copied = copied.as_millisecond();
+                connection.execute(
+                    "INSERT INTO origins VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    params![number, id, store, native_id, label, agent, session, before_edit, coverage, copied],
+                )?;
+            }
             let mut insert = connection.prepare(
-                "INSERT INTO entries (snapshot, path, kind, mode, blob)
-                 VALUES (?1, ?2, ?3, ?4, (SELECT id FROM blobs WHERE hash = ?5))",
+                "INSERT INTO entries (snapshot, path, kind, mode, blob, reason, claimed_size)
+                 VALUES (?1, ?2, ?3, ?4, (SELECT id FROM blobs WHERE hash = ?5), ?6, ?7)",
             )?;
-            for (path, state) in entries {
-                let (kind, mode, hash) = state_columns(state);
-                insert.execute(params![number, path, kind, mode, hash])?;
+            for Entry { path, held } in entries {
+                let (kind, mode, hash, reason, size) = match held {
+                    Held::Present(Stored { is_link, mode, hash, .. }) => {
+                        (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), None, None)
+                    }
+                    Held::Absent => ("absent", None, None, None, None),
+                    Held::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), *size),
+                };
+                insert.execute(params![number, path.shown_from(project), kind, mode, hash, reason, size])?;
             }
             Ok(())
         })
     }
 
+    pub fn set_pinned(&self, number: i64, pinned: bool) -> Result<()> {
+        let sql = "UPDATE snapshots SET pinned = ?2 WHERE number = ?1";
+        self.run(|connection| connection.execute(sql, params![number, pinned]).map(drop))
+    }
+
     /// Every snapshot with its number, oldest first.
     pub fn snapshots(&self) -> Result<Vec<(i64, SnapshotRow)>> {
-        let sql = "SELECT number, s.id, p.path, time, label, tool
-                   FROM snapshots s JOIN projects p ON p.id = s.project ORDER BY number";
+        let sql = "SELECT number, s.id, p.path, time, s.label AS title, tool, pinned,
+                          o.id AS origin, store, native_id, o.label AS label, agent, session, before_edit, coverage, copied
+                   FROM snapshots s JOIN projects p ON p.id = s.project LEFT JOIN origins o ON o.snapshot = number
+                   ORDER BY number";
         self.run(|connection| {
             let mut statement = connection.prepare(sql)?;
             let rows = statement.query_map([], |row| {
-                let (number, id, project, Millis(time), label, tool) = row.try_into()?;
-                Ok((number, SnapshotRow { id, project, time, label, tool }))
+                let (number, id, project, Millis(time), title, tool, pinned) = row.try_into()?;
+                Ok((number, SnapshotRow { id, project, time, title, tool, pinned, origin: origin_from(row)? }))
             })?;
             rows.collect()
         })
     }
 
-    pub fn entries(&self, snapshot: i64) -> Result<Vec<(RelPath, State)>> {
-        let sql = "SELECT path, kind, mode, hash, size FROM entries LEFT JOIN blobs ON id = blob WHERE snapshot = ?1";
-        self.run(|connection| {
-            connection
-                .prepare_cached(sql)?
-                .query_map([snapshot], |row| Ok((row.get(0)?, state_from(row, 1)?)))?
-                .collect()
-        })
+    pub fn entries(&self, snapshot: i64, project: &AbsPath) -> Result<Vec<Entry>> {
+        let sql = "SELECT path, kind, mode, hash, size, reason, claimed_size
+                   FROM entries LEFT JOIN blobs ON id = blob WHERE snapshot = ?1";
+        let entry = |row: &Row<'_>| {
+            let held = match row.get_ref(1)?.as_str()? {
+                "absent" => Held::Absent,
+                "unavailable" => Held::Unavailable { reason: row.get(5)?, size: row.get(6)? },
+                kind => {
+                    // A lost blob row gives a content that no blob has, which is reported when its bytes are asked for.
+                    let hash = Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(3)?.unwrap_or_default());
+                    let size = row.get::<_, Option<u64>>(4)?.unwrap_or_default();
+                    held_blob(Content { hash, size }, kind == "link", row.get(2)?)
+                }
+            };
+            Ok(Entry { path: entry_path(project, row.get(0)?), held })
+        };
+        self.run(|connection| connection.prepare_cached(sql)?.query_map([snapshot], entry)?.collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps the index fresh while a window is open. Events from the system are only hints: each leads to a refresh,
+//! Keeps the index fresh while the app runs. Events from the system are only hints: each leads to a refresh,
 //! and timers catch whatever they miss.
 
 mod folders;

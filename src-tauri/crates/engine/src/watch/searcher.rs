@@ -1,4 +1,5 @@
 //! Searches the roots for new projects, on a thread of its own so that a long search never delays a new snapshot.
+//! The housekeeping follows each search.
 
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
@@ -8,6 +9,7 @@ use super::{Message, Shared, problem_from};
 use crate::history::History;
 use crate::model::Event;
 use crate::sources::Recheck;
+use crate::{outside, retention};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(15);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(15 * 60);
@@ -51,5 +53,8 @@ pub(super) fn run(history: &History, requests: &Receiver<Search>, keeper: &Sende
             shared.awaited.fetch_sub(1, Ordering::SeqCst);
             history.announce(Event::SearchFinished);
         }
+        let pruned = retention::prune_if_due(history);
+        history.set_passing_problems("prune", Vec::from_iter(pruned.err().map(|error| problem_from(history, &error))));
+        outside::remove_old_copies(history);
     }
 }

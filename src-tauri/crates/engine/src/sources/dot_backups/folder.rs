@@ -19,7 +19,7 @@ use crate::sources::{Listing, Record};
 pub(super) const MISSING_COPY: &str = "its copy is missing from the snapshot's folder";
 
 /// How long after its last write a folder with no usable manifest may still be in the making.
-const WRITER_GRACE: SignedDuration = SignedDuration::from_secs(60);
+pub(super) const WRITER_GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// How long a second writer may take to finish in a folder that it shares with the first.
 const SHARED_GRACE: SignedDuration = SignedDuration::from_secs(5);
 /// Starts the stamp of a folder that is read again whenever its store is.
@@ -61,6 +61,8 @@ struct Folder<'a> {
     /// The regular files that are really there, the manifest among them.
     copies: BTreeMap<RelPath, Stat>,
     entries: BTreeMap<AbsPath, Held>,
+    /// It holds something that its manifest does not list, or that could not be looked at.
+    has_strays: bool,
     problems: Vec<Problem>,
 }
 
@@ -69,7 +71,9 @@ impl<'a> Folder<'a> {
         let stat = store_tree.stat(name)?.ok_or(io::ErrorKind::NotFound)?;
         let tree = store_tree.subtree(name)?;
         let (mut copies, mut problems) = (BTreeMap::new(), Vec::new());
+        let mut has_strays = false;
         let unlisted = tree.walk(None, |path, kind| {
+            has_strays |= matches!(kind, Kind::Link | Kind::Special);
             if kind == Kind::File {
                 match tree.stat(path) {
                     Ok(stat) => copies.extend(stat.map(|stat| (path.clone(), stat))),
@@ -87,6 +91,7 @@ impl<'a> Folder<'a> {
             modified: stat.modified.try_into().unwrap_or_default(),
             copies,
             entries: BTreeMap::new(),
+            has_strays: has_strays || !problems.is_empty(),
             problems,
         })
     }
@@ -116,6 +121,13 @@ impl<'a> Folder<'a> {
             return Reading { record: Err(self.problems), unsettled };
         }
 
+        let objection = match &manifest.id {
+            _ if is_legacy => Some("it has no usable manifest, so it may not be a snapshot"),
+            Some(id) if named.is_some() && id == self.name.as_str() => {
+                self.has_strays.then_some("it holds files that its manifest does not list")
+            }
+            _ => Some("it is not named as the plugin named it, so someone may be keeping it"),
+        };
         let time = manifest.time.or(named.map(|(time, _)| time)).unwrap_or(self.modified);
         let slug = manifest.slug.unwrap_or_else(|| named.map_or(self.name.as_str(), |(_, slug)| slug).into());
         let tool = manifest.tool.filter(|_| !is_legacy).unwrap_or_else(|| "auto".into());
@@ -136,13 +148,13 @@ impl<'a> Folder<'a> {
             session: None,
             before_edit: is_by_agent,
             files: entries.len(),
+            pinned: false,
         };
         let bytes = self.copies.values().map(|stat| stat.size).sum();
         let listing = Listing::Whole(entries);
-        Reading {
-            record: Ok(Record { snapshot, stamp, coverage: Coverage::Files, bytes, listing, problems: self.problems }),
-            unsettled,
-        }
+        let (coverage, problems) = (Coverage::Files, self.problems);
+        let record = Record { snapshot, stamp, coverage, bytes, listing, problems, copied: None, objection };
+        Reading { record: Ok(record), unsettled }
     }
 
     fn manifest_name() -> RelPath {
@@ -183,6 +195,7 @@ impl<'a> Folder<'a> {
             }
         }
 
+        self.has_strays |= self.copies.keys().any(|copy| !claimed.contains(copy));
         // A legacy folder's files, or those of a parallel writer whose manifest lost.
         for (copy, stat) in
             self.copies.iter().filter(|(copy, _)| !claimed.contains(copy) && copy.name() != manifest::FILE_NAME)

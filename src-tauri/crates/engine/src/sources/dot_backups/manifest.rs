@@ -12,6 +12,7 @@ pub(super) const FILE_NAME: &str = ".backup-meta.json";
 /// Read field by field, so that one of the wrong type costs only itself.
 #[derive(Default)]
 pub(super) struct Manifest {
+    pub id: Option<String>,
     pub time: Option<Timestamp>,
     pub slug: Option<String>,
     pub tool: Option<String>,
@@ -46,6 +47,7 @@ impl Manifest {
             modified_ms: file["mtimeMs"].as_f64(),
         };
         Ok(Self {
+            id: text(&json["id"]),
             time: from_millis.or_else(|| json["timestamp"].as_str()?.parse().ok()),
             slug: text(&json["slug"]),
             tool: text(&json["tool"]),

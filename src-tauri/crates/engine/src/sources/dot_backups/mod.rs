@@ -4,15 +4,17 @@ mod folder;
 mod manifest;
 mod name;
 mod plugin;
+mod prune;
 
 use std::fs::File;
 use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use super::{Known, Places, Reader, Source, Update};
+use super::{Expiry, Known, Places, Pruner, Reader, Source, Update};
 use crate::context::Context;
 use crate::disk::{self, Kind, Tree};
+use crate::error::Error;
 use crate::model::{Problem, RelPath, Store, Stored};
 use crate::settings::Settings;
 
@@ -71,6 +73,18 @@ impl Source for DotBackups {
 
     fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>> {
         Ok(Box::new(Copies(Tree::open(&store.path)?)))
+    }
+
+    fn pruner(&self) -> Option<&dyn Pruner> {
+        Some(self)
+    }
+
+    fn expiry(&self, context: &Context) -> Option<Expiry> {
+        Some(plugin::expiry(context))
+    }
+
+    fn set_expiry(&self, context: &Context, days: u32) -> Option<Result<(), Error>> {
+        Some(plugin::set_expiry(context, days))
     }
 }
 

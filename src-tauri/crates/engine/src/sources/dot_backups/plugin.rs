@@ -1,4 +1,4 @@
-//! The plugin's own settings: where it starts searching, and any fixed destination.
+//! The plugin's own settings: where it starts searching, any fixed destination, and how long it keeps snapshots.
 
 use std::path::{Path, PathBuf};
 
@@ -7,19 +7,29 @@ use serde_json::Value;
 use super::{FOLDER, KIND};
 use crate::context::Context;
 use crate::disk;
-use crate::error::cause;
+use crate::error::{Code, Error, Result, cause};
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
 use crate::settings::Settings;
-use crate::sources::Places;
+use crate::sources::{Expiry, Places};
 
 const PACKAGE: &str = "opencode-local-backup";
+const DEFAULT_DAYS: u32 = 30;
+
+fn config_dir(context: &Context) -> PathBuf {
+    context.env_path("OPENCODE_CONFIG_DIR").unwrap_or_else(|| context.xdg_config_dir().join("opencode"))
+}
+
+fn own_file(context: &Context) -> PathBuf {
+    config_dir(context).join("auto-backup.json")
+}
+
+/// The user's own OpenCode settings only: a project's could have come with a clone.
+fn configs(context: &Context, places: &mut Places) -> [Value; 2] {
+    ["opencode.jsonc", "opencode.json"].map(|name| read_json(&config_dir(context).join(name), places))
+}
 
 pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Places) {
-    let config_dir =
-        context.env_path("OPENCODE_CONFIG_DIR").unwrap_or_else(|| context.xdg_config_dir().join("opencode"));
-    let own = read_json(&config_dir.join("auto-backup.json"), places);
-    // The user's own OpenCode settings only: a project's could have come with a clone.
-    let configs = ["opencode.jsonc", "opencode.json"].map(|name| read_json(&config_dir.join(name), places));
+    let (own, configs) = (read_json(&own_file(context), places), configs(context, places));
     let path_in = |options: &Value, key: &str| {
         options[key].as_str().map(str::trim).filter(|path| !path.is_empty()).map(|path| context.expand(path))
     };
@@ -35,6 +45,45 @@ pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Pl
         let path = AbsPath::new(&disk::real_path(&destination).to_path().join(FOLDER));
         places.stores.push(Store { kind: KIND, path, project: None, trusted: true });
     }
+}
+
+/// The file as the plugin itself reads it: strict JSON, and an object.
+fn own_settings(file: &Path) -> Result<serde_json::Map<String, Value>, String> {
+    match disk::read_text_file(file).map_err(|error| cause(&error))? {
+        Some(text) if !text.trim().is_empty() => {
+            // Not the decoded text: a BOM, or UTF-16, makes the plugin ignore the file.
+            let bytes = std::fs::read(file).map_err(|error| cause(&error))?;
+            serde_json::from_slice(&bytes).map_err(|error| error.to_string())
+        }
+        _ => Ok(serde_json::Map::new()),
+    }
+}
+
+pub(super) fn expiry(context: &Context) -> Expiry {
+    let from_text = |text: &str| text.trim().parse::<f64>().ok().filter(|days| days.is_finite());
+    let days_in = |value: &Value| value.as_f64().or_else(|| from_text(value.as_str()?));
+    let (file, configs) = (own_file(context), configs(context, &mut Places::default()));
+    let (days, overridden_by) = [
+        (configs.iter().filter_map(options).find_map(|options| days_in(&options["retentionDays"])), Some("the plugin's options in opencode.json")),
+        (context.env_text("OPENCODE_BACKUP_RETENTION_DAYS").and_then(from_text), Some("OPENCODE_BACKUP_RETENTION_DAYS")),
+        (own_settings(&file).ok().and_then(|own| days_in(own.get("retentionDays")?)), None),
+    ]
+    .into_iter()
+    // The cast floors, and makes 0 of anything below it, as the plugin does.
+    .find_map(|(days, setter)| Some((days? as u32, setter)))
+    .unwrap_or((DEFAULT_DAYS, None));
+    Expiry { days, file: AbsPath::new(&file), overridden_by }
+}
+
+pub(super) fn set_expiry(context: &Context, days: u32) -> Result<()> {
+    let file = own_file(context);
+    let path = AbsPath::new(&file);
+    let mut settings = own_settings(&file).map_err(|why| {
+        let message = format!("The plugin cannot read {path} ({why}), so it is left as it is. Mend it, then try again.");
+        Error::at(Code::Settings, &path, message)
+    })?;
+    settings.insert("retentionDays".into(), days.into());
+    disk::save_json(&file, &settings).map_err(|error| Error::io("save", &path, &error))
 }
 
 /// OpenCode lists a plugin as `[name, options]` under `plugin`, or as `{package, options}` under `plugins`.

@@ -75,6 +75,10 @@ impl Journal {
         }
     }
 
+    pub fn into_connection(self) -> Connection {
+        self.connection
+    }
+
     /// Oldest first. Starts the read transaction in which their rows are then read; it ends with the connection.
     pub fn checkpoints(&self) -> Result<Vec<Result<Checkpoint, Problem>>, Problem> {
         let list = || {
@@ -131,7 +135,7 @@ impl Journal {
     }
 }
 
-fn problem(journal: &AbsPath, subject: &str, error: &rusqlite::Error) -> Problem {
+pub(super) fn problem(journal: &AbsPath, subject: &str, error: &rusqlite::Error) -> Problem {
     let (kind, message) = if sqlite::is_lock(error) {
         (ProblemKind::Unreadable, format!("{subject} is locked by another program. Try again when that has finished."))
     } else if sqlite::is_damage(error) {

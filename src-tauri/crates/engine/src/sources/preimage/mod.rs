@@ -1,11 +1,12 @@
 //! `.preimage` journals: one SQLite database whose every checkpoint lists the whole tree.
 
 mod journal;
+mod prune;
 mod record;
 
 use std::io;
 
-use super::{Known, Reader, Source, Update};
+use super::{Known, Pruner, Reader, Source, Update};
 use crate::context::Context;
 use crate::disk::sqlite;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
@@ -89,6 +90,10 @@ impl Source for Preimage {
             Ok(None) => Err(io::Error::other("its journal is gone")),
             Err(problem) => Err(io::Error::other(problem.message)),
         }
+    }
+
+    fn pruner(&self) -> Option<&dyn Pruner> {
+        Some(self)
     }
 }
 

@@ -86,6 +86,7 @@ pub(super) fn build(
         session: None,
         before_edit: is_by_hook,
         files,
+        pinned: false,
     };
     Record {
         snapshot,
@@ -94,6 +95,8 @@ pub(super) fn build(
         bytes: 0,
         listing,
         problems,
+        copied: None,
+        objection: None,
     }
 }
 

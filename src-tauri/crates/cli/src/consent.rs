@@ -1,0 +1,36 @@
+//! Whether a plan may go ahead.
+
+use backtrail_engine::{Code, Error, Result};
+
+use crate::args::Consent;
+use crate::output::Output;
+
+impl Consent {
+    /// Whether the user has yet to agree to this very plan, and so must be shown it.
+    pub fn is_lacking(&self, plan: &str, is_empty: bool) -> bool {
+        self.plan.as_ref().map_or(!self.yes && !is_empty, |id| id != plan)
+    }
+
+    /// Call once the plan has been shown.
+    pub fn obtain(&self, output: &Output, plan: &str, is_empty: bool, question: &str) -> Result<()> {
+        if !self.is_lacking(plan, is_empty) {
+            Ok(())
+        } else if self.plan.is_some() {
+            let message = format!(
+                "That is not the plan for this command as the files are now, so nothing was written. The plan above is {plan}."
+            );
+            Err(Error::new(Code::Changed, message))
+        } else {
+            ask(output, question)
+        }
+    }
+}
+
+pub fn ask(output: &Output, question: &str) -> Result<()> {
+    let message = match output.ask(question) {
+        Some(true) => return Ok(()),
+        Some(false) => "Nothing was written.",
+        None => "There is no terminal to ask at, so nothing was written. Add --yes to go ahead.",
+    };
+    Err(Error::new(Code::NotConfirmed, message))
+}

@@ -1,0 +1,92 @@
+//! The files that have history: those that are gone, and those at a path that the user brings.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Contents, Fences, History, Side};
+use crate::discover;
+use crate::disk::{self, sqlite};
+use crate::error::Result;
+use crate::index::{Filter, IndexedFile};
+use crate::model::AbsPath;
+
+/// A file, and the newest snapshot that has a copy of it.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct FileSummary {
+    pub path: AbsPath,
+    /// The path within the project.
+    pub name: String,
+    pub project: AbsPath,
+    pub snapshot: String,
+    pub store: String,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub time: Timestamp,
+    pub size: u64,
+    pub deleted: bool,
+}
+
+/// A path that the user brought, and where its history was looked for.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Lookup {
+    pub path: AbsPath,
+    pub is_folder: bool,
+    /// The folder that was searched to any depth, besides the stores above the path and the known ones.
+    pub searched: Option<AbsPath>,
+}
+
+impl History {
+    /// Deleted ones first, then newest first.
+    pub fn files(&self, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
+        let fences = self.fences()?;
+        let (mut contents, mut files) = (Contents::new(self, &fences), Vec::new());
+        for file in self.index.files(filter)? {
+            let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());
+            let deleted = is_missing
+                && self.is_users_file(&file, &fences)?
+                && matches!(contents.on_disk(&file.project, &file.path), Side::Absent(_));
+            let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));
+            if deleted || (!only_deleted && (is_named || !discover::is_in_store(&file.path))) {
+                let IndexedFile { path, project, snapshot, store, time, size, .. } = file;
+                let name = path.shown_from(&project);
+                files.push(FileSummary { path, name, project, snapshot, store, time, size, deleted });
+            }
+        }
+        files.sort_by(|a, b| (!a.deleted, Reverse(a.time), &a.path).cmp(&(!b.deleted, Reverse(b.time), &b.path)));
+        Ok(files)
+    }
+
+    /// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
+    pub(super) fn is_users_file(&self, file: &IndexedFile, fences: &Fences) -> Result<bool> {
+        let database = sqlite::COMPANIONS.iter().find_map(|suffix| file.path.as_str().strip_suffix(suffix));
+        let is_companion = database.map_or(Ok(false), |path| self.index.knows(&AbsPath::from_stored(path.into())))?;
+        Ok(!is_companion && fences.refusal_in_place(&file.project, &file.path).is_none())
+    }
+
+    /// Searches each path's project, whether or not a root holds it.
+    pub fn look_for(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Lookup>> {
+        let mut found = Vec::<Lookup>::new();
+        for given in paths.iter().map(AsRef::as_ref) {
+            let is_folder = given.is_dir();
+            let real = if is_folder { disk::real_path(given) } else { disk::in_real_folder(given) };
+            let folder = self.project_of(&real).or(is_folder.then(|| real.clone()));
+            let searched = folder.filter(|folder| !self.is_vast(folder));
+            if found.iter().all(|earlier| earlier.searched != searched) {
+                self.refresh_around(searched.as_ref().unwrap_or(&real), false)?;
+            }
+            let path = self.identify(given)?;
+            // A link to a folder stands for that folder, unless the link itself has history.
+            let path = if is_folder && !self.index.knows(&path)? { real } else { path };
+            if found.iter().all(|earlier| earlier.path != path) {
+                found.push(Lookup { path, is_folder, searched });
+            }
+        }
+        Ok(found)
+    }
+}

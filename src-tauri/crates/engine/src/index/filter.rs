@@ -1,0 +1,106 @@
+//! What the user is looking for, as SQL.
+
+use jiff::Timestamp;
+use rusqlite::types::Value;
+use serde::Deserialize;
+
+use super::beneath;
+use crate::model::{AbsPath, fold};
+
+/// Which snapshots or files to list. The default is all of them.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// This project, and those inside it.
+    pub project: Option<AbsPath>,
+    /// These files, and whatever is beneath these folders.
+    pub paths: Option<Vec<AbsPath>>,
+    /// A kind of store.
+    pub store: Option<String>,
+    pub tool: Option<String>,
+    pub pinned: Option<bool>,
+    #[cfg_attr(test, ts(optional, type = "string"))]
+    pub since: Option<Timestamp>,
+    /// Exclusive.
+    #[cfg_attr(test, ts(optional, type = "string"))]
+    pub until: Option<Timestamp>,
+    /// Words, each of which must be in a path, the project, the label, the tool or an id.
+    pub search: Option<String>,
+}
+
+/// What is being listed. A condition on paths holds for a snapshot if it holds for any of its files.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Subject {
+    Snapshots,
+    Files,
+}
+
+impl Subject {
+    fn with_file(self, condition: &str) -> String {
+        match self {
+            Self::Files => condition.into(),
+            Self::Snapshots => format!(
+                "+s.number IN (
+                     SELECT holder.number
+                     FROM (SELECT DISTINCT series, since, until FROM files CROSS JOIN entries ON file = files.id
+                           WHERE {condition}) run
+                     CROSS JOIN snapshots holder
+                     ON holder.series = run.series AND holder.number >= since AND holder.number < until)"
+            ),
+        }
+    }
+}
+
+impl Filter {
+    /// A condition on `snapshots s`, joined to `files` if they are the subject, and its parameters. The `+` signs keep
+    /// SQLite on the index by time.
+    pub(super) fn to_sql(&self, subject: Subject) -> (String, Vec<Value>) {
+        let (mut conditions, mut values) = (vec!["NOT s.shadowed".to_owned()], Vec::new());
+        let mut require = |value: Value, condition: &dyn Fn(&str) -> String| {
+            values.push(value);
+            conditions.push(condition(&format!("?{}", values.len())));
+        };
+        if let Some(project) = &self.project {
+            require(project.to_string().into(), &|project| {
+                format!("+s.project IN (SELECT id FROM projects WHERE {})", beneath("path", project))
+            });
+        }
+        if let Some(paths) = &self.paths {
+            let paths = serde_json::Value::from_iter(paths.iter().map(AbsPath::as_str));
+            require(paths.to_string().into(), &|paths| {
+                let is_named = beneath("named.path", "given.value");
+                subject.with_file(&format!(
+                    "files.id IN (SELECT named.id FROM json_each({paths}) given CROSS JOIN files named ON {is_named})"
+                ))
+            });
+        }
+        if let Some(kind) = &self.store {
+            require(kind.clone().into(), &|kind| {
+                format!("(s.kind = {kind} OR +s.store IN (SELECT id FROM stores WHERE kind = {kind}))")
+            });
+        }
+        if let Some(tool) = &self.tool {
+            require(tool.clone().into(), &|tool| format!("s.tool = {tool} COLLATE NOCASE"));
+        }
+        if let Some(pinned) = self.pinned {
+            require(pinned.into(), &|pinned| format!("s.pinned = {pinned}"));
+        }
+        if let Some(since) = self.since {
+            require(since.as_millisecond().into(), &|since| format!("s.time >= {since}"));
+        }
+        if let Some(until) = self.until {
+            require(until.as_millisecond().into(), &|until| format!("s.time < {until}"));
+        }
+        for term in self.search.iter().flat_map(|words| words.split_whitespace()) {
+            require(fold(term).into(), &|term| {
+                format!(
+                    "(+s.project IN (SELECT id FROM projects WHERE instr(folded, {term})) OR instr(s.folded, {term}) OR {})",
+                    subject.with_file(&format!("instr(files.folded, {term})"))
+                )
+            });
+        }
+        (conditions.join(" AND "), values)
+    }
+}

@@ -1,0 +1,92 @@
+//! Every snapshot and every copy at once, for deciding what may be pruned.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use super::entries::{ENTRY_COLUMNS, entry_from};
+use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
+use super::{Index, IndexedEntry, IndexedSnapshot, collect};
+use crate::error::Result;
+use crate::model::{AbsPath, Millis};
+
+pub(crate) struct Ledger {
+    pub snapshots: Vec<Holder>,
+    /// Each file's copies, newest first.
+    pub files: Vec<Vec<Run>>,
+}
+
+pub(crate) struct Holder {
+    pub indexed: IndexedSnapshot,
+    /// Its time, or when it was copied into its store.
+    pub kept_since: Timestamp,
+    /// What it takes up alone.
+    pub bytes: u64,
+    /// Why its source would never remove it.
+    pub objection: Option<String>,
+}
+
+/// One copy of a file, and the snapshots that share it.
+pub(crate) struct Run {
+    pub entry: IndexedEntry,
+    pub holders: Range<usize>,
+}
+
+impl Run {
+    pub fn newest(&self) -> usize {
+        self.holders.end - 1
+    }
+}
+
+impl Index {
+    pub fn has_snapshot_before(&self, time: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE time < ?1";
+        self.read(|connection| connection.prepare_cached(sql)?.exists([time.as_millisecond()]))
+    }
+
+    /// Of every store, or of that one alone.
+    pub fn ledger(&self, store: Option<&AbsPath>) -> Result<Ledger> {
+        let is_wanted = "(?1 IS NULL OR stores.path = ?1)";
+        let snapshots = select_snapshots(", s.kept_since, s.bytes, s.objection", "snapshots s");
+        let snapshots = format!("{snapshots} WHERE {is_wanted} ORDER BY s.series, s.number");
+        let runs = format!(
+            "SELECT e.series, e.since, e.until, {ENTRY_COLUMNS} FROM entries e CROSS JOIN files ON files.id = e.file
+             WHERE e.kind IN ('file', 'link')
+               AND e.series IN (SELECT series FROM snapshots JOIN stores ON stores.id = store WHERE {is_wanted})"
+        );
+        let (snapshots, mut runs) = self.read(|connection| {
+            let snapshots = collect(connection, &snapshots, [store], |row| {
+                Ok(Holder {
+                    indexed: snapshot_from(row)?,
+                    kept_since: row.get::<_, Millis>(SNAPSHOT_COLUMN_COUNT)?.0,
+                    bytes: row.get(SNAPSHOT_COLUMN_COUNT + 1)?,
+                    objection: row.get(SNAPSHOT_COLUMN_COUNT + 2)?,
+                })
+            })?;
+            let position = |place: (i64, i64)| {
+                snapshots.partition_point(|holder| (holder.indexed.series, holder.indexed.number) < place)
+            };
+            let runs = collect(connection, &runs, [store], |row| {
+                let (series, since, until) = row.try_into()?;
+                Ok(Run { entry: entry_from(row, 3)?, holders: position((series, since))..position((series, until)) })
+            })?;
+            Ok((snapshots, runs))
+        })?;
+
+        runs.retain(|run| !run.holders.is_empty());
+        let age = |run: &Run| {
+            let IndexedSnapshot { snapshot, number, .. } = &snapshots[run.newest()].indexed;
+            Reverse((snapshot.time, *number))
+        };
+        runs.sort_by(|a, b| (&a.entry.entry.path, age(a)).cmp(&(&b.entry.entry.path, age(b))));
+        let mut files = Vec::<Vec<Run>>::new();
+        for run in runs {
+            match files.last_mut() {
+                Some(copies) if copies[0].entry.entry.path == run.entry.entry.path => copies.push(run),
+                _ => files.push(vec![run]),
+            }
+        }
+        Ok(Ledger { snapshots, files })
+    }
+}

@@ -1,0 +1,103 @@
+//! Which snapshots hold the versions that must not be lost. Snapshots are named by their place in the ledger.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+
+use crate::discover;
+use crate::error::Result;
+use crate::history::{Contents, History, Side};
+use crate::index::{Ledger, Run};
+use crate::model::{Content, Coverage};
+
+/// Whether it is a link, and its bytes.
+type Version = (bool, Content);
+
+pub(super) struct Needs<'a> {
+    pub history: &'a History,
+    pub ledger: &'a Ledger,
+    pub contents: Contents<'a>,
+    /// Read each copy that is relied on to its end, rather than trust a hash that was kept.
+    pub is_thorough: bool,
+}
+
+impl<'a> Needs<'a> {
+    /// A store that a whole-tree snapshot took for part of the project is not the user's work.
+    fn files(&self) -> impl Iterator<Item = &'a [Run]> + use<'a> {
+        let Ledger { snapshots, files } = self.ledger;
+        files.iter().map(Vec::as_slice).filter(|runs| {
+            snapshots[runs[0].newest()].indexed.coverage == Coverage::Files
+                || !discover::is_in_store(&runs[0].entry.entry.path)
+        })
+    }
+
+    fn name(&self, run: &Run) -> String {
+        run.entry.entry.path.shown_from(&self.ledger.snapshots[run.newest()].indexed.snapshot.project)
+    }
+
+    fn version(&mut self, run: &Run, is_relied_on: bool) -> Option<Version> {
+        let side = Side::stored(&self.ledger.snapshots[run.newest()].indexed.store, &run.entry);
+        let copy = side.copy()?;
+        let content = match is_relied_on && self.is_thorough {
+            true => self.contents.read(copy, &mut io::sink()),
+            false => self.contents.content(copy),
+        };
+        Some((copy.is_link, content.ok()?))
+    }
+
+    /// The snapshots that hold a version beyond the newest `keep` of its file; and, with the reason, those that are
+    /// the last to hold one of the newest. A snapshot goes whole or not at all, so one may be both.
+    pub fn by_count(&mut self, keep: usize) -> (HashSet<usize>, HashMap<usize, String>) {
+        let (mut beyond, mut needed) = (HashSet::new(), HashMap::new());
+        for runs in self.files() {
+            let mut newest = HashSet::new();
+            for run in runs {
+                let version = if runs.len() > keep { self.version(run, newest.len() < keep) } else { None };
+                match version {
+                    Some(version) if newest.contains(&version) => {}
+                    Some(_) if newest.len() == keep => beyond.extend(run.holders.clone()),
+                    _ => {
+                        newest.extend(version);
+                        let reason = || format!("it has one of the newest versions of {}", self.name(run));
+                        needed.entry(run.newest()).or_insert_with(reason);
+                    }
+                }
+            }
+        }
+        (beyond, needed)
+    }
+
+    /// Those of `at_risk` that are the last to hold a file's newest version that differs from the disk.
+    pub fn last_resorts(&mut self, at_risk: &HashSet<usize>) -> Result<HashMap<usize, String>> {
+        let mut needed = HashMap::new();
+        for runs in self.files() {
+            let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else { continue };
+            let holder = &self.ledger.snapshots[runs[0].newest()].indexed;
+            let disk = self.history.disk_side(holder, &runs[0].entry.entry.path, &mut self.contents)?;
+            let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
+            let (mut wanted, what, why) = match disk {
+                Side::Absent(_) => (1, "last copy", "which is deleted"),
+                _ if on_disk.is_some() => (1, "newest version", "that differs from the disk"),
+                // The newest may be what is on disk, so the one before it stays too.
+                _ => (2, "last or next to last version", "which cannot be compared with the disk"),
+            };
+            let mut seen = HashSet::<Version>::from_iter(on_disk);
+            for run in &runs[..=last] {
+                if wanted == 0 {
+                    break;
+                }
+                if self.version(run, false).is_some_and(|version| seen.contains(&version)) {
+                    continue;
+                }
+                let (version, name) = (self.version(run, true), self.name(run));
+                let comma = if on_disk.is_some() { "" } else { "," };
+                let reason = match version {
+                    Some(_) => format!("it has the {what} of {name}{comma} {why}"),
+                    None => format!("its copy of {name} cannot be read just now, and may be the newest"),
+                };
+                needed.entry(run.newest()).or_insert(reason);
+                wanted -= usize::from(version.is_some_and(|version| seen.insert(version)));
+            }
+        }
+        Ok(needed)
+    }
+}

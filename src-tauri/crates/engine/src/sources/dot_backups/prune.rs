@@ -1,0 +1,41 @@
+//! Removing snapshot folders. People keep other things in `.backups` too, so each must prove what it is.
+
+use std::ffi::OsStr;
+
+use super::{DotBackups, folder};
+use crate::context::Context;
+use crate::disk::Tree;
+use crate::error::{cause, next_step};
+use crate::model::{RelPath, Store};
+use crate::sources::{Candidate, Objections, Pruner, Removal};
+
+const RECENT: &str = "it is so new that the plugin may still be writing it";
+
+impl Pruner for DotBackups {
+    fn objections(&self, _: &Store, candidates: &[Candidate<'_>], _: bool, context: &Context) -> Result<Objections, String> {
+        let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < folder::WRITER_GRACE);
+        Ok(recent.map(|recent| (recent.key.into(), RECENT.into())).collect())
+    }
+
+    fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String> {
+        let failed = |error| format!("It cannot be opened: {}. {}", cause(&error), next_step(&error));
+        let (holder, name) = store.path.parent().zip(store.path.last_part()).ok_or("It is not in a folder.")?;
+        let holder = Tree::open(&holder).map_err(failed)?;
+        let tree = holder.subtree(&name).map_err(failed)?;
+
+        let remove = |Candidate { key, time }: &Candidate<'_>| {
+            let snapshot = RelPath::from_stored(key).ok_or("its name is not usable")?;
+            let record = folder::read(store, &tree, &snapshot, context).record.map_err(|_| "it can no longer be read")?;
+            match record.objection {
+                Some(objection) => Err(objection.into()),
+                None if record.snapshot.time != *time => Err("it has changed since the plan was made".into()),
+                // Out of the store first, since the plugin would list a half-deleted folder under any name.
+                None => holder
+                    .remove_by_way_of(&name.join(&snapshot), OsStr::new(".backtrail-pruning.tmp"))
+                    .map_err(|error| format!("it cannot be removed: {}", cause(&error))),
+            }
+        };
+        let kept = going.iter().filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
+        Ok(Removal { kept: kept.collect(), warning: None })
+    }
+}

@@ -1,0 +1,54 @@
+//! What a source must do if its snapshots may be pruned, and what it may say of its own tool's pruning.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use crate::context::Context;
+use crate::model::{AbsPath, Store};
+
+/// A snapshot that is past the limits.
+pub(crate) struct Candidate<'a> {
+    pub key: &'a str,
+    pub time: Timestamp,
+}
+
+/// Reasons, by snapshot's key. Each completes "It stays: …".
+pub(crate) type Objections = HashMap<String, String>;
+
+#[derive(Default)]
+pub(crate) struct Removal {
+    pub kept: Objections,
+    /// Why the room has not come back.
+    pub warning: Option<String>,
+}
+
+/// An error is a sentence, and concerns the whole store.
+pub(crate) trait Pruner {
+    /// Which must stay by the rules of the store's format.
+    fn objections(
+        &self,
+        store: &Store,
+        candidates: &[Candidate<'_>],
+        is_automatic: bool,
+        context: &Context,
+    ) -> Result<Objections, String>;
+
+    /// What removing these together would free, beyond their records' own bytes.
+    fn shared_bytes(&self, _store: &Store, _going: &[Candidate<'_>]) -> Result<u64, String> {
+        Ok(0)
+    }
+
+    /// Removes each wholly or not at all, having made sure again that it is that snapshot.
+    fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String>;
+}
+
+/// How long another tool keeps its own snapshots.
+pub(crate) struct Expiry {
+    /// 0 keeps everything.
+    pub days: u32,
+    /// The settings file that we would write.
+    pub file: AbsPath,
+    /// What takes precedence over that file.
+    pub overridden_by: Option<&'static str>,
+}
