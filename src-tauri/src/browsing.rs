@@ -1,11 +1,12 @@
 //! Commands that only look.
 
 use backtrail_engine::{
-    AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Overview, Result, Snapshot, SnapshotRef, Version,
+    AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Overview, Result, SnapshotRef, TimelineRow, Version,
 };
 use tauri::{AppHandle, command};
 
 use crate::host::off_thread;
+use crate::messages::FilePage;
 
 #[command]
 pub async fn overview(app: AppHandle) -> Result<Overview> {
@@ -23,8 +24,19 @@ pub async fn activity(app: AppHandle, filter: Filter) -> Result<Activity> {
 }
 
 #[command]
-pub async fn snapshots(app: AppHandle, filter: Filter, offset: usize, limit: usize) -> Result<Vec<Snapshot>> {
-    off_thread(app, move |host| host.engine.snapshots(&filter, offset, Some(limit))).await
+pub async fn snapshots(app: AppHandle, filter: Filter, offset: usize, limit: usize) -> Result<Vec<TimelineRow>> {
+    off_thread(app, move |host| host.engine.rows(&filter, offset, limit)).await
+}
+
+#[command]
+pub async fn files(app: AppHandle, filter: Filter, only_deleted: bool, limit: usize) -> Result<FilePage> {
+    off_thread(app, move |host| {
+        let mut files = host.engine.files(&filter, only_deleted)?;
+        let total = files.len();
+        files.truncate(limit);
+        Ok(FilePage { total, files })
+    })
+    .await
 }
 
 #[command]

@@ -1,10 +1,14 @@
 //! What the commands share.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use backtrail_engine::{Code, Context, Engine, Error, Plan, Preview, Report, Request, Result, Watch};
+use backtrail_engine::{
+    Code, Context, Engine, Error, Event, Limits, Plan, Preview, PrunePlan, Report, Request, Result, Watch,
+};
 use tauri::{AppHandle, Emitter, Manager};
+
+use crate::tray;
 
 const PLANS_KEPT: usize = 4;
 
@@ -13,27 +17,39 @@ pub struct Host {
     pub watch: Watch,
     /// The page holds only a plan's id, so what is applied is what the engine itself worked out.
     plans: Mutex<VecDeque<Arc<(Request, Plan)>>>,
-    restoring: Mutex<()>,
+    prune_plan: Mutex<Option<PrunePlan>>,
+    writing: Mutex<()>,
 }
 
 impl Host {
     pub fn start(context: Context, app: AppHandle) -> Self {
-        // With no page to hear it, an event is of no use.
-        let engine = Engine::open(context, move |event| drop(app.emit("engine", event)));
-        Self { watch: engine.watch(), engine, plans: Mutex::default(), restoring: Mutex::default() }
+        let engine = Engine::open(context, move |event| {
+            if !matches!(event, Event::Progress(_)) {
+                tray::redraw_soon(&app);
+            }
+            // With no page to hear it, an event is of no use.
+            let _ = app.emit("engine", event);
+        });
+        Self {
+            watch: engine.watch(),
+            engine,
+            plans: Mutex::default(),
+            prune_plan: Mutex::default(),
+            writing: Mutex::default(),
+        }
     }
 
     pub fn plan(&self, request: Request) -> Result<Preview> {
         let plan = self.engine.plan(&request)?;
         let preview = plan.preview().clone();
-        let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut plans = locked(&self.plans);
         plans.push_front(Arc::new((request, plan)));
         plans.truncate(PLANS_KEPT);
         Ok(preview)
     }
 
     fn planned(&self, id: &str) -> Result<Arc<(Request, Plan)>> {
-        let plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        let plans = locked(&self.plans);
         let found = plans.iter().find(|planned| planned.1.preview().plan == id);
         found.cloned().ok_or_else(|| Error::new(Code::NotFound, "That plan has expired. Start the restore again."))
     }
@@ -43,14 +59,29 @@ impl Host {
     }
 
     pub fn apply(&self, plan: &str) -> Result<Report> {
-        let _running = self.restoring.lock();
-        self.engine.apply(&self.planned(plan)?.1)
+        let planned = self.planned(plan)?;
+        self.uninterrupted(|engine| engine.apply(&planned.1))
     }
 
-    /// Closing the window must not interrupt a restore.
-    pub fn wait_for_restore(&self) {
-        drop(self.restoring.lock());
+    pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {
+        self.engine.plan_prune(limits).inspect(|plan| *locked(&self.prune_plan) = Some(plan.clone()))
     }
+
+    pub fn planned_prune(&self, id: &str) -> Result<PrunePlan> {
+        let found = locked(&self.prune_plan).clone().filter(|planned| planned.plan == id);
+        found.ok_or_else(|| Error::new(Code::NotFound, "That plan has expired. Review it again."))
+    }
+
+    /// Quitting waits for this.
+    pub fn uninterrupted<T>(&self, work: impl FnOnce(&Engine) -> T) -> T {
+        let _writing = locked(&self.writing);
+        work(&self.engine)
+    }
+}
+
+/// What these mutexes guard stays usable whatever a panicking thread left half done.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work` away from the window's thread, so that no command ever blocks it.

@@ -1,7 +1,7 @@
 //! Commands that plan and apply. A destination comes only from the system's own dialog, never from the page.
 
 use backtrail_engine::{
-    AbsPath, Destination, Preview, Report, Request, RestoreRequest, Result, SnapshotRef, UndoState,
+    AbsPath, Destination, LoggedRestore, Preview, Report, Request, RestoreRequest, Result, SnapshotRef, UndoState,
 };
 use tauri::{AppHandle, command};
 
@@ -75,4 +75,9 @@ pub async fn apply(app: AppHandle, plan: String) -> Result<Report> {
 #[command]
 pub async fn undo_state(app: AppHandle, project: Option<AbsPath>) -> Result<UndoState> {
     off_thread(app, move |host| host.engine.undo_state(project.as_ref())).await
+}
+
+#[command]
+pub async fn restores(app: AppHandle) -> Result<Vec<LoggedRestore>> {
+    off_thread(app, |host| host.engine.restores()).await
 }

@@ -1,14 +1,15 @@
 //! Commands that change where Backtrail looks. The page cannot name a folder to add; the user picks it.
 
 use backtrail_engine::{AbsPath, Result};
-use tauri::{AppHandle, Manager, State, Wry, command};
+use tauri::{AppHandle, State, Wry, command};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 
 use crate::host::{Host, off_thread};
+use crate::window;
 
 pub fn file_dialog(app: &AppHandle) -> FileDialogBuilder<Wry> {
     let dialog = app.dialog().file();
-    match app.get_webview_window("main") {
+    match window::current(app) {
         Some(window) => dialog.set_parent(&window),
         None => dialog,
     }

@@ -3,30 +3,49 @@
 
   import ActivityChart from "./components/ActivityChart.svelte";
   import Notice from "./components/common/Notice.svelte";
-  import FilePane from "./components/diff/FilePane.svelte";
-  import FoldersDialog from "./components/FoldersDialog.svelte";
+  import Splitter from "./components/common/Splitter.svelte";
+  import DropTarget from "./components/files/DropTarget.svelte";
+  import NoHistory from "./components/files/NoHistory.svelte";
+  import KeysDialog from "./components/KeysDialog.svelte";
   import NoSnapshots from "./components/NoSnapshots.svelte";
+  import Panes from "./components/Panes.svelte";
+  import ProblemsDialog from "./components/ProblemsDialog.svelte";
   import InterruptedBanner from "./components/restore/InterruptedBanner.svelte";
   import PlanDialog from "./components/restore/PlanDialog.svelte";
   import Toast from "./components/restore/Toast.svelte";
+  import ReviewDialog from "./components/retention/ReviewDialog.svelte";
+  import FoldersDialog from "./components/settings/FoldersDialog.svelte";
+  import SettingsDialog from "./components/settings/SettingsDialog.svelte";
+  import Shortcuts from "./components/Shortcuts.svelte";
   import Sidebar from "./components/Sidebar.svelte";
   import StatusBar from "./components/StatusBar.svelte";
-  import Timeline from "./components/timeline/Timeline.svelte";
   import TopBar from "./components/TopBar.svelte";
   import Welcome from "./components/Welcome.svelte";
-  import { followEngine } from "./state/events";
+  import { followEvents } from "./state/events";
+  import { files } from "./state/files.svelte";
+  import { geometry } from "./state/geometry.svelte";
   import { library } from "./state/library.svelte";
+  import { navigation } from "./state/navigation.svelte";
   import { restorer } from "./state/restorer.svelte";
+  import { retention } from "./state/retention.svelte";
   import { timeline } from "./state/timeline.svelte";
   import { toasts } from "./state/toasts.svelte";
 
-  let showsFolders = $state(false);
+  const isBrought = $derived(navigation.view === "brought");
 
-  onMount(() => void followEngine().catch(toasts.fail));
+  onMount(() => void followEvents().catch(toasts.fail));
 
   $effect(() => {
     void [timeline.filter, timeline.zoom];
     untrack(() => Promise.all([timeline.reload(), restorer.reload()]));
+  });
+  $effect(() => {
+    void files.query;
+    untrack(files.reload);
+  });
+  $effect(() => {
+    for (const [pane, width] of Object.entries(geometry.widths))
+      document.documentElement.style.setProperty(`--chosen-${pane}`, width === null ? null : `${width}px`);
   });
 
   /** A page that has failed may no longer show the truth, so that is never silent. */
@@ -36,66 +55,67 @@
     document.body.dataset.fault = String(cause);
     toasts.fail(`The window hit a fault of its own (${cause}). Your files are not affected; please restart Backtrail.`);
   }
-
-  /** The web view's own menu offers Back and Reload, which make no sense here. It stays for copying text. */
-  function guardContextMenu(event: MouseEvent): void {
-    if (!(event.target instanceof HTMLInputElement) && getSelection()?.isCollapsed !== false) event.preventDefault();
-  }
 </script>
 
-<svelte:window oncontextmenu={guardContextMenu} onerror={reportFault} onunhandledrejection={reportFault} />
+<svelte:window onerror={reportFault} onunhandledrejection={reportFault} />
 
 {#if library.failure && !library.overview}
   <Notice title="Backtrail cannot read its index" isFailure>
     {library.failure.message}
     {#snippet actions()}<button class="button" onclick={library.reload}>Try again</button>{/snippet}
   </Notice>
-{:else if library.isFirstRun}
+{:else if library.isFirstRun && !isBrought}
   <Welcome />
 {:else}
   <div class="app">
-    <Sidebar onmanage={() => (showsFolders = true)} />
-    <main>
-      <InterruptedBanner />
-      {#if library.overview && library.total === 0}
-        <NoSnapshots onmanage={() => (showsFolders = true)} />
-      {:else}
-        <TopBar />
-        <ActivityChart />
-        <div class="panes">
-          <Timeline />
-          <FilePane />
-        </div>
-      {/if}
-    </main>
+    <div class="columns">
+      <Sidebar />
+      <main>
+        <InterruptedBanner />
+        {#if isBrought && !navigation.brought?.some((lookup) => lookup.has_history)}
+          <NoHistory />
+        {:else if library.overview && library.total === 0 && navigation.view === "timeline"}
+          <NoSnapshots />
+        {:else}
+          <TopBar />
+          <ActivityChart />
+          <Panes />
+        {/if}
+      </main>
+      <Splitter pane="sidebar" label="Width of the sidebar" />
+    </div>
     <StatusBar />
   </div>
 {/if}
-<FoldersDialog bind:open={showsFolders} />
+<FoldersDialog />
+<ProblemsDialog />
+<KeysDialog />
+{#if navigation.isOpen("settings")}<SettingsDialog />{/if}
+{#if retention.isReviewing && retention.limits}<ReviewDialog limits={retention.limits} />{/if}
 <PlanDialog />
+<Shortcuts />
 <Toast />
+<DropTarget />
 
 <style>
+  /* However wide they were dragged, a smaller window still has room for the diff. */
   :root {
-    --sidebar-width: clamp(182px, 16vw, 228px);
-    --timeline-width: clamp(264px, 27vw, 400px);
+    --sidebar-width: clamp(160px, var(--chosen-sidebar, clamp(182px, 16vw, 228px)), 25vw);
+    --list-width: clamp(240px, var(--chosen-list, clamp(264px, 27vw, 400px)), 100vw - var(--sidebar-width) - 354px);
   }
 
-  .app {
-    display: grid;
-    grid-template: minmax(0, 1fr) auto / var(--sidebar-width) minmax(0, 1fr);
-    height: 100%;
-  }
-
+  .app,
   main {
     display: flex;
     flex-direction: column;
+    height: 100%;
   }
 
-  .panes {
+  .columns {
+    position: relative;
     display: grid;
     flex: 1;
-    grid-template: minmax(0, 1fr) / var(--timeline-width) minmax(0, 1fr);
+    grid-template: minmax(0, 1fr) / var(--sidebar-width) minmax(0, 1fr);
     min-height: 0;
   }
 </style>

@@ -2,9 +2,12 @@ import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "./theme.css";
 import "./controls.css";
+import "./lists.css";
 
 import { mount } from "svelte";
 
 import App from "./App.svelte";
+import { geometry } from "./state/geometry.svelte";
 
-mount(App, { target: document.body });
+// The widths come first, so that the panes do not jump.
+void geometry.load().finally(() => mount(App, { target: document.body }));

@@ -5,6 +5,7 @@
   import { clock, count, day, period } from "../lib/format";
   import { Size } from "../lib/size.svelte";
   import type { Bar } from "../lib/wire";
+  import { retention, span as spanOf } from "../state/retention.svelte";
   import { timeline } from "../state/timeline.svelte";
 
   const LABEL_SPACING = 130;
@@ -27,6 +28,15 @@
     const [since, until] = [Date.parse(timeline.range.since), Date.parse(timeline.range.until ?? "9999")];
     const first = bars.findIndex((bar) => Date.parse(bar.end) > since);
     return first < 0 ? null : [first, bars.findLastIndex((bar) => Date.parse(bar.start) < until)];
+  });
+
+  /** Where the retention limit falls, in bars from the left. It is worked out here, so that it keeps up with the slider. */
+  const cut = $derived.by(() => {
+    const cutoff = Date.now() - (retention.limits?.days || Infinity) * 86_400_000;
+    const index = bars.findIndex((bar) => Date.parse(bar.end) > cutoff);
+    const [start, end] = [Date.parse(bars[index]?.start ?? ""), Date.parse(bars[index]?.end ?? "")];
+    if (index < 0) return bars.length;
+    return start < cutoff ? index + (cutoff - start) / (end - start) : 0;
   });
 
   const labels = $derived.by(() => {
@@ -84,7 +94,10 @@
 
   function onkeydown(event: KeyboardEvent): void {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (event.key === "Escape") timeline.setPeriod(undefined);
+    if (event.key === "Escape" && timeline.range) {
+      event.preventDefault();
+      timeline.setPeriod(undefined);
+    }
     if (!step) return;
     event.preventDefault();
     const [from, to] = (marked && (keyed ?? marked)) ?? [bars.length - 1, bars.length - 1 - step];
@@ -116,7 +129,10 @@
     {/if}
     {#each bars as bar, index (bar.start)}
       <div
-        class={["slot", { outside: marked && (index < marked[0] || index > marked[1]), hovered: index === hovered }]}
+        class={[
+          "slot",
+          { outside: marked ? index < marked[0] || index > marked[1] : index + 1 <= cut, hovered: index === hovered },
+        ]}
       >
         <!-- By square root, so that one busy day does not flatten all the others. -->
         <div class={["bar", { empty: total(bar) === 0 }]} style:height="{100 * Math.sqrt(total(bar) / tallest)}%">
@@ -126,6 +142,11 @@
         </div>
       </div>
     {/each}
+    {#if cut > 0 && cut < bars.length}
+      <div class={["cut", { late: cut > 0.9 * bars.length }]} style:left={percent(cut)}>
+        <span>{spanOf(retention.limits?.days ?? 0)}</span>
+      </div>
+    {/if}
   </div>
   <div class="axis muted" aria-hidden="true">
     {#each labels as { index, text } (index)}<span style:left={percent(index)}>{text}</span>{/each}
@@ -169,6 +190,31 @@
     border: 1px solid var(--accent);
     border-radius: 5px;
     background: var(--accent-faint);
+  }
+
+  .cut {
+    position: absolute;
+    inset-block: -4px -2px;
+    border-left: 1px dashed var(--removed);
+    color: var(--removed);
+    font-size: 11px;
+    white-space: nowrap;
+    pointer-events: none;
+  }
+
+  .cut span {
+    position: absolute;
+    top: -15px;
+    left: -1px;
+    z-index: 1;
+    padding: 0 6px;
+    border-radius: 4px;
+    background: var(--removed-line);
+    transform: translateX(-50%);
+  }
+
+  .cut.late span {
+    transform: translateX(-100%);
   }
 
   .slot {

@@ -2,9 +2,9 @@
   import SearchX from "@lucide/svelte/icons/search-x";
 
   import { library } from "../state/library.svelte";
+  import { navigation } from "../state/navigation.svelte";
   import Notice from "./common/Notice.svelte";
 
-  const { onmanage }: { onmanage: () => void } = $props();
   const places = $derived(library.overview?.roots.map((root) => library.rootName(root.path)).join(", "));
 </script>
 
@@ -15,14 +15,8 @@
     Backtrail looked in {places} for <code>.backups</code> folders and preimage journals. Dependency and build folders
     are skipped, unless you add one yourself.
     {#snippet actions()}
-      <button class="button primary" onclick={onmanage}>Add a folder</button>
+      <button class="button primary" onclick={() => navigation.setOpen("folders", true)}>Add a folder</button>
       <button class="button" onclick={library.searchAgain}>Search again</button>
     {/snippet}
   </Notice>
 {/if}
-
-<style>
-  code {
-    font: 12px var(--mono);
-  }
-</style>

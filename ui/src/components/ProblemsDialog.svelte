@@ -1,15 +1,15 @@
 <script lang="ts">
   import { count, visible } from "../lib/format";
   import { library } from "../state/library.svelte";
+  import { navigation } from "../state/navigation.svelte";
   import Modal from "./common/Modal.svelte";
   import VirtualList from "./common/VirtualList.svelte";
 
-  let { open = $bindable() }: { open: boolean } = $props();
   const problems = $derived(library.overview?.problems ?? []);
 </script>
 
 <Modal
-  bind:open
+  bind:open={() => navigation.isOpen("problems"), (open) => navigation.setOpen("problems", open)}
   title={problems.length > 0 ? count(problems.length, "problem") : "No problems"}
   description="Backtrail could not fully read or watch these. All the rest is on the timeline, and nothing was changed."
 >
@@ -23,7 +23,7 @@
   </VirtualList>
   {#snippet footer()}
     <button class="button" disabled={library.isSearching} onclick={library.searchAgain}>Check again</button>
-    <button class="button primary" onclick={() => (open = false)}>Done</button>
+    <button class="button primary" onclick={() => (navigation.dialog = null)}>Done</button>
   {/snippet}
 </Modal>
 

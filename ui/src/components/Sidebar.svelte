@@ -1,12 +1,24 @@
 <script lang="ts">
+  import Keyboard from "@lucide/svelte/icons/keyboard";
   import Plus from "@lucide/svelte/icons/plus";
+  import Settings from "@lucide/svelte/icons/settings";
 
   import icon from "../../../icons/backtrail.svg";
   import { number, size } from "../lib/format";
+  import { moveFor } from "../lib/keys";
+  import { files } from "../state/files.svelte";
   import { library } from "../state/library.svelte";
+  import { navigation, VIEWS } from "../state/navigation.svelte";
+  import { restorer } from "../state/restorer.svelte";
   import { timeline } from "../state/timeline.svelte";
 
-  const { onmanage }: { onmanage: () => void } = $props();
+  const views = Object.keys(VIEWS) as (keyof typeof VIEWS)[];
+  const tallies = $derived({
+    timeline: library.total,
+    deleted: files.deleted,
+    pinned: library.overview?.pinned,
+    restores: restorer.log?.length,
+  });
 
   const projects = $derived(
     (library.overview?.projects ?? [])
@@ -20,20 +32,47 @@
       return stores.length > 0 ? [{ ...kind, bytes: stores.reduce((sum, store) => sum + store.bytes, 0) }] : [];
     }),
   );
+
+  function show(view: keyof typeof VIEWS): void {
+    // A second click shows all of it.
+    if (view === navigation.view) timeline.clearFilters();
+    navigation.show(view);
+  }
+
+  /** The sidebar is one stop for Tab, and the arrows move within it. */
+  function onkeydown(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
+    const buttons = [...event.currentTarget.querySelectorAll("button")];
+    const current = buttons.findIndex((button) => button === event.target);
+    const move = moveFor(event, current, 10, buttons.length);
+    if (!move) return;
+    event.preventDefault();
+    buttons[Math.max(0, Math.min(buttons.length - 1, "to" in move ? move.to : current + move.step))]?.focus();
+  }
 </script>
 
-<nav aria-label="Projects and stores">
+<!-- svelte-ignore a11y_no_noninteractive_element_interactions (the keys come from its buttons) -->
+<nav aria-label="Views, projects and stores" {onkeydown}>
   <h1><img src={icon} alt="" width="22" height="22" />Backtrail</h1>
-  <button class="item" aria-pressed={!timeline.project && !timeline.store} onclick={() => timeline.clearFilters()}>
-    <span class="clip">Timeline</span>
-    {#if library.total > 0}<span class="tally figures">{number(library.total)}</span>{/if}
-  </button>
+  {#each views as view, position (view)}
+    {const isShown = $derived(view === navigation.view)}
+    <button
+      class="item"
+      id="view-{view}"
+      tabindex={isShown || (position === 0 && navigation.view === "brought") ? 0 : -1}
+      aria-pressed={isShown}
+      onclick={() => show(view)}
+    >
+      <span class="clip">{VIEWS[view]}</span>
+      {#if tallies[view]}<span class="tally figures">{number(tallies[view])}</span>{/if}
+    </button>
+  {/each}
 
   <h2>Projects</h2>
   <div class="projects">
     {#each projects as { path, name, snapshots } (path)}
       <button
         class="item"
+        tabindex="-1"
         title={library.place(path)}
         aria-pressed={timeline.project === path}
         onclick={() => (timeline.project = timeline.project === path ? undefined : path)}
@@ -43,12 +82,15 @@
       </button>
     {/each}
   </div>
-  <button class="item add" onclick={onmanage}><Plus size={14} />Add a folder</button>
+  <button class="item add" tabindex="-1" onclick={() => navigation.setOpen("folders", true)}>
+    <Plus size={14} />Add a folder
+  </button>
 
   {#if kinds.length > 0}<h2>Stores</h2>{/if}
   {#each kinds as { kind, title, bytes } (kind)}
     <button
       class="item"
+      tabindex="-1"
       {title}
       aria-pressed={timeline.store === kind}
       onclick={() => (timeline.store = timeline.store === kind ? undefined : kind)}
@@ -58,6 +100,21 @@
       <span class="tally size figures">{size(bytes)}</span>
     </button>
   {/each}
+
+  <div class="foot">
+    <button class="item muted" tabindex="-1" onclick={() => navigation.setOpen("settings", true)}>
+      <Settings size={15} />Settings
+    </button>
+    <button
+      class="button icon"
+      tabindex="-1"
+      aria-label="Keys"
+      title="Keys (?)"
+      onclick={() => navigation.setOpen("keys", true)}
+    >
+      <Keyboard size={15} />
+    </button>
+  </div>
 </nav>
 
 <style>
@@ -65,6 +122,7 @@
     display: flex;
     flex-direction: column;
     padding: 0 10px 10px;
+    overflow: hidden auto;
     border-right: 1px solid var(--line);
     background: var(--panel);
   }
@@ -115,6 +173,18 @@
     background: var(--accent-wash);
     color: var(--accent-text);
     font-weight: 600;
+  }
+
+  .foot {
+    display: flex;
+    align-items: center;
+    margin-top: auto;
+    padding-top: 8px;
+  }
+
+  .foot .item {
+    flex: 1;
+    width: auto;
   }
 
   .add {

@@ -1,11 +1,11 @@
 <script lang="ts">
-  import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
   import { count, number } from "../lib/format";
   import { library } from "../state/library.svelte";
+  import { navigation } from "../state/navigation.svelte";
   import { restorer } from "../state/restorer.svelte";
-  import ProblemsDialog from "./ProblemsDialog.svelte";
+  import RetentionBar from "./retention/RetentionBar.svelte";
 
   const DOING = {
     searching: "Searching",
@@ -15,7 +15,6 @@
     checking: "Checking",
   };
 
-  let showsProblems = $state(false);
   const problems = $derived(library.overview?.problems.length ?? 0);
   const projects = $derived(count(library.overview?.projects.length ?? 0, "project"));
   const found = $derived(count(library.total, "snapshot"));
@@ -34,27 +33,23 @@
   </span>
   {#if library.isSearching && library.progress?.path}
     {#if library.progress.done > 0}<span class="state">· {count(library.progress.done, "folder")}</span>{/if}
-    <span class="clip">· {library.place(library.progress.path)}</span>
+    <span class="clip place">· {library.place(library.progress.path)}</span>
   {/if}
-  <span class="state end">
-    {#if problems > 0}
-      <button class="button small problems" onclick={() => (showsProblems = true)}>
-        <TriangleAlert size={13} />{count(problems, "problem")}
-      </button>
-    {:else}
-      <ShieldCheck size={14} />Every restore can be undone
-    {/if}
-  </span>
+  {#if problems > 0}
+    <button class="button small problems" onclick={() => navigation.setOpen("problems", true)}>
+      <TriangleAlert size={13} />{count(problems, "problem")}
+    </button>
+  {/if}
+  <div class="end"><RetentionBar /></div>
 </footer>
-<ProblemsDialog bind:open={showsProblems} />
 
 <style>
   footer {
     display: flex;
-    grid-column: 1 / -1;
+    flex: none;
     align-items: center;
     gap: 4px;
-    height: 36px;
+    height: 40px;
     padding: 0 16px 0 18px;
     border-top: 1px solid var(--line);
     background: var(--panel);
@@ -69,8 +64,14 @@
   }
 
   .end {
+    display: flex;
+    min-width: 0;
     margin-left: auto;
     padding-left: 16px;
+  }
+
+  .place {
+    flex: 1;
   }
 
   .dot {
@@ -80,6 +81,7 @@
   }
 
   .problems {
+    margin-left: 8px;
     color: var(--warning);
   }
 </style>

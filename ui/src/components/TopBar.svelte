@@ -4,12 +4,14 @@
   import Undo2 from "@lucide/svelte/icons/undo-2";
 
   import { moment, visible } from "../lib/format";
-  import { isForThePage } from "../lib/keys";
+  import { isForThePage, listElement } from "../lib/keys";
   import type { LoggedRestore } from "../lib/wire";
   import { library } from "../state/library.svelte";
+  import { navigation } from "../state/navigation.svelte";
   import { restorer } from "../state/restorer.svelte";
   import { timeline } from "../state/timeline.svelte";
-  import Menu, { type MenuItem } from "./common/Menu.svelte";
+  import Menu from "./common/Menu.svelte";
+  import type { MenuItem } from "./common/MenuItems.svelte";
 
   const PERIODS = { "Last hour": 1, "Last 24 hours": 24, "Last 7 days": 7 * 24, "Last 30 days": 30 * 24 };
 
@@ -28,6 +30,14 @@
       run: () => timeline.setPeriod({ label, since: new Date(Date.now() - hours * 3_600_000).toISOString() }),
     })),
   ]);
+
+  const tools: MenuItem[] = $derived(
+    [undefined, ...(library.overview?.tools ?? [])].map((tool) => ({
+      label: tool ? visible(tool) : "All tools",
+      isChosen: timeline.tool === tool,
+      run: () => (timeline.tool = tool),
+    })),
+  );
 
   function describe(verb: string, restore: LoggedRestore | null): string {
     if (!restore) return `Nothing to ${verb.toLowerCase()}`;
@@ -49,7 +59,7 @@
 
   function onSearchKey(event: KeyboardEvent): void {
     if (event.key === "Escape" && timeline.search) timeline.search = "";
-    else if (["Escape", "Enter", "ArrowDown"].includes(event.key)) document.getElementById("timeline")?.focus();
+    else if (["Escape", "Enter", "ArrowDown"].includes(event.key)) listElement()?.focus();
   }
 </script>
 
@@ -63,11 +73,16 @@
       bind:value={timeline.search}
       onkeydown={onSearchKey}
       aria-label="Search"
-      placeholder="Search files, labels and projects"
+      placeholder="Search paths, labels and projects, or drop a file here to see its history"
       spellcheck="false"
       autocomplete="off"
     />
   </label>
+  {#if navigation.view !== "restores"}
+    <Menu label="Tool: {timeline.tool ?? 'all'}" items={tools}>
+      <span class={["clip tool", { narrowed: timeline.tool }]}>{visible(timeline.tool ?? "All tools")}</span>
+    </Menu>
+  {/if}
   <Menu label="Time: {timeline.range?.label ?? 'any'}" items={periods}>
     <span class={{ narrowed: timeline.range }}>{timeline.range?.label ?? "Any time"}</span>
   </Menu>
@@ -123,10 +138,15 @@
     width: 100%;
     outline: none;
     color: var(--text);
+    text-overflow: ellipsis;
   }
 
   input::placeholder {
     color: var(--muted);
+  }
+
+  .tool {
+    max-width: 120px;
   }
 
   .narrowed {

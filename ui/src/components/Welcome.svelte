@@ -18,6 +18,7 @@
     <button class="button large primary" onclick={library.addHome}><House size={16} />Look in my home folder</button>
     <button class="button large" onclick={library.chooseRoots}><FolderOpen size={16} />Choose folders</button>
   </div>
+  <p class="drop muted">Or drop a file here to see its history.</p>
   <p class="promise muted">
     <ShieldCheck size={15} />Looking never changes your files, and nothing leaves this computer.
   </p>
@@ -54,7 +55,11 @@
   .choices {
     display: flex;
     gap: 10px;
-    margin: 28px 0 22px;
+    margin: 28px 0 12px;
+  }
+
+  .drop {
+    margin-bottom: 28px;
   }
 
   .promise {

@@ -5,19 +5,32 @@ import { listen } from "@tauri-apps/api/event";
 import type {
   AbsPath,
   Activity,
+  AppEvent,
   Comparison,
   Day,
   EngineEvent,
   Failure,
   FileDiff,
+  FilePage,
   Filter,
+  Geometry,
+  Limits,
+  LoggedRestore,
+  Lookup,
+  Outlook,
   Overview,
+  PinReport,
+  Preferences,
   Preview,
+  PrunePlan,
+  PruneReport,
   Report,
-  Snapshot,
+  SettingsView,
   SnapshotRef,
+  TimelineRow,
   UndoState,
   Version,
+  Visit,
 } from "./wire";
 
 export interface RestoreOptions {
@@ -36,7 +49,9 @@ export const backend = {
   days: (filter: Filter) => invoke<Day[]>("days", { filter }),
   activity: (filter: Filter) => invoke<Activity>("activity", { filter }),
   snapshots: (filter: Filter, offset: number, limit: number) =>
-    invoke<Snapshot[]>("snapshots", { filter, offset, limit }),
+    invoke<TimelineRow[]>("snapshots", { filter, offset, limit }),
+  files: (filter: Filter, onlyDeleted: boolean, limit: number) =>
+    invoke<FilePage>("files", { filter, onlyDeleted, limit }),
   compare: (snapshot: SnapshotRef) => invoke<Comparison>("compare", { snapshot }),
   versions: (path: AbsPath) => invoke<Version[]>("versions", { path }),
   /** A side that is null is the disk. */
@@ -58,6 +73,29 @@ export const backend = {
   planAgain: (plan: string, purge?: boolean) => invoke<Preview>("plan_again", { plan, purge }),
   apply: (plan: string) => invoke<Report>("apply", { plan }),
   undoState: (project?: AbsPath) => invoke<UndoState>("undo_state", { project }),
+  restores: () => invoke<LoggedRestore[]>("restores"),
+
+  setPinned: (snapshot: SnapshotRef, pinned: boolean) => invoke<PinReport>("set_pinned", { snapshot, pinned }),
+  limits: () => invoke<Limits>("limits"),
+  outlook: (limits: Limits) => invoke<Outlook>("outlook", { limits }),
+  planPrune: (limits: Limits) => invoke<PrunePlan>("plan_prune", { limits }),
+  prune: (plan: string, stores: AbsPath[], tools: string[]) => invoke<PruneReport>("prune", { plan, stores, tools }),
+
+  openInEditor: (snapshot: SnapshotRef, path: AbsPath) => invoke<null>("open_in_editor", { snapshot, path }),
+  openInDiffTool: (path: AbsPath, left: SnapshotRef | null, right: SnapshotRef | null) =>
+    invoke<null>("open_in_diff_tool", { path, old: left, new: right }),
+  /** With no snapshot, the file on disk. */
+  reveal: (snapshot: SnapshotRef | null, path: AbsPath) => invoke<null>("reveal", { snapshot, path }),
+
+  takeVisit: () => invoke<Visit | null>("take_visit"),
+  lookForBrought: () => invoke<Lookup[]>("look_for_brought"),
+  chooseFiles: () => invoke<null>("choose_files"),
+
+  settings: () => invoke<SettingsView>("settings"),
+  setPreferences: (preferences: Preferences) => invoke<null>("set_preferences", { preferences }),
+  editSettings: () => invoke<null>("edit_settings"),
+  geometry: () => invoke<Geometry>("geometry"),
+  saveGeometry: (geometry: Geometry) => invoke<null>("save_geometry", { geometry }),
 
   addHome: () => invoke<null>("add_home"),
   chooseRoots: () => invoke<null>("choose_roots"),
@@ -65,7 +103,9 @@ export const backend = {
   searchAgain: () => invoke<null>("search_again"),
   isSearching: () => invoke<boolean>("is_searching"),
 
-  onEvent: (handle: (event: EngineEvent) => void) => listen<EngineEvent>("engine", ({ payload }) => handle(payload)),
+  onAppEvent: (handle: (event: AppEvent) => void) => listen<AppEvent>("app", ({ payload }) => handle(payload)),
+  onEngineEvent: (handle: (event: EngineEvent) => void) =>
+    listen<EngineEvent>("engine", ({ payload }) => handle(payload)),
 };
 
 /** The engine rejects with a `Failure`; anything else is dressed as one. */

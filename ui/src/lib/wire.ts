@@ -1,4 +1,4 @@
-// Generated from the engine's types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.
+// Generated from the Rust types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.
 
 /**
  * An absolute path with no `.` or `..` in it: a file's identity.
@@ -19,6 +19,8 @@ hourly: boolean,
  * Oldest first, with no gaps, across the filter's time or else up to now.
  */
 bars: Array<Bar>, };
+
+export type AppEvent = { "type": "visit_waiting" } | { "type": "dragging", is_over: boolean, };
 
 export type Bar = { start: string, end: string,
 /**
@@ -77,7 +79,11 @@ title: string, agent: string | null, tool: string | null, session: string | null
 /**
  * Taken just before an edit, and not merely observed.
  */
-before_edit: boolean, files: number, };
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, };
 
 /**
  * A local day on which there are snapshots.
@@ -112,8 +118,19 @@ save_as_only: string | null,
  */
 disk: string | null, };
 
+export type FilePage = { total: number, files: Array<FileSummary>, };
+
 /**
- * Which snapshots to list. The default is all of them.
+ * A file, and the newest snapshot that has a copy of it.
+ */
+export type FileSummary = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string, project: AbsPath, snapshot: string, store: string, time: string, size: number, deleted: boolean, };
+
+/**
+ * Which snapshots or files to list. The default is all of them.
  */
 export type Filter = {
 /**
@@ -121,9 +138,13 @@ export type Filter = {
  */
 project?: AbsPath,
 /**
+ * These files, and whatever is beneath these folders.
+ */
+paths?: Array<AbsPath>,
+/**
  * A kind of store.
  */
-store?: string, tool?: string, since?: string,
+store?: string, tool?: string, pinned?: boolean, since?: string,
 /**
  * Exclusive.
  */
@@ -132,6 +153,11 @@ until?: string,
  * Words, each of which must be in a path, the project, the label, the tool or an id.
  */
 search?: string, };
+
+/**
+ * In CSS pixels. A pane with no width follows the window's.
+ */
+export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
 
 /**
  * A run of changed lines. Offsets are in UTF-16 units from the start of each text.
@@ -146,17 +172,52 @@ lines: [number, number, number, number],
  */
 words: Array<[number, number, number, number]>, };
 
+/**
+ * A snapshot may go once it is past either limit. 0 is no limit.
+ */
+export type Limits = { days: number,
+/**
+ * Versions of each file.
+ */
+keep: number, };
+
 export type LoggedRestore = { number: number, action: Action, subject: string, project: AbsPath,
 /**
  * The snapshot that holds what it replaced.
  */
-pre_restore: string | null, time: string, };
+pre_restore: string | null, time: string, finished: boolean,
+/**
+ * A later one has reversed or finished it.
+ */
+settled: boolean, };
+
+/**
+ * A path that the user brought, and where its history was looked for.
+ */
+export type Lookup = { path: AbsPath, is_folder: boolean, has_history: boolean,
+/**
+ * The folder that was searched to any depth, besides the stores above the path and the known ones.
+ */
+searched: AbsPath | null, };
+
+/**
+ * A plan to prune, without its lists.
+ */
+export type Outlook = { limits: Limits, cutoff: string | null, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
 
 export type Overview = { home: AbsPath, roots: Array<Root>, projects: Array<ProjectSummary>, stores: Array<StoreSummary>,
 /**
  * Every kind that Backtrail reads, found or not.
  */
-kinds: Array<StoreKind>, problems: Array<Problem>, };
+kinds: Array<StoreKind>,
+/**
+ * The actions that snapshots were taken for.
+ */
+tools: Array<string>,
+/**
+ * How many snapshots are pinned.
+ */
+pinned: number, problems: Array<Problem>, };
 
 export type Pane = {
 /**
@@ -177,6 +238,41 @@ text: string | null,
 picture: string | null, };
 
 export type Phase = "searching" | "comparing" | "saving" | "writing" | "checking";
+
+export type PinReport = {
+/**
+ * The files whose bytes its store could not give.
+ */
+skipped: Array<Remark>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, };
+
+/**
+ * The settings that concern the desktop. An empty command leaves the choice to the environment.
+ */
+export type Preferences = { editor: string, diff_command: string, terminal: string, start_at_login: boolean, };
 
 export type Presence = "present" | "absent" | "unavailable" | "unknown";
 
@@ -245,6 +341,41 @@ export type ProjectSummary = { path: AbsPath, snapshots: number,
 latest: string, };
 
 /**
+ * What pruning would do. Making one changes nothing.
+ */
+export type PrunePlan = {
+/**
+ * The plan's id. It is the same for as long as the same snapshots would go.
+ */
+plan: string, cutoff: string | null,
+/**
+ * How many would go, and what that would free.
+ */
+snapshots: number, bytes: number,
+/**
+ * Those with snapshots that are past the limits. The vault comes first.
+ */
+stores: Array<StorePrune>, days: number,
+/**
+ * Versions of each file.
+ */
+keep: number, };
+
+export type PruneReport = { removed: Array<Verdict>,
+/**
+ * What that freed.
+ */
+bytes: number,
+/**
+ * In the plan, and still there.
+ */
+skipped: Array<Verdict>,
+/**
+ * Stores whose room has not come back.
+ */
+warnings: Array<Remark>, };
+
+/**
  * A path, and why it is being mentioned.
  */
 export type Remark = { path: AbsPath, reason: string, };
@@ -269,6 +400,12 @@ export type Root = { path: AbsPath, origin: RootOrigin, };
 
 export type RootOrigin = "settings" | "tool";
 
+export type SettingsView = { file: AbsPath, preferences: Preferences,
+/**
+ * Closing the window leaves the app in the tray.
+ */
+has_tray: boolean, };
+
 /**
  * One moment in a store.
  */
@@ -292,7 +429,11 @@ title: string, agent: string | null, tool: string | null, session: string | null
 /**
  * Taken just before an edit, and not merely observed.
  */
-before_edit: boolean, files: number, };
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, };
 
 /**
  * How a caller names a snapshot.
@@ -314,7 +455,76 @@ export type Status = "identical" | "modified" | "deleted" | "added" | "mode_only
 
 export type StoreKind = { kind: string, title: string, };
 
+export type StorePrune = { kind: string, path: AbsPath, project: AbsPath | null,
+/**
+ * The vault, and not another tool's store.
+ */
+own: boolean, bytes: number,
+/**
+ * Newest first.
+ */
+remove: Array<Verdict>,
+/**
+ * Past the limits, and staying all the same.
+ */
+spared: Array<Verdict>, };
+
 export type StoreSummary = { kind: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number, problems: number, };
+
+export type TimelineRow = {
+/**
+ * The path that the search found it by, if nothing else about it says why it is listed.
+ */
+found_by: AbsPath | null, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, };
+
+/**
+ * A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.
+ */
+export type ToolRetention = { kind: string, title: string,
+/**
+ * The tool's own limit. 0 keeps everything.
+ */
+days: number,
+/**
+ * It would delete sooner than Backtrail.
+ */
+sooner: boolean,
+/**
+ * The settings file that would be written.
+ */
+file: AbsPath,
+/**
+ * What takes precedence over that file, so that writing it would change nothing.
+ */
+overridden_by: string | null,
+/**
+ * How many of the snapshots that Backtrail knows the tool would delete, given Backtrail's limit.
+ */
+would_delete: number, };
 
 /**
  * What undo and redo would reverse next, and what waits to be settled.
@@ -324,6 +534,15 @@ export type UndoState = { undo: LoggedRestore | null, redo: LoggedRestore | null
  * In any project, newest first.
  */
 interrupted: Array<LoggedRestore>, };
+
+/**
+ * A snapshot that pruning has looked at.
+ */
+export type Verdict = { id: string, native_id: string, project: AbsPath, time: string, title: string,
+/**
+ * Why it stays.
+ */
+reason: string | null, };
 
 /**
  * One distinct content of a file, however many snapshots hold it.
@@ -341,3 +560,8 @@ snapshots: number,
  * Equal for equal versions, wherever they are held.
  */
 key: string, };
+
+/**
+ * What the window has been asked to show, by a drop, another program or the tray.
+ */
+export type Visit = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", snapshot: SnapshotRef, paths: Array<AbsPath>, } | { "type": "reverse", restore: number, } | { "type": "failure", failure: Failure, };

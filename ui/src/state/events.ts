@@ -1,49 +1,79 @@
-// Keeps every view in step with what the engine announces.
+// Keeps every view in step with what the engine and the app announce.
 import { backend } from "../lib/backend";
 import { contains } from "../lib/format";
 import { coalesced } from "../lib/tasks";
-import type { EngineEvent } from "../lib/wire";
+import type { AppEvent, EngineEvent } from "../lib/wire";
+import { files } from "./files.svelte";
 import { library } from "./library.svelte";
+import { navigation } from "./navigation.svelte";
 import { restorer } from "./restorer.svelte";
+import { retention } from "./retention.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
+import { toasts } from "./toasts.svelte";
 
-/** Rests for as long as it worked, so that a stream of events leaves the engine time for the user. */
-function paced(work: () => Promise<unknown>): () => Promise<void> {
+/** Rests for a multiple of how long it worked, so that a stream of events leaves the engine time for the user. */
+function paced(work: () => Promise<unknown>, multiple = 2): () => Promise<void> {
   return coalesced(async () => {
     const started = performance.now();
     await work();
-    await new Promise((resolve) => setTimeout(resolve, Math.min(2000, 2 * (performance.now() - started))));
+    await new Promise((resolve) => setTimeout(resolve, multiple * Math.min(1000, performance.now() - started)));
   });
 }
 
 const reloadLists = paced(() => Promise.all([library.reload(), timeline.reload()]));
 const reloadSelection = paced(() => selection.reload());
+const reloadFiles = paced(() => files.reload());
+/** Each of these looks at every file that has history. */
+const reloadTallies = paced(() => files.recount().then(retention.reload), 10);
 
 function reloadAll(): void {
-  void reloadLists();
-  void reloadSelection();
-  void restorer.reload();
+  for (const reload of [reloadLists, reloadSelection, reloadFiles, reloadTallies, restorer.reload]) void reload();
 }
 
-function handle(event: EngineEvent): void {
+function onEngineEvent(event: EngineEvent): void {
   if (event.type === "progress" && event.phase === "searching") {
     library.progress = event;
   } else if (event.type === "progress") {
     restorer.progress = event;
   } else if (event.type === "disk_changed") {
-    const open = selection.snapshot?.project;
+    const open = selection.snapshot?.project ?? selection.diff?.project;
     if (open && event.projects.some((project) => contains(project, open) || contains(open, project)))
       void reloadSelection();
+    for (const reload of [reloadFiles, reloadTallies]) void reload();
   } else {
     if (event.type === "search_finished") library.progress = null;
     reloadAll();
   }
 }
 
-export async function followEngine(): Promise<void> {
-  await backend.onEvent(handle);
+async function takeVisit(): Promise<void> {
+  const visit = await backend.takeVisit();
+  if (!visit) return;
+  navigation.dialog = null;
+  retention.isReviewing &&= retention.isApplying;
+  if (!restorer.isBusy) restorer.review = null;
+  if (visit.type === "history") {
+    if (visit.version) toasts.show({ text: "This file changed after the menu was drawn, so nothing was restored." });
+    await navigation.showBrought(visit.version);
+  } else if (visit.type === "plan") {
+    await restorer.restore(visit.snapshot, { paths: visit.paths });
+  } else if (visit.type === "reverse") {
+    await restorer.reverse(visit.restore);
+  } else {
+    toasts.fail(visit.failure);
+  }
+}
+
+function onAppEvent(event: AppEvent): void {
+  if (event.type === "dragging") navigation.isDragging = event.is_over;
+  else void takeVisit().catch(toasts.fail);
+}
+
+export async function followEvents(): Promise<void> {
+  await Promise.all([backend.onEngineEvent(onEngineEvent), backend.onAppEvent(onAppEvent)]);
   // Whatever happened before we were listening, or while the user was elsewhere, is picked up by looking.
   window.addEventListener("focus", reloadAll);
   reloadAll();
+  await takeVisit();
 }

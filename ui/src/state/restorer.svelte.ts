@@ -1,8 +1,8 @@
 // Planning, confirming and applying restores, and taking them back.
 import { asFailure, backend, refOf, type RestoreOptions } from "../lib/backend";
 import { count, visible } from "../lib/format";
-import { coalesced } from "../lib/tasks";
-import type { Preview, Progress, Report, SnapshotRef, UndoState } from "../lib/wire";
+import { coalesced, unlessEqual } from "../lib/tasks";
+import type { LoggedRestore, Preview, Progress, Report, SnapshotRef, UndoState } from "../lib/wire";
 import { library } from "./library.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
@@ -22,6 +22,10 @@ export interface Review {
 class Restorer {
   review = $state.raw<Review | null>(null);
   undoState = $state.raw<UndoState>({ undo: null, redo: null, interrupted: [] });
+  /** Newest first; null until first loaded. */
+  log = $state.raw<LoggedRestore[] | null>(null);
+  /** The number of the one that is open in the list of them. */
+  chosen = $state<number | null>(null);
   isBusy = $state(false);
   progress = $state.raw<Progress | null>(null);
 
@@ -33,6 +37,7 @@ class Restorer {
     this.undoState = await backend
       .undoState(timeline.project)
       .catch(() => ({ undo: null, redo: null, interrupted: [] }));
+    this.log = unlessEqual(this.log, await backend.restores().catch(() => []));
   });
 
   /** One file that the user is looking at goes at once, unless the plan has something to say. */

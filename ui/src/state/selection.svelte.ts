@@ -1,9 +1,11 @@
-// The open snapshot, the file chosen in it, and the two sides being compared.
+// The open snapshot or file, the version chosen in it, and the two sides being compared.
 import { asFailure, backend, isSame, refOf } from "../lib/backend";
 import { inPlace } from "../lib/fileOrder";
+import { contains } from "../lib/format";
+import { hasMatch, termsOf } from "../lib/matches";
 import type { Side } from "../lib/rows";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Change, Comparison, Failure, FileDiff, Snapshot, SnapshotRef, Version } from "../lib/wire";
+import type { Change, Comparison, Failure, FileDiff, SnapshotRef, Version } from "../lib/wire";
 
 const FILES_SHOWN_AT_FIRST = 10;
 
@@ -11,7 +13,11 @@ const FILES_SHOWN_AT_FIRST = 10;
 type View = { path: string } & Record<Side, SnapshotRef | null>;
 
 class Selection {
-  snapshot = $state.raw<Snapshot | null>(null);
+  snapshot = $state.raw<SnapshotRef | null>(null);
+  /** In a list of files, the one that is open instead. */
+  file = $state<string | null>(null);
+  /** The files and folders that the view is about; undefined for all. */
+  scope = $state.raw<string[]>();
   /** Null while it loads. */
   comparison = $state.raw<Comparison | null>(null);
   showsAllFiles = $state(false);
@@ -19,6 +25,7 @@ class Selection {
   /** The last diff that loaded. It stays on screen while the next one loads, but nothing can be restored from it. */
   diff = $state.raw<FileDiff | null>(null);
   versions = $state.raw<Version[]>([]);
+  versionsOf = $state<string | null>(null);
   failure = $state.raw<Failure | null>(null);
   /** False while the open snapshot is one that was opened for the user, and may give way to a newer one. */
   isUsersChoice = false;
@@ -31,21 +38,52 @@ class Selection {
       ? this.files
       : this.files.slice(0, FILES_SHOWN_AT_FIRST),
   );
+  readonly fileIndex = $derived(this.shownFiles.findIndex((file) => file.path === this.view?.path));
   #loadedView = $state.raw<View | null>(null);
   readonly isCurrent = $derived(this.view !== null && this.view === this.#loadedView);
 
   #search = "";
 
   /** Starts at the file that `search` speaks of, if there is one. */
-  open(snapshot: Snapshot | null, search = ""): void {
+  open(snapshot: SnapshotRef | null, search = ""): void {
     if (isSame(snapshot, this.snapshot)) return;
-    this.snapshot = snapshot;
-    this.#search = search;
-    this.wasRemoved = false;
-    [this.comparison, this.view, this.failure, this.showsAllFiles] = [null, null, null, false];
-    this.files = [];
+    this.#reset();
+    [this.snapshot, this.#search] = [snapshot, search];
     if (!snapshot) this.diff = null;
     void this.#loadFiles();
+  }
+
+  /** Starts at `version`, or else at the newest one that would change the file. */
+  async openFile(path: string, version?: SnapshotRef): Promise<void> {
+    this.#reset();
+    [this.file, this.isUsersChoice] = [path, true];
+    if (version) this.#show({ path, left: version, right: null });
+    else await this.#loadVersions();
+  }
+
+  clear(): void {
+    this.#reset();
+    [this.diff, this.isUsersChoice] = [null, false];
+  }
+
+  #reset(): void {
+    this.snapshot = this.file = this.comparison = this.view = this.failure = null;
+    this.wasRemoved = this.showsAllFiles = false;
+    this.files = [];
+  }
+
+  /** Whether the open snapshot has that many files. */
+  chooseFileAt(index: number): boolean {
+    const file = this.files[index];
+    if (file) this.chooseFile(file.path);
+    return file !== undefined;
+  }
+
+  /** 1 is older. */
+  stepVersion(by: 1 | -1): void {
+    const shown = this.versions.findIndex(({ key }) => key === this.diff?.old.version);
+    const next = this.isCurrent && this.versionsOf === this.view?.path && this.versions[shown + by];
+    if (next) this.chooseSide("left", next);
   }
 
   chooseFile(path: string): void {
@@ -84,8 +122,9 @@ class Selection {
     try {
       const comparison = await backend.compare(refOf(snapshot));
       if (snapshot !== this.snapshot) return;
+      const isInScope = ({ path }: Change): boolean => this.scope?.some((given) => contains(given, path)) ?? true;
       this.comparison = unlessEqual(this.comparison, comparison);
-      this.files = unlessEqual(this.files, inPlace(this.files, comparison.entries));
+      this.files = unlessEqual(this.files, inPlace(this.files, comparison.entries.filter(isInScope)));
       if (!this.view) this.#chooseFirstFile();
     } catch (thrown) {
       if (snapshot !== this.snapshot) return;
@@ -97,35 +136,40 @@ class Selection {
   });
 
   #chooseFirstFile(): void {
-    const terms = this.#search.toLowerCase().split(/\s+/).filter(Boolean);
-    const first =
-      this.files.find((file) => terms.some((term) => file.name.toLowerCase().includes(term))) ?? this.files[0];
+    const terms = termsOf(this.#search);
+    const first = this.files.find((file) => hasMatch(file.name, terms)) ?? this.files[0];
     if (first) this.#showFile(first.path);
     else this.diff = null;
   }
 
   readonly #loadDiff = coalesced(async () => {
     const view = this.view;
-    if (!view) return;
+    if (!view) return this.#loadVersions();
     try {
       const diff = await backend.fileDiff(view.path, view.left, view.right);
       if (view !== this.view) return;
-      if (diff.path !== this.diff?.path) this.versions = [];
+      if (diff.path !== this.versionsOf) this.versions = [];
       this.diff = this.diff && signature(this.diff) === signature(diff) ? this.diff : diff;
       [this.#loadedView, this.failure] = [view, null];
       void this.#loadVersions();
     } catch (thrown) {
-      if (view === this.view) this.failure = asFailure(thrown);
+      if (view !== this.view) return;
+      this.failure = asFailure(thrown);
+      void this.#loadVersions();
     }
   });
 
   // Apart from the diff, since a long history takes a while to hash for the first time.
   readonly #loadVersions = coalesced(async () => {
-    const path = this.diff?.path;
+    const path = this.file ?? this.diff?.path;
     if (!path) return;
     try {
       const versions = await backend.versions(path);
-      if (path === this.diff?.path) this.versions = unlessEqual(this.versions, versions);
+      if (path !== (this.file ?? this.diff?.path)) return;
+      [this.versions, this.versionsOf] = [unlessEqual(this.versions, versions), path];
+      const first = versions.find(({ state, same_as_disk }) => state === "present" && !same_as_disk) ?? versions[0];
+      if (this.file && !this.view && first)
+        this.#show({ path, left: { id: first.snapshot, project: first.project }, right: null });
     } catch (thrown) {
       this.failure = asFailure(thrown);
     }

@@ -1,7 +1,8 @@
 // The filtered list of snapshots, loaded a page at a time.
 import { asFailure, backend, isSame } from "../lib/backend";
+import { termsOf } from "../lib/matches";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Activity, Day, Failure, Filter, Snapshot, SnapshotRef } from "../lib/wire";
+import type { Activity, Day, Failure, Filter, SnapshotRef, TimelineRow } from "../lib/wire";
 
 const PAGE_SIZE = 100;
 const MOST_PAGES_KEPT = 20;
@@ -12,15 +13,20 @@ export interface TimeRange {
   until?: string;
 }
 
-type Pages = Record<number, Snapshot[]>;
+type Pages = Record<number, TimelineRow[]>;
 
 class Timeline {
   project = $state<string>();
   store = $state<string>();
+  tool = $state<string>();
   search = $state("");
   range = $state.raw<TimeRange>();
   /** The time that the chart shows; all of it if undefined. */
   zoom = $state.raw<TimeRange>();
+
+  /** These two come with the view, and are not filters to clear. */
+  pinned = $state<true>();
+  paths = $state.raw<string[]>();
 
   /** Null until first loaded. */
   days = $state.raw<Day[] | null>(null);
@@ -32,19 +38,27 @@ class Timeline {
 
   readonly filter: Filter = $derived({
     project: this.project,
+    paths: this.paths,
     store: this.store,
+    tool: this.tool,
+    pinned: this.pinned,
     search: this.search.trim() || undefined,
     since: this.range?.since,
     until: this.range?.until,
   });
-  readonly isFiltered = $derived(Object.values(this.filter).some(Boolean));
+  readonly isFiltered = $derived([this.project, this.store, this.tool, this.filter.search, this.range].some(Boolean));
+  readonly terms = $derived(termsOf(this.filter.search));
+  /** False from a change of view until its rows have come. */
+  readonly isOfThisView = $derived(
+    this.loadedFilter.pinned === this.pinned && String(this.loadedFilter.paths) === String(this.paths),
+  );
   readonly total = $derived(this.days?.reduce((sum, day) => sum + day.snapshots, 0) ?? 0);
 
   /** Rows that must be loaded: those in view, and the selected one. */
   #wanted: number[] = [0];
   #isStale = true;
 
-  at(index: number): Snapshot | undefined {
+  at(index: number): TimelineRow | undefined {
     return this.#pages[Math.floor(index / PAGE_SIZE)]?.[index % PAGE_SIZE];
   }
 
@@ -58,13 +72,14 @@ class Timeline {
   }
 
   /** What to open first. A pre-restore snapshot holds the very damage that was undone, so it is not offered unasked. */
-  get suggestion(): Snapshot | undefined {
-    return this.#pages[0]?.find((snapshot) => snapshot.tool !== "pre-restore");
+  get suggestion(): TimelineRow | undefined {
+    const isAskedFor = this.loadedFilter.tool || this.loadedFilter.pinned;
+    return this.isOfThisView ? this.#pages[0]?.find(({ tool }) => isAskedFor || tool !== "pre-restore") : undefined;
   }
 
   clearFilters(): void {
-    this.zoom = undefined;
-    [this.project, this.store, this.range, this.search] = [undefined, undefined, undefined, ""];
+    this.project = this.store = this.tool = this.range = this.zoom = undefined;
+    this.search = "";
   }
 
   /** A range that does not come from the chart may lie outside it, so the chart widens again. */

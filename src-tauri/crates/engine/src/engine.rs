@@ -3,20 +3,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::context::Context;
-use crate::{disk, outside};
 use crate::error::Result;
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Overview, PatchStyle, Recent, Root, Version,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Overview, PatchStyle, Recent,
+    Root, TimelineRow, Version,
 };
 use crate::index::Filter;
 use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
-use crate::restore::{self, LoggedRestore, Plan, Report, Request, UndoState};
 use crate::pins::{self, PinReport};
+use crate::restore::{self, LoggedRestore, Plan, Report, Request, UndoState};
 use crate::retention::{self, Limits, PrunePlan, PruneReport, ToolRetention};
 use crate::settings::{Preferences, Settings};
 use crate::sources::Recheck;
 use crate::vault::{CheckReport, Vault};
 use crate::watch::Watch;
+use crate::{disk, outside};
 
 /// The one face that the window and the command line call. Any number of threads and processes may use the same
 /// folders at once. Every path given to it must be absolute.
@@ -101,6 +102,11 @@ impl Engine {
         self.run(|history| {
             Ok(history.index.page(filter, offset, limit)?.into_iter().map(|indexed| indexed.snapshot).collect())
         })
+    }
+
+    /// A page of [`snapshots`](Self::snapshots), ready to draw.
+    pub fn rows(&self, filter: &Filter, offset: usize, limit: usize) -> Result<Vec<TimelineRow>> {
+        self.run(|history| history.rows(filter, offset, limit))
     }
 
     /// Newest first.
@@ -251,7 +257,12 @@ impl Engine {
     }
 
     /// A side that is `None` is the disk.
-    pub fn open_in_diff_tool(&self, path: &AbsPath, old: Option<&SnapshotRef>, new: Option<&SnapshotRef>) -> Result<()> {
+    pub fn open_in_diff_tool(
+        &self,
+        path: &AbsPath,
+        old: Option<&SnapshotRef>,
+        new: Option<&SnapshotRef>,
+    ) -> Result<()> {
         self.run(|history| outside::compare(history, path, [old, new]))
     }
 

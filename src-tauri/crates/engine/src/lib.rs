@@ -31,6 +31,8 @@ mod error;
 mod model;
 
 #[cfg(test)]
+extern crate self as backtrail_engine;
+#[cfg(test)]
 mod tests;
 
 pub use context::Context;
@@ -38,16 +40,16 @@ pub use diff::{Hunk, Status};
 pub use engine::Engine;
 pub use error::{Code, Error, Result};
 pub use history::{
-    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin,
-    StoreKind, Version,
+    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Overview, Pane,
+    PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreKind, TimelineRow, Version,
 };
 pub use index::{Filter, ProjectSummary, StoreSummary};
 pub use model::{
     AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
 };
 pub use pins::PinReport;
+pub use restore::{Destination, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
 pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, Verdict};
 pub use settings::Preferences;
-pub use restore::{Destination, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
 pub use vault::CheckReport;
 pub use watch::Watch;

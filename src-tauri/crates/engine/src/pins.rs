@@ -60,7 +60,8 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot) -> Result<
         if let Side::Present(copy) = Side::stored(&original.store, indexed) {
             entry.held = match contents.read(&copy, &mut io::sink()) {
                 Ok(content) => {
-                    vault.put_blob(content, |out| contents.read(&copy, out).map(drop).map_err(|why| cannot_pin(&why)))?;
+                    vault
+                        .put_blob(content, |out| contents.read(&copy, out).map(drop).map_err(|why| cannot_pin(&why)))?;
                     vault::held_blob(content, copy.is_link, copy.mode)
                 }
                 Err(reason) => Held::Unavailable { reason: failure.insert(reason).clone(), size: Some(copy.size) },
@@ -69,7 +70,8 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot) -> Result<
         entries.push(entry);
     }
     // Most likely the store is locked, and an empty copy would hide the snapshot once it is not.
-    if let Some(reason) = failure.filter(|_| !entries.iter().any(|Entry { held, .. }| matches!(held, Held::Present(_)))) {
+    if let Some(reason) = failure.filter(|_| !entries.iter().any(|Entry { held, .. }| matches!(held, Held::Present(_))))
+    {
         return Err(cannot_pin(&reason));
     }
 
@@ -97,7 +99,8 @@ fn is_redundant(history: &History, copy: &IndexedSnapshot) -> Result<bool> {
     let mut contents = Contents::new(history, &fences);
     for ours in history.index.entries(copy)? {
         let Held::Present(stored) = &ours.entry.held else { continue };
-        let theirs = history.index.entry(&original, &ours.entry.path)?.map(|entry| Side::stored(&original.store, &entry));
+        let theirs =
+            history.index.entry(&original, &ours.entry.path)?.map(|entry| Side::stored(&original.store, &entry));
         let read = theirs.as_ref().and_then(Side::copy).and_then(|copy| contents.read(copy, &mut io::sink()).ok());
         if read.map(|content| content.hash) != stored.hash {
             return Ok(false);

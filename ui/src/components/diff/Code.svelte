@@ -5,6 +5,7 @@
   import { SvelteSet } from "svelte/reactivity";
 
   import { count } from "../../lib/format";
+  import { isPlain } from "../../lib/keys";
   import { evenRows } from "../../lib/layout";
   import { layOut, marksIn, type Piece, rowOfHunk, type Side } from "../../lib/rows";
   import { Size } from "../../lib/size.svelte";
@@ -123,6 +124,11 @@
     scroller?.focus();
   }
 
+  function onkeydown(event: KeyboardEvent): void {
+    const rowsDown = isPlain(event) && { j: 2, k: -2 }[event.key];
+    if (rowsDown) scrollTo(scrollTop + rowsDown * ROW_HEIGHT);
+  }
+
   /** Joins again the lines that were wrapped to fit. */
   function oncopy(event: ClipboardEvent): void {
     const selected = getSelection()?.getRangeAt(0).cloneContents().querySelectorAll(".row") ?? [];
@@ -136,7 +142,7 @@
   }
 </script>
 
-<!-- svelte-ignore a11y_no_noninteractive_tabindex (it has to be scrollable by keyboard) -->
+<!-- svelte-ignore a11y_no_noninteractive_tabindex, a11y_no_noninteractive_element_interactions (it has to be scrollable by keyboard) -->
 <div
   class="code"
   role="region"
@@ -148,6 +154,7 @@
   {@attach size.measure}
   {onscroll}
   {oncopy}
+  {onkeydown}
 >
   <div class="ruler" aria-hidden="true" {@attach ruler.measure}>{RULER}</div>
   <div class="sheet" style:height="{rows.length * ROW_HEIGHT + 72}px">

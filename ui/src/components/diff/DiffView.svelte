@@ -60,6 +60,26 @@
   <button class="button icon" aria-label={label} title={label} aria-pressed={isOn} {onclick}><Icon size={15} /></button>
 {/snippet}
 
+<div class="body">
+  {#if diff.old.text !== null && diff.new.text !== null}
+    <Code
+      bind:this={code}
+      bind:current
+      name={diff.name}
+      left={diff.old.text}
+      right={diff.new.text}
+      hunks={diff.hunks}
+      isSplit={layout === "split"}
+      {isFolded}
+    />
+  {:else if lone}
+    {const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined)}
+    <Code name={diff.name} left={lone.shown.text ?? ""} {tint} />
+  {:else}
+    <SideAlone {diff} side="left" />
+    <SideAlone {diff} side="right" />
+  {/if}
+</div>
 <div class="tools" {@attach size.measure}>
   <VersionStrip {diff} />
   <div class="group" role="group" aria-label="Changes">
@@ -82,26 +102,6 @@
   <SidePicker side="right" pane={diff.new} />
 </div>
 {#if notes}<p class="notes selectable"><Info size={14} />{notes}</p>{/if}
-<div class="body">
-  {#if diff.old.text !== null && diff.new.text !== null}
-    <Code
-      bind:this={code}
-      bind:current
-      name={diff.name}
-      left={diff.old.text}
-      right={diff.new.text}
-      hunks={diff.hunks}
-      isSplit={layout === "split"}
-      {isFolded}
-    />
-  {:else if lone}
-    {const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined)}
-    <Code name={diff.name} left={lone.shown.text ?? ""} {tint} />
-  {:else}
-    <SideAlone {diff} side="left" />
-    <SideAlone {diff} side="right" />
-  {/if}
-</div>
 
 <style>
   .tools {
@@ -148,6 +148,7 @@
   .body {
     display: flex;
     flex: 1;
+    order: 1;
     min-height: 0;
   }
 

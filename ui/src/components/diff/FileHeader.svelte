@@ -1,53 +1,30 @@
 <!-- The file's name, and what can be done with the version on show. -->
 <script lang="ts">
-  import type { RestoreOptions } from "../../lib/backend";
-  import { baseName, foldersBetween, moment, visible, within } from "../../lib/format";
+  import Pin from "@lucide/svelte/icons/pin";
+
+  import { baseName, visible } from "../../lib/format";
   import type { FileDiff } from "../../lib/wire";
+  import { isReady, mainAction, openActions, togglePin, versionIn, widerRestores } from "../../state/actions";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
-  import { selection } from "../../state/selection.svelte";
-  import Menu, { type MenuItem } from "../common/Menu.svelte";
+  import Marked from "../common/Marked.svelte";
+  import Menu from "../common/Menu.svelte";
 
   const { diff }: { diff: FileDiff } = $props();
 
-  const version = $derived(diff.old.snapshot ? diff.old : diff.new);
-  const isAgainstDisk = $derived(!diff.old.snapshot || !diff.new.snapshot);
-  const isReady = $derived(selection.isCurrent && !restorer.isBusy);
+  const { snapshot } = $derived(versionIn(diff));
+  const main = $derived(mainAction(diff));
   const folders = $derived(
     diff.name === diff.path ? [] : [library.projectName(diff.project), ...diff.name.split("/").slice(0, -1)],
   );
+  let isPinning = $state(false);
 
-  function restore(options: RestoreOptions): void {
-    if (version.snapshot && isReady) void restorer.restore(version.snapshot, options);
+  async function pin(): Promise<void> {
+    if (!snapshot || !isReady() || isPinning) return;
+    isPinning = true;
+    await togglePin(snapshot);
+    isPinning = false;
   }
-
-  const file = $derived({ paths: [diff.path], oneFile: true });
-
-  /** With no options, there is nothing to do, and the label says why. */
-  const main = $derived.by((): { label: string; options?: RestoreOptions } => {
-    if (version.state === "unavailable") return { label: "Unavailable" };
-    if (isAgainstDisk && diff.status === "identical") return { label: "Same as on disk" };
-    if (version.state !== "present") return { label: "Delete this file…", options: { ...file, purge: true } };
-    if (diff.save_as_only) return { label: "Save as…", options: { ...file, elsewhere: true } };
-    if (diff.disk === null)
-      return { label: `Restore the ${version === diff.old ? "left" : "right"} side…`, options: file };
-    return { label: "Restore this version", options: { ...file, shown: diff.disk } };
-  });
-
-  // The version on show need not be from the snapshot that is open on the timeline.
-  const detail = $derived(version.snapshot ? `as of ${moment(version.snapshot.time)}` : undefined);
-  const more: MenuItem[] = $derived([
-    ...(version.state === "present"
-      ? [{ label: "Save this version as…", run: () => restore({ ...file, elsewhere: true }) }]
-      : []),
-    ...foldersBetween(diff.project, diff.path).map((folder) => ({
-      label: `Restore the folder ${within(diff.project, folder)}…`,
-      detail,
-      run: () => restore({ paths: [folder] }),
-    })),
-    { label: "Restore the whole snapshot…", detail, run: () => restore({}) },
-    { label: "Restore the snapshot elsewhere…", detail, run: () => restore({ elsewhere: true }) },
-  ]);
 </script>
 
 <header>
@@ -57,15 +34,30 @@
       >
         /
       </span>{/if}
-    <b class="clip">{folders.length > 0 ? baseName(diff.path) : library.place(diff.path)}</b>
+    <b class="clip"><Marked text={folders.length > 0 ? baseName(diff.path) : library.place(diff.path)} /></b>
   </h2>
-  <Menu label="More ways to restore" items={more} disabled={restorer.isBusy}>More</Menu>
+  <button
+    class="button"
+    id="pin"
+    aria-label="Pin the snapshot"
+    aria-pressed={snapshot?.pinned}
+    title={snapshot?.pinned ? "Unpin the snapshot" : "Keep the whole snapshot, even if its tool deletes it"}
+    onclick={pin}
+  >
+    {#if isPinning}<span class="spinner"></span>{:else}<Pin
+        size={14}
+        fill={snapshot?.pinned ? "currentColor" : "none"}
+      />{/if}
+    <span class="word">{snapshot?.pinned ? "Pinned" : "Pin"}</span>
+  </button>
+  <Menu label="Open this version" items={openActions(diff)}>Open</Menu>
+  <Menu label="More ways to restore" items={widerRestores(diff)} disabled={restorer.isBusy}>More</Menu>
   <button
     class="button primary"
     id="restore"
-    disabled={!main.options}
-    aria-disabled={!isReady || !main.options}
-    onclick={() => main.options && restore(main.options)}
+    disabled={!main.run}
+    aria-disabled={!isReady() || !main.run}
+    onclick={main.run}
   >
     {main.label}
   </button>
@@ -75,6 +67,8 @@
   header {
     display: flex;
     flex: none;
+    flex-wrap: wrap;
+    order: -1;
     align-items: center;
     gap: 8px;
     padding: 12px 16px 4px;
@@ -82,7 +76,7 @@
 
   h2 {
     display: flex;
-    flex: 1;
+    flex: 1 1 130px;
     min-width: 0;
     font-size: 15px;
     font-weight: 400;
@@ -99,5 +93,25 @@
 
   b {
     font-weight: 620;
+  }
+
+  #pin[aria-pressed="true"] {
+    color: var(--accent-text);
+  }
+
+  @media (max-width: 1200px) {
+    .word {
+      display: none;
+    }
+  }
+
+  @media (max-width: 1000px) {
+    h2 {
+      flex-basis: 100%;
+    }
+
+    #restore {
+      margin-left: auto;
+    }
   }
 </style>

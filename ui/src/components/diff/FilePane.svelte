@@ -3,6 +3,7 @@
   import FileClock from "@lucide/svelte/icons/file-clock";
 
   import { visible } from "../../lib/format";
+  import { navigation } from "../../state/navigation.svelte";
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Notice from "../common/Notice.svelte";
@@ -10,7 +11,7 @@
   import FileHeader from "./FileHeader.svelte";
 </script>
 
-<section aria-label="File" aria-busy={selection.snapshot !== null && !selection.isCurrent}>
+<section aria-label="File" aria-busy={(selection.snapshot ?? selection.file) !== null && !selection.isCurrent}>
   {#if selection.failure}
     <Notice title="Cannot show this version" isFailure>
       {visible(selection.failure.message)}
@@ -18,21 +19,24 @@
     </Notice>
   {:else if selection.diff}
     <div class={["file", { stale: !selection.isCurrent }]}>
-      <FileHeader diff={selection.diff} />
+      <!-- Drawn the other way round. In this order, Tab goes from the list straight to the contents. -->
       <DiffView diff={selection.diff} />
+      <FileHeader diff={selection.diff} />
     </div>
   {:else if selection.wasRemoved}
     <Notice title="That snapshot is gone" icon={FileClock}>
       It has just been removed from its store. Choose another on the timeline.
     </Notice>
-  {:else if !selection.snapshot}
-    {#if timeline.total > 0}
+  {:else if !selection.snapshot && !selection.file}
+    {#if timeline.total > 0 && navigation.view === "timeline"}
       <Notice title="Pick a moment" icon={FileClock}>
         Choose a snapshot on the timeline to see it beside the disk.
       </Notice>
     {/if}
   {:else if selection.comparison && selection.files.length === 0}
-    <Notice title="Nothing differs" icon={CircleCheck}>Every file in this snapshot is the same on disk.</Notice>
+    <Notice title="Nothing differs" icon={CircleCheck}>
+      {selection.scope ? "These files are" : "Every file in this snapshot is"} the same on disk.
+    </Notice>
   {:else}
     <Notice title="Comparing with the disk…" isLoading />
   {/if}

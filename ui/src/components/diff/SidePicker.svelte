@@ -5,7 +5,8 @@
   import type { Pane } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
-  import Menu, { type MenuItem } from "../common/Menu.svelte";
+  import Menu from "../common/Menu.svelte";
+  import type { MenuItem } from "../common/MenuItems.svelte";
 
   const { side, pane }: { side: Side; pane: Pane } = $props();
 

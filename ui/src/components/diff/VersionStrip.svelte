@@ -45,7 +45,7 @@
   {@attach size.measure}
   {onkeydown}
 >
-  <div class="line">
+  <div class="rail">
     {#each versions as version, index (version.key)}
       <button
         role="radio"
@@ -83,7 +83,7 @@
     scrollbar-width: none;
   }
 
-  .line {
+  .rail {
     display: flex;
     align-items: center;
     justify-content: space-around;

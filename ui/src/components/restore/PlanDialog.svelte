@@ -65,7 +65,11 @@
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
         {#snippet row({ verb, path, isFolder, remark })}
-          <span class="verb {verb}">{verb}</span>
+          <span
+            class={["tag verb", verb, { kept: verb === "create", gone: verb === "delete", doubtful: verb === "skip" }]}
+          >
+            {verb}
+          </span>
           <div class="what" title={remark}>
             <div class="clip selectable">{within(preview.project, path)}{isFolder ? "/" : ""}</div>
             {#if remark}<div class="clip muted remark">{remark}</div>{/if}
@@ -127,36 +131,13 @@
   }
 
   .verb {
-    flex: none;
     width: 62px;
-    border-radius: 5px;
-    background: var(--hover);
-    color: var(--muted);
-    font-size: 11px;
-    font-weight: 600;
-    line-height: 20px;
-    text-align: center;
     text-transform: capitalize;
   }
 
   .replace {
     background: var(--accent-wash);
     color: var(--accent-text);
-  }
-
-  .create {
-    background: var(--added-line);
-    color: var(--added);
-  }
-
-  .delete {
-    background: var(--removed-line);
-    color: var(--removed);
-  }
-
-  .skip {
-    background: var(--warning-wash);
-    color: var(--warning);
   }
 
   .what {
@@ -176,7 +157,6 @@
     gap: 7px;
   }
 
-  input,
   progress {
     accent-color: var(--accent);
   }

@@ -10,12 +10,13 @@
     const { comparison, files, shownFiles } = selection;
     return {
       more: files.length - shownFiles.length,
-      identical: comparison?.whole_tree ? comparison.identical : 0,
+      identical: comparison?.whole_tree && !selection.scope ? comparison.identical : 0,
       skipped: comparison?.skipped.length ?? 0,
     };
   }
 
   function hasActions(): boolean {
+    if (selection.scope) return selection.files.length > 1;
     return Boolean(selection.comparison && (selection.comparison.files > 1 || selection.comparison.whole_tree));
   }
 
@@ -26,15 +27,16 @@
 </script>
 
 <script lang="ts">
-  import { count, number, sentence, STATUSES, visible } from "../../lib/format";
+  import { contains, count, number, sentence, STATUSES, visible } from "../../lib/format";
   import { evenRows } from "../../lib/layout";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { toasts } from "../../state/toasts.svelte";
   import LineCounts from "../common/LineCounts.svelte";
+  import Marked from "../common/Marked.svelte";
 
   /** The part that is in view, measured from the first file. */
-  const { from, to }: { from: number; to: number } = $props();
+  const { from, to, indent }: { from: number; to: number; indent?: number } = $props();
   const { more, identical, skipped } = $derived(notes());
 
   function explainSkipped(): void {
@@ -48,11 +50,12 @@
   }
 
   function restoreAll(elsewhere: boolean): void {
-    if (selection.snapshot) void restorer.restore(selection.snapshot, { elsewhere });
+    const paths = selection.scope?.filter((given) => selection.files.some(({ path }) => contains(given, path)));
+    if (selection.snapshot) void restorer.restore(selection.snapshot, { elsewhere, paths: paths ?? [] });
   }
 </script>
 
-<div class="files" role="group">
+<div class="files" role="group" style:margin-left={indent && `${indent}px`}>
   <div class="list" style:height="{selection.shownFiles.length * FILE_HEIGHT}px">
     {#each evenRows(selection.shownFiles.length, FILE_HEIGHT, from, to) as index (index)}
       {const file = $derived(selection.shownFiles[index])}
@@ -61,7 +64,7 @@
         <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
         <div
           class="line file"
-          id="file-{index}"
+          id="line-{index}"
           role="treeitem"
           aria-level={2}
           aria-selected={file.path === selection.view?.path}
@@ -71,7 +74,7 @@
           onclick={() => selection.chooseFile(file.path)}
         >
           <span class="letter" style:color="var(--{tone})">{letter}</span>
-          <span class="clip cut-start name"><bdi>{visible(file.name)}</bdi></span>
+          <span class="clip cut-start name"><bdi><Marked text={visible(file.name)} /></bdi></span>
           <LineCounts of={file} />
         </div>
       {/if}
@@ -80,11 +83,13 @@
   {#if !selection.comparison}
     <div class="line muted">{selection.failure ? "Cannot be read" : "Comparing with the disk…"}</div>
   {:else if selection.files.length + identical + skipped === 0}
-    <div class="line muted">No files</div>
+    <div class="line muted">{selection.scope ? "Identical to the disk" : "No files"}</div>
   {/if}
   {#if more > 0}
     <div class="line">
-      <button class="link" onclick={() => (selection.showsAllFiles = true)}>Show {number(more)} more</button>
+      <button class="link" tabindex="-1" onclick={() => (selection.showsAllFiles = true)}>
+        Show {number(more)} more
+      </button>
     </div>
   {/if}
   {#if identical > 0}<div class="line muted">{count(identical, "file")} identical to the disk</div>{/if}
@@ -93,8 +98,12 @@
   {/if}
   {#if hasActions()}
     <div class="actions" style:height="{ACTIONS_HEIGHT}px">
-      <button class="button small" disabled={restorer.isBusy} onclick={() => restoreAll(false)}>Restore all…</button>
-      <button class="button small" disabled={restorer.isBusy} onclick={() => restoreAll(true)}>Elsewhere…</button>
+      <button class="button small" tabindex="-1" disabled={restorer.isBusy} onclick={() => restoreAll(false)}>
+        Restore all…
+      </button>
+      <button class="button small" tabindex="-1" disabled={restorer.isBusy} onclick={() => restoreAll(true)}>
+        Elsewhere…
+      </button>
     </div>
   {/if}
 </div>
@@ -107,30 +116,6 @@
 
   .list {
     position: relative;
-  }
-
-  .line {
-    display: flex;
-    align-items: center;
-    gap: 7px;
-    height: 26px;
-    padding: 0 9px;
-    border-radius: 6px;
-    white-space: nowrap;
-  }
-
-  .file {
-    position: absolute;
-    inset-inline: 0;
-  }
-
-  .file:hover {
-    background: var(--hover);
-  }
-
-  .file[aria-selected="true"] {
-    background: var(--accent-wash);
-    box-shadow: var(--focus-ring, none);
   }
 
   .letter {

@@ -1,64 +1,70 @@
 <script lang="ts">
-  import { clock, count, moment, visible } from "../../lib/format";
-  import { SNAPSHOT_HEIGHT } from "../../lib/layout";
-  import type { Snapshot } from "../../lib/wire";
+  import Pin from "@lucide/svelte/icons/pin";
+
+  import { clock, count, moment, visible, within } from "../../lib/format";
+  import { hasMatch } from "../../lib/matches";
+  import type { TimelineRow } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { timeline } from "../../state/timeline.svelte";
+  import Marked from "../common/Marked.svelte";
 
   interface Props {
     index: number;
     /** Undefined while its page loads. */
-    snapshot: Snapshot | undefined;
+    snapshot: TimelineRow | undefined;
     isOpen: boolean;
     onopen: () => void;
   }
 
   const { index, snapshot, isOpen, onopen }: Props = $props();
+
+  /** What the search found it by, where the rest of the row does not show that. */
+  function evidence({ found_by, project, title, label, tool, agent, id, native_id }: TimelineRow): string | undefined {
+    const unseen = timeline.terms.filter((term) => !hasMatch(`${title} ${library.projectName(project)}`, [term]));
+    const others = [found_by && within(project, found_by), label, tool, agent, id, native_id, library.place(project)];
+    return others.flatMap((text) => (text && hasMatch(text, unseen) ? visible(text) : []))[0];
+  }
 </script>
 
 {#if snapshot}
   {const { time, store, project, files } = $derived(snapshot)}
   {const title = $derived(visible(snapshot.title))}
   {const source = $derived(snapshot.tool === "pre-restore" ? "Pre-restore" : library.storeTitle(store))}
+  {const found = $derived(evidence(snapshot))}
   <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
   <div
-    class="snapshot"
-    id="snapshot-{index}"
+    class="entry snapshot"
+    id="row-{index}"
     role="treeitem"
     aria-level={1}
     aria-posinset={index + 1}
     aria-setsize={timeline.total}
     aria-selected={isOpen}
     aria-expanded={isOpen}
-    aria-label="{moment(time)}, {title}, {source}, {library.projectName(project)}, {count(files, 'file')}"
+    aria-label="{moment(time)}, {title}, {source}, {library.projectName(project)}, {count(
+      files,
+      'file',
+    )}{snapshot.pinned ? ', pinned' : ''}"
     data-store={store}
-    style:height="{SNAPSHOT_HEIGHT - 4}px"
     onclick={onopen}
   >
     <time class="muted figures" datetime={time} title={moment(time, true)}>{clock(time)}</time>
     <span class="dot"></span>
     <div class="words">
-      <div class="clip title" {title}>{title}</div>
-      <div class="clip muted detail"><b>{source}</b> · {library.projectName(project)} · {count(files, "file")}</div>
+      <div class="clip title" {title}><Marked text={title} /></div>
+      <div class="clip muted detail">
+        <b>{source}</b> · <Marked text={library.projectName(project)} /> · {#if found}<Marked
+            text={found}
+          />{:else}{count(files, "file")}{/if}
+      </div>
     </div>
+    {#if snapshot.pinned}<span class="pin" title="Pinned"><Pin size={13} fill="currentColor" /></span>{/if}
   </div>
 {:else}
   <div class="placeholder" aria-hidden="true"></div>
 {/if}
 
 <style>
-  .snapshot {
-    display: flex;
-    gap: 8px;
-    margin: 2px 8px;
-    padding: 5px 8px 0;
-    border-radius: 7px;
-  }
-
-  .snapshot[aria-selected="false"]:hover {
-    background: var(--hover);
-  }
-
   time {
     flex: none;
     width: 37px;
@@ -76,22 +82,14 @@
       0 0 0 3.5px var(--store);
   }
 
-  .words {
-    min-width: 0;
-    margin-left: 1px;
-  }
-
-  .title {
-    font-weight: 500;
-    line-height: 20px;
-  }
-
-  [aria-selected="true"] .title {
-    font-weight: 620;
+  .pin {
+    display: flex;
+    margin-top: 4px;
+    color: var(--accent-text);
   }
 
   .detail {
-    font-size: 12px;
+    white-space: nowrap;
   }
 
   b {

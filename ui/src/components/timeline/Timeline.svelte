@@ -1,8 +1,9 @@
 <script lang="ts">
-  import SearchX from "@lucide/svelte/icons/search-x";
+  import Pin from "@lucide/svelte/icons/pin";
   import { tick, untrack } from "svelte";
 
   import { dayHeading } from "../../lib/format";
+  import { moveFor } from "../../lib/keys";
   import { DAY_HEIGHT, FILE_HEIGHT, Layout, SNAPSHOT_HEIGHT } from "../../lib/layout";
   import { Size } from "../../lib/size.svelte";
   import type { Snapshot } from "../../lib/wire";
@@ -10,6 +11,7 @@
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Notice from "../common/Notice.svelte";
+  import NoMatch from "../NoMatch.svelte";
   import SnapshotFiles, { filesHeight } from "./SnapshotFiles.svelte";
   import SnapshotRow from "./SnapshotRow.svelte";
 
@@ -22,7 +24,7 @@
   let wasSearching = true;
 
   const selected = $derived(timeline.indexOf(selection.snapshot));
-  const selectedFile = $derived(selection.shownFiles.findIndex((file) => file.path === selection.view?.path));
+  const selectedFile = $derived(selection.fileIndex);
   const layout = $derived(
     new Layout(timeline.days ?? [], selected < 0 ? null : { index: selected, height: filesHeight() }),
   );
@@ -117,21 +119,17 @@
 
   /** Through the open snapshot's files, then on to the next snapshot. */
   function step(by: 1 | -1): void {
-    const file = selectedFile < 0 || selected < 0 ? undefined : selection.files[selectedFile + by];
-    if (!file) return void goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by);
-    selection.chooseFile(file.path);
+    if (selectedFile < 0 || selected < 0 || !selection.chooseFileAt(selectedFile + by))
+      return void goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by);
     reveal(layout.topOf(selected) + SNAPSHOT_HEIGHT + selectedFile * FILE_HEIGHT, FILE_HEIGHT);
     anchorAt(selected);
   }
 
   function onkeydown(event: KeyboardEvent): void {
-    if (event.target !== scroller || event.ctrlKey || event.metaKey || event.altKey) return;
-    const page = Math.floor(height / SNAPSHOT_HEIGHT) - 1;
-    const target = { PageDown: selected + page, PageUp: selected - page, Home: 0, End: timeline.total }[event.key];
-    if (event.key === "ArrowDown" || event.key === "j") step(1);
-    else if (event.key === "ArrowUp" || event.key === "k") step(-1);
-    else if (target !== undefined) void goTo(target);
-    else return;
+    const move = moveFor(event, selected, Math.floor(height / SNAPSHOT_HEIGHT) - 1, timeline.total);
+    if (!move) return;
+    if ("step" in move) step(move.step);
+    else void goTo(move.to);
     event.preventDefault();
   }
 </script>
@@ -142,27 +140,25 @@
       {timeline.failure.message}
       {#snippet actions()}<button class="button" onclick={() => timeline.reload()}>Try again</button>{/snippet}
     </Notice>
-  {:else if timeline.total === 0 && timeline.days && timeline.isFiltered}
-    <Notice title="No snapshot matches" icon={SearchX}>
-      Try fewer words, or a longer time.
-      {#snippet actions()}<button class="button" onclick={() => timeline.clearFilters()}>
-          Show everything
-        </button>{/snippet}
+  {:else if !timeline.days || !timeline.isOfThisView}
+    <Notice title="Loading the timeline…" isLoading />
+  {:else if timeline.total === 0 && timeline.isFiltered}
+    <NoMatch noun="snapshot" />
+  {:else if timeline.total === 0 && timeline.pinned}
+    <Notice title="Nothing is pinned" icon={Pin}>
+      Pin a snapshot to keep it for good. It is copied into Backtrail’s vault, so it outlives the tool that took it.
     </Notice>
   {:else if timeline.total === 0}
     <Notice title="Loading the timeline…" isLoading />
   {:else}
     {#if stuckDay}<div class="day stuck" aria-hidden="true">{dayHeading(stuckDay)}</div>{/if}
     <div
+      class="tree"
       id="timeline"
       role="tree"
       tabindex="0"
       aria-label="Snapshots"
-      aria-activedescendant={selected < 0
-        ? undefined
-        : selectedFile < 0
-          ? `snapshot-${selected}`
-          : `file-${selectedFile}`}
+      aria-activedescendant={selected < 0 ? undefined : selectedFile < 0 ? `row-${selected}` : `line-${selectedFile}`}
       bind:this={scroller}
       {@attach size.measure}
       {onscroll}
@@ -189,18 +185,10 @@
 <style>
   section {
     position: relative;
-    border-right: 1px solid var(--line);
-  }
-
-  #timeline {
-    height: 100%;
-    overflow: hidden auto;
-    outline: none;
-  }
-
-  /* The ring is drawn on the selected row instead. */
-  #timeline:focus-visible {
-    --focus-ring: inset 0 0 0 1.5px var(--accent);
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-height: 0;
   }
 
   .rows {

@@ -40,8 +40,11 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
             let line = line.and(DIM, format!("  ({}{place})", count(snapshot.files, "file")));
             output.line(line.and(GREEN, if snapshot.pinned { "  pinned" } else { "" }));
         }
-        let is_narrowed =
-            filter.since.is_some() || filter.search.is_some() || filter.store.is_some() || filter.tool.is_some() || args.pinned;
+        let is_narrowed = filter.since.is_some()
+            || filter.search.is_some()
+            || filter.store.is_some()
+            || filter.tool.is_some()
+            || args.pinned;
         match (snapshots.len(), args.all) {
             _ if has_more => output.note("There are more. `--limit 0` lists every one."),
             (1.., _) => {}
@@ -141,7 +144,8 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
     } else {
         for file in &files {
             let line = Line::new(YELLOW, &file.snapshot).and(PLAIN, format!("  {}  ", session.time(file.time)));
-            output.line(line.and(DIM, format!("{:>10}  ", words::size(file.size))).and(PLAIN, session.shown(&file.path)));
+            output
+                .line(line.and(DIM, format!("{:>10}  ", words::size(file.size))).and(PLAIN, session.shown(&file.path)));
         }
         output.note(match files.is_empty() {
             true => "Every file here that a store has a copy of is still on disk.",

@@ -18,7 +18,9 @@ pub fn open(session: &Session<'_>, typed: &[PathBuf]) -> Result<Done> {
     let name = format!("backtrail-app{}", std::env::consts::EXE_SUFFIX);
     let beside = std::env::current_exe().and_then(|own| own.canonicalize()).map(|own| own.with_file_name(&name));
     let failed = |error: std::io::Error| match error.kind() {
-        ErrorKind::NotFound => Error::new(Code::NotFound, format!("Cannot find {name} beside this program or on PATH. Install it.")),
+        ErrorKind::NotFound => {
+            Error::new(Code::NotFound, format!("Cannot find {name} beside this program or on PATH. Install it."))
+        }
         _ => Error::new(Code::Io, format!("Cannot start {name}: {error}.")),
     };
     // Not a pipe, which the app could neither outlive nor let a caller see the end of.

@@ -52,11 +52,15 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
 fn write_to_tools(session: &Session<'_>, days: u32, is_agreed: bool) -> Result<()> {
     let tools = session.engine.tool_retention(days)?;
     if tools.is_empty() {
-        return Err(Error::new(Code::NotFound, "The .backups plugin has no settings or stores here. Leave out --plugin."));
+        return Err(Error::new(
+            Code::NotFound,
+            "The .backups plugin has no settings or stores here. Leave out --plugin.",
+        ));
     }
     for ToolRetention { kind, title, file, overridden_by, would_delete, .. } in tools {
         if let Some(setter) = overridden_by {
-            let message = format!("The {title} plugin takes its retention from {setter}, not from {file}. Change it there.");
+            let message =
+                format!("The {title} plugin takes its retention from {setter}, not from {file}. Change it there.");
             return Err(Error::new(Code::Refused, message));
         }
         let effect = match days {
@@ -67,7 +71,9 @@ fn write_to_tools(session: &Session<'_>, days: u32, is_agreed: bool) -> Result<(
                 count(would_delete, "known snapshot")
             ),
         };
-        session.output.note(format!("This sets retentionDays to {days} in {}. {effect}", session.shown_from_home(&file)));
+        session
+            .output
+            .note(format!("This sets retentionDays to {days} in {}. {effect}", session.shown_from_home(&file)));
         if !is_agreed {
             consent::ask(session.output, "Go ahead?")?;
         }
@@ -146,7 +152,8 @@ pub fn pin(session: &Session<'_>, name: &str, pinned: bool) -> Result<Done> {
         output.json(&report);
     } else {
         let state = if pinned { "is pinned: the vault has it, and will never prune it" } else { "is not pinned" };
-        output.line(Line::new(YELLOW, &report.snapshot.id).and(PLAIN, format!(" ({}) {state}.", report.snapshot.title)));
+        output
+            .line(Line::new(YELLOW, &report.snapshot.id).and(PLAIN, format!(" ({}) {state}.", report.snapshot.title)));
     }
     for remark in &report.skipped {
         output.warn(format!("{} is not in the pin: {}.", session.shown(&remark.path), remark.reason));

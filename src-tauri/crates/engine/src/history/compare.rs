@@ -217,12 +217,7 @@ impl History {
     }
 
     /// What is on disk at the path of one of a snapshot's entries.
-    pub fn disk_side(
-        &self,
-        snapshot: &IndexedSnapshot,
-        path: &AbsPath,
-        contents: &mut Contents<'_>,
-    ) -> Result<Side> {
+    pub fn disk_side(&self, snapshot: &IndexedSnapshot, path: &AbsPath, contents: &mut Contents<'_>) -> Result<Side> {
         if snapshot.store.path.contains(path) {
             return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
         }

@@ -37,6 +37,7 @@ pub struct FileSummary {
 pub struct Lookup {
     pub path: AbsPath,
     pub is_folder: bool,
+    pub has_history: bool,
     /// The folder that was searched to any depth, besides the stores above the path and the known ones.
     pub searched: Option<AbsPath>,
 }
@@ -84,7 +85,7 @@ impl History {
             // A link to a folder stands for that folder, unless the link itself has history.
             let path = if is_folder && !self.index.knows(&path)? { real } else { path };
             if found.iter().all(|earlier| earlier.path != path) {
-                found.push(Lookup { path, is_folder, searched });
+                found.push(Lookup { has_history: self.index.knows(&path)?, path, is_folder, searched });
             }
         }
         Ok(found)

@@ -23,9 +23,9 @@ pub(crate) use contents::{Contents, Copy, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use fences::Fences;
 pub use files::{FileSummary, Lookup};
-pub use recent::{Recent, RecentFile, RecentVersion};
 pub use places::{Root, RootOrigin};
-pub use timeline::{Activity, Bar, Day, Overview, StoreKind};
+pub use recent::{Recent, RecentFile, RecentVersion};
+pub use timeline::{Activity, Bar, Day, Overview, StoreKind, TimelineRow};
 pub use versions::Version;
 pub use view::{FileDiff, Pane};
 

@@ -29,7 +29,11 @@ pub(super) type Sightings = HashMap<AbsPath, Option<Timestamp>>;
 pub enum Recent {
     File(RecentFile),
     /// Files that changed together, and the snapshot that has them as they were.
-    Many { snapshot: Snapshot, paths: Vec<AbsPath>, deleted: usize },
+    Many {
+        snapshot: Snapshot,
+        paths: Vec<AbsPath>,
+        deleted: usize,
+    },
 }
 
 #[derive(Debug, Clone)]
@@ -141,12 +145,19 @@ impl History {
                 changed.push(Changed { file, time, deleted: metadata.is_none() });
             }
         }
-        changed.sort_by(|a, b| (Reverse((a.time, a.file.time)), &a.file.path).cmp(&(Reverse((b.time, b.file.time)), &b.file.path)));
+        changed.sort_by(|a, b| {
+            (Reverse((a.time, a.file.time)), &a.file.path).cmp(&(Reverse((b.time, b.file.time)), &b.file.path))
+        });
         Ok(changed)
     }
 
     /// The newest distinct versions that can be read and whose bytes are not what is on disk.
-    fn differing(&self, path: &AbsPath, most: usize, contents: &mut Contents<'_>) -> Result<Vec<(IndexedSnapshot, Pair)>> {
+    fn differing(
+        &self,
+        path: &AbsPath,
+        most: usize,
+        contents: &mut Contents<'_>,
+    ) -> Result<Vec<(IndexedSnapshot, Pair)>> {
         let (mut found, mut seen, mut disk) = (Vec::new(), HashSet::new(), None);
         for (holder, entry, _) in self.index.holders(path)? {
             if found.len() == most {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{History, Root, locked};
 use crate::error::Result;
 use crate::index::{Filter, ProjectSummary, StoreSummary};
-use crate::model::{AbsPath, Problem};
+use crate::model::{AbsPath, Problem, Snapshot};
 use crate::sources::SOURCES;
 
 const FEWEST_BARS: usize = 30;
@@ -43,6 +43,16 @@ impl StoreKind {
     pub fn all() -> Vec<Self> {
         SOURCES.iter().map(|source| Self { kind: source.kind().into(), title: source.title().into() }).collect()
     }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct TimelineRow {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// The path that the search found it by, if nothing else about it says why it is listed.
+    pub found_by: Option<AbsPath>,
 }
 
 /// A local day on which there are snapshots.
@@ -104,6 +114,14 @@ impl History {
         }
         let passing = locked(&self.passing_problems).values().flatten().cloned().collect();
         Ok([self.places().1.problems, problems, passing].concat())
+    }
+
+    pub fn rows(&self, filter: &Filter, offset: usize, limit: usize) -> Result<Vec<TimelineRow>> {
+        let row = |indexed| {
+            let found_by = filter.search.as_ref().map(|search| self.index.matching_path(&indexed, search));
+            Ok(TimelineRow { found_by: found_by.transpose()?.flatten(), snapshot: indexed.snapshot })
+        };
+        self.index.page(filter, offset, Some(limit))?.into_iter().map(row).collect()
     }
 
     fn local(&self, millis: i64) -> ZonedDateTime {

@@ -7,7 +7,8 @@ use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
 use crate::model::{AbsPath, Entry, Hash, Held, Stored};
 
-pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash";
+pub(super) const ENTRY_COLUMNS: &str =
+    "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash";
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EntryKey([i64; 3]);

@@ -54,6 +54,10 @@ impl Subject {
 }
 
 impl Filter {
+    pub(super) fn paths_as_json(&self) -> String {
+        serde_json::Value::from_iter(self.paths.iter().flatten().map(AbsPath::as_str)).to_string()
+    }
+
     /// A condition on `snapshots s`, joined to `files` if they are the subject, and its parameters. The `+` signs keep
     /// SQLite on the index by time.
     pub(super) fn to_sql(&self, subject: Subject) -> (String, Vec<Value>) {
@@ -67,9 +71,8 @@ impl Filter {
                 format!("+s.project IN (SELECT id FROM projects WHERE {})", beneath("path", project))
             });
         }
-        if let Some(paths) = &self.paths {
-            let paths = serde_json::Value::from_iter(paths.iter().map(AbsPath::as_str));
-            require(paths.to_string().into(), &|paths| {
+        if self.paths.is_some() {
+            require(self.paths_as_json().into(), &|paths| {
                 let is_named = beneath("named.path", "given.value");
                 subject.with_file(&format!(
                     "files.id IN (SELECT named.id FROM json_each({paths}) given CROSS JOIN files named ON {is_named})"

@@ -34,7 +34,8 @@ const FILE_NAME: &str = "index-2.db";
 const OPEN_ENDED: i64 = i64::MAX;
 
 /// The snapshots on show that share the entry `e`.
-const IN_RUN: &str = "FROM snapshots WHERE series = e.series AND number >= e.since AND number < e.until AND NOT shadowed";
+const IN_RUN: &str =
+    "FROM snapshots WHERE series = e.series AND number >= e.since AND number < e.until AND NOT shadowed";
 
 pub(crate) struct Index {
     path: AbsPath,
@@ -158,9 +159,7 @@ impl Index {
 fn beneath(column: &str, path: &str) -> String {
     let (separator, after_it) = (std::path::MAIN_SEPARATOR, u32::from(std::path::MAIN_SEPARATOR) + 1);
     let folder = format!("rtrim({path}, '{separator}')");
-    format!(
-        "({column} = {path} OR ({column} > {folder} || '{separator}' AND {column} < {folder} || char({after_it})))"
-    )
+    format!("({column} = {path} OR ({column} > {folder} || '{separator}' AND {column} < {folder} || char({after_it})))")
 }
 
 fn collect<T>(

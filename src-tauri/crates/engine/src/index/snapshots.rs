@@ -61,7 +61,14 @@ pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> 
         files: row.get(10)?,
         pinned: row.get(16)?,
     };
-    Ok(IndexedSnapshot { snapshot, store: store_from(row, 17)?, key: row.get(14)?, coverage: row.get(11)?, number: row.get(12)?, series: row.get(13)? })
+    Ok(IndexedSnapshot {
+        snapshot,
+        store: store_from(row, 17)?,
+        key: row.get(14)?,
+        coverage: row.get(11)?,
+        number: row.get(12)?,
+        series: row.get(13)?,
+    })
 }
 
 impl Index {
@@ -94,7 +101,8 @@ impl Index {
     }
 
     pub fn with_id_prefix(&self, prefix: &str) -> Result<Vec<IndexedSnapshot>> {
-        let sql = format!("{} WHERE s.id >= ?1 AND s.id < ?1 || 'g' AND NOT s.shadowed", select_snapshots("", "snapshots s"));
+        let sql =
+            format!("{} WHERE s.id >= ?1 AND s.id < ?1 || 'g' AND NOT s.shadowed", select_snapshots("", "snapshots s"));
         self.read(|connection| collect(connection, &sql, [prefix], snapshot_from))
     }
 
@@ -107,7 +115,8 @@ impl Index {
 
     /// The snapshot that `copy` is shown in place of.
     pub fn original_of(&self, copy: &IndexedSnapshot) -> Result<Option<IndexedSnapshot>> {
-        let sql = format!("{} WHERE s.id = ?1 AND projects.path = ?2 AND s.shadowed", select_snapshots("", "snapshots s"));
+        let sql =
+            format!("{} WHERE s.id = ?1 AND projects.path = ?2 AND s.shadowed", select_snapshots("", "snapshots s"));
         let parameters = rusqlite::params![copy.snapshot.id, copy.snapshot.project];
         self.read(|connection| Ok(collect(connection, &sql, parameters, snapshot_from)?.pop()))
     }
@@ -119,7 +128,9 @@ impl Index {
     }
 
     pub fn pinned_count(&self) -> Result<usize> {
-        self.read(|connection| connection.query_row("SELECT count(*) FROM snapshots WHERE pinned", [], |row| row.get(0)))
+        self.read(|connection| {
+            connection.query_row("SELECT count(*) FROM snapshots WHERE pinned", [], |row| row.get(0))
+        })
     }
 
     pub fn problems_of(&self, snapshot: &IndexedSnapshot) -> Result<Vec<Problem>> {

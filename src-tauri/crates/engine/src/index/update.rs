@@ -64,7 +64,10 @@ impl Index {
 pub(super) fn cast_shadows(connection: &Connection) -> rusqlite::Result<()> {
     let copied = "(SELECT original.number FROM snapshots copy INDEXED BY copies CROSS JOIN snapshots original USING (id, project)
                    WHERE copy.origin_id IS NOT NULL AND original.origin_id IS NULL)";
-    let (lift, cast) = (format!("0 WHERE shadowed AND number NOT IN {copied}"), format!("1 WHERE number IN {copied} AND NOT shadowed"));
+    let (lift, cast) = (
+        format!("0 WHERE shadowed AND number NOT IN {copied}"),
+        format!("1 WHERE number IN {copied} AND NOT shadowed"),
+    );
     [lift, cast].iter().try_for_each(|change| {
         connection.prepare_cached(&format!("UPDATE snapshots SET shadowed = {change}"))?.execute([]).map(drop)
     })
@@ -126,7 +129,8 @@ impl<'a> Adder<'a> {
         let words = [&snapshot.id, &snapshot.native_id, &snapshot.title].into_iter();
         let words = words.chain([&snapshot.label, &snapshot.agent, &snapshot.tool].into_iter().flatten());
         let folded = fold(&words.map(String::as_str).collect::<Vec<_>>().join("\n"));
-        let sql = "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)";
+        let sql =
+            "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)";
         connection.prepare_cached(sql)?.execute(params![
             number,
             series,

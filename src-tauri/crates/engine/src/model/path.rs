@@ -56,7 +56,7 @@ fn text_to_os(text: &str) -> OsString {
 
 /// For comparing text without regard to case or Unicode form. Never stored in place of the original.
 pub(crate) fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().replace('ς', "σ").nfc().collect() }
 }
 
 /// An absolute path with no `.` or `..` in it: a file's identity.

@@ -42,7 +42,7 @@ pub struct Snapshot {
 }
 
 /// How a caller names a snapshot.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct SnapshotRef {

@@ -21,7 +21,12 @@ fn copies_folder(history: &History) -> AbsPath {
 }
 
 /// The copy keeps the file's name, by which editors choose a language, in a folder named for its version.
-fn write_copy(history: &History, version: &str, path: &AbsPath, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<AbsPath> {
+fn write_copy(
+    history: &History,
+    version: &str,
+    path: &AbsPath,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<AbsPath> {
     let folder = format!("{version}-{}", &SnapshotId::new("opened", path.as_str()).finish()[..4]);
     let folder = RelPath::child_of(None, folder.as_ref());
     let copy = copies_folder(history).join(&path.last_part().map_or_else(|| folder.clone(), |name| folder.join(&name)));
@@ -41,7 +46,8 @@ pub(crate) fn copy_out(history: &History, name: &SnapshotRef, path: &AbsPath) ->
 
 /// A side that is `None` is the disk, and is the live file, so that the tool can merge into it.
 pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&SnapshotRef>; 2]) -> Result<()> {
-    let name = sides.iter().flatten().next().ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
+    let name =
+        sides.iter().flatten().next().ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
     let (snapshot, fences) = (history.resolve(name)?, history.fences()?);
     let nothing = || write_copy(history, "absent", path, |_| Ok(()));
     let stored = |name: &SnapshotRef| match history.index.entry(&history.resolve(name)?, path)? {
@@ -50,7 +56,13 @@ pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&Snapsho
     };
     let on_disk = || {
         let mut contents = Contents::new(history, &fences);
-        let failed = |why: &str| Error::at(Code::Refused, path, format!("Cannot compare {path}: {why}. Open the version in the editor instead."));
+        let failed = |why: &str| {
+            Error::at(
+                Code::Refused,
+                path,
+                format!("Cannot compare {path}: {why}. Open the version in the editor instead."),
+            )
+        };
         match history.disk_side(&snapshot, path, &mut contents)? {
             Side::Present(link) if link.is_link => {
                 write_copy(history, "link", path, |out| contents.read(&link, out).map(drop).map_err(|why| failed(&why)))

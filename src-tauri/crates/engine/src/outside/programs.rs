@@ -17,10 +17,27 @@ const EDITORS: &[&str] = if cfg!(target_os = "macos") {
 } else if cfg!(windows) {
     &["code", "cursor", "notepad"]
 } else {
-    &["code", "codium", "cursor", "zed", "subl", "gnome-text-editor", "gedit", "kate", "kwrite", "mousepad", "xed", "pluma", "nano", "vim", "vi"]
+    &[
+        "code",
+        "codium",
+        "cursor",
+        "zed",
+        "subl",
+        "gnome-text-editor",
+        "gedit",
+        "kate",
+        "kwrite",
+        "mousepad",
+        "xed",
+        "pluma",
+        "nano",
+        "vim",
+        "vi",
+    ]
 };
 
-const DIFF_TOOLS: &[&str] = &["code --diff", "codium --diff", "cursor --diff", "meld", "kdiff3", "kompare", "opendiff", "vimdiff"];
+const DIFF_TOOLS: &[&str] =
+    &["code --diff", "codium --diff", "cursor --diff", "meld", "kdiff3", "kompare", "opendiff", "vimdiff"];
 
 const FOR_A_TERMINAL: &str = "vi view vim vimdiff rvim nvim nvi vis nano pico micro hx helix kak joe jed ne mg mcedit ed \
                               editor sensible-editor less more";
@@ -57,9 +74,14 @@ struct Role {
     least_failure: i32,
 }
 
-const EDITOR: Role =
-    Role { noun: "editor", variables: &["OPENCODE_BACKUP_EDITOR", "VISUAL", "EDITOR"], usual: EDITORS, least_failure: 1 };
-const DIFF_TOOL: Role = Role { noun: "diff tool", variables: &["OPENCODE_BACKUP_DIFF_CMD"], usual: DIFF_TOOLS, least_failure: 2 };
+const EDITOR: Role = Role {
+    noun: "editor",
+    variables: &["OPENCODE_BACKUP_EDITOR", "VISUAL", "EDITOR"],
+    usual: EDITORS,
+    least_failure: 1,
+};
+const DIFF_TOOL: Role =
+    Role { noun: "diff tool", variables: &["OPENCODE_BACKUP_DIFF_CMD"], usual: DIFF_TOOLS, least_failure: 2 };
 
 pub(crate) fn edit(context: &Context, file: &AbsPath) -> Result<()> {
     // Settings that cannot be read are among the problems already, and it takes an editor to mend them.

@@ -104,7 +104,10 @@ pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result
 }
 
 pub(super) fn already_settled() -> Error {
-    Error::new(Code::NothingToDo, "That restore has been undone, settled or pruned. The timeline has the snapshots that remain.")
+    Error::new(
+        Code::NothingToDo,
+        "That restore has been undone, settled or pruned. The timeline has the snapshots that remain.",
+    )
 }
 
 pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {

@@ -74,7 +74,8 @@ pub struct Verdict {
 impl Verdict {
     fn new(Holder { indexed, bytes, .. }: &Holder, reason: Option<String>) -> Self {
         let snapshot = indexed.snapshot.clone();
-        let (id, native_id, project, time, title) = (snapshot.id, snapshot.native_id, snapshot.project, snapshot.time, snapshot.title);
+        let (id, native_id, project, time, title) =
+            (snapshot.id, snapshot.native_id, snapshot.project, snapshot.time, snapshot.title);
         Self { id, native_id, project, time, title, reason, key: indexed.key.clone(), bytes: *bytes }
     }
 }
@@ -105,7 +106,8 @@ impl PrunePlan {
 /// An automatic plan is for the vault alone, and never counts on a copy in a store that another tool may expire.
 pub(crate) fn plan(history: &History, limits: Limits, is_automatic: bool) -> Result<PrunePlan> {
     let cutoff = cutoff(limits.days, &history.context);
-    let empty = PrunePlan { plan: String::new(), limits, cutoff, snapshots: 0, bytes: 0, stores: Vec::new(), is_automatic };
+    let empty =
+        PrunePlan { plan: String::new(), limits, cutoff, snapshots: 0, bytes: 0, stores: Vec::new(), is_automatic };
     let stores = survey(history, &empty, false)?;
     Ok(PrunePlan { stores, ..empty }.only(|_| true))
 }
@@ -121,7 +123,8 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, is_thorough: bool) -> 
     let mut needs = Needs { history, ledger: &ledger, contents: Contents::new(history, &fences), is_thorough };
 
     let is_old = |place: &usize| cutoff.is_some_and(|cutoff| ledger.snapshots[*place].kept_since < cutoff);
-    let (mut past, mut by_count) = if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
+    let (mut past, mut by_count) =
+        if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
     past.extend((0..ledger.snapshots.len()).filter(is_old));
     by_count.retain(|place, _| !is_old(place));
     let last_resorts = needs.last_resorts(&past)?;
@@ -135,7 +138,11 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, is_thorough: bool) -> 
         let reason = [objection.as_ref(), last_resorts.get(&place), by_count.get(&place)].into_iter().flatten().next();
         let reason = if is_pinned { Some("it is pinned".into()) } else { reason.cloned() };
         let store = &indexed.store;
-        by_store.entry((*store != vault, &store.path)).or_insert((store, Vec::new())).1.push(Verdict::new(holder, reason));
+        by_store
+            .entry((*store != vault, &store.path))
+            .or_insert((store, Vec::new()))
+            .1
+            .push(Verdict::new(holder, reason));
     }
     let settle = |(store, verdicts): (&Store, _)| settle(history, store, verdicts, is_automatic);
     Ok(by_store.into_values().filter_map(settle).collect())
@@ -150,11 +157,13 @@ fn settle(history: &History, store: &Store, mut verdicts: Vec<Verdict>, is_autom
             verdict.reason = objection(&verdict.key);
         }
     };
-    let weighed = pruner.objections(store, &candidates(&verdicts), is_automatic, &history.context).and_then(|objections: HashMap<_, _>| {
-        object(&mut verdicts, &|key| objections.get(key).cloned());
-        let going: Vec<Verdict> = verdicts.iter().filter(|verdict| verdict.reason.is_none()).cloned().collect();
-        if going.is_empty() { Ok(0) } else { weigh(store, &going) }
-    });
+    let weighed = pruner.objections(store, &candidates(&verdicts), is_automatic, &history.context).and_then(
+        |objections: HashMap<_, _>| {
+            object(&mut verdicts, &|key| objections.get(key).cloned());
+            let going: Vec<Verdict> = verdicts.iter().filter(|verdict| verdict.reason.is_none()).cloned().collect();
+            if going.is_empty() { Ok(0) } else { weigh(store, &going) }
+        },
+    );
     if let Err(failure) = &weighed {
         object(&mut verdicts, &|_| Some(failure.clone()));
     }

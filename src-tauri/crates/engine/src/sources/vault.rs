@@ -129,12 +129,17 @@ impl Pruner for OwnVault {
         context: &Context,
     ) -> Result<Objections, String> {
         let vault = open(store)?;
-        let (snapshots, log) = vault.snapshots().and_then(|all| Ok((all, vault.restores()?))).map_err(|error| error.message)?;
-        let keys: HashMap<&String, String> = snapshots.iter().map(|(number, saved)| (&saved.id, vault::key_of(*number))).collect();
+        let (snapshots, log) =
+            vault.snapshots().and_then(|all| Ok((all, vault.restores()?))).map_err(|error| error.message)?;
+        let keys: HashMap<&String, String> =
+            snapshots.iter().map(|(number, saved)| (&saved.id, vault::key_of(*number))).collect();
 
         let is_new = |old: &&Candidate<'_>| is_automatic && context.now().duration_since(old.time) < TIME_KEPT;
-        let mut objections: Objections =
-            candidates.iter().filter(is_new).map(|new| (new.key.into(), "it is less than 48 hours old".into())).collect();
+        let mut objections: Objections = candidates
+            .iter()
+            .filter(is_new)
+            .map(|new| (new.key.into(), "it is less than 48 hours old".into()))
+            .collect();
         let mut undo_points = HashMap::<&AbsPath, usize>::new();
         for logged in log.iter().filter(|logged| !logged.followed) {
             let count = undo_points.entry(&logged.restore.project).or_default();

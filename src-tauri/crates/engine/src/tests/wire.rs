@@ -1,4 +1,4 @@
-//! The page's types are generated from the engine's. `UPDATE_WIRE=1 cargo test wire` writes them.
+//! The page's types are generated from the engine's and the app's. `UPDATE_WIRE=1 cargo test wire` writes them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,6 +6,10 @@ use std::path::Path;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::*;
+
+#[path = "../../../../src/messages.rs"]
+#[expect(dead_code, reason = "only their shapes are needed here")]
+mod app;
 
 struct Declarations {
     config: Config,
@@ -29,11 +33,16 @@ fn the_pages_types_are_current() {
     <(Overview, Day, Activity, Comparison, Version, FileDiff, Preview, Report, UndoState)>::visit_generics(
         &mut declarations,
     );
-    <(FileSummary, Lookup, PinReport, PrunePlan, PruneReport, ToolRetention, Preferences)>::visit_generics(&mut declarations);
-    <(Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
+    <(FileSummary, Lookup, PinReport, PrunePlan, PruneReport, ToolRetention, Preferences)>::visit_generics(
+        &mut declarations,
+    );
+    <(app::Visit, app::AppEvent, app::Geometry, app::FilePage, app::Outlook, app::SettingsView)>::visit_generics(
+        &mut declarations,
+    );
+    <(TimelineRow, Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
     let body = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
     let generated =
-        format!("// Generated from the engine's types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.\n\n{body}");
+        format!("// Generated from the Rust types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.\n\n{body}");
 
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../ui/src/lib/wire.ts");
     if std::env::var_os("UPDATE_WIRE").is_some() {

@@ -27,6 +27,13 @@ pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Bytes that do not compress.
+pub fn noise(seed: u8, length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut bytes);
+    bytes
+}
+
 /// Each path's mode, and its bytes or target.
 pub type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 
@@ -126,6 +133,41 @@ impl World {
             )
         };
         entries.map(describe).collect()
+    }
+
+    /// The time of the next snapshot, and with it of those that follow.
+    pub fn go_back(&self, days: i64) {
+        self.last_time.set(self.context.now().as_millisecond() - days * 86_400_000);
+    }
+
+    /// Restarts with a clock that is this far ahead.
+    pub fn wait(&mut self, days: i64) {
+        let clock = self.context.clock.clone();
+        self.context.clock = std::sync::Arc::new(move || clock() + jiff::SignedDuration::from_hours(24 * days));
+        self.restart();
+    }
+
+    /// Having read every store in the home.
+    pub fn plan_prune(&self, days: u32, keep: u32) -> PrunePlan {
+        self.engine.add_root(&self.path("")).and_then(|()| self.engine.scan()).unwrap();
+        self.engine.plan_prune(Limits::new(days, keep)).unwrap()
+    }
+
+    /// Also holds the report to the plan.
+    pub fn prune(&self, plan: &PrunePlan) {
+        let report = self.engine.prune(plan).unwrap();
+        assert_eq!(
+            (report.removed.len(), report.bytes, report.skipped.len()),
+            (plan.snapshots, plan.bytes, 0),
+            "{report:?}"
+        );
+    }
+
+    /// What each version of a file says, newest first.
+    pub fn texts(&self, path: &str) -> Vec<String> {
+        let versions = self.engine.versions(&self.abs(path)).unwrap().into_iter();
+        let present = versions.filter(|version| version.state == Presence::Present);
+        present.map(|version| self.cat(&SnapshotRef::new(version.snapshot, version.project), path).unwrap()).collect()
     }
 
     fn next_time(&self) -> i64 {

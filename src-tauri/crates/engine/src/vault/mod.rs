@@ -65,7 +65,8 @@ impl Vault {
             self.durably(|| {
                 // Asked again, as another process may have got here first.
                 let changes = FORMATS[self.format()?..].concat();
-                let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {};", FORMATS.len());
+                let header =
+                    format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {};", FORMATS.len());
                 self.run(|connection| connection.execute_batch(&format!("{changes} {header}")))
             })?;
         }

@@ -70,7 +70,8 @@ impl Vault {
                 params![id, project_id(connection, project)?, time.as_millisecond(), title, tool, pinned],
             )?;
             let number = connection.last_insert_rowid();
-            if let Some(Origin { id, store, native_id, label, agent, session, before_edit, coverage, copied }) = origin {
+            if let Some(Origin { id, store, native_id, label, agent, session, before_edit, coverage, copied }) = origin
+            {
                 let copied = copied.as_millisecond();
                 connection.execute(
                     "INSERT INTO origins VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -64,8 +64,14 @@ pub(super) fn expiry(context: &Context) -> Expiry {
     let days_in = |value: &Value| value.as_f64().or_else(|| from_text(value.as_str()?));
     let (file, configs) = (own_file(context), configs(context, &mut Places::default()));
     let (days, overridden_by) = [
-        (configs.iter().filter_map(options).find_map(|options| days_in(&options["retentionDays"])), Some("the plugin's options in opencode.json")),
-        (context.env_text("OPENCODE_BACKUP_RETENTION_DAYS").and_then(from_text), Some("OPENCODE_BACKUP_RETENTION_DAYS")),
+        (
+            configs.iter().filter_map(options).find_map(|options| days_in(&options["retentionDays"])),
+            Some("the plugin's options in opencode.json"),
+        ),
+        (
+            context.env_text("OPENCODE_BACKUP_RETENTION_DAYS").and_then(from_text),
+            Some("OPENCODE_BACKUP_RETENTION_DAYS"),
+        ),
         (own_settings(&file).ok().and_then(|own| days_in(own.get("retentionDays")?)), None),
     ]
     .into_iter()
@@ -79,7 +85,8 @@ pub(super) fn set_expiry(context: &Context, days: u32) -> Result<()> {
     let file = own_file(context);
     let path = AbsPath::new(&file);
     let mut settings = own_settings(&file).map_err(|why| {
-        let message = format!("The plugin cannot read {path} ({why}), so it is left as it is. Mend it, then try again.");
+        let message =
+            format!("The plugin cannot read {path} ({why}), so it is left as it is. Mend it, then try again.");
         Error::at(Code::Settings, &path, message)
     })?;
     settings.insert("retentionDays".into(), days.into());

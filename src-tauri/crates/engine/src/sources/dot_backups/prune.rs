@@ -12,7 +12,13 @@ use crate::sources::{Candidate, Objections, Pruner, Removal};
 const RECENT: &str = "it is so new that the plugin may still be writing it";
 
 impl Pruner for DotBackups {
-    fn objections(&self, _: &Store, candidates: &[Candidate<'_>], _: bool, context: &Context) -> Result<Objections, String> {
+    fn objections(
+        &self,
+        _: &Store,
+        candidates: &[Candidate<'_>],
+        _: bool,
+        context: &Context,
+    ) -> Result<Objections, String> {
         let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < folder::WRITER_GRACE);
         Ok(recent.map(|recent| (recent.key.into(), RECENT.into())).collect())
     }
@@ -25,7 +31,8 @@ impl Pruner for DotBackups {
 
         let remove = |Candidate { key, time }: &Candidate<'_>| {
             let snapshot = RelPath::from_stored(key).ok_or("its name is not usable")?;
-            let record = folder::read(store, &tree, &snapshot, context).record.map_err(|_| "it can no longer be read")?;
+            let record =
+                folder::read(store, &tree, &snapshot, context).record.map_err(|_| "it can no longer be read")?;
             match record.objection {
                 Some(objection) => Err(objection.into()),
                 None if record.snapshot.time != *time => Err("it has changed since the plan was made".into()),

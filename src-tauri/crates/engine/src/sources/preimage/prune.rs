@@ -62,7 +62,11 @@ impl Pruner for Preimage {
     fn remove(&self, store: &Store, going: &[Candidate<'_>], _: &Context) -> Result<Removal, String> {
         // Opening it to read first makes sure that it is a journal of plain files.
         with_journal(store, |_| Ok(()))?;
-        let failed = |error| format!("The journal cannot be changed ({error}). Check that you may write to it, and that no program is using it.");
+        let failed = |error| {
+            format!(
+                "The journal cannot be changed ({error}). Check that you may write to it, and that no program is using it."
+            )
+        };
         let mut journal = sqlite::open_foreign_to_write(&journal_path(store)).map_err(failed)?;
         let kept = delete(&mut journal, going).map_err(failed)?;
         let warning = shrink(&journal).err().map(|error| {

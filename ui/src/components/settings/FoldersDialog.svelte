@@ -1,17 +1,17 @@
 <script lang="ts">
   import Folder from "@lucide/svelte/icons/folder";
 
-  import { library } from "../state/library.svelte";
-  import Modal from "./common/Modal.svelte";
-  import VirtualList from "./common/VirtualList.svelte";
+  import { library } from "../../state/library.svelte";
+  import { navigation } from "../../state/navigation.svelte";
+  import Modal from "../common/Modal.svelte";
+  import VirtualList from "../common/VirtualList.svelte";
 
-  let { open = $bindable() }: { open: boolean } = $props();
   const roots = $derived(library.overview?.roots ?? []);
   const home = $derived(library.overview?.home);
 </script>
 
 <Modal
-  bind:open
+  bind:open={() => navigation.isOpen("folders"), (open) => navigation.setOpen("folders", open)}
   title="Folders to search"
   description="Backtrail looks through these to any depth. Removing one takes its snapshots off the timeline, and deletes nothing."
 >
@@ -38,7 +38,7 @@
       {/if}
     </div>
     <button class="button" disabled={library.isSearching} onclick={library.searchAgain}>Search again</button>
-    <button class="button primary" onclick={() => (open = false)}>Done</button>
+    <button class="button primary" onclick={() => (navigation.dialog = null)}>Done</button>
   {/snippet}
 </Modal>
 

@@ -1,0 +1,74 @@
+//! What passes between the app and the page, beyond the engine's own types. The engine's `wire` test reads this file.
+
+use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Preferences, SnapshotRef, ToolRetention};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// What the window has been asked to show, by a drop, another program or the tray.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Visit {
+    /// Of the paths that were last brought. A version is named if the tray declined to restore it unseen.
+    History {
+        version: Option<SnapshotRef>,
+    },
+    Plan {
+        snapshot: SnapshotRef,
+        paths: Vec<AbsPath>,
+    },
+    Reverse {
+        restore: i64,
+    },
+    Failure {
+        failure: Error,
+    },
+}
+
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum AppEvent {
+    VisitWaiting,
+    Dragging { is_over: bool },
+}
+
+/// In CSS pixels. A pane with no width follows the window's.
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Geometry {
+    pub width: Option<f64>,
+    pub height: Option<f64>,
+    pub maximized: bool,
+    pub sidebar: Option<f64>,
+    pub list: Option<f64>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct FilePage {
+    pub total: usize,
+    pub files: Vec<FileSummary>,
+}
+
+/// A plan to prune, without its lists.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Outlook {
+    pub limits: Limits,
+    #[cfg_attr(test, ts(type = "string | null"))]
+    pub cutoff: Option<Timestamp>,
+    pub snapshots: usize,
+    pub bytes: u64,
+    pub tools: Vec<ToolRetention>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SettingsView {
+    pub file: AbsPath,
+    pub preferences: Preferences,
+    /// Closing the window leaves the app in the tray.
+    pub has_tray: bool,
+}

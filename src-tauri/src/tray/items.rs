@@ -1,0 +1,114 @@
+//! What the tray's menu says.
+
+use backtrail_engine::{
+    AbsPath, Engine, LoggedRestore, Recent, RecentFile, RecentVersion, Result, Snapshot, SnapshotRef, StoreKind,
+};
+use jiff::Timestamp;
+
+use super::clicks::Click;
+
+const FILES_SHOWN: usize = 10;
+/// In letters.
+const LONGEST_NAME: usize = 64;
+
+#[derive(PartialEq)]
+pub enum Item {
+    Button(String, Click),
+    Note(String),
+    Submenu(String, Vec<Item>),
+    Separator,
+}
+
+fn with_ending(mut items: Vec<Item>) -> Vec<Item> {
+    let buttons = [("Open Backtrail", Click::Open), ("Quit", Click::Quit)];
+    items.push(Item::Separator);
+    items.extend(buttons.map(|(text, click)| Item::Button(text.into(), click)));
+    items
+}
+
+pub fn while_loading() -> Vec<Item> {
+    with_ending(vec![Item::Note("Looking for recent changes…".into())])
+}
+
+pub fn current(engine: &Engine) -> Vec<Item> {
+    // A vault that cannot be read is among the problems that the window shows.
+    let mut items = Vec::from_iter(undo(engine).ok().flatten());
+    items.extend((!items.is_empty()).then_some(Item::Separator));
+    let now = engine.context().now();
+    match engine.recent(FILES_SHOWN) {
+        Ok(recent) if recent.is_empty() => items.push(Item::Note("No file differs from its snapshots".into())),
+        Ok(recent) => items.extend(recent.into_iter().filter_map(|recent| match recent {
+            Recent::File(file) => Some(file_menu(&file, now)),
+            Recent::Many { snapshot, paths, deleted } => Some(many(&snapshot, paths, deleted, now)),
+            _ => None,
+        })),
+        Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
+    }
+    with_ending(items)
+}
+
+fn undo(engine: &Engine) -> Result<Option<Item>> {
+    let state = engine.undo_state(None)?;
+    if !state.interrupted.is_empty() {
+        return Ok(Some(Item::Button("A restore was interrupted: finish or undo it…".into(), Click::Open)));
+    }
+    let button = |LoggedRestore { subject, number, .. }| {
+        Item::Button(format!("Undo restore of {}", shortened(&subject)), Click::Undo(number))
+    };
+    Ok(state.undo.map(button))
+}
+
+fn file_menu(file: &RecentFile, now: Timestamp) -> Item {
+    let RecentFile { path, project, deleted, disk, versions, .. } = file;
+    let version = |RecentVersion { snapshot, lines, .. }: &RecentVersion| {
+        let lines = match lines {
+            Some((added, removed)) => format!("+{added} −{removed}"),
+            None => "not text, or very large".into(),
+        };
+        let click = Click::Restore { snapshot: name_of(snapshot), path: path.clone(), disk: disk.clone() };
+        Item::Button(format!("{} · {} · {lines}", age(snapshot.time, now), agent(snapshot)), click)
+    };
+    let mut items = vec![Item::Note("Restore the version from".into())];
+    items.extend(versions.iter().map(version));
+    items.extend([Item::Separator, Item::Button("Show its history…".into(), Click::History(path.clone()))]);
+    let state = if *deleted { " (deleted)" } else { "" };
+    Item::Submenu(format!("{}{state} — {}", shortened(&path.shown_from(project)), project.name()), items)
+}
+
+fn many(snapshot: &Snapshot, paths: Vec<AbsPath>, deleted: usize, now: Timestamp) -> Item {
+    let what = if deleted == paths.len() { "deleted" } else { "changed" };
+    let text =
+        format!("{} files {what} — {} · restore to {}…", paths.len(), snapshot.project.name(), age(snapshot.time, now));
+    Item::Button(text, Click::Plan { snapshot: name_of(snapshot), paths })
+}
+
+fn name_of(snapshot: &Snapshot) -> SnapshotRef {
+    SnapshotRef::new(&snapshot.id, snapshot.project.clone())
+}
+
+fn agent(snapshot: &Snapshot) -> String {
+    let title = || StoreKind::all().into_iter().find(|kind| kind.kind == snapshot.store).map(|kind| kind.title);
+    match snapshot.tool.as_deref() {
+        Some("pre-restore") => "before a restore".into(),
+        _ => snapshot.agent.clone().or_else(title).unwrap_or_else(|| snapshot.store.clone()),
+    }
+}
+
+fn age(time: Timestamp, now: Timestamp) -> String {
+    let minutes = now.duration_since(time).as_mins();
+    let (count, unit) = match minutes {
+        ..1 => return "just now".into(),
+        1..60 => (minutes, "minute"),
+        60..2880 => (minutes / 60, "hour"),
+        _ => (minutes / 1440, "day"),
+    };
+    format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
+}
+
+/// A path's end says the most.
+fn shortened(name: &str) -> String {
+    match name.char_indices().nth_back(LONGEST_NAME) {
+        Some((start, _)) => format!("…{}", &name[name[start..].find('/').map_or(start, |slash| start + slash)..]),
+        None => name.into(),
+    }
+}

@@ -1,0 +1,95 @@
+<!-- The keys that work anywhere, and the menu of actions that Enter or a right click opens on the selected row. -->
+<script lang="ts">
+  import { DropdownMenu } from "bits-ui";
+
+  import { backend } from "../lib/backend";
+  import { isForThePage, isPlain, listElement } from "../lib/keys";
+  import { allActions } from "../state/actions";
+  import { navigation, VIEWS } from "../state/navigation.svelte";
+  import { selection } from "../state/selection.svelte";
+  import { timeline } from "../state/timeline.svelte";
+  import { toasts } from "../state/toasts.svelte";
+  import MenuItems from "./common/MenuItems.svelte";
+
+  let isOpen = $state(false);
+  let anchor = $state.raw<{ getBoundingClientRect: () => DOMRect } | null>(null);
+  let opener: Element | null = null;
+  const items = $derived(isOpen ? allActions() : []);
+
+  function openMenu(at: DOMRect): void {
+    [anchor, opener, isOpen] = [{ getBoundingClientRect: () => at }, document.activeElement, true];
+  }
+
+  function openAtSelection(): void {
+    const list = listElement();
+    const row = document.getElementById(list?.getAttribute("aria-activedescendant") ?? "") ?? list;
+    if (row && (selection.view || selection.snapshot)) openMenu(row.getBoundingClientRect());
+  }
+
+  /** One step at a time: a message, then the filters, then what was dropped. */
+  function goBack(): void {
+    if (toasts.current?.isFailure) toasts.dismiss();
+    else if (document.activeElement !== listElement() && listElement()) listElement()?.focus();
+    else if (timeline.isFiltered) timeline.clearFilters();
+    else navigation.show("timeline");
+  }
+
+  function actionFor(event: KeyboardEvent): (() => unknown) | undefined {
+    if (!isPlain(event)) {
+      return { o: () => backend.chooseFiles().catch(toasts.fail), ",": () => navigation.setOpen("settings", true) }[
+        event.key
+      ];
+    }
+    const isInPane = event.target instanceof Element && event.target.matches("body, [role=tree], .code");
+    const view = (Object.keys(VIEWS) as (keyof typeof VIEWS)[])[Number(event.key) - 1];
+    if (view) return () => navigation.show(view);
+    if (event.key === "?") return () => navigation.setOpen("keys", true);
+    if (event.key === "Escape") return goBack;
+    if (isInPane && event.key === "Enter") return openAtSelection;
+    if (isInPane && event.key === "ArrowLeft") return () => selection.stepVersion(1);
+    if (isInPane && event.key === "ArrowRight") return () => selection.stepVersion(-1);
+    return allActions().find((item) => item.key === event.key)?.run;
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    const isWelcome =
+      !event.defaultPrevented && isForThePage(event) && (!event.repeat || event.key.startsWith("Arrow"));
+    const action = isWelcome && actionFor(event);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  /** The web view's own menu offers Back and Reload, which make no sense here. It stays for copying text. */
+  function oncontextmenu(event: MouseEvent): void {
+    if (event.target instanceof HTMLInputElement || getSelection()?.isCollapsed === false) return;
+    event.preventDefault();
+    const row = event.target instanceof Element ? event.target.closest<HTMLElement>("[role=treeitem]") : null;
+    row?.click();
+    if (row) openMenu(new DOMRect(event.clientX, event.clientY));
+  }
+
+  function giveFocusBack(event: Event): void {
+    event.preventDefault();
+    if (opener instanceof HTMLElement && !document.querySelector(".dialog")) opener.focus();
+  }
+</script>
+
+<svelte:window {onkeydown} {oncontextmenu} />
+
+<DropdownMenu.Root bind:open={isOpen}>
+  <DropdownMenu.Portal>
+    <DropdownMenu.Content
+      class="menu"
+      aria-label="Actions"
+      customAnchor={anchor}
+      align="start"
+      sideOffset={4}
+      collisionPadding={10}
+      preventScroll={false}
+      onCloseAutoFocus={giveFocusBack}
+    >
+      {#if items.length > 0}<MenuItems {items} />{:else}<div class="menu-item muted">Loading…</div>{/if}
+    </DropdownMenu.Content>
+  </DropdownMenu.Portal>
+</DropdownMenu.Root>

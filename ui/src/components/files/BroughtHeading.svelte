@@ -1,0 +1,86 @@
+<!-- Names what was dropped, above its history. -->
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+
+  import { baseName, count } from "../../lib/format";
+  import type { Lookup } from "../../lib/wire";
+  import { library } from "../../state/library.svelte";
+  import { navigation } from "../../state/navigation.svelte";
+
+  const { brought }: { brought: Lookup[] } = $props();
+  const names = (of: Lookup[]): string => of.map(({ path }) => baseName(path)).join(", ");
+  const unknown = $derived(brought.filter((lookup) => !lookup.has_history));
+</script>
+
+<header>
+  <h2 class="clip" title={brought.map(({ path }) => library.place(path)).join("\n")}>
+    {brought.length > 2 ? count(brought.length, "item") : names(brought)}
+  </h2>
+  <div class="choice" role="group" aria-label="List">
+    {#each ["files", "snapshots"] as const as as (as)}
+      <button aria-pressed={navigation.broughtAs === as} onclick={() => navigation.showBroughtAs(as)}>
+        {as === "files" ? "Versions" : "Snapshots"}
+      </button>
+    {/each}
+  </div>
+  <button
+    class="button icon"
+    aria-label="Back to the timeline"
+    title="Back to the timeline (Esc)"
+    onclick={() => navigation.show("timeline")}
+  >
+    <X size={15} />
+  </button>
+</header>
+{#if unknown.length > 0}
+  <p class="clip muted unknown" title={names(unknown)}>No store has a copy of {names(unknown)}.</p>
+{/if}
+
+<style>
+  header {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 6px;
+    height: 44px;
+    padding: 0 10px 0 16px;
+    border-bottom: 1px solid var(--line);
+  }
+
+  h2 {
+    flex: 1;
+    font-size: 13px;
+    font-weight: 620;
+  }
+
+  .choice {
+    display: flex;
+    flex: none;
+    padding: 2px;
+    border-radius: 7px;
+    background: var(--hover);
+    color: var(--muted);
+    font-size: 12px;
+  }
+
+  .choice button {
+    height: 22px;
+    padding: 0 8px;
+    border-radius: 5px;
+    font-weight: 500;
+  }
+
+  .choice [aria-pressed="true"] {
+    background: var(--raised);
+    box-shadow: 0 0 0 1px var(--control-line);
+    color: var(--text);
+  }
+
+  .unknown {
+    flex: none;
+    padding: 6px 16px;
+    border-bottom: 1px solid var(--line);
+    background: var(--panel);
+    font-size: 12px;
+  }
+</style>

@@ -1,0 +1,168 @@
+<!-- Files that have history. The open one lists its versions from every store, equal ones folded. -->
+<script lang="ts">
+  import FileCheck from "@lucide/svelte/icons/file-check";
+  import FileText from "@lucide/svelte/icons/file-text";
+  import FileX from "@lucide/svelte/icons/file-x";
+  import { untrack } from "svelte";
+
+  import { baseName, count, moment, visible } from "../../lib/format";
+  import { evenRows, FILE_HEIGHT } from "../../lib/layout";
+  import type { FileSummary, Version } from "../../lib/wire";
+  import { files } from "../../state/files.svelte";
+  import { library } from "../../state/library.svelte";
+  import { navigation } from "../../state/navigation.svelte";
+  import { selection } from "../../state/selection.svelte";
+  import { timeline } from "../../state/timeline.svelte";
+  import Marked from "../common/Marked.svelte";
+  import Notice from "../common/Notice.svelte";
+  import Outline from "../common/Outline.svelte";
+  import NoMatch from "../NoMatch.svelte";
+
+  const listed = $derived(files.page?.files ?? []);
+  const open = $derived(listed.findIndex((file) => file.path === selection.file));
+  const versions = $derived(selection.versionsOf === selection.file ? selection.versions : []);
+  const line = $derived(
+    selection.diff?.path === selection.file
+      ? versions.findIndex(({ snapshot }) => snapshot === selection.view?.left?.id)
+      : -1,
+  );
+
+  // A new search starts at its first file. A file that merely leaves the list, by being restored, stays on show.
+  const isLoaded = $derived(files.page !== null);
+  $effect(() => {
+    void [files.loadedQuery, isLoaded];
+    untrack(() => {
+      if (!isLoaded || open >= 0) return;
+      if (listed[0]) void selection.openFile(listed[0].path);
+      else selection.clear();
+    });
+  });
+
+  async function openRow(index: number): Promise<void> {
+    await files.reach(index);
+    const file = listed[index];
+    if (file && index !== open) void selection.openFile(file.path);
+  }
+
+  function chooseLine(position: number): boolean {
+    const version = versions[position];
+    if (version) selection.chooseSide("left", version);
+    return version !== undefined;
+  }
+
+  function placeOf({ project, name, path }: FileSummary): string {
+    if (name === path) return library.place(path);
+    return visible([library.projectName(project), ...name.split("/").slice(0, -1)].join("/"));
+  }
+
+  function remarkOn({ state, same_as_disk, snapshots }: Version): string {
+    if (state !== "present") return state === "absent" ? "no file" : "unavailable";
+    return same_as_disk ? "on disk" : snapshots > 1 ? `×${snapshots}` : "";
+  }
+</script>
+
+{#if files.failure}
+  <Notice title="Cannot list the files" isFailure>
+    {files.failure.message}
+    {#snippet actions()}<button class="button" onclick={files.reload}>Try again</button>{/snippet}
+  </Notice>
+{:else if !files.page}
+  <Notice title="Listing the files…" isLoading />
+{:else if files.page.total === 0 && (timeline.isFiltered || navigation.view === "brought")}
+  <NoMatch noun="file" />
+{:else if files.page.total === 0}
+  <Notice title="No deleted files" icon={FileCheck}>Every file that a store has a copy of is still on disk.</Notice>
+{:else}
+  <Outline
+    label="Files"
+    total={files.page.total}
+    {open}
+    {line}
+    openHeight={Math.max(1, versions.length) * FILE_HEIGHT + 6}
+    onopen={openRow}
+    online={chooseLine}
+    onreach={(index) => void files.reach(index + 50)}
+  >
+    {#snippet row(index)}
+      {const file = $derived(listed[index])}
+      {#if file}
+        <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
+        <div
+          class="entry file-entry"
+          id="row-{index}"
+          role="treeitem"
+          aria-level={1}
+          aria-posinset={index + 1}
+          aria-setsize={files.page?.total}
+          aria-selected={index === open}
+          aria-expanded={index === open}
+          title={library.place(file.path)}
+          onclick={() => openRow(index)}
+        >
+          <span class={["sign", { deleted: file.deleted }]}>
+            {#if file.deleted}<FileX size={16} />{:else}<FileText size={16} />{/if}
+          </span>
+          <div class="words">
+            <div class="clip title"><Marked text={baseName(file.path)} /></div>
+            <div class="detail muted">
+              <span class="clip cut-start"><bdi><Marked text={placeOf(file)} /></bdi></span>
+              <span class="when figures">
+                · saved {moment(file.time).replace(/^(Today|Yesterday)/, (day) => day.toLowerCase())}
+              </span>
+            </div>
+          </div>
+          {#if file.deleted && navigation.view !== "deleted"}<span class="tag gone">Deleted</span>{/if}
+        </div>
+      {/if}
+    {/snippet}
+    {#snippet lines(from, to)}
+      <div class="versions" role="group">
+        {#each evenRows(versions.length, FILE_HEIGHT, from, to) as position (position)}
+          {const version = $derived(versions[position])}
+          {#if version}
+            <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
+            <div
+              class="line version"
+              id="line-{position}"
+              role="treeitem"
+              aria-level={2}
+              aria-selected={position === line}
+              title="{visible(version.title)} · in {count(version.snapshots, 'snapshot')}"
+              style:top="{position * FILE_HEIGHT}px"
+              onclick={() => chooseLine(position)}
+            >
+              <span class="dot" data-store={version.store}></span>
+              <span class="figures">{moment(version.time)}</span>
+              <span class="clip muted store">{library.storeTitle(version.store)}</span>
+              <span class="muted figures">{remarkOn(version)}</span>
+            </div>
+          {/if}
+        {/each}
+      </div>
+    {/snippet}
+  </Outline>
+{/if}
+
+<style>
+  .sign.deleted {
+    color: var(--removed);
+  }
+
+  .detail {
+    display: flex;
+    gap: 4px;
+  }
+
+  .when {
+    flex: none;
+  }
+
+  .versions {
+    position: relative;
+    margin: 0 16px 0 32px;
+  }
+
+  .store {
+    flex: 1;
+  }
+</style>

@@ -1,0 +1,66 @@
+<script lang="ts">
+  import { retention, span } from "../../state/retention.svelte";
+
+  /** 0 is forever. */
+  const STOPS = [1, 5, 7, 14, 30, 90, 365, 0];
+
+  const { days }: { days: number } = $props();
+  // The settings may name a number that is not a stop.
+  const position = $derived(
+    days === 0 ? STOPS.length - 1 : Math.min(STOPS.length - 2, STOPS.filter((stop) => stop > 0 && stop < days).length),
+  );
+</script>
+
+<label>
+  <span>Keep for</span>
+  <input
+    type="range"
+    min="0"
+    max={STOPS.length - 1}
+    value={position}
+    aria-valuetext={span(days)}
+    disabled={retention.isApplying}
+    style:--filled="{(100 * position) / (STOPS.length - 1)}%"
+    oninput={(event) => retention.preview({ days: STOPS[event.currentTarget.valueAsNumber] })}
+  />
+  <b class="figures">{span(days)}</b>
+</label>
+
+<style>
+  label {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 10px;
+  }
+
+  input {
+    width: clamp(110px, 13vw, 190px);
+    height: 20px;
+    border-radius: 10px;
+    appearance: none;
+  }
+
+  input::-webkit-slider-runnable-track {
+    height: 4px;
+    border-radius: 2px;
+    background: linear-gradient(to right, var(--accent) var(--filled), var(--control-line) 0);
+  }
+
+  input::-webkit-slider-thumb {
+    width: 16px;
+    height: 16px;
+    margin-top: -6px;
+    border: 2px solid var(--accent);
+    border-radius: 50%;
+    background: var(--surface);
+    appearance: none;
+  }
+
+  b {
+    width: 4.6em;
+    color: var(--text);
+    font-weight: 600;
+    white-space: nowrap;
+  }
+</style>

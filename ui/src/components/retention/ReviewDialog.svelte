@@ -1,0 +1,129 @@
+<script lang="ts">
+  import { SvelteSet } from "svelte/reactivity";
+
+  import { count, size } from "../../lib/format";
+  import type { Limits } from "../../lib/wire";
+  import { retention } from "../../state/retention.svelte";
+  import Modal from "../common/Modal.svelte";
+  import DaysSlider from "./DaysSlider.svelte";
+  import PruneList from "./PruneList.svelte";
+  import ToolChoice from "./ToolChoice.svelte";
+
+  const MOST_VERSIONS = 1_000_000;
+
+  const { limits }: { limits: Limits } = $props();
+  // Nothing is ticked in a new review, whatever was ticked in the last.
+  const [stores, tools] = [new SvelteSet<string>(), new SvelteSet<string>()];
+
+  const { plan, outlook, isApplying } = $derived(retention);
+  const isCurrent = $derived(retention.isPlanCurrent && retention.isOutlookCurrent);
+  const others = $derived(plan?.stores.filter((store) => !store.own && store.remove.length > 0) ?? []);
+  const chosen = $derived(plan?.stores.filter((store) => store.own || stores.has(store.path)) ?? []);
+  const going = $derived(chosen.reduce((sum, store) => sum + store.remove.length, 0));
+  const bytes = $derived(chosen.reduce((sum, store) => sum + store.bytes, 0));
+
+  function setOpen(open: boolean): void {
+    if (!isApplying) retention.isReviewing = open;
+  }
+
+  function setKeep({ valueAsNumber }: HTMLInputElement): void {
+    retention.preview({ keep: Math.max(0, Math.min(MOST_VERSIONS, Math.floor(valueAsNumber || 0))) });
+  }
+
+  function apply(): void {
+    const offered = outlook?.tools.filter((tool) => tool.days !== limits.days && tools.has(tool.kind)) ?? [];
+    void retention.apply(
+      [...stores],
+      offered.map((tool) => tool.kind),
+    );
+  }
+</script>
+
+<Modal
+  bind:open={() => true, setOpen}
+  title="How long to keep snapshots"
+  description="Nothing is removed until you apply this. Another tool’s store is pruned only if you tick it, and only this once."
+>
+  <div class="limits">
+    <DaysSlider days={limits.days} />
+    <label>
+      At most
+      <input
+        class="field"
+        id="keep"
+        type="number"
+        min="1"
+        placeholder="all"
+        value={limits.keep || ""}
+        disabled={isApplying}
+        oninput={(event) => setKeep(event.currentTarget)}
+      />
+      versions of each file
+    </label>
+  </div>
+  {#if plan && plan.stores.length > 0}
+    <PruneList stores={plan.stores} ticked={stores} />
+  {:else}
+    <p class="empty muted" role="status">
+      {#if plan}No snapshot is past these limits.{:else}<span class="spinner"></span>Working out what would go…{/if}
+    </p>
+  {/if}
+  {#each outlook?.tools ?? [] as tool (tool.kind)}
+    <ToolChoice
+      {tool}
+      days={outlook?.limits.days ?? limits.days}
+      bind:isTicked={
+        () => tools.has(tool.kind), (isTicked) => (isTicked ? tools.add(tool.kind) : tools.delete(tool.kind))
+      }
+    />
+  {/each}
+  {#snippet footer()}
+    <div class="total figures" role="status">
+      {#if isApplying}
+        <span class="spinner"></span>Removing…
+      {:else}
+        {going > 0 ? `Removes ${count(going, "snapshot")} for good, and frees ${size(bytes)}.` : "Removes nothing."}
+        {#if others.length > 1 && others.some((store) => !stores.has(store.path))}
+          <button class="link" onclick={() => others.forEach((store) => stores.add(store.path))}>Tick all</button>
+        {/if}
+      {/if}
+    </div>
+    <button class="button" disabled={isApplying} onclick={() => setOpen(false)}>Cancel</button>
+    <button class={["button primary", { danger: going > 0 }]} disabled={!isCurrent || isApplying} onclick={apply}>
+      Apply
+    </button>
+  {/snippet}
+</Modal>
+
+<style>
+  .limits,
+  .limits label,
+  .total,
+  .empty {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+  }
+
+  .limits {
+    flex-wrap: wrap;
+    justify-content: space-between;
+    padding: 0 20px 14px;
+  }
+
+  .field {
+    width: 62px;
+    height: 28px;
+  }
+
+  .empty {
+    justify-content: center;
+    padding: 28px 20px;
+    border-block: 1px solid var(--line);
+    background: var(--panel);
+  }
+
+  .total {
+    flex: 1;
+  }
+</style>

@@ -1,0 +1,150 @@
+<script lang="ts">
+  import { onMount } from "svelte";
+
+  import { asFailure, backend } from "../../lib/backend";
+  import { count } from "../../lib/format";
+  import type { Failure, Preferences, SettingsView } from "../../lib/wire";
+  import { library } from "../../state/library.svelte";
+  import { navigation } from "../../state/navigation.svelte";
+  import { retention, span } from "../../state/retention.svelte";
+  import { toasts } from "../../state/toasts.svelte";
+  import Modal from "../common/Modal.svelte";
+
+  const PROGRAMS = [
+    { key: "editor", label: "Editor", otherwise: "OPENCODE_BACKUP_EDITOR, VISUAL or EDITOR" },
+    { key: "diff_command", label: "Diff tool", otherwise: "OPENCODE_BACKUP_DIFF_CMD, or code --diff" },
+    { key: "terminal", label: "Terminal", otherwise: "TERMINAL, or one that is installed" },
+  ] as const;
+
+  let settings = $state<SettingsView | null>(null);
+  let failure = $state.raw<Failure | null>(null);
+  let saving = Promise.resolve();
+
+  const roots = $derived(library.overview?.roots.map((root) => library.rootName(root.path)).join(", ") || "None");
+  const limits = $derived.by(() => {
+    const { days, keep } = retention.saved ?? {};
+    return days === undefined ? "" : `${span(days)}${keep ? `, at most ${count(keep, "version")} of each file` : ""}`;
+  });
+
+  async function load(): Promise<void> {
+    try {
+      await saving;
+      [settings, failure] = [await backend.settings(), null];
+    } catch (thrown) {
+      [settings, failure] = [null, asFailure(thrown)];
+    }
+  }
+
+  /** As it is typed, and in order, so that closing the dialog loses nothing. */
+  function save(change: Partial<Preferences>): void {
+    if (!settings) return;
+    const preferences = { ...Object.assign(settings.preferences, change) };
+    saving = saving.then(() => backend.setPreferences(preferences)).then(() => undefined, toasts.fail);
+  }
+
+  function review(): void {
+    navigation.dialog = null;
+    retention.review();
+  }
+
+  onMount(load);
+</script>
+
+<!-- The file may have been edited meanwhile. -->
+<svelte:window onfocus={load} />
+
+<Modal
+  bind:open={() => true, (open) => navigation.setOpen("settings", open)}
+  title="Settings"
+  description={settings ? `They are kept in ${library.place(settings.file)}, which you may edit by hand.` : ""}
+>
+  {#if failure}
+    <p class="failure selectable" role="alert">{failure.message}</p>
+  {:else if settings}
+    <div class="form">
+      <span class="muted">Folders to search</span>
+      <div class="summary">
+        <span class="clip" title={roots}>{roots}</span>
+        <button class="button small" onclick={() => navigation.setOpen("folders", true)}>Change…</button>
+      </div>
+      <span class="muted">Keep snapshots</span>
+      <div class="summary">
+        <span class="clip">{limits}</span>
+        <button class="button small" onclick={review}>Review…</button>
+      </div>
+      {#each PROGRAMS as { key, label, otherwise } (key)}
+        <label class="muted" for={key}>{label}</label>
+        <input
+          class="field"
+          id={key}
+          value={settings.preferences[key]}
+          placeholder={otherwise}
+          spellcheck="false"
+          autocomplete="off"
+          oninput={(event) => save({ [key]: event.currentTarget.value })}
+        />
+      {/each}
+      <span class="muted">Start-up</span>
+      <label class="summary">
+        <input
+          type="checkbox"
+          id="start-at-login"
+          checked={settings.preferences.start_at_login}
+          onchange={(event) => save({ start_at_login: event.currentTarget.checked })}
+        />
+        <span>Start at login{settings.has_tray ? ", in the tray" : ""}</span>
+      </label>
+      <p class="muted tray">
+        {settings.has_tray
+          ? "Closing the window leaves Backtrail in the tray."
+          : "This desktop shows no tray, so closing the window quits Backtrail."}
+      </p>
+    </div>
+  {/if}
+  {#snippet footer()}
+    <button class="button file" onclick={() => backend.editSettings().catch(toasts.fail)}>Edit the file</button>
+    <button class="button primary" onclick={() => (navigation.dialog = null)}>Done</button>
+  {/snippet}
+</Modal>
+
+<style>
+  .form,
+  .failure {
+    padding: 16px 20px;
+    overflow-y: auto;
+    border-block: 1px solid var(--line);
+  }
+
+  .form {
+    display: grid;
+    grid-template-columns: max-content minmax(0, 1fr);
+    align-items: center;
+    gap: 10px 24px;
+  }
+
+  .summary {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    min-height: 28px;
+  }
+
+  .summary span {
+    flex: 1;
+  }
+
+  .tray {
+    grid-column: 2;
+    margin-top: -10px;
+    font-size: 12px;
+  }
+
+  .failure {
+    background: var(--warning-wash);
+    color: var(--warning);
+  }
+
+  .file {
+    margin-right: auto;
+  }
+</style>

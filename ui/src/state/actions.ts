@@ -1,0 +1,115 @@
+// What can be done with the version on show. The buttons, the menus and the keys all take it from here.
+import type { MenuItem } from "../components/common/MenuItems.svelte";
+import { backend, refOf, type RestoreOptions } from "../lib/backend";
+import { count, foldersBetween, moment, within } from "../lib/format";
+import type { FileDiff, Pane, Snapshot } from "../lib/wire";
+import { restorer } from "./restorer.svelte";
+import { selection } from "./selection.svelte";
+import { toasts } from "./toasts.svelte";
+
+/** The side that comes from a snapshot; the left if both do. */
+export function versionIn(diff: FileDiff): Pane {
+  return diff.old.snapshot ? diff.old : diff.new;
+}
+
+export function isReady(): boolean {
+  return selection.isCurrent && !restorer.isBusy;
+}
+
+function restore(diff: FileDiff, options: RestoreOptions): void {
+  const { snapshot } = versionIn(diff);
+  if (snapshot && isReady()) void restorer.restore(snapshot, options);
+}
+
+/** With nothing to run, the label says why. */
+export function mainAction(diff: FileDiff): { label: string; run?: () => void } {
+  const version = versionIn(diff);
+  const offer = (label: string, options: RestoreOptions): { label: string; run: () => void } => ({
+    label,
+    run: () => restore(diff, { paths: [diff.path], oneFile: true, ...options }),
+  });
+  if (version.state === "unavailable") return { label: "Unavailable" };
+  if (!(diff.old.snapshot && diff.new.snapshot) && diff.status === "identical") return { label: "Same as on disk" };
+  if (version.state !== "present") return offer("Delete this file…", { purge: true });
+  if (diff.save_as_only) return offer("Save as…", { elsewhere: true });
+  if (diff.disk === null) return offer(`Restore the ${version === diff.old ? "left" : "right"} side…`, {});
+  return offer("Restore this version", { shown: diff.disk });
+}
+
+async function copy(text: string, what: string): Promise<void> {
+  await navigator.clipboard.writeText(text);
+  toasts.show({ text: `Copied ${what}.` });
+}
+
+export function openActions(diff: FileDiff): MenuItem[] {
+  const { path, old, new: fresh } = diff;
+  const { snapshot, state, text } = versionIn(diff);
+  if (!snapshot) return [];
+  const [version, isPresent] = [refOf(snapshot), state === "present"];
+  const [left = null, right = null] = [old, fresh].map((side) => side.snapshot && refOf(side.snapshot));
+  const isOnDisk = [old, fresh].some((side) => !side.snapshot && side.state === "present");
+  const offer = (isPossible: boolean, label: string, work: () => Promise<unknown>, key?: string): MenuItem[] =>
+    isPossible ? [{ label, key, run: () => void (selection.isCurrent && work().catch(toasts.fail)) }] : [];
+  const saveAs = async (): Promise<void> => restore(diff, { paths: [path], oneFile: true, elsewhere: true });
+  return [
+    offer(isPresent, "Open in the editor", () => backend.openInEditor(version, path), "e"),
+    offer(state !== "unavailable", "Compare in the diff tool", () => backend.openInDiffTool(path, left, right), "d"),
+    offer(isPresent, "Show this version in the file manager", () => backend.reveal(version, path)),
+    offer(isOnDisk, "Show the file on disk in the file manager", () => backend.reveal(null, path)),
+    offer(text !== null, "Copy this version’s text", () => copy(text ?? "", "this version’s text"), "c"),
+    offer(true, "Copy the file’s path", () => copy(path, "the path")),
+    offer(isPresent, "Save this version as…", saveAs),
+  ].flat();
+}
+
+export function widerRestores(diff: FileDiff): MenuItem[] {
+  // The version on show need not be from the snapshot that is open on the timeline.
+  const { snapshot } = versionIn(diff);
+  const detail = snapshot ? `as of ${moment(snapshot.time)}` : undefined;
+  return [
+    ...foldersBetween(diff.project, diff.path).map((folder) => ({
+      label: `Restore the folder ${within(diff.project, folder)}…`,
+      detail,
+      run: () => restore(diff, { paths: [folder] }),
+    })),
+    { label: "Restore the whole snapshot…", detail, run: () => restore(diff, {}) },
+    { label: "Restore the snapshot elsewhere…", detail, run: () => restore(diff, { elsewhere: true }) },
+  ];
+}
+
+export async function togglePin(snapshot: Snapshot): Promise<void> {
+  selection.isUsersChoice = true;
+  try {
+    const { pinned, skipped } = await backend.setPinned(refOf(snapshot), !snapshot.pinned);
+    const done = pinned ? "Pinned. This snapshot is kept even if its tool deletes it." : "Unpinned.";
+    const left = skipped.length > 0 ? ` Its store has no usable copy of ${count(skipped.length, "file")}.` : "";
+    toasts.show({ text: done + left, isFailure: skipped.length > 0 });
+  } catch (thrown) {
+    toasts.fail(thrown);
+  }
+}
+
+/** Everything that can be done with what is selected. */
+export function allActions(): MenuItem[] {
+  const diff = selection.isCurrent ? selection.diff : null;
+  const snapshot = diff ? versionIn(diff).snapshot : selection.comparison;
+  const { label, run } = diff ? mainAction(diff) : { label: "", run: undefined };
+  const logged = restorer.log?.find(
+    ({ number, finished, settled }) => number === restorer.chosen && finished && !settled,
+  );
+  const groups: MenuItem[][] = [
+    logged
+      ? [
+          {
+            label: `${logged.action === "undo" ? "Redo" : "Undo"} this restore`,
+            run: () => restorer.reverse(logged.number),
+          },
+        ]
+      : [],
+    run ? [{ label, run }] : [],
+    diff ? openActions(diff) : [],
+    diff ? widerRestores(diff) : [],
+    snapshot ? [{ label: `${snapshot.pinned ? "Unpin" : "Pin"} the snapshot`, run: () => togglePin(snapshot) }] : [],
+  ];
+  return groups.flatMap((group) => group.map((item, index) => ({ ...item, startsGroup: index === 0 })));
+}

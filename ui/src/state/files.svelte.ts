@@ -1,0 +1,63 @@
+// The list of files, for the views that have one, and how many files are deleted.
+import { asFailure, backend } from "../lib/backend";
+import { coalesced, unlessEqual } from "../lib/tasks";
+import type { Failure, FilePage, Filter } from "../lib/wire";
+import { navigation } from "./navigation.svelte";
+import { timeline } from "./timeline.svelte";
+
+const FIRST_LIMIT = 500;
+
+interface Query {
+  filter: Filter;
+  onlyDeleted: boolean;
+}
+
+class Files {
+  deleted = $state(0);
+  failure = $state.raw<Failure | null>(null);
+  /** The query that the page answers. */
+  loadedQuery = $state.raw<Query | null>(null);
+  #page = $state.raw<FilePage | null>(null);
+  #limit = FIRST_LIMIT;
+
+  readonly query: Query | null = $derived(
+    navigation.listsFiles && (navigation.view === "deleted" || navigation.brought)
+      ? { filter: timeline.filter, onlyDeleted: navigation.view === "deleted" }
+      : null,
+  );
+  /** Null while it loads. It stays while a search narrows it, but never shows under another view's name. */
+  readonly page = $derived(
+    this.query?.onlyDeleted === this.loadedQuery?.onlyDeleted &&
+      JSON.stringify(this.query?.filter.paths) === JSON.stringify(this.loadedQuery?.filter.paths)
+      ? this.#page
+      : null,
+  );
+
+  readonly reload = coalesced(async () => {
+    const query = this.query;
+    if (!query) return void (this.loadedQuery = this.#page = null);
+    const isNew = unlessEqual(this.loadedQuery, query) === query;
+    if (isNew) this.#limit = FIRST_LIMIT;
+    try {
+      const page = await backend.files(query.filter, query.onlyDeleted, this.#limit);
+      [this.#page, this.failure] = [unlessEqual(this.#page, page), null];
+      this.loadedQuery = unlessEqual(this.loadedQuery, query);
+    } catch (thrown) {
+      this.failure = asFailure(thrown);
+    }
+  });
+
+  readonly recount = coalesced(async () => {
+    // An index that cannot be read is reported by the list.
+    this.deleted = (await backend.files({}, true, 0).catch(() => ({ total: 0 }))).total;
+  });
+
+  /** Makes sure that this row is loaded. */
+  async reach(index: number): Promise<void> {
+    if (index < this.#limit || (this.#page?.total ?? 0) <= this.#limit) return;
+    this.#limit = 2 * index;
+    await this.reload();
+  }
+}
+
+export const files = new Files();

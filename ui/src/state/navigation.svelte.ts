@@ -1,0 +1,66 @@
+// Which view is on show, and which dialog is over it.
+import { asFailure, backend } from "../lib/backend";
+import type { Failure, Lookup, SnapshotRef } from "../lib/wire";
+import { selection } from "./selection.svelte";
+import { timeline } from "./timeline.svelte";
+
+export const VIEWS = { timeline: "Timeline", deleted: "Deleted files", pinned: "Pinned", restores: "Restores" };
+
+/** "brought" is the history of what the user dropped on the window, or opened with it. */
+export type View = keyof typeof VIEWS | "brought";
+type Dialog = "folders" | "settings" | "keys" | "problems";
+
+class Navigation {
+  view = $state<View>("timeline");
+  dialog = $state<Dialog | null>(null);
+  isDragging = $state(false);
+
+  /** Null while their projects are searched. */
+  brought = $state.raw<Lookup[] | null>(null);
+  broughtAs = $state<"files" | "snapshots">("files");
+  failure = $state.raw<Failure | null>(null);
+  #lastBringing = 0;
+
+  readonly listsFiles = $derived(this.view === "deleted" || (this.view === "brought" && this.broughtAs === "files"));
+
+  show(view: View): void {
+    if (view !== this.view) selection.clear();
+    this.view = view;
+    this.#lastBringing++;
+    timeline.pinned = view === "pinned" || undefined;
+    timeline.paths = selection.scope = undefined;
+  }
+
+  showBroughtAs(as: "files" | "snapshots"): void {
+    if (as !== this.broughtAs) selection.clear();
+    this.broughtAs = as;
+  }
+
+  /** Starts at that version, if one is named. */
+  async showBrought(version: SnapshotRef | null = null): Promise<void> {
+    this.show("brought");
+    selection.clear();
+    timeline.clearFilters();
+    [this.brought, this.failure, this.broughtAs] = [null, null, "files"];
+    const bringing = this.#lastBringing;
+    try {
+      const brought = await backend.lookForBrought();
+      if (bringing !== this.#lastBringing) return;
+      this.brought = brought;
+      timeline.paths = selection.scope = brought.map(({ path }) => path);
+      if (version && brought[0]) await selection.openFile(brought[0].path, version);
+    } catch (thrown) {
+      this.failure = asFailure(thrown);
+    }
+  }
+
+  isOpen(dialog: Dialog): boolean {
+    return this.dialog === dialog;
+  }
+
+  setOpen(dialog: Dialog, isOpen: boolean): void {
+    if (isOpen || this.dialog === dialog) this.dialog = isOpen ? dialog : null;
+  }
+}
+
+export const navigation = new Navigation();

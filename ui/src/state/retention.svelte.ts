@@ -1,0 +1,86 @@
+// The slider, what it would remove, and the review that comes before anything is removed or saved.
+import { asFailure, backend } from "../lib/backend";
+import { count, sentence, size } from "../lib/format";
+import { coalesced, unlessEqual } from "../lib/tasks";
+import type { Failure, Limits, Outlook, PrunePlan, PruneReport } from "../lib/wire";
+import { toasts } from "./toasts.svelte";
+
+export function span(days: number): string {
+  return days === 0 ? "Forever" : count(days, "day");
+}
+
+function isSame(a: Limits | null | undefined, b: Limits | null | undefined): boolean {
+  return a?.days === b?.days && a?.keep === b?.keep;
+}
+
+class Retention {
+  /** Null while the settings are not read. */
+  saved = $state.raw<Limits | null>(null);
+  outlook = $state.raw<Outlook | null>(null);
+  failure = $state.raw<Failure | null>(null);
+  isReviewing = $state(false);
+  plan = $state.raw<PrunePlan | null>(null);
+  isApplying = $state(false);
+  #draft = $state.raw<Limits | null>(null);
+
+  readonly limits = $derived(this.#draft ?? this.saved);
+  readonly isDraft = $derived(!isSame(this.limits, this.saved));
+  readonly isOutlookCurrent = $derived(isSame(this.outlook?.limits, this.limits));
+  readonly isPlanCurrent = $derived(this.plan !== null && isSame(this.plan, this.limits));
+
+  readonly reload = coalesced(async () => {
+    try {
+      this.saved = unlessEqual(this.saved, await backend.limits());
+      if (this.limits) this.outlook = await backend.outlook(this.limits);
+      this.failure = null;
+    } catch (thrown) {
+      this.failure = asFailure(thrown);
+    }
+  });
+
+  readonly #replan = coalesced(async () => {
+    if (!this.isReviewing || !this.limits) return;
+    try {
+      this.plan = await backend.planPrune(this.limits);
+    } catch (thrown) {
+      this.isReviewing = false;
+      toasts.fail(thrown);
+    }
+  });
+
+  /** With no change, goes back to the saved limits. */
+  preview(change?: Partial<Limits>): void {
+    this.#draft = change && this.limits ? { ...this.limits, ...change } : null;
+    void this.reload();
+    void this.#replan();
+  }
+
+  review(): void {
+    [this.isReviewing, this.plan] = [true, null];
+    void this.#replan();
+  }
+
+  /** Prunes the vault and these stores, and gives these tools our limit. */
+  async apply(stores: string[], tools: string[]): Promise<void> {
+    if (!this.plan || !this.isPlanCurrent || this.isApplying) return;
+    this.isApplying = true;
+    try {
+      announce(await backend.prune(this.plan.plan, stores, tools), this.plan);
+      [this.saved, this.#draft] = [this.limits, null];
+    } catch (thrown) {
+      toasts.fail(thrown);
+    }
+    [this.isApplying, this.isReviewing] = [false, false];
+    await this.reload();
+  }
+}
+
+function announce({ removed, bytes, skipped, warnings }: PruneReport, { days }: Limits): void {
+  const kept = `Snapshots are kept ${days === 0 ? "forever" : `for ${span(days)}`}.`;
+  const done = removed.length > 0 ? `Removed ${count(removed.length, "snapshot")} and freed ${size(bytes)}.` : kept;
+  const left = skipped[0]?.reason && `${count(skipped.length, "snapshot")} stayed. ${sentence(skipped[0].reason)}`;
+  const remarks = [left, warnings[0]?.reason].filter(Boolean);
+  toasts.show({ text: [done, ...remarks].join(" "), isFailure: remarks.length > 0 });
+}
+
+export const retention = new Retention();
