@@ -1,7 +1,7 @@
 // How the window answers with 50 projects of 1,000 snapshots, beside one project of 200 in the same run.
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { App } from "../support/desktop.js";
+import { App } from "../support/app.js";
 import { Home } from "../support/home.js";
 
 const ROUNDS = 15;

@@ -6,6 +6,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
+import { until } from "./until.js";
+
 export const REPOSITORY = path.resolve(import.meta.dirname, "../..");
 export const PROGRAMS = process.env.BACKTRAIL_PROGRAMS ?? path.join(REPOSITORY, "target/debug");
 
@@ -43,6 +45,19 @@ export class Home {
 
   exists(file) {
     return fs.existsSync(this.path(file));
+  }
+
+  sql(database, statement) {
+    execFileSync("sqlite3", [this.path(database), statement], { env: this.env });
+  }
+
+  /** A program in bin/ that notes its arguments, and a function that waits for them. */
+  fakeProgram(name) {
+    const [program, record] = [this.path("bin", name), `bin/${name}.ran`];
+    this.write(`bin/${name}`, `#!/bin/sh\nprintf '%s\\0' "$@" > "$0.part" && mv "$0.part" "$0.ran"\n`);
+    fs.chmodSync(program, 0o755);
+    const ran = () => until(`${name} to run`, () => this.exists(record) && this.read(record).split("\0").slice(0, -1));
+    return { program, ran };
   }
 
   /** work/shop and work/ledger, whose stores the real tools wrote. */

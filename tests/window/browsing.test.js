@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 
-import { App, KEYS, until } from "../support/desktop.js";
+import { App, KEYS } from "../support/app.js";
 import { Home } from "../support/home.js";
+import { until } from "../support/until.js";
 
 const DAY = 86_400_000;
 
@@ -66,10 +67,10 @@ test("the diff marks words, folds context, steps through changes, and takes any 
 
   await app.click("[role=radio]");
   await marks("removed", "1000,first");
-  await app.click("[aria-label^='Right side']");
+  await app.click("button[aria-label^='Right side']");
   await app.click(".menu-item:nth-child(2)");
   await marks("added", "3000,shop");
-  await app.click("[aria-label^='Left side']");
+  await app.click("button[aria-label^='Left side']");
   await app.click(".menu-item", "On disk now");
   await marks("removed", "8080,store");
 

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 
-import { App, KEYS, until } from "../support/desktop.js";
+import { App, KEYS } from "../support/app.js";
 import { Home } from "../support/home.js";
+import { until } from "../support/until.js";
 
 test("the main job: find the snapshots, see the damage, restore, and undo", async (t) => {
   const home = new Home(t);
@@ -122,11 +123,11 @@ test("folders are chosen, and a version is saved elsewhere, in the system's dial
   const app = await App.launch(home);
 
   await app.click("button", "Choose folders");
-  await app.answerDialog("Choose folders to search", home.path("chosen"));
+  await app.desktop.answerDialog("Choose folders to search", home.path("chosen"));
   await app.see("footer", "Watching 1 project · 1 snapshot");
-  await app.click("button", "More");
+  await app.click("button[aria-label^=Open]");
   await app.click(".menu-item", "Save this version as");
-  await app.answerDialog("Save this version as", home.path("copy.txt"));
+  await app.desktop.answerDialog("Save this version as", home.path("copy.txt"));
   await until("the copy", () => home.read("copy.txt") === "good");
 
   await app.see(".toast", "Saved copy.txt");
@@ -134,7 +135,7 @@ test("folders are chosen, and a version is saved elsewhere, in the system's dial
   await app.click(".menu-item", "Restore the snapshot elsewhere");
   // An empty one, or the dialog would complete the path with what is in it.
   fs.mkdirSync(home.path("empty"));
-  await app.answerDialog("Restore into", home.path("empty"));
+  await app.desktop.answerDialog("Restore into", home.path("empty"));
   await app.click(".dialog button", "Restore");
   await until("the copy in the folder", () => home.read("empty/a.txt") === "good");
   assert.ok(!home.exists("chosen/p/a.txt"));

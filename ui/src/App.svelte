@@ -78,7 +78,7 @@
           <NoSnapshots />
         {:else}
           <TopBar />
-          <ActivityChart />
+          {#if navigation.view !== "pinned" || library.overview?.pinned}<ActivityChart />{/if}
           <Panes />
         {/if}
       </main>

@@ -32,6 +32,7 @@
 
   /** Where the retention limit falls, in bars from the left. It is worked out here, so that it keeps up with the slider. */
   const cut = $derived.by(() => {
+    if (timeline.pinned) return 0;
     const cutoff = Date.now() - (retention.limits?.days || Infinity) * 86_400_000;
     const index = bars.findIndex((bar) => Date.parse(bar.end) > cutoff);
     const [start, end] = [Date.parse(bars[index]?.start ?? ""), Date.parse(bars[index]?.end ?? "")];

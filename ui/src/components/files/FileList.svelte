@@ -5,7 +5,7 @@
   import FileX from "@lucide/svelte/icons/file-x";
   import { untrack } from "svelte";
 
-  import { baseName, count, moment, visible } from "../../lib/format";
+  import { baseName, count, moment, number, size, visible } from "../../lib/format";
   import { evenRows, FILE_HEIGHT } from "../../lib/layout";
   import type { FileSummary, Version } from "../../lib/wire";
   import { files } from "../../state/files.svelte";
@@ -18,14 +18,23 @@
   import Outline from "../common/Outline.svelte";
   import NoMatch from "../NoMatch.svelte";
 
+  const VERSIONS_SHOWN_AT_FIRST = 4;
+
   const listed = $derived(files.page?.files ?? []);
   const open = $derived(listed.findIndex((file) => file.path === selection.file));
-  const versions = $derived(selection.versionsOf === selection.file ? selection.versions : []);
+  const all = $derived(selection.versionsOf === selection.file ? selection.versions : []);
+  let unfolded = $state<string | null>(null);
   const line = $derived(
     selection.diff?.path === selection.file
-      ? versions.findIndex(({ snapshot }) => snapshot === selection.view?.left?.id)
+      ? all.findIndex(({ snapshot }) => snapshot === selection.view?.left?.id)
       : -1,
   );
+  // One file's long history must not bury the files beneath it.
+  const isFolded = $derived(
+    listed.length > 1 && unfolded !== selection.file && all.length > VERSIONS_SHOWN_AT_FIRST + 1,
+  );
+  const versions = $derived(isFolded ? all.slice(0, Math.max(VERSIONS_SHOWN_AT_FIRST, line + 1)) : all);
+  const more = $derived(all.length - versions.length);
 
   // A new search starts at its first file. A file that merely leaves the list, by being restored, stays on show.
   const isLoaded = $derived(files.page !== null);
@@ -55,9 +64,9 @@
     return visible([library.projectName(project), ...name.split("/").slice(0, -1)].join("/"));
   }
 
-  function remarkOn({ state, same_as_disk, snapshots }: Version): string {
-    if (state !== "present") return state === "absent" ? "no file" : "unavailable";
-    return same_as_disk ? "on disk" : snapshots > 1 ? `×${snapshots}` : "";
+  function remarkOn(version: Version): string {
+    if (version.state !== "present") return version.state === "absent" ? "no file" : "unavailable";
+    return version.same_as_disk ? "on disk now" : size(version.size ?? 0);
   }
 </script>
 
@@ -78,7 +87,7 @@
     total={files.page.total}
     {open}
     {line}
-    openHeight={Math.max(1, versions.length) * FILE_HEIGHT + 6}
+    openHeight={Math.max(1, versions.length + Math.sign(more)) * FILE_HEIGHT + 6}
     onopen={openRow}
     online={chooseLine}
     onreach={(index) => void files.reach(index + 50)}
@@ -116,7 +125,7 @@
       {/if}
     {/snippet}
     {#snippet lines(from, to)}
-      <div class="versions" role="group">
+      <div class="versions" role="group" style:padding-top="{versions.length * FILE_HEIGHT}px">
         {#each evenRows(versions.length, FILE_HEIGHT, from, to) as position (position)}
           {const version = $derived(versions[position])}
           {#if version}
@@ -132,12 +141,19 @@
               onclick={() => chooseLine(position)}
             >
               <span class="dot" data-store={version.store}></span>
-              <span class="figures">{moment(version.time)}</span>
+              <span class="time figures">{moment(version.time)}</span>
               <span class="clip muted store">{library.storeTitle(version.store)}</span>
               <span class="muted figures">{remarkOn(version)}</span>
             </div>
           {/if}
         {/each}
+        {#if more > 0}
+          <div class="line">
+            <button class="link" tabindex="-1" onclick={() => (unfolded = selection.file)}>
+              Show {number(more)} older
+            </button>
+          </div>
+        {/if}
       </div>
     {/snippet}
   </Outline>
@@ -160,6 +176,11 @@
   .versions {
     position: relative;
     margin: 0 16px 0 32px;
+  }
+
+  .time {
+    flex: none;
+    min-width: 76px;
   }
 
   .store {

@@ -7,7 +7,7 @@
   import { toasts } from "../../state/toasts.svelte";
 </script>
 
-<div class="place" aria-live="polite">
+<div class={["place", { isUrgent: toasts.current?.isFailure }]} aria-live="polite">
   {#if toasts.current}
     {const { text, isFailure, action } = $derived(toasts.current)}
     <div class="toast" role={isFailure ? "alert" : undefined}>
@@ -23,10 +23,15 @@
   .place {
     position: fixed;
     inset: auto 16px 54px calc(var(--sidebar-width) + var(--list-width) + 16px);
-    z-index: 40;
+    z-index: 10;
     display: flex;
     justify-content: center;
     pointer-events: none;
+  }
+
+  /* Only a failure may cover a dialog. */
+  .isUrgent {
+    z-index: 40;
   }
 
   .toast {

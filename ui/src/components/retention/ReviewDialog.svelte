@@ -47,18 +47,17 @@
   <div class="limits">
     <DaysSlider days={limits.days} />
     <label>
-      At most
+      Versions of a file
       <input
         class="field"
         id="keep"
         type="number"
         min="1"
-        placeholder="all"
+        placeholder="No limit"
         value={limits.keep || ""}
         disabled={isApplying}
         oninput={(event) => setKeep(event.currentTarget)}
       />
-      versions of each file
     </label>
   </div>
   {#if plan && plan.stores.length > 0}
@@ -112,8 +111,12 @@
   }
 
   .field {
-    width: 62px;
+    width: 88px;
     height: 28px;
+  }
+
+  .field::-webkit-inner-spin-button {
+    display: none;
   }
 
   .empty {

@@ -1,0 +1,154 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import test from "node:test";
+import { fileURLToPath } from "node:url";
+
+import { App, KEYS } from "../support/app.js";
+import { Home } from "../support/home.js";
+import { until } from "../support/until.js";
+
+function project(t) {
+  const home = new Home(t);
+  home.backup(
+    "p",
+    { "src/Cafe\u0301.js": "coffee\n", "tea.js": "tea\n" },
+    { time: Date.now() - 300_000, tool: "patch" },
+  );
+  home.backup("p", { "notes.md": "older notes\n" }, { time: Date.now() - 200_000, tool: "write" });
+  home.backup("p", { "notes.md": "good notes\n" }, { time: Date.now() - 100_000 });
+  home.write("p/notes.md", "damaged\n");
+  home.json("", "roots", "add", "p");
+  return home;
+}
+
+const focus = (app) => app.run(() => document.activeElement.getAttribute("aria-label"));
+
+test("a deleted file is found by typing its name, restored by keys, and its restore is listed and undone", async (t) => {
+  const home = project(t);
+  const app = await App.launch(home);
+  await app.see("#view-deleted", "2");
+  await app.press("4");
+  await app.see(".notice", "No restores yet");
+  await app.press("2");
+  await app.see(".entry", "tea.js");
+  await app.press("/");
+  await app.type("header input", `CAF\u00c9${KEYS.enter}`);
+  await app.gone(".entry", "tea.js");
+  assert.deepEqual(await app.texts(".entry mark"), ["Cafe\u0301"]);
+  await app.see("[aria-busy=false] .code", "coffee");
+
+  await app.press(KEYS.enter);
+  await app.see(".menu [data-highlighted]", "Restore this version");
+  await app.press(KEYS.enter);
+  await app.see(".toast", "Restored");
+  assert.equal(home.read("p/src/Cafe\u0301.js"), "coffee\n");
+  await app.see("#view-deleted", "1");
+
+  await app.click("#view-restores");
+  await app.click(".restore button", "Undo");
+  await app.see(".restore", "Undone");
+  assert.ok(!home.exists("p/src"));
+});
+
+test("a search shows what each snapshot was found by, and the tool filter narrows it", async (t) => {
+  const app = await App.launch(project(t));
+  await app.type("header input", "TEA");
+  await app.gone(".snapshot", "notes.md");
+  await app.see(".snapshot .detail mark", "tea");
+  assert.equal((await app.texts(".snapshot")).length, 1);
+  await app.press(KEYS.escape);
+  await app.click("header button", "All tools");
+  await app.click(".menu-item", "write");
+  await app.see(".row.removed", "older notes");
+  assert.deepEqual(await app.texts(".snapshot .title"), ["Before write of notes.md"]);
+});
+
+test("a snapshot that is pinned in the window stays in Pinned when its store goes, and restores", async (t) => {
+  const home = project(t);
+  const app = await App.launch(home);
+  await app.click("#view-pinned");
+  await app.see(".notice", "Nothing is pinned");
+  await app.click("#view-timeline");
+  await app.see("[aria-busy=false] .code", "good notes");
+  await app.click("#pin");
+  await app.see("#pin", "Pinned");
+
+  fs.rmSync(home.path("p/.backups"), { recursive: true });
+  await app.see("footer", "1 snapshot");
+  await app.click("#view-pinned");
+  await app.click("#restore", "Restore this version");
+  await app.see(".toast", "Restored");
+  assert.equal(home.read("p/notes.md"), "good notes\n");
+});
+
+test("keys move between panes and versions, and hand a version to the diff tool, clipboard and file manager", async (t) => {
+  const home = project(t);
+  const tool = home.fakeProgram("compare");
+  const app = await App.launch(home, { hasPanel: true, env: { OPENCODE_BACKUP_DIFF_CMD: `${tool.program} --wait` } });
+  await app.see(".tally", "2 versions");
+  await app.press(KEYS.tab);
+  assert.equal(await focus(app), "Contents");
+  await app.press(KEYS.left);
+  await app.see("[aria-busy=false] .row.removed", "older notes");
+  await app.press(KEYS.escape);
+  assert.equal(await focus(app), "Snapshots");
+
+  await app.press("d");
+  const [flag, copy, live] = await tool.ran();
+  assert.deepEqual([flag, fs.readFileSync(copy, "utf8"), live], ["--wait", "older notes\n", home.path("p/notes.md")]);
+  await app.press("c");
+  await app.see(".toast", "Copied");
+  assert.equal(
+    execFileSync("xclip", ["-o", "-selection", "clipboard"], { env: app.desktop.env }).toString(),
+    "older notes\n",
+  );
+  await app.press(KEYS.enter);
+  await app.click(".menu-item", "Show this version in the file manager");
+  assert.equal(
+    fileURLToPath(await until("the file manager", async () => (await app.desktop.askPanel("revealed"))[0])),
+    copy,
+  );
+
+  await app.gone(".menu");
+  await app.press("?");
+  await app.see(".dialog", "Restore, and other actions");
+});
+
+test("settings come from the file and go to it, and sizes are remembered", async (t) => {
+  const [home, file] = [project(t), ".config/backtrail/settings.json"];
+  home.write(file, '{"roots": ["~/p"], "retentionDays": 45, "terminal": "foot", "mine": true}');
+  const startsAtLogin = () => home.exists(".config/autostart/Backtrail.desktop");
+  const app = await App.launch(home);
+  await app.see("footer b", "45 days");
+  await app.press(KEYS.control, ",");
+  await app.type("#editor", "no-such-editor -w");
+  assert.deepEqual([await app.run(() => document.querySelector("#terminal").value), startsAtLogin()], ["foot", false]);
+  await app.click("#start-at-login");
+  await until("the settings", () => JSON.parse(home.read(file)).startAtLogin);
+  assert.deepEqual(JSON.parse(home.read(file)), {
+    roots: ["~/p"],
+    retentionDays: 45,
+    editor: "no-such-editor -w",
+    terminal: "foot",
+    startAtLogin: true,
+    mine: true,
+  });
+  assert.match(home.read(".config/autostart/Backtrail.desktop"), /^Exec=.*backtrail-app --background$/m);
+  await app.click(".dialog button", "Edit the file");
+  await app.see(".toast", 'Cannot find the editor "no-such-editor -w"');
+  await app.click(".dialog button", "Done");
+
+  const sizes = () => app.run(() => [innerWidth, innerHeight, document.querySelector("[aria-label=List]").offsetWidth]);
+  await app.resize(1200, 700);
+  await app.drag("#list-edge", 0.5, 15);
+  const chosen = await sizes();
+  assert.ok(chosen[2] > 400, `${chosen}`);
+  await until("the sizes to be saved", () => JSON.parse(home.read(".config/backtrail/window.json")).list === chosen[2]);
+  await app.quit();
+  home.write(file, '{"roots": ["~/p"]}');
+  await app.start();
+  await app.see(".snapshot");
+  assert.deepEqual(await sizes(), chosen);
+  await until("the login entry to go", () => !startsAtLogin());
+});
