@@ -18,6 +18,7 @@ pub struct Host {
     /// The page holds only a plan's id, so what is applied is what the engine itself worked out.
     plans: Mutex<VecDeque<Arc<(Request, Plan)>>>,
     prune_plan: Mutex<Option<PrunePlan>>,
+    last_applied: Mutex<Option<i64>>,
     writing: Mutex<()>,
 }
 
@@ -35,6 +36,7 @@ impl Host {
             engine,
             plans: Mutex::default(),
             prune_plan: Mutex::default(),
+            last_applied: Mutex::default(),
             writing: Mutex::default(),
         }
     }
@@ -60,7 +62,14 @@ impl Host {
 
     pub fn apply(&self, plan: &str) -> Result<Report> {
         let planned = self.planned(plan)?;
-        self.uninterrupted(|engine| engine.apply(&planned.1))
+        self.uninterrupted(|engine| {
+            engine.apply(&planned.1).inspect(|report| *locked(&self.last_applied) = report.restore)
+        })
+    }
+
+    /// Whether the restore with this number is the last that this app made. Waits for a running one.
+    pub fn last_applied(&self, restore: i64) -> bool {
+        self.uninterrupted(|_| *locked(&self.last_applied) == Some(restore))
     }
 
     pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {

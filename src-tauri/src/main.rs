@@ -78,6 +78,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             opening::open_in_diff_tool,
             opening::reveal,
             restoring::plan_restore,
+            restoring::plan_undelete,
             restoring::plan_reverse,
             restoring::plan_finish,
             restoring::plan_again,

@@ -1,6 +1,6 @@
 //! What passes between the app and the page, beyond the engine's own types. The engine's `wire` test reads this file.
 
-use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Preferences, SnapshotRef, ToolRetention};
+use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Preferences, Preview, SnapshotRef, ToolRetention};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,12 +13,9 @@ pub enum Visit {
     History {
         version: Option<SnapshotRef>,
     },
+    /// One that the tray would not apply unseen.
     Plan {
-        snapshot: SnapshotRef,
-        paths: Vec<AbsPath>,
-    },
-    Reverse {
-        restore: i64,
+        preview: Box<Preview>,
     },
     Failure {
         failure: Error,
@@ -69,6 +66,7 @@ pub struct Outlook {
 pub struct SettingsView {
     pub file: AbsPath,
     pub preferences: Preferences,
+    pub starts_at_login: bool,
     /// Closing the window leaves the app in the tray.
     pub has_tray: bool,
 }

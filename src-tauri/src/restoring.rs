@@ -1,7 +1,8 @@
 //! Commands that plan and apply. A destination comes only from the system's own dialog, never from the page.
 
 use backtrail_engine::{
-    AbsPath, Destination, LoggedRestore, Preview, Report, Request, RestoreRequest, Result, SnapshotRef, UndoState,
+    AbsPath, Destination, Filter, LoggedRestore, Preview, Report, Request, RestoreRequest, Result, SnapshotRef,
+    UndoState,
 };
 use tauri::{AppHandle, command};
 
@@ -40,6 +41,18 @@ pub async fn plan_restore(
             host.plan(Request::Restore(request))
         };
         destination.map(plan).transpose()
+    })
+    .await
+}
+
+/// The last copy of each deleted file that the filter lists.
+#[command]
+pub async fn plan_undelete(app: AppHandle, filter: Filter) -> Result<Preview> {
+    off_thread(app, move |host| {
+        let files = host.engine.files(&filter, true)?.into_iter();
+        host.plan(Request::Files(
+            files.map(|file| (SnapshotRef::new(file.snapshot, file.project), file.path)).collect(),
+        ))
     })
     .await
 }

@@ -25,8 +25,8 @@ fn set_start_at_login(app: &AppHandle, is_wanted: bool) -> Result<()> {
 
 /// The file may have been edited by hand. A failure is reported when the switch is next used.
 pub fn follow_file(app: &AppHandle) {
-    if let Ok(preferences) = app.state::<Host>().engine.preferences() {
-        let _ = set_start_at_login(app, preferences.start_at_login);
+    if let Ok(Preferences { start_at_login: Some(is_wanted), .. }) = app.state::<Host>().engine.preferences() {
+        let _ = set_start_at_login(app, is_wanted);
     }
 }
 
@@ -37,6 +37,7 @@ pub async fn settings(app: AppHandle) -> Result<SettingsView> {
         Ok(SettingsView {
             file: AbsPath::new(&host.engine.context().config_dir().join("settings.json")),
             preferences: host.engine.preferences()?,
+            starts_at_login: app.autolaunch().is_enabled().unwrap_or(false),
             has_tray: tray::is_showing(&app),
         })
     })
@@ -46,7 +47,7 @@ pub async fn settings(app: AppHandle) -> Result<SettingsView> {
 #[command]
 pub async fn set_preferences(app: AppHandle, preferences: Preferences) -> Result<()> {
     off_thread(app.clone(), move |host| {
-        set_start_at_login(&app, preferences.start_at_login)?;
+        preferences.start_at_login.map_or(Ok(()), |is_wanted| set_start_at_login(&app, is_wanted))?;
         host.engine.set_preferences(preferences)
     })
     .await

@@ -7,7 +7,7 @@ use tauri::{AppHandle, DragDropEvent, Emitter, Manager, WebviewWindow, WebviewWi
 
 use crate::host::{Host, off_thread};
 use crate::messages::{AppEvent, Geometry};
-use crate::visits;
+use crate::{settings, visits};
 
 pub fn current(app: &AppHandle) -> Option<WebviewWindow> {
     app.get_webview_window("main")
@@ -51,7 +51,11 @@ pub fn tell(app: &AppHandle, event: AppEvent) {
 
 pub fn on_event(app: &AppHandle, event: &WindowEvent) {
     match event {
-        WindowEvent::Focused(true) => app.state::<Host>().watch.review(),
+        WindowEvent::Focused(true) => {
+            app.state::<Host>().watch.review();
+            let app = app.clone();
+            std::thread::spawn(move || settings::follow_file(&app));
+        }
         WindowEvent::DragDrop(DragDropEvent::Over { .. }) => {}
         WindowEvent::DragDrop(event) => {
             let is_over = matches!(event, DragDropEvent::Enter { paths, .. } if !paths.is_empty());

@@ -80,6 +80,10 @@ test("moving the slider removes and saves nothing, and Apply removes exactly wha
 test("only a ticked store is pruned, by count too, and the plugin's setting is a choice of its own", async (t) => {
   const home = ageingProjects(t);
   const app = await App.launch(home);
+  await app.click("#review");
+  await app.type("#keep", "1");
+  await app.click(".dialog button", "Cancel");
+  await app.see("#outlook:not(.stale)", "would remove 4 snapshots");
   await app.type("footer input", KEYS.end);
   await app.click("footer button[aria-label*='sooner, after 30 days']");
   await app.see(".dialog .sooner", "sooner than Backtrail");

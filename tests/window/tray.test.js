@@ -34,7 +34,7 @@ test("a tray item restores the bytes with a notification, and Undo reverses it, 
   assert.equal(home.read("shop/src/cart.js"), "one\ntwo\nthree\n");
 
   await desktop.trayItem("Undo restore of");
-  assert.equal((await desktop.askPanel("menu"))[0].label, "Undo restore of src/cart.js");
+  assert.equal((await desktop.askPanel("menu"))[0].label, "Undo restore of src/cart.js — shop, just now");
   await desktop.clickTray("Undo restore of");
   await until("the undo", () => home.read("shop/src/cart.js") === "damaged\n");
 
@@ -113,4 +113,13 @@ test("a hostile name shows as exactly that in the window and the tray, and opens
   const [copy, ...rest] = await editor.ran();
   assert.deepEqual([copy.split("/").pop(), fs.readFileSync(copy, "utf8"), rest], [name, "good\n", []]);
   assert.equal(await app.run(() => document.querySelector("main img")), null);
+});
+
+test("the tray's Undo shows the plan for a restore that was not just made here", async (t) => {
+  const home = damagedProject(t);
+  home.json("shop", "restore", home.json("shop", "list")[0].id, "--yes");
+  const app = await App.launch(home, { hasPanel: true });
+  await app.desktop.clickTray("Undo restore of src/cart.js");
+  await app.see(".dialog", "Undo the restore of src/cart.js?");
+  assert.equal(home.read("shop/src/cart.js"), "one\ntwo\nthree\n");
 });

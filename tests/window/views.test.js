@@ -146,9 +146,44 @@ test("settings come from the file and go to it, and sizes are remembered", async
   assert.ok(chosen[2] > 400, `${chosen}`);
   await until("the sizes to be saved", () => JSON.parse(home.read(".config/backtrail/window.json")).list === chosen[2]);
   await app.quit();
-  home.write(file, '{"roots": ["~/p"]}');
+  home.write(file, '{"roots": ["~/p"], "startAtLogin": false}');
   await app.start();
   await app.see(".snapshot");
   assert.deepEqual(await sizes(), chosen);
   await until("the login entry to go", () => !startsAtLogin());
+});
+
+test("deleted files come back together from their own snapshots, and the keys keep their place", async (t) => {
+  const home = new Home(t);
+  for (const [index, name] of ["e", "d", "c", "b", "a"].entries())
+    home.backup("p", { [`src/${name}.txt`]: `text of ${name}` }, { time: Date.now() - (9 - index) * 86_400_000 });
+  home.json("", "roots", "add", "p");
+  const app = await App.launch(home);
+  await app.click("#view-deleted");
+  await app.click(".file-entry", "c.txt");
+  await app.see("[aria-busy=false] .code", "text of c");
+  await app.click("#restore");
+  await app.gone(".file-entry", "c.txt");
+  await app.press("j");
+  await app.see(".code", "text of d");
+
+  await app.click("button", "Restore all deleted files in p");
+  await app.see(".dialog li", "Before edit of e.txt");
+  await app.click(".dialog button", "Restore 4 files");
+  await app.see(".notice", "No deleted files");
+  assert.equal(home.read("p/src/e.txt"), "text of e");
+});
+
+test("an open menu keeps its items when the file changes, and a login entry of the user's own is left alone", async (t) => {
+  const home = project(t);
+  home.write("p/notes.md", "good notes\n");
+  home.write(".config/autostart/Backtrail.desktop", "mine");
+  const app = await App.launch(home);
+  await app.see("#restore", "Same as on disk");
+  await app.press(KEYS.enter);
+  await app.see(".menu [data-highlighted]", "Open in the editor");
+  home.write("p/notes.md", "new work\n");
+  await app.see("#restore", "Restore this version");
+  assert.match((await app.texts(".menu [data-highlighted]"))[0], /^Open in the editor/);
+  assert.equal(home.read(".config/autostart/Backtrail.desktop"), "mine");
 });

@@ -1,6 +1,6 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
-use backtrail_engine::{AbsPath, Code, Plan, Request, RestoreRequest, Result, SnapshotRef};
+use backtrail_engine::{AbsPath, Code, Preview, Request, RestoreRequest, Result, SnapshotRef};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::NotificationExt;
 
@@ -17,10 +17,7 @@ pub enum Click {
         path: AbsPath,
         disk: String,
     },
-    Plan {
-        snapshot: SnapshotRef,
-        paths: Vec<AbsPath>,
-    },
+    Plan(Vec<(SnapshotRef, AbsPath)>),
     Undo(i64),
     History(AbsPath),
     Open,
@@ -33,7 +30,9 @@ impl Click {
         match self {
             Self::Restore { snapshot, path, disk } => done = restore(app, snapshot, path, disk),
             Self::Undo(number) => done = undo(app, number),
-            Self::Plan { snapshot, paths } => visits::show(app, Visit::Plan { snapshot, paths }),
+            Self::Plan(files) => {
+                done = app.state::<Host>().plan(Request::Files(files)).map(|preview| show(app, preview))
+            }
             Self::History(path) => visits::bring(app, vec![path.to_path()], None),
             Self::Open => window::open_soon(app),
             Self::Quit => app.exit(0),
@@ -44,9 +43,13 @@ impl Click {
     }
 }
 
+fn show(app: &AppHandle, preview: Preview) {
+    visits::show(app, Visit::Plan { preview: Box::new(preview) });
+}
+
 /// False if a file changed at the last moment, and nothing was written.
-fn apply(app: &AppHandle, plan: &Plan, verb: &str, advice: &str) -> Result<bool> {
-    match app.state::<Host>().uninterrupted(|engine| engine.apply(plan)) {
+fn apply(app: &AppHandle, preview: &Preview, verb: &str, advice: &str) -> Result<bool> {
+    match app.state::<Host>().apply(&preview.plan) {
         Err(error) if error.code == Code::Changed => Ok(false),
         applied => {
             // The name goes in the title, because some desktops read a notification's body as markup.
@@ -61,25 +64,25 @@ fn apply(app: &AppHandle, plan: &Plan, verb: &str, advice: &str) -> Result<bool>
 fn restore(app: &AppHandle, snapshot: SnapshotRef, path: AbsPath, disk: String) -> Result<()> {
     let mut request = RestoreRequest::new(snapshot.clone());
     (request.paths, request.shown) = (vec![path.clone()], Some(disk));
-    let plan = app.state::<Host>().engine.plan(&Request::Restore(request))?;
-    let preview = plan.preview();
+    let preview = app.state::<Host>().plan(Request::Restore(request))?;
     let is_as_drawn = preview.changed.is_empty() && !(preview.is_empty() && preview.skipped.is_empty());
+    let advice = "What was there is saved. Undo is at the top of the tray menu.";
     if is_as_drawn && preview.needs_review {
-        visits::show(app, Visit::Plan { snapshot, paths: vec![path] });
-    } else if !is_as_drawn
-        || !apply(app, &plan, "Restored", "What was there is saved. Undo is at the top of the tray menu.")?
-    {
+        show(app, preview);
+    } else if !is_as_drawn || !apply(app, &preview, "Restored", advice)? {
         visits::bring(app, vec![path.to_path()], Some(snapshot));
     }
     Ok(())
 }
 
+/// Only the last thing done here goes at once, so that one click too many never takes back a forgotten restore.
 fn undo(app: &AppHandle, restore: i64) -> Result<()> {
-    let plan = app.state::<Host>().engine.plan(&Request::Reverse(restore))?;
-    let preview = plan.preview();
-    let is_plain = !preview.needs_review && preview.write.len() + preview.delete.len() <= 1;
-    if !is_plain || !apply(app, &plan, "Undid the restore of", "The window's Redo brings it back.")? {
-        visits::show(app, Visit::Reverse { restore });
+    let host = app.state::<Host>();
+    let preview = host.plan(Request::Reverse(restore))?;
+    if !host.last_applied(restore) || preview.needs_review || preview.write.len() + preview.delete.len() > 1 {
+        show(app, preview);
+    } else if !apply(app, &preview, "Undid the restore of", "The window's Redo brings it back.")? {
+        show(app, host.plan(Request::Reverse(restore))?);
     }
     Ok(())
 }

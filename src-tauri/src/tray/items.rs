@@ -39,7 +39,7 @@ pub fn current(engine: &Engine) -> Vec<Item> {
         Ok(recent) if recent.is_empty() => items.push(Item::Note("No file differs from its snapshots".into())),
         Ok(recent) => items.extend(recent.into_iter().filter_map(|recent| match recent {
             Recent::File(file) => Some(file_menu(&file, now)),
-            Recent::Many { snapshot, paths, deleted } => Some(many(&snapshot, paths, deleted, now)),
+            Recent::Many { project, time, files, deleted } => Some(many(&project, &age(time, now), files, deleted)),
             _ => None,
         })),
         Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
@@ -52,8 +52,12 @@ fn undo(engine: &Engine) -> Result<Option<Item>> {
     if !state.interrupted.is_empty() {
         return Ok(Some(Item::Button("A restore was interrupted: finish or undo it…".into(), Click::Open)));
     }
-    let button = |LoggedRestore { subject, number, .. }| {
-        Item::Button(format!("Undo restore of {}", shortened(&subject)), Click::Undo(number))
+    let button = |LoggedRestore { subject, number, project, time, .. }| {
+        let age = age(time, engine.context().now());
+        Item::Button(
+            format!("Undo restore of {} — {}, {age}", shortened(&subject), project.name()),
+            Click::Undo(number),
+        )
     };
     Ok(state.undo.map(button))
 }
@@ -68,18 +72,16 @@ fn file_menu(file: &RecentFile, now: Timestamp) -> Item {
         let click = Click::Restore { snapshot: name_of(snapshot), path: path.clone(), disk: disk.clone() };
         Item::Button(format!("{} · {} · {lines}", age(snapshot.time, now), agent(snapshot)), click)
     };
-    let mut items = vec![Item::Note("Restore the version from".into())];
+    let mut items = vec![Item::Note("Restore a version (lines changed since)".into())];
     items.extend(versions.iter().map(version));
     items.extend([Item::Separator, Item::Button("Show its history…".into(), Click::History(path.clone()))]);
     let state = if *deleted { " (deleted)" } else { "" };
     Item::Submenu(format!("{}{state} — {}", shortened(&path.shown_from(project)), project.name()), items)
 }
 
-fn many(snapshot: &Snapshot, paths: Vec<AbsPath>, deleted: usize, now: Timestamp) -> Item {
-    let what = if deleted == paths.len() { "deleted" } else { "changed" };
-    let text =
-        format!("{} files {what} — {} · restore to {}…", paths.len(), snapshot.project.name(), age(snapshot.time, now));
-    Item::Button(text, Click::Plan { snapshot: name_of(snapshot), paths })
+fn many(project: &AbsPath, age: &str, files: Vec<(SnapshotRef, AbsPath)>, deleted: usize) -> Item {
+    let what = if deleted == files.len() { "deleted" } else { "changed" };
+    Item::Button(format!("{} files {what} — {}, {age}…", files.len(), project.name()), Click::Plan(files))
 }
 
 fn name_of(snapshot: &Snapshot) -> SnapshotRef {

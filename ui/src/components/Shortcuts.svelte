@@ -1,22 +1,34 @@
 <!-- The keys that work anywhere, and the menu of actions that Enter or a right click opens on the selected row. -->
 <script lang="ts">
   import { DropdownMenu } from "bits-ui";
+  import { untrack } from "svelte";
 
   import { backend } from "../lib/backend";
-  import { isForThePage, isPlain, listElement } from "../lib/keys";
+  import { isForThePage, isPlain, listElement, moveFor } from "../lib/keys";
   import { allActions } from "../state/actions";
   import { navigation, VIEWS } from "../state/navigation.svelte";
   import { selection } from "../state/selection.svelte";
   import { timeline } from "../state/timeline.svelte";
   import { toasts } from "../state/toasts.svelte";
-  import MenuItems from "./common/MenuItems.svelte";
+  import MenuItems, { type MenuItem } from "./common/MenuItems.svelte";
 
   let isOpen = $state(false);
   let anchor = $state.raw<{ getBoundingClientRect: () => DOMRect } | null>(null);
   let opener: Element | null = null;
-  const items = $derived(isOpen ? allActions() : []);
+  let items = $state.raw<MenuItem[]>([]);
+
+  // Once it has its items the menu keeps them, or a change on disk could put Restore under the user's finger.
+  $effect(() => {
+    const hasLoaded = selection.isCurrent || selection.failure || (selection.comparison && !selection.view);
+    if (!isOpen || !hasLoaded) return;
+    untrack(() => {
+      if (items.length === 0) items = allActions();
+      isOpen = items.length > 0;
+    });
+  });
 
   function openMenu(at: DOMRect): void {
+    items = [];
     [anchor, opener, isOpen] = [{ getBoundingClientRect: () => at }, document.activeElement, true];
   }
 
@@ -51,11 +63,23 @@
     return allActions().find((item) => item.key === event.key)?.run;
   }
 
+  /** A button that was clicked, or that has since been disabled, must not leave the list's keys dead. */
+  function handToList(event: KeyboardEvent): void {
+    const isAdrift = event.target instanceof Element && event.target.matches("body, main button");
+    if (!isAdrift || !moveFor(event, 0, 0, 0)) return;
+    event.preventDefault();
+    listElement()?.focus();
+    listElement()?.dispatchEvent(new KeyboardEvent("keydown", { key: event.key }));
+  }
+
   function onkeydown(event: KeyboardEvent): void {
+    const isInSearch = !isPlain(event) && event.target instanceof Element && event.target.matches("#search");
     const isWelcome =
-      !event.defaultPrevented && isForThePage(event) && (!event.repeat || event.key.startsWith("Arrow"));
+      !event.defaultPrevented &&
+      (isInSearch || isForThePage(event)) &&
+      (!event.repeat || event.key.startsWith("Arrow"));
     const action = isWelcome && actionFor(event);
-    if (!action) return;
+    if (!action) return void (isWelcome && handToList(event));
     event.preventDefault();
     action();
   }

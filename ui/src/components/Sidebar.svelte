@@ -39,6 +39,11 @@
     navigation.show(view);
   }
 
+  function toggle(filter: "project" | "store", value: string): void {
+    navigation.leaveBrought();
+    timeline[filter] = timeline[filter] === value ? undefined : value;
+  }
+
   /** The sidebar is one stop for Tab, and the arrows move within it. */
   function onkeydown(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
     const buttons = [...event.currentTarget.querySelectorAll("button")];
@@ -75,7 +80,7 @@
         tabindex="-1"
         title={library.place(path)}
         aria-pressed={timeline.project === path}
-        onclick={() => (timeline.project = timeline.project === path ? undefined : path)}
+        onclick={() => toggle("project", path)}
       >
         <span class="clip">{name}</span>
         <span class="tally figures">{number(snapshots)}</span>
@@ -93,7 +98,7 @@
       tabindex="-1"
       {title}
       aria-pressed={timeline.store === kind}
-      onclick={() => (timeline.store = timeline.store === kind ? undefined : kind)}
+      onclick={() => toggle("store", kind)}
     >
       <span class="dot" data-store={kind}></span>
       <span class="clip">{title}</span>

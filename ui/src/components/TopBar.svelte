@@ -59,7 +59,10 @@
 
   function onSearchKey(event: KeyboardEvent): void {
     if (event.key === "Escape" && timeline.search) timeline.search = "";
-    else if (["Escape", "Enter", "ArrowDown"].includes(event.key)) listElement()?.focus();
+    else if (["Escape", "Enter", "ArrowDown"].includes(event.key)) {
+      searchBox.blur();
+      listElement()?.focus();
+    }
   }
 </script>
 
@@ -69,6 +72,7 @@
   <label class="search">
     <Search size={15} />
     <input
+      id="search"
       bind:this={searchBox}
       bind:value={timeline.search}
       onkeydown={onSearchKey}

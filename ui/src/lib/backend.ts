@@ -68,6 +68,7 @@ export const backend = {
       purge: false,
       ...options,
     }),
+  planUndelete: (filter: Filter) => invoke<Preview>("plan_undelete", { filter }),
   planReverse: (restore: number) => invoke<Preview>("plan_reverse", { restore }),
   planFinish: (restore: number) => invoke<Preview>("plan_finish", { restore }),
   planAgain: (plan: string, purge?: boolean) => invoke<Preview>("plan_again", { plan, purge }),

@@ -1,4 +1,4 @@
-import { sentence } from "./format";
+import { moment, sentence, visible } from "./format";
 import type { Preview, Remark } from "./wire";
 
 export interface PlanRow {
@@ -13,6 +13,9 @@ export function planRows(preview: Preview): PlanRow[] {
   const remarks = new Map(preview.changed.map((path) => [path, "Changed since."]));
   for (const { path, reason } of preview.warnings)
     remarks.set(path, `${remarks.get(path) ?? ""} ${sentence(reason)}`.trim());
+  const doubtful = new Set(remarks.keys());
+  for (const { path, time, title } of preview.origins)
+    remarks.set(path, `${remarks.get(path) ?? ""} From ${moment(time)} · ${visible(title)}`.trim());
   const created = new Set(preview.create);
   const explained = (verb: PlanRow["verb"], list: Remark[]): PlanRow[] =>
     list.map(({ path, reason }) => ({ verb, path, remark: sentence(reason) }));
@@ -29,8 +32,8 @@ export function planRows(preview: Preview): PlanRow[] {
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),
     ...explained("skip", preview.skipped),
-    ...writes.filter((row) => row.remark),
-    ...writes.filter((row) => !row.remark),
+    ...writes.filter((row) => doubtful.has(row.path)),
+    ...writes.filter((row) => !doubtful.has(row.path)),
     ...explained("keep", preview.left),
   ];
 }

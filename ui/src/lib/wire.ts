@@ -118,6 +118,11 @@ save_as_only: string | null,
  */
 disk: string | null, };
 
+/**
+ * The snapshot that one file of a plan comes from.
+ */
+export type FileOrigin = { path: AbsPath, time: string, title: string, };
+
 export type FilePage = { total: number, files: Array<FileSummary>, };
 
 /**
@@ -243,7 +248,11 @@ export type PinReport = {
 /**
  * The files whose bytes its store could not give.
  */
-skipped: Array<Remark>, id: string,
+skipped: Array<Remark>,
+/**
+ * It is read from the vault. If it is not pinned, it will be pruned like any snapshot there.
+ */
+in_vault: boolean, id: string,
 /**
  * The kind of store.
  */
@@ -272,7 +281,11 @@ pinned: boolean, };
 /**
  * The settings that concern the desktop. An empty command leaves the choice to the environment.
  */
-export type Preferences = { editor: string, diff_command: string, terminal: string, start_at_login: boolean, };
+export type Preferences = { editor: string, diff_command: string, terminal: string,
+/**
+ * `None` leaves it as the desktop has it.
+ */
+start_at_login: boolean | null, };
 
 export type Presence = "present" | "absent" | "unavailable" | "unknown";
 
@@ -289,9 +302,9 @@ plan: string, action: Action,
  */
 subject: string,
 /**
- * What is restored; `None` for an undo, redo or recovery.
+ * What is restored; `None` for an undo, redo or recovery, or where each file has its own.
  */
-snapshot: Snapshot | null,
+snapshot: Snapshot | null, origins: Array<FileOrigin>,
 /**
  * The folder that is written to.
  */
@@ -400,7 +413,7 @@ export type Root = { path: AbsPath, origin: RootOrigin, };
 
 export type RootOrigin = "settings" | "tool";
 
-export type SettingsView = { file: AbsPath, preferences: Preferences,
+export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_login: boolean,
 /**
  * Closing the window leaves the app in the tray.
  */
@@ -564,4 +577,4 @@ key: string, };
 /**
  * What the window has been asked to show, by a drop, another program or the tray.
  */
-export type Visit = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", snapshot: SnapshotRef, paths: Array<AbsPath>, } | { "type": "reverse", restore: number, } | { "type": "failure", failure: Failure, };
+export type Visit = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };

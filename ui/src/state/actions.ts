@@ -1,8 +1,10 @@
 // What can be done with the version on show. The buttons, the menus and the keys all take it from here.
 import type { MenuItem } from "../components/common/MenuItems.svelte";
 import { backend, refOf, type RestoreOptions } from "../lib/backend";
-import { count, foldersBetween, moment, within } from "../lib/format";
+import { contains, count, foldersBetween, moment, within } from "../lib/format";
 import type { FileDiff, Pane, Snapshot } from "../lib/wire";
+import { files } from "./files.svelte";
+import { library } from "./library.svelte";
 import { restorer } from "./restorer.svelte";
 import { selection } from "./selection.svelte";
 import { toasts } from "./toasts.svelte";
@@ -77,11 +79,24 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
   ];
 }
 
+/** In a list of files, the deleted ones of the open file's project. One restore stays within one project. */
+export function undeleteAction(): MenuItem | undefined {
+  const deleted = files.page?.files.filter((file) => file.deleted) ?? [];
+  const project = (deleted.find((file) => file.path === selection.file) ?? deleted[0])?.project;
+  if (!project || deleted.filter((file) => contains(project, file.project)).length < 2) return undefined;
+  const filter = { ...files.loadedQuery?.filter, project };
+  return {
+    label: `Restore all deleted files in ${library.projectName(project)}…`,
+    run: () => restorer.undelete(filter),
+  };
+}
+
 export async function togglePin(snapshot: Snapshot): Promise<void> {
   selection.isUsersChoice = true;
   try {
-    const { pinned, skipped } = await backend.setPinned(refOf(snapshot), !snapshot.pinned);
-    const done = pinned ? "Pinned. This snapshot is kept even if its tool deletes it." : "Unpinned.";
+    const { pinned, skipped, in_vault } = await backend.setPinned(refOf(snapshot), !snapshot.pinned);
+    const unpinned = in_vault ? "Unpinned. Only the vault has it, and prunes it once it is old." : "Unpinned.";
+    const done = pinned ? "Pinned. This snapshot is kept even if its tool deletes it." : unpinned;
     const left = skipped.length > 0 ? ` Its store has no usable copy of ${count(skipped.length, "file")}.` : "";
     toasts.show({ text: done + left, isFailure: skipped.length > 0 });
   } catch (thrown) {
@@ -108,7 +123,7 @@ export function allActions(): MenuItem[] {
       : [],
     run ? [{ label, run }] : [],
     diff ? openActions(diff) : [],
-    diff ? widerRestores(diff) : [],
+    [undeleteAction() ?? [], diff ? widerRestores(diff) : []].flat(),
     snapshot ? [{ label: `${snapshot.pinned ? "Unpin" : "Pin"} the snapshot`, run: () => togglePin(snapshot) }] : [],
   ];
   return groups.flatMap((group) => group.map((item, index) => ({ ...item, startsGroup: index === 0 })));

@@ -21,7 +21,7 @@ function paced(work: () => Promise<unknown>, multiple = 2): () => Promise<void> 
   });
 }
 
-const reloadLists = paced(() => Promise.all([library.reload(), timeline.reload()]));
+const reloadLists = paced(() => Promise.all([library.reload(), timeline.reload(), navigation.recheck()]));
 const reloadSelection = paced(() => selection.reload());
 const reloadFiles = paced(() => files.reload());
 /** Each of these looks at every file that has history. */
@@ -51,15 +51,13 @@ async function takeVisit(): Promise<void> {
   const visit = await backend.takeVisit();
   if (!visit) return;
   navigation.dialog = null;
-  retention.isReviewing &&= retention.isApplying;
+  retention.cancel();
   if (!restorer.isBusy) restorer.review = null;
   if (visit.type === "history") {
     if (visit.version) toasts.show({ text: "This file changed after the menu was drawn, so nothing was restored." });
     await navigation.showBrought(visit.version);
   } else if (visit.type === "plan") {
-    await restorer.restore(visit.snapshot, { paths: visit.paths });
-  } else if (visit.type === "reverse") {
-    await restorer.reverse(visit.restore);
+    restorer.review = { preview: visit.preview };
   } else {
     toasts.fail(visit.failure);
   }

@@ -1,5 +1,6 @@
 // Which view is on show, and which dialog is over it.
 import { asFailure, backend } from "../lib/backend";
+import { unlessEqual } from "../lib/tasks";
 import type { Failure, Lookup, SnapshotRef } from "../lib/wire";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
@@ -52,6 +53,26 @@ class Navigation {
     } catch (thrown) {
       this.failure = asFailure(thrown);
     }
+  }
+
+  /** A path with no history may have gained some. */
+  async recheck(): Promise<void> {
+    const [before, isLacking] = [this.brought, (lookup: Lookup): boolean => !lookup.has_history];
+    if (this.view !== "brought" || !before?.some(isLacking)) return;
+    const count = (path: string): Promise<number> =>
+      backend.files({ paths: [path] }, false, 0).then(
+        ({ total }) => total,
+        () => 0,
+      );
+    const now = await Promise.all(
+      before.map(async (lookup) => ({ ...lookup, has_history: lookup.has_history || (await count(lookup.path)) > 0 })),
+    );
+    if (this.brought === before) this.brought = unlessEqual(before, now);
+  }
+
+  /** Narrowing to a project or store leaves what was dropped, which is likely not in it. */
+  leaveBrought(): void {
+    if (this.view === "brought") this.show("timeline");
   }
 
   isOpen(dialog: Dialog): boolean {

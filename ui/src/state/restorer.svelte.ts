@@ -1,8 +1,9 @@
 // Planning, confirming and applying restores, and taking them back.
 import { asFailure, backend, refOf, type RestoreOptions } from "../lib/backend";
 import { count, visible } from "../lib/format";
+import { listElement } from "../lib/keys";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { LoggedRestore, Preview, Progress, Report, SnapshotRef, UndoState } from "../lib/wire";
+import type { Filter, LoggedRestore, Preview, Progress, Report, SnapshotRef, UndoState } from "../lib/wire";
 import { library } from "./library.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
@@ -50,6 +51,11 @@ class Restorer {
       const wasSeen = options.oneFile && (options.elsewhere ? preview.create.length > 0 : options.shown);
       await this.#offer(review, Boolean(wasSeen) && preview.write.length > 0);
     });
+  }
+
+  /** Brings back each deleted file that the filter lists, from its last copy. */
+  undelete(filter: Filter): Promise<void> {
+    return this.#exclusively(async () => this.#offer({ preview: await backend.planUndelete(filter) }, false));
   }
 
   /** Undoes or redoes. `isFresh` is for a restore that the user has only just made, and needs no reminding of. */
@@ -123,6 +129,8 @@ class Restorer {
   /** A second click, or a held key, must not start a second restore. */
   async #exclusively(work: () => Promise<void>): Promise<void> {
     if (this.isBusy) return;
+    // A button that is disabled while it has the focus swallows every key.
+    if (document.activeElement?.matches("button:not(.dialog *)")) listElement()?.focus();
     [this.isBusy, this.progress, selection.isUsersChoice] = [true, null, true];
     try {
       await work();

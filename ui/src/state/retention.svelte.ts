@@ -60,6 +60,12 @@ class Retention {
     void this.#replan();
   }
 
+  cancel(): void {
+    if (!this.isReviewing || this.isApplying) return;
+    this.isReviewing = false;
+    this.preview();
+  }
+
   /** Prunes the vault and these stores, and gives these tools our limit. */
   async apply(stores: string[], tools: string[]): Promise<void> {
     if (!this.plan || !this.isPlanCurrent || this.isApplying) return;

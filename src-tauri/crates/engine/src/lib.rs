@@ -48,7 +48,7 @@ pub use model::{
     AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
 };
 pub use pins::PinReport;
-pub use restore::{Destination, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
+pub use restore::{Destination, FileOrigin, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
 pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, Verdict};
 pub use settings::Preferences;
 pub use vault::CheckReport;

@@ -1,5 +1,6 @@
 //! Pinning: a snapshot is copied into the vault, where it outlives its store and no pruning takes it.
 
+use std::collections::HashSet;
 use std::io;
 
 use serde::Serialize;
@@ -19,22 +20,32 @@ pub struct PinReport {
     pub snapshot: Snapshot,
     /// The files whose bytes its store could not give.
     pub skipped: Vec<Remark>,
+    /// It is read from the vault. If it is not pinned, it will be pruned like any snapshot there.
+    pub in_vault: bool,
 }
 
 pub(crate) fn set_pinned(history: &History, name: &SnapshotRef, pinned: bool) -> Result<PinReport> {
     // Before the lock, so that a wrong name makes no vault.
     let Snapshot { id, project, pinned: was_pinned, .. } = history.resolve(name)?.snapshot;
     let name = SnapshotRef::new(id, project);
-    if pinned != was_pinned {
+    if pinned || was_pinned {
         let lock = RestoreLock::acquire(&history.vault_path)?;
         let vault = Vault::open_or_create(&history.vault_path, &lock)?;
         history.refresh_vault()?;
         let snapshot = history.resolve(&name)?;
-        match vault::number_of(&snapshot.key).filter(|_| snapshot.store == history.vault_store()) {
-            Some(number) if !pinned && is_redundant(history, &snapshot)? => vault.remove_snapshots(&[number])?,
-            Some(number) => vault.set_pinned(number, pinned)?,
-            None if pinned => vault.durably(|| copy(history, &vault, &snapshot))?,
-            None => {}
+        let number = vault::number_of(&snapshot.key).filter(|_| snapshot.store == history.vault_store());
+        match (number, original_of(history, &snapshot)?) {
+            (None, _) if pinned => vault.durably(|| copy(history, &vault, &snapshot, &[]))?,
+            (None, _) => {}
+            (Some(number), Some(original)) if pinned => vault.durably(|| {
+                let saved = vault.entries(number, &snapshot.snapshot.project)?;
+                vault.forget_snapshot(number)?;
+                copy(history, &vault, &original, &saved)
+            })?,
+            (Some(number), Some(original)) if has_every_byte(history, &original, &snapshot)? => {
+                vault.remove_snapshots(&[number])?;
+            }
+            (Some(number), _) => vault.set_pinned(number, pinned)?,
         }
         history.refresh_vault()?;
     }
@@ -43,18 +54,30 @@ pub(crate) fn set_pinned(history: &History, name: &SnapshotRef, pinned: bool) ->
         Held::Unavailable { reason, .. } if pinned => Some(Remark::new(indexed.entry.path, reason)),
         _ => None,
     });
-    Ok(PinReport { skipped: skipped.collect(), snapshot: snapshot.snapshot })
+    let in_vault = snapshot.store == history.vault_store();
+    Ok(PinReport { skipped: skipped.collect(), in_vault, snapshot: snapshot.snapshot })
 }
 
-fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot) -> Result<()> {
+/// As its store has it at this moment.
+fn original_of(history: &History, copy: &IndexedSnapshot) -> Result<Option<IndexedSnapshot>> {
+    if let Some(original) = history.index.original_of(copy)? {
+        history.refresh_store(&original.store, Recheck::One(&original.key))?;
+    }
+    history.index.original_of(copy)
+}
+
+/// Pinning again fills the gaps in what was `saved` before, and replaces none of it.
+fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot, saved: &[Entry]) -> Result<()> {
     let (listed, fences) = (history.index.entries(original)?, history.fences()?);
     let mut contents = Contents::new(history, &fences);
     let cannot_pin = |reason: &str| {
         let id = &original.snapshot.id;
         Error::new(Code::Unavailable, format!("Cannot pin snapshot {id}: {reason}. Try again, or pin another."))
     };
-    let (mut entries, mut failure) = (Vec::new(), None);
-    for (done, indexed) in listed.iter().enumerate() {
+    let is_present = |entry: &Entry| matches!(entry.held, Held::Present(_));
+    let mut entries: Vec<Entry> = saved.iter().filter(|entry| is_present(entry)).cloned().collect();
+    let (have, mut failure) = (entries.iter().map(|entry| entry.path.clone()).collect::<HashSet<_>>(), None);
+    for (done, indexed) in listed.iter().enumerate().filter(|(_, indexed)| !have.contains(&indexed.entry.path)) {
         let mut entry = indexed.entry.clone();
         history.progress(Phase::Saving, done, Some(listed.len()), || Some(entry.path.clone()));
         if let Side::Present(copy) = Side::stored(&original.store, indexed) {
@@ -70,8 +93,7 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot) -> Result<
         entries.push(entry);
     }
     // Most likely the store is locked, and an empty copy would hide the snapshot once it is not.
-    if let Some(reason) = failure.filter(|_| !entries.iter().any(|Entry { held, .. }| matches!(held, Held::Present(_))))
-    {
+    if let Some(reason) = failure.filter(|_| !entries.iter().any(is_present)) {
         return Err(cannot_pin(&reason));
     }
 
@@ -90,17 +112,13 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot) -> Result<
     vault.add_snapshot(&row, &entries)
 }
 
-/// Whether this is a copy whose original still gives every byte of it.
-fn is_redundant(history: &History, copy: &IndexedSnapshot) -> Result<bool> {
-    if let Some(original) = history.index.original_of(copy)? {
-        history.refresh_store(&original.store, Recheck::One(&original.key))?;
-    }
-    let (Some(original), fences) = (history.index.original_of(copy)?, history.fences()?) else { return Ok(false) };
+fn has_every_byte(history: &History, original: &IndexedSnapshot, copy: &IndexedSnapshot) -> Result<bool> {
+    let fences = history.fences()?;
     let mut contents = Contents::new(history, &fences);
     for ours in history.index.entries(copy)? {
         let Held::Present(stored) = &ours.entry.held else { continue };
         let theirs =
-            history.index.entry(&original, &ours.entry.path)?.map(|entry| Side::stored(&original.store, &entry));
+            history.index.entry(original, &ours.entry.path)?.map(|entry| Side::stored(&original.store, &entry));
         let read = theirs.as_ref().and_then(Side::copy).and_then(|copy| contents.read(copy, &mut io::sink()).ok());
         if read.map(|content| content.hash) != stored.hash {
             return Ok(false);

@@ -28,8 +28,8 @@ pub(crate) struct Settings {
     pub diff_command: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub terminal: String,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub start_at_login: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_at_login: Option<bool>,
     /// Keys from a newer release, or the user's own, are kept as they are.
     #[serde(flatten)]
     others: serde_json::Map<String, serde_json::Value>,
@@ -46,7 +46,9 @@ impl Settings {
             Error::at(
                 Code::Settings,
                 &path,
-                format!("Cannot use the settings in {path}: {why}. Mend or remove that file."),
+                format!(
+                    "Cannot use the settings in {path}: {why}. Mend that file. Removing it would set retention back to 30 days."
+                ),
             )
         };
         match disk::read_text_file(&path.to_path()).map_err(|error| unusable(cause(&error)))? {
@@ -77,7 +79,8 @@ pub struct Preferences {
     pub editor: String,
     pub diff_command: String,
     pub terminal: String,
-    pub start_at_login: bool,
+    /// `None` leaves it as the desktop has it.
+    pub start_at_login: Option<bool>,
 }
 
 impl Preferences {

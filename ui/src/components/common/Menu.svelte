@@ -16,16 +16,18 @@
   }
 
   const { label, class: className = "button", align = "end", disabled = false, items, children }: Props = $props();
+  /** As they were when it opened, so that none moves from under the pointer. */
+  let shown = $state.raw<MenuItem[]>([]);
 </script>
 
-<DropdownMenu.Root>
+<DropdownMenu.Root onOpenChange={(isOpen) => isOpen && (shown = items)}>
   <DropdownMenu.Trigger class={className} aria-label={label} {disabled}>
     {@render children()}
     <ChevronDown size={14} />
   </DropdownMenu.Trigger>
   <DropdownMenu.Portal>
     <DropdownMenu.Content class="menu" {align} sideOffset={5} collisionPadding={10} preventScroll={false}>
-      <MenuItems {items} />
+      <MenuItems items={shown} />
     </DropdownMenu.Content>
   </DropdownMenu.Portal>
 </DropdownMenu.Root>

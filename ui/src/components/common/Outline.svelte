@@ -42,17 +42,24 @@
     if (document.activeElement === document.body) scroller.focus();
   });
 
+  /** Where the open row was, so that the keys go on from there when it leaves the list. */
+  let lastOpen = 0;
+  $effect(() => {
+    if (open >= 0) lastOpen = open;
+  });
+
   function reveal(top: number, height: number): void {
     scroller.scrollTop = Math.min(top, Math.max(scrollTop, top + height + ROW_HEIGHT - size.height));
   }
 
   async function onkeydown(event: KeyboardEvent): Promise<void> {
-    const move = moveFor(event, open, Math.floor(size.height / ROW_HEIGHT) - 1, total);
+    const move = moveFor(event, lastOpen, Math.floor(size.height / ROW_HEIGHT) - 1, total);
     if (!move) return;
     event.preventDefault();
     if ("step" in move && line >= 0 && online(line + move.step))
       return reveal(topOf(open) + line * FILE_HEIGHT, ROW_HEIGHT + FILE_HEIGHT);
-    const index = Math.max(0, Math.min(total - 1, "to" in move ? move.to : open + move.step));
+    const target = "to" in move ? move.to : lastOpen + (open < 0 ? Math.min(0, move.step) : move.step);
+    const index = Math.max(0, Math.min(total - 1, target));
     if (index !== open) await onopen(index);
     await tick();
     reveal(topOf(index), ROW_HEIGHT + FILE_HEIGHT);

@@ -20,6 +20,10 @@
     if (isDragging) geometry.resize(pane, Math.round(event.clientX - left));
   }
 
+  function selectNoText(event: MouseEvent): void {
+    event.preventDefault();
+  }
+
   function onkeydown(event: KeyboardEvent): void {
     const step = { ArrowLeft: -KEY_STEP, ArrowRight: KEY_STEP }[event.key];
     if (step) geometry.resize(pane, edge.offsetLeft + step);
@@ -40,6 +44,7 @@
   bind:this={edge}
   {onpointerdown}
   {onpointermove}
+  onmousedown={selectNoText}
   onlostpointercapture={() => (isDragging = false)}
   ondblclick={() => geometry.resize(pane, null)}
   {onkeydown}

@@ -53,7 +53,7 @@
   <Menu label="Open this version" items={openActions(diff)}>Open</Menu>
   <Menu label="More ways to restore" items={widerRestores(diff)} disabled={restorer.isBusy}>More</Menu>
   <button
-    class="button primary"
+    class={["button", { primary: versionIn(diff).state === "present" || !main.run }]}
     id="restore"
     disabled={!main.run}
     aria-disabled={!isReady() || !main.run}
@@ -108,6 +108,17 @@
   @media (max-width: 1000px) {
     h2 {
       flex-basis: 100%;
+    }
+
+    header {
+      gap: 4px 6px;
+      padding-top: 6px;
+    }
+
+    header :global(.button) {
+      gap: 3px;
+      height: 28px;
+      padding: 0 8px;
     }
 
     #restore {

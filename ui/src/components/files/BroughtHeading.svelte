@@ -40,15 +40,16 @@
   header {
     display: flex;
     flex: none;
+    flex-wrap: wrap;
     align-items: center;
-    gap: 6px;
-    height: 44px;
-    padding: 0 10px 0 16px;
+    justify-content: space-between;
+    gap: 4px 6px;
+    padding: 9px 10px 9px 16px;
     border-bottom: 1px solid var(--line);
   }
 
   h2 {
-    flex: 1;
+    flex: 1 1 100px;
     font-size: 13px;
     font-weight: 620;
   }
@@ -82,5 +83,11 @@
     border-bottom: 1px solid var(--line);
     background: var(--panel);
     font-size: 12px;
+  }
+
+  @media (max-width: 1000px) {
+    h2 {
+      flex-basis: 100%;
+    }
   }
 </style>

@@ -8,9 +8,11 @@
   import { baseName, count, moment, number, size, visible } from "../../lib/format";
   import { evenRows, FILE_HEIGHT } from "../../lib/layout";
   import type { FileSummary, Version } from "../../lib/wire";
+  import { undeleteAction } from "../../state/actions";
   import { files } from "../../state/files.svelte";
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
+  import { restorer } from "../../state/restorer.svelte";
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Marked from "../common/Marked.svelte";
@@ -21,6 +23,7 @@
   const VERSIONS_SHOWN_AT_FIRST = 4;
 
   const listed = $derived(files.page?.files ?? []);
+  const undelete = $derived(undeleteAction());
   const open = $derived(listed.findIndex((file) => file.path === selection.file));
   const all = $derived(selection.versionsOf === selection.file ? selection.versions : []);
   let unfolded = $state<string | null>(null);
@@ -37,7 +40,10 @@
   const more = $derived(all.length - versions.length);
 
   // A new search starts at its first file. A file that merely leaves the list, by being restored, stays on show.
-  const isLoaded = $derived(files.page !== null);
+  const [isLoaded, isEmpty] = $derived([files.page !== null, listed.length === 0]);
+  $effect(() => {
+    if (!isEmpty && !selection.file) untrack(() => openRow(0));
+  });
   $effect(() => {
     void [files.loadedQuery, isLoaded];
     untrack(() => {
@@ -157,9 +163,18 @@
       </div>
     {/snippet}
   </Outline>
+  {#if undelete}
+    <button class="button undelete" tabindex="-1" disabled={restorer.isBusy} onclick={undelete.run}>
+      <span class="clip">{undelete.label}</span>
+    </button>
+  {/if}
 {/if}
 
 <style>
+  .undelete {
+    margin: 10px 16px;
+  }
+
   .sign.deleted {
     color: var(--removed);
   }
@@ -171,6 +186,12 @@
 
   .when {
     flex: none;
+  }
+
+  @media (max-width: 1000px) {
+    .when {
+      display: none;
+    }
   }
 
   .versions {

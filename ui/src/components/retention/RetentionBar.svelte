@@ -4,15 +4,20 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
   import { count, size } from "../../lib/format";
+  import { Size } from "../../lib/size.svelte";
   import { retention, span } from "../../state/retention.svelte";
   import DaysSlider from "./DaysSlider.svelte";
 
+  const ROOM_FOR_A_SENTENCE = 270;
+
   const { outlook, limits, saved, failure } = $derived(retention);
   const sooner = $derived(outlook?.tools.find((tool) => tool.sooner));
+  const room = new Size();
   const effect = $derived.by(() => {
     if (!outlook) return "";
     if (outlook.snapshots === 0) return "would remove nothing";
-    return `would remove ${count(outlook.snapshots, "snapshot")} and free ${size(outlook.bytes)}`;
+    const [going, bytes] = [count(outlook.snapshots, "snapshot"), size(outlook.bytes)];
+    return room.width < ROOM_FOR_A_SENTENCE ? `${going}, ${bytes} to go` : `would remove ${going} and free ${bytes}`;
   });
 </script>
 
@@ -21,7 +26,14 @@
 {:else if limits && saved}
   <div class="retention" role="group" aria-label="Retention">
     <DaysSlider days={limits.days} />
-    <span class={["clip effect", { stale: !retention.isOutlookCurrent }]} id="outlook" role="status" title={effect}>
+    {#if limits.keep > 0}<b class="keep">or {count(limits.keep, "version")}</b>{/if}
+    <span
+      class={["clip effect", { stale: !retention.isOutlookCurrent }]}
+      id="outlook"
+      role="status"
+      title={effect}
+      {@attach room.measure}
+    >
       {effect}
     </span>
     <span class="extras">
@@ -58,6 +70,12 @@
   .effect {
     flex: 0 1 290px;
     width: 290px;
+  }
+
+  .keep {
+    flex: none;
+    color: var(--text);
+    font-weight: 600;
   }
 
   .extras {

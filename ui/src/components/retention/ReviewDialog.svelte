@@ -23,7 +23,7 @@
   const bytes = $derived(chosen.reduce((sum, store) => sum + store.bytes, 0));
 
   function setOpen(open: boolean): void {
-    if (!isApplying) retention.isReviewing = open;
+    if (!open) retention.cancel();
   }
 
   function setKeep({ valueAsNumber }: HTMLInputElement): void {

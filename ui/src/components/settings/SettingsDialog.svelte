@@ -89,7 +89,7 @@
         <input
           type="checkbox"
           id="start-at-login"
-          checked={settings.preferences.start_at_login}
+          checked={settings.starts_at_login}
           onchange={(event) => save({ start_at_login: event.currentTarget.checked })}
         />
         <span>Start at login{settings.has_tray ? ", in the tray" : ""}</span>

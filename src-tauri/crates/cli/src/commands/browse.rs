@@ -135,7 +135,9 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
 pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
     let Session { engine, output, project, .. } = session;
     let folder = typed.map_or_else(|| project.to_path(), |folder| session.absolute(folder));
-    let folders: Vec<_> = engine.look_for(&[folder])?.into_iter().map(|lookup| lookup.path).collect();
+    let found = engine.look_for(&[folder])?;
+    let has_history = found.iter().any(|lookup| lookup.has_history);
+    let folders: Vec<_> = found.into_iter().map(|lookup| lookup.path).collect();
     let mut filter = Filter::default();
     filter.paths = Some(folders.clone());
     let files = engine.files(&filter, true)?;
@@ -148,6 +150,7 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
                 .line(line.and(DIM, format!("{:>10}  ", words::size(file.size))).and(PLAIN, session.shown(&file.path)));
         }
         output.note(match files.is_empty() {
+            true if !has_history => "No store has a copy of anything there. Check the path, or run `backtrail scan`.",
             true => "Every file here that a store has a copy of is still on disk.",
             false => "`backtrail restore SNAPSHOT PATH` brings one back.",
         });

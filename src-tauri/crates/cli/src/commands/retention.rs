@@ -1,5 +1,7 @@
 //! `retention`, `prune`, `pin` and `unpin`.
 
+use std::collections::BTreeSet;
+
 use backtrail_engine::{Code, Error, Limits, PrunePlan, Result, ToolRetention, Verdict};
 use serde_json::json;
 
@@ -91,7 +93,12 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
     };
     engine.refresh(project, true)?;
     let is_chosen = |own: bool, kind: &String| if args.stores.is_empty() { own } else { args.stores.contains(kind) };
-    let plan = engine.plan_prune(limits)?.only(|store| is_chosen(store.own, &store.kind));
+    let plan = engine.plan_prune(limits)?;
+    let others = plan.stores.iter().filter(|store| !is_chosen(store.own, &store.kind) && !store.remove.is_empty());
+    for kind in others.map(|store| &store.kind).collect::<BTreeSet<_>>() {
+        output.note(format!("There are old snapshots in {kind} too. They go only with `--store {kind}`."));
+    }
+    let plan = plan.only(|store| is_chosen(store.own, &store.kind));
 
     let (consent, is_empty) = (&args.consent, plan.snapshots == 0);
     if consent.dry_run {
@@ -151,12 +158,20 @@ pub fn pin(session: &Session<'_>, name: &str, pinned: bool) -> Result<Done> {
     if output.is_json {
         output.json(&report);
     } else {
-        let state = if pinned { "is pinned: the vault has it, and will never prune it" } else { "is not pinned" };
+        let state = match (pinned, report.in_vault) {
+            (true, _) => "is pinned: the vault has its files, and will never prune them",
+            (false, true) => "is not pinned. Only the vault has it, and prunes it once it is past the limits",
+            (false, false) => "is not pinned",
+        };
         output
             .line(Line::new(YELLOW, &report.snapshot.id).and(PLAIN, format!(" ({}) {state}.", report.snapshot.title)));
     }
     for remark in &report.skipped {
-        output.warn(format!("{} is not in the pin: {}.", session.shown(&remark.path), remark.reason));
+        output.warn(format!(
+            "{} is not in the pin: {}. Pinning again tries it again.",
+            session.shown(&remark.path),
+            remark.reason
+        ));
     }
     Ok(Done::unless_any(&report.skipped))
 }

@@ -42,14 +42,37 @@ pub struct Lookup {
     pub searched: Option<AbsPath>,
 }
 
+/// What is missing on the way to a deleted file.
+pub(super) struct Gap {
+    /// The file, or the outermost folder that went with it.
+    pub top: AbsPath,
+    /// The last change to the folder above that, so it went no later.
+    pub latest: Timestamp,
+}
+
+impl Gap {
+    pub fn around(path: &AbsPath) -> Self {
+        let top = path.ancestors().find(|part| part.parent().is_none_or(|folder| folder.to_path().is_dir()));
+        let top = top.unwrap_or_else(|| path.clone());
+        let latest = top.parent().and_then(|folder| modified(&folder.to_path().metadata().ok()?));
+        Self { top, latest: latest.unwrap_or_default() }
+    }
+}
+
+pub(super) fn modified(metadata: &std::fs::Metadata) -> Option<Timestamp> {
+    metadata.modified().ok()?.try_into().ok()
+}
+
 impl History {
-    /// Deleted ones first, then newest first.
+    /// Deleted ones first, then newest first. Among only the deleted, the filter's time is when each may have gone.
     pub fn files(&self, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
         let fences = self.fences()?;
         let (mut contents, mut files) = (Contents::new(self, &fences), Vec::new());
-        for file in self.index.files(filter)? {
+        let gone_since = filter.since.filter(|_| only_deleted);
+        for file in self.index.files(&Filter { since: filter.since.filter(|_| !only_deleted), ..filter.clone() })? {
             let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());
             let deleted = is_missing
+                && gone_since.is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
                 && self.is_users_file(&file, &fences)?
                 && matches!(contents.on_disk(&file.project, &file.path), Side::Absent(_));
             let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));

@@ -6,15 +6,16 @@ use std::collections::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::compare::Pair;
+use super::files::{Gap, modified};
 use super::versions::content_of;
 use super::{Contents, History, Side, locked};
 use crate::diff::Status;
 use crate::error::Result;
 use crate::index::{Filter, IndexedFile, IndexedSnapshot};
-use crate::model::{AbsPath, Snapshot, State};
+use crate::model::{AbsPath, Snapshot, SnapshotRef, State};
 
 const MOST_VERSIONS: usize = 4;
-/// More files than this, changed together since one snapshot, are one change.
+/// More files than this, changed together, are one change.
 const FEW_FILES: usize = 3;
 /// The longest pause within one change.
 const BURST_GAP: SignedDuration = SignedDuration::from_secs(10);
@@ -28,10 +29,11 @@ pub(super) type Sightings = HashMap<AbsPath, Option<Timestamp>>;
 #[non_exhaustive]
 pub enum Recent {
     File(RecentFile),
-    /// Files that changed together, and the snapshot that has them as they were.
+    /// Files that changed together, each with the snapshot that has it as it was.
     Many {
-        snapshot: Snapshot,
-        paths: Vec<AbsPath>,
+        project: AbsPath,
+        time: Timestamp,
+        files: Vec<(SnapshotRef, AbsPath)>,
         deleted: usize,
     },
 }
@@ -62,24 +64,33 @@ struct Changed {
     deleted: bool,
 }
 
-struct Burst {
-    snapshot: Snapshot,
-    /// With each one's place in the order of change.
-    files: Vec<(usize, Changed)>,
+/// A changed file that has a version to go back to.
+struct Found {
+    /// In the order of change.
+    place: usize,
+    changed: Changed,
+    snapshot: SnapshotRef,
 }
 
+/// Files that changed at nearly one time, the last first.
+struct Burst(Vec<Found>);
+
 impl Burst {
-    fn items(&self) -> usize {
-        if self.files.len() > FEW_FILES { 1 } else { self.files.len() }
+    fn is_one_item(&self) -> bool {
+        self.0.len() > FEW_FILES
     }
 
     fn reaches(&self, time: Timestamp) -> bool {
-        self.files.last().is_some_and(|(_, last)| last.time.duration_since(time) <= BURST_GAP)
+        self.0.last().is_some_and(|last| last.changed.time.duration_since(time) <= BURST_GAP)
     }
-}
 
-fn modified(metadata: &std::fs::Metadata) -> Option<Timestamp> {
-    metadata.modified().ok()?.try_into().ok()
+    /// An agent's edits come in quick succession too, but each with its own snapshot. Deletions come with none.
+    fn takes(&self, found: &Found) -> bool {
+        let first = &self.0[0];
+        let went_together =
+            first.changed.deleted && found.changed.deleted && first.snapshot.project == found.snapshot.project;
+        self.reaches(found.changed.time) && (went_together || first.snapshot == found.snapshot)
+    }
 }
 
 impl History {
@@ -88,30 +99,33 @@ impl History {
         let fences = self.fences()?;
         let (mut contents, mut bursts) = (Contents::new(self, &fences), Vec::<Burst>::new());
         for (place, changed) in self.changed_files()?.into_iter().enumerate() {
-            let is_full = bursts.iter().map(Burst::items).sum::<usize>() >= limit;
-            if is_full && !bursts.iter().any(|burst| burst.reaches(changed.time)) {
+            let items = bursts.iter().map(|burst| if burst.is_one_item() { 1 } else { burst.0.len() });
+            if items.sum::<usize>() >= limit && !bursts.iter().take(limit).any(|burst| burst.reaches(changed.time)) {
                 break;
             }
             if !self.is_users_file(&changed.file, &fences)? {
                 continue;
             }
             let Some((holder, _)) = self.differing(&changed.file.path, 1, &mut contents)?.pop() else { continue };
-            match bursts.iter_mut().rfind(|burst| burst.snapshot == holder.snapshot && burst.reaches(changed.time)) {
-                Some(burst) => burst.files.push((place, changed)),
-                None => bursts.push(Burst { snapshot: holder.snapshot, files: vec![(place, changed)] }),
+            let found =
+                Found { place, changed, snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project) };
+            match bursts.iter_mut().rfind(|burst| burst.takes(&found)) {
+                Some(burst) => burst.0.push(found),
+                None => bursts.push(Burst(vec![found])),
             }
         }
 
-        let (many, few): (Vec<Burst>, Vec<Burst>) = bursts.into_iter().partition(|burst| burst.files.len() > FEW_FILES);
+        let (many, few): (Vec<Burst>, Vec<Burst>) = bursts.into_iter().partition(Burst::is_one_item);
         let mut items: Vec<(usize, Recent)> = Vec::new();
-        for Burst { snapshot, files } in many {
-            let (place, deleted) = (files[0].0, files.iter().filter(|(_, changed)| changed.deleted).count());
-            let paths = files.into_iter().map(|(_, changed)| changed.file.path).collect();
-            items.push((place, Recent::Many { snapshot, paths, deleted }));
+        for Burst(all) in many {
+            let (place, project, time) = (all[0].place, all[0].snapshot.project.clone(), all[0].changed.time);
+            let deleted = all.iter().filter(|found| found.changed.deleted).count();
+            let files = all.into_iter().map(|found| (found.snapshot, found.changed.file.path)).collect();
+            items.push((place, Recent::Many { project, time, files, deleted }));
         }
-        let mut files: Vec<(usize, Changed)> = few.into_iter().flat_map(|burst| burst.files).collect();
-        files.sort_by_key(|(place, _)| *place);
-        for (place, changed) in files.into_iter().take(limit) {
+        let mut files: Vec<Found> = few.into_iter().flat_map(|burst| burst.0).collect();
+        files.sort_by_key(|found| found.place);
+        for Found { place, changed, .. } in files.into_iter().take(limit) {
             items.extend(self.recent_file(changed.file, &mut contents)?.map(|file| (place, Recent::File(file))));
         }
         items.sort_by_key(|(place, _)| *place);
@@ -120,22 +134,31 @@ impl History {
 
     /// Every file that may differ from a copy of it, the last changed first.
     fn changed_files(&self) -> Result<Vec<Changed>> {
-        let files = self.index.files(&Filter::default())?;
+        let look = |file: IndexedFile| {
+            let metadata = file.path.to_path().symlink_metadata().ok().filter(|metadata| !metadata.is_dir());
+            (metadata.ok_or_else(|| Gap::around(&file.path)), file)
+        };
+        let files: Vec<_> = self.index.files(&Filter::default())?.into_iter().map(look).collect();
+        // A folder that is gone went as one, and not before the last copy of anything in it.
+        let mut last_copies = HashMap::<AbsPath, Timestamp>::new();
+        for (gap, file) in files.iter().filter_map(|(found, file)| Some((found.as_ref().err()?, file))) {
+            let last = last_copies.entry(gap.top.clone()).or_insert(file.time);
+            *last = file.time.max(*last);
+        }
+
         let mut sightings = locked(&self.sightings);
         let (earlier, mut changed) = (std::mem::take(&mut *sightings), Vec::new());
-        for file in files {
-            let path = file.path.to_path();
-            let metadata = path.symlink_metadata().ok().filter(|metadata| !metadata.is_dir());
-            let folder_time = || {
-                let folder = path.ancestors().skip(1).find_map(|folder| folder.metadata().ok());
-                folder.as_ref().and_then(modified).map_or(file.time, |time| time.max(file.time))
+        for (found, file) in files {
+            let time = match (&found, earlier.get(&file.path)) {
+                (Ok(metadata), _) => modified(metadata).unwrap_or(file.time),
+                (Err(_), Some(Some(gone_since))) => file.time.max(*gone_since),
+                (Err(gap), Some(None)) => file.time.max(gap.latest),
+                (Err(gap), None) => {
+                    let last_copy = last_copies[&gap.top];
+                    gap.latest.clamp(last_copy, last_copy.checked_add(UNSEEN_DELAY).unwrap_or(last_copy))
+                }
             };
-            let time = match (&metadata, earlier.get(&file.path)) {
-                (Some(metadata), _) => modified(metadata).unwrap_or(file.time),
-                (None, Some(Some(gone_since))) => file.time.max(*gone_since),
-                (None, Some(None)) => folder_time(),
-                (None, None) => folder_time().min(file.time.checked_add(UNSEEN_DELAY).unwrap_or(file.time)),
-            };
+            let metadata = found.ok();
             sightings.insert(file.path.clone(), metadata.is_none().then_some(time));
             // This spares reading all the files of a tree that nothing has touched.
             let is_untouched = file.has_one_copy

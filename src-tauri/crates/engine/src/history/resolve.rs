@@ -26,7 +26,8 @@ impl History {
         })
     }
 
-    fn look_up(&self, SnapshotRef { id: name, project }: &SnapshotRef) -> Result<Option<IndexedSnapshot>> {
+    /// As the index has it.
+    pub fn look_up(&self, SnapshotRef { id: name, project }: &SnapshotRef) -> Result<Option<IndexedSnapshot>> {
         if name == SnapshotRef::LATEST {
             let known = self.index.projects()?;
             let above = known.iter().rev().map(|known| &known.path).filter(|known| known.contains(project));

@@ -151,10 +151,13 @@ fn terminal(context: &Context, setting: &str, must_stay_open: bool) -> Result<Pr
         }
     }
     .ok_or_else(|| not_found("terminal", chosen.as_deref()))?;
-    if terminal.arguments.is_empty() {
-        let known = TERMINALS.iter().find(|(name, ..)| terminal.is_among(name));
-        let (before, hold) = known.map_or((&["-e"][..], None), |(_, before, hold)| (*before, *hold));
-        terminal.arguments = hold.filter(|_| must_stay_open).iter().chain(before).map(|word| (*word).into()).collect();
+    let known = TERMINALS.iter().find(|(name, ..)| terminal.is_among(name));
+    let guess: &[&str] = if terminal.arguments.is_empty() { &["-e"] } else { &[] };
+    let (before, hold) = known.map_or((guess, None), |(_, before, hold)| (*before, *hold));
+    if !terminal.has_any(&["-e", "-x", "--"]) {
+        let words = hold.filter(|_| must_stay_open).into_iter().chain(before.iter().copied());
+        let missing: Vec<String> = words.filter(|word| !terminal.has_any(&[word])).map(String::from).collect();
+        terminal.arguments.extend(missing);
     }
     Ok(terminal)
 }

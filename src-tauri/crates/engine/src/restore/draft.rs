@@ -205,6 +205,7 @@ impl<'a> Draft<'a> {
             action,
             subject: String::new(),
             snapshot: None,
+            origins: Vec::new(),
             project: self.project,
             write: Vec::new(),
             create: Vec::new(),

@@ -8,6 +8,7 @@ use super::{Destination, Plan, RestoreRequest, purge};
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, Covered, History, Side, is_named, not_in_snapshot};
+use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark, SnapshotRef};
 
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
@@ -22,9 +23,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
     let (snapshot, fences) = (history.resolve(&request.snapshot)?, history.fences()?);
     let (project, covered) = (&snapshot.snapshot.project, Covered::new(&snapshot, &fences));
-    let entries = history.index.entries(&snapshot)?;
-    let entries: BTreeMap<AbsPath, Side> =
-        entries.iter().map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, indexed))).collect();
+    let entries = sides_of(history, &snapshot)?;
 
     let (folder, new_name) = destination(&request.destination, project)?;
     let mut draft = Draft::new(history, &fences, &folder, &folder)?;
@@ -87,6 +86,11 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     Ok(plan)
 }
 
+pub(super) fn sides_of(history: &History, snapshot: &IndexedSnapshot) -> Result<BTreeMap<AbsPath, Side>> {
+    let entries = history.index.entries(snapshot)?;
+    Ok(entries.iter().map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, indexed))).collect())
+}
+
 /// The folder to write to, and the one file's name if it is given a new one.
 fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath, Option<RelPath>)> {
     let (folder, name) = match destination {
@@ -108,7 +112,11 @@ fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath,
 }
 
 /// The other parts of the database that `path` belongs to, if it does.
-fn rest_of_database(path: &AbsPath, entries: &BTreeMap<AbsPath, Side>, contents: &mut Contents<'_>) -> Vec<AbsPath> {
+pub(super) fn rest_of_database(
+    path: &AbsPath,
+    entries: &BTreeMap<AbsPath, Side>,
+    contents: &mut Contents<'_>,
+) -> Vec<AbsPath> {
     let Some((folder, name)) = path.parent().zip(path.last_part()) else { return Vec::new() };
     let database = folder.join(&database_of(&name));
     let mut parts: Vec<AbsPath> = sqlite::parts(&database).skip(1).filter(|part| entries.contains_key(part)).collect();

@@ -8,6 +8,7 @@ mod apply;
 mod databases;
 mod draft;
 mod folders;
+mod from_files;
 mod from_log;
 mod from_snapshot;
 mod modes;
@@ -19,7 +20,7 @@ pub use apply::Report;
 pub(crate) use apply::apply;
 pub use from_log::{LoggedRestore, UndoState};
 pub(crate) use from_log::{interrupted, log, undo_state};
-pub use plan::{Plan, Preview};
+pub use plan::{FileOrigin, Plan, Preview};
 
 use crate::error::Result;
 use crate::history::History;
@@ -29,6 +30,8 @@ use crate::model::{AbsPath, SnapshotRef};
 #[non_exhaustive]
 pub enum Request {
     Restore(RestoreRequest),
+    /// Files of one project, each from its own snapshot.
+    Files(Vec<(SnapshotRef, AbsPath)>),
     /// Undoes the restore or redo with this number, or redoes the undo.
     Reverse(i64),
     /// Completes the interrupted restore with this number.
@@ -70,6 +73,7 @@ pub enum Destination {
 pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
     match request {
         Request::Restore(request) => from_snapshot::plan(history, request),
+        Request::Files(files) => from_files::plan(history, files),
         Request::Reverse(number) => from_log::reverse(history, *number),
         Request::Finish(number) => from_log::finish(history, *number),
     }

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::history::Copy;
@@ -41,8 +42,9 @@ pub struct Preview {
     pub action: Action,
     /// "src/cart.js", "3 files".
     pub subject: String,
-    /// What is restored; `None` for an undo, redo or recovery.
+    /// What is restored; `None` for an undo, redo or recovery, or where each file has its own.
     pub snapshot: Option<Snapshot>,
+    pub origins: Vec<FileOrigin>,
     /// The folder that is written to.
     pub project: AbsPath,
     /// Files and links.
@@ -61,6 +63,17 @@ pub struct Preview {
     pub changed: Vec<AbsPath>,
     /// Whether to show the plan even where a click would otherwise apply it at once.
     pub needs_review: bool,
+}
+
+/// The snapshot that one file of a plan comes from.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct FileOrigin {
+    pub path: AbsPath,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub time: Timestamp,
+    pub title: String,
 }
 
 impl Preview {

@@ -1,10 +1,11 @@
 //! Removing what a plan showed, and nothing that has come to be needed since.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::plan::{candidates, survey, weigh};
+use super::plan::candidates;
+use super::survey::{Purpose, survey};
 use super::{PrunePlan, StorePrune, Verdict};
 use crate::error::Result;
 use crate::history::History;
@@ -34,50 +35,41 @@ pub(crate) fn apply(history: &History, plan: &PrunePlan) -> Result<PruneReport> 
     let _lock = RestoreLock::acquire(&history.vault_path)?;
     let now = history.healing(|| {
         history.refresh_stores(&history.known_stores()?)?;
-        survey(history, plan, true)
+        survey(history, plan, Purpose::Applying)
     })?;
     for shown in &plan.stores {
-        let going = still_going(shown, now.iter().find(|now| now.store == shown.store), &mut report);
-        if !going.is_empty() {
-            remove(history, shown, going, &mut report);
+        let now = now.iter().find(|now| now.store == shown.store);
+        let found: HashSet<&String> =
+            now.iter().flat_map(|now| now.remove.iter().chain(&now.spared)).map(|found| &found.key).collect();
+        let lost = shown.remove.iter().filter(|shown| !found.contains(&shown.key)).cloned();
+        let reason = Some("it has changed or gone since the plan was made".to_owned());
+        report.skipped.extend(lost.map(|lost| Verdict { reason: reason.clone(), ..lost }));
+        report.skipped.extend(now.iter().flat_map(|now| now.spared.clone()));
+        if let Some(now) = now.filter(|now| !now.remove.is_empty()) {
+            remove(history, now, &mut report);
             // What was removed must be reported, and an index that missed it will catch up at its next refresh.
-            let _ = history.refresh_store(&shown.store, Recheck::None);
+            let _ = history.refresh_store(&now.store, Recheck::None);
         }
     }
     Ok(report)
 }
 
-fn still_going(shown: &StorePrune, now: Option<&StorePrune>, report: &mut PruneReport) -> Vec<Verdict> {
-    let verdicts = now.into_iter().flat_map(|now| now.remove.iter().chain(&now.spared));
-    let verdicts: HashMap<_, _> = verdicts.map(|verdict| ((&verdict.key, &verdict.id), verdict)).collect();
-    let (going, staying): (Vec<Verdict>, Vec<Verdict>) = (shown.remove.iter())
-        .map(|shown| match verdicts.get(&(&shown.key, &shown.id)) {
-            Some(now) => (*now).clone(),
-            None => Verdict { reason: Some("it has changed or gone since the plan was made".into()), ..shown.clone() },
-        })
-        .partition(|verdict| verdict.reason.is_none());
-    report.skipped.extend(staying);
-    going
-}
-
-fn remove(history: &History, StorePrune { store, .. }: &StorePrune, going: Vec<Verdict>, report: &mut PruneReport) {
+fn remove(history: &History, StorePrune { store, remove, bytes, .. }: &StorePrune, report: &mut PruneReport) {
     let Some(pruner) = sources::by_kind(store.kind).and_then(|source| source.pruner()) else { return };
-    let bytes = weigh(store, &going).unwrap_or(0);
-    let removal = pruner.remove(store, &candidates(&going), &history.context);
-    let (mut kept_bytes, mut has_removed) = (0, false);
-    for verdict in going {
+    let removal = pruner.remove(store, &candidates(remove), &history.context);
+    let judged = remove.iter().map(|verdict| {
         let reason = removal.as_ref().map_or_else(Some, |removal| removal.kept.get(&verdict.key)).cloned();
-        if reason.is_some() {
-            kept_bytes += verdict.bytes;
-            report.skipped.push(Verdict { reason, ..verdict });
-        } else {
-            has_removed = true;
-            report.removed.push(verdict);
-        }
-    }
+        Verdict { reason, ..verdict.clone() }
+    });
+    let (removed, kept): (Vec<Verdict>, Vec<Verdict>) = judged.partition(|verdict| verdict.reason.is_none());
+
+    // Where only some went, what they shared is put down to each alike.
+    let own_bytes = |verdicts: &[Verdict]| verdicts.iter().map(|verdict| verdict.bytes).sum::<u64>();
+    let freed = own_bytes(&removed) + (bytes - own_bytes(remove)) * removed.len() as u64 / remove.len() as u64;
     match removal.ok().and_then(|removal| removal.warning) {
         Some(warning) => report.warnings.push(Remark::new(store.path.clone(), warning)),
-        None if has_removed => report.bytes += bytes.saturating_sub(kept_bytes),
-        None => {}
+        None => report.bytes += freed,
     }
+    report.removed.extend(removed);
+    report.skipped.extend(kept);
 }

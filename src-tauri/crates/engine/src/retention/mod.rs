@@ -4,6 +4,7 @@ mod apply;
 mod automatic;
 mod needs;
 mod plan;
+mod survey;
 mod tools;
 
 use serde::{Deserialize, Serialize};

@@ -7,7 +7,7 @@ use crate::discover;
 use crate::error::Result;
 use crate::history::{Contents, History, Side};
 use crate::index::{Ledger, Run};
-use crate::model::{Content, Coverage};
+use crate::model::{Content, Coverage, Store};
 
 /// Whether it is a link, and its bytes.
 type Version = (bool, Content);
@@ -66,19 +66,23 @@ impl<'a> Needs<'a> {
         (beyond, needed)
     }
 
-    /// Those of `at_risk` that are the last to hold a file's newest version that differs from the disk.
-    pub fn last_resorts(&mut self, at_risk: &HashSet<usize>) -> Result<HashMap<usize, String>> {
-        let mut needed = HashMap::new();
+    /// Those of `at_risk` that are the last to hold a file's newest version that differs from the disk: among every
+    /// store's, or among one store's own.
+    pub fn last_resorts(&mut self, at_risk: &HashSet<usize>, among: Option<&Store>) -> Result<HashMap<usize, String>> {
+        let (snapshots, mut needed) = (&self.ledger.snapshots, HashMap::new());
         for runs in self.files() {
+            let counts = |run: &&Run| among.is_none_or(|store| snapshots[run.newest()].indexed.store == *store);
+            let runs: Vec<&Run> = runs.iter().filter(counts).collect();
             let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else { continue };
-            let holder = &self.ledger.snapshots[runs[0].newest()].indexed;
+            let holder = &snapshots[runs[0].newest()].indexed;
             let disk = self.history.disk_side(holder, &runs[0].entry.entry.path, &mut self.contents)?;
             let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
+            let whose = if among.is_some() { "the vault's" } else { "the" };
             let (mut wanted, what, why) = match disk {
-                Side::Absent(_) => (1, "last copy", "which is deleted"),
-                _ if on_disk.is_some() => (1, "newest version", "that differs from the disk"),
+                Side::Absent(_) => (1, "last copy", ", which is deleted"),
+                _ if on_disk.is_some() => (1, "newest version", " that differs from the disk"),
                 // The newest may be what is on disk, so the one before it stays too.
-                _ => (2, "last or next to last version", "which cannot be compared with the disk"),
+                _ => (2, "last or next to last version", ", which cannot be compared with the disk"),
             };
             let mut seen = HashSet::<Version>::from_iter(on_disk);
             for run in &runs[..=last] {
@@ -89,13 +93,13 @@ impl<'a> Needs<'a> {
                     continue;
                 }
                 let (version, name) = (self.version(run, true), self.name(run));
-                let comma = if on_disk.is_some() { "" } else { "," };
                 let reason = match version {
-                    Some(_) => format!("it has the {what} of {name}{comma} {why}"),
+                    Some(_) => format!("it has {whose} {what} of {name}{why}"),
                     None => format!("its copy of {name} cannot be read just now, and may be the newest"),
                 };
                 needed.entry(run.newest()).or_insert(reason);
-                wanted -= usize::from(version.is_some_and(|version| seen.insert(version)));
+                // An empty version may be the damage, and is nothing to go back to.
+                wanted -= usize::from(version.is_some_and(|version| seen.insert(version) && version.1.size > 0));
             }
         }
         Ok(needed)

@@ -11,6 +11,7 @@ use crate::model::{AbsPath, Store};
 pub(crate) struct Candidate<'a> {
     pub key: &'a str,
     pub time: Timestamp,
+    pub files: usize,
 }
 
 /// Reasons, by snapshot's key. Each completes "It stays: …".
@@ -34,8 +35,9 @@ pub(crate) trait Pruner {
         context: &Context,
     ) -> Result<Objections, String>;
 
-    /// What removing these together would free, beyond their records' own bytes.
-    fn shared_bytes(&self, _store: &Store, _going: &[Candidate<'_>]) -> Result<u64, String> {
+    /// What removing these together would free, beyond their records' own bytes. `contents` is the size of the copies
+    /// that no other snapshot in the store has.
+    fn shared_bytes(&self, _store: &Store, _going: &[Candidate<'_>], _contents: u64) -> Result<u64, String> {
         Ok(0)
     }
 

@@ -155,7 +155,7 @@ impl Pruner for OwnVault {
         Ok(objections)
     }
 
-    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>]) -> Result<u64, String> {
+    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>], _: u64) -> Result<u64, String> {
         open(store)?.weigh(&numbers(going)).map_err(|error| error.message)
     }
 

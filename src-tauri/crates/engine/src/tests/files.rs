@@ -21,6 +21,11 @@ fn deleted_files_are_those_with_a_copy_that_are_gone_and_are_found_by_name() {
     assert_eq!(listed(&world, Filter::default(), true), ["p/now-a-folder", "p/src/Café.txt", "p/once.txt"]);
     let search = Some("CAFE\u{301} src".into());
     assert_eq!(listed(&world, Filter { search, ..Filter::default() }, true), ["p/src/Café.txt"]);
+    let counts = [-1, 1].map(|hours| {
+        let since = Some(world.context.now() + jiff::SignedDuration::from_hours(hours));
+        listed(&world, Filter { since, ..Filter::default() }, true).len()
+    });
+    assert_eq!(counts, [3, 0], "they went just now, however old their copies are");
 }
 
 #[test]

@@ -61,6 +61,11 @@ fn a_terminal_editor_opens_in_a_terminal() {
     let (world, snapshot) = with_programs(&["nvim", "gnome-terminal"], &[("EDITOR", "nvim -R")]);
     edit(&world, &snapshot).unwrap();
     assert_lines(&ran(&world), &["gnome-terminal", "--", "bin/nvim", "-R", HOSTILE]);
+    for terminal in ["gnome-terminal --maximize", "gnome-terminal --maximize --"] {
+        world.write(".config/backtrail/settings.json", serde_json::json!({ "terminal": terminal }).to_string());
+        edit(&world, &snapshot).unwrap();
+        assert_lines(&ran(&world), &["gnome-terminal", "--maximize", "--", "bin/nvim", "-R", HOSTILE]);
+    }
 }
 
 #[test]

@@ -119,3 +119,18 @@ fn a_vault_of_format_1_opens_whole() {
     world.undo();
     assert_eq!((world.read("p/a.txt").as_str(), world.engine.check().unwrap().problems.len()), ("damaged", 0));
 }
+
+#[test]
+fn pinning_again_fills_the_gaps_and_replaces_nothing() {
+    let world = World::new();
+    let snapshot = world.backup("p", &[("a.txt", "good"), ("b.txt", "late")]);
+    let stored = |name: &str| format!("p/.backups/{}/{name}", snapshot.id);
+    world.remove(&stored("b.txt"));
+    assert_eq!(pin(&world, &snapshot, true).skipped.len(), 1);
+
+    world.write(&stored("a.txt"), "evil");
+    world.write(&stored("b.txt"), "late");
+    assert!(pin(&world, &snapshot, true).skipped.is_empty());
+    world.remove("p/.backups");
+    assert_eq!(["p/a.txt", "p/b.txt"].map(|path| world.cat(&snapshot, path).unwrap()), ["good", "late"]);
+}

@@ -146,7 +146,12 @@ fn a_journal_loses_whole_checkpoints_keeps_its_newest_and_its_last_rows_and_shri
     assert_lines(&reasons(&plan), &["newest checkpoint", "big.bin that differs", "database table"]);
 
     world.prune(&plan);
-    assert!(plan.bytes == 600_000 && before - size() >= 590_000, "{} {before} {}", plan.bytes, size());
+    assert!(
+        (600_000..602_000).contains(&plan.bytes) && before - size() >= 590_000,
+        "{} {before} {}",
+        plan.bytes,
+        size()
+    );
     let facts = "SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM db_rows), journal_mode,
         (SELECT seq FROM sqlite_sequence WHERE name = 'checkpoints') FROM pragma_journal_mode";
     let facts: (i64, i64, String, i64) = world.journal("p").query_row(facts, [], |row| row.try_into()).unwrap();
@@ -164,4 +169,35 @@ fn a_journal_that_is_locked_is_left_whole_and_reported() {
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
     let report = world.engine.prune(&plan).unwrap();
     assert_eq!((report.skipped.len(), report.bytes, world.list("p").len()), (2, 0, 3));
+}
+
+#[test]
+fn a_file_that_was_emptied_and_then_deleted_keeps_its_content() {
+    let world = World::new();
+    backups(&world, &["older", "real work", ""]);
+    world.prune(&world.plan_prune(1, 0));
+    assert_eq!(world.texts("p/a.txt"), ["", "real work"]);
+}
+
+#[test]
+fn a_snapshot_with_a_copy_of_the_wrong_length_or_a_read_only_folder_stays() {
+    let world = World::new();
+    world.write("p/src/a.txt", "same");
+    let [longer, locked] = [0; 2].map(|_| format!("p/.backups/{}/src", world.backup("p", &[("src/a.txt", "same")]).id));
+    world.write(&format!("{longer}/a.txt"), "same, and more");
+    world.chmod(&locked, 0o555);
+    assert_lines(&reasons(&world.plan_prune(1, 0)), &["read-only", "wrong length"]);
+    world.chmod(&locked, 0o755);
+}
+
+#[test]
+fn a_journal_that_a_reader_holds_is_not_said_to_be_smaller() {
+    let world = World::new();
+    world.write("p/a.txt", "same");
+    (0..3).for_each(|_| drop(world.checkpoint("p")));
+    let (plan, reader) = (world.plan_prune(1, 0), world.journal("p"));
+    reader.execute_batch("BEGIN; SELECT count(*) FROM files").unwrap();
+    let report = world.engine.prune(&plan).unwrap();
+    assert_eq!((report.removed.len(), report.bytes), (2, 0));
+    assert_lines(&world.remarks(&report.warnings), &["no smaller…VACUUM"]);
 }

@@ -15,7 +15,7 @@ fn recent(world: &World) -> Vec<String> {
             let lines = Vec::from_iter(versions.iter().filter_map(|version| version.lines));
             format!("{}{} {lines:?}", path.name(), if deleted { " deleted" } else { "" })
         }
-        Recent::Many { paths, deleted, .. } => format!("{} files, {deleted} deleted", paths.len()),
+        Recent::Many { files, deleted, .. } => format!("{} files, {deleted} deleted", files.len()),
     };
     world.engine.recent(10).unwrap().into_iter().map(describe).collect()
 }
@@ -58,4 +58,24 @@ fn many_files_that_changed_together_are_one_item_and_those_that_changed_apart_ar
     (0..4).for_each(|number| write_ago(&world, &format!("p/{number}.md"), "new\n", 10 + number));
     world.remove("p/src");
     assert_lines(&recent(&world), &["40 files, 40 deleted", "0.md", "1.md", "2.md", "3.md"]);
+}
+
+#[test]
+fn a_deleted_folder_is_one_item_and_one_plan_though_each_file_has_its_own_snapshot() {
+    let world = World::new();
+    for number in 0..14 {
+        world.go_back(40 - number);
+        for text in ["older", "newest"] {
+            world.backup("p", &[(&format!("src/{number}/a.txt"), text)]);
+        }
+    }
+    assert_eq!(recent(&world), ["14 files, 14 deleted"]);
+    let Recent::Many { files, .. } = world.engine.recent(10).unwrap().remove(0) else { panic!("not one item") };
+
+    let plan = world.engine.plan(&Request::Files(files)).unwrap();
+    assert_eq!(plan.preview().origins.len(), 14);
+    world.apply(&plan);
+    assert!((0..14).all(|number| world.read(&format!("p/src/{number}/a.txt")) == "newest"));
+    world.undo();
+    assert!(!world.exists("p/src"));
 }

@@ -71,8 +71,7 @@ fn a_restore_that_was_undone_does_not_become_undoable_again_when_its_undo_is_pru
     world.undo();
     world.engine.set_pinned(&SnapshotRef::new(report.pre_restore.unwrap(), world.abs("p")), true).unwrap();
     world.wait(2);
-    world.go_back(0);
-    world.backup("p", &[("a.txt", "newer")]);
+    world.write("p/a.txt", "good");
     world.prune(&world.plan_prune(1, 0).only(|store| store.own));
 
     let state = world.engine.undo_state(None).unwrap();
@@ -125,4 +124,14 @@ fn writing_the_plugins_retention_keeps_its_other_keys_and_never_replaces_a_broke
     world.write(file, "{ // mine");
     assert_eq!(failure(world.engine.set_tool_retention("dot-backups", 90)).code, Code::Settings);
     assert_eq!(world.read(file), "{ // mine");
+}
+
+#[test]
+fn the_vault_never_counts_on_a_copy_that_another_tool_may_delete() {
+    let mut world = World::new();
+    restore_times(&world, 1);
+    world.wait(40);
+    world.go_back(29);
+    world.backup("p", &[("a.txt", "newer")]);
+    assert_lines(&reasons(&world.plan_prune(30, 0).only(|store| store.own)), &["the vault's newest version of a.txt"]);
 }

@@ -96,6 +96,11 @@ impl Vault {
         })
     }
 
+    /// Leaves its blobs, for the snapshot that takes its place. Call within [`Vault::durably`].
+    pub fn forget_snapshot(&self, number: i64) -> Result<()> {
+        self.run(|connection| connection.execute("DELETE FROM snapshots WHERE number = ?1", [number]).map(drop))
+    }
+
     pub fn set_pinned(&self, number: i64, pinned: bool) -> Result<()> {
         let sql = "UPDATE snapshots SET pinned = ?2 WHERE number = ?1";
         self.run(|connection| connection.execute(sql, params![number, pinned]).map(drop))

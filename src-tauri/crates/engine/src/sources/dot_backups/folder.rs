@@ -63,6 +63,8 @@ struct Folder<'a> {
     entries: BTreeMap<AbsPath, Held>,
     /// It holds something that its manifest does not list, or that could not be looked at.
     has_strays: bool,
+    /// Why else it must not be pruned.
+    objection: Option<&'static str>,
     problems: Vec<Problem>,
 }
 
@@ -71,9 +73,11 @@ impl<'a> Folder<'a> {
         let stat = store_tree.stat(name)?.ok_or(io::ErrorKind::NotFound)?;
         let tree = store_tree.subtree(name)?;
         let (mut copies, mut problems) = (BTreeMap::new(), Vec::new());
-        let mut has_strays = false;
+        let (mut has_strays, mut is_read_only) = (false, stat.mode & 0o200 == 0);
         let unlisted = tree.walk(None, |path, kind| {
             has_strays |= matches!(kind, Kind::Link | Kind::Special);
+            is_read_only |= kind == Kind::Folder
+                && tree.stat(path).is_ok_and(|stat| stat.is_some_and(|stat| stat.mode & 0o200 == 0));
             if kind == Kind::File {
                 match tree.stat(path) {
                     Ok(stat) => copies.extend(stat.map(|stat| (path.clone(), stat))),
@@ -92,6 +96,9 @@ impl<'a> Folder<'a> {
             copies,
             entries: BTreeMap::new(),
             has_strays: has_strays || !problems.is_empty(),
+            // Windows marks folders read-only for its own reasons, and deletes them all the same.
+            objection: (is_read_only && cfg!(unix))
+                .then_some("it has a read-only folder, so it could be removed only in part"),
             problems,
         })
     }
@@ -124,7 +131,7 @@ impl<'a> Folder<'a> {
         let objection = match &manifest.id {
             _ if is_legacy => Some("it has no usable manifest, so it may not be a snapshot"),
             Some(id) if named.is_some() && id == self.name.as_str() => {
-                self.has_strays.then_some("it holds files that its manifest does not list")
+                self.has_strays.then_some("it holds files that its manifest does not list").or(self.objection)
             }
             _ => Some("it is not named as the plugin named it, so someone may be keeping it"),
         };
@@ -231,7 +238,10 @@ impl<'a> Folder<'a> {
             _ if !claimed.insert(copy.clone()) => Err("another file with the same name overwrote its copy".into()),
             None => Err(MISSING_COPY.into()),
             Some(stat) => match file.size {
-                Some(size) if size != stat.size => Err(wrong_length(stat.size, size)),
+                Some(size) if size != stat.size => {
+                    self.objection = Some("it has a copy of the wrong length, which may be worth rescuing by hand");
+                    Err(wrong_length(stat.size, size))
+                }
                 _ => Ok(self.present(&copy, stat)),
             },
         };

@@ -29,7 +29,7 @@ impl Pruner for DotBackups {
         let holder = Tree::open(&holder).map_err(failed)?;
         let tree = holder.subtree(&name).map_err(failed)?;
 
-        let remove = |Candidate { key, time }: &Candidate<'_>| {
+        let remove = |Candidate { key, time, .. }: &Candidate<'_>| {
             let snapshot = RelPath::from_stored(key).ok_or("its name is not usable")?;
             let record =
                 folder::read(store, &tree, &snapshot, context).record.map_err(|_| "it can no longer be read")?;
@@ -39,7 +39,7 @@ impl Pruner for DotBackups {
                 // Out of the store first, since the plugin would list a half-deleted folder under any name.
                 None => holder
                     .remove_by_way_of(&name.join(&snapshot), OsStr::new(".backtrail-pruning.tmp"))
-                    .map_err(|error| format!("it cannot be removed: {}", cause(&error))),
+                    .map_err(|error| format!("it could not be removed, or only in part: {}", cause(&error))),
             }
         };
         let kept = going.iter().filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));

@@ -1,9 +1,10 @@
 //! Removing whole checkpoints from a journal, by the rules that keep its own tool safe.
 
+use std::collections::HashSet;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::journal::{Journal, problem};
 use super::{Preimage, journal_path};
@@ -14,17 +15,12 @@ use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 /// The tool waits ten seconds for the lock, and its hooks then let the edit go ahead unprotected.
 const LONGEST_VACUUM: Duration = Duration::from_secs(4);
+/// So deleting goes in turns, and the tool has the lock in between. Its busy handler sleeps for up to 100 ms.
+const LONGEST_TURN: Duration = Duration::from_millis(400);
+const PAUSE: Duration = Duration::from_millis(150);
 
-const GOING: &str = "(SELECT value FROM json_each(?1))";
-
-fn numbers<'a>(going: impl IntoIterator<Item = &'a Candidate<'a>>) -> String {
-    serde_json::Value::from_iter(going.into_iter().filter_map(|going| going.key.parse::<i64>().ok())).to_string()
-}
-
-/// Only the blobs that these checkpoints use: an early version of the tool wrote a blob before the row that needs it.
-fn their_blobs() -> String {
-    format!("FROM blobs WHERE sha IN (SELECT sha FROM files GROUP BY sha HAVING min(checkpoint_id IN {GOING}))")
-}
+/// About what a row of `files` takes, with its indexes.
+const BYTES_PER_FILE_ROW: u64 = 150;
 
 fn with_journal<T>(store: &Store, work: impl FnOnce(Connection) -> rusqlite::Result<T>) -> Result<T, String> {
     let path = journal_path(store);
@@ -54,9 +50,14 @@ impl Pruner for Preimage {
         with_journal(store, |journal| must_stay(&journal))
     }
 
-    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>]) -> Result<u64, String> {
-        let sql = format!("SELECT coalesce(sum(octet_length(bytes)), 0) {}", their_blobs());
-        with_journal(store, |journal| journal.query_row(&sql, [numbers(going)], |row| row.get(0)))
+    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>], contents: u64) -> Result<u64, String> {
+        let numbers = serde_json::Value::from_iter(going.iter().filter_map(|going| going.key.parse::<i64>().ok()));
+        let sql = "SELECT total(octet_length(row_json)) FROM db_rows WHERE checkpoint_id IN (SELECT value FROM json_each(?1))";
+        let rows = with_journal(store, |journal| match journal.column_exists(None, "db_rows", "row_json")? {
+            true => journal.query_row(sql, [numbers.to_string()], |row| row.get::<_, f64>(0)),
+            false => Ok(0.0),
+        })?;
+        Ok(contents + rows as u64 + BYTES_PER_FILE_ROW * going.iter().map(|going| going.files as u64).sum::<u64>())
     }
 
     fn remove(&self, store: &Store, going: &[Candidate<'_>], _: &Context) -> Result<Removal, String> {
@@ -67,40 +68,121 @@ impl Pruner for Preimage {
                 "The journal cannot be changed ({error}). Check that you may write to it, and that no program is using it."
             )
         };
-        let mut journal = sqlite::open_foreign_to_write(&journal_path(store)).map_err(failed)?;
-        let kept = delete(&mut journal, going).map_err(failed)?;
-        let warning = shrink(&journal).err().map(|error| {
-            format!("The journal could not be made smaller just now ({error}). preimage will reuse the room.")
+        let journal = sqlite::open_foreign_to_write(&journal_path(store)).map_err(failed)?;
+
+        let (mut kept, mut shas) = (must_stay(&journal).map_err(failed)?, HashSet::new());
+        let (done, outcome) = in_turns(&journal, going, |checkpoint| {
+            if !kept.contains_key(checkpoint.key) && !delete_checkpoint(&journal, checkpoint, &mut shas)? {
+                kept.insert(checkpoint.key.into(), "it has changed since the plan was made".into());
+            }
+            Ok(())
+        });
+        if let Err(reason) = outcome.map_err(failed) {
+            kept.extend(going[done..].iter().map(|left| (left.key.into(), reason.clone())));
+        }
+        let shrunk =
+            if done > 0 { delete_unused_blobs(&journal, shas).and_then(|()| shrink(&journal)) } else { Ok(()) };
+        let warning = shrunk.err().map(|error| {
+            format!(
+                "The journal is no smaller: it is in use, or too large to rewrite without holding up preimage ({error}). \
+                 preimage will reuse the room. To get it back, run `sqlite3 journal.db VACUUM` there while no agent is at work."
+            )
         });
         Ok(Removal { kept, warning })
     }
 }
 
-fn delete(journal: &mut Connection, going: &[Candidate<'_>]) -> rusqlite::Result<Objections> {
-    let transaction = journal.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let mut kept = must_stay(&transaction)?;
-    kept.retain(|key, _| going.iter().any(|going| going.key == key));
-    for Candidate { key, time } in going {
-        let sql = "SELECT 1 FROM checkpoints WHERE id = ?1 AND created_at = ?2 AND status != 'writing'";
-        if !transaction.prepare_cached(sql)?.exists((key.parse::<i64>().ok(), time.as_millisecond()))? {
-            kept.insert((*key).into(), "it has changed since the plan was made".into());
+/// Returns how many items were committed, and why not all were.
+fn in_turns<T>(
+    journal: &Connection,
+    items: &[T],
+    mut work: impl FnMut(&T) -> rusqlite::Result<()>,
+) -> (usize, rusqlite::Result<()>) {
+    let mut done = 0;
+    while done < items.len() {
+        let mut turn = || {
+            let transaction = Transaction::new_unchecked(journal, TransactionBehavior::Immediate)?;
+            let (started, mut taken) = (Instant::now(), 0);
+            for item in items[done..].iter().take_while(|_| started.elapsed() < LONGEST_TURN) {
+                work(item)?;
+                taken += 1;
+            }
+            transaction.commit().map(|()| taken)
+        };
+        match turn() {
+            Ok(taken) => done += taken,
+            Err(error) => return (done, Err(error)),
+        }
+        std::thread::sleep(PAUSE);
+    }
+    (done, Ok(()))
+}
+
+/// Whether it was still that checkpoint. Adds the blobs that it used to `shas`.
+fn delete_checkpoint(
+    journal: &Connection,
+    checkpoint: &Candidate<'_>,
+    shas: &mut HashSet<String>,
+) -> rusqlite::Result<bool> {
+    let number = checkpoint.key.parse::<i64>().ok();
+    let sql = "SELECT 1 FROM checkpoints WHERE id = ?1 AND created_at = ?2 AND status != 'writing'";
+    if !journal.prepare_cached(sql)?.exists((number, checkpoint.time.as_millisecond()))? {
+        return Ok(false);
+    }
+    for_each_sha(journal, "DELETE FROM files WHERE checkpoint_id = ?1 RETURNING sha", number, |sha| {
+        shas.insert(sha.into());
+    })?;
+    for table in ["db_rows", "db_tables"] {
+        if journal.table_exists(None, table)? {
+            journal.execute(&format!("DELETE FROM {table} WHERE checkpoint_id = ?1"), [number])?;
         }
     }
-    let numbers = numbers(going.iter().filter(|going| !kept.contains_key(going.key)));
-    transaction.execute(&format!("DELETE {}", their_blobs()), [&numbers])?;
-    for table in ["files", "db_rows", "db_tables"] {
-        if transaction.table_exists(None, table)? {
-            transaction.execute(&format!("DELETE FROM {table} WHERE checkpoint_id IN {GOING}"), [&numbers])?;
-        }
+    journal.execute("DELETE FROM checkpoints WHERE id = ?1", [number]).map(|_| true)
+}
+
+fn for_each_sha(
+    journal: &Connection,
+    sql: &str,
+    number: Option<i64>,
+    mut take: impl FnMut(&str),
+) -> rusqlite::Result<()> {
+    let mut statement = journal.prepare_cached(sql)?;
+    let mut rows = statement.query([number])?;
+    while let Some(row) = rows.next()? {
+        take(row.get_ref(0)?.as_str().unwrap_or_default());
     }
-    transaction.execute(&format!("DELETE FROM checkpoints WHERE id IN {GOING}"), [&numbers])?;
-    transaction.commit().map(|()| kept)
+    Ok(())
+}
+
+/// Only among `shas`, since an early version of the tool wrote a blob before the row that needs it. Every row is read
+/// without the lock; with it, only those that a new checkpoint has added since, which may use an old blob again.
+fn delete_unused_blobs(journal: &Connection, mut shas: HashSet<String>) -> rusqlite::Result<()> {
+    let mut last_row = Some(i64::MIN);
+    let mut spare_used = |shas: &mut HashSet<String>| {
+        let newest =
+            journal.prepare_cached("SELECT max(id) FROM files")?.query_row([], |row| row.get::<_, Option<i64>>(0))?;
+        for_each_sha(journal, "SELECT sha FROM files WHERE id > ?1", last_row, |sha| {
+            shas.remove(sha);
+        })?;
+        last_row = last_row.max(newest);
+        Ok::<_, rusqlite::Error>(())
+    };
+    spare_used(&mut shas)?;
+    let unused = Vec::from_iter(shas.iter().cloned());
+    let (_, outcome) = in_turns(journal, &unused, |sha| {
+        spare_used(&mut shas)?;
+        if shas.contains(sha) {
+            journal.prepare_cached("DELETE FROM blobs WHERE sha = ?1")?.execute([sha])?;
+        }
+        Ok(())
+    });
+    outcome
 }
 
 /// The journal has no auto-vacuum, so only rewriting it gives room back.
 fn shrink(journal: &Connection) -> rusqlite::Result<()> {
     let ((done, is_done), interrupter) = (mpsc::channel::<()>(), journal.get_interrupt_handle());
-    std::thread::scope(|scope| {
+    let vacuumed = std::thread::scope(|scope| {
         scope.spawn(move || {
             if is_done.recv_timeout(LONGEST_VACUUM) == Err(mpsc::RecvTimeoutError::Timeout) {
                 interrupter.interrupt();
@@ -109,6 +191,12 @@ fn shrink(journal: &Connection) -> rusqlite::Result<()> {
         let vacuumed = journal.execute_batch("VACUUM");
         drop(done);
         vacuumed
-    })?;
-    journal.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+    });
+    std::thread::sleep(PAUSE);
+    // The first keeps no writer out, and leaves the second little to do. Even a failed rewrite has filled the log.
+    journal.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
+    match journal.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        true => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None)),
+        false => vacuumed,
+    }
 }

@@ -1,0 +1,148 @@
+//! Holding the stores and the disk, as they are now, to a plan's limits.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::needs::Needs;
+use super::plan::candidates;
+use super::{PrunePlan, StorePrune, Verdict};
+use crate::error::Result;
+use crate::history::{Contents, History};
+use crate::index::{Holder, Ledger, Run};
+use crate::model::{AbsPath, Held, Store};
+use crate::sources;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Planning,
+    /// Only what the plan would remove is looked at, and more thoroughly.
+    Applying,
+}
+
+/// One store's part of the ledger.
+#[derive(Default)]
+struct Share<'a> {
+    /// By place in the ledger.
+    verdicts: Vec<(usize, Verdict)>,
+    runs: Vec<&'a Run>,
+}
+
+pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> Result<Vec<StorePrune>> {
+    let PrunePlan { limits, cutoff, is_automatic, .. } = *plan;
+    if limits.keep == 0 && !cutoff.map_or(Ok(false), |cutoff| history.index.has_snapshot_before(cutoff))? {
+        return Ok(Vec::new());
+    }
+    let vault = history.vault_store();
+    let (ledger, fences) = (history.index.ledger(is_automatic.then_some(&vault.path))?, history.fences()?);
+    let (contents, is_thorough) = (Contents::new(history, &fences), purpose == Purpose::Applying);
+    let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
+
+    let is_old = |place: &usize| cutoff.is_some_and(|cutoff| ledger.snapshots[*place].kept_since < cutoff);
+    let (mut past, mut by_count) =
+        if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
+    past.extend((0..ledger.snapshots.len()).filter(is_old));
+    by_count.retain(|place, _| !is_old(place));
+    if purpose == Purpose::Applying {
+        let shown =
+            plan.stores.iter().flat_map(|store| store.remove.iter().map(|going| (&store.path, &going.key, &going.id)));
+        let shown: HashSet<_> = shown.collect();
+        past.retain(|place| {
+            let indexed = &ledger.snapshots[*place].indexed;
+            shown.contains(&(&indexed.store.path, &indexed.key, &indexed.snapshot.id))
+        });
+    }
+    // The vault never counts on a copy in another store, which that store's tool may delete tomorrow.
+    let needed = [needs.last_resorts(&past, None)?, needs.last_resorts(&past, Some(&vault))?, by_count];
+
+    let mut stores = Vec::new();
+    for share in shares(&ledger, &past, &needed).into_values() {
+        let store = share.verdicts.first().map(|(place, _)| &ledger.snapshots[*place].indexed.store);
+        stores.extend(store.and_then(|store| settle(history, store, share, is_automatic)));
+    }
+    stores.sort_by_key(|store| !store.own);
+    Ok(stores)
+}
+
+fn shares<'a>(
+    ledger: &'a Ledger,
+    past: &HashSet<usize>,
+    needed: &[HashMap<usize, String>],
+) -> BTreeMap<&'a AbsPath, Share<'a>> {
+    // By id alone, so that the original is spared in a project that has moved as well.
+    let snapshots = ledger.snapshots.iter().map(|holder| &holder.indexed.snapshot);
+    let pins: HashSet<&String> = snapshots.filter(|snapshot| snapshot.pinned).map(|pin| &pin.id).collect();
+    let mut shares = BTreeMap::<_, Share<'_>>::new();
+    for place in past {
+        let holder @ Holder { indexed, objection, .. } = &ledger.snapshots[*place];
+        let reason = match pins.contains(&indexed.snapshot.id) {
+            true => Some("it is pinned".into()),
+            false => objection.as_ref().or_else(|| needed.iter().find_map(|needed| needed.get(place))).cloned(),
+        };
+        shares.entry(&indexed.store.path).or_default().verdicts.push((*place, Verdict::new(holder, reason)));
+    }
+    for run in ledger.files.iter().flatten() {
+        if let Some(share) = shares.get_mut(&ledger.snapshots[run.newest()].indexed.store.path) {
+            share.runs.push(run);
+        }
+    }
+    shares
+}
+
+impl Share<'_> {
+    fn going(&self) -> impl Iterator<Item = &(usize, Verdict)> {
+        self.verdicts.iter().filter(|(_, verdict)| verdict.reason.is_none())
+    }
+
+    fn spare(&mut self, objection: impl Fn(&str) -> Option<String>) {
+        for (_, verdict) in self.verdicts.iter_mut().filter(|(_, verdict)| verdict.reason.is_none()) {
+            verdict.reason = objection(&verdict.key);
+        }
+    }
+
+    /// The size of the copies that only the snapshots which are going have.
+    fn contents(&self) -> u64 {
+        let mut going: Vec<usize> = self.going().map(|(place, _)| *place).collect();
+        going.sort_unstable();
+        let mut sizes = HashMap::<&String, u64>::new();
+        for Run { entry, holders } in &self.runs {
+            let Held::Present(stored) = &entry.entry.held else { continue };
+            let before = |end: usize| going.partition_point(|place| *place < end);
+            let size = sizes.entry(&stored.locator).or_insert(stored.size);
+            if before(holders.end) - before(holders.start) < holders.len() {
+                *size = 0;
+            }
+        }
+        sizes.into_values().sum()
+    }
+}
+
+/// Lets the store's source have its say. `None` for a kind of store that is never pruned.
+fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: bool) -> Option<StorePrune> {
+    let pruner = sources::by_kind(store.kind)?.pruner()?;
+    share.verdicts.sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
+    let mut weigh = || {
+        let going = candidates(share.going().map(|(_, verdict)| verdict));
+        let objections = pruner.objections(store, &going, is_automatic, &history.context)?;
+        share.spare(|key| objections.get(key).cloned());
+        let going = candidates(share.going().map(|(_, verdict)| verdict));
+        let shared = if going.is_empty() { 0 } else { pruner.shared_bytes(store, &going, share.contents())? };
+        Ok(shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>())
+    };
+    let bytes = weigh().unwrap_or_else(|failure: String| {
+        share.spare(|_| Some(failure.clone()));
+        0
+    });
+    let (remove, spared) =
+        share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
+    let (kind, own) = (store.kind.into(), *store == history.vault_store());
+    Some(StorePrune {
+        kind,
+        path: store.path.clone(),
+        project: store.project.clone(),
+        own,
+        bytes,
+        remove,
+        spared,
+        store: store.clone(),
+    })
+}
