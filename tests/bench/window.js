@@ -5,6 +5,7 @@ import { App } from "../support/app.js";
 import { Home } from "../support/home.js";
 
 const ROUNDS = 15;
+const SPAN = 29 * 86_400_000;
 const source = (seed) =>
   Array.from({ length: 40 }, (_, line) => `export const value${line} = ${line % 9 ? line : seed};\n`).join("");
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -12,7 +13,7 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 function populate(home, projects, snapshots) {
   for (let project = 0; project < projects; project++) {
     for (let number = 0; number < snapshots; number++) {
-      const time = Date.now() - 600_000 - (number * projects + project) * 50_000;
+      const time = Date.now() - 600_000 - (number * projects + project) * Math.round(SPAN / (projects * snapshots));
       home.backup(`work/project-${project}`, { [`src/module-${number % 20}.js`]: source(number) }, { time });
     }
     for (let file = 0; file < 20; file++) home.write(`work/project-${project}/src/module-${file}.js`, source(-1));
@@ -23,8 +24,8 @@ function populate(home, projects, snapshots) {
 async function timeInPage(action, round) {
   const frame = () => new Promise(requestAnimationFrame);
   const $ = (selector) => document.querySelector(selector);
-  const type = (text) =>
-    Object.assign($("input"), { value: text }).dispatchEvent(new Event("input", { bubbles: true }));
+  const enter = (input, value) =>
+    Object.assign($(input), { value }).dispatchEvent(new Event("input", { bubbles: true }));
   const titles = () => [...document.querySelectorAll(".snapshot .title")].map((title) => title.textContent);
   const started = performance.now();
   let isDone;
@@ -42,8 +43,16 @@ async function timeInPage(action, round) {
   } else if (action === "open") {
     $("#timeline").querySelectorAll(".snapshot[aria-selected=false]")[8].click();
     isDone = () => $("[aria-label=File][aria-busy=false] .row.removed");
+  } else if (action === "slide") {
+    enter("footer input", 1 + (round % 3));
+    isDone = () => !$("#outlook.stale");
+  } else if (action === "deleted") {
+    $("#view-timeline").click();
+    await frame();
+    $("#view-deleted").click();
+    isDone = () => $("[aria-label=List] .notice:not(.isLoading)");
   } else {
-    type(`module-${round}.js`);
+    enter("#search", `module-${round}.js`);
     isDone = () => titles().every((title) => title.endsWith(`module-${round}.js`));
   }
   do await frame();
@@ -67,6 +76,8 @@ async function measure(projects, snapshots) {
       "Jump to a far row": "jump",
       "Click to a drawn diff": "open",
       "Keystroke to results": "search",
+      "Slider to its preview": "slide",
+      "Opening Deleted files": "deleted",
     };
     const results = {};
     for (const [name, action] of Object.entries(actions)) {

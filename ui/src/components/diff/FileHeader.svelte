@@ -118,7 +118,8 @@
     header :global(.button) {
       gap: 3px;
       height: 28px;
-      padding: 0 8px;
+      padding: 0 7px;
+      font-size: 12px;
     }
 
     #restore {

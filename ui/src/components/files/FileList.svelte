@@ -192,6 +192,10 @@
     .when {
       display: none;
     }
+
+    .store {
+      visibility: hidden;
+    }
   }
 
   .versions {

@@ -50,7 +50,8 @@ CREATE TABLE snapshots (
 ) STRICT;
 CREATE INDEX snapshots_by_id ON snapshots (id);
 CREATE INDEX snapshots_by_series ON snapshots (series, number, shadowed);
-CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed);
+-- It has all that a filter asks about, so that counting never visits the table.
+CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed, folded);
 CREATE INDEX snapshots_by_tool ON snapshots (tool);
 CREATE INDEX copies ON snapshots (origin_id) WHERE origin_id IS NOT NULL;
 CREATE INDEX shadowed ON snapshots (shadowed) WHERE shadowed;
