@@ -45,16 +45,9 @@ pub async fn plan_restore(
     .await
 }
 
-/// The last copy of each deleted file that the filter lists.
 #[command]
 pub async fn plan_undelete(app: AppHandle, filter: Filter) -> Result<Preview> {
-    off_thread(app, move |host| {
-        let files = host.engine.files(&filter, true)?.into_iter();
-        host.plan(Request::Files(
-            files.map(|file| (SnapshotRef::new(file.snapshot, file.project), file.path)).collect(),
-        ))
-    })
-    .await
+    off_thread(app, move |host| host.plan(Request::Undelete(filter))).await
 }
 
 #[command]

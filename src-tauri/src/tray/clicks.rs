@@ -1,6 +1,6 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
-use backtrail_engine::{AbsPath, Code, Preview, Request, RestoreRequest, Result, SnapshotRef};
+use backtrail_engine::{AbsPath, Code, Filter, Preview, Request, RestoreRequest, Result, SnapshotRef};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::NotificationExt;
 
@@ -18,6 +18,7 @@ pub enum Click {
         disk: String,
     },
     Plan(Vec<(SnapshotRef, AbsPath)>),
+    Undelete(Vec<AbsPath>),
     Undo(i64),
     History(AbsPath),
     Open,
@@ -30,8 +31,11 @@ impl Click {
         match self {
             Self::Restore { snapshot, path, disk } => done = restore(app, snapshot, path, disk),
             Self::Undo(number) => done = undo(app, number),
-            Self::Plan(files) => {
-                done = app.state::<Host>().plan(Request::Files(files)).map(|preview| show(app, preview))
+            Self::Plan(files) => done = show_plan(app, Request::Files(files)),
+            Self::Undelete(paths) => {
+                let mut filter = Filter::default();
+                filter.paths = Some(paths);
+                done = show_plan(app, Request::Undelete(filter));
             }
             Self::History(path) => visits::bring(app, vec![path.to_path()], None),
             Self::Open => window::open_soon(app),
@@ -45,6 +49,10 @@ impl Click {
 
 fn show(app: &AppHandle, preview: Preview) {
     visits::show(app, Visit::Plan { preview: Box::new(preview) });
+}
+
+fn show_plan(app: &AppHandle, request: Request) -> Result<()> {
+    app.state::<Host>().plan(request).map(|preview| show(app, preview))
 }
 
 /// False if a file changed at the last moment, and nothing was written.
@@ -82,7 +90,7 @@ fn undo(app: &AppHandle, restore: i64) -> Result<()> {
     if !host.last_applied(restore) || preview.needs_review || preview.write.len() + preview.delete.len() > 1 {
         show(app, preview);
     } else if !apply(app, &preview, "Undid the restore of", "The window's Redo brings it back.")? {
-        show(app, host.plan(Request::Reverse(restore))?);
+        show_plan(app, Request::Reverse(restore))?;
     }
     Ok(())
 }

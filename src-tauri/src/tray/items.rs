@@ -80,8 +80,12 @@ fn file_menu(file: &RecentFile, now: Timestamp) -> Item {
 }
 
 fn many(project: &AbsPath, age: &str, files: Vec<(SnapshotRef, AbsPath)>, deleted: usize) -> Item {
-    let what = if deleted == files.len() { "deleted" } else { "changed" };
-    Item::Button(format!("{} files {what} — {}, {age}…", files.len(), project.name()), Click::Plan(files))
+    let count = files.len();
+    let (what, click) = match deleted == count {
+        true => ("deleted", Click::Undelete(files.into_iter().map(|(_, path)| path).collect())),
+        false => ("changed", Click::Plan(files)),
+    };
+    Item::Button(format!("{count} files {what} — {}, {age}…", project.name()), click)
 }
 
 fn name_of(snapshot: &Snapshot) -> SnapshotRef {

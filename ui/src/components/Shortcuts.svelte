@@ -28,7 +28,7 @@
   });
 
   function openMenu(at: DOMRect): void {
-    items = [];
+    [items, selection.isUsersChoice] = [[], true];
     [anchor, opener, isOpen] = [{ getBoundingClientRect: () => at }, document.activeElement, true];
   }
 

@@ -13,6 +13,7 @@
   const { diff }: { diff: FileDiff } = $props();
 
   const { snapshot } = $derived(versionIn(diff));
+  const subject = $derived([diff.path, diff.old.snapshot?.id, diff.new.snapshot?.id].join());
   const main = $derived(mainAction(diff));
   const folders = $derived(
     diff.name === diff.path ? [] : [library.projectName(diff.project), ...diff.name.split("/").slice(0, -1)],
@@ -50,8 +51,11 @@
       />{/if}
     <span class="word">{snapshot?.pinned ? "Pinned" : "Pin"}</span>
   </button>
-  <Menu label="Open this version" items={openActions(diff)}>Open</Menu>
-  <Menu label="More ways to restore" items={widerRestores(diff)} disabled={restorer.isBusy}>More</Menu>
+  <!-- An open menu keeps its items, so it has to close when they are another version's. -->
+  {#key subject}
+    <Menu label="Open this version" items={openActions(diff)}>Open</Menu>
+    <Menu label="More ways to restore" items={widerRestores(diff)} disabled={restorer.isBusy}>More</Menu>
+  {/key}
   <button
     class={["button", { primary: versionIn(diff).state === "present" || !main.run }]}
     id="restore"

@@ -24,6 +24,7 @@ pub use plan::{FileOrigin, Plan, Preview};
 
 use crate::error::Result;
 use crate::history::History;
+use crate::index::Filter;
 use crate::model::{AbsPath, SnapshotRef};
 
 #[derive(Debug, Clone)]
@@ -32,6 +33,8 @@ pub enum Request {
     Restore(RestoreRequest),
     /// Files of one project, each from its own snapshot.
     Files(Vec<(SnapshotRef, AbsPath)>),
+    /// Those of one project's deleted files that the filter lists, each from its last copy that is not empty.
+    Undelete(Filter),
     /// Undoes the restore or redo with this number, or redoes the undo.
     Reverse(i64),
     /// Completes the interrupted restore with this number.
@@ -74,6 +77,7 @@ pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
     match request {
         Request::Restore(request) => from_snapshot::plan(history, request),
         Request::Files(files) => from_files::plan(history, files),
+        Request::Undelete(filter) => from_files::undelete(history, filter),
         Request::Reverse(number) => from_log::reverse(history, *number),
         Request::Finish(number) => from_log::finish(history, *number),
     }

@@ -46,3 +46,27 @@ fn a_path_outside_every_root_has_its_project_searched_and_a_folder_shows_what_is
     assert_eq!(world.engine.snapshots(&filter, 0, None).unwrap().len(), 1);
     assert_eq!(listed(&world, filter, false), ["p/lib/inner/gone.txt", "p/lib/inner/a.txt"]);
 }
+
+#[test]
+fn undeleting_takes_each_files_last_copy_with_content_whatever_the_filter_and_leaves_a_file_that_is_back() {
+    let world = World::new();
+    let old = [("a.txt", "old"), ("emptied", "work"), ("back", "old"), ("x", "was a file")];
+    world.backup_with("p", &old, |manifest| manifest["tool"] = "patch".into());
+    world.backup("p", &[("a.txt", "new"), ("emptied", ""), ("always-empty", ""), ("x/y.txt", "is a folder")]);
+    world.list("p");
+    let plan = |tool: Option<&str>| {
+        world.engine.plan(&Request::Undelete(Filter { tool: tool.map(String::from), ..Filter::default() })).unwrap()
+    };
+    assert!(plan(Some("patch")).preview().origins[0].title.contains("Before edit"));
+
+    let stale = plan(None);
+    world.write("p/back", "new work");
+    assert_eq!(failure(world.engine.apply(&stale)).code, Code::Changed);
+    let report = world.apply(&plan(None));
+    assert_lines(
+        &world.remarks(&[report.warnings, report.skipped].concat()),
+        &["p/emptied: …empty", "p/x: a newer copy"],
+    );
+    let texts = ["a.txt", "emptied", "always-empty", "back", "x/y.txt"].map(|name| world.read(&format!("p/{name}")));
+    assert_eq!(texts, ["new", "work", "", "new work", "is a folder"]);
+}

@@ -70,9 +70,9 @@ impl Pruner for Preimage {
         };
         let journal = sqlite::open_foreign_to_write(&journal_path(store)).map_err(failed)?;
 
-        let (mut kept, mut shas) = (must_stay(&journal).map_err(failed)?, HashSet::new());
+        let mut kept = must_stay(&journal).map_err(failed)?;
         let (done, outcome) = in_turns(&journal, going, |checkpoint| {
-            if !kept.contains_key(checkpoint.key) && !delete_checkpoint(&journal, checkpoint, &mut shas)? {
+            if !kept.contains_key(checkpoint.key) && !delete_checkpoint(&journal, checkpoint)? {
                 kept.insert(checkpoint.key.into(), "it has changed since the plan was made".into());
             }
             Ok(())
@@ -80,12 +80,11 @@ impl Pruner for Preimage {
         if let Err(reason) = outcome.map_err(failed) {
             kept.extend(going[done..].iter().map(|left| (left.key.into(), reason.clone())));
         }
-        let shrunk =
-            if done > 0 { delete_unused_blobs(&journal, shas).and_then(|()| shrink(&journal)) } else { Ok(()) };
+        let shrunk = if done > 0 { delete_unused_blobs(&journal).and_then(|()| shrink(&journal)) } else { Ok(()) };
         let warning = shrunk.err().map(|error| {
             format!(
                 "The journal is no smaller: it is in use, or too large to rewrite without holding up preimage ({error}). \
-                 preimage will reuse the room. To get it back, run `sqlite3 journal.db VACUUM` there while no agent is at work."
+                 To get it back, run `preimage gc` and then `sqlite3 journal.db VACUUM` while no agent is at work."
             )
         });
         Ok(Removal { kept, warning })
@@ -118,21 +117,14 @@ fn in_turns<T>(
     (done, Ok(()))
 }
 
-/// Whether it was still that checkpoint. Adds the blobs that it used to `shas`.
-fn delete_checkpoint(
-    journal: &Connection,
-    checkpoint: &Candidate<'_>,
-    shas: &mut HashSet<String>,
-) -> rusqlite::Result<bool> {
+/// Whether it was still that checkpoint.
+fn delete_checkpoint(journal: &Connection, checkpoint: &Candidate<'_>) -> rusqlite::Result<bool> {
     let number = checkpoint.key.parse::<i64>().ok();
     let sql = "SELECT 1 FROM checkpoints WHERE id = ?1 AND created_at = ?2 AND status != 'writing'";
     if !journal.prepare_cached(sql)?.exists((number, checkpoint.time.as_millisecond()))? {
         return Ok(false);
     }
-    for_each_sha(journal, "DELETE FROM files WHERE checkpoint_id = ?1 RETURNING sha", number, |sha| {
-        shas.insert(sha.into());
-    })?;
-    for table in ["db_rows", "db_tables"] {
+    for table in ["files", "db_rows", "db_tables"] {
         if journal.table_exists(None, table)? {
             journal.execute(&format!("DELETE FROM {table} WHERE checkpoint_id = ?1"), [number])?;
         }
@@ -140,38 +132,25 @@ fn delete_checkpoint(
     journal.execute("DELETE FROM checkpoints WHERE id = ?1", [number]).map(|_| true)
 }
 
-fn for_each_sha(
-    journal: &Connection,
-    sql: &str,
-    number: Option<i64>,
-    mut take: impl FnMut(&str),
-) -> rusqlite::Result<()> {
-    let mut statement = journal.prepare_cached(sql)?;
-    let mut rows = statement.query([number])?;
-    while let Some(row) = rows.next()? {
-        take(row.get_ref(0)?.as_str().unwrap_or_default());
-    }
-    Ok(())
-}
-
-/// Only among `shas`, since an early version of the tool wrote a blob before the row that needs it. Every row is read
-/// without the lock; with it, only those that a new checkpoint has added since, which may use an old blob again.
-fn delete_unused_blobs(journal: &Connection, mut shas: HashSet<String>) -> rusqlite::Result<()> {
-    let mut last_row = Some(i64::MIN);
-    let mut spare_used = |shas: &mut HashSet<String>| {
-        let newest =
-            journal.prepare_cached("SELECT max(id) FROM files")?.query_row([], |row| row.get::<_, Option<i64>>(0))?;
-        for_each_sha(journal, "SELECT sha FROM files WHERE id > ?1", last_row, |sha| {
-            shas.remove(sha);
-        })?;
-        last_row = last_row.max(newest);
+/// Every row is read without the lock. With it, only those that a new checkpoint has added since are, as they may use an
+/// old blob again.
+fn delete_unused_blobs(journal: &Connection) -> rusqlite::Result<()> {
+    let mut all = journal.prepare("SELECT sha FROM blobs WHERE typeof(sha) = 'text'")?;
+    let mut unused: HashSet<String> = all.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+    let mut last_row = i64::MIN;
+    let mut spare_used = |unused: &mut HashSet<String>| {
+        let mut statement = journal.prepare_cached("SELECT id, sha FROM files WHERE id > ?1")?;
+        let mut rows = statement.query([last_row])?;
+        while let Some(row) = rows.next()? {
+            last_row = last_row.max(row.get(0)?);
+            unused.remove(row.get_ref(1)?.as_str().unwrap_or_default());
+        }
         Ok::<_, rusqlite::Error>(())
     };
-    spare_used(&mut shas)?;
-    let unused = Vec::from_iter(shas.iter().cloned());
-    let (_, outcome) = in_turns(journal, &unused, |sha| {
-        spare_used(&mut shas)?;
-        if shas.contains(sha) {
+    spare_used(&mut unused)?;
+    let (_, outcome) = in_turns(journal, &Vec::from_iter(unused.iter().cloned()), |sha| {
+        spare_used(&mut unused)?;
+        if unused.contains(sha) {
             journal.prepare_cached("DELETE FROM blobs WHERE sha = ?1")?.execute([sha])?;
         }
         Ok(())
