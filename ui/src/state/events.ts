@@ -24,11 +24,16 @@ function paced(work: () => Promise<unknown>, multiple = 2): () => Promise<void> 
 const reloadLists = paced(() => Promise.all([library.reload(), timeline.reload(), navigation.recheck()]));
 const reloadSelection = paced(() => selection.reload());
 const reloadFiles = paced(() => files.reload());
-/** Each of these looks at every file that has history. */
-const reloadTallies = paced(() => files.recount().then(retention.reload), 10);
+// Each of these looks at every file that has history.
+const recountDeleted = paced(() => files.recount(), 5);
+const reloadRetention = paced(() => retention.reload(), 10);
+
+function reloadWhatTheDiskDecides(): void {
+  for (const reload of [reloadFiles, recountDeleted, reloadRetention]) void reload();
+}
 
 function reloadAll(): void {
-  for (const reload of [reloadLists, reloadSelection, reloadFiles, reloadTallies, restorer.reload]) void reload();
+  for (const reload of [reloadLists, reloadSelection, restorer.reload, reloadWhatTheDiskDecides]) void reload();
 }
 
 function onEngineEvent(event: EngineEvent): void {
@@ -40,7 +45,7 @@ function onEngineEvent(event: EngineEvent): void {
     const open = selection.snapshot?.project ?? selection.diff?.project;
     if (open && event.projects.some((project) => contains(project, open) || contains(open, project)))
       void reloadSelection();
-    for (const reload of [reloadFiles, reloadTallies]) void reload();
+    reloadWhatTheDiskDecides();
   } else {
     if (event.type === "search_finished") library.progress = null;
     reloadAll();
