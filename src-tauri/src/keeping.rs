@@ -19,8 +19,8 @@ pub async fn limits(app: AppHandle) -> Result<Limits> {
 #[command]
 pub async fn outlook(app: AppHandle, limits: Limits) -> Result<Outlook> {
     off_thread(app, move |host| {
-        let PrunePlan { cutoff, snapshots, bytes, .. } = host.engine.plan_prune(limits)?;
-        Ok(Outlook { limits, cutoff, snapshots, bytes, tools: host.engine.tool_retention(limits.days)? })
+        let PrunePlan { snapshots, bytes, .. } = host.engine.plan_prune(limits)?;
+        Ok(Outlook { limits, snapshots, bytes, tools: host.engine.tool_retention(limits.days)? })
     })
     .await
 }

@@ -1,7 +1,6 @@
 //! What passes between the app and the page, beyond the engine's own types. The engine's `wire` test reads this file.
 
 use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Preferences, Preview, SnapshotRef, ToolRetention};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// What the window has been asked to show, by a drop, another program or the tray.
@@ -54,8 +53,6 @@ pub struct FilePage {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Outlook {
     pub limits: Limits,
-    #[cfg_attr(test, ts(type = "string | null"))]
-    pub cutoff: Option<Timestamp>,
     pub snapshots: usize,
     pub bytes: u64,
     pub tools: Vec<ToolRetention>,

@@ -37,7 +37,11 @@
 
   $effect(() => {
     void [timeline.filter, timeline.zoom];
-    untrack(() => Promise.all([timeline.reload(), restorer.reload()]));
+    untrack(() => timeline.reload());
+  });
+  $effect(() => {
+    void timeline.project;
+    untrack(() => restorer.reload());
   });
   $effect(() => {
     void files.query;

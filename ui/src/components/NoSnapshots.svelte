@@ -4,16 +4,14 @@
   import { library } from "../state/library.svelte";
   import { navigation } from "../state/navigation.svelte";
   import Notice from "./common/Notice.svelte";
-
-  const places = $derived(library.overview?.roots.map((root) => library.rootName(root.path)).join(", "));
 </script>
 
 {#if library.isSearching}
   <Notice title="Looking for snapshots…" isLoading>They appear here as they are found.</Notice>
 {:else}
   <Notice title="No snapshots found" icon={SearchX}>
-    Backtrail looked in {places} for <code>.backups</code> folders and preimage journals. Dependency and build folders
-    are skipped, unless you add one yourself.
+    Backtrail looked in {library.rootNames} for <code>.backups</code> folders and preimage journals. Dependency and
+    build folders are skipped, unless you add one yourself.
     {#snippet actions()}
       <button class="button primary" onclick={() => navigation.setOpen("folders", true)}>Add a folder</button>
       <button class="button" onclick={library.searchAgain}>Search again</button>

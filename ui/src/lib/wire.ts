@@ -208,7 +208,7 @@ searched: AbsPath | null, };
 /**
  * A plan to prune, without its lists.
  */
-export type Outlook = { limits: Limits, cutoff: string | null, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
+export type Outlook = { limits: Limits, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
 
 export type Overview = { home: AbsPath, roots: Array<Root>, projects: Array<ProjectSummary>, stores: Array<StoreSummary>,
 /**

@@ -39,6 +39,11 @@ class Library {
     return path === this.overview?.home ? "your home folder" : this.place(path);
   }
 
+  /** The watched folders, as a list to put in a sentence. */
+  get rootNames(): string {
+    return this.overview?.roots.map((root) => this.rootName(root.path)).join(", ") ?? "";
+  }
+
   storeTitle(kind: string): string {
     return this.overview?.kinds.find((known) => known.kind === kind)?.title ?? kind;
   }

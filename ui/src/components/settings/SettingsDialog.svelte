@@ -20,7 +20,7 @@
   let failure = $state.raw<Failure | null>(null);
   let saving = Promise.resolve();
 
-  const roots = $derived(library.overview?.roots.map((root) => library.rootName(root.path)).join(", ") || "None");
+  const roots = $derived(library.rootNames || "None");
   const limits = $derived.by(() => {
     const { days, keep } = retention.saved ?? {};
     return days === undefined ? "" : `${span(days)}${keep ? `, at most ${count(keep, "version")} of each file` : ""}`;
