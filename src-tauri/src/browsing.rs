@@ -1,7 +1,8 @@
 //! Commands that only look.
 
 use backtrail_engine::{
-    AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Overview, Result, SnapshotRef, TimelineRow, Version,
+    AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Note, Overview, Result, SnapshotRef, StoreDetail,
+    TimelineRow, Version,
 };
 use tauri::{AppHandle, command};
 
@@ -11,6 +12,16 @@ use crate::messages::FilePage;
 #[command]
 pub async fn overview(app: AppHandle) -> Result<Overview> {
     off_thread(app, |host| host.engine.overview()).await
+}
+
+#[command]
+pub async fn stores(app: AppHandle) -> Result<Vec<StoreDetail>> {
+    off_thread(app, |host| host.engine.stores()).await
+}
+
+#[command]
+pub async fn note(app: AppHandle, snapshot: SnapshotRef) -> Result<Option<Note>> {
+    off_thread(app, move |host| host.engine.note(&snapshot)).await
 }
 
 #[command]

@@ -62,6 +62,8 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
         .on_window_event(|window, event| window::on_event(window.app_handle(), event))
         .invoke_handler(tauri::generate_handler![
             browsing::overview,
+            browsing::stores,
+            browsing::note,
             browsing::days,
             browsing::activity,
             browsing::snapshots,
@@ -78,6 +80,8 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             opening::open_in_diff_tool,
             opening::reveal,
             restoring::plan_restore,
+            restoring::plan_at,
+            restoring::plan_before_prompt,
             restoring::plan_undelete,
             restoring::plan_reverse,
             restoring::plan_finish,
@@ -88,6 +92,9 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             roots::add_home,
             roots::choose_roots,
             roots::remove_root,
+            roots::choose_store,
+            roots::remove_store,
+            roots::locate,
             roots::search_again,
             roots::is_searching,
             settings::settings,

@@ -2,12 +2,13 @@
 
 use backtrail_engine::{
     AbsPath, Destination, Filter, LoggedRestore, Preview, Report, Request, RestoreRequest, Result, SnapshotRef,
-    UndoState,
+    TimeRequest, UndoState,
 };
+use jiff::Timestamp;
 use tauri::{AppHandle, command};
 
 use crate::host::off_thread;
-use crate::roots::file_dialog;
+use crate::roots::{file_dialog, pick_folder};
 
 /// `None` if the user closed the dialog that asks where to.
 #[command]
@@ -29,11 +30,7 @@ pub async fn plan_restore(
                 let chosen = dialog.set_title("Save this version as").set_file_name(file.name()).blocking_save_file();
                 chosen.and_then(|file| file.into_path().ok()).map(Destination::File)
             }
-            _ => dialog
-                .set_title("Restore into")
-                .blocking_pick_folder()
-                .and_then(|folder| folder.into_path().ok())
-                .map(Destination::Folder),
+            _ => pick_folder(dialog, "Restore into", host).map(Destination::Folder),
         };
         let plan = |destination| {
             let mut request = RestoreRequest::new(snapshot);
@@ -43,6 +40,31 @@ pub async fn plan_restore(
         destination.map(plan).transpose()
     })
     .await
+}
+
+/// With no time, the last that is known of each file. `None` if the user closed the dialog that asks where to.
+#[command]
+pub async fn plan_at(
+    app: AppHandle,
+    paths: Vec<AbsPath>,
+    time: Option<Timestamp>,
+    elsewhere: bool,
+) -> Result<Option<Preview>> {
+    let dialog = file_dialog(&app);
+    off_thread(app, move |host| {
+        let mut request = TimeRequest::new(paths, time);
+        if elsewhere {
+            let Some(folder) = pick_folder(dialog, "Restore into", host) else { return Ok(None) };
+            request.destination = Destination::Folder(folder);
+        }
+        host.plan(Request::At(request)).map(Some)
+    })
+    .await
+}
+
+#[command]
+pub async fn plan_before_prompt(app: AppHandle, snapshot: SnapshotRef) -> Result<Preview> {
+    off_thread(app, move |host| host.plan(Request::BeforePrompt { snapshot, purge: false })).await
 }
 
 #[command]
@@ -65,8 +87,8 @@ pub async fn plan_finish(app: AppHandle, restore: i64) -> Result<Preview> {
 pub async fn plan_again(app: AppHandle, plan: String, purge: Option<bool>) -> Result<Preview> {
     off_thread(app, move |host| {
         let mut request = host.request_of(&plan)?;
-        if let (Request::Restore(restore), Some(purge)) = (&mut request, purge) {
-            restore.purge = purge;
+        if let Some(purge) = purge {
+            request.set_purge(purge);
         }
         host.plan(request)
     })

@@ -1,5 +1,7 @@
 //! Commands that change where Backtrail looks. The page cannot name a folder to add; the user picks it.
 
+use std::path::PathBuf;
+
 use backtrail_engine::{AbsPath, Result};
 use tauri::{AppHandle, State, Wry, command};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
@@ -13,6 +15,38 @@ pub fn file_dialog(app: &AppHandle) -> FileDialogBuilder<Wry> {
         Some(window) => dialog.set_parent(&window),
         None => dialog,
     }
+}
+
+pub fn pick_folder(dialog: FileDialogBuilder<Wry>, title: &str, host: &Host) -> Option<PathBuf> {
+    dialog.set_title(title).set_directory(host.engine.context().home()).blocking_pick_folder()?.into_path().ok()
+}
+
+#[command]
+pub async fn choose_store(app: AppHandle) -> Result<()> {
+    let dialog = file_dialog(&app);
+    off_thread(app, |host| {
+        let chosen = pick_folder(dialog, "Choose a tool's data folder", host);
+        chosen.map_or(Ok(()), |folder| host.engine.add_store(&folder).map(|()| host.watch.review()))
+    })
+    .await
+}
+
+#[command]
+pub async fn remove_store(app: AppHandle, place: AbsPath) -> Result<()> {
+    off_thread(app, move |host| host.engine.remove_store(&place.to_path()).map(|()| host.watch.review())).await
+}
+
+/// Asks where a project has moved to, and returns that. `None` if the user closed the dialog.
+#[command]
+pub async fn locate(app: AppHandle, project: AbsPath) -> Result<Option<AbsPath>> {
+    let dialog = file_dialog(&app);
+    off_thread(app, move |host| {
+        let chosen = pick_folder(dialog, "Choose where the project is now", host);
+        chosen
+            .map(|folder| host.engine.relink(&project.to_path(), &folder).inspect(|_| host.watch.review()))
+            .transpose()
+    })
+    .await
 }
 
 #[command]

@@ -10,8 +10,10 @@
   import NoSnapshots from "./components/NoSnapshots.svelte";
   import Panes from "./components/Panes.svelte";
   import ProblemsDialog from "./components/ProblemsDialog.svelte";
+  import ProjectBar from "./components/project/ProjectBar.svelte";
   import InterruptedBanner from "./components/restore/InterruptedBanner.svelte";
   import PlanDialog from "./components/restore/PlanDialog.svelte";
+  import TimeDialog from "./components/restore/TimeDialog.svelte";
   import Toast from "./components/restore/Toast.svelte";
   import ReviewDialog from "./components/retention/ReviewDialog.svelte";
   import FoldersDialog from "./components/settings/FoldersDialog.svelte";
@@ -19,6 +21,7 @@
   import Shortcuts from "./components/Shortcuts.svelte";
   import Sidebar from "./components/Sidebar.svelte";
   import StatusBar from "./components/StatusBar.svelte";
+  import StoresView from "./components/stores/StoresView.svelte";
   import TopBar from "./components/TopBar.svelte";
   import Welcome from "./components/Welcome.svelte";
   import { followEvents } from "./state/events";
@@ -32,6 +35,7 @@
   import { toasts } from "./state/toasts.svelte";
 
   const isBrought = $derived(navigation.view === "brought");
+  const project = $derived(library.overview?.projects.find(({ path }) => path === timeline.project));
 
   onMount(() => void followEvents().catch(toasts.fail));
 
@@ -76,12 +80,15 @@
       <Sidebar />
       <main>
         <InterruptedBanner />
-        {#if isBrought && !navigation.brought?.some((lookup) => lookup.has_history)}
+        {#if navigation.view === "stores"}
+          <StoresView />
+        {:else if isBrought && !navigation.brought?.some((lookup) => lookup.has_history)}
           <NoHistory />
         {:else if library.overview && library.total === 0 && navigation.view === "timeline"}
           <NoSnapshots />
         {:else}
           <TopBar />
+          {#if project}<ProjectBar {project} />{/if}
           {#if navigation.view !== "pinned" || library.overview?.pinned}<ActivityChart />{/if}
           <Panes />
         {/if}
@@ -96,6 +103,7 @@
 <KeysDialog />
 {#if navigation.isOpen("settings")}<SettingsDialog />{/if}
 {#if retention.isReviewing && retention.limits}<ReviewDialog limits={retention.limits} />{/if}
+{#if restorer.travel}<TimeDialog travel={restorer.travel} />{/if}
 <PlanDialog />
 <Shortcuts />
 <Toast />

@@ -11,7 +11,7 @@
       ["Between the panes", "Tab"],
       ["Older and newer version", "←", "→"],
       ["Next and previous change", "n", "p"],
-      ["Switch view", "1", "2", "3", "4"],
+      ["Switch view", "1", "2", "3", "4", "5"],
       ["Search", "/"],
       ["Go back, or clear the filters", "Esc"],
     ],

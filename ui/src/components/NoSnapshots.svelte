@@ -10,8 +10,8 @@
   <Notice title="Looking for snapshots…" isLoading>They appear here as they are found.</Notice>
 {:else}
   <Notice title="No snapshots found" icon={SearchX}>
-    Backtrail looked in {library.rootNames} for <code>.backups</code> folders and preimage journals. Dependency and
-    build folders are skipped, unless you add one yourself.
+    Backtrail looked where Claude Code, OpenCode, Kilo and editors keep their history, and in {library.rootNames} for backups
+    inside projects. Dependency and build folders are skipped, unless you add one yourself.
     {#snippet actions()}
       <button class="button primary" onclick={() => navigation.setOpen("folders", true)}>Add a folder</button>
       <button class="button" onclick={library.searchAgain}>Search again</button>

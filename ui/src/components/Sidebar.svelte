@@ -1,6 +1,7 @@
 <script lang="ts">
   import Keyboard from "@lucide/svelte/icons/keyboard";
   import Plus from "@lucide/svelte/icons/plus";
+  import Search from "@lucide/svelte/icons/search";
   import Settings from "@lucide/svelte/icons/settings";
 
   import icon from "../../../icons/backtrail.svg";
@@ -18,6 +19,7 @@
     deleted: files.deleted,
     pinned: library.overview?.pinned,
     restores: restorer.log?.length,
+    stores: library.overview?.stores.length,
   });
 
   const projects = $derived(
@@ -40,7 +42,7 @@
   }
 
   function toggle(filter: "project" | "store", value: string): void {
-    navigation.leaveBrought();
+    navigation.leaveForFilter();
     timeline[filter] = timeline[filter] === value ? undefined : value;
   }
 
@@ -73,16 +75,17 @@
   {/each}
 
   <h2>Projects</h2>
-  <div class="projects">
-    {#each projects as { path, name, snapshots } (path)}
+  <div class="projects" style:--rows={projects.length}>
+    {#each projects as { path, name, snapshots, missing } (path)}
       <button
         class="item"
         tabindex="-1"
-        title={library.place(path)}
+        title="{library.place(path)}{missing ? ' is gone' : ''}"
         aria-pressed={timeline.project === path}
         onclick={() => toggle("project", path)}
       >
         <span class="clip">{name}</span>
+        {#if missing}<span class="tag doubtful">gone</span>{/if}
         <span class="tally figures">{number(snapshots)}</span>
       </button>
     {/each}
@@ -90,8 +93,18 @@
   <button class="item add" tabindex="-1" onclick={() => navigation.setOpen("folders", true)}>
     <Plus size={14} />Add a folder
   </button>
+  {#if library.overview?.roots.length === 0}
+    <button
+      class="item add"
+      tabindex="-1"
+      title="Some tools keep their copies inside each project"
+      onclick={library.addHome}
+    >
+      <Search size={14} />Search my home
+    </button>
+  {/if}
 
-  {#if kinds.length > 0}<h2>Stores</h2>{/if}
+  {#if kinds.length > 0}<h2>Sources</h2>{/if}
   {#each kinds as { kind, title, bytes } (kind)}
     <button
       class="item"
@@ -154,7 +167,7 @@
   }
 
   .projects {
-    min-height: 0;
+    min-height: min(84px, var(--rows) * 28px);
     overflow-y: auto;
   }
 

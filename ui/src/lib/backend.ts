@@ -17,6 +17,7 @@ import type {
   Limits,
   LoggedRestore,
   Lookup,
+  Note,
   Outlook,
   Overview,
   PinReport,
@@ -27,6 +28,7 @@ import type {
   Report,
   SettingsView,
   SnapshotRef,
+  StoreDetail,
   TimelineRow,
   UndoState,
   Version,
@@ -46,6 +48,9 @@ export interface RestoreOptions {
 
 export const backend = {
   overview: () => invoke<Overview>("overview"),
+  stores: () => invoke<StoreDetail[]>("stores"),
+  /** Null if the snapshot is not a note. */
+  note: (snapshot: SnapshotRef) => invoke<Note | null>("note", { snapshot }),
   days: (filter: Filter) => invoke<Day[]>("days", { filter }),
   activity: (filter: Filter) => invoke<Activity>("activity", { filter }),
   snapshots: (filter: Filter, offset: number, limit: number) =>
@@ -68,6 +73,10 @@ export const backend = {
       purge: false,
       ...options,
     }),
+  /** With no time, the last that is known of each file. */
+  planAt: (paths: AbsPath[], time: string | null, elsewhere: boolean) =>
+    invoke<Preview | null>("plan_at", { paths, time, elsewhere }),
+  planBeforePrompt: (snapshot: SnapshotRef) => invoke<Preview>("plan_before_prompt", { snapshot }),
   planUndelete: (filter: Filter) => invoke<Preview>("plan_undelete", { filter }),
   planReverse: (restore: number) => invoke<Preview>("plan_reverse", { restore }),
   planFinish: (restore: number) => invoke<Preview>("plan_finish", { restore }),
@@ -101,6 +110,10 @@ export const backend = {
   addHome: () => invoke<null>("add_home"),
   chooseRoots: () => invoke<null>("choose_roots"),
   removeRoot: (root: AbsPath) => invoke<null>("remove_root", { root }),
+  chooseStore: () => invoke<null>("choose_store"),
+  removeStore: (place: AbsPath) => invoke<null>("remove_store", { place }),
+  /** Asks where the project is now, and gives that place; null if the user closed the dialog. */
+  locate: (project: AbsPath) => invoke<AbsPath | null>("locate", { project }),
   searchAgain: () => invoke<null>("search_again"),
   isSearching: () => invoke<boolean>("is_searching"),
 

@@ -50,6 +50,14 @@ export function moment(time: string, withSeconds = false): string {
   return `${day(time)} ${clock(time, withSeconds)}`;
 }
 
+/** "40 minutes ago". */
+export function ago(time: string, now = new Date()): string {
+  const minutes = Math.round((now.getTime() - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${count(minutes, "minute")} ago`;
+  return `${minutes < 48 * 60 ? count(Math.round(minutes / 60), "hour") : count(Math.round(minutes / 1440), "day")} ago`;
+}
+
 /** From `since` up to, but not including, `until`. */
 export function period(since: string, until: string, hourly: boolean): string {
   const [first, last] = [day(since), day(new Date(Date.parse(until) - 1).toISOString())];

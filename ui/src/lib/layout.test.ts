@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 
-import { DAY_HEIGHT, evenRows, Layout, SNAPSHOT_HEIGHT } from "./layout";
+import { DAY_HEIGHT, evenRows, Layout, PROMPT_HEIGHT, SNAPSHOT_HEIGHT } from "./layout";
 
 const days = [
-  { start: "today", snapshots: 2 },
-  { start: "yesterday", snapshots: 50_000 },
+  { start: "today", snapshots: 2, prompts: [] },
+  { start: "yesterday", snapshots: 50_000, prompts: [] },
 ];
 
 test("rows follow each other, with room for headings and the open snapshot", () => {
@@ -30,4 +30,22 @@ test("only what is in view is listed", () => {
   ]);
   expect(new Layout([], null).rows(0, 600).snapshots).toEqual([]);
   expect(evenRows(5, 10, 25, 900)).toEqual([2, 3, 4]);
+});
+
+test("a prompt stands between its day and its newest snapshot", () => {
+  const layout = new Layout(
+    [
+      { start: "today", snapshots: 3, prompts: [1] },
+      { start: "yesterday", snapshots: 1, prompts: [0] },
+    ],
+    null,
+  );
+  const { days, prompts } = layout.rows(0, 1000);
+  const yesterday = DAY_HEIGHT + PROMPT_HEIGHT + 3 * SNAPSHOT_HEIGHT;
+  expect(days.map(({ top }) => top)).toEqual([0, yesterday]);
+  expect(prompts).toEqual([
+    { index: 1, top: DAY_HEIGHT + SNAPSHOT_HEIGHT },
+    { index: 3, top: yesterday + DAY_HEIGHT },
+  ]);
+  expect(layout.topOf(3) + SNAPSHOT_HEIGHT).toBe(layout.height);
 });

@@ -3,6 +3,7 @@
 import type { Day } from "./wire";
 
 export const DAY_HEIGHT = 36;
+export const PROMPT_HEIGHT = 38;
 export const SNAPSHOT_HEIGHT = 52;
 export const FILE_HEIGHT = 26;
 
@@ -14,6 +15,8 @@ export interface Opening {
 
 export interface Rows {
   days: { start: string; top: number }[];
+  /** Each with the index of its newest snapshot. */
+  prompts: { index: number; top: number }[];
   snapshots: { index: number; top: number }[];
 }
 
@@ -21,6 +24,8 @@ export class Layout {
   readonly height: number;
   /** The index of each day's first snapshot. */
   readonly #firsts: number[] = [];
+  /** The index of each snapshot that has a prompt above it. */
+  readonly #prompts: number[];
   readonly #days: Day[];
   readonly #opening: Opening | null;
   readonly #total: number;
@@ -29,16 +34,31 @@ export class Layout {
     this.#days = days;
     this.#opening = opening;
     this.#total = days.reduce((first, day) => (this.#firsts.push(first), first + day.snapshots), 0);
-    this.height = days.length * DAY_HEIGHT + this.#total * SNAPSHOT_HEIGHT + (opening?.height ?? 0);
+    this.#prompts = days.flatMap(({ prompts }, day) => prompts.map((offset) => (this.#firsts[day] ?? 0) + offset));
+    this.height =
+      days.length * DAY_HEIGHT +
+      this.#prompts.length * PROMPT_HEIGHT +
+      this.#total * SNAPSHOT_HEIGHT +
+      (opening?.height ?? 0);
   }
 
   #dayOf(index: number): number {
     return lastWhere(this.#firsts.length, (day) => (this.#firsts[day] ?? 0) <= index);
   }
 
+  #promptsUpTo(index: number): number {
+    return lastWhere(this.#prompts.length + 1, (count) => (this.#prompts[count - 1] ?? 0) <= index);
+  }
+
+  /** The room that a prompt takes directly above this snapshot. */
+  headingOf(index: number): number {
+    return this.#prompts[this.#promptsUpTo(index) - 1] === index ? PROMPT_HEIGHT : 0;
+  }
+
   topOf(index: number): number {
     const opened = this.#opening && this.#opening.index < index ? this.#opening.height : 0;
-    return (this.#dayOf(index) + 1) * DAY_HEIGHT + index * SNAPSHOT_HEIGHT + opened;
+    const headings = (this.#dayOf(index) + 1) * DAY_HEIGHT + this.#promptsUpTo(index) * PROMPT_HEIGHT;
+    return headings + index * SNAPSHOT_HEIGHT + opened;
   }
 
   indexAt(position: number): number {
@@ -52,11 +72,13 @@ export class Layout {
 
   /** Every row that shows between two positions. */
   rows(from: number, to: number): Rows {
-    const rows: Rows = { days: [], snapshots: [] };
-    for (let index = this.indexAt(from); index < this.#total && this.topOf(index) - DAY_HEIGHT < to; index++) {
-      const [top, day] = [this.topOf(index), this.#dayOf(index)];
+    const rows: Rows = { days: [], prompts: [], snapshots: [] };
+    for (let index = this.indexAt(from); index < this.#total; index++) {
+      const [top, day, heading] = [this.topOf(index), this.#dayOf(index), this.headingOf(index)];
+      if (top - heading - DAY_HEIGHT >= to) break;
       const start = this.#days[day]?.start;
-      if (start && this.#firsts[day] === index) rows.days.push({ start, top: top - DAY_HEIGHT });
+      if (start && this.#firsts[day] === index) rows.days.push({ start, top: top - heading - DAY_HEIGHT });
+      if (heading > 0) rows.prompts.push({ index, top: top - heading });
       rows.snapshots.push({ index, top });
     }
     return rows;

@@ -1,21 +1,23 @@
-import { moment, sentence, visible } from "./format";
+import { ago, moment, sentence, visible } from "./format";
 import type { Preview, Remark } from "./wire";
 
 export interface PlanRow {
-  verb: "replace" | "create" | "delete" | "skip" | "keep" | "note";
+  verb: "replace" | "create" | "delete" | "skip" | "keep";
   path: string;
   isFolder?: boolean;
   remark?: string;
 }
 
 /** A plan as a list. What would surprise comes first: deletions, then what cannot be done. */
-export function planRows(preview: Preview): PlanRow[] {
+export function planRows(preview: Preview, storeTitle: (kind: string) => string): PlanRow[] {
   const remarks = new Map(preview.changed.map((path) => [path, "Changed since."]));
   for (const { path, reason } of preview.warnings)
     remarks.set(path, `${remarks.get(path) ?? ""} ${sentence(reason)}`.trim());
   const doubtful = new Set(remarks.keys());
-  for (const { path, time, title } of preview.origins)
-    remarks.set(path, `${remarks.get(path) ?? ""} From ${moment(time)} · ${visible(title)}`.trim());
+  for (const { path, time, title, store, may_be_older } of preview.origins) {
+    const age = `${moment(time)}, ${ago(time)}${may_be_older ? " (may be older)" : ""}`;
+    remarks.set(path, `${remarks.get(path) ?? ""} ${storeTitle(store)} · ${age} · ${visible(title)}`.trim());
+  }
   const created = new Set(preview.create);
   const explained = (verb: PlanRow["verb"], list: Remark[]): PlanRow[] =>
     list.map(({ path, reason }) => ({ verb, path, remark: sentence(reason) }));
@@ -25,10 +27,6 @@ export function planRows(preview: Preview): PlanRow[] {
     remark: remarks.get(path),
   }));
   return [
-    ...explained(
-      "note",
-      preview.warnings.filter(({ path }) => path === preview.project),
-    ),
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),
     ...explained("skip", preview.skipped),

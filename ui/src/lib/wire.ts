@@ -29,6 +29,11 @@ export type Bar = { start: string, end: string,
 counts: { [key in string]: number }, };
 
 /**
+ * What a plan goes back to, where that is not one snapshot.
+ */
+export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, };
+
+/**
  * One path of a snapshot, and how it compares.
  */
 export type Change = { path: AbsPath,
@@ -83,12 +88,28 @@ before_edit: boolean, files: number,
 /**
  * Kept in the vault, and never pruned.
  */
-pinned: boolean, };
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * A local day on which there are snapshots.
  */
-export type Day = { start: string, snapshots: number, };
+export type Day = { start: string, snapshots: number,
+/**
+ * Where each run of one prompt's snapshots starts, counting from the day's newest.
+ */
+prompts: Array<number>, };
 
 /**
  * What the engine tells its host while it works and watches.
@@ -121,7 +142,15 @@ disk: string | null, };
 /**
  * The snapshot that one file of a plan comes from.
  */
-export type FileOrigin = { path: AbsPath, time: string, title: string, };
+export type FileOrigin = { path: AbsPath, time: string, title: string, snapshot: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * It is the last version up to the time that was asked for, and the file may have changed after it.
+ */
+may_be_older: boolean, };
 
 export type FilePage = { total: number, files: Array<FileSummary>, };
 
@@ -205,6 +234,61 @@ export type Lookup = { path: AbsPath, is_folder: boolean, has_history: boolean,
  */
 searched: AbsPath | null, };
 
+export type Note = { path: AbsPath, text: string,
+/**
+ * The one before it in its session, or else in its project.
+ */
+previous: Snapshot | null, links: Array<NoteLink>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
+
+/**
+ * A file that a note speaks of.
+ */
+export type NoteLink = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string,
+/**
+ * The version that is closest in time to the note; `None` if the file has no history.
+ */
+nearest: SnapshotRef | null, };
+
 /**
  * A plan to prune, without its lists.
  */
@@ -276,7 +360,19 @@ before_edit: boolean, files: number,
 /**
  * Kept in the vault, and never pruned.
  */
-pinned: boolean, };
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * The settings that concern the desktop. An empty command leaves the choice to the environment.
@@ -304,7 +400,7 @@ subject: string,
 /**
  * What is restored; `None` for an undo, redo or recovery, or where each file has its own.
  */
-snapshot: Snapshot | null, origins: Array<FileOrigin>,
+snapshot: Snapshot | null, origins: Array<FileOrigin>, basis: Basis | null,
 /**
  * The folder that is written to.
  */
@@ -339,7 +435,7 @@ needs_review: boolean, };
  */
 export type Problem = { kind: ProblemKind, path: AbsPath, message: string, };
 
-export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched";
+export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused";
 
 export type Progress = { phase: Phase, done: number,
 /**
@@ -351,7 +447,11 @@ export type ProjectSummary = { path: AbsPath, snapshots: number,
 /**
  * When its newest snapshot was taken.
  */
-latest: string, };
+latest: string,
+/**
+ * Its folder is not there any more.
+ */
+missing: boolean, };
 
 /**
  * What pruning would do. Making one changes nothing.
@@ -446,7 +546,19 @@ before_edit: boolean, files: number,
 /**
  * Kept in the vault, and never pruned.
  */
-pinned: boolean, };
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * How a caller names a snapshot.
@@ -466,7 +578,33 @@ project: AbsPath, };
  */
 export type Status = "identical" | "modified" | "deleted" | "added" | "mode_only" | "line_endings_only" | "binary" | "too_large" | "unavailable" | "unknown";
 
-export type StoreKind = { kind: string, title: string, };
+export type StoreDetail = { kind: string,
+/**
+ * The program that writes it.
+ */
+tool: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number,
+/**
+ * Among the snapshots that can still be read.
+ */
+oldest: string | null, newest: string | null,
+/**
+ * When its tool deletes snapshots, as a sentence.
+ */
+lifetime: string,
+/**
+ * From when its tool may delete the oldest.
+ */
+expires: string | null,
+/**
+ * The place that the user added, if that is how it was found.
+ */
+added_as: AbsPath | null, problems: Array<Problem>, };
+
+export type StoreKind = { kind: string, title: string,
+/**
+ * Backtrail can remove snapshots from such a store.
+ */
+prunable: boolean, };
 
 export type StorePrune = { kind: string, path: AbsPath, project: AbsPath | null,
 /**
@@ -512,7 +650,19 @@ before_edit: boolean, files: number,
 /**
  * Kept in the vault, and never pruned.
  */
-pinned: boolean, };
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.

@@ -2,11 +2,13 @@
 import type { MenuItem } from "../components/common/MenuItems.svelte";
 import { backend, refOf, type RestoreOptions } from "../lib/backend";
 import { contains, count, foldersBetween, moment, within } from "../lib/format";
-import type { FileDiff, Pane, Snapshot } from "../lib/wire";
+import { spell } from "../lib/when";
+import type { FileDiff, Note, Pane, Snapshot } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
 import { restorer } from "./restorer.svelte";
 import { selection } from "./selection.svelte";
+import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
 
 /** The side that comes from a snapshot; the left if both do. */
@@ -76,7 +78,42 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
     })),
     { label: "Restore the whole snapshot…", detail, run: () => restore(diff, {}) },
     { label: "Restore the snapshot elsewhere…", detail, run: () => restore(diff, { elsewhere: true }) },
+    ...promptActions(snapshot),
+    {
+      label: "Go back to a time…",
+      detail: "from every store",
+      run: () => {
+        const scopes = [...foldersBetween(diff.project, diff.path), diff.project].map((folder) => [folder]);
+        // A moment before the snapshot would be another state, so its time is rounded up to the second.
+        const time = snapshot && Math.min(Date.now(), Math.ceil(Date.parse(snapshot.time) / 1000) * 1000);
+        restorer.travel = { scopes, when: time ? spell(new Date(time)) : undefined };
+      },
+    },
   ];
+}
+
+function promptActions(snapshot: Snapshot | null): MenuItem[] {
+  if (!snapshot?.prompt) return [];
+  return [{ label: "Restore to before this prompt…", run: () => restorer.restoreBeforePrompt(snapshot) }];
+}
+
+export function noteActions(note: Note): MenuItem[] {
+  const saveAs = { paths: [note.path], oneFile: true, elsewhere: true };
+  return [
+    { label: "Copy", key: "c", run: () => void copy(note.text, "the note").catch(toasts.fail) },
+    { label: "Save as…", run: () => restorer.restore(note, saveAs) },
+  ];
+}
+
+export async function locate(project: string): Promise<void> {
+  try {
+    const place = await backend.locate(project);
+    if (!place) return;
+    timeline.project = place;
+    toasts.show({ text: `Its history has followed it to ${library.place(place)}.` });
+  } catch (thrown) {
+    toasts.fail(thrown);
+  }
 }
 
 /** In a list of files, the deleted ones of the open file's project. One restore stays within one project. */
@@ -122,8 +159,8 @@ export function allActions(): MenuItem[] {
         ]
       : [],
     run ? [{ label, run }] : [],
-    diff ? openActions(diff) : [],
-    [undeleteAction() ?? [], diff ? widerRestores(diff) : []].flat(),
+    diff ? openActions(diff) : selection.note ? noteActions(selection.note) : [],
+    [undeleteAction() ?? [], diff ? widerRestores(diff) : promptActions(snapshot)].flat(),
     snapshot ? [{ label: `${snapshot.pinned ? "Unpin" : "Pin"} the snapshot`, run: () => togglePin(snapshot) }] : [],
   ];
   return groups.flatMap((group) => group.map((item, index) => ({ ...item, startsGroup: index === 0 })));

@@ -22,6 +22,7 @@ function paced(work: () => Promise<unknown>, multiple = 2): () => Promise<void> 
 }
 
 const reloadLists = paced(() => Promise.all([library.reload(), timeline.reload(), navigation.recheck()]));
+const reloadLibrary = paced(() => library.reload(), 10);
 const reloadSelection = paced(() => selection.reload());
 const reloadFiles = paced(() => files.reload());
 // Each of these looks at every file that has history.
@@ -45,6 +46,8 @@ function onEngineEvent(event: EngineEvent): void {
     const open = selection.snapshot?.project ?? selection.diff?.project;
     if (open && event.projects.some((project) => contains(project, open) || contains(open, project)))
       void reloadSelection();
+    // A project may have gone, or come back.
+    void reloadLibrary();
     reloadWhatTheDiskDecides();
   } else {
     if (event.type === "search_finished") library.progress = null;
@@ -57,7 +60,7 @@ async function takeVisit(): Promise<void> {
   if (!visit) return;
   navigation.dialog = null;
   retention.cancel();
-  if (!restorer.isBusy) restorer.review = null;
+  if (!restorer.isBusy) restorer.review = restorer.travel = null;
   if (visit.type === "history") {
     if (visit.version) toasts.show({ text: "This file changed after the menu was drawn, so nothing was restored." });
     await navigation.showBrought(visit.version);

@@ -51,6 +51,8 @@ class Library {
   readonly addHome = (): Promise<void> => this.#change(backend.addHome());
   readonly chooseRoots = (): Promise<void> => this.#change(backend.chooseRoots());
   readonly removeRoot = (root: string): Promise<void> => this.#change(backend.removeRoot(root));
+  readonly chooseStore = (): Promise<void> => this.#change(backend.chooseStore());
+  readonly removeStore = (place: string): Promise<void> => this.#change(backend.removeStore(place));
   readonly searchAgain = (): Promise<void> => this.#change(backend.searchAgain());
 
   async #change(request: Promise<null>): Promise<void> {

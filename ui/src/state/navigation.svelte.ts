@@ -5,7 +5,13 @@ import type { Failure, Lookup, SnapshotRef } from "../lib/wire";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 
-export const VIEWS = { timeline: "Timeline", deleted: "Deleted files", pinned: "Pinned", restores: "Restores" };
+export const VIEWS = {
+  timeline: "Timeline",
+  deleted: "Deleted files",
+  pinned: "Pinned",
+  restores: "Restores",
+  stores: "Stores",
+};
 
 /** "brought" is the history of what the user dropped on the window, or opened with it. */
 export type View = keyof typeof VIEWS | "brought";
@@ -55,6 +61,16 @@ class Navigation {
     }
   }
 
+  /** The history of a file that some snapshot is known to hold. */
+  showFile(path: string, version: SnapshotRef): void {
+    this.show("brought");
+    timeline.clearFilters();
+    const lookup = { path, is_folder: false, has_history: true, searched: null };
+    [this.brought, this.failure, this.broughtAs] = [[lookup], null, "files"];
+    timeline.paths = selection.scope = [path];
+    void selection.openFile(path, version);
+  }
+
   /** A path with no history may have gained some. */
   async recheck(): Promise<void> {
     const [before, isLacking] = [this.brought, (lookup: Lookup): boolean => !lookup.has_history];
@@ -70,9 +86,9 @@ class Navigation {
     if (this.brought === before) this.brought = unlessEqual(before, now);
   }
 
-  /** Narrowing to a project or store leaves what was dropped, which is likely not in it. */
-  leaveBrought(): void {
-    if (this.view === "brought") this.show("timeline");
+  /** Narrowing to a project or store leaves what was dropped, which is likely not in it, and the list of stores. */
+  leaveForFilter(): void {
+    if (this.view === "brought" || this.view === "stores") this.show("timeline");
   }
 
   isOpen(dialog: Dialog): boolean {

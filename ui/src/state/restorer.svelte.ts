@@ -20,7 +20,15 @@ export interface Review {
   isRenewed?: boolean;
 }
 
+/** A return to some time, while the user is still choosing it. */
+export interface TimeTravel {
+  /** What could go back, the likeliest first. */
+  scopes: string[][];
+  when?: string;
+}
+
 class Restorer {
+  travel = $state.raw<TimeTravel | null>(null);
   review = $state.raw<Review | null>(null);
   undoState = $state.raw<UndoState>({ undo: null, redo: null, interrupted: [] });
   /** Newest first; null until first loaded. */
@@ -50,6 +58,20 @@ class Restorer {
       const review = { preview, purge: canPurge ? false : undefined, isElsewhere: options.elsewhere };
       const wasSeen = options.oneFile && (options.elsewhere ? preview.create.length > 0 : options.shown);
       await this.#offer(review, Boolean(wasSeen) && preview.write.length > 0);
+    });
+  }
+
+  /** With no time, rebuilds from the last copy of each file. */
+  restoreAt(paths: string[], time: string | null, isElsewhere: boolean): Promise<void> {
+    return this.#exclusively(async () => {
+      const preview = await backend.planAt(paths, time, isElsewhere).finally(() => (this.travel = null));
+      if (preview) this.review = { preview, isElsewhere, purge: time && !isElsewhere ? false : undefined };
+    });
+  }
+
+  restoreBeforePrompt(snapshot: SnapshotRef): Promise<void> {
+    return this.#exclusively(async () => {
+      this.review = { preview: await backend.planBeforePrompt(refOf(snapshot)), purge: false };
     });
   }
 
@@ -139,7 +161,7 @@ class Restorer {
       toasts.fail(thrown);
     }
     // The buttons wake only once they speak of the disk as it now is.
-    if (!this.review) await Promise.all([this.reload(), selection.reload()]);
+    if (!this.review) await Promise.all([this.reload(), selection.reload(), library.reload()]);
     this.isBusy = false;
   }
 }

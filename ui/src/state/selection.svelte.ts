@@ -5,7 +5,7 @@ import { contains } from "../lib/format";
 import { hasMatch, termsOf } from "../lib/matches";
 import type { Side } from "../lib/rows";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Change, Comparison, Failure, FileDiff, SnapshotRef, Version } from "../lib/wire";
+import type { Change, Comparison, Failure, FileDiff, Note, SnapshotRef, Version } from "../lib/wire";
 
 const FILES_SHOWN_AT_FIRST = 10;
 
@@ -20,6 +20,8 @@ class Selection {
   scope = $state.raw<string[]>();
   /** Null while it loads. */
   comparison = $state.raw<Comparison | null>(null);
+  /** The open snapshot, if it is a note. It then has no files. */
+  note = $state.raw<Note | null>(null);
   showsAllFiles = $state(false);
   view = $state.raw<View | null>(null);
   /** The last diff that loaded. It stays on screen while the next one loads, but nothing can be restored from it. */
@@ -67,7 +69,7 @@ class Selection {
   }
 
   #reset(): void {
-    this.snapshot = this.file = this.comparison = this.view = this.failure = null;
+    this.snapshot = this.file = this.comparison = this.note = this.view = this.failure = null;
     this.wasRemoved = this.showsAllFiles = false;
     this.files = [];
   }
@@ -121,8 +123,11 @@ class Selection {
     if (!snapshot) return;
     try {
       const comparison = await backend.compare(refOf(snapshot));
+      const note = comparison.note ? await backend.note(refOf(snapshot)) : null;
       if (snapshot !== this.snapshot) return;
-      const isInScope = ({ path }: Change): boolean => this.scope?.some((given) => contains(given, path)) ?? true;
+      this.note = unlessEqual(this.note, note);
+      const isInScope = ({ path }: Change): boolean =>
+        !note && (this.scope?.some((given) => contains(given, path)) ?? true);
       this.comparison = unlessEqual(this.comparison, comparison);
       this.files = unlessEqual(this.files, inPlace(this.files, comparison.entries.filter(isInScope)));
       if (!this.view) this.#chooseFirstFile();

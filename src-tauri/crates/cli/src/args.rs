@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use backtrail_engine::StoreKind;
@@ -26,6 +27,7 @@ To get a file back:
   backtrail log src/cart.js                 see its versions
   backtrail diff SNAPSHOT src/cart.js       compare one with the disk
   backtrail restore SNAPSHOT src/cart.js    bring it back
+  backtrail restore --at 10m src            or a whole folder, as it was then
   backtrail undo                            change your mind
 
 Exit status: 0 done, 1 failed or refused, 2 wrong usage, 3 done in part.";
@@ -39,9 +41,16 @@ pub enum Command {
     },
     /// Search every root, and report the stores found and their problems
     Scan,
+    /// Show each store, how long its tool keeps it and its problems; or add one by hand
+    Stores {
+        #[command(subcommand)]
+        change: Option<StoreChange>,
+    },
+    /// Say that a project or home folder has moved, so that its history follows
+    Relink { old: PathBuf, new: PathBuf },
     /// List snapshots, newest first
     List(List),
-    /// Show a snapshot's files, and how each compares with the disk
+    /// Show a snapshot's files and how each compares with the disk, or print a note
     Show {
         /// An id or the start of one, the tool's own id, or "latest"
         #[arg(default_value = "latest")]
@@ -58,7 +67,7 @@ pub enum Command {
     Cat { snapshot: String, path: PathBuf },
     /// Print a patch from a snapshot to the disk
     Diff(Diff),
-    /// Bring back a snapshot, or some of its files and folders
+    /// Bring back a snapshot, some of its files, or a folder as it was at some time
     Restore(Restore),
     /// Take back the last restore in this project
     Undo(Consent),
@@ -95,9 +104,17 @@ pub enum RootChange {
     Remove { dir: PathBuf },
 }
 
+#[derive(Subcommand)]
+pub enum StoreChange {
+    /// Read a tool's data folder that is not in its usual place
+    Add { dir: PathBuf },
+    /// Stop reading a folder that was added
+    Remove { dir: PathBuf },
+}
+
 #[derive(ArgGroup)]
 pub struct List {
-    /// Each must be in a path, the project, the label, the tool or an id
+    /// Each must be in a path, the project, the label, a tag, the tool or an id
     #[arg(value_name = "TERM")]
     pub terms: Vec<String>,
     /// Every project, not just the current one and those inside it
@@ -137,12 +154,21 @@ pub struct Diff {
 }
 
 #[derive(ArgGroup)]
+#[command(
+    override_usage = "backtrail restore [OPTIONS] <SNAPSHOT> [PATH]...\n       backtrail restore [OPTIONS] --at <TIME> <PATH>..."
+)]
 pub struct Restore {
     /// An id or the start of one, or the tool's own id
-    pub snapshot: String,
+    pub snapshot: OsString,
     /// Only these files and folders
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// In place of a snapshot: each file as it was then, from any store. 10m, 14:30, now, or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    pub at: Option<String>,
+    /// Only the files that the snapshot's prompt changed, as they were before that prompt
+    #[arg(long, conflicts_with_all = ["at", "paths", "into"])]
+    pub prompt: bool,
     /// Write beneath DIR, and leave the project as it is
     #[arg(long, value_name = "DIR")]
     pub into: Option<PathBuf>,

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use jiff::Timestamp;
+
 use crate::disk::{Found, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
@@ -78,7 +80,7 @@ pub(crate) fn save_first(
                 vault.put_blob(content, |out| fetch(step, content, &mut Ticking(out, &tick)))?;
             }
         }
-        let entries = entries(tree, &restore.project, to_snapshot);
+        let entries = entries(tree, restore.time, to_snapshot);
         if !entries.is_empty() {
             let snapshot = pre_restore_snapshot(&restore);
             vault.add_snapshot(&snapshot, &entries)?;
@@ -90,7 +92,7 @@ pub(crate) fn save_first(
 }
 
 /// Each file as it was before the restore, and as absent where the restore creates one.
-fn entries(tree: &Tree, project: &AbsPath, steps: &[Step]) -> Vec<Entry> {
+fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
     let of_files = steps.iter().filter(|step| step.before.content().or(step.after.content()).is_some());
     let entries = of_files.map(|step| {
         let held = match step.before {
@@ -98,9 +100,11 @@ fn entries(tree: &Tree, project: &AbsPath, steps: &[Step]) -> Vec<Entry> {
             State::Link { content } => held_blob(content, true, None),
             State::Absent | State::Folder { .. } => Held::Absent,
         };
-        Entry { path: tree.path().join(&step.path), held }
+        let stat = tree.stat(&step.path).ok().flatten().filter(|_| held != Held::Absent);
+        let modified = stat.and_then(|stat| stat.modified.try_into().ok());
+        Entry { path: tree.path().join(&step.path), held, modified, touched: Some(time) }
     });
-    entries.filter(|entry| entry.path.relative_to(project).is_some()).collect()
+    entries.collect()
 }
 
 fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
@@ -116,6 +120,7 @@ fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
         title: format!("Before {doing} {}", restore.subject),
         tool: "pre-restore".into(),
         pinned: false,
+        tags: Vec::new(),
         origin: None,
     }
 }

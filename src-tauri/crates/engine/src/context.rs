@@ -84,6 +84,10 @@ impl Context {
         self.env_path("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
     }
 
+    pub(crate) fn xdg_data_dir(&self) -> PathBuf {
+        self.env_path("XDG_DATA_HOME").unwrap_or_else(|| self.home.join(".local/share"))
+    }
+
     /// A path as people write it in settings: `~` and relative paths start at the home folder.
     pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();

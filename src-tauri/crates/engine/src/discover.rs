@@ -1,6 +1,5 @@
 //! From roots to stores.
 
-use std::ffi::OsStr;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -10,19 +9,8 @@ use walkdir::WalkDir;
 use crate::context::Context;
 use crate::disk;
 use crate::model::{AbsPath, Problem, Store};
-use crate::settings::Settings;
-use crate::sources::{Places, SOURCES};
-
-/// Dependencies, build output and version control: large, and not where people work.
-const SKIPPED: &str = "node_modules bower_components vendor xampp site-packages venv .venv __pycache__ .tox .mypy_cache \
-    .pytest_cache dist build target .next .nuxt .svelte-kit .turbo .gradle .terraform .cache .git .hg .svn";
-
-/// Package caches and bins, which are skipped only at these places in the home folder.
-const SKIPPED_IN_HOME: &str = ".cargo .rustup .npm .nvm .yarn .bun .pnpm-store .m2 .nuget .pyenv .rbenv .conda go/pkg \
-    .local/share/pnpm .local/share/Trash .local/share/containers .local/share/flatpak .local/share/Steam .Trash \
-    Library/Caches Library/Containers AppData/Local";
-
-const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
+use crate::settings::{Moves, Settings};
+use crate::sources::{self, Places, SOURCES};
 
 pub(crate) enum Sighting<'a> {
     Folder(&'a Path),
@@ -30,71 +18,85 @@ pub(crate) enum Sighting<'a> {
     Problem(Problem),
 }
 
-/// The stores and roots that the tools' own settings and usual folders give.
+/// The stores and roots that the tools' own settings and usual folders give, and those that the user has named.
 pub(crate) fn usual_places(context: &Context, settings: &Settings) -> Places {
-    let mut places = Places::default();
+    let (mut places, moves) = (Places::default(), Moves::of(settings));
+    let real = |written: &String| disk::real_path(&context.expand(written));
+    // People add a tool's folder as a root too. A project could have come with a clone, and only look like one.
+    let roots = settings.roots.iter().map(real).filter(|root| !disk::is_project(root));
+    let named: Vec<AbsPath> = settings.stores.iter().map(real).chain(roots).collect();
     for source in SOURCES {
         source.add_places(context, settings, &mut places);
+        places.stores.extend(named.iter().flat_map(|folder| source.stores_at(folder, &moves)));
     }
     places
 }
 
-pub(crate) fn store_names() -> impl Iterator<Item = &'static str> {
-    SOURCES.iter().filter_map(|source| source.folder_name())
+/// Whatever stores a folder that the user names has the shape of.
+pub(crate) fn stores_at(folder: &AbsPath, moves: &Moves) -> Vec<Store> {
+    SOURCES.iter().flat_map(|source| source.stores_at(folder, moves)).collect()
 }
 
-/// Whether a folder above `path` has a store's name.
+/// Whether `path` has the name of a store in a project, or of a file that belongs to one.
+pub(crate) fn is_store(path: &Path) -> bool {
+    SOURCES
+        .iter()
+        .any(|source| source.folder_name().is_some_and(|name| path.ends_with(name)) || source.is_scattered_file(path))
+}
+
 pub(crate) fn is_in_store(path: &AbsPath) -> bool {
-    Path::new(path.as_str()).iter().rev().skip(1).any(|folder| store_names().any(|name| folder == name))
-}
-
-/// The store that a folder of this name would be.
-fn store_at(path: &Path) -> Option<Store> {
-    let name = path.file_name()?;
-    let source = SOURCES.iter().find(|source| source.folder_name().is_some_and(|folder| name == folder))?;
-    let path = AbsPath::new(path);
-    Some(Store { kind: source.kind(), project: path.parent(), path, trusted: false })
+    Path::new(path.as_str()).ancestors().any(is_store)
 }
 
 pub(crate) fn store_named(path: &AbsPath) -> Option<Store> {
-    store_at(&path.to_path())
+    sources::store_named(&path.to_path())
 }
 
-/// The stores that lie directly in `folder`, by their real paths.
+/// The store that a file would belong to, if it has the name for it.
+pub(crate) fn store_of_file(path: &Path, context: &Context) -> Option<Store> {
+    sources::scatterer_of(path)?.store_of_scattered(&AbsPath::new(path), context)
+}
+
+/// The stores that belong to `folder` itself and have a folder of their own, by their real paths.
 pub(crate) fn stores_in(folder: &AbsPath) -> Vec<Store> {
-    let paths = store_names().map(|name| folder.to_path().join(name));
-    paths.filter(|path| path.is_dir()).filter_map(|path| store_at(&disk::in_real_folder(&path).to_path())).collect()
+    let paths = SOURCES.iter().filter_map(|source| Some(folder.to_path().join(source.folder_name()?)));
+    paths.filter(|path| path.is_dir()).filter_map(|path| store_named(&disk::in_real_folder(&path))).collect()
 }
 
-fn is_skipped(name: &OsStr) -> bool {
-    SKIPPED.split(' ').any(|skipped| name == skipped)
-}
-
-fn skipped_places(context: &Context) -> Vec<PathBuf> {
-    let in_home = SKIPPED_IN_HOME.split(' ').map(|place| context.home.join(place));
-    in_home.chain(SYSTEM_FOLDERS.map(Into::into)).collect()
+/// The store that has copies of a file right beside it.
+pub(crate) fn store_beside(path: &AbsPath, context: &Context) -> Option<Store> {
+    let names = std::fs::read_dir(path.parent()?.to_path()).ok()?.flatten();
+    let mut alike = names.filter(|entry| entry.file_name().to_str().is_some_and(|name| name.starts_with(path.name())));
+    alike.find_map(|entry| store_of_file(&entry.path(), context))
 }
 
 /// Whether a search from `root` would come to `folder`.
 pub(crate) fn reaches(root: &AbsPath, folder: &AbsPath, context: &Context) -> bool {
-    let skipped_places = skipped_places(context);
+    let skipped_places = disk::unsearched_places(&context.home);
     let mut way = folder.ancestors().take_while(|step| step != root);
     root.contains(folder)
-        && way.all(|step| !is_skipped(step.name().as_ref()) && !skipped_places.contains(&step.to_path()))
+        && way.all(|step| !disk::is_unsearched(step.name().as_ref()) && !skipped_places.contains(&step.to_path()))
 }
 
 /// Walks everything beneath `root`, to any depth, following no link.
 pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sighting<'_>) -> ControlFlow<()>) {
-    let skipped_places = skipped_places(context);
-    let mut walk = WalkDir::new(root.to_path()).into_iter();
+    let skipped_places = disk::unsearched_places(&context.home);
+    let (mut walk, mut last_scattered) = (WalkDir::new(root.to_path()).into_iter(), None::<PathBuf>);
     while let Some(step) = walk.next() {
         let flow = match step {
-            Ok(entry) if entry.file_type().is_file() => continue,
+            Ok(entry) if entry.file_type().is_file() => {
+                let is_new_folder = last_scattered.as_deref() != entry.path().parent();
+                let Some(store) = is_new_folder.then(|| store_of_file(entry.path(), context)).flatten() else {
+                    continue;
+                };
+                last_scattered = entry.path().parent().map(Path::to_owned);
+                see(Sighting::Store(store))
+            }
             Ok(entry) => {
                 let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
-                let store = store_at(path).filter(|_| path.is_dir());
+                let store = sources::store_named(path).filter(|_| path.is_dir());
                 let is_passed_over = entry.depth() > 0
-                    && (is_skipped(entry.file_name())
+                    && (disk::is_unsearched(entry.file_name())
                         || skipped_places.iter().any(|place| place.as_os_str() == path.as_os_str()));
                 if is_folder && (store.is_some() || is_passed_over) {
                     walk.skip_current_dir();

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::context::Context;
 use crate::error::Result;
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Overview, PatchStyle, Recent,
-    Root, TimelineRow, Version,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Note, Overview, PatchStyle,
+    Recent, Root, StoreDetail, TimelineRow, Version,
 };
 use crate::index::Filter;
 use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
@@ -56,6 +56,26 @@ impl Engine {
         self.history.remove_root(folder)
     }
 
+    /// Every store that holds anything, as the index has it.
+    pub fn stores(&self) -> Result<Vec<StoreDetail>> {
+        self.run(History::store_details)
+    }
+
+    /// Reads a tool's data folder that is not in its usual place, now and from now on.
+    pub fn add_store(&self, folder: &Path) -> Result<()> {
+        self.run(|history| history.add_store(folder))
+    }
+
+    pub fn remove_store(&self, folder: &Path) -> Result<()> {
+        self.run(|history| history.index.verify())?;
+        self.history.remove_store(folder)
+    }
+
+    /// Has the history of `old`, a project or a home, follow it to `new`. Returns the real path of that.
+    pub fn relink(&self, old: &Path, new: &Path) -> Result<AbsPath> {
+        self.run(|history| history.relink(old, new))
+    }
+
     /// Searches every root, and reads every snapshot's record again.
     pub fn scan(&self) -> Result<()> {
         self.run(|history| history.index.verify().and_then(|()| history.scan(Recheck::All, &|| true)))
@@ -75,7 +95,7 @@ impl Engine {
     /// The project that holds `folder`; outside any project, that folder itself.
     pub fn project_at(&self, folder: &Path) -> AbsPath {
         let folder = disk::real_path(folder);
-        self.history.project_of(&folder).unwrap_or(folder)
+        self.history.project_or_workplace_of(&folder).unwrap_or(folder)
     }
 
     /// The identity of a path that a user typed, with the stores above it brought up to date. It need not exist.
@@ -131,6 +151,11 @@ impl Engine {
     /// A file's distinct versions from every store, newest first.
     pub fn versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
         self.run(|history| history.versions(path))
+    }
+
+    /// `None` if the snapshot is not a note.
+    pub fn note(&self, snapshot: &SnapshotRef) -> Result<Option<Note>> {
+        self.run(|history| history.note(snapshot))
     }
 
     /// Writes a stored file's exact bytes, or a link's target, to `out`.

@@ -40,15 +40,19 @@ pub use diff::{Hunk, Status};
 pub use engine::Engine;
 pub use error::{Code, Error, Result};
 pub use history::{
-    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Overview, Pane,
-    PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreKind, TimelineRow, Version,
+    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Note, NoteLink, Overview,
+    Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail, StoreKind, TimelineRow,
+    Version,
 };
 pub use index::{Filter, ProjectSummary, StoreSummary};
 pub use model::{
     AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
 };
 pub use pins::PinReport;
-pub use restore::{Destination, FileOrigin, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, UndoState};
+pub use restore::{
+    Basis, Destination, FileOrigin, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, TimeRequest,
+    UndoState,
+};
 pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, Verdict};
 pub use settings::Preferences;
 pub use vault::CheckReport;

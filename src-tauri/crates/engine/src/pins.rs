@@ -74,6 +74,9 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot, saved: &[E
         let id = &original.snapshot.id;
         Error::new(Code::Unavailable, format!("Cannot pin snapshot {id}: {reason}. Try again, or pin another."))
     };
+    if let Some(reason) = &original.snapshot.unavailable {
+        return Err(cannot_pin(reason));
+    }
     let is_present = |entry: &Entry| matches!(entry.held, Held::Present(_));
     let mut entries: Vec<Entry> = saved.iter().filter(|entry| is_present(entry)).cloned().collect();
     let (have, mut failure) = (entries.iter().map(|entry| entry.path.clone()).collect::<HashSet<_>>(), None);
@@ -97,8 +100,23 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot, saved: &[E
         return Err(cannot_pin(&reason));
     }
 
-    let Snapshot { id, store, native_id, project, time, label, title, agent, tool, session, before_edit, .. } =
-        original.snapshot.clone();
+    let Snapshot {
+        id,
+        store,
+        native_id,
+        project,
+        time,
+        label,
+        title,
+        agent,
+        tool,
+        session,
+        before_edit,
+        tags,
+        prompt,
+        note,
+        ..
+    } = original.snapshot.clone();
     let (coverage, copied) = (original.coverage.clone(), history.context.now());
     let row = SnapshotRow {
         id: SnapshotId::new("copy", &id).add(project.as_str()).finish(),
@@ -107,7 +125,21 @@ fn copy(history: &History, vault: &Vault, original: &IndexedSnapshot, saved: &[E
         title,
         tool: tool.unwrap_or_default(),
         pinned: true,
-        origin: Some(Origin { id, store, native_id, label, agent, session, before_edit, coverage, copied }),
+        tags,
+        origin: Some(Origin {
+            id,
+            store,
+            native_id,
+            label,
+            agent,
+            session,
+            before_edit,
+            prompt,
+            note,
+            is_trusted: original.is_trusted,
+            coverage,
+            copied,
+        }),
     };
     vault.add_snapshot(&row, &entries)
 }

@@ -9,14 +9,20 @@
   import Notice from "../common/Notice.svelte";
   import DiffView from "./DiffView.svelte";
   import FileHeader from "./FileHeader.svelte";
+  import NotePane from "./NotePane.svelte";
 </script>
 
-<section aria-label="File" aria-busy={(selection.snapshot ?? selection.file) !== null && !selection.isCurrent}>
+<section
+  aria-label="File"
+  aria-busy={(selection.snapshot ?? selection.file) !== null && !selection.isCurrent && !selection.note}
+>
   {#if selection.failure}
     <Notice title="Cannot show this version" isFailure>
       {visible(selection.failure.message)}
       {#snippet actions()}<button class="button" onclick={() => selection.reload()}>Try again</button>{/snippet}
     </Notice>
+  {:else if selection.note}
+    <div class="file"><NotePane note={selection.note} /></div>
   {:else if selection.diff}
     <div class={["file", { stale: !selection.isCurrent }]}>
       <!-- Drawn the other way round. In this order, Tab goes from the list straight to the contents. -->

@@ -1,14 +1,17 @@
 <!-- Names what was dropped, above its history. -->
 <script lang="ts">
+  import History from "@lucide/svelte/icons/history";
   import X from "@lucide/svelte/icons/x";
 
   import { baseName, count } from "../../lib/format";
   import type { Lookup } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
+  import { restorer } from "../../state/restorer.svelte";
 
   const { brought }: { brought: Lookup[] } = $props();
   const names = (of: Lookup[]): string => of.map(({ path }) => baseName(path)).join(", ");
+  const known = $derived(brought.filter((lookup) => lookup.has_history));
   const unknown = $derived(brought.filter((lookup) => !lookup.has_history));
 </script>
 
@@ -23,6 +26,14 @@
       </button>
     {/each}
   </div>
+  <button
+    class="button icon"
+    aria-label="Go back to a time"
+    title="Go back to a time…"
+    onclick={() => (restorer.travel = { scopes: [known.map(({ path }) => path)] })}
+  >
+    <History size={15} />
+  </button>
   <button
     class="button icon"
     aria-label="Back to the timeline"
@@ -52,29 +63,6 @@
     flex: 1 1 100px;
     font-size: 13px;
     font-weight: 620;
-  }
-
-  .choice {
-    display: flex;
-    flex: none;
-    padding: 2px;
-    border-radius: 7px;
-    background: var(--hover);
-    color: var(--muted);
-    font-size: 12px;
-  }
-
-  .choice button {
-    height: 22px;
-    padding: 0 8px;
-    border-radius: 5px;
-    font-weight: 500;
-  }
-
-  .choice [aria-pressed="true"] {
-    background: var(--raised);
-    box-shadow: 0 0 0 1px var(--control-line);
-    color: var(--text);
   }
 
   .unknown {

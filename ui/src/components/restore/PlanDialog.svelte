@@ -1,7 +1,9 @@
 <script lang="ts">
+  import History from "@lucide/svelte/icons/history";
+  import MessageSquare from "@lucide/svelte/icons/message-square";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import { count, moment, number, visible, within } from "../../lib/format";
+  import { contains, count, moment, number, sentence, visible, within } from "../../lib/format";
   import { planRows } from "../../lib/planRows";
   import { library } from "../../state/library.svelte";
   import { restorer, type Review } from "../../state/restorer.svelte";
@@ -41,7 +43,7 @@
 {#if restorer.review}
   {const review = $derived(restorer.review)}
   {const { preview, purge } = $derived(review)}
-  {const rows = $derived(planRows(preview))}
+  {const rows = $derived(planRows(preview, (kind) => library.storeTitle(kind)))}
   {const warning = $derived(caution(review))}
   {const isIdle = $derived(
     preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length === 0,
@@ -61,6 +63,18 @@
         <span class="clip">{visible(preview.snapshot.title)}</span>
       </p>
     {/if}
+    {#if preview.basis?.type === "time"}
+      <p class="origin"><History size={15} />As it was <b class="figures">{moment(preview.basis.time, true)}</b></p>
+    {:else if preview.basis?.type === "latest"}
+      <p class="origin"><History size={15} />The last copy of each file, from any store</p>
+    {:else if preview.basis}
+      <p class="origin">
+        <MessageSquare size={15} />Before <b class="clip">{visible(preview.basis.text ?? "the prompt")}</b>
+      </p>
+    {/if}
+    {#each preview.warnings.filter(({ path }) => path === preview.project) as { reason } (reason)}
+      <p class="caution"><TriangleAlert size={15} />{sentence(reason)}</p>
+    {/each}
     {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
@@ -71,7 +85,11 @@
             {verb}
           </span>
           <div class="what" title={remark}>
-            <div class="clip selectable">{within(preview.project, path)}{isFolder ? "/" : ""}</div>
+            <div class="clip selectable">
+              {contains(preview.project, path) ? within(preview.project, path) : library.place(path)}{isFolder
+                ? "/"
+                : ""}
+            </div>
             {#if remark}<div class="clip muted remark">{remark}</div>{/if}
           </div>
         {/snippet}
@@ -91,7 +109,7 @@
               disabled={restorer.isBusy}
               onchange={() => restorer.setPurge(!purge)}
             />
-            Also delete files added since
+            {preview.basis?.type === "prompt" ? "Also delete files that it created" : "Also delete files added since"}
           </label>
         {/if}
       </div>

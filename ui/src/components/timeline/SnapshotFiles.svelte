@@ -21,6 +21,7 @@
   }
 
   export function filesHeight(): number {
+    if (selection.note) return 0;
     const lines = selection.shownFiles.length + Object.values(notes()).filter(Boolean).length;
     return Math.max(1, lines) * FILE_HEIGHT + (hasActions() ? ACTIONS_HEIGHT : 0) + 6;
   }

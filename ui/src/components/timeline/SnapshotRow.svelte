@@ -18,10 +18,39 @@
 
   const { index, snapshot, isOpen, onopen }: Props = $props();
 
+  function sourceOf({ tool, store, agent }: TimelineRow): string {
+    if (tool === "pre-restore") return "Pre-restore";
+    return store === "opencode" && agent === "kilo" ? "Kilo" : library.storeTitle(store);
+  }
+
+  /** The prompt itself stands above the row. */
+  function stepName({ tool, before_edit }: TimelineRow): string {
+    return tool === "prompt" ? "Before the prompt" : before_edit ? "Before a step" : "After a step";
+  }
+
   /** What the search found it by, where the rest of the row does not show that. */
-  function evidence({ found_by, project, title, label, tool, agent, id, native_id }: TimelineRow): string | undefined {
+  function evidence({
+    found_by,
+    project,
+    title,
+    label,
+    tool,
+    agent,
+    id,
+    native_id,
+    tags,
+  }: TimelineRow): string | undefined {
     const unseen = timeline.terms.filter((term) => !hasMatch(`${title} ${library.projectName(project)}`, [term]));
-    const others = [found_by && within(project, found_by), label, tool, agent, id, native_id, library.place(project)];
+    const others = [
+      found_by && within(project, found_by),
+      label,
+      ...tags,
+      tool,
+      agent,
+      id,
+      native_id,
+      library.place(project),
+    ];
     return others.flatMap((text) => (text && hasMatch(text, unseen) ? visible(text) : []))[0];
   }
 </script>
@@ -29,11 +58,12 @@
 {#if snapshot}
   {const { time, store, project, files } = $derived(snapshot)}
   {const title = $derived(visible(snapshot.title))}
-  {const source = $derived(snapshot.tool === "pre-restore" ? "Pre-restore" : library.storeTitle(store))}
+  {const source = $derived(sourceOf(snapshot))}
+  {const held = $derived(snapshot.unavailable ? "unavailable" : snapshot.note ? "note" : count(files, "file"))}
   {const found = $derived(evidence(snapshot))}
   <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
   <div
-    class="entry snapshot"
+    class={["entry snapshot", { muted: snapshot.unavailable }]}
     id="row-{index}"
     role="treeitem"
     aria-level={1}
@@ -41,21 +71,21 @@
     aria-setsize={timeline.total}
     aria-selected={isOpen}
     aria-expanded={isOpen}
-    aria-label="{moment(time)}, {title}, {source}, {library.projectName(project)}, {count(
-      files,
-      'file',
-    )}{snapshot.pinned ? ', pinned' : ''}"
+    aria-label="{moment(time)}, {title}, {source}, {library.projectName(project)}, {held}{snapshot.pinned
+      ? ', pinned'
+      : ''}"
     data-store={store}
     onclick={onopen}
   >
     <time class="muted figures" datetime={time} title={moment(time, true)}>{clock(time)}</time>
     <span class="dot"></span>
     <div class="words">
-      <div class="clip title" {title}><Marked text={title} /></div>
+      <div class="clip title" {title}><Marked text={snapshot.prompt ? stepName(snapshot) : title} /></div>
       <div class="clip muted detail">
-        <b>{source}</b> · <Marked text={library.projectName(project)} /> · {#if found}<Marked
-            text={found}
-          />{:else}{count(files, "file")}{/if}
+        <b>{source}</b> · <Marked text={library.projectName(project)} /> · {#if found}<Marked text={found} />{:else}{[
+            held,
+            ...snapshot.tags.map((tag) => `#${visible(tag)}`),
+          ].join(" · ")}{/if}
       </div>
     </div>
     {#if snapshot.pinned}<span class="pin" title="Pinned"><Pin size={13} fill="currentColor" /></span>{/if}

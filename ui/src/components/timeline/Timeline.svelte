@@ -12,6 +12,7 @@
   import { timeline } from "../../state/timeline.svelte";
   import Notice from "../common/Notice.svelte";
   import NoMatch from "../NoMatch.svelte";
+  import PromptHeading from "./PromptHeading.svelte";
   import SnapshotFiles, { filesHeight } from "./SnapshotFiles.svelte";
   import SnapshotRow from "./SnapshotRow.svelte";
 
@@ -113,7 +114,7 @@
     }
     open(index);
     await tick();
-    reveal(layout.topOf(index), SNAPSHOT_HEIGHT + FILE_HEIGHT);
+    reveal(layout.topOf(index) - layout.headingOf(index), layout.headingOf(index) + SNAPSHOT_HEIGHT + FILE_HEIGHT);
     anchorAt(index);
   }
 
@@ -168,10 +169,14 @@
         {#each rows.days as { start, top } (start)}
           <div class="day" aria-hidden="true" style:top="{top}px">{dayHeading(start)}</div>
         {/each}
+        {#each rows.prompts as { index, top } (index)}
+          {const snapshot = $derived(timeline.at(index))}
+          {#if snapshot}<div class="row" role="none" style:top="{top}px"><PromptHeading {snapshot} /></div>{/if}
+        {/each}
         {#each rows.snapshots as { index, top } (index)}
-          <div class="row" role="none" style:top="{top}px">
+          <div class={["row", { step: timeline.at(index)?.prompt }]} role="none" style:top="{top}px">
             <SnapshotRow {index} snapshot={timeline.at(index)} isOpen={index === selected} onopen={() => open(index)} />
-            {#if index === selected}
+            {#if index === selected && !selection.note}
               {const from = $derived(scrollTop - top - SNAPSHOT_HEIGHT)}
               <SnapshotFiles from={from - OVERSCAN} to={from + height + OVERSCAN} />
             {/if}
@@ -199,6 +204,15 @@
   .day {
     position: absolute;
     inset-inline: 0;
+  }
+
+  /* Ties a step to the prompt above it. */
+  .step::before {
+    content: "";
+    position: absolute;
+    inset-block: -2px 2px;
+    left: 8px;
+    border-left: 2px solid var(--line);
   }
 
   .day {

@@ -29,6 +29,7 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
     if output.is_json {
         output.json(&snapshots);
     } else {
+        let width = snapshots.iter().map(|snapshot| snapshot.store.len()).max().unwrap_or(0);
         for snapshot in &snapshots {
             let place = if snapshot.project == *project {
                 String::new()
@@ -36,8 +37,14 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
                 format!(", in {}", session.shown(&snapshot.project))
             };
             let line = Line::new(YELLOW, &snapshot.id).and(PLAIN, format!("  {}  ", session.time(snapshot.time)));
-            let line = line.and(CYAN, format!("{:<11}  ", snapshot.store)).and(PLAIN, &snapshot.title);
-            let line = line.and(DIM, format!("  ({}{place})", count(snapshot.files, "file")));
+            let line = line.and(CYAN, format!("{:<width$}  ", snapshot.store)).and(PLAIN, &snapshot.title);
+            let held = match &snapshot.unavailable {
+                Some(_) => "unavailable".into(),
+                None if snapshot.note => "note".into(),
+                None => count(snapshot.files, "file"),
+            };
+            let line = line.and(DIM, format!("  ({held}{place})"));
+            let line = line.and(DIM, String::from_iter(snapshot.tags.iter().map(|tag| format!("  #{tag}"))));
             output.line(line.and(GREEN, if snapshot.pinned { "  pinned" } else { "" }));
         }
         let is_narrowed = filter.since.is_some()
@@ -69,9 +76,14 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
 pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
     let output = session.output;
     let paths = session.paths(&[])?;
-    let comparison = session.engine.compare(&session.snapshot(name, &paths), None, &paths, Detail::Full)?;
+    let name = session.snapshot(name, &paths);
+    let (comparison, note) = (session.engine.compare(&name, None, &paths, Detail::Full)?, session.engine.note(&name)?);
     if output.is_json {
-        output.json(&comparison);
+        let mut shown = serde_json::json!(comparison);
+        if let (Some(fields), serde_json::Value::Object(of_note)) = (shown.as_object_mut(), serde_json::json!(note)) {
+            fields.extend(of_note);
+        }
+        output.json(&shown);
     } else {
         let snapshot = &comparison.snapshot;
         output.line(Line::new(YELLOW, &snapshot.id).and(BOLD, format!("  {}", snapshot.title)));
@@ -81,6 +93,10 @@ pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
             format!("{}, {} {}, in {place}", session.time(snapshot.time), snapshot.store, snapshot.native_id),
         ));
         output.line(Line::default());
+        if let Some(note) = note {
+            output.content_as_text(note.text.as_bytes());
+            return Ok(Done::Fully);
+        }
         let folds_identical = comparison.whole_tree && comparison.identical > 20;
         for change in comparison.entries.iter().filter(|change| !folds_identical || change.status != Status::Identical)
         {
@@ -106,6 +122,7 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
     if output.is_json {
         output.json(&versions);
     }
+    let width = versions.iter().map(|version| version.store.len()).max().unwrap_or(0);
     for version in versions.iter().filter(|_| !output.is_json) {
         let size = match (version.state, version.size) {
             (Presence::Present, Some(size)) => words::size(size),
@@ -114,7 +131,7 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
         };
         let line = Line::new(YELLOW, &version.snapshot).and(PLAIN, format!("  {}  ", session.time(version.time)));
         let line =
-            line.and(CYAN, format!("{:<11}", version.store)).and(PLAIN, format!("{size:>12}  {}", version.title));
+            line.and(CYAN, format!("{:<width$}", version.store)).and(PLAIN, format!("{size:>12}  {}", version.title));
         let line = line.and(
             DIM,
             if version.snapshots > 1 { format!("  (in {} snapshots)", version.snapshots) } else { String::new() },

@@ -21,6 +21,8 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
     match command {
         Command::Roots { change } => stores::roots(session, change),
         Command::Scan => stores::scan(session),
+        Command::Stores { change } => stores::stores(session, change),
+        Command::Relink { old, new } => stores::relink(session, &old, &new),
         Command::Check => stores::check(session),
         Command::List(list) => browse::list(session, list),
         Command::Show { snapshot } => browse::show(session, &snapshot),

@@ -1,7 +1,10 @@
 //! `restore`, `undo`, `redo` and `recover`: each shows a plan, asks, and applies that plan.
 
+use std::path::Path;
+
 use backtrail_engine::{
-    AbsPath, Action, Code, Destination, Error, LoggedRestore, Preview, Remark, Report, Request, RestoreRequest, Result,
+    AbsPath, Action, Basis, Code, Destination, Error, FileOrigin, LoggedRestore, Preview, Remark, Report, Request,
+    RestoreRequest, Result, TimeRequest,
 };
 use serde_json::json;
 
@@ -9,19 +12,29 @@ use crate::Done;
 use crate::args::{Consent, Recover, Restore};
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
-use crate::words::count;
+use crate::words::{self, count};
 
 const MOST_LEFT_SHOWN: usize = 20;
 
 pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
-    let paths = session.paths(&args.paths)?;
-    let mut request = RestoreRequest::new(session.snapshot(&args.snapshot, &paths));
-    request.paths = paths;
-    request.purge = args.purge;
-    request.destination =
+    let destination =
         args.into.as_ref().map_or(Destination::InPlace, |folder| Destination::Folder(session.absolute(folder)));
-    carry_out(session, &Request::Restore(request), &args.consent)
-        .map_err(|error| session.explain_if_path(&args.snapshot, "log", error))
+    if let Some(time) = &args.at {
+        let time = words::parse_time(time, session.engine.context())?;
+        let typed = [Path::new(&args.snapshot)].into_iter().chain(args.paths.iter().map(AsRef::as_ref));
+        let found = session.engine.look_for(&Vec::from_iter(typed.map(|path| session.absolute(path))))?;
+        let mut request = TimeRequest::new(found.into_iter().map(|lookup| lookup.path).collect(), Some(time));
+        (request.purge, request.destination) = (args.purge, destination);
+        return carry_out(session, &Request::At(request), &args.consent);
+    }
+    let (name, paths) = (args.snapshot.to_string_lossy(), session.paths(&args.paths)?);
+    let mut request = RestoreRequest::new(session.snapshot(&name, &paths));
+    (request.paths, request.purge, request.destination) = (paths, args.purge, destination);
+    let request = match args.prompt {
+        true => Request::BeforePrompt { snapshot: request.snapshot, purge: args.purge },
+        false => Request::Restore(request),
+    };
+    carry_out(session, &request, &args.consent).map_err(|error| session.explain_if_path(&name, "log", error))
 }
 
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
@@ -135,6 +148,13 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         lines
             .push(Line::new(DIM, format!("from {}, {}: {}", snapshot.id, session.time(snapshot.time), snapshot.title)));
     }
+    lines.extend(match &preview.basis {
+        Some(Basis::Time { time }) => Some(Line::new(DIM, format!("as it was at {}", session.time(*time)))),
+        Some(Basis::Prompt { text }) => {
+            Some(Line::new(DIM, format!("to before the prompt: {}", text.as_deref().unwrap_or("(unnamed)"))))
+        }
+        _ => None,
+    });
     let heading_length = lines.len();
     let row = |style, verb: &str, path: &AbsPath, tail: &str| {
         Line::new(style, format!("  {verb:<8}")).and(PLAIN, path.shown_from(&preview.project)).and(DIM, tail)
@@ -145,7 +165,13 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     for path in &preview.write {
         let (style, verb) =
             if preview.create.binary_search(path).is_ok() { (GREEN, "create") } else { (YELLOW, "replace") };
-        lines.push(row(style, verb, path, tail(path)));
+        let origin =
+            preview.origins.binary_search_by(|origin| origin.path.cmp(path)).ok().map(|found| &preview.origins[found]);
+        let origin = origin.map(|FileOrigin { store, snapshot, time, may_be_older, .. }| {
+            let doubt = if *may_be_older { "; may be older" } else { "" };
+            format!("  ({store} {snapshot}, {}{doubt})", words::age(*time, session.engine.context()))
+        });
+        lines.push(row(style, verb, path, origin.as_deref().unwrap_or(tail(path))));
     }
     lines.extend(preview.delete.iter().map(|path| row(RED, "delete", path, tail(path))));
     lines.extend(preview.create_folders.iter().map(|path| row(GREEN, "create", path, "/")));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use backtrail_engine::{Code, Error, Limits, PrunePlan, Result, ToolRetention, Verdict};
+use backtrail_engine::{Code, Error, Limits, PrunePlan, Result, StoreKind, ToolRetention, Verdict};
 use serde_json::json;
 
 use crate::args::{Prune, Retention};
@@ -91,6 +91,11 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
         (None, None) => engine.limits()?,
         (days, keep) => Limits::new(days.unwrap_or(0), keep.unwrap_or(0)),
     };
+    if let Some(kind) = StoreKind::all().into_iter().find(|kind| !kind.prunable && args.stores.contains(&kind.kind)) {
+        let message =
+            format!("Backtrail never prunes {} stores. `backtrail stores` says when their own tool does.", kind.kind);
+        return Err(Error::new(Code::Refused, message));
+    }
     engine.refresh(project, true)?;
     let is_chosen = |own: bool, kind: &String| if args.stores.is_empty() { own } else { args.stores.contains(kind) };
     let plan = engine.plan_prune(limits)?;

@@ -4,6 +4,7 @@ mod ignore_rules;
 mod own_files;
 mod platform;
 mod project;
+mod search;
 pub(crate) mod sqlite;
 mod tree;
 mod write;
@@ -15,7 +16,8 @@ use std::time::{Duration, SystemTime};
 
 pub(crate) use ignore_rules::{IgnoreRules, Patterns};
 pub(crate) use own_files::{ReadOnlyFile, save_json};
-pub(crate) use project::{in_real_folder, is_project, real_path, spellings};
+pub(crate) use project::{in_real_folder, is_project, is_vast, real_path, spellings};
+pub(crate) use search::{is_unsearched, unsearched_places};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;

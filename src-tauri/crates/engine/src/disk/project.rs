@@ -22,6 +22,11 @@ pub(crate) fn is_project(folder: &AbsPath) -> bool {
     MARKERS.iter().any(|marker| folder.join(marker).symlink_metadata().is_ok())
 }
 
+/// The home folder, a folder above it, or a disk's root: too much to search unasked.
+pub(crate) fn is_vast(folder: &AbsPath, home: &Path) -> bool {
+    folder.parent().is_none() || folder.contains(&AbsPath::new(home))
+}
+
 /// The ways to spell `path`: with only the links in its first name resolved, then its first two, and so on.
 /// The path need not exist.
 pub(crate) fn spellings(path: &AbsPath) -> Vec<AbsPath> {

@@ -34,6 +34,11 @@ impl Tree {
         }
         top.remove_dir_all(temporary).inspect_err(|_| drop(top.rename(temporary, &parent, folder.os_name())))
     }
+
+    /// Only for pruning what the user has reviewed.
+    pub fn remove_copy(&self, file: &RelPath) -> io::Result<()> {
+        self.in_parent(file, |parent| parent.remove_file(file.os_name()))
+    }
 }
 
 /// A synced temporary file that is ready to take its target's place.

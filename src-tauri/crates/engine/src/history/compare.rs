@@ -10,7 +10,7 @@ use crate::diff::{SIZE_LIMIT, Status, Text, TextDiff, patch};
 use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Phase, Presence, ProblemKind, Remark, Snapshot, SnapshotRef};
+use crate::model::{AbsPath, Coverage, Phase, Presence, ProblemKind, Remark, Snapshot, SnapshotRef};
 
 /// One path of a snapshot, and how it compares.
 #[derive(Debug, Clone, Serialize)]
@@ -147,20 +147,20 @@ impl Pair {
     fn change(
         &self,
         path: AbsPath,
-        project: &AbsPath,
+        snapshot: &IndexedSnapshot,
         status: Status,
         lines: Option<(usize, usize)>,
         fences: &Fences,
     ) -> Change {
         Change {
-            name: path.shown_from(project),
+            name: path.shown_from(&snapshot.snapshot.project),
             state: self.old.presence(),
             size: self.old.size(),
             status,
             added: lines.map(|(added, _)| added),
             removed: lines.map(|(_, removed)| removed),
             reason: self.old.reason().or(self.new.reason()).map(String::from),
-            save_as_only: fences.refusal_in_place(project, &path).map(String::from),
+            save_as_only: fences.refusal_in_place(&snapshot.base_of(&path), &path).map(String::from),
             path,
         }
     }
@@ -200,6 +200,12 @@ pub(super) fn unmentioned(covered: &Covered<'_>, path: &AbsPath) -> Side {
     }
 }
 
+pub(crate) fn ensure_available(snapshot: &Snapshot) -> Result<()> {
+    let Some(reason) = &snapshot.unavailable else { return Ok(()) };
+    let message = format!("Snapshot {} is unavailable: {reason}. Another store may have the same files.", snapshot.id);
+    Err(Error::new(Code::Unavailable, message))
+}
+
 pub(crate) fn not_in_snapshot(snapshot: &Snapshot, path: &AbsPath) -> Error {
     let id = &snapshot.id;
     let message = format!(
@@ -221,13 +227,25 @@ impl History {
         if snapshot.store.path.contains(path) {
             return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
         }
-        let (project, log) = (&snapshot.snapshot.project, path.with_suffix("-wal"));
+        let (project, log) = (&snapshot.base_of(path), path.with_suffix("-wal"));
         let side = contents.on_disk(project, path);
         let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
         if has_log && self.index.entry(snapshot, &log)?.is_none() {
             return Ok(Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name())));
         }
         Ok(side)
+    }
+
+    /// Whether a copy's bytes are known not to be what is on disk.
+    pub fn differs_from_disk(
+        &self,
+        snapshot: &IndexedSnapshot,
+        path: &AbsPath,
+        side: &Side,
+        contents: &mut Contents<'_>,
+    ) -> Result<bool> {
+        let mut pair = Pair { old: side.clone(), new: self.disk_side(snapshot, path, contents)? };
+        Ok(matches!(pair.status(contents), Status::Modified | Status::Deleted))
     }
 
     fn pairs(
@@ -238,17 +256,21 @@ impl History {
         fences: &Fences,
         contents: &mut Contents<'_>,
     ) -> Result<(BTreeMap<AbsPath, Pair>, Vec<Remark>)> {
+        if from.snapshot.note {
+            return Ok((self.note_pair(from, to)?, Vec::new()));
+        }
         let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
-            let covered = Covered::new(snapshot, fences);
+            ensure_available(&snapshot.snapshot)?;
+            let covered = Covered::new(self, snapshot, fences);
             let counts = |path: &AbsPath| is_named(names, path) && covered.store_around(path, names).is_none();
             let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
             Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
         };
-        let (mut old, covered) = (sides(from)?, Covered::new(from, fences));
+        let (mut old, covered) = (sides(from)?, Covered::new(self, from, fences));
         let mut skipped = if names.is_empty() { self.refused_entries(from)? } else { Vec::new() };
         let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
             let to = self.resolve(to)?;
-            let (mut new, covered_by_new) = (sides(&to)?, Covered::new(&to, fences));
+            let (mut new, covered_by_new) = (sides(&to)?, Covered::new(self, &to, fences));
             for path in new.keys() {
                 old.entry(path.clone()).or_insert_with(|| unmentioned(&covered, path));
             }
@@ -289,7 +311,7 @@ impl History {
         let (from, fences) = (self.resolve(from)?, self.fences()?);
         let mut contents = Contents::new(self, &fences);
         let (pairs, skipped) = self.pairs(&from, to, names, &fences, &mut contents)?;
-        let (whole_tree, project) = (Covered::new(&from, &fences).is_whole_tree(), &from.snapshot.project);
+        let whole_tree = from.coverage != Coverage::Files;
 
         let (total, mut entries, mut identical, mut spent) = (pairs.len(), Vec::new(), 0, Duration::ZERO);
         for (done, (path, mut pair)) in pairs.into_iter().enumerate() {
@@ -298,15 +320,15 @@ impl History {
             if status == Status::Identical {
                 identical += 1;
                 if detail == Detail::Full || !whole_tree {
-                    entries.push(pair.change(path, project, status, None, &fences));
+                    entries.push(pair.change(path, &from, status, None, &fences));
                 }
             } else if detail == Detail::Brief && (spent > BRIEF_TIME || status == Status::Unavailable) {
-                entries.push(pair.change(path, project, status, None, &fences));
+                entries.push(pair.change(path, &from, status, None, &fences));
             } else {
                 let started = Instant::now();
                 let reading = pair.read(status, &mut contents);
                 spent += started.elapsed();
-                let change = pair.change(path, project, reading.status, reading.lines, &fences);
+                let change = pair.change(path, &from, reading.status, reading.lines, &fences);
                 if let Some((style, take)) = &mut patches {
                     take(FilePatch { patch: pair.patch(&change.name, &reading, *style), change: change.clone() });
                 }

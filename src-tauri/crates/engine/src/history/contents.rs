@@ -122,7 +122,7 @@ impl<'a> Contents<'a> {
     fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
         let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
             let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
-            source.open(store).map_err(|error| cause(&error))
+            source.open(store, &self.history.context).map_err(|error| cause(&error))
         });
         reader.as_mut().map_err(|reason| reason.clone())
     }

@@ -1,11 +1,13 @@
 //! What a snapshot speaks for, beyond its own entries.
 
-use super::Fences;
+use std::cell::RefCell;
+
+use super::{Fences, History};
 use crate::discover;
-use crate::disk::{Kind, Patterns, Tree};
+use crate::disk::{IgnoreRules, Kind, Patterns, Tree};
 use crate::error::cause;
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Coverage, Remark};
+use crate::model::{AbsPath, Coverage, RelPath, Remark};
 
 /// No names at all means everything.
 pub(crate) fn is_named(names: &[AbsPath], path: &AbsPath) -> bool {
@@ -16,17 +18,49 @@ pub(crate) struct Covered<'a> {
     project: &'a AbsPath,
     /// `None` unless the snapshot is of a whole tree.
     skipped: Option<Patterns>,
+    as_git: Option<AsGit>,
     fences: &'a Fences,
 }
 
+/// What a snapshot that git took leaves out.
+struct AsGit {
+    folders: Vec<AbsPath>,
+    size_limit: Option<u64>,
+    /// `None` if they cannot be read, and might have matched anything.
+    rules: RefCell<Option<IgnoreRules>>,
+}
+
+impl AsGit {
+    fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {
+        if is_folder && self.folders.iter().any(|folder| path.contains(folder)) {
+            return false;
+        }
+        let Some(top) = self.folders.iter().filter(|folder| folder.contains(path)).max() else { return true };
+        let is_large = |limit| path.to_path().symlink_metadata().is_ok_and(|found| found.len() > limit);
+        self.rules.borrow_mut().as_mut().is_none_or(|rules| rules.ignores(top, path, is_folder).unwrap_or(true))
+            || if is_folder { path.child(".git").to_path().exists() } else { self.size_limit.is_some_and(is_large) }
+    }
+}
+
 impl<'a> Covered<'a> {
-    pub fn new(snapshot: &'a IndexedSnapshot, fences: &'a Fences) -> Self {
+    pub fn new(history: &History, snapshot: &'a IndexedSnapshot, fences: &'a Fences) -> Self {
         let project = &snapshot.snapshot.project;
-        let skipped = match &snapshot.coverage {
-            Coverage::Files => None,
-            Coverage::Tree { skip } => Some(Patterns::new(project, skip.iter().map(String::as_str))),
+        let (skip, as_git) = match &snapshot.coverage {
+            Coverage::Files => (None, None),
+            Coverage::Tree { skip } => (Some(skip), None),
+            Coverage::Repositories { folders, skip, size_limit } => {
+                let place = |folder: &String| {
+                    RelPath::from_stored(folder).map_or_else(|| project.clone(), |folder| project.join(&folder))
+                };
+                let rules = RefCell::new(IgnoreRules::on_disk(project, &history.context).ok());
+                (
+                    Some(skip),
+                    Some(AsGit { folders: folders.iter().map(place).collect(), size_limit: *size_limit, rules }),
+                )
+            }
         };
-        Self { project, skipped, fences }
+        let skipped = skip.map(|skip| Patterns::new(project, skip.iter().map(String::as_str)));
+        Self { project, skipped, as_git, fences }
     }
 
     pub fn is_whole_tree(&self) -> bool {
@@ -36,14 +70,15 @@ impl<'a> Covered<'a> {
     /// The store that an entry lies in, if the snapshot's tool took that store for part of the project. Such copies
     /// are of no use in the project, so they count only when they are asked for by name.
     pub fn store_around(&self, path: &AbsPath, names: &[AbsPath]) -> Option<AbsPath> {
-        let mut folders = path.ancestors().skip(1).take_while(|folder| self.is_whole_tree() && folder != self.project);
-        let store = folders.find(|folder| discover::store_names().any(|name| name == folder.name()))?;
+        let mut folders = path.ancestors().take_while(|folder| self.is_whole_tree() && folder != self.project);
+        let store = folders.find(|folder| discover::is_store(folder.as_str().as_ref()))?;
         (!names.iter().any(|name| store.contains(name))).then_some(store)
     }
 
     fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {
         self.fences.refusal_of_name(path).is_some()
             || self.skipped.as_ref().is_some_and(|skipped| skipped.verdict(path, is_folder) == Some(true))
+            || self.as_git.as_ref().is_some_and(|as_git| as_git.passes_over(path, is_folder))
     }
 
     /// Whether the snapshot would have listed this file, had it been there and readable.

@@ -45,7 +45,7 @@ impl Fences {
         let read_as = fold(name.as_str().trim_end_matches(['.', ' ']));
         if self.own.contains(path)
             || self.stores.contains(path)
-            || discover::store_names().any(|store| store == read_as)
+            || discover::is_store(&std::path::Path::new(path.as_str()).with_file_name(&read_as))
         {
             return Some(IN_STORE);
         }
@@ -61,9 +61,9 @@ impl Fences {
         }
     }
 
-    /// Why an entry can only be saved somewhere else.
-    pub fn refusal_in_place(&self, project: &AbsPath, path: &AbsPath) -> Option<&'static str> {
+    /// Why an entry can only be saved somewhere else. `base` is what its snapshot may speak for.
+    pub fn refusal_in_place(&self, base: &AbsPath, path: &AbsPath) -> Option<&'static str> {
         let outside = "it came from outside its project, and its store is not trusted to say where to write";
-        if path.relative_to(project).is_none() { Some(outside) } else { self.refusal(path) }
+        if path.relative_to(base).is_none() { Some(outside) } else { self.refusal(path) }
     }
 }

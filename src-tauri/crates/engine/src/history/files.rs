@@ -74,7 +74,7 @@ impl History {
             let deleted = is_missing
                 && gone_since.is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
                 && self.is_users_file(&file, &fences)?
-                && matches!(contents.on_disk(&file.project, &file.path), Side::Absent(_));
+                && matches!(contents.on_disk(&file.base, &file.path), Side::Absent(_));
             let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));
             if deleted || (!only_deleted && (is_named || !discover::is_in_store(&file.path))) {
                 let IndexedFile { path, project, snapshot, store, time, size, .. } = file;
@@ -90,7 +90,7 @@ impl History {
     pub(super) fn is_users_file(&self, file: &IndexedFile, fences: &Fences) -> Result<bool> {
         let database = sqlite::COMPANIONS.iter().find_map(|suffix| file.path.as_str().strip_suffix(suffix));
         let is_companion = database.map_or(Ok(false), |path| self.index.knows(&AbsPath::from_stored(path.into())))?;
-        Ok(!is_companion && fences.refusal_in_place(&file.project, &file.path).is_none())
+        Ok(!is_companion && fences.refusal_in_place(&file.base, &file.path).is_none())
     }
 
     /// Searches each path's project, whether or not a root holds it.

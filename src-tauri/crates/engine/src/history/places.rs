@@ -53,7 +53,7 @@ impl History {
         (roots, places)
     }
 
-    fn root_path(&self, written: &str) -> AbsPath {
+    pub(super) fn root_path(&self, written: &str) -> AbsPath {
         let path = self.context.expand(written);
         disk::real_path(&AbsPath::from(path.to_string_lossy().into_owned()).to_path())
     }
@@ -92,6 +92,7 @@ impl History {
         for store in self.index.stores()?.iter().filter(|store| !store.trusted && is_dropped(&store.path)) {
             self.index.forget_store(&store.path)?;
         }
+        self.forget_stores_at(&root)?;
         self.index.set_search_problems(&root, &[])?;
         self.announce(Event::HistoryChanged);
         Ok(())
@@ -99,7 +100,7 @@ impl History {
 
     /// The home folder, a folder above it, or a disk's root: too much to search unasked.
     pub fn is_vast(&self, folder: &AbsPath) -> bool {
-        folder.parent().is_none() || folder.contains(&AbsPath::new(&self.context.home))
+        disk::is_vast(folder, &self.context.home)
     }
 
     /// A marker in the home folder, such as a dotfiles repository, does not make everything in it one project.
@@ -110,6 +111,16 @@ impl History {
     /// The closest project at or above `path`.
     pub fn project_of(&self, path: &AbsPath) -> Option<AbsPath> {
         path.ancestors().find(|folder| self.is_project(folder))
+    }
+
+    /// The same, where a folder that an agent has worked in is a project even with no marker.
+    pub fn project_or_workplace_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        self.project_of(path).or_else(|| {
+            // An index that cannot be used is reported by whatever needs it next.
+            let _ = self.refresh_stores(self.places().1.stores.iter().filter(|store| store.project.is_none()));
+            let named = self.index.named_projects().ok()?;
+            named.into_iter().rfind(|folder| folder.contains(path) && !self.is_vast(folder))
+        })
     }
 
     /// The spelling that history knows a path by. A project may be reached through a link, while a link inside a

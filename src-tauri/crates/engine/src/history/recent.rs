@@ -186,7 +186,7 @@ impl History {
             if found.len() == most {
                 break;
             }
-            if !holder.snapshot.project.contains(path) {
+            if !holder.speaks_for(path) {
                 continue;
             }
             let new = match &disk {

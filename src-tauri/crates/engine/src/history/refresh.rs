@@ -7,32 +7,36 @@ use super::{History, locked};
 use crate::discover::{self, Sighting};
 use crate::disk;
 use crate::error::Result;
+use crate::index::StoreMemory;
 use crate::model::{AbsPath, Event, Phase, Problem, ProblemKind, Store};
+use crate::settings::Moves;
 use crate::sources::{self, Known, Recheck, Update};
 
 impl History {
     /// Reads whatever has changed in one store. Returns whether its tool may be in mid-write.
     pub fn refresh_store(&self, store: &Store, recheck: Recheck<'_>) -> Result<bool> {
         let Some(source) = sources::by_kind(store.kind) else { return Ok(false) };
-        let (path, metadata) = (store.path.to_path(), store.path.to_path().symlink_metadata());
-        // A project that has moved and left a link behind is known by its new place alone.
-        if metadata.as_ref().is_err_and(disk::is_missing) || disk::in_real_folder(&path) != store.path {
-            let was_announced = locked(&self.announced).remove(&store.path).is_some();
-            if self.index.forget_store(&store.path)? || was_announced {
-                self.announce(Event::HistoryChanged);
-            }
+        if matches!(recheck, Recheck::One(_)) && !source.rechecks_cheaply() {
             return Ok(false);
         }
+        let folder = source.folder(store);
+        let metadata = folder.to_path().symlink_metadata();
+        // A project that has moved and left a link behind is known by its new place alone.
+        if metadata.as_ref().is_err_and(disk::is_missing) || disk::in_real_folder(&store.path.to_path()) != store.path {
+            return self.forget_store(&store.path).map(|()| false);
+        }
         let is_link = metadata.is_ok_and(|metadata| metadata.is_symlink());
+        let basis = if store.trusted { Moves::load(&self.context).fingerprint() } else { String::new() };
         loop {
-            let indexed = self.index.enrol(store)?;
+            let indexed = self.index.enrol(store, &basis)?;
             // Taken before reading, so that a change made meanwhile is seen next time.
-            let cursor = source.cursor(&indexed.store).filter(|_| !is_link);
+            let cursor = source.cursor(&indexed.store, &self.context).filter(|_| !is_link);
             if recheck == Recheck::None && cursor.is_some() && cursor == indexed.cursor {
                 self.announce_revision(store, (indexed.id, indexed.revision));
                 return Ok(false);
             }
-            let known = Known { stamps: self.index.stamps(&indexed)?, recheck };
+            let (stamps, parts) = (self.index.stamps(&indexed)?, self.index.part_stamps(&indexed)?);
+            let known = Known { stamps, parts, recheck, memory: &StoreMemory(&self.index, &indexed) };
             let read = if is_link && !indexed.store.trusted {
                 // A clone could bring a link to any folder of the user's, and have its files shown as snapshots.
                 let message = "This store is a link, and links are not followed. Put the folder itself here.";
@@ -43,10 +47,14 @@ impl History {
             } else {
                 source.read(&indexed.store, &known, &self.context)
             };
-            let cursor = cursor.filter(|_| read.as_ref().is_ok_and(|update| !update.unsettled));
+            if read.as_ref().is_ok_and(|update| update.is_gone) {
+                return self.forget_store(&store.path).map(|()| false);
+            }
+            let cursor = cursor.filter(|_| read.as_ref().is_ok_and(|update| !update.unsettled && !update.is_partial));
             // A store that is locked or damaged keeps what was read from it before.
             let update = read.unwrap_or_else(|problem| Update {
                 unchanged: known.stamps.into_keys().collect(),
+                unchanged_parts: known.parts.into_keys().collect(),
                 problems: vec![problem],
                 ..Update::default()
             });
@@ -55,6 +63,14 @@ impl History {
                 return Ok(update.unsettled);
             }
         }
+    }
+
+    pub(super) fn forget_store(&self, path: &AbsPath) -> Result<()> {
+        let was_announced = locked(&self.announced).remove(path).is_some();
+        if self.index.forget_store(path)? || was_announced {
+            self.announce(Event::HistoryChanged);
+        }
+        Ok(())
     }
 
     fn announce_revision(&self, store: &Store, revision: (i64, i64)) {
@@ -86,6 +102,7 @@ impl History {
 
     /// The stores of every project that holds `path`.
     pub fn refresh_above(&self, path: &AbsPath) -> Result<()> {
+        self.refresh_stores(&discover::store_beside(path, &self.context))?;
         path.ancestors().try_for_each(|folder| self.refresh_stores(&discover::stores_in(&folder)))
     }
 

@@ -50,7 +50,7 @@ impl History {
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             named.into_iter().partition(|found| found.snapshot.project.overlaps(project));
         if !here.is_empty() {
-            return only(name, closest(here, project));
+            return only(name, self.without_repeats(closest(here, project))?);
         }
         let is_id = name.len() >= SHORTEST_PREFIX && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let mut found = if is_id { self.index.with_id_prefix(&name.to_ascii_lowercase())? } else { Vec::new() };
@@ -64,6 +64,27 @@ impl History {
         } else {
             only(name, closest(found, project))
         }
+    }
+
+    /// A tool that names a state by its content uses the name again when the state returns, and the newest will do.
+    fn without_repeats(&self, mut found: Vec<IndexedSnapshot>) -> Result<Vec<IndexedSnapshot>> {
+        found.sort_by_key(|found| std::cmp::Reverse(found.snapshot.time));
+        let [newest, others @ ..] = &found[..] else { return Ok(found) };
+        let held = |snapshot| -> Result<Vec<_>> {
+            Ok(self
+                .index
+                .entries(snapshot)?
+                .into_iter()
+                .map(|indexed| (indexed.entry.path, indexed.entry.held))
+                .collect())
+        };
+        for other in others {
+            if other.store != newest.store || held(other)? != held(newest)? {
+                return Ok(found);
+            }
+        }
+        found.truncate(1);
+        Ok(found)
     }
 }
 

@@ -37,11 +37,20 @@ pub struct Overview {
 pub struct StoreKind {
     pub kind: String,
     pub title: String,
+    /// Backtrail can remove snapshots from such a store.
+    pub prunable: bool,
 }
 
 impl StoreKind {
     pub fn all() -> Vec<Self> {
-        SOURCES.iter().map(|source| Self { kind: source.kind().into(), title: source.title().into() }).collect()
+        SOURCES
+            .iter()
+            .map(|source| Self {
+                kind: source.kind().into(),
+                title: source.title().into(),
+                prunable: source.pruner().is_some(),
+            })
+            .collect()
     }
 }
 
@@ -63,6 +72,8 @@ pub struct Day {
     #[cfg_attr(test, ts(type = "string"))]
     pub start: Timestamp,
     pub snapshots: usize,
+    /// Where each run of one prompt's snapshots starts, counting from the day's newest.
+    pub prompts: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -91,10 +102,16 @@ impl History {
     pub fn overview(&self) -> Result<Overview> {
         let mut stores = self.index.store_summaries()?;
         stores.retain(|store| store.snapshots + store.problems > 0);
+        let mut projects = self.index.projects()?;
+        for project in &mut projects {
+            // A store lists the files of another machine beneath its own path.
+            let is_in_store = stores.iter().any(|store| store.path.contains(&project.path));
+            project.missing = !is_in_store && !project.path.to_path().is_dir();
+        }
         Ok(Overview {
             home: AbsPath::new(&self.context.home),
             roots: self.places().0,
-            projects: self.index.projects()?,
+            projects,
             stores,
             kinds: StoreKind::all(),
             tools: self.index.tools()?,
@@ -130,23 +147,39 @@ impl History {
 
     /// Newest first.
     pub fn days(&self, filter: &Filter) -> Result<Vec<Day>> {
-        let (mut days, mut day_end) = (Vec::<Day>::new(), i64::MIN);
-        self.index.for_each_time(filter, |time, _| match days.last_mut() {
-            Some(day) if time < day_end => day.snapshots += 1,
-            _ => {
+        let (mut days, mut day_end, mut last_prompt) = (Vec::<Day>::new(), i64::MIN, None::<String>);
+        self.index.for_each_time(filter, |time, _, prompt| {
+            if time >= day_end {
                 let local = self.local(time);
                 let next = local.tomorrow().and_then(|tomorrow| tomorrow.start_of_day());
                 day_end = next.map_or(i64::MAX, |next| next.timestamp().as_millisecond());
-                days.push(Day { start: local.start_of_day().unwrap_or(local).timestamp(), snapshots: 1 });
+                days.push(Day {
+                    start: local.start_of_day().unwrap_or(local).timestamp(),
+                    snapshots: 0,
+                    prompts: Vec::new(),
+                });
+                last_prompt = None;
             }
+            let Some(day) = days.last_mut() else { return };
+            // Oldest first for now, so a run's start moves on with each of its snapshots.
+            if prompt != last_prompt.as_deref() {
+                last_prompt = prompt.map(String::from);
+            } else if prompt.is_some() {
+                day.prompts.pop();
+            }
+            day.prompts.extend(prompt.map(|_| day.snapshots));
+            day.snapshots += 1;
         })?;
+        for day in &mut days {
+            day.prompts = day.prompts.iter().rev().map(|position| day.snapshots - 1 - position).collect();
+        }
         days.reverse();
         Ok(days)
     }
 
     pub fn activity(&self, filter: &Filter) -> Result<Activity> {
         let mut moments = Vec::new();
-        self.index.for_each_time(filter, |time, kind| moments.push((time, kind)))?;
+        self.index.for_each_time(filter, |time, kind, _| moments.push((time, kind)))?;
         let now = self.context.now().as_millisecond();
         let last = filter.until.map_or(now, |until| now.min(until.as_millisecond() - 1));
         let first = filter.since.map(Timestamp::as_millisecond).or(moments.first().map(|(time, _)| *time));

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Contents, History, Side, not_in_snapshot};
+use super::{Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Content, Presence, SnapshotRef};
 
@@ -54,7 +54,7 @@ impl History {
     pub fn versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
         let (holders, fences) = (self.index.holders(path)?, self.fences()?);
         let mut contents = Contents::new(self, &fences);
-        let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.snapshot.project.contains(path));
+        let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.speaks_for(path));
         let disk = holder.map(|holder| self.disk_side(holder, path, &mut contents)).transpose()?;
         let on_disk = disk.map(|mut side| {
             let content = content_of(&mut side, &mut contents);
@@ -90,6 +90,7 @@ impl History {
     /// Writes nothing unless the whole copy is sound.
     pub fn write_stored(&self, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
         let (snapshot, fences) = (self.resolve(name)?, self.fences()?);
+        ensure_available(&snapshot.snapshot)?;
         let entry = self.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
         let id = &snapshot.snapshot.id;
         let unavailable = |reason: String| {

@@ -94,9 +94,15 @@ impl History {
         let mut contents = Contents::new(self, &fences);
         let stored = |name: Option<&SnapshotRef>| -> Result<Option<(IndexedSnapshot, Side)>> {
             let Some(snapshot) = name.map(|name| self.resolve(name)).transpose()? else { return Ok(None) };
-            let side = match self.index.entry(&snapshot, path)? {
+            // Each note has a path of its own, and is compared with any other.
+            let entry = if snapshot.snapshot.note {
+                self.index.entries(&snapshot)?.pop()
+            } else {
+                self.index.entry(&snapshot, path)?
+            };
+            let side = match entry {
                 Some(entry) => Side::stored(&snapshot.store, &entry),
-                None => unmentioned(&Covered::new(&snapshot, &fences), path),
+                None => unmentioned(&Covered::new(self, &snapshot, &fences), path),
             };
             if matches!(side, Side::Unknown(_)) {
                 Err(not_in_snapshot(&snapshot.snapshot, path))
@@ -147,7 +153,7 @@ impl History {
             added: reading.lines.map(|(added, _)| added),
             removed: reading.lines.map(|(_, removed)| removed),
             notes,
-            save_as_only: fences.refusal_in_place(&project, path).map(String::from),
+            save_as_only: fences.refusal_in_place(&first.base_of(path), path).map(String::from),
             project,
             disk,
         })

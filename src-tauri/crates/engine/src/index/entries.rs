@@ -5,10 +5,10 @@ use rusqlite::{Row, params};
 use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
 use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
-use crate::model::{AbsPath, Entry, Hash, Held, Stored};
+use crate::model::{AbsPath, Entry, Hash, Held, Millis, Stored};
 
 pub(super) const ENTRY_COLUMNS: &str =
-    "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash";
+    "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EntryKey([i64; 3]);
@@ -34,7 +34,8 @@ pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Indexe
         }),
     };
     let key = EntryKey([row.get(first)?, row.get(first + 1)?, row.get(first + 2)?]);
-    Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held } })
+    let (modified, touched) = (Millis::optional(row, first + 9)?, Millis::optional(row, first + 10)?);
+    Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held, modified, touched } })
 }
 
 impl Index {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{params, params_from_iter};
 
 use super::filter::Subject;
+use super::snapshots::base_of;
 use super::{Filter, IN_RUN, Index, IndexedSnapshot, collect};
 use crate::error::Result;
 use crate::model::{AbsPath, Millis, fold};
@@ -12,6 +13,8 @@ use crate::model::{AbsPath, Millis, fold};
 pub(crate) struct IndexedFile {
     pub path: AbsPath,
     pub project: AbsPath,
+    /// See [`IndexedSnapshot::base_of`].
+    pub base: AbsPath,
     pub snapshot: String,
     pub store: String,
     pub time: Timestamp,
@@ -29,7 +32,7 @@ impl Index {
         let is_named = format!("files.path IN (SELECT value FROM json_each(?{}))", values.len());
         // With `max`, SQLite takes the other columns from the row that has the maximum.
         let sql = format!(
-            "SELECT files.path, projects.path, s.id, s.kind, max(s.time), coalesce(e.size, 0), count(*) = 1
+            "SELECT files.path, projects.path, s.id, s.kind, max(s.time), coalesce(e.size, 0), count(*) = 1, s.trusted
              FROM files CROSS JOIN entries e ON e.file = files.id
              CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})
              CROSS JOIN projects ON projects.id = s.project
@@ -37,8 +40,9 @@ impl Index {
         );
         self.read(|connection| {
             collect(connection, &sql, params_from_iter(values), |row| {
-                let (path, project, snapshot, store, Millis(time), size, has_one_copy) = row.try_into()?;
-                Ok(IndexedFile { path, project, snapshot, store, time, size, has_one_copy })
+                let (path, project, snapshot, store, Millis(time), size, has_one_copy, is_trusted) = row.try_into()?;
+                let base = base_of(&project, is_trusted, &path);
+                Ok(IndexedFile { path, project, base, snapshot, store, time, size, has_one_copy })
             })
         })
     }

@@ -1,4 +1,4 @@
-//! Every snapshot and every copy at once, for deciding what may be pruned.
+//! Every snapshot and every copy at once, for deciding what may be pruned and what a file was at some time.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::entries::{ENTRY_COLUMNS, entry_from};
 use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
-use super::{Index, IndexedEntry, IndexedSnapshot, collect};
+use super::{Index, IndexedEntry, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
 use crate::model::{AbsPath, Millis};
 
@@ -39,24 +39,45 @@ impl Run {
     }
 }
 
+/// Which part of the index a ledger is of.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    /// The copies in every store, or in that one alone.
+    Copies(Option<&'a AbsPath>),
+    /// All that is said of these files and folders, absent and unavailable entries too.
+    Paths(&'a [AbsPath]),
+}
+
 impl Index {
     pub fn has_snapshot_before(&self, time: Timestamp) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE time < ?1";
         self.read(|connection| connection.prepare_cached(sql)?.exists([time.as_millisecond()]))
     }
 
-    /// Of every store, or of that one alone.
-    pub fn ledger(&self, store: Option<&AbsPath>) -> Result<Ledger> {
-        let is_wanted = "(?1 IS NULL OR stores.path = ?1)";
+    pub fn ledger(&self, scope: Scope<'_>) -> Result<Ledger> {
+        let (wanted, of_snapshot, of_entry) = match scope {
+            Scope::Copies(store) => {
+                let is_wanted = "(?1 IS NULL OR stores.path = ?1)";
+                let series = format!("SELECT series FROM snapshots JOIN stores ON stores.id = store WHERE {is_wanted}");
+                let of_entry = format!("e.kind IN ('file', 'link') AND e.series IN ({series})");
+                (store.map(AbsPath::to_string), is_wanted.into(), of_entry)
+            }
+            Scope::Paths(paths) => {
+                let is_named = beneath("named.path", "given.value");
+                let files =
+                    format!("file IN (SELECT named.id FROM json_each(?1) given CROSS JOIN files named ON {is_named})");
+                let paths = serde_json::Value::from_iter(paths.iter().map(AbsPath::as_str)).to_string();
+                (Some(paths), format!("s.series IN (SELECT series FROM entries WHERE {files})"), files)
+            }
+        };
         let snapshots = select_snapshots(", s.kept_since, s.bytes, s.objection", "snapshots s");
-        let snapshots = format!("{snapshots} WHERE {is_wanted} ORDER BY s.series, s.number");
+        let snapshots = format!("{snapshots} WHERE {of_snapshot} ORDER BY s.series, s.number");
         let runs = format!(
             "SELECT e.series, e.since, e.until, {ENTRY_COLUMNS} FROM entries e CROSS JOIN files ON files.id = e.file
-             WHERE e.kind IN ('file', 'link')
-               AND e.series IN (SELECT series FROM snapshots JOIN stores ON stores.id = store WHERE {is_wanted})"
+             WHERE {of_entry}"
         );
         let (snapshots, mut runs) = self.read(|connection| {
-            let snapshots = collect(connection, &snapshots, [store], |row| {
+            let snapshots = collect(connection, &snapshots, [&wanted], |row| {
                 Ok(Holder {
                     indexed: snapshot_from(row)?,
                     kept_since: row.get::<_, Millis>(SNAPSHOT_COLUMN_COUNT)?.0,
@@ -67,7 +88,7 @@ impl Index {
             let position = |place: (i64, i64)| {
                 snapshots.partition_point(|holder| (holder.indexed.series, holder.indexed.number) < place)
             };
-            let runs = collect(connection, &runs, [store], |row| {
+            let runs = collect(connection, &runs, [&wanted], |row| {
                 let (series, since, until) = row.try_into()?;
                 Ok(Run { entry: entry_from(row, 3)?, holders: position((series, since))..position((series, until)) })
             })?;

@@ -4,8 +4,10 @@ mod entries;
 mod files;
 mod filter;
 mod ledger;
+mod parts;
 mod snapshots;
 mod stores;
+mod turns;
 mod update;
 
 use std::sync::{Mutex, PoisonError};
@@ -17,18 +19,20 @@ use rusqlite::{Connection, TransactionBehavior};
 pub(crate) use entries::{EntryKey, IndexedEntry};
 pub(crate) use files::IndexedFile;
 pub use filter::Filter;
-pub(crate) use ledger::{Holder, Ledger, Run};
+pub(crate) use ledger::{Holder, Ledger, Run, Scope};
+pub(crate) use parts::StoreMemory;
 pub(crate) use snapshots::IndexedSnapshot;
 pub use snapshots::ProjectSummary;
 pub(crate) use stores::IndexedStore;
 pub use stores::StoreSummary;
+pub(crate) use turns::IndexedTurn;
 
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 
 /// Releases with different schemas use different files, so they never fight over one.
-const FILE_NAME: &str = "index-2.db";
+const FILE_NAME: &str = "index-3.db";
 
 /// The `until` of an entry that no later snapshot has replaced.
 const OPEN_ENDED: i64 = i64::MAX;
@@ -53,7 +57,7 @@ impl Index {
         let connect = || {
             let mut connection = Connection::open(self.path.to_path())?;
             connection.busy_timeout(Duration::from_secs(60))?;
-            connection.set_prepared_statement_cache_capacity(48);
+            connection.set_prepared_statement_cache_capacity(64);
             connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;")?;
             // Asked of the file each time: a connection's own copy of the schema may be out of date.
             let is_empty = |connection: &Connection| {

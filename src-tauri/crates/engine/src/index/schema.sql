@@ -9,6 +9,7 @@ CREATE TABLE stores (
     kind       TEXT NOT NULL,
     project    TEXT,
     trusted    INTEGER NOT NULL,
+    basis      TEXT NOT NULL,               -- the moves by which its paths were placed
     cursor     TEXT,
     generation INTEGER NOT NULL DEFAULT 0, -- lets a writer see that another process got there first
     revision   INTEGER NOT NULL DEFAULT 0, -- rises only with changes that people see
@@ -28,7 +29,8 @@ CREATE TABLE snapshots (
     project     INTEGER NOT NULL,
     id          TEXT NOT NULL,
     key         TEXT NOT NULL,    -- its name within its store
-    origin_id   TEXT,             -- for a copy from another store, its name there
+    native_id   TEXT NOT NULL,
+    is_copy     INTEGER NOT NULL, -- of a snapshot that another store took first
     kind        TEXT NOT NULL,    -- the kind of store that first took it
     time        INTEGER NOT NULL,
     label       TEXT,
@@ -45,16 +47,44 @@ CREATE TABLE snapshots (
     pinned      INTEGER NOT NULL,
     kept_since  INTEGER NOT NULL, -- its time, or when it was copied
     objection   TEXT,             -- why its source would never prune it
-    shadowed    INTEGER NOT NULL DEFAULT 0, -- a copy of it is shown in its place
+    tags        TEXT NOT NULL,
+    prompt      TEXT,
+    note        INTEGER NOT NULL,
+    unavailable TEXT,
+    trusted     INTEGER NOT NULL,
+    gaps        INTEGER NOT NULL,
+    shadowed    INTEGER NOT NULL DEFAULT 0, -- another record of it is shown in its place
     UNIQUE (store, key)
 ) STRICT;
 CREATE INDEX snapshots_by_id ON snapshots (id);
 CREATE INDEX snapshots_by_series ON snapshots (series, number, shadowed);
 -- It has all that a filter asks about, so that counting never visits the table.
-CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed, folded);
+CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed, prompt, folded);
 CREATE INDEX snapshots_by_tool ON snapshots (tool);
-CREATE INDEX copies ON snapshots (origin_id) WHERE origin_id IS NOT NULL;
-CREATE INDEX shadowed ON snapshots (shadowed) WHERE shadowed;
+CREATE INDEX snapshots_by_native_id ON snapshots (native_id);
+CREATE INDEX prompted ON snapshots (project) WHERE prompt IS NOT NULL;
+
+CREATE TABLE turns (
+    prompt  TEXT NOT NULL,
+    store   INTEGER NOT NULL,
+    text    TEXT,
+    before  TEXT NOT NULL, -- a snapshot's key
+    after   TEXT,
+    changed TEXT NOT NULL, -- JSON
+    partial INTEGER NOT NULL,
+    PRIMARY KEY (prompt, store, before)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX turns_by_before ON turns (store, before);
+
+CREATE TABLE parts (
+    id    INTEGER PRIMARY KEY,
+    store INTEGER NOT NULL,
+    name  TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    memo  TEXT NOT NULL,
+    UNIQUE (store, name)
+) STRICT;
 
 CREATE TABLE files (
     id     INTEGER PRIMARY KEY,
@@ -74,16 +104,20 @@ CREATE TABLE entries (
     size    INTEGER,
     detail  TEXT,          -- the locator, or the reason why it is unavailable
     hash    BLOB,
+    modified INTEGER,
+    touched INTEGER,
     PRIMARY KEY (series, file, since)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX entries_by_file ON entries (file);
 
--- With no store, a problem met while searching. With no snapshot, one of the store as a whole.
+-- With no store, a problem met while searching. With no snapshot or part, one of the store as a whole.
 CREATE TABLE problems (
     store    INTEGER,
     snapshot INTEGER,
+    part     INTEGER,
     kind     TEXT NOT NULL,
     path     TEXT NOT NULL,
     message  TEXT NOT NULL
 ) STRICT;
 CREATE INDEX problems_by_snapshot ON problems (snapshot);
+CREATE INDEX problems_by_part ON problems (part);

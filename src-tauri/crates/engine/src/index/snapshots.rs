@@ -9,7 +9,7 @@ use super::filter::Subject;
 use super::stores::{STORE_COLUMNS, problem_from, store_from};
 use super::{Filter, Index, collect};
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Millis, Problem, Snapshot, Store};
+use crate::model::{AbsPath, Coverage, Json, Millis, Problem, Snapshot, Store};
 use crate::sources;
 
 #[derive(Debug, Clone, Serialize)]
@@ -21,6 +21,8 @@ pub struct ProjectSummary {
     /// When its newest snapshot was taken.
     #[cfg_attr(test, ts(type = "string"))]
     pub latest: Timestamp,
+    /// Its folder is not there any more.
+    pub missing: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -30,17 +32,41 @@ pub(crate) struct IndexedSnapshot {
     /// Its name within that store.
     pub key: String,
     pub coverage: Coverage,
+    /// Its paths outside the project count.
+    pub is_trusted: bool,
     pub(super) number: i64,
     pub(super) series: i64,
 }
 
-pub(super) const SNAPSHOT_COLUMN_COUNT: usize = 21;
+impl IndexedSnapshot {
+    /// Where the walk to one of its files starts: the project or, for a trusted path outside it, the file's own folder.
+    pub fn base_of(&self, path: &AbsPath) -> AbsPath {
+        base_of(&self.snapshot.project, self.is_trusted, path)
+    }
+
+    /// Whether its word counts for what belongs at `path`.
+    pub fn speaks_for(&self, path: &AbsPath) -> bool {
+        (self.is_trusted || self.snapshot.project.contains(path)) && !self.store.path.contains(path)
+    }
+
+    /// Whether both are kept as changes, one from the other.
+    pub fn shares_series_with(&self, other: &Self) -> bool {
+        self.series == other.series
+    }
+}
+
+pub(super) fn base_of(project: &AbsPath, is_trusted: bool, path: &AbsPath) -> AbsPath {
+    path.parent().filter(|_| is_trusted && !project.contains(path)).unwrap_or_else(|| project.clone())
+}
+
+pub(super) const SNAPSHOT_COLUMN_COUNT: usize = 26;
 
 /// Joins `snapshots s` to what [`snapshot_from`] reads, and appends `more_columns`.
 pub(super) fn select_snapshots(more_columns: &str, from: &str) -> String {
     format!(
-        "SELECT s.id, coalesce(s.origin_id, s.key), projects.path, s.time, s.label, s.title, s.agent, s.tool, s.session, s.before_edit,
-                s.files, s.coverage, s.number, s.series, s.key, s.kind, s.pinned, {STORE_COLUMNS} {more_columns}
+        "SELECT s.id, s.native_id, projects.path, s.time, s.label, s.title, s.agent, s.tool, s.session, s.before_edit,
+                s.files, s.coverage, s.number, s.series, s.key, s.kind, s.pinned,
+                s.tags, s.prompt, s.note, s.unavailable, s.trusted, {STORE_COLUMNS} {more_columns}
          FROM {from} CROSS JOIN stores ON stores.id = s.store CROSS JOIN projects ON projects.id = s.project"
     )
 }
@@ -60,10 +86,15 @@ pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> 
         before_edit: row.get(9)?,
         files: row.get(10)?,
         pinned: row.get(16)?,
+        tags: row.get::<_, Json<_>>(17)?.0,
+        prompt: row.get(18)?,
+        note: row.get(19)?,
+        unavailable: row.get(20)?,
     };
     Ok(IndexedSnapshot {
         snapshot,
-        store: store_from(row, 17)?,
+        is_trusted: row.get(21)?,
+        store: store_from(row, 22)?,
         key: row.get(14)?,
         coverage: row.get(11)?,
         number: row.get(12)?,
@@ -85,16 +116,21 @@ impl Index {
         self.read(|connection| collect(connection, &sql, params_from_iter(values), snapshot_from))
     }
 
-    /// Calls `visit` with each snapshot's time in Unix milliseconds and its kind of store, oldest first.
-    pub fn for_each_time(&self, filter: &Filter, mut visit: impl FnMut(i64, &'static str)) -> Result<()> {
+    /// Calls `visit` with each snapshot's time in Unix milliseconds, its kind of store and its prompt, oldest first.
+    pub fn for_each_time(&self, filter: &Filter, mut visit: impl FnMut(i64, &'static str, Option<&str>)) -> Result<()> {
         let (condition, values) = filter.to_sql(Subject::Snapshots);
         self.read(|connection| {
-            let mut statement = connection
-                .prepare_cached(&format!("SELECT time, kind FROM snapshots s WHERE {condition} ORDER BY time"))?;
+            let mut statement = connection.prepare_cached(&format!(
+                "SELECT time, kind, prompt FROM snapshots s WHERE {condition} ORDER BY time, number"
+            ))?;
             let mut rows = statement.query(params_from_iter(values))?;
             while let Some(row) = rows.next()? {
                 // A newer release may have copied it from a kind of store that this one does not know.
-                visit(row.get(0)?, sources::by_kind(row.get_ref(1)?.as_str()?).map_or("", |source| source.kind()));
+                visit(
+                    row.get(0)?,
+                    sources::by_kind(row.get_ref(1)?.as_str()?).map_or("", |source| source.kind()),
+                    row.get_ref(2)?.as_str_or_null()?,
+                );
             }
             Ok(())
         })
@@ -107,16 +143,16 @@ impl Index {
     }
 
     pub fn with_native_id(&self, native_id: &str) -> Result<Vec<IndexedSnapshot>> {
-        let from = "(SELECT number FROM stores every CROSS JOIN snapshots ON store = every.id AND key = ?1
-                     UNION SELECT number FROM snapshots WHERE origin_id = ?1) CROSS JOIN snapshots s USING (number)";
-        let sql = format!("{} WHERE NOT s.shadowed", select_snapshots("", from));
+        let sql = format!("{} WHERE s.native_id = ?1 AND NOT s.shadowed", select_snapshots("", "snapshots s"));
         self.read(|connection| collect(connection, &sql, [native_id], snapshot_from))
     }
 
     /// The snapshot that `copy` is shown in place of.
     pub fn original_of(&self, copy: &IndexedSnapshot) -> Result<Option<IndexedSnapshot>> {
-        let sql =
-            format!("{} WHERE s.id = ?1 AND projects.path = ?2 AND s.shadowed", select_snapshots("", "snapshots s"));
+        let sql = format!(
+            "{} WHERE s.id = ?1 AND projects.path = ?2 AND s.shadowed ORDER BY s.gaps DESC",
+            select_snapshots("", "snapshots s")
+        );
         let parameters = rusqlite::params![copy.snapshot.id, copy.snapshot.project];
         self.read(|connection| Ok(collect(connection, &sql, parameters, snapshot_from)?.pop()))
     }
@@ -144,7 +180,8 @@ impl Index {
                    JOIN projects ON id = project ORDER BY path";
         self.read(|connection| {
             collect(connection, sql, [], |row| {
-                Ok(ProjectSummary { path: row.get(0)?, snapshots: row.get(1)?, latest: row.get::<_, Millis>(2)?.0 })
+                let (path, snapshots, Millis(latest)) = row.try_into()?;
+                Ok(ProjectSummary { path, snapshots, latest, missing: false })
             })
         })
     }

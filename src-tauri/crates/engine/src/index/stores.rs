@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 
 use super::{Index, beneath, collect, update};
 use crate::error::Result;
-use crate::model::{AbsPath, Problem, Store};
+use crate::model::{AbsPath, Millis, Problem, Store};
 use crate::sources;
 
 pub(super) const STORE_COLUMNS: &str = "stores.kind, stores.path, stores.project, stores.trusted";
@@ -19,6 +20,7 @@ pub(crate) struct IndexedStore {
     pub revision: i64,
     pub id: i64,
     pub(super) generation: i64,
+    basis: String,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -45,14 +47,15 @@ pub(super) fn store_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Store>
 }
 
 fn find(connection: &Connection, path: &AbsPath) -> rusqlite::Result<Option<IndexedStore>> {
-    let sql = format!("SELECT id, cursor, generation, revision, {STORE_COLUMNS} FROM stores WHERE path = ?1");
+    let sql = format!("SELECT id, cursor, generation, revision, basis, {STORE_COLUMNS} FROM stores WHERE path = ?1");
     let convert = |row: &Row<'_>| {
         Ok(IndexedStore {
             id: row.get(0)?,
             cursor: row.get(1)?,
             generation: row.get(2)?,
             revision: row.get(3)?,
-            store: store_from(row, 4)?,
+            basis: row.get(4)?,
+            store: store_from(row, 5)?,
         })
     };
     connection.prepare_cached(&sql)?.query_row([path], convert).optional()
@@ -62,8 +65,9 @@ fn remove(connection: &Connection, path: &AbsPath) -> rusqlite::Result<bool> {
     let Some(IndexedStore { id, .. }) = find(connection, path)? else { return Ok(false) };
     let numbers = collect(connection, "SELECT number FROM snapshots WHERE store = ?1", [id], |row| row.get(0))?;
     update::remove_snapshots(connection, &numbers)?;
-    update::cast_shadows(connection)?;
-    connection.execute("DELETE FROM problems WHERE store = ?1", [id])?;
+    for table in ["problems", "parts", "turns"] {
+        connection.execute(&format!("DELETE FROM {table} WHERE store = ?1"), [id])?;
+    }
     connection.execute("DELETE FROM stores WHERE id = ?1", [id])?;
     Ok(true)
 }
@@ -72,15 +76,28 @@ pub(super) fn problem_from(row: &Row<'_>) -> rusqlite::Result<Problem> {
     Ok(Problem { kind: row.get(0)?, path: row.get(1)?, message: row.get(2)? })
 }
 
+/// What a problem comes and goes with, besides its store.
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    Nothing,
+    Snapshot(i64),
+    Part(i64),
+}
+
 pub(super) fn add_problems(
     connection: &Connection,
     store: Option<i64>,
-    snapshot: Option<i64>,
+    owner: Owner,
     problems: &[Problem],
 ) -> rusqlite::Result<()> {
+    let (snapshot, part) = match owner {
+        Owner::Nothing => (None, None),
+        Owner::Snapshot(number) => (Some(number), None),
+        Owner::Part(id) => (None, Some(id)),
+    };
     for problem in problems {
-        let mut insert = connection.prepare_cached("INSERT INTO problems VALUES (?1, ?2, ?3, ?4, ?5)")?;
-        insert.execute(params![store, snapshot, problem.kind, problem.path, problem.message])?;
+        let mut insert = connection.prepare_cached("INSERT INTO problems VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
+        insert.execute(params![store, snapshot, part, problem.kind, problem.path, problem.message])?;
     }
     Ok(())
 }
@@ -92,10 +109,11 @@ impl Index {
     }
 
     /// Adds the store if it is new. A search cannot tell that the user's settings name a store, so a store that is
-    /// trusted stays so when a search finds it too; one that gains trust is read afresh.
-    pub fn enrol(&self, store: &Store) -> Result<IndexedStore> {
+    /// trusted stays so when a search finds it too; one that gains trust, or whose `basis` has changed, is read afresh.
+    pub fn enrol(&self, store: &Store, basis: &str) -> Result<IndexedStore> {
         let current = |connection: &Connection| {
-            Ok(find(connection, &store.path)?.filter(|known| known.store.trusted || !store.trusted))
+            Ok(find(connection, &store.path)?
+                .filter(|known| !store.trusted || (known.store == *store && known.basis == basis)))
         };
         if let Some(known) = self.read(current)? {
             return Ok(known);
@@ -103,8 +121,8 @@ impl Index {
         self.write(|connection| {
             if current(connection)?.is_none() {
                 remove(connection, &store.path)?;
-                let sql = "INSERT INTO stores (kind, path, project, trusted) VALUES (?1, ?2, ?3, ?4)";
-                connection.execute(sql, params![store.kind, store.path, store.project, store.trusted])?;
+                let sql = "INSERT INTO stores (kind, path, project, trusted, basis) VALUES (?1, ?2, ?3, ?4, ?5)";
+                connection.execute(sql, params![store.kind, store.path, store.project, store.trusted, basis])?;
             }
             current(connection)?.ok_or(rusqlite::Error::QueryReturnedNoRows)
         })
@@ -124,7 +142,8 @@ impl Index {
 
     pub fn store_summaries(&self) -> Result<Vec<StoreSummary>> {
         let sql = "SELECT kind, path, project, (SELECT count(*) FROM snapshots WHERE store = stores.id), bytes,
-                          (SELECT count(DISTINCT problems.path || message) FROM problems WHERE store = stores.id)
+                          (SELECT count(DISTINCT problems.path || message) FROM problems
+                           WHERE store = stores.id AND problems.kind != 'unused')
                    FROM stores ORDER BY path";
         self.read(|connection| {
             collect(connection, sql, [], |row| {
@@ -135,8 +154,25 @@ impl Index {
     }
 
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        let sql = "SELECT DISTINCT kind, path, message FROM problems ORDER BY path, message";
+        let sql = "SELECT DISTINCT kind, path, message FROM problems WHERE kind != 'unused' ORDER BY path, message";
         self.read(|connection| collect(connection, sql, [], problem_from))
+    }
+
+    /// All that there is to say of one store, what costs no history included.
+    pub fn problems_in(&self, store: &AbsPath) -> Result<Vec<Problem>> {
+        let sql =
+            "SELECT DISTINCT kind, path, message FROM problems WHERE store = (SELECT id FROM stores WHERE path = ?1)
+                   ORDER BY kind = 'unused', path, message";
+        self.read(|connection| collect(connection, sql, [store], problem_from))
+    }
+
+    /// The times of a store's oldest and newest snapshots that can still be read.
+    pub fn span(&self, store: &AbsPath) -> Result<Option<(Timestamp, Timestamp)>> {
+        let sql = "SELECT min(time), max(time) FROM snapshots
+                   WHERE store = (SELECT id FROM stores WHERE path = ?1) AND unavailable IS NULL";
+        self.read(|connection| {
+            connection.query_row(sql, [store], |row| Ok(Millis::optional(row, 0)?.zip(Millis::optional(row, 1)?)))
+        })
     }
 
     /// Replaces the problems that earlier searches met beneath `root`. Returns whether they differ.
@@ -148,7 +184,7 @@ impl Index {
         }
         self.write(|connection| {
             connection.execute(&format!("DELETE {theirs}"), [root])?;
-            add_problems(connection, None, None, problems).map(|()| true)
+            add_problems(connection, None, Owner::Nothing, problems).map(|()| true)
         })
     }
 }

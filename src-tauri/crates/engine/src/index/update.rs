@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::stores::{add_problems, problem_from};
-use super::{Index, IndexedStore, OPEN_ENDED, collect};
+use super::stores::{Owner, add_problems, problem_from};
+use super::{Index, IndexedStore, OPEN_ENDED, collect, parts, turns};
 use crate::error::Result;
-use crate::model::{AbsPath, Entry, Held, fold};
+use crate::model::{AbsPath, Entry, Held, Json, Millis, fold};
 use crate::sources::{Listing, Record, Update};
 
 impl Index {
@@ -31,9 +31,13 @@ impl Index {
 
             let mut adder = Adder { connection, store: store.id, files: HashMap::new(), projects: HashMap::new() };
             update.records.iter().try_for_each(|record| adder.add(record))?;
-            cast_shadows(connection)?;
+            turns::add(connection, store.id, &update.turns)?;
+            if !dropped.is_empty() {
+                turns::remove_orphans(connection, store.id)?;
+            }
+            let have_parts_problems_changed = parts::update(connection, store.id, update)?;
 
-            let general = "FROM problems WHERE store = ?1 AND snapshot IS NULL";
+            let general = "FROM problems WHERE store = ?1 AND snapshot IS NULL AND part IS NULL";
             let earlier = collect(
                 connection,
                 &format!("SELECT kind, path, message {general} ORDER BY rowid"),
@@ -42,15 +46,19 @@ impl Index {
             )?;
             if earlier != update.problems {
                 connection.execute(&format!("DELETE {general}"), [store.id])?;
-                add_problems(connection, Some(store.id), None, &update.problems)?;
+                add_problems(connection, Some(store.id), Owner::Nothing, &update.problems)?;
             }
 
-            let has_changed = !dropped.is_empty() || !update.records.is_empty() || earlier != update.problems;
+            let has_changed = !dropped.is_empty()
+                || !update.records.is_empty()
+                || earlier != update.problems
+                || have_parts_problems_changed;
             let revision = store.revision + i64::from(has_changed);
-            if has_changed || cursor != store.cursor.as_deref() {
+            if has_changed || !update.parts.is_empty() || cursor != store.cursor.as_deref() {
                 connection.execute(
                     "UPDATE stores SET cursor = ?2, generation = generation + 1, revision = ?4,
                                        bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
+                                                  + (SELECT coalesce(sum(bytes), 0) FROM parts WHERE store = ?1)
                      WHERE id = ?1",
                     params![store.id, cursor, update.shared_bytes, revision],
                 )?;
@@ -60,24 +68,23 @@ impl Index {
     }
 }
 
-/// A snapshot and its copy in the vault are shown once. It is the copy that is shown, as nothing else can spoil it.
-pub(super) fn cast_shadows(connection: &Connection) -> rusqlite::Result<()> {
-    let copied = "(SELECT original.number FROM snapshots copy INDEXED BY copies CROSS JOIN snapshots original USING (id, project)
-                   WHERE copy.origin_id IS NOT NULL AND original.origin_id IS NULL)";
-    let (lift, cast) = (
-        format!("0 WHERE shadowed AND number NOT IN {copied}"),
-        format!("1 WHERE number IN {copied} AND NOT shadowed"),
-    );
-    [lift, cast].iter().try_for_each(|change| {
-        connection.prepare_cached(&format!("UPDATE snapshots SET shadowed = {change}"))?.execute([]).map(drop)
-    })
+/// A snapshot is shown once, however many stores or sessions have a record of it. A copy in the vault comes first, as
+/// nothing else can spoil it.
+fn cast_shadows(connection: &Connection, id: &str) -> rusqlite::Result<()> {
+    let is_shadowed =
+        "number != (SELECT number FROM snapshots best WHERE best.id = ?1 AND best.project = snapshots.project
+                                  ORDER BY is_copy DESC, gaps, number LIMIT 1)";
+    let sql = format!("UPDATE snapshots SET shadowed = NOT shadowed WHERE id = ?1 AND shadowed != ({is_shadowed})");
+    connection.prepare_cached(&sql)?.execute([id]).map(drop)
 }
 
 pub(super) fn remove_snapshots(connection: &Connection, numbers: &[i64]) -> rusqlite::Result<()> {
     let mut touched_series = BTreeSet::<i64>::new();
     for number in numbers {
-        let mut delete = connection.prepare_cached("DELETE FROM snapshots WHERE number = ?1 RETURNING series")?;
-        touched_series.insert(delete.query_row([number], |row| row.get(0))?);
+        let mut delete = connection.prepare_cached("DELETE FROM snapshots WHERE number = ?1 RETURNING series, id")?;
+        let (series, id): (i64, String) = delete.query_row([number], |row| row.try_into())?;
+        touched_series.insert(series);
+        cast_shadows(connection, &id)?;
         connection.prepare_cached("DELETE FROM problems WHERE snapshot = ?1")?.execute([number])?;
     }
     let mut touched_files = BTreeSet::<i64>::new();
@@ -127,18 +134,19 @@ impl<'a> Adder<'a> {
         };
 
         let words = [&snapshot.id, &snapshot.native_id, &snapshot.title].into_iter();
-        let words = words.chain([&snapshot.label, &snapshot.agent, &snapshot.tool].into_iter().flatten());
+        let words =
+            words.chain([&snapshot.label, &snapshot.agent, &snapshot.tool].into_iter().flatten()).chain(&snapshot.tags);
         let folded = fold(&words.map(String::as_str).collect::<Vec<_>>().join("\n"));
-        let sql =
-            "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)";
-        connection.prepare_cached(sql)?.execute(params![
+        let sql = format!("INSERT INTO snapshots VALUES ({}0)", "?, ".repeat(30));
+        connection.prepare_cached(&sql)?.execute(params![
             number,
             series,
             self.store,
             path_id(connection, "projects", &mut self.projects, &snapshot.project)?,
             snapshot.id,
-            record.copied.as_ref().map_or(&snapshot.native_id, |copied| &copied.key),
-            record.copied.as_ref().map(|_| &snapshot.native_id),
+            record.key,
+            snapshot.native_id,
+            record.copied.is_some(),
             snapshot.store,
             snapshot.time.as_millisecond(),
             snapshot.label,
@@ -153,11 +161,18 @@ impl<'a> Adder<'a> {
             record.stamp,
             folded,
             snapshot.pinned,
-            record.copied.as_ref().map_or(snapshot.time, |copied| copied.time).as_millisecond(),
+            record.copied.unwrap_or(snapshot.time).as_millisecond(),
             record.objection,
+            Json(&snapshot.tags),
+            snapshot.prompt,
+            snapshot.note,
+            snapshot.unavailable,
+            record.is_trusted,
+            record.gaps,
         ])?;
+        cast_shadows(connection, &snapshot.id)?;
         entries.iter().try_for_each(|entry| self.add_entry(series, number, entry))?;
-        add_problems(connection, Some(self.store), Some(number), &record.problems)
+        add_problems(connection, Some(self.store), Owner::Snapshot(number), &record.problems)
     }
 
     fn add_entry(&mut self, series: i64, since: i64, entry: &'a Entry) -> rusqlite::Result<()> {
@@ -172,8 +187,12 @@ impl<'a> Adder<'a> {
         // A store may claim any size.
         let size = size.and_then(|size| i64::try_from(size).ok());
         let file = path_id(self.connection, "files", &mut self.files, &entry.path)?;
-        let mut insert = self.connection.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        insert.execute(params![series, file, since, OPEN_ENDED, kind, mode, size, detail, hash]).map(drop)
+        let mut insert =
+            self.connection.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let (modified, touched) = (Millis::of(entry.modified), Millis::of(entry.touched));
+        insert
+            .execute(params![series, file, since, OPEN_ENDED, kind, mode, size, detail, hash, modified, touched])
+            .map(drop)
     }
 }
 

@@ -11,5 +11,5 @@ pub use event::{Event, Phase, Progress};
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
 pub use snapshot::{Action, Presence, Problem, ProblemKind, Remark, Snapshot, SnapshotRef};
-pub(crate) use snapshot::{Coverage, Entry, Held, SnapshotId, Store, Stored, count_of};
-pub(crate) use sql::Millis;
+pub(crate) use snapshot::{Coverage, Entry, Held, SnapshotId, Store, Stored, Turn, count_of};
+pub(crate) use sql::{Json, Millis};

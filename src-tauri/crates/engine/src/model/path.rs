@@ -79,6 +79,11 @@ impl AbsPath {
         Self(bytes_to_text(plain.as_os_str().as_encoded_bytes()))
     }
 
+    /// A path that a store recorded; `None` unless it is absolute on this system.
+    pub(crate) fn recorded(text: &str) -> Option<Self> {
+        (Path::new(text).is_absolute() && !text.contains('\0')).then(|| Self::new(Path::new(text)))
+    }
+
     /// Text that `as_str` gave earlier.
     pub(crate) fn from_stored(text: String) -> Self {
         Self(text)
@@ -94,6 +99,16 @@ impl AbsPath {
 
     pub(crate) fn join(&self, path: &RelPath) -> Self {
         Self(self.as_prefix() + &path.0.replace('/', MAIN_SEPARATOR_STR))
+    }
+
+    /// For names that the code itself spells out.
+    pub(crate) fn child(&self, name: &str) -> Self {
+        self.join(&RelPath(name.into()))
+    }
+
+    /// The same place beneath `to` that this has beneath `from`.
+    pub(crate) fn rebased(&self, from: &Self, to: &Self) -> Option<Self> {
+        if self == from { Some(to.clone()) } else { self.relative_to(from).map(|rest| to.join(&rest)) }
     }
 
     /// What every path beneath this one starts with.

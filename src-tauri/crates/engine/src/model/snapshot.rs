@@ -39,6 +39,53 @@ pub struct Snapshot {
     pub files: usize,
     /// Kept in the vault, and never pruned.
     pub pinned: bool,
+    pub tags: Vec<String>,
+    /// The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+    pub prompt: Option<String>,
+    /// A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+    pub note: bool,
+    /// Why nothing of it can be read.
+    pub unavailable: Option<String>,
+}
+
+impl Snapshot {
+    /// With nothing said of it beyond what every snapshot has.
+    pub(crate) fn new(id: String, kind: &str, native_id: String, project: AbsPath, time: Timestamp) -> Self {
+        Self {
+            id,
+            store: kind.into(),
+            title: native_id.clone(),
+            native_id,
+            project,
+            time,
+            label: None,
+            agent: None,
+            tool: None,
+            session: None,
+            before_edit: false,
+            files: 0,
+            pinned: false,
+            tags: Vec::new(),
+            prompt: None,
+            note: false,
+            unavailable: None,
+        }
+    }
+}
+
+/// What one store knows of the changes that an agent made for one prompt. Snapshots are named by their keys.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Turn {
+    pub prompt: String,
+    /// Its first line.
+    pub text: Option<String>,
+    pub before: String,
+    /// Whatever differs between the two is the prompt's doing.
+    pub after: Option<String>,
+    /// Other files that it is known to have changed.
+    pub changed: Vec<AbsPath>,
+    /// It may have changed more than the store can show.
+    pub is_partial: bool,
 }
 
 /// How a caller names a snapshot.
@@ -88,13 +135,27 @@ pub(crate) enum Coverage {
     Files,
     /// The whole project, less what these gitignore patterns match.
     Tree { skip: Vec<String> },
+    /// What git would add from these folders of the project, where "" is all of it: not what the ignore rules or these
+    /// patterns match, and no file above the size limit.
+    Repositories { folders: Vec<String>, skip: Vec<String>, size_limit: Option<u64> },
 }
 
-/// One path in a snapshot. It may point outside the snapshot's project, and is then never restored in place.
+/// One path in a snapshot. One outside the snapshot's project is restored in place only if the snapshot is trusted.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Entry {
     pub path: AbsPath,
     pub held: Held,
+    /// When the file had last been changed, where the store says.
+    pub modified: Option<Timestamp>,
+    /// Set where the store looked at this very file because it was about to be written. It may be after the
+    /// snapshot's own time.
+    pub touched: Option<Timestamp>,
+}
+
+impl Entry {
+    pub fn new(path: AbsPath, held: Held) -> Self {
+        Self { path, held, modified: None, touched: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -150,6 +211,8 @@ pub enum ProblemKind {
     UnsafePath,
     Unfinished,
     Unwatched,
+    /// Takes up room and is not read. It costs no history, so only its store's own details show it.
+    Unused,
 }
 
 impl Problem {

@@ -32,10 +32,36 @@ impl FromSql for RelPath {
 /// A time, as Unix milliseconds.
 pub(crate) struct Millis(pub Timestamp);
 
+impl Millis {
+    pub fn of(time: Option<Timestamp>) -> Option<i64> {
+        time.map(Timestamp::as_millisecond)
+    }
+
+    pub fn optional(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<Option<Timestamp>> {
+        Ok(row.get::<_, Option<Self>>(column)?.map(|Self(time)| time))
+    }
+}
+
 impl FromSql for Millis {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         let millis = value.as_i64()?;
         Timestamp::from_millisecond(millis).map(Self).map_err(|_| FromSqlError::OutOfRange(millis))
+    }
+}
+
+/// A list, as JSON.
+pub(crate) struct Json<T>(pub T);
+
+impl<T: serde::Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(column)
+    }
+}
+
+impl<T: serde::de::DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
     }
 }
 

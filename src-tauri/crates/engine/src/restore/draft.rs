@@ -8,8 +8,9 @@ use super::{Plan, Preview, modes};
 use crate::capture::cannot_save;
 use crate::disk::{Found, Kind, Tree};
 use crate::error::{Error, Result, cause};
-use crate::history::{Contents, Copy, Fences, History};
-use crate::model::{AbsPath, Action, Content, RelPath, Remark, SnapshotId, State, count_of};
+use crate::history::{Contents, Copy, Fences, History, Side};
+use crate::model::{AbsPath, Action, Content, RelPath, Remark, Snapshot, SnapshotId, State, count_of};
+use crate::sources;
 use crate::vault::{Logged, Step, Vault};
 
 pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
@@ -32,6 +33,13 @@ pub(super) struct Draft<'a> {
     copies: HashMap<Content, Copy>,
     /// Whether each folder that has been looked at is a git directory.
     git_folders: HashMap<RelPath, bool>,
+}
+
+/// The closest folder that holds the project and all these paths, but for those on another disk.
+pub(super) fn anchor_for<'a>(project: &AbsPath, paths: impl IntoIterator<Item = &'a AbsPath>) -> AbsPath {
+    paths.into_iter().fold(project.clone(), |anchor, path| {
+        anchor.ancestors().find(|folder| path.relative_to(folder).is_some()).unwrap_or(anchor)
+    })
 }
 
 impl<'a> Draft<'a> {
@@ -83,8 +91,24 @@ impl<'a> Draft<'a> {
         Ok(None)
     }
 
-    /// Wants a copy from a store at `path`.
-    pub fn want_copy(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
+    /// Wants one of a snapshot's copies at `path`, with a warning if it goes outside the project or looks spoiled.
+    pub fn want_from(&mut self, snapshot: &Snapshot, path: &AbsPath, copy: &Copy) -> Result<()> {
+        let steps = self.steps.len();
+        self.want_copy(path, copy)?;
+        if self.steps.len() > steps {
+            if !self.project.contains(path) {
+                self.warnings.push(Remark::new(path.clone(), "it lies outside the project"));
+            }
+            if let Some((sign, warning)) = sources::by_kind(&snapshot.store).and_then(|source| source.sign_of_damage())
+            {
+                let bytes = self.contents.load(&mut Side::Present(copy.clone())).unwrap_or_default();
+                self.warnings.extend(memchr::memmem::find(&bytes, sign).map(|_| Remark::new(path.clone(), warning)));
+            }
+        }
+        Ok(())
+    }
+
+    fn want_copy(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         let live_mode = if let State::File { mode, .. } = before { Some(mode) } else { None };
         let state = |content| match copy.is_link {
@@ -206,6 +230,7 @@ impl<'a> Draft<'a> {
             subject: String::new(),
             snapshot: None,
             origins: Vec::new(),
+            basis: None,
             project: self.project,
             write: Vec::new(),
             create: Vec::new(),

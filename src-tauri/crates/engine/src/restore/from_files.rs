@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::Draft;
+use super::databases::database_of;
+use super::draft::{Draft, anchor_for};
 use super::from_snapshot::{rest_of_database, sides_of};
 use super::{FileOrigin, Plan};
+use crate::disk::sqlite;
 use crate::error::{Code, Error, Result};
-use crate::history::{History, Side, not_in_snapshot};
+use crate::history::{Fences, History, Side, not_in_snapshot};
 use crate::index::{Filter, IndexedSnapshot};
 use crate::model::{AbsPath, Action, Held, Phase, Remark, SnapshotRef};
 
-type Chosen = BTreeMap<AbsPath, IndexedSnapshot>;
+pub(super) type Chosen = BTreeMap<AbsPath, IndexedSnapshot>;
+/// By the path that is written.
+pub(super) type Origins = BTreeMap<AbsPath, FileOrigin>;
 
 pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Result<Plan> {
     let mut chosen = Chosen::new();
@@ -19,7 +23,7 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
         let gone = || Error::at(Code::NotFound, path, format!("The snapshot of {path} has been removed. Try again."));
         chosen.insert(path.clone(), history.look_up(name)?.ok_or_else(gone)?);
     }
-    plan_chosen(history, &chosen, Vec::new())
+    plan_in_place(history, &chosen, Vec::new())
 }
 
 /// The filter picks the files, and has no say in which copy of each comes back.
@@ -28,7 +32,7 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
     for file in history.files(filter, true)? {
         let holders = history.index.holders(&file.path)?.into_iter();
         let mut copies = holders.filter_map(|(holder, indexed, _)| match indexed.entry.held {
-            Held::Present(stored) if holder.snapshot.project.contains(&file.path) => Some((holder, stored.size)),
+            Held::Present(stored) if holder.speaks_for(&file.path) => Some((holder, stored.size)),
             _ => None,
         });
         let Some((last, size)) = copies.next() else { continue };
@@ -38,57 +42,85 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
         }
         chosen.insert(file.path, fuller.unwrap_or(last));
     }
-    plan_chosen(history, &chosen, warnings)
+    plan_in_place(history, &chosen, warnings)
 }
 
-fn plan_chosen(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> Result<Plan> {
+fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> Result<Plan> {
     // In this order, a project comes before those inside it.
     let project = chosen.values().map(|holder| &holder.snapshot.project).min();
     let project = project.ok_or_else(|| Error::new(Code::NothingToDo, "None of those files is deleted any more."))?;
     let fences = history.fences()?;
-    let mut draft = Draft::new(history, &fences, project, project)?;
+    let of_project = chosen.iter().filter(|(_, holder)| project.contains(&holder.snapshot.project));
+    let anchor = anchor_for(project, of_project.filter(|(path, holder)| holder.speaks_for(path)).map(|(path, _)| path));
+    let mut draft = Draft::new(history, &fences, &anchor, project)?;
     draft.warnings = warnings;
+    let origins =
+        want_chosen(&mut draft, history, &fences, chosen, |path| anchor.contains(path).then(|| path.clone()))?;
+    Ok(finish(draft, project, origins))
+}
 
+/// Wants each file at its `target`, along with the rest of any database that it is part of.
+pub(super) fn want_chosen(
+    draft: &mut Draft<'_>,
+    history: &History,
+    fences: &Fences,
+    chosen: &Chosen,
+    target: impl Fn(&AbsPath) -> Option<AbsPath>,
+) -> Result<Origins> {
     let mut by_snapshot = BTreeMap::<_, (&IndexedSnapshot, Vec<&AbsPath>)>::new();
     for (path, holder) in chosen {
         if is_superseded(chosen, path, holder) {
             draft.skip(path, "a newer copy has a file where this needs a folder, or a folder where this is a file");
         } else {
-            let key = (&holder.snapshot.project, &holder.snapshot.id);
+            let key = (&holder.snapshot.project, &holder.snapshot.id, &holder.store.path);
             by_snapshot.entry(key).or_insert((holder, Vec::new())).1.push(path);
         }
     }
-    let mut origins = BTreeMap::new();
+    let mut origins = Origins::new();
     for (holder, paths) in by_snapshot.into_values() {
-        let (entries, snapshot) = (sides_of(history, holder)?, &holder.snapshot);
+        let (entries, snapshot) = (sides_near(history, holder, &paths)?, &holder.snapshot);
         let companions: Vec<AbsPath> =
             paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)).collect();
         for path in paths.into_iter().chain(&companions) {
             history.progress(Phase::Comparing, origins.len(), Some(chosen.len()), || Some(path.clone()));
-            if origins.insert(path.clone(), snapshot).is_some() {
+            let Some(target) = target(path) else {
+                draft.skip(path, "it is in another project");
+                continue;
+            };
+            if origins.contains_key(&target) {
                 continue;
             }
+            origins.insert(target.clone(), FileOrigin::new(target.clone(), snapshot));
             let side = entries.get(path).ok_or_else(|| not_in_snapshot(snapshot, path))?;
-            match (side, fences.refusal_in_place(&snapshot.project, path)) {
+            match (side, fences.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
-                _ if !project.contains(path) => draft.skip(path, "it is in another project"),
-                (Side::Present(copy), _) => draft.want_copy(path, copy)?,
+                (Side::Present(copy), _) => draft.want_from(snapshot, &target, copy)?,
                 (side, _) => draft.skip(path, side.reason().unwrap_or("the file did not exist then")),
             }
         }
     }
+    Ok(origins)
+}
 
-    let mut plan = draft.into_plan(Action::Restore, project, None);
-    let origin = |path: &AbsPath| {
-        origins.get(path).map(|snapshot| FileOrigin {
-            path: path.clone(),
-            time: snapshot.time,
-            title: snapshot.title.clone(),
-        })
-    };
-    plan.preview.origins = plan.preview.write.iter().filter_map(origin).collect();
+/// These paths and their databases' other parts. A few files are not worth listing a whole tree for.
+fn sides_near(history: &History, holder: &IndexedSnapshot, paths: &[&AbsPath]) -> Result<BTreeMap<AbsPath, Side>> {
+    if paths.len() * 20 > holder.snapshot.files {
+        return sides_of(history, holder);
+    }
+    let databases = paths.iter().filter_map(|path| Some(path.parent()?.join(&database_of(&path.last_part()?))));
+    let mut sides = BTreeMap::new();
+    for part in databases.flat_map(|database| Vec::from_iter(sqlite::parts(&database))) {
+        sides.extend(history.index.entry(holder, &part)?.map(|entry| (part, Side::stored(&holder.store, &entry))));
+    }
+    Ok(sides)
+}
+
+/// Files from many snapshots are never restored unseen.
+pub(super) fn finish(draft: Draft<'_>, origin: &AbsPath, mut origins: Origins) -> Plan {
+    let mut plan = draft.into_plan(Action::Restore, origin, None);
+    plan.preview.origins = plan.preview.write.iter().filter_map(|path| origins.remove(path)).collect();
     plan.preview.needs_review = true;
-    Ok(plan)
+    plan
 }
 
 /// A path cannot be a file and a folder at once, so the newer of the two comes back.

@@ -77,7 +77,7 @@ pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result
         let (Some(project), restore) = (project, &logged.restore) else { return Ok(true) };
         Ok(project.contains(&restore.origin)
             || project.contains(&restore.project)
-            || (restore.project.contains(project)
+            || (restore.anchor.contains(project)
                 && vault.steps(logged.number)?.iter().any(|step| project.contains(&restore.anchor.join(&step.path)))))
     };
     let interrupted = log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect();

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::databases::{Header, database_of};
-use super::draft::Draft;
+use super::draft::{Draft, anchor_for};
+use super::purge::Extras;
 use super::{Destination, Plan, RestoreRequest, purge};
+use crate::discover;
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
-use crate::history::{Contents, Covered, History, Side, is_named, not_in_snapshot};
+use crate::history::{Contents, Covered, History, Side, ensure_available, is_named, not_in_snapshot};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark, SnapshotRef};
 
@@ -22,11 +24,19 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
     }
     let (snapshot, fences) = (history.resolve(&request.snapshot)?, history.fences()?);
-    let (project, covered) = (&snapshot.snapshot.project, Covered::new(&snapshot, &fences));
+    let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &fences));
+    ensure_available(&snapshot.snapshot)?;
     let entries = sides_of(history, &snapshot)?;
 
+    if let Some(note) = entries.keys().next().filter(|_| snapshot.snapshot.note && is_in_place) {
+        let message = "This is a note, and not a version of any file, so there is nothing to restore. \
+                       `backtrail show` prints it, and `--into` saves a copy.";
+        return Err(Error::at(Code::Refused, note, message));
+    }
     let (folder, new_name) = destination(&request.destination, project)?;
-    let mut draft = Draft::new(history, &fences, &folder, &folder)?;
+    let is_placed = |path: &&AbsPath| is_in_place && snapshot.speaks_for(path) && is_named(&request.paths, path);
+    let anchor = anchor_for(&folder, entries.keys().filter(is_placed).filter(|path| *path != project));
+    let mut draft = Draft::new(history, &fences, &anchor, &folder)?;
     let mut names = request.paths.clone();
     if new_name.is_none() {
         names.extend(request.paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)));
@@ -55,15 +65,21 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     for (done, (path, side)) in chosen.iter().enumerate() {
         history.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
         // Only the name is kept of a file whose place in the project is not known.
-        let inside = path.relative_to(project).filter(|_| !snapshot.store.path.contains(path));
-        let Some(place) = new_name.clone().or(inside).or_else(|| path.last_part().filter(|_| !is_in_place)) else {
+        let inside =
+            path.relative_to(project).filter(|_| !snapshot.store.path.contains(path) && !snapshot.snapshot.note);
+        let place = new_name.clone().or(inside).or_else(|| path.last_part().filter(|_| !is_in_place));
+        let Some(target) =
+            place.map(|place| folder.join(&place)).or_else(|| snapshot.speaks_for(path).then(|| (*path).clone()))
+        else {
             draft.skip(path, "it came from outside its project, so it can only be restored into another folder");
             continue;
         };
-        let target = folder.join(&place);
+        if snapshot.snapshot.note {
+            ensure_note_may_go(path, &target)?;
+        }
         match side {
             Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, "another file has the same name"),
-            Side::Present(copy) => draft.want_copy(&target, copy)?,
+            Side::Present(copy) => draft.want_from(&snapshot.snapshot, &target, copy)?,
             Side::Unavailable { reason, .. } => draft.skip(&target, reason),
             _ => {}
         }
@@ -72,7 +88,8 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         draft.skipped.extend(history.refused_entries(&snapshot)?);
     }
     if is_in_place {
-        purge::settle_extras(&mut draft, history, &covered, project, &entries, &names, request.purge)?;
+        let extras = if request.purge { Extras::Purge } else { Extras::Leave("it is not in the snapshot") };
+        purge::settle_extras(&mut draft, history, &covered, project, &entries, &names, extras)?;
     }
 
     let mut plan = draft.into_plan(Action::Restore, project, None);
@@ -86,13 +103,26 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     Ok(plan)
 }
 
+/// A note lists file names where a memory file holds goals and decisions, and its tool takes the newest as current.
+fn ensure_note_may_go(note: &AbsPath, target: &AbsPath) -> Result<()> {
+    let is_among_memory = |store: AbsPath| store.parent().is_some_and(|memory| memory.contains(target));
+    if target.to_path().symlink_metadata().is_ok()
+        || note.ancestors().filter(|part| discover::store_named(part).is_some()).any(is_among_memory)
+    {
+        let message =
+            format!("A note is never written over a file, or among its tool's own. Choose another name than {target}.");
+        return Err(Error::at(Code::Refused, target, message));
+    }
+    Ok(())
+}
+
 pub(super) fn sides_of(history: &History, snapshot: &IndexedSnapshot) -> Result<BTreeMap<AbsPath, Side>> {
     let entries = history.index.entries(snapshot)?;
     Ok(entries.iter().map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, indexed))).collect())
 }
 
 /// The folder to write to, and the one file's name if it is given a new one.
-fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath, Option<RelPath>)> {
+pub(super) fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath, Option<RelPath>)> {
     let (folder, name) = match destination {
         Destination::InPlace => return Ok((project.clone(), None)),
         Destination::Folder(folder) => (disk::real_path(folder), None),

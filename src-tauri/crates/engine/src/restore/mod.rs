@@ -10,7 +10,9 @@ mod draft;
 mod folders;
 mod from_files;
 mod from_log;
+mod from_prompt;
 mod from_snapshot;
+mod from_time;
 mod modes;
 mod plan;
 mod purge;
@@ -20,7 +22,7 @@ pub use apply::Report;
 pub(crate) use apply::apply;
 pub use from_log::{LoggedRestore, UndoState};
 pub(crate) use from_log::{interrupted, log, undo_state};
-pub use plan::{FileOrigin, Plan, Preview};
+pub use plan::{Basis, FileOrigin, Plan, Preview};
 
 use crate::error::Result;
 use crate::history::History;
@@ -35,10 +37,30 @@ pub enum Request {
     Files(Vec<(SnapshotRef, AbsPath)>),
     /// Those of one project's deleted files that the filter lists, each from its last copy that is not empty.
     Undelete(Filter),
+    /// Each file as it was at some time, from whichever store has it.
+    At(TimeRequest),
+    /// The files that were changed for the prompt that this snapshot was taken under, as they were before it. With
+    /// `purge`, those that it created are deleted.
+    BeforePrompt {
+        snapshot: SnapshotRef,
+        purge: bool,
+    },
     /// Undoes the restore or redo with this number, or redoes the undo.
     Reverse(i64),
     /// Completes the interrupted restore with this number.
     Finish(i64),
+}
+
+impl Request {
+    /// Does nothing to a kind of request that never purges.
+    pub fn set_purge(&mut self, on: bool) {
+        if let Self::Restore(RestoreRequest { purge, .. })
+        | Self::At(TimeRequest { purge, .. })
+        | Self::BeforePrompt { purge, .. } = self
+        {
+            *purge = on;
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -62,6 +84,25 @@ impl RestoreRequest {
     }
 }
 
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TimeRequest {
+    /// Files and folders, which need not exist any more.
+    pub paths: Vec<AbsPath>,
+    /// `None` asks for the last that is known of each file.
+    pub time: Option<jiff::Timestamp>,
+    pub destination: Destination,
+    /// Also delete the files that are known not to have existed then.
+    pub purge: bool,
+}
+
+impl TimeRequest {
+    /// In place.
+    pub fn new(paths: Vec<AbsPath>, time: Option<jiff::Timestamp>) -> Self {
+        Self { paths, time, destination: Destination::InPlace, purge: false }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Destination {
@@ -78,6 +119,8 @@ pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
         Request::Restore(request) => from_snapshot::plan(history, request),
         Request::Files(files) => from_files::plan(history, files),
         Request::Undelete(filter) => from_files::undelete(history, filter),
+        Request::At(request) => from_time::plan(history, request),
+        Request::BeforePrompt { snapshot, purge } => from_prompt::plan(history, snapshot, *purge),
         Request::Reverse(number) => from_log::reverse(history, *number),
         Request::Finish(number) => from_log::finish(history, *number),
     }

@@ -45,6 +45,7 @@ pub struct Preview {
     /// What is restored; `None` for an undo, redo or recovery, or where each file has its own.
     pub snapshot: Option<Snapshot>,
     pub origins: Vec<FileOrigin>,
+    pub basis: Option<Basis>,
     /// The folder that is written to.
     pub project: AbsPath,
     /// Files and links.
@@ -74,6 +75,41 @@ pub struct FileOrigin {
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
     pub title: String,
+    pub snapshot: String,
+    /// The kind of store.
+    pub store: String,
+    /// It is the last version up to the time that was asked for, and the file may have changed after it.
+    pub may_be_older: bool,
+}
+
+impl FileOrigin {
+    pub(super) fn new(path: AbsPath, Snapshot { id, store, time, title, .. }: &Snapshot) -> Self {
+        Self {
+            path,
+            time: *time,
+            title: title.clone(),
+            snapshot: id.clone(),
+            store: store.clone(),
+            may_be_older: false,
+        }
+    }
+}
+
+/// What a plan goes back to, where that is not one snapshot.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    Time {
+        #[cfg_attr(test, ts(type = "string"))]
+        time: Timestamp,
+    },
+    /// The last that is known of each file.
+    Latest,
+    Prompt {
+        text: Option<String>,
+    },
 }
 
 impl Preview {

@@ -8,6 +8,13 @@ use crate::error::{Code, Error, Result};
 use crate::history::{Covered, History, Side, is_named};
 use crate::model::{AbsPath, RelPath, Remark, fold};
 
+#[derive(Clone, Copy)]
+pub(super) enum Extras {
+    /// With the reason that the plan gives.
+    Leave(&'static str),
+    Purge,
+}
+
 pub(super) fn settle_extras(
     draft: &mut Draft<'_>,
     history: &History,
@@ -15,12 +22,12 @@ pub(super) fn settle_extras(
     project: &AbsPath,
     entries: &BTreeMap<AbsPath, Side>,
     names: &[AbsPath],
-    is_purge: bool,
+    fate: Extras,
 ) -> Result<()> {
     let (extras, unlisted) = extras(draft, covered, entries, names);
     let files = extras.iter().filter(|(_, kind)| **kind != Kind::Folder).map(|(path, _)| path);
-    if !is_purge {
-        draft.left.extend(files.map(|path| Remark::new(path.clone(), "it is not in the snapshot")));
+    if let Extras::Leave(reason) = fate {
+        draft.left.extend(files.map(|path| Remark::new(path.clone(), reason)));
         return Ok(());
     }
     draft.skipped.extend(unlisted);
@@ -39,7 +46,8 @@ pub(super) fn settle_extras(
             entries.range(AbsPath::from_stored(folder.as_prefix())..).take_while(|(path, _)| folder.contains(path));
         beneath.any(|(_, side)| !matches!(side, Side::Absent(_)))
     };
-    let folders_of = |path: &AbsPath| path.ancestors().skip(1).take_while(|folder| folder != project);
+    let folders_of =
+        |path: &AbsPath| path.ancestors().skip(1).take_while(|folder| folder.relative_to(project).is_some());
     let is_new_repository = |folder: AbsPath| !holds_entries(&folder) && folder.to_path().join(".git").exists();
 
     let (mut doomed, mut ignoring) = (Vec::new(), HashSet::new());

@@ -8,9 +8,9 @@ use super::plan::candidates;
 use super::{PrunePlan, StorePrune, Verdict};
 use crate::error::Result;
 use crate::history::{Contents, History};
-use crate::index::{Holder, Ledger, Run};
+use crate::index::{Holder, Ledger, Run, Scope};
 use crate::model::{AbsPath, Held, Store};
-use crate::sources;
+use crate::sources::{self, Pruner};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -33,7 +33,8 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
         return Ok(Vec::new());
     }
     let vault = history.vault_store();
-    let (ledger, fences) = (history.index.ledger(is_automatic.then_some(&vault.path))?, history.fences()?);
+    let (ledger, fences) =
+        (history.index.ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?, history.fences()?);
     let (contents, is_thorough) = (Contents::new(history, &fences), purpose == Purpose::Applying);
     let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
 
@@ -41,6 +42,7 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     let (mut past, mut by_count) =
         if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
     past.extend((0..ledger.snapshots.len()).filter(is_old));
+    past.retain(|place| pruner_of(&ledger.snapshots[*place].indexed.store).is_some());
     by_count.retain(|place, _| !is_old(place));
     if purpose == Purpose::Applying {
         let shown =
@@ -116,9 +118,13 @@ impl Share<'_> {
     }
 }
 
+fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
+    sources::by_kind(store.kind)?.pruner()
+}
+
 /// Lets the store's source have its say. `None` for a kind of store that is never pruned.
 fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: bool) -> Option<StorePrune> {
-    let pruner = sources::by_kind(store.kind)?.pruner()?;
+    let pruner = pruner_of(store)?;
     share.verdicts.sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
     let mut weigh = || {
         let going = candidates(share.going().map(|(_, verdict)| verdict));

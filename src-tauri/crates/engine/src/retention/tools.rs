@@ -39,7 +39,7 @@ pub(crate) fn tool_retention(history: &History, days: u32) -> Result<Vec<ToolRet
         let mut would_delete = 0;
         if let Some(cutoff) = cutoff(days, &history.context) {
             let filter = Filter { store: Some(source.kind().into()), until: Some(cutoff), ..Filter::default() };
-            history.index.for_each_time(&filter, |_, _| would_delete += 1)?;
+            history.index.for_each_time(&filter, |_, _, _| would_delete += 1)?;
         }
         tools.push(ToolRetention {
             kind: source.kind().into(),

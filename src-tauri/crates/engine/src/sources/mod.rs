@@ -1,25 +1,47 @@
 //! One module for each kind of store. A source says where its stores are, what changed since it was last read, and
 //! gives an entry's bytes. It knows nothing of the index, the window or restoring.
 
+mod chain;
+mod claude_code;
 mod dot_backups;
+mod git;
+mod kilo_nested;
+mod memory_handoffs;
+mod opencode;
+mod plain;
 mod preimage;
 mod pruning;
+mod reading;
+mod sidecar;
 mod vault;
+mod vscode;
 
-use std::collections::HashMap;
 use std::io::{self, Write};
+use std::path::Path;
 
-use jiff::Timestamp;
-
-pub(crate) use pruning::{Candidate, Expiry, Objections, Pruner, Removal};
+pub(crate) use pruning::{Candidate, Expiry, Lifetime, Objections, Pruner, Removal};
+pub(crate) use reading::{Known, Listing, Memory, Part, Recheck, Record, Update};
 pub(crate) use vault::store as vault_store;
+#[cfg(test)]
+pub(crate) use vscode::resource as vscode_names;
 
 use crate::context::Context;
 use crate::error::Error;
-use crate::model::{AbsPath, Coverage, Entry, Problem, Snapshot, Store, Stored};
-use crate::settings::Settings;
+use crate::model::{AbsPath, Problem, Store, Stored};
+use crate::settings::{Moves, Settings};
 
-pub(crate) static SOURCES: &[&dyn Source] = &[&dot_backups::DotBackups, &preimage::Preimage, &vault::OwnVault];
+/// Those that name their projects come before those that have to work them out.
+pub(crate) static SOURCES: &[&dyn Source] = &[
+    &dot_backups::DotBackups,
+    &preimage::Preimage,
+    &claude_code::ClaudeCode,
+    &opencode::OpenCode,
+    &kilo_nested::KiloNested,
+    &vscode::VsCode,
+    &sidecar::Sidecar,
+    &memory_handoffs::MemoryHandoffs,
+    &vault::OwnVault,
+];
 
 pub(crate) fn by_kind(kind: &str) -> Option<&'static dyn Source> {
     SOURCES.iter().copied().find(|source| source.kind() == kind)
@@ -32,28 +54,75 @@ pub(crate) trait Source: Sync {
     /// As the window shows it.
     fn title(&self) -> &'static str;
 
-    /// The name of the folder that holds such a store inside a project.
+    /// The program that writes this store.
+    fn tool(&self, _store: &Store) -> String {
+        self.title().into()
+    }
+
+    /// The folder that holds such a store inside a project, from the project's top.
     fn folder_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether, by its name, a file belongs to a store that lies scattered among the user's own files.
+    fn is_scattered_file(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The store that such a file belongs to.
+    fn store_of_scattered(&self, _file: &AbsPath, _context: &Context) -> Option<Store> {
         None
     }
 
     /// Adds the places that are known without searching.
     fn add_places(&self, _context: &Context, _settings: &Settings, _places: &mut Places) {}
 
+    /// The stores in a folder that the user has named, if it has the shape of this tool's.
+    fn stores_at(&self, _folder: &AbsPath, _moves: &Moves) -> Vec<Store> {
+        Vec::new()
+    }
+
+    /// The folder that the store goes with, where its own path may be a pattern or not made yet.
+    fn folder(&self, store: &Store) -> AbsPath {
+        store.path.clone()
+    }
+
+    /// The folders whose changes may mean new snapshots.
+    fn watched(&self, store: &Store, _context: &Context) -> Vec<Watched> {
+        vec![Watched::alone(store.path.clone())]
+    }
+
     /// A cheap text that changes when the store does; `None` if the store has to be read to know.
-    fn cursor(&self, store: &Store) -> Option<String>;
+    fn cursor(&self, store: &Store, context: &Context) -> Option<String>;
+
+    /// Whether one snapshot can be checked again without going through the whole store.
+    fn rechecks_cheaply(&self) -> bool {
+        false
+    }
 
     /// What differs from `known`. An error means that the store as a whole cannot be read just now.
     fn read(&self, store: &Store, known: &Known<'_>, context: &Context) -> Result<Update, Problem>;
 
-    fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>>;
+    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn Reader>>;
+
+    /// Bytes that show that the tool spoiled a copy, and what to tell whoever restores it.
+    fn sign_of_damage(&self) -> Option<(&'static [u8], &'static str)> {
+        None
+    }
+
+    /// The files that one of its notes speaks of.
+    fn paths_in_note(&self, _text: &str, _project: &AbsPath) -> Vec<AbsPath> {
+        Vec::new()
+    }
+
+    fn lifetime(&self, store: &Store, context: &Context) -> Lifetime;
 
     /// `None` if this kind of store is never pruned.
     fn pruner(&self) -> Option<&dyn Pruner> {
         None
     }
 
-    /// `None` unless the tool has a setting for how long it keeps its snapshots.
+    /// `None` unless the tool has a setting for how long it keeps its snapshots, which we can write.
     fn expiry(&self, _context: &Context) -> Option<Expiry> {
         None
     }
@@ -77,74 +146,39 @@ pub(crate) struct Places {
     pub stores: Vec<Store>,
     /// Folders that another tool's settings say to search.
     pub roots: Vec<AbsPath>,
+    /// Folders that change when a tool makes a new store.
+    pub nurseries: Vec<AbsPath>,
     pub problems: Vec<Problem>,
 }
 
-/// Which snapshots to read again although they are known already.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Recheck<'a> {
-    None,
-    One(&'a str),
-    All,
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Watched {
+    pub folder: AbsPath,
+    /// The folders directly in it count too.
+    pub with_children: bool,
 }
 
-/// What was read from a store before.
-pub(crate) struct Known<'a> {
-    /// Each snapshot's stamp, by its key: its native id, unless it is a copy.
-    pub stamps: HashMap<String, String>,
-    pub recheck: Recheck<'a>,
-}
-
-impl Known<'_> {
-    fn stamp(&self, native_id: &str) -> Option<&str> {
-        self.stamps.get(native_id).map(String::as_str)
+impl Watched {
+    pub fn alone(folder: AbsPath) -> Self {
+        Self { folder, with_children: false }
     }
 
-    fn must_recheck(&self, native_id: &str) -> bool {
-        self.recheck == Recheck::All || self.recheck == Recheck::One(native_id)
+    fn with_children(folder: AbsPath) -> Self {
+        Self { folder, with_children: true }
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Update {
-    /// The keys of known snapshots that stand as they are. The other known ones are dropped.
-    pub unchanged: Vec<String>,
-    pub records: Vec<Record>,
-    /// Those that belong to no snapshot.
-    pub problems: Vec<Problem>,
-    /// The size of whatever no record accounts for.
-    pub shared_bytes: u64,
-    /// The tool may be in mid-write: look again soon.
-    pub unsettled: bool,
+/// The store that a folder at `path` would be, by its name alone.
+pub(crate) fn store_named(path: &Path) -> Option<Store> {
+    let (source, name) = SOURCES
+        .iter()
+        .filter_map(|source| Some((source, source.folder_name()?)))
+        .find(|(_, name)| path.ends_with(name))?;
+    let path = AbsPath::new(path);
+    Some(Store { kind: source.kind(), project: path.ancestors().nth(name.split('/').count()), path, trusted: false })
 }
 
-/// A snapshot that is new, or no longer what it was.
-pub(crate) struct Record {
-    pub snapshot: Snapshot,
-    /// Whatever lets the source tell later that the snapshot has not changed.
-    pub stamp: String,
-    pub coverage: Coverage,
-    pub bytes: u64,
-    pub listing: Listing,
-    pub problems: Vec<Problem>,
-    pub copied: Option<Copied>,
-    /// Why it must never be pruned. It completes "It stays: …".
-    pub objection: Option<&'static str>,
-}
-
-/// Of a snapshot that another store took first, and whose ids are that store's.
-pub(crate) struct Copied {
-    /// Its name in the store that holds the copy.
-    pub key: String,
-    pub time: Timestamp,
-}
-
-pub(crate) enum Listing {
-    Whole(Vec<Entry>),
-    /// The entries of `base`, with these changes. No snapshot that still stands may have the same base.
-    Changes {
-        base: String,
-        changed: Vec<Entry>,
-        removed: Vec<AbsPath>,
-    },
+/// The source whose scattered files have names like this one.
+pub(crate) fn scatterer_of(path: &Path) -> Option<&'static dyn Source> {
+    SOURCES.iter().copied().find(|source| source.is_scattered_file(path))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use crate::context::Context;
-use crate::model::{AbsPath, Store};
+use crate::model::{AbsPath, Store, count_of};
 
 /// A snapshot that is past the limits.
 pub(crate) struct Candidate<'a> {
@@ -53,4 +53,29 @@ pub(crate) struct Expiry {
     pub file: AbsPath,
     /// What takes precedence over that file.
     pub overridden_by: Option<&'static str>,
+}
+
+/// When a tool deletes what is in one of its stores.
+pub(crate) struct Lifetime {
+    /// `None` if age alone never removes a snapshot.
+    pub days: Option<u32>,
+    /// A sentence.
+    pub rule: String,
+}
+
+impl Lifetime {
+    pub(super) fn endless(rule: &str) -> Self {
+        Self { days: None, rule: rule.into() }
+    }
+
+    /// 0 keeps everything.
+    pub(super) fn of(days: u32, who: &str) -> Self {
+        match days {
+            0 => Self::endless(&format!("{who} is set to keep everything.")),
+            _ => Self {
+                days: Some(days),
+                rule: format!("{who} deletes snapshots after {}.", count_of(days as usize, "day")),
+            },
+        }
+    }
 }

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use jiff::SignedDuration;
 
-use super::{Candidate, Copied, Known, Listing, Objections, Places, Pruner, Reader, Record, Removal, Source, Update};
+use super::{Candidate, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal, Source, Update};
 use crate::context::Context;
 use crate::disk::{self, sqlite};
 use crate::error::Error;
-use crate::model::{AbsPath, Coverage, Entry, Problem, ProblemKind, Snapshot, Store, Stored};
+use crate::model::{AbsPath, Entry, Problem, ProblemKind, Snapshot, Store, Stored};
 use crate::settings::Settings;
 use crate::vault::{self, SnapshotRow, Vault};
 
@@ -43,7 +43,11 @@ impl Source for OwnVault {
         places.stores.push(store(&disk::real_path(&context.data_dir)));
     }
 
-    fn cursor(&self, store: &Store) -> Option<String> {
+    fn rechecks_cheaply(&self) -> bool {
+        true
+    }
+
+    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
         sqlite::cursor(&Vault::path_in(&store.path))
     }
 
@@ -68,8 +72,12 @@ impl Source for OwnVault {
         Ok(update)
     }
 
-    fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
         Ok(Box::new(open(store).map_err(io::Error::other)?))
+    }
+
+    fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
+        Lifetime::endless("Backtrail prunes it to your retention setting, and spares pins and last copies.")
     }
 
     fn pruner(&self) -> Option<&dyn Pruner> {
@@ -78,32 +86,39 @@ impl Source for OwnVault {
 }
 
 fn record(key: String, stamp: String, saved: SnapshotRow, entries: Vec<Entry>) -> Record {
-    let SnapshotRow { id, project, time, title, tool, pinned, origin } = saved;
+    let SnapshotRow { id, project, time, title, tool, pinned, tags, origin } = saved;
     let own = Snapshot {
-        id,
-        store: KIND.into(),
-        native_id: key.clone(),
-        project,
-        time,
         label: Some(title.clone()),
         title,
         agent: Some("backtrail".into()),
         tool: Some(tool).filter(|tool| !tool.is_empty()),
-        session: None,
         before_edit: true,
         files: entries.len(),
         pinned,
+        tags,
+        ..Snapshot::new(id, KIND, key, project, time)
     };
-    let (snapshot, coverage, copied) = match origin {
-        None => (own, Coverage::Files, None),
-        Some(vault::Origin { id, store, native_id, label, agent, session, before_edit, coverage, copied }) => (
-            Snapshot { id, store, native_id, label, agent, session, before_edit, ..own },
-            coverage,
-            Some(Copied { key, time: copied }),
-        ),
-    };
-    let listing = Listing::Whole(entries);
-    Record { snapshot, stamp, coverage, bytes: 0, listing, problems: Vec::new(), copied, objection: None }
+    let record = Record { is_trusted: true, ..Record::new(own, stamp, Listing::Whole(entries)) };
+    let Some(origin) = origin else { return record };
+    let vault::Origin { id, store, native_id, label, agent, session, before_edit, prompt, note, .. } = origin;
+    Record {
+        snapshot: Snapshot {
+            id,
+            store,
+            native_id,
+            label,
+            agent,
+            session,
+            before_edit,
+            prompt,
+            note,
+            ..record.snapshot
+        },
+        coverage: origin.coverage,
+        copied: Some(origin.copied),
+        is_trusted: origin.is_trusted,
+        ..record
+    }
 }
 
 impl Reader for Vault {

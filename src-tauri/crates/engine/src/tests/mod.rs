@@ -1,6 +1,7 @@
 //! Tests through [`Engine`](crate::Engine), each in a scratch home. They use modes and links, so they need Unix.
 #![cfg(unix)]
 
+mod claude_code;
 mod comparing;
 mod databases;
 mod discovery;
@@ -8,7 +9,12 @@ mod dot_backups;
 mod faults;
 mod files;
 mod index;
+mod kilo_nested;
+mod moving;
+mod notes;
+mod opencode;
 mod outside;
+mod past;
 mod pins;
 mod preimage;
 mod pruning;
@@ -16,10 +22,13 @@ mod purging;
 mod recent;
 mod restoring;
 mod retention;
+mod sidecars;
 mod sources;
+mod tools;
 mod undoing;
 mod untrusted;
 mod vault;
+mod vscode;
 mod watching;
 mod wire;
 mod world;

@@ -107,7 +107,9 @@ fn a_vault_of_format_1_opens_whole() {
     let mut world = World::new();
     world.write("p/a.txt", "damaged");
     let report = world.restore(&world.backup("p", &[("a.txt", "good")]));
-    let to_format_1 = "DROP TABLE origins; DROP INDEX restores_by_pre_restore; ALTER TABLE snapshots DROP pinned;
+    let to_format_1 =
+        "ALTER TABLE snapshots DROP tags; ALTER TABLE entries DROP modified; ALTER TABLE entries DROP touched;
+        DROP TABLE origins; DROP INDEX restores_by_pre_restore; ALTER TABLE snapshots DROP pinned;
         ALTER TABLE entries DROP reason; ALTER TABLE entries DROP claimed_size; ALTER TABLE restores DROP settled;
         PRAGMA user_version = 1";
     world.vault().execute_batch(to_format_1).unwrap();

@@ -4,7 +4,7 @@ use std::time::Duration;
 use super::world::*;
 
 /// Like the window, it looks again only when it is told that something changed.
-struct Watcher {
+pub struct Watcher {
     engine: Engine,
     events: Receiver<Event>,
     watch: Watch,
@@ -13,11 +13,16 @@ struct Watcher {
 impl Watcher {
     fn start(world: &World) -> Self {
         world.backup("w/p", &[("a.txt", "first")]);
+        Self::begin(world, 1)
+    }
+
+    /// With that many snapshots of "w/p" there already.
+    pub fn begin(world: &World, snapshots: usize) -> Self {
         world.engine.add_root(&world.path("w")).unwrap();
         let (sender, events) = mpsc::channel();
         let engine = Engine::open(world.context.clone(), move |event| drop(sender.send(event)));
         let watcher = Self { watch: engine.watch(), engine, events };
-        watcher.wait_for(1);
+        watcher.wait_for(snapshots);
         // Only a change that the watches themselves noticed proves that they are in place.
         let is_watched = (0..300).any(|_| {
             world.write("w/p/a.txt", "touched");
@@ -30,7 +35,7 @@ impl Watcher {
 
     /// Gives up before any timer would make up for a missed hint.
     #[track_caller]
-    fn wait_for(&self, snapshots: usize) {
+    pub fn wait_for(&self, snapshots: usize) {
         loop {
             let event = self.events.recv_timeout(Duration::from_secs(12)).expect("the change was never announced");
             if matches!(event, Event::HistoryChanged)

@@ -39,7 +39,7 @@ fn the_pages_types_are_current() {
     <(app::Visit, app::AppEvent, app::Geometry, app::FilePage, app::Outlook, app::SettingsView)>::visit_generics(
         &mut declarations,
     );
-    <(TimelineRow, Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
+    <(Note, StoreDetail, TimelineRow, Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
     let body = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
     let generated =
         format!("// Generated from the Rust types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.\n\n{body}");

@@ -62,7 +62,9 @@ impl World {
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.context.home.join(path)
+        let path = self.context.home.join(path);
+        assert!(path.starts_with(&self.context.home), "{path:?} is outside the scratch home");
+        path
     }
 
     pub fn abs(&self, path: &str) -> AbsPath {
@@ -140,6 +142,19 @@ impl World {
         self.last_time.set(self.context.now().as_millisecond() - days * 86_400_000);
     }
 
+    /// Makes everything beneath `folder` an hour old, so that nothing looks as if it were still being written.
+    pub fn age(&self, folder: &str) {
+        let then = std::time::SystemTime::now() - std::time::Duration::from_secs(3600);
+        for entry in walkdir::WalkDir::new(self.path(folder)) {
+            fs::File::open(entry.unwrap().path()).unwrap().set_modified(then).unwrap();
+        }
+    }
+
+    pub fn cache_holds(&self, text: &str) -> bool {
+        // Through another program, as closing a database's file here would drop this process's locks on it.
+        std::process::Command::new("grep").args(["-rqF", text]).arg(self.path(".cache")).status().unwrap().success()
+    }
+
     /// Restarts with a clock that is this far ahead.
     pub fn wait(&mut self, days: i64) {
         let clock = self.context.clock.clone();
@@ -170,7 +185,11 @@ impl World {
         present.map(|version| self.cat(&SnapshotRef::new(version.snapshot, version.project), path).unwrap()).collect()
     }
 
-    fn next_time(&self) -> i64 {
+    pub fn last_time(&self) -> i64 {
+        self.last_time.get()
+    }
+
+    pub fn next_time(&self) -> i64 {
         self.last_time.update(|time| time + 60_000);
         self.last_time.get()
     }

@@ -4,6 +4,7 @@ mod blobs;
 mod check;
 mod lock;
 mod log;
+mod moves;
 mod prune;
 mod snapshots;
 
@@ -21,7 +22,8 @@ use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Content, Hash, RelPath, State};
 
 /// Each format, as its changes to the one before.
-const FORMATS: [&str; 2] = [include_str!("formats/1.sql"), include_str!("formats/2.sql")];
+const FORMATS: [&str; 3] =
+    [include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
 
 pub(crate) struct Vault {

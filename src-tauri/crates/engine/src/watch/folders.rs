@@ -1,5 +1,6 @@
 //! The set of folders that the system is watching for us.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::mpsc::Sender;
 
@@ -7,12 +8,22 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Message;
 use crate::model::AbsPath;
+use crate::sources::Watched;
 
 /// Linux spends one watch on each folder, from an allowance shared with the user's editors and build tools.
 const PROJECT_FOLDER_LIMIT: usize = 8000;
 
+/// An editor keeps a folder for every file that it has ever saved. Those last written to are the ones in use.
+const STORE_FOLDER_LIMIT: usize = 1000;
+
 /// Elsewhere one watch covers a whole tree.
 pub(super) const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
+
+pub(super) struct Reach {
+    pub is_new: bool,
+    /// Some of its folders are left out.
+    pub is_partial: bool,
+}
 
 pub(super) struct Folders {
     watcher: Result<RecommendedWatcher, String>,
@@ -38,6 +49,25 @@ impl Folders {
             Err(_) if std::fs::read_dir(folder.to_path()).is_err() => Ok(false),
             Err(error) => Err(explain(&error)),
         }
+    }
+
+    pub fn watch_for_store(&mut self, Watched { folder, with_children }: &Watched) -> Result<Reach, String> {
+        let mode =
+            if *with_children && !WATCHES_EACH_FOLDER { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+        let mut reach = Reach { is_new: self.watch(folder, mode)?, is_partial: false };
+        if *with_children && WATCHES_EACH_FOLDER {
+            let listing = std::fs::read_dir(folder.to_path()).into_iter().flatten().flatten();
+            let mut children: Vec<_> =
+                listing.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).collect();
+            reach.is_partial = children.len() > STORE_FOLDER_LIMIT;
+            if reach.is_partial {
+                children.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|found| found.modified()).ok()));
+            }
+            for child in children.iter().take(STORE_FOLDER_LIMIT) {
+                reach.is_new |= self.watch(&AbsPath::new(&child.path()), RecursiveMode::NonRecursive)?;
+            }
+        }
+        Ok(reach)
     }
 
     /// Leaves room for stores, which matter more.

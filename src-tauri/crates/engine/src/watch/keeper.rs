@@ -8,19 +8,22 @@ use std::time::{Duration, Instant};
 use notify::event::ModifyKind;
 use notify::{EventKind, RecursiveMode};
 
-use super::folders::{Folders, WATCHES_EACH_FOLDER};
+use super::folders::{Folders, Reach, WATCHES_EACH_FOLDER};
 use super::{Message, Search, problem_from};
 use crate::discover::{self, Sighting};
 use crate::error::Result;
 use crate::history::History;
 use crate::model::{AbsPath, Event, Problem, ProblemKind, Store};
-use crate::sources::Recheck;
+use crate::sources::{self, Recheck};
 
 /// Lets a burst of hints become one refresh.
 const STORE_DELAY: Duration = Duration::from_millis(25);
 const DISK_DELAY: Duration = Duration::from_millis(200);
 /// For a store that is in mid-write or cannot be watched.
 const LONGEST_POLL: Duration = Duration::from_secs(2);
+const LOOK_AROUND_DELAY: Duration = Duration::from_secs(1);
+/// A store rests for this many times as long as it took to read.
+const REST_FACTOR: u32 = 4;
 const REVIEW_INTERVAL: Duration = Duration::from_secs(60);
 
 pub(super) fn run(history: &History, hints: Sender<Message>, messages: &Receiver<Message>, searcher: &Sender<Search>) {
@@ -28,6 +31,11 @@ pub(super) fn run(history: &History, hints: Sender<Message>, messages: &Receiver
         history,
         folders: Folders::new(hints),
         stores: HashMap::new(),
+        hints: HashMap::new(),
+        nurseries: HashSet::new(),
+        partly_watched: HashSet::new(),
+        next_look_around: None,
+        rests: HashMap::new(),
         projects: BTreeSet::new(),
         unwatched: BTreeMap::new(),
         due: HashMap::new(),
@@ -60,6 +68,16 @@ struct Keeper<'a> {
     history: &'a History,
     folders: Folders,
     stores: HashMap<AbsPath, Store>,
+    /// For each folder that stores have asked to have watched, those stores, and whether its own folders count.
+    hints: HashMap<AbsPath, HashMap<AbsPath, bool>>,
+    /// Folders that change when a tool makes a new store.
+    nurseries: HashSet<AbsPath>,
+    /// Stores with more folders than are watched. A change to a project's file is a hint for them too.
+    partly_watched: HashSet<AbsPath>,
+    /// When to look for new stores and projects.
+    next_look_around: Option<Instant>,
+    /// A store that is slow to read rests until then, however fast its tool writes.
+    rests: HashMap<AbsPath, Instant>,
     projects: BTreeSet<AbsPath>,
     /// Stores and projects that have to be polled, and why.
     unwatched: BTreeMap<AbsPath, String>,
@@ -72,7 +90,12 @@ struct Keeper<'a> {
 impl Keeper<'_> {
     fn next_deadline(&self) -> Instant {
         let disk = self.changed_projects.iter().map(|(when, _)| *when);
-        self.due.values().map(|(when, _)| *when).chain(disk).fold(self.next_review, Instant::min)
+        self.due
+            .values()
+            .map(|(when, _)| *when)
+            .chain(disk)
+            .chain(self.next_look_around)
+            .fold(self.next_review, Instant::min)
     }
 
     fn start_over(&mut self) {
@@ -91,9 +114,30 @@ impl Keeper<'_> {
     }
 
     fn schedule(&mut self, store: Store) {
-        let soon = (Instant::now() + STORE_DELAY, STORE_DELAY);
+        let soon = Instant::now() + STORE_DELAY;
+        let soon = (self.rests.get(&store.path).map_or(soon, |rested| soon.max(*rested)), STORE_DELAY);
         self.due.entry(store.path.clone()).and_modify(|due| *due = (due.0.min(soon.0), STORE_DELAY)).or_insert(soon);
         self.stores.entry(store.path.clone()).or_insert(store);
+    }
+
+    fn look_around_soon(&mut self) {
+        self.next_look_around.get_or_insert_with(|| Instant::now() + LOOK_AROUND_DELAY);
+    }
+
+    /// The stores for which a change at `path` may mean new snapshots.
+    fn stores_hinted_by(&self, path: &AbsPath) -> Vec<Store> {
+        let asked = path
+            .ancestors()
+            .take(3)
+            .enumerate()
+            .filter_map(|(height, folder)| Some((height, self.hints.get(&folder)?)));
+        let asked = asked
+            .flat_map(|(height, stores)| stores.iter().filter(move |(_, with_children)| height < 2 || **with_children));
+        let asked = asked.filter_map(|(store, _)| self.stores.get(store));
+        // The user's own files change in the folders of a scattered store, and only a name tells the two apart.
+        let asked = asked.filter(|store| store.trusted || store.path.overlaps(path));
+        let around = path.ancestors().find_map(|part| self.stores.get(&part));
+        asked.chain(around).cloned().chain(discover::store_of_file(&path.to_path(), &self.history.context)).collect()
     }
 
     fn take_hint(&mut self, hint: &notify::Event) {
@@ -103,16 +147,20 @@ impl Keeper<'_> {
             if is_of_names {
                 self.folders.forget_beneath(&path);
             }
-            if let Some(store) = path.ancestors().find_map(|part| self.stores.get(&part)).cloned() {
-                // Merely reading a database makes and removes these, which must not lead to reading it again.
-                let is_reading = path.name().ends_with("-shm") || (is_of_names && path.name().ends_with("-wal"));
-                if !is_reading {
-                    // A store that serves every project may have just gained one that is not watched yet.
-                    if store.project.is_none() {
-                        self.next_review = self.next_review.min(Instant::now() + LONGEST_POLL);
-                    }
-                    self.schedule(store);
+            // Merely reading a database makes and removes these, which must not lead to reading it again.
+            let is_reading = path.name().ends_with("-shm") || (is_of_names && path.name().ends_with("-wal"));
+            let stores = self.stores_hinted_by(&path);
+            let is_in_store = stores.iter().any(|store| store.path.contains(&path));
+            // A store that serves every project may have just gained one that is not watched yet.
+            let may_be_news = stores.iter().any(|store| store.project.is_none())
+                || path.parent().is_some_and(|folder| self.nurseries.contains(&folder));
+            if !is_reading {
+                stores.into_iter().for_each(|store| self.schedule(store));
+                if may_be_news {
+                    self.look_around_soon();
                 }
+            }
+            if is_in_store {
                 continue;
             }
             let reaches = |project: &&AbsPath| discover::reaches(project, &path, &self.history.context);
@@ -166,18 +214,21 @@ impl Keeper<'_> {
     fn do_what_is_due(&mut self) {
         let now = Instant::now();
         if let Some((_, projects)) = self.changed_projects.take_if(|(when, _)| *when <= now) {
+            let partly_watched = self.partly_watched.iter().filter_map(|path| self.stores.get(path)).cloned();
+            Vec::from_iter(partly_watched).into_iter().for_each(|store| self.schedule(store));
             self.history.announce(Event::DiskChanged { projects: projects.into_iter().collect() });
         }
         let is_review = self.next_review <= now;
         let due: Vec<(AbsPath, Duration)> =
             self.due.extract_if(|_, (when, _)| *when <= now).map(|(path, (_, waited))| (path, waited)).collect();
-        if due.is_empty() && !is_review {
+        let looks_around = self.next_look_around.take_if(|when| *when <= now).is_some();
+        if due.is_empty() && !is_review && !looks_around {
             return;
         }
         let history = self.history;
         let outcome = history.healing(|| {
-            if is_review {
-                self.review()?;
+            if is_review || looks_around {
+                self.review(is_review)?;
             }
             due.iter().try_for_each(|(path, waited)| self.refresh(path, *waited))
         });
@@ -194,8 +245,8 @@ impl Keeper<'_> {
         history.set_passing_problems("watch", unwatched.chain(failure).collect());
     }
 
-    fn review(&mut self) -> Result<()> {
-        self.next_review = Instant::now() + REVIEW_INTERVAL;
+    /// Takes up the stores and projects that are new. If it `is_full`, it looks at all the others again too.
+    fn review(&mut self, is_full: bool) -> Result<()> {
         let stores = self.history.known_stores()?;
         let listed = self.history.index.projects()?.into_iter().map(|project| project.path);
         let projects: BTreeSet<AbsPath> =
@@ -204,11 +255,19 @@ impl Keeper<'_> {
         // What has left the index, as when its root was removed, must not be brought back by a hint.
         let known: HashSet<&AbsPath> = stores.iter().map(|store| &store.path).collect();
         self.stores.retain(|path, _| known.contains(path) || self.due.contains_key(path));
-        self.projects.retain(|project| projects.contains(project) && !self.unwatched.contains_key(project));
-        self.unwatched.clear();
+        if is_full {
+            self.next_review = Instant::now() + REVIEW_INTERVAL;
+            self.projects.retain(|project| projects.contains(project) && !self.unwatched.contains_key(project));
+            self.unwatched.clear();
+        }
+        self.nurseries = self.history.places().1.nurseries.into_iter().collect();
+        // One that is not watched is still looked at once a minute.
+        self.nurseries.iter().for_each(|folder| _ = self.folders.watch(folder, RecursiveMode::NonRecursive));
         for store in stores {
-            self.watch_store(&store);
-            self.schedule(store);
+            if self.stores.insert(store.path.clone(), store.clone()).is_none() || is_full {
+                self.watch_store(&store);
+                self.schedule(store);
+            }
         }
         for project in projects.into_iter().filter(|project| project.to_path().is_dir()) {
             if !self.projects.insert(project.clone()) {
@@ -225,26 +284,38 @@ impl Keeper<'_> {
 
     /// Returns whether the store needs another look: its watch is new, or it cannot have one.
     fn watch_store(&mut self, store: &Store) -> bool {
-        // A store that settings name may not exist yet; its folder will tell when it does.
-        let folder = if store.path.to_path().is_dir() {
-            Some(store.path.clone())
-        } else {
-            store.path.parent().filter(|_| store.trusted)
-        };
-        match folder.map_or(Ok(false), |folder| self.folders.watch(&folder, RecursiveMode::NonRecursive)) {
-            Ok(is_new) => is_new,
-            Err(reason) => {
-                self.unwatched.insert(store.path.clone(), reason);
-                true
+        let Some(source) = sources::by_kind(store.kind) else { return false };
+        let mut needs_another_look = false;
+        for mut watched in source.watched(store, &self.history.context) {
+            // A store that settings name may not exist yet; its folder will tell when it does.
+            if watched.folder == store.path && !store.path.to_path().is_dir() {
+                let Some(parent) = store.path.parent().filter(|_| store.trusted) else { continue };
+                needs_another_look |= self.folders.watch(&parent, RecursiveMode::NonRecursive) == Ok(true);
+                watched.with_children = false;
+            }
+            self.hints.entry(watched.folder.clone()).or_default().insert(store.path.clone(), watched.with_children);
+            match self.folders.watch_for_store(&watched) {
+                Ok(Reach { is_new, is_partial }) => {
+                    needs_another_look |= is_new;
+                    self.partly_watched.extend(is_partial.then(|| store.path.clone()));
+                }
+                Err(reason) => {
+                    self.unwatched.insert(store.path.clone(), reason);
+                    needs_another_look = true;
+                }
             }
         }
+        needs_another_look
     }
 
     fn refresh(&mut self, path: &AbsPath, waited: Duration) -> Result<()> {
         let Some(store) = self.stores.get(path).cloned() else { return Ok(()) };
-        let needs_another_look = self.watch_store(&store);
-        if self.history.refresh_store(&store, Recheck::None)? || needs_another_look {
-            let wait = (waited * 2).min(LONGEST_POLL);
+        let (started, needs_another_look) = (Instant::now(), self.watch_store(&store));
+        let is_unsettled = self.history.refresh_store(&store, Recheck::None)?;
+        let rest = (started.elapsed() * REST_FACTOR).min(LONGEST_POLL);
+        self.rests.insert(store.path.clone(), Instant::now() + rest);
+        if is_unsettled || needs_another_look {
+            let wait = (waited * 2).clamp(rest, LONGEST_POLL);
             self.due.entry(store.path).or_insert((Instant::now() + wait, wait));
         }
         Ok(())

@@ -11,9 +11,9 @@ use super::{KIND, name};
 use crate::context::Context;
 use crate::disk::{self, Kind, Stat, Tree};
 use crate::error::cause;
-use crate::model::{
-    AbsPath, Coverage, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, Stored,
-};
+use crate::model::{AbsPath, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store};
+use crate::settings::Moves;
+use crate::sources::plain::{self, wrong_length};
 use crate::sources::{Listing, Record};
 
 pub(super) const MISSING_COPY: &str = "its copy is missing from the snapshot's folder";
@@ -29,19 +29,14 @@ pub(super) fn is_final(stamp: &str) -> bool {
     !stamp.starts_with(PROVISIONAL)
 }
 
-pub(super) fn wrong_length(found: u64, expected: u64) -> String {
-    let fault = if found < expected { "is truncated" } else { "has the wrong length" };
-    format!("its copy {fault} ({found} bytes, not {expected})")
-}
-
 pub(super) struct Reading {
     /// Or, if there is no snapshot to show, whatever there is to say about that.
     pub record: Result<Record, Vec<Problem>>,
     pub unsettled: bool,
 }
 
-pub(super) fn read(store: &Store, store_tree: &Tree, name: &RelPath, context: &Context) -> Reading {
-    match Folder::open(store, store_tree, name) {
+pub(super) fn read(store: &Store, store_tree: &Tree, name: &RelPath, moves: &Moves, context: &Context) -> Reading {
+    match Folder::open(store, store_tree, name, moves) {
         Ok(folder) => folder.read(context),
         // Pruned since the store was listed.
         Err(error) if error.kind() == io::ErrorKind::NotFound => Reading { record: Err(Vec::new()), unsettled: false },
@@ -53,6 +48,7 @@ pub(super) fn read(store: &Store, store_tree: &Tree, name: &RelPath, context: &C
 
 struct Folder<'a> {
     store: &'a Store,
+    moves: &'a Moves,
     /// The folder that holds `.backups`.
     holder: AbsPath,
     name: &'a RelPath,
@@ -60,7 +56,7 @@ struct Folder<'a> {
     modified: Timestamp,
     /// The regular files that are really there, the manifest among them.
     copies: BTreeMap<RelPath, Stat>,
-    entries: BTreeMap<AbsPath, Held>,
+    entries: BTreeMap<AbsPath, Entry>,
     /// It holds something that its manifest does not list, or that could not be looked at.
     has_strays: bool,
     /// Why else it must not be pruned.
@@ -69,7 +65,7 @@ struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    fn open(store: &'a Store, store_tree: &Tree, name: &'a RelPath) -> io::Result<Self> {
+    fn open(store: &'a Store, store_tree: &Tree, name: &'a RelPath, moves: &'a Moves) -> io::Result<Self> {
         let stat = store_tree.stat(name)?.ok_or(io::ErrorKind::NotFound)?;
         let tree = store_tree.subtree(name)?;
         let (mut copies, mut problems) = (BTreeMap::new(), Vec::new());
@@ -89,6 +85,7 @@ impl<'a> Folder<'a> {
         problems.extend(unlisted.iter().map(|(path, error)| Problem::unreadable(path, error)));
         Ok(Self {
             store,
+            moves,
             holder: store.path.parent().ok_or(io::ErrorKind::InvalidFilename)?,
             name,
             tree,
@@ -141,26 +138,18 @@ impl<'a> Folder<'a> {
         let is_by_agent = !matches!(tool.as_str(), "auto" | "cli" | "manual");
         let stamp = self.stamp(&id, time, is_doubtful || unsettled);
         let project = self.project();
-        let entries: Vec<Entry> = self.entries.into_iter().map(|(path, held)| Entry { path, held }).collect();
+        let entries: Vec<Entry> = self.entries.into_values().collect();
         let snapshot = Snapshot {
-            id,
-            store: KIND.into(),
-            native_id: self.name.to_string(),
-            project,
-            time,
             title: name::title(&slug, &tool, &entries),
             label: Some(slug).filter(|slug| !slug.is_empty()),
             agent: is_by_agent.then(|| "opencode".into()),
             tool: Some(tool),
-            session: None,
             before_edit: is_by_agent,
             files: entries.len(),
-            pinned: false,
+            ..Snapshot::new(id, KIND, self.name.to_string(), project, time)
         };
-        let bytes = self.copies.values().map(|stat| stat.size).sum();
-        let listing = Listing::Whole(entries);
-        let (coverage, problems) = (Coverage::Files, self.problems);
-        let record = Record { snapshot, stamp, coverage, bytes, listing, problems, copied: None, objection };
+        let (bytes, problems) = (self.copies.values().map(|stat| stat.size).sum(), self.problems);
+        let record = Record { bytes, problems, objection, ..Record::new(snapshot, stamp, Listing::Whole(entries)) };
         Reading { record: Ok(record), unsettled }
     }
 
@@ -211,7 +200,7 @@ impl<'a> Folder<'a> {
             // At a fixed destination every file is flattened, and only a manifest could say where it came from.
             let base = if self.store.trusted && copy.parent().is_none() { self.tree.path() } else { &self.holder };
             let held = self.present(copy, stat);
-            self.entries.entry(base.join(copy)).or_insert(held);
+            self.entries.entry(base.join(copy)).or_insert_with_key(|path| Entry::new(path.clone(), held));
         }
         id.finish()
     }
@@ -226,7 +215,9 @@ impl<'a> Folder<'a> {
         let (path, copy) = match manifest.origin(file, &relative) {
             Origin::Inside(within) if self.copies.contains_key(&within) => (self.holder.join(&within), within),
             Origin::Inside(within) => (self.holder.join(&within), relative),
-            Origin::Outside(Some(path)) if self.store.trusted => (disk::in_real_folder(&path.to_path()), relative),
+            Origin::Outside(Some(path)) if self.store.trusted => {
+                (disk::in_real_folder(&self.moves.apply(&path, manifest.time.unwrap_or_default()).to_path()), relative)
+            }
             Origin::Outside(Some(path)) if !self.holder.contains(&path) => (path, relative),
             // With no path to believe, it goes by the copy's own, which nothing restores in place.
             Origin::Outside(_) => (self.tree.path().join(&relative), relative),
@@ -250,12 +241,12 @@ impl<'a> Folder<'a> {
             self.problems.push(Problem::new(ProblemKind::Damaged, &self.tree.path().join(&copy), message));
             Held::Unavailable { reason, size: file.size }
         });
-        self.entries.insert(path, held);
+        let modified = file.modified_ms.and_then(|millis| Timestamp::from_millisecond(millis as i64).ok());
+        self.entries.insert(path.clone(), Entry { modified, ..Entry::new(path, held) });
     }
 
     fn present(&self, copy: &RelPath, stat: &Stat) -> Held {
-        let locator = self.name.join(copy).to_string();
-        Held::Present(Stored { is_link: false, mode: Some(stat.mode), size: stat.size, locator, hash: None })
+        plain::held(&self.name.join(copy), stat, Some(stat.mode))
     }
 
     /// A fixed destination serves every project, so each of its snapshots goes to the one that holds its files.

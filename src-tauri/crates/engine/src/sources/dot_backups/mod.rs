@@ -6,17 +6,17 @@ mod name;
 mod plugin;
 mod prune;
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 
 use rayon::prelude::*;
 
-use super::{Expiry, Known, Places, Pruner, Reader, Source, Update};
+use super::plain::Copies;
+use super::{Expiry, Known, Lifetime, Places, Pruner, Reader, Source, Update};
 use crate::context::Context;
 use crate::disk::{self, Kind, Tree};
 use crate::error::Error;
-use crate::model::{Problem, RelPath, Store, Stored};
-use crate::settings::Settings;
+use crate::model::{Problem, RelPath, Store};
+use crate::settings::{Moves, Settings};
 
 const KIND: &str = "dot-backups";
 const FOLDER: &str = ".backups";
@@ -40,7 +40,11 @@ impl Source for DotBackups {
         plugin::add_places(context, settings, places);
     }
 
-    fn cursor(&self, store: &Store) -> Option<String> {
+    fn rechecks_cheaply(&self) -> bool {
+        true
+    }
+
+    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
         let metadata = store.path.to_path().metadata().ok()?;
         let modified = metadata.modified().ok().filter(|time| !disk::is_racy(*time))?;
         Some(format!("{modified:?}:{:?}", metadata.permissions()))
@@ -56,23 +60,25 @@ impl Source for DotBackups {
             });
 
         let mut update = Update { unchanged: unchanged.iter().map(RelPath::to_string).collect(), ..Update::default() };
+        let moves = if store.trusted { Moves::load(context) } else { Moves::default() };
         let readings: Vec<folder::Reading> =
-            to_read.par_iter().map(|name| folder::read(store, &tree, name, context)).collect();
+            to_read.par_iter().map(|name| folder::read(store, &tree, name, &moves, context)).collect();
         for reading in readings {
             update.unsettled |= reading.unsettled;
             match reading.record {
-                Ok(record) if known.stamp(&record.snapshot.native_id) == Some(&record.stamp) => {
-                    update.unchanged.push(record.snapshot.native_id);
-                }
-                Ok(record) => update.records.push(record),
+                Ok(record) => update.add_unless_known(record, known),
                 Err(problems) => update.problems.extend(problems),
             }
         }
         Ok(update)
     }
 
-    fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>> {
-        Ok(Box::new(Copies(Tree::open(&store.path)?)))
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+        Copies::beneath(&store.path, folder::MISSING_COPY)
+    }
+
+    fn lifetime(&self, _: &Store, context: &Context) -> Lifetime {
+        Lifetime::of(plugin::expiry(context).days, "The plugin")
     }
 
     fn pruner(&self) -> Option<&dyn Pruner> {
@@ -85,31 +91,5 @@ impl Source for DotBackups {
 
     fn set_expiry(&self, context: &Context, days: u32) -> Option<Result<(), Error>> {
         Some(plugin::set_expiry(context, days))
-    }
-}
-
-struct Copies(Tree);
-
-impl Copies {
-    fn open(&self, stored: &Stored) -> io::Result<File> {
-        let path = RelPath::from_stored(&stored.locator).ok_or(io::ErrorKind::InvalidFilename)?;
-        self.0.open_file(&path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => io::Error::other(folder::MISSING_COPY),
-            _ => error,
-        })
-    }
-}
-
-fn expect_length(length: u64, stored: &Stored) -> io::Result<()> {
-    if length == stored.size { Ok(()) } else { Err(io::Error::other(folder::wrong_length(length, stored.size))) }
-}
-
-impl Reader for Copies {
-    fn probe(&mut self, stored: &Stored) -> io::Result<()> {
-        expect_length(self.open(stored)?.metadata()?.len(), stored)
-    }
-
-    fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
-        expect_length(io::copy(&mut self.open(stored)?, out)?, stored)
     }
 }

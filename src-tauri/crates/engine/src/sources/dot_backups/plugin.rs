@@ -8,32 +8,25 @@ use super::{FOLDER, KIND};
 use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, Error, Result, cause};
-use crate::model::{AbsPath, Problem, ProblemKind, Store};
+use crate::model::{AbsPath, Store};
 use crate::settings::Settings;
+use crate::sources::opencode::config::{config_dir, plugin_options, read_settings};
 use crate::sources::{Expiry, Places};
 
+const HOST: &str = "opencode";
 const PACKAGE: &str = "opencode-local-backup";
 const DEFAULT_DAYS: u32 = 30;
 
-fn config_dir(context: &Context) -> PathBuf {
-    context.env_path("OPENCODE_CONFIG_DIR").unwrap_or_else(|| context.xdg_config_dir().join("opencode"))
-}
-
 fn own_file(context: &Context) -> PathBuf {
-    config_dir(context).join("auto-backup.json")
-}
-
-/// The user's own OpenCode settings only: a project's could have come with a clone.
-fn configs(context: &Context, places: &mut Places) -> [Value; 2] {
-    ["opencode.jsonc", "opencode.json"].map(|name| read_json(&config_dir(context).join(name), places))
+    config_dir(context, HOST).join("auto-backup.json")
 }
 
 pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Places) {
-    let (own, configs) = (read_json(&own_file(context), places), configs(context, places));
+    let (own, configs) = (read_settings(&own_file(context), places), plugin_options(context, HOST, PACKAGE, places));
     let path_in = |options: &Value, key: &str| {
         options[key].as_str().map(str::trim).filter(|path| !path.is_empty()).map(|path| context.expand(path))
     };
-    let option = |key| configs.iter().filter_map(options).find_map(|options| path_in(options, key));
+    let option = |key| configs.iter().find_map(|options| path_in(options, key));
 
     let root_dirs = [context.env_path("OPENCODE_BACKUP_ROOT_DIR"), path_in(&own, "rootDir"), option("rootDir")];
     places.roots.extend(root_dirs.into_iter().flatten().find(|root| root.is_dir()).map(|root| disk::real_path(&root)));
@@ -62,10 +55,10 @@ fn own_settings(file: &Path) -> Result<serde_json::Map<String, Value>, String> {
 pub(super) fn expiry(context: &Context) -> Expiry {
     let from_text = |text: &str| text.trim().parse::<f64>().ok().filter(|days| days.is_finite());
     let days_in = |value: &Value| value.as_f64().or_else(|| from_text(value.as_str()?));
-    let (file, configs) = (own_file(context), configs(context, &mut Places::default()));
+    let (file, configs) = (own_file(context), plugin_options(context, HOST, PACKAGE, &mut Places::default()));
     let (days, overridden_by) = [
         (
-            configs.iter().filter_map(options).find_map(|options| days_in(&options["retentionDays"])),
+            configs.iter().find_map(|options| days_in(&options["retentionDays"])),
             Some("the plugin's options in opencode.json"),
         ),
         (
@@ -91,24 +84,4 @@ pub(super) fn set_expiry(context: &Context, days: u32) -> Result<()> {
     })?;
     settings.insert("retentionDays".into(), days.into());
     disk::save_json(&file, &settings).map_err(|error| Error::io("save", &path, &error))
-}
-
-/// OpenCode lists a plugin as `[name, options]` under `plugin`, or as `{package, options}` under `plugins`.
-fn options(config: &Value) -> Option<&Value> {
-    let plugins = ["plugin", "plugins"].into_iter().filter_map(|key| config[key].as_array()).flatten();
-    let mut pairs = plugins.flat_map(|plugin| [(&plugin[0], &plugin[1]), (&plugin["package"], &plugin["options"])]);
-    pairs.find(|(name, _)| name.as_str().is_some_and(|name| name.contains(PACKAGE))).map(|(_, options)| options)
-}
-
-/// Null if the file is missing or, after saying so, unreadable.
-fn read_json(path: &Path, places: &mut Places) -> Value {
-    let parsed = disk::read_text_file(path).map_err(|error| cause(&error)).and_then(|text| match text {
-        Some(text) if !text.trim().is_empty() => json5::from_str(&text).map_err(|error| error.to_string()),
-        _ => Ok(Value::Null),
-    });
-    parsed.unwrap_or_else(|why| {
-        let message = format!("These settings cannot be read: {why}. Any folder that they name is not searched.");
-        places.problems.push(Problem::new(ProblemKind::Unreadable, &AbsPath::new(path), message));
-        Value::Null
-    })
 }

@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::disk::Tree;
 use crate::error::{cause, next_step};
 use crate::model::{RelPath, Store};
+use crate::settings::Moves;
 use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 const RECENT: &str = "it is so new that the plugin may still be writing it";
@@ -31,8 +32,9 @@ impl Pruner for DotBackups {
 
         let remove = |Candidate { key, time, .. }: &Candidate<'_>| {
             let snapshot = RelPath::from_stored(key).ok_or("its name is not usable")?;
-            let record =
-                folder::read(store, &tree, &snapshot, context).record.map_err(|_| "it can no longer be read")?;
+            let record = folder::read(store, &tree, &snapshot, &Moves::default(), context)
+                .record
+                .map_err(|_| "it can no longer be read")?;
             match record.objection {
                 Some(objection) => Err(objection.into()),
                 None if record.snapshot.time != *time => Err("it has changed since the plan was made".into()),

@@ -6,7 +6,7 @@ mod record;
 
 use std::io;
 
-use super::{Known, Pruner, Reader, Source, Update};
+use super::{Known, Lifetime, Pruner, Reader, Source, Update};
 use crate::context::Context;
 use crate::disk::sqlite;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
@@ -33,7 +33,11 @@ impl Source for Preimage {
         Some(".preimage")
     }
 
-    fn cursor(&self, store: &Store) -> Option<String> {
+    fn rechecks_cheaply(&self) -> bool {
+        true
+    }
+
+    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
         sqlite::cursor(&journal_path(store))
     }
 
@@ -84,12 +88,16 @@ impl Source for Preimage {
         Ok(update)
     }
 
-    fn open(&self, store: &Store) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
         match Journal::open(&journal_path(store)) {
             Ok(Some(journal)) => Ok(Box::new(journal)),
             Ok(None) => Err(io::Error::other("its journal is gone")),
             Err(problem) => Err(io::Error::other(problem.message)),
         }
+    }
+
+    fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
+        Lifetime::endless("preimage keeps checkpoints until they are pruned by hand.")
     }
 
     fn pruner(&self) -> Option<&dyn Pruner> {

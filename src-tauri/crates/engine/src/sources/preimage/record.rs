@@ -41,7 +41,7 @@ pub(super) fn build(
                 problems.push(Problem::new(ProblemKind::Damaged, journal, message));
                 Held::Unavailable { reason: reason.into(), size: row.size }
             });
-            changed.push(Entry { path: project.join(&path_in_project), held });
+            changed.push(Entry::new(project.join(&path_in_project), held));
         }
     }
 
@@ -74,30 +74,16 @@ pub(super) fn build(
         None => format!("Checkpoint {native_id}"),
     };
     let snapshot = Snapshot {
-        id: id.finish(),
-        store: KIND.into(),
-        native_id,
-        project: project.clone(),
-        time: checkpoint.time,
         label: checkpoint.label.clone(),
         title,
-        agent: None,
         tool: checkpoint.source.clone(),
-        session: None,
         before_edit: is_by_hook,
         files,
-        pinned: false,
+        ..Snapshot::new(id.finish(), KIND, native_id, project.clone(), checkpoint.time)
     };
-    Record {
-        snapshot,
-        stamp: format!("{}{}", checkpoint.stamp_start(), rows.values().filter(|row| row.blob_length.is_some()).count()),
-        coverage,
-        bytes: 0,
-        listing,
-        problems,
-        copied: None,
-        objection: None,
-    }
+    let stamp =
+        format!("{}{}", checkpoint.stamp_start(), rows.values().filter(|row| row.blob_length.is_some()).count());
+    Record { coverage, problems, ..Record::new(snapshot, stamp, listing) }
 }
 
 /// An error is damage; an oversize file is only the tool working as it should.

@@ -1,9 +1,13 @@
 //! `settings.json`, which people may also edit by hand.
 
+mod moves;
+
 use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+
+pub(crate) use moves::{Move, Moves};
 
 use crate::context::Context;
 use crate::disk;
@@ -18,6 +22,11 @@ pub(crate) struct Settings {
     /// Fixed destinations of the `.backups` plugin, for when its variable does not reach us.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub backup_roots: Vec<String>,
+    /// Tools' data folders that are not in their usual places.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stores: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<Move>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention_days: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,0 +1,100 @@
+//! Notes: where a session stood, in words, with the files that they speak of.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::compare::Pair;
+use super::{Contents, History, Side};
+use crate::error::{Code, Error, Result};
+use crate::index::{Filter, IndexedSnapshot};
+use crate::model::{AbsPath, Snapshot, SnapshotRef};
+use crate::sources;
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Note {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    pub path: AbsPath,
+    pub text: String,
+    /// The one before it in its session, or else in its project.
+    pub previous: Option<Snapshot>,
+    pub links: Vec<NoteLink>,
+}
+
+/// A file that a note speaks of.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct NoteLink {
+    pub path: AbsPath,
+    /// The path within the project.
+    pub name: String,
+    /// The version that is closest in time to the note; `None` if the file has no history.
+    pub nearest: Option<SnapshotRef>,
+}
+
+impl History {
+    /// `None` if the snapshot is not a note.
+    pub fn note(&self, name: &SnapshotRef) -> Result<Option<Note>> {
+        let (indexed, fences) = (self.resolve(name)?, self.fences()?);
+        if !indexed.snapshot.note {
+            return Ok(None);
+        }
+        let (path, mut side) = self.side_of_note(&indexed)?;
+        let Some(bytes) = Contents::new(self, &fences).load(&mut side) else {
+            let reason = side.reason().unwrap_or("it is too large to show");
+            return Err(Error::at(Code::Unavailable, &path, format!("The note {path} is unavailable: {reason}.")));
+        };
+        let (text, snapshot) = (String::from_utf8_lossy(&bytes).into_owned(), &indexed.snapshot);
+        let paths = sources::by_kind(&snapshot.store).map(|source| source.paths_in_note(&text, &snapshot.project));
+        let link = |path: AbsPath| {
+            let holders = self.index.holders(&path)?.into_iter().map(|(holder, ..)| holder.snapshot);
+            let nearest = holders.min_by_key(|holder| holder.time.duration_since(snapshot.time).abs());
+            let nearest = nearest.map(|holder| SnapshotRef::new(holder.id, holder.project));
+            Ok(NoteLink { name: path.shown_from(&snapshot.project), path, nearest })
+        };
+        let links = paths.into_iter().flatten().map(link).collect::<Result<_>>()?;
+        let previous = self.note_before(snapshot)?.map(|previous| previous.snapshot);
+        Ok(Some(Note { snapshot: indexed.snapshot, path, text, previous, links }))
+    }
+
+    /// Archived lines belong to no session, and follow nothing.
+    fn note_before(&self, note: &Snapshot) -> Result<Option<IndexedSnapshot>> {
+        let filter =
+            Filter { project: Some(note.project.clone()), store: Some(note.store.clone()), ..Filter::default() };
+        let earlier =
+            self.index.page(&filter, 0, None)?.into_iter().skip_while(|other| other.snapshot.id != note.id).skip(1);
+        let earlier = earlier.filter(|other| {
+            note.session.is_some() && other.snapshot.session.is_some() && other.snapshot.project == note.project
+        });
+        Ok(earlier.min_by_key(|other| other.snapshot.session != note.session))
+    }
+
+    fn side_of_note(&self, note: &IndexedSnapshot) -> Result<(AbsPath, Side)> {
+        let entry = self.index.entries(note)?.pop().filter(|_| note.snapshot.note).ok_or_else(|| {
+            Error::new(
+                Code::Usage,
+                format!("Snapshot {} is not a note, and a note is compared only with another.", note.snapshot.id),
+            )
+        })?;
+        Ok((entry.entry.path.clone(), Side::stored(&note.store, &entry)))
+    }
+
+    /// A note has no place on disk, so unless `to` is given it is the new side, and the note before it the old.
+    pub(super) fn note_pair(
+        &self,
+        note: &IndexedSnapshot,
+        to: Option<&SnapshotRef>,
+    ) -> Result<BTreeMap<AbsPath, Pair>> {
+        let (path, side) = self.side_of_note(note)?;
+        let pair = match (to, self.note_before(&note.snapshot)?) {
+            (Some(to), _) => Pair { old: side, new: self.side_of_note(&self.resolve(to)?)?.1 },
+            (None, Some(previous)) => Pair { old: self.side_of_note(&previous)?.1, new: side },
+            (None, None) => Pair { old: Side::Absent(None), new: side },
+        };
+        Ok(BTreeMap::from([(path, pair)]))
+    }
+}

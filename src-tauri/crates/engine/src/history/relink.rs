@@ -1,0 +1,71 @@
+//! Making history follow a project or a home that has moved.
+
+use std::path::Path;
+
+use super::History;
+use crate::disk;
+use crate::error::{Code, Error, Result};
+use crate::model::{AbsPath, Event};
+use crate::settings::{Move, Settings};
+use crate::vault::{RestoreLock, Vault};
+
+impl History {
+    /// Changes nothing but our own settings and vault. Returns the new place.
+    pub fn relink(&self, old: &Path, new: &Path) -> Result<AbsPath> {
+        let (typed, to) = (AbsPath::new(old), disk::real_path(new));
+        let last = Settings::load(&self.context)?.moves.pop();
+        self.refresh_stores(&self.known_stores()?)?;
+        let from = if self.has_history_at(&typed)? { typed } else { disk::in_real_folder(old) };
+        let takes_back = last.as_ref().is_some_and(|last| last.to == from && last.from == to);
+        if last.is_some_and(|last| last.from == from && last.to == to) {
+            return Ok(to);
+        } else if from == to {
+            return Err(Error::at(
+                Code::Usage,
+                &to,
+                format!("{to} is both the old place and the new. Name where it has moved to."),
+            ));
+        } else if !takes_back && !to.to_path().is_dir() {
+            return Err(Error::at(
+                Code::NotFound,
+                &to,
+                format!("{to} is not a folder. Name the folder where it is now."),
+            ));
+        } else if !takes_back && !self.has_history_at(&from)? {
+            let message = format!(
+                "No history refers to {from}. `backtrail list --all` shows the places that do; stores that lie inside a \
+                 project move with it, and need no relinking."
+            );
+            return Err(Error::at(Code::NotFound, &from, message));
+        }
+
+        let lock = RestoreLock::acquire(&self.vault_path)?;
+        let tell_settings = || {
+            Settings::update(&self.context, |settings| {
+                match takes_back {
+                    true => drop(settings.moves.pop()),
+                    false => settings.moves.push(Move { from: from.clone(), to: to.clone(), time: self.context.now() }),
+                }
+                for written in settings.roots.iter_mut().chain(&mut settings.backup_roots).chain(&mut settings.stores) {
+                    let place = self.root_path(written);
+                    if let Some(moved) = place.rebased(&from, &to).filter(|_| !place.to_path().exists()) {
+                        *written = moved.to_string();
+                    }
+                }
+                Ok(())
+            })
+        };
+        match Vault::open_existing(&self.vault_path)? {
+            Some(vault) => vault.durably(|| vault.relink(&from, &to).and_then(|()| tell_settings()))?,
+            None => tell_settings()?,
+        }
+        drop(lock);
+        self.refresh_around(&to, true)?;
+        self.announce(Event::HistoryChanged);
+        Ok(to)
+    }
+
+    fn has_history_at(&self, folder: &AbsPath) -> Result<bool> {
+        Ok(self.index.knows(folder)? || self.index.projects()?.iter().any(|project| folder.contains(&project.path)))
+    }
+}

@@ -1,0 +1,44 @@
+//! Planning the return of just the files that one prompt changed.
+
+use super::draft::{Draft, anchor_for};
+use super::from_files::{Chosen, finish, want_chosen};
+use super::from_snapshot::sides_of;
+use super::purge::{self, Extras};
+use super::{Basis, Plan};
+use crate::error::Result;
+use crate::history::{Covered, History, PromptChanges, Side};
+use crate::model::{Remark, SnapshotRef};
+
+pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Result<Plan> {
+    let (stores, fences) = (history.prompt_changes(name)?, history.fences()?);
+    let project = &history.resolve(name)?.snapshot.project;
+    let placed = stores.iter().flat_map(|changes| changes.paths.iter().filter(|path| changes.before.speaks_for(path)));
+    let mut draft = Draft::new(history, &fences, &anchor_for(project, placed), project)?;
+
+    let mut chosen = Chosen::new();
+    for PromptChanges { before, paths, is_partial, .. } in &stores {
+        let (covered, entries) = (Covered::new(history, before, &fences), sides_of(history, before)?);
+        let held = paths.iter().filter(|path| covered.store_around(path, &[]).is_none());
+        let (held, created): (Vec<_>, Vec<_>) =
+            held.cloned().partition(|path| entries.get(path).is_some_and(|side| !matches!(side, Side::Absent(_))));
+        chosen.extend(held.into_iter().map(|path| (path, before.clone())));
+        if !created.is_empty() {
+            let extras = if is_purge { Extras::Purge } else { Extras::Leave("the prompt created it") };
+            purge::settle_extras(&mut draft, history, &covered, project, &entries, &created, extras)?;
+        }
+        for (path, side) in entries.iter().filter(|(path, _)| *is_partial && paths.binary_search(path).is_err()) {
+            if history.differs_from_disk(before, path, side, &mut draft.contents)? {
+                let reason = "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back";
+                draft.left.push(Remark::new(path.clone(), reason));
+            }
+        }
+    }
+    let origins = want_chosen(&mut draft, history, &fences, &chosen, |path| Some(path.clone()))?;
+    if stores.iter().any(|changes| changes.is_partial) {
+        let reason = "the prompt may have changed or deleted other files, of which its tool kept no record";
+        draft.warnings.push(Remark::new(project.clone(), reason));
+    }
+    let mut plan = finish(draft, project, origins);
+    plan.preview.basis = Some(Basis::Prompt { text: stores.iter().find_map(|changes| changes.text.clone()) });
+    Ok(plan)
+}

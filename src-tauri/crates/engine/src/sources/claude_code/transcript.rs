@@ -1,0 +1,264 @@
+//! Streaming a transcript, and going on later from where the last reading stopped.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use jiff::Timestamp;
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::sources::plain::first_line;
+
+/// A longer row is a pasted file or picture, and is passed over.
+const LONGEST_ROW: u64 = 32 << 20;
+/// How much before the offset is compared, to tell a transcript that grew from one that was rewritten.
+const SEAM: u64 = 256;
+/// A snapshot's row may follow its prompt's, but never by much.
+const PROMPTS_AWAITED: usize = 8;
+/// The tools that can change a tracked file without saying so.
+const UNTRACKED_TOOLS: [&str; 4] = ["Bash", "PowerShell", "Task", "Agent"];
+
+/// All that is kept of a session.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Transcript {
+    offset: u64,
+    seam: String,
+    /// Where the session started, which relative keys start from.
+    pub cwd: Option<String>,
+    /// Every copy once. Prompts repeat most of them.
+    pub backups: Vec<Backup>,
+    pub prompts: Vec<Prompt>,
+    /// Where the user's last messages start, if no snapshot has named them yet. They may not be prompts at all, so
+    /// their words are read again and not kept.
+    awaited_at: Vec<u64>,
+    #[serde(skip)]
+    awaited: Vec<(u64, String, Typed)>,
+    /// How many rows of file history made no sense.
+    pub damaged: usize,
+    #[serde(skip)]
+    pub is_torn: bool,
+    #[serde(skip)]
+    numbers: BTreeMap<Backup, usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Backup {
+    pub key: String,
+    /// `None`: the file did not exist.
+    pub blob: Option<String>,
+    pub is_first: bool,
+    pub time: Option<Timestamp>,
+    pub real_folder: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Typed {
+    pub text: Option<String>,
+    pub time: Option<Timestamp>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Prompt {
+    pub id: String,
+    pub typed: Option<Typed>,
+    pub recorded: Option<Timestamp>,
+    /// Places in `backups`, one for each key.
+    pub files: Vec<usize>,
+    /// The paths that its edits and writes reported.
+    pub edited: BTreeSet<String>,
+    /// The keys whose file names its shell commands spelled out.
+    pub named_in_shell: BTreeSet<String>,
+    pub ran_untracked: bool,
+}
+
+/// Fields stay unparsed until the row's type shows that they matter, so one of an unknown shape costs nothing.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    uuid: Option<&'a RawValue>,
+    #[serde(borrow)]
+    cwd: Option<&'a RawValue>,
+    #[serde(borrow)]
+    timestamp: Option<&'a RawValue>,
+    #[serde(borrow)]
+    message: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_use_result: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Edited {
+    file_path: String,
+}
+
+fn field<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
+    serde_json::from_str(raw?.get()).ok()
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn seam(file: &mut File, offset: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(offset.saturating_sub(SEAM)))?;
+    file.take(offset.min(SEAM)).read_to_end(&mut bytes)?;
+    Ok(blake3::hash(&bytes).to_hex()[..16].into())
+}
+
+impl Transcript {
+    pub fn read_on(mut self, mut file: File) -> io::Result<Self> {
+        if seam(&mut file, self.offset)? != self.seam {
+            self = Self::default();
+        }
+        self.numbers = self.backups.iter().cloned().zip(0..).collect();
+        let (mut rows, mut row) = (BufReader::with_capacity(256 << 10, &file), Vec::new());
+        for offset in std::mem::take(&mut self.awaited_at) {
+            row.clear();
+            rows.seek(SeekFrom::Start(offset))?;
+            (&mut rows).take(LONGEST_ROW).read_until(b'\n', &mut row)?;
+            self.take(&row, offset);
+        }
+        rows.seek(SeekFrom::Start(self.offset))?;
+        loop {
+            row.clear();
+            let mut length = (&mut rows).take(LONGEST_ROW).read_until(b'\n', &mut row)?;
+            if length as u64 == LONGEST_ROW && !row.ends_with(b"\n") {
+                length += rows.skip_until(b'\n')?;
+            } else if row.ends_with(b"\n") || serde_json::from_slice::<serde::de::IgnoredAny>(&row).is_ok() {
+                self.take(&row, self.offset);
+            } else {
+                // The writer may yet finish it, so it is read again next time.
+                self.is_torn = !row.trim_ascii().is_empty();
+                break;
+            }
+            self.offset += length as u64;
+        }
+        self.awaited_at = self.awaited.iter().map(|(offset, ..)| *offset).collect();
+        self.seam = seam(&mut file, self.offset)?;
+        Ok(self)
+    }
+
+    fn take(&mut self, bytes: &[u8], offset: u64) {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let has = |word: &str| memmem::find(bytes, word.as_bytes()).is_some();
+        if self.cwd.is_some() && !["\"user\"", "\"tool_use\"", "\"file-history-"].into_iter().any(has) {
+            return;
+        }
+        let Ok(row) = serde_json::from_slice::<Row<'_>>(bytes) else {
+            self.damaged += usize::from(has("\"file-history-"));
+            return;
+        };
+        self.cwd = self.cwd.take().or_else(|| field(row.cwd));
+        match &*row.kind {
+            "user" if row.tool_use_result.is_some() => {
+                let edited = field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut());
+                edited.into_iter().for_each(|(edited, prompt)| _ = prompt.edited.insert(edited.file_path));
+            }
+            "user" => self.take_message(&row, offset),
+            "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => {
+                self.take_calls(&field(row.message).unwrap_or_default())
+            }
+            "file-history-snapshot" | "file-history-delta" => {
+                let taken = serde_json::from_slice(bytes).ok().and_then(|row| self.take_history(&row));
+                self.damaged += usize::from(taken.is_none());
+            }
+            _ => {}
+        }
+    }
+
+    fn take_message(&mut self, row: &Row<'_>, offset: u64) {
+        let Some((id, message)) = field::<String>(row.uuid).zip(field::<Value>(row.message)) else { return };
+        let blocks = message["content"].as_array().into_iter().flatten();
+        if blocks.clone().any(|block| block["type"] == "tool_result") {
+            return;
+        }
+        let texts: Vec<&str> =
+            message["content"].as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str())).collect();
+        // An editor puts the open file and the selection in blocks of their own, ahead of what was typed.
+        let text = texts.iter().find(|text| !text.trim_start().starts_with('<')).or(texts.first());
+        let typed = Typed {
+            text: text.and_then(|text| first_line(command_in(text).unwrap_or(text))),
+            time: field(row.timestamp),
+        };
+        match self.prompts.iter_mut().rfind(|prompt| prompt.id == id) {
+            Some(prompt) => drop(prompt.typed.get_or_insert(typed)),
+            None => self.awaited.push((offset, id, typed)),
+        }
+        self.awaited.drain(..self.awaited.len().saturating_sub(PROMPTS_AWAITED));
+    }
+
+    fn take_calls(&mut self, message: &Value) {
+        let Some(prompt) = self.prompts.last_mut() else { return };
+        let calls = message["content"].as_array().into_iter().flatten();
+        for call in
+            calls.filter(|call| call["type"] == "tool_use" && UNTRACKED_TOOLS.iter().any(|tool| call["name"] == *tool))
+        {
+            prompt.ran_untracked = true;
+            let command = call["input"]["command"].as_str().unwrap_or_default();
+            let keys = prompt.files.iter().filter_map(|number| Some(&self.backups.get(*number)?.key));
+            prompt.named_in_shell.extend(keys.filter(|key| command.contains(file_name(key))).cloned());
+        }
+    }
+
+    /// Snapshot, update and delta rows all add to their prompt, where the first word on a key stands.
+    fn take_history(&mut self, row: &Value) -> Option<()> {
+        let (id, recorded, files) = match row["snapshot"]["trackedFileBackups"].as_object() {
+            Some(files) => {
+                let id = row["snapshot"]["messageId"].as_str().or(row["messageId"].as_str())?;
+                (id, &row["snapshot"]["timestamp"], files.iter().map(|(key, backup)| (key.as_str(), backup)).collect())
+            }
+            None => (
+                row["snapshotMessageId"].as_str()?,
+                &row["timestamp"],
+                vec![(row["trackingPath"].as_str()?, &row["backup"])],
+            ),
+        };
+        let position = self.prompts.iter().rposition(|prompt| prompt.id == id).unwrap_or_else(|| {
+            let typed = self.awaited.extract_if(.., |(_, awaited, _)| awaited == id).next().map(|(.., typed)| typed);
+            self.prompts.push(Prompt { id: id.into(), typed, recorded: time(recorded), ..Prompt::default() });
+            self.prompts.len() - 1
+        });
+        let prompt = &mut self.prompts[position];
+        let had: BTreeSet<String> =
+            prompt.files.iter().filter_map(|number| Some(self.backups.get(*number)?.key.clone())).collect();
+        let mut is_sound = true;
+        for (key, backup) in files.into_iter().filter(|(key, _)| !had.contains(*key)) {
+            // Only a null that is spelled out says that the file did not exist.
+            let Some(blob @ (Value::Null | Value::String(_))) = backup.get("backupFileName") else {
+                is_sound = false;
+                continue;
+            };
+            let backup = Backup {
+                key: key.into(),
+                blob: blob.as_str().map(String::from),
+                is_first: backup["version"] == 1,
+                time: time(&backup["backupTime"]),
+                real_folder: backup["realParentDir"].as_str().map(String::from),
+            };
+            prompt.files.push(*self.numbers.entry(backup).or_insert_with_key(|backup| {
+                self.backups.push(backup.clone());
+                self.backups.len() - 1
+            }));
+        }
+        is_sound.then_some(())
+    }
+}
+
+pub(super) fn file_name(key: &str) -> &str {
+    key.rsplit(std::path::is_separator).next().unwrap_or(key)
+}
+
+/// A slash command is recorded inside tags.
+fn command_in(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once("<command-name>").filter(|_| text.starts_with("<command-"))?;
+    Some(rest.split_once("</command-name>")?.0)
+}

@@ -1,0 +1,78 @@
+//! The one reader of shadow git directories. It reads objects, refs and settings, never the index, and runs no filter
+//! or other program that they name.
+
+mod checkout;
+mod compare;
+mod record;
+mod repository;
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use gix::ObjectId;
+
+pub(super) use record::{Capture, Mount, record};
+pub(super) use repository::{Repository, abandoned_packs, worktree_of};
+
+use super::Reader;
+use crate::context::Context;
+use crate::model::{AbsPath, RelPath, Store, Stored};
+use crate::settings::Moves;
+use checkout::Conversion;
+
+/// The git directories of one store, by their paths within it, each opened when it is first needed.
+pub(super) struct Repositories {
+    store: AbsPath,
+    context: Context,
+    moves: Moves,
+    open: HashMap<String, Repository>,
+}
+
+impl Repositories {
+    pub fn of(store: &Store, context: &Context) -> Self {
+        Self { store: store.path.clone(), context: context.clone(), moves: Moves::load(context), open: HashMap::new() }
+    }
+
+    /// "" is the store's own folder.
+    pub fn get(&mut self, name: &str) -> &Repository {
+        self.open.entry(name.into()).or_insert_with(|| {
+            let path = RelPath::from_stored(name).map_or_else(|| self.store.clone(), |name| self.store.join(&name));
+            Repository::open(path, &self.moves, &self.context)
+        })
+    }
+
+    fn locate<'a>(&mut self, stored: &'a Stored) -> io::Result<(&Repository, ObjectId, &'a str)> {
+        let mut fields = stored.locator.splitn(3, '\t');
+        let id = fields.next().and_then(parse_id).ok_or(io::ErrorKind::InvalidData)?;
+        Ok((self.get(fields.next().unwrap_or_default()), id, fields.next().unwrap_or_default()))
+    }
+}
+
+fn locator(id: ObjectId, repository: &str, conversion: Option<&Conversion>) -> String {
+    format!("{id}\t{repository}\t{}", conversion.map_or("", Conversion::as_str)).trim_end().into()
+}
+
+pub(super) fn parse_id(hex: &str) -> Option<ObjectId> {
+    ObjectId::from_hex(hex.as_bytes()).ok()
+}
+
+/// SHA-1 in hex, by which these tools name their folders.
+pub(super) fn key_of(text: &str) -> String {
+    sha1_smol::Sha1::from(text).digest().to_string()
+}
+
+impl Reader for Repositories {
+    fn probe(&mut self, stored: &Stored) -> io::Result<()> {
+        let (repository, id, _) = self.locate(stored)?;
+        repository.size(id).map(drop).map_err(io::Error::other)
+    }
+
+    fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
+        let (repository, id, conversion) = self.locate(stored)?;
+        let bytes = repository.blob(id).map_err(io::Error::other)?;
+        match conversion {
+            "" => out.write_all(&bytes),
+            rule => out.write_all(&Conversion::from_stored(rule).apply(&bytes).map_err(io::Error::other)?),
+        }
+    }
+}

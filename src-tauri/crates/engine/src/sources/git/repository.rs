@@ -1,0 +1,182 @@
+//! One shadow git directory. Errors complete "It is unavailable: …".
+
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+use gix::config::File as Config;
+use gix::hash::Kind as HashKind;
+use gix::objs::tree::EntryKind;
+use gix::objs::{CommitRef, Find, FindHeader, Kind, TreeRef};
+use jiff::Timestamp;
+
+use super::checkout::Rules;
+use crate::context::Context;
+use crate::disk;
+use crate::model::{AbsPath, Problem, ProblemKind};
+use crate::settings::Moves;
+use crate::sources::plain;
+
+/// Git inflates an object whole, so a damaged header must not be able to ask for any amount of memory.
+const LARGEST_OBJECT: usize = 1 << 30;
+
+pub(super) type Listing = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
+
+pub(in crate::sources) struct Repository {
+    pub path: AbsPath,
+    /// Its own objects, then those that it borrows from a project that has moved.
+    databases: Vec<gix::odb::Handle>,
+    /// The folders that it borrows objects from, and that are nowhere to be found.
+    pub lost_lenders: Vec<AbsPath>,
+    /// Differs once a missing object may have come back.
+    pub(super) supply: String,
+    pub(super) rules: Rules,
+}
+
+pub(in crate::sources) struct Commit {
+    pub tree: ObjectId,
+    pub time: Option<Timestamp>,
+    pub message: String,
+}
+
+pub(super) fn read_config(path: &AbsPath) -> Option<Config> {
+    let text = disk::read_text_file(&path.to_path()).ok()??;
+    Config::from_bytes_no_includes(text.as_bytes(), gix::config::file::Metadata::api(), Default::default()).ok()
+}
+
+/// The folder whose files a git directory holds, as it was recorded.
+pub(in crate::sources) fn worktree_of(git_dir: &AbsPath) -> Option<AbsPath> {
+    AbsPath::recorded(&read_config(&git_dir.child("config"))?.string("core.worktree")?.to_string())
+}
+
+/// What a killed `git gc` left behind. It can be far larger than the store itself.
+pub(in crate::sources) fn abandoned_packs(git_dir: &AbsPath) -> Vec<Problem> {
+    let packs = plain::children(&git_dir.child("objects/pack")).into_iter();
+    let problem = |pack: AbsPath| {
+        let size = pack.to_path().metadata().ok()?.len();
+        let size = match size {
+            1_000_000_000.. => format!("{:.1} GB", size as f64 / 1e9),
+            _ => format!("{:.1} MB", size as f64 / 1e6),
+        };
+        let message = format!(
+            "This unfinished pack takes up {size} and holds no snapshot, so it is not read. \
+             It can be deleted while the tool is closed."
+        );
+        Some(Problem::new(ProblemKind::Unused, &pack, message))
+    };
+    packs
+        .filter(|pack| pack.name().starts_with("tmp_") || pack.name().starts_with(".tmp-"))
+        .filter_map(problem)
+        .collect()
+}
+
+fn open_objects(folder: &AbsPath) -> Option<gix::odb::Handle> {
+    let options = gix::odb::store::init::Options {
+        alloc_limit_bytes: Some(LARGEST_OBJECT),
+        current_dir: Some(folder.to_path()),
+        ..Default::default()
+    };
+    let objects = gix::odb::at_opts(folder.to_path(), HashKind::Sha1, [], options).ok()?;
+    Some(objects.with_pack_cache(|| Box::<gix::odb::pack::cache::lru::StaticLinkedList<64>>::default()))
+}
+
+impl Repository {
+    /// One that cannot be opened simply has no objects.
+    pub(super) fn open(path: AbsPath, moves: &Moves, context: &Context) -> Self {
+        let own = path.child("objects");
+        let alternates = disk::read_text_file(&own.child("info/alternates").to_path()).ok().flatten();
+        let (mut folders, mut lost_lenders) = (vec![own], Vec::new());
+        for lender in alternates.iter().flat_map(|text| text.lines()).filter_map(AbsPath::recorded) {
+            let places = moves.places(&lender);
+            let found: Vec<AbsPath> = places.iter().filter(|place| place.to_path().is_dir()).cloned().collect();
+            lost_lenders.extend(places.into_iter().next().filter(|_| found.is_empty()));
+            folders.extend(found);
+        }
+        let packs = folders.iter().flat_map(|folder| plain::children(&folder.child("pack")));
+        let supply = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
+        let databases = folders.iter().filter_map(open_objects).collect();
+        Self { rules: Rules::of(&path, context), path, databases, lost_lenders, supply }
+    }
+
+    pub(super) fn why_missing(&self) -> String {
+        match self.lost_lenders.first() {
+            Some(lender) => format!("it was borrowed from {lender}, which is gone"),
+            None => "it is missing from its store, and has most likely expired".into(),
+        }
+    }
+
+    fn search<T>(&self, mut find: impl FnMut(&gix::odb::Handle) -> gix::Result<Option<T>>) -> Result<T, String> {
+        let mut failure = None;
+        for objects in &self.databases {
+            match find(objects) {
+                Ok(Some(found)) => return Ok(found),
+                Ok(None) => {}
+                Err(_) => failure = Some("its object in the store is damaged or cannot be read".into()),
+            }
+        }
+        Err(failure.unwrap_or_else(|| self.why_missing()))
+    }
+
+    pub(super) fn size(&self, id: ObjectId) -> Result<u64, String> {
+        if id.is_empty_blob() || id.is_empty_tree() {
+            return Ok(0);
+        }
+        self.search(|objects| objects.try_header(&id)).map(|header| header.size)
+    }
+
+    fn object(&self, id: ObjectId) -> Result<(Kind, Vec<u8>), String> {
+        if id.is_empty_blob() || id.is_empty_tree() {
+            return Ok((if id.is_empty_tree() { Kind::Tree } else { Kind::Blob }, Vec::new()));
+        }
+        let mut buffer = Vec::new();
+        let (kind, length) = self.search(|objects| {
+            let Some(found) = objects.try_find(&id, &mut buffer)? else { return Ok(None) };
+            found.verify_checksum(&id)?;
+            Ok(Some((found.kind, found.data.len())))
+        })?;
+        buffer.truncate(length);
+        Ok((kind, buffer))
+    }
+
+    pub(super) fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String> {
+        match self.object(id)? {
+            (Kind::Blob, bytes) => Ok(bytes),
+            _ => Err("its object in the store is not a file".into()),
+        }
+    }
+
+    pub(super) fn tree(&self, id: ObjectId) -> Result<Listing, String> {
+        let (kind, bytes) = self.object(id)?;
+        let tree = TreeRef::from_bytes(&bytes, HashKind::Sha1).ok().filter(|_| kind == Kind::Tree);
+        let entries = tree.ok_or("its list of files is damaged")?.entries;
+        Ok(entries.iter().map(|entry| (entry.filename.to_vec(), (entry.mode.kind(), entry.oid.into()))).collect())
+    }
+
+    /// A ref may name a tree itself, which then has no time or message.
+    pub fn commit(&self, id: ObjectId) -> Option<Commit> {
+        let (kind, bytes) = self.object(id).ok()?;
+        if kind == Kind::Tree {
+            return Some(Commit { tree: id, time: None, message: String::new() });
+        }
+        let commit = CommitRef::from_bytes(&bytes, HashKind::Sha1).ok()?;
+        let time = commit.time().ok().and_then(|time| Timestamp::from_second(time.seconds).ok());
+        Some(Commit { tree: commit.tree(), time, message: commit.message.to_string() })
+    }
+
+    /// The refs beneath `prefix`, loose or packed, without it; and whether any could not be read.
+    pub fn refs(&self, prefix: &str) -> (Vec<(String, ObjectId)>, bool) {
+        let store = gix::refs::file::Store::at(self.path.to_path(), HashKind::Sha1);
+        let packed = store.open_packed_buffer();
+        let Ok(all) = store.iter_packed(packed.as_ref().ok().and_then(Option::as_ref)) else {
+            return (Vec::new(), true);
+        };
+        let (mut refs, mut is_damaged) = (Vec::new(), packed.is_err());
+        for reference in all {
+            is_damaged |= reference.is_err();
+            refs.extend(reference.ok().and_then(|reference| {
+                let name = reference.name.to_string().strip_prefix(prefix)?.to_owned();
+                Some((name, reference.target.try_id()?.to_owned()))
+            }));
+        }
+        (refs, is_damaged)
+    }
+}

@@ -1,0 +1,156 @@
+//! The handoffs and archived lines of opencode-nexusnv-memory. Each is a note, and not a version of any file.
+
+use std::io::{self, Read};
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
+use super::plain::{self, Copies};
+use super::{Known, Lifetime, Listing, Reader, Record, Source, Update, Watched};
+use crate::context::Context;
+use crate::disk::{self, Kind, Stat, Tree};
+use crate::model::{AbsPath, Entry, Problem, RelPath, Snapshot, SnapshotId, Store};
+
+const KIND: &str = "memory-handoffs";
+const MEMORY: &str = ".opencode/memory";
+const ARCHIVE: &str = "archive";
+const ROTATED_FROM: &str = "activeContext.md";
+/// A note has at most 60 lines by default, and its facts are in the first few.
+const HEAD_LENGTH: u64 = 64 << 10;
+
+pub(super) struct MemoryHandoffs;
+
+fn utc(format: &str, text: &str) -> Option<Timestamp> {
+    TimeZone::UTC.to_timestamp(DateTime::strptime(format, text).ok()?).ok()
+}
+
+/// The time in a note's name, and its number among those of that second. `None` for any other file.
+fn parse_name(native_id: &str) -> Option<(Timestamp, u8)> {
+    if let Some(rest) = native_id.strip_prefix("archive/rotated-") {
+        Some((Timestamp::from_millisecond(rest.split_once("Z-")?.1.split('-').next()?.parse().ok()?).ok()?, 0))
+    } else if let Some(rest) = native_id.strip_prefix("archive/forgotten-") {
+        Some((utc("%Y%m%dT%H%M%S", rest.split_once('Z')?.0)?, 0))
+    } else {
+        let (time, session) = native_id.split_at_checked(17)?;
+        let number = session.strip_prefix('-')?.split_once('-').and_then(|(_, number)| number.parse().ok());
+        Some((utc("%Y-%m-%d-%H%M%S", time)?, number.unwrap_or(0)))
+    }
+}
+
+/// The value of a line such as "- branch: main".
+fn bullet<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| line.strip_prefix("- ")?.strip_prefix(key)?.strip_prefix(':')).map(str::trim)
+}
+
+fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Timestamp) -> io::Result<Record> {
+    let mut head = Vec::new();
+    tree.open_file(file)?.take(HEAD_LENGTH).read_to_end(&mut head)?;
+    let (text, native_id) = (String::from_utf8_lossy(&head), file.as_str().trim_end_matches(".md"));
+    let heading = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+    let written = heading.strip_prefix("# Handoff ").and_then(|rest| rest.split(' ').next()).or(bullet(&text, "When"));
+    let time = written.and_then(|time| time.parse().ok()).unwrap_or(named);
+
+    let fact = |key| bullet(&text, key).and_then(plain::first_line);
+    let branch = fact("branch").filter(|branch| branch != "unknown");
+    let on_branch = branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
+    let (tool, title, label) = if native_id.starts_with("archive/rotated-") {
+        ("rotated", format!("Lines rotated out of {ROTATED_FROM}"), Some(ROTATED_FROM.into()))
+    } else if native_id.starts_with("archive/") {
+        ("forgotten", format!("Lines forgotten from {}", fact("File").as_deref().unwrap_or("memory")), fact("File"))
+    } else if heading.contains("compaction") {
+        ("compaction", format!("Summary at compaction{on_branch}"), branch)
+    } else {
+        ("handoff", format!("Handoff{on_branch}"), branch)
+    };
+    let id = SnapshotId::new(KIND, native_id).add(&head).finish();
+    let snapshot = Snapshot {
+        label,
+        title,
+        agent: Some("opencode".into()),
+        tool: Some(tool.into()),
+        session: fact("session").filter(|_| file.parent().is_none()),
+        files: 1,
+        note: true,
+        ..Snapshot::new(id, KIND, native_id.into(), project.clone(), time)
+    };
+    let listing = Listing::Whole(vec![Entry::new(tree.path().join(file), plain::held(file, stat, None))]);
+    Ok(Record { bytes: stat.size, ..Record::new(snapshot, format!("{stat:?}"), listing) })
+}
+
+impl Source for MemoryHandoffs {
+    fn kind(&self) -> &'static str {
+        KIND
+    }
+
+    fn title(&self) -> &'static str {
+        "Memory note"
+    }
+
+    fn folder_name(&self) -> Option<&'static str> {
+        Some(".opencode/memory/handoffs")
+    }
+
+    fn watched(&self, store: &Store, _: &Context) -> Vec<Watched> {
+        vec![Watched::with_children(store.path.clone())]
+    }
+
+    /// Early revisions wrote in place, which only the file's own time shows.
+    fn cursor(&self, _: &Store, _: &Context) -> Option<String> {
+        None
+    }
+
+    fn read(&self, store: &Store, known: &Known<'_>, _: &Context) -> Result<Update, Problem> {
+        let tree = Tree::open(&store.path).map_err(|error| Problem::unreadable(&store.path, &error))?;
+        let (mut update, mut notes) = (Update::default(), Vec::new());
+        let unlisted = tree.walk(None, |path, kind| {
+            let named = path.as_str().strip_suffix(".md").filter(|_| kind == Kind::File).and_then(parse_name);
+            notes.extend(named.map(|named| (named, path.clone())));
+            path.as_str() == ARCHIVE
+        });
+        update.problems.extend(unlisted.iter().map(|(folder, error)| Problem::unreadable(folder, error)));
+        notes.sort();
+        for ((named, _), file) in &notes {
+            let Some((stat, project)) = tree.stat(file).ok().flatten().zip(store.project.as_ref()) else { continue };
+            let key = file.as_str().trim_end_matches(".md");
+            update.unsettled |= disk::is_racy(stat.modified);
+            if known.stamp(key) == Some(&format!("{stat:?}")) {
+                update.unchanged.push(key.into());
+                continue;
+            }
+            match record(project, &tree, file, &stat, *named) {
+                Ok(record) => update.records.push(record),
+                Err(error) => update.problems.push(Problem::unreadable(&store.path.join(file), &error)),
+            }
+        }
+        Ok(update)
+    }
+
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+        Copies::beneath(&store.path, "the note has been deleted")
+    }
+
+    fn paths_in_note(&self, text: &str, project: &AbsPath) -> Vec<AbsPath> {
+        let memory_file = match text.lines().next().unwrap_or_default() {
+            heading if heading.contains("# Rotated ") => Some(ROTATED_FROM),
+            heading if heading.contains("# Forgotten ") => bullet(text, "File"),
+            _ => None,
+        };
+        let section = text
+            .lines()
+            .skip_while(|line| line.trim_end() != "## Open changes")
+            .skip(1)
+            .take_while(|line| !line.starts_with('#'));
+        let listed = section
+            .filter_map(|line| line.strip_prefix("- "))
+            .filter(|path| *path != "(clean)" && !path.starts_with("(+"));
+        let paths = listed
+            .map(|path| path.trim().trim_end_matches('/').to_owned())
+            .chain(memory_file.map(|name| format!("{MEMORY}/{name}")));
+        paths.filter_map(|path| Some(project.join(&RelPath::parse(path).ok()?))).collect()
+    }
+
+    fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
+        Lifetime::endless("Notes stay until you run the plugin's /memory-gc.")
+    }
+}

@@ -1,0 +1,126 @@
+//! What is kept of one session, whichever generation wrote it: its trees, and the first line of each prompt.
+
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::AbsPath;
+use crate::sources::git::parse_id;
+use crate::sources::plain::{first_line, time_from};
+
+/// A session as its index lists it.
+pub(super) struct Heading {
+    pub id: String,
+    pub project_id: String,
+    pub directory: Option<AbsPath>,
+    /// What an undo in the tool replaced, and when.
+    pub undone: Option<(String, Timestamp)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Session {
+    pub id: String,
+    pub directory: Option<AbsPath>,
+    pub moments: Vec<Moment>,
+    /// By the id of the user's message.
+    pub prompts: BTreeMap<String, String>,
+    /// For each prompt, the files changed by steps that were cut short of their last tree.
+    pub patched: BTreeMap<String, Vec<AbsPath>>,
+    /// How many rows made no sense.
+    pub damaged: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum When {
+    StepStart,
+    StepEnd,
+    Undo,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Moment {
+    tree: String,
+    pub time: Timestamp,
+    pub when: When,
+    pub message: String,
+    pub prompt: Option<String>,
+    /// The worktree, where the message says.
+    pub root: Option<AbsPath>,
+}
+
+impl Moment {
+    pub fn new(tree: &str, time: Timestamp, when: When) -> Self {
+        Self { tree: tree.into(), time, when, message: String::new(), prompt: None, root: None }
+    }
+
+    pub fn tree(&self) -> Option<ObjectId> {
+        parse_id(&self.tree)
+    }
+}
+
+impl Session {
+    pub fn new(heading: &Heading) -> Self {
+        let undone = heading.undone.iter().map(|(tree, time)| Moment::new(tree, *time, When::Undo));
+        Self {
+            id: heading.id.clone(),
+            directory: heading.directory.clone(),
+            moments: undone.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// A message of 1.x or Kilo, with its parts in order. Parts have no time of their own before 1.2.
+    pub fn add_message(&mut self, id: &str, message: &Value, parts: &[(Option<Timestamp>, Value)]) {
+        if message["role"] == "user" {
+            self.prompts.extend(prompt_in(parts.iter().map(|(_, part)| part)).map(|text| (id.into(), text)));
+            return;
+        }
+        let (created, completed) = (time_from(&message["time"]["created"]), time_from(&message["time"]["completed"]));
+        let (prompt, first) = (message["parentID"].as_str(), self.moments.len());
+        for (time, part) in parts {
+            let last = self.moments[first..].last().map(|last| last.when);
+            if part["type"] == "patch" && last != Some(When::StepEnd) {
+                let files =
+                    part["files"].as_array().into_iter().flatten().filter_map(|file| AbsPath::recorded(file.as_str()?));
+                self.patched.entry(prompt.unwrap_or(id).into()).or_default().extend(files);
+            }
+            let (tree, time, when) = match part["type"].as_str() {
+                Some("step-start") => (&part["snapshot"], time.or(last.and(completed)).or(created), When::StepStart),
+                Some("step-finish") => (&part["snapshot"], time.or(completed).or(created), When::StepEnd),
+                Some("patch") if last.is_none() => (&part["hash"], created.or(*time), When::StepStart),
+                _ => continue,
+            };
+            self.moments.extend(tree.as_str().zip(time).map(|(tree, time)| Moment {
+                message: id.into(),
+                prompt: prompt.map(String::from),
+                root: message["path"]["root"].as_str().and_then(AbsPath::recorded),
+                ..Moment::new(tree, time, when)
+            }));
+        }
+    }
+
+    /// An assistant's row of 2.x, unless it is a copy of a message that has been added already.
+    pub fn add_step(&mut self, id: &str, prompt: Option<&str>, written: Option<Timestamp>, data: &Value) {
+        if self.moments.iter().any(|moment| moment.message == id) {
+            return;
+        }
+        let created = time_from(&data["time"]["created"]).or(written);
+        let completed = time_from(&data["time"]["completed"]).or(created);
+        for (side, time, when) in [("start", created, When::StepStart), ("end", completed, When::StepEnd)] {
+            self.moments.extend(data["snapshot"][side].as_str().zip(time).map(|(tree, time)| Moment {
+                message: id.into(),
+                prompt: prompt.map(String::from),
+                ..Moment::new(tree, time, when)
+            }));
+        }
+    }
+}
+
+/// The first line that the user typed, among a message's parts.
+pub(super) fn prompt_in<'a>(parts: impl Iterator<Item = &'a Value>) -> Option<String> {
+    let mut typed = parts.filter(|part| part["type"] == "text" && part["synthetic"] != true);
+    typed.find_map(|part| first_line(part["text"].as_str()?))
+}

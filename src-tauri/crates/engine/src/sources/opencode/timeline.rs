@@ -1,0 +1,112 @@
+//! From the moments that sessions recorded to snapshots and prompts.
+//!
+//! A step's last tree is mostly the next one's first, so a snapshot is the first moment of each run of equal trees.
+//! That way it never changes once it has been listed.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::KIND;
+use super::session::{Moment, Session, When};
+use crate::model::{AbsPath, Snapshot, SnapshotId, Turn};
+use crate::settings::Moves;
+use crate::sources::git::{Capture, Mount};
+use crate::sources::plain::of_prompt;
+
+/// From 1.2 on, a new file above this is left out.
+const SIZE_LIMIT: u64 = 2 << 20;
+
+pub(super) struct Timeline<'a> {
+    pub worktree: &'a AbsPath,
+    /// One git directory serves every worktree of the project.
+    pub is_shared: bool,
+    pub app: &'a str,
+    pub moves: &'a Moves,
+}
+
+impl Timeline<'_> {
+    /// For each worktree, its snapshots, oldest first; and every prompt.
+    pub fn build(&self, sessions: &[Session]) -> (Vec<Vec<Capture>>, Vec<Turn>) {
+        let (mut by_root, mut owners) = (BTreeMap::<&AbsPath, Vec<(&Session, &Moment)>>::new(), HashMap::new());
+        for (position, session) in sessions.iter().enumerate() {
+            for moment in &session.moments {
+                let root = moment.root.as_ref().unwrap_or(self.worktree);
+                // A migration leaves one message in two places.
+                let is_first_copy =
+                    moment.message.is_empty() || *owners.entry(&moment.message).or_insert(position) == position;
+                if is_first_copy && (self.is_shared || root == self.worktree) {
+                    by_root.entry(root).or_default().push((session, moment));
+                }
+            }
+        }
+        let (mut runs, mut turns, mut keys) = (Vec::new(), Vec::new(), HashSet::new());
+        for (root, mut moments) in by_root {
+            moments.sort_by_key(|(_, moment)| moment.time);
+            let (mut captures, mut prompts) = (Vec::<Capture>::new(), BTreeMap::<&String, Turn>::new());
+            let mut projects = HashMap::new();
+            for (session, moment) in moments {
+                let Some(tree) = moment.tree() else { continue };
+                let project: &AbsPath = projects
+                    .entry(self.moves.apply(root, moment.time))
+                    .or_insert_with(|| self.moves.project(root, moment.time));
+                let key = format!("{tree}@{}", moment.time.as_millisecond());
+                let is_same = |last: &Capture| last.mounts[0].tree == tree && last.snapshot.project == *project;
+                if !captures.last().is_some_and(is_same) && keys.insert(key.clone()) {
+                    let opens_prompt = moment.prompt.as_ref().is_none_or(|prompt| !prompts.contains_key(prompt));
+                    let folder = session.directory.as_ref().and_then(|directory| directory.relative_to(root));
+                    captures.push(Capture {
+                        key,
+                        snapshot: self.snapshot(session, moment, tree.to_string(), project, opens_prompt),
+                        mounts: vec![Mount { folder: None, repository: String::new(), tree }],
+                        folders: vec![folder.map(|folder| folder.to_string()).unwrap_or_default()],
+                        size_limit: Some(SIZE_LIMIT),
+                        follows_edit: moment.when == When::StepEnd,
+                    });
+                }
+                if let Some((prompt, current)) = moment.prompt.as_ref().zip(captures.last()) {
+                    let patched = session.patched.get(prompt).into_iter().flatten();
+                    let turn = prompts.entry(prompt).or_insert_with(|| Turn {
+                        prompt: prompt.clone(),
+                        text: session.prompts.get(prompt).cloned(),
+                        before: current.key.clone(),
+                        after: None,
+                        changed: patched.filter_map(|file| file.rebased(root, project)).collect(),
+                        is_partial: false,
+                    });
+                    turn.after = Some(current.key.clone());
+                    turn.is_partial = moment.when == When::StepStart;
+                }
+            }
+            runs.push(captures);
+            turns.extend(prompts.into_values());
+        }
+        (runs, turns)
+    }
+
+    fn snapshot(
+        &self,
+        session: &Session,
+        moment: &Moment,
+        tree: String,
+        project: &AbsPath,
+        opens_prompt: bool,
+    ) -> Snapshot {
+        let text = moment.prompt.as_ref().and_then(|prompt| session.prompts.get(prompt));
+        let (title, tool) = match moment.when {
+            When::Undo => ("Before the agent's own undo".into(), "undo"),
+            When::StepStart if opens_prompt => (of_prompt("Before", text), "prompt"),
+            When::StepStart => (of_prompt("Before a step of", text), "step"),
+            When::StepEnd => (of_prompt("After a step of", text), "step"),
+        };
+        let id = SnapshotId::new(KIND, &tree).add(moment.time.as_millisecond().to_le_bytes()).finish();
+        Snapshot {
+            label: text.cloned(),
+            title,
+            agent: Some(self.app.into()),
+            tool: Some(tool.into()),
+            session: Some(session.id.clone()).filter(|id| !id.is_empty()),
+            before_edit: moment.when != When::StepEnd,
+            prompt: moment.prompt.clone(),
+            ..Snapshot::new(id, KIND, tree, project.clone(), moment.time)
+        }
+    }
+}

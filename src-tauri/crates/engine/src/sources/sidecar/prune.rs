@@ -1,0 +1,44 @@
+//! Removing backups whose names match exactly, each with its metadata.
+
+use jiff::SignedDuration;
+
+use super::{Backup, Sidecar, find};
+use crate::context::Context;
+use crate::disk::Tree;
+use crate::error::{cause, next_step};
+use crate::model::Store;
+use crate::sources::{Candidate, Objections, Pruner, Removal, Source};
+
+/// A batch of writes that fails rolls back from its backups.
+const BATCH_GRACE: SignedDuration = SignedDuration::from_mins(10);
+
+impl Pruner for Sidecar {
+    fn objections(
+        &self,
+        _: &Store,
+        candidates: &[Candidate<'_>],
+        _: bool,
+        context: &Context,
+    ) -> Result<Objections, String> {
+        let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < BATCH_GRACE);
+        Ok(recent.map(|recent| (recent.key.into(), "it is so new that its tool may still need it".into())).collect())
+    }
+
+    fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String> {
+        let failed = |error| format!("It cannot be opened: {}. {}", cause(&error), next_step(&error));
+        let project = self.folder(store);
+        let (tree, (found, _)) = (Tree::open(&project).map_err(failed)?, find(&project, context).map_err(failed)?);
+        let remove = |candidate: &Candidate<'_>| {
+            let backups = found.get(candidate.key).filter(|backups| backups.len() == candidate.files);
+            let files = backups.ok_or("it has changed since the plan was made")?.iter();
+            let mut files = files.flat_map(|Backup { path, metadata, .. }| {
+                [path].into_iter().chain(metadata.iter().map(|(path, _)| path))
+            });
+            files
+                .try_for_each(|file| tree.remove_copy(file))
+                .map_err(|error| format!("it could not be removed, or only in part: {}", cause(&error)))
+        };
+        let kept = going.iter().filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
+        Ok(Removal { kept: kept.collect(), warning: None })
+    }
+}

@@ -1,0 +1,68 @@
+<!-- The project that the view is narrowed to, and what can be done with all of it. -->
+<script lang="ts">
+  import FolderX from "@lucide/svelte/icons/folder-x";
+  import History from "@lucide/svelte/icons/history";
+
+  import type { ProjectSummary } from "../../lib/wire";
+  import { locate } from "../../state/actions";
+  import { library } from "../../state/library.svelte";
+  import { restorer } from "../../state/restorer.svelte";
+
+  const { project }: { project: ProjectSummary } = $props();
+  const { path, missing } = $derived(project);
+</script>
+
+<section class={{ missing }} aria-label="Project">
+  {#if missing}
+    <span class="sign"><FolderX size={16} /></span>
+    <p><b>{library.place(path)} is gone.</b> If it has moved, its history can follow it.</p>
+    <button class="button small" disabled={restorer.isBusy} onclick={() => locate(path)}>Locate…</button>
+    <button class="button small" disabled={restorer.isBusy} onclick={() => restorer.restoreAt([path], null, true)}>
+      Rebuild elsewhere…
+    </button>
+    <button
+      class="button small primary"
+      disabled={restorer.isBusy}
+      onclick={() => restorer.restoreAt([path], null, false)}
+    >
+      Rebuild…
+    </button>
+  {:else}
+    <p class="clip"><b>{library.projectName(path)}</b> <span class="muted selectable">{library.place(path)}</span></p>
+    <button class="button small" onclick={() => (restorer.travel = { scopes: [[path]] })}>
+      <History size={14} />Go back to a time…
+    </button>
+  {/if}
+</section>
+
+<style>
+  section {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 8px;
+    min-height: 40px;
+    padding: 4px 16px;
+    border-bottom: 1px solid var(--line);
+    background: var(--panel);
+  }
+
+  .missing {
+    background: var(--warning-wash);
+  }
+
+  .sign {
+    display: flex;
+    color: var(--warning);
+  }
+
+  p {
+    flex: 1;
+    overflow-wrap: anywhere;
+  }
+
+  b {
+    margin-right: 3px;
+    font-weight: 600;
+  }
+</style>
