@@ -70,7 +70,11 @@ test("--at shows where each file comes from, and takes the times that people typ
   const past = (time) => Date.parse(home.json("p", "restore", "--at", time, ".", "-n").basis.time);
   assert.ok(Math.abs(past("10m") - (Date.now() - 600_000)) < 60_000);
   assert.ok(Math.abs(past(clock) - (Date.now() - 120_000)) < 90_000);
-  for (const wrong of [["--at", "soon", "."], ["--at", "10m"], ["--at", "2999-01-01", "."]])
+  for (const wrong of [
+    ["--at", "soon", "."],
+    ["--at", "10m"],
+    ["--at", "2999-01-01", "."],
+  ])
     assert.equal(home.run("p", "restore", ...wrong).status, 2, wrong.join(" "));
 });
 

@@ -21,13 +21,16 @@ test("a file with history in three stores has one strip of versions, equal ones 
     home.write("work/ferry-times/src/fares.ts.backup.1798190000001", saved);
   });
   await app.type("#search", "fares.ts ferry Saved");
-  await app.see("section[aria-label=File]", "9 versions");
+  await app.see("section[aria-label=File]", "8 versions");
   const stores = await app.run(() =>
     [...document.querySelectorAll(".tools [data-store]")].map((version) => version.dataset.store),
   );
-  assert.deepEqual(stores, ["sidecar", ...Array(5).fill("claude-code"), ...Array(3).fill("vscode")]);
+  assert.deepEqual(stores, ["sidecar", ...Array(4).fill("claude-code"), ...Array(3).fill("vscode")]);
   const versions = home.json("work/ferry-times", "log", "src/fares.ts");
-  assert.deepEqual(versions.map(({ snapshots }) => snapshots), [1, 1, 2, 1, 1, 1, 1, 1, 1]);
+  assert.deepEqual(
+    versions.map(({ snapshots }) => snapshots),
+    [1, 1, 2, 1, 2, 1, 1, 1],
+  );
 });
 
 test("steps stand under their prompt, which is restored as one, and a folder goes back to a time", async (t) => {

@@ -104,7 +104,7 @@
     </button>
   {/if}
 
-  {#if kinds.length > 0}<h2>Sources</h2>{/if}
+  {#if kinds.length > 0}<h2>Kinds of store</h2>{/if}
   {#each kinds as { kind, title, bytes } (kind)}
     <button
       class="item"

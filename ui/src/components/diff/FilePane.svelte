@@ -4,6 +4,7 @@
 
   import { visible } from "../../lib/format";
   import { navigation } from "../../state/navigation.svelte";
+  import { restorer } from "../../state/restorer.svelte";
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Notice from "../common/Notice.svelte";
@@ -39,6 +40,16 @@
         Choose a snapshot on the timeline to see it beside the disk.
       </Notice>
     {/if}
+  {:else if selection.comparison?.prompt && !selection.comparison.before_edit && selection.files.length === 0}
+    {const step = $derived(selection.comparison)}
+    <Notice title="The files are as the agent left them" icon={CircleCheck}>
+      Choose an earlier step to see what it changed, or take back the whole prompt.
+      {#snippet actions()}
+        <button class="button primary" disabled={restorer.isBusy} onclick={() => restorer.restoreBeforePrompt(step)}>
+          Restore to before this prompt…
+        </button>
+      {/snippet}
+    </Notice>
   {:else if selection.comparison && selection.files.length === 0}
     <Notice title="Nothing differs" icon={CircleCheck}>
       {selection.scope ? "These files are" : "Every file in this snapshot is"} the same on disk.

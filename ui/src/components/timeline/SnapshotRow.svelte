@@ -59,7 +59,9 @@
   {const { time, store, project, files } = $derived(snapshot)}
   {const title = $derived(visible(snapshot.title))}
   {const source = $derived(sourceOf(snapshot))}
-  {const held = $derived(snapshot.unavailable ? "unavailable" : snapshot.note ? "note" : count(files, "file"))}
+  {const held = $derived(
+    snapshot.unavailable ? "unavailable" : snapshot.note ? (snapshot.tool ?? "note") : count(files, "file"),
+  )}
   {const found = $derived(evidence(snapshot))}
   <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
   <div

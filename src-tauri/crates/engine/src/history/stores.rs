@@ -61,7 +61,7 @@ impl History {
                 tool: source.tool(store),
                 kind: summary.kind,
                 path: summary.path,
-                project: summary.project,
+                project: self.index.only_project_in(&store.path)?.or(summary.project),
                 snapshots: summary.snapshots,
                 bytes: summary.bytes,
                 oldest: span.map(|(oldest, _)| oldest),

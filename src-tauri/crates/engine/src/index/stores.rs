@@ -166,6 +166,14 @@ impl Index {
         self.read(|connection| collect(connection, sql, [store], problem_from))
     }
 
+    /// The project of all a store's snapshots, if they share one.
+    pub fn only_project_in(&self, store: &AbsPath) -> Result<Option<AbsPath>> {
+        let sql = "SELECT path FROM projects
+                   WHERE id IN (SELECT project FROM snapshots WHERE store = (SELECT id FROM stores WHERE path = ?1)) LIMIT 2";
+        let mut projects = self.read(|connection| collect(connection, sql, [store], |row| row.get(0)))?;
+        Ok(projects.pop().filter(|_| projects.is_empty()))
+    }
+
     /// The times of a store's oldest and newest snapshots that can still be read.
     pub fn span(&self, store: &AbsPath) -> Result<Option<(Timestamp, Timestamp)>> {
         let sql = "SELECT min(time), max(time) FROM snapshots

@@ -100,21 +100,22 @@ fn find(project: &AbsPath, context: &Context) -> io::Result<(BySuffix, Vec<Probl
     Ok((found, unlisted.iter().map(|(folder, error)| Problem::unreadable(folder, error)).collect()))
 }
 
-fn stamp_of(backups: &[Backup]) -> String {
-    let mut stamp = SnapshotId::new(KIND, "");
+fn stamp_of(project: &AbsPath, backups: &[Backup]) -> String {
+    let mut stamp = SnapshotId::new(KIND, project.as_str());
     backups.iter().for_each(|Backup { path, stat, metadata }| _ = stamp.add(format!("{path} {stat:?} {metadata:?}")));
     stamp.finish()
 }
 
-fn record(project: &AbsPath, backups: &[Backup]) -> Option<Record> {
+/// `folder` is the store's, which may lie inside the project.
+fn record(project: &AbsPath, folder: &AbsPath, backups: &[Backup]) -> Option<Record> {
     let Name { suffix, time, cause, .. } = backups.first()?.name()?;
     let (mut id, mut entries, mut problems) = (SnapshotId::new(KIND, suffix), Vec::new(), Vec::new());
     let (mut label, mut tags) = (None, Vec::new());
     for backup in backups {
         id.add(backup.path.name()).add(backup.stat.size.to_le_bytes());
         // The tool copies text, and keeps no mode.
-        entries.push(Entry::new(project.join(&backup.original()?), plain::held(&backup.path, &backup.stat, None)));
-        let Some(file) = backup.metadata.as_ref().map(|(path, _)| project.join(path)) else { continue };
+        entries.push(Entry::new(folder.join(&backup.original()?), plain::held(&backup.path, &backup.stat, None)));
+        let Some(file) = backup.metadata.as_ref().map(|(path, _)| folder.join(path)) else { continue };
         match plain::read_json(&file.to_path()) {
             Ok(about) => {
                 label = label.or_else(|| plain::first_line(about["description"].as_str()?));
@@ -146,7 +147,7 @@ fn record(project: &AbsPath, backups: &[Backup]) -> Option<Record> {
     };
     let bytes =
         backups.iter().map(|backup| backup.stat.size + backup.metadata.as_ref().map_or(0, |(_, stat)| stat.size)).sum();
-    Some(Record { bytes, problems, ..Record::new(snapshot, stamp_of(backups), Listing::Whole(entries)) })
+    Some(Record { bytes, problems, ..Record::new(snapshot, stamp_of(project, backups), Listing::Whole(entries)) })
 }
 
 impl Source for Sidecar {
@@ -185,15 +186,18 @@ impl Source for Sidecar {
     }
 
     fn read(&self, store: &Store, known: &Known<'_>, context: &Context) -> Result<Update, Problem> {
-        let project = self.folder(store);
-        let (found, problems) = find(&project, context).map_err(|error| Problem::unreadable(&project, &error))?;
+        let folder = self.folder(store);
+        let (found, problems) = find(&folder, context).map_err(|error| Problem::unreadable(&folder, &error))?;
+        let named = if disk::is_project(&folder) { Vec::new() } else { known.memory.named_projects() };
+        let project = named.iter().rfind(|named| named.contains(&folder) && !disk::is_vast(named, &context.home));
+        let project = project.unwrap_or(&folder);
         let mut update = Update { is_gone: found.is_empty(), problems, ..Update::default() };
         for (suffix, backups) in found {
             // There is no lock or rename, so a fresh one may be partial and its metadata may come later.
             update.unsettled |= backups.iter().any(|backup| disk::is_racy(backup.stat.modified));
-            match known.stamp(&suffix) == Some(&stamp_of(&backups)) {
+            match known.stamp(&suffix) == Some(&stamp_of(project, &backups)) {
                 true => update.unchanged.push(suffix),
-                false => update.records.extend(record(&project, &backups)),
+                false => update.records.extend(record(project, &folder, &backups)),
             }
         }
         Ok(update)
