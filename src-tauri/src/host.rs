@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use backtrail_engine::{
-    Code, Context, Engine, Error, Event, Limits, Plan, Preview, PrunePlan, Report, Request, Result, Watch,
+    Code, Context, Engine, Error, Event, Limits, Plan, Preview, PrunePlan, Recorder, Report, Request, Result, Watch,
 };
 use tauri::{AppHandle, Emitter, Manager};
 
@@ -15,6 +15,7 @@ const PLANS_KEPT: usize = 4;
 pub struct Host {
     pub engine: Engine,
     pub watch: Watch,
+    _recorder: Recorder,
     /// The page holds only a plan's id, so what is applied is what the engine itself worked out.
     plans: Mutex<VecDeque<Arc<(Request, Plan)>>>,
     prune_plan: Mutex<Option<PrunePlan>>,
@@ -28,11 +29,15 @@ impl Host {
             if !matches!(event, Event::Progress(_)) {
                 tray::redraw_soon(&app);
             }
+            if let Event::FilesLost { project, files, .. } = &event {
+                tray::tell_of_loss(&app, project, *files);
+            }
             // With no page to hear it, an event is of no use.
             let _ = app.emit("engine", event);
         });
         Self {
             watch: engine.watch(),
+            _recorder: engine.record(),
             engine,
             plans: Mutex::default(),
             prune_plan: Mutex::default(),

@@ -8,6 +8,7 @@ mod host;
 mod keeping;
 mod messages;
 mod opening;
+mod protecting;
 mod restoring;
 mod roots;
 mod settings;
@@ -89,6 +90,17 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             restoring::apply,
             restoring::undo_state,
             restoring::restores,
+            protecting::checkpoint,
+            protecting::protect,
+            protecting::unprotect,
+            protecting::protection,
+            protecting::losses,
+            protecting::plan_bring_back,
+            protecting::plan_hook,
+            protecting::apply_hook,
+            protecting::plan_forget,
+            protecting::forget,
+            protecting::vault_use,
             roots::add_home,
             roots::choose_roots,
             roots::remove_root,

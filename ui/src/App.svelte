@@ -10,8 +10,11 @@
   import NoSnapshots from "./components/NoSnapshots.svelte";
   import Panes from "./components/Panes.svelte";
   import ProblemsDialog from "./components/ProblemsDialog.svelte";
+  import CoverageDialog from "./components/project/CoverageDialog.svelte";
+  import ForgetDialog from "./components/project/ForgetDialog.svelte";
+  import HookDialog from "./components/project/HookDialog.svelte";
   import ProjectBar from "./components/project/ProjectBar.svelte";
-  import InterruptedBanner from "./components/restore/InterruptedBanner.svelte";
+  import Banners from "./components/restore/Banners.svelte";
   import PlanDialog from "./components/restore/PlanDialog.svelte";
   import TimeDialog from "./components/restore/TimeDialog.svelte";
   import Toast from "./components/restore/Toast.svelte";
@@ -29,6 +32,7 @@
   import { geometry } from "./state/geometry.svelte";
   import { library } from "./state/library.svelte";
   import { navigation } from "./state/navigation.svelte";
+  import { protector } from "./state/protector.svelte";
   import { restorer } from "./state/restorer.svelte";
   import { retention } from "./state/retention.svelte";
   import { timeline } from "./state/timeline.svelte";
@@ -79,7 +83,7 @@
     <div class="columns">
       <Sidebar />
       <main>
-        <InterruptedBanner />
+        <Banners />
         {#if navigation.view === "stores"}
           <StoresView />
         {:else if isBrought && !navigation.brought?.some((lookup) => lookup.has_history)}
@@ -104,6 +108,12 @@
 {#if navigation.isOpen("settings")}<SettingsDialog />{/if}
 {#if retention.isReviewing && retention.limits}<ReviewDialog limits={retention.limits} />{/if}
 {#if restorer.travel}<TimeDialog travel={restorer.travel} />{/if}
+{#if protector.hookChange}
+  <HookDialog {...protector.hookChange} />
+{:else if protector.coverage}
+  <CoverageDialog coverage={protector.coverage} />
+{/if}
+{#if protector.forgetting}<ForgetDialog plan={protector.forgetting} />{/if}
 <PlanDialog />
 <Shortcuts />
 <Toast />

@@ -1,6 +1,6 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
-use backtrail_engine::{AbsPath, Code, Filter, Preview, Request, RestoreRequest, Result, SnapshotRef};
+use backtrail_engine::{AbsPath, CheckpointRequest, Code, Filter, Preview, Request, RestoreRequest, Result, SnapshotRef};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::NotificationExt;
 
@@ -19,6 +19,8 @@ pub enum Click {
     },
     Plan(Vec<(SnapshotRef, AbsPath)>),
     Undelete(Vec<AbsPath>),
+    BringBack(AbsPath),
+    Checkpoint(AbsPath),
     Undo(i64),
     History(AbsPath),
     Open,
@@ -37,6 +39,8 @@ impl Click {
                 filter.paths = Some(paths);
                 done = show_plan(app, Request::Undelete(filter));
             }
+            Self::BringBack(project) => done = show_plan(app, Request::BringBack(project)),
+            Self::Checkpoint(project) => done = checkpoint(app, project),
             Self::History(path) => visits::bring(app, vec![path.to_path()], None),
             Self::Open => window::open_soon(app),
             Self::Quit => app.exit(0),
@@ -45,6 +49,25 @@ impl Click {
             visits::show(app, Visit::Failure { failure });
         }
     }
+}
+
+/// Names go in the title, because some desktops read a notification's body as markup.
+fn notify(app: &AppHandle, title: &str, advice: &str) {
+    // The menu and the window say the same to whoever has notifications off.
+    let _ = app.notification().builder().title(visible(title)).body(advice).show();
+}
+
+pub fn tell_of_loss(app: &AppHandle, project: &AbsPath, files: usize) {
+    let advice = "They are saved. Bring them back from the tray menu or the window.";
+    notify(app, &format!("{files} files were deleted from {}", project.name()), advice);
+}
+
+fn checkpoint(app: &AppHandle, project: AbsPath) -> Result<()> {
+    let title = format!("Saved a checkpoint of {}", project.name());
+    let report = app.state::<Host>().engine.checkpoint(&CheckpointRequest::new(project))?;
+    let left = "Some files could not be saved. The project's coverage names them.";
+    notify(app, &title, if report.skipped.is_empty() { "It is on the timeline." } else { left });
+    Ok(())
 }
 
 fn show(app: &AppHandle, preview: Preview) {
@@ -60,10 +83,7 @@ fn apply(app: &AppHandle, preview: &Preview, verb: &str, advice: &str) -> Result
     match app.state::<Host>().apply(&preview.plan) {
         Err(error) if error.code == Code::Changed => Ok(false),
         applied => {
-            // The name goes in the title, because some desktops read a notification's body as markup.
-            let title = format!("{verb} {}", visible(&applied?.subject));
-            // The menu's Undo item says the same to whoever has notifications off.
-            let _ = app.notification().builder().title(title).body(advice).show();
+            notify(app, &format!("{verb} {}", applied?.subject), advice);
             Ok(true)
         }
     }

@@ -33,8 +33,12 @@ pub fn while_loading() -> Vec<Item> {
 pub fn current(engine: &Engine) -> Vec<Item> {
     // A vault that cannot be read is among the problems that the window shows.
     let mut items = Vec::from_iter(undo(engine).ok().flatten());
-    items.extend((!items.is_empty()).then_some(Item::Separator));
     let now = engine.context().now();
+    items.extend(engine.losses().unwrap_or_default().into_iter().map(|loss| {
+        let text = format!("Bring back {} files — {}, {}…", loss.files, loss.project.name(), age(loss.time, now));
+        Item::Button(text, Click::BringBack(loss.project))
+    }));
+    items.extend((!items.is_empty()).then_some(Item::Separator));
     match engine.recent(FILES_SHOWN) {
         Ok(recent) if recent.is_empty() => items.push(Item::Note("No file differs from its snapshots".into())),
         Ok(recent) => items.extend(recent.into_iter().filter_map(|recent| match recent {
@@ -44,6 +48,10 @@ pub fn current(engine: &Engine) -> Vec<Item> {
         })),
         Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
     }
+    let protected = engine.protected().unwrap_or_default();
+    items.extend((!protected.is_empty()).then_some(Item::Separator));
+    let checkpoint = |project: AbsPath| Item::Button(format!("Checkpoint {}", project.name()), Click::Checkpoint(project));
+    items.extend(protected.into_iter().map(checkpoint));
     with_ending(items)
 }
 

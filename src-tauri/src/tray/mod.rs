@@ -13,6 +13,8 @@ use tauri::menu::{IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{AppHandle, Manager, Wry};
 
+pub use clicks::tell_of_loss;
+
 use crate::host::{Host, locked};
 use clicks::Click;
 use items::Item;

@@ -3,6 +3,7 @@
   import Plus from "@lucide/svelte/icons/plus";
   import Search from "@lucide/svelte/icons/search";
   import Settings from "@lucide/svelte/icons/settings";
+  import Shield from "@lucide/svelte/icons/shield";
 
   import icon from "../../../icons/backtrail.svg";
   import { number, size } from "../lib/format";
@@ -10,6 +11,7 @@
   import { files } from "../state/files.svelte";
   import { library } from "../state/library.svelte";
   import { navigation, VIEWS } from "../state/navigation.svelte";
+  import { protector } from "../state/protector.svelte";
   import { restorer } from "../state/restorer.svelte";
   import { timeline } from "../state/timeline.svelte";
 
@@ -92,6 +94,9 @@
   </div>
   <button class="item add" tabindex="-1" onclick={() => navigation.setOpen("folders", true)}>
     <Plus size={14} />Add a folder
+  </button>
+  <button class="item add" tabindex="-1" disabled={protector.isBusy} onclick={() => protector.protect()}>
+    <Shield size={14} />Protect a folder
   </button>
   {#if library.overview?.roots.length === 0}
     <button

@@ -20,6 +20,8 @@ hourly: boolean,
  */
 bars: Array<Bar>, };
 
+export type Agent = "claude-code" | "opencode" | "kilo";
+
 export type AppEvent = { "type": "visit_waiting" } | { "type": "dragging", is_over: boolean, };
 
 export type Bar = { start: string, end: string,
@@ -53,6 +55,48 @@ added: number | null, removed: number | null, reason: string | null,
  * Why it cannot be restored in place.
  */
 save_as_only: string | null, };
+
+export type CheckpointReport = {
+/**
+ * The files and folders that should be in it, and could not be saved.
+ */
+skipped: Array<Remark>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 export type Code = "usage" | "not_found" | "ambiguous" | "unavailable" | "refused" | "not_confirmed" | "changed" | "not_saved" | "interrupted" | "nothing_to_do" | "settings" | "vault" | "index" | "index_damaged" | "io";
 
@@ -114,7 +158,7 @@ prompts: Array<number>, };
 /**
  * What the engine tells its host while it works and watches.
  */
-export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_finished" } | { "type": "history_changed" } | { "type": "disk_changed", projects: Array<AbsPath>, };
+export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_finished" } | { "type": "history_changed" } | { "type": "disk_changed", projects: Array<AbsPath>, } | { "type": "files_lost", project: AbsPath, files: number, snapshot: string, };
 
 /**
  * A failure. Programs switch on `code`; `message` names the cause and the next step.
@@ -188,10 +232,51 @@ until?: string,
  */
 search?: string, };
 
+export type ForgetPlan = {
+/**
+ * The plan's id. It is the same for as long as the same contents would go.
+ */
+plan: string, path: AbsPath,
+/**
+ * The files at or beneath it that the vault has contents of.
+ */
+files: Array<AbsPath>,
+/**
+ * How many distinct contents that is.
+ */
+versions: number,
+/**
+ * How many restores can then no longer be undone for those files.
+ */
+restores: number,
+/**
+ * Other tools' stores, other saved files with the same bytes, and the file itself.
+ */
+still_held: Array<Remark>, };
+
 /**
  * In CSS pixels. A pane with no width follows the window's.
  */
 export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
+
+/**
+ * A change to one file of an agent's, worked out and not yet made.
+ */
+export type HookPlan = {
+/**
+ * The plan's id. It is the same for as long as the change is.
+ */
+plan: string, agent: Agent, file: AbsPath,
+/**
+ * The lines that change, as a patch's hunks. Empty if it is as it should be already.
+ */
+patch: string, };
+
+export type HookStatus = { agent: Agent, title: string, file: AbsPath, installed: boolean,
+/**
+ * The program that it runs is not there any more.
+ */
+broken: boolean, };
 
 /**
  * A run of changed lines. Offsets are in UTF-16 units from the start of each text.
@@ -233,6 +318,16 @@ export type Lookup = { path: AbsPath, is_folder: boolean, has_history: boolean,
  * The folder that was searched to any depth, besides the stores above the path and the known ones.
  */
 searched: AbsPath | null, };
+
+export type Loss = { project: AbsPath, time: string,
+/**
+ * How many are still missing.
+ */
+files: number,
+/**
+ * The checkpoint from just before the first of them went.
+ */
+snapshot: string, };
 
 export type Note = { path: AbsPath, text: string,
 /**
@@ -306,7 +401,11 @@ tools: Array<string>,
 /**
  * How many snapshots are pinned.
  */
-pinned: number, problems: Array<Problem>, };
+pinned: number, problems: Array<Problem>,
+/**
+ * The projects that are recorded.
+ */
+protected: Array<AbsPath>, };
 
 export type Pane = {
 /**
@@ -435,7 +534,7 @@ needs_review: boolean, };
  */
 export type Problem = { kind: ProblemKind, path: AbsPath, message: string, };
 
-export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused";
+export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "over_cap";
 
 export type Progress = { phase: Phase, done: number,
 /**
@@ -452,6 +551,81 @@ latest: string,
  * Its folder is not there any more.
  */
 missing: boolean, };
+
+export type ProtectReport = {
+/**
+ * How many of other tools' snapshots were copied into the vault.
+ */
+kept: number,
+/**
+ * The app or `backtrail record` is running.
+ */
+recording: boolean,
+/**
+ * The files and folders that should be in it, and could not be saved.
+ */
+skipped: Array<Remark>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
+
+/**
+ * How well one project is covered.
+ */
+export type Protection = { project: AbsPath,
+/**
+ * The protected project that it is, or lies in.
+ */
+protected: AbsPath | null,
+/**
+ * It is protected, and the app or `backtrail record` is running.
+ */
+recording: boolean,
+/**
+ * Why this process polls it.
+ */
+polling: string | null, hooks: Array<HookStatus>,
+/**
+ * The last checkpoint of all of it.
+ */
+last_saved: string | null, files: number,
+/**
+ * By that checkpoint. `.git` always is.
+ */
+left_out: Array<Remark>, };
 
 /**
  * What pruning would do. Making one changes nothing.
@@ -697,6 +871,12 @@ export type UndoState = { undo: LoggedRestore | null, redo: LoggedRestore | null
  * In any project, newest first.
  */
 interrupted: Array<LoggedRestore>, };
+
+export type VaultUse = { bytes: number,
+/**
+ * 0 is no cap.
+ */
+cap: number, };
 
 /**
  * A snapshot that pruning has looked at.

@@ -6,6 +6,7 @@ import { spell } from "../lib/when";
 import type { FileDiff, Note, Pane, Snapshot } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
+import { protector } from "./protector.svelte";
 import { restorer } from "./restorer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
@@ -63,6 +64,7 @@ export function openActions(diff: FileDiff): MenuItem[] {
     offer(text !== null, "Copy this version’s text", () => copy(text ?? "", "this version’s text"), "c"),
     offer(true, "Copy the file’s path", () => copy(path, "the path")),
     offer(isPresent, "Save this version as…", saveAs),
+    offer(true, "Forget this file…", () => protector.planForget(path)),
   ].flat();
 }
 

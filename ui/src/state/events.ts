@@ -6,6 +6,7 @@ import type { AppEvent, EngineEvent } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
 import { navigation } from "./navigation.svelte";
+import { protector } from "./protector.svelte";
 import { restorer } from "./restorer.svelte";
 import { retention } from "./retention.svelte";
 import { selection } from "./selection.svelte";
@@ -28,9 +29,10 @@ const reloadFiles = paced(() => files.reload());
 // Each of these looks at every file that has history.
 const recountDeleted = paced(() => files.recount(), 5);
 const reloadRetention = paced(() => retention.reload(), 10);
+const reloadProtection = paced(() => protector.reload(), 5);
 
 function reloadWhatTheDiskDecides(): void {
-  for (const reload of [reloadFiles, recountDeleted, reloadRetention]) void reload();
+  for (const reload of [reloadFiles, recountDeleted, reloadRetention, reloadProtection]) void reload();
 }
 
 function reloadAll(): void {

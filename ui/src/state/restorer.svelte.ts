@@ -80,6 +80,10 @@ class Restorer {
     return this.#exclusively(async () => this.#offer({ preview: await backend.planUndelete(filter) }, false));
   }
 
+  bringBack(project: string): Promise<void> {
+    return this.#exclusively(async () => this.#offer({ preview: await backend.planBringBack(project) }, false));
+  }
+
   /** Undoes or redoes. `isFresh` is for a restore that the user has only just made, and needs no reminding of. */
   reverse(restore: number, isFresh = false): Promise<void> {
     return this.#exclusively(async () => {

@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use backtrail_engine::StoreKind;
+use backtrail_engine::{Agent, StoreKind};
 use clap::builder::PossibleValuesParser;
 use clap::{Args as ArgGroup, Parser, Subcommand};
 
@@ -75,6 +75,27 @@ pub enum Command {
     Redo(Consent),
     /// Settle a restore that was interrupted
     Recover(Recover),
+    /// Save the project, or some paths in it, into the vault
+    Checkpoint(Checkpoint),
+    /// Record every change to a project, and keep other tools' snapshots of it
+    Protect { dir: Option<PathBuf> },
+    /// Stop recording a project
+    Unprotect { dir: Option<PathBuf> },
+    /// Record the protected projects in the foreground, with no window
+    Record,
+    /// Show whether this project is recorded, which hooks are installed, and what is left out
+    Status,
+    /// Save files before an agent's edits and shell commands
+    #[command(subcommand)]
+    Hook(Hook),
+    /// Serve this project's history to an agent, as an MCP server on standard input and output
+    Mcp,
+    /// Erase a file's or folder's contents from the vault for good
+    Forget {
+        path: PathBuf,
+        #[command(flatten)]
+        consent: Consent,
+    },
     /// Keep a snapshot for good, even after its own tool has deleted it
     Pin { snapshot: String },
     /// Let a pinned snapshot be pruned again
@@ -110,6 +131,40 @@ pub enum StoreChange {
     Add { dir: PathBuf },
     /// Stop reading a folder that was added
     Remove { dir: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum Hook {
+    /// Add the hook to an agent's settings
+    Install(HookChange),
+    /// Take it out again
+    Uninstall(HookChange),
+    /// What the hook runs. It reads the agent's JSON, prints nothing, and always exits 0
+    Run { agent: String },
+}
+
+#[derive(ArgGroup)]
+pub struct HookChange {
+    #[arg(value_parser = PossibleValuesParser::new(Agent::ALL.iter().map(|agent| agent.name())))]
+    pub agent: String,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(ArgGroup)]
+pub struct Checkpoint {
+    /// Only these files and folders, even if they are ignored
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// What to call it
+    #[arg(short = 'm', long)]
+    pub label: Option<String>,
+    /// A word to find it by. May be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    /// Name a larger file instead of saving it [default: 50 MiB]
+    #[arg(long, value_name = "N")]
+    pub max_bytes: Option<u64>,
 }
 
 #[derive(ArgGroup)]
@@ -198,6 +253,9 @@ pub struct Retention {
     /// Keep at most this many versions of each file; 0 is no limit
     #[arg(long, value_name = "N")]
     pub keep: Option<u32>,
+    /// Cap the vault at this many MiB; 0 is no cap
+    #[arg(long, value_name = "MIB")]
+    pub cap: Option<u32>,
     /// Write the days to the .backups plugin's own settings too
     #[arg(long)]
     pub plugin: bool,

@@ -1,14 +1,24 @@
 //! Whether a plan may go ahead.
 
 use backtrail_engine::{Code, Error, Result};
+use serde::Serialize;
 
 use crate::args::Consent;
-use crate::output::Output;
+use crate::output::{Line, Output};
 
 impl Consent {
     /// Whether the user has yet to agree to this very plan, and so must be shown it.
     pub fn is_lacking(&self, plan: &str, is_empty: bool) -> bool {
         self.plan.as_ref().map_or(!self.yes && !is_empty, |id| id != plan)
+    }
+
+    /// The plan is the result of a dry run, and otherwise a message.
+    pub fn show(&self, output: &Output, plan: &impl Serialize, lines: Vec<Line>) {
+        match (self.dry_run, output.is_json) {
+            (true, true) => output.json(plan),
+            (true, false) => lines.into_iter().for_each(|line| output.line(line)),
+            (false, _) => lines.into_iter().for_each(|line| output.message(line)),
+        }
     }
 
     /// Call once the plan has been shown.

@@ -31,6 +31,10 @@ impl Done {
 }
 
 fn main() -> ExitCode {
+    if let Some(agent) = commands::hook::asked_for(&Vec::from_iter(std::env::args_os().skip(1))) {
+        commands::hook::run(&agent);
+        return ExitCode::SUCCESS;
+    }
     let args = match Args::try_parse() {
         Ok(args) => args,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {

@@ -18,6 +18,8 @@ pub struct Context {
     pub(crate) env: HashMap<OsString, OsString>,
     pub(crate) time_zone: TimeZone,
     pub(crate) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
+    /// Linux spends one watch on each folder, from an allowance shared with the user's editors and build tools.
+    pub(crate) most_folders_watched: usize,
     #[cfg(test)]
     pub(crate) faults: crate::disk::Faults,
 }
@@ -47,6 +49,7 @@ impl Context {
             env: HashMap::new(),
             time_zone: TimeZone::UTC,
             clock: Arc::new(Timestamp::now),
+            most_folders_watched: 8000,
             #[cfg(test)]
             faults: Default::default(),
         }

@@ -2,22 +2,27 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::capture::{self, CheckpointReport, CheckpointRequest};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::forget::{self, ForgetPlan};
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Note, Overview, PatchStyle,
-    Recent, Root, StoreDetail, TimelineRow, Version,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Loss, Note, Overview,
+    PatchStyle, Recent, Root, StoreDetail, TimelineRow, Version,
 };
+use crate::hooks::{self, Agent, HookPlan};
 use crate::index::Filter;
 use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
 use crate::pins::{self, PinReport};
+use crate::protect::{self, ProtectReport, Protection};
+use crate::record::Recorder;
 use crate::restore::{self, LoggedRestore, Plan, Report, Request, UndoState};
-use crate::retention::{self, Limits, PrunePlan, PruneReport, ToolRetention};
+use crate::retention::{self, Limits, PrunePlan, PruneReport, ToolRetention, VaultUse};
 use crate::settings::{Preferences, Settings};
 use crate::sources::Recheck;
 use crate::vault::{CheckReport, Vault};
 use crate::watch::Watch;
-use crate::{disk, outside};
+use crate::{disk, keeping, outside};
 
 /// The one face that the window and the command line call. Any number of threads and processes may use the same
 /// folders at once. Every path given to it must be absolute.
@@ -109,12 +114,22 @@ impl Engine {
     }
 
     pub fn overview(&self) -> Result<Overview> {
-        self.run(History::overview)
+        let overview = self.run(History::overview)?;
+        Ok(Overview { problems: [overview.problems.clone(), self.own_problems(None)].concat(), ..overview })
     }
 
     /// What was skipped, unreadable or unwatched: anywhere, or where there could be history for this path.
     pub fn problems(&self, around: Option<&AbsPath>) -> Result<Vec<Problem>> {
-        self.run(|history| history.problems(around))
+        Ok([self.run(|history| history.problems(around))?, self.own_problems(around)].concat())
+    }
+
+    /// Those of the hooks and the vault.
+    fn own_problems(&self, around: Option<&AbsPath>) -> Vec<Problem> {
+        let failures = hooks::problems(self.context()).into_iter();
+        let failures = failures.filter(|failure| {
+            around.is_none_or(|path| path.overlaps(&failure.path) || self.history.fences_or_own().is_own(&failure.path))
+        });
+        failures.chain(retention::cap_warning(&self.history)).collect()
     }
 
     /// Newest first.
@@ -289,6 +304,86 @@ impl Engine {
         new: Option<&SnapshotRef>,
     ) -> Result<()> {
         self.run(|history| outside::compare(history, path, [old, new]))
+    }
+
+    /// Saves a project, or some paths in it, into the vault: all of it or nothing. Waits for any other that is running.
+    pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<CheckpointReport> {
+        capture::checkpoint(&self.history, request)
+    }
+
+    /// Takes a first checkpoint and keeps other tools' snapshots of it. From then on any [`Recorder`] records it.
+    pub fn protect(&self, folder: &Path) -> Result<ProtectReport> {
+        protect::protect(&self.history, folder)
+    }
+
+    pub fn unprotect(&self, folder: &Path) -> Result<AbsPath> {
+        protect::unprotect(&self.history, folder)
+    }
+
+    pub fn protected(&self) -> Result<Vec<AbsPath>> {
+        self.history.try_protected()
+    }
+
+    pub fn protection(&self, project: &AbsPath) -> Result<Protection> {
+        protect::protection(&self.history, project)
+    }
+
+    /// Records the protected projects until the result is dropped.
+    pub fn record(&self) -> Recorder {
+        Recorder::start(self.history.clone())
+    }
+
+    /// What a [`Recorder`] does as snapshots appear: copies those of protected projects into the vault.
+    pub fn keep(&self) -> Result<usize> {
+        self.run(|history| keeping::keep(history, &|| true))
+    }
+
+    /// For each protected project, the last time in the past day that many of its files went and have not come back.
+    pub fn losses(&self) -> Result<Vec<Loss>> {
+        self.history.losses()
+    }
+
+    /// Those of `paths` that the project's ignore rules match, or once did.
+    pub fn ever_ignored(&self, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
+        self.run(|history| history.ever_ignored(project, paths))
+    }
+
+    /// Works out installing a hook that runs `program`, or with none, removing it. Writes nothing.
+    pub fn plan_hook(&self, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
+        hooks::plan(self.context(), agent, program)
+    }
+
+    pub fn apply_hook(&self, plan: &HookPlan) -> Result<()> {
+        hooks::apply(plan)
+    }
+
+    /// Saves what the agent's `input` says it is about to change. `beginning` hears of each whole project first.
+    pub fn run_hook(&self, agent: Agent, input: &[u8], beginning: &dyn Fn(&AbsPath)) -> Result<()> {
+        hooks::run(&self.history, agent, input, beginning)
+    }
+
+    /// It is among the problems for a day.
+    pub fn report_hook_failure(&self, agent: &str, error: &Error) {
+        hooks::record_failure(self.context(), agent, error);
+    }
+
+    /// Works out erasing a file's or a folder's contents from the vault. Erases nothing.
+    pub fn plan_forget(&self, path: &AbsPath) -> Result<ForgetPlan> {
+        self.run(|history| forget::plan(history, path))
+    }
+
+    /// It cannot be undone.
+    pub fn forget(&self, plan: &ForgetPlan) -> Result<()> {
+        forget::apply(&self.history, plan)
+    }
+
+    pub fn vault_use(&self) -> Result<VaultUse> {
+        retention::vault_use(&self.history)
+    }
+
+    /// In bytes; 0 is no cap. It takes effect at the next automatic pruning.
+    pub fn set_vault_cap(&self, cap: u64) -> Result<()> {
+        retention::set_cap(&self.history, cap)
     }
 
     /// Verifies every blob and reference in the vault.

@@ -4,8 +4,14 @@
 // From the top layer to the bottom. A module imports only from those below it.
 mod engine;
 
+mod record;
 mod watch;
 
+mod protect;
+
+mod forget;
+mod hooks;
+mod keeping;
 mod outside;
 mod pins;
 mod restore;
@@ -35,25 +41,30 @@ extern crate self as backtrail_engine;
 #[cfg(test)]
 mod tests;
 
+pub use capture::{CheckpointReport, CheckpointRequest};
 pub use context::Context;
 pub use diff::{Hunk, Status};
 pub use engine::Engine;
 pub use error::{Code, Error, Result};
+pub use forget::ForgetPlan;
 pub use history::{
-    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Note, NoteLink, Overview,
-    Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail, StoreKind, TimelineRow,
-    Version,
+    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Loss, Note, NoteLink,
+    Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail, StoreKind,
+    TimelineRow, Version,
 };
+pub use hooks::{Agent, HookPlan, HookStatus};
 pub use index::{Filter, ProjectSummary, StoreSummary};
 pub use model::{
     AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
 };
 pub use pins::PinReport;
+pub use protect::{ProtectReport, Protection};
+pub use record::Recorder;
 pub use restore::{
     Basis, Destination, FileOrigin, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, TimeRequest,
     UndoState,
 };
-pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, Verdict};
+pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, VaultUse, Verdict};
 pub use settings::Preferences;
 pub use vault::CheckReport;
 pub use watch::Watch;

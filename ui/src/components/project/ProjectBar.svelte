@@ -2,14 +2,19 @@
 <script lang="ts">
   import FolderX from "@lucide/svelte/icons/folder-x";
   import History from "@lucide/svelte/icons/history";
+  import Shield from "@lucide/svelte/icons/shield";
+  import ShieldCheck from "@lucide/svelte/icons/shield-check";
 
+  import { contains } from "../../lib/format";
   import type { ProjectSummary } from "../../lib/wire";
   import { locate } from "../../state/actions";
   import { library } from "../../state/library.svelte";
+  import { protector } from "../../state/protector.svelte";
   import { restorer } from "../../state/restorer.svelte";
 
   const { project }: { project: ProjectSummary } = $props();
   const { path, missing } = $derived(project);
+  const isProtected = $derived(library.overview?.protected.some((top) => contains(top, path)));
 </script>
 
 <section class={{ missing }} aria-label="Project">
@@ -31,6 +36,10 @@
     <p class="clip"><b>{library.projectName(path)}</b> <span class="muted selectable">{library.place(path)}</span></p>
     <button class="button small" onclick={() => (restorer.travel = { scopes: [[path]] })}>
       <History size={14} />Go back to a time…
+    </button>
+    <button class="button small" disabled={protector.isBusy} onclick={() => protector.checkpoint(path)}>Checkpoint</button>
+    <button class="button small" id="coverage" disabled={protector.isBusy} onclick={() => protector.showCoverage(path)}>
+      {#if isProtected}<ShieldCheck size={14} />Protected{:else}<Shield size={14} />Protect…{/if}
     </button>
   {/if}
 </section>

@@ -9,6 +9,7 @@
   import { retention, span } from "../../state/retention.svelte";
   import { toasts } from "../../state/toasts.svelte";
   import Modal from "../common/Modal.svelte";
+  import VaultCap from "./VaultCap.svelte";
 
   const PROGRAMS = [
     { key: "editor", label: "Editor", otherwise: "OPENCODE_BACKUP_EDITOR, VISUAL or EDITOR" },
@@ -72,6 +73,8 @@
         <span class="clip">{limits}</span>
         <button class="button small" onclick={review}>Review…</button>
       </div>
+      <label class="muted" for="vault-cap">Vault</label>
+      <div class="summary"><VaultCap /></div>
       {#each PROGRAMS as { key, label, otherwise } (key)}
         <label class="muted" for={key}>{label}</label>
         <input

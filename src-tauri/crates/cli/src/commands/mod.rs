@@ -1,6 +1,9 @@
 mod browse;
 mod diff;
+pub mod hook;
+mod mcp;
 mod open;
+mod protect;
 mod restore;
 mod retention;
 mod stores;
@@ -8,7 +11,7 @@ mod stores;
 use backtrail_engine::{Action, Result};
 
 use crate::Done;
-use crate::args::Command;
+use crate::args::{Command, Hook};
 use crate::session::Session;
 
 pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
@@ -34,6 +37,19 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Undo(consent) => restore::reverse(session, Action::Undo, &consent),
         Command::Redo(consent) => restore::reverse(session, Action::Redo, &consent),
         Command::Recover(args) => restore::recover(session, &args),
+        Command::Checkpoint(args) => protect::checkpoint(session, args),
+        Command::Protect { dir } => protect::protect(session, dir.as_deref()),
+        Command::Unprotect { dir } => protect::unprotect(session, dir.as_deref()),
+        Command::Record => protect::record(session),
+        Command::Mcp => mcp::serve(session),
+        Command::Status => protect::status(session),
+        Command::Forget { path, consent } => protect::forget(session, &path, &consent),
+        Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
+        Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
+        Command::Hook(Hook::Run { agent }) => {
+            hook::run(&agent);
+            Ok(Done::Fully)
+        }
         Command::Pin { snapshot } => retention::pin(session, &snapshot, true),
         Command::Unpin { snapshot } => retention::pin(session, &snapshot, false),
         Command::Retention(args) => retention::retention(session, &args),

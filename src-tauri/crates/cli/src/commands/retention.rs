@@ -26,14 +26,19 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
     if args.days.or(args.keep).is_some() {
         engine.set_limits(limits)?;
     }
+    if let Some(mebibytes) = args.cap {
+        engine.set_vault_cap(u64::from(mebibytes) << 20)?;
+    }
 
-    let tools = engine.tool_retention(limits.days)?;
+    let (tools, vault) = (engine.tool_retention(limits.days)?, engine.vault_use()?);
     if output.is_json {
-        output.json(&json!({ "days": limits.days, "keep": limits.keep, "tools": tools }));
+        output.json(&json!({ "days": limits.days, "keep": limits.keep, "vault": vault, "tools": tools }));
     } else {
         let versions = format!(", and at most {} of each file", count(limits.keep as usize, "version"));
         let versions = if limits.keep > 0 { versions.as_str() } else { "" };
         output.line(Line::new(BOLD, format!("Backtrail keeps snapshots {}{versions}.", span(limits.days))));
+        let cap = if vault.cap == 0 { "no cap".into() } else { format!("a cap of {}", size(vault.cap)) };
+        output.line(Line::new(PLAIN, format!("The vault takes {}, and has {cap}.", size(vault.bytes))));
         for ToolRetention { title, days, .. } in &tools {
             output.line(Line::new(PLAIN, format!("The {title} plugin keeps its own {}.", span(*days))));
         }

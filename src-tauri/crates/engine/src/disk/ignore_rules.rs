@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -23,6 +23,13 @@ impl Patterns {
             let _ = builder.add_line(None, line);
         }
         Self { folder: folder.clone(), matcher: builder.build().unwrap_or_else(|_| Gitignore::empty()) }
+    }
+
+    /// The pattern for just this path.
+    pub fn exactly(path: &str) -> String {
+        let escaped =
+            path.chars().flat_map(|letter| "\\*?[]{} ".contains(letter).then_some('\\').into_iter().chain([letter]));
+        format!("/{}", String::from_iter(escaped))
     }
 
     /// `None` if no pattern speaks of the path itself.
@@ -48,14 +55,7 @@ impl IgnoreRules {
         let top = top.unwrap_or_else(|| project.clone());
         let mut rules = Self { by_folder: HashMap::new(), disk_top: Some(top.clone()) };
         rules.load(&top)?;
-        let configs = [
-            top.to_path().join(".git/config"),
-            context.home.join(".gitconfig"),
-            context.xdg_config_dir().join("git/config"),
-        ];
-        let named = configs.iter().find_map(|config| excludes_file(&read_text_file(config).ok()??));
-        let personal = named.map_or_else(|| context.xdg_config_dir().join("git/ignore"), |path| context.expand(path));
-        rules.add_file(&top, &personal)?;
+        rules.add_file(&top, &personal_rules_file(&top, context))?;
         Ok(rules)
     }
 
@@ -66,13 +66,9 @@ impl IgnoreRules {
 
     /// Rules that cannot be read might have spared something, so that is a failure.
     fn add_file(&mut self, folder: &AbsPath, file: &Path) -> Result<()> {
-        let text = match read_text_file(file) {
-            Err(error) if error.kind() == io::ErrorKind::Other && file.is_file() => {
-                std::fs::read(file).map(|bytes| Some(String::from_utf8_lossy(&bytes).into_owned()))
-            }
-            text => text,
-        };
-        if let Some(text) = text.map_err(|error| Error::io("read the ignore rules in", &AbsPath::new(file), &error))? {
+        if let Some(text) =
+            read_rules(file).map_err(|error| Error::io("read the ignore rules in", &AbsPath::new(file), &error))?
+        {
             self.add(folder, &text);
         }
         Ok(())
@@ -100,6 +96,27 @@ impl IgnoreRules {
             rules.find_map(|patterns| patterns.verdict(part, is_folder || height > 0)) == Some(true)
         }))
     }
+}
+
+/// Git takes any bytes for patterns.
+pub(super) fn read_rules(file: &Path) -> io::Result<Option<String>> {
+    match read_text_file(file) {
+        Err(error) if error.kind() == io::ErrorKind::Other && file.is_file() => {
+            std::fs::read(file).map(|bytes| Some(String::from_utf8_lossy(&bytes).into_owned()))
+        }
+        text => text,
+    }
+}
+
+/// The user's own ignore rules, for the repository at `top`.
+pub(super) fn personal_rules_file(top: &AbsPath, context: &Context) -> PathBuf {
+    let configs = [
+        top.to_path().join(".git/config"),
+        context.home.join(".gitconfig"),
+        context.xdg_config_dir().join("git/config"),
+    ];
+    let named = configs.iter().find_map(|config| excludes_file(&read_text_file(config).ok()??));
+    named.map_or_else(|| context.xdg_config_dir().join("git/ignore"), |path| context.expand(path))
 }
 
 /// `core.excludesFile` in the text of a git config.

@@ -5,6 +5,7 @@ mod own_files;
 mod platform;
 mod project;
 mod search;
+mod selection;
 pub(crate) mod sqlite;
 mod tree;
 mod write;
@@ -15,9 +16,10 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use ignore_rules::{IgnoreRules, Patterns};
-pub(crate) use own_files::{ReadOnlyFile, save_json};
+pub(crate) use own_files::{ReadOnlyFile, save_json, save_text};
 pub(crate) use project::{in_real_folder, is_project, is_vast, real_path, spellings};
 pub(crate) use search::{is_unsearched, unsearched_places};
+pub(crate) use selection::{OWN_RULES, Selection, Verdict};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;
@@ -33,6 +35,15 @@ pub(crate) fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
+/// "50 MiB", "1.5 GiB".
+pub(crate) fn size_in_words(bytes: u64) -> String {
+    let (shift, unit) = [(30, "GiB"), (20, "MiB"), (10, "KiB")]
+        .into_iter()
+        .find(|(shift, _)| bytes >> shift > 0)
+        .unwrap_or((0, "bytes"));
+    format!("{} {unit}", format!("{:.1}", bytes as f64 / f64::from(1 << shift)).trim_end_matches(".0"))
+}
+
 /// Whether a file with this time could change again without its time changing.
 pub(crate) fn is_racy(time: SystemTime) -> bool {
     SystemTime::now().duration_since(time).unwrap_or_else(|ahead| ahead.duration()) < TIME_GRAIN
@@ -44,12 +55,16 @@ pub(crate) fn read_text(file: impl Read) -> io::Result<String> {
     if file.take(TEXT_FILE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > TEXT_FILE_LIMIT {
         return Err(io::Error::other("it is larger than 16 MiB"));
     }
-    let unmarked = match bytes[..] {
+    decode_text(&bytes)
+}
+
+pub(crate) fn decode_text(bytes: &[u8]) -> io::Result<String> {
+    let unmarked = match bytes {
         [1..=255, 0, ..] => encoding_rs::UTF_16LE,
         [0, 1..=255, ..] => encoding_rs::UTF_16BE,
         _ => encoding_rs::UTF_8,
     };
-    match unmarked.decode(&bytes) {
+    match unmarked.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (_, _, true) => Err(io::Error::other("it is neither UTF-8 nor UTF-16 text")),
     }

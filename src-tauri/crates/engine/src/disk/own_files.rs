@@ -7,13 +7,17 @@ use tempfile::NamedTempFile;
 
 use super::{platform, real_path};
 
-/// Replaces a settings file at once. People link theirs into a dotfiles repository, so a link stays one.
 pub(crate) fn save_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
+    save_text(path, &format!("{}\n", serde_json::to_string_pretty(value)?))
+}
+
+/// Replaces a settings file at once. People link theirs into a dotfiles repository, so a link stays one.
+pub(crate) fn save_text(path: &Path, text: &str) -> io::Result<()> {
     let path = real_path(path).to_path();
     let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
     std::fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", serde_json::to_string_pretty(value)?)?;
+    file.write_all(text.as_bytes())?;
     if let Ok(replaced) = path.metadata() {
         file.as_file().set_permissions(replaced.permissions())?;
     }

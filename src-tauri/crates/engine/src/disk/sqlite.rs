@@ -95,3 +95,10 @@ pub(crate) fn use_wal(connection: &Connection) -> rusqlite::Result<()> {
     }
     connection.pragma_update(None, "journal_mode", "WAL")
 }
+
+/// Rewrites one of our own databases and empties its log, so that nothing deleted lingers in either. False if a reader
+/// kept the log from being emptied.
+pub(crate) fn scrub(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.execute_batch("VACUUM")?;
+    connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map(|is_busy: bool| !is_busy)
+}

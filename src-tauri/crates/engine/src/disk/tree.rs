@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
+use jiff::Timestamp;
 
 use super::{is_missing, is_racy, platform};
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
@@ -58,6 +59,25 @@ impl Stat {
             identity: platform::identity(metadata),
             name_count: platform::name_count(metadata),
         }
+    }
+
+    /// Differs after any change to the file. It can be relied on only if it was taken once the file had settled.
+    pub fn mark(&self) -> i64 {
+        let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let facts = [
+            self.size.into(),
+            self.mode.into(),
+            nanos(self.modified),
+            nanos(self.changed),
+            self.identity.unwrap_or_default().1.into(),
+        ];
+        let hash = blake3::hash(facts.map(u128::to_le_bytes).as_flattened());
+        i64::from_le_bytes(std::array::from_fn(|place| hash.as_bytes()[place]))
+    }
+
+    /// To the millisecond, as it is stored.
+    pub fn modified_at(&self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(Timestamp::try_from(self.modified).ok()?.as_millisecond()).ok()
     }
 }
 
@@ -227,6 +247,20 @@ impl Tree {
             children.push((path, kind));
         }
         children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(children)
+    }
+
+    /// The same with each one's stat, in no order. One that goes meanwhile is left out.
+    pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<Vec<(RelPath, Stat)>> {
+        let (open, mut children) = (self.folder(folder)?, Vec::new());
+        for entry in open.entries()? {
+            let name = entry?.file_name();
+            match open.symlink_metadata(&name) {
+                Ok(metadata) => children.push((RelPath::child_of(folder, &name), Stat::of(&metadata))),
+                Err(error) if is_missing(&error) => {}
+                Err(error) => return Err(error),
+            }
+        }
         Ok(children)
     }
 

@@ -191,6 +191,12 @@ impl<'a> Contents<'a> {
         }
     }
 
+    /// A warning, if the copy shows the sign that its kind of store has spoiled it.
+    pub fn damage(&mut self, kind: &str, mut side: Side) -> Option<&'static str> {
+        let (sign, warning) = sources::by_kind(kind)?.sign_of_damage()?;
+        memchr::memmem::find(&self.load(&mut side)?, sign).map(|_| warning)
+    }
+
     /// The bytes of a side that is present and small enough to compare. One that fails becomes unavailable.
     pub fn load(&mut self, side: &mut Side) -> Option<Vec<u8>> {
         let copy = side.copy().filter(|copy| copy.size <= crate::diff::SIZE_LIMIT)?;

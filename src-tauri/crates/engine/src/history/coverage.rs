@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{Fences, History};
 use crate::discover;
-use crate::disk::{IgnoreRules, Kind, Patterns, Tree};
+use crate::disk::{IgnoreRules, Kind, Patterns, Selection, Tree};
 use crate::error::cause;
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
@@ -18,49 +18,69 @@ pub(crate) struct Covered<'a> {
     project: &'a AbsPath,
     /// `None` unless the snapshot is of a whole tree.
     skipped: Option<Patterns>,
-    as_git: Option<AsGit>,
+    /// The folders that it looked in, where that may not be all of the project.
+    folders: Option<Vec<AbsPath>>,
+    rules: Rules,
     fences: &'a Fences,
 }
 
-/// What a snapshot that git took leaves out.
-struct AsGit {
-    folders: Vec<AbsPath>,
-    size_limit: Option<u64>,
-    /// `None` if they cannot be read, and might have matched anything.
-    rules: RefCell<Option<IgnoreRules>>,
+/// How its tool would choose among the files that are there today.
+enum Rules {
+    None,
+    /// With no ignore rules if they cannot be read, and so might have matched anything.
+    Git {
+        ignored: RefCell<Option<IgnoreRules>>,
+        size_limit: Option<u64>,
+    },
+    Checkpoint(Selection),
 }
 
-impl AsGit {
-    fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {
-        if is_folder && self.folders.iter().any(|folder| path.contains(folder)) {
-            return false;
+impl Rules {
+    fn pass_over(&self, top: &AbsPath, path: &AbsPath, is_folder: bool) -> bool {
+        let size = || path.to_path().symlink_metadata().map_or(0, |found| found.len());
+        match self {
+            Self::None => false,
+            Self::Git { ignored, size_limit } => {
+                ignored.borrow_mut().as_mut().is_none_or(|rules| rules.ignores(top, path, is_folder).unwrap_or(true))
+                    || if is_folder {
+                        path.child(".git").to_path().exists()
+                    } else {
+                        size_limit.is_some_and(|limit| size() > limit)
+                    }
+            }
+            Self::Checkpoint(selection) if is_folder => selection.of_folder(path).is_left_out(),
+            Self::Checkpoint(selection) => selection.of_file(path, size).is_left_out(),
         }
-        let Some(top) = self.folders.iter().filter(|folder| folder.contains(path)).max() else { return true };
-        let is_large = |limit| path.to_path().symlink_metadata().is_ok_and(|found| found.len() > limit);
-        self.rules.borrow_mut().as_mut().is_none_or(|rules| rules.ignores(top, path, is_folder).unwrap_or(true))
-            || if is_folder { path.child(".git").to_path().exists() } else { self.size_limit.is_some_and(is_large) }
     }
 }
 
 impl<'a> Covered<'a> {
     pub fn new(history: &History, snapshot: &'a IndexedSnapshot, fences: &'a Fences) -> Self {
-        let project = &snapshot.snapshot.project;
-        let (skip, as_git) = match &snapshot.coverage {
-            Coverage::Files => (None, None),
-            Coverage::Tree { skip } => (Some(skip), None),
+        let (project, context) = (&snapshot.snapshot.project, &history.context);
+        let (skip, folders, rules) = match &snapshot.coverage {
+            Coverage::Files => (None, None, Rules::None),
+            Coverage::Tree { skip } => (Some(skip.clone()), None, Rules::None),
             Coverage::Repositories { folders, skip, size_limit } => {
-                let place = |folder: &String| {
-                    RelPath::from_stored(folder).map_or_else(|| project.clone(), |folder| project.join(&folder))
-                };
-                let rules = RefCell::new(IgnoreRules::on_disk(project, &history.context).ok());
-                (
-                    Some(skip),
-                    Some(AsGit { folders: folders.iter().map(place).collect(), size_limit: *size_limit, rules }),
-                )
+                let ignored = RefCell::new(IgnoreRules::on_disk(project, context).ok());
+                (Some(skip.clone()), Some(folders), Rules::Git { ignored, size_limit: *size_limit })
+            }
+            Coverage::Checkpoint { folders, left_out } => {
+                let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
+                (Some(skip), Some(folders), Rules::Checkpoint(Selection::new(project, context)))
             }
         };
+        let place = |folder: &String| {
+            RelPath::from_stored(folder).map_or_else(|| project.clone(), |folder| project.join(&folder))
+        };
         let skipped = skip.map(|skip| Patterns::new(project, skip.iter().map(String::as_str)));
-        Self { project, skipped, as_git, fences }
+        Self { project, skipped, folders: folders.map(|folders| folders.iter().map(place).collect()), rules, fences }
+    }
+
+    fn is_not_looked_at(&self, path: &AbsPath, is_folder: bool) -> bool {
+        let Some(folders) = &self.folders else { return false };
+        let is_on_the_way = is_folder && folders.iter().any(|folder| path.contains(folder));
+        let top = folders.iter().filter(|folder| folder.contains(path)).max();
+        !is_on_the_way && top.is_none_or(|top| self.rules.pass_over(top, path, is_folder))
     }
 
     pub fn is_whole_tree(&self) -> bool {
@@ -78,7 +98,7 @@ impl<'a> Covered<'a> {
     fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {
         self.fences.refusal_of_name(path).is_some()
             || self.skipped.as_ref().is_some_and(|skipped| skipped.verdict(path, is_folder) == Some(true))
-            || self.as_git.as_ref().is_some_and(|as_git| as_git.passes_over(path, is_folder))
+            || self.is_not_looked_at(path, is_folder)
     }
 
     /// Whether the snapshot would have listed this file, had it been there and readable.

@@ -22,6 +22,12 @@ impl History {
         let stores = self.index.stores()?.into_iter().map(|store| store.path).collect();
         Ok(Fences { own: [self.data_dir.clone(), self.cache_dir.clone()], stores })
     }
+
+    /// Saving must not depend on the index. Without it, only the stores that are known by name are fenced off.
+    pub fn fences_or_own(&self) -> Fences {
+        self.fences()
+            .unwrap_or_else(|_| Fences { own: [self.data_dir.clone(), self.cache_dir.clone()], stores: HashSet::new() })
+    }
 }
 
 impl Fences {

@@ -5,6 +5,8 @@ mod contents;
 mod coverage;
 mod fences;
 mod files;
+mod ignored;
+mod losses;
 mod notes;
 mod past;
 mod places;
@@ -19,6 +21,7 @@ mod versions;
 mod view;
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -28,6 +31,7 @@ pub(crate) use contents::{Contents, Copy, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use fences::Fences;
 pub use files::{FileSummary, Lookup};
+pub use losses::Loss;
 pub use notes::{Note, NoteLink};
 pub(crate) use past::Then;
 pub use places::{Root, RootOrigin};
@@ -63,6 +67,7 @@ pub(crate) struct History {
     sightings: Mutex<recent::Sightings>,
     /// Each store's id and revision as last announced. Another process may be the one that updates the index.
     announced: Mutex<HashMap<AbsPath, (i64, i64)>>,
+    foreign_changes: AtomicU64,
 }
 
 impl History {
@@ -81,6 +86,7 @@ impl History {
             rebuilding: Mutex::default(),
             sightings: Mutex::default(),
             announced: Mutex::default(),
+            foreign_changes: AtomicU64::new(0),
         }
     }
 
@@ -93,6 +99,15 @@ impl History {
         if earlier.unwrap_or_default() != problems {
             self.announce(Event::HistoryChanged);
         }
+    }
+
+    pub fn passing_problems_of(&self, job: &str) -> Vec<Problem> {
+        locked(&self.passing_problems).get(job).cloned().unwrap_or_default()
+    }
+
+    /// Rises whenever a store other than the vault is seen to have changed.
+    pub fn foreign_changes(&self) -> u64 {
+        self.foreign_changes.load(Ordering::SeqCst)
     }
 
     pub fn progress(&self, phase: Phase, done: usize, total: Option<usize>, path: impl FnOnce() -> Option<AbsPath>) {

@@ -1,12 +1,13 @@
 //! What each file was at some time, from whichever store knows best.
 //!
-//! It is the first copy taken before an edit after that time, unless the copy's recorded time of change, or another
-//! version, shows a change in between. Otherwise it is the last version up to that time, which may be older.
+//! It is the first copy taken before an edit after that time, unless the time of change of the copy or of the
+//! file on disk, or another version, shows a change in between. Otherwise it is the last version up to that time, which may be older.
 
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 
+use super::files::modified;
 use super::versions::{content_of, version_key};
 use super::{Contents, Covered, Fences, History, Side};
 use crate::discover;
@@ -123,6 +124,10 @@ impl<'a> Past<'a> {
                 sightings.extend(lacks_it.then_some(Sighting { time, place, run: None, is_before_edit }));
             }
         }
+        let is_first_hand = |sighting: &Sighting<'_>| self.holder(sighting.place).has_looked_at(path);
+        if sightings.iter().any(is_first_hand) {
+            sightings.retain(is_first_hand);
+        }
         sightings.sort_by_key(|sighting| (sighting.time, sighting.place));
         sightings
     }
@@ -137,7 +142,9 @@ impl<'a> Past<'a> {
 
         if let Some(first) = after.iter().position(|sighting| sighting.is_before_edit) {
             let (side, key) = self.version(&after[first]);
-            let has_changed = after[..=first].iter().any(|sighting| sighting.modified_after(self.time))
+            let written = path.to_path().symlink_metadata().ok().and_then(|found| modified(&found));
+            let has_changed = written.is_some_and(|written| self.time < written && written <= after[first].time)
+                || after[..=first].iter().any(|sighting| sighting.modified_after(self.time))
                 || after[..first].iter().any(|between| {
                     let (side, other) = self.version(between);
                     side.presence() != Presence::Unavailable && other != key

@@ -58,6 +58,31 @@ impl History {
         disk::real_path(&AbsPath::from(path.to_string_lossy().into_owned()).to_path())
     }
 
+    /// Folders as the settings spell them.
+    pub fn places_of(&self, written: &[String]) -> Vec<AbsPath> {
+        written.iter().map(|written| self.root_path(written)).collect()
+    }
+
+    pub fn try_protected(&self) -> Result<Vec<AbsPath>> {
+        Ok(self.places_of(&Settings::load(&self.context)?.protected))
+    }
+
+    /// Settings that cannot be read are among the problems already.
+    pub fn protected(&self) -> Vec<AbsPath> {
+        self.try_protected().unwrap_or_default()
+    }
+
+    /// The outermost protected project at or above `path`.
+    pub fn protector_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        self.protected().into_iter().filter(|project| project.contains(path)).min()
+    }
+
+    /// A shell command in a package can reach all of the repository around it.
+    pub fn repository_or_project_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        let mut above = path.ancestors().take_while(|folder| !self.is_vast(folder));
+        above.find(|folder| folder.child(".git").to_path().exists()).or_else(|| self.project_of(path))
+    }
+
     pub fn add_root(&self, folder: &Path) -> Result<()> {
         let root = disk::real_path(folder);
         std::fs::read_dir(root.to_path()).map_err(|error| Error::io("search the folder", &root, &error))?;
@@ -113,9 +138,9 @@ impl History {
         path.ancestors().find(|folder| self.is_project(folder))
     }
 
-    /// The same, where a folder that an agent has worked in is a project even with no marker.
+    /// The same, where a folder that is protected, or that an agent has worked in, is a project even with no marker.
     pub fn project_or_workplace_of(&self, path: &AbsPath) -> Option<AbsPath> {
-        self.project_of(path).or_else(|| {
+        self.project_of(path).max(self.protector_of(path)).or_else(|| {
             // An index that cannot be used is reported by whatever needs it next.
             let _ = self.refresh_stores(self.places().1.stores.iter().filter(|store| store.project.is_none()));
             let named = self.index.named_projects().ok()?;

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{History, ensure_available};
+use super::compare::Pair;
+use super::{Contents, History, Side, ensure_available};
+use crate::diff::Status;
 use crate::error::{Code, Error, Result};
 use crate::index::{IndexedSnapshot, IndexedTurn};
 use crate::model::{AbsPath, Held, SnapshotRef};
@@ -17,15 +19,16 @@ pub(crate) struct PromptChanges {
 }
 
 impl History {
-    /// For the prompt that this snapshot was taken under, from every store that knows of it.
+    /// For the prompt that this snapshot was taken under, from every store that knows of it. Oldest first.
     pub fn prompt_changes(&self, name: &SnapshotRef) -> Result<Vec<PromptChanges>> {
         let snapshot = self.resolve(name)?.snapshot;
         let turns = snapshot.prompt.as_ref().map_or(Ok(Vec::new()), |prompt| self.index.turns(prompt))?;
         let mut by_start = BTreeMap::<String, PromptChanges>::new();
         for turn in turns.into_iter().filter(|turn| turn.before.snapshot.project == snapshot.project) {
-            let changes = self.changes_of(turn)?;
-            // A forked session repeats its parent's prompts.
-            by_start.entry(changes.before.snapshot.id.clone()).or_insert(changes);
+            // A forked session repeats its parent's prompts, and the vault those that it has copied.
+            if !by_start.contains_key(&turn.before.snapshot.id) {
+                by_start.insert(turn.before.snapshot.id.clone(), self.changes_of(turn)?);
+            }
         }
         if by_start.is_empty() {
             let message = format!(
@@ -34,7 +37,9 @@ impl History {
             );
             return Err(Error::new(Code::NotFound, message));
         }
-        Ok(by_start.into_values().collect())
+        let mut all: Vec<PromptChanges> = by_start.into_values().collect();
+        all.sort_by_key(|changes| changes.before.snapshot.time);
+        Ok(all)
     }
 
     fn changes_of(&self, IndexedTurn { before, after, turn }: IndexedTurn) -> Result<PromptChanges> {
@@ -43,15 +48,30 @@ impl History {
         let is_end_lost =
             turn.after.is_some() && after.as_ref().is_none_or(|after| after.snapshot.unavailable.is_some());
         if let Some(after) = after.filter(|_| !is_end_lost) {
-            // A snapshot and its pinned copy have different locators, so the two are read from the stores that took them.
-            let held = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Held>> {
-                let original = self.index.original_of(snapshot)?.filter(|_| snapshot.store == self.vault_store());
-                let entries =
-                    self.index.entries(original.as_ref().unwrap_or(snapshot))?.into_iter().map(|indexed| indexed.entry);
-                Ok(entries.map(|entry| (entry.path, without_hash(entry.held))).collect())
+            let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, (Held, Side)>> {
+                let entries = self.index.entries(snapshot)?.into_iter();
+                Ok(entries
+                    .map(|indexed| {
+                        (
+                            indexed.entry.path.clone(),
+                            (without_hash(indexed.entry.held.clone()), Side::stored(&snapshot.store, &indexed)),
+                        )
+                    })
+                    .collect())
             };
-            let (old, new) = (held(&before)?, held(&after)?);
-            paths.extend(old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).cloned());
+            let (old, new, fences) = (sides(&before)?, sides(&after)?, self.fences()?);
+            let mut contents = Contents::new(self, &fences);
+            let mut differs = |path: &&AbsPath| match (old.get(*path), new.get(*path)) {
+                (Some((old, _)), Some((new, _))) if old == new => false,
+                // One may be a copy in the vault, which names the same bytes differently.
+                (Some((_, old)), Some((_, new))) if before.store != after.store => {
+                    Pair { old: old.clone(), new: new.clone() }.status(&mut contents) != Status::Identical
+                }
+                _ => true,
+            };
+            paths.extend(
+                old.keys().chain(new.keys().filter(|path| !old.contains_key(*path))).filter(&mut differs).cloned(),
+            );
         }
         Ok(PromptChanges {
             before,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering;
 
 use super::{History, locked};
 use crate::discover::{self, Sighting};
@@ -75,6 +76,7 @@ impl History {
 
     fn announce_revision(&self, store: &Store, revision: (i64, i64)) {
         if locked(&self.announced).insert(store.path.clone(), revision) != Some(revision) {
+            self.foreign_changes.fetch_add((*store != self.vault_store()).into(), Ordering::SeqCst);
             self.announce(Event::HistoryChanged);
         }
     }

@@ -16,8 +16,10 @@ impl History {
         let last = Settings::load(&self.context)?.moves.pop();
         self.refresh_stores(&self.known_stores()?)?;
         let from = if self.has_history_at(&typed)? { typed } else { disk::in_real_folder(old) };
-        let takes_back = last.as_ref().is_some_and(|last| last.to == from && last.from == to);
-        if last.is_some_and(|last| last.from == from && last.to == to) {
+        // If the folder has really moved back, what was recorded meanwhile has to come along like any other.
+        let is_mistake = from.to_path().exists() || !to.to_path().exists();
+        let takes_back = is_mistake && last.as_ref().is_some_and(|last| last.to == from && last.from == to);
+        if last.is_some_and(|last| last.from == from && last.to == to) && !self.has_history_at(&from)? {
             return Ok(to);
         } else if from == to {
             return Err(Error::at(
@@ -39,14 +41,23 @@ impl History {
             return Err(Error::at(Code::NotFound, &from, message));
         }
 
+        // The clock of the machine that it came from may have been ahead.
+        let theirs = self.index.projects()?.into_iter().filter(|project| project.path.overlaps(&from));
+        let time = theirs.map(|project| project.latest).fold(self.context.now(), Ord::max);
         let lock = RestoreLock::acquire(&self.vault_path)?;
         let tell_settings = || {
             Settings::update(&self.context, |settings| {
                 match takes_back {
                     true => drop(settings.moves.pop()),
-                    false => settings.moves.push(Move { from: from.clone(), to: to.clone(), time: self.context.now() }),
+                    false => settings.moves.push(Move { from: from.clone(), to: to.clone(), time }),
                 }
-                for written in settings.roots.iter_mut().chain(&mut settings.backup_roots).chain(&mut settings.stores) {
+                for written in settings
+                    .roots
+                    .iter_mut()
+                    .chain(&mut settings.backup_roots)
+                    .chain(&mut settings.stores)
+                    .chain(&mut settings.protected)
+                {
                     let place = self.root_path(written);
                     if let Some(moved) = place.rebased(&from, &to).filter(|_| !place.to_path().exists()) {
                         *written = moved.to_string();
@@ -56,6 +67,9 @@ impl History {
             })
         };
         match Vault::open_existing(&self.vault_path)? {
+            Some(vault) if takes_back => {
+                vault.durably(|| vault.take_back_relink(&from, &to).and_then(|()| tell_settings()))?
+            }
             Some(vault) => vault.durably(|| vault.relink(&from, &to).and_then(|()| tell_settings()))?,
             None => tell_settings()?,
         }

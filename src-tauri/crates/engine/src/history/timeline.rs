@@ -29,6 +29,8 @@ pub struct Overview {
     /// How many snapshots are pinned.
     pub pinned: usize,
     pub problems: Vec<Problem>,
+    /// The projects that are recorded.
+    pub protected: Vec<AbsPath>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -117,6 +119,7 @@ impl History {
             tools: self.index.tools()?,
             pinned: self.index.pinned_count()?,
             problems: self.problems(None)?,
+            protected: self.protected(),
         })
     }
 

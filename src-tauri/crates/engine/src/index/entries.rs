@@ -4,6 +4,7 @@ use rusqlite::{Row, params};
 
 use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
 use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
+use crate::disk::sqlite;
 use crate::error::Result;
 use crate::model::{AbsPath, Entry, Hash, Held, Millis, Stored};
 
@@ -76,6 +77,16 @@ impl Index {
     pub fn knows(&self, path: &AbsPath) -> Result<bool> {
         let sql = format!("SELECT 1 FROM files WHERE {}", beneath("path", "?1"));
         self.read(|connection| connection.prepare_cached(&sql)?.exists([path]))
+    }
+
+    /// A short secret could be guessed from its hash, so those go too, from free pages and the log as well.
+    pub fn erase_hashes(&self, path: &AbsPath) -> Result<()> {
+        let sql = format!(
+            "UPDATE entries SET hash = NULL WHERE file IN (SELECT id FROM files WHERE {})",
+            beneath("path", "?1")
+        );
+        self.write(|connection| connection.execute(&sql, [path]))?;
+        sqlite::scrub(&self.connect()?).map(drop).map_err(|error| self.failure(&error))
     }
 
     /// Keeps hashes that the stores lack, so that each copy is read for its hash only once.

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::filter::Subject;
 use super::stores::{STORE_COLUMNS, problem_from, store_from};
-use super::{Filter, Index, collect};
+use super::{Filter, Index, beneath, collect};
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Json, Millis, Problem, Snapshot, Store};
+use crate::model::{AbsPath, Coverage, Json, Millis, Problem, RelPath, Snapshot, Store};
 use crate::sources;
 
 #[derive(Debug, Clone, Serialize)]
@@ -47,6 +47,17 @@ impl IndexedSnapshot {
     /// Whether its word counts for what belongs at `path`.
     pub fn speaks_for(&self, path: &AbsPath) -> bool {
         (self.is_trusted || self.snapshot.project.contains(path)) && !self.store.path.contains(path)
+    }
+
+    /// A tool that looks in one folder may still list the rest of the tree, as it last saw it.
+    pub fn has_looked_at(&self, path: &AbsPath) -> bool {
+        let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
+        let inside = path.relative_to(&self.snapshot.project);
+        let holds = |folder: &String| {
+            RelPath::from_stored(folder)
+                .is_none_or(|folder| inside.as_ref().is_some_and(|path| *path == folder || path.is_beneath(&folder)))
+        };
+        folders.iter().any(holds)
     }
 
     /// Whether both are kept as changes, one from the other.
@@ -155,6 +166,20 @@ impl Index {
         );
         let parameters = rusqlite::params![copy.snapshot.id, copy.snapshot.project];
         self.read(|connection| Ok(collect(connection, &sql, parameters, snapshot_from)?.pop()))
+    }
+
+    /// Oldest first, the snapshots on show that hold anything of `project` and are not in the vault.
+    pub fn uncopied(&self, project: &AbsPath) -> Result<Vec<IndexedSnapshot>> {
+        let (is_inside, is_file_inside) = (beneath("projects.path", "?1"), beneath("files.path", "?1"));
+        let sql = format!(
+            "{} WHERE stores.kind != 'vault' AND NOT s.shadowed AND s.unavailable IS NULL AND s.files > 0 AND ({is_inside} OR ({} AND EXISTS
+                 (SELECT 1 FROM entries e CROSS JOIN files ON files.id = file
+                  WHERE e.series = s.series AND since <= s.number AND s.number < until AND {is_file_inside})))
+             ORDER BY s.kind, s.time, s.number",
+            select_snapshots("", "snapshots s"),
+            beneath("?1", "projects.path")
+        );
+        self.read(|connection| collect(connection, &sql, [project], snapshot_from))
     }
 
     /// The actions that snapshots were taken for, such as "edit".

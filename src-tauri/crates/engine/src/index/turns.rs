@@ -3,7 +3,7 @@
 use rusqlite::{Connection, params};
 
 use super::snapshots::{select_snapshots, snapshot_from};
-use super::{Index, IndexedSnapshot, collect};
+use super::{Index, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
 use crate::model::{AbsPath, Json, Turn};
 
@@ -33,7 +33,8 @@ impl Index {
         let shown =
             format!("{} WHERE named.store = ?1 AND named.key = ?2 AND NOT s.shadowed", select_snapshots("", from));
         self.read(|connection| {
-            let sql = "SELECT store, text, before, after, changed, partial FROM turns WHERE prompt = ?1";
+            let sql = "SELECT store, text, before, after, changed, partial FROM turns WHERE prompt = ?1
+                       ORDER BY (SELECT kind = 'vault' FROM stores WHERE id = store)";
             let rows = collect(connection, sql, [prompt], |row| {
                 let (store, text, before, after, Json(changed), is_partial): (i64, _, _, _, _, _) = row.try_into()?;
                 Ok((store, Turn { prompt: prompt.into(), text, before, after, changed, is_partial }))
@@ -47,6 +48,23 @@ impl Index {
                 turns.extend(find(Some(&turn.before))?.map(|before| IndexedTurn { before, after, turn }));
             }
             Ok(turns)
+        })
+    }
+
+    /// Other stores' turns in and around `project`, each with its own project. They name snapshots by id.
+    pub fn turns_around(&self, project: &AbsPath) -> Result<Vec<(AbsPath, Turn)>> {
+        let sql = format!(
+            "SELECT projects.path, t.prompt, text, s.id, (SELECT id FROM snapshots WHERE store = t.store AND key = after), changed, partial
+             FROM turns t CROSS JOIN snapshots s ON s.store = t.store AND s.key = before CROSS JOIN projects ON projects.id = s.project
+             WHERE NOT s.is_copy AND ({} OR {})",
+            beneath("projects.path", "?1"),
+            beneath("?1", "projects.path")
+        );
+        self.read(|connection| {
+            collect(connection, &sql, [project], |row| {
+                let (project, prompt, text, before, after, Json(changed), is_partial) = row.try_into()?;
+                Ok((project, Turn { prompt, text, before, after, changed, is_partial }))
+            })
         })
     }
 

@@ -16,6 +16,12 @@ pub enum Event {
     DiskChanged {
         projects: Vec<AbsPath>,
     },
+    /// Many files of a protected project went at once. `snapshot` is the checkpoint from just before.
+    FilesLost {
+        project: AbsPath,
+        files: usize,
+        snapshot: String,
+    },
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -111,6 +111,13 @@ impl AbsPath {
         if self == from { Some(to.clone()) } else { self.relative_to(from).map(|rest| to.join(&rest)) }
     }
 
+    /// The closest folder at or above this one that holds all these paths, but for those on another disk.
+    pub(crate) fn common_folder<'a>(&self, paths: impl IntoIterator<Item = &'a Self>) -> Self {
+        paths.into_iter().fold(self.clone(), |top, path| {
+            top.ancestors().find(|folder| path.rest_after(folder).is_some()).unwrap_or(top)
+        })
+    }
+
     /// What every path beneath this one starts with.
     pub(crate) fn as_prefix(&self) -> String {
         format!("{}{MAIN_SEPARATOR}", self.0.trim_end_matches(MAIN_SEPARATOR))

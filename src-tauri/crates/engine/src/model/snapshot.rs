@@ -138,6 +138,14 @@ pub(crate) enum Coverage {
     /// What git would add from these folders of the project, where "" is all of it: not what the ignore rules or these
     /// patterns match, and no file above the size limit.
     Repositories { folders: Vec<String>, skip: Vec<String>, size_limit: Option<u64> },
+    /// What a checkpoint takes from these folders. It left out these paths, among which a folder ends in "/".
+    Checkpoint { folders: Vec<String>, left_out: Vec<String> },
+}
+
+impl Coverage {
+    pub fn is_whole_checkpoint(&self) -> bool {
+        matches!(self, Self::Checkpoint { folders, .. } if *folders == [""])
+    }
 }
 
 /// One path in a snapshot. One outside the snapshot's project is restored in place only if the snapshot is trusted.
@@ -213,6 +221,8 @@ pub enum ProblemKind {
     Unwatched,
     /// Takes up room and is not read. It costs no history, so only its store's own details show it.
     Unused,
+    HookFailed,
+    OverCap,
 }
 
 impl Problem {

@@ -76,6 +76,15 @@ pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&Snapsho
     programs::compare(&history.context, [&old?, &new?])
 }
 
+/// All of them, as they can be made again.
+pub(crate) fn remove_copies(history: &History) -> Result<()> {
+    let folder = copies_folder(history);
+    match fs::remove_dir_all(folder.to_path()) {
+        Err(error) if !disk::is_missing(&error) => Err(Error::io("remove", &folder, &error)),
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn remove_old_copies(history: &History) {
     for folder in fs::read_dir(copies_folder(history).to_path()).into_iter().flatten().flatten() {
         let age = folder.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());

@@ -9,8 +9,8 @@ use crate::capture::cannot_save;
 use crate::disk::{Found, Kind, Tree};
 use crate::error::{Error, Result, cause};
 use crate::history::{Contents, Copy, Fences, History, Side};
-use crate::model::{AbsPath, Action, Content, RelPath, Remark, Snapshot, SnapshotId, State, count_of};
-use crate::sources;
+use crate::index::IndexedSnapshot;
+use crate::model::{AbsPath, Action, Content, RelPath, Remark, SnapshotId, State, count_of};
 use crate::vault::{Logged, Step, Vault};
 
 pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
@@ -33,13 +33,6 @@ pub(super) struct Draft<'a> {
     copies: HashMap<Content, Copy>,
     /// Whether each folder that has been looked at is a git directory.
     git_folders: HashMap<RelPath, bool>,
-}
-
-/// The closest folder that holds the project and all these paths, but for those on another disk.
-pub(super) fn anchor_for<'a>(project: &AbsPath, paths: impl IntoIterator<Item = &'a AbsPath>) -> AbsPath {
-    paths.into_iter().fold(project.clone(), |anchor, path| {
-        anchor.ancestors().find(|folder| path.relative_to(folder).is_some()).unwrap_or(anchor)
-    })
 }
 
 impl<'a> Draft<'a> {
@@ -91,19 +84,20 @@ impl<'a> Draft<'a> {
         Ok(None)
     }
 
-    /// Wants one of a snapshot's copies at `path`, with a warning if it goes outside the project or looks spoiled.
-    pub fn want_from(&mut self, snapshot: &Snapshot, path: &AbsPath, copy: &Copy) -> Result<()> {
+    /// Wants one of a snapshot's copies at `path`, with a warning if it goes outside the project or may not be true.
+    pub fn want_from(&mut self, holder: &IndexedSnapshot, path: &AbsPath, copy: &Copy) -> Result<()> {
         let steps = self.steps.len();
         self.want_copy(path, copy)?;
         if self.steps.len() > steps {
             if !self.project.contains(path) {
                 self.warnings.push(Remark::new(path.clone(), "it lies outside the project"));
+            } else if holder.snapshot.project.contains(path) && !holder.has_looked_at(path) {
+                let reason =
+                    "it lies outside the folder that the agent worked in, so this copy may be older than the snapshot";
+                self.warnings.push(Remark::new(path.clone(), reason));
             }
-            if let Some((sign, warning)) = sources::by_kind(&snapshot.store).and_then(|source| source.sign_of_damage())
-            {
-                let bytes = self.contents.load(&mut Side::Present(copy.clone())).unwrap_or_default();
-                self.warnings.extend(memchr::memmem::find(&bytes, sign).map(|_| Remark::new(path.clone(), warning)));
-            }
+            let damage = self.contents.damage(&holder.snapshot.store, Side::Present(copy.clone()));
+            self.warnings.extend(damage.map(|warning| Remark::new(path.clone(), warning)));
         }
         Ok(())
     }
@@ -217,6 +211,12 @@ impl<'a> Draft<'a> {
         self.settle_folders();
         if follows.is_none() {
             self.warn();
+            if self.steps.values().filter(|step| step.after.content().is_some()).count() > 1
+                && !origin.to_path().exists()
+            {
+                let reason = "only working files come back; .git (commits, branches, stashes) is not saved";
+                self.warnings.push(Remark::new(self.project.clone(), reason));
+            }
         }
         databases.iter().for_each(|database| self.hold_other_parts(database));
         self.skipped.sort_by(|a, b| a.path.cmp(&b.path));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::databases::database_of;
-use super::draft::{Draft, anchor_for};
+use super::draft::Draft;
 use super::from_snapshot::{rest_of_database, sides_of};
 use super::{FileOrigin, Plan};
 use crate::disk::sqlite;
@@ -24,6 +24,11 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
         chosen.insert(path.clone(), history.look_up(name)?.ok_or_else(gone)?);
     }
     plan_in_place(history, &chosen, Vec::new())
+}
+
+pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
+    history.refresh_vault()?;
+    plan(history, &history.loss_in(project)?.map(|loss| loss.copies).unwrap_or_default())
 }
 
 /// The filter picks the files, and has no say in which copy of each comes back.
@@ -51,7 +56,8 @@ fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> R
     let project = project.ok_or_else(|| Error::new(Code::NothingToDo, "None of those files is deleted any more."))?;
     let fences = history.fences()?;
     let of_project = chosen.iter().filter(|(_, holder)| project.contains(&holder.snapshot.project));
-    let anchor = anchor_for(project, of_project.filter(|(path, holder)| holder.speaks_for(path)).map(|(path, _)| path));
+    let anchor =
+        project.common_folder(of_project.filter(|(path, holder)| holder.speaks_for(path)).map(|(path, _)| path));
     let mut draft = Draft::new(history, &fences, &anchor, project)?;
     draft.warnings = warnings;
     let origins =
@@ -94,7 +100,7 @@ pub(super) fn want_chosen(
             let side = entries.get(path).ok_or_else(|| not_in_snapshot(snapshot, path))?;
             match (side, fences.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
-                (Side::Present(copy), _) => draft.want_from(snapshot, &target, copy)?,
+                (Side::Present(copy), _) => draft.want_from(holder, &target, copy)?,
                 (side, _) => draft.skip(path, side.reason().unwrap_or("the file did not exist then")),
             }
         }

@@ -1,6 +1,8 @@
 //! Planning the return of just the files that one prompt changed.
 
-use super::draft::{Draft, anchor_for};
+use std::collections::HashSet;
+
+use super::draft::Draft;
 use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::sides_of;
 use super::purge::{self, Extras};
@@ -13,12 +15,12 @@ pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Res
     let (stores, fences) = (history.prompt_changes(name)?, history.fences()?);
     let project = &history.resolve(name)?.snapshot.project;
     let placed = stores.iter().flat_map(|changes| changes.paths.iter().filter(|path| changes.before.speaks_for(path)));
-    let mut draft = Draft::new(history, &fences, &anchor_for(project, placed), project)?;
+    let mut draft = Draft::new(history, &fences, &project.common_folder(placed), project)?;
 
-    let mut chosen = Chosen::new();
+    let (mut chosen, mut seen) = (Chosen::new(), HashSet::new());
     for PromptChanges { before, paths, is_partial, .. } in &stores {
         let (covered, entries) = (Covered::new(history, before, &fences), sides_of(history, before)?);
-        let held = paths.iter().filter(|path| covered.store_around(path, &[]).is_none());
+        let held = paths.iter().filter(|path| covered.store_around(path, &[]).is_none() && seen.insert(*path));
         let (held, created): (Vec<_>, Vec<_>) =
             held.cloned().partition(|path| entries.get(path).is_some_and(|side| !matches!(side, Side::Absent(_))));
         chosen.extend(held.into_iter().map(|path| (path, before.clone())));
@@ -26,7 +28,10 @@ pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Res
             let extras = if is_purge { Extras::Purge } else { Extras::Leave("the prompt created it") };
             purge::settle_extras(&mut draft, history, &covered, project, &entries, &created, extras)?;
         }
-        for (path, side) in entries.iter().filter(|(path, _)| *is_partial && paths.binary_search(path).is_err()) {
+        for (path, side) in entries
+            .iter()
+            .filter(|(path, _)| *is_partial && stores.iter().all(|any| any.paths.binary_search(path).is_err()))
+        {
             if history.differs_from_disk(before, path, side, &mut draft.contents)? {
                 let reason = "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back";
                 draft.left.push(Remark::new(path.clone(), reason));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::databases::{Header, database_of};
-use super::draft::{Draft, anchor_for};
+use super::draft::Draft;
 use super::purge::Extras;
 use super::{Destination, Plan, RestoreRequest, purge};
 use crate::discover;
@@ -35,7 +35,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
     let (folder, new_name) = destination(&request.destination, project)?;
     let is_placed = |path: &&AbsPath| is_in_place && snapshot.speaks_for(path) && is_named(&request.paths, path);
-    let anchor = anchor_for(&folder, entries.keys().filter(is_placed).filter(|path| *path != project));
+    let anchor = folder.common_folder(entries.keys().filter(is_placed).filter(|path| *path != project));
     let mut draft = Draft::new(history, &fences, &anchor, &folder)?;
     let mut names = request.paths.clone();
     if new_name.is_none() {
@@ -79,7 +79,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         }
         match side {
             Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, "another file has the same name"),
-            Side::Present(copy) => draft.want_from(&snapshot.snapshot, &target, copy)?,
+            Side::Present(copy) => draft.want_from(&snapshot, &target, copy)?,
             Side::Unavailable { reason, .. } => draft.skip(&target, reason),
             _ => {}
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::draft::{Draft, anchor_for};
+use super::draft::Draft;
 use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::{destination, sides_of};
 use super::purge::Extras;
@@ -13,7 +13,7 @@ use crate::disk::{Kind, Stat, Tree};
 use crate::error::{Code, Error, Result};
 use crate::history::{Covered, Fences, History, Side, Then};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Remark};
+use crate::model::{AbsPath, Coverage, Remark};
 
 pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
@@ -34,24 +34,33 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     if new_name.is_some() {
         return Err(Error::new(Code::Usage, "Files from some time are restored in place, or into a folder."));
     }
-    let anchor = if is_in_place { anchor_for(&project, files.iter().map(|then| &then.path)) } else { folder.clone() };
+    let anchor = if is_in_place { project.common_folder(files.iter().map(|then| &then.path)) } else { folder.clone() };
     let mut draft = Draft::new(history, &fences, &anchor, &folder)?;
     let target = |path: &AbsPath| match is_in_place {
         true => Some(path.clone()),
         false => path.relative_to(&project).or_else(|| path.last_part()).map(|place| folder.join(&place)),
     };
 
+    if is_in_place && request.time.is_some() {
+        draft.left.extend(without_history(history, &fences, &files, &request.paths));
+    }
     let (mut chosen, mut older, mut absent) = (Chosen::new(), HashSet::new(), Vec::new());
     for Then { path, holder, side, may_be_older, passed_over } in files {
         let on_disk = stat(&draft.tree, &path).filter(|stat| is_in_place && stat.kind != Kind::Folder);
-        // The disk is a witness too, and the best one: no copy can be closer to a file that has not been touched since.
+        // A file that has not been written since beats a copy that may be older, though its folder may have been swapped.
         let is_untouched = on_disk.is_some_and(|stat| {
             request.time.is_none_or(|time| {
                 Timestamp::try_from(stat.changed.max(stat.modified)).is_ok_and(|changed| changed <= time)
             })
         });
         match side {
-            _ if is_untouched => {}
+            _ if is_untouched && (may_be_older || side.copy().is_none()) => {
+                if request.time.is_some() && history.differs_from_disk(&holder, &path, &side, &mut draft.contents)? {
+                    draft
+                        .left
+                        .push(Remark::new(path, "it has not been written since then, and its last copy is older"));
+                }
+            }
             Side::Present(_) => {
                 let warning = passed_over.map(|reason| format!("a closer version is unavailable: {reason}"));
                 draft.warnings.extend(target(&path).zip(warning).map(|(path, warning)| Remark::new(path, warning)));
@@ -73,14 +82,22 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let mut origins = want_chosen(&mut draft, history, &fences, &chosen, target)?;
     origins.values_mut().for_each(|origin| origin.may_be_older = older.contains(&origin.path));
     purge_absent(&mut draft, history, &fences, absent)?;
-    if !project.to_path().exists() {
-        let reason =
-            "only files that some store has a copy of come back; .git (commits, branches, stashes) is not among them";
-        draft.warnings.push(Remark::new(folder.clone(), reason));
-    }
     let mut plan = finish(draft, &project, origins);
     plan.preview.basis = Some(request.time.map_or(Basis::Latest, |time| Basis::Time { time }));
     Ok(plan)
+}
+
+/// What is on disk and in no store, as far as a snapshot of the whole tree would have listed it.
+fn without_history(history: &History, fences: &Fences, files: &[Then], names: &[AbsPath]) -> Vec<Remark> {
+    let known: HashSet<&AbsPath> = files.iter().map(|then| &then.path).collect();
+    let whole = files
+        .iter()
+        .map(|then| &then.holder)
+        .filter(|holder| holder.coverage != Coverage::Files)
+        .max_by_key(|holder| holder.snapshot.time);
+    let found = whole.map(|holder| Covered::new(history, holder, fences).on_disk(names).0).unwrap_or_default();
+    let unknown = found.into_iter().filter(|(path, kind)| *kind != Kind::Folder && !known.contains(path));
+    unknown.map(|(path, _)| Remark::new(path, "no store has ever had it, so nothing says when it was added")).collect()
 }
 
 fn stat(tree: &Tree, path: &AbsPath) -> Option<Stat> {

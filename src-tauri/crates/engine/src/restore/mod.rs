@@ -45,6 +45,8 @@ pub enum Request {
         snapshot: SnapshotRef,
         purge: bool,
     },
+    /// The files of this project's [`Loss`](crate::Loss).
+    BringBack(AbsPath),
     /// Undoes the restore or redo with this number, or redoes the undo.
     Reverse(i64),
     /// Completes the interrupted restore with this number.
@@ -119,6 +121,7 @@ pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
         Request::Restore(request) => from_snapshot::plan(history, request),
         Request::Files(files) => from_files::plan(history, files),
         Request::Undelete(filter) => from_files::undelete(history, filter),
+        Request::BringBack(project) => from_files::bring_back(history, project),
         Request::At(request) => from_time::plan(history, request),
         Request::BeforePrompt { snapshot, purge } => from_prompt::plan(history, snapshot, *purge),
         Request::Reverse(number) => from_log::reverse(history, *number),

@@ -2,6 +2,7 @@
 
 mod apply;
 mod automatic;
+mod cap;
 mod needs;
 mod plan;
 mod survey;
@@ -11,7 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub use apply::PruneReport;
 pub(crate) use apply::apply;
-pub(crate) use automatic::prune_if_due;
+pub(crate) use automatic::{prune_if_due, prune_in_passing};
+pub use cap::VaultUse;
+pub(crate) use cap::{set_cap, vault_use, warning as cap_warning};
 pub(crate) use plan::plan;
 pub use plan::{PrunePlan, StorePrune, Verdict};
 pub use tools::ToolRetention;

@@ -44,6 +44,11 @@ impl<'a> Needs<'a> {
         Some((copy.is_link, content.ok()?))
     }
 
+    fn is_spoiled(&mut self, run: &Run) -> bool {
+        let holder = &self.ledger.snapshots[run.newest()].indexed;
+        self.contents.damage(&holder.snapshot.store, Side::stored(&holder.store, &run.entry)).is_some()
+    }
+
     /// The snapshots that hold a version beyond the newest `keep` of its file; and, with the reason, those that are
     /// the last to hold one of the newest. A snapshot goes whole or not at all, so one may be both.
     pub fn by_count(&mut self, keep: usize) -> (HashSet<usize>, HashMap<usize, String>) {
@@ -66,18 +71,21 @@ impl<'a> Needs<'a> {
         (beyond, needed)
     }
 
-    /// Those of `at_risk` that are the last to hold a file's newest version that differs from the disk: among every
-    /// store's, or among one store's own.
-    pub fn last_resorts(&mut self, at_risk: &HashSet<usize>, among: Option<&Store>) -> Result<HashMap<usize, String>> {
+    /// Those of `at_risk` that are the last to hold a file's newest version that differs from the disk: among
+    /// those in the stores that count, which are `whose`.
+    pub fn last_resorts(
+        &mut self,
+        at_risk: &HashSet<usize>,
+        counts: &dyn Fn(&Store) -> bool,
+        whose: &str,
+    ) -> Result<HashMap<usize, String>> {
         let (snapshots, mut needed) = (&self.ledger.snapshots, HashMap::new());
         for runs in self.files() {
-            let counts = |run: &&Run| among.is_none_or(|store| snapshots[run.newest()].indexed.store == *store);
-            let runs: Vec<&Run> = runs.iter().filter(counts).collect();
+            let runs: Vec<&Run> = runs.iter().filter(|run| counts(&snapshots[run.newest()].indexed.store)).collect();
             let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else { continue };
             let holder = &snapshots[runs[0].newest()].indexed;
             let disk = self.history.disk_side(holder, &runs[0].entry.entry.path, &mut self.contents)?;
             let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
-            let whose = if among.is_some() { "the vault's" } else { "the" };
             let (mut wanted, what, why) = match disk {
                 Side::Absent(_) => (1, "last copy", ", which is deleted"),
                 _ if on_disk.is_some() => (1, "newest version", " that differs from the disk"),
@@ -98,8 +106,10 @@ impl<'a> Needs<'a> {
                     None => format!("its copy of {name} cannot be read just now, and may be the newest"),
                 };
                 needed.entry(run.newest()).or_insert(reason);
-                // An empty version may be the damage, and is nothing to go back to.
-                wanted -= usize::from(version.is_some_and(|version| seen.insert(version) && version.1.size > 0));
+                // An empty version may be the damage, and neither that nor a spoiled one is anything to go back to.
+                wanted -= usize::from(
+                    version.is_some_and(|version| seen.insert(version) && version.1.size > 0) && !self.is_spoiled(run),
+                );
             }
         }
         Ok(needed)

@@ -117,7 +117,15 @@ impl PrunePlan {
 
 /// An automatic plan is for the vault alone.
 pub(crate) fn plan(history: &History, limits: Limits, is_automatic: bool) -> Result<PrunePlan> {
-    let cutoff = cutoff(limits.days, &history.context);
+    plan_with(history, limits, cutoff(limits.days, &history.context), is_automatic)
+}
+
+/// All that automatic pruning could take of what is older than `cutoff`.
+pub(super) fn plan_before(history: &History, cutoff: Timestamp) -> Result<PrunePlan> {
+    plan_with(history, Limits::new(0, 0), Some(cutoff), true)
+}
+
+fn plan_with(history: &History, limits: Limits, cutoff: Option<Timestamp>, is_automatic: bool) -> Result<PrunePlan> {
     let empty =
         PrunePlan { plan: String::new(), limits, cutoff, snapshots: 0, bytes: 0, stores: Vec::new(), is_automatic };
     let stores = survey(history, &empty, Purpose::Planning)?;

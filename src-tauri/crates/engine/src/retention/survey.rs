@@ -44,6 +44,7 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     past.extend((0..ledger.snapshots.len()).filter(is_old));
     past.retain(|place| pruner_of(&ledger.snapshots[*place].indexed.store).is_some());
     by_count.retain(|place, _| !is_old(place));
+    let states = protected_states(history, &ledger, &past)?;
     if purpose == Purpose::Applying {
         let shown =
             plan.stores.iter().flat_map(|store| store.remove.iter().map(|going| (&store.path, &going.key, &going.id)));
@@ -53,8 +54,9 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
             shown.contains(&(&indexed.store.path, &indexed.key, &indexed.snapshot.id))
         });
     }
-    // The vault never counts on a copy in another store, which that store's tool may delete tomorrow.
-    let needed = [needs.last_resorts(&past, None)?, needs.last_resorts(&past, Some(&vault))?, by_count];
+    // Nothing counts on a copy that an agent or editor will expire, and the vault on no other store's at all.
+    let lasting = needs.last_resorts(&past, &|store| pruner_of(store).is_some(), "the")?;
+    let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, "the vault's")?, by_count, states];
 
     let mut stores = Vec::new();
     for share in shares(&ledger, &past, &needed).into_values() {
@@ -63,6 +65,20 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     }
     stores.sort_by_key(|store| !store.own);
     Ok(stores)
+}
+
+/// Each protected project's last whole checkpoint among those that are past the limits.
+fn protected_states(history: &History, ledger: &Ledger, past: &HashSet<usize>) -> Result<HashMap<usize, String>> {
+    let whole = past
+        .iter()
+        .map(|place| (place, &ledger.snapshots[*place].indexed))
+        .filter(|(_, indexed)| indexed.coverage.is_whole_checkpoint());
+    let state_of = |project: AbsPath| {
+        let theirs = whole.clone().filter(|(_, indexed)| indexed.snapshot.project == project);
+        let (place, _) = theirs.max_by_key(|(place, indexed)| (indexed.snapshot.time, **place))?;
+        Some((*place, "it is a protected project's state as of the cut-off".into()))
+    };
+    Ok(history.try_protected()?.into_iter().filter_map(state_of).collect())
 }
 
 fn shares<'a>(

@@ -27,6 +27,11 @@ pub(crate) struct Settings {
     pub stores: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moves: Vec<Move>,
+    /// The projects that are recorded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub protected: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vault_cap_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention_days: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -16,13 +16,13 @@ pub(crate) struct Move {
     pub time: Timestamp,
 }
 
-/// Oldest first, each with whether nothing is at its old place.
+/// Oldest first.
 #[derive(Debug, Default)]
-pub(crate) struct Moves(Vec<(Move, bool)>);
+pub(crate) struct Moves(Vec<Move>);
 
 impl Moves {
     pub fn of(settings: &Settings) -> Self {
-        Self(settings.moves.iter().map(|moved| (moved.clone(), !moved.from.to_path().exists())).collect())
+        Self(settings.moves.clone())
     }
 
     /// Settings that cannot be read are among the problems already.
@@ -37,8 +37,8 @@ impl Moves {
 
     /// Where a path that was recorded at `time` is now.
     pub fn apply(&self, path: &AbsPath, time: Timestamp) -> AbsPath {
-        let in_force = self.0.iter().filter(|(moved, is_vacant)| *is_vacant || time <= moved.time);
-        in_force.fold(path.clone(), |path, (moved, _)| path.rebased(&moved.from, &moved.to).unwrap_or(path))
+        let in_force = self.0.iter().filter(|moved| time <= moved.time);
+        in_force.fold(path.clone(), |path, moved| path.rebased(&moved.from, &moved.to).unwrap_or(path))
     }
 
     /// The same for a project's folder, which may have been recorded by way of a link.
@@ -57,7 +57,7 @@ impl Moves {
     /// Every place that a path has had, the newest first.
     pub fn places(&self, path: &AbsPath) -> Vec<AbsPath> {
         let mut places = vec![path.clone()];
-        for (moved, _) in &self.0 {
+        for moved in &self.0 {
             places.splice(..0, places[0].rebased(&moved.from, &moved.to));
         }
         places

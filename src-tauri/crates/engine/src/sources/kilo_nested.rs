@@ -132,7 +132,7 @@ impl Checkpoint {
             mounts: self.mounts.clone(),
             folders,
             size_limit: None,
-            follows_edit: self.kind == "head",
+            changed_since: Some(self.time).filter(|_| self.kind == "head"),
         }
     }
 }

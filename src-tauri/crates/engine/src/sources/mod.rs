@@ -19,6 +19,7 @@ mod vscode;
 use std::io::{self, Write};
 use std::path::Path;
 
+pub(crate) use opencode::config::config_dir as agent_config_dir;
 pub(crate) use pruning::{Candidate, Expiry, Lifetime, Objections, Pruner, Removal};
 pub(crate) use reading::{Known, Listing, Memory, Part, Recheck, Record, Update};
 pub(crate) use vault::store as vault_store;

@@ -1,19 +1,19 @@
 //! Our own vault, read and pruned like any other store.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use jiff::SignedDuration;
 
-use super::{Candidate, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal, Source, Update};
+use super::{
+    Candidate, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal, Source, Update, chain,
+};
 use crate::context::Context;
 use crate::disk::{self, sqlite};
 use crate::error::Error;
-use crate::model::{AbsPath, Entry, Problem, ProblemKind, Snapshot, Store, Stored};
+use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored};
 use crate::settings::Settings;
-use crate::vault::{self, SnapshotRow, Vault};
-
-const KIND: &str = "vault";
+use crate::vault::{self, KIND, MANUAL, SnapshotRow, Vault};
 
 /// What automatic pruning leaves, whatever the limits.
 const UNDO_POINTS_KEPT: usize = 20;
@@ -60,15 +60,7 @@ impl Source for OwnVault {
             ..Update::default()
         };
         let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(update) };
-        for (number, saved) in vault.snapshots().map_err(unreadable)? {
-            let (key, stamp) = (vault::key_of(number), format!("{}:{}", saved.id, saved.pinned));
-            if known.stamp(&key) == Some(&stamp) {
-                update.unchanged.push(key);
-            } else {
-                let entries = vault.entries(number, &saved.project).map_err(unreadable)?;
-                update.records.push(record(key, stamp, saved, entries));
-            }
-        }
+        vault.at_one_moment(|| list(&vault, known, &mut update)).map_err(unreadable)?;
         Ok(update)
     }
 
@@ -85,40 +77,44 @@ impl Source for OwnVault {
     }
 }
 
-fn record(key: String, stamp: String, saved: SnapshotRow, entries: Vec<Entry>) -> Record {
-    let SnapshotRow { id, project, time, title, tool, pinned, tags, origin } = saved;
-    let own = Snapshot {
-        label: Some(title.clone()),
-        title,
-        agent: Some("backtrail".into()),
-        tool: Some(tool).filter(|tool| !tool.is_empty()),
-        before_edit: true,
-        files: entries.len(),
-        pinned,
-        tags,
-        ..Snapshot::new(id, KIND, key, project, time)
-    };
-    let record = Record { is_trusted: true, ..Record::new(own, stamp, Listing::Whole(entries)) };
-    let Some(origin) = origin else { return record };
-    let vault::Origin { id, store, native_id, label, agent, session, before_edit, prompt, note, .. } = origin;
-    Record {
-        snapshot: Snapshot {
-            id,
-            store,
-            native_id,
-            label,
-            agent,
-            session,
-            before_edit,
-            prompt,
-            note,
-            ..record.snapshot
-        },
-        coverage: origin.coverage,
-        copied: Some(origin.copied),
-        is_trusted: origin.is_trusted,
-        ..record
+fn list(vault: &Vault, known: &Known<'_>, update: &mut Update) -> Result<(), Error> {
+    let (mut rows, erasures, mut failure) = (vault.snapshots()?, vault.erasures()?, None);
+    rows.sort_by_key(|row| (row.series, row.number));
+    let stamp = |row: &SnapshotRow| format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned);
+    let standing =
+        |row: &SnapshotRow| Some(vault::key_of(row.number)).filter(|key| known.stamp(key) == Some(&stamp(row)));
+    for series in rows.chunk_by(|a, b| a.series == b.series) {
+        chain::extend(update, series, standing, |row, base| {
+            let listing = listing(vault, row, base).unwrap_or_else(|error| {
+                failure = Some(error);
+                Listing::Whole(Vec::new())
+            });
+            let SnapshotRow { number, snapshot, coverage, is_trusted, copied, .. } = row.clone();
+            Record {
+                key: vault::key_of(number),
+                coverage,
+                is_trusted,
+                copied,
+                ..Record::new(snapshot, stamp(row), listing)
+            }
+        });
     }
+    // Of two taken in one millisecond, the index takes the later record for the newer.
+    update.records.sort_by_key(|record| vault::number_of(&record.key));
+    update.turns = vault.turns()?;
+    failure.map_or(Ok(()), Err)
+}
+
+fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Result<Listing, Error> {
+    let Some(base) = base.filter(|base| base.snapshot.project == row.snapshot.project) else {
+        return Ok(Listing::Whole(vault.files(row)?.into_values().map(|(entry, _)| entry).collect()));
+    };
+    let [changed, removed] = vault.changes(base, row)?;
+    Ok(Listing::Changes {
+        base: vault::key_of(base.number),
+        changed,
+        removed: removed.into_iter().map(|entry| entry.path).collect(),
+    })
 }
 
 impl Reader for Vault {
@@ -147,14 +143,18 @@ impl Pruner for OwnVault {
         let (snapshots, log) =
             vault.snapshots().and_then(|all| Ok((all, vault.restores()?))).map_err(|error| error.message)?;
         let keys: HashMap<&String, String> =
-            snapshots.iter().map(|(number, saved)| (&saved.id, vault::key_of(*number))).collect();
+            snapshots.iter().map(|row| (&row.snapshot.id, vault::key_of(row.number))).collect();
 
-        let is_new = |old: &&Candidate<'_>| is_automatic && context.now().duration_since(old.time) < TIME_KEPT;
-        let mut objections: Objections = candidates
-            .iter()
-            .filter(is_new)
-            .map(|new| (new.key.into(), "it is less than 48 hours old".into()))
-            .collect();
+        let mut objections = Objections::new();
+        let asked: HashSet<&str> = candidates.iter().map(|candidate| candidate.key).collect();
+        for row in snapshots.iter().filter(|row| is_automatic && asked.contains(vault::key_of(row.number).as_str())) {
+            let reason = match row.snapshot.tool.as_deref() {
+                _ if context.now().duration_since(row.kept_since()) < TIME_KEPT => "it is less than 48 hours old",
+                Some(MANUAL) if row.copied.is_none() => "it is a checkpoint that was asked for",
+                _ => continue,
+            };
+            objections.insert(vault::key_of(row.number), reason.into());
+        }
         let mut undo_points = HashMap::<&AbsPath, usize>::new();
         for logged in log.iter().filter(|logged| !logged.followed) {
             let count = undo_points.entry(&logged.restore.project).or_default();

@@ -221,3 +221,13 @@ fn a_prompt_is_joined_to_a_snapshot_row_that_comes_in_a_later_reading() {
     claude.first_edit(&SnapshotRef::new("u", world.abs("p")), "a.txt", "two");
     assert_eq!(world.titles("p"), ["Before “Typed” (1)"]);
 }
+
+#[test]
+fn half_an_emoji_does_not_cost_a_prompt_its_label() {
+    let world = World::new();
+    world.write("p/a.txt", "one");
+    let claude = world.claude("p", "one");
+    claude.prompt("Cut HERE", &["a.txt"]);
+    world.write(&claude.transcript(), world.read(&claude.transcript()).replace("HERE", "\\ud83d"));
+    assert_eq!(world.titles("p"), ["Before “Cut \u{fffd}” (1)"]);
+}

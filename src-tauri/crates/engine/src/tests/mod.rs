@@ -1,6 +1,7 @@
 //! Tests through [`Engine`](crate::Engine), each in a scratch home. They use modes and links, so they need Unix.
 #![cfg(unix)]
 
+mod checkpoints;
 mod claude_code;
 mod comparing;
 mod databases;
@@ -8,6 +9,8 @@ mod discovery;
 mod dot_backups;
 mod faults;
 mod files;
+mod forgetting;
+mod hooks;
 mod index;
 mod kilo_nested;
 mod moving;
@@ -17,6 +20,7 @@ mod outside;
 mod past;
 mod pins;
 mod preimage;
+mod protecting;
 mod pruning;
 mod purging;
 mod recent;

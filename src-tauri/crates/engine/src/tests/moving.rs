@@ -54,6 +54,8 @@ fn a_new_project_at_the_old_place_keeps_its_own_history() {
     world.go_back(-1);
     world.write("p/a.txt", "the second project");
     world.opencode("p", "Second", &[&|| {}]);
+    world.list("p");
+    world.remove("p");
     assert_eq!([world.titles("archive"), world.titles("p")], [["Before “First” (1)"], ["Before “Second” (1)"]]);
 }
 
@@ -79,4 +81,31 @@ fn a_mistake_is_named_and_changes_nothing() {
         assert!(failure(relink(&world, old, new)).message.contains(words));
     }
     assert!(!world.exists(".config/backtrail/settings.json"));
+}
+
+#[test]
+fn taking_back_a_wrong_relink_leaves_the_other_project_its_own_history() {
+    let world = World::new();
+    for project in ["a", "b"] {
+        world.write(&format!("{project}/f.txt"), project);
+        world.restore(&world.backup(project, &[("f.txt", "restored")]));
+    }
+    relink(&world, "a", "b").and_then(|_| relink(&world, "b", "a")).unwrap();
+    for project in ["a", "b"] {
+        let last = world.engine.undo_state(Some(&world.abs(project))).unwrap().undo.unwrap();
+        world.apply(&world.engine.plan(&Request::Reverse(last.number)).unwrap());
+        assert_eq!(world.read(&format!("{project}/f.txt")), project);
+    }
+}
+
+#[test]
+fn a_project_that_moves_back_brings_what_was_recorded_meanwhile() {
+    let world = World::new();
+    world.write("a/f.txt", "live");
+    for (old, new) in [("a", "b"), ("b", "a")] {
+        world.save(&format!("{old}/f.txt"), old);
+        rename(&world, old, new);
+        relink(&world, old, new).unwrap();
+    }
+    assert_eq!(world.texts("a/f.txt"), ["b", "a"]);
 }

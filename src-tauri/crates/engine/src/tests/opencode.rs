@@ -137,11 +137,13 @@ fn a_purge_spares_what_the_tool_never_captures() {
 #[test]
 fn a_session_in_a_folder_speaks_for_that_folder_alone() {
     let world = World::new();
-    world.write("p/web/a.txt", "a");
+    ["p/web/a.txt", "p/stale.txt"].iter().for_each(|path| world.write(path, "a"));
     let tree = world.opencode("p", "Go", &[&|| {}]);
     world.sessions().execute_batch("UPDATE session SET directory = directory || '/web'").unwrap();
-    ["p/web/new.txt", "p/api/new.txt"].iter().for_each(|path| world.write(path, "new"));
-    assert_eq!(world.names(&world.purge(&tree).deleted), ["p/web/new.txt"]);
+    ["p/web/new.txt", "p/api/new.txt", "p/stale.txt"].iter().for_each(|path| world.write(path, "new"));
+    let report = world.purge(&tree);
+    assert_eq!(world.names(&report.deleted), ["p/web/new.txt"]);
+    assert_lines(&world.remarks(&report.warnings), &["p/stale.txt: …may be older"]);
 }
 
 #[test]
@@ -278,4 +280,32 @@ fn a_tree_cannot_lead_out_of_its_project_or_stand_for_endless_paths() {
             .iter()
             .any(|snapshot| snapshot.unavailable.as_ref().is_some_and(|why| why.contains("more paths")))
     );
+}
+
+#[test]
+fn another_sessions_work_between_two_steps_is_not_part_of_the_prompt() {
+    let world = World::new();
+    ["a", "b", "c"].iter().for_each(|name| world.write(&format!("p/{name}.txt"), "start"));
+    let first = world.opencode("p", "Mine", &[&|| world.write("p/a.txt", "one")]);
+    world.opencode("p", "Theirs", &[&|| world.write("p/b.txt", "theirs")]);
+    world.opencode(
+        "p",
+        "Mine, resumed",
+        &[&|| ["p/a.txt", "p/c.txt"].iter().for_each(|path| world.write(path, "two"))],
+    );
+    let adopt = "UPDATE message SET data = json_set(data, '$.parentID', (SELECT min(id) FROM message)) WHERE id = (SELECT max(id) FROM message)";
+    world.sessions().execute_batch(adopt).unwrap();
+    world.apply(&world.plan_prompt(&first, true));
+    assert_eq!(["a", "b", "c"].map(|name| world.read(&format!("p/{name}.txt"))), ["start", "theirs", "start"]);
+}
+
+#[test]
+fn a_turn_that_replaces_an_undone_one_is_noticed() {
+    let world = World::new();
+    world.write("p/a.txt", "start");
+    for prompt in ["Undone", "Instead"] {
+        world.sessions().execute_batch("DELETE FROM part; DELETE FROM message").unwrap();
+        world.opencode("p", prompt, &[&|| world.write("p/a.txt", prompt)]);
+        assert_eq!(world.list("p")[0].label.as_deref(), Some(prompt));
+    }
 }

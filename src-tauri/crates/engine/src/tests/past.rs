@@ -180,3 +180,59 @@ fn a_time_to_come_or_a_path_with_no_history_is_refused() {
     );
     assert_eq!(failure(plan_at(&world, "p/other", Some(mark(&world)), |_| {})).code, Code::NotFound);
 }
+
+#[test]
+fn a_time_inside_a_turn_gives_the_copy_from_before_its_edit() {
+    let world = World::new();
+    world.write("p/a.txt", "good");
+    let claude = world.claude("p", "one");
+    claude.prompt("Go", &["a.txt"]);
+    let time = mark(&world);
+    world.next_time();
+    claude.edit("a.txt", "bad");
+    claude.prompt("Help", &["a.txt"]);
+    assert_eq!(text_at(&world, time).unwrap(), "good?");
+}
+
+#[test]
+fn a_prompt_that_changed_nothing_still_shows_that_the_damage_came_later() {
+    let world = World::new();
+    world.write("p/a.txt", "good");
+    world.opencode("p", "First", &[&|| {}]);
+    let time = mark(&world);
+    world.opencode("p", "Only a question", &[&|| {}]);
+    world.write("p/a.txt", "bad");
+    world.opencode("p", "Help", &[&|| {}]);
+    assert_eq!(text_at(&world, time).unwrap(), "good?");
+}
+
+#[test]
+fn the_disks_own_time_shows_that_a_later_copy_is_of_the_damage() {
+    let world = World::new();
+    world.save("p/a.txt", "good");
+    let time = mark(&world);
+    world.write("p/a.txt", "bad");
+    let file = std::fs::File::open(world.path("p/a.txt")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_millis(time as u64 + 1)).unwrap();
+    world.sidecar("p", &[("a.txt", "bad")]);
+    world.apply(&plan_at(&world, "p", Some(time), |_| {}).unwrap());
+    assert_eq!(world.read("p/a.txt"), "good");
+}
+
+#[test]
+fn a_folder_swapped_for_an_old_one_comes_back_and_files_with_no_history_are_listed() {
+    let mut world = World::new();
+    [("p/src/a.txt", "good"), ("p/old/a.txt", "old")].iter().for_each(|(path, text)| world.write(path, text));
+    world.go_back(-1);
+    let time = mark(&world);
+    world.opencode(
+        "p",
+        "Swap",
+        &[&|| (world.remove("p/src"), std::fs::rename(world.path("p/old"), world.path("p/src")).unwrap()).1],
+    );
+    world.write("p/src/mine.txt", "added since");
+    world.wait(2);
+    let report = world.apply(&plan_at(&world, "p/src", Some(time), |request| request.purge = true).unwrap());
+    assert_eq!(world.read("p/src/a.txt"), "good");
+    assert_lines(&world.remarks(&report.left), &["p/src/mine.txt: no store has ever had it"]);
+}

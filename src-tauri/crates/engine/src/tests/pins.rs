@@ -103,26 +103,6 @@ fn a_store_that_cannot_be_read_is_not_pinned_as_empty() {
 }
 
 #[test]
-fn a_vault_of_format_1_opens_whole() {
-    let mut world = World::new();
-    world.write("p/a.txt", "damaged");
-    let report = world.restore(&world.backup("p", &[("a.txt", "good")]));
-    let to_format_1 =
-        "ALTER TABLE snapshots DROP tags; ALTER TABLE entries DROP modified; ALTER TABLE entries DROP touched;
-        DROP TABLE origins; DROP INDEX restores_by_pre_restore; ALTER TABLE snapshots DROP pinned;
-        ALTER TABLE entries DROP reason; ALTER TABLE entries DROP claimed_size; ALTER TABLE restores DROP settled;
-        PRAGMA user_version = 1";
-    world.vault().execute_batch(to_format_1).unwrap();
-    world.remove(".cache");
-    world.restart();
-
-    let saved = SnapshotRef::new(report.pre_restore.unwrap(), world.abs("p"));
-    assert!(pin(&world, &saved, true).snapshot.pinned);
-    world.undo();
-    assert_eq!((world.read("p/a.txt").as_str(), world.engine.check().unwrap().problems.len()), ("damaged", 0));
-}
-
-#[test]
 fn pinning_again_fills_the_gaps_and_replaces_nothing() {
     let world = World::new();
     let snapshot = world.backup("p", &[("a.txt", "good"), ("b.txt", "late")]);

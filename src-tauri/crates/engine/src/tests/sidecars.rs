@@ -104,3 +104,16 @@ fn no_other_new_kind_of_store_is_ever_pruned() {
     }
     assert!(world.plan_prune(1, 1).stores.is_empty());
 }
+
+#[test]
+fn pruning_counts_neither_on_a_copy_that_will_expire_nor_on_a_spoiled_one() {
+    let world = World::new();
+    let first = world.sidecar("p", &[("a.txt", "first")]);
+    world.sidecar("p", &[("a.txt", "café")]);
+    world.sidecar("p", &[("a.txt", "caf\u{fffd}")]);
+    world.save("p/a.txt", "only the editor has this");
+    assert_eq!(
+        Vec::from_iter(world.plan_prune(30, 0).stores[0].remove.iter().map(|going| &going.native_id)),
+        [&first.id]
+    );
+}

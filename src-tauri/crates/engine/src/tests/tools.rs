@@ -209,7 +209,9 @@ impl Claude<'_> {
     pub fn edit(&self, key: &str, text: &str) {
         let path = self.world.path(self.project).join(key);
         self.world.write(path.to_str().unwrap(), text);
-        self.row(json!({ "type": "user", "toolUseResult": { "filePath": path } }));
+        self.row(
+            json!({ "type": "user", "timestamp": at(self.world.last_time()), "toolUseResult": { "filePath": path } }),
+        );
     }
 
     pub fn shell(&self, command: &str) {

@@ -70,3 +70,50 @@ fn the_vault_and_the_index_are_their_owners_alone() {
         assert!(!files.is_empty() && files.values().all(|(mode, _)| mode & 0o777 == 0o600), "{:?}", files.keys());
     }
 }
+
+#[test]
+fn a_vault_of_each_earlier_format_opens_whole() {
+    let formats = [include_str!("../vault/formats/1.sql"), include_str!("../vault/formats/2.sql")];
+    for format in 1..=formats.len() {
+        let world = World::new();
+        world.write("p/a.txt", "restored");
+        world.write(".local/share/backtrail/vault.db", "");
+        let vault = world.vault();
+        let header =
+            format!("PRAGMA application_id = {}; PRAGMA user_version = {format};", u32::from_be_bytes(*b"BkTr"));
+        vault.execute_batch(&format!("PRAGMA journal_mode = WAL; {} {header}", formats[..format].concat())).unwrap();
+        vault.execute("INSERT INTO projects VALUES (1, ?1)", [world.abs("p")]).unwrap();
+        for (id, text) in [(1, "damaged"), (2, "restored")] {
+            vault
+                .execute(
+                    "INSERT INTO blobs VALUES (?1, ?2, ?3)",
+                    (id, blake3::hash(text.as_bytes()).as_bytes(), text.len()),
+                )
+                .unwrap();
+            vault
+                .execute(
+                    "INSERT INTO chunks VALUES (?1, 0, ?2)",
+                    (id, zstd::bulk::compress(text.as_bytes(), 3).unwrap()),
+                )
+                .unwrap();
+        }
+        let restore = "INSERT INTO snapshots (number, id, project, time, label, tool) VALUES (1, 'aaaaaaaaaaaa', 1, 9, 'Before', 'pre-restore');
+            INSERT INTO entries (snapshot, path, kind, mode, blob) VALUES (1, 'a.txt', 'file', 420, 1);
+            INSERT INTO restores (number, id, action, time, subject, anchor, project, origin, pre_restore, finished)
+                VALUES (1, 'r', 'restore', 9, 'a.txt', 1, 1, 1, 1, 1);
+            INSERT INTO steps VALUES (1, 'a.txt', 'file', 420, 1, 'file', 420, 2);";
+        let pin = "INSERT INTO snapshots VALUES (2, 'copy', 1, 5, 'A title', '', 1);
+            INSERT INTO origins VALUES (2, 'bbbbbbbbbbbb', 'preimage', '0001', 'a label', NULL, NULL, 0, 'Files', 7);
+            INSERT INTO entries VALUES (2, 'a.txt', 'file', NULL, 2, NULL, NULL), (2, 'big', 'unavailable', NULL, NULL, 'too large', 9);";
+        vault.execute_batch(&[restore, pin][..format].concat()).unwrap();
+
+        let describe = |Snapshot { id, store, label, files, pinned, .. }| {
+            format!("{id} {store} {} {files} {pinned}", label.unwrap())
+        };
+        let expected = ["aaaaaaaaaaaa vault Before 1 false", "bbbbbbbbbbbb preimage a label 2 true"];
+        assert_eq!(Vec::from_iter(world.list("p").into_iter().map(describe)), expected[..format]);
+        assert_eq!(world.texts("p/a.txt"), ["damaged", "restored"][..format]);
+        world.undo();
+        assert_eq!((world.read("p/a.txt").as_str(), world.engine.check().unwrap().problems.len()), ("damaged", 0));
+    }
+}

@@ -39,6 +39,9 @@ fn the_pages_types_are_current() {
     <(app::Visit, app::AppEvent, app::Geometry, app::FilePage, app::Outlook, app::SettingsView)>::visit_generics(
         &mut declarations,
     );
+    <(CheckpointReport, ProtectReport, Protection, Loss, HookPlan, ForgetPlan, VaultUse)>::visit_generics(
+        &mut declarations,
+    );
     <(Note, StoreDetail, TimelineRow, Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
     let body = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
     let generated =

@@ -1,15 +1,65 @@
+use std::cell::RefCell;
 use std::io::{self, Write};
 
 use rusqlite::{OptionalExtension, params};
+use zstd::bulk::Compressor;
 
-use super::{Vault, failure};
+use super::Vault;
 use crate::error::{Code, Error, Result, cause};
 use crate::model::{Content, Hash, Hashing};
 
-const CHUNK_SIZE: usize = 1 << 20;
+pub(crate) const CHUNK_SIZE: usize = 1 << 20;
 const COMPRESSION_LEVEL: i32 = 3;
 
+/// One frame for each chunk.
+pub(crate) fn compress(bytes: &[u8]) -> io::Result<Vec<Vec<u8>>> {
+    thread_local!(static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) });
+    COMPRESSOR.with_borrow_mut(|slot| {
+        let compressor = match slot {
+            Some(compressor) => compressor,
+            None => slot.insert(Compressor::new(COMPRESSION_LEVEL)?),
+        };
+        bytes.chunks(CHUNK_SIZE).map(|chunk| compressor.compress(chunk)).collect()
+    })
+}
+
 impl Vault {
+    fn add_blob(&self, content: Content) -> Result<i64> {
+        let sql = "INSERT INTO blobs (hash, size) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET size = ?2 RETURNING id";
+        self.run(|connection| {
+            connection.prepare_cached(sql)?.query_row(params![content.hash.as_bytes(), content.size], |row| row.get(0))
+        })
+    }
+
+    fn add_chunks(&self, blob: i64, first: i64, chunks: io::Result<Vec<Vec<u8>>>) -> Result<()> {
+        let chunks = chunks.map_err(|error| Error::io("write", &self.path, &error))?;
+        self.run(|connection| {
+            let mut insert =
+                connection.prepare_cached("INSERT INTO chunks (blob, number, data) VALUES (?1, ?2, ?3)")?;
+            (first..).zip(chunks).try_for_each(|(number, data)| insert.execute(params![blob, number, data]).map(drop))
+        })
+    }
+
+    /// Adds a blob that is not here yet, from what [`compress`] gave. Call within [`Vault::durably`].
+    pub fn put_compressed(&self, content: Content, chunks: io::Result<Vec<Vec<u8>>>) -> Result<()> {
+        self.add_chunks(self.add_blob(content)?, 0, chunks)
+    }
+
+    /// Adds whatever `fill` writes. The inner error is its own. Call within [`Vault::durably`].
+    pub fn put_streamed(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<io::Result<Content>> {
+        let blob = self.add_blob(Content { hash: Hash::from_bytes([0xff; 32]), size: 0 })?;
+        let mut chunks = ChunkWriter { vault: self, blob, number: 0, pending: Vec::new(), failure: None };
+        let mut out = Hashing::new(&mut chunks);
+        let filled = fill(&mut out).and_then(|()| out.flush()).map(|()| out.content());
+        chunks.failure.map_or(Ok(()), Err)?;
+        self.run(|connection| match filled.as_ref().ok().filter(|content| self.find_blob(content.hash).is_err()) {
+            Some(Content { hash, size }) => connection
+                .execute("UPDATE blobs SET hash = ?2, size = ?3 WHERE id = ?1", params![blob, hash.as_bytes(), size]),
+            None => connection.execute("DELETE FROM blobs WHERE id = ?1", [blob]),
+        })?;
+        Ok(filled)
+    }
+
     /// Whether the blob is here and reads back whole.
     pub fn holds(&self, content: Content) -> bool {
         self.read_blob(content.hash, &mut io::sink()).is_ok()
@@ -21,14 +71,8 @@ impl Vault {
         if self.holds(content) {
             return fill(&mut io::sink());
         }
-        let blob = self.run(|connection| {
-            let sql = "INSERT INTO blobs (hash, size) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET size = ?2 RETURNING id";
-            let blob: i64 = connection
-                .prepare_cached(sql)?
-                .query_row(params![content.hash.as_bytes(), content.size], |row| row.get(0))?;
-            connection.prepare_cached("DELETE FROM chunks WHERE blob = ?1")?.execute([blob])?;
-            Ok(blob)
-        })?;
+        let blob = self.add_blob(content)?;
+        self.run(|connection| connection.prepare_cached("DELETE FROM chunks WHERE blob = ?1")?.execute([blob]))?;
         let mut chunks = ChunkWriter { vault: self, blob, number: 0, pending: Vec::new(), failure: None };
         let filled = fill(&mut chunks);
         if filled.is_ok() {
@@ -74,21 +118,6 @@ struct ChunkWriter<'a> {
     failure: Option<Error>,
 }
 
-impl ChunkWriter<'_> {
-    fn store_pending(&self) -> Result<()> {
-        let path = &self.vault.path;
-        let data =
-            zstd::bulk::compress(&self.pending, COMPRESSION_LEVEL).map_err(|error| Error::io("write", path, &error))?;
-        let sql = "INSERT INTO chunks (blob, number, data) VALUES (?1, ?2, ?3)";
-        let inserted = self
-            .vault
-            .connection
-            .prepare_cached(sql)
-            .and_then(|mut insert| insert.execute(params![self.blob, self.number, data]));
-        inserted.map(drop).map_err(|error| failure(path, &error))
-    }
-}
-
 impl Write for ChunkWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.pending.len() == CHUNK_SIZE {
@@ -101,7 +130,9 @@ impl Write for ChunkWriter<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         if !self.pending.is_empty() {
-            self.store_pending().map_err(|error| io::Error::other(self.failure.insert(error).clone()))?;
+            self.vault
+                .add_chunks(self.blob, self.number, compress(&self.pending))
+                .map_err(|error| io::Error::other(self.failure.insert(error).clone()))?;
             self.pending.clear();
             self.number += 1;
         }

@@ -2,6 +2,7 @@ use std::io;
 
 use serde::Serialize;
 
+use super::entries::IS_HELD;
 use super::{Vault, entry_path};
 use crate::error::{Result, cause};
 use crate::model::{AbsPath, Hash, Problem, ProblemKind};
@@ -21,7 +22,7 @@ pub struct CheckReport {
 /// Every path that needs a blob: the blob, the path's project, and the path.
 const USES: &str = "
     SELECT blob, p.path AS project, e.path AS path FROM entries e
-        JOIN snapshots s ON s.number = e.snapshot JOIN projects p ON p.id = s.project WHERE kind IN ('file', 'link')
+        JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series) WHERE kind IN ('file', 'link')
     UNION SELECT before_blob, p.path, steps.path FROM steps
         JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE before_kind IN ('file', 'link')
     UNION SELECT after_blob, p.path, steps.path FROM steps
@@ -34,9 +35,11 @@ impl Vault {
         let _view = self.connection.unchecked_transaction().map_err(|error| super::failure(&self.path, &error))?;
         let mut report =
             CheckReport { snapshots: self.snapshots()?.len(), restores: self.restores()?.len(), ..Default::default() };
-        let faults = "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
-                      UNION SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check";
-        for (fault,) in self.rows::<(String,)>(faults)? {
+        let count = format!("SELECT count(*) FROM entries e WHERE {IS_HELD}");
+        let faults = format!("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
+                      UNION SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check
+                      UNION SELECT 'snapshot ' || id || ' lacks some of its entries' FROM snapshots s WHERE files != ({count})");
+        for (fault,) in self.rows::<(String,)>(&faults)? {
             report.problems.push(Problem::new(
                 ProblemKind::Damaged,
                 &self.path,
@@ -69,12 +72,5 @@ impl Vault {
             report.problems.push(Problem::new(ProblemKind::Damaged, &entry_path(&project, path), message));
         }
         Ok(())
-    }
-
-    fn rows<T>(&self, sql: &str) -> Result<Vec<T>>
-    where
-        T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
-    {
-        self.run(|connection| connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect())
     }
 }

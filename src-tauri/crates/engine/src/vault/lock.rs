@@ -4,7 +4,7 @@ use crate::disk;
 use crate::error::{Error, Result};
 use crate::model::AbsPath;
 
-/// Held, across processes, for as long as a restore runs. The system frees it if the holder dies, which is how an
+/// Held, across processes, for as long as a restore or anything else writes to the vault. The system frees it if the holder dies, which is how an
 /// interrupted restore is told from a running one.
 pub(crate) struct RestoreLock {
     _file: File,
@@ -39,5 +39,25 @@ impl RestoreLock {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(Error::io("lock", &path, &error)),
         }
+    }
+}
+
+/// Held by every process that is recording, so that the others can tell.
+pub(crate) struct RecorderLock {
+    _file: File,
+}
+
+impl RecorderLock {
+    fn path(vault: &AbsPath) -> std::path::PathBuf {
+        vault.to_path().with_file_name("recorder.lock")
+    }
+
+    pub fn hold(vault: &AbsPath) -> std::io::Result<Self> {
+        let file = disk::open_private(&Self::path(vault))?;
+        file.lock_shared().map(|()| Self { _file: file })
+    }
+
+    pub fn is_held(vault: &AbsPath) -> bool {
+        File::open(Self::path(vault)).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
-use super::prune::remove_unused_blobs;
+use super::prune::{drop_snapshots, remove_unused_blobs};
 use super::{Vault, project_id, state_columns, state_from};
 use crate::error::Result;
 use crate::model::{AbsPath, Action, Millis, RelPath, State};
@@ -97,7 +97,7 @@ impl Vault {
             self.run(|connection| {
                 let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
                 let snapshot: Option<i64> = connection.query_row(sql, [number], |row| row.get(0))?;
-                connection.execute("DELETE FROM snapshots WHERE number = ?1", [snapshot])?;
+                drop_snapshots(connection, snapshot.as_slice())?;
                 remove_unused_blobs(connection)
             })
         })

@@ -2,6 +2,9 @@
 
 mod blobs;
 mod check;
+mod copies;
+mod entries;
+mod forget;
 mod lock;
 mod log;
 mod moves;
@@ -12,10 +15,13 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBehavior};
 
+pub(crate) use blobs::{CHUNK_SIZE, compress};
 pub use check::CheckReport;
-pub(crate) use lock::RestoreLock;
+pub(crate) use entries::{Files, Vanished, files_of, held_blob};
+pub(crate) use forget::{FORGOTTEN, Forgotten, Traces};
+pub(crate) use lock::{RecorderLock, RestoreLock};
 pub(crate) use log::{Logged, RestoreRow, Step};
-pub(crate) use snapshots::{Origin, SnapshotRow, held_blob, key_of, number_of};
+pub(crate) use snapshots::{KIND, MANUAL, SnapshotRow, key_of, number_of};
 
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
@@ -80,8 +86,12 @@ impl Vault {
         let connection = Connection::open_with_flags(path.to_path(), flags).map_err(|error| failure(path, &error))?;
         let vault = Self { connection, path: path.clone() };
         vault.run(|connection| {
+            connection.set_prepared_statement_cache_capacity(32);
             connection.busy_timeout(Duration::from_secs(30))?;
-            connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")
+            connection.execute_batch(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
+                 PRAGMA journal_size_limit = 4194304;",
+            )
         })?;
         Ok(vault)
     }
@@ -115,6 +125,27 @@ impl Vault {
         let value = work()?;
         transaction.commit().map_err(|error| failure(&self.path, &error))?;
         Ok(value)
+    }
+
+    /// Within [`Vault::durably`], takes back what `work` added if it fails.
+    pub fn or_not_at_all(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.run(|connection| connection.execute_batch("SAVEPOINT attempt"))?;
+        let outcome = work();
+        let ending = if outcome.is_ok() { "RELEASE attempt" } else { "ROLLBACK TO attempt; RELEASE attempt" };
+        outcome.and(self.run(|connection| connection.execute_batch(ending)))
+    }
+
+    /// Everything that `look` reads is of one moment.
+    pub fn at_one_moment<T>(&self, look: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _view = self.connection.unchecked_transaction().map_err(|error| failure(&self.path, &error))?;
+        look()
+    }
+
+    fn rows<T>(&self, sql: &str) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.run(|connection| connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect())
     }
 }
 

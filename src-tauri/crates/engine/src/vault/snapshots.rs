@@ -1,37 +1,48 @@
+//! Snapshots' own rows.
+
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::{Params, Row, params};
 
-use super::{Vault, entry_path, project_id};
+use super::{Vault, project_id};
 use crate::error::Result;
-use crate::model::{AbsPath, Content, Coverage, Entry, Hash, Held, Json, Millis, Stored};
+use crate::model::{AbsPath, Coverage, Json, Millis, Snapshot, SnapshotId};
 
-/// A snapshot's own row.
+pub(crate) const KIND: &str = "vault";
+/// The action of a checkpoint that someone asked for, which automatic pruning spares.
+pub(crate) const MANUAL: &str = "checkpoint";
+
+/// One of our own, or a copy under the ids of the store that took it.
+#[derive(Clone)]
 pub(crate) struct SnapshotRow {
-    pub id: String,
-    pub project: AbsPath,
-    pub time: Timestamp,
-    pub title: String,
-    /// Empty for a copy whose store did not say.
-    pub tool: String,
-    pub pinned: bool,
-    pub tags: Vec<String>,
-    pub origin: Option<Origin>,
+    /// 0 until it has been added.
+    pub number: i64,
+    pub series: i64,
+    pub snapshot: Snapshot,
+    pub coverage: Coverage,
+    pub is_trusted: bool,
+    pub copied: Option<Timestamp>,
 }
 
-/// What another store said of a snapshot that was copied from it.
-pub(crate) struct Origin {
-    pub id: String,
-    pub store: String,
-    pub native_id: String,
-    pub label: Option<String>,
-    pub agent: Option<String>,
-    pub session: Option<String>,
-    pub before_edit: bool,
-    pub prompt: Option<String>,
-    pub note: bool,
-    pub is_trusted: bool,
-    pub coverage: Coverage,
-    pub copied: Timestamp,
+impl SnapshotRow {
+    pub fn own(id: String, project: &AbsPath, time: Timestamp, title: String, tool: &str) -> Self {
+        let snapshot = Snapshot {
+            title,
+            agent: Some("backtrail".into()),
+            tool: Some(tool.into()),
+            ..Snapshot::new(id, KIND, String::new(), project.clone(), time)
+        };
+        Self { number: 0, series: 0, snapshot, coverage: Coverage::Files, is_trusted: true, copied: None }
+    }
+
+    /// The id of a copy's row. Two copies of a project have equal ids of their own.
+    pub(super) fn id_of_copy(id: &str, project: &AbsPath) -> String {
+        SnapshotId::new("copy", id).add(project.as_str()).finish()
+    }
+
+    /// Since when the vault has had it.
+    pub fn kept_since(&self) -> Timestamp {
+        self.copied.unwrap_or(self.snapshot.time)
+    }
 }
 
 /// A snapshot's name within the vault.
@@ -43,84 +54,75 @@ pub(crate) fn number_of(key: &str) -> Option<i64> {
     key.strip_prefix("saved-")?.parse().ok()
 }
 
-/// An entry whose bytes are a blob of the vault's.
-pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> Held {
-    let Content { hash, size } = content;
-    Held::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
-}
-
-fn origin_from(row: &Row<'_>) -> rusqlite::Result<Option<Origin>> {
-    let Some(id) = row.get("origin")? else { return Ok(None) };
-    Ok(Some(Origin {
-        id,
-        store: row.get("store")?,
-        native_id: row.get("native_id")?,
-        label: row.get("label")?,
-        agent: row.get("agent")?,
-        session: row.get("session")?,
-        before_edit: row.get("before_edit")?,
-        prompt: row.get("prompt")?,
-        note: row.get("note")?,
-        is_trusted: row.get("trusted")?,
-        coverage: row.get("coverage")?,
-        copied: row.get::<_, Millis>("copied")?.0,
-    }))
+fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
+    let number = row.get(0)?;
+    let snapshot = Snapshot {
+        id: row.get(1)?,
+        store: row.get::<_, Option<_>>(2)?.unwrap_or_else(|| KIND.into()),
+        native_id: row.get::<_, Option<_>>(3)?.unwrap_or_else(|| key_of(number)),
+        project: row.get(4)?,
+        time: row.get::<_, Millis>(5)?.0,
+        label: row.get(6)?,
+        title: row.get(7)?,
+        agent: row.get(8)?,
+        tool: row.get(9)?,
+        session: row.get(10)?,
+        before_edit: row.get(11)?,
+        files: row.get(12)?,
+        pinned: row.get(13)?,
+        tags: row.get::<_, Json<_>>(14)?.0,
+        prompt: row.get(15)?,
+        note: row.get(16)?,
+        unavailable: None,
+    };
+    let (series, coverage, is_trusted) = (row.get(17)?, row.get(18)?, row.get(19)?);
+    Ok(SnapshotRow { number, series, snapshot, coverage, is_trusted, copied: Millis::optional(row, 20)? })
 }
 
 impl Vault {
-    /// The blobs must be in the vault already. Call within [`Vault::durably`].
-    pub fn add_snapshot(&self, snapshot: &SnapshotRow, entries: &[Entry]) -> Result<()> {
-        self.run(|connection| {
-            let SnapshotRow { id, project, time, title, tool, pinned, tags, origin } = snapshot;
-            connection.execute(
-                "INSERT INTO snapshots (id, project, time, label, tool, pinned, tags) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![id, project_id(connection, project)?, time.as_millisecond(), title, tool, pinned, Json(tags)],
-            )?;
-            let number = connection.last_insert_rowid();
-            if let Some(origin) = origin {
-                let Origin { id, store, native_id, label, agent, session, before_edit, coverage, .. } = origin;
-                let (copied, Origin { prompt, note, is_trusted, .. }) = (origin.copied.as_millisecond(), origin);
-                connection.execute(
-                    "INSERT INTO origins VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    params![
-                        number,
-                        id,
-                        store,
-                        native_id,
-                        label,
-                        agent,
-                        session,
-                        before_edit,
-                        coverage,
-                        copied,
-                        prompt,
-                        note,
-                        is_trusted
-                    ],
-                )?;
-            }
-            let mut insert = connection.prepare(
-                "INSERT INTO entries (snapshot, path, kind, mode, blob, reason, claimed_size, modified, touched)
-                 VALUES (?1, ?2, ?3, ?4, (SELECT id FROM blobs WHERE hash = ?5), ?6, ?7, ?8, ?9)",
-            )?;
-            for Entry { path, held, modified, touched } in entries {
-                let (kind, mode, hash, reason, size) = match held {
-                    Held::Present(Stored { is_link, mode, hash, .. }) => {
-                        (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), None, None)
-                    }
-                    Held::Absent => ("absent", None, None, None, None),
-                    Held::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), *size),
-                };
-                let (path, modified, touched) = (path.shown_from(project), Millis::of(*modified), Millis::of(*touched));
-                insert.execute(params![number, path, kind, mode, hash, reason, size, modified, touched])?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Leaves its blobs, for the snapshot that takes its place. Call within [`Vault::durably`].
-    pub fn forget_snapshot(&self, number: i64) -> Result<()> {
-        self.run(|connection| connection.execute("DELETE FROM snapshots WHERE number = ?1", [number]).map(drop))
+    /// Sets the row's number and series. With no `base` it starts a series; a base must be the last of its own.
+    pub(super) fn insert_snapshot(&self, row: &mut SnapshotRow, base: Option<&SnapshotRow>) -> Result<()> {
+        let (snapshot, is_copy) = (&row.snapshot, row.copied.is_some());
+        let copy_id = is_copy.then(|| SnapshotRow::id_of_copy(&snapshot.id, &snapshot.project));
+        let sql = "INSERT INTO snapshots (id, project, time, title, tool, pinned, label, tags, agent, session, prompt,
+                                          before_edit, note, files, coverage, trusted, origin, store, native_id, copied, whole)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let of_copy = |text| is_copy.then_some(text);
+        let (number, series) = self.run(|connection| {
+            let number = connection.prepare_cached(sql)?.insert(params![
+                copy_id.as_ref().unwrap_or(&snapshot.id),
+                project_id(connection, &snapshot.project)?,
+                snapshot.time.as_millisecond(),
+                snapshot.title,
+                snapshot.tool.as_deref().unwrap_or_default(),
+                snapshot.pinned,
+                snapshot.label,
+                Json(&snapshot.tags),
+                snapshot.agent,
+                snapshot.session,
+                snapshot.prompt,
+                snapshot.before_edit,
+                snapshot.note,
+                snapshot.files,
+                row.coverage,
+                row.is_trusted,
+                of_copy(&snapshot.id),
+                of_copy(&snapshot.store),
+                of_copy(&snapshot.native_id),
+                Millis::of(row.copied),
+                row.coverage.is_whole_checkpoint(),
+            ])?;
+            let series = base.map_or(number, |base| base.series);
+            connection
+                .prepare_cached("UPDATE snapshots SET series = ?2 WHERE number = ?1")?
+                .execute([number, series])?;
+            Ok((number, series))
+        })?;
+        (row.number, row.series) = (number, series);
+        if !is_copy {
+            row.snapshot.native_id = key_of(number);
+        }
+        Ok(())
     }
 
     pub fn set_pinned(&self, number: i64, pinned: bool) -> Result<()> {
@@ -128,39 +130,34 @@ impl Vault {
         self.run(|connection| connection.execute(sql, params![number, pinned]).map(drop))
     }
 
-    /// Every snapshot with its number, oldest first.
-    pub fn snapshots(&self) -> Result<Vec<(i64, SnapshotRow)>> {
-        let sql = "SELECT number, s.id, p.path, time, s.label AS title, tool, pinned, tags, prompt, note, trusted,
-                          o.id AS origin, store, native_id, o.label AS label, agent, session, before_edit, coverage, copied
-                   FROM snapshots s JOIN projects p ON p.id = s.project LEFT JOIN origins o ON o.snapshot = number
-                   ORDER BY number";
-        self.run(|connection| {
-            let mut statement = connection.prepare(sql)?;
-            let rows = statement.query_map([], |row| {
-                let (number, id, project, Millis(time), title, tool, pinned, Json(tags)) = row.try_into()?;
-                Ok((number, SnapshotRow { id, project, time, title, tool, pinned, tags, origin: origin_from(row)? }))
-            })?;
-            rows.collect()
-        })
+    pub(super) fn select(&self, ending: &str, parameters: impl Params) -> Result<Vec<SnapshotRow>> {
+        let sql = format!(
+            "SELECT number, coalesce(origin, s.id), store, native_id, p.path, time, label, title, agent, nullif(tool, ''),
+                    session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied
+             FROM snapshots s JOIN projects p ON p.id = s.project {ending}"
+        );
+        self.run(|connection| connection.prepare_cached(&sql)?.query_map(parameters, row_from)?.collect())
     }
 
-    pub fn entries(&self, snapshot: i64, project: &AbsPath) -> Result<Vec<Entry>> {
-        let sql = "SELECT path, kind, mode, hash, size, reason, claimed_size, modified, touched
-                   FROM entries LEFT JOIN blobs ON id = blob WHERE snapshot = ?1";
-        let entry = |row: &Row<'_>| {
-            let held = match row.get_ref(1)?.as_str()? {
-                "absent" => Held::Absent,
-                "unavailable" => Held::Unavailable { reason: row.get(5)?, size: row.get(6)? },
-                kind => {
-                    // A lost blob row gives a content that no blob has, which is reported when its bytes are asked for.
-                    let hash = Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(3)?.unwrap_or_default());
-                    let size = row.get::<_, Option<u64>>(4)?.unwrap_or_default();
-                    held_blob(Content { hash, size }, kind == "link", row.get(2)?)
-                }
-            };
-            let (modified, touched) = (Millis::optional(row, 7)?, Millis::optional(row, 8)?);
-            Ok(Entry { path: entry_path(project, row.get(0)?), held, modified, touched })
-        };
-        self.run(|connection| connection.prepare_cached(sql)?.query_map([snapshot], entry)?.collect())
+    /// Oldest first.
+    pub fn snapshots(&self) -> Result<Vec<SnapshotRow>> {
+        self.select("ORDER BY number", [])
+    }
+
+    pub fn snapshot(&self, number: i64) -> Result<Option<SnapshotRow>> {
+        Ok(self.select("WHERE number = ?1", [number])?.pop())
+    }
+
+    /// The newest checkpoint of the whole project.
+    pub fn last_checkpoint(&self, project: &AbsPath) -> Result<Option<SnapshotRow>> {
+        Ok(self.select("WHERE whole AND p.path = ?1 ORDER BY number DESC LIMIT 1", [project])?.pop())
+    }
+
+    /// It never repeats, even after pruning.
+    pub fn last_number(&self) -> Result<i64> {
+        Ok(self
+            .rows::<(i64,)>("SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'")?
+            .pop()
+            .map_or(0, |(number,)| number))
     }
 }

@@ -2,39 +2,40 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::sync::mpsc::Sender;
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::Message;
+use crate::context::Context;
 use crate::model::AbsPath;
 use crate::sources::Watched;
-
-/// Linux spends one watch on each folder, from an allowance shared with the user's editors and build tools.
-const PROJECT_FOLDER_LIMIT: usize = 8000;
 
 /// An editor keeps a folder for every file that it has ever saved. Those last written to are the ones in use.
 const STORE_FOLDER_LIMIT: usize = 1000;
 
 /// Elsewhere one watch covers a whole tree.
-pub(super) const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
+pub(crate) const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
-pub(super) struct Reach {
+pub(crate) struct Reach {
     pub is_new: bool,
     /// Some of its folders are left out.
     pub is_partial: bool,
 }
 
-pub(super) struct Folders {
+pub(crate) struct Folders {
+    most_in_projects: usize,
     watcher: Result<RecommendedWatcher, String>,
     watched: BTreeSet<AbsPath>,
 }
 
 impl Folders {
-    pub fn new(hints: Sender<Message>) -> Self {
+    pub fn new(context: &Context, take: impl FnMut(notify::Result<notify::Event>) + Send + 'static) -> Self {
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        let watcher = RecommendedWatcher::new(move |hint| drop(hints.send(Message::Hint(hint))), config);
-        Self { watcher: watcher.map_err(|error| explain(&error)), watched: BTreeSet::new() }
+        let watcher = RecommendedWatcher::new(take, config);
+        Self {
+            watcher: watcher.map_err(|error| explain(&error)),
+            watched: BTreeSet::new(),
+            most_in_projects: context.most_folders_watched,
+        }
     }
 
     /// Returns whether the watch is new, or why there can be none.
@@ -72,7 +73,7 @@ impl Folders {
 
     /// Leaves room for stores, which matter more.
     pub fn watch_in_project(&mut self, folder: &AbsPath) -> Result<bool, String> {
-        if self.watched.len() >= PROJECT_FOLDER_LIMIT && !self.watched.contains(folder) {
+        if self.watched.len() >= self.most_in_projects && !self.watched.contains(folder) {
             return Err("there are too many folders".into());
         }
         self.watch(folder, RecursiveMode::NonRecursive)

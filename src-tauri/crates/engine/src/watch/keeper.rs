@@ -29,7 +29,7 @@ const REVIEW_INTERVAL: Duration = Duration::from_secs(60);
 pub(super) fn run(history: &History, hints: Sender<Message>, messages: &Receiver<Message>, searcher: &Sender<Search>) {
     let mut keeper = Keeper {
         history,
-        folders: Folders::new(hints),
+        folders: Folders::new(&history.context, move |hint| drop(hints.send(Message::Hint(hint)))),
         stores: HashMap::new(),
         hints: HashMap::new(),
         nurseries: HashSet::new(),
@@ -184,7 +184,8 @@ impl Keeper<'_> {
 
     /// A folder that merely had a file restored into it is not, nor is the home folder.
     fn is_searched(&self, project: &AbsPath) -> bool {
-        !self.history.is_vast(project) && self.history.is_project(project)
+        !self.history.is_vast(project)
+            && (self.history.is_project(project) || self.history.protected().contains(project))
     }
 
     /// Watches `folder` and all beneath it, and picks up the stores there.

@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::history::History;
 use crate::model::{Problem, ProblemKind};
 use crate::sources::Recheck;
+pub(crate) use folders::{Folders, WATCHES_EACH_FOLDER};
 use searcher::Search;
 
 enum Message {

@@ -53,8 +53,7 @@ pub(super) fn run(history: &History, requests: &Receiver<Search>, keeper: &Sende
             shared.awaited.fetch_sub(1, Ordering::SeqCst);
             history.announce(Event::SearchFinished);
         }
-        let pruned = retention::prune_if_due(history);
-        history.set_passing_problems("prune", Vec::from_iter(pruned.err().map(|error| problem_from(history, &error))));
+        retention::prune_in_passing(history);
         outside::remove_old_copies(history);
     }
 }

@@ -1,10 +1,11 @@
 //! From one transcript's prompts to snapshots.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use jiff::Timestamp;
 
-use super::transcript::{Backup, Prompt, Transcript, file_name};
+use super::transcript::{Backup, Prompt, Transcript};
 use super::{EXPIRED, KIND};
 use crate::disk::Stat;
 use crate::model::{AbsPath, Entry, Held, Problem, RelPath, Snapshot, SnapshotId, Turn};
@@ -22,28 +23,45 @@ pub(super) struct Session<'a> {
     pub moves: &'a Moves,
 }
 
+/// One copy, which many prompts repeat.
+struct Copy<'a> {
+    backup: &'a Backup,
+    entry: Entry,
+    /// What its snapshots' ids and stamps take from it.
+    identity: String,
+    stamp: String,
+}
+
 /// The tracked files as they were before one prompt.
 struct Moment<'a> {
     prompt: &'a Prompt,
     key: String,
     snapshot: Snapshot,
-    /// Where the session started, as it was recorded.
-    cwd: &'a AbsPath,
-    files: BTreeMap<AbsPath, (&'a Backup, Entry)>,
+    files: BTreeMap<AbsPath, Rc<Copy<'a>>>,
+    /// The paths that the prompt's edits and writes reported.
+    edited: BTreeMap<AbsPath, Option<Timestamp>>,
     problems: Vec<Problem>,
+}
+
+/// What is carried from each prompt to the next.
+#[derive(Default)]
+struct Past<'a> {
+    project: Option<AbsPath>,
+    copies: HashMap<usize, Result<Rc<Copy<'a>>, &'static str>>,
+    last_written: HashMap<AbsPath, Timestamp>,
 }
 
 impl Moment<'_> {
     fn stamp(&self) -> String {
         let mut stamp = SnapshotId::new(KIND, &format!("{:?}", self.snapshot));
-        self.files.values().for_each(|(_, entry)| _ = stamp.add(format!("{entry:?}")));
+        self.files.values().for_each(|copy| _ = stamp.add(&copy.stamp));
         stamp.finish()
     }
 
     fn record(&self, base: Option<&Self>) -> Record {
         let is_new =
-            |entry: &&Entry| base.is_none_or(|base| base.files.get(&entry.path).is_none_or(|(_, old)| old != *entry));
-        let changed = self.files.values().map(|(_, entry)| entry).filter(is_new).cloned().collect();
+            |entry: &&Entry| base.is_none_or(|base| base.files.get(&entry.path).is_none_or(|old| old.entry != **entry));
+        let changed = self.files.values().map(|copy| &copy.entry).filter(is_new).cloned().collect();
         let listing = match base {
             None => Listing::Whole(changed),
             Some(base) => {
@@ -55,16 +73,42 @@ impl Moment<'_> {
             key: self.key.clone(),
             problems: self.problems.clone(),
             is_trusted: true,
-            gaps: self.files.values().filter(|(_, entry)| matches!(entry.held, Held::Unavailable { .. })).count(),
+            gaps: self.files.values().filter(|copy| matches!(copy.entry.held, Held::Unavailable { .. })).count(),
             ..Record::new(self.snapshot.clone(), self.stamp(), listing)
+        }
+    }
+
+    /// The next prompt's copies would also show what the user changed in between, so they only confirm a shell's work.
+    fn turn(&self, previous: Option<&Self>, next: Option<&Self>) -> Turn {
+        let is_changed = |(path, copy): &(&AbsPath, &Rc<Copy<'_>>)| {
+            let is_first_touch = || {
+                copy.backup.time.is_none_or(|time| time >= self.snapshot.time)
+                    && previous.is_none_or(|previous| !previous.files.contains_key(*path))
+            };
+            let differs_later = || {
+                next.is_none_or(|next| next.files.get(*path).is_none_or(|later| later.backup.blob != copy.backup.blob))
+            };
+            self.edited.contains_key(*path)
+                || is_first_touch()
+                || (self.prompt.written_by_shell.contains_key(&copy.backup.key) && differs_later())
+        };
+        Turn {
+            prompt: self.prompt.id.clone(),
+            text: self.snapshot.label.clone(),
+            before: self.key.clone(),
+            after: None,
+            changed: self.files.iter().filter(is_changed).map(|(path, _)| path.clone()).collect(),
+            is_partial: self.prompt.ran_untracked,
         }
     }
 }
 
 impl<'a> Session<'a> {
+    /// `cwd` is where the session started, as it was recorded.
     pub fn record(&self, cwd: &AbsPath, written: Timestamp, known: &Known<'_>, update: &mut Update) {
-        let prompts = self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty());
-        let mut moments: Vec<Moment<'_>> = prompts.map(|prompt| self.moment(prompt, cwd, written)).collect();
+        let (prompts, mut past) =
+            (self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty()), Past::default());
+        let mut moments: Vec<Moment<'_>> = prompts.map(|prompt| self.moment(prompt, cwd, written, &mut past)).collect();
         moments.sort_by_key(|moment| moment.snapshot.time);
         let standing = |moment: &Moment<'_>| {
             (known.stamp(&moment.key) == Some(&moment.stamp()) && !known.must_recheck(&moment.key))
@@ -72,104 +116,97 @@ impl<'a> Session<'a> {
         };
         chain::extend(update, &moments, standing, Moment::record);
         for (position, moment) in moments.iter().enumerate() {
-            update.turns.push(self.turn(moment, moments[..position].last(), moments.get(position + 1)));
+            update.turns.push(moment.turn(moments[..position].last(), moments.get(position + 1)));
         }
     }
 
-    /// A path as the session spelled it, where it is today.
-    fn place(&self, recorded: &AbsPath, cwd: &AbsPath, snapshot: &Snapshot) -> AbsPath {
-        let (moved, moved_cwd) = (self.moves.apply(recorded, snapshot.time), self.moves.apply(cwd, snapshot.time));
-        moved.rebased(&moved_cwd, &snapshot.project).unwrap_or(moved)
-    }
-
-    fn moment<'m>(&'m self, prompt: &'m Prompt, cwd: &'m AbsPath, written: Timestamp) -> Moment<'m> {
+    fn moment(&self, prompt: &'a Prompt, cwd: &AbsPath, written: Timestamp, past: &mut Past<'a>) -> Moment<'a> {
         let typed = prompt.typed.clone().unwrap_or_default();
         let time = typed.time.or(prompt.recorded).unwrap_or(written);
-        let mut backups: Vec<&Backup> =
-            prompt.files.iter().filter_map(|number| self.transcript.backups.get(*number)).collect();
-        backups.sort();
+        let (project, moved_cwd) = (self.moves.project(cwd, time), self.moves.apply(cwd, time));
+        let place = |recorded: &AbsPath| {
+            let moved = self.moves.apply(recorded, time);
+            moved.rebased(&moved_cwd, &project).unwrap_or(moved)
+        };
+        if past.project.replace(project.clone()).as_ref() != Some(&project) {
+            past.copies.clear();
+        }
+
+        let mut backups: Vec<(&Backup, usize)> =
+            prompt.files.iter().filter_map(|number| Some((self.transcript.backups.get(*number)?, *number))).collect();
+        // Where two keys are one file, the earlier copy is the one from before the prompt.
+        backups.sort_by_key(|(backup, _)| (backup.time, &backup.key));
         // Not the session: a fork repeats its parent's prompts, and they are the same snapshots.
-        let mut id = SnapshotId::new(KIND, &prompt.id);
-        backups.iter().for_each(|backup| _ = id.add(&backup.key).add(format!("{:?} {:?}", backup.blob, backup.time)));
-        let mut snapshot = Snapshot {
+        let (mut id, mut files, mut problems) = (SnapshotId::new(KIND, &prompt.id), BTreeMap::new(), Vec::new());
+        let mut edited = BTreeMap::from_iter(
+            prompt.edited.iter().map(|(path, time)| (place(&AbsPath::new(&cwd.to_path().join(path))), *time)),
+        );
+        for (backup, number) in backups {
+            let make = || Ok(Rc::new(self.copy(backup, place(&recorded_path(backup, cwd)?), &past.last_written)));
+            match past.copies.entry(number).or_insert_with(make) {
+                Ok(copy) => {
+                    id.add(&copy.identity);
+                    files.entry(copy.entry.path.clone()).or_insert_with(|| copy.clone());
+                }
+                Err(fault) => problems.push(Problem::unsafe_path(self.path, &backup.key, fault)),
+            }
+        }
+        // Beneath a linked folder, an edit names the file by its key and its copy by where it really is.
+        for spelled in prompt
+            .edited
+            .iter()
+            .filter(|(path, _)| !files.contains_key(&place(&AbsPath::new(&cwd.to_path().join(path)))))
+        {
+            let real =
+                files.values().find(|copy| cwd.to_path().join(&copy.backup.key) == cwd.to_path().join(spelled.0));
+            edited.extend(real.map(|copy| (copy.entry.path.clone(), *spelled.1)));
+        }
+        let by_shell =
+            files.values().filter_map(|copy| Some((&copy.entry.path, prompt.written_by_shell.get(&copy.backup.key)?)));
+        past.last_written.extend(by_shell.chain(&edited).filter_map(|(path, time)| Some((path.clone(), (*time)?))));
+
+        let snapshot = Snapshot {
             title: plain::of_prompt("Before", typed.text.as_ref()),
             label: typed.text,
             agent: Some(KIND.into()),
             tool: Some("prompt".into()),
             session: Some(self.id.into()),
             before_edit: true,
+            files: files.len(),
             prompt: Some(prompt.id.clone()),
-            ..Snapshot::new(id.finish(), KIND, prompt.id.clone(), self.moves.project(cwd, time), time)
+            ..Snapshot::new(id.finish(), KIND, prompt.id.clone(), project.clone(), time)
         };
-        let (mut files, mut problems) = (BTreeMap::new(), Vec::new());
-        // Where two keys are one file, the earlier copy is the one from before the prompt.
-        backups.sort_by_key(|backup| (backup.is_first && backup.time > Some(time), backup.time));
-        for backup in backups {
-            match recorded_path(backup, cwd) {
-                Ok(recorded) => {
-                    let path = self.place(&recorded, cwd, &snapshot);
-                    let entry = Entry {
-                        touched: backup.time.filter(|_| backup.is_first),
-                        ..Entry::new(path.clone(), self.held(backup))
-                    };
-                    files.entry(path).or_insert((backup, entry));
-                }
-                Err(fault) => problems.push(Problem::unsafe_path(self.path, &backup.key, fault)),
-            }
-        }
-        snapshot.files = files.len();
         Moment {
             prompt,
             key: format!("{}/{}", self.part, prompt.id.replace('/', "%2F")),
             snapshot,
-            cwd,
             files,
+            edited,
             problems,
         }
     }
 
-    fn held(&self, backup: &Backup) -> Held {
-        let Some(name) = &backup.blob else { return Held::Absent };
-        let found = RelPath::parse(format!("{}/{name}", self.id)).ok().and_then(|copy| self.blobs.get_key_value(&copy));
-        found.map_or_else(
-            || Held::Unavailable { reason: EXPIRED.into(), size: None },
-            |(copy, stat)| plain::held(copy, stat, Some(stat.mode)),
-        )
-    }
-
-    /// The next prompt's copies would also show what the user changed in between, so they only confirm a shell's work.
-    fn turn(&self, moment: &Moment<'_>, previous: Option<&Moment<'_>>, next: Option<&Moment<'_>>) -> Turn {
-        let Moment { prompt, cwd, snapshot, files, .. } = moment;
-        let edited: BTreeSet<AbsPath> =
-            prompt.edited.iter().map(|path| AbsPath::new(&cwd.to_path().join(path))).collect();
-        let is_changed = |path: &AbsPath, backup: &Backup| {
-            let is_first_touch = previous.is_none_or(|previous| !previous.files.contains_key(path))
-                && backup.time.is_none_or(|time| time >= snapshot.time);
-            let differs_later =
-                next.is_none_or(|next| next.files.get(path).is_none_or(|(later, _)| later.blob != backup.blob));
-            is_first_touch
-                || edited.contains(&AbsPath::new(&cwd.to_path().join(&backup.key)))
-                || edited.iter().any(|edited| self.place(edited, cwd, snapshot) == *path)
-                || (prompt.named_in_shell.contains(&backup.key) && differs_later)
+    fn copy(&self, backup: &'a Backup, path: AbsPath, last_written: &HashMap<AbsPath, Timestamp>) -> Copy<'a> {
+        let found = |name| self.blobs.get_key_value(&RelPath::parse(format!("{}/{name}", self.id)).ok()?);
+        let held = match backup.blob.as_ref().map(found) {
+            None => Held::Absent,
+            Some(None) => Held::Unavailable { reason: EXPIRED.into(), size: None },
+            Some(Some((copy, stat))) => plain::held(copy, stat, Some(stat.mode)),
         };
-        Turn {
-            prompt: prompt.id.clone(),
-            text: snapshot.label.clone(),
-            before: moment.key.clone(),
-            after: None,
-            changed: files
-                .iter()
-                .filter(|(path, (backup, _))| is_changed(path, backup))
-                .map(|(path, _)| path.clone())
-                .collect(),
-            is_partial: prompt.ran_untracked,
-        }
+        let entry = Entry {
+            modified: last_written.get(&path).copied(),
+            touched: backup.time.filter(|_| backup.is_first),
+            path,
+            held,
+        };
+        let (identity, stamp) = (format!("{} {:?} {:?}", backup.key, backup.blob, backup.time), format!("{entry:?}"));
+        Copy { backup, entry, identity, stamp }
     }
 }
 
 /// The error completes "The path …".
 fn recorded_path(backup: &Backup, cwd: &AbsPath) -> Result<AbsPath, &'static str> {
-    let name = RelPath::parse(file_name(&backup.key))?;
+    let name = RelPath::parse(backup.key.rsplit(std::path::is_separator).next().unwrap_or_default())?;
     match (backup.real_folder.as_deref().and_then(AbsPath::recorded), AbsPath::recorded(&backup.key)) {
         (Some(folder), _) => Ok(folder.join(&name)),
         (None, Some(path)) => Ok(path),

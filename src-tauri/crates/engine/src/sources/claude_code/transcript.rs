@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::shell;
 use crate::sources::plain::first_line;
 
 /// A longer row is a pasted file or picture, and is passed over.
@@ -68,10 +69,10 @@ pub(super) struct Prompt {
     pub recorded: Option<Timestamp>,
     /// Places in `backups`, one for each key.
     pub files: Vec<usize>,
-    /// The paths that its edits and writes reported.
-    pub edited: BTreeSet<String>,
-    /// The keys whose file names its shell commands spelled out.
-    pub named_in_shell: BTreeSet<String>,
+    /// The paths that its edits and writes reported, each with the time of the last.
+    pub edited: BTreeMap<String, Option<Timestamp>>,
+    /// The same for the keys that its shell commands plainly wrote to.
+    pub written_by_shell: BTreeMap<String, Option<Timestamp>>,
     pub ran_untracked: bool,
 }
 
@@ -101,6 +102,12 @@ struct Edited {
 
 fn field<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
+}
+
+/// Text that was cut in the middle of an emoji is JSON to JavaScript alone.
+fn mended(raw: &RawValue) -> Option<Value> {
+    let halves = regex_lite::Regex::new(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}").ok()?;
+    serde_json::from_str(&halves.replace_all(raw.get(), "\u{fffd}")).ok()
 }
 
 fn time(value: &Value) -> Option<Timestamp> {
@@ -161,11 +168,13 @@ impl Transcript {
         match &*row.kind {
             "user" if row.tool_use_result.is_some() => {
                 let edited = field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut());
-                edited.into_iter().for_each(|(edited, prompt)| _ = prompt.edited.insert(edited.file_path));
+                edited
+                    .into_iter()
+                    .for_each(|(edited, prompt)| _ = prompt.edited.insert(edited.file_path, field(row.timestamp)));
             }
             "user" => self.take_message(&row, offset),
             "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => {
-                self.take_calls(&field(row.message).unwrap_or_default())
+                self.take_calls(&field(row.message).unwrap_or_default(), field(row.timestamp))
             }
             "file-history-snapshot" | "file-history-delta" => {
                 let taken = serde_json::from_slice(bytes).ok().and_then(|row| self.take_history(&row));
@@ -176,7 +185,11 @@ impl Transcript {
     }
 
     fn take_message(&mut self, row: &Row<'_>, offset: u64) {
-        let Some((id, message)) = field::<String>(row.uuid).zip(field::<Value>(row.message)) else { return };
+        let Some((id, message)) =
+            field::<String>(row.uuid).zip(field::<Value>(row.message).or_else(|| mended(row.message?)))
+        else {
+            return;
+        };
         let blocks = message["content"].as_array().into_iter().flatten();
         if blocks.clone().any(|block| block["type"] == "tool_result") {
             return;
@@ -196,7 +209,7 @@ impl Transcript {
         self.awaited.drain(..self.awaited.len().saturating_sub(PROMPTS_AWAITED));
     }
 
-    fn take_calls(&mut self, message: &Value) {
+    fn take_calls(&mut self, message: &Value, time: Option<Timestamp>) {
         let Some(prompt) = self.prompts.last_mut() else { return };
         let calls = message["content"].as_array().into_iter().flatten();
         for call in
@@ -205,7 +218,8 @@ impl Transcript {
             prompt.ran_untracked = true;
             let command = call["input"]["command"].as_str().unwrap_or_default();
             let keys = prompt.files.iter().filter_map(|number| Some(&self.backups.get(*number)?.key));
-            prompt.named_in_shell.extend(keys.filter(|key| command.contains(file_name(key))).cloned());
+            let written = shell::written(command, self.cwd.as_deref().unwrap_or_default(), &Vec::from_iter(keys));
+            prompt.written_by_shell.extend(written.into_iter().map(|key| (key.clone(), time)));
         }
     }
 
@@ -251,10 +265,6 @@ impl Transcript {
         }
         is_sound.then_some(())
     }
-}
-
-pub(super) fn file_name(key: &str) -> &str {
-    key.rsplit(std::path::is_separator).next().unwrap_or(key)
 }
 
 /// A slash command is recorded inside tags.

@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 
 use gix::ObjectId;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Repositories;
 use super::compare::{Changes, Comparer, Halt, Tally};
+use crate::disk::Patterns;
 use crate::model::{Coverage, Entry, RelPath, Snapshot, SnapshotId};
 use crate::sources::{Known, Listing, Record, Update, chain};
 
@@ -29,8 +31,8 @@ pub(in crate::sources) struct Capture {
     pub folders: Vec<String>,
     /// The tool leaves out new files above this size.
     pub size_limit: Option<u64>,
-    /// What differs from the capture before was written just now, and not at some unknown time between the two.
-    pub follows_edit: bool,
+    /// What differs from the capture before was written no earlier than this.
+    pub changed_since: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -118,8 +120,7 @@ fn build(repositories: &mut Repositories, capture: &Capture, base: Option<(&Capt
     };
     snapshot.files = tally.files;
 
-    let (project, modified) =
-        (&snapshot.project, Some(snapshot.time).filter(|_| capture.follows_edit && base_key.is_some()));
+    let (project, modified) = (&snapshot.project, capture.changed_since.filter(|_| base_key.is_some()));
     let changed =
         changed.into_iter().map(|(path, held)| Entry { modified, ..Entry::new(project.join(&path), held) }).collect();
     let listing = match base_key {
@@ -131,7 +132,7 @@ fn build(repositories: &mut Repositories, capture: &Capture, base: Option<(&Capt
     let (coverage, gaps) = match snapshot.unavailable {
         Some(_) => (Coverage::Files, 2),
         None => {
-            let skip = tally.holes.iter().map(|hole| as_pattern(hole)).collect();
+            let skip = tally.holes.iter().map(|hole| Patterns::exactly(hole)).collect();
             (
                 Coverage::Repositories { folders: capture.folders.clone(), skip, size_limit: capture.size_limit },
                 usize::from(tally.has_gaps),
@@ -141,11 +142,4 @@ fn build(repositories: &mut Repositories, capture: &Capture, base: Option<(&Capt
     let stamp = Stamp { facts: facts(repositories, capture, &tally), tally };
     let record = Record::new(snapshot, serde_json::to_string(&stamp).unwrap_or_default(), listing);
     (Record { key: capture.key.clone(), coverage, problems, gaps, ..record }, stamp.tally)
-}
-
-/// The gitignore pattern for exactly this path.
-fn as_pattern(path: &str) -> String {
-    let escaped =
-        path.chars().flat_map(|letter| "\\*?[]{} ".contains(letter).then_some('\\').into_iter().chain([letter]));
-    format!("/{}", String::from_iter(escaped))
 }

@@ -18,7 +18,7 @@ pub(in crate::sources) fn data_dir(context: &Context, app: &str) -> AbsPath {
     disk::real_path(&context.xdg_data_dir().join(app))
 }
 
-pub(in crate::sources) fn config_dir(context: &Context, app: &str) -> PathBuf {
+pub(crate) fn config_dir(context: &Context, app: &str) -> PathBuf {
     let named = context.env_path(&format!("{}_CONFIG_DIR", app.to_uppercase()));
     named.unwrap_or_else(|| context.xdg_config_dir().join(app))
 }

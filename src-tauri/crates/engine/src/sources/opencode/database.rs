@@ -108,7 +108,11 @@ impl Database {
     pub(super) fn stamp(&self, heading: &Heading) -> rusqlite::Result<String> {
         let mut stamp = format!("{:?}{:?}", heading.directory, heading.undone);
         let queries = [
-            (self.has_parts, "SELECT count(*) || ' ' || max(rowid) FROM part WHERE session_id = ?1"),
+            (
+                self.has_parts,
+                "SELECT count || (SELECT id FROM part WHERE rowid = last)
+                 FROM (SELECT count(*) AS count, max(rowid) AS last FROM part WHERE session_id = ?1)",
+            ),
             // A step's row is written again when it ends.
             (
                 self.has_steps,

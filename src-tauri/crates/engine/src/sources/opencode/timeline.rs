@@ -42,7 +42,7 @@ impl Timeline<'_> {
         for (root, mut moments) in by_root {
             moments.sort_by_key(|(_, moment)| moment.time);
             let (mut captures, mut prompts) = (Vec::<Capture>::new(), BTreeMap::<&String, Turn>::new());
-            let mut projects = HashMap::new();
+            let (mut projects, mut previous) = (HashMap::new(), None::<&Moment>);
             for (session, moment) in moments {
                 let Some(tree) = moment.tree() else { continue };
                 let project: &AbsPath = projects
@@ -59,10 +59,20 @@ impl Timeline<'_> {
                         mounts: vec![Mount { folder: None, repository: String::new(), tree }],
                         folders: vec![folder.map(|folder| folder.to_string()).unwrap_or_default()],
                         size_limit: Some(SIZE_LIMIT),
-                        follows_edit: moment.when == When::StepEnd,
+                        changed_since: if moment.when == When::StepEnd {
+                            Some(moment.time)
+                        } else {
+                            previous.map(|last| last.time)
+                        },
                     });
                 }
                 if let Some((prompt, current)) = moment.prompt.as_ref().zip(captures.last()) {
+                    // What another session did between two of this prompt's steps is not this prompt's doing.
+                    let is_resumed =
+                        moment.when == When::StepStart && previous.is_some_and(|last| last.prompt != moment.prompt);
+                    if is_resumed && prompts.get(prompt).is_some_and(|turn| turn.after.as_ref() != Some(&current.key)) {
+                        turns.extend(prompts.remove(prompt));
+                    }
                     let patched = session.patched.get(prompt).into_iter().flatten();
                     let turn = prompts.entry(prompt).or_insert_with(|| Turn {
                         prompt: prompt.clone(),
@@ -75,6 +85,7 @@ impl Timeline<'_> {
                     turn.after = Some(current.key.clone());
                     turn.is_partial = moment.when == When::StepStart;
                 }
+                previous = Some(moment);
             }
             runs.push(captures);
             turns.extend(prompts.into_values());

@@ -8,7 +8,7 @@ use crate::disk::{Found, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
 use crate::model::{AbsPath, Action, Content, Entry, Held, Phase, RelPath, SnapshotId, State};
-use crate::vault::{RestoreRow, SnapshotRow, Step, Vault, held_blob};
+use crate::vault::{RestoreRow, SnapshotRow, Step, Vault, files_of, held_blob};
 
 /// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
 /// writes to the user's files takes its steps from nowhere else.
@@ -82,9 +82,9 @@ pub(crate) fn save_first(
         }
         let entries = entries(tree, restore.time, to_snapshot);
         if !entries.is_empty() {
-            let snapshot = pre_restore_snapshot(&restore);
-            vault.add_snapshot(&snapshot, &entries)?;
-            restore.pre_restore = Some(snapshot.id);
+            let mut row = pre_restore_snapshot(&restore);
+            vault.add_snapshot(&mut row, &files_of(entries), None)?;
+            restore.pre_restore = Some(row.snapshot.id);
         }
         vault.log_restore(&restore, to_log)
     })?;
@@ -101,7 +101,7 @@ fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
             State::Absent | State::Folder { .. } => Held::Absent,
         };
         let stat = tree.stat(&step.path).ok().flatten().filter(|_| held != Held::Absent);
-        let modified = stat.and_then(|stat| stat.modified.try_into().ok());
+        let modified = stat.and_then(|stat| stat.modified_at());
         Entry { path: tree.path().join(&step.path), held, modified, touched: Some(time) }
     });
     entries.collect()
@@ -113,16 +113,10 @@ fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
         Action::Undo => "undoing the restore of",
         Action::Redo => "redoing the restore of",
     };
-    SnapshotRow {
-        id: SnapshotId::new("vault", &restore.id).finish(),
-        project: restore.project.clone(),
-        time: restore.time,
-        title: format!("Before {doing} {}", restore.subject),
-        tool: "pre-restore".into(),
-        pinned: false,
-        tags: Vec::new(),
-        origin: None,
-    }
+    let (id, title) = (SnapshotId::new("vault", &restore.id).finish(), format!("Before {doing} {}", restore.subject));
+    let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), "pre-restore");
+    (row.snapshot.label, row.snapshot.before_edit) = (Some(title), true);
+    row
 }
 
 /// Fails unless what was found at `path` is what the plan showed.

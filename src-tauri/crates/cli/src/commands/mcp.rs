@@ -1,0 +1,198 @@
+//! `mcp`: the tools that an agent may call, confined to one project.
+
+use std::path::PathBuf;
+
+use backtrail_engine::{
+    AbsPath, CheckpointRequest, Code, Detail, Engine, Error, FilePatch, Filter, PatchStyle, Request, RestoreRequest,
+    Result, SnapshotRef, Status,
+};
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::{ServiceExt, schemars, tool, tool_router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::Done;
+use crate::session::Session;
+
+const DEFAULT_BUDGET: usize = 40_000;
+const MOST_FILES_LISTED: usize = 200;
+
+type Reply = std::result::Result<String, String>;
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct List {
+    /// Words that must each be in a path, the label, a tag or the tool.
+    search: Option<String>,
+    /// 30 by default.
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Checkpoint {
+    label: Option<String>,
+    #[serde(default)]
+    tags: Vec<String>,
+    /// Files and folders, relative to the project. All of it by default.
+    #[serde(default)]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Diff {
+    /// An id from `list`.
+    snapshot: String,
+    /// Files and folders, relative to the project. All of it by default.
+    #[serde(default)]
+    paths: Vec<PathBuf>,
+    /// The most bytes of patches to return. 40,000 by default.
+    budget: Option<usize>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Restore {
+    /// An id from `list`.
+    snapshot: String,
+    /// Files and folders, relative to the project. All of it by default.
+    #[serde(default)]
+    paths: Vec<PathBuf>,
+    #[serde(default)]
+    confirm: bool,
+    /// The id of the plan that a call without `confirm` returned.
+    plan: Option<String>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Undo {
+    #[serde(default)]
+    confirm: bool,
+    /// The id of the plan that a call without `confirm` returned.
+    plan: Option<String>,
+}
+
+struct Server {
+    engine: Engine,
+    project: AbsPath,
+}
+
+#[tool_router(server_handler)]
+impl Server {
+    #[tool(description = "List this project's snapshots from every tool, newest first.")]
+    fn list(&self, Parameters(List { search, limit }): Parameters<List>) -> Reply {
+        self.reply(|| {
+            let mut filter = Filter::default();
+            (filter.project, filter.search) = (Some(self.project.clone()), search);
+            Ok(json!(self.engine.snapshots(&filter, 0, Some(limit.unwrap_or(30)))?))
+        })
+    }
+
+    #[tool(description = "Save the project's files now, so that they can be restored later. .git is not saved.")]
+    fn checkpoint(&self, Parameters(Checkpoint { label, tags, paths }): Parameters<Checkpoint>) -> Reply {
+        self.reply(|| {
+            let mut request = CheckpointRequest::new(self.project.clone());
+            request.paths = self.confined(&paths)?.iter().map(AbsPath::to_path).collect();
+            (request.label, request.tags, request.agent) = (label, tags, Some("mcp".into()));
+            Ok(json!(self.engine.checkpoint(&request)?))
+        })
+    }
+
+    #[tool(description = "Patches from a snapshot to the files on disk. Ignored files are named, never shown.")]
+    fn diff(&self, Parameters(request): Parameters<Diff>) -> Reply {
+        self.reply(|| self.patches(&request))
+    }
+
+    #[tool(description = "Plan restoring a snapshot. Call again with confirm: true and the plan's id to apply it.")]
+    fn restore(&self, Parameters(Restore { snapshot, paths, confirm, plan }): Parameters<Restore>) -> Reply {
+        self.reply(|| {
+            let mut request = RestoreRequest::new(SnapshotRef::new(snapshot, self.project.clone()));
+            request.paths = self.confined(&paths)?;
+            self.carry_out(&Request::Restore(request), plan.filter(|_| confirm))
+        })
+    }
+
+    #[tool(description = "Plan undoing the last restore. Call again with confirm: true and the plan's id to apply it.")]
+    fn undo(&self, Parameters(Undo { confirm, plan }): Parameters<Undo>) -> Reply {
+        self.reply(|| {
+            let last = self.engine.undo_state(Some(&self.project))?.undo;
+            let last = last.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to undo in this project."))?;
+            self.carry_out(&Request::Reverse(last.number), plan.filter(|_| confirm))
+        })
+    }
+}
+
+impl Server {
+    fn reply(&self, work: impl FnOnce() -> Result<Value>) -> Reply {
+        let done = self.engine.refresh(&self.project, false).and_then(|_| work());
+        done.map(|value| value.to_string()).map_err(|error| json!({ "error": error }).to_string())
+    }
+
+    fn ensure_inside<'a>(&self, paths: impl IntoIterator<Item = &'a AbsPath>) -> Result<()> {
+        paths.into_iter().find(|path| !self.project.contains(path)).map_or(Ok(()), |path| {
+            let message = format!("{path} is outside {}. Name paths inside it, or ask the user.", self.project);
+            Err(Error::new(Code::Refused, message))
+        })
+    }
+
+    fn confined(&self, paths: &[PathBuf]) -> Result<Vec<AbsPath>> {
+        let identified = paths.iter().map(|path| self.engine.identify(&self.project.to_path().join(path)));
+        let paths = identified.collect::<Result<Vec<_>>>()?;
+        self.ensure_inside(&paths).map(|()| paths)
+    }
+
+    fn patches(&self, Diff { snapshot, paths, budget }: &Diff) -> Result<Value> {
+        let (from, paths) = (SnapshotRef::new(snapshot, self.project.clone()), self.confined(paths)?);
+        let mut changes = self.engine.compare(&from, None, &paths, Detail::Full)?.entries;
+        changes.retain(|change| change.status != Status::Identical && self.project.contains(&change.path));
+        let changed = changes.len();
+        changes.truncate(MOST_FILES_LISTED);
+        let mut shown: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+        let ignored = self.engine.ever_ignored(&self.project, &shown)?;
+        shown.retain(|path| !ignored.contains(path));
+
+        let (mut text, mut patched, budget) = (String::new(), 0, budget.unwrap_or(DEFAULT_BUDGET));
+        if !shown.is_empty() {
+            self.engine.patches(&from, None, &shown, PatchStyle::Readable, &mut |FilePatch { change, patch, .. }| {
+                let Some(patch) = patch.filter(|_| shown.contains(&change.path)) else { return };
+                let patch = format!("--- a/{0}\n+++ b/{0}\n{1}", change.name, String::from_utf8_lossy(&patch));
+                if text.len() + patch.len() <= budget {
+                    text += &patch;
+                    patched += 1;
+                }
+            })?;
+        }
+        Ok(json!({ "files": changes, "patch": text, "ignored": ignored, "left_out": changed - patched }))
+    }
+
+    fn carry_out(&self, request: &Request, confirmed: Option<String>) -> Result<Value> {
+        let plan = self.engine.plan(request)?;
+        let preview = plan.preview();
+        let touched = [&preview.write, &preview.delete, &preview.create_folders, &preview.delete_folders];
+        self.ensure_inside(touched.into_iter().flatten())?;
+        if confirmed.as_ref() == Some(&preview.plan) {
+            return Ok(json!({ "applied": true, "report": self.engine.apply(&plan)? }));
+        }
+        let next = "Nothing was written. To apply this plan, call again with confirm: true and its id as plan.";
+        Ok(json!({ "applied": false, "next": next, "plan": preview.plan, "preview": preview }))
+    }
+}
+
+pub fn serve(session: &Session<'_>) -> Result<Done> {
+    let (context, project) = (session.engine.context().clone(), session.project.clone());
+    if project.to_path().parent().is_none() || context.home().starts_with(project.to_path()) {
+        let message = format!("{project} is not a project, but holds your whole home. Name one with -C DIR.");
+        return Err(Error::new(Code::Refused, message));
+    }
+    let server = Server { engine: Engine::open(context, |_| {}), project };
+    let served = || -> std::result::Result<(), Box<dyn std::error::Error>> {
+        tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
+            server.serve(rmcp::transport::stdio()).await?.waiting().await?;
+            Ok(())
+        })
+    };
+    served().map(|()| Done::Fully).map_err(|error| {
+        Error::new(Code::Io, format!("The MCP session failed: {error}. This command is for an MCP client to start."))
+    })
+}

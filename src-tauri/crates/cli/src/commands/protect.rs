@@ -1,0 +1,153 @@
+//! `checkpoint`, `protect`, `unprotect`, `record`, `status` and `forget`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use backtrail_engine::{CheckpointReport, CheckpointRequest, Code, Error, ForgetPlan, Result};
+use serde_json::json;
+
+use crate::Done;
+use crate::args::{Checkpoint, Consent};
+use crate::output::{BOLD, DIM, Line, PLAIN, YELLOW};
+use crate::session::Session;
+use crate::words::count;
+
+const NOT_RECORDING: &str = "Changes are recorded only while the app or `backtrail record` runs, and neither does now.";
+
+pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
+    let mut request = CheckpointRequest::new(session.project.clone());
+    request.paths = args.paths.iter().map(|path| session.absolute(path)).collect();
+    (request.label, request.tags) = (args.label, args.tags);
+    request.max_bytes = args.max_bytes.unwrap_or(request.max_bytes);
+    let report = session.engine.checkpoint(&request)?;
+    if session.output.is_json {
+        session.output.json(&report);
+    }
+    Ok(tell_of(session, &report))
+}
+
+fn tell_of(session: &Session<'_>, CheckpointReport { snapshot, skipped, .. }: &CheckpointReport) -> Done {
+    if !session.output.is_json {
+        let saved = format!("  {}  in {}", snapshot.title, session.shown_from_home(&snapshot.project));
+        session.output.line(Line::new(PLAIN, "Saved ").and(YELLOW, &snapshot.id).and(PLAIN, saved));
+    }
+    for remark in skipped {
+        session.output.warn(format!("{} was not saved: {}.", session.shown(&remark.path), remark.reason));
+    }
+    Done::unless_any(skipped)
+}
+
+pub fn protect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
+    let Session { engine, output, project, .. } = session;
+    let report = engine.protect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
+    let done = tell_of(session, &report.checkpoint);
+    if output.is_json {
+        output.json(&report);
+    } else {
+        let kept = format!("It is protected, and the vault has {} from other tools.", count(report.kept, "more snapshot"));
+        output.line(Line::new(BOLD, if report.kept > 0 { &kept } else { "It is protected." }));
+    }
+    output.note("Its .git is not saved: commits, branches and stashes need a remote or another backup.");
+    if !report.recording {
+        output.note(NOT_RECORDING);
+    }
+    Ok(done)
+}
+
+pub fn unprotect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
+    let Session { engine, output, project, .. } = session;
+    let project = engine.unprotect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
+    if output.is_json {
+        output.json(&json!({ "project": project }));
+    } else {
+        let place = session.shown_from_home(&project);
+        output.line(Line::new(PLAIN, format!("{place} is no longer protected. Its history stays, and ages as usual.")));
+    }
+    Ok(Done::Fully)
+}
+
+/// Runs until it is killed, which is safe: a checkpoint is one transaction.
+pub fn record(session: &Session<'_>) -> Result<Done> {
+    let Session { engine, output, .. } = session;
+    let projects = engine.protected()?;
+    if projects.is_empty() {
+        return Err(Error::new(Code::NothingToDo, "No project is protected. Run `backtrail protect` in one first."));
+    }
+    let _running = (engine.watch(), engine.record());
+    output.note(format!("Recording {}. Ctrl+C stops it.", count(projects.len(), "project")));
+    let (mut warnings, mut losses) = (Vec::new(), Vec::new());
+    loop {
+        std::thread::sleep(Duration::from_secs(2));
+        let problems = projects.iter().flat_map(|project| engine.problems(Some(project)).unwrap_or_default());
+        let now: Vec<_> = problems.map(|found| format!("{}: {}", session.shown(&found.path), found.message)).collect();
+        now.iter().filter(|warning| !warnings.contains(*warning)).for_each(|warning| output.warn(warning));
+        warnings = now;
+        for loss in engine.losses().unwrap_or_default() {
+            if !losses.contains(&loss.snapshot) {
+                let (files, place) = (count(loss.files, "file"), session.shown_from_home(&loss.project));
+                output.warn(format!("{files} went from {place}. Snapshot {} is from just before.", loss.snapshot));
+                losses.push(loss.snapshot);
+            }
+        }
+    }
+}
+
+pub fn status(session: &Session<'_>) -> Result<Done> {
+    let Session { engine, output, project, .. } = session;
+    let status = engine.protection(project)?;
+    if output.is_json {
+        output.json(&status);
+    } else {
+        let row = |name: &str, text: &str| output.line(Line::new(DIM, format!("  {name:<12}")).and(PLAIN, text));
+        output.line(Line::new(BOLD, session.shown_from_home(project)));
+        let recorded = match (&status.protected, status.recording) {
+            (None, _) => "No. `backtrail protect` starts it.",
+            (_, true) => "Yes",
+            (_, false) => NOT_RECORDING,
+        };
+        row("Recorded", recorded);
+        let saved = status.last_saved.map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
+        row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
+        for hook in &status.hooks {
+            let state = match (hook.installed, hook.broken) {
+                (false, _) => "No hook",
+                (true, false) => "Hook installed",
+                (true, true) => "The hook's program is gone. Install it again.",
+            };
+            row(&hook.title, state);
+        }
+        for remark in &status.left_out {
+            row("Left out", &format!("{}: {}", remark.path.shown_from(project), remark.reason));
+        }
+    }
+    session.warn_of(&engine.problems(Some(project))?);
+    Ok(Done::Fully)
+}
+
+pub fn forget(session: &Session<'_>, path: &Path, consent: &Consent) -> Result<Done> {
+    let Session { engine, output, .. } = session;
+    let plan = engine.plan_forget(&session.path(path)?)?;
+    consent.show(output, &plan, describe(session, &plan));
+    if !consent.dry_run {
+        consent.obtain(output, &plan.plan, plan.versions == 0, "This cannot be undone. Go ahead?")?;
+        engine.forget(&plan)?;
+        if output.is_json {
+            output.json(&plan);
+        } else if plan.versions > 0 {
+            output.line(Line::new(BOLD, format!("{} erased.", count(plan.versions, "version"))));
+        }
+    }
+    Ok(Done::Fully)
+}
+
+fn describe(session: &Session<'_>, plan: &ForgetPlan) -> Vec<Line> {
+    let mut lines: Vec<_> = plan.files.iter().map(|file| Line::new(PLAIN, format!("  erase  {}", session.shown(file)))).collect();
+    lines.push(Line::new(PLAIN, format!("The vault has {} of it (plan {}).", count(plan.versions, "version"), plan.plan)));
+    if plan.restores > 0 {
+        lines.push(Line::new(PLAIN, format!("{} can then not be undone for it.", count(plan.restores, "restore"))));
+    }
+    lines.extend(plan.still_held.iter().map(|remark| {
+        Line::new(YELLOW, "still in ").and(PLAIN, format!("{}: {}", session.shown_from_home(&remark.path), remark.reason))
+    }));
+    lines
+}

@@ -1,0 +1,336 @@
+//! A snapshot of a project, or of some paths in it, taken whole or not at all.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Scan;
+use super::intake::Intake;
+use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
+use crate::error::{Code, Error, Result};
+use crate::history::{Fences, History};
+use crate::model::{AbsPath, Coverage, Entry, Held, Remark, Snapshot, SnapshotId, count_of};
+use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault};
+
+const DEFAULT_MAX_BYTES: u64 = 50 << 20;
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CheckpointRequest {
+    pub project: AbsPath,
+    /// Files and folders, taken even if they are ignored. None means the whole project.
+    pub paths: Vec<PathBuf>,
+    pub label: Option<String>,
+    pub tags: Vec<String>,
+    /// A larger file is recorded as unavailable.
+    pub max_bytes: u64,
+    /// The program that asks, if it is not Backtrail itself.
+    pub agent: Option<String>,
+}
+
+impl CheckpointRequest {
+    pub fn new(project: AbsPath) -> Self {
+        Self { project, paths: Vec::new(), label: None, tags: Vec::new(), max_bytes: DEFAULT_MAX_BYTES, agent: None }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct CheckpointReport {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// The files and folders that should be in it, and could not be saved.
+    pub skipped: Vec<Remark>,
+}
+
+/// Only a manual checkpoint is added when nothing has changed.
+pub(crate) enum Occasion<'a> {
+    Manual,
+    /// Before an agent's action. A path that does not exist yet is recorded as absent.
+    Hook {
+        tool: &'a str,
+        title: String,
+        session: Option<String>,
+        most_bytes: u64,
+    },
+    /// These files are changing too often, and keep the entries that they had.
+    Recorder {
+        resting: &'a HashSet<AbsPath>,
+    },
+}
+
+pub(crate) struct Taken {
+    /// `None` if nothing had changed.
+    pub snapshot: Option<Snapshot>,
+    pub skipped: Vec<Remark>,
+    pub scan: Scan,
+}
+
+fn ensure_bounded(history: &History, project: &AbsPath) -> Result<()> {
+    let message = if history.is_vast(project) {
+        format!(
+            "{project} is a home folder or a disk's root, and too much to take as one project. Choose a folder inside it."
+        )
+    } else if history.fences_or_own().refusal(project).is_some() {
+        format!("{project} is part of a store or of a repository's own folder. Choose the project around it.")
+    } else {
+        return Ok(());
+    };
+    Err(Error::at(Code::Refused, project, message))
+}
+
+pub(crate) fn checkpoint(history: &History, request: &CheckpointRequest) -> Result<CheckpointReport> {
+    let Taken { snapshot, skipped, .. } = take(history, request, &Occasion::Manual)?;
+    // It is saved, and an index that missed it will catch up at its next refresh.
+    let _ = history.healing(|| history.refresh_vault());
+    Ok(CheckpointReport {
+        snapshot: snapshot.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to save."))?,
+        skipped,
+    })
+}
+
+/// Waits for any restore or other checkpoint, so that it never sees one half done.
+pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Occasion<'_>) -> Result<Taken> {
+    let (project, fences) = (&request.project, history.fences_or_own());
+    let mut paths: Vec<AbsPath> = request.paths.iter().map(|path| disk::in_real_folder(path)).collect();
+    if paths.contains(project) {
+        paths.retain(|path| !project.contains(path));
+        paths.extend((!paths.is_empty()).then(|| project.clone()));
+    }
+    if paths.is_empty() || paths.contains(project) {
+        ensure_bounded(history, project)?;
+    }
+    let failed = |error: Error| Error { message: format!("{} Nothing was saved.", error.message), ..error };
+    let lock = RestoreLock::acquire(&history.vault_path).map_err(failed)?;
+    let taking = Taking::survey(history, request, occasion, &paths, &fences).map_err(failed)?;
+    let vault = Vault::open_or_create(&history.vault_path, &lock).map_err(failed)?;
+    vault.durably(|| taking.save(&vault)).map_err(failed)
+}
+
+struct Taking<'a> {
+    history: &'a History,
+    request: &'a CheckpointRequest,
+    occasion: &'a Occasion<'a>,
+    tree: Tree,
+    scan: Scan,
+    /// The files that were asked for by name.
+    named: Vec<AbsPath>,
+    absent: Vec<AbsPath>,
+    coverage: Coverage,
+}
+
+impl<'a> Taking<'a> {
+    fn survey(
+        history: &'a History,
+        request: &'a CheckpointRequest,
+        occasion: &'a Occasion<'a>,
+        paths: &[AbsPath],
+        fences: &Fences,
+    ) -> Result<Self> {
+        let (project, is_manual) = (&request.project, matches!(occasion, Occasion::Manual));
+        let outside = paths.iter().find(|path| !project.contains(path));
+        if let Some(path) = outside.filter(|_| is_manual) {
+            return Err(Error::at(
+                Code::Usage,
+                path,
+                format!("{path} is not in {project}. Take a checkpoint of each project by itself."),
+            ));
+        }
+        let anchor = project.common_folder(paths.iter().filter(|path| *path != project));
+        let opened =
+            if paths.is_empty() { Tree::open(&anchor) } else { Tree::open_nearest(&anchor, &Default::default()) };
+        let tree = opened.map_err(|error| Error::io("open", &anchor, &error))?;
+        let (selection, mut scan) = (Selection::new(project, &history.context), Scan::default());
+        let (mut named, mut absent, mut folders) = (Vec::new(), Vec::new(), Vec::new());
+        for path in if paths.is_empty() { std::slice::from_ref(project) } else { paths } {
+            let (name, unreadable) = (path.relative_to(tree.path()), |error| Error::io("read", path, &error));
+            let stat = name.as_ref().map(|name| tree.stat(name)).transpose().map_err(unreadable)?.flatten();
+            match (stat, fences.refusal(path)) {
+                (_, Some(reason)) if is_manual => {
+                    return Err(Error::at(Code::Refused, path, format!("Cannot save {path}: {reason}.")));
+                }
+                (_, Some(_)) => {}
+                _ if path == project
+                    || stat.is_some_and(|stat| stat.kind == Kind::Folder && project.contains(path)) =>
+                {
+                    selection.admit(path);
+                    scan.add_folder(history, &tree, name, &selection, fences).map_err(unreadable)?;
+                    folders.push(path.relative_to(project).map(|folder| folder.to_string()).unwrap_or_default());
+                }
+                // That is how a user keeps a secret out of the vault.
+                _ if !is_manual && selection.of_file(path, || 0) == Verdict::Excluded => {}
+                (Some(stat), _) if matches!(stat.kind, Kind::File | Kind::Link) => {
+                    scan.files.insert(path.clone(), stat);
+                    named.push(path.clone());
+                }
+                _ if is_manual => {
+                    return Err(Error::at(
+                        Code::NotFound,
+                        path,
+                        format!("There is no file or folder at {path}. Check the path."),
+                    ));
+                }
+                (None, _) => absent.push(path.clone()),
+                (Some(_), _) => {}
+            }
+        }
+        let coverage = if folders.is_empty() {
+            Coverage::Files
+        } else {
+            Coverage::Checkpoint { folders, left_out: scan.left_out.clone() }
+        };
+        Ok(Self { history, request, occasion, tree, scan, named, absent, coverage })
+    }
+
+    fn save(self, vault: &Vault) -> Result<Taken> {
+        let (project, time) = (&self.request.project, self.history.context.now());
+        let base = if self.coverage.is_whole_checkpoint() { vault.last_checkpoint(project)? } else { None };
+        let old = base.as_ref().map(|base| vault.files(base)).transpose()?.unwrap_or_default();
+        let files = self.read(vault, &old, time)?;
+        let skipped: Vec<Remark> = files
+            .values()
+            .filter_map(|(entry, _)| match &entry.held {
+                Held::Unavailable { reason, .. } if reason != FORGOTTEN => {
+                    Some(Remark::new(entry.path.clone(), reason))
+                }
+                _ => None,
+            })
+            .collect();
+
+        let is_news = match (self.occasion, &base) {
+            (Occasion::Manual, _) => true,
+            (_, Some(_)) => !old.values().map(|(entry, _)| entry).eq(files.values().map(|(entry, _)| entry)),
+            (_, None) => {
+                let is_new =
+                    |(entry, _): &(Entry, _)| Ok(vault.last_entry(project, &entry.path)?.as_ref() != Some(&entry.held));
+                self.coverage.is_whole_checkpoint()
+                    || files.values().map(is_new).collect::<Result<Vec<_>>>()?.contains(&true)
+            }
+        };
+        if !is_news {
+            base.iter().try_for_each(|base| vault.keep_stats(base, &old, &files))?;
+            return Ok(Taken { snapshot: None, skipped, scan: self.scan });
+        }
+        let mut row = self.row(vault, base.as_ref().map(|_| &old), &files, time)?;
+        // A series is in the order of time, which a clock that was set back would break.
+        vault.add_snapshot(
+            &mut row,
+            &files,
+            base.as_ref().filter(|base| base.snapshot.time <= time).zip(Some(&old)),
+        )?;
+        Ok(Taken { snapshot: Some(row.snapshot), skipped, scan: self.scan })
+    }
+
+    /// Reads only the files whose size, times or inode differ from those in `old`.
+    fn read(&self, vault: &Vault, old: &Files, time: Timestamp) -> Result<Files> {
+        let (mut files, mut to_read, limit) = (Files::new(), Vec::new(), self.request.max_bytes);
+        let is_resting = |path| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
+        for (path, stat) in &self.scan.files {
+            let known = old.get(path).filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
+            // With no size, so that an oversize file that keeps growing is not news each time.
+            let too_large = || Held::Unavailable {
+                reason: format!("it is larger than the limit of {}", disk::size_in_words(limit)),
+                size: None,
+            };
+            match known {
+                Some(known) => drop(files.insert(path.clone(), known.clone())),
+                None if stat.size > limit => {
+                    drop(files.insert(path.clone(), (Entry::new(path.clone(), too_large()), None)))
+                }
+                None => to_read.push((path, stat)),
+            }
+        }
+        self.ensure_affordable(&to_read)?;
+
+        // Asked before the reading: a file that is younger could change again without its times showing it.
+        let settled: HashSet<&AbsPath> =
+            to_read.iter().filter(|(_, stat)| !disk::is_racy(stat.changed)).map(|(path, _)| *path).collect();
+        let is_asked_for = matches!(self.occasion, Occasion::Manual) && self.coverage == Coverage::Files;
+        let forgotten = (!is_asked_for).then(|| vault.forgotten()).transpose()?;
+        let outcomes =
+            Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref() }.save(&to_read)?;
+        let touched =
+            Some(time).filter(|_| matches!(self.occasion, Occasion::Hook { .. }) && self.coverage == Coverage::Files);
+        for ((path, listed), outcome) in to_read.into_iter().zip(outcomes) {
+            let Some((held, stat)) = outcome else { continue };
+            if let Held::Unavailable { reason, .. } = &held
+                && matches!(self.occasion, Occasion::Manual)
+                && self.named.contains(path)
+            {
+                return Err(Error::at(Code::NotSaved, path, format!("Cannot save {path}: {reason}.")));
+            }
+            let is_trusted = matches!(held, Held::Present(_)) && stat == *listed && settled.contains(path);
+            let mark = is_trusted.then(|| stat.mark());
+            let entry = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
+            let entry =
+                entry.unwrap_or_else(|| Entry { path: path.clone(), held, modified: stat.modified_at(), touched });
+            files.insert(path.clone(), (entry, mark));
+        }
+        let absent = self.absent.iter().map(|path| Entry { touched, ..Entry::new(path.clone(), Held::Absent) });
+        let unlisted =
+            self.scan.unlisted.iter().map(|(path, reason)| {
+                Entry::new(path.clone(), Held::Unavailable { reason: reason.clone(), size: None })
+            });
+        files.extend(absent.chain(unlisted).map(|entry| (entry.path.clone(), (entry, None))));
+        Ok(files)
+    }
+
+    /// An agent can be started anywhere, and must not fill the disk with a copy of someone's videos.
+    fn ensure_affordable(&self, to_read: &[(&AbsPath, &Stat)]) -> Result<()> {
+        let (bytes, project): (u64, _) = (to_read.iter().map(|(_, stat)| stat.size).sum(), &self.request.project);
+        match self.occasion {
+            Occasion::Hook { most_bytes, .. } if bytes > *most_bytes => {
+                let size = disk::size_in_words(bytes);
+                let message = format!(
+                    "{project} has {size} to save, which is more than the vault's cap. Protect it, or leave some out with a .backtrailignore."
+                );
+                Err(Error::at(Code::Refused, project, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn row(&self, vault: &Vault, old: Option<&Files>, files: &Files, time: Timestamp) -> Result<SnapshotRow> {
+        let CheckpointRequest { project, label, tags, agent, .. } = self.request;
+        let (title, tool, session) = match self.occasion {
+            Occasion::Manual => (label.clone().unwrap_or_else(|| "Checkpoint".into()), MANUAL, None),
+            Occasion::Hook { tool, title, session, .. } => (title.clone(), *tool, session.clone()),
+            Occasion::Recorder { .. } => {
+                (old.map_or_else(|| "First checkpoint".into(), |old| describe(project, old, files)), "record", None)
+            }
+        };
+        let mut id = SnapshotId::new("checkpoint", project.as_str());
+        id.add(time.as_nanosecond().to_le_bytes()).add(vault.last_number()?.to_le_bytes());
+        let mut row = SnapshotRow::own(id.finish(), project, time, title, tool);
+        row.snapshot = Snapshot {
+            label: label.clone(),
+            tags: tags.clone(),
+            agent: agent.clone().or(row.snapshot.agent),
+            session,
+            before_edit: matches!(self.occasion, Occasion::Hook { .. }),
+            ..row.snapshot
+        };
+        Ok(SnapshotRow { coverage: self.coverage.clone(), ..row })
+    }
+}
+
+/// "Changed src/cart.js", "Changed 2 files, deleted 14".
+fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
+    let changed = new.iter().filter(|(path, (entry, _))| old.get(*path).is_some_and(|(before, _)| before != entry));
+    let groups: [(&str, Vec<&AbsPath>); 3] = [
+        ("changed", changed.map(|(path, _)| path).collect()),
+        ("added", new.keys().filter(|path| !old.contains_key(*path)).collect()),
+        ("deleted", old.keys().filter(|path| !new.contains_key(*path)).collect()),
+    ];
+    let is_one_file = groups.iter().map(|(_, paths)| paths.len()).sum::<usize>() == 1;
+    let phrases = groups.iter().filter(|(_, paths)| !paths.is_empty()).map(|(verb, paths)| match is_one_file {
+        true => format!("{verb} {}", paths[0].shown_from(project)),
+        false => format!("{verb} {}", count_of(paths.len(), "file")),
+    });
+    let mut text = Vec::from_iter(phrases).join(", ");
+    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    text
+}

@@ -1,0 +1,245 @@
+use super::world::*;
+
+impl World {
+    pub fn save_with(&self, project: &str, change: impl FnOnce(&mut CheckpointRequest)) -> Result<CheckpointReport> {
+        let mut request = CheckpointRequest::new(self.abs(project));
+        change(&mut request);
+        self.engine.checkpoint(&request)
+    }
+
+    /// A checkpoint of our own.
+    pub fn save_all(&self, project: &str) -> SnapshotRef {
+        SnapshotRef::new(self.save_with(project, |_| {}).unwrap().snapshot.id, self.abs(project))
+    }
+
+    pub fn files_in(&self, snapshot: &SnapshotRef) -> Vec<String> {
+        self.engine.refresh(&snapshot.project, false).unwrap();
+        let entries = self.engine.compare(snapshot, None, &[], Detail::Full).unwrap().entries.into_iter();
+        entries.filter(|change| change.state == Presence::Present).map(|change| change.name).collect()
+    }
+
+    pub fn vault_size(&self) -> u64 {
+        self.engine.vault_use().unwrap().bytes
+    }
+
+    fn commit_all(&self, folder: &str) {
+        for command in [&["init"][..], &["add", "."], &["commit", "-m", "first"]] {
+            self.git(folder, command);
+        }
+    }
+}
+
+#[test]
+fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores() {
+    let world = World::new();
+    world.write("p/.gitignore", ".env\n*.log\ndist/\n.vscode/\ninner/\nrepos/\n");
+    let taken = [
+        ".env",
+        ".vscode/settings.json",
+        "build/script.sh",
+        "inner/a.log",
+        "repos/lib/b.txt",
+        "small.log",
+        "vendor/geo/c.py",
+    ];
+    let left = [
+        ".backups/x/a",
+        ".vscode/mine.json",
+        "a.backup.1700000000000",
+        "dist/app.js",
+        "env/pyvenv.cfg",
+        "inner/out/o",
+        "node_modules/m/i.js",
+        "repos/stray.txt",
+    ];
+    taken.iter().chain(&left).for_each(|path| world.write(&format!("p/{path}"), path));
+    world.write("p/large.log", vec![b'x'; (1 << 20) + 1]);
+    world.write("p/inner/.gitignore", "out/\n");
+    world.write("p/inner/a.log", vec![b'x'; 2 << 20]);
+    for folder in ["p/inner", "p/repos/lib", "p"] {
+        world.git(folder, &["init"]);
+    }
+    world.git("p", &["add", "--force", ".vscode/settings.json"]);
+    let before = world.tree("p");
+
+    let mut expected = Vec::from_iter(taken.into_iter().chain([".gitignore", "inner/.gitignore"]));
+    expected.sort();
+    let snapshot = world.save_all("p");
+    assert_eq!(
+        (world.files_in(&snapshot), world.tree("p")),
+        (expected.into_iter().map(String::from).collect(), before)
+    );
+    assert_lines(
+        &world.remarks(&world.engine.protection(&world.abs("p")).unwrap().left_out),
+        &[
+            "p/.git: commits",
+            "p/.vscode: only the tracked",
+            "p/dist: …ignored folder",
+            "p/env: …dependencies",
+            "p/inner/out: ",
+            "p/large.log: …1 MiB",
+            "p/node_modules: ",
+            "p/repos: ",
+        ],
+    );
+
+    // Not even once nothing ignores them any more.
+    world.remove("p/.gitignore");
+    world.write("p/added.txt", "added");
+    assert_eq!(world.names(&world.purge(&snapshot).deleted), ["p/added.txt"]);
+}
+
+#[test]
+fn backtrailignore_overrides_either_way() {
+    let world = World::new();
+    world.write("p/.gitignore", "data/\ndist/\n*.bin\n");
+    world.write(
+        "p/.backtrailignore",
+        "\u{feff}.env\r\ndocs/\r\n!data/\r\n!dist/keep/app.js\r\n!model.bin\r\n!node_modules/patched/\r\n",
+    );
+    let paths = [
+        ".env",
+        "docs/a.md",
+        "data/deep/b.csv",
+        "dist/keep/app.js",
+        "dist/other.js",
+        "node_modules/patched/i.js",
+        "node_modules/m/i.js",
+    ];
+    paths.iter().for_each(|path| world.write(&format!("p/{path}"), path));
+    world.write("p/model.bin", vec![0; 2 << 20]);
+    let expected = [
+        ".backtrailignore",
+        ".gitignore",
+        "data/deep/b.csv",
+        "dist/keep/app.js",
+        "model.bin",
+        "node_modules/patched/i.js",
+    ];
+    assert_eq!(world.files_in(&world.save_all("p")), expected);
+}
+
+#[test]
+fn a_submodule_goes_by_its_own_rules_and_a_package_by_its_repositorys() {
+    let world = World::new();
+    ["lib/gen/a.txt", "lib/tmp/b.txt", "p/pkg/gen/c.txt", "p/pkg/d.txt"].iter().for_each(|path| world.write(path, "x"));
+    world.write("lib/.gitignore", "tmp/\n");
+    world.write("p/.gitignore", "gen/\n");
+    ["lib", "p"].iter().for_each(|folder| world.commit_all(folder));
+    world.git("p", &["-c", "protocol.file.allow=always", "submodule", "add", "../lib", "sub"]);
+    world.write("p/sub/tmp/b.txt", "x");
+    assert_eq!(
+        world.files_in(&world.save_all("p")),
+        [".gitignore", ".gitmodules", "pkg/d.txt", "sub/.gitignore", "sub/gen/a.txt"]
+    );
+    assert_eq!(world.files_in(&world.save_all("p/pkg")), ["d.txt"]);
+}
+
+#[test]
+fn named_paths_are_taken_with_label_and_tags_all_or_not_at_all() {
+    let world = World::new();
+    world.write("p/.gitignore", "dist/\n");
+    ["p/a.txt", "p/b.txt", "p/dist/deep/c.js", "q/d.txt"].iter().for_each(|path| world.write(path, "x"));
+    let save = |paths: &[&str]| {
+        world.save_with("p", |request| {
+            request.paths = paths.iter().map(|path| world.path(path)).collect();
+            (request.label, request.tags) = (Some("before lunch".into()), vec!["good".into()]);
+        })
+    };
+    for (wrong, code) in [("p/missing.txt", Code::NotFound), ("q/d.txt", Code::Usage), ("p/.git/config", Code::Refused)]
+    {
+        assert_eq!(failure(save(&["p/a.txt", wrong])).code, code);
+    }
+    assert!(world.list("p").is_empty());
+
+    let snapshot = save(&["p/a.txt", "p/dist"]).unwrap().snapshot;
+    assert_eq!((snapshot.label.as_deref(), &snapshot.tags[..]), (Some("before lunch"), &["good".to_owned()][..]));
+    let name = SnapshotRef::new(&snapshot.id, world.abs("p"));
+    assert_eq!(world.files_in(&name), ["a.txt", "dist/deep/c.js"]);
+    assert!(world.purge(&name).deleted.is_empty());
+    for folder in ["", "p/.git"] {
+        assert_eq!(failure(world.save_with(folder, |_| {})).code, Code::Refused);
+    }
+}
+
+#[test]
+fn a_file_over_the_limit_is_named_and_never_blanked_or_purged() {
+    let world = World::new();
+    world.write("p/large.bin", noise(1, 3 << 20));
+    world.write("p/huge.bin", noise(2, 5 << 20));
+    let report = world.save_with("p", |request| request.max_bytes = 4 << 20).unwrap();
+    assert_lines(&world.remarks(&report.skipped), &["p/huge.bin: …limit of 4 MiB"]);
+    world.write("p/large.bin", "wrecked");
+    let restored = world.purge(&SnapshotRef::new(report.snapshot.id, world.abs("p")));
+    assert_eq!((restored.skipped.len(), restored.deleted.len()), (1, 0));
+    assert_eq!(
+        ["p/large.bin", "p/huge.bin"].map(|path| std::fs::read(world.path(path)).unwrap()),
+        [noise(1, 3 << 20), noise(2, 5 << 20)]
+    );
+}
+
+#[test]
+fn twenty_at_once_queue_and_all_succeed() {
+    let world = World::new();
+    (0..50).for_each(|number| world.write(&format!("p/{number}.txt"), number.to_string()));
+    let (context, request) = (&world.context, CheckpointRequest::new(world.abs("p")));
+    std::thread::scope(|scope| {
+        (0..20).for_each(|_| drop(scope.spawn(|| Engine::open(context.clone(), |_| {}).checkpoint(&request).unwrap())));
+    });
+    assert_eq!(Vec::from_iter(world.list("p").iter().map(|snapshot| snapshot.files)), [50; 20]);
+    assert_eq!(world.engine.check().unwrap().problems, []);
+}
+
+#[test]
+fn an_unchanged_checkpoint_adds_no_entry_and_a_change_that_hides_its_time_is_seen() {
+    let world = World::new();
+    (0..30).for_each(|number| world.write(&format!("p/{number}.txt"), "one"));
+    // Until then a file's times are not relied on.
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    let count = |sql| world.vault().query_row(sql, [], |row| row.get::<_, usize>(0)).unwrap();
+    (0..3).for_each(|_| drop(world.save_all("p")));
+    assert_eq!(count("SELECT count(*) * 100 + count(stat) FROM entries"), 3030);
+
+    let modified = world.path("p/7.txt").metadata().unwrap().modified().unwrap();
+    world.write("p/7.txt", "two");
+    std::fs::File::open(world.path("p/7.txt")).unwrap().set_modified(modified).unwrap();
+    assert_eq!(world.cat(&world.save_all("p"), "p/7.txt").unwrap(), "two");
+    for text in (100..150).map(|number| number.to_string()) {
+        world.write("p/8.txt", &text);
+        assert_eq!(world.cat(&world.save_all("p"), "p/8.txt").unwrap(), text);
+    }
+}
+
+#[test]
+fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
+    let world = World::new();
+    let steps: [&dyn Fn(); 6] = [
+        &|| ["p/a", "p/b", "p/dir/c"].iter().for_each(|path| world.write(path, "one")),
+        &|| (world.write("p/a", "two"), world.remove("p/b")).1,
+        &|| (world.remove("p/dir"), world.link("p/dir", "a"), world.chmod("p/a", 0o755)).2,
+        &|| world.write("p/b", "one"),
+        &|| (world.remove("p/a"), world.write("p/a/inner", "")).1,
+        &|| world.write("p/b", "last"),
+    ];
+    let mut taken: Vec<_> = steps.iter().map(|step| (step(), world.save_all("p"), world.tree("p"))).collect();
+    for place in [5, 2, 0] {
+        let key = world.engine.compare(&taken.remove(place).1, None, &[], Detail::Brief).unwrap().snapshot.native_id;
+        let path = crate::vault::Vault::path_in(&AbsPath::new(&world.context.data_dir));
+        crate::vault::Vault::open_existing(&path)
+            .unwrap()
+            .unwrap()
+            .remove_snapshots(&[crate::vault::number_of(&key).unwrap()])
+            .unwrap();
+        world.write("p/d", &key);
+        taken.push(((), world.save_all("p"), world.tree("p")));
+    }
+    for (_, snapshot, tree) in taken {
+        world.remove("p");
+        assert_lines(
+            &world.remarks(&world.restore(&snapshot).warnings),
+            &["p: ….git (commits, branches, stashes) is not saved"],
+        );
+        assert_eq!(world.tree("p"), tree);
+    }
+    assert_eq!(world.engine.check().unwrap().problems, []);
+}

@@ -1,0 +1,171 @@
+use serde_json::{Value, json};
+
+use super::world::*;
+
+const SETTINGS: &str = ".claude/settings.json";
+
+fn run(world: &World, agent: Agent, input: Value) -> Result<()> {
+    world.engine.run_hook(agent, input.to_string().as_bytes(), &|_| {})
+}
+
+fn claude(world: &World, folder: &str, tool: &str, input: Value) -> Result<()> {
+    let call = json!({ "session_id": "s", "cwd": world.abs(folder), "hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input });
+    run(world, Agent::ClaudeCode, call)
+}
+
+fn newest(world: &World) -> SnapshotRef {
+    let snapshot = world.list("p").remove(0);
+    SnapshotRef::new(snapshot.id, snapshot.project)
+}
+
+fn set_hook(world: &World, agent: Agent, program: Option<&str>) -> Result<HookPlan> {
+    let plan = world.engine.plan_hook(agent, program.map(AsRef::as_ref))?;
+    world.engine.apply_hook(&plan).map(|()| plan)
+}
+
+#[test]
+fn a_patch_saves_each_file_that_it_names_and_a_new_one_as_absent() {
+    let world = World::new();
+    ["p/a.txt", "p/src/b.txt", "p/c.txt", "p/untouched.txt"].iter().for_each(|path| world.write(path, "good"));
+    let patch = "*** Begin Patch\n*** Update File: a.txt\n*** Move to: moved.txt\n@@\n+*** Add File: no\n*** Delete File: src/b.txt\r\n*** Add File: new/d.txt\n*** End Patch";
+    run(
+        &world,
+        Agent::Kilo,
+        json!({ "tool": "apply_patch", "args": { "patchText": patch }, "directory": world.abs("p"), "worktree": "/" }),
+    )
+    .unwrap();
+    ["p/a.txt", "p/new/d.txt"].iter().for_each(|path| world.write(path, "bad"));
+    assert_eq!(
+        world.statuses(&newest(&world)),
+        ["a.txt Modified", "moved.txt Identical", "new/d.txt Added", "src/b.txt Identical"]
+    );
+    let snapshot = world.list("p").remove(0);
+    assert_eq!(
+        (snapshot.agent.as_deref(), snapshot.tool.as_deref(), snapshot.before_edit),
+        (Some("kilo"), Some("patch"), true)
+    );
+}
+
+#[test]
+fn nothing_is_added_when_nothing_changed() {
+    let world = World::new();
+    world.write("p/a.txt", "one");
+    let calls = [
+        ("Edit", json!({ "file_path": world.abs("p/a.txt") })),
+        ("Write", json!({ "file_path": world.abs("p/new.txt") })),
+        ("Bash", json!({ "command": "ls" })),
+        ("Read", json!({})),
+    ];
+    calls.iter().chain(&calls).for_each(|(tool, input)| claude(&world, "p", tool, input.clone()).unwrap());
+    assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before write of new.txt (1)", "Before edit of a.txt (1)"]);
+    for text in ["two", "one"] {
+        world.write("p/a.txt", text);
+        claude(&world, "p", "Edit", calls[0].1.clone()).unwrap();
+    }
+    assert_eq!(world.list("p").len(), 5);
+}
+
+#[test]
+fn with_the_hook_a_file_that_rm_took_comes_back_and_without_it_we_say_that_no_copy_exists() {
+    let world = World::new();
+    ["p/.git/HEAD", "p/pkg/package.json", "p/top.txt", "p/pkg/a.txt"].iter().for_each(|path| world.write(path, "good"));
+    let session = world.claude("p", "one");
+    let prompt = session.prompt("Tidy", &["pkg/a.txt"]);
+    session.shell("rm top.txt");
+    assert_lines(
+        &world.remarks(&world.plan_prompt(&prompt, false).preview().warnings),
+        &["p: …deleted other files…kept no record"],
+    );
+    assert!(
+        failure(world.plan_with(&prompt, |request| request.paths = vec![world.abs("p/top.txt")]))
+            .message
+            .contains("has nothing at")
+    );
+
+    claude(&world, "p/pkg", "Bash", json!({ "command": "TOKEN=hunter2 rm ../top.txt" })).unwrap();
+    world.remove("p/top.txt");
+    assert_eq!(world.list("p")[0].label.as_deref(), Some("TOKEN=*** rm ../top.txt"));
+    world.restore(&newest(&world));
+    assert_eq!(world.read("p/top.txt"), "good");
+}
+
+#[test]
+fn an_edit_saves_what_a_link_points_at_and_ignored_files_but_not_what_the_user_has_excluded() {
+    let world = World::new();
+    ["p/dist/a.js", "p/secret.env", "shared/real.txt"].iter().for_each(|path| world.write(path, "good"));
+    world.write("p/.gitignore", "dist/\n");
+    world.write("p/.backtrailignore", "*.env\n");
+    world.link("p/link.txt", world.path("shared/real.txt"));
+    for path in ["p/dist/a.js", "p/secret.env", "p/link.txt"] {
+        claude(&world, "p", "Edit", json!({ "file_path": world.abs(path) })).unwrap();
+    }
+    world.list("");
+    assert_eq!(["p/dist/a.js", "p/secret.env", "shared/real.txt"].map(|path| world.texts(path).len()), [1, 0, 1]);
+}
+
+#[test]
+fn a_shell_in_the_home_folder_or_in_more_than_the_cap_is_refused_and_the_failure_shown_for_a_day() {
+    let mut world = World::new();
+    world.write("videos/a.mp4", noise(1, 5000));
+    world.engine.set_vault_cap(4000).unwrap();
+    for folder in ["", "videos", "videos"] {
+        world
+            .engine
+            .report_hook_failure("claude-code", &failure(claude(&world, folder, "Bash", json!({ "command": "ls" }))));
+    }
+    world.engine.set_vault_cap(0).unwrap();
+    assert_lines(&world.problems(), &["videos: The claude-code hook failed…more than the vault's cap", "home folder"]);
+    assert!(world.list("").is_empty());
+    world.wait(2);
+    assert_lines(&world.problems(), &[]);
+}
+
+#[test]
+fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() {
+    let theirs = [
+        "{}\n",
+        "\u{feff}{\r\n\t\"model\":   \"x\", // mine\r\n\t\"n\": 1.50\r\n}",
+        "{\n    \"hooks\": {\n        \"PreToolUse\": [\n            { \"matcher\": \"Bash\", \"hooks\": [{ \"type\": \"command\", \"command\": \"lint\" }] }\n        ],\n        \"Stop\": []\n    }\n}\n",
+        "{\"a\":1,\"hooks\":{\"Stop\":[{\"hooks\":[]}]}}",
+    ];
+    for text in theirs {
+        let world = World::new();
+        world.write("dotfiles/claude.json", text);
+        world.link(SETTINGS, world.path("dotfiles/claude.json"));
+        let plan = world.engine.plan_hook(Agent::ClaudeCode, Some("/old/backtrail".as_ref())).unwrap();
+        assert!(plan.patch.contains("hook run claude-code") && world.read(SETTINGS) == text);
+        world.engine.apply_hook(&plan).unwrap();
+        set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap();
+        assert_eq!(set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap().patch, "");
+
+        let settings: Value = json5::from_str(world.read(SETTINGS).trim_start_matches('\u{feff}')).unwrap();
+        let ours = settings["hooks"]["PreToolUse"].as_array().unwrap().last().unwrap();
+        assert_eq!(
+            ours["hooks"],
+            json!([{ "type": "command", "command": "\"/my \\$apps/backtrail\" hook run claude-code", "timeout": 10 }])
+        );
+        let status = world.engine.protection(&world.abs("p")).unwrap().hooks.remove(0);
+        assert!(status.installed && status.broken);
+
+        (0..2).for_each(|_| drop(set_hook(&world, Agent::ClaudeCode, None).unwrap()));
+        assert_eq!(world.read("dotfiles/claude.json"), text);
+        assert!(world.path(SETTINGS).is_symlink());
+    }
+}
+
+#[test]
+fn settings_that_cannot_be_understood_or_have_changed_are_left_alone() {
+    let world = World::new();
+    for bytes in [&b"{\"model\": "[..], b"[]", b"{\"hooks\": []}", b"\xff\xfe{\0}\0"] {
+        world.write(SETTINGS, bytes);
+        assert_eq!(failure(set_hook(&world, Agent::ClaudeCode, Some("/bin/backtrail"))).code, Code::Settings);
+        assert_eq!(std::fs::read(world.path(SETTINGS)).unwrap(), bytes);
+    }
+    world.write(".config/kilo/plugins/backtrail.js", "// mine");
+    assert_eq!(failure(set_hook(&world, Agent::Kilo, None)).code, Code::Settings);
+
+    world.write(SETTINGS, "{}");
+    let plan = world.engine.plan_hook(Agent::ClaudeCode, Some("/bin/backtrail".as_ref())).unwrap();
+    world.write(SETTINGS, "{\"new\": 1}");
+    assert_eq!(failure(world.engine.apply_hook(&plan)).code, Code::Changed);
+}

@@ -1,0 +1,190 @@
+//! What snapshots hold, kept as changes from one to the next.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Params, Row, params};
+
+use super::{SnapshotRow, Vault, entry_path};
+use crate::error::Result;
+use crate::model::{AbsPath, Content, Entry, Hash, Held, Millis, Stored};
+
+/// A snapshot's entries by path, each with what stands for its file's size, times and inode.
+pub(crate) type Files = BTreeMap<AbsPath, (Entry, Option<i64>)>;
+
+/// Whether the row `e` is one of the snapshot `s`'s.
+pub(super) const IS_HELD: &str =
+    "s.series = e.series AND s.number >= e.since AND (e.until IS NULL OR s.number < e.until)";
+
+/// A file that one checkpoint has and the next lacks.
+pub(crate) struct Vanished {
+    pub path: AbsPath,
+    /// The id of the last checkpoint that has it.
+    pub snapshot: String,
+    /// When the first without it was taken.
+    pub time: Timestamp,
+}
+
+/// An entry whose bytes are a blob of the vault's.
+pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> Held {
+    let Content { hash, size } = content;
+    Held::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
+}
+
+pub(crate) fn files_of(entries: impl IntoIterator<Item = Entry>) -> Files {
+    entries.into_iter().map(|entry| (entry.path.clone(), (entry, None))).collect()
+}
+
+fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
+    let held = match row.get_ref(1)?.as_str()? {
+        "absent" => Held::Absent,
+        "unavailable" => Held::Unavailable { reason: row.get(5)?, size: row.get(6)? },
+        kind => {
+            // A lost blob row gives a content that no blob has, which is reported when its bytes are asked for.
+            let hash = Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(3)?.unwrap_or_default());
+            let size = row.get::<_, Option<u64>>(4)?.unwrap_or_default();
+            held_blob(Content { hash, size }, kind == "link", row.get(2)?)
+        }
+    };
+    let (modified, touched) = (Millis::optional(row, 7)?, Millis::optional(row, 8)?);
+    Ok((Entry { path: entry_path(project, row.get(0)?), held, modified, touched }, row.get(9)?))
+}
+
+/// Call after snapshots of this series have been deleted.
+pub(super) fn tidy_series(connection: &Connection, series: i64) -> rusqlite::Result<()> {
+    let unused = format!(
+        "DELETE FROM entries AS e WHERE series = ?1 AND NOT EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD})"
+    );
+    // If the newest went, the one before it is what the next builds on.
+    let reopen = "UPDATE entries SET until = NULL WHERE series = ?1 AND until > (SELECT max(number) FROM snapshots WHERE series = ?1)";
+    [unused.as_str(), reopen].iter().try_for_each(|sql| connection.prepare_cached(sql)?.execute([series]).map(drop))
+}
+
+impl Vault {
+    /// As changes from `base` and its files, if that is the last of its series. The blobs must be in the vault
+    /// already. Call within [`Vault::durably`].
+    pub fn add_snapshot(
+        &self,
+        row: &mut SnapshotRow,
+        files: &Files,
+        base: Option<(&SnapshotRow, &Files)>,
+    ) -> Result<()> {
+        let is_last = base.map_or(Ok(false), |(base, _)| self.is_last_of_series(base))?;
+        let base = base.filter(|_| is_last);
+        row.snapshot.files = files.len();
+        self.insert_snapshot(row, base.map(|(base, _)| base))?;
+        let (project, nothing) = (&row.snapshot.project, Files::new());
+        let old = base.map_or(&nothing, |(_, files)| files);
+        let differs = |path: &AbsPath| old.get(path).map(|(entry, _)| entry) != files.get(path).map(|(entry, _)| entry);
+        self.run(|connection| {
+            let mut close = connection.prepare_cached("UPDATE entries SET until = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
+            for path in old.keys().filter(|path| differs(path)) {
+                close.execute(params![row.series, path.shown_from(project), row.number])?;
+            }
+            let mut insert = connection.prepare_cached(
+                "INSERT INTO entries VALUES (?, ?, ?, NULL, ?, ?, (SELECT id FROM blobs WHERE hash = ?), ?, ?, ?, ?, ?)",
+            )?;
+            for (Entry { path, held, modified, touched }, stat) in files.values().filter(|(entry, _)| differs(&entry.path)) {
+                let (kind, mode, hash, reason, size) = match held {
+                    Held::Present(Stored { is_link, mode, hash, .. }) => {
+                        (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), None, None)
+                    }
+                    Held::Absent => ("absent", None, None, None, None),
+                    Held::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), size.and_then(|size| i64::try_from(size).ok())),
+                };
+                let (path, modified, touched) = (path.shown_from(project), Millis::of(*modified), Millis::of(*touched));
+                insert.execute(params![row.series, path, row.number, kind, mode, hash, reason, size, modified, touched, stat])?;
+            }
+            Ok(())
+        })?;
+        self.keep_stats(row, old, files)
+    }
+
+    fn is_last_of_series(&self, row: &SnapshotRow) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE series = ?1 AND number > ?2";
+        self.run(|connection| Ok(!connection.prepare_cached(sql)?.exists([row.series, row.number])?))
+    }
+
+    /// For the last snapshot of a series, notes the files that were found unchanged under new times.
+    pub fn keep_stats(&self, last: &SnapshotRow, old: &Files, new: &Files) -> Result<()> {
+        if !self.is_last_of_series(last)? {
+            return Ok(());
+        }
+        self.run(|connection| {
+            let mut update = connection
+                .prepare_cached("UPDATE entries SET stat = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
+            let restated = new.iter().filter(|(path, (entry, stat))| {
+                stat.is_some() && old.get(*path).is_some_and(|(before, old_stat)| before == entry && old_stat != stat)
+            });
+            for (path, (_, stat)) in restated {
+                update.execute(params![last.series, path.shown_from(&last.snapshot.project), stat])?;
+            }
+            Ok(())
+        })
+    }
+
+    fn entries_where(
+        &self,
+        project: &AbsPath,
+        ending: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<(Entry, Option<i64>)>> {
+        let sql = format!(
+            "SELECT e.path, kind, mode, hash, size, reason, claimed_size, modified, touched, stat
+             FROM entries e LEFT JOIN blobs ON blobs.id = blob WHERE {ending}"
+        );
+        self.run(|connection| {
+            connection.prepare_cached(&sql)?.query_map(parameters, |row| entry_from(row, project))?.collect()
+        })
+    }
+
+    pub fn files(&self, row: &SnapshotRow) -> Result<Files> {
+        let held = "series = ?1 AND +since <= ?2 AND (until IS NULL OR +until > ?2)";
+        let entries = self.entries_where(&row.snapshot.project, held, [row.series, row.number])?;
+        Ok(entries.into_iter().map(|file| (file.0.path.clone(), file)).collect())
+    }
+
+    /// What `row` has and an earlier snapshot of its series has not, then the other way round.
+    pub fn changes(&self, earlier: &SnapshotRow, row: &SnapshotRow) -> Result<[Vec<Entry>; 2]> {
+        let find = |condition| -> Result<Vec<Entry>> {
+            let found =
+                self.entries_where(&row.snapshot.project, condition, [row.series, earlier.number, row.number])?;
+            Ok(found.into_iter().map(|(entry, _)| entry).collect())
+        };
+        Ok([
+            find("+series = ?1 AND since > ?2 AND since <= ?3 AND (until IS NULL OR +until > ?3)")?,
+            find("+series = ?1 AND until > ?2 AND until <= ?3 AND +since <= ?2")?,
+        ])
+    }
+
+    /// What the newest of our own snapshots that speaks of a path says of it.
+    pub fn last_entry(&self, project: &AbsPath, path: &AbsPath) -> Result<Option<Held>> {
+        let last_holder = "(SELECT max(number) FROM snapshots s WHERE s.series = e.series AND copied IS NULL
+                                AND project = (SELECT id FROM projects WHERE path = ?1))";
+        let ending =
+            format!("e.path = ?2 AND until IS NULL AND {last_holder} IS NOT NULL ORDER BY {last_holder} DESC LIMIT 1");
+        Ok(self
+            .entries_where(project, &ending, params![project, path.shown_from(project)])?
+            .pop()
+            .map(|(entry, _)| entry.held))
+    }
+
+    /// The files that have left the series of `last` since `time`, and not by moving within it. Newest first.
+    pub fn vanished(&self, last: &SnapshotRow, time: Timestamp) -> Result<Vec<Vanished>> {
+        let sql = "SELECT e.path, (SELECT id FROM snapshots WHERE series = ?1 AND number < e.until ORDER BY number DESC LIMIT 1), after.time
+                   FROM snapshots after CROSS JOIN entries e ON e.until = after.number
+                   WHERE after.series = ?1 AND after.time >= ?2 AND blob IS NOT NULL
+                     AND NOT EXISTS (SELECT 1 FROM entries next WHERE next.series = ?1 AND next.path = e.path AND +next.since > e.since)
+                     AND NOT EXISTS (SELECT 1 FROM entries moved INDEXED BY entries_by_blob
+                                     WHERE moved.blob = e.blob AND moved.series = ?1 AND moved.since >= e.until)
+                   ORDER BY after.number DESC";
+        self.run(|connection| {
+            let mut statement = connection.prepare_cached(sql)?;
+            let rows = statement.query_map([last.series, time.as_millisecond()], |row| {
+                let (path, snapshot, Millis(time)) = row.try_into()?;
+                Ok(Vanished { path: entry_path(&last.snapshot.project, path), snapshot, time })
+            })?;
+            rows.collect()
+        })
+    }
+}

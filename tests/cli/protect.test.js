@@ -1,0 +1,123 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import test from "node:test";
+
+import { Home, PROGRAMS, REPOSITORY } from "../support/home.js";
+import { until } from "../support/until.js";
+
+const PAYLOADS = `${REPOSITORY}/tests/fixtures/hook-payloads`;
+
+function git(home, folder, ...args) {
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  execFileSync("git", [...identity, ...args], { cwd: home.path(folder), env: home.env, stdio: "ignore" });
+}
+
+const workingFiles = (home) =>
+  Object.fromEntries(Object.entries(home.fingerprint("app")).filter(([file]) => !file.split("/").includes(".git")));
+
+const hook = (home, input, ...args) =>
+  spawnSync(`${PROGRAMS}/backtrail`, ["hook", "run", ...args], { cwd: home.root, env: home.env, input, encoding: "utf8" });
+
+test("one restore mends a protected project after reset --hard, clean -fdx, and deleting it whole", async (t) => {
+  const home = new Home(t);
+  const committed = { ".gitignore": ".env\n", "src/main.js": "committed", "lib/inner/inner.js": "inner" };
+  for (const [file, text] of Object.entries(committed)) home.write(`app/${file}`, text);
+  for (const [folder, ...paths] of [["app/lib/inner", "."], ["app", ".gitignore", "src"]]) {
+    git(home, folder, "init");
+    git(home, folder, "add", ...paths);
+    git(home, folder, "commit", "-m", "First");
+  }
+  assert.match(home.run("app", "protect").err, /\.git is not saved/);
+  assert.equal(home.json("app", "status").recording, false);
+  const { child, ended } = home.start("app", "record");
+  home.cleanups.push(() => child.kill() && ended);
+  await until("the recorder to start", () => home.json("app", "status").recording);
+
+  const work = { "src/main.js": "edited\r\n", ".env": "KEY=1", "draft.txt": "untracked", "lib/inner/inner.js": "too" };
+  for (const [file, text] of Object.entries(work)) home.write(`app/${file}`, text);
+  const isSaved = (file) => home.json("app", "log", file).some((version) => version.same_as_disk);
+  await until("the work to be recorded", () => Object.keys(work).every((file) => home.run("app", "log", file).status === 0 && isSaved(file)));
+  const [{ id }, before] = [home.json("app", "list")[0], workingFiles(home)];
+  for (const accident of [
+    () => git(home, "app", "reset", "--hard"),
+    () => git(home, "app", "clean", "-ffdx"),
+    () => fs.rmSync(home.path("app"), { recursive: true }),
+  ]) {
+    accident();
+    assert.notDeepEqual(home.exists("app") && workingFiles(home), before);
+    home.json("", "restore", id, "--yes");
+    assert.deepEqual(workingFiles(home), before);
+  }
+  assert.equal(home.json("app", "unprotect", ".").project, home.path("app"));
+  assert.equal(home.json("app", "status").protected, null);
+  assert.equal(home.run("", "protect").status, 1, "the home folder is refused");
+});
+
+test("twenty checkpoints at once all succeed, and a file over the limit is named", async (t) => {
+  const home = new Home(t);
+  home.write("app/small.txt", "small");
+  home.write("app/large.bin", "x".repeat(2000));
+  const runs = Array.from({ length: 20 }, (_, index) => home.start("app", "checkpoint", "-m", `n${index}`).ended);
+  assert.deepEqual(await Promise.all(runs), Array(20).fill(0));
+  assert.equal(new Set(home.json("app", "list").map(({ label }) => label)).size, 20);
+
+  home.write("app/large.bin", "y".repeat(2000));
+  const { status, out } = home.run("app", "checkpoint", "--max-bytes", "1000", "--tag", "lean", "--json");
+  const { tags, skipped } = JSON.parse(out);
+  assert.deepEqual([status, tags, skipped.map(({ path }) => path)], [3, ["lean"], [home.path("app/large.bin")]]);
+});
+
+test("Claude Code's hook is shown first, saves for its real payloads, and leaves the settings as typed", (t) => {
+  const home = new Home(t);
+  const [settings, typed] = [".claude/settings.json", '{\n    "model":   "opus"\n}\n'];
+  home.write(settings, typed);
+  const refused = home.run("", "hook", "install", "claude-code");
+  assert.deepEqual([refused.status, home.read(settings)], [1, typed]);
+  assert.match(refused.err, /\+.*hook run claude-code/);
+  home.json("", "hook", "install", "claude-code", "--yes");
+  const { command } = JSON.parse(home.read(settings)).hooks.PreToolUse[0].hooks[0];
+
+  const project = "work/ferry-times";
+  for (const name of fs.readdirSync(PAYLOADS).filter((name) => name.startsWith("PreToolUse"))) {
+    const input = fs.readFileSync(`${PAYLOADS}/${name}`, "utf8").replaceAll("/home/dev", home.root);
+    const file = JSON.parse(input).tool_input.file_path?.slice(home.root.length + 1) ?? `${project}/src/legacy.ts`;
+    home.write(file, name);
+    const { status, stdout } = spawnSync("sh", ["-c", command], { env: home.env, input, encoding: "utf8" });
+    assert.deepEqual([status, stdout], [0, ""]);
+    fs.rmSync(home.path(file));
+    home.json(project, "restore", home.json(project, "log", home.path(file))[0].snapshot, home.path(file), "--yes");
+    assert.equal(home.read(file), name);
+  }
+  home.json("", "hook", "uninstall", "claude-code", "--yes");
+  assert.equal(home.read(settings), typed);
+});
+
+test("a hook that fails or hangs exits 0 in silence, and the failure is shown later", async (t) => {
+  const home = new Home(t);
+  for (const args of [[], ["nobody"], ["kilo", "--stray"], ["claude-code"]]) {
+    const { status, stdout } = hook(home, "{ torn", ...args);
+    assert.deepEqual([status, stdout], [0, ""]);
+  }
+  assert.match(home.run("", "status").err, /Install the hook again/);
+  const stuck = spawn(`${PROGRAMS}/backtrail`, ["hook", "run", "opencode"], { env: home.env });
+  assert.equal(await new Promise((resolve) => stuck.on("exit", resolve)), 0);
+  assert.match(home.run("", "status").err, /gave up/);
+});
+
+test("forget asks, then leaves no version of the file; the cap is shown and set", (t) => {
+  const home = new Home(t);
+  home.write("app/.env", "TOKEN=hunter2");
+  home.write("app/main.js", "kept");
+  const { id } = home.json("app", "checkpoint");
+  assert.equal(home.run("app", "forget", ".env").status, 1);
+  assert.equal(home.run("app", "cat", id, ".env").out, "TOKEN=hunter2");
+  assert.equal(home.json("app", "forget", ".env", "--yes").versions, 1);
+  assert.equal(home.run("app", "cat", id, ".env").status, 1);
+  assert.equal(home.run("app", "cat", id, "main.js").out, "kept");
+  assert.deepEqual(home.json("app", "check").problems, []);
+
+  assert.equal(home.json("app", "retention").vault.cap, 2 ** 31);
+  home.json("app", "retention", "--cap", "100");
+  assert.equal(home.json("app", "retention").vault.cap, 100 * 2 ** 20);
+});

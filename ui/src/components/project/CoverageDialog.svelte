@@ -1,0 +1,100 @@
+<!-- How well one project is covered, and the ways to cover it better. -->
+<script lang="ts">
+  import { count, moment, visible, within } from "../../lib/format";
+  import type { Protection } from "../../lib/wire";
+  import { library } from "../../state/library.svelte";
+  import { protector } from "../../state/protector.svelte";
+  import Modal from "../common/Modal.svelte";
+
+  const MOST_SHOWN = 200;
+
+  const { coverage }: { coverage: Protection } = $props();
+  const { project, protected: protectedAs, polling, last_saved, files, hooks, left_out } = $derived(coverage);
+  const close = (): null => (protector.coverage = null);
+</script>
+
+<Modal
+  bind:open={() => true, close}
+  title="{library.projectName(project)} is {protectedAs ? '' : 'not '}protected"
+  description="In a protected project every change is saved while Backtrail runs, whoever makes it. Its .git (commits, branches, stashes) is not saved."
+>
+  <dl>
+    <dt class="muted">Recorded</dt>
+    <dd>
+      {#if !protectedAs}No{:else if protectedAs === project}Yes{:else}As part of {library.place(protectedAs)}{/if}
+      {#if polling}<p class="warning">{polling}</p>{/if}
+    </dd>
+    <dt class="muted">Last saved</dt>
+    <dd>{last_saved ? `${moment(last_saved)}, ${count(files, "file")}` : "Never as a whole"}</dd>
+    <dt class="muted">Agents’ hooks</dt>
+    <dd>
+      {#each hooks as { agent, title, installed, broken } (agent)}
+        {const installs = $derived(!installed || broken)}
+        <div class="hook">
+          <span>{title}</span>
+          <span class={broken ? "warning" : "muted"}>
+            {broken ? "Its program is gone" : installed ? "Installed" : "Not installed"}
+          </span>
+          <button
+            class="button small"
+            id="hook-{agent}"
+            disabled={protector.isBusy}
+            onclick={() => protector.planHook(agent, installs)}
+          >
+            {installs ? "Install…" : "Remove…"}
+          </button>
+        </div>
+      {/each}
+      <p class="muted">A hook saves files just before an agent’s edit or command, in every project.</p>
+    </dd>
+    <dt class="muted">Left out</dt>
+    <dd class="selectable">
+      {#each left_out.slice(0, MOST_SHOWN) as { path, reason }, index (index)}
+        <p>{visible(within(project, path))} <span class="muted">· {reason}</span></p>
+      {/each}
+      {#if left_out.length > MOST_SHOWN}<p class="muted">and {count(left_out.length - MOST_SHOWN, "other")}</p>{/if}
+    </dd>
+  </dl>
+  {#snippet footer()}
+    {#if protectedAs === project}
+      <button class="button" disabled={protector.isBusy} onclick={() => protector.unprotect(project)}>
+        Stop protecting
+      </button>
+    {/if}
+    <button class={["button", { primary: protectedAs }]} onclick={close}>Done</button>
+    {#if !protectedAs}
+      <button class="button primary" disabled={protector.isBusy} onclick={() => protector.protect(project)}>
+        Protect
+      </button>
+    {/if}
+  {/snippet}
+</Modal>
+
+<style>
+  dl {
+    display: grid;
+    grid-template-columns: max-content minmax(0, 1fr);
+    align-items: baseline;
+    gap: 12px 24px;
+    margin: 0;
+    padding: 16px 20px;
+    overflow-y: auto;
+    border-block: 1px solid var(--line);
+  }
+
+  dd {
+    margin: 0;
+    overflow-wrap: anywhere;
+  }
+
+  .hook {
+    display: grid;
+    grid-template-columns: 110px 1fr auto;
+    align-items: center;
+    margin-bottom: 6px;
+  }
+
+  .warning {
+    color: var(--warning);
+  }
+</style>
