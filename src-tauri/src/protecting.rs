@@ -62,7 +62,8 @@ pub async fn plan_bring_back(app: AppHandle, project: AbsPath) -> Result<Preview
 }
 
 fn hook_plan(host: &Host, agent: Agent, installs: bool) -> Result<HookPlan> {
-    let beside_us = std::env::current_exe().map(|app| app.with_file_name(format!("backtrail{}", std::env::consts::EXE_SUFFIX)));
+    let beside_us =
+        std::env::current_exe().map(|app| app.with_file_name(format!("backtrail{}", std::env::consts::EXE_SUFFIX)));
     let program = beside_us.ok().filter(|program| installs && program.is_file());
     if installs && program.is_none() {
         let message = "The hook runs the `backtrail` command, which is not beside the app. Install both programs.";

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import test from "node:test";
 
@@ -17,13 +18,21 @@ const workingFiles = (home) =>
   Object.fromEntries(Object.entries(home.fingerprint("app")).filter(([file]) => !file.split("/").includes(".git")));
 
 const hook = (home, input, ...args) =>
-  spawnSync(`${PROGRAMS}/backtrail`, ["hook", "run", ...args], { cwd: home.root, env: home.env, input, encoding: "utf8" });
+  spawnSync(`${PROGRAMS}/backtrail`, ["hook", "run", ...args], {
+    cwd: home.root,
+    env: home.env,
+    input,
+    encoding: "utf8",
+  });
 
 test("one restore mends a protected project after reset --hard, clean -fdx, and deleting it whole", async (t) => {
   const home = new Home(t);
   const committed = { ".gitignore": ".env\n", "src/main.js": "committed", "lib/inner/inner.js": "inner" };
   for (const [file, text] of Object.entries(committed)) home.write(`app/${file}`, text);
-  for (const [folder, ...paths] of [["app/lib/inner", "."], ["app", ".gitignore", "src"]]) {
+  for (const [folder, ...paths] of [
+    ["app/lib/inner", "."],
+    ["app", ".gitignore", "src"],
+  ]) {
     git(home, folder, "init");
     git(home, folder, "add", ...paths);
     git(home, folder, "commit", "-m", "First");
@@ -37,7 +46,9 @@ test("one restore mends a protected project after reset --hard, clean -fdx, and 
   const work = { "src/main.js": "edited\r\n", ".env": "KEY=1", "draft.txt": "untracked", "lib/inner/inner.js": "too" };
   for (const [file, text] of Object.entries(work)) home.write(`app/${file}`, text);
   const isSaved = (file) => home.json("app", "log", file).some((version) => version.same_as_disk);
-  await until("the work to be recorded", () => Object.keys(work).every((file) => home.run("app", "log", file).status === 0 && isSaved(file)));
+  await until("the work to be recorded", () =>
+    Object.keys(work).every((file) => home.run("app", "log", file).status === 0 && isSaved(file)),
+  );
   const [{ id }, before] = [home.json("app", "list")[0], workingFiles(home)];
   for (const accident of [
     () => git(home, "app", "reset", "--hard"),
@@ -68,6 +79,23 @@ test("twenty checkpoints at once all succeed, and a file over the limit is named
   assert.deepEqual([status, tags, skipped.map(({ path }) => path)], [3, ["lean"], [home.path("app/large.bin")]]);
 });
 
+test("killed in mid-checkpoint, every .git is unchanged and the vault holds none of it", async (t) => {
+  const home = new Home(t);
+  home.write("app/inner/a.txt", "inner");
+  for (const folder of ["app", "app/inner"]) git(home, folder, "init");
+  const { id } = home.json("app", "checkpoint");
+  for (let index = 0; index < 200; index++) home.write(`app/${index}.bin`, randomBytes(200_000));
+  const [before, log] = [home.fingerprint("app"), home.path(".local/share/backtrail/vault.db-wal")];
+  const { child, ended } = home.start("app", "checkpoint");
+  // A busy loop: a timer could miss the writing.
+  for (const deadline = Date.now() + 120_000; !(fs.statSync(log, { throwIfNoEntry: false })?.size > 2 ** 20);)
+    assert.ok(Date.now() < deadline, "the checkpoint never began");
+  child.kill("SIGKILL");
+  assert.equal(await ended, "SIGKILL");
+  assert.deepEqual(home.fingerprint("app"), before);
+  assert.deepEqual([home.json("app", "list").map((kept) => kept.id), home.json("app", "check").problems], [[id], []]);
+});
+
 test("Claude Code's hook is shown first, saves for its real payloads, and leaves the settings as typed", (t) => {
   const home = new Home(t);
   const [settings, typed] = [".claude/settings.json", '{\n    "model":   "opus"\n}\n'];
@@ -78,9 +106,9 @@ test("Claude Code's hook is shown first, saves for its real payloads, and leaves
   home.json("", "hook", "install", "claude-code", "--yes");
   const { command } = JSON.parse(home.read(settings)).hooks.PreToolUse[0].hooks[0];
 
-  const project = "work/ferry-times";
   for (const name of fs.readdirSync(PAYLOADS).filter((name) => name.startsWith("PreToolUse"))) {
     const input = fs.readFileSync(`${PAYLOADS}/${name}`, "utf8").replaceAll("/home/dev", home.root);
+    const project = JSON.parse(input).cwd.slice(home.root.length + 1);
     const file = JSON.parse(input).tool_input.file_path?.slice(home.root.length + 1) ?? `${project}/src/legacy.ts`;
     home.write(file, name);
     const { status, stdout } = spawnSync("sh", ["-c", command], { env: home.env, input, encoding: "utf8" });

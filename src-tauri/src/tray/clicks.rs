@@ -1,6 +1,8 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
-use backtrail_engine::{AbsPath, CheckpointRequest, Code, Filter, Preview, Request, RestoreRequest, Result, SnapshotRef};
+use backtrail_engine::{
+    AbsPath, CheckpointRequest, Code, Filter, Preview, Request, RestoreRequest, Result, SnapshotRef,
+};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::NotificationExt;
 

@@ -50,7 +50,8 @@ pub fn current(engine: &Engine) -> Vec<Item> {
     }
     let protected = engine.protected().unwrap_or_default();
     items.extend((!protected.is_empty()).then_some(Item::Separator));
-    let checkpoint = |project: AbsPath| Item::Button(format!("Checkpoint {}", project.name()), Click::Checkpoint(project));
+    let checkpoint =
+        |project: AbsPath| Item::Button(format!("Checkpoint {}", project.name()), Click::Checkpoint(project));
     items.extend(protected.into_iter().map(checkpoint));
     with_ending(items)
 }

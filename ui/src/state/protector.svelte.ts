@@ -55,7 +55,9 @@ class Protector {
   }
 
   planHook(agent: Agent, installs: boolean): Promise<void> {
-    return this.#exclusively(async () => (this.hookChange = { plan: await backend.planHook(agent, installs), installs }));
+    return this.#exclusively(
+      async () => (this.hookChange = { plan: await backend.planHook(agent, installs), installs }),
+    );
   }
 
   applyHook(): Promise<void> {

@@ -37,7 +37,9 @@
     <button class="button small" onclick={() => (restorer.travel = { scopes: [[path]] })}>
       <History size={14} />Go back to a time…
     </button>
-    <button class="button small" disabled={protector.isBusy} onclick={() => protector.checkpoint(path)}>Checkpoint</button>
+    <button class="button small" disabled={protector.isBusy} onclick={() => protector.checkpoint(path)}>
+      Checkpoint
+    </button>
     <button class="button small" id="coverage" disabled={protector.isBusy} onclick={() => protector.showCoverage(path)}>
       {#if isProtected}<ShieldCheck size={14} />Protected{:else}<Shield size={14} />Protect…{/if}
     </button>

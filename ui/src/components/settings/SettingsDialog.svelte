@@ -73,7 +73,7 @@
         <span class="clip">{limits}</span>
         <button class="button small" onclick={review}>Review…</button>
       </div>
-      <label class="muted" for="vault-cap">Vault</label>
+      <span class="muted">Vault’s cap</span>
       <div class="summary"><VaultCap /></div>
       {#each PROGRAMS as { key, label, otherwise } (key)}
         <label class="muted" for={key}>{label}</label>

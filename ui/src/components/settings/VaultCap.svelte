@@ -7,10 +7,9 @@
   import { toasts } from "../../state/toasts.svelte";
 
   const GIB = 2 ** 30;
-  const OFFERED = [1, 2, 5, 10, 50].map((gibibytes) => gibibytes * GIB);
+  const OFFERED = [2 * GIB, 5 * GIB, 20 * GIB, 0];
 
   let vault = $state.raw<VaultUse | null>(null);
-  const caps = $derived([...OFFERED.filter((cap) => cap !== vault?.cap), vault?.cap ?? 0].filter(Boolean));
 
   function load(cap?: number): void {
     backend.vaultUse(cap).then((now) => (vault = now), toasts.fail);
@@ -20,17 +19,17 @@
 </script>
 
 {#if vault}
-  <span class="used">{size(vault.bytes)} used</span>
-  <select class="field" id="vault-cap" value={vault.cap} onchange={(event) => load(Number(event.currentTarget.value))}>
-    {#each caps.sort((a, b) => a - b) as cap (cap)}
-      <option value={cap}>At most {cap % GIB ? size(cap) : `${cap / GIB} GiB`}</option>
-    {/each}
-    <option value={0}>No cap</option>
-  </select>
+  <span class="clip">{size(vault.bytes)}{OFFERED.includes(vault.cap) ? " used" : ` of ${size(vault.cap)}`}</span>
+  {#each OFFERED as cap (cap)}
+    {const isChosen = $derived(cap === vault.cap)}
+    <button class={["button small", { primary: isChosen }]} aria-pressed={isChosen} onclick={() => load(cap)}>
+      {cap ? `${cap / GIB} GiB` : "No cap"}
+    </button>
+  {/each}
 {/if}
 
 <style>
-  .used {
+  span {
     flex: 1;
   }
 </style>

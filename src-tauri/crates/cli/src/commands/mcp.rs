@@ -117,7 +117,8 @@ impl Server {
     fn undo(&self, Parameters(Undo { confirm, plan }): Parameters<Undo>) -> Reply {
         self.reply(|| {
             let last = self.engine.undo_state(Some(&self.project))?.undo;
-            let last = last.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to undo in this project."))?;
+            let last =
+                last.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to undo in this project."))?;
             self.carry_out(&Request::Reverse(last.number), plan.filter(|_| confirm))
         })
     }
@@ -154,14 +155,20 @@ impl Server {
 
         let (mut text, mut patched, budget) = (String::new(), 0, budget.unwrap_or(DEFAULT_BUDGET));
         if !shown.is_empty() {
-            self.engine.patches(&from, None, &shown, PatchStyle::Readable, &mut |FilePatch { change, patch, .. }| {
-                let Some(patch) = patch.filter(|_| shown.contains(&change.path)) else { return };
-                let patch = format!("--- a/{0}\n+++ b/{0}\n{1}", change.name, String::from_utf8_lossy(&patch));
-                if text.len() + patch.len() <= budget {
-                    text += &patch;
-                    patched += 1;
-                }
-            })?;
+            self.engine.patches(
+                &from,
+                None,
+                &shown,
+                PatchStyle::Readable,
+                &mut |FilePatch { change, patch, .. }| {
+                    let Some(patch) = patch.filter(|_| shown.contains(&change.path)) else { return };
+                    let patch = format!("--- a/{0}\n+++ b/{0}\n{1}", change.name, String::from_utf8_lossy(&patch));
+                    if text.len() + patch.len() <= budget {
+                        text += &patch;
+                        patched += 1;
+                    }
+                },
+            )?;
         }
         Ok(json!({ "files": changes, "patch": text, "ignored": ignored, "left_out": changed - patched }))
     }

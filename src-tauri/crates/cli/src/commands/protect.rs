@@ -44,7 +44,8 @@ pub fn protect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
     if output.is_json {
         output.json(&report);
     } else {
-        let kept = format!("It is protected, and the vault has {} from other tools.", count(report.kept, "more snapshot"));
+        let kept =
+            format!("It is protected, and the vault has {} from other tools.", count(report.kept, "more snapshot"));
         output.line(Line::new(BOLD, if report.kept > 0 { &kept } else { "It is protected." }));
     }
     output.note("Its .git is not saved: commits, branches and stashes need a remote or another backup.");
@@ -141,13 +142,18 @@ pub fn forget(session: &Session<'_>, path: &Path, consent: &Consent) -> Result<D
 }
 
 fn describe(session: &Session<'_>, plan: &ForgetPlan) -> Vec<Line> {
-    let mut lines: Vec<_> = plan.files.iter().map(|file| Line::new(PLAIN, format!("  erase  {}", session.shown(file)))).collect();
-    lines.push(Line::new(PLAIN, format!("The vault has {} of it (plan {}).", count(plan.versions, "version"), plan.plan)));
+    let mut lines: Vec<_> =
+        plan.files.iter().map(|file| Line::new(PLAIN, format!("  erase  {}", session.shown(file)))).collect();
+    lines.push(Line::new(
+        PLAIN,
+        format!("The vault has {} of it (plan {}).", count(plan.versions, "version"), plan.plan),
+    ));
     if plan.restores > 0 {
         lines.push(Line::new(PLAIN, format!("{} can then not be undone for it.", count(plan.restores, "restore"))));
     }
     lines.extend(plan.still_held.iter().map(|remark| {
-        Line::new(YELLOW, "still in ").and(PLAIN, format!("{}: {}", session.shown_from_home(&remark.path), remark.reason))
+        Line::new(YELLOW, "still in ")
+            .and(PLAIN, format!("{}: {}", session.shown_from_home(&remark.path), remark.reason))
     }));
     lines
 }

@@ -317,7 +317,7 @@ impl<'a> Taking<'a> {
     }
 }
 
-/// "Changed src/cart.js", "Changed 2 files, deleted 14".
+/// "Changed src/cart.js", "Changed 2 files, deleted 14 files".
 fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
     let changed = new.iter().filter(|(path, (entry, _))| old.get(*path).is_some_and(|(before, _)| before != entry));
     let groups: [(&str, Vec<&AbsPath>); 3] = [

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstNode, CstRootNode};
-use jsonc_parser::{ParseOptions, json};
+use jsonc_parser::{ParseOptions, ast, json};
 use serde::Serialize;
 
 use super::Agent;
@@ -109,9 +110,13 @@ fn edit_settings(text: &str, program: Option<&str>) -> Result<String, String> {
         Some(command) if ours.is_empty() => {
             let hooks = root.object_value_or_create().and_then(|top| top.object_value_or_create("hooks"));
             let groups = hooks.and_then(|hooks| hooks.array_value_or_create("PreToolUse")).ok_or(misshapen)?;
+            let group = serde_json::json!({ "matcher": MATCHER, "hooks": [{ "type": "command", "command": command, "timeout": 10 }] });
             groups.append(
                 json!({ "matcher": MATCHER, "hooks": [{ "type": "command", "command": command, "timeout": 10 }] }),
             );
+            if let Some(text) = added_within_a_line(text, &group) {
+                return Ok(text);
+            }
         }
         // The program may have moved. Whatever else the user has made of the hook stays.
         Some(command) => {
@@ -125,6 +130,21 @@ fn edit_settings(text: &str, program: Option<&str>) -> Result<String, String> {
         None => ours.into_iter().for_each(|(group, hook)| remove_with_what_it_empties(group, hook)),
     }
     Ok(format!("{}{root}", if text.starts_with('\u{feff}') { "\u{feff}" } else { "" }))
+}
+
+/// The library would break a list that was typed on one line into several. `None` if the group's place is not such a list.
+fn added_within_a_line(text: &str, group: &serde_json::Value) -> Option<String> {
+    let body = text.trim_start_matches('\u{feff}');
+    let top = jsonc_parser::parse_to_ast(body, &Default::default(), &Default::default()).ok()?.value?;
+    let top = top.as_object()?;
+    let last_of = |object: &ast::Object<'_>| object.properties.last().map(Ranged::end);
+    let (list, last, addition) = match top.get_object("hooks").map(|hooks| (hooks, hooks.get_array("PreToolUse"))) {
+        None => (top.range, last_of(top)?, format!(r#""hooks":{{"PreToolUse":[{group}]}}"#)),
+        Some((hooks, None)) => (hooks.range, last_of(hooks)?, format!(r#""PreToolUse":[{group}]"#)),
+        Some((_, Some(groups))) => (groups.range, groups.elements.last()?.end(), group.to_string()),
+    };
+    let (before, after) = text.split_at(text.len() - body.len() + last);
+    (!body[list.start..list.end].contains('\n')).then(|| format!("{before},{addition}{after}"))
 }
 
 fn remove_with_what_it_empties(group: CstNode, hook: CstNode) {

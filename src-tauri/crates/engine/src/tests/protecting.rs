@@ -66,6 +66,9 @@ fn it_catches_up_then_records_each_settled_change_and_stops_when_unprotected() {
 fn many_deletions_are_announced_and_brought_back_but_a_move_is_not_a_loss() {
     let world = protected(30);
     let running = start(&world);
+    // Only once it has caught up: a move in the middle of that first look would be recorded as two steps.
+    world.write("p/src/1.txt", "changed");
+    wait_for_title(&world, "Changed src/1.txt");
     std::fs::rename(world.path("p/src"), world.path("p/lib")).unwrap();
     wait_for_title(&world, "Added 30 files, deleted 30 files");
     assert!(world.engine.losses().unwrap().is_empty());
@@ -149,7 +152,9 @@ fn after_the_other_tools_folders_are_deleted_versions_labels_and_prompts_still_o
     let before = world.list("p");
     assert_eq!(world.engine.protect(&world.path("p")).unwrap().kept, 4);
     assert_eq!(world.list("p")[1..], before);
-    assert_eq!(world.vault().query_row("SELECT count(*) FROM entries", [], |row| row.get(0)), Ok(19 + 1 + 21));
+    // OpenCode's trees hold the other store's files too.
+    let rows = "SELECT count(*) FROM entries WHERE path NOT LIKE '%.backups/%'";
+    assert_eq!(world.vault().query_row(rows, [], |row| row.get(0)), Ok(19 + 1 + 21));
 
     // One that its tool goes on adding to is kept once.
     let claude = world.claude("p", "one");
