@@ -124,7 +124,7 @@ test("failures have a code, a next step and the right exit status", (t) => {
   const cases = [
     [["frobnicate"], 2, "usage", /--help/],
     [["list", "--store", "nope"], 2, "usage", /dot-backups/],
-    [["list", "--since", "soon"], 2, "usage", /24h/],
+    [["list", "--since", "soon"], 2, "usage", /30m/],
     [["restore", id, "--purge", "--into", "x"], 2, "usage", /--purge/],
     [["restore", "latest", "--yes"], 1, "refused", /backtrail list/],
     [["show", "ffffffffffff"], 1, "not_found", /backtrail list/],

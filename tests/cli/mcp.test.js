@@ -51,6 +51,20 @@ test("patches keep to their budget, and never show an ignored file, even once th
     assert.doesNotMatch(JSON.stringify(await call("diff", { snapshot, paths })), /TOKEN/);
 });
 
+test("a secret stays hidden when its rule goes unsaved, and an agent cannot save what the user keeps out", async (t) => {
+  const { home, call } = await start(t);
+  home.write("app/inner/.git/info/exclude", "key.txt\n");
+  home.write("app/inner/key.txt", "TOKEN=nested");
+  const { id } = await call("checkpoint");
+  fs.rmSync(home.path("app/inner"), { recursive: true });
+  assert.deepEqual((await call("diff", { snapshot: id })).ignored, [home.path("app/inner/key.txt")]);
+
+  home.json("app", "forget", ".env", "--yes");
+  assert.equal((await call("checkpoint", { paths: [".env"] })).error.code, "not_saved");
+  home.write("app/.backtrailignore", "a.txt\n");
+  assert.equal((await call("checkpoint", { paths: ["a.txt"] })).error.code, "refused");
+});
+
 test("another project's files and snapshots are out of reach", async (t) => {
   const { home, call } = await start(t);
   home.write("other/private.txt", "not yours");

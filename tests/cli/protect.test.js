@@ -65,6 +65,18 @@ test("one restore mends a protected project after reset --hard, clean -fdx, and 
   assert.equal(home.run("", "protect").status, 1, "the home folder is refused");
 });
 
+test("a tracked file is saved even in a folder of dependencies", (t) => {
+  const home = new Home(t);
+  for (const name of ["tracked", "fetched"]) home.write(`app/node_modules/lib/${name}.js`, name);
+  git(home, "app", "init");
+  git(home, "app", "add", "node_modules/lib/tracked.js");
+  const { entries } = home.json("app", "show", home.json("app", "checkpoint").id);
+  assert.deepEqual(
+    entries.map(({ name }) => name),
+    ["node_modules/lib/tracked.js"],
+  );
+});
+
 test("twenty checkpoints at once all succeed, and a file over the limit is named", async (t) => {
   const home = new Home(t);
   home.write("app/small.txt", "small");
@@ -119,6 +131,36 @@ test("Claude Code's hook is shown first, saves for its real payloads, and leaves
   }
   home.json("", "hook", "uninstall", "claude-code", "--yes");
   assert.equal(home.read(settings), typed);
+});
+
+test("the plugin saves before an edit and a command, in both generations and for Kilo", async (t) => {
+  const calls = {
+    first: `const hooks = await plugin.server({ directory, worktree: "/" });
+      await hooks["tool.execute.before"]({ tool, sessionID: "s" }, { args });`,
+    second: `let before;
+      await plugin.setup({ location: { directory }, tool: { hook: (_, handle) => (before = handle) } });
+      await before({ tool, input: args, sessionID: "s" });`,
+  };
+  for (const [agent, call] of [
+    ["opencode", calls.first],
+    ["opencode", calls.second],
+    ["kilo", calls.first],
+  ]) {
+    const home = new Home(t);
+    fs.copyFileSync(home.json("", "hook", "install", agent, "--yes").file, home.path("plugin.mjs"));
+    const act = (text, tool, args) => {
+      home.write("app/a.txt", text);
+      const given = JSON.stringify({ tool, args, directory: home.path("app") });
+      home.write("agent.mjs", `import plugin from "./plugin.mjs"; const { tool, args, directory } = ${given}; ${call}`);
+      execFileSync(process.execPath, [home.path("agent.mjs")], { env: home.env });
+      return home.run("app", "cat", "latest", "a.txt").out;
+    };
+    assert.equal(act("one", "edit", { filePath: "a.txt" }), "one");
+    assert.equal(act("two", "bash", { command: "rm a.txt" }), "two");
+    home.write(".config/backtrail/settings.json", '{ "hookDebounceSeconds": 3600 }');
+    assert.equal(act("three", "bash", { command: "rm a.txt" }), "two", "a command is debounced");
+    assert.equal(act("four", "edit", { filePath: "a.txt" }), "four", "an edit never is");
+  }
 });
 
 test("a hook that fails or hangs exits 0 in silence, and the failure is shown later", async (t) => {

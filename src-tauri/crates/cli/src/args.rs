@@ -141,6 +141,9 @@ pub enum Hook {
     Uninstall(HookChange),
     /// What the hook runs. It reads the agent's JSON, prints nothing, and always exits 0
     Run { agent: String },
+    /// Prunes the vault if that is due. `hook run` starts it, so that the agent does not wait
+    #[command(hide = true)]
+    Tidy,
 }
 
 #[derive(ArgGroup)]

@@ -45,7 +45,7 @@
           </button>
         </div>
       {/each}
-      <p class="muted">A hook saves files just before an agent’s edit or command, in every project.</p>
+      <p class="muted">Each saves before an edit or a command, in every project.</p>
     </dd>
     <dt class="muted">Left out</dt>
     <dd class="selectable">

@@ -14,7 +14,11 @@
   title="{installs ? 'Install' : 'Remove'} the hook"
   description="This changes {library.place(plan.file)} as shown, and nothing else."
 >
-  <pre class="selectable">{plan.patch}</pre>
+  <div class="patch selectable">
+    {#each plan.patch.trimEnd().split("\n").slice(1) as line, index (index)}
+      <pre class={{ plus: line.startsWith("+"), minus: line.startsWith("-") }}>{line}</pre>
+    {/each}
+  </div>
   {#snippet footer()}
     <button class="button" onclick={close}>Cancel</button>
     <button class="button primary" onclick={() => protector.applyHook()}>{installs ? "Install" : "Remove"}</button>
@@ -22,11 +26,24 @@
 </Modal>
 
 <style>
+  .patch {
+    overflow-y: auto;
+    border-block: 1px solid var(--line);
+  }
+
   pre {
     margin: 0;
-    padding: 12px 20px;
-    overflow: auto;
-    border-block: 1px solid var(--line);
+    padding: 1px 20px;
     font-size: 12px;
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+  }
+
+  .plus {
+    background: var(--added-line);
+  }
+
+  .minus {
+    background: var(--removed-line);
   }
 </style>

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Read;
+use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
@@ -70,6 +71,7 @@ pub fn run(name: &str) {
         sender.send(agent.and_then(|agent| saver.run_hook(agent, &input, &|top| drop(begun.set(top.clone())))))
     });
     let failure = match outcome.recv_timeout(PATIENCE) {
+        Ok(Ok(())) if project.get().is_some() => return tidy_in_background(),
         Ok(Ok(())) => return,
         Ok(Err(error)) => error,
         Err(mpsc::RecvTimeoutError::Disconnected) => Error::new(Code::NotSaved, "It crashed. Please report this."),
@@ -82,4 +84,16 @@ pub fn run(name: &str) {
         }
     };
     engine.report_hook_failure(name, &failure);
+}
+
+/// Someone who uses only hooks has nothing else to prune their vault. If this fails, the next hook tries again.
+fn tidy_in_background() {
+    let _ = std::env::current_exe().and_then(|program| {
+        Command::new(program)
+            .args(["hook", "tidy"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+    });
 }

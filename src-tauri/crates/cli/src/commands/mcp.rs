@@ -95,7 +95,10 @@ impl Server {
             let mut request = CheckpointRequest::new(self.project.clone());
             request.paths = self.confined(&paths)?.iter().map(AbsPath::to_path).collect();
             (request.label, request.tags, request.agent) = (label, tags, Some("mcp".into()));
-            Ok(json!(self.engine.checkpoint(&request)?))
+            let report = self.engine.checkpoint(&request)?;
+            // It is saved, and the agent can do nothing about a pruning that fails.
+            let _ = self.engine.prune_if_due();
+            Ok(json!(report))
         })
     }
 

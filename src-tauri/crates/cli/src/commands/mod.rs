@@ -46,6 +46,7 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Forget { path, consent } => protect::forget(session, &path, &consent),
         Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
         Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
+        Command::Hook(Hook::Tidy) => session.engine.prune_if_due().map(|()| Done::Fully),
         Command::Hook(Hook::Run { agent }) => {
             hook::run(&agent);
             Ok(Done::Fully)

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use backtrail_engine::{CheckpointReport, CheckpointRequest, Code, Error, ForgetPlan, Result};
+use backtrail_engine::{CheckpointReport, CheckpointRequest, Code, Engine, Error, ForgetPlan, Result};
 use serde_json::json;
 
 use crate::Done;
@@ -22,6 +22,9 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     let report = session.engine.checkpoint(&request)?;
     if session.output.is_json {
         session.output.json(&report);
+    }
+    if let Err(error) = session.engine.prune_if_due() {
+        session.output.warn(error);
     }
     Ok(tell_of(session, &report))
 }
@@ -69,7 +72,8 @@ pub fn unprotect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
 
 /// Runs until it is killed, which is safe: a checkpoint is one transaction.
 pub fn record(session: &Session<'_>) -> Result<Done> {
-    let Session { engine, output, .. } = session;
+    // With no listener, as progress would fill a log.
+    let (engine, output) = (Engine::open(session.engine.context().clone(), |_| {}), session.output);
     let projects = engine.protected()?;
     if projects.is_empty() {
         return Err(Error::new(Code::NothingToDo, "No project is protected. Run `backtrail protect` in one first."));

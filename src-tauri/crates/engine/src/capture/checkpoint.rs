@@ -115,6 +115,7 @@ struct Taking<'a> {
     request: &'a CheckpointRequest,
     occasion: &'a Occasion<'a>,
     tree: Tree,
+    selection: Selection,
     scan: Scan,
     /// The files that were asked for by name.
     named: Vec<AbsPath>,
@@ -153,6 +154,17 @@ impl<'a> Taking<'a> {
                     return Err(Error::at(Code::Refused, path, format!("Cannot save {path}: {reason}.")));
                 }
                 (_, Some(_)) => {}
+                // Only the user may override their own rule.
+                _ if is_manual
+                    && request.agent.is_some()
+                    && [selection.of_file(path, || 0), selection.of_folder(path)].contains(&Verdict::Excluded) =>
+                {
+                    return Err(Error::at(
+                        Code::Refused,
+                        path,
+                        format!("Cannot save {path}: it is in .backtrailignore."),
+                    ));
+                }
                 _ if path == project
                     || stat.is_some_and(|stat| stat.kind == Kind::Folder && project.contains(path)) =>
                 {
@@ -182,7 +194,7 @@ impl<'a> Taking<'a> {
         } else {
             Coverage::Checkpoint { folders, left_out: scan.left_out.clone() }
         };
-        Ok(Self { history, request, occasion, tree, scan, named, absent, coverage })
+        Ok(Self { history, request, occasion, tree, selection, scan, named, absent, coverage })
     }
 
     fn save(self, vault: &Vault) -> Result<Taken> {
@@ -248,7 +260,9 @@ impl<'a> Taking<'a> {
         // Asked before the reading: a file that is younger could change again without its times showing it.
         let settled: HashSet<&AbsPath> =
             to_read.iter().filter(|(_, stat)| !disk::is_racy(stat.changed)).map(|(path, _)| *path).collect();
-        let is_asked_for = matches!(self.occasion, Occasion::Manual) && self.coverage == Coverage::Files;
+        let is_asked_for = matches!(self.occasion, Occasion::Manual)
+            && self.coverage == Coverage::Files
+            && self.request.agent.is_none();
         let forgotten = (!is_asked_for).then(|| vault.forgotten()).transpose()?;
         let outcomes =
             Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref() }.save(&to_read)?;
@@ -261,6 +275,9 @@ impl<'a> Taking<'a> {
                 && self.named.contains(path)
             {
                 return Err(Error::at(Code::NotSaved, path, format!("Cannot save {path}: {reason}.")));
+            }
+            if self.selection.is_ignored(path) {
+                vault.mark_ignored(path)?;
             }
             let is_trusted = matches!(held, Held::Present(_)) && stat == *listed && settled.contains(path);
             let mark = is_trusted.then(|| stat.mark());

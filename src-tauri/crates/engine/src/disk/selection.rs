@@ -128,7 +128,7 @@ impl Rules {
         match (last_word(&self.own, path, false), self.left_out_as) {
             (Some(true), _) => Verdict::Excluded,
             (Some(false), _) => Verdict::Take,
-            (_, Some(Verdict::Ignored)) if self.tracks(path, false) => Verdict::Take,
+            (_, Some(Verdict::Ignored | Verdict::Dependency)) if self.tracks(path, false) => Verdict::Take,
             (_, Some(reason)) => reason,
             _ if self.is_forced || last_word(&self.of_git, path, false) != Some(true) => Verdict::Take,
             _ if size() <= IGNORED_FILE_LIMIT || self.tracks(path, false) => Verdict::Take,
@@ -151,9 +151,9 @@ impl Rules {
 
     fn of_folder(&self, folder: &AbsPath) -> Verdict {
         let Some(fault) = self.fault_of(folder) else { return Verdict::Take };
-        let has_work = || self.tracks(folder, true) || (self.left_out_as.is_none() && holds_repository(folder));
         let is_sifted = self.exceptions.iter().any(|exception| folder.contains(exception))
-            || (fault == Verdict::Ignored && has_work());
+            || (fault != Verdict::Excluded && self.tracks(folder, true))
+            || (fault == Verdict::Ignored && self.left_out_as.is_none() && holds_repository(folder));
         if is_sifted { Verdict::Sift } else { fault }
     }
 }
@@ -194,6 +194,12 @@ impl Selection {
 
     pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
         path.parent().map_or(Verdict::Take, |folder| self.rules_in(&folder).of_file(path, size))
+    }
+
+    /// Whether git ignores it, taken or not.
+    pub fn is_ignored(&self, path: &AbsPath) -> bool {
+        let Some(rules) = path.parent().map(|folder| self.rules_in(&folder)) else { return false };
+        path.ancestors().any(|part| last_word(&rules.of_git, &part, part != *path) == Some(true))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Verdict {

@@ -6,6 +6,7 @@ use super::{Contents, History, Side};
 use crate::disk::{IgnoreRules, OWN_RULES, Patterns, Selection, Verdict};
 use crate::error::Result;
 use crate::model::AbsPath;
+use crate::vault::Vault;
 
 impl History {
     /// Those of `paths` that today's ignore rules match, or that any stored version of those rules did. A rule that was
@@ -19,9 +20,12 @@ impl History {
             .ancestors()
             .find(|folder| folder.child(".git").to_path().exists())
             .unwrap_or_else(|| project.clone());
+        let marked =
+            Vault::open_existing(&self.vault_path)?.map(|vault| vault.ignored()).transpose()?.unwrap_or_default();
         for path in paths {
-            let mut is_ignored =
-                rules.ignores(&top, path, false)? || selection.of_file(path, || 0) == Verdict::Excluded;
+            let mut is_ignored = marked.contains(path)
+                || rules.ignores(&top, path, false)?
+                || selection.of_file(path, || 0) == Verdict::Excluded;
             for folder in path.ancestors().skip(1).take_while(|folder| top.contains(folder)) {
                 if !stored.contains_key(&folder) {
                     let holders = [

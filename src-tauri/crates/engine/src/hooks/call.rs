@@ -8,6 +8,8 @@ use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::model::{AbsPath, count_of};
 use crate::retention;
+use crate::settings::Settings;
+use crate::vault::Vault;
 
 /// `beginning` hears of each project as a checkpoint of all of it begins.
 pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn Fn(&AbsPath)) -> Result<()> {
@@ -68,9 +70,22 @@ pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn
     };
     let label = mask::label(&text);
     // After a `cd` out of the session's project, the command may reach either.
-    let other = top.as_ref().and_then(project_of).filter(|other| !project.contains(other));
-    [project].iter().chain(&other).try_for_each(|project| {
+    let session_project = top.as_ref().and_then(project_of).filter(|other| !project.contains(other));
+    let projects = session_project.iter().chain([&project]).filter(|project| !is_debounced(history, project));
+    let save = |project: &AbsPath| {
         beginning(project);
         take(project, Vec::new(), label.clone(), tool, title(label.as_deref().unwrap_or("…"))).map(drop)
-    })
+    };
+    // One that fails must not cost the other.
+    Vec::from_iter(projects.map(save)).into_iter().collect()
+}
+
+/// In any doubt it is not, and the project is saved.
+fn is_debounced(history: &History, project: &AbsPath) -> bool {
+    let within = || {
+        let seconds = Settings::load(&history.context).ok()?.hook_debounce_seconds?;
+        let last = Vault::open_existing(&history.vault_path).ok()??.last_checkpoint(project).ok()??;
+        Some((0..i64::from(seconds)).contains(&history.context.now().duration_since(last.snapshot.time).as_secs()))
+    };
+    within() == Some(true)
 }

@@ -59,6 +59,8 @@ pub(super) fn parse(agent: Agent, bytes: &[u8], context: &Context) -> Result<Opt
         (None, "") => return Err("names no tool".into()),
         _ => return Ok(None),
     };
+    // A command's own working folder may lie outside the session's.
+    let top = top.or_else(|| arguments["workdir"].is_string().then(|| folder.clone()));
     let folder = arguments["workdir"].as_str().map_or_else(|| folder.clone(), place);
     Ok(Some(Call { deed, tool, session: input[session].as_str().map(String::from), folder, top }))
 }

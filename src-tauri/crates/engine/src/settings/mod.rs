@@ -33,6 +33,8 @@ pub(crate) struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vault_cap_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook_debounce_seconds: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub retention_days: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_versions: Option<u32>,

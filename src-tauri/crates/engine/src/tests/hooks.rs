@@ -169,3 +169,29 @@ fn settings_that_cannot_be_understood_or_have_changed_are_left_alone() {
     world.write(SETTINGS, "{\"new\": 1}");
     assert_eq!(failure(world.engine.apply_hook(&plan)).code, Code::Changed);
 }
+
+#[test]
+fn the_sessions_own_project_is_saved_wherever_its_command_runs_and_whatever_fails_there() {
+    let world = World::new();
+    world.write("p/a.txt", "one");
+    world.write("other/.git/HEAD", "");
+    world.write("other/large.bin", noise(1, 300_000));
+    world.engine.set_vault_cap(100_000).unwrap();
+    let args = json!({ "command": "rm ../p/a.txt", "workdir": world.abs("other") });
+    let call = json!({ "tool": "bash", "args": args, "directory": world.abs("p"), "worktree": "/" });
+    assert_eq!(failure(run(&world, Agent::Opencode, call)).code, Code::Refused);
+    assert_eq!(world.cat(&newest(&world), "p/a.txt").unwrap(), "one");
+}
+
+#[test]
+fn forgetting_a_file_erases_the_commands_that_name_it() {
+    let world = World::new();
+    for (text, command) in [("one", "sed -i s/x/TOPSECRET/ .env"), ("two", "ls")] {
+        world.write("p/.env", text);
+        claude(&world, "p", "Bash", json!({ "command": command })).unwrap();
+    }
+    world.list("p");
+    world.engine.forget(&world.engine.plan_forget(&world.abs("p/.env")).unwrap()).unwrap();
+    assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before a command (1)"]);
+    assert!(!world.cache_holds("TOPSECRET"));
+}

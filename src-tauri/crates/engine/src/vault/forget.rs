@@ -1,4 +1,4 @@
-//! Erasing a path's contents, down to the free pages and the log.
+//! Secrets: which files may hold them, and erasing a path's contents, down to the free pages and the log.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -48,6 +48,14 @@ impl Forgotten {
 }
 
 impl Vault {
+    pub fn mark_ignored(&self, path: &AbsPath) -> Result<()> {
+        self.run(|connection| connection.execute("INSERT OR IGNORE INTO ignored VALUES (?1)", [path]).map(drop))
+    }
+
+    pub fn ignored(&self) -> Result<HashSet<AbsPath>> {
+        Ok(self.rows::<(AbsPath,)>("SELECT path FROM ignored")?.into_iter().map(|(path,)| path).collect())
+    }
+
     pub fn forgotten(&self) -> Result<Forgotten> {
         Ok(Forgotten(self.rows::<(i64,)>("SELECT mark FROM forgotten")?.into_iter().map(|(mark,)| mark).collect()))
     }
@@ -87,6 +95,13 @@ impl Vault {
                 }
                 for (path, hash) in &traces.contents {
                     connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [mark(path, *hash)])?;
+                }
+                // The command that wrote the file may spell out what it wrote.
+                let unlabel = "UPDATE snapshots SET label = NULL, title = 'Before a command'
+                               WHERE tool = 'shell' AND origin IS NULL AND instr(label, ?2)
+                                 AND project IN (SELECT id FROM projects WHERE instr(?1, path) = 1)";
+                for path in traces.contents.iter().map(|(path, _)| path).collect::<BTreeSet<_>>() {
+                    connection.execute(unlabel, params![path, path.name()])?;
                 }
                 connection.execute("UPDATE erasures SET count = count + 1", [])?;
                 remove_unused_blobs(connection)

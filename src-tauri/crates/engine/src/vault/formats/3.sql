@@ -82,5 +82,8 @@ CREATE TABLE forgotten (mark INTEGER PRIMARY KEY) STRICT;
 CREATE TABLE erasures (count INTEGER NOT NULL) STRICT;
 INSERT INTO erasures VALUES (0);
 
+-- The files that were ignored when they were saved, and so may hold secrets, even once the rule is gone.
+CREATE TABLE ignored (path TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
 -- For each relink, the numbers of the rows that it moved, as JSON: {"snapshots","restores"}.
 CREATE TABLE relinks (number INTEGER PRIMARY KEY, moved TEXT NOT NULL) STRICT;
