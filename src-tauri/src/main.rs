@@ -27,6 +27,9 @@ use tauri::{AppHandle, Manager, RunEvent, Wry};
 use arguments::{Answer, Arguments};
 use host::Host;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// At login the desktop's panel may start after us.
 const SECONDS_TO_WAIT_FOR_TRAY: usize = 15;
 

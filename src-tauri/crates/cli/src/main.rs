@@ -16,6 +16,9 @@ use args::Args;
 use output::Output;
 use session::Session;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a command ended, short of failing.
 #[derive(Clone, Copy)]
 enum Done {
