@@ -4,6 +4,7 @@ import test from "node:test";
 
 import { App, KEYS } from "../support/app.js";
 import { Home } from "../support/home.js";
+import { until } from "../support/until.js";
 
 async function start(t, prepare = () => {}) {
   const home = new Home(t);
@@ -66,6 +67,8 @@ test("steps stand under their prompt, which is restored as one, and a folder goe
 test("a note is read in place, compared with the one before, and leads to its files' history", async (t) => {
   const { app } = await start(t, (home) => home.backup("work/notebook", { "src/search.ts": "as it was\n" }));
   await app.type("#search", "091146-1Knx2F handoff on");
+  // Until the list has narrowed, the row would move from under the click.
+  await until("the search", async () => (await app.texts(".snapshot")).length === 2);
   await app.click(".snapshot", "Handoff on feat/search");
   await app.see("pre", "pending-captures: 1");
   assert.deepEqual(await app.texts("#restore"), []);

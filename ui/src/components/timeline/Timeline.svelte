@@ -65,13 +65,16 @@
     anchorAt(layout.indexAt(scrollTop));
   }
 
+  /** What was typed at the last click, which results that arrive after it must not take back. */
+  let searchAtChoice: string | undefined;
+
   // A new filter starts at the top, with its newest snapshot open unless the open one is among the first.
   $effect(() => {
     const { search } = timeline.loadedFilter;
     untrack(() => {
       anchor = null;
       scrollTo(0);
-      if (selected < 0 || search || layout.topOf(selected) > height) {
+      if (selected < 0 || (search && timeline.filter.search !== searchAtChoice) || layout.topOf(selected) > height) {
         selection.open(null);
         selection.open(timeline.suggestion ?? null, search);
       }
@@ -97,6 +100,7 @@
     const snapshot = timeline.at(index);
     if (!snapshot) return;
     anchorAt(index);
+    searchAtChoice = timeline.filter.search;
     selection.isUsersChoice = true;
     selection.open(snapshot, timeline.loadedFilter.search);
   }
