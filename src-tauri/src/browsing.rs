@@ -1,8 +1,8 @@
 //! Commands that only look.
 
 use backtrail_engine::{
-    AbsPath, Activity, Comparison, Day, Detail, FileDiff, Filter, Note, Overview, Result, SnapshotRef, StoreDetail,
-    TimelineRow, Version,
+    AbsPath, Activity, Comparison, DatabaseDiff, Day, Detail, FileDiff, Filter, Note, Overview, Result, SnapshotRef,
+    StoreDetail, TablePage, TimelineRow, Version,
 };
 use tauri::{AppHandle, command};
 
@@ -68,4 +68,15 @@ pub async fn file_diff(
     new: Option<SnapshotRef>,
 ) -> Result<FileDiff> {
     off_thread(app, move |host| host.engine.file_diff(&path, old.as_ref(), new.as_ref())).await
+}
+
+#[command]
+pub async fn compare_tables(
+    app: AppHandle,
+    path: AbsPath,
+    old: SnapshotRef,
+    new: Option<SnapshotRef>,
+    page: TablePage,
+) -> Result<DatabaseDiff> {
+    off_thread(app, move |host| host.engine.compare_tables(&path, &old, new.as_ref(), &page)).await
 }

@@ -11,6 +11,7 @@ mod opening;
 mod protecting;
 mod restoring;
 mod roots;
+mod searching;
 mod settings;
 mod tray;
 mod visits;
@@ -75,6 +76,9 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             browsing::compare,
             browsing::versions,
             browsing::file_diff,
+            browsing::compare_tables,
+            searching::grep,
+            searching::stop_grep,
             keeping::set_pinned,
             keeping::limits,
             keeping::outlook,
@@ -86,6 +90,9 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             restoring::plan_restore,
             restoring::plan_at,
             restoring::plan_before_prompt,
+            restoring::plan_hunk,
+            restoring::plan_revert,
+            restoring::plan_tables,
             restoring::plan_undelete,
             restoring::plan_reverse,
             restoring::plan_finish,

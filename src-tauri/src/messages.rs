@@ -1,6 +1,6 @@
 //! What passes between the app and the page, beyond the engine's own types. The engine's `wire` test reads this file.
 
-use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Preferences, Preview, SnapshotRef, ToolRetention};
+use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Match, Preferences, Preview, SnapshotRef, ToolRetention};
 use serde::{Deserialize, Serialize};
 
 /// What the window has been asked to show, by a drop, another program or the tray.
@@ -26,7 +26,14 @@ pub enum Visit {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum AppEvent {
     VisitWaiting,
-    Dragging { is_over: bool },
+    Dragging {
+        is_over: bool,
+    },
+    /// One file's, for the search with this number.
+    Matches {
+        search: u32,
+        matches: Vec<Match>,
+    },
 }
 
 /// In CSS pixels. A pane with no width follows the window's.

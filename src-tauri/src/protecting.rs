@@ -23,8 +23,20 @@ fn ensure_same(shown: &str, now: &str) -> Result<()> {
 }
 
 #[command]
-pub async fn checkpoint(app: AppHandle, project: AbsPath) -> Result<CheckpointReport> {
-    off_thread(app, |host| host.engine.checkpoint(&CheckpointRequest::new(known(host, project)?))).await
+pub async fn checkpoint(
+    app: AppHandle,
+    project: AbsPath,
+    label: Option<String>,
+    tags: Vec<String>,
+    paths: Vec<String>,
+) -> Result<CheckpointReport> {
+    off_thread(app, move |host| {
+        let mut request = CheckpointRequest::new(known(host, project)?);
+        request.paths = paths.iter().map(|path| request.project.to_path().join(path)).collect();
+        (request.label, request.tags) = (label, tags);
+        host.engine.checkpoint(&request)
+    })
+    .await
 }
 
 /// With no project it asks for a folder, and gives `None` if the user closed the dialog.

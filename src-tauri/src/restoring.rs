@@ -1,8 +1,10 @@
 //! Commands that plan and apply. A destination comes only from the system's own dialog, never from the page.
 
+use std::collections::HashMap;
+
 use backtrail_engine::{
-    AbsPath, Destination, Filter, LoggedRestore, Preview, Report, Request, RestoreRequest, Result, SnapshotRef,
-    TimeRequest, UndoState,
+    AbsPath, Choice, DatabaseRequest, Destination, Filter, HunkRequest, LoggedRestore, Preview, Report, Request,
+    RestoreRequest, Result, RevertRequest, SnapshotRef, TableScope, TimeRequest, UndoState,
 };
 use jiff::Timestamp;
 use tauri::{AppHandle, command};
@@ -65,6 +67,37 @@ pub async fn plan_at(
 #[command]
 pub async fn plan_before_prompt(app: AppHandle, snapshot: SnapshotRef) -> Result<Preview> {
     off_thread(app, move |host| host.plan(Request::BeforePrompt { snapshot, purge: false })).await
+}
+
+#[command]
+pub async fn plan_hunk(
+    app: AppHandle,
+    snapshot: SnapshotRef,
+    path: AbsPath,
+    lines: [usize; 4],
+    shown: String,
+) -> Result<Preview> {
+    off_thread(app, move |host| host.plan(Request::Hunk(HunkRequest::new(snapshot, path, lines, shown)))).await
+}
+
+#[command]
+pub async fn plan_revert(
+    app: AppHandle,
+    snapshot: SnapshotRef,
+    paths: Vec<AbsPath>,
+    prompt: bool,
+    choices: HashMap<String, Choice>,
+) -> Result<Preview> {
+    let mut request = RevertRequest::new(snapshot);
+    (request.paths, request.prompt, request.choices) = (paths, prompt, choices);
+    off_thread(app, |host| host.plan(Request::Revert(request))).await
+}
+
+#[command]
+pub async fn plan_tables(app: AppHandle, snapshot: SnapshotRef, path: AbsPath, scope: TableScope) -> Result<Preview> {
+    let mut request = DatabaseRequest::new(snapshot, path);
+    request.scope = scope;
+    off_thread(app, |host| host.plan(Request::Database(request))).await
 }
 
 #[command]

@@ -32,6 +32,8 @@ test("every recorded version is listed, read, restored and undone", (t) => {
         continue;
       }
       assert.equal(sha256(stored.bytes), version.sha256, file);
+      // A capture of some tables restores only those.
+      if (report.tables.some(({ database }) => database === file)) continue;
       assert.equal(
         sha256(version.kind === "symlink" ? fs.readlinkSync(file) : fs.readFileSync(file)),
         version.sha256,

@@ -59,8 +59,8 @@ export class App {
     return this.#request(method, `/session/${this.session}${route}`, body);
   }
 
-  async start(args = []) {
-    const browser = { binary: path.join(PROGRAMS, "backtrail-app"), args };
+  async start(args = [], binary = path.join(PROGRAMS, "backtrail-app")) {
+    const browser = { binary, args };
     const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": browser } };
     this.session = (await this.#request("POST", "/session", { capabilities })).sessionId;
     await until("the page", () => this.run(() => document.querySelector("h1") !== null));
@@ -127,12 +127,34 @@ export class App {
     await this.see(selector, text);
     await until(`a click on "${text}" in ${selector}`, async () => {
       const element = await this.#find(selector, text);
-      return element && (await this.#call("POST", `/element/${element}/click`, {})) === null;
+      return (
+        element &&
+        (await this.#holdsStill(element)) &&
+        (await this.#call("POST", `/element/${element}/click`, {})) === null
+      );
     });
   }
 
+  /** The driver clicks where an element was a moment ago, which in a list that is settling may be another row. */
+  #holdsStill(element) {
+    const isStill = async (element) => {
+      const place = () => JSON.stringify(element.getBoundingClientRect());
+      const before = place();
+      await new Promise((resolve) => setTimeout(resolve, 80));
+      return (
+        place() === before && !document.querySelector(".placeholder, [aria-label=File][aria-busy=true] .isLoading")
+      );
+    };
+    return this.run(isStill, { [ELEMENT]: element });
+  }
+
+  /** Returns once the keys have landed, which the driver does not wait for. */
   async type(selector, text) {
     await this.#call("POST", `/element/${await until(selector, () => this.#find(selector, ""))}/value`, { text });
+    const last = text.at(-1);
+    if (last >= "\ue000") return;
+    const hasLanded = (selector, text) => document.querySelector(selector)?.value?.endsWith(text) ?? true;
+    await until(`"${text}" in ${selector}`, () => this.run(hasLanded, selector, text));
   }
 
   /** Holds the keys down together, wherever the focus is. */

@@ -48,7 +48,12 @@ export class Home {
   }
 
   sql(database, statement) {
-    execFileSync("sqlite3", [this.path(database), statement], { env: this.env });
+    this.query(database, statement);
+  }
+
+  query(database, statement) {
+    const args = ["-cmd", ".timeout 60000", this.path(database), statement];
+    return execFileSync("sqlite3", args, { env: this.env, encoding: "utf8" }).trim();
   }
 
   /** A program in bin/ that notes its arguments, and a function that waits for them. */

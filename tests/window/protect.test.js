@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 
-import { App } from "../support/app.js";
+import { App, KEYS } from "../support/app.js";
 import { Desktop } from "../support/desktop.js";
 import { Home } from "../support/home.js";
 import { until } from "../support/until.js";
@@ -20,9 +20,9 @@ test("Protect, a hook and the cap are set in the window, and many deleted files 
   const home = project(t);
   const app = await App.launch(home);
   await app.click("nav .item", "shop");
-  await app.click("#coverage", "Protect…");
-  await app.see(".dialog", "stashes) is not saved");
-  await app.click(".dialog .primary", "Protect");
+  await app.click("#protect");
+  await app.see(".toast", "stashes) is not saved");
+  await app.click("#coverage", "Protected");
   await app.see(".dialog", "node_modules");
 
   await app.click("#hook-claude-code");
@@ -43,7 +43,12 @@ test("Protect, a hook and the cap are set in the window, and many deleted files 
   assert.deepEqual(home.fingerprint("shop/src"), whole);
 
   await app.click("section[aria-label=Project] button", "Checkpoint");
-  await app.see(".snapshot", "Checkpoint");
+  await app.type("#tags", "good, v2");
+  await app.type("#paths", "src/0.js, src/1.js");
+  await app.type("#label", `Two files${KEYS.enter}`);
+  await app.see(".snapshot", "Two files");
+  const [{ tags, files }] = home.json("shop", "list", "--tool", "checkpoint");
+  assert.deepEqual([tags, files], [["good", "v2"], 2]);
   await app.click("nav .item", "Settings");
   await app.click(".dialog button", "5 GiB");
   await until("the cap", () => home.json("", "retention").vault.cap === 5 * 2 ** 30);

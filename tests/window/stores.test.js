@@ -67,11 +67,12 @@ test("steps stand under their prompt, which is restored as one, and a folder goe
 test("a note is read in place, compared with the one before, and leads to its files' history", async (t) => {
   const { app } = await start(t, (home) => home.backup("work/notebook", { "src/search.ts": "as it was\n" }));
   await app.type("#search", "091146-1Knx2F handoff on");
-  // The driver returns while keys are still on their way, and each one opens the first result.
-  await until("the typing", () => app.run(() => document.querySelector("#search").value.endsWith("handoff on")));
-  // Until the list has narrowed, the row would move from under the click.
   await until("the search", async () => (await app.texts(".snapshot")).length === 2);
-  await app.click(".snapshot", "Handoff on feat/search");
+  // Each key opens the first result, and its note loads after that.
+  await until("the handoff", async () => {
+    await app.click(".snapshot", "Handoff on feat/search");
+    return (await app.texts("[aria-label=File] h2")).includes("Handoff on feat/search");
+  });
   await app.see("pre", "pending-captures: 1");
   assert.deepEqual(await app.texts("#restore"), []);
   await app.click(".choice button", "Changes since");

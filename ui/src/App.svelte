@@ -10,6 +10,7 @@
   import NoSnapshots from "./components/NoSnapshots.svelte";
   import Panes from "./components/Panes.svelte";
   import ProblemsDialog from "./components/ProblemsDialog.svelte";
+  import CheckpointDialog from "./components/project/CheckpointDialog.svelte";
   import CoverageDialog from "./components/project/CoverageDialog.svelte";
   import ForgetDialog from "./components/project/ForgetDialog.svelte";
   import HookDialog from "./components/project/HookDialog.svelte";
@@ -25,6 +26,7 @@
   import Sidebar from "./components/Sidebar.svelte";
   import StatusBar from "./components/StatusBar.svelte";
   import StoresView from "./components/stores/StoresView.svelte";
+  import RefusalDialog from "./components/tables/RefusalDialog.svelte";
   import TopBar from "./components/TopBar.svelte";
   import Welcome from "./components/Welcome.svelte";
   import { followEvents } from "./state/events";
@@ -93,7 +95,8 @@
         {:else}
           <TopBar />
           {#if project}<ProjectBar {project} />{/if}
-          {#if navigation.view !== "pinned" || library.overview?.pinned}<ActivityChart />{/if}
+          {#if navigation.view === "pinned" ? library.overview?.pinned : navigation.view !== "inside"}<ActivityChart
+            />{/if}
           <Panes />
         {/if}
       </main>
@@ -113,7 +116,9 @@
 {:else if protector.coverage}
   <CoverageDialog coverage={protector.coverage} />
 {/if}
+{#if protector.checkpointing}<CheckpointDialog project={protector.checkpointing} />{/if}
 {#if protector.forgetting}<ForgetDialog plan={protector.forgetting} />{/if}
+{#if restorer.refusal}<RefusalDialog {...restorer.refusal} />{/if}
 <PlanDialog />
 <Shortcuts />
 <Toast />

@@ -1,6 +1,7 @@
 <script lang="ts">
   import SearchX from "@lucide/svelte/icons/search-x";
 
+  import { navigation } from "../state/navigation.svelte";
   import { timeline } from "../state/timeline.svelte";
   import Notice from "./common/Notice.svelte";
 
@@ -9,5 +10,7 @@
 
 <Notice title="No {noun} matches" icon={SearchX}>
   Try fewer words, or a longer time.
-  {#snippet actions()}<button class="button" onclick={() => timeline.clearFilters()}>Show everything</button>{/snippet}
+  {#snippet actions()}{#if timeline.filter.search}<button class="button" onclick={() => navigation.show("inside")}>
+        Search inside the files
+      </button>{/if}<button class="button" onclick={() => timeline.clearFilters()}>Show everything</button>{/snippet}
 </Notice>

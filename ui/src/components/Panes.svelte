@@ -5,6 +5,7 @@
   import FilePane from "./diff/FilePane.svelte";
   import BroughtHeading from "./files/BroughtHeading.svelte";
   import FileList from "./files/FileList.svelte";
+  import MatchList from "./files/MatchList.svelte";
   import RestoreList from "./restore/RestoreList.svelte";
   import Timeline from "./timeline/Timeline.svelte";
 </script>
@@ -15,6 +16,8 @@
     {#key navigation.view}
       {#if navigation.listsFiles}
         <FileList />
+      {:else if navigation.view === "inside"}
+        <MatchList />
       {:else if navigation.view === "restores"}
         <RestoreList />
       {:else}

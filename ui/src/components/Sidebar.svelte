@@ -22,6 +22,7 @@
     pinned: library.overview?.pinned,
     restores: restorer.log?.length,
     stores: library.overview?.stores.length,
+    inside: undefined,
   });
 
   const projects = $derived(

@@ -77,7 +77,9 @@
       bind:value={timeline.search}
       onkeydown={onSearchKey}
       aria-label="Search"
-      placeholder="Search paths, labels and projects, or drop a file here to see its history"
+      placeholder={navigation.view === "inside"
+        ? "Text to find in every version"
+        : "Search paths, labels and projects, or drop a file here to see its history"}
       spellcheck="false"
       autocomplete="off"
     />

@@ -8,7 +8,9 @@ import type {
   Agent,
   AppEvent,
   CheckpointReport,
+  Choice,
   Comparison,
+  DatabaseDiff,
   Day,
   EngineEvent,
   Failure,
@@ -17,7 +19,9 @@ import type {
   Filter,
   ForgetPlan,
   Geometry,
+  GrepReport,
   HookPlan,
+  Hunk,
   Limits,
   LoggedRestore,
   Lookup,
@@ -36,6 +40,8 @@ import type {
   SettingsView,
   SnapshotRef,
   StoreDetail,
+  TablePage,
+  TableScope,
   TimelineRow,
   UndoState,
   VaultUse,
@@ -54,6 +60,28 @@ export interface RestoreOptions {
   shown?: string | null;
 }
 
+export interface Revert {
+  snapshot: SnapshotRef;
+  /** All that changed, if there are none. */
+  paths: AbsPath[];
+  prompt: boolean;
+  /** By the id of each conflict. */
+  choices: Record<string, Choice>;
+}
+
+export interface TableRestore {
+  snapshot: SnapshotRef;
+  path: AbsPath;
+  scope: TableScope;
+}
+
+export interface CheckpointDetails {
+  label: string | null;
+  tags: string[];
+  /** From the project's top. */
+  paths: string[];
+}
+
 export const backend = {
   overview: () => invoke<Overview>("overview"),
   stores: () => invoke<StoreDetail[]>("stores"),
@@ -70,6 +98,11 @@ export const backend = {
   /** A side that is null is the disk. */
   fileDiff: (path: AbsPath, left: SnapshotRef | null, right: SnapshotRef | null) =>
     invoke<FileDiff>("file_diff", { path, old: left, new: right }),
+  compareTables: (path: AbsPath, left: SnapshotRef, right: SnapshotRef | null, page: TablePage) =>
+    invoke<DatabaseDiff>("compare_tables", { path, old: left, new: right, page }),
+  /** Its matches come as events. */
+  grep: (search: number, text: string, filter: Filter) => invoke<GrepReport>("grep", { search, text, filter }),
+  stopGrep: (search: number) => invoke<null>("stop_grep", { search }),
 
   /** Null if the user closed the dialog that asks where to. */
   planRestore: (snapshot: SnapshotRef, options: RestoreOptions) =>
@@ -85,6 +118,10 @@ export const backend = {
   planAt: (paths: AbsPath[], time: string | null, elsewhere: boolean) =>
     invoke<Preview | null>("plan_at", { paths, time, elsewhere }),
   planBeforePrompt: (snapshot: SnapshotRef) => invoke<Preview>("plan_before_prompt", { snapshot }),
+  planHunk: (snapshot: SnapshotRef, path: AbsPath, { lines }: Hunk, shown: string) =>
+    invoke<Preview>("plan_hunk", { snapshot, path, lines, shown }),
+  planRevert: (revert: Revert) => invoke<Preview>("plan_revert", { ...revert }),
+  planTables: (restore: TableRestore) => invoke<Preview>("plan_tables", { ...restore }),
   planUndelete: (filter: Filter) => invoke<Preview>("plan_undelete", { filter }),
   planReverse: (restore: number) => invoke<Preview>("plan_reverse", { restore }),
   planFinish: (restore: number) => invoke<Preview>("plan_finish", { restore }),
@@ -99,7 +136,8 @@ export const backend = {
   planPrune: (limits: Limits) => invoke<PrunePlan>("plan_prune", { limits }),
   prune: (plan: string, stores: AbsPath[], tools: string[]) => invoke<PruneReport>("prune", { plan, stores, tools }),
 
-  checkpoint: (project: AbsPath) => invoke<CheckpointReport>("checkpoint", { project }),
+  checkpoint: (project: AbsPath, details: CheckpointDetails) =>
+    invoke<CheckpointReport>("checkpoint", { project, ...details }),
   /** With no project it asks for a folder; null if the user closed the dialog. */
   protect: (project?: AbsPath) => invoke<ProtectReport | null>("protect", { project }),
   unprotect: (project: AbsPath) => invoke<AbsPath>("unprotect", { project }),

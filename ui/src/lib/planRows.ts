@@ -1,10 +1,13 @@
 import { ago, moment, sentence, visible } from "./format";
+import { changeSummary } from "./tables";
 import type { Preview, Remark } from "./wire";
 
 export interface PlanRow {
-  verb: "replace" | "create" | "delete" | "skip" | "keep";
+  verb: "replace" | "change" | "alter" | "create" | "drop" | "delete" | "skip" | "keep";
   path: string;
   isFolder?: boolean;
+  /** Of the database at `path`. */
+  table?: string;
   remark?: string;
 }
 
@@ -21,15 +24,25 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
   const created = new Set(preview.create);
   const explained = (verb: PlanRow["verb"], list: Remark[]): PlanRow[] =>
     list.map(({ path, reason }) => ({ verb, path, remark: sentence(reason) }));
-  const writes = preview.write.map((path): PlanRow => ({
-    verb: created.has(path) ? "create" : "replace",
-    path,
-    remark: remarks.get(path),
+  const tables = preview.tables.map((change): PlanRow => ({
+    verb: change.action,
+    path: change.database,
+    table: change.table,
+    remark: changeSummary(change),
   }));
+  const databases = new Set(tables.map(({ path }) => path));
+  const writes = preview.write
+    .filter((path) => !databases.has(path))
+    .map((path): PlanRow => ({
+      verb: created.has(path) ? "create" : "replace",
+      path,
+      remark: remarks.get(path),
+    }));
   return [
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),
     ...explained("skip", preview.skipped),
+    ...tables,
     ...writes.filter((row) => doubtful.has(row.path)),
     ...writes.filter((row) => !doubtful.has(row.path)),
     ...explained("keep", preview.left),

@@ -35,8 +35,8 @@ export interface RowOptions {
   isSplit: boolean;
   /** How many letters fit across one column. */
   width: number;
-  /** Asked with the `at` of each fold that there could be. */
-  isFolded: (at: number) => boolean;
+  /** Asked with the `at` of each fold that there could be, and where the next change starts. */
+  isFolded: (at: number, end: number) => boolean;
 }
 
 /** Never too little: a letter that is narrower than this only leaves some room at the end of its row. */
@@ -117,7 +117,7 @@ export function layOut({ left, right, hunks, isSplit, width, isFolded }: RowOpti
     const folded = count - before - after;
     if (hunks.length === 0 || folded < FEWEST_FOLDED_LINES) return addEqual(count);
     addEqual(before);
-    if (!isFolded(old.position)) return addEqual(count - before);
+    if (!isFolded(old.position, end)) return addEqual(count - before);
     rows.push({ at: old.position, pieces: [], folded });
     for (const lines of [old, fresh]) lines.skip(folded);
     addEqual(after);

@@ -22,7 +22,7 @@ bars: Array<Bar>, };
 
 export type Agent = "claude-code" | "opencode" | "kilo";
 
-export type AppEvent = { "type": "visit_waiting" } | { "type": "dragging", is_over: boolean, };
+export type AppEvent = { "type": "visit_waiting" } | { "type": "dragging", is_over: boolean, } | { "type": "matches", search: number, matches: Array<Match>, };
 
 export type Bar = { start: string, end: string,
 /**
@@ -33,7 +33,12 @@ counts: { [key in string]: number }, };
 /**
  * What a plan goes back to, where that is not one snapshot.
  */
-export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, };
+export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "change", prompt: string | null, };
+
+/**
+ * Values as SQL spells them, cut short with "…" if they are long. `None` where a side lacks the row or the column.
+ */
+export type CellDiff = { old: string | null, new: string | null, changed: boolean, };
 
 /**
  * One path of a snapshot, and how it compares.
@@ -98,7 +103,11 @@ note: boolean,
  */
 unavailable: string | null, };
 
-export type Code = "usage" | "not_found" | "ambiguous" | "unavailable" | "refused" | "not_confirmed" | "changed" | "not_saved" | "interrupted" | "nothing_to_do" | "settings" | "vault" | "index" | "index_damaged" | "io";
+export type Choice = "old" | "now";
+
+export type Code = "usage" | "not_found" | "ambiguous" | "unavailable" | "refused" | "not_confirmed" | "changed" | "not_saved" | "interrupted" | "conflict" | "nothing_to_do" | "settings" | "vault" | "index" | "index_damaged" | "io";
+
+export type ColumnDiff = { name: string, is_key: boolean, };
 
 export type Comparison = { whole_tree: boolean, entries: Array<Change>,
 /**
@@ -147,6 +156,29 @@ note: boolean,
 unavailable: string | null, };
 
 /**
+ * A place where the change that is being reverted was edited again later.
+ */
+export type Conflict = {
+/**
+ * It is the same for as long as both sides are.
+ */
+id: string, path: AbsPath,
+/**
+ * In the file on disk, from 1. `None` if it is the file as a whole.
+ */
+line: number | null,
+/**
+ * Before the change. Both are cut short with "…" if they are long.
+ */
+old: string, now: string, choice: Choice | null, };
+
+export type DatabaseDiff = { path: AbsPath, tables: Array<TableDiff>,
+/**
+ * The tables that a restore takes by default, where the capture was of only some.
+ */
+captured: Array<string>, notes: Array<string>, };
+
+/**
  * A local day on which there are snapshots.
  */
 export type Day = { start: string, snapshots: number,
@@ -174,6 +206,11 @@ name: string, status: Status, old: Pane, new: Pane, hunks: Array<Hunk>, added: n
  * Differences that the text does not show.
  */
 notes: Array<string>,
+/**
+ * The old side is a SQLite database, and the new is one or is gone: [`Engine::compare_tables`](crate::Engine::compare_tables)
+ * shows how they differ.
+ */
+is_database: boolean,
 /**
  * Why the old side cannot be restored in place.
  */
@@ -259,6 +296,16 @@ still_held: Array<Remark>, };
  */
 export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
 
+export type GrepReport = { files: number,
+/**
+ * How many contents were read.
+ */
+read: number,
+/**
+ * The files with a version that could not be searched.
+ */
+skipped: Array<Remark>, cancelled: boolean, };
+
 /**
  * A change to one file of an agent's, worked out and not yet made.
  */
@@ -328,6 +375,31 @@ files: number,
  * The checkpoint from just before the first of them went.
  */
 snapshot: string, };
+
+/**
+ * One version that contains the text.
+ */
+export type Match = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string, project: AbsPath,
+/**
+ * The newest snapshot that holds the version.
+ */
+snapshot: string, store: string, time: string,
+/**
+ * Of the first place that has the text, from 1. `None` if the file is not text, or is very large.
+ */
+line: number | null, excerpt: string | null,
+/**
+ * The file on disk has the text too.
+ */
+on_disk: boolean,
+/**
+ * On the newest match of a file that has lost the text: the first time that it was seen without it.
+ */
+gone_by: string | null, };
 
 export type Note = { path: AbsPath, text: string,
 /**
@@ -473,6 +545,12 @@ note: boolean,
  */
 unavailable: string | null, };
 
+export type PlanPatch = { path: AbsPath,
+/**
+ * Its hunks.
+ */
+patch: string, };
+
 /**
  * The settings that concern the desktop. An empty command leaves the choice to the environment.
  */
@@ -524,6 +602,18 @@ left: Array<Remark>, warnings: Array<Remark>,
  * Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
  */
 changed: Array<AbsPath>,
+/**
+ * What changes within databases.
+ */
+tables: Array<TableChange>,
+/**
+ * Of a revert. It cannot be applied until each has a choice.
+ */
+conflicts: Array<Conflict>,
+/**
+ * Of a revert: from each text file as it is to what it would be, as far as they are short.
+ */
+patches: Array<PlanPatch>,
 /**
  * Whether to show the plan even where a click would otherwise apply it at once.
  */
@@ -674,7 +764,7 @@ export type Report = {
 /**
  * The snapshot that holds what was replaced.
  */
-pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, action: Action, subject: string,
+pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, tables: Array<TableChange>, action: Action, subject: string,
 /**
  * Its number in the restore log; `None` if there was nothing to do.
  */
@@ -686,6 +776,14 @@ restore: number | null, };
 export type Root = { path: AbsPath, origin: RootOrigin, };
 
 export type RootOrigin = "settings" | "tool";
+
+export type RowDiff = {
+/**
+ * Names it for [`TableScope::rows`](crate::TableScope::rows). Equal rows of a table with no key share one.
+ */
+key: string, status: RowStatus, cells: Array<CellDiff>, };
+
+export type RowStatus = "missing" | "changed" | "extra";
 
 export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_login: boolean,
 /**
@@ -795,6 +893,59 @@ remove: Array<Verdict>,
 spared: Array<Verdict>, };
 
 export type StoreSummary = { kind: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number, problems: number, };
+
+export type TableAction = "create" | "drop" | "alter" | "change";
+
+/**
+ * What a plan does to one table or view.
+ */
+export type TableChange = { database: AbsPath, table: string, action: TableAction, inserted: number, updated: number, deleted: number, };
+
+export type TableDiff = { name: string, is_view: boolean, status: TableStatus, columns: Array<ColumnDiff>,
+/**
+ * Rows that only the old side has.
+ */
+missing: number, changed: number,
+/**
+ * Rows that only the new side has.
+ */
+extra: number,
+/**
+ * One page of those, in the order of their keys.
+ */
+rows: Array<RowDiff>, notes: Array<string>, };
+
+/**
+ * Which tables to compare, and which of the rows that differ to give for each.
+ */
+export type TablePage = {
+/**
+ * None means all.
+ */
+tables: Array<string>, offset: number, limit: number, };
+
+/**
+ * How much of a database to restore. The default is every table, removing nothing.
+ */
+export type TableScope = {
+/**
+ * None means those that were captured, or else all.
+ */
+tables: Array<string>,
+/**
+ * Only the rows with these [keys](crate::RowDiff::key).
+ */
+rows: Array<string>,
+/**
+ * Also delete the rows that were added since.
+ */
+remove_extra: boolean,
+/**
+ * That, and drop the tables, columns, indexes, triggers and views that were added since.
+ */
+purge: boolean, };
+
+export type TableStatus = "identical" | "modified" | "added" | "dropped" | "altered";
 
 export type TimelineRow = {
 /**

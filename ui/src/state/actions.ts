@@ -3,7 +3,7 @@ import type { MenuItem } from "../components/common/MenuItems.svelte";
 import { backend, refOf, type RestoreOptions } from "../lib/backend";
 import { contains, count, foldersBetween, moment, within } from "../lib/format";
 import { spell } from "../lib/when";
-import type { FileDiff, Note, Pane, Snapshot } from "../lib/wire";
+import type { FileDiff, Note, Pane, Snapshot, TableScope } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
 import { protector } from "./protector.svelte";
@@ -11,6 +11,8 @@ import { restorer } from "./restorer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
+
+const KEEPS_LATER = "keeps later edits";
 
 /** The side that comes from a snapshot; the left if both do. */
 export function versionIn(diff: FileDiff): Pane {
@@ -26,6 +28,28 @@ function restore(diff: FileDiff, options: RestoreOptions): void {
   if (snapshot && isReady()) void restorer.restore(snapshot, options);
 }
 
+export function restoreTables({ path, old }: FileDiff, scope: Partial<TableScope>): void {
+  const whole = { tables: [], rows: [], remove_extra: false, purge: false };
+  if (old.snapshot && isReady())
+    void restorer.restoreTables({ snapshot: refOf(old.snapshot), path, scope: { ...whole, ...scope } });
+}
+
+/** Undefined unless a version is beside the file on disk. */
+export function hunkAction({
+  path,
+  old,
+  new: fresh,
+  disk,
+  hunks,
+  save_as_only,
+}: FileDiff): ((index: number) => void) | undefined {
+  const { snapshot } = old;
+  if (!snapshot || disk === null || save_as_only || old.is_link || fresh.is_link) return undefined;
+  return (index) => {
+    if (hunks[index] && isReady()) void restorer.restoreHunk(snapshot, path, hunks[index], disk);
+  };
+}
+
 /** With nothing to run, the label says why. */
 export function mainAction(diff: FileDiff): { label: string; run?: () => void } {
   const version = versionIn(diff);
@@ -33,6 +57,8 @@ export function mainAction(diff: FileDiff): { label: string; run?: () => void } 
     label,
     run: () => restore(diff, { paths: [diff.path], oneFile: true, ...options }),
   });
+  if (diff.is_database && !diff.new.snapshot && !diff.save_as_only && diff.status !== "identical")
+    return { label: "Restore the database…", run: () => restoreTables(diff, {}) };
   if (version.state === "unavailable") return { label: "Unavailable" };
   if (!(diff.old.snapshot && diff.new.snapshot) && diff.status === "identical") return { label: "Same as on disk" };
   if (version.state !== "present") return offer("Delete this file…", { purge: true });
@@ -72,7 +98,12 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
   // The version on show need not be from the snapshot that is open on the timeline.
   const { snapshot } = versionIn(diff);
   const detail = snapshot ? `as of ${moment(snapshot.time)}` : undefined;
+  const asFile = {
+    label: "Restore the database as a whole file…",
+    run: () => restore(diff, { paths: [diff.path], oneFile: true }),
+  };
   return [
+    ...(diff.is_database ? [asFile] : reverts(snapshot, diff.path)),
     ...foldersBetween(diff.project, diff.path).map((folder) => ({
       label: `Restore the folder ${within(diff.project, folder)}…`,
       detail,
@@ -96,7 +127,23 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
 
 function promptActions(snapshot: Snapshot | null): MenuItem[] {
   if (!snapshot?.prompt) return [];
-  return [{ label: "Restore to before this prompt…", run: () => restorer.restoreBeforePrompt(snapshot) }];
+  return [
+    { label: "Restore to before this prompt…", run: () => restorer.restoreBeforePrompt(snapshot) },
+    { label: "Undo only this prompt…", detail: KEEPS_LATER, run: () => restorer.revert(snapshot, [], true) },
+  ];
+}
+
+function reverts(snapshot: Snapshot | null, path: string): MenuItem[] {
+  if (!snapshot) return [];
+  const ofAll = {
+    label: "Undo only this step, in every file…",
+    detail: KEEPS_LATER,
+    run: () => restorer.revert(snapshot, []),
+  };
+  return [
+    { label: "Undo only this change…", detail: KEEPS_LATER, run: () => restorer.revert(snapshot, [path]) },
+    ...(snapshot.files > 1 ? [ofAll] : []),
+  ];
 }
 
 export function noteActions(note: Note): MenuItem[] {

@@ -4,6 +4,7 @@ import { contains } from "../lib/format";
 import { coalesced } from "../lib/tasks";
 import type { AppEvent, EngineEvent } from "../lib/wire";
 import { files } from "./files.svelte";
+import { grep } from "./grep.svelte";
 import { library } from "./library.svelte";
 import { navigation } from "./navigation.svelte";
 import { protector } from "./protector.svelte";
@@ -75,6 +76,7 @@ async function takeVisit(): Promise<void> {
 
 function onAppEvent(event: AppEvent): void {
   if (event.type === "dragging") navigation.isDragging = event.is_over;
+  else if (event.type === "matches") grep.take(event.search, event.matches);
   else void takeVisit().catch(toasts.fail);
 }
 

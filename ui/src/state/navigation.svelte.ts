@@ -11,6 +11,7 @@ export const VIEWS = {
   pinned: "Pinned",
   restores: "Restores",
   stores: "Stores",
+  inside: "Search inside",
 };
 
 /** "brought" is the history of what the user dropped on the window, or opened with it. */

@@ -1,5 +1,5 @@
 // Checkpoints, protection, hooks and forgetting.
-import { backend } from "../lib/backend";
+import { backend, type CheckpointDetails } from "../lib/backend";
 import { baseName, count, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type { Agent, CheckpointReport, ForgetPlan, HookPlan, Loss, Protection } from "../lib/wire";
@@ -17,6 +17,8 @@ function announce(text: string, { skipped }: CheckpointReport): void {
 class Protector {
   /** Of the project whose coverage is open. */
   coverage = $state.raw<Protection | null>(null);
+  /** The project whose checkpoint is being described. */
+  checkpointing = $state<string | null>(null);
   hookChange = $state.raw<{ plan: HookPlan; installs: boolean } | null>(null);
   forgetting = $state.raw<ForgetPlan | null>(null);
   losses = $state.raw<Loss[]>([]);
@@ -33,10 +35,11 @@ class Protector {
     return this.#exclusively(async () => (this.coverage = await backend.protection(project)));
   }
 
-  checkpoint(project: string): Promise<void> {
-    return this.#exclusively(async () =>
-      announce(`Saved a checkpoint of ${library.projectName(project)}.`, await backend.checkpoint(project)),
-    );
+  checkpoint(project: string, details: CheckpointDetails): Promise<void> {
+    return this.#exclusively(async () => {
+      announce(`Saved a checkpoint of ${library.projectName(project)}.`, await backend.checkpoint(project, details));
+      this.checkpointing = null;
+    });
   }
 
   /** With no project, asks for a folder. */

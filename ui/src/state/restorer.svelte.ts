@@ -1,9 +1,19 @@
 // Planning, confirming and applying restores, and taking them back.
-import { asFailure, backend, refOf, type RestoreOptions } from "../lib/backend";
+import { asFailure, backend, refOf, type RestoreOptions, type Revert, type TableRestore } from "../lib/backend";
 import { count, visible } from "../lib/format";
 import { listElement } from "../lib/keys";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Filter, LoggedRestore, Preview, Progress, Report, SnapshotRef, UndoState } from "../lib/wire";
+import type {
+  Choice,
+  Filter,
+  Hunk,
+  LoggedRestore,
+  Preview,
+  Progress,
+  Report,
+  SnapshotRef,
+  UndoState,
+} from "../lib/wire";
 import { library } from "./library.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
@@ -14,6 +24,8 @@ export interface Review {
   preview: Preview;
   /** Undefined where purging is not on offer. */
   purge?: boolean;
+  revert?: Revert;
+  tables?: TableRestore;
   isFinish?: boolean;
   isElsewhere?: boolean;
   /** An earlier plan was overtaken by a change on disk. */
@@ -30,6 +42,7 @@ export interface TimeTravel {
 class Restorer {
   travel = $state.raw<TimeTravel | null>(null);
   review = $state.raw<Review | null>(null);
+  refusal = $state.raw<{ tables: TableRestore; message: string } | null>(null);
   undoState = $state.raw<UndoState>({ undo: null, redo: null, interrupted: [] });
   /** Newest first; null until first loaded. */
   log = $state.raw<LoggedRestore[] | null>(null);
@@ -72,6 +85,41 @@ class Restorer {
   restoreBeforePrompt(snapshot: SnapshotRef): Promise<void> {
     return this.#exclusively(async () => {
       this.review = { preview: await backend.planBeforePrompt(refOf(snapshot)), purge: false };
+    });
+  }
+
+  restoreHunk(snapshot: SnapshotRef, path: string, hunk: Hunk, shown: string): Promise<void> {
+    return this.#exclusively(async () =>
+      this.#offer({ preview: await backend.planHunk(refOf(snapshot), path, hunk, shown) }, true),
+    );
+  }
+
+  /** With no paths, all that changed after the snapshot, or for its prompt. */
+  revert(snapshot: SnapshotRef, paths: string[], prompt = false): Promise<void> {
+    return this.#planRevert({ snapshot: refOf(snapshot), paths, prompt, choices: {} });
+  }
+
+  async choose(conflict: string, side: Choice): Promise<void> {
+    const revert = this.review?.revert;
+    if (revert) await this.#planRevert({ ...revert, choices: { ...revert.choices, [conflict]: side } });
+  }
+
+  #planRevert(revert: Revert): Promise<void> {
+    return this.#exclusively(async () => {
+      this.review = { preview: await backend.planRevert(revert), revert };
+    });
+  }
+
+  /** A refusal keeps its dialog, since the way past it is one of the choices there. */
+  restoreTables(tables: TableRestore): Promise<void> {
+    return this.#exclusively(async () => {
+      try {
+        this.refusal = null;
+        this.review = { preview: await backend.planTables(tables), tables };
+      } catch (thrown) {
+        if (asFailure(thrown).code !== "refused") throw thrown;
+        [this.review, this.refusal] = [null, { tables, message: asFailure(thrown).message }];
+      }
     });
   }
 
@@ -131,12 +179,12 @@ class Restorer {
     }
   }
 
-  #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere }: Review): void {
+  #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere, revert }: Review): void {
     const name = visible(subject.length > 40 ? subject.slice(subject.lastIndexOf("/") + 1) : subject);
     const place = isElsewhere ? ` in ${library.place(preview.project)}` : "";
     const verb = isElsewhere ? "Saved" : written.length === 0 && preview.delete.length > 0 ? "Deleted" : "Restored";
     const done = {
-      restore: `${verb} ${name}${place}.`,
+      restore: revert ? `Undid that change in ${name}.` : `${verb} ${name}${place}.`,
       undo: `Undid the restore of ${name}.`,
       redo: `Restored ${name} again.`,
     }[action];

@@ -10,7 +10,7 @@ import type { Change, Comparison, Failure, FileDiff, Note, SnapshotRef, Version 
 const FILES_SHOWN_AT_FIRST = 10;
 
 /** A side that is null is the disk. */
-type View = { path: string } & Record<Side, SnapshotRef | null>;
+type View = { path: string; line?: number | null } & Record<Side, SnapshotRef | null>;
 
 class Selection {
   snapshot = $state.raw<SnapshotRef | null>(null);
@@ -55,11 +55,11 @@ class Selection {
     void this.#loadFiles();
   }
 
-  /** Starts at `version`, or else at the newest one that would change the file. */
-  async openFile(path: string, version?: SnapshotRef): Promise<void> {
+  /** Starts at `version`, or else at the newest one that would change the file. `line` is one to show of it. */
+  async openFile(path: string, version?: SnapshotRef, line?: number | null): Promise<void> {
     this.#reset();
     [this.file, this.isUsersChoice] = [path, true];
-    if (version) this.#show({ path, left: version, right: null });
+    if (version) this.#show({ path, left: version, right: null, line });
     else await this.#loadVersions();
   }
 
@@ -103,7 +103,7 @@ class Selection {
   chooseSide(side: Side, version: Version | null): void {
     if (!this.view) return;
     const chosen = version && { id: version.snapshot, project: version.project };
-    const view = { ...this.view, [side]: chosen };
+    const view = { ...this.view, line: null, [side]: chosen };
     this.isUsersChoice = true;
     this.#show(view.left || view.right ? view : { ...this.view, left: this.view.right, right: this.view.left });
   }

@@ -28,6 +28,7 @@ To get a file back:
   backtrail diff SNAPSHOT src/cart.js       compare one with the disk
   backtrail restore SNAPSHOT src/cart.js    bring it back
   backtrail restore --at 10m src            or a whole folder, as it was then
+  backtrail revert SNAPSHOT                 or take out one change, and keep later edits
   backtrail undo                            change your mind
 
 Exit status: 0 done, 1 failed or refused, 2 wrong usage, 3 done in part.";
@@ -69,6 +70,10 @@ pub enum Command {
     Diff(Diff),
     /// Bring back a snapshot, some of its files, or a folder as it was at some time
     Restore(Restore),
+    /// Take out only the change that was made right after a snapshot, and keep later edits
+    Revert(Revert),
+    /// List the versions that contain some text, and say when it went
+    Grep(Grep),
     /// Take back the last restore in this project
     Undo(Consent),
     /// Bring back what the last undo replaced
@@ -143,7 +148,10 @@ pub enum Hook {
     Run { agent: String },
     /// Prunes the vault if that is due. `hook run` starts it, so that the agent does not wait
     #[command(hide = true)]
-    Tidy,
+    Tidy {
+        /// First take the checkpoint of this project that the hook had no time for
+        unsaved: Option<PathBuf>,
+    },
 }
 
 #[derive(ArgGroup)]
@@ -159,6 +167,12 @@ pub struct Checkpoint {
     /// Only these files and folders, even if they are ignored
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Copy this SQLite database as of one moment, even while it is being written. May be repeated
+    #[arg(long = "db", value_name = "PATH")]
+    pub databases: Vec<PathBuf>,
+    /// Have a restore take only this table of it by default. May be repeated
+    #[arg(long = "table", value_name = "TABLE", requires = "databases")]
+    pub tables: Vec<String>,
     /// What to call it
     #[arg(short = 'm', long)]
     pub label: Option<String>,
@@ -209,11 +223,51 @@ pub struct Diff {
     /// List the files that differ, without their lines
     #[arg(long)]
     pub no_hunks: bool,
+    /// Compare this SQLite database by table and row
+    #[arg(long, value_name = "PATH", conflicts_with = "paths")]
+    pub db: Option<PathBuf>,
+    /// Only this table. May be repeated
+    #[arg(long = "table", value_name = "TABLE", requires = "db")]
+    pub tables: Vec<String>,
+    /// At most this many rows of each table; 0 shows every one
+    #[arg(long, value_name = "N", default_value_t = 50, requires = "db")]
+    pub limit: usize,
+    /// Pass over this many rows first
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "db")]
+    pub offset: usize,
+}
+
+#[derive(ArgGroup)]
+pub struct Revert {
+    /// The snapshot from just before the change
+    pub snapshot: String,
+    /// Only these files and folders. A file that is named goes up to its next version
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// All that was done for the snapshot's prompt
+    #[arg(long)]
+    pub prompt: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(ArgGroup)]
+pub struct Grep {
+    /// Taken literally. After --, it may start with a dash
+    pub text: String,
+    /// Only this file or folder, instead of the current project
+    pub path: Option<PathBuf>,
+    /// Take capital and small letters for the same
+    #[arg(short, long)]
+    pub ignore_case: bool,
+    /// Every project
+    #[arg(long, conflicts_with = "path")]
+    pub all: bool,
 }
 
 #[derive(ArgGroup)]
 #[command(
-    override_usage = "backtrail restore [OPTIONS] <SNAPSHOT> [PATH]...\n       backtrail restore [OPTIONS] --at <TIME> <PATH>..."
+    override_usage = "backtrail restore [OPTIONS] <SNAPSHOT> [PATH]...\n       backtrail restore [OPTIONS] --at <TIME> <PATH>...\n       backtrail restore [OPTIONS] <SNAPSHOT> --db <PATH>"
 )]
 pub struct Restore {
     /// An id or the start of one, or the tool's own id
@@ -230,9 +284,21 @@ pub struct Restore {
     /// Write beneath DIR, and leave the project as it is
     #[arg(long, value_name = "DIR")]
     pub into: Option<PathBuf>,
-    /// Also delete files that were added since, unless they are ignored
+    /// Also delete files that were added since, unless they are ignored; with --db, rows, tables, columns and indexes
     #[arg(long, conflicts_with = "into")]
     pub purge: bool,
+    /// Restore this SQLite database by table and row, even while a program has it open
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["at", "paths", "prompt"])]
+    pub db: Option<PathBuf>,
+    /// Only this table. May be repeated
+    #[arg(long = "table", value_name = "TABLE", requires = "db")]
+    pub tables: Vec<String>,
+    /// Only the row with this key, as `diff --db` shows it. May be repeated
+    #[arg(long = "row", value_name = "KEY", requires = "tables", allow_hyphen_values = true)]
+    pub rows: Vec<String>,
+    /// Also delete the rows that were added since
+    #[arg(long, requires = "db")]
+    pub remove_extra: bool,
     #[command(flatten)]
     pub consent: Consent,
 }

@@ -138,7 +138,12 @@ impl Output {
         Some(io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
 
-    fn flush(&self) {
+    /// A reader that has stopped, such as `head`, needs no more.
+    pub fn is_wanted(&self) -> bool {
+        self.failure.borrow().is_none()
+    }
+
+    pub fn flush(&self) {
         self.meter.clear();
         if let Err(error) = self.stdout.borrow_mut().flush() {
             self.failure.borrow_mut().get_or_insert(error);

@@ -5,7 +5,7 @@ use backtrail_engine::{Change, Code, Context, Error, Result, Status};
 use jiff::civil::{DateTime, Time};
 use jiff::{Span, Timestamp};
 
-use crate::output::{DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::output::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -77,4 +77,14 @@ pub fn change(change: &Change) -> Line {
         Some(reason) => line.and(DIM, format!("  ({reason})")),
         None => line,
     }
+}
+
+pub fn patch_line(line: &str) -> Line {
+    let style = match line.as_bytes().first() {
+        Some(b'+') => GREEN,
+        Some(b'-') => RED,
+        Some(b'@') => CYAN,
+        _ => PLAIN,
+    };
+    Line::new(style, line)
 }

@@ -7,8 +7,8 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::forget::{self, ForgetPlan};
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, History, Lookup, Loss, Note, Overview,
-    PatchStyle, Recent, Root, StoreDetail, TimelineRow, Version,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, History, Lookup, Loss, Match,
+    Note, Overview, PatchStyle, Recent, Root, StoreDetail, TimelineRow, Version,
 };
 use crate::hooks::{self, Agent, HookPlan};
 use crate::index::Filter;
@@ -20,6 +20,7 @@ use crate::restore::{self, LoggedRestore, Plan, Report, Request, UndoState};
 use crate::retention::{self, Limits, PrunePlan, PruneReport, ToolRetention, VaultUse};
 use crate::settings::{Preferences, Settings};
 use crate::sources::Recheck;
+use crate::tables::{DatabaseDiff, TablePage};
 use crate::vault::{CheckReport, Vault};
 use crate::watch::Watch;
 use crate::{disk, keeping, outside};
@@ -206,6 +207,29 @@ impl Engine {
         self.run(|history| history.file_diff(path, old, new))
     }
 
+    /// A SQLite database by table and row. `new` is the disk if it is `None`.
+    pub fn compare_tables(
+        &self,
+        path: &AbsPath,
+        old: &SnapshotRef,
+        new: Option<&SnapshotRef>,
+        page: &TablePage,
+    ) -> Result<DatabaseDiff> {
+        self.run(|history| history.compare_tables(path, old, new, page))
+    }
+
+    /// Hands `take` the versions that contain `text`, a file at a time, for as long as `go_on` says to.
+    pub fn grep(
+        &self,
+        text: &str,
+        ignores_case: bool,
+        filter: &Filter,
+        go_on: &dyn Fn() -> bool,
+        take: &mut dyn FnMut(Vec<Match>),
+    ) -> Result<GrepReport> {
+        self.run(|history| history.grep(text, ignores_case, filter, go_on, take))
+    }
+
     /// Works out a restore, undo, redo or recovery. Writes nothing.
     pub fn plan(&self, request: &Request) -> Result<Plan> {
         self.run(|history| restore::plan(history, request))
@@ -354,12 +378,17 @@ impl Engine {
     }
 
     pub fn apply_hook(&self, plan: &HookPlan) -> Result<()> {
-        hooks::apply(plan)
+        hooks::apply(&self.history, plan)
     }
 
     /// Saves what the agent's `input` says it is about to change. `beginning` hears of each whole project first.
     pub fn run_hook(&self, agent: Agent, input: &[u8], beginning: &dyn Fn(&AbsPath)) -> Result<()> {
         hooks::run(&self.history, agent, input, beginning)
+    }
+
+    /// Takes the checkpoint that a hook had no time for, unless nothing has changed.
+    pub fn catch_up(&self, project: &AbsPath) -> Result<()> {
+        hooks::catch_up(&self.history, project)
     }
 
     /// It is among the problems for a day.

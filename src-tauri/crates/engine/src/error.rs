@@ -35,6 +35,8 @@ pub enum Code {
     NotSaved,
     /// A restore stopped part way, and must be finished or undone.
     Interrupted,
+    /// A revert would undo later edits too, and no side has been chosen. Nothing was written.
+    Conflict,
     NothingToDo,
     Settings,
     Vault,

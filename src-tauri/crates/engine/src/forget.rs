@@ -101,5 +101,6 @@ pub(crate) fn apply(history: &History, plan: &ForgetPlan) -> Result<()> {
     }
     drop(lock);
     outside::remove_copies(history)?;
+    crate::disk::database::Image::remove_leftovers(&history.cache_dir, std::time::Duration::ZERO);
     history.healing(|| history.refresh_vault().and_then(|()| history.index.erase_hashes(&plan.path)))
 }

@@ -22,6 +22,7 @@ mod history;
 
 mod diff;
 mod index;
+mod tables;
 
 mod discover;
 
@@ -48,9 +49,9 @@ pub use engine::Engine;
 pub use error::{Code, Error, Result};
 pub use forget::ForgetPlan;
 pub use history::{
-    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, Lookup, Loss, Note, NoteLink,
-    Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail, StoreKind,
-    TimelineRow, Version,
+    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Loss, Match,
+    Note, NoteLink, Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail,
+    StoreKind, TimelineRow, Version,
 };
 pub use hooks::{Agent, HookPlan, HookStatus};
 pub use index::{Filter, ProjectSummary, StoreSummary};
@@ -61,10 +62,14 @@ pub use pins::PinReport;
 pub use protect::{ProtectReport, Protection};
 pub use record::Recorder;
 pub use restore::{
-    Basis, Destination, FileOrigin, LoggedRestore, Plan, Preview, Report, Request, RestoreRequest, TimeRequest,
-    UndoState,
+    Basis, Choice, Conflict, DatabaseRequest, Destination, FileOrigin, HunkRequest, LoggedRestore, Plan, PlanPatch,
+    Preview, Report, Request, RestoreRequest, RevertRequest, TimeRequest, UndoState,
 };
 pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, VaultUse, Verdict};
 pub use settings::Preferences;
+pub use tables::{
+    CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableScope,
+    TableStatus,
+};
 pub use vault::CheckReport;
 pub use watch::Watch;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::capture::{self, CheckpointReport, CheckpointRequest};
-use crate::disk::{self, Selection, Verdict};
+use crate::disk::{self, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::hooks::{self, HookStatus};
@@ -125,7 +125,7 @@ pub(crate) fn protection(history: &History, project: &AbsPath) -> Result<Protect
 
 fn passed_over(history: &History, last: &SnapshotRow) -> Vec<Remark> {
     let Coverage::Checkpoint { left_out, .. } = &last.coverage else { return Vec::new() };
-    let selection = Selection::new(&last.snapshot.project, &history.context);
+    let selection = history.selection(&last.snapshot.project);
     let remark = |name: &String| {
         let (path, is_folder) =
             (last.snapshot.project.join(&RelPath::from_stored(name.trim_end_matches('/'))?), name.ends_with('/'));
@@ -133,6 +133,9 @@ fn passed_over(history: &History, last: &SnapshotRow) -> Vec<Remark> {
             Verdict::Take => return None,
             Verdict::Sift => "only the tracked files, repositories and exceptions in it are saved",
             Verdict::Dependency => "it is a folder of dependencies or caches",
+            Verdict::Excluded if selection.has_gone_rules() => {
+                "it is in .backtrailignore, whose last copy counts until there is a new one"
+            }
             Verdict::Excluded => "it is in .backtrailignore",
             Verdict::Ignored if is_folder => "it is an ignored folder",
             Verdict::Ignored => "it is ignored, and larger than 1 MiB",

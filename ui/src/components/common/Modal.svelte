@@ -6,24 +6,30 @@
     open: boolean;
     title: string;
     description: string;
+    isWide?: boolean;
     children: Snippet;
     footer: Snippet;
   }
 
-  let { open = $bindable(), title, description, children, footer }: Props = $props();
+  let { open = $bindable(), title, description, isWide = false, children, footer }: Props = $props();
   let content = $state<HTMLElement | null>(null);
 
   /** No button starts with the focus, so a key that is still held down cannot press one. */
   function focusContent(event: Event): void {
     event.preventDefault();
-    content?.focus();
+    (content?.querySelector<HTMLElement>("[data-first]") ?? content)?.focus();
   }
 </script>
 
 <Dialog.Root bind:open>
   <Dialog.Portal>
     <Dialog.Overlay class="overlay" />
-    <Dialog.Content class="dialog" bind:ref={content} preventScroll={false} onOpenAutoFocus={focusContent}>
+    <Dialog.Content
+      class={["dialog", { isWide }]}
+      bind:ref={content}
+      preventScroll={false}
+      onOpenAutoFocus={focusContent}
+    >
       <header>
         <Dialog.Title><h2 class="selectable">{title}</h2></Dialog.Title>
         <Dialog.Description class="muted selectable">{description}</Dialog.Description>

@@ -25,6 +25,7 @@
   role="region"
   aria-label={label}
   tabindex="0"
+  style:--content="{items.length * rowHeight + 14}px"
   {@attach size.measure}
   onscroll={(event) => (scrollTop = event.currentTarget.scrollTop)}
 >
@@ -45,7 +46,7 @@
 
 <style>
   .scroller {
-    min-height: 0;
+    min-height: min(var(--content), 84px);
     max-height: 400px;
     padding: 6px 0;
     overflow-y: auto;

@@ -1,6 +1,8 @@
 <!-- Text with line numbers and syntax colours: one text alone, or two with their changes marked. -->
 <script lang="ts">
+  import ArrowRight from "@lucide/svelte/icons/arrow-right";
   import ChevronsUpDown from "@lucide/svelte/icons/chevrons-up-down";
+  import Undo2 from "@lucide/svelte/icons/undo-2";
   import { untrack } from "svelte";
   import { SvelteSet } from "svelte/reactivity";
 
@@ -30,6 +32,10 @@
     tint?: "removed" | "added";
     /** The change that was last stepped to; -1 for none yet. */
     current?: number;
+    /** One of the left text to show and mark, from 1. */
+    line?: number;
+    /** Puts back the change with this index. */
+    onrestore?: (hunk: number) => void;
   }
 
   let {
@@ -41,6 +47,8 @@
     isFolded = true,
     tint,
     current = $bindable(-1),
+    line,
+    onrestore,
   }: Props = $props();
 
   let scroller = $state<HTMLElement>();
@@ -56,13 +64,24 @@
   const columns = $derived(isSplit ? [0, 1] : [0]);
   /** In letters: room for the longest line number, and the sign. */
   const gutter = $derived(
-    5 + Math.max(2, ...[leftText, rightText].map((text) => String(text.split("\n").length).length)),
+    (onrestore && !isSplit ? 7 : 5) +
+      Math.max(2, ...[leftText, rightText].map((text) => String(text.split("\n").length).length)),
   );
   const letters = $derived(
     ruler.width && Math.max(8, Math.floor(width / columns.length / (ruler.width / RULER.length)) - gutter - 1),
   );
+  /** Where `line` starts in the left text. */
+  const marked = $derived(line ? leftText.split("\n", line - 1).reduce((at, text) => at + text.length + 1, 0) : -1);
   const rows = $derived(
-    letters ? layOut({ ...texts, hunks, isSplit, width: letters, isFolded: (at) => isFolded && !opened.has(at) }) : [],
+    letters
+      ? layOut({
+          ...texts,
+          hunks,
+          isSplit,
+          width: letters,
+          isFolded: (at, end) => isFolded && !opened.has(at) && !(at <= marked && marked < end),
+        })
+      : [],
   );
   const shown = $derived(evenRows(rows.length, ROW_HEIGHT, scrollTop - OVERSCAN, scrollTop + height + OVERSCAN));
 
@@ -98,6 +117,13 @@
     });
   });
 
+  const isLaidOut = $derived(rows.length > 0);
+  $effect(() => {
+    void leftText;
+    if (isLaidOut && marked >= 0)
+      untrack(() => scrollTo(rows.findIndex((row) => row.at >= marked) * ROW_HEIGHT - height / 3));
+  });
+
   function scrollTo(position: number): void {
     if (!scroller) return;
     scroller.scrollTop = position;
@@ -113,6 +139,19 @@
     if (hunks.length === 0) return;
     current = (Math.min(Math.max(current, 0), hunks.length - 1) + by + hunks.length) % hunks.length;
     scrollTo(rowOfHunk(rows, hunks, current) * ROW_HEIGHT - height / 3);
+  }
+
+  /** Only one that is on screen, so the first press may just bring it there. */
+  export function restoreCurrent(): void {
+    if (hunks.length === 0) return;
+    current = Math.min(Math.max(current, 0), hunks.length - 1);
+    const top = rowOfHunk(rows, hunks, current) * ROW_HEIGHT;
+    if (top >= scrollTop && top < scrollTop + height) onrestore?.(current);
+    else scrollTo(top - height / 3);
+  }
+
+  function hunkAt(index: number): number | undefined {
+    return rows[index]?.pieces.find((piece) => piece)?.hunk;
   }
 
   function tintOf({ hunk, side }: Piece): Props["tint"] {
@@ -175,7 +214,8 @@
               marks={marksIn(piece, texts[piece.side], hunks)}
               colours={colours[isOneText ? "right" : piece.side]}
               tint={tintOf(piece)}
-              isCurrent={piece.hunk === current}
+              isCurrent={piece.hunk === current ||
+                (row?.at === marked && (piece.side === "left" || piece.hunk === undefined))}
             />
           {:else if row?.folded}
             <button class="fold" tabindex={column === 0 ? 0 : -1} onclick={() => unfold(row.at)}>
@@ -186,6 +226,21 @@
           {/if}
         {/each}
       </div>
+    {/each}
+    {#each onrestore ? shown : [] as index (index)}
+      {const hunk = $derived(hunkAt(index))}
+      {#if hunk !== undefined && hunk !== hunkAt(index - 1)}
+        <button
+          class={["arrow", { isSplit }]}
+          tabindex="-1"
+          aria-label="Put back change {hunk + 1}"
+          title="Put back just this change (r)"
+          style:top="{index * ROW_HEIGHT + 1}px"
+          onclick={() => onrestore?.(hunk)}
+        >
+          {#if isSplit}<ArrowRight size={13} strokeWidth={2.4} />{:else}<Undo2 size={13} strokeWidth={2.4} />{/if}
+        </button>
+      {/if}
     {/each}
   </div>
 </div>
@@ -224,6 +279,29 @@
 
   .column + .column {
     border-left: 1px solid var(--line);
+  }
+
+  .arrow {
+    position: absolute;
+    left: 2px;
+    display: grid;
+    place-items: center;
+    width: 20px;
+    height: 20px;
+    border: 1px solid var(--control-line);
+    border-radius: 5px;
+    background: var(--raised);
+    color: var(--accent-text);
+  }
+
+  .arrow.isSplit {
+    left: calc(50% - 7px);
+  }
+
+  .arrow:hover {
+    border-color: var(--accent);
+    background: var(--accent);
+    color: #fff;
   }
 
   .gap {

@@ -17,6 +17,9 @@
   import { loneText, notesOn } from "../../lib/notes";
   import { Size } from "../../lib/size.svelte";
   import type { FileDiff } from "../../lib/wire";
+  import { hunkAction } from "../../state/actions";
+  import { selection } from "../../state/selection.svelte";
+  import DatabaseView from "../tables/DatabaseView.svelte";
   import Code from "./Code.svelte";
   import SideAlone from "./SideAlone.svelte";
   import SidePicker from "./SidePicker.svelte";
@@ -34,11 +37,14 @@
   const layout = $derived(chosenLayout ?? (size.width < NARROWEST_SPLIT ? "unified" : "split"));
   const hasChanges = $derived(diff.hunks.length > 0);
   const lone = $derived(loneText(diff));
-  const notes = $derived(notesOn(diff));
+  const notes = $derived(diff.is_database ? "" : notesOn(diff));
+  const onrestore = $derived(hunkAction(diff));
+  const line = $derived((selection.isCurrent && selection.view?.line) || undefined);
 
   function onkeydown(event: KeyboardEvent): void {
     if (!isForThePage(event) || event.ctrlKey || event.metaKey) return;
     if (event.key === "n" || event.key === "p") code?.step(event.key === "n" ? 1 : -1);
+    else if (event.key === "r" && !event.repeat) code?.restoreCurrent();
   }
 </script>
 
@@ -61,7 +67,9 @@
 {/snippet}
 
 <div class="body">
-  {#if diff.old.text !== null && diff.new.text !== null}
+  {#if diff.is_database}
+    {#key diff.path}<DatabaseView {diff} />{/key}
+  {:else if diff.old.text !== null && diff.new.text !== null}
     <Code
       bind:this={code}
       bind:current
@@ -71,10 +79,12 @@
       hunks={diff.hunks}
       isSplit={layout === "split"}
       {isFolded}
+      {line}
+      {onrestore}
     />
   {:else if lone}
     {const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined)}
-    <Code name={diff.name} left={lone.shown.text ?? ""} {tint} />
+    <Code name={diff.name} left={lone.shown.text ?? ""} {tint} {line} />
   {:else}
     <SideAlone {diff} side="left" />
     <SideAlone {diff} side="right" />
@@ -82,20 +92,22 @@
 </div>
 <div class="tools" {@attach size.measure}>
   <VersionStrip {diff} />
-  <div class="group" role="group" aria-label="Changes">
-    {#if hasChanges}
-      <span class="muted figures position" aria-live="polite">
-        {number(Math.min(Math.max(current, 0) + 1, diff.hunks.length))} of {number(diff.hunks.length)}
-      </span>
-    {/if}
-    {@render stepper(ChevronUp, "Previous change", "p", -1)}
-    {@render stepper(ChevronDown, "Next change", "n", 1)}
-  </div>
-  <div class="group" role="group" aria-label="Layout">
-    {@render toggle(UnfoldVertical, "Show all lines", !isFolded, () => (isFolded = !isFolded))}
-    {@render toggle(Columns2, "Side by side", layout === "split", () => (chosenLayout = "split"))}
-    {@render toggle(Rows2, "Unified", layout === "unified", () => (chosenLayout = "unified"))}
-  </div>
+  {#if !diff.is_database}
+    <div class="group" role="group" aria-label="Changes">
+      {#if hasChanges}
+        <span class="muted figures position" aria-live="polite">
+          {number(Math.min(Math.max(current, 0) + 1, diff.hunks.length))} of {number(diff.hunks.length)}
+        </span>
+      {/if}
+      {@render stepper(ChevronUp, "Previous change", "p", -1)}
+      {@render stepper(ChevronDown, "Next change", "n", 1)}
+    </div>
+    <div class="group" role="group" aria-label="Layout">
+      {@render toggle(UnfoldVertical, "Show all lines", !isFolded, () => (isFolded = !isFolded))}
+      {@render toggle(Columns2, "Side by side", layout === "split", () => (chosenLayout = "split"))}
+      {@render toggle(Rows2, "Unified", layout === "unified", () => (chosenLayout = "unified"))}
+    </div>
+  {/if}
 </div>
 <div class="sides">
   <SidePicker side="left" pane={diff.old} />

@@ -4,6 +4,7 @@
   import { library } from "../../state/library.svelte";
   import { protector } from "../../state/protector.svelte";
   import Modal from "../common/Modal.svelte";
+  import Patch from "../common/Patch.svelte";
 
   const { plan, installs }: { plan: HookPlan; installs: boolean } = $props();
   const close = (): null => (protector.hookChange = null);
@@ -12,13 +13,9 @@
 <Modal
   bind:open={() => true, close}
   title="{installs ? 'Install' : 'Remove'} the hook"
-  description="This changes {library.place(plan.file)} as shown, and nothing else."
+  description="This changes {library.place(plan.file)} as shown, and nothing else. What is there is saved first."
 >
-  <div class="patch selectable">
-    {#each plan.patch.trimEnd().split("\n").slice(1) as line, index (index)}
-      <pre class={{ plus: line.startsWith("+"), minus: line.startsWith("-") }}>{line}</pre>
-    {/each}
-  </div>
+  <div class="patch"><Patch patch={plan.patch} /></div>
   {#snippet footer()}
     <button class="button" onclick={close}>Cancel</button>
     <button class="button primary" onclick={() => protector.applyHook()}>{installs ? "Install" : "Remove"}</button>
@@ -29,21 +26,5 @@
   .patch {
     overflow-y: auto;
     border-block: 1px solid var(--line);
-  }
-
-  pre {
-    margin: 0;
-    padding: 1px 20px;
-    font-size: 12px;
-    white-space: pre-wrap;
-    overflow-wrap: anywhere;
-  }
-
-  .plus {
-    background: var(--added-line);
-  }
-
-  .minus {
-    background: var(--removed-line);
   }
 </style>

@@ -2,6 +2,7 @@
 <script lang="ts">
   import FolderX from "@lucide/svelte/icons/folder-x";
   import History from "@lucide/svelte/icons/history";
+  import Info from "@lucide/svelte/icons/info";
   import Shield from "@lucide/svelte/icons/shield";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
 
@@ -37,12 +38,39 @@
     <button class="button small" onclick={() => (restorer.travel = { scopes: [[path]] })}>
       <History size={14} />Go back to a time…
     </button>
-    <button class="button small" disabled={protector.isBusy} onclick={() => protector.checkpoint(path)}>
-      Checkpoint
+    <button class="button small" disabled={protector.isBusy} onclick={() => (protector.checkpointing = path)}>
+      Checkpoint…
     </button>
-    <button class="button small" id="coverage" disabled={protector.isBusy} onclick={() => protector.showCoverage(path)}>
-      {#if isProtected}<ShieldCheck size={14} />Protected{:else}<Shield size={14} />Protect…{/if}
-    </button>
+    {#if isProtected}
+      <button
+        class="button small"
+        id="coverage"
+        disabled={protector.isBusy}
+        onclick={() => protector.showCoverage(path)}
+      >
+        <ShieldCheck size={14} />Protected
+      </button>
+    {:else}
+      <button
+        class="button small"
+        id="protect"
+        title="Save every change from now on. Its .git is not saved."
+        disabled={protector.isBusy}
+        onclick={() => protector.protect(path)}
+      >
+        <Shield size={14} />Protect
+      </button>
+      <button
+        class="button icon"
+        id="coverage"
+        aria-label="Coverage and hooks"
+        title="Coverage and hooks"
+        disabled={protector.isBusy}
+        onclick={() => protector.showCoverage(path)}
+      >
+        <Info size={15} />
+      </button>
+    {/if}
   {/if}
 </section>
 

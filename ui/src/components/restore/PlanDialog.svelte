@@ -9,18 +9,26 @@
   import { restorer, type Review } from "../../state/restorer.svelte";
   import Modal from "../common/Modal.svelte";
   import VirtualList from "../common/VirtualList.svelte";
+  import RevertPreview from "./RevertPreview.svelte";
 
-  function title({ preview, isFinish }: Review): string {
+  const REMOVALS = [
+    ["remove_extra", "Delete extra rows"],
+    ["purge", "Drop added tables and columns"],
+  ] as const;
+
+  function title({ preview, isFinish, revert }: Review): string {
     const subject = visible(preview.subject);
     if (isFinish) return `Finish the ${preview.action} of ${subject}?`;
     if (preview.action !== "restore")
       return `${preview.action === "undo" ? "Undo" : "Redo"} the restore of ${subject}?`;
+    if (revert) return `Undo only this ${revert.prompt ? "prompt" : "change"}?`;
     if (preview.write.length > 0) return `Restore ${subject}?`;
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
 
-  function confirmation({ preview, isFinish }: Review): string {
+  function confirmation({ preview, isFinish, revert }: Review): string {
     if (isFinish) return "Finish";
+    if (revert) return "Undo it";
     if (preview.action !== "restore") return preview.action === "undo" ? "Undo" : "Redo";
     const [written, deleted] = [preview.write.length, preview.delete.length];
     if (deleted === 0) return written > 1 ? `Restore ${count(written, "file")}` : "Restore";
@@ -45,8 +53,10 @@
   {const { preview, purge } = $derived(review)}
   {const rows = $derived(planRows(preview, (kind) => library.storeTitle(kind)))}
   {const warning = $derived(caution(review))}
+  {const unsettled = $derived(preview.conflicts.filter(({ choice }) => !choice).length)}
+  {const hasPreview = $derived(preview.conflicts.length + preview.patches.length > 0)}
   {const isIdle = $derived(
-    preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length === 0,
+    preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length + unsettled === 0,
   )}
   {const promise = $derived(
     isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.",
@@ -54,11 +64,13 @@
   <Modal
     bind:open={() => true, setOpen}
     title={title(review)}
+    isWide={hasPreview}
     description="In {library.place(preview.project)}. {promise}"
   >
     {#if preview.snapshot}
       <p class="origin">
         <span class="dot" data-store={preview.snapshot.store}></span>
+        {#if review.revert && !review.revert.prompt}What was done right after{/if}
         <b class="figures">{moment(preview.snapshot.time)}</b>
         <span class="clip">{visible(preview.snapshot.title)}</span>
       </p>
@@ -67,25 +79,30 @@
       <p class="origin"><History size={15} />As it was <b class="figures">{moment(preview.basis.time, true)}</b></p>
     {:else if preview.basis?.type === "latest"}
       <p class="origin"><History size={15} />The last copy of each file, from any store</p>
-    {:else if preview.basis}
+    {:else if preview.basis?.type === "prompt"}
       <p class="origin">
         <MessageSquare size={15} />Before <b class="clip">{visible(preview.basis.text ?? "the prompt")}</b>
       </p>
     {/if}
-    {#each preview.warnings.filter(({ path }) => path === preview.project) as { reason } (reason)}
+    {#each preview.warnings.filter(({ path }) => path === preview.project || preview.tables.some(({ database }) => database === path)) as { reason }, index (index)}
       <p class="caution"><TriangleAlert size={15} />{sentence(reason)}</p>
     {/each}
     {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
-        {#snippet row({ verb, path, isFolder, remark })}
+        {#snippet row({ verb, path, isFolder, table, remark })}
           <span
-            class={["tag verb", verb, { kept: verb === "create", gone: verb === "delete", doubtful: verb === "skip" }]}
+            class={[
+              "tag verb",
+              verb,
+              { kept: verb === "create", gone: verb === "delete" || verb === "drop", doubtful: verb === "skip" },
+            ]}
           >
             {verb}
           </span>
           <div class="what" title={remark}>
             <div class="clip selectable">
+              {#if table}<b>{visible(table)}</b> <span class="muted">in</span>{/if}
               {contains(preview.project, path) ? within(preview.project, path) : library.place(path)}{isFolder
                 ? "/"
                 : ""}
@@ -95,12 +112,31 @@
         {/snippet}
       </VirtualList>
     {/if}
+    {#if hasPreview}<RevertPreview {preview} />{/if}
     {#snippet footer()}
       <div class="options">
         {#if restorer.isBusy && restorer.progress?.total}
           <progress value={restorer.progress.done} max={restorer.progress.total} aria-label={restorer.progress.phase}
           ></progress>
           <span class="muted phase">{restorer.progress.phase}…</span>
+        {:else if unsettled > 0}
+          <span class="muted">Choose a side for {count(unsettled, "conflict")}.</span>
+        {:else if review.tables}
+          {const tables = $derived(review.tables)}
+          {#if tables.scope.rows.length === 0}
+            {#each REMOVALS as [option, label] (option)}
+              <label>
+                <input
+                  type="checkbox"
+                  checked={tables.scope[option] || tables.scope.purge}
+                  disabled={restorer.isBusy || (tables.scope.purge && option !== "purge")}
+                  onchange={() =>
+                    restorer.restoreTables({ ...tables, scope: { ...tables.scope, [option]: !tables.scope[option] } })}
+                />
+                {label}
+              </label>
+            {/each}
+          {/if}
         {:else if purge || (purge === false && preview.left.length > 0)}
           <label>
             <input
@@ -115,8 +151,16 @@
       </div>
       <button class="button" disabled={restorer.isBusy} onclick={() => setOpen(false)}>Cancel</button>
       <button
-        class={["button primary", { danger: preview.action === "restore" && preview.delete.length > 0 }]}
-        disabled={restorer.isBusy || isIdle}
+        class={[
+          "button primary",
+          {
+            danger:
+              preview.action === "restore" &&
+              (preview.delete.length > 0 ||
+                preview.tables.some(({ action, deleted }) => deleted > 0 || action === "drop")),
+          },
+        ]}
+        disabled={restorer.isBusy || isIdle || unsettled > 0}
         onclick={() => restorer.confirm()}
       >
         {confirmation(review)}
@@ -148,12 +192,18 @@
     color: var(--warning);
   }
 
+  .caution :global(svg) {
+    flex: none;
+  }
+
   .verb {
     width: 62px;
     text-transform: capitalize;
   }
 
-  .replace {
+  .replace,
+  .change,
+  .alter {
     background: var(--accent-wash);
     color: var(--accent-text);
   }
@@ -173,6 +223,11 @@
     flex: 1;
     align-items: center;
     gap: 7px;
+  }
+
+  label {
+    flex: none;
+    margin-right: 8px;
   }
 
   progress {

@@ -3,7 +3,7 @@ use serde::Serialize;
 
 use crate::Done;
 use crate::args::Diff;
-use crate::output::{CYAN, GREEN, Line, PLAIN, RED};
+use crate::output::Line;
 use crate::session::Session;
 use crate::words;
 
@@ -75,14 +75,6 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
 
 fn show_hunks(session: &Session<'_>, change: &Change, hunks: &str) {
     session.output.line(words::change(change));
-    for line in hunks.lines() {
-        let style = match line.as_bytes().first() {
-            Some(b'+') => GREEN,
-            Some(b'-') => RED,
-            Some(b'@') => CYAN,
-            _ => PLAIN,
-        };
-        session.output.line(Line::new(style, line));
-    }
+    hunks.lines().for_each(|line| session.output.line(words::patch_line(line)));
     session.output.line(Line::default());
 }

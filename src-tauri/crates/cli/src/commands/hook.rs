@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
@@ -10,8 +11,9 @@ use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, Result};
 
 use crate::Done;
 use crate::args::HookChange;
-use crate::output::{BOLD, GREEN, Line, PLAIN, RED};
+use crate::output::{BOLD, Line, PLAIN};
 use crate::session::Session;
+use crate::words;
 
 /// Less than the time-out that the installed hooks ask for.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -29,13 +31,8 @@ pub fn change(session: &Session<'_>, HookChange { agent, consent }: &HookChange,
         Error::new(Code::Io, format!("Cannot tell where this program is: {error}. Run it by its full path."))
     })?;
     let plan = engine.plan_hook(agent_named(agent)?, program.as_deref())?;
-    let styled = |line: &str| match line.as_bytes().first() {
-        Some(b'+') => Line::new(GREEN, line),
-        Some(b'-') => Line::new(RED, line),
-        _ => Line::new(PLAIN, line),
-    };
     let heading = Line::new(BOLD, session.shown_from_home(&plan.file)).and(PLAIN, format!("  (plan {})", plan.plan));
-    consent.show(output, &plan, [heading].into_iter().chain(plan.patch.lines().map(styled)).collect());
+    consent.show(output, &plan, [heading].into_iter().chain(plan.patch.lines().map(words::patch_line)).collect());
     if consent.dry_run {
         return Ok(Done::Fully);
     }
@@ -71,15 +68,18 @@ pub fn run(name: &str) {
         sender.send(agent.and_then(|agent| saver.run_hook(agent, &input, &|top| drop(begun.set(top.clone())))))
     });
     let failure = match outcome.recv_timeout(PATIENCE) {
-        Ok(Ok(())) if project.get().is_some() => return tidy_in_background(),
+        Ok(Ok(())) if project.get().is_some() => return tidy_in_background(None),
         Ok(Ok(())) => return,
         Ok(Err(error)) => error,
         Err(mpsc::RecvTimeoutError::Disconnected) => Error::new(Code::NotSaved, "It crashed. Please report this."),
         Err(mpsc::RecvTimeoutError::Timeout) => {
-            let advice = project.get().map_or_else(
-                || "Another restore or checkpoint may have held it up.".into(),
-                |project| format!("Protect {project}, so that only its changes are left to save."),
-            );
+            let advice = match project.get() {
+                Some(project) => {
+                    tidy_in_background(Some(project));
+                    format!("{project} is being saved in the background, so the next has only its changes to save.")
+                }
+                None => "Another restore or checkpoint may have held it up.".into(),
+            };
             Error::new(Code::NotSaved, format!("It gave up after {} seconds. {advice}", PATIENCE.as_secs()))
         }
     };
@@ -87,13 +87,21 @@ pub fn run(name: &str) {
 }
 
 /// Someone who uses only hooks has nothing else to prune their vault. If this fails, the next hook tries again.
-fn tidy_in_background() {
+fn tidy_in_background(unsaved: Option<&AbsPath>) {
     let _ = std::env::current_exe().and_then(|program| {
         Command::new(program)
             .args(["hook", "tidy"])
+            .args(unsaved.map(AbsPath::to_path))
+            // The agent's command may be about to remove the folder that it stands in.
+            .current_dir(std::env::temp_dir())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
     });
+}
+
+pub fn tidy(session: &Session<'_>, unsaved: Option<&Path>) -> Result<Done> {
+    unsaved.map_or(Ok(()), |project| session.engine.catch_up(&AbsPath::new(&session.absolute(project))))?;
+    session.engine.prune_if_due().map(|()| Done::Fully)
 }

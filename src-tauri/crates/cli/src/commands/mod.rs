@@ -1,5 +1,6 @@
 mod browse;
 mod diff;
+mod grep;
 pub mod hook;
 mod mcp;
 mod open;
@@ -7,6 +8,7 @@ mod protect;
 mod restore;
 mod retention;
 mod stores;
+mod tables;
 
 use backtrail_engine::{Action, Result};
 
@@ -32,7 +34,12 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Log { path } => browse::log(session, &path),
         Command::Deleted { dir } => browse::deleted(session, dir.as_deref()),
         Command::Cat { snapshot, path } => browse::cat(session, &snapshot, &path),
-        Command::Diff(args) => diff::diff(session, &args),
+        Command::Grep(args) => grep::grep(session, &args),
+        Command::Revert(args) => restore::revert(session, &args),
+        Command::Diff(args) => match &args.db {
+            Some(database) => tables::diff(session, &args, database),
+            None => diff::diff(session, &args),
+        },
         Command::Restore(args) => restore::restore(session, &args),
         Command::Undo(consent) => restore::reverse(session, Action::Undo, &consent),
         Command::Redo(consent) => restore::reverse(session, Action::Redo, &consent),
@@ -46,7 +53,7 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Forget { path, consent } => protect::forget(session, &path, &consent),
         Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
         Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
-        Command::Hook(Hook::Tidy) => session.engine.prune_if_due().map(|()| Done::Fully),
+        Command::Hook(Hook::Tidy { unsaved }) => hook::tidy(session, unsaved.as_deref()),
         Command::Hook(Hook::Run { agent }) => {
             hook::run(&agent);
             Ok(Done::Fully)

@@ -17,7 +17,8 @@ const NOT_RECORDING: &str = "Changes are recorded only while the app or `backtra
 pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     let mut request = CheckpointRequest::new(session.project.clone());
     request.paths = args.paths.iter().map(|path| session.absolute(path)).collect();
-    (request.label, request.tags) = (args.label, args.tags);
+    request.databases = args.databases.iter().map(|path| session.absolute(path)).collect();
+    (request.label, request.tags, request.tables) = (args.label, args.tags, args.tables);
     request.max_bytes = args.max_bytes.unwrap_or(request.max_bytes);
     let report = session.engine.checkpoint(&request)?;
     if session.output.is_json {

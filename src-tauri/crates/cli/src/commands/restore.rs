@@ -1,15 +1,16 @@
-//! `restore`, `undo`, `redo` and `recover`: each shows a plan, asks, and applies that plan.
+//! `restore`, `revert`, `undo`, `redo` and `recover`: each shows a plan, asks, and applies that plan.
 
 use std::path::Path;
 
 use backtrail_engine::{
-    AbsPath, Action, Basis, Code, Destination, Error, FileOrigin, LoggedRestore, Preview, Remark, Report, Request,
-    RestoreRequest, Result, TimeRequest,
+    AbsPath, Action, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin, LoggedRestore, Preview, Remark,
+    Report, Request, RestoreRequest, Result, RevertRequest, TimeRequest,
 };
 use serde_json::json;
 
+use super::tables;
 use crate::Done;
-use crate::args::{Consent, Recover, Restore};
+use crate::args::{Consent, Recover, Restore, Revert};
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
 use crate::words::{self, count};
@@ -27,6 +28,15 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
         (request.purge, request.destination) = (args.purge, destination);
         return carry_out(session, &Request::At(request), &args.consent);
     }
+    if let Some(database) = &args.db {
+        let path = session.path(database)?;
+        let mut request =
+            DatabaseRequest::new(session.snapshot(&args.snapshot.to_string_lossy(), std::slice::from_ref(&path)), path);
+        let scope = &mut request.scope;
+        (scope.tables, scope.rows) = (args.tables.clone(), args.rows.clone());
+        (scope.remove_extra, scope.purge, request.destination) = (args.remove_extra, args.purge, destination);
+        return carry_out(session, &Request::Database(request), &args.consent);
+    }
     let (name, paths) = (args.snapshot.to_string_lossy(), session.paths(&args.paths)?);
     let mut request = RestoreRequest::new(session.snapshot(&name, &paths));
     (request.paths, request.purge, request.destination) = (paths, args.purge, destination);
@@ -35,6 +45,14 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
         false => Request::Restore(request),
     };
     carry_out(session, &request, &args.consent).map_err(|error| session.explain_if_path(&name, "log", error))
+}
+
+pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
+    let paths = session.paths(&args.paths)?;
+    let mut request = RevertRequest::new(session.snapshot_to_read(&args.snapshot, &paths)?);
+    (request.paths, request.prompt) = (paths, args.prompt);
+    carry_out(session, &Request::Revert(request), &args.consent)
+        .map_err(|error| session.explain_if_path(&args.snapshot, "log", error))
 }
 
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
@@ -103,7 +121,10 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
     let preview = plan.preview();
     let show_as_message =
         |preview: &Preview| describe(session, preview).into_iter().for_each(|line| output.message(line));
-    if consent.dry_run {
+    if let Err(conflicted) = preview.ensure_settled() {
+        show_as_message(preview);
+        return Err(conflicted);
+    } else if consent.dry_run {
         if output.is_json {
             output.json(preview);
         } else {
@@ -140,13 +161,21 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
 
 fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     let heading = match preview.action {
+        _ if matches!(preview.basis, Some(Basis::Change { .. })) => "Revert".into(),
         Action::Restore => "Restore".into(),
         action => format!("{} the restore of {}", noun(action), preview.subject),
     };
     let mut lines = vec![Line::new(BOLD, format!("{heading} in {}", session.shown_from_home(&preview.project)))];
     if let Some(snapshot) = &preview.snapshot {
-        lines
-            .push(Line::new(DIM, format!("from {}, {}: {}", snapshot.id, session.time(snapshot.time), snapshot.title)));
+        let what = match &preview.basis {
+            Some(Basis::Change { prompt: Some(_) }) => "the prompt of",
+            Some(Basis::Change { .. }) => "the change after",
+            _ => "from",
+        };
+        lines.push(Line::new(
+            DIM,
+            format!("{what} {}, {}: {}", snapshot.id, session.time(snapshot.time), snapshot.title),
+        ));
     }
     lines.extend(match &preview.basis {
         Some(Basis::Time { time }) => Some(Line::new(DIM, format!("as it was at {}", session.time(*time)))),
@@ -163,8 +192,11 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         if preview.changed.binary_search(path).is_ok() { "  (changed since the restore)" } else { "" }
     };
     for path in &preview.write {
-        let (style, verb) =
-            if preview.create.binary_search(path).is_ok() { (GREEN, "create") } else { (YELLOW, "replace") };
+        let changes = Vec::from_iter(preview.tables.iter().filter(|change| change.database == *path));
+        let (style, verb) = match preview.create.binary_search(path) {
+            Ok(_) => (GREEN, "create"),
+            Err(_) => (YELLOW, if changes.is_empty() { "replace" } else { "change" }),
+        };
         let origin =
             preview.origins.binary_search_by(|origin| origin.path.cmp(path)).ok().map(|found| &preview.origins[found]);
         let origin = origin.map(|FileOrigin { store, snapshot, time, may_be_older, .. }| {
@@ -172,6 +204,7 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             format!("  ({store} {snapshot}, {}{doubt})", words::age(*time, session.engine.context()))
         });
         lines.push(row(style, verb, path, origin.as_deref().unwrap_or(tail(path))));
+        lines.extend(changes.into_iter().map(tables::change));
     }
     lines.extend(preview.delete.iter().map(|path| row(RED, "delete", path, tail(path))));
     lines.extend(preview.create_folders.iter().map(|path| row(GREEN, "create", path, "/")));
@@ -184,6 +217,20 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     remark(DIM, "leave", &preview.left[..preview.left.len().min(MOST_LEFT_SHOWN)]);
     if let more @ 1.. = preview.left.len().saturating_sub(MOST_LEFT_SHOWN) {
         lines.push(Line::new(DIM, format!("  leave   {more} more, which `--json` lists")));
+    }
+    for patch in &preview.patches {
+        lines.extend([Line::default(), Line::new(BOLD, patch.path.shown_from(&preview.project))]);
+        lines.extend(patch.patch.lines().map(words::patch_line));
+    }
+    for conflict in &preview.conflicts {
+        let line = conflict.line.map(|line| format!(":{line}")).unwrap_or_default();
+        lines.extend([
+            Line::default(),
+            Line::new(RED.bold(), "conflict ").and(BOLD, conflict.path.shown_from(&preview.project) + &line),
+        ]);
+        for (name, text) in [("  was ", &conflict.old), ("  now ", &conflict.now)] {
+            lines.extend(text.lines().take(MOST_LEFT_SHOWN).map(|line| Line::new(DIM, name).and(PLAIN, line)));
+        }
     }
     if lines.len() == heading_length {
         lines.push(Line::new(DIM, "  Every file is as it should be already."));

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Scan;
+use super::databases::{CapturedDatabase, capture_all};
 use super::intake::Intake;
 use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
 use crate::error::{Code, Error, Result};
@@ -22,6 +23,10 @@ pub struct CheckpointRequest {
     pub project: AbsPath,
     /// Files and folders, taken even if they are ignored. None means the whole project.
     pub paths: Vec<PathBuf>,
+    /// SQLite databases to take as well, each as of one moment and whatever its size.
+    pub databases: Vec<PathBuf>,
+    /// Those of their tables that a restore takes by default. None means all.
+    pub tables: Vec<String>,
     pub label: Option<String>,
     pub tags: Vec<String>,
     /// A larger file is recorded as unavailable.
@@ -32,7 +37,16 @@ pub struct CheckpointRequest {
 
 impl CheckpointRequest {
     pub fn new(project: AbsPath) -> Self {
-        Self { project, paths: Vec::new(), label: None, tags: Vec::new(), max_bytes: DEFAULT_MAX_BYTES, agent: None }
+        Self {
+            project,
+            paths: Vec::new(),
+            databases: Vec::new(),
+            tables: Vec::new(),
+            label: None,
+            tags: Vec::new(),
+            max_bytes: DEFAULT_MAX_BYTES,
+            agent: None,
+        }
     }
 }
 
@@ -54,6 +68,10 @@ pub(crate) enum Occasion<'a> {
         tool: &'a str,
         title: String,
         session: Option<String>,
+        most_bytes: u64,
+    },
+    /// After a hook ran out of time.
+    CatchUp {
         most_bytes: u64,
     },
     /// These files are changing too often, and keep the entries that they had.
@@ -105,8 +123,9 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Oc
     }
     let failed = |error: Error| Error { message: format!("{} Nothing was saved.", error.message), ..error };
     let lock = RestoreLock::acquire(&history.vault_path).map_err(failed)?;
-    let taking = Taking::survey(history, request, occasion, &paths, &fences).map_err(failed)?;
     let vault = Vault::open_or_create(&history.vault_path, &lock).map_err(failed)?;
+    let selection = Selection::new(project, &history.context, vault.gone_rules(project).map_err(failed)?);
+    let taking = Taking::survey(history, request, occasion, &paths, &fences, selection).map_err(failed)?;
     vault.durably(|| taking.save(&vault)).map_err(failed)
 }
 
@@ -120,6 +139,7 @@ struct Taking<'a> {
     /// The files that were asked for by name.
     named: Vec<AbsPath>,
     absent: Vec<AbsPath>,
+    databases: Vec<CapturedDatabase>,
     coverage: Coverage,
 }
 
@@ -130,6 +150,7 @@ impl<'a> Taking<'a> {
         occasion: &'a Occasion<'a>,
         paths: &[AbsPath],
         fences: &Fences,
+        selection: Selection,
     ) -> Result<Self> {
         let (project, is_manual) = (&request.project, matches!(occasion, Occasion::Manual));
         let outside = paths.iter().find(|path| !project.contains(path));
@@ -144,7 +165,7 @@ impl<'a> Taking<'a> {
         let opened =
             if paths.is_empty() { Tree::open(&anchor) } else { Tree::open_nearest(&anchor, &Default::default()) };
         let tree = opened.map_err(|error| Error::io("open", &anchor, &error))?;
-        let (selection, mut scan) = (Selection::new(project, &history.context), Scan::default());
+        let mut scan = Scan::default();
         let (mut named, mut absent, mut folders) = (Vec::new(), Vec::new(), Vec::new());
         for path in if paths.is_empty() { std::slice::from_ref(project) } else { paths } {
             let (name, unreadable) = (path.relative_to(tree.path()), |error| Error::io("read", path, &error));
@@ -189,19 +210,27 @@ impl<'a> Taking<'a> {
                 (Some(_), _) => {}
             }
         }
+        let databases = capture_all(history, request, fences)?;
+        scan.files.retain(|path, _| !databases.iter().any(|database| database.stands_for(path)));
         let coverage = if folders.is_empty() {
             Coverage::Files
         } else {
             Coverage::Checkpoint { folders, left_out: scan.left_out.clone() }
         };
-        Ok(Self { history, request, occasion, tree, selection, scan, named, absent, coverage })
+        Ok(Self { history, request, occasion, tree, selection, scan, named, absent, databases, coverage })
     }
 
     fn save(self, vault: &Vault) -> Result<Taken> {
         let (project, time) = (&self.request.project, self.history.context.now());
         let base = if self.coverage.is_whole_checkpoint() { vault.last_checkpoint(project)? } else { None };
         let old = base.as_ref().map(|base| vault.files(base)).transpose()?.unwrap_or_default();
-        let files = self.read(vault, &old, time)?;
+        let mut files = self.read(vault, &old, time)?;
+        for database in &self.databases {
+            files.insert(database.path.clone(), (database.save(vault)?, None));
+            if self.selection.is_ignored(&database.path) {
+                vault.mark_ignored(&database.path)?;
+            }
+        }
         let skipped: Vec<Remark> = files
             .values()
             .filter_map(|(entry, _)| match &entry.held {
@@ -233,6 +262,9 @@ impl<'a> Taking<'a> {
             &files,
             base.as_ref().filter(|base| base.snapshot.time <= time).zip(Some(&old)),
         )?;
+        for CapturedDatabase { path, tables, .. } in &self.databases {
+            vault.add_capture(row.number, &path.shown_from(project), tables)?;
+        }
         Ok(Taken { snapshot: Some(row.snapshot), skipped, scan: self.scan })
     }
 
@@ -299,7 +331,7 @@ impl<'a> Taking<'a> {
     fn ensure_affordable(&self, to_read: &[(&AbsPath, &Stat)]) -> Result<()> {
         let (bytes, project): (u64, _) = (to_read.iter().map(|(_, stat)| stat.size).sum(), &self.request.project);
         match self.occasion {
-            Occasion::Hook { most_bytes, .. } if bytes > *most_bytes => {
+            Occasion::Hook { most_bytes, .. } | Occasion::CatchUp { most_bytes } if bytes > *most_bytes => {
                 let size = disk::size_in_words(bytes);
                 let message = format!(
                     "{project} has {size} to save, which is more than the vault's cap. Protect it, or leave some out with a .backtrailignore."
@@ -315,7 +347,7 @@ impl<'a> Taking<'a> {
         let (title, tool, session) = match self.occasion {
             Occasion::Manual => (label.clone().unwrap_or_else(|| "Checkpoint".into()), MANUAL, None),
             Occasion::Hook { tool, title, session, .. } => (title.clone(), *tool, session.clone()),
-            Occasion::Recorder { .. } => {
+            Occasion::Recorder { .. } | Occasion::CatchUp { .. } => {
                 (old.map_or_else(|| "First checkpoint".into(), |old| describe(project, old, files)), "record", None)
             }
         };

@@ -74,6 +74,15 @@ impl<'a> Copier<'a> {
             (original.coverage.clone(), original.is_trusted, Some(self.history.context.now()));
         let mut row = SnapshotRow { number: 0, series: 0, snapshot, coverage, is_trusted, copied };
         self.vault.add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
+        let captures =
+            self.contents.reader(&original.store).ok().and_then(|reader| reader.captures(&original.key).ok());
+        for capture in captures.into_iter().flatten() {
+            self.vault.add_capture(
+                row.number,
+                &capture.path,
+                &Vec::from_iter(capture.tables.into_iter().map(|table| table.name)),
+            )?;
+        }
         self.last = Some((row.number, files));
         Ok(())
     }

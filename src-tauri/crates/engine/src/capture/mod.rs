@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod copy;
+mod databases;
 mod intake;
 mod pre_restore;
 mod scan;

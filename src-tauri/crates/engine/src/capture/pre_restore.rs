@@ -72,6 +72,9 @@ pub(crate) fn save_first(
             tick();
             if let Some(content) = step.before.content() {
                 vault.put_blob(content, |out| {
+                    if step.is_edit() {
+                        return fetch(step, content, &mut Ticking(out, &tick));
+                    }
                     expect(tree, &step.path, &step.before, tree.read(&step.path, &mut Ticking(out, &tick)))
                 })?;
             }
@@ -93,12 +96,14 @@ pub(crate) fn save_first(
 
 /// Each file as it was before the restore, and as absent where the restore creates one.
 fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
-    let of_files = steps.iter().filter(|step| step.before.content().or(step.after.content()).is_some());
+    let has_copy = |step: &&Step| !matches!(step.before, State::Edited { .. });
+    let of_files =
+        steps.iter().filter(has_copy).filter(|step| step.before.content().or(step.after.content()).is_some());
     let entries = of_files.map(|step| {
         let held = match step.before {
             State::File { content, mode } => held_blob(content, false, Some(mode)),
             State::Link { content } => held_blob(content, true, None),
-            State::Absent | State::Folder { .. } => Held::Absent,
+            State::Absent | State::Folder { .. } | State::Edited { .. } => Held::Absent,
         };
         let stat = tree.stat(&step.path).ok().flatten().filter(|_| held != Held::Absent);
         let modified = stat.and_then(|stat| stat.modified_at());

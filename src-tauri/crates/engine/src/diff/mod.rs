@@ -3,6 +3,7 @@
 mod lines;
 mod marks;
 pub(crate) mod patch;
+mod splice;
 mod text;
 
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 pub use marks::Hunk;
 pub(crate) use marks::hunks;
+pub(crate) use splice::Lines;
 pub(crate) use text::{Text, picture_type};
 
 /// Larger contents are compared by hash alone. They restore like any other.

@@ -1,5 +1,6 @@
 //! Every read and write of the user's files and databases.
 
+pub(crate) mod database;
 mod ignore_rules;
 mod own_files;
 mod platform;
@@ -16,10 +17,10 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use ignore_rules::{IgnoreRules, Patterns};
-pub(crate) use own_files::{ReadOnlyFile, save_json, save_text};
+pub(crate) use own_files::{ReadOnlyFile, save_json};
 pub(crate) use project::{in_real_folder, is_project, is_vast, real_path, spellings};
 pub(crate) use search::{is_unsearched, unsearched_places};
-pub(crate) use selection::{OWN_RULES, Selection, Verdict};
+pub(crate) use selection::{GoneRules, OWN_RULES, Selection, Verdict};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;

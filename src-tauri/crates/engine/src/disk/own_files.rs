@@ -7,12 +7,9 @@ use tempfile::NamedTempFile;
 
 use super::{platform, real_path};
 
-pub(crate) fn save_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
-    save_text(path, &format!("{}\n", serde_json::to_string_pretty(value)?))
-}
-
 /// Replaces a settings file at once. People link theirs into a dotfiles repository, so a link stays one.
-pub(crate) fn save_text(path: &Path, text: &str) -> io::Result<()> {
+pub(crate) fn save_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
+    let text = format!("{}\n", serde_json::to_string_pretty(value)?);
     let path = real_path(path).to_path();
     let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
     std::fs::create_dir_all(folder)?;

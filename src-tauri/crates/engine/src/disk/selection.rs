@@ -2,7 +2,7 @@
 //! `.backtrailignore` overrides them either way.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -14,10 +14,16 @@ use crate::model::{AbsPath, text_to_bytes};
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
 /// An ignored file up to this size is more likely a `.env` than build output.
 const IGNORED_FILE_LIMIT: u64 = 1 << 20;
+/// Of one ignored folder, for repositories. Build output can have very many.
+const MOST_FOLDERS_SEARCHED: usize = 2000;
 
 /// Only names that are never a person's own work. `build`, `dist` and `vendor` often are, unless they are ignored.
 const DEPENDENCIES: &str = "node_modules bower_components site-packages .venv __pycache__ .tox .mypy_cache .pytest_cache \
     .ruff_cache .next .nuxt .svelte-kit .turbo .gradle .terraform .pnpm-store";
+
+/// By folder, the last text of each `.backtrailignore` that is no longer there. `git clean` takes an untracked one, and
+/// that must not let the secrets in that it kept out.
+pub(crate) type GoneRules = HashMap<AbsPath, String>;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Verdict {
@@ -94,14 +100,25 @@ fn is_dependency(folder: &AbsPath) -> bool {
         || (folder.name() == "vendor" && has("autoload.php"))
 }
 
+/// Nearest first, and never among dependencies, which can be fetched again.
 fn holds_repository(folder: &AbsPath) -> bool {
-    let mut children = std::fs::read_dir(folder.to_path()).into_iter().flatten().flatten();
-    children.any(|child| child.file_type().is_ok_and(|kind| kind.is_dir()) && child.path().join(".git").exists())
+    let mut pending = VecDeque::from([folder.clone()]);
+    for _ in 0..MOST_FOLDERS_SEARCHED {
+        let Some(folder) = pending.pop_front() else { break };
+        for child in std::fs::read_dir(folder.to_path()).into_iter().flatten().flatten() {
+            if child.file_name() == ".git" {
+                return true;
+            } else if child.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.extend(Some(AbsPath::new(&child.path())).filter(|inner| !is_dependency(inner)));
+            }
+        }
+    }
+    false
 }
 
 impl Rules {
     /// Rules that cannot be read only lead to saving more.
-    fn load(mut self, folder: &AbsPath, context: &Context) -> Self {
+    fn load(mut self, folder: &AbsPath, context: &Context, gone: &GoneRules) -> Self {
         let text = |file: &Path| read_rules(file).ok().flatten();
         let patterns = |text: &String| Rc::new(Patterns::new(folder, text.lines()));
         if let Some(repository) = Repository::at(folder) {
@@ -110,7 +127,7 @@ impl Rules {
             self.repository = Some(Rc::new(repository));
         }
         self.of_git.extend(text(&folder.to_path().join(".gitignore")).as_ref().map(patterns));
-        if let Some(own) = text(&folder.to_path().join(OWN_RULES)) {
+        if let Some(own) = text(&folder.to_path().join(OWN_RULES)).or_else(|| gone.get(folder).cloned()) {
             self.own.push(patterns(&own));
             let exceptions = own.lines().filter_map(|line| line.strip_prefix('!')?.split(['*', '?', '[']).next());
             self.exceptions.extend(
@@ -153,7 +170,7 @@ impl Rules {
         let Some(fault) = self.fault_of(folder) else { return Verdict::Take };
         let is_sifted = self.exceptions.iter().any(|exception| folder.contains(exception))
             || (fault != Verdict::Excluded && self.tracks(folder, true))
-            || (fault == Verdict::Ignored && self.left_out_as.is_none() && holds_repository(folder));
+            || (fault == Verdict::Ignored && holds_repository(folder));
         if is_sifted { Verdict::Sift } else { fault }
     }
 }
@@ -161,18 +178,19 @@ impl Rules {
 pub(crate) struct Selection {
     project: AbsPath,
     context: Context,
+    gone: GoneRules,
     by_folder: RefCell<HashMap<AbsPath, Rc<Rules>>>,
 }
 
 impl Selection {
-    pub fn new(project: &AbsPath, context: &Context) -> Self {
+    pub fn new(project: &AbsPath, context: &Context, gone: GoneRules) -> Self {
         // A package goes by the rules of the repository around it too.
         let above: Vec<AbsPath> = project.ancestors().take_while(|folder| !is_vast(folder, &context.home)).collect();
         let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
         let rules =
-            above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| rules.load(folder, context));
+            above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| rules.load(folder, context, &gone));
         let by_folder = RefCell::new(HashMap::from([(project.clone(), Rc::new(rules))]));
-        Self { project: project.clone(), context: context.clone(), by_folder }
+        Self { project: project.clone(), context: context.clone(), gone, by_folder }
     }
 
     fn rules_in(&self, folder: &AbsPath) -> Rc<Rules> {
@@ -184,16 +202,21 @@ impl Selection {
             return Rc::default();
         };
         let is_forced = outer.is_forced || last_word(&outer.own, folder, true) == Some(false);
-        let rules = Rc::new(
-            Rules { left_out_as: outer.fault_of(folder), is_forced, ..Rules::clone(&outer) }
-                .load(folder, &self.context),
-        );
+        let rules = Rc::new(Rules { left_out_as: outer.fault_of(folder), is_forced, ..Rules::clone(&outer) }.load(
+            folder,
+            &self.context,
+            &self.gone,
+        ));
         self.by_folder.borrow_mut().insert(folder.clone(), rules.clone());
         rules
     }
 
     pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
         path.parent().map_or(Verdict::Take, |folder| self.rules_in(&folder).of_file(path, size))
+    }
+
+    pub fn has_gone_rules(&self) -> bool {
+        !self.gone.is_empty()
     }
 
     /// Whether git ignores it, taken or not.

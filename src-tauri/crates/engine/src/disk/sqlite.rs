@@ -1,6 +1,7 @@
 //! SQLite files as files: their companions, and opening one that belongs to another program.
 
 use std::fmt::Write;
+use std::io;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -11,6 +12,27 @@ use crate::model::{AbsPath, text_to_bytes};
 
 pub(crate) const HEADER: &[u8; 16] = b"SQLite format 3\0";
 pub(crate) const COMPANIONS: [&str; 3] = ["-wal", "-shm", "-journal"];
+
+/// Keeps the first bytes that are written to it.
+#[derive(Default)]
+pub(crate) struct Header(Vec<u8>);
+
+impl Header {
+    pub fn is_sqlite(&self) -> bool {
+        self.0 == HEADER
+    }
+}
+
+impl io::Write for Header {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.extend(bytes.iter().take(HEADER.len() - self.0.len()));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 /// The database's own path, then its companions'.
 pub(crate) fn parts(database: &AbsPath) -> impl Iterator<Item = AbsPath> {

@@ -218,6 +218,7 @@ impl Tree {
                 State::Link { content: out.content() }
             }
             Kind::File => {
+                let _turn = super::database::Turn::take(&self.path.join(path));
                 let was_settled = !is_racy(stat.changed);
                 let mut file = io::BufReader::with_capacity(64 << 10, self.open_file(path)?);
                 io::copy(&mut file, &mut out)?;

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use super::{Fences, History};
+use crate::disk::database::Image;
+use crate::disk::sqlite::HEADER;
 use crate::disk::{Found, Kind, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
@@ -38,6 +41,8 @@ pub(crate) struct Copy {
 enum Place {
     Store { store: Store, key: EntryKey, stored: Stored },
     Disk { project: AbsPath, path: AbsPath, modified: std::time::SystemTime },
+    Memory(Arc<[u8]>),
+    Scratch(Arc<Image>),
 }
 
 impl Side {
@@ -90,6 +95,15 @@ impl Side {
 }
 
 impl Copy {
+    /// Bytes that a plan has worked out.
+    pub fn computed(bytes: Vec<u8>) -> Self {
+        Self { is_link: false, mode: None, size: bytes.len() as u64, place: Place::Memory(bytes.into()) }
+    }
+
+    pub fn of_image(image: Image, mode: Option<u32>) -> Self {
+        Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
+    }
+
     pub fn is_executable(&self) -> bool {
         !self.is_link && self.mode.is_some_and(|mode| mode & 0o100 != 0)
     }
@@ -119,7 +133,7 @@ impl<'a> Contents<'a> {
         Self { history, fences, readers: HashMap::new(), trees: HashMap::new(), learned: Vec::new() }
     }
 
-    fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
+    pub fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
         let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
             let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
             source.open(store, &self.history.context).map_err(|error| cause(&error))
@@ -168,7 +182,7 @@ impl<'a> Contents<'a> {
                 self.reader(store)?.probe(stored).map_err(|error| cause(&error))?;
                 Ok(Content { hash: *hash, size: *size })
             }
-            Place::Store { .. } => self.read(copy, &mut io::sink()),
+            Place::Store { .. } | Place::Memory(_) | Place::Scratch(_) => self.read(copy, &mut io::sink()),
             Place::Disk { project, path, .. } => {
                 found_content(self.locate(project, path).and_then(|(tree, path)| tree.look(&path)))
             }
@@ -180,6 +194,11 @@ impl<'a> Contents<'a> {
             Place::Disk { project, path, .. } => {
                 found_content(self.locate(project, path).and_then(|(tree, path)| tree.read(&path, out)))
             }
+            Place::Memory(bytes) => {
+                let mut out = Hashing::new(out);
+                out.write_all(bytes).map(|()| out.content()).map_err(|error| cause(&error))
+            }
+            Place::Scratch(image) => image.read(out).map_err(|error| cause(&error)),
             Place::Store { store, key, stored } => {
                 let mut out = Hashing::new(out);
                 self.reader(store)?.read(stored, &mut out).map_err(|error| cause(&error))?;
@@ -189,6 +208,14 @@ impl<'a> Contents<'a> {
                 Ok(out.content())
             }
         }
+    }
+
+    /// By its first bytes.
+    pub fn is_database(&mut self, copy: &Copy) -> bool {
+        let mut start = [0; HEADER.len()];
+        // The reading fails once this is full, which is what stops it.
+        let _ = self.read(copy, &mut &mut start[..]);
+        start == *HEADER && !copy.is_link
     }
 
     /// A warning, if the copy shows the sign that its kind of store has spoiled it.

@@ -32,7 +32,7 @@ enum Rules {
         ignored: RefCell<Option<IgnoreRules>>,
         size_limit: Option<u64>,
     },
-    Checkpoint(Selection),
+    Checkpoint(Box<Selection>),
 }
 
 impl Rules {
@@ -66,7 +66,7 @@ impl<'a> Covered<'a> {
             }
             Coverage::Checkpoint { folders, left_out } => {
                 let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
-                (Some(skip), Some(folders), Rules::Checkpoint(Selection::new(project, context)))
+                (Some(skip), Some(folders), Rules::Checkpoint(Box::new(history.selection(project))))
             }
         };
         let place = |folder: &String| {

@@ -9,11 +9,18 @@ use crate::model::AbsPath;
 use crate::vault::Vault;
 
 impl History {
+    /// What a checkpoint of `project` would take now.
+    pub fn selection(&self, project: &AbsPath) -> Selection {
+        // A vault that cannot be read is among the problems already.
+        let gone =
+            Vault::open_existing(&self.vault_path).ok().flatten().and_then(|vault| vault.gone_rules(project).ok());
+        Selection::new(project, &self.context, gone.unwrap_or_default())
+    }
+
     /// Those of `paths` that today's ignore rules match, or that any stored version of those rules did. A rule that was
     /// deleted along with the file must not be what gives it away.
     pub fn ever_ignored(&self, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
-        let (mut rules, selection) =
-            (IgnoreRules::on_disk(project, &self.context)?, Selection::new(project, &self.context));
+        let (mut rules, selection) = (IgnoreRules::on_disk(project, &self.context)?, self.selection(project));
         let (fences, mut stored, mut ignored) = (self.fences()?, HashMap::<AbsPath, Vec<Patterns>>::new(), Vec::new());
         let mut contents = Contents::new(self, &fences);
         let top = project

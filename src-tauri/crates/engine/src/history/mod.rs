@@ -1,10 +1,13 @@
 //! The timeline, a file's versions, and how they compare with the disk.
 
+mod changes;
 mod compare;
 mod contents;
 mod coverage;
+mod databases;
 mod fences;
 mod files;
+mod grep;
 mod ignored;
 mod losses;
 mod notes;
@@ -25,12 +28,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+pub(crate) use changes::Alteration;
 pub use compare::{Change, Comparison, Detail, FilePatch, PatchStyle};
 pub(crate) use compare::{ensure_available, not_in_snapshot};
 pub(crate) use contents::{Contents, Copy, Side};
 pub(crate) use coverage::{Covered, is_named};
+pub(crate) use databases::{StoredDatabase, ensure_tables};
 pub(crate) use fences::Fences;
 pub use files::{FileSummary, Lookup};
+pub use grep::{GrepReport, Match};
 pub use losses::Loss;
 pub use notes::{Note, NoteLink};
 pub(crate) use past::Then;

@@ -13,7 +13,7 @@ use super::{Contents, Covered, Fences, History, Side};
 use crate::discover;
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope};
-use crate::model::{AbsPath, Coverage, Held, Phase, Presence};
+use crate::model::{AbsPath, Coverage, Held, Phase, Presence, Snapshot};
 
 /// One file at the time that was asked for.
 pub(crate) struct Then {
@@ -24,6 +24,16 @@ pub(crate) struct Then {
     pub may_be_older: bool,
     /// Why a better version could not be used.
     pub passed_over: Option<String>,
+}
+
+/// A file, as a snapshot after some time has it.
+pub(super) struct Later {
+    pub side: Side,
+    /// When the store looked at the file, which may be after it began the snapshot.
+    pub time: Timestamp,
+    pub snapshot_time: Timestamp,
+    pub kind: String,
+    pub prompt: Option<String>,
 }
 
 /// What one snapshot says of the file.
@@ -73,6 +83,28 @@ impl History {
             }
         }
         Ok(files)
+    }
+
+    /// For every file at or beneath `paths`, the first that each store has of each state after `time`. Oldest first.
+    pub(super) fn later_than(
+        &self,
+        paths: &[AbsPath],
+        time: Timestamp,
+        fences: &Fences,
+    ) -> Result<HashMap<AbsPath, Vec<Later>>> {
+        let (ledger, contents) = (self.index.ledger(Scope::Paths(paths))?, Contents::new(self, fences));
+        let mut past = Past { history: self, fences, ledger: &ledger, time, contents, coverages: HashMap::new() };
+        let files = ledger.files.iter().map(|runs| {
+            let path = &runs[0].entry.entry.path;
+            let sightings = past.sightings(path, runs).into_iter().filter(|sighting| sighting.time > time);
+            let later = sightings.map(|sighting| {
+                let Snapshot { time, store, prompt, .. } = &past.holder(sighting.place).snapshot;
+                let (kind, prompt) = (store.clone(), prompt.clone());
+                Later { side: past.side(&sighting), time: sighting.time, snapshot_time: *time, kind, prompt }
+            });
+            (path.clone(), later.collect())
+        });
+        Ok(files.collect())
     }
 }
 

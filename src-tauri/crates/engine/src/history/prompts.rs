@@ -12,6 +12,8 @@ use crate::model::{AbsPath, Held, SnapshotRef};
 /// What one store knows of a prompt.
 pub(crate) struct PromptChanges {
     pub before: IndexedSnapshot,
+    /// Where the store records the end.
+    pub after: Option<IndexedSnapshot>,
     pub text: Option<String>,
     pub paths: Vec<AbsPath>,
     /// It may have changed more.
@@ -47,7 +49,8 @@ impl History {
         let mut paths = BTreeSet::from_iter(turn.changed);
         let is_end_lost =
             turn.after.is_some() && after.as_ref().is_none_or(|after| after.snapshot.unavailable.is_some());
-        if let Some(after) = after.filter(|_| !is_end_lost) {
+        let after = after.filter(|_| !is_end_lost);
+        if let Some(after) = &after {
             let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, (Held, Side)>> {
                 let entries = self.index.entries(snapshot)?.into_iter();
                 Ok(entries
@@ -59,7 +62,7 @@ impl History {
                     })
                     .collect())
             };
-            let (old, new, fences) = (sides(&before)?, sides(&after)?, self.fences()?);
+            let (old, new, fences) = (sides(&before)?, sides(after)?, self.fences()?);
             let mut contents = Contents::new(self, &fences);
             let mut differs = |path: &&AbsPath| match (old.get(*path), new.get(*path)) {
                 (Some((old, _)), Some((new, _))) if old == new => false,
@@ -75,6 +78,7 @@ impl History {
         }
         Ok(PromptChanges {
             before,
+            after,
             text: turn.text,
             paths: paths.into_iter().collect(),
             is_partial: turn.is_partial || is_end_lost,

@@ -26,6 +26,15 @@ impl History {
         })
     }
 
+    pub fn resolve_to_restore(&self, name: &SnapshotRef) -> Result<IndexedSnapshot> {
+        if name.id == SnapshotRef::LATEST {
+            let message = "The latest snapshot may be the damage itself, so restore needs an id. \
+                           `backtrail list` shows them, and `backtrail diff ID` what each would change.";
+            return Err(Error::new(Code::Refused, message));
+        }
+        self.resolve(name)
+    }
+
     /// As the index has it.
     pub fn look_up(&self, SnapshotRef { id: name, project }: &SnapshotRef) -> Result<Option<IndexedSnapshot>> {
         if name == SnapshotRef::LATEST {

@@ -28,6 +28,9 @@ pub struct FileDiff {
     pub removed: Option<usize>,
     /// Differences that the text does not show.
     pub notes: Vec<String>,
+    /// The old side is a SQLite database, and the new is one or is gone: [`Engine::compare_tables`](crate::Engine::compare_tables)
+    /// shows how they differ.
+    pub is_database: bool,
     /// Why the old side cannot be restored in place.
     pub save_as_only: Option<String>,
     /// Names the file on disk as shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
@@ -126,7 +129,7 @@ impl History {
         let [old_bytes, new_bytes] = reading.bytes.each_ref().map(Option::as_deref);
         // From the very bytes that are shown, so that a change just after them cannot pass for seen.
         let mut content = |side: &mut Side, bytes: Option<&[u8]>| match bytes {
-            Some(bytes) => Some(Content { hash: blake3::hash(bytes), size: bytes.len() as u64 }),
+            Some(bytes) => Some(Content::of(bytes)),
             None => content_of(side, &mut contents),
         };
         let (old_content, new_content) = (content(&mut pair.old, old_bytes), content(&mut pair.new, new_bytes));
@@ -143,6 +146,15 @@ impl History {
             hunks = diff::hunks(diff, old, new);
         }
         let [old_text, new_text] = reading.texts;
+        let is_database =
+            match (&old_snapshot, pair.old.copy()) {
+                (Some(_), Some(copy)) => old_text.is_none() && contents.is_database(copy),
+                (Some(snapshot), None) => self
+                    .captures(snapshot, &mut contents)?
+                    .iter()
+                    .any(|(place, _, capture)| place == path && capture.has_rows),
+                (None, _) => false,
+            } && pair.new.copy().map_or(new_snapshot.is_none(), |copy| copy.size == 0 || contents.is_database(copy));
         Ok(FileDiff {
             path: path.clone(),
             name: path.shown_from(&project),
@@ -153,6 +165,7 @@ impl History {
             added: reading.lines.map(|(added, _)| added),
             removed: reading.lines.map(|(_, removed)| removed),
             notes,
+            is_database,
             save_as_only: fences.refusal_in_place(&first.base_of(path), path).map(String::from),
             project,
             disk,

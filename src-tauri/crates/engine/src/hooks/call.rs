@@ -1,12 +1,14 @@
 //! Saving what an agent is about to change.
 
+use std::collections::BTreeMap;
+
 use super::payload::{self, Call, Deed};
 use super::{Agent, mask};
 use crate::capture::{self, CheckpointRequest, Occasion};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, count_of};
+use crate::model::{AbsPath, Remark, count_of};
 use crate::retention;
 use crate::settings::Settings;
 use crate::vault::Vault;
@@ -25,7 +27,6 @@ pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn
         history.protector_of(place).or(named).or_else(|| history.repository_or_project_of(place))
     };
     let project = project_of(&folder).or(top.clone()).unwrap_or_else(|| folder.clone());
-    let most_bytes = retention::vault_use(history).map_or(u64::MAX, |used| used.limit());
     let take = |project: &AbsPath, paths, label, tool: &str, title| {
         let request = CheckpointRequest {
             paths,
@@ -33,15 +34,18 @@ pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn
             agent: Some(agent.name().into()),
             ..CheckpointRequest::new(project.clone())
         };
-        let most_bytes = if history.protector_of(project).is_some() { u64::MAX } else { most_bytes };
+        let most_bytes = most_bytes(history, project);
         capture::take(history, &request, &Occasion::Hook { tool, title, session: session.clone(), most_bytes })
     };
     let (text, tool, title): (_, _, fn(&str) -> String) = match deed {
         Deed::Write(paths) => {
             // The agent writes through a link, to whatever it points at.
-            let files: Vec<AbsPath> = paths.iter().map(|path| disk::real_path(path)).collect();
-            let home = files[0].parent().filter(|_| !project.contains(&files[0]) || history.is_vast(&project));
-            let project = home.map(|home| project_of(&home).unwrap_or(home)).unwrap_or(project);
+            let mut by_project = BTreeMap::<AbsPath, Vec<AbsPath>>::new();
+            for file in paths.iter().map(|path| disk::real_path(path)) {
+                let home = file.parent().filter(|_| !project.contains(&file) || history.is_vast(&project));
+                let project = home.map_or_else(|| project.clone(), |home| project_of(&home).unwrap_or(home));
+                by_project.entry(project).or_default().push(file);
+            }
             let tool = if tool.contains("patch") {
                 "patch"
             } else if tool == "write" {
@@ -49,21 +53,15 @@ pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn
             } else {
                 "edit"
             };
-            let subject = if let [only] = &files[..] { only.name().into() } else { count_of(files.len(), "file") };
-            let taken = take(
-                &project,
-                files.iter().map(AbsPath::to_path).collect(),
-                None,
-                tool,
-                format!("Before {tool} of {subject}"),
-            )?;
-            return taken.skipped.first().map_or(Ok(()), |missed| {
-                Err(Error::at(
-                    Code::NotSaved,
-                    &missed.path,
-                    format!("{} was not saved: {}.", missed.path, missed.reason),
-                ))
-            });
+            let save = |(project, files): (AbsPath, Vec<AbsPath>)| {
+                let subject = if let [only] = &files[..] { only.name().into() } else { count_of(files.len(), "file") };
+                let paths = files.iter().map(AbsPath::to_path).collect();
+                let taken = take(&project, paths, None, tool, format!("Before {tool} of {subject}"))?;
+                taken.skipped.first().map_or(Ok(()), |Remark { path, reason }| {
+                    Err(Error::at(Code::NotSaved, path, format!("{path} was not saved: {reason}.")))
+                })
+            };
+            return save_each(by_project, save);
         }
         Deed::Shell(command) => (command, "shell", |label| format!("Before $ {label}")),
         Deed::Prompt(prompt) => (prompt, "prompt", |label| format!("Before “{label}”")),
@@ -76,8 +74,23 @@ pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn
         beginning(project);
         take(project, Vec::new(), label.clone(), tool, title(label.as_deref().unwrap_or("…"))).map(drop)
     };
-    // One that fails must not cost the other.
-    Vec::from_iter(projects.map(save)).into_iter().collect()
+    save_each(projects, save)
+}
+
+/// One that fails must not cost the others.
+fn save_each<T>(projects: impl IntoIterator<Item = T>, save: impl Fn(T) -> Result<()>) -> Result<()> {
+    Vec::from_iter(projects.into_iter().map(save)).into_iter().collect()
+}
+
+fn most_bytes(history: &History, project: &AbsPath) -> u64 {
+    let used = history.protector_of(project).is_none().then(|| retention::vault_use(history).ok()).flatten();
+    used.map_or(u64::MAX, |used| used.limit())
+}
+
+/// Takes the checkpoint that a hook had no time for, so that the next has only the changes to save.
+pub(crate) fn catch_up(history: &History, project: &AbsPath) -> Result<()> {
+    let occasion = Occasion::CatchUp { most_bytes: most_bytes(history, project) };
+    capture::take(history, &CheckpointRequest::new(project.clone()), &occasion).map(drop)
 }
 
 /// In any doubt it is not, and the project is saved.

@@ -12,8 +12,9 @@ use crate::context::Context;
 use crate::diff::patch;
 use crate::disk;
 use crate::error::{Code, Error, Result, cause};
+use crate::history::History;
 use crate::model::{AbsPath, SnapshotId};
-use crate::sources;
+use crate::{restore, sources};
 
 const PLUGIN: &str = include_str!("plugin.js");
 const PLUGIN_MARK: &str = "// Backtrail's hook";
@@ -200,20 +201,16 @@ pub(crate) fn plan(context: &Context, agent: Agent, program: Option<&Path>) -> R
     Ok(HookPlan { plan, agent, patch: String::from_utf8_lossy(&hunks).into(), file, before, after })
 }
 
-pub(crate) fn apply(HookPlan { file, before, after, .. }: &HookPlan) -> Result<()> {
+/// As a restore, so that what it replaces is saved first.
+pub(crate) fn apply(history: &History, HookPlan { agent, file, before, after, .. }: &HookPlan) -> Result<()> {
+    // People link their settings into a dotfiles repository, and a link stays one.
+    let target = if after.is_some() { disk::real_path(&file.to_path()) } else { disk::in_real_folder(&file.to_path()) };
+    let plan = restore::plan_rewrite(history, &target, after.as_deref(), format!("{}'s settings", agent.title()))?;
     if read(file).ok().as_ref() != Some(before) {
-        return Err(Error::at(
-            Code::Changed,
-            file,
-            format!("{file} changed after the plan was made, so nothing was written. Try again."),
-        ));
+        let message = format!("{file} changed after the plan was made, so nothing was written. Try again.");
+        return Err(Error::at(Code::Changed, file, message));
     }
-    match after {
-        _ if after == before => Ok(()),
-        Some(text) => disk::save_text(&file.to_path(), text),
-        None => std::fs::remove_file(file.to_path()),
-    }
-    .map_err(|error| Error::io("write", file, &error))
+    restore::apply(history, &plan).map(drop)
 }
 
 /// The program that an installed hook runs.

@@ -8,7 +8,7 @@ mod payload;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use call::run;
+pub(crate) use call::{catch_up, run};
 pub(crate) use failures::{problems, record as record_failure, stamp as failures_stamp};
 pub use install::{HookPlan, HookStatus};
 pub(crate) use install::{apply, plan, statuses};

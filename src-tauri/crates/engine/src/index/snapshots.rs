@@ -158,6 +158,15 @@ impl Index {
         self.read(|connection| collect(connection, &sql, [native_id], snapshot_from))
     }
 
+    /// Whether the same kind of store took all of the project again later.
+    pub fn has_whole_tree_after(&self, IndexedSnapshot { snapshot, .. }: &IndexedSnapshot) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE time > ?1 AND kind = ?2 AND coverage != ?3
+                   AND project = (SELECT id FROM projects WHERE path = ?4)";
+        let parameters =
+            rusqlite::params![snapshot.time.as_millisecond(), snapshot.store, Coverage::Files, snapshot.project];
+        self.read(|connection| connection.prepare_cached(sql)?.exists(parameters))
+    }
+
     /// The snapshot that `copy` is shown in place of.
     pub fn original_of(&self, copy: &IndexedSnapshot) -> Result<Option<IndexedSnapshot>> {
         let sql = format!(

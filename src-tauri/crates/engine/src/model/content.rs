@@ -9,6 +9,12 @@ pub(crate) struct Content {
     pub size: u64,
 }
 
+impl Content {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { hash: blake3::hash(bytes), size: bytes.len() as u64 }
+    }
+}
+
 /// What is at a path. A link's content is its target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -24,12 +30,16 @@ pub(crate) enum State {
     Link {
         content: Content,
     },
+    /// A SQLite database, once the edit with this content has been made to it.
+    Edited {
+        content: Content,
+    },
 }
 
 impl State {
     pub fn content(&self) -> Option<Content> {
         match *self {
-            Self::File { content, .. } | Self::Link { content } => Some(content),
+            Self::File { content, .. } | Self::Link { content } | Self::Edited { content } => Some(content),
             Self::Absent | Self::Folder { .. } => None,
         }
     }
@@ -50,6 +60,7 @@ impl State {
             Self::Folder { .. } => "folder".into(),
             Self::File { content, mode } => format!("file:{mode:o}:{}", content.hash),
             Self::Link { content } => format!("link:{}", content.hash),
+            Self::Edited { content } => format!("edited:{}", content.hash),
         }
     }
 }

@@ -1,15 +1,20 @@
 //! Applying a plan: lock, save, write, and settle the log whichever way it went.
 
+use std::collections::HashMap;
+use std::io;
+
 use serde::Serialize;
 
 use super::from_log::already_settled;
 use super::write::{self, Stopped};
 use super::{Plan, Preview};
 use crate::capture::{self, Saved, Steps};
+use crate::disk::database::Image;
 use crate::disk::{Tree, Writer};
 use crate::error::{Code, Error, Result};
-use crate::history::{Contents, History};
-use crate::model::{AbsPath, Action, Event, Remark, SnapshotId};
+use crate::history::{Contents, Copy, History};
+use crate::model::{AbsPath, Action, Event, Remark, SnapshotId, State};
+use crate::tables::TableChange;
 use crate::vault::{RestoreLock, RestoreRow, Vault};
 
 /// What a restore did.
@@ -24,6 +29,7 @@ pub struct Report {
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
     pub warnings: Vec<Remark>,
+    pub tables: Vec<TableChange>,
     pub action: Action,
     pub subject: String,
     /// Its number in the restore log; `None` if there was nothing to do.
@@ -39,6 +45,7 @@ impl Report {
             skipped: preview.skipped.clone(),
             left: preview.left.clone(),
             warnings: preview.warnings.clone(),
+            tables: preview.tables.clone(),
             action: preview.action,
             subject: preview.subject.clone(),
             restore: saved.map(Saved::number),
@@ -47,6 +54,7 @@ impl Report {
 }
 
 pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
+    plan.preview.ensure_settled()?;
     if plan.steps.is_empty() && plan.follows.is_none() {
         return Ok(Report::new(&plan.preview, None));
     }
@@ -120,13 +128,22 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
     };
     let fences = history.healing(|| history.fences())?;
     let mut contents = Contents::new(history, &fences);
-    let logged = plan.logged.as_ref().unwrap_or(&plan.steps);
+    let (mut to_take, mut images) = (plan.steps.clone(), HashMap::new());
+    for step in to_take.iter_mut().filter(|step| step.is_edit()) {
+        let path = tree.path().join(&step.path);
+        let stat = tree.stat(&step.path).map_err(|error| capture::cannot_save(&path, &error))?;
+        let mode = stat.ok_or_else(|| capture::changed(&path))?.mode;
+        let image = Image::of_live(&path, &history.cache_dir)?;
+        let content = image.read(&mut io::sink()).map_err(|error| capture::cannot_save(&path, &error))?;
+        step.before = State::File { content, mode };
+        images.insert(content, Copy::of_image(image, None));
+    }
+    let logged = plan.logged.as_ref().unwrap_or(&to_take);
     let is_finish = plan.follows.as_ref().is_some_and(|earlier| earlier.restore.action == preview.action);
-    let steps =
-        Steps { to_take: &plan.steps, to_log: logged, to_snapshot: if is_finish { logged } else { &plan.steps } };
+    let steps = Steps { to_take: &to_take, to_log: logged, to_snapshot: if is_finish { logged } else { &to_take } };
     let saved = capture::save_first(history, vault, &tree, restore, steps, |step, content, out| {
         let path = plan.anchor.join(&step.path);
-        let reason = match plan.copies.get(&content).map(|copy| contents.read(copy, out)) {
+        let reason = match images.get(&content).or(plan.copies.get(&content)).map(|copy| contents.read(copy, out)) {
             Some(Ok(read)) if read == content => return Ok(()),
             Some(Ok(_)) => "its copy changed after the plan was made".into(),
             Some(Err(reason)) => reason,

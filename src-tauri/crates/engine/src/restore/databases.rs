@@ -1,34 +1,17 @@
 //! A SQLite database and its `-wal`, `-shm` and `-journal` are one unit: all of it changes, or none.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use super::draft::Draft;
 use crate::disk::Found;
-use crate::disk::sqlite::{COMPANIONS, HEADER};
+use crate::disk::database::Turn;
+use crate::disk::sqlite::{COMPANIONS, HEADER, Header};
+use crate::error::{Code, Error, Result};
+use crate::history::Copy;
 use crate::model::{AbsPath, RelPath, State};
+use crate::tables::Edit;
 use crate::vault::Step;
-
-/// Keeps the first bytes that are written to it.
-#[derive(Default)]
-pub(super) struct Header(Vec<u8>);
-
-impl Header {
-    pub fn is_sqlite(&self) -> bool {
-        self.0 == HEADER
-    }
-}
-
-impl Write for Header {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.extend(bytes.iter().take(HEADER.len() - self.0.len()));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 /// The database that `path` is a companion of, by its name; else `path` itself.
 pub(super) fn database_of(path: &RelPath) -> RelPath {
@@ -41,15 +24,45 @@ fn companions_of(database: &RelPath) -> [RelPath; 3] {
 
 fn in_use(companion: &RelPath) -> String {
     format!(
-        "it is part of a SQLite database that may be in use ({} is there); close the program that uses it, or if none \
-         does, move the database and its companions aside; or restore into another folder",
+        "it is part of a SQLite database that may be in use ({} is there); restore it by table (--db), or close \
+         the program that uses it, or restore into another folder",
         companion.name()
     )
 }
 
 impl Draft<'_> {
+    /// Whatever companions it left behind would corrupt the new file, so they go.
+    pub fn want_deleted_database(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
+        for companion in path.relative_to(self.tree.path()).iter().flat_map(companions_of) {
+            self.want_absent(&self.tree.path().join(&companion))?;
+            self.expected.extend(self.steps.get(&companion).map(|step| (companion, step.before)));
+        }
+        self.want_copy(path, copy)
+    }
+
+    /// With `is_overtaken`, its rows are not as the restore that is being reversed left them.
+    pub fn want_edit(&mut self, path: &AbsPath, edit: Edit, is_overtaken: bool) -> Result<()> {
+        let unreadable =
+            |reason: String| Error::at(Code::Io, path, format!("Cannot plan the edit of {path}: {reason}. Try again."));
+        let (copy, name) = (Copy::of_image(edit.file, None), path.relative_to(self.tree.path()));
+        let (content, name) = (
+            self.contents.content(&copy).map_err(unreadable)?,
+            name.ok_or_else(|| unreadable("it is elsewhere".into()))?,
+        );
+        self.copies.insert(content, copy);
+        // The database is copied only when the plan is applied, and that copy takes the place of this `before`.
+        let step =
+            Step { path: name.clone(), before: State::File { content, mode: 0o600 }, after: State::Edited { content } };
+        self.expected.extend(is_overtaken.then_some((name, step.after)));
+        self.edits.push(step);
+        Ok(())
+    }
+
     /// Drops the steps of any database that is in use or cannot be restored whole. Returns the other databases.
     pub fn keep_databases_whole(&mut self) -> Vec<RelPath> {
+        let is_by_table = |path: &RelPath| self.by_table.contains(&self.tree.path().join(&database_of(path)));
+        self.steps
+            .retain(|path, step| step.after != State::Absent || self.expected.contains_key(path) || !is_by_table(path));
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
         // An equal main file proves nothing while its log holds commits.
         let equal = std::mem::take(&mut self.equal);
@@ -61,7 +74,8 @@ impl Draft<'_> {
         }
         let mut whole = Vec::new();
         for database in self.steps.keys().map(database_of).collect::<BTreeSet<_>>() {
-            let was_skipped = |path: &RelPath| skipped.contains(&self.tree.path().join(path));
+            let was_skipped =
+                |path: &RelPath| skipped.contains(&self.tree.path().join(path)) && !self.steps.contains_key(path);
             let is_involved =
                 |path: &RelPath| self.steps.contains_key(path) || was_skipped(path) || self.tree.kind(path).is_some();
             let companions: Vec<RelPath> = companions_of(&database).into_iter().filter(is_involved).collect();
@@ -109,6 +123,7 @@ impl Draft<'_> {
     /// Now, or once restored.
     fn has_header(&self, database: &RelPath) -> bool {
         let mut live = Header::default();
+        let _turn = Turn::take(&self.tree.path().join(database));
         if let Ok(file) = self.tree.open_file(database) {
             let _ = io::copy(&mut file.take(HEADER.len() as u64), &mut live);
         }

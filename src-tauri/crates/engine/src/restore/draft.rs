@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 
-use super::databases::Header;
 use super::{Plan, Preview, modes};
 use crate::capture::cannot_save;
+use crate::disk::sqlite::Header;
 use crate::disk::{Found, Kind, Tree};
 use crate::error::{Error, Result, cause};
 use crate::history::{Contents, Copy, Fences, History, Side};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Content, RelPath, Remark, SnapshotId, State, count_of};
+use crate::tables::TableChange;
 use crate::vault::{Logged, Step, Vault};
 
 pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
@@ -28,9 +29,14 @@ pub(super) struct Draft<'a> {
     pub equal: HashSet<RelPath>,
     /// Those of the new contents that are SQLite databases.
     pub sqlite_contents: HashSet<Content>,
+    /// The steps that go through SQLite. The rules for files and folders pass them by.
+    pub edits: Vec<Step>,
+    pub tables: Vec<TableChange>,
+    /// The databases of a snapshot that are restored by table, and whose companions a purge therefore spares.
+    pub by_table: HashSet<AbsPath>,
     project: AbsPath,
     fences: &'a Fences,
-    copies: HashMap<Content, Copy>,
+    pub copies: HashMap<Content, Copy>,
     /// Whether each folder that has been looked at is a git directory.
     git_folders: HashMap<RelPath, bool>,
 }
@@ -51,6 +57,9 @@ impl<'a> Draft<'a> {
             fences,
             sqlite_contents: HashSet::new(),
             copies: HashMap::new(),
+            edits: Vec::new(),
+            tables: Vec::new(),
+            by_table: HashSet::new(),
             git_folders: HashMap::new(),
         })
     }
@@ -102,7 +111,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn want_copy(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
+    pub fn want_copy(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         let live_mode = if let State::File { mode, .. } = before { Some(mode) } else { None };
         let state = |content| match copy.is_link {
@@ -219,6 +228,7 @@ impl<'a> Draft<'a> {
             }
         }
         databases.iter().for_each(|database| self.hold_other_parts(database));
+        self.steps.extend(self.edits.into_iter().map(|step| (step.path.clone(), step)));
         self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         self.left.sort_by(|a, b| a.path.cmp(&b.path));
 
@@ -241,6 +251,9 @@ impl<'a> Draft<'a> {
             left: self.left,
             warnings: self.warnings,
             changed: Vec::new(),
+            tables: self.tables,
+            conflicts: Vec::new(),
+            patches: Vec::new(),
             needs_review: false,
         };
         for step in self.steps.values() {

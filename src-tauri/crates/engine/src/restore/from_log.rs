@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Plan;
 use super::databases::database_of;
 use super::draft::{Draft, EDITED_SINCE};
+use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
+use crate::model::{AbsPath, Action, Phase, RelPath, Remark, State};
 use crate::vault::{Logged, RestoreLock, Step, Vault};
 
 #[derive(Debug, Clone, Serialize)]
@@ -157,7 +157,12 @@ fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, want
     for (done, step) in wanted.iter().enumerate() {
         let path = restore.anchor.join(&step.path);
         history.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
-        draft.want_logged(&path, step, vault, !earlier.finished)?;
+        match (step.before, step.after) {
+            (State::Edited { content }, _) | (_, State::Edited { content }) => {
+                from_tables::want_logged(&mut draft, history, vault, &path, content, !step.is_edit())?;
+            }
+            _ => draft.want_logged(&path, step, vault, !earlier.finished)?,
+        }
     }
     if !restore.project.to_path().exists() && !draft.steps.is_empty() {
         let reason = "this folder is gone, and would be made again; if it has moved, restore the pre-restore snapshot into \

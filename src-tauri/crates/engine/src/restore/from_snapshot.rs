@@ -2,28 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::databases::{Header, database_of};
+use super::databases::database_of;
 use super::draft::Draft;
 use super::purge::Extras;
-use super::{Destination, Plan, RestoreRequest, purge};
+use super::{Destination, Plan, RestoreRequest, from_tables, purge};
 use crate::discover;
+use crate::disk::sqlite::Header;
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, Covered, History, Side, ensure_available, is_named, not_in_snapshot};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Phase, RelPath, Remark, SnapshotRef};
+use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
 
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
-    if request.snapshot.id == SnapshotRef::LATEST {
-        let message = "The latest snapshot may be the damage itself, so restore needs an id. \
-                       `backtrail list` shows them, and `backtrail diff ID` what each would change.";
-        return Err(Error::new(Code::Refused, message));
-    }
     let is_in_place = request.destination == Destination::InPlace;
     if request.purge && !is_in_place {
         return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
     }
-    let (snapshot, fences) = (history.resolve(&request.snapshot)?, history.fences()?);
+    let (snapshot, fences) = (history.resolve_to_restore(&request.snapshot)?, history.fences()?);
     let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &fences));
     ensure_available(&snapshot.snapshot)?;
     let entries = sides_of(history, &snapshot)?;
@@ -61,6 +57,16 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         ));
     }
 
+    for (database, ..) in history.captures(&snapshot, &mut draft.contents)? {
+        let may_go = is_in_place && fences.refusal_in_place(&snapshot.base_of(&database), &database).is_none();
+        if may_go
+            && chosen.iter().any(|(path, _)| **path == database)
+            && from_tables::want_captured(&mut draft, history, &snapshot, &database, request.purge)?
+        {
+            chosen.retain(|(path, _)| !sqlite::parts(&database).any(|part| part == **path));
+            draft.by_table.insert(database);
+        }
+    }
     let mut targets = HashSet::new();
     for (done, (path, side)) in chosen.iter().enumerate() {
         history.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));

@@ -1,10 +1,12 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::error::{Code, Error, Result};
 use crate::history::Copy;
 use crate::model::{AbsPath, Action, Content, Remark, Snapshot, State};
+use crate::tables::TableChange;
 use crate::vault::{Logged, Step};
 
 /// A restore, worked out in full and not yet begun.
@@ -62,8 +64,48 @@ pub struct Preview {
     pub warnings: Vec<Remark>,
     /// Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
     pub changed: Vec<AbsPath>,
+    /// What changes within databases.
+    pub tables: Vec<TableChange>,
+    /// Of a revert. It cannot be applied until each has a choice.
+    pub conflicts: Vec<Conflict>,
+    /// Of a revert: from each text file as it is to what it would be, as far as they are short.
+    pub patches: Vec<PlanPatch>,
     /// Whether to show the plan even where a click would otherwise apply it at once.
     pub needs_review: bool,
+}
+
+/// A place where the change that is being reverted was edited again later.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Conflict {
+    /// It is the same for as long as both sides are.
+    pub id: String,
+    pub path: AbsPath,
+    /// In the file on disk, from 1. `None` if it is the file as a whole.
+    pub line: Option<usize>,
+    /// Before the change. Both are cut short with "…" if they are long.
+    pub old: String,
+    pub now: String,
+    pub choice: Option<Choice>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Choice {
+    Old,
+    Now,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct PlanPatch {
+    pub path: AbsPath,
+    /// Its hunks.
+    pub patch: String,
 }
 
 /// The snapshot that one file of a plan comes from.
@@ -110,9 +152,27 @@ pub enum Basis {
     Prompt {
         text: Option<String>,
     },
+    /// Only the change after the snapshot is taken out; or with its text, that of a whole prompt.
+    Change {
+        prompt: Option<String>,
+    },
 }
 
 impl Preview {
+    /// Fails if a conflict has no side chosen.
+    pub fn ensure_settled(&self) -> Result<()> {
+        let open: Vec<&Conflict> = self.conflicts.iter().filter(|conflict| conflict.choice.is_none()).collect();
+        let Some(first) = open.first() else { return Ok(()) };
+        let place = |Conflict { path, line, .. }: &&Conflict| {
+            format!("{}{}", path.shown_from(&self.project), line.map(|line| format!(":{line}")).unwrap_or_default())
+        };
+        let message = format!(
+            "Later edits conflict with the revert at {}, so nothing was written. Choose a side for each in the window, or name only other files.",
+            Vec::from_iter(open.iter().map(place)).join(", ")
+        );
+        Err(Error::at(Code::Conflict, &first.path, message))
+    }
+
     /// Whether it would leave every file and folder as it is.
     pub fn is_empty(&self) -> bool {
         [&self.write, &self.delete, &self.create_folders, &self.delete_folders].iter().all(|paths| paths.is_empty())

@@ -5,10 +5,12 @@ use std::io;
 
 use super::databases::database_of;
 use crate::capture::{self, Saved, Ticking};
-use crate::disk::{Found, Kind, Staged, Tree, Writer};
+use crate::disk::database::{self, Live};
+use crate::disk::{Found, Kind, Staged, Tree, Writer, sqlite};
 use crate::error::{Error, Result};
 use crate::history::History;
-use crate::model::{Phase, RelPath, State};
+use crate::model::{AbsPath, Phase, RelPath, State};
+use crate::tables::{self, Edit};
 use crate::vault::{Step, Vault};
 
 pub(super) struct Stopped {
@@ -19,7 +21,7 @@ pub(super) struct Stopped {
 
 /// Takes its steps from `saved`, so nothing can be written that the vault does not hold.
 pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &Saved) -> Result<(), Stopped> {
-    let steps = saved.steps().iter().filter(|step| !step.is_idle()).collect();
+    let steps = saved.steps().iter().filter(|step| !step.is_idle() && !step.is_edit()).collect();
     let mut idle = HashMap::<_, Vec<_>>::new();
     for step in saved.steps().iter().filter(|step| step.is_idle()) {
         idle.entry(database_of(&step.path)).or_default().push(step);
@@ -28,7 +30,28 @@ pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &S
         Job { history, tree, steps, idle, id: &saved.restore().id, writer: Writer::new(tree, &history.context) };
     let staged =
         job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
-    job.switch(&staged).map_err(|error| job.stop(error, true))
+    let mut has_committed = false;
+    let edits = saved.steps().iter().filter(|step| step.is_edit());
+    // First, as a database is the likeliest to be locked or to have moved on.
+    let edited = edits
+        .into_iter()
+        .try_for_each(|step| edit(history, vault, &tree.path().join(&step.path), step, &mut has_committed));
+    let outcome = edited
+        .map_err(|error| job.stop(error, false))
+        .and_then(|()| job.switch(&staged).map_err(|error| job.stop(error, true)));
+    outcome.map_err(|stopped| Stopped { left_no_trace: stopped.left_no_trace && !has_committed, ..stopped })
+}
+
+/// In one transaction, which closing the connection takes back.
+fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &Step, has_committed: &mut bool) -> Result<()> {
+    let State::Edited { content } = step.after else { return Ok(()) };
+    let file = vault.edit(content, &history.cache_dir)?.map_err(|error| Error::io("read the edit of", path, &error))?;
+    let (edit, mut live) = (Edit::open(file).map_err(|fault| fault.at(path))?, Live::open_to_write(path)?);
+    tables::apply(&mut live.connection, &edit, false).map_err(|fault| fault.at(path))?;
+    let committed = live.connection.execute_batch("COMMIT");
+    // One that reports a failure of the disk may still have taken effect.
+    *has_committed |= !committed.as_ref().is_err_and(sqlite::is_lock);
+    committed.map_err(|error| database::failure(path, &error))
 }
 
 struct Job<'a> {

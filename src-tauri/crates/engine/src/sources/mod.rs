@@ -140,7 +140,41 @@ pub(crate) trait Reader {
     /// Writes a copy's bytes to `out`. It may find out that they were wrong, and fail, only at the end.
     /// The error completes "It is unavailable: …".
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()>;
+
+    /// The databases that the snapshot with this key captured by table.
+    fn captures(&mut self, _key: &str) -> io::Result<Vec<Capture>> {
+        Ok(Vec::new())
+    }
+
+    /// Hands over each row of one table, or `None` for one that is damaged, for as long as `take` says to go on.
+    fn captured_rows(
+        &mut self,
+        _key: &str,
+        _path: &str,
+        _table: &str,
+        _take: &mut dyn FnMut(Option<CapturedRow>) -> bool,
+    ) -> io::Result<()> {
+        Ok(())
+    }
 }
+
+/// All of it is untrusted.
+pub(crate) struct Capture {
+    /// From the project, which it may lead out of.
+    pub path: String,
+    /// None means all.
+    pub tables: Vec<CapturedTable>,
+    /// The store has their rows, apart from any copy of the file.
+    pub has_rows: bool,
+}
+
+pub(crate) struct CapturedTable {
+    pub name: String,
+    pub ddl: Option<String>,
+}
+
+/// Each value with its column.
+pub(crate) type CapturedRow = Vec<(String, rusqlite::types::Value)>;
 
 #[derive(Default)]
 pub(crate) struct Places {

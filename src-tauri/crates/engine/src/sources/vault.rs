@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use jiff::SignedDuration;
 
 use super::{
-    Candidate, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal, Source, Update, chain,
+    Candidate, Capture, CapturedTable, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal,
+    Source, Update, chain,
 };
 use crate::context::Context;
 use crate::disk::{self, sqlite};
@@ -124,6 +125,14 @@ impl Reader for Vault {
 
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
         self.read_blob(stored.locator.parse().map_err(io::Error::other)?, out)
+    }
+
+    fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
+        let captures = self.captures_in(vault::number_of(key).unwrap_or(0)).map_err(io::Error::other)?.into_iter();
+        let table = |name| CapturedTable { name, ddl: None };
+        Ok(captures
+            .map(|(path, names)| Capture { path, tables: names.into_iter().map(table).collect(), has_rows: false })
+            .collect())
     }
 }
 

@@ -243,3 +243,30 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
     }
     assert_eq!(world.engine.check().unwrap().problems, []);
 }
+
+#[test]
+fn a_repository_deep_in_an_ignored_folder_is_saved_but_not_one_among_dependencies() {
+    let world = World::new();
+    world.write("p/.gitignore", "tmp/\n");
+    for top in ["p/tmp/clones/team/lib", "p/tmp/node_modules/m"] {
+        world.write(&format!("{top}/.git/HEAD"), "");
+        world.write(&format!("{top}/a.txt"), "work");
+    }
+    world.write("p/tmp/clones/stray.txt", "ignored");
+    assert_eq!(world.files_in(&world.save_all("p")), [".gitignore", "tmp/clones/team/lib/a.txt"]);
+}
+
+#[test]
+fn a_backtrailignore_that_is_gone_counts_until_there_is_a_new_one() {
+    let world = World::new();
+    world.write("p/.backtrailignore", ".env\n");
+    world.write("p/.env", "secret");
+    world.write("p/a.txt", "work");
+    world.save_all("p");
+    world.remove("p/.backtrailignore");
+    assert_eq!(world.files_in(&world.save_all("p")), ["a.txt"]);
+    let left_out = world.engine.protection(&world.abs("p")).unwrap().left_out;
+    assert_lines(&world.remarks(&left_out), &["p/.git: ", "p/.env: …last copy counts"]);
+    world.write("p/.backtrailignore", "");
+    assert_eq!(world.files_in(&world.save_all("p")), [".backtrailignore", ".env", "a.txt"]);
+}

@@ -195,3 +195,36 @@ fn forgetting_a_file_erases_the_commands_that_name_it() {
     assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before a command (1)"]);
     assert!(!world.cache_holds("TOPSECRET"));
 }
+
+#[test]
+fn a_patch_that_spans_two_projects_goes_by_the_rules_of_each() {
+    let world = World::new();
+    ["p/.git/HEAD", "p/a.txt", "q/.git/HEAD", "q/.env", "q/b.txt"].iter().for_each(|path| world.write(path, "good"));
+    world.write("q/.backtrailignore", ".env\n");
+    let patch = "*** Update File: a.txt\n*** Update File: ../q/.env\n*** Update File: ../q/b.txt";
+    let call = json!({ "tool": "patch", "args": { "patchText": patch }, "directory": world.abs("p") });
+    run(&world, Agent::Opencode, call).unwrap();
+    assert_eq!(
+        [world.titles("p"), world.titles("q")],
+        [["Before patch of a.txt (1)"], ["Before patch of 2 files (1)"]]
+    );
+    assert!(world.texts("q/.env").is_empty());
+}
+
+#[test]
+fn what_installing_replaces_is_saved_first_and_can_be_undone() {
+    let world = World::new();
+    world.write(SETTINGS, "{ \"model\": \"mine\" }");
+    set_hook(&world, Agent::ClaudeCode, Some("/bin/backtrail")).unwrap();
+    assert_eq!(world.texts(SETTINGS), ["{ \"model\": \"mine\" }"]);
+    world.undo();
+    assert_eq!(world.read(SETTINGS), "{ \"model\": \"mine\" }");
+}
+
+#[test]
+fn catching_up_saves_what_a_hook_had_no_time_for_once() {
+    let world = World::new();
+    world.write("p/a.txt", "one");
+    (0..2).for_each(|_| world.engine.catch_up(&world.abs("p")).unwrap());
+    assert_eq!(world.titles("p"), ["First checkpoint (1)"]);
+}

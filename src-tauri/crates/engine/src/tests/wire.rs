@@ -43,6 +43,7 @@ fn the_pages_types_are_current() {
         &mut declarations,
     );
     <(Note, StoreDetail, TimelineRow, Filter, SnapshotRef, Event, Error)>::visit_generics(&mut declarations);
+    <(DatabaseDiff, TablePage, TableScope, Match, GrepReport)>::visit_generics(&mut declarations);
     let body = declarations.by_name.into_values().collect::<Vec<_>>().join("\n");
     let generated =
         format!("// Generated from the Rust types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.\n\n{body}");

@@ -24,9 +24,9 @@ const USES: &str = "
     SELECT blob, p.path AS project, e.path AS path FROM entries e
         JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series) WHERE kind IN ('file', 'link')
     UNION SELECT before_blob, p.path, steps.path FROM steps
-        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE before_kind IN ('file', 'link')
+        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE before_kind IN ('file', 'link', 'edited')
     UNION SELECT after_blob, p.path, steps.path FROM steps
-        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE after_kind IN ('file', 'link')";
+        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE after_kind IN ('file', 'link', 'edited')";
 
 impl Vault {
     /// Verifies the database, every reference in it, and every blob against its hash.

@@ -1,12 +1,12 @@
 //! Secrets: which files may hold them, and erasing a path's contents, down to the free pages and the log.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::params;
 
 use super::prune::remove_unused_blobs;
 use super::{Vault, entry_path};
-use crate::disk::sqlite;
+use crate::disk::{self, GoneRules, OWN_RULES, sqlite};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Hash, Held};
 
@@ -54,6 +54,21 @@ impl Vault {
 
     pub fn ignored(&self) -> Result<HashSet<AbsPath>> {
         Ok(self.rows::<(AbsPath,)>("SELECT path FROM ignored")?.into_iter().map(|(path,)| path).collect())
+    }
+
+    pub fn gone_rules(&self, project: &AbsPath) -> Result<GoneRules> {
+        let sql = "SELECT p.path, e.path, hash FROM entries e INDEXED BY own_rules JOIN blobs ON blobs.id = blob
+                   JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series AND copied IS NULL)
+                   WHERE e.path GLOB '*.backtrailignore' ORDER BY since";
+        let saved = self.rows::<(AbsPath, String, [u8; 32])>(sql)?.into_iter();
+        let newest: HashMap<_, _> = saved.map(|(base, path, hash)| (entry_path(&base, path), hash)).collect();
+        let text_if_gone = |(file, hash): (AbsPath, [u8; 32])| {
+            let folder = file.parent().filter(|folder| file.name() == OWN_RULES && folder.overlaps(project))?;
+            let mut bytes = Vec::new();
+            (!file.to_path().exists() && self.read_blob(Hash::from_bytes(hash), &mut bytes).is_ok())
+                .then(|| (folder, disk::decode_text(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())))
+        };
+        Ok(newest.into_iter().filter_map(text_if_gone).collect())
     }
 
     pub fn forgotten(&self) -> Result<Forgotten> {

@@ -50,6 +50,11 @@ impl Step {
     pub fn is_idle(&self) -> bool {
         self.before == self.after
     }
+
+    /// It changes a database through SQLite, and its `before` is a copy of all of it.
+    pub fn is_edit(&self) -> bool {
+        matches!(self.after, State::Edited { .. })
+    }
 }
 
 impl Vault {

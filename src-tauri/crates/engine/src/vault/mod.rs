@@ -3,6 +3,7 @@
 mod blobs;
 mod check;
 mod copies;
+mod databases;
 mod entries;
 mod forget;
 mod lock;
@@ -178,6 +179,7 @@ fn state_columns(state: &State) -> (&'static str, Option<u32>, Option<[u8; 32]>)
         State::Folder { mode } => ("folder", mode),
         State::File { mode, .. } => ("file", Some(mode)),
         State::Link { .. } => ("link", None),
+        State::Edited { .. } => ("edited", None),
     };
     (kind, mode, state.content().map(|content| *content.hash.as_bytes()))
 }
@@ -195,6 +197,7 @@ fn state_from(row: &Row<'_>, first: usize) -> rusqlite::Result<State> {
         "folder" => Ok(State::Folder { mode }),
         "file" => Ok(State::File { content, mode: mode.unwrap_or(0o600) }),
         "link" => Ok(State::Link { content }),
+        "edited" => Ok(State::Edited { content }),
         _ => Err(rusqlite::types::FromSqlError::InvalidType.into()),
     }
 }

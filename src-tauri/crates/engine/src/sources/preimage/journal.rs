@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 use sha2::{Digest, Sha256};
 
+use super::tables;
 use crate::disk::sqlite;
-use crate::model::{AbsPath, Millis, Problem, ProblemKind, Stored};
-use crate::sources::Reader;
+use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored};
+use crate::sources::{Capture, CapturedRow, Reader};
 
 pub(super) struct Journal {
     connection: Connection,
@@ -40,7 +41,7 @@ impl Checkpoint {
 /// A checkpoint's files, by the bytes of their paths.
 pub(super) type Rows = BTreeMap<Vec<u8>, FileRow>;
 
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 pub(super) struct FileRow {
     pub kind: String,
     pub mode: Option<u32>,
@@ -48,6 +49,8 @@ pub(super) struct FileRow {
     pub sha: String,
     /// `None` if the blob is missing.
     pub blob_length: Option<u64>,
+    /// It is not a row of the journal, but a database that the tool passed over as a file.
+    pub is_only_captured: bool,
 }
 
 impl Journal {
@@ -126,10 +129,16 @@ impl Journal {
                     size: row.get(3).ok(),
                     sha: row.get(4).unwrap_or_default(),
                     blob_length: row.get(5).ok(),
+                    is_only_captured: false,
                 };
                 Ok((row.get(0).unwrap_or_default(), file))
             })?;
-            rows.collect::<rusqlite::Result<Rows>>()
+            let mut rows = rows.collect::<rusqlite::Result<Rows>>()?;
+            let captures = tables::captures(&self.connection, checkpoint.number).unwrap_or_default();
+            for Capture { path, .. } in captures.into_iter().filter(|capture| RelPath::parse(&capture.path).is_ok()) {
+                rows.entry(path.into()).or_insert(FileRow { is_only_captured: true, ..FileRow::default() });
+            }
+            Ok(rows)
         };
         list().map_err(|error| problem(&self.path, &format!("Checkpoint {}", checkpoint.native_id()), &error))
     }
@@ -185,5 +194,21 @@ impl Reader for Journal {
         }
         let found: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
         if found == stored.locator { Ok(()) } else { Err(io::Error::other("its blob in the journal fails its hash")) }
+    }
+
+    fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
+        tables::captures(&self.connection, key.parse().map_err(io::Error::other)?)
+            .map_err(|error| self.unreadable(&error))
+    }
+
+    fn captured_rows(
+        &mut self,
+        key: &str,
+        path: &str,
+        table: &str,
+        take: &mut dyn FnMut(Option<CapturedRow>) -> bool,
+    ) -> io::Result<()> {
+        let read = tables::read_rows(&self.connection, key.parse().map_err(io::Error::other)?, path, table, take);
+        read.map_err(|error| self.unreadable(&error))
     }
 }

@@ -3,6 +3,7 @@
 mod journal;
 mod prune;
 mod record;
+mod tables;
 
 use std::io;
 

@@ -26,7 +26,9 @@ pub(super) fn build(
     id.add(checkpoint.time.as_millisecond().to_le_bytes()).add(&checkpoint.root);
     let (mut changed, mut problems, mut files) = (Vec::new(), Vec::new(), 0);
     for (path, row) in rows {
-        id.add(path).add(&row.sha);
+        if !row.is_only_captured {
+            id.add(path).add(&row.sha);
+        }
         let path_in_project = match RelPath::parse(path) {
             Ok(path) => path,
             Err(fault) => {
@@ -46,14 +48,14 @@ pub(super) fn build(
     }
 
     // In a checkpoint that is short of rows, or has none, a missing path says nothing, so it must never lead to a purge.
-    let coverage = if rows.is_empty() && checkpoint.file_count == 0 {
+    let listed = rows.values().filter(|row| !row.is_only_captured).count();
+    let coverage = if listed == 0 && checkpoint.file_count == 0 {
         Coverage::Files
-    } else if rows.len() == checkpoint.file_count {
+    } else if listed == checkpoint.file_count {
         Coverage::Tree { skip: SKIPPED.split(' ').map(String::from).collect() }
     } else {
         let message = format!(
-            "Checkpoint {native_id} is incomplete: it has {} files, but recorded {}. Those that it has can be restored.",
-            rows.len(),
+            "Checkpoint {native_id} is incomplete: it has {listed} files, but recorded {}. Those that it has can be restored.",
             checkpoint.file_count
         );
         problems.push(Problem::new(ProblemKind::Unfinished, journal, message));
@@ -90,6 +92,9 @@ pub(super) fn build(
 fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<Held, &'static str> {
     if row.sha == OVERSIZE_SHA && row.size != Some(OVERSIZE_LENGTH) {
         return Ok(Held::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
+    }
+    if row.is_only_captured {
+        return Ok(Held::Unavailable { reason: "only its rows were captured".into(), size: None });
     }
     // Not `files.size`, which for a link counts UTF-16 units.
     let size = row.blob_length.ok_or(MISSING_BLOB)?;

@@ -56,6 +56,7 @@ SELECT snapshot, path, snapshot, kind, mode, blob, reason, claimed_size FROM old
 DROP TABLE old_entries;
 CREATE INDEX entries_by_blob ON entries (blob);
 CREATE INDEX entries_by_path ON entries (path);
+CREATE INDEX own_rules ON entries (since) WHERE path GLOB '*.backtrailignore';
 CREATE INDEX entries_by_since ON entries (since);
 CREATE INDEX entries_by_until ON entries (until) WHERE until IS NOT NULL;
 
@@ -87,3 +88,12 @@ CREATE TABLE ignored (path TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- For each relink, the numbers of the rows that it moved, as JSON: {"snapshots","restores"}.
 CREATE TABLE relinks (number INTEGER PRIMARY KEY, moved TEXT NOT NULL) STRICT;
+
+-- The databases of a snapshot that were captured as such, and the tables that a restore takes by default.
+-- A step that changes a database through SQLite has the kind 'edited'; `tables/edit.rs` describes its blob.
+CREATE TABLE captures (
+    snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    path     TEXT NOT NULL,
+    tables   TEXT NOT NULL, -- JSON; none means all
+    PRIMARY KEY (snapshot, path)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,136 @@
+//! What was done to files right after a snapshot, or for a prompt.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::compare::{Pair, unmentioned};
+use super::past::Later;
+use super::{Contents, Covered, Fences, History, PromptChanges, Side, ensure_available, is_named, not_in_snapshot};
+use crate::diff::Status;
+use crate::disk::Kind;
+use crate::error::{Code, Error, Result};
+use crate::index::IndexedSnapshot;
+use crate::model::{AbsPath, Coverage, SnapshotRef};
+
+/// One file, on both sides of a change.
+pub(crate) struct Alteration {
+    pub path: AbsPath,
+    pub before: Side,
+    /// `None` if no store has a version from after it, so that only the disk can say.
+    pub after: Option<Side>,
+}
+
+/// The snapshot from before them, and the files that were changed.
+pub(crate) type Alterations = (IndexedSnapshot, Vec<Alteration>);
+
+impl Contents<'_> {
+    /// In content, or in being there at all. One that cannot be read differs.
+    pub fn differ(&mut self, a: &Side, b: &Side) -> bool {
+        Pair { old: a.clone(), new: b.clone() }.status(self) != Status::Identical
+    }
+}
+
+impl History {
+    /// A file that is named, or that the snapshot took by itself, goes up to its next version from any store. The
+    /// others of a whole tree go up to the next snapshot that the same tool took of them.
+    pub fn alterations_after(
+        &self,
+        snapshot: &IndexedSnapshot,
+        names: &[AbsPath],
+        fences: &Fences,
+    ) -> Result<Alterations> {
+        ensure_available(&snapshot.snapshot)?;
+        let (own, covered) = (&snapshot.snapshot, Covered::new(self, snapshot, fences));
+        let mut before = self.sides_before(snapshot, names)?;
+        let asked = match names {
+            [] if covered.is_whole_tree() => vec![own.project.clone()],
+            [] => before.keys().cloned().collect(),
+            names => names.to_vec(),
+        };
+        let mut later = self.later_than(&asked, own.time, fences)?;
+        let has_next = covered.is_whole_tree() && self.index.has_whole_tree_after(snapshot)?;
+        let on_disk = if covered.is_whole_tree() && !has_next { covered.on_disk(names).0 } else { Vec::new() };
+        let unlisted = on_disk.into_iter().filter(|(_, kind)| *kind != Kind::Folder).map(|(path, _)| path);
+        for path in BTreeSet::from_iter(later.keys().cloned().chain(unlisted)) {
+            if !before.contains_key(&path) && covered.includes(&path) {
+                before.insert(path, (Side::Unlisted, own.time));
+            }
+        }
+        if let Some(name) = names.iter().find(|name| !before.keys().any(|path| name.contains(path))) {
+            return Err(not_in_snapshot(own, name));
+        }
+
+        let (mut contents, mut found) = (Contents::new(self, fences), Vec::new());
+        for (path, (before, time)) in before.into_iter().filter(|(path, _)| covered.store_around(path, names).is_none())
+        {
+            let later = Vec::from_iter(later.remove(&path).into_iter().flatten().filter(|later| later.time > time));
+            let goes_by_tool = snapshot.coverage != Coverage::Files && !names.contains(&path);
+            let after = match later.iter().find(|later| goes_by_tool && later.kind == own.store) {
+                Some(next) => Some(next.side.clone()),
+                None if goes_by_tool && has_next => continue,
+                None => later.into_iter().map(|later| later.side).find(|side| contents.differ(&before, side)),
+            };
+            // Two that cannot be read show no change either.
+            let is_unknowable =
+                [Some(&before), after.as_ref()].iter().flatten().all(|side| matches!(side, Side::Unavailable { .. }));
+            if after.as_ref().is_none_or(|after| contents.differ(&before, after))
+                && !(goes_by_tool && is_unknowable && after.is_some())
+            {
+                found.push(Alteration { path, before, after });
+            }
+        }
+        Ok((snapshot.clone(), found))
+    }
+
+    /// With the time at which the store looked at each.
+    fn sides_before(
+        &self,
+        snapshot: &IndexedSnapshot,
+        names: &[AbsPath],
+    ) -> Result<BTreeMap<AbsPath, (Side, jiff::Timestamp)>> {
+        let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path));
+        let sides = entries.map(|indexed| {
+            let time =
+                indexed.entry.touched.map_or(snapshot.snapshot.time, |touched| touched.max(snapshot.snapshot.time));
+            (indexed.entry.path.clone(), (Side::stored(&snapshot.store, &indexed), time))
+        });
+        Ok(sides.collect())
+    }
+
+    /// From each store that knows of the prompt. Where one records no end, the next prompt's start stands for it.
+    pub fn alterations_for_prompt(
+        &self,
+        name: &SnapshotRef,
+        names: &[AbsPath],
+        fences: &Fences,
+    ) -> Result<Vec<Alterations>> {
+        let (mut all, mut seen) = (Vec::new(), BTreeSet::new());
+        for PromptChanges { before: start, after: end, mut paths, .. } in self.prompt_changes(name)? {
+            let (covered, mut sides) = (Covered::new(self, &start, fences), self.sides_before(&start, &[])?);
+            paths.retain(|path| {
+                is_named(names, path) && covered.store_around(path, &[]).is_none() && seen.insert(path.clone())
+            });
+            let mut later = self.later_than(if end.is_some() { &[] } else { &paths }, start.snapshot.time, fences)?;
+            let mut found = Vec::new();
+            for path in paths {
+                let before = sides.remove(&path).map_or_else(|| unmentioned(&covered, &path), |(side, _)| side);
+                let is_next =
+                    |later: &Later| later.kind == start.snapshot.store && later.prompt != start.snapshot.prompt;
+                let after = match &end {
+                    Some(end) => Some(
+                        self.index.entry(end, &path)?.map_or(Side::Unlisted, |entry| Side::stored(&end.store, &entry)),
+                    ),
+                    None => later.remove(&path).into_iter().flatten().find(is_next).map(|later| later.side),
+                };
+                found.push(Alteration { path, before, after });
+            }
+            drop(covered);
+            all.push((start, found));
+        }
+        match names.iter().find(|name| !seen.iter().any(|path| name.contains(path))) {
+            Some(name) => {
+                Err(Error::at(Code::NotFound, name, format!("That prompt changed nothing at {name}. Check the path.")))
+            }
+            None => Ok(all),
+        }
+    }
+}

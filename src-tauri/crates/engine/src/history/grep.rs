@@ -1,0 +1,252 @@
+//! Which versions contain a text, and when it went.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+use memchr::memmem::Finder;
+use serde::Serialize;
+
+use super::{Contents, Copy, History, Side};
+use crate::diff::{SIZE_LIMIT, Text};
+use crate::discover;
+use crate::error::{Code, Error, Result};
+use crate::index::{Filter, IndexedFile};
+use crate::model::{AbsPath, Hash, Held, Phase, Remark, Stored};
+
+const LETTERS_BEFORE: usize = 40;
+const LONGEST_EXCERPT: usize = 200;
+
+/// One version that contains the text.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Match {
+    pub path: AbsPath,
+    /// The path within the project.
+    pub name: String,
+    pub project: AbsPath,
+    /// The newest snapshot that holds the version.
+    pub snapshot: String,
+    pub store: String,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub time: Timestamp,
+    /// Of the first place that has the text, from 1. `None` if the file is not text, or is very large.
+    pub line: Option<usize>,
+    pub excerpt: Option<String>,
+    /// The file on disk has the text too.
+    pub on_disk: bool,
+    /// On the newest match of a file that has lost the text: the first time that it was seen without it.
+    #[cfg_attr(test, ts(type = "string | null"))]
+    pub gone_by: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct GrepReport {
+    pub files: usize,
+    /// How many contents were read.
+    pub read: usize,
+    /// The files with a version that could not be searched.
+    pub skipped: Vec<Remark>,
+    pub cancelled: bool,
+}
+
+/// The line and an excerpt of it, where there is one.
+type Hit = Option<(usize, String)>;
+
+struct Grep<'a> {
+    text: &'a str,
+    ignores_case: bool,
+    contents: Contents<'a>,
+    go_on: &'a dyn Fn() -> bool,
+    by_hash: HashMap<Hash, Option<Hit>>,
+    /// For the stores that name a content in their own way.
+    by_locator: HashMap<(AbsPath, String), Hash>,
+    read: usize,
+}
+
+impl History {
+    /// Hands over each file's matches, newest first, as soon as it has been searched. The files that were saved last
+    /// come first.
+    pub fn grep(
+        &self,
+        text: &str,
+        ignores_case: bool,
+        filter: &Filter,
+        go_on: &dyn Fn() -> bool,
+        take: &mut dyn FnMut(Vec<Match>),
+    ) -> Result<GrepReport> {
+        if text.is_empty() {
+            return Err(Error::new(Code::Usage, "The text to look for is empty. Give some."));
+        }
+        let (fences, mut files, text) = (self.fences()?, self.index.files(filter)?, text.replace("\r\n", "\n"));
+        files.retain(|file| {
+            !discover::is_in_store(&file.path) || filter.paths.iter().flatten().any(|path| *path == file.path)
+        });
+        files.sort_by(|a, b| (b.time, &a.path).cmp(&(a.time, &b.path)));
+        let (contents, mut report) = (Contents::new(self, &fences), GrepReport::default());
+        let mut grep = Grep {
+            text: &text,
+            ignores_case,
+            contents,
+            go_on,
+            by_hash: HashMap::new(),
+            by_locator: HashMap::new(),
+            read: 0,
+        };
+        for file in &files {
+            self.progress(Phase::Comparing, report.files, Some(files.len()), || Some(file.path.clone()));
+            let (matches, unreadable) = self.grep_file(&mut grep, file)?;
+            if !go_on() {
+                report.cancelled = true;
+                break;
+            }
+            report.files += 1;
+            report.skipped.extend(unreadable.map(|reason| Remark::new(file.path.clone(), reason)));
+            if !matches.is_empty() {
+                take(matches);
+            }
+        }
+        Ok(GrepReport { read: grep.read, ..report })
+    }
+
+    fn grep_file(&self, grep: &mut Grep<'_>, file: &IndexedFile) -> Result<(Vec<Match>, Option<String>)> {
+        let (path, mut matches, mut seen, mut unreadable) = (&file.path, Vec::<Match>::new(), Vec::new(), None);
+        for (holder, indexed, _) in self.index.holders(path)?.into_iter().take_while(|_| (grep.go_on)()) {
+            let side = Side::stored(&holder.store, &indexed);
+            let searched = match (&indexed.entry.held, side.copy()) {
+                (Held::Present(stored), Some(copy)) => grep.stored(&holder.store.path, stored, copy),
+                (Held::Unavailable { reason, .. }, _) => Err(reason.clone()),
+                _ => continue,
+            };
+            match searched {
+                Ok((hash, Some(hit))) if !seen.contains(&hash) => {
+                    seen.push(hash);
+                    let ((line, excerpt), snapshot) = (hit.unzip(), holder.snapshot);
+                    let (name, project, time) = (path.shown_from(&snapshot.project), snapshot.project, snapshot.time);
+                    let (snapshot, store) = (snapshot.id, snapshot.store);
+                    matches.push(Match {
+                        path: path.clone(),
+                        name,
+                        project,
+                        snapshot,
+                        store,
+                        time,
+                        line,
+                        excerpt,
+                        on_disk: false,
+                        gone_by: None,
+                    });
+                }
+                Ok(_) => {}
+                Err(reason) => unreadable = Some(format!("a version is unavailable: {reason}")),
+            }
+        }
+        let Some(newest) = matches.first().map(|newest| newest.time) else { return Ok((matches, unreadable)) };
+        let disk = grep.contents.on_disk(&file.base, path);
+        if disk.copy().is_some_and(|copy| grep.on_disk(copy)) {
+            matches.iter_mut().for_each(|found| found.on_disk = true);
+        } else {
+            let later = self.later_than(std::slice::from_ref(path), newest, &self.fences()?)?.remove(path);
+            let mut without =
+                later.into_iter().flatten().filter(|later| !matches!(later.side, Side::Unavailable { .. }));
+            let written =
+                disk.copy().and_then(|copy| copy.modified()?.try_into().ok()).filter(|written| *written > newest);
+            let times = [without.find(|later| later.snapshot_time > newest).map(|later| later.time), written];
+            matches[0].gone_by = times.into_iter().flatten().min();
+        }
+        Ok((matches, unreadable))
+    }
+}
+
+impl Grep<'_> {
+    fn stored(&mut self, store: &AbsPath, stored: &Stored, copy: &Copy) -> Result<(Hash, Option<Hit>), String> {
+        let key = (store.clone(), stored.locator.clone());
+        let hash = stored.hash.or_else(|| self.by_locator.get(&key).copied());
+        if let Some((hash, hit)) = hash.and_then(|hash| Some((hash, self.by_hash.get(&hash)?))) {
+            return Ok((hash, hit.clone()));
+        }
+        let (hash, hit) = self.search(copy)?;
+        self.by_locator.extend(stored.hash.is_none().then_some((key, hash)));
+        self.read += 1;
+        Ok((hash, hit))
+    }
+
+    fn on_disk(&mut self, copy: &Copy) -> bool {
+        self.search(copy).is_ok_and(|(_, hit)| hit.is_some())
+    }
+
+    fn search(&mut self, copy: &Copy) -> Result<(Hash, Option<Hit>), String> {
+        let mut stream = Stream::new(self.text, self.ignores_case, self.go_on);
+        let (hash, hit) = if copy.size > SIZE_LIMIT {
+            (self.contents.read(copy, &mut stream)?.hash, stream.is_found.then_some(None))
+        } else {
+            let mut bytes = Vec::with_capacity(copy.size as usize);
+            let hash = self.contents.read(copy, &mut bytes)?.hash;
+            let hit = match Text::decode(&bytes) {
+                Some(text) => self.locate(&text.text).map(Some),
+                None => (stream.write(&bytes).is_ok() && stream.is_found).then_some(None),
+            };
+            (hash, hit)
+        };
+        self.by_hash.insert(hash, hit.clone());
+        Ok((hash, hit))
+    }
+
+    fn locate(&self, text: &str) -> Hit {
+        let (lowered, wanted) = if self.ignores_case {
+            (Some(text.to_lowercase()), self.text.to_lowercase())
+        } else {
+            (None, self.text.into())
+        };
+        let searched = lowered.as_deref().unwrap_or(text);
+        let before = &searched[..memchr::memmem::find(searched.as_bytes(), wanted.as_bytes())?];
+        let (number, column) = (before.matches('\n').count(), before.rsplit('\n').next()?.chars().count());
+        let (line, passed) = (text.split('\n').nth(number)?, column.saturating_sub(LETTERS_BEFORE));
+        let excerpt: String = line.chars().skip(passed).take(LONGEST_EXCERPT).collect();
+        Some((number + 1, format!("{}{}", if passed > 0 { "…" } else { "" }, excerpt.trim())))
+    }
+}
+
+/// Looks through bytes as they go by, for the text as UTF-8 or UTF-16.
+struct Stream<'a> {
+    finders: Vec<Finder<'static>>,
+    ignores_case: bool,
+    /// The end of what came before, as a match may straddle two writes.
+    window: Vec<u8>,
+    is_found: bool,
+    go_on: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Stream<'a> {
+    fn new(text: &str, ignores_case: bool, go_on: &'a dyn Fn() -> bool) -> Self {
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+        let spellings = [text.as_bytes().to_vec(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
+        let finder =
+            |bytes: Vec<u8>| Finder::new(&if ignores_case { bytes.to_ascii_lowercase() } else { bytes }).into_owned();
+        Self { finders: spellings.map(finder).into(), ignores_case, window: Vec::new(), is_found: false, go_on }
+    }
+}
+
+impl Write for Stream<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if !(self.go_on)() {
+            return Err(io::Error::other("the search was cancelled"));
+        } else if !self.is_found {
+            let overlap = self.finders.iter().map(|finder| finder.needle().len()).max().unwrap_or(0);
+            self.window.drain(..self.window.len().saturating_sub(overlap));
+            self.window.extend_from_slice(bytes);
+            if self.ignores_case {
+                self.window.make_ascii_lowercase();
+            }
+            self.is_found = self.finders.iter().any(|finder| finder.find(&self.window).is_some());
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+use super::world::*;
+
+const FILE: &str = "p/a.txt";
+
+impl World {
+    pub fn plan_hunk(&self, diff: &FileDiff, hunk: usize) -> Result<Plan> {
+        let snapshot = SnapshotRef::new(&diff.old.snapshot.as_ref().unwrap().id, diff.project.clone());
+        let request = HunkRequest::new(snapshot, diff.path.clone(), diff.hunks[hunk].lines, diff.disk.clone().unwrap());
+        self.engine.plan(&Request::Hunk(request))
+    }
+
+    fn plan_revert(&self, snapshot: &SnapshotRef, change: impl FnOnce(&mut RevertRequest)) -> Plan {
+        self.engine.refresh(&snapshot.project, false).unwrap();
+        let mut request = RevertRequest::new(snapshot.clone());
+        change(&mut request);
+        self.engine.plan(&Request::Revert(request)).unwrap()
+    }
+
+    fn diff_of(&self, old: &[u8], now: &[u8]) -> FileDiff {
+        self.write(FILE, old);
+        let snapshot = self.save_all("p");
+        self.write(FILE, now);
+        self.engine.file_diff(&self.abs(FILE), Some(&snapshot), None).unwrap()
+    }
+}
+
+#[test]
+fn a_hunk_leaves_every_other_byte_and_follows_a_file_that_was_converted() {
+    let cases: [[&[u8]; 3]; 6] = [
+        [b"\xef\xbb\xbfa\r\nb\nc\rd", b"\xef\xbb\xbfA\nb\nc\rD", b"\xef\xbb\xbfa\r\nb\nc\rD"],
+        [b"a\nb\nc\n", b"A\r\nb\r\nC\r\n", b"a\r\nb\r\nC\r\n"],
+        [b"\xe9 old\nb\n\xe8\n", "new\nb\nè\n".as_bytes(), "é old\nb\nè\n".as_bytes()],
+        [b"\xe9\nb\nc\n", b"b\nC\n", b"\xe9\nb\nC\n"],
+        [b"a\nb\n", b"\xff\xfeA\0\n\0b\0\n\0", b"\xff\xfea\0\n\0b\0\n\0"],
+        [b"\xff\xfea\0", b"", b"\xff\xfea\0"],
+    ];
+    for [old, now, expected] in cases {
+        let world = World::new();
+        world.apply(&world.plan_hunk(&world.diff_of(old, now), 0).unwrap());
+        assert_eq!(std::fs::read(world.path(FILE)).unwrap(), expected);
+        world.undo();
+        assert_eq!(std::fs::read(world.path(FILE)).unwrap(), now);
+    }
+}
+
+#[test]
+fn a_hunk_is_refused_if_the_file_has_changed_or_cannot_hold_it() {
+    let world = World::new();
+    let diff = world.diff_of(b"a\nb\n", b"A\nb\n");
+    world.write(FILE, "top\nA\nb\n");
+    assert_eq!(failure(world.plan_hunk(&diff, 0)).code, Code::Changed);
+    let diff = world.diff_of("日本\né\n".as_bytes(), b"\xe9\n");
+    assert!(failure(world.plan_hunk(&diff, 0)).message.contains("cannot hold the old lines"));
+}
+
+#[test]
+fn a_revert_takes_out_one_change_and_keeps_the_later_ones() {
+    let world = World::new();
+    let before = world.backup("p", &[("a.txt", "one\r\ntwo\r\nthree\r\nfour")]);
+    world.backup("p", &[("a.txt", "one\r\ntwo\r\nthree\r\nfour")]);
+    world.backup("p", &[("a.txt", "BAD\r\ntwo\r\nthree\r\nfour")]);
+    world.write(FILE, "BAD\r\ntwo\r\nthree\r\ngood");
+    let plan = world.plan_revert(&before, |_| {});
+    assert_lines(&[plan.preview().patches[0].patch.clone()], &["-BAD\n+one\n"]);
+    world.apply(&plan);
+    assert_eq!(world.read(FILE), "one\r\ntwo\r\nthree\r\ngood");
+    assert!(world.plan_revert(&before, |_| {}).preview().is_empty());
+    world.undo();
+    assert_eq!(world.read(FILE), "BAD\r\ntwo\r\nthree\r\ngood");
+}
+
+#[test]
+fn a_conflict_writes_nothing_until_each_has_a_side() {
+    let world = World::new();
+    let before = world.backup("p", &[("a.txt", "1\n-\n2\n-\n3\n"), ("b.bin", "\0old")]);
+    world.backup("p", &[("a.txt", "x\n-\ny\n-\nz\n"), ("b.bin", "\0bad")]);
+    world.write(FILE, "xx\n-\nyy\n-\nz\n");
+    world.write("p/b.bin", "\0later");
+    let (tree, plan) = (world.tree("p"), world.plan_revert(&before, |_| {}));
+    let refusal = failure(world.engine.apply(&plan));
+    assert_eq!((refusal.code, world.tree("p")), (Code::Conflict, tree));
+    assert_lines(&[refusal.message], &["a.txt:1, a.txt:3, b.bin,"]);
+
+    let ids = plan.preview().conflicts.iter().map(|conflict| conflict.id.clone());
+    world.apply(
+        &world.plan_revert(&before, |request| {
+            request.choices = ids.zip([Choice::Now, Choice::Old, Choice::Old]).collect()
+        }),
+    );
+    assert_eq!([world.read(FILE), world.read("p/b.bin")], ["xx\n-\n2\n-\n3\n", "\0old"]);
+}
+
+#[test]
+fn of_a_whole_tree_only_what_changed_by_the_next_snapshot_goes_back() {
+    let world = World::new();
+    ["p/a.txt", "p/deleted.txt", "p/later.txt"].iter().for_each(|path| world.write(path, "good\n"));
+    let before = world.checkpoint("p");
+    world.write(FILE, "bad\n");
+    world.write("p/new/made.txt", "bad\n");
+    world.remove("p/deleted.txt");
+    world.checkpoint("p");
+    world.write("p/later.txt", "better\n");
+    world.write("p/seen.txt", "mine\n");
+    let last = world.checkpoint("p");
+    world.write("p/unseen.txt", "mine\n");
+
+    let newest = world.plan_revert(&last, |_| {});
+    assert_eq!(world.names(&newest.preview().delete), ["p/unseen.txt"]);
+    assert_lines(&world.remarks(&newest.preview().warnings), &["unseen.txt: …any later edits go with it"]);
+    let named = world.plan_revert(&before, |request| request.paths = vec![world.abs("p/later.txt")]);
+    assert_eq!(world.names(&named.preview().write), ["p/later.txt"]);
+    let report = world.apply(&world.plan_revert(&before, |_| {}));
+    assert_eq!(
+        [world.names(&report.written), world.names(&report.deleted)],
+        [vec![FILE, "p/deleted.txt"], vec!["p/new/made.txt"]]
+    );
+}
+
+#[test]
+fn a_whole_prompt_is_reverted_beneath_the_next() {
+    for is_claude in [false, true] {
+        let world = World::new();
+        world.write(FILE, "1\n-\n2\n-\n3\n");
+        let texts = ["x\n-\n2\n-\n3\n", "x\n-\ny\n-\n3\n", "x\n-\ny\n-\nkept\n"];
+        let first = if is_claude {
+            let session = world.claude("p", "one");
+            let first = session.prompt("Wreck it", &[]);
+            session.first_edit(&first, "a.txt", texts[0]);
+            session.edit("a.txt", texts[1]);
+            session.prompt("Improve it", &["a.txt"]);
+            session.edit("a.txt", texts[2]);
+            first
+        } else {
+            let first =
+                world.opencode("p", "Wreck it", &[&|| world.write(FILE, texts[0]), &|| world.write(FILE, texts[1])]);
+            world.opencode("p", "Improve it", &[&|| world.write(FILE, texts[2])]);
+            first
+        };
+        world.apply(&world.plan_revert(&first, |request| request.prompt = true));
+        assert_eq!(world.read(FILE), "1\n-\n2\n-\nkept\n");
+    }
+}

@@ -1,0 +1,52 @@
+<!-- A restore of tables that cannot be made as it was asked for, and the wider ones that may be. -->
+<script lang="ts">
+  import type { TableRestore } from "../../lib/backend";
+  import { baseName, visible } from "../../lib/format";
+  import type { TableScope } from "../../lib/wire";
+  import { restorer } from "../../state/restorer.svelte";
+  import Modal from "../common/Modal.svelte";
+
+  const { tables, message }: { tables: TableRestore; message: string } = $props();
+  const { scope } = $derived(tables);
+  const close = (): null => (restorer.refusal = null);
+  const retry = (change: Partial<TableScope>): Promise<void> =>
+    restorer.restoreTables({ ...tables, scope: { ...scope, rows: [], ...change } });
+  // The rest is advice on flags, for which the buttons stand here.
+  const cause = $derived(
+    message
+      .replace(`Cannot restore ${tables.path}: `, "")
+      .replace(/ \(--table [^)]*\)|, with --remove-extra|Add --.*$/g, ""),
+  );
+</script>
+
+<Modal
+  bind:open={() => true, close}
+  title="That much of {visible(baseName(tables.path))} cannot be restored alone"
+  description="Nothing was changed."
+>
+  <p class="selectable">{visible(cause[0]?.toUpperCase() + cause.slice(1))}</p>
+  {#snippet footer()}
+    <button class="button" onclick={close}>Cancel</button>
+    {#if !scope.purge}
+      <button
+        class="button"
+        onclick={() => retry(scope.remove_extra && scope.rows.length === 0 ? { purge: true } : { remove_extra: true })}
+      >
+        Also remove what was added…
+      </button>
+    {/if}
+    {#if scope.tables.length > 0}
+      <button class="button primary" onclick={() => retry({ tables: [], remove_extra: false })}>
+        Restore every table…
+      </button>
+    {/if}
+  {/snippet}
+</Modal>
+
+<style>
+  p {
+    padding: 16px 20px;
+    border-block: 1px solid var(--line);
+    overflow-wrap: anywhere;
+  }
+</style>
