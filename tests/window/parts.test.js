@@ -14,7 +14,7 @@ async function start(t, now) {
   home.backup(
     "shop",
     { "cart.js": cart("const tax = 0.2;", "total(1);") },
-    { time: Date.now() - 120_000, slug: "first" },
+    { time: Date.now() - 120_000, slug: "first", tool: "manual" },
   );
   home.backup("shop", { "cart.js": cart("const tax = 0;", "total(2);") });
   home.write(FILE, now);

@@ -8,6 +8,8 @@ export interface PlanRow {
   isFolder?: boolean;
   /** Of the database at `path`. */
   table?: string;
+  /** Some other part of that database, in words. */
+  part?: string;
   remark?: string;
 }
 
@@ -21,16 +23,18 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
     const age = `${moment(time)}, ${ago(time)}${may_be_older ? " (may be older)" : ""}`;
     remarks.set(path, `${remarks.get(path) ?? ""} ${storeTitle(store)} · ${age} · ${visible(title)}`.trim());
   }
+  const databases = new Set(preview.tables.map(({ database }) => database));
   const created = new Set(preview.create);
   const explained = (verb: PlanRow["verb"], list: Remark[]): PlanRow[] =>
-    list.map(({ path, reason }) => ({ verb, path, remark: sentence(reason) }));
+    list.map(({ path, reason }) =>
+      databases.has(path) ? { verb, path, part: reason } : { verb, path, remark: sentence(reason) },
+    );
   const tables = preview.tables.map((change): PlanRow => ({
     verb: change.action,
     path: change.database,
     table: change.table,
     remark: changeSummary(change),
   }));
-  const databases = new Set(tables.map(({ path }) => path));
   const writes = preview.write
     .filter((path) => !databases.has(path))
     .map((path): PlanRow => ({

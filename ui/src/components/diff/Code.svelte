@@ -64,7 +64,7 @@
   const columns = $derived(isSplit ? [0, 1] : [0]);
   /** In letters: room for the longest line number, and the sign. */
   const gutter = $derived(
-    (onrestore && !isSplit ? 7 : 5) +
+    (onrestore ? 7 - Number(isSplit) : 5) +
       Math.max(2, ...[leftText, rightText].map((text) => String(text.split("\n").length).length)),
   );
   const letters = $derived(

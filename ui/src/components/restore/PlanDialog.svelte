@@ -90,7 +90,8 @@
     {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
-        {#snippet row({ verb, path, isFolder, table, remark })}
+        {#snippet row({ verb, path, isFolder, table, part, remark })}
+          {const place = $derived(contains(preview.project, path) ? within(preview.project, path) : library.place(path))}
           <span
             class={[
               "tag verb",
@@ -101,12 +102,11 @@
             {verb}
           </span>
           <div class="what" title={remark}>
-            <div class="clip selectable">
-              {#if table}<b>{visible(table)}</b> <span class="muted">in</span>{/if}
-              {contains(preview.project, path) ? within(preview.project, path) : library.place(path)}{isFolder
-                ? "/"
-                : ""}
-            </div>
+            {#if table}
+              <div class="clip selectable"><b>{visible(table)}</b> <span class="muted">in {place}</span></div>
+            {:else}
+              <div class="clip selectable" title={part}>{part ? visible(part) : place}{isFolder ? "/" : ""}</div>
+            {/if}
             {#if remark}<div class="clip muted remark">{remark}</div>{/if}
           </div>
         {/snippet}

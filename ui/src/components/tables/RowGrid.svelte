@@ -1,4 +1,4 @@
-<!-- One page of the rows that differ. A changed cell has its old value above its new. -->
+<!-- One page of the rows that differ. A changed cell has its old value, struck out, above its new. -->
 <script lang="ts">
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Undo2 from "@lucide/svelte/icons/undo-2";
@@ -25,7 +25,7 @@
 
 {#snippet value(text: string | null)}
   <span class={["clip", { muted: text === null || text === "NULL" }]} title={text && visible(text)}>
-    {visible(text ?? "–")}
+    {visible(text?.replace(/\r?\n/g, "↵") ?? "–")}
   </span>
 {/snippet}
 
@@ -173,7 +173,6 @@
   del,
   ins {
     display: flex;
-    gap: 1ch;
     width: fit-content;
     margin: 2px -5px;
     padding: 1px 5px;
@@ -182,15 +181,12 @@
     text-decoration: none;
   }
 
-  del::before {
-    content: "−";
+  /* Not a minus sign, which would read as part of a number. */
+  del span {
+    text-decoration: line-through color-mix(in srgb, var(--removed) 60%, transparent);
   }
 
   ins {
     background: var(--added-word);
-  }
-
-  ins::before {
-    content: "+";
   }
 </style>

@@ -1,0 +1,130 @@
+// The command line, beside the tools that it replaces. Each workload gives [name, baseline, ours, target] rows.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+
+import { figure, kibOnDisk, race, settle, shell } from "./measure.js";
+import { backups, editedText, fileName, project } from "./workloads.js";
+
+const SHADOW = "git --git-dir ../shadow --work-tree .";
+const SNAPSHOT = `${SHADOW} add -A; ${SHADOW} write-tree`;
+const VAULT = ".local/share/backtrail";
+
+const remove = (home, ...folders) =>
+  folders.forEach((folder) => fs.rmSync(home.path(folder), { recursive: true, force: true }));
+
+function index(home, scale, rounds) {
+  backups(home, 50 * scale, 1000);
+  settle();
+  const manifests = "find work -name .backup-meta.json -exec cat {} +";
+  const [baseline, scan] = race(
+    home,
+    "",
+    rounds,
+    [manifests, "backtrail scan"],
+    (turn) => turn && remove(home, ".cache"),
+  );
+  assert.equal(home.json("", "log", "work/project-7/src/module-7.js").length, 50);
+  const queries = ["backtrail list --all module-7.js", "backtrail log work/project-7/src/module-7.js"];
+  const [list, log] = race(home, "", 15, queries);
+  return [
+    ["First `scan`", baseline, scan, 0.5],
+    ["`list --all TERM`", baseline, list, 0.01],
+    ["`log PATH`", baseline, log, 0.01],
+  ];
+}
+
+function checkpoints(home, scale, rounds) {
+  const files = 10_000 * scale;
+  project(home, "app", files);
+  settle();
+  const start = (turn) => {
+    remove(home, ...(turn ? [".cache", VAULT] : ["shadow"]));
+    shell(home, "app", turn ? "sync" : `${SHADOW} init -q; sync`);
+  };
+  const first = race(home, "app", rounds, [SNAPSHOT, "backtrail checkpoint"], start);
+  const [theirs, vault, cache] = ["shadow", VAULT, ".cache"].map((folder) => kibOnDisk(home, folder));
+  const unchanged = race(home, "app", 15, [SNAPSHOT, "backtrail checkpoint"]);
+  const growth = (kibOnDisk(home, VAULT) + kibOnDisk(home, ".cache") - vault - cache) / 15;
+
+  const [[{ id }], victim] = [home.json("app", "list"), `app/${fileName(50)}`];
+  shell(home, "app", `${SHADOW} write-tree > ../tree`);
+  const good = home.read(victim);
+  const damage = (turn, round) => {
+    assert.equal(home.read(victim), good);
+    for (let file = 50; file < files; file += files / 100)
+      fs.appendFileSync(home.path("app", fileName(file)), `// ${turn} ${round}\n`);
+    fs.appendFileSync(home.path(victim), "\n");
+  };
+  const restore = race(
+    home,
+    "app",
+    7,
+    [`${SNAPSHOT}; ${SHADOW} read-tree -u -m ${home.read("tree").trim()}`, `backtrail restore ${id} --yes 2>&1`],
+    damage,
+  );
+
+  const call = {
+    cwd: home.path("app"),
+    hook_event_name: "PreToolUse",
+    tool_name: "Edit",
+    tool_input: { file_path: home.path(victim) },
+  };
+  home.write("call.json", JSON.stringify(call));
+  const commands = [`cp ${fileName(50)} ../copy; sync ../copy`, "backtrail hook run claude-code < ../call.json"];
+  const hook = race(home, "app", 31, commands, (turn, round) =>
+    fs.appendFileSync(home.path(victim), `// hook ${turn} ${round}\n`),
+  );
+  assert.equal(home.json("app", "list", "--tool", "edit").length, 31);
+  const disk = `${figure(vault / theirs)}x the disk of shadow git, ${figure((vault + cache) / theirs)}x with the index (target 0.5x)`;
+  return [
+    ["First checkpoint", ...first, 0.25, disk],
+    ["Unchanged checkpoint", ...unchanged, 1, `${figure(growth)} KiB more on disk (target 4)`],
+    ["Restore 100 files", ...restore, 1.5],
+    ["`hook run` for one file", ...hook, 3],
+  ];
+}
+
+function diff(home, scale) {
+  const [old, edited] = editedText(100_000 * scale);
+  home.write("old.js", old);
+  home.write("app/package.json", "{}");
+  home.write("app/long.js", old);
+  const { id } = home.json("app", "checkpoint", "--max-bytes", `${2 ** 30}`);
+  home.write("app/long.js", edited);
+  settle();
+  assert.ok(home.run("app", "diff", id).out.match(/^@@/gm).length === 2000 * scale);
+  return [
+    [
+      "`diff` of 100,000 lines",
+      ...race(home, "app", 9, ["git diff --no-index ../old.js long.js || true", `backtrail diff ${id}`]),
+      1,
+    ],
+  ];
+}
+
+function tables(home, scale, rounds) {
+  const rows = 1_000_000 * scale;
+  home.write("app/package.json", "{}");
+  home.sql(
+    "app/app.db",
+    `CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, cents INTEGER, rate REAL);
+    INSERT INTO people SELECT value, printf('person %x', value * 2654435761 % 4294967296), value * 7919 % 100000, value / 7.0 FROM generate_series(1, ${rows})`,
+  );
+  fs.copyFileSync(home.path("app/app.db"), home.path("old.db"));
+  const { id } = home.json("app", "checkpoint", "--db", "app.db");
+  const damaged = `id % ${rows / 100} = 1`;
+  const damage = (_, round) => home.sql("app/app.db", `UPDATE people SET cents = -1 - ${round} WHERE ${damaged}`);
+  const commands = [
+    "sqldiff app.db ../old.db",
+    `backtrail diff ${id} --db app.db`,
+    `backtrail restore ${id} --db app.db --yes 2>&1`,
+  ];
+  const [baseline, compared, restored] = race(home, "app", rounds, commands, damage);
+  assert.equal(home.query("app/app.db", "SELECT count(*) FROM people WHERE cents < 0"), "0");
+  return [
+    ["`diff --db`, a million rows", baseline, compared, 2],
+    ["`restore --db`, which diffs them too", baseline, restored, 2],
+  ];
+}
+
+export const COMMANDS = { index, checkpoints, diff, tables };

@@ -1,0 +1,76 @@
+// Seeded workloads: the same bytes in every run.
+import { createHash } from "node:crypto";
+
+const DAY = 86_400_000;
+
+export function random(seed) {
+  let state = seed * 2654435761 + 1;
+  return (below) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return Math.floor((state / 2 ** 32) * below);
+  };
+}
+
+const WORDS = Array.from({ length: 3000 }, (_, word) =>
+  createHash("sha256")
+    .update(`${word}`)
+    .digest("base64url")
+    .slice(0, 4 + (word % 8)),
+);
+
+/** Like source code, and about as compressible. */
+export function line(next) {
+  const word = () => WORDS[next(1 + next(WORDS.length))];
+  return `${"  ".repeat(next(4))}const ${word()} = ${word()}.${word()}(${word()}, ${next(1000)});\n`;
+}
+
+export const fileName = (index) =>
+  `src/part-${Math.floor(index / 500)}/group-${Math.floor(index / 20) % 25}/file-${index}.js`;
+
+/** 5.5 kB a file on average. */
+export function project(home, folder, files) {
+  const next = random(1);
+  home.write(`${folder}/package.json`, "{}\n");
+  for (let index = 1; index < files; index++)
+    home.write(`${folder}/${fileName(index)}`, Array.from({ length: 10 + next(200) }, () => line(next)).join(""));
+}
+
+const module = (seed) =>
+  Array.from({ length: 40 }, (_, line) => `export const value${line} = ${line % 9 ? line : seed};\n`).join("");
+
+/** `.backups` snapshots in work/, spread over 29 days. */
+export function backups(home, projects, snapshots) {
+  const [newest, gap] = [Date.now() - 600_000, Math.round((29 * DAY) / (projects * snapshots))];
+  for (let project = 0; project < projects; project++) {
+    for (let number = 0; number < snapshots; number++) {
+      const time = newest - (number * projects + project) * gap;
+      home.backup(`work/project-${project}`, { [`src/module-${number % 20}.js`]: module(number) }, { time });
+    }
+    for (let file = 0; file < 20; file++) home.write(`work/project-${project}/src/module-${file}.js`, module(-1));
+  }
+  home.json("", "roots", "add", "work");
+}
+
+/** A text, and the same with one line in fifty replaced. */
+export function editedText(lines) {
+  const next = random(2);
+  const old = Array.from({ length: lines }, () => line(next));
+  return [old.join(""), old.map((text, index) => (index % 50 === 25 ? line(next) : text)).join("")];
+}
+
+/** A preimage journal in which ten files change from each checkpoint to the next. */
+export function journal(home, folder, checkpoints, files) {
+  home.write(`${folder}/.preimage/journal.db`, "");
+  home.sql(
+    `${folder}/.preimage/journal.db`,
+    `PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+    CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, created_at, root, label, source, status, file_count);
+    CREATE TABLE blobs (sha TEXT PRIMARY KEY, bytes, size);
+    CREATE TABLE files (id INTEGER PRIMARY KEY, checkpoint_id INTEGER, path TEXT, kind, mode, size, sha TEXT);
+    INSERT INTO checkpoints SELECT value, ${Date.now() - DAY} + value * 1000, '/p', NULL, 'cli', 'open', ${files} FROM generate_series(1, ${checkpoints});
+    INSERT INTO files SELECT NULL, c.id, printf('src/%d/file-%d.js', value / 50, value), 'file', 33188, 1,
+      printf('%064d', value * 2 + (value / 10 < c.id - 1)) FROM checkpoints c CROSS JOIN generate_series(0, ${files - 1});
+    INSERT INTO blobs SELECT printf('%064d', value), x'00', 1 FROM generate_series(0, ${files * 2});
+    CREATE INDEX files_checkpoint ON files (checkpoint_id)`,
+  );
+}
