@@ -1,0 +1,92 @@
+// Names, attributes and times that a careless copy would lose.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import test from "node:test";
+
+import { sized } from "../support/chance.js";
+import { Home } from "../support/home.js";
+import { until } from "../support/until.js";
+
+function project(t) {
+  const home = new Home(t);
+  home.write("p/package.json", "{}");
+  return home;
+}
+
+test("names come back byte for byte: both Unicode forms, both cases, and ones that are not UTF-8", (t) => {
+  const home = project(t);
+  const names = ["caf\u00e9", "cafe\u0301", "README", "readme", "line\nbreak", "-rf", "x".repeat(255)].map(Buffer.from);
+  const files = [...names, Buffer.from("caf\u00e9", "latin1")].map((name) =>
+    Buffer.concat([Buffer.from(home.path("p/")), name]),
+  );
+  files.forEach((file, index) => fs.writeFileSync(file, `file ${index}`));
+  const { id, skipped } = home.json("p", "checkpoint");
+  for (const file of files) fs.unlinkSync(file);
+  assert.deepEqual([skipped, home.json("p", "restore", id, "--yes").skipped], [[], []]);
+  files.forEach((file, index) => assert.equal(fs.readFileSync(file, "utf8"), `file ${index}`));
+  home.json("p", "undo", "--yes");
+  assert.deepEqual(fs.readdirSync(home.path("p")), ["package.json"]);
+});
+
+test("a replaced file keeps its extended attributes, even if it is read-only", (t) => {
+  const home = project(t);
+  const python = (call) =>
+    spawnSync("python3", ["-c", `import os; print(os.${call})`], { cwd: home.path("p"), encoding: "utf8" });
+  home.write("p/a", "good");
+  if (python("setxattr('a', 'user.note', b'kept')").stderr.includes("not supported"))
+    return t.skip("this disk has no extended attributes");
+  home.dropPrivileges();
+  const { id } = home.json("p", "checkpoint");
+  home.write("p/a", "work");
+  fs.chmodSync(home.path("p/a"), 0o400);
+  home.json("p", "restore", id, "--yes");
+  assert.deepEqual([home.read("p/a"), python("getxattr('a', 'user.note')").stdout], ["good", "b'kept'\n"]);
+});
+
+test("a checkpoint never opens a pipe, and a purge leaves it", (t) => {
+  const home = project(t);
+  execFileSync("mkfifo", [home.path("p/pipe")]);
+  const { id } = home.json("p", "checkpoint");
+  home.write("p/added", "added");
+  home.json("p", "restore", id, "--purge", "--yes");
+  assert.deepEqual(fs.readdirSync(home.path("p")), ["package.json", "pipe"]);
+});
+
+test("a file that is rewritten with the same size and time is saved each time", (t) => {
+  const home = project(t);
+  for (let round = 0; round < sized(8, 100); round++) {
+    const text = String(round).padStart(3, "0");
+    home.write("p/a", text);
+    fs.utimesSync(home.path("p/a"), 1e9, 1e9);
+    assert.equal(home.run("p", "cat", home.json("p", "checkpoint").id, "a").out, text);
+  }
+});
+
+test("a change that comes after the kernel's queue of events has overflowed is recorded", async (t) => {
+  const home = project(t);
+  home.write("p/quiet/a", "old");
+  home.json("p", "protect");
+  const { child, ended } = home.start("p", "record");
+  home.cleanups.push(() => child.kill("SIGKILL") && ended);
+  const recorded = (text) => until(text, () => home.run("p", "cat", "latest", "quiet/a").out === text, 120_000);
+  home.write("p/quiet/a", "watched");
+  await recorded("watched");
+
+  child.kill("SIGSTOP");
+  // Two files in turn, since the kernel folds an event into an equal one just before it.
+  const noisy = ["x", "y"].map((name) => fs.openSync(home.path("p", name), "w"));
+  const queue = Number(fs.readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8"));
+  for (let event = 0; event < Math.min(queue, 1 << 20) + 100; event++) fs.writeSync(noisy[event % 2], "x", 0);
+  for (const file of noisy) fs.closeSync(file);
+  home.write("p/quiet/a", "unseen");
+  child.kill("SIGCONT");
+  await recorded("unseen");
+});
+
+test("the vault is written by a SQLite that is past the WAL-reset bug", (t) => {
+  const home = project(t);
+  home.json("p", "checkpoint");
+  const VERSION_OFFSET = 96;
+  assert.ok(fs.readFileSync(home.path(".local/share/backtrail/vault.db")).readUInt32BE(VERSION_OFFSET) >= 3_051_003);
+});

@@ -1,0 +1,58 @@
+// A disk that is really full: a small tmpfs, in a mount namespace that ends with this process.
+// Where that is not allowed, the injected ENOSPC of the `failing-` tests is what remains.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import test from "node:test";
+
+import { Tally, during, sized } from "../support/chance.js";
+import { Home } from "../support/home.js";
+import { SCENES } from "../support/scenes.js";
+import { TRACING } from "../support/strace.js";
+
+const PRIVATELY = ["--map-root-user", "--mount"];
+const isInside = process.argv.includes("--inside");
+if (!isInside && spawnSync("unshare", [...PRIVATELY, "mount", "-t", "tmpfs", "none", os.tmpdir()]).status === 0) {
+  const again = spawnSync("unshare", [...PRIVATELY, process.execPath, process.argv[1], "--inside"], { stdio: "inherit" });
+  process.exit(again.status ?? 1);
+}
+const MOUNTING = isInside ? TRACING : { skip: "this system does not allow a mount namespace" };
+
+const PAGE = 4096;
+const mount = (...args) => execFileSync("mount", ["--no-mtab", ...args]);
+
+function testFilling(name, what, folder, step) {
+  test(`however little room ${what} has, ${name} loses nothing`, MOUNTING, (t) => {
+    const [home, aside] = [new Home(t), new Home(t)];
+    const disk = home.path(folder);
+    fs.mkdirSync(disk, { recursive: true });
+    mount("-t", "tmpfs", "-o", "size=8m,mode=755", "none", disk);
+    home.cleanups.push(() => execFileSync("umount", ["--no-mtab", disk]));
+    const scene = SCENES[name](home);
+    execFileSync("cp", ["-a", `${home.root}/.`, aside.root]);
+
+    const tally = new Tally();
+    for (let room = 0, status; status !== 0; room += step) {
+      execFileSync("find", [home.root, "-mindepth", "1", "!", "-path", disk, "-delete"]);
+      execFileSync("cp", ["-a", `${aside.root}/.`, home.root]);
+      const { blocks, bfree, bsize } = fs.statfsSync(disk);
+      assert.ok(room < 4 << 20, "it never had room enough");
+      mount("-o", `remount,size=${(blocks - bfree) * bsize + room}`, disk);
+      const result = home.run("p", ...scene.args, "--json");
+      mount("-o", "remount,size=8m", disk);
+      status = result.status;
+      during(`with ${room} bytes free: ${result.out}${result.err}`, () => {
+        assert.ok([0, 1, 3].includes(status), `exit ${status}`);
+        if (status !== 0) assert.match(result.out + result.err, /space|room|full/, "the cause is named");
+        tally.add(scene.verify(result, { finish: (room / step) % 2 === 0, couldTidy: true }));
+      });
+    }
+    t.diagnostic(`${name}, ${what}: ${tally}`);
+    assert.ok(tally.size > 1, `it never ran out of room: ${tally}`);
+  });
+}
+
+for (const name of ["restore", "undo"]) testFilling(name, "the project's disk", "p", sized(4, 1) * PAGE);
+for (const name of ["restore", "undo", "recover --finish", "a later checkpoint", "pruning the vault"])
+  testFilling(name, "the only disk", "", sized(20, 2) * PAGE);

@@ -1,0 +1,39 @@
+// SIGKILL at a seeded system call. Between two calls that change the disk, every instant leaves the same files.
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
+import { Home } from "../support/home.js";
+import { SCENES, remember } from "../support/scenes.js";
+import { TRACING, kill, stretches, trace } from "../support/strace.js";
+
+const KILLS = sized(32, 504);
+
+for (const [name, setUp] of Object.entries(SCENES)) {
+  test(`wherever ${name} is killed, nothing is lost`, TRACING, (t) => {
+    const home = new Home(t);
+    const scene = setUp(home);
+    const reset = remember(home, new Home(t));
+    reset();
+    // By stretch, or most would fall among the pages of a commit.
+    const moments = stretches(trace(home, "p", scene.args).calls.filter(({ paths }) => !paths[0].endsWith("-shm")));
+
+    const [tally, wanted] = [new Tally(), KILLS / Object.keys(SCENES).length];
+    let kills = 0;
+    for (const seed of seeds(wanted * 10)) {
+      const chance = new Chance(seed);
+      const call = chance.pick(chance.pick(moments));
+      reset();
+      during(`seed ${seed}: killed at ${call.name} number ${call.nth} (${call.paths})`, () => {
+        const result = trace(home, "p", scene.args, { inject: kill(call) });
+        const ending = scene.verify(result, { finish: chance.below(2) === 0, couldTidy: false });
+        // A run need not make as many calls as the one that was traced.
+        tally.add(result.status === "SIGKILL" ? ending : "not reached");
+        if (result.status === "SIGKILL") kills++;
+      });
+      if (kills === wanted) break;
+    }
+    t.diagnostic(`${name}: ${tally}`);
+    assert.equal(kills, wanted);
+  });
+}

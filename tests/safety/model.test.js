@@ -1,0 +1,82 @@
+// Seeded histories, held against a model of what each command should do.
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
+import { Home } from "../support/home.js";
+import { Model } from "../support/model.js";
+
+/** Few, so that they keep meeting. */
+const PATHS = ["a", "b", "c", "a/x", "a/y", "b/x", "a/x/deep"];
+
+function start(t) {
+  const home = new Home(t);
+  home.write("outside/x", "not ours");
+  const outside = home.fingerprint("outside");
+  home.cleanups.push(() => assert.deepEqual(home.fingerprint("outside"), outside, "a link was followed"));
+  const kinds = {
+    nothing: () => undefined,
+    file: (word) => `file 644 ${word}`,
+    program: (word) => `file 755 ${word}`,
+    "empty-file": () => "file 644 ",
+    "empty-folder": () => "folder",
+    "link-to-file": () => `link ${home.path("outside/x")}`,
+    "link-to-folder": () => `link ${home.path("outside")}`,
+    "broken-link": (word) => `link ${word}`,
+  };
+  return { model: new Model(home), kinds };
+}
+
+for (const purge of [false, true]) {
+  test(`every kind meets every other in a restore ${purge ? "with" : "without"} purge, its undo and its redo`, (t) => {
+    const { model, kinds } = start(t);
+    const names = [...Object.keys(kinds), "full-folder"];
+    const lay = (side) => {
+      for (const pair of names.flatMap((stored) => names.map((live) => [stored, live]))) {
+        const [file, word] = [pair.join("_"), `side${side}`];
+        model.edit(file, kinds[pair[side]]?.(word));
+        if (pair[side] === "full-folder") model.edit(`${file}/x`, kinds.file(word));
+      }
+    };
+    lay(0);
+    const snapshot = model.checkpoint();
+    lay(1);
+    model.restore(snapshot, purge);
+    for (const verb of ["undo", "redo", "undo"]) assert.ok(model.reverse(verb));
+    model.audit();
+  });
+}
+
+for (const seed of seeds(sized(2, 40))) {
+  test(`random edits, checkpoints, restores, undos, redos and prunes, from seed ${seed}`, (t) => {
+    const [{ model, kinds }, chance, tally] = [start(t), new Chance(seed), new Tally()];
+    const edit = () => {
+      const [file, state] = [chance.pick(PATHS), chance.pick(Object.values(kinds))(`v${chance.below(5)}`)];
+      model.edit(file, state);
+      return `edit ${file} ${state}`;
+    };
+    const checkpoint = () => `checkpoint ${model.checkpoint().id}`;
+    const restore = () => {
+      const choices = model.snapshots.filter(({ isCheckpoint }) => isCheckpoint);
+      if (choices.length === 0) return checkpoint();
+      const [snapshot, purge] = [chance.pick(choices), chance.below(2) === 0];
+      model.restore(snapshot, purge);
+      return `restore ${snapshot.id} ${purge ? "--purge" : ""}`;
+    };
+    const reverse = (verb) => () => {
+      if (model.stacks[verb].length === 0) return edit();
+      return model.reverse(verb) ? verb : `tangled-${verb}`;
+    };
+    const prune = () => `prune of ${model.prune(1 + chance.below(3))}`;
+    const [undo, redo] = [reverse("undo"), reverse("redo")];
+    const actions = [edit, edit, edit, checkpoint, checkpoint, restore, restore, undo, undo, undo, redo, redo, prune];
+
+    const story = [];
+    while (story.length < 80) {
+      story.push(during(`after\n${story.join("\n")}\nin ${JSON.stringify(model.tree())}`, chance.pick(actions)));
+      tally.add(story.at(-1).split(" ")[0]);
+    }
+    during(`after\n${story.join("\n")}`, () => model.audit());
+    t.diagnostic(String(tally));
+  });
+}

@@ -1,0 +1,47 @@
+// Fails each call that a scene's command makes to change the disk.
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { IS_SOAK, Tally, during } from "./chance.js";
+import { Home } from "./home.js";
+import { SCENES, remember } from "./scenes.js";
+import { FAULTS, TRACING, stretches, trace } from "./strace.js";
+
+/**
+ * The full size is every call in every way. The quick one leaves out SQLite's housekeeping, takes only the last page
+ * of each commit, and lets the ways take turns.
+ */
+function cases(calls) {
+  const ways = Object.keys(FAULTS);
+  if (IS_SOAK) return calls.flatMap((call) => ways.map((way) => [call, way]));
+  const isHousekeeping = ({ kind, paths: [file] }) =>
+    file.endsWith("-shm") || (kind === "remove" && file.endsWith("-wal")) || /\/backtrail$/.test(file);
+  return stretches(calls.filter((call) => !isHousekeeping(call))).map((stretch, index) => [
+    stretch.at(-1),
+    ways[index % ways.length],
+  ]);
+}
+
+export function testEveryFailure(name, endings) {
+  test(`whichever write, sync or rename fails in ${name}, nothing is lost`, TRACING, (t) => {
+    const home = new Home(t);
+    const scene = SCENES[name](home);
+    const reset = remember(home, new Home(t));
+    reset();
+    const { status, calls } = trace(home, "p", scene.args);
+    assert.equal(status, 0);
+
+    const tally = new Tally();
+    for (const [index, [call, way]] of cases(calls).entries()) {
+      reset();
+      during(`${call.name} number ${call.nth} (${call.paths}) failed ${way}`, () => {
+        const result = trace(home, "p", scene.args, { inject: FAULTS[way](call, calls) });
+        assert.ok([0, 1, 3].includes(result.status), `exit ${result.status}: ${result.err}`);
+        const ending = scene.verify(result, { finish: index % 2 === 0, couldTidy: way === "once" });
+        tally.add(result.calls.some(({ injected }) => injected) ? ending : "not reached");
+      });
+    }
+    t.diagnostic(`${name}: ${tally}`);
+    for (const ending of endings) assert.ok(tally.has(ending), `no failure left it ${ending}: ${tally}`);
+  });
+}
