@@ -5,11 +5,13 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::model::{Problem, ProblemKind};
+use crate::settings::Settings;
 
 /// At most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
-/// cannot be read nothing is pruned, since they may say to keep everything.
+/// cannot be read, or have been emptied, nothing is pruned, since they may have said to keep everything.
 pub(crate) fn prune_if_due(history: &History) -> Result<()> {
-    let (Ok(limits), Ok(used)) = (Limits::load(&history.context), cap::vault_use(history)) else { return Ok(()) };
+    let limits = Settings::load(&history.context).ok().filter(|settings| !settings.is_blank).map(Limits::of);
+    let (Some(limits), Ok(used)) = (limits, cap::vault_use(history)) else { return Ok(()) };
     let marker = history.cache_dir.to_path().join("last-pruned");
     // In twentieths of the cap, so that a vault which cannot be brought under it is not surveyed after every save.
     let occasion = |used: cap::VaultUse| {

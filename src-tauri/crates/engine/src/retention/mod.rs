@@ -42,8 +42,11 @@ impl Limits {
     }
 
     pub(crate) fn load(context: &Context) -> Result<Self> {
-        let settings = Settings::load(context)?;
-        Ok(Self { days: settings.retention_days.unwrap_or(DEFAULT_DAYS), keep: settings.keep_versions.unwrap_or(0) })
+        Settings::load(context).map(Self::of)
+    }
+
+    fn of(settings: Settings) -> Self {
+        Self { days: settings.retention_days.unwrap_or(DEFAULT_DAYS), keep: settings.keep_versions.unwrap_or(0) }
     }
 
     pub(crate) fn save(self, context: &Context) -> Result<()> {

@@ -1,5 +1,6 @@
 //! `settings.json`, which people may also edit by hand.
 
+mod keys;
 mod moves;
 
 use std::io;
@@ -7,6 +8,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use keys::Respelled;
+pub(crate) use keys::is_same_key;
 pub(crate) use moves::{Move, Moves};
 
 use crate::context::Context;
@@ -14,6 +17,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result, cause};
 use crate::model::AbsPath;
 
+/// A new field is also named in [`keys`].
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Settings {
@@ -46,6 +50,9 @@ pub(crate) struct Settings {
     pub terminal: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start_at_login: Option<bool>,
+    /// The file is there and empty, as an editor leaves it on a full disk. What it said is not known.
+    #[serde(skip)]
+    pub is_blank: bool,
     /// Keys from a newer release, or the user's own, are kept as they are.
     #[serde(flatten)]
     others: serde_json::Map<String, serde_json::Value>,
@@ -68,10 +75,14 @@ impl Settings {
             )
         };
         match disk::read_text_file(&path.to_path()).map_err(|error| unusable(cause(&error)))? {
-            Some(text) if !text.trim().is_empty() => {
-                serde_json::from_str(&text).map_err(|error| unusable(error.to_string()))
-            }
-            _ => Ok(Self::default()),
+            Some(text) if text.trim().is_empty() => Ok(Self { is_blank: true, ..Self::default() }),
+            Some(text) => serde_json::from_str(&text)
+                .and_then(|Respelled(keys)| serde_json::from_value(keys.into()))
+                .map_err(|error| unusable(error.to_string())),
+            None => match path.to_path().ancestors().take(2).find(|place| place.is_symlink() && !place.exists()) {
+                Some(link) => Err(unusable(format!("{} is a link to something that is not there", link.display()))),
+                None => Ok(Self::default()),
+            },
         }
     }
 
