@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use jsonc_parser::ParseOptions;
+use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
 use crate::context::Context;
@@ -42,11 +44,17 @@ pub(in crate::sources) fn plugin_options(
     files.iter().filter_map(|file| options(read_settings(file, places))).collect()
 }
 
+/// JSON with comments. By way of the syntax tree, whose depth is limited, so that no file can overflow the stack.
+fn parse(text: &str) -> Result<Value, ParseError> {
+    let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
+    Ok(jsonc_parser::parse_to_ast(text, &Default::default(), &options)?.value.map_or(Value::Null, Value::from))
+}
+
 /// Null if the file is missing or, after saying so, unreadable.
 pub(in crate::sources) fn read_settings(path: &Path, places: &mut Places) -> Value {
     let parsed = disk::read_text_file(path).map_err(|error| cause(&error)).and_then(|text| match text {
-        Some(text) if !text.trim().is_empty() => json5::from_str(&text).map_err(|error| error.to_string()),
-        _ => Ok(Value::Null),
+        Some(text) => parse(&text).map_err(|error| error.to_string()),
+        None => Ok(Value::Null),
     });
     parsed.unwrap_or_else(|why| {
         let message = format!("These settings cannot be read: {why}. Any folder that they name is not searched.");
