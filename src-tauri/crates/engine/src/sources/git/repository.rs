@@ -17,7 +17,11 @@ use crate::settings::Moves;
 use crate::sources::plain;
 
 /// Git inflates an object whole, so a damaged header must not be able to ask for any amount of memory.
-const LARGEST_OBJECT: usize = 1 << 30;
+const LARGEST_UNQUESTIONED: usize = 64 << 20;
+/// For a file whose store is large enough to hold it.
+const LARGEST_FILE: usize = 1 << 30;
+/// Deflate can do no better.
+const BEST_COMPRESSION: u64 = 1032;
 
 pub(super) type Listing = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
 
@@ -25,6 +29,8 @@ pub(in crate::sources) struct Repository {
     pub path: AbsPath,
     /// Its own objects, then those that it borrows from a project that has moved.
     databases: Vec<gix::odb::Handle>,
+    /// Where those lie.
+    folders: Vec<AbsPath>,
     /// The folders that it borrows objects from, and that are nowhere to be found.
     pub lost_lenders: Vec<AbsPath>,
     /// Differs once a missing object may have come back.
@@ -69,9 +75,9 @@ pub(in crate::sources) fn abandoned_packs(git_dir: &AbsPath) -> Vec<Problem> {
         .collect()
 }
 
-fn open_objects(folder: &AbsPath) -> Option<gix::odb::Handle> {
+fn open_objects(folder: &AbsPath, largest: usize) -> Option<gix::odb::Handle> {
     let options = gix::odb::store::init::Options {
-        alloc_limit_bytes: Some(LARGEST_OBJECT),
+        alloc_limit_bytes: Some(largest),
         current_dir: Some(folder.to_path()),
         ..Default::default()
     };
@@ -93,8 +99,8 @@ impl Repository {
         }
         let packs = folders.iter().flat_map(|folder| plain::children(&folder.child("pack")));
         let supply = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
-        let databases = folders.iter().filter_map(open_objects).collect();
-        Self { rules: Rules::of(&path, context), path, databases, lost_lenders, supply }
+        let databases = folders.iter().filter_map(|folder| open_objects(folder, LARGEST_UNQUESTIONED)).collect();
+        Self { rules: Rules::of(&path, context), path, databases, folders, lost_lenders, supply }
     }
 
     pub(super) fn why_missing(&self) -> String {
@@ -104,9 +110,13 @@ impl Repository {
         }
     }
 
-    fn search<T>(&self, mut find: impl FnMut(&gix::odb::Handle) -> gix::Result<Option<T>>) -> Result<T, String> {
+    fn search<T>(
+        &self,
+        databases: &[gix::odb::Handle],
+        mut find: impl FnMut(&gix::odb::Handle) -> gix::Result<Option<T>>,
+    ) -> Result<T, String> {
         let mut failure = None;
-        for objects in &self.databases {
+        for objects in databases {
             match find(objects) {
                 Ok(Some(found)) => return Ok(found),
                 Ok(None) => {}
@@ -120,15 +130,19 @@ impl Repository {
         if id.is_empty_blob() || id.is_empty_tree() {
             return Ok(0);
         }
-        self.search(|objects| objects.try_header(&id)).map(|header| header.size)
+        self.search(&self.databases, |objects| objects.try_header(&id)).map(|header| header.size)
     }
 
     fn object(&self, id: ObjectId) -> Result<(Kind, Vec<u8>), String> {
+        self.object_in(&self.databases, id)
+    }
+
+    fn object_in(&self, databases: &[gix::odb::Handle], id: ObjectId) -> Result<(Kind, Vec<u8>), String> {
         if id.is_empty_blob() || id.is_empty_tree() {
             return Ok((if id.is_empty_tree() { Kind::Tree } else { Kind::Blob }, Vec::new()));
         }
         let mut buffer = Vec::new();
-        let (kind, length) = self.search(|objects| {
+        let (kind, length) = self.search(databases, |objects| {
             let Some(found) = objects.try_find(&id, &mut buffer)? else { return Ok(None) };
             found.verify_checksum(&id)?;
             Ok(Some((found.kind, found.data.len())))
@@ -137,8 +151,30 @@ impl Repository {
         Ok((kind, buffer))
     }
 
+    /// The most that the object could inflate to, by the size of the files that may hold it.
+    fn most_possible(&self, id: ObjectId) -> u64 {
+        let hex = id.to_string();
+        let holders = self.folders.iter().flat_map(|folder| {
+            plain::children(&folder.child("pack")).into_iter().chain([folder.child(&hex[..2]).child(&hex[2..])])
+        });
+        let largest = holders.filter_map(|file| file.to_path().metadata().ok()).map(|file| file.len()).max();
+        largest.unwrap_or(0).saturating_mul(BEST_COMPRESSION)
+    }
+
+    /// A second try for a file that may only have been too large. It need not be so itself, if it is a delta.
+    fn large_object(&self, id: ObjectId) -> Option<Result<(Kind, Vec<u8>), String>> {
+        let (size, possible) = (self.size(id).ok()?, self.most_possible(id));
+        (size <= possible && possible > LARGEST_UNQUESTIONED as u64).then(|| {
+            if size > LARGEST_FILE as u64 {
+                return Err("it is larger than 1 GiB, the most that Backtrail reads from a git store".into());
+            }
+            let largest = possible.min(LARGEST_FILE as u64) as usize;
+            self.object_in(&Vec::from_iter(self.folders.iter().filter_map(|folder| open_objects(folder, largest))), id)
+        })
+    }
+
     pub(super) fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String> {
-        match self.object(id)? {
+        match self.object(id).or_else(|reason| self.large_object(id).unwrap_or(Err(reason)))? {
             (Kind::Blob, bytes) => Ok(bytes),
             _ => Err("its object in the store is not a file".into()),
         }
