@@ -24,15 +24,17 @@ pub(crate) fn is_temporary(name: &str) -> bool {
 }
 
 impl Tree {
-    /// For pruning: moves a folder to `temporary`, at the top of this tree, and deletes it there. Whatever a crash
-    /// left under that name goes first. If the deletion fails, what remains is moved back.
-    pub fn remove_by_way_of(&self, folder: &RelPath, temporary: &OsStr) -> io::Result<()> {
-        let (top, parent) = (self.folder(None)?, self.folder(folder.parent().as_ref())?);
-        match top.remove_dir_all(temporary) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => parent.rename(folder.os_name(), &top, temporary)?,
+    /// For pruning: moves a folder to `temporary`, at the top of this tree, in one step.
+    pub fn set_aside(&self, folder: &RelPath, temporary: &OsStr) -> io::Result<()> {
+        self.in_parent(folder, |parent| parent.rename(folder.os_name(), &self.folder(None)?, temporary))
+    }
+
+    /// Deletes what was set aside, if anything was.
+    pub fn remove_set_aside(&self, temporary: &OsStr) -> io::Result<()> {
+        match self.folder(None)?.remove_dir_all(temporary) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
         }
-        top.remove_dir_all(temporary).inspect_err(|_| drop(top.rename(temporary, &parent, folder.os_name())))
     }
 
     /// Only for pruning what the user has reviewed.

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::plan::candidates;
-use super::survey::{Purpose, survey};
+use super::survey::{Purpose, pruner_of, survey};
 use super::{PrunePlan, StorePrune, Verdict};
 use crate::error::Result;
 use crate::history::History;
 use crate::model::Remark;
-use crate::sources::{self, Recheck};
+use crate::sources::Recheck;
 use crate::vault::RestoreLock;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -28,6 +28,9 @@ pub struct PruneReport {
 
 pub(crate) fn apply(history: &History, plan: &PrunePlan) -> Result<PruneReport> {
     let mut report = PruneReport::default();
+    if !plan.is_automatic {
+        tidy(history)?;
+    }
     if plan.stores.iter().all(|store| store.remove.is_empty()) {
         return Ok(report);
     }
@@ -54,8 +57,20 @@ pub(crate) fn apply(history: &History, plan: &PrunePlan) -> Result<PruneReport> 
     Ok(report)
 }
 
+/// In every store, since one whose last removal was interrupted is in no later plan.
+fn tidy(history: &History) -> Result<()> {
+    let stores = history.healing(|| history.known_stores())?;
+    let _lock = RestoreLock::acquire(&history.vault_path)?;
+    for store in &stores {
+        if let Some(pruner) = pruner_of(store) {
+            pruner.tidy(store);
+        }
+    }
+    Ok(())
+}
+
 fn remove(history: &History, StorePrune { store, remove, bytes, .. }: &StorePrune, report: &mut PruneReport) {
-    let Some(pruner) = sources::by_kind(store.kind).and_then(|source| source.pruner()) else { return };
+    let Some(pruner) = pruner_of(store) else { return };
     let removal = pruner.remove(store, &candidates(remove), &history.context);
     let judged = remove.iter().map(|verdict| {
         let reason = removal.as_ref().map_or_else(Some, |removal| removal.kept.get(&verdict.key)).cloned();

@@ -134,7 +134,7 @@ impl Share<'_> {
     }
 }
 
-fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
+pub(super) fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
     sources::by_kind(store.kind)?.pruner()
 }
 

@@ -43,6 +43,9 @@ pub(crate) trait Pruner {
 
     /// Removes each wholly or not at all, having made sure again that it is that snapshot.
     fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String>;
+
+    /// Deletes whatever an interrupted [`remove`](Self::remove) left of ours.
+    fn tidy(&self, _store: &Store) {}
 }
 
 /// How long another tool keeps its own snapshots.

@@ -11,6 +11,14 @@ use crate::settings::Moves;
 use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 const RECENT: &str = "it is so new that the plugin may still be writing it";
+/// Beside the store. A folder is deleted only there, since the plugin would list half of one under any name.
+const ASIDE: &str = ".backtrail-pruning.tmp";
+
+fn clear_aside(holder: &Tree) -> Result<(), String> {
+    holder
+        .remove_set_aside(OsStr::new(ASIDE))
+        .map_err(|error| format!("{} could not be deleted: {}", holder.path().child(ASIDE), cause(&error)))
+}
 
 impl Pruner for DotBackups {
     fn objections(
@@ -38,13 +46,23 @@ impl Pruner for DotBackups {
             match record.objection {
                 Some(objection) => Err(objection.into()),
                 None if record.snapshot.time != *time => Err("it has changed since the plan was made".into()),
-                // Out of the store first, since the plugin would list a half-deleted folder under any name.
-                None => holder
-                    .remove_by_way_of(&name.join(&snapshot), OsStr::new(".backtrail-pruning.tmp"))
-                    .map_err(|error| format!("it could not be removed, or only in part: {}", cause(&error))),
+                None => clear_aside(&holder).and_then(|()| {
+                    holder
+                        .set_aside(&name.join(&snapshot), OsStr::new(ASIDE))
+                        .map_err(|error| format!("it could not be removed: {}", cause(&error)))
+                }),
             }
         };
         let kept = going.iter().filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
-        Ok(Removal { kept: kept.collect(), warning: None })
+        let kept = kept.collect();
+        let warning = clear_aside(&holder).err().map(|why| format!("{why}. The next pruning tries again."));
+        Ok(Removal { kept, warning })
+    }
+
+    fn tidy(&self, store: &Store) {
+        if let Some(Ok(holder)) = store.path.parent().map(|holder| Tree::open(&holder)) {
+            // It is reported when it next stands in the way of a removal.
+            let _ = clear_aside(&holder);
+        }
     }
 }
