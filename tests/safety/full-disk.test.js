@@ -14,7 +14,9 @@ import { TRACING } from "../support/strace.js";
 const PRIVATELY = ["--map-root-user", "--mount"];
 const isInside = process.argv.includes("--inside");
 if (!isInside && spawnSync("unshare", [...PRIVATELY, "mount", "-t", "tmpfs", "none", os.tmpdir()]).status === 0) {
-  const again = spawnSync("unshare", [...PRIVATELY, process.execPath, process.argv[1], "--inside"], { stdio: "inherit" });
+  const again = spawnSync("unshare", [...PRIVATELY, process.execPath, process.argv[1], "--inside"], {
+    stdio: "inherit",
+  });
   process.exit(again.status ?? 1);
 }
 const MOUNTING = isInside ? TRACING : { skip: "this system does not allow a mount namespace" };

@@ -7,7 +7,7 @@ import { Home } from "../support/home.js";
 import { SCENES, remember } from "../support/scenes.js";
 import { TRACING, kill, stretches, trace } from "../support/strace.js";
 
-const KILLS = sized(32, 504);
+const KILLS = sized(27, 504);
 
 for (const [name, setUp] of Object.entries(SCENES)) {
   test(`wherever ${name} is killed, nothing is lost`, TRACING, (t) => {

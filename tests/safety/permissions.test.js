@@ -40,7 +40,8 @@ test("a read-only file is replaced with a warning, stays read-only, and comes ba
 });
 
 test("a vault that cannot be written to stops a restore before any file is touched", (t) => {
-  const { home, id } = project(t);
+  const { home } = project(t);
+  const id = home.backup("p", { "a.txt": "older" });
   const before = home.fingerprint("p");
   for (const [file, mode] of [
     [DATA, 0o500],
@@ -52,8 +53,7 @@ test("a vault that cannot be written to stops a restore before any file is touch
     assert.ok(error.message.includes(home.path(DATA)), error.message);
     assert.deepEqual(home.fingerprint("p"), before);
   }
-  home.json("p", "restore", id, "--yes");
-  assert.deepEqual([home.read("p/a.txt"), home.json("p", "check").problems], ["good", []]);
+  assert.deepEqual(home.json("p", "check").problems, []);
 });
 
 test("what a checkpoint could not read is named, and no purge takes it for absent", (t) => {

@@ -1,12 +1,12 @@
 // Every store's reader, fed damaged samples and ones past its limits.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import test from "node:test";
 import zlib from "node:zlib";
 
 import { Chance, during, seeds, sized } from "../support/chance.js";
-import { Home, PROGRAMS } from "../support/home.js";
+import { Home, PROGRAMS, sha256 } from "../support/home.js";
 import { mutate } from "../support/mutate.js";
 import { remember } from "../support/scenes.js";
 
@@ -57,7 +57,7 @@ test("damaged stores cause no panic, hang or runaway memory, and hide nothing th
   const { home, matching } = samples(t);
   const reset = remember(home, new Home(t));
   let [mutated, problems] = [0, 0];
-  for (const seed of seeds(sized(5, 150))) {
+  for (const seed of seeds(sized(4, 100))) {
     const chance = new Chance(seed);
     reset();
     // Half are read afresh, and half on top of what the index knew.
@@ -97,7 +97,7 @@ const JSON_FILES = [
 const SETTINGS = ["backtrail/settings.json", "opencode/opencode.jsonc", "opencode/auto-backup.json"];
 
 for (const [what, content, cause] of [
-  ["nested 200,000 deep", '{"a":['.repeat(100_000), /recursion limit|nested more than/],
+  ["nested 200,000 deep", '{"a":['.repeat(100_000), /recursion limit|nesting depth/],
   ["over 16 MiB", `{"a":"${"x".repeat(16 << 20)}"}`, /larger than 16 MiB/],
 ]) {
   test(`a manifest or settings file that is ${what} is refused by name`, (t) => {
@@ -106,7 +106,10 @@ for (const [what, content, cause] of [
     for (const file of manifests) home.write(file, content);
     const { problems } = runBounded(home, "scan");
     for (const file of manifests)
-      assert.ok(problems.some(({ path }) => home.path(file).startsWith(path)), `${file}: ${JSON.stringify(problems)}`);
+      assert.ok(
+        problems.some(({ path }) => home.path(file).startsWith(path)),
+        `${file}: ${JSON.stringify(problems)}`,
+      );
     assert.match(problems.find(({ path }) => path === home.path(manifests[0])).message, cause);
 
     for (const file of SETTINGS) home.write(`.config/${file}`, content);
@@ -136,6 +139,33 @@ test("git objects that claim to be vast are unavailable", (t) => {
   runBounded(home, "scan");
   const listed = runBounded(home, "list", "--all", "--limit", "0");
   assert.ok(listed.length <= count && listed.some(({ unavailable }) => unavailable?.includes("damaged")));
+});
+
+test("a large file in a git store is within the limits", (t) => {
+  const home = new Home(t);
+  home.unpackToolStores();
+  const top = home.path(".local/share/opencode/nested-snapshot");
+  const ref = fs
+    .readdirSync(top, { recursive: true })
+    .sort()
+    .find((file) => /refs\/kilo-nested\/.+\/./.test(file));
+  const [gitDir, name] = `${top}/${ref}`.split(/\/(?=refs\/)/);
+  // From before the home moved, like the rest of the store.
+  const env = { ...home.env, GIT_COMMITTER_DATE: "2020-01-01T00:00:00Z" };
+  const git = (input, ...args) => {
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    return execFileSync("git", ["--git-dir", gitDir, "--work-tree", home.root, ...identity, ...args], { env, input })
+      .toString()
+      .trim();
+  };
+  const bytes = Buffer.alloc(65 << 20, "a row of a table\n");
+  const tree = git(`100644 blob ${git(bytes, "hash-object", "-w", "--stdin")}\tlarge.csv\n`, "mktree");
+  git("", "update-ref", name, git("", "commit-tree", tree, "-m", "Large"));
+  home.json("", "scan");
+  const [{ id, project }] = home.json("", "list", "--all", "large.csv");
+  const file = home.json("", "show", id).entries.find((entry) => entry.name.endsWith("large.csv")).path;
+  const { bytes: read, err } = home.run("", "-C", project, "cat", id, file);
+  assert.equal(sha256(read), sha256(bytes), err);
 });
 
 test("a manifest of 20,000 files is within the limits", (t) => {

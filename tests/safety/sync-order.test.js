@@ -15,10 +15,12 @@ function replay(calls, look) {
   for (const call of calls.filter(({ ok }) => ok)) {
     look(call, [...unsynced]);
     const { name, kind, paths } = call;
+    // Neither changes the bytes that a file is found to hold.
+    if (name === "fchmod" || name === "ftruncate") continue;
     if (name === "syncfs") unsynced.clear();
     else if (kind === "sync") unsynced.delete(paths[0]);
     else if (kind === "write") unsynced.add(paths.at(-1));
-    else if (kind && name !== "fchmod") for (const file of paths) unsynced.add(path.dirname(file));
+    else if (kind) for (const file of paths) unsynced.add(path.dirname(file));
     if (kind === "remove") unsynced.delete(paths[0]);
   }
 }
@@ -56,11 +58,11 @@ for (const name of ["restore", "undo", "recover --finish", "recover --undo"]) {
 for (const name of ["restore", "the first checkpoint", "a later checkpoint", "pruning the vault"]) {
   test(`${name} syncs the vault before it drops its log, and before it reports success`, TRACING, (t) => {
     const seen = new Set();
-    replay(traced(t, name).calls, ({ kind, paths, args }, unsynced) => {
-      if (kind === "write" && isVault(paths[0])) seen.add("write");
-      const moment = kind === "write" && args.startsWith("1<") ? "report" : kind === "remove" && isVault(paths[0]);
-      if (moment) assert.deepEqual(unsynced.filter(isVault), []);
-      if (moment === "report") seen.add(moment);
+    replay(traced(t, name).calls, ({ name, kind, paths: [file], args }, unsynced) => {
+      const isReport = kind === "write" && args.startsWith("1<");
+      const dropsLog = /vault\.db-(wal|journal)$/.test(file) && (kind === "remove" || name === "ftruncate");
+      if (isReport || dropsLog) assert.deepEqual(unsynced.filter(isVault), []);
+      if (kind === "write" && (isReport || isVault(file))) seen.add(isReport ? "report" : "write");
     });
     assert.deepEqual([...seen], ["write", "report"]);
   });

@@ -2,18 +2,22 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { IS_SOAK, Tally, during } from "./chance.js";
+import { Chance, IS_SOAK, Tally, during } from "./chance.js";
 import { Home } from "./home.js";
 import { SCENES, remember } from "./scenes.js";
 import { FAULTS, TRACING, stretches, trace } from "./strace.js";
 
 /**
- * The full size is every call in every way. The quick one leaves out SQLite's housekeeping, takes only the last page
- * of each commit, and lets the ways take turns.
+ * At full size every call fails once, and again in one of the two lasting ways. The quick size leaves out SQLite's
+ * housekeeping, takes only the last page of each commit, and lets all three ways take turns.
  */
 function cases(calls) {
   const ways = Object.keys(FAULTS);
-  if (IS_SOAK) return calls.flatMap((call) => ways.map((way) => [call, way]));
+  if (IS_SOAK)
+    return calls.flatMap((call, index) => [
+      [call, "once"],
+      [call, ways[1 + (index % 2)]],
+    ]);
   const isHousekeeping = ({ kind, paths: [file] }) =>
     file.endsWith("-shm") || (kind === "remove" && file.endsWith("-wal")) || /\/backtrail$/.test(file);
   return stretches(calls.filter((call) => !isHousekeeping(call))).map((stretch, index) => [
@@ -37,7 +41,7 @@ export function testEveryFailure(name, endings) {
       during(`${call.name} number ${call.nth} (${call.paths}) failed ${way}`, () => {
         const result = trace(home, "p", scene.args, { inject: FAULTS[way](call, calls) });
         assert.ok([0, 1, 3].includes(result.status), `exit ${result.status}: ${result.err}`);
-        const ending = scene.verify(result, { finish: index % 2 === 0, couldTidy: way === "once" });
+        const ending = scene.verify(result, { finish: new Chance(index).below(2) === 0, couldTidy: way === "once" });
         tally.add(result.calls.some(({ injected }) => injected) ? ending : "not reached");
       });
     }

@@ -112,7 +112,8 @@ export class Model {
       assert.equal(JSON.parse(out).error.code, "refused");
     } else {
       const { id, after } = this.#write(verb);
-      for (const file of differing(now, after).filter((file) => isLeaf(now[file]))) this.#assertHeld(id, file, now[file]);
+      for (const file of differing(now, after).filter((file) => isLeaf(now[file])))
+        this.#assertHeld(id, file, now[file]);
     }
     return false;
   }

@@ -4,9 +4,27 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import zlib from "node:zlib";
 
-const NUMBERS = ["0", "-1", "0.5", "4294967296", "9223372036854775807", "-9223372036854775808", "1e308", "253402300800000"];
+const NUMBERS = [
+  "0",
+  "-1",
+  "0.5",
+  "4294967296",
+  "9223372036854775807",
+  "-9223372036854775808",
+  "1e308",
+  "253402300800000",
+];
 const TEXTS = ["", ".", "/", "../..", "a//b/", "\0", "\u001b[2J", "é".repeat(3000), "a/".repeat(3000), "0".repeat(40)];
-const VALUES = [...NUMBERS, ...TEXTS.map((text) => JSON.stringify(text)), '"\\ud800"', "null", "true", "[]", "{}", "[[]]"];
+const VALUES = [
+  ...NUMBERS,
+  ...TEXTS.map((text) => JSON.stringify(text)),
+  '"\\ud800"',
+  "null",
+  "true",
+  "[]",
+  "{}",
+  "[[]]",
+];
 
 function blindly(bytes, chance) {
   const at = chance.below(bytes.length + 1);

@@ -92,7 +92,9 @@ function recovering(home, flag) {
 /** A snapshot's files, as `fingerprint` would give them in the project. */
 function contentsOf(home, id) {
   assert.deepEqual(home.json("p", "restore", id, "--into", home.path(id), "--yes").skipped, []);
-  return Object.fromEntries(Object.entries(home.fingerprint(id)).map(([file, state]) => [file.replace(id, "p"), state]));
+  return Object.fromEntries(
+    Object.entries(home.fingerprint(id)).map(([file, state]) => [file.replace(id, "p"), state]),
+  );
 }
 
 const listed = (home) => home.json("p", "list", "--limit", "0").map(({ id }) => id);
@@ -115,22 +117,24 @@ function checkpointing(home, earlier) {
   return { args: ["checkpoint"], verify };
 }
 
-/** `versions` has each snapshot's copy of the file "a", by its id. */
-function pruning(home, versions, ...stores) {
+/** `versions` has each snapshot's copy of `file`, by its id. */
+function pruning(home, file, versions, ...stores) {
   const args = ["prune", "--keep", "1", ...stores.flatMap((kind) => ["--store", kind]), "--yes"];
   const going = home.json("p", ...args.slice(0, -1), "--dry-run").stores.flatMap(({ remove }) => remove);
   const staying = Object.keys(versions).filter((id) => going.every((gone) => gone.id !== id));
   assert.ok(going.length >= 2 && staying.length > 0);
-  const live = home.read("p/a");
+  const live = home.read(`p/${file}`);
   const verify = ({ status, out }) => {
     const ids = listed(home);
-    if (status === 0) assert.deepEqual(ids.toSorted(), staying.toSorted());
-    for (const id of new Set([...staying, ...ids])) assert.deepEqual(home.run("p", "cat", id, "a").bytes, versions[id]);
-    for (const { id } of (out && JSON.parse(out).removed) || []) assert.ok(!ids.includes(id), `${id} is still there`);
+    const removed = ((out && JSON.parse(out).removed) || []).map(({ id }) => id);
+    if (status === 0) assert.deepEqual([...ids, ...removed].sort(), Object.keys(versions).sort());
+    for (const id of new Set([...staying, ...ids]))
+      assert.ok(home.run("p", "cat", id, file).bytes.equals(versions[id]), `${id} has lost its copy`);
+    for (const id of removed) assert.ok(!ids.includes(id), `${id} is still there`);
 
     home.json("p", ...args);
     assert.deepEqual(listed(home).toSorted(), staying.toSorted());
-    assert.deepEqual([Object.keys(home.fingerprint("p")).filter(isTemporary), home.read("p/a")], [[], live]);
+    assert.deepEqual([Object.keys(home.fingerprint("p")).filter(isTemporary), home.read(`p/${file}`)], [[], live]);
     assertSound(home);
     return ids.length === staying.length ? "done" : "refused";
   };
@@ -171,7 +175,7 @@ export const SCENES = {
       return [home.json("p", "checkpoint").id, bulk(seed)];
     });
     home.write("p/a", "live");
-    return pruning(home, Object.fromEntries(versions));
+    return pruning(home, "a", Object.fromEntries(versions));
   },
 
   "pruning other tools' copies"(home) {
@@ -180,6 +184,16 @@ export const SCENES = {
     home.write(`p/a.backup.${time(1)}`, bulk(1));
     for (const seed of [2, 3, 4]) home.backup("p", { a: bulk(seed), "sub/b": "same" }, { time: time(seed) });
     const versions = listed(home).map((id, index) => [id, bulk(4 - index)]);
-    return pruning(home, Object.fromEntries(versions), "dot-backups", "sidecar");
+    return pruning(home, "a", Object.fromEntries(versions), "dot-backups", "sidecar");
+  },
+
+  "pruning a journal"(home) {
+    home.unpackSamples();
+    for (const name of [".preimage", "src"])
+      fs.cpSync(home.path("work/ledger", name), home.path("p", name), { recursive: true });
+    fs.rmSync(home.path("work"), { recursive: true });
+    home.sql("p/.preimage/journal.db", "PRAGMA foreign_keys = ON; DELETE FROM checkpoints WHERE id < 4");
+    const versions = listed(home).map((id) => [id, home.run("p", "cat", id, "src/post.py").bytes]);
+    return pruning(home, "src/post.py", Object.fromEntries(versions), "preimage");
   },
 };

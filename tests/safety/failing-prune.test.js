@@ -1,0 +1,5 @@
+// A disk that fails while snapshots are removed.
+import { testEveryFailure } from "../support/failing.js";
+
+for (const name of ["pruning the vault", "pruning other tools' copies", "pruning a journal"])
+  testEveryFailure(name, ["refused", "done"]);
