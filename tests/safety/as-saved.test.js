@@ -118,6 +118,7 @@ test("settings that cannot be read are named, never overwritten, and prune nothi
     ["a torn file", typed('{"retentionDays": 36'), /EOF.*line 1/],
     ["a quoted number", typed('{"retentionDays": "365"}'), /retentionDays.*"365"/],
     ["a negative number", typed('{"retentionDays": -1}'), /retentionDays.*-1/],
+    ["null for no limit", typed('{"retentionDays": null}'), /retentionDays is null/],
     ["one key in two spellings", typed('{"retentionDays": 1, "RetentionDays": 0}'), /retentionDays.*twice/],
     ["one key twice", typed('{"retentionDays": 0, "retentionDays": 1}'), /retentionDays.*twice/],
     ["Windows-1252", typed(Buffer.from('{"roots": ["café"]}', "latin1")), /neither UTF-8 nor UTF-16/],

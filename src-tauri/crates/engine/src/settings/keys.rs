@@ -54,6 +54,10 @@ impl<'de> Visitor<'de> for Respelled {
                 if self.0.contains_key(key) {
                     return Err(A::Error::custom(format!("{key} is set twice")));
                 }
+                // People write null for "no limit", and would get the default one.
+                if value.is_null() && matches!(key, "retentionDays" | "vaultCapBytes") {
+                    return Err(A::Error::custom(format!("{key} is null (0 means no limit)")));
+                }
                 // By itself, so that the message can name it.
                 super::Settings::deserialize(Value::from_iter([(key, value.clone())]))
                     .map_err(|error| A::Error::custom(format!("{key}: {error}")))?;
