@@ -13,7 +13,8 @@ import { TRACING } from "../support/strace.js";
 
 const PRIVATELY = ["--map-root-user", "--mount"];
 const isInside = process.argv.includes("--inside");
-if (!isInside && spawnSync("unshare", [...PRIVATELY, "mount", "-t", "tmpfs", "none", os.tmpdir()]).status === 0) {
+const TRIAL = 'test -r "$0" && mount -t tmpfs -o size=8m none "$1" && mount -o remount,size=4m "$1"';
+if (!isInside && spawnSync("unshare", [...PRIVATELY, "sh", "-c", TRIAL, process.argv[1], os.tmpdir()]).status === 0) {
   const again = spawnSync("unshare", [...PRIVATELY, process.execPath, process.argv[1], "--inside"], {
     stdio: "inherit",
   });

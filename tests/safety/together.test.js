@@ -61,10 +61,11 @@ test("the app, hooks, prune and two restores at once mix nothing and lose nothin
       tally.add(code ?? "done");
     }
 
-    const winners = rivals.filter((_, index) => restores[index].status === 0).map(({ word }) => word);
-    const [word, ...others] = words();
-    assert.deepEqual(others, []);
-    assert.ok(winners.length > 0 ? winners.includes(word) : word === `work${round}`, `${word} of ${winners}`);
+    const winners = rivals.filter((_, index) => restores[index].status !== 1).map(({ word }) => word);
+    for (const word of words())
+      assert.ok(winners.length > 0 ? winners.includes(word) : word === `work${round}`, `${word} of ${winners}`);
+    // A file that changes while a plan reads it may be skipped, and the restore then says so.
+    if (restores.every(({ status }) => status !== 3)) assert.equal(words().length, 1);
     assert.equal(fs.readdirSync(home.path("p/src")).length, FILES.length);
     if (winners.length > 0) {
       const file = FILES[round % FILES.length];
