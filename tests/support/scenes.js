@@ -58,6 +58,15 @@ function restoring(home, { restore, good, damaged }, { args, to, isRecovery = fa
     if (couldTidy && !isRecovery) assert.deepEqual(Object.keys(left).filter(isTemporary), []);
     if (out.includes("Nothing was changed") && !isRecovery) assert.deepEqual(left, from);
 
+    // A store that cannot be read while planning has its files skipped, and the rest of the plan goes ahead.
+    if (status === 3 && !isRecovery) {
+      assert.ok(JSON.parse(out).skipped.length > 0);
+      if (!same(left, from)) home.json("p", args[0] === "undo" ? "redo" : "undo", "--yes");
+      assert.deepEqual(home.fingerprint("p"), from);
+      assertSound(home);
+      return "done in part";
+    }
+
     const isInterrupted = home.json("p", "recover").length > 0;
     if (isInterrupted) {
       assert.notEqual(status, 0);
