@@ -36,7 +36,7 @@ function testFilling(name, what, folder, step) {
     execFileSync("cp", ["-a", `${home.root}/.`, aside.root]);
 
     const tally = new Tally();
-    for (let room = 0, status; status !== 0; room += step) {
+    for (let room = 0; !tally.has("done"); room += step) {
       execFileSync("find", [home.root, "-mindepth", "1", "!", "-path", disk, "-delete"]);
       execFileSync("cp", ["-a", `${aside.root}/.`, home.root]);
       const { blocks, bfree, bsize } = fs.statfsSync(disk);
@@ -44,7 +44,7 @@ function testFilling(name, what, folder, step) {
       mount("-o", `remount,size=${(blocks - bfree) * bsize + room}`, disk);
       const result = home.run("p", ...scene.args, "--json");
       mount("-o", "remount,size=8m", disk);
-      status = result.status;
+      const { status } = result;
       during(`with ${room} bytes free: ${result.out}${result.err}`, () => {
         assert.ok([0, 1, 3].includes(status), `exit ${status}`);
         if (status !== 0) assert.match(result.out + result.err, /space|room|full/, "the cause is named");
@@ -52,7 +52,7 @@ function testFilling(name, what, folder, step) {
       });
     }
     t.diagnostic(`${name}, ${what}: ${tally}`);
-    assert.ok(tally.size > 1, `it never ran out of room: ${tally}`);
+    assert.ok(tally.size > 1, "it never ran out of room");
   });
 }
 

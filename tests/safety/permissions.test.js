@@ -56,6 +56,14 @@ test("a vault that cannot be written to stops a restore before any file is touch
   assert.deepEqual(home.json("p", "check").problems, []);
 });
 
+test("pruning a vault that cannot be opened says so, and is not called a success", (t) => {
+  const { home } = project(t);
+  home.json("p", "checkpoint");
+  const { status, err } = withMode(home, `${DATA}/vault.db`, 0, () => home.run("p", "prune", "--keep", "1", "--yes"));
+  assert.equal(status, 3);
+  assert.match(err, /Cannot use the vault/);
+});
+
 test("what a checkpoint could not read is named, and no purge takes it for absent", (t) => {
   const { home } = project(t);
   const before = home.fingerprint("p");

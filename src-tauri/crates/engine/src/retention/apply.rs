@@ -27,7 +27,8 @@ pub struct PruneReport {
 }
 
 pub(crate) fn apply(history: &History, plan: &PrunePlan) -> Result<PruneReport> {
-    let mut report = PruneReport::default();
+    let unread = plan.stores.iter().filter_map(|store| Some(Remark::new(store.path.clone(), store.failure.clone()?)));
+    let mut report = PruneReport { warnings: unread.collect(), ..PruneReport::default() };
     if !plan.is_automatic {
         tidy(history)?;
     }

@@ -47,6 +47,9 @@ pub struct StorePrune {
     pub spared: Vec<Verdict>,
     #[serde(skip)]
     pub(super) store: Store,
+    /// Why everything in it is spared, if it could not be read.
+    #[serde(skip)]
+    pub(super) failure: Option<String>,
 }
 
 /// A snapshot that pruning has looked at.

@@ -63,6 +63,11 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
         let store = share.verdicts.first().map(|(place, _)| &ledger.snapshots[*place].indexed.store);
         stores.extend(store.and_then(|store| settle(history, store, share, is_automatic)));
     }
+    // Versions that cannot be read cannot be counted, so a vault that will not open seems to have none too many.
+    let has_own = ledger.snapshots.iter().any(|holder| holder.indexed.store == vault);
+    if limits.keep > 0 && has_own && stores.iter().all(|store| !store.own) {
+        stores.extend(settle(history, &vault, Share::default(), is_automatic).filter(|own| own.failure.is_some()));
+    }
     stores.sort_by_key(|store| !store.own);
     Ok(stores)
 }
@@ -150,10 +155,8 @@ fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: 
         let shared = if going.is_empty() { 0 } else { pruner.shared_bytes(store, &going, share.contents())? };
         Ok(shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>())
     };
-    let bytes = weigh().unwrap_or_else(|failure: String| {
-        share.spare(|_| Some(failure.clone()));
-        0
-    });
+    let (bytes, failure) = weigh().map_or_else(|failure: String| (0, Some(failure)), |bytes| (bytes, None));
+    share.spare(|_| failure.clone());
     let (remove, spared) =
         share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
     let (kind, own) = (store.kind.into(), *store == history.vault_store());
@@ -166,5 +169,6 @@ fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: 
         remove,
         spared,
         store: store.clone(),
+        failure,
     })
 }
