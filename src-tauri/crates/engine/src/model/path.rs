@@ -3,7 +3,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf, Prefix, PrefixComponent};
 
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -54,9 +54,28 @@ fn text_to_os(text: &str) -> OsString {
     return String::from_utf8_lossy(&text_to_bytes(text)).into_owned().into();
 }
 
-/// For comparing text without regard to case or Unicode form. Never stored in place of the original.
+/// For comparing text without regard to case, Unicode form or, on Windows, the kind of slash. Never stored in place
+/// of the original.
 pub(crate) fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().replace('ς', "σ").nfc().collect() }
+    let folded = if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.to_lowercase().replace('ς', "σ").nfc().collect()
+    };
+    if cfg!(windows) { folded.replace('\\', "/") } else { folded }
+}
+
+/// One spelling for each Windows drive and share. Editors write `c:`, and the system `\\?\C:` when a path is long.
+fn plain_prefix(prefix: PrefixComponent<'_>) -> OsString {
+    match prefix.kind() {
+        Prefix::Disk(letter) | Prefix::VerbatimDisk(letter) => {
+            format!("{}:", char::from(letter.to_ascii_uppercase())).into()
+        }
+        Prefix::UNC(server, share) | Prefix::VerbatimUNC(server, share) => {
+            format!(r"\\{}\{}\", server.display(), share.display()).into()
+        }
+        _ => prefix.as_os_str().into(),
+    }
 }
 
 /// An absolute path with no `.` or `..` in it: a file's identity.
@@ -71,6 +90,7 @@ impl AbsPath {
         let mut plain = PathBuf::new();
         for part in path.components() {
             match part {
+                Component::Prefix(prefix) => plain.push(plain_prefix(prefix)),
                 Component::CurDir => {}
                 Component::ParentDir => drop(plain.pop()),
                 part => plain.push(part),
@@ -97,6 +117,19 @@ impl AbsPath {
         text_to_os(&self.0).into()
     }
 
+    /// In the form that Windows takes letter for letter and at any length.
+    pub(crate) fn to_literal_path(&self) -> PathBuf {
+        let path = self.to_path();
+        match path.components().next() {
+            Some(Component::Prefix(prefix)) => match prefix.kind() {
+                Prefix::Disk(_) => text_to_os(&format!(r"\\?\{self}")).into(),
+                Prefix::UNC(..) => text_to_os(&format!(r"\\?\UNC{}", &self.0[1..])).into(),
+                _ => path,
+            },
+            _ => path,
+        }
+    }
+
     pub(crate) fn join(&self, path: &RelPath) -> Self {
         Self(self.as_prefix() + &path.0.replace('/', MAIN_SEPARATOR_STR))
     }
@@ -111,11 +144,18 @@ impl AbsPath {
         if self == from { Some(to.clone()) } else { self.relative_to(from).map(|rest| to.join(&rest)) }
     }
 
-    /// The closest folder at or above this one that holds all these paths, but for those on another disk.
+    /// The closest folder at or above this one that holds all these paths, but for those on another drive.
+    /// If none is on this one's drive, it is the closest on the first one's.
     pub(crate) fn common_folder<'a>(&self, paths: impl IntoIterator<Item = &'a Self>) -> Self {
-        paths.into_iter().fold(self.clone(), |top, path| {
-            top.ancestors().find(|folder| path.rest_after(folder).is_some()).unwrap_or(top)
-        })
+        let around = |top: &Self, path: &Self| top.ancestors().find(|folder| path.rest_after(folder).is_some());
+        let (mut here, mut elsewhere) = (None, None);
+        for path in paths {
+            match around(here.as_ref().unwrap_or(self), path) {
+                Some(top) => here = Some(top),
+                None => elsewhere = elsewhere.map_or_else(|| path.parent(), |top| around(&top, path).or(Some(top))),
+            }
+        }
+        here.or(elsewhere).unwrap_or_else(|| self.clone())
     }
 
     /// What every path beneath this one starts with.
