@@ -1,9 +1,12 @@
 //! What differs between Unix and Windows.
 
-#[cfg(unix)]
-pub(super) use unix::*;
 #[cfg(windows)]
-pub(super) use windows::*;
+mod windows_dir;
+
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use {windows::*, windows_dir::*};
 
 #[cfg(unix)]
 mod unix {
@@ -15,8 +18,19 @@ mod unix {
     use std::path::Path;
     use std::time::{Duration, SystemTime};
 
-    use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions};
+    pub use cap_std::fs::Dir;
+    use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
     use xattr::FileExt;
+
+    use crate::model::AbsPath;
+
+    pub fn open_folder(path: &AbsPath) -> io::Result<Dir> {
+        Dir::open_ambient_dir(path.to_path(), cap_std::ambient_authority())
+    }
+
+    pub fn remove_tree(folder: &Path) -> io::Result<()> {
+        fs::remove_dir_all(folder)
+    }
 
     pub fn mode(metadata: &Metadata) -> u32 {
         metadata.mode() & 0o7777
@@ -108,6 +122,10 @@ mod unix {
     pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
         act()
     }
+
+    pub fn ensure_unlocked(_: &Dir, _: &OsStr) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 #[cfg(windows)]
@@ -118,7 +136,13 @@ mod windows {
     use std::path::Path;
     use std::time::{Duration, SystemTime};
 
-    use cap_std::fs::{Dir, Metadata, OpenOptions};
+    use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
+    use cap_std::fs::{Metadata, OpenOptions, OpenOptionsExt};
+
+    use super::Dir;
+
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
 
     pub fn mode(metadata: &Metadata) -> u32 {
         if metadata.permissions().readonly() { 0o444 } else { 0o644 }
@@ -162,18 +186,27 @@ mod windows {
     }
 
     /// Windows has no way to sync a folder.
-    pub fn sync_folder(_: &Dir) -> io::Result<()> {
+    pub fn sync_folder<Folder>(_: &Folder) -> io::Result<()> {
         Ok(())
     }
 
     pub fn create_link(folder: &Dir, name: &OsStr, target: &[u8]) -> io::Result<()> {
-        folder.symlink_file(&*String::from_utf8_lossy(target), name)
+        folder.symlink_file(&String::from_utf8_lossy(target), name)
+    }
+
+    /// Fails if another program has the file open in a way that would stop a rename or a removal.
+    pub fn ensure_unlocked(folder: &Dir, name: &OsStr) -> io::Result<()> {
+        const DELETE: u32 = 0x1_0000;
+        let mut options = OpenOptions::new();
+        options.access_mode(DELETE).follow(FollowSymlinks::No);
+        retry_if_locked(|| match folder.open_with(name, &options) {
+            Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Err(error),
+            _ => Ok(()),
+        })
     }
 
     /// Virus scanners and indexers hold files for a moment.
     pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
-        const ACCESS_DENIED: i32 = 5;
-        const SHARING_VIOLATION: i32 = 32;
         for _ in 0..10 {
             match act() {
                 Err(error) if matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {

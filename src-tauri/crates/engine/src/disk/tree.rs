@@ -6,11 +6,14 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, Metadata, OpenOptions};
+#[cfg(unix)]
+use cap_fs_ext::DirExt;
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Metadata, OpenOptions};
 use jiff::Timestamp;
 
-use super::{is_missing, is_racy, platform};
+use super::platform::{self, Dir};
+use super::{is_missing, is_racy};
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,12 +26,12 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    fn of(file_type: cap_std::fs::FileType) -> Self {
-        if file_type.is_symlink() {
+    fn of(is_link: bool, is_folder: bool, is_file: bool) -> Self {
+        if is_link {
             Self::Link
-        } else if file_type.is_dir() {
+        } else if is_folder {
             Self::Folder
-        } else if file_type.is_file() {
+        } else if is_file {
             Self::File
         } else {
             Self::Special
@@ -51,7 +54,7 @@ pub(crate) struct Stat {
 impl Stat {
     fn of(metadata: &Metadata) -> Self {
         Self {
-            kind: Kind::of(metadata.file_type()),
+            kind: Kind::of(metadata.is_symlink(), metadata.is_dir(), metadata.is_file()),
             size: metadata.len(),
             mode: platform::mode(metadata),
             modified: metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std()),
@@ -119,8 +122,7 @@ pub(crate) struct Tree {
 
 impl Tree {
     pub fn open(path: &AbsPath) -> io::Result<Self> {
-        let root = Dir::open_ambient_dir(path.to_path(), cap_std::ambient_authority())?;
-        Ok(Self { root, path: path.clone(), hashes: HashCache::default() })
+        Ok(Self { root: platform::open_folder(path)?, path: path.clone(), hashes: HashCache::default() })
     }
 
     /// Opens `path` or, if it is gone, the closest folder above it.
@@ -239,7 +241,8 @@ impl Tree {
         for entry in entries {
             let entry = entry?;
             let path = RelPath::child_of(folder, &entry.file_name());
-            let kind = match Kind::of(entry.file_type()?) {
+            let listed = entry.file_type()?;
+            let kind = match Kind::of(listed.is_symlink(), listed.is_dir(), listed.is_file()) {
                 // Some disks do not give a kind with their listings.
                 Kind::Special => self.kind(&path).unwrap_or(Kind::Special),
                 kind => kind,

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
 
+#[cfg(unix)]
 use cap_fs_ext::DirExt;
 use cap_std::fs::OpenOptions;
 
@@ -116,6 +117,14 @@ impl<'a> Writer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// On Windows, a file that another program has open can be neither replaced nor removed.
+    pub fn ensure_unlocked(&self, file: &RelPath) -> io::Result<()> {
+        if cfg!(unix) {
+            return Ok(());
+        }
+        self.tree.in_parent(file, |folder| platform::ensure_unlocked(folder, &file.os_name()))
     }
 
     /// A rename replaces a link, and never writes through it.
