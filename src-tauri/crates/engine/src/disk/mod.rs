@@ -17,7 +17,8 @@ use std::time::{Duration, SystemTime};
 
 pub(crate) use ignore_rules::{IgnoreRules, Patterns};
 pub(crate) use own_files::{ReadOnlyFile, save_json, save_text};
-pub(crate) use project::{in_real_folder, is_project, is_vast, real_path, spellings};
+pub(crate) use platform::remove_tree;
+pub(crate) use project::{in_real_folder, is_project, is_short_name, is_vast, real_path, spellings};
 pub(crate) use search::{is_unsearched, unsearched_places};
 pub(crate) use selection::{OWN_RULES, Selection, Verdict};
 pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::AbsPath;
+use crate::model::{AbsPath, fold};
 
 const MARKERS: [&str; 10] = [
     ".git",
@@ -25,6 +25,18 @@ pub(crate) fn is_project(folder: &AbsPath) -> bool {
 /// The home folder, a folder above it, or a disk's root: too much to search unasked.
 pub(crate) fn is_vast(folder: &AbsPath, home: &Path) -> bool {
     folder.parent().is_none() || folder.contains(&AbsPath::new(home))
+}
+
+/// Whether the last name is one like `BACKUP~1`, by which Windows also reaches a file that has a longer one.
+pub(crate) fn is_short_name(path: &AbsPath) -> bool {
+    let is_listed = |folder: AbsPath| {
+        let mut entries = folder.to_path().read_dir().into_iter().flatten().flatten();
+        entries.any(|entry| fold(&entry.file_name().to_string_lossy()) == fold(path.name()))
+    };
+    cfg!(windows)
+        && path.name().contains('~')
+        && path.to_path().symlink_metadata().is_ok()
+        && !path.parent().is_some_and(is_listed)
 }
 
 /// The ways to spell `path`: with only the links in its first name resolved, then its first two, and so on.

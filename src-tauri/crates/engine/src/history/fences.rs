@@ -11,31 +11,45 @@ use crate::error::Result;
 use crate::model::{AbsPath, fold};
 
 const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
+const LONGEST_NAME: usize = 255;
 
+/// Its paths are folded, as most disks ignore case.
 pub(crate) struct Fences {
-    own: [AbsPath; 2],
-    stores: HashSet<AbsPath>,
+    own: [String; 2],
+    stores: HashSet<String>,
 }
 
 impl History {
     pub fn fences(&self) -> Result<Fences> {
-        let stores = self.index.stores()?.into_iter().map(|store| store.path).collect();
-        Ok(Fences { own: [self.data_dir.clone(), self.cache_dir.clone()], stores })
+        let stores = self.index.stores()?.iter().map(|store| fold(store.path.as_str())).collect();
+        Ok(Fences { stores, ..self.own_fences() })
     }
 
     /// Saving must not depend on the index. Without it, only the stores that are known by name are fenced off.
     pub fn fences_or_own(&self) -> Fences {
-        self.fences()
-            .unwrap_or_else(|_| Fences { own: [self.data_dir.clone(), self.cache_dir.clone()], stores: HashSet::new() })
+        self.fences().unwrap_or_else(|_| self.own_fences())
     }
+
+    fn own_fences(&self) -> Fences {
+        Fences { own: [&self.data_dir, &self.cache_dir].map(|folder| fold(folder.as_str())), stores: HashSet::new() }
+    }
+}
+
+/// The devices that git's rules let through, and that cap-std will not open.
+fn is_rare_device(folded_name: &str) -> bool {
+    let stem = folded_name.split('.').next().unwrap_or_default().trim_end();
+    matches!(stem.split_at_checked(3), Some(("com" | "lpt", "0" | "¹" | "²" | "³")))
 }
 
 impl Fences {
     pub const IN_REPOSITORY: &str = "it is inside a repository's own folder, which Backtrail never changes";
+    pub const TOO_LONG: &str = "its name is too long for this disk";
 
     /// Our vault and index are not even read as files: closing one would drop this process's locks on it.
     pub fn is_own(&self, path: &AbsPath) -> bool {
-        self.own.iter().any(|folder| folder.contains(path))
+        let path = fold(path.as_str());
+        let is_within = |rest: &str| rest.is_empty() || rest.starts_with('/');
+        self.own.iter().any(|folder| path.strip_prefix(folder).is_some_and(is_within))
     }
 
     /// Why `path` must not be written.
@@ -46,11 +60,12 @@ impl Fences {
     /// The same, for a path whose folders have passed already.
     pub fn refusal_of_name(&self, path: &AbsPath) -> Option<&'static str> {
         const IN_STORE: &str = "it is inside a store of snapshots, which a restore never changes";
-        let name = path.last_part()?;
+        const NOT_ALLOWED: &str = "its name is not allowed on this system";
+        let (name, folded) = (path.last_part()?, fold(path.as_str()));
         // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
         let read_as = fold(name.as_str().trim_end_matches(['.', ' ']));
-        if self.own.contains(path)
-            || self.stores.contains(path)
+        if self.own.contains(&folded)
+            || self.stores.contains(&folded)
             || discover::is_store(&std::path::Path::new(path.as_str()).with_file_name(&read_as))
         {
             return Some(IN_STORE);
@@ -62,7 +77,13 @@ impl Fences {
         match gix_validate::path::component(name.as_str().into(), None, options) {
             _ if VERSION_CONTROL.contains(&read_as.as_str()) => Some(Self::IN_REPOSITORY),
             Err(NameFault::DotGitDir) => Some(Self::IN_REPOSITORY),
-            Err(_) => Some("its name is not allowed on this system"),
+            Err(_) => Some(NOT_ALLOWED),
+            Ok(_) if cfg!(windows) && is_rare_device(&read_as) => Some(NOT_ALLOWED),
+            // The disk says so only once the folder exists, which may be part way through a restore.
+            Ok(_) if name.as_str().chars().count() > LONGEST_NAME => Some(Self::TOO_LONG),
+            Ok(_) if disk::is_short_name(path) => {
+                Some("it goes by a short name, which could lead to any folder or file")
+            }
             Ok(_) => None,
         }
     }

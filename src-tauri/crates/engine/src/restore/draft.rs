@@ -76,7 +76,7 @@ impl<'a> Draft<'a> {
                 // Whether the link may go is settled with the other folders.
                 Ok(Found::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
                 Ok(Found::Special) => "a pipe, socket or device is in its place, and that cannot be saved first",
-                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => "its name is too long for this disk",
+                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(Fences::TOO_LONG),
                 Err(error) => refusal.ok_or_else(|| cannot_save(path, &error))?,
             },
         };
