@@ -71,6 +71,10 @@ pub(crate) fn next_step(error: &io::Error) -> &'static str {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, then try again.",
         io::ErrorKind::ReadOnlyFilesystem => "Make the disk writable, or choose another folder.",
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "Check the path.",
+        // A sharing violation, or a lock on part of the file.
+        _ if cfg!(windows) && matches!(error.raw_os_error(), Some(32 | 33)) => {
+            "Close the program that has it open, then try again."
+        }
         _ => "Check the disk, then try again.",
     }
 }

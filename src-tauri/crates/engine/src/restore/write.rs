@@ -79,7 +79,13 @@ impl<'a> Job<'a> {
     }
 
     fn check_all(&self) -> Result<()> {
-        self.steps.iter().chain(self.idle.values().flatten()).try_for_each(|step| self.check(&step.path, &step.before))
+        self.steps
+            .iter()
+            .chain(self.idle.values().flatten())
+            .try_for_each(|step| self.check(&step.path, &step.before))?;
+        self.steps.iter().filter(|step| step.before.content().is_some()).try_for_each(|step| {
+            self.writer.ensure_unlocked(&step.path).map_err(|error| self.failure("change", &step.path, &error))
+        })
     }
 
     fn check_with_its_database(&self, path: &RelPath, planned: &State) -> Result<()> {
