@@ -7,6 +7,8 @@
 pub(super) fn restored(recorded: Option<u32>, live: Option<u32>) -> u32 {
     match (recorded, live) {
         (None, None) => 0o644,
+        // All that Windows keeps is whether a file is read-only. Any other mode would look like a later change.
+        (Some(recorded), None) if cfg!(windows) => recorded & 0o200 | 0o444,
         // A store is untrusted: no set-id bits, and nothing that everyone may write.
         (Some(recorded), None) => recorded & 0o775 | 0o400,
         (Some(recorded), Some(live)) if cfg!(unix) => {
