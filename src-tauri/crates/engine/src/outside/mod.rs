@@ -79,7 +79,7 @@ pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&Snapsho
 /// All of them, as they can be made again.
 pub(crate) fn remove_copies(history: &History) -> Result<()> {
     let folder = copies_folder(history);
-    match fs::remove_dir_all(folder.to_path()) {
+    match disk::remove_tree(&folder.to_path()) {
         Err(error) if !disk::is_missing(&error) => Err(Error::io("remove", &folder, &error)),
         _ => Ok(()),
     }
@@ -90,7 +90,7 @@ pub(crate) fn remove_old_copies(history: &History) {
         let age = folder.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > COPIES_KEPT) {
             // One that a program still holds goes next time.
-            let _ = fs::remove_dir_all(folder.path());
+            let _ = disk::remove_tree(&folder.path());
         }
     }
 }
