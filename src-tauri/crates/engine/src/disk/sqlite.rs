@@ -51,16 +51,21 @@ fn distrust(connection: Connection) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+/// SQLite hands Windows the path as it is, where 260 letters are the most, a companion's suffix among them.
+fn path_to_open(database: &AbsPath) -> std::path::PathBuf {
+    if database.as_str().len() > 240 { database.to_literal_path() } else { database.to_path() }
+}
+
 /// Only for pruning what the user has reviewed.
 pub(crate) fn open_foreign_to_write(database: &AbsPath) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(database.to_path(), flags).and_then(distrust)
+    Connection::open_with_flags(path_to_open(database), flags).and_then(distrust)
 }
 
 /// Opens another program's database, read-only and trusting nothing in its schema.
 pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    match Connection::open_with_flags(database.to_path(), flags).and_then(distrust) {
+    match Connection::open_with_flags(path_to_open(database), flags).and_then(distrust) {
         // A WAL database on a read-only disk opens only as immutable. With no log beside it, no program has it open.
         Err(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
