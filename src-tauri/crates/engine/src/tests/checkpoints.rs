@@ -202,7 +202,10 @@ fn an_unchanged_checkpoint_adds_no_entry_and_a_change_that_hides_its_time_is_see
 
     let modified = world.path("p/7.txt").metadata().unwrap().modified().unwrap();
     world.write("p/7.txt", "two");
-    std::fs::File::open(world.path("p/7.txt")).unwrap().set_modified(modified).unwrap();
+    // Windows gives no time that a program cannot set back.
+    if cfg!(unix) {
+        world.set_modified("p/7.txt", modified);
+    }
     assert_eq!(world.cat(&world.save_all("p"), "p/7.txt").unwrap(), "two");
     for text in (100..150).map(|number| number.to_string()) {
         world.write("p/8.txt", &text);
@@ -211,6 +214,7 @@ fn an_unchanged_checkpoint_adds_no_entry_and_a_change_that_hides_its_time_is_see
 }
 
 #[test]
+#[cfg(unix)]
 fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
     let world = World::new();
     let steps: [&dyn Fn(); 6] = [

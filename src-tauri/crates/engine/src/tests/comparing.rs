@@ -27,7 +27,7 @@ fn each_kind_of_difference_has_its_own_status() {
         "deleted Deleted",
         "endings LineEndingsOnly",
         "huge TooLarge",
-        "mode ModeOnly",
+        if cfg!(unix) { "mode ModeOnly" } else { "mode Identical" },
         "modified Modified",
         "picture Binary",
         "same Identical",

@@ -22,8 +22,10 @@ fn stores_are_found_at_any_depth_but_not_in_dependency_or_build_folders() {
     ]) {
         world.backup(project, &[("a.txt", "good")]);
     }
-    world.link("w/loop", ".");
-    world.link("w/door", "../elsewhere");
+    if cfg!(unix) {
+        world.link("w/loop", ".");
+        world.link("w/door", "../elsewhere");
+    }
     world.engine.add_root(&world.path("w")).unwrap();
     assert_eq!(scanned_projects(&world), projects);
 
@@ -64,7 +66,10 @@ fn standing_in_the_home_folder_does_not_search_it() {
 fn the_plugins_root_dir_is_searched_and_its_variable_comes_first() {
     let mut world = World::new();
     ["one/p", "two/p"].iter().for_each(|project| drop(world.backup(project, &[("a.txt", "good")])));
-    world.write(".config/opencode/auto-backup.json", format!("\u{feff}{{\"rootDir\": \" {} \"}}", world.abs("one")));
+    world.write(
+        ".config/opencode/auto-backup.json",
+        format!("\u{feff}{}", serde_json::json!({ "rootDir": format!(" {} ", world.abs("one")) })),
+    );
     assert_eq!(scanned_projects(&world), ["one/p"]);
 
     world.context.env.insert("OPENCODE_BACKUP_ROOT_DIR".into(), world.path("two").into());
@@ -106,6 +111,7 @@ fn settings_keep_unknown_keys_and_are_never_overwritten_when_unreadable() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_project_may_be_reached_through_a_link_while_a_link_inside_it_is_its_own_file() {
     let world = World::new();
     world.backup("real", &[("current.ini", "good")]);

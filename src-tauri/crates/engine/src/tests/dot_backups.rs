@@ -29,7 +29,7 @@ fn a_legacy_folder_takes_its_time_from_its_name_in_local_time_or_else_from_the_f
     world.write("p/.backups/by hand/b.txt", "older");
     world.write("p/.backups/stray-file", "not a snapshot");
     let then = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
-    std::fs::File::open(world.path("p/.backups/by hand")).unwrap().set_modified(then).unwrap();
+    world.set_modified("p/.backups/by hand", then);
 
     let listed: Vec<_> = world
         .list("p")
@@ -114,6 +114,7 @@ fn a_file_from_outside_a_windows_project_is_reported_and_can_be_saved_elsewhere(
 }
 
 #[test]
+#[cfg(unix)]
 fn names_that_the_tool_mangles_go_back_where_they_were() {
     let world = World::new();
     let snapshot = world.backup_with(

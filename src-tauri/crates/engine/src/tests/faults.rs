@@ -32,7 +32,11 @@ impl World {
 /// A plan with every kind of step, and the tree before and after it.
 fn damaged_project(world: &World) -> (Plan, Tree, Tree) {
     ["p/changed", "p/gone/file", "p/was-file", "p/was-folder/file"].iter().for_each(|path| world.write(path, "good"));
-    world.link("p/link", "good");
+    if cfg!(unix) {
+        world.link("p/link", "good")
+    } else {
+        world.write("p/link", "good")
+    }
     let (snapshot, good) = (world.checkpoint("p"), world.tree("p"));
     ["p/gone", "p/was-file", "p/was-folder", "p/link"].iter().for_each(|path| world.remove(path));
     ["p/changed", "p/added/file", "p/was-file/file", "p/was-folder", "p/link"]

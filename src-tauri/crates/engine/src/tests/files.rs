@@ -29,6 +29,7 @@ fn deleted_files_are_those_with_a_copy_that_are_gone_and_are_found_by_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_path_outside_every_root_has_its_project_searched_and_a_folder_shows_what_is_beneath_it() {
     let world = World::new();
     for name in ["package.json", "lib/inner/a.txt", "lib2/b.txt", "new.txt"] {

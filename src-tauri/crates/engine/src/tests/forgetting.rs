@@ -6,15 +6,7 @@ fn secret(seed: u8) -> Vec<u8> {
 }
 
 fn is_anywhere(world: &World, bytes: &[u8]) -> bool {
-    world.write("pattern", bytes);
-    // Through another program, as closing a database's file here would drop this process's locks on it.
-    let mut grep = std::process::Command::new("grep");
-    grep.env("LC_ALL", "C")
-        .args(["-rqaF", "-f", "pattern", ".local", ".cache"])
-        .current_dir(world.path(""))
-        .status()
-        .unwrap()
-        .success()
+    [".local", ".cache"].iter().any(|folder| super::system::holds(&world.path(folder), bytes))
 }
 
 fn forget(world: &World, path: &str) -> ForgetPlan {

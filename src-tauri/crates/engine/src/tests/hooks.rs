@@ -90,6 +90,7 @@ fn with_the_hook_a_file_that_rm_took_comes_back_and_without_it_we_say_that_no_co
 }
 
 #[test]
+#[cfg(unix)]
 fn an_edit_saves_what_a_link_points_at_and_ignored_files_but_not_what_the_user_has_excluded() {
     let world = World::new();
     ["p/dist/a.js", "p/secret.env", "shared/real.txt"].iter().for_each(|path| world.write(path, "good"));
@@ -130,8 +131,11 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
     ];
     for text in theirs {
         let world = World::new();
-        world.write("dotfiles/claude.json", text);
-        world.link(SETTINGS, world.path("dotfiles/claude.json"));
+        let real = if cfg!(unix) { "dotfiles/claude.json" } else { SETTINGS };
+        world.write(real, text);
+        if cfg!(unix) {
+            world.link(SETTINGS, world.path(real));
+        }
         let plan = world.engine.plan_hook(Agent::ClaudeCode, Some("/old/backtrail".as_ref())).unwrap();
         assert!(plan.patch.contains("hook run claude-code") && world.read(SETTINGS) == text);
         world.engine.apply_hook(&plan).unwrap();
@@ -145,11 +149,12 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
             json!([{ "type": "command", "command": "\"/my \\$apps/backtrail\" hook run claude-code", "timeout": 10 }])
         );
         let status = world.engine.protection(&world.abs("p")).unwrap().hooks.remove(0);
-        assert!(status.installed && status.broken);
+        // With no drive, that path is not one that Windows can look for.
+        assert_eq!((status.installed, status.broken), (true, cfg!(unix)));
 
         (0..2).for_each(|_| drop(set_hook(&world, Agent::ClaudeCode, None).unwrap()));
-        assert_eq!(world.read("dotfiles/claude.json"), text);
-        assert!(world.path(SETTINGS).is_symlink());
+        assert_eq!(world.read(real), text);
+        assert_eq!(world.path(SETTINGS).is_symlink(), cfg!(unix));
     }
 }
 

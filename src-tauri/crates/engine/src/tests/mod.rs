@@ -1,5 +1,4 @@
-//! Tests through [`Engine`](crate::Engine), each in a scratch home. They use modes and links, so they need Unix.
-#![cfg(unix)]
+//! Tests through [`Engine`](crate::Engine), each in a scratch home.
 
 mod checkpoints;
 mod claude_code;
@@ -16,6 +15,7 @@ mod kilo_nested;
 mod moving;
 mod notes;
 mod opencode;
+#[cfg(unix)]
 mod outside;
 mod past;
 mod pins;
@@ -28,11 +28,14 @@ mod restoring;
 mod retention;
 mod sidecars;
 mod sources;
+mod system;
 mod tools;
 mod undoing;
 mod untrusted;
 mod vault;
 mod vscode;
 mod watching;
+#[cfg(windows)]
+mod windows;
 mod wire;
 mod world;

@@ -70,6 +70,7 @@ fn trees_are_compared_so_an_unchanged_folder_is_never_opened_again() {
 }
 
 #[test]
+#[cfg(unix)]
 fn files_folders_links_and_modes_may_take_each_others_place() {
     let world = World::new();
     world.write("p/x", "file");
@@ -100,10 +101,10 @@ fn line_endings_and_encodings_come_back_as_a_checkout_would_write_them() {
     world.write("p/sub/.gitattributes", "*.txt eol=crlf\nkeep.bat binary\n");
     let files = [
         ("run.bat", "a\r\nb\r\n"),
-        ("a.txt", "a\n"),
+        ("a.txt", if cfg!(windows) { "a\r\n" } else { "a\n" }),
         ("sub/b.txt", "b\r\n"),
         ("sub/keep.bat", "x\ny\r\n"),
-        ("app.rc", "h\0i\0\n\0"),
+        ("app.rc", if cfg!(windows) { "h\0i\0\r\0\n\0" } else { "h\0i\0\n\0" }),
     ];
     files.iter().for_each(|(path, text)| world.write(&format!("p/{path}"), text));
     world.write("p/art.psd", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n");
@@ -147,6 +148,7 @@ fn a_session_in_a_folder_speaks_for_that_folder_alone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn borrowed_objects_go_file_by_file_and_come_back_with_relink() {
     let world = World::new();
     world.write("old/committed.txt", "committed");

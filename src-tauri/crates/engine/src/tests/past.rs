@@ -212,8 +212,7 @@ fn the_disks_own_time_shows_that_a_later_copy_is_of_the_damage() {
     world.save("p/a.txt", "good");
     let time = mark(&world);
     world.write("p/a.txt", "bad");
-    let file = std::fs::File::open(world.path("p/a.txt")).unwrap();
-    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_millis(time as u64 + 1)).unwrap();
+    world.set_modified("p/a.txt", std::time::UNIX_EPOCH + std::time::Duration::from_millis(time as u64 + 1));
     world.sidecar("p", &[("a.txt", "bad")]);
     world.apply(&plan_at(&world, "p", Some(time), |_| {}).unwrap());
     assert_eq!(world.read("p/a.txt"), "good");

@@ -19,9 +19,9 @@ fn a_pinned_snapshot_is_listed_once_as_it_was_and_outlives_its_store() {
         assert_eq!(world.engine.versions(&world.abs("p/a.txt")).unwrap()[0].snapshots, 1);
 
         world.remove(&format!("p/{folder}"));
-        world.remove(".cache");
         let mut world = world;
         world.restart();
+        world.remove(".cache");
         world.write("p/a.txt", "damaged");
         assert_eq!(world.list("p"), [expected]);
         world.restore(&snapshot);
@@ -30,6 +30,7 @@ fn a_pinned_snapshot_is_listed_once_as_it_was_and_outlives_its_store() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_pin_keeps_links_modes_and_what_was_unavailable_so_a_purge_by_it_is_as_safe_as_before() {
     let world = World::new();
     for name in ["run.sh", "lost.bin"] {

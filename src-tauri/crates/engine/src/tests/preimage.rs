@@ -83,6 +83,7 @@ fn a_checkpoint_with_no_rows_purges_nothing_and_says_so() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_checkpoint_from_windows_leaves_a_script_executable() {
     let world = World::new();
     let snapshot = two_files(&world);
@@ -157,6 +158,7 @@ fn a_view_in_place_of_a_table_is_never_run() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_pipe_beside_the_journal_is_reported_and_not_waited_on() {
     let world = World::new();
     two_files(&world);

@@ -120,6 +120,7 @@ fn a_large_changing_file_is_named_and_makes_nothing_grow() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn at_the_watch_limit_it_polls_and_says_so() {
     let mut world = protected(1);
     world.context.most_folders_watched = 1;
@@ -134,8 +135,8 @@ fn at_the_watch_limit_it_polls_and_says_so() {
 #[test]
 fn the_home_folder_and_a_disks_root_are_refused() {
     let world = World::new();
-    world.link("alias", world.path(""));
-    for folder in [world.path(""), world.path("alias"), "/".into()] {
+    let alias = cfg!(unix).then(|| (world.link("alias", world.path("")), world.path("alias")).1);
+    for folder in [world.path(""), world.path("").ancestors().last().unwrap().into()].into_iter().chain(alias) {
         assert_eq!(failure(world.engine.protect(&folder)).code, Code::Refused);
     }
     assert_eq!(failure(world.engine.protect(&world.path("missing"))).code, Code::Io);
@@ -165,9 +166,9 @@ fn after_the_other_tools_folders_are_deleted_versions_labels_and_prompts_still_o
         assert_eq!(world.engine.keep().unwrap(), 1);
     }
     let all = world.list("p");
-    [OPENCODE, ".claude", "p/.backups", ".cache"].iter().for_each(|folder| world.remove(folder));
     let mut world = world;
     world.restart();
+    [OPENCODE, ".claude", "p/.backups", ".cache"].iter().for_each(|folder| world.remove(folder));
     assert_eq!((all.len(), world.list("p")), (6, all));
     assert_eq!(world.texts("p/0.txt"), ["start", "from a backup"]);
     assert_eq!(world.names(&world.plan_prompt(&step, false).preview().write), ["p/1.txt", "p/2.txt"]);

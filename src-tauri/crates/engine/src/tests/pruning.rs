@@ -80,6 +80,7 @@ fn what_has_come_to_be_needed_since_the_plan_stays_and_what_was_not_shown_stays_
 }
 
 #[test]
+#[cfg(unix)]
 fn only_what_is_certainly_a_snapshot_is_removed() {
     let world = World::new();
     let [plain, renamed, added_to, linked, broken] = [0; 5].map(|_| world.backup("p", &[("a.txt", "same")]).id);
@@ -180,6 +181,7 @@ fn a_file_that_was_emptied_and_then_deleted_keeps_its_content() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_snapshot_with_a_copy_of_the_wrong_length_or_a_read_only_folder_stays() {
     let world = World::new();
     world.write("p/src/a.txt", "same");

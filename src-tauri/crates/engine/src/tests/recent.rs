@@ -4,8 +4,7 @@ use super::world::*;
 
 fn write_ago(world: &World, path: &str, text: &str, minutes: u64) {
     world.write(path, text);
-    let file = std::fs::File::open(world.path(path)).unwrap();
-    file.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes)).unwrap();
+    world.set_modified(path, SystemTime::now() - Duration::from_secs(60 * minutes));
 }
 
 fn recent(world: &World) -> Vec<String> {

@@ -1,9 +1,9 @@
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::time::UNIX_EPOCH;
 
 use super::world::*;
 
 #[test]
+#[cfg(unix)]
 fn deleted_files_and_folders_come_back_with_their_modes_and_links() {
     let world = World::new();
     world.write("p/deep/er/run.sh", "#!/bin/sh");
@@ -71,11 +71,11 @@ fn any_change_between_plan_and_apply_stops_the_whole_restore() {
     let changes: [fn(&World); 5] = [
         |world| world.write("p/z.txt", "BAD"),
         |world| world.remove("p/z.txt"),
-        |world| world.chmod("p/z.txt", 0o600),
+        |world| world.chmod("p/z.txt", 0o400),
         |world| world.write("p/new/b.txt", "made meanwhile"),
         |world| world.link("p/new", world.path("outside")),
     ];
-    for change in changes {
+    for change in &changes[..if cfg!(unix) { 5 } else { 4 }] {
         let world = World::new();
         let snapshot = world.backup("p", &[("a.txt", "good"), ("new/b.txt", "good"), ("z.txt", "good")]);
         ["p/a.txt", "p/z.txt", "outside/file"].iter().for_each(|path| world.write(path, "bad"));
@@ -127,16 +127,17 @@ fn equal_files_are_not_touched_and_restored_ones_get_a_fresh_time() {
         [("p/changed.txt", "bad"), ("p/same.txt", "same"), (&format!("p/.backups/{}/changed.txt", snapshot.id), "good")]
     {
         world.write(path, text);
-        std::fs::File::open(world.path(path)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        world.set_modified(path, UNIX_EPOCH);
     }
     world.restore(&snapshot);
-    let time = |path| world.path(path).metadata().unwrap().mtime();
-    assert!(time("p/same.txt") == 0 && time("p/changed.txt") > 0);
+    let time = |path| world.path(path).metadata().unwrap().modified().unwrap();
+    assert!(time("p/same.txt") == UNIX_EPOCH && time("p/changed.txt") > UNIX_EPOCH);
     let again = world.restore(&snapshot);
     assert!(again.pre_restore.is_none() && again.restore.is_none());
 }
 
 #[test]
+#[cfg(unix)]
 fn a_private_file_stays_private_and_undo_gives_back_the_exact_mode() {
     let world = World::new();
     let snapshot = world.backup("p", &[("run.sh", "good")]);
@@ -150,6 +151,7 @@ fn a_private_file_stays_private_and_undo_gives_back_the_exact_mode() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_hard_links_and_read_only_files_are_replaced_with_a_warning() {
     let world = World::new();
     let snapshot = world.backup("p", &[("hard", "good"), ("locked", "good"), ("soft", "good")]);
@@ -169,6 +171,7 @@ fn links_hard_links_and_read_only_files_are_replaced_with_a_warning() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_pipe_in_a_files_place_is_skipped_and_never_opened() {
     let world = World::new();
     let snapshot = world.backup("p", &[("a.txt", "good"), ("pipe", "good")]);
@@ -180,6 +183,7 @@ fn a_pipe_in_a_files_place_is_skipped_and_never_opened() {
 #[test]
 #[cfg(target_os = "linux")]
 fn names_that_are_not_utf8_keep_their_bytes() {
+    use std::os::unix::ffi::OsStrExt;
     let world = World::new();
     world.write("p/a.txt", "good");
     let snapshot = world.checkpoint("p");
@@ -212,7 +216,8 @@ fn every_kind_of_thing_can_replace_every_other_and_come_back() {
         |world, text| world.write("p/x/sub/inner", text),
         |world, text| world.write(&format!("p/x/{text}"), text),
     ];
-    for (old, live) in (0..kinds.len()).flat_map(|old| (0..kinds.len()).map(move |live| (old, live))) {
+    let possible = || (0..kinds.len()).filter(|kind| cfg!(unix) || !matches!(kind, 2 | 3));
+    for (old, live) in possible().flat_map(|old| possible().map(move |live| (old, live))) {
         let world = World::new();
         ["p/keep", "outside/sub/inner"].iter().for_each(|path| world.write(path, "kept"));
         kinds[old](&world, "old");

@@ -26,7 +26,9 @@ fn every_form_is_read_even_if_ignored_and_look_alikes_are_not() {
         ".smart-ai-bridge-backups/a.txt.1700000000006.bak",
     ];
     forms.iter().for_each(|name| world.write(&format!("p/{name}"), name));
-    world.link("p/a.txt.backup.1700000000007", "/etc/passwd");
+    if cfg!(unix) {
+        world.link("p/a.txt.backup.1700000000007", "/etc/passwd");
+    }
     assert_eq!(world.list("p").len(), 6);
     assert_eq!(world.texts("p/a.txt"), Vec::from_iter(forms.into_iter().rev()));
 }
@@ -63,6 +65,7 @@ fn one_suffix_is_one_snapshot_across_a_project_but_not_into_the_next() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_restore_keeps_the_live_mode_and_warns_of_bytes_that_the_tool_spoiled() {
     let world = World::new();
     world.write("p/run.sh", "bad");

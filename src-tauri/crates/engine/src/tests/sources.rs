@@ -169,8 +169,8 @@ fn an_index_that_grew_step_by_step_equals_one_built_at_once() {
                 Vec::from_iter(world.list("p").into_iter().map(describe))
             };
             let grown = all(&world);
-            world.remove(".cache");
             world.restart();
+            world.remove(".cache");
             assert_eq!((grown.len(), &grown), (5, &all(&world)));
         },
     );
@@ -241,6 +241,7 @@ fn a_moved_project_lists_all_25_under_the_same_ids_and_restores_into_its_new_pla
 }
 
 #[test]
+#[cfg(unix)]
 fn equal_ids_in_two_copies_resolve_to_the_current_project() {
     for_each_source(
         |tool| tool.is_in_project() && !tool.is_of_notes(),
@@ -267,6 +268,7 @@ fn equal_ids_in_two_copies_resolve_to_the_current_project() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_project_that_moved_and_left_a_link_is_listed_once() {
     for_each_source(
         |_| true,
@@ -330,6 +332,7 @@ fn a_removed_store_leaves_the_index() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_store_that_is_a_link_is_reported_and_not_read() {
     for_each_source(
         |tool| tool.store.starts_with("p/."),

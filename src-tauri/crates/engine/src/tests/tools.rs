@@ -100,7 +100,8 @@ impl World {
     pub fn kilo_nested(&self, project: &str, repositories: &[&str], name: &str, message: &str) -> SnapshotRef {
         self.next_time();
         for inner in repositories {
-            let git_dir = format!("{}/repos/{}", self.nested_dir(project), &sha1(inner)[..16]);
+            let key = sha1(&inner.replace('/', std::path::MAIN_SEPARATOR_STR));
+            let git_dir = format!("{}/repos/{}", self.nested_dir(project), &key[..16]);
             let tree = self.shadow_tree(&git_dir, &format!("{project}/{inner}"));
             let commit = self.git(&git_dir, &["--git-dir", ".", "commit-tree", &tree, "-m", message]);
             self.git(&git_dir, &["--git-dir", ".", "update-ref", &format!("refs/kilo-nested/ses_1/{name}"), &commit]);

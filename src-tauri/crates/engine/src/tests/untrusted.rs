@@ -32,6 +32,7 @@ fn paths_that_leave_the_project_are_named_and_the_rest_is_restored() {
 }
 
 #[test]
+#[cfg(unix)]
 fn nothing_is_written_or_deleted_through_a_linked_folder() {
     let world = World::new();
     let snapshot = world.backup("p", &[("src/a.txt", "good"), ("src/new/b.txt", "good")]);
@@ -51,6 +52,7 @@ fn nothing_is_written_or_deleted_through_a_linked_folder() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_snapshot_cannot_plant_a_link_and_write_through_it() {
     let world = World::new();
     world.write("outside/file", "safe");
@@ -80,7 +82,9 @@ fn nothing_enters_a_repositorys_folder_or_a_store_under_any_name() {
         ".backups/x/a.txt",
         "sub/.Preimage/journal.db",
     ];
-    let snapshot = world.backup("p", &hostile.map(|path| (path, "evil")));
+    // Where case is ignored, the store's own copy of the file would be in the way of the folders.
+    let hostile = &hostile[usize::from(!cfg!(target_os = "linux"))..];
+    let snapshot = world.backup("p", &Vec::from_iter(hostile.iter().map(|path| (*path, "evil"))));
     let before = world.tree("p");
     assert_eq!((world.restore(&snapshot).skipped.len(), world.tree("p")), (hostile.len(), before));
 
@@ -90,6 +94,7 @@ fn nothing_enters_a_repositorys_folder_or_a_store_under_any_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_inside_a_store_is_never_read() {
     let world = World::new();
     world.write("private/key", "secret");

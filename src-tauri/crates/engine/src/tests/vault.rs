@@ -61,6 +61,7 @@ fn saving_a_content_again_mends_its_damaged_blob() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_vault_and_the_index_are_their_owners_alone() {
     let world = World::new();
     restored(&world);

@@ -24,7 +24,7 @@ fn editors_are_found_by_shape_in_every_usual_place_and_meet_in_one_history() {
     for (place, start) in places {
         world.save_as(
             &format!("{place}/User/History"),
-            &format!("{start}{}/p/a%2Bb%20100%25.txt", world.abs("")),
+            &format!("{start}{}/p/a%2Bb%20100%25.txt", &file_uri(&world.abs(""))["file://".len()..]),
             place,
         );
     }
@@ -36,6 +36,7 @@ fn editors_are_found_by_shape_in_every_usual_place_and_meet_in_one_history() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_file_of_another_machine_is_only_ever_saved_elsewhere() {
     let world = World::new();
     world.write("p/a.txt", "local");

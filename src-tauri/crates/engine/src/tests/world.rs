@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR_STR, PathBuf};
 
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::system;
 pub use crate::*;
 
 const JOURNAL_SCHEMA: &str = "
@@ -47,7 +47,7 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let context = Context::within(&folder.path().canonicalize().unwrap());
+        let context = Context::within(&dunce::canonicalize(folder.path()).unwrap());
         Self {
             engine: Engine::open(context.clone(), |_| {}),
             context,
@@ -62,7 +62,7 @@ impl World {
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        let path = self.context.home.join(path);
+        let path = self.context.home.join(path.replace('/', MAIN_SEPARATOR_STR));
         assert!(path.starts_with(&self.context.home), "{path:?} is outside the scratch home");
         path
     }
@@ -96,7 +96,7 @@ impl World {
 
     pub fn link(&self, path: &str, target: impl AsRef<std::path::Path>) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+        system::link(target.as_ref(), &self.path(path));
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -108,15 +108,15 @@ impl World {
     }
 
     pub fn remove(&self, path: &str) {
-        fs::remove_file(self.path(path)).or_else(|_| fs::remove_dir_all(self.path(path))).unwrap();
+        system::remove(&self.path(path));
     }
 
     pub fn chmod(&self, path: &str, mode: u32) {
-        fs::set_permissions(self.path(path), fs::Permissions::from_mode(mode)).unwrap();
+        system::set_mode(&self.path(path), mode);
     }
 
     pub fn mode(&self, path: &str) -> u32 {
-        self.path(path).symlink_metadata().unwrap().mode() & 0o7777
+        system::mode(&self.path(path).symlink_metadata().unwrap()) & 0o7777
     }
 
     /// All beneath `folder` but a journal, whose bytes move when it is merely read.
@@ -131,7 +131,7 @@ impl World {
             };
             (
                 entry.path().strip_prefix(self.path(folder)).unwrap().to_owned(),
-                (entry.metadata().unwrap().mode(), bytes),
+                (system::mode(&entry.metadata().unwrap()), bytes),
             )
         };
         entries.map(describe).collect()
@@ -146,13 +146,16 @@ impl World {
     pub fn age(&self, folder: &str) {
         let then = std::time::SystemTime::now() - std::time::Duration::from_secs(3600);
         for entry in walkdir::WalkDir::new(self.path(folder)) {
-            fs::File::open(entry.unwrap().path()).unwrap().set_modified(then).unwrap();
+            system::open_for_times(entry.unwrap().path()).set_modified(then).unwrap();
         }
     }
 
+    pub fn set_modified(&self, path: &str, time: std::time::SystemTime) {
+        system::open_for_times(&self.path(path)).set_modified(time).unwrap();
+    }
+
     pub fn cache_holds(&self, text: &str) -> bool {
-        // Through another program, as closing a database's file here would drop this process's locks on it.
-        std::process::Command::new("grep").args(["-rqF", text]).arg(self.path(".cache")).status().unwrap().success()
+        system::holds(&self.path(".cache"), text.as_bytes())
     }
 
     /// Restarts with a clock that is this far ahead.
@@ -241,7 +244,8 @@ impl World {
             journal
                 .execute("INSERT OR IGNORE INTO blobs VALUES (?1, ?2, ?3)", params![sha256(&bytes), bytes, bytes.len()])
                 .unwrap();
-            let row = params![number, path.to_str().unwrap(), kind, mode, bytes.len(), sha256(&bytes)];
+            let name = path.to_str().unwrap().replace(MAIN_SEPARATOR_STR, "/");
+            let row = params![number, name, kind, mode, bytes.len(), sha256(&bytes)];
             journal.execute("INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)", row).unwrap();
         }
         journal.commit().unwrap();
