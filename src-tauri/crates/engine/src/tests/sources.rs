@@ -349,7 +349,8 @@ fn a_store_that_is_a_link_is_reported_and_not_read() {
 #[test]
 fn a_file_in_200_snapshots_with_4_contents_has_4_versions() {
     for_each_source(
-        |tool| !tool.is_of_notes(),
+        // Starting git this often takes Wine minutes.
+        |tool| !tool.is_of_notes() && (cfg!(unix) || tool.store != OPENCODE),
         |world, tool| {
             for number in 0..200 {
                 tool.take(&world, "p", &format!("content {}", number / 25 % 4));
