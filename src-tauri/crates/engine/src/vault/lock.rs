@@ -7,7 +7,14 @@ use crate::model::AbsPath;
 /// Held, across processes, for as long as a restore or anything else writes to the vault. The system frees it if the holder dies, which is how an
 /// interrupted restore is told from a running one.
 pub(crate) struct RestoreLock {
-    _file: File,
+    file: File,
+}
+
+/// Closing is not enough: a program that another thread is starting shares the file until it has started.
+impl Drop for RestoreLock {
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
 }
 
 impl RestoreLock {
@@ -21,7 +28,7 @@ impl RestoreLock {
     pub fn acquire(vault: &AbsPath) -> Result<Self> {
         let (file, path) = Self::open(vault)?;
         file.lock().map_err(|error| Error::io("lock", &path, &error))?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
     }
 
     /// Runs `look` while no restore can start, after waiting for any that is running.
