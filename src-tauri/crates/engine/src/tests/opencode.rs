@@ -94,6 +94,9 @@ fn files_folders_links_and_modes_may_take_each_others_place() {
 #[test]
 fn line_endings_and_encodings_come_back_as_a_checkout_would_write_them() {
     let world = World::new();
+    if cfg!(windows) {
+        world.write(".gitconfig", "[core]\neol = lf\n");
+    }
     world.write(
         "p/.gitattributes",
         "* text=auto\n*.bat eol=crlf\n*.psd filter=lfs\n*.rc working-tree-encoding=UTF-16LE\n",
@@ -101,10 +104,10 @@ fn line_endings_and_encodings_come_back_as_a_checkout_would_write_them() {
     world.write("p/sub/.gitattributes", "*.txt eol=crlf\nkeep.bat binary\n");
     let files = [
         ("run.bat", "a\r\nb\r\n"),
-        ("a.txt", if cfg!(windows) { "a\r\n" } else { "a\n" }),
+        ("a.txt", "a\n"),
         ("sub/b.txt", "b\r\n"),
         ("sub/keep.bat", "x\ny\r\n"),
-        ("app.rc", if cfg!(windows) { "h\0i\0\r\0\n\0" } else { "h\0i\0\n\0" }),
+        ("app.rc", "h\0i\0\n\0"),
     ];
     files.iter().for_each(|(path, text)| world.write(&format!("p/{path}"), text));
     world.write("p/art.psd", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n");
