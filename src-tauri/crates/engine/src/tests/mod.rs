@@ -1,5 +1,4 @@
-//! Tests through [`Engine`](crate::Engine), each in a scratch home. They use modes and links, so they need Unix.
-#![cfg(unix)]
+//! Tests through [`Engine`](crate::Engine), each in a scratch home.
 
 mod checkpoints;
 mod claude_code;
@@ -17,6 +16,7 @@ mod kilo_nested;
 mod moving;
 mod notes;
 mod opencode;
+#[cfg(unix)]
 mod outside;
 mod past;
 mod pins;
@@ -32,11 +32,14 @@ mod reverting;
 mod sidecars;
 mod sources;
 mod tables;
+mod system;
 mod tools;
 mod undoing;
 mod untrusted;
 mod vault;
 mod vscode;
 mod watching;
+#[cfg(windows)]
+mod windows;
 mod wire;
 mod world;

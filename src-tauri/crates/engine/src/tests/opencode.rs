@@ -70,6 +70,7 @@ fn trees_are_compared_so_an_unchanged_folder_is_never_opened_again() {
 }
 
 #[test]
+#[cfg(unix)]
 fn files_folders_links_and_modes_may_take_each_others_place() {
     let world = World::new();
     world.write("p/x", "file");
@@ -93,6 +94,9 @@ fn files_folders_links_and_modes_may_take_each_others_place() {
 #[test]
 fn line_endings_and_encodings_come_back_as_a_checkout_would_write_them() {
     let world = World::new();
+    if cfg!(windows) {
+        world.write(".gitconfig", "[core]\neol = lf\n");
+    }
     world.write(
         "p/.gitattributes",
         "* text=auto\n*.bat eol=crlf\n*.psd filter=lfs\n*.rc working-tree-encoding=UTF-16LE\n",
@@ -147,6 +151,7 @@ fn a_session_in_a_folder_speaks_for_that_folder_alone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn borrowed_objects_go_file_by_file_and_come_back_with_relink() {
     let world = World::new();
     world.write("old/committed.txt", "committed");
