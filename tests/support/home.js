@@ -67,18 +67,18 @@ export class Home {
 
   /** work/shop and work/ledger, whose stores the real tools wrote. */
   unpackSamples() {
-    this.#unpack("sample-stores.tar.gz");
+    this.unpack("sample-stores.tar.gz");
   }
 
   /** The other kinds of store and their projects, as the real tools wrote them in a home that has since moved here. */
   unpackToolStores() {
-    this.#unpack("tool-stores.tar.gz");
+    this.unpack("tool-stores.tar.gz");
     this.json("", "relink", "/home/dev", this.root);
     this.json("", "roots", "add", "work");
     assert.deepEqual(this.json("", "scan").problems, []);
   }
 
-  #unpack(archive) {
+  unpack(archive) {
     const file = path.join(REPOSITORY, "tests/fixtures", archive);
     execFileSync("tar", ["-xzpf", file, "--no-same-owner", "-C", this.root]);
   }

@@ -8,7 +8,10 @@ fn main() -> tauri::Result<()> {
         let icon = app.default_window_icon().cloned().ok_or("there is no icon")?;
         tauri::tray::TrayIconBuilder::new().menu(&menu).icon(icon).build(app)?;
         if std::env::args().all(|word| word != "--background") {
-            WebviewWindowBuilder::new(app, "main", WebviewUrl::default()).title("Backtrail").inner_size(1440.0, 860.0).build()?;
+            WebviewWindowBuilder::new(app, "main", WebviewUrl::default())
+                .title("Backtrail")
+                .inner_size(1440.0, 860.0)
+                .build()?;
         }
         Ok(())
     });

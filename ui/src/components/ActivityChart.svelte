@@ -154,7 +154,9 @@
     {#if bars.length > 0 && !timeline.zoom?.until}<span class="end">{hourly ? "Now" : "Today"}</span>{/if}
   </div>
   <div class="caption muted figures">
-    <span class="words">{caption ?? (marked ? "" : "Drag to narrow the time")}</span>
+    <span class="words">
+      {caption ?? (marked || (cut > 0 && cut < bars.length / 6) ? "" : "Drag to narrow the time")}
+    </span>
     {#if timeline.range}
       {#if timeline.zoom !== timeline.range && !hourly}
         <button class="link" onclick={() => (timeline.zoom = timeline.range)}><ZoomIn size={12} />Zoom in</button>

@@ -1,5 +1,5 @@
 // Tables and their changes, in words.
-import { count, number } from "./format";
+import { count, number, visible } from "./format";
 import type { TableChange, TableDiff } from "./wire";
 
 export function differingRows({ missing, changed, extra }: TableDiff): number {
@@ -15,10 +15,11 @@ export function tableSummary(table: TableDiff): string {
   ].join(", ");
 }
 
-export function changeSummary({ action, inserted, updated, deleted }: TableChange): string {
+export function changeSummary({ action, inserted, updated, deleted, alterations }: TableChange): string {
   const rows = Object.entries({ "put back": inserted, "changed back": updated, deleted })
     .filter(([, rows]) => rows > 0)
     .map(([verb, rows]) => `${count(rows, "row")} ${verb}`);
-  const parts = [...(action === "alter" ? ["Its definition goes back"] : []), ...rows];
-  return parts.join(", ") || (action === "change" ? "Its counter goes back" : "It has no rows");
+  const parts = [...alterations, ...rows];
+  const text = parts.join(", ") || (action === "change" ? "its counter goes back" : "it has no rows");
+  return visible(text.replace(/^./, (letter) => letter.toUpperCase()));
 }

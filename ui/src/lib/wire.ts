@@ -899,7 +899,11 @@ export type TableAction = "create" | "drop" | "alter" | "change";
 /**
  * What a plan does to one table or view.
  */
-export type TableChange = { database: AbsPath, table: string, action: TableAction, inserted: number, updated: number, deleted: number, };
+export type TableChange = { database: AbsPath, table: string, action: TableAction, inserted: number, updated: number, deleted: number,
+/**
+ * Such as "the column age is dropped".
+ */
+alterations: Array<string>, };
 
 export type TableDiff = { name: string, is_view: boolean, status: TableStatus, columns: Array<ColumnDiff>,
 /**

@@ -47,7 +47,7 @@
     if (on_disk) return "still there";
     return gone_by
       ? `gone by ${moment(gone_by).replace(/^(Today|Yesterday)/, (day) => day.toLowerCase())}`
-      : "gone since";
+      : "gone now";
   }
 </script>
 

@@ -91,7 +91,9 @@
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
         {#snippet row({ verb, path, isFolder, table, part, remark })}
-          {const place = $derived(contains(preview.project, path) ? within(preview.project, path) : library.place(path))}
+          {const place = $derived(
+            contains(preview.project, path) ? within(preview.project, path) : library.place(path),
+          )}
           <span
             class={[
               "tag verb",

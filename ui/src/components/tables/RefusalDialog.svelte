@@ -15,7 +15,7 @@
   const cause = $derived(
     message
       .replace(`Cannot restore ${tables.path}: `, "")
-      .replace(/ \(--table [^)]*\)|, with --remove-extra|Add --.*$/g, ""),
+      .replace(/ \(--table [^)]*\)|, with --.*(?=\.$)|Add --.*$/g, ""),
   );
 </script>
 

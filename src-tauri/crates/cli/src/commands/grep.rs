@@ -54,7 +54,7 @@ fn show(session: &Session<'_>, matches: &[Match]) {
     let (style, fate) = match newest.gone_by {
         _ if newest.on_disk => (GREEN, "still there".into()),
         Some(time) => (RED, format!("gone by {}", session.time(time))),
-        None => (RED, "gone since".into()),
+        None => (RED, "gone now".into()),
     };
     session.output.line(Line::new(BOLD, session.shown(&newest.path)).and(style, format!("  {fate}")));
     for Match { snapshot, time, line, excerpt, .. } in matches {

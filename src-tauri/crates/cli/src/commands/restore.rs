@@ -246,7 +246,11 @@ fn summary(report: &Report) -> Line {
         .filter(|(files, _)| *files > 0)
         .map(|(files, verb)| format!("{} {verb}", count(*files, "file")))
         .collect();
-    let done = if parts.is_empty() { "No file needed writing.".into() } else { format!("{}.", parts.join(", ")) };
+    let done = match (&parts[..], report.tables.len()) {
+        ([], _) => "Nothing needed writing.".into(),
+        ([_], tables @ 1..) if report.written.len() == 1 => format!("{} changed.", count(tables, "table")),
+        _ => format!("{}.", parts.join(", ")),
+    };
     let way_back = report.pre_restore.as_ref().map(|id| {
         let command = if report.action == Action::Undo { "redo" } else { "undo" };
         format!(" What was there is saved as {id}; `backtrail {command}` brings it back.")

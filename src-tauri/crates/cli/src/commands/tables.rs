@@ -96,5 +96,6 @@ pub fn change(change: &TableChange) -> Line {
         _ => (YELLOW, "change"),
     };
     let rows = counts([(change.inserted, "put back"), (change.updated, "changed back"), (change.deleted, "deleted")]);
-    Line::new(style, format!("    {verb:<7}")).and(PLAIN, &change.table).and(DIM, format!("  {rows}"))
+    let details = Vec::from_iter(change.alterations.iter().chain([&rows]).filter(|part| !part.is_empty()).cloned());
+    Line::new(style, format!("    {verb:<7}")).and(PLAIN, &change.table).and(DIM, format!("  {}", details.join("; ")))
 }

@@ -16,6 +16,10 @@ use crate::model::{AbsPath, Coverage, Entry, Held, Remark, Snapshot, SnapshotId,
 use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault};
 
 const DEFAULT_MAX_BYTES: u64 = 50 << 20;
+/// A folder that is moved during a checkpoint would look deleted, so the checkpoint is begun again.
+const ATTEMPTS: usize = 3;
+/// Temporary files come and go all the time.
+const MOST_FILES_GONE: usize = 4;
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -124,9 +128,18 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Oc
     let failed = |error: Error| Error { message: format!("{} Nothing was saved.", error.message), ..error };
     let lock = RestoreLock::acquire(&history.vault_path).map_err(failed)?;
     let vault = Vault::open_or_create(&history.vault_path, &lock).map_err(failed)?;
-    let selection = Selection::new(project, &history.context, vault.gone_rules(project).map_err(failed)?);
-    let taking = Taking::survey(history, request, occasion, &paths, &fences, selection).map_err(failed)?;
-    vault.durably(|| taking.save(&vault)).map_err(failed)
+    let gone_rules = vault.gone_rules(project).map_err(failed)?;
+    let attempt = |is_last: bool| {
+        let selection = Selection::new(project, &history.context, gone_rules.clone());
+        let taking = Taking::survey(history, request, occasion, &paths, &fences, selection)?;
+        vault.durably(|| taking.save(&vault, is_last))
+    };
+    let is_settled = |outcome: &Result<Taken>| !outcome.as_ref().is_err_and(|error| error.code == Code::Changed);
+    let outcome = (1..ATTEMPTS).map(|_| attempt(false)).find(is_settled).unwrap_or_else(|| attempt(true));
+    if matches!(occasion, Occasion::Hook { .. }) && !paths.is_empty() {
+        vault.close_lazily();
+    }
+    outcome.map_err(failed)
 }
 
 struct Taking<'a> {
@@ -220,11 +233,26 @@ impl<'a> Taking<'a> {
         Ok(Self { history, request, occasion, tree, selection, scan, named, absent, databases, coverage })
     }
 
-    fn save(self, vault: &Vault) -> Result<Taken> {
+    fn save(self, vault: &Vault, is_last_attempt: bool) -> Result<Taken> {
         let (project, time) = (&self.request.project, self.history.context.now());
         let base = if self.coverage.is_whole_checkpoint() { vault.last_checkpoint(project)? } else { None };
+        let is_plain =
+            self.coverage.is_whole_checkpoint() && self.databases.is_empty() && self.scan.unlisted.is_empty();
+        let fingerprint = is_plain.then(|| self.scan.fingerprint());
+        if let Some((base, fingerprint)) = base.as_ref().filter(|base| base.snapshot.time <= time).zip(fingerprint)
+            && vault.has_fingerprint(base, fingerprint)?
+        {
+            return self.repeat(vault, base, fingerprint, time);
+        }
         let old = base.as_ref().map(|base| vault.files(base)).transpose()?.unwrap_or_default();
         let mut files = self.read(vault, &old, time)?;
+        let gone = self.scan.files.keys().filter(|path| !files.contains_key(*path)).count();
+        if !is_last_attempt && (self.scan.is_torn || gone > MOST_FILES_GONE) {
+            return Err(Error::at(Code::Changed, project, format!("{project} changed while it was being read.")));
+        }
+        let is_vouched_for =
+            |(path, stat): (&AbsPath, &Stat)| files.get(path).is_some_and(|(_, mark)| *mark == Some(stat.mark()));
+        let fingerprint = fingerprint.filter(|_| self.scan.files.iter().all(is_vouched_for));
         for database in &self.databases {
             files.insert(database.path.clone(), (database.save(vault)?, None));
             if self.selection.is_ignored(&database.path) {
@@ -253,6 +281,10 @@ impl<'a> Taking<'a> {
         };
         if !is_news {
             base.iter().try_for_each(|base| vault.keep_stats(base, &old, &files))?;
+            base.iter()
+                .zip(fingerprint)
+                .try_for_each(|(base, fingerprint)| vault.set_fingerprint(base, fingerprint))?;
+            self.named.iter().chain(&self.absent).try_for_each(|path| vault.mark_untouched(project, path))?;
             return Ok(Taken { snapshot: None, skipped, scan: self.scan });
         }
         let mut row = self.row(vault, base.as_ref().map(|_| &old), &files, time)?;
@@ -262,10 +294,22 @@ impl<'a> Taking<'a> {
             &files,
             base.as_ref().filter(|base| base.snapshot.time <= time).zip(Some(&old)),
         )?;
+        fingerprint.map_or(Ok(()), |fingerprint| vault.set_fingerprint(&row, fingerprint))?;
         for CapturedDatabase { path, tables, .. } in &self.databases {
             vault.add_capture(row.number, &path.shown_from(project), tables)?;
         }
         Ok(Taken { snapshot: Some(row.snapshot), skipped, scan: self.scan })
+    }
+
+    /// For a project that is just as `base` found it.
+    fn repeat(self, vault: &Vault, base: &SnapshotRow, fingerprint: [u8; 32], time: Timestamp) -> Result<Taken> {
+        let mut snapshot = None;
+        if matches!(self.occasion, Occasion::Manual) {
+            let mut row = self.row(vault, None, &Files::new(), time)?;
+            vault.add_twin(&mut row, base).and_then(|()| vault.set_fingerprint(&row, fingerprint))?;
+            snapshot = Some(row.snapshot);
+        }
+        Ok(Taken { snapshot, skipped: Vec::new(), scan: self.scan })
     }
 
     /// Reads only the files whose size, times or inode differ from those in `old`.

@@ -46,13 +46,15 @@ impl Write for Ticking<'_> {
     }
 }
 
-/// The three differ only when an interrupted restore is being settled.
+/// The three lists differ only when an interrupted restore is being settled.
 pub(crate) struct Steps<'a> {
     pub to_take: &'a [Step],
     /// What an undo will reverse.
     pub to_log: &'a [Step],
     /// Whose `before` the pre-restore snapshot shows.
     pub to_snapshot: &'a [Step],
+    /// For that snapshot, if "Before restoring …" would mislead.
+    pub title: Option<&'a String>,
 }
 
 /// Rereads every file that is to be replaced, and commits them, the new contents and the restore's log in one
@@ -62,7 +64,7 @@ pub(crate) fn save_first(
     vault: &Vault,
     tree: &Tree,
     mut restore: RestoreRow,
-    Steps { to_take: steps, to_log, to_snapshot }: Steps<'_>,
+    Steps { to_take: steps, to_log, to_snapshot, title }: Steps<'_>,
     mut fetch: impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
 ) -> Result<Saved> {
     let number = vault.durably(|| {
@@ -85,7 +87,7 @@ pub(crate) fn save_first(
         }
         let entries = entries(tree, restore.time, to_snapshot);
         if !entries.is_empty() {
-            let mut row = pre_restore_snapshot(&restore);
+            let mut row = pre_restore_snapshot(&restore, title);
             vault.add_snapshot(&mut row, &files_of(entries), None)?;
             restore.pre_restore = Some(row.snapshot.id);
         }
@@ -112,13 +114,16 @@ fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
     entries.collect()
 }
 
-fn pre_restore_snapshot(restore: &RestoreRow) -> SnapshotRow {
+fn pre_restore_snapshot(restore: &RestoreRow, title: Option<&String>) -> SnapshotRow {
     let doing = match restore.action {
         Action::Restore => "restoring",
         Action::Undo => "undoing the restore of",
         Action::Redo => "redoing the restore of",
     };
-    let (id, title) = (SnapshotId::new("vault", &restore.id).finish(), format!("Before {doing} {}", restore.subject));
+    let (id, title) = (
+        SnapshotId::new("vault", &restore.id).finish(),
+        title.cloned().unwrap_or_else(|| format!("Before {doing} {}", restore.subject)),
+    );
     let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), "pre-restore");
     (row.snapshot.label, row.snapshot.before_edit) = (Some(title), true);
     row

@@ -1,7 +1,9 @@
-//! Walking a project for what a checkpoint should hold. No file is read here.
+//! Walking a project for what a checkpoint should hold, a level of folders at a time. No file is read here.
 
 use std::collections::BTreeMap;
 use std::io;
+
+use rayon::prelude::*;
 
 use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
 use crate::error::cause;
@@ -20,7 +22,36 @@ pub(crate) struct Scan {
     pub left_out: Vec<String>,
     /// With the reason.
     pub unlisted: Vec<(AbsPath, String)>,
+    /// A folder went while it was being walked. If it was moved, its files may have been missed in both places.
+    pub is_torn: bool,
     dependencies: usize,
+}
+
+/// What is in one folder, by name.
+type Listing = Vec<(RelPath, AbsPath, Stat, Verdict)>;
+
+/// Also says whether the folder changed meanwhile.
+fn list(
+    tree: &Tree,
+    folder: Option<&RelPath>,
+    place: &AbsPath,
+    selection: &Selection,
+    fences: &Fences,
+) -> io::Result<(Listing, bool)> {
+    let ((children, has_lost_folder), rules) = (tree.stat_children(folder)?, selection.rules_in(place));
+    let judged = children.into_iter().filter_map(|(name, stat)| {
+        let path = tree.path().join(&name);
+        let verdict = match stat.kind {
+            _ if fences.refusal_of_name(&path).is_some() => return None,
+            Kind::Special => return None,
+            Kind::Folder => rules.of_folder(&path),
+            Kind::File | Kind::Link => rules.of_file(&path, || stat.size),
+        };
+        Some((name, path, stat, verdict))
+    });
+    let mut listing = Vec::from_iter(judged);
+    listing.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Ok((listing, has_lost_folder))
 }
 
 impl Scan {
@@ -32,43 +63,64 @@ impl Scan {
         selection: &Selection,
         fences: &Fences,
     ) -> io::Result<()> {
-        let mut pending = vec![(start, true)];
-        while let Some((folder, is_whole)) = pending.pop() {
-            let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
-            history.progress(Phase::Comparing, self.files.len(), None, || Some(place.clone()));
-            let children = match tree.stat_children(folder.as_ref()) {
-                Ok(children) => children,
-                Err(error) if self.folders.is_empty() => return Err(error),
-                Err(error) if disk::is_missing(&error) => continue,
-                Err(error) => {
-                    self.left_out.extend(folder.map(|folder| format!("{folder}/")));
-                    self.unlisted.push((place, format!("this folder cannot be listed: {}", cause(&error))));
-                    continue;
-                }
-            };
-            self.folders.push(place);
-            for (name, stat) in children {
-                let path = tree.path().join(&name);
-                let verdict = match stat.kind {
-                    _ if fences.refusal_of_name(&path).is_some() => continue,
-                    Kind::Special => continue,
-                    Kind::Folder => selection.of_folder(&path),
-                    Kind::File | Kind::Link => selection.of_file(&path, || stat.size),
-                };
-                self.dependencies += usize::from(verdict == Verdict::Dependency);
-                let is_named = is_whole
-                    && verdict != Verdict::Take
-                    && (verdict != Verdict::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
-                self.left_out
-                    .extend(is_named.then(|| format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" })));
-                match stat.kind {
-                    _ if verdict.is_left_out() => {}
-                    Kind::Folder => pending.push((Some(name), verdict == Verdict::Take)),
-                    _ => drop(self.files.insert(path, stat)),
+        let (mut level, mut files) = (vec![(start, true)], Vec::new());
+        while !level.is_empty() {
+            let listed = std::mem::take(&mut level).into_par_iter().map(|(folder, is_whole)| {
+                let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
+                (list(tree, folder.as_ref(), &place, selection, fences), folder, place, is_whole)
+            });
+            for (listing, folder, place, is_whole) in listed.collect::<Vec<_>>() {
+                history.progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
+                match listing {
+                    Ok((listing, has_lost_folder)) => {
+                        self.is_torn |= has_lost_folder;
+                        self.folders.push(place);
+                        self.take(listing, is_whole, &mut level, &mut files);
+                    }
+                    Err(error) if self.folders.is_empty() => return Err(error),
+                    Err(error) if disk::is_missing(&error) => self.is_torn = true,
+                    Err(error) => {
+                        self.left_out.extend(folder.map(|folder| format!("{folder}/")));
+                        self.unlisted.push((place, format!("this folder cannot be listed: {}", cause(&error))));
+                    }
                 }
             }
         }
+        self.files.append(&mut BTreeMap::from_iter(files));
         self.left_out.sort();
         Ok(())
+    }
+
+    fn take(
+        &mut self,
+        listing: Listing,
+        is_whole: bool,
+        next_level: &mut Vec<(Option<RelPath>, bool)>,
+        files: &mut Vec<(AbsPath, Stat)>,
+    ) {
+        for (name, path, stat, verdict) in listing {
+            self.dependencies += usize::from(verdict == Verdict::Dependency);
+            let is_named = is_whole
+                && verdict != Verdict::Take
+                && (verdict != Verdict::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
+            self.left_out
+                .extend(is_named.then(|| format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" })));
+            match stat.kind {
+                _ if verdict.is_left_out() => {}
+                Kind::Folder => next_level.push((Some(name), verdict == Verdict::Take)),
+                _ => files.push((path, stat)),
+            }
+        }
+    }
+
+    /// Differs if any file has come, gone or changed.
+    pub(super) fn fingerprint(&self) -> [u8; 32] {
+        let mut facts = Vec::with_capacity(self.files.len() * 160);
+        for (path, stat) in &self.files {
+            facts.extend_from_slice(path.as_str().as_bytes());
+            facts.push(0);
+            facts.extend_from_slice(stat.facts().as_flattened());
+        }
+        blake3::hash(&facts).into()
     }
 }

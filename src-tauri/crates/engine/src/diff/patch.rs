@@ -61,9 +61,14 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>) ->
             Some(_) if name.contains(' ') => name + "\t",
             Some(_) => name,
         };
-        patch.extend(format!("index {:.7}..{:.7}{kept_mode}\n", blob_id(old), blob_id(new)).bytes());
+        let mut hunks = Vec::new();
+        let ((old_id, new_id), ()) = rayon::join(
+            || rayon::join(|| blob_id(old), || blob_id(new)),
+            || write_hunks(old_bytes, new_bytes, &mut hunks),
+        );
+        patch.extend(format!("index {old_id:.7}..{new_id:.7}{kept_mode}\n").bytes());
         patch.extend(format!("--- {}\n+++ {}\n", label(old, old_name), label(new, new_name)).bytes());
-        write_hunks(old_bytes, new_bytes, &mut patch);
+        patch.extend(hunks);
     }
     patch
 }

@@ -34,8 +34,10 @@ impl Text {
         if text.contains('\0') {
             return None;
         }
-        let pairs = text.matches("\r\n").count();
-        let endings = match (text.matches('\n').count() - pairs, pairs, text.matches('\r').count() - pairs) {
+        let (pairs, count) = (memchr::memmem::find_iter(text.as_bytes(), "\r\n").count(), |byte| {
+            memchr::memchr_iter(byte, text.as_bytes()).count()
+        });
+        let endings = match (count(b'\n') - pairs, pairs, count(b'\r') - pairs) {
             (0, 0, 0) => None,
             (_, 0, 0) => Some("LF"),
             (0, _, 0) => Some("CRLF"),

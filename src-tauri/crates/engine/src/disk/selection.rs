@@ -1,10 +1,9 @@
 //! Which of a project's files a checkpoint takes. Each repository goes by its own ignore rules, and
 //! `.backtrailignore` overrides them either way.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::ignore_rules::{personal_rules_file, read_rules};
 use super::{Patterns, is_vast};
@@ -45,7 +44,7 @@ impl Verdict {
 struct Repository {
     top: AbsPath,
     git_dir: PathBuf,
-    index: OnceCell<Option<gix::index::File>>,
+    index: OnceLock<Option<gix::index::File>>,
 }
 
 impl Repository {
@@ -55,7 +54,7 @@ impl Repository {
             true => dot_git,
             false => top.to_path().join(read_rules(&dot_git).ok()??.strip_prefix("gitdir:")?.trim()),
         };
-        Some(Self { top: top.clone(), git_dir, index: OnceCell::new() })
+        Some(Self { top: top.clone(), git_dir, index: OnceLock::new() })
     }
 
     /// Git ignores nothing that it tracks, and `git reset` would overwrite it.
@@ -75,10 +74,10 @@ impl Repository {
 
 /// What holds for the things directly in one folder. Patterns are weakest first.
 #[derive(Clone, Default)]
-struct Rules {
-    repository: Option<Rc<Repository>>,
-    of_git: Vec<Rc<Patterns>>,
-    own: Vec<Rc<Patterns>>,
+pub(crate) struct Rules {
+    repository: Option<Arc<Repository>>,
+    of_git: Vec<Arc<Patterns>>,
+    own: Vec<Arc<Patterns>>,
     /// The paths that `.backtrailignore` lets back in, up to their first wildcard.
     exceptions: Vec<AbsPath>,
     /// Why the folder is left out, but for what is sifted from it.
@@ -87,7 +86,7 @@ struct Rules {
     is_forced: bool,
 }
 
-fn last_word(patterns: &[Rc<Patterns>], path: &AbsPath, is_folder: bool) -> Option<bool> {
+fn last_word(patterns: &[Arc<Patterns>], path: &AbsPath, is_folder: bool) -> Option<bool> {
     patterns.iter().rev().find_map(|patterns| patterns.verdict(path, is_folder))
 }
 
@@ -120,11 +119,11 @@ impl Rules {
     /// Rules that cannot be read only lead to saving more.
     fn load(mut self, folder: &AbsPath, context: &Context, gone: &GoneRules) -> Self {
         let text = |file: &Path| read_rules(file).ok().flatten();
-        let patterns = |text: &String| Rc::new(Patterns::new(folder, text.lines()));
+        let patterns = |text: &String| Arc::new(Patterns::new(folder, text.lines()));
         if let Some(repository) = Repository::at(folder) {
             let files = [personal_rules_file(folder, context), repository.git_dir.join("info/exclude")];
             self.of_git = files.iter().filter_map(|file| text(file).as_ref().map(patterns)).collect();
-            self.repository = Some(Rc::new(repository));
+            self.repository = Some(Arc::new(repository));
         }
         self.of_git.extend(text(&folder.to_path().join(".gitignore")).as_ref().map(patterns));
         if let Some(own) = text(&folder.to_path().join(OWN_RULES)).or_else(|| gone.get(folder).cloned()) {
@@ -141,7 +140,7 @@ impl Rules {
         self.repository.as_ref().is_some_and(|repository| repository.tracks(path, is_folder))
     }
 
-    fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
+    pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
         match (last_word(&self.own, path, false), self.left_out_as) {
             (Some(true), _) => Verdict::Excluded,
             (Some(false), _) => Verdict::Take,
@@ -166,7 +165,7 @@ impl Rules {
         }
     }
 
-    fn of_folder(&self, folder: &AbsPath) -> Verdict {
+    pub fn of_folder(&self, folder: &AbsPath) -> Verdict {
         let Some(fault) = self.fault_of(folder) else { return Verdict::Take };
         let is_sifted = self.exceptions.iter().any(|exception| folder.contains(exception))
             || (fault != Verdict::Excluded && self.tracks(folder, true))
@@ -179,7 +178,7 @@ pub(crate) struct Selection {
     project: AbsPath,
     context: Context,
     gone: GoneRules,
-    by_folder: RefCell<HashMap<AbsPath, Rc<Rules>>>,
+    by_folder: Mutex<HashMap<AbsPath, Arc<Rules>>>,
 }
 
 impl Selection {
@@ -189,25 +188,29 @@ impl Selection {
         let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
         let rules =
             above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| rules.load(folder, context, &gone));
-        let by_folder = RefCell::new(HashMap::from([(project.clone(), Rc::new(rules))]));
+        let by_folder = Mutex::new(HashMap::from([(project.clone(), Arc::new(rules))]));
         Self { project: project.clone(), context: context.clone(), gone, by_folder }
     }
 
-    fn rules_in(&self, folder: &AbsPath) -> Rc<Rules> {
-        if let Some(rules) = self.by_folder.borrow().get(folder) {
+    fn known(&self) -> MutexGuard<'_, HashMap<AbsPath, Arc<Rules>>> {
+        self.by_folder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn rules_in(&self, folder: &AbsPath) -> Arc<Rules> {
+        if let Some(rules) = self.known().get(folder) {
             return rules.clone();
         }
         let Some(outer) = folder.parent().filter(|_| self.project.contains(folder)).map(|outer| self.rules_in(&outer))
         else {
-            return Rc::default();
+            return Arc::default();
         };
         let is_forced = outer.is_forced || last_word(&outer.own, folder, true) == Some(false);
-        let rules = Rc::new(Rules { left_out_as: outer.fault_of(folder), is_forced, ..Rules::clone(&outer) }.load(
+        let rules = Arc::new(Rules { left_out_as: outer.fault_of(folder), is_forced, ..Rules::clone(&outer) }.load(
             folder,
             &self.context,
             &self.gone,
         ));
-        self.by_folder.borrow_mut().insert(folder.clone(), rules.clone());
+        self.known().insert(folder.clone(), rules.clone());
         rules
     }
 
@@ -233,6 +236,6 @@ impl Selection {
     pub fn admit(&self, folder: &AbsPath) {
         let rules = Rules::clone(&self.rules_in(folder));
         let rules = Rules { left_out_as: None, is_forced: rules.is_forced || rules.left_out_as.is_some(), ..rules };
-        self.by_folder.borrow_mut().insert(folder.clone(), Rc::new(rules));
+        self.known().insert(folder.clone(), Arc::new(rules));
     }
 }

@@ -16,6 +16,9 @@ use super::platform::{self, Dir};
 use super::{is_missing, is_racy};
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
 
+/// Folders that could not be listed, each with the reason.
+type Unlisted = Vec<(AbsPath, io::Error)>;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     File,
@@ -66,16 +69,20 @@ impl Stat {
 
     /// Differs after any change to the file. It can be relied on only if it was taken once the file had settled.
     pub fn mark(&self) -> i64 {
+        let hash = blake3::hash(self.facts().as_flattened());
+        i64::from_le_bytes(std::array::from_fn(|place| hash.as_bytes()[place]))
+    }
+
+    pub fn facts(&self) -> [[u8; 16]; 5] {
         let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
-        let facts = [
+        [
             self.size.into(),
             self.mode.into(),
             nanos(self.modified),
             nanos(self.changed),
             self.identity.unwrap_or_default().1.into(),
-        ];
-        let hash = blake3::hash(facts.map(u128::to_le_bytes).as_flattened());
-        i64::from_le_bytes(std::array::from_fn(|place| hash.as_bytes()[place]))
+        ]
+        .map(u128::to_le_bytes)
     }
 
     /// To the millisecond, as it is stored.
@@ -111,6 +118,24 @@ impl HashCache {
         }
         known.insert(path, (stat, content));
     }
+}
+
+fn stat_all_in(open: &Dir, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
+    let (mut children, mut has_lost_folder) = (Vec::new(), false);
+    for entry in open.entries()? {
+        let entry = entry?;
+        let name = entry.file_name();
+        #[cfg(unix)]
+        let metadata = entry.metadata();
+        #[cfg(windows)]
+        let metadata = open.symlink_metadata(&name);
+        match metadata {
+            Ok(metadata) => children.push((RelPath::child_of(folder, &name), Stat::of(&metadata))),
+            Err(error) if is_missing(&error) => has_lost_folder |= entry.file_type().is_ok_and(|kind| kind.is_dir()),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok((children, has_lost_folder))
 }
 
 /// An open folder. Every path is walked from it one name at a time, so none can lead outside.
@@ -254,27 +279,38 @@ impl Tree {
         Ok(children)
     }
 
-    /// The same with each one's stat, in no order. One that goes meanwhile is left out.
-    pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<Vec<(RelPath, Stat)>> {
-        let (open, mut children) = (self.folder(folder)?, Vec::new());
-        for entry in open.entries()? {
-            let name = entry?.file_name();
-            match open.symlink_metadata(&name) {
-                Ok(metadata) => children.push((RelPath::child_of(folder, &name), Stat::of(&metadata))),
+    /// The same with each one's stat, in no order. One that goes meanwhile is left out; also says if that was a folder.
+    pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
+        let opened = folder.map(|folder| self.folder(Some(folder))).transpose()?;
+        stat_all_in(opened.as_ref().unwrap_or(&self.root), folder)
+    }
+
+    /// Everything beneath the tree with its stat, and the folders that could not be listed.
+    pub fn stat_all(&self) -> (Vec<(RelPath, Stat)>, Unlisted) {
+        let (mut found, mut unreadable, mut pending) = (Vec::new(), Vec::new(), vec![None]);
+        while let Some(folder) = pending.pop() {
+            match self.stat_children(folder.as_ref()) {
+                Ok((children, _)) => {
+                    pending.extend(
+                        children
+                            .iter()
+                            .filter(|(_, stat)| stat.kind == Kind::Folder)
+                            .map(|(path, _)| Some(path.clone())),
+                    );
+                    found.extend(children);
+                }
                 Err(error) if is_missing(&error) => {}
-                Err(error) => return Err(error),
+                Err(error) => {
+                    unreadable.push((folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)), error))
+                }
             }
         }
-        Ok(children)
+        (found, unreadable)
     }
 
     /// Visits everything beneath `start`; `visit` says whether to enter a folder. Returns the folders that could not
     /// be listed.
-    pub fn walk(
-        &self,
-        start: Option<&RelPath>,
-        mut visit: impl FnMut(&RelPath, Kind) -> bool,
-    ) -> Vec<(AbsPath, io::Error)> {
+    pub fn walk(&self, start: Option<&RelPath>, mut visit: impl FnMut(&RelPath, Kind) -> bool) -> Unlisted {
         let mut unreadable = Vec::new();
         let mut pending = vec![start.cloned()];
         while let Some(folder) = pending.pop() {

@@ -20,6 +20,25 @@ pub(crate) struct Faults(pub std::sync::Arc<std::sync::Mutex<Option<FaultHook>>>
 #[cfg(test)]
 type FaultHook = Box<dyn FnMut(&'static str) -> io::Result<()> + Send>;
 
+/// Well below any system's limit of open files.
+const SYNCED_TOGETHER: usize = 128;
+const SYNCS_PER_THREAD: usize = 8;
+
+/// Syncs that wait at the same time share one flush of the disk.
+fn sync_together<T: Sync>(items: &[T], sync: impl Fn(&T) -> io::Result<()> + Sync) -> io::Result<()> {
+    if items.len() <= 2 * SYNCS_PER_THREAD {
+        return items.iter().try_for_each(sync);
+    }
+    std::thread::scope(|threads| {
+        let running = Vec::from_iter(
+            items.chunks(SYNCS_PER_THREAD).map(|some| threads.spawn(|| some.iter().try_for_each(&sync))),
+        );
+        running
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 pub(crate) fn is_temporary(name: &str) -> bool {
     name.starts_with(".backtrail-") && name.ends_with(".tmp")
 }
@@ -44,13 +63,15 @@ impl Tree {
     }
 }
 
-/// A synced temporary file that is ready to take its target's place.
+/// A temporary file that, once synced, is ready to take its target's place.
 pub(crate) struct Staged(RelPath);
 
 pub(crate) struct Writer<'a> {
     tree: &'a Tree,
     /// Folders whose listing has changed since they were synced.
     unsynced: BTreeSet<Option<RelPath>>,
+    /// Staged files that are yet to be synced.
+    written: Vec<File>,
     #[cfg(test)]
     faults: Faults,
 }
@@ -60,6 +81,7 @@ impl<'a> Writer<'a> {
         Self {
             tree,
             unsynced: BTreeSet::new(),
+            written: Vec::new(),
             #[cfg(test)]
             faults: _context.faults.clone(),
         }
@@ -82,7 +104,7 @@ impl<'a> Writer<'a> {
     /// Writes what `fill` gives into `folder`, which is the closest one above `target` that exists already: staging
     /// makes no folders, so a failure leaves no trace.
     pub fn stage(
-        &self,
+        &mut self,
         folder: Option<&RelPath>,
         target: &RelPath,
         restore: &str,
@@ -100,13 +122,21 @@ impl<'a> Writer<'a> {
             fill(&mut file)?;
             platform::set_attributes(&file, self.tree.open_file(target).ok().as_ref(), mode)?;
             self.begin("sync")?;
-            file.sync_all()?;
+            self.written.push(file);
+            if self.written.len() == SYNCED_TOGETHER {
+                self.sync_staged()?;
+            }
         } else {
             let mut link_target = Vec::new();
             fill(&mut link_target)?;
             platform::create_link(&folder, &temporary.os_name(), &link_target)?;
         }
         Ok(Staged(temporary))
+    }
+
+    /// Call before anything is put in place.
+    pub fn sync_staged(&mut self) -> io::Result<()> {
+        sync_together(&std::mem::take(&mut self.written), File::sync_all)
     }
 
     /// Removes whatever a restore staged for `target` and did not use.
@@ -170,13 +200,13 @@ impl<'a> Writer<'a> {
 
     /// Makes the renames and removals so far survive a power cut.
     pub fn sync_folders(&mut self) -> io::Result<()> {
-        while let Some(path) = self.unsynced.pop_last() {
-            self.begin("sync folder")?;
-            match self.tree.folder(path.as_ref()) {
-                Err(error) if is_missing(&error) => {}
-                folder => platform::sync_folder(&folder?)?,
-            }
-        }
-        Ok(())
+        let folders = Vec::from_iter(std::mem::take(&mut self.unsynced).into_iter().rev());
+        folders.iter().try_for_each(|_| self.begin("sync folder"))?;
+        let tree = self.tree;
+        let sync = |path: &Option<RelPath>| match tree.folder(path.as_ref()) {
+            Err(error) if is_missing(&error) => Ok(()),
+            folder => platform::sync_folder(&folder?),
+        };
+        folders.chunks(SYNCED_TOGETHER).try_for_each(|some| sync_together(some, sync))
     }
 }

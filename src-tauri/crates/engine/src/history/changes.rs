@@ -10,6 +10,7 @@ use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, SnapshotRef};
+use crate::vault::Vault;
 
 /// One file, on both sides of a change.
 pub(crate) struct Alteration {
@@ -57,6 +58,17 @@ impl History {
         }
         if let Some(name) = names.iter().find(|name| !before.keys().any(|path| name.contains(path))) {
             return Err(not_in_snapshot(own, name));
+        }
+
+        let vault = Vault::open_existing(&self.vault_path)?;
+        for path in vault
+            .map(|vault| vault.untouched_after(own))
+            .transpose()?
+            .iter()
+            .flatten()
+            .filter(|path| !names.contains(path))
+        {
+            before.remove(path);
         }
 
         let (mut contents, mut found) = (Contents::new(self, fences), Vec::new());

@@ -281,7 +281,7 @@ impl History {
             old.into_iter().map(pair).collect()
         } else {
             if covered.is_whole_tree() {
-                let (found, unlisted) = covered.on_disk(names);
+                let (found, unlisted) = covered.on_disk_except(names, |path| old.contains_key(path));
                 skipped.extend(unlisted);
                 for (path, _) in found.into_iter().filter(|(_, kind)| *kind != Kind::Folder) {
                     old.entry(path).or_insert(Side::Unlisted);

@@ -104,6 +104,12 @@ impl Copy {
         Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
     }
 
+    /// Without reading either.
+    pub fn is_known_to_be(&self, other: &Stored) -> bool {
+        let Place::Store { stored, .. } = &self.place else { return false };
+        stored.hash.is_some() && (stored.hash, stored.is_link, stored.mode) == (other.hash, other.is_link, other.mode)
+    }
+
     pub fn is_executable(&self) -> bool {
         !self.is_link && self.mode.is_some_and(|mode| mode & 0o100 != 0)
     }

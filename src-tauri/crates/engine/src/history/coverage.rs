@@ -90,6 +90,11 @@ impl<'a> Covered<'a> {
     /// The store that an entry lies in, if the snapshot's tool took that store for part of the project. Such copies
     /// are of no use in the project, so they count only when they are asked for by name.
     pub fn store_around(&self, path: &AbsPath, names: &[AbsPath]) -> Option<AbsPath> {
+        // Every store's folder is hidden, which spares most paths the walk below.
+        let inside = path.as_str().strip_prefix(self.project.as_str()).unwrap_or(path.as_str());
+        if !inside.contains("/.") && !inside.contains("\\.") && !discover::is_store(path.as_str().as_ref()) {
+            return None;
+        }
         let mut folders = path.ancestors().take_while(|folder| self.is_whole_tree() && folder != self.project);
         let store = folders.find(|folder| discover::is_store(folder.as_str().as_ref()))?;
         (!names.iter().any(|name| store.contains(name))).then_some(store)
@@ -112,12 +117,24 @@ impl<'a> Covered<'a> {
     /// What is on disk now beneath `names`, less what the snapshot's tool passes over; and the folders that could not
     /// be listed.
     pub fn on_disk(&self, names: &[AbsPath]) -> (Vec<(AbsPath, Kind)>, Vec<Remark>) {
+        self.on_disk_except(names, |_| false)
+    }
+
+    /// The same, without the files that the caller knows of.
+    pub fn on_disk_except(
+        &self,
+        names: &[AbsPath],
+        is_known: impl Fn(&AbsPath) -> bool,
+    ) -> (Vec<(AbsPath, Kind)>, Vec<Remark>) {
         let Ok(tree) = Tree::open(self.project) else { return Default::default() };
         let mut found = Vec::new();
         let unlisted = tree.walk(None, |path, kind| {
             let path = self.project.join(path);
             let is_on_the_way = names.is_empty() || names.iter().any(|name| name.overlaps(&path));
-            if !is_on_the_way || self.passes_over(&path, kind == Kind::Folder) {
+            if !is_on_the_way
+                || (kind != Kind::Folder && is_known(&path))
+                || self.passes_over(&path, kind == Kind::Folder)
+            {
                 return false;
             }
             if kind != Kind::Special && is_named(names, &path) {

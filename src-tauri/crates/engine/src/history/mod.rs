@@ -20,6 +20,7 @@ mod relink;
 mod resolve;
 mod stores;
 mod timeline;
+mod unchanged;
 mod versions;
 mod view;
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
+use std::sync::mpsc;
 
 use super::{History, locked};
 use crate::discover::{self, Sighting};
@@ -12,6 +13,9 @@ use crate::index::StoreMemory;
 use crate::model::{AbsPath, Event, Phase, Problem, ProblemKind, Store};
 use crate::settings::Moves;
 use crate::sources::{self, Known, Recheck, Update};
+
+/// So few stores are read one at a time, and so appear in the same order on every run.
+const READ_ALONE: usize = 8;
 
 impl History {
     /// Reads whatever has changed in one store. Returns whether its tool may be in mid-write.
@@ -156,21 +160,31 @@ impl History {
         go_on: &dyn Fn() -> bool,
     ) -> Result<()> {
         let (mut folders, mut problems, mut outcome) = (0, Vec::new(), Ok(()));
-        discover::search(root, &self.context, |sighting| {
-            match sighting {
-                Sighting::Folder(folder) => {
-                    folders += 1;
-                    self.progress(Phase::Searching, folders, None, || Some(AbsPath::new(folder)));
+        std::thread::scope(|threads| {
+            // While one store is written to the index, the next is read.
+            let (handover, handed) = mpsc::sync_channel::<Store>(0);
+            let helper = threads
+                .spawn(move || handed.into_iter().try_for_each(|store| self.refresh_store(&store, recheck).map(drop)));
+            discover::search(root, &self.context, |sighting| {
+                match sighting {
+                    Sighting::Folder(folder) => {
+                        folders += 1;
+                        self.progress(Phase::Searching, folders, None, || Some(AbsPath::new(folder)));
+                    }
+                    Sighting::Store(store) if read.insert(store.path.clone()) => {
+                        self.progress(Phase::Searching, folders, None, || Some(store.path.clone()));
+                        if read.len() <= READ_ALONE || handover.try_send(store.clone()).is_err() {
+                            outcome = self.refresh_store(&store, recheck).map(drop);
+                        }
+                    }
+                    Sighting::Store(_) => {}
+                    Sighting::Problem(problem) => problems.push(problem),
                 }
-                Sighting::Store(store) if read.insert(store.path.clone()) => {
-                    self.progress(Phase::Searching, folders, None, || Some(store.path.clone()));
-                    outcome = self.refresh_store(&store, recheck).map(drop);
-                }
-                Sighting::Store(_) => {}
-                Sighting::Problem(problem) => problems.push(problem),
-            }
-            if outcome.is_ok() && go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+                if outcome.is_ok() && go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            drop(handover);
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
         outcome?;
         if go_on() && self.index.set_search_problems(root, &problems)? {
             self.announce(Event::HistoryChanged);

@@ -44,11 +44,17 @@ const IN_RUN: &str =
 pub(crate) struct Index {
     path: AbsPath,
     idle: Mutex<Vec<Connection>>,
+    /// SQLite would have this process's other writers sleep and try again.
+    writing: Mutex<()>,
 }
 
 impl Index {
     pub fn new(cache_dir: &AbsPath) -> Self {
-        Self { path: AbsPath::new(&cache_dir.to_path().join(FILE_NAME)), idle: Mutex::default() }
+        Self {
+            path: AbsPath::new(&cache_dir.to_path().join(FILE_NAME)),
+            idle: Mutex::default(),
+            writing: Mutex::default(),
+        }
     }
 
     fn connect(&self) -> Result<Connection> {
@@ -58,7 +64,10 @@ impl Index {
             let mut connection = Connection::open(self.path.to_path())?;
             connection.busy_timeout(Duration::from_secs(60))?;
             connection.set_prepared_statement_cache_capacity(64);
-            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;")?;
+            connection.execute_batch(
+                "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 16384;
+ PRAGMA journal_size_limit = 4194304;",
+            )?;
             // Asked of the file each time: a connection's own copy of the schema may be out of date.
             let is_empty = |connection: &Connection| {
                 connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get::<_, bool>(0))
@@ -97,6 +106,7 @@ impl Index {
     }
 
     fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
         self.transact(TransactionBehavior::Immediate, work)
     }
 

@@ -60,6 +60,7 @@ CREATE INDEX snapshots_by_id ON snapshots (id);
 CREATE INDEX snapshots_by_series ON snapshots (series, number, shadowed);
 -- It has all that a filter asks about, so that counting never visits the table.
 CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed, prompt, folded);
+CREATE INDEX pinned ON snapshots (number) WHERE pinned;
 CREATE INDEX snapshots_by_tool ON snapshots (tool);
 CREATE INDEX snapshots_by_native_id ON snapshots (native_id);
 CREATE INDEX prompted ON snapshots (project) WHERE prompt IS NOT NULL;

@@ -170,7 +170,10 @@ impl<'a> Adder<'a> {
             record.is_trusted,
             record.gaps,
         ])?;
-        cast_shadows(connection, &snapshot.id)?;
+        let twin = "SELECT 1 FROM snapshots WHERE id = ?1 AND number != ?2";
+        if connection.prepare_cached(twin)?.exists(params![snapshot.id, number])? {
+            cast_shadows(connection, &snapshot.id)?;
+        }
         entries.iter().try_for_each(|entry| self.add_entry(series, number, entry))?;
         add_problems(connection, Some(self.store), Owner::Snapshot(number), &record.problems)
     }

@@ -203,7 +203,9 @@ impl Recording<'_> {
         let (history, started) = (self.history, Instant::now());
         let (resting, mut scan, mut is_news) = (project.pace.resting(started), Scan::default(), true);
         (project.next_look, project.problem) = (started + RESCAN, None);
-        if path.to_path().is_dir() {
+        // With no folder nothing is watched, so only the tick can see it come back.
+        project.is_there = path.to_path().is_dir();
+        if project.is_there {
             let taken = capture::take(
                 history,
                 &CheckpointRequest::new(path.clone()),

@@ -140,7 +140,12 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
     }
     let logged = plan.logged.as_ref().unwrap_or(&to_take);
     let is_finish = plan.follows.as_ref().is_some_and(|earlier| earlier.restore.action == preview.action);
-    let steps = Steps { to_take: &to_take, to_log: logged, to_snapshot: if is_finish { logged } else { &to_take } };
+    let steps = Steps {
+        to_take: &to_take,
+        to_log: logged,
+        to_snapshot: if is_finish { logged } else { &to_take },
+        title: plan.title.as_ref(),
+    };
     let saved = capture::save_first(history, vault, &tree, restore, steps, |step, content, out| {
         let path = plan.anchor.join(&step.path);
         let reason = match images.get(&content).or(plan.copies.get(&content)).map(|copy| contents.read(copy, out)) {

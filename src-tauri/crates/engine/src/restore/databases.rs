@@ -63,6 +63,10 @@ impl Draft<'_> {
         let is_by_table = |path: &RelPath| self.by_table.contains(&self.tree.path().join(&database_of(path)));
         self.steps
             .retain(|path, step| step.after != State::Absent || self.expected.contains_key(path) || !is_by_table(path));
+        let anchor = self.tree.path();
+        self.left.retain(|remark| {
+            remark.path.relative_to(anchor).is_none_or(|path| path == database_of(&path) || !is_by_table(&path))
+        });
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
         // An equal main file proves nothing while its log holds commits.
         let equal = std::mem::take(&mut self.equal);

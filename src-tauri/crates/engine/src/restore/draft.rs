@@ -25,6 +25,8 @@ pub(super) struct Draft<'a> {
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
     pub warnings: Vec<Remark>,
+    /// A copy that its store lists could not be read.
+    pub has_failed_to_read: bool,
     /// The files that are already as the snapshot has them.
     pub equal: HashSet<RelPath>,
     /// Those of the new contents that are SQLite databases.
@@ -53,6 +55,7 @@ impl<'a> Draft<'a> {
             left: Vec::new(),
             warnings: Vec::new(),
             equal: HashSet::new(),
+            has_failed_to_read: false,
             project: project.clone(),
             fences,
             sqlite_contents: HashSet::new(),
@@ -135,7 +138,10 @@ impl<'a> Draft<'a> {
                 self.copies.insert(content, copy.clone());
                 self.add(path, Step { path: relative, before, after: state(content) });
             }
-            Err(reason) => self.skip(path, reason),
+            Err(reason) => {
+                self.has_failed_to_read = true;
+                self.skip(path, reason);
+            }
         }
         Ok(())
     }
@@ -286,6 +292,7 @@ impl<'a> Draft<'a> {
             copies: self.copies,
             follows,
             remainder: Vec::new(),
+            title: None,
         }
     }
 }

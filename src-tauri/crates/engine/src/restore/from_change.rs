@@ -8,6 +8,7 @@ use super::from_snapshot::sides_of;
 use super::purge::{self, Extras};
 use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
 use crate::diff::{Lines, Text, patch};
+use crate::disk::sqlite;
 use crate::error::Result;
 use crate::history::{Alteration, Covered, History, Side};
 use crate::index::IndexedSnapshot;
@@ -64,6 +65,11 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
     Ok(plan)
 }
 
+fn is_companion(path: &AbsPath) -> bool {
+    let mut databases = sqlite::COMPANIONS.iter().filter_map(|suffix| path.as_str().strip_suffix(suffix));
+    databases.any(|database| AbsPath::from_stored(database.into()).to_path().is_file())
+}
+
 impl Reverting<'_> {
     fn file(
         &mut self,
@@ -86,7 +92,7 @@ impl Reverting<'_> {
             return Ok(());
         }
         if after.is_none() {
-            let reason = "no store has a version from after the change, so any later edits go with it";
+            let reason = "no store has a later version of it, so any later edits go with it";
             self.draft.warnings.push(Remark::new(path.clone(), reason));
         }
         let is_link = sides.iter().any(|side| side.copy().is_some_and(|copy| copy.is_link));
@@ -101,7 +107,13 @@ impl Reverting<'_> {
             Some(copy) => text.clone().unwrap_or_else(|| format!("({} bytes that are not text)", copy.size)),
             None => "(no file)".into(),
         };
-        if !is_as_left {
+        if !is_as_left && is_companion(path) {
+            self.draft.skip(
+                path,
+                "it is part of a SQLite database that has been written since; restore that by table (--db)",
+            );
+            return Ok(());
+        } else if !is_as_left {
             let stamp = sides[2].copy().and_then(|copy| self.draft.contents.content(copy).ok());
             if !self.takes_old(path, None, &whole(&sides[0], &old), &whole(&sides[2], &now), &format!("{stamp:?}")) {
                 return Ok(());
@@ -142,6 +154,11 @@ impl Reverting<'_> {
                 path,
                 "the change was only to its line endings, encoding or permissions, and it has been edited since",
             );
+        } else if old.text.encoding != changed.text.encoding
+            || old.text.endings.zip(changed.text.endings).is_some_and(|(old, new)| old != new)
+        {
+            let reason = "the change also altered its encoding or line endings, and those stay as they are now";
+            self.draft.warnings.push(Remark::new(path.clone(), reason));
         }
         self.show(path, &now.text.text, &Text::decode(&bytes).map(|text| text.text).unwrap_or_default());
         self.draft.want_computed(path, basis, bytes)

@@ -56,7 +56,7 @@ pub(crate) fn plan_rewrite(history: &History, path: &AbsPath, text: Option<&str>
         None => draft.want_absent(path)?,
     }
     let mut plan = draft.into_plan(Action::Restore, &folder, None);
-    plan.preview.subject = subject;
+    (plan.title, plan.preview.subject) = (Some(format!("Before changing {subject}")), subject);
     match plan.preview.skipped.first() {
         Some(remark) => Err(Error::at(Code::Refused, path, format!("Cannot change {path}: {}.", remark.reason))),
         None => Ok(plan),

@@ -14,6 +14,9 @@ use crate::history::{Contents, Covered, History, Side, ensure_available, is_name
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
 
+/// Fewer are read in less time than it takes to ask the vault about them.
+const MANY_FILES: usize = 200;
+
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
     if request.purge && !is_in_place {
@@ -22,7 +25,12 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let (snapshot, fences) = (history.resolve_to_restore(&request.snapshot)?, history.fences()?);
     let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &fences));
     ensure_available(&snapshot.snapshot)?;
-    let entries = sides_of(history, &snapshot)?;
+    let is_large = is_in_place && request.paths.is_empty() && snapshot.snapshot.files >= MANY_FILES;
+    let (entries, unchanged) = match is_large {
+        true => rayon::join(|| sides_of(history, &snapshot), || history.unchanged_files(project)),
+        false => (sides_of(history, &snapshot), None),
+    };
+    let entries = entries?;
 
     if let Some(note) = entries.keys().next().filter(|_| snapshot.snapshot.note && is_in_place) {
         let message = "This is a note, and not a version of any file, so there is nothing to restore. \
@@ -67,6 +75,11 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             draft.by_table.insert(database);
         }
     }
+    if let Some(unchanged) = unchanged {
+        chosen.retain(|(path, side)| {
+            !side.copy().zip(unchanged.get(*path)).is_some_and(|(copy, on_disk)| copy.is_known_to_be(on_disk))
+        });
+    }
     let mut targets = HashSet::new();
     for (done, (path, side)) in chosen.iter().enumerate() {
         history.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
@@ -92,6 +105,14 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
     if request.paths.is_empty() {
         draft.skipped.extend(history.refused_entries(&snapshot)?);
+    }
+    if let Some(Remark { path, reason }) =
+        draft.skipped.first().filter(|_| request.purge && draft.has_failed_to_read && draft.steps.is_empty())
+    {
+        let message = format!(
+            "Cannot restore {path}: {reason}. A purge would only delete, so nothing was changed. Try again, or choose another snapshot."
+        );
+        return Err(Error::at(Code::Unavailable, path, message));
     }
     if is_in_place {
         let extras = if request.purge { Extras::Purge } else { Extras::Leave("it is not in the snapshot") };

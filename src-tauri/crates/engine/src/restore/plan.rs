@@ -26,6 +26,8 @@ pub struct Plan {
     pub(super) follows: Option<Logged>,
     /// The steps of `follows` that cannot be reversed just now. They stay in the log, to be reversed next.
     pub(super) remainder: Vec<Step>,
+    /// Of its pre-restore snapshot, where that is not the usual one.
+    pub(super) title: Option<String>,
 }
 
 impl Plan {

@@ -123,11 +123,16 @@ fn extras(
         }
     }
     let (found, unlisted) = match covered.is_whole_tree() {
-        true => covered.on_disk(names),
+        true => {
+            covered.on_disk_except(names, |path| entries.get(path).is_some_and(|side| !matches!(side, Side::Absent(_))))
+        }
         false if folders_in_the_way.is_empty() => Default::default(),
         false => covered.on_disk(&folders_in_the_way),
     };
     extras.extend(found);
+    if extras.values().all(|kind| *kind == Kind::Folder) && !extras.keys().any(|path| entries.contains_key(path)) {
+        return (extras, unlisted);
+    }
 
     let held: HashSet<&AbsPath> =
         entries.iter().filter(|(_, side)| !matches!(side, Side::Absent(_))).map(|(path, _)| path).collect();

@@ -71,13 +71,11 @@ impl<'a> Job<'a> {
     }
 
     /// The bytes come from the vault, which checks them against their hash on the way.
-    fn stage(&self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
+    fn stage(&mut self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
         let mut staged = HashMap::new();
         for (done, Step { path, after, .. }) in self.steps.iter().copied().enumerate() {
-            let tick = || {
-                self.history
-                    .progress(Phase::Writing, done, Some(self.steps.len()), || Some(self.tree.path().join(path)))
-            };
+            let (history, tree, total) = (self.history, self.tree, self.steps.len());
+            let tick = || history.progress(Phase::Writing, done, Some(total), || Some(tree.path().join(path)));
             tick();
             if let Some(content) = after.content() {
                 let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
@@ -87,6 +85,7 @@ impl<'a> Job<'a> {
                 staged.insert(path, file.map_err(|error| self.failure("write", path, &error))?);
             }
         }
+        self.writer.sync_staged().map_err(|error| Error::io("write in", self.tree.path(), &error))?;
         Ok(staged)
     }
 

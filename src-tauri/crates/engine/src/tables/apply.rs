@@ -3,9 +3,10 @@
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params, params_from_iter};
 
+use super::definition::mentions;
 use super::edit::{TableEdit, When};
 use super::layout::Layout;
-use super::row::Row;
+use super::row::{self, Row};
 use super::schema::{self, Kind, Schema, Table};
 use super::{Edit, Fault, Result, foreign_keys, list, quoted};
 
@@ -31,8 +32,12 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
         Fault::Sql(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch)) =>
         {
-            let advice =
-                "Add --remove-extra to delete the rows that were added since, or --purge for indexes and columns too";
+            let advice = match edit.manifest.guards_keys {
+                true => {
+                    "Add --remove-extra to delete the rows that are in the way, naming them too if you use --row, or --purge for added indexes and columns"
+                }
+                false => "Change or delete the rows that have been written since and are in the way",
+            };
             if is_trial {
                 Fault::Refused(format!("the rows of {} would not fit ({error}). {advice}", table.name))
             } else {
@@ -55,8 +60,8 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
     }
     let after = schema::read(connection)?;
     rebuild_text_indexes(connection, &after, tables)?;
-    if let Some([_, version]) = edit.manifest.version {
-        connection.pragma_update(None, "user_version", version)?;
+    if let Some([_, [version, application]]) = edit.manifest.marks {
+        connection.execute_batch(&format!("PRAGMA user_version = {version}; PRAGMA application_id = {application}"))?;
     }
     broken.map_or(Ok(()), |broken| foreign_keys::ensure_none_added(connection, &after, tables, broken))
 }
@@ -173,10 +178,15 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
         };
         connection.prepare_cached(&sql)?.execute(params_from_iter(cells().flatten().chain(rowid)))?;
 
-        // A column of another type would convert the key, and an undo would not find the row again.
+        // A column of another type converts what is put in it.
         row.rowid = Some(connection.last_insert_rowid());
-        let has_key = row.cells().take(layout.key.len()).all(|cell| cell.is_some());
-        if has_key && table.before.is_some() && find(&row)?.is_none_or(|found| layout.order(&found, &row).is_ne()) {
+        let has_address = after.rowid.is_some() || address.values(&row).iter().all(|value| *value != ValueRef::Null);
+        let is_kept = |found: Row| {
+            layout
+                .cells_of(&row, &found)
+                .all(|(put, found)| put.zip(found).is_none_or(|(put, found)| row::is_same(put, found)))
+        };
+        if has_address && table.before.is_some() && !find(&row)?.is_some_and(is_kept) {
             let why = format!(
                 "a column of {} has changed its type, which would alter the row {}",
                 after.name,
@@ -207,7 +217,9 @@ fn rebuild_text_indexes(connection: &Connection, schema: &Schema, tables: &[Tabl
     for index in schema.values() {
         let Kind::IndexOf(content) = &index.kind else { continue };
         let Some(content) = schema.get(&content.to_ascii_lowercase()) else { continue };
-        if is_edited(&index.name) || is_edited(&content.name) || content.kind == Kind::View {
+        let is_over_edited =
+            content.kind == Kind::View && tables.iter().any(|table| mentions(&content.sql, &table.name));
+        if is_edited(&index.name) || is_edited(&content.name) || is_over_edited {
             connection.execute_batch(&format!("INSERT INTO {0} ({0}) VALUES ('rebuild')", quoted(&index.name)))?;
         }
     }

@@ -6,6 +6,7 @@ use super::layout::{Layout, Pair};
 use super::merge::{is_unchanged, merge, rows_of};
 use super::row::{Row, literal};
 use super::schema::{Kind, Table};
+use super::shape::alterations;
 use super::{Database, Result};
 use crate::model::AbsPath;
 
@@ -133,8 +134,8 @@ pub(crate) fn compare(
         }
         diff.tables.push(table);
     }
-    if old.version != new.version && !is_inexact {
-        diff.notes.push(format!("Its user_version went from {} to {}.", old.version, new.version));
+    if old.marks[0] != new.marks[0] && !is_inexact {
+        diff.notes.push(format!("Its user_version went from {} to {}.", old.marks[0], new.marks[0]));
     }
     Ok(diff)
 }
@@ -143,7 +144,14 @@ fn outline(old: Option<&Table>, new: Option<&Table>, layout: &Layout, is_inexact
     let (mut notes, table) = (Vec::new(), old.or(new)?);
     let status = match (old, new) {
         (Some(old), Some(new)) => {
-            notes = alterations(old, new, is_inexact);
+            // Rows in JSON say nothing of indexes or triggers.
+            let bare = |table: &Table| Table {
+                attached: if is_inexact { Vec::new() } else { table.attached.clone() },
+                ..table.clone()
+            };
+            let sentence =
+                |(thing, fate): (String, &str)| format!("{}{} was {fate}.", thing[..1].to_uppercase(), &thing[1..]);
+            notes.extend(alterations(&bare(old), &bare(new)).into_iter().map(sentence));
             if notes.is_empty() { TableStatus::Identical } else { TableStatus::Altered }
         }
         (Some(_), None) => TableStatus::Dropped,
@@ -168,24 +176,6 @@ fn outline(old: Option<&Table>, new: Option<&Table>, layout: &Layout, is_inexact
         rows: Vec::new(),
         notes,
     })
-}
-
-fn alterations(old: &Table, new: &Table, is_inexact: bool) -> Vec<String> {
-    let mut notes = Vec::new();
-    for (one, other, verb) in [(old, new, "dropped"), (new, old, "added")] {
-        let lone = one.columns.iter().filter(|column| other.column(&column.name).is_none());
-        notes.extend(lone.map(|column| format!("The column {} was {verb}.", column.name)));
-    }
-    if notes.is_empty() && old.sql != new.sql {
-        notes.push(format!("Its definition has changed. It was: {}", old.sql));
-    }
-    for attached in old.attached.iter().filter(|attached| !is_inexact && !new.attached.contains(attached)) {
-        let verb = if new.attached(&attached.name).is_some() { "changed" } else { "dropped" };
-        notes.push(format!("The {} {} was {verb}.", attached.kind, attached.name));
-    }
-    let added = new.attached.iter().filter(|attached| !is_inexact && old.attached(&attached.name).is_none());
-    notes.extend(added.map(|attached| format!("The {} {} was added.", attached.kind, attached.name)));
-    notes
 }
 
 impl TableDiff {

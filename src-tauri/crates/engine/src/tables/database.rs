@@ -14,8 +14,8 @@ pub(super) const AS_UTF8: &str = "backtrail_utf8";
 pub(crate) struct Database {
     pub(super) connection: Connection,
     pub(super) schema: Schema,
-    /// `PRAGMA user_version`, by which programs count their migrations.
-    pub(super) version: i64,
+    /// `user_version`, by which programs count their migrations, and `application_id`.
+    pub(super) marks: [i64; 2],
     pub(super) is_utf16: bool,
     /// It was put together from rows in JSON.
     pub(super) is_inexact: bool,
@@ -28,10 +28,18 @@ impl Database {
     pub fn open(image: Image) -> Result<Self> {
         let connection = image.connect()?;
         connection.create_collation(AS_UTF8, str::cmp)?;
-        let sql = "SELECT user_version, encoding != 'UTF-8' FROM pragma_user_version, pragma_encoding";
-        let (schema, (version, is_utf16)) =
+        let sql = "SELECT user_version, application_id, encoding != 'UTF-8' FROM pragma_user_version, pragma_application_id, pragma_encoding";
+        let (schema, (version, application, is_utf16)) =
             (schema::read(&connection)?, connection.query_row(sql, [], |row| row.try_into())?);
-        Ok(Self { connection, schema, version, is_utf16, is_inexact: false, incomplete: HashSet::new(), image })
+        Ok(Self {
+            connection,
+            schema,
+            marks: [version, application],
+            is_utf16,
+            is_inexact: false,
+            incomplete: HashSet::new(),
+            image,
+        })
     }
 
     /// For a file that was copied with no lock held, and so may be torn.

@@ -45,8 +45,8 @@ impl TableEdit {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub tables: Vec<TableEdit>,
-    /// `PRAGMA user_version` before and after, if it changes.
-    pub version: Option<[i64; 2]>,
+    /// `user_version` and `application_id`, before and after, if they change.
+    pub marks: Option<[[i64; 2]; 2]>,
     /// An undo does not: it has to be able to bring back the damage.
     pub guards_keys: bool,
 }
@@ -69,7 +69,7 @@ impl Edit {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.manifest.tables.is_empty() && self.manifest.version.is_none()
+        self.manifest.tables.is_empty() && self.manifest.marks.is_none()
     }
 
     pub(super) fn rows(&self, table: &TableEdit, when: When) -> Result<Rows<'static>> {

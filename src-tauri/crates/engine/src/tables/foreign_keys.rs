@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::Connection;
 
 use super::edit::TableEdit;
 use super::schema::{Kind, Schema};
@@ -10,6 +10,7 @@ use super::{Fault, Result};
 use crate::model::count_of;
 
 /// By child and parent table in lower case, the rowids of the rows that refer to nothing; 0 where there is no rowid.
+/// With no parent, a key that names no unique column.
 pub(super) type Broken = BTreeMap<(String, String), Vec<i64>>;
 
 fn is_edited(tables: &[TableEdit], name: &str) -> bool {
@@ -30,8 +31,10 @@ pub(super) fn broken(connection: &Connection, schema: &Schema, tables: &[TableEd
         for found in check.query_map([child], |row| row.try_into())? {
             match found {
                 Ok((parent, rowid)) => broken.entry((child.clone(), parent)).or_default().push(rowid),
-                // A key that names no unique column of its parent cannot be checked, by SQLite either.
-                Err(error) if error.sqlite_error_code() == Some(ErrorCode::Unknown) => break,
+                Err(error) if error.to_string().contains("foreign key mismatch") => {
+                    broken.insert((child.clone(), String::new()), vec![0]);
+                    break;
+                }
                 Err(error) => return Err(error.into()),
             }
         }
@@ -53,8 +56,16 @@ pub(super) fn ensure_none_added(
         let [child, parent] = [&pair.0, &pair.1].map(|name| schema.get(name).map_or(name, |table| &table.name));
         let advice = match (is_edited(tables, child), is_edited(tables, parent)) {
             _ if added == 0 => continue,
+            _ if parent.is_empty() => {
+                let why = format!(
+                    "a foreign key of {child} would name a column that its parent lacks. Add the table {child} (--table {child})"
+                );
+                return Err(Fault::Refused(why));
+            }
             (true, false) => format!("Add the table {parent} (--table {parent})"),
-            (false, _) => format!("Add the table {child} (--table {child}), with --remove-extra"),
+            (false, _) => {
+                format!("Add the table {child} (--table {child}), with --remove-extra, or with --purge if it is new")
+            }
             (true, true) => format!("Restore all of {parent} and {child}, with --remove-extra"),
         };
         let rows = count_of(added, "row");

@@ -6,6 +6,7 @@
 mod apply;
 mod compare;
 mod database;
+mod definition;
 mod edit;
 mod foreign_keys;
 mod from_rows;

@@ -9,7 +9,7 @@ use super::layout::{Layout, Pair};
 use super::merge::{is_unchanged, merge, rows_of};
 use super::row::Row;
 use super::schema::{Kind, Table, is_creatable};
-use super::shape::Wish;
+use super::shape::{Wish, alterations};
 use super::{Database, Edit, Fault, Result, list};
 use crate::disk::database::Image;
 use crate::model::{AbsPath, count_of};
@@ -53,6 +53,8 @@ pub struct TableChange {
     pub inserted: usize,
     pub updated: usize,
     pub deleted: usize,
+    /// Such as "the column age is dropped".
+    pub alterations: Vec<String>,
 }
 
 /// The three lists of text are each about the database, as a plan's remarks are.
@@ -130,6 +132,12 @@ impl Planner<'_> {
             inserted: 0,
             updated: 0,
             deleted: 0,
+            alterations: before
+                .iter()
+                .zip(&after)
+                .flat_map(|(before, after)| alterations(before, after))
+                .map(|(thing, fate)| format!("{thing} is {fate}"))
+                .collect(),
         };
         let edit = TableEdit { name, before, after, layout, bytes: self.out.length..0 };
         let mut tally = Tally { out: &mut self.out, edit, change, extra_left: 0 };
@@ -246,6 +254,9 @@ pub(crate) fn plan_restore(
                     }
                     let Some(key) = old.iter().chain(live).next().map(|row| layout.key_of(row)) else { return Ok(()) };
                     let unquoted = key.strip_prefix('\'').and_then(|key| key.strip_suffix('\''));
+                    // Only with its quotes is '7' told from 7.
+                    let unquoted =
+                        unquoted.filter(|text| text.parse::<f64>().is_err() && *text != "NULL" && !text.contains('\''));
                     let Some(typed) = chosen.get(key.as_str()).or(unquoted.and_then(|key| chosen.get(key))) else {
                         return Ok(());
                     };
@@ -255,20 +266,20 @@ pub(crate) fn plan_restore(
             })
         })?;
         if extra_left > 0 {
-            let doubt = if layout.is_keyless { ", or changed: the table has no key to tell by" } else { "" };
-            planner.planned.left.push(format!("{} of {shown}, added since{doubt}", count_of(extra_left, "row")));
+            let doubt = if layout.is_keyless { " or changed" } else { "" };
+            planner.planned.left.push(format!("{} of {shown}, added{doubt} since", count_of(extra_left, "row")));
         }
     }
     if let Some(key) = scope.rows.iter().find(|key| unmatched.contains(key.as_str())) {
         return Err(Fault::Refused(format!("no row has the key {key}. `backtrail diff --db` shows the keys")));
     }
-    if scope.tables.is_empty() && !is_by_row && old.version != live.version {
+    if scope.tables.is_empty() && !is_by_row && old.marks != live.marks {
         // With what a migration added still there, its program would try to add that again.
-        if has_additions {
-            planner.planned.left.push(format!("user_version, which was {} and is {}", old.version, live.version));
-        } else {
-            planner.out.manifest.version = Some([live.version, old.version]);
-        }
+        let goal = [if has_additions { live.marks[0] } else { old.marks[0] }, old.marks[1]];
+        planner.planned.left.extend(
+            (goal != old.marks).then(|| format!("user_version, which was {} and is {}", old.marks[0], goal[0])),
+        );
+        planner.out.manifest.marks = (goal != live.marks).then_some([live.marks, goal]);
     }
     planner.out.manifest.guards_keys = true;
     Ok((planner.out.finish()?, planner.planned))
@@ -295,12 +306,10 @@ pub(crate) fn plan_again(
         is_overtaken |= !has_shape(expected) && !has_shape(wanted);
         let had = |name: &str| {
             expected.is_some_and(|table| {
-                (wanted.is_none() && table.name == name)
-                    || table.column(name).is_some()
-                    || table.attached(name).is_some()
+                (wanted.is_none() && table.name == name) || table.has_column(name) || table.attached(name).is_some()
             })
         };
-        let is_lost = |name: &str| had(name) && present.as_ref().is_some_and(|table| table.column(name).is_none());
+        let is_lost = |name: &str| had(name) && present.as_ref().is_some_and(|table| !table.has_column(name));
         if let Some(lost) = edit.layout.key.iter().find(|column| is_lost(&column.name) && !has_shape(wanted)) {
             let why = format!(
                 "{} no longer has the column {}. Restore the table from the pre-restore snapshot",
@@ -326,13 +335,13 @@ pub(crate) fn plan_again(
                             && rows.iter().all(|row| live.iter().any(|live| layout.agree(row, live)))
                     };
                     let is_ours = !wanted.is_empty() || !expected.is_empty();
-                    is_overtaken |= (is_ours || tally.edit.after.is_none()) && !is_like(expected) && !is_like(wanted);
+                    is_overtaken |= (is_ours || tally.edit.is_rebuilt()) && !is_like(expected) && !is_like(wanted);
                     if is_ours || tally.edit.is_rebuilt() { tally.settle(wanted, live, is_ours) } else { Ok(()) }
                 })
             })
         })?;
     }
-    let goal = earlier.manifest.version.map(|[before, after]| if reverses { before } else { after });
-    planner.out.manifest.version = goal.filter(|goal| *goal != live.version).map(|goal| [live.version, goal]);
+    let goal = earlier.manifest.marks.map(|[before, after]| if reverses { before } else { after });
+    planner.out.manifest.marks = goal.filter(|goal| *goal != live.marks).map(|goal| [live.marks, goal]);
     Ok((planner.out.finish()?, Planned { is_overtaken, ..planner.planned }))
 }

@@ -8,6 +8,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
 
+use super::definition::{Definition, mentions};
 use super::{Fault, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,6 +63,23 @@ pub(super) struct Table {
 impl Table {
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Empty unless it is an ordinary table.
+    pub fn definition(&self) -> Definition<'_> {
+        if self.kind == Kind::Table { Definition::new(&self.sql) } else { Definition::default() }
+    }
+
+    /// Generated ones too.
+    pub fn column_names(&self) -> Vec<String> {
+        match self.kind {
+            Kind::Table => self.definition().columns.into_iter().map(|(name, _)| name).collect(),
+            _ => self.columns.iter().map(|column| column.name.clone()).collect(),
+        }
+    }
+
+    pub fn has_column(&self, name: &str) -> bool {
+        self.column(name).is_some() || self.definition().column(name).is_some()
     }
 
     pub fn attached(&self, name: &str) -> Option<&Attached> {
@@ -123,6 +141,8 @@ fn kind_of_table(sql: &str) -> Kind {
     match module_of(sql).as_deref() {
         None => Kind::Table,
         Some("fts3" | "fts4" | "fts5") => match content() {
+            // That column is hidden from us.
+            None if mentions(sql, "languageid") => Kind::Opaque,
             None => Kind::Virtual,
             Some(name) if name.is_empty() => Kind::Opaque,
             Some(name) => Kind::IndexOf(name),
@@ -221,10 +241,7 @@ pub(super) fn create(connection: &mut Connection, name: &str, sql: &str) -> Resu
     connection.authorizer(None::<fn(AuthContext<'_>) -> Authorization>)?;
     let why = match prepared {
         Ok(()) if seen.try_recv().is_ok() => return Ok(connection.execute(sql, []).map(drop)?),
-        Err(error)
-            if error.sqlite_error_code() == Some(rusqlite::ErrorCode::Unknown)
-                && !error.to_string().contains("authoriz") =>
-        {
+        Err(error) if ["no such ", "already exists"].iter().any(|words| error.to_string().contains(words)) => {
             format!("{name} cannot be created ({})", error.to_string().split(" in CREATE").next().unwrap_or_default())
         }
         _ => format!("the stored statement for {name} does something other than create it"),

@@ -2,8 +2,9 @@
 
 use rusqlite::Connection;
 
-use super::schema::{self, Column, Table};
-use super::{Fault, Result, list, quoted};
+use super::definition::{is_same, mentions};
+use super::schema::{self, Kind, Table};
+use super::{Fault, Result, list};
 
 pub(super) struct Wish<'a> {
     pub wanted: Option<&'a Table>,
@@ -22,7 +23,7 @@ impl Wish<'_> {
         let (wanted, present) = match (self.wanted, self.present) {
             (Some(wanted), Some(present)) => (wanted, present),
             (None, Some(present)) if !(self.may_remove)(&present.name) => {
-                left.extend(present.owner.is_none().then(|| format!("{} was added since", present.name)));
+                left.extend(present.owner.is_none().then(|| format!("the table {} was added since", present.name)));
                 return Ok(Some(present.clone()));
             }
             (wanted, _) => return Ok(wanted.cloned()),
@@ -30,11 +31,7 @@ impl Wish<'_> {
         let mut table = self.columns(wanted, present)?;
         let mut stays =
             |kind: &str, name: &str| left.push(format!("the {kind} {name} of {} was added since", wanted.name));
-        table
-            .columns
-            .iter()
-            .filter(|column| wanted.column(&column.name).is_none())
-            .for_each(|added| stays("column", &added.name));
+        table.column_names().iter().filter(|name| !wanted.has_column(name)).for_each(|name| stays("column", name));
 
         table.attached = wanted.attached.clone();
         for added in
@@ -53,33 +50,56 @@ impl Wish<'_> {
         if self.keeps_columns || wanted.sql == present.sql {
             return Ok(present.clone());
         }
-        let stays = |column: &&Column| wanted.column(&column.name).is_none() && !(self.may_remove)(&column.name);
-        let added: Vec<&Column> = present.columns.iter().filter(stays).collect();
-        let is_intact =
-            wanted.key == present.key && wanted.columns.iter().all(|old| present.column(&old.name) == Some(old));
+        let (mut merged, now) = (wanted.definition(), present.definition());
+        let stays = |name: &String| !wanted.has_column(name) && !(self.may_remove)(name);
+        let added = Vec::from_iter(present.column_names().into_iter().filter(stays));
         if added.is_empty() {
-            Ok(wanted.clone())
-        } else if is_intact && !wanted.columns.is_empty() {
-            Ok(present.clone())
-        } else {
-            with_columns(wanted, &added).map_err(|_| {
-                let names = list(added.iter().map(|column| column.name.clone()));
-                Fault::Refused(format!(
-                    "{} cannot be as it was and keep {names}. Add --purge to drop what was added",
-                    wanted.name
-                ))
-            })
+            return Ok(wanted.clone());
         }
+        merged.columns.extend(now.columns.iter().filter(|(name, _)| added.contains(name)).cloned());
+        let is_of_added = |text: &&str| !merged.has_constraint(text) && added.iter().any(|name| mentions(text, name));
+        merged.constraints.extend(Vec::from_iter(now.constraints.iter().copied().filter(is_of_added)));
+        let made = match [&wanted.kind, &present.kind] {
+            [Kind::Table, Kind::Table] if merged.is_like(&now) => Some(present.clone()),
+            [Kind::Table, Kind::Table] => described(&wanted.name, &merged.to_sql()),
+            _ => None,
+        };
+        made.ok_or_else(|| {
+            Fault::Refused(format!(
+                "{} cannot be as it was and keep {}. Add --purge to drop what was added",
+                wanted.name,
+                list(added)
+            ))
+        })
     }
 }
 
-fn with_columns(table: &Table, added: &[&Column]) -> Result<Table> {
-    let mut scratch = Connection::open_in_memory()?;
-    schema::create(&mut scratch, &table.name, &table.sql)?;
-    for Column { name, declared } in added {
-        let is_plain = declared.chars().all(|letter| letter.is_ascii_alphanumeric() || " (),".contains(letter));
-        let declared = if is_plain { declared.clone() } else { quoted(declared) };
-        scratch.execute(&format!("ALTER TABLE {} ADD COLUMN {} {declared}", quoted(&table.name), quoted(name)), [])?;
+fn described(name: &str, sql: &str) -> Option<Table> {
+    let mut scratch = Connection::open_in_memory().ok()?;
+    schema::create(&mut scratch, name, sql).ok()?;
+    schema::read(&scratch).ok()?.remove(&name.to_ascii_lowercase())
+}
+
+/// How a table's definition goes from one to the other, each as a thing and what befalls it: "dropped", "added" or
+/// "changed".
+pub(super) fn alterations(from: &Table, to: &Table) -> Vec<(String, &'static str)> {
+    let (mut found, definitions) = (Vec::new(), [from.definition(), to.definition()]);
+    for (one, other, [own, theirs], fate) in [(from, to, [0, 1], "dropped"), (to, from, [1, 0], "added")] {
+        let lone = one.column_names().into_iter().filter(|name| !other.has_column(name));
+        found.extend(lone.map(|name| (format!("the column {name}"), fate)));
+        let lone = definitions[own].constraints.iter().filter(|text| !definitions[theirs].has_constraint(text));
+        found.extend(lone.map(|text| (format!("the constraint {text}"), fate)));
+        let lone = one.attached.iter().filter(|attached| other.attached(&attached.name).is_none());
+        found.extend(lone.map(|attached| (format!("the {} {}", attached.kind, attached.name), fate)));
     }
-    schema::read(&scratch)?.remove(&table.name.to_ascii_lowercase()).ok_or(Fault::Changed)
+    for (name, was) in &definitions[0].columns {
+        let is = definitions[1].column(name).filter(|is| !is_same(was, is));
+        found.extend(is.map(|is| (format!("the column {name} ({was} → {is})"), "changed")));
+    }
+    let redefined = from.attached.iter().filter(|one| to.attached(&one.name).is_some_and(|other| other != *one));
+    found.extend(redefined.map(|attached| (format!("the {} {}", attached.kind, attached.name), "changed")));
+    if found.is_empty() && from.sql != to.sql {
+        found.push(("its definition".into(), "changed"));
+    }
+    found
 }

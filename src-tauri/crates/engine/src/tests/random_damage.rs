@@ -69,7 +69,7 @@ fn text(lines: &[u8], encoding: usize, is_cut: bool) -> Vec<u8> {
         format!(
             "{}{}",
             ["a", "b é", "", "d", "e", "}"][usize::from(*number)],
-            if number % 2 == 0 { "\n" } else { "\r\n" }
+            if number.is_multiple_of(2) { "\n" } else { "\r\n" }
         )
     };
     let text = String::from_iter(

@@ -140,3 +140,20 @@ fn a_whole_prompt_is_reverted_beneath_the_next() {
         assert_eq!(world.read(FILE), "1\n-\n2\n-\nkept\n");
     }
 }
+
+#[test]
+fn an_edit_that_a_hook_saw_coming_is_no_part_of_the_command_before_it() {
+    let world = World::new();
+    ["p/.git/HEAD", FILE, "p/gone.txt"].iter().for_each(|path| world.write(path, "first"));
+    let call = |tool: &str, input: serde_json::Value| {
+        let call = serde_json::json!({ "cwd": world.abs("p"), "tool_name": tool, "tool_input": input });
+        world.engine.run_hook(Agent::ClaudeCode, call.to_string().as_bytes(), &|_| {}).unwrap();
+    };
+    call("Bash", serde_json::json!({ "command": "rm gone.txt" }));
+    world.remove("p/gone.txt");
+    call("Edit", serde_json::json!({ "file_path": world.abs(FILE) }));
+    world.write(FILE, "good");
+    call("Bash", serde_json::json!({ "command": "ls" }));
+    let removal = SnapshotRef::new(world.list("p").pop().unwrap().id, world.abs("p"));
+    assert_eq!(world.names(&world.plan_revert(&removal, |_| {}).preview().write), ["p/gone.txt"]);
+}

@@ -163,7 +163,7 @@ fn what_was_added_since_stays_unless_it_is_asked_to_go_and_no_trigger_or_cascade
     let report = world.restore_tables(&snapshot, |_| {});
     assert_lines(
         &world.remarks(&report.left),
-        &["fresh was added", "column age of users", "1 row of users, added since"],
+        &["table fresh was added", "column age of users", "1 row of users, added since"],
     );
     assert_eq!(users(), "1ada30 2bo7 9new40");
     assert_eq!(
@@ -380,5 +380,41 @@ fn an_edit_that_was_made_but_not_marked_finished_is_settled_either_way() {
         assert_eq!(&world.dump(), if finishes { &good } else { &damaged });
         drop(if finishes { world.undo() } else { world.redo() });
         assert_eq!(&world.dump(), if finishes { &damaged } else { &good });
+    }
+}
+
+#[test]
+fn what_was_added_keeps_its_definition_while_lost_constraints_come_back_and_the_plan_names_each() {
+    let world = World::new();
+    world.database("CREATE TABLE u (id INTEGER PRIMARY KEY, name TEXT NOT NULL, low AS (floor(id))); INSERT INTO u VALUES (1, 'a'), (2, 'b')");
+    let snapshot = world.save_all("p");
+    world.database(
+        "DROP TABLE u; CREATE TABLE u (id INTEGER PRIMARY KEY, name TEXT, role NOT NULL DEFAULT 'user', up AS (upper(name)), CHECK (role != ''));
+         CREATE INDEX by_up ON u (up); INSERT INTO u VALUES (1, 'a', 'admin')",
+    );
+    let alterations = |purge| {
+        world.plan_tables(&snapshot, |scope| scope.purge = purge).unwrap().preview().tables[0].alterations.clone()
+    };
+    assert_lines(&alterations(false), &["column low is added", "name TEXT → name TEXT NOT NULL"]);
+    assert!(alterations(true).contains(&"the column role is dropped".into()));
+    world.restore_tables(&snapshot, |_| {});
+    let expected = "CREATE TABLE u (id INTEGER PRIMARY KEY, name TEXT NOT NULL, low AS (floor(id)), role NOT NULL DEFAULT 'user', up AS (upper(name)), CHECK (role != ''))";
+    assert_eq!(world.ask("SELECT sql FROM sqlite_schema WHERE name = 'u'"), expected);
+    assert_eq!(world.ask("SELECT group_concat(up || role) FROM u INDEXED BY by_up"), "Aadmin,Buser");
+    world.database("INSERT INTO u (id, name) VALUES (3, 'c')");
+    assert!(world.plan_undo().unwrap().preview().needs_review);
+}
+
+#[test]
+fn a_value_is_never_converted_by_a_column_that_has_changed_its_type_nor_a_key_taken_for_another() {
+    let world = World::new();
+    world.database("CREATE TABLE z (k PRIMARY KEY, zip INTEGER); INSERT INTO z VALUES (7, 1), ('7', 1)");
+    let snapshot = world.save_all("p");
+    world.database("UPDATE z SET zip = 2");
+    let seven = |scope: &mut TableScope| (scope.tables, scope.rows) = (vec!["z".into()], vec!["7".into()]);
+    assert_eq!(world.restore_tables(&snapshot, seven).tables[0].updated, 1);
+    world.database("DROP TABLE z; CREATE TABLE z (k PRIMARY KEY, zip TEXT); INSERT INTO z VALUES (8, '00501')");
+    for refused in [world.plan_tables(&snapshot, seven), world.plan_tables(&snapshot, |_| {})] {
+        assert!(failure(refused).message.contains("has changed its type"));
     }
 }

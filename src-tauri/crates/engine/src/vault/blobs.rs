@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result, cause};
 use crate::model::{Content, Hash, Hashing};
 
 pub(crate) const CHUNK_SIZE: usize = 1 << 20;
-const COMPRESSION_LEVEL: i32 = 3;
+const COMPRESSION_LEVEL: i32 = 1;
 
 /// One frame for each chunk.
 pub(crate) fn compress(bytes: &[u8]) -> io::Result<Vec<Vec<u8>>> {

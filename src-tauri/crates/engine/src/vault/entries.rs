@@ -100,7 +100,7 @@ impl Vault {
         self.keep_stats(row, old, files)
     }
 
-    fn is_last_of_series(&self, row: &SnapshotRow) -> Result<bool> {
+    pub(super) fn is_last_of_series(&self, row: &SnapshotRow) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE series = ?1 AND number > ?2";
         self.run(|connection| Ok(!connection.prepare_cached(sql)?.exists([row.series, row.number])?))
     }

@@ -118,7 +118,8 @@ impl Vault {
                 for path in traces.contents.iter().map(|(path, _)| path).collect::<BTreeSet<_>>() {
                     connection.execute(unlabel, params![path, path.name()])?;
                 }
-                connection.execute("UPDATE erasures SET count = count + 1", [])?;
+                connection
+                    .execute_batch("UPDATE erasures SET count = count + 1; UPDATE snapshots SET fingerprint = NULL")?;
                 remove_unused_blobs(connection)
             })
         })?;

@@ -14,6 +14,7 @@ mod snapshots;
 
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBehavior};
 
 pub(crate) use blobs::{CHUNK_SIZE, compress};
@@ -31,6 +32,7 @@ use crate::model::{AbsPath, Content, Hash, RelPath, State};
 /// Each format, as its changes to the one before.
 const FORMATS: [&str; 3] =
     [include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
+const LONGEST_LOG_LEFT: u64 = 512 << 10;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
 
 pub(crate) struct Vault {
@@ -126,6 +128,14 @@ impl Vault {
         let value = work()?;
         transaction.commit().map_err(|error| failure(&self.path, &error))?;
         Ok(value)
+    }
+
+    /// Closing folds the log into the database, with two more syncs. What is in the log is durable already, so a hook
+    /// leaves that to a later program while the log is short.
+    pub fn close_lazily(&self) {
+        let is_short = self.path.with_suffix("-wal").to_path().metadata().is_ok_and(|log| log.len() < LONGEST_LOG_LEFT);
+        // If it cannot be set, closing only takes longer.
+        let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short);
     }
 
     /// Within [`Vault::durably`], takes back what `work` added if it fails.

@@ -153,6 +153,40 @@ impl Vault {
         Ok(self.select("WHERE whole AND p.path = ?1 ORDER BY number DESC LIMIT 1", [project])?.pop())
     }
 
+    pub fn has_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE number = ?1 AND fingerprint = ?2";
+        Ok(self.run(|connection| connection.prepare_cached(sql)?.exists(params![row.number, fingerprint]))?
+            && self.is_last_of_series(row)?)
+    }
+
+    pub fn set_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<()> {
+        let sql = "UPDATE snapshots SET fingerprint = ?2 WHERE number = ?1";
+        self.run(|connection| connection.execute(sql, params![row.number, fingerprint]).map(drop))
+    }
+
+    /// One that holds just what `base` does, which must be the last of its series.
+    pub fn add_twin(&self, row: &mut SnapshotRow, base: &SnapshotRow) -> Result<()> {
+        row.snapshot.files = base.snapshot.files;
+        self.insert_snapshot(row, Some(base))
+    }
+
+    /// Does nothing if another snapshot of the file has been taken since the last checkpoint.
+    pub fn mark_untouched(&self, project: &AbsPath, path: &AbsPath) -> Result<()> {
+        let Some(last) = self.last_checkpoint(project)? else { return Ok(()) };
+        let sql = "INSERT OR IGNORE INTO untouched SELECT ?1, ?2 WHERE NOT EXISTS
+                       (SELECT 1 FROM entries e JOIN snapshots ON number = since WHERE e.path = ?2 AND +since > ?1
+                        AND copied IS NULL AND project = (SELECT id FROM projects WHERE path = ?3))";
+        self.run(|connection| {
+            connection.execute(sql, params![last.number, path.shown_from(project), project]).map(drop)
+        })
+    }
+
+    pub fn untouched_after(&self, snapshot: &Snapshot) -> Result<Vec<AbsPath>> {
+        let sql = "SELECT path FROM untouched JOIN snapshots ON number = snapshot WHERE id = ?1";
+        let path = |row: &Row<'_>| Ok(super::entry_path(&snapshot.project, row.get(0)?));
+        self.run(|connection| connection.prepare(sql)?.query_map([&snapshot.id], path)?.collect())
+    }
+
     /// It never repeats, even after pruning.
     pub fn last_number(&self) -> Result<i64> {
         Ok(self

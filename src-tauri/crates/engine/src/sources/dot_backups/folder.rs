@@ -68,21 +68,12 @@ impl<'a> Folder<'a> {
     fn open(store: &'a Store, store_tree: &Tree, name: &'a RelPath, moves: &'a Moves) -> io::Result<Self> {
         let stat = store_tree.stat(name)?.ok_or(io::ErrorKind::NotFound)?;
         let tree = store_tree.subtree(name)?;
-        let (mut copies, mut problems) = (BTreeMap::new(), Vec::new());
-        let (mut has_strays, mut is_read_only) = (false, stat.mode & 0o200 == 0);
-        let unlisted = tree.walk(None, |path, kind| {
-            has_strays |= matches!(kind, Kind::Link | Kind::Special);
-            is_read_only |= kind == Kind::Folder
-                && tree.stat(path).is_ok_and(|stat| stat.is_some_and(|stat| stat.mode & 0o200 == 0));
-            if kind == Kind::File {
-                match tree.stat(path) {
-                    Ok(stat) => copies.extend(stat.map(|stat| (path.clone(), stat))),
-                    Err(error) => problems.push(Problem::unreadable(&tree.path().join(path), &error)),
-                }
-            }
-            true
-        });
-        problems.extend(unlisted.iter().map(|(path, error)| Problem::unreadable(path, error)));
+        let (found, unlisted) = tree.stat_all();
+        let problems = Vec::from_iter(unlisted.iter().map(|(path, error)| Problem::unreadable(path, error)));
+        let stats = || found.iter().map(|(_, stat)| stat).chain([&stat]);
+        let has_strays = stats().any(|stat| matches!(stat.kind, Kind::Link | Kind::Special));
+        let is_read_only = stats().any(|stat| stat.kind == Kind::Folder && stat.mode & 0o200 == 0);
+        let copies = found.into_iter().filter(|(_, stat)| stat.kind == Kind::File).collect();
         Ok(Self {
             store,
             moves,

@@ -23,6 +23,8 @@ ALTER TABLE snapshots ADD COLUMN copied INTEGER;
 ALTER TABLE snapshots ADD COLUMN series INTEGER NOT NULL DEFAULT 0;
 -- A checkpoint of its whole project.
 ALTER TABLE snapshots ADD COLUMN whole INTEGER NOT NULL DEFAULT 0;
+-- Stands for the names, sizes, times and inodes of all its files. While they stay so, the project is unchanged.
+ALTER TABLE snapshots ADD COLUMN fingerprint BLOB;
 
 UPDATE snapshots SET label = title, agent = 'backtrail', series = number,
                      files = (SELECT count(*) FROM entries WHERE snapshot = number);
@@ -95,5 +97,13 @@ CREATE TABLE captures (
     snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
     path     TEXT NOT NULL,
     tables   TEXT NOT NULL, -- JSON; none means all
+    PRIMARY KEY (snapshot, path)
+) STRICT, WITHOUT ROWID;
+
+-- The files that a hook found as this checkpoint has them, just before an edit. That added no snapshot, but it shows
+-- that the edit was no part of the command which the checkpoint was taken for.
+CREATE TABLE untouched (
+    snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    path     TEXT NOT NULL,
     PRIMARY KEY (snapshot, path)
 ) STRICT, WITHOUT ROWID;
