@@ -62,6 +62,7 @@ async function start(app, program) {
 async function measure(home) {
   backups(home, 50, 1000);
   home.json("", "scan");
+  home.json("work/project-49", "protect");
   settle();
   const desktop = await Desktop.start(home, { hasPanel: true });
   const [theirs, ours] = [await footprint(desktop, EMPTY), await footprint(desktop, OURS)];

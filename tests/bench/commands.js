@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 
-import { figure, kibOnDisk, race, settle, shell } from "./measure.js";
+import { figure, kibOnDisk, race, settle, shell, verdict } from "./measure.js";
 import { backups, editedText, fileName, project } from "./workloads.js";
 
 const SHADOW = "git --git-dir ../shadow --work-tree .";
@@ -75,10 +75,10 @@ function checkpoints(home, scale, rounds) {
     fs.appendFileSync(home.path(victim), `// hook ${turn} ${round}\n`),
   );
   assert.equal(home.json("app", "list", "--tool", "edit").length, 31);
-  const disk = `${figure(vault / theirs)}x the disk of shadow git, ${figure((vault + cache) / theirs)}x with the index (target 0.5x)`;
+  const disk = `${figure(vault / theirs)}x the disk of shadow git, ${figure((vault + cache) / theirs)}x with the index (target ${verdict((vault + cache) / theirs, 0.5, "x")})`;
   return [
     ["First checkpoint", ...first, 0.25, disk],
-    ["Unchanged checkpoint", ...unchanged, 1, `${figure(growth)} KiB more on disk (target 4)`],
+    ["Unchanged checkpoint", ...unchanged, 1, `${figure(growth)} KiB more on disk (target ${verdict(growth, 4, " KiB")})`],
     ["Restore 100 files", ...restore, 1.5],
     ["`hook run` for one file", ...hook, 3],
   ];

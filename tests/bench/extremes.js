@@ -2,12 +2,12 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 
-import { figure, heading, kibOnDisk, race, row, settle, shell, withHome } from "./measure.js";
+import { figure, heading, kibOnDisk, memory, race, row, settle, shell, withHome } from "./measure.js";
 import { journal, line, random } from "./workloads.js";
 
 function report(name, baselineName, baseline, ours) {
   const ratio = `${figure(ours.ms / baseline.ms)}x`;
-  row(name, `${baselineName}, ${figure(baseline.ms)} ms`, `${figure(ours.ms)} ms`, ratio, `${figure(ours.mib)} MiB`);
+  row(name, `${baselineName}, ${figure(baseline.ms)} ms`, `${figure(ours.ms)} ms`, ratio, memory(ours.mib));
 }
 
 function longJournal(home) {

@@ -1,8 +1,8 @@
-// Prints the tables of docs/performance.md. Its arguments name the parts to run; with none, all but "growth".
+// Prints the tables of docs/performance.md. Its arguments name the parts to run; with none, all.
 import { app } from "./app.js";
 import { COMMANDS } from "./commands.js";
 import { extremes } from "./extremes.js";
-import { figure, heading, row, verdict, withHome } from "./measure.js";
+import { figure, heading, memory, row, verdict, withHome } from "./measure.js";
 
 const PARTS = [...Object.keys(COMMANDS), "extremes", "app", "growth"];
 const asked = process.argv.slice(2);
@@ -10,7 +10,7 @@ if (asked.some((name) => !PARTS.includes(name))) {
   console.error(`Name some of: ${PARTS.join(", ")}.`);
   process.exit(2);
 }
-const wanted = asked.length > 0 ? asked : PARTS.filter((name) => name !== "growth");
+const wanted = asked.length > 0 ? asked : PARTS;
 const named = Object.keys(COMMANDS).filter((name) => wanted.includes(name));
 const workloads = named.length === 0 && wanted.includes("growth") ? Object.keys(COMMANDS) : named;
 
@@ -25,7 +25,7 @@ for (const workload of workloads) {
       ...times,
       `${figure(ratio)}x`,
       verdict(ratio, target, "x"),
-      `${figure(ours.mib)} MiB`,
+      memory(ours.mib, workload === "tables" ? 150 : 100),
     );
   }
 }
@@ -34,7 +34,7 @@ if (wanted.includes("growth")) {
   for (const workload of workloads) {
     (await withHome((home) => COMMANDS[workload](home, 10, 1))).forEach(([name, baseline, ours], index) => {
       const [theirs, own] = [baseline, ours].map(({ ms }, side) => ms / results[workload][index][side + 1].ms);
-      row(name, `${figure(theirs)}x`, `${figure(own)}x`, verdict(own, 12, "x"), `${figure(ours.mib)} MiB`);
+      row(name, `${figure(theirs)}x`, `${figure(own)}x`, verdict(own, /^`(list|log) /.test(name) ? 2 : 12, "x"), memory(ours.mib, workload === "tables" ? 150 : 100));
     });
   }
 }

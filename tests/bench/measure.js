@@ -59,4 +59,6 @@ export function row(...cells) {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
+export const memory = (mib, most = 100) => `${figure(mib)} MiB${mib <= most ? "" : `, **over ${most}**`}`;
+
 export const verdict = (value, most, unit) => `${most}${unit}${value <= most ? "" : ", **missed**"}`;

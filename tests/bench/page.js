@@ -38,7 +38,8 @@ export async function timeInPage(action, round) {
       $("[aria-label=File] h2").textContent.includes(round % 2 ? "long-b" : "long-a");
   } else {
     enter("#search", `module-${round}.js`);
-    isDone = () => titles().every((title) => title.endsWith(`module-${round}.js`));
+    const edits = () => titles().filter((title) => title.includes("module-"));
+    isDone = () => edits().length > 0 && edits().every((title) => title.endsWith(`module-${round}.js`));
   }
   do await frame();
   while (!isDone());

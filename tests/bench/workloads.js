@@ -18,7 +18,7 @@ const WORDS = Array.from({ length: 3000 }, (_, word) =>
     .slice(0, 4 + (word % 8)),
 );
 
-/** Like source code, and about as compressible. */
+/** Shaped like source code. Its random names make it harder to compress. */
 export function line(next) {
   const word = () => WORDS[next(1 + next(WORDS.length))];
   return `${"  ".repeat(next(4))}const ${word()} = ${word()}.${word()}(${word()}, ${next(1000)});\n`;
@@ -51,11 +51,11 @@ export function backups(home, projects, snapshots) {
   home.json("", "roots", "add", "work");
 }
 
-/** A text, and the same with one line in fifty replaced. */
+/** A text, and the same with one line in fifty replaced: by a new line, or by one from elsewhere in it. */
 export function editedText(lines) {
   const next = random(2);
   const old = Array.from({ length: lines }, () => line(next));
-  return [old.join(""), old.map((text, index) => (index % 50 === 25 ? line(next) : text)).join("")];
+  return [old.join(""), old.map((text, index) => (index % 50 !== 25 ? text : index % 100 === 25 ? line(next) : old[next(lines)])).join("")];
 }
 
 /** A preimage journal in which ten files change from each checkpoint to the next. */

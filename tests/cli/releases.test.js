@@ -52,6 +52,6 @@ for (const archive of archives) {
     const { days, keep, vault } = home.json("shop", "retention");
     assert.deepEqual([days, keep, vault.cap], expected.retention);
     assert.deepEqual(home.json("shop", "roots"), [{ path: home.path("shop"), origin: "settings" }]);
-    assert.equal(home.json("shop", "status").protected, true);
+    assert.equal(home.json("shop", "status").protected, home.path("shop"));
   });
 }

@@ -4,7 +4,7 @@ import path from "node:path";
 import test from "node:test";
 
 import { Home } from "../support/home.js";
-import { SCENES } from "../support/scenes.js";
+import { SCENES, hookBeforeAnEdit, largeRestore } from "../support/scenes.js";
 import { TRACING, trace } from "../support/strace.js";
 
 const isVault = (file) => /\/vault\.db(-wal|-journal)?$/.test(file);
@@ -23,17 +23,19 @@ function replay(calls, look) {
     else if (kind) for (const file of paths) unsynced.add(path.dirname(file));
     if (kind === "remove") unsynced.delete(paths[0]);
   }
+  return [...unsynced];
 }
 
 function traced(t, name, options) {
   const home = new Home(t);
-  const { status, calls } = trace(home, "p", SCENES[name](home).args, options);
+  const { args, input } = { ...SCENES, "a large restore": largeRestore, "a hook": hookBeforeAnEdit }[name](home);
+  const { status, calls } = trace(home, "p", args, { ...options, input });
   assert.equal(status, 0);
   const isInProject = (file) => `${file}/`.startsWith(home.path("p/"));
   return { home, calls, isInProject };
 }
 
-for (const name of ["restore", "undo", "recover --finish", "recover --undo"]) {
+for (const name of ["restore", "a large restore", "undo", "recover --finish", "recover --undo"]) {
   test(`${name} syncs the vault, then every new file, then the folders, and only then logs its end`, TRACING, (t) => {
     const { calls, isInProject } = traced(t, name);
     const isTemporary = (file) => file.endsWith(".tmp");
@@ -67,6 +69,21 @@ for (const name of ["restore", "the first checkpoint", "a later checkpoint", "pr
     assert.deepEqual([...seen], ["write", "report"]);
   });
 }
+
+test("a hook has synced the vault by the time that it exits", TRACING, (t) => {
+  const { calls } = traced(t, "a hook");
+  assert.ok(calls.some(({ kind, paths }) => kind === "write" && isVault(paths[0])));
+  assert.deepEqual(replay(calls, () => {}).filter(isVault), []);
+});
+
+test("a large restore changes nothing if a sync fails on another thread", TRACING, (t) => {
+  const home = new Home(t);
+  const { args, verify } = largeRestore(home);
+  // Counted for each thread, and the main one makes fewer before the files are staged.
+  const result = trace(home, "p", args, { inject: ["fsync:error=EIO:when=8"] });
+  assert.match(result.calls.find(({ injected }) => injected).paths[0], /\.tmp$/);
+  assert.equal(verify(result, { finish: true, couldTidy: true }), "refused");
+});
 
 test("the folders that lead to a new vault are synced", TRACING, (t) => {
   const { home, calls } = traced(t, "the first checkpoint");

@@ -52,7 +52,7 @@ test("the app, hooks, prune and two restores at once mix nothing and lose nothin
       // The round's work is one of each file's newest four versions, with the two rivals.
       launch(home, ["prune", "--keep", "4", "--yes", "--json"]),
     ]);
-    for (const { status, out } of hooks) assert.deepEqual([status, out], [0, ""]);
+    for (const { status, out, err } of hooks) assert.deepEqual([status, out, IS_SOAK ? err : ""], [0, "", ""]);
     for (const { status, out, err } of [...restores, prune]) {
       assert.ok([0, 1, 3].includes(status), `exit ${status}: ${err}`);
       const code = JSON.parse(out).error?.code;
@@ -68,12 +68,14 @@ test("the app, hooks, prune and two restores at once mix nothing and lose nothin
     if (restores.every(({ status }) => status !== 3)) assert.equal(words().length, 1);
     assert.equal(fs.readdirSync(home.path("p/src")).length, FILES.length);
     if (winners.length > 0) {
+      tally.add("rounds won");
       const file = FILES[round % FILES.length];
       const holdsWork = ({ snapshot }) => home.run("p", "cat", snapshot, file).out === `work${round} ${file}`;
       assert.ok(home.json("p", "log", file).some(holdsWork), `round ${round}'s work on ${file} is lost`);
     }
   }
   t.diagnostic(`restores and prunes: ${tally}`);
+  assert.ok(tally.has("rounds won"), `${tally}`);
   assert.deepEqual([app.child.exitCode, app.child.signalCode], [null, null], "the app is still running");
   assert.deepEqual([home.json("p", "check").problems, home.json("p", "recover")], [[], []]);
 });

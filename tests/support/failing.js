@@ -26,26 +26,30 @@ function cases(calls) {
   ]);
 }
 
-export function testEveryFailure(name, endings) {
+export function testEveryFailure(name, endings, setUp = SCENES[name]) {
   test(`whichever write, sync or rename fails in ${name}, nothing is lost`, TRACING, (t) => {
     const home = new Home(t);
-    const scene = SCENES[name](home);
+    const scene = setUp(home);
     const reset = remember(home, new Home(t));
     reset();
-    const { status, calls } = trace(home, "p", scene.args);
+    const { status, calls } = trace(home, "p", scene.args, { input: scene.input });
     assert.equal(status, 0);
 
-    const tally = new Tally();
-    for (const [index, [call, way]] of cases(calls).entries()) {
+    const [tally, all] = [new Tally(), cases(calls)];
+    let reached = 0;
+    for (const [index, [call, way]] of all.entries()) {
       reset();
       during(`${call.name} number ${call.nth} (${call.paths}) failed ${way}`, () => {
-        const result = trace(home, "p", scene.args, { inject: FAULTS[way](call, calls) });
+        const result = trace(home, "p", scene.args, { inject: FAULTS[way](call, calls), input: scene.input });
         assert.ok([0, 1, 3].includes(result.status), `exit ${result.status}: ${result.err}`);
         const ending = scene.verify(result, { finish: new Chance(index).below(2) === 0, couldTidy: way === "once" });
-        tally.add(result.calls.some(({ injected }) => injected) ? ending : "not reached");
+        const isReached = result.calls.some(({ injected }) => injected);
+        tally.add(isReached ? ending : "not reached");
+        reached += Number(isReached);
       });
     }
     t.diagnostic(`${name}: ${tally}`);
+    assert.ok(reached > all.length / 2, `${tally}`);
     for (const ending of endings) assert.ok(tally.has(ending), `no failure left it ${ending}: ${tally}`);
   });
 }

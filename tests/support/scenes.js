@@ -116,7 +116,6 @@ function checkpointing(home, earlier) {
     const added = ids.filter((id) => !(id in earlier));
     assert.deepEqual(ids, [...added, ...Object.keys(earlier)]);
     assert.ok(status === 0 ? added.length === 1 : added.length <= 1, `exit ${status} with ${added.length} added`);
-    // A failed one must not teach the stat cache what the vault does not hold.
     const id = added[0] ?? home.json("p", "checkpoint").id;
     for (const [kept, files] of Object.entries({ ...earlier, [id]: tree }))
       assert.deepEqual(contentsOf(home, kept), files);
@@ -148,6 +147,35 @@ function pruning(home, file, versions, ...stores) {
     return ids.length === staying.length ? "done" : "refused";
   };
   return { args, verify };
+}
+
+/** A hook exits 0 whatever happens, so only its snapshot says how it ended. */
+export function hookBeforeAnEdit(home) {
+  home.write("p/package.json", "{}");
+  const { id } = home.json("p", "checkpoint");
+  home.write("p/a", bulk(1));
+  const call = { cwd: home.path("p"), tool_name: "Edit", tool_input: { file_path: home.path("p/a") } };
+  const verify = ({ status, out }) => {
+    assert.deepEqual([status, out], [0, ""]);
+    const [added, ...others] = listed(home).filter((other) => other !== id);
+    assert.deepEqual([others, home.run("p", "cat", id, "package.json").out], [[], "{}"]);
+    if (added) assert.ok(home.run("p", "cat", added, "a").bytes.equals(bulk(1)));
+    assertSound(home);
+    return added ? "done" : "refused";
+  };
+  return { args: ["hook", "run", "claude-code"], input: JSON.stringify(call), verify };
+}
+
+/** Enough files to be compared on several threads, and synced in more than one batch. */
+export function largeRestore(home) {
+  const fill = (word) => {
+    for (let file = 0; file < 210; file++) home.write(`p/${file % 20}/${file}`, `${word} ${file}`);
+    return home.fingerprint("p");
+  };
+  home.write("p/package.json", "{}");
+  const good = fill("good");
+  const restore = ["restore", home.json("p", "checkpoint").id, "--yes"];
+  return restoring(home, { restore, good, damaged: fill("work") }, { args: restore, to: good });
 }
 
 export const SCENES = {

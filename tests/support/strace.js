@@ -36,7 +36,7 @@ function parse(log) {
 }
 
 /** Gives the calls that change a disk in the order that they ended. `nth` counts as `when=` does: by thread and name. */
-export function trace(home, cwd, args, { inject = [], also = [] } = {}) {
+export function trace(home, cwd, args, { inject = [], also = [], input } = {}) {
   const log = home.path("strace.log");
   const options = [
     ...["-f", "-qq", "-y", "-s0", "-o", log, "-e", "status=successful,failed"],
@@ -48,6 +48,7 @@ export function trace(home, cwd, args, { inject = [], also = [] } = {}) {
   const done = spawnSync("strace", [...options, path.join(PROGRAMS, "backtrail"), ...args, "--json"], {
     cwd: home.path(cwd),
     env: home.env,
+    input,
     encoding: "utf8",
     timeout: 120_000,
   });

@@ -168,7 +168,7 @@ test("each kind of difference is shown for what it is", async (t) => {
   await app.see(".row.removed", "Saldo: 12,50 €");
   await open("q3.csv", ".notes", "Only the line endings differ: CRLF → LF.");
   await open("run.sh", ".notes", "755 → 644 (no longer executable)");
-  await open("books.db", ".notice", "Binary file");
+  await open("books.db", ".database", "");
   await open("archive.log", ".notice", "It was too large for preimage to keep.");
   await open("DEBUG.md", ".notes", "Not in this snapshot");
   await open("active.toml", ".notes", "This is a link.");

@@ -284,6 +284,7 @@ impl<'a> Taking<'a> {
             base.iter()
                 .zip(fingerprint)
                 .try_for_each(|(base, fingerprint)| vault.set_fingerprint(base, fingerprint))?;
+            base.iter().try_for_each(|base| self.reuse(vault, base))?;
             self.named.iter().chain(&self.absent).try_for_each(|path| vault.mark_untouched(project, path))?;
             return Ok(Taken { snapshot: None, skipped, scan: self.scan });
         }
@@ -301,9 +302,14 @@ impl<'a> Taking<'a> {
         Ok(Taken { snapshot: Some(row.snapshot), skipped, scan: self.scan })
     }
 
+    fn reuse(&self, vault: &Vault, base: &SnapshotRow) -> Result<()> {
+        if matches!(self.occasion, Occasion::Hook { .. }) { vault.clear_untouched(base) } else { Ok(()) }
+    }
+
     /// For a project that is just as `base` found it.
     fn repeat(self, vault: &Vault, base: &SnapshotRow, fingerprint: [u8; 32], time: Timestamp) -> Result<Taken> {
         let mut snapshot = None;
+        self.reuse(vault, base)?;
         if matches!(self.occasion, Occasion::Manual) {
             let mut row = self.row(vault, None, &Files::new(), time)?;
             vault.add_twin(&mut row, base).and_then(|()| vault.set_fingerprint(&row, fingerprint))?;

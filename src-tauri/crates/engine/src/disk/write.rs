@@ -20,7 +20,7 @@ pub(crate) struct Faults(pub std::sync::Arc<std::sync::Mutex<Option<FaultHook>>>
 #[cfg(test)]
 type FaultHook = Box<dyn FnMut(&'static str) -> io::Result<()> + Send>;
 
-/// Well below any system's limit of open files.
+/// Well below macOS's limit of 256 open files.
 const SYNCED_TOGETHER: usize = 128;
 const SYNCS_PER_THREAD: usize = 8;
 
@@ -123,15 +123,16 @@ impl<'a> Writer<'a> {
             platform::set_attributes(&file, self.tree.open_file(target).ok().as_ref(), mode)?;
             self.begin("sync")?;
             self.written.push(file);
-            if self.written.len() == SYNCED_TOGETHER {
-                self.sync_staged()?;
-            }
         } else {
             let mut link_target = Vec::new();
             fill(&mut link_target)?;
             platform::create_link(&folder, &temporary.os_name(), &link_target)?;
         }
         Ok(Staged(temporary))
+    }
+
+    pub fn has_many_to_sync(&self) -> bool {
+        self.written.len() >= SYNCED_TOGETHER
     }
 
     /// Call before anything is put in place.

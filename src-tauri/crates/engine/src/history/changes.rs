@@ -18,6 +18,8 @@ pub(crate) struct Alteration {
     pub before: Side,
     /// `None` if no store has a version from after it, so that only the disk can say.
     pub after: Option<Side>,
+    /// A hook saw it still unchanged once the snapshot's command had run.
+    pub is_later_edit: bool,
 }
 
 /// The snapshot from before them, and the files that were changed.
@@ -61,15 +63,7 @@ impl History {
         }
 
         let vault = Vault::open_existing(&self.vault_path)?;
-        for path in vault
-            .map(|vault| vault.untouched_after(own))
-            .transpose()?
-            .iter()
-            .flatten()
-            .filter(|path| !names.contains(path))
-        {
-            before.remove(path);
-        }
+        let edited_later = vault.map(|vault| vault.untouched_after(own)).transpose()?.unwrap_or_default();
 
         let (mut contents, mut found) = (Contents::new(self, fences), Vec::new());
         for (path, (before, time)) in before.into_iter().filter(|(path, _)| covered.store_around(path, names).is_none())
@@ -87,7 +81,8 @@ impl History {
             if after.as_ref().is_none_or(|after| contents.differ(&before, after))
                 && !(goes_by_tool && is_unknowable && after.is_some())
             {
-                found.push(Alteration { path, before, after });
+                let is_later_edit = edited_later.contains(&path) && !names.contains(&path);
+                found.push(Alteration { path, before, after, is_later_edit });
             }
         }
         Ok((snapshot.clone(), found))
@@ -133,7 +128,7 @@ impl History {
                     ),
                     None => later.remove(&path).into_iter().flatten().find(is_next).map(|later| later.side),
                 };
-                found.push(Alteration { path, before, after });
+                found.push(Alteration { path, before, after, is_later_edit: false });
             }
             drop(covered);
             all.push((start, found));

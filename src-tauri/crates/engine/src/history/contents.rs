@@ -104,10 +104,11 @@ impl Copy {
         Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
     }
 
-    /// Without reading either.
-    pub fn is_known_to_be(&self, other: &Stored) -> bool {
-        let Place::Store { stored, .. } = &self.place else { return false };
-        stored.hash.is_some() && (stored.hash, stored.is_link, stored.mode) == (other.hash, other.is_link, other.mode)
+    /// Without reading it.
+    pub fn is_known_to_be(&self, on_disk: &State) -> bool {
+        let Place::Store { stored: Stored { hash: Some(hash), .. }, .. } = &self.place else { return false };
+        matches!(on_disk, State::File { content, mode }
+            if !self.is_link && content.hash == *hash && self.mode.is_none_or(|own| own == *mode))
     }
 
     pub fn is_executable(&self) -> bool {

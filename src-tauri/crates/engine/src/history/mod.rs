@@ -20,7 +20,6 @@ mod relink;
 mod resolve;
 mod stores;
 mod timeline;
-mod unchanged;
 mod versions;
 mod view;
 

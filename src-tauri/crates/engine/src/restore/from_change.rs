@@ -75,12 +75,17 @@ impl Reverting<'_> {
         &mut self,
         history: &History,
         holder: &IndexedSnapshot,
-        Alteration { path, before, after }: &Alteration,
+        Alteration { path, before, after, is_later_edit }: &Alteration,
     ) -> Result<()> {
         let now = history.disk_side(holder, path, &mut self.draft.contents)?;
         let mut sides = [before.clone(), after.clone().unwrap_or_else(|| now.clone()), now];
         let contents = &mut self.draft.contents;
         if !contents.differ(&sides[0], &sides[2]) || (after.is_some() && !contents.differ(&sides[0], &sides[1])) {
+            return Ok(());
+        }
+        if *is_later_edit {
+            let reason = "it was changed by a later edit, and not by that command; name it to revert that too";
+            self.draft.left.push(Remark::new(path.clone(), reason));
             return Ok(());
         }
         let is_as_left = !contents.differ(&sides[1], &sides[2]);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::databases::database_of;
 use super::draft::Draft;
 use super::purge::Extras;
-use super::{Destination, Plan, RestoreRequest, from_tables, purge};
+use super::{Destination, Plan, RestoreRequest, equal, from_tables, purge};
 use crate::discover;
 use crate::disk::sqlite::Header;
 use crate::disk::{self, sqlite};
@@ -13,9 +13,6 @@ use crate::error::{Code, Error, Result};
 use crate::history::{Contents, Covered, History, Side, ensure_available, is_named, not_in_snapshot};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
-
-/// Fewer are read in less time than it takes to ask the vault about them.
-const MANY_FILES: usize = 200;
 
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
@@ -25,12 +22,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let (snapshot, fences) = (history.resolve_to_restore(&request.snapshot)?, history.fences()?);
     let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &fences));
     ensure_available(&snapshot.snapshot)?;
-    let is_large = is_in_place && request.paths.is_empty() && snapshot.snapshot.files >= MANY_FILES;
-    let (entries, unchanged) = match is_large {
-        true => rayon::join(|| sides_of(history, &snapshot), || history.unchanged_files(project)),
-        false => (sides_of(history, &snapshot), None),
-    };
-    let entries = entries?;
+    let entries = sides_of(history, &snapshot)?;
 
     if let Some(note) = entries.keys().next().filter(|_| snapshot.snapshot.note && is_in_place) {
         let message = "This is a note, and not a version of any file, so there is nothing to restore. \
@@ -75,10 +67,8 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             draft.by_table.insert(database);
         }
     }
-    if let Some(unchanged) = unchanged {
-        chosen.retain(|(path, side)| {
-            !side.copy().zip(unchanged.get(*path)).is_some_and(|(copy, on_disk)| copy.is_known_to_be(on_disk))
-        });
+    if is_in_place {
+        chosen = equal::without_equal(&draft.tree, chosen);
     }
     let mut targets = HashSet::new();
     for (done, (path, side)) in chosen.iter().enumerate() {

@@ -7,6 +7,7 @@
 mod apply;
 mod databases;
 mod draft;
+mod equal;
 mod folders;
 mod from_change;
 mod from_files;

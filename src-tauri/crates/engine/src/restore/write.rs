@@ -84,8 +84,10 @@ impl<'a> Job<'a> {
                 });
                 staged.insert(path, file.map_err(|error| self.failure("write", path, &error))?);
             }
+            if self.writer.has_many_to_sync() || done + 1 == total {
+                self.writer.sync_staged().map_err(|error| Error::io("write in", tree.path(), &error))?;
+            }
         }
-        self.writer.sync_staged().map_err(|error| Error::io("write in", self.tree.path(), &error))?;
         Ok(staged)
     }
 

@@ -97,16 +97,15 @@ fn damage_that_is_only_in_the_log_is_never_called_identical() {
 }
 
 #[test]
-fn a_restore_of_many_files_that_trusts_their_times_still_sees_an_edit_and_a_log() {
+fn a_restore_of_many_files_sees_an_edit_a_deletion_and_a_log() {
     let world = World::new();
-    (0..250).for_each(|number| world.write(&format!("p/src/{number}.txt"), "good"));
-    world.write("p/app.db", DATABASE);
-    // Only a file that has been still for longer than any disk's time grain is trusted.
-    std::thread::sleep(std::time::Duration::from_millis(2500));
+    (0..250).for_each(|number| world.write(&format!("p/src/{}/{number}.txt", number % 5), "good"));
+    world.write("p/app.db", format!("{DATABASE:4096}"));
     let snapshot = world.save_all("p");
-    world.write("p/src/7.txt", "edited");
+    world.write("p/src/2/7.txt", "evil");
+    world.remove("p/src/3/8.txt");
     world.write("p/app.db-wal", "DELETE FROM everything");
     let report = world.restore(&snapshot);
-    assert_eq!(world.names(&report.written), ["p/src/7.txt"]);
+    assert_eq!(world.names(&report.written), ["p/src/2/7.txt", "p/src/3/8.txt"]);
     assert_lines(&world.remarks(&report.skipped), &["p/app.db: …app.db-wal is there"]);
 }

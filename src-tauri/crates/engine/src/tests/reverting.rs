@@ -141,19 +141,53 @@ fn a_whole_prompt_is_reverted_beneath_the_next() {
     }
 }
 
+impl World {
+    fn before_command(&self) {
+        self.before_tool("Bash", serde_json::json!({ "command": "make" }));
+    }
+
+    fn before_editing(&self, path: &str) {
+        self.before_tool("Edit", serde_json::json!({ "file_path": self.abs(path) }));
+    }
+
+    fn before_tool(&self, tool: &str, input: serde_json::Value) {
+        let call = serde_json::json!({ "cwd": self.abs("p"), "tool_name": tool, "tool_input": input });
+        self.engine.run_hook(Agent::ClaudeCode, call.to_string().as_bytes(), &|_| {}).unwrap();
+    }
+
+    fn plan_revert_of_oldest(&self) -> Plan {
+        self.plan_revert(&SnapshotRef::new(self.list("p").pop().unwrap().id, self.abs("p")), |_| {})
+    }
+}
+
 #[test]
 fn an_edit_that_a_hook_saw_coming_is_no_part_of_the_command_before_it() {
     let world = World::new();
     ["p/.git/HEAD", FILE, "p/gone.txt"].iter().for_each(|path| world.write(path, "first"));
-    let call = |tool: &str, input: serde_json::Value| {
-        let call = serde_json::json!({ "cwd": world.abs("p"), "tool_name": tool, "tool_input": input });
-        world.engine.run_hook(Agent::ClaudeCode, call.to_string().as_bytes(), &|_| {}).unwrap();
-    };
-    call("Bash", serde_json::json!({ "command": "rm gone.txt" }));
+    world.before_command();
     world.remove("p/gone.txt");
-    call("Edit", serde_json::json!({ "file_path": world.abs(FILE) }));
+    world.before_editing(FILE);
     world.write(FILE, "good");
-    call("Bash", serde_json::json!({ "command": "ls" }));
-    let removal = SnapshotRef::new(world.list("p").pop().unwrap().id, world.abs("p"));
-    assert_eq!(world.names(&world.plan_revert(&removal, |_| {}).preview().write), ["p/gone.txt"]);
+    world.before_command();
+    let plan = world.plan_revert_of_oldest();
+    assert_eq!(world.names(&plan.preview().write), ["p/gone.txt"]);
+    assert_lines(&world.remarks(&plan.preview().left), &[&format!("{FILE}: …a later edit")]);
+}
+
+#[test]
+fn an_edit_is_part_of_the_change_after_a_manual_checkpoint_or_a_further_command() {
+    for is_manual in [true, false] {
+        let world = World::new();
+        ["p/.git/HEAD", FILE].iter().for_each(|path| world.write(path, "first"));
+        if is_manual {
+            world.save_all("p");
+            world.before_editing(FILE);
+        } else {
+            world.before_command();
+            world.before_editing(FILE);
+            world.before_command();
+        }
+        world.write(FILE, "damaged");
+        assert_eq!(world.names(&world.plan_revert_of_oldest().preview().write), [FILE]);
+    }
 }

@@ -170,14 +170,21 @@ impl Vault {
         self.insert_snapshot(row, Some(base))
     }
 
-    /// Does nothing if another snapshot of the file has been taken since the last checkpoint.
+    /// Does nothing unless the last checkpoint was for a command, and no snapshot of the file has been taken since.
     pub fn mark_untouched(&self, project: &AbsPath, path: &AbsPath) -> Result<()> {
-        let Some(last) = self.last_checkpoint(project)? else { return Ok(()) };
+        let Some(last) = self.last_checkpoint(project)?.filter(|last| last.snapshot.before_edit) else { return Ok(()) };
         let sql = "INSERT OR IGNORE INTO untouched SELECT ?1, ?2 WHERE NOT EXISTS
                        (SELECT 1 FROM entries e JOIN snapshots ON number = since WHERE e.path = ?2 AND +since > ?1
                         AND copied IS NULL AND project = (SELECT id FROM projects WHERE path = ?3))";
         self.run(|connection| {
             connection.execute(sql, params![last.number, path.shown_from(project), project]).map(drop)
+        })
+    }
+
+    /// The checkpoint now stands for another command too, which may touch anything.
+    pub fn clear_untouched(&self, checkpoint: &SnapshotRow) -> Result<()> {
+        self.run(|connection| {
+            connection.execute("DELETE FROM untouched WHERE snapshot = ?1", [checkpoint.number]).map(drop)
         })
     }
 
