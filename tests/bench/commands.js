@@ -78,7 +78,12 @@ function checkpoints(home, scale, rounds) {
   const disk = `${figure(vault / theirs)}x the disk of shadow git, ${figure((vault + cache) / theirs)}x with the index (target ${verdict((vault + cache) / theirs, 0.5, "x")})`;
   return [
     ["First checkpoint", ...first, 0.25, disk],
-    ["Unchanged checkpoint", ...unchanged, 1, `${figure(growth)} KiB more on disk (target ${verdict(growth, 4, " KiB")})`],
+    [
+      "Unchanged checkpoint",
+      ...unchanged,
+      1,
+      `${figure(growth)} KiB more on disk (target ${verdict(growth, 4, " KiB")})`,
+    ],
     ["Restore 100 files", ...restore, 1.5],
     ["`hook run` for one file", ...hook, 3],
   ];

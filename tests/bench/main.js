@@ -34,7 +34,13 @@ if (wanted.includes("growth")) {
   for (const workload of workloads) {
     (await withHome((home) => COMMANDS[workload](home, 10, 1))).forEach(([name, baseline, ours], index) => {
       const [theirs, own] = [baseline, ours].map(({ ms }, side) => ms / results[workload][index][side + 1].ms);
-      row(name, `${figure(theirs)}x`, `${figure(own)}x`, verdict(own, /^`(list|log) /.test(name) ? 2 : 12, "x"), memory(ours.mib, workload === "tables" ? 150 : 100));
+      row(
+        name,
+        `${figure(theirs)}x`,
+        `${figure(own)}x`,
+        verdict(own, /^`(list|log) /.test(name) ? 2 : 12, "x"),
+        memory(ours.mib, workload === "tables" ? 150 : 100),
+      );
     });
   }
 }

@@ -55,7 +55,10 @@ export function backups(home, projects, snapshots) {
 export function editedText(lines) {
   const next = random(2);
   const old = Array.from({ length: lines }, () => line(next));
-  return [old.join(""), old.map((text, index) => (index % 50 !== 25 ? text : index % 100 === 25 ? line(next) : old[next(lines)])).join("")];
+  return [
+    old.join(""),
+    old.map((text, index) => (index % 50 !== 25 ? text : index % 100 === 25 ? line(next) : old[next(lines)])).join(""),
+  ];
 }
 
 /** A preimage journal in which ten files change from each checkpoint to the next. */

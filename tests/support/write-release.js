@@ -15,7 +15,8 @@ const home = new Home({ after: (cleanup) => (remove = cleanup) });
 const run = (...args) => home.json("shop", ...args);
 /** Snapshot id to path to the hash of what was on disk when it was taken. */
 const contents = {};
-const hashes = (files) => Object.fromEntries(files.map((file) => [file, sha256(fs.readFileSync(home.path("shop", file)))]));
+const hashes = (files) =>
+  Object.fromEntries(files.map((file) => [file, sha256(fs.readFileSync(home.path("shop", file)))]));
 
 const files = {
   "src/cart.js": "export const total = 1;\n",
@@ -29,7 +30,10 @@ const files = {
 for (const [file, content] of Object.entries(files)) home.write(`shop/${file}`, content);
 fs.chmodSync(home.path("shop/run.sh"), 0o755);
 fs.symlinkSync("src/cart.js", home.path("shop/link"));
-home.sql("shop/app.db", "CREATE TABLE users (id INTEGER PRIMARY KEY, name); INSERT INTO users VALUES (1, 'a'), (2, 'b')");
+home.sql(
+  "shop/app.db",
+  "CREATE TABLE users (id INTEGER PRIMARY KEY, name); INSERT INTO users VALUES (1, 'a'), (2, 'b')",
+);
 const backup = home.backup("shop", { "src/cart.js": "export const total = 0;\n" });
 contents[run("pin", backup).id] = { "src/cart.js": sha256("export const total = 0;\n") };
 fs.rmSync(home.path("shop/.backups"), { recursive: true });

@@ -177,6 +177,13 @@
     border-bottom: 1px solid var(--line);
   }
 
+  /* What is being compared needs the room more. */
+  @media (max-height: 560px) {
+    section {
+      display: none;
+    }
+  }
+
   .plot {
     position: relative;
     display: flex;

@@ -194,6 +194,14 @@
     border-bottom: 1px solid var(--line);
   }
 
+  @media (max-height: 640px) {
+    .tables {
+      flex-wrap: nowrap;
+      padding-block: 6px;
+      overflow-x: auto;
+    }
+  }
+
   .table {
     max-width: 100%;
     height: 26px;
