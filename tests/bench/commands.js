@@ -89,15 +89,15 @@ function checkpoints(home, scale, rounds) {
   ];
 }
 
-function diff(home, scale) {
-  const [old, edited] = editedText(100_000 * scale);
+function diff(home) {
+  const [old, edited] = editedText(100_000);
   home.write("old.js", old);
   home.write("app/package.json", "{}");
   home.write("app/long.js", old);
-  const { id } = home.json("app", "checkpoint", "--max-bytes", `${2 ** 30}`);
+  const { id } = home.json("app", "checkpoint");
   home.write("app/long.js", edited);
   settle();
-  assert.ok(home.run("app", "diff", id).out.match(/^@@/gm).length === 2000 * scale);
+  assert.ok(home.run("app", "diff", id).out.match(/^@@/gm).length === 2000);
   return [
     [
       "`diff` of 100,000 lines",

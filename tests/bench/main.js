@@ -31,7 +31,8 @@ for (const workload of workloads) {
 }
 if (wanted.includes("growth")) {
   heading("At ten times the size", "Baseline grows", "Backtrail grows", "Target", "Peak memory");
-  for (const workload of workloads) {
+  // A million lines are past the 16 MiB that a diff shows.
+  for (const workload of workloads.filter((name) => name !== "diff")) {
     (await withHome((home) => COMMANDS[workload](home, 10, 1))).forEach(([name, baseline, ours], index) => {
       const [theirs, own] = [baseline, ours].map(({ ms }, side) => ms / results[workload][index][side + 1].ms);
       row(
