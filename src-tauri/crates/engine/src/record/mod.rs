@@ -212,9 +212,12 @@ impl Recording<'_> {
                 &Occasion::Recorder { resting: &resting },
             )?;
             (scan, is_news) = (taken.scan, taken.snapshot.is_some());
-            self.watch(path, project, &scan, started.elapsed());
         }
         project.pace.saved_all_but(&resting, |path| scan.files.get(path).map(|stat| stat.size), Instant::now());
+        // Only now, or the second look that a new watch asks for would count as done.
+        if project.is_there {
+            self.watch(path, project, &scan, started.elapsed());
+        }
         if is_news {
             history.healing(|| history.refresh_vault())?;
         }

@@ -1,5 +1,7 @@
 //! The recorder, keeping, and the cap.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -60,6 +62,24 @@ fn it_catches_up_then_records_each_settled_change_and_stops_when_unprotected() {
         world.write("p/src/1.txt", text);
     }
     assert_eq!(world.list("p").len(), 4);
+}
+
+#[test]
+fn a_write_between_its_first_walk_and_its_first_watch_is_recorded() {
+    // It reads the clock at each step of its start, which lets the write fall after each in turn.
+    for step in 0..6 {
+        let mut world = protected(1);
+        let (late, readings, tester) = (world.path("p/late.txt"), AtomicUsize::new(0), std::thread::current().id());
+        world.context.clock = Arc::new(move || {
+            if std::thread::current().id() != tester && readings.fetch_add(1, Ordering::SeqCst) == step {
+                std::fs::write(&late, "late").unwrap();
+            }
+            jiff::Timestamp::now()
+        });
+        world.restart();
+        let _recorder = world.engine.record();
+        wait_for_title(&world, "Added late.txt");
+    }
 }
 
 #[test]
