@@ -179,7 +179,7 @@ test("each kind of difference is shown for what it is", async (t) => {
   await app.see("h2", "strings.txt");
 });
 
-test("the chart, the sidebar and the keyboard find a way through thousands of snapshots", async (t) => {
+test("the chart, the sidebar and the keyboard find a way through thousands of snapshots and files", async (t) => {
   const home = new Home(t);
   for (let age = 0; age < 2000; age++)
     home.backup(age % 2 ? "w/odd" : "w/even", { [`${age}.txt`]: "x" }, { time: Date.now() - (age + 1) * (DAY / 50) });
@@ -203,6 +203,13 @@ test("the chart, the sidebar and the keyboard find a way through thousands of sn
   await until("every bar", async () => (await bars()) > 39);
   await app.click("nav button", "odd");
   await until("one project", async () => (await listed()) === 1000);
+
+  await app.type("#timeline", KEYS.end);
+  await app.see("h2", "1999.txt");
+  await app.click("#view-deleted");
+  await app.see(".file-entry", "1.txt");
+  await app.type("[role=tree][aria-label=Files]", KEYS.end);
+  await app.see(".file-entry[aria-posinset='1000']", "1999.txt");
 });
 
 test("names and contents are text, and the page can load nothing from outside", async (t) => {

@@ -47,7 +47,7 @@
 
   $effect(() => {
     void [timeline.filter, timeline.zoom];
-    untrack(() => timeline.reload());
+    untrack(() => timeline.follow());
   });
   $effect(() => {
     void timeline.project;

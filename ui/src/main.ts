@@ -8,6 +8,11 @@ import { mount } from "svelte";
 
 import App from "./App.svelte";
 import { geometry } from "./state/geometry.svelte";
+import { library } from "./state/library.svelte";
+import { timeline } from "./state/timeline.svelte";
+
+// The engine answers these while the page is being built.
+void Promise.all([timeline.follow(), library.reload()]);
 
 // The widths come first, so that the panes do not jump.
 void geometry.load().finally(() => mount(App, { target: document.body }));

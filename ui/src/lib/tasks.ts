@@ -16,7 +16,11 @@ export function coalesced(work: () => Promise<void>): () => Promise<void> {
   return run;
 }
 
+export function isEqual<T>(a: T, b: T): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
 /** Keeps the old value if the new one says the same, so that nothing drawn from it is drawn again. */
 export function unlessEqual<T>(old: T, fresh: T): T {
-  return JSON.stringify(old) === JSON.stringify(fresh) ? old : fresh;
+  return isEqual(old, fresh) ? old : fresh;
 }

@@ -82,8 +82,11 @@ function onAppEvent(event: AppEvent): void {
 
 export async function followEvents(): Promise<void> {
   await Promise.all([backend.onEngineEvent(onEngineEvent), backend.onAppEvent(onAppEvent)]);
-  // Whatever happened before we were listening, or while the user was elsewhere, is picked up by looking.
-  window.addEventListener("focus", reloadAll);
-  reloadAll();
+  // Whatever happened before we were listening, or while the user was elsewhere, is picked up by looking; but only once
+  // the first rows and the chart have come, which it would hold up.
+  void timeline.follow().then(() => {
+    window.addEventListener("focus", reloadAll);
+    reloadAll();
+  });
   await takeVisit();
 }

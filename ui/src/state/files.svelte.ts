@@ -1,6 +1,6 @@
 // The list of files, for the views that have one, and how many files are deleted.
 import { asFailure, backend } from "../lib/backend";
-import { coalesced, unlessEqual } from "../lib/tasks";
+import { coalesced, isEqual, unlessEqual } from "../lib/tasks";
 import type { Failure, FilePage, Filter } from "../lib/wire";
 import { navigation } from "./navigation.svelte";
 import { timeline } from "./timeline.svelte";
@@ -28,7 +28,7 @@ class Files {
   /** Null while it loads. It stays while a search narrows it, but never shows under another view's name. */
   readonly page = $derived(
     this.query?.onlyDeleted === this.loadedQuery?.onlyDeleted &&
-      JSON.stringify(this.query?.filter.paths) === JSON.stringify(this.loadedQuery?.filter.paths)
+      isEqual(this.query?.filter.paths, this.loadedQuery?.filter.paths)
       ? this.#page
       : null,
   );
@@ -36,8 +36,7 @@ class Files {
   readonly reload = coalesced(async () => {
     const query = this.query;
     if (!query) return void (this.loadedQuery = this.#page = null);
-    const isNew = unlessEqual(this.loadedQuery, query) === query;
-    if (isNew) this.#limit = FIRST_LIMIT;
+    if (!isEqual(this.loadedQuery, query)) this.#limit = FIRST_LIMIT;
     try {
       const page = await backend.files(query.filter, query.onlyDeleted, this.#limit);
       [this.#page, this.failure] = [unlessEqual(this.#page, page), null];

@@ -1,7 +1,7 @@
 // The filtered list of snapshots, loaded a page at a time.
 import { asFailure, backend, isSame } from "../lib/backend";
 import { termsOf } from "../lib/matches";
-import { coalesced, unlessEqual } from "../lib/tasks";
+import { coalesced, isEqual, unlessEqual } from "../lib/tasks";
 import type { Activity, Day, Failure, Filter, SnapshotRef, TimelineRow } from "../lib/wire";
 
 const PAGE_SIZE = 100;
@@ -57,6 +57,7 @@ class Timeline {
   /** Rows that must be loaded: those in view, and the selected one. */
   #wanted: number[] = [0];
   #isStale = true;
+  #chartFilter: Filter | undefined;
 
   at(index: number): TimelineRow | undefined {
     return this.#pages[Math.floor(index / PAGE_SIZE)]?.[index % PAGE_SIZE];
@@ -93,13 +94,31 @@ class Timeline {
   }
 
   reload(): Promise<void> {
-    this.#isStale = true;
-    return this.#load();
+    [this.#isStale, this.#chartFilter] = [true, undefined];
+    return this.follow();
   }
+
+  /** Loads whatever the filter or the zoom now asks for. The chart comes second, so that the rows need not wait. */
+  async follow(): Promise<void> {
+    await this.#load();
+    await this.#loadChart();
+  }
+
+  readonly #loadChart = coalesced(async () => {
+    // The chart shows its own span, with the chosen range marked on it.
+    const filter = { ...this.filter, since: this.zoom?.since, until: this.zoom?.until };
+    if (isEqual(this.#chartFilter, filter)) return;
+    this.#chartFilter = filter;
+    try {
+      this.activity = unlessEqual(this.activity, await backend.activity(filter));
+    } catch (thrown) {
+      [this.#chartFilter, this.failure] = [undefined, asFailure(thrown)];
+    }
+  });
 
   readonly #load = coalesced(async () => {
     const filter = this.filter;
-    const isNewFilter = unlessEqual(this.loadedFilter, filter) === filter;
+    const isNewFilter = !isEqual(this.loadedFilter, filter);
     const needsOutline = this.#isStale || isNewFilter;
     const kept = needsOutline || Object.keys(this.#pages).length > MOST_PAGES_KEPT ? {} : this.#pages;
     const pageOf = (index: number): number => Math.floor(Math.max(0, index) / PAGE_SIZE);
@@ -109,17 +128,12 @@ class Timeline {
     if (!needsOutline && missing.length === 0) return;
     this.#isStale = false;
     try {
-      const [pages, days, activity] = await Promise.all([
+      const [pages, days] = await Promise.all([
         Promise.all(missing.map(async (page) => [page, await backend.snapshots(filter, page * PAGE_SIZE, PAGE_SIZE)])),
         needsOutline ? backend.days(filter) : this.days,
-        // The chart shows its own span, with the chosen range marked on it.
-        needsOutline
-          ? backend.activity({ ...filter, since: this.zoom?.since, until: this.zoom?.until })
-          : this.activity,
       ]);
       this.#pages = { ...kept, ...Object.fromEntries(pages) };
       this.days = unlessEqual(this.days, days);
-      this.activity = unlessEqual(this.activity, activity);
       this.loadedFilter = unlessEqual(this.loadedFilter, filter);
       this.failure = null;
     } catch (thrown) {
