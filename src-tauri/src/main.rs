@@ -155,8 +155,9 @@ fn single_instance(context: &Context) -> TauriPlugin<Wry> {
 }
 
 fn start(app: &AppHandle, Arguments { paths, is_background }: Arguments) -> tauri::Result<()> {
-    tray::start(app);
-    if !is_background || !paths.is_empty() {
+    let has_window = !is_background || !paths.is_empty();
+    tray::start(app, has_window);
+    if has_window {
         window::open(app)?;
         visits::bring(app, paths, None);
     }

@@ -30,7 +30,12 @@ pub fn while_loading() -> Vec<Item> {
     with_ending(vec![Item::Note("Looking for recent changes…".into())])
 }
 
-pub fn current(engine: &Engine) -> Vec<Item> {
+/// This looks at every file that has history, so it is kept while only the ages change.
+pub fn recent(engine: &Engine) -> Result<Vec<Recent>> {
+    engine.recent(FILES_SHOWN)
+}
+
+pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
     // A vault that cannot be read is among the problems that the window shows.
     let mut items = Vec::from_iter(undo(engine).ok().flatten());
     let now = engine.context().now();
@@ -39,11 +44,13 @@ pub fn current(engine: &Engine) -> Vec<Item> {
         Item::Button(text, Click::BringBack(loss.project))
     }));
     items.extend((!items.is_empty()).then_some(Item::Separator));
-    match engine.recent(FILES_SHOWN) {
+    match recent {
         Ok(recent) if recent.is_empty() => items.push(Item::Note("No file differs from its snapshots".into())),
-        Ok(recent) => items.extend(recent.into_iter().filter_map(|recent| match recent {
-            Recent::File(file) => Some(file_menu(&file, now)),
-            Recent::Many { project, time, files, deleted } => Some(many(&project, &age(time, now), files, deleted)),
+        Ok(recent) => items.extend(recent.iter().filter_map(|recent| match recent {
+            Recent::File(file) => Some(file_menu(file, now)),
+            Recent::Many { project, time, files, deleted } => {
+                Some(many(project, &age(*time, now), files.clone(), *deleted))
+            }
             _ => None,
         })),
         Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),

@@ -21,6 +21,10 @@ use items::Item;
 
 /// The ages in the menu are in minutes.
 const REDRAW_INTERVAL: Duration = Duration::from_secs(60);
+/// For changes that no event tells of, as in a folder that cannot be watched.
+const LONGEST_TRUST: Duration = Duration::from_secs(10 * 60);
+/// For a window that opens with the app, which should have the processor to itself.
+const HEAD_START: Duration = Duration::from_secs(1);
 const LONGEST_REST: Duration = Duration::from_secs(10);
 
 pub struct Tray {
@@ -31,7 +35,7 @@ pub struct Tray {
 }
 
 /// Does nothing where there can be no tray.
-pub fn start(app: &AppHandle) {
+pub fn start(app: &AppHandle, is_beside_window: bool) {
     if !system::has_library() {
         return;
     }
@@ -50,7 +54,7 @@ pub fn start(app: &AppHandle) {
         Ok(icon) => {
             app.manage(Tray { nudges, clicks: Mutex::default() });
             let app = app.clone();
-            std::thread::spawn(move || follow(&app, &icon, &nudged));
+            std::thread::spawn(move || follow(&app, &icon, &nudged, is_beside_window));
         }
         Err(error) => eprintln!("Backtrail runs without a tray icon: {error}"),
     }
@@ -68,7 +72,7 @@ pub fn redraw_soon(app: &AppHandle) {
     }
 }
 
-fn follow(app: &AppHandle, icon: &TrayIcon, nudged: &Receiver<()>) {
+fn follow(app: &AppHandle, icon: &TrayIcon, nudged: &Receiver<()>, is_beside_window: bool) {
     let (mut drawn, mut painter) = (Vec::new(), Painter { app, last_id: 0, clicks: HashMap::new() });
     let mut draw = |items: Vec<Item>| {
         if items != drawn && painter.paint(icon, &items).is_ok() {
@@ -76,12 +80,19 @@ fn follow(app: &AppHandle, icon: &TrayIcon, nudged: &Receiver<()>) {
         }
     };
     draw(items::while_loading());
+    if is_beside_window {
+        std::thread::sleep(HEAD_START);
+    }
+    let engine = &app.state::<Host>().inner().engine;
     loop {
         let started = Instant::now();
-        draw(items::current(&app.state::<Host>().engine));
+        let recent = items::recent(engine);
+        draw(items::current(engine, &recent));
         // A build that writes files without pause must not keep a core busy here.
         std::thread::sleep((started.elapsed() * 8).min(LONGEST_REST));
-        let _ = nudged.recv_timeout(REDRAW_INTERVAL);
+        while nudged.recv_timeout(REDRAW_INTERVAL).is_err() && recent.is_ok() && started.elapsed() < LONGEST_TRUST {
+            draw(items::current(engine, &recent));
+        }
     }
 }
 

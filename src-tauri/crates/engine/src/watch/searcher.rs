@@ -44,7 +44,7 @@ pub(super) fn run(history: &History, requests: &Receiver<Search>, keeper: &Sende
         let searched = history.healing(|| history.scan(recheck, &go_on));
         let took = started.elapsed();
         rested = Instant::now() + (took * 10).min(LONGEST_REST);
-        due = Instant::now() + (took * 2000).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+        due = Instant::now() + (took * 4000).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
 
         history
             .set_passing_problems("search", Vec::from_iter(searched.err().map(|error| problem_from(history, &error))));
