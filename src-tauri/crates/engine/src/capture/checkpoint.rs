@@ -13,7 +13,7 @@ use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::history::{Fences, History};
 use crate::model::{AbsPath, Coverage, Entry, Held, Remark, Snapshot, SnapshotId, count_of};
-use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault};
+use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault, beside};
 
 const DEFAULT_MAX_BYTES: u64 = 50 << 20;
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint is begun again.
@@ -246,13 +246,14 @@ impl<'a> Taking<'a> {
         }
         let old = base.as_ref().map(|base| vault.files(base)).transpose()?.unwrap_or_default();
         let mut files = self.read(vault, &old, time)?;
-        let gone = self.scan.files.keys().filter(|path| !files.contains_key(*path)).count();
+        let gone = beside(&self.scan.files, &files).filter(|(.., file)| file.is_none()).count();
         if !is_last_attempt && (self.scan.is_torn || gone > MOST_FILES_GONE) {
             return Err(Error::at(Code::Changed, project, format!("{project} changed while it was being read.")));
         }
-        let is_vouched_for =
-            |(path, stat): (&AbsPath, &Stat)| files.get(path).is_some_and(|(_, mark)| *mark == Some(stat.mark()));
-        let fingerprint = fingerprint.filter(|_| self.scan.files.iter().all(is_vouched_for));
+        let fingerprint = fingerprint.filter(|_| {
+            beside(&self.scan.files, &files)
+                .all(|(_, stat, file)| file.is_some_and(|(_, mark)| *mark == Some(stat.mark())))
+        });
         for database in &self.databases {
             files.insert(database.path.clone(), (database.save(vault)?, None));
             if self.selection.is_ignored(&database.path) {
@@ -320,28 +321,25 @@ impl<'a> Taking<'a> {
 
     /// Reads only the files whose size, times or inode differ from those in `old`.
     fn read(&self, vault: &Vault, old: &Files, time: Timestamp) -> Result<Files> {
-        let (mut files, mut to_read, limit) = (Files::new(), Vec::new(), self.request.max_bytes);
+        let (mut files, mut to_read, limit) = (Vec::new(), Vec::new(), self.request.max_bytes);
         let is_resting = |path| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
-        for (path, stat) in &self.scan.files {
-            let known = old.get(path).filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
+        for (path, stat, before) in beside(&self.scan.files, old) {
+            let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
             // With no size, so that an oversize file that keeps growing is not news each time.
             let too_large = || Held::Unavailable {
                 reason: format!("it is larger than the limit of {}", disk::size_in_words(limit)),
                 size: None,
             };
             match known {
-                Some(known) => drop(files.insert(path.clone(), known.clone())),
-                None if stat.size > limit => {
-                    drop(files.insert(path.clone(), (Entry::new(path.clone(), too_large()), None)))
-                }
+                Some(known) => files.push((path.clone(), known.clone())),
+                None if stat.size > limit => files.push((path.clone(), (Entry::new(path.clone(), too_large()), None))),
                 None => to_read.push((path, stat)),
             }
         }
         self.ensure_affordable(&to_read)?;
 
         // Asked before the reading: a file that is younger could change again without its times showing it.
-        let settled: HashSet<&AbsPath> =
-            to_read.iter().filter(|(_, stat)| !disk::is_racy(stat.changed)).map(|(path, _)| *path).collect();
+        let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy(stat.changed)).collect();
         let is_asked_for = matches!(self.occasion, Occasion::Manual)
             && self.coverage == Coverage::Files
             && self.request.agent.is_none();
@@ -350,7 +348,7 @@ impl<'a> Taking<'a> {
             Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref() }.save(&to_read)?;
         let touched =
             Some(time).filter(|_| matches!(self.occasion, Occasion::Hook { .. }) && self.coverage == Coverage::Files);
-        for ((path, listed), outcome) in to_read.into_iter().zip(outcomes) {
+        for (((path, listed), was_settled), outcome) in to_read.into_iter().zip(settled).zip(outcomes) {
             let Some((held, stat)) = outcome else { continue };
             if let Held::Unavailable { reason, .. } = &held
                 && matches!(self.occasion, Occasion::Manual)
@@ -361,13 +359,14 @@ impl<'a> Taking<'a> {
             if self.selection.is_ignored(path) {
                 vault.mark_ignored(path)?;
             }
-            let is_trusted = matches!(held, Held::Present(_)) && stat == *listed && settled.contains(path);
+            let is_trusted = matches!(held, Held::Present(_)) && stat == *listed && was_settled;
             let mark = is_trusted.then(|| stat.mark());
             let entry = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
             let entry =
                 entry.unwrap_or_else(|| Entry { path: path.clone(), held, modified: stat.modified_at(), touched });
-            files.insert(path.clone(), (entry, mark));
+            files.push((path.clone(), (entry, mark)));
         }
+        let mut files = Files::from_iter(files);
         let absent = self.absent.iter().map(|path| Entry { touched, ..Entry::new(path.clone(), Held::Absent) });
         let unlisted =
             self.scan.unlisted.iter().map(|(path, reason)| {

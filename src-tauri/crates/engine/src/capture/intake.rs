@@ -2,8 +2,6 @@
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
-
 use super::Ticking;
 use crate::disk::{self, Found, Stat, Tree};
 use crate::error::{Result, cause};
@@ -11,7 +9,7 @@ use crate::history::History;
 use crate::model::{AbsPath, Content, Held, Phase, State};
 use crate::vault::{CHUNK_SIZE, Forgotten, Vault, compress, held_blob};
 
-const BATCH_BYTES: u64 = 16 << 20;
+const BATCH_BYTES: u64 = 4 << 20;
 /// A file that changes while it is read is read again, but one that never stops is better sampled than missed.
 const ATTEMPTS: usize = 3;
 
@@ -22,6 +20,8 @@ pub(super) struct Intake<'a> {
     /// `None` saves even what was forgotten.
     pub forgotten: Option<&'a Forgotten>,
 }
+
+type Listed<'a> = (&'a AbsPath, &'a Stat);
 
 /// What a file turned out to hold. `None` if it has gone.
 pub(super) type Outcome = Option<(Held, Stat)>;
@@ -53,24 +53,65 @@ fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
     Some((Held::Unavailable { reason: format!("it could not be read: {}", cause(error)), size: Some(stat.size) }, stat))
 }
 
+/// A small file, ready for the vault.
+struct Packed {
+    state: State,
+    stat: Stat,
+    chunks: io::Result<Vec<Vec<u8>>>,
+}
+
+/// `None` if it has gone.
+fn pack(tree: &Tree, (path, listed): &Listed<'_>) -> io::Result<Option<Packed>> {
+    let reading = match path.relative_to(tree.path()).and_then(|name| tree.read_as_listed(&name, listed)) {
+        Some(bytes) => Some((State::File { content: Content::of(&bytes), mode: listed.mode }, **listed, bytes)),
+        None => read(tree, path, Vec::new)?,
+    };
+    Ok(reading.map(|(state, stat, bytes)| Packed { state, stat, chunks: compress(&bytes) }))
+}
+
+/// The small files at the start of `files`, as many as are held in memory at once.
+fn batch<'a, 'b>(files: &'a [Listed<'b>]) -> &'a [Listed<'b>] {
+    let mut bytes = 0;
+    let small = files.iter().take_while(|(_, stat)| {
+        bytes += stat.size + 4096;
+        stat.size <= CHUNK_SIZE as u64 && bytes <= BATCH_BYTES
+    });
+    &files[..small.count()]
+}
+
+fn pack_all(tree: &Tree, files: &[Listed<'_>]) -> Vec<io::Result<Option<Packed>>> {
+    match files {
+        // A hook's one file is not worth starting threads for.
+        [] | [_] => files.iter().map(|file| pack(tree, file)).collect(),
+        _ => tree.map_by_folder(files, |(path, _)| path, pack),
+    }
+}
+
 impl Intake<'_> {
     /// One outcome for each file, in order. Call within [`Vault::durably`].
-    pub fn save(&self, files: &[(&AbsPath, &Stat)]) -> Result<Vec<Outcome>> {
-        let (mut outcomes, mut rest) = (Vec::with_capacity(files.len()), files);
-        while let [(path, stat), ..] = rest {
+    pub fn save(&self, files: &[Listed<'_>]) -> Result<Vec<Outcome>> {
+        let (tree, mut outcomes) = (self.tree, Vec::with_capacity(files.len()));
+        let mut packed = pack_all(tree, batch(files));
+        while let rest @ [(path, stat), ..] = &files[outcomes.len()..] {
             let done = outcomes.len();
             let tick = || self.history.progress(Phase::Saving, done, Some(files.len()), || Some((*path).clone()));
             tick();
-            let mut bytes = 0;
-            let small = rest.iter().take_while(|(_, stat)| {
-                bytes += stat.size + 4096;
-                stat.size <= CHUNK_SIZE as u64 && bytes <= BATCH_BYTES
+            let (ready, next) = (std::mem::take(&mut packed), &mut packed);
+            let coming = batch(&rest[ready.len().max(1)..]);
+            let put = || -> Result<Vec<Outcome>> {
+                match ready.is_empty() {
+                    true => Ok(vec![self.save_large(path, **stat, &tick)?]),
+                    false => rest.iter().zip(ready).map(|(file, packed)| self.save_small(file, packed)).collect(),
+                }
+            };
+            // While these go into the vault, the next are read.
+            outcomes.extend(match coming.is_empty() {
+                true => put()?,
+                false => rayon::in_place_scope(|threads| {
+                    threads.spawn(|_| *next = pack_all(tree, coming));
+                    put()
+                })?,
             });
-            match small.count() {
-                0 => outcomes.push(self.save_large(path, **stat, &tick)?),
-                count => outcomes.extend(self.save_small(&rest[..count])?),
-            }
-            rest = &files[outcomes.len()..];
         }
         Ok(outcomes)
     }
@@ -79,35 +120,18 @@ impl Intake<'_> {
         self.forgotten?.instead_of(path, content.hash)
     }
 
-    fn save_small(&self, files: &[(&AbsPath, &Stat)]) -> Result<Vec<Outcome>> {
-        let tree = self.tree;
-        let readings: Vec<_> = match files {
-            // A hook's one file is not worth starting threads for.
-            [(path, _)] => vec![read(tree, path, Vec::new)],
-            _ => files
-                .par_iter()
-                .map(|(path, stat)| read(tree, path, || Vec::with_capacity(stat.size as usize)))
-                .collect(),
+    fn save_small(&self, (path, listed): &Listed<'_>, packed: io::Result<Option<Packed>>) -> Result<Outcome> {
+        let Packed { state, stat, chunks } = match packed {
+            Ok(Some(packed)) => packed,
+            Ok(None) => return Ok(None),
+            Err(error) => return Ok(unreadable(&error, **listed)),
         };
-        let (mut outcomes, mut new) = (Vec::new(), std::collections::HashMap::new());
-        for ((path, listed), reading) in files.iter().zip(readings) {
-            outcomes.push(match reading {
-                Err(error) => unreadable(&error, **listed),
-                Ok(reading) => reading.and_then(|(state, stat, bytes)| {
-                    let content = state.content()?;
-                    let instead = self.if_forgotten(path, content);
-                    if instead.is_none() && self.vault.find_blob(content.hash).is_err() {
-                        new.insert(content, bytes);
-                    }
-                    Some((instead.unwrap_or_else(|| held(state, content)), stat))
-                }),
-            });
+        let Some(content) = state.content() else { return Ok(None) };
+        let instead = self.if_forgotten(path, content);
+        if instead.is_none() {
+            self.vault.put_compressed(content, chunks)?;
         }
-        let pack = |(content, bytes): (Content, Vec<u8>)| (content, compress(&bytes));
-        let packed: Vec<_> =
-            if new.len() > 1 { new.into_par_iter().map(pack).collect() } else { new.into_iter().map(pack).collect() };
-        packed.into_iter().try_for_each(|(content, chunks)| self.vault.put_compressed(content, chunks))?;
-        Ok(outcomes)
+        Ok(Some((instead.unwrap_or_else(|| held(state, content)), stat)))
     }
 
     /// Hashed first, so that one which the vault has already is not compressed again.

@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use similar::DiffTag;
+use sha1::{Digest, Sha1};
+use similar::{DiffOp, DiffTag};
 
-use super::{TIME_LIMIT, lines};
-use crate::model::text_to_bytes;
+use super::{TIME_LIMIT, TextDiff, lines};
+use crate::model::{hex, text_to_bytes};
 
 const CONTEXT_LINES: usize = 3;
 const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
@@ -28,11 +29,12 @@ impl Side<'_> {
 }
 
 /// A patch that `git apply` accepts; empty if git would see no difference. `None` is a file that does not exist.
-pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>) -> Vec<u8> {
+/// `known` is the comparison of these very bytes, if it has been made.
+pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, known: Option<&TextDiff>) -> Vec<u8> {
     let modes = match (old, new) {
         // Git has no way to say that a file became a link.
         (Some(was), Some(is)) if was.is_link != is.is_link => {
-            return [write(name, old, None), write(name, None, new)].concat();
+            return [write(name, old, None, None), write(name, None, new, None)].concat();
         }
         (Some(old), Some(new)) if old.git_mode() != new.git_mode() => {
             format!("old mode {}\nnew mode {}\n", old.git_mode(), new.git_mode())
@@ -64,7 +66,7 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>) ->
         let mut hunks = Vec::new();
         let ((old_id, new_id), ()) = rayon::join(
             || rayon::join(|| blob_id(old), || blob_id(new)),
-            || write_hunks(old_bytes, new_bytes, &mut hunks),
+            || write_hunks(old_bytes, new_bytes, known, &mut hunks),
         );
         patch.extend(format!("index {old_id:.7}..{new_id:.7}{kept_mode}\n").bytes());
         patch.extend(format!("--- {}\n+++ {}\n", label(old, old_name), label(new, new_name)).bytes());
@@ -73,9 +75,11 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>) ->
     patch
 }
 
-pub(crate) fn write_hunks(old: &[u8], new: &[u8], patch: &mut Vec<u8>) {
+pub(crate) fn write_hunks(old: &[u8], new: &[u8], known: Option<&TextDiff>, patch: &mut Vec<u8>) {
     let (old, new) = (lines::split(old), lines::split(new));
-    for hunk in similar::group_diff_ops(lines::diff(&old, &new, Instant::now() + TIME_LIMIT), CONTEXT_LINES) {
+    let ops: Vec<DiffOp> =
+        known.map_or_else(|| lines::diff(&old, &new, Instant::now() + TIME_LIMIT), |diff| diff.ops.clone());
+    for hunk in similar::group_diff_ops(ops, CONTEXT_LINES) {
         let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
         let range = |start: usize, end: usize| match end - start {
             0 => format!("{start},0"),
@@ -121,9 +125,8 @@ fn write_literal(bytes: &[u8], patch: &mut Vec<u8>) {
 
 fn blob_id(side: Option<Side<'_>>) -> String {
     side.map_or("0".repeat(40), |side| {
-        let mut hasher = sha1_smol::Sha1::from(format!("blob {}\0", side.bytes.len()));
-        hasher.update(side.bytes);
-        hasher.digest().to_string()
+        let hasher = Sha1::new_with_prefix(format!("blob {}\0", side.bytes.len()));
+        hex(&hasher.chain_update(side.bytes).finalize())
     })
 }
 

@@ -1,6 +1,6 @@
 //! The user's own SQLite databases: opening one, and copying it as of one moment.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -20,7 +20,8 @@ const IMAGES: &str = "databases";
 /// A younger folder may be one whose maker is about to lock it.
 const AGE_OF_LEFTOVERS: Duration = Duration::from_secs(60);
 
-static TURNS: (Mutex<BTreeSet<String>>, Condvar) = (Mutex::new(BTreeSet::new()), Condvar::new());
+/// The databases whose turn is taken, each with whether anyone is waiting for it.
+static TURNS: (Mutex<BTreeMap<String, bool>>, Condvar) = (Mutex::new(BTreeMap::new()), Condvar::new());
 
 /// Closing any handle on a file drops the whole process's locks on it. So while SQLite has a database open, no other
 /// thread may read it or a companion as a plain file.
@@ -31,16 +32,19 @@ impl Turn {
         let name = path.as_str();
         let database = sqlite::COMPANIONS.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
         let taken = TURNS.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let free = TURNS.1.wait_while(taken, |taken| taken.contains(database));
-        free.unwrap_or_else(PoisonError::into_inner).insert(database.into());
+        let free =
+            TURNS.1.wait_while(taken, |taken| taken.get_mut(database).map(|is_awaited| *is_awaited = true).is_some());
+        free.unwrap_or_else(PoisonError::into_inner).insert(database.into(), false);
         Self(database.into())
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        TURNS.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
-        TURNS.1.notify_all();
+        // Waking nobody would still cost a system call for each file that is read.
+        if TURNS.0.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0) == Some(true) {
+            TURNS.1.notify_all();
+        }
     }
 }
 

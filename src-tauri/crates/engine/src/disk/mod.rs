@@ -8,6 +8,7 @@ mod project;
 mod search;
 mod selection;
 pub(crate) mod sqlite;
+mod stat;
 mod tree;
 mod write;
 
@@ -22,7 +23,8 @@ pub(crate) use platform::remove_tree;
 pub(crate) use project::{in_real_folder, is_project, is_short_name, is_vast, real_path, spellings};
 pub(crate) use search::{is_unsearched, unsearched_places};
 pub(crate) use selection::{GoneRules, OWN_RULES, Selection, Verdict};
-pub(crate) use tree::{Found, HashCache, Kind, Stat, Tree};
+pub(crate) use stat::{Kind, Stat};
+pub(crate) use tree::{Found, HashCache, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;
 pub(crate) use write::{Staged, Writer, is_temporary};

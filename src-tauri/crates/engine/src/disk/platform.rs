@@ -1,12 +1,16 @@
 //! What differs between Unix and Windows.
 
+#[cfg(unix)]
+mod unix_reading;
 #[cfg(windows)]
 mod windows_dir;
+#[cfg(windows)]
+mod windows_reading;
 
 #[cfg(unix)]
-pub(crate) use unix::*;
+pub(crate) use {unix::*, unix_reading::*};
 #[cfg(windows)]
-pub(crate) use {windows::*, windows_dir::*};
+pub(crate) use {windows::*, windows_dir::*, windows_reading::*};
 
 #[cfg(unix)]
 mod unix {
@@ -16,7 +20,6 @@ mod unix {
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
     use std::path::Path;
-    use std::time::{Duration, SystemTime};
 
     pub use cap_std::fs::Dir;
     use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
@@ -30,24 +33,6 @@ mod unix {
 
     pub fn remove_tree(folder: &Path) -> io::Result<()> {
         fs::remove_dir_all(folder)
-    }
-
-    pub fn mode(metadata: &Metadata) -> u32 {
-        metadata.mode() & 0o7777
-    }
-
-    /// The inode's change time, which programs cannot set back.
-    pub fn changed(metadata: &Metadata) -> SystemTime {
-        let seconds = metadata.ctime().try_into().unwrap_or(0);
-        SystemTime::UNIX_EPOCH + Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or(0))
-    }
-
-    pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
-        Some((metadata.dev(), metadata.ino()))
-    }
-
-    pub fn name_count(metadata: &Metadata) -> u64 {
-        metadata.nlink()
     }
 
     pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -134,31 +119,15 @@ mod windows {
     use std::fs::{self, File};
     use std::io;
     use std::path::Path;
-    use std::time::{Duration, SystemTime};
+    use std::time::Duration;
 
     use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
-    use cap_std::fs::{Metadata, OpenOptions, OpenOptionsExt};
+    use cap_std::fs::{OpenOptions, OpenOptionsExt};
 
     use super::Dir;
 
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
-
-    pub fn mode(metadata: &Metadata) -> u32 {
-        if metadata.permissions().readonly() { 0o444 } else { 0o644 }
-    }
-
-    pub fn changed(metadata: &Metadata) -> SystemTime {
-        metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std())
-    }
-
-    pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
-        None
-    }
-
-    pub fn name_count(_: &Metadata) -> u64 {
-        1
-    }
 
     /// The user's profile folders are private already.
     pub fn create_private_folder(path: &Path) -> io::Result<()> {

@@ -225,7 +225,8 @@ impl Selection {
     /// Whether git ignores it, taken or not.
     pub fn is_ignored(&self, path: &AbsPath) -> bool {
         let Some(rules) = path.parent().map(|folder| self.rules_in(&folder)) else { return false };
-        path.ancestors().any(|part| last_word(&rules.of_git, &part, part != *path) == Some(true))
+        !rules.of_git.is_empty()
+            && path.ancestors().any(|part| last_word(&rules.of_git, &part, part != *path) == Some(true))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Verdict {

@@ -1,95 +1,25 @@
 //! Reading beneath one folder without ever following a link.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
 #[cfg(unix)]
 use cap_fs_ext::DirExt;
-use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Metadata, OpenOptions};
-use jiff::Timestamp;
+use rayon::prelude::*;
 
+use super::database::Turn;
 use super::platform::{self, Dir};
-use super::{is_missing, is_racy};
+use super::{Kind, Stat, is_missing, is_racy};
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
+
+/// Fewer files are not worth handing to another thread.
+const SMALLEST_SHARE: usize = 16;
 
 /// Folders that could not be listed, each with the reason.
 type Unlisted = Vec<(AbsPath, io::Error)>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    File,
-    Link,
-    Folder,
-    /// A pipe, socket or device.
-    Special,
-}
-
-impl Kind {
-    fn of(is_link: bool, is_folder: bool, is_file: bool) -> Self {
-        if is_link {
-            Self::Link
-        } else if is_folder {
-            Self::Folder
-        } else if is_file {
-            Self::File
-        } else {
-            Self::Special
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stat {
-    pub kind: Kind,
-    pub size: u64,
-    pub mode: u32,
-    pub modified: SystemTime,
-    pub changed: SystemTime,
-    pub identity: Option<(u64, u64)>,
-    /// More than one for a hard link.
-    pub name_count: u64,
-}
-
-impl Stat {
-    fn of(metadata: &Metadata) -> Self {
-        Self {
-            kind: Kind::of(metadata.is_symlink(), metadata.is_dir(), metadata.is_file()),
-            size: metadata.len(),
-            mode: platform::mode(metadata),
-            modified: metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std()),
-            changed: platform::changed(metadata),
-            identity: platform::identity(metadata),
-            name_count: platform::name_count(metadata),
-        }
-    }
-
-    /// Differs after any change to the file. It can be relied on only if it was taken once the file had settled.
-    pub fn mark(&self) -> i64 {
-        let hash = blake3::hash(self.facts().as_flattened());
-        i64::from_le_bytes(std::array::from_fn(|place| hash.as_bytes()[place]))
-    }
-
-    pub fn facts(&self) -> [[u8; 16]; 5] {
-        let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
-        [
-            self.size.into(),
-            self.mode.into(),
-            nanos(self.modified),
-            nanos(self.changed),
-            self.identity.unwrap_or_default().1.into(),
-        ]
-        .map(u128::to_le_bytes)
-    }
-
-    /// To the millisecond, as it is stored.
-    pub fn modified_at(&self) -> Option<Timestamp> {
-        Timestamp::from_millisecond(Timestamp::try_from(self.modified).ok()?.as_millisecond()).ok()
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Found {
@@ -118,24 +48,6 @@ impl HashCache {
         }
         known.insert(path, (stat, content));
     }
-}
-
-fn stat_all_in(open: &Dir, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
-    let (mut children, mut has_lost_folder) = (Vec::new(), false);
-    for entry in open.entries()? {
-        let entry = entry?;
-        let name = entry.file_name();
-        #[cfg(unix)]
-        let metadata = entry.metadata();
-        #[cfg(windows)]
-        let metadata = open.symlink_metadata(&name);
-        match metadata {
-            Ok(metadata) => children.push((RelPath::child_of(folder, &name), Stat::of(&metadata))),
-            Err(error) if is_missing(&error) => has_lost_folder |= entry.file_type().is_ok_and(|kind| kind.is_dir()),
-            Err(error) => return Err(error),
-        }
-    }
-    Ok((children, has_lost_folder))
 }
 
 /// An open folder. Every path is walked from it one name at a time, so none can lead outside.
@@ -186,7 +98,7 @@ impl Tree {
     }
 
     fn stat_strictly(&self, path: &RelPath) -> io::Result<Stat> {
-        self.in_parent(path, |parent| parent.symlink_metadata(path.os_name())).map(|metadata| Stat::of(&metadata))
+        self.in_parent(path, |parent| platform::stat_in(parent, &path.os_name()))
     }
 
     /// The first name on the way to `path` that is not a real folder.
@@ -210,26 +122,36 @@ impl Tree {
 
     /// Opens a regular file, and nothing else.
     pub fn open_file(&self, path: &RelPath) -> io::Result<File> {
-        let mut options = OpenOptions::new();
-        // Without `nonblock`, a pipe put in the file's place would hang the open.
-        options.read(true).follow(FollowSymlinks::No).nonblock(true);
-        let file = self.in_parent(path, |parent| parent.open_with(path.os_name(), &options))?.into_std();
+        let file = self.in_parent(path, |parent| platform::open_in(parent, &path.os_name()))?;
         if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
+    }
+
+    /// The bytes of a file that is still just as `listed` once they are read. For anything else, ask [`Self::read`].
+    pub fn read_as_listed(&self, path: &RelPath, listed: &Stat) -> Option<Vec<u8>> {
+        let _turn = Turn::take(&self.path.join(path));
+        let file = (listed.kind == Kind::File).then(|| self.open_file(path))?.ok()?;
+        // The spare byte shows where the file ends.
+        let mut bytes = Vec::with_capacity(usize::try_from(listed.size).ok()? + 1);
+        let size = (&file).take(listed.size + 1).read_to_end(&mut bytes).ok()?;
+        (size as u64 == listed.size && platform::stat_of(&file).ok()? == *listed).then_some(bytes)
     }
 
     /// What is at `path`, reading it only if it may have changed since it was last read.
     pub fn look(&self, path: &RelPath) -> io::Result<Found> {
-        if let Some(stat) = self.stat(path)?
-            && let Some(content) = self.hashes.get(&self.path.join(path), &stat)
-        {
-            return Ok(Found::Is(State::File { content, mode: stat.mode }));
+        let stat = self.stat(path)?;
+        match stat.and_then(|stat| Some((self.hashes.get(&self.path.join(path), &stat)?, stat.mode))) {
+            Some((content, mode)) => Ok(Found::Is(State::File { content, mode })),
+            None => self.read_found(path, stat, &mut io::sink()),
         }
-        self.read(path, &mut io::sink())
     }
 
     /// What is at `path`, with its bytes, or a link's target, written to `out`.
     pub fn read(&self, path: &RelPath, out: &mut dyn Write) -> io::Result<Found> {
-        let Some(stat) = self.stat(path)? else {
+        self.read_found(path, self.stat(path)?, out)
+    }
+
+    fn read_found(&self, path: &RelPath, stat: Option<Stat>, out: &mut dyn Write) -> io::Result<Found> {
+        let Some(stat) = stat else {
             return Ok(match self.obstacle(path) {
                 Some((link, Kind::Link)) => Found::BehindLink(link),
                 _ => Found::Is(State::Absent),
@@ -245,16 +167,32 @@ impl Tree {
                 State::Link { content: out.content() }
             }
             Kind::File => {
-                let _turn = super::database::Turn::take(&self.path.join(path));
+                let _turn = Turn::take(&self.path.join(path));
                 let was_settled = !is_racy(stat.changed);
                 let mut file = io::BufReader::with_capacity(64 << 10, self.open_file(path)?);
                 io::copy(&mut file, &mut out)?;
-                if was_settled && Stat::of(&Metadata::from_file(file.get_ref())?) == stat {
+                if was_settled && platform::stat_of(file.get_ref())? == stat {
                     self.hashes.put(self.path.join(path), stat, out.content());
                 }
                 State::File { content: out.content(), mode: stat.mode }
             }
         }))
+    }
+
+    /// Visits every item on every core, each with the tree of its folder, which neighbours share. Keeps their order.
+    pub fn map_by_folder<Item: Sync, Outcome: Send>(
+        &self,
+        items: &[Item],
+        path_of: impl Fn(&Item) -> &AbsPath + Sync,
+        visit: impl Fn(&Self, &Item) -> Outcome + Sync,
+    ) -> Vec<Outcome> {
+        let neighbours = Vec::from_iter(items.chunk_by(|a, b| path_of(a).is_beside(path_of(b))));
+        let visit_all = |items: &[Item]| {
+            let folder = path_of(&items[0]).relative_to(&self.path).and_then(|path| self.subtree(&path.parent()?).ok());
+            let items = items.par_iter().with_min_len(SMALLEST_SHARE);
+            items.map(|item| visit(folder.as_ref().unwrap_or(self), item)).collect::<Vec<_>>()
+        };
+        neighbours.into_par_iter().flat_map_iter(visit_all).collect()
     }
 
     /// What lies directly in a folder, by name. `None` is the tree's own folder.
@@ -281,8 +219,20 @@ impl Tree {
 
     /// The same with each one's stat, in no order. One that goes meanwhile is left out; also says if that was a folder.
     pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
-        let opened = folder.map(|folder| self.folder(Some(folder))).transpose()?;
-        stat_all_in(opened.as_ref().unwrap_or(&self.root), folder)
+        let (mut children, mut has_lost_folder) = (Vec::new(), false);
+        let take = |name: &OsStr, is_listed_as_folder: bool, stat: io::Result<Stat>| {
+            match stat {
+                Ok(stat) => children.push((RelPath::child_of(folder, name), stat)),
+                Err(error) if is_missing(&error) => has_lost_folder |= is_listed_as_folder,
+                Err(error) => return Err(error),
+            }
+            Ok(())
+        };
+        match folder {
+            None => platform::stat_each(&self.root, None, take)?,
+            Some(path) => self.in_parent(path, |parent| platform::stat_each(parent, Some(&path.os_name()), take))?,
+        }
+        Ok((children, has_lost_folder))
     }
 
     /// Everything beneath the tree with its stat, and the folders that could not be listed.

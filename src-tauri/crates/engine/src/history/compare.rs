@@ -177,13 +177,18 @@ impl Pair {
                     let (copy, bytes) = sides[which].copy().zip(reading.bytes[which].as_deref())?;
                     Some(patch::Side { bytes, is_link: copy.is_link, is_executable: copy.is_executable() })
                 });
-                patch::write(name, old, new)
+                let is_as_decoded = |(bytes, text): (&Option<Vec<u8>>, &Option<Text>)| {
+                    bytes.as_deref() == text.as_ref().map(|text| text.text.as_bytes())
+                };
+                let known =
+                    reading.diff.as_ref().filter(|_| reading.bytes.iter().zip(&reading.texts).all(is_as_decoded));
+                patch::write(name, old, new, known)
             }
             PatchStyle::Readable => {
                 let mut hunks = Vec::new();
                 if reading.lines.is_some() {
                     let [old, new] = reading.texts.each_ref().map(|text| text.as_ref().map_or("", |text| &text.text));
-                    patch::write_hunks(old.as_bytes(), new.as_bytes(), &mut hunks);
+                    patch::write_hunks(old.as_bytes(), new.as_bytes(), reading.diff.as_ref(), &mut hunks);
                 }
                 hunks
             }

@@ -33,7 +33,7 @@ impl History {
         let is_link = metadata.is_ok_and(|metadata| metadata.is_symlink());
         let basis = if store.trusted { Moves::load(&self.context).fingerprint() } else { String::new() };
         loop {
-            let indexed = self.index.enrol(store, &basis)?;
+            let indexed = self.index.store(store, &basis)?;
             // Taken before reading, so that a change made meanwhile is seen next time.
             let cursor = source.cursor(&indexed.store, &self.context).filter(|_| !is_link);
             if recheck == Recheck::None && cursor.is_some() && cursor == indexed.cursor {
@@ -64,7 +64,7 @@ impl History {
                 ..Update::default()
             });
             if let Some(revision) = self.index.update(&indexed, &update, cursor.as_deref())? {
-                self.announce_revision(store, (indexed.id, revision));
+                self.announce_revision(store, revision);
                 return Ok(update.unsettled);
             }
         }
@@ -125,7 +125,7 @@ impl History {
         if !self.is_vast(folder) && folder.to_path().is_dir() {
             self.search(folder, Recheck::None, &mut read, &|| true)?;
         }
-        Ok(())
+        self.index.speed_up()
     }
 
     /// Searches every root, for as long as `go_on` says to. It is asked after each folder and each store.
@@ -148,7 +148,7 @@ impl History {
         if go_on() && self.index.is_new()? {
             self.index.mark_filled()?;
         }
-        Ok(())
+        self.index.speed_up()
     }
 
     /// Reads each store as soon as it is found, unless it is in `read`, so results appear while the search goes on.
@@ -162,7 +162,7 @@ impl History {
         let (mut folders, mut problems, mut outcome) = (0, Vec::new(), Ok(()));
         std::thread::scope(|threads| {
             // While one store is written to the index, the next is read.
-            let (handover, handed) = mpsc::sync_channel::<Store>(0);
+            let (handover, handed) = mpsc::sync_channel::<Store>(1);
             let helper = threads
                 .spawn(move || handed.into_iter().try_for_each(|store| self.refresh_store(&store, recheck).map(drop)));
             discover::search(root, &self.context, |sighting| {

@@ -196,7 +196,7 @@ pub(crate) fn plan(context: &Context, agent: Agent, program: Option<&Path>) -> R
     };
     let mut hunks = Vec::new();
     let [old, new] = [&before, &after].map(|text| text.as_deref().unwrap_or_default().as_bytes());
-    patch::write_hunks(old, new, &mut hunks);
+    patch::write_hunks(old, new, None, &mut hunks);
     let plan = SnapshotId::new("hook", file.as_str()).add(old).add(new).finish();
     Ok(HookPlan { plan, agent, patch: String::from_utf8_lossy(&hunks).into(), file, before, after })
 }

@@ -44,9 +44,13 @@ impl Index {
     pub fn entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<IndexedEntry>> {
         let sql = format!(
             "SELECT {ENTRY_COLUMNS} FROM entries e CROSS JOIN files ON files.id = file
-             WHERE series = ?1 AND since <= ?2 AND ?2 < until ORDER BY files.path"
+             WHERE series = ?1 AND since <= ?2 AND ?2 < until"
         );
-        self.read(|connection| collect(connection, &sql, [snapshot.series, snapshot.number], |row| entry_from(row, 0)))
+        let parameters = [snapshot.series, snapshot.number];
+        let mut entries = self.read(|connection| collect(connection, &sql, parameters, |row| entry_from(row, 0)))?;
+        // They are mostly in order already, and SQLite would copy every row to sort them.
+        entries.sort_unstable_by(|a, b| a.entry.path.cmp(&b.entry.path));
+        Ok(entries)
     }
 
     pub fn entry(&self, snapshot: &IndexedSnapshot, path: &AbsPath) -> Result<Option<IndexedEntry>> {

@@ -34,6 +34,10 @@ use crate::model::AbsPath;
 /// Releases with different schemas use different files, so they never fight over one.
 const FILE_NAME: &str = "index-3.db";
 
+/// Each connection keeps some megabytes of pages.
+const MOST_IDLE: usize = 3;
+const MANY_SNAPSHOTS: i64 = 500;
+
 /// The `until` of an entry that no later snapshot has replaced.
 const OPEN_ENDED: i64 = i64::MAX;
 
@@ -66,7 +70,7 @@ impl Index {
             connection.set_prepared_statement_cache_capacity(64);
             connection.execute_batch(
                 "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 16384;
- PRAGMA journal_size_limit = 4194304;",
+                 PRAGMA journal_size_limit = 4194304;",
             )?;
             // Asked of the file each time: a connection's own copy of the schema may be out of date.
             let is_empty = |connection: &Connection| {
@@ -97,7 +101,10 @@ impl Index {
             .transaction_with_behavior(behavior)
             .and_then(|transaction| work(&transaction).and_then(|value| transaction.commit().map(|()| value)))
             .map_err(|error| self.failure(&error))?;
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        if idle.len() < MOST_IDLE {
+            idle.push(connection);
+        }
         Ok(value)
     }
 
@@ -166,6 +173,22 @@ impl Index {
 
     pub fn mark_filled(&self) -> Result<()> {
         self.write(|connection| connection.execute_batch("DELETE FROM flags WHERE name = 'new'"))
+    }
+
+    /// Makes the indexes of `lookups.sql`, if they are due.
+    pub fn speed_up(&self) -> Result<()> {
+        let is_due = "SELECT 1 FROM snapshots WHERE number >= ?1
+                      AND NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'snapshots_by_time')";
+        if !self.read(|connection| connection.prepare_cached(is_due)?.exists([MANY_SNAPSHOTS]))? {
+            return Ok(());
+        }
+        let make = |sort_in: &str| {
+            let sql = format!("PRAGMA temp_store = {sort_in}; BEGIN IMMEDIATE; {} COMMIT", include_str!("lookups.sql"));
+            self.connect()?.execute_batch(&sql).map_err(|error| self.failure(&error))
+        };
+        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        // A large sort should not grow in memory, but the system's temporary folder may be full or closed.
+        make("FILE").or_else(|_| make("MEMORY"))
     }
 }
 

@@ -1,5 +1,5 @@
 -- A cache: a change here needs only a new number in the index's file name. Times are Unix milliseconds, and
--- `folded` columns hold text for searching.
+-- `folded` columns hold text for searching. More indexes are in `lookups.sql`.
 
 CREATE TABLE flags (name TEXT PRIMARY KEY) STRICT;
 
@@ -58,11 +58,7 @@ CREATE TABLE snapshots (
 ) STRICT;
 CREATE INDEX snapshots_by_id ON snapshots (id);
 CREATE INDEX snapshots_by_series ON snapshots (series, number, shadowed);
--- It has all that a filter asks about, so that counting never visits the table.
-CREATE INDEX snapshots_by_time ON snapshots (time, number, project, store, kind, pinned, shadowed, prompt, folded);
 CREATE INDEX pinned ON snapshots (number) WHERE pinned;
-CREATE INDEX snapshots_by_tool ON snapshots (tool);
-CREATE INDEX snapshots_by_native_id ON snapshots (native_id);
 CREATE INDEX prompted ON snapshots (project) WHERE prompt IS NOT NULL;
 
 CREATE TABLE turns (

@@ -12,6 +12,8 @@ use crate::model::{AbsPath, Millis, Problem, Store};
 use crate::sources;
 
 pub(super) const STORE_COLUMNS: &str = "stores.kind, stores.path, stores.project, stores.trusted";
+/// Of a store that has no row yet.
+const NO_ID: i64 = 0;
 
 #[derive(Debug, Clone)]
 pub(crate) struct IndexedStore {
@@ -19,7 +21,7 @@ pub(crate) struct IndexedStore {
     pub cursor: Option<String>,
     pub revision: i64,
     pub id: i64,
-    pub(super) generation: i64,
+    generation: i64,
     basis: String,
 }
 
@@ -59,6 +61,26 @@ fn find(connection: &Connection, path: &AbsPath) -> rusqlite::Result<Option<Inde
         })
     };
     connection.prepare_cached(&sql)?.query_row([path], convert).optional()
+}
+
+/// A search cannot tell that the user's settings name a store, so a store that is trusted stays so when a search finds
+/// it too; one that gains trust, or whose `basis` has changed, is read afresh.
+fn current(connection: &Connection, store: &Store, basis: &str) -> rusqlite::Result<Option<IndexedStore>> {
+    Ok(find(connection, &store.path)?.filter(|known| !store.trusted || (known.store == *store && known.basis == basis)))
+}
+
+/// The store's id, adding it if it is blank. `None` if another thread or process has updated it since it was read.
+pub(super) fn claim(connection: &Connection, read: &IndexedStore) -> rusqlite::Result<Option<i64>> {
+    let IndexedStore { store, basis, id, generation, .. } = read;
+    if *id != NO_ID {
+        let sql = "SELECT id FROM stores WHERE id = ?1 AND generation = ?2";
+        return connection.prepare_cached(sql)?.query_row([id, generation], |row| row.get(0)).optional();
+    } else if current(connection, store, basis)?.is_some() {
+        return Ok(None);
+    }
+    remove(connection, &store.path)?;
+    let sql = "INSERT INTO stores (kind, path, project, trusted, basis) VALUES (?1, ?2, ?3, ?4, ?5)";
+    connection.prepare(sql)?.insert(params![store.kind, store.path, store.project, store.trusted, basis]).map(Some)
 }
 
 fn remove(connection: &Connection, path: &AbsPath) -> rusqlite::Result<bool> {
@@ -108,24 +130,17 @@ impl Index {
         self.read(|connection| collect(connection, &sql, [], |row| store_from(row, 0)))
     }
 
-    /// Adds the store if it is new. A search cannot tell that the user's settings name a store, so a store that is
-    /// trusted stays so when a search finds it too; one that gains trust, or whose `basis` has changed, is read afresh.
-    pub fn enrol(&self, store: &Store, basis: &str) -> Result<IndexedStore> {
-        let current = |connection: &Connection| {
-            Ok(find(connection, &store.path)?
-                .filter(|known| !store.trusted || (known.store == *store && known.basis == basis)))
+    /// The store as it is known, or else a blank one that its first [`Index::update`] adds.
+    pub fn store(&self, store: &Store, basis: &str) -> Result<IndexedStore> {
+        let blank = || IndexedStore {
+            store: store.clone(),
+            cursor: None,
+            revision: 0,
+            id: NO_ID,
+            generation: 0,
+            basis: basis.into(),
         };
-        if let Some(known) = self.read(current)? {
-            return Ok(known);
-        }
-        self.write(|connection| {
-            if current(connection)?.is_none() {
-                remove(connection, &store.path)?;
-                let sql = "INSERT INTO stores (kind, path, project, trusted, basis) VALUES (?1, ?2, ?3, ?4, ?5)";
-                connection.execute(sql, params![store.kind, store.path, store.project, store.trusted, basis])?;
-            }
-            current(connection)?.ok_or(rusqlite::Error::QueryReturnedNoRows)
-        })
+        Ok(self.read(|connection| current(connection, store, basis))?.unwrap_or_else(blank))
     }
 
     /// Whether it was known.

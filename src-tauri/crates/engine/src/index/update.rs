@@ -4,49 +4,44 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::stores::{Owner, add_problems, problem_from};
+use super::stores::{Owner, add_problems, claim, problem_from};
 use super::{Index, IndexedStore, OPEN_ENDED, collect, parts, turns};
 use crate::error::Result;
 use crate::model::{AbsPath, Entry, Held, Json, Millis, fold};
 use crate::sources::{Listing, Record, Update};
 
 impl Index {
-    /// Returns the store's revision; or `None`, having written nothing, if another thread or process updated the
+    /// Returns the store's id and revision; or `None`, having written nothing, if another thread or process updated the
     /// store after `store` was read.
-    pub fn update(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>) -> Result<Option<i64>> {
+    pub fn update(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>) -> Result<Option<(i64, i64)>> {
         self.write(|connection| {
-            let sql = "SELECT 1 FROM stores WHERE id = ?1 AND generation = ?2";
-            if !connection.prepare_cached(sql)?.exists([store.id, store.generation])? {
-                return Ok(None);
-            }
+            let Some(id) = claim(connection, store)? else { return Ok(None) };
 
             let unchanged: HashSet<&String> = update.unchanged.iter().collect();
             let known: Vec<(i64, String)> =
-                collect(connection, "SELECT number, key FROM snapshots WHERE store = ?1", [store.id], |row| {
-                    row.try_into()
-                })?;
+                collect(connection, "SELECT number, key FROM snapshots WHERE store = ?1", [id], |row| row.try_into())?;
             let dropped: Vec<i64> =
-                known.iter().filter(|(_, id)| !unchanged.contains(id)).map(|(number, _)| *number).collect();
+                known.iter().filter(|(_, key)| !unchanged.contains(key)).map(|(number, _)| *number).collect();
             remove_snapshots(connection, &dropped)?;
 
-            let mut adder = Adder { connection, store: store.id, files: HashMap::new(), projects: HashMap::new() };
+            let mut adder = Adder { connection, store: id, files: HashMap::new(), projects: HashMap::new() };
             update.records.iter().try_for_each(|record| adder.add(record))?;
-            turns::add(connection, store.id, &update.turns)?;
+            turns::add(connection, id, &update.turns)?;
             if !dropped.is_empty() {
-                turns::remove_orphans(connection, store.id)?;
+                turns::remove_orphans(connection, id)?;
             }
-            let have_parts_problems_changed = parts::update(connection, store.id, update)?;
+            let have_parts_problems_changed = parts::update(connection, id, update)?;
 
             let general = "FROM problems WHERE store = ?1 AND snapshot IS NULL AND part IS NULL";
             let earlier = collect(
                 connection,
                 &format!("SELECT kind, path, message {general} ORDER BY rowid"),
-                [store.id],
+                [id],
                 problem_from,
             )?;
             if earlier != update.problems {
-                connection.execute(&format!("DELETE {general}"), [store.id])?;
-                add_problems(connection, Some(store.id), Owner::Nothing, &update.problems)?;
+                connection.execute(&format!("DELETE {general}"), [id])?;
+                add_problems(connection, Some(id), Owner::Nothing, &update.problems)?;
             }
 
             let has_changed = !dropped.is_empty()
@@ -60,10 +55,10 @@ impl Index {
                                        bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
                                                   + (SELECT coalesce(sum(bytes), 0) FROM parts WHERE store = ?1)
                      WHERE id = ?1",
-                    params![store.id, cursor, update.shared_bytes, revision],
+                    params![id, cursor, update.shared_bytes, revision],
                 )?;
             }
-            Ok(Some(revision))
+            Ok(Some((id, revision)))
         })
     }
 }

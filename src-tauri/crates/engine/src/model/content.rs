@@ -2,6 +2,10 @@ use std::io::{self, Write};
 
 pub(crate) type Hash = blake3::Hash;
 
+pub(crate) fn hex(digest: &[u8]) -> String {
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// Some bytes, by name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Content {

@@ -6,7 +6,7 @@ mod path;
 mod snapshot;
 mod sql;
 
-pub(crate) use content::{Content, Hash, Hashing, State};
+pub(crate) use content::{Content, Hash, Hashing, State, hex};
 pub use event::{Event, Phase, Progress};
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};

@@ -131,7 +131,8 @@ impl AbsPath {
     }
 
     pub(crate) fn join(&self, path: &RelPath) -> Self {
-        Self(self.as_prefix() + &path.0.replace('/', MAIN_SEPARATOR_STR))
+        let joined = [self.0.trim_end_matches(MAIN_SEPARATOR), MAIN_SEPARATOR_STR, &path.0].concat();
+        Self(if cfg!(windows) { joined.replace('/', MAIN_SEPARATOR_STR) } else { joined })
     }
 
     /// For names that the code itself spells out.
@@ -171,6 +172,12 @@ impl AbsPath {
     /// Whether `path` is this path or lies beneath it.
     pub fn contains(&self, path: &Self) -> bool {
         self == path || path.rest_after(self).is_some()
+    }
+
+    /// Whether both lie directly in one folder.
+    pub(crate) fn is_beside(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|path| path.0.rsplit_once(MAIN_SEPARATOR).map(|(folder, _)| folder));
+        ours == theirs
     }
 
     /// Whether either contains the other.
@@ -248,7 +255,10 @@ impl RelPath {
     /// A name that a folder listing gave, inside `folder`.
     pub fn child_of(folder: Option<&Self>, name: &OsStr) -> Self {
         let name = bytes_to_text(name.as_encoded_bytes());
-        Self(folder.map_or_else(|| name.clone(), |folder| format!("{folder}/{name}")))
+        Self(match folder {
+            Some(folder) => [&folder.0, "/", &name].concat(),
+            None => name,
+        })
     }
 
     /// Text that `as_str` gave earlier, checked again in case the database that kept it was altered.

@@ -184,7 +184,7 @@ impl Reverting<'_> {
     fn show(&mut self, path: &AbsPath, now: &str, result: &str) {
         let (room, mut hunks) =
             (MOST_PATCH_BYTES - self.patches.iter().map(|shown| shown.patch.len()).sum::<usize>(), Vec::new());
-        patch::write_hunks(now.as_bytes(), result.as_bytes(), &mut hunks);
+        patch::write_hunks(now.as_bytes(), result.as_bytes(), None, &mut hunks);
         if (1..=room).contains(&hunks.len()) {
             self.patches.push(PlanPatch { path: path.clone(), patch: String::from_utf8_lossy(&hunks).into() });
         }

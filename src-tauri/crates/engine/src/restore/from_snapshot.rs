@@ -134,8 +134,8 @@ fn ensure_note_may_go(note: &AbsPath, target: &AbsPath) -> Result<()> {
 }
 
 pub(super) fn sides_of(history: &History, snapshot: &IndexedSnapshot) -> Result<BTreeMap<AbsPath, Side>> {
-    let entries = history.index.entries(snapshot)?;
-    Ok(entries.iter().map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, indexed))).collect())
+    let entries = history.index.entries(snapshot)?.into_iter();
+    Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
 }
 
 /// The folder to write to, and the one file's name if it is given a new one.

@@ -274,3 +274,34 @@ fn a_backtrailignore_that_is_gone_counts_until_there_is_a_new_one() {
     world.write("p/.backtrailignore", "");
     assert_eq!(world.files_in(&world.save_all("p")), [".backtrailignore", ".env", "a.txt"]);
 }
+
+#[test]
+fn small_and_large_files_in_any_order_and_of_any_age_each_keep_their_own_bytes() {
+    let world = World::new();
+    let (large, most_of_a_batch) = ((1 << 20) + 1, [1 << 20; 5]);
+    let sizes = [&[large, large, 0, large][..], &most_of_a_batch, &[7; 40], &most_of_a_batch, &[large]].concat();
+    for (number, size) in sizes.iter().enumerate() {
+        // Some are twins, which share a blob.
+        world.write(&format!("p/{}/{number:02}", number / 20), noise(number as u8 % 30, *size));
+    }
+    world.link("p/0/link", "00");
+    world.set_modified("p/0/02", std::time::UNIX_EPOCH - std::time::Duration::from_millis(86_400_500));
+    let (before, snapshot) = (world.tree("p"), world.save_all("p"));
+    world.remove("p");
+    world.restore(&snapshot);
+    assert!(world.tree("p") == before);
+}
+
+#[test]
+fn a_file_that_has_changed_since_it_was_listed_is_not_read_as_listed() {
+    let world = World::new();
+    world.write("p/a", "one");
+    world.age("p");
+    let (tree, name) = (crate::disk::Tree::open(&world.abs("p")).unwrap(), crate::model::RelPath::parse("a").unwrap());
+    let listed = tree.stat_children(None).unwrap().0[0].1;
+    assert_eq!(tree.read_as_listed(&name, &listed).unwrap(), b"one");
+    for text in ["two", "longer", ""] {
+        world.write("p/a", text);
+        assert_eq!(tree.read_as_listed(&name, &listed), None);
+    }
+}

@@ -130,3 +130,27 @@ fn a_snapshot_goes_by_its_id_a_prefix_or_its_tools_id_but_restore_refuses_latest
     assert_eq!(failure(world.cat(&SnapshotRef::new(&old.id, world.abs("other")), "p/a.txt")).code, Code::NotFound);
     assert_eq!(failure(world.plan_with(&named("latest"), |_| {})).code, Code::Refused);
 }
+
+#[test]
+fn many_snapshots_gain_their_lookups_after_the_search_and_are_listed_as_before() {
+    let world = World::new();
+    let has_lookups = || {
+        let index = rusqlite::Connection::open(index_file(&world)).unwrap();
+        index.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'snapshots_by_time'").unwrap().exists([]).unwrap()
+    };
+    let back_up =
+        |count: usize| (0..count).for_each(|number| _ = world.backup(&format!("p{}", number % 12), &[("a", "x")]));
+    world.engine.add_root(&world.path("")).unwrap();
+    back_up(24);
+    world.engine.scan().unwrap();
+    let few = all(&world, Filter::default());
+    assert_eq!((few.len(), has_lookups()), (24, false));
+    back_up(480);
+    world.engine.scan().unwrap();
+    assert!(has_lookups());
+    assert_eq!(all(&world, Filter::default())[480..], few);
+    assert_eq!(
+        Vec::from_iter(world.engine.overview().unwrap().projects.iter().map(|project| project.snapshots)),
+        [42; 12]
+    );
+}

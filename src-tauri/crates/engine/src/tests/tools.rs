@@ -19,7 +19,7 @@ const SESSIONS_SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, time_created INTEGER, data TEXT);";
 
 pub fn sha1(text: &str) -> String {
-    sha1_smol::Sha1::from(text).digest().to_string()
+    crate::model::hex(&<sha1::Sha1 as sha1::Digest>::digest(text))
 }
 
 pub fn at(millis: i64) -> jiff::Timestamp {

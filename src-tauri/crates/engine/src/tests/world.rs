@@ -24,7 +24,7 @@ const JOURNAL_SCHEMA: &str = "
         UNIQUE (checkpoint_id, path));";
 
 pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::model::hex(&Sha256::digest(bytes))
 }
 
 /// Bytes that do not compress.

@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::io::{self, Write};
 
 use rusqlite::{OptionalExtension, params};
-use zstd::bulk::Compressor;
+use zstd::bulk::{Compressor, Decompressor};
 
 use super::Vault;
 use crate::error::{Code, Error, Result, cause};
@@ -23,6 +23,11 @@ pub(crate) fn compress(bytes: &[u8]) -> io::Result<Vec<Vec<u8>>> {
     })
 }
 
+fn decompress(frame: &[u8], most_bytes: usize) -> io::Result<Vec<u8>> {
+    thread_local!(static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default());
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(frame, most_bytes))
+}
+
 impl Vault {
     fn add_blob(&self, content: Content) -> Result<i64> {
         let sql = "INSERT INTO blobs (hash, size) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET size = ?2 RETURNING id";
@@ -40,9 +45,14 @@ impl Vault {
         })
     }
 
-    /// Adds a blob that is not here yet, from what [`compress`] gave. Call within [`Vault::durably`].
+    /// Adds a blob from what [`compress`] gave, unless it is here already. Call within [`Vault::durably`].
     pub fn put_compressed(&self, content: Content, chunks: io::Result<Vec<Vec<u8>>>) -> Result<()> {
-        self.add_chunks(self.add_blob(content)?, 0, chunks)
+        let sql = "INSERT INTO blobs (hash, size) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        let values = params![content.hash.as_bytes(), content.size];
+        match self.run(|connection| connection.prepare_cached(sql)?.execute(values))? {
+            0 => Ok(()),
+            _ => self.add_chunks(self.connection.last_insert_rowid(), 0, chunks),
+        }
     }
 
     /// Adds whatever `fill` writes. The inner error is its own. Call within [`Vault::durably`].
@@ -103,7 +113,7 @@ impl Vault {
         let mut statement = self.connection.prepare_cached(sql).map_err(io::Error::other)?;
         let mut out = Hashing::new(out);
         for data in statement.query_map([blob], |row| row.get::<_, Vec<u8>>(0)).map_err(io::Error::other)? {
-            let chunk = zstd::bulk::decompress(&data.map_err(io::Error::other)?, size.min(CHUNK_SIZE as u64) as usize);
+            let chunk = decompress(&data.map_err(io::Error::other)?, size.min(CHUNK_SIZE as u64) as usize);
             out.write_all(&chunk.map_err(|_| damaged())?)?;
         }
         if out.content() == (Content { hash, size }) { Ok(()) } else { Err(damaged()) }

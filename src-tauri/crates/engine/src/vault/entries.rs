@@ -35,6 +35,24 @@ pub(crate) fn files_of(entries: impl IntoIterator<Item = Entry>) -> Files {
     entries.into_iter().map(|entry| (entry.path.clone(), (entry, None))).collect()
 }
 
+/// Each of `ours`, with what `theirs` has at its path. Walking both in step spares a search for each.
+pub(crate) fn beside<'a, Ours, Theirs>(
+    ours: &'a BTreeMap<AbsPath, Ours>,
+    theirs: &'a BTreeMap<AbsPath, Theirs>,
+) -> impl Iterator<Item = (&'a AbsPath, &'a Ours, Option<&'a Theirs>)> {
+    let mut theirs = theirs.iter().peekable();
+    ours.iter().map(move |(path, ours)| {
+        while theirs.next_if(|(other, _)| *other < path).is_some() {}
+        (path, ours, theirs.next_if(|(other, _)| *other == path).map(|(_, theirs)| theirs))
+    })
+}
+
+/// Those of `ours` whose entry `theirs` lacks, or has otherwise.
+fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = &'a (Entry, Option<i64>)> {
+    let differing = beside(ours, theirs).filter(|(_, ours, theirs)| theirs.is_none_or(|theirs| theirs.0 != ours.0));
+    differing.map(|(_, ours, _)| ours)
+}
+
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
     let held = match row.get_ref(1)?.as_str()? {
         "absent" => Held::Absent,
@@ -75,16 +93,15 @@ impl Vault {
         self.insert_snapshot(row, base.map(|(base, _)| base))?;
         let (project, nothing) = (&row.snapshot.project, Files::new());
         let old = base.map_or(&nothing, |(_, files)| files);
-        let differs = |path: &AbsPath| old.get(path).map(|(entry, _)| entry) != files.get(path).map(|(entry, _)| entry);
         self.run(|connection| {
             let mut close = connection.prepare_cached("UPDATE entries SET until = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
-            for path in old.keys().filter(|path| differs(path)) {
+            for (Entry { path, .. }, _) in unlike(old, files) {
                 close.execute(params![row.series, path.shown_from(project), row.number])?;
             }
             let mut insert = connection.prepare_cached(
                 "INSERT INTO entries VALUES (?, ?, ?, NULL, ?, ?, (SELECT id FROM blobs WHERE hash = ?), ?, ?, ?, ?, ?)",
             )?;
-            for (Entry { path, held, modified, touched }, stat) in files.values().filter(|(entry, _)| differs(&entry.path)) {
+            for (Entry { path, held, modified, touched }, stat) in unlike(files, old) {
                 let (kind, mode, hash, reason, size) = match held {
                     Held::Present(Stored { is_link, mode, hash, .. }) => {
                         (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), None, None)
@@ -113,10 +130,10 @@ impl Vault {
         self.run(|connection| {
             let mut update = connection
                 .prepare_cached("UPDATE entries SET stat = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
-            let restated = new.iter().filter(|(path, (entry, stat))| {
-                stat.is_some() && old.get(*path).is_some_and(|(before, old_stat)| before == entry && old_stat != stat)
+            let restated = beside(new, old).filter(|(_, (entry, stat), old)| {
+                stat.is_some() && old.is_some_and(|(before, old_stat)| before == entry && old_stat != stat)
             });
-            for (path, (_, stat)) in restated {
+            for (path, (_, stat), _) in restated {
                 update.execute(params![last.series, path.shown_from(&last.snapshot.project), stat])?;
             }
             Ok(())

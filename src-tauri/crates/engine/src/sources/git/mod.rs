@@ -10,13 +10,14 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use gix::ObjectId;
+use sha1::{Digest, Sha1};
 
 pub(super) use record::{Capture, Mount, record};
 pub(super) use repository::{Repository, abandoned_packs, worktree_of};
 
 use super::Reader;
 use crate::context::Context;
-use crate::model::{AbsPath, RelPath, Store, Stored};
+use crate::model::{AbsPath, RelPath, Store, Stored, hex};
 use crate::settings::Moves;
 use checkout::Conversion;
 
@@ -58,7 +59,7 @@ pub(super) fn parse_id(hex: &str) -> Option<ObjectId> {
 
 /// SHA-1 in hex, by which these tools name their folders.
 pub(super) fn key_of(text: &str) -> String {
-    sha1_smol::Sha1::from(text).digest().to_string()
+    hex(&Sha1::digest(text))
 }
 
 impl Reader for Repositories {

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::tables;
 use crate::disk::sqlite;
-use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored};
+use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored, hex};
 use crate::sources::{Capture, CapturedRow, Reader};
 
 pub(super) struct Journal {
@@ -192,7 +192,7 @@ impl Reader for Journal {
             hasher.update(&buffer[..length]);
             out.write_all(&buffer[..length])?;
         }
-        let found: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let found = hex(&hasher.finalize());
         if found == stored.locator { Ok(()) } else { Err(io::Error::other("its blob in the journal fails its hash")) }
     }
 
