@@ -84,8 +84,9 @@ async function measure(home) {
   row("Idle", "", `${figure(ours.idle)}% of a core`, "", verdict(ours.idle, 0.1, "%"));
 
   const [app, starts] = [await App.launch(home), [[], []]];
-  for (let turn = 0; turn < 14; turn++) starts[turn % 2].push(await start(app, turn % 2 ? OURS : EMPTY));
-  const [empty, timeline] = starts.map(median);
+  for (let turn = 0; turn < 18; turn++) starts[turn % 2].push(await start(app, turn % 2 ? OURS : EMPTY));
+  // WebDriver waits half a second whenever its first try to connect is too early, which would decide a median.
+  const [empty, timeline] = starts.map((times) => Math.min(...times));
   row(
     "Start to a painted timeline",
     `${figure(empty)} ms`,

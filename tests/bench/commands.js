@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { figure, kibOnDisk, race, settle, shell, verdict } from "./measure.js";
-import { backups, editedText, fileName, project } from "./workloads.js";
+import { backups, editedText, fileName, project, realProject } from "./workloads.js";
 
 const SHADOW = "git --git-dir ../shadow --work-tree .";
 const SNAPSHOT = `${SHADOW} add -A; ${SHADOW} write-tree`;
@@ -33,9 +33,7 @@ function index(home, scale, rounds) {
   ];
 }
 
-function checkpoints(home, scale, rounds) {
-  const files = 10_000 * scale;
-  project(home, "app", files);
+function firstCheckpoint(home, rounds) {
   settle();
   const start = (turn) => {
     remove(home, ...(turn ? [".cache", VAULT] : ["shadow"]));
@@ -43,8 +41,23 @@ function checkpoints(home, scale, rounds) {
   };
   const first = race(home, "app", rounds, [SNAPSHOT, "backtrail checkpoint"], start);
   const [theirs, vault, cache] = ["shadow", VAULT, ".cache"].map((folder) => kibOnDisk(home, folder));
+  const disk = `${figure(vault / theirs)}x the disk of shadow git, ${figure((vault + cache) / theirs)}x with the index (target ${verdict((vault + cache) / theirs, 0.5, "x")})`;
+  return [...first, 0.25, disk];
+}
+
+function real(home, _, rounds) {
+  realProject(home, "app", 10_000);
+  return [["First checkpoint of real code", ...firstCheckpoint(home, rounds)]];
+}
+
+function checkpoints(home, scale, rounds) {
+  const files = 10_000 * scale;
+  project(home, "app", files);
+  const first = firstCheckpoint(home, rounds);
+  const size = () => kibOnDisk(home, VAULT) + kibOnDisk(home, ".cache");
+  const sizeBefore = size();
   const unchanged = race(home, "app", 15, [SNAPSHOT, "backtrail checkpoint"]);
-  const growth = (kibOnDisk(home, VAULT) + kibOnDisk(home, ".cache") - vault - cache) / 15;
+  const growth = (size() - sizeBefore) / 15;
 
   const [[{ id }], victim] = [home.json("app", "list"), `app/${fileName(50)}`];
   shell(home, "app", `${SHADOW} write-tree > ../tree`);
@@ -75,9 +88,8 @@ function checkpoints(home, scale, rounds) {
     fs.appendFileSync(home.path(victim), `// hook ${turn} ${round}\n`),
   );
   assert.equal(home.json("app", "list", "--tool", "edit").length, 31);
-  const disk = `${figure(vault / theirs)}x the disk of shadow git, ${figure((vault + cache) / theirs)}x with the index (target ${verdict((vault + cache) / theirs, 0.5, "x")})`;
   return [
-    ["First checkpoint", ...first, 0.25, disk],
+    ["First checkpoint", ...first],
     [
       "Unchanged checkpoint",
       ...unchanged,
@@ -132,4 +144,4 @@ function tables(home, scale, rounds) {
   ];
 }
 
-export const COMMANDS = { index, checkpoints, diff, tables };
+export const COMMANDS = { index, checkpoints, real, diff, tables };

@@ -31,8 +31,8 @@ for (const workload of workloads) {
 }
 if (wanted.includes("growth")) {
   heading("At ten times the size", "Baseline grows", "Backtrail grows", "Target", "Peak memory");
-  // A million lines are past the 16 MiB that a diff shows.
-  for (const workload of workloads.filter((name) => name !== "diff")) {
+  // A million lines are past the 16 MiB that a diff shows, and there is only so much real code.
+  for (const workload of workloads.filter((name) => !["diff", "real"].includes(name))) {
     (await withHome((home) => COMMANDS[workload](home, 10, 1))).forEach(([name, baseline, ours], index) => {
       const [theirs, own] = [baseline, ours].map(({ ms }, side) => ms / results[workload][index][side + 1].ms);
       row(

@@ -1,5 +1,8 @@
 // Seeded workloads: the same bytes in every run.
 import { createHash } from "node:crypto";
+import fs from "node:fs";
+
+import { REPOSITORY } from "../support/home.js";
 
 const DAY = 86_400_000;
 
@@ -33,6 +36,19 @@ export function project(home, folder, files) {
   home.write(`${folder}/package.json`, "{}\n");
   for (let index = 1; index < files; index++)
     home.write(`${folder}/${fileName(index)}`, Array.from({ length: 10 + next(200) }, () => line(next)).join(""));
+}
+
+/** Source that people wrote, from the page's locked packages, without their bundles. */
+export function realProject(home, folder, files) {
+  const packages = `${REPOSITORY}/ui/node_modules`;
+  const isSource = (file) => /\.([cm]?js|ts|svelte|md)$/.test(file) && fs.lstatSync(`${packages}/${file}`).isFile();
+  const names = fs.readdirSync(packages, { recursive: true }).filter(isSource).sort();
+  const chosen = names.filter((file) => fs.statSync(`${packages}/${file}`).size < 100_000);
+  home.write(`${folder}/package.json`, "{}\n");
+  for (let index = 1; index < files; index++) {
+    const file = chosen[Math.floor((index * chosen.length) / files)];
+    home.write(`${folder}/${fileName(index)}`, fs.readFileSync(`${packages}/${file}`));
+  }
 }
 
 const module = (seed) =>
