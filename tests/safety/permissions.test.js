@@ -54,6 +54,11 @@ test("a vault that cannot be written to stops a restore before any file is touch
     assert.deepEqual(home.fingerprint("p"), before);
   }
   assert.deepEqual(home.json("p", "check").problems, []);
+
+  const companion = home.path(DATA, "vault.db-shm");
+  assert.ok(errorOf(home, "restore", id, "--yes").message.includes(`Make ${companion} writable`));
+  fs.chmodSync(companion, 0o600);
+  assert.deepEqual(home.json("p", "restore", id, "--yes").written, [home.path("p/a.txt")]);
 });
 
 test("pruning a vault that cannot be opened says so, and is not called a success", (t) => {

@@ -161,7 +161,13 @@ impl Vault {
 }
 
 fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
+    // SQLite gives its companions the vault's mode, and they keep it after the vault's is put right.
+    let is_read_only = |part: &AbsPath| part.to_path().metadata().is_ok_and(|found| found.permissions().readonly());
     let next_step = match error.sqlite_error_code() {
+        Some(ErrorCode::ReadOnly) if sqlite::parts(path).any(|part| is_read_only(&part)) => {
+            let parts = Vec::from_iter(sqlite::parts(path).filter(is_read_only).map(|part| part.to_string()));
+            &format!("Make {} writable, then try again.", parts.join(" and "))
+        }
         Some(ErrorCode::DiskFull) => "Free some disk space, then try again.",
         _ if sqlite::is_lock(error) => "Another program is holding it; try again in a moment.",
         _ if sqlite::is_damage(error) => {
