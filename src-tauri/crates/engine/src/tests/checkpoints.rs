@@ -284,7 +284,9 @@ fn small_and_large_files_in_any_order_and_of_any_age_each_keep_their_own_bytes()
         // Some are twins, which share a blob.
         world.write(&format!("p/{}/{number:02}", number / 20), noise(number as u8 % 30, *size));
     }
-    world.link("p/0/link", "00");
+    if cfg!(unix) {
+        world.link("p/0/link", "00");
+    }
     world.set_modified("p/0/02", std::time::UNIX_EPOCH - std::time::Duration::from_millis(86_400_500));
     let (before, snapshot) = (world.tree("p"), world.save_all("p"));
     world.remove("p");
