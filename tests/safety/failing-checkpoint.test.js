@@ -1,6 +1,8 @@
 // A disk that fails while a checkpoint is saved.
+import { sized } from "../support/chance.js";
 import { testEveryFailure } from "../support/failing.js";
-import { hookBeforeAnEdit } from "../support/scenes.js";
+import { hookBeforeAnEdit, largeCheckpoint } from "../support/scenes.js";
 
 for (const name of ["the first checkpoint", "a later checkpoint"]) testEveryFailure(name, ["refused", "done"]);
 testEveryFailure("a hook", ["refused"], hookBeforeAnEdit);
+testEveryFailure("a large checkpoint", ["refused"], largeCheckpoint, sized(9, 90));

@@ -23,6 +23,7 @@ test("names come back byte for byte: both Unicode forms, both cases, and ones th
   files.forEach((file, index) => fs.writeFileSync(file, `file ${index}`));
   const { id, skipped } = home.json("p", "checkpoint");
   for (const file of files) fs.unlinkSync(file);
+  assert.match(home.run("p", "restore", id, "--dry-run").out, /caf\\xe9/);
   assert.deepEqual([skipped, home.json("p", "restore", id, "--yes").skipped], [[], []]);
   files.forEach((file, index) => assert.equal(fs.readFileSync(file, "utf8"), `file ${index}`));
   home.json("p", "undo", "--yes");

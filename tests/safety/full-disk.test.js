@@ -5,6 +5,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Tally, during, sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
@@ -57,5 +58,32 @@ function testFilling(name, what, folder, step) {
 }
 
 for (const name of ["restore", "undo"]) testFilling(name, "the project's disk", "p", sized(4, 1) * PAGE);
-for (const name of ["restore", "undo", "recover --finish", "a later checkpoint", "pruning the vault"])
+const QUICK = ["restore", "undo", "recover --finish", "a later checkpoint", "pruning the vault"];
+for (const name of sized(QUICK, [...QUICK, "recover --undo", "the first checkpoint", "pruning other tools' copies"]))
   testFilling(name, "the only disk", "", sized(20, 2) * PAGE);
+
+test("an index with no room for its lookups is read without them", MOUNTING, async (t) => {
+  const home = new Home(t);
+  const disk = home.path(".cache");
+  fs.mkdirSync(disk, { recursive: true });
+  mount("-t", "tmpfs", "-o", "size=8m,mode=755", "none", disk);
+  home.cleanups.push(() => execFileSync("umount", ["--no-mtab", disk]));
+  home.write("p/package.json", "{}");
+  home.backup("p", { a: "good" });
+  for (let age = 1; age <= 500; age++) home.backup("other", { a: "x" }, { time: Date.now() - age * 60_000 });
+  home.json("other", "list");
+  const index = `.cache/backtrail/${fs.readdirSync(`${disk}/backtrail`).find((name) => name.endsWith(".db"))}`;
+  // Until a store has been still for two seconds, every command indexes it again.
+  await sleep(2500);
+  home.json("p", "list");
+  const lookups = "SELECT count(*) FROM sqlite_schema WHERE name = 'snapshots_by_time'";
+  home.sql(index, "DROP INDEX snapshots_by_time");
+  const { blocks, bfree, bsize } = fs.statfsSync(disk);
+  mount("-o", `remount,size=${(blocks - bfree) * bsize + 20 * PAGE}`, disk);
+  const { out, err } = home.run("p", "cat", "latest", "a");
+  assert.equal(out, "good", err);
+  mount("-o", "remount,size=8m", disk);
+  assert.equal(home.query(index, lookups), "0");
+  home.json("p", "list");
+  assert.equal(home.query(index, lookups), "1");
+});

@@ -4,36 +4,39 @@ import test from "node:test";
 
 import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
-import { SCENES, remember } from "../support/scenes.js";
+import { SCENES, hookBeforeAnEdit, largeCheckpoint, remember } from "../support/scenes.js";
 import { TRACING, kill, stretches, trace } from "../support/strace.js";
 
-const KILLS = sized(27, 504);
+const KILLS_EACH = sized(3, 46);
+const KILLED = { ...SCENES, "a hook": hookBeforeAnEdit, "a large checkpoint": largeCheckpoint };
 
-for (const [name, setUp] of Object.entries(SCENES)) {
+for (const [name, setUp] of Object.entries(KILLED)) {
   test(`wherever ${name} is killed, nothing is lost`, TRACING, (t) => {
     const home = new Home(t);
-    const scene = setUp(home);
+    const { args, input, verify } = setUp(home);
     const reset = remember(home, new Home(t));
     reset();
     // By stretch, or most would fall among the pages of a commit.
-    const moments = stretches(trace(home, "p", scene.args).calls.filter(({ paths }) => !paths[0].endsWith("-shm")));
+    const moments = stretches(
+      trace(home, "p", args, { input }).calls.filter(({ paths }) => !paths[0].endsWith("-shm")),
+    );
 
-    const [tally, wanted] = [new Tally(), KILLS / Object.keys(SCENES).length];
+    const tally = new Tally();
     let kills = 0;
-    for (const seed of seeds(wanted * 10)) {
+    for (const seed of seeds(KILLS_EACH * 10)) {
       const chance = new Chance(seed);
       const call = chance.pick(chance.pick(moments));
       reset();
       during(`seed ${seed}: killed at ${call.name} number ${call.nth} (${call.paths})`, () => {
-        const result = trace(home, "p", scene.args, { inject: kill(call) });
-        const ending = scene.verify(result, { finish: chance.below(2) === 0, couldTidy: false });
+        const result = trace(home, "p", args, { inject: kill(call), input });
+        const ending = verify(result, { finish: chance.below(2) === 0, couldTidy: false });
         // A run need not make as many calls as the one that was traced.
         tally.add(result.status === "SIGKILL" ? ending : "not reached");
         if (result.status === "SIGKILL") kills++;
       });
-      if (kills === wanted) break;
+      if (kills === KILLS_EACH) break;
     }
     t.diagnostic(`${name}: ${tally}`);
-    assert.equal(kills, wanted);
+    assert.equal(kills, KILLS_EACH);
   });
 }

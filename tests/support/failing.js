@@ -26,7 +26,16 @@ function cases(calls) {
   ]);
 }
 
-export function testEveryFailure(name, endings, setUp = SCENES[name]) {
+/** For a command with too many calls to fail each. */
+function spread(calls, count) {
+  const ways = Object.keys(FAULTS);
+  return Array.from({ length: count }, (_, index) => [
+    calls[Math.floor(((index + 0.5) * calls.length) / count)],
+    ways[index % ways.length],
+  ]);
+}
+
+export function testEveryFailure(name, endings, setUp = SCENES[name], most = Infinity) {
   test(`whichever write, sync or rename fails in ${name}, nothing is lost`, TRACING, (t) => {
     const home = new Home(t);
     const scene = setUp(home);
@@ -35,7 +44,7 @@ export function testEveryFailure(name, endings, setUp = SCENES[name]) {
     const { status, calls } = trace(home, "p", scene.args, { input: scene.input });
     assert.equal(status, 0);
 
-    const [tally, all] = [new Tally(), cases(calls)];
+    const [tally, all] = [new Tally(), calls.length > most ? spread(calls, most) : cases(calls)];
     let reached = 0;
     for (const [index, [call, way]] of all.entries()) {
       reset();

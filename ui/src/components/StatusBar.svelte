@@ -10,7 +10,7 @@
   const DOING = {
     searching: "Searching",
     comparing: "Comparing",
-    saving: "Saving what will be replaced",
+    saving: "Saving",
     writing: "Writing",
     checking: "Checking",
   };

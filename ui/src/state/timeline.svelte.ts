@@ -112,7 +112,8 @@ class Timeline {
     try {
       this.activity = unlessEqual(this.activity, await backend.activity(filter));
     } catch (thrown) {
-      [this.#chartFilter, this.failure] = [undefined, asFailure(thrown)];
+      // Stale, so that the next load runs, and clears the failure.
+      [this.#chartFilter, this.#isStale, this.failure] = [undefined, true, asFailure(thrown)];
     }
   });
 

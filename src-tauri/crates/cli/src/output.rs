@@ -28,6 +28,9 @@ fn defuse(text: &str, kept: &[char]) -> String {
             && (letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
         {
             safe.extend(letter.escape_default());
+        } else if matches!(letter, '\u{10fe80}'..='\u{10feff}') {
+            // A stray byte in a name that is not UTF-8.
+            safe.extend(u32::from(letter).to_le_bytes()[0].escape_ascii().map(char::from));
         } else {
             safe.push(letter);
         }
@@ -173,7 +176,7 @@ impl Meter {
         let count = progress.total.map_or(progress.done.to_string(), |total| format!("{}/{total}", progress.done));
         let (doing, unit) = match progress.phase {
             Phase::Searching => ("Searching", "folders"),
-            Phase::Saving => ("Saving what will be replaced", "files"),
+            Phase::Saving => ("Saving", "files"),
             Phase::Writing => ("Writing", "files"),
             Phase::Checking => ("Checking", "blobs"),
             _ => ("Comparing", "files"),

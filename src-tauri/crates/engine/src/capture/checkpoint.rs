@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Scan;
 use super::databases::{CapturedDatabase, capture_all};
-use super::intake::Intake;
+use super::intake::{Intake, too_large};
 use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::history::{Fences, History};
@@ -325,14 +325,11 @@ impl<'a> Taking<'a> {
         let is_resting = |path| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
         for (path, stat, before) in beside(&self.scan.files, old) {
             let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
-            // With no size, so that an oversize file that keeps growing is not news each time.
-            let too_large = || Held::Unavailable {
-                reason: format!("it is larger than the limit of {}", disk::size_in_words(limit)),
-                size: None,
-            };
             match known {
                 Some(known) => files.push((path.clone(), known.clone())),
-                None if stat.size > limit => files.push((path.clone(), (Entry::new(path.clone(), too_large()), None))),
+                None if stat.size > limit => {
+                    files.push((path.clone(), (Entry::new(path.clone(), too_large(limit)), None)))
+                }
                 None => to_read.push((path, stat)),
             }
         }
@@ -345,7 +342,8 @@ impl<'a> Taking<'a> {
             && self.request.agent.is_none();
         let forgotten = (!is_asked_for).then(|| vault.forgotten()).transpose()?;
         let outcomes =
-            Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref() }.save(&to_read)?;
+            Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref(), max_bytes: limit }
+                .save(&to_read)?;
         let touched =
             Some(time).filter(|_| matches!(self.occasion, Occasion::Hook { .. }) && self.coverage == Coverage::Files);
         for (((path, listed), was_settled), outcome) in to_read.into_iter().zip(settled).zip(outcomes) {

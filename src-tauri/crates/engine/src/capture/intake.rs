@@ -12,29 +12,49 @@ use crate::vault::{CHUNK_SIZE, Forgotten, Vault, compress, held_blob};
 const BATCH_BYTES: u64 = 4 << 20;
 /// A file that changes while it is read is read again, but one that never stops is better sampled than missed.
 const ATTEMPTS: usize = 3;
+/// A small file that has grown by more since it was listed is not held in memory.
+const MOST_GROWTH: u64 = 32 << 10;
 
-pub(super) struct Intake<'a> {
+pub(crate) struct Intake<'a> {
     pub history: &'a History,
     pub vault: &'a Vault,
     pub tree: &'a Tree,
     /// `None` saves even what was forgotten.
     pub forgotten: Option<&'a Forgotten>,
+    pub max_bytes: u64,
 }
 
 type Listed<'a> = (&'a AbsPath, &'a Stat);
 
 /// What a file turned out to hold. `None` if it has gone.
-pub(super) type Outcome = Option<(Held, Stat)>;
+type Outcome = Option<(Held, Stat)>;
+
+/// Fails with `FileTooLarge` once it is given more than it has room for.
+struct Bounded<W> {
+    out: W,
+    room: u64,
+}
+
+impl<W: Write> Write for Bounded<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.room = self.room.checked_sub(bytes.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.out.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
 
 /// Writes a file to a new `out` until it has held still. Its stat is from before the last reading.
-fn read<W: Write>(tree: &Tree, path: &AbsPath, mut out: impl FnMut() -> W) -> io::Result<Option<(State, Stat, W)>> {
+fn read<W: Write>(tree: &Tree, path: &AbsPath, room: u64, out: fn() -> W) -> io::Result<Option<(State, Stat, W)>> {
     let name = path.relative_to(tree.path()).ok_or(io::ErrorKind::InvalidFilename)?;
     for attempt in 1.. {
-        let (Some(stat), mut out) = (tree.stat(&name)?, out()) else { break };
+        let (Some(stat), mut out) = (tree.stat(&name)?, Bounded { out: out(), room }) else { break };
         match tree.read(&name, &mut out) {
             Ok(Found::Is(state)) if state.content().is_some() => {
                 if attempt == ATTEMPTS || tree.stat(&name)? == Some(stat) {
-                    return Ok(Some((state, stat, out)));
+                    return Ok(Some((state, stat, out.out)));
                 }
             }
             Err(error) if !disk::is_missing(&error) => return Err(error),
@@ -49,6 +69,14 @@ fn held(state: State, content: Content) -> Held {
     held_blob(content, mode.is_none(), mode)
 }
 
+/// With no size, so that an oversize file that keeps growing is not news each time.
+pub(super) fn too_large(max_bytes: u64) -> Held {
+    Held::Unavailable {
+        reason: format!("it is larger than the limit of {}", disk::size_in_words(max_bytes)),
+        size: None,
+    }
+}
+
 fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
     Some((Held::Unavailable { reason: format!("it could not be read: {}", cause(error)), size: Some(stat.size) }, stat))
 }
@@ -61,10 +89,10 @@ struct Packed {
 }
 
 /// `None` if it has gone.
-fn pack(tree: &Tree, (path, listed): &Listed<'_>) -> io::Result<Option<Packed>> {
+fn pack(tree: &Tree, (path, listed): &Listed<'_>, max_bytes: u64) -> io::Result<Option<Packed>> {
     let reading = match path.relative_to(tree.path()).and_then(|name| tree.read_as_listed(&name, listed)) {
         Some(bytes) => Some((State::File { content: Content::of(&bytes), mode: listed.mode }, **listed, bytes)),
-        None => read(tree, path, Vec::new)?,
+        None => read(tree, path, max_bytes.min(listed.size + MOST_GROWTH), Vec::new)?,
     };
     Ok(reading.map(|(state, stat, bytes)| Packed { state, stat, chunks: compress(&bytes) }))
 }
@@ -79,19 +107,19 @@ fn batch<'a, 'b>(files: &'a [Listed<'b>]) -> &'a [Listed<'b>] {
     &files[..small.count()]
 }
 
-fn pack_all(tree: &Tree, files: &[Listed<'_>]) -> Vec<io::Result<Option<Packed>>> {
+fn pack_all(tree: &Tree, files: &[Listed<'_>], max_bytes: u64) -> Vec<io::Result<Option<Packed>>> {
     match files {
         // A hook's one file is not worth starting threads for.
-        [] | [_] => files.iter().map(|file| pack(tree, file)).collect(),
-        _ => tree.map_by_folder(files, |(path, _)| path, pack),
+        [] | [_] => files.iter().map(|file| pack(tree, file, max_bytes)).collect(),
+        _ => tree.map_by_folder(files, |(path, _)| path, |tree, file| pack(tree, file, max_bytes)),
     }
 }
 
 impl Intake<'_> {
     /// One outcome for each file, in order. Call within [`Vault::durably`].
     pub fn save(&self, files: &[Listed<'_>]) -> Result<Vec<Outcome>> {
-        let (tree, mut outcomes) = (self.tree, Vec::with_capacity(files.len()));
-        let mut packed = pack_all(tree, batch(files));
+        let (tree, max_bytes, mut outcomes) = (self.tree, self.max_bytes, Vec::with_capacity(files.len()));
+        let mut packed = pack_all(tree, batch(files), max_bytes);
         while let rest @ [(path, stat), ..] = &files[outcomes.len()..] {
             let done = outcomes.len();
             let tick = || self.history.progress(Phase::Saving, done, Some(files.len()), || Some((*path).clone()));
@@ -108,7 +136,7 @@ impl Intake<'_> {
             outcomes.extend(match coming.is_empty() {
                 true => put()?,
                 false => rayon::in_place_scope(|threads| {
-                    threads.spawn(|_| *next = pack_all(tree, coming));
+                    threads.spawn(|_| *next = pack_all(tree, coming, max_bytes));
                     put()
                 })?,
             });
@@ -124,6 +152,9 @@ impl Intake<'_> {
         let Packed { state, stat, chunks } = match packed {
             Ok(Some(packed)) => packed,
             Ok(None) => return Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return self.save_large(path, **listed, &|| ());
+            }
             Err(error) => return Ok(unreadable(&error, **listed)),
         };
         let Some(content) = state.content() else { return Ok(None) };
@@ -136,9 +167,12 @@ impl Intake<'_> {
 
     /// Hashed first, so that one which the vault has already is not compressed again.
     fn save_large(&self, path: &AbsPath, listed: Stat, tick: &dyn Fn()) -> Result<Outcome> {
-        let (state, stat) = match read(self.tree, path, io::sink) {
+        let (state, stat) = match read(self.tree, path, self.max_bytes, io::sink) {
             Ok(Some((state, stat, _))) => (state, stat),
             Ok(None) => return Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return Ok(Some((too_large(self.max_bytes), listed)));
+            }
             Err(error) => return Ok(unreadable(&error, listed)),
         };
         let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else { return Ok(None) };

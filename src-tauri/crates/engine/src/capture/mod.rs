@@ -10,5 +10,7 @@ mod scan;
 pub use checkpoint::{CheckpointReport, CheckpointRequest};
 pub(crate) use checkpoint::{Occasion, checkpoint, take};
 pub(crate) use copy::Copier;
+#[cfg(test)]
+pub(crate) use intake::Intake;
 pub(crate) use pre_restore::{Saved, Steps, Ticking, cannot_save, changed, expect, save_first};
 pub(crate) use scan::Scan;

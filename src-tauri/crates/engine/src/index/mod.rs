@@ -175,7 +175,7 @@ impl Index {
         self.write(|connection| connection.execute_batch("DELETE FROM flags WHERE name = 'new'"))
     }
 
-    /// Makes the indexes of `lookups.sql`, if they are due.
+    /// Makes the indexes of `lookups.sql`, if they are due. Queries work without them, so a full disk only puts it off.
     pub fn speed_up(&self) -> Result<()> {
         let is_due = "SELECT 1 FROM snapshots WHERE number >= ?1
                       AND NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'snapshots_by_time')";
@@ -188,7 +188,10 @@ impl Index {
         };
         let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
         // A large sort should not grow in memory, but the system's temporary folder may be full or closed.
-        make("FILE").or_else(|_| make("MEMORY"))
+        match make("FILE").or_else(|_| make("MEMORY")) {
+            Err(error) if error.code == Code::Index => Ok(()),
+            outcome => outcome,
+        }
     }
 }
 

@@ -307,3 +307,28 @@ fn a_file_that_has_changed_since_it_was_listed_is_not_read_as_listed() {
         assert_eq!(tree.read_as_listed(&name, &listed), None);
     }
 }
+
+#[test]
+fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_further() {
+    use crate::model::Held;
+
+    let world = World::new();
+    world.write("p/a", "small");
+    world.save_all("p");
+    let history = crate::history::History::new(world.context.clone(), Box::new(drop));
+    let vault = crate::vault::Vault::open_existing(&history.vault_path).unwrap().unwrap();
+    let (tree, path) = (crate::disk::Tree::open(&world.abs("p")).unwrap(), world.abs("p/a"));
+    let listed = tree.stat_children(None).unwrap().0[0].1;
+    for (size, max_bytes) in [(9, 9), (9, 8), (3 << 20, 3 << 20), (3 << 20, 2 << 20)] {
+        let bytes = noise(1, size);
+        world.write("p/a", &bytes);
+        let intake =
+            crate::capture::Intake { history: &history, vault: &vault, tree: &tree, forgotten: None, max_bytes };
+        match vault.durably(|| intake.save(&[(&path, &listed)])).unwrap().remove(0).unwrap().0 {
+            Held::Unavailable { reason, .. } => {
+                assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")
+            }
+            _ => assert!(size as u64 <= max_bytes && vault.find_blob(crate::model::Content::of(&bytes).hash).is_ok()),
+        }
+    }
+}
