@@ -1,8 +1,10 @@
 // Names, attributes and times that a careless copy would lose.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
@@ -62,6 +64,42 @@ test("a file that is rewritten with the same size and time is saved each time", 
     fs.utimesSync(home.path("p/a"), 1e9, 1e9);
     assert.equal(home.run("p", "cat", home.json("p", "checkpoint").id, "a").out, text);
   }
+});
+
+test("a write through an open memory map, which moves no time, is restored and can be brought back", async (t) => {
+  const home = project(t);
+  // Enough for the restore to compare them on every core.
+  for (let file = 0; file < 250; file++) home.write(`p/${file}`, "none");
+  const script = `import mmap, os, sys
+mapped = mmap.mmap(os.open("0", os.O_RDWR), 0)
+for line in sys.stdin.buffer:
+    mapped[:] = line.strip()
+    print(flush=True)`;
+  const writer = spawn("python3", ["-c", script], { cwd: home.path("p"), env: home.env });
+  home.cleanups.push(() => writer.kill());
+  const write = (text) => writer.stdin.write(`${text}\n`) && once(writer.stdout, "data");
+  await write("good");
+  // Until the file is old enough for its times to be trusted.
+  await sleep(2500);
+  const { id } = home.json("p", "checkpoint");
+  await write("work");
+  home.json("p", "restore", id, "--yes");
+  assert.equal(home.read("p/0"), "good");
+  home.json("p", "undo", "--yes");
+  assert.equal(home.read("p/0"), "work");
+});
+
+test("a file that no checkpoint would take, ignored and over the limit, is saved before it is replaced", (t) => {
+  const home = project(t);
+  home.write("p/data", "good");
+  const { id } = home.json("p", "checkpoint");
+  const work = Buffer.alloc(51 << 20, "work");
+  home.write("p/data", work);
+  for (const rules of [".gitignore", ".backtrailignore"]) home.write(`p/${rules}`, "data\n");
+  home.json("p", "restore", id, "--yes");
+  assert.equal(home.read("p/data"), "good");
+  home.json("p", "undo", "--yes");
+  assert.ok(fs.readFileSync(home.path("p/data")).equals(work));
 });
 
 test("a change that comes after the kernel's queue of events has overflowed is recorded", async (t) => {

@@ -153,7 +153,7 @@ fn describe(session: &Session<'_>, plan: &PrunePlan) -> Vec<Line> {
     }
     let total = match plan.snapshots {
         0 => "There is nothing to remove.".into(),
-        going => format!("{} would go, and free {}.", count(going, "snapshot"), size(plan.bytes)),
+        going => format!("To remove: {}, which frees {}.", count(going, "snapshot"), size(plan.bytes)),
     };
     lines.push(Line::new(PLAIN, total));
     if plan.stores.iter().any(|store| store.own && !store.remove.is_empty()) {

@@ -321,7 +321,8 @@ impl<'a> Taking<'a> {
 
     /// Reads only the files whose size, times or inode differ from those in `old`.
     fn read(&self, vault: &Vault, old: &Files, time: Timestamp) -> Result<Files> {
-        let (mut files, mut to_read, limit) = (Vec::new(), Vec::new(), self.request.max_bytes);
+        let (mut files, mut to_read) = (Vec::with_capacity(self.scan.files.len()), Vec::new());
+        let limit = self.request.max_bytes;
         let is_resting = |path| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
         for (path, stat, before) in beside(&self.scan.files, old) {
             let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
@@ -341,13 +342,13 @@ impl<'a> Taking<'a> {
             && self.coverage == Coverage::Files
             && self.request.agent.is_none();
         let forgotten = (!is_asked_for).then(|| vault.forgotten()).transpose()?;
-        let outcomes =
-            Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref(), max_bytes: limit }
-                .save(&to_read)?;
+        let intake =
+            Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref(), max_bytes: limit };
         let touched =
             Some(time).filter(|_| matches!(self.occasion, Occasion::Hook { .. }) && self.coverage == Coverage::Files);
-        for (((path, listed), was_settled), outcome) in to_read.into_iter().zip(settled).zip(outcomes) {
-            let Some((held, stat)) = outcome else { continue };
+        intake.save(&to_read, |place, outcome| {
+            let ((path, listed), was_settled) = (to_read[place], settled[place]);
+            let Some((held, stat)) = outcome else { return Ok(()) };
             if let Held::Unavailable { reason, .. } = &held
                 && matches!(self.occasion, Occasion::Manual)
                 && self.named.contains(path)
@@ -363,7 +364,8 @@ impl<'a> Taking<'a> {
             let entry =
                 entry.unwrap_or_else(|| Entry { path: path.clone(), held, modified: stat.modified_at(), touched });
             files.push((path.clone(), (entry, mark)));
-        }
+            Ok(())
+        })?;
         let mut files = Files::from_iter(files);
         let absent = self.absent.iter().map(|path| Entry { touched, ..Entry::new(path.clone(), Held::Absent) });
         let unlisted =

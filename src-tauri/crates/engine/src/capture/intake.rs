@@ -116,12 +116,11 @@ fn pack_all(tree: &Tree, files: &[Listed<'_>], max_bytes: u64) -> Vec<io::Result
 }
 
 impl Intake<'_> {
-    /// One outcome for each file, in order. Call within [`Vault::durably`].
-    pub fn save(&self, files: &[Listed<'_>]) -> Result<Vec<Outcome>> {
-        let (tree, max_bytes, mut outcomes) = (self.tree, self.max_bytes, Vec::with_capacity(files.len()));
+    /// Gives `take` each file's place in `files` and its outcome, in order. Call within [`Vault::durably`].
+    pub fn save(&self, files: &[Listed<'_>], mut take: impl FnMut(usize, Outcome) -> Result<()>) -> Result<()> {
+        let (tree, max_bytes, mut done) = (self.tree, self.max_bytes, 0);
         let mut packed = pack_all(tree, batch(files), max_bytes);
-        while let rest @ [(path, stat), ..] = &files[outcomes.len()..] {
-            let done = outcomes.len();
+        while let rest @ [(path, stat), ..] = &files[done..] {
             let tick = || self.history.progress(Phase::Saving, done, Some(files.len()), || Some((*path).clone()));
             tick();
             let (ready, next) = (std::mem::take(&mut packed), &mut packed);
@@ -133,15 +132,19 @@ impl Intake<'_> {
                 }
             };
             // While these go into the vault, the next are read.
-            outcomes.extend(match coming.is_empty() {
+            let outcomes = match coming.is_empty() {
                 true => put()?,
                 false => rayon::in_place_scope(|threads| {
                     threads.spawn(|_| *next = pack_all(tree, coming, max_bytes));
                     put()
                 })?,
-            });
+            };
+            for outcome in outcomes {
+                take(done, outcome)?;
+                done += 1;
+            }
         }
-        Ok(outcomes)
+        Ok(())
     }
 
     fn if_forgotten(&self, path: &AbsPath, content: Content) -> Option<Held> {

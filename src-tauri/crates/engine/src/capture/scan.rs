@@ -1,7 +1,7 @@
 //! Walking a project for what a checkpoint should hold, a level of folders at a time. No file is read here.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Write};
 
 use rayon::prelude::*;
 
@@ -35,10 +35,13 @@ fn list(
     tree: &Tree,
     folder: Option<&RelPath>,
     place: &AbsPath,
+    is_whole: bool,
     selection: &Selection,
     fences: &Fences,
 ) -> io::Result<(Listing, bool)> {
-    let ((children, has_lost_folder), rules) = (tree.stat_children(folder)?, selection.rules_in(place));
+    let (children, has_lost_folder) = tree.stat_children(folder)?;
+    let is_plain = is_whole && !children.iter().any(|(name, _)| name.name().starts_with('.'));
+    let rules = if is_plain { selection.rules_in_plain(place) } else { selection.rules_in(place) };
     let judged = children.into_iter().filter_map(|(name, stat)| {
         let path = tree.path().join(&name);
         let verdict = match stat.kind {
@@ -67,7 +70,7 @@ impl Scan {
         while !level.is_empty() {
             let listed = std::mem::take(&mut level).into_par_iter().map(|(folder, is_whole)| {
                 let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
-                (list(tree, folder.as_ref(), &place, selection, fences), folder, place, is_whole)
+                (list(tree, folder.as_ref(), &place, is_whole, selection, fences), folder, place, is_whole)
             });
             for (listing, folder, place, is_whole) in listed.collect::<Vec<_>>() {
                 history.progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
@@ -115,12 +118,14 @@ impl Scan {
 
     /// Differs if any file has come, gone or changed.
     pub(super) fn fingerprint(&self) -> [u8; 32] {
-        let mut facts = Vec::with_capacity(self.files.len() * 160);
+        // The hash is several times as fast when it is fed in large pieces.
+        let mut facts = io::BufWriter::with_capacity(64 << 10, blake3::Hasher::new());
         for (path, stat) in &self.files {
-            facts.extend_from_slice(path.as_str().as_bytes());
-            facts.push(0);
-            facts.extend_from_slice(stat.facts().as_flattened());
+            for part in [path.as_str().as_bytes(), &[0], stat.facts().as_flattened()] {
+                let _ = facts.write_all(part);
+            }
         }
-        blake3::hash(&facts).into()
+        let _ = facts.flush();
+        facts.get_ref().finalize().into()
     }
 }

@@ -197,6 +197,15 @@ impl Selection {
     }
 
     pub fn rules_in(&self, folder: &AbsPath) -> Arc<Rules> {
+        self.work_out(folder, false)
+    }
+
+    /// The same, without asking the disk, for a folder that is taken whole and has no name that starts with a dot.
+    pub fn rules_in_plain(&self, folder: &AbsPath) -> Arc<Rules> {
+        self.work_out(folder, !self.gone.contains_key(folder))
+    }
+
+    fn work_out(&self, folder: &AbsPath, is_plain: bool) -> Arc<Rules> {
         if let Some(rules) = self.known().get(folder) {
             return rules.clone();
         }
@@ -205,11 +214,11 @@ impl Selection {
             return Arc::default();
         };
         let is_forced = outer.is_forced || last_word(&outer.own, folder, true) == Some(false);
-        let rules = Arc::new(Rules { left_out_as: outer.fault_of(folder), is_forced, ..Rules::clone(&outer) }.load(
-            folder,
-            &self.context,
-            &self.gone,
-        ));
+        let inherited = Rules { left_out_as: None, is_forced, ..Rules::clone(&outer) };
+        let rules = Arc::new(match is_plain {
+            true => inherited,
+            false => Rules { left_out_as: outer.fault_of(folder), ..inherited }.load(folder, &self.context, &self.gone),
+        });
         self.known().insert(folder.clone(), rules.clone());
         rules
     }

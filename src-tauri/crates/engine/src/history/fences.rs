@@ -1,6 +1,7 @@
 //! Places that no path from a store may enter.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use gix_validate::path::component::{Error as NameFault, Options};
 
@@ -61,26 +62,26 @@ impl Fences {
     pub fn refusal_of_name(&self, path: &AbsPath) -> Option<&'static str> {
         const IN_STORE: &str = "it is inside a store of snapshots, which a restore never changes";
         const NOT_ALLOWED: &str = "its name is not allowed on this system";
-        let (name, folded) = (path.last_part()?, fold(path.as_str()));
+        let (name, folded) = (Path::new(path.as_str()).file_name()?.to_str()?, fold(path.as_str()));
         // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
-        let read_as = fold(name.as_str().trim_end_matches(['.', ' ']));
+        let read_as = fold(name.trim_end_matches(['.', ' ']));
         if self.own.contains(&folded)
             || self.stores.contains(&folded)
-            || discover::is_store(&std::path::Path::new(path.as_str()).with_file_name(&read_as))
+            || discover::is_store(&Path::new(path.as_str()).with_file_name(&read_as))
         {
             return Some(IN_STORE);
         }
-        if disk::is_temporary(name.as_str()) {
+        if disk::is_temporary(name) {
             return Some("its name is kept for Backtrail's temporary files");
         }
         let options = Options { protect_windows: cfg!(windows), protect_hfs: true, protect_ntfs: true };
-        match gix_validate::path::component(name.as_str().into(), None, options) {
+        match gix_validate::path::component(name.into(), None, options) {
             _ if VERSION_CONTROL.contains(&read_as.as_str()) => Some(Self::IN_REPOSITORY),
             Err(NameFault::DotGitDir) => Some(Self::IN_REPOSITORY),
             Err(_) => Some(NOT_ALLOWED),
             Ok(_) if cfg!(windows) && is_rare_device(&read_as) => Some(NOT_ALLOWED),
             // The disk says so only once the folder exists, which may be part way through a restore.
-            Ok(_) if name.as_str().chars().count() > LONGEST_NAME => Some(Self::TOO_LONG),
+            Ok(_) if name.chars().count() > LONGEST_NAME => Some(Self::TOO_LONG),
             Ok(_) if disk::is_short_name(path) => {
                 Some("it goes by a short name, which could lead to any folder or file")
             }

@@ -89,7 +89,7 @@ impl History {
     /// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
     pub(super) fn is_users_file(&self, file: &IndexedFile, fences: &Fences) -> Result<bool> {
         let database = sqlite::COMPANIONS.iter().find_map(|suffix| file.path.as_str().strip_suffix(suffix));
-        let is_companion = database.map_or(Ok(false), |path| self.index.knows(&AbsPath::from_stored(path.into())))?;
+        let is_companion = database.map_or(Ok(false), |path| self.index.knows(&AbsPath::from_stored(path)))?;
         Ok(!is_companion && fences.refusal_in_place(&file.base, &file.path).is_none())
     }
 

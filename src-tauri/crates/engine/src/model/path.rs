@@ -4,6 +4,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf, Prefix, PrefixComponent};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -78,11 +79,12 @@ fn plain_prefix(prefix: PrefixComponent<'_>) -> OsString {
     }
 }
 
-/// An absolute path with no `.` or `..` in it: a file's identity.
+/// An absolute path with no `.` or `..` in it: a file's identity. Clones share their text, as a checkpoint has each
+/// path in several lists.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(from = "String")]
-pub struct AbsPath(String);
+pub struct AbsPath(Arc<str>);
 
 impl AbsPath {
     /// Resolves `.` and `..` by their text alone, as git does. `path` must be absolute.
@@ -96,7 +98,7 @@ impl AbsPath {
                 part => plain.push(part),
             }
         }
-        Self(bytes_to_text(plain.as_os_str().as_encoded_bytes()))
+        Self(bytes_to_text(plain.as_os_str().as_encoded_bytes()).into())
     }
 
     /// A path that a store recorded; `None` unless it is absolute on this system.
@@ -105,8 +107,8 @@ impl AbsPath {
     }
 
     /// Text that `as_str` gave earlier.
-    pub(crate) fn from_stored(text: String) -> Self {
-        Self(text)
+    pub(crate) fn from_stored(text: &str) -> Self {
+        Self(text.into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -132,7 +134,7 @@ impl AbsPath {
 
     pub(crate) fn join(&self, path: &RelPath) -> Self {
         let joined = [self.0.trim_end_matches(MAIN_SEPARATOR), MAIN_SEPARATOR_STR, &path.0].concat();
-        Self(if cfg!(windows) { joined.replace('/', MAIN_SEPARATOR_STR) } else { joined })
+        Self(if cfg!(windows) { joined.replace('/', MAIN_SEPARATOR_STR) } else { joined }.into())
     }
 
     /// For names that the code itself spells out.
@@ -187,16 +189,17 @@ impl AbsPath {
 
     /// `None` unless this lies strictly beneath `folder`.
     pub(crate) fn relative_to(&self, folder: &Self) -> Option<RelPath> {
-        self.rest_after(folder).map(|rest| RelPath(rest.replace(MAIN_SEPARATOR, "/")))
+        let rest = self.rest_after(folder)?;
+        Some(RelPath(if cfg!(windows) { rest.replace(MAIN_SEPARATOR, "/") } else { rest.into() }))
     }
 
     /// Relative when it lies beneath `folder`, else whole.
     pub fn shown_from(&self, folder: &Self) -> String {
-        self.relative_to(folder).map_or_else(|| self.0.clone(), |path| path.0)
+        self.relative_to(folder).map_or_else(|| self.0.to_string(), |path| path.0)
     }
 
     pub(crate) fn parent(&self) -> Option<Self> {
-        Path::new(&self.0).parent().and_then(Path::to_str).map(|parent| Self(parent.into()))
+        Path::new(self.as_str()).parent().and_then(Path::to_str).map(|parent| Self(parent.into()))
     }
 
     /// This path, then each folder above it.
@@ -205,7 +208,7 @@ impl AbsPath {
     }
 
     pub fn name(&self) -> &str {
-        Path::new(&self.0).file_name().and_then(OsStr::to_str).unwrap_or(&self.0)
+        Path::new(self.as_str()).file_name().and_then(OsStr::to_str).unwrap_or(&self.0)
     }
 
     /// The last name alone; `None` for a disk's root.
@@ -214,7 +217,7 @@ impl AbsPath {
     }
 
     pub(crate) fn with_suffix(&self, suffix: &str) -> Self {
-        Self(format!("{}{suffix}", self.0))
+        Self(format!("{self}{suffix}").into())
     }
 }
 

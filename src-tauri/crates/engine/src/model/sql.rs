@@ -13,7 +13,7 @@ impl ToSql for AbsPath {
 
 impl FromSql for AbsPath {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        String::column_result(value).map(Self::from_stored)
+        value.as_str().map(Self::from_stored)
     }
 }
 

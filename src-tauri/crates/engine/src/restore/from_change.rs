@@ -67,7 +67,7 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
 
 fn is_companion(path: &AbsPath) -> bool {
     let mut databases = sqlite::COMPANIONS.iter().filter_map(|suffix| path.as_str().strip_suffix(suffix));
-    databases.any(|database| AbsPath::from_stored(database.into()).to_path().is_file())
+    databases.any(|database| AbsPath::from_stored(database).to_path().is_file())
 }
 
 impl Reverting<'_> {

@@ -132,6 +132,6 @@ pub(super) fn finish(draft: Draft<'_>, origin: &AbsPath, mut origins: Origins) -
 /// A path cannot be a file and a folder at once, so the newer of the two comes back.
 fn is_superseded(chosen: &Chosen, path: &AbsPath, holder: &IndexedSnapshot) -> bool {
     let above = path.ancestors().skip(1).filter_map(|folder| chosen.get(&folder));
-    let beneath = chosen.range(AbsPath::from_stored(path.as_prefix())..).take_while(|(other, _)| path.contains(other));
+    let beneath = chosen.range(AbsPath::from_stored(&path.as_prefix())..).take_while(|(other, _)| path.contains(other));
     above.chain(beneath.map(|(_, other)| other)).any(|other| other.snapshot.time > holder.snapshot.time)
 }

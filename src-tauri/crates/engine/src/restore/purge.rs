@@ -43,7 +43,7 @@ pub(super) fn settle_extras(
     };
     let holds_entries = |folder: &AbsPath| {
         let mut beneath =
-            entries.range(AbsPath::from_stored(folder.as_prefix())..).take_while(|(path, _)| folder.contains(path));
+            entries.range(AbsPath::from_stored(&folder.as_prefix())..).take_while(|(path, _)| folder.contains(path));
         beneath.any(|(_, side)| !matches!(side, Side::Absent(_)))
     };
     let folders_of =

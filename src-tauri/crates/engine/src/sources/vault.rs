@@ -108,7 +108,7 @@ fn list(vault: &Vault, known: &Known<'_>, update: &mut Update) -> Result<(), Err
 
 fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Result<Listing, Error> {
     let Some(base) = base.filter(|base| base.snapshot.project == row.snapshot.project) else {
-        return Ok(Listing::Whole(vault.files(row)?.into_values().map(|(entry, _)| entry).collect()));
+        return vault.entries(row).map(Listing::Whole);
     };
     let [changed, removed] = vault.changes(base, row)?;
     Ok(Listing::Changes {

@@ -324,7 +324,13 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
         world.write("p/a", &bytes);
         let intake =
             crate::capture::Intake { history: &history, vault: &vault, tree: &tree, forgotten: None, max_bytes };
-        match vault.durably(|| intake.save(&[(&path, &listed)])).unwrap().remove(0).unwrap().0 {
+        let mut outcomes = Vec::new();
+        let take = |_, outcome| {
+            outcomes.push(outcome);
+            Ok(())
+        };
+        vault.durably(|| intake.save(&[(&path, &listed)], take)).unwrap();
+        match outcomes.remove(0).unwrap().0 {
             Held::Unavailable { reason, .. } => {
                 assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")
             }

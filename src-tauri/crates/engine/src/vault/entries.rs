@@ -140,34 +140,43 @@ impl Vault {
         })
     }
 
-    fn entries_where(
+    fn entries_where<T>(
         &self,
         project: &AbsPath,
         ending: &str,
         parameters: impl Params,
-    ) -> Result<Vec<(Entry, Option<i64>)>> {
+        keep: impl Fn(Entry, Option<i64>) -> T,
+    ) -> Result<Vec<T>> {
         let sql = format!(
             "SELECT e.path, kind, mode, hash, size, reason, claimed_size, modified, touched, stat
              FROM entries e LEFT JOIN blobs ON blobs.id = blob WHERE {ending}"
         );
-        self.run(|connection| {
-            connection.prepare_cached(&sql)?.query_map(parameters, |row| entry_from(row, project))?.collect()
-        })
+        let convert = |row: &Row<'_>| entry_from(row, project).map(|(entry, mark)| keep(entry, mark));
+        self.run(|connection| connection.prepare_cached(&sql)?.query_map(parameters, convert)?.collect())
+    }
+
+    fn entries_of<T>(&self, row: &SnapshotRow, keep: impl Fn(Entry, Option<i64>) -> T) -> Result<Vec<T>> {
+        let held = "series = ?1 AND +since <= ?2 AND (until IS NULL OR +until > ?2)";
+        self.entries_where(&row.snapshot.project, held, [row.series, row.number], keep)
     }
 
     pub fn files(&self, row: &SnapshotRow) -> Result<Files> {
-        let held = "series = ?1 AND +since <= ?2 AND (until IS NULL OR +until > ?2)";
-        let entries = self.entries_where(&row.snapshot.project, held, [row.series, row.number])?;
-        Ok(entries.into_iter().map(|file| (file.0.path.clone(), file)).collect())
+        self.entries_of(row, |entry, mark| (entry.path.clone(), (entry, mark))).map(Files::from_iter)
+    }
+
+    /// In half the memory that [`Self::files`] needs.
+    pub fn entries(&self, row: &SnapshotRow) -> Result<Vec<Entry>> {
+        let mut entries = self.entries_of(row, |entry, _| entry)?;
+        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        // A damaged vault may list a path twice.
+        entries.dedup_by(|a, b| a.path == b.path);
+        Ok(entries)
     }
 
     /// What `row` has and an earlier snapshot of its series has not, then the other way round.
     pub fn changes(&self, earlier: &SnapshotRow, row: &SnapshotRow) -> Result<[Vec<Entry>; 2]> {
-        let find = |condition| -> Result<Vec<Entry>> {
-            let found =
-                self.entries_where(&row.snapshot.project, condition, [row.series, earlier.number, row.number])?;
-            Ok(found.into_iter().map(|(entry, _)| entry).collect())
-        };
+        let numbers = [row.series, earlier.number, row.number];
+        let find = |condition| self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry);
         Ok([
             find("+series = ?1 AND since > ?2 AND since <= ?3 AND (until IS NULL OR +until > ?3)")?,
             find("+series = ?1 AND until > ?2 AND until <= ?3 AND +since <= ?2")?,
@@ -180,10 +189,7 @@ impl Vault {
                                 AND project = (SELECT id FROM projects WHERE path = ?1))";
         let ending =
             format!("e.path = ?2 AND until IS NULL AND {last_holder} IS NOT NULL ORDER BY {last_holder} DESC LIMIT 1");
-        Ok(self
-            .entries_where(project, &ending, params![project, path.shown_from(project)])?
-            .pop()
-            .map(|(entry, _)| entry.held))
+        Ok(self.entries_where(project, &ending, params![project, path.shown_from(project)], |entry, _| entry.held)?.pop())
     }
 
     /// The files that have left the series of `last` since `time`, and not by moving within it. Newest first.

@@ -185,7 +185,7 @@ fn project_id(connection: &Connection, path: &AbsPath) -> rusqlite::Result<i64> 
 
 /// An entry's path is relative to its project, unless it lies outside.
 fn entry_path(project: &AbsPath, stored: String) -> AbsPath {
-    RelPath::from_stored(&stored).map_or_else(|| AbsPath::from_stored(stored), |path| project.join(&path))
+    RelPath::from_stored(&stored).map_or_else(|| AbsPath::from_stored(&stored), |path| project.join(&path))
 }
 
 /// A state as the columns `kind`, `mode` and the hash of `blob`.
