@@ -1,5 +1,6 @@
 //! From roots to stores.
 
+use std::ffi::OsStr;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -39,9 +40,10 @@ pub(crate) fn stores_at(folder: &AbsPath, moves: &Moves) -> Vec<Store> {
 
 /// Whether `path` has the name of a store in a project, or of a file that belongs to one.
 pub(crate) fn is_store(path: &Path) -> bool {
-    SOURCES
-        .iter()
-        .any(|source| source.folder_name().is_some_and(|name| path.ends_with(name)) || source.is_scattered_file(path))
+    // A checkpoint asks this of every file, and comparing whole paths is slow.
+    let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else { return false };
+    let is_named = |name: &str| name.as_bytes().ends_with(last) && path.ends_with(name);
+    SOURCES.iter().any(|source| source.folder_name().is_some_and(is_named) || source.is_scattered_file(path))
 }
 
 pub(crate) fn is_in_store(path: &AbsPath) -> bool {

@@ -10,21 +10,27 @@ pub(super) fn split(bytes: &[u8]) -> Vec<&[u8]> {
     ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()).collect()
 }
 
-/// Numbers the distinct pieces, and searches only among those that both sides have, as most edits leave little else
-/// to find. Between equal runs there is one replacement, either side of which may be empty.
-pub(super) fn diff<'a>(old: &[&'a [u8]], new: &[&'a [u8]], deadline: Instant) -> Vec<DiffOp> {
-    let (mut numbers, mut sides_of) = (HashMap::<&[u8], u32>::with_capacity(old.len()), Vec::<u8>::new());
-    let numbered = [(old, 1), (new, 2)].map(|(pieces, side)| {
-        Vec::from_iter(pieces.iter().map(|piece| {
-            let number = *numbers.entry(piece).or_insert(sides_of.len() as u32);
-            sides_of.resize(numbers.len(), 0);
-            sides_of[number as usize] |= side;
-            number
-        }))
+/// For each side, the places and numbers of the pieces that the other has too. A piece's number is its first place in
+/// `old`.
+fn shared(old: &[&[u8]], new: &[&[u8]]) -> [(Vec<usize>, Vec<u32>); 2] {
+    let mut numbers = HashMap::<&[u8], u32>::with_capacity(old.len());
+    let old_numbers = Vec::from_iter((0..).zip(old).map(|(place, piece)| *numbers.entry(piece).or_insert(place)));
+    let (mut is_in_new, mut expected) = (vec![false; old.len()], 0);
+    let of_new = new.iter().enumerate().filter_map(|(place, piece)| {
+        // Most follow on from the one before, and need no looking up.
+        let found = if old.get(expected) == Some(piece) { expected } else { *numbers.get(piece)? as usize };
+        expected = found + 1;
+        is_in_new[old_numbers[found] as usize] = true;
+        Some((place, old_numbers[found]))
     });
-    let [(old_places, old_shared), (new_places, new_shared)] = numbered.map(|numbers| -> (Vec<usize>, Vec<u32>) {
-        numbers.into_iter().enumerate().filter(|(_, number)| sides_of[*number as usize] == 3).unzip()
-    });
+    let of_new = of_new.unzip();
+    [old_numbers.into_iter().enumerate().filter(|(_, number)| is_in_new[*number as usize]).unzip(), of_new]
+}
+
+/// Searches only among the pieces that both sides have, as most edits leave little else to find. Between equal runs
+/// there is one replacement, either side of which may be empty.
+pub(super) fn diff(old: &[&[u8]], new: &[&[u8]], deadline: Instant) -> Vec<DiffOp> {
+    let [(old_places, old_shared), (new_places, new_shared)] = shared(old, new);
     let found = similar::capture_diff_slices_deadline(Algorithm::Myers, &old_shared, &new_shared, Some(deadline));
     let equal =
         found.iter().filter(|op| matches!(op, DiffOp::Equal { .. })).flat_map(|op| op.old_range().zip(op.new_range()));

@@ -1,5 +1,6 @@
 //! Places that no path from a store may enter.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -65,10 +66,9 @@ impl Fences {
         let (name, folded) = (Path::new(path.as_str()).file_name()?.to_str()?, fold(path.as_str()));
         // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
         let read_as = fold(name.trim_end_matches(['.', ' ']));
-        if self.own.contains(&folded)
-            || self.stores.contains(&folded)
-            || discover::is_store(&Path::new(path.as_str()).with_file_name(&read_as))
-        {
+        let written = Path::new(path.as_str());
+        let read_whole = if read_as == name { Cow::from(written) } else { written.with_file_name(&read_as).into() };
+        if self.own.contains(&folded) || self.stores.contains(&folded) || discover::is_store(&read_whole) {
             return Some(IN_STORE);
         }
         if disk::is_temporary(name) {

@@ -177,7 +177,7 @@ impl Index {
 
     /// Makes the indexes of `lookups.sql`, if they are due. Queries work without them, so a full disk only puts it off.
     pub fn speed_up(&self) -> Result<()> {
-        let is_due = "SELECT 1 FROM snapshots WHERE number >= ?1
+        let is_due = "SELECT 1 WHERE (SELECT max(number) FROM snapshots) >= ?1
                       AND NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'snapshots_by_time')";
         if !self.read(|connection| connection.prepare_cached(is_due)?.exists([MANY_SNAPSHOTS]))? {
             return Ok(());

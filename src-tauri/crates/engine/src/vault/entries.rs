@@ -189,7 +189,9 @@ impl Vault {
                                 AND project = (SELECT id FROM projects WHERE path = ?1))";
         let ending =
             format!("e.path = ?2 AND until IS NULL AND {last_holder} IS NOT NULL ORDER BY {last_holder} DESC LIMIT 1");
-        Ok(self.entries_where(project, &ending, params![project, path.shown_from(project)], |entry, _| entry.held)?.pop())
+        Ok(self
+            .entries_where(project, &ending, params![project, path.shown_from(project)], |entry, _| entry.held)?
+            .pop())
     }
 
     /// The files that have left the series of `last` since `time`, and not by moving within it. Newest first.
