@@ -31,7 +31,8 @@ function longJournal(home) {
 function hugeFile(home) {
   home.write("app/package.json", "{}");
   shell(home, "app", "head -c 1G /dev/urandom > half; cat half half > huge; rm half; cksum huge > ../sum");
-  const copy = shell(home, "app", "cp huge ../copy; sync ../copy; rm ../copy");
+  const copy = shell(home, "app", "cp huge ../copy; sync ../copy");
+  fs.rmSync(home.path("copy"));
   report(
     "Saving a 2 GiB file",
     "`cp` and `sync`",

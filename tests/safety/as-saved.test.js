@@ -50,14 +50,16 @@ test("a .backups manifest reads the same in every form", (t) => {
   }
 });
 
-test("the other tools' manifests read the same in every encoding", (t) => {
+test("the other tools' manifests read the same in every encoding and letter case", (t) => {
   const home = new Home(t);
   home.unpackToolStores();
   const files = Object.keys(home.fingerprint("")).filter((file) => /^(\.local|work)\/.*\.json$/.test(file));
   const manifests = files.filter((file) => /\/(entries|state|[^/]*\.meta|storage\/.*)\.json$/.test(file));
   assert.ok(manifests.length > 20);
   const [texts, clean] = [manifests.map((file) => home.read(file)), home.json("", "list", "--all", "--limit", "0")];
-  for (const [form, save] of Object.entries(ENCODINGS)) {
+  // Some keys are the names of sessions and folders, and are not for respelling.
+  const capitalised = withKeys((key) => (key.includes("_") ? key : key[0].toUpperCase() + key.slice(1)));
+  for (const [form, save] of Object.entries({ ...ENCODINGS, capitalised })) {
     manifests.forEach((file, index) => home.write(file, save(texts[index])));
     fs.rmSync(home.path(".cache"), { recursive: true });
     assert.deepEqual(home.json("", "scan").problems, [], form);
@@ -65,10 +67,10 @@ test("the other tools' manifests read the same in every encoding", (t) => {
   }
 });
 
-test("the plugin's settings name their root in every encoding", (t) => {
+test("the plugin's settings name their root in every form", (t) => {
   const home = new Home(t);
   home.write("café/file", "");
-  for (const [form, save] of Object.entries(ENCODINGS)) {
+  for (const [form, save] of Object.entries(FORMS)) {
     home.write(".config/opencode/auto-backup.json", save(JSON.stringify({ rootDir: home.path("café") }, null, 2)));
     assert.deepEqual(home.json("", "roots"), [{ path: home.path("café"), origin: "tool" }], form);
   }
@@ -121,6 +123,9 @@ test("settings that cannot be read are named, never overwritten, and prune nothi
     ["null for no limit", typed('{"retentionDays": null}'), /retentionDays is null/],
     ["one key in two spellings", typed('{"retentionDays": 1, "RetentionDays": 0}'), /retentionDays.*twice/],
     ["one key twice", typed('{"retentionDays": 0, "retentionDays": 1}'), /retentionDays.*twice/],
+    ["a misspelt key", typed('{"retentionDay": 365}'), /retentionDay is not a setting, but retentionDays is/],
+    ["half a key", typed('{"Retention": 0}'), /Retention is not a setting/],
+    ["a cap in another unit", typed('{"vaultCapMB": 0}'), /vaultCapMB is not a setting, but vaultCapBytes is/],
     ["Windows-1252", typed(Buffer.from('{"roots": ["café"]}', "latin1")), /neither UTF-8 nor UTF-16/],
     ["zeros from a crash", typed(Buffer.alloc(40)), /line 1/],
     ["a link to a disk that is not mounted", linked("dotfiles/settings.json"), /link/],
@@ -140,10 +145,15 @@ test("settings that cannot be read are named, never overwritten, and prune nothi
   assert.ok(survivors() < 4, "with no settings, the default does prune them");
 });
 
-test("a settings file that has been emptied prunes nothing unasked", (t) => {
+test("a settings file that has been emptied is named, and prunes nothing until a limit is chosen", (t) => {
   const { home, survivors } = overdue(t);
   home.write(SETTINGS, "");
+  assert.match(home.json("", "scan").problems.find(({ path }) => path === home.path(SETTINGS)).message, /is empty/);
+  home.run("p", "prune", "--yes");
   assert.equal(survivors(), 4);
+  home.json("", "roots", "add", "p");
+  const { days, vault } = home.json("", "retention");
+  assert.deepEqual([survivors(), days, vault.cap], [4, 0, 0]);
   home.json("", "retention", "30");
   assert.ok(survivors() < 4);
 });

@@ -66,18 +66,37 @@ test("a file that is rewritten with the same size and time is saved each time", 
   }
 });
 
+/** Gives a function that overwrites the file through one map. Only its first write moves the file's times. */
+function mapped(home, file) {
+  const script = `import mmap, os, sys
+mapped = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 0)
+for line in sys.stdin.buffer:
+    mapped[:] = line.strip()
+    print(flush=True)`;
+  const writer = spawn("python3", ["-c", script, home.path(file)], { env: home.env });
+  home.cleanups.push(() => writer.kill());
+  return (text) => writer.stdin.write(`${text}\n`) && once(writer.stdout, "data");
+}
+
+test("a young file is read again, though a second write has moved none of its times", async (t) => {
+  const home = project(t);
+  // A busy machine can let the file grow old before its checkpoint, and that try proves nothing.
+  const write = await until("a checkpoint of a young file", async () => {
+    home.write("p/a", "none");
+    const [started, write] = [Date.now(), mapped(home, "p/a")];
+    await write("good");
+    home.json("p", "checkpoint");
+    return Date.now() - started < 1500 && write;
+  });
+  await write("work");
+  assert.equal(home.run("p", "cat", home.json("p", "checkpoint").id, "a").out, "work");
+});
+
 test("a write through an open memory map, which moves no time, is restored and can be brought back", async (t) => {
   const home = project(t);
   // Enough for the restore to compare them on every core.
   for (let file = 0; file < 250; file++) home.write(`p/${file}`, "none");
-  const script = `import mmap, os, sys
-mapped = mmap.mmap(os.open("0", os.O_RDWR), 0)
-for line in sys.stdin.buffer:
-    mapped[:] = line.strip()
-    print(flush=True)`;
-  const writer = spawn("python3", ["-c", script], { cwd: home.path("p"), env: home.env });
-  home.cleanups.push(() => writer.kill());
-  const write = (text) => writer.stdin.write(`${text}\n`) && once(writer.stdout, "data");
+  const write = mapped(home, "p/0");
   await write("good");
   // Until the file is old enough for its times to be trusted.
   await sleep(2500);

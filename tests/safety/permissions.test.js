@@ -118,3 +118,24 @@ test("a store that may not be changed is not pruned, and says so", (t) => {
   assert.deepEqual([removed, skipped.length, home.fingerprint("p")], [[], 2, before]);
   assert.match(skipped[0].reason, /permission denied/);
 });
+
+test("a .backtrailignore that cannot be read counts by its last saved copy", (t) => {
+  const home = new Home(t);
+  for (const file of ["package.json", "sub/key.pem"]) home.write(`p/${file}`, "{}");
+  home.write("p/sub/.backtrailignore", "*.pem\n");
+  home.dropPrivileges();
+  home.json("p", "checkpoint");
+  const { id } = withMode(home, "p/sub/.backtrailignore", 0, () => home.json("p", "checkpoint"));
+  const names = home.json("p", "show", id).entries.map(({ name }) => name);
+  assert.deepEqual(names.sort(), ["package.json", "sub/.backtrailignore"]);
+});
+
+const AS_ROOT = { skip: process.getuid() !== 0 && "only root can give a file to another user" };
+
+test("a file that root restores stays its owner's", AS_ROOT, (t) => {
+  const { home, id } = project(t);
+  home.user = undefined;
+  home.json("p", "restore", id, "--yes");
+  const { uid, gid } = fs.statSync(home.path("p/a.txt"));
+  assert.deepEqual([home.read("p/a.txt"), uid, gid], ["good", 65534, 65534]);
+});

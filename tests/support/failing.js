@@ -58,7 +58,7 @@ export function testEveryFailure(name, endings, setUp = SCENES[name], most = Inf
       });
     }
     t.diagnostic(`${name}: ${tally}`);
-    assert.ok(reached > all.length / 2, `${tally}`);
+    assert.ok(reached > all.length * (IS_SOAK ? 0.9 : 0.5), `${tally}`);
     for (const ending of endings) assert.ok(tally.has(ending), `no failure left it ${ending}: ${tally}`);
   });
 }

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import test from "node:test";
 
 import { App, KEYS } from "../support/app.js";
@@ -229,4 +231,18 @@ test("names and contents are text, and the page can load nothing from outside", 
     return violation;
   });
   assert.match(blocked, /^script-src/);
+
+  const asked = [];
+  const server = http.createServer((request, response) => response.end(`${asked.push(request.url)}`));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  home.cleanups.push(() => server.close().closeAllConnections());
+  const address = `http://127.0.0.1:${server.address().port}`;
+  await app.run(async (address) => {
+    await fetch(`${address}/data`, { mode: "no-cors" }).catch(() => {});
+    await Object.assign(new Image(), { src: `${address}/picture` })
+      .decode()
+      .catch(() => {});
+  }, address);
+  await fetch(`${address}/from-the-test`);
+  assert.deepEqual(asked, ["/from-the-test"]);
 });

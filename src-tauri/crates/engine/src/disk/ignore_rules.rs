@@ -99,7 +99,7 @@ impl IgnoreRules {
 }
 
 /// Git takes any bytes for patterns.
-pub(super) fn read_rules(file: &Path) -> io::Result<Option<String>> {
+pub(crate) fn read_rules(file: &Path) -> io::Result<Option<String>> {
     match read_text_file(file) {
         Err(error) if error.kind() == io::ErrorKind::Other && file.is_file() => {
             std::fs::read(file).map(|bytes| Some(String::from_utf8_lossy(&bytes).into_owned()))

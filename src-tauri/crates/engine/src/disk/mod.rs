@@ -17,7 +17,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-pub(crate) use ignore_rules::{IgnoreRules, Patterns};
+pub(crate) use ignore_rules::{IgnoreRules, Patterns, read_rules};
 pub(crate) use own_files::{ReadOnlyFile, save_json};
 pub(crate) use platform::remove_tree;
 pub(crate) use project::{in_real_folder, is_project, is_short_name, is_vast, real_path, spellings};

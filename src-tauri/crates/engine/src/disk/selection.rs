@@ -20,7 +20,7 @@ const MOST_FOLDERS_SEARCHED: usize = 2000;
 const DEPENDENCIES: &str = "node_modules bower_components site-packages .venv __pycache__ .tox .mypy_cache .pytest_cache \
     .ruff_cache .next .nuxt .svelte-kit .turbo .gradle .terraform .pnpm-store";
 
-/// By folder, the last text of each `.backtrailignore` that is no longer there. `git clean` takes an untracked one, and
+/// By folder, the last text of each `.backtrailignore` that is gone or unreadable. `git clean` takes an untracked one, and
 /// that must not let the secrets in that it kept out.
 pub(crate) type GoneRules = HashMap<AbsPath, String>;
 
@@ -116,7 +116,7 @@ fn holds_repository(folder: &AbsPath) -> bool {
 }
 
 impl Rules {
-    /// Rules that cannot be read only lead to saving more.
+    /// Rules that cannot be read, and were never saved, only lead to saving more.
     fn load(mut self, folder: &AbsPath, context: &Context, gone: &GoneRules) -> Self {
         let text = |file: &Path| read_rules(file).ok().flatten();
         let patterns = |text: &String| Arc::new(Patterns::new(folder, text.lines()));

@@ -39,9 +39,11 @@ impl History {
         let fallback = Settings::default();
         let settings = loaded.as_ref().unwrap_or(&fallback);
         let mut places = discover::usual_places(&self.context, settings);
-        if let Err(error) = &loaded {
+        let emptied = "This file is empty, so nothing is protected or pruned. Put back a copy, or choose again.";
+        let fault = loaded.as_ref().err().map(|error| error.message.as_str()).or(settings.is_blank.then_some(emptied));
+        if let Some(message) = fault {
             let path = AbsPath::new(&Settings::path(&self.context));
-            places.problems.push(Problem::new(ProblemKind::Unreadable, &path, &error.message));
+            places.problems.push(Problem::new(ProblemKind::Unreadable, &path, message));
         }
         let ours = settings.roots.iter().map(|root| (self.root_path(root), RootOrigin::Settings));
         let mut roots: Vec<Root> = Vec::new();

@@ -38,11 +38,10 @@ impl History {
     /// As the index has it.
     pub fn look_up(&self, SnapshotRef { id: name, project }: &SnapshotRef) -> Result<Option<IndexedSnapshot>> {
         if name == SnapshotRef::LATEST {
-            let known = self.index.projects()?;
-            let above = known.iter().rev().map(|known| &known.path).filter(|known| known.contains(project));
-            for project in [project].into_iter().chain(above) {
-                if let Some(newest) =
-                    self.index.page(&Filter { project: Some(project.clone()), ..Filter::default() }, 0, Some(1))?.pop()
+            for folder in project.ancestors() {
+                if (folder == *project || self.index.has_project(&folder)?)
+                    && let Some(newest) =
+                        self.index.page(&Filter { project: Some(folder), ..Filter::default() }, 0, Some(1))?.pop()
                 {
                     return Ok(Some(newest));
                 }

@@ -208,6 +208,13 @@ impl Index {
         self.read(|connection| collect(connection, sql, [snapshot.number], problem_from))
     }
 
+    /// Whether it is one of [`Self::projects`], which has to count every snapshot.
+    pub fn has_project(&self, path: &AbsPath) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM projects CROSS JOIN snapshots ON project = projects.id WHERE path = ?1 AND NOT shadowed";
+        self.read(|connection| connection.prepare_cached(sql)?.exists([path]))
+    }
+
     pub fn projects(&self) -> Result<Vec<ProjectSummary>> {
         let sql = "SELECT path, count, latest
                    FROM (SELECT project, count(*) AS count, max(time) AS latest FROM snapshots WHERE NOT shadowed GROUP BY project)

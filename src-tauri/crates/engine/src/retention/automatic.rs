@@ -8,9 +8,9 @@ use crate::model::{Problem, ProblemKind};
 use crate::settings::Settings;
 
 /// At most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
-/// cannot be read, or have been emptied, nothing is pruned, since they may have said to keep everything.
+/// cannot be read, nothing is pruned, since they may have said to keep everything.
 pub(crate) fn prune_if_due(history: &History) -> Result<()> {
-    let limits = Settings::load(&history.context).ok().filter(|settings| !settings.is_blank).map(Limits::of);
+    let limits = Settings::load(&history.context).ok().map(Limits::of);
     let (Some(limits), Ok(used)) = (limits, cap::vault_use(history)) else { return Ok(()) };
     let marker = history.cache_dir.to_path().join("last-pruned");
     // In twentieths of the cap, so that a vault which cannot be brought under it is not surveyed after every save.

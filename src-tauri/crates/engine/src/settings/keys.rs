@@ -22,12 +22,21 @@ const KEYS: [&str; 13] = [
     "startAtLogin",
 ];
 
+/// Those whose defaults prune.
+const LIMITS: [&str; 2] = ["retentionDays", "vaultCapBytes"];
+/// Of the letters in two keys, the share that they have in common if one is a slip for the other.
+const LIKENESS: f32 = 0.7;
+
 /// Without regard to letter case, `_` or `-`.
 pub(crate) fn is_same_key(one: &str, other: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {
         key.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
     }
     letters(one).eq(letters(other))
+}
+
+fn is_slip_for(key: &str, typed: &str) -> bool {
+    !similar::get_close_matches(key.to_lowercase().as_str(), &[&typed.to_lowercase()], 1, LIKENESS).is_empty()
 }
 
 /// The file's object, with our own keys in their usual spelling.
@@ -55,7 +64,7 @@ impl<'de> Visitor<'de> for Respelled {
                     return Err(A::Error::custom(format!("{key} is set twice")));
                 }
                 // People write null for "no limit", and would get the default one.
-                if value.is_null() && matches!(key, "retentionDays" | "vaultCapBytes") {
+                if value.is_null() && LIMITS.contains(&key) {
                     return Err(A::Error::custom(format!("{key} is null (0 means no limit)")));
                 }
                 // By itself, so that the message can name it.
@@ -63,6 +72,11 @@ impl<'de> Visitor<'de> for Respelled {
                     .map_err(|error| A::Error::custom(format!("{key}: {error}")))?;
             }
             self.0.insert(known.map_or(typed, String::from), value);
+        }
+        for limit in LIMITS.into_iter().filter(|limit| !self.0.contains_key(*limit)) {
+            if let Some(typed) = self.0.keys().find(|typed| is_slip_for(limit, typed)) {
+                return Err(A::Error::custom(format!("{typed} is not a setting, but {limit} is")));
+            }
         }
         Ok(self)
     }

@@ -63,6 +63,11 @@ impl Settings {
         context.config_dir.join("settings.json")
     }
 
+    /// With no limits, since it may have said to keep everything. Saving any other setting then says so too.
+    fn blank() -> Self {
+        Self { is_blank: true, retention_days: Some(0), vault_cap_bytes: Some(0), ..Self::default() }
+    }
+
     pub fn load(context: &Context) -> Result<Self> {
         let path = AbsPath::new(&Self::path(context));
         let unusable = |why: String| {
@@ -75,7 +80,7 @@ impl Settings {
             )
         };
         match disk::read_text_file(&path.to_path()).map_err(|error| unusable(cause(&error)))? {
-            Some(text) if text.trim().is_empty() => Ok(Self { is_blank: true, ..Self::default() }),
+            Some(text) if text.trim().is_empty() => Ok(Self::blank()),
             Some(text) => serde_json::from_str(&text)
                 .and_then(|Respelled(keys)| serde_json::from_value(keys.into()))
                 .map_err(|error| unusable(error.to_string())),

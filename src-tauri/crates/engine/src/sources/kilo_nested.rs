@@ -17,6 +17,7 @@ use crate::context::Context;
 use crate::disk;
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, Turn};
 use crate::settings::{Moves, Settings};
+use crate::sources::plain::Fields;
 
 const KIND: &str = "kilo-nested";
 const FOLDER: &str = "nested-snapshot";
@@ -52,11 +53,12 @@ fn state_of(store: &AbsPath) -> Result<Value, String> {
 
 /// The project as it was recorded, and the repository's place in it, which is what its git directory is named after.
 fn place_of(git_dir: &AbsPath, state: &Value) -> Option<(AbsPath, RelPath)> {
-    let listed = state["nested"]
+    let listed = state
+        .field("nested")
         .as_array()
         .into_iter()
         .flatten()
-        .filter_map(|nested| AbsPath::recorded(nested["abs"].as_str()?));
+        .filter_map(|nested| AbsPath::recorded(nested.field("abs").as_str()?));
     git::worktree_of(git_dir).into_iter().chain(listed).find_map(|worktree| {
         let mut places =
             worktree.ancestors().filter_map(|project| Some((project.clone(), worktree.relative_to(&project)?)));
@@ -68,11 +70,11 @@ fn place_of(git_dir: &AbsPath, state: &Value) -> Option<(AbsPath, RelPath)> {
 
 impl Checkpoint {
     fn detail<'a>(&self, state: &'a Value) -> &'a Value {
-        let session = &state["sessions"][&self.session];
-        let mut listed = session["snapshots"].as_array().into_iter().flatten();
+        let session = &state.field("sessions")[&self.session];
+        let mut listed = session.field("snapshots").as_array().into_iter().flatten();
         match self.name.parse::<u64>() {
-            Ok(number) => listed.find(|listed| listed["seq"] == number).unwrap_or(&Value::Null),
-            Err(_) => &session["head"],
+            Ok(number) => listed.find(|listed| listed.field("seq") == number).unwrap_or(&Value::Null),
+            Err(_) => session.field("head"),
         }
     }
 
@@ -82,12 +84,12 @@ impl Checkpoint {
         let is_current = |time: &Timestamp| {
             self.committed.is_none_or(|committed| time.duration_since(committed).abs().as_secs() < 600)
         };
-        self.time = plain::time_from(&detail["time"]).filter(is_current).or(self.committed).unwrap_or(written);
+        self.time = plain::time_from(detail.field("time")).filter(is_current).or(self.committed).unwrap_or(written);
         let (kind, subject) = match self.message.trim().split_once(' ') {
             Some(("pre", rest)) => ("pre", rest.rsplit(' ').next()),
             Some((kind @ ("manual" | "head"), label)) => (kind, Some(label)),
             _ if self.name == "head" => ("head", None),
-            _ => (detail["kind"].as_str().unwrap_or("manual"), detail["messageID"].as_str()),
+            _ => (detail.field("kind").as_str().unwrap_or("manual"), detail.field("messageID").as_str()),
         };
         (self.kind, self.subject) = (kind.into(), subject.unwrap_or_default().into());
     }
@@ -163,7 +165,8 @@ fn checkpoints(
             let Some((session, number)) = key.rsplit_once('/') else { continue };
             let blank = Checkpoint { session: session.into(), name: number.into(), ..Checkpoint::default() };
             let checkpoint = found.entry(key).or_insert(blank);
-            let listed = checkpoint.detail(state)["trees"][folder.as_str().replace('/', MAIN_SEPARATOR_STR)].as_str();
+            let listed =
+                checkpoint.detail(state).field("trees")[folder.as_str().replace('/', MAIN_SEPARATOR_STR)].as_str();
             let mut tree: ObjectId = listed.and_then(git::parse_id).unwrap_or(id);
             if let Some(commit) = repository.commit(id) {
                 (tree, checkpoint.committed) = (commit.tree, checkpoint.committed.max(commit.time));
@@ -245,8 +248,9 @@ impl Source for KiloNested {
     fn add_places(&self, context: &Context, settings: &Settings, places: &mut Places) {
         let options: Vec<Value> =
             APPS.iter().flat_map(|app| config::plugin_options(context, app, PACKAGE, places)).collect();
-        let named =
-            options.iter().filter_map(|options| Some(disk::real_path(&context.expand(options["dataDir"].as_str()?))));
+        let named = options
+            .iter()
+            .filter_map(|options| Some(disk::real_path(&context.expand(options.field("dataDir").as_str()?))));
         // The folder is OpenCode's even under Kilo.
         for root in named.chain([config::data_dir(context, "opencode")]) {
             places.stores.extend(self.stores_at(&root, &Moves::of(settings)));

@@ -11,6 +11,7 @@ use super::Reader;
 use crate::disk::{self, Stat, Tree};
 use crate::error::cause;
 use crate::model::{AbsPath, Held, RelPath, SnapshotId, Stored};
+use crate::settings::is_same_key;
 
 const LONGEST_LABEL: usize = 200;
 
@@ -98,6 +99,18 @@ pub(super) fn read_json(path: &Path) -> Result<Value, String> {
     match disk::read_text_file(path).map_err(|error| cause(&error))? {
         Some(text) => serde_json::from_str(&text).map_err(|error| error.to_string()),
         None => Ok(Value::Null),
+    }
+}
+
+pub(super) trait Fields {
+    /// Null if it is missing. A script that rewrote the file may have spelled its keys another way.
+    fn field(&self, key: &str) -> &Value;
+}
+
+impl Fields for Value {
+    fn field(&self, key: &str) -> &Value {
+        let respelled = || self.as_object()?.iter().find(|(typed, _)| is_same_key(typed, key)).map(|(_, value)| value);
+        self.get(key).or_else(respelled).unwrap_or(&Value::Null)
     }
 }
 

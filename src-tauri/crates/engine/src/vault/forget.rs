@@ -59,14 +59,15 @@ impl Vault {
     pub fn gone_rules(&self, project: &AbsPath) -> Result<GoneRules> {
         let sql = "SELECT p.path, e.path, hash FROM entries e INDEXED BY own_rules JOIN blobs ON blobs.id = blob
                    JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series AND copied IS NULL)
-                   WHERE e.path GLOB '*.backtrailignore' ORDER BY since";
+                   WHERE e.path GLOB '*.backtrailignore' AND e.kind = 'file' ORDER BY since";
         let saved = self.rows::<(AbsPath, String, [u8; 32])>(sql)?.into_iter();
         let newest: HashMap<_, _> = saved.map(|(base, path, hash)| (entry_path(&base, path), hash)).collect();
         let text_if_gone = |(file, hash): (AbsPath, [u8; 32])| {
             let folder = file.parent().filter(|folder| file.name() == OWN_RULES && folder.overlaps(project))?;
             let mut bytes = Vec::new();
-            (!file.to_path().exists() && self.read_blob(Hash::from_bytes(hash), &mut bytes).is_ok())
-                .then(|| (folder, disk::decode_text(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())))
+            (!matches!(disk::read_rules(&file.to_path()), Ok(Some(_)))
+                && self.read_blob(Hash::from_bytes(hash), &mut bytes).is_ok())
+            .then(|| (folder, disk::decode_text(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())))
         };
         Ok(newest.into_iter().filter_map(text_if_gone).collect())
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::model::{AbsPath, RelPath};
-use crate::settings::is_same_key;
+use crate::sources::plain::Fields;
 
 pub(super) const FILE_NAME: &str = ".backup-meta.json";
 
@@ -41,20 +41,20 @@ impl Manifest {
         let json: Value = serde_json::from_str(text)?;
         let text = |value: &Value| value.as_str().map(String::from);
         let from_millis =
-            field(&json, "timeMs").as_f64().and_then(|millis| Timestamp::from_millisecond(millis as i64).ok());
+            json.field("timeMs").as_f64().and_then(|millis| Timestamp::from_millisecond(millis as i64).ok());
         let listed = |file: &Value| ListedFile {
-            relative_path: text(field(file, "relativePath")).unwrap_or_default(),
-            original_path: text(field(file, "originalPath")),
-            size: field(file, "size").as_u64(),
-            modified_ms: field(file, "mtimeMs").as_f64(),
+            relative_path: text(file.field("relativePath")).unwrap_or_default(),
+            original_path: text(file.field("originalPath")),
+            size: file.field("size").as_u64(),
+            modified_ms: file.field("mtimeMs").as_f64(),
         };
         Ok(Self {
-            id: text(field(&json, "id")),
-            time: from_millis.or_else(|| field(&json, "timestamp").as_str()?.parse().ok()),
-            slug: text(field(&json, "slug")),
-            tool: text(field(&json, "tool")),
-            root: text(field(&json, "root")),
-            files: field(&json, "files").as_array().map(|files| files.iter().map(listed).collect()),
+            id: text(json.field("id")),
+            time: from_millis.or_else(|| json.field("timestamp").as_str()?.parse().ok()),
+            slug: text(json.field("slug")),
+            tool: text(json.field("tool")),
+            root: text(json.field("root")),
+            files: json.field("files").as_array().map(|files| files.iter().map(listed).collect()),
         })
     }
 
@@ -81,12 +81,6 @@ impl Manifest {
             }
         }
     }
-}
-
-/// Null if it is missing. A script that rewrote the manifest may have spelled its keys another way.
-fn field<'a>(object: &'a Value, key: &str) -> &'a Value {
-    let respelled = || object.as_object()?.iter().find(|(typed, _)| is_same_key(typed, key)).map(|(_, value)| value);
-    object.get(key).or_else(respelled).unwrap_or(&Value::Null)
 }
 
 /// The part of `path` below `root`, with slashes, whichever system wrote them.

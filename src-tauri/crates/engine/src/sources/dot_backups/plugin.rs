@@ -11,6 +11,7 @@ use crate::error::{Code, Error, Result, cause};
 use crate::model::{AbsPath, Store};
 use crate::settings::Settings;
 use crate::sources::opencode::config::{config_dir, plugin_options, read_settings};
+use crate::sources::plain::Fields;
 use crate::sources::{Expiry, Places};
 
 const HOST: &str = "opencode";
@@ -24,7 +25,7 @@ fn own_file(context: &Context) -> PathBuf {
 pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Places) {
     let (own, configs) = (read_settings(&own_file(context), places), plugin_options(context, HOST, PACKAGE, places));
     let path_in = |options: &Value, key: &str| {
-        options[key].as_str().map(str::trim).filter(|path| !path.is_empty()).map(|path| context.expand(path))
+        options.field(key).as_str().map(str::trim).filter(|path| !path.is_empty()).map(|path| context.expand(path))
     };
     let option = |key| configs.iter().find_map(|options| path_in(options, key));
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::model::AbsPath;
 use crate::sources::git::parse_id;
+use crate::sources::plain::Fields;
 use crate::sources::plain::{first_line, time_from};
 
 /// A session as its index lists it.
@@ -74,29 +75,36 @@ impl Session {
 
     /// A message of 1.x or Kilo, with its parts in order. Parts have no time of their own before 1.2.
     pub fn add_message(&mut self, id: &str, message: &Value, parts: &[(Option<Timestamp>, Value)]) {
-        if message["role"] == "user" {
+        if message.field("role") == "user" {
             self.prompts.extend(prompt_in(parts.iter().map(|(_, part)| part)).map(|text| (id.into(), text)));
             return;
         }
-        let (created, completed) = (time_from(&message["time"]["created"]), time_from(&message["time"]["completed"]));
-        let (prompt, first) = (message["parentID"].as_str(), self.moments.len());
+        let (created, completed) =
+            (time_from(message.field("time").field("created")), time_from(message.field("time").field("completed")));
+        let (prompt, first) = (message.field("parentID").as_str(), self.moments.len());
         for (time, part) in parts {
             let last = self.moments[first..].last().map(|last| last.when);
-            if part["type"] == "patch" && last != Some(When::StepEnd) {
-                let files =
-                    part["files"].as_array().into_iter().flatten().filter_map(|file| AbsPath::recorded(file.as_str()?));
+            if part.field("type") == "patch" && last != Some(When::StepEnd) {
+                let files = part
+                    .field("files")
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|file| AbsPath::recorded(file.as_str()?));
                 self.patched.entry(prompt.unwrap_or(id).into()).or_default().extend(files);
             }
-            let (tree, time, when) = match part["type"].as_str() {
-                Some("step-start") => (&part["snapshot"], time.or(last.and(completed)).or(created), When::StepStart),
-                Some("step-finish") => (&part["snapshot"], time.or(completed).or(created), When::StepEnd),
-                Some("patch") if last.is_none() => (&part["hash"], created.or(*time), When::StepStart),
+            let (tree, time, when) = match part.field("type").as_str() {
+                Some("step-start") => {
+                    (part.field("snapshot"), time.or(last.and(completed)).or(created), When::StepStart)
+                }
+                Some("step-finish") => (part.field("snapshot"), time.or(completed).or(created), When::StepEnd),
+                Some("patch") if last.is_none() => (part.field("hash"), created.or(*time), When::StepStart),
                 _ => continue,
             };
             self.moments.extend(tree.as_str().zip(time).map(|(tree, time)| Moment {
                 message: id.into(),
                 prompt: prompt.map(String::from),
-                root: message["path"]["root"].as_str().and_then(AbsPath::recorded),
+                root: message.field("path").field("root").as_str().and_then(AbsPath::recorded),
                 ..Moment::new(tree, time, when)
             }));
         }
@@ -107,10 +115,10 @@ impl Session {
         if self.moments.iter().any(|moment| moment.message == id) {
             return;
         }
-        let created = time_from(&data["time"]["created"]).or(written);
-        let completed = time_from(&data["time"]["completed"]).or(created);
+        let created = time_from(data.field("time").field("created")).or(written);
+        let completed = time_from(data.field("time").field("completed")).or(created);
         for (side, time, when) in [("start", created, When::StepStart), ("end", completed, When::StepEnd)] {
-            self.moments.extend(data["snapshot"][side].as_str().zip(time).map(|(tree, time)| Moment {
+            self.moments.extend(data.field("snapshot")[side].as_str().zip(time).map(|(tree, time)| Moment {
                 message: id.into(),
                 prompt: prompt.map(String::from),
                 ..Moment::new(tree, time, when)
@@ -121,6 +129,6 @@ impl Session {
 
 /// The first line that the user typed, among a message's parts.
 pub(super) fn prompt_in<'a>(parts: impl Iterator<Item = &'a Value>) -> Option<String> {
-    let mut typed = parts.filter(|part| part["type"] == "text" && part["synthetic"] != true);
-    typed.find_map(|part| first_line(part["text"].as_str()?))
+    let mut typed = parts.filter(|part| part.field("type") == "text" && part.field("synthetic") != true);
+    typed.find_map(|part| first_line(part.field("text").as_str()?))
 }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::session::{Heading, Session};
 use crate::model::AbsPath;
+use crate::sources::plain::Fields;
 use crate::sources::plain::{self, time_from};
 
 pub(super) struct Storage(pub AbsPath);
@@ -38,8 +39,13 @@ impl Storage {
         let mut read =
             |file: &AbsPath| plain::read_json(&file.to_path()).inspect_err(|_| damaged += 1).unwrap_or_default();
         let about = read(&self.folder("session", project_id).child(&format!("{id}.json")));
-        let undone = about["revert"]["snapshot"].as_str().map(String::from).zip(time_from(&about["time"]["updated"]));
-        let directory = about["directory"].as_str().and_then(AbsPath::recorded);
+        let undone = about
+            .field("revert")
+            .field("snapshot")
+            .as_str()
+            .map(String::from)
+            .zip(time_from(about.field("time").field("updated")));
+        let directory = about.field("directory").as_str().and_then(AbsPath::recorded);
         let mut session = Session::new(&Heading { id: id.into(), project_id: project_id.into(), directory, undone });
         for file in json_files(&self.folder("message", id)) {
             let (id, message) = (stem(&file).unwrap_or_default(), read(&file));

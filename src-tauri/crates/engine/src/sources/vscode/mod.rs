@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::plain::{self, Copies};
+use super::plain::{self, Copies, Fields};
 use super::{Known, Lifetime, Listing, Part, Places, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Tree};
@@ -64,12 +64,13 @@ fn store_at(history: &std::path::Path) -> Option<Store> {
 
 /// A title and an action.
 fn describe(name: &str, entry: &Value) -> (String, &'static str) {
-    let from = entry["sourceDescription"]
+    let from = entry
+        .field("sourceDescription")
         .as_str()
         .and_then(plain::first_line)
         .map(|old| format!(" from {old}"))
         .unwrap_or_default();
-    match entry["source"].as_str().and_then(plain::first_line).as_deref() {
+    match entry.field("source").as_str().and_then(plain::first_line).as_deref() {
         None | Some("default.source") => (format!("Saved {name}"), "save"),
         Some("renamed.source") => (format!("Renamed to {name}{from}"), "rename"),
         Some("moved.source") => (format!("Moved {name}{from}"), "rename"),
@@ -106,8 +107,8 @@ impl Folder<'_> {
                 entries.insert(copy, &Value::Null);
             }
         }
-        for entry in index["entries"].as_array().into_iter().flatten() {
-            let id = entry["id"].as_str().unwrap_or_default();
+        for entry in index.field("entries").as_array().into_iter().flatten() {
+            let id = entry.field("id").as_str().unwrap_or_default();
             match RelPath::parse(id)
                 .and_then(|name| if id.contains(['/', '\\']) { Err("is not a plain name") } else { Ok(name) })
             {
@@ -116,10 +117,11 @@ impl Folder<'_> {
             }
         }
 
-        let (uri, mut records) = (index["resource"].as_str().map(String::from).or_else(guess), Vec::new());
+        let (uri, mut records) = (index.field("resource").as_str().map(String::from).or_else(guess), Vec::new());
         for (copy, entry) in &entries {
             let stat = self.tree.stat(copy)?.filter(|stat| stat.kind == Kind::File);
-            let Some(time) = plain::time_from(&entry["timestamp"]).or_else(|| stat?.modified.try_into().ok()) else {
+            let Some(time) = plain::time_from(entry.field("timestamp")).or_else(|| stat?.modified.try_into().ok())
+            else {
                 continue;
             };
             let unnamed = || (self.tree.path().clone(), self.tree.path().join(copy));
@@ -128,7 +130,7 @@ impl Folder<'_> {
             let id = SnapshotId::new(KIND, copy.name()).add(time.as_millisecond().to_le_bytes()).finish();
             let (title, tool) = describe(path.name(), entry);
             let snapshot = Snapshot {
-                label: entry["source"].as_str().and_then(plain::first_line),
+                label: entry.field("source").as_str().and_then(plain::first_line),
                 title,
                 agent: Some(self.editor.into()),
                 tool: Some(tool.into()),

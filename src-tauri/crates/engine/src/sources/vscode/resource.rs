@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::disk;
 use crate::model::{AbsPath, RelPath, Store};
 use crate::settings::Moves;
+use crate::sources::plain::Fields;
 use crate::sources::{Known, plain};
 
 /// What the editor escapes in a path.
@@ -48,7 +49,7 @@ impl<'a> Placer<'a> {
         };
         for workspace in store.path.parent().iter().flat_map(|user| plain::children(&user.child("workspaceStorage"))) {
             let about = plain::read_json(&workspace.child("workspace.json").to_path()).unwrap_or_default();
-            let folder = about["folder"].as_str().and_then(|uri| placer.local_path(uri));
+            let folder = about.field("folder").as_str().and_then(|uri| placer.local_path(uri));
             placer.workspaces.extend(folder.iter().flat_map(|folder| placer.moves.places(folder)));
         }
         placer
