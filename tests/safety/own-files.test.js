@@ -53,3 +53,19 @@ test("a damaged vault or index causes no panic, and a restore from it writes onl
   t.diagnostic(`restores by exit code: ${JSON.stringify(statuses)}`);
   assert.ok(statuses[0] > 0 && Object.keys(statuses).length > 1);
 });
+
+test("a vault that takes a restore's log but cannot give it back stops the restore", (t) => {
+  for (const [damage, cause] of [
+    ["ALTER TABLE steps RENAME after_kind TO after_kinx", /no such column: after_kind\. Move it aside/],
+    ["CREATE TRIGGER lose AFTER INSERT ON steps BEGIN DELETE FROM steps; END", /does not read back/],
+  ]) {
+    const home = new Home(t);
+    home.write("p/package.json", "{}");
+    const { id } = home.json("p", "checkpoint");
+    home.write("p/package.json", "work");
+    home.sql(FILES[0], damage);
+    const { status, err } = home.run("p", "restore", id, "--yes");
+    assert.deepEqual([status, home.read("p/package.json")], [1, "work"]);
+    assert.match(err, cause);
+  }
+});

@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use super::prune::{drop_snapshots, remove_unused_blobs};
 use super::{Vault, project_id, state_columns, state_from};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Action, Millis, RelPath, State};
 
 /// A restore's own row. `formats/1.sql` explains the fields.
@@ -60,6 +60,17 @@ impl Step {
 impl Vault {
     /// The blobs of both sides must be in the vault already. Call within [`Vault::durably`].
     pub fn log_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
+        let number = self.insert_restore(restore, steps)?;
+        // A damaged vault can take rows that it cannot give back, and the restore could then not be undone.
+        if self.steps(number)?.len() == steps.len() && self.restores()?.iter().any(|logged| logged.number == number) {
+            return Ok(number);
+        }
+        let message =
+            format!("The log of this restore does not read back from {}. `backtrail check` says more.", self.path);
+        Err(Error::at(Code::Vault, &self.path, message))
+    }
+
+    fn insert_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
         self.run(|connection| {
             let folder = |path| project_id(connection, path);
             connection.execute(

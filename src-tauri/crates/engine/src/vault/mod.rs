@@ -163,6 +163,8 @@ impl Vault {
 fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
     // SQLite gives its companions the vault's mode, and they keep it after the vault's is put right.
     let is_read_only = |part: &AbsPath| part.to_path().metadata().is_ok_and(|found| found.permissions().readonly());
+    // Our own SQL fails to compile only when the tables are not as we made them.
+    let mismatch = if let rusqlite::Error::SqlInputError { msg, .. } = error { Some(msg.clone()) } else { None };
     let next_step = match error.sqlite_error_code() {
         Some(ErrorCode::ReadOnly) if sqlite::parts(path).any(|part| is_read_only(&part)) => {
             let parts = Vec::from_iter(sqlite::parts(path).filter(is_read_only).map(|part| part.to_string()));
@@ -170,12 +172,13 @@ fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
         }
         Some(ErrorCode::DiskFull) => "Free some disk space, then try again.",
         _ if sqlite::is_lock(error) => "Another program is holding it; try again in a moment.",
-        _ if sqlite::is_damage(error) => {
+        _ if sqlite::is_damage(error) || mismatch.is_some() => {
             "Move it aside to start a new one, and keep it: much of it may be recoverable."
         }
         _ => "Check that its disk has room and that you may write there.",
     };
-    Error::at(Code::Vault, path, format!("Cannot use the vault {path}: {error}. {next_step}"))
+    let cause = mismatch.unwrap_or_else(|| error.to_string());
+    Error::at(Code::Vault, path, format!("Cannot use the vault {path}: {cause}. {next_step}"))
 }
 
 fn project_id(connection: &Connection, path: &AbsPath) -> rusqlite::Result<i64> {
