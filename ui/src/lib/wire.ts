@@ -1,7 +1,8 @@
 // Generated from the Rust types by `UPDATE_WIRE=1 cargo test wire`. Do not edit.
 
 /**
- * An absolute path with no `.` or `..` in it: a file's identity.
+ * An absolute path with no `.` or `..` in it: a file's identity. Clones share their text, as a checkpoint has each
+ * path in several lists.
  */
 export type AbsPath = string;
 
