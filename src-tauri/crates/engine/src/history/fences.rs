@@ -63,10 +63,10 @@ impl Fences {
     pub fn refusal_of_name(&self, path: &AbsPath) -> Option<&'static str> {
         const IN_STORE: &str = "it is inside a store of snapshots, which a restore never changes";
         const NOT_ALLOWED: &str = "its name is not allowed on this system";
-        let (name, folded) = (Path::new(path.as_str()).file_name()?.to_str()?, fold(path.as_str()));
+        let written = Path::new(path.as_str());
+        let (name, folded) = (written.file_name()?.to_str()?, fold(path.as_str()));
         // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
         let read_as = fold(name.trim_end_matches(['.', ' ']));
-        let written = Path::new(path.as_str());
         let read_whole = if read_as == name { Cow::from(written) } else { written.with_file_name(&read_as).into() };
         if self.own.contains(&folded) || self.stores.contains(&folded) || discover::is_store(&read_whole) {
             return Some(IN_STORE);

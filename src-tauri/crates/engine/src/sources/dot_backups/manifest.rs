@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::model::{AbsPath, RelPath};
-use crate::sources::plain::Fields;
+use crate::sources::plain::{Fields, time_from};
 
 pub(super) const FILE_NAME: &str = ".backup-meta.json";
 
@@ -40,8 +40,6 @@ impl Manifest {
     pub fn parse(text: &str) -> serde_json::Result<Self> {
         let json: Value = serde_json::from_str(text)?;
         let text = |value: &Value| value.as_str().map(String::from);
-        let from_millis =
-            json.field("timeMs").as_f64().and_then(|millis| Timestamp::from_millisecond(millis as i64).ok());
         let listed = |file: &Value| ListedFile {
             relative_path: text(file.field("relativePath")).unwrap_or_default(),
             original_path: text(file.field("originalPath")),
@@ -50,7 +48,7 @@ impl Manifest {
         };
         Ok(Self {
             id: text(json.field("id")),
-            time: from_millis.or_else(|| json.field("timestamp").as_str()?.parse().ok()),
+            time: time_from(json.field("timeMs")).or_else(|| json.field("timestamp").as_str()?.parse().ok()),
             slug: text(json.field("slug")),
             tool: text(json.field("tool")),
             root: text(json.field("root")),

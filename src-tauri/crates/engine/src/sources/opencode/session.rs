@@ -9,8 +9,7 @@ use serde_json::Value;
 
 use crate::model::AbsPath;
 use crate::sources::git::parse_id;
-use crate::sources::plain::Fields;
-use crate::sources::plain::{first_line, time_from};
+use crate::sources::plain::{Fields, first_line, time_from};
 
 /// A session as its index lists it.
 pub(super) struct Heading {

@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::session::{Heading, Session};
 use crate::model::AbsPath;
-use crate::sources::plain::Fields;
-use crate::sources::plain::{self, time_from};
+use crate::sources::plain::{self, Fields, time_from};
 
 pub(super) struct Storage(pub AbsPath);
 
