@@ -99,7 +99,7 @@ pub(crate) fn protection(history: &History, project: &AbsPath) -> Result<Protect
     let (mut left_out, mut files) =
         (vec![Remark::new(project.child(".git"), "commits, branches and stashes are never saved")], 0);
     if let Some((vault, last)) = vault.as_ref().zip(last.as_ref()) {
-        for (entry, _) in vault.files(last)?.into_values().filter(|(entry, _)| project.contains(&entry.path)) {
+        for entry in vault.entries(last)?.into_iter().filter(|entry| project.contains(&entry.path)) {
             match entry.held {
                 Held::Unavailable { reason, .. } => left_out.push(Remark::new(entry.path, reason)),
                 _ => files += 1,

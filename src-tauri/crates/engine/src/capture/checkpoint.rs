@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -13,7 +14,7 @@ use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::history::{Fences, History};
 use crate::model::{AbsPath, Coverage, Entry, Held, Remark, Snapshot, SnapshotId, count_of};
-use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault, beside};
+use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault, beside, by_path};
 
 const DEFAULT_MAX_BYTES: u64 = 50 << 20;
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint is begun again.
@@ -255,7 +256,7 @@ impl<'a> Taking<'a> {
                 .all(|(_, stat, file)| file.is_some_and(|(_, mark)| *mark == Some(stat.mark())))
         });
         for database in &self.databases {
-            files.insert(database.path.clone(), (database.save(vault)?, None));
+            files.insert(database.path.clone(), (database.save(vault)?.into(), None));
             if self.selection.is_ignored(&database.path) {
                 vault.mark_ignored(&database.path)?;
             }
@@ -274,8 +275,9 @@ impl<'a> Taking<'a> {
             (Occasion::Manual, _) => true,
             (_, Some(_)) => !old.values().map(|(entry, _)| entry).eq(files.values().map(|(entry, _)| entry)),
             (_, None) => {
-                let is_new =
-                    |(entry, _): &(Entry, _)| Ok(vault.last_entry(project, &entry.path)?.as_ref() != Some(&entry.held));
+                let is_new = |(entry, _): &(Rc<Entry>, _)| {
+                    Ok(vault.last_entry(project, &entry.path)?.as_ref() != Some(&entry.held))
+                };
                 self.coverage.is_whole_checkpoint()
                     || files.values().map(is_new).collect::<Result<Vec<_>>>()?.contains(&true)
             }
@@ -328,9 +330,7 @@ impl<'a> Taking<'a> {
             let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
             match known {
                 Some(known) => files.push((path.clone(), known.clone())),
-                None if stat.size > limit => {
-                    files.push((path.clone(), (Entry::new(path.clone(), too_large(limit)), None)))
-                }
+                None if stat.size > limit => files.push(by_path(Entry::new(path.clone(), too_large(limit)), None)),
                 None => to_read.push((path, stat)),
             }
         }
@@ -361,8 +361,8 @@ impl<'a> Taking<'a> {
             let is_trusted = matches!(held, Held::Present(_)) && stat == *listed && was_settled;
             let mark = is_trusted.then(|| stat.mark());
             let entry = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
-            let entry =
-                entry.unwrap_or_else(|| Entry { path: path.clone(), held, modified: stat.modified_at(), touched });
+            let entry = entry
+                .unwrap_or_else(|| Rc::new(Entry { path: path.clone(), held, modified: stat.modified_at(), touched }));
             files.push((path.clone(), (entry, mark)));
             Ok(())
         })?;
@@ -372,7 +372,7 @@ impl<'a> Taking<'a> {
             self.scan.unlisted.iter().map(|(path, reason)| {
                 Entry::new(path.clone(), Held::Unavailable { reason: reason.clone(), size: None })
             });
-        files.extend(absent.chain(unlisted).map(|entry| (entry.path.clone(), (entry, None))));
+        files.extend(absent.chain(unlisted).map(|entry| by_path(entry, None)));
         Ok(files)
     }
 

@@ -31,9 +31,9 @@ impl<'a> Copier<'a> {
 
     /// What is present in `saved` is taken from there. Call within [`Vault::durably`].
     pub fn copy(&mut self, original: &IndexedSnapshot, saved: &Files, pinned: bool) -> Result<()> {
-        let is_present = |(entry, _): &&(Entry, _)| matches!(entry.held, Held::Present(_));
-        let mut files: Files =
-            saved.values().filter(is_present).map(|file| (file.0.path.clone(), file.clone())).collect();
+        let is_present = |entry: &Entry| matches!(entry.held, Held::Present(_));
+        let mut files = saved.clone();
+        files.retain(|_, (entry, _)| is_present(entry));
         let (listed, mut failure) = (self.history.index.entries(original)?, original.snapshot.unavailable.clone());
         for (done, indexed) in listed.iter().enumerate() {
             let path = &indexed.entry.path;
@@ -42,11 +42,11 @@ impl<'a> Copier<'a> {
                 let held = self
                     .save(original, indexed)?
                     .unwrap_or_else(|reason| Held::Unavailable { reason: failure.insert(reason).clone(), size: None });
-                files.insert(path.clone(), (Entry { held, ..indexed.entry.clone() }, None));
+                files.insert(path.clone(), (Entry { held, ..indexed.entry.clone() }.into(), None));
             }
         }
         // Most likely the store is locked, and an empty copy would hide the snapshot once it is not.
-        if let Some(reason) = failure.filter(|_| !files.values().any(|file| is_present(&file))) {
+        if let Some(reason) = failure.filter(|_| !files.values().any(|(entry, _)| is_present(entry))) {
             return Err(cannot_copy(&original.snapshot, &reason));
         }
 

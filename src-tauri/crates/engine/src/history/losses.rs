@@ -44,11 +44,9 @@ impl History {
         let mut vanished = vault.vanished(&last, self.context.now().checked_sub(REMEMBERED_FOR).unwrap_or_default())?;
         if is_gone {
             let time = Gap::around(project).latest.max(last.snapshot.time);
-            let held = vault.files(&last)?.into_values().filter(|(entry, _)| matches!(entry.held, Held::Present(_)));
-            vanished.splice(
-                ..0,
-                held.map(|(entry, _)| Vanished { path: entry.path, snapshot: last.snapshot.id.clone(), time }),
-            );
+            let held = vault.entries(&last)?.into_iter().filter(|entry| matches!(entry.held, Held::Present(_)));
+            vanished
+                .splice(..0, held.map(|entry| Vanished { path: entry.path, snapshot: last.snapshot.id.clone(), time }));
         }
         vanished.retain(|file| file.path.to_path().symlink_metadata().is_err());
         let is_many =

@@ -1,6 +1,7 @@
 //! What snapshots hold, kept as changes from one to the next.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
@@ -9,8 +10,9 @@ use super::{SnapshotRow, Vault, entry_path};
 use crate::error::Result;
 use crate::model::{AbsPath, Content, Entry, Hash, Held, Millis, Stored};
 
-/// A snapshot's entries by path, each with what stands for its file's size, times and inode.
-pub(crate) type Files = BTreeMap<AbsPath, (Entry, Option<i64>)>;
+/// A snapshot's entries by path, each with what stands for its file's size, times and inode. A checkpoint shares the
+/// unchanged ones with the one before, or it would need twice the memory.
+pub(crate) type Files = BTreeMap<AbsPath, (Rc<Entry>, Option<i64>)>;
 
 /// Whether the row `e` is one of the snapshot `s`'s.
 pub(super) const IS_HELD: &str =
@@ -31,8 +33,13 @@ pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> H
     Held::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
 }
 
+/// As an item of [`Files`].
+pub(crate) fn by_path(entry: Entry, mark: Option<i64>) -> (AbsPath, (Rc<Entry>, Option<i64>)) {
+    (entry.path.clone(), (Rc::new(entry), mark))
+}
+
 pub(crate) fn files_of(entries: impl IntoIterator<Item = Entry>) -> Files {
-    entries.into_iter().map(|entry| (entry.path.clone(), (entry, None))).collect()
+    entries.into_iter().map(|entry| by_path(entry, None)).collect()
 }
 
 /// Each of `ours`, with what `theirs` has at its path. Walking both in step spares a search for each.
@@ -48,9 +55,9 @@ pub(crate) fn beside<'a, Ours, Theirs>(
 }
 
 /// Those of `ours` whose entry `theirs` lacks, or has otherwise.
-fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = &'a (Entry, Option<i64>)> {
+fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = (&'a Entry, Option<i64>)> {
     let differing = beside(ours, theirs).filter(|(_, ours, theirs)| theirs.is_none_or(|theirs| theirs.0 != ours.0));
-    differing.map(|(_, ours, _)| ours)
+    differing.map(|(_, (entry, mark), _)| (&**entry, *mark))
 }
 
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
@@ -161,10 +168,10 @@ impl Vault {
     }
 
     pub fn files(&self, row: &SnapshotRow) -> Result<Files> {
-        self.entries_of(row, |entry, mark| (entry.path.clone(), (entry, mark))).map(Files::from_iter)
+        self.entries_of(row, by_path).map(Files::from_iter)
     }
 
-    /// In half the memory that [`Self::files`] needs.
+    /// In the order of their paths.
     pub fn entries(&self, row: &SnapshotRow) -> Result<Vec<Entry>> {
         let mut entries = self.entries_of(row, |entry, _| entry)?;
         entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));

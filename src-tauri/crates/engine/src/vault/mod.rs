@@ -19,7 +19,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBe
 
 pub(crate) use blobs::{CHUNK_SIZE, compress};
 pub use check::CheckReport;
-pub(crate) use entries::{Files, Vanished, beside, files_of, held_blob};
+pub(crate) use entries::{Files, Vanished, beside, by_path, files_of, held_blob};
 pub(crate) use forget::{FORGOTTEN, Forgotten, Traces};
 pub(crate) use lock::{RecorderLock, RestoreLock};
 pub(crate) use log::{Logged, RestoreRow, Step};
