@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { DAY_HEIGHT, evenRows, Layout, PROMPT_HEIGHT, SNAPSHOT_HEIGHT } from "./layout";
+import { DAY_HEIGHT, daysOf, evenRows, Layout, PROMPT_HEIGHT, SNAPSHOT_HEIGHT } from "./layout";
 
 const days = [
   { start: "today", snapshots: 2, prompts: [] },
@@ -48,4 +48,13 @@ test("a prompt stands between its day and its newest snapshot", () => {
     { index: 3, top: yesterday + DAY_HEIGHT },
   ]);
   expect(layout.topOf(3) + SNAPSHOT_HEIGHT).toBe(layout.height);
+});
+
+test("the first rows are grouped by local day, with a heading for each run of one prompt", () => {
+  const at = (day, hour, prompt) => ({ time: new Date(2026, 2, day, hour).toISOString(), prompt });
+  const found = daysOf([at(9, 23, "b"), at(9, 5, "b"), at(9, 4, null), at(9, 0, "a"), at(8, 23, "a"), at(8, 1, "c")]);
+  expect(found.map(({ start, ...rest }) => ({ start: new Date(start), ...rest }))).toEqual([
+    { start: new Date(2026, 2, 9), snapshots: 4, prompts: [0, 3] },
+    { start: new Date(2026, 2, 8), snapshots: 2, prompts: [0, 1] },
+  ]);
 });

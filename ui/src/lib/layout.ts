@@ -1,6 +1,6 @@
 // Where each row of the timeline lies. It is worked out from the count for each day, so no row has to be loaded or
 // drawn to be placed.
-import type { Day } from "./wire";
+import type { Day, Snapshot } from "./wire";
 
 export const DAY_HEIGHT = 36;
 export const PROMPT_HEIGHT = 38;
@@ -18,6 +18,19 @@ export interface Rows {
   /** Each with the index of its newest snapshot. */
   prompts: { index: number; top: number }[];
   snapshots: { index: number; top: number }[];
+}
+
+/** The days of these snapshots alone, newest first, to lay them out by until the engine has counted all. */
+export function daysOf(snapshots: Pick<Snapshot, "time" | "prompt">[]): Day[] {
+  const days: Day[] = [];
+  snapshots.forEach(({ time, prompt }, index) => {
+    const start = new Date(new Date(time).setHours(0, 0, 0, 0)).toISOString().replace(".000", "");
+    let day = days.at(-1);
+    if (day?.start !== start) days.push((day = { start, snapshots: 0, prompts: [] }));
+    if (prompt && (day.snapshots === 0 || prompt !== snapshots[index - 1]?.prompt)) day.prompts.push(day.snapshots);
+    day.snapshots++;
+  });
+  return days;
 }
 
 export class Layout {

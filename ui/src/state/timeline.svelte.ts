@@ -1,5 +1,6 @@
 // The filtered list of snapshots, loaded a page at a time.
 import { asFailure, backend, isSame } from "../lib/backend";
+import { daysOf } from "../lib/layout";
 import { termsOf } from "../lib/matches";
 import { coalesced, isEqual, unlessEqual } from "../lib/tasks";
 import type { Activity, Day, Failure, Filter, SnapshotRef, TimelineRow } from "../lib/wire";
@@ -28,7 +29,7 @@ class Timeline {
   pinned = $state<true>();
   paths = $state.raw<string[]>();
 
-  /** Null until first loaded. */
+  /** Null until first loaded. For a new filter they are at first those of its newest rows alone. */
   days = $state.raw<Day[] | null>(null);
   activity = $state.raw<Activity | null>(null);
   failure = $state.raw<Failure | null>(null);
@@ -57,6 +58,7 @@ class Timeline {
   /** Rows that must be loaded: those in view, and the selected one. */
   #wanted: number[] = [0];
   #isStale = true;
+  #isCounted = true;
   #chartFilter: Filter | undefined;
 
   at(index: number): TimelineRow | undefined {
@@ -98,11 +100,25 @@ class Timeline {
     return this.follow();
   }
 
-  /** Loads whatever the filter or the zoom now asks for. The chart comes second, so that the rows need not wait. */
+  /** Loads whatever the filter or the zoom now asks for. The rows come first: the rest reads every snapshot. */
   async follow(): Promise<void> {
     await this.#load();
+    await this.count();
     await this.#loadChart();
   }
+
+  /** Resolves once `days` and `total` are of all the rows. */
+  readonly count = coalesced(async () => {
+    if (this.#isCounted) return;
+    const filter = this.loadedFilter;
+    try {
+      const days = await backend.days(filter);
+      if (filter === this.loadedFilter && !this.#isCounted)
+        [this.days, this.#isCounted] = [unlessEqual(this.days, days), true];
+    } catch (thrown) {
+      [this.#isStale, this.failure] = [true, asFailure(thrown)];
+    }
+  });
 
   readonly #loadChart = coalesced(async () => {
     // The chart shows its own span, with the chosen range marked on it.
@@ -119,7 +135,7 @@ class Timeline {
 
   readonly #load = coalesced(async () => {
     const filter = this.filter;
-    const isNewFilter = !isEqual(this.loadedFilter, filter);
+    const isNewFilter = !this.days || !isEqual(this.loadedFilter, filter);
     const needsOutline = this.#isStale || isNewFilter;
     const kept = needsOutline || Object.keys(this.#pages).length > MOST_PAGES_KEPT ? {} : this.#pages;
     const pageOf = (index: number): number => Math.floor(Math.max(0, index) / PAGE_SIZE);
@@ -131,10 +147,13 @@ class Timeline {
     try {
       const [pages, days] = await Promise.all([
         Promise.all(missing.map(async (page) => [page, await backend.snapshots(filter, page * PAGE_SIZE, PAGE_SIZE)])),
-        needsOutline ? backend.days(filter) : this.days,
+        needsOutline && !isNewFilter ? backend.days(filter) : undefined,
       ]);
       this.#pages = { ...kept, ...Object.fromEntries(pages) };
-      this.days = unlessEqual(this.days, days);
+      if (needsOutline) {
+        this.days = unlessEqual(this.days, days ?? daysOf(this.#pages[0] ?? []));
+        this.#isCounted = !isNewFilter;
+      }
       this.loadedFilter = unlessEqual(this.loadedFilter, filter);
       this.failure = null;
     } catch (thrown) {

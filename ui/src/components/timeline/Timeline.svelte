@@ -110,6 +110,7 @@
   }
 
   async function goTo(target: number): Promise<void> {
+    if (target >= timeline.total) await timeline.count();
     const index = Math.max(0, Math.min(timeline.total - 1, target));
     if (!timeline.at(index)) {
       reveal(layout.topOf(index), SNAPSHOT_HEIGHT);
@@ -131,7 +132,7 @@
   }
 
   function onkeydown(event: KeyboardEvent): void {
-    const move = moveFor(event, selected, Math.floor(height / SNAPSHOT_HEIGHT) - 1, timeline.total);
+    const move = moveFor(event, selected, Math.floor(height / SNAPSHOT_HEIGHT) - 1, Infinity);
     if (!move) return;
     if ("step" in move) step(move.step);
     else void goTo(move.to);
