@@ -1,4 +1,4 @@
-// The app on 50,000 snapshots, beside an empty Tauri app.
+// The app on the `backups` workload, beside an empty Tauri app.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,12 +7,31 @@ import { App } from "../support/app.js";
 import { Desktop } from "../support/desktop.js";
 import { PROGRAMS } from "../support/home.js";
 import { until } from "../support/until.js";
-import { figure, heading, median, row, settle, verdict, withHome } from "./measure.js";
+import { figure, heading, median, row, settle, verdict } from "./measure.js";
 import { painted, timeInPage } from "./page.js";
-import { backups, editedText } from "./workloads.js";
+import { timeToText } from "./screen.js";
+import { editedText } from "./workloads.js";
 
 const [EMPTY, OURS] = [`${PROGRAMS}/examples/empty`, `${PROGRAMS}/backtrail-app`];
 const IDLE_SECONDS = 60;
+/** Where on the screen the empty app has its heading, and ours the titles of its lowest rows. */
+const [HEADING, ROWS] = [
+  [85, 90],
+  [390, 820],
+];
+const MEMORY = [
+  ["Memory, window open", "open", 60],
+  ["Memory, window closed", "closed", 25],
+  ["Memory, never opened", "never", 25],
+];
+const ACTIONS = [
+  ["The 100,000-line diff to the screen", "long", 500],
+  ["Longest frame in a scroll", "scroll"],
+  ["Click to a drawn diff", "open"],
+  ["Keystroke to search results", "search", 50],
+  ["Retention slider to its preview", "slide"],
+];
+const START = "Start to a painted timeline";
 
 async function repeat(rounds, work) {
   const values = [];
@@ -36,7 +55,8 @@ const secondsOf = (folder) => {
 
 async function footprint(desktop, program) {
   const inTray = desktop.spawn(program, ["--background"]);
-  await sleep(10_000);
+  // With many snapshots the tray's menu takes this long to settle.
+  await sleep(30_000);
   const [never, busy] = [mibOf, secondsOf].map((read) => total(inTray.child.pid, read));
   await sleep(program === OURS ? IDLE_SECONDS * 1000 : 0);
   const idle = (100 * (total(inTray.child.pid, secondsOf) - busy)) / IDLE_SECONDS;
@@ -52,52 +72,20 @@ async function footprint(desktop, program) {
   return { open, closed, never, idle };
 }
 
-async function start(app, program) {
-  await app.quit();
-  const started = Date.now();
-  await app.start([], program);
-  return (await app.run(painted, ...(program === OURS ? [".snapshot", "module"] : ["h1", "Empty"]))) - started;
+async function starts(desktop) {
+  const times = [[], []];
+  for (let turn = 0; turn < 30; turn++) {
+    await sleep(1500);
+    times[turn % 2].push(await (turn % 2 ? timeToText(desktop, OURS, ROWS) : timeToText(desktop, EMPTY, HEADING)));
+  }
+  return times.map(median);
 }
 
-async function measure(home) {
-  backups(home, 50, 1000);
-  home.json("", "scan");
-  home.json("work/project-49", "protect");
-  settle();
-  const desktop = await Desktop.start(home, { hasPanel: true });
-  const [theirs, ours] = [await footprint(desktop, EMPTY), await footprint(desktop, OURS)];
-  heading("The app", "Empty Tauri app", "Backtrail", "", "Target");
-  for (const [name, when, most] of [
-    ["window open", "open", 60],
-    ["closed", "closed", 25],
-    ["never opened", "never", 25],
-  ]) {
-    const more = ours[when] - theirs[when];
-    row(
-      `Memory, ${name}`,
-      `${figure(theirs[when])} MiB`,
-      `${figure(ours[when])} MiB`,
-      `${figure(more)} MiB more`,
-      verdict(more, most, " MiB"),
-    );
-  }
-  row("Idle", "", `${figure(ours.idle)}% of a core`, "", verdict(ours.idle, 0.1, "%"));
-
-  const [app, starts] = [await App.launch(home), [[], []]];
-  for (let turn = 0; turn < 18; turn++) starts[turn % 2].push(await start(app, turn % 2 ? OURS : EMPTY));
-  // WebDriver waits half a second whenever its first try to connect is too early, which would decide a median.
-  const [empty, timeline] = starts.map((times) => Math.min(...times));
-  row(
-    "Start to a painted timeline",
-    `${figure(empty)} ms`,
-    `${figure(timeline)} ms`,
-    `${figure(timeline / empty)}x`,
-    verdict(timeline / empty, 1.5, "x"),
-  );
-
+/** Gives [name, milliseconds, target] rows. */
+async function responses(home) {
+  const app = await App.launch(home);
   await app.see("footer", "Watching");
   await sleep(3000);
-  const report = (name, ms, most) => row(name, "", `${figure(ms)} ms`, "", most ? verdict(ms, most, " ms") : "");
   const arrival = async (round) => {
     const seen = app.run(painted, ".snapshot", `fresh-${round}.js`);
     await sleep(1500);
@@ -105,7 +93,7 @@ async function measure(home) {
     const written = Date.now();
     return (await seen) - written;
   };
-  report("A new snapshot to the screen", await repeat(9, arrival), 200);
+  const rows = [["A new snapshot to the screen", await repeat(9, arrival), 200]];
 
   const [old, edited] = editedText(100_000);
   for (const name of ["long-a", "long-b"]) {
@@ -114,15 +102,41 @@ async function measure(home) {
     await app.see(".snapshot", name);
   }
   await sleep(3000);
-  const actions = [
-    ["The 100,000-line diff to the screen", "long", 500],
-    ["Longest frame in a scroll", "scroll"],
-    ["Click to a drawn diff", "open"],
-    ["Keystroke to search results", "search", 50],
-    ["Retention slider to its preview", "slide"],
-  ];
-  for (const [name, action, most] of actions)
-    report(name, await repeat(9, (round) => app.run(timeInPage, action, round)), most);
+  for (const [name, action, most] of ACTIONS)
+    rows.push([name, await repeat(9, (round) => app.run(timeInPage, action, round)), most]);
+  return rows;
 }
 
-export const app = () => withHome(measure);
+export async function measureApp(home) {
+  home.json("", "scan");
+  home.json("work/project-49", "protect");
+  settle();
+  const desktop = await Desktop.start(home, { hasPanel: true, hasScreenFile: true });
+  const [theirs, ours] = [await footprint(desktop, EMPTY), await footprint(desktop, OURS)];
+  [theirs.start, ours.start] = await starts(desktop);
+  return { theirs, ours, times: await responses(home) };
+}
+
+export function reportApp({ theirs, ours, times }) {
+  heading("The app", "Empty app", "Backtrail", "Target");
+  const ratio = ours.start / theirs.start;
+  row(START, `${figure(theirs.start)} ms`, `${figure(ours.start)} ms, ${figure(ratio)}x`, verdict(ratio, 1.5, "x"));
+  for (const [name, when, most] of MEMORY) {
+    const target = verdict(ours[when] - theirs[when], most, " more");
+    row(name, `${figure(theirs[when])} MiB`, `${figure(ours[when])} MiB`, target);
+  }
+  row("Idle", "", `${figure(ours.idle)}% of a core`, verdict(ours.idle, 0.1, "%"));
+  for (const [name, ms, most] of times) row(name, "", `${figure(ms)} ms`, verdict(ms, most, " ms"));
+}
+
+export function reportAppGrowth(small, large) {
+  heading("The app at ten times the size", "Backtrail", "Grows", "Target");
+  const report = (name, before, now, unit, most) =>
+    row(name, `${figure(now)}${unit}`, `${figure(now / before)}x`, verdict(now / before, most, "x"));
+  report(START, small.ours.start, large.ours.start, " ms", 12);
+  for (const [name, when] of MEMORY) report(name, small.ours[when], large.ours[when], " MiB");
+  report("Idle", small.ours.idle, large.ours.idle, "% of a core", 12);
+  large.times.forEach(([name, ms], index) =>
+    report(name, small.times[index][1], ms, " ms", name.startsWith("Keystroke") ? 2 : 12),
+  );
+}

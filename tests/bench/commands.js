@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { figure, kibOnDisk, race, settle, shell, verdict } from "./measure.js";
-import { backups, editedText, fileName, project, realProject } from "./workloads.js";
+import { editedText, fileName, project, realProject } from "./workloads.js";
 
 const SHADOW = "git --git-dir ../shadow --work-tree .";
 const SNAPSHOT = `${SHADOW} add -A; ${SHADOW} write-tree`;
@@ -12,8 +12,8 @@ const VAULT = ".local/share/backtrail";
 const remove = (home, ...folders) =>
   folders.forEach((folder) => fs.rmSync(home.path(folder), { recursive: true, force: true }));
 
-function index(home, scale, rounds) {
-  backups(home, 50 * scale, 1000);
+/** In a home that has the `backups` workload. */
+function index(home, _, rounds) {
   settle();
   const manifests = "find work -name .backup-meta.json -exec cat {} +";
   const [baseline, scan] = race(
@@ -58,6 +58,9 @@ function checkpoints(home, scale, rounds) {
   const sizeBefore = size();
   const unchanged = race(home, "app", 15, [SNAPSHOT, "backtrail checkpoint"]);
   const growth = (size() - sizeBefore) / 15;
+  const changed = race(home, "app", 9, [SNAPSHOT, "backtrail checkpoint"], (turn, round) => {
+    if (turn === 0) fs.appendFileSync(home.path("app", fileName(1)), `// ${round}\n`);
+  });
 
   const [[{ id }], victim] = [home.json("app", "list"), `app/${fileName(50)}`];
   shell(home, "app", `${SHADOW} write-tree > ../tree`);
@@ -96,6 +99,7 @@ function checkpoints(home, scale, rounds) {
       1,
       `${figure(growth)} KiB more on disk (target ${verdict(growth, 4, " KiB")})`,
     ],
+    ["Checkpoint after one edit", ...changed],
     ["Restore 100 files", ...restore, 1.5],
     ["`hook run` for one file", ...hook, 3],
   ];

@@ -20,11 +20,12 @@ export async function withHome(work) {
 /** The shell times the command, which leaves out what it costs Node to start a process. */
 export function shell(home, folder, command) {
   const script = `set -e; start=$EPOCHREALTIME; { ${command}; } >/dev/null; echo $start $EPOCHREALTIME`;
-  const args = ["-f", "%M", "-o", home.path("peak"), "bash", "-c", script];
+  const args = ["-f", "%M %I", "-o", home.path("peak"), "bash", "-c", script];
   const done = spawnSync("/usr/bin/time", args, { cwd: home.path(folder), env: home.env, encoding: "utf8" });
   assert.equal(done.status, 0, `${command}: ${done.stderr}`);
   const [start, end] = done.stdout.split(" ").map(Number);
-  return { ms: (end - start) * 1000, mib: Number(home.read("peak")) / 1024 };
+  const [kib, sectors] = home.read("peak").split(" ").map(Number);
+  return { ms: (end - start) * 1000, mib: kib / 1024, mibRead: sectors / 2048 };
 }
 
 /** Takes turns between the commands, so that a slow spell of the machine falls on all. `before` is not timed. */
@@ -36,7 +37,11 @@ export function race(home, folder, rounds, commands, before = () => {}) {
       runs[index].push(shell(home, folder, command));
     });
   }
-  return runs.map((all) => ({ ms: median(all.map(({ ms }) => ms)), mib: Math.max(...all.map(({ mib }) => mib)) }));
+  return runs.map((all) => ({
+    ms: median(all.map(({ ms }) => ms)),
+    mib: Math.max(...all.map(({ mib }) => mib)),
+    mibRead: median(all.map(({ mibRead }) => mibRead)),
+  }));
 }
 
 export function kibOnDisk(home, folder) {
@@ -61,4 +66,4 @@ export function row(...cells) {
 
 export const memory = (mib, most = 100) => `${figure(mib)} MiB${mib <= most ? "" : `, **over ${most}**`}`;
 
-export const verdict = (value, most, unit) => `${most}${unit}${value <= most ? "" : ", **missed**"}`;
+export const verdict = (value, most, unit) => (most ? `${most}${unit}${value <= most ? "" : ", **missed**"}` : "");

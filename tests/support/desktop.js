@@ -12,7 +12,7 @@ import { until } from "./until.js";
 const PYTHON = "/usr/bin/python3";
 
 export class Desktop {
-  static async start(home, { env = {}, hasPanel = false } = {}) {
+  static async start(home, { env = {}, hasPanel = false, hasScreenFile = false } = {}) {
     const desktop = new Desktop();
     fs.mkdirSync(home.path("run"), { recursive: true, mode: 0o700 });
     desktop.home = home;
@@ -25,6 +25,10 @@ export class Desktop {
       ...env,
     };
     const screen = ["-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"];
+    if (hasScreenFile) {
+      screen.push("-fbdir", home.path("run"));
+      desktop.screenFile = home.path("run/Xvfb_screen0");
+    }
     desktop.env.DISPLAY = `:${await desktop.#firstLine("Xvfb", ["-displayfd", "1", ...screen])}`;
     const bus = ["--session", "--nofork", "--print-address"];
     desktop.env.DBUS_SESSION_BUS_ADDRESS = await desktop.#firstLine("dbus-daemon", bus);
