@@ -1,6 +1,6 @@
-//! Walking a project for what a checkpoint should hold, a level of folders at a time. No file is read here.
+//! Walking a project for what a checkpoint should hold, many folders at a time. No file is read here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Write};
 
 use rayon::prelude::*;
@@ -12,6 +12,8 @@ use crate::model::{AbsPath, Phase, RelPath};
 
 /// A project can have hundreds of `__pycache__` folders, and their name alone keeps a purge out of them.
 const MOST_DEPENDENCIES_NAMED: usize = 20;
+/// Enough to keep the cores busy. A whole level of a large tree would hold every file twice.
+const FOLDERS_AT_ONCE: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Scan {
@@ -66,9 +68,10 @@ impl Scan {
         selection: &Selection,
         fences: &Fences,
     ) -> io::Result<()> {
-        let (mut level, mut files) = (vec![(start, true)], Vec::new());
-        while !level.is_empty() {
-            let listed = std::mem::take(&mut level).into_par_iter().map(|(folder, is_whole)| {
+        let (mut waiting, mut files) = (VecDeque::from([(start, true)]), Vec::new());
+        while !waiting.is_empty() {
+            let batch = Vec::from_iter(waiting.drain(..waiting.len().min(FOLDERS_AT_ONCE)));
+            let listed = batch.into_par_iter().map(|(folder, is_whole)| {
                 let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
                 (list(tree, folder.as_ref(), &place, is_whole, selection, fences), folder, place, is_whole)
             });
@@ -78,7 +81,7 @@ impl Scan {
                     Ok((listing, has_lost_folder)) => {
                         self.is_torn |= has_lost_folder;
                         self.folders.push(place);
-                        self.take(listing, is_whole, &mut level, &mut files);
+                        self.take(listing, is_whole, &mut waiting, &mut files);
                     }
                     Err(error) if self.folders.is_empty() => return Err(error),
                     Err(error) if disk::is_missing(&error) => self.is_torn = true,
@@ -98,7 +101,7 @@ impl Scan {
         &mut self,
         listing: Listing,
         is_whole: bool,
-        next_level: &mut Vec<(Option<RelPath>, bool)>,
+        waiting: &mut VecDeque<(Option<RelPath>, bool)>,
         files: &mut Vec<(AbsPath, Stat)>,
     ) {
         for (name, path, stat, verdict) in listing {
@@ -110,7 +113,7 @@ impl Scan {
                 .extend(is_named.then(|| format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" })));
             match stat.kind {
                 _ if verdict.is_left_out() => {}
-                Kind::Folder => next_level.push((Some(name), verdict == Verdict::Take)),
+                Kind::Folder => waiting.push_back((Some(name), verdict == Verdict::Take)),
                 _ => files.push((path, stat)),
             }
         }
