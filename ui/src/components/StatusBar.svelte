@@ -25,6 +25,8 @@
     {#if restorer.isBusy && restorer.progress}
       {const { phase, done, total } = $derived(restorer.progress)}
       <span class="spinner"></span>{DOING[phase]}: {number(done)} of {count(total ?? done, "file")}
+    {:else if !library.overview}
+      <span class="spinner"></span>Searching
     {:else if library.isSearching}
       <span class="spinner"></span>Searching · {found} found
     {:else}
