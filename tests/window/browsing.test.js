@@ -214,6 +214,47 @@ test("the chart, the sidebar and the keyboard find a way through thousands of sn
   await app.see(".file-entry[aria-posinset='1000']", "1999.txt");
 });
 
+test("keys pressed before a search is counted keep their order, and give way to a click or another search", async (t) => {
+  const home = new Home(t);
+  for (let age = 0; age < 600; age++)
+    home.backup("p", { [`${["ant", "bee"][age % 2]}-${age}.txt`]: "x" }, { time: Date.now() - (age + 1) * 60_000 });
+  const app = await launchOn(home, "p");
+  await app.see("footer", "600 snapshots");
+
+  // In the page, since the driver is too slow to act between the first rows and their count.
+  const act = async (term, actions) => {
+    const find = (selector) => document.querySelector(selector);
+    const search = (value) =>
+      Object.assign(find("#search"), { value }).dispatchEvent(new Event("input", { bubbles: true }));
+    const listed = (count) =>
+      new Promise((resolve) => {
+        const observer = new MutationObserver(() => {
+          if (find(".snapshot")?.getAttribute("aria-setsize") === `${count}`) resolve(observer.disconnect());
+        });
+        observer.observe(document.body, { subtree: true, attributes: true, childList: true });
+      });
+    search(term);
+    await listed(100);
+    for (const action of actions) {
+      if (action === "click") find("#row-4").click();
+      else if (action === "search") search("txt");
+      else find("#timeline").dispatchEvent(new KeyboardEvent("keydown", { key: action, bubbles: true }));
+    }
+    await listed(actions.includes("search") ? 600 : 300);
+    // Time for a move that should have been dropped to land.
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  };
+  for (const [term, actions, row] of [
+    ["ant-", ["End", "ArrowUp"], 299],
+    ["bee-", ["End", "Home"], 1],
+    ["ant-", ["End", "click"], 5],
+    ["bee-", ["End", "search"], 1],
+  ]) {
+    await app.run(act, term, actions);
+    await app.see(`.snapshot[aria-selected=true][aria-posinset='${row}']`);
+  }
+});
+
 test("names and contents are text, and the page can load nothing from outside", async (t) => {
   const home = new Home(t);
   const name = "<img src=x onerror=alert(1)> & $(id)_a.txt";

@@ -16,6 +16,23 @@ export function coalesced(work: () => Promise<void>): () => Promise<void> {
   return run;
 }
 
+/** Runs jobs one after another. Dropping them skips those that wait, and signals the one that is running. */
+export class Queue {
+  #last = Promise.resolve();
+  #dropping = new AbortController();
+
+  add(job: (dropped: AbortSignal) => Promise<void>): void {
+    const { signal } = this.#dropping;
+    const run = (): Promise<void> | undefined => (signal.aborted ? undefined : job(signal));
+    this.#last = this.#last.then(run, run);
+  }
+
+  drop(): void {
+    this.#dropping.abort();
+    [this.#last, this.#dropping] = [Promise.resolve(), new AbortController()];
+  }
+}
+
 export function isEqual<T>(a: T, b: T): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }

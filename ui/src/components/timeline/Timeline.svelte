@@ -3,9 +3,10 @@
   import { tick, untrack } from "svelte";
 
   import { dayHeading } from "../../lib/format";
-  import { moveFor } from "../../lib/keys";
+  import { type Move, moveFor } from "../../lib/keys";
   import { DAY_HEIGHT, FILE_HEIGHT, Layout, SNAPSHOT_HEIGHT } from "../../lib/layout";
   import { Size } from "../../lib/size.svelte";
+  import { Queue } from "../../lib/tasks";
   import type { Snapshot } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
@@ -23,6 +24,8 @@
   const size = new Size();
   const { height } = $derived(size);
   let wasSearching = true;
+  /** A key may have to wait for rows or their count. Later keys follow it; a click or a new filter overrules it. */
+  const moves = new Queue();
 
   const selected = $derived(timeline.indexOf(selection.snapshot));
   const selectedFile = $derived(selection.fileIndex);
@@ -72,6 +75,7 @@
   $effect(() => {
     const { search } = timeline.loadedFilter;
     untrack(() => {
+      moves.drop();
       anchor = null;
       scrollTo(0);
       if (selected < 0 || (search && timeline.filter.search !== searchAtChoice) || layout.topOf(selected) > height) {
@@ -109,13 +113,15 @@
     scrollTo(Math.min(top - DAY_HEIGHT, Math.max(scrollTop, top + rowHeight + SNAPSHOT_HEIGHT - height)));
   }
 
-  async function goTo(target: number): Promise<void> {
+  async function goTo(target: number, dropped: AbortSignal): Promise<void> {
     if (target >= timeline.total) await timeline.count();
+    if (dropped.aborted) return;
     const index = Math.max(0, Math.min(timeline.total - 1, target));
     if (!timeline.at(index)) {
       reveal(layout.topOf(index), SNAPSHOT_HEIGHT);
       await tick();
       await timeline.want([...wanted, index]);
+      if (dropped.aborted) return;
     }
     open(index);
     await tick();
@@ -124,19 +130,22 @@
   }
 
   /** Through the open snapshot's files, then on to the next snapshot. */
-  function step(by: 1 | -1): void {
+  async function step(by: 1 | -1, dropped: AbortSignal): Promise<void> {
     if (selectedFile < 0 || selected < 0 || !selection.chooseFileAt(selectedFile + by))
-      return void goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by);
+      return goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by, dropped);
     reveal(layout.topOf(selected) + SNAPSHOT_HEIGHT + selectedFile * FILE_HEIGHT, FILE_HEIGHT);
     anchorAt(selected);
   }
 
   function onkeydown(event: KeyboardEvent): void {
-    const move = moveFor(event, selected, Math.floor(height / SNAPSHOT_HEIGHT) - 1, Infinity);
-    if (!move) return;
-    if ("step" in move) step(move.step);
-    else void goTo(move.to);
+    const moveFrom = (row: number): Move | undefined =>
+      moveFor(event, row, Math.floor(height / SNAPSHOT_HEIGHT) - 1, Infinity);
+    if (!moveFrom(selected)) return;
     event.preventDefault();
+    moves.add(async (dropped) => {
+      const move = moveFrom(selected);
+      if (move) await ("step" in move ? step(move.step, dropped) : goTo(move.to, dropped));
+    });
   }
 </script>
 
@@ -169,6 +178,7 @@
       {@attach size.measure}
       {onscroll}
       {onkeydown}
+      onclickcapture={() => moves.drop()}
     >
       <div class="rows" role="none" style:height="{layout.height + 12}px">
         {#each rows.days as { start, top } (start)}
