@@ -83,7 +83,8 @@
     <span class="dot"></span>
     <div class="words">
       <div class="clip title" {title}><Marked text={snapshot.prompt ? stepName(snapshot) : title} /></div>
-      <div class="clip muted detail">
+      <!-- The names of stores and projects come with the overview. -->
+      <div class="clip muted detail" style:visibility={library.overview ? null : "hidden"}>
         <b>{source}</b> · <Marked text={library.projectName(project)} /> · {#if found}<Marked text={found} />{:else}{[
             held,
             ...snapshot.tags.map((tag) => `#${visible(tag)}`),
