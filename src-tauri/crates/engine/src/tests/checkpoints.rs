@@ -30,6 +30,17 @@ impl World {
 }
 
 #[test]
+fn it_takes_every_file_of_more_folders_than_are_listed_at_once() {
+    let world = World::new();
+    let mut names: Vec<_> = (0..600).flat_map(|folder| [format!("{folder}/a"), format!("{folder}/in/b")]).collect();
+    names.iter().for_each(|name| world.write(&format!("p/{name}"), name));
+    let mut taken = world.files_in(&world.save_all("p"));
+    names.sort();
+    taken.sort();
+    assert_eq!(taken, names);
+}
+
+#[test]
 fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores() {
     let world = World::new();
     world.write("p/.gitignore", ".env\n*.log\ndist/\n.vscode/\ninner/\nrepos/\n");
