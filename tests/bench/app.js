@@ -112,6 +112,8 @@ export async function measureApp(home) {
   home.json("work/project-49", "protect");
   settle();
   const desktop = await Desktop.start(home, { hasPanel: true, hasScreenFile: true });
+  // The first program on a display loads 30 MiB of graphics libraries that later ones do not.
+  await timeToText(desktop, EMPTY, HEADING);
   const [theirs, ours] = [await footprint(desktop, EMPTY), await footprint(desktop, OURS)];
   [theirs.start, ours.start] = await starts(desktop);
   return { theirs, ours, times: await responses(home) };
