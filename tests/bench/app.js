@@ -7,7 +7,7 @@ import { App } from "../support/app.js";
 import { Desktop } from "../support/desktop.js";
 import { PROGRAMS } from "../support/home.js";
 import { until } from "../support/until.js";
-import { figure, heading, median, row, settle, verdict } from "./measure.js";
+import { figure, heading, median, row, settle, shell, verdict } from "./measure.js";
 import { painted, timeInPage } from "./page.js";
 import { timeToText } from "./screen.js";
 import { editedText } from "./workloads.js";
@@ -108,7 +108,8 @@ async function responses(home) {
 }
 
 export async function measureApp(home) {
-  home.json("", "scan");
+  // A test's time limit is too short for the first scan of the larger workload.
+  shell(home, "", "backtrail scan");
   home.json("work/project-49", "protect");
   settle();
   const desktop = await Desktop.start(home, { hasPanel: true, hasScreenFile: true });
