@@ -95,9 +95,13 @@ pub enum Command {
     Hook(Hook),
     /// Serve this project's history to an agent, as an MCP server on standard input and output
     Mcp,
-    /// Erase a file's or folder's contents from the vault for good
+    /// Erase a file's or folder's contents, or a snapshot's label, for good
     Forget {
-        path: PathBuf,
+        #[arg(required_unless_present = "label")]
+        path: Option<PathBuf>,
+        /// Erase the command or prompt that labels this snapshot, and keep its files
+        #[arg(long, value_name = "SNAPSHOT", conflicts_with = "path")]
+        label: Option<String>,
         #[command(flatten)]
         consent: Consent,
     },

@@ -1,6 +1,5 @@
 //! From roots to stores.
 
-use std::ffi::OsStr;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -38,12 +37,9 @@ pub(crate) fn stores_at(folder: &AbsPath, moves: &Moves) -> Vec<Store> {
     SOURCES.iter().flat_map(|source| source.stores_at(folder, moves)).collect()
 }
 
-/// Whether `path` has the name of a store in a project, or of a file that belongs to one.
+/// Whether `path` is a store in a project, or a part of one that lies among the user's own files.
 pub(crate) fn is_store(path: &Path) -> bool {
-    // A checkpoint asks this of every file, and comparing whole paths is slow.
-    let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else { return false };
-    let is_named = |name: &str| name.as_bytes().ends_with(last) && path.ends_with(name);
-    SOURCES.iter().any(|source| source.folder_name().is_some_and(is_named) || source.is_scattered_file(path))
+    SOURCES.iter().any(|source| source.owns(path))
 }
 
 pub(crate) fn is_in_store(path: &AbsPath) -> bool {
@@ -62,7 +58,7 @@ pub(crate) fn store_of_file(path: &Path, context: &Context) -> Option<Store> {
 /// The stores that belong to `folder` itself and have a folder of their own, by their real paths.
 pub(crate) fn stores_in(folder: &AbsPath) -> Vec<Store> {
     let paths = SOURCES.iter().filter_map(|source| Some(folder.to_path().join(source.folder_name()?)));
-    paths.filter(|path| path.is_dir()).filter_map(|path| store_named(&disk::in_real_folder(&path))).collect()
+    paths.filter(|path| path.is_dir()).filter_map(|path| sources::store_at(&disk::in_real_folder(&path).to_path())).collect()
 }
 
 /// The store that has copies of a file right beside it.
@@ -96,7 +92,7 @@ pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sigh
             }
             Ok(entry) => {
                 let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
-                let store = sources::store_named(path).filter(|_| path.is_dir());
+                let store = sources::store_at(path);
                 let is_passed_over = entry.depth() > 0
                     && (disk::is_unsearched(entry.file_name())
                         || skipped_places.iter().any(|place| place.as_os_str() == path.as_os_str()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::capture::{self, CheckpointReport, CheckpointRequest};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::forget::{self, ForgetPlan};
+use crate::forget::{self, ForgetPlan, LabelPlan};
 use crate::history::{
     Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, History, Lookup, Loss, Match,
     Note, Overview, PatchStyle, Recent, Root, StoreDetail, TimelineRow, Version,
@@ -21,7 +21,7 @@ use crate::retention::{self, Limits, PrunePlan, PruneReport, ToolRetention, Vaul
 use crate::settings::{Preferences, Settings};
 use crate::sources::Recheck;
 use crate::tables::{DatabaseDiff, TablePage};
-use crate::vault::{CheckReport, Vault};
+use crate::vault::{CheckReport, RestoreLock, Vault};
 use crate::watch::Watch;
 use crate::{disk, keeping, outside};
 
@@ -138,6 +138,10 @@ impl Engine {
         self.run(|history| {
             Ok(history.index.page(filter, offset, limit)?.into_iter().map(|indexed| indexed.snapshot).collect())
         })
+    }
+
+    pub fn snapshot(&self, name: &SnapshotRef) -> Result<Snapshot> {
+        self.run(|history| Ok(history.resolve(name)?.snapshot))
     }
 
     /// A page of [`snapshots`](Self::snapshots), ready to draw.
@@ -367,9 +371,9 @@ impl Engine {
         self.history.losses()
     }
 
-    /// Those of `paths` that the project's ignore rules match, or once did.
-    pub fn ever_ignored(&self, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
-        self.run(|history| history.ever_ignored(project, paths))
+    /// Those of `paths` that have a secret's name, or that the project's ignore rules match or once did.
+    pub fn withheld_from_agents(&self, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
+        self.run(|history| history.withheld_from_agents(project, paths))
     }
 
     /// Works out installing a hook that runs `program`, or with none, removing it. Writes nothing.
@@ -406,6 +410,16 @@ impl Engine {
         forget::apply(&self.history, plan)
     }
 
+    /// Works out erasing a snapshot's label, wherever Backtrail has it. Erases nothing.
+    pub fn plan_forget_label(&self, snapshot: &SnapshotRef) -> Result<LabelPlan> {
+        self.run(|history| forget::plan_label(history, snapshot))
+    }
+
+    /// It cannot be undone.
+    pub fn forget_label(&self, plan: &LabelPlan) -> Result<()> {
+        forget::apply_label(&self.history, plan)
+    }
+
     pub fn vault_use(&self) -> Result<VaultUse> {
         retention::vault_use(&self.history)
     }
@@ -418,7 +432,12 @@ impl Engine {
     /// Verifies every blob and reference in the vault.
     pub fn check(&self) -> Result<CheckReport> {
         let progress = |done, total| self.history.progress(Phase::Checking, done, Some(total), || None);
-        Vault::open_existing(&self.history.vault_path)?
-            .map_or_else(|| Ok(CheckReport::default()), |vault| vault.check(progress))
+        let Some(vault) = Vault::open_existing(&self.history.vault_path)? else { return Ok(CheckReport::default()) };
+        let report = vault.check(progress)?;
+        if !report.problems.is_empty() {
+            // A vault that cannot be written must still get its report.
+            let _ = RestoreLock::acquire(&self.history.vault_path).and_then(|_lock| vault.forget_stats());
+        }
+        Ok(report)
     }
 }

@@ -1,15 +1,18 @@
 //! Erasing a secret that was saved. It is a plan, then that plan applied, and it cannot be undone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 
+use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Scope;
-use crate::model::{AbsPath, Held, Remark, SnapshotId};
+use crate::model::{AbsPath, Held, Remark, SnapshotId, SnapshotRef, Store};
 use crate::outside;
 use crate::sources;
+use crate::sqlite;
+use crate::text::MASK;
 use crate::vault::{RestoreLock, Traces, Vault};
 
 #[derive(Debug, Clone, Serialize)]
@@ -29,24 +32,30 @@ pub struct ForgetPlan {
     pub still_held: Vec<Remark>,
 }
 
-fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<ForgetPlan> {
-    let ledger = history.index.ledger(Scope::Paths(std::slice::from_ref(path)))?;
-    let copies = ledger.files.iter().flatten().filter(|run| matches!(run.entry.entry.held, Held::Present(_)));
-    let mut stores: Vec<_> = copies
-        .map(|run| &ledger.snapshots[run.newest()].indexed.store)
-        .filter(|store| **store != history.vault_store())
-        .collect();
+/// A database's rows are in its companions too.
+fn with_its_database(path: &AbsPath) -> Vec<AbsPath> {
+    let database = sqlite::database_named_by(path).filter(|_| sqlite::is_companion(path)).unwrap_or_else(|| path.clone());
+    // "-journal" is a word, so such a file is a part only of what is or may have been a database.
+    let is_part = |part: &AbsPath| *part == database || !database.to_path().exists() || !part.to_path().exists() || sqlite::is_companion(part);
+    disk::sqlite::parts(&database).filter(is_part).collect()
+}
+
+/// Other tools' stores are never changed.
+fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
+    stores.retain(|store| **store != history.vault_store());
     stores.sort_by_key(|store| &store.path);
     stores.dedup();
-    let in_stores = stores.into_iter().filter_map(|store| {
-        Some(Remark::new(
-            store.path.clone(),
-            format!(
-                "this store of {} has its own copy, which Backtrail leaves alone",
-                sources::by_kind(store.kind)?.tool(store)
-            ),
-        ))
-    });
+    let remark = |store: &Store| {
+        let tool = sources::by_kind(store.kind)?.tool(store);
+        Some(Remark::new(store.path.clone(), format!("this store of {tool} has its own copy, which Backtrail leaves alone")))
+    };
+    stores.into_iter().filter_map(remark).collect()
+}
+
+fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<ForgetPlan> {
+    let ledger = history.index.ledger(Scope::Paths(&with_its_database(path)))?;
+    let copies = ledger.files.iter().flatten().filter(|run| matches!(run.entry.entry.held, Held::Present(_)));
+    let in_stores = still_held_in(history, copies.map(|run| &ledger.snapshots[run.newest()].indexed.store).collect());
     let twins = traces
         .twins
         .iter()
@@ -66,7 +75,7 @@ fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<Forget
         files: BTreeSet::from_iter(contents.iter().map(|(path, _)| (*path).clone())).into_iter().collect(),
         versions: contents.len(),
         restores: traces.restores.len(),
-        still_held: in_stores.chain(twins).chain(on_disk).collect(),
+        still_held: in_stores.into_iter().chain(twins).chain(on_disk).collect(),
     })
 }
 
@@ -75,14 +84,14 @@ pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
     if !history.index.knows(path)? {
         return Err(Error::at(Code::NotFound, path, format!("No store has anything at {path}. Check the path.")));
     }
-    let traces = Vault::open_existing(&history.vault_path)?.map(|vault| vault.traces(path)).transpose()?;
+    let traces = Vault::open_existing(&history.vault_path)?.map(|vault| vault.traces(&with_its_database(path))).transpose()?;
     describe(history, path, &traces.unwrap_or_default())
 }
 
 pub(crate) fn apply(history: &History, plan: &ForgetPlan) -> Result<()> {
     let lock = RestoreLock::acquire(&history.vault_path)?;
     if let Some(vault) = Vault::open_existing(&history.vault_path)? {
-        let traces = vault.traces(&plan.path)?;
+        let traces = vault.traces(&with_its_database(&plan.path))?;
         if history.healing(|| describe(history, &plan.path, &traces))?.plan != plan.plan {
             let message = format!(
                 "More of {} has been saved since the plan was made, so nothing was erased. Look at the new plan.",
@@ -101,6 +110,48 @@ pub(crate) fn apply(history: &History, plan: &ForgetPlan) -> Result<()> {
     }
     drop(lock);
     outside::remove_copies(history)?;
-    crate::disk::database::Image::remove_leftovers(&history.cache_dir, std::time::Duration::ZERO);
-    history.healing(|| history.refresh_vault().and_then(|()| history.index.erase_hashes(&plan.path)))
+    disk::database::Image::remove_leftovers(&history.cache_dir, std::time::Duration::ZERO);
+    history.healing(|| history.refresh_vault().and_then(|()| history.index.erase_hashes(&with_its_database(&plan.path))))
+}
+
+/// Erasing one command or prompt from the timeline. The snapshots that it labels stay.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct LabelPlan {
+    /// The plan's id. It is the same for as long as the label is.
+    pub plan: String,
+    pub label: String,
+    /// The ids of all the snapshots that have this very label.
+    pub snapshots: Vec<String>,
+    /// Other tools' stores. Backtrail no longer shows or copies the label from them.
+    pub still_held: Vec<Remark>,
+}
+
+pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelPlan> {
+    history.refresh_stores(&history.known_stores()?)?;
+    let snapshot = history.resolve(name)?.snapshot;
+    let Some(label) = snapshot.label.filter(|label| label != MASK) else {
+        return Err(Error::new(Code::NothingToDo, format!("Snapshot {} has no label, so there is nothing to erase.", snapshot.id)));
+    };
+    let labelled = history.index.with_label(&label)?;
+    let ids = BTreeSet::from_iter(labelled.iter().map(|indexed| indexed.snapshot.id.clone()));
+    Ok(LabelPlan {
+        plan: SnapshotId::new("forget label", &label).finish(),
+        snapshots: ids.into_iter().collect(),
+        still_held: still_held_in(history, labelled.iter().map(|indexed| &indexed.store).collect()),
+        label,
+    })
+}
+
+pub(crate) fn apply_label(history: &History, LabelPlan { label, .. }: &LabelPlan) -> Result<()> {
+    let lock = RestoreLock::acquire(&history.vault_path)?;
+    let erased = Vault::open_or_create(&history.vault_path, &lock)?.erase_label(label);
+    drop(lock);
+    history.healing(|| {
+        let stores = HashSet::<Store>::from_iter(history.index.with_label(label)?.into_iter().map(|indexed| indexed.store));
+        stores.iter().try_for_each(|store| history.forget_store(&store.path))?;
+        history.refresh_stores(&stores)?;
+        history.index.scrub()
+    })?;
+    erased
 }

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use crate::capture::Copier;
 use crate::error::{Code, Result};
-use crate::history::History;
-use crate::model::{Problem, ProblemKind};
-use crate::vault::{Files, RestoreLock, Vault};
+use crate::history::{Contents, Fences, History, Side};
+use crate::model::{AbsPath, Problem, ProblemKind};
+use crate::vault::{self, RestoreLock, Vault};
 
 /// A hook or a restore waits no longer than this for its turn, and for one snapshot.
 const TURN: Duration = Duration::from_millis(400);
@@ -32,7 +32,7 @@ pub(crate) fn keep(history: &History, go_on: &dyn Fn() -> bool) -> Result<usize>
                 if !kept.insert((original.snapshot.project.clone(), original.snapshot.id.clone())) {
                     continue;
                 }
-                match vault.or_not_at_all(|| copier.copy(&original, &Files::new(), false)) {
+                match vault.or_not_at_all(|| copier.copy(&original, false)) {
                     Ok(()) => copied += vault.mark_kept(&original.snapshot).map(|()| 1)?,
                     Err(error) if error.code == Code::Unavailable => {
                         problems.push(Problem::new(ProblemKind::Unreadable, &original.store.path, error.message));
@@ -46,9 +46,32 @@ pub(crate) fn keep(history: &History, go_on: &dyn Fn() -> bool) -> Result<usize>
         drop((copier, lock));
         std::thread::sleep(if has_work { PAUSE } else { Duration::ZERO });
     }
+    for project in projects.iter().take_while(|_| go_on()) {
+        fill_gaps(history, project, &fences)?;
+    }
     history.set_passing_problems("keep", problems);
     if !projects.is_empty() {
         history.refresh_vault()?;
     }
     Ok(copied)
+}
+
+/// A file that its store could not give when a snapshot was copied may be there by now.
+fn fill_gaps(history: &History, project: &AbsPath, fences: &Fences) -> Result<()> {
+    let mut contents = Contents::new(history, fences);
+    for copy in history.index.copies_with_gaps(project)? {
+        let entries = history.index.entries(&copy)?;
+        let mut gaps = entries.iter().filter(|entry| entry.in_original.is_some()).map(|entry| Side::stored(&copy.store, entry));
+        let can_fill = gaps.any(|side| side.copy().is_some_and(|gap| contents.read(gap, &mut std::io::sink()).is_ok()));
+        let (true, Some(number), Some(original)) = (can_fill, vault::number_of(&copy.key), history.index.original_of(&copy)?) else {
+            continue;
+        };
+        let lock = RestoreLock::acquire(&history.vault_path)?;
+        let vault = Vault::open_or_create(&history.vault_path, &lock)?;
+        // Another process may have got here first.
+        if let Some(row) = vault.snapshot(number)? {
+            vault.durably(|| Copier::new(history, &vault, fences)?.complete(number, &original, row.snapshot.pinned))?;
+        }
+    }
+    Ok(())
 }

@@ -30,8 +30,14 @@ mod sources;
 
 mod vault;
 
+mod git;
+mod sqlite;
+
 mod disk;
 mod settings;
+
+mod shell;
+mod text;
 
 mod context;
 mod error;
@@ -47,7 +53,7 @@ pub use context::Context;
 pub use diff::{Hunk, Status};
 pub use engine::Engine;
 pub use error::{Code, Error, Result};
-pub use forget::ForgetPlan;
+pub use forget::{ForgetPlan, LabelPlan};
 pub use history::{
     Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Loss, Match,
     Note, NoteLink, Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail,

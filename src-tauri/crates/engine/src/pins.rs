@@ -10,7 +10,7 @@ use crate::history::{Contents, History, Side};
 use crate::index::IndexedSnapshot;
 use crate::model::{Held, Remark, Snapshot, SnapshotRef};
 use crate::sources::Recheck;
-use crate::vault::{self, Files, RestoreLock, Vault};
+use crate::vault::{self, RestoreLock, Vault};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -37,16 +37,12 @@ pub(crate) fn set_pinned(history: &History, name: &SnapshotRef, pinned: bool) ->
         let number = vault::number_of(&snapshot.key).filter(|_| snapshot.store == history.vault_store());
         match (number, original_of(history, &snapshot)?) {
             (None, _) if pinned => {
-                vault.durably(|| Copier::new(history, &vault, &fences)?.copy(&snapshot, &Files::new(), true))?
+                vault.durably(|| Copier::new(history, &vault, &fences)?.copy(&snapshot, true))?
             }
             (None, _) => {}
             // Pinning again fills the gaps in what was saved before, and replaces none of it.
             (Some(number), Some(original)) if pinned && original.snapshot.unavailable.is_none() => {
-                vault.durably(|| {
-                    let saved = vault.snapshot(number)?.map(|row| vault.files(&row)).transpose()?.unwrap_or_default();
-                    vault.drop_snapshot(number)?;
-                    Copier::new(history, &vault, &fences)?.copy(&original, &saved, true)
-                })?
+                vault.durably(|| Copier::new(history, &vault, &fences)?.complete(number, &original, true))?
             }
             (Some(number), Some(original)) if !pinned && !is_kept && has_every_byte(history, &original, &snapshot)? => {
                 vault.remove_snapshots(&[number])?;
@@ -56,7 +52,7 @@ pub(crate) fn set_pinned(history: &History, name: &SnapshotRef, pinned: bool) ->
         history.refresh_vault()?;
     }
     let snapshot = history.resolve(&name)?;
-    let skipped = history.index.entries(&snapshot)?.into_iter().filter_map(|indexed| match indexed.entry.held {
+    let skipped = history.index.own_entries(&snapshot)?.into_iter().filter_map(|indexed| match indexed.entry.held {
         Held::Unavailable { reason, .. } if pinned => Some(Remark::new(indexed.entry.path, reason)),
         _ => None,
     });
@@ -75,7 +71,7 @@ fn original_of(history: &History, copy: &IndexedSnapshot) -> Result<Option<Index
 fn has_every_byte(history: &History, original: &IndexedSnapshot, copy: &IndexedSnapshot) -> Result<bool> {
     let fences = history.fences()?;
     let mut contents = Contents::new(history, &fences);
-    for ours in history.index.entries(copy)? {
+    for ours in history.index.own_entries(copy)? {
         let Held::Present(stored) = &ours.entry.held else { continue };
         let theirs =
             history.index.entry(original, &ours.entry.path)?.map(|entry| Side::stored(&original.store, &entry));

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::capture::{self, CheckpointReport, CheckpointRequest};
-use crate::disk::{self, Verdict};
+use crate::disk;
+use crate::git::Verdict;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::hooks::{self, HookStatus};

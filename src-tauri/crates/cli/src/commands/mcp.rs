@@ -102,7 +102,7 @@ impl Server {
         })
     }
 
-    #[tool(description = "Patches from a snapshot to the files on disk. Ignored files are named, never shown.")]
+    #[tool(description = "Patches from a snapshot to the files on disk. Ignored and secret files are named, never shown.")]
     fn diff(&self, Parameters(request): Parameters<Diff>) -> Reply {
         self.reply(|| self.patches(&request))
     }
@@ -112,6 +112,11 @@ impl Server {
         self.reply(|| {
             let mut request = RestoreRequest::new(SnapshotRef::new(snapshot, self.project.clone()));
             request.paths = self.confined(&paths)?;
+            request.is_for_agent = true;
+            // A snapshot of the repository around this project holds more than an agent here may touch.
+            if request.paths.is_empty() && self.is_of_outer_project(&request.snapshot)? {
+                request.paths.push(self.project.clone());
+            }
             self.carry_out(&Request::Restore(request), plan.filter(|_| confirm))
         })
     }
@@ -140,6 +145,11 @@ impl Server {
         })
     }
 
+    fn is_of_outer_project(&self, snapshot: &SnapshotRef) -> Result<bool> {
+        let project = self.engine.snapshot(snapshot)?.project;
+        Ok(project != self.project && project.contains(&self.project))
+    }
+
     fn confined(&self, paths: &[PathBuf]) -> Result<Vec<AbsPath>> {
         let identified = paths.iter().map(|path| self.engine.identify(&self.project.to_path().join(path)));
         let paths = identified.collect::<Result<Vec<_>>>()?;
@@ -153,7 +163,7 @@ impl Server {
         let changed = changes.len();
         changes.truncate(MOST_FILES_LISTED);
         let mut shown: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
-        let ignored = self.engine.ever_ignored(&self.project, &shown)?;
+        let mut ignored = self.engine.withheld_from_agents(&self.project, &shown)?;
         shown.retain(|path| !ignored.contains(path));
 
         let (mut text, mut patched, budget) = (String::new(), 0, budget.unwrap_or(DEFAULT_BUDGET));
@@ -162,8 +172,11 @@ impl Server {
                 &from,
                 None,
                 &shown,
-                PatchStyle::Readable,
-                &mut |FilePatch { change, patch, .. }| {
+                PatchStyle::ForAgent,
+                &mut |FilePatch { change, patch, is_secret, .. }| {
+                    if is_secret && shown.contains(&change.path) {
+                        ignored.push(change.path.clone());
+                    }
                     let Some(patch) = patch.filter(|_| shown.contains(&change.path)) else { return };
                     let patch = format!("--- a/{0}\n+++ b/{0}\n{1}", change.name, String::from_utf8_lossy(&patch));
                     if text.len() + patch.len() <= budget {
@@ -181,6 +194,11 @@ impl Server {
         let preview = plan.preview();
         let touched = [&preview.write, &preview.delete, &preview.create_folders, &preview.delete_folders];
         self.ensure_inside(touched.into_iter().flatten())?;
+        let files = [&preview.write[..], &preview.delete[..]].concat();
+        if let Some(path) = self.engine.withheld_from_agents(&self.project, &files)?.first() {
+            let message = format!("This would change {path}, which is ignored or looks secret. Ask the user to do it.");
+            return Err(Error::new(Code::Refused, message));
+        }
         if confirmed.as_ref() == Some(&preview.plan) {
             return Ok(json!({ "applied": true, "report": self.engine.apply(&plan)? }));
         }

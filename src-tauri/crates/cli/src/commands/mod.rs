@@ -1,5 +1,6 @@
 mod browse;
 mod diff;
+mod forget;
 mod grep;
 pub mod hook;
 mod mcp;
@@ -50,7 +51,8 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Record => protect::record(session),
         Command::Mcp => mcp::serve(session),
         Command::Status => protect::status(session),
-        Command::Forget { path, consent } => protect::forget(session, &path, &consent),
+        Command::Forget { label: Some(snapshot), consent, .. } => forget::label(session, &snapshot, &consent),
+        Command::Forget { path, consent, .. } => forget::path(session, &path.unwrap_or_default(), &consent),
         Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
         Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
         Command::Hook(Hook::Tidy { unsaved }) => hook::tidy(session, unsaved.as_deref()),

@@ -1,13 +1,13 @@
-//! `checkpoint`, `protect`, `unprotect`, `record`, `status` and `forget`.
+//! `checkpoint`, `protect`, `unprotect`, `record` and `status`.
 
 use std::path::Path;
 use std::time::Duration;
 
-use backtrail_engine::{CheckpointReport, CheckpointRequest, Code, Engine, Error, ForgetPlan, Result};
+use backtrail_engine::{CheckpointReport, CheckpointRequest, Code, Engine, Error, Result};
 use serde_json::json;
 
 use crate::Done;
-use crate::args::{Checkpoint, Consent};
+use crate::args::Checkpoint;
 use crate::output::{BOLD, DIM, Line, PLAIN, YELLOW};
 use crate::session::Session;
 use crate::words::count;
@@ -128,37 +128,4 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
     }
     session.warn_of(&engine.problems(Some(project))?);
     Ok(Done::Fully)
-}
-
-pub fn forget(session: &Session<'_>, path: &Path, consent: &Consent) -> Result<Done> {
-    let Session { engine, output, .. } = session;
-    let plan = engine.plan_forget(&session.path(path)?)?;
-    consent.show(output, &plan, describe(session, &plan));
-    if !consent.dry_run {
-        consent.obtain(output, &plan.plan, plan.versions == 0, "This cannot be undone. Go ahead?")?;
-        engine.forget(&plan)?;
-        if output.is_json {
-            output.json(&plan);
-        } else if plan.versions > 0 {
-            output.line(Line::new(BOLD, format!("{} erased.", count(plan.versions, "version"))));
-        }
-    }
-    Ok(Done::Fully)
-}
-
-fn describe(session: &Session<'_>, plan: &ForgetPlan) -> Vec<Line> {
-    let mut lines: Vec<_> =
-        plan.files.iter().map(|file| Line::new(PLAIN, format!("  erase  {}", session.shown(file)))).collect();
-    lines.push(Line::new(
-        PLAIN,
-        format!("The vault has {} of it (plan {}).", count(plan.versions, "version"), plan.plan),
-    ));
-    if plan.restores > 0 {
-        lines.push(Line::new(PLAIN, format!("{} can then not be undone for it.", count(plan.restores, "restore"))));
-    }
-    lines.extend(plan.still_held.iter().map(|remark| {
-        Line::new(YELLOW, "still in ")
-            .and(PLAIN, format!("{}: {}", session.shown_from_home(&remark.path), remark.reason))
-    }));
-    lines
 }

@@ -10,10 +10,15 @@ use serde::Serialize;
 use super::Scan;
 use super::databases::{CapturedDatabase, capture_all};
 use super::intake::{Intake, too_large};
-use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
+use super::live_databases::LiveDatabase;
+use crate::disk::{self, Kind, Stat, Tree};
+use crate::git::{Selection, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::history::{Fences, History};
 use crate::model::{AbsPath, Coverage, Entry, Held, Remark, Snapshot, SnapshotId, count_of};
+use crate::settings::Moves;
+use crate::sqlite;
+use crate::text::MASK;
 use crate::vault::{FORGOTTEN, Files, MANUAL, RestoreLock, SnapshotRow, Vault, beside, by_path};
 
 const DEFAULT_MAX_BYTES: u64 = 50 << 20;
@@ -65,7 +70,8 @@ pub struct CheckpointReport {
     pub skipped: Vec<Remark>,
 }
 
-/// Only a manual checkpoint is added when nothing has changed.
+/// A manual checkpoint and a hook add a snapshot even if nothing has changed. It records that the disk was in that state
+/// then, and so keeps that state from being pruned.
 pub(crate) enum Occasion<'a> {
     Manual,
     /// Before an agent's action. A path that does not exist yet is recorded as absent.
@@ -85,8 +91,14 @@ pub(crate) enum Occasion<'a> {
     },
 }
 
+impl Occasion<'_> {
+    fn is_always_recorded(&self) -> bool {
+        matches!(self, Self::Manual | Self::Hook { .. })
+    }
+}
+
 pub(crate) struct Taken {
-    /// `None` if nothing had changed.
+    /// `None` if none was added.
     pub snapshot: Option<Snapshot>,
     pub skipped: Vec<Remark>,
     pub scan: Scan,
@@ -119,6 +131,10 @@ pub(crate) fn checkpoint(history: &History, request: &CheckpointRequest) -> Resu
 pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Occasion<'_>) -> Result<Taken> {
     let (project, fences) = (&request.project, history.fences_or_own());
     let mut paths: Vec<AbsPath> = request.paths.iter().map(|path| disk::in_real_folder(path)).collect();
+    // To name a part of a database is to name all of it.
+    for path in paths.iter_mut().filter(|path| sqlite::is_companion(path)) {
+        *path = sqlite::database_named_by(path).unwrap_or_else(|| path.clone());
+    }
     if paths.contains(project) {
         paths.retain(|path| !project.contains(path));
         paths.extend((!paths.is_empty()).then(|| project.clone()));
@@ -129,9 +145,9 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Oc
     let failed = |error: Error| Error { message: format!("{} Nothing was saved.", error.message), ..error };
     let lock = RestoreLock::acquire(&history.vault_path).map_err(failed)?;
     let vault = Vault::open_or_create(&history.vault_path, &lock).map_err(failed)?;
-    let gone_rules = vault.gone_rules(project).map_err(failed)?;
+    let saved_rules = vault.saved_rules(project).map_err(failed)?;
     let attempt = |is_last: bool| {
-        let selection = Selection::new(project, &history.context, gone_rules.clone());
+        let selection = Selection::new(project, &history.context, saved_rules.clone());
         let taking = Taking::survey(history, request, occasion, &paths, &fences, selection)?;
         vault.durably(|| taking.save(&vault, is_last))
     };
@@ -212,6 +228,10 @@ impl<'a> Taking<'a> {
                 (Some(stat), _) if matches!(stat.kind, Kind::File | Kind::Link) => {
                     scan.files.insert(path.clone(), stat);
                     named.push(path.clone());
+                    for companion in disk::sqlite::parts(path).skip(1).filter(sqlite::is_companion) {
+                        let stat = companion.relative_to(tree.path()).and_then(|name| tree.stat(&name).ok()?);
+                        scan.files.extend(stat.filter(|stat| stat.kind == Kind::File).map(|stat| (companion, stat)));
+                    }
                 }
                 _ if is_manual => {
                     return Err(Error::at(
@@ -234,8 +254,11 @@ impl<'a> Taking<'a> {
         Ok(Self { history, request, occasion, tree, selection, scan, named, absent, databases, coverage })
     }
 
-    fn save(self, vault: &Vault, is_last_attempt: bool) -> Result<Taken> {
+    fn save(mut self, vault: &Vault, is_last_attempt: bool) -> Result<Taken> {
         let (project, time) = (&self.request.project, self.history.context.now());
+        for (folder, bytes) in self.selection.changed_rules() {
+            vault.save_rules(&folder, &bytes)?;
+        }
         let base = if self.coverage.is_whole_checkpoint() { vault.last_checkpoint(project)? } else { None };
         let is_plain =
             self.coverage.is_whole_checkpoint() && self.databases.is_empty() && self.scan.unlisted.is_empty();
@@ -246,7 +269,8 @@ impl<'a> Taking<'a> {
             return self.repeat(vault, base, fingerprint, time);
         }
         let old = base.as_ref().map(|base| vault.files(base)).transpose()?.unwrap_or_default();
-        let mut files = self.read(vault, &old, time)?;
+        let live = LiveDatabase::take_from(&mut self.scan.files, &old);
+        let mut files = self.read(vault, &live, &old, base.as_ref().map(|base| base.snapshot.time), time)?;
         let gone = beside(&self.scan.files, &files).filter(|(.., file)| file.is_none()).count();
         if !is_last_attempt && (self.scan.is_torn || gone > MOST_FILES_GONE) {
             return Err(Error::at(Code::Changed, project, format!("{project} changed while it was being read.")));
@@ -254,7 +278,9 @@ impl<'a> Taking<'a> {
         let fingerprint = fingerprint.filter(|_| {
             beside(&self.scan.files, &files)
                 .all(|(_, stat, file)| file.is_some_and(|(_, mark)| *mark == Some(stat.mark())))
+                && live.iter().all(|database| files.get(&database.path).is_some_and(|(_, mark)| mark.is_some()))
         });
+        self.scan.files.extend(live.into_iter().flat_map(|database| database.parts));
         for database in &self.databases {
             files.insert(database.path.clone(), (database.save(vault)?.into(), None));
             if self.selection.is_ignored(&database.path) {
@@ -271,24 +297,14 @@ impl<'a> Taking<'a> {
             })
             .collect();
 
-        let is_news = match (self.occasion, &base) {
-            (Occasion::Manual, _) => true,
-            (_, Some(_)) => !old.values().map(|(entry, _)| entry).eq(files.values().map(|(entry, _)| entry)),
-            (_, None) => {
-                let is_new = |(entry, _): &(Rc<Entry>, _)| {
-                    Ok(vault.last_entry(project, &entry.path)?.as_ref() != Some(&entry.held))
-                };
-                self.coverage.is_whole_checkpoint()
-                    || files.values().map(is_new).collect::<Result<Vec<_>>>()?.contains(&true)
-            }
-        };
-        if !is_news {
-            base.iter().try_for_each(|base| vault.keep_stats(base, &old, &files))?;
-            base.iter()
-                .zip(fingerprint)
-                .try_for_each(|(base, fingerprint)| vault.set_fingerprint(base, fingerprint))?;
-            base.iter().try_for_each(|base| self.reuse(vault, base))?;
-            self.named.iter().chain(&self.absent).try_for_each(|path| vault.mark_untouched(project, path))?;
+        let is_same = old.values().map(|(entry, _)| entry).eq(files.values().map(|(entry, _)| entry));
+        if let Some(base) = base.as_ref().filter(|_| is_same && !self.occasion.is_always_recorded()) {
+            vault.keep_stats(base, &old, &files)?;
+            fingerprint.map_or(Ok(()), |fingerprint| vault.set_fingerprint(base, fingerprint))?;
+            return Ok(Taken { snapshot: None, skipped, scan: self.scan });
+        }
+        // An edit of a file that `.backtrailignore` keeps out.
+        if files.is_empty() && self.coverage == Coverage::Files && !matches!(self.occasion, Occasion::Manual) {
             return Ok(Taken { snapshot: None, skipped, scan: self.scan });
         }
         let mut row = self.row(vault, base.as_ref().map(|_| &old), &files, time)?;
@@ -305,15 +321,10 @@ impl<'a> Taking<'a> {
         Ok(Taken { snapshot: Some(row.snapshot), skipped, scan: self.scan })
     }
 
-    fn reuse(&self, vault: &Vault, base: &SnapshotRow) -> Result<()> {
-        if matches!(self.occasion, Occasion::Hook { .. }) { vault.clear_untouched(base) } else { Ok(()) }
-    }
-
     /// For a project that is just as `base` found it.
     fn repeat(self, vault: &Vault, base: &SnapshotRow, fingerprint: [u8; 32], time: Timestamp) -> Result<Taken> {
         let mut snapshot = None;
-        self.reuse(vault, base)?;
-        if matches!(self.occasion, Occasion::Manual) {
+        if self.occasion.is_always_recorded() {
             let mut row = self.row(vault, None, &Files::new(), time)?;
             vault.add_twin(&mut row, base).and_then(|()| vault.set_fingerprint(&row, fingerprint))?;
             snapshot = Some(row.snapshot);
@@ -321,11 +332,11 @@ impl<'a> Taking<'a> {
         Ok(Taken { snapshot, skipped: Vec::new(), scan: self.scan })
     }
 
-    /// Reads only the files whose size, times or inode differ from those in `old`.
-    fn read(&self, vault: &Vault, old: &Files, time: Timestamp) -> Result<Files> {
+    /// Reads only the files whose size, times or inode differ from those in `old`, which is of the time `since`.
+    fn read(&self, vault: &Vault, live: &[LiveDatabase], old: &Files, since: Option<Timestamp>, time: Timestamp) -> Result<Files> {
         let (mut files, mut to_read) = (Vec::with_capacity(self.scan.files.len()), Vec::new());
         let limit = self.request.max_bytes;
-        let is_resting = |path| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
+        let is_resting = |path: &AbsPath| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
         for (path, stat, before) in beside(&self.scan.files, old) {
             let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
             match known {
@@ -334,21 +345,28 @@ impl<'a> Taking<'a> {
                 None => to_read.push((path, stat)),
             }
         }
-        self.ensure_affordable(&to_read)?;
+        let mut to_copy = Vec::new();
+        for database in live {
+            let is_resting = database.parts.iter().any(|(path, _)| is_resting(path));
+            if old.get(&database.path).is_some_and(|(_, mark)| is_resting || *mark == Some(database.mark())) {
+                let known = disk::sqlite::parts(&database.path).filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
+                files.extend(known);
+            } else {
+                to_copy.push(database);
+            }
+        }
+        let sizes = to_read.iter().map(|(_, stat)| stat.size).chain(to_copy.iter().map(|database| database.stat().size.min(limit)));
+        self.ensure_affordable(sizes.sum())?;
 
-        // Asked before the reading: a file that is younger could change again without its times showing it.
-        let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy(stat.changed)).collect();
         let is_asked_for = matches!(self.occasion, Occasion::Manual)
             && self.coverage == Coverage::Files
             && self.request.agent.is_none();
-        let forgotten = (!is_asked_for).then(|| vault.forgotten()).transpose()?;
+        let forgotten = (!is_asked_for).then(|| vault.forgotten_contents(Moves::load(&self.history.context))).transpose()?;
         let intake =
             Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref(), max_bytes: limit };
         let touched =
             Some(time).filter(|_| matches!(self.occasion, Occasion::Hook { .. }) && self.coverage == Coverage::Files);
-        intake.save(&to_read, |place, outcome| {
-            let ((path, listed), was_settled) = (to_read[place], settled[place]);
-            let Some((held, stat)) = outcome else { return Ok(()) };
+        let mut add = |path: &AbsPath, held: Held, stat: &Stat, mark: Option<i64>| {
             if let Held::Unavailable { reason, .. } = &held
                 && matches!(self.occasion, Occasion::Manual)
                 && self.named.contains(path)
@@ -358,14 +376,29 @@ impl<'a> Taking<'a> {
             if self.selection.is_ignored(path) {
                 vault.mark_ignored(path)?;
             }
-            let is_trusted = matches!(held, Held::Present(_)) && stat == *listed && was_settled;
-            let mark = is_trusted.then(|| stat.mark());
-            let entry = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
-            let entry = entry
-                .unwrap_or_else(|| Rc::new(Entry { path: path.clone(), held, modified: stat.modified_at(), touched }));
+            let mark = mark.filter(|_| matches!(held, Held::Present(_)));
+            let unchanged = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
+            let entry = unchanged.unwrap_or_else(|| {
+                let arrived = since.and_then(|since| disk::arrival(path, stat, &self.request.project, since));
+                Rc::new(Entry { path: path.clone(), held, modified: arrived.or(stat.modified_at()), touched })
+            });
             files.push((path.clone(), (entry, mark)));
             Ok(())
+        };
+        // Asked before the reading: a file that is younger could change again without its times showing it.
+        let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy(stat.changed)).collect();
+        intake.save(&to_read, |place, outcome| {
+            let ((path, listed), was_settled) = (to_read[place], settled[place]);
+            let Some((held, stat)) = outcome else { return Ok(()) };
+            add(path, held, &stat, (stat == *listed && was_settled).then(|| stat.mark()))
         })?;
+        for database in to_copy {
+            let mark = database.is_settled().then(|| database.mark());
+            for (path, held) in database.save(&intake)? {
+                add(&path, held, &database.stat(), mark)?;
+            }
+        }
+
         let mut files = Files::from_iter(files);
         let absent = self.absent.iter().map(|path| Entry { touched, ..Entry::new(path.clone(), Held::Absent) });
         let unlisted =
@@ -377,8 +410,8 @@ impl<'a> Taking<'a> {
     }
 
     /// An agent can be started anywhere, and must not fill the disk with a copy of someone's videos.
-    fn ensure_affordable(&self, to_read: &[(&AbsPath, &Stat)]) -> Result<()> {
-        let (bytes, project): (u64, _) = (to_read.iter().map(|(_, stat)| stat.size).sum(), &self.request.project);
+    fn ensure_affordable(&self, bytes: u64) -> Result<()> {
+        let project = &self.request.project;
         match self.occasion {
             Occasion::Hook { most_bytes, .. } | Occasion::CatchUp { most_bytes } if bytes > *most_bytes => {
                 let size = disk::size_in_words(bytes);
@@ -411,6 +444,11 @@ impl<'a> Taking<'a> {
             before_edit: matches!(self.occasion, Occasion::Hook { .. }),
             ..row.snapshot
         };
+        if let (Occasion::Hook { .. }, Some(label)) = (self.occasion, label)
+            && vault.forgotten_labels()?.contains(label)
+        {
+            row.snapshot.relabel(MASK);
+        }
         Ok(SnapshotRow { coverage: self.coverage.clone(), ..row })
     }
 }

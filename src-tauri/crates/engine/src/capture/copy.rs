@@ -6,8 +6,9 @@ use std::io;
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, Fences, History, Side};
 use crate::index::{IndexedEntry, IndexedSnapshot};
-use crate::model::{AbsPath, Content, Entry, Held, Phase, Snapshot};
-use crate::vault::{Files, Forgotten, SnapshotRow, Vault, held_blob};
+use crate::model::{AbsPath, Content, Entry, Held, Phase, Snapshot, Stored};
+use crate::settings::Moves;
+use crate::vault::{Files, ForgottenContents, SnapshotRow, Vault, held_blob};
 
 /// A snapshot with fewer files is not worth keeping as changes from another.
 const FEWEST_CHAINED: usize = 10;
@@ -16,7 +17,7 @@ pub(crate) struct Copier<'a> {
     history: &'a History,
     vault: &'a Vault,
     contents: Contents<'a>,
-    forgotten: Forgotten,
+    forgotten: ForgottenContents<'a>,
     /// By store and locator, so that a file which a thousand trees share is read once.
     read: HashMap<(AbsPath, String), Content>,
     last: Option<(i64, Files)>,
@@ -25,15 +26,31 @@ pub(crate) struct Copier<'a> {
 impl<'a> Copier<'a> {
     /// Hold the restore lock for as long as it lives.
     pub fn new(history: &'a History, vault: &'a Vault, fences: &'a Fences) -> Result<Self> {
-        let (contents, forgotten) = (Contents::new(history, fences), vault.forgotten()?);
+        let (contents, forgotten) = (Contents::new(history, fences), vault.forgotten_contents(Moves::load(&history.context))?);
         Ok(Self { history, vault, contents, forgotten, read: HashMap::new(), last: None })
     }
 
-    /// What is present in `saved` is taken from there. Call within [`Vault::durably`].
-    pub fn copy(&mut self, original: &IndexedSnapshot, saved: &Files, pinned: bool) -> Result<()> {
+    /// Fills the gaps in the copy with this number, and mends its damaged blobs. Nothing sound in it is replaced.
+    /// Call within [`Vault::durably`].
+    pub fn complete(&mut self, number: i64, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
+        let mut saved = self.vault.snapshot(number)?.map(|row| self.vault.files(&row)).transpose()?.unwrap_or_default();
+        saved.retain(|_, (entry, _)| match entry.held {
+            Held::Present(Stored { hash: Some(hash), size, .. }) => self.vault.holds(Content { hash, size }),
+            _ => false,
+        });
+        self.vault.drop_snapshot(number)?;
+        self.last = None;
+        self.copy_except(original, saved, pinned)
+    }
+
+    /// Call within [`Vault::durably`].
+    pub fn copy(&mut self, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
+        self.copy_except(original, Files::new(), pinned)
+    }
+
+    /// `files` are in the vault already.
+    fn copy_except(&mut self, original: &IndexedSnapshot, mut files: Files, pinned: bool) -> Result<()> {
         let is_present = |entry: &Entry| matches!(entry.held, Held::Present(_));
-        let mut files = saved.clone();
-        files.retain(|_, (entry, _)| is_present(entry));
         let (listed, mut failure) = (self.history.index.entries(original)?, original.snapshot.unavailable.clone());
         for (done, indexed) in listed.iter().enumerate() {
             let path = &indexed.entry.path;
@@ -46,8 +63,8 @@ impl<'a> Copier<'a> {
             }
         }
         // Most likely the store is locked, and an empty copy would hide the snapshot once it is not.
-        if let Some(reason) = failure.filter(|_| !files.values().any(|(entry, _)| is_present(entry))) {
-            return Err(cannot_copy(&original.snapshot, &reason));
+        if let Some(reason) = failure.as_ref().filter(|_| !files.values().any(|(entry, _)| is_present(entry))) {
+            return Err(cannot_copy(&original.snapshot, reason));
         }
 
         let snapshot = Snapshot { pinned, ..original.snapshot.clone() };
@@ -64,7 +81,8 @@ impl<'a> Copier<'a> {
         let base = self
             .vault
             .last_copy_like(&snapshot)?
-            .filter(|base| base.snapshot.time <= snapshot.time && files.len() >= FEWEST_CHAINED);
+            // Each failure is its own, to be filled in from its own original.
+            .filter(|base| base.snapshot.time <= snapshot.time && files.len() >= FEWEST_CHAINED && failure.is_none());
         let old = match (&base, self.last.take()) {
             (Some(base), Some((number, files))) if base.number == number => files,
             (Some(base), _) => self.vault.files(base)?,
@@ -95,8 +113,12 @@ impl<'a> Copier<'a> {
             return Ok(Ok(indexed.entry.held.clone()));
         };
         let key = (original.store.path.clone(), stored.locator.clone());
-        let known = self.read.get(&key).copied().or(stored.hash.map(|hash| Content { hash, size: stored.size }));
-        let known = known.filter(|known| self.vault.find_blob(known.hash).is_ok());
+        let is_in_vault = |content: &Content| self.vault.holds(*content);
+        let known = match self.read.get(&key) {
+            // A snapshot that could not be copied took its blobs back with it.
+            Some(content) => Some(*content).filter(|content| self.vault.find_blob(content.hash).is_ok()),
+            None => stored.hash.map(|hash| Content { hash, size: stored.size }).filter(is_in_vault),
+        };
         let content = match known.map_or_else(|| self.contents.read(&copy, &mut io::sink()), Ok) {
             Ok(content) => content,
             Err(reason) => return Ok(Err(reason)),
@@ -113,8 +135,8 @@ impl<'a> Copier<'a> {
                 )),
             };
             self.vault.put_blob(content, fill)?;
-            self.read.insert(key, content);
         }
+        self.read.insert(key, content);
         Ok(Ok(held_blob(content, copy.is_link, copy.mode)))
     }
 }

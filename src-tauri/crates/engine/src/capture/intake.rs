@@ -7,7 +7,7 @@ use crate::disk::{self, Found, Stat, Tree};
 use crate::error::{Result, cause};
 use crate::history::History;
 use crate::model::{AbsPath, Content, Held, Phase, State};
-use crate::vault::{CHUNK_SIZE, Forgotten, Vault, compress, held_blob};
+use crate::vault::{CHUNK_SIZE, ForgottenContents, Vault, compress, held_blob};
 
 const BATCH_BYTES: u64 = 4 << 20;
 /// A file that changes while it is read is read again, but one that never stops is better sampled than missed.
@@ -20,7 +20,7 @@ pub(crate) struct Intake<'a> {
     pub vault: &'a Vault,
     pub tree: &'a Tree,
     /// `None` saves even what was forgotten.
-    pub forgotten: Option<&'a Forgotten>,
+    pub forgotten: Option<&'a ForgottenContents<'a>>,
     pub max_bytes: u64,
 }
 
@@ -147,7 +147,7 @@ impl Intake<'_> {
         Ok(())
     }
 
-    fn if_forgotten(&self, path: &AbsPath, content: Content) -> Option<Held> {
+    pub fn if_forgotten(&self, path: &AbsPath, content: Content) -> Option<Held> {
         self.forgotten?.instead_of(path, content.hash)
     }
 
@@ -181,7 +181,7 @@ impl Intake<'_> {
         let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else { return Ok(None) };
         if let Some(instead) = self.if_forgotten(path, content) {
             return Ok(Some((instead, stat)));
-        } else if self.vault.find_blob(content.hash).is_ok() {
+        } else if self.vault.holds(content) {
             return Ok(Some((held(state, content), stat)));
         }
         let saved = self.vault.put_streamed(|out| {

@@ -4,6 +4,7 @@ mod checkpoint;
 mod copy;
 mod databases;
 mod intake;
+mod live_databases;
 mod pre_restore;
 mod scan;
 

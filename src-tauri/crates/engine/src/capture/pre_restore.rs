@@ -8,7 +8,7 @@ use crate::disk::{Found, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
 use crate::model::{AbsPath, Action, Content, Entry, Held, Phase, RelPath, SnapshotId, State};
-use crate::vault::{RestoreRow, SnapshotRow, Step, Vault, files_of, held_blob};
+use crate::vault::{PRE_RESTORE, RestoreRow, SnapshotRow, Step, Vault, files_of, held_blob};
 
 /// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
 /// writes to the user's files takes its steps from nowhere else.
@@ -124,7 +124,7 @@ fn pre_restore_snapshot(restore: &RestoreRow, title: Option<&String>) -> Snapsho
         SnapshotId::new("vault", &restore.id).finish(),
         title.cloned().unwrap_or_else(|| format!("Before {doing} {}", restore.subject)),
     );
-    let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), "pre-restore");
+    let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), PRE_RESTORE);
     (row.snapshot.label, row.snapshot.before_edit) = (Some(title), true);
     row
 }

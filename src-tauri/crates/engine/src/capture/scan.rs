@@ -5,10 +5,12 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::disk::{self, Kind, Selection, Stat, Tree, Verdict};
+use crate::disk::{self, Kind, Stat, Tree};
+use crate::git::{Selection, Verdict};
 use crate::error::cause;
 use crate::history::{Fences, History};
 use crate::model::{AbsPath, Phase, RelPath};
+use crate::sqlite;
 
 /// A project can have hundreds of `__pycache__` folders, and their name alone keeps a purge out of them.
 const MOST_DEPENDENCIES_NAMED: usize = 20;
@@ -44,12 +46,20 @@ fn list(
     let (children, has_lost_folder) = tree.stat_children(folder)?;
     let is_plain = is_whole && !children.iter().any(|(name, _)| name.name().starts_with('.'));
     let rules = if is_plain { selection.rules_in_plain(place) } else { selection.rules_in(place) };
+    let size_of = |path: &AbsPath| {
+        let name = path.relative_to(tree.path());
+        name.and_then(|name| tree.stat(&name).ok()?).map_or(0, |stat| stat.size)
+    };
     let judged = children.into_iter().filter_map(|(name, stat)| {
         let path = tree.path().join(&name);
         let verdict = match stat.kind {
             _ if fences.refusal_of_name(&path).is_some() => return None,
             Kind::Special => return None,
             Kind::Folder => rules.of_folder(&path),
+            // A database's companions are taken or left out with it, whatever their own names and sizes.
+            Kind::File if let Some(database) = sqlite::database_named_by(&path).filter(|_| sqlite::is_companion(&path)) => {
+                rules.of_file(&database, || size_of(&database))
+            }
             Kind::File | Kind::Link => rules.of_file(&path, || stat.size),
         };
         Some((name, path, stat, verdict))
@@ -60,6 +70,15 @@ fn list(
 }
 
 impl Scan {
+    /// What a checkpoint of this one folder would take, as far as it can be listed.
+    pub fn of_folder(history: &History, folder: &AbsPath, fences: &Fences) -> Self {
+        let selection = history.selection(&history.repository_or_project_of(folder).unwrap_or_else(|| folder.clone()));
+        selection.admit(folder);
+        let mut scan = Self::default();
+        let _ = Tree::open(folder).and_then(|tree| scan.add_folder(history, &tree, None, &selection, fences));
+        scan
+    }
+
     pub(super) fn add_folder(
         &mut self,
         history: &History,

@@ -80,6 +80,13 @@ impl Live {
         Ok(Self { connection: connect(&path.to_path(), access).map_err(|error| failure(path, &error))?, _turn })
     }
 
+    pub fn open_to_read(path: &AbsPath) -> Result<Self> {
+        // Only a connection that may write removes the companions that opening makes. But it would also fold in
+        // those that were there already, and that is a write.
+        let has_companions = sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
+        Self::open(path, if has_companions { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE })
+    }
+
     pub fn open_to_write(path: &AbsPath) -> Result<Self> {
         let live = Self::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         let durable = live.connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON");
@@ -149,11 +156,7 @@ impl Image {
 
     /// A database as of one moment, whatever another program is writing to it.
     pub fn of_live(path: &AbsPath, cache_dir: &AbsPath) -> Result<Self> {
-        // Only a connection that may write removes the companions that opening makes. But it would also fold in
-        // those that were there already, and that is a write.
-        let has_companions = sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
-        let access = if has_companions { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
-        let (live, image) = (Live::open(path, access)?, Self::new(cache_dir)?);
+        let (live, image) = (Live::open_to_read(path)?, Self::new(cache_dir)?);
         let copy = || {
             live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
             let mut copy = image.connect()?;

@@ -1,12 +1,11 @@
 //! Every read and write of the user's files and databases.
 
 pub(crate) mod database;
-mod ignore_rules;
 mod own_files;
 mod platform;
 mod project;
 mod search;
-mod selection;
+mod since;
 pub(crate) mod sqlite;
 mod stat;
 mod tree;
@@ -17,12 +16,11 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-pub(crate) use ignore_rules::{IgnoreRules, Patterns, read_rules};
 pub(crate) use own_files::{ReadOnlyFile, save_json};
-pub(crate) use platform::remove_tree;
+pub(crate) use platform::{create_private_folder, remove_tree};
 pub(crate) use project::{in_real_folder, is_project, is_short_name, is_vast, real_path, spellings};
 pub(crate) use search::{is_unsearched, unsearched_places};
-pub(crate) use selection::{GoneRules, OWN_RULES, Selection, Verdict};
+pub(crate) use since::{Since, arrival, since};
 pub(crate) use stat::{Kind, Stat};
 pub(crate) use tree::{Found, HashCache, Tree};
 #[cfg(test)]
@@ -55,11 +53,15 @@ pub(crate) fn is_racy(time: SystemTime) -> bool {
 
 /// Reads settings or a manifest as people's editors save them: UTF-8 or UTF-16, with or without a BOM.
 pub(crate) fn read_text(file: impl Read) -> io::Result<String> {
+    decode_text(&read_bounded(file)?)
+}
+
+fn read_bounded(file: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(1024);
     if file.take(TEXT_FILE_LIMIT + 1).read_to_end(&mut bytes)? as u64 > TEXT_FILE_LIMIT {
         return Err(io::Error::other("it is larger than 16 MiB"));
     }
-    decode_text(&bytes)
+    Ok(bytes)
 }
 
 pub(crate) fn decode_text(bytes: &[u8]) -> io::Result<String> {
@@ -76,12 +78,17 @@ pub(crate) fn decode_text(bytes: &[u8]) -> io::Result<String> {
 
 /// `None` if there is no such file.
 pub(crate) fn read_text_file(path: &Path) -> io::Result<Option<String>> {
+    read_small_file(path)?.map(|bytes| decode_text(&bytes)).transpose()
+}
+
+/// The bytes of a settings file, or `None` if there is no such file.
+pub(crate) fn read_small_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs::metadata(path) {
         Err(error) if is_missing(&error) => Ok(None),
         Err(error) => Err(error),
         // Opening a pipe would wait for ever.
         Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
-        Ok(_) => read_text(fs::File::open(path)?).map(Some),
+        Ok(_) => read_bounded(fs::File::open(path)?).map(Some),
     }
 }
 

@@ -11,6 +11,8 @@ use super::is_racy;
 use crate::model::{AbsPath, text_to_bytes};
 
 pub(crate) const HEADER: &[u8; 16] = b"SQLite format 3\0";
+/// A database's length is a multiple of this, encrypted or not.
+pub(crate) const SMALLEST_PAGE: u64 = 512;
 pub(crate) const COMPANIONS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 /// Keeps the first bytes that are written to it.

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::compare::{Pair, unmentioned};
-use super::past::Later;
+use super::sightings::Later;
 use super::{Contents, Covered, Fences, History, PromptChanges, Side, ensure_available, is_named, not_in_snapshot};
 use crate::diff::Status;
 use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, SnapshotRef};
-use crate::vault::Vault;
 
 /// One file, on both sides of a change.
 pub(crate) struct Alteration {
@@ -18,8 +17,6 @@ pub(crate) struct Alteration {
     pub before: Side,
     /// `None` if no store has a version from after it, so that only the disk can say.
     pub after: Option<Side>,
-    /// A hook saw it still unchanged once the snapshot's command had run.
-    pub is_later_edit: bool,
 }
 
 /// The snapshot from before them, and the files that were changed.
@@ -62,9 +59,6 @@ impl History {
             return Err(not_in_snapshot(own, name));
         }
 
-        let vault = Vault::open_existing(&self.vault_path)?;
-        let edited_later = vault.map(|vault| vault.untouched_after(own)).transpose()?.unwrap_or_default();
-
         let (mut contents, mut found) = (Contents::new(self, fences), Vec::new());
         for (path, (before, time)) in before.into_iter().filter(|(path, _)| covered.store_around(path, names).is_none())
         {
@@ -81,8 +75,7 @@ impl History {
             if after.as_ref().is_none_or(|after| contents.differ(&before, after))
                 && !(goes_by_tool && is_unknowable && after.is_some())
             {
-                let is_later_edit = edited_later.contains(&path) && !names.contains(&path);
-                found.push(Alteration { path, before, after, is_later_edit });
+                found.push(Alteration { path, before, after });
             }
         }
         Ok((snapshot.clone(), found))
@@ -94,7 +87,7 @@ impl History {
         snapshot: &IndexedSnapshot,
         names: &[AbsPath],
     ) -> Result<BTreeMap<AbsPath, (Side, jiff::Timestamp)>> {
-        let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path));
+        let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path) && snapshot.has_looked_at(&indexed.entry.path));
         let sides = entries.map(|indexed| {
             let time =
                 indexed.entry.touched.map_or(snapshot.snapshot.time, |touched| touched.max(snapshot.snapshot.time));
@@ -114,7 +107,7 @@ impl History {
         for PromptChanges { before: start, after: end, mut paths, .. } in self.prompt_changes(name)? {
             let (covered, mut sides) = (Covered::new(self, &start, fences), self.sides_before(&start, &[])?);
             paths.retain(|path| {
-                is_named(names, path) && covered.store_around(path, &[]).is_none() && seen.insert(path.clone())
+                is_named(names, path) && start.has_looked_at(path) && covered.store_around(path, &[]).is_none() && seen.insert(path.clone())
             });
             let mut later = self.later_than(if end.is_some() { &[] } else { &paths }, start.snapshot.time, fences)?;
             let mut found = Vec::new();
@@ -128,7 +121,7 @@ impl History {
                     ),
                     None => later.remove(&path).into_iter().flatten().find(is_next).map(|later| later.side),
                 };
-                found.push(Alteration { path, before, after, is_later_edit: false });
+                found.push(Alteration { path, before, after });
             }
             drop(covered);
             all.push((start, found));

@@ -11,6 +11,7 @@ use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, Phase, Presence, ProblemKind, Remark, Snapshot, SnapshotRef};
+use crate::text::holds_secret;
 
 /// One path of a snapshot, and how it compares.
 #[derive(Debug, Clone, Serialize)]
@@ -62,6 +63,8 @@ pub enum PatchStyle {
     Exact,
     /// The hunks alone, as decoded text.
     Readable,
+    /// The same, unless they show what looks like a secret.
+    ForAgent,
 }
 
 #[non_exhaustive]
@@ -69,6 +72,8 @@ pub struct FilePatch {
     pub change: Change,
     /// `None` if the change is one that a patch cannot carry.
     pub patch: Option<Vec<u8>>,
+    /// The patch is withheld from an agent, as the file seems to hold a secret.
+    pub is_secret: bool,
 }
 
 const BRIEF_TIME: Duration = Duration::from_millis(250);
@@ -87,6 +92,14 @@ pub(super) struct Reading {
     pub diff: Option<TextDiff>,
     /// Added and removed.
     pub lines: Option<(usize, usize)>,
+}
+
+impl Reading {
+    /// A hunk from the middle of a private key does not show what it is part of.
+    fn gives_secret_away(&self, patch: Option<&[u8]>) -> bool {
+        self.texts.iter().flatten().any(|text| text.text.contains("PRIVATE KEY-----"))
+            || holds_secret(&String::from_utf8_lossy(patch.unwrap_or_default()))
+    }
 }
 
 /// Write bits differ with every umask, so only reading and running count.
@@ -184,7 +197,7 @@ impl Pair {
                     reading.diff.as_ref().filter(|_| reading.bytes.iter().zip(&reading.texts).all(is_as_decoded));
                 patch::write(name, old, new, known)
             }
-            PatchStyle::Readable => {
+            PatchStyle::Readable | PatchStyle::ForAgent => {
                 let mut hunks = Vec::new();
                 if reading.lines.is_some() {
                     let [old, new] = reading.texts.each_ref().map(|text| text.as_ref().map_or("", |text| &text.text));
@@ -236,7 +249,9 @@ impl History {
         let side = contents.on_disk(project, path);
         let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
         if has_log && self.index.entry(snapshot, &log)?.is_none() {
-            return Ok(Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name())));
+            let whole = self.database_with_its_log(path, side.copy().and_then(|copy| copy.mode));
+            let unknown = || Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name()));
+            return Ok(whole.map_or_else(unknown, Side::Present));
         }
         Ok(side)
     }
@@ -267,7 +282,7 @@ impl History {
         let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
             ensure_available(&snapshot.snapshot)?;
             let covered = Covered::new(self, snapshot, fences);
-            let counts = |path: &AbsPath| is_named(names, path) && covered.store_around(path, names).is_none();
+            let counts = |path: &AbsPath| is_named(names, path) && snapshot.has_looked_at(path) && covered.store_around(path, names).is_none();
             let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
             Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
         };
@@ -335,7 +350,9 @@ impl History {
                 spent += started.elapsed();
                 let change = pair.change(path, &from, reading.status, reading.lines, &fences);
                 if let Some((style, take)) = &mut patches {
-                    take(FilePatch { patch: pair.patch(&change.name, &reading, *style), change: change.clone() });
+                    let patch = pair.patch(&change.name, &reading, *style);
+                    let is_secret = *style == PatchStyle::ForAgent && reading.gives_secret_away(patch.as_deref());
+                    take(FilePatch { patch: patch.filter(|_| !is_secret), is_secret, change: change.clone() });
                 }
                 entries.push(change);
             }

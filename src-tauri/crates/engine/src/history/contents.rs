@@ -52,7 +52,7 @@ impl Side {
                 is_link: stored.is_link,
                 mode: stored.mode,
                 size: stored.size,
-                place: Place::Store { store: store.clone(), key: indexed.key, stored },
+                place: Place::Store { store: indexed.in_original.as_deref().unwrap_or(store).clone(), key: indexed.key, stored },
             }),
             Held::Absent => Self::Absent(None),
             Held::Unavailable { reason, size } => Self::Unavailable { reason, size },
@@ -186,8 +186,10 @@ impl<'a> Contents<'a> {
     pub fn content(&mut self, copy: &Copy) -> Result<Content, String> {
         match &copy.place {
             Place::Store { store, stored: stored @ Stored { hash: Some(hash), size, .. }, .. } => {
-                self.reader(store)?.probe(stored).map_err(|error| cause(&error))?;
-                Ok(Content { hash: *hash, size: *size })
+                match self.reader(store).and_then(|reader| reader.probe(stored).map_err(|error| cause(&error))) {
+                    Ok(()) => Ok(Content { hash: *hash, size: *size }),
+                    Err(reason) => self.content(&self.original_of(copy).ok_or(reason)?),
+                }
             }
             Place::Store { .. } | Place::Memory(_) | Place::Scratch(_) => self.read(copy, &mut io::sink()),
             Place::Disk { project, path, .. } => {
@@ -196,7 +198,22 @@ impl<'a> Contents<'a> {
         }
     }
 
+    /// The same file in the store that the vault copied it from, if that store still has it.
+    fn original_of(&self, copy: &Copy) -> Option<Copy> {
+        let Place::Store { store, key, .. } = &copy.place else { return None };
+        let original = (*store == self.history.vault_store()).then(|| self.history.index.original_entry(*key).ok()?)??;
+        Side::stored(store, &original).copy().cloned()
+    }
+
     pub fn read(&mut self, copy: &Copy, out: &mut dyn Write) -> Result<Content, String> {
+        // Damage shows only at the end, so the vault's copy is tried before anything is written.
+        match self.original_of(copy) {
+            Some(original) if self.read_only_this(copy, &mut io::sink()).is_err() => self.read_only_this(&original, out),
+            _ => self.read_only_this(copy, out),
+        }
+    }
+
+    fn read_only_this(&mut self, copy: &Copy, out: &mut dyn Write) -> Result<Content, String> {
         match &copy.place {
             Place::Disk { project, path, .. } => {
                 found_content(self.locate(project, path).and_then(|(tree, path)| tree.read(&path, out)))
@@ -221,7 +238,7 @@ impl<'a> Contents<'a> {
     pub fn is_database(&mut self, copy: &Copy) -> bool {
         let mut start = [0; HEADER.len()];
         // The reading fails once this is full, which is what stops it.
-        let _ = self.read(copy, &mut &mut start[..]);
+        let _ = self.read_only_this(copy, &mut &mut start[..]);
         start == *HEADER && !copy.is_link
     }
 

@@ -1,13 +1,17 @@
 //! What a snapshot speaks for, beyond its own entries.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 use super::{Fences, History};
+use crate::context::Context;
 use crate::discover;
-use crate::disk::{IgnoreRules, Kind, Patterns, Selection, Tree};
+use crate::disk::{Kind, Tree};
+use crate::git::{IgnoreRules, Patterns, Selection};
 use crate::error::cause;
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
+use crate::sqlite;
 
 /// No names at all means everything.
 pub(crate) fn is_named(names: &[AbsPath], path: &AbsPath) -> bool {
@@ -27,9 +31,10 @@ pub(crate) struct Covered<'a> {
 /// How its tool would choose among the files that are there today.
 enum Rules {
     None,
-    /// With no ignore rules if they cannot be read, and so might have matched anything.
     Git {
-        ignored: RefCell<Option<IgnoreRules>>,
+        /// For each folder that it looked in, which may be a repository of its own.
+        ignored: RefCell<HashMap<AbsPath, IgnoreRules>>,
+        context: Box<Context>,
         size_limit: Option<u64>,
     },
     Checkpoint(Box<Selection>),
@@ -40,8 +45,11 @@ impl Rules {
         let size = || path.to_path().symlink_metadata().map_or(0, |found| found.len());
         match self {
             Self::None => false,
-            Self::Git { ignored, size_limit } => {
-                ignored.borrow_mut().as_mut().is_none_or(|rules| rules.ignores(top, path, is_folder).unwrap_or(true))
+            Self::Git { ignored, context, size_limit } => {
+                let mut ignored = ignored.borrow_mut();
+                let rules = ignored.entry(top.clone()).or_insert_with(|| IgnoreRules::on_disk(top, context));
+                // Rules that cannot be read might have matched anything.
+                rules.ignores(path, is_folder).unwrap_or(true)
                     || if is_folder {
                         path.child(".git").to_path().exists()
                     } else {
@@ -61,8 +69,7 @@ impl<'a> Covered<'a> {
             Coverage::Files => (None, None, Rules::None),
             Coverage::Tree { skip } => (Some(skip.clone()), None, Rules::None),
             Coverage::Repositories { folders, skip, size_limit } => {
-                let ignored = RefCell::new(IgnoreRules::on_disk(project, context).ok());
-                (Some(skip.clone()), Some(folders), Rules::Git { ignored, size_limit: *size_limit })
+                (Some(skip.clone()), Some(folders), Rules::Git { ignored: RefCell::default(), context: Box::new(context.clone()), size_limit: *size_limit })
             }
             Coverage::Checkpoint { folders, left_out } => {
                 let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
@@ -72,7 +79,7 @@ impl<'a> Covered<'a> {
         let place = |folder: &String| {
             RelPath::from_stored(folder).map_or_else(|| project.clone(), |folder| project.join(&folder))
         };
-        let skipped = skip.map(|skip| Patterns::new(project, skip.iter().map(String::as_str)));
+        let skipped = skip.map(|skip| Patterns::listed(project, &skip));
         Self { project, skipped, folders: folders.map(|folders| folders.iter().map(place).collect()), rules, fences }
     }
 
@@ -114,7 +121,7 @@ impl<'a> Covered<'a> {
             && way.all(|part| !self.passes_over(&part, part != *path))
     }
 
-    /// What is on disk now beneath `names`, less what the snapshot's tool passes over; and the folders that could not
+    /// What is on disk now beneath `names`, less databases' companions and what the snapshot's tool passes over; and the folders that could not
     /// be listed.
     pub fn on_disk(&self, names: &[AbsPath]) -> (Vec<(AbsPath, Kind)>, Vec<Remark>) {
         self.on_disk_except(names, |_| false)
@@ -134,6 +141,7 @@ impl<'a> Covered<'a> {
             if !is_on_the_way
                 || (kind != Kind::Folder && is_known(&path))
                 || self.passes_over(&path, kind == Kind::Folder)
+                || (kind == Kind::File && sqlite::is_companion(&path))
             {
                 return false;
             }

@@ -2,16 +2,30 @@
 
 use std::io::{BufWriter, Write};
 
+use rusqlite::ErrorCode;
+
 use super::{Contents, Copy, History, Side, ensure_available, not_in_snapshot};
 use crate::disk::database::Image;
 use crate::error::{Code, Error, Result, cause};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, SnapshotRef, count_of};
+use crate::model::{AbsPath, Coverage, SnapshotRef, count_of};
 use crate::sources::Capture;
+use crate::sqlite;
 use crate::tables::{self, Database, DatabaseDiff, Fault, FromRows, TablePage};
 
 /// A rollback journal that ends in this names another file, which SQLite would delete.
 const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
+
+/// The size of the largest file that a checkpoint takes by default.
+const LARGEST_COMPARED: u64 = 50 << 20;
+
+/// What can be wrong with a database that was copied as plain files.
+pub(crate) enum Flaw {
+    /// Most likely it was being written at the time.
+    Corrupt,
+    /// Its newest rows were in a `-wal` that was not saved.
+    LacksLog,
+}
 
 pub(crate) struct StoredDatabase {
     pub database: Database,
@@ -25,6 +39,33 @@ pub(crate) struct StoredDatabase {
 }
 
 impl History {
+    /// Whether a path with history is the `-wal`, `-shm` or `-journal` of a database with history.
+    pub(super) fn is_companion(&self, path: &AbsPath, contents: &mut Contents<'_>) -> Result<bool> {
+        let Some(database) = sqlite::database_named_by(path) else { return Ok(false) };
+        let holders = self.index.holders(&database)?;
+        let mut copies = holders.iter().filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
+        // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
+        let is_log = !path.as_str().ends_with("-journal");
+        Ok(sqlite::is_companion(path) || copies.any(|copy| is_log || contents.is_database(&copy)))
+    }
+
+    /// The database on disk as a checkpoint would save it, if SQLite can read it and it is small enough to compare.
+    pub fn database_with_its_log(&self, path: &AbsPath, mode: Option<u32>) -> Option<Copy> {
+        let image = sqlite::consistent_copy(path, LARGEST_COMPARED, &self.cache_dir).ok()?;
+        Some(Copy::of_image(image, mode))
+    }
+
+    /// What is wrong with a stored database, together with whatever companions its snapshot has.
+    pub fn flaw_in_database(&self, snapshot: &IndexedSnapshot, path: &AbsPath, copy: &Copy, contents: &mut Contents<'_>) -> Result<Option<Flaw>> {
+        let log = format!("{}-wal", path.shown_from(&snapshot.snapshot.project));
+        let is_log_left_out = matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
+        let Ok(image) = self.lay_out(snapshot, path, copy, contents)? else { return Ok(None) };
+        Ok(match Database::open(image).and_then(|database| database.verify_with_indexes()) {
+            Err(Fault::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => Some(Flaw::Corrupt),
+            _ => is_log_left_out.then_some(Flaw::LacksLog),
+        })
+    }
+
     /// The databases that were captured as such, each with the snapshot whose store can give its rows.
     pub fn captures(
         &self,
@@ -84,13 +125,13 @@ impl History {
     }
 
     /// With its log or journal. The inner error is why the stored file is of no use.
-    fn extract(
+    fn lay_out(
         &self,
         snapshot: &IndexedSnapshot,
         path: &AbsPath,
         copy: &Copy,
         contents: &mut Contents<'_>,
-    ) -> Result<Result<Database, String>> {
+    ) -> Result<Result<Image, String>> {
         let (image, mut parts) = (Image::new(&self.cache_dir)?, vec![("", copy.clone())]);
         for suffix in ["-wal", "-journal"] {
             match self
@@ -116,9 +157,18 @@ impl History {
         if copy.is_link || image.part_ends_with("-journal", &JOURNAL_MAGIC) {
             return Ok(Err("it is a link, or was in the middle of a write to several databases".into()));
         }
+        Ok(Ok(image))
+    }
+
+    /// The same, opened and checked.
+    fn extract(&self, snapshot: &IndexedSnapshot, path: &AbsPath, copy: &Copy, contents: &mut Contents<'_>) -> Result<Result<Database, String>> {
+        let image = match self.lay_out(snapshot, path, copy, contents)? {
+            Ok(image) => image,
+            Err(reason) => return Ok(Err(reason)),
+        };
         let opened = Database::open(image).and_then(|database| database.verify().map(|()| database));
         Ok(opened.map_err(|fault| match fault {
-            Fault::Sql(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::NotADatabase) => {
+            Fault::Sql(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
                 "it is encrypted, or is not a SQLite database".into()
             }
             fault => format!("it is corrupt ({fault})"),

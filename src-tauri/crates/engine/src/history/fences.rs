@@ -23,7 +23,10 @@ pub(crate) struct Fences {
 
 impl History {
     pub fn fences(&self) -> Result<Fences> {
-        let stores = self.index.stores()?.iter().map(|store| fold(store.path.as_str())).collect();
+        let mut stores = self.index.stores()?;
+        // The source of a store that lies in a project knows better which parts of that folder are the store's.
+        stores.retain(|store| store.trusted || discover::store_named(&store.path).is_none());
+        let stores = stores.iter().map(|store| fold(store.path.as_str())).collect();
         Ok(Fences { stores, ..self.own_fences() })
     }
 
@@ -68,7 +71,7 @@ impl Fences {
         // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
         let read_as = fold(name.trim_end_matches(['.', ' ']));
         let read_whole = if read_as == name { Cow::from(written) } else { written.with_file_name(&read_as).into() };
-        if self.own.contains(&folded) || self.stores.contains(&folded) || discover::is_store(&read_whole) {
+        if self.own.contains(&folded) || self.stores.contains(&folded) || discover::is_store(&read_whole) || (read_as != name && discover::is_store(written)) {
             return Some(IN_STORE);
         }
         if disk::is_temporary(name) {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Contents, Fences, History, Side};
 use crate::discover;
-use crate::disk::{self, sqlite};
+use crate::disk;
 use crate::error::Result;
 use crate::index::{Filter, IndexedFile};
 use crate::model::AbsPath;
@@ -73,7 +73,7 @@ impl History {
             let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());
             let deleted = is_missing
                 && gone_since.is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
-                && self.is_users_file(&file, &fences)?
+                && self.is_users_file(&file, &fences, &mut contents)?
                 && matches!(contents.on_disk(&file.base, &file.path), Side::Absent(_));
             let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));
             if deleted || (!only_deleted && (is_named || !discover::is_in_store(&file.path))) {
@@ -87,10 +87,8 @@ impl History {
     }
 
     /// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
-    pub(super) fn is_users_file(&self, file: &IndexedFile, fences: &Fences) -> Result<bool> {
-        let database = sqlite::COMPANIONS.iter().find_map(|suffix| file.path.as_str().strip_suffix(suffix));
-        let is_companion = database.map_or(Ok(false), |path| self.index.knows(&AbsPath::from_stored(path)))?;
-        Ok(!is_companion && fences.refusal_in_place(&file.base, &file.path).is_none())
+    pub(super) fn is_users_file(&self, file: &IndexedFile, fences: &Fences, contents: &mut Contents<'_>) -> Result<bool> {
+        Ok(!self.is_companion(&file.path, contents)? && fences.refusal_in_place(&file.base, &file.path).is_none())
     }
 
     /// Searches each path's project, whether or not a root holds it.

@@ -1,206 +1,221 @@
-//! What each file was at some time, from whichever store knows best.
+//! What each file was at some time, by what the stores recorded.
 //!
-//! It is the first copy taken before an edit after that time, unless the time of change of the copy or of the
-//! file on disk, or another version, shows a change in between. Otherwise it is the last version up to that time, which may be older.
+//! It is the last record up to that time. The first copy after the time takes its place only where that copy was written
+//! between the two, or where nothing was recorded by then.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
 use super::files::modified;
+use super::sightings::{Sighting, Sightings};
 use super::versions::{content_of, version_key};
-use super::{Contents, Covered, Fences, History, Side};
+use super::{Contents, History, Side};
 use crate::discover;
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope};
-use crate::model::{AbsPath, Coverage, Held, Phase, Presence, Snapshot};
+use crate::model::{AbsPath, Coverage, Phase, Presence, State};
+use crate::vault::{PRE_RESTORE, Vault};
+
+const NEVER_COPIED: &str = "no store has a copy of it from that time";
 
 /// One file at the time that was asked for.
-pub(crate) struct Then {
+pub(crate) struct FileAtTime {
     pub path: AbsPath,
-    /// A snapshot that mentions it, and that has it as it was unless `side` is unknown.
-    pub holder: IndexedSnapshot,
+    /// A snapshot that mentions it. Unless `side` is unknown, it has the file as `side` says. `None` if no snapshot does.
+    pub holder: Option<IndexedSnapshot>,
+    /// Unknown or unavailable if there is no copy from that time.
     pub side: Side,
-    pub may_be_older: bool,
-    /// Why a better version could not be used.
+    /// Set if `side` is only the last record before that time, and the file may have changed after it.
+    pub doubt: Option<Doubt>,
+    /// The first readable record after that time.
+    pub next: Option<Side>,
+}
+
+pub(crate) struct Doubt {
+    /// When the last record was made.
+    pub recorded: Timestamp,
+    /// That record was made because the file was about to be written.
+    pub was_about_to_change: bool,
+    /// Why a closer version could not be used.
     pub passed_over: Option<String>,
 }
 
-/// A file, as a snapshot after some time has it.
-pub(super) struct Later {
-    pub side: Side,
-    /// When the store looked at the file, which may be after it began the snapshot.
-    pub time: Timestamp,
-    pub snapshot_time: Timestamp,
-    pub kind: String,
-    pub prompt: Option<String>,
-}
-
-/// What one snapshot says of the file.
-#[derive(Clone, Copy)]
-struct Sighting<'a> {
-    time: Timestamp,
-    /// In the ledger.
-    place: usize,
-    /// `None`: the snapshot lists the whole tree, and not this file.
-    run: Option<&'a Run>,
-    is_before_edit: bool,
-}
-
-impl Sighting<'_> {
-    fn modified_after(&self, time: Timestamp) -> bool {
-        self.run.and_then(|run| run.entry.entry.modified).is_some_and(|modified| modified > time)
-    }
-
-    /// A file that was missing just before it was written is no sign that it stayed missing.
-    fn was_about_to_exist(&self) -> bool {
-        self.run.is_some_and(|run| run.entry.entry.held == Held::Absent && run.entry.entry.touched == Some(self.time))
-    }
+/// A readable sighting.
+struct Record<'a> {
+    holder: &'a IndexedSnapshot,
+    side: Side,
+    /// Equal for equal versions.
+    key: String,
 }
 
 struct Past<'a> {
     history: &'a History,
-    fences: &'a Fences,
     ledger: &'a Ledger,
     time: Timestamp,
+    sightings: Sightings<'a>,
     contents: Contents<'a>,
-    coverages: HashMap<usize, Covered<'a>>,
+    /// By the id of its pre-restore snapshot, what a restore left at each path.
+    restored: HashMap<String, HashMap<AbsPath, State>>,
 }
 
 impl History {
-    /// Every file with history at or beneath `paths`.
-    pub fn files_at(&self, paths: &[AbsPath], time: Timestamp) -> Result<Vec<Then>> {
-        let (ledger, fences) = (self.index.ledger(Scope::Paths(paths))?, self.fences()?);
-        let contents = Contents::new(self, &fences);
-        let mut past =
-            Past { history: self, fences: &fences, ledger: &ledger, time, contents, coverages: HashMap::new() };
+    /// Every file with history at or beneath `paths`, and those of `on_disk` that have none.
+    pub fn files_at(&self, paths: &[AbsPath], on_disk: &[&AbsPath], time: Timestamp) -> Result<Vec<FileAtTime>> {
+        let ledger = self.index.ledger(Scope::Paths(paths))?;
+        let checkpoints = self.index.checkpoints_around(paths, time)?;
+        let fences = self.fences()?;
+        let mut past = Past {
+            history: self,
+            ledger: &ledger,
+            time,
+            sightings: Sightings::new(self, &fences, &ledger, time, &checkpoints),
+            contents: Contents::new(self, &fences),
+            restored: HashMap::new(),
+        };
+        let recorded = ledger.files.iter().map(|runs| (&runs[0].entry.entry.path, runs.as_slice()));
+        let known: HashSet<&AbsPath> = recorded.clone().map(|(path, _)| path).collect();
+        let unrecorded = on_disk.iter().filter(|path| !known.contains(**path)).map(|path| (*path, &[][..]));
         let mut files = Vec::new();
-        for (done, runs) in ledger.files.iter().enumerate() {
-            let path = &runs[0].entry.entry.path;
-            self.progress(Phase::Comparing, done, Some(ledger.files.len()), || Some(path.clone()));
-            if !discover::is_in_store(path) {
-                files.extend(past.choose(path, runs));
+        for (done, (path, runs)) in recorded.chain(unrecorded).enumerate() {
+            self.progress(Phase::Comparing, done, Some(known.len().max(done)), || Some(path.clone()));
+            // A database's companions come back with the copy that they belong to, or not at all.
+            let is_companion = !paths.contains(path) && self.is_companion(path, &mut past.contents)?;
+            if !is_companion && !discover::is_in_store(path) {
+                files.extend(past.choose(path, runs)?);
             }
         }
         Ok(files)
     }
-
-    /// For every file at or beneath `paths`, the first that each store has of each state after `time`. Oldest first.
-    pub(super) fn later_than(
-        &self,
-        paths: &[AbsPath],
-        time: Timestamp,
-        fences: &Fences,
-    ) -> Result<HashMap<AbsPath, Vec<Later>>> {
-        let (ledger, contents) = (self.index.ledger(Scope::Paths(paths))?, Contents::new(self, fences));
-        let mut past = Past { history: self, fences, ledger: &ledger, time, contents, coverages: HashMap::new() };
-        let files = ledger.files.iter().map(|runs| {
-            let path = &runs[0].entry.entry.path;
-            let sightings = past.sightings(path, runs).into_iter().filter(|sighting| sighting.time > time);
-            let later = sightings.map(|sighting| {
-                let Snapshot { time, store, prompt, .. } = &past.holder(sighting.place).snapshot;
-                let (kind, prompt) = (store.clone(), prompt.clone());
-                Later { side: past.side(&sighting), time: sighting.time, snapshot_time: *time, kind, prompt }
-            });
-            (path.clone(), later.collect())
-        });
-        Ok(files.collect())
-    }
 }
 
 impl<'a> Past<'a> {
-    fn holder(&self, place: usize) -> &'a IndexedSnapshot {
-        &self.ledger.snapshots[place].indexed
-    }
-
-    fn side(&self, sighting: &Sighting<'_>) -> Side {
-        sighting.run.map_or(Side::Absent(None), |run| Side::stored(&self.holder(sighting.place).store, &run.entry))
-    }
-
-    fn version(&mut self, sighting: &Sighting<'_>) -> (Side, String) {
-        let mut side = self.side(sighting);
+    /// The error is why its copy is unavailable.
+    fn read(&mut self, sighting: &Sighting<'a>) -> Result<Record<'a>, String> {
+        let mut side = sighting.side();
         let content = content_of(&mut side, &mut self.contents);
-        let key = version_key(&side, content);
-        (side, key)
+        match side {
+            Side::Unavailable { reason, .. } => Err(reason),
+            side => Ok(Record { holder: sighting.holder, key: version_key(&side, content), side }),
+        }
     }
 
-    /// Oldest first. Of the many snapshots that share one copy, only those next to the time can matter.
-    fn sightings(&mut self, path: &AbsPath, runs: &'a [Run]) -> Vec<Sighting<'a>> {
-        let (mut sightings, snapshots) = (Vec::new(), &self.ledger.snapshots);
-        for run in runs.iter().filter(|run| snapshots[run.newest()].indexed.speaks_for(path)) {
-            let sight = |place: usize| {
-                let snapshot = &snapshots[place].indexed.snapshot;
-                let time = run.entry.entry.touched.map_or(snapshot.time, |touched| touched.max(snapshot.time));
-                Sighting { time, place, run: Some(run), is_before_edit: snapshot.before_edit }
-            };
-            let later = run.holders.start
-                + snapshots[run.holders.clone()].partition_point(|holder| {
-                    run.entry.entry.touched.max(Some(holder.indexed.snapshot.time)) <= Some(self.time)
-                });
-            let mut after = (later..run.holders.end).map(sight);
-            sightings.extend((run.holders.start..later).next_back().map(sight));
-            sightings.extend(after.clone().next().into_iter().chain(after.find(|sighting| sighting.is_before_edit)));
-
-            let beside = [run.holders.start.checked_sub(1), Some(run.holders.end).filter(|end| *end < snapshots.len())];
-            for place in beside.into_iter().flatten() {
-                let holder = self.holder(place);
-                let lacks_it = holder.coverage != Coverage::Files
-                    && holder.shares_series_with(self.holder(run.newest()))
-                    && runs.iter().all(|other| !other.holders.contains(&place))
-                    && self
-                        .coverages
-                        .entry(place)
-                        .or_insert_with(|| Covered::new(self.history, holder, self.fences))
-                        .includes(path);
-                let (time, is_before_edit) = (holder.snapshot.time, holder.snapshot.before_edit);
-                sightings.extend(lacks_it.then_some(Sighting { time, place, run: None, is_before_edit }));
-            }
-        }
-        let is_first_hand = |sighting: &Sighting<'_>| self.holder(sighting.place).has_looked_at(path);
-        if sightings.iter().any(is_first_hand) {
-            sightings.retain(is_first_hand);
-        }
-        sightings.sort_by_key(|sighting| (sighting.time, sighting.place));
-        sightings
-    }
-
-    fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Option<Then> {
-        let sightings = self.sightings(path, runs);
+    /// `None` if the only stores that name the path may not speak for it.
+    fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Result<Option<FileAtTime>> {
+        let sightings = self.sightings.of(path, runs);
         let (until, after) = sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
-        let (mut passed_over, holder) = (None, self.holder(sightings.last()?.place));
-        let then = |holder: &IndexedSnapshot, side, may_be_older, passed_over| {
-            Some(Then { path: path.clone(), holder: holder.clone(), side, may_be_older, passed_over })
+        let named_by = runs.iter().map(|run| &self.ledger.snapshots[run.newest()].indexed).find(|holder| holder.speaks_for(path));
+        if named_by.is_none() && !runs.is_empty() {
+            return Ok(None);
+        }
+        let next = after.iter().find_map(|sighting| self.read(sighting).ok());
+        let (last, passed_over) = self.last_record(path, runs, until)?;
+        let recorded = until.last().map(|sighting| sighting.time);
+        let mut file = FileAtTime {
+            path: path.clone(),
+            holder: named_by.cloned(),
+            side: Side::Unknown(NEVER_COPIED.into()),
+            doubt: None,
+            next: next.as_ref().map(|next| next.side.clone()),
         };
 
-        if let Some(first) = after.iter().position(|sighting| sighting.is_before_edit) {
-            let (side, key) = self.version(&after[first]);
-            let written = path.to_path().symlink_metadata().ok().and_then(|found| modified(&found));
-            let has_changed = written.is_some_and(|written| self.time < written && written <= after[first].time)
-                || after[..=first].iter().any(|sighting| sighting.modified_after(self.time))
-                || after[..first].iter().any(|between| {
-                    let (side, other) = self.version(between);
-                    side.presence() != Presence::Unavailable && other != key
-                });
-            match side {
-                _ if has_changed => {}
-                Side::Unavailable { reason, .. } => passed_over = Some(reason),
-                side => return then(self.holder(after[first].place), side, false, None),
-            }
-        }
-        for last in until.iter().rev().filter(|sighting| !sighting.was_about_to_exist()) {
-            match self.version(last) {
-                (Side::Unavailable { reason, .. }, _) => drop(passed_over.get_or_insert(reason)),
-                (side, key) => {
-                    let is_confirmed = passed_over.is_none()
-                        && (last.time == self.time || after.first().is_some_and(|next| self.version(next).1 == key));
-                    return then(self.holder(last.place), side, !is_confirmed, passed_over);
-                }
-            }
-        }
-        let side = match passed_over {
-            Some(reason) => Side::Unavailable { reason, size: None },
-            None => Side::Unknown("no store has a version of it from that time".into()),
+        let is_confirmed = last.as_ref().is_some_and(|last| {
+            let is_same_after = next.as_ref().is_some_and(|next| next.key == last.key);
+            passed_over.is_none() && (recorded == Some(self.time) || is_same_after)
+        });
+        let chosen = if is_confirmed {
+            last
+        } else if let Some(later) = self.later_copy(path, recorded, after) {
+            Some(later)
+        } else {
+            let newest = until.last().map(|sighting| sighting.holder);
+            file.doubt = recorded.map(|recorded| Doubt {
+                recorded,
+                was_about_to_change: newest.is_some_and(|holder| holder.coverage == Coverage::Files && holder.snapshot.before_edit),
+                passed_over: passed_over.clone(),
+            });
+            // That it was missing before a version that is lost says nothing of that time.
+            last.filter(|last| passed_over.is_none() || last.side.copy().is_some())
         };
-        then(holder, side, false, None)
+        match (chosen, passed_over) {
+            (Some(Record { holder, side, .. }), _) => (file.holder, file.side) = (Some(holder.clone()), side),
+            (None, Some(reason)) => file.side = Side::Unavailable { reason, size: None },
+            (None, None) => {}
+        }
+        Ok(Some(file))
+    }
+
+    /// The newest readable record up to the time, and why a newer one was passed over.
+    fn last_record(&mut self, path: &AbsPath, runs: &'a [Run], until: &[Sighting<'a>]) -> Result<(Option<Record<'a>>, Option<String>)> {
+        let mut passed_over: Option<(&String, String)> = None;
+        for sighting in until.iter().rev() {
+            let id = &sighting.holder.snapshot.id;
+            let record = if sighting.time == self.time {
+                self.read(sighting)
+            } else if let Some(state) = self.left_by_restore(sighting.holder, path)? {
+                self.record_of(state, sighting, runs).ok_or_else(|| "no snapshot holds what a restore wrote there".into())
+            } else if sighting.was_about_to_exist() {
+                Err("an agent was about to create it, and no store has a copy of what it wrote".into())
+            } else {
+                self.read(sighting)
+            };
+            match record {
+                // A copy in the vault and its original are one snapshot, and either will do.
+                Ok(record) => return Ok((Some(record), passed_over.filter(|(lost, _)| *lost != id).map(|(_, why)| why))),
+                Err(reason) => _ = passed_over.get_or_insert((id, reason)),
+            }
+        }
+        Ok((None, passed_over.map(|(_, why)| why)))
+    }
+
+    /// A pre-restore snapshot holds what was replaced. The restore log says by what.
+    fn left_by_restore(&mut self, holder: &IndexedSnapshot, path: &AbsPath) -> Result<Option<State>> {
+        let id = &holder.snapshot.id;
+        if holder.snapshot.tool.as_deref() != Some(PRE_RESTORE) || holder.store != self.history.vault_store() {
+            return Ok(None);
+        }
+        if !self.restored.contains_key(id) {
+            let vault = Vault::open_existing(&self.history.vault_path)?;
+            self.restored.insert(id.clone(), vault.map(|vault| vault.written_after(id)).transpose()?.unwrap_or_default());
+        }
+        Ok(self.restored[id].get(path).copied())
+    }
+
+    /// Any snapshot's copy of what a restore wrote.
+    fn record_of(&mut self, state: State, restore: &Sighting<'a>, runs: &'a [Run]) -> Option<Record<'a>> {
+        let Some(wanted) = state.content() else { return self.read(&Sighting { run: None, ..*restore }).ok() };
+        runs.iter().find_map(|run| {
+            let sighting = Sighting { holder: &self.ledger.snapshots[run.newest()].indexed, run: Some(run), ..*restore };
+            let record = self.read(&sighting).ok()?;
+            (self.contents.content(record.side.copy()?) == Ok(wanted)).then_some(record)
+        })
+    }
+
+    /// The first record after the time, if it shows the file as it already was by then.
+    fn later_copy(&mut self, path: &AbsPath, recorded: Option<Timestamp>, after: &[Sighting<'a>]) -> Option<Record<'a>> {
+        let written = path.to_path().symlink_metadata().ok().and_then(|found| modified(&found));
+        let mut first_key = None;
+        for sighting in after {
+            let record = match self.read(sighting) {
+                Ok(record) => record,
+                Err(_) if sighting.modified().is_some_and(|modified| modified > self.time) => return None,
+                Err(_) => continue,
+            };
+            if *first_key.get_or_insert_with(|| record.key.clone()) != record.key {
+                return None;
+            }
+            let stands = match sighting.modified() {
+                // Nothing says when a file went, and bringing one back does less harm than leaving it lost.
+                _ if record.side.presence() == Presence::Absent && recorded.is_some() => false,
+                // A time from before the last record, which disagrees, shows only that the file was moved here.
+                Some(modified) => modified <= self.time && recorded.is_none_or(|recorded| recorded <= modified),
+                None if sighting.holder.snapshot.before_edit => {
+                    !written.is_some_and(|written| self.time < written && written <= sighting.time)
+                }
+                None => continue,
+            };
+            return stands.then_some(record);
+        }
+        None
     }
 }

@@ -79,10 +79,14 @@ impl History {
         self.protected().into_iter().filter(|project| project.contains(path)).min()
     }
 
-    /// A shell command in a package can reach all of the repository around it.
-    pub fn repository_or_project_of(&self, path: &AbsPath) -> Option<AbsPath> {
+    /// The closest at or above `path`. A dotfiles repository in the home folder does not count.
+    pub fn repository_of(&self, path: &AbsPath) -> Option<AbsPath> {
         let mut above = path.ancestors().take_while(|folder| !self.is_vast(folder));
-        above.find(|folder| folder.child(".git").to_path().exists()).or_else(|| self.project_of(path))
+        above.find(|folder| folder.child(".git").to_path().exists())
+    }
+
+    pub fn repository_or_project_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        self.repository_of(path).or_else(|| self.project_of(path))
     }
 
     pub fn add_root(&self, folder: &Path) -> Result<()> {

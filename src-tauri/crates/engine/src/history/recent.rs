@@ -103,7 +103,7 @@ impl History {
             if items.sum::<usize>() >= limit && !bursts.iter().take(limit).any(|burst| burst.reaches(changed.time)) {
                 break;
             }
-            if !self.is_users_file(&changed.file, &fences)? {
+            if !self.is_users_file(&changed.file, &fences, &mut contents)? {
                 continue;
             }
             let Some((holder, _)) = self.differing(&changed.file.path, 1, &mut contents)?.pop() else { continue };
@@ -186,7 +186,7 @@ impl History {
             if found.len() == most {
                 break;
             }
-            if !holder.speaks_for(path) {
+            if !holder.speaks_for(path) || !holder.has_looked_at(path) {
                 continue;
             }
             let new = match &disk {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 
@@ -13,6 +14,7 @@ use crate::index::StoreMemory;
 use crate::model::{AbsPath, Event, Phase, Problem, ProblemKind, Store};
 use crate::settings::Moves;
 use crate::sources::{self, Known, Recheck, Update};
+use crate::vault::{ForgottenLabels, Vault};
 
 /// So few stores are read one at a time, and so appear in the same order on every run.
 const READ_ALONE: usize = 8;
@@ -50,19 +52,27 @@ impl History {
                     ..Update::default()
                 })
             } else {
-                source.read(&indexed.store, &known, &self.context)
+                // Stores are untrusted, and one that trips up its reader must not hide the others.
+                let read = AssertUnwindSafe(|| source.read(&indexed.store, &known, &self.context));
+                std::panic::catch_unwind(read).unwrap_or_else(|_| {
+                    let message = "Backtrail crashed while reading this store. The others are unaffected. Please report this.";
+                    Err(Problem::new(ProblemKind::Unreadable, &store.path, message))
+                })
             };
             if read.as_ref().is_ok_and(|update| update.is_gone) {
                 return self.forget_store(&store.path).map(|()| false);
             }
             let cursor = cursor.filter(|_| read.as_ref().is_ok_and(|update| !update.unsettled && !update.is_partial));
             // A store that is locked or damaged keeps what was read from it before.
-            let update = read.unwrap_or_else(|problem| Update {
+            let mut update = read.unwrap_or_else(|problem| Update {
                 unchanged: known.stamps.into_keys().collect(),
                 unchanged_parts: known.parts.into_keys().collect(),
                 problems: vec![problem],
                 ..Update::default()
             });
+            if update.records.iter().any(|record| record.snapshot.label.is_some()) || !update.turns.is_empty() {
+                update.hide_labels(&self.forgotten_labels());
+            }
             if let Some(revision) = self.index.update(&indexed, &update, cursor.as_deref())? {
                 self.announce_revision(store, revision);
                 return Ok(update.unsettled);
@@ -70,7 +80,13 @@ impl History {
         }
     }
 
-    pub(super) fn forget_store(&self, path: &AbsPath) -> Result<()> {
+    /// A vault that cannot be read is among the problems already.
+    fn forgotten_labels(&self) -> ForgottenLabels {
+        let vault = Vault::open_existing(&self.vault_path).ok().flatten();
+        vault.and_then(|vault| vault.forgotten_labels().ok()).unwrap_or_default()
+    }
+
+    pub fn forget_store(&self, path: &AbsPath) -> Result<()> {
         let was_announced = locked(&self.announced).remove(path).is_some();
         if self.index.forget_store(path)? || was_announced {
             self.announce(Event::HistoryChanged);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::payload::{self, Call, Deed};
-use super::{Agent, mask};
+use super::Agent;
 use crate::capture::{self, CheckpointRequest, Occasion};
 use crate::disk;
 use crate::error::{Code, Error, Result};
@@ -11,6 +11,7 @@ use crate::history::History;
 use crate::model::{AbsPath, Remark, count_of};
 use crate::retention;
 use crate::settings::Settings;
+use crate::text::command_label;
 use crate::vault::Vault;
 
 /// `beginning` hears of each project as a checkpoint of all of it begins.
@@ -66,15 +67,28 @@ pub(crate) fn run(history: &History, agent: Agent, input: &[u8], beginning: &dyn
         Deed::Shell(command) => (command, "shell", |label| format!("Before $ {label}")),
         Deed::Prompt(prompt) => (prompt, "prompt", |label| format!("Before “{label}”")),
     };
-    let label = mask::label(&text);
-    // After a `cd` out of the session's project, the command may reach either.
-    let session_project = top.as_ref().and_then(project_of).filter(|other| !project.contains(other));
-    let projects = session_project.iter().chain([&project]).filter(|project| !is_debounced(history, project));
-    let save = |project: &AbsPath| {
+    let label = command_label(&text);
+    let save_project = |project: &AbsPath| {
+        if is_debounced(history, project) {
+            return Ok(());
+        }
         beginning(project);
         take(project, Vec::new(), label.clone(), tool, title(label.as_deref().unwrap_or("…"))).map(drop)
     };
-    save_each(projects, save)
+    // A command can reach its whole repository, wherever in it the agent was started.
+    let reach_of = |project: &AbsPath| history.repository_of(project).unwrap_or_else(|| project.clone());
+    let save = |project: &AbsPath| {
+        let repository = reach_of(project);
+        let outcome = save_project(&repository);
+        // A repository may be too large to save where the part that the agent works in is not.
+        if outcome.is_err() && repository != *project {
+            save_project(project)?;
+        }
+        outcome
+    };
+    // After a `cd` out of the session's project, the command may reach either.
+    let session_project = top.as_ref().and_then(project_of).filter(|other| !reach_of(&project).contains(other));
+    save_each(session_project.iter().chain([&project]), save)
 }
 
 /// One that fails must not cost the others.

@@ -3,7 +3,6 @@
 mod call;
 mod failures;
 mod install;
-mod mask;
 mod payload;
 
 use serde::{Deserialize, Serialize};

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Agent;
 use crate::context::Context;
+use crate::text::json;
 
 const PATCH_HEADINGS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
@@ -27,8 +28,7 @@ pub(super) struct Call {
 
 /// `None` for a call that changes no file. The error completes "The hook's input …".
 pub(super) fn parse(agent: Agent, bytes: &[u8], context: &Context) -> Result<Option<Call>, String> {
-    let text = crate::disk::decode_text(bytes).map_err(|_| "is not text")?;
-    let input: Value = serde_json::from_str(&text).map_err(|error| format!("is not JSON ({error})"))?;
+    let input: Value = json::parse(bytes).map_err(|error| format!("is not JSON ({error})"))?;
     let absolute = |value: &Value| value.as_str().map(PathBuf::from).filter(|path| path.is_absolute());
     let (tool, arguments, session, folder, top) = match agent {
         Agent::ClaudeCode => ("tool_name", "tool_input", "session_id", "cwd", context.env_path("CLAUDE_PROJECT_DIR")),

@@ -4,20 +4,21 @@ use rusqlite::{Row, params};
 
 use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
 use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
-use crate::disk::sqlite;
 use crate::error::Result;
-use crate::model::{AbsPath, Entry, Hash, Held, Millis, Stored};
+use crate::model::{AbsPath, Entry, Hash, Held, Millis, Store, Stored};
 
 pub(super) const ENTRY_COLUMNS: &str =
     "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct EntryKey([i64; 3]);
+pub(crate) struct EntryKey(pub(super) [i64; 3]);
 
 #[derive(Debug, Clone)]
 pub(crate) struct IndexedEntry {
     pub key: EntryKey,
     pub entry: Entry,
+    /// Set where a copy in the vault lacks this file, and the entry is that of its original in this store.
+    pub in_original: Option<Box<Store>>,
 }
 
 /// Reads [`ENTRY_COLUMNS`], starting at `first`.
@@ -36,12 +37,17 @@ pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Indexe
     };
     let key = EntryKey([row.get(first)?, row.get(first + 1)?, row.get(first + 2)?]);
     let (modified, touched) = (Millis::optional(row, first + 9)?, Millis::optional(row, first + 10)?);
-    Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held, modified, touched } })
+    Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held, modified, touched }, in_original: None })
 }
 
 impl Index {
     /// In the order of their paths.
     pub fn entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<IndexedEntry>> {
+        self.own_entries(snapshot)?.into_iter().map(|entry| self.or_original(entry)).collect()
+    }
+
+    /// The same, where a gap in a copy stays a gap.
+    pub fn own_entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<IndexedEntry>> {
         let sql = format!(
             "SELECT {ENTRY_COLUMNS} FROM entries e CROSS JOIN files ON files.id = file
              WHERE series = ?1 AND since <= ?2 AND ?2 < until"
@@ -59,7 +65,8 @@ impl Index {
              WHERE files.path = ?3 AND series = ?1 AND since <= ?2 AND ?2 < until"
         );
         let parameters = params![snapshot.series, snapshot.number, path];
-        self.read(|connection| Ok(collect(connection, &sql, parameters, |row| entry_from(row, 0))?.pop()))
+        let entry = self.read(|connection| collect(connection, &sql, parameters, |row| entry_from(row, 0)))?.pop();
+        entry.map(|entry| self.or_original(entry)).transpose()
     }
 
     /// Each entry for a path, with the newest snapshot that has it and how many have. Newest first.
@@ -70,11 +77,12 @@ impl Index {
         );
         let sql =
             format!("{} WHERE files.path = ?1 ORDER BY s.time DESC, s.number DESC", select_snapshots(&columns, &from));
-        self.read(|connection| {
+        let holders = self.read(|connection| {
             collect(connection, &sql, [path], |row| {
                 Ok((snapshot_from(row)?, entry_from(row, SNAPSHOT_COLUMN_COUNT + 1)?, row.get(SNAPSHOT_COLUMN_COUNT)?))
             })
-        })
+        })?;
+        holders.into_iter().map(|(holder, entry, count)| Ok((holder, self.or_original(entry)?, count))).collect()
     }
 
     /// Whether any snapshot mentions this path, or one beneath it.
@@ -84,13 +92,13 @@ impl Index {
     }
 
     /// A short secret could be guessed from its hash, so those go too, from free pages and the log as well.
-    pub fn erase_hashes(&self, path: &AbsPath) -> Result<()> {
+    pub fn erase_hashes(&self, paths: &[AbsPath]) -> Result<()> {
         let sql = format!(
             "UPDATE entries SET hash = NULL WHERE file IN (SELECT id FROM files WHERE {})",
             beneath("path", "?1")
         );
-        self.write(|connection| connection.execute(&sql, [path]))?;
-        sqlite::scrub(&self.connect()?).map(drop).map_err(|error| self.failure(&error))
+        self.write(|connection| paths.iter().try_for_each(|path| connection.execute(&sql, [path]).map(drop)))?;
+        self.scrub()
     }
 
     /// Keeps hashes that the stores lack, so that each copy is read for its hash only once.

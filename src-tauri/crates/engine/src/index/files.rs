@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{params, params_from_iter};
 
 use super::filter::Subject;
+use super::originals::is_fillable_gap;
 use super::snapshots::base_of;
 use super::{Filter, IN_RUN, Index, IndexedSnapshot, collect};
 use crate::error::Result;
@@ -36,7 +37,8 @@ impl Index {
              FROM files CROSS JOIN entries e ON e.file = files.id
              CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})
              CROSS JOIN projects ON projects.id = s.project
-             WHERE (e.kind IN ('file', 'link') OR {is_named}) AND {condition} GROUP BY files.id"
+             WHERE (e.kind IN ('file', 'link') OR {is_named} OR {}) AND {condition} GROUP BY files.id",
+            is_fillable_gap()
         );
         self.read(|connection| {
             collect(connection, &sql, params_from_iter(values), |row| {

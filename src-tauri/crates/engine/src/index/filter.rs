@@ -13,7 +13,7 @@ use crate::model::{AbsPath, fold};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Filter {
-    /// This project, and those inside it.
+    /// This project and those inside it, and what snapshots of a whole tree around it hold of it.
     pub project: Option<AbsPath>,
     /// These files, and whatever is beneath these folders.
     pub paths: Option<Vec<AbsPath>>,
@@ -68,7 +68,13 @@ impl Filter {
         };
         if let Some(project) = &self.project {
             require(project.to_string().into(), &|project| {
-                format!("+s.project IN (SELECT id FROM projects WHERE {})", beneath("path", project))
+                format!(
+                    "(+s.project IN (SELECT id FROM projects WHERE {})
+                      OR (+s.project IN (SELECT id FROM projects WHERE {}) AND s.coverage != 'Files' AND {}))",
+                    beneath("path", project),
+                    beneath(project, "path"),
+                    subject.with_file(&beneath("files.path", project))
+                )
             });
         }
         if self.paths.is_some() {

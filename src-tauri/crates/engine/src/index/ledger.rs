@@ -17,6 +17,14 @@ pub(crate) struct Ledger {
     pub files: Vec<Vec<Run>>,
 }
 
+impl Ledger {
+    /// Whether `snapshot`, which need not be in the ledger, is one of those that share the run.
+    pub fn is_holder(&self, run: &Run, snapshot: &IndexedSnapshot) -> bool {
+        let [first, last] = [run.holders.start, run.newest()].map(|place| &self.snapshots[place].indexed);
+        snapshot.shares_series_with(first) && (first.number..=last.number).contains(&snapshot.number)
+    }
+}
+
 pub(crate) struct Holder {
     pub indexed: IndexedSnapshot,
     /// Its time, or when it was copied into its store.

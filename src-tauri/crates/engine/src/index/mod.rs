@@ -4,6 +4,7 @@ mod entries;
 mod files;
 mod filter;
 mod ledger;
+mod originals;
 mod parts;
 mod snapshots;
 mod stores;
@@ -32,7 +33,9 @@ use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 
 /// Releases with different schemas use different files, so they never fight over one.
-const FILE_NAME: &str = "index-3.db";
+const FILE_NAME: &str = "index-4.db";
+/// The first release did not mask the prompts in its index.
+const UNMASKED_FILE_NAME: &str = "index-3.db";
 
 /// Each connection keeps some megabytes of pages.
 const MOST_IDLE: usize = 3;
@@ -84,6 +87,9 @@ impl Index {
                     transaction.execute("INSERT INTO flags VALUES ('new')", [])?;
                 }
                 transaction.commit()?;
+                for file in sqlite::parts(&AbsPath::new(&self.path.to_path().with_file_name(UNMASKED_FILE_NAME))) {
+                    let _ = std::fs::remove_file(file.to_path());
+                }
             }
             Ok(connection)
         };
@@ -137,6 +143,11 @@ impl Index {
         self.read(|connection| {
             connection.query_row("SELECT 1 FROM pragma_quick_check(1) WHERE quick_check = 'ok'", [], |_| Ok(()))
         })
+    }
+
+    /// Rewrites the file, so that nothing deleted lingers in its free pages or its log.
+    pub fn scrub(&self) -> Result<()> {
+        sqlite::scrub(&self.connect()?).map(drop).map_err(|error| self.failure(&error))
     }
 
     pub fn disconnect(&self) {

@@ -50,7 +50,7 @@ pub(super) fn update(connection: &Connection, store: i64, update: &Update) -> ru
         earlier.extend(collect(connection, sql, [id], problem_from)?);
     }
     for part in &update.parts {
-        let mut insert = connection.prepare_cached("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?;
+        let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?;
         let id = insert.insert(params![store, part.name, part.stamp, part.bytes, part.memo])?;
         add_problems(connection, Some(store), Owner::Part(id), &part.problems)?;
     }

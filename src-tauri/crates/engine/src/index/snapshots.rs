@@ -60,6 +60,17 @@ impl IndexedSnapshot {
         folders.iter().any(holds)
     }
 
+    /// Whether it looked at this folder, or at some part of it.
+    pub fn has_looked_within(&self, folder: &AbsPath) -> bool {
+        let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
+        self.has_looked_at(folder) || folders.iter().any(|inner| folder.contains(&self.snapshot.project.child(inner)))
+    }
+
+    /// Settles which of two snapshots of one millisecond is the later.
+    pub fn order(&self) -> i64 {
+        self.number
+    }
+
     /// Whether both are kept as changes, one from the other.
     pub fn shares_series_with(&self, other: &Self) -> bool {
         self.series == other.series
@@ -165,6 +176,33 @@ impl Index {
         let parameters =
             rusqlite::params![snapshot.time.as_millisecond(), snapshot.store, Coverage::Files, snapshot.project];
         self.read(|connection| connection.prepare_cached(sql)?.exists(parameters))
+    }
+
+    /// For each project that overlaps `paths`, its last whole checkpoint up to `time` and its first one after.
+    pub fn checkpoints_around(&self, paths: &[AbsPath], time: Timestamp) -> Result<Vec<IndexedSnapshot>> {
+        let nearest = |side: &str, order: &str| {
+            format!(
+                r#"SELECT (SELECT number FROM snapshots WHERE project = p.id AND NOT shadowed AND time {side} ?2
+                               AND instr(coverage, '{{"Checkpoint":{{"folders":[""],') = 1 ORDER BY time {order}, number {order} LIMIT 1)
+                   FROM projects p WHERE EXISTS (SELECT 1 FROM json_each(?1) given WHERE {} OR {})"#,
+                beneath("p.path", "given.value"),
+                beneath("given.value", "p.path")
+            )
+        };
+        let sql = format!(
+            "{} WHERE s.number IN ({} UNION {})",
+            select_snapshots("", "snapshots s"),
+            nearest("<=", "DESC"),
+            nearest(">", "ASC")
+        );
+        let parameters = rusqlite::params![Json(paths), time.as_millisecond()];
+        self.read(|connection| collect(connection, &sql, parameters, snapshot_from))
+    }
+
+    /// Every record of a snapshot with this label, on show or not.
+    pub fn with_label(&self, label: &str) -> Result<Vec<IndexedSnapshot>> {
+        let sql = format!("{} WHERE s.label = ?1 ORDER BY s.time, s.number", select_snapshots("", "snapshots s"));
+        self.read(|connection| collect(connection, &sql, [label], snapshot_from))
     }
 
     /// The snapshot that `copy` is shown in place of.

@@ -2,18 +2,26 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
 use super::stores::{Owner, add_problems, claim, problem_from};
 use super::{Index, IndexedStore, OPEN_ENDED, collect, parts, turns};
-use crate::error::Result;
-use crate::model::{AbsPath, Entry, Held, Json, Millis, fold};
+use crate::error::{Code, Result};
+use crate::model::{AbsPath, Entry, Held, Json, Millis, Problem, ProblemKind, fold};
 use crate::sources::{Listing, Record, Update};
 
 impl Index {
     /// Returns the store's id and revision; or `None`, having written nothing, if another thread or process updated the
     /// store after `store` was read.
     pub fn update(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>) -> Result<Option<(i64, i64)>> {
+        match self.apply(store, update, cursor, false) {
+            // A record that breaks a constraint looks like damage at first. Guarding each one is slow, so that comes second.
+            Err(error) if error.code == Code::IndexDamaged => self.apply(store, update, cursor, true),
+            outcome => outcome,
+        }
+    }
+
+    fn apply(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>, is_guarded: bool) -> Result<Option<(i64, i64)>> {
         self.write(|connection| {
             let Some(id) = claim(connection, store)? else { return Ok(None) };
 
@@ -25,7 +33,18 @@ impl Index {
             remove_snapshots(connection, &dropped)?;
 
             let mut adder = Adder { connection, store: id, files: HashMap::new(), projects: HashMap::new() };
-            update.records.iter().try_for_each(|record| adder.add(record))?;
+            let mut problems = update.problems.clone();
+            for record in &update.records {
+                if !is_guarded {
+                    adder.add(record)?;
+                } else if !adder.add_unless_refused(record)? {
+                    let message = format!(
+                        "The snapshot \"{}\" is left out, as its record contradicts itself or another. The rest are listed.",
+                        record.snapshot.native_id
+                    );
+                    problems.push(Problem::new(ProblemKind::Damaged, &store.store.path, message));
+                }
+            }
             turns::add(connection, id, &update.turns)?;
             if !dropped.is_empty() {
                 turns::remove_orphans(connection, id)?;
@@ -39,14 +58,14 @@ impl Index {
                 [id],
                 problem_from,
             )?;
-            if earlier != update.problems {
+            if earlier != problems {
                 connection.execute(&format!("DELETE {general}"), [id])?;
-                add_problems(connection, Some(id), Owner::Nothing, &update.problems)?;
+                add_problems(connection, Some(id), Owner::Nothing, &problems)?;
             }
 
             let has_changed = !dropped.is_empty()
                 || !update.records.is_empty()
-                || earlier != update.problems
+                || earlier != problems
                 || have_parts_problems_changed;
             let revision = store.revision + i64::from(has_changed);
             if has_changed || !update.parts.is_empty() || cursor != store.cursor.as_deref() {
@@ -108,6 +127,20 @@ struct Adder<'a> {
 }
 
 impl<'a> Adder<'a> {
+    /// False, having added nothing, if the record repeats a key or a path, or builds on one that was left out.
+    fn add_unless_refused(&mut self, record: &'a Record) -> rusqlite::Result<bool> {
+        self.connection.execute_batch("SAVEPOINT record")?;
+        match self.add(record) {
+            Ok(()) => self.connection.execute_batch("RELEASE record").map(|()| true),
+            Err(error) if is_refusal(&error) => {
+                self.files.clear();
+                self.projects.clear();
+                self.connection.execute_batch("ROLLBACK TO record; RELEASE record").map(|()| false)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     fn add(&mut self, record: &'a Record) -> rusqlite::Result<()> {
         let (connection, snapshot) = (self.connection, &record.snapshot);
         let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'), 0) + 1";
@@ -192,6 +225,11 @@ impl<'a> Adder<'a> {
             .execute(params![series, file, since, OPEN_ENDED, kind, mode, size, detail, hash, modified, touched])
             .map(drop)
     }
+}
+
+fn is_refusal(error: &rusqlite::Error) -> bool {
+    matches!(error, rusqlite::Error::QueryReturnedNoRows | rusqlite::Error::ToSqlConversionFailure(_))
+        || matches!(error.sqlite_error_code(), Some(ErrorCode::ConstraintViolation | ErrorCode::TooBig))
 }
 
 /// The id of a path in `files` or `projects`, which gains a row if it is new.

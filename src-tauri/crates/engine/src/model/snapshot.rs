@@ -71,6 +71,15 @@ impl Snapshot {
             unavailable: None,
         }
     }
+
+    /// Changes the label, and the title where it quotes the label.
+    pub(crate) fn relabel(&mut self, new: &str) {
+        let quoted = self.label.as_ref().and_then(|label| self.title.rsplit_once(label.as_str()));
+        if let Some((before, after)) = quoted {
+            self.title = format!("{before}{new}{after}");
+        }
+        self.label = Some(new.into());
+    }
 }
 
 /// What one store knows of the changes that an agent made for one prompt. Snapshots are named by their keys.
@@ -153,7 +162,8 @@ impl Coverage {
 pub(crate) struct Entry {
     pub path: AbsPath,
     pub held: Held,
-    /// When the file had last been changed, where the store says.
+    /// When the path had come to hold this content, where the store says. It may be the file's own time, which a move
+    /// leaves as it was.
     pub modified: Option<Timestamp>,
     /// Set where the store looked at this very file because it was about to be written. It may be after the
     /// snapshot's own time.

@@ -6,10 +6,11 @@ use std::io::{self, Read};
 use super::draft::Draft;
 use crate::disk::Found;
 use crate::disk::database::Turn;
-use crate::disk::sqlite::{COMPANIONS, HEADER, Header};
+use crate::disk::sqlite::{self, COMPANIONS, HEADER, Header, SMALLEST_PAGE};
 use crate::error::{Code, Error, Result};
-use crate::history::Copy;
-use crate::model::{AbsPath, RelPath, State};
+use crate::history::{Copy, Flaw, Side};
+use crate::index::IndexedSnapshot;
+use crate::model::{AbsPath, RelPath, Remark, State};
 use crate::tables::Edit;
 use crate::vault::Step;
 
@@ -33,11 +34,69 @@ fn in_use(companion: &RelPath) -> String {
 impl Draft<'_> {
     /// Whatever companions it left behind would corrupt the new file, so they go.
     pub fn want_deleted_database(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
-        for companion in path.relative_to(self.tree.path()).iter().flat_map(companions_of) {
-            self.want_absent(&self.tree.path().join(&companion))?;
-            self.expected.extend(self.steps.get(&companion).map(|step| (companion, step.before)));
-        }
+        sqlite::parts(path).skip(1).try_for_each(|companion| self.replace_leftover(&companion, None))?;
         self.want_copy(path, copy)
+    }
+
+    /// A companion whose database is gone is no sign that a program is using it.
+    fn replace_leftover(&mut self, companion: &AbsPath, copy: Option<&Copy>) -> Result<()> {
+        match copy {
+            Some(copy) => self.want_copy(companion, copy)?,
+            None => self.want_absent(companion)?,
+        }
+        if let Some(name) = companion.relative_to(self.tree.path())
+            && let Ok(Found::Is(state)) = self.tree.look(&name)
+            && state != State::Absent
+        {
+            self.expected.insert(name, state);
+        }
+        Ok(())
+    }
+
+    /// Whether `path` is a database in use that, with what is waiting in its log, is just as `copy` has it.
+    pub fn is_database_as_stored(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath, copy: &Copy) -> Result<bool> {
+        let name = path.relative_to(self.tree.path());
+        let has_log = copy.size.is_multiple_of(SMALLEST_PAGE) && name.is_some_and(|name| self.tree.kind(&name.with_suffix("-wal")).is_some());
+        if !has_log || self.history.index.entry(holder, &source.with_suffix("-wal"))?.is_some() {
+            return Ok(false);
+        }
+        let live = self.history.database_with_its_log(path, None);
+        let is_same = live.is_some_and(|live| !self.contents.differ(&Side::Present(copy.clone()), &Side::Present(live)));
+        if is_same {
+            self.by_table.insert(path.clone());
+        }
+        Ok(is_same)
+    }
+
+    /// Call once a step may have been added for `path`. If it writes a database, this makes sure of the copy, and clears
+    /// away what a deleted one left behind.
+    pub fn check_database(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath, copy: &Copy) -> Result<()> {
+        let step = path.relative_to(self.tree.path()).and_then(|name| self.steps.get(&name)).cloned();
+        let Some(step) = step.filter(|step| step.after.content().is_some_and(|new| self.sqlite_contents.contains(&new))) else {
+            return Ok(());
+        };
+        let warning = match self.history.flaw_in_database(holder, source, copy, &mut self.contents)? {
+            Some(Flaw::Corrupt) if step.before.content().is_some() => {
+                let reason = "this copy of the database is corrupt, most likely because it was being written. Choose another \
+                              version, or restore this one into another folder";
+                self.skip_step(&step.path, reason);
+                return Ok(());
+            }
+            Some(Flaw::Corrupt) => Some("this copy of the database is corrupt, most likely because it was being written. Another version may be sound"),
+            Some(Flaw::LacksLog) => Some("this copy of the database was saved without its -wal, so it may lack its newest rows"),
+            None => None,
+        };
+        self.warnings.extend(warning.map(|warning| Remark::new(path.clone(), warning)));
+        if step.before == State::Absent {
+            for suffix in COMPANIONS {
+                let stored = self.history.index.entry(holder, &source.with_suffix(suffix))?;
+                match stored.map(|entry| Side::stored(&holder.store, &entry)) {
+                    Some(Side::Unavailable { .. }) => {}
+                    side => self.replace_leftover(&path.with_suffix(suffix), side.as_ref().and_then(Side::copy))?,
+                }
+            }
+        }
+        Ok(())
     }
 
     /// With `is_overtaken`, its rows are not as the restore that is being reversed left them.
@@ -65,7 +124,8 @@ impl Draft<'_> {
             .retain(|path, step| step.after != State::Absent || self.expected.contains_key(path) || !is_by_table(path));
         let anchor = self.tree.path();
         self.left.retain(|remark| {
-            remark.path.relative_to(anchor).is_none_or(|path| path == database_of(&path) || !is_by_table(&path))
+            let is_settled = |path: &RelPath| is_by_table(path) || self.steps.contains_key(path);
+            remark.path.relative_to(anchor).is_none_or(|path| path == database_of(&path) || !is_settled(&path))
         });
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
         // An equal main file proves nothing while its log holds commits.

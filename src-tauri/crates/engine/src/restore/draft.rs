@@ -3,20 +3,24 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 
+use gix::bstr::ByteSlice;
+
 use super::{Plan, Preview, modes};
 use crate::capture::cannot_save;
 use crate::disk::sqlite::Header;
 use crate::disk::{Found, Kind, Tree};
 use crate::error::{Error, Result, cause};
+use crate::git;
 use crate::history::{Contents, Copy, Fences, History, Side};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Content, RelPath, Remark, SnapshotId, State, count_of};
+use crate::model::{AbsPath, Action, Content, Coverage, RelPath, Remark, SnapshotId, State, count_of};
 use crate::tables::TableChange;
 use crate::vault::{Logged, Step, Vault};
 
 pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
 
 pub(super) struct Draft<'a> {
+    pub history: &'a History,
     pub tree: Tree,
     pub contents: Contents<'a>,
     pub steps: BTreeMap<RelPath, Step>,
@@ -34,7 +38,7 @@ pub(super) struct Draft<'a> {
     /// The steps that go through SQLite. The rules for files and folders pass them by.
     pub edits: Vec<Step>,
     pub tables: Vec<TableChange>,
-    /// The databases of a snapshot that are restored by table, and whose companions a purge therefore spares.
+    /// The databases that are restored by table or are as they should be, and whose companions a purge therefore spares.
     pub by_table: HashSet<AbsPath>,
     project: AbsPath,
     fences: &'a Fences,
@@ -47,6 +51,7 @@ impl<'a> Draft<'a> {
     /// Paths are walked from `anchor` without following links.
     pub fn new(history: &'a History, fences: &'a Fences, anchor: &AbsPath, project: &AbsPath) -> Result<Self> {
         Ok(Self {
+            history,
             tree: Tree::open_nearest(anchor, &history.hashes).map_err(|error| Error::io("open", anchor, &error))?,
             contents: Contents::new(history, fences),
             steps: BTreeMap::new(),
@@ -96,10 +101,18 @@ impl<'a> Draft<'a> {
         Ok(None)
     }
 
-    /// Wants one of a snapshot's copies at `path`, with a warning if it goes outside the project or may not be true.
-    pub fn want_from(&mut self, holder: &IndexedSnapshot, path: &AbsPath, copy: &Copy) -> Result<()> {
+    /// Wants a snapshot's copy of `source` at `path`, with a warning if it goes outside the project or may not be true.
+    pub fn want_from(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath, copy: &Copy) -> Result<()> {
+        if self.is_database_as_stored(holder, source, path, copy)? {
+            return Ok(());
+        } else if self.differs_only_by_conversion(holder, path, copy) {
+            let reason = "only its line endings differ, and git did not store which it had";
+            self.left.push(Remark::new(path.clone(), reason));
+            return Ok(());
+        }
         let steps = self.steps.len();
         self.want_copy(path, copy)?;
+        self.check_database(holder, source, path, copy)?;
         if self.steps.len() > steps {
             if !self.project.contains(path) {
                 self.warnings.push(Remark::new(path.clone(), "it lies outside the project"));
@@ -110,6 +123,37 @@ impl<'a> Draft<'a> {
             }
             let damage = self.contents.damage(&holder.snapshot.store, Side::Present(copy.clone()));
             self.warnings.extend(damage.map(|warning| Remark::new(path.clone(), warning)));
+        }
+        Ok(())
+    }
+
+    /// A git store holds what git made of a file, which for a text file may be other line endings than it had.
+    fn differs_only_by_conversion(&mut self, holder: &IndexedSnapshot, path: &AbsPath, copy: &Copy) -> bool {
+        if !matches!(holder.coverage, Coverage::Repositories { .. }) || copy.is_link {
+            return false;
+        }
+        let on_disk = self.contents.on_disk(&self.project, path);
+        let is_comparable = |live: &Copy| !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable();
+        if !on_disk.copy().is_some_and(is_comparable) {
+            return false;
+        }
+        let without_cr = |bytes: Vec<u8>| bytes.replace("\r\n", "\n");
+        let [stored, live] = [Side::Present(copy.clone()), on_disk].map(|mut side| self.contents.load(&mut side).map(without_cr));
+        stored.is_some() && stored == live && git::converts_line_endings(path, &self.history.context)
+    }
+
+    /// Leaves out the files that an agent may not change.
+    pub fn withhold_secrets(&mut self) -> Result<()> {
+        const REASON: &str = "it is ignored or looks secret, so only the user can restore it";
+        let changes_file = |step: &&Step| step.before.content().or(step.after.content()).is_some();
+        let steps = self.steps.values().chain(&self.edits).filter(changes_file);
+        let paths = Vec::from_iter(steps.map(|step| self.tree.path().join(&step.path)));
+        for path in self.history.withheld_from_agents(&self.project, &paths)? {
+            let Some(name) = path.relative_to(self.tree.path()) else { continue };
+            self.steps.remove(&name);
+            self.edits.retain(|step| step.path != name);
+            self.tables.retain(|change| change.database != path);
+            self.skip(&path, REASON);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Sets aside the files that a large restore need not touch, reading them on every core. A file's size and times are
 //! not enough: a write through a memory map, or any write on Windows, can leave both as they were.
 
+use crate::disk::sqlite::SMALLEST_PAGE;
 use crate::disk::{Found, Tree};
 use crate::history::Side;
 use crate::model::{AbsPath, Content, State};
@@ -9,7 +10,6 @@ use crate::model::{AbsPath, Content, State};
 const MANY_FILES: usize = 200;
 /// A larger one is read as a stream.
 const SMALL_FILE: u64 = 1 << 20;
-const SMALLEST_PAGE: u64 = 512;
 
 type Chosen<'a> = (&'a AbsPath, &'a Side);
 

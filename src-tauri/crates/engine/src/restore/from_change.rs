@@ -8,11 +8,11 @@ use super::from_snapshot::sides_of;
 use super::purge::{self, Extras};
 use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
 use crate::diff::{Lines, Text, patch};
-use crate::disk::sqlite;
 use crate::error::Result;
 use crate::history::{Alteration, Covered, History, Side};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Remark, SnapshotId};
+use crate::sqlite;
 
 /// For all of a plan's patches, and for each side of a conflict.
 const MOST_PATCH_BYTES: usize = 400_000;
@@ -65,27 +65,17 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
     Ok(plan)
 }
 
-fn is_companion(path: &AbsPath) -> bool {
-    let mut databases = sqlite::COMPANIONS.iter().filter_map(|suffix| path.as_str().strip_suffix(suffix));
-    databases.any(|database| AbsPath::from_stored(database).to_path().is_file())
-}
-
 impl Reverting<'_> {
     fn file(
         &mut self,
         history: &History,
         holder: &IndexedSnapshot,
-        Alteration { path, before, after, is_later_edit }: &Alteration,
+        Alteration { path, before, after }: &Alteration,
     ) -> Result<()> {
         let now = history.disk_side(holder, path, &mut self.draft.contents)?;
         let mut sides = [before.clone(), after.clone().unwrap_or_else(|| now.clone()), now];
         let contents = &mut self.draft.contents;
         if !contents.differ(&sides[0], &sides[2]) || (after.is_some() && !contents.differ(&sides[0], &sides[1])) {
-            return Ok(());
-        }
-        if *is_later_edit {
-            let reason = "it was changed by a later edit, and not by that command; name it to revert that too";
-            self.draft.left.push(Remark::new(path.clone(), reason));
             return Ok(());
         }
         let is_as_left = !contents.differ(&sides[1], &sides[2]);
@@ -112,7 +102,7 @@ impl Reverting<'_> {
             Some(copy) => text.clone().unwrap_or_else(|| format!("({} bytes that are not text)", copy.size)),
             None => "(no file)".into(),
         };
-        if !is_as_left && is_companion(path) {
+        if !is_as_left && sqlite::is_companion(path) {
             self.draft.skip(
                 path,
                 "it is part of a SQLite database that has been written since; restore that by table (--db)",
@@ -128,7 +118,7 @@ impl Reverting<'_> {
             self.show(path, &now.unwrap_or_default(), &old.unwrap_or_default());
         }
         match sides[0].copy() {
-            Some(copy) => self.draft.want_from(holder, path, copy)?,
+            Some(copy) => self.draft.want_from(holder, path, path, copy)?,
             None => self.doomed.push(path.clone()),
         }
         Ok(())

@@ -100,7 +100,7 @@ pub(super) fn want_chosen(
             let side = entries.get(path).ok_or_else(|| not_in_snapshot(snapshot, path))?;
             match (side, fences.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
-                (Side::Present(copy), _) => draft.want_from(holder, &target, copy)?,
+                (Side::Present(copy), _) => draft.want_from(holder, path, &target, copy)?,
                 (side, _) => draft.skip(path, side.reason().unwrap_or("the file did not exist then")),
             }
         }

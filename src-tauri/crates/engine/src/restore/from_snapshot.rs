@@ -57,6 +57,14 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         ));
     }
 
+    for (path, side) in chosen.extract_if(.., |(path, _)| !snapshot.has_looked_at(path)) {
+        let reason = "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then";
+        if request.paths.iter().any(|name| !snapshot.has_looked_within(name) && name.contains(path)) {
+            draft.skip(path, reason);
+        } else if history.differs_from_disk(&snapshot, path, side, &mut draft.contents)? {
+            draft.left.push(Remark::new(path.clone(), reason));
+        }
+    }
     for (database, ..) in history.captures(&snapshot, &mut draft.contents)? {
         let may_go = is_in_place && fences.refusal_in_place(&snapshot.base_of(&database), &database).is_none();
         if may_go
@@ -88,7 +96,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         }
         match side {
             Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, "another file has the same name"),
-            Side::Present(copy) => draft.want_from(&snapshot, &target, copy)?,
+            Side::Present(copy) => draft.want_from(&snapshot, path, &target, copy)?,
             Side::Unavailable { reason, .. } => draft.skip(&target, reason),
             _ => {}
         }
@@ -109,6 +117,9 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         purge::settle_extras(&mut draft, history, &covered, project, &entries, &names, extras)?;
     }
 
+    if request.is_for_agent {
+        draft.withhold_secrets()?;
+    }
     let mut plan = draft.into_plan(Action::Restore, project, None);
     plan.preview.snapshot = Some(snapshot.snapshot.clone());
     if let (Some(shown), [path]) = (&request.shown, &request.paths[..])

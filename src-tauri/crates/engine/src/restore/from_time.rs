@@ -1,4 +1,4 @@
-//! Planning the return of files and folders to some time.
+//! Planning the return of files and folders to some time. Whatever has no copy from then is listed as skipped.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,104 +9,205 @@ use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::{destination, sides_of};
 use super::purge::Extras;
 use super::{Basis, Destination, Plan, TimeRequest, purge};
-use crate::disk::{Kind, Stat, Tree};
+use crate::capture::Scan;
+use crate::disk::{self, Since};
 use crate::error::{Code, Error, Result};
-use crate::history::{Covered, Fences, History, Side, Then};
+use crate::git::is_dependency;
+use crate::history::{Covered, Doubt, Fences, FileAtTime, History, Side, is_named};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Coverage, Remark};
+use crate::model::{AbsPath, Coverage, RelPath, Remark};
+
+/// What to do about one file.
+enum Outcome {
+    Restore,
+    /// It is as it was then, or at least as far as anything shows.
+    Keep,
+    /// It did not exist then.
+    Purge,
+    Leave(&'static str),
+    Skip(String),
+}
+
+struct Planner<'a> {
+    history: &'a History,
+    request: &'a TimeRequest,
+    project: &'a AbsPath,
+    draft: Draft<'a>,
+    /// The newest snapshot of a whole tree among those that are used.
+    whole_tree: Option<Covered<'a>>,
+}
 
 pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
     if request.purge && !is_in_place {
         return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
     }
-    let now = history.context.now();
-    if request.time.is_some_and(|time| time > now) {
+    if request.time.is_some_and(|time| time > history.context.now()) {
         return Err(Error::new(Code::Usage, "That time has not come yet. Choose one in the past."));
     }
-    let files = history.files_at(&request.paths, request.time.unwrap_or(Timestamp::MAX))?;
-    if let Some(name) = request.paths.iter().find(|name| !files.iter().any(|then| name.contains(&then.path))) {
+    let fences = history.fences()?;
+    let time = request.time.unwrap_or(Timestamp::MAX);
+    let on_disk = if request.time.is_some() { working_files(history, &fences, &request.paths) } else { Vec::new() };
+    let files = history.files_at(&request.paths, &Vec::from_iter(&on_disk), time)?;
+    let recorded = Vec::from_iter(files.iter().filter_map(|file| Some((&file.path, file.holder.as_ref()?))));
+    if let Some(name) = request.paths.iter().find(|name| !recorded.iter().any(|(path, _)| name.contains(path))) {
         let message = format!("No store has a copy of anything at {name}. Check the path, or run `backtrail scan`.");
         return Err(Error::at(Code::NotFound, name, message));
     }
-    let (project, fences) = (project_of(&files)?, history.fences()?);
+    let project = project_of(&recorded)?;
     let (folder, new_name) = destination(&request.destination, &project)?;
     if new_name.is_some() {
         return Err(Error::new(Code::Usage, "Files from some time are restored in place, or into a folder."));
     }
-    let anchor = if is_in_place { project.common_folder(files.iter().map(|then| &then.path)) } else { folder.clone() };
-    let mut draft = Draft::new(history, &fences, &anchor, &folder)?;
-    let target = |path: &AbsPath| match is_in_place {
-        true => Some(path.clone()),
-        false => path.relative_to(&project).or_else(|| path.last_part()).map(|place| folder.join(&place)),
+    let anchor = if is_in_place { project.common_folder(recorded.iter().map(|(path, _)| *path)) } else { folder.clone() };
+    let target = |path: &AbsPath| {
+        if is_in_place {
+            Some(path.clone())
+        } else {
+            path.relative_to(&project).or_else(|| path.last_part()).map(|place| folder.join(&place))
+        }
     };
+    let trees = recorded.iter().map(|(_, holder)| *holder).filter(|holder| holder.coverage != Coverage::Files);
+    let whole_tree = trees.max_by_key(|holder| holder.snapshot.time).map(|holder| Covered::new(history, holder, &fences));
+    let draft = Draft::new(history, &fences, &anchor, &folder)?;
+    let mut planner = Planner { history, request, project: &project, draft, whole_tree };
 
-    if is_in_place && request.time.is_some() {
-        draft.left.extend(without_history(history, &fences, &files, &request.paths));
-    }
-    let (mut chosen, mut older, mut absent) = (Chosen::new(), HashSet::new(), Vec::new());
-    for Then { path, holder, side, may_be_older, passed_over } in files {
-        let on_disk = stat(&draft.tree, &path).filter(|stat| is_in_place && stat.kind != Kind::Folder);
-        // A file that has not been written since beats a copy that may be older, though its folder may have been swapped.
-        let is_untouched = on_disk.is_some_and(|stat| {
-            request.time.is_none_or(|time| {
-                Timestamp::try_from(stat.changed.max(stat.modified)).is_ok_and(|changed| changed <= time)
-            })
-        });
-        match side {
-            _ if is_untouched && (may_be_older || side.copy().is_none()) => {
-                if request.time.is_some() && history.differs_from_disk(&holder, &path, &side, &mut draft.contents)? {
-                    draft
-                        .left
-                        .push(Remark::new(path, "it has not been written since then, and its last copy is older"));
+    let (mut chosen, mut doubtful, mut absent) = (Chosen::new(), HashSet::new(), Vec::new());
+    for file in &files {
+        let path = file.path.clone();
+        match (planner.decide(file)?, file.holder.clone()) {
+            (Outcome::Restore, Some(holder)) => {
+                if let Some((doubt, target)) = file.doubt.as_ref().zip(target(&path)) {
+                    let warning = doubt.passed_over.as_ref().map(|reason| format!("a closer version is unavailable: {reason}"));
+                    planner.draft.warnings.extend(warning.map(|warning| Remark::new(target.clone(), warning)));
+                    doubtful.insert(target);
                 }
-            }
-            Side::Present(_) => {
-                let warning = passed_over.map(|reason| format!("a closer version is unavailable: {reason}"));
-                draft.warnings.extend(target(&path).zip(warning).map(|(path, warning)| Remark::new(path, warning)));
-                older.extend(target(&path).filter(|_| may_be_older));
                 chosen.insert(path, holder);
             }
-            Side::Absent(_) if on_disk.is_none() => {}
-            Side::Absent(_) if may_be_older || !request.purge => {
-                let reason = if may_be_older { "it may not have existed then" } else { "it did not exist then" };
-                draft.left.push(Remark::new(path, reason));
-            }
-            Side::Absent(_) => absent.push((path, holder)),
-            Side::Unknown(reason) if !request.paths.contains(&path) && request.time.is_some() => {
-                draft.left.extend(on_disk.map(|_| Remark::new(path, reason)));
-            }
-            side => draft.skip(&path, side.reason().unwrap_or_default()),
+            (Outcome::Purge, Some(holder)) => absent.push((path, holder)),
+            (Outcome::Leave(reason), _) => planner.draft.left.push(Remark::new(path, reason)),
+            (Outcome::Skip(reason), _) => planner.draft.skip(&path, reason),
+            _ => {}
         }
     }
+    planner.name_what_was_never_saved(&files, time)?;
+
+    let mut draft = planner.draft;
     let mut origins = want_chosen(&mut draft, history, &fences, &chosen, target)?;
-    origins.values_mut().for_each(|origin| origin.may_be_older = older.contains(&origin.path));
+    for origin in origins.values_mut() {
+        origin.may_be_older = doubtful.contains(&origin.path);
+    }
     purge_absent(&mut draft, history, &fences, absent)?;
     let mut plan = finish(draft, &project, origins);
     plan.preview.basis = Some(request.time.map_or(Basis::Latest, |time| Basis::Time { time }));
     Ok(plan)
 }
 
-/// What is on disk and in no store, as far as a snapshot of the whole tree would have listed it.
-fn without_history(history: &History, fences: &Fences, files: &[Then], names: &[AbsPath]) -> Vec<Remark> {
-    let known: HashSet<&AbsPath> = files.iter().map(|then| &then.path).collect();
-    let whole = files
-        .iter()
-        .map(|then| &then.holder)
-        .filter(|holder| holder.coverage != Coverage::Files)
-        .max_by_key(|holder| holder.snapshot.time);
-    let found = whole.map(|holder| Covered::new(history, holder, fences).on_disk(names).0).unwrap_or_default();
-    let unknown = found.into_iter().filter(|(path, kind)| *kind != Kind::Folder && !known.contains(path));
-    unknown.map(|(path, _)| Remark::new(path, "no store has ever had it, so nothing says when it was added")).collect()
+fn is_file_on_disk(path: &AbsPath) -> bool {
+    path.to_path().symlink_metadata().is_ok_and(|found| !found.is_dir())
 }
 
-fn stat(tree: &Tree, path: &AbsPath) -> Option<Stat> {
-    tree.stat(&path.relative_to(tree.path())?).ok()?
+impl Planner<'_> {
+    fn decide(&mut self, file: &FileAtTime) -> Result<Outcome> {
+        let is_in_place = self.request.destination == Destination::InPlace;
+        let is_there = is_in_place && is_file_on_disk(&file.path);
+        let since = match self.request.time {
+            // Rebuilding a project fills in what is missing, and replaces nothing.
+            None if is_there => return Ok(Outcome::Keep),
+            Some(time) if is_in_place => self.since(file, time)?,
+            _ => Since::Changed,
+        };
+        let is_unchanged = since != Since::Changed;
+        Ok(match (&file.side, &file.doubt) {
+            (Side::Present(_), None) => Outcome::Restore,
+            (Side::Present(_), Some(doubt)) if is_there => self.decide_in_doubt(file, doubt, since)?,
+            (Side::Present(_), Some(doubt)) => {
+                let was_seen_gone = matches!(file.next, Some(Side::Absent(_)));
+                let was_gone_by_then = matches!(since, Since::Unchanged { latest } if latest > doubt.recorded);
+                if was_seen_gone && was_gone_by_then { Outcome::Keep } else { Outcome::Restore }
+            }
+            (Side::Absent(_), _) if !is_there => Outcome::Keep,
+            (Side::Absent(_), None) if self.request.purge => Outcome::Purge,
+            (Side::Absent(_), None) => Outcome::Leave("it did not exist then"),
+            (Side::Absent(_), Some(doubt)) => match since {
+                Since::Unchanged { latest } if latest > doubt.recorded => Outcome::Keep,
+                _ => Outcome::Leave("it may not have existed then"),
+            },
+            _ if file.holder.is_none() && self.whole_tree.as_ref().is_some_and(|tree| tree.includes(&file.path)) => {
+                Outcome::Leave("no store has ever had it, so nothing says when it was added")
+            }
+            _ if is_there && is_unchanged => Outcome::Keep,
+            (side, _) => Outcome::Skip(side.reason().unwrap_or_default().into()),
+        })
+    }
+
+    /// A later record that differs from the disk outweighs whatever the disk's times say.
+    fn since(&mut self, file: &FileAtTime, time: Timestamp) -> Result<Since> {
+        if file.doubt.is_none() && matches!(file.side, Side::Present(_) | Side::Absent(_)) {
+            return Ok(Since::Changed);
+        }
+        if let Some((holder, next)) = file.holder.as_ref().zip(file.next.as_ref()) {
+            let now = self.history.disk_side(holder, &file.path, &mut self.draft.contents)?;
+            if self.draft.contents.differ(next, &now) {
+                return Ok(Since::Changed);
+            }
+        }
+        let top = file.path.parent().filter(|_| !self.project.contains(&file.path));
+        Ok(disk::since(&file.path, top.as_ref().unwrap_or(self.project), time))
+    }
+
+    /// For a file that is on disk, and whose last copy may be older than the time.
+    fn decide_in_doubt(&mut self, file: &FileAtTime, doubt: &Doubt, since: Since) -> Result<Outcome> {
+        let Some(holder) = &file.holder else { return Ok(Outcome::Keep) };
+        let differs = self.history.differs_from_disk(holder, &file.path, &file.side, &mut self.draft.contents)?;
+        // Times from before the last record cannot explain how the file came to differ from it, so the record stands.
+        Ok(match since {
+            Since::Unchanged { latest } if differs && latest > doubt.recorded => {
+                Outcome::Leave("it has not been written since then, and its last copy is older")
+            }
+            Since::Unsure { written } if differs && written > doubt.recorded => Outcome::Skip(
+                "its last copy is older than the file, and its folder has changed, so nothing shows what it held then. \
+                 `backtrail log` lists its versions"
+                    .into(),
+            ),
+            Since::Changed if !differs && doubt.was_about_to_change && file.next.is_none() => {
+                Outcome::Skip("it was edited before that time, and no store has a copy from after that edit".into())
+            }
+            _ => Outcome::Restore,
+        })
+    }
+
+    /// Ignored folders and large ignored files are in no checkpoint, and may be just what was lost.
+    fn name_what_was_never_saved(&mut self, files: &[FileAtTime], time: Timestamp) -> Result<()> {
+        let mut named: HashSet<AbsPath> = files.iter().map(|file| file.path.clone()).collect();
+        for checkpoint in self.history.index.checkpoints_around(&self.request.paths, time)? {
+            let Coverage::Checkpoint { left_out, .. } = &checkpoint.coverage else { continue };
+            for name in left_out.iter().filter_map(|name| RelPath::from_stored(name.trim_end_matches('/'))) {
+                let path = checkpoint.snapshot.project.join(&name);
+                let is_gone = path.to_path().symlink_metadata().is_err();
+                let is_lost = is_gone || (is_file_on_disk(&path) && disk::since(&path, self.project, time) == Since::Changed);
+                let is_wanted = is_named(&self.request.paths, &path) && !is_dependency(&path);
+                if is_lost && is_wanted && crate::sqlite::database_named_by(&path).is_none() && named.insert(path.clone()) {
+                    self.draft.skip(&path, "the ignore rules left it out of every checkpoint, so it cannot come back whole");
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The files at or beneath `paths` that a checkpoint would take.
+fn working_files(history: &History, fences: &Fences, paths: &[AbsPath]) -> Vec<AbsPath> {
+    let folders = paths.iter().filter(|path| path.to_path().symlink_metadata().is_ok_and(|found| found.is_dir()));
+    let mut files = Vec::from_iter(folders.flat_map(|folder| Scan::of_folder(history, folder, fences).files.into_keys()));
+    files.sort();
+    files.dedup();
+    files
 }
 
 /// The closest folder that holds the project of every file.
-fn project_of(files: &[Then]) -> Result<AbsPath> {
-    let bases: Vec<AbsPath> = files.iter().map(|then| then.holder.base_of(&then.path)).collect();
+fn project_of(files: &[(&AbsPath, &IndexedSnapshot)]) -> Result<AbsPath> {
+    let bases: Vec<AbsPath> = files.iter().map(|(path, holder)| holder.base_of(path)).collect();
     let shared =
         bases.first().and_then(|first| first.ancestors().find(|folder| bases.iter().all(|base| folder.contains(base))));
     shared.ok_or_else(|| Error::new(Code::Usage, "Name some files or folders, all on one disk."))

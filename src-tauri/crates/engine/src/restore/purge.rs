@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::draft::Draft;
-use crate::disk::{IgnoreRules, Kind};
+use crate::context::Context;
+use crate::disk::Kind;
+use crate::git::IgnoreRules;
 use crate::error::{Code, Error, Result};
 use crate::history::{Covered, History, Side, is_named};
 use crate::model::{AbsPath, RelPath, Remark, fold};
@@ -37,9 +39,9 @@ pub(super) fn settle_extras(
         draft.warnings.push(Remark::new(project.clone(), reason));
     }
 
-    let mut rules = [old_rules(draft, entries)?, IgnoreRules::on_disk(project, &history.context)?];
+    let mut rules = [old_rules(draft, project, &history.context, entries)?, IgnoreRules::on_disk(project, &history.context)];
     let mut is_ignored = |path: &AbsPath, is_folder: bool| -> Result<bool> {
-        Ok(rules[0].ignores(project, path, is_folder)? || rules[1].ignores(project, path, is_folder)?)
+        Ok(rules[0].ignores(path, is_folder)? || rules[1].ignores(path, is_folder)?)
     };
     let holds_entries = |folder: &AbsPath| {
         let mut beneath =
@@ -148,12 +150,12 @@ fn extras(
 }
 
 /// The `.gitignore` files in the snapshot.
-fn old_rules(draft: &mut Draft<'_>, entries: &BTreeMap<AbsPath, Side>) -> Result<IgnoreRules> {
-    let mut rules = IgnoreRules::default();
+fn old_rules(draft: &mut Draft<'_>, project: &AbsPath, context: &Context, entries: &BTreeMap<AbsPath, Side>) -> Result<IgnoreRules> {
+    let mut gitignores = HashMap::new();
     for (path, side) in entries.iter().filter(|(path, _)| path.name() == ".gitignore") {
         let mut side = side.clone();
         match (draft.contents.load(&mut side), path.parent(), side) {
-            (Some(bytes), Some(folder), _) => rules.add(&folder, &String::from_utf8_lossy(&bytes)),
+            (Some(bytes), Some(folder), _) => drop(gitignores.insert(folder, bytes)),
             (.., Side::Unavailable { reason, .. }) => {
                 let message = format!(
                     "Cannot tell what a purge must spare, as the snapshot's {path} is unavailable: {reason}. Restore without purging."
@@ -163,5 +165,5 @@ fn old_rules(draft: &mut Draft<'_>, entries: &BTreeMap<AbsPath, Side>) -> Result
             _ => {}
         }
     }
-    Ok(rules)
+    Ok(IgnoreRules::with_gitignores(project, context, gitignores))
 }

@@ -59,12 +59,14 @@ pub struct RestoreRequest {
     /// For one file, the [`FileDiff::disk`](crate::FileDiff::disk) that the user was looking at. If the file is no
     /// longer that, the plan needs review.
     pub shown: Option<String>,
+    /// An agent asks for it, and may not change a file that is ignored or looks secret.
+    pub is_for_agent: bool,
 }
 
 impl RestoreRequest {
     /// All of a snapshot, in place.
     pub fn new(snapshot: SnapshotRef) -> Self {
-        Self { snapshot, paths: Vec::new(), destination: Destination::InPlace, purge: false, shown: None }
+        Self { snapshot, paths: Vec::new(), destination: Destination::InPlace, purge: false, shown: None, is_for_agent: false }
     }
 }
 

@@ -6,12 +6,14 @@ use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::model::{Problem, ProblemKind};
 use crate::settings::Settings;
+use crate::vault::Vault;
 
 /// At most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
 /// cannot be read, nothing is pruned, since they may have said to keep everything.
 pub(crate) fn prune_if_due(history: &History) -> Result<()> {
-    let limits = Settings::load(&history.context).ok().map(Limits::of);
-    let (Some(limits), Ok(used)) = (limits, cap::vault_use(history)) else { return Ok(()) };
+    let (Ok(settings), Ok(used)) = (Settings::load(&history.context), cap::vault_use(history)) else { return Ok(()) };
+    settings.remember_limits(&history.context)?;
+    let limits = Limits::of(settings);
     let marker = history.cache_dir.to_path().join("last-pruned");
     // In twentieths of the cap, so that a vault which cannot be brought under it is not surveyed after every save.
     let occasion = |used: cap::VaultUse| {
@@ -20,6 +22,10 @@ pub(crate) fn prune_if_due(history: &History) -> Result<()> {
     };
     if !history.vault_path.to_path().exists() || disk::read_text_file(&marker).ok().flatten() == Some(occasion(used)) {
         return Ok(());
+    }
+    if let Some(vault) = Vault::open_existing(&history.vault_path)? {
+        // If there is no room for it now, pruning may make some.
+        let _ = vault.finish_erasing();
     }
     prune(history, &history.healing(|| history.refresh_vault().and_then(|()| plan(history, limits, true)))?)?;
     if let excess @ 1.. = cap::vault_use(history)?.excess() {

@@ -1,5 +1,6 @@
 //! How long snapshots are kept. Pruning is a plan, then that plan applied; only the vault is ever pruned unasked.
 
+mod ageing;
 mod apply;
 mod automatic;
 mod cap;
@@ -22,9 +23,7 @@ pub(crate) use tools::{set_tool_retention, tool_retention};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::settings::Settings;
-
-const DEFAULT_DAYS: u32 = 30;
+use crate::settings::{DEFAULT_RETENTION_DAYS, Settings};
 
 /// A snapshot may go once it is past either limit. 0 is no limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +45,7 @@ impl Limits {
     }
 
     fn of(settings: Settings) -> Self {
-        Self { days: settings.retention_days.unwrap_or(DEFAULT_DAYS), keep: settings.keep_versions.unwrap_or(0) }
+        Self { days: settings.retention_days.unwrap_or(DEFAULT_RETENTION_DAYS), keep: settings.keep_versions.unwrap_or(0) }
     }
 
     pub(crate) fn save(self, context: &Context) -> Result<()> {

@@ -22,7 +22,7 @@ pub(super) struct Needs<'a> {
 
 impl<'a> Needs<'a> {
     /// A store that a whole-tree snapshot took for part of the project is not the user's work.
-    fn files(&self) -> impl Iterator<Item = &'a [Run]> + use<'a> {
+    pub fn files(&self) -> impl Iterator<Item = &'a [Run]> + use<'a> {
         let Ledger { snapshots, files } = self.ledger;
         files.iter().map(Vec::as_slice).filter(|runs| {
             snapshots[runs[0].newest()].indexed.coverage == Coverage::Files
@@ -30,7 +30,7 @@ impl<'a> Needs<'a> {
         })
     }
 
-    fn name(&self, run: &Run) -> String {
+    pub fn name(&self, run: &Run) -> String {
         run.entry.entry.path.shown_from(&self.ledger.snapshots[run.newest()].indexed.snapshot.project)
     }
 
@@ -42,6 +42,14 @@ impl<'a> Needs<'a> {
             false => self.contents.content(copy),
         };
         Some((copy.is_link, content.ok()?))
+    }
+
+    /// Whether the file on disk has this very content.
+    pub fn is_on_disk(&mut self, run: &Run) -> Result<bool> {
+        let holder = &self.ledger.snapshots[run.newest()].indexed;
+        let disk = self.history.disk_side(holder, &run.entry.entry.path, &mut self.contents)?;
+        let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
+        Ok(on_disk.is_some() && on_disk == self.version(run, false))
     }
 
     fn is_spoiled(&mut self, run: &Run) -> bool {

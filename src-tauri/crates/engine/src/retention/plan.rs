@@ -65,6 +65,9 @@ pub struct Verdict {
     pub title: String,
     /// Why it stays.
     pub reason: Option<String>,
+    /// When what it holds was last on disk.
+    #[serde(skip)]
+    pub(super) ages_from: Timestamp,
     #[serde(skip)]
     pub(super) key: String,
     #[serde(skip)]
@@ -74,7 +77,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub(super) fn new(Holder { indexed, bytes, .. }: &Holder, reason: Option<String>) -> Self {
+    pub(super) fn new(Holder { indexed, bytes, .. }: &Holder, ages_from: Timestamp, reason: Option<String>) -> Self {
         let snapshot = indexed.snapshot.clone();
         let (id, native_id, project, time, title) =
             (snapshot.id, snapshot.native_id, snapshot.project, snapshot.time, snapshot.title);
@@ -85,6 +88,7 @@ impl Verdict {
             time,
             title,
             reason,
+            ages_from,
             key: indexed.key.clone(),
             bytes: *bytes,
             files: snapshot.files,

@@ -3,6 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use jiff::{SignedDuration, Timestamp};
+
+use super::ageing::LastOnDisk;
 use super::needs::Needs;
 use super::plan::candidates;
 use super::{PrunePlan, StorePrune, Verdict};
@@ -11,6 +14,9 @@ use crate::history::{Contents, History};
 use crate::index::{Holder, Ledger, Run, Scope};
 use crate::model::{AbsPath, Held, Store};
 use crate::sources::{self, Pruner};
+
+/// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
+const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -38,13 +44,12 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     let (contents, is_thorough) = (Contents::new(history, &fences), purpose == Purpose::Applying);
     let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
 
-    let is_old = |place: &usize| cutoff.is_some_and(|cutoff| ledger.snapshots[*place].kept_since < cutoff);
-    let (mut past, mut by_count) =
+    let is_old = |time: Timestamp| cutoff.is_some_and(|cutoff| time < cutoff);
+    let (beyond_count, mut by_count) =
         if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
-    past.extend((0..ledger.snapshots.len()).filter(is_old));
+    let mut past = beyond_count.clone();
+    past.extend((0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)));
     past.retain(|place| pruner_of(&ledger.snapshots[*place].indexed.store).is_some());
-    by_count.retain(|place, _| !is_old(place));
-    let states = protected_states(history, &ledger, &past)?;
     if purpose == Purpose::Applying {
         let shown =
             plan.stores.iter().flat_map(|store| store.remove.iter().map(|going| (&store.path, &going.key, &going.id)));
@@ -54,12 +59,26 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
             shown.contains(&(&indexed.store.path, &indexed.key, &indexed.snapshot.id))
         });
     }
+    let (last_on_disk, now) = (needs.last_on_disk(&past)?, history.context.now());
+    let ages_from = |place: usize| match last_on_disk.get(&place) {
+        Some(LastOnDisk::Now { .. }) => now,
+        Some(LastOnDisk::Until(time)) => ledger.snapshots[place].kept_since.max(*time),
+        None => ledger.snapshots[place].kept_since,
+    };
+    by_count.retain(|place, _| !is_old(ages_from(*place)));
+    let mut too_young = HashMap::new();
+    for &place in &past {
+        let is_recent = is_automatic && now.duration_since(ages_from(place)) < ALWAYS_KEPT;
+        if is_recent || !(is_old(ages_from(place)) || beyond_count.contains(&place)) {
+            too_young.insert(place, why_young(last_on_disk.get(&place), ages_from(place), history));
+        }
+    }
     // Nothing counts on a copy that an agent or editor will expire, and the vault on no other store's at all.
     let lasting = needs.last_resorts(&past, &|store| pruner_of(store).is_some(), "the")?;
-    let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, "the vault's")?, by_count, states];
+    let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, "the vault's")?, by_count, too_young];
 
     let mut stores = Vec::new();
-    for share in shares(&ledger, &past, &needed).into_values() {
+    for share in shares(&ledger, &past, &needed, &ages_from).into_values() {
         let store = share.verdicts.first().map(|(place, _)| &ledger.snapshots[*place].indexed.store);
         stores.extend(store.and_then(|store| settle(history, store, share, is_automatic)));
     }
@@ -72,24 +91,22 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     Ok(stores)
 }
 
-/// Each protected project's last whole checkpoint among those that are past the limits.
-fn protected_states(history: &History, ledger: &Ledger, past: &HashSet<usize>) -> Result<HashMap<usize, String>> {
-    let whole = past
-        .iter()
-        .map(|place| (place, &ledger.snapshots[*place].indexed))
-        .filter(|(_, indexed)| indexed.coverage.is_whole_checkpoint());
-    let state_of = |project: AbsPath| {
-        let theirs = whole.clone().filter(|(_, indexed)| indexed.snapshot.project == project);
-        let (place, _) = theirs.max_by_key(|(place, indexed)| (indexed.snapshot.time, **place))?;
-        Some((*place, "it is a protected project's state as of the cut-off".into()))
-    };
-    Ok(history.try_protected()?.into_iter().filter_map(state_of).collect())
+fn why_young(last_on_disk: Option<&LastOnDisk>, ages_from: Timestamp, history: &History) -> String {
+    match last_on_disk {
+        Some(LastOnDisk::Now { file }) => format!("it has {file} as it is on disk now"),
+        Some(LastOnDisk::Until(time)) if *time == ages_from => {
+            let day = history.context.time_zone.to_datetime(*time).date();
+            format!("what it holds may have been on disk until {day}, and it ages from then")
+        }
+        _ => "it is less than 48 hours old".into(),
+    }
 }
 
 fn shares<'a>(
     ledger: &'a Ledger,
     past: &HashSet<usize>,
     needed: &[HashMap<usize, String>],
+    ages_from: &dyn Fn(usize) -> Timestamp,
 ) -> BTreeMap<&'a AbsPath, Share<'a>> {
     // By id alone, so that the original is spared in a project that has moved as well.
     let snapshots = ledger.snapshots.iter().map(|holder| &holder.indexed.snapshot);
@@ -101,7 +118,7 @@ fn shares<'a>(
             true => Some("it is pinned".into()),
             false => objection.as_ref().or_else(|| needed.iter().find_map(|needed| needed.get(place))).cloned(),
         };
-        shares.entry(&indexed.store.path).or_default().verdicts.push((*place, Verdict::new(holder, reason)));
+        shares.entry(&indexed.store.path).or_default().verdicts.push((*place, Verdict::new(holder, ages_from(*place), reason)));
     }
     for run in ledger.files.iter().flatten() {
         if let Some(share) = shares.get_mut(&ledger.snapshots[run.newest()].indexed.store.path) {

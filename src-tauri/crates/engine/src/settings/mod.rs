@@ -1,6 +1,7 @@
 //! `settings.json`, which people may also edit by hand.
 
 mod keys;
+mod last_limits;
 mod moves;
 
 use std::io;
@@ -10,12 +11,16 @@ use serde::{Deserialize, Serialize};
 
 use keys::Respelled;
 pub(crate) use keys::is_same_key;
+use last_limits::LastLimits;
 pub(crate) use moves::{Move, Moves};
 
 use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, Error, Result, cause};
 use crate::model::AbsPath;
+
+pub(crate) const DEFAULT_RETENTION_DAYS: u32 = 30;
+pub(crate) const DEFAULT_CAP_BYTES: u64 = 2 << 30;
 
 /// A new field is also named in [`keys`].
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -68,6 +73,17 @@ impl Settings {
         Self { is_blank: true, retention_days: Some(0), vault_cap_bytes: Some(0), ..Self::default() }
     }
 
+    /// The defaults, except that they never prune more than the limits that were last in force.
+    fn missing(context: &Context) -> Self {
+        let LastLimits { retention_days, vault_cap_bytes } = LastLimits::load(context);
+        Self { retention_days, vault_cap_bytes, ..Self::default() }
+    }
+
+    /// Call before pruning by these settings.
+    pub fn remember_limits(&self, context: &Context) -> Result<()> {
+        LastLimits::remember(self, context).map_err(|error| Error::io("write in", &AbsPath::new(&context.data_dir), &error))
+    }
+
     pub fn load(context: &Context) -> Result<Self> {
         let path = AbsPath::new(&Self::path(context));
         let unusable = |why: String| {
@@ -75,7 +91,7 @@ impl Settings {
                 Code::Settings,
                 &path,
                 format!(
-                    "Cannot use the settings in {path}: {why}. Mend that file. Removing it would set retention back to 30 days."
+                    "Cannot use the settings in {path}: {why}. Mend that file, or remove it to start again."
                 ),
             )
         };
@@ -86,7 +102,7 @@ impl Settings {
                 .map_err(|error| unusable(error.to_string())),
             None => match path.to_path().ancestors().take(2).find(|place| place.is_symlink() && !place.exists()) {
                 Some(link) => Err(unusable(format!("{} is a link to something that is not there", link.display()))),
-                None => Ok(Self::default()),
+                None => Ok(Self::missing(context)),
             },
         }
     }
@@ -99,7 +115,8 @@ impl Settings {
         lock.lock().map_err(failed)?;
         let mut settings = Self::load(context)?;
         change(&mut settings)?;
-        disk::save_json(&path.to_path(), &settings).map_err(failed)
+        disk::save_json(&path.to_path(), &settings).map_err(failed)?;
+        settings.remember_limits(context)
     }
 }
 

@@ -54,7 +54,21 @@ impl Moves {
         (self.places(recorded).len() == 1 && self.places(&real).len() == 1).then_some(real)
     }
 
-    /// Every place that a path has had, the newest first.
+    /// A path as it is now, then every place that it may have come from.
+    pub fn former_places(&self, path: &AbsPath) -> Vec<AbsPath> {
+        let mut places = vec![path.clone()];
+        for moved in self.0.iter().rev() {
+            let earlier = Vec::from_iter(places.iter().filter_map(|place| place.rebased(&moved.to, &moved.from)));
+            for place in earlier {
+                if !places.contains(&place) {
+                    places.push(place);
+                }
+            }
+        }
+        places
+    }
+
+    /// Every place that a recorded path has had since, the newest first.
     pub fn places(&self, path: &AbsPath) -> Vec<AbsPath> {
         let mut places = vec![path.clone()];
         for moved in &self.0 {

@@ -15,6 +15,7 @@ use super::opencode::database::{self, Database};
 use super::{Known, Lifetime, Part, Places, Reader, Source, Update, Watched, plain};
 use crate::context::Context;
 use crate::disk;
+use crate::text::first_line;
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, Turn};
 use crate::settings::{Moves, Settings};
 use crate::sources::plain::Fields;
@@ -104,11 +105,12 @@ impl Checkpoint {
 
     fn capture(&self, project: AbsPath, prompts: &BTreeMap<String, String>) -> Capture {
         let mut id = SnapshotId::new(KIND, &self.key());
+        // Released vaults store ids that derive from this very spelling. `tests/cli/released-ids.test.js` pins them.
         id.add(format!("{:?}", self.committed));
         self.mounts.iter().for_each(|mount| _ = id.add(&mount.repository).add(mount.tree.as_bytes()));
         let is_named = !["msg_", "manual-"].iter().any(|start| self.subject.starts_with(start));
         let label = match self.kind.as_str() {
-            "manual" if is_named => plain::first_line(&self.subject),
+            "manual" if is_named => first_line(&self.subject),
             _ => self.prompt().and_then(|prompt| prompts.get(prompt)).cloned(),
         };
         let (title, tool) = match self.kind.as_str() {

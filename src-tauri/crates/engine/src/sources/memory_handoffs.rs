@@ -10,6 +10,7 @@ use super::plain::{self, Copies};
 use super::{Known, Lifetime, Listing, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Stat, Tree};
+use crate::text::first_line;
 use crate::model::{AbsPath, Entry, Problem, RelPath, Snapshot, SnapshotId, Store};
 
 const KIND: &str = "memory-handoffs";
@@ -51,7 +52,7 @@ fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Ti
     let written = heading.strip_prefix("# Handoff ").and_then(|rest| rest.split(' ').next()).or(bullet(&text, "When"));
     let time = written.and_then(|time| time.parse().ok()).unwrap_or(named);
 
-    let fact = |key| bullet(&text, key).and_then(plain::first_line);
+    let fact = |key| bullet(&text, key).and_then(first_line);
     let branch = fact("branch").filter(|branch| branch != "unknown");
     let on_branch = branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
     let (tool, title, label) = if native_id.starts_with("archive/rotated-") {

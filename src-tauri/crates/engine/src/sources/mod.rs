@@ -16,6 +16,7 @@ mod sidecar;
 mod vault;
 mod vscode;
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -63,6 +64,20 @@ pub(crate) trait Source: Sync {
     /// The folder that holds such a store inside a project, from the project's top.
     fn folder_name(&self) -> Option<&'static str> {
         None
+    }
+
+    /// Whether a folder of that name really is such a store. People use some of the names for folders of their own.
+    fn has_shape(&self, _folder: &AbsPath) -> bool {
+        true
+    }
+
+    /// Whether `path` is the store's own, given that the folders above it are not. No checkpoint saves such a path,
+    /// and no restore writes to it.
+    fn owns(&self, path: &Path) -> bool {
+        // A checkpoint asks this of every file, and comparing whole paths is slow.
+        let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else { return false };
+        self.folder_name().is_some_and(|name| name.as_bytes().ends_with(last) && path.ends_with(name))
+            || self.is_scattered_file(path)
     }
 
     /// Whether, by its name, a file belongs to a store that lies scattered among the user's own files.
@@ -211,6 +226,11 @@ pub(crate) fn store_named(path: &Path) -> Option<Store> {
         .find(|(_, name)| path.ends_with(name))?;
     let path = AbsPath::new(path);
     Some(Store { kind: source.kind(), project: path.ancestors().nth(name.split('/').count()), path, trusted: false })
+}
+
+/// The store at `path`, by its name and what it holds.
+pub(crate) fn store_at(path: &Path) -> Option<Store> {
+    store_named(path).filter(|store| path.is_dir() && by_kind(store.kind).is_some_and(|source| source.has_shape(&store.path)))
 }
 
 /// The source whose scattered files have names like this one.

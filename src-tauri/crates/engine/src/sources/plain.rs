@@ -12,8 +12,7 @@ use crate::disk::{self, Stat, Tree};
 use crate::error::cause;
 use crate::model::{AbsPath, Held, RelPath, SnapshotId, Stored};
 use crate::settings::is_same_key;
-
-const LONGEST_LABEL: usize = 200;
+use crate::text::json;
 
 /// Reads whole copies whose locators are their paths beneath one folder.
 pub(super) struct Copies {
@@ -97,7 +96,7 @@ pub(super) fn joined<'a>(parts: impl IntoIterator<Item = (&'a str, Option<&'a st
 /// Null if there is no such file. The error completes "It cannot be read: …".
 pub(super) fn read_json(path: &Path) -> Result<Value, String> {
     match disk::read_text_file(path).map_err(|error| cause(&error))? {
-        Some(text) => serde_json::from_str(&text).map_err(|error| error.to_string()),
+        Some(text) => json::parse(text.as_bytes()).map_err(|error| error.to_string()),
         None => Ok(Value::Null),
     }
 }
@@ -116,15 +115,6 @@ impl Fields for Value {
 
 pub(super) fn time_from(millis: &Value) -> Option<Timestamp> {
     Timestamp::from_millisecond(millis.as_f64()? as i64).ok()
-}
-
-/// All that is ever kept of a conversation.
-pub(super) fn first_line(text: &str) -> Option<String> {
-    let line = text.lines().map(str::trim).find(|line| !line.is_empty())?;
-    Some(match line.char_indices().nth(LONGEST_LABEL) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.into(),
-    })
 }
 
 /// A title such as "Before “Add a test”".

@@ -1,10 +1,13 @@
 //! What passes between the index and a source when a store is read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::model::{AbsPath, Coverage, Entry, Problem, Snapshot, Turn};
+use crate::text::MASK;
+use crate::vault::ForgottenLabels;
 
 /// Which snapshots to read again although they are known already.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -82,6 +85,27 @@ pub(crate) struct Update {
 }
 
 impl Update {
+    /// Masks each forgotten label, wherever this would have the index keep it.
+    pub fn hide_labels(&mut self, forgotten: &ForgottenLabels) {
+        let mut hidden = HashSet::new();
+        for Record { snapshot, .. } in &mut self.records {
+            if let Some(label) = snapshot.label.clone().filter(|label| forgotten.contains(label)) {
+                snapshot.relabel(MASK);
+                hidden.insert(label);
+            }
+        }
+        for text in self.turns.iter_mut().filter_map(|turn| turn.text.as_mut()).filter(|text| forgotten.contains(text)) {
+            hidden.insert(std::mem::replace(text, MASK.into()));
+        }
+        // Memos are JSON, in which a label is some field's value.
+        let as_value = |text: &str| format!(":{}", Value::from(text));
+        for label in &hidden {
+            for part in &mut self.parts {
+                part.memo = part.memo.replace(&as_value(label), &as_value(MASK));
+            }
+        }
+    }
+
     /// For a snapshot that builds on no other.
     pub(super) fn add_unless_known(&mut self, record: Record, known: &Known<'_>) {
         match known.stamp(&record.key) == Some(&record.stamp) {

@@ -3,8 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
-use jiff::SignedDuration;
-
 use super::{
     Candidate, Capture, CapturedTable, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal,
     Source, Update, chain,
@@ -12,13 +10,12 @@ use super::{
 use crate::context::Context;
 use crate::disk::{self, sqlite};
 use crate::error::Error;
-use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored};
+use crate::model::{AbsPath, Held, Problem, ProblemKind, Store, Stored, count_of};
 use crate::settings::Settings;
 use crate::vault::{self, KIND, MANUAL, SnapshotRow, Vault};
 
 /// What automatic pruning leaves, whatever the limits.
 const UNDO_POINTS_KEPT: usize = 20;
-const TIME_KEPT: SignedDuration = SignedDuration::from_hours(48);
 
 pub(super) struct OwnVault;
 
@@ -61,7 +58,7 @@ impl Source for OwnVault {
             ..Update::default()
         };
         let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(update) };
-        vault.at_one_moment(|| list(&vault, known, &mut update)).map_err(unreadable)?;
+        vault.at_one_moment(|| list(&vault, &path, known, &mut update)).map_err(unreadable)?;
         Ok(update)
     }
 
@@ -78,8 +75,12 @@ impl Source for OwnVault {
     }
 }
 
-fn list(vault: &Vault, known: &Known<'_>, update: &mut Update) -> Result<(), Error> {
+fn list(vault: &Vault, path: &AbsPath, known: &Known<'_>, update: &mut Update) -> Result<(), Error> {
     let (mut rows, erasures, mut failure) = (vault.snapshots()?, vault.erasures()?, None);
+    if let damaged @ 1.. = vault.snapshot_count()?.saturating_sub(rows.len()) {
+        let message = format!("{} here cannot be read. `backtrail check` says more.", count_of(damaged, "snapshot"));
+        update.problems.push(Problem::new(ProblemKind::Damaged, path, message));
+    }
     rows.sort_by_key(|row| (row.series, row.number));
     let stamp = |row: &SnapshotRow| format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned);
     let standing =
@@ -90,12 +91,15 @@ fn list(vault: &Vault, known: &Known<'_>, update: &mut Update) -> Result<(), Err
                 failure = Some(error);
                 Listing::Whole(Vec::new())
             });
+            let (Listing::Whole(entries) | Listing::Changes { changed: entries, .. }) = &listing;
+            let gaps = entries.iter().filter(|entry| matches!(entry.held, Held::Unavailable { .. })).count();
             let SnapshotRow { number, snapshot, coverage, is_trusted, copied, .. } = row.clone();
             Record {
                 key: vault::key_of(number),
                 coverage,
                 is_trusted,
                 copied,
+                gaps,
                 ..Record::new(snapshot, stamp(row), listing)
             }
         });
@@ -146,7 +150,7 @@ impl Pruner for OwnVault {
         store: &Store,
         candidates: &[Candidate<'_>],
         is_automatic: bool,
-        context: &Context,
+        _: &Context,
     ) -> Result<Objections, String> {
         let vault = open(store)?;
         let (snapshots, log) =
@@ -157,12 +161,9 @@ impl Pruner for OwnVault {
         let mut objections = Objections::new();
         let asked: HashSet<&str> = candidates.iter().map(|candidate| candidate.key).collect();
         for row in snapshots.iter().filter(|row| is_automatic && asked.contains(vault::key_of(row.number).as_str())) {
-            let reason = match row.snapshot.tool.as_deref() {
-                _ if context.now().duration_since(row.kept_since()) < TIME_KEPT => "it is less than 48 hours old",
-                Some(MANUAL) if row.copied.is_none() => "it is a checkpoint that was asked for",
-                _ => continue,
-            };
-            objections.insert(vault::key_of(row.number), reason.into());
+            if row.snapshot.tool.as_deref() == Some(MANUAL) && row.copied.is_none() {
+                objections.insert(vault::key_of(row.number), "it is a checkpoint that was asked for".into());
+            }
         }
         let mut undo_points = HashMap::<&AbsPath, usize>::new();
         for logged in log.iter().filter(|logged| !logged.followed) {

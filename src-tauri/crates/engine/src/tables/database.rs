@@ -56,6 +56,17 @@ impl Database {
         }
     }
 
+    /// The same for a file that is restored whole, whose indexes must agree with its tables too.
+    pub fn verify_with_indexes(&self) -> Result<()> {
+        self.verify()?;
+        let sql = "SELECT 1 FROM pragma_integrity_check(100) WHERE integrity_check LIKE '% index %'";
+        // An index that needs an extension cannot be checked.
+        if self.connection.prepare(sql).and_then(|mut check| check.exists([])).unwrap_or(false) {
+            return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None).into());
+        }
+        Ok(())
+    }
+
     pub(super) fn table(&self, name: &str) -> Option<&Table> {
         self.schema.get(&name.to_ascii_lowercase())
     }

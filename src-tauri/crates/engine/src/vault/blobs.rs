@@ -1,3 +1,5 @@
+//! Contents, by their hashes. Every way of adding one mends a damaged blob of the same hash.
+
 use std::cell::RefCell;
 use std::io::{self, Write};
 
@@ -45,12 +47,20 @@ impl Vault {
         })
     }
 
-    /// Adds a blob from what [`compress`] gave, unless it is here already. Call within [`Vault::durably`].
+    /// Empties the blob of this content, or adds an empty one, for its chunks to be written afresh.
+    fn blank_blob(&self, content: Content) -> Result<i64> {
+        let blob = self.add_blob(content)?;
+        self.run(|connection| connection.prepare_cached("DELETE FROM chunks WHERE blob = ?1")?.execute([blob]))?;
+        Ok(blob)
+    }
+
+    /// Adds a blob from what [`compress`] gave. Call within [`Vault::durably`].
     pub fn put_compressed(&self, content: Content, chunks: io::Result<Vec<Vec<u8>>>) -> Result<()> {
         let sql = "INSERT INTO blobs (hash, size) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
         let values = params![content.hash.as_bytes(), content.size];
         match self.run(|connection| connection.prepare_cached(sql)?.execute(values))? {
-            0 => Ok(()),
+            0 if self.holds(content) => Ok(()),
+            0 => self.add_chunks(self.blank_blob(content)?, 0, chunks),
             _ => self.add_chunks(self.connection.last_insert_rowid(), 0, chunks),
         }
     }
@@ -62,11 +72,16 @@ impl Vault {
         let mut out = Hashing::new(&mut chunks);
         let filled = fill(&mut out).and_then(|()| out.flush()).map(|()| out.content());
         chunks.failure.map_or(Ok(()), Err)?;
-        self.run(|connection| match filled.as_ref().ok().filter(|content| self.find_blob(content.hash).is_err()) {
-            Some(Content { hash, size }) => connection
-                .execute("UPDATE blobs SET hash = ?2, size = ?3 WHERE id = ?1", params![blob, hash.as_bytes(), size]),
-            None => connection.execute("DELETE FROM blobs WHERE id = ?1", [blob]),
-        })?;
+        if let Some(content) = filled.as_ref().ok().filter(|content| !self.holds(**content)) {
+            if self.find_blob(content.hash).is_err() {
+                let sql = "UPDATE blobs SET hash = ?2, size = ?3 WHERE id = ?1";
+                self.run(|connection| connection.execute(sql, params![blob, content.hash.as_bytes(), content.size]))?;
+                return Ok(filled);
+            }
+            let damaged = self.blank_blob(*content)?;
+            self.run(|connection| connection.execute("UPDATE chunks SET blob = ?2 WHERE blob = ?1", [blob, damaged]))?;
+        }
+        self.run(|connection| connection.execute("DELETE FROM blobs WHERE id = ?1", [blob]))?;
         Ok(filled)
     }
 
@@ -75,14 +90,12 @@ impl Vault {
         self.read_blob(content.hash, &mut io::sink()).is_ok()
     }
 
-    /// Adds `content`, which `fill` must write in full. A damaged blob of the same hash is mended.
-    /// Call within [`Vault::durably`].
+    /// Adds `content`, which `fill` must write in full. Call within [`Vault::durably`].
     pub fn put_blob(&self, content: Content, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         if self.holds(content) {
             return fill(&mut io::sink());
         }
-        let blob = self.add_blob(content)?;
-        self.run(|connection| connection.prepare_cached("DELETE FROM chunks WHERE blob = ?1")?.execute([blob]))?;
+        let blob = self.blank_blob(content)?;
         let mut chunks = ChunkWriter { vault: self, blob, number: 0, pending: Vec::new(), failure: None };
         let filled = fill(&mut chunks);
         if filled.is_ok() {

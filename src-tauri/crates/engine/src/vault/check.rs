@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::entries::IS_HELD;
 use super::{Vault, entry_path};
 use crate::error::{Result, cause};
-use crate::model::{AbsPath, Hash, Problem, ProblemKind};
+use crate::model::{AbsPath, Hash, Problem, ProblemKind, count_of};
 
 /// What `check` read, and what it found wrong.
 #[derive(Debug, Default, Serialize)]
@@ -39,7 +39,13 @@ impl Vault {
         let faults = format!("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
                       UNION SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check
                       UNION SELECT 'snapshot ' || id || ' lacks some of its entries' FROM snapshots s WHERE files != ({count})");
-        for (fault,) in self.rows::<(String,)>(&faults)? {
+        let mut faults = self.rows::<(String,)>(&faults)?;
+        let sql = "SELECT (SELECT count(*) FROM snapshots) + (SELECT count(*) FROM restores)";
+        let rows: usize = self.run(|connection| connection.query_row(sql, [], |row| row.get(0)))?;
+        if let unreadable @ 1.. = rows.saturating_sub(report.snapshots + report.restores) {
+            faults.push((format!("{} of snapshots or restores cannot be read", count_of(unreadable, "record")),));
+        }
+        for (fault,) in faults {
             report.problems.push(Problem::new(
                 ProblemKind::Damaged,
                 &self.path,
@@ -68,7 +74,7 @@ impl Vault {
         for (project, path) in
             self.rows::<(AbsPath, _)>(&format!("SELECT project, path FROM ({USES}) WHERE {condition}"))?
         {
-            let message = format!("A saved version cannot be restored: {fault}.");
+            let message = format!("A saved version cannot be restored: {fault}. If the file still has that content, the next checkpoint mends it.");
             report.problems.push(Problem::new(ProblemKind::Damaged, &entry_path(&project, path), message));
         }
         Ok(())

@@ -60,7 +60,7 @@ impl Vault {
     pub fn turns(&self) -> Result<Vec<Turn>> {
         let sql = "SELECT path, t.prompt, text, before, after, changed, partial
                    FROM turns t JOIN snapshots ON number = before JOIN projects ON projects.id = project";
-        let rows = self.rows::<(AbsPath, _, _, _, Option<_>, Json<Vec<String>>, _)>(sql)?.into_iter();
+        let rows = self.readable_rows::<(AbsPath, _, _, _, Option<_>, Json<Vec<String>>, _)>(sql)?.into_iter();
         let turns = rows.map(|(project, prompt, text, before, after, Json(changed), is_partial)| {
             let changed = changed.into_iter().map(|path| entry_path(&project, path)).collect();
             Turn { prompt, text, before: key_of(before), after: after.map(key_of), changed, is_partial }

@@ -60,8 +60,16 @@ fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = (&'a E
     differing.map(|(_, (entry, mark), _)| (&**entry, *mark))
 }
 
+/// A row whose values make no sense gives an unavailable entry, and costs no other.
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
-    let held = match row.get_ref(1)?.as_str()? {
+    let held = held_from(row).unwrap_or_else(|_| Held::Unavailable { reason: "its record in the vault is damaged".into(), size: None });
+    let [modified, touched] = [7, 8].map(|column| Millis::optional(row, column).unwrap_or_default());
+    let path = String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default());
+    Ok((Entry { path: entry_path(project, path.into()), held, modified, touched }, row.get(9).unwrap_or_default()))
+}
+
+fn held_from(row: &Row<'_>) -> rusqlite::Result<Held> {
+    Ok(match row.get_ref(1)?.as_str()? {
         "absent" => Held::Absent,
         "unavailable" => Held::Unavailable { reason: row.get(5)?, size: row.get(6)? },
         kind => {
@@ -70,9 +78,7 @@ fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Opti
             let size = row.get::<_, Option<u64>>(4)?.unwrap_or_default();
             held_blob(Content { hash, size }, kind == "link", row.get(2)?)
         }
-    };
-    let (modified, touched) = (Millis::optional(row, 7)?, Millis::optional(row, 8)?);
-    Ok((Entry { path: entry_path(project, row.get(0)?), held, modified, touched }, row.get(9)?))
+    })
 }
 
 /// Call after snapshots of this series have been deleted.
@@ -190,15 +196,16 @@ impl Vault {
         ])
     }
 
-    /// What the newest of our own snapshots that speaks of a path says of it.
-    pub fn last_entry(&self, project: &AbsPath, path: &AbsPath) -> Result<Option<Held>> {
-        let last_holder = "(SELECT max(number) FROM snapshots s WHERE s.series = e.series AND copied IS NULL
-                                AND project = (SELECT id FROM projects WHERE path = ?1))";
-        let ending =
-            format!("e.path = ?2 AND until IS NULL AND {last_holder} IS NOT NULL ORDER BY {last_holder} DESC LIMIT 1");
-        Ok(self
-            .entries_where(project, &ending, params![project, path.shown_from(project)], |entry, _| entry.held)?
-            .pop())
+    pub(super) fn entry(&self, row: &SnapshotRow, path: &AbsPath) -> Result<Option<Entry>> {
+        let project = &row.snapshot.project;
+        let held = "series = ?1 AND e.path = ?3 AND since <= ?2 AND (until IS NULL OR until > ?2)";
+        Ok(self.entries_where(project, held, params![row.series, row.number, path.shown_from(project)], |entry, _| entry)?.pop())
+    }
+
+    /// Has the next checkpoint of each project read every file, and so mend any damaged blob whose file is still there.
+    pub fn forget_stats(&self) -> Result<()> {
+        let sql = "UPDATE entries SET stat = NULL WHERE stat IS NOT NULL; UPDATE snapshots SET fingerprint = NULL";
+        self.durably(|| self.run(|connection| connection.execute_batch(sql)))
     }
 
     /// The files that have left the series of `last` since `time`, and not by moving within it. Newest first.

@@ -1,14 +1,16 @@
 //! The restore log: what each restore replaced and with what, from which undo, redo and recovery all follow.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use rusqlite::params;
 
 use super::prune::{drop_snapshots, remove_unused_blobs};
-use super::{Vault, project_id, state_columns, state_from};
+use super::{Vault, project_id, readable, state_columns, state_from};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Action, Millis, RelPath, State};
 
-/// A restore's own row. `formats/1.sql` explains the fields.
+/// A restore's own row. `schema.sql` explains the fields.
 #[derive(Debug, Clone)]
 pub(crate) struct RestoreRow {
     pub id: String,
@@ -131,7 +133,7 @@ impl Vault {
                    ORDER BY r.number DESC";
         self.run(|connection| {
             let mut statement = connection.prepare(sql)?;
-            let rows = statement.query_map([], |row| {
+            readable(statement.query([])?, |row| {
                 let (
                     number,
                     id,
@@ -148,9 +150,16 @@ impl Vault {
                 ) = row.try_into()?;
                 let restore = RestoreRow { id, action, time, subject, anchor, project, origin, pre_restore, follows };
                 Ok(Logged { number, restore, finished, followed })
-            })?;
-            rows.collect()
+            })
         })
+    }
+
+    /// What the restore with this pre-restore snapshot left at each path, if it finished.
+    pub fn written_after(&self, pre_restore: &str) -> Result<HashMap<AbsPath, State>> {
+        let log = self.restores()?;
+        let is_it = |logged: &&Logged| logged.finished && logged.restore.pre_restore.as_deref() == Some(pre_restore);
+        let Some(Logged { number, restore, .. }) = log.iter().rfind(is_it) else { return Ok(HashMap::new()) };
+        Ok(self.steps(*number)?.iter().map(|step| (restore.anchor.join(&step.path), step.after)).collect())
     }
 
     pub fn steps(&self, restore: i64) -> Result<Vec<Step>> {

@@ -5,33 +5,39 @@ mod check;
 mod copies;
 mod databases;
 mod entries;
-mod forget;
+mod erase;
+mod forgotten;
 mod lock;
 mod log;
+mod migration;
 mod moves;
 mod prune;
+mod rules;
 mod snapshots;
 
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Rows, Transaction, TransactionBehavior};
 
 pub(crate) use blobs::{CHUNK_SIZE, compress};
 pub use check::CheckReport;
 pub(crate) use entries::{Files, Vanished, beside, by_path, files_of, held_blob};
-pub(crate) use forget::{FORGOTTEN, Forgotten, Traces};
+pub(crate) use erase::Traces;
+pub(crate) use forgotten::{FORGOTTEN, ForgottenContents, ForgottenLabels};
 pub(crate) use lock::{RecorderLock, RestoreLock};
 pub(crate) use log::{Logged, RestoreRow, Step};
-pub(crate) use snapshots::{KIND, MANUAL, SnapshotRow, key_of, number_of};
+pub(crate) use snapshots::{KIND, MANUAL, PRE_RESTORE, SnapshotRow, key_of, number_of};
 
 use crate::disk::{self, sqlite};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Content, Hash, RelPath, State};
 
-/// Each format, as its changes to the one before.
-const FORMATS: [&str; 3] =
-    [include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
+const FORMAT: i64 = 4;
+/// Formats 1 and 2 were never released.
+const OLDEST_FORMAT: i64 = 3;
+/// A larger vault is rewritten by the next pruning, and not by whichever command or hook happens to migrate it.
+const LARGEST_REWRITTEN_AT_ONCE: u64 = 32 << 20;
 const LONGEST_LOG_LEFT: u64 = 512 << 10;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
 
@@ -72,14 +78,27 @@ impl Vault {
 
     /// Brings it to the newest format, all at once or not at all.
     fn upgraded(self) -> Result<Self> {
-        if self.format()? < FORMATS.len() {
-            self.durably(|| {
-                // Asked again, as another process may have got here first.
-                let changes = FORMATS[self.format()?..].concat();
-                let header =
-                    format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {};", FORMATS.len());
-                self.run(|connection| connection.execute_batch(&format!("{changes} {header}")))
-            })?;
+        let format = self.format()?;
+        if format == FORMAT {
+            return Ok(self);
+        }
+        let upgrade = || {
+            // Asked again, as another process may have got here first.
+            match self.format()? {
+                FORMAT => return Ok(()),
+                OLDEST_FORMAT => self.migrate_from_3()?,
+                _ => self.run(|connection| connection.execute_batch(include_str!("schema.sql")))?,
+            }
+            let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+            self.run(|connection| connection.execute_batch(&header))
+        };
+        self.durably(upgrade).map_err(|error| match format {
+            OLDEST_FORMAT => Error { message: format!("{} It could not be upgraded, and is as it was.", error.message), ..error },
+            _ => error,
+        })?;
+        if format == OLDEST_FORMAT && sqlite::size(&self.path) <= LARGEST_REWRITTEN_AT_ONCE {
+            // Pruning tries again.
+            let _ = self.finish_erasing();
         }
         Ok(self)
     }
@@ -100,15 +119,15 @@ impl Vault {
     }
 
     /// 0 for a database with nothing in it yet. Anything that this release does not know is refused untouched.
-    fn format(&self) -> Result<usize> {
+    fn format(&self) -> Result<i64> {
         let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
                    FROM pragma_user_version, pragma_application_id";
         let header: (i64, i64, u32) = self.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
-        let (path, newest) = (&self.path, FORMATS.len() as i64);
+        let path = &self.path;
         let message = match header {
             (0, 0, 0) => return Ok(0),
-            (format @ 1.., id, _) if format <= newest && id == i64::from(APPLICATION_ID) => return Ok(format as usize),
-            (format, ..) if format > newest => format!(
+            (format @ OLDEST_FORMAT..=FORMAT, id, _) if id == i64::from(APPLICATION_ID) => return Ok(format),
+            (format, ..) if format > FORMAT => format!(
                 "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
                  Update Backtrail."
             ),
@@ -158,6 +177,23 @@ impl Vault {
     {
         self.run(|connection| connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect())
     }
+
+    /// The same, without any row whose values make no sense.
+    fn readable_rows<T>(&self, sql: &str) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.run(|connection| readable(connection.prepare(sql)?.query([])?, |row| row.try_into()))
+    }
+}
+
+/// One damaged row costs only itself. [`Vault::check`] counts what is left out.
+fn readable<T>(mut rows: Rows<'_>, convert: impl Fn(&Row<'_>) -> rusqlite::Result<T>) -> rusqlite::Result<Vec<T>> {
+    let mut found = Vec::new();
+    while let Some(row) = rows.next()? {
+        found.extend(convert(row).ok());
+    }
+    Ok(found)
 }
 
 fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {

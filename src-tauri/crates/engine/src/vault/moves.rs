@@ -29,6 +29,7 @@ impl Vault {
     }
 
     fn move_rows(&self, from: &AbsPath, to: &AbsPath, only: Option<&Moved>) -> Result<Moved> {
+        self.move_rules(from, to)?;
         let mut moved = Moved::default();
         let place = |path: &AbsPath| path.rebased(from, to).unwrap_or_else(|| path.clone());
         for row in self
@@ -83,6 +84,7 @@ impl Vault {
         let id = project_id(&self.connection, &project)?;
         self.connection.execute("UPDATE snapshots SET project = ?2 WHERE number = ?1", [row.number, id])?;
         if row.copied.is_some() {
+            self.connection.execute("INSERT OR IGNORE INTO kept VALUES (?1, ?2)", params![id, row.snapshot.id])?;
             let name = SnapshotRow::id_of_copy(&row.snapshot.id, &project);
             self.connection
                 .execute("UPDATE OR IGNORE snapshots SET id = ?2 WHERE number = ?1", params![row.number, name])?;

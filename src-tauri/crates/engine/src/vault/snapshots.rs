@@ -3,13 +3,15 @@
 use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
 
-use super::{Vault, project_id};
+use super::{Vault, project_id, readable};
 use crate::error::Result;
 use crate::model::{AbsPath, Coverage, Json, Millis, Snapshot, SnapshotId};
 
 pub(crate) const KIND: &str = "vault";
 /// The action of a checkpoint that someone asked for, which automatic pruning spares.
 pub(crate) const MANUAL: &str = "checkpoint";
+/// The action of a snapshot that holds what a restore replaced.
+pub(crate) const PRE_RESTORE: &str = "pre-restore";
 
 /// One of our own, or a copy under the ids of the store that took it.
 #[derive(Clone)]
@@ -37,11 +39,6 @@ impl SnapshotRow {
     /// The id of a copy's row. Two copies of a project have equal ids of their own.
     pub(super) fn id_of_copy(id: &str, project: &AbsPath) -> String {
         SnapshotId::new("copy", id).add(project.as_str()).finish()
-    }
-
-    /// Since when the vault has had it.
-    pub fn kept_since(&self) -> Timestamp {
-        self.copied.unwrap_or(self.snapshot.time)
     }
 }
 
@@ -136,12 +133,17 @@ impl Vault {
                     session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied
              FROM snapshots s JOIN projects p ON p.id = s.project {ending}"
         );
-        self.run(|connection| connection.prepare_cached(&sql)?.query_map(parameters, row_from)?.collect())
+        self.run(|connection| readable(connection.prepare_cached(&sql)?.query(parameters)?, row_from))
     }
 
     /// Oldest first.
     pub fn snapshots(&self) -> Result<Vec<SnapshotRow>> {
         self.select("ORDER BY number", [])
+    }
+
+    /// With any whose row is damaged.
+    pub fn snapshot_count(&self) -> Result<usize> {
+        self.run(|connection| connection.query_row("SELECT count(*) FROM snapshots", [], |row| row.get(0)))
     }
 
     pub fn snapshot(&self, number: i64) -> Result<Option<SnapshotRow>> {
@@ -168,30 +170,6 @@ impl Vault {
     pub fn add_twin(&self, row: &mut SnapshotRow, base: &SnapshotRow) -> Result<()> {
         row.snapshot.files = base.snapshot.files;
         self.insert_snapshot(row, Some(base))
-    }
-
-    /// Does nothing unless the last checkpoint was for a command, and no snapshot of the file has been taken since.
-    pub fn mark_untouched(&self, project: &AbsPath, path: &AbsPath) -> Result<()> {
-        let Some(last) = self.last_checkpoint(project)?.filter(|last| last.snapshot.before_edit) else { return Ok(()) };
-        let sql = "INSERT OR IGNORE INTO untouched SELECT ?1, ?2 WHERE NOT EXISTS
-                       (SELECT 1 FROM entries e JOIN snapshots ON number = since WHERE e.path = ?2 AND +since > ?1
-                        AND copied IS NULL AND project = (SELECT id FROM projects WHERE path = ?3))";
-        self.run(|connection| {
-            connection.execute(sql, params![last.number, path.shown_from(project), project]).map(drop)
-        })
-    }
-
-    /// The checkpoint now stands for another command too, which may touch anything.
-    pub fn clear_untouched(&self, checkpoint: &SnapshotRow) -> Result<()> {
-        self.run(|connection| {
-            connection.execute("DELETE FROM untouched WHERE snapshot = ?1", [checkpoint.number]).map(drop)
-        })
-    }
-
-    pub fn untouched_after(&self, snapshot: &Snapshot) -> Result<Vec<AbsPath>> {
-        let sql = "SELECT path FROM untouched JOIN snapshots ON number = snapshot WHERE id = ?1";
-        let path = |row: &Row<'_>| Ok(super::entry_path(&snapshot.project, row.get(0)?));
-        self.run(|connection| connection.prepare(sql)?.query_map([&snapshot.id], path)?.collect())
     }
 
     /// It never repeats, even after pruning.

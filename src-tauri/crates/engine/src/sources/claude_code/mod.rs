@@ -1,7 +1,6 @@
 //! Claude Code's file history: plain copies under opaque names, to which each session's transcript is the only index.
 
 mod record;
-mod shell;
 mod transcript;
 
 use std::collections::{HashMap, HashSet};

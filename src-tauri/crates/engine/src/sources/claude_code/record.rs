@@ -178,7 +178,7 @@ impl<'a> Session<'a> {
         };
         Moment {
             prompt,
-            key: format!("{}/{}", self.part, prompt.id.replace('/', "%2F")),
+            key: format!("{}/{}", self.part, prompt.id.replace('%', "%25").replace('/', "%2F")),
             snapshot,
             files,
             edited,
@@ -199,6 +199,7 @@ impl<'a> Session<'a> {
             path,
             held,
         };
+        // Released vaults store ids that derive from this very spelling. `tests/cli/released-ids.test.js` pins them.
         let (identity, stamp) = (format!("{} {:?} {:?}", backup.key, backup.blob, backup.time), format!("{entry:?}"));
         Copy { backup, entry, identity, stamp }
     }

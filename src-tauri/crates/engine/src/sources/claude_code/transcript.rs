@@ -7,12 +7,13 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use jiff::Timestamp;
 use memchr::memmem;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::shell;
-use crate::sources::plain::first_line;
+use crate::shell;
+use crate::text::{first_line, json};
 
 /// A longer row is a pasted file or picture, and is passed over.
 const LONGEST_ROW: u64 = 32 << 20;
@@ -100,14 +101,8 @@ struct Edited {
     file_path: String,
 }
 
-fn field<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
-    serde_json::from_str(raw?.get()).ok()
-}
-
-/// Text that was cut in the middle of an emoji is JSON to JavaScript alone.
-fn mended(raw: &RawValue) -> Option<Value> {
-    let halves = regex_lite::Regex::new(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}").ok()?;
-    serde_json::from_str(&halves.replace_all(raw.get(), "\u{fffd}")).ok()
+fn field<T: DeserializeOwned>(raw: Option<&RawValue>) -> Option<T> {
+    json::parse(raw?.get().as_bytes()).ok()
 }
 
 fn time(value: &Value) -> Option<Timestamp> {
@@ -174,10 +169,10 @@ impl Transcript {
             }
             "user" => self.take_message(&row, offset),
             "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => {
-                self.take_calls(&field(row.message).unwrap_or_default(), field(row.timestamp))
+                self.take_calls(&field(row.message).unwrap_or_default(), field(row.timestamp), field::<String>(row.cwd).as_deref())
             }
             "file-history-snapshot" | "file-history-delta" => {
-                let taken = serde_json::from_slice(bytes).ok().and_then(|row| self.take_history(&row));
+                let taken = json::parse(bytes).ok().and_then(|row| self.take_history(&row));
                 self.damaged += usize::from(taken.is_none());
             }
             _ => {}
@@ -186,7 +181,7 @@ impl Transcript {
 
     fn take_message(&mut self, row: &Row<'_>, offset: u64) {
         let Some((id, message)) =
-            field::<String>(row.uuid).zip(field::<Value>(row.message).or_else(|| mended(row.message?)))
+            field::<String>(row.uuid).zip(field::<Value>(row.message))
         else {
             return;
         };
@@ -209,7 +204,8 @@ impl Transcript {
         self.awaited.drain(..self.awaited.len().saturating_sub(PROMPTS_AWAITED));
     }
 
-    fn take_calls(&mut self, message: &Value, time: Option<Timestamp>) {
+    /// `folder` is where the shell stood, which follows its earlier `cd`s.
+    fn take_calls(&mut self, message: &Value, time: Option<Timestamp>, folder: Option<&str>) {
         let Some(prompt) = self.prompts.last_mut() else { return };
         let calls = message["content"].as_array().into_iter().flatten();
         for call in
@@ -218,8 +214,10 @@ impl Transcript {
             prompt.ran_untracked = true;
             let command = call["input"]["command"].as_str().unwrap_or_default();
             let keys = prompt.files.iter().filter_map(|number| Some(&self.backups.get(*number)?.key));
-            let written = shell::written(command, self.cwd.as_deref().unwrap_or_default(), &Vec::from_iter(keys));
-            prompt.written_by_shell.extend(written.into_iter().map(|key| (key.clone(), time)));
+            let session_folder = self.cwd.as_deref().unwrap_or_default();
+            for key in written_keys(command, folder.unwrap_or(session_folder), session_folder, keys) {
+                prompt.written_by_shell.insert(key.clone(), time);
+            }
         }
     }
 
@@ -271,4 +269,24 @@ impl Transcript {
 fn command_in(text: &str) -> Option<&str> {
     let (_, rest) = text.split_once("<command-name>").filter(|_| text.starts_with("<command-"))?;
     Some(rest.split_once("</command-name>")?.0)
+}
+
+/// Those of the tracked files that a command plainly writes to. A relative key starts from the session's folder.
+fn written_keys<'a>(
+    command: &str,
+    shell_folder: &str,
+    session_folder: &str,
+    keys: impl Iterator<Item = &'a String>,
+) -> Vec<&'a String> {
+    let mut keys = keys.peekable();
+    if keys.peek().is_none() {
+        return Vec::new();
+    }
+    let with_slashes = |path: &str| path.replace(std::path::MAIN_SEPARATOR, "/");
+    let targets = shell::targets(command, &with_slashes(shell_folder));
+    let is_written = |key: &&String| {
+        let path = shell::join(Some(&with_slashes(session_folder)), &with_slashes(key));
+        path.is_some_and(|path| targets.iter().any(|target| target.covers(&path)))
+    };
+    keys.filter(is_written).collect()
 }

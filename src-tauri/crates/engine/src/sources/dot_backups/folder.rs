@@ -172,6 +172,7 @@ impl<'a> Folder<'a> {
         let mut claimed = BTreeSet::from([Self::manifest_name()]);
         // Last first: where two files share a copy's name, the later one overwrote the earlier.
         for file in manifest.files.iter().flatten().rev() {
+            // Released vaults store ids that derive from this very spelling. `tests/cli/released-ids.test.js` pins them.
             id.add(&file.relative_path).add(format!("{:?} {:?}", file.size, file.modified_ms));
             match RelPath::parse(&file.relative_path) {
                 Ok(relative) => self.add_listed(manifest, file, relative, &mut claimed),

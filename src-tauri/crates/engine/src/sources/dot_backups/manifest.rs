@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::model::{AbsPath, RelPath};
 use crate::sources::plain::{Fields, time_from};
+use crate::text::{json, mask};
 
 pub(super) const FILE_NAME: &str = ".backup-meta.json";
 
@@ -38,7 +39,7 @@ pub(super) enum Origin {
 
 impl Manifest {
     pub fn parse(text: &str) -> serde_json::Result<Self> {
-        let json: Value = serde_json::from_str(text)?;
+        let json: Value = json::parse(text.as_bytes())?;
         let text = |value: &Value| value.as_str().map(String::from);
         let listed = |file: &Value| ListedFile {
             relative_path: text(file.field("relativePath")).unwrap_or_default(),
@@ -49,7 +50,7 @@ impl Manifest {
         Ok(Self {
             id: text(json.field("id")),
             time: time_from(json.field("timeMs")).or_else(|| json.field("timestamp").as_str()?.parse().ok()),
-            slug: text(json.field("slug")),
+            slug: json.field("slug").as_str().map(mask),
             tool: text(json.field("tool")),
             root: text(json.field("root")),
             files: json.field("files").as_array().map(|files| files.iter().map(listed).collect()),

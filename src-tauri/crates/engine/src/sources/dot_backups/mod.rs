@@ -6,8 +6,11 @@ mod name;
 mod plugin;
 mod prune;
 
+use std::ffi::OsStr;
 use std::io;
+use std::path::Path;
 
+use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
 use super::plain::Copies;
@@ -15,13 +18,26 @@ use super::{Expiry, Known, Lifetime, Places, Pruner, Reader, Source, Update};
 use crate::context::Context;
 use crate::disk::{self, Kind, Tree};
 use crate::error::Error;
-use crate::model::{Problem, RelPath, Store};
+use crate::model::{AbsPath, Problem, RelPath, Store};
 use crate::settings::{Moves, Settings};
 
 const KIND: &str = "dot-backups";
 const FOLDER: &str = ".backups";
 
 pub(super) struct DotBackups;
+
+/// What follows the time in a name such as the plugin gives.
+fn slug_of(folder: &Path) -> Option<&str> {
+    name::parse(folder.file_name()?.to_str()?, &TimeZone::UTC).map(|(_, slug)| slug)
+}
+
+fn has_manifest(folder: &Path) -> bool {
+    folder.join(manifest::FILE_NAME).exists()
+}
+
+fn looks_like_snapshot(folder: &Path) -> bool {
+    folder.is_dir() && (slug_of(folder).is_some_and(|slug| !slug.is_empty()) || has_manifest(folder))
+}
 
 impl Source for DotBackups {
     fn kind(&self) -> &'static str {
@@ -34,6 +50,25 @@ impl Source for DotBackups {
 
     fn folder_name(&self) -> Option<&'static str> {
         Some(FOLDER)
+    }
+
+    /// An empty one is most likely the plugin's, about to be filled.
+    fn has_shape(&self, folder: &AbsPath) -> bool {
+        let Ok(children) = folder.to_path().read_dir() else { return true };
+        let mut children = children.flatten().peekable();
+        children.peek().is_none() || children.any(|child| looks_like_snapshot(&child.path()))
+    }
+
+    /// Only what is certainly a snapshot. A person may keep files of their own beside those, or in place of them.
+    fn owns(&self, path: &Path) -> bool {
+        let is_in_store = |path: &Path| {
+            let folder = path.parent().and_then(Path::file_name).and_then(OsStr::to_str);
+            folder.is_some_and(|name| name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(FOLDER))
+        };
+        if path.file_name().is_some_and(|name| name == manifest::FILE_NAME) {
+            return path.parent().is_some_and(is_in_store);
+        }
+        is_in_store(path) && (slug_of(path).is_some_and(|slug| slug.starts_with("auto-")) || has_manifest(path))
     }
 
     fn add_places(&self, context: &Context, settings: &Settings, places: &mut Places) {
@@ -53,6 +88,9 @@ impl Source for DotBackups {
     fn read(&self, store: &Store, known: &Known<'_>, context: &Context) -> Result<Update, Problem> {
         let unreadable = |error| Problem::unreadable(&store.path, &error);
         let tree = Tree::open(&store.path).map_err(unreadable)?;
+        if !store.trusted && !self.has_shape(&store.path) {
+            return Ok(Update { is_gone: true, ..Update::default() });
+        }
         let folders = tree.children(None).map_err(unreadable)?.into_iter();
         let (unchanged, to_read): (Vec<RelPath>, Vec<RelPath>) =
             folders.filter(|(_, kind)| *kind == Kind::Folder).map(|(name, _)| name).partition(|name| {

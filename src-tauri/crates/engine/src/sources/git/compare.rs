@@ -6,9 +6,10 @@ use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use serde::{Deserialize, Serialize};
 
-use super::checkout::Attributes;
+use super::line_endings::Evidence;
 use super::repository::{Listing, Repository};
 use super::{Mount, locator};
+use crate::git::Attributes;
 use crate::model::{Held, Problem, RelPath, Stored};
 
 /// Far above any real project. A few small trees that repeat one another can stand for endless paths.
@@ -43,6 +44,7 @@ pub(super) enum Halt {
 
 pub(super) struct Comparer<'a> {
     pub repository: &'a Repository,
+    pub evidence: Evidence<'a>,
     pub mount: &'a Mount,
     /// Where other repositories of the same snapshot lie.
     pub mounts: &'a [Mount],
@@ -150,9 +152,17 @@ impl Comparer<'_> {
 
     fn file(&self, path: &RelPath, kind: EntryKind, id: ObjectId, attributes: &Attributes) -> Result<Stored, String> {
         let is_link = kind == EntryKind::Link;
-        let (size, conversion) = match self.repository.rules.treatment(attributes, path).filter(|_| !is_link) {
-            Some(treatment) => treatment.measure(&self.repository.blob(id)?)?,
-            None => (self.repository.size(id)?, None),
+        let mut treatment = self.repository.rules.treatment(attributes, path);
+        if !is_link && treatment.is_plain_text() {
+            let file = self.evidence.worktree.join(path);
+            if let Some(ending) = self.evidence.line_ending(&file, id, treatment.is_normalized()) {
+                treatment.set_line_ending(ending);
+            }
+        }
+        let (size, conversion) = if !is_link && treatment.may_convert() {
+            treatment.measure(&self.repository.blob(id)?)?
+        } else {
+            (self.repository.size(id)?, None)
         };
         let mode = (!is_link).then_some(if kind == EntryKind::BlobExecutable { 0o755 } else { 0o644 });
         Ok(Stored {

@@ -1,8 +1,8 @@
-//! The one reader of shadow git directories. It reads objects, refs and settings, never the index, and runs no filter
-//! or other program that they name.
+//! The one reader of shadow git directories. It reads their objects, refs and settings, and runs no filter or other
+//! program that they name.
 
-mod checkout;
 mod compare;
+mod line_endings;
 mod record;
 mod repository;
 
@@ -17,9 +17,10 @@ pub(super) use repository::{Repository, abandoned_packs, worktree_of};
 
 use super::Reader;
 use crate::context::Context;
+use crate::git::{self, Conversion};
 use crate::model::{AbsPath, RelPath, Store, Stored, hex};
 use crate::settings::Moves;
-use checkout::Conversion;
+use line_endings::Evidence;
 
 /// The git directories of one store, by their paths within it, each opened when it is first needed.
 pub(super) struct Repositories {
@@ -27,11 +28,13 @@ pub(super) struct Repositories {
     context: Context,
     moves: Moves,
     open: HashMap<String, Repository>,
+    /// The projects' own repositories, by working folder.
+    projects: HashMap<AbsPath, Option<git::Repository>>,
 }
 
 impl Repositories {
     pub fn of(store: &Store, context: &Context) -> Self {
-        Self { store: store.path.clone(), context: context.clone(), moves: Moves::load(context), open: HashMap::new() }
+        Self { store: store.path.clone(), context: context.clone(), moves: Moves::load(context), open: HashMap::new(), projects: HashMap::new() }
     }
 
     /// "" is the store's own folder.
@@ -40,6 +43,12 @@ impl Repositories {
             let path = RelPath::from_stored(name).map_or_else(|| self.store.clone(), |name| self.store.join(&name));
             Repository::open(path, &self.moves, &self.context)
         })
+    }
+
+    fn evidence<'a>(&'a mut self, name: &str, worktree: &'a AbsPath) -> Evidence<'a> {
+        self.get(name);
+        let project = self.projects.entry(worktree.clone()).or_insert_with(|| git::Repository::at(worktree, &self.context));
+        Evidence { shadow: &self.open[name], worktree, project: project.as_ref() }
     }
 
     fn locate<'a>(&mut self, stored: &'a Stored) -> io::Result<(&Repository, ObjectId, &'a str)> {

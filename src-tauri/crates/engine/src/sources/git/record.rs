@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Repositories;
 use super::compare::{Changes, Comparer, Halt, Tally};
-use crate::disk::Patterns;
+use crate::git::Patterns;
 use crate::model::{Coverage, Entry, RelPath, Snapshot, SnapshotId};
 use crate::sources::{Known, Listing, Record, Update, chain};
 
@@ -90,8 +90,10 @@ fn compare(
         &base.mounts
     });
     for (position, mount) in mounts.iter().enumerate() {
-        let repository = repositories.get(&mount.repository);
-        Comparer { repository, mount, mounts, changes: &mut changes }.compare(old.map(|old| old[position].tree))?;
+        let project = &capture.snapshot.project;
+        let worktree = mount.folder.as_ref().map_or_else(|| project.clone(), |folder| project.join(folder));
+        let evidence = repositories.evidence(&mount.repository, &worktree);
+        Comparer { repository: evidence.shadow, evidence, mount, mounts, changes: &mut changes }.compare(old.map(|old| old[position].tree))?;
     }
     Ok(changes)
 }

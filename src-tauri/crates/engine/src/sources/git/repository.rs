@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use gix::ObjectId;
-use gix::config::File as Config;
 use gix::hash::Kind as HashKind;
 use gix::objs::tree::EntryKind;
 use gix::objs::{CommitRef, Find, FindHeader, Kind, TreeRef};
 use jiff::Timestamp;
 
-use super::checkout::Rules;
 use crate::context::Context;
 use crate::disk;
+use crate::git::{CheckoutRules, read_config_file};
 use crate::model::{AbsPath, Problem, ProblemKind};
 use crate::settings::Moves;
 use crate::sources::plain;
@@ -35,7 +34,7 @@ pub(in crate::sources) struct Repository {
     pub lost_lenders: Vec<AbsPath>,
     /// Differs once a missing object may have come back.
     pub(super) supply: String,
-    pub(super) rules: Rules,
+    pub(super) rules: CheckoutRules,
 }
 
 pub(in crate::sources) struct Commit {
@@ -44,14 +43,9 @@ pub(in crate::sources) struct Commit {
     pub message: String,
 }
 
-pub(super) fn read_config(path: &AbsPath) -> Option<Config> {
-    let text = disk::read_text_file(&path.to_path()).ok()??;
-    Config::from_bytes_no_includes(text.as_bytes(), gix::config::file::Metadata::api(), Default::default()).ok()
-}
-
 /// The folder whose files a git directory holds, as it was recorded.
 pub(in crate::sources) fn worktree_of(git_dir: &AbsPath) -> Option<AbsPath> {
-    AbsPath::recorded(&read_config(&git_dir.child("config"))?.string("core.worktree")?.to_string())
+    AbsPath::recorded(&read_config_file(&git_dir.child("config"))?.string("core.worktree")?.to_string())
 }
 
 /// What a killed `git gc` left behind. It can be far larger than the store itself.
@@ -100,7 +94,7 @@ impl Repository {
         let packs = folders.iter().flat_map(|folder| plain::children(&folder.child("pack")));
         let supply = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
         let databases = folders.iter().filter_map(|folder| open_objects(folder, LARGEST_UNQUESTIONED)).collect();
-        Self { rules: Rules::of(&path, context), path, databases, folders, lost_lenders, supply }
+        Self { rules: CheckoutRules::of(&path, context), path, databases, folders, lost_lenders, supply }
     }
 
     pub(super) fn why_missing(&self) -> String {
@@ -131,6 +125,11 @@ impl Repository {
             return Ok(0);
         }
         self.search(&self.databases, |objects| objects.try_header(&id)).map(|header| header.size)
+    }
+
+    /// Whether a project that it borrows from has this object.
+    pub(super) fn has_borrowed(&self, id: ObjectId) -> bool {
+        self.databases.iter().skip(1).any(|objects| objects.try_header(&id).is_ok_and(|header| header.is_some()))
     }
 
     fn object(&self, id: ObjectId) -> Result<(Kind, Vec<u8>), String> {

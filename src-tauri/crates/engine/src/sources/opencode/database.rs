@@ -11,7 +11,8 @@ use super::session::{Heading, Session, prompt_in};
 use crate::context::Context;
 use crate::disk::{self, sqlite};
 use crate::model::{AbsPath, Problem, ProblemKind};
-use crate::sources::plain::{self, first_line};
+use crate::sources::plain;
+use crate::text::{self, first_line};
 
 pub(in crate::sources) struct Database {
     pub path: AbsPath,
@@ -54,7 +55,7 @@ fn time(row: &Row<'_>, column: usize) -> Option<Timestamp> {
 }
 
 fn json(row: &Row<'_>, column: usize) -> Option<Value> {
-    serde_json::from_slice(row.get_ref(column).ok()?.as_bytes().ok()?).ok()
+    text::json::parse(row.get_ref(column).ok()?.as_bytes().ok()?).ok()
 }
 
 impl Database {

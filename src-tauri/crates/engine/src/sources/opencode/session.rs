@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::model::AbsPath;
 use crate::sources::git::parse_id;
-use crate::sources::plain::{Fields, first_line, time_from};
+use crate::sources::plain::{Fields, time_from};
+use crate::text::first_line;
 
 /// A session as its index lists it.
 pub(super) struct Heading {

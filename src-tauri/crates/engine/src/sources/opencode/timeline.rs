@@ -4,6 +4,7 @@
 //! That way it never changes once it has been listed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use super::KIND;
 use super::session::{Moment, Session, When};
@@ -49,15 +50,21 @@ impl Timeline<'_> {
                     .entry(self.moves.apply(root, moment.time))
                     .or_insert_with(|| self.moves.project(root, moment.time));
                 let key = format!("{tree}@{}", moment.time.as_millisecond());
-                let is_same = |last: &Capture| last.mounts[0].tree == tree && last.snapshot.project == *project;
+                let folder = session.directory.as_ref().and_then(|directory| directory.relative_to(root));
+                let folder = folder.map(|folder| folder.to_string()).unwrap_or_default();
+                // A session that looks at more of the tree vouches for more of it.
+                let is_same = |last: &Capture| {
+                    last.mounts[0].tree == tree
+                        && last.snapshot.project == *project
+                        && Path::new(&folder).starts_with(&last.folders[0])
+                };
                 if !captures.last().is_some_and(is_same) && keys.insert(key.clone()) {
                     let opens_prompt = moment.prompt.as_ref().is_none_or(|prompt| !prompts.contains_key(prompt));
-                    let folder = session.directory.as_ref().and_then(|directory| directory.relative_to(root));
                     captures.push(Capture {
                         key,
                         snapshot: self.snapshot(session, moment, tree.to_string(), project, opens_prompt),
                         mounts: vec![Mount { folder: None, repository: String::new(), tree }],
-                        folders: vec![folder.map(|folder| folder.to_string()).unwrap_or_default()],
+                        folders: vec![folder],
                         size_limit: Some(SIZE_LIMIT),
                         changed_since: if moment.when == When::StepEnd {
                             Some(moment.time)

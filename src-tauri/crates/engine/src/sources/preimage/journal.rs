@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::tables;
 use crate::disk::sqlite;
+use crate::text::mask;
 use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored, hex};
 use crate::sources::{Capture, CapturedRow, Reader};
 
@@ -96,7 +97,7 @@ impl Journal {
                     number,
                     time,
                     root: text("root").unwrap_or_default(),
-                    label: text("label").filter(|label| !label.trim().is_empty()),
+                    label: text("label").filter(|label| !label.trim().is_empty()).map(|label| mask(&label)),
                     source: text("source"),
                     is_writing: text("status").as_deref() == Some("writing"),
                     file_count: row.get("file_count").unwrap_or_default(),

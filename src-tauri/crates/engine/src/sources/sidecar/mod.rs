@@ -12,6 +12,7 @@ use super::plain::{self, Copies, Fields};
 use super::{Known, Lifetime, Listing, Pruner, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Stat, Tree};
+use crate::text::first_line;
 use crate::model::{AbsPath, Entry, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, count_of};
 use name::{Cause, METADATA, Name, OLD_FOLDER};
 
@@ -118,14 +119,14 @@ fn record(project: &AbsPath, folder: &AbsPath, backups: &[Backup]) -> Option<Rec
         let Some(file) = backup.metadata.as_ref().map(|(path, _)| folder.join(path)) else { continue };
         match plain::read_json(&file.to_path()) {
             Ok(about) => {
-                label = label.or_else(|| plain::first_line(about.field("description").as_str()?));
+                label = label.or_else(|| first_line(about.field("description").as_str()?));
                 tags.extend(
                     about
                         .field("tags")
                         .as_array()
                         .into_iter()
                         .flatten()
-                        .filter_map(|tag| plain::first_line(tag.as_str()?)),
+                        .filter_map(|tag| first_line(tag.as_str()?)),
                 );
             }
             Err(why) => problems.push(Problem::new(

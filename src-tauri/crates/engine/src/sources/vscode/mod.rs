@@ -14,6 +14,7 @@ use super::plain::{self, Copies, Fields};
 use super::{Known, Lifetime, Listing, Part, Places, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Tree};
+use crate::text::first_line;
 use crate::model::{AbsPath, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store};
 use crate::settings::{Moves, Settings};
 use resource::Placer;
@@ -67,10 +68,10 @@ fn describe(name: &str, entry: &Value) -> (String, &'static str) {
     let from = entry
         .field("sourceDescription")
         .as_str()
-        .and_then(plain::first_line)
+        .and_then(first_line)
         .map(|old| format!(" from {old}"))
         .unwrap_or_default();
-    match entry.field("source").as_str().and_then(plain::first_line).as_deref() {
+    match entry.field("source").as_str().and_then(first_line).as_deref() {
         None | Some("default.source") => (format!("Saved {name}"), "save"),
         Some("renamed.source") => (format!("Renamed to {name}{from}"), "rename"),
         Some("moved.source") => (format!("Moved {name}{from}"), "rename"),
@@ -130,7 +131,7 @@ impl Folder<'_> {
             let id = SnapshotId::new(KIND, copy.name()).add(time.as_millisecond().to_le_bytes()).finish();
             let (title, tool) = describe(path.name(), entry);
             let snapshot = Snapshot {
-                label: entry.field("source").as_str().and_then(plain::first_line),
+                label: entry.field("source").as_str().and_then(first_line),
                 title,
                 agent: Some(self.editor.into()),
                 tool: Some(tool.into()),

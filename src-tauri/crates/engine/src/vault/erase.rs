@@ -1,16 +1,16 @@
-//! Secrets: which files may hold them, and erasing a path's contents, down to the free pages and the log.
+//! Erasing a path's contents or a label, down to the free pages and the log.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use rusqlite::params;
 
+use super::forgotten::{FORGOTTEN, content_mark, label_mark, path_mark};
 use super::prune::remove_unused_blobs;
 use super::{Vault, entry_path};
-use crate::disk::{self, GoneRules, OWN_RULES, sqlite};
+use crate::disk::sqlite;
 use crate::error::{Code, Error, Result};
-use crate::model::{AbsPath, Hash, Held};
-
-pub(crate) const FORGOTTEN: &str = "it was forgotten on request";
+use crate::model::{AbsPath, Hash};
+use crate::text::MASK;
 
 /// Each path that has a blob: which table, the row's owner, the path as stored, what that is relative to, and the hash.
 const USES: &str = "
@@ -30,57 +30,13 @@ pub(crate) struct Traces {
     rows: BTreeSet<(String, i64, String)>,
 }
 
-/// The contents that are not to be saved again unasked.
-pub(crate) struct Forgotten(HashSet<i64>);
-
-fn mark(path: &AbsPath, hash: Hash) -> i64 {
-    let mut bytes = [0; 8];
-    blake3::Hasher::new_keyed(hash.as_bytes()).update(path.as_str().as_bytes()).finalize_xof().fill(&mut bytes);
-    i64::from_le_bytes(bytes)
-}
-
-impl Forgotten {
-    /// What to record in place of such a content.
-    pub fn instead_of(&self, path: &AbsPath, hash: Hash) -> Option<Held> {
-        (!self.0.is_empty() && self.0.contains(&mark(path, hash)))
-            .then(|| Held::Unavailable { reason: FORGOTTEN.into(), size: None })
-    }
-}
-
 impl Vault {
-    pub fn mark_ignored(&self, path: &AbsPath) -> Result<()> {
-        self.run(|connection| connection.execute("INSERT OR IGNORE INTO ignored VALUES (?1)", [path]).map(drop))
-    }
-
-    pub fn ignored(&self) -> Result<HashSet<AbsPath>> {
-        Ok(self.rows::<(AbsPath,)>("SELECT path FROM ignored")?.into_iter().map(|(path,)| path).collect())
-    }
-
-    pub fn gone_rules(&self, project: &AbsPath) -> Result<GoneRules> {
-        let sql = "SELECT p.path, e.path, hash FROM entries e INDEXED BY own_rules JOIN blobs ON blobs.id = blob
-                   JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series AND copied IS NULL)
-                   WHERE e.path GLOB '*.backtrailignore' AND e.kind = 'file' ORDER BY since";
-        let saved = self.rows::<(AbsPath, String, [u8; 32])>(sql)?.into_iter();
-        let newest: HashMap<_, _> = saved.map(|(base, path, hash)| (entry_path(&base, path), hash)).collect();
-        let text_if_gone = |(file, hash): (AbsPath, [u8; 32])| {
-            let folder = file.parent().filter(|folder| file.name() == OWN_RULES && folder.overlaps(project))?;
-            let mut bytes = Vec::new();
-            (!matches!(disk::read_rules(&file.to_path()), Ok(Some(_)))
-                && self.read_blob(Hash::from_bytes(hash), &mut bytes).is_ok())
-            .then(|| (folder, disk::decode_text(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())))
-        };
-        Ok(newest.into_iter().filter_map(text_if_gone).collect())
-    }
-
-    pub fn forgotten(&self) -> Result<Forgotten> {
-        Ok(Forgotten(self.rows::<(i64,)>("SELECT mark FROM forgotten")?.into_iter().map(|(mark,)| mark).collect()))
-    }
-
-    pub fn traces(&self, target: &AbsPath) -> Result<Traces> {
+    /// At or beneath any of `targets`.
+    pub fn traces(&self, targets: &[AbsPath]) -> Result<Traces> {
         let (mut traces, mut others) = (Traces::default(), Vec::new());
         for (table, owner, stored, base, hash) in self.rows::<(String, i64, String, AbsPath, [u8; 32])>(USES)? {
             let (path, hash) = (entry_path(&base, stored.clone()), Hash::from_bytes(hash));
-            if target.contains(&path) {
+            if targets.iter().any(|target| target.contains(&path)) {
                 traces.restores.extend((table == "steps").then_some(owner));
                 traces.contents.insert((path, hash));
                 traces.rows.insert((table, owner, stored));
@@ -110,7 +66,8 @@ impl Vault {
                     };
                 }
                 for (path, hash) in &traces.contents {
-                    connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [mark(path, *hash)])?;
+                    let marks = [path_mark(path, *hash), content_mark(*hash)];
+                    connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1), (?2)", marks)?;
                 }
                 // The command that wrote the file may spell out what it wrote.
                 let unlabel = "UPDATE snapshots SET label = NULL, title = 'Before a command'
@@ -120,17 +77,47 @@ impl Vault {
                     connection.execute(unlabel, params![path, path.name()])?;
                 }
                 connection
-                    .execute_batch("UPDATE erasures SET count = count + 1; UPDATE snapshots SET fingerprint = NULL")?;
+                    .execute_batch("UPDATE erasures SET count = count + 1, is_pending = 1; UPDATE snapshots SET fingerprint = NULL")?;
                 remove_unused_blobs(connection)
             })
         })?;
-        match self.run(sqlite::scrub)? {
-            true => Ok(()),
-            false => {
-                let message = "The contents are deleted, but another program is reading the vault, so its log could not be wiped. Try again.";
-                Err(Error::at(Code::Vault, &self.path, message))
+        self.finish_erasing()
+    }
+
+    /// From every snapshot and prompt that has it, now and from now on. Hold the restore lock.
+    pub fn erase_label(&self, label: &str) -> Result<()> {
+        self.durably(|| {
+            self.run(|connection| connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [label_mark(label)]))?;
+            self.replace_label(label, MASK)
+        })?;
+        self.finish_erasing()
+    }
+
+    /// Call within [`Vault::durably`], and then [`Vault::finish_erasing`].
+    pub(super) fn replace_label(&self, label: &str, new: &str) -> Result<()> {
+        let rows = self.select("WHERE label = ?1", [label])?;
+        self.run(|connection| {
+            connection.pragma_update(None, "secure_delete", true)?;
+            for mut row in rows {
+                row.snapshot.relabel(new);
+                let sql = "UPDATE snapshots SET label = ?2, title = ?3 WHERE number = ?1";
+                connection.execute(sql, params![row.number, new, row.snapshot.title])?;
             }
+            connection.execute("UPDATE turns SET text = ?2 WHERE text = ?1", [label, new])?;
+            connection.execute_batch("UPDATE erasures SET count = count + 1, is_pending = 1")
+        })
+    }
+
+    /// Rewrites the file if anything erased may still linger in its free space or its log.
+    pub fn finish_erasing(&self) -> Result<()> {
+        let Some((count,)) = self.rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")?.pop() else {
+            return Ok(());
+        };
+        if !self.run(sqlite::scrub)? {
+            let message = "It is erased, but another program is reading the vault, so its log could not be wiped. Try again.";
+            return Err(Error::at(Code::Vault, &self.path, message));
         }
+        self.run(|connection| connection.execute("UPDATE erasures SET is_pending = 0 WHERE count = ?1", [count]).map(drop))
     }
 
     /// Changes whenever entries that were listed before have been altered.

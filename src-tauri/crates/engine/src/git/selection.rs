@@ -2,13 +2,15 @@
 //! `.backtrailignore` overrides them either way.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::ignore_rules::{personal_rules_file, read_rules};
-use super::{Patterns, is_vast};
+use gix::glob::pattern::Case;
+
+use super::Patterns;
+use super::ignore::{FolderRules, last_word};
 use crate::context::Context;
-use crate::model::{AbsPath, text_to_bytes};
+use crate::disk::{self, is_vast};
+use crate::model::AbsPath;
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
 /// An ignored file up to this size is more likely a `.env` than build output.
@@ -20,9 +22,9 @@ const MOST_FOLDERS_SEARCHED: usize = 2000;
 const DEPENDENCIES: &str = "node_modules bower_components site-packages .venv __pycache__ .tox .mypy_cache .pytest_cache \
     .ruff_cache .next .nuxt .svelte-kit .turbo .gradle .terraform .pnpm-store";
 
-/// By folder, the last text of each `.backtrailignore` that is gone or unreadable. `git clean` takes an untracked one, and
-/// that must not let the secrets in that it kept out.
-pub(crate) type GoneRules = HashMap<AbsPath, String>;
+/// By folder, the bytes of each `.backtrailignore` as a checkpoint last read them. They count while the file is gone or
+/// unreadable: `git clean` takes an untracked one, and that must not let in the secrets that it kept out.
+pub(crate) type SavedRules = HashMap<AbsPath, Vec<u8>>;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Verdict {
@@ -41,42 +43,10 @@ impl Verdict {
     }
 }
 
-struct Repository {
-    top: AbsPath,
-    git_dir: PathBuf,
-    index: OnceLock<Option<gix::index::File>>,
-}
-
-impl Repository {
-    fn at(top: &AbsPath) -> Option<Self> {
-        let dot_git = top.to_path().join(".git");
-        let git_dir = match dot_git.metadata().ok()?.is_dir() {
-            true => dot_git,
-            false => top.to_path().join(read_rules(&dot_git).ok()??.strip_prefix("gitdir:")?.trim()),
-        };
-        Some(Self { top: top.clone(), git_dir, index: OnceLock::new() })
-    }
-
-    /// Git ignores nothing that it tracks, and `git reset` would overwrite it.
-    fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
-        let read =
-            || gix::index::File::at(self.git_dir.join("index"), gix::hash::Kind::Sha1, true, Default::default()).ok();
-        let Some((index, name)) = self.index.get_or_init(read).as_ref().zip(path.relative_to(&self.top)) else {
-            return false;
-        };
-        let name = text_to_bytes(&format!("{name}{}", if is_folder { "/" } else { "" }));
-        match is_folder {
-            true => index.prefixed_entries(name.as_slice().into()).is_some(),
-            false => index.entry_by_path(name.as_slice().into()).is_some(),
-        }
-    }
-}
-
 /// What holds for the things directly in one folder. Patterns are weakest first.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
-    repository: Option<Arc<Repository>>,
-    of_git: Vec<Arc<Patterns>>,
+    git: FolderRules,
     own: Vec<Arc<Patterns>>,
     /// The paths that `.backtrailignore` lets back in, up to their first wildcard.
     exceptions: Vec<AbsPath>,
@@ -86,11 +56,17 @@ pub(crate) struct Rules {
     is_forced: bool,
 }
 
-fn last_word(patterns: &[Arc<Patterns>], path: &AbsPath, is_folder: bool) -> Option<bool> {
-    patterns.iter().rev().find_map(|patterns| patterns.verdict(path, is_folder))
+/// This file is ours and not git's, so it may have any line endings, and be UTF-16 if it has a BOM.
+fn own_lines(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace('\r', "\n")
 }
 
-fn is_dependency(folder: &AbsPath) -> bool {
+/// The patterns of some version of the `.backtrailignore` in `folder`, in either letter case.
+pub(crate) fn own_patterns(folder: &AbsPath, bytes: &[u8]) -> Patterns {
+    Patterns::parse(folder, own_lines(bytes).as_bytes(), Case::Fold)
+}
+
+pub(crate) fn is_dependency(folder: &AbsPath) -> bool {
     let has = |name: &str| folder.to_path().join(name).exists();
     DEPENDENCIES.split(' ').any(|name| name == folder.name())
         || has("CACHEDIR.TAG")
@@ -116,28 +92,17 @@ fn holds_repository(folder: &AbsPath) -> bool {
 }
 
 impl Rules {
-    /// Rules that cannot be read, and were never saved, only lead to saving more.
-    fn load(mut self, folder: &AbsPath, context: &Context, gone: &GoneRules) -> Self {
-        let text = |file: &Path| read_rules(file).ok().flatten();
-        let patterns = |text: &String| Arc::new(Patterns::new(folder, text.lines()));
-        if let Some(repository) = Repository::at(folder) {
-            let files = [personal_rules_file(folder, context), repository.git_dir.join("info/exclude")];
-            self.of_git = files.iter().filter_map(|file| text(file).as_ref().map(patterns)).collect();
-            self.repository = Some(Arc::new(repository));
+    fn add_own(&mut self, folder: &AbsPath, bytes: &[u8]) {
+        let lines = own_lines(bytes);
+        self.own.push(Arc::new(Patterns::parse(folder, lines.as_bytes(), self.git.case())));
+        for start in lines.lines().filter_map(|line| line.strip_prefix('!')?.split(['*', '?', '[']).next()) {
+            self.exceptions.push(AbsPath::new(&folder.to_path().join(start.trim().trim_start_matches('/'))));
         }
-        self.of_git.extend(text(&folder.to_path().join(".gitignore")).as_ref().map(patterns));
-        if let Some(own) = text(&folder.to_path().join(OWN_RULES)).or_else(|| gone.get(folder).cloned()) {
-            self.own.push(patterns(&own));
-            let exceptions = own.lines().filter_map(|line| line.strip_prefix('!')?.split(['*', '?', '[']).next());
-            self.exceptions.extend(
-                exceptions.map(|start| AbsPath::new(&folder.to_path().join(start.trim().trim_start_matches('/')))),
-            );
-        }
-        self
     }
 
+    /// Git ignores nothing that it tracks, and `git reset` would overwrite it.
     fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
-        self.repository.as_ref().is_some_and(|repository| repository.tracks(path, is_folder))
+        self.git.repository.as_ref().is_some_and(|repository| repository.tracks(path, is_folder))
     }
 
     pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
@@ -146,7 +111,7 @@ impl Rules {
             (Some(false), _) => Verdict::Take,
             (_, Some(Verdict::Ignored | Verdict::Dependency)) if self.tracks(path, false) => Verdict::Take,
             (_, Some(reason)) => reason,
-            _ if self.is_forced || last_word(&self.of_git, path, false) != Some(true) => Verdict::Take,
+            _ if self.is_forced || !self.git.matches(path, false) => Verdict::Take,
             _ if size() <= IGNORED_FILE_LIMIT || self.tracks(path, false) => Verdict::Take,
             _ => Verdict::Ignored,
         }
@@ -161,7 +126,7 @@ impl Rules {
             _ if is_dependency(folder) => Some(Verdict::Dependency),
             // An outer repository often ignores an inner one only to keep out of its way.
             _ if self.is_forced || folder.child(".git").to_path().exists() => None,
-            (_, reason) => reason.or((last_word(&self.of_git, folder, true) == Some(true)).then_some(Verdict::Ignored)),
+            (_, reason) => reason.or(self.git.matches(folder, true).then_some(Verdict::Ignored)),
         }
     }
 
@@ -177,19 +142,46 @@ impl Rules {
 pub(crate) struct Selection {
     project: AbsPath,
     context: Context,
-    gone: GoneRules,
+    saved_rules: SavedRules,
+    /// By folder, each `.backtrailignore` that has been read from the disk.
+    read_rules: Mutex<HashMap<AbsPath, Vec<u8>>>,
     by_folder: Mutex<HashMap<AbsPath, Arc<Rules>>>,
 }
 
 impl Selection {
-    pub fn new(project: &AbsPath, context: &Context, gone: GoneRules) -> Self {
+    pub fn new(project: &AbsPath, context: &Context, saved_rules: SavedRules) -> Self {
+        let selection = Self {
+            project: project.clone(),
+            context: context.clone(),
+            saved_rules,
+            read_rules: Mutex::default(),
+            by_folder: Mutex::default(),
+        };
         // A package goes by the rules of the repository around it too.
         let above: Vec<AbsPath> = project.ancestors().take_while(|folder| !is_vast(folder, &context.home)).collect();
         let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
-        let rules =
-            above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| rules.load(folder, context, &gone));
-        let by_folder = Mutex::new(HashMap::from([(project.clone(), Arc::new(rules))]));
-        Self { project: project.clone(), context: context.clone(), gone, by_folder }
+        let rules = above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| selection.load(rules, folder));
+        selection.known().insert(project.clone(), Arc::new(rules));
+        selection
+    }
+
+    /// Adds the rules that `folder` has on disk. Rules that cannot be read, and were never saved, only lead to saving more.
+    fn load(&self, mut rules: Rules, folder: &AbsPath) -> Rules {
+        rules.git = rules.git.enter(folder, &self.context);
+        if let Ok(Some(bytes)) = disk::read_small_file(&folder.to_path().join(OWN_RULES)) {
+            rules.add_own(folder, &bytes);
+            self.read_rules.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.clone(), bytes);
+        } else if let Some(bytes) = self.saved_rules.get(folder) {
+            rules.add_own(folder, bytes);
+        }
+        rules
+    }
+
+    /// The `.backtrailignore` files that have been read and differ from their saved copies, by folder.
+    pub fn changed_rules(&self) -> SavedRules {
+        let mut read = self.read_rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        read.retain(|folder, bytes| self.saved_rules.get(folder) != Some(bytes));
+        read
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<AbsPath, Arc<Rules>>> {
@@ -202,7 +194,7 @@ impl Selection {
 
     /// The same, without asking the disk, for a folder that is taken whole and has no name that starts with a dot.
     pub fn rules_in_plain(&self, folder: &AbsPath) -> Arc<Rules> {
-        self.work_out(folder, !self.gone.contains_key(folder))
+        self.work_out(folder, !self.saved_rules.contains_key(folder))
     }
 
     fn work_out(&self, folder: &AbsPath, is_plain: bool) -> Arc<Rules> {
@@ -215,9 +207,10 @@ impl Selection {
         };
         let is_forced = outer.is_forced || last_word(&outer.own, folder, true) == Some(false);
         let inherited = Rules { left_out_as: None, is_forced, ..Rules::clone(&outer) };
-        let rules = Arc::new(match is_plain {
-            true => inherited,
-            false => Rules { left_out_as: outer.fault_of(folder), ..inherited }.load(folder, &self.context, &self.gone),
+        let rules = Arc::new(if is_plain {
+            Rules { git: outer.git.in_plain(folder), ..inherited }
+        } else {
+            self.load(Rules { left_out_as: outer.fault_of(folder), ..inherited }, folder)
         });
         self.known().insert(folder.clone(), rules.clone());
         rules
@@ -228,14 +221,12 @@ impl Selection {
     }
 
     pub fn has_gone_rules(&self) -> bool {
-        !self.gone.is_empty()
+        self.saved_rules.keys().any(|folder| !folder.child(OWN_RULES).to_path().is_file())
     }
 
     /// Whether git ignores it, taken or not.
     pub fn is_ignored(&self, path: &AbsPath) -> bool {
-        let Some(rules) = path.parent().map(|folder| self.rules_in(&folder)) else { return false };
-        !rules.of_git.is_empty()
-            && path.ancestors().any(|part| last_word(&rules.of_git, &part, part != *path) == Some(true))
+        path.parent().is_some_and(|folder| self.rules_in(&folder).git.ignores(path, false))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Verdict {

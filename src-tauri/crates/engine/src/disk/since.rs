@@ -1,0 +1,57 @@
+//! What the disk's times can prove about a path.
+//!
+//! A file's own times prove nothing about its path: moving a folder changes no time of any file in it. So the folders on
+//! the way to it are asked too.
+
+use jiff::Timestamp;
+
+use super::{Stat, Tree};
+use crate::model::AbsPath;
+
+/// Whether a path has held what it holds now ever since some time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Since {
+    /// It has. Nothing on the way to it has changed after `latest`.
+    Unchanged { latest: Timestamp },
+    /// The file has not been written since `written`, but a folder above it may have been swapped for another.
+    Unsure { written: Timestamp },
+    Changed,
+}
+
+fn stat(path: &AbsPath) -> Option<Stat> {
+    Tree::open(&path.parent()?).ok()?.stat(&path.last_part()?).ok()?
+}
+
+fn last_change(stat: &Stat) -> Timestamp {
+    stat.changed.max(stat.modified).try_into().unwrap_or(Timestamp::MAX)
+}
+
+/// For a path beneath `top`, whether or not anything is there.
+pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
+    let way = path.ancestors().take_while(|part| top.contains(part));
+    // If nothing is there, the closest folder's time says when something last left it.
+    let stats = Vec::from_iter(way.filter_map(|part| stat(&part)));
+    let Some(written) = stats.first().map(last_change).filter(|written| *written <= time) else { return Since::Changed };
+    let mut verdict = Since::Unchanged { latest: stats.iter().map(last_change).max().unwrap_or(written) };
+    for (height, part) in stats.iter().enumerate() {
+        let has_changed = last_change(part) > time;
+        // Whatever is moved into a folder changes that folder's time.
+        let may_have_moved_in = stats.get(height + 1).map(|folder| last_change(folder) > time);
+        // On Unix a move sets a folder's change time alone, where adding a file to it sets both.
+        if has_changed && part.changed > part.modified && may_have_moved_in != Some(false) {
+            return Since::Changed;
+        } else if may_have_moved_in == Some(true) && (has_changed || cfg!(windows)) {
+            verdict = Since::Unsure { written };
+        }
+    }
+    verdict
+}
+
+/// When a file came to be at `path`, given that it was not there at `not_before`.
+pub(crate) fn arrival(path: &AbsPath, file: &Stat, top: &AbsPath, not_before: Timestamp) -> Option<Timestamp> {
+    let own = last_change(file);
+    // If its own times are older, it came with a folder, and no later than the last change to any folder above it.
+    let folders = path.ancestors().skip(1).take_while(|folder| own < not_before && top.contains(folder));
+    let time = folders.filter_map(|folder| stat(&folder)).map(|folder| last_change(&folder)).fold(own, Ord::max);
+    Timestamp::from_millisecond(time.as_millisecond()).ok()
+}

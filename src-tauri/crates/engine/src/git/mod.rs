@@ -1,0 +1,13 @@
+//! Git's own rules, by way of gix: its settings, what it ignores, and how it converts files. It never runs git.
+
+mod checkout;
+mod config;
+mod ignore;
+mod repository;
+mod selection;
+
+pub(crate) use checkout::{Attributes, CheckoutRules, Conversion, LineEnding, converts_line_endings};
+pub(crate) use config::read_config_file;
+pub(crate) use ignore::{IgnoreRules, Patterns};
+pub(crate) use repository::Repository;
+pub(crate) use selection::{OWN_RULES, SavedRules, Selection, Verdict, is_dependency, own_patterns};

@@ -1,0 +1,101 @@
+//! A person's own repository: where its files are, and what its index says.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use gix::discover::path::{from_gitdir_file, from_plain_file_relative_to_file};
+use gix::glob::pattern::Case;
+use gix::hash::Kind as HashKind;
+use gix::{ObjectId, index};
+
+use super::config::Config;
+use crate::context::Context;
+use crate::model::{AbsPath, text_to_bytes};
+
+pub(crate) struct Repository {
+    /// The working folder.
+    pub top: AbsPath,
+    git_dir: PathBuf,
+    /// What a linked worktree shares with the main one. Elsewhere it is the git directory.
+    common_dir: PathBuf,
+    pub(super) case: Case,
+    /// `core.autocrlf` is on, so git takes the CR out of line endings as it adds a file.
+    pub normalizes_by_default: bool,
+    /// `core.autocrlf` is `true`, so git also puts the CR back in a checkout.
+    pub checks_out_crlf: bool,
+    pub(super) personal_excludes: PathBuf,
+    pub(super) config_failure: Option<String>,
+    hash_kind: HashKind,
+    index: OnceLock<Option<index::File>>,
+}
+
+/// Where `core.excludesFile` points, or git's default for it.
+pub(super) fn personal_excludes(config: &Config, top: &AbsPath, context: &Context) -> PathBuf {
+    let named = config.path("core.excludesFile").map(|path| top.to_path().join(path));
+    named.unwrap_or_else(|| context.xdg_config_dir().join("git/ignore"))
+}
+
+impl Repository {
+    /// `None` unless `top` itself has a `.git`.
+    pub fn at(top: &AbsPath, context: &Context) -> Option<Self> {
+        let dot_git = top.to_path().join(".git");
+        let git_dir = if dot_git.metadata().ok()?.is_dir() { dot_git } else { from_gitdir_file(&dot_git).ok()? };
+        let git_dir = dunce::canonicalize(&git_dir).unwrap_or(git_dir);
+        let shared = from_plain_file_relative_to_file(&git_dir.join("commondir")).and_then(Result::ok);
+        let common_dir = shared.unwrap_or_else(|| git_dir.clone());
+        let config = Config::load(Some((&git_dir, &common_dir)), context);
+        let checks_out_crlf = config.is_true("core.autocrlf");
+        let is_sha256 = config.text("extensions.objectFormat").is_some_and(|format| format == "sha256");
+        Some(Self {
+            top: top.clone(),
+            case: if config.is_true("core.ignoreCase") { Case::Fold } else { Case::Sensitive },
+            normalizes_by_default: checks_out_crlf || config.text("core.autocrlf").is_some_and(|value| value == "input"),
+            checks_out_crlf,
+            personal_excludes: personal_excludes(&config, top, context),
+            config_failure: config.failure,
+            hash_kind: if is_sha256 { HashKind::Sha256 } else { HashKind::Sha1 },
+            git_dir,
+            common_dir,
+            index: OnceLock::new(),
+        })
+    }
+
+    /// The closest one at or above `path`.
+    pub fn around(path: &AbsPath, context: &Context) -> Option<Self> {
+        path.ancestors().find_map(|folder| Self::at(&folder, context))
+    }
+
+    pub(super) fn config(&self, context: &Context) -> Config {
+        Config::load(Some((&self.git_dir, &self.common_dir)), context)
+    }
+
+    /// A file in `info`, such as `exclude`.
+    pub(super) fn info_file(&self, name: &str) -> PathBuf {
+        self.common_dir.join("info").join(name)
+    }
+
+    /// The index, and the name that it would have for `path`.
+    fn index_and_name(&self, path: &AbsPath) -> Option<(&index::File, Vec<u8>)> {
+        let read = || index::File::at(self.git_dir.join("index"), self.hash_kind, true, Default::default()).ok();
+        Some((self.index.get_or_init(read).as_ref()?, text_to_bytes(path.relative_to(&self.top)?.as_str())))
+    }
+
+    /// Whether it tracks this file, or anything in this folder.
+    pub fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
+        let Some((index, mut name)) = self.index_and_name(path) else { return false };
+        if is_folder {
+            name.push(b'/');
+            index.prefixed_entries(name.as_slice().into()).is_some()
+        } else {
+            index.entry_by_path(name.as_slice().into()).is_some()
+        }
+    }
+
+    /// A tracked file's blob, and the length that the file had on disk when git last looked at it.
+    pub fn tracked_version(&self, path: &AbsPath) -> Option<(ObjectId, u64)> {
+        let (index, name) = self.index_and_name(path)?;
+        let entry = index.entry_by_path(name.as_slice().into())?;
+        // Git writes 0 where it has not looked.
+        (entry.stat.size > 0).then_some((entry.id, entry.stat.size.into()))
+    }
+}

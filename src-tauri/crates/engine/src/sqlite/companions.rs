@@ -1,0 +1,36 @@
+//! Which files on disk are databases, and which are their companions.
+
+use std::io::Read;
+
+use crate::disk::database::Turn;
+use crate::disk::sqlite::{COMPANIONS, HEADER, SMALLEST_PAGE};
+use crate::disk::{Kind, Stat, Tree};
+use crate::model::AbsPath;
+
+/// The database that `path` would be a companion of, by its name alone.
+pub(crate) fn database_named_by(path: &AbsPath) -> Option<AbsPath> {
+    let database = COMPANIONS.iter().find_map(|suffix| path.as_str().strip_suffix(suffix))?;
+    (!database.ends_with(std::path::MAIN_SEPARATOR)).then(|| AbsPath::from_stored(database))
+}
+
+/// Whether the file starts as SQLite's files do.
+fn has_header(path: &AbsPath) -> bool {
+    let _turn = Turn::take(path);
+    let open = || Tree::open(&path.parent()?).ok()?.open_file(&path.last_part()?).ok();
+    let mut start = [0; HEADER.len()];
+    open().is_some_and(|mut file| file.read_exact(&mut start).is_ok()) && start == *HEADER
+}
+
+/// It opens only the few files whose length could be a database's.
+pub(crate) fn is_database(path: &AbsPath, stat: &Stat) -> bool {
+    stat.kind == Kind::File && stat.size > 0 && stat.size.is_multiple_of(SMALLEST_PAGE) && has_header(path)
+}
+
+/// Whether `path` belongs to a database that lies beside it now.
+pub(crate) fn is_companion(path: &AbsPath) -> bool {
+    let Some(database) = database_named_by(path) else { return false };
+    let Some(found) = database.to_path().symlink_metadata().ok().filter(|found| found.is_file()) else { return false };
+    // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
+    let is_log = !path.as_str().ends_with("-journal");
+    (is_log && found.len().is_multiple_of(SMALLEST_PAGE)) || has_header(&database)
+}

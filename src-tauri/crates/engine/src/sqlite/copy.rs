@@ -1,0 +1,79 @@
+//! One consistent copy of a database that another program may be writing.
+//!
+//! The copy has the very bytes that the file has, or will have once its log is folded in. So a database that nobody has
+//! changed compares as identical, and a restore leaves it alone.
+
+use std::io::{self, BufWriter, Write};
+use std::time::Duration;
+
+use rusqlite::serialize::Data;
+
+use crate::disk::database::{Image, Live};
+use crate::disk::{self, Found, Tree, sqlite};
+use crate::error::Error;
+use crate::model::AbsPath;
+
+/// A larger database is copied through a file, which takes longer and renumbers its header.
+const LARGEST_IN_MEMORY: u64 = 64 << 20;
+/// A busy writer lets go of its lock only for moments, so the lock is tried often.
+const LOCK_RETRY: Duration = Duration::from_millis(1);
+const LOCK_TRIES: i32 = 1000;
+
+pub(crate) enum CopyFailure {
+    TooLarge,
+    /// Another program keeps it locked.
+    Locked,
+    /// SQLite cannot read it: it is encrypted or corrupt, or has a write that was cut short.
+    Unreadable,
+    /// The cache folder has no room for the copy.
+    Cache(Error),
+}
+
+impl From<rusqlite::Error> for CopyFailure {
+    fn from(error: rusqlite::Error) -> Self {
+        if sqlite::is_lock(&error) { Self::Locked } else { Self::Unreadable }
+    }
+}
+
+pub(crate) fn consistent_copy(path: &AbsPath, max_bytes: u64, cache_dir: &AbsPath) -> Result<Image, CopyFailure> {
+    let image = Image::new(cache_dir).map_err(CopyFailure::Cache)?;
+    if copy_if_at_rest(path, max_bytes, &image).is_some() {
+        return Ok(image);
+    }
+    let mut live = Live::open_to_read(path).map_err(|_| CopyFailure::Unreadable)?;
+    live.connection.busy_handler(Some(|tries| {
+        std::thread::sleep(LOCK_RETRY);
+        tries < LOCK_TRIES
+    }))?;
+    // In WAL mode this holds up no writer. Otherwise a writer waits for as long as it takes to copy into memory.
+    live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
+    let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    let size: u64 = live.connection.query_row(sql, [], |row| row.get(0))?;
+    if size > max_bytes {
+        return Err(CopyFailure::TooLarge);
+    } else if size == 0 {
+        return Err(CopyFailure::Unreadable);
+    } else if size > LARGEST_IN_MEMORY {
+        drop(live);
+        return Image::of_live(path, cache_dir).map_err(CopyFailure::Cache);
+    }
+    let Data::Owned(pages) = live.connection.serialize("main")? else { return Err(CopyFailure::Unreadable) };
+    drop(live);
+    let written = image.create_part("").and_then(|mut file| file.write_all(&Data::Owned(pages)));
+    written.map_err(|error| CopyFailure::Cache(Error::io("write in", cache_dir, &error)))?;
+    Ok(image)
+}
+
+/// Copies the plain file if no program is at work on it. That takes no lock, and makes no companions in the project.
+fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, image: &Image) -> Option<()> {
+    let has_companions = || sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
+    let (tree, name) = (Tree::open(&path.parent()?).ok()?, path.last_part()?);
+    let stat = tree.stat(&name).ok()?.filter(|stat| stat.size <= max_bytes && !has_companions())?;
+    let is_young = disk::is_racy(stat.changed);
+    let mut out = BufWriter::new(image.create_part("").ok()?);
+    let copied @ Found::Is(_) = tree.read(&name, &mut out).ok()? else { return None };
+    out.flush().ok()?;
+    // A young file can change without its times showing it.
+    let is_same = !is_young || tree.read(&name, &mut io::sink()).ok()? == copied;
+    (is_same && !has_companions() && tree.stat(&name).ok()? == Some(stat)).then_some(())
+}

@@ -1,0 +1,42 @@
+//! What the vault remembers of ignore rules, so that losing a rule never gives a secret away.
+
+use std::collections::HashSet;
+
+use rusqlite::params;
+
+use super::Vault;
+use crate::error::Result;
+use crate::git::SavedRules;
+use crate::model::AbsPath;
+
+impl Vault {
+    pub fn mark_ignored(&self, path: &AbsPath) -> Result<()> {
+        self.run(|connection| connection.execute("INSERT OR IGNORE INTO ignored VALUES (?1)", [path]).map(drop))
+    }
+
+    /// The files that were ignored when they were saved, by the paths that they had then.
+    pub fn ignored(&self) -> Result<HashSet<AbsPath>> {
+        Ok(self.rows::<(AbsPath,)>("SELECT path FROM ignored")?.into_iter().map(|(path,)| path).collect())
+    }
+
+    pub fn save_rules(&self, folder: &AbsPath, bytes: &[u8]) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO saved_rules VALUES (?1, ?2)";
+        self.run(|connection| connection.execute(sql, params![folder, bytes]).map(drop))
+    }
+
+    /// Those in, above and beneath `project`.
+    pub fn saved_rules(&self, project: &AbsPath) -> Result<SavedRules> {
+        let rules = self.rows::<(AbsPath, Vec<u8>)>("SELECT folder, bytes FROM saved_rules")?;
+        Ok(rules.into_iter().filter(|(folder, _)| folder.overlaps(project)).collect())
+    }
+
+    pub(super) fn move_rules(&self, from: &AbsPath, to: &AbsPath) -> Result<()> {
+        for folder in self.saved_rules(from)?.into_keys() {
+            if let Some(moved) = folder.rebased(from, to) {
+                let sql = "UPDATE OR IGNORE saved_rules SET folder = ?2 WHERE folder = ?1";
+                self.run(|connection| connection.execute(sql, [&folder, &moved]))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+-- Format 4. A change here needs the same change in `migration.rs`. Some inserts are positional, so new columns go last.
+-- Times are Unix milliseconds.
+
+-- Every other path is relative to one of these, so a move is one update.
+CREATE TABLE projects (
+    id   INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE blobs (
+    id   INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE, -- BLAKE3 of the whole content
+    size INTEGER NOT NULL
+) STRICT;
+
+-- One zstd frame for each MiB of content.
+CREATE TABLE chunks (
+    blob   INTEGER NOT NULL REFERENCES blobs ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    data   BLOB NOT NULL,
+    PRIMARY KEY (blob, number)
+) STRICT;
+
+-- Our own snapshots, and copies of other stores'. Every hook call adds one, which costs only this row if nothing is new.
+CREATE TABLE snapshots (
+    number      INTEGER PRIMARY KEY AUTOINCREMENT,
+    id          TEXT NOT NULL UNIQUE,
+    project     INTEGER NOT NULL REFERENCES projects,
+    time        INTEGER NOT NULL,
+    title       TEXT NOT NULL,
+    tool        TEXT NOT NULL,
+    pinned      INTEGER NOT NULL DEFAULT 0,
+    label       TEXT,
+    tags        TEXT NOT NULL DEFAULT '[]',
+    agent       TEXT,
+    session     TEXT,
+    prompt      TEXT,
+    before_edit INTEGER NOT NULL DEFAULT 1,
+    note        INTEGER NOT NULL DEFAULT 0,
+    files       INTEGER NOT NULL DEFAULT 0,
+    -- 'Files', or JSON: {"Tree":{"skip"}}, {"Repositories":{"folders","skip","size_limit"}} or
+    -- {"Checkpoint":{"folders","left_out"}}.
+    coverage    TEXT NOT NULL DEFAULT 'Files',
+    -- Whether its paths outside the project may be restored in place.
+    trusted     INTEGER NOT NULL DEFAULT 1,
+    -- These four are null unless it is a copy. `origin` is its id in the store that took it.
+    origin      TEXT,
+    store       TEXT,
+    native_id   TEXT,
+    copied      INTEGER,
+    -- Snapshots that are kept as changes from one another share their first one's number.
+    series      INTEGER NOT NULL DEFAULT 0,
+    -- It is a checkpoint of its whole project.
+    whole       INTEGER NOT NULL DEFAULT 0,
+    -- A hash of the names, sizes, times and inodes of all its files. While they stay so, the project is unchanged.
+    fingerprint BLOB
+) STRICT;
+CREATE INDEX snapshots_by_series ON snapshots (series, number);
+CREATE INDEX whole_checkpoints ON snapshots (project, number) WHERE whole;
+
+-- One row serves every snapshot of its series from `since` up to, but not including, `until`, which is null while the
+-- newest has it. So an unchanged checkpoint costs no row here.
+CREATE TABLE entries (
+    series       INTEGER NOT NULL,
+    path         TEXT NOT NULL, -- absolute if it lies outside its project
+    since        INTEGER NOT NULL,
+    until        INTEGER,
+    kind         TEXT NOT NULL, -- 'file', 'link', 'absent' or 'unavailable'
+    mode         INTEGER,
+    blob         INTEGER REFERENCES blobs,
+    reason       TEXT,          -- why it is unavailable
+    claimed_size INTEGER,
+    modified     INTEGER,       -- when the path came to hold this content, as far as the disk showed
+    touched      INTEGER,       -- when it was looked at because it was about to be written
+    stat         INTEGER,       -- a hash of its size, times and inode; while they stay so, it need not be read again
+    PRIMARY KEY (series, path, since)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX entries_by_blob ON entries (blob);
+CREATE INDEX entries_by_path ON entries (path);
+CREATE INDEX entries_by_since ON entries (since);
+CREATE INDEX entries_by_until ON entries (until) WHERE until IS NOT NULL;
+
+-- A row is committed before the first file is touched, and marked finished after the last is synced.
+CREATE TABLE restores (
+    number      INTEGER PRIMARY KEY AUTOINCREMENT,
+    id          TEXT NOT NULL UNIQUE, -- part of the names of its temporary files
+    action      TEXT NOT NULL,        -- 'restore', 'undo' or 'redo'
+    time        INTEGER NOT NULL,
+    subject     TEXT NOT NULL,        -- "src/cart.js", "3 files"
+    anchor      INTEGER NOT NULL REFERENCES projects, -- what its steps are relative to
+    project     INTEGER NOT NULL REFERENCES projects, -- where it wrote
+    origin      INTEGER NOT NULL REFERENCES projects, -- whose snapshot it restored
+    pre_restore INTEGER REFERENCES snapshots,
+    follows     INTEGER UNIQUE REFERENCES restores,   -- the restore that it reverses or finishes
+    finished    INTEGER NOT NULL DEFAULT 0,
+    settled     INTEGER NOT NULL DEFAULT 0            -- set when the restore that followed it is pruned
+) STRICT;
+CREATE INDEX restores_by_pre_restore ON restores (pre_restore);
+
+-- A kind is 'file', 'link', 'folder' or 'absent'. It is 'edited' for a change to a database through SQLite, whose
+-- blob `tables/edit.rs` describes.
+CREATE TABLE steps (
+    restore     INTEGER NOT NULL REFERENCES restores ON DELETE CASCADE,
+    path        TEXT NOT NULL,
+    before_kind TEXT NOT NULL,
+    before_mode INTEGER,
+    before_blob INTEGER REFERENCES blobs,
+    after_kind  TEXT NOT NULL,
+    after_mode  INTEGER,
+    after_blob  INTEGER REFERENCES blobs,
+    PRIMARY KEY (restore, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX steps_by_before_blob ON steps (before_blob);
+CREATE INDEX steps_by_after_blob ON steps (after_blob);
+
+-- Other stores' snapshots that have been copied once, and are not copied again after they are pruned.
+CREATE TABLE kept (
+    project INTEGER NOT NULL REFERENCES projects,
+    origin  TEXT NOT NULL,
+    PRIMARY KEY (project, origin)
+) STRICT, WITHOUT ROWID;
+
+-- What the store of a copy knew of the prompt that started from it.
+CREATE TABLE turns (
+    before  INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    prompt  TEXT NOT NULL,
+    text    TEXT,
+    after   INTEGER,       -- may have been pruned
+    changed TEXT NOT NULL, -- JSON, of paths as in `entries`
+    partial INTEGER NOT NULL,
+    PRIMARY KEY (before, prompt)
+) STRICT, WITHOUT ROWID;
+
+-- The databases of a snapshot that were named with --db, and the tables that a restore takes by default.
+CREATE TABLE captures (
+    snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    path     TEXT NOT NULL,
+    tables   TEXT NOT NULL, -- JSON; an empty list means all
+    PRIMARY KEY (snapshot, path)
+) STRICT, WITHOUT ROWID;
+
+-- 64 bits of a hash of each thing that was forgotten, so that it is not saved again unasked: a content, a content at a
+-- path, or a label.
+CREATE TABLE forgotten (mark INTEGER PRIMARY KEY) STRICT;
+
+-- One row. `count` rises whenever rows that were listed before are altered. `is_pending` is set until the file has
+-- been rewritten, so that nothing erased lingers in its free space.
+CREATE TABLE erasures (count INTEGER NOT NULL, is_pending INTEGER NOT NULL DEFAULT 0) STRICT;
+INSERT INTO erasures VALUES (0, 0);
+
+-- The files that were ignored when they were saved, and so may hold secrets, even once the rule is gone.
+CREATE TABLE ignored (path TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- Each .backtrailignore as a checkpoint last read it. It counts while the file is gone or unreadable.
+CREATE TABLE saved_rules (folder TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+
+-- For each relink, the numbers of the rows that it moved, as JSON: {"snapshots","restores"}.
+CREATE TABLE relinks (number INTEGER PRIMARY KEY, moved TEXT NOT NULL) STRICT;
