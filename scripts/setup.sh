@@ -9,7 +9,7 @@ readonly TOOLS="$PWD/.tools"
 readonly BUILD_PACKAGES=(build-essential pkg-config curl ca-certificates libwebkit2gtk-4.1-dev libayatana-appindicator3-1)
 # shellcheck disable=SC2034 # for the scripts that drive the window
 readonly TEST_PACKAGES=(webkit2gtk-driver xvfb xdotool dbus dbus-x11 openbox git bsdutils tzdata
-  python3-dbus python3-gi gir1.2-gtk-3.0 xclip procps sqlite3 strace time)
+  python3-dbus python3-gi gir1.2-gtk-3.0 xclip procps sqlite3 strace time faketime)
 
 say() { printf '\033[1m%s\033[0m\n' "$*" >&2; }
 

@@ -77,3 +77,35 @@ test("another project's files and snapshots are out of reach", async (t) => {
   assert.ok((await call("restore", { snapshot: id })).error);
   assert.match(home.run("", "mcp").err, /whole home/);
 });
+
+test("what looks secret is neither shown nor changed, though no rule ignores it", async (t) => {
+  const { home, call } = await start(t);
+  fs.rmSync(home.path("app/.gitignore"));
+  const secrets = {
+    "api/.env.production": "DB=xyzzy",
+    "deploy/id_ed25519": "xyzzy",
+    "certs/tls.KEY": "xyzzy",
+    "gcp-credentials.json": '{ "a": "xyzzy" }',
+    "notes.txt": "-----BEGIN RSA PRIVATE KEY-----\n1\n2\n3\n4\n5\nxyzzy",
+    "config.yml": "url: postgres://app:xyzzy@db/shop",
+  };
+  const writeAll = (ending) => Object.entries(secrets).forEach(([file, text]) => home.write(`app/${file}`, text + ending));
+  writeAll("1\n");
+  const { id: snapshot } = await call("checkpoint");
+  writeAll("2\n");
+  home.write("app/a.txt", "plain change\n");
+  for (const paths of [[], ...Object.keys(secrets).map((file) => [file])])
+    assert.doesNotMatch(JSON.stringify(await call("diff", { snapshot, paths })), /xyzzy/, String(paths));
+  assert.match((await call("diff", { snapshot })).patch, /\+plain change/);
+
+  await call("restore", { snapshot, confirm: true, plan: (await call("restore", { snapshot })).plan });
+  assert.deepEqual([home.read("app/a.txt"), home.read("app/api/.env.production")], ["bad\n", "DB=xyzzy2\n"]);
+});
+
+test("commands are masked in what an agent is told", async (t) => {
+  const { home, call } = await start(t);
+  home.hook("app", "Bash", { command: "curl -H 'Authorization: Bearer xyzzy123' example.test" });
+  const listed = JSON.stringify(await call("list"));
+  assert.match(listed, /curl -H/);
+  assert.doesNotMatch(listed, /xyzzy/);
+});

@@ -191,3 +191,15 @@ test("forget asks, then leaves no version of the file; the cap is shown and set"
   home.json("app", "retention", "--cap", "100");
   assert.equal(home.json("app", "retention").vault.cap, 100 * 2 ** 20);
 });
+
+test("forget --label erases one command's text, and keeps its snapshot", (t) => {
+  const home = new Home(t);
+  home.write("p/package.json", "{}");
+  home.hook("p", "Bash", { command: "open-door xyzzy" });
+  const [{ id }] = home.json("p", "list");
+  assert.equal(home.json("p", "forget", "--label", id, "--dry-run").label, "open-door xyzzy");
+  assert.match(home.run("p", "list").out, /xyzzy/);
+  home.json("p", "forget", "--label", id, "--yes");
+  assert.doesNotMatch(home.run("p", "list", "--json").out, /xyzzy/);
+  assert.equal(home.run("p", "cat", id, "package.json").out, "{}");
+});

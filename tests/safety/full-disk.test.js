@@ -58,7 +58,7 @@ function testFilling(name, what, folder, step) {
 }
 
 for (const name of ["restore", "undo"]) testFilling(name, "the project's disk", "p", sized(4, 1) * PAGE);
-const QUICK = ["restore", "undo", "recover --finish", "a later checkpoint", "pruning the vault"];
+const QUICK = ["restore", "undo", "recover --finish", "a later checkpoint", "pruning the vault", "migrating a released vault"];
 for (const name of sized(QUICK, [...QUICK, "recover --undo", "the first checkpoint", "pruning other tools' copies"]))
   testFilling(name, "the only disk", "", sized(20, 2) * PAGE);
 

@@ -5,6 +5,7 @@ import test from "node:test";
 import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
 import { Model } from "../support/model.js";
+import { HOUR, TimelineModel } from "../support/timeline-model.js";
 
 /** Few, so that they keep meeting. */
 const PATHS = ["a", "b", "c", "a/x", "a/y", "b/x", "a/x/deep"];
@@ -78,5 +79,43 @@ for (const seed of seeds(sized(2, 40))) {
     }
     during(`after\n${story.join("\n")}`, () => model.audit());
     t.diagnostic(String(tally));
+  });
+}
+
+/** The clock runs ahead of the files' own times, or behind them. Neither may be believed. */
+const TIMELINES = [
+  { name: "a slider at 5 days", days: 5, startHours: 0 },
+  { name: "a vault past its cap", days: 365, capMiB: 1, startHours: -24 * 400 },
+];
+
+for (const [{ name, ...limits }, seed] of TIMELINES.flatMap((one) => seeds(sized(1, 20)).map((seed) => [one, seed]))) {
+  test(`hooks, moves and passing days with ${name}, from seed ${seed}`, (t) => {
+    const [model, chance, tally] = [new TimelineModel(new Home(t), limits), new Chance(seed), new Tally()];
+    const folder = () => chance.pick(["src", "lib", "docs"]);
+    const file = () => `${folder()}/${chance.pick(["a", "b"])}`;
+    const content = () => new Chance(chance.below(1000)).bytes(60_000);
+    const actions = {
+      write: () => model.write(file(), content()),
+      edit: () => model.editWithHook(file(), content()),
+      remove: () => model.remove(chance.pick([file, file, folder])()),
+      move: () => model.move(...chance.pick([[file(), file()], [folder(), folder()]])),
+      hook: () => model.shellHook(),
+      checkpoint: () => model.checkpoint(),
+      wait: () => model.wait(chance.pick([2, 20, 47, 100, 200]) * HOUR),
+    };
+    const weighted = [...Object.keys(actions), "write", "write", "edit", "hook", "hook", "wait"];
+
+    const story = [];
+    while (story.length < 120) {
+      story.push(chance.pick(weighted));
+      tally.add(story.at(-1));
+      during(`after ${story.join(" ")}`, () => {
+        actions[story.at(-1)]();
+        if (story.length % 30 === 0) model.assertEveryMomentComesBack();
+      });
+    }
+    model.assertMomentsComeBackInPlace();
+    assert.ok(model.pruned() > 0, "nothing was ever pruned");
+    t.diagnostic(`${tally}; ${model.pruned()} pruned`);
   });
 }

@@ -140,6 +140,14 @@ export class Home {
     return JSON.parse(out);
   }
 
+  /** Calls Claude Code's hook as the agent does before it uses `tool`. */
+  hook(cwd, tool, input) {
+    const call = JSON.stringify({ cwd: this.path(cwd), tool_name: tool, tool_input: input });
+    const options = { cwd: this.path(cwd), env: this.env, input: call, encoding: "utf8" };
+    const { status, stdout, stderr } = spawnSync(path.join(PROGRAMS, "backtrail"), ["hook", "run", "claude-code"], options);
+    assert.deepEqual([status, stdout, stderr], [0, "", ""]);
+  }
+
   start(cwd, ...args) {
     const child = spawn(path.join(PROGRAMS, "backtrail"), args, {
       cwd: this.path(cwd),

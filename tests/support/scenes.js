@@ -6,6 +6,7 @@ import fs from "node:fs";
 import { isDeepStrictEqual as same } from "node:util";
 
 import { Chance } from "./chance.js";
+import { sha256 } from "./home.js";
 import { trace } from "./strace.js";
 
 const DAY = 86_400_000;
@@ -212,6 +213,24 @@ export const SCENES = {
   "a later checkpoint"(home) {
     const { restore, good } = damagedProject(home);
     return checkpointing(home, { [restore[1]]: good });
+  },
+
+  "migrating a released vault"(home) {
+    home.unpack("releases/format-3.tar.gz");
+    home.write("p/package.json", "{}");
+    const { root, contents } = JSON.parse(home.read("expected.json"));
+    const vault = ".local/share/backtrail/vault.db";
+    const released = home.query(vault, ".sha3sum --schema");
+    const verify = ({ status }) => {
+      const isMigrated = home.query(vault, "PRAGMA user_version") !== "3";
+      if (!isMigrated) assert.deepEqual([home.query(vault, ".sha3sum --schema"), status === 0], [released, false]);
+      home.json("", "relink", root, home.root);
+      for (const [id, files] of Object.entries(contents))
+        assert.equal(sha256(home.run("shop", "cat", id, "src/cart.js").bytes), files["src/cart.js"]);
+      assertSound(home);
+      return isMigrated ? "done" : "refused";
+    };
+    return { args: ["checkpoint"], verify };
   },
 
   "pruning the vault"(home) {

@@ -250,7 +250,7 @@ name: string, project: AbsPath, snapshot: string, store: string, time: string, s
  */
 export type Filter = {
 /**
- * This project, and those inside it.
+ * This project and those inside it, and what snapshots of a whole tree around it hold of it.
  */
 project?: AbsPath,
 /**

@@ -39,6 +39,11 @@ impl History {
         fences: &Fences,
     ) -> Result<Alterations> {
         ensure_available(&snapshot.snapshot)?;
+        // Nothing was about to happen when a person or the recorder took a checkpoint. Its change is the next real one,
+        // however many hook calls found nothing new before that.
+        let awaits_change = !snapshot.snapshot.before_edit && snapshot.coverage.is_whole_checkpoint();
+        let repeat = if awaits_change { self.index.last_repeat_of(snapshot)? } else { None };
+        let snapshot = repeat.as_ref().unwrap_or(snapshot);
         let (own, covered) = (&snapshot.snapshot, Covered::new(self, snapshot, fences));
         let mut before = self.sides_before(snapshot, names)?;
         let asked = match names {
@@ -62,7 +67,8 @@ impl History {
         let (mut contents, mut found) = (Contents::new(self, fences), Vec::new());
         for (path, (before, time)) in before.into_iter().filter(|(path, _)| covered.store_around(path, names).is_none())
         {
-            let later = Vec::from_iter(later.remove(&path).into_iter().flatten().filter(|later| later.time > time));
+            let mut later = Vec::from_iter(later.remove(&path).into_iter().flatten().filter(|later| later.time > time));
+            later.retain(|later| !(awaits_change && later.is_before_write) || contents.differ(&before, &later.side));
             let goes_by_tool = snapshot.coverage != Coverage::Files && !names.contains(&path);
             let after = match later.iter().find(|later| goes_by_tool && later.kind == own.store) {
                 Some(next) => Some(next.side.clone()),

@@ -102,8 +102,8 @@ impl<'a> Covered<'a> {
         if !inside.contains("/.") && !inside.contains("\\.") && !discover::is_store(path.as_str().as_ref()) {
             return None;
         }
-        let mut folders = path.ancestors().take_while(|folder| self.is_whole_tree() && folder != self.project);
-        let store = folders.find(|folder| discover::is_store(folder.as_str().as_ref()))?;
+        let folders = path.ancestors().take_while(|folder| self.is_whole_tree() && folder != self.project);
+        let store = folders.filter(|folder| discover::is_store(folder.as_str().as_ref())).last()?;
         (!names.iter().any(|name| store.contains(name))).then_some(store)
     }
 

@@ -14,7 +14,7 @@ use super::{Contents, History, Side};
 use crate::discover;
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope};
-use crate::model::{AbsPath, Coverage, Phase, Presence, State};
+use crate::model::{AbsPath, Phase, Presence, State};
 use crate::vault::{PRE_RESTORE, Vault};
 
 const NEVER_COPIED: &str = "no store has a copy of it from that time";
@@ -131,7 +131,7 @@ impl<'a> Past<'a> {
             let newest = until.last().map(|sighting| sighting.holder);
             file.doubt = recorded.map(|recorded| Doubt {
                 recorded,
-                was_about_to_change: newest.is_some_and(|holder| holder.coverage == Coverage::Files && holder.snapshot.before_edit),
+                was_about_to_change: newest.is_some_and(IndexedSnapshot::is_before_write),
                 passed_over: passed_over.clone(),
             });
             // That it was missing before a version that is lost says nothing of that time.

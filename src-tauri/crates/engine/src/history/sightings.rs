@@ -43,6 +43,8 @@ pub(super) struct Later {
     pub snapshot_time: Timestamp,
     pub kind: String,
     pub prompt: Option<String>,
+    /// It was taken of this file alone, just before a write to it.
+    pub is_before_write: bool,
 }
 
 pub(super) struct Sightings<'a> {
@@ -104,7 +106,7 @@ impl History {
             let path = &runs[0].entry.entry.path;
             let later = sightings.of(path, runs).into_iter().filter(|sighting| sighting.time > time).map(|sighting| {
                 let Snapshot { time, store, prompt, .. } = &sighting.holder.snapshot;
-                Later { side: sighting.side(), time: sighting.time, snapshot_time: *time, kind: store.clone(), prompt: prompt.clone() }
+                Later { side: sighting.side(), time: sighting.time, snapshot_time: *time, kind: store.clone(), prompt: prompt.clone(), is_before_write: sighting.holder.is_before_write() }
             });
             (path.clone(), later.collect())
         });

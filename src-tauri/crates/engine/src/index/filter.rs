@@ -41,16 +41,27 @@ impl Subject {
     fn with_file(self, condition: &str) -> String {
         match self {
             Self::Files => condition.into(),
-            Self::Snapshots => format!(
-                "+s.number IN (
-                     SELECT holder.number
-                     FROM (SELECT DISTINCT series, since, until FROM files CROSS JOIN entries ON file = files.id
-                           WHERE {condition}) run
-                     CROSS JOIN snapshots holder
-                     ON holder.series = run.series AND holder.number >= since AND holder.number < until)"
-            ),
+            Self::Snapshots => holders_of(condition, "TRUE"),
         }
     }
+
+    /// The snapshot's own row is not asked, as the index by time would then no longer cover the query.
+    fn whole_tree_with_file(self, condition: &str) -> String {
+        match self {
+            Self::Files => format!("s.coverage != 'Files' AND {condition}"),
+            Self::Snapshots => holders_of(condition, "holder.coverage != 'Files'"),
+        }
+    }
+}
+
+fn holders_of(file: &str, holder: &str) -> String {
+    format!(
+        "+s.number IN (
+             SELECT holder.number
+             FROM (SELECT DISTINCT series, since, until FROM files CROSS JOIN entries ON file = files.id WHERE {file}) run
+             CROSS JOIN snapshots holder
+             ON holder.series = run.series AND holder.number >= since AND holder.number < until AND {holder})"
+    )
 }
 
 impl Filter {
@@ -70,10 +81,10 @@ impl Filter {
             require(project.to_string().into(), &|project| {
                 format!(
                     "(+s.project IN (SELECT id FROM projects WHERE {})
-                      OR (+s.project IN (SELECT id FROM projects WHERE {}) AND s.coverage != 'Files' AND {}))",
+                      OR (+s.project IN (SELECT id FROM projects WHERE {}) AND {}))",
                     beneath("path", project),
                     beneath(project, "path"),
-                    subject.with_file(&beneath("files.path", project))
+                    subject.whole_tree_with_file(&beneath("files.path", project))
                 )
             });
         }

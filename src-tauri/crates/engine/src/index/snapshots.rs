@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::filter::Subject;
 use super::stores::{STORE_COLUMNS, problem_from, store_from};
-use super::{Filter, Index, beneath, collect};
+use super::{Filter, Index, OPEN_ENDED, beneath, collect};
 use crate::error::Result;
 use crate::model::{AbsPath, Coverage, Json, Millis, Problem, RelPath, Snapshot, Store};
 use crate::sources;
@@ -64,6 +64,11 @@ impl IndexedSnapshot {
     pub fn has_looked_within(&self, folder: &AbsPath) -> bool {
         let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
         self.has_looked_at(folder) || folders.iter().any(|inner| folder.contains(&self.snapshot.project.child(inner)))
+    }
+
+    /// Whether it holds just the files that were about to be written.
+    pub fn is_before_write(&self) -> bool {
+        self.coverage == Coverage::Files && self.snapshot.before_edit
     }
 
     /// Settles which of two snapshots of one millisecond is the later.
@@ -197,6 +202,19 @@ impl Index {
         );
         let parameters = rusqlite::params![Json(paths), time.as_millisecond()];
         self.read(|connection| collect(connection, &sql, parameters, snapshot_from))
+    }
+
+    /// The last of the hook calls that came straight after `snapshot` and found just what it holds.
+    pub fn last_repeat_of(&self, snapshot: &IndexedSnapshot) -> Result<Option<IndexedSnapshot>> {
+        let sql = format!(
+            "{} WHERE s.series = ?1 AND s.number > ?2 AND s.number < min(
+                 (SELECT coalesce(min(iif(since > ?2, since, until)), ?3) FROM entries WHERE series = ?1 AND until > ?2),
+                 (SELECT coalesce(min(number), ?3) FROM snapshots WHERE series = ?1 AND number > ?2 AND NOT before_edit))
+             ORDER BY s.number DESC LIMIT 1",
+            select_snapshots("", "snapshots s")
+        );
+        let parameters = [snapshot.series, snapshot.number, OPEN_ENDED];
+        self.read(|connection| Ok(collect(connection, &sql, parameters, snapshot_from)?.pop()))
     }
 
     /// Every record of a snapshot with this label, on show or not.

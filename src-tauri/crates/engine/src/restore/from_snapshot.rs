@@ -181,6 +181,8 @@ pub(super) fn rest_of_database(
     let mut header = Header::default();
     let is_database = match entries.get(&database) {
         _ if parts.is_empty() => false,
+        // An encrypted database has no header.
+        Some(Side::Present(copy)) if entries.contains_key(&database.with_suffix("-wal")) && copy.size.is_multiple_of(sqlite::SMALLEST_PAGE) => true,
         Some(Side::Present(copy)) => contents.read(copy, &mut header).is_err() || header.is_sqlite(),
         side => side.is_some(),
     };

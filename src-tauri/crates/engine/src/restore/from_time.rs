@@ -33,8 +33,8 @@ struct Planner<'a> {
     request: &'a TimeRequest,
     project: &'a AbsPath,
     draft: Draft<'a>,
-    /// The newest snapshot of a whole tree among those that are used.
-    whole_tree: Option<Covered<'a>>,
+    /// The newest snapshot of a whole tree among those that are used, with its time.
+    whole_tree: Option<(Covered<'a>, Timestamp)>,
 }
 
 pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
@@ -68,7 +68,7 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         }
     };
     let trees = recorded.iter().map(|(_, holder)| *holder).filter(|holder| holder.coverage != Coverage::Files);
-    let whole_tree = trees.max_by_key(|holder| holder.snapshot.time).map(|holder| Covered::new(history, holder, &fences));
+    let whole_tree = trees.max_by_key(|holder| holder.snapshot.time).map(|holder| (Covered::new(history, holder, &fences), holder.snapshot.time));
     let draft = Draft::new(history, &fences, &anchor, &folder)?;
     let mut planner = Planner { history, request, project: &project, draft, whole_tree };
 
@@ -97,7 +97,7 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     for origin in origins.values_mut() {
         origin.may_be_older = doubtful.contains(&origin.path);
     }
-    purge_absent(&mut draft, history, &fences, absent)?;
+    purge_absent(&mut draft, history, &fences, absent, &request.paths)?;
     let mut plan = finish(draft, &project, origins);
     plan.preview.basis = Some(request.time.map_or(Basis::Latest, |time| Basis::Time { time }));
     Ok(plan)
@@ -133,12 +133,20 @@ impl Planner<'_> {
                 Since::Unchanged { latest } if latest > doubt.recorded => Outcome::Keep,
                 _ => Outcome::Leave("it may not have existed then"),
             },
-            _ if file.holder.is_none() && self.whole_tree.as_ref().is_some_and(|tree| tree.includes(&file.path)) => {
+            (Side::Unknown(_), _) if is_there && file.holder.is_none() && self.whole_tree_lacked(file, Timestamp::MAX) => {
                 Outcome::Leave("no store has ever had it, so nothing says when it was added")
+            }
+            (Side::Unknown(_), _) if is_there && self.request.time.is_some_and(|time| self.whole_tree_lacked(file, time)) => {
+                Outcome::Leave("no store has it from that time, and it may not have existed then")
             }
             _ if is_there && is_unchanged => Outcome::Keep,
             (side, _) => Outcome::Skip(side.reason().unwrap_or_default().into()),
         })
+    }
+
+    /// For a file with no record up to `time`.
+    fn whole_tree_lacked(&self, file: &FileAtTime, time: Timestamp) -> bool {
+        self.whole_tree.as_ref().is_some_and(|(tree, taken)| *taken <= time && tree.includes(&file.path))
     }
 
     /// A later record that differs from the disk outweighs whatever the disk's times say.
@@ -219,6 +227,7 @@ fn purge_absent(
     history: &History,
     fences: &Fences,
     absent: Vec<(AbsPath, IndexedSnapshot)>,
+    scope: &[AbsPath],
 ) -> Result<()> {
     let mut by_snapshot = BTreeMap::<_, (IndexedSnapshot, Vec<AbsPath>)>::new();
     for (path, holder) in absent {
@@ -226,6 +235,6 @@ fn purge_absent(
     }
     by_snapshot.values().try_for_each(|(holder, paths)| {
         let (covered, entries) = (Covered::new(history, holder, fences), sides_of(history, holder)?);
-        purge::settle_extras(draft, history, &covered, &holder.snapshot.project, &entries, paths, Extras::Purge)
+        purge::settle_extras(draft, history, &covered, &holder.snapshot.project, &entries, paths, Extras::PurgeWithin(scope))
     })
 }

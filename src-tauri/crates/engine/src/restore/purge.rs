@@ -11,10 +11,12 @@ use crate::history::{Covered, History, Side, is_named};
 use crate::model::{AbsPath, RelPath, Remark, fold};
 
 #[derive(Clone, Copy)]
-pub(super) enum Extras {
+pub(super) enum Extras<'a> {
     /// With the reason that the plan gives.
     Leave(&'static str),
     Purge,
+    /// The names are single files. The folders that they leave empty go too, if they are within these.
+    PurgeWithin(&'a [AbsPath]),
 }
 
 pub(super) fn settle_extras(
@@ -24,7 +26,7 @@ pub(super) fn settle_extras(
     project: &AbsPath,
     entries: &BTreeMap<AbsPath, Side>,
     names: &[AbsPath],
-    fate: Extras,
+    fate: Extras<'_>,
 ) -> Result<()> {
     let (extras, unlisted) = extras(draft, covered, entries, names);
     let files = extras.iter().filter(|(_, kind)| **kind != Kind::Folder).map(|(path, _)| path);
@@ -81,9 +83,10 @@ pub(super) fn settle_extras(
     // No store records folders, so one that is empty already may have been there all along, unless it is in the way.
     let in_the_way = extras.iter().filter(|(path, kind)| **kind == Kind::Folder && is_beneath_a_file(path, entries));
     emptied.extend(in_the_way.map(|(path, _)| path.clone()));
+    let scope = if let Extras::PurgeWithin(scope) = fate { scope } else { names };
     for folder in emptied {
         let is_replaced = matches!(entries.get(&folder), Some(Side::Present(_) | Side::Unavailable { .. }));
-        if is_named(names, &folder) && !is_replaced && !holds_entries(&folder) && !is_ignored(&folder, true)? {
+        if is_named(scope, &folder) && !is_replaced && !holds_entries(&folder) && !is_ignored(&folder, true)? {
             draft.want_absent(&folder)?;
         }
     }

@@ -35,9 +35,8 @@ impl Needs<'_> {
     /// A restore, or another tool's edit, replaces a file as soon as it has been copied. Our own hook is called before
     /// an edit that the person may yet refuse.
     fn was_replaced_at_once(&self, Holder { indexed, .. }: &Holder) -> bool {
-        let is_before_write = indexed.coverage == Coverage::Files && indexed.snapshot.before_edit;
         let is_restore = indexed.snapshot.tool.as_deref() == Some(PRE_RESTORE);
-        is_before_write && (is_restore || indexed.store != self.history.vault_store())
+        indexed.is_before_write() && (is_restore || indexed.store != self.history.vault_store())
     }
 
     /// For those of `places` whose contents outlasted them.

@@ -14,7 +14,7 @@ pub(crate) fn database_named_by(path: &AbsPath) -> Option<AbsPath> {
 }
 
 /// Whether the file starts as SQLite's files do.
-fn has_header(path: &AbsPath) -> bool {
+pub(super) fn has_header(path: &AbsPath) -> bool {
     let _turn = Turn::take(path);
     let open = || Tree::open(&path.parent()?).ok()?.open_file(&path.last_part()?).ok();
     let mut start = [0; HEADER.len()];

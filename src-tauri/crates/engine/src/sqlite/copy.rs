@@ -36,6 +36,10 @@ impl From<rusqlite::Error> for CopyFailure {
 }
 
 pub(crate) fn consistent_copy(path: &AbsPath, max_bytes: u64, cache_dir: &AbsPath) -> Result<Image, CopyFailure> {
+    // Trying to open it would leave a `-shm` beside it.
+    if !super::companions::has_header(path) {
+        return Err(CopyFailure::Unreadable);
+    }
     let image = Image::new(cache_dir).map_err(CopyFailure::Cache)?;
     if copy_if_at_rest(path, max_bytes, &image).is_some() {
         return Ok(image);

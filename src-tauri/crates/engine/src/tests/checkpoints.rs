@@ -54,7 +54,7 @@ fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores
         "vendor/geo/c.py",
     ];
     let left = [
-        ".backups/x/a",
+        ".backups/2026-01-01_00-00-00_auto-edit-a/a",
         ".vscode/mine.json",
         "a.backup.1700000000000",
         "dist/app.js",

@@ -231,3 +231,26 @@ fn half_an_emoji_does_not_cost_a_prompt_its_label() {
     world.write(&claude.transcript(), world.read(&claude.transcript()).replace("HERE", "\\ud83d"));
     assert_eq!(world.titles("p"), ["Before “Cut \u{fffd}” (1)"]);
 }
+
+#[test]
+fn a_prompt_changed_a_file_only_if_its_command_really_wrote_there() {
+    let commands = [
+        ("git commit -m 'Tidy; rm src later; done' && ls -i src", false),
+        ("cat <<END\nrm -rf src\nEND", false),
+        ("cd other && rm -r src", false),
+        ("cp notes.txt src", false),
+        ("rm -r src", true),
+        ("cd src && sed -i s/a/b/ *.txt", true),
+    ];
+    for (command, writes) in commands {
+        let world = World::new();
+        world.write("p/src/a.txt", "old");
+        let session = world.claude("p", "one");
+        session.prompt("First", &["src/a.txt"]);
+        let prompt = session.prompt("Second", &["src/a.txt"]);
+        session.shell(command);
+        world.write("p/src/a.txt", "new");
+        session.prompt("Third", &["src/a.txt"]);
+        assert_eq!(world.plan_prompt(&prompt, false).preview().write.len(), usize::from(writes), "{command}");
+    }
+}

@@ -15,7 +15,7 @@ fn a_database_in_use_is_skipped_and_reported_and_keeps_its_rows() {
     live.execute_batch("INSERT INTO t VALUES (2)").unwrap();
 
     let report = world.purge(&snapshot);
-    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …may be in use", "p/app.db-shm: ", "p/app.db-wal: "]);
+    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …may be in use"]);
     assert_eq!(world.names(&report.written), ["p/a.txt"]);
     drop(live);
     assert_eq!(open().query_row("SELECT count(*) FROM t", [], |row| row.get(0)), Ok(2));
@@ -23,13 +23,15 @@ fn a_database_in_use_is_skipped_and_reported_and_keeps_its_rows() {
 }
 
 #[test]
-fn a_deleted_database_is_not_put_under_a_leftover_journal() {
+fn a_deleted_database_comes_back_without_the_journal_that_it_left_behind() {
     let world = World::new();
     let snapshot = world.backup("p", &[("app.db", DATABASE), ("dream", "text")]);
     ["p/app.db-journal", "p/dream-journal"].iter().for_each(|path| world.write(path, "left"));
     let report = world.restore(&snapshot);
-    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …app.db-journal is there"]);
-    assert_eq!(world.names(&report.written), ["p/dream"]);
+    assert_eq!(world.names(&report.written), ["p/app.db", "p/dream"]);
+    assert_eq!(world.names(&report.deleted), ["p/app.db-journal"]);
+    world.undo();
+    assert_eq!(world.read("p/app.db-journal"), "left");
 }
 
 #[test]

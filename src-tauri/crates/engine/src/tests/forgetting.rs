@@ -6,7 +6,7 @@ fn secret(seed: u8) -> Vec<u8> {
 }
 
 fn is_anywhere(world: &World, bytes: &[u8]) -> bool {
-    [".local", ".cache"].iter().any(|folder| super::system::holds(&world.path(folder), bytes))
+    [".local/share/backtrail", ".cache"].iter().any(|folder| super::system::holds(&world.path(folder), bytes))
 }
 
 fn forget(world: &World, path: &str) -> ForgetPlan {
@@ -70,4 +70,85 @@ fn only_what_the_plan_showed_is_erased() {
     world.save_all("p");
     assert_eq!((failure(world.engine.forget(&plan)).code, world.texts("p/keys/a").len()), (Code::Changed, 1));
     assert_eq!(failure(world.engine.plan_forget(&world.abs("p/typo"))).code, Code::NotFound);
+}
+
+#[test]
+fn it_stays_forgotten_wherever_it_moves() {
+    type Move = fn(&World) -> (&'static str, &'static str);
+    fn rename(world: &World, from: &str, to: &str) {
+        std::fs::rename(world.path(from), world.path(to)).unwrap();
+    }
+    let moves: [Move; 3] = [
+        |world| {
+            rename(world, "p", "q");
+            world.engine.relink(&world.path("p"), &world.path("q")).unwrap();
+            ("q", "q/.env")
+        },
+        |world| (rename(world, "p", "q"), ("q", "q/.env")).1,
+        |world| (rename(world, "p/.env", "p/old.txt"), ("p", "p/old.txt")).1,
+    ];
+    for change in moves {
+        let world = World::new();
+        world.write("p/.env", secret(1));
+        world.write("p/a.txt", "kept");
+        world.save_all("p");
+        forget(&world, "p/.env");
+        let (project, file) = change(&world);
+        let snapshot = world.save_all(project);
+        assert!(failure(world.cat(&snapshot, file)).message.contains("forgotten"));
+        assert!(!is_anywhere(&world, &secret(1)));
+        assert_eq!(world.files_in(&snapshot), ["a.txt"]);
+    }
+}
+
+#[test]
+fn another_file_with_the_same_bytes_and_any_empty_file_go_on_being_saved() {
+    let world = World::new();
+    [("p/keys/a", "same"), ("p/keys/empty", ""), ("p/b", "same")].iter().for_each(|(path, text)| world.write(path, text));
+    world.save_all("p");
+    forget(&world, "p/keys");
+    world.write("p/empty", "");
+    assert_eq!(world.files_in(&world.save_all("p")), ["b", "empty"]);
+}
+
+#[test]
+fn prompts_are_masked_in_every_store_before_they_are_indexed_or_copied() {
+    let world = World::new();
+    world.write("p/a.txt", "one");
+    world.claude("p", "one").prompt("use API_KEY=hunter2 here", &["a.txt"]);
+    world.opencode("p", "the password is hunter2", &[&|| {}]);
+    world.checkpoint("p");
+    world.journal("p").execute_batch("UPDATE checkpoints SET label = 'mysql -phunter2'").unwrap();
+    world.engine.protect(&world.path("p")).unwrap();
+    let labels = world.list("p").into_iter().filter_map(|snapshot| snapshot.label);
+    assert_eq!(Vec::from_iter(labels), ["When it was protected", "mysql -p***", "the password is ***", "use API_KEY=*** here"]);
+    assert!(!is_anywhere(&world, b"hunter2"));
+}
+
+#[test]
+fn any_label_can_be_erased_and_does_not_come_back() {
+    const SECRET: &str = "try \"xyzzy\" at the door";
+    let sources: [fn(&World); 3] = [
+        |world| drop(world.claude("p", "one").prompt(SECRET, &["a.txt"])),
+        |world| drop(world.opencode("p", SECRET, &[&|| world.write("p/a.txt", world.last_time().to_string())])),
+        |world| world.hook("p", SECRET),
+    ];
+    for (add, is_protected) in sources.into_iter().flat_map(|add| [(add, false), (add, true)]) {
+        let world = World::new();
+        world.write("p/a.txt", "one");
+        add(&world);
+        if is_protected {
+            world.engine.protect(&world.path("p")).unwrap();
+        }
+        let labelled = world.list("p").into_iter().rfind(|snapshot| snapshot.title.contains("xyzzy")).unwrap();
+        let snapshot = SnapshotRef::new(labelled.id, labelled.project);
+        world.engine.forget_label(&world.engine.plan_forget_label(&snapshot).unwrap()).unwrap();
+        assert!(!is_anywhere(&world, b"xyzzy"));
+        assert_eq!(failure(world.engine.plan_forget_label(&snapshot)).code, Code::NothingToDo);
+
+        add(&world);
+        world.engine.scan().and_then(|()| world.engine.keep()).unwrap();
+        assert!(world.titles("p").iter().all(|title| !title.contains("xyzzy")) && !is_anywhere(&world, b"xyzzy"));
+        assert_eq!(world.cat(&snapshot, "p/a.txt").unwrap(), "one");
+    }
 }

@@ -47,7 +47,7 @@ fn a_patch_saves_each_file_that_it_names_and_a_new_one_as_absent() {
 }
 
 #[test]
-fn nothing_is_added_when_nothing_changed() {
+fn every_call_that_may_write_leaves_a_record_even_when_nothing_changed() {
     let world = World::new();
     world.write("p/a.txt", "one");
     let calls = [
@@ -57,12 +57,8 @@ fn nothing_is_added_when_nothing_changed() {
         ("Read", json!({})),
     ];
     calls.iter().chain(&calls).for_each(|(tool, input)| claude(&world, "p", tool, input.clone()).unwrap());
-    assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before write of new.txt (1)", "Before edit of a.txt (1)"]);
-    for text in ["two", "one"] {
-        world.write("p/a.txt", text);
-        claude(&world, "p", "Edit", calls[0].1.clone()).unwrap();
-    }
-    assert_eq!(world.list("p").len(), 5);
+    assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before write of new.txt (1)", "Before edit of a.txt (1)"].repeat(2));
+    assert_eq!(world.engine.check().unwrap().blobs, 1);
 }
 
 #[test]
@@ -232,4 +228,73 @@ fn catching_up_saves_what_a_hook_had_no_time_for_once() {
     world.write("p/a.txt", "one");
     (0..2).for_each(|_| world.engine.catch_up(&world.abs("p")).unwrap());
     assert_eq!(world.titles("p"), ["First checkpoint (1)"]);
+}
+
+#[test]
+fn a_command_saves_its_whole_repository_wherever_the_agent_was_started() {
+    let starts = [("p/web", "p/web"), ("p/web", "p/web/src"), ("p/web/src", "p/web/src"), ("p/web", "p/web/gone")];
+    for (is_protected, (session, shell)) in [false, true].into_iter().flat_map(|is| starts.map(|start| (is, start))) {
+        let mut world = World::new();
+        ["p/.git/HEAD", "p/web/package.json", "p/web/src/a.txt"].iter().for_each(|path| world.write(path, "good"));
+        if is_protected {
+            world.engine.protect(&world.path("p/web")).unwrap();
+        }
+        world.write("p/api/a.txt", "precious");
+        world.context.env.insert("CLAUDE_PROJECT_DIR".into(), world.path(session).into());
+        world.restart();
+        claude(&world, shell, "Bash", json!({ "command": "git reset --hard" })).unwrap();
+
+        assert_eq!(world.titles("p/web")[0], "Before $ git reset --hard (3)", "it is listed where the agent works");
+        assert_eq!(world.texts("p/api/a.txt"), ["precious"]);
+        ["p/api/a.txt", "p/web/src/a.txt"].iter().for_each(|path| world.remove(path));
+        let lost = world.engine.files(&Filter { project: Some(world.abs("p/web")), ..Filter::default() }, true).unwrap();
+        assert_eq!(world.names(lost.iter().map(|file| &file.path)), ["p/web/src/a.txt"]);
+    }
+}
+
+#[test]
+fn a_repository_that_is_too_large_does_not_cost_the_folder_that_the_agent_works_in() {
+    let mut world = World::new();
+    ["p/.git/HEAD", "p/web/a.txt"].iter().for_each(|path| world.write(path, "good"));
+    world.write("p/videos/a.mp4", noise(1, 300_000));
+    world.engine.set_vault_cap(200_000).unwrap();
+    world.context.env.insert("CLAUDE_PROJECT_DIR".into(), world.path("p/web").into());
+    world.restart();
+    assert_eq!(failure(claude(&world, "p/web", "Bash", json!({ "command": "rm a.txt" }))).code, Code::Refused);
+    assert_eq!(world.titles("p/web"), ["Before $ rm a.txt (1)"]);
+}
+
+#[test]
+fn half_a_character_anywhere_in_the_input_does_not_stop_the_hook() {
+    let halves: [&[u8]; 3] = [br"\ud83d", br"\uDE00", b"\xf0\x9f"];
+    for (half, tool) in halves.into_iter().flat_map(|half| ["Write", "Bash"].map(|tool| (half, tool))) {
+        let world = World::new();
+        world.write("p/a.txt", "precious");
+        let input = json!({ "file_path": world.abs("p/a.txt"), "content": "HALF", "command": "echo HALF" });
+        let call = json!({ "cwd": world.abs("p"), "session_id": "HALF", "tool_name": tool, "tool_input": input }).to_string();
+        let bytes = Vec::from_iter(call.split("HALF").map(str::as_bytes)).join(half);
+        world.engine.run_hook(Agent::ClaudeCode, &bytes, &|_| {}).unwrap();
+        assert_eq!(world.cat(&newest(&world), "p/a.txt").unwrap(), "precious");
+    }
+}
+
+#[test]
+fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
+    let own = [".backups/dump.sql", ".backups/db/dump.sql", ".backups/2026-01-01_10-00-00/dump.sql", "src/.backups/a.txt"];
+    for has_plugin in [false, true] {
+        let world = World::new();
+        world.write("p/.git/HEAD", "");
+        own.iter().for_each(|path| world.write(&format!("p/{path}"), "precious"));
+        if has_plugin {
+            world.backup("p", &[("a.txt", "the plugin's")]);
+        } else {
+            assert_eq!(world.titles("p"), [""; 0], "it is no store");
+            assert_eq!(world.engine.project_at(&world.path("p/src")), world.abs("p"));
+        }
+        claude(&world, "p", "Bash", json!({ "command": "rm -r .backups/*" })).unwrap();
+        let snapshot = world.list("p").into_iter().find(|snapshot| snapshot.store == "vault").unwrap();
+        assert_eq!(snapshot.files, own.len());
+        own.iter().for_each(|path| world.remove(&format!("p/{path}")));
+        assert_eq!(world.restore(&SnapshotRef::new(snapshot.id, snapshot.project)).written.len(), own.len());
+    }
 }

@@ -6,7 +6,7 @@ fn all(world: &World, filter: Filter) -> Vec<Snapshot> {
 }
 
 fn index_file(world: &World) -> std::path::PathBuf {
-    world.context.cache_dir.join("index-3.db")
+    world.context.cache_dir.join("index-4.db")
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn many_threads_can_make_or_rebuild_the_index_at_once() {
         let world = World::new();
         world.backup("p", &[("a.txt", "good")]);
         if round % 2 == 1 {
-            world.write(".cache/backtrail/index-3.db", "junk ".repeat(999));
+            world.write(".cache/backtrail/index-4.db", "junk ".repeat(999));
         }
         let (engine, project) = (&world.engine, &world.abs("p"));
         std::thread::scope(|scope| {

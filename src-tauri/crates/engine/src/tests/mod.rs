@@ -1,5 +1,7 @@
 //! Tests through [`Engine`](crate::Engine), each in a scratch home.
 
+mod accidents;
+mod ageing;
 mod checkpoints;
 mod claude_code;
 mod comparing;
@@ -11,10 +13,13 @@ mod files;
 mod forgetting;
 mod grep;
 mod hooks;
+mod ignoring;
 mod index;
 mod kilo_nested;
+mod live_databases;
 mod moving;
 mod notes;
+mod one_bad_thing;
 mod opencode;
 #[cfg(unix)]
 mod outside;

@@ -117,7 +117,7 @@ fn line_endings_and_encodings_come_back_as_a_checkout_would_write_them() {
     }
     assert!(failure(world.cat(&first, "p/art.psd")).message.contains("filter \"lfs\""));
     assert_eq!(world.names(&world.plan(&first).preview().write), ["p/sub/.gitattributes"]);
-    assert_eq!(world.cat(&SnapshotRef::new(&world.list("p")[0].id, world.abs("p")), "p/sub/b.txt").unwrap(), "b\n");
+    assert_eq!(world.cat(&SnapshotRef::new(&world.list("p")[0].id, world.abs("p")), "p/sub/b.txt").unwrap(), "b\r\n", "the rule changed, and the file did not");
 }
 
 #[test]
@@ -147,7 +147,66 @@ fn a_session_in_a_folder_speaks_for_that_folder_alone() {
     ["p/web/new.txt", "p/api/new.txt", "p/stale.txt"].iter().for_each(|path| world.write(path, "new"));
     let report = world.purge(&tree);
     assert_eq!(world.names(&report.deleted), ["p/web/new.txt"]);
-    assert_lines(&world.remarks(&report.warnings), &["p/stale.txt: …may be older"]);
+    assert_lines(&world.remarks(&report.left), &["p/stale.txt: …outside the folder that the agent worked in"]);
+
+    // Its copy in the vault is no better a witness.
+    world.engine.set_pinned(&tree, true).unwrap();
+    let named = world.restore_with(&tree, |request| request.paths = vec![world.abs("p/stale.txt")]);
+    assert_lines(&world.remarks(&named.skipped), &["p/stale.txt: …outside the folder"]);
+    let then = TimeRequest::new(vec![world.abs("p")], Some(at(world.last_time())));
+    let report = world.apply(&world.engine.plan(&Request::At(then)).unwrap());
+    assert!(world.names(report.skipped.iter().map(|remark| &remark.path)).contains(&"p/stale.txt".into()));
+    assert_eq!((world.read("p/stale.txt"), world.statuses(&tree)), ("new".into(), vec!["web/a.txt Identical".into()]));
+}
+
+/// Commits `files` under git's `settings`, then has OpenCode borrow from the project, as it does from 1.19 on.
+fn borrowing(settings: &[(&str, &str)], files: &[(&str, &str)]) -> World {
+    let world = World::new();
+    world.write(".gitconfig", "[core]\neol = lf\n");
+    files.iter().for_each(|(path, text)| world.write(&format!("p/{path}"), text));
+    world.age("p");
+    world.git("p", &["init"]);
+    settings.iter().for_each(|(key, value)| drop(world.git("p", &["config", key, value])));
+    world.git("p", &["add", "."]);
+    world.git("p", &["commit", "-m", "first"]);
+    let shadow = world.opencode_dir("p");
+    world.shadow_tree(&shadow, "p");
+    world.write(&format!("{shadow}/objects/info/alternates"), world.abs("p/.git/objects").as_str());
+    std::fs::copy(world.path("p/.git/index"), world.path(&format!("{shadow}/index"))).unwrap();
+    world
+}
+
+#[test]
+#[cfg(unix)]
+fn files_come_back_with_the_line_endings_that_they_had() {
+    let ways = [(&[("core.autocrlf", "true")][..], ""), (&[("core.autocrlf", "input")], ""), (&[], "* text=auto\n"), (&[], "*.txt text eol=lf\n")];
+    for (settings, attributes) in ways {
+        let crlf = ["untouched.txt", "edited.txt", "rewritten.txt", "deleted.txt"].map(|name| (name, "a\r\nb\r\n"));
+        let files = [&crlf[..], &[("unix.txt", "a\nb\nc\n"), (".gitattributes", attributes)]].concat();
+        let world = borrowing(settings, &files);
+        let before = world.tree("p");
+        let damage = || {
+            world.write("p/edited.txt", "a\r\nbad\r\n");
+            world.write("p/rewritten.txt", "bad\n");
+            ["p/deleted.txt", "p/unix.txt"].iter().for_each(|path| world.remove(path));
+        };
+        let report = world.restore(&world.opencode("p", "Go", &[&damage]));
+        assert_eq!(world.names(&report.written), ["p/deleted.txt", "p/edited.txt", "p/rewritten.txt", "p/unix.txt"]);
+        assert!(world.tree("p") == before, "{settings:?} {attributes}");
+    }
+}
+
+#[test]
+fn a_file_that_differs_only_by_gits_conversion_is_left_alone_and_any_other_is_not() {
+    for (attributes, written) in [("* text=auto\n", 0), ("", 1)] {
+        let world = borrowing(&[], &[(".gitattributes", attributes), ("a.txt", "a\nb\n")]);
+        let tree = world.opencode("p", "Go", &[&|| {}]);
+        world.list("p");
+        world.engine.set_pinned(&tree, true).unwrap();
+        world.write("p/a.txt", "a\r\nb\n");
+        let report = world.restore(&tree);
+        assert_eq!((report.written.len(), report.left.len()), (written, 1 - written));
+    }
 }
 
 #[test]

@@ -87,6 +87,7 @@ fn an_unpinned_copy_ages_from_the_day_it_was_copied() {
     pin(&world, &snapshot, true);
     world.remove("p/.backups");
     pin(&world, &snapshot, false);
+    world.save_all("p");
     assert_eq!(world.plan_prune(30, 0).snapshots, 0);
     world.wait(31);
     assert_eq!(world.plan_prune(30, 0).snapshots, 1);

@@ -177,7 +177,7 @@ fn copies_of_another_store_stay_out_of_the_way_unless_asked_for() {
     assert_eq!(world.statuses(&snapshot), ["a.txt Modified", "b.txt Modified"]);
     let report = world.restore(&snapshot);
     assert_eq!((report.written.len(), report.skipped.len(), world.exists("p/.backups")), (2, 0, false));
-    assert_lines(&world.remarks(&report.left), &["p/.backups: …a store"]);
+    assert_lines(&world.remarks(&report.left), &["p/.backups/…a store"]);
     assert_eq!(world.cat(&snapshot, &copy).unwrap(), "older");
 }
 

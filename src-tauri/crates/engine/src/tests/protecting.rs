@@ -261,7 +261,7 @@ fn the_cap_takes_the_oldest_automatic_snapshots_first_and_never_blocks_a_restore
     assert_eq!((labels(&world).as_str(), world.problems()), ("manual 2 5 6 7 8 9", vec![]));
 
     world.engine.set_vault_cap(1).and_then(|()| world.engine.prune_if_due()).unwrap();
-    assert_eq!(labels(&world), "manual 2 8");
+    assert_eq!(labels(&world), "manual 2 8 9", "what is on disk has not begun to age");
     assert!(world.restore(&pinned).pre_restore.is_some());
     world.undo();
     assert_eq!(std::fs::read(world.path("p/a.bin")).unwrap(), noise(9, 200_000));

@@ -144,7 +144,7 @@ fn a_journal_loses_whole_checkpoints_keeps_its_newest_and_its_last_rows_and_shri
     world.journal("p").execute_batch(tables).unwrap();
     let size = || crate::disk::sqlite::size(&world.abs("p/.preimage/journal.db"));
     let (plan, before) = (world.plan_prune(1, 0), size());
-    assert_lines(&reasons(&plan), &["newest checkpoint", "big.bin that differs", "database table"]);
+    assert_lines(&reasons(&plan), &["big.bin as it is on disk now", "big.bin that differs", "database table"]);
 
     world.prune(&plan);
     assert!(

@@ -171,23 +171,28 @@ fn an_edit_that_a_hook_saw_coming_is_no_part_of_the_command_before_it() {
     world.before_command();
     let plan = world.plan_revert_of_oldest();
     assert_eq!(world.names(&plan.preview().write), ["p/gone.txt"]);
-    assert_lines(&world.remarks(&plan.preview().left), &[&format!("{FILE}: …a later edit")]);
 }
 
 #[test]
-fn an_edit_is_part_of_the_change_after_a_manual_checkpoint_or_a_further_command() {
-    for is_manual in [true, false] {
-        let world = World::new();
+fn the_change_after_a_manual_checkpoint_is_the_next_real_one_and_a_commands_is_its_own() {
+    let hooks: [fn(&World); 3] = [
+        |world| world.before_editing(FILE),
+        |world| world.before_command(),
+        |world| (0..2).for_each(|_| world.before_command()),
+    ];
+    for (is_manual, hook) in [true, false].into_iter().flat_map(|is_manual| hooks.map(|hook| (is_manual, hook))) {
+        let mut world = World::new();
         ["p/.git/HEAD", FILE].iter().for_each(|path| world.write(path, "first"));
         if is_manual {
             world.save_all("p");
-            world.before_editing(FILE);
         } else {
             world.before_command();
-            world.before_editing(FILE);
-            world.before_command();
         }
+        world.wait(1);
+        hook(&world);
         world.write(FILE, "damaged");
-        assert_eq!(world.names(&world.plan_revert_of_oldest().preview().write), [FILE]);
+        assert_eq!(world.plan_revert_of_oldest().preview().write.len(), usize::from(is_manual));
+        let newest = SnapshotRef::new(&world.list("p")[0].id, world.abs("p"));
+        assert_eq!(world.names(&world.plan_revert(&newest, |_| {}).preview().write), [FILE]);
     }
 }

@@ -120,3 +120,14 @@ fn pruning_counts_neither_on_a_copy_that_will_expire_nor_on_a_spoiled_one() {
         [&first.id]
     );
 }
+
+#[test]
+fn claude_codes_copies_of_its_own_settings_make_no_project() {
+    let world = World::new();
+    for path in [".claude/backups/.claude.json", ".claude.json", "elsewhere/backups/.claude-work.json"] {
+        world.write(&format!("{path}.backup.1700000000000"), "{}");
+    }
+    world.sidecar("p", &[("claude.json", "{}")]);
+    world.engine.add_root(&world.path("")).and_then(|()| world.engine.scan()).unwrap();
+    assert_eq!(world.names(world.engine.overview().unwrap().projects.iter().map(|project| &project.path)), ["p"]);
+}

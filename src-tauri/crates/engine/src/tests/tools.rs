@@ -28,13 +28,20 @@ pub fn at(millis: i64) -> jiff::Timestamp {
 
 impl World {
     pub fn git(&self, folder: &str, arguments: &[&str]) -> String {
+        let (outcome, said) = self.try_git(folder, arguments);
+        assert_eq!(outcome, Ok(()), "git {arguments:?}");
+        said.trim().into()
+    }
+
+    /// Its standard error if it failed, and its standard output.
+    pub fn try_git(&self, folder: &str, arguments: &[&str]) -> (Result<(), String>, String) {
         let mut git = Command::new("git");
         git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path(""));
         git.env("GIT_COMMITTER_DATE", format!("{} +0000", self.last_time() / 1000));
         git.current_dir(self.path(folder)).args(["-c", "user.name=dev", "-c", "user.email=dev@example.com"]);
         let done = git.args(arguments).output().unwrap();
-        assert!(done.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&done.stderr));
-        String::from_utf8(done.stdout).unwrap().trim().into()
+        let outcome = if done.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&done.stderr).into()) };
+        (outcome, String::from_utf8(done.stdout).unwrap())
     }
 
     /// Adds all of `worktree` to a shadow git directory, and returns the tree's id.
@@ -143,6 +150,20 @@ impl World {
 
     pub fn claude<'a>(&'a self, project: &'a str, session: &'a str) -> Claude<'a> {
         Claude { world: self, project, session }
+    }
+
+    /// Claude Code's hook, before a shell command.
+    pub fn hook(&self, folder: &str, command: &str) {
+        self.hook_for(folder, "Bash", json!({ "command": command }));
+    }
+
+    pub fn hook_before_write(&self, folder: &str, path: &str) {
+        self.hook_for(folder, "Write", json!({ "file_path": self.abs(path) }));
+    }
+
+    fn hook_for(&self, folder: &str, tool: &str, input: Value) {
+        let call = json!({ "cwd": self.abs(folder), "tool_name": tool, "tool_input": input });
+        self.engine.run_hook(Agent::ClaudeCode, call.to_string().as_bytes(), &|_| {}).unwrap();
     }
 
     /// Each as "title (files)", newest first.

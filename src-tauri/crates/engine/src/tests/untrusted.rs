@@ -79,7 +79,8 @@ fn nothing_enters_a_repositorys_folder_or_a_store_under_any_name() {
         ".g\u{200c}it/config",
         ".hg/hgrc",
         "gitdir/hooks/pre-commit",
-        ".backups/x/a.txt",
+        ".backups/x/.backup-meta.json",
+        ".BACKUPS./2026-01-01_00-00-00_auto-edit-a/a.txt",
         "sub/.Preimage/journal.db",
     ];
     // Where case is ignored, the store's own copy of the file would be in the way of the folders.

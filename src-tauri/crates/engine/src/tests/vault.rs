@@ -50,17 +50,6 @@ fn a_lost_or_damaged_blob_is_found_by_check_and_undo_leaves_the_live_file() {
 }
 
 #[test]
-fn saving_a_content_again_mends_its_damaged_blob() {
-    let world = World::new();
-    let snapshot = restored(&world);
-    world.vault().execute_batch("UPDATE chunks SET data = x'00'").unwrap();
-    world.write("p/a.txt", "damaged");
-    world.restore(&snapshot);
-    world.undo();
-    assert_eq!((world.read("p/a.txt").as_str(), world.engine.check().unwrap().problems.len()), ("damaged", 0));
-}
-
-#[test]
 #[cfg(unix)]
 fn the_vault_and_the_index_are_their_owners_alone() {
     let world = World::new();

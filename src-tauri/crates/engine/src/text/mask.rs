@@ -67,8 +67,8 @@ static RULES: [Rule; 33] = [
     always("sig=", r#"([?&]sig=)[^\s"'&]+"#),
     // A user's name and password together.
     always("-u", r#"((?:^|\s)(?:-[uU]\s*|--(?:proxy-)?user[= ])["']?[^\s:%"']*[:%]){WORD}"#),
-    always("-u", r"((?:^|\s)(?:-[uU]\s*|--user(?:name)?[= ])\S+{ARGS}-[pP][= ]?\s*){UNDASHED}"),
-    always("-u", r"((?:^|\s)-[pP]\s+){UNDASHED}({ARGS}(?:-[uU]|--user(?:name)?)\b)"),
+    only_if("-u", r"((?:^|\s)(?:-[uU]\s*|--user(?:name)?[= ])[^\s|;&]+{ARGS}-[pP][= ]?\s*){UNDASHED}", is_no_port),
+    only_if("-u", r"((?:^|\s)-[pP]\s+){UNDASHED}({ARGS}(?:-[uU]|--user(?:name)?)\b)", is_no_port),
     always("sqlplus expdp impdp rman", r"(\b(?:sqlplus|expdp|impdp|rman){ARGS}\w+/)[^\s@]+"),
     // Programs that take a password as a plain argument or with a one-letter flag.
     always(
@@ -115,6 +115,11 @@ fn is_no_common_word(_: &str, value: &str) -> bool {
     !NOT_PASSWORDS.split_whitespace().any(|word| word.eq_ignore_ascii_case(without_punctuation(value)))
 }
 
+/// `-p 5432` and `-p 8080:80`.
+fn is_no_port(_: &str, value: &str) -> bool {
+    value.split(':').any(|part| part.parse::<u16>().is_err())
+}
+
 fn is_unlike_a_word(_: &str, value: &str) -> bool {
     let value = without_punctuation(value);
     value.len() > 3 && (value.starts_with(['"', '\'', '`']) || value.contains(|letter: char| letter.is_ascii_digit()))
@@ -153,7 +158,7 @@ impl Rule {
         let (whole, before) = (&found[0], &found[1]);
         let after = found.get(2).map_or("", |after| after.as_str());
         let hidden = &whole[before.len()..whole.len() - after.len()];
-        if (self.is_secret)(before, hidden) { format!("{before}{MASK}{after}") } else { whole.into() }
+        if !hidden.starts_with(MASK) && (self.is_secret)(before, hidden) { format!("{before}{MASK}{after}") } else { whole.into() }
     }
 }
 
@@ -286,7 +291,7 @@ mod tests {
             "mkdir -p out/a; ls -la src/components/timeline/SnapshotFiles.svelte",
             "cat src/components/timeline/SnapshotFiles/row",
             "git add -u && git log -p src/cart.js",
-            "docker run -p 8080:80 nginx",
+            "docker run -u www -p 8080:80 nginx",
             "ssh -p 2222 db",
             "sort -u names.txt",
             "Fix auth: users cannot log in",

@@ -1,0 +1,198 @@
+//! Going back to a time after deletions and moves, which leave files' own times as they were.
+
+use jiff::Timestamp;
+
+use super::world::*;
+
+impl World {
+    fn rename(&self, from: &str, to: &str) {
+        std::fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    /// A time that is after all that has been written so far, and before all that follows, by the disk's own clock too.
+    fn moment(&self) -> Timestamp {
+        let disk_time = || {
+            self.write("clock", "tick");
+            Timestamp::try_from(self.path("clock").metadata().unwrap().modified().unwrap()).unwrap()
+        };
+        let wait_past = |time: Timestamp| while disk_time().as_millisecond() <= time.as_millisecond() {};
+        wait_past(self.context.now());
+        let moment = self.context.now();
+        wait_past(moment);
+        moment
+    }
+
+    fn go_back_to(&self, time: Timestamp, path: &str, purge: bool) -> Report {
+        self.list("p");
+        let request = TimeRequest { purge, ..TimeRequest::new(vec![self.abs(path)], Some(time)) };
+        self.apply(&self.engine.plan(&Request::At(request)).unwrap())
+    }
+}
+
+fn project() -> World {
+    let world = World::new();
+    for path in ["p/.git/HEAD", "p/README", "p/src/a.js", "p/src/b.js", "p/src/deep/c.js", "p/new/a.js", "p/new/deep/c.js"] {
+        world.write(path, path);
+    }
+    world.moment();
+    world
+}
+
+const ACCIDENTS: [fn(&World); 12] = [
+    |world| world.remove("p/src/a.js"),
+    |world| world.remove("p/src"),
+    |world| world.remove("p/src/deep"),
+    |world| world.rename("p/src/a.js", "p/src/z.js"),
+    |world| world.rename("p/src", "p/lib"),
+    |world| world.rename("p/src", "outside"),
+    |world| world.rename("p/new/a.js", "p/src/a.js"),
+    |world| (world.remove("p/src"), world.rename("p/new", "p/src")).1,
+    |world| (world.remove("p/src/deep"), world.rename("p/new/deep", "p/src/deep")).1,
+    |world| (world.rename("p/src", "p/x"), world.rename("p/new", "p/src"), world.rename("p/x", "p/new")).2,
+    |world| (world.remove("p/src"), world.rename("p/new", "p/src"), world.write("p/src/extra.js", "")).2,
+    |world| (world.remove("p/src"), world.write("p/src/a.js", "")).1,
+];
+
+#[test]
+fn every_file_comes_back_whichever_hooks_ran_around_the_accident() {
+    // Before the time, before the accident, and after it.
+    let hooks = [[true, true, true], [true, true, false], [true, false, true], [true, false, false], [false, true, true], [false, true, false]];
+    for (number, accident) in ACCIDENTS.iter().enumerate() {
+        for [earlier, before, after] in hooks {
+            let world = project();
+            let hook_if = |is_called: bool| is_called.then(|| world.hook("p", "anything"));
+            let good = world.tree("p");
+            hook_if(earlier);
+            let time = world.moment();
+            hook_if(before);
+            world.moment();
+            accident(&world);
+            hook_if(after);
+
+            let is_exact = earlier && before;
+            let report = world.go_back_to(time, "p", is_exact);
+            let mut now = world.tree("p");
+            now.retain(|path, _| is_exact || good.contains_key(path));
+            assert!(now == good, "accident {number} with hooks {earlier} {before} {after}: {report:#?}");
+            assert!(report.skipped.is_empty() || !earlier, "accident {number}: {report:#?}");
+        }
+    }
+}
+
+#[test]
+fn what_was_written_or_moved_between_two_hooks_counts_from_when_it_happened() {
+    let changes: [(fn(&World), &str); 3] = [
+        (|world| world.write("p/src/a.js", "by hand"), "by hand"),
+        (|world| world.rename("p/new/a.js", "p/src/a.js"), "p/new/a.js"),
+        (|world| (world.remove("p/src"), world.rename("p/new", "p/src")).1, "p/new/a.js"),
+    ];
+    for (change, text) in changes {
+        let world = project();
+        world.hook("p", "first");
+        let before = world.moment();
+        change(&world);
+        let after = world.moment();
+        world.hook("p", "rm -r src");
+        world.remove("p/src");
+        for (time, expected) in [(after, text), (before, "p/src/a.js")] {
+            world.go_back_to(time, "p/src", false);
+            assert_eq!(world.read("p/src/a.js"), expected);
+        }
+    }
+}
+
+#[test]
+fn a_file_that_had_gone_by_then_stays_gone() {
+    let world = project();
+    world.hook("p", "rm src/a.js");
+    world.moment();
+    world.remove("p/src/a.js");
+    let time = world.moment();
+    world.hook("p", "rm README");
+    world.remove("p/README");
+    assert_eq!(world.names(&world.go_back_to(time, "p", false).written), ["p/README"]);
+}
+
+#[test]
+fn what_a_restore_wrote_counts_as_recorded() {
+    let world = project();
+    let good = world.save_all("p");
+    world.write("p/README", "damaged");
+    world.restore(&good);
+    let time = world.moment();
+    world.remove("p/README");
+    world.go_back_to(time, "p/README", false);
+    assert_eq!(world.read("p/README"), "p/README");
+}
+
+#[test]
+fn a_folder_that_is_swapped_for_one_written_after_the_last_record_comes_back_or_is_named() {
+    for is_hidden in [false, true] {
+        let world = project();
+        world.hook("p", "first");
+        world.moment();
+        world.write("p/new/a.js", "bad");
+        let time = world.moment();
+        world.remove("p/src");
+        world.rename("p/new", "p/src");
+        if is_hidden {
+            world.write("p/src/extra.js", "");
+        }
+        let report = world.go_back_to(time, "p/src/a.js", false);
+        let is_named = is_hidden || cfg!(windows);
+        assert_eq!((report.skipped.len(), report.written.len()), (usize::from(is_named), usize::from(!is_named)));
+    }
+}
+
+#[test]
+fn whatever_was_asked_for_and_has_no_copy_is_named() {
+    type Story = fn(&World) -> Timestamp;
+    let stories: [(Story, &str); 5] = [
+        (
+            |world| {
+                world.hook("p", "ls");
+                world.hook_before_write("p", "p/made.txt");
+                world.write("p/made.txt", "only here");
+                (world.moment(), world.remove("p/made.txt")).0
+            },
+            "p/made.txt: …about to create it",
+        ),
+        (
+            |world| {
+                world.hook_before_write("p", "p/src/a.js");
+                (world.moment(), world.write("p/README", "damaged")).0
+            },
+            "p/README: no store has a copy",
+        ),
+        (
+            |world| {
+                let time = world.moment();
+                world.write("p/README", "damaged");
+                (time, world.hook("p", "ls")).0
+            },
+            "p/README: no store has a copy",
+        ),
+        (
+            |world| {
+                world.hook_before_write("p", "p/README");
+                world.write("p/README", "the edit");
+                (world.moment(), world.write("p/README", "p/README")).0
+            },
+            "p/README: it was edited before that time",
+        ),
+        (
+            |world| {
+                world.write("p/.gitignore", "data/\n");
+                ["p/data/rows.csv", "p/node_modules/x"].iter().for_each(|path| world.write(path, "left out"));
+                world.hook("p", "git clean -fdx");
+                (world.moment(), world.remove("p/data"), world.remove("p/node_modules")).0
+            },
+            "p/data: the ignore rules left it out",
+        ),
+    ];
+    for (story, named) in stories {
+        let world = project();
+        let time = story(&world);
+        assert_lines(&world.remarks(&world.go_back_to(time, "p", false).skipped), &[named]);
+    }
+}

@@ -1,0 +1,129 @@
+// A project under hooks and a moving clock, and what its timeline must go on offering.
+// A tree is an object from each file's path to the hash of its content.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { isDeepStrictEqual as same } from "node:util";
+
+export const HOUR = 3600;
+/** Longer than a hook's debounce. */
+const STEP = 60;
+
+export class TimelineModel {
+  /** Oldest first: `{ id, time, files, file, lastOnDisk }`. `file` is set where the record is of that file alone. */
+  records = [];
+
+  constructor(home, { days, capMiB, startHours }) {
+    this.home = home;
+    this.promised = capMiB ? 48 * HOUR : days * 24 * HOUR;
+    this.offset = startHours * HOUR;
+    const library = execFileSync("faketime", ["-f", "+0", "printenv", "LD_PRELOAD"], { env: home.env, encoding: "utf8" });
+    Object.assign(home.env, { LD_PRELOAD: library.trim(), NO_FAKE_STAT: "1", DONT_FAKE_MONOTONIC: "1" });
+    this.wait(0);
+    home.write("p/package.json", "{}");
+    home.json("p", "retention", String(days), ...(capMiB ? ["--cap", String(capMiB)] : []));
+  }
+
+  #tree(folder = "p") {
+    const files = Object.entries(this.home.fingerprint(folder)).filter(([, state]) => !state.startsWith("40"));
+    return Object.fromEntries(files.map(([file, state]) => [path.relative(folder, file), state.split(" ")[1]]));
+  }
+
+  #listed() {
+    return this.home.json("p", "list", "--limit", "0");
+  }
+
+  #offered() {
+    const ids = this.#listed().map(({ id }) => id);
+    return this.records.filter(({ id }) => ids.includes(id));
+  }
+
+  pruned() {
+    return this.records.length - this.#offered().length;
+  }
+
+  /** Whatever is on disk stays there while the time passes. */
+  wait(seconds) {
+    this.offset += seconds;
+    this.home.env.FAKETIME = `${this.offset < 0 ? "" : "+"}${this.offset}`;
+    const tree = this.home.exists("p") ? this.#tree() : {};
+    for (const record of this.records.filter(({ hasGone }) => !hasGone)) {
+      record.hasGone = record.file ? tree[record.file] !== record.files[record.file] : !same(tree, record.files);
+      if (!record.hasGone) record.lastOnDisk = this.offset;
+    }
+  }
+
+  write(file, content) {
+    this.home.write(`p/${file}`, content);
+    this.wait(STEP);
+  }
+
+  remove(file) {
+    fs.rmSync(this.home.path("p", file), { recursive: true, force: true });
+    this.wait(STEP);
+  }
+
+  /** Over whatever is there. The files keep their own times. */
+  move(from, to) {
+    if (from === to || !this.home.exists(`p/${from}`)) return;
+    fs.rmSync(this.home.path("p", to), { recursive: true, force: true });
+    fs.mkdirSync(path.dirname(this.home.path("p", to)), { recursive: true });
+    fs.renameSync(this.home.path("p", from), this.home.path("p", to));
+    this.wait(STEP);
+  }
+
+  shellHook() {
+    this.#record(() => this.home.hook("p", "Bash", { command: "make" }));
+  }
+
+  checkpoint() {
+    this.#record(() => this.home.json("p", "checkpoint"));
+  }
+
+  editWithHook(file, content) {
+    this.#record(() => this.home.hook("p", "Write", { file_path: this.home.path("p", file) }), file);
+    this.write(file, content);
+  }
+
+  /** Saving is also what sets off pruning. */
+  #record(save, file) {
+    const tree = this.#tree();
+    save();
+    const [{ id, time }] = this.#listed();
+    assert.ok(!this.records.some((record) => record.id === id), "it left no record");
+    this.records.push({ id, time, file, files: file ? { [file]: tree[file] } : tree, lastOnDisk: this.offset });
+    this.#assertPromiseIsKept();
+    this.wait(STEP);
+  }
+
+  #assertPromiseIsKept() {
+    const offered = this.#offered();
+    for (const { id, file, files } of this.records.filter(({ lastOnDisk }) => this.offset - lastOnDisk < this.promised)) {
+      const holdsIt = (other) =>
+        file ? files[file] === undefined || other.files[file] === files[file] : !other.file && same(other.files, files);
+      assert.ok(offered.some(holdsIt), `what ${id} held was pruned too soon`);
+    }
+  }
+
+  assertEveryMomentComesBack() {
+    // Or the first restore would set off the pruning that is due.
+    this.shellHook();
+    for (const { id, time, file, files } of this.#offered().filter(({ file, files }) => !file || files[file])) {
+      const { status, err } = this.home.run("p", "restore", "--at", time, file ?? ".", "--into", "../then", "--yes");
+      assert.deepEqual([status, this.#tree("then")], [0, files], `${id} at ${time}: ${err}`);
+      fs.rmSync(this.home.path("then"), { recursive: true });
+    }
+  }
+
+  /** Each restore starts from what the last one left, which is as unlike that moment as any accident. */
+  assertMomentsComeBackInPlace() {
+    // Restoring sets off pruning too.
+    this.home.json("p", "retention", "0", "--cap", "0");
+    for (const { id, time, files } of this.#offered().filter(({ file }) => !file)) {
+      const { status, err } = this.home.run("p", "restore", "--at", time, ".", "--purge", "--yes");
+      assert.deepEqual([status, this.#tree()], [0, files], `${id} at ${time}: ${err}`);
+      this.wait(STEP);
+    }
+  }
+}
