@@ -58,7 +58,10 @@ pub(crate) fn store_of_file(path: &Path, context: &Context) -> Option<Store> {
 /// The stores that belong to `folder` itself and have a folder of their own, by their real paths.
 pub(crate) fn stores_in(folder: &AbsPath) -> Vec<Store> {
     let paths = SOURCES.iter().filter_map(|source| Some(folder.to_path().join(source.folder_name()?)));
-    paths.filter(|path| path.is_dir()).filter_map(|path| sources::store_at(&disk::in_real_folder(&path).to_path())).collect()
+    paths
+        .filter(|path| path.is_dir())
+        .filter_map(|path| sources::store_at(&disk::in_real_folder(&path).to_path()))
+        .collect()
 }
 
 /// The store that has copies of a file right beside it.

@@ -34,9 +34,12 @@ pub struct ForgetPlan {
 
 /// A database's rows are in its companions too.
 fn with_its_database(path: &AbsPath) -> Vec<AbsPath> {
-    let database = sqlite::database_named_by(path).filter(|_| sqlite::is_companion(path)).unwrap_or_else(|| path.clone());
+    let database =
+        sqlite::database_named_by(path).filter(|_| sqlite::is_companion(path)).unwrap_or_else(|| path.clone());
     // "-journal" is a word, so such a file is a part only of what is or may have been a database.
-    let is_part = |part: &AbsPath| *part == database || !database.to_path().exists() || !part.to_path().exists() || sqlite::is_companion(part);
+    let is_part = |part: &AbsPath| {
+        *part == database || !database.to_path().exists() || !part.to_path().exists() || sqlite::is_companion(part)
+    };
     disk::sqlite::parts(&database).filter(is_part).collect()
 }
 
@@ -47,7 +50,10 @@ fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
     stores.dedup();
     let remark = |store: &Store| {
         let tool = sources::by_kind(store.kind)?.tool(store);
-        Some(Remark::new(store.path.clone(), format!("this store of {tool} has its own copy, which Backtrail leaves alone")))
+        Some(Remark::new(
+            store.path.clone(),
+            format!("this store of {tool} has its own copy, which Backtrail leaves alone"),
+        ))
     };
     stores.into_iter().filter_map(remark).collect()
 }
@@ -84,7 +90,8 @@ pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
     if !history.index.knows(path)? {
         return Err(Error::at(Code::NotFound, path, format!("No store has anything at {path}. Check the path.")));
     }
-    let traces = Vault::open_existing(&history.vault_path)?.map(|vault| vault.traces(&with_its_database(path))).transpose()?;
+    let traces =
+        Vault::open_existing(&history.vault_path)?.map(|vault| vault.traces(&with_its_database(path))).transpose()?;
     describe(history, path, &traces.unwrap_or_default())
 }
 
@@ -111,7 +118,8 @@ pub(crate) fn apply(history: &History, plan: &ForgetPlan) -> Result<()> {
     drop(lock);
     outside::remove_copies(history)?;
     disk::database::Image::remove_leftovers(&history.cache_dir, std::time::Duration::ZERO);
-    history.healing(|| history.refresh_vault().and_then(|()| history.index.erase_hashes(&with_its_database(&plan.path))))
+    history
+        .healing(|| history.refresh_vault().and_then(|()| history.index.erase_hashes(&with_its_database(&plan.path))))
 }
 
 /// Erasing one command or prompt from the timeline. The snapshots that it labels stay.
@@ -131,7 +139,10 @@ pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelP
     history.refresh_stores(&history.known_stores()?)?;
     let snapshot = history.resolve(name)?.snapshot;
     let Some(label) = snapshot.label.filter(|label| label != MASK) else {
-        return Err(Error::new(Code::NothingToDo, format!("Snapshot {} has no label, so there is nothing to erase.", snapshot.id)));
+        return Err(Error::new(
+            Code::NothingToDo,
+            format!("Snapshot {} has no label, so there is nothing to erase.", snapshot.id),
+        ));
     };
     let labelled = history.index.with_label(&label)?;
     let ids = BTreeSet::from_iter(labelled.iter().map(|indexed| indexed.snapshot.id.clone()));
@@ -148,7 +159,8 @@ pub(crate) fn apply_label(history: &History, LabelPlan { label, .. }: &LabelPlan
     let erased = Vault::open_or_create(&history.vault_path, &lock)?.erase_label(label);
     drop(lock);
     history.healing(|| {
-        let stores = HashSet::<Store>::from_iter(history.index.with_label(label)?.into_iter().map(|indexed| indexed.store));
+        let stores =
+            HashSet::<Store>::from_iter(history.index.with_label(label)?.into_iter().map(|indexed| indexed.store));
         stores.iter().try_for_each(|store| history.forget_store(&store.path))?;
         history.refresh_stores(&stores)?;
         history.index.scrub()

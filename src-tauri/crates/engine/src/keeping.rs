@@ -61,9 +61,12 @@ fn fill_gaps(history: &History, project: &AbsPath, fences: &Fences) -> Result<()
     let mut contents = Contents::new(history, fences);
     for copy in history.index.copies_with_gaps(project)? {
         let entries = history.index.entries(&copy)?;
-        let mut gaps = entries.iter().filter(|entry| entry.in_original.is_some()).map(|entry| Side::stored(&copy.store, entry));
+        let mut gaps =
+            entries.iter().filter(|entry| entry.in_original.is_some()).map(|entry| Side::stored(&copy.store, entry));
         let can_fill = gaps.any(|side| side.copy().is_some_and(|gap| contents.read(gap, &mut std::io::sink()).is_ok()));
-        let (true, Some(number), Some(original)) = (can_fill, vault::number_of(&copy.key), history.index.original_of(&copy)?) else {
+        let (true, Some(number), Some(original)) =
+            (can_fill, vault::number_of(&copy.key), history.index.original_of(&copy)?)
+        else {
             continue;
         };
         let lock = RestoreLock::acquire(&history.vault_path)?;

@@ -36,9 +36,7 @@ pub(crate) fn set_pinned(history: &History, name: &SnapshotRef, pinned: bool) ->
         let is_kept = history.protected().iter().any(|project| project.overlaps(&name.project));
         let number = vault::number_of(&snapshot.key).filter(|_| snapshot.store == history.vault_store());
         match (number, original_of(history, &snapshot)?) {
-            (None, _) if pinned => {
-                vault.durably(|| Copier::new(history, &vault, &fences)?.copy(&snapshot, true))?
-            }
+            (None, _) if pinned => vault.durably(|| Copier::new(history, &vault, &fences)?.copy(&snapshot, true))?,
             (None, _) => {}
             // Pinning again fills the gaps in what was saved before, and replaces none of it.
             (Some(number), Some(original)) if pinned && original.snapshot.unavailable.is_none() => {

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::capture::{self, CheckpointReport, CheckpointRequest};
 use crate::disk;
-use crate::git::Verdict;
 use crate::error::{Code, Error, Result};
+use crate::git::Verdict;
 use crate::history::History;
 use crate::hooks::{self, HookStatus};
 use crate::keeping;

@@ -102,7 +102,9 @@ impl Server {
         })
     }
 
-    #[tool(description = "Patches from a snapshot to the files on disk. Ignored and secret files are named, never shown.")]
+    #[tool(
+        description = "Patches from a snapshot to the files on disk. Ignored and secret files are named, never shown."
+    )]
     fn diff(&self, Parameters(request): Parameters<Diff>) -> Reply {
         self.reply(|| self.patches(&request))
     }

@@ -12,8 +12,8 @@ use super::databases::{CapturedDatabase, capture_all};
 use super::intake::{Intake, too_large};
 use super::live_databases::LiveDatabase;
 use crate::disk::{self, Kind, Stat, Tree};
-use crate::git::{Selection, Verdict};
 use crate::error::{Code, Error, Result};
+use crate::git::{Selection, Verdict};
 use crate::history::{Fences, History};
 use crate::model::{AbsPath, Coverage, Entry, Held, Remark, Snapshot, SnapshotId, count_of};
 use crate::settings::Moves;
@@ -333,10 +333,18 @@ impl<'a> Taking<'a> {
     }
 
     /// Reads only the files whose size, times or inode differ from those in `old`, which is of the time `since`.
-    fn read(&self, vault: &Vault, live: &[LiveDatabase], old: &Files, since: Option<Timestamp>, time: Timestamp) -> Result<Files> {
+    fn read(
+        &self,
+        vault: &Vault,
+        live: &[LiveDatabase],
+        old: &Files,
+        since: Option<Timestamp>,
+        time: Timestamp,
+    ) -> Result<Files> {
         let (mut files, mut to_read) = (Vec::with_capacity(self.scan.files.len()), Vec::new());
         let limit = self.request.max_bytes;
-        let is_resting = |path: &AbsPath| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
+        let is_resting =
+            |path: &AbsPath| matches!(self.occasion, Occasion::Recorder { resting } if resting.contains(path));
         for (path, stat, before) in beside(&self.scan.files, old) {
             let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
             match known {
@@ -349,19 +357,24 @@ impl<'a> Taking<'a> {
         for database in live {
             let is_resting = database.parts.iter().any(|(path, _)| is_resting(path));
             if old.get(&database.path).is_some_and(|(_, mark)| is_resting || *mark == Some(database.mark())) {
-                let known = disk::sqlite::parts(&database.path).filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
+                let known = disk::sqlite::parts(&database.path)
+                    .filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
                 files.extend(known);
             } else {
                 to_copy.push(database);
             }
         }
-        let sizes = to_read.iter().map(|(_, stat)| stat.size).chain(to_copy.iter().map(|database| database.stat().size.min(limit)));
+        let sizes = to_read
+            .iter()
+            .map(|(_, stat)| stat.size)
+            .chain(to_copy.iter().map(|database| database.stat().size.min(limit)));
         self.ensure_affordable(sizes.sum())?;
 
         let is_asked_for = matches!(self.occasion, Occasion::Manual)
             && self.coverage == Coverage::Files
             && self.request.agent.is_none();
-        let forgotten = (!is_asked_for).then(|| vault.forgotten_contents(Moves::load(&self.history.context))).transpose()?;
+        let forgotten =
+            (!is_asked_for).then(|| vault.forgotten_contents(Moves::load(&self.history.context))).transpose()?;
         let intake =
             Intake { history: self.history, vault, tree: &self.tree, forgotten: forgotten.as_ref(), max_bytes: limit };
         let touched =

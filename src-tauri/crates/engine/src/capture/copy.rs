@@ -26,7 +26,8 @@ pub(crate) struct Copier<'a> {
 impl<'a> Copier<'a> {
     /// Hold the restore lock for as long as it lives.
     pub fn new(history: &'a History, vault: &'a Vault, fences: &'a Fences) -> Result<Self> {
-        let (contents, forgotten) = (Contents::new(history, fences), vault.forgotten_contents(Moves::load(&history.context))?);
+        let (contents, forgotten) =
+            (Contents::new(history, fences), vault.forgotten_contents(Moves::load(&history.context))?);
         Ok(Self { history, vault, contents, forgotten, read: HashMap::new(), last: None })
     }
 

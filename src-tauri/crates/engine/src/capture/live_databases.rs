@@ -38,12 +38,19 @@ impl LiveDatabase {
 
     /// Those that hold rows. Merely reading a database changes its `-shm`.
     fn stats(&self) -> impl Iterator<Item = &Stat> {
-        self.parts.iter().filter(|(path, _)| *path == self.path || !path.as_str().ends_with("-shm")).map(|(_, stat)| stat)
+        self.parts
+            .iter()
+            .filter(|(path, _)| *path == self.path || !path.as_str().ends_with("-shm"))
+            .map(|(_, stat)| stat)
     }
 
     /// The database's own, with the times of whichever part was written last.
     pub fn stat(&self) -> Stat {
-        let latest = |all: Stat, part: &Stat| Stat { modified: all.modified.max(part.modified), changed: all.changed.max(part.changed), ..all };
+        let latest = |all: Stat, part: &Stat| Stat {
+            modified: all.modified.max(part.modified),
+            changed: all.changed.max(part.changed),
+            ..all
+        };
         self.stats().fold(self.parts[0].1, latest)
     }
 

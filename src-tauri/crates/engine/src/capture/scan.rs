@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use crate::disk::{self, Kind, Stat, Tree};
-use crate::git::{Selection, Verdict};
 use crate::error::cause;
+use crate::git::{Selection, Verdict};
 use crate::history::{Fences, History};
 use crate::model::{AbsPath, Phase, RelPath};
 use crate::sqlite;
@@ -57,7 +57,9 @@ fn list(
             Kind::Special => return None,
             Kind::Folder => rules.of_folder(&path),
             // A database's companions are taken or left out with it, whatever their own names and sizes.
-            Kind::File if let Some(database) = sqlite::database_named_by(&path).filter(|_| sqlite::is_companion(&path)) => {
+            Kind::File
+                if let Some(database) = sqlite::database_named_by(&path).filter(|_| sqlite::is_companion(&path)) =>
+            {
                 rules.of_file(&database, || size_of(&database))
             }
             Kind::File | Kind::Link => rules.of_file(&path, || stat.size),

@@ -84,7 +84,10 @@ impl Live {
         // Only a connection that may write removes the companions that opening makes. But it would also fold in
         // those that were there already, and that is a write.
         let has_companions = sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
-        Self::open(path, if has_companions { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE })
+        Self::open(
+            path,
+            if has_companions { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE },
+        )
     }
 
     pub fn open_to_write(path: &AbsPath) -> Result<Self> {

@@ -12,9 +12,13 @@ use crate::model::AbsPath;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Since {
     /// It has. Nothing on the way to it has changed after `latest`.
-    Unchanged { latest: Timestamp },
+    Unchanged {
+        latest: Timestamp,
+    },
     /// The file has not been written since `written`, but a folder above it may have been swapped for another.
-    Unsure { written: Timestamp },
+    Unsure {
+        written: Timestamp,
+    },
     Changed,
 }
 
@@ -31,7 +35,9 @@ pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
     let way = path.ancestors().take_while(|part| top.contains(part));
     // If nothing is there, the closest folder's time says when something last left it.
     let stats = Vec::from_iter(way.filter_map(|part| stat(&part)));
-    let Some(written) = stats.first().map(last_change).filter(|written| *written <= time) else { return Since::Changed };
+    let Some(written) = stats.first().map(last_change).filter(|written| *written <= time) else {
+        return Since::Changed;
+    };
     let mut verdict = Since::Unchanged { latest: stats.iter().map(last_change).max().unwrap_or(written) };
     for (height, part) in stats.iter().enumerate() {
         let has_changed = last_change(part) > time;

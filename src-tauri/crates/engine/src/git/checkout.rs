@@ -60,9 +60,12 @@ impl CheckoutRules {
         } else {
             eol::AutoCrlf::Disabled
         };
-        let ends_in_crlf = config.text("core.eol").filter(|eol| eol != "native").map_or(cfg!(windows), |eol| eol == "crlf");
-        let personal = config.path("core.attributesFile").unwrap_or_else(|| context.xdg_config_dir().join("git/attributes"));
-        let attributes = Attributes::default().with(None, b"[attr]binary -diff -merge -text").with_file(None, &personal);
+        let ends_in_crlf =
+            config.text("core.eol").filter(|eol| eol != "native").map_or(cfg!(windows), |eol| eol == "crlf");
+        let personal =
+            config.path("core.attributesFile").unwrap_or_else(|| context.xdg_config_dir().join("git/attributes"));
+        let attributes =
+            Attributes::default().with(None, b"[attr]binary -diff -merge -text").with_file(None, &personal);
         Self { config, auto_crlf, ends_in_crlf, attributes }
     }
 
@@ -103,12 +106,14 @@ impl Treatment {
 
     /// Whether line endings are all that git could have changed.
     pub fn is_plain_text(&self) -> bool {
-        self.filter.is_none() && !["-text", "-crlf", "ident", "working-tree-encoding="].iter().any(|word| self.has(word))
+        self.filter.is_none()
+            && !["-text", "-crlf", "ident", "working-tree-encoding="].iter().any(|word| self.has(word))
     }
 
     /// Whether git stored it with LF, whichever line endings it had.
     pub fn is_normalized(&self) -> bool {
-        let is_text = self.auto_crlf != eol::AutoCrlf::Disabled || ["text", "eol=", "crlf"].iter().any(|word| self.has(word));
+        let is_text =
+            self.auto_crlf != eol::AutoCrlf::Disabled || ["text", "eol=", "crlf"].iter().any(|word| self.has(word));
         is_text && !self.has("-text") && !self.has("-crlf")
     }
 

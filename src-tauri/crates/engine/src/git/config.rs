@@ -25,7 +25,8 @@ pub(crate) fn read_config_file(path: &AbsPath) -> Option<File> {
 
 fn parse(path: &Path, source: Source) -> Result<Option<File>, String> {
     let bytes = disk::read_small_file(path).map_err(|error| format!("{}: {}", path.display(), cause(&error)))?;
-    let parse = |bytes: Vec<u8>| File::from_bytes_no_includes(&bytes, Metadata::from(source).at(path), Default::default());
+    let parse =
+        |bytes: Vec<u8>| File::from_bytes_no_includes(&bytes, Metadata::from(source).at(path), Default::default());
     bytes.map(parse).transpose().map_err(|_| format!("{} is not laid out as git requires", path.display()))
 }
 

@@ -124,7 +124,9 @@ impl FolderRules {
             rules.add_file(folder, &repository.personal_excludes);
             rules.add_file(folder, &repository.info_file("exclude"));
             if let Some(why) = &repository.config_failure {
-                let message = format!("Cannot tell what git ignores in {folder}, as its settings cannot be read: {why}. Mend that, then try again.");
+                let message = format!(
+                    "Cannot tell what git ignores in {folder}, as its settings cannot be read: {why}. Mend that, then try again."
+                );
                 rules.failure = Some(Error::at(Code::Io, folder, message));
             }
         }
@@ -159,7 +161,12 @@ pub(crate) struct IgnoreRules {
 impl IgnoreRules {
     pub fn on_disk(project: &AbsPath, context: &Context) -> Self {
         let top = project.ancestors().find(|folder| folder.child(".git").to_path().exists());
-        Self { context: context.clone(), top: top.unwrap_or_else(|| project.clone()), gitignores: None, by_folder: HashMap::new() }
+        Self {
+            context: context.clone(),
+            top: top.unwrap_or_else(|| project.clone()),
+            gitignores: None,
+            by_folder: HashMap::new(),
+        }
     }
 
     /// As they were when the project had these `.gitignore` files, by folder.

@@ -49,7 +49,8 @@ impl Repository {
         Some(Self {
             top: top.clone(),
             case: if config.is_true("core.ignoreCase") { Case::Fold } else { Case::Sensitive },
-            normalizes_by_default: checks_out_crlf || config.text("core.autocrlf").is_some_and(|value| value == "input"),
+            normalizes_by_default: checks_out_crlf
+                || config.text("core.autocrlf").is_some_and(|value| value == "input"),
             checks_out_crlf,
             personal_excludes: personal_excludes(&config, top, context),
             config_failure: config.failure,

@@ -160,7 +160,8 @@ impl Selection {
         // A package goes by the rules of the repository around it too.
         let above: Vec<AbsPath> = project.ancestors().take_while(|folder| !is_vast(folder, &context.home)).collect();
         let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
-        let rules = above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| selection.load(rules, folder));
+        let rules =
+            above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| selection.load(rules, folder));
         selection.known().insert(project.clone(), Arc::new(rules));
         selection
     }

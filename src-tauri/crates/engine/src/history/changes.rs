@@ -93,7 +93,11 @@ impl History {
         snapshot: &IndexedSnapshot,
         names: &[AbsPath],
     ) -> Result<BTreeMap<AbsPath, (Side, jiff::Timestamp)>> {
-        let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| is_named(names, &indexed.entry.path) && snapshot.has_looked_at(&indexed.entry.path));
+        let entries = self
+            .index
+            .entries(snapshot)?
+            .into_iter()
+            .filter(|indexed| is_named(names, &indexed.entry.path) && snapshot.has_looked_at(&indexed.entry.path));
         let sides = entries.map(|indexed| {
             let time =
                 indexed.entry.touched.map_or(snapshot.snapshot.time, |touched| touched.max(snapshot.snapshot.time));
@@ -113,7 +117,10 @@ impl History {
         for PromptChanges { before: start, after: end, mut paths, .. } in self.prompt_changes(name)? {
             let (covered, mut sides) = (Covered::new(self, &start, fences), self.sides_before(&start, &[])?);
             paths.retain(|path| {
-                is_named(names, path) && start.has_looked_at(path) && covered.store_around(path, &[]).is_none() && seen.insert(path.clone())
+                is_named(names, path)
+                    && start.has_looked_at(path)
+                    && covered.store_around(path, &[]).is_none()
+                    && seen.insert(path.clone())
             });
             let mut later = self.later_than(if end.is_some() { &[] } else { &paths }, start.snapshot.time, fences)?;
             let mut found = Vec::new();

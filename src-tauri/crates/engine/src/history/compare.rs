@@ -282,7 +282,9 @@ impl History {
         let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
             ensure_available(&snapshot.snapshot)?;
             let covered = Covered::new(self, snapshot, fences);
-            let counts = |path: &AbsPath| is_named(names, path) && snapshot.has_looked_at(path) && covered.store_around(path, names).is_none();
+            let counts = |path: &AbsPath| {
+                is_named(names, path) && snapshot.has_looked_at(path) && covered.store_around(path, names).is_none()
+            };
             let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
             Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
         };

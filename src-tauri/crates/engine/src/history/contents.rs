@@ -52,7 +52,11 @@ impl Side {
                 is_link: stored.is_link,
                 mode: stored.mode,
                 size: stored.size,
-                place: Place::Store { store: indexed.in_original.as_deref().unwrap_or(store).clone(), key: indexed.key, stored },
+                place: Place::Store {
+                    store: indexed.in_original.as_deref().unwrap_or(store).clone(),
+                    key: indexed.key,
+                    stored,
+                },
             }),
             Held::Absent => Self::Absent(None),
             Held::Unavailable { reason, size } => Self::Unavailable { reason, size },
@@ -201,14 +205,17 @@ impl<'a> Contents<'a> {
     /// The same file in the store that the vault copied it from, if that store still has it.
     fn original_of(&self, copy: &Copy) -> Option<Copy> {
         let Place::Store { store, key, .. } = &copy.place else { return None };
-        let original = (*store == self.history.vault_store()).then(|| self.history.index.original_entry(*key).ok()?)??;
+        let original =
+            (*store == self.history.vault_store()).then(|| self.history.index.original_entry(*key).ok()?)??;
         Side::stored(store, &original).copy().cloned()
     }
 
     pub fn read(&mut self, copy: &Copy, out: &mut dyn Write) -> Result<Content, String> {
         // Damage shows only at the end, so the vault's copy is tried before anything is written.
         match self.original_of(copy) {
-            Some(original) if self.read_only_this(copy, &mut io::sink()).is_err() => self.read_only_this(&original, out),
+            Some(original) if self.read_only_this(copy, &mut io::sink()).is_err() => {
+                self.read_only_this(&original, out)
+            }
             _ => self.read_only_this(copy, out),
         }
     }

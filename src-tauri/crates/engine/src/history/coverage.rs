@@ -7,8 +7,8 @@ use super::{Fences, History};
 use crate::context::Context;
 use crate::discover;
 use crate::disk::{Kind, Tree};
-use crate::git::{IgnoreRules, Patterns, Selection};
 use crate::error::cause;
+use crate::git::{IgnoreRules, Patterns, Selection};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
 use crate::sqlite;
@@ -68,9 +68,11 @@ impl<'a> Covered<'a> {
         let (skip, folders, rules) = match &snapshot.coverage {
             Coverage::Files => (None, None, Rules::None),
             Coverage::Tree { skip } => (Some(skip.clone()), None, Rules::None),
-            Coverage::Repositories { folders, skip, size_limit } => {
-                (Some(skip.clone()), Some(folders), Rules::Git { ignored: RefCell::default(), context: Box::new(context.clone()), size_limit: *size_limit })
-            }
+            Coverage::Repositories { folders, skip, size_limit } => (
+                Some(skip.clone()),
+                Some(folders),
+                Rules::Git { ignored: RefCell::default(), context: Box::new(context.clone()), size_limit: *size_limit },
+            ),
             Coverage::Checkpoint { folders, left_out } => {
                 let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
                 (Some(skip), Some(folders), Rules::Checkpoint(Box::new(history.selection(project))))

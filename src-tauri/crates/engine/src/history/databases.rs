@@ -43,7 +43,8 @@ impl History {
     pub(super) fn is_companion(&self, path: &AbsPath, contents: &mut Contents<'_>) -> Result<bool> {
         let Some(database) = sqlite::database_named_by(path) else { return Ok(false) };
         let holders = self.index.holders(&database)?;
-        let mut copies = holders.iter().filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
+        let mut copies =
+            holders.iter().filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
         // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
         let is_log = !path.as_str().ends_with("-journal");
         Ok(sqlite::is_companion(path) || copies.any(|copy| is_log || contents.is_database(&copy)))
@@ -56,12 +57,21 @@ impl History {
     }
 
     /// What is wrong with a stored database, together with whatever companions its snapshot has.
-    pub fn flaw_in_database(&self, snapshot: &IndexedSnapshot, path: &AbsPath, copy: &Copy, contents: &mut Contents<'_>) -> Result<Option<Flaw>> {
+    pub fn flaw_in_database(
+        &self,
+        snapshot: &IndexedSnapshot,
+        path: &AbsPath,
+        copy: &Copy,
+        contents: &mut Contents<'_>,
+    ) -> Result<Option<Flaw>> {
         let log = format!("{}-wal", path.shown_from(&snapshot.snapshot.project));
-        let is_log_left_out = matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
+        let is_log_left_out =
+            matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
         let Ok(image) = self.lay_out(snapshot, path, copy, contents)? else { return Ok(None) };
         Ok(match Database::open(image).and_then(|database| database.verify_with_indexes()) {
-            Err(Fault::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => Some(Flaw::Corrupt),
+            Err(Fault::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
+                Some(Flaw::Corrupt)
+            }
             _ => is_log_left_out.then_some(Flaw::LacksLog),
         })
     }
@@ -161,7 +171,13 @@ impl History {
     }
 
     /// The same, opened and checked.
-    fn extract(&self, snapshot: &IndexedSnapshot, path: &AbsPath, copy: &Copy, contents: &mut Contents<'_>) -> Result<Result<Database, String>> {
+    fn extract(
+        &self,
+        snapshot: &IndexedSnapshot,
+        path: &AbsPath,
+        copy: &Copy,
+        contents: &mut Contents<'_>,
+    ) -> Result<Result<Database, String>> {
         let image = match self.lay_out(snapshot, path, copy, contents)? {
             Ok(image) => image,
             Err(reason) => return Ok(Err(reason)),

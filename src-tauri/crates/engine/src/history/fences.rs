@@ -71,7 +71,11 @@ impl Fences {
         // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
         let read_as = fold(name.trim_end_matches(['.', ' ']));
         let read_whole = if read_as == name { Cow::from(written) } else { written.with_file_name(&read_as).into() };
-        if self.own.contains(&folded) || self.stores.contains(&folded) || discover::is_store(&read_whole) || (read_as != name && discover::is_store(written)) {
+        if self.own.contains(&folded)
+            || self.stores.contains(&folded)
+            || discover::is_store(&read_whole)
+            || (read_as != name && discover::is_store(written))
+        {
             return Some(IN_STORE);
         }
         if disk::is_temporary(name) {

@@ -87,7 +87,12 @@ impl History {
     }
 
     /// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
-    pub(super) fn is_users_file(&self, file: &IndexedFile, fences: &Fences, contents: &mut Contents<'_>) -> Result<bool> {
+    pub(super) fn is_users_file(
+        &self,
+        file: &IndexedFile,
+        fences: &Fences,
+        contents: &mut Contents<'_>,
+    ) -> Result<bool> {
         Ok(!self.is_companion(&file.path, contents)? && fences.refusal_in_place(&file.base, &file.path).is_none())
     }
 

@@ -104,7 +104,8 @@ impl<'a> Past<'a> {
     fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Result<Option<FileAtTime>> {
         let sightings = self.sightings.of(path, runs);
         let (until, after) = sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
-        let named_by = runs.iter().map(|run| &self.ledger.snapshots[run.newest()].indexed).find(|holder| holder.speaks_for(path));
+        let named_by =
+            runs.iter().map(|run| &self.ledger.snapshots[run.newest()].indexed).find(|holder| holder.speaks_for(path));
         if named_by.is_none() && !runs.is_empty() {
             return Ok(None);
         }
@@ -146,14 +147,20 @@ impl<'a> Past<'a> {
     }
 
     /// The newest readable record up to the time, and why a newer one was passed over.
-    fn last_record(&mut self, path: &AbsPath, runs: &'a [Run], until: &[Sighting<'a>]) -> Result<(Option<Record<'a>>, Option<String>)> {
+    fn last_record(
+        &mut self,
+        path: &AbsPath,
+        runs: &'a [Run],
+        until: &[Sighting<'a>],
+    ) -> Result<(Option<Record<'a>>, Option<String>)> {
         let mut passed_over: Option<(&String, String)> = None;
         for sighting in until.iter().rev() {
             let id = &sighting.holder.snapshot.id;
             let record = if sighting.time == self.time {
                 self.read(sighting)
             } else if let Some(state) = self.left_by_restore(sighting.holder, path)? {
-                self.record_of(state, sighting, runs).ok_or_else(|| "no snapshot holds what a restore wrote there".into())
+                self.record_of(state, sighting, runs)
+                    .ok_or_else(|| "no snapshot holds what a restore wrote there".into())
             } else if sighting.was_about_to_exist() {
                 Err("an agent was about to create it, and no store has a copy of what it wrote".into())
             } else {
@@ -161,7 +168,9 @@ impl<'a> Past<'a> {
             };
             match record {
                 // A copy in the vault and its original are one snapshot, and either will do.
-                Ok(record) => return Ok((Some(record), passed_over.filter(|(lost, _)| *lost != id).map(|(_, why)| why))),
+                Ok(record) => {
+                    return Ok((Some(record), passed_over.filter(|(lost, _)| *lost != id).map(|(_, why)| why)));
+                }
                 Err(reason) => _ = passed_over.get_or_insert((id, reason)),
             }
         }
@@ -176,7 +185,8 @@ impl<'a> Past<'a> {
         }
         if !self.restored.contains_key(id) {
             let vault = Vault::open_existing(&self.history.vault_path)?;
-            self.restored.insert(id.clone(), vault.map(|vault| vault.written_after(id)).transpose()?.unwrap_or_default());
+            self.restored
+                .insert(id.clone(), vault.map(|vault| vault.written_after(id)).transpose()?.unwrap_or_default());
         }
         Ok(self.restored[id].get(path).copied())
     }
@@ -185,14 +195,20 @@ impl<'a> Past<'a> {
     fn record_of(&mut self, state: State, restore: &Sighting<'a>, runs: &'a [Run]) -> Option<Record<'a>> {
         let Some(wanted) = state.content() else { return self.read(&Sighting { run: None, ..*restore }).ok() };
         runs.iter().find_map(|run| {
-            let sighting = Sighting { holder: &self.ledger.snapshots[run.newest()].indexed, run: Some(run), ..*restore };
+            let sighting =
+                Sighting { holder: &self.ledger.snapshots[run.newest()].indexed, run: Some(run), ..*restore };
             let record = self.read(&sighting).ok()?;
             (self.contents.content(record.side.copy()?) == Ok(wanted)).then_some(record)
         })
     }
 
     /// The first record after the time, if it shows the file as it already was by then.
-    fn later_copy(&mut self, path: &AbsPath, recorded: Option<Timestamp>, after: &[Sighting<'a>]) -> Option<Record<'a>> {
+    fn later_copy(
+        &mut self,
+        path: &AbsPath,
+        recorded: Option<Timestamp>,
+        after: &[Sighting<'a>],
+    ) -> Option<Record<'a>> {
         let written = path.to_path().symlink_metadata().ok().and_then(|found| modified(&found));
         let mut first_key = None;
         for sighting in after {

@@ -55,7 +55,8 @@ impl History {
                 // Stores are untrusted, and one that trips up its reader must not hide the others.
                 let read = AssertUnwindSafe(|| source.read(&indexed.store, &known, &self.context));
                 std::panic::catch_unwind(read).unwrap_or_else(|_| {
-                    let message = "Backtrail crashed while reading this store. The others are unaffected. Please report this.";
+                    let message =
+                        "Backtrail crashed while reading this store. The others are unaffected. Please report this.";
                     Err(Problem::new(ProblemKind::Unreadable, &store.path, message))
                 })
             };

@@ -16,7 +16,11 @@ impl History {
     pub fn selection(&self, project: &AbsPath) -> Selection {
         // A vault that cannot be read is among the problems already.
         let vault = Vault::open_existing(&self.vault_path).ok().flatten();
-        Selection::new(project, &self.context, vault.and_then(|vault| vault.saved_rules(project).ok()).unwrap_or_default())
+        Selection::new(
+            project,
+            &self.context,
+            vault.and_then(|vault| vault.saved_rules(project).ok()).unwrap_or_default(),
+        )
     }
 
     /// Those of `paths` that have a secret's name, or that ignore rules match or ever did. A rule that was deleted along
@@ -52,7 +56,9 @@ impl History {
         };
         let mut withheld = Vec::new();
         for path in paths {
-            if is_withheld(path)? || sqlite::database_named_by(path).map_or(Ok(false), |database| is_withheld(&database))? {
+            if is_withheld(path)?
+                || sqlite::database_named_by(path).map_or(Ok(false), |database| is_withheld(&database))?
+            {
                 withheld.push(path.clone());
             }
         }
@@ -60,12 +66,21 @@ impl History {
     }
 
     /// Every version that any store has of the ignore files in `folder`.
-    fn stored_rules(&self, folder: &AbsPath, rules: &mut IgnoreRules, contents: &mut Contents<'_>) -> Result<Vec<Patterns>> {
+    fn stored_rules(
+        &self,
+        folder: &AbsPath,
+        rules: &mut IgnoreRules,
+        contents: &mut Contents<'_>,
+    ) -> Result<Vec<Patterns>> {
         let mut versions = Vec::new();
         for name in [".gitignore", OWN_RULES] {
             for (holder, entry, _) in self.index.holders(&folder.child(name))? {
                 if let Some(bytes) = contents.load(&mut Side::stored(&holder.store, &entry)) {
-                    versions.push(if name == OWN_RULES { own_patterns(folder, &bytes) } else { rules.parse(folder, &bytes) });
+                    versions.push(if name == OWN_RULES {
+                        own_patterns(folder, &bytes)
+                    } else {
+                        rules.parse(folder, &bytes)
+                    });
                 }
             }
         }

@@ -59,7 +59,13 @@ pub(super) struct Sightings<'a> {
 }
 
 impl<'a> Sightings<'a> {
-    pub fn new(history: &'a History, fences: &'a Fences, ledger: &'a Ledger, time: Timestamp, checkpoints: &'a [IndexedSnapshot]) -> Self {
+    pub fn new(
+        history: &'a History,
+        fences: &'a Fences,
+        ledger: &'a Ledger,
+        time: Timestamp,
+        checkpoints: &'a [IndexedSnapshot],
+    ) -> Self {
         Self { history, fences, ledger, time, checkpoints, coverages: HashMap::new() }
     }
 
@@ -70,9 +76,11 @@ impl<'a> Sightings<'a> {
         let mut neighbours = Vec::from_iter(self.checkpoints);
         for run in runs.iter().filter(|run| snapshots[run.newest()].indexed.speaks_for(path)) {
             let holders = &snapshots[run.holders.clone()];
-            let time_of = |holder: &IndexedSnapshot| run.entry.entry.touched.unwrap_or(Timestamp::MIN).max(holder.snapshot.time);
+            let time_of =
+                |holder: &IndexedSnapshot| run.entry.entry.touched.unwrap_or(Timestamp::MIN).max(holder.snapshot.time);
             let sight = |holder: &'a IndexedSnapshot| Sighting { time: time_of(holder), holder, run: Some(run) };
-            let (until, after) = holders.split_at(holders.partition_point(|holder| time_of(&holder.indexed) <= self.time));
+            let (until, after) =
+                holders.split_at(holders.partition_point(|holder| time_of(&holder.indexed) <= self.time));
             let is_first_hand = |sighting: &Sighting<'_>| sighting.holder.has_looked_at(path);
             sightings.extend(until.iter().rev().map(|holder| sight(&holder.indexed)).find(is_first_hand));
             let mut after = after.iter().map(|holder| sight(&holder.indexed)).filter(is_first_hand);
@@ -87,7 +95,8 @@ impl<'a> Sightings<'a> {
             if runs.iter().any(|run| self.ledger.is_holder(run, holder)) {
                 continue;
             }
-            let covered = self.coverages.entry(holder.order()).or_insert_with(|| Covered::new(self.history, holder, self.fences));
+            let covered =
+                self.coverages.entry(holder.order()).or_insert_with(|| Covered::new(self.history, holder, self.fences));
             if covered.includes(path) {
                 sightings.push(Sighting { time: holder.snapshot.time, holder, run: None });
             }
@@ -99,14 +108,26 @@ impl<'a> Sightings<'a> {
 
 impl History {
     /// For every file at or beneath `paths`, the first that each store has of each state after `time`. Oldest first.
-    pub(super) fn later_than(&self, paths: &[AbsPath], time: Timestamp, fences: &Fences) -> Result<HashMap<AbsPath, Vec<Later>>> {
+    pub(super) fn later_than(
+        &self,
+        paths: &[AbsPath],
+        time: Timestamp,
+        fences: &Fences,
+    ) -> Result<HashMap<AbsPath, Vec<Later>>> {
         let ledger = self.index.ledger(Scope::Paths(paths))?;
         let mut sightings = Sightings::new(self, fences, &ledger, time, &[]);
         let files = ledger.files.iter().map(|runs| {
             let path = &runs[0].entry.entry.path;
             let later = sightings.of(path, runs).into_iter().filter(|sighting| sighting.time > time).map(|sighting| {
                 let Snapshot { time, store, prompt, .. } = &sighting.holder.snapshot;
-                Later { side: sighting.side(), time: sighting.time, snapshot_time: *time, kind: store.clone(), prompt: prompt.clone(), is_before_write: sighting.holder.is_before_write() }
+                Later {
+                    side: sighting.side(),
+                    time: sighting.time,
+                    snapshot_time: *time,
+                    kind: store.clone(),
+                    prompt: prompt.clone(),
+                    is_before_write: sighting.holder.is_before_write(),
+                }
             });
             (path.clone(), later.collect())
         });

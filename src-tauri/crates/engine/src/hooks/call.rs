@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::payload::{self, Call, Deed};
 use super::Agent;
+use super::payload::{self, Call, Deed};
 use crate::capture::{self, CheckpointRequest, Occasion};
 use crate::disk;
 use crate::error::{Code, Error, Result};

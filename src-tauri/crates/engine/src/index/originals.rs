@@ -16,7 +16,9 @@ const WITH_ORIGINAL: &str = "
 
 /// SQL for "the entry `e` is a gap in the copy `s`, and its original has the file". What was forgotten is no gap.
 pub(super) fn is_fillable_gap() -> String {
-    format!("(e.kind = 'unavailable' AND s.is_copy AND e.detail != '{FORGOTTEN}' AND EXISTS (SELECT 1 FROM (SELECT 1) {WITH_ORIGINAL}))")
+    format!(
+        "(e.kind = 'unavailable' AND s.is_copy AND e.detail != '{FORGOTTEN}' AND EXISTS (SELECT 1 FROM (SELECT 1) {WITH_ORIGINAL}))"
+    )
 }
 
 impl Index {
@@ -38,7 +40,9 @@ impl Index {
 
     pub(super) fn or_original(&self, indexed: IndexedEntry) -> Result<IndexedEntry> {
         match &indexed.entry.held {
-            Held::Unavailable { reason, .. } if reason != FORGOTTEN => Ok(self.original_entry(indexed.key)?.unwrap_or(indexed)),
+            Held::Unavailable { reason, .. } if reason != FORGOTTEN => {
+                Ok(self.original_entry(indexed.key)?.unwrap_or(indexed))
+            }
             _ => Ok(indexed),
         }
     }

@@ -21,7 +21,13 @@ impl Index {
         }
     }
 
-    fn apply(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>, is_guarded: bool) -> Result<Option<(i64, i64)>> {
+    fn apply(
+        &self,
+        store: &IndexedStore,
+        update: &Update,
+        cursor: Option<&str>,
+        is_guarded: bool,
+    ) -> Result<Option<(i64, i64)>> {
         self.write(|connection| {
             let Some(id) = claim(connection, store)? else { return Ok(None) };
 

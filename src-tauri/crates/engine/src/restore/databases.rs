@@ -54,14 +54,22 @@ impl Draft<'_> {
     }
 
     /// Whether `path` is a database in use that, with what is waiting in its log, is just as `copy` has it.
-    pub fn is_database_as_stored(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath, copy: &Copy) -> Result<bool> {
+    pub fn is_database_as_stored(
+        &mut self,
+        holder: &IndexedSnapshot,
+        source: &AbsPath,
+        path: &AbsPath,
+        copy: &Copy,
+    ) -> Result<bool> {
         let name = path.relative_to(self.tree.path());
-        let has_log = copy.size.is_multiple_of(SMALLEST_PAGE) && name.is_some_and(|name| self.tree.kind(&name.with_suffix("-wal")).is_some());
+        let has_log = copy.size.is_multiple_of(SMALLEST_PAGE)
+            && name.is_some_and(|name| self.tree.kind(&name.with_suffix("-wal")).is_some());
         if !has_log || self.history.index.entry(holder, &source.with_suffix("-wal"))?.is_some() {
             return Ok(false);
         }
         let live = self.history.database_with_its_log(path, None);
-        let is_same = live.is_some_and(|live| !self.contents.differ(&Side::Present(copy.clone()), &Side::Present(live)));
+        let is_same =
+            live.is_some_and(|live| !self.contents.differ(&Side::Present(copy.clone()), &Side::Present(live)));
         if is_same {
             self.by_table.insert(path.clone());
         }
@@ -70,9 +78,17 @@ impl Draft<'_> {
 
     /// Call once a step may have been added for `path`. If it writes a database, this makes sure of the copy, and clears
     /// away what a deleted one left behind.
-    pub fn check_database(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath, copy: &Copy) -> Result<()> {
+    pub fn check_database(
+        &mut self,
+        holder: &IndexedSnapshot,
+        source: &AbsPath,
+        path: &AbsPath,
+        copy: &Copy,
+    ) -> Result<()> {
         let step = path.relative_to(self.tree.path()).and_then(|name| self.steps.get(&name)).cloned();
-        let Some(step) = step.filter(|step| step.after.content().is_some_and(|new| self.sqlite_contents.contains(&new))) else {
+        let Some(step) =
+            step.filter(|step| step.after.content().is_some_and(|new| self.sqlite_contents.contains(&new)))
+        else {
             return Ok(());
         };
         let warning = match self.history.flaw_in_database(holder, source, copy, &mut self.contents)? {
@@ -82,8 +98,12 @@ impl Draft<'_> {
                 self.skip_step(&step.path, reason);
                 return Ok(());
             }
-            Some(Flaw::Corrupt) => Some("this copy of the database is corrupt, most likely because it was being written. Another version may be sound"),
-            Some(Flaw::LacksLog) => Some("this copy of the database was saved without its -wal, so it may lack its newest rows"),
+            Some(Flaw::Corrupt) => Some(
+                "this copy of the database is corrupt, most likely because it was being written. Another version may be sound",
+            ),
+            Some(Flaw::LacksLog) => {
+                Some("this copy of the database was saved without its -wal, so it may lack its newest rows")
+            }
             None => None,
         };
         self.warnings.extend(warning.map(|warning| Remark::new(path.clone(), warning)));

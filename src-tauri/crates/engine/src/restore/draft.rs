@@ -133,12 +133,14 @@ impl<'a> Draft<'a> {
             return false;
         }
         let on_disk = self.contents.on_disk(&self.project, path);
-        let is_comparable = |live: &Copy| !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable();
+        let is_comparable =
+            |live: &Copy| !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable();
         if !on_disk.copy().is_some_and(is_comparable) {
             return false;
         }
         let without_cr = |bytes: Vec<u8>| bytes.replace("\r\n", "\n");
-        let [stored, live] = [Side::Present(copy.clone()), on_disk].map(|mut side| self.contents.load(&mut side).map(without_cr));
+        let [stored, live] =
+            [Side::Present(copy.clone()), on_disk].map(|mut side| self.contents.load(&mut side).map(without_cr));
         stored.is_some() && stored == live && git::converts_line_endings(path, &self.history.context)
     }
 

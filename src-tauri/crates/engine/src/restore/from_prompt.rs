@@ -20,7 +20,9 @@ pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Res
     let (mut chosen, mut seen) = (Chosen::new(), HashSet::new());
     for PromptChanges { before, paths, is_partial, .. } in &stores {
         let (covered, entries) = (Covered::new(history, before, &fences), sides_of(history, before)?);
-        let held = paths.iter().filter(|path| before.has_looked_at(path) && covered.store_around(path, &[]).is_none() && seen.insert(*path));
+        let held = paths.iter().filter(|path| {
+            before.has_looked_at(path) && covered.store_around(path, &[]).is_none() && seen.insert(*path)
+        });
         let (held, created): (Vec<_>, Vec<_>) =
             held.cloned().partition(|path| entries.get(path).is_some_and(|side| !matches!(side, Side::Absent(_))));
         chosen.extend(held.into_iter().map(|path| (path, before.clone())));

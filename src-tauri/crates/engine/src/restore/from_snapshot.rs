@@ -58,7 +58,8 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
 
     for (path, side) in chosen.extract_if(.., |(path, _)| !snapshot.has_looked_at(path)) {
-        let reason = "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then";
+        let reason =
+            "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then";
         if request.paths.iter().any(|name| !snapshot.has_looked_within(name) && name.contains(path)) {
             draft.skip(path, reason);
         } else if history.differs_from_disk(&snapshot, path, side, &mut draft.contents)? {
@@ -182,7 +183,12 @@ pub(super) fn rest_of_database(
     let is_database = match entries.get(&database) {
         _ if parts.is_empty() => false,
         // An encrypted database has no header.
-        Some(Side::Present(copy)) if entries.contains_key(&database.with_suffix("-wal")) && copy.size.is_multiple_of(sqlite::SMALLEST_PAGE) => true,
+        Some(Side::Present(copy))
+            if entries.contains_key(&database.with_suffix("-wal"))
+                && copy.size.is_multiple_of(sqlite::SMALLEST_PAGE) =>
+        {
+            true
+        }
         Some(Side::Present(copy)) => contents.read(copy, &mut header).is_err() || header.is_sqlite(),
         side => side.is_some(),
     };

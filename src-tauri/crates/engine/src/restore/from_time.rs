@@ -59,7 +59,8 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     if new_name.is_some() {
         return Err(Error::new(Code::Usage, "Files from some time are restored in place, or into a folder."));
     }
-    let anchor = if is_in_place { project.common_folder(recorded.iter().map(|(path, _)| *path)) } else { folder.clone() };
+    let anchor =
+        if is_in_place { project.common_folder(recorded.iter().map(|(path, _)| *path)) } else { folder.clone() };
     let target = |path: &AbsPath| {
         if is_in_place {
             Some(path.clone())
@@ -68,7 +69,9 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         }
     };
     let trees = recorded.iter().map(|(_, holder)| *holder).filter(|holder| holder.coverage != Coverage::Files);
-    let whole_tree = trees.max_by_key(|holder| holder.snapshot.time).map(|holder| (Covered::new(history, holder, &fences), holder.snapshot.time));
+    let whole_tree = trees
+        .max_by_key(|holder| holder.snapshot.time)
+        .map(|holder| (Covered::new(history, holder, &fences), holder.snapshot.time));
     let draft = Draft::new(history, &fences, &anchor, &folder)?;
     let mut planner = Planner { history, request, project: &project, draft, whole_tree };
 
@@ -78,7 +81,8 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         match (planner.decide(file)?, file.holder.clone()) {
             (Outcome::Restore, Some(holder)) => {
                 if let Some((doubt, target)) = file.doubt.as_ref().zip(target(&path)) {
-                    let warning = doubt.passed_over.as_ref().map(|reason| format!("a closer version is unavailable: {reason}"));
+                    let warning =
+                        doubt.passed_over.as_ref().map(|reason| format!("a closer version is unavailable: {reason}"));
                     planner.draft.warnings.extend(warning.map(|warning| Remark::new(target.clone(), warning)));
                     doubtful.insert(target);
                 }
@@ -133,10 +137,14 @@ impl Planner<'_> {
                 Since::Unchanged { latest } if latest > doubt.recorded => Outcome::Keep,
                 _ => Outcome::Leave("it may not have existed then"),
             },
-            (Side::Unknown(_), _) if is_there && file.holder.is_none() && self.whole_tree_lacked(file, Timestamp::MAX) => {
+            (Side::Unknown(_), _)
+                if is_there && file.holder.is_none() && self.whole_tree_lacked(file, Timestamp::MAX) =>
+            {
                 Outcome::Leave("no store has ever had it, so nothing says when it was added")
             }
-            (Side::Unknown(_), _) if is_there && self.request.time.is_some_and(|time| self.whole_tree_lacked(file, time)) => {
+            (Side::Unknown(_), _)
+                if is_there && self.request.time.is_some_and(|time| self.whole_tree_lacked(file, time)) =>
+            {
                 Outcome::Leave("no store has it from that time, and it may not have existed then")
             }
             _ if is_there && is_unchanged => Outcome::Keep,
@@ -193,10 +201,16 @@ impl Planner<'_> {
             for name in left_out.iter().filter_map(|name| RelPath::from_stored(name.trim_end_matches('/'))) {
                 let path = checkpoint.snapshot.project.join(&name);
                 let is_gone = path.to_path().symlink_metadata().is_err();
-                let is_lost = is_gone || (is_file_on_disk(&path) && disk::since(&path, self.project, time) == Since::Changed);
+                let is_lost =
+                    is_gone || (is_file_on_disk(&path) && disk::since(&path, self.project, time) == Since::Changed);
                 let is_wanted = is_named(&self.request.paths, &path) && !is_dependency(&path);
-                if is_lost && is_wanted && crate::sqlite::database_named_by(&path).is_none() && named.insert(path.clone()) {
-                    self.draft.skip(&path, "the ignore rules left it out of every checkpoint, so it cannot come back whole");
+                if is_lost
+                    && is_wanted
+                    && crate::sqlite::database_named_by(&path).is_none()
+                    && named.insert(path.clone())
+                {
+                    self.draft
+                        .skip(&path, "the ignore rules left it out of every checkpoint, so it cannot come back whole");
                 }
             }
         }
@@ -207,7 +221,8 @@ impl Planner<'_> {
 /// The files at or beneath `paths` that a checkpoint would take.
 fn working_files(history: &History, fences: &Fences, paths: &[AbsPath]) -> Vec<AbsPath> {
     let folders = paths.iter().filter(|path| path.to_path().symlink_metadata().is_ok_and(|found| found.is_dir()));
-    let mut files = Vec::from_iter(folders.flat_map(|folder| Scan::of_folder(history, folder, fences).files.into_keys()));
+    let mut files =
+        Vec::from_iter(folders.flat_map(|folder| Scan::of_folder(history, folder, fences).files.into_keys()));
     files.sort();
     files.dedup();
     files
@@ -235,6 +250,14 @@ fn purge_absent(
     }
     by_snapshot.values().try_for_each(|(holder, paths)| {
         let (covered, entries) = (Covered::new(history, holder, fences), sides_of(history, holder)?);
-        purge::settle_extras(draft, history, &covered, &holder.snapshot.project, &entries, paths, Extras::PurgeWithin(scope))
+        purge::settle_extras(
+            draft,
+            history,
+            &covered,
+            &holder.snapshot.project,
+            &entries,
+            paths,
+            Extras::PurgeWithin(scope),
+        )
     })
 }

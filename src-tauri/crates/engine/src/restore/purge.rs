@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::draft::Draft;
 use crate::context::Context;
 use crate::disk::Kind;
-use crate::git::IgnoreRules;
 use crate::error::{Code, Error, Result};
+use crate::git::IgnoreRules;
 use crate::history::{Covered, History, Side, is_named};
 use crate::model::{AbsPath, RelPath, Remark, fold};
 
@@ -41,7 +41,8 @@ pub(super) fn settle_extras(
         draft.warnings.push(Remark::new(project.clone(), reason));
     }
 
-    let mut rules = [old_rules(draft, project, &history.context, entries)?, IgnoreRules::on_disk(project, &history.context)];
+    let mut rules =
+        [old_rules(draft, project, &history.context, entries)?, IgnoreRules::on_disk(project, &history.context)];
     let mut is_ignored = |path: &AbsPath, is_folder: bool| -> Result<bool> {
         Ok(rules[0].ignores(path, is_folder)? || rules[1].ignores(path, is_folder)?)
     };
@@ -153,7 +154,12 @@ fn extras(
 }
 
 /// The `.gitignore` files in the snapshot.
-fn old_rules(draft: &mut Draft<'_>, project: &AbsPath, context: &Context, entries: &BTreeMap<AbsPath, Side>) -> Result<IgnoreRules> {
+fn old_rules(
+    draft: &mut Draft<'_>,
+    project: &AbsPath,
+    context: &Context,
+    entries: &BTreeMap<AbsPath, Side>,
+) -> Result<IgnoreRules> {
     let mut gitignores = HashMap::new();
     for (path, side) in entries.iter().filter(|(path, _)| path.name() == ".gitignore") {
         let mut side = side.clone();

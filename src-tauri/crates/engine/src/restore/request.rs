@@ -66,7 +66,14 @@ pub struct RestoreRequest {
 impl RestoreRequest {
     /// All of a snapshot, in place.
     pub fn new(snapshot: SnapshotRef) -> Self {
-        Self { snapshot, paths: Vec::new(), destination: Destination::InPlace, purge: false, shown: None, is_for_agent: false }
+        Self {
+            snapshot,
+            paths: Vec::new(),
+            destination: Destination::InPlace,
+            purge: false,
+            shown: None,
+            is_for_agent: false,
+        }
     }
 }
 

@@ -17,7 +17,9 @@ use crate::vault::PRE_RESTORE;
 #[derive(Clone)]
 pub(super) enum LastOnDisk {
     /// It is the last to hold this file's present content.
-    Now { file: String },
+    Now {
+        file: String,
+    },
     Until(Timestamp),
 }
 
@@ -61,7 +63,8 @@ impl Needs<'_> {
                     let holders = &ledger.snapshots[newer.holders.clone()];
                     holders.get(holders.partition_point(|other| time_of(other) < time_of(holder))).map(time_of)
                 });
-                let age = match (in_newer_run.into_iter().chain(next_in_series(ledger, place)).min(), ages.get(&place)) {
+                let age = match (in_newer_run.into_iter().chain(next_in_series(ledger, place)).min(), ages.get(&place))
+                {
                     (Some(time), Some(LastOnDisk::Until(known))) => LastOnDisk::Until(time.max(*known)),
                     (Some(time), _) => LastOnDisk::Until(time),
                     (None, _) if self.is_on_disk(run)? => LastOnDisk::Now { file: self.name(run) },

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::plan::plan_before;
 use super::PrunePlan;
+use super::plan::plan_before;
 use crate::disk::{self, sqlite};
 use crate::error::Result;
 use crate::history::History;

@@ -45,7 +45,10 @@ impl Limits {
     }
 
     fn of(settings: Settings) -> Self {
-        Self { days: settings.retention_days.unwrap_or(DEFAULT_RETENTION_DAYS), keep: settings.keep_versions.unwrap_or(0) }
+        Self {
+            days: settings.retention_days.unwrap_or(DEFAULT_RETENTION_DAYS),
+            keep: settings.keep_versions.unwrap_or(0),
+        }
     }
 
     pub(crate) fn save(self, context: &Context) -> Result<()> {

@@ -118,7 +118,11 @@ fn shares<'a>(
             true => Some("it is pinned".into()),
             false => objection.as_ref().or_else(|| needed.iter().find_map(|needed| needed.get(place))).cloned(),
         };
-        shares.entry(&indexed.store.path).or_default().verdicts.push((*place, Verdict::new(holder, ages_from(*place), reason)));
+        shares
+            .entry(&indexed.store.path)
+            .or_default()
+            .verdicts
+            .push((*place, Verdict::new(holder, ages_from(*place), reason)));
     }
     for run in ledger.files.iter().flatten() {
         if let Some(share) = shares.get_mut(&ledger.snapshots[run.newest()].indexed.store.path) {

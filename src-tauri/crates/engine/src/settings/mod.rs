@@ -81,7 +81,8 @@ impl Settings {
 
     /// Call before pruning by these settings.
     pub fn remember_limits(&self, context: &Context) -> Result<()> {
-        LastLimits::remember(self, context).map_err(|error| Error::io("write in", &AbsPath::new(&context.data_dir), &error))
+        LastLimits::remember(self, context)
+            .map_err(|error| Error::io("write in", &AbsPath::new(&context.data_dir), &error))
     }
 
     pub fn load(context: &Context) -> Result<Self> {
@@ -90,9 +91,7 @@ impl Settings {
             Error::at(
                 Code::Settings,
                 &path,
-                format!(
-                    "Cannot use the settings in {path}: {why}. Mend that file, or remove it to start again."
-                ),
+                format!("Cannot use the settings in {path}: {why}. Mend that file, or remove it to start again."),
             )
         };
         match disk::read_text_file(&path.to_path()).map_err(|error| unusable(cause(&error)))? {

@@ -85,14 +85,17 @@ impl Walk {
         let typed = Vec::from_iter(typed.map(|word| Word::read(word, source)));
         let words = programs::without_wrappers(&typed);
         match programs::effect_on_shell(words) {
-            Effect::None => self.calls.push(Call { folder: self.folder.clone(), words: words.into(), outputs: Vec::new() }),
+            Effect::None => {
+                self.calls.push(Call { folder: self.folder.clone(), words: words.into(), outputs: Vec::new() })
+            }
             Effect::ChangesFolder(to) => self.folder = to.and_then(|to| join(self.folder.as_deref(), to)),
             Effect::RunsScript(script) => self.in_subshell(|walk| walk.script(script, depth + 1)),
         }
     }
 
     fn redirect(&mut self, node: Node<'_>, source: &str) {
-        let is_output = node.children(&mut node.walk()).any(|part| [">", ">>", ">|", "&>", "&>>"].contains(&part.kind()));
+        let is_output =
+            node.children(&mut node.walk()).any(|part| [">", ">>", ">|", "&>", "&>>"].contains(&part.kind()));
         if let Some(file) = node.child_by_field_name("destination").filter(|_| is_output) {
             let outputs = vec![Word::read(file, source)];
             self.calls.push(Call { folder: self.folder.clone(), words: Vec::new(), outputs });

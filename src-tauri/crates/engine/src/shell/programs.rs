@@ -94,7 +94,9 @@ pub(super) enum Effect<'a> {
 
 pub(super) fn effect_on_shell(words: &[Word]) -> Effect<'_> {
     match (name_of(words), words) {
-        ("cd" | "pushd" | "Set-Location", [_, Word::Known { text, is_glob: false }]) if !text.starts_with(['-', '+']) => {
+        ("cd" | "pushd" | "Set-Location", [_, Word::Known { text, is_glob: false }])
+            if !text.starts_with(['-', '+']) =>
+        {
             Effect::ChangesFolder(Some(text))
         }
         ("cd" | "pushd" | "popd" | "Set-Location", _) => Effect::ChangesFolder(None),
@@ -209,7 +211,9 @@ fn destinations(operands: &[Word]) -> Vec<Word> {
     }
     let last_name = last.rsplit('/').next().unwrap_or_default();
     let has_ending = last_name.trim_start_matches('.').contains('.');
-    let is_namesake = |source: &Word| source.text().and_then(|text| text.rsplit('/').next()).is_some_and(|name| name.starts_with(last_name));
+    let is_namesake = |source: &Word| {
+        source.text().and_then(|text| text.rsplit('/').next()).is_some_and(|name| name.starts_with(last_name))
+    };
     if let [source] = sources
         && !["", ".", ".."].contains(&last_name)
         && (has_ending || is_namesake(source))
@@ -245,7 +249,9 @@ fn changed_by_git(mut words: &[Word]) -> Vec<Word> {
             Some(count) => operands[count..].into(),
             None if arguments.has_any("-b -B") => Vec::new(),
             // A bare word may be a branch that is named like a folder.
-            None => operands.iter().filter(|word| word.text().is_some_and(|text| text.contains('.'))).cloned().collect(),
+            None => {
+                operands.iter().filter(|word| word.text().is_some_and(|text| text.contains('.'))).cloned().collect()
+            }
         },
         _ => Vec::new(),
     };

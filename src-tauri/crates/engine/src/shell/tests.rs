@@ -2,7 +2,8 @@ use super::{join, targets};
 
 #[track_caller]
 fn assert_targets(cases: &[(&str, &str)]) {
-    let found = |command| Vec::from_iter(targets(command, "").into_iter().map(|target| format!("[{}]", target.path))).concat();
+    let found =
+        |command| Vec::from_iter(targets(command, "").into_iter().map(|target| format!("[{}]", target.path))).concat();
     let wrong = cases.iter().filter(|(command, expected)| found(command) != *expected);
     assert_eq!(Vec::from_iter(wrong.map(|(command, _)| (command, found(command)))), []);
 }
@@ -32,7 +33,8 @@ fn a_command_that_only_mentions_a_writer_changes_nothing() {
 fn what_cannot_be_known_is_left_out() {
     let deep = format!("{}rm a{}", "( ".repeat(5000), " )".repeat(5000));
     let long = format!("rm {}", "a ".repeat(200_000));
-    let commands = ["rm $FILE \"$DIR/a\" $(ls) ~/a", "cd \"$DIR\" && rm a", "cd - && rm a", "rm 'never ends", &deep, &long];
+    let commands =
+        ["rm $FILE \"$DIR/a\" $(ls) ~/a", "cd \"$DIR\" && rm a", "cd - && rm a", "rm 'never ends", &deep, &long];
     assert_targets(&commands.map(|command| (command, "")));
 }
 
@@ -60,7 +62,8 @@ fn plain_writes_are_found_however_they_are_spelled() {
 
 #[test]
 fn a_target_covers_what_is_beneath_it_and_a_glob_only_if_it_is_not_quoted() {
-    let covers = |command, path| targets(command, "/p").iter().any(|target| target.covers(&join(Some("/p"), path).unwrap()));
+    let covers =
+        |command, path| targets(command, "/p").iter().any(|target| target.covers(&join(Some("/p"), path).unwrap()));
     assert!(covers("rm -r src", "src/a/b.txt") && !covers("rm -r src", "src2/b.txt"));
     assert!(covers("rm src/*.txt", "src/b.txt") && !covers("rm *.txt", "src/b.txt"));
     assert!(!covers("rm 'src/*.txt'", "src/b.txt"));

@@ -15,10 +15,10 @@ use super::opencode::database::{self, Database};
 use super::{Known, Lifetime, Part, Places, Reader, Source, Update, Watched, plain};
 use crate::context::Context;
 use crate::disk;
-use crate::text::first_line;
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, Turn};
 use crate::settings::{Moves, Settings};
 use crate::sources::plain::Fields;
+use crate::text::first_line;
 
 const KIND: &str = "kilo-nested";
 const FOLDER: &str = "nested-snapshot";

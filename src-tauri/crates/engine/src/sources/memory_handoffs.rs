@@ -10,8 +10,8 @@ use super::plain::{self, Copies};
 use super::{Known, Lifetime, Listing, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Stat, Tree};
-use crate::text::first_line;
 use crate::model::{AbsPath, Entry, Problem, RelPath, Snapshot, SnapshotId, Store};
+use crate::text::first_line;
 
 const KIND: &str = "memory-handoffs";
 const MEMORY: &str = ".opencode/memory";

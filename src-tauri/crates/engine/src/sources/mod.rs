@@ -230,7 +230,8 @@ pub(crate) fn store_named(path: &Path) -> Option<Store> {
 
 /// The store at `path`, by its name and what it holds.
 pub(crate) fn store_at(path: &Path) -> Option<Store> {
-    store_named(path).filter(|store| path.is_dir() && by_kind(store.kind).is_some_and(|source| source.has_shape(&store.path)))
+    store_named(path)
+        .filter(|store| path.is_dir() && by_kind(store.kind).is_some_and(|source| source.has_shape(&store.path)))
 }
 
 /// The source whose scattered files have names like this one.

@@ -94,7 +94,8 @@ impl Update {
                 hidden.insert(label);
             }
         }
-        for text in self.turns.iter_mut().filter_map(|turn| turn.text.as_mut()).filter(|text| forgotten.contains(text)) {
+        for text in self.turns.iter_mut().filter_map(|turn| turn.text.as_mut()).filter(|text| forgotten.contains(text))
+        {
             hidden.insert(std::mem::replace(text, MASK.into()));
         }
         // Memos are JSON, in which a label is some field's value.

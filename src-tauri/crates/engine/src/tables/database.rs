@@ -62,7 +62,9 @@ impl Database {
         let sql = "SELECT 1 FROM pragma_integrity_check(100) WHERE integrity_check LIKE '% index %'";
         // An index that needs an extension cannot be checked.
         if self.connection.prepare(sql).and_then(|mut check| check.exists([])).unwrap_or(false) {
-            return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None).into());
+            return Err(
+                rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None).into()
+            );
         }
         Ok(())
     }

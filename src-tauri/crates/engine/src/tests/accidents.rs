@@ -31,7 +31,9 @@ impl World {
 
 fn project() -> World {
     let world = World::new();
-    for path in ["p/.git/HEAD", "p/README", "p/src/a.js", "p/src/b.js", "p/src/deep/c.js", "p/new/a.js", "p/new/deep/c.js"] {
+    for path in
+        ["p/.git/HEAD", "p/README", "p/src/a.js", "p/src/b.js", "p/src/deep/c.js", "p/new/a.js", "p/new/deep/c.js"]
+    {
         world.write(path, path);
     }
     world.moment();
@@ -56,7 +58,14 @@ const ACCIDENTS: [fn(&World); 12] = [
 #[test]
 fn every_file_comes_back_whichever_hooks_ran_around_the_accident() {
     // Before the time, before the accident, and after it.
-    let hooks = [[true, true, true], [true, true, false], [true, false, true], [true, false, false], [false, true, true], [false, true, false]];
+    let hooks = [
+        [true, true, true],
+        [true, true, false],
+        [true, false, true],
+        [true, false, false],
+        [false, true, true],
+        [false, true, false],
+    ];
     for (number, accident) in ACCIDENTS.iter().enumerate() {
         for [earlier, before, after] in hooks {
             let world = project();

@@ -63,7 +63,9 @@ fn the_cap_takes_what_has_been_off_the_disk_longest_and_not_what_was_saved_first
         world.hook_before_write("p", file);
         world.wait(3);
     };
-    for (file, seed) in [("p/lasted", 1), ("p/brief", 2), ("p/brief", 3), ("p/brief", 4), ("p/lasted", 5), ("p/lasted", 6)] {
+    for (file, seed) in
+        [("p/lasted", 1), ("p/brief", 2), ("p/brief", 3), ("p/brief", 4), ("p/lasted", 5), ("p/lasted", 6)]
+    {
         save(&mut world, file, seed);
     }
     world.engine.set_vault_cap(world.vault_size() - 100_000).unwrap();

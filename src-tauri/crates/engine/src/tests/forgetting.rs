@@ -104,7 +104,9 @@ fn it_stays_forgotten_wherever_it_moves() {
 #[test]
 fn another_file_with_the_same_bytes_and_any_empty_file_go_on_being_saved() {
     let world = World::new();
-    [("p/keys/a", "same"), ("p/keys/empty", ""), ("p/b", "same")].iter().for_each(|(path, text)| world.write(path, text));
+    [("p/keys/a", "same"), ("p/keys/empty", ""), ("p/b", "same")]
+        .iter()
+        .for_each(|(path, text)| world.write(path, text));
     world.save_all("p");
     forget(&world, "p/keys");
     world.write("p/empty", "");
@@ -121,7 +123,10 @@ fn prompts_are_masked_in_every_store_before_they_are_indexed_or_copied() {
     world.journal("p").execute_batch("UPDATE checkpoints SET label = 'mysql -phunter2'").unwrap();
     world.engine.protect(&world.path("p")).unwrap();
     let labels = world.list("p").into_iter().filter_map(|snapshot| snapshot.label);
-    assert_eq!(Vec::from_iter(labels), ["When it was protected", "mysql -p***", "the password is ***", "use API_KEY=*** here"]);
+    assert_eq!(
+        Vec::from_iter(labels),
+        ["When it was protected", "mysql -p***", "the password is ***", "use API_KEY=*** here"]
+    );
     assert!(!is_anywhere(&world, b"hunter2"));
 }
 

@@ -57,7 +57,10 @@ fn every_call_that_may_write_leaves_a_record_even_when_nothing_changed() {
         ("Read", json!({})),
     ];
     calls.iter().chain(&calls).for_each(|(tool, input)| claude(&world, "p", tool, input.clone()).unwrap());
-    assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before write of new.txt (1)", "Before edit of a.txt (1)"].repeat(2));
+    assert_eq!(
+        world.titles("p"),
+        ["Before $ ls (1)", "Before write of new.txt (1)", "Before edit of a.txt (1)"].repeat(2)
+    );
     assert_eq!(world.engine.check().unwrap().blobs, 1);
 }
 
@@ -247,7 +250,8 @@ fn a_command_saves_its_whole_repository_wherever_the_agent_was_started() {
         assert_eq!(world.titles("p/web")[0], "Before $ git reset --hard (3)", "it is listed where the agent works");
         assert_eq!(world.texts("p/api/a.txt"), ["precious"]);
         ["p/api/a.txt", "p/web/src/a.txt"].iter().for_each(|path| world.remove(path));
-        let lost = world.engine.files(&Filter { project: Some(world.abs("p/web")), ..Filter::default() }, true).unwrap();
+        let lost =
+            world.engine.files(&Filter { project: Some(world.abs("p/web")), ..Filter::default() }, true).unwrap();
         assert_eq!(world.names(lost.iter().map(|file| &file.path)), ["p/web/src/a.txt"]);
     }
 }
@@ -271,7 +275,8 @@ fn half_a_character_anywhere_in_the_input_does_not_stop_the_hook() {
         let world = World::new();
         world.write("p/a.txt", "precious");
         let input = json!({ "file_path": world.abs("p/a.txt"), "content": "HALF", "command": "echo HALF" });
-        let call = json!({ "cwd": world.abs("p"), "session_id": "HALF", "tool_name": tool, "tool_input": input }).to_string();
+        let call =
+            json!({ "cwd": world.abs("p"), "session_id": "HALF", "tool_name": tool, "tool_input": input }).to_string();
         let bytes = Vec::from_iter(call.split("HALF").map(str::as_bytes)).join(half);
         world.engine.run_hook(Agent::ClaudeCode, &bytes, &|_| {}).unwrap();
         assert_eq!(world.cat(&newest(&world), "p/a.txt").unwrap(), "precious");
@@ -280,7 +285,8 @@ fn half_a_character_anywhere_in_the_input_does_not_stop_the_hook() {
 
 #[test]
 fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
-    let own = [".backups/dump.sql", ".backups/db/dump.sql", ".backups/2026-01-01_10-00-00/dump.sql", "src/.backups/a.txt"];
+    let own =
+        [".backups/dump.sql", ".backups/db/dump.sql", ".backups/2026-01-01_10-00-00/dump.sql", "src/.backups/a.txt"];
     for has_plugin in [false, true] {
         let world = World::new();
         world.write("p/.git/HEAD", "");

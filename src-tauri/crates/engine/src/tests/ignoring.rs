@@ -12,7 +12,8 @@ const NAMES: [&str; 8] = ["a.txt", "A.TXT", "b.log", "#c", "!d", "[e]", "é ", "
 
 /// What `git check-ignore` says of `paths`, as if none were tracked.
 fn ignored_by_git(world: &World, project: &str, paths: &[String]) -> Vec<String> {
-    let mut arguments = vec!["-c", "core.quotePath=false", "check-ignore", "--no-index", "--non-matching", "--verbose", "--"];
+    let mut arguments =
+        vec!["-c", "core.quotePath=false", "check-ignore", "--no-index", "--non-matching", "--verbose", "--"];
     arguments.extend(paths.iter().map(String::as_str));
     let (_, said) = world.try_git(project, &arguments);
     let is_ignored = |line: &str| !line.starts_with("::") && !line.splitn(3, ':').nth(2).unwrap().starts_with('!');
@@ -28,8 +29,32 @@ fn ignored_by_us(world: &World, project: &str, paths: &[String]) -> Vec<String> 
 
 fn rules_file() -> impl Strategy<Value = String> {
     let pieces = [
-        "*", "**", "?", "src", "tmp", "TMP", "a.txt", "*.txt", "*.LOG", "{src,b}", "{a,b}.log", "a b", "a\\ b", "[a-b].*", "[!a]*", "\\[e]",
-        "[[:upper:]]*", "\\#c", "#c", "\\!d", "é\\ ", "é ", ".*", "[", "a\\", "$x",
+        "*",
+        "**",
+        "?",
+        "src",
+        "tmp",
+        "TMP",
+        "a.txt",
+        "*.txt",
+        "*.LOG",
+        "{src,b}",
+        "{a,b}.log",
+        "a b",
+        "a\\ b",
+        "[a-b].*",
+        "[!a]*",
+        "\\[e]",
+        "[[:upper:]]*",
+        "\\#c",
+        "#c",
+        "\\!d",
+        "é\\ ",
+        "é ",
+        ".*",
+        "[",
+        "a\\",
+        "$x",
     ];
     let line = (
         select(&["", "", "", "!", "/", "!/"][..]),
@@ -38,10 +63,12 @@ fn rules_file() -> impl Strategy<Value = String> {
         select(&["\n", "\n", "\r\n"][..]),
     );
     let line = line.prop_map(|(start, pieces, end, ending)| format!("{start}{}{end}{ending}", pieces.join("/")));
-    (select(&["", "", "\u{feff}"][..]), prop::collection::vec(line, 0..4), any::<bool>()).prop_map(|(bom, lines, is_cut)| {
-        let text = format!("{bom}{}", lines.concat());
-        if is_cut { text.trim_end_matches('\n').into() } else { text }
-    })
+    (select(&["", "", "\u{feff}"][..]), prop::collection::vec(line, 0..4), any::<bool>()).prop_map(
+        |(bom, lines, is_cut)| {
+            let text = format!("{bom}{}", lines.concat());
+            if is_cut { text.trim_end_matches('\n').into() } else { text }
+        },
+    )
 }
 
 proptest! {
@@ -81,12 +108,26 @@ fn a_purge_and_an_agent_keep_off_what_git_ignores_wherever_the_rule_is() {
             (name_rules(world, "p/.git/worktrees/tree/config.worktree"), "tree").1
         },
         |world| (name_rules(world, "local"), world.write(".gitconfig", "[include]\npath = local\n"), "p").2,
-        |world| (name_rules(world, "local"), world.write(".gitconfig", "[includeIf \"gitdir:~/p/\"]\npath = ~/local\n"), "p").2,
+        |world| {
+            (
+                name_rules(world, "local"),
+                world.write(".gitconfig", "[includeIf \"gitdir:~/p/\"]\npath = ~/local\n"),
+                "p",
+            )
+                .2
+        },
         |world| {
             world.git("p", &["checkout", "-b", "work"]);
-            (name_rules(world, "local"), world.write(".gitconfig", "[includeIf \"onbranch:work\"]\npath = ~/local\n"), "p").2
+            (
+                name_rules(world, "local"),
+                world.write(".gitconfig", "[includeIf \"onbranch:work\"]\npath = ~/local\n"),
+                "p",
+            )
+                .2
         },
-        |world| (name_rules(world, ".config/git/config"), world.write(".gitconfig", "[other]\nexcludesFile = x\n"), "p").2,
+        |world| {
+            (name_rules(world, ".config/git/config"), world.write(".gitconfig", "[other]\nexcludesFile = x\n"), "p").2
+        },
         |world| (world.write("p/rules", "mine.txt"), world.git("p", &["config", "core.excludesFile", "rules"]), "p").2,
         |world| (world.write("p/.gitignore", "MINE.*"), world.git("p", &["config", "core.ignoreCase", "yes"]), "p").2,
         |world| (world.write("p/.gitignore", "/web/mine.txt"), world.write("p/web/package.json", "{}"), "p/web").2,
@@ -115,7 +156,9 @@ fn settings_that_git_cannot_read_stop_a_purge_and_no_checkpoint() {
     world.write("p/a.txt", "a");
     let snapshot = world.save_all("p");
     world.write("p/stray.txt", "new");
-    assert!(failure(world.plan_with(&snapshot, |request| request.purge = true)).message.contains("not laid out as git"));
+    assert!(
+        failure(world.plan_with(&snapshot, |request| request.purge = true)).message.contains("not laid out as git")
+    );
 }
 
 #[test]

@@ -10,7 +10,10 @@ const FILE: &str = "p/app.db";
 fn in_use(world: &World) -> Connection {
     world.write("p/package.json", "{}");
     let live = Connection::open(world.path(FILE)).unwrap();
-    live.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; CREATE TABLE t (n); PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    live.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; CREATE TABLE t (n); PRAGMA wal_checkpoint(TRUNCATE)",
+    )
+    .unwrap();
     (0..400).for_each(|_| live.execute_batch("INSERT INTO t VALUES (1)").unwrap());
     live
 }
@@ -128,7 +131,9 @@ fn a_torn_copy_is_named_and_never_replaces_a_database() {
 #[test]
 fn forgetting_a_database_forgets_its_companions_and_no_mere_namesake() {
     let world = World::new();
-    [("p/app.db", 1), ("p/app.db-wal", 2), ("p/dream", 3), ("p/dream-journal", 4)].iter().for_each(|(path, seed)| world.write(path, noise(*seed, 512)));
+    [("p/app.db", 1), ("p/app.db-wal", 2), ("p/dream", 3), ("p/dream-journal", 4)]
+        .iter()
+        .for_each(|(path, seed)| world.write(path, noise(*seed, 512)));
     world.save_all("p");
     let erased = |path| world.names(&world.engine.plan_forget(&world.abs(path)).unwrap().files);
     assert_eq!([erased(FILE), erased("p/app.db-wal")], [["p/app.db", "p/app.db-wal"]; 2]);

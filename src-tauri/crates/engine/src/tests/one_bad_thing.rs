@@ -88,13 +88,17 @@ fn a_copy_with_a_gap_does_not_hide_its_original_and_is_completed_later() {
 
 #[test]
 fn a_damaged_copy_does_not_hide_its_original_and_pinning_again_mends_it() {
-    for damage in ["UPDATE chunks SET data = x'00'", "PRAGMA foreign_keys = OFF; DELETE FROM chunks; DELETE FROM blobs"] {
+    for damage in ["UPDATE chunks SET data = x'00'", "PRAGMA foreign_keys = OFF; DELETE FROM chunks; DELETE FROM blobs"]
+    {
         let world = World::new();
         let snapshot = world.backup("p", &[("a.txt", "good")]);
         world.list("p");
         world.engine.set_pinned(&snapshot, true).unwrap();
         world.vault().execute_batch(damage).unwrap();
-        assert_eq!((world.cat(&snapshot, "p/a.txt").unwrap(), world.texts("p/a.txt")), ("good".into(), vec!["good".into()]));
+        assert_eq!(
+            (world.cat(&snapshot, "p/a.txt").unwrap(), world.texts("p/a.txt")),
+            ("good".into(), vec!["good".into()])
+        );
         world.engine.set_pinned(&snapshot, true).unwrap();
         assert_eq!(world.engine.check().unwrap().problems, []);
     }
@@ -139,7 +143,10 @@ fn a_record_that_the_index_refuses_is_named_and_the_rest_are_listed() {
     world.write("q/a.txt", "other");
     world.save_all("q");
     // No reader is known to repeat a key, so this stands for one that does.
-    let refusal = format!("CREATE TRIGGER refuse BEFORE INSERT ON snapshots WHEN new.key = '{}' BEGIN SELECT RAISE(ABORT, 'no'); END", bad.id);
+    let refusal = format!(
+        "CREATE TRIGGER refuse BEFORE INSERT ON snapshots WHEN new.key = '{}' BEGIN SELECT RAISE(ABORT, 'no'); END",
+        bad.id
+    );
     rusqlite::Connection::open(world.context.cache_dir.join("index-4.db")).unwrap().execute_batch(&refusal).unwrap();
     assert_eq!((world.list("p").len(), world.list("q").len()), (1, 1));
     assert_eq!(world.texts("p/a.txt"), ["good"]);

@@ -117,7 +117,11 @@ fn line_endings_and_encodings_come_back_as_a_checkout_would_write_them() {
     }
     assert!(failure(world.cat(&first, "p/art.psd")).message.contains("filter \"lfs\""));
     assert_eq!(world.names(&world.plan(&first).preview().write), ["p/sub/.gitattributes"]);
-    assert_eq!(world.cat(&SnapshotRef::new(&world.list("p")[0].id, world.abs("p")), "p/sub/b.txt").unwrap(), "b\r\n", "the rule changed, and the file did not");
+    assert_eq!(
+        world.cat(&SnapshotRef::new(&world.list("p")[0].id, world.abs("p")), "p/sub/b.txt").unwrap(),
+        "b\r\n",
+        "the rule changed, and the file did not"
+    );
 }
 
 #[test]
@@ -179,7 +183,12 @@ fn borrowing(settings: &[(&str, &str)], files: &[(&str, &str)]) -> World {
 #[test]
 #[cfg(unix)]
 fn files_come_back_with_the_line_endings_that_they_had() {
-    let ways = [(&[("core.autocrlf", "true")][..], ""), (&[("core.autocrlf", "input")], ""), (&[], "* text=auto\n"), (&[], "*.txt text eol=lf\n")];
+    let ways = [
+        (&[("core.autocrlf", "true")][..], ""),
+        (&[("core.autocrlf", "input")], ""),
+        (&[], "* text=auto\n"),
+        (&[], "*.txt text eol=lf\n"),
+    ];
     for (settings, attributes) in ways {
         let crlf = ["untouched.txt", "edited.txt", "rewritten.txt", "deleted.txt"].map(|name| (name, "a\r\nb\r\n"));
         let files = [&crlf[..], &[("unix.txt", "a\nb\nc\n"), (".gitattributes", attributes)]].concat();

@@ -60,4 +60,3 @@ fn the_vault_and_the_index_are_their_owners_alone() {
         assert!(!files.is_empty() && files.values().all(|(mode, _)| mode & 0o777 == 0o600), "{:?}", files.keys());
     }
 }
-

@@ -6,9 +6,8 @@ use regex_lite::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
 /// An escaped backslash, a whole surrogate pair, or (in the group) half of a pair.
-static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").ok()
-});
+static ESCAPES: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").ok());
 
 /// Parses JSON whose strings may have been cut in the middle of a character.
 ///

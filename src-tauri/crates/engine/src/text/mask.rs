@@ -14,7 +14,8 @@ const LONGEST_LABEL: usize = 200;
 const MOST_READ: usize = 4096;
 
 /// What `{NAME}` stands for in a pattern: the name of a variable, flag or field that holds a secret.
-const NAME: &str = r"[\w.-]*(?:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|signature|pass\b|_pw\b)[\w.-]*";
+const NAME: &str =
+    r"[\w.-]*(?:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|signature|pass\b|_pw\b)[\w.-]*";
 /// `{VALUE}`: one word of a shell command, with any quotes.
 const VALUE: &str = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|[^\s"';&|<>])+"#;
 /// `{ARGS}`: any earlier arguments of the same command, up to a space.
@@ -52,11 +53,23 @@ static RULES: [Rule; 33] = [
     always("bearer basic", r#"(?i)(\b(?:bearer|authorization:\s*basic)\s+)[^\s"']{6,}"#),
     only_if(NAME_HINTS, r#"(?i)(\b{NAME}\\?["']?\s*(?:=>|:=|[=:])\s*\\?)(?:{WORD})"#, is_assigned_secret),
     always(NAME_HINTS, r"(?i)((?:^|\s)-{1,2}{NAME}\s+){UNDASHED}"),
-    only_if(NAME_HINTS, r"(?i)(\b(?:set|setx|setenv|export)\s+(?:-\w+\s+)*(?:\S*:)?{NAME}\s+){UNDASHED}", is_no_common_word),
+    only_if(
+        NAME_HINTS,
+        r"(?i)(\b(?:set|setx|setenv|export)\s+(?:-\w+\s+)*(?:\S*:)?{NAME}\s+){UNDASHED}",
+        is_no_common_word,
+    ),
     always("password identified", r"(?i)(\b(?:password|identified(?: with \w+)? by)\s+)'[^']*'?"),
     // Sentences.
-    only_if("pass pwd", r"(?i)(\b(?:password|passwd|passphrase|passcode|pwd)\b(?: (?:for|of|on) [^\s,]+(?: [^\s,]+){0,2}?)? (?:is|was|to|should be):?\s+){WORD}", is_no_common_word),
-    only_if("pass pwd token secret key pin", r"(?i)(\b(?:password|passwd|passphrase|passcode|pwd|token|secret|key|pin)(?: is| was| to)?\s+){UNDASHED}", is_unlike_a_word),
+    only_if(
+        "pass pwd",
+        r"(?i)(\b(?:password|passwd|passphrase|passcode|pwd)\b(?: (?:for|of|on) [^\s,]+(?: [^\s,]+){0,2}?)? (?:is|was|to|should be):?\s+){WORD}",
+        is_no_common_word,
+    ),
+    only_if(
+        "pass pwd token secret key pin",
+        r"(?i)(\b(?:password|passwd|passphrase|passcode|pwd|token|secret|key|pin)(?: is| was| to)?\s+){UNDASHED}",
+        is_unlike_a_word,
+    ),
     // Text that is fed to another program.
     always("echo printf", r"(\b(?:echo|printf)\s+)[^|>;&]*[^|>;&\s](\s*[|>])"),
     always("<<<", r"(<<<\s*){VALUE}"),
@@ -75,7 +88,10 @@ static RULES: [Rule; 33] = [
         "mysql mariadb sshpass login mongo cqlsh 7z rar",
         r"(\b(?:mysql\w*|mariadb[\w-]*|sshpass|login|mongo\w*|cqlsh|7z[ar]?|rar|unrar){ARGS}-p\s*){UNDASHED}",
     ),
-    always("sqlcmd sql bcp zip mosquitto ipmitool", r"(\b(?:sqlcmd|[io]sql|bcp|zip|unzip|mosquitto_\w+|ipmitool){ARGS}-P\s*){VALUE}"),
+    always(
+        "sqlcmd sql bcp zip mosquitto ipmitool",
+        r"(\b(?:sqlcmd|[io]sql|bcp|zip|unzip|mosquitto_\w+|ipmitool){ARGS}-P\s*){VALUE}",
+    ),
     always("redis valkey", r"(\b(?:redis|valkey)-cli{ARGS}-a\s*){VALUE}"),
     always("redis valkey", r"(?i)(\b(?:redis|valkey)-cli{ARGS}(?:auth|requirepass)\s+)[^|;&]*[^|;&\s]"),
     always("ldap security", r"(\b(?:ldap\w+|security\s+[\w-]+){ARGS}-w\s*){UNDASHED}"),
@@ -90,7 +106,10 @@ static RULES: [Rule; 33] = [
         "secret parameter variable",
         r"(?i)(\b(?:secrets?|put-parameter|variables?)\b{ARGS}(?:--value|--body|--data|-b|-v)[= ]){VALUE}",
     ),
-    always("secret config:set kv literal", r"(?i)(\b(?:secrets?\s+set|config:set|kv\s+(?:put|patch)|from-literal)\b[^|;&]*?[\s=][\w.:-]+=)[^|;&]*[^|;&\s]"),
+    always(
+        "secret config:set kv literal",
+        r"(?i)(\b(?:secrets?\s+set|config:set|kv\s+(?:put|patch)|from-literal)\b[^|;&]*?[\s=][\w.:-]+=)[^|;&]*[^|;&\s]",
+    ),
     always("secret", r"(?i)(\bsecrets?\s+(?:set|put|add|create)\s+[^\s=-][^\s=]*\s+){UNDASHED}"),
     // Secrets that have a look of their own. An empty hint is in any text.
     always("", TOKEN),
@@ -129,7 +148,8 @@ fn is_unlike_a_word(_: &str, value: &str) -> bool {
 fn is_assigned_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let is_prose = name.ends_with(": ") && without_punctuation(value).chars().all(char::is_alphabetic);
-    let is_plain_noun = !name.contains(['_', '-']) && !["pass", "pwd", "secret", "token"].iter().any(|word| name.contains(word));
+    let is_plain_noun =
+        !name.contains(['_', '-']) && !["pass", "pwd", "secret", "token"].iter().any(|word| name.contains(word));
     !(is_prose && is_plain_noun)
 }
 
@@ -158,7 +178,11 @@ impl Rule {
         let (whole, before) = (&found[0], &found[1]);
         let after = found.get(2).map_or("", |after| after.as_str());
         let hidden = &whole[before.len()..whole.len() - after.len()];
-        if !hidden.starts_with(MASK) && (self.is_secret)(before, hidden) { format!("{before}{MASK}{after}") } else { whole.into() }
+        if !hidden.starts_with(MASK) && (self.is_secret)(before, hidden) {
+            format!("{before}{MASK}{after}")
+        } else {
+            whole.into()
+        }
     }
 }
 

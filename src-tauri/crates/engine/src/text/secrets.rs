@@ -11,7 +11,8 @@ const FOLDERS: &str = ".ssh .aws .gnupg .kube .azure .docker .secrets secrets";
 const NAMES: &str = ".npmrc .yarnrc.yml .pypirc .netrc _netrc .pgpass .my.cnf .git-credentials .htpasswd .s3cfg .boto \
     .dockercfg .envrc .dev.vars .flaskenv .vault-token .vault_pass auth.json token.json local.settings.json \
     wp-config.php kubeconfig shadow gradle.properties";
-const BEGINNINGS: &str = "id_rsa id_dsa id_ecdsa id_ed25519 client_secret service-account service_account serviceaccount";
+const BEGINNINGS: &str =
+    "id_rsa id_dsa id_ecdsa id_ed25519 client_secret service-account service_account serviceaccount";
 /// A file looks secret if any part of its name, between dots, is one of these: `prod.env`, `.env.local`, `tls.key.bak`.
 const PARTS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx gpg ovpn tfvars tfstate kubeconfig secret secrets \
     credential credentials passwords";

@@ -74,7 +74,9 @@ impl Vault {
         for (project, path) in
             self.rows::<(AbsPath, _)>(&format!("SELECT project, path FROM ({USES}) WHERE {condition}"))?
         {
-            let message = format!("A saved version cannot be restored: {fault}. If the file still has that content, the next checkpoint mends it.");
+            let message = format!(
+                "A saved version cannot be restored: {fault}. If the file still has that content, the next checkpoint mends it."
+            );
             report.problems.push(Problem::new(ProblemKind::Damaged, &entry_path(&project, path), message));
         }
         Ok(())

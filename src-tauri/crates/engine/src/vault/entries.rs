@@ -62,7 +62,8 @@ fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = (&'a E
 
 /// A row whose values make no sense gives an unavailable entry, and costs no other.
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
-    let held = held_from(row).unwrap_or_else(|_| Held::Unavailable { reason: "its record in the vault is damaged".into(), size: None });
+    let held = held_from(row)
+        .unwrap_or_else(|_| Held::Unavailable { reason: "its record in the vault is damaged".into(), size: None });
     let [modified, touched] = [7, 8].map(|column| Millis::optional(row, column).unwrap_or_default());
     let path = String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default());
     Ok((Entry { path: entry_path(project, path.into()), held, modified, touched }, row.get(9).unwrap_or_default()))
@@ -199,7 +200,9 @@ impl Vault {
     pub(super) fn entry(&self, row: &SnapshotRow, path: &AbsPath) -> Result<Option<Entry>> {
         let project = &row.snapshot.project;
         let held = "series = ?1 AND e.path = ?3 AND since <= ?2 AND (until IS NULL OR until > ?2)";
-        Ok(self.entries_where(project, held, params![row.series, row.number, path.shown_from(project)], |entry, _| entry)?.pop())
+        Ok(self
+            .entries_where(project, held, params![row.series, row.number, path.shown_from(project)], |entry, _| entry)?
+            .pop())
     }
 
     /// Has the next checkpoint of each project read every file, and so mend any damaged blob whose file is still there.

@@ -76,8 +76,9 @@ impl Vault {
                 for path in traces.contents.iter().map(|(path, _)| path).collect::<BTreeSet<_>>() {
                     connection.execute(unlabel, params![path, path.name()])?;
                 }
-                connection
-                    .execute_batch("UPDATE erasures SET count = count + 1, is_pending = 1; UPDATE snapshots SET fingerprint = NULL")?;
+                connection.execute_batch(
+                    "UPDATE erasures SET count = count + 1, is_pending = 1; UPDATE snapshots SET fingerprint = NULL",
+                )?;
                 remove_unused_blobs(connection)
             })
         })?;
@@ -87,7 +88,9 @@ impl Vault {
     /// From every snapshot and prompt that has it, now and from now on. Hold the restore lock.
     pub fn erase_label(&self, label: &str) -> Result<()> {
         self.durably(|| {
-            self.run(|connection| connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [label_mark(label)]))?;
+            self.run(|connection| {
+                connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [label_mark(label)])
+            })?;
             self.replace_label(label, MASK)
         })?;
         self.finish_erasing()
@@ -114,10 +117,13 @@ impl Vault {
             return Ok(());
         };
         if !self.run(sqlite::scrub)? {
-            let message = "It is erased, but another program is reading the vault, so its log could not be wiped. Try again.";
+            let message =
+                "It is erased, but another program is reading the vault, so its log could not be wiped. Try again.";
             return Err(Error::at(Code::Vault, &self.path, message));
         }
-        self.run(|connection| connection.execute("UPDATE erasures SET is_pending = 0 WHERE count = ?1", [count]).map(drop))
+        self.run(|connection| {
+            connection.execute("UPDATE erasures SET is_pending = 0 WHERE count = ?1", [count]).map(drop)
+        })
     }
 
     /// Changes whenever entries that were listed before have been altered.

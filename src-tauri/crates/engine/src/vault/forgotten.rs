@@ -10,6 +10,9 @@ use crate::settings::Moves;
 /// The reason on an entry whose content was erased.
 pub(crate) const FORGOTTEN: &str = "it was forgotten on request";
 
+/// Each costs a hash for every file that is saved. With more, a mark of format 3 is tried only on files of its own name.
+const MOST_NAMES_TRIED: usize = 100;
+
 fn mark(key: &[u8; 32], text: &str) -> i64 {
     let mut bytes = [0; 8];
     blake3::Hasher::new_keyed(key).update(text.as_bytes()).finalize_xof().fill(&mut bytes);
@@ -44,7 +47,7 @@ pub(crate) struct ForgottenContents<'a> {
     vault: &'a Vault,
     marks: HashSet<i64>,
     moves: Moves,
-    /// By file name, the paths at which something was forgotten. They tell a project that moved without a relink.
+    /// By file name, the paths at which something was forgotten. Only with them can a mark of format 3 be recognised.
     paths: HashMap<String, HashSet<AbsPath>>,
 }
 
@@ -57,14 +60,16 @@ impl ForgottenContents<'_> {
         let is_marked_at = |path: &AbsPath| {
             self.moves.former_places(path).iter().any(|place| self.marks.contains(&path_mark(place, hash)))
         };
-        let namesakes = self.paths.get(path.name()).into_iter().flatten();
+        let is_tried = |name: &String| self.paths.len() <= MOST_NAMES_TRIED || name == path.name();
+        let elsewhere = self.paths.iter().filter(|(name, _)| is_tried(name)).flat_map(|(_, paths)| paths);
         // Another file that has the same bytes, and was not forgotten, goes on being saved.
         let is_marked_elsewhere = || {
-            (self.marks.contains(&content_mark(hash)) || namesakes.clone().any(is_marked_at))
+            (self.marks.contains(&content_mark(hash)) || elsewhere.clone().any(is_marked_at))
                 && hash != blake3::hash(b"")
                 && self.vault.find_blob(hash).is_err()
         };
-        (is_marked_at(path) || is_marked_elsewhere()).then(|| Held::Unavailable { reason: FORGOTTEN.into(), size: None })
+        (is_marked_at(path) || is_marked_elsewhere())
+            .then(|| Held::Unavailable { reason: FORGOTTEN.into(), size: None })
     }
 }
 

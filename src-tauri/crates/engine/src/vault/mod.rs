@@ -93,7 +93,9 @@ impl Vault {
             self.run(|connection| connection.execute_batch(&header))
         };
         self.durably(upgrade).map_err(|error| match format {
-            OLDEST_FORMAT => Error { message: format!("{} It could not be upgraded, and is as it was.", error.message), ..error },
+            OLDEST_FORMAT => {
+                Error { message: format!("{} It could not be upgraded, and is as it was.", error.message), ..error }
+            }
             _ => error,
         })?;
         if format == OLDEST_FORMAT && sqlite::size(&self.path) <= LARGEST_REWRITTEN_AT_ONCE {

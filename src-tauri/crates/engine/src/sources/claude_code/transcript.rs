@@ -168,9 +168,11 @@ impl Transcript {
                     .for_each(|(edited, prompt)| _ = prompt.edited.insert(edited.file_path, field(row.timestamp)));
             }
             "user" => self.take_message(&row, offset),
-            "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => {
-                self.take_calls(&field(row.message).unwrap_or_default(), field(row.timestamp), field::<String>(row.cwd).as_deref())
-            }
+            "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => self.take_calls(
+                &field(row.message).unwrap_or_default(),
+                field(row.timestamp),
+                field::<String>(row.cwd).as_deref(),
+            ),
             "file-history-snapshot" | "file-history-delta" => {
                 let taken = json::parse(bytes).ok().and_then(|row| self.take_history(&row));
                 self.damaged += usize::from(taken.is_none());
@@ -180,9 +182,7 @@ impl Transcript {
     }
 
     fn take_message(&mut self, row: &Row<'_>, offset: u64) {
-        let Some((id, message)) =
-            field::<String>(row.uuid).zip(field::<Value>(row.message))
-        else {
+        let Some((id, message)) = field::<String>(row.uuid).zip(field::<Value>(row.message)) else {
             return;
         };
         let blocks = message["content"].as_array().into_iter().flatten();

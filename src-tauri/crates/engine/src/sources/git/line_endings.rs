@@ -49,7 +49,8 @@ impl Evidence<'_> {
 
     fn is_crlf_on_disk(&self, path: &AbsPath) -> bool {
         let mut sample = Vec::new();
-        let file = Tree::open(self.worktree).ok().and_then(|tree| tree.open_file(&path.relative_to(self.worktree)?).ok());
+        let file =
+            Tree::open(self.worktree).ok().and_then(|tree| tree.open_file(&path.relative_to(self.worktree)?).ok());
         if file.is_none_or(|file| file.take(SAMPLE_BYTES).read_to_end(&mut sample).is_err()) {
             return false;
         }

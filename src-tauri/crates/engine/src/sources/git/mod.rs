@@ -34,7 +34,13 @@ pub(super) struct Repositories {
 
 impl Repositories {
     pub fn of(store: &Store, context: &Context) -> Self {
-        Self { store: store.path.clone(), context: context.clone(), moves: Moves::load(context), open: HashMap::new(), projects: HashMap::new() }
+        Self {
+            store: store.path.clone(),
+            context: context.clone(),
+            moves: Moves::load(context),
+            open: HashMap::new(),
+            projects: HashMap::new(),
+        }
     }
 
     /// "" is the store's own folder.
@@ -47,7 +53,8 @@ impl Repositories {
 
     fn evidence<'a>(&'a mut self, name: &str, worktree: &'a AbsPath) -> Evidence<'a> {
         self.get(name);
-        let project = self.projects.entry(worktree.clone()).or_insert_with(|| git::Repository::at(worktree, &self.context));
+        let project =
+            self.projects.entry(worktree.clone()).or_insert_with(|| git::Repository::at(worktree, &self.context));
         Evidence { shadow: &self.open[name], worktree, project: project.as_ref() }
     }
 

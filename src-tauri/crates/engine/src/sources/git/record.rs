@@ -93,7 +93,8 @@ fn compare(
         let project = &capture.snapshot.project;
         let worktree = mount.folder.as_ref().map_or_else(|| project.clone(), |folder| project.join(folder));
         let evidence = repositories.evidence(&mount.repository, &worktree);
-        Comparer { repository: evidence.shadow, evidence, mount, mounts, changes: &mut changes }.compare(old.map(|old| old[position].tree))?;
+        Comparer { repository: evidence.shadow, evidence, mount, mounts, changes: &mut changes }
+            .compare(old.map(|old| old[position].tree))?;
     }
     Ok(changes)
 }

@@ -9,9 +9,9 @@ use sha2::{Digest, Sha256};
 
 use super::tables;
 use crate::disk::sqlite;
-use crate::text::mask;
 use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored, hex};
 use crate::sources::{Capture, CapturedRow, Reader};
+use crate::text::mask;
 
 pub(super) struct Journal {
     connection: Connection,

@@ -12,8 +12,8 @@ use super::plain::{self, Copies, Fields};
 use super::{Known, Lifetime, Listing, Pruner, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Stat, Tree};
-use crate::text::first_line;
 use crate::model::{AbsPath, Entry, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, count_of};
+use crate::text::first_line;
 use name::{Cause, METADATA, Name, OLD_FOLDER};
 
 const KIND: &str = "sidecar";
@@ -121,12 +121,7 @@ fn record(project: &AbsPath, folder: &AbsPath, backups: &[Backup]) -> Option<Rec
             Ok(about) => {
                 label = label.or_else(|| first_line(about.field("description").as_str()?));
                 tags.extend(
-                    about
-                        .field("tags")
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(|tag| first_line(tag.as_str()?)),
+                    about.field("tags").as_array().into_iter().flatten().filter_map(|tag| first_line(tag.as_str()?)),
                 );
             }
             Err(why) => problems.push(Problem::new(

@@ -52,7 +52,13 @@ pub(super) fn parse(name: &str, is_in_old_folder: bool) -> Option<Name<'_>> {
     let (suffix, is_in_old_folder) = (&name[original.len() + 1..], last == "bak");
     // Claude Code keeps copies of its own settings under such names. They are no version of anyone's work.
     let is_agents_own = original.starts_with(".claude") && original.ends_with(".json");
-    (!is_agents_own && !["", ".", ".."].contains(&original)).then_some(Name { original, suffix, time, cause, is_in_old_folder })
+    (!is_agents_own && !["", ".", ".."].contains(&original)).then_some(Name {
+        original,
+        suffix,
+        time,
+        cause,
+        is_in_old_folder,
+    })
 }
 
 /// A backup, or the metadata beside one.

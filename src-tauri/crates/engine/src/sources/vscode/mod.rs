@@ -14,9 +14,9 @@ use super::plain::{self, Copies, Fields};
 use super::{Known, Lifetime, Listing, Part, Places, Reader, Record, Source, Update, Watched};
 use crate::context::Context;
 use crate::disk::{self, Kind, Tree};
-use crate::text::first_line;
 use crate::model::{AbsPath, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store};
 use crate::settings::{Moves, Settings};
+use crate::text::first_line;
 use resource::Placer;
 
 const KIND: &str = "vscode";
