@@ -1,7 +1,7 @@
 //! What the commands share.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use backtrail_engine::{
     Code, Context, Engine, Error, Event, Limits, Plan, Preview, PrunePlan, Recorder, Report, Request, Result, Watch,
@@ -9,6 +9,7 @@ use backtrail_engine::{
 use tauri::{AppHandle, Emitter, Manager};
 
 use crate::tray;
+use parking_lot::Mutex;
 
 const PLANS_KEPT: usize = 4;
 
@@ -49,14 +50,14 @@ impl Host {
     pub fn plan(&self, request: Request) -> Result<Preview> {
         let plan = self.engine.plan(&request)?;
         let preview = plan.preview().clone();
-        let mut plans = locked(&self.plans);
+        let mut plans = self.plans.lock();
         plans.push_front(Arc::new((request, plan)));
         plans.truncate(PLANS_KEPT);
         Ok(preview)
     }
 
     fn planned(&self, id: &str) -> Result<Arc<(Request, Plan)>> {
-        let plans = locked(&self.plans);
+        let plans = self.plans.lock();
         let found = plans.iter().find(|planned| planned.1.preview().plan == id);
         found.cloned().ok_or_else(|| Error::new(Code::NotFound, "That plan has expired. Start the restore again."))
     }
@@ -68,34 +69,29 @@ impl Host {
     pub fn apply(&self, plan: &str) -> Result<Report> {
         let planned = self.planned(plan)?;
         self.uninterrupted(|engine| {
-            engine.apply(&planned.1).inspect(|report| *locked(&self.last_applied) = report.restore)
+            engine.apply(&planned.1).inspect(|report| *self.last_applied.lock() = report.restore)
         })
     }
 
     /// Whether the restore with this number is the last that this app made. Waits for a running one.
     pub fn last_applied(&self, restore: i64) -> bool {
-        self.uninterrupted(|_| *locked(&self.last_applied) == Some(restore))
+        self.uninterrupted(|_| *self.last_applied.lock() == Some(restore))
     }
 
     pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {
-        self.engine.plan_prune(limits).inspect(|plan| *locked(&self.prune_plan) = Some(plan.clone()))
+        self.engine.plan_prune(limits).inspect(|plan| *self.prune_plan.lock() = Some(plan.clone()))
     }
 
     pub fn planned_prune(&self, id: &str) -> Result<PrunePlan> {
-        let found = locked(&self.prune_plan).clone().filter(|planned| planned.plan == id);
+        let found = self.prune_plan.lock().clone().filter(|planned| planned.plan == id);
         found.ok_or_else(|| Error::new(Code::NotFound, "That plan has expired. Review it again."))
     }
 
     /// Quitting waits for this.
     pub fn uninterrupted<T>(&self, work: impl FnOnce(&Engine) -> T) -> T {
-        let _writing = locked(&self.writing);
+        let _writing = self.writing.lock();
         work(&self.engine)
     }
-}
-
-/// What these mutexes guard stays usable whatever a panicking thread left half done.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work` away from the window's thread, so that no command ever blocks it.

@@ -1,12 +1,12 @@
 //! Asking the window to show something. A visit waits here, since the page may not exist yet.
 
+use parking_lot::Mutex;
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use backtrail_engine::{Lookup, Result, SnapshotRef};
 use tauri::{AppHandle, Manager, State, command};
 
-use crate::host::{locked, off_thread};
+use crate::host::off_thread;
 use crate::messages::{AppEvent, Visit};
 use crate::roots::file_dialog;
 use crate::window;
@@ -19,7 +19,7 @@ pub struct Visits {
 }
 
 pub fn show(app: &AppHandle, visit: Visit) {
-    *locked(&app.state::<Visits>().waiting) = Some(visit);
+    *app.state::<Visits>().waiting.lock() = Some(visit);
     window::tell(app, AppEvent::VisitWaiting);
     window::open_soon(app);
 }
@@ -29,18 +29,18 @@ pub fn bring(app: &AppHandle, paths: Vec<PathBuf>, version: Option<SnapshotRef>)
     if paths.is_empty() {
         return window::open_soon(app);
     }
-    *locked(&app.state::<Visits>().brought) = paths;
+    *app.state::<Visits>().brought.lock() = paths;
     show(app, Visit::History { version });
 }
 
 #[command]
 pub fn take_visit(visits: State<'_, Visits>) -> Option<Visit> {
-    locked(&visits.waiting).take()
+    visits.waiting.lock().take()
 }
 
 #[command]
 pub async fn look_for_brought(app: AppHandle) -> Result<Vec<Lookup>> {
-    let paths = locked(&app.state::<Visits>().brought).clone();
+    let paths = app.state::<Visits>().brought.lock().clone();
     off_thread(app, move |host| host.engine.look_for(&paths).inspect(|_| host.watch.review())).await
 }
 

@@ -51,7 +51,6 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
             Recent::Many { project, time, files, deleted } => {
                 Some(many(project, &age(*time, now), files.clone(), *deleted))
             }
-            _ => None,
         })),
         Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
     }

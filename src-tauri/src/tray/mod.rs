@@ -4,9 +4,11 @@ mod clicks;
 mod items;
 mod system;
 
+use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{
+    Receiver, SyncSender, {self},
+};
 use std::time::{Duration, Instant};
 
 use tauri::menu::{IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
@@ -15,7 +17,7 @@ use tauri::{AppHandle, Manager, Wry};
 
 pub use clicks::tell_of_loss;
 
-use crate::host::{Host, locked};
+use crate::host::Host;
 use clicks::Click;
 use items::Item;
 
@@ -42,7 +44,7 @@ pub fn start(app: &AppHandle, is_beside_window: bool) {
     let (nudges, nudged) = mpsc::sync_channel(1);
     let mut builder = TrayIconBuilder::new().tooltip("Backtrail").on_menu_event(|app, event| {
         let tray = app.state::<Tray>();
-        let click = locked(&tray.clicks).iter().find_map(|clicks| clicks.get(event.id().as_ref()).cloned());
+        let click = tray.clicks.lock().iter().find_map(|clicks| clicks.get(event.id().as_ref()).cloned());
         let app = app.clone();
         std::thread::spawn(move || click.map(|click| click.carry_out(&app)));
     });
@@ -107,7 +109,7 @@ impl Painter<'_> {
         let menu = Menu::new(self.app)?;
         items.iter().try_for_each(|item| menu.append(&*self.build(item)?))?;
         let tray = self.app.state::<Tray>();
-        let mut clicks = locked(&tray.clicks);
+        let mut clicks = tray.clicks.lock();
         clicks.swap(0, 1);
         clicks[0] = std::mem::take(&mut self.clicks);
         drop(clicks);

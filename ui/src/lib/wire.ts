@@ -12,734 +12,554 @@ export type AbsPath = string;
 export type Action = "restore" | "undo" | "redo";
 
 export type Activity = {
-  /**
-   * Each bar is an hour, and not one or more days.
-   */
-  hourly: boolean;
-  /**
-   * Oldest first, with no gaps, across the filter's time or else up to now.
-   */
-  bars: Array<Bar>;
-};
+/**
+ * Each bar is an hour, and not one or more days.
+ */
+hourly: boolean,
+/**
+ * Oldest first, with no gaps, across the filter's time or else up to now.
+ */
+bars: Array<Bar>, };
 
 export type Agent = "claude-code" | "opencode" | "kilo";
 
-export type AppEvent =
-  | { type: "visit_waiting" }
-  | { type: "dragging"; is_over: boolean }
-  | { type: "matches"; search: number; matches: Array<Match> };
+export type AppEvent = { "type": "visit_waiting" } | { "type": "dragging", is_over: boolean, } | { "type": "matches", search: number, matches: Array<Match>, };
 
-export type Bar = {
-  start: string;
-  end: string;
-  /**
-   * Snapshots, by kind of store.
-   */
-  counts: { [key in string]: number };
-};
+export type Bar = { start: string, end: string,
+/**
+ * Snapshots, by kind of store.
+ */
+counts: { [key in string]: number }, };
 
 /**
  * What a plan goes back to, where that is not one snapshot.
  */
-export type Basis =
-  | { type: "time"; time: string }
-  | { type: "latest" }
-  | { type: "prompt"; text: string | null }
-  | { type: "change"; prompt: string | null };
+export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "change", prompt: string | null, };
 
 /**
  * Values as SQL spells them, cut short with "…" if they are long. `None` where a side lacks the row or the column.
  */
-export type CellDiff = { old: string | null; new: string | null; changed: boolean };
+export type CellDiff = { old: string | null, new: string | null, changed: boolean, };
 
 /**
  * One path of a snapshot, and how it compares.
  */
-export type Change = {
-  path: AbsPath;
-  /**
-   * The path within the project.
-   */
-  name: string;
-  /**
-   * In the snapshot.
-   */
-  state: Presence;
-  size: number | null;
-  status: Status;
-  /**
-   * Lines, where both sides are text and they were counted.
-   */
-  added: number | null;
-  removed: number | null;
-  reason: string | null;
-  /**
-   * Why it cannot be restored in place.
-   */
-  save_as_only: string | null;
-};
+export type Change = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string,
+/**
+ * In the snapshot.
+ */
+state: Presence, size: number | null, status: Status,
+/**
+ * Lines, where both sides are text and they were counted.
+ */
+added: number | null, removed: number | null, reason: string | null,
+/**
+ * Why it cannot be restored in place.
+ */
+save_as_only: string | null, };
 
 export type CheckpointReport = {
-  /**
-   * The files and folders that should be in it, and could not be saved.
-   */
-  skipped: Array<Remark>;
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+/**
+ * The files and folders that should be in it, and could not be saved.
+ */
+skipped: Array<Remark>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 export type Choice = "old" | "now";
 
-export type Code =
-  | "usage"
-  | "not_found"
-  | "ambiguous"
-  | "unavailable"
-  | "refused"
-  | "not_confirmed"
-  | "changed"
-  | "not_saved"
-  | "interrupted"
-  | "conflict"
-  | "nothing_to_do"
-  | "settings"
-  | "vault"
-  | "index"
-  | "index_damaged"
-  | "io";
+export type Code = "usage" | "not_found" | "ambiguous" | "unavailable" | "refused" | "not_confirmed" | "changed" | "not_saved" | "interrupted" | "conflict" | "nothing_to_do" | "settings" | "vault" | "index" | "index_damaged" | "io";
 
-export type ColumnDiff = { name: string; is_key: boolean };
+export type ColumnDiff = { name: string, is_key: boolean, };
 
-export type Comparison = {
-  whole_tree: boolean;
-  entries: Array<Change>;
-  /**
-   * How many files are the same on both sides, whether or not they are among the entries.
-   */
-  identical: number;
-  /**
-   * What could not be compared at all.
-   */
-  skipped: Array<Remark>;
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+export type Comparison = { whole_tree: boolean, entries: Array<Change>,
+/**
+ * How many files are the same on both sides, whether or not they are among the entries.
+ */
+identical: number,
+/**
+ * What could not be compared at all.
+ */
+skipped: Array<Remark>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * A place where the change that is being reverted was edited again later.
  */
 export type Conflict = {
-  /**
-   * It is the same for as long as both sides are.
-   */
-  id: string;
-  path: AbsPath;
-  /**
-   * In the file on disk, from 1. `None` if it is the file as a whole.
-   */
-  line: number | null;
-  /**
-   * Before the change. Both are cut short with "…" if they are long.
-   */
-  old: string;
-  now: string;
-  choice: Choice | null;
-};
+/**
+ * It is the same for as long as both sides are.
+ */
+id: string, path: AbsPath,
+/**
+ * In the file on disk, from 1. `None` if it is the file as a whole.
+ */
+line: number | null,
+/**
+ * Before the change. Both are cut short with "…" if they are long.
+ */
+old: string, now: string, choice: Choice | null, };
 
-export type DatabaseDiff = {
-  path: AbsPath;
-  tables: Array<TableDiff>;
-  /**
-   * The tables that a restore takes by default, where the capture was of only some.
-   */
-  captured: Array<string>;
-  notes: Array<string>;
-};
+export type DatabaseDiff = { path: AbsPath, tables: Array<TableDiff>,
+/**
+ * The tables that a restore takes by default, where the capture was of only some.
+ */
+captured: Array<string>, notes: Array<string>, };
 
 /**
  * A local day on which there are snapshots.
  */
-export type Day = {
-  start: string;
-  snapshots: number;
-  /**
-   * Where each run of one prompt's snapshots starts, counting from the day's newest.
-   */
-  prompts: Array<number>;
-};
+export type Day = { start: string, snapshots: number,
+/**
+ * Where each run of one prompt's snapshots starts, counting from the day's newest.
+ */
+prompts: Array<number>, };
 
 /**
  * What the engine tells its host while it works and watches.
  */
-export type EngineEvent =
-  | ({ type: "progress" } & Progress)
-  | { type: "search_finished" }
-  | { type: "history_changed" }
-  | { type: "disk_changed"; projects: Array<AbsPath> }
-  | { type: "files_lost"; project: AbsPath; files: number; snapshot: string };
+export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_finished" } | { "type": "history_changed" } | { "type": "disk_changed", projects: Array<AbsPath>, } | { "type": "files_lost", project: AbsPath, files: number, snapshot: string, };
 
 /**
  * A failure. Programs switch on `code`; `message` names the cause and the next step.
  */
-export type Failure = { code: Code; message: string; path: AbsPath | null };
+export type Failure = { code: Code, message: string, path: AbsPath | null, };
 
-export type FileDiff = {
-  path: AbsPath;
-  project: AbsPath;
-  /**
-   * The path within the project.
-   */
-  name: string;
-  status: Status;
-  old: Pane;
-  new: Pane;
-  hunks: Array<Hunk>;
-  added: number | null;
-  removed: number | null;
-  /**
-   * Differences that the text does not show.
-   */
-  notes: Array<string>;
-  /**
-   * The old side is a SQLite database, and the new is one or is gone: [`Engine::compare_tables`](crate::Engine::compare_tables)
-   * shows how they differ.
-   */
-  is_database: boolean;
-  /**
-   * Why the old side cannot be restored in place.
-   */
-  save_as_only: string | null;
-  /**
-   * Names the file on disk as shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
-   */
-  disk: string | null;
-};
+export type FileDiff = { path: AbsPath, project: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string, status: Status, old: Pane, new: Pane, hunks: Array<Hunk>, added: number | null, removed: number | null,
+/**
+ * Differences that the text does not show.
+ */
+notes: Array<string>,
+/**
+ * The old side is a SQLite database, and the new is one or is gone: [`Engine::compare_tables`](crate::Engine::compare_tables)
+ * shows how they differ.
+ */
+is_database: boolean,
+/**
+ * Why the old side cannot be restored in place.
+ */
+save_as_only: string | null,
+/**
+ * Names the file on disk as shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
+ */
+disk: string | null, };
 
 /**
  * The snapshot that one file of a plan comes from.
  */
-export type FileOrigin = {
-  path: AbsPath;
-  time: string;
-  title: string;
-  snapshot: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * It is the last version up to the time that was asked for, and the file may have changed after it.
-   */
-  may_be_older: boolean;
-};
+export type FileOrigin = { path: AbsPath, time: string, title: string, snapshot: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * It is the last version up to the time that was asked for, and the file may have changed after it.
+ */
+may_be_older: boolean, };
 
-export type FilePage = { total: number; files: Array<FileSummary> };
+export type FilePage = { total: number, files: Array<FileSummary>, };
 
 /**
  * A file, and the newest snapshot that has a copy of it.
  */
-export type FileSummary = {
-  path: AbsPath;
-  /**
-   * The path within the project.
-   */
-  name: string;
-  project: AbsPath;
-  snapshot: string;
-  store: string;
-  time: string;
-  size: number;
-  deleted: boolean;
-};
+export type FileSummary = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string, project: AbsPath, snapshot: string, store: string, time: string, size: number, deleted: boolean, };
 
 /**
  * Which snapshots or files to list. The default is all of them.
  */
 export type Filter = {
-  /**
-   * This project and those inside it, and what snapshots of a whole tree around it hold of it.
-   */
-  project?: AbsPath;
-  /**
-   * These files, and whatever is beneath these folders.
-   */
-  paths?: Array<AbsPath>;
-  /**
-   * A kind of store.
-   */
-  store?: string;
-  tool?: string;
-  pinned?: boolean;
-  since?: string;
-  /**
-   * Exclusive.
-   */
-  until?: string;
-  /**
-   * Words, each of which must be in a path, the project, the label, the tool or an id.
-   */
-  search?: string;
-};
+/**
+ * This project and those inside it, and what snapshots of a whole tree around it hold of it.
+ */
+project?: AbsPath,
+/**
+ * These files, and whatever is beneath these folders.
+ */
+paths?: Array<AbsPath>,
+/**
+ * A kind of store.
+ */
+store?: string, tool?: string, pinned?: boolean, since?: string,
+/**
+ * Exclusive.
+ */
+until?: string,
+/**
+ * Words, each of which must be in a path, the project, the label, the tool or an id.
+ */
+search?: string, };
 
 export type ForgetPlan = {
-  /**
-   * The plan's id. It is the same for as long as the same contents would go.
-   */
-  plan: string;
-  path: AbsPath;
-  /**
-   * The files at or beneath it that the vault has contents of.
-   */
-  files: Array<AbsPath>;
-  /**
-   * How many distinct contents that is.
-   */
-  versions: number;
-  /**
-   * How many restores can then no longer be undone for those files.
-   */
-  restores: number;
-  /**
-   * Other tools' stores, other saved files with the same bytes, and the file itself.
-   */
-  still_held: Array<Remark>;
-};
+/**
+ * The plan's id. It is the same for as long as the same contents would go.
+ */
+plan: string, path: AbsPath,
+/**
+ * The files at or beneath it that the vault has contents of.
+ */
+files: Array<AbsPath>,
+/**
+ * How many distinct contents that is.
+ */
+versions: number,
+/**
+ * How many restores can then no longer be undone for those files.
+ */
+restores: number,
+/**
+ * Other tools' stores, other saved files with the same bytes, and the file itself.
+ */
+still_held: Array<Remark>, };
 
 /**
  * In CSS pixels. A pane with no width follows the window's.
  */
-export type Geometry = {
-  width: number | null;
-  height: number | null;
-  maximized: boolean;
-  sidebar: number | null;
-  list: number | null;
-};
+export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
 
-export type GrepReport = {
-  files: number;
-  /**
-   * How many contents were read.
-   */
-  read: number;
-  /**
-   * The files with a version that could not be searched.
-   */
-  skipped: Array<Remark>;
-  cancelled: boolean;
-};
+export type GrepReport = { files: number,
+/**
+ * How many contents were read.
+ */
+read: number,
+/**
+ * The files with a version that could not be searched.
+ */
+skipped: Array<Remark>, cancelled: boolean, };
 
 /**
  * A change to one file of an agent's, worked out and not yet made.
  */
 export type HookPlan = {
-  /**
-   * The plan's id. It is the same for as long as the change is.
-   */
-  plan: string;
-  agent: Agent;
-  file: AbsPath;
-  /**
-   * The lines that change, as a patch's hunks. Empty if it is as it should be already.
-   */
-  patch: string;
-};
+/**
+ * The plan's id. It is the same for as long as the change is.
+ */
+plan: string, agent: Agent, file: AbsPath,
+/**
+ * The lines that change, as a patch's hunks. Empty if it is as it should be already.
+ */
+patch: string, };
 
-export type HookStatus = {
-  agent: Agent;
-  title: string;
-  file: AbsPath;
-  installed: boolean;
-  /**
-   * The program that it runs is not there any more.
-   */
-  broken: boolean;
-};
+export type HookStatus = { agent: Agent, title: string, file: AbsPath, installed: boolean,
+/**
+ * The program that it runs is not there any more.
+ */
+broken: boolean, };
 
 /**
  * A run of changed lines. Offsets are in UTF-16 units from the start of each text.
  */
 export type Hunk = {
-  /**
-   * The start and end of the lines in the old text, then in the new.
-   */
-  lines: [number, number, number, number];
-  /**
-   * The same for each change within them.
-   */
-  words: Array<[number, number, number, number]>;
-};
+/**
+ * The start and end of the lines in the old text, then in the new.
+ */
+lines: [number, number, number, number],
+/**
+ * The same for each change within them.
+ */
+words: Array<[number, number, number, number]>, };
 
 /**
  * A snapshot may go once it is past either limit. 0 is no limit.
  */
-export type Limits = {
-  days: number;
-  /**
-   * Versions of each file.
-   */
-  keep: number;
-};
+export type Limits = { days: number,
+/**
+ * Versions of each file.
+ */
+keep: number, };
 
-export type LoggedRestore = {
-  number: number;
-  action: Action;
-  subject: string;
-  project: AbsPath;
-  /**
-   * The snapshot that holds what it replaced.
-   */
-  pre_restore: string | null;
-  time: string;
-  finished: boolean;
-  /**
-   * A later one has reversed or finished it.
-   */
-  settled: boolean;
-};
+export type LoggedRestore = { number: number, action: Action, subject: string, project: AbsPath,
+/**
+ * The snapshot that holds what it replaced.
+ */
+pre_restore: string | null, time: string, finished: boolean,
+/**
+ * A later one has reversed or finished it.
+ */
+settled: boolean, };
 
 /**
  * A path that the user brought, and where its history was looked for.
  */
-export type Lookup = {
-  path: AbsPath;
-  is_folder: boolean;
-  has_history: boolean;
-  /**
-   * The folder that was searched to any depth, besides the stores above the path and the known ones.
-   */
-  searched: AbsPath | null;
-};
+export type Lookup = { path: AbsPath, is_folder: boolean, has_history: boolean,
+/**
+ * The folder that was searched to any depth, besides the stores above the path and the known ones.
+ */
+searched: AbsPath | null, };
 
-export type Loss = {
-  project: AbsPath;
-  time: string;
-  /**
-   * How many are still missing.
-   */
-  files: number;
-  /**
-   * The checkpoint from just before the first of them went.
-   */
-  snapshot: string;
-};
+export type Loss = { project: AbsPath, time: string,
+/**
+ * How many are still missing.
+ */
+files: number,
+/**
+ * The checkpoint from just before the first of them went.
+ */
+snapshot: string, };
 
 /**
  * One version that contains the text.
  */
-export type Match = {
-  path: AbsPath;
-  /**
-   * The path within the project.
-   */
-  name: string;
-  project: AbsPath;
-  /**
-   * The newest snapshot that holds the version.
-   */
-  snapshot: string;
-  store: string;
-  time: string;
-  /**
-   * Of the first place that has the text, from 1. `None` if the file is not text, or is very large.
-   */
-  line: number | null;
-  excerpt: string | null;
-  /**
-   * The file on disk has the text too.
-   */
-  on_disk: boolean;
-  /**
-   * On the newest match of a file that has lost the text: the first time that it was seen without it.
-   */
-  gone_by: string | null;
-};
+export type Match = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string, project: AbsPath,
+/**
+ * The newest snapshot that holds the version.
+ */
+snapshot: string, store: string, time: string,
+/**
+ * Of the first place that has the text, from 1. `None` if the file is not text, or is very large.
+ */
+line: number | null, excerpt: string | null,
+/**
+ * The file on disk has the text too.
+ */
+on_disk: boolean,
+/**
+ * On the newest match of a file that has lost the text: the first time that it was seen without it.
+ */
+gone_by: string | null, };
 
-export type Note = {
-  path: AbsPath;
-  text: string;
-  /**
-   * The one before it in its session, or else in its project.
-   */
-  previous: Snapshot | null;
-  links: Array<NoteLink>;
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+export type Note = { path: AbsPath, text: string,
+/**
+ * The one before it in its session, or else in its project.
+ */
+previous: Snapshot | null, links: Array<NoteLink>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * A file that a note speaks of.
  */
-export type NoteLink = {
-  path: AbsPath;
-  /**
-   * The path within the project.
-   */
-  name: string;
-  /**
-   * The version that is closest in time to the note; `None` if the file has no history.
-   */
-  nearest: SnapshotRef | null;
-};
+export type NoteLink = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string,
+/**
+ * The version that is closest in time to the note; `None` if the file has no history.
+ */
+nearest: SnapshotRef | null, };
 
 /**
  * A plan to prune, without its lists.
  */
-export type Outlook = { limits: Limits; snapshots: number; bytes: number; tools: Array<ToolRetention> };
+export type Outlook = { limits: Limits, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
 
-export type Overview = {
-  home: AbsPath;
-  roots: Array<Root>;
-  projects: Array<ProjectSummary>;
-  stores: Array<StoreSummary>;
-  /**
-   * Every kind that Backtrail reads, found or not.
-   */
-  kinds: Array<StoreKind>;
-  /**
-   * The actions that snapshots were taken for.
-   */
-  tools: Array<string>;
-  /**
-   * How many snapshots are pinned.
-   */
-  pinned: number;
-  problems: Array<Problem>;
-  /**
-   * The projects that are recorded.
-   */
-  protected: Array<AbsPath>;
-};
+export type Overview = { home: AbsPath, roots: Array<Root>, projects: Array<ProjectSummary>, stores: Array<StoreSummary>,
+/**
+ * Every kind that Backtrail reads, found or not.
+ */
+kinds: Array<StoreKind>,
+/**
+ * The actions that snapshots were taken for.
+ */
+tools: Array<string>,
+/**
+ * How many snapshots are pinned.
+ */
+pinned: number, problems: Array<Problem>,
+/**
+ * The projects that are recorded.
+ */
+protected: Array<AbsPath>, };
 
 export type Pane = {
-  /**
-   * `None` is the disk.
-   */
-  snapshot: Snapshot | null;
-  /**
-   * The `key` of its [`Version`](crate::Version).
-   */
-  version: string;
-  state: Presence;
-  reason: string | null;
-  size: number | null;
-  too_large: boolean;
-  is_link: boolean;
-  modified: string | null;
-  encoding: string | null;
-  /**
-   * With every line ending as `\n`.
-   */
-  text: string | null;
-  /**
-   * A `data:` URL.
-   */
-  picture: string | null;
-};
+/**
+ * `None` is the disk.
+ */
+snapshot: Snapshot | null,
+/**
+ * The `key` of its [`Version`](crate::Version).
+ */
+version: string, state: Presence, reason: string | null, size: number | null, too_large: boolean, is_link: boolean, modified: string | null, encoding: string | null,
+/**
+ * With every line ending as `\n`.
+ */
+text: string | null,
+/**
+ * A `data:` URL.
+ */
+picture: string | null, };
 
 export type Phase = "searching" | "comparing" | "saving" | "writing" | "checking";
 
 export type PinReport = {
-  /**
-   * The files whose bytes its store could not give.
-   */
-  skipped: Array<Remark>;
-  /**
-   * It is read from the vault. If it is not pinned, it will be pruned like any snapshot there.
-   */
-  in_vault: boolean;
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+/**
+ * The files whose bytes its store could not give.
+ */
+skipped: Array<Remark>,
+/**
+ * It is read from the vault. If it is not pinned, it will be pruned like any snapshot there.
+ */
+in_vault: boolean, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
-export type PlanPatch = {
-  path: AbsPath;
-  /**
-   * Its hunks.
-   */
-  patch: string;
-};
+export type PlanPatch = { path: AbsPath,
+/**
+ * Its hunks.
+ */
+patch: string, };
 
 /**
  * The settings that concern the desktop. An empty command leaves the choice to the environment.
  */
-export type Preferences = {
-  editor: string;
-  diff_command: string;
-  terminal: string;
-  /**
-   * `None` leaves it as the desktop has it.
-   */
-  start_at_login: boolean | null;
-};
+export type Preferences = { editor: string, diff_command: string, terminal: string,
+/**
+ * `None` leaves it as the desktop has it.
+ */
+start_at_login: boolean | null, };
 
 export type Presence = "present" | "absent" | "unavailable" | "unknown";
 
@@ -747,647 +567,500 @@ export type Presence = "present" | "absent" | "unavailable" | "unknown";
  * What a plan would do.
  */
 export type Preview = {
-  /**
-   * The plan's id. It is the same for as long as the plan is.
-   */
-  plan: string;
-  action: Action;
-  /**
-   * "src/cart.js", "3 files".
-   */
-  subject: string;
-  /**
-   * What is restored; `None` for an undo, redo or recovery, or where each file has its own.
-   */
-  snapshot: Snapshot | null;
-  origins: Array<FileOrigin>;
-  basis: Basis | null;
-  /**
-   * The folder that is written to.
-   */
-  project: AbsPath;
-  /**
-   * Files and links.
-   */
-  write: Array<AbsPath>;
-  /**
-   * Those of `write` that replace no file.
-   */
-  create: Array<AbsPath>;
-  delete: Array<AbsPath>;
-  create_folders: Array<AbsPath>;
-  delete_folders: Array<AbsPath>;
-  /**
-   * Asked for, but not possible.
-   */
-  skipped: Array<Remark>;
-  /**
-   * On disk but not in the snapshot, and left in place.
-   */
-  left: Array<Remark>;
-  warnings: Array<Remark>;
-  /**
-   * Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
-   */
-  changed: Array<AbsPath>;
-  /**
-   * What changes within databases.
-   */
-  tables: Array<TableChange>;
-  /**
-   * Of a revert. It cannot be applied until each has a choice.
-   */
-  conflicts: Array<Conflict>;
-  /**
-   * Of a revert: from each text file as it is to what it would be, as far as they are short.
-   */
-  patches: Array<PlanPatch>;
-  /**
-   * Whether to show the plan even where a click would otherwise apply it at once.
-   */
-  needs_review: boolean;
-};
+/**
+ * The plan's id. It is the same for as long as the plan is.
+ */
+plan: string, action: Action,
+/**
+ * "src/cart.js", "3 files".
+ */
+subject: string,
+/**
+ * What is restored; `None` for an undo, redo or recovery, or where each file has its own.
+ */
+snapshot: Snapshot | null, origins: Array<FileOrigin>, basis: Basis | null,
+/**
+ * The folder that is written to.
+ */
+project: AbsPath,
+/**
+ * Files and links.
+ */
+write: Array<AbsPath>,
+/**
+ * Those of `write` that replace no file.
+ */
+create: Array<AbsPath>, delete: Array<AbsPath>, create_folders: Array<AbsPath>, delete_folders: Array<AbsPath>,
+/**
+ * Asked for, but not possible.
+ */
+skipped: Array<Remark>,
+/**
+ * On disk but not in the snapshot, and left in place.
+ */
+left: Array<Remark>, warnings: Array<Remark>,
+/**
+ * Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
+ */
+changed: Array<AbsPath>,
+/**
+ * What changes within databases.
+ */
+tables: Array<TableChange>,
+/**
+ * Of a revert. It cannot be applied until each has a choice.
+ */
+conflicts: Array<Conflict>,
+/**
+ * Of a revert: from each text file as it is to what it would be, as far as they are short.
+ */
+patches: Array<PlanPatch>,
+/**
+ * Whether to show the plan even where a click would otherwise apply it at once.
+ */
+needs_review: boolean, };
 
 /**
  * Something that was skipped, unreadable or unwatched.
  */
-export type Problem = { kind: ProblemKind; path: AbsPath; message: string };
+export type Problem = { kind: ProblemKind, path: AbsPath, message: string, };
 
-export type ProblemKind =
-  "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "over_cap";
+export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "over_cap";
 
-export type Progress = {
-  phase: Phase;
-  done: number;
-  /**
-   * Unknown while searching.
-   */
-  total: number | null;
-  path: AbsPath | null;
-};
+export type Progress = { phase: Phase, done: number,
+/**
+ * Unknown while searching.
+ */
+total: number | null, path: AbsPath | null, };
 
-export type ProjectSummary = {
-  path: AbsPath;
-  snapshots: number;
-  /**
-   * When its newest snapshot was taken.
-   */
-  latest: string;
-  /**
-   * Its folder is not there any more.
-   */
-  missing: boolean;
-};
+export type ProjectSummary = { path: AbsPath, snapshots: number,
+/**
+ * When its newest snapshot was taken.
+ */
+latest: string,
+/**
+ * Its folder is not there any more.
+ */
+missing: boolean, };
 
 export type ProtectReport = {
-  /**
-   * How many of other tools' snapshots were copied into the vault.
-   */
-  kept: number;
-  /**
-   * The app or `backtrail record` is running.
-   */
-  recording: boolean;
-  /**
-   * The files and folders that should be in it, and could not be saved.
-   */
-  skipped: Array<Remark>;
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+/**
+ * How many of other tools' snapshots were copied into the vault.
+ */
+kept: number,
+/**
+ * The app or `backtrail record` is running.
+ */
+recording: boolean,
+/**
+ * The files and folders that should be in it, and could not be saved.
+ */
+skipped: Array<Remark>, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * How well one project is covered.
  */
-export type Protection = {
-  project: AbsPath;
-  /**
-   * The protected project that it is, or lies in.
-   */
-  protected: AbsPath | null;
-  /**
-   * It is protected, and the app or `backtrail record` is running.
-   */
-  recording: boolean;
-  /**
-   * Why this process polls it.
-   */
-  polling: string | null;
-  hooks: Array<HookStatus>;
-  /**
-   * The last checkpoint of all of it.
-   */
-  last_saved: string | null;
-  files: number;
-  /**
-   * By that checkpoint. `.git` always is.
-   */
-  left_out: Array<Remark>;
-};
+export type Protection = { project: AbsPath,
+/**
+ * The protected project that it is, or lies in.
+ */
+protected: AbsPath | null,
+/**
+ * It is protected, and the app or `backtrail record` is running.
+ */
+recording: boolean,
+/**
+ * Why this process polls it.
+ */
+polling: string | null, hooks: Array<HookStatus>,
+/**
+ * The last checkpoint of all of it.
+ */
+last_saved: string | null, files: number,
+/**
+ * By that checkpoint. `.git` always is.
+ */
+left_out: Array<Remark>, };
 
 /**
  * What pruning would do. Making one changes nothing.
  */
 export type PrunePlan = {
-  /**
-   * The plan's id. It is the same for as long as the same snapshots would go.
-   */
-  plan: string;
-  cutoff: string | null;
-  /**
-   * How many would go, and what that would free.
-   */
-  snapshots: number;
-  bytes: number;
-  /**
-   * Those with snapshots that are past the limits. The vault comes first.
-   */
-  stores: Array<StorePrune>;
-  days: number;
-  /**
-   * Versions of each file.
-   */
-  keep: number;
-};
+/**
+ * The plan's id. It is the same for as long as the same snapshots would go.
+ */
+plan: string, cutoff: string | null,
+/**
+ * How many would go, and what that would free.
+ */
+snapshots: number, bytes: number,
+/**
+ * Those with snapshots that are past the limits. The vault comes first.
+ */
+stores: Array<StorePrune>, days: number,
+/**
+ * Versions of each file.
+ */
+keep: number, };
 
-export type PruneReport = {
-  removed: Array<Verdict>;
-  /**
-   * What that freed.
-   */
-  bytes: number;
-  /**
-   * In the plan, and still there.
-   */
-  skipped: Array<Verdict>;
-  /**
-   * Stores whose room has not come back.
-   */
-  warnings: Array<Remark>;
-};
+export type PruneReport = { removed: Array<Verdict>,
+/**
+ * What that freed.
+ */
+bytes: number,
+/**
+ * In the plan, and still there.
+ */
+skipped: Array<Verdict>,
+/**
+ * Stores whose room has not come back.
+ */
+warnings: Array<Remark>, };
 
 /**
  * A path, and why it is being mentioned.
  */
-export type Remark = { path: AbsPath; reason: string };
+export type Remark = { path: AbsPath, reason: string, };
 
 /**
  * What a restore did.
  */
 export type Report = {
-  /**
-   * The snapshot that holds what was replaced.
-   */
-  pre_restore: string | null;
-  written: Array<AbsPath>;
-  deleted: Array<AbsPath>;
-  skipped: Array<Remark>;
-  left: Array<Remark>;
-  warnings: Array<Remark>;
-  tables: Array<TableChange>;
-  action: Action;
-  subject: string;
-  /**
-   * Its number in the restore log; `None` if there was nothing to do.
-   */
-  restore: number | null;
-};
+/**
+ * The snapshot that holds what was replaced.
+ */
+pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, tables: Array<TableChange>, action: Action, subject: string,
+/**
+ * Its number in the restore log; `None` if there was nothing to do.
+ */
+restore: number | null, };
 
 /**
  * A folder that is searched for stores.
  */
-export type Root = { path: AbsPath; origin: RootOrigin };
+export type Root = { path: AbsPath, origin: RootOrigin, };
 
 export type RootOrigin = "settings" | "tool";
 
 export type RowDiff = {
-  /**
-   * Names it for [`TableScope::rows`](crate::TableScope::rows). Equal rows of a table with no key share one.
-   */
-  key: string;
-  status: RowStatus;
-  cells: Array<CellDiff>;
-};
+/**
+ * Names it for [`TableScope::rows`](crate::TableScope::rows). Equal rows of a table with no key share one.
+ */
+key: string, status: RowStatus, cells: Array<CellDiff>, };
 
 export type RowStatus = "missing" | "changed" | "extra";
 
-export type SettingsView = {
-  file: AbsPath;
-  preferences: Preferences;
-  starts_at_login: boolean;
-  /**
-   * Closing the window leaves the app in the tray.
-   */
-  has_tray: boolean;
-};
+export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_login: boolean,
+/**
+ * Closing the window leaves the app in the tray.
+ */
+has_tray: boolean, };
 
 /**
  * One moment in a store.
  */
-export type Snapshot = {
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+export type Snapshot = { id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * How a caller names a snapshot.
  */
 export type SnapshotRef = {
-  /**
-   * Our id or a unique prefix of it, the tool's own id, or `latest`.
-   */
-  id: string;
-  /**
-   * The current project, which settles a name that several snapshots answer to.
-   */
-  project: AbsPath;
-};
+/**
+ * Our id or a unique prefix of it, the tool's own id, or `latest`.
+ */
+id: string,
+/**
+ * The current project, which settles a name that several snapshots answer to.
+ */
+project: AbsPath, };
 
 /**
  * How a file went from the old side to the new.
  */
-export type Status =
-  | "identical"
-  | "modified"
-  | "deleted"
-  | "added"
-  | "mode_only"
-  | "line_endings_only"
-  | "binary"
-  | "too_large"
-  | "unavailable"
-  | "unknown";
+export type Status = "identical" | "modified" | "deleted" | "added" | "mode_only" | "line_endings_only" | "binary" | "too_large" | "unavailable" | "unknown";
 
-export type StoreDetail = {
-  kind: string;
-  /**
-   * The program that writes it.
-   */
-  tool: string;
-  path: AbsPath;
-  project: AbsPath | null;
-  snapshots: number;
-  bytes: number;
-  /**
-   * Among the snapshots that can still be read.
-   */
-  oldest: string | null;
-  newest: string | null;
-  /**
-   * When its tool deletes snapshots, as a sentence.
-   */
-  lifetime: string;
-  /**
-   * From when its tool may delete the oldest.
-   */
-  expires: string | null;
-  /**
-   * The place that the user added, if that is how it was found.
-   */
-  added_as: AbsPath | null;
-  problems: Array<Problem>;
-};
+export type StoreDetail = { kind: string,
+/**
+ * The program that writes it.
+ */
+tool: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number,
+/**
+ * Among the snapshots that can still be read.
+ */
+oldest: string | null, newest: string | null,
+/**
+ * When its tool deletes snapshots, as a sentence.
+ */
+lifetime: string,
+/**
+ * From when its tool may delete the oldest.
+ */
+expires: string | null,
+/**
+ * The place that the user added, if that is how it was found.
+ */
+added_as: AbsPath | null, problems: Array<Problem>, };
 
-export type StoreKind = {
-  kind: string;
-  title: string;
-  /**
-   * Backtrail can remove snapshots from such a store.
-   */
-  prunable: boolean;
-};
+export type StoreKind = { kind: string, title: string,
+/**
+ * Backtrail can remove snapshots from such a store.
+ */
+prunable: boolean, };
 
-export type StorePrune = {
-  kind: string;
-  path: AbsPath;
-  project: AbsPath | null;
-  /**
-   * The vault, and not another tool's store.
-   */
-  own: boolean;
-  bytes: number;
-  /**
-   * Newest first.
-   */
-  remove: Array<Verdict>;
-  /**
-   * Past the limits, and staying all the same.
-   */
-  spared: Array<Verdict>;
-};
+export type StorePrune = { kind: string, path: AbsPath, project: AbsPath | null,
+/**
+ * The vault, and not another tool's store.
+ */
+own: boolean, bytes: number,
+/**
+ * Newest first.
+ */
+remove: Array<Verdict>,
+/**
+ * Past the limits, and staying all the same.
+ */
+spared: Array<Verdict>, };
 
-export type StoreSummary = {
-  kind: string;
-  path: AbsPath;
-  project: AbsPath | null;
-  snapshots: number;
-  bytes: number;
-  problems: number;
-};
+export type StoreSummary = { kind: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number, problems: number, };
 
 export type TableAction = "create" | "drop" | "alter" | "change";
 
 /**
  * What a plan does to one table or view.
  */
-export type TableChange = {
-  database: AbsPath;
-  table: string;
-  action: TableAction;
-  inserted: number;
-  updated: number;
-  deleted: number;
-  /**
-   * Such as "the column age is dropped".
-   */
-  alterations: Array<string>;
-};
+export type TableChange = { database: AbsPath, table: string, action: TableAction, inserted: number, updated: number, deleted: number,
+/**
+ * Such as "the column age is dropped".
+ */
+alterations: Array<string>, };
 
-export type TableDiff = {
-  name: string;
-  is_view: boolean;
-  status: TableStatus;
-  columns: Array<ColumnDiff>;
-  /**
-   * Rows that only the old side has.
-   */
-  missing: number;
-  changed: number;
-  /**
-   * Rows that only the new side has.
-   */
-  extra: number;
-  /**
-   * One page of those, in the order of their keys.
-   */
-  rows: Array<RowDiff>;
-  notes: Array<string>;
-};
+export type TableDiff = { name: string, is_view: boolean, status: TableStatus, columns: Array<ColumnDiff>,
+/**
+ * Rows that only the old side has.
+ */
+missing: number, changed: number,
+/**
+ * Rows that only the new side has.
+ */
+extra: number,
+/**
+ * One page of those, in the order of their keys.
+ */
+rows: Array<RowDiff>, notes: Array<string>, };
 
 /**
  * Which tables to compare, and which of the rows that differ to give for each.
  */
 export type TablePage = {
-  /**
-   * None means all.
-   */
-  tables: Array<string>;
-  offset: number;
-  limit: number;
-};
+/**
+ * None means all.
+ */
+tables: Array<string>, offset: number, limit: number, };
 
 /**
  * How much of a database to restore. The default is every table, removing nothing.
  */
 export type TableScope = {
-  /**
-   * None means those that were captured, or else all.
-   */
-  tables: Array<string>;
-  /**
-   * Only the rows with these [keys](crate::RowDiff::key).
-   */
-  rows: Array<string>;
-  /**
-   * Also delete the rows that were added since.
-   */
-  remove_extra: boolean;
-  /**
-   * That, and drop the tables, columns, indexes, triggers and views that were added since.
-   */
-  purge: boolean;
-};
+/**
+ * None means those that were captured, or else all.
+ */
+tables: Array<string>,
+/**
+ * Only the rows with these [keys](crate::RowDiff::key).
+ */
+rows: Array<string>,
+/**
+ * Also delete the rows that were added since.
+ */
+remove_extra: boolean,
+/**
+ * That, and drop the tables, columns, indexes, triggers and views that were added since.
+ */
+purge: boolean, };
 
 export type TableStatus = "identical" | "modified" | "added" | "dropped" | "altered";
 
 export type TimelineRow = {
-  /**
-   * The path that the search found it by, if nothing else about it says why it is listed.
-   */
-  found_by: AbsPath | null;
-  id: string;
-  /**
-   * The kind of store.
-   */
-  store: string;
-  /**
-   * The tool's own name for the snapshot.
-   */
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  /**
-   * As the tool recorded it.
-   */
-  label: string | null;
-  /**
-   * A line for people: the label, or a description where the label is missing or made by a machine.
-   */
-  title: string;
-  agent: string | null;
-  tool: string | null;
-  session: string | null;
-  /**
-   * Taken just before an edit, and not merely observed.
-   */
-  before_edit: boolean;
-  files: number;
-  /**
-   * Kept in the vault, and never pruned.
-   */
-  pinned: boolean;
-  tags: Array<string>;
-  /**
-   * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
-   */
-  prompt: string | null;
-  /**
-   * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
-   */
-  note: boolean;
-  /**
-   * Why nothing of it can be read.
-   */
-  unavailable: string | null;
-};
+/**
+ * The path that the search found it by, if nothing else about it says why it is listed.
+ */
+found_by: AbsPath | null, id: string,
+/**
+ * The kind of store.
+ */
+store: string,
+/**
+ * The tool's own name for the snapshot.
+ */
+native_id: string, project: AbsPath, time: string,
+/**
+ * As the tool recorded it.
+ */
+label: string | null,
+/**
+ * A line for people: the label, or a description where the label is missing or made by a machine.
+ */
+title: string, agent: string | null, tool: string | null, session: string | null,
+/**
+ * Taken just before an edit, and not merely observed.
+ */
+before_edit: boolean, files: number,
+/**
+ * Kept in the vault, and never pruned.
+ */
+pinned: boolean, tags: Array<string>,
+/**
+ * The tool's own id for the prompt that it was taken under. The prompt's first line is then the label.
+ */
+prompt: string | null,
+/**
+ * A note on where a session stood. Its one entry is the note itself, and not a version of any file.
+ */
+note: boolean,
+/**
+ * Why nothing of it can be read.
+ */
+unavailable: string | null, };
 
 /**
  * A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.
  */
-export type ToolRetention = {
-  kind: string;
-  title: string;
-  /**
-   * The tool's own limit. 0 keeps everything.
-   */
-  days: number;
-  /**
-   * It would delete sooner than Backtrail.
-   */
-  sooner: boolean;
-  /**
-   * The settings file that would be written.
-   */
-  file: AbsPath;
-  /**
-   * What takes precedence over that file, so that writing it would change nothing.
-   */
-  overridden_by: string | null;
-  /**
-   * How many of the snapshots that Backtrail knows the tool would delete, given Backtrail's limit.
-   */
-  would_delete: number;
-};
+export type ToolRetention = { kind: string, title: string,
+/**
+ * The tool's own limit. 0 keeps everything.
+ */
+days: number,
+/**
+ * It would delete sooner than Backtrail.
+ */
+sooner: boolean,
+/**
+ * The settings file that would be written.
+ */
+file: AbsPath,
+/**
+ * What takes precedence over that file, so that writing it would change nothing.
+ */
+overridden_by: string | null,
+/**
+ * How many of the snapshots that Backtrail knows the tool would delete, given Backtrail's limit.
+ */
+would_delete: number, };
 
 /**
  * What undo and redo would reverse next, and what waits to be settled.
  */
-export type UndoState = {
-  undo: LoggedRestore | null;
-  redo: LoggedRestore | null;
-  /**
-   * In any project, newest first.
-   */
-  interrupted: Array<LoggedRestore>;
-};
+export type UndoState = { undo: LoggedRestore | null, redo: LoggedRestore | null,
+/**
+ * In any project, newest first.
+ */
+interrupted: Array<LoggedRestore>, };
 
-export type VaultUse = {
-  bytes: number;
-  /**
-   * 0 is no cap.
-   */
-  cap: number;
-};
+export type VaultUse = { bytes: number,
+/**
+ * 0 is no cap.
+ */
+cap: number, };
 
 /**
  * A snapshot that pruning has looked at.
  */
-export type Verdict = {
-  id: string;
-  native_id: string;
-  project: AbsPath;
-  time: string;
-  title: string;
-  /**
-   * Why it stays.
-   */
-  reason: string | null;
-};
+export type Verdict = { id: string, native_id: string, project: AbsPath, time: string, title: string,
+/**
+ * Why it stays.
+ */
+reason: string | null, };
 
 /**
  * One distinct content of a file, however many snapshots hold it.
  */
 export type Version = {
-  /**
-   * The newest snapshot that holds it, which the next four fields describe.
-   */
-  snapshot: string;
-  store: string;
-  project: AbsPath;
-  title: string;
-  time: string;
-  state: Presence;
-  size: number | null;
-  same_as_disk: boolean;
-  reason: string | null;
-  /**
-   * How many snapshots hold it.
-   */
-  snapshots: number;
-  /**
-   * Equal for equal versions, wherever they are held.
-   */
-  key: string;
-};
+/**
+ * The newest snapshot that holds it, which the next four fields describe.
+ */
+snapshot: string, store: string, project: AbsPath, title: string, time: string, state: Presence, size: number | null, same_as_disk: boolean, reason: string | null,
+/**
+ * How many snapshots hold it.
+ */
+snapshots: number,
+/**
+ * Equal for equal versions, wherever they are held.
+ */
+key: string, };
 
 /**
  * What the window has been asked to show, by a drop, another program or the tray.
  */
-export type Visit =
-  | { type: "history"; version: SnapshotRef | null }
-  | { type: "plan"; preview: Preview }
-  | { type: "failure"; failure: Failure };
+export type Visit = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };

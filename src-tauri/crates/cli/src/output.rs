@@ -1,9 +1,12 @@
 //! Results to standard output; progress and messages to standard error.
 
+use parking_lot::Mutex;
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{
+    BufWriter, IsTerminal, Stdout, Write, {self},
+};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -183,14 +186,14 @@ impl Meter {
         };
         let place = progress.path.as_ref().map(|path| defuse(path.as_str(), &[])).unwrap_or_default();
         let text = format!("{doing}: {count} {unit}  {place}");
-        let mut quiet_since = self.quiet_since.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut quiet_since = self.quiet_since.lock();
         if !io::stderr().is_terminal() {
             if quiet_since.elapsed() > Duration::from_secs(2) {
                 *quiet_since = Instant::now();
                 let _ = writeln!(io::stderr(), "{}", text.trim_end());
             }
         } else if quiet_since.elapsed() > Duration::from_millis(250) {
-            let mut bar = self.bar.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut bar = self.bar.lock();
             let bar = bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{spinner} {wide_msg}")
                     .unwrap_or_else(|_| ProgressStyle::default_spinner());
@@ -202,7 +205,7 @@ impl Meter {
     }
 
     fn clear(&self) {
-        if let Some(bar) = self.bar.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(bar) = self.bar.lock().take() {
             bar.finish_and_clear();
         }
     }

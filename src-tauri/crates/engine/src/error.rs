@@ -10,7 +10,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, Clone, Serialize, thiserror::Error)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Failure"))]
 #[error("{message}")]
-#[non_exhaustive]
 pub struct Error {
     pub code: Code,
     pub message: String,
@@ -20,7 +19,6 @@ pub struct Error {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Code {
     Usage,
     NotFound,

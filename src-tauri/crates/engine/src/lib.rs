@@ -2,45 +2,42 @@
 //! without losing what is there now. [`Engine`] is the one way in; `docs/architecture.md` explains the layers.
 
 // From the top layer to the bottom. A module imports only from those below it.
-mod engine;
+mod api;
 
-mod record;
-mod watch;
+mod service;
 
-mod protect;
+mod agents;
 
-mod forget;
-mod hooks;
-mod keeping;
-mod outside;
-mod pins;
-mod restore;
 mod retention;
 
-mod capture;
+mod external_tools;
+
+mod restore;
+
+mod save;
+
 mod history;
 
-mod diff;
 mod index;
-mod tables;
-
-mod discover;
 
 mod sources;
 
 mod vault;
 
-mod git;
 mod sqlite;
 
+mod git;
+
+mod config;
+
 mod disk;
-mod settings;
 
 mod shell;
+
 mod text;
 
-mod context;
 mod error;
+
 mod model;
 
 #[cfg(test)]
@@ -48,34 +45,18 @@ extern crate self as backtrail_engine;
 #[cfg(test)]
 mod tests;
 
-pub use capture::{CheckpointReport, CheckpointRequest};
-pub use context::Context;
-pub use diff::{Hunk, Status};
-pub use engine::Engine;
-pub use error::{Code, Error, Result};
-pub use forget::{ForgetPlan, LabelPlan};
-pub use history::{
-    Activity, Bar, Change, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Loss, Match,
-    Note, NoteLink, Overview, Pane, PatchStyle, Recent, RecentFile, RecentVersion, Root, RootOrigin, StoreDetail,
-    StoreKind, TimelineRow, Version,
-};
-pub use hooks::{Agent, HookPlan, HookStatus};
-pub use index::{Filter, ProjectSummary, StoreSummary};
-pub use model::{
-    AbsPath, Action, Event, Phase, Presence, Problem, ProblemKind, Progress, Remark, Snapshot, SnapshotRef,
-};
-pub use pins::PinReport;
-pub use protect::{ProtectReport, Protection};
-pub use record::Recorder;
-pub use restore::{
-    Basis, Choice, Conflict, DatabaseRequest, Destination, FileOrigin, HunkRequest, LoggedRestore, Plan, PlanPatch,
-    Preview, Report, Request, RestoreRequest, RevertRequest, TimeRequest, UndoState,
-};
-pub use retention::{Limits, PrunePlan, PruneReport, StorePrune, ToolRetention, VaultUse, Verdict};
-pub use settings::Preferences;
-pub use tables::{
-    CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableScope,
-    TableStatus,
-};
-pub use vault::CheckReport;
-pub use watch::Watch;
+// Whatever a layer marks `pub` is part of the engine's interface.
+pub use agents::*;
+pub use api::*;
+pub use config::*;
+pub use error::*;
+pub use history::*;
+pub use index::*;
+pub use model::*;
+pub use restore::*;
+pub use retention::*;
+pub use save::*;
+pub use service::*;
+pub use sqlite::*;
+pub use text::*;
+pub use vault::*;

@@ -1,6 +1,8 @@
 //! `list`, `show`, `log`, `deleted` and `cat`.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::Path;
 
 use backtrail_engine::{Code, Detail, Error, Filter, Presence, Result, Status};
@@ -9,16 +11,21 @@ use crate::Done;
 use crate::args::List;
 use crate::output::{BOLD, CYAN, DIM, GREEN, Line, Output, PLAIN, YELLOW};
 use crate::session::Session;
-use crate::words::{self, count};
+use crate::words::{
+    count, {self},
+};
 
 pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
     let Session { engine, output, project, .. } = session;
-    let mut filter = Filter::default();
-    filter.since = args.since.map(|since| words::parse_time(&since, engine.context())).transpose()?;
-    filter.project = (!args.all).then(|| project.clone());
-    filter.search = (!args.terms.is_empty()).then(|| args.terms.join(" "));
-    filter.pinned = args.pinned.then_some(true);
-    (filter.store, filter.tool) = (args.store, args.tool);
+    let filter = Filter {
+        since: args.since.map(|since| words::parse_time(&since, engine.context())).transpose()?,
+        project: (!args.all).then(|| project.clone()),
+        search: (!args.terms.is_empty()).then(|| args.terms.join(" ")),
+        pinned: args.pinned.then_some(true),
+        store: args.store,
+        tool: args.tool,
+        ..Filter::default()
+    };
     engine.refresh(project, args.all)?;
 
     // One more than the limit tells whether there are more.
@@ -155,8 +162,7 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
     let found = engine.look_for(&[folder])?;
     let has_history = found.iter().any(|lookup| lookup.has_history);
     let folders: Vec<_> = found.into_iter().map(|lookup| lookup.path).collect();
-    let mut filter = Filter::default();
-    filter.paths = Some(folders.clone());
+    let filter = Filter { paths: Some(folders.clone()), ..Filter::default() };
     let files = engine.files(&filter, true)?;
     if output.is_json {
         output.json(&files);

@@ -1,11 +1,10 @@
 use backtrail_engine::{Change, Detail, FilePatch, PatchStyle, Result, Status};
 use serde::Serialize;
 
-use crate::Done;
 use crate::args::Diff;
 use crate::output::Line;
 use crate::session::Session;
-use crate::words;
+use crate::{Done, words};
 
 #[derive(Serialize)]
 struct Patched {

@@ -9,11 +9,10 @@ use std::time::Duration;
 
 use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, Result};
 
-use crate::Done;
 use crate::args::HookChange;
 use crate::output::{BOLD, Line, PLAIN};
 use crate::session::Session;
-use crate::words;
+use crate::{Done, words};
 
 /// Less than the time-out that the installed hooks ask for.
 const PATIENCE: Duration = Duration::from_secs(8);

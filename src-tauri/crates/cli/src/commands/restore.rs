@@ -13,7 +13,9 @@ use crate::Done;
 use crate::args::{Consent, Recover, Restore, Revert};
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
-use crate::words::{self, count};
+use crate::words::{
+    count, {self},
+};
 
 const MOST_LEFT_SHOWN: usize = 20;
 

@@ -118,8 +118,7 @@ pub fn relink(session: &Session<'_>, old: &Path, new: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let (from, to) =
         (AbsPath::new(&session.absolute(old)), engine.relink(&session.absolute(old), &session.absolute(new))?);
-    let mut filter = Filter::default();
-    filter.project = Some(to.clone());
+    let filter = Filter { project: Some(to.clone()), ..Filter::default() };
     let snapshots: usize = engine.days(&filter)?.iter().map(|day| day.snapshots).sum();
     if output.is_json {
         output.json(&json!({ "from": from, "to": to, "snapshots": snapshots }));

@@ -1,24 +1,26 @@
-//! Every read and write of the user's files and databases.
+//! Reading and writing files without following links: folder trees, staged writes, and our own private files.
 
-pub(crate) mod database;
+mod database_lock;
 mod own_files;
 mod platform;
 mod project;
 mod search;
 mod since;
-pub(crate) mod sqlite;
 mod stat;
 mod tree;
 mod write;
 
 use std::fs;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+pub(crate) use database_lock::{COMPANIONS, DatabaseLock};
 pub(crate) use own_files::{ReadOnlyFile, save_json};
 pub(crate) use platform::{create_private_folder, remove_tree};
-pub(crate) use project::{in_real_folder, is_project, is_short_name, is_vast, real_path, spellings};
+pub(crate) use project::{in_real_folder, is_home_or_above, is_project, is_short_name, real_path, spellings};
 pub(crate) use search::{is_unsearched, unsearched_places};
 pub(crate) use since::{Since, arrival, since};
 pub(crate) use stat::{Kind, Stat};

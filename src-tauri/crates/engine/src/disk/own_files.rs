@@ -1,6 +1,8 @@
 //! Writing whole files that are not the user's work: settings, and copies for other programs to read.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;

@@ -8,14 +8,22 @@ mod windows_dir;
 mod windows_reading;
 
 #[cfg(unix)]
-pub(crate) use {unix::*, unix_reading::*};
+pub(crate) use unix::*;
+#[cfg(unix)]
+pub(crate) use unix_reading::*;
 #[cfg(windows)]
-pub(crate) use {windows::*, windows_dir::*, windows_reading::*};
+pub(crate) use windows::*;
+#[cfg(windows)]
+pub(crate) use windows_dir::*;
+#[cfg(windows)]
+pub(crate) use windows_reading::*;
 
 #[cfg(unix)]
 mod unix {
     use std::ffi::OsStr;
-    use std::fs::{self, File};
+    use std::fs::{
+        File, {self},
+    };
     use std::io;
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
@@ -116,7 +124,9 @@ mod unix {
 #[cfg(windows)]
 mod windows {
     use std::ffi::OsStr;
-    use std::fs::{self, File};
+    use std::fs::{
+        File, {self},
+    };
     use std::io;
     use std::path::Path;
     use std::time::Duration;

@@ -23,7 +23,7 @@ pub(crate) fn is_project(folder: &AbsPath) -> bool {
 }
 
 /// The home folder, a folder above it, or a disk's root: too much to search unasked.
-pub(crate) fn is_vast(folder: &AbsPath, home: &Path) -> bool {
+pub(crate) fn is_home_or_above(folder: &AbsPath, home: &Path) -> bool {
     folder.parent().is_none() || folder.contains(&AbsPath::new(home))
 }
 

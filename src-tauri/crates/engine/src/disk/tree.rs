@@ -3,17 +3,22 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{
+    Read, Write, {self},
+};
+use std::sync::Arc;
 
 #[cfg(unix)]
 use cap_fs_ext::DirExt;
 use rayon::prelude::*;
 
-use super::database::Turn;
-use super::platform::{self, Dir};
+use super::platform::{
+    Dir, {self},
+};
 use super::{Kind, Stat, is_missing, is_racy};
+use crate::disk::DatabaseLock;
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
+use parking_lot::Mutex;
 
 /// Fewer files are not worth handing to another thread.
 const SMALLEST_SHARE: usize = 16;
@@ -37,12 +42,12 @@ impl HashCache {
     const CAPACITY: usize = 100_000;
 
     fn get(&self, path: &AbsPath, stat: &Stat) -> Option<Content> {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = self.0.lock();
         known.get(path).filter(|(then, _)| then == stat).map(|(_, content)| *content)
     }
 
     fn put(&self, path: AbsPath, stat: Stat, content: Content) {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         if known.len() >= Self::CAPACITY {
             known.clear();
         }
@@ -128,7 +133,7 @@ impl Tree {
 
     /// The bytes of a file that is still just as `listed` once they are read. For anything else, ask [`Self::read`].
     pub fn read_as_listed(&self, path: &RelPath, listed: &Stat) -> Option<Vec<u8>> {
-        let _turn = Turn::take(&self.path.join(path));
+        let _lock = DatabaseLock::take(&self.path.join(path));
         let file = (listed.kind == Kind::File).then(|| self.open_file(path))?.ok()?;
         // The spare byte shows where the file ends.
         let mut bytes = Vec::with_capacity(usize::try_from(listed.size).ok()? + 1);
@@ -167,7 +172,7 @@ impl Tree {
                 State::Link { content: out.content() }
             }
             Kind::File => {
-                let _turn = Turn::take(&self.path.join(path));
+                let _lock = DatabaseLock::take(&self.path.join(path));
                 let was_settled = !is_racy(stat.changed);
                 let mut file = io::BufReader::with_capacity(64 << 10, self.open_file(path)?);
                 io::copy(&mut file, &mut out)?;

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 #[cfg(unix)]
 use cap_fs_ext::DirExt;
 use cap_std::fs::OpenOptions;
 
 use super::{Tree, is_missing, platform};
-use crate::context::Context;
 use crate::model::{RelPath, State};
 
 /// Lets a test watch, fail or interleave with each operation, which it is given by name.
@@ -77,14 +78,19 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(tree: &'a Tree, _context: &Context) -> Self {
+    pub fn new(tree: &'a Tree) -> Self {
         Self {
             tree,
             unsynced: BTreeSet::new(),
             written: Vec::new(),
             #[cfg(test)]
-            faults: _context.faults.clone(),
+            faults: Faults::default(),
         }
+    }
+
+    #[cfg(test)]
+    pub fn with_faults(self, faults: Faults) -> Self {
+        Self { faults, ..self }
     }
 
     fn begin(&self, _operation: &'static str) -> io::Result<()> {

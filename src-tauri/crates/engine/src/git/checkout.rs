@@ -11,7 +11,7 @@ use gix::glob::pattern::Case;
 
 use super::Repository;
 use super::config::Config;
-use crate::context::Context;
+use crate::config::Context;
 use crate::disk;
 use crate::model::{AbsPath, RelPath, text_to_bytes};
 

@@ -6,7 +6,7 @@ use gix::config::file::{Metadata, includes, init};
 use gix::config::path::interpolate;
 use gix::config::{File, Source};
 
-use crate::context::Context;
+use crate::config::Context;
 use crate::disk;
 use crate::error::cause;
 use crate::model::AbsPath;

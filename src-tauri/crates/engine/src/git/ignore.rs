@@ -10,7 +10,7 @@ use gix::glob::{Pattern, wildmatch};
 use super::Repository;
 use super::config::Config;
 use super::repository::personal_excludes;
-use crate::context::Context;
+use crate::config::Context;
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, text_to_bytes};

@@ -9,7 +9,7 @@ use gix::hash::Kind as HashKind;
 use gix::{ObjectId, index};
 
 use super::config::Config;
-use crate::context::Context;
+use crate::config::Context;
 use crate::model::{AbsPath, text_to_bytes};
 
 pub(crate) struct Repository {

@@ -2,15 +2,18 @@
 //! `.backtrailignore` overrides them either way.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use gix::glob::pattern::Case;
 
 use super::Patterns;
 use super::ignore::{FolderRules, last_word};
-use crate::context::Context;
-use crate::disk::{self, is_vast};
+use crate::config::Context;
+use crate::disk::{
+    is_home_or_above, {self},
+};
 use crate::model::AbsPath;
+use parking_lot::{Mutex, MutexGuard};
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
 /// An ignored file up to this size is more likely a `.env` than build output.
@@ -158,7 +161,8 @@ impl Selection {
             by_folder: Mutex::default(),
         };
         // A package goes by the rules of the repository around it too.
-        let above: Vec<AbsPath> = project.ancestors().take_while(|folder| !is_vast(folder, &context.home)).collect();
+        let above: Vec<AbsPath> =
+            project.ancestors().take_while(|folder| !is_home_or_above(folder, &context.home)).collect();
         let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
         let rules =
             above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| selection.load(rules, folder));
@@ -171,7 +175,7 @@ impl Selection {
         rules.git = rules.git.enter(folder, &self.context);
         if let Ok(Some(bytes)) = disk::read_small_file(&folder.to_path().join(OWN_RULES)) {
             rules.add_own(folder, &bytes);
-            self.read_rules.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.clone(), bytes);
+            self.read_rules.lock().insert(folder.clone(), bytes);
         } else if let Some(bytes) = self.saved_rules.get(folder) {
             rules.add_own(folder, bytes);
         }
@@ -180,13 +184,13 @@ impl Selection {
 
     /// The `.backtrailignore` files that have been read and differ from their saved copies, by folder.
     pub fn changed_rules(&self) -> SavedRules {
-        let mut read = self.read_rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut read = self.read_rules.lock().clone();
         read.retain(|folder, bytes| self.saved_rules.get(folder) != Some(bytes));
         read
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<AbsPath, Arc<Rules>>> {
-        self.by_folder.lock().unwrap_or_else(PoisonError::into_inner)
+        self.by_folder.lock()
     }
 
     pub fn rules_in(&self, folder: &AbsPath) -> Arc<Rules> {

@@ -5,18 +5,19 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::{Contents, Copy, Covered, Fences, History, Side, is_named};
-use crate::diff::{SIZE_LIMIT, Status, Text, TextDiff, patch};
+use super::databases::database_with_its_log;
+use super::notes::note_pair;
+use super::{ContentRef, Contents, Covered, History, Side, WriteGuard, is_named};
 use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, Phase, Presence, ProblemKind, Remark, Snapshot, SnapshotRef};
+use crate::text::diff::{SIZE_LIMIT, Status, Text, TextDiff, patch};
 use crate::text::holds_secret;
 
 /// One path of a snapshot, and how it compares.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Change {
     pub path: AbsPath,
     /// The path within the project.
@@ -35,7 +36,6 @@ pub struct Change {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Comparison {
     #[serde(flatten)]
     pub snapshot: Snapshot,
@@ -48,7 +48,6 @@ pub struct Comparison {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Detail {
     /// Every entry, with its lines counted.
     Full,
@@ -57,7 +56,6 @@ pub enum Detail {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PatchStyle {
     /// The exact bytes, in a form that `git apply` accepts.
     Exact,
@@ -67,7 +65,6 @@ pub enum PatchStyle {
     ForAgent,
 }
 
-#[non_exhaustive]
 pub struct FilePatch {
     pub change: Change,
     /// `None` if the change is one that a patch cannot carry.
@@ -103,7 +100,7 @@ impl Reading {
 }
 
 /// Write bits differ with every umask, so only reading and running count.
-pub(super) fn modes_differ(old: &Copy, new: &Copy) -> bool {
+pub(super) fn modes_differ(old: &ContentRef, new: &ContentRef) -> bool {
     cfg!(unix) && old.mode.zip(new.mode).is_some_and(|(old, new)| (old ^ new) & 0o144 != 0)
 }
 
@@ -163,7 +160,7 @@ impl Pair {
         snapshot: &IndexedSnapshot,
         status: Status,
         lines: Option<(usize, usize)>,
-        fences: &Fences,
+        guard: &WriteGuard,
     ) -> Change {
         Change {
             name: path.shown_from(&snapshot.snapshot.project),
@@ -173,7 +170,7 @@ impl Pair {
             added: lines.map(|(added, _)| added),
             removed: lines.map(|(_, removed)| removed),
             reason: self.old.reason().or(self.new.reason()).map(String::from),
-            save_as_only: fences.refusal_in_place(&snapshot.base_of(&path), &path).map(String::from),
+            save_as_only: guard.refusal_in_place(&snapshot.base_of(&path), &path).map(String::from),
             path,
         }
     }
@@ -232,133 +229,136 @@ pub(crate) fn not_in_snapshot(snapshot: &Snapshot, path: &AbsPath) -> Error {
     Error::at(Code::NotFound, path, message)
 }
 
-impl History {
-    /// The entries that were left out of a snapshot because their paths are not safe.
-    pub fn refused_entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<Remark>> {
-        let refused =
-            self.index.problems_of(snapshot)?.into_iter().filter(|problem| problem.kind == ProblemKind::UnsafePath);
-        Ok(refused.map(|problem| Remark::new(problem.path, problem.message)).collect())
-    }
+/// The entries that were left out of a snapshot because their paths are not safe.
+pub(crate) fn refused_entries(history: &History, snapshot: &IndexedSnapshot) -> Result<Vec<Remark>> {
+    let refused =
+        history.index.problems_of(snapshot)?.into_iter().filter(|problem| problem.kind == ProblemKind::UnsafePath);
+    Ok(refused.map(|problem| Remark::new(problem.path, problem.message)).collect())
+}
 
-    /// What is on disk at the path of one of a snapshot's entries.
-    pub fn disk_side(&self, snapshot: &IndexedSnapshot, path: &AbsPath, contents: &mut Contents<'_>) -> Result<Side> {
-        if snapshot.store.path.contains(path) {
-            return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
-        }
-        let (project, log) = (&snapshot.base_of(path), path.with_suffix("-wal"));
-        let side = contents.on_disk(project, path);
-        let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
-        if has_log && self.index.entry(snapshot, &log)?.is_none() {
-            let whole = self.database_with_its_log(path, side.copy().and_then(|copy| copy.mode));
-            let unknown = || Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name()));
-            return Ok(whole.map_or_else(unknown, Side::Present));
-        }
-        Ok(side)
+/// What is on disk at the path of one of a snapshot's entries.
+pub(crate) fn disk_side(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    path: &AbsPath,
+    contents: &mut Contents<'_>,
+) -> Result<Side> {
+    if snapshot.store.path.contains(path) {
+        return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
     }
-
-    /// Whether a copy's bytes are known not to be what is on disk.
-    pub fn differs_from_disk(
-        &self,
-        snapshot: &IndexedSnapshot,
-        path: &AbsPath,
-        side: &Side,
-        contents: &mut Contents<'_>,
-    ) -> Result<bool> {
-        let mut pair = Pair { old: side.clone(), new: self.disk_side(snapshot, path, contents)? };
-        Ok(matches!(pair.status(contents), Status::Modified | Status::Deleted))
+    let (project, log) = (&snapshot.base_of(path), path.with_suffix("-wal"));
+    let side = contents.on_disk(project, path);
+    let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
+    if has_log && history.index.entry(snapshot, &log)?.is_none() {
+        let whole = database_with_its_log(history, path, side.copy().and_then(|copy| copy.mode));
+        let unknown = || Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name()));
+        return Ok(whole.map_or_else(unknown, Side::Present));
     }
+    Ok(side)
+}
 
-    fn pairs(
-        &self,
-        from: &IndexedSnapshot,
-        to: Option<&SnapshotRef>,
-        names: &[AbsPath],
-        fences: &Fences,
-        contents: &mut Contents<'_>,
-    ) -> Result<(BTreeMap<AbsPath, Pair>, Vec<Remark>)> {
-        if from.snapshot.note {
-            return Ok((self.note_pair(from, to)?, Vec::new()));
-        }
-        let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
-            ensure_available(&snapshot.snapshot)?;
-            let covered = Covered::new(self, snapshot, fences);
-            let counts = |path: &AbsPath| {
-                is_named(names, path) && snapshot.has_looked_at(path) && covered.store_around(path, names).is_none()
-            };
-            let entries = self.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
-            Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
+/// Whether a copy's bytes are known not to be what is on disk.
+pub(crate) fn differs_from_disk(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    path: &AbsPath,
+    side: &Side,
+    contents: &mut Contents<'_>,
+) -> Result<bool> {
+    let mut pair = Pair { old: side.clone(), new: disk_side(history, snapshot, path, contents)? };
+    Ok(matches!(pair.status(contents), Status::Modified | Status::Deleted))
+}
+
+fn pairs_of(
+    history: &History,
+    from: &IndexedSnapshot,
+    to: Option<&SnapshotRef>,
+    names: &[AbsPath],
+    guard: &WriteGuard,
+    contents: &mut Contents<'_>,
+) -> Result<(BTreeMap<AbsPath, Pair>, Vec<Remark>)> {
+    if from.snapshot.note {
+        return Ok((note_pair(history, from, to)?, Vec::new()));
+    }
+    let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
+        ensure_available(&snapshot.snapshot)?;
+        let covered = Covered::new(history, snapshot, guard);
+        let counts = |path: &AbsPath| {
+            is_named(names, path) && snapshot.has_looked_at(path) && covered.store_around(path, names).is_none()
         };
-        let (mut old, covered) = (sides(from)?, Covered::new(self, from, fences));
-        let mut skipped = if names.is_empty() { self.refused_entries(from)? } else { Vec::new() };
-        let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
-            let to = self.resolve(to)?;
-            let (mut new, covered_by_new) = (sides(&to)?, Covered::new(self, &to, fences));
-            for path in new.keys() {
-                old.entry(path.clone()).or_insert_with(|| unmentioned(&covered, path));
+        let entries = history.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
+        Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
+    };
+    let (mut old, covered) = (sides(from)?, Covered::new(history, from, guard));
+    let mut skipped = if names.is_empty() { refused_entries(history, from)? } else { Vec::new() };
+    let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
+        let to = history.index.resolve(to)?;
+        let (mut new, covered_by_new) = (sides(&to)?, Covered::new(history, &to, guard));
+        for path in new.keys() {
+            old.entry(path.clone()).or_insert_with(|| unmentioned(&covered, path));
+        }
+        let pair = |(path, old)| {
+            let new = new.remove(&path).unwrap_or_else(|| unmentioned(&covered_by_new, &path));
+            (path, Pair { old, new })
+        };
+        old.into_iter().map(pair).collect()
+    } else {
+        if covered.is_whole_tree() {
+            let (found, unlisted) = covered.on_disk_except(names, |path| old.contains_key(path));
+            skipped.extend(unlisted);
+            for (path, _) in found.into_iter().filter(|(_, kind)| *kind != Kind::Folder) {
+                old.entry(path).or_insert(Side::Unlisted);
             }
-            let pair = |(path, old)| {
-                let new = new.remove(&path).unwrap_or_else(|| unmentioned(&covered_by_new, &path));
-                (path, Pair { old, new })
-            };
-            old.into_iter().map(pair).collect()
+        }
+        let pair = |(path, old)| {
+            let new = disk_side(history, from, &path, contents)?;
+            Ok((path, Pair { old, new }))
+        };
+        old.into_iter().map(pair).collect::<Result<_>>()?
+    };
+    match names.iter().find(|name| !pairs.keys().any(|path| name.contains(path))) {
+        Some(name) => Err(not_in_snapshot(&from.snapshot, name)),
+        None => Ok((pairs, skipped)),
+    }
+}
+
+/// Compares with the snapshot `to`, or with the disk. Each patch goes to `patches` as it is made, if asked for.
+pub(crate) fn compare_snapshot(
+    history: &History,
+    from: &SnapshotRef,
+    to: Option<&SnapshotRef>,
+    names: &[AbsPath],
+    detail: Detail,
+    mut patches: Option<(PatchStyle, &mut dyn FnMut(FilePatch))>,
+) -> Result<Comparison> {
+    let (from, guard) = (history.index.resolve(from)?, WriteGuard::load(history)?);
+    let mut contents = Contents::new(history, &guard);
+    let (pairs, skipped) = pairs_of(history, &from, to, names, &guard, &mut contents)?;
+    let whole_tree = from.coverage != Coverage::Files;
+
+    let (total, mut entries, mut identical, mut spent) = (pairs.len(), Vec::new(), 0, Duration::ZERO);
+    for (done, (path, mut pair)) in pairs.into_iter().enumerate() {
+        history.events.progress(Phase::Comparing, done, Some(total), || Some(path.clone()));
+        let status = pair.status(&mut contents);
+        if status == Status::Identical {
+            identical += 1;
+            if detail == Detail::Full || !whole_tree {
+                entries.push(pair.change(path, &from, status, None, &guard));
+            }
+        } else if detail == Detail::Brief && (spent > BRIEF_TIME || status == Status::Unavailable) {
+            entries.push(pair.change(path, &from, status, None, &guard));
         } else {
-            if covered.is_whole_tree() {
-                let (found, unlisted) = covered.on_disk_except(names, |path| old.contains_key(path));
-                skipped.extend(unlisted);
-                for (path, _) in found.into_iter().filter(|(_, kind)| *kind != Kind::Folder) {
-                    old.entry(path).or_insert(Side::Unlisted);
-                }
+            let started = Instant::now();
+            let reading = pair.read(status, &mut contents);
+            spent += started.elapsed();
+            let change = pair.change(path, &from, reading.status, reading.lines, &guard);
+            if let Some((style, take)) = &mut patches {
+                let patch = pair.patch(&change.name, &reading, *style);
+                let is_secret = *style == PatchStyle::ForAgent && reading.gives_secret_away(patch.as_deref());
+                take(FilePatch { patch: patch.filter(|_| !is_secret), is_secret, change: change.clone() });
             }
-            let pair = |(path, old)| {
-                let new = self.disk_side(from, &path, contents)?;
-                Ok((path, Pair { old, new }))
-            };
-            old.into_iter().map(pair).collect::<Result<_>>()?
-        };
-        match names.iter().find(|name| !pairs.keys().any(|path| name.contains(path))) {
-            Some(name) => Err(not_in_snapshot(&from.snapshot, name)),
-            None => Ok((pairs, skipped)),
+            entries.push(change);
         }
     }
-
-    /// Compares with the snapshot `to`, or with the disk. Each patch goes to `patches` as it is made, if asked for.
-    pub fn compare(
-        &self,
-        from: &SnapshotRef,
-        to: Option<&SnapshotRef>,
-        names: &[AbsPath],
-        detail: Detail,
-        mut patches: Option<(PatchStyle, &mut dyn FnMut(FilePatch))>,
-    ) -> Result<Comparison> {
-        let (from, fences) = (self.resolve(from)?, self.fences()?);
-        let mut contents = Contents::new(self, &fences);
-        let (pairs, skipped) = self.pairs(&from, to, names, &fences, &mut contents)?;
-        let whole_tree = from.coverage != Coverage::Files;
-
-        let (total, mut entries, mut identical, mut spent) = (pairs.len(), Vec::new(), 0, Duration::ZERO);
-        for (done, (path, mut pair)) in pairs.into_iter().enumerate() {
-            self.progress(Phase::Comparing, done, Some(total), || Some(path.clone()));
-            let status = pair.status(&mut contents);
-            if status == Status::Identical {
-                identical += 1;
-                if detail == Detail::Full || !whole_tree {
-                    entries.push(pair.change(path, &from, status, None, &fences));
-                }
-            } else if detail == Detail::Brief && (spent > BRIEF_TIME || status == Status::Unavailable) {
-                entries.push(pair.change(path, &from, status, None, &fences));
-            } else {
-                let started = Instant::now();
-                let reading = pair.read(status, &mut contents);
-                spent += started.elapsed();
-                let change = pair.change(path, &from, reading.status, reading.lines, &fences);
-                if let Some((style, take)) = &mut patches {
-                    let patch = pair.patch(&change.name, &reading, *style);
-                    let is_secret = *style == PatchStyle::ForAgent && reading.gives_secret_away(patch.as_deref());
-                    take(FilePatch { patch: patch.filter(|_| !is_secret), is_secret, change: change.clone() });
-                }
-                entries.push(change);
-            }
-        }
-        Ok(Comparison { snapshot: from.snapshot.clone(), whole_tree, entries, identical, skipped })
-    }
+    Ok(Comparison { snapshot: from.snapshot.clone(), whole_tree, entries, identical, skipped })
 }

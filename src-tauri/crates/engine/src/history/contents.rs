@@ -2,22 +2,25 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::sync::Arc;
 
-use super::{Fences, History};
-use crate::disk::database::Image;
-use crate::disk::sqlite::HEADER;
+use super::{History, WriteGuard};
 use crate::disk::{Found, Kind, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
-use crate::model::{AbsPath, Content, Hash, Hashing, Held, Presence, RelPath, State, Store, Stored};
-use crate::sources::{self, Reader};
+use crate::model::{AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored};
+use crate::sources::{
+    Reader, vault_store, {self},
+};
+use crate::sqlite::{HEADER, TempDatabase};
 
 /// One side of a comparison.
 #[derive(Debug, Clone)]
 pub(crate) enum Side {
-    Present(Copy),
+    Present(ContentRef),
     /// Known not to exist; with a note if something else is in its place.
     Absent(Option<&'static str>),
     /// Missing from a snapshot of the whole tree: most likely added since, though that is not proven.
@@ -30,7 +33,7 @@ pub(crate) enum Side {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Copy {
+pub(crate) struct ContentRef {
     pub is_link: bool,
     pub mode: Option<u32>,
     pub size: u64,
@@ -42,13 +45,13 @@ enum Place {
     Store { store: Store, key: EntryKey, stored: Stored },
     Disk { project: AbsPath, path: AbsPath, modified: std::time::SystemTime },
     Memory(Arc<[u8]>),
-    Scratch(Arc<Image>),
+    Scratch(Arc<TempDatabase>),
 }
 
 impl Side {
     pub fn stored(store: &Store, indexed: &IndexedEntry) -> Self {
         match indexed.entry.held.clone() {
-            Held::Present(stored) => Self::Present(Copy {
+            EntryState::Present(stored) => Self::Present(ContentRef {
                 is_link: stored.is_link,
                 mode: stored.mode,
                 size: stored.size,
@@ -58,12 +61,12 @@ impl Side {
                     stored,
                 },
             }),
-            Held::Absent => Self::Absent(None),
-            Held::Unavailable { reason, size } => Self::Unavailable { reason, size },
+            EntryState::Absent => Self::Absent(None),
+            EntryState::Unavailable { reason, size } => Self::Unavailable { reason, size },
         }
     }
 
-    pub fn copy(&self) -> Option<&Copy> {
+    pub fn copy(&self) -> Option<&ContentRef> {
         if let Self::Present(copy) = self { Some(copy) } else { None }
     }
 
@@ -98,13 +101,13 @@ impl Side {
     }
 }
 
-impl Copy {
+impl ContentRef {
     /// Bytes that a plan has worked out.
     pub fn computed(bytes: Vec<u8>) -> Self {
         Self { is_link: false, mode: None, size: bytes.len() as u64, place: Place::Memory(bytes.into()) }
     }
 
-    pub fn of_image(image: Image, mode: Option<u32>) -> Self {
+    pub fn of_image(image: TempDatabase, mode: Option<u32>) -> Self {
         Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
     }
 
@@ -132,7 +135,7 @@ impl Copy {
 /// Keeps stores and folders open for the length of one job. Errors complete "It is unavailable: …".
 pub(crate) struct Contents<'a> {
     history: &'a History,
-    fences: &'a Fences,
+    guard: &'a WriteGuard,
     /// A store that failed to open is not tried again, since a locked one takes seconds to fail.
     readers: HashMap<AbsPath, Result<Box<dyn Reader>, String>>,
     trees: HashMap<AbsPath, Tree>,
@@ -140,8 +143,8 @@ pub(crate) struct Contents<'a> {
 }
 
 impl<'a> Contents<'a> {
-    pub fn new(history: &'a History, fences: &'a Fences) -> Self {
-        Self { history, fences, readers: HashMap::new(), trees: HashMap::new(), learned: Vec::new() }
+    pub fn new(history: &'a History, guard: &'a WriteGuard) -> Self {
+        Self { history, guard, readers: HashMap::new(), trees: HashMap::new(), learned: Vec::new() }
     }
 
     pub fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
@@ -162,7 +165,7 @@ impl<'a> Contents<'a> {
 
     /// What is at `path` now. A store cannot have us read outside its project by naming a path there.
     pub fn on_disk(&mut self, project: &AbsPath, path: &AbsPath) -> Side {
-        if path.relative_to(project).is_none() || self.fences.is_own(path) {
+        if path.relative_to(project).is_none() || self.guard.is_own(path) {
             return Side::Unknown("it lies outside its project, so it is not compared with the disk".into());
         }
         let side = self.locate(project, path).and_then(|(tree, relative)| {
@@ -175,7 +178,7 @@ impl<'a> Contents<'a> {
                 },
                 Some(stat) if stat.kind == Kind::Folder => Side::Absent(Some("a folder is there now")),
                 Some(stat) if stat.kind == Kind::Special => Side::Absent(Some("a pipe, socket or device is there now")),
-                Some(stat) => Side::Present(Copy {
+                Some(stat) => Side::Present(ContentRef {
                     is_link: stat.kind == Kind::Link,
                     mode: Some(stat.mode).filter(|_| stat.kind == Kind::File),
                     size: stat.size,
@@ -187,7 +190,7 @@ impl<'a> Contents<'a> {
     }
 
     /// Reads the bytes only if their hash is not known already.
-    pub fn content(&mut self, copy: &Copy) -> Result<Content, String> {
+    pub fn content(&mut self, copy: &ContentRef) -> Result<Content, String> {
         match &copy.place {
             Place::Store { store, stored: stored @ Stored { hash: Some(hash), size, .. }, .. } => {
                 match self.reader(store).and_then(|reader| reader.probe(stored).map_err(|error| cause(&error))) {
@@ -203,14 +206,14 @@ impl<'a> Contents<'a> {
     }
 
     /// The same file in the store that the vault copied it from, if that store still has it.
-    fn original_of(&self, copy: &Copy) -> Option<Copy> {
+    fn original_of(&self, copy: &ContentRef) -> Option<ContentRef> {
         let Place::Store { store, key, .. } = &copy.place else { return None };
-        let original =
-            (*store == self.history.vault_store()).then(|| self.history.index.original_entry(*key).ok()?)??;
+        let original = (*store == vault_store(&self.history.context))
+            .then(|| self.history.index.original_entry(*key).ok()?)??;
         Side::stored(store, &original).copy().cloned()
     }
 
-    pub fn read(&mut self, copy: &Copy, out: &mut dyn Write) -> Result<Content, String> {
+    pub fn read(&mut self, copy: &ContentRef, out: &mut dyn Write) -> Result<Content, String> {
         // Damage shows only at the end, so the vault's copy is tried before anything is written.
         match self.original_of(copy) {
             Some(original) if self.read_only_this(copy, &mut io::sink()).is_err() => {
@@ -220,7 +223,7 @@ impl<'a> Contents<'a> {
         }
     }
 
-    fn read_only_this(&mut self, copy: &Copy, out: &mut dyn Write) -> Result<Content, String> {
+    fn read_only_this(&mut self, copy: &ContentRef, out: &mut dyn Write) -> Result<Content, String> {
         match &copy.place {
             Place::Disk { project, path, .. } => {
                 found_content(self.locate(project, path).and_then(|(tree, path)| tree.read(&path, out)))
@@ -242,7 +245,7 @@ impl<'a> Contents<'a> {
     }
 
     /// By its first bytes.
-    pub fn is_database(&mut self, copy: &Copy) -> bool {
+    pub fn is_database(&mut self, copy: &ContentRef) -> bool {
         let mut start = [0; HEADER.len()];
         // The reading fails once this is full, which is what stops it.
         let _ = self.read_only_this(copy, &mut &mut start[..]);
@@ -257,7 +260,7 @@ impl<'a> Contents<'a> {
 
     /// The bytes of a side that is present and small enough to compare. One that fails becomes unavailable.
     pub fn load(&mut self, side: &mut Side) -> Option<Vec<u8>> {
-        let copy = side.copy().filter(|copy| copy.size <= crate::diff::SIZE_LIMIT)?;
+        let copy = side.copy().filter(|copy| copy.size <= crate::text::diff::SIZE_LIMIT)?;
         let mut bytes = Vec::with_capacity(copy.size as usize);
         let read = self.read(copy, &mut bytes);
         side.unless_failed(read).map(|_| bytes)

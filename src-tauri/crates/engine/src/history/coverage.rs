@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::{Fences, History};
-use crate::context::Context;
-use crate::discover;
+use super::secrets::selection_of;
+use super::{History, WriteGuard};
+use crate::config::Context;
 use crate::disk::{Kind, Tree};
 use crate::error::cause;
 use crate::git::{IgnoreRules, Patterns, Selection};
-use crate::index::IndexedSnapshot;
+use crate::index::{IndexedSnapshot, discover};
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
 use crate::sqlite;
 
@@ -25,7 +26,7 @@ pub(crate) struct Covered<'a> {
     /// The folders that it looked in, where that may not be all of the project.
     folders: Option<Vec<AbsPath>>,
     rules: Rules,
-    fences: &'a Fences,
+    guard: &'a WriteGuard,
 }
 
 /// How its tool would choose among the files that are there today.
@@ -34,7 +35,7 @@ enum Rules {
     Git {
         /// For each folder that it looked in, which may be a repository of its own.
         ignored: RefCell<HashMap<AbsPath, IgnoreRules>>,
-        context: Box<Context>,
+        context: Arc<Context>,
         size_limit: Option<u64>,
     },
     Checkpoint(Box<Selection>),
@@ -63,7 +64,7 @@ impl Rules {
 }
 
 impl<'a> Covered<'a> {
-    pub fn new(history: &History, snapshot: &'a IndexedSnapshot, fences: &'a Fences) -> Self {
+    pub fn new(history: &History, snapshot: &'a IndexedSnapshot, guard: &'a WriteGuard) -> Self {
         let (project, context) = (&snapshot.snapshot.project, &history.context);
         let (skip, folders, rules) = match &snapshot.coverage {
             Coverage::Files => (None, None, Rules::None),
@@ -71,18 +72,18 @@ impl<'a> Covered<'a> {
             Coverage::Repositories { folders, skip, size_limit } => (
                 Some(skip.clone()),
                 Some(folders),
-                Rules::Git { ignored: RefCell::default(), context: Box::new(context.clone()), size_limit: *size_limit },
+                Rules::Git { ignored: RefCell::default(), context: context.clone(), size_limit: *size_limit },
             ),
             Coverage::Checkpoint { folders, left_out } => {
                 let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
-                (Some(skip), Some(folders), Rules::Checkpoint(Box::new(history.selection(project))))
+                (Some(skip), Some(folders), Rules::Checkpoint(Box::new(selection_of(history, project))))
             }
         };
         let place = |folder: &String| {
             RelPath::from_stored(folder).map_or_else(|| project.clone(), |folder| project.join(&folder))
         };
         let skipped = skip.map(|skip| Patterns::listed(project, &skip));
-        Self { project, skipped, folders: folders.map(|folders| folders.iter().map(place).collect()), rules, fences }
+        Self { project, skipped, folders: folders.map(|folders| folders.iter().map(place).collect()), rules, guard }
     }
 
     fn is_not_looked_at(&self, path: &AbsPath, is_folder: bool) -> bool {
@@ -110,7 +111,7 @@ impl<'a> Covered<'a> {
     }
 
     fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {
-        self.fences.refusal_of_name(path).is_some()
+        self.guard.refusal_of_name(path).is_some()
             || self.skipped.as_ref().is_some_and(|skipped| skipped.verdict(path, is_folder) == Some(true))
             || self.is_not_looked_at(path, is_folder)
     }

@@ -4,14 +4,17 @@ use std::io::{BufWriter, Write};
 
 use rusqlite::ErrorCode;
 
-use super::{Contents, Copy, History, Side, ensure_available, not_in_snapshot};
-use crate::disk::database::Image;
+use super::guard::WriteGuard;
+use super::{ContentRef, Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result, cause};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, SnapshotRef, count_of};
 use crate::sources::Capture;
 use crate::sqlite;
-use crate::tables::{self, Database, DatabaseDiff, Fault, FromRows, TablePage};
+use crate::sqlite::TempDatabase;
+use crate::sqlite::tables::{
+    Database, DatabaseDiff, Fault, FromRows, TablePage, {self},
+};
 
 /// A rollback journal that ends in this names another file, which SQLite would delete.
 const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
@@ -32,279 +35,270 @@ pub(crate) struct StoredDatabase {
     /// The tables that were captured, where that is not all of them.
     pub captured: Vec<String>,
     /// `None` if it was put together from rows.
-    pub file: Option<Copy>,
+    pub file: Option<ContentRef>,
     pub warnings: Vec<String>,
     /// Captured tables that cannot be had.
     pub skipped: Vec<String>,
 }
 
-impl History {
-    /// Whether a path with history is the `-wal`, `-shm` or `-journal` of a database with history.
-    pub(super) fn is_companion(&self, path: &AbsPath, contents: &mut Contents<'_>) -> Result<bool> {
-        let Some(database) = sqlite::database_named_by(path) else { return Ok(false) };
-        let holders = self.index.holders(&database)?;
-        let mut copies =
-            holders.iter().filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
-        // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
-        let is_log = !path.as_str().ends_with("-journal");
-        Ok(sqlite::is_companion(path) || copies.any(|copy| is_log || contents.is_database(&copy)))
-    }
+/// Whether a path with history is the `-wal`, `-shm` or `-journal` of a database with history.
+pub(super) fn is_stored_companion(history: &History, path: &AbsPath, contents: &mut Contents<'_>) -> Result<bool> {
+    let Some(database) = sqlite::database_named_by(path) else { return Ok(false) };
+    let holders = history.index.holders(&database)?;
+    let mut copies = holders.iter().filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
+    // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
+    let is_log = !path.as_str().ends_with("-journal");
+    Ok(sqlite::is_companion(path) || copies.any(|copy| is_log || contents.is_database(&copy)))
+}
 
-    /// The database on disk as a checkpoint would save it, if SQLite can read it and it is small enough to compare.
-    pub fn database_with_its_log(&self, path: &AbsPath, mode: Option<u32>) -> Option<Copy> {
-        let image = sqlite::consistent_copy(path, LARGEST_COMPARED, &self.cache_dir).ok()?;
-        Some(Copy::of_image(image, mode))
-    }
+/// The database on disk as a checkpoint would save it, if SQLite can read it and it is small enough to compare.
+pub(crate) fn database_with_its_log(history: &History, path: &AbsPath, mode: Option<u32>) -> Option<ContentRef> {
+    let image = sqlite::consistent_copy(path, LARGEST_COMPARED, &history.context.cache_dir).ok()?;
+    Some(ContentRef::of_image(image, mode))
+}
 
-    /// What is wrong with a stored database, together with whatever companions its snapshot has.
-    pub fn flaw_in_database(
-        &self,
-        snapshot: &IndexedSnapshot,
-        path: &AbsPath,
-        copy: &Copy,
-        contents: &mut Contents<'_>,
-    ) -> Result<Option<Flaw>> {
-        let log = format!("{}-wal", path.shown_from(&snapshot.snapshot.project));
-        let is_log_left_out =
-            matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
-        let Ok(image) = self.lay_out(snapshot, path, copy, contents)? else { return Ok(None) };
-        Ok(match Database::open(image).and_then(|database| database.verify_with_indexes()) {
-            Err(Fault::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
-                Some(Flaw::Corrupt)
-            }
-            _ => is_log_left_out.then_some(Flaw::LacksLog),
-        })
-    }
+/// What is wrong with a stored database, together with whatever companions its snapshot has.
+pub(crate) fn flaw_in_database(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    path: &AbsPath,
+    copy: &ContentRef,
+    contents: &mut Contents<'_>,
+) -> Result<Option<Flaw>> {
+    let log = format!("{}-wal", path.shown_from(&snapshot.snapshot.project));
+    let is_log_left_out =
+        matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
+    let Ok(image) = lay_out(history, snapshot, path, copy, contents)? else { return Ok(None) };
+    Ok(match Database::open(image).and_then(|database| database.verify_with_indexes()) {
+        Err(Fault::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => Some(Flaw::Corrupt),
+        _ => is_log_left_out.then_some(Flaw::LacksLog),
+    })
+}
 
-    /// The databases that were captured as such, each with the snapshot whose store can give its rows.
-    pub fn captures(
-        &self,
-        snapshot: &IndexedSnapshot,
-        contents: &mut Contents<'_>,
-    ) -> Result<Vec<(AbsPath, IndexedSnapshot, Capture)>> {
-        let holder = self.index.original_of(snapshot)?.unwrap_or_else(|| snapshot.clone());
-        // A store that cannot be read says so when its files are asked for.
-        let captures = contents.reader(&holder.store).ok().and_then(|reader| reader.captures(&holder.key).ok());
-        let place = |capture: &Capture| AbsPath::new(&snapshot.snapshot.project.to_path().join(&capture.path));
-        Ok(captures.into_iter().flatten().map(|capture| (place(&capture), holder.clone(), capture)).collect())
-    }
+/// The databases that were captured as such, each with the snapshot whose store can give its rows.
+pub(crate) fn captures_in(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    contents: &mut Contents<'_>,
+) -> Result<Vec<(AbsPath, IndexedSnapshot, Capture)>> {
+    let holder = history.index.original_of(snapshot)?.unwrap_or_else(|| snapshot.clone());
+    // A store that cannot be read says so when its files are asked for.
+    let captures = contents.reader(&holder.store).ok().and_then(|reader| reader.captures(&holder.key).ok());
+    let place = |capture: &Capture| AbsPath::new(&snapshot.snapshot.project.to_path().join(&capture.path));
+    Ok(captures.into_iter().flatten().map(|capture| (place(&capture), holder.clone(), capture)).collect())
+}
 
-    /// `live` lends its statements to a capture that has none.
-    pub fn stored_database(
-        &self,
-        snapshot: &IndexedSnapshot,
-        path: &AbsPath,
-        live: Option<&Database>,
-        contents: &mut Contents<'_>,
-    ) -> Result<StoredDatabase> {
-        ensure_available(&snapshot.snapshot)?;
-        let capture = self.captures(snapshot, contents)?.into_iter().find(|(place, ..)| place == path);
-        let named: Vec<String> =
-            capture.iter().flat_map(|(.., capture)| &capture.tables).map(|table| table.name.clone()).collect();
-        let side = self.index.entry(snapshot, path)?.map(|entry| Side::stored(&snapshot.store, &entry));
-        let from_file = match &side {
-            Some(Side::Present(copy)) => self.extract(snapshot, path, copy, contents)?.map(|database| (database, copy)),
-            Some(side) => Err(side.reason().unwrap_or("it did not exist then").to_owned()),
-            None if capture.is_some() => Err("only its rows were captured".into()),
-            None => return Err(not_in_snapshot(&snapshot.snapshot, path)),
-        };
-        match (from_file, capture) {
-            (Ok((database, copy)), _) => {
-                let is_whole =
-                    database.table_names().all(|name| named.iter().any(|named| named.eq_ignore_ascii_case(name)));
-                let captured = if is_whole { Vec::new() } else { named };
-                Ok(StoredDatabase {
-                    database,
-                    captured,
-                    file: Some(copy.clone()),
-                    warnings: Vec::new(),
-                    skipped: Vec::new(),
-                })
-            }
-            (Err(why), Some((_, holder, capture))) if capture.has_rows => {
-                self.assemble(&holder, &capture, &why, live, contents).map_err(|fault| fault.at(path))
-            }
-            (Err(why), _) => {
-                let id = &snapshot.snapshot.id;
-                let message = format!(
-                    "{path} in snapshot {id} cannot be read as tables: {why}. `backtrail log` shows its other versions."
-                );
-                Err(Error::at(Code::Unavailable, path, message))
-            }
-        }
-    }
-
-    /// With its log or journal. The inner error is why the stored file is of no use.
-    fn lay_out(
-        &self,
-        snapshot: &IndexedSnapshot,
-        path: &AbsPath,
-        copy: &Copy,
-        contents: &mut Contents<'_>,
-    ) -> Result<Result<Image, String>> {
-        let (image, mut parts) = (Image::new(&self.cache_dir)?, vec![("", copy.clone())]);
-        for suffix in ["-wal", "-journal"] {
-            match self
-                .index
-                .entry(snapshot, &path.with_suffix(suffix))?
-                .map(|entry| Side::stored(&snapshot.store, &entry))
-            {
-                Some(Side::Present(copy)) => parts.push((suffix, copy)),
-                Some(Side::Unavailable { reason, .. }) => {
-                    return Ok(Err(format!("its {suffix} is unavailable: {reason}")));
-                }
-                _ => {}
-            }
-        }
-        for (suffix, copy) in parts {
-            let unwritable = |error| Error::io("write in", &self.cache_dir, &error);
-            let mut out = BufWriter::new(image.create_part(suffix).map_err(unwritable)?);
-            if let Err(reason) = contents.read(&copy, &mut out) {
-                return Ok(Err(reason));
-            }
-            out.flush().map_err(unwritable)?;
-        }
-        if copy.is_link || image.part_ends_with("-journal", &JOURNAL_MAGIC) {
-            return Ok(Err("it is a link, or was in the middle of a write to several databases".into()));
-        }
-        Ok(Ok(image))
-    }
-
-    /// The same, opened and checked.
-    fn extract(
-        &self,
-        snapshot: &IndexedSnapshot,
-        path: &AbsPath,
-        copy: &Copy,
-        contents: &mut Contents<'_>,
-    ) -> Result<Result<Database, String>> {
-        let image = match self.lay_out(snapshot, path, copy, contents)? {
-            Ok(image) => image,
-            Err(reason) => return Ok(Err(reason)),
-        };
-        let opened = Database::open(image).and_then(|database| database.verify().map(|()| database));
-        Ok(opened.map_err(|fault| match fault {
-            Fault::Sql(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
-                "it is encrypted, or is not a SQLite database".into()
-            }
-            fault => format!("it is corrupt ({fault})"),
-        }))
-    }
-
-    fn assemble(
-        &self,
-        holder: &IndexedSnapshot,
-        capture: &Capture,
-        why: &str,
-        live: Option<&Database>,
-        contents: &mut Contents<'_>,
-    ) -> Result<StoredDatabase, Fault> {
-        let reader = contents.reader(&holder.store).map_err(Fault::Refused)?;
-        let mut rows = FromRows::new(Image::new(&self.cache_dir).map_err(|error| Fault::Refused(error.message))?)?;
-        let mut warnings = vec![format!(
-            "it comes from captured rows, as its file cannot be used ({why}). Text may end at its first NUL, infinity may be \
-             NULL, 5.0 may be 5, and a dropped table comes back without its indexes and triggers"
-        )];
-        let (mut captured, mut skipped) = (Vec::new(), Vec::new());
-        let is_virtual = |ddl: &Option<String>| ddl.as_deref().is_some_and(FromRows::is_virtual);
-        let virtuals: Vec<String> = capture
-            .tables
-            .iter()
-            .filter(|table| is_virtual(&table.ddl))
-            .map(|table| format!("{}_", table.name))
-            .collect();
-        let is_internal = |name: &str| {
-            let mut suffixes = virtuals.iter().filter_map(|prefix| name.strip_prefix(prefix));
-            suffixes.any(|suffix| {
-                "data idx content docsize config segments segdir stat node rowid parent"
-                    .split(' ')
-                    .any(|known| known == suffix)
+/// `live` lends its statements to a capture that has none.
+pub(crate) fn stored_database(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    path: &AbsPath,
+    live: Option<&Database>,
+    contents: &mut Contents<'_>,
+) -> Result<StoredDatabase> {
+    ensure_available(&snapshot.snapshot)?;
+    let capture = captures_in(history, snapshot, contents)?.into_iter().find(|(place, ..)| place == path);
+    let named: Vec<String> =
+        capture.iter().flat_map(|(.., capture)| &capture.tables).map(|table| table.name.clone()).collect();
+    let side = history.index.entry(snapshot, path)?.map(|entry| Side::stored(&snapshot.store, &entry));
+    let from_file = match &side {
+        Some(Side::Present(copy)) => extract(history, snapshot, path, copy, contents)?.map(|database| (database, copy)),
+        Some(side) => Err(side.reason().unwrap_or("it did not exist then").to_owned()),
+        None if capture.is_some() => Err("only its rows were captured".into()),
+        None => return Err(not_in_snapshot(&snapshot.snapshot, path)),
+    };
+    match (from_file, capture) {
+        (Ok((database, copy)), _) => {
+            let is_whole =
+                database.table_names().all(|name| named.iter().any(|named| named.eq_ignore_ascii_case(name)));
+            let captured = if is_whole { Vec::new() } else { named };
+            Ok(StoredDatabase {
+                database,
+                captured,
+                file: Some(copy.clone()),
+                warnings: Vec::new(),
+                skipped: Vec::new(),
             })
-        };
-        for table in capture.tables.iter().filter(|table| !is_internal(&table.name)) {
-            let name = &table.name;
-            let begun = match table.ddl.as_deref().or_else(|| live?.ddl_of(name)) {
-                Some(ddl) if !FromRows::is_virtual(ddl) => rows.begin_table(name, ddl),
-                Some(_) => {
-                    Err(Fault::Refused(format!("{name} is a virtual table, whose rows were not captured whole")))
-                }
-                None => Err(Fault::Refused(format!("{name} is gone, and its definition was not captured"))),
-            };
-            match begun {
-                Ok(true) => {}
-                Ok(false) => {
-                    warnings.push(format!("{name} has no key, so only its last row was captured, and none is removed"))
-                }
-                Err(Fault::Refused(reason)) => {
-                    skipped.push(reason);
-                    continue;
-                }
-                Err(fault) => return Err(fault),
-            }
-            let (mut lost, mut outcome) = (0, Ok(()));
-            let read = reader.captured_rows(&holder.key, &capture.path, name, &mut |row| {
-                outcome = rows.add(row).map(|is_added| lost += usize::from(!is_added));
-                outcome.is_ok()
-            });
-            read.map_err(|error| Fault::Refused(cause(&error))).and(outcome)?;
-            skipped.extend(
-                (lost > 0).then(|| format!("{} of {name} cannot be read from the capture", count_of(lost, "row"))),
+        }
+        (Err(why), Some((_, holder, capture))) if capture.has_rows => {
+            assemble(history, &holder, &capture, &why, live, contents).map_err(|fault| fault.at(path))
+        }
+        (Err(why), _) => {
+            let id = &snapshot.snapshot.id;
+            let message = format!(
+                "{path} in snapshot {id} cannot be read as tables: {why}. `backtrail log` shows its other versions."
             );
-            captured.push(name.clone());
-        }
-        Ok(StoredDatabase { database: rows.finish()?, captured, file: None, warnings, skipped })
-    }
-
-    /// A copy of the one on disk; `None` if there is no file.
-    pub fn live_database(
-        &self,
-        base: &AbsPath,
-        path: &AbsPath,
-        contents: &mut Contents<'_>,
-    ) -> Result<Option<Database>> {
-        match contents.on_disk(base, path) {
-            Side::Present(_) => {
-                Database::open(Image::of_live(path, &self.cache_dir)?).map(Some).map_err(|fault| fault.at(path))
-            }
-            Side::Absent(None) => Ok(None),
-            side => {
-                let message = format!(
-                    "Cannot open the database {path}: {}. Restore it into another folder.",
-                    side.reason().unwrap_or_default()
-                );
-                Err(Error::at(Code::Refused, path, message))
-            }
+            Err(Error::at(Code::Unavailable, path, message))
         }
     }
+}
 
-    pub fn empty_database(&self, path: &AbsPath) -> Result<Database> {
-        Database::open(Image::new(&self.cache_dir)?).map_err(|fault| fault.at(path))
+/// With its log or journal. The inner error is why the stored file is of no use.
+fn lay_out(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    path: &AbsPath,
+    copy: &ContentRef,
+    contents: &mut Contents<'_>,
+) -> Result<Result<TempDatabase, String>> {
+    let (image, mut parts) = (TempDatabase::new(&history.context.cache_dir)?, vec![("", copy.clone())]);
+    for suffix in ["-wal", "-journal"] {
+        match history
+            .index
+            .entry(snapshot, &path.with_suffix(suffix))?
+            .map(|entry| Side::stored(&snapshot.store, &entry))
+        {
+            Some(Side::Present(copy)) => parts.push((suffix, copy)),
+            Some(Side::Unavailable { reason, .. }) => {
+                return Ok(Err(format!("its {suffix} is unavailable: {reason}")));
+            }
+            _ => {}
+        }
     }
+    for (suffix, copy) in parts {
+        let unwritable = |error| Error::io("write in", &history.context.cache_dir, &error);
+        let mut out = BufWriter::new(image.create_part(suffix).map_err(unwritable)?);
+        if let Err(reason) = contents.read(&copy, &mut out) {
+            return Ok(Err(reason));
+        }
+        out.flush().map_err(unwritable)?;
+    }
+    if copy.is_link || image.part_ends_with("-journal", &JOURNAL_MAGIC) {
+        return Ok(Err("it is a link, or was in the middle of a write to several databases".into()));
+    }
+    Ok(Ok(image))
+}
 
-    /// `new` is the disk if it is `None`.
-    pub fn compare_tables(
-        &self,
-        path: &AbsPath,
-        old: &SnapshotRef,
-        new: Option<&SnapshotRef>,
-        page: &TablePage,
-    ) -> Result<DatabaseDiff> {
-        let (snapshot, fences) = (self.resolve(old)?, self.fences()?);
-        let mut contents = Contents::new(self, &fences);
-        let new = match new {
-            Some(name) => Some(self.stored_database(&self.resolve(name)?, path, None, &mut contents)?.database),
-            None => self.live_database(&snapshot.base_of(path), path, &mut contents)?,
+/// The same, opened and checked.
+fn extract(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+    path: &AbsPath,
+    copy: &ContentRef,
+    contents: &mut Contents<'_>,
+) -> Result<Result<Database, String>> {
+    let image = match lay_out(history, snapshot, path, copy, contents)? {
+        Ok(image) => image,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let opened = Database::open(image).and_then(|database| database.verify().map(|()| database));
+    Ok(opened.map_err(|fault| match fault {
+        Fault::Sql(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+            "it is encrypted, or is not a SQLite database".into()
+        }
+        fault => format!("it is corrupt ({fault})"),
+    }))
+}
+
+fn assemble(
+    history: &History,
+    holder: &IndexedSnapshot,
+    capture: &Capture,
+    why: &str,
+    live: Option<&Database>,
+    contents: &mut Contents<'_>,
+) -> Result<StoredDatabase, Fault> {
+    let reader = contents.reader(&holder.store).map_err(Fault::Refused)?;
+    let mut rows =
+        FromRows::new(TempDatabase::new(&history.context.cache_dir).map_err(|error| Fault::Refused(error.message))?)?;
+    let mut warnings = vec![format!(
+        "it comes from captured rows, as its file cannot be used ({why}). Text may end at its first NUL, infinity may be \
+         NULL, 5.0 may be 5, and a dropped table comes back without its indexes and triggers"
+    )];
+    let (mut captured, mut skipped) = (Vec::new(), Vec::new());
+    let is_virtual = |ddl: &Option<String>| ddl.as_deref().is_some_and(FromRows::is_virtual);
+    let virtuals: Vec<String> =
+        capture.tables.iter().filter(|table| is_virtual(&table.ddl)).map(|table| format!("{}_", table.name)).collect();
+    let is_internal = |name: &str| {
+        let mut suffixes = virtuals.iter().filter_map(|prefix| name.strip_prefix(prefix));
+        suffixes.any(|suffix| {
+            "data idx content docsize config segments segdir stat node rowid parent"
+                .split(' ')
+                .any(|known| known == suffix)
+        })
+    };
+    for table in capture.tables.iter().filter(|table| !is_internal(&table.name)) {
+        let name = &table.name;
+        let begun = match table.ddl.as_deref().or_else(|| live?.ddl_of(name)) {
+            Some(ddl) if !FromRows::is_virtual(ddl) => rows.begin_table(name, ddl),
+            Some(_) => Err(Fault::Refused(format!("{name} is a virtual table, whose rows were not captured whole"))),
+            None => Err(Fault::Refused(format!("{name} is gone, and its definition was not captured"))),
         };
-        let mut old = self.stored_database(&snapshot, path, new.as_ref(), &mut contents)?;
-        let mut new = new.map_or_else(|| self.empty_database(path), Ok)?;
-        ensure_tables(path, &page.tables, [&old.database, &new])?;
-        let mut diff = tables::compare(path, &mut old.database, &mut new, page).map_err(|fault| fault.at(path))?;
-        let sentence = |text: &String| {
-            format!("{}.", if let Some(rest) = text.strip_prefix("it ") { format!("It {rest}") } else { text.clone() })
-        };
-        diff.notes.extend(old.warnings.iter().chain(&old.skipped).map(sentence));
-        Ok(DatabaseDiff { captured: old.captured, ..diff })
+        match begun {
+            Ok(true) => {}
+            Ok(false) => {
+                warnings.push(format!("{name} has no key, so only its last row was captured, and none is removed"))
+            }
+            Err(Fault::Refused(reason)) => {
+                skipped.push(reason);
+                continue;
+            }
+            Err(fault) => return Err(fault),
+        }
+        let (mut lost, mut outcome) = (0, Ok(()));
+        let read = reader.captured_rows(&holder.key, &capture.path, name, &mut |row| {
+            outcome = rows.add(row).map(|is_added| lost += usize::from(!is_added));
+            outcome.is_ok()
+        });
+        read.map_err(|error| Fault::Refused(cause(&error))).and(outcome)?;
+        skipped
+            .extend((lost > 0).then(|| format!("{} of {name} cannot be read from the capture", count_of(lost, "row"))));
+        captured.push(name.clone());
     }
+    Ok(StoredDatabase { database: rows.finish()?, captured, file: None, warnings, skipped })
+}
+
+/// A copy of the one on disk; `None` if there is no file.
+pub(crate) fn live_database(
+    history: &History,
+    base: &AbsPath,
+    path: &AbsPath,
+    contents: &mut Contents<'_>,
+) -> Result<Option<Database>> {
+    match contents.on_disk(base, path) {
+        Side::Present(_) => Database::open(TempDatabase::of_live(path, &history.context.cache_dir)?)
+            .map(Some)
+            .map_err(|fault| fault.at(path)),
+        Side::Absent(None) => Ok(None),
+        side => {
+            let message = format!(
+                "Cannot open the database {path}: {}. Restore it into another folder.",
+                side.reason().unwrap_or_default()
+            );
+            Err(Error::at(Code::Refused, path, message))
+        }
+    }
+}
+
+pub(crate) fn empty_database(history: &History, path: &AbsPath) -> Result<Database> {
+    Database::open(TempDatabase::new(&history.context.cache_dir)?).map_err(|fault| fault.at(path))
+}
+
+/// `new` is the disk if it is `None`.
+pub(crate) fn compare_tables(
+    history: &History,
+    path: &AbsPath,
+    old: &SnapshotRef,
+    new: Option<&SnapshotRef>,
+    page: &TablePage,
+) -> Result<DatabaseDiff> {
+    let (snapshot, guard) = (history.index.resolve(old)?, WriteGuard::load(history)?);
+    let mut contents = Contents::new(history, &guard);
+    let new = match new {
+        Some(name) => {
+            Some(stored_database(history, &history.index.resolve(name)?, path, None, &mut contents)?.database)
+        }
+        None => live_database(history, &snapshot.base_of(path), path, &mut contents)?,
+    };
+    let mut old = stored_database(history, &snapshot, path, new.as_ref(), &mut contents)?;
+    let mut new = new.map_or_else(|| empty_database(history, path), Ok)?;
+    ensure_tables(path, &page.tables, [&old.database, &new])?;
+    let mut diff = tables::compare(path, &mut old.database, &mut new, page).map_err(|fault| fault.at(path))?;
+    let sentence = |text: &String| {
+        format!("{}.", if let Some(rest) = text.strip_prefix("it ") { format!("It {rest}") } else { text.clone() })
+    };
+    diff.notes.extend(old.warnings.iter().chain(&old.skipped).map(sentence));
+    Ok(DatabaseDiff { captured: old.captured, ..diff })
 }
 
 /// Fails unless one of the databases has each table.

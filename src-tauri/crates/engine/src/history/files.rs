@@ -1,22 +1,19 @@
 //! The files that have history: those that are gone, and those at a path that the user brings.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Contents, Fences, History, Side};
-use crate::discover;
-use crate::disk;
+use super::databases::is_stored_companion;
+use super::{Contents, History, Side, WriteGuard};
 use crate::error::Result;
-use crate::index::{Filter, IndexedFile};
+use crate::index::{Filter, IndexedFile, discover};
 use crate::model::AbsPath;
 
 /// A file, and the newest snapshot that has a copy of it.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct FileSummary {
     pub path: AbsPath,
     /// The path within the project.
@@ -33,7 +30,6 @@ pub struct FileSummary {
 /// A path that the user brought, and where its history was looked for.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Lookup {
     pub path: AbsPath,
     pub is_folder: bool,
@@ -63,57 +59,34 @@ pub(super) fn modified(metadata: &std::fs::Metadata) -> Option<Timestamp> {
     metadata.modified().ok()?.try_into().ok()
 }
 
-impl History {
-    /// Deleted ones first, then newest first. Among only the deleted, the filter's time is when each may have gone.
-    pub fn files(&self, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
-        let fences = self.fences()?;
-        let (mut contents, mut files) = (Contents::new(self, &fences), Vec::new());
-        let gone_since = filter.since.filter(|_| only_deleted);
-        for file in self.index.files(&Filter { since: filter.since.filter(|_| !only_deleted), ..filter.clone() })? {
-            let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());
-            let deleted = is_missing
-                && gone_since.is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
-                && self.is_users_file(&file, &fences, &mut contents)?
-                && matches!(contents.on_disk(&file.base, &file.path), Side::Absent(_));
-            let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));
-            if deleted || (!only_deleted && (is_named || !discover::is_in_store(&file.path))) {
-                let IndexedFile { path, project, snapshot, store, time, size, .. } = file;
-                let name = path.shown_from(&project);
-                files.push(FileSummary { path, name, project, snapshot, store, time, size, deleted });
-            }
+/// Deleted ones first, then newest first. Among only the deleted, the filter's time is when each may have gone.
+pub(crate) fn list_files(history: &History, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
+    let guard = WriteGuard::load(history)?;
+    let (mut contents, mut files) = (Contents::new(history, &guard), Vec::new());
+    let gone_since = filter.since.filter(|_| only_deleted);
+    for file in history.index.files(&Filter { since: filter.since.filter(|_| !only_deleted), ..filter.clone() })? {
+        let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());
+        let deleted = is_missing
+            && gone_since.is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
+            && is_users_file(history, &file, &guard, &mut contents)?
+            && matches!(contents.on_disk(&file.base, &file.path), Side::Absent(_));
+        let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));
+        if deleted || (!only_deleted && (is_named || !discover::is_in_store(&file.path))) {
+            let IndexedFile { path, project, snapshot, store, time, size, .. } = file;
+            let name = path.shown_from(&project);
+            files.push(FileSummary { path, name, project, snapshot, store, time, size, deleted });
         }
-        files.sort_by(|a, b| (!a.deleted, Reverse(a.time), &a.path).cmp(&(!b.deleted, Reverse(b.time), &b.path)));
-        Ok(files)
     }
+    files.sort_by(|a, b| (!a.deleted, Reverse(a.time), &a.path).cmp(&(!b.deleted, Reverse(b.time), &b.path)));
+    Ok(files)
+}
 
-    /// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
-    pub(super) fn is_users_file(
-        &self,
-        file: &IndexedFile,
-        fences: &Fences,
-        contents: &mut Contents<'_>,
-    ) -> Result<bool> {
-        Ok(!self.is_companion(&file.path, contents)? && fences.refusal_in_place(&file.base, &file.path).is_none())
-    }
-
-    /// Searches each path's project, whether or not a root holds it.
-    pub fn look_for(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Lookup>> {
-        let mut found = Vec::<Lookup>::new();
-        for given in paths.iter().map(AsRef::as_ref) {
-            let is_folder = given.is_dir();
-            let real = if is_folder { disk::real_path(given) } else { disk::in_real_folder(given) };
-            let folder = self.project_of(&real).or(is_folder.then(|| real.clone()));
-            let searched = folder.filter(|folder| !self.is_vast(folder));
-            if found.iter().all(|earlier| earlier.searched != searched) {
-                self.refresh_around(searched.as_ref().unwrap_or(&real), false)?;
-            }
-            let path = self.identify(given)?;
-            // A link to a folder stands for that folder, unless the link itself has history.
-            let path = if is_folder && !self.index.knows(&path)? { real } else { path };
-            if found.iter().all(|earlier| earlier.path != path) {
-                found.push(Lookup { has_history: self.index.knows(&path)?, path, is_folder, searched });
-            }
-        }
-        Ok(found)
-    }
+/// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
+pub(super) fn is_users_file(
+    history: &History,
+    file: &IndexedFile,
+    guard: &WriteGuard,
+    contents: &mut Contents<'_>,
+) -> Result<bool> {
+    Ok(!is_stored_companion(history, &file.path, contents)? && guard.refusal_in_place(&file.base, &file.path).is_none())
 }

@@ -1,18 +1,21 @@
 //! Which versions contain a text, and when it went.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
 use serde::Serialize;
 
-use super::{Contents, Copy, History, Side};
-use crate::diff::{SIZE_LIMIT, Text};
-use crate::discover;
+use super::guard::WriteGuard;
+use super::sightings::later_than;
+use super::{ContentRef, Contents, History, Side};
 use crate::error::{Code, Error, Result};
-use crate::index::{Filter, IndexedFile};
-use crate::model::{AbsPath, Hash, Held, Phase, Remark, Stored};
+use crate::index::{Filter, IndexedFile, discover};
+use crate::model::{AbsPath, EntryState, Hash, Phase, Remark, Stored};
+use crate::text::diff::{SIZE_LIMIT, Text};
 
 const LETTERS_BEFORE: usize = 40;
 const LONGEST_EXCERPT: usize = 200;
@@ -20,7 +23,6 @@ const LONGEST_EXCERPT: usize = 200;
 /// One version that contains the text.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Match {
     pub path: AbsPath,
     /// The path within the project.
@@ -43,7 +45,6 @@ pub struct Match {
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct GrepReport {
     pub files: usize,
     /// How many contents were read.
@@ -67,102 +68,99 @@ struct Grep<'a> {
     read: usize,
 }
 
-impl History {
-    /// Hands over each file's matches, newest first, as soon as it has been searched. The files that were saved last
-    /// come first.
-    pub fn grep(
-        &self,
-        text: &str,
-        ignores_case: bool,
-        filter: &Filter,
-        go_on: &dyn Fn() -> bool,
-        take: &mut dyn FnMut(Vec<Match>),
-    ) -> Result<GrepReport> {
-        if text.is_empty() {
-            return Err(Error::new(Code::Usage, "The text to look for is empty. Give some."));
-        }
-        let (fences, mut files, text) = (self.fences()?, self.index.files(filter)?, text.replace("\r\n", "\n"));
-        files.retain(|file| {
-            !discover::is_in_store(&file.path) || filter.paths.iter().flatten().any(|path| *path == file.path)
-        });
-        files.sort_by(|a, b| (b.time, &a.path).cmp(&(a.time, &b.path)));
-        let (contents, mut report) = (Contents::new(self, &fences), GrepReport::default());
-        let mut grep = Grep {
-            text: &text,
-            ignores_case,
-            contents,
-            go_on,
-            by_hash: HashMap::new(),
-            by_locator: HashMap::new(),
-            read: 0,
-        };
-        for file in &files {
-            self.progress(Phase::Comparing, report.files, Some(files.len()), || Some(file.path.clone()));
-            let (matches, unreadable) = self.grep_file(&mut grep, file)?;
-            if !go_on() {
-                report.cancelled = true;
-                break;
-            }
-            report.files += 1;
-            report.skipped.extend(unreadable.map(|reason| Remark::new(file.path.clone(), reason)));
-            if !matches.is_empty() {
-                take(matches);
-            }
-        }
-        Ok(GrepReport { read: grep.read, ..report })
+/// Hands over each file's matches, newest first, as soon as it has been searched. The files that were saved last
+/// come first.
+pub(crate) fn search_versions(
+    history: &History,
+    text: &str,
+    ignores_case: bool,
+    filter: &Filter,
+    go_on: &dyn Fn() -> bool,
+    take: &mut dyn FnMut(Vec<Match>),
+) -> Result<GrepReport> {
+    if text.is_empty() {
+        return Err(Error::new(Code::Usage, "The text to look for is empty. Give some."));
     }
+    let (guard, mut files, text) =
+        (WriteGuard::load(history)?, history.index.files(filter)?, text.replace("\r\n", "\n"));
+    files.retain(|file| {
+        !discover::is_in_store(&file.path) || filter.paths.iter().flatten().any(|path| *path == file.path)
+    });
+    files.sort_by(|a, b| (b.time, &a.path).cmp(&(a.time, &b.path)));
+    let (contents, mut report) = (Contents::new(history, &guard), GrepReport::default());
+    let mut grep = Grep {
+        text: &text,
+        ignores_case,
+        contents,
+        go_on,
+        by_hash: HashMap::new(),
+        by_locator: HashMap::new(),
+        read: 0,
+    };
+    for file in &files {
+        history.events.progress(Phase::Comparing, report.files, Some(files.len()), || Some(file.path.clone()));
+        let (matches, unreadable) = grep_file(history, &mut grep, file)?;
+        if !go_on() {
+            report.cancelled = true;
+            break;
+        }
+        report.files += 1;
+        report.skipped.extend(unreadable.map(|reason| Remark::new(file.path.clone(), reason)));
+        if !matches.is_empty() {
+            take(matches);
+        }
+    }
+    Ok(GrepReport { read: grep.read, ..report })
+}
 
-    fn grep_file(&self, grep: &mut Grep<'_>, file: &IndexedFile) -> Result<(Vec<Match>, Option<String>)> {
-        let (path, mut matches, mut seen, mut unreadable) = (&file.path, Vec::<Match>::new(), Vec::new(), None);
-        for (holder, indexed, _) in self.index.holders(path)?.into_iter().take_while(|_| (grep.go_on)()) {
-            let side = Side::stored(&holder.store, &indexed);
-            let searched = match (&indexed.entry.held, side.copy()) {
-                (Held::Present(stored), Some(copy)) => grep.stored(&holder.store.path, stored, copy),
-                (Held::Unavailable { reason, .. }, _) => Err(reason.clone()),
-                _ => continue,
-            };
-            match searched {
-                Ok((hash, Some(hit))) if !seen.contains(&hash) => {
-                    seen.push(hash);
-                    let ((line, excerpt), snapshot) = (hit.unzip(), holder.snapshot);
-                    let (name, project, time) = (path.shown_from(&snapshot.project), snapshot.project, snapshot.time);
-                    let (snapshot, store) = (snapshot.id, snapshot.store);
-                    matches.push(Match {
-                        path: path.clone(),
-                        name,
-                        project,
-                        snapshot,
-                        store,
-                        time,
-                        line,
-                        excerpt,
-                        on_disk: false,
-                        gone_by: None,
-                    });
-                }
-                Ok(_) => {}
-                Err(reason) => unreadable = Some(format!("a version is unavailable: {reason}")),
+fn grep_file(history: &History, grep: &mut Grep<'_>, file: &IndexedFile) -> Result<(Vec<Match>, Option<String>)> {
+    let (path, mut matches, mut seen, mut unreadable) = (&file.path, Vec::<Match>::new(), Vec::new(), None);
+    for (holder, indexed, _) in history.index.holders(path)?.into_iter().take_while(|_| (grep.go_on)()) {
+        let side = Side::stored(&holder.store, &indexed);
+        let searched = match (&indexed.entry.held, side.copy()) {
+            (EntryState::Present(stored), Some(copy)) => grep.stored(&holder.store.path, stored, copy),
+            (EntryState::Unavailable { reason, .. }, _) => Err(reason.clone()),
+            _ => continue,
+        };
+        match searched {
+            Ok((hash, Some(hit))) if !seen.contains(&hash) => {
+                seen.push(hash);
+                let ((line, excerpt), snapshot) = (hit.unzip(), holder.snapshot);
+                let (name, project, time) = (path.shown_from(&snapshot.project), snapshot.project, snapshot.time);
+                let (snapshot, store) = (snapshot.id, snapshot.store);
+                matches.push(Match {
+                    path: path.clone(),
+                    name,
+                    project,
+                    snapshot,
+                    store,
+                    time,
+                    line,
+                    excerpt,
+                    on_disk: false,
+                    gone_by: None,
+                });
             }
+            Ok(_) => {}
+            Err(reason) => unreadable = Some(format!("a version is unavailable: {reason}")),
         }
-        let Some(newest) = matches.first().map(|newest| newest.time) else { return Ok((matches, unreadable)) };
-        let disk = grep.contents.on_disk(&file.base, path);
-        if disk.copy().is_some_and(|copy| grep.on_disk(copy)) {
-            matches.iter_mut().for_each(|found| found.on_disk = true);
-        } else {
-            let later = self.later_than(std::slice::from_ref(path), newest, &self.fences()?)?.remove(path);
-            let mut without =
-                later.into_iter().flatten().filter(|later| !matches!(later.side, Side::Unavailable { .. }));
-            let written =
-                disk.copy().and_then(|copy| copy.modified()?.try_into().ok()).filter(|written| *written > newest);
-            let times = [without.find(|later| later.snapshot_time > newest).map(|later| later.time), written];
-            matches[0].gone_by = times.into_iter().flatten().min();
-        }
-        Ok((matches, unreadable))
     }
+    let Some(newest) = matches.first().map(|newest| newest.time) else { return Ok((matches, unreadable)) };
+    let disk = grep.contents.on_disk(&file.base, path);
+    if disk.copy().is_some_and(|copy| grep.on_disk(copy)) {
+        matches.iter_mut().for_each(|found| found.on_disk = true);
+    } else {
+        let later = later_than(history, std::slice::from_ref(path), newest, &WriteGuard::load(history)?)?.remove(path);
+        let mut without = later.into_iter().flatten().filter(|later| !matches!(later.side, Side::Unavailable { .. }));
+        let written = disk.copy().and_then(|copy| copy.modified()?.try_into().ok()).filter(|written| *written > newest);
+        let times = [without.find(|later| later.snapshot_time > newest).map(|later| later.time), written];
+        matches[0].gone_by = times.into_iter().flatten().min();
+    }
+    Ok((matches, unreadable))
 }
 
 impl Grep<'_> {
-    fn stored(&mut self, store: &AbsPath, stored: &Stored, copy: &Copy) -> Result<(Hash, Option<Hit>), String> {
+    fn stored(&mut self, store: &AbsPath, stored: &Stored, copy: &ContentRef) -> Result<(Hash, Option<Hit>), String> {
         let key = (store.clone(), stored.locator.clone());
         let hash = stored.hash.or_else(|| self.by_locator.get(&key).copied());
         if let Some((hash, hit)) = hash.and_then(|hash| Some((hash, self.by_hash.get(&hash)?))) {
@@ -174,11 +172,11 @@ impl Grep<'_> {
         Ok((hash, hit))
     }
 
-    fn on_disk(&mut self, copy: &Copy) -> bool {
+    fn on_disk(&mut self, copy: &ContentRef) -> bool {
         self.search(copy).is_ok_and(|(_, hit)| hit.is_some())
     }
 
-    fn search(&mut self, copy: &Copy) -> Result<(Hash, Option<Hit>), String> {
+    fn search(&mut self, copy: &ContentRef) -> Result<(Hash, Option<Hit>), String> {
         let mut stream = Stream::new(self.text, self.ignores_case, self.go_on);
         let (hash, hit) = if copy.size > SIZE_LIMIT {
             (self.contents.read(copy, &mut stream)?.hash, stream.is_found.then_some(None))

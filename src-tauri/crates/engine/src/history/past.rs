@@ -7,14 +7,16 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
+use super::databases::is_stored_companion;
 use super::files::modified;
+use super::guard::WriteGuard;
 use super::sightings::{Sighting, Sightings};
 use super::versions::{content_of, version_key};
 use super::{Contents, History, Side};
-use crate::discover;
 use crate::error::Result;
-use crate::index::{IndexedSnapshot, Ledger, Run, Scope};
+use crate::index::{IndexedSnapshot, Ledger, Run, Scope, discover};
 use crate::model::{AbsPath, Phase, Presence, State};
+use crate::sources::vault_store;
 use crate::vault::{PRE_RESTORE, Vault};
 
 const NEVER_COPIED: &str = "no store has a copy of it from that time";
@@ -59,34 +61,37 @@ struct Past<'a> {
     restored: HashMap<String, HashMap<AbsPath, State>>,
 }
 
-impl History {
-    /// Every file with history at or beneath `paths`, and those of `on_disk` that have none.
-    pub fn files_at(&self, paths: &[AbsPath], on_disk: &[&AbsPath], time: Timestamp) -> Result<Vec<FileAtTime>> {
-        let ledger = self.index.ledger(Scope::Paths(paths))?;
-        let checkpoints = self.index.checkpoints_around(paths, time)?;
-        let fences = self.fences()?;
-        let mut past = Past {
-            history: self,
-            ledger: &ledger,
-            time,
-            sightings: Sightings::new(self, &fences, &ledger, time, &checkpoints),
-            contents: Contents::new(self, &fences),
-            restored: HashMap::new(),
-        };
-        let recorded = ledger.files.iter().map(|runs| (&runs[0].entry.entry.path, runs.as_slice()));
-        let known: HashSet<&AbsPath> = recorded.clone().map(|(path, _)| path).collect();
-        let unrecorded = on_disk.iter().filter(|path| !known.contains(**path)).map(|path| (*path, &[][..]));
-        let mut files = Vec::new();
-        for (done, (path, runs)) in recorded.chain(unrecorded).enumerate() {
-            self.progress(Phase::Comparing, done, Some(known.len().max(done)), || Some(path.clone()));
-            // A database's companions come back with the copy that they belong to, or not at all.
-            let is_companion = !paths.contains(path) && self.is_companion(path, &mut past.contents)?;
-            if !is_companion && !discover::is_in_store(path) {
-                files.extend(past.choose(path, runs)?);
-            }
+/// Every file with history at or beneath `paths`, and those of `on_disk` that have none.
+pub(crate) fn files_at(
+    history: &History,
+    paths: &[AbsPath],
+    on_disk: &[&AbsPath],
+    time: Timestamp,
+) -> Result<Vec<FileAtTime>> {
+    let ledger = history.index.ledger(Scope::Paths(paths))?;
+    let checkpoints = history.index.checkpoints_around(paths, time)?;
+    let guard = WriteGuard::load(history)?;
+    let mut past = Past {
+        history,
+        ledger: &ledger,
+        time,
+        sightings: Sightings::new(history, &guard, &ledger, time, &checkpoints),
+        contents: Contents::new(history, &guard),
+        restored: HashMap::new(),
+    };
+    let recorded = ledger.files.iter().map(|runs| (&runs[0].entry.entry.path, runs.as_slice()));
+    let known: HashSet<&AbsPath> = recorded.clone().map(|(path, _)| path).collect();
+    let unrecorded = on_disk.iter().filter(|path| !known.contains(**path)).map(|path| (*path, &[][..]));
+    let mut files = Vec::new();
+    for (done, (path, runs)) in recorded.chain(unrecorded).enumerate() {
+        history.events.progress(Phase::Comparing, done, Some(known.len().max(done)), || Some(path.clone()));
+        // A database's companions come back with the copy that they belong to, or not at all.
+        let is_companion = !paths.contains(path) && is_stored_companion(history, path, &mut past.contents)?;
+        if !is_companion && !discover::is_in_store(path) {
+            files.extend(past.choose(path, runs)?);
         }
-        Ok(files)
     }
+    Ok(files)
 }
 
 impl<'a> Past<'a> {
@@ -180,11 +185,11 @@ impl<'a> Past<'a> {
     /// A pre-restore snapshot holds what was replaced. The restore log says by what.
     fn left_by_restore(&mut self, holder: &IndexedSnapshot, path: &AbsPath) -> Result<Option<State>> {
         let id = &holder.snapshot.id;
-        if holder.snapshot.tool.as_deref() != Some(PRE_RESTORE) || holder.store != self.history.vault_store() {
+        if holder.snapshot.tool.as_deref() != Some(PRE_RESTORE) || holder.store != vault_store(&self.history.context) {
             return Ok(None);
         }
         if !self.restored.contains_key(id) {
-            let vault = Vault::open_existing(&self.history.vault_path)?;
+            let vault = Vault::open_existing(&self.history.context.vault_path())?;
             self.restored
                 .insert(id.clone(), vault.map(|vault| vault.written_after(id)).transpose()?.unwrap_or_default());
         }

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::compare::Pair;
+use super::guard::WriteGuard;
 use super::{Contents, History, Side, ensure_available};
-use crate::diff::Status;
 use crate::error::{Code, Error, Result};
 use crate::index::{IndexedSnapshot, IndexedTurn};
-use crate::model::{AbsPath, Held, SnapshotRef};
+use crate::model::{AbsPath, EntryState, SnapshotRef};
+use crate::text::diff::Status;
 
 /// What one store knows of a prompt.
 pub(crate) struct PromptChanges {
@@ -20,76 +21,72 @@ pub(crate) struct PromptChanges {
     pub is_partial: bool,
 }
 
-impl History {
-    /// For the prompt that this snapshot was taken under, from every store that knows of it. Oldest first.
-    pub fn prompt_changes(&self, name: &SnapshotRef) -> Result<Vec<PromptChanges>> {
-        let snapshot = self.resolve(name)?.snapshot;
-        let turns = snapshot.prompt.as_ref().map_or(Ok(Vec::new()), |prompt| self.index.turns(prompt))?;
-        let mut by_start = BTreeMap::<String, PromptChanges>::new();
-        for turn in turns.into_iter().filter(|turn| turn.before.snapshot.project == snapshot.project) {
-            // A forked session repeats its parent's prompts, and the vault those that it has copied.
-            if !by_start.contains_key(&turn.before.snapshot.id) {
-                by_start.insert(turn.before.snapshot.id.clone(), self.changes_of(turn)?);
-            }
+/// For the prompt that this snapshot was taken under, from every store that knows of it. Oldest first.
+pub(crate) fn prompt_changes(history: &History, name: &SnapshotRef) -> Result<Vec<PromptChanges>> {
+    let snapshot = history.index.resolve(name)?.snapshot;
+    let turns = snapshot.prompt.as_ref().map_or(Ok(Vec::new()), |prompt| history.index.turns(prompt))?;
+    let mut by_start = BTreeMap::<String, PromptChanges>::new();
+    for turn in turns.into_iter().filter(|turn| turn.before.snapshot.project == snapshot.project) {
+        // A forked session repeats its parent's prompts, and the vault those that it has copied.
+        if !by_start.contains_key(&turn.before.snapshot.id) {
+            by_start.insert(turn.before.snapshot.id.clone(), changes_of(history, turn)?);
         }
-        if by_start.is_empty() {
-            let message = format!(
-                "No store says what a prompt changed around snapshot {}. Restore the snapshot itself.",
-                snapshot.id
-            );
-            return Err(Error::new(Code::NotFound, message));
-        }
-        let mut all: Vec<PromptChanges> = by_start.into_values().collect();
-        all.sort_by_key(|changes| changes.before.snapshot.time);
-        Ok(all)
     }
+    if by_start.is_empty() {
+        let message = format!(
+            "No store says what a prompt changed around snapshot {}. Restore the snapshot itself.",
+            snapshot.id
+        );
+        return Err(Error::new(Code::NotFound, message));
+    }
+    let mut all: Vec<PromptChanges> = by_start.into_values().collect();
+    all.sort_by_key(|changes| changes.before.snapshot.time);
+    Ok(all)
+}
 
-    fn changes_of(&self, IndexedTurn { before, after, turn }: IndexedTurn) -> Result<PromptChanges> {
-        ensure_available(&before.snapshot)?;
-        let mut paths = BTreeSet::from_iter(turn.changed);
-        let is_end_lost =
-            turn.after.is_some() && after.as_ref().is_none_or(|after| after.snapshot.unavailable.is_some());
-        let after = after.filter(|_| !is_end_lost);
-        if let Some(after) = &after {
-            let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, (Held, Side)>> {
-                let entries = self.index.entries(snapshot)?.into_iter();
-                Ok(entries
-                    .map(|indexed| {
-                        (
-                            indexed.entry.path.clone(),
-                            (without_hash(indexed.entry.held.clone()), Side::stored(&snapshot.store, &indexed)),
-                        )
-                    })
-                    .collect())
-            };
-            let (old, new, fences) = (sides(&before)?, sides(after)?, self.fences()?);
-            let mut contents = Contents::new(self, &fences);
-            let mut differs = |path: &&AbsPath| match (old.get(*path), new.get(*path)) {
-                (Some((old, _)), Some((new, _))) if old == new => false,
-                // One may be a copy in the vault, which names the same bytes differently.
-                (Some((_, old)), Some((_, new))) if before.store != after.store => {
-                    Pair { old: old.clone(), new: new.clone() }.status(&mut contents) != Status::Identical
-                }
-                _ => true,
-            };
-            paths.extend(
-                old.keys().chain(new.keys().filter(|path| !old.contains_key(*path))).filter(&mut differs).cloned(),
-            );
-        }
-        Ok(PromptChanges {
-            before,
-            after,
-            text: turn.text,
-            paths: paths.into_iter().collect(),
-            is_partial: turn.is_partial || is_end_lost,
-        })
+fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTurn) -> Result<PromptChanges> {
+    ensure_available(&before.snapshot)?;
+    let mut paths = BTreeSet::from_iter(turn.changed);
+    let is_end_lost = turn.after.is_some() && after.as_ref().is_none_or(|after| after.snapshot.unavailable.is_some());
+    let after = after.filter(|_| !is_end_lost);
+    if let Some(after) = &after {
+        let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, (EntryState, Side)>> {
+            let entries = history.index.entries(snapshot)?.into_iter();
+            Ok(entries
+                .map(|indexed| {
+                    (
+                        indexed.entry.path.clone(),
+                        (without_hash(indexed.entry.held.clone()), Side::stored(&snapshot.store, &indexed)),
+                    )
+                })
+                .collect())
+        };
+        let (old, new, guard) = (sides(&before)?, sides(after)?, WriteGuard::load(history)?);
+        let mut contents = Contents::new(history, &guard);
+        let mut differs = |path: &&AbsPath| match (old.get(*path), new.get(*path)) {
+            (Some((old, _)), Some((new, _))) if old == new => false,
+            // One may be a copy in the vault, which names the same bytes differently.
+            (Some((_, old)), Some((_, new))) if before.store != after.store => {
+                Pair { old: old.clone(), new: new.clone() }.status(&mut contents) != Status::Identical
+            }
+            _ => true,
+        };
+        paths
+            .extend(old.keys().chain(new.keys().filter(|path| !old.contains_key(*path))).filter(&mut differs).cloned());
     }
+    Ok(PromptChanges {
+        before,
+        after,
+        text: turn.text,
+        paths: paths.into_iter().collect(),
+        is_partial: turn.is_partial || is_end_lost,
+    })
 }
 
 /// Whether a hash has been computed yet says nothing of the content.
-fn without_hash(held: Held) -> Held {
+fn without_hash(held: EntryState) -> EntryState {
     match held {
-        Held::Present(stored) => Held::Present(crate::model::Stored { hash: None, ..stored }),
+        EntryState::Present(stored) => EntryState::Present(crate::model::Stored { hash: None, ..stored }),
         held => held,
     }
 }

@@ -5,14 +5,15 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::compare::Pair;
-use super::files::{Gap, modified};
+use super::compare::{Pair, disk_side};
+use super::files::{Gap, is_users_file, modified};
+use super::guard::WriteGuard;
 use super::versions::content_of;
-use super::{Contents, History, Side, locked};
-use crate::diff::Status;
+use super::{Contents, History, Side};
 use crate::error::Result;
 use crate::index::{Filter, IndexedFile, IndexedSnapshot};
 use crate::model::{AbsPath, Snapshot, SnapshotRef, State};
+use crate::text::diff::Status;
 
 const MOST_VERSIONS: usize = 4;
 /// More files than this, changed together, are one change.
@@ -26,7 +27,6 @@ const UNSEEN_DELAY: SignedDuration = SignedDuration::from_hours(24);
 pub(super) type Sightings = HashMap<AbsPath, Option<Timestamp>>;
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum Recent {
     File(RecentFile),
     /// Files that changed together, each with the snapshot that has it as it was.
@@ -39,7 +39,6 @@ pub enum Recent {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct RecentFile {
     pub path: AbsPath,
     pub project: AbsPath,
@@ -51,7 +50,6 @@ pub struct RecentFile {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct RecentVersion {
     pub snapshot: Snapshot,
     /// The lines added and removed since, where both sides are text.
@@ -93,132 +91,131 @@ impl Burst {
     }
 }
 
-impl History {
-    /// Newest first.
-    pub fn recent(&self, limit: usize) -> Result<Vec<Recent>> {
-        let fences = self.fences()?;
-        let (mut contents, mut bursts) = (Contents::new(self, &fences), Vec::<Burst>::new());
-        for (place, changed) in self.changed_files()?.into_iter().enumerate() {
-            let items = bursts.iter().map(|burst| if burst.is_one_item() { 1 } else { burst.0.len() });
-            if items.sum::<usize>() >= limit && !bursts.iter().take(limit).any(|burst| burst.reaches(changed.time)) {
-                break;
-            }
-            if !self.is_users_file(&changed.file, &fences, &mut contents)? {
-                continue;
-            }
-            let Some((holder, _)) = self.differing(&changed.file.path, 1, &mut contents)?.pop() else { continue };
-            let found =
-                Found { place, changed, snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project) };
-            match bursts.iter_mut().rfind(|burst| burst.takes(&found)) {
-                Some(burst) => burst.0.push(found),
-                None => bursts.push(Burst(vec![found])),
-            }
+/// Newest first.
+pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Recent>> {
+    let guard = WriteGuard::load(history)?;
+    let (mut contents, mut bursts) = (Contents::new(history, &guard), Vec::<Burst>::new());
+    for (place, changed) in changed_files(history)?.into_iter().enumerate() {
+        let items = bursts.iter().map(|burst| if burst.is_one_item() { 1 } else { burst.0.len() });
+        if items.sum::<usize>() >= limit && !bursts.iter().take(limit).any(|burst| burst.reaches(changed.time)) {
+            break;
         }
-
-        let (many, few): (Vec<Burst>, Vec<Burst>) = bursts.into_iter().partition(Burst::is_one_item);
-        let mut items: Vec<(usize, Recent)> = Vec::new();
-        for Burst(all) in many {
-            let (place, project, time) = (all[0].place, all[0].snapshot.project.clone(), all[0].changed.time);
-            let deleted = all.iter().filter(|found| found.changed.deleted).count();
-            let files = all.into_iter().map(|found| (found.snapshot, found.changed.file.path)).collect();
-            items.push((place, Recent::Many { project, time, files, deleted }));
+        if !is_users_file(history, &changed.file, &guard, &mut contents)? {
+            continue;
         }
-        let mut files: Vec<Found> = few.into_iter().flat_map(|burst| burst.0).collect();
-        files.sort_by_key(|found| found.place);
-        for Found { place, changed, .. } in files.into_iter().take(limit) {
-            items.extend(self.recent_file(changed.file, &mut contents)?.map(|file| (place, Recent::File(file))));
-        }
-        items.sort_by_key(|(place, _)| *place);
-        Ok(items.into_iter().take(limit).map(|(_, item)| item).collect())
-    }
-
-    /// Every file that may differ from a copy of it, the last changed first.
-    fn changed_files(&self) -> Result<Vec<Changed>> {
-        let look = |file: IndexedFile| {
-            let metadata = file.path.to_path().symlink_metadata().ok().filter(|metadata| !metadata.is_dir());
-            (metadata.ok_or_else(|| Gap::around(&file.path)), file)
+        let Some((holder, _)) = differing_versions(history, &changed.file.path, 1, &mut contents)?.pop() else {
+            continue;
         };
-        let files: Vec<_> = self.index.files(&Filter::default())?.into_iter().map(look).collect();
-        // A folder that is gone went as one, and not before the last copy of anything in it.
-        let mut last_copies = HashMap::<AbsPath, Timestamp>::new();
-        for (gap, file) in files.iter().filter_map(|(found, file)| Some((found.as_ref().err()?, file))) {
-            let last = last_copies.entry(gap.top.clone()).or_insert(file.time);
-            *last = file.time.max(*last);
+        let found = Found { place, changed, snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project) };
+        match bursts.iter_mut().rfind(|burst| burst.takes(&found)) {
+            Some(burst) => burst.0.push(found),
+            None => bursts.push(Burst(vec![found])),
         }
-
-        let mut sightings = locked(&self.sightings);
-        let (earlier, mut changed) = (std::mem::take(&mut *sightings), Vec::new());
-        for (found, file) in files {
-            let time = match (&found, earlier.get(&file.path)) {
-                (Ok(metadata), _) => modified(metadata).unwrap_or(file.time),
-                (Err(_), Some(Some(gone_since))) => file.time.max(*gone_since),
-                (Err(gap), Some(None)) => file.time.max(gap.latest),
-                (Err(gap), None) => {
-                    let last_copy = last_copies[&gap.top];
-                    gap.latest.clamp(last_copy, last_copy.checked_add(UNSEEN_DELAY).unwrap_or(last_copy))
-                }
-            };
-            let metadata = found.ok();
-            sightings.insert(file.path.clone(), metadata.is_none().then_some(time));
-            // This spares reading all the files of a tree that nothing has touched.
-            let is_untouched = file.has_one_copy
-                && time < file.time
-                && metadata.as_ref().is_some_and(|metadata| metadata.len() == file.size);
-            if !is_untouched {
-                changed.push(Changed { file, time, deleted: metadata.is_none() });
-            }
-        }
-        changed.sort_by(|a, b| {
-            (Reverse((a.time, a.file.time)), &a.file.path).cmp(&(Reverse((b.time, b.file.time)), &b.file.path))
-        });
-        Ok(changed)
     }
 
-    /// The newest distinct versions that can be read and whose bytes are not what is on disk.
-    fn differing(
-        &self,
-        path: &AbsPath,
-        most: usize,
-        contents: &mut Contents<'_>,
-    ) -> Result<Vec<(IndexedSnapshot, Pair)>> {
-        let (mut found, mut seen, mut disk) = (Vec::new(), HashSet::new(), None);
-        for (holder, entry, _) in self.index.holders(path)? {
-            if found.len() == most {
-                break;
-            }
-            if !holder.speaks_for(path) || !holder.has_looked_at(path) {
-                continue;
-            }
-            let new = match &disk {
-                Some(side) => side,
-                None => disk.insert(self.disk_side(&holder, path, contents)?),
-            };
-            let mut pair = Pair { old: Side::stored(&holder.store, &entry), new: new.clone() };
-            if matches!(pair.status(contents), Status::Modified | Status::Deleted)
-                && content_of(&mut pair.old, contents).is_some_and(|content| seen.insert(content))
-            {
-                found.push((holder, pair));
-            }
-        }
-        Ok(found)
+    let (many, few): (Vec<Burst>, Vec<Burst>) = bursts.into_iter().partition(Burst::is_one_item);
+    let mut items: Vec<(usize, Recent)> = Vec::new();
+    for Burst(all) in many {
+        let (place, project, time) = (all[0].place, all[0].snapshot.project.clone(), all[0].changed.time);
+        let deleted = all.iter().filter(|found| found.changed.deleted).count();
+        let files = all.into_iter().map(|found| (found.snapshot, found.changed.file.path)).collect();
+        items.push((place, Recent::Many { project, time, files, deleted }));
+    }
+    let mut files: Vec<Found> = few.into_iter().flat_map(|burst| burst.0).collect();
+    files.sort_by_key(|found| found.place);
+    for Found { place, changed, .. } in files.into_iter().take(limit) {
+        items.extend(recent_file(history, changed.file, &mut contents)?.map(|file| (place, Recent::File(file))));
+    }
+    items.sort_by_key(|(place, _)| *place);
+    Ok(items.into_iter().take(limit).map(|(_, item)| item).collect())
+}
+
+/// Every file that may differ from a copy of it, the last changed first.
+fn changed_files(history: &History) -> Result<Vec<Changed>> {
+    let look = |file: IndexedFile| {
+        let metadata = file.path.to_path().symlink_metadata().ok().filter(|metadata| !metadata.is_dir());
+        (metadata.ok_or_else(|| Gap::around(&file.path)), file)
+    };
+    let files: Vec<_> = history.index.files(&Filter::default())?.into_iter().map(look).collect();
+    // A folder that is gone went as one, and not before the last copy of anything in it.
+    let mut last_copies = HashMap::<AbsPath, Timestamp>::new();
+    for (gap, file) in files.iter().filter_map(|(found, file)| Some((found.as_ref().err()?, file))) {
+        let last = last_copies.entry(gap.top.clone()).or_insert(file.time);
+        *last = file.time.max(*last);
     }
 
-    fn recent_file(&self, file: IndexedFile, contents: &mut Contents<'_>) -> Result<Option<RecentFile>> {
-        let mut differing = self.differing(&file.path, MOST_VERSIONS, contents)?;
-        let disk = match differing.first().map(|(_, pair)| pair.new.copy()) {
-            None => return Ok(None),
-            Some(None) => State::Absent,
-            Some(Some(copy)) => match contents.content(copy) {
-                Ok(content) => copy.state(content),
-                Err(_) => return Ok(None),
-            },
+    let mut sightings = history.sightings.lock();
+    let (earlier, mut changed) = (std::mem::take(&mut *sightings), Vec::new());
+    for (found, file) in files {
+        let time = match (&found, earlier.get(&file.path)) {
+            (Ok(metadata), _) => modified(metadata).unwrap_or(file.time),
+            (Err(_), Some(Some(gone_since))) => file.time.max(*gone_since),
+            (Err(gap), Some(None)) => file.time.max(gap.latest),
+            (Err(gap), None) => {
+                let last_copy = last_copies[&gap.top];
+                gap.latest.clamp(last_copy, last_copy.checked_add(UNSEEN_DELAY).unwrap_or(last_copy))
+            }
         };
-        let deleted = disk == State::Absent;
-        let versions = differing.iter_mut().map(|(holder, pair)| RecentVersion {
-            snapshot: holder.snapshot.clone(),
-            lines: pair.read(if deleted { Status::Deleted } else { Status::Modified }, contents).lines,
-        });
-        let versions = versions.collect();
-        Ok(Some(RecentFile { path: file.path, project: file.project, deleted, disk: disk.fingerprint(), versions }))
+        let metadata = found.ok();
+        sightings.insert(file.path.clone(), metadata.is_none().then_some(time));
+        // This spares reading all the files of a tree that nothing has touched.
+        let is_untouched = file.has_one_copy
+            && time < file.time
+            && metadata.as_ref().is_some_and(|metadata| metadata.len() == file.size);
+        if !is_untouched {
+            changed.push(Changed { file, time, deleted: metadata.is_none() });
+        }
     }
+    changed.sort_by(|a, b| {
+        (Reverse((a.time, a.file.time)), &a.file.path).cmp(&(Reverse((b.time, b.file.time)), &b.file.path))
+    });
+    Ok(changed)
+}
+
+/// The newest distinct versions that can be read and whose bytes are not what is on disk.
+fn differing_versions(
+    history: &History,
+    path: &AbsPath,
+    most: usize,
+    contents: &mut Contents<'_>,
+) -> Result<Vec<(IndexedSnapshot, Pair)>> {
+    let (mut found, mut seen, mut disk) = (Vec::new(), HashSet::new(), None);
+    for (holder, entry, _) in history.index.holders(path)? {
+        if found.len() == most {
+            break;
+        }
+        if !holder.speaks_for(path) || !holder.has_looked_at(path) {
+            continue;
+        }
+        let new = match &disk {
+            Some(side) => side,
+            None => disk.insert(disk_side(history, &holder, path, contents)?),
+        };
+        let mut pair = Pair { old: Side::stored(&holder.store, &entry), new: new.clone() };
+        if matches!(pair.status(contents), Status::Modified | Status::Deleted)
+            && content_of(&mut pair.old, contents).is_some_and(|content| seen.insert(content))
+        {
+            found.push((holder, pair));
+        }
+    }
+    Ok(found)
+}
+
+fn recent_file(history: &History, file: IndexedFile, contents: &mut Contents<'_>) -> Result<Option<RecentFile>> {
+    let mut differing = differing_versions(history, &file.path, MOST_VERSIONS, contents)?;
+    let disk = match differing.first().map(|(_, pair)| pair.new.copy()) {
+        None => return Ok(None),
+        Some(None) => State::Absent,
+        Some(Some(copy)) => match contents.content(copy) {
+            Ok(content) => copy.state(content),
+            Err(_) => return Ok(None),
+        },
+    };
+    let deleted = disk == State::Absent;
+    let versions = differing.iter_mut().map(|(holder, pair)| RecentVersion {
+        snapshot: holder.snapshot.clone(),
+        lines: pair.read(if deleted { Status::Deleted } else { Status::Modified }, contents).lines,
+    });
+    let versions = versions.collect();
+    Ok(Some(RecentFile { path: file.path, project: file.project, deleted, disk: disk.fingerprint(), versions }))
 }

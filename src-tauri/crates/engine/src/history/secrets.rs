@@ -2,88 +2,85 @@
 
 use std::collections::HashMap;
 
+use super::guard::WriteGuard;
 use super::{Contents, History, Side};
+use crate::config::Moves;
 use crate::error::Result;
 use crate::git::{IgnoreRules, OWN_RULES, Patterns, Selection, Verdict, own_patterns};
 use crate::model::AbsPath;
-use crate::settings::Moves;
 use crate::sqlite;
 use crate::text::has_secret_name;
 use crate::vault::Vault;
 
-impl History {
-    /// What a checkpoint of `project` would take now.
-    pub fn selection(&self, project: &AbsPath) -> Selection {
-        // A vault that cannot be read is among the problems already.
-        let vault = Vault::open_existing(&self.vault_path).ok().flatten();
-        Selection::new(
-            project,
-            &self.context,
-            vault.and_then(|vault| vault.saved_rules(project).ok()).unwrap_or_default(),
-        )
-    }
+/// What a checkpoint of `project` would take now.
+pub(crate) fn selection_of(history: &History, project: &AbsPath) -> Selection {
+    // A vault that cannot be read is among the problems already.
+    let vault = Vault::open_existing(&history.context.vault_path()).ok().flatten();
+    Selection::new(
+        project,
+        &history.context,
+        vault.and_then(|vault| vault.saved_rules(project).ok()).unwrap_or_default(),
+    )
+}
 
-    /// Those of `paths` that have a secret's name, or that ignore rules match or ever did. A rule that was deleted along
-    /// with a file must not be what gives it away.
-    pub fn withheld_from_agents(&self, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
-        let fences = self.fences()?;
-        let mut contents = Contents::new(self, &fences);
-        let mut rules = IgnoreRules::on_disk(project, &self.context);
-        let selection = self.selection(project);
-        let moves = Moves::load(&self.context);
-        let vault = Vault::open_existing(&self.vault_path)?;
-        let saved_as_ignored = vault.map(|vault| vault.ignored()).transpose()?.unwrap_or_default();
-        let mut past_rules = HashMap::<AbsPath, Vec<Patterns>>::new();
+/// Those of `paths` that have a secret's name, or that ignore rules match or ever did. A rule that was deleted along
+/// with a file must not be what gives it away.
+pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
+    let guard = WriteGuard::load(history)?;
+    let mut contents = Contents::new(history, &guard);
+    let mut rules = IgnoreRules::on_disk(project, &history.context);
+    let selection = selection_of(history, project);
+    let moves = Moves::load(&history.context);
+    let vault = Vault::open_existing(&history.context.vault_path())?;
+    let saved_as_ignored = vault.map(|vault| vault.ignored()).transpose()?.unwrap_or_default();
+    let mut past_rules = HashMap::<AbsPath, Vec<Patterns>>::new();
 
-        let mut is_withheld = |path: &AbsPath| -> Result<bool> {
-            if has_secret_name(&path.shown_from(project))
-                || moves.former_places(path).iter().any(|place| saved_as_ignored.contains(place))
-                || rules.ignores(path, false)?
-                || selection.of_file(path, || 0) == Verdict::Excluded
-            {
+    let mut is_withheld = |path: &AbsPath| -> Result<bool> {
+        if has_secret_name(&path.shown_from(project))
+            || moves.former_places(path).iter().any(|place| saved_as_ignored.contains(place))
+            || rules.ignores(path, false)?
+            || selection.of_file(path, || 0) == Verdict::Excluded
+        {
+            return Ok(true);
+        }
+        let top = rules.top.clone();
+        for folder in path.ancestors().skip(1).take_while(|folder| top.contains(folder)) {
+            if !past_rules.contains_key(&folder) {
+                past_rules.insert(folder.clone(), stored_rules(history, &folder, &mut rules, &mut contents)?);
+            }
+            if past_rules[&folder].iter().any(|patterns| patterns.ignores_file(path)) {
                 return Ok(true);
             }
-            let top = rules.top.clone();
-            for folder in path.ancestors().skip(1).take_while(|folder| top.contains(folder)) {
-                if !past_rules.contains_key(&folder) {
-                    past_rules.insert(folder.clone(), self.stored_rules(&folder, &mut rules, &mut contents)?);
-                }
-                if past_rules[&folder].iter().any(|patterns| patterns.ignores_file(path)) {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
-        };
-        let mut withheld = Vec::new();
-        for path in paths {
-            if is_withheld(path)?
-                || sqlite::database_named_by(path).map_or(Ok(false), |database| is_withheld(&database))?
-            {
-                withheld.push(path.clone());
-            }
         }
-        Ok(withheld)
+        Ok(false)
+    };
+    let mut withheld = Vec::new();
+    for path in paths {
+        if is_withheld(path)? || sqlite::database_named_by(path).map_or(Ok(false), |database| is_withheld(&database))? {
+            withheld.push(path.clone());
+        }
     }
+    Ok(withheld)
+}
 
-    /// Every version that any store has of the ignore files in `folder`.
-    fn stored_rules(
-        &self,
-        folder: &AbsPath,
-        rules: &mut IgnoreRules,
-        contents: &mut Contents<'_>,
-    ) -> Result<Vec<Patterns>> {
-        let mut versions = Vec::new();
-        for name in [".gitignore", OWN_RULES] {
-            for (holder, entry, _) in self.index.holders(&folder.child(name))? {
-                if let Some(bytes) = contents.load(&mut Side::stored(&holder.store, &entry)) {
-                    versions.push(if name == OWN_RULES {
-                        own_patterns(folder, &bytes)
-                    } else {
-                        rules.parse(folder, &bytes)
-                    });
-                }
+/// Every version that any store has of the ignore files in `folder`.
+fn stored_rules(
+    history: &History,
+    folder: &AbsPath,
+    rules: &mut IgnoreRules,
+    contents: &mut Contents<'_>,
+) -> Result<Vec<Patterns>> {
+    let mut versions = Vec::new();
+    for name in [".gitignore", OWN_RULES] {
+        for (holder, entry, _) in history.index.holders(&folder.child(name))? {
+            if let Some(bytes) = contents.load(&mut Side::stored(&holder.store, &entry)) {
+                versions.push(if name == OWN_RULES {
+                    own_patterns(folder, &bytes)
+                } else {
+                    rules.parse(folder, &bytes)
+                });
             }
         }
-        Ok(versions)
     }
+    Ok(versions)
 }

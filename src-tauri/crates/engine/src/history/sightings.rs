@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{Covered, Fences, History, Side};
+use super::{Covered, History, Side, WriteGuard};
 use crate::error::Result;
 use crate::index::{Holder, IndexedSnapshot, Ledger, Run, Scope};
-use crate::model::{AbsPath, Coverage, Held, Snapshot};
+use crate::model::{AbsPath, Coverage, EntryState, Snapshot};
 
 /// What one snapshot says of one file.
 #[derive(Clone, Copy)]
@@ -31,7 +31,8 @@ impl Sighting<'_> {
 
     /// A file that was missing just before it was written is no sign that it stayed missing.
     pub fn was_about_to_exist(&self) -> bool {
-        self.run.is_some_and(|run| run.entry.entry.held == Held::Absent && run.entry.entry.touched == Some(self.time))
+        self.run
+            .is_some_and(|run| run.entry.entry.held == EntryState::Absent && run.entry.entry.touched == Some(self.time))
     }
 }
 
@@ -49,7 +50,7 @@ pub(super) struct Later {
 
 pub(super) struct Sightings<'a> {
     history: &'a History,
-    fences: &'a Fences,
+    guard: &'a WriteGuard,
     ledger: &'a Ledger,
     time: Timestamp,
     /// Our own checkpoints on either side of the time. They record what they left out, so they can vouch that a file was
@@ -61,12 +62,12 @@ pub(super) struct Sightings<'a> {
 impl<'a> Sightings<'a> {
     pub fn new(
         history: &'a History,
-        fences: &'a Fences,
+        guard: &'a WriteGuard,
         ledger: &'a Ledger,
         time: Timestamp,
         checkpoints: &'a [IndexedSnapshot],
     ) -> Self {
-        Self { history, fences, ledger, time, checkpoints, coverages: HashMap::new() }
+        Self { history, guard, ledger, time, checkpoints, coverages: HashMap::new() }
     }
 
     /// Oldest first. Of the many snapshots that share one copy, only those next to the time can matter.
@@ -96,7 +97,7 @@ impl<'a> Sightings<'a> {
                 continue;
             }
             let covered =
-                self.coverages.entry(holder.order()).or_insert_with(|| Covered::new(self.history, holder, self.fences));
+                self.coverages.entry(holder.order()).or_insert_with(|| Covered::new(self.history, holder, self.guard));
             if covered.includes(path) {
                 sightings.push(Sighting { time: holder.snapshot.time, holder, run: None });
             }
@@ -106,31 +107,29 @@ impl<'a> Sightings<'a> {
     }
 }
 
-impl History {
-    /// For every file at or beneath `paths`, the first that each store has of each state after `time`. Oldest first.
-    pub(super) fn later_than(
-        &self,
-        paths: &[AbsPath],
-        time: Timestamp,
-        fences: &Fences,
-    ) -> Result<HashMap<AbsPath, Vec<Later>>> {
-        let ledger = self.index.ledger(Scope::Paths(paths))?;
-        let mut sightings = Sightings::new(self, fences, &ledger, time, &[]);
-        let files = ledger.files.iter().map(|runs| {
-            let path = &runs[0].entry.entry.path;
-            let later = sightings.of(path, runs).into_iter().filter(|sighting| sighting.time > time).map(|sighting| {
-                let Snapshot { time, store, prompt, .. } = &sighting.holder.snapshot;
-                Later {
-                    side: sighting.side(),
-                    time: sighting.time,
-                    snapshot_time: *time,
-                    kind: store.clone(),
-                    prompt: prompt.clone(),
-                    is_before_write: sighting.holder.is_before_write(),
-                }
-            });
-            (path.clone(), later.collect())
+/// For every file at or beneath `paths`, the first that each store has of each state after `time`. Oldest first.
+pub(super) fn later_than(
+    history: &History,
+    paths: &[AbsPath],
+    time: Timestamp,
+    guard: &WriteGuard,
+) -> Result<HashMap<AbsPath, Vec<Later>>> {
+    let ledger = history.index.ledger(Scope::Paths(paths))?;
+    let mut sightings = Sightings::new(history, guard, &ledger, time, &[]);
+    let files = ledger.files.iter().map(|runs| {
+        let path = &runs[0].entry.entry.path;
+        let later = sightings.of(path, runs).into_iter().filter(|sighting| sighting.time > time).map(|sighting| {
+            let Snapshot { time, store, prompt, .. } = &sighting.holder.snapshot;
+            Later {
+                side: sighting.side(),
+                time: sighting.time,
+                snapshot_time: *time,
+                kind: store.clone(),
+                prompt: prompt.clone(),
+                is_before_write: sighting.holder.is_before_write(),
+            }
         });
-        Ok(files.collect())
-    }
+        (path.clone(), later.collect())
+    });
+    Ok(files.collect())
 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Span, Timestamp, ToSpan, ZonedDateTime};
 use serde::Serialize;
 
-use super::{History, Root, locked};
+use super::History;
+use crate::config::protected_or_none;
 use crate::error::Result;
-use crate::index::{Filter, ProjectSummary, StoreSummary};
+use crate::index::{Filter, ProjectSummary, Root, StoreSummary, known_places};
 use crate::model::{AbsPath, Problem, Snapshot};
 use crate::sources::SOURCES;
 
@@ -16,7 +17,6 @@ const MOST_BARS: i64 = 120;
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Overview {
     pub home: AbsPath,
     pub roots: Vec<Root>,
@@ -35,7 +35,6 @@ pub struct Overview {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct StoreKind {
     pub kind: String,
     pub title: String,
@@ -58,7 +57,6 @@ impl StoreKind {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct TimelineRow {
     #[serde(flatten)]
     pub snapshot: Snapshot,
@@ -69,7 +67,6 @@ pub struct TimelineRow {
 /// A local day on which there are snapshots.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Day {
     #[cfg_attr(test, ts(type = "string"))]
     pub start: Timestamp,
@@ -80,7 +77,6 @@ pub struct Day {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Activity {
     /// Each bar is an hour, and not one or more days.
     pub hourly: bool,
@@ -90,7 +86,6 @@ pub struct Activity {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Bar {
     #[cfg_attr(test, ts(type = "string"))]
     pub start: Timestamp,
@@ -100,126 +95,128 @@ pub struct Bar {
     pub counts: BTreeMap<String, usize>,
 }
 
-impl History {
-    pub fn overview(&self) -> Result<Overview> {
-        let mut stores = self.index.store_summaries()?;
-        stores.retain(|store| store.snapshots + store.problems > 0);
-        let mut projects = self.index.projects()?;
-        for project in &mut projects {
-            // A store lists the files of another machine beneath its own path.
-            let is_in_store = stores.iter().any(|store| store.path.contains(&project.path));
-            project.missing = !is_in_store && !project.path.to_path().is_dir();
-        }
-        Ok(Overview {
-            home: AbsPath::new(&self.context.home),
-            roots: self.places().0,
-            projects,
-            stores,
-            kinds: StoreKind::all(),
-            tools: self.index.tools()?,
-            pinned: self.index.pinned_count()?,
-            problems: self.problems(None)?,
-            protected: self.protected(),
-        })
+pub(crate) fn overview_of(history: &History) -> Result<Overview> {
+    let mut stores = history.index.store_summaries()?;
+    stores.retain(|store| store.snapshots + store.problems > 0);
+    let mut projects = history.index.projects()?;
+    for project in &mut projects {
+        // A store lists the files of another machine beneath its own path.
+        let is_in_store = stores.iter().any(|store| store.path.contains(&project.path));
+        project.missing = !is_in_store && !project.path.to_path().is_dir();
     }
+    Ok(Overview {
+        home: AbsPath::new(&history.context.home),
+        roots: known_places(&history.context).0,
+        projects,
+        stores,
+        kinds: StoreKind::all(),
+        tools: history.index.tools()?,
+        pinned: history.index.pinned_count()?,
+        problems: store_problems(history, None)?,
+        protected: protected_or_none(&history.context),
+    })
+}
 
-    pub fn problems(&self, around: Option<&AbsPath>) -> Result<Vec<Problem>> {
-        let mut problems = self.index.problems()?;
-        if let Some(path) = around {
-            let mut stores = self.index.stores()?;
-            stores.retain(|store| store.project.as_ref().is_none_or(|project| project.overlaps(path)));
-            problems.retain(|problem| {
-                path.contains(&problem.path) || stores.iter().any(|store| store.path.contains(&problem.path))
+pub(crate) fn store_problems(history: &History, around: Option<&AbsPath>) -> Result<Vec<Problem>> {
+    let mut problems = history.index.problems()?;
+    if let Some(path) = around {
+        let mut stores = history.index.stores()?;
+        stores.retain(|store| store.project.as_ref().is_none_or(|project| project.overlaps(path)));
+        problems.retain(|problem| {
+            path.contains(&problem.path) || stores.iter().any(|store| store.path.contains(&problem.path))
+        });
+    }
+    Ok([known_places(&history.context).1.problems, problems].concat())
+}
+
+pub(crate) fn timeline_rows(
+    history: &History,
+    filter: &Filter,
+    offset: usize,
+    limit: usize,
+) -> Result<Vec<TimelineRow>> {
+    let row = |indexed| {
+        let found_by = filter.search.as_ref().map(|search| history.index.matching_path(&indexed, search));
+        Ok(TimelineRow { found_by: found_by.transpose()?.flatten(), snapshot: indexed.snapshot })
+    };
+    history.index.page(filter, offset, Some(limit))?.into_iter().map(row).collect()
+}
+
+fn local_time(history: &History, millis: i64) -> ZonedDateTime {
+    Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(history.context.time_zone.clone())
+}
+
+/// Newest first.
+pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Day>> {
+    let (mut days, mut day_end, mut last_prompt) = (Vec::<Day>::new(), i64::MIN, None::<String>);
+    history.index.for_each_time(filter, |time, _, prompt| {
+        if time >= day_end {
+            let local = local_time(history, time);
+            let next = local.tomorrow().and_then(|tomorrow| tomorrow.start_of_day());
+            day_end = next.map_or(i64::MAX, |next| next.timestamp().as_millisecond());
+            days.push(Day {
+                start: local.start_of_day().unwrap_or(local).timestamp(),
+                snapshots: 0,
+                prompts: Vec::new(),
             });
+            last_prompt = None;
         }
-        let passing = locked(&self.passing_problems).values().flatten().cloned().collect();
-        Ok([self.places().1.problems, problems, passing].concat())
-    }
-
-    pub fn rows(&self, filter: &Filter, offset: usize, limit: usize) -> Result<Vec<TimelineRow>> {
-        let row = |indexed| {
-            let found_by = filter.search.as_ref().map(|search| self.index.matching_path(&indexed, search));
-            Ok(TimelineRow { found_by: found_by.transpose()?.flatten(), snapshot: indexed.snapshot })
-        };
-        self.index.page(filter, offset, Some(limit))?.into_iter().map(row).collect()
-    }
-
-    fn local(&self, millis: i64) -> ZonedDateTime {
-        Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(self.context.time_zone.clone())
-    }
-
-    /// Newest first.
-    pub fn days(&self, filter: &Filter) -> Result<Vec<Day>> {
-        let (mut days, mut day_end, mut last_prompt) = (Vec::<Day>::new(), i64::MIN, None::<String>);
-        self.index.for_each_time(filter, |time, _, prompt| {
-            if time >= day_end {
-                let local = self.local(time);
-                let next = local.tomorrow().and_then(|tomorrow| tomorrow.start_of_day());
-                day_end = next.map_or(i64::MAX, |next| next.timestamp().as_millisecond());
-                days.push(Day {
-                    start: local.start_of_day().unwrap_or(local).timestamp(),
-                    snapshots: 0,
-                    prompts: Vec::new(),
-                });
-                last_prompt = None;
-            }
-            let Some(day) = days.last_mut() else { return };
-            // Oldest first for now, so a run's start moves on with each of its snapshots.
-            if prompt != last_prompt.as_deref() {
-                last_prompt = prompt.map(String::from);
-            } else if prompt.is_some() {
-                day.prompts.pop();
-            }
-            day.prompts.extend(prompt.map(|_| day.snapshots));
-            day.snapshots += 1;
-        })?;
-        for day in &mut days {
-            day.prompts = day.prompts.iter().rev().map(|position| day.snapshots - 1 - position).collect();
+        let Some(day) = days.last_mut() else { return };
+        // Oldest first for now, so a run's start moves on with each of its snapshots.
+        if prompt != last_prompt.as_deref() {
+            last_prompt = prompt.map(String::from);
+        } else if prompt.is_some() {
+            day.prompts.pop();
         }
-        days.reverse();
-        Ok(days)
+        day.prompts.extend(prompt.map(|_| day.snapshots));
+        day.snapshots += 1;
+    })?;
+    for day in &mut days {
+        day.prompts = day.prompts.iter().rev().map(|position| day.snapshots - 1 - position).collect();
     }
+    days.reverse();
+    Ok(days)
+}
 
-    pub fn activity(&self, filter: &Filter) -> Result<Activity> {
-        let mut moments = Vec::new();
-        self.index.for_each_time(filter, |time, kind, _| moments.push((time, kind)))?;
-        let now = self.context.now().as_millisecond();
-        let last = filter.until.map_or(now, |until| now.min(until.as_millisecond() - 1));
-        let first = filter.since.map(Timestamp::as_millisecond).or(moments.first().map(|(time, _)| *time));
-        let fewest = if filter.since.is_some() { 1 } else { FEWEST_BARS };
-        let bars = self.empty_bars(first.map_or(last, |first| first.min(last)), last, fewest);
-        let mut activity = bars.unwrap_or(Activity { hourly: false, bars: Vec::new() });
-        let mut rest = &moments[..];
-        let last = activity.bars.len().saturating_sub(1);
-        for (position, bar) in activity.bars.iter_mut().enumerate() {
-            // A clock that ran ahead must not stretch the chart, so whatever lies in the future joins the last bar.
-            let count = if position == last {
-                rest.len()
-            } else {
-                rest.partition_point(|(time, _)| *time < bar.end.as_millisecond())
-            };
-            let mut counts = BTreeMap::<&str, usize>::new();
-            rest.split_off(..count).into_iter().flatten().for_each(|(_, kind)| *counts.entry(kind).or_default() += 1);
-            bar.counts = counts.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
-        }
-        Ok(activity)
-    }
-
-    fn empty_bars(&self, first: i64, last: i64, fewest: usize) -> Result<Activity, jiff::Error> {
-        let (hours, last) = (SignedDuration::from_millis(last - first).as_hours(), self.local(last));
-        let hourly = hours < 72;
-        let (mut end, step): (ZonedDateTime, Span) = if hourly {
-            (last.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())
+pub(crate) fn activity_of(history: &History, filter: &Filter) -> Result<Activity> {
+    let mut moments = Vec::new();
+    history.index.for_each_time(filter, |time, kind, _| moments.push((time, kind)))?;
+    let now = history.context.now().as_millisecond();
+    let last = filter.until.map_or(now, |until| now.min(until.as_millisecond() - 1));
+    let first = filter.since.map(Timestamp::as_millisecond).or(moments.first().map(|(time, _)| *time));
+    let fewest = if filter.since.is_some() { 1 } else { FEWEST_BARS };
+    let bars = empty_bars(history, first.map_or(last, |first| first.min(last)), last, fewest);
+    let mut activity = bars.unwrap_or(Activity { hourly: false, bars: Vec::new() });
+    let mut rest = &moments[..];
+    let last = activity.bars.len().saturating_sub(1);
+    for (position, bar) in activity.bars.iter_mut().enumerate() {
+        // A clock that ran ahead must not stretch the chart, so whatever lies in the future joins the last bar.
+        let count = if position == last {
+            rest.len()
         } else {
-            (last.tomorrow()?.start_of_day()?, Span::new().try_days(hours / 24 / MOST_BARS + 1)?)
+            rest.partition_point(|(time, _)| *time < bar.end.as_millisecond())
         };
-        let mut bars = Vec::new();
-        while end.timestamp().as_millisecond() > first || bars.len() < fewest {
-            let start = end.checked_sub(step)?;
-            bars.push(Bar { start: start.timestamp(), end: end.timestamp(), counts: BTreeMap::new() });
-            end = start;
-        }
-        bars.reverse();
-        Ok(Activity { hourly, bars })
+        let mut counts = BTreeMap::<&str, usize>::new();
+        rest.split_off(..count).into_iter().flatten().for_each(|(_, kind)| *counts.entry(kind).or_default() += 1);
+        bar.counts = counts.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
     }
+    Ok(activity)
+}
+
+fn empty_bars(history: &History, first: i64, last: i64, fewest: usize) -> Result<Activity, jiff::Error> {
+    let (hours, last) = (SignedDuration::from_millis(last - first).as_hours(), local_time(history, last));
+    let hourly = hours < 72;
+    let (mut end, step): (ZonedDateTime, Span) = if hourly {
+        (last.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())
+    } else {
+        (last.tomorrow()?.start_of_day()?, Span::new().try_days(hours / 24 / MOST_BARS + 1)?)
+    };
+    let mut bars = Vec::new();
+    while end.timestamp().as_millisecond() > first || bars.len() < fewest {
+        let start = end.checked_sub(step)?;
+        bars.push(Bar { start: start.timestamp(), end: end.timestamp(), counts: BTreeMap::new() });
+        end = start;
+    }
+    bars.reverse();
+    Ok(Activity { hourly, bars })
 }

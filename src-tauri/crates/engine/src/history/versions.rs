@@ -1,11 +1,15 @@
 //! One file's history, and its stored bytes.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::compare::disk_side;
+use super::guard::WriteGuard;
 use super::{Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Content, Presence, SnapshotRef};
@@ -13,7 +17,6 @@ use crate::model::{AbsPath, Content, Presence, SnapshotRef};
 /// One distinct content of a file, however many snapshots hold it.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Version {
     /// The newest snapshot that holds it, which the next four fields describe.
     pub snapshot: String,
@@ -49,66 +52,60 @@ pub(super) fn content_of(side: &mut Side, contents: &mut Contents<'_>) -> Option
     side.unless_failed(content)
 }
 
-impl History {
-    /// Newest first.
-    pub fn versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
-        let (holders, fences) = (self.index.holders(path)?, self.fences()?);
-        let mut contents = Contents::new(self, &fences);
-        let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.speaks_for(path));
-        let disk = holder.map(|holder| self.disk_side(holder, path, &mut contents)).transpose()?;
-        let on_disk = disk.map(|mut side| {
-            let content = content_of(&mut side, &mut contents);
-            version_key(&side, content)
-        });
+/// Newest first.
+pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Version>> {
+    let (holders, guard) = (history.index.holders(path)?, WriteGuard::load(history)?);
+    let mut contents = Contents::new(history, &guard);
+    let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.speaks_for(path));
+    let disk = holder.map(|holder| disk_side(history, holder, path, &mut contents)).transpose()?;
+    let on_disk = disk.map(|mut side| {
+        let content = content_of(&mut side, &mut contents);
+        version_key(&side, content)
+    });
 
-        let (mut versions, mut positions) = (Vec::<Version>::new(), HashMap::new());
-        for (holder, entry, count) in holders {
-            let mut side = Side::stored(&holder.store, &entry);
-            let content = content_of(&mut side, &mut contents);
-            let (key, snapshot) = (version_key(&side, content), holder.snapshot);
-            let position = *positions.entry(key.clone()).or_insert(versions.len());
-            match versions.get_mut(position) {
-                Some(version) => version.snapshots += count,
-                None => versions.push(Version {
-                    snapshot: snapshot.id,
-                    store: snapshot.store,
-                    project: snapshot.project,
-                    title: snapshot.title,
-                    time: snapshot.time,
-                    state: side.presence(),
-                    size: side.size(),
-                    same_as_disk: side.presence() != Presence::Unavailable && on_disk.as_ref() == Some(&key),
-                    reason: side.reason().map(String::from),
-                    snapshots: count,
-                    key,
-                }),
-            }
+    let (mut versions, mut positions) = (Vec::<Version>::new(), HashMap::new());
+    for (holder, entry, count) in holders {
+        let mut side = Side::stored(&holder.store, &entry);
+        let content = content_of(&mut side, &mut contents);
+        let (key, snapshot) = (version_key(&side, content), holder.snapshot);
+        let position = *positions.entry(key.clone()).or_insert(versions.len());
+        match versions.get_mut(position) {
+            Some(version) => version.snapshots += count,
+            None => versions.push(Version {
+                snapshot: snapshot.id,
+                store: snapshot.store,
+                project: snapshot.project,
+                title: snapshot.title,
+                time: snapshot.time,
+                state: side.presence(),
+                size: side.size(),
+                same_as_disk: side.presence() != Presence::Unavailable && on_disk.as_ref() == Some(&key),
+                reason: side.reason().map(String::from),
+                snapshots: count,
+                key,
+            }),
         }
-        Ok(versions)
     }
+    Ok(versions)
+}
 
-    /// Writes nothing unless the whole copy is sound.
-    pub fn write_stored(&self, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
-        let (snapshot, fences) = (self.resolve(name)?, self.fences()?);
-        ensure_available(&snapshot.snapshot)?;
-        let entry = self.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
-        let id = &snapshot.snapshot.id;
-        let unavailable = |reason: String| {
-            let message =
-                format!("{path} is unavailable in snapshot {id}: {reason}. `backtrail log` shows its other versions.");
-            Error::at(Code::Unavailable, path, message)
-        };
-        match Side::stored(&snapshot.store, &entry) {
-            Side::Present(copy) => {
-                let mut contents = Contents::new(self, &fences);
-                contents
-                    .read(&copy, &mut io::sink())
-                    .and_then(|_| contents.read(&copy, out))
-                    .map(drop)
-                    .map_err(unavailable)
-            }
-            Side::Unavailable { reason, .. } => Err(unavailable(reason)),
-            _ => Err(unavailable("the file did not exist then".into())),
+/// Writes nothing unless the whole copy is sound.
+pub(crate) fn write_stored(history: &History, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
+    let (snapshot, guard) = (history.index.resolve(name)?, WriteGuard::load(history)?);
+    ensure_available(&snapshot.snapshot)?;
+    let entry = history.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
+    let id = &snapshot.snapshot.id;
+    let unavailable = |reason: String| {
+        let message =
+            format!("{path} is unavailable in snapshot {id}: {reason}. `backtrail log` shows its other versions.");
+        Error::at(Code::Unavailable, path, message)
+    };
+    match Side::stored(&snapshot.store, &entry) {
+        Side::Present(copy) => {
+            let mut contents = Contents::new(history, &guard);
+            contents.read(&copy, &mut io::sink()).and_then(|_| contents.read(&copy, out)).map(drop).map_err(unavailable)
         }
+        Side::Unavailable { reason, .. } => Err(unavailable(reason)),
+        _ => Err(unavailable("the file did not exist then".into())),
     }
 }

@@ -4,17 +4,20 @@ use base64::Engine as _;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::compare::{Pair, modes_differ, unmentioned};
+use super::compare::{Pair, disk_side, modes_differ, unmentioned};
+use super::databases::captures_in;
+use super::guard::WriteGuard;
 use super::versions::{content_of, version_key};
 use super::{Contents, Covered, History, Side, not_in_snapshot};
-use crate::diff::{self, Hunk, SIZE_LIMIT, Status, Text};
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Content, Presence, Snapshot, SnapshotRef, State};
+use crate::text::diff::{
+    Hunk, SIZE_LIMIT, Status, Text, {self},
+};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct FileDiff {
     pub path: AbsPath,
     pub project: AbsPath,
@@ -39,7 +42,6 @@ pub struct FileDiff {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Pane {
     /// `None` is the disk.
     pub snapshot: Option<Snapshot>,
@@ -90,87 +92,89 @@ impl Pane {
     }
 }
 
-impl History {
-    /// A side that is `None` is the disk. The disk is read only at a path that one of the snapshots speaks for.
-    pub fn file_diff(&self, path: &AbsPath, old: Option<&SnapshotRef>, new: Option<&SnapshotRef>) -> Result<FileDiff> {
-        let fences = self.fences()?;
-        let mut contents = Contents::new(self, &fences);
-        let stored = |name: Option<&SnapshotRef>| -> Result<Option<(IndexedSnapshot, Side)>> {
-            let Some(snapshot) = name.map(|name| self.resolve(name)).transpose()? else { return Ok(None) };
-            // Each note has a path of its own, and is compared with any other.
-            let entry = if snapshot.snapshot.note {
-                self.index.entries(&snapshot)?.pop()
-            } else {
-                self.index.entry(&snapshot, path)?
-            };
-            let side = match entry {
-                Some(entry) => Side::stored(&snapshot.store, &entry),
-                None => unmentioned(&Covered::new(self, &snapshot, &fences), path),
-            };
-            if matches!(side, Side::Unknown(_)) {
-                Err(not_in_snapshot(&snapshot.snapshot, path))
-            } else {
-                Ok(Some((snapshot, side)))
-            }
+/// A side that is `None` is the disk. The disk is read only at a path that one of the snapshots speaks for.
+pub(crate) fn file_diff(
+    history: &History,
+    path: &AbsPath,
+    old: Option<&SnapshotRef>,
+    new: Option<&SnapshotRef>,
+) -> Result<FileDiff> {
+    let guard = WriteGuard::load(history)?;
+    let mut contents = Contents::new(history, &guard);
+    let stored = |name: Option<&SnapshotRef>| -> Result<Option<(IndexedSnapshot, Side)>> {
+        let Some(snapshot) = name.map(|name| history.index.resolve(name)).transpose()? else { return Ok(None) };
+        // Each note has a path of its own, and is compared with any other.
+        let entry = if snapshot.snapshot.note {
+            history.index.entries(&snapshot)?.pop()
+        } else {
+            history.index.entry(&snapshot, path)?
         };
-        let (old, new) = (stored(old)?, stored(new)?);
-        let (first, _) =
-            old.as_ref().or(new.as_ref()).ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
-        let (first, project) = (first.clone(), first.snapshot.project.clone());
-        let mut or_disk = |found: Option<(IndexedSnapshot, Side)>| match found {
-            Some((snapshot, side)) => Ok((Some(snapshot), side)),
-            None => self.disk_side(&first, path, &mut contents).map(|side| (None, side)),
+        let side = match entry {
+            Some(entry) => Side::stored(&snapshot.store, &entry),
+            None => unmentioned(&Covered::new(history, &snapshot, &guard), path),
         };
-        let ((old_snapshot, old), (new_snapshot, new)) = (or_disk(old)?, or_disk(new)?);
-
-        let mut pair = Pair { old, new };
-        let status = pair.status(&mut contents);
-        let reading = pair.read(status, &mut contents);
-        let [old_bytes, new_bytes] = reading.bytes.each_ref().map(Option::as_deref);
-        // From the very bytes that are shown, so that a change just after them cannot pass for seen.
-        let mut content = |side: &mut Side, bytes: Option<&[u8]>| match bytes {
-            Some(bytes) => Some(Content::of(bytes)),
-            None => content_of(side, &mut contents),
-        };
-        let (old_content, new_content) = (content(&mut pair.old, old_bytes), content(&mut pair.new, new_bytes));
-        let disk = match &pair.new {
-            _ if new_snapshot.is_some() => None,
-            Side::Present(copy) => new_content.map(|content| copy.state(content).fingerprint()),
-            _ => Some(State::Absent.fingerprint()),
-        };
-
-        let mut notes = kind_notes(&pair);
-        let mut hunks = Vec::new();
-        if let (Some(diff), [Some(old), Some(new)]) = (&reading.diff, &reading.texts) {
-            notes.extend(diff.notes.iter().cloned());
-            hunks = diff::hunks(diff, old, new);
+        if matches!(side, Side::Unknown(_)) {
+            Err(not_in_snapshot(&snapshot.snapshot, path))
+        } else {
+            Ok(Some((snapshot, side)))
         }
-        let [old_text, new_text] = reading.texts;
-        let is_database =
-            match (&old_snapshot, pair.old.copy()) {
-                (Some(_), Some(copy)) => old_text.is_none() && contents.is_database(copy),
-                (Some(snapshot), None) => self
-                    .captures(snapshot, &mut contents)?
-                    .iter()
-                    .any(|(place, _, capture)| place == path && capture.has_rows),
-                (None, _) => false,
-            } && pair.new.copy().map_or(new_snapshot.is_none(), |copy| copy.size == 0 || contents.is_database(copy));
-        Ok(FileDiff {
-            path: path.clone(),
-            name: path.shown_from(&project),
-            status: reading.status,
-            old: Pane::new(old_snapshot, &pair.old, old_content, old_bytes, old_text),
-            new: Pane::new(new_snapshot, &pair.new, new_content, new_bytes, new_text),
-            hunks,
-            added: reading.lines.map(|(added, _)| added),
-            removed: reading.lines.map(|(_, removed)| removed),
-            notes,
-            is_database,
-            save_as_only: fences.refusal_in_place(&first.base_of(path), path).map(String::from),
-            project,
-            disk,
-        })
+    };
+    let (old, new) = (stored(old)?, stored(new)?);
+    let (first, _) =
+        old.as_ref().or(new.as_ref()).ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
+    let (first, project) = (first.clone(), first.snapshot.project.clone());
+    let mut or_disk = |found: Option<(IndexedSnapshot, Side)>| match found {
+        Some((snapshot, side)) => Ok((Some(snapshot), side)),
+        None => disk_side(history, &first, path, &mut contents).map(|side| (None, side)),
+    };
+    let ((old_snapshot, old), (new_snapshot, new)) = (or_disk(old)?, or_disk(new)?);
+
+    let mut pair = Pair { old, new };
+    let status = pair.status(&mut contents);
+    let reading = pair.read(status, &mut contents);
+    let [old_bytes, new_bytes] = reading.bytes.each_ref().map(Option::as_deref);
+    // From the very bytes that are shown, so that a change just after them cannot pass for seen.
+    let mut content = |side: &mut Side, bytes: Option<&[u8]>| match bytes {
+        Some(bytes) => Some(Content::of(bytes)),
+        None => content_of(side, &mut contents),
+    };
+    let (old_content, new_content) = (content(&mut pair.old, old_bytes), content(&mut pair.new, new_bytes));
+    let disk = match &pair.new {
+        _ if new_snapshot.is_some() => None,
+        Side::Present(copy) => new_content.map(|content| copy.state(content).fingerprint()),
+        _ => Some(State::Absent.fingerprint()),
+    };
+
+    let mut notes = kind_notes(&pair);
+    let mut hunks = Vec::new();
+    if let (Some(diff), [Some(old), Some(new)]) = (&reading.diff, &reading.texts) {
+        notes.extend(diff.notes.iter().cloned());
+        hunks = diff::hunks(diff, old, new);
     }
+    let [old_text, new_text] = reading.texts;
+    let is_database =
+        match (&old_snapshot, pair.old.copy()) {
+            (Some(_), Some(copy)) => old_text.is_none() && contents.is_database(copy),
+            (Some(snapshot), None) => captures_in(history, snapshot, &mut contents)?
+                .iter()
+                .any(|(place, _, capture)| place == path && capture.has_rows),
+            (None, _) => false,
+        } && pair.new.copy().map_or(new_snapshot.is_none(), |copy| copy.size == 0 || contents.is_database(copy));
+    Ok(FileDiff {
+        path: path.clone(),
+        name: path.shown_from(&project),
+        status: reading.status,
+        old: Pane::new(old_snapshot, &pair.old, old_content, old_bytes, old_text),
+        new: Pane::new(new_snapshot, &pair.new, new_content, new_bytes, new_text),
+        hunks,
+        added: reading.lines.map(|(added, _)| added),
+        removed: reading.lines.map(|(_, removed)| removed),
+        notes,
+        is_database,
+        save_as_only: guard.refusal_in_place(&first.base_of(path), path).map(String::from),
+        project,
+        disk,
+    })
 }
 
 fn kind_notes(pair: &Pair) -> Vec<String> {

@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
 use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
-use crate::model::{AbsPath, Entry, Hash, Held, Millis, Store, Stored};
+use crate::model::{AbsPath, Entry, EntryState, Hash, Millis, Store, Stored};
 
 pub(super) const ENTRY_COLUMNS: &str =
     "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
@@ -25,9 +25,9 @@ pub(crate) struct IndexedEntry {
 pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<IndexedEntry> {
     let (mode, size, detail) = (first + 5, first + 6, first + 7);
     let held = match row.get_ref(first + 4)?.as_str()? {
-        "absent" => Held::Absent,
-        "unavailable" => Held::Unavailable { reason: row.get(detail)?, size: row.get(size)? },
-        kind => Held::Present(Stored {
+        "absent" => EntryState::Absent,
+        "unavailable" => EntryState::Unavailable { reason: row.get(detail)?, size: row.get(size)? },
+        kind => EntryState::Present(Stored {
             is_link: kind == "link",
             mode: row.get(mode)?,
             size: row.get(size)?,

@@ -11,7 +11,6 @@ use crate::model::{AbsPath, fold};
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Filter {
     /// This project and those inside it, and what snapshots of a whole tree around it hold of it.
     pub project: Option<AbsPath>,

@@ -1,17 +1,21 @@
 //! Our SQLite cache of every store. Deleting it loses nothing.
 
+pub(crate) mod discover;
 mod entries;
 mod files;
 mod filter;
+mod indexer;
 mod ledger;
+mod names;
 mod originals;
 mod parts;
+mod projects;
+mod roots;
 mod snapshots;
 mod stores;
 mod turns;
 mod update;
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -28,9 +32,15 @@ pub(crate) use stores::IndexedStore;
 pub use stores::StoreSummary;
 pub(crate) use turns::IndexedTurn;
 
-use crate::disk::{self, sqlite};
+use crate::disk::{self};
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
+use crate::sqlite;
+pub(crate) use indexer::Indexer;
+use parking_lot::Mutex;
+pub(crate) use projects::{is_project, project_of, repository_or_project_of};
+pub(crate) use roots::known_places;
+pub use roots::{Root, RootOrigin};
 
 /// Releases with different schemas use different files, so they never fight over one.
 const FILE_NAME: &str = "index-4.db";
@@ -101,13 +111,13 @@ impl Index {
         behavior: TransactionBehavior,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = self.idle.lock().pop();
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
         let value = connection
             .transaction_with_behavior(behavior)
             .and_then(|transaction| work(&transaction).and_then(|value| transaction.commit().map(|()| value)))
             .map_err(|error| self.failure(&error))?;
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = self.idle.lock();
         if idle.len() < MOST_IDLE {
             idle.push(connection);
         }
@@ -119,7 +129,7 @@ impl Index {
     }
 
     fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = self.writing.lock();
         self.transact(TransactionBehavior::Immediate, work)
     }
 
@@ -151,7 +161,7 @@ impl Index {
     }
 
     pub fn disconnect(&self) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.idle.lock().clear();
     }
 
     /// Empties the index: in place if SQLite can, so that other processes see it, else by removing its files.
@@ -197,7 +207,7 @@ impl Index {
             let sql = format!("PRAGMA temp_store = {sort_in}; BEGIN IMMEDIATE; {} COMMIT", include_str!("lookups.sql"));
             self.connect()?.execute_batch(&sql).map_err(|error| self.failure(&error))
         };
-        let _alone = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = self.writing.lock();
         // A large sort should not grow in memory, but the system's temporary folder may be full or closed.
         match make("FILE").or_else(|_| make("MEMORY")) {
             Err(error) if error.code == Code::Index => Ok(()),

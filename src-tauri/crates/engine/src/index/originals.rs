@@ -5,7 +5,7 @@ use super::snapshots::{select_snapshots, snapshot_from};
 use super::stores::{STORE_COLUMNS, store_from};
 use super::{EntryKey, Index, IndexedEntry, IndexedSnapshot, beneath, collect};
 use crate::error::Result;
-use crate::model::{AbsPath, Held};
+use crate::model::{AbsPath, EntryState};
 use crate::vault::FORGOTTEN;
 
 /// Joins the copy `s` to its `original`, and to that one's entry `theirs` for the file of the entry `e`.
@@ -40,7 +40,7 @@ impl Index {
 
     pub(super) fn or_original(&self, indexed: IndexedEntry) -> Result<IndexedEntry> {
         match &indexed.entry.held {
-            Held::Unavailable { reason, .. } if reason != FORGOTTEN => {
+            EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => {
                 Ok(self.original_entry(indexed.key)?.unwrap_or(indexed))
             }
             _ => Ok(indexed),

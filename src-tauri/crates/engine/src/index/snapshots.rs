@@ -14,7 +14,6 @@ use crate::sources;
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct ProjectSummary {
     pub path: AbsPath,
     pub snapshots: usize,

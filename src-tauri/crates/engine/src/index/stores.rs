@@ -27,7 +27,6 @@ pub(crate) struct IndexedStore {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct StoreSummary {
     pub kind: String,
     pub path: AbsPath,

@@ -7,7 +7,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use super::stores::{Owner, add_problems, claim, problem_from};
 use super::{Index, IndexedStore, OPEN_ENDED, collect, parts, turns};
 use crate::error::{Code, Result};
-use crate::model::{AbsPath, Entry, Held, Json, Millis, Problem, ProblemKind, fold};
+use crate::model::{AbsPath, Entry, EntryState, Json, Millis, Problem, ProblemKind, fold};
 use crate::sources::{Listing, Record, Update};
 
 impl Index {
@@ -214,12 +214,12 @@ impl<'a> Adder<'a> {
 
     fn add_entry(&mut self, series: i64, since: i64, entry: &'a Entry) -> rusqlite::Result<()> {
         let (kind, mode, size, detail, hash) = match &entry.held {
-            Held::Present(stored) => {
+            EntryState::Present(stored) => {
                 let kind = if stored.is_link { "link" } else { "file" };
                 (kind, stored.mode, Some(stored.size), Some(&stored.locator), stored.hash.map(<[u8; 32]>::from))
             }
-            Held::Absent => ("absent", None, None, None, None),
-            Held::Unavailable { reason, size } => ("unavailable", None, *size, Some(reason), None),
+            EntryState::Absent => ("absent", None, None, None, None),
+            EntryState::Unavailable { reason, size } => ("unavailable", None, *size, Some(reason), None),
         };
         // A store may claim any size.
         let size = size.and_then(|size| i64::try_from(size).ok());

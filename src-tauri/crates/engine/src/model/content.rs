@@ -1,4 +1,6 @@
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 pub(crate) type Hash = blake3::Hash;
 

@@ -1,3 +1,6 @@
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::AbsPath;
@@ -6,7 +9,6 @@ use super::AbsPath;
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EngineEvent"))]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Event {
     Progress(Progress),
     SearchFinished,
@@ -26,7 +28,6 @@ pub enum Event {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Progress {
     pub phase: Phase,
     pub done: usize,
@@ -38,11 +39,38 @@ pub struct Progress {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Phase {
     Searching,
     Comparing,
     Saving,
     Writing,
     Checking,
+}
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(80);
+
+/// Hands events to the host's listener, from any thread.
+pub(crate) struct Events {
+    listener: Box<dyn Fn(Event) + Send + Sync>,
+    last_progress: Mutex<Instant>,
+}
+
+impl Events {
+    pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Box::new(listener), last_progress: Mutex::new(Instant::now()) }
+    }
+
+    pub fn announce(&self, event: Event) {
+        (self.listener)(event);
+    }
+
+    /// Cheap enough to call for every file: most calls are dropped, and then `path` is not called.
+    pub fn progress(&self, phase: Phase, done: usize, total: Option<usize>, path: impl FnOnce() -> Option<AbsPath>) {
+        let mut last = self.last_progress.lock();
+        if last.elapsed() >= PROGRESS_INTERVAL {
+            *last = Instant::now();
+            drop(last);
+            self.announce(Event::Progress(Progress { phase, done, total, path: path() }));
+        }
+    }
 }

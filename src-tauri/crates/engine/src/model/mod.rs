@@ -7,9 +7,10 @@ mod snapshot;
 mod sql;
 
 pub(crate) use content::{Content, Hash, Hashing, State, hex};
+pub(crate) use event::Events;
 pub use event::{Event, Phase, Progress};
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
 pub use snapshot::{Action, Presence, Problem, ProblemKind, Remark, Snapshot, SnapshotRef};
-pub(crate) use snapshot::{Coverage, Entry, Held, SnapshotId, Store, Stored, Turn, count_of};
+pub(crate) use snapshot::{Coverage, Digest, Entry, EntryState, Store, Stored, Turn, count_of};
 pub(crate) use sql::{Json, Millis};

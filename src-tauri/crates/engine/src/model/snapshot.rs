@@ -17,7 +17,6 @@ pub(crate) struct Store {
 /// One moment in a store.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Snapshot {
     pub id: String,
     /// The kind of store.
@@ -100,7 +99,6 @@ pub(crate) struct Turn {
 /// How a caller names a snapshot.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct SnapshotRef {
     /// Our id or a unique prefix of it, the tool's own id, or `latest`.
     pub id: String,
@@ -117,9 +115,9 @@ impl SnapshotRef {
 }
 
 /// Derives a snapshot's id from what the store says of it, never from where the store lies.
-pub(crate) struct SnapshotId(blake3::Hasher);
+pub(crate) struct Digest(blake3::Hasher);
 
-impl SnapshotId {
+impl Digest {
     pub fn new(kind: &str, native_id: &str) -> Self {
         let mut id = Self(blake3::Hasher::new());
         id.add(kind).add(native_id);
@@ -161,7 +159,7 @@ impl Coverage {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Entry {
     pub path: AbsPath,
-    pub held: Held,
+    pub held: EntryState,
     /// When the path had come to hold this content, where the store says. It may be the file's own time, which a move
     /// leaves as it was.
     pub modified: Option<Timestamp>,
@@ -171,13 +169,13 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub fn new(path: AbsPath, held: Held) -> Self {
+    pub fn new(path: AbsPath, held: EntryState) -> Self {
         Self { path, held, modified: None, touched: None }
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Held {
+pub(crate) enum EntryState {
     Present(Stored),
     Absent,
     Unavailable { reason: String, size: Option<u64> },
@@ -199,7 +197,6 @@ pub(crate) struct Stored {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Presence {
     Present,
     Absent,
@@ -211,7 +208,6 @@ pub enum Presence {
 /// Something that was skipped, unreadable or unwatched.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Problem {
     pub kind: ProblemKind,
     pub path: AbsPath,
@@ -221,7 +217,6 @@ pub struct Problem {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ProblemKind {
     Unreadable,
     Damaged,
@@ -253,7 +248,6 @@ impl Problem {
 /// A path, and why it is being mentioned.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Remark {
     pub path: AbsPath,
     pub reason: String,
@@ -269,7 +263,6 @@ impl Remark {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Action {
     Restore,
     Undo,

@@ -6,21 +6,24 @@ use std::io;
 use serde::Serialize;
 
 use super::from_log::already_settled;
-use super::write::{self, Stopped};
+use super::write::{
+    Stopped, {self},
+};
 use super::{Plan, Preview};
-use crate::capture::{self, Saved, Steps};
-use crate::disk::database::Image;
-use crate::disk::{Tree, Writer};
+use crate::disk::Tree;
 use crate::error::{Code, Error, Result};
-use crate::history::{Contents, Copy, History};
-use crate::model::{AbsPath, Action, Event, Remark, SnapshotId, State};
-use crate::tables::TableChange;
-use crate::vault::{RestoreLock, RestoreRow, Vault};
+use crate::history::{ContentRef, Contents, History, WriteGuard};
+use crate::model::{AbsPath, Action, Digest, Remark, State};
+use crate::save::{
+    Saved, Steps, {self},
+};
+use crate::sqlite::TempDatabase;
+use crate::sqlite::tables::TableChange;
+use crate::vault::{RestoreRow, Vault, VaultWriteLock};
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Report {
     /// The snapshot that holds what was replaced.
     pub pre_restore: Option<String>,
@@ -59,8 +62,8 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
         return Ok(Report::new(&plan.preview, None));
     }
     let untouched = |error: Error| Error { message: format!("{} Nothing was changed.", error.message), ..error };
-    let lock = RestoreLock::acquire(&history.vault_path).map_err(untouched)?;
-    let vault = Vault::open_or_create(&history.vault_path, &lock).map_err(untouched)?;
+    let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(untouched)?;
+    let vault = Vault::open_or_create(&history.context.vault_path(), &lock).map_err(untouched)?;
     let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
 
     let outcome = match write::carry_out(history, &vault, &tree, &saved) {
@@ -68,10 +71,6 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
         Err(Stopped { error, left_no_trace: true }) if vault.withdraw(saved.number()).is_ok() => Err(untouched(error)),
         Err(Stopped { error, .. }) => Err(interrupted(error)),
     };
-    drop((vault, lock));
-    // The files are what matters; an index that missed this will catch up at its next refresh.
-    let _ = history.refresh_vault();
-    history.announce(Event::DiskChanged { projects: vec![plan.preview.project.clone()] });
     outcome.map(|()| Report::new(&plan.preview, Some(&saved)))
 }
 
@@ -79,7 +78,7 @@ fn settle(vault: &Vault, plan: &Plan, saved: &Saved) -> Result<()> {
     if let Some(earlier) = plan.follows.as_ref().filter(|_| !plan.remainder.is_empty()) {
         // Not `Restore`, which would end what can be redone.
         let action = if earlier.restore.action == Action::Undo { Action::Undo } else { Action::Redo };
-        let id = SnapshotId::new("remainder", &saved.restore().id).finish();
+        let id = Digest::new("remainder", &saved.restore().id).finish();
         let rest = RestoreRow { id, action, follows: None, ..earlier.restore.clone() };
         vault.mark_finished(vault.log_restore(&rest, &plan.remainder)?)?;
     }
@@ -99,11 +98,11 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
     let tree =
         Tree::open_nearest(&plan.anchor, &history.hashes).map_err(|error| Error::io("open", &plan.anchor, &error))?;
     if *tree.path() != plan.anchor {
-        return Err(capture::changed(&plan.anchor));
+        return Err(save::changed(&plan.anchor));
     }
     let last = check_log(vault, plan)?;
     if let Some(stopped) = plan.follows.as_ref().filter(|earlier| !earlier.finished) {
-        let writer = Writer::new(&tree, &history.context);
+        let writer = history.context.writer(&tree);
         for path in vault.steps(stopped.number)?.iter().map(|step| stopped.restore.anchor.join(&step.path)) {
             let discarded =
                 path.relative_to(tree.path()).map_or(Ok(()), |path| writer.discard(&path, &stopped.restore.id));
@@ -113,7 +112,7 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
 
     let (preview, time) = (&plan.preview, history.context.now());
     let restore = RestoreRow {
-        id: SnapshotId::new("restore", &preview.plan)
+        id: Digest::new("restore", &preview.plan)
             .add(time.as_nanosecond().to_le_bytes())
             .add(last.to_le_bytes())
             .finish(),
@@ -126,17 +125,17 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
         pre_restore: None,
         follows: plan.follows.as_ref().map(|earlier| earlier.number),
     };
-    let fences = history.healing(|| history.fences())?;
-    let mut contents = Contents::new(history, &fences);
+    let guard = WriteGuard::load(history)?;
+    let mut contents = Contents::new(history, &guard);
     let (mut to_take, mut images) = (plan.steps.clone(), HashMap::new());
     for step in to_take.iter_mut().filter(|step| step.is_edit()) {
         let path = tree.path().join(&step.path);
-        let stat = tree.stat(&step.path).map_err(|error| capture::cannot_save(&path, &error))?;
-        let mode = stat.ok_or_else(|| capture::changed(&path))?.mode;
-        let image = Image::of_live(&path, &history.cache_dir)?;
-        let content = image.read(&mut io::sink()).map_err(|error| capture::cannot_save(&path, &error))?;
+        let stat = tree.stat(&step.path).map_err(|error| save::cannot_save(&path, &error))?;
+        let mode = stat.ok_or_else(|| save::changed(&path))?.mode;
+        let image = TempDatabase::of_live(&path, &history.context.cache_dir)?;
+        let content = image.read(&mut io::sink()).map_err(|error| save::cannot_save(&path, &error))?;
         step.before = State::File { content, mode };
-        images.insert(content, Copy::of_image(image, None));
+        images.insert(content, ContentRef::of_image(image, None));
     }
     let logged = plan.logged.as_ref().unwrap_or(&to_take);
     let is_finish = plan.follows.as_ref().is_some_and(|earlier| earlier.restore.action == preview.action);
@@ -146,7 +145,7 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
         to_snapshot: if is_finish { logged } else { &to_take },
         title: plan.title.as_ref(),
     };
-    let saved = capture::save_first(history, vault, &tree, restore, steps, |step, content, out| {
+    let saved = save::save_first(history, vault, &tree, restore, steps, |step, content, out| {
         let path = plan.anchor.join(&step.path);
         let reason = match images.get(&content).or(plan.copies.get(&content)).map(|copy| contents.read(copy, out)) {
             Some(Ok(read)) if read == content => return Ok(()),

@@ -1,17 +1,20 @@
 //! A SQLite database and its `-wal`, `-shm` and `-journal` are one unit: all of it changes, or none.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use super::draft::Draft;
-use crate::disk::Found;
-use crate::disk::database::Turn;
-use crate::disk::sqlite::{self, COMPANIONS, HEADER, Header, SMALLEST_PAGE};
+use crate::disk::{DatabaseLock, Found};
 use crate::error::{Code, Error, Result};
-use crate::history::{Copy, Flaw, Side};
+use crate::history::{ContentRef, Flaw, Side, database_with_its_log, flaw_in_database};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, RelPath, Remark, State};
-use crate::tables::Edit;
+use crate::sqlite::tables::Edit;
+use crate::sqlite::{
+    COMPANIONS, HEADER, Header, SMALLEST_PAGE, {self},
+};
 use crate::vault::Step;
 
 /// The database that `path` is a companion of, by its name; else `path` itself.
@@ -33,13 +36,13 @@ fn in_use(companion: &RelPath) -> String {
 
 impl Draft<'_> {
     /// Whatever companions it left behind would corrupt the new file, so they go.
-    pub fn want_deleted_database(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
+    pub fn want_deleted_database(&mut self, path: &AbsPath, copy: &ContentRef) -> Result<()> {
         sqlite::parts(path).skip(1).try_for_each(|companion| self.replace_leftover(&companion, None))?;
         self.want_copy(path, copy)
     }
 
     /// A companion whose database is gone is no sign that a program is using it.
-    fn replace_leftover(&mut self, companion: &AbsPath, copy: Option<&Copy>) -> Result<()> {
+    fn replace_leftover(&mut self, companion: &AbsPath, copy: Option<&ContentRef>) -> Result<()> {
         match copy {
             Some(copy) => self.want_copy(companion, copy)?,
             None => self.want_absent(companion)?,
@@ -59,7 +62,7 @@ impl Draft<'_> {
         holder: &IndexedSnapshot,
         source: &AbsPath,
         path: &AbsPath,
-        copy: &Copy,
+        copy: &ContentRef,
     ) -> Result<bool> {
         let name = path.relative_to(self.tree.path());
         let has_log = copy.size.is_multiple_of(SMALLEST_PAGE)
@@ -67,7 +70,7 @@ impl Draft<'_> {
         if !has_log || self.history.index.entry(holder, &source.with_suffix("-wal"))?.is_some() {
             return Ok(false);
         }
-        let live = self.history.database_with_its_log(path, None);
+        let live = database_with_its_log(self.history, path, None);
         let is_same =
             live.is_some_and(|live| !self.contents.differ(&Side::Present(copy.clone()), &Side::Present(live)));
         if is_same {
@@ -83,7 +86,7 @@ impl Draft<'_> {
         holder: &IndexedSnapshot,
         source: &AbsPath,
         path: &AbsPath,
-        copy: &Copy,
+        copy: &ContentRef,
     ) -> Result<()> {
         let step = path.relative_to(self.tree.path()).and_then(|name| self.steps.get(&name)).cloned();
         let Some(step) =
@@ -91,7 +94,7 @@ impl Draft<'_> {
         else {
             return Ok(());
         };
-        let warning = match self.history.flaw_in_database(holder, source, copy, &mut self.contents)? {
+        let warning = match flaw_in_database(self.history, holder, source, copy, &mut self.contents)? {
             Some(Flaw::Corrupt) if step.before.content().is_some() => {
                 let reason = "this copy of the database is corrupt, most likely because it was being written. Choose another \
                               version, or restore this one into another folder";
@@ -123,7 +126,7 @@ impl Draft<'_> {
     pub fn want_edit(&mut self, path: &AbsPath, edit: Edit, is_overtaken: bool) -> Result<()> {
         let unreadable =
             |reason: String| Error::at(Code::Io, path, format!("Cannot plan the edit of {path}: {reason}. Try again."));
-        let (copy, name) = (Copy::of_image(edit.file, None), path.relative_to(self.tree.path()));
+        let (copy, name) = (ContentRef::of_image(edit.file, None), path.relative_to(self.tree.path()));
         let (content, name) = (
             self.contents.content(&copy).map_err(unreadable)?,
             name.ok_or_else(|| unreadable("it is elsewhere".into()))?,
@@ -207,7 +210,7 @@ impl Draft<'_> {
     /// Now, or once restored.
     fn has_header(&self, database: &RelPath) -> bool {
         let mut live = Header::default();
-        let _turn = Turn::take(&self.tree.path().join(database));
+        let _turn = DatabaseLock::take(&self.tree.path().join(database));
         if let Ok(file) = self.tree.open_file(database) {
             let _ = io::copy(&mut file.take(HEADER.len() as u64), &mut live);
         }

@@ -6,15 +6,15 @@ use std::io;
 use gix::bstr::ByteSlice;
 
 use super::{Plan, Preview, modes};
-use crate::capture::cannot_save;
-use crate::disk::sqlite::Header;
 use crate::disk::{Found, Kind, Tree};
 use crate::error::{Error, Result, cause};
 use crate::git;
-use crate::history::{Contents, Copy, Fences, History, Side};
+use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Content, Coverage, RelPath, Remark, SnapshotId, State, count_of};
-use crate::tables::TableChange;
+use crate::model::{AbsPath, Action, Content, Coverage, Digest, RelPath, Remark, State, count_of};
+use crate::save::cannot_save;
+use crate::sqlite::Header;
+use crate::sqlite::tables::TableChange;
 use crate::vault::{Logged, Step, Vault};
 
 pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
@@ -41,19 +41,19 @@ pub(super) struct Draft<'a> {
     /// The databases that are restored by table or are as they should be, and whose companions a purge therefore spares.
     pub by_table: HashSet<AbsPath>,
     project: AbsPath,
-    fences: &'a Fences,
-    pub copies: HashMap<Content, Copy>,
+    guard: &'a WriteGuard,
+    pub copies: HashMap<Content, ContentRef>,
     /// Whether each folder that has been looked at is a git directory.
     git_folders: HashMap<RelPath, bool>,
 }
 
 impl<'a> Draft<'a> {
     /// Paths are walked from `anchor` without following links.
-    pub fn new(history: &'a History, fences: &'a Fences, anchor: &AbsPath, project: &AbsPath) -> Result<Self> {
+    pub fn new(history: &'a History, guard: &'a WriteGuard, anchor: &AbsPath, project: &AbsPath) -> Result<Self> {
         Ok(Self {
             history,
             tree: Tree::open_nearest(anchor, &history.hashes).map_err(|error| Error::io("open", anchor, &error))?,
-            contents: Contents::new(history, fences),
+            contents: Contents::new(history, guard),
             steps: BTreeMap::new(),
             expected: HashMap::new(),
             skipped: Vec::new(),
@@ -62,7 +62,7 @@ impl<'a> Draft<'a> {
             equal: HashSet::new(),
             has_failed_to_read: false,
             project: project.clone(),
-            fences,
+            guard,
             sqlite_contents: HashSet::new(),
             copies: HashMap::new(),
             edits: Vec::new(),
@@ -85,15 +85,15 @@ impl<'a> Draft<'a> {
     /// What is at `path` now, or `None` once it has been skipped. A file that cannot be read cannot be saved first,
     /// and that stops the whole restore.
     fn look(&mut self, path: &AbsPath) -> Result<Option<(RelPath, State)>> {
-        let refusal = self.fences.refusal(path);
-        let reason = match path.relative_to(self.tree.path()).filter(|_| !self.fences.is_own(path)) {
+        let refusal = self.guard.refusal(path);
+        let reason = match path.relative_to(self.tree.path()).filter(|_| !self.guard.is_own(path)) {
             None => refusal.unwrap_or("it lies outside the folder that is being restored"),
             Some(relative) => match self.tree.look(&relative) {
                 Ok(Found::Is(state)) => return Ok(Some((relative, state))),
                 // Whether the link may go is settled with the other folders.
                 Ok(Found::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
                 Ok(Found::Special) => "a pipe, socket or device is in its place, and that cannot be saved first",
-                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(Fences::TOO_LONG),
+                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(WriteGuard::TOO_LONG),
                 Err(error) => refusal.ok_or_else(|| cannot_save(path, &error))?,
             },
         };
@@ -102,7 +102,13 @@ impl<'a> Draft<'a> {
     }
 
     /// Wants a snapshot's copy of `source` at `path`, with a warning if it goes outside the project or may not be true.
-    pub fn want_from(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath, copy: &Copy) -> Result<()> {
+    pub fn want_from(
+        &mut self,
+        holder: &IndexedSnapshot,
+        source: &AbsPath,
+        path: &AbsPath,
+        copy: &ContentRef,
+    ) -> Result<()> {
         if self.is_database_as_stored(holder, source, path, copy)? {
             return Ok(());
         } else if self.differs_only_by_conversion(holder, path, copy) {
@@ -128,13 +134,13 @@ impl<'a> Draft<'a> {
     }
 
     /// A git store holds what git made of a file, which for a text file may be other line endings than it had.
-    fn differs_only_by_conversion(&mut self, holder: &IndexedSnapshot, path: &AbsPath, copy: &Copy) -> bool {
+    fn differs_only_by_conversion(&mut self, holder: &IndexedSnapshot, path: &AbsPath, copy: &ContentRef) -> bool {
         if !matches!(holder.coverage, Coverage::Repositories { .. }) || copy.is_link {
             return false;
         }
         let on_disk = self.contents.on_disk(&self.project, path);
         let is_comparable =
-            |live: &Copy| !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable();
+            |live: &ContentRef| !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable();
         if !on_disk.copy().is_some_and(is_comparable) {
             return false;
         }
@@ -150,7 +156,7 @@ impl<'a> Draft<'a> {
         let changes_file = |step: &&Step| step.before.content().or(step.after.content()).is_some();
         let steps = self.steps.values().chain(&self.edits).filter(changes_file);
         let paths = Vec::from_iter(steps.map(|step| self.tree.path().join(&step.path)));
-        for path in self.history.withheld_from_agents(&self.project, &paths)? {
+        for path in withheld_from_agents(self.history, &self.project, &paths)? {
             let Some(name) = path.relative_to(self.tree.path()) else { continue };
             self.steps.remove(&name);
             self.edits.retain(|step| step.path != name);
@@ -160,7 +166,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    pub fn want_copy(&mut self, path: &AbsPath, copy: &Copy) -> Result<()> {
+    pub fn want_copy(&mut self, path: &AbsPath, copy: &ContentRef) -> Result<()> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         let live_mode = if let State::File { mode, .. } = before { Some(mode) } else { None };
         let state = |content| match copy.is_link {
@@ -227,9 +233,9 @@ impl<'a> Draft<'a> {
         if step.after.matches(&step.before) {
             return;
         }
-        match self.fences.refusal(path) {
+        match self.guard.refusal(path) {
             Some(reason) => self.skip(path, reason),
-            None if self.is_in_git_folder(&step.path) => self.skip(path, Fences::IN_REPOSITORY),
+            None if self.is_in_git_folder(&step.path) => self.skip(path, WriteGuard::IN_REPOSITORY),
             None => drop(self.steps.insert(step.path.clone(), step)),
         }
     }
@@ -285,7 +291,7 @@ impl<'a> Draft<'a> {
         self.left.sort_by(|a, b| a.path.cmp(&b.path));
 
         let anchor = self.tree.path().clone();
-        let mut id = SnapshotId::new("plan", &format!("{action:?} {:?}", follows.as_ref().map(|logged| logged.number)));
+        let mut id = Digest::new("plan", &format!("{action:?} {:?}", follows.as_ref().map(|logged| logged.number)));
         let mut preview = Preview {
             plan: String::new(),
             action,

@@ -1,10 +1,10 @@
 //! Sets aside the files that a large restore need not touch, reading them on every core. A file's size and times are
 //! not enough: a write through a memory map, or any write on Windows, can leave both as they were.
 
-use crate::disk::sqlite::SMALLEST_PAGE;
 use crate::disk::{Found, Tree};
 use crate::history::Side;
 use crate::model::{AbsPath, Content, State};
+use crate::sqlite::SMALLEST_PAGE;
 
 /// Fewer are not worth starting threads for.
 const MANY_FILES: usize = 200;

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::draft::Draft;
-use crate::disk::{self, Kind};
+use crate::disk::{
+    Kind, {self},
+};
 use crate::error::cause;
 use crate::model::{RelPath, Remark, State, fold};
 use crate::vault::Step;

@@ -5,14 +5,18 @@ use similar::{MergeResolution, TextMerge};
 use super::draft::Draft;
 use super::from_lines::CANNOT_ENCODE;
 use super::from_snapshot::sides_of;
-use super::purge::{self, Extras};
+use super::purge::{
+    Extras, {self},
+};
 use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
-use crate::diff::{Lines, Text, patch};
 use crate::error::Result;
-use crate::history::{Alteration, Covered, History, Side};
+use crate::history::{
+    Alteration, Covered, History, Side, WriteGuard, alterations_after, alterations_for_prompt, disk_side,
+};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Remark, SnapshotId};
+use crate::model::{AbsPath, Action, Digest, Remark};
 use crate::sqlite;
+use crate::text::diff::{Lines, Text, patch};
 
 /// For all of a plan's patches, and for each side of a conflict.
 const MOST_PATCH_BYTES: usize = 400_000;
@@ -28,27 +32,27 @@ struct Reverting<'a> {
 }
 
 pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
-    let (snapshot, fences) = (history.resolve(&request.snapshot)?, history.fences()?);
+    let (snapshot, guard) = (history.index.resolve(&request.snapshot)?, WriteGuard::load(history)?);
     let stores = match request.prompt {
-        true => history.alterations_for_prompt(&request.snapshot, &request.paths, &fences)?,
-        false => vec![history.alterations_after(&snapshot, &request.paths, &fences)?],
+        true => alterations_for_prompt(history, &request.snapshot, &request.paths, &guard)?,
+        false => vec![alterations_after(history, &snapshot, &request.paths, &guard)?],
     };
     let project = &snapshot.snapshot.project;
     let placed = stores
         .iter()
         .flat_map(|(holder, files)| files.iter().map(|file| &file.path).filter(|path| holder.speaks_for(path)));
-    let draft = Draft::new(history, &fences, &project.common_folder(placed), project)?;
+    let draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
     let mut reverting = Reverting { draft, request, conflicts: Vec::new(), patches: Vec::new(), doomed: Vec::new() };
     for (holder, files) in stores.iter().filter(|_| !snapshot.snapshot.note) {
         for file in files {
-            match fences.refusal_in_place(&holder.base_of(&file.path), &file.path) {
+            match guard.refusal_in_place(&holder.base_of(&file.path), &file.path) {
                 Some(reason) => reverting.draft.skip(&file.path, reason),
                 None => reverting.file(history, holder, file)?,
             }
         }
         let doomed = std::mem::take(&mut reverting.doomed);
         if !doomed.is_empty() {
-            let (covered, entries) = (Covered::new(history, holder, &fences), sides_of(history, holder)?);
+            let (covered, entries) = (Covered::new(history, holder, &guard), sides_of(history, holder)?);
             purge::settle_extras(&mut reverting.draft, history, &covered, project, &entries, &doomed, Extras::Purge)?;
         }
     }
@@ -56,7 +60,7 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
     let mut plan = draft.into_plan(Action::Restore, project, None);
     let preview = &mut plan.preview;
     patches.retain(|patch| preview.write.contains(&patch.path) || preview.delete.contains(&patch.path));
-    let mut id = SnapshotId::new("revert", &preview.plan);
+    let mut id = Digest::new("revert", &preview.plan);
     conflicts.iter().for_each(|conflict| _ = id.add(&conflict.id).add(format!("{:?}", conflict.choice)));
     let text = snapshot.snapshot.label.clone().filter(|_| request.prompt);
     (preview.plan, preview.conflicts, preview.patches) = (id.finish(), conflicts, patches);
@@ -72,7 +76,7 @@ impl Reverting<'_> {
         holder: &IndexedSnapshot,
         Alteration { path, before, after }: &Alteration,
     ) -> Result<()> {
-        let now = history.disk_side(holder, path, &mut self.draft.contents)?;
+        let now = disk_side(history, holder, path, &mut self.draft.contents)?;
         let mut sides = [before.clone(), after.clone().unwrap_or_else(|| now.clone()), now];
         let contents = &mut self.draft.contents;
         if !contents.differ(&sides[0], &sides[2]) || (after.is_some() && !contents.differ(&sides[0], &sides[1])) {
@@ -161,7 +165,7 @@ impl Reverting<'_> {
 
     /// Notes a conflict, and says whether the user has chosen its old side.
     fn takes_old(&mut self, path: &AbsPath, line: Option<usize>, old: &str, now: &str, stamp: &str) -> bool {
-        let id = SnapshotId::new("conflict", path.as_str()).add(format!("{line:?}{stamp}")).add(old).add(now).finish();
+        let id = Digest::new("conflict", path.as_str()).add(format!("{line:?}{stamp}")).add(old).add(now).finish();
         let choice = self.request.choices.get(&id).copied();
         let [old, now] = [old, now].map(|text| match text.char_indices().nth(LONGEST_EXCERPT) {
             Some((end, _)) => format!("{}…", &text[..end]),

@@ -6,11 +6,11 @@ use super::databases::database_of;
 use super::draft::Draft;
 use super::from_snapshot::{rest_of_database, sides_of};
 use super::{FileOrigin, Plan};
-use crate::disk::sqlite;
 use crate::error::{Code, Error, Result};
-use crate::history::{Fences, History, Side, not_in_snapshot};
+use crate::history::{History, Side, WriteGuard, list_files, loss_in, not_in_snapshot};
 use crate::index::{Filter, IndexedSnapshot};
-use crate::model::{AbsPath, Action, Held, Phase, Remark, SnapshotRef};
+use crate::model::{AbsPath, Action, EntryState, Phase, Remark, SnapshotRef};
+use crate::sqlite;
 
 pub(super) type Chosen = BTreeMap<AbsPath, IndexedSnapshot>;
 /// By the path that is written.
@@ -21,23 +21,22 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
     for (name, path) in files {
         // Not refreshed one by one, which would list a store once for each file. Every copy is read in full later.
         let gone = || Error::at(Code::NotFound, path, format!("The snapshot of {path} has been removed. Try again."));
-        chosen.insert(path.clone(), history.look_up(name)?.ok_or_else(gone)?);
+        chosen.insert(path.clone(), history.index.look_up(name)?.ok_or_else(gone)?);
     }
     plan_in_place(history, &chosen, Vec::new())
 }
 
 pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
-    history.refresh_vault()?;
-    plan(history, &history.loss_in(project)?.map(|loss| loss.copies).unwrap_or_default())
+    plan(history, &loss_in(history, project)?.map(|loss| loss.copies).unwrap_or_default())
 }
 
 /// The filter picks the files, and has no say in which copy of each comes back.
 pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
     let (mut chosen, mut warnings) = (Chosen::new(), Vec::new());
-    for file in history.files(filter, true)? {
+    for file in list_files(history, filter, true)? {
         let holders = history.index.holders(&file.path)?.into_iter();
         let mut copies = holders.filter_map(|(holder, indexed, _)| match indexed.entry.held {
-            Held::Present(stored) if holder.speaks_for(&file.path) => Some((holder, stored.size)),
+            EntryState::Present(stored) if holder.speaks_for(&file.path) => Some((holder, stored.size)),
             _ => None,
         });
         let Some((last, size)) = copies.next() else { continue };
@@ -54,14 +53,13 @@ fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> R
     // In this order, a project comes before those inside it.
     let project = chosen.values().map(|holder| &holder.snapshot.project).min();
     let project = project.ok_or_else(|| Error::new(Code::NothingToDo, "None of those files is deleted any more."))?;
-    let fences = history.fences()?;
+    let guard = WriteGuard::load(history)?;
     let of_project = chosen.iter().filter(|(_, holder)| project.contains(&holder.snapshot.project));
     let anchor =
         project.common_folder(of_project.filter(|(path, holder)| holder.speaks_for(path)).map(|(path, _)| path));
-    let mut draft = Draft::new(history, &fences, &anchor, project)?;
+    let mut draft = Draft::new(history, &guard, &anchor, project)?;
     draft.warnings = warnings;
-    let origins =
-        want_chosen(&mut draft, history, &fences, chosen, |path| anchor.contains(path).then(|| path.clone()))?;
+    let origins = want_chosen(&mut draft, history, &guard, chosen, |path| anchor.contains(path).then(|| path.clone()))?;
     Ok(finish(draft, project, origins))
 }
 
@@ -69,7 +67,7 @@ fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> R
 pub(super) fn want_chosen(
     draft: &mut Draft<'_>,
     history: &History,
-    fences: &Fences,
+    guard: &WriteGuard,
     chosen: &Chosen,
     target: impl Fn(&AbsPath) -> Option<AbsPath>,
 ) -> Result<Origins> {
@@ -88,7 +86,7 @@ pub(super) fn want_chosen(
         let companions: Vec<AbsPath> =
             paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)).collect();
         for path in paths.into_iter().chain(&companions) {
-            history.progress(Phase::Comparing, origins.len(), Some(chosen.len()), || Some(path.clone()));
+            history.events.progress(Phase::Comparing, origins.len(), Some(chosen.len()), || Some(path.clone()));
             let Some(target) = target(path) else {
                 draft.skip(path, "it is in another project");
                 continue;
@@ -98,7 +96,7 @@ pub(super) fn want_chosen(
             }
             origins.insert(target.clone(), FileOrigin::new(target.clone(), snapshot));
             let side = entries.get(path).ok_or_else(|| not_in_snapshot(snapshot, path))?;
-            match (side, fences.refusal_in_place(&holder.base_of(path), path)) {
+            match (side, guard.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
                 (Side::Present(copy), _) => draft.want_from(holder, path, &target, copy)?,
                 (side, _) => draft.skip(path, side.reason().unwrap_or("the file did not exist then")),

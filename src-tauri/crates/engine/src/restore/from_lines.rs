@@ -2,23 +2,23 @@
 
 use super::draft::Draft;
 use super::{HunkRequest, Plan};
-use crate::capture;
-use crate::diff::Lines;
 use crate::error::{Code, Error, Result};
-use crate::history::{Copy, History, Side, not_in_snapshot};
+use crate::history::{ContentRef, History, Side, WriteGuard, not_in_snapshot};
 use crate::model::{AbsPath, Action, Content};
+use crate::save;
+use crate::text::diff::Lines;
 
 pub(super) const CANNOT_ENCODE: &str =
     "the file's encoding has changed, and cannot hold the old lines; restore the whole file";
 
 pub(super) fn plan_hunk(history: &History, HunkRequest { snapshot, path, lines, shown }: &HunkRequest) -> Result<Plan> {
-    let (snapshot, fences) = (history.resolve_to_restore(snapshot)?, history.fences()?);
+    let (snapshot, guard) = (history.index.resolve_to_restore(snapshot)?, WriteGuard::load(history)?);
     let (project, base) = (&snapshot.snapshot.project, snapshot.base_of(path));
     let refused = |why: &str| Error::at(Code::Refused, path, format!("Cannot put that change back in {path}: {why}."));
-    if let Some(reason) = fences.refusal_in_place(&base, path) {
+    if let Some(reason) = guard.refusal_in_place(&base, path) {
         return Err(refused(reason));
     }
-    let mut draft = Draft::new(history, &fences, &base, project)?;
+    let mut draft = Draft::new(history, &guard, &base, project)?;
     let entry = history.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
     let mut sides = [Side::stored(&snapshot.store, &entry), draft.contents.on_disk(&base, path)];
     let [old, now] = sides
@@ -49,10 +49,10 @@ pub(super) fn plan_hunk(history: &History, HunkRequest { snapshot, path, lines, 
 
 /// With no `text`, the file is deleted.
 pub(crate) fn plan_rewrite(history: &History, path: &AbsPath, text: Option<&str>, subject: String) -> Result<Plan> {
-    let (fences, folder) = (history.fences_or_own(), path.parent().unwrap_or_else(|| path.clone()));
-    let mut draft = Draft::new(history, &fences, &folder, &folder)?;
+    let (guard, folder) = (WriteGuard::load_or_default(history), path.parent().unwrap_or_else(|| path.clone()));
+    let mut draft = Draft::new(history, &guard, &folder, &folder)?;
     match text {
-        Some(text) => draft.want_copy(path, &Copy::computed(text.into()))?,
+        Some(text) => draft.want_copy(path, &ContentRef::computed(text.into()))?,
         None => draft.want_absent(path)?,
     }
     let mut plan = draft.into_plan(Action::Restore, &folder, None);
@@ -66,10 +66,10 @@ pub(crate) fn plan_rewrite(history: &History, path: &AbsPath, text: Option<&str>
 impl Draft<'_> {
     /// Wants `bytes`, which were worked out from `basis`, the file as it was read.
     pub fn want_computed(&mut self, path: &AbsPath, basis: &[u8], bytes: Vec<u8>) -> Result<()> {
-        self.want_copy(path, &Copy::computed(bytes))?;
+        self.want_copy(path, &ContentRef::computed(bytes))?;
         let step = path.relative_to(self.tree.path()).and_then(|path| self.steps.get(&path));
         match step {
-            Some(step) if step.before.content() != Some(Content::of(basis)) => Err(capture::changed(path)),
+            Some(step) if step.before.content() != Some(Content::of(basis)) => Err(save::changed(path)),
             _ => Ok(()),
         }
     }

@@ -9,13 +9,12 @@ use super::databases::database_of;
 use super::draft::{Draft, EDITED_SINCE};
 use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
-use crate::history::History;
+use crate::history::{History, WriteGuard};
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark, State};
-use crate::vault::{Logged, RestoreLock, Step, Vault};
+use crate::vault::{Logged, Step, Vault, VaultWriteLock};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct LoggedRestore {
     pub number: i64,
     pub action: Action,
@@ -33,7 +32,6 @@ pub struct LoggedRestore {
 /// What undo and redo would reverse next, and what waits to be settled.
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct UndoState {
     pub undo: Option<LoggedRestore>,
     pub redo: Option<LoggedRestore>,
@@ -58,21 +56,21 @@ impl From<&Logged> for LoggedRestore {
 
 /// Never waits: while a restore is running, there is no telling.
 pub(crate) fn interrupted(history: &History) -> Result<Vec<LoggedRestore>> {
-    let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(Vec::new()) };
-    let log = RestoreLock::if_idle(&history.vault_path, || vault.restores())?.unwrap_or_default();
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(Vec::new()) };
+    let log = VaultWriteLock::if_idle(&history.context.vault_path(), || vault.restores())?.unwrap_or_default();
     Ok(log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect())
 }
 
 /// Newest first. Waits for a running restore.
 pub(crate) fn log(history: &History) -> Result<Vec<LoggedRestore>> {
-    let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(Vec::new()) };
-    Ok(RestoreLock::when_idle(&history.vault_path, || vault.restores())?.iter().map(Into::into).collect())
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(Vec::new()) };
+    Ok(VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?.iter().map(Into::into).collect())
 }
 
 /// Among the restores that touched `project` or came from its snapshots; among all of them if it is `None`.
 pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result<UndoState> {
-    let Some(vault) = Vault::open_existing(&history.vault_path)? else { return Ok(UndoState::default()) };
-    let log = RestoreLock::when_idle(&history.vault_path, || vault.restores())?;
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(UndoState::default()) };
+    let log = VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?;
     let concerns = |logged: &Logged| -> Result<bool> {
         let (Some(project), restore) = (project, &logged.restore) else { return Ok(true) };
         Ok(project.contains(&restore.origin)
@@ -142,8 +140,8 @@ pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
 }
 
 fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
-    let vault = Vault::open_existing(&history.vault_path)?.ok_or_else(already_settled)?;
-    let log = RestoreLock::when_idle(&history.vault_path, || vault.restores())?;
+    let vault = Vault::open_existing(&history.context.vault_path())?.ok_or_else(already_settled)?;
+    let log = VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?;
     let earlier =
         log.into_iter().find(|logged| logged.number == number && !logged.followed).ok_or_else(already_settled)?;
     let steps = vault.steps(number)?;
@@ -152,11 +150,11 @@ fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
 
 /// Wants each step's `after`, and expects to find its `before`.
 fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: Vec<Step>) -> Result<Plan> {
-    let (fences, restore) = (history.fences()?, &earlier.restore);
-    let mut draft = Draft::new(history, &fences, &restore.anchor, &restore.project)?;
+    let (guard, restore) = (WriteGuard::load(history)?, &earlier.restore);
+    let mut draft = Draft::new(history, &guard, &restore.anchor, &restore.project)?;
     for (done, step) in wanted.iter().enumerate() {
         let path = restore.anchor.join(&step.path);
-        history.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
+        history.events.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
         match (step.before, step.after) {
             (State::Edited { content }, _) | (_, State::Edited { content }) => {
                 from_tables::want_logged(&mut draft, history, vault, &path, content, !step.is_edit())?;

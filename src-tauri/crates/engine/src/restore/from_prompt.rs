@@ -5,21 +5,23 @@ use std::collections::HashSet;
 use super::draft::Draft;
 use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::sides_of;
-use super::purge::{self, Extras};
+use super::purge::{
+    Extras, {self},
+};
 use super::{Basis, Plan};
 use crate::error::Result;
-use crate::history::{Covered, History, PromptChanges, Side};
+use crate::history::{Covered, History, PromptChanges, Side, WriteGuard, differs_from_disk, prompt_changes};
 use crate::model::{Remark, SnapshotRef};
 
 pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Result<Plan> {
-    let (stores, fences) = (history.prompt_changes(name)?, history.fences()?);
-    let project = &history.resolve(name)?.snapshot.project;
+    let (stores, guard) = (prompt_changes(history, name)?, WriteGuard::load(history)?);
+    let project = &history.index.resolve(name)?.snapshot.project;
     let placed = stores.iter().flat_map(|changes| changes.paths.iter().filter(|path| changes.before.speaks_for(path)));
-    let mut draft = Draft::new(history, &fences, &project.common_folder(placed), project)?;
+    let mut draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
 
     let (mut chosen, mut seen) = (Chosen::new(), HashSet::new());
     for PromptChanges { before, paths, is_partial, .. } in &stores {
-        let (covered, entries) = (Covered::new(history, before, &fences), sides_of(history, before)?);
+        let (covered, entries) = (Covered::new(history, before, &guard), sides_of(history, before)?);
         let held = paths.iter().filter(|path| {
             before.has_looked_at(path) && covered.store_around(path, &[]).is_none() && seen.insert(*path)
         });
@@ -34,13 +36,13 @@ pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Res
             .iter()
             .filter(|(path, _)| *is_partial && stores.iter().all(|any| any.paths.binary_search(path).is_err()))
         {
-            if history.differs_from_disk(before, path, side, &mut draft.contents)? {
+            if differs_from_disk(history, before, path, side, &mut draft.contents)? {
                 let reason = "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back";
                 draft.left.push(Remark::new(path.clone(), reason));
             }
         }
     }
-    let origins = want_chosen(&mut draft, history, &fences, &chosen, |path| Some(path.clone()))?;
+    let origins = want_chosen(&mut draft, history, &guard, &chosen, |path| Some(path.clone()))?;
     if stores.iter().any(|changes| changes.is_partial) {
         let reason = "the prompt may have changed or deleted other files, of which its tool kept no record";
         draft.warnings.push(Remark::new(project.clone(), reason));

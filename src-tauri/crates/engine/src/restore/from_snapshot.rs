@@ -6,21 +6,24 @@ use super::databases::database_of;
 use super::draft::Draft;
 use super::purge::Extras;
 use super::{Destination, Plan, RestoreRequest, equal, from_tables, purge};
-use crate::discover;
-use crate::disk::sqlite::Header;
-use crate::disk::{self, sqlite};
+use crate::disk::{self};
 use crate::error::{Code, Error, Result};
-use crate::history::{Contents, Covered, History, Side, ensure_available, is_named, not_in_snapshot};
-use crate::index::IndexedSnapshot;
+use crate::history::{
+    Contents, Covered, History, Side, WriteGuard, captures_in, differs_from_disk, ensure_available, is_named,
+    not_in_snapshot, refused_entries,
+};
+use crate::index::{IndexedSnapshot, discover};
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
+use crate::sqlite;
+use crate::sqlite::Header;
 
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
     if request.purge && !is_in_place {
         return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
     }
-    let (snapshot, fences) = (history.resolve_to_restore(&request.snapshot)?, history.fences()?);
-    let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &fences));
+    let (snapshot, guard) = (history.index.resolve_to_restore(&request.snapshot)?, WriteGuard::load(history)?);
+    let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &guard));
     ensure_available(&snapshot.snapshot)?;
     let entries = sides_of(history, &snapshot)?;
 
@@ -32,7 +35,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let (folder, new_name) = destination(&request.destination, project)?;
     let is_placed = |path: &&AbsPath| is_in_place && snapshot.speaks_for(path) && is_named(&request.paths, path);
     let anchor = folder.common_folder(entries.keys().filter(is_placed).filter(|path| *path != project));
-    let mut draft = Draft::new(history, &fences, &anchor, &folder)?;
+    let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
     let mut names = request.paths.clone();
     if new_name.is_none() {
         names.extend(request.paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)));
@@ -62,12 +65,12 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then";
         if request.paths.iter().any(|name| !snapshot.has_looked_within(name) && name.contains(path)) {
             draft.skip(path, reason);
-        } else if history.differs_from_disk(&snapshot, path, side, &mut draft.contents)? {
+        } else if differs_from_disk(history, &snapshot, path, side, &mut draft.contents)? {
             draft.left.push(Remark::new(path.clone(), reason));
         }
     }
-    for (database, ..) in history.captures(&snapshot, &mut draft.contents)? {
-        let may_go = is_in_place && fences.refusal_in_place(&snapshot.base_of(&database), &database).is_none();
+    for (database, ..) in captures_in(history, &snapshot, &mut draft.contents)? {
+        let may_go = is_in_place && guard.refusal_in_place(&snapshot.base_of(&database), &database).is_none();
         if may_go
             && chosen.iter().any(|(path, _)| **path == database)
             && from_tables::want_captured(&mut draft, history, &snapshot, &database, request.purge)?
@@ -81,7 +84,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
     let mut targets = HashSet::new();
     for (done, (path, side)) in chosen.iter().enumerate() {
-        history.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
+        history.events.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
         // Only the name is kept of a file whose place in the project is not known.
         let inside =
             path.relative_to(project).filter(|_| !snapshot.store.path.contains(path) && !snapshot.snapshot.note);
@@ -103,7 +106,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         }
     }
     if request.paths.is_empty() {
-        draft.skipped.extend(history.refused_entries(&snapshot)?);
+        draft.skipped.extend(refused_entries(history, &snapshot)?);
     }
     if let Some(Remark { path, reason }) =
         draft.skipped.first().filter(|_| request.purge && draft.has_failed_to_read && draft.steps.is_empty())

@@ -3,13 +3,17 @@
 use super::draft::Draft;
 use super::from_snapshot::destination;
 use super::{DatabaseRequest, Destination, Plan};
-use crate::disk::database::Image;
-use crate::disk::sqlite;
 use crate::error::{Code, Error, Result, cause};
-use crate::history::{Copy, History, StoredDatabase, ensure_tables};
+use crate::history::{
+    ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database, stored_database,
+};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Content, Remark};
-use crate::tables::{self, Database, Edit, Planned, TableScope};
+use crate::sqlite;
+use crate::sqlite::TempDatabase;
+use crate::sqlite::tables::{
+    Database, Edit, Planned, TableScope, {self},
+};
 use crate::vault::Vault;
 
 pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan> {
@@ -17,23 +21,23 @@ pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan>
     if !scope.rows.is_empty() && scope.tables.len() != 1 {
         return Err(Error::new(Code::Usage, "Rows are chosen within one table. Name it with --table."));
     }
-    let (snapshot, fences) = (history.resolve_to_restore(snapshot)?, history.fences()?);
+    let (snapshot, guard) = (history.index.resolve_to_restore(snapshot)?, WriteGuard::load(history)?);
     let project = &snapshot.snapshot.project;
     let (folder, new_name) = destination(&request.destination, project)?;
     let (anchor, target) = match new_name.or(path.relative_to(project)).or(path.last_part()) {
         Some(place) if request.destination != Destination::InPlace => (folder.clone(), folder.join(&place)),
         _ => (snapshot.base_of(path), path.clone()),
     };
-    if let Some(reason) = fences.refusal_in_place(&anchor, &target) {
+    if let Some(reason) = guard.refusal_in_place(&anchor, &target) {
         return Err(Error::at(
             Code::Refused,
             path,
             format!("Cannot restore {path}: {reason}. Restore it into another folder."),
         ));
     }
-    let mut draft = Draft::new(history, &fences, &anchor, &folder)?;
-    let live = history.live_database(&anchor, &target, &mut draft.contents)?;
-    let stored = history.stored_database(&snapshot, path, live.as_ref(), &mut draft.contents)?;
+    let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
+    let live = live_database(history, &anchor, &target, &mut draft.contents)?;
+    let stored = stored_database(history, &snapshot, path, live.as_ref(), &mut draft.contents)?;
     want_tables(&mut draft, history, &target, stored, live, scope, false)?;
     let mut plan = draft.into_plan(Action::Restore, project, None);
     plan.preview.snapshot = Some(snapshot.snapshot.clone());
@@ -51,11 +55,11 @@ pub(super) fn want_captured(
 ) -> Result<bool> {
     let is_there = path.to_path().is_file();
     let is_in_use = is_there && sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
-    let Ok(stored) = history.stored_database(snapshot, path, None, &mut draft.contents) else { return Ok(false) };
+    let Ok(stored) = stored_database(history, snapshot, path, None, &mut draft.contents) else { return Ok(false) };
     if stored.file.is_some() && !is_in_use && (stored.captured.is_empty() || !is_there) {
         return Ok(false);
     }
-    let wanted = match history.live_database(&snapshot.base_of(path), path, &mut draft.contents) {
+    let wanted = match live_database(history, &snapshot.base_of(path), path, &mut draft.contents) {
         // It has no tables to keep.
         Err(error) if error.code == Code::Unavailable && stored.file.is_some() && !is_in_use => return Ok(false),
         live => live.and_then(|live| {
@@ -82,9 +86,9 @@ fn want_tables(
     let mode = stored.file.as_ref().and_then(|copy| copy.mode);
     if is_gone && stored.file.is_some() && scope.tables.is_empty() {
         return draft
-            .want_deleted_database(target, &Copy::of_image(stored.database.into_image().map_err(failed)?, mode));
+            .want_deleted_database(target, &ContentRef::of_image(stored.database.into_image().map_err(failed)?, mode));
     }
-    let mut live = live.map_or_else(|| history.empty_database(target), Ok)?;
+    let mut live = live.map_or_else(|| empty_database(history, target), Ok)?;
     ensure_tables(target, &scope.tables, [&stored.database, &live])?;
     let mut scope = scope.clone();
     if scope.tables.is_empty() && (!stored.captured.is_empty() || stored.file.is_none()) {
@@ -98,13 +102,13 @@ fn want_tables(
     if scope.tables.is_empty() && stored.file.is_none() {
         return Ok(());
     }
-    let file = Image::new(&history.cache_dir)?;
+    let file = TempDatabase::new(&history.context.cache_dir)?;
     let (edit, mut planned) =
         tables::plan_restore(target, &mut stored.database, &mut live, &scope, file).map_err(failed)?;
     planned.warnings.extend(stored.warnings);
     if !edit.is_empty() {
         if is_gone || as_file {
-            let result = Copy::of_image(live.edited(&edit).map_err(failed)?, mode.filter(|_| is_gone));
+            let result = ContentRef::of_image(live.edited(&edit).map_err(failed)?, mode.filter(|_| is_gone));
             if is_gone { draft.want_deleted_database(target, &result) } else { draft.want_copy(target, &result) }?;
         } else {
             live.edited(&edit).map_err(failed)?;
@@ -133,19 +137,20 @@ pub(super) fn want_logged(
     reverses: bool,
 ) -> Result<()> {
     let (failed, anchor) = (|fault: tables::Fault| fault.at(path), draft.tree.path().clone());
-    let earlier = match vault.edit(content, &history.cache_dir)? {
+    let earlier = match vault.edit(content, &history.context.cache_dir)? {
         Ok(image) => Edit::open(image).map_err(failed)?,
         Err(error) => {
             draft.skip(path, cause(&error));
             return Ok(());
         }
     };
-    let Some(mut live) = history.live_database(&anchor, path, &mut draft.contents)? else {
+    let Some(mut live) = live_database(history, &anchor, path, &mut draft.contents)? else {
         draft.skip(path, "the database is gone; restore it from the pre-restore snapshot");
         return Ok(());
     };
     let (edit, planned) =
-        tables::plan_again(path, &earlier, reverses, &mut live, Image::new(&history.cache_dir)?).map_err(failed)?;
+        tables::plan_again(path, &earlier, reverses, &mut live, TempDatabase::new(&history.context.cache_dir)?)
+            .map_err(failed)?;
     if !edit.is_empty() {
         live.edited(&edit).map_err(failed)?;
         draft.want_edit(path, edit, planned.is_overtaken)?;

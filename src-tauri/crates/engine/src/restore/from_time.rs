@@ -9,13 +9,17 @@ use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::{destination, sides_of};
 use super::purge::Extras;
 use super::{Basis, Destination, Plan, TimeRequest, purge};
-use crate::capture::Scan;
-use crate::disk::{self, Since};
+use crate::disk::{
+    Since, {self},
+};
 use crate::error::{Code, Error, Result};
 use crate::git::is_dependency;
-use crate::history::{Covered, Doubt, Fences, FileAtTime, History, Side, is_named};
+use crate::history::{
+    Covered, Doubt, FileAtTime, History, Side, WriteGuard, differs_from_disk, disk_side, files_at, is_named,
+};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
+use crate::save::Scan;
 
 /// What to do about one file.
 enum Outcome {
@@ -45,10 +49,10 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     if request.time.is_some_and(|time| time > history.context.now()) {
         return Err(Error::new(Code::Usage, "That time has not come yet. Choose one in the past."));
     }
-    let fences = history.fences()?;
+    let guard = WriteGuard::load(history)?;
     let time = request.time.unwrap_or(Timestamp::MAX);
-    let on_disk = if request.time.is_some() { working_files(history, &fences, &request.paths) } else { Vec::new() };
-    let files = history.files_at(&request.paths, &Vec::from_iter(&on_disk), time)?;
+    let on_disk = if request.time.is_some() { working_files(history, &guard, &request.paths) } else { Vec::new() };
+    let files = files_at(history, &request.paths, &Vec::from_iter(&on_disk), time)?;
     let recorded = Vec::from_iter(files.iter().filter_map(|file| Some((&file.path, file.holder.as_ref()?))));
     if let Some(name) = request.paths.iter().find(|name| !recorded.iter().any(|(path, _)| name.contains(path))) {
         let message = format!("No store has a copy of anything at {name}. Check the path, or run `backtrail scan`.");
@@ -71,8 +75,8 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let trees = recorded.iter().map(|(_, holder)| *holder).filter(|holder| holder.coverage != Coverage::Files);
     let whole_tree = trees
         .max_by_key(|holder| holder.snapshot.time)
-        .map(|holder| (Covered::new(history, holder, &fences), holder.snapshot.time));
-    let draft = Draft::new(history, &fences, &anchor, &folder)?;
+        .map(|holder| (Covered::new(history, holder, &guard), holder.snapshot.time));
+    let draft = Draft::new(history, &guard, &anchor, &folder)?;
     let mut planner = Planner { history, request, project: &project, draft, whole_tree };
 
     let (mut chosen, mut doubtful, mut absent) = (Chosen::new(), HashSet::new(), Vec::new());
@@ -97,11 +101,11 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     planner.name_what_was_never_saved(&files, time)?;
 
     let mut draft = planner.draft;
-    let mut origins = want_chosen(&mut draft, history, &fences, &chosen, target)?;
+    let mut origins = want_chosen(&mut draft, history, &guard, &chosen, target)?;
     for origin in origins.values_mut() {
         origin.may_be_older = doubtful.contains(&origin.path);
     }
-    purge_absent(&mut draft, history, &fences, absent, &request.paths)?;
+    purge_absent(&mut draft, history, &guard, absent, &request.paths)?;
     let mut plan = finish(draft, &project, origins);
     plan.preview.basis = Some(request.time.map_or(Basis::Latest, |time| Basis::Time { time }));
     Ok(plan)
@@ -163,7 +167,7 @@ impl Planner<'_> {
             return Ok(Since::Changed);
         }
         if let Some((holder, next)) = file.holder.as_ref().zip(file.next.as_ref()) {
-            let now = self.history.disk_side(holder, &file.path, &mut self.draft.contents)?;
+            let now = disk_side(self.history, holder, &file.path, &mut self.draft.contents)?;
             if self.draft.contents.differ(next, &now) {
                 return Ok(Since::Changed);
             }
@@ -175,7 +179,7 @@ impl Planner<'_> {
     /// For a file that is on disk, and whose last copy may be older than the time.
     fn decide_in_doubt(&mut self, file: &FileAtTime, doubt: &Doubt, since: Since) -> Result<Outcome> {
         let Some(holder) = &file.holder else { return Ok(Outcome::Keep) };
-        let differs = self.history.differs_from_disk(holder, &file.path, &file.side, &mut self.draft.contents)?;
+        let differs = differs_from_disk(self.history, holder, &file.path, &file.side, &mut self.draft.contents)?;
         // Times from before the last record cannot explain how the file came to differ from it, so the record stands.
         Ok(match since {
             Since::Unchanged { latest } if differs && latest > doubt.recorded => {
@@ -219,10 +223,10 @@ impl Planner<'_> {
 }
 
 /// The files at or beneath `paths` that a checkpoint would take.
-fn working_files(history: &History, fences: &Fences, paths: &[AbsPath]) -> Vec<AbsPath> {
+fn working_files(history: &History, guard: &WriteGuard, paths: &[AbsPath]) -> Vec<AbsPath> {
     let folders = paths.iter().filter(|path| path.to_path().symlink_metadata().is_ok_and(|found| found.is_dir()));
     let mut files =
-        Vec::from_iter(folders.flat_map(|folder| Scan::of_folder(history, folder, fences).files.into_keys()));
+        Vec::from_iter(folders.flat_map(|folder| Scan::of_folder(history, folder, guard).files.into_keys()));
     files.sort();
     files.dedup();
     files
@@ -240,7 +244,7 @@ fn project_of(files: &[(&AbsPath, &IndexedSnapshot)]) -> Result<AbsPath> {
 fn purge_absent(
     draft: &mut Draft<'_>,
     history: &History,
-    fences: &Fences,
+    guard: &WriteGuard,
     absent: Vec<(AbsPath, IndexedSnapshot)>,
     scope: &[AbsPath],
 ) -> Result<()> {
@@ -249,7 +253,7 @@ fn purge_absent(
         by_snapshot.entry((holder.store.path.clone(), holder.key.clone())).or_insert((holder, Vec::new())).1.push(path);
     }
     by_snapshot.values().try_for_each(|(holder, paths)| {
-        let (covered, entries) = (Covered::new(history, holder, fences), sides_of(history, holder)?);
+        let (covered, entries) = (Covered::new(history, holder, guard), sides_of(history, holder)?);
         purge::settle_extras(
             draft,
             history,

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
-use crate::history::Copy;
+use crate::history::ContentRef;
 use crate::model::{AbsPath, Action, Content, Remark, Snapshot, State};
-use crate::tables::TableChange;
+use crate::sqlite::tables::TableChange;
 use crate::vault::{Logged, Step};
 
 /// A restore, worked out in full and not yet begun.
@@ -21,7 +21,7 @@ pub struct Plan {
     /// What an undo will reverse, where that is more than `steps`.
     pub(super) logged: Option<Vec<Step>>,
     /// Where to get each new content that the vault may lack.
-    pub(super) copies: HashMap<Content, Copy>,
+    pub(super) copies: HashMap<Content, ContentRef>,
     /// The restore that this one reverses or finishes.
     pub(super) follows: Option<Logged>,
     /// The steps of `follows` that cannot be reversed just now. They stay in the log, to be reversed next.
@@ -39,7 +39,6 @@ impl Plan {
 /// What a plan would do.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Preview {
     /// The plan's id. It is the same for as long as the plan is.
     pub plan: String,
@@ -79,7 +78,6 @@ pub struct Preview {
 /// A place where the change that is being reverted was edited again later.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Conflict {
     /// It is the same for as long as both sides are.
     pub id: String,
@@ -95,7 +93,6 @@ pub struct Conflict {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Choice {
     Old,
     Now,
@@ -103,7 +100,6 @@ pub enum Choice {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct PlanPatch {
     pub path: AbsPath,
     /// Its hunks.
@@ -113,7 +109,6 @@ pub struct PlanPatch {
 /// The snapshot that one file of a plan comes from.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct FileOrigin {
     pub path: AbsPath,
     #[cfg_attr(test, ts(type = "string"))]
@@ -143,7 +138,6 @@ impl FileOrigin {
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Basis {
     Time {
         #[cfg_attr(test, ts(type = "string"))]

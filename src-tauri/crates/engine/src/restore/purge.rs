@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::draft::Draft;
-use crate::context::Context;
+use crate::config::Context;
 use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::git::IgnoreRules;

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use super::Choice;
 use crate::index::Filter;
 use crate::model::{AbsPath, SnapshotRef};
-use crate::tables::TableScope;
+use crate::sqlite::tables::TableScope;
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub enum Request {
     Restore(RestoreRequest),
     /// Files of one project, each from its own snapshot.
@@ -35,6 +34,23 @@ pub enum Request {
 }
 
 impl Request {
+    /// The one snapshot that the request is about, if it names one.
+    pub fn snapshot(&self) -> Option<&SnapshotRef> {
+        match self {
+            Self::Restore(RestoreRequest { snapshot, .. })
+            | Self::BeforePrompt { snapshot, .. }
+            | Self::Hunk(HunkRequest { snapshot, .. })
+            | Self::Revert(RevertRequest { snapshot, .. })
+            | Self::Database(DatabaseRequest { snapshot, .. }) => Some(snapshot),
+            Self::Files(_)
+            | Self::Undelete(_)
+            | Self::At(_)
+            | Self::BringBack(_)
+            | Self::Reverse(_)
+            | Self::Finish(_) => None,
+        }
+    }
+
     /// Does nothing to a kind of request that never purges.
     pub fn set_purge(&mut self, on: bool) {
         if let Self::Restore(RestoreRequest { purge, .. })
@@ -48,7 +64,6 @@ impl Request {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct RestoreRequest {
     pub snapshot: SnapshotRef,
     /// Files and folders. None means the whole snapshot.
@@ -78,7 +93,6 @@ impl RestoreRequest {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct TimeRequest {
     /// Files and folders, which need not exist any more.
     pub paths: Vec<AbsPath>,
@@ -97,7 +111,6 @@ impl TimeRequest {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Destination {
     InPlace,
     /// Each file goes to its path within the project, beneath this folder.
@@ -108,7 +121,6 @@ pub enum Destination {
 
 /// One hunk of a file's diff with the disk.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct HunkRequest {
     pub snapshot: SnapshotRef,
     pub path: AbsPath,
@@ -126,7 +138,6 @@ impl HunkRequest {
 
 /// Takes out the change that was made right after a snapshot, and keeps later edits.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct RevertRequest {
     pub snapshot: SnapshotRef,
     /// Files and folders. None means all that changed.
@@ -145,7 +156,6 @@ impl RevertRequest {
 
 /// Tables and rows of a SQLite database.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct DatabaseRequest {
     pub snapshot: SnapshotRef,
     pub path: AbsPath,

@@ -4,13 +4,18 @@ use std::collections::HashMap;
 use std::io;
 
 use super::databases::database_of;
-use crate::capture::{self, Saved, Ticking};
-use crate::disk::database::{self, Live};
-use crate::disk::{Found, Kind, Staged, Tree, Writer, sqlite};
+use crate::disk::{Found, Kind, Staged, Tree, Writer};
 use crate::error::{Error, Result};
 use crate::history::History;
 use crate::model::{AbsPath, Phase, RelPath, State};
-use crate::tables::{self, Edit};
+use crate::save::{
+    Saved, Ticking, {self},
+};
+use crate::sqlite;
+use crate::sqlite::Live;
+use crate::sqlite::tables::{
+    Edit, {self},
+};
 use crate::vault::{Step, Vault};
 
 pub(super) struct Stopped {
@@ -26,8 +31,7 @@ pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &S
     for step in saved.steps().iter().filter(|step| step.is_idle()) {
         idle.entry(database_of(&step.path)).or_default().push(step);
     }
-    let mut job =
-        Job { history, tree, steps, idle, id: &saved.restore().id, writer: Writer::new(tree, &history.context) };
+    let mut job = Job { history, tree, steps, idle, id: &saved.restore().id, writer: history.context.writer(tree) };
     let staged =
         job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
     let mut has_committed = false;
@@ -45,13 +49,15 @@ pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &S
 /// In one transaction, which closing the connection takes back.
 fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &Step, has_committed: &mut bool) -> Result<()> {
     let State::Edited { content } = step.after else { return Ok(()) };
-    let file = vault.edit(content, &history.cache_dir)?.map_err(|error| Error::io("read the edit of", path, &error))?;
+    let file = vault
+        .edit(content, &history.context.cache_dir)?
+        .map_err(|error| Error::io("read the edit of", path, &error))?;
     let (edit, mut live) = (Edit::open(file).map_err(|fault| fault.at(path))?, Live::open_to_write(path)?);
     tables::apply(&mut live.connection, &edit, false).map_err(|fault| fault.at(path))?;
     let committed = live.connection.execute_batch("COMMIT");
     // One that reports a failure of the disk may still have taken effect.
     *has_committed |= !committed.as_ref().is_err_and(sqlite::is_lock);
-    committed.map_err(|error| database::failure(path, &error))
+    committed.map_err(|error| sqlite::failure(path, &error))
 }
 
 struct Job<'a> {
@@ -75,7 +81,7 @@ impl<'a> Job<'a> {
         let mut staged = HashMap::new();
         for (done, Step { path, after, .. }) in self.steps.iter().copied().enumerate() {
             let (history, tree, total) = (self.history, self.tree, self.steps.len());
-            let tick = || history.progress(Phase::Writing, done, Some(total), || Some(tree.path().join(path)));
+            let tick = || history.events.progress(Phase::Writing, done, Some(total), || Some(tree.path().join(path)));
             tick();
             if let Some(content) = after.content() {
                 let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
@@ -99,7 +105,7 @@ impl<'a> Job<'a> {
             }
             found => found,
         });
-        capture::expect(self.tree, path, planned, found)
+        save::expect(self.tree, path, planned, found)
     }
 
     fn check_all(&self) -> Result<()> {

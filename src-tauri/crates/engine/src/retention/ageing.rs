@@ -11,6 +11,7 @@ use super::needs::Needs;
 use crate::error::Result;
 use crate::index::{Holder, Ledger, Run};
 use crate::model::Coverage;
+use crate::sources::vault_store;
 use crate::vault::PRE_RESTORE;
 
 /// Why a snapshot is younger than its time says.
@@ -38,7 +39,7 @@ impl Needs<'_> {
     /// an edit that the person may yet refuse.
     fn was_replaced_at_once(&self, Holder { indexed, .. }: &Holder) -> bool {
         let is_restore = indexed.snapshot.tool.as_deref() == Some(PRE_RESTORE);
-        indexed.is_before_write() && (is_restore || indexed.store != self.history.vault_store())
+        indexed.is_before_write() && (is_restore || indexed.store != vault_store(&self.history.context))
     }
 
     /// For those of `places` whose contents outlasted them.

@@ -9,13 +9,13 @@ use super::survey::{Purpose, pruner_of, survey};
 use super::{PrunePlan, StorePrune, Verdict};
 use crate::error::Result;
 use crate::history::History;
+use crate::index::Indexer;
 use crate::model::Remark;
 use crate::sources::Recheck;
-use crate::vault::RestoreLock;
+use crate::vault::VaultWriteLock;
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct PruneReport {
     pub removed: Vec<Verdict>,
     /// What that freed.
@@ -26,19 +26,19 @@ pub struct PruneReport {
     pub warnings: Vec<Remark>,
 }
 
-pub(crate) fn apply(history: &History, plan: &PrunePlan) -> Result<PruneReport> {
+pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> Result<PruneReport> {
     let unread = plan.stores.iter().filter_map(|store| Some(Remark::new(store.path.clone(), store.failure.clone()?)));
     let mut report = PruneReport { warnings: unread.collect(), ..PruneReport::default() };
     if !plan.is_automatic {
-        tidy(history)?;
+        tidy(indexer)?;
     }
     if plan.stores.iter().all(|store| store.remove.is_empty()) {
         return Ok(report);
     }
     // No restore or pin may come between the last look and the removal.
-    let _lock = RestoreLock::acquire(&history.vault_path)?;
-    let now = history.healing(|| {
-        history.refresh_stores(&history.known_stores()?)?;
+    let _lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+    let now = indexer.retry_after_rebuild(|| {
+        indexer.refresh_known_stores()?;
         survey(history, plan, Purpose::Applying)
     })?;
     for shown in &plan.stores {
@@ -52,16 +52,16 @@ pub(crate) fn apply(history: &History, plan: &PrunePlan) -> Result<PruneReport> 
         if let Some(now) = now.filter(|now| !now.remove.is_empty()) {
             remove(history, now, &mut report);
             // What was removed must be reported, and an index that missed it will catch up at its next refresh.
-            let _ = history.refresh_store(&now.store, Recheck::None);
+            let _ = indexer.refresh_store(&now.store, Recheck::None);
         }
     }
     Ok(report)
 }
 
 /// In every store, since one whose last removal was interrupted is in no later plan.
-fn tidy(history: &History) -> Result<()> {
-    let stores = history.healing(|| history.known_stores())?;
-    let _lock = RestoreLock::acquire(&history.vault_path)?;
+fn tidy(indexer: &Indexer) -> Result<()> {
+    let stores = indexer.retry_after_rebuild(|| indexer.known_stores())?;
+    let _lock = VaultWriteLock::acquire(&indexer.context.vault_path())?;
     for store in &stores {
         if let Some(pruner) = pruner_of(store) {
             pruner.tidy(store);

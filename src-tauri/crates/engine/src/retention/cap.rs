@@ -4,16 +4,18 @@ use serde::Serialize;
 
 use super::PrunePlan;
 use super::plan::plan_before;
-use crate::disk::{self, sqlite};
+use crate::config::{DEFAULT_CAP_BYTES, Settings};
+use crate::disk::{self};
 use crate::error::Result;
 use crate::history::History;
 use crate::model::{Problem, ProblemKind};
-use crate::settings::{DEFAULT_CAP_BYTES, Settings};
-use crate::vault::{self, Vault};
+use crate::sqlite;
+use crate::vault::{
+    Vault, {self},
+};
 
 #[derive(Debug, Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct VaultUse {
     pub bytes: u64,
     /// 0 is no cap.
@@ -32,7 +34,7 @@ impl VaultUse {
 
 pub(crate) fn vault_use(history: &History) -> Result<VaultUse> {
     let cap = Settings::load(&history.context)?.vault_cap_bytes.unwrap_or(DEFAULT_CAP_BYTES);
-    Ok(VaultUse { bytes: sqlite::size(&history.vault_path), cap })
+    Ok(VaultUse { bytes: sqlite::size(&history.context.vault_path()), cap })
 }
 
 pub(crate) fn set_cap(history: &History, cap: u64) -> Result<()> {
@@ -48,13 +50,14 @@ pub(crate) fn warning(history: &History) -> Option<Problem> {
         "The vault is over its cap of {cap}. Saving goes on, and automatic snapshots go two days after their files \
          were last on disk; pins, checkpoints and last copies stay. Raise the cap, or prune by hand."
     );
-    Some(Problem::new(ProblemKind::OverCap, &history.vault_path, message))
+    Some(Problem::new(ProblemKind::OverCap, &history.context.vault_path(), message))
 }
 
 /// Of what automatic pruning may take, as few as will free `excess`: those that have been off the disk longest.
 pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
     let mut plan = plan_before(history, history.context.now())?;
-    let (Some(vault), Some(store)) = (Vault::open_existing(&history.vault_path)?, plan.stores.first_mut()) else {
+    let (Some(vault), Some(store)) = (Vault::open_existing(&history.context.vault_path())?, plan.stores.first_mut())
+    else {
         return Ok(plan);
     };
     store.remove.sort_by_key(|verdict| (verdict.ages_from, vault::number_of(&verdict.key)));

@@ -4,16 +4,18 @@ mod ageing;
 mod apply;
 mod automatic;
 mod cap;
+pub(crate) mod forget;
 mod needs;
 mod plan;
 mod survey;
 mod tools;
 
+pub use forget::{ForgetPlan, LabelPlan};
 use serde::{Deserialize, Serialize};
 
 pub use apply::PruneReport;
 pub(crate) use apply::apply;
-pub(crate) use automatic::{prune_if_due, prune_in_passing};
+pub(crate) use automatic::prune_if_due;
 pub use cap::VaultUse;
 pub(crate) use cap::{set_cap, vault_use, warning as cap_warning};
 pub(crate) use plan::plan;
@@ -21,14 +23,12 @@ pub use plan::{PrunePlan, StorePrune, Verdict};
 pub use tools::ToolRetention;
 pub(crate) use tools::{set_tool_retention, tool_retention};
 
-use crate::context::Context;
+use crate::config::{Context, DEFAULT_RETENTION_DAYS, Settings};
 use crate::error::Result;
-use crate::settings::{DEFAULT_RETENTION_DAYS, Settings};
 
 /// A snapshot may go once it is past either limit. 0 is no limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Limits {
     pub days: u32,
     /// Versions of each file.

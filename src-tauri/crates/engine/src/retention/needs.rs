@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use crate::discover;
 use crate::error::Result;
-use crate::history::{Contents, History, Side};
-use crate::index::{Ledger, Run};
+use crate::history::{Contents, History, Side, disk_side};
+use crate::index::{Ledger, Run, discover};
 use crate::model::{Content, Coverage, Store};
 
 /// Whether it is a link, and its bytes.
@@ -47,7 +46,7 @@ impl<'a> Needs<'a> {
     /// Whether the file on disk has this very content.
     pub fn is_on_disk(&mut self, run: &Run) -> Result<bool> {
         let holder = &self.ledger.snapshots[run.newest()].indexed;
-        let disk = self.history.disk_side(holder, &run.entry.entry.path, &mut self.contents)?;
+        let disk = disk_side(self.history, holder, &run.entry.entry.path, &mut self.contents)?;
         let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
         Ok(on_disk.is_some() && on_disk == self.version(run, false))
     }
@@ -92,7 +91,7 @@ impl<'a> Needs<'a> {
             let runs: Vec<&Run> = runs.iter().filter(|run| counts(&snapshots[run.newest()].indexed.store)).collect();
             let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else { continue };
             let holder = &snapshots[runs[0].newest()].indexed;
-            let disk = self.history.disk_side(holder, &runs[0].entry.entry.path, &mut self.contents)?;
+            let disk = disk_side(self.history, holder, &runs[0].entry.entry.path, &mut self.contents)?;
             let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
             let (mut wanted, what, why) = match disk {
                 Side::Absent(_) => (1, "last copy", ", which is deleted"),

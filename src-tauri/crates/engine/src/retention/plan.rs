@@ -8,13 +8,12 @@ use super::{Limits, cutoff};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::Holder;
-use crate::model::{AbsPath, SnapshotId, Store};
+use crate::model::{AbsPath, Digest, Store};
 use crate::sources::Candidate;
 
 /// What pruning would do. Making one changes nothing.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct PrunePlan {
     /// The plan's id. It is the same for as long as the same snapshots would go.
     pub plan: String,
@@ -33,7 +32,6 @@ pub struct PrunePlan {
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct StorePrune {
     pub kind: String,
     pub path: AbsPath,
@@ -55,7 +53,6 @@ pub struct StorePrune {
 /// A snapshot that pruning has looked at.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct Verdict {
     pub id: String,
     pub native_id: String,
@@ -107,7 +104,7 @@ impl PrunePlan {
     /// The same plan, for only some of its stores.
     pub fn only(mut self, is_chosen: impl FnMut(&StorePrune) -> bool) -> Self {
         self.stores.retain(is_chosen);
-        let mut id = SnapshotId::new("prune", "");
+        let mut id = Digest::new("prune", "");
         for store in &self.stores {
             for verdict in &store.remove {
                 id.add(store.path.as_str()).add(&verdict.id);

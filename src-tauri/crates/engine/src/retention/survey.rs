@@ -10,10 +10,12 @@ use super::needs::Needs;
 use super::plan::candidates;
 use super::{PrunePlan, StorePrune, Verdict};
 use crate::error::Result;
-use crate::history::{Contents, History};
+use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
-use crate::model::{AbsPath, Held, Store};
-use crate::sources::{self, Pruner};
+use crate::model::{AbsPath, EntryState, Store};
+use crate::sources::{
+    Pruner, vault_store, {self},
+};
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
@@ -38,10 +40,10 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     if limits.keep == 0 && !cutoff.map_or(Ok(false), |cutoff| history.index.has_snapshot_before(cutoff))? {
         return Ok(Vec::new());
     }
-    let vault = history.vault_store();
-    let (ledger, fences) =
-        (history.index.ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?, history.fences()?);
-    let (contents, is_thorough) = (Contents::new(history, &fences), purpose == Purpose::Applying);
+    let vault = vault_store(&history.context);
+    let (ledger, guard) =
+        (history.index.ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?, WriteGuard::load(history)?);
+    let (contents, is_thorough) = (Contents::new(history, &guard), purpose == Purpose::Applying);
     let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
 
     let is_old = |time: Timestamp| cutoff.is_some_and(|cutoff| time < cutoff);
@@ -149,7 +151,7 @@ impl Share<'_> {
         going.sort_unstable();
         let mut sizes = HashMap::<&String, u64>::new();
         for Run { entry, holders } in &self.runs {
-            let Held::Present(stored) = &entry.entry.held else { continue };
+            let EntryState::Present(stored) = &entry.entry.held else { continue };
             let before = |end: usize| going.partition_point(|place| *place < end);
             let size = sizes.entry(&stored.locator).or_insert(stored.size);
             if before(holders.end) - before(holders.start) < holders.len() {
@@ -180,7 +182,7 @@ fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: 
     share.spare(|_| failure.clone());
     let (remove, spared) =
         share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
-    let (kind, own) = (store.kind.into(), *store == history.vault_store());
+    let (kind, own) = (store.kind.into(), *store == vault_store(&history.context));
     Some(StorePrune {
         kind,
         path: store.path.clone(),

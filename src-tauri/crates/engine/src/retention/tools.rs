@@ -7,12 +7,13 @@ use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Filter;
 use crate::model::AbsPath;
-use crate::sources::{self, SOURCES};
+use crate::sources::{
+    SOURCES, {self},
+};
 
 /// A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
 pub struct ToolRetention {
     pub kind: String,
     pub title: String,

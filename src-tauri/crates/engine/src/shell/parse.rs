@@ -2,7 +2,9 @@
 
 use tree_sitter::{Node, Parser};
 
-use super::programs::{self, Effect};
+use super::programs::{
+    Effect, {self},
+};
 use super::{Word, join};
 
 /// Far above any real command. A longer or deeper one is not read.

@@ -9,14 +9,19 @@ use gix::ObjectId;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::git::{self, Capture, Mount, Repositories};
-use super::opencode::config::{self, APPS};
-use super::opencode::database::{self, Database};
+use super::git::{
+    Capture, Mount, Repositories, {self},
+};
+use super::opencode::config::{
+    APPS, {self},
+};
+use super::opencode::database::{
+    Database, {self},
+};
 use super::{Known, Lifetime, Part, Places, Reader, Source, Update, Watched, plain};
-use crate::context::Context;
+use crate::config::{Context, Moves, Settings};
 use crate::disk;
-use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, Turn};
-use crate::settings::{Moves, Settings};
+use crate::model::{AbsPath, Digest, Problem, ProblemKind, RelPath, Snapshot, Store, Turn};
 use crate::sources::plain::Fields;
 use crate::text::first_line;
 
@@ -104,7 +109,7 @@ impl Checkpoint {
     }
 
     fn capture(&self, project: AbsPath, prompts: &BTreeMap<String, String>) -> Capture {
-        let mut id = SnapshotId::new(KIND, &self.key());
+        let mut id = Digest::new(KIND, &self.key());
         // Released vaults store ids that derive from this very spelling. `tests/cli/released-ids.test.js` pins them.
         id.add(format!("{:?}", self.committed));
         self.mounts.iter().for_each(|mount| _ = id.add(&mount.repository).add(mount.tree.as_bytes()));
@@ -256,7 +261,7 @@ impl Source for KiloNested {
         // The folder is OpenCode's even under Kilo.
         for root in named.chain([config::data_dir(context, "opencode")]) {
             places.stores.extend(self.stores_at(&root, &Moves::of(settings)));
-            places.nurseries.push(root.child(FOLDER));
+            places.store_parent_dirs.push(root.child(FOLDER));
         }
     }
 

@@ -1,16 +1,22 @@
 //! The handoffs and archived lines of opencode-nexusnv-memory. Each is a note, and not a version of any file.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::plain::{self, Copies};
+use super::plain::{
+    Copies, {self},
+};
 use super::{Known, Lifetime, Listing, Reader, Record, Source, Update, Watched};
-use crate::context::Context;
-use crate::disk::{self, Kind, Stat, Tree};
-use crate::model::{AbsPath, Entry, Problem, RelPath, Snapshot, SnapshotId, Store};
+use crate::config::Context;
+use crate::disk::{
+    Kind, Stat, Tree, {self},
+};
+use crate::model::{AbsPath, Digest, Entry, Problem, RelPath, Snapshot, Store};
 use crate::text::first_line;
 
 const KIND: &str = "memory-handoffs";
@@ -64,7 +70,7 @@ fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Ti
     } else {
         ("handoff", format!("Handoff{on_branch}"), branch)
     };
-    let id = SnapshotId::new(KIND, native_id).add(&head).finish();
+    let id = Digest::new(KIND, native_id).add(&head).finish();
     let snapshot = Snapshot {
         label,
         title,

@@ -17,7 +17,9 @@ mod vault;
 mod vscode;
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::Path;
 
 pub(crate) use opencode::config::config_dir as agent_config_dir;
@@ -27,10 +29,9 @@ pub(crate) use vault::store as vault_store;
 #[cfg(test)]
 pub(crate) use vscode::resource as vscode_names;
 
-use crate::context::Context;
+use crate::config::{Context, Moves, Settings};
 use crate::error::Error;
 use crate::model::{AbsPath, Problem, Store, Stored};
-use crate::settings::{Moves, Settings};
 
 /// Those that name their projects come before those that have to work them out.
 pub(crate) static SOURCES: &[&dyn Source] = &[
@@ -197,7 +198,7 @@ pub(crate) struct Places {
     /// Folders that another tool's settings say to search.
     pub roots: Vec<AbsPath>,
     /// Folders that change when a tool makes a new store.
-    pub nurseries: Vec<AbsPath>,
+    pub store_parent_dirs: Vec<AbsPath>,
     pub problems: Vec<Problem>,
 }
 

@@ -1,17 +1,23 @@
 //! What the sources that read plain files have in common.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Write, {self},
+};
 use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Reader;
-use crate::disk::{self, Stat, Tree};
+use crate::config::is_same_key;
+use crate::disk::{
+    Stat, Tree, {self},
+};
 use crate::error::cause;
-use crate::model::{AbsPath, Held, RelPath, SnapshotId, Stored};
-use crate::settings::is_same_key;
+use crate::model::{AbsPath, Digest, EntryState, RelPath, Stored};
 use crate::text::json;
 
 /// Reads whole copies whose locators are their paths beneath one folder.
@@ -54,8 +60,8 @@ pub(super) fn wrong_length(found: u64, expected: u64) -> String {
 }
 
 /// The entry for a copy that [`Copies`] will read. `mode` is `None` if the tool does not keep it.
-pub(super) fn held(copy: &RelPath, stat: &Stat, mode: Option<u32>) -> Held {
-    Held::Present(Stored { is_link: false, mode, size: stat.size, locator: copy.to_string(), hash: None })
+pub(super) fn held(copy: &RelPath, stat: &Stat, mode: Option<u32>) -> EntryState {
+    EntryState::Present(Stored { is_link: false, mode, size: stat.size, locator: copy.to_string(), hash: None })
 }
 
 /// What lies in a folder, in order; nothing if it cannot be listed.
@@ -74,7 +80,7 @@ pub(super) fn size_beneath(folder: &AbsPath) -> u64 {
 
 /// Changes when any of these files or folders does. `None` while a change could hide behind one's time.
 pub(super) fn stamp_of(paths: impl IntoIterator<Item = AbsPath>) -> Option<String> {
-    let mut stamp = SnapshotId::new("stamp", "");
+    let mut stamp = Digest::new("stamp", "");
     for path in paths {
         if let Ok(metadata) = path.to_path().metadata() {
             let modified = metadata.modified().ok().filter(|time| !disk::is_racy(*time))?;
@@ -86,7 +92,7 @@ pub(super) fn stamp_of(paths: impl IntoIterator<Item = AbsPath>) -> Option<Strin
 
 /// One stamp for a store's named parts; `None` if any of them has none.
 pub(super) fn joined<'a>(parts: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Option<String> {
-    let mut whole = SnapshotId::new("parts", "");
+    let mut whole = Digest::new("parts", "");
     for (name, stamp) in parts {
         whole.add(name).add(stamp?);
     }

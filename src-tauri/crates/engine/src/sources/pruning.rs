@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use crate::context::Context;
+use crate::config::Context;
 use crate::model::{AbsPath, Store, count_of};
 
 /// A snapshot that is past the limits.

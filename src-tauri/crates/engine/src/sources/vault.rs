@@ -1,26 +1,29 @@
 //! Our own vault, read and pruned like any other store.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use super::{
     Candidate, Capture, CapturedTable, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal,
     Source, Update, chain,
 };
-use crate::context::Context;
-use crate::disk::{self, sqlite};
+use crate::config::{Context, Settings};
 use crate::error::Error;
-use crate::model::{AbsPath, Held, Problem, ProblemKind, Store, Stored, count_of};
-use crate::settings::Settings;
-use crate::vault::{self, KIND, MANUAL, SnapshotRow, Vault};
+use crate::model::{AbsPath, EntryState, Problem, ProblemKind, Store, Stored, count_of};
+use crate::sqlite;
+use crate::vault::{
+    KIND, MANUAL, SnapshotRow, Vault, {self},
+};
 
 /// What automatic pruning leaves, whatever the limits.
 const UNDO_POINTS_KEPT: usize = 20;
 
 pub(super) struct OwnVault;
 
-pub(crate) fn store(data_dir: &AbsPath) -> Store {
-    Store { kind: KIND, path: data_dir.clone(), project: None, trusted: true }
+pub(crate) fn store(context: &Context) -> Store {
+    Store { kind: KIND, path: context.data_dir.clone(), project: None, trusted: true }
 }
 
 fn open(store: &Store) -> Result<Vault, String> {
@@ -38,7 +41,7 @@ impl Source for OwnVault {
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {
-        places.stores.push(store(&disk::real_path(&context.data_dir)));
+        places.stores.push(store(context));
     }
 
     fn rechecks_cheaply(&self) -> bool {
@@ -92,7 +95,7 @@ fn list(vault: &Vault, path: &AbsPath, known: &Known<'_>, update: &mut Update) -
                 Listing::Whole(Vec::new())
             });
             let (Listing::Whole(entries) | Listing::Changes { changed: entries, .. }) = &listing;
-            let gaps = entries.iter().filter(|entry| matches!(entry.held, Held::Unavailable { .. })).count();
+            let gaps = entries.iter().filter(|entry| matches!(entry.held, EntryState::Unavailable { .. })).count();
             let SnapshotRow { number, snapshot, coverage, is_trusted, copied, .. } = row.clone();
             Record {
                 key: vault::key_of(number),

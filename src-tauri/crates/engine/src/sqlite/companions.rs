@@ -2,10 +2,9 @@
 
 use std::io::Read;
 
-use crate::disk::database::Turn;
-use crate::disk::sqlite::{COMPANIONS, HEADER, SMALLEST_PAGE};
-use crate::disk::{Kind, Stat, Tree};
+use crate::disk::{DatabaseLock, Kind, Stat, Tree};
 use crate::model::AbsPath;
+use crate::sqlite::{COMPANIONS, HEADER, SMALLEST_PAGE};
 
 /// The database that `path` would be a companion of, by its name alone.
 pub(crate) fn database_named_by(path: &AbsPath) -> Option<AbsPath> {
@@ -15,7 +14,7 @@ pub(crate) fn database_named_by(path: &AbsPath) -> Option<AbsPath> {
 
 /// Whether the file starts as SQLite's files do.
 pub(super) fn has_header(path: &AbsPath) -> bool {
-    let _turn = Turn::take(path);
+    let _lock = DatabaseLock::take(path);
     let open = || Tree::open(&path.parent()?).ok()?.open_file(&path.last_part()?).ok();
     let mut start = [0; HEADER.len()];
     open().is_some_and(|mut file| file.read_exact(&mut start).is_ok()) && start == *HEADER

@@ -3,15 +3,20 @@
 //! The copy has the very bytes that the file has, or will have once its log is folded in. So a database that nobody has
 //! changed compares as identical, and a restore leaves it alone.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::time::Duration;
 
 use rusqlite::serialize::Data;
 
-use crate::disk::database::{Image, Live};
-use crate::disk::{self, Found, Tree, sqlite};
+use crate::disk::{
+    Found, Tree, {self},
+};
 use crate::error::Error;
 use crate::model::AbsPath;
+use crate::sqlite;
+use crate::sqlite::{Live, TempDatabase};
 
 /// A larger database is copied through a file, which takes longer and renumbers its header.
 const LARGEST_IN_MEMORY: u64 = 64 << 20;
@@ -35,12 +40,16 @@ impl From<rusqlite::Error> for CopyFailure {
     }
 }
 
-pub(crate) fn consistent_copy(path: &AbsPath, max_bytes: u64, cache_dir: &AbsPath) -> Result<Image, CopyFailure> {
+pub(crate) fn consistent_copy(
+    path: &AbsPath,
+    max_bytes: u64,
+    cache_dir: &AbsPath,
+) -> Result<TempDatabase, CopyFailure> {
     // Trying to open it would leave a `-shm` beside it.
     if !super::companions::has_header(path) {
         return Err(CopyFailure::Unreadable);
     }
-    let image = Image::new(cache_dir).map_err(CopyFailure::Cache)?;
+    let image = TempDatabase::new(cache_dir).map_err(CopyFailure::Cache)?;
     if copy_if_at_rest(path, max_bytes, &image).is_some() {
         return Ok(image);
     }
@@ -59,7 +68,7 @@ pub(crate) fn consistent_copy(path: &AbsPath, max_bytes: u64, cache_dir: &AbsPat
         return Err(CopyFailure::Unreadable);
     } else if size > LARGEST_IN_MEMORY {
         drop(live);
-        return Image::of_live(path, cache_dir).map_err(CopyFailure::Cache);
+        return TempDatabase::of_live(path, cache_dir).map_err(CopyFailure::Cache);
     }
     let Data::Owned(pages) = live.connection.serialize("main")? else { return Err(CopyFailure::Unreadable) };
     drop(live);
@@ -69,7 +78,7 @@ pub(crate) fn consistent_copy(path: &AbsPath, max_bytes: u64, cache_dir: &AbsPat
 }
 
 /// Copies the plain file if no program is at work on it. That takes no lock, and makes no companions in the project.
-fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, image: &Image) -> Option<()> {
+fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, image: &TempDatabase) -> Option<()> {
     let has_companions = || sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
     let (tree, name) = (Tree::open(&path.parent()?).ok()?, path.last_part()?);
     let stat = tree.stat(&name).ok()?.filter(|stat| stat.size <= max_bytes && !has_companions())?;

@@ -40,7 +40,9 @@ fn project() -> World {
     world
 }
 
-const ACCIDENTS: [fn(&World); 12] = [
+type Change = fn(&World);
+
+const ACCIDENTS: [Change; 12] = [
     |world| world.remove("p/src/a.js"),
     |world| world.remove("p/src"),
     |world| world.remove("p/src/deep"),
@@ -90,7 +92,7 @@ fn every_file_comes_back_whichever_hooks_ran_around_the_accident() {
 
 #[test]
 fn what_was_written_or_moved_between_two_hooks_counts_from_when_it_happened() {
-    let changes: [(fn(&World), &str); 3] = [
+    let changes: [(Change, &str); 3] = [
         (|world| world.write("p/src/a.js", "by hand"), "by hand"),
         (|world| world.rename("p/new/a.js", "p/src/a.js"), "p/new/a.js"),
         (|world| (world.remove("p/src"), world.rename("p/new", "p/src")).1, "p/new/a.js"),

@@ -239,7 +239,7 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
     let mut taken: Vec<_> = steps.iter().map(|step| (step(), world.save_all("p"), world.tree("p"))).collect();
     for place in [5, 2, 0] {
         let key = world.engine.compare(&taken.remove(place).1, None, &[], Detail::Brief).unwrap().snapshot.native_id;
-        let path = crate::vault::Vault::path_in(&AbsPath::new(&world.context.data_dir));
+        let path = world.context.vault_path();
         crate::vault::Vault::open_existing(&path)
             .unwrap()
             .unwrap()
@@ -321,20 +321,21 @@ fn a_file_that_has_changed_since_it_was_listed_is_not_read_as_listed() {
 
 #[test]
 fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_further() {
-    use crate::model::Held;
+    use crate::model::EntryState;
 
     let world = World::new();
     world.write("p/a", "small");
     world.save_all("p");
-    let history = crate::history::History::new(world.context.clone(), Box::new(drop));
-    let vault = crate::vault::Vault::open_existing(&history.vault_path).unwrap().unwrap();
+    let index = crate::index::Index::new(&world.context.cache_dir);
+    let events = crate::model::Events::new(drop);
+    let history = crate::history::History::new(world.context.clone().into(), index.into(), events.into());
+    let vault = crate::vault::Vault::open_existing(&world.context.vault_path()).unwrap().unwrap();
     let (tree, path) = (crate::disk::Tree::open(&world.abs("p")).unwrap(), world.abs("p/a"));
     let listed = tree.stat_children(None).unwrap().0[0].1;
     for (size, max_bytes) in [(9, 9), (9, 8), (3 << 20, 3 << 20), (3 << 20, 2 << 20)] {
         let bytes = noise(1, size);
         world.write("p/a", &bytes);
-        let intake =
-            crate::capture::Intake { history: &history, vault: &vault, tree: &tree, forgotten: None, max_bytes };
+        let intake = crate::save::Intake { history: &history, vault: &vault, tree: &tree, forgotten: None, max_bytes };
         let mut outcomes = Vec::new();
         let take = |_, outcome| {
             outcomes.push(outcome);
@@ -342,7 +343,7 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
         };
         vault.durably(|| intake.save(&[(&path, &listed)], take)).unwrap();
         match outcomes.remove(0).unwrap().0 {
-            Held::Unavailable { reason, .. } => {
+            EntryState::Unavailable { reason, .. } => {
                 assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")
             }
             _ => assert!(size as u64 <= max_bytes && vault.find_blob(crate::model::Content::of(&bytes).hash).is_ok()),

@@ -6,7 +6,7 @@ fn all(world: &World, filter: Filter) -> Vec<Snapshot> {
 }
 
 fn index_file(world: &World) -> std::path::PathBuf {
-    world.context.cache_dir.join("index-4.db")
+    world.context.cache_dir.to_path().join("index-4.db")
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod comparing;
 mod databases;
 mod discovery;
 mod dot_backups;
+#[cfg(unix)]
+mod external_tools;
 mod faults;
 mod files;
 mod forgetting;
@@ -16,13 +18,12 @@ mod hooks;
 mod ignoring;
 mod index;
 mod kilo_nested;
+mod layers;
 mod live_databases;
 mod moving;
 mod notes;
 mod one_bad_thing;
 mod opencode;
-#[cfg(unix)]
-mod outside;
 mod past;
 mod pins;
 mod preimage;

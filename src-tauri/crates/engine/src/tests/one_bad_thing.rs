@@ -147,7 +147,10 @@ fn a_record_that_the_index_refuses_is_named_and_the_rest_are_listed() {
         "CREATE TRIGGER refuse BEFORE INSERT ON snapshots WHEN new.key = '{}' BEGIN SELECT RAISE(ABORT, 'no'); END",
         bad.id
     );
-    rusqlite::Connection::open(world.context.cache_dir.join("index-4.db")).unwrap().execute_batch(&refusal).unwrap();
+    rusqlite::Connection::open(world.context.cache_dir.to_path().join("index-4.db"))
+        .unwrap()
+        .execute_batch(&refusal)
+        .unwrap();
     assert_eq!((world.list("p").len(), world.list("q").len()), (1, 1));
     assert_eq!(world.texts("p/a.txt"), ["good"]);
     assert_lines(&world.problems(), &[&format!("p/.backups: The snapshot \"{}\" is left out", bad.id)]);

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{
+    Receiver, {self},
+};
 use std::time::{Duration, Instant};
 
 use super::tools::OPENCODE;
@@ -108,7 +110,7 @@ fn many_deletions_are_announced_and_brought_back_but_a_move_is_not_a_loss() {
 #[test]
 fn with_our_own_folders_inside_the_project_an_idle_vault_does_not_grow() {
     let mut world = World::new();
-    (world.context.data_dir, world.context.cache_dir) = (world.path("p/state/data"), world.path("p/state/cache"));
+    (world.context.data_dir, world.context.cache_dir) = (world.abs("p/state/data"), world.abs("p/state/cache"));
     world.restart();
     world.write("p/a.txt", "one");
     world.engine.protect(&world.path("p")).unwrap();

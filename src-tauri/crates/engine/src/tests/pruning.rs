@@ -142,7 +142,7 @@ fn a_journal_loses_whole_checkpoints_keeps_its_newest_and_its_last_rows_and_shri
         INSERT INTO db_tables VALUES (1, 'a.db', 't'), (2, 'a.db', 't'); INSERT INTO db_rows VALUES (1), (2);
         CREATE TRIGGER trap AFTER DELETE ON checkpoints BEGIN DELETE FROM files; END";
     world.journal("p").execute_batch(tables).unwrap();
-    let size = || crate::disk::sqlite::size(&world.abs("p/.preimage/journal.db"));
+    let size = || crate::sqlite::size(&world.abs("p/.preimage/journal.db"));
     let (plan, before) = (world.plan_prune(1, 0), size());
     assert_lines(&reasons(&plan), &["big.bin as it is on disk now", "big.bin that differs", "database table"]);
 

@@ -60,7 +60,7 @@ fn planning_writes_nothing_and_names_the_same_plan_until_something_changes() {
     world.write("p/a.txt", "bad");
     let before = world.tree("p");
     let id = world.plan(&snapshot).preview().plan.clone();
-    assert_eq!((world.tree("p"), world.context.data_dir.exists()), (before, false));
+    assert_eq!((world.tree("p"), world.context.data_dir.to_path().exists()), (before, false));
     assert_eq!(world.plan(&snapshot).preview().plan, id);
     world.write("p/a.txt", "BAD");
     assert_ne!(world.plan(&snapshot).preview().plan, id);

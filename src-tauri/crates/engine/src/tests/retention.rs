@@ -54,7 +54,7 @@ fn pruning_the_vault_gives_the_room_back() {
     let mut world = World::new();
     restore_times(&world, 10);
     world.wait(2);
-    let size = || crate::disk::sqlite::size(&world.abs(".local/share/backtrail/vault.db"));
+    let size = || crate::sqlite::size(&world.abs(".local/share/backtrail/vault.db"));
     let (plan, before) = (world.plan_prune(1, 0).only(|store| store.own), size());
     assert_lines(&reasons(&plan), &["a.txt that differs"]);
     world.prune(&plan);

@@ -8,7 +8,9 @@ pub use windows::*;
 #[cfg(unix)]
 mod unix {
     use std::ffi::OsStr;
-    use std::fs::{self, File, Metadata};
+    use std::fs::{
+        File, Metadata, {self},
+    };
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::path::Path;
@@ -44,7 +46,9 @@ mod unix {
 
 #[cfg(windows)]
 mod windows {
-    use std::fs::{self, File, Metadata};
+    use std::fs::{
+        File, Metadata, {self},
+    };
     use std::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
     use std::path::Path;
 

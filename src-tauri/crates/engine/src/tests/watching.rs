@@ -1,4 +1,6 @@
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{
+    Receiver, {self},
+};
 use std::time::Duration;
 
 use super::world::*;

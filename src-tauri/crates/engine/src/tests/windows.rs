@@ -1,6 +1,8 @@
 //! What only Windows brings: drive letters, letter case, reserved names, locked files and long paths.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 

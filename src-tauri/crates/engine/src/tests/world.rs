@@ -253,7 +253,7 @@ impl World {
     }
 
     pub fn vault(&self) -> Connection {
-        Connection::open(self.context.data_dir.join("vault.db")).unwrap()
+        Connection::open(self.context.data_dir.to_path().join("vault.db")).unwrap()
     }
 
     /// What `list` would show in that folder.

@@ -1,7 +1,9 @@
 //! Contents, by their hashes. Every way of adding one mends a damaged blob of the same hash.
 
 use std::cell::RefCell;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use rusqlite::{OptionalExtension, params};
 use zstd::bulk::{Compressor, Decompressor};

@@ -9,7 +9,6 @@ use crate::model::{AbsPath, Hash, Problem, ProblemKind, count_of};
 
 /// What `check` read, and what it found wrong.
 #[derive(Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct CheckReport {
     pub snapshots: usize,
     pub restores: usize,

@@ -1,13 +1,15 @@
 //! What the vault keeps for SQLite databases, beyond their bytes.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{
+    BufWriter, Write, {self},
+};
 
 use rusqlite::params;
 
 use super::Vault;
-use crate::disk::database::Image;
 use crate::error::Result;
 use crate::model::{AbsPath, Content, Json};
+use crate::sqlite::TempDatabase;
 
 impl Vault {
     /// `path` is as an entry's. Call within [`Vault::durably`].
@@ -22,8 +24,8 @@ impl Vault {
     }
 
     /// The blob of a step that edits a database, as a file. The inner error is that it cannot be read.
-    pub fn edit(&self, content: Content, cache_dir: &AbsPath) -> Result<io::Result<Image>> {
-        let image = Image::new(cache_dir)?;
+    pub fn edit(&self, content: Content, cache_dir: &AbsPath) -> Result<io::Result<TempDatabase>> {
+        let image = TempDatabase::new(cache_dir)?;
         let written = image
             .create_part("")
             .map(BufWriter::new)

@@ -8,7 +8,7 @@ use rusqlite::{Connection, Params, Row, params};
 
 use super::{SnapshotRow, Vault, entry_path};
 use crate::error::Result;
-use crate::model::{AbsPath, Content, Entry, Hash, Held, Millis, Stored};
+use crate::model::{AbsPath, Content, Entry, EntryState, Hash, Millis, Stored};
 
 /// A snapshot's entries by path, each with what stands for its file's size, times and inode. A checkpoint shares the
 /// unchanged ones with the one before, or it would need twice the memory.
@@ -28,9 +28,9 @@ pub(crate) struct Vanished {
 }
 
 /// An entry whose bytes are a blob of the vault's.
-pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> Held {
+pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> EntryState {
     let Content { hash, size } = content;
-    Held::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
+    EntryState::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
 }
 
 /// As an item of [`Files`].
@@ -62,17 +62,19 @@ fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = (&'a E
 
 /// A row whose values make no sense gives an unavailable entry, and costs no other.
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
-    let held = held_from(row)
-        .unwrap_or_else(|_| Held::Unavailable { reason: "its record in the vault is damaged".into(), size: None });
+    let held = held_from(row).unwrap_or_else(|_| EntryState::Unavailable {
+        reason: "its record in the vault is damaged".into(),
+        size: None,
+    });
     let [modified, touched] = [7, 8].map(|column| Millis::optional(row, column).unwrap_or_default());
     let path = String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default());
     Ok((Entry { path: entry_path(project, path.into()), held, modified, touched }, row.get(9).unwrap_or_default()))
 }
 
-fn held_from(row: &Row<'_>) -> rusqlite::Result<Held> {
+fn held_from(row: &Row<'_>) -> rusqlite::Result<EntryState> {
     Ok(match row.get_ref(1)?.as_str()? {
-        "absent" => Held::Absent,
-        "unavailable" => Held::Unavailable { reason: row.get(5)?, size: row.get(6)? },
+        "absent" => EntryState::Absent,
+        "unavailable" => EntryState::Unavailable { reason: row.get(5)?, size: row.get(6)? },
         kind => {
             // A lost blob row gives a content that no blob has, which is reported when its bytes are asked for.
             let hash = Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(3)?.unwrap_or_default());
@@ -117,11 +119,11 @@ impl Vault {
             )?;
             for (Entry { path, held, modified, touched }, stat) in unlike(files, old) {
                 let (kind, mode, hash, reason, size) = match held {
-                    Held::Present(Stored { is_link, mode, hash, .. }) => {
+                    EntryState::Present(Stored { is_link, mode, hash, .. }) => {
                         (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), None, None)
                     }
-                    Held::Absent => ("absent", None, None, None, None),
-                    Held::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), size.and_then(|size| i64::try_from(size).ok())),
+                    EntryState::Absent => ("absent", None, None, None, None),
+                    EntryState::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), size.and_then(|size| i64::try_from(size).ok())),
                 };
                 let (path, modified, touched) = (path.shown_from(project), Millis::of(*modified), Millis::of(*touched));
                 insert.execute(params![row.series, path, row.number, kind, mode, hash, reason, size, modified, touched, stat])?;

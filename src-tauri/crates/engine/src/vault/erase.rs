@@ -7,9 +7,9 @@ use rusqlite::params;
 use super::forgotten::{FORGOTTEN, content_mark, label_mark, path_mark};
 use super::prune::remove_unused_blobs;
 use super::{Vault, entry_path};
-use crate::disk::sqlite;
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Hash};
+use crate::sqlite;
 use crate::text::MASK;
 
 /// Each path that has a blob: which table, the row's owner, the path as stored, what that is relative to, and the hash.

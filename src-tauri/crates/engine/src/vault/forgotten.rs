@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Vault, entry_path};
+use crate::config::Moves;
 use crate::error::Result;
-use crate::model::{AbsPath, Hash, Held};
-use crate::settings::Moves;
+use crate::model::{AbsPath, EntryState, Hash};
 
 /// The reason on an entry whose content was erased.
 pub(crate) const FORGOTTEN: &str = "it was forgotten on request";
@@ -53,7 +53,7 @@ pub(crate) struct ForgottenContents<'a> {
 
 impl ForgottenContents<'_> {
     /// What to record in place of such a content.
-    pub fn instead_of(&self, path: &AbsPath, hash: Hash) -> Option<Held> {
+    pub fn instead_of(&self, path: &AbsPath, hash: Hash) -> Option<EntryState> {
         if self.marks.is_empty() {
             return None;
         }
@@ -69,7 +69,7 @@ impl ForgottenContents<'_> {
                 && self.vault.find_blob(hash).is_err()
         };
         (is_marked_at(path) || is_marked_elsewhere())
-            .then(|| Held::Unavailable { reason: FORGOTTEN.into(), size: None })
+            .then(|| EntryState::Unavailable { reason: FORGOTTEN.into(), size: None })
     }
 }
 

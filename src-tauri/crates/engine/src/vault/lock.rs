@@ -6,18 +6,18 @@ use crate::model::AbsPath;
 
 /// Held, across processes, for as long as a restore or anything else writes to the vault. The system frees it if the holder dies, which is how an
 /// interrupted restore is told from a running one.
-pub(crate) struct RestoreLock {
+pub(crate) struct VaultWriteLock {
     file: File,
 }
 
 /// Closing is not enough: a program that another thread is starting shares the file until it has started.
-impl Drop for RestoreLock {
+impl Drop for VaultWriteLock {
     fn drop(&mut self) {
         let _ = self.file.unlock();
     }
 }
 
-impl RestoreLock {
+impl VaultWriteLock {
     fn open(vault: &AbsPath) -> Result<(File, AbsPath)> {
         let path = AbsPath::new(&vault.to_path().with_file_name("restore.lock"));
         let file = disk::open_private(&path.to_path()).map_err(|error| Error::io("open", &path, &error))?;

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use super::{SnapshotRow, Vault, entry_path, files_of};
 use crate::error::Result;
 use crate::git::OWN_RULES;
-use crate::model::{AbsPath, Entry, Hash, Held, SnapshotId};
+use crate::model::{AbsPath, Digest, Entry, EntryState, Hash};
 use crate::text::mask;
 
 impl Vault {
@@ -60,11 +60,12 @@ impl Vault {
             let project = &checkpoint.snapshot.project;
             let path = entry_path(project, name);
             let found = self.entry(&checkpoint, &path)?;
-            let Some(entry) = found.or_else(|| was_seen_absent.then(|| Entry::new(path.clone(), Held::Absent))) else {
+            let Some(entry) = found.or_else(|| was_seen_absent.then(|| Entry::new(path.clone(), EntryState::Absent)))
+            else {
                 continue;
             };
             let time = checkpoint.snapshot.time.checked_add(SignedDuration::from_millis(1)).unwrap_or_default();
-            let id = SnapshotId::new("edit", &checkpoint.snapshot.id).add(path.as_str()).finish();
+            let id = Digest::new("edit", &checkpoint.snapshot.id).add(path.as_str()).finish();
             let mut row = SnapshotRow::own(id, project, time, format!("Before edit of {}", path.name()), "edit");
             row.snapshot.agent = checkpoint.snapshot.agent.clone();
             row.snapshot.before_edit = true;

@@ -25,13 +25,14 @@ pub use check::CheckReport;
 pub(crate) use entries::{Files, Vanished, beside, by_path, files_of, held_blob};
 pub(crate) use erase::Traces;
 pub(crate) use forgotten::{FORGOTTEN, ForgottenContents, ForgottenLabels};
-pub(crate) use lock::{RecorderLock, RestoreLock};
+pub(crate) use lock::{RecorderLock, VaultWriteLock};
 pub(crate) use log::{Logged, RestoreRow, Step};
 pub(crate) use snapshots::{KIND, MANUAL, PRE_RESTORE, SnapshotRow, key_of, number_of};
 
-use crate::disk::{self, sqlite};
+use crate::disk::{self};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Content, Hash, RelPath, State};
+use crate::sqlite;
 
 const FORMAT: i64 = 4;
 /// Formats 1 and 2 were never released.
@@ -48,7 +49,7 @@ pub(crate) struct Vault {
 
 impl Vault {
     pub fn path_in(data_dir: &AbsPath) -> AbsPath {
-        AbsPath::new(&data_dir.to_path().join("vault.db"))
+        data_dir.child(crate::config::VAULT_FILE)
     }
 
     /// `None` until something has been saved.
@@ -63,7 +64,7 @@ impl Vault {
         }
     }
 
-    pub fn open_or_create(path: &AbsPath, _: &RestoreLock) -> Result<Self> {
+    pub fn open_or_create(path: &AbsPath, _: &VaultWriteLock) -> Result<Self> {
         disk::create_private(&path.to_path(), true).map_err(|error| Error::io("create the vault", path, &error))?;
         let vault = Self::connect(path)?;
         if vault.format()? == 0 {

@@ -5,7 +5,7 @@ use rusqlite::{Params, Row, params};
 
 use super::{Vault, project_id, readable};
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Json, Millis, Snapshot, SnapshotId};
+use crate::model::{AbsPath, Coverage, Digest, Json, Millis, Snapshot};
 
 pub(crate) const KIND: &str = "vault";
 /// The action of a checkpoint that someone asked for, which automatic pruning spares.
@@ -38,7 +38,7 @@ impl SnapshotRow {
 
     /// The id of a copy's row. Two copies of a project have equal ids of their own.
     pub(super) fn id_of_copy(id: &str, project: &AbsPath) -> String {
-        SnapshotId::new("copy", id).add(project.as_str()).finish()
+        Digest::new("copy", id).add(project.as_str()).finish()
     }
 }
 

@@ -5,10 +5,9 @@
 //! or remove a folder that is open in this way, or any folder above it.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::io;
 use std::os::windows::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use cap_fs_ext::DirExt;
 

@@ -7,12 +7,15 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
 
-use super::plain::{self, Copies};
+use super::plain::{
+    Copies, {self},
+};
 use super::{Known, Lifetime, Part, Places, Reader, Recheck, Source, Update, Watched};
-use crate::context::Context;
-use crate::disk::{self, Kind, Stat, Tree};
+use crate::config::{Context, Moves, Settings};
+use crate::disk::{
+    Kind, Stat, Tree, {self},
+};
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Store, count_of};
-use crate::settings::{Moves, Settings};
 use record::Session;
 use transcript::Transcript;
 
@@ -133,7 +136,7 @@ impl Source for ClaudeCode {
             if root.child("projects").to_path().is_dir() {
                 places.stores.push(Store { kind: KIND, path: root.child(FOLDER), project: None, trusted: true });
             }
-            places.nurseries.push(root);
+            places.store_parent_dirs.push(root);
         }
     }
 

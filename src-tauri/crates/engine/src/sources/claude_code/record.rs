@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::transcript::{Backup, Prompt, Transcript};
 use super::{EXPIRED, KIND};
+use crate::config::Moves;
 use crate::disk::Stat;
-use crate::model::{AbsPath, Entry, Held, Problem, RelPath, Snapshot, SnapshotId, Turn};
-use crate::settings::Moves;
+use crate::model::{AbsPath, Digest, Entry, EntryState, Problem, RelPath, Snapshot, Turn};
 use crate::sources::{Known, Listing, Record, Update, chain, plain};
 
 pub(super) struct Session<'a> {
@@ -53,7 +53,7 @@ struct Past<'a> {
 
 impl Moment<'_> {
     fn stamp(&self) -> String {
-        let mut stamp = SnapshotId::new(KIND, &format!("{:?}", self.snapshot));
+        let mut stamp = Digest::new(KIND, &format!("{:?}", self.snapshot));
         self.files.values().for_each(|copy| _ = stamp.add(&copy.stamp));
         stamp.finish()
     }
@@ -73,7 +73,7 @@ impl Moment<'_> {
             key: self.key.clone(),
             problems: self.problems.clone(),
             is_trusted: true,
-            gaps: self.files.values().filter(|copy| matches!(copy.entry.held, Held::Unavailable { .. })).count(),
+            gaps: self.files.values().filter(|copy| matches!(copy.entry.held, EntryState::Unavailable { .. })).count(),
             ..Record::new(self.snapshot.clone(), self.stamp(), listing)
         }
     }
@@ -137,7 +137,7 @@ impl<'a> Session<'a> {
         // Where two keys are one file, the earlier copy is the one from before the prompt.
         backups.sort_by_key(|(backup, _)| (backup.time, &backup.key));
         // Not the session: a fork repeats its parent's prompts, and they are the same snapshots.
-        let (mut id, mut files, mut problems) = (SnapshotId::new(KIND, &prompt.id), BTreeMap::new(), Vec::new());
+        let (mut id, mut files, mut problems) = (Digest::new(KIND, &prompt.id), BTreeMap::new(), Vec::new());
         let mut edited = BTreeMap::from_iter(
             prompt.edited.iter().map(|(path, time)| (place(&AbsPath::new(&cwd.to_path().join(path))), *time)),
         );
@@ -189,8 +189,8 @@ impl<'a> Session<'a> {
     fn copy(&self, backup: &'a Backup, path: AbsPath, last_written: &HashMap<AbsPath, Timestamp>) -> Copy<'a> {
         let found = |name| self.blobs.get_key_value(&RelPath::parse(format!("{}/{name}", self.id)).ok()?);
         let held = match backup.blob.as_ref().map(found) {
-            None => Held::Absent,
-            Some(None) => Held::Unavailable { reason: EXPIRED.into(), size: None },
+            None => EntryState::Absent,
+            Some(None) => EntryState::Unavailable { reason: EXPIRED.into(), size: None },
             Some(Some((copy, stat))) => plain::held(copy, stat, Some(stat.mode)),
         };
         let entry = Entry {

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{
+    BufRead, BufReader, Read, Seek, SeekFrom, {self},
+};
 
 use jiff::Timestamp;
 use memchr::memmem;

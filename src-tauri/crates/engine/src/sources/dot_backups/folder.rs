@@ -6,14 +6,19 @@ use std::io;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::manifest::{self, ListedFile, Manifest, Origin};
+use super::manifest::{
+    ListedFile, Manifest, Origin, {self},
+};
 use super::{KIND, name};
-use crate::context::Context;
-use crate::disk::{self, Kind, Stat, Tree};
+use crate::config::{Context, Moves};
+use crate::disk::{
+    Kind, Stat, Tree, {self},
+};
 use crate::error::cause;
-use crate::model::{AbsPath, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store};
-use crate::settings::Moves;
-use crate::sources::plain::{self, wrong_length};
+use crate::model::{AbsPath, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Store};
+use crate::sources::plain::{
+    wrong_length, {self},
+};
 use crate::sources::{Listing, Record};
 
 pub(super) const MISSING_COPY: &str = "its copy is missing from the snapshot's folder";
@@ -164,7 +169,7 @@ impl<'a> Folder<'a> {
 
     /// Returns the snapshot's id.
     fn add_entries(&mut self, manifest: &Manifest) -> String {
-        let mut id = SnapshotId::new(KIND, self.name.as_str());
+        let mut id = Digest::new(KIND, self.name.as_str());
         // The recorded root stays the same when the project moves, and tells apart twins in sibling projects.
         id.add(manifest.time.map_or(0, Timestamp::as_millisecond).to_le_bytes())
             .add(manifest.root.as_deref().unwrap_or(""));
@@ -231,13 +236,13 @@ impl<'a> Folder<'a> {
         let held = checked.unwrap_or_else(|reason: String| {
             let message = format!("This version is unavailable: {reason}.");
             self.problems.push(Problem::new(ProblemKind::Damaged, &self.tree.path().join(&copy), message));
-            Held::Unavailable { reason, size: file.size }
+            EntryState::Unavailable { reason, size: file.size }
         });
         let modified = file.modified_ms.and_then(|millis| Timestamp::from_millisecond(millis as i64).ok());
         self.entries.insert(path.clone(), Entry { modified, ..Entry::new(path, held) });
     }
 
-    fn present(&self, copy: &RelPath, stat: &Stat) -> Held {
+    fn present(&self, copy: &RelPath, stat: &Stat) -> EntryState {
         plain::held(&self.name.join(copy), stat, Some(stat.mode))
     }
 
@@ -252,7 +257,7 @@ impl<'a> Folder<'a> {
     }
 
     fn stamp(&self, id: &str, time: Timestamp, is_provisional: bool) -> String {
-        let mut stamp = SnapshotId::new(KIND, id);
+        let mut stamp = Digest::new(KIND, id);
         stamp.add(time.as_millisecond().to_le_bytes()).add(self.problems.len().to_le_bytes());
         for (copy, stat) in &self.copies {
             stamp.add(copy.as_str()).add(format!("{} {:o} {:?}", stat.size, stat.mode, stat.changed));

@@ -15,11 +15,12 @@ use rayon::prelude::*;
 
 use super::plain::Copies;
 use super::{Expiry, Known, Lifetime, Places, Pruner, Reader, Source, Update};
-use crate::context::Context;
-use crate::disk::{self, Kind, Tree};
+use crate::config::{Context, Moves, Settings};
+use crate::disk::{
+    Kind, Tree, {self},
+};
 use crate::error::Error;
 use crate::model::{AbsPath, Problem, RelPath, Store};
-use crate::settings::{Moves, Settings};
 
 const KIND: &str = "dot-backups";
 const FOLDER: &str = ".backups";

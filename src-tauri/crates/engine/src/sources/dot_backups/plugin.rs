@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{FOLDER, KIND};
-use crate::context::Context;
+use crate::config::{Context, Settings};
 use crate::disk;
 use crate::error::{Code, Error, Result, cause};
 use crate::model::{AbsPath, Store};
-use crate::settings::Settings;
 use crate::sources::opencode::config::{config_dir, plugin_options, read_settings};
 use crate::sources::plain::Fields;
 use crate::sources::{Expiry, Places};

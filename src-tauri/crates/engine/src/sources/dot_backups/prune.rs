@@ -3,11 +3,10 @@
 use std::ffi::OsStr;
 
 use super::{DotBackups, folder};
-use crate::context::Context;
+use crate::config::{Context, Moves};
 use crate::disk::Tree;
 use crate::error::{cause, next_step};
 use crate::model::{RelPath, Store};
-use crate::settings::Moves;
 use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 const RECENT: &str = "it is so new that the plugin may still be writing it";

@@ -10,7 +10,7 @@ use super::line_endings::Evidence;
 use super::repository::{Listing, Repository};
 use super::{Mount, locator};
 use crate::git::Attributes;
-use crate::model::{Held, Problem, RelPath, Stored};
+use crate::model::{EntryState, Problem, RelPath, Stored};
 
 /// Far above any real project. A few small trees that repeat one another can stand for endless paths.
 const MOST_NAMES: usize = 2_000_000;
@@ -29,7 +29,7 @@ pub(super) struct Tally {
 /// Paths are within the project.
 #[derive(Default)]
 pub(super) struct Changes {
-    pub changed: BTreeMap<RelPath, Held>,
+    pub changed: BTreeMap<RelPath, EntryState>,
     pub removed: Vec<RelPath>,
     pub problems: Vec<Problem>,
     pub tally: Tally,
@@ -139,12 +139,12 @@ impl Comparer<'_> {
             Some((EntryKind::Commit, _)) => drop(self.changes.tally.holes.insert(place.to_string())),
             Some((EntryKind::Tree, _)) | None => {}
             Some((kind, id)) => {
-                let held = self.file(path, kind, id, attributes).map(Held::Present);
+                let held = self.file(path, kind, id, attributes).map(EntryState::Present);
                 self.changes.tally.files += 1;
                 self.changes.tally.has_gaps |= held.is_err();
                 self.changes
                     .changed
-                    .insert(place, held.unwrap_or_else(|reason| Held::Unavailable { reason, size: None }));
+                    .insert(place, held.unwrap_or_else(|reason| EntryState::Unavailable { reason, size: None }));
             }
         }
         self.folder(Some(path), subtree(old), subtree(new), attributes, is_forced)
@@ -181,7 +181,7 @@ impl Comparer<'_> {
         (tally.has_gaps, tally.has_lost_folder) = (true, true);
         tally.holes.insert(place.to_string());
         let reason = format!("the list of this folder's files cannot be read: {reason}");
-        self.changes.changed.insert(place, Held::Unavailable { reason, size: None });
+        self.changes.changed.insert(place, EntryState::Unavailable { reason, size: None });
         Ok(Listing::new())
     }
 }

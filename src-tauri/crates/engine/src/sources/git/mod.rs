@@ -7,7 +7,9 @@ mod record;
 mod repository;
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use gix::ObjectId;
 use sha1::{Digest, Sha1};
@@ -16,10 +18,11 @@ pub(super) use record::{Capture, Mount, record};
 pub(super) use repository::{Repository, abandoned_packs, worktree_of};
 
 use super::Reader;
-use crate::context::Context;
-use crate::git::{self, Conversion};
+use crate::config::{Context, Moves};
+use crate::git::{
+    Conversion, {self},
+};
 use crate::model::{AbsPath, RelPath, Store, Stored, hex};
-use crate::settings::Moves;
 use line_endings::Evidence;
 
 /// The git directories of one store, by their paths within it, each opened when it is first needed.

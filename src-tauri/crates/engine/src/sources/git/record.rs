@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Repositories;
 use super::compare::{Changes, Comparer, Halt, Tally};
 use crate::git::Patterns;
-use crate::model::{Coverage, Entry, RelPath, Snapshot, SnapshotId};
+use crate::model::{Coverage, Digest, Entry, RelPath, Snapshot};
 use crate::sources::{Known, Listing, Record, Update, chain};
 
 /// A tree, at its place in the project.
@@ -69,7 +69,7 @@ pub(in crate::sources) fn record(
 
 /// Whatever would make the record come out differently.
 fn facts(repositories: &mut Repositories, capture: &Capture, tally: &Tally) -> String {
-    let mut facts = SnapshotId::new("facts", &format!("{:?} {:?}", capture.snapshot, capture.folders));
+    let mut facts = Digest::new("facts", &format!("{:?} {:?}", capture.snapshot, capture.folders));
     for mount in &capture.mounts {
         let repository = repositories.get(&mount.repository);
         let is_there = repository.size(mount.tree).is_ok();

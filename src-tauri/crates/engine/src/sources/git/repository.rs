@@ -8,11 +8,10 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{CommitRef, Find, FindHeader, Kind, TreeRef};
 use jiff::Timestamp;
 
-use crate::context::Context;
+use crate::config::{Context, Moves};
 use crate::disk;
 use crate::git::{CheckoutRules, read_config_file};
 use crate::model::{AbsPath, Problem, ProblemKind};
-use crate::settings::Moves;
 use crate::sources::plain;
 
 /// Git inflates an object whole, so a damaged header must not be able to ask for any amount of memory.

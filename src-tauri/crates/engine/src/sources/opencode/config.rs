@@ -6,7 +6,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::config::Context;
 use crate::disk;
 use crate::error::cause;
 use crate::model::{AbsPath, Problem, ProblemKind};

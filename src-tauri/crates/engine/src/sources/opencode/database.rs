@@ -8,11 +8,14 @@ use serde_json::Value;
 
 use super::config::APPS;
 use super::session::{Heading, Session, prompt_in};
-use crate::context::Context;
-use crate::disk::{self, sqlite};
+use crate::config::Context;
+use crate::disk::{self};
 use crate::model::{AbsPath, Problem, ProblemKind};
 use crate::sources::plain;
-use crate::text::{self, first_line};
+use crate::sqlite;
+use crate::text::{
+    first_line, {self},
+};
 
 pub(in crate::sources) struct Database {
     pub path: AbsPath,

@@ -11,12 +11,13 @@ use std::io;
 
 use jiff::Timestamp;
 
-use super::git::{self, Repositories};
+use super::git::{
+    Repositories, {self},
+};
 use super::{Known, Lifetime, Part, Places, Reader, Source, Update, Watched, plain};
-use crate::context::Context;
-use crate::disk::sqlite;
+use crate::config::{Context, Moves, Settings};
 use crate::model::{AbsPath, Problem, ProblemKind, Store, count_of};
-use crate::settings::{Moves, Settings};
+use crate::sqlite;
 use database::Database;
 use session::{Heading, Moment, Session, When};
 use storage::Storage;
@@ -181,7 +182,7 @@ impl Source for OpenCode {
     fn add_places(&self, context: &Context, settings: &Settings, places: &mut Places) {
         for data_dir in config::APPS.map(|app| config::data_dir(context, app)) {
             places.stores.extend(self.stores_at(&data_dir, &Moves::of(settings)));
-            places.nurseries.push(data_dir);
+            places.store_parent_dirs.push(data_dir);
         }
     }
 

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::session::{Heading, Session};
 use crate::model::AbsPath;
-use crate::sources::plain::{self, Fields, time_from};
+use crate::sources::plain::{
+    Fields, time_from, {self},
+};
 
 pub(super) struct Storage(pub AbsPath);
 

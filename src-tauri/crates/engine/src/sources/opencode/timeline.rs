@@ -8,8 +8,8 @@ use std::path::Path;
 
 use super::KIND;
 use super::session::{Moment, Session, When};
-use crate::model::{AbsPath, Snapshot, SnapshotId, Turn};
-use crate::settings::Moves;
+use crate::config::Moves;
+use crate::model::{AbsPath, Digest, Snapshot, Turn};
 use crate::sources::git::{Capture, Mount};
 use crate::sources::plain::of_prompt;
 
@@ -115,7 +115,7 @@ impl Timeline<'_> {
             When::StepStart => (of_prompt("Before a step of", text), "step"),
             When::StepEnd => (of_prompt("After a step of", text), "step"),
         };
-        let id = SnapshotId::new(KIND, &tree).add(moment.time.as_millisecond().to_le_bytes()).finish();
+        let id = Digest::new(KIND, &tree).add(moment.time.as_millisecond().to_le_bytes()).finish();
         Snapshot {
             label: text.cloned(),
             title,

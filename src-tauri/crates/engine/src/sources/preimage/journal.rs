@@ -1,16 +1,18 @@
 //! The queries on `journal.db`.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{
+    Read, Write, {self},
+};
 
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 use sha2::{Digest, Sha256};
 
 use super::tables;
-use crate::disk::sqlite;
 use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored, hex};
 use crate::sources::{Capture, CapturedRow, Reader};
+use crate::sqlite;
 use crate::text::mask;
 
 pub(super) struct Journal {

@@ -8,9 +8,9 @@ mod tables;
 use std::io;
 
 use super::{Known, Lifetime, Pruner, Reader, Source, Update};
-use crate::context::Context;
-use crate::disk::sqlite;
+use crate::config::Context;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
+use crate::sqlite;
 use journal::{Checkpoint, Journal, Rows};
 
 const KIND: &str = "preimage";

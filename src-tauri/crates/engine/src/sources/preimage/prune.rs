@@ -8,10 +8,10 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::journal::{Journal, problem};
 use super::{Preimage, journal_path};
-use crate::context::Context;
-use crate::disk::sqlite;
+use crate::config::Context;
 use crate::model::Store;
 use crate::sources::{Candidate, Objections, Pruner, Removal};
+use crate::sqlite;
 
 /// The tool waits ten seconds for the lock, and its hooks then let the edit go ahead unprotected.
 const LONGEST_VACUUM: Duration = Duration::from_secs(4);

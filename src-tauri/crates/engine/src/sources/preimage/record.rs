@@ -2,7 +2,7 @@
 
 use super::KIND;
 use super::journal::{Checkpoint, FileRow, MISSING_BLOB, Rows};
-use crate::model::{AbsPath, Coverage, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Stored};
+use crate::model::{AbsPath, Coverage, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Stored};
 use crate::sources::{Listing, Record};
 
 /// The tool stores the 26 bytes `preimage:skipped:too-large` in place of an oversize file.
@@ -22,7 +22,7 @@ pub(super) fn build(
     previous: Option<&(String, Rows)>,
 ) -> Record {
     let native_id = checkpoint.native_id();
-    let mut id = SnapshotId::new(KIND, &native_id);
+    let mut id = Digest::new(KIND, &native_id);
     id.add(checkpoint.time.as_millisecond().to_le_bytes()).add(&checkpoint.root);
     let (mut changed, mut problems, mut files) = (Vec::new(), Vec::new(), 0);
     for (path, row) in rows {
@@ -41,7 +41,7 @@ pub(super) fn build(
             let held = held(row, checkpoint).unwrap_or_else(|reason| {
                 let message = format!("{path_in_project} is unavailable in checkpoint {native_id}: {reason}.");
                 problems.push(Problem::new(ProblemKind::Damaged, journal, message));
-                Held::Unavailable { reason: reason.into(), size: row.size }
+                EntryState::Unavailable { reason: reason.into(), size: row.size }
             });
             changed.push(Entry::new(project.join(&path_in_project), held));
         }
@@ -89,12 +89,12 @@ pub(super) fn build(
 }
 
 /// An error is damage; an oversize file is only the tool working as it should.
-fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<Held, &'static str> {
+fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<EntryState, &'static str> {
     if row.sha == OVERSIZE_SHA && row.size != Some(OVERSIZE_LENGTH) {
-        return Ok(Held::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
+        return Ok(EntryState::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
     }
     if row.is_only_captured {
-        return Ok(Held::Unavailable { reason: "only its rows were captured".into(), size: None });
+        return Ok(EntryState::Unavailable { reason: "only its rows were captured".into(), size: None });
     }
     // Not `files.size`, which for a link counts UTF-16 units.
     let size = row.blob_length.ok_or(MISSING_BLOB)?;
@@ -105,5 +105,5 @@ fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<Held, &'static str> {
         "symlink" if (1..=LONGEST_LINK).contains(&size) => (true, None),
         _ => return Err("it is neither a file nor a usable link"),
     };
-    Ok(Held::Present(Stored { is_link, mode, size, locator: row.sha.clone(), hash: None }))
+    Ok(EntryState::Present(Stored { is_link, mode, size, locator: row.sha.clone(), hash: None }))
 }

@@ -8,11 +8,15 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use super::plain::{self, Copies, Fields};
+use super::plain::{
+    Copies, Fields, {self},
+};
 use super::{Known, Lifetime, Listing, Pruner, Reader, Record, Source, Update, Watched};
-use crate::context::Context;
-use crate::disk::{self, Kind, Stat, Tree};
-use crate::model::{AbsPath, Entry, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store, count_of};
+use crate::config::Context;
+use crate::disk::{
+    Kind, Stat, Tree, {self},
+};
+use crate::model::{AbsPath, Digest, Entry, Problem, ProblemKind, RelPath, Snapshot, Store, count_of};
 use crate::text::first_line;
 use name::{Cause, METADATA, Name, OLD_FOLDER};
 
@@ -60,7 +64,7 @@ fn project_of(folder: &AbsPath, context: &Context) -> AbsPath {
     {
         way.push(outer);
     }
-    way.retain(|folder| !disk::is_vast(folder, &context.home));
+    way.retain(|folder| !disk::is_home_or_above(folder, &context.home));
     let marked = way.iter().find(|folder| disk::is_project(folder));
     marked.or_else(|| way.iter().skip(1).take_while(|outer| holds_sidecars(outer)).last()).unwrap_or(folder).clone()
 }
@@ -71,12 +75,12 @@ fn find(project: &AbsPath, context: &Context) -> io::Result<(BySuffix, Vec<Probl
     if project_of(project, context) != *project {
         return Ok(Default::default());
     }
-    let (is_vast, is_marked) = (disk::is_vast(project, &context.home), disk::is_project(project));
+    let (is_home_or_above, is_marked) = (disk::is_home_or_above(project, &context.home), disk::is_project(project));
     let stat = |path: &RelPath| tree.stat(path).ok().flatten().filter(|stat| stat.kind == Kind::File);
     let unlisted = tree.walk(None, |path, kind| {
         if kind == Kind::Folder {
             let folder = project.join(path);
-            let is_others = is_vast
+            let is_others = is_home_or_above
                 || disk::is_unsearched(&path.os_name())
                 || super::store_named(&folder.to_path()).is_some()
                 || disk::is_project(&folder);
@@ -102,7 +106,7 @@ fn find(project: &AbsPath, context: &Context) -> io::Result<(BySuffix, Vec<Probl
 }
 
 fn stamp_of(project: &AbsPath, backups: &[Backup]) -> String {
-    let mut stamp = SnapshotId::new(KIND, project.as_str());
+    let mut stamp = Digest::new(KIND, project.as_str());
     backups.iter().for_each(|Backup { path, stat, metadata }| _ = stamp.add(format!("{path} {stat:?} {metadata:?}")));
     stamp.finish()
 }
@@ -110,7 +114,7 @@ fn stamp_of(project: &AbsPath, backups: &[Backup]) -> String {
 /// `folder` is the store's, which may lie inside the project.
 fn record(project: &AbsPath, folder: &AbsPath, backups: &[Backup]) -> Option<Record> {
     let Name { suffix, time, cause, .. } = backups.first()?.name()?;
-    let (mut id, mut entries, mut problems) = (SnapshotId::new(KIND, suffix), Vec::new(), Vec::new());
+    let (mut id, mut entries, mut problems) = (Digest::new(KIND, suffix), Vec::new(), Vec::new());
     let (mut label, mut tags) = (None, Vec::new());
     for backup in backups {
         id.add(backup.path.name()).add(backup.stat.size.to_le_bytes());
@@ -190,7 +194,8 @@ impl Source for Sidecar {
         let folder = self.folder(store);
         let (found, problems) = find(&folder, context).map_err(|error| Problem::unreadable(&folder, &error))?;
         let named = if disk::is_project(&folder) { Vec::new() } else { known.memory.named_projects() };
-        let project = named.iter().rfind(|named| named.contains(&folder) && !disk::is_vast(named, &context.home));
+        let project =
+            named.iter().rfind(|named| named.contains(&folder) && !disk::is_home_or_above(named, &context.home));
         let project = project.unwrap_or(&folder);
         let mut update = Update { is_gone: found.is_empty(), problems, ..Update::default() };
         for (suffix, backups) in found {

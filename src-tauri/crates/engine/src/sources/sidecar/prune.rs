@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use super::{Backup, Sidecar, find};
-use crate::context::Context;
+use crate::config::Context;
 use crate::disk::Tree;
 use crate::error::{cause, next_step};
 use crate::model::Store;

@@ -10,12 +10,15 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::plain::{self, Copies, Fields};
+use super::plain::{
+    Copies, Fields, {self},
+};
 use super::{Known, Lifetime, Listing, Part, Places, Reader, Record, Source, Update, Watched};
-use crate::context::Context;
-use crate::disk::{self, Kind, Tree};
-use crate::model::{AbsPath, Entry, Held, Problem, ProblemKind, RelPath, Snapshot, SnapshotId, Store};
-use crate::settings::{Moves, Settings};
+use crate::config::{Context, Moves, Settings};
+use crate::disk::{
+    Kind, Tree, {self},
+};
+use crate::model::{AbsPath, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Store};
 use crate::text::first_line;
 use resource::Placer;
 
@@ -128,7 +131,7 @@ impl Folder<'_> {
             let unnamed = || (self.tree.path().clone(), self.tree.path().join(copy));
             let (project, path) = uri.as_ref().and_then(|uri| placer.place(uri, time)).unwrap_or_else(unnamed);
             let size = stat.map(|stat| stat.size);
-            let id = SnapshotId::new(KIND, copy.name()).add(time.as_millisecond().to_le_bytes()).finish();
+            let id = Digest::new(KIND, copy.name()).add(time.as_millisecond().to_le_bytes()).finish();
             let (title, tool) = describe(path.name(), entry);
             let snapshot = Snapshot {
                 label: entry.field("source").as_str().and_then(first_line),
@@ -138,9 +141,9 @@ impl Folder<'_> {
                 files: 1,
                 ..Snapshot::new(id, KIND, copy.name().into(), project, time)
             };
-            let gone = || Held::Unavailable { reason: MISSING_COPY.into(), size: None };
+            let gone = || EntryState::Unavailable { reason: MISSING_COPY.into(), size: None };
             let held = stat.map_or_else(gone, |stat| plain::held(copy, &stat, Some(stat.mode)));
-            let stamp = SnapshotId::new(KIND, &format!("{snapshot:?} {path} {stat:?}")).finish();
+            let stamp = Digest::new(KIND, &format!("{snapshot:?} {path} {stat:?}")).finish();
             let listing = Listing::Whole(vec![Entry { modified: Some(time), ..Entry::new(path, held) }]);
             let (key, bytes, gaps) = (copy.to_string(), size.unwrap_or(0), usize::from(size.is_none()));
             records.push(Record { key, bytes, gaps, ..Record::new(snapshot, stamp, listing) });
@@ -172,7 +175,7 @@ impl Source for VsCode {
         for user in data_folders(context).into_iter().map(|data| data.join("User")).filter(|user| user.is_dir()) {
             match store_at(&user.join("History")) {
                 Some(store) => places.stores.push(store),
-                None => places.nurseries.push(disk::real_path(&user)),
+                None => places.store_parent_dirs.push(disk::real_path(&user)),
             }
         }
     }

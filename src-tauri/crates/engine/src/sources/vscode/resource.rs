@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::context::Context;
+use crate::config::{Context, Moves};
 use crate::disk;
 use crate::model::{AbsPath, RelPath, Store};
-use crate::settings::Moves;
 use crate::sources::plain::Fields;
 use crate::sources::{Known, plain};
 
@@ -93,12 +92,12 @@ impl<'a> Placer<'a> {
         let path = self.moves.apply(&recorded, time);
         let folder = path.parent()?;
         let (spelled, real) = self.projects.entry(folder).or_insert_with_key(|folder| {
-            let mut above = folder.ancestors().take_while(|folder| !disk::is_vast(folder, &self.context.home));
+            let mut above = folder.ancestors().take_while(|folder| !disk::is_home_or_above(folder, &self.context.home));
             let named = above.find(|folder| disk::is_project(folder) || self.workspaces.contains(folder));
             // A project that was deleted outright has lost its markers with it.
             let gone = folder.ancestors().take_while(|folder| !folder.to_path().exists()).last();
             let project = named
-                .or(gone.filter(|gone| !disk::is_vast(gone, &self.context.home)))
+                .or(gone.filter(|gone| !disk::is_home_or_above(gone, &self.context.home)))
                 .unwrap_or_else(|| folder.clone());
             (project.clone(), disk::real_path(&project.to_path()))
         });

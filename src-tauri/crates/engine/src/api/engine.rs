@@ -1,0 +1,66 @@
+//! The engine's parts, wired together.
+
+use std::sync::Arc;
+
+use crate::config::Context;
+use crate::error::Result;
+use crate::history::History;
+use crate::index::{Index, Indexer};
+use crate::model::{Event, Events, SnapshotRef};
+use crate::service::JobProblems;
+
+/// The one face that the window and the command line call. Any number of threads and processes may use the same
+/// folders at once. Every path given to it must be absolute.
+#[derive(Clone)]
+pub struct Engine {
+    pub(super) history: Arc<History>,
+    pub(super) indexer: Arc<Indexer>,
+    pub(super) job_problems: Arc<JobProblems>,
+}
+
+impl Engine {
+    /// Touches nothing yet. `listener` is called from whichever thread is at work.
+    pub fn open(context: Context, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        let index = Arc::new(Index::new(&context.cache_dir));
+        let context = Arc::new(context);
+        let events = Arc::new(Events::new(listener));
+        Self {
+            history: Arc::new(History::new(context.clone(), index.clone(), events.clone())),
+            indexer: Arc::new(Indexer::new(context, index, events.clone())),
+            job_problems: Arc::new(JobProblems::new(events)),
+        }
+    }
+
+    /// Runs work that reads the index. If the index is corrupt, it is rebuilt and the work runs again.
+    pub(super) fn query<T>(&self, mut work: impl FnMut(&History) -> Result<T>) -> Result<T> {
+        self.indexer.retry_after_rebuild(|| work(&self.history))
+    }
+
+    /// Like [`query`](Self::query), having first reread these snapshots from their stores.
+    pub(super) fn query_fresh<T>(
+        &self,
+        snapshots: &[Option<&SnapshotRef>],
+        mut work: impl FnMut(&History) -> Result<T>,
+    ) -> Result<T> {
+        self.query(|history| {
+            for snapshot in snapshots.iter().flatten() {
+                self.indexer.refresh_snapshot(snapshot)?;
+            }
+            work(history)
+        })
+    }
+
+    /// Runs work that updates the index, and again after a rebuild if the index is corrupt.
+    pub(super) fn update_index<T>(&self, mut work: impl FnMut(&Indexer) -> Result<T>) -> Result<T> {
+        self.indexer.retry_after_rebuild(|| work(&self.indexer))
+    }
+
+    /// What was written matters, and the index does not: if this fails, its next refresh catches up.
+    pub(super) fn note_vault_changed(&self) {
+        let _ = self.update_index(Indexer::refresh_vault);
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.history.context
+    }
+}

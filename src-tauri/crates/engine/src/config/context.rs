@@ -1,0 +1,130 @@
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::disk;
+use crate::error::{Code, Error, Result};
+use crate::model::AbsPath;
+
+pub(crate) const VAULT_FILE: &str = "vault.db";
+
+/// The folders, environment and clock that the engine works with. It looks none of them up by itself.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) home: PathBuf,
+    pub(crate) config_dir: PathBuf,
+    pub(crate) data_dir: AbsPath,
+    pub(crate) cache_dir: AbsPath,
+    pub(crate) env: HashMap<OsString, OsString>,
+    pub(crate) time_zone: TimeZone,
+    pub(crate) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
+    /// Linux spends one watch on each folder, from an allowance shared with the user's editors and build tools.
+    pub(crate) most_folders_watched: usize,
+    #[cfg(test)]
+    pub(crate) faults: crate::disk::Faults,
+}
+
+impl Context {
+    /// The real user's folders and environment. Only a program's `main` calls this.
+    pub fn from_system() -> Result<Self> {
+        let folders = directories::BaseDirs::new()
+            .ok_or_else(|| Error::new(Code::Settings, "Cannot find your home folder. Set HOME and try again."))?;
+        Ok(Self {
+            config_dir: folders.config_dir().join("backtrail"),
+            data_dir: disk::real_path(&folders.data_local_dir().join("backtrail")),
+            cache_dir: disk::real_path(&folders.cache_dir().join("backtrail")),
+            env: std::env::vars_os().collect(),
+            time_zone: TimeZone::system(),
+            ..Self::within(folders.home_dir())
+        })
+    }
+
+    /// Keeps everything beneath `home`, with an empty environment, in UTC.
+    pub fn within(home: &Path) -> Self {
+        Self {
+            home: dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned()),
+            config_dir: home.join(".config/backtrail"),
+            data_dir: disk::real_path(&home.join(".local/share/backtrail")),
+            cache_dir: disk::real_path(&home.join(".cache/backtrail")),
+            env: HashMap::new(),
+            time_zone: TimeZone::UTC,
+            clock: Arc::new(Timestamp::now),
+            most_folders_watched: 8000,
+            #[cfg(test)]
+            faults: Default::default(),
+        }
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The folder that holds `settings.json`.
+    pub fn config_dir(&self) -> &Path {
+        &self.config_dir
+    }
+
+    pub fn time_zone(&self) -> &TimeZone {
+        &self.time_zone
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    pub(crate) fn vault_path(&self) -> AbsPath {
+        self.data_dir.child(VAULT_FILE)
+    }
+
+    /// True for the home folder, a folder above it, and a disk's root. Those are too large to search or save unasked.
+    pub(crate) fn is_home_or_above(&self, folder: &AbsPath) -> bool {
+        disk::is_home_or_above(folder, &self.home)
+    }
+
+    /// The real path of a folder as the settings spell it.
+    pub(crate) fn real_folder(&self, written: &str) -> AbsPath {
+        let path = self.expand(written);
+        disk::real_path(&AbsPath::from(path.to_string_lossy().into_owned()).to_path())
+    }
+
+    pub(crate) fn real_folders(&self, written: &[String]) -> Vec<AbsPath> {
+        written.iter().map(|written| self.real_folder(written)).collect()
+    }
+
+    /// In a test, the writer fails where the test has asked it to.
+    pub(crate) fn writer<'a>(&self, tree: &'a disk::Tree) -> disk::Writer<'a> {
+        let writer = disk::Writer::new(tree);
+        #[cfg(test)]
+        let writer = writer.with_faults(self.faults.clone());
+        writer
+    }
+
+    pub(crate) fn env_path(&self, name: &str) -> Option<PathBuf> {
+        self.env.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(|value| self.expand(value))
+    }
+
+    pub(crate) fn env_text(&self, name: &str) -> Option<&str> {
+        // Windows spells `Path` as it likes.
+        let is_it = |key: &OsString| if cfg!(windows) { key.eq_ignore_ascii_case(name) } else { key == name };
+        self.env.iter().find(|(key, _)| is_it(key))?.1.to_str()
+    }
+
+    /// Where other programs keep their settings by the XDG rule, which some follow on every system.
+    pub(crate) fn xdg_config_dir(&self) -> PathBuf {
+        self.env_path("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
+    }
+
+    pub(crate) fn xdg_data_dir(&self) -> PathBuf {
+        self.env_path("XDG_DATA_HOME").unwrap_or_else(|| self.home.join(".local/share"))
+    }
+
+    /// A path as people write it in settings: `~` and relative paths start at the home folder.
+    pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        self.home.join(path.strip_prefix("~").unwrap_or(path))
+    }
+}

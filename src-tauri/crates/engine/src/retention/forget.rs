@@ -1,0 +1,165 @@
+//! Erasing a secret that was saved. It is a plan, then that plan applied, and it cannot be undone.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::Serialize;
+
+use crate::error::{Code, Error, Result};
+use crate::history::History;
+use crate::index::{Indexer, Scope};
+use crate::model::{AbsPath, Digest, EntryState, Remark, SnapshotRef, Store};
+use crate::sources::vault_store;
+use crate::text::MASK;
+use crate::vault::{Traces, Vault, VaultWriteLock};
+use crate::{external_tools, sources, sqlite};
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ForgetPlan {
+    /// The plan's id. It is the same for as long as the same contents would go.
+    pub plan: String,
+    pub path: AbsPath,
+    /// The files at or beneath it that the vault has contents of.
+    pub files: Vec<AbsPath>,
+    /// How many distinct contents that is.
+    pub versions: usize,
+    /// How many restores can then no longer be undone for those files.
+    pub restores: usize,
+    /// Other tools' stores, other saved files with the same bytes, and the file itself.
+    pub still_held: Vec<Remark>,
+}
+
+/// A database's rows are in its companions too.
+fn with_its_database(path: &AbsPath) -> Vec<AbsPath> {
+    let database =
+        sqlite::database_named_by(path).filter(|_| sqlite::is_companion(path)).unwrap_or_else(|| path.clone());
+    // "-journal" is a word, so such a file is a part only of what is or may have been a database.
+    let is_part = |part: &AbsPath| {
+        *part == database || !database.to_path().exists() || !part.to_path().exists() || sqlite::is_companion(part)
+    };
+    sqlite::parts(&database).filter(is_part).collect()
+}
+
+/// Other tools' stores are never changed.
+fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
+    stores.retain(|store| **store != vault_store(&history.context));
+    stores.sort_by_key(|store| &store.path);
+    stores.dedup();
+    let remark = |store: &Store| {
+        let tool = sources::by_kind(store.kind)?.tool(store);
+        Some(Remark::new(
+            store.path.clone(),
+            format!("this store of {tool} has its own copy, which Backtrail leaves alone"),
+        ))
+    };
+    stores.into_iter().filter_map(remark).collect()
+}
+
+fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<ForgetPlan> {
+    let ledger = history.index.ledger(Scope::Paths(&with_its_database(path)))?;
+    let copies = ledger.files.iter().flatten().filter(|run| matches!(run.entry.entry.held, EntryState::Present(_)));
+    let in_stores = still_held_in(history, copies.map(|run| &ledger.snapshots[run.newest()].indexed.store).collect());
+    let twins = traces
+        .twins
+        .iter()
+        .map(|twin| Remark::new(twin.clone(), "the vault has the same bytes under this name; forget it too"));
+    let on_disk = path.to_path().symlink_metadata().ok().map(|_| {
+        Remark::new(
+            path.clone(),
+            "it is still on disk, and is saved again once it changes, unless a .backtrailignore names it",
+        )
+    });
+    let contents: BTreeSet<_> = traces.contents.iter().map(|(path, hash)| (path, hash.as_bytes())).collect();
+    let mut id = Digest::new("forget", path.as_str());
+    contents.iter().for_each(|(path, hash)| _ = id.add(path.as_str()).add(hash));
+    Ok(ForgetPlan {
+        plan: id.finish(),
+        path: path.clone(),
+        files: BTreeSet::from_iter(contents.iter().map(|(path, _)| (*path).clone())).into_iter().collect(),
+        versions: contents.len(),
+        restores: traces.restores.len(),
+        still_held: in_stores.into_iter().chain(twins).chain(on_disk).collect(),
+    })
+}
+
+pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
+    if !history.index.knows(path)? {
+        return Err(Error::at(Code::NotFound, path, format!("No store has anything at {path}. Check the path.")));
+    }
+    let traces = Vault::open_existing(&history.context.vault_path())?
+        .map(|vault| vault.traces(&with_its_database(path)))
+        .transpose()?;
+    describe(history, path, &traces.unwrap_or_default())
+}
+
+pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> Result<()> {
+    let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+    if let Some(vault) = Vault::open_existing(&history.context.vault_path())? {
+        let traces = vault.traces(&with_its_database(&plan.path))?;
+        if indexer.retry_after_rebuild(|| describe(history, &plan.path, &traces))?.plan != plan.plan {
+            let message = format!(
+                "More of {} has been saved since the plan was made, so nothing was erased. Look at the new plan.",
+                plan.path
+            );
+            return Err(Error::at(Code::Changed, &plan.path, message));
+        } else if vault
+            .restores()?
+            .iter()
+            .any(|logged| logged.is_interrupted() && traces.restores.contains(&logged.number))
+        {
+            let message = "An interrupted restore needs it, so nothing was erased. Finish or undo that first (`backtrail recover`).";
+            return Err(Error::at(Code::Interrupted, &plan.path, message));
+        }
+        vault.erase(&traces)?;
+    }
+    drop(lock);
+    external_tools::remove_copies(history)?;
+    sqlite::TempDatabase::remove_leftovers(&history.context.cache_dir, std::time::Duration::ZERO);
+    indexer.retry_after_rebuild(|| {
+        indexer.refresh_vault().and_then(|()| history.index.erase_hashes(&with_its_database(&plan.path)))
+    })
+}
+
+/// Erasing one command or prompt from the timeline. The snapshots that it labels stay.
+#[derive(Debug, Clone, Serialize)]
+pub struct LabelPlan {
+    /// The plan's id. It is the same for as long as the label is.
+    pub plan: String,
+    pub label: String,
+    /// The ids of all the snapshots that have this very label.
+    pub snapshots: Vec<String>,
+    /// Other tools' stores. Backtrail no longer shows or copies the label from them.
+    pub still_held: Vec<Remark>,
+}
+
+pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelPlan> {
+    let snapshot = history.index.resolve(name)?.snapshot;
+    let Some(label) = snapshot.label.filter(|label| label != MASK) else {
+        return Err(Error::new(
+            Code::NothingToDo,
+            format!("Snapshot {} has no label, so there is nothing to erase.", snapshot.id),
+        ));
+    };
+    let labelled = history.index.with_label(&label)?;
+    let ids = BTreeSet::from_iter(labelled.iter().map(|indexed| indexed.snapshot.id.clone()));
+    Ok(LabelPlan {
+        plan: Digest::new("forget label", &label).finish(),
+        snapshots: ids.into_iter().collect(),
+        still_held: still_held_in(history, labelled.iter().map(|indexed| &indexed.store).collect()),
+        label,
+    })
+}
+
+pub(crate) fn apply_label(history: &History, indexer: &Indexer, LabelPlan { label, .. }: &LabelPlan) -> Result<()> {
+    let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+    let erased = Vault::open_or_create(&history.context.vault_path(), &lock)?.erase_label(label);
+    drop(lock);
+    indexer.retry_after_rebuild(|| {
+        let stores =
+            HashSet::<Store>::from_iter(history.index.with_label(label)?.into_iter().map(|indexed| indexed.store));
+        stores.iter().try_for_each(|store| indexer.forget_store(&store.path))?;
+        indexer.refresh_stores(&stores)?;
+        history.index.scrub()
+    })?;
+    erased
+}

@@ -1,0 +1,151 @@
+//! Copying other stores' snapshots into the vault, under the same ids.
+
+use std::collections::HashMap;
+use std::io;
+
+use crate::config::Moves;
+use crate::error::{Code, Error, Result};
+use crate::history::{Contents, History, Side, WriteGuard};
+use crate::index::{IndexedEntry, IndexedSnapshot};
+use crate::model::{AbsPath, Content, Entry, EntryState, Phase, Snapshot, Stored};
+use crate::vault::{Files, ForgottenContents, SnapshotRow, Vault, held_blob};
+
+/// A snapshot with fewer files is not worth keeping as changes from another.
+const FEWEST_CHAINED: usize = 10;
+
+pub(crate) struct Copier<'a> {
+    history: &'a History,
+    vault: &'a Vault,
+    contents: Contents<'a>,
+    forgotten: ForgottenContents<'a>,
+    /// By store and locator, so that a file which a thousand trees share is read once.
+    read: HashMap<(AbsPath, String), Content>,
+    last: Option<(i64, Files)>,
+}
+
+impl<'a> Copier<'a> {
+    /// Hold the restore lock for as long as it lives.
+    pub fn new(history: &'a History, vault: &'a Vault, guard: &'a WriteGuard) -> Result<Self> {
+        let (contents, forgotten) =
+            (Contents::new(history, guard), vault.forgotten_contents(Moves::load(&history.context))?);
+        Ok(Self { history, vault, contents, forgotten, read: HashMap::new(), last: None })
+    }
+
+    /// Fills the gaps in the copy with this number, and mends its damaged blobs. Nothing sound in it is replaced.
+    /// Call within [`Vault::durably`].
+    pub fn complete(&mut self, number: i64, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
+        let mut saved = self.vault.snapshot(number)?.map(|row| self.vault.files(&row)).transpose()?.unwrap_or_default();
+        saved.retain(|_, (entry, _)| match entry.held {
+            EntryState::Present(Stored { hash: Some(hash), size, .. }) => self.vault.holds(Content { hash, size }),
+            _ => false,
+        });
+        self.vault.drop_snapshot(number)?;
+        self.last = None;
+        self.copy_except(original, saved, pinned)
+    }
+
+    /// Call within [`Vault::durably`].
+    pub fn copy(&mut self, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
+        self.copy_except(original, Files::new(), pinned)
+    }
+
+    /// `files` are in the vault already.
+    fn copy_except(&mut self, original: &IndexedSnapshot, mut files: Files, pinned: bool) -> Result<()> {
+        let is_present = |entry: &Entry| matches!(entry.held, EntryState::Present(_));
+        let (listed, mut failure) = (self.history.index.entries(original)?, original.snapshot.unavailable.clone());
+        for (done, indexed) in listed.iter().enumerate() {
+            let path = &indexed.entry.path;
+            self.history.events.progress(Phase::Saving, done, Some(listed.len()), || Some(path.clone()));
+            if !files.contains_key(path) {
+                let held = self.save(original, indexed)?.unwrap_or_else(|reason| EntryState::Unavailable {
+                    reason: failure.insert(reason).clone(),
+                    size: None,
+                });
+                files.insert(path.clone(), (Entry { held, ..indexed.entry.clone() }.into(), None));
+            }
+        }
+        // Most likely the store is locked, and an empty copy would hide the snapshot once it is not.
+        if let Some(reason) = failure.as_ref().filter(|_| !files.values().any(|(entry, _)| is_present(entry))) {
+            return Err(cannot_copy(&original.snapshot, reason));
+        }
+
+        let snapshot = Snapshot { pinned, ..original.snapshot.clone() };
+        for draft in self.vault.drafts_of(&snapshot)? {
+            if self
+                .vault
+                .files(&draft)?
+                .iter()
+                .all(|(path, (old, _))| files.get(path).is_some_and(|(new, _)| new.held == old.held))
+            {
+                self.vault.drop_snapshot(draft.number)?;
+            }
+        }
+        let base = self
+            .vault
+            .last_copy_like(&snapshot)?
+            // Each failure is its own, to be filled in from its own original.
+            .filter(|base| base.snapshot.time <= snapshot.time && files.len() >= FEWEST_CHAINED && failure.is_none());
+        let old = match (&base, self.last.take()) {
+            (Some(base), Some((number, files))) if base.number == number => files,
+            (Some(base), _) => self.vault.files(base)?,
+            (None, _) => Files::new(),
+        };
+        let (coverage, is_trusted, copied) =
+            (original.coverage.clone(), original.is_trusted, Some(self.history.context.now()));
+        let mut row = SnapshotRow { number: 0, series: 0, snapshot, coverage, is_trusted, copied };
+        self.vault.add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
+        let captures =
+            self.contents.reader(&original.store).ok().and_then(|reader| reader.captures(&original.key).ok());
+        for capture in captures.into_iter().flatten() {
+            self.vault.add_capture(
+                row.number,
+                &capture.path,
+                &Vec::from_iter(capture.tables.into_iter().map(|table| table.name)),
+            )?;
+        }
+        self.last = Some((row.number, files));
+        Ok(())
+    }
+
+    /// The inner error is the store's, and costs this one file.
+    fn save(&mut self, original: &IndexedSnapshot, indexed: &IndexedEntry) -> Result<Result<EntryState, String>> {
+        let (EntryState::Present(stored), Side::Present(copy)) =
+            (&indexed.entry.held, Side::stored(&original.store, indexed))
+        else {
+            return Ok(Ok(indexed.entry.held.clone()));
+        };
+        let key = (original.store.path.clone(), stored.locator.clone());
+        let is_in_vault = |content: &Content| self.vault.holds(*content);
+        let known = match self.read.get(&key) {
+            // A snapshot that could not be copied took its blobs back with it.
+            Some(content) => Some(*content).filter(|content| self.vault.find_blob(content.hash).is_ok()),
+            None => stored.hash.map(|hash| Content { hash, size: stored.size }).filter(is_in_vault),
+        };
+        let content = match known.map_or_else(|| self.contents.read(&copy, &mut io::sink()), Ok) {
+            Ok(content) => content,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        if let Some(instead) = self.forgotten.instead_of(&indexed.entry.path, content.hash) {
+            return Ok(Ok(instead));
+        }
+        if known.is_none() {
+            let fill = |out: &mut dyn io::Write| match self.contents.read(&copy, out) {
+                Ok(again) if again == content => Ok(()),
+                again => Err(cannot_copy(
+                    &original.snapshot,
+                    &again.err().unwrap_or_else(|| "it is still being written".into()),
+                )),
+            };
+            self.vault.put_blob(content, fill)?;
+        }
+        self.read.insert(key, content);
+        Ok(Ok(held_blob(content, copy.is_link, copy.mode)))
+    }
+}
+
+fn cannot_copy(snapshot: &Snapshot, reason: &str) -> Error {
+    Error::new(
+        Code::Unavailable,
+        format!("Cannot copy snapshot {} into the vault: {reason}. Try again, or choose another.", snapshot.id),
+    )
+}

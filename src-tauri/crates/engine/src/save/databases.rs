@@ -1,0 +1,80 @@
+//! The databases that a checkpoint is asked to copy through SQLite, so that each is of one moment.
+
+use std::io;
+
+use super::CheckpointRequest;
+use crate::disk::{
+    Kind, Tree, {self},
+};
+use crate::error::{Code, Error, Result};
+use crate::history::{History, WriteGuard, ensure_tables};
+use crate::model::{AbsPath, Entry};
+use crate::sqlite;
+use crate::sqlite::TempDatabase;
+use crate::sqlite::tables::Database;
+use crate::vault::{Vault, held_blob};
+
+pub(super) struct CapturedDatabase {
+    pub path: AbsPath,
+    /// Those that a restore takes by default. None means all.
+    pub tables: Vec<String>,
+    mode: u32,
+    image: TempDatabase,
+}
+
+pub(super) fn capture_all(
+    history: &History,
+    request: &CheckpointRequest,
+    guard: &WriteGuard,
+) -> Result<Vec<CapturedDatabase>> {
+    let (project, mut captured) = (&request.project, Vec::new());
+    let paths = std::collections::BTreeSet::from_iter(request.databases.iter().map(|path| disk::real_path(path)));
+    for path in paths {
+        let name = path.relative_to(project).filter(|_| guard.refusal(&path).is_none());
+        let name = name.ok_or_else(|| {
+            Error::at(
+                Code::Usage,
+                &path,
+                format!("{path} is not a working file of {project}. Run this in its own project."),
+            )
+        })?;
+        let stat =
+            Tree::open(project).and_then(|tree| tree.stat(&name)).map_err(|error| Error::io("read", &path, &error))?;
+        let missing = || Error::at(Code::NotFound, &path, format!("There is no database at {path}. Check the path."));
+        let mode = stat.filter(|stat| stat.kind == Kind::File).ok_or_else(missing)?.mode;
+        let database = Database::open(TempDatabase::of_live(&path, &history.context.cache_dir)?)
+            .map_err(|fault| fault.at(&path))?;
+        // One list serves all the databases.
+        let tables = Vec::from_iter(request.tables.iter().filter(|name| database.has(name)).cloned());
+        if tables.is_empty() || request.databases.len() == 1 {
+            ensure_tables(&path, &request.tables, [&database])?;
+        }
+        captured.push(CapturedDatabase {
+            image: database.into_image().map_err(|fault| fault.at(&path))?,
+            path,
+            tables,
+            mode,
+        });
+    }
+    match request.tables.iter().find(|name| !captured.iter().any(|database| database.tables.contains(name))) {
+        Some(name) => Err(Error::new(
+            Code::Usage,
+            format!("No database that is named with --db has a table \"{name}\". Check both."),
+        )),
+        None => Ok(captured),
+    }
+}
+
+impl CapturedDatabase {
+    /// The copy has what was in the companions too.
+    pub fn stands_for(&self, path: &AbsPath) -> bool {
+        sqlite::parts(&self.path).any(|part| part == *path)
+    }
+
+    /// Call within [`Vault::durably`].
+    pub fn save(&self, vault: &Vault) -> Result<Entry> {
+        let unreadable = |error: io::Error| Error::io("read the copy of", &self.path, &error);
+        let content = vault.put_streamed(|out| self.image.read(out).map(drop))?.map_err(unreadable)?;
+        Ok(Entry::new(self.path.clone(), held_blob(content, false, Some(self.mode))))
+    }
+}

@@ -1,0 +1,86 @@
+//! Copying a protected project's history out of other tools' stores, before they expire it or `git clean` takes it.
+
+use std::time::{Duration, Instant};
+
+use crate::config::protected_or_none;
+use crate::error::{Code, Result};
+use crate::history::{Contents, History, Side, WriteGuard};
+use crate::model::{AbsPath, Problem, ProblemKind};
+use crate::save::Copier;
+use crate::vault::{
+    Vault, VaultWriteLock, {self},
+};
+
+/// A hook or a restore waits no longer than this for its turn, and for one snapshot.
+const TURN: Duration = Duration::from_millis(400);
+const PAUSE: Duration = Duration::from_millis(10);
+
+pub(crate) struct ImportReport {
+    /// How many snapshots were copied.
+    pub copied: usize,
+    /// Why others were not.
+    pub problems: Vec<Problem>,
+}
+
+/// Copies what the index lists now, for as long as `go_on` says to.
+pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> Result<ImportReport> {
+    let (projects, guard) = (protected_or_none(&history.context), WriteGuard::load(history)?);
+    let (mut wanted, mut turns) = (Vec::new(), Vec::new());
+    for project in &projects {
+        wanted.extend(history.index.uncopied(project)?);
+        turns.extend(history.index.turns_around(project)?);
+    }
+    let (mut copied, mut problems) = (0, Vec::new());
+    let mut wanted = wanted.into_iter().peekable();
+    let mut has_work = wanted.peek().is_some() || !turns.is_empty();
+    while has_work && go_on() {
+        let (lock, started) = (VaultWriteLock::acquire(&history.context.vault_path())?, Instant::now());
+        let vault = Vault::open_or_create(&history.context.vault_path(), &lock)?;
+        let (mut copier, mut kept) = (Copier::new(history, &vault, &guard)?, vault.ever_kept()?);
+        vault.durably(|| {
+            while let Some(original) = wanted.next_if(|_| started.elapsed() < TURN) {
+                if !kept.insert((original.snapshot.project.clone(), original.snapshot.id.clone())) {
+                    continue;
+                }
+                match vault.or_not_at_all(|| copier.copy(&original, false)) {
+                    Ok(()) => copied += vault.mark_kept(&original.snapshot).map(|()| 1)?,
+                    Err(error) if error.code == Code::Unavailable => {
+                        problems.push(Problem::new(ProblemKind::Unreadable, &original.store.path, error.message));
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            has_work = wanted.peek().is_some();
+            turns.iter().filter(|_| !has_work).try_for_each(|(project, turn)| vault.keep_turn(project, turn))
+        })?;
+        drop((copier, lock));
+        std::thread::sleep(if has_work { PAUSE } else { Duration::ZERO });
+    }
+    for project in projects.iter().take_while(|_| go_on()) {
+        fill_gaps(history, project, &guard)?;
+    }
+    Ok(ImportReport { copied, problems })
+}
+
+/// A file that its store could not give when a snapshot was copied may be there by now.
+fn fill_gaps(history: &History, project: &AbsPath, guard: &WriteGuard) -> Result<()> {
+    let mut contents = Contents::new(history, guard);
+    for copy in history.index.copies_with_gaps(project)? {
+        let entries = history.index.entries(&copy)?;
+        let mut gaps =
+            entries.iter().filter(|entry| entry.in_original.is_some()).map(|entry| Side::stored(&copy.store, entry));
+        let can_fill = gaps.any(|side| side.copy().is_some_and(|gap| contents.read(gap, &mut std::io::sink()).is_ok()));
+        let (true, Some(number), Some(original)) =
+            (can_fill, vault::number_of(&copy.key), history.index.original_of(&copy)?)
+        else {
+            continue;
+        };
+        let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+        let vault = Vault::open_or_create(&history.context.vault_path(), &lock)?;
+        // Another process may have got here first.
+        if let Some(row) = vault.snapshot(number)? {
+            vault.durably(|| Copier::new(history, &vault, guard)?.complete(number, &original, row.snapshot.pinned))?;
+        }
+    }
+    Ok(())
+}

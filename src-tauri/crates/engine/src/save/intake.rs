@@ -1,0 +1,206 @@
+//! Reading files into the vault's blobs: small ones many at a time on every core, large ones as a stream.
+
+use std::io::{
+    Write, {self},
+};
+
+use super::Ticking;
+use crate::disk::{
+    Found, Stat, Tree, {self},
+};
+use crate::error::{Result, cause};
+use crate::history::History;
+use crate::model::{AbsPath, Content, EntryState, Phase, State};
+use crate::vault::{CHUNK_SIZE, ForgottenContents, Vault, compress, held_blob};
+
+const BATCH_BYTES: u64 = 4 << 20;
+/// A file that changes while it is read is read again, but one that never stops is better sampled than missed.
+const ATTEMPTS: usize = 3;
+/// A small file that has grown by more since it was listed is not held in memory.
+const MOST_GROWTH: u64 = 32 << 10;
+
+pub(crate) struct Intake<'a> {
+    pub history: &'a History,
+    pub vault: &'a Vault,
+    pub tree: &'a Tree,
+    /// `None` saves even what was forgotten.
+    pub forgotten: Option<&'a ForgottenContents<'a>>,
+    pub max_bytes: u64,
+}
+
+type Listed<'a> = (&'a AbsPath, &'a Stat);
+
+/// What a file turned out to hold. `None` if it has gone.
+type Outcome = Option<(EntryState, Stat)>;
+
+/// Fails with `FileTooLarge` once it is given more than it has room for.
+struct Bounded<W> {
+    out: W,
+    room: u64,
+}
+
+impl<W: Write> Write for Bounded<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.room = self.room.checked_sub(bytes.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.out.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Writes a file to a new `out` until it has held still. Its stat is from before the last reading.
+fn read<W: Write>(tree: &Tree, path: &AbsPath, room: u64, out: fn() -> W) -> io::Result<Option<(State, Stat, W)>> {
+    let name = path.relative_to(tree.path()).ok_or(io::ErrorKind::InvalidFilename)?;
+    for attempt in 1.. {
+        let (Some(stat), mut out) = (tree.stat(&name)?, Bounded { out: out(), room }) else { break };
+        match tree.read(&name, &mut out) {
+            Ok(Found::Is(state)) if state.content().is_some() => {
+                if attempt == ATTEMPTS || tree.stat(&name)? == Some(stat) {
+                    return Ok(Some((state, stat, out.out)));
+                }
+            }
+            Err(error) if !disk::is_missing(&error) => return Err(error),
+            _ => break,
+        }
+    }
+    Ok(None)
+}
+
+fn held(state: State, content: Content) -> EntryState {
+    let mode = if let State::File { mode, .. } = state { Some(mode) } else { None };
+    held_blob(content, mode.is_none(), mode)
+}
+
+/// With no size, so that an oversize file that keeps growing is not news each time.
+pub(super) fn too_large(max_bytes: u64) -> EntryState {
+    EntryState::Unavailable {
+        reason: format!("it is larger than the limit of {}", disk::size_in_words(max_bytes)),
+        size: None,
+    }
+}
+
+fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
+    Some((
+        EntryState::Unavailable { reason: format!("it could not be read: {}", cause(error)), size: Some(stat.size) },
+        stat,
+    ))
+}
+
+/// A small file, ready for the vault.
+struct Packed {
+    state: State,
+    stat: Stat,
+    chunks: io::Result<Vec<Vec<u8>>>,
+}
+
+/// `None` if it has gone.
+fn pack(tree: &Tree, (path, listed): &Listed<'_>, max_bytes: u64) -> io::Result<Option<Packed>> {
+    let reading = match path.relative_to(tree.path()).and_then(|name| tree.read_as_listed(&name, listed)) {
+        Some(bytes) => Some((State::File { content: Content::of(&bytes), mode: listed.mode }, **listed, bytes)),
+        None => read(tree, path, max_bytes.min(listed.size + MOST_GROWTH), Vec::new)?,
+    };
+    Ok(reading.map(|(state, stat, bytes)| Packed { state, stat, chunks: compress(&bytes) }))
+}
+
+/// The small files at the start of `files`, as many as are held in memory at once.
+fn batch<'a, 'b>(files: &'a [Listed<'b>]) -> &'a [Listed<'b>] {
+    let mut bytes = 0;
+    let small = files.iter().take_while(|(_, stat)| {
+        bytes += stat.size + 4096;
+        stat.size <= CHUNK_SIZE as u64 && bytes <= BATCH_BYTES
+    });
+    &files[..small.count()]
+}
+
+fn pack_all(tree: &Tree, files: &[Listed<'_>], max_bytes: u64) -> Vec<io::Result<Option<Packed>>> {
+    match files {
+        // A hook's one file is not worth starting threads for.
+        [] | [_] => files.iter().map(|file| pack(tree, file, max_bytes)).collect(),
+        _ => tree.map_by_folder(files, |(path, _)| path, |tree, file| pack(tree, file, max_bytes)),
+    }
+}
+
+impl Intake<'_> {
+    /// Gives `take` each file's place in `files` and its outcome, in order. Call within [`Vault::durably`].
+    pub fn save(&self, files: &[Listed<'_>], mut take: impl FnMut(usize, Outcome) -> Result<()>) -> Result<()> {
+        let (tree, max_bytes, mut done) = (self.tree, self.max_bytes, 0);
+        let mut packed = pack_all(tree, batch(files), max_bytes);
+        while let rest @ [(path, stat), ..] = &files[done..] {
+            let tick =
+                || self.history.events.progress(Phase::Saving, done, Some(files.len()), || Some((*path).clone()));
+            tick();
+            let (ready, next) = (std::mem::take(&mut packed), &mut packed);
+            let coming = batch(&rest[ready.len().max(1)..]);
+            let put = || -> Result<Vec<Outcome>> {
+                match ready.is_empty() {
+                    true => Ok(vec![self.save_large(path, **stat, &tick)?]),
+                    false => rest.iter().zip(ready).map(|(file, packed)| self.save_small(file, packed)).collect(),
+                }
+            };
+            // While these go into the vault, the next are read.
+            let outcomes = match coming.is_empty() {
+                true => put()?,
+                false => rayon::in_place_scope(|threads| {
+                    threads.spawn(|_| *next = pack_all(tree, coming, max_bytes));
+                    put()
+                })?,
+            };
+            for outcome in outcomes {
+                take(done, outcome)?;
+                done += 1;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn if_forgotten(&self, path: &AbsPath, content: Content) -> Option<EntryState> {
+        self.forgotten?.instead_of(path, content.hash)
+    }
+
+    fn save_small(&self, (path, listed): &Listed<'_>, packed: io::Result<Option<Packed>>) -> Result<Outcome> {
+        let Packed { state, stat, chunks } = match packed {
+            Ok(Some(packed)) => packed,
+            Ok(None) => return Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return self.save_large(path, **listed, &|| ());
+            }
+            Err(error) => return Ok(unreadable(&error, **listed)),
+        };
+        let Some(content) = state.content() else { return Ok(None) };
+        let instead = self.if_forgotten(path, content);
+        if instead.is_none() {
+            self.vault.put_compressed(content, chunks)?;
+        }
+        Ok(Some((instead.unwrap_or_else(|| held(state, content)), stat)))
+    }
+
+    /// Hashed first, so that one which the vault has already is not compressed again.
+    fn save_large(&self, path: &AbsPath, listed: Stat, tick: &dyn Fn()) -> Result<Outcome> {
+        let (state, stat) = match read(self.tree, path, self.max_bytes, io::sink) {
+            Ok(Some((state, stat, _))) => (state, stat),
+            Ok(None) => return Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return Ok(Some((too_large(self.max_bytes), listed)));
+            }
+            Err(error) => return Ok(unreadable(&error, listed)),
+        };
+        let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else { return Ok(None) };
+        if let Some(instead) = self.if_forgotten(path, content) {
+            return Ok(Some((instead, stat)));
+        } else if self.vault.holds(content) {
+            return Ok(Some((held(state, content), stat)));
+        }
+        let saved = self.vault.put_streamed(|out| {
+            let file = self.tree.open_file(&name)?;
+            // No further than it reached just now, however fast it grows.
+            io::copy(
+                &mut io::BufReader::with_capacity(64 << 10, io::Read::take(file, content.size)),
+                &mut Ticking(out, tick),
+            )
+            .map(drop)
+        })?;
+        Ok(saved.map_or_else(|error| unreadable(&error, stat), |content| Some((held(state, content), stat))))
+    }
+}

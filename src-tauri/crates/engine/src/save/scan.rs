@@ -1,0 +1,163 @@
+//! Walking a project for what a checkpoint should hold, many folders at a time. No file is read here.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{
+    Write, {self},
+};
+
+use rayon::prelude::*;
+
+use crate::disk::{
+    Kind, Stat, Tree, {self},
+};
+use crate::error::cause;
+use crate::git::{Selection, Verdict};
+use crate::history::{History, WriteGuard, selection_of};
+use crate::index::repository_or_project_of;
+use crate::model::{AbsPath, Phase, RelPath};
+use crate::sqlite;
+
+/// A project can have hundreds of `__pycache__` folders, and their name alone keeps a purge out of them.
+const MOST_DEPENDENCIES_NAMED: usize = 20;
+/// Enough to keep the cores busy. A whole level of a large tree would hold every file twice.
+const FOLDERS_AT_ONCE: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct Scan {
+    pub files: BTreeMap<AbsPath, Stat>,
+    /// Those that were entered, which are the ones to watch.
+    pub folders: Vec<AbsPath>,
+    /// Within the project; a folder ends in "/".
+    pub left_out: Vec<String>,
+    /// With the reason.
+    pub unlisted: Vec<(AbsPath, String)>,
+    /// A folder went while it was being walked. If it was moved, its files may have been missed in both places.
+    pub is_torn: bool,
+    dependencies: usize,
+}
+
+/// What is in one folder, by name.
+type Listing = Vec<(RelPath, AbsPath, Stat, Verdict)>;
+
+/// Also says whether the folder changed meanwhile.
+fn list(
+    tree: &Tree,
+    folder: Option<&RelPath>,
+    place: &AbsPath,
+    is_whole: bool,
+    selection: &Selection,
+    guard: &WriteGuard,
+) -> io::Result<(Listing, bool)> {
+    let (children, has_lost_folder) = tree.stat_children(folder)?;
+    let is_plain = is_whole && !children.iter().any(|(name, _)| name.name().starts_with('.'));
+    let rules = if is_plain { selection.rules_in_plain(place) } else { selection.rules_in(place) };
+    let size_of = |path: &AbsPath| {
+        let name = path.relative_to(tree.path());
+        name.and_then(|name| tree.stat(&name).ok()?).map_or(0, |stat| stat.size)
+    };
+    let judged = children.into_iter().filter_map(|(name, stat)| {
+        let path = tree.path().join(&name);
+        let verdict = match stat.kind {
+            _ if guard.refusal_of_name(&path).is_some() => return None,
+            Kind::Special => return None,
+            Kind::Folder => rules.of_folder(&path),
+            // A database's companions are taken or left out with it, whatever their own names and sizes.
+            Kind::File
+                if let Some(database) = sqlite::database_named_by(&path).filter(|_| sqlite::is_companion(&path)) =>
+            {
+                rules.of_file(&database, || size_of(&database))
+            }
+            Kind::File | Kind::Link => rules.of_file(&path, || stat.size),
+        };
+        Some((name, path, stat, verdict))
+    });
+    let mut listing = Vec::from_iter(judged);
+    listing.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Ok((listing, has_lost_folder))
+}
+
+impl Scan {
+    /// What a checkpoint of this one folder would take, as far as it can be listed.
+    pub fn of_folder(history: &History, folder: &AbsPath, guard: &WriteGuard) -> Self {
+        let selection = selection_of(
+            history,
+            &repository_or_project_of(&history.context, folder).unwrap_or_else(|| folder.clone()),
+        );
+        selection.admit(folder);
+        let mut scan = Self::default();
+        let _ = Tree::open(folder).and_then(|tree| scan.add_folder(history, &tree, None, &selection, guard));
+        scan
+    }
+
+    pub(super) fn add_folder(
+        &mut self,
+        history: &History,
+        tree: &Tree,
+        start: Option<RelPath>,
+        selection: &Selection,
+        guard: &WriteGuard,
+    ) -> io::Result<()> {
+        let (mut waiting, mut files) = (VecDeque::from([(start, true)]), Vec::new());
+        while !waiting.is_empty() {
+            let batch = Vec::from_iter(waiting.drain(..waiting.len().min(FOLDERS_AT_ONCE)));
+            let listed = batch.into_par_iter().map(|(folder, is_whole)| {
+                let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
+                (list(tree, folder.as_ref(), &place, is_whole, selection, guard), folder, place, is_whole)
+            });
+            for (listing, folder, place, is_whole) in listed.collect::<Vec<_>>() {
+                history.events.progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
+                match listing {
+                    Ok((listing, has_lost_folder)) => {
+                        self.is_torn |= has_lost_folder;
+                        self.folders.push(place);
+                        self.take(listing, is_whole, &mut waiting, &mut files);
+                    }
+                    Err(error) if self.folders.is_empty() => return Err(error),
+                    Err(error) if disk::is_missing(&error) => self.is_torn = true,
+                    Err(error) => {
+                        self.left_out.extend(folder.map(|folder| format!("{folder}/")));
+                        self.unlisted.push((place, format!("this folder cannot be listed: {}", cause(&error))));
+                    }
+                }
+            }
+        }
+        self.files.append(&mut BTreeMap::from_iter(files));
+        self.left_out.sort();
+        Ok(())
+    }
+
+    fn take(
+        &mut self,
+        listing: Listing,
+        is_whole: bool,
+        waiting: &mut VecDeque<(Option<RelPath>, bool)>,
+        files: &mut Vec<(AbsPath, Stat)>,
+    ) {
+        for (name, path, stat, verdict) in listing {
+            self.dependencies += usize::from(verdict == Verdict::Dependency);
+            let is_named = is_whole
+                && verdict != Verdict::Take
+                && (verdict != Verdict::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
+            self.left_out
+                .extend(is_named.then(|| format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" })));
+            match stat.kind {
+                _ if verdict.is_left_out() => {}
+                Kind::Folder => waiting.push_back((Some(name), verdict == Verdict::Take)),
+                _ => files.push((path, stat)),
+            }
+        }
+    }
+
+    /// Differs if any file has come, gone or changed.
+    pub(super) fn fingerprint(&self) -> [u8; 32] {
+        // The hash is several times as fast when it is fed in large pieces.
+        let mut facts = io::BufWriter::with_capacity(64 << 10, blake3::Hasher::new());
+        for (path, stat) in &self.files {
+            for part in [path.as_str().as_bytes(), &[0], stat.facts().as_flattened()] {
+                let _ = facts.write_all(part);
+            }
+        }
+        let _ = facts.flush();
+        facts.get_ref().finalize().into()
+    }
+}

@@ -1,0 +1,86 @@
+//! Opening one of the user's own SQLite databases, which another program may be using.
+
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use super::files::{is_lock, parts};
+use crate::disk::DatabaseLock;
+use crate::error::{Code, Error, Result};
+use crate::model::AbsPath;
+
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Triggers never fire and deletions never cascade: a restore writes exactly the rows of its plan.
+pub(super) fn connect(path: &std::path::Path, access: OpenFlags) -> rusqlite::Result<Connection> {
+    let flags = access | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(PATIENCE)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
+    Ok(connection)
+}
+
+/// A database that another program may be using.
+pub(crate) struct Live {
+    pub connection: Connection,
+    _lock: DatabaseLock,
+}
+
+impl Live {
+    fn open(path: &AbsPath, access: OpenFlags) -> Result<Self> {
+        // SQLite would wait for ever on a pipe.
+        if let Some(part) = parts(path).find(|part| part.to_path().symlink_metadata().is_ok_and(|part| !part.is_file()))
+        {
+            let message = format!(
+                "{part} is not a regular file, so the database is not opened. If it is a link, name what it points to."
+            );
+            return Err(Error::at(Code::Refused, path, message));
+        }
+        let _lock = DatabaseLock::take(path);
+        Ok(Self { connection: connect(&path.to_path(), access).map_err(|error| failure(path, &error))?, _lock })
+    }
+
+    pub fn open_to_read(path: &AbsPath) -> Result<Self> {
+        // Only a connection that may write removes the companions that opening makes. But it would also fold in
+        // those that were there already, and that is a write.
+        let has_companions = parts(path).skip(1).any(|part| part.to_path().exists());
+        Self::open(
+            path,
+            if has_companions { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE },
+        )
+    }
+
+    pub fn open_to_write(path: &AbsPath) -> Result<Self> {
+        let live = Self::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let durable = live.connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON");
+        durable.map(|()| live).map_err(|error| failure(path, &error))
+    }
+}
+
+/// What went wrong with a database, and what to do about it.
+pub(crate) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
+    let (code, problem) = match error.sqlite_error_code() {
+        _ if is_lock(error) => {
+            (Code::Refused, "is locked by another program. Try again when that has finished, or close it".into())
+        }
+        Some(ErrorCode::NotADatabase) => (
+            Code::Unavailable,
+            "is encrypted, or is not a SQLite database. It can be restored as a whole file, without --db".into(),
+        ),
+        Some(ErrorCode::DatabaseCorrupt) => {
+            (Code::Unavailable, format!("is corrupt ({error}). It can be restored as a whole file, without --db"))
+        }
+        Some(ErrorCode::DiskFull) => (Code::Io, "needs more room. Free some disk space, then try again".into()),
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) if path.with_suffix("-journal").to_path().exists() => {
+            (Code::Refused, "has a write that was cut short. Open it once in its own program, then try again".into())
+        }
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+            (Code::Io, format!("cannot be used ({error}). Check the permissions of it and its folder"))
+        }
+        _ => (Code::Io, format!("cannot be used ({error}). It can be restored as a whole file, without --db")),
+    };
+    Error::at(code, path, format!("The database {path} {problem}."))
+}

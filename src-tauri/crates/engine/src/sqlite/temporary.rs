@@ -1,0 +1,105 @@
+//! Working copies of databases, in the cache folder.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rusqlite::backup::{Backup, StepResult};
+use rusqlite::{Connection, OpenFlags};
+
+use super::live::{Live, connect, failure};
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::model::{AbsPath, Content, Hashing};
+
+const IMAGES: &str = "databases";
+/// A younger folder may be one whose maker is about to lock it.
+const AGE_OF_LEFTOVERS: Duration = Duration::from_secs(60);
+
+/// A file of our own in the cache folder, in a private folder that goes when this is dropped.
+#[derive(Debug)]
+pub(crate) struct TempDatabase {
+    _lock: File,
+    folder: tempfile::TempDir,
+}
+
+impl TempDatabase {
+    /// An empty file, which to SQLite is an empty database.
+    pub fn new(cache_dir: &AbsPath) -> Result<Self> {
+        let make = || {
+            let images = cache_dir.child(IMAGES).to_path();
+            disk::create_private_folder(&images)?;
+            Self::remove_leftovers(cache_dir, AGE_OF_LEFTOVERS);
+            let folder = tempfile::tempdir_in(images)?;
+            let _lock = File::create(folder.path().join("lock"))?;
+            _lock.lock()?;
+            let image = Self { _lock, folder };
+            image.create_part("").map(|_| image)
+        };
+        make().map_err(|error| Error::io("write in", cache_dir, &error))
+    }
+
+    /// Those of a process that was killed.
+    pub fn remove_leftovers(cache_dir: &AbsPath, older_than: Duration) {
+        for folder in cache_dir.child(IMAGES).to_path().read_dir().into_iter().flatten().flatten() {
+            let age = folder.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+            let is_held = File::open(folder.path().join("lock")).is_ok_and(|lock| lock.try_lock().is_err());
+            if !is_held && age.is_some_and(|age| age >= older_than) {
+                // The next image tries again.
+                let _ = std::fs::remove_dir_all(folder.path());
+            }
+        }
+    }
+
+    /// A database as of one moment, whatever another program is writing to it.
+    pub fn of_live(path: &AbsPath, cache_dir: &AbsPath) -> Result<Self> {
+        let (live, image) = (Live::open_to_read(path)?, Self::new(cache_dir)?);
+        let copy = || {
+            live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
+            let mut copy = image.connect()?;
+            copy.pragma_update(None, "journal_mode", "OFF")?;
+            match Backup::new(&live.connection, &mut copy)?.step(-1)? {
+                StepResult::Done => Ok(()),
+                _ => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None)),
+            }
+        };
+        copy().map_err(|error| failure(path, &error))?;
+        Ok(image)
+    }
+
+    fn part(&self, suffix: &str) -> PathBuf {
+        self.folder.path().join(format!("image{suffix}"))
+    }
+
+    /// The file itself with "", or a companion.
+    pub fn create_part(&self, suffix: &str) -> io::Result<File> {
+        File::create(self.part(suffix))
+    }
+
+    pub fn part_ends_with(&self, suffix: &str, ending: &[u8; 8]) -> bool {
+        let mut found = [0; 8];
+        let read = File::open(self.part(suffix))
+            .and_then(|mut file| file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut found)));
+        read.is_ok() && found == *ending
+    }
+
+    pub fn open_file(&self) -> io::Result<File> {
+        File::open(self.part(""))
+    }
+
+    pub fn connect(&self) -> rusqlite::Result<Connection> {
+        let connection = connect(&self.part(""), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        connection.pragma_update(None, "synchronous", "OFF").map(|()| connection)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.part("").metadata().map_or(0, |found| found.len())
+    }
+
+    /// Close every connection first.
+    pub fn read(&self, out: &mut dyn Write) -> io::Result<Content> {
+        let mut out = Hashing::new(out);
+        io::copy(&mut io::BufReader::with_capacity(256 << 10, self.open_file()?), &mut out).map(|_| out.content())
+    }
+}
