@@ -37,8 +37,7 @@ impl Click {
             Self::Undo(number) => done = undo(app, number),
             Self::Plan(files) => done = show_plan(app, Request::Files(files)),
             Self::Undelete(paths) => {
-                let mut filter = Filter::default();
-                filter.paths = Some(paths);
+                let filter = Filter { paths: Some(paths), ..Filter::default() };
                 done = show_plan(app, Request::Undelete(filter));
             }
             Self::BringBack(project) => done = show_plan(app, Request::BringBack(project)),

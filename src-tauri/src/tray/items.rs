@@ -46,11 +46,9 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
     items.extend((!items.is_empty()).then_some(Item::Separator));
     match recent {
         Ok(recent) if recent.is_empty() => items.push(Item::Note("No file differs from its snapshots".into())),
-        Ok(recent) => items.extend(recent.iter().filter_map(|recent| match recent {
-            Recent::File(file) => Some(file_menu(file, now)),
-            Recent::Many { project, time, files, deleted } => {
-                Some(many(project, &age(*time, now), files.clone(), *deleted))
-            }
+        Ok(recent) => items.extend(recent.iter().map(|recent| match recent {
+            Recent::File(file) => file_menu(file, now),
+            Recent::Many { project, time, files, deleted } => many(project, &age(*time, now), files.clone(), *deleted),
         })),
         Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
     }

@@ -162,7 +162,7 @@ fn remove_with_what_it_empties(group: CstNode, hook: CstNode) {
 }
 
 /// With no `program`, takes the hook out.
-pub(crate) fn plan(context: &Context, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
+pub(crate) fn plan_hook(context: &Context, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
     let file = file_of(agent, context);
     let refused = |why: String| {
         Error::at(

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use call::{catch_up, run};
 pub(crate) use failures::{problems, record as record_failure, stamp as failures_stamp};
 pub use install::{HookPlan, HookStatus};
-pub(crate) use install::{apply, plan, statuses};
+pub(crate) use install::{apply, plan_hook, statuses};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -73,7 +73,7 @@ impl Engine {
 
     /// Works out installing a hook that runs `program`, or with none, removing it. Writes nothing.
     pub fn plan_hook(&self, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
-        agents::plan(self.context(), agent, program)
+        agents::plan_hook(self.context(), agent, program)
     }
 
     pub fn apply_hook(&self, plan: &HookPlan) -> Result<()> {

@@ -260,7 +260,7 @@ impl Engine {
 
     /// Works out what every known store would lose. Removes nothing.
     pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {
-        self.query(|history| retention::plan(history, limits, false))
+        self.query(|history| retention::plan_prune(history, limits, false))
     }
 
     /// Removes what the plan lists, less anything that has come to be needed since.

@@ -1,6 +1,6 @@
 //! Pruning the vault unasked.
 
-use super::{Limits, PrunePlan, apply, cap, plan};
+use super::{Limits, PrunePlan, apply, cap, plan_prune};
 use crate::config::Settings;
 use crate::disk;
 use crate::error::{Code, Error, Result};
@@ -32,7 +32,7 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     prune(
         history,
         indexer,
-        &indexer.retry_after_rebuild(|| indexer.refresh_vault().and_then(|()| plan(history, limits, true)))?,
+        &indexer.retry_after_rebuild(|| indexer.refresh_vault().and_then(|()| plan_prune(history, limits, true)))?,
     )?;
     if let excess @ 1.. = cap::vault_use(history)?.excess() {
         prune(history, indexer, &indexer.retry_after_rebuild(|| cap::plan(history, excess))?)?;

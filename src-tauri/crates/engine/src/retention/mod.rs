@@ -18,7 +18,7 @@ pub(crate) use apply::apply;
 pub(crate) use automatic::prune_if_due;
 pub use cap::VaultUse;
 pub(crate) use cap::{set_cap, vault_use, warning as cap_warning};
-pub(crate) use plan::plan;
+pub(crate) use plan::plan_prune;
 pub use plan::{PrunePlan, StorePrune, Verdict};
 pub use tools::ToolRetention;
 pub(crate) use tools::{set_tool_retention, tool_retention};

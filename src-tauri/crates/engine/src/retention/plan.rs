@@ -120,7 +120,7 @@ impl PrunePlan {
 }
 
 /// An automatic plan is for the vault alone.
-pub(crate) fn plan(history: &History, limits: Limits, is_automatic: bool) -> Result<PrunePlan> {
+pub(crate) fn plan_prune(history: &History, limits: Limits, is_automatic: bool) -> Result<PrunePlan> {
     plan_with(history, limits, cutoff(limits.days, &history.context), is_automatic)
 }
 
