@@ -873,9 +873,20 @@ expires: string | null,
  */
 added_as: AbsPath | null, problems: Array<Problem>, };
 
+/**
+ * All that a host needs in order to show a kind of store without knowing which kind it is.
+ */
 export type StoreKind = { kind: string, title: string,
 /**
- * Backtrail can remove snapshots from such a store.
+ * One sentence that says what such a store holds.
+ */
+description: string, colour: { light: string, dark: string, },
+/**
+ * Titles by agent. A snapshot whose `agent` is a key here is shown under that title instead of `title`.
+ */
+agent_titles: { [key in string]: string },
+/**
+ * Whether Backtrail can remove snapshots from such a store.
  */
 prunable: boolean, };
 

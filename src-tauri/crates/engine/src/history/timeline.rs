@@ -10,7 +10,7 @@ use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::index::{Filter, ProjectSummary, Root, StoreSummary, known_places};
 use crate::model::{AbsPath, Problem, Snapshot};
-use crate::sources::SOURCES;
+use crate::sources::{Colour, SOURCES};
 
 const FEWEST_BARS: usize = 30;
 const MOST_BARS: i64 = 120;
@@ -33,25 +33,37 @@ pub struct Overview {
     pub protected: Vec<AbsPath>,
 }
 
+/// All that a host needs in order to show a kind of store without knowing which kind it is.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StoreKind {
     pub kind: String,
     pub title: String,
-    /// Backtrail can remove snapshots from such a store.
+    /// One sentence that says what such a store holds.
+    pub description: String,
+    #[cfg_attr(test, ts(inline))]
+    pub colour: Colour,
+    /// Titles by agent. A snapshot whose `agent` is a key here is shown under that title instead of `title`.
+    pub agent_titles: BTreeMap<String, String>,
+    /// Whether Backtrail can remove snapshots from such a store.
     pub prunable: bool,
 }
 
 impl StoreKind {
     pub fn all() -> Vec<Self> {
-        SOURCES
-            .iter()
-            .map(|source| Self {
-                kind: source.kind().into(),
-                title: source.title().into(),
+        let kinds = SOURCES.iter().map(|source| {
+            let info = source.info();
+            let agent_titles = info.agent_titles.iter().map(|&(agent, title)| (agent.into(), title.into()));
+            Self {
+                kind: info.kind.into(),
+                title: info.title.into(),
+                description: info.description.into(),
+                colour: info.colour,
+                agent_titles: agent_titles.collect(),
                 prunable: source.pruner().is_some(),
-            })
-            .collect()
+            }
+        });
+        kinds.collect()
     }
 }
 

@@ -18,6 +18,7 @@ use super::opencode::config::{
 use super::opencode::database::{
     Database, {self},
 };
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Part, Places, Reader, Source, Update, Watched, plain};
 use crate::config::{Context, Moves, Settings};
 use crate::disk;
@@ -244,12 +245,14 @@ fn refs_stamp(store: &Store) -> Option<String> {
 }
 
 impl Source for KiloNested {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "Kilo nested"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "Kilo nested",
+            description: "The repositories inside a project, before each of Kilo's prompts.",
+            colour: Colour { light: "#877000", dark: "#d9c24a" },
+            agent_titles: &[],
+        }
     }
 
     fn add_places(&self, context: &Context, settings: &Settings, places: &mut Places) {

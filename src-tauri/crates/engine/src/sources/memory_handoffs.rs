@@ -11,6 +11,7 @@ use jiff::tz::TimeZone;
 use super::plain::{
     Copies, {self},
 };
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Listing, Reader, Record, Source, Update, Watched};
 use crate::config::Context;
 use crate::disk::{
@@ -86,12 +87,14 @@ fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Ti
 }
 
 impl Source for MemoryHandoffs {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "Memory note"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "Memory note",
+            description: "Notes on where an OpenCode session stood.",
+            colour: Colour { light: "#7d6250", dark: "#c4a893" },
+            agent_titles: &[],
+        }
     }
 
     fn folder_name(&self) -> Option<&'static str> {

@@ -5,6 +5,7 @@ mod chain;
 mod claude_code;
 mod dot_backups;
 mod git;
+mod info;
 mod kilo_nested;
 mod memory_handoffs;
 mod opencode;
@@ -22,6 +23,8 @@ use std::io::{
 };
 use std::path::Path;
 
+pub use info::Colour;
+pub(crate) use info::StoreInfo;
 pub(crate) use opencode::config::config_dir as agent_config_dir;
 pub(crate) use pruning::{Candidate, Expiry, Lifetime, Objections, Pruner, Removal};
 pub(crate) use reading::{Known, Listing, Memory, Part, Recheck, Record, Update};
@@ -51,11 +54,15 @@ pub(crate) fn by_kind(kind: &str) -> Option<&'static dyn Source> {
 }
 
 pub(crate) trait Source: Sync {
-    /// As the command line spells it.
-    fn kind(&self) -> &'static str;
+    fn info(&self) -> StoreInfo;
 
-    /// As the window shows it.
-    fn title(&self) -> &'static str;
+    fn kind(&self) -> &'static str {
+        self.info().kind
+    }
+
+    fn title(&self) -> &'static str {
+        self.info().title
+    }
 
     /// The program that writes this store.
     fn tool(&self, _store: &Store) -> String {

@@ -9,6 +9,7 @@ use super::{
     Candidate, Capture, CapturedTable, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal,
     Source, Update, chain,
 };
+use super::{Colour, StoreInfo};
 use crate::config::{Context, Settings};
 use crate::error::Error;
 use crate::model::{AbsPath, EntryState, Problem, ProblemKind, Store, Stored, count_of};
@@ -32,12 +33,14 @@ fn open(store: &Store) -> Result<Vault, String> {
 }
 
 impl Source for OwnVault {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "Backtrail"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "Backtrail",
+            description: "Backtrail's own checkpoints, pins and undo points.",
+            colour: Colour { light: "#5f6878", dark: "#9ca5b5" },
+            agent_titles: &[],
+        }
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {

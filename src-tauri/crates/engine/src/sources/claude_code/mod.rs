@@ -10,6 +10,7 @@ use std::io;
 use super::plain::{
     Copies, {self},
 };
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Part, Places, Reader, Recheck, Source, Update, Watched};
 use crate::config::{Context, Moves, Settings};
 use crate::disk::{
@@ -122,12 +123,14 @@ fn read_session(
 }
 
 impl Source for ClaudeCode {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "Claude Code"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "Claude Code",
+            description: "Each file that a Claude Code session edited, as it was before each prompt.",
+            colour: Colour { light: "#b8532a", dark: "#f0966f" },
+            agent_titles: &[],
+        }
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {

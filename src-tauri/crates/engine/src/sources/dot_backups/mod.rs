@@ -14,6 +14,7 @@ use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
 use super::plain::Copies;
+use super::{Colour, StoreInfo};
 use super::{Expiry, Known, Lifetime, Places, Pruner, Reader, Source, Update};
 use crate::config::{Context, Moves, Settings};
 use crate::disk::{
@@ -41,12 +42,14 @@ fn looks_like_snapshot(folder: &Path) -> bool {
 }
 
 impl Source for DotBackups {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "OpenCode backup"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "OpenCode backup",
+            description: "A plain copy of each file from just before OpenCode edited it.",
+            colour: Colour { light: "#2174c9", dark: "#5aa7f2" },
+            agent_titles: &[],
+        }
     }
 
     fn folder_name(&self) -> Option<&'static str> {

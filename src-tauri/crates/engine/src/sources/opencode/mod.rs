@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use super::git::{
     Repositories, {self},
 };
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Part, Places, Reader, Source, Update, Watched, plain};
 use crate::config::{Context, Moves, Settings};
 use crate::model::{AbsPath, Problem, ProblemKind, Store, count_of};
@@ -167,12 +168,14 @@ fn unnamed_pins(repositories: &mut Repositories, sessions: &[Session]) -> Sessio
 }
 
 impl Source for OpenCode {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "OpenCode"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "OpenCode",
+            description: "A git project's whole tree at each step of an OpenCode or Kilo session.",
+            colour: Colour { light: "#0c7d74", dark: "#45cbbd" },
+            agent_titles: &[("kilo", "Kilo")],
+        }
     }
 
     fn tool(&self, store: &Store) -> String {

@@ -7,6 +7,7 @@ mod tables;
 
 use std::io;
 
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Pruner, Reader, Source, Update};
 use crate::config::Context;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
@@ -22,12 +23,14 @@ fn journal_path(store: &Store) -> AbsPath {
 }
 
 impl Source for Preimage {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "preimage"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "preimage",
+            description: "The whole project at each of preimage's checkpoints.",
+            colour: Colour { light: "#7a55d1", dark: "#ab8ff3" },
+            agent_titles: &[],
+        }
     }
 
     fn folder_name(&self) -> Option<&'static str> {

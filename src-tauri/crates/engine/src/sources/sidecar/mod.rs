@@ -11,6 +11,7 @@ use std::path::Path;
 use super::plain::{
     Copies, Fields, {self},
 };
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Listing, Pruner, Reader, Record, Source, Update, Watched};
 use crate::config::Context;
 use crate::disk::{
@@ -156,12 +157,14 @@ fn record(project: &AbsPath, folder: &AbsPath, backups: &[Backup]) -> Option<Rec
 }
 
 impl Source for Sidecar {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "Sidecar"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "Sidecar",
+            description: "Backups that a tool left beside the files that it wrote.",
+            colour: Colour { light: "#bd3b82", dark: "#f288bf" },
+            agent_titles: &[],
+        }
     }
 
     fn is_scattered_file(&self, path: &Path) -> bool {

@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::plain::{
     Copies, Fields, {self},
 };
+use super::{Colour, StoreInfo};
 use super::{Known, Lifetime, Listing, Part, Places, Reader, Record, Source, Update, Watched};
 use crate::config::{Context, Moves, Settings};
 use crate::disk::{
@@ -154,12 +155,14 @@ impl Folder<'_> {
 }
 
 impl Source for VsCode {
-    fn kind(&self) -> &'static str {
-        KIND
-    }
-
-    fn title(&self) -> &'static str {
-        "Editor history"
+    fn info(&self) -> StoreInfo {
+        StoreInfo {
+            kind: KIND,
+            title: "Editor history",
+            description: "Each file after each save in VS Code or an editor that is built on it.",
+            colour: Colour { light: "#3d7d1f", dark: "#8bcf68" },
+            agent_titles: &[],
+        }
     }
 
     fn tool(&self, store: &Store) -> String {
