@@ -1,3 +1,5 @@
+//! The folders, environment and clock that the host passes to the engine.
+
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -22,7 +24,8 @@ pub struct Context {
     pub(crate) env: HashMap<OsString, OsString>,
     pub(crate) time_zone: TimeZone,
     pub(crate) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
-    /// Linux spends one watch on each folder, from an allowance shared with the user's editors and build tools.
+    /// The most folders to watch. Linux uses one inotify watch for each, from a limit that is shared with the user's
+    /// editors and build tools.
     pub(crate) most_folders_watched: usize,
     #[cfg(test)]
     pub(crate) faults: crate::disk::Faults,
@@ -95,7 +98,7 @@ impl Context {
         written.iter().map(|written| self.real_folder(written)).collect()
     }
 
-    /// In a test, the writer fails where the test has asked it to.
+    /// Makes a writer for `tree`. In a test, the writer fails where the test has asked it to.
     pub(crate) fn writer<'a>(&self, tree: &'a disk::Tree) -> disk::Writer<'a> {
         let writer = disk::Writer::new(tree);
         #[cfg(test)]
@@ -108,9 +111,9 @@ impl Context {
     }
 
     pub(crate) fn env_text(&self, name: &str) -> Option<&str> {
-        // Windows spells `Path` as it likes.
-        let is_it = |key: &OsString| if cfg!(windows) { key.eq_ignore_ascii_case(name) } else { key == name };
-        self.env.iter().find(|(key, _)| is_it(key))?.1.to_str()
+        // On Windows, the names of environment variables are not case-sensitive.
+        let has_name = |key: &OsString| if cfg!(windows) { key.eq_ignore_ascii_case(name) } else { key == name };
+        self.env.iter().find(|(key, _)| has_name(key))?.1.to_str()
     }
 
     /// Where other programs keep their settings by the XDG rule, which some follow on every system.
@@ -122,7 +125,7 @@ impl Context {
         self.env_path("XDG_DATA_HOME").unwrap_or_else(|| self.home.join(".local/share"))
     }
 
-    /// A path as people write it in settings: `~` and relative paths start at the home folder.
+    /// Expands a path from the settings: `~` and relative paths start at the home folder.
     pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         self.home.join(path.strip_prefix("~").unwrap_or(path))

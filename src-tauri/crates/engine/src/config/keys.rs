@@ -1,33 +1,21 @@
-//! Keys as people type them. One that was passed over would leave its default in force, and that may prune.
+//! Parses settings whose keys may be spelled in any letter case, with or without `_` and `-`.
+//!
+//! Serde's aliases cannot do this, as they list exact spellings. A key that went unrecognised would leave its default
+//! in force, and a default may prune history.
 
 use std::fmt;
+use std::marker::PhantomData;
 
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, Deserializer, Error, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-/// Every field of [`Settings`](super::Settings).
-const KEYS: [&str; 13] = [
-    "roots",
-    "backupRoots",
-    "stores",
-    "moves",
-    "protected",
-    "vaultCapBytes",
-    "hookDebounceSeconds",
-    "retentionDays",
-    "keepVersions",
-    "editor",
-    "diffCommand",
-    "terminal",
-    "startAtLogin",
-];
-
-/// Those whose defaults prune.
+/// The settings whose defaults prune history.
 const LIMITS: [&str; 2] = ["retentionDays", "vaultCapBytes"];
-/// Of the letters in two keys, the share that they have in common if one is a slip for the other.
-const LIKENESS: f32 = 0.7;
+/// An unknown key counts as a typo for a limit if the two have this share of their letters in common.
+const TYPO_SIMILARITY: f32 = 0.7;
 
-/// Without regard to letter case, `_` or `-`.
+/// Compares two keys without regard to letter case, `_` or `-`.
 pub(crate) fn is_same_key(one: &str, other: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {
         key.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
@@ -35,49 +23,61 @@ pub(crate) fn is_same_key(one: &str, other: &str) -> bool {
     letters(one).eq(letters(other))
 }
 
-fn is_slip_for(key: &str, typed: &str) -> bool {
-    !similar::get_close_matches(key.to_lowercase().as_str(), &[&typed.to_lowercase()], 1, LIKENESS).is_empty()
+fn is_typo_for(key: &str, typed: &str) -> bool {
+    !similar::get_close_matches(key.to_lowercase().as_str(), &[&typed.to_lowercase()], 1, TYPO_SIMILARITY).is_empty()
 }
 
-/// The file's object, with our own keys in their usual spelling.
-#[derive(Default)]
-pub(super) struct Respelled(pub Map<String, Value>);
-
-impl<'de> Deserialize<'de> for Respelled {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
+/// The JSON object that a struct serializes to.
+pub(super) fn to_object(value: &impl Serialize) -> serde_json::Result<Map<String, Value>> {
+    serde_json::from_value(serde_json::to_value(value)?)
 }
 
-impl<'de> Visitor<'de> for Respelled {
-    type Value = Self;
+/// Parses a JSON object into `T`. The known keys are those that `T::default()` serializes.
+pub(super) fn parse<T: Default + Serialize + DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let visitor = KeyNormalizer { defaults: to_object(&T::default())?, target: PhantomData };
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    let parsed = deserializer.deserialize_map(visitor)?;
+    deserializer.end()?;
+    Ok(parsed)
+}
+
+/// Gives each known key its usual spelling. It visits the entries one by one, since a parsed map hides a repeated key.
+struct KeyNormalizer<T> {
+    defaults: Map<String, Value>,
+    target: PhantomData<T>,
+}
+
+impl<'de, T: DeserializeOwned> Visitor<'de> for KeyNormalizer<T> {
+    type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("an object in braces")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut pairs: A) -> Result<Self, A::Error> {
-        while let Some((typed, value)) = pairs.next_entry::<String, Value>()? {
-            let known = KEYS.into_iter().find(|key| is_same_key(key, &typed));
-            if let Some(key) = known {
-                if self.0.contains_key(key) {
-                    return Err(A::Error::custom(format!("{key} is set twice")));
-                }
-                // People write null for "no limit", and would get the default one.
-                if value.is_null() && LIMITS.contains(&key) {
-                    return Err(A::Error::custom(format!("{key} is null (0 means no limit)")));
-                }
-                // By itself, so that the message can name it.
-                super::Settings::deserialize(Value::from_iter([(key, value.clone())]))
-                    .map_err(|error| A::Error::custom(format!("{key}: {error}")))?;
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<T, A::Error> {
+        let mut object = Map::new();
+        while let Some((typed, value)) = entries.next_entry::<String, Value>()? {
+            let Some(key) = self.defaults.keys().find(|key| is_same_key(key, &typed)) else {
+                object.insert(typed, value);
+                continue;
+            };
+            if object.contains_key(key) {
+                return Err(A::Error::custom(format!("{key} is set twice")));
             }
-            self.0.insert(known.map_or(typed, String::from), value);
+            // People write null to mean "no limit", and would get the default limit.
+            if value.is_null() && LIMITS.contains(&key.as_str()) {
+                return Err(A::Error::custom(format!("{key} is null (0 means no limit)")));
+            }
+            // Each value is checked alone, so that the error can name its key.
+            T::deserialize(Value::from_iter([(key, value.clone())]))
+                .map_err(|error| A::Error::custom(format!("{key}: {error}")))?;
+            object.insert(key.clone(), value);
         }
-        for limit in LIMITS.into_iter().filter(|limit| !self.0.contains_key(*limit)) {
-            if let Some(typed) = self.0.keys().find(|typed| is_slip_for(limit, typed)) {
+        for limit in LIMITS.into_iter().filter(|limit| !object.contains_key(*limit)) {
+            if let Some(typed) = object.keys().find(|typed| is_typo_for(limit, typed)) {
                 return Err(A::Error::custom(format!("{typed} is not a setting, but {limit} is")));
             }
         }
-        Ok(self)
+        T::deserialize(Value::Object(object)).map_err(A::Error::custom)
     }
 }

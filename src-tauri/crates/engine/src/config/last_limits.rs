@@ -8,11 +8,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DEFAULT_CAP_BYTES, DEFAULT_RETENTION_DAYS, Settings};
-use crate::config::Context;
+use super::context::Context;
 use crate::disk;
 
-/// Each is `None` unless it keeps more than its default would.
+/// A limit is `None` unless it keeps more history than its default would.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct LastLimits {
@@ -25,7 +24,7 @@ fn path(context: &Context) -> PathBuf {
 }
 
 impl LastLimits {
-    /// If the record cannot be read there are no limits, since it may have said to keep everything.
+    /// Returns "no limits" if the record cannot be read, since it may have said to keep everything.
     pub fn load(context: &Context) -> Self {
         let unlimited = Self { retention_days: Some(0), vault_cap_bytes: Some(0) };
         match disk::read_text_file(&path(context)) {
@@ -35,15 +34,11 @@ impl LastLimits {
         }
     }
 
-    pub fn remember(settings: &Settings, context: &Context) -> io::Result<()> {
-        let limits = Self {
-            retention_days: settings.retention_days.filter(|days| *days == 0 || *days > DEFAULT_RETENTION_DAYS),
-            vault_cap_bytes: settings.vault_cap_bytes.filter(|cap| *cap == 0 || *cap > DEFAULT_CAP_BYTES),
-        };
-        if limits == Self::load(context) {
+    pub fn save(&self, context: &Context) -> io::Result<()> {
+        if *self == Self::load(context) {
             return Ok(());
         }
         disk::create_private_folder(&context.data_dir.to_path())?;
-        disk::save_json(&path(context), &limits)
+        disk::save_json(&path(context), self)
     }
 }

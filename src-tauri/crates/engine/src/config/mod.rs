@@ -1,4 +1,4 @@
-//! What the engine is told: its folders, environment and clock, and the user's settings.
+//! The engine's configuration: its folders, environment and clock, and the user's settings.
 
 mod context;
 mod keys;
@@ -10,7 +10,7 @@ mod settings;
 pub use context::Context;
 pub(crate) use context::VAULT_FILE;
 pub(crate) use keys::is_same_key;
-pub(crate) use moves::{Move, Moves};
+pub(crate) use moves::Moves;
 pub(crate) use projects::{protected_or_none, protected_projects, protector_of, repository_of};
 pub use settings::Preferences;
-pub(crate) use settings::{DEFAULT_CAP_BYTES, DEFAULT_RETENTION_DAYS, Settings};
+pub(crate) use settings::{DEFAULT_CAP_BYTES, DEFAULT_RETENTION_DAYS, Move, Settings};

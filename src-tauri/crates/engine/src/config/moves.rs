@@ -1,22 +1,13 @@
-//! Projects and homes that have moved since other tools recorded their paths.
+//! Maps the paths that tools recorded to where those projects and home folders are now.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::Settings;
-use crate::config::Context;
+use super::context::Context;
+use super::settings::{Move, Settings};
 use crate::disk;
 use crate::model::AbsPath;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Move {
-    pub from: AbsPath,
-    pub to: AbsPath,
-    /// When Backtrail was told. What is recorded later belongs to whatever has taken the old place.
-    pub time: Timestamp,
-}
-
-/// Oldest first.
+/// The moves that the user has told Backtrail about, oldest first.
 #[derive(Debug, Default)]
 pub(crate) struct Moves(Vec<Move>);
 
@@ -25,12 +16,12 @@ impl Moves {
         Self(settings.moves.clone())
     }
 
-    /// Settings that cannot be read are among the problems already.
+    /// Returns no moves if the settings cannot be read. That failure is reported separately, as a problem.
     pub fn load(context: &Context) -> Self {
         Settings::load(context).map(|settings| Self::of(&settings)).unwrap_or_default()
     }
 
-    /// Differs whenever any path would be placed differently.
+    /// A string that changes whenever the moves would map any path differently.
     pub fn fingerprint(&self) -> String {
         format!("{:?}", self.0)
     }
@@ -41,20 +32,21 @@ impl Moves {
         in_force.fold(path.clone(), |path, moved| path.rebased(&moved.from, &moved.to).unwrap_or(path))
     }
 
-    /// The same for a project's folder, which may have been recorded by way of a link.
+    /// Like [`Self::apply`], for a project's folder, which may have been recorded through a symlink.
     pub fn project(&self, recorded: &AbsPath, time: Timestamp) -> AbsPath {
         let moved = self.apply(recorded, time);
         let real = disk::real_path(&moved.to_path());
         if moved == *recorded { self.apply(&real, time) } else { real }
     }
 
-    /// `None` if the folder has moved, as its history may then lie on both sides of the move.
+    /// The real path of a folder that has never moved. Returns `None` for one that has, as its history may lie on both
+    /// sides of the move.
     pub fn only_place(&self, recorded: &AbsPath) -> Option<AbsPath> {
         let real = disk::real_path(&recorded.to_path());
         (self.places(recorded).len() == 1 && self.places(&real).len() == 1).then_some(real)
     }
 
-    /// A path as it is now, then every place that it may have come from.
+    /// Returns `path`, followed by every path that it may have been moved from.
     pub fn former_places(&self, path: &AbsPath) -> Vec<AbsPath> {
         let mut places = vec![path.clone()];
         for moved in self.0.iter().rev() {
@@ -68,7 +60,7 @@ impl Moves {
         places
     }
 
-    /// Every place that a recorded path has had since, the newest first.
+    /// Returns every location that a recorded path has had, newest first.
     pub fn places(&self, path: &AbsPath) -> Vec<AbsPath> {
         let mut places = vec![path.clone()];
         for moved in &self.0 {

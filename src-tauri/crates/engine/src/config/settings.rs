@@ -1,15 +1,14 @@
-//! `settings.json`, which people may also edit by hand.
+//! Loads and saves `settings.json`, which people may also edit by hand.
 
 use std::io;
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::keys::Respelled;
+use super::context::Context;
+use super::keys;
 use super::last_limits::LastLimits;
-use super::moves::Move;
-
-use crate::config::Context;
 use crate::disk;
 use crate::error::{Code, Error, Result, cause};
 use crate::model::AbsPath;
@@ -17,40 +16,37 @@ use crate::model::AbsPath;
 pub(crate) const DEFAULT_RETENTION_DAYS: u32 = 30;
 pub(crate) const DEFAULT_CAP_BYTES: u64 = 2 << 30;
 
-/// A new field is also named in [`keys`].
+/// A folder that the user has moved.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Move {
+    pub from: AbsPath,
+    pub to: AbsPath,
+    /// When Backtrail was told of the move. Anything recorded later belongs to whatever is at `from` now.
+    pub time: Timestamp,
+}
+
+/// The contents of `settings.json`. Do not skip a setting when serializing: that is how [`keys`] learns its name.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Settings {
     /// Folders to search.
     pub roots: Vec<String>,
     /// Fixed destinations of the `.backups` plugin, for when its variable does not reach us.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub backup_roots: Vec<String>,
     /// Tools' data folders that are not in their usual places.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stores: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moves: Vec<Move>,
     /// The projects that are recorded.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub protected: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub vault_cap_bytes: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub hook_debounce_seconds: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub retention_days: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub keep_versions: Option<u32>,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub editor: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub diff_command: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub terminal: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub start_at_login: Option<bool>,
-    /// The file is there and empty, as an editor leaves it on a full disk. What it said is not known.
+    /// True if the file exists but is empty, as an editor leaves it on a full disk. Its former settings are unknown.
     #[serde(skip)]
     pub is_blank: bool,
     /// Keys from a newer release, or the user's own, are kept as they are.
@@ -63,20 +59,26 @@ impl Settings {
         context.config_dir.join("settings.json")
     }
 
-    /// With no limits, since it may have said to keep everything. Saving any other setting then says so too.
+    /// The settings for an empty file. They have no limits, since the file may have said to keep everything. Saving any
+    /// other setting then writes that down too.
     fn blank() -> Self {
         Self { is_blank: true, retention_days: Some(0), vault_cap_bytes: Some(0), ..Self::default() }
     }
 
-    /// The defaults, except that they never prune more than the limits that were last in force.
+    /// The settings for a missing file: the defaults, except that they never prune more than the limits that were last
+    /// in force.
     fn missing(context: &Context) -> Self {
         let LastLimits { retention_days, vault_cap_bytes } = LastLimits::load(context);
         Self { retention_days, vault_cap_bytes, ..Self::default() }
     }
 
-    /// Call before pruning by these settings.
+    /// Records the limits in case the settings file goes missing. Call this before pruning by them.
     pub fn remember_limits(&self, context: &Context) -> Result<()> {
-        LastLimits::remember(self, context).map_err(|error| Error::io("write in", &context.data_dir, &error))
+        let limits = LastLimits {
+            retention_days: self.retention_days.filter(|days| *days == 0 || *days > DEFAULT_RETENTION_DAYS),
+            vault_cap_bytes: self.vault_cap_bytes.filter(|cap| *cap == 0 || *cap > DEFAULT_CAP_BYTES),
+        };
+        limits.save(context).map_err(|error| Error::io("write in", &context.data_dir, &error))
     }
 
     pub fn load(context: &Context) -> Result<Self> {
@@ -90,9 +92,7 @@ impl Settings {
         };
         match disk::read_text_file(&path.to_path()).map_err(|error| unusable(cause(&error)))? {
             Some(text) if text.trim().is_empty() => Ok(Self::blank()),
-            Some(text) => serde_json::from_str(&text)
-                .and_then(|Respelled(keys)| serde_json::from_value(keys.into()))
-                .map_err(|error| unusable(error.to_string())),
+            Some(text) => keys::parse(&text).map_err(|error| unusable(error.to_string())),
             None => match path.to_path().ancestors().take(2).find(|place| place.is_symlink() && !place.exists()) {
                 Some(link) => Err(unusable(format!("{} is a link to something that is not there", link.display()))),
                 None => Ok(Self::missing(context)),
@@ -100,7 +100,7 @@ impl Settings {
         }
     }
 
-    /// Settings that cannot be read are never overwritten.
+    /// Loads, changes and saves the settings under a lock. A file that cannot be read is never overwritten.
     pub fn update(context: &Context, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let path = AbsPath::new(&Self::path(context));
         let failed = |error: io::Error| Error::io("save", &path, &error);
@@ -108,8 +108,16 @@ impl Settings {
         lock.lock().map_err(failed)?;
         let mut settings = Self::load(context)?;
         change(&mut settings)?;
-        disk::save_json(&path.to_path(), &settings).map_err(failed)?;
+        settings.save(&path).map_err(failed)?;
         settings.remember_limits(context)
+    }
+
+    /// Leaves out the settings that are unset, except `roots`, which the file always has.
+    fn save(&self, path: &AbsPath) -> io::Result<()> {
+        let defaults = keys::to_object(&Self::default())?;
+        let mut object = keys::to_object(self)?;
+        object.retain(|key, value| key == "roots" || defaults.get(key) != Some(value));
+        disk::save_json(&path.to_path(), &object)
     }
 }
 

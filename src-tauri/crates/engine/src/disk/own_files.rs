@@ -1,20 +1,22 @@
-//! Writing whole files that are not the user's work: settings, and copies for other programs to read.
+//! Creates the files that are not the user's work: settings, our databases, and copies for other programs to read.
 
-use std::io::{
-    Write, {self},
-};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-use super::{platform, real_path};
+use super::platform;
+use super::project::real_path;
 
-/// Replaces a settings file at once. People link theirs into a dotfiles repository, so a link stays one.
+/// Replaces a settings file atomically. People symlink theirs into a dotfiles repository, so a symlink is kept and its
+/// target is replaced.
 pub(crate) fn save_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
     let text = format!("{}\n", serde_json::to_string_pretty(value)?);
     let path = real_path(path).to_path();
     let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
-    std::fs::create_dir_all(folder)?;
+    fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(text.as_bytes())?;
     if let Ok(replaced) = path.metadata() {
@@ -25,7 +27,8 @@ pub(crate) fn save_json(path: &Path, value: &impl serde::Serialize) -> io::Resul
     Ok(())
 }
 
-/// Appears under its name only when whole, for its owner alone to read and for nobody to write or run.
+/// A file that appears under its name only once it is complete. Only its owner can read it, and nobody can write or run
+/// it.
 pub(crate) struct ReadOnlyFile {
     file: NamedTempFile,
     path: PathBuf,
@@ -40,7 +43,7 @@ impl ReadOnlyFile {
 
     pub fn finish(self) -> io::Result<()> {
         // Windows will not rename over a read-only file.
-        let _ = std::fs::remove_file(&self.path);
+        let _ = fs::remove_file(&self.path);
         platform::set_attributes(&self.file.persist(self.path)?, None, 0o400)
     }
 }
@@ -53,4 +56,29 @@ impl Write for ReadOnlyFile {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+/// Opens one of our own files, making it and its folder readable by their owner alone.
+pub(crate) fn open_private(path: &Path) -> io::Result<fs::File> {
+    if let Some(folder) = path.parent() {
+        platform::create_private_folder(folder)?;
+    }
+    platform::private_options().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Makes an empty private file for SQLite to fill. With `durable`, it also syncs the folders that lead to it.
+pub(crate) fn create_private(path: &Path, durable: bool) -> io::Result<()> {
+    // Closing any handle on a database drops this process's locks on it, so an existing one is never opened, and
+    // no other thread may get to the new one before its handle is closed.
+    static CREATING: Mutex<()> = Mutex::new(());
+    let _guard = CREATING.lock();
+    if !path.exists() {
+        open_private(path)?;
+        for folder in path.ancestors().skip(1).take(if durable { 4 } else { 0 }) {
+            if let Ok(folder) = cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority()) {
+                platform::sync_folder(&folder)?;
+            }
+        }
+    }
+    Ok(())
 }

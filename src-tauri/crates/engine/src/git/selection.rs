@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use gix::glob::pattern::Case;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Patterns;
 use super::ignore::{FolderRules, last_word};
@@ -13,7 +14,7 @@ use crate::disk::{
     is_home_or_above, {self},
 };
 use crate::model::AbsPath;
-use parking_lot::{Mutex, MutexGuard};
+use crate::text::decode_lossy;
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
 /// An ignored file up to this size is more likely a `.env` than build output.
@@ -61,7 +62,7 @@ pub(crate) struct Rules {
 
 /// This file is ours and not git's, so it may have any line endings, and be UTF-16 if it has a BOM.
 fn own_lines(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace('\r', "\n")
+    decode_lossy(bytes).replace('\r', "\n")
 }
 
 /// The patterns of some version of the `.backtrailignore` in `folder`, in either letter case.
@@ -173,7 +174,10 @@ impl Selection {
     /// Adds the rules that `folder` has on disk. Rules that cannot be read, and were never saved, only lead to saving more.
     fn load(&self, mut rules: Rules, folder: &AbsPath) -> Rules {
         rules.git = rules.git.enter(folder, &self.context);
-        if let Ok(Some(bytes)) = disk::read_small_file(&folder.to_path().join(OWN_RULES)) {
+        if let Ok(Some(bytes)) = disk::read_small_file(&folder.to_path().join(OWN_RULES))
+            // UTF-16 without a BOM would match nothing, and must not replace saved rules that keep secrets out.
+            && !decode_lossy(&bytes).contains('\0')
+        {
             rules.add_own(folder, &bytes);
             self.read_rules.lock().insert(folder.clone(), bytes);
         } else if let Some(bytes) = self.saved_rules.get(folder) {

@@ -1,14 +1,14 @@
-use std::io::{
-    Write, {self},
-};
+//! Identifies bytes by their hash, and describes what is at a path.
+
+use std::io::{self, Write};
 
 pub(crate) type Hash = blake3::Hash;
 
 pub(crate) fn hex(digest: &[u8]) -> String {
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(digest)
 }
 
-/// Some bytes, by name.
+/// Identifies some bytes by their hash and size, without holding them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Content {
     pub hash: Hash,
@@ -36,7 +36,7 @@ pub(crate) enum State {
     Link {
         content: Content,
     },
-    /// A SQLite database, once the edit with this content has been made to it.
+    /// A SQLite database after an edit of its rows. The content is that of the edit, not of the database.
     Edited {
         content: Content,
     },
@@ -54,12 +54,12 @@ impl State {
         matches!(self, Self::Folder { .. })
     }
 
-    /// Equality, except that any folder will do for another: a restore never changes a folder's mode.
+    /// Like `==`, except that any two folders match, because a restore never changes a folder's mode.
     pub fn matches(&self, other: &Self) -> bool {
         self == other || (self.is_folder() && other.is_folder())
     }
 
-    /// A short text that differs whenever `matches` would.
+    /// A short string that is equal for two states exactly when they match.
     pub fn fingerprint(&self) -> String {
         match self {
             Self::Absent => "absent".into(),
@@ -71,7 +71,7 @@ impl State {
     }
 }
 
-/// Names the bytes that pass through it.
+/// A writer that hashes the bytes that pass through it.
 pub(crate) struct Hashing<W> {
     inner: W,
     hasher: blake3::Hasher,

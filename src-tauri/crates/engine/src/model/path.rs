@@ -1,5 +1,5 @@
-//! Paths as text. A name that is not UTF-8 keeps its bytes: each stray byte stands as one private-use character,
-//! so paths pass through SQL and JSON and still name the same file.
+//! Absolute and relative paths, held as text. In a name that is not UTF-8, each invalid byte is escaped as one
+//! private-use character, so that a path can pass through SQL and JSON and still name the same file.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -9,38 +9,41 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-const STRAY_BYTE_BASE: u32 = 0x10_FE00;
+const ESCAPED_BYTE_BASE: u32 = 0x10_FE00;
 
-fn stray_byte(letter: char) -> Option<u8> {
-    u8::try_from(u32::from(letter).checked_sub(STRAY_BYTE_BASE)?).ok().filter(|byte| !byte.is_ascii())
+/// The invalid byte that a private-use character stands for, if it stands for one.
+fn escaped_byte(letter: char) -> Option<u8> {
+    u8::try_from(u32::from(letter).checked_sub(ESCAPED_BYTE_BASE)?).ok().filter(|byte| !byte.is_ascii())
 }
 
+/// Escapes each invalid byte. A character that could be taken for an escape is itself escaped, byte by byte.
 fn bytes_to_text(bytes: &[u8]) -> String {
-    let stand_in = |byte: u8| char::from_u32(STRAY_BYTE_BASE + u32::from(byte));
+    let escape = |byte: u8| char::from_u32(ESCAPED_BYTE_BASE + u32::from(byte));
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         if chunk.valid().is_ascii() {
             text.push_str(chunk.valid());
         } else {
             for letter in chunk.valid().chars() {
-                match stray_byte(letter) {
-                    Some(_) => text.extend(letter.to_string().bytes().filter_map(stand_in)),
+                match escaped_byte(letter) {
+                    Some(_) => text.extend(letter.to_string().bytes().filter_map(escape)),
                     None => text.push(letter),
                 }
             }
         }
-        text.extend(chunk.invalid().iter().copied().filter_map(stand_in));
+        text.extend(chunk.invalid().iter().copied().filter_map(escape));
     }
     text
 }
 
+/// The original bytes of a path's text.
 pub(crate) fn text_to_bytes(text: &str) -> Vec<u8> {
     if text.is_ascii() {
         return text.into();
     }
     let mut bytes = Vec::with_capacity(text.len());
     for letter in text.chars() {
-        match stray_byte(letter) {
+        match escaped_byte(letter) {
             Some(byte) => bytes.push(byte),
             None => bytes.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
         }
@@ -55,8 +58,8 @@ fn text_to_os(text: &str) -> OsString {
     return String::from_utf8_lossy(&text_to_bytes(text)).into_owned().into();
 }
 
-/// For comparing text without regard to case, Unicode form or, on Windows, the kind of slash. Never stored in place
-/// of the original.
+/// Folds text so that it compares without regard to case, Unicode form or, on Windows, the kind of slash. Never store
+/// the result in place of the original.
 pub(crate) fn fold(text: &str) -> String {
     let folded = if text.is_ascii() {
         text.to_ascii_lowercase()
@@ -66,8 +69,9 @@ pub(crate) fn fold(text: &str) -> String {
     if cfg!(windows) { folded.replace('\\', "/") } else { folded }
 }
 
-/// One spelling for each Windows drive and share. Editors write `c:`, and the system `\\?\C:` when a path is long.
-fn plain_prefix(prefix: PrefixComponent<'_>) -> OsString {
+/// Gives each Windows drive and share one spelling. Editors write `c:`, and the system writes `\\?\C:` when a path is
+/// long.
+fn normalized_prefix(prefix: PrefixComponent<'_>) -> OsString {
     match prefix.kind() {
         Prefix::Disk(letter) | Prefix::VerbatimDisk(letter) => {
             format!("{}:", char::from(letter.to_ascii_uppercase())).into()
@@ -92,7 +96,7 @@ impl AbsPath {
         let mut plain = PathBuf::new();
         for part in path.components() {
             match part {
-                Component::Prefix(prefix) => plain.push(plain_prefix(prefix)),
+                Component::Prefix(prefix) => plain.push(normalized_prefix(prefix)),
                 Component::CurDir => {}
                 Component::ParentDir => drop(plain.pop()),
                 part => plain.push(part),
@@ -101,12 +105,12 @@ impl AbsPath {
         Self(bytes_to_text(plain.as_os_str().as_encoded_bytes()).into())
     }
 
-    /// A path that a store recorded; `None` unless it is absolute on this system.
+    /// Parses a path that a store recorded. Returns `None` unless it is absolute on this system.
     pub(crate) fn recorded(text: &str) -> Option<Self> {
         (Path::new(text).is_absolute() && !text.contains('\0')).then(|| Self::new(Path::new(text)))
     }
 
-    /// Text that `as_str` gave earlier.
+    /// Wraps text that `as_str` returned earlier, without checking it.
     pub(crate) fn from_stored(text: &str) -> Self {
         Self(text.into())
     }
@@ -119,7 +123,7 @@ impl AbsPath {
         text_to_os(&self.0).into()
     }
 
-    /// In the form that Windows takes letter for letter and at any length.
+    /// The verbatim (`\\?\`) form of the path, which Windows takes literally and at any length.
     pub(crate) fn to_literal_path(&self) -> PathBuf {
         let path = self.to_path();
         match path.components().next() {
@@ -137,18 +141,18 @@ impl AbsPath {
         Self(if cfg!(windows) { joined.replace('/', MAIN_SEPARATOR_STR) } else { joined }.into())
     }
 
-    /// For names that the code itself spells out.
+    /// Appends a name without checking it, so use it only for names that are written in the code.
     pub(crate) fn child(&self, name: &str) -> Self {
         self.join(&RelPath(name.into()))
     }
 
-    /// The same place beneath `to` that this has beneath `from`.
+    /// Replaces the leading `from` with `to`. Returns `None` unless this path is `from` or lies beneath it.
     pub(crate) fn rebased(&self, from: &Self, to: &Self) -> Option<Self> {
         if self == from { Some(to.clone()) } else { self.relative_to(from).map(|rest| to.join(&rest)) }
     }
 
-    /// The closest folder at or above this one that holds all these paths, but for those on another drive.
-    /// If none is on this one's drive, it is the closest on the first one's.
+    /// The closest folder at or above this one that holds all of `paths`, ignoring those on another drive. If all are
+    /// on other drives, the result is the closest such folder on the first path's drive.
     pub(crate) fn common_folder<'a>(&self, paths: impl IntoIterator<Item = &'a Self>) -> Self {
         let around = |top: &Self, path: &Self| top.ancestors().find(|folder| path.rest_after(folder).is_some());
         let (mut here, mut elsewhere) = (None, None);
@@ -161,7 +165,7 @@ impl AbsPath {
         here.or(elsewhere).unwrap_or_else(|| self.clone())
     }
 
-    /// What every path beneath this one starts with.
+    /// The text that every path beneath this one starts with.
     pub(crate) fn as_prefix(&self) -> String {
         format!("{}{MAIN_SEPARATOR}", self.0.trim_end_matches(MAIN_SEPARATOR))
     }
@@ -193,7 +197,7 @@ impl AbsPath {
         Some(RelPath(if cfg!(windows) { rest.replace(MAIN_SEPARATOR, "/") } else { rest.into() }))
     }
 
-    /// Relative when it lies beneath `folder`, else whole.
+    /// The path for display: relative if it lies beneath `folder`, and absolute otherwise.
     pub fn shown_from(&self, folder: &Self) -> String {
         self.relative_to(folder).map_or_else(|| self.0.to_string(), |path| path.0)
     }
@@ -233,7 +237,8 @@ impl fmt::Display for AbsPath {
     }
 }
 
-/// Plain names joined by `/`, which cannot leave the folder they start in. The only kind of path that is written to.
+/// A relative path of plain names joined by `/`, which cannot lead out of the folder that it starts in. Files are
+/// written only through this kind of path.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct RelPath(String);
 
@@ -255,7 +260,7 @@ impl RelPath {
         }
     }
 
-    /// A name that a folder listing gave, inside `folder`.
+    /// The path of a name that came from listing `folder`.
     pub fn child_of(folder: Option<&Self>, name: &OsStr) -> Self {
         let name = bytes_to_text(name.as_encoded_bytes());
         Self(match folder {
@@ -264,7 +269,7 @@ impl RelPath {
         })
     }
 
-    /// Text that `as_str` gave earlier, checked again in case the database that kept it was altered.
+    /// Parses text that `as_str` returned earlier. It is checked again, in case the database that held it was altered.
     pub fn from_stored(text: &str) -> Option<Self> {
         let is_plain =
             |name: &str| matches!(Path::new(name).components().next(), Some(Component::Normal(part)) if part == name);
@@ -317,9 +322,13 @@ impl fmt::Display for RelPath {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
     proptest::proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
         #[test]
         fn any_name_keeps_its_bytes(bytes: Vec<u8>) {
             assert_eq!(text_to_bytes(&bytes_to_text(&bytes)), bytes);

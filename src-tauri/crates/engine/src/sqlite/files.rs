@@ -1,9 +1,9 @@
 //! SQLite files as files: their companions, and opening one that belongs to another program.
 
-use std::fmt::Write;
 use std::io;
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -94,10 +94,7 @@ pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
             if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
                 && parts(database).skip(1).all(|companion| !companion.to_path().exists()) =>
         {
-            let escaped = text_to_bytes(database.as_str()).iter().fold(String::new(), |mut text, byte| {
-                let _ = write!(text, "%{byte:02x}");
-                text
-            });
+            let escaped = percent_encode(&text_to_bytes(database.as_str()), NON_ALPHANUMERIC).to_string();
             Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags | OpenFlags::SQLITE_OPEN_URI)
                 .and_then(distrust)
         }

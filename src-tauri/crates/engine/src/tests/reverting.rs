@@ -1,3 +1,8 @@
+//! Putting back one hunk, and reverting one change beneath later ones.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
 use super::world::*;
 
 const FILE: &str = "p/a.txt";
@@ -194,5 +199,58 @@ fn the_change_after_a_manual_checkpoint_is_the_next_real_one_and_a_commands_is_i
         assert_eq!(world.plan_revert_of_oldest().preview().write.len(), usize::from(is_manual));
         let newest = SnapshotRef::new(&world.list("p")[0].id, world.abs("p"));
         assert_eq!(world.names(&world.plan_revert(&newest, |_| {}).preview().write), [FILE]);
+    }
+}
+
+/// A file of numbered sections. An unchanging line follows each, so that edits to different sections never conflict.
+fn sections(versions: impl Iterator<Item = (&'static str, usize)>, encoding: usize, ending: &str) -> Vec<u8> {
+    let mut text = String::new();
+    for (section, (word, line_count)) in versions.enumerate() {
+        for line in 0..line_count {
+            text += &format!("{word} {section}.{line}{ending}");
+        }
+        text += &format!("end of {section}{ending}");
+    }
+    match encoding {
+        0 => text.into_bytes(),
+        1 => format!("\u{feff}{text}").into_bytes(),
+        2 => encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(),
+        _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_revert_gives_exactly_the_old_file_with_the_later_edits_and_can_be_undone(
+        // For each section: whether the bad change or a later edit rewrote it, and its lengths before and after that.
+        edits in prop::collection::vec((any::<bool>(), 0..3_usize, 0..3_usize), 0..6),
+        encoding in 0..4_usize,
+        ending in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+    ) {
+        let file = |has_bad_change: bool, has_later_edits: bool| {
+            let versions = [(true, 1, 1)].iter().chain(&edits).map(|&(is_bad, before, after)| {
+                if is_bad && has_bad_change {
+                    ("bad", after)
+                } else if !is_bad && has_later_edits {
+                    ("später", after)
+                } else {
+                    ("café", before)
+                }
+            });
+            sections(versions, encoding, ending)
+        };
+        let world = World::new();
+        world.write(FILE, file(false, false));
+        let before = world.checkpoint("p");
+        world.write(FILE, file(true, false));
+        world.checkpoint("p");
+        world.write(FILE, file(true, true));
+
+        world.apply(&world.plan_revert(&before, |_| {}));
+        prop_assert_eq!(std::fs::read(world.path(FILE)).unwrap(), file(false, true));
+        world.undo();
+        prop_assert_eq!(std::fs::read(world.path(FILE)).unwrap(), file(true, true));
     }
 }

@@ -1,11 +1,13 @@
-//! JSON as JavaScript programs write it.
+//! Parses JSON as JavaScript programs write it.
 
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
-/// An escaped backslash, a whole surrogate pair, or (in the group) half of a pair.
+use super::decode::decode_lossy;
+
+/// Matches an escaped backslash, a whole surrogate pair, or (in the capture group) half of a pair.
 static ESCAPES: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").ok());
 
@@ -14,11 +16,12 @@ static ESCAPES: LazyLock<Option<Regex>> =
 /// `JSON.stringify` writes half an emoji as a lone surrogate, which Rust's strings cannot hold. Each becomes U+FFFD, as
 /// does a byte that is not UTF-8. With a BOM, the text may be UTF-16.
 pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let text = decode_lossy(bytes);
     serde_json::from_str(&text).or_else(|error| {
         let escapes = ESCAPES.as_ref().ok_or(error)?;
-        let mend = |found: &Captures<'_>| if found.get(1).is_some() { "\u{fffd}".into() } else { found[0].to_owned() };
-        serde_json::from_str(&escapes.replace_all(&text, mend))
+        let repair =
+            |found: &Captures<'_>| if found.get(1).is_some() { "\u{fffd}".into() } else { found[0].to_owned() };
+        serde_json::from_str(&escapes.replace_all(&text, repair))
     })
 }
 

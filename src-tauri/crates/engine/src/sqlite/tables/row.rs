@@ -117,7 +117,7 @@ pub(super) fn literal(value: ValueRef<'_>) -> String {
             format!("'{}{}", shown.replace('\'', "''"), ending(shown.len() < text.len()))
         }
         ValueRef::Blob(blob) => {
-            let shown: String = blob.iter().take(LONGEST_SHOWN / 2).map(|byte| format!("{byte:02X}")).collect();
+            let shown = hex::encode_upper(&blob[..blob.len().min(LONGEST_SHOWN / 2)]);
             format!("X'{shown}{}", ending(blob.len() > LONGEST_SHOWN / 2))
         }
     }

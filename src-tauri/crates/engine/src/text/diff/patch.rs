@@ -1,16 +1,19 @@
-//! Patches in git's format, made from the exact bytes.
+//! Writes patches in git's format from the files' exact bytes.
 
 use std::time::Instant;
 
 use sha1::{Digest, Sha1};
+use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffOp, DiffTag};
 
-use super::{TIME_LIMIT, TextDiff, lines};
-use crate::model::{hex, text_to_bytes};
+use super::compare::TextDiff;
+use super::lines::{self, TIME_LIMIT};
+use crate::model::text_to_bytes;
 
 const CONTEXT_LINES: usize = 3;
 const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 
+/// One version of the file in a patch.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'a> {
     pub bytes: &'a [u8],
@@ -28,8 +31,8 @@ impl Side<'_> {
     }
 }
 
-/// A patch that `git apply` accepts; empty if git would see no difference. `None` is a file that does not exist.
-/// `known` is the comparison of these very bytes, if it has been made.
+/// Returns a patch that `git apply` accepts, which is empty if git would see no difference. A side is `None` if the
+/// file does not exist there. `known` is the diff of exactly these bytes, if the caller already has it.
 pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, known: Option<&TextDiff>) -> Vec<u8> {
     let modes = match (old, new) {
         // Git has no way to say that a file became a link.
@@ -53,7 +56,7 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, kn
     let kept_mode = old.filter(|_| modes.is_empty()).map(|old| format!(" {}", old.git_mode())).unwrap_or_default();
     if old_bytes.contains(&0) || new_bytes.contains(&0) {
         patch.extend(format!("index {}..{}{kept_mode}\nGIT binary patch\n", blob_id(old), blob_id(new)).bytes());
-        // Both ways, so that `git apply -R` works too.
+        // Both directions are written, so that `git apply -R` works too.
         write_literal(new_bytes, &mut patch);
         write_literal(old_bytes, &mut patch);
     } else {
@@ -75,20 +78,19 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, kn
     patch
 }
 
+/// Appends the unified hunks that turn `old` into `new`.
+///
+/// `similar` groups the changes and writes each header. Its writer for the lines is not used: it takes a lone CR for a
+/// line ending, so git would reject the patch, and it accepts only a diff of its own, so `known` would be made twice.
 pub(crate) fn write_hunks(old: &[u8], new: &[u8], known: Option<&TextDiff>, patch: &mut Vec<u8>) {
     let (old, new) = (lines::split(old), lines::split(new));
     let ops: Vec<DiffOp> =
         known.map_or_else(|| lines::diff(&old, &new, Instant::now() + TIME_LIMIT), |diff| diff.ops.clone());
     for hunk in similar::group_diff_ops(ops, CONTEXT_LINES) {
-        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
-        let range = |start: usize, end: usize| match end - start {
-            0 => format!("{start},0"),
-            1 => end.to_string(),
-            length => format!("{},{length}", start + 1),
-        };
-        let old_range = range(first.old_range().start, last.old_range().end);
-        let new_range = range(first.new_range().start, last.new_range().end);
-        patch.extend(format!("@@ -{old_range} +{new_range} @@\n").bytes());
+        if hunk.is_empty() {
+            continue;
+        }
+        patch.extend(format!("{}\n", UnifiedHunkHeader::new(&hunk)).bytes());
         let mut write_lines = |sign: u8, lines: &[&[u8]]| {
             for line in lines {
                 patch.push(sign);
@@ -109,6 +111,8 @@ pub(crate) fn write_hunks(old: &[u8], new: &[u8], known: Option<&TextDiff>, patc
     }
 }
 
+/// Appends a binary hunk in git's own base85 format: each line starts with a letter for its length, and its last group
+/// is padded to five digits. General base85 encoders do neither.
 fn write_literal(bytes: &[u8], patch: &mut Vec<u8>) {
     patch.extend(format!("literal {}\n", bytes.len()).bytes());
     for line in miniz_oxide::deflate::compress_to_vec_zlib(bytes, 1).chunks(52) {
@@ -123,14 +127,15 @@ fn write_literal(bytes: &[u8], patch: &mut Vec<u8>) {
     patch.push(b'\n');
 }
 
+/// Git's object id for the file, or zeros if the file does not exist.
 fn blob_id(side: Option<Side<'_>>) -> String {
     side.map_or("0".repeat(40), |side| {
         let hasher = Sha1::new_with_prefix(format!("blob {}\0", side.bytes.len()));
-        hex(&hasher.chain_update(side.bytes).finalize())
+        hex::encode(hasher.chain_update(side.bytes).finalize())
     })
 }
 
-/// As git does with `core.quotePath` off: letters stay readable, and anything else is escaped.
+/// Quotes a name as git does with `core.quotePath` off: letters stay readable, and anything else is escaped.
 fn quote(name: &str) -> String {
     let is_plain = |letter: char| !letter.is_control() && !matches!(letter, '"' | '\\');
     let bytes = text_to_bytes(name);

@@ -1,139 +1,164 @@
-//! Moving whole lines from one version of a text into another, leaving every other byte as it is.
+//! Moves whole lines from one version of a text into another, and leaves every other byte as it is.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use encoding_rs::WINDOWS_1252;
+use super::text::Text;
 
-use super::Text;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Codec {
-    Utf8,
-    Latin1,
-    Utf16 { is_big_endian: bool },
-}
-
-impl Codec {
-    /// `None` if the text has a letter that this cannot hold.
-    fn encode(self, text: &str) -> Option<Vec<u8>> {
-        match self {
-            Self::Utf8 => Some(text.into()),
-            Self::Latin1 => {
-                Some(WINDOWS_1252.encode(text)).filter(|(.., is_lossy)| !is_lossy).map(|(bytes, ..)| bytes.into())
-            }
-            Self::Utf16 { is_big_endian } => Some(
-                text.encode_utf16().flat_map(if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect(),
-            ),
-        }
-    }
-}
-
-/// A text, and the bytes of each of its lines.
+/// A text together with the original bytes of each of its lines.
 pub(crate) struct Lines<'a> {
     pub text: Text,
-    codec: Codec,
     bom: &'a [u8],
+    /// Each line's bytes, including its line ending.
     raw: Vec<&'a [u8]>,
-    /// Where each line starts in `text`, and where the last ends.
+    /// The offset in `text` of each line's start, and then of the text's end.
     starts: Vec<usize>,
 }
 
+/// How a line of the source gets into the target.
+#[derive(Clone, Copy)]
+enum Transfer {
+    CopyBytes,
+    Reencode,
+    /// Re-encoding would rest on a guess that nothing confirms. Only an ASCII line is the same whatever the guess.
+    ReencodeOnlyAscii,
+}
+
 impl<'a> Lines<'a> {
-    /// `None` for bytes that are not text.
+    /// Returns `None` for bytes that are not text.
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
         let text = Text::decode(bytes)?;
-        let codec = match text.encoding {
-            "Latin-1" => Codec::Latin1,
-            name if name.starts_with("UTF-16") => Codec::Utf16 { is_big_endian: name.contains("BE") },
-            _ => Codec::Utf8,
-        };
-        let bom = if text.encoding.ends_with("BOM") { codec.encode("\u{feff}")?.len() } else { 0 };
-        let ((bom, body), [cr, lf]) = (bytes.split_at(bom), [codec.encode("\r")?, codec.encode("\n")?]);
-        let (mut raw, mut start) = (Vec::new(), 0);
-        for (place, unit) in body.chunks(lf.len()).enumerate() {
-            let end = (place + 1) * lf.len();
-            if end >= body.len() || unit == lf || (unit == cr && !body[end..].starts_with(&lf)) {
-                raw.push(body.get(std::mem::replace(&mut start, end)..end)?);
+        let (bom, body) = bytes.split_at(text.encoding.bom_length);
+        let cr = text.encoding.encode("\r")?;
+        let lf = text.encoding.encode("\n")?;
+        let mut raw = Vec::new();
+        let mut start = 0;
+        for (index, unit) in body.chunks(lf.len()).enumerate() {
+            let end = (index + 1) * lf.len();
+            if end >= body.len() || *unit == *lf || (*unit == *cr && !body[end..].starts_with(&lf)) {
+                raw.push(body.get(start..end)?);
+                start = end;
             }
         }
-        let ends = text.text.split_inclusive('\n').scan(0, |end, line| Some(std::mem::replace(end, *end + line.len())));
-        let starts = ends.chain([text.text.len()]).collect();
-        Some(Self { text, codec, bom, raw, starts })
+        let starts = offsets(text.text.split_inclusive('\n').map(str::len));
+        Some(Self { text, bom, raw, starts })
     }
 
+    /// The decoded text of some lines.
     pub fn excerpt(&self, lines: Range<usize>) -> &str {
         &self.text.text[self.starts[lines.start]..self.starts[lines.end]]
     }
 
-    /// The lines between two offsets in UTF-16 units; `None` unless both are where a line starts or the text ends.
-    pub fn between(&self, start: usize, end: usize) -> Option<Range<usize>> {
-        let lengths = (0..self.raw.len()).map(|line| self.excerpt(line..line + 1).encode_utf16().count());
-        let offsets = Vec::from_iter([0].into_iter().chain(lengths.scan(0, |offset, length| {
-            *offset += length;
-            Some(*offset)
-        })));
-        Some(offsets.binary_search(&start).ok()?..offsets.binary_search(&end).ok()?)
-            .filter(|lines| lines.start <= lines.end)
+    fn decoded_lines(&self) -> impl Iterator<Item = &str> {
+        self.text.text.split_inclusive('\n')
     }
 
-    /// This text with some runs of its lines, in order, each replaced by a run of `source`'s. `None` if its encoding
-    /// cannot hold them.
+    /// The lines between two offsets in UTF-16 units. Returns `None` unless each offset is at a line's start or at the
+    /// text's end.
+    pub fn between(&self, start: usize, end: usize) -> Option<Range<usize>> {
+        let offsets = offsets(self.decoded_lines().map(|line| line.encode_utf16().count()));
+        let first = offsets.binary_search(&start).ok()?;
+        let last = offsets.binary_search(&end).ok()?;
+        (first <= last).then_some(first..last)
+    }
+
+    /// Returns this file's bytes with some ranges of its lines replaced. Each of `runs`, which are in order, pairs a
+    /// range of this file with the range of `source` that replaces it.
+    ///
+    /// The lines go in as they were, unless this whole file has been converted to another encoding or line ending
+    /// since. Returns `None` if they cannot be converted faithfully.
     pub fn spliced(&self, source: &Lines<'_>, runs: &[(Range<usize>, Range<usize>)]) -> Option<Vec<u8>> {
-        let starts = [0].into_iter().chain(runs.iter().map(|(replaced, _)| replaced.end));
-        let ends = runs.iter().map(|(replaced, _)| replaced.start).chain([self.raw.len()]);
-        let kept: Vec<&[&[u8]]> = starts.zip(ends).map(|(start, end)| &self.raw[start..end]).collect();
-        let kept_lines = || kept.iter().copied().flatten().copied();
-        // An emptied file has no encoding of its own.
+        // An emptied file has no encoding of its own, so it takes the source's.
         if self.raw.is_empty() && self.bom.is_empty() {
-            return Some(
-                [source.bom]
-                    .into_iter()
-                    .chain(runs.iter().flat_map(|(_, lines)| &source.raw[lines.clone()]).copied())
-                    .flatten()
-                    .copied()
-                    .collect(),
-            );
+            let mut bytes = source.bom.to_vec();
+            for (_, inserted) in runs {
+                bytes.extend(source.raw[inserted.clone()].concat());
+            }
+            return Some(bytes);
         }
 
-        // The lines go in as they were, unless the file as a whole has been converted since.
-        let has_ending = |line: &[u8]| line.iter().any(|byte| matches!(byte, b'\n' | b'\r'));
-        let endings = self
-            .text
-            .endings
-            .zip(source.text.endings)
-            .filter(|(own, theirs)| own != theirs && ![own, theirs].contains(&&"mixed"));
-        let new_ending = endings.filter(|_| kept_lines().any(has_ending)).map(|(own, _)| own);
-        let is_eight_bit = |lines: &Lines<'_>| matches!(lines.codec, Codec::Utf8 | Codec::Latin1);
-        let shares_bytes = || {
-            let theirs: HashSet<&[u8]> = source.raw.iter().copied().filter(|line| !line.is_ascii()).collect();
-            (self.bom.is_empty() && kept_lines().all(<[u8]>::is_ascii))
-                || kept_lines().any(|line| theirs.contains(line))
-        };
-        let codec =
-            if is_eight_bit(self) && is_eight_bit(source) && shares_bytes() { source.codec } else { self.codec };
+        let starts = [0].into_iter().chain(runs.iter().map(|(replaced, _)| replaced.end));
+        let ends = runs.iter().map(|(replaced, _)| replaced.start).chain([self.raw.len()]);
+        let kept_runs: Vec<&[&[u8]]> = starts.zip(ends).map(|(start, end)| &self.raw[start..end]).collect();
+        let kept = kept_runs.concat();
+        let transfer = self.transfer_from(source, &kept);
+        let new_ending = self.converted_ending(source, &kept);
 
         let mut bytes = self.bom.to_vec();
-        for (place, kept) in kept.iter().enumerate() {
-            bytes.extend(kept.iter().copied().flatten());
-            for line in runs.get(place).into_iter().flat_map(|(_, lines)| lines.clone()) {
-                let ending = match new_ending.or_else(|| source.ending_of(line)) {
-                    Some("CRLF") => "\r\n",
-                    Some("CR") => "\r",
-                    _ => "\n",
+        for (index, kept_run) in kept_runs.iter().enumerate() {
+            bytes.extend(kept_run.concat());
+            let Some((_, inserted)) = runs.get(index) else { break };
+            for line in inserted.clone() {
+                let text = source.excerpt(line..line + 1);
+                let encoding = match transfer {
+                    Transfer::CopyBytes if new_ending.is_none() => {
+                        bytes.extend_from_slice(source.raw[line]);
+                        continue;
+                    }
+                    // Decoding is reversible, so this changes nothing but the line's ending.
+                    Transfer::CopyBytes => source.text.encoding,
+                    Transfer::ReencodeOnlyAscii if !text.is_ascii() => return None,
+                    Transfer::Reencode | Transfer::ReencodeOnlyAscii => self.text.encoding,
                 };
-                bytes.extend_from_slice(&match codec == source.codec && new_ending.is_none() {
-                    true => Cow::Borrowed(source.raw[line]),
-                    false => Cow::Owned(codec.encode(&source.excerpt(line..line + 1).replace('\n', ending))?),
-                });
+                let ending = new_ending.unwrap_or_else(|| source.ending_of(line));
+                bytes.extend_from_slice(&encoding.encode(&text.replace('\n', ending))?);
             }
         }
         Some(bytes)
     }
 
-    fn ending_of(&self, line: usize) -> Option<&'static str> {
-        let has = |ending| self.codec.encode(ending).is_some_and(|ending| self.raw[line].ends_with(&ending));
-        [("\r\n", "CRLF"), ("\r", "CR")].into_iter().find(|(ending, _)| has(ending)).map(|(_, name)| name)
+    /// Decides whether this file has been converted to another encoding since `source`. `kept` is the lines that stay.
+    fn transfer_from(&self, source: &Lines<'_>, kept: &[&[u8]]) -> Transfer {
+        let own = self.text.encoding;
+        let theirs = source.text.encoding;
+        if own.charset == theirs.charset {
+            return Transfer::CopyBytes;
+        }
+        if own.charset.is_ascii_compatible() && theirs.charset.is_ascii_compatible() {
+            let fits_any_encoding = self.bom.is_empty() && kept.iter().all(|line| line.is_ascii());
+            let source_lines: HashSet<&[u8]> = source.raw.iter().copied().filter(|line| !line.is_ascii()).collect();
+            if fits_any_encoding || kept.iter().any(|line| source_lines.contains(line)) {
+                return Transfer::CopyBytes;
+            }
+        }
+        // A line beyond ASCII that reads the same in both versions confirms a guessed encoding.
+        let is_confirmed = || {
+            let source_lines: HashSet<&str> = source.decoded_lines().filter(|line| !line.is_ascii()).collect();
+            self.decoded_lines().any(|line| source_lines.contains(line))
+        };
+        if !(own.is_guessed() || theirs.is_guessed()) || is_confirmed() {
+            Transfer::Reencode
+        } else if own.is_guessed() && theirs.is_guessed() {
+            // An edit can change the detector's guess, so two different guesses do not show a conversion.
+            Transfer::CopyBytes
+        } else {
+            Transfer::ReencodeOnlyAscii
+        }
     }
+
+    /// Returns this file's line ending if the whole file has been converted to it since `source`.
+    fn converted_ending(&self, source: &Lines<'_>, kept: &[&[u8]]) -> Option<&'static str> {
+        let own = self.text.endings?.characters()?;
+        let theirs = source.text.endings?.characters()?;
+        let keeps_an_ending = || kept.iter().any(|line| line.contains(&b'\n') || line.contains(&b'\r'));
+        (own != theirs && keeps_an_ending()).then_some(own)
+    }
+
+    /// The ending that a line has in the original bytes. A last line that has none counts as ending in LF.
+    fn ending_of(&self, line: usize) -> &'static str {
+        let ends_with =
+            |ending: &&str| self.text.encoding.encode(ending).is_some_and(|ending| self.raw[line].ends_with(&ending));
+        ["\r\n", "\r"].into_iter().find(ends_with).unwrap_or("\n")
+    }
+}
+
+/// The offset at which each piece starts, and then the offset at which the last one ends.
+fn offsets(lengths: impl Iterator<Item = usize>) -> Vec<usize> {
+    let mut offsets = vec![0];
+    let mut end = 0;
+    for length in lengths {
+        end += length;
+        offsets.push(end);
+    }
+    offsets
 }

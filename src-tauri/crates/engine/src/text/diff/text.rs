@@ -1,53 +1,75 @@
-//! Telling text from other bytes. Decoding is for the eyes only: a restore never goes through it.
+//! A file's bytes as text to show and compare. Restoring a whole file never goes through this.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::fmt;
+
+use crate::text::decode::{Encoding, decode};
+
+/// The kind of line ending that a text uses.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Endings {
+    Lf,
+    CrLf,
+    Cr,
+    Mixed,
+}
+
+impl Endings {
+    /// Returns `None` if the text has no line ending.
+    fn of(text: &str) -> Option<Self> {
+        let crlf = memchr::memmem::find_iter(text.as_bytes(), "\r\n").count();
+        let lf = memchr::memchr_iter(b'\n', text.as_bytes()).count() - crlf;
+        let cr = memchr::memchr_iter(b'\r', text.as_bytes()).count() - crlf;
+        match (lf, crlf, cr) {
+            (0, 0, 0) => None,
+            (_, 0, 0) => Some(Self::Lf),
+            (0, _, 0) => Some(Self::CrLf),
+            (0, 0, _) => Some(Self::Cr),
+            _ => Some(Self::Mixed),
+        }
+    }
+
+    /// The characters that end every line. Returns `None` for mixed endings.
+    pub(super) fn characters(self) -> Option<&'static str> {
+        match self {
+            Self::Lf => Some("\n"),
+            Self::CrLf => Some("\r\n"),
+            Self::Cr => Some("\r"),
+            Self::Mixed => None,
+        }
+    }
+}
+
+impl fmt::Display for Endings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Lf => "LF",
+            Self::CrLf => "CRLF",
+            Self::Cr => "CR",
+            Self::Mixed => "mixed",
+        })
+    }
+}
 
 pub(crate) struct Text {
-    /// With every line ending as `\n`.
+    /// The decoded text, with every line ending turned into `\n`.
     pub text: String,
-    pub encoding: &'static str,
-    /// `None` if there is no line ending to judge by.
-    pub endings: Option<&'static str>,
+    pub encoding: Encoding,
+    /// The line endings that the bytes had, or `None` if they had none.
+    pub endings: Option<Endings>,
 }
 
 impl Text {
-    /// `None` for bytes that are not text.
+    /// Returns `None` for bytes that are not text.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let strictly =
-            |encoding: &'static Encoding, bytes| encoding.decode_without_bom_handling_and_without_replacement(bytes);
-        let (text, encoding) = match Encoding::for_bom(bytes) {
-            Some((encoding, length)) if encoding == UTF_16LE => {
-                (strictly(encoding, &bytes[length..])?, "UTF-16 LE with BOM")
-            }
-            Some((encoding, length)) if encoding == UTF_16BE => {
-                (strictly(encoding, &bytes[length..])?, "UTF-16 BE with BOM")
-            }
-            Some((_, length)) if let Some(text) = strictly(UTF_8, &bytes[length..]) => (text, "UTF-8 with BOM"),
-            _ if is_unmarked_utf16(bytes, 1) => (strictly(UTF_16LE, bytes)?, "UTF-16 LE"),
-            _ if is_unmarked_utf16(bytes, 0) => (strictly(UTF_16BE, bytes)?, "UTF-16 BE"),
-            _ => match strictly(UTF_8, bytes) {
-                Some(text) => (text, "UTF-8"),
-                // It gives each byte its own letter, so different files never read as equal.
-                None => (strictly(WINDOWS_1252, bytes).filter(|text| !is_full_of_controls(text))?, "Latin-1"),
-            },
-        };
-        if text.contains('\0') {
+        let (text, encoding) = decode(bytes).ok()?;
+        // A legacy encoding has a character for nearly every byte, so a binary file without NULs decodes too.
+        if encoding.is_guessed() && is_full_of_controls(&text) {
             return None;
         }
-        let (pairs, count) = (memchr::memmem::find_iter(text.as_bytes(), "\r\n").count(), |byte| {
-            memchr::memchr_iter(byte, text.as_bytes()).count()
-        });
-        let endings = match (count(b'\n') - pairs, pairs, count(b'\r') - pairs) {
-            (0, 0, 0) => None,
-            (_, 0, 0) => Some("LF"),
-            (0, _, 0) => Some("CRLF"),
-            (0, 0, _) => Some("CR"),
-            _ => Some("mixed"),
-        };
-        let text = if matches!(endings, None | Some("LF")) {
-            text.into_owned()
-        } else {
-            text.replace("\r\n", "\n").replace('\r', "\n")
+        let endings = Endings::of(&text);
+        let text = match endings {
+            None | Some(Endings::Lf) => text.into_owned(),
+            Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
         };
         Some(Self { text, encoding, endings })
     }
@@ -57,30 +79,9 @@ impl Text {
     }
 }
 
-/// UTF-16 with no BOM shows itself by printable ASCII that alternates with zeros. `zero_at` is their place in a pair.
-fn is_unmarked_utf16(bytes: &[u8], zero_at: usize) -> bool {
-    let pairs = bytes.chunks_exact(2).take(1024);
-    let is_ascii =
-        |pair: &&[u8]| pair[zero_at] == 0 && matches!(pair[1 - zero_at], b'\t' | b'\n' | b'\r' | b' '..=b'~');
-    bytes.len() >= 4 && pairs.clone().filter(is_ascii).count() * 10 >= pairs.len() * 7
-}
-
+/// True if over 5% of the text's start is control characters that text files do not use.
 fn is_full_of_controls(text: &str) -> bool {
     let sample = || text.chars().take(8192);
-    sample().filter(|letter| letter.is_control() && !matches!(letter, '\t' | '\n' | '\r' | '\x0c' | '\x1b')).count()
-        * 20
-        > sample().count()
-}
-
-/// The media type of a picture that every web view can draw.
-pub(crate) fn picture_type(bytes: &[u8]) -> Option<&'static str> {
-    Some(match bytes {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..] => "image/bmp",
-        [0, 0, 1, 0, 1..=255, 0, ..] => "image/x-icon",
-        _ => return None,
-    })
+    let is_unusual = |character: &char| character.is_control() && !"\t\n\r\x0c\x1b".contains(*character);
+    sample().filter(is_unusual).count() * 20 > sample().count()
 }
