@@ -14,7 +14,6 @@ const ENCODINGS = {
   CRLF: (text) => text.replaceAll("\n", "\r\n"),
   "UTF-16 with CRLF, as PowerShell writes": (text) => utf16(`\ufeff${text.replaceAll("\n", "\r\n")}\r\n`),
   "big-endian UTF-16": (text) => utf16(`\ufeff${text}`).swap16(),
-  "UTF-16 with no BOM": utf16,
 };
 const withKeys = (spell) => (text) => text.replace(/"(\w+)":/g, (_, key) => `"${spell(key)}":`);
 const FORMS = {
@@ -86,6 +85,16 @@ test("a .backtrailignore keeps a secret out in every encoding", (t) => {
   }
 });
 
+test("a .backtrailignore that can no longer be decoded keeps its last saved rules", (t) => {
+  const home = new Home(t);
+  for (const file of ["package.json", "key.pem"]) home.write(`p/${file}`, "{}");
+  for (const rules of ["key.pem\n", utf16("key.pem\n")]) {
+    home.write("p/.backtrailignore", rules);
+    const names = home.json("p", "show", home.json("p", "checkpoint").id).entries.map(({ name }) => name);
+    assert.deepEqual(names.sort(), [".backtrailignore", "package.json"]);
+  }
+});
+
 /** A vault whose automatic checkpoints are long past the default 30 days. */
 function overdue(t) {
   const home = new Home(t);
@@ -127,7 +136,8 @@ test("settings that cannot be read are named, never overwritten, and prune nothi
     ["half a key", typed('{"Retention": 0}'), /Retention is not a setting/],
     ["a cap in another unit", typed('{"vaultCapMB": 0}'), /vaultCapMB is not a setting, but vaultCapBytes is/],
     ["Windows-1252", typed(Buffer.from('{"roots": ["café"]}', "latin1")), /neither UTF-8 nor UTF-16/],
-    ["zeros from a crash", typed(Buffer.alloc(40)), /line 1/],
+    ["UTF-16 with no BOM", typed(utf16('{"retentionDays": 0}')), /UTF-16 without a byte order mark.*save it as UTF-8/],
+    ["zeros from a crash", typed(Buffer.alloc(40)), /NUL bytes.*damaged/],
     ["a link to a disk that is not mounted", linked("dotfiles/settings.json"), /link/],
     ["a folder", () => fs.mkdirSync(home.path(SETTINGS)), /not a regular file/],
   ]) {

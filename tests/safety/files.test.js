@@ -4,9 +4,9 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import test from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 
 import { sized } from "../support/chance.js";
+import { freezeClock, runClockAhead } from "../support/clock.js";
 import { Home } from "../support/home.js";
 import { until } from "../support/until.js";
 
@@ -80,14 +80,16 @@ for line in sys.stdin.buffer:
 
 test("a young file is read again, though a second write has moved none of its times", async (t) => {
   const home = project(t);
-  // A busy machine can let the file grow old before its checkpoint, and that try proves nothing.
-  const write = await until("a checkpoint of a young file", async () => {
-    home.write("p/a", "none");
-    const [started, write] = [Date.now(), mapped(home, "p/a")];
-    await write("good");
-    home.json("p", "checkpoint");
-    return Date.now() - started < 1500 && write;
-  });
+  home.write("p/a", "none");
+  const write = mapped(home, "p/a");
+  await write("good");
+  // The file stays young, however long a busy machine takes to start the checkpoint.
+  const { ctime } = fs.statSync(home.path("p/a"));
+  freezeClock(home, ctime);
+  const { id } = home.json("p", "checkpoint");
+  const { time } = home.json("p", "list").find((snapshot) => snapshot.id === id);
+  assert.ok(Math.abs(new Date(time) - ctime) <= 1000, "the clock is frozen");
+  runClockAhead(home, 60);
   await write("work");
   assert.equal(home.run("p", "cat", home.json("p", "checkpoint").id, "a").out, "work");
 });
@@ -98,8 +100,8 @@ test("a write through an open memory map, which moves no time, is restored and c
   for (let file = 0; file < 250; file++) home.write(`p/${file}`, "none");
   const write = mapped(home, "p/0");
   await write("good");
-  // Until the file is old enough for its times to be trusted.
-  await sleep(2500);
+  // The file is then old enough for its times to be trusted.
+  runClockAhead(home, 60);
   const { id } = home.json("p", "checkpoint");
   await write("work");
   home.json("p", "restore", id, "--yes");
