@@ -37,7 +37,8 @@ counts: { [key in string]: number }, };
 export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "change", prompt: string | null, };
 
 /**
- * Values as SQL spells them, cut short with "…" if they are long. `None` where a side lacks the row or the column.
+ * A cell's values as SQL literals, cut short with "…" if they are long. A side is `None` if it lacks the row or the
+ * column.
  */
 export type CellDiff = { old: string | null, new: string | null, changed: boolean, };
 
@@ -780,7 +781,8 @@ export type RootOrigin = "settings" | "tool";
 
 export type RowDiff = {
 /**
- * Names it for [`TableScope::rows`](crate::TableScope::rows). Equal rows of a table with no key share one.
+ * Identifies the row in [`TableScope::rows`](crate::TableScope::rows). In a table with no key, equal rows share
+ * one.
  */
 key: string, status: RowStatus, cells: Array<CellDiff>, };
 
@@ -913,7 +915,7 @@ export type TableAction = "create" | "drop" | "alter" | "change";
  */
 export type TableChange = { database: AbsPath, table: string, action: TableAction, inserted: number, updated: number, deleted: number,
 /**
- * Such as "the column age is dropped".
+ * The changes to its definition, such as "the column age is dropped".
  */
 alterations: Array<string>, };
 
@@ -927,7 +929,7 @@ missing: number, changed: number,
  */
 extra: number,
 /**
- * One page of those, in the order of their keys.
+ * One page of the rows that differ, in key order.
  */
 rows: Array<RowDiff>, notes: Array<string>, };
 
@@ -936,7 +938,7 @@ rows: Array<RowDiff>, notes: Array<string>, };
  */
 export type TablePage = {
 /**
- * None means all.
+ * The tables to compare. If it is empty, all are compared.
  */
 tables: Array<string>, offset: number, limit: number, };
 
@@ -945,11 +947,11 @@ tables: Array<string>, offset: number, limit: number, };
  */
 export type TableScope = {
 /**
- * None means those that were captured, or else all.
+ * The tables to restore. If it is empty, those that were captured are restored, or else all.
  */
 tables: Array<string>,
 /**
- * Only the rows with these [keys](crate::RowDiff::key).
+ * If this is not empty, only the rows with these [keys](crate::RowDiff::key) are restored.
  */
 rows: Array<string>,
 /**
@@ -957,7 +959,7 @@ rows: Array<string>,
  */
 remove_extra: boolean,
 /**
- * That, and drop the tables, columns, indexes, triggers and views that were added since.
+ * Like `remove_extra`, and also drop the tables, columns, indexes, triggers and views that were added since.
  */
 purge: boolean, };
 

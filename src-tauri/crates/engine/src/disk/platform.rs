@@ -21,9 +21,7 @@ pub(crate) use windows_reading::*;
 #[cfg(unix)]
 mod unix {
     use std::ffi::OsStr;
-    use std::fs::{
-        File, {self},
-    };
+    use std::fs::{self, File};
     use std::io;
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
@@ -89,7 +87,7 @@ mod unix {
         }
     }
 
-    /// Never more open than `mode`, even for an instant.
+    /// Creates a folder that never gives other users more access than `mode` does, even for an instant.
     pub fn create_folder(parent: &Dir, name: &OsStr, mode: Option<u32>) -> io::Result<()> {
         let mut builder = cap_std::fs::DirBuilder::new();
         cap_std::fs::DirBuilderExt::mode(&mut builder, mode.map_or(0o777, |mode| mode | 0o700));
@@ -124,9 +122,7 @@ mod unix {
 #[cfg(windows)]
 mod windows {
     use std::ffi::OsStr;
-    use std::fs::{
-        File, {self},
-    };
+    use std::fs::{self, File};
     use std::io;
     use std::path::Path;
     use std::time::Duration;
@@ -184,7 +180,7 @@ mod windows {
         })
     }
 
-    /// Virus scanners and indexers hold files for a moment.
+    /// Retries for half a second, because virus scanners and indexers hold files open for a moment.
     pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
         for _ in 0..10 {
             match act() {

@@ -1,4 +1,4 @@
-//! Where a path really is, and what marks a project.
+//! Resolves symlinks in paths, and recognises a project's folder.
 
 use std::path::Path;
 
@@ -22,7 +22,7 @@ pub(crate) fn is_project(folder: &AbsPath) -> bool {
     MARKERS.iter().any(|marker| folder.join(marker).symlink_metadata().is_ok())
 }
 
-/// The home folder, a folder above it, or a disk's root: too much to search unasked.
+/// True for the home folder, a folder above it, and a disk's root. Those are too large to search unasked.
 pub(crate) fn is_home_or_above(folder: &AbsPath, home: &Path) -> bool {
     folder.parent().is_none() || folder.contains(&AbsPath::new(home))
 }
@@ -60,6 +60,7 @@ pub(crate) fn in_real_folder(path: &Path) -> AbsPath {
     path.parent().zip(path.last_part()).map_or(path, |(folder, name)| real_path(&folder.to_path()).join(&name))
 }
 
+/// Resolves the links in `start`, which is `path` or a folder above it, and appends the rest of `path`.
 fn resolve_start(path: &AbsPath, start: &AbsPath) -> Option<AbsPath> {
     let real = AbsPath::new(&dunce::canonicalize(start.to_path()).ok()?);
     Some(path.relative_to(start).map_or_else(|| real.clone(), |rest| real.join(&rest)))

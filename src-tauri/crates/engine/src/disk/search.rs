@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const SKIPPED: &str = "node_modules bower_components vendor xampp site-packages venv .venv __pycache__ .tox .mypy_cache \
     .pytest_cache dist build target .next .nuxt .svelte-kit .turbo .gradle .terraform .cache .git .hg .svn";
 
-/// Package caches and bins, which are skipped only at these places in the home folder.
+/// Package caches and trash folders, which are skipped only at these paths in the home folder.
 const SKIPPED_IN_HOME: &str = ".cargo .rustup .npm .nvm .yarn .bun .pnpm-store .m2 .nuget .pyenv .rbenv .conda go/pkg \
     .local/share/pnpm .local/share/Trash .local/share/containers .local/share/flatpak .local/share/Steam .Trash \
     Library/Caches Library/Containers AppData/Local";

@@ -1,40 +1,38 @@
-//! Reading beneath one folder without ever following a link.
+//! Reads the files beneath one folder without ever following a symlink.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 #[cfg(unix)]
 use cap_fs_ext::DirExt;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::platform::{
-    Dir, {self},
-};
-use super::{Kind, Stat, is_missing, is_racy};
-use crate::disk::DatabaseLock;
+use super::database_lock::DatabaseLock;
+use super::platform::{self, Dir};
+use super::stat::{Kind, Stat, is_missing, is_racy};
 use crate::model::{AbsPath, Content, Hashing, RelPath, State};
-use parking_lot::Mutex;
 
 /// Fewer files are not worth handing to another thread.
-const SMALLEST_SHARE: usize = 16;
+const MIN_FILES_PER_THREAD: usize = 16;
 
 /// Folders that could not be listed, each with the reason.
 type Unlisted = Vec<(AbsPath, io::Error)>;
 
+/// What a [`Tree`] has at a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Found {
     Is(State),
+    /// A pipe, socket or device.
     Special,
     /// This folder on the way to the path is a link.
     BehindLink(RelPath),
 }
 
-/// Spares rereading a file whose size, times and inode are as they were.
+/// Remembers hashes, so that a file is not read again while its size, times and inode stay the same.
 #[derive(Clone, Default)]
 pub(crate) struct HashCache(Arc<Mutex<HashMap<AbsPath, (Stat, Content)>>>);
 
@@ -86,7 +84,7 @@ impl Tree {
         &self.path
     }
 
-    /// `None` is the tree's own folder.
+    /// Opens a folder in the tree. `None` is the tree's own folder.
     pub(super) fn folder(&self, path: Option<&RelPath>) -> io::Result<Dir> {
         match path {
             None => self.root.try_clone(),
@@ -94,6 +92,7 @@ impl Tree {
         }
     }
 
+    /// Runs `act` on the folder that holds `path`, which is reached without following a link.
     pub(super) fn in_parent<T>(&self, path: &RelPath, act: impl FnOnce(&Dir) -> io::Result<T>) -> io::Result<T> {
         let mut parent = None;
         for folder in path.folders() {
@@ -102,21 +101,21 @@ impl Tree {
         act(parent.as_ref().unwrap_or(&self.root))
     }
 
-    fn stat_strictly(&self, path: &RelPath) -> io::Result<Stat> {
+    fn stat_or_fail(&self, path: &RelPath) -> io::Result<Stat> {
         self.in_parent(path, |parent| platform::stat_in(parent, &path.os_name()))
     }
 
     /// The first name on the way to `path` that is not a real folder.
-    fn obstacle(&self, path: &RelPath) -> Option<(RelPath, Kind)> {
-        let mut kinds = path.folders().map_while(|folder| Some((self.stat_strictly(&folder).ok()?.kind, folder)));
+    fn first_non_folder(&self, path: &RelPath) -> Option<(RelPath, Kind)> {
+        let mut kinds = path.folders().map_while(|folder| Some((self.stat_or_fail(&folder).ok()?.kind, folder)));
         kinds.find(|(kind, _)| *kind != Kind::Folder).map(|(kind, folder)| (folder, kind))
     }
 
-    /// `None` if nothing can be reached there without following a link.
+    /// Returns `None` if nothing can be reached at `path` without following a link.
     pub fn stat(&self, path: &RelPath) -> io::Result<Option<Stat>> {
-        match self.stat_strictly(path) {
+        match self.stat_or_fail(path) {
             Ok(stat) => Ok(Some(stat)),
-            Err(error) if is_missing(&error) || self.obstacle(path).is_some() => Ok(None),
+            Err(error) if is_missing(&error) || self.first_non_folder(path).is_some() => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -131,11 +130,12 @@ impl Tree {
         if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
     }
 
-    /// The bytes of a file that is still just as `listed` once they are read. For anything else, ask [`Self::read`].
+    /// Reads a regular file, provided that its metadata still equals `listed` afterwards. On `None`, fall back to
+    /// [`Self::read`].
     pub fn read_as_listed(&self, path: &RelPath, listed: &Stat) -> Option<Vec<u8>> {
         let _lock = DatabaseLock::take(&self.path.join(path));
         let file = (listed.kind == Kind::File).then(|| self.open_file(path))?.ok()?;
-        // The spare byte shows where the file ends.
+        // Asking for one byte more shows whether the file has grown.
         let mut bytes = Vec::with_capacity(usize::try_from(listed.size).ok()? + 1);
         let size = (&file).take(listed.size + 1).read_to_end(&mut bytes).ok()?;
         (size as u64 == listed.size && platform::stat_of(&file).ok()? == *listed).then_some(bytes)
@@ -157,7 +157,7 @@ impl Tree {
 
     fn read_found(&self, path: &RelPath, stat: Option<Stat>, out: &mut dyn Write) -> io::Result<Found> {
         let Some(stat) = stat else {
-            return Ok(match self.obstacle(path) {
+            return Ok(match self.first_non_folder(path) {
                 Some((link, Kind::Link)) => Found::BehindLink(link),
                 _ => Found::Is(State::Absent),
             });
@@ -184,7 +184,8 @@ impl Tree {
         }))
     }
 
-    /// Visits every item on every core, each with the tree of its folder, which neighbours share. Keeps their order.
+    /// Maps `visit` over the items in parallel, and keeps their order. Each item is given the tree of its own folder,
+    /// which is opened once for consecutive items.
     pub fn map_by_folder<Item: Sync, Outcome: Send>(
         &self,
         items: &[Item],
@@ -194,7 +195,7 @@ impl Tree {
         let neighbours = Vec::from_iter(items.chunk_by(|a, b| path_of(a).is_beside(path_of(b))));
         let visit_all = |items: &[Item]| {
             let folder = path_of(&items[0]).relative_to(&self.path).and_then(|path| self.subtree(&path.parent()?).ok());
-            let items = items.par_iter().with_min_len(SMALLEST_SHARE);
+            let items = items.par_iter().with_min_len(MIN_FILES_PER_THREAD);
             items.map(|item| visit(folder.as_ref().unwrap_or(self), item)).collect::<Vec<_>>()
         };
         neighbours.into_par_iter().flat_map_iter(visit_all).collect()
@@ -212,7 +213,7 @@ impl Tree {
             let path = RelPath::child_of(folder, &entry.file_name());
             let listed = entry.file_type()?;
             let kind = match Kind::of(listed.is_symlink(), listed.is_dir(), listed.is_file()) {
-                // Some disks do not give a kind with their listings.
+                // Some file systems do not report a file's type in their listings.
                 Kind::Special => self.kind(&path).unwrap_or(Kind::Special),
                 kind => kind,
             };
@@ -222,7 +223,8 @@ impl Tree {
         Ok(children)
     }
 
-    /// The same with each one's stat, in no order. One that goes meanwhile is left out; also says if that was a folder.
+    /// Like [`Self::children`], with each one's metadata and in no order. A child that vanishes meanwhile is left out,
+    /// and the flag is true if such a child was a folder.
     pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
         let (mut children, mut has_lost_folder) = (Vec::new(), false);
         let take = |name: &OsStr, is_listed_as_folder: bool, stat: io::Result<Stat>| {
@@ -270,11 +272,13 @@ impl Tree {
         let mut pending = vec![start.cloned()];
         while let Some(folder) = pending.pop() {
             match self.children(folder.as_ref()) {
-                Ok(children) => pending.extend(
-                    children
-                        .into_iter()
-                        .filter_map(|(path, kind)| (visit(&path, kind) && kind == Kind::Folder).then_some(Some(path))),
-                ),
+                Ok(children) => {
+                    for (path, kind) in children {
+                        if visit(&path, kind) && kind == Kind::Folder {
+                            pending.push(Some(path));
+                        }
+                    }
+                }
                 Err(error) if is_missing(&error) => {}
                 Err(error) => {
                     unreadable.push((folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)), error));
@@ -284,16 +288,19 @@ impl Tree {
         unreadable
     }
 
-    /// Whether this disk takes `a` and `A` for one name. Asks the disk about a name it has, and writes nothing.
+    /// Whether this file system ignores letter case. It looks up an existing name in the other case, and writes
+    /// nothing.
     pub fn folds_case(&self) -> bool {
         let names: Vec<RelPath> = self.children(None).unwrap_or_default().into_iter().map(|(name, _)| name).collect();
         let swap = |letter: char| {
             if letter.is_ascii_uppercase() { letter.to_ascii_lowercase() } else { letter.to_ascii_uppercase() }
         };
-        let mut unlisted_twins = names
+        let mut other_spellings = names
             .iter()
             .filter_map(|name| RelPath::from_stored(&name.as_str().chars().map(swap).collect::<String>()))
-            .filter(|twin| !names.contains(twin));
-        unlisted_twins.next().map_or(cfg!(any(windows, target_os = "macos")), |twin| self.kind(&twin).is_some())
+            .filter(|spelling| !names.contains(spelling));
+        other_spellings
+            .next()
+            .map_or(cfg!(any(windows, target_os = "macos")), |spelling| self.kind(&spelling).is_some())
     }
 }

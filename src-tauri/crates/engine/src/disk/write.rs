@@ -1,17 +1,17 @@
-//! Changing the user's files. Only `restore` makes a [`Writer`].
+//! Changes the user's files. Only `restore` makes a [`Writer`].
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 #[cfg(unix)]
 use cap_fs_ext::DirExt;
 use cap_std::fs::OpenOptions;
 
-use super::{Tree, is_missing, platform};
+use super::platform;
+use super::stat::is_missing;
+use super::tree::Tree;
 use crate::model::{RelPath, State};
 
 /// Lets a test watch, fail or interleave with each operation, which it is given by name.
@@ -21,11 +21,11 @@ pub(crate) struct Faults(pub std::sync::Arc<std::sync::Mutex<Option<FaultHook>>>
 #[cfg(test)]
 type FaultHook = Box<dyn FnMut(&'static str) -> io::Result<()> + Send>;
 
-/// Well below macOS's limit of 256 open files.
+/// How many files are kept open to be synced in one batch. It is well below macOS's limit of 256 open files.
 const SYNCED_TOGETHER: usize = 128;
 const SYNCS_PER_THREAD: usize = 8;
 
-/// Syncs that wait at the same time share one flush of the disk.
+/// Syncs the items on several threads, because syncs that wait at the same time share one flush of the disk.
 fn sync_together<T: Sync>(items: &[T], sync: impl Fn(&T) -> io::Result<()> + Sync) -> io::Result<()> {
     if items.len() <= 2 * SYNCS_PER_THREAD {
         return items.iter().try_for_each(sync);
@@ -58,7 +58,7 @@ impl Tree {
         }
     }
 
-    /// Only for pruning what the user has reviewed.
+    /// Deletes a file from another tool's store. Use it only to prune what the user has reviewed.
     pub fn remove_copy(&self, file: &RelPath) -> io::Result<()> {
         self.in_parent(file, |parent| parent.remove_file(file.os_name()))
     }
@@ -67,6 +67,7 @@ impl Tree {
 /// A temporary file that, once synced, is ready to take its target's place.
 pub(crate) struct Staged(RelPath);
 
+/// Changes the files in a tree. New content is staged in a temporary file, synced, and then renamed into place.
 pub(crate) struct Writer<'a> {
     tree: &'a Tree,
     /// Folders whose listing has changed since they were synced.
@@ -93,6 +94,7 @@ impl<'a> Writer<'a> {
         Self { faults, ..self }
     }
 
+    /// Gives a test the chance to fail the operation. Outside tests it does nothing.
     fn begin(&self, _operation: &'static str) -> io::Result<()> {
         #[cfg(test)]
         if let Some(hook) = self.faults.0.lock().unwrap().as_mut() {
@@ -101,7 +103,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// The name follows from the restore and the target, so recovery can find it with no record of its own.
+    /// The path of the staged file. Its name is derived from the restore and the target, so recovery can find it
+    /// without keeping a record.
     fn temporary(folder: Option<&RelPath>, target: &RelPath, restore: &str) -> RelPath {
         let target = blake3::hash(target.as_str().as_bytes()).to_hex();
         RelPath::child_of(folder, OsStr::new(&format!(".backtrail-{restore}-{}.tmp", &target[..16])))
@@ -141,7 +144,7 @@ impl<'a> Writer<'a> {
         self.written.len() >= SYNCED_TOGETHER
     }
 
-    /// Call before anything is put in place.
+    /// Syncs the staged files. Call this before putting any of them in place.
     pub fn sync_staged(&mut self) -> io::Result<()> {
         sync_together(&std::mem::take(&mut self.written), File::sync_all)
     }
@@ -166,7 +169,7 @@ impl<'a> Writer<'a> {
         self.tree.in_parent(file, |folder| platform::ensure_unlocked(folder, &file.os_name()))
     }
 
-    /// A rename replaces a link, and never writes through it.
+    /// Renames a staged file over its target. A rename replaces a symlink, and never writes through it.
     pub fn put_in_place(&mut self, Staged(temporary): &Staged, target: &RelPath) -> io::Result<()> {
         self.begin("rename")?;
         let (from, to) = (self.tree.folder(temporary.parent().as_ref())?, self.tree.folder(target.parent().as_ref())?);
@@ -195,7 +198,8 @@ impl<'a> Writer<'a> {
     pub fn create_folder(&mut self, path: &RelPath, mode: Option<u32>) -> io::Result<()> {
         self.begin("mkdir")?;
         match self.tree.in_parent(path, |folder| platform::create_folder(folder, &path.os_name(), mode)) {
-            // Made meanwhile, or made already under another case. Opening it proves that it is a real folder.
+            // The folder was made meanwhile, or exists in another letter case. Opening it proves that it is a real
+            // folder.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 return self.tree.folder(Some(path)).map(drop);
             }

@@ -1,4 +1,4 @@
-//! What a checkout would have written, where git changed a file's bytes on their way in.
+//! Works out the bytes that a checkout would write, for a file that git converted when it stored it.
 
 use std::path::{Path, PathBuf};
 
@@ -9,8 +9,8 @@ use gix::filter::plumbing::pipeline::convert::to_worktree::{Options as ToWorktre
 use gix::filter::plumbing::{Pipeline, eol, pipeline};
 use gix::glob::pattern::Case;
 
-use super::Repository;
 use super::config::Config;
+use super::repository::Repository;
 use crate::config::Context;
 use crate::disk;
 use crate::model::{AbsPath, RelPath, text_to_bytes};
@@ -23,12 +23,12 @@ pub(crate) enum LineEnding {
     CrLf,
 }
 
-/// What git's settings say of one git directory.
+/// The conversion settings of one git directory.
 pub(crate) struct CheckoutRules {
     config: Config,
     auto_crlf: eol::AutoCrlf,
     ends_in_crlf: bool,
-    /// The user's own, which a tree's `.gitattributes` files override.
+    /// The user's global attributes, which a tree's `.gitattributes` files override.
     pub attributes: Attributes,
 }
 
@@ -62,10 +62,10 @@ impl CheckoutRules {
         };
         let ends_in_crlf =
             config.text("core.eol").filter(|eol| eol != "native").map_or(cfg!(windows), |eol| eol == "crlf");
-        let personal =
+        let user_attributes =
             config.path("core.attributesFile").unwrap_or_else(|| context.xdg_config_dir().join("git/attributes"));
         let attributes =
-            Attributes::default().with(None, b"[attr]binary -diff -merge -text").with_file(None, &personal);
+            Attributes::default().with(None, b"[attr]binary -diff -merge -text").with_file(None, &user_attributes);
         Self { config, auto_crlf, ends_in_crlf, attributes }
     }
 
@@ -73,25 +73,25 @@ impl CheckoutRules {
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&attributes.names, ATTRIBUTES);
         attributes.match_path(text_to_bytes(path.as_str()).as_slice().into(), &mut outcome);
-        let (mut words, mut filter) = (Vec::new(), None);
+        let (mut attribute_texts, mut filter) = (Vec::new(), None);
         for assignment in outcome.iter_selected().map(|found| found.assignment) {
             match (assignment.name.as_str(), assignment.state) {
                 (_, StateRef::Unspecified) => {}
                 ("filter", state) => filter = state.as_bstr().map(ToString::to_string),
-                _ => words.push(assignment.to_string()),
+                _ => attribute_texts.push(assignment.to_string()),
             }
         }
         let is_filtered = filter.as_ref().is_some_and(|filter| {
             ["clean", "process"].iter().any(|key| self.config.text(&format!("filter.{filter}.{key}")).is_some())
         });
-        Treatment { words, auto_crlf: self.auto_crlf, ends_in_crlf: self.ends_in_crlf, filter, is_filtered }
+        Treatment { attribute_texts, auto_crlf: self.auto_crlf, ends_in_crlf: self.ends_in_crlf, filter, is_filtered }
     }
 }
 
 /// What git does to one file on its way into a store and out again.
 pub(crate) struct Treatment {
     /// Its attributes, as `.gitattributes` spells them.
-    words: Vec<String>,
+    attribute_texts: Vec<String>,
     auto_crlf: eol::AutoCrlf,
     ends_in_crlf: bool,
     filter: Option<String>,
@@ -101,7 +101,7 @@ pub(crate) struct Treatment {
 
 impl Treatment {
     fn has(&self, start: &str) -> bool {
-        self.words.iter().any(|word| word.starts_with(start))
+        self.attribute_texts.iter().any(|word| word.starts_with(start))
     }
 
     /// Whether line endings are all that git could have changed.
@@ -117,19 +117,19 @@ impl Treatment {
         is_text && !self.has("-text") && !self.has("-crlf")
     }
 
-    /// Has it come back with the line endings that it is known to have had, whatever a checkout would write.
+    /// Makes the file come back with the line endings that it is known to have had, whatever a checkout would write.
     pub fn set_line_ending(&mut self, ending: LineEnding) {
         self.auto_crlf = eol::AutoCrlf::Disabled;
-        self.words = match ending {
+        self.attribute_texts = match ending {
             LineEnding::Lf => Vec::new(),
             LineEnding::CrLf => vec!["text=auto".into(), "eol=crlf".into()],
         };
     }
 
-    /// False where the stored bytes are certainly the file's own, so that they need not be read.
+    /// Returns false if the stored bytes are certainly the file's own, so that they need not be read.
     pub fn may_convert(&self) -> bool {
         self.auto_crlf == eol::AutoCrlf::Enabled
-            || (self.ends_in_crlf && !self.words.is_empty())
+            || (self.ends_in_crlf && !self.attribute_texts.is_empty())
             || self.filter.is_some()
             || ["eol=crlf", "ident", "working-tree-encoding="].iter().any(|word| self.has(word))
     }
@@ -140,10 +140,15 @@ impl Treatment {
             eol::AutoCrlf::Input => 'i',
             eol::AutoCrlf::Disabled => 'n',
         };
-        Conversion(format!("{auto_crlf}{} {}", if self.ends_in_crlf { 'y' } else { 'n' }, self.words.join(" ")))
+        Conversion(format!(
+            "{auto_crlf}{} {}",
+            if self.ends_in_crlf { 'y' } else { 'n' },
+            self.attribute_texts.join(" ")
+        ))
     }
 
-    /// The length that a checkout would write, and how to get there unless the bytes are right already.
+    /// Returns the length that a checkout would write, and the conversion to apply if that differs from the stored
+    /// bytes.
     pub fn measure(self, stored: &[u8]) -> Result<(u64, Option<Conversion>), String> {
         let conversion = self.conversion();
         if let Some(filter) = self.filter.filter(|_| self.is_filtered || stored.starts_with(b"version https://git-lfs"))
@@ -180,7 +185,8 @@ impl Attributes {
     }
 }
 
-/// All that decides one file's conversion: a letter each for `core.autocrlf` and `core.eol`, then its attributes.
+/// Everything that decides one file's conversion, as a string that can be stored: one letter each for `core.autocrlf`
+/// and `core.eol`, then the file's attributes.
 pub(crate) struct Conversion(String);
 
 impl Conversion {
@@ -193,7 +199,7 @@ impl Conversion {
     }
 
     pub fn apply(&self, stored: &[u8]) -> Result<Vec<u8>, String> {
-        let (settings, words) = self.0.split_once(' ').unwrap_or((&self.0, ""));
+        let (settings, attribute_texts) = self.0.split_once(' ').unwrap_or((&self.0, ""));
         let auto_crlf = match settings.chars().next() {
             Some('y') => eol::AutoCrlf::Enabled,
             Some('i') => eol::AutoCrlf::Input,
@@ -201,7 +207,7 @@ impl Conversion {
         };
         let eol = Some(if settings.ends_with('y') { eol::Mode::CrLf } else { eol::Mode::Lf });
         let options = pipeline::Options { eol_config: eol::Configuration { auto_crlf, eol }, ..Default::default() };
-        let attributes = Attributes::default().with(None, format!("* {words}").as_bytes());
+        let attributes = Attributes::default().with(None, format!("* {attribute_texts}").as_bytes());
         let mut look_up = |path: &BStr, outcome: &mut Outcome| {
             outcome.initialize_with_selection(&attributes.names, ATTRIBUTES);
             attributes.match_path(path, outcome);
@@ -210,6 +216,6 @@ impl Conversion {
         let strictly = ToWorktree { unknown_encoding: UnknownEncoding::Fail, ..Default::default() };
         let written = pipeline.convert_to_worktree(stored, "file".into(), &mut look_up, strictly).ok();
         let bytes = written.and_then(|written| written.as_bytes().map(<[u8]>::to_vec));
-        bytes.ok_or_else(|| format!("git converted it ({words}), and that cannot be turned back"))
+        bytes.ok_or_else(|| format!("git converted it ({attribute_texts}), and that cannot be turned back"))
     }
 }

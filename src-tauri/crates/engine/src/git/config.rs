@@ -1,4 +1,4 @@
-//! Git's settings, from the files that git reads and in its order.
+//! Loads git's configuration from the files that git reads, in git's order.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ pub(super) struct Config {
     pub failure: Option<String>,
 }
 
-/// One file, without what it includes.
+/// Parses one configuration file, without following its includes.
 pub(crate) fn read_config_file(path: &AbsPath) -> Option<File> {
     parse(&path.to_path(), Source::Api).ok()?
 }
@@ -30,7 +30,7 @@ fn parse(path: &Path, source: Source) -> Result<Option<File>, String> {
     bytes.map(parse).transpose().map_err(|_| format!("{} is not laid out as git requires", path.display()))
 }
 
-/// Weakest first.
+/// The system's and the user's configuration files, lowest precedence first.
 fn personal_files(context: &Context) -> Vec<(PathBuf, Source)> {
     let mut files = Vec::new();
     if context.env_text("GIT_CONFIG_NOSYSTEM").is_none_or(|value| ["", "0", "false"].contains(&value)) {
@@ -53,7 +53,8 @@ fn personal_files(context: &Context) -> Vec<(PathBuf, Source)> {
 }
 
 impl Config {
-    /// For the git directory `git_dir`, which in a linked worktree shares most of its files with `common_dir`.
+    /// Loads the configuration. `directories` is the git directory and the common directory, which differ in a linked
+    /// worktree. It is `None` outside a repository.
     pub fn load(directories: Option<(&Path, &Path)>, context: &Context) -> Self {
         let mut config = Self { file: File::new(Metadata::api()), home: context.home.clone(), failure: None };
         for (path, source) in personal_files(context) {
@@ -94,7 +95,7 @@ impl Config {
         }
     }
 
-    /// `GIT_CONFIG_KEY_0` and its kin override every file.
+    /// Applies the `GIT_CONFIG_KEY_n` and `GIT_CONFIG_VALUE_n` variables, which override every file.
     fn add_variables(&mut self, context: &Context) {
         let count: usize = context.env_text("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
         let variable = |part: &str, number: usize| context.env_text(&format!("GIT_CONFIG_{part}_{number}"));

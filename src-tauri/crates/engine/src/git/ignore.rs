@@ -7,9 +7,8 @@ use std::sync::Arc;
 use gix::glob::pattern::Case;
 use gix::glob::{Pattern, wildmatch};
 
-use super::Repository;
 use super::config::Config;
-use super::repository::personal_excludes;
+use super::repository::{Repository, personal_excludes};
 use crate::config::Context;
 use crate::disk;
 use crate::error::{Code, Error, Result};
@@ -23,9 +22,9 @@ pub(crate) struct Patterns {
 }
 
 impl Patterns {
-    /// Git matches bytes, and so does this.
+    /// Parses an ignore file. Patterns are matched as bytes, as git matches them.
     pub(super) fn parse(folder: &AbsPath, bytes: &[u8], case: Case) -> Self {
-        // Git ends the last line for itself, and so takes a CR off that one too.
+        // Git adds a newline to the last line, and so strips a CR from that line too.
         let bytes = [bytes, b"\n"].concat();
         let patterns = gix::ignore::parse(&bytes, false).map(|(pattern, ..)| pattern).collect();
         Self { folder: folder.clone(), patterns, case }
@@ -69,8 +68,9 @@ impl Patterns {
     }
 }
 
-/// The word of the strongest list that has one. Lists are weakest first.
-pub(super) fn last_word(lists: &[Arc<Patterns>], path: &AbsPath, is_folder: bool) -> Option<bool> {
+/// Whether the path is ignored, according to the last list that has a pattern for it. Later lists take precedence.
+/// Returns `None` if no pattern matches.
+pub(super) fn last_match(lists: &[Arc<Patterns>], path: &AbsPath, is_folder: bool) -> Option<bool> {
     lists.iter().rev().find_map(|patterns| patterns.verdict(path, is_folder))
 }
 
@@ -78,7 +78,7 @@ pub(super) fn last_word(lists: &[Arc<Patterns>], path: &AbsPath, is_folder: bool
 #[derive(Clone, Default)]
 pub(super) struct FolderRules {
     pub repository: Option<Arc<Repository>>,
-    /// Weakest first.
+    /// The pattern lists, lowest precedence first.
     lists: Vec<Arc<Patterns>>,
     /// This folder or one above it is ignored, by its own repository or an outer one. No pattern can undo that.
     is_in_ignored_folder: bool,
@@ -93,7 +93,7 @@ impl FolderRules {
 
     /// Whether a pattern of the closest repository ignores this very name.
     pub fn matches(&self, path: &AbsPath, is_folder: bool) -> bool {
-        last_word(&self.lists, path, is_folder) == Some(true)
+        last_match(&self.lists, path, is_folder) == Some(true)
     }
 
     pub fn ignores(&self, path: &AbsPath, is_folder: bool) -> bool {
@@ -105,7 +105,7 @@ impl FolderRules {
         Self { is_in_ignored_folder: self.ignores(folder, true), ..self.clone() }
     }
 
-    /// The same for any folder, as it is on disk.
+    /// The rules in `folder`, which lies directly in this one, including the rules that it has on disk.
     pub fn enter(&self, folder: &AbsPath, context: &Context) -> Self {
         let mut rules = self.enter_repository(folder, context);
         let gitignore = folder.to_path().join(".gitignore");
@@ -153,7 +153,7 @@ pub(crate) struct IgnoreRules {
     context: Context,
     /// The repository's top or, outside any repository, the project.
     pub top: AbsPath,
-    /// By folder, the `.gitignore` files to go by. `None` goes by those on disk.
+    /// The contents of the `.gitignore` files to use, by folder. With `None`, the files on disk are used.
     gitignores: Option<HashMap<AbsPath, Vec<u8>>>,
     by_folder: HashMap<AbsPath, Arc<FolderRules>>,
 }
@@ -169,7 +169,7 @@ impl IgnoreRules {
         }
     }
 
-    /// As they were when the project had these `.gitignore` files, by folder.
+    /// The rules as they were when the project had these `.gitignore` files, which are given by folder.
     pub fn with_gitignores(project: &AbsPath, context: &Context, gitignores: HashMap<AbsPath, Vec<u8>>) -> Self {
         Self { gitignores: Some(gitignores), ..Self::on_disk(project, context) }
     }
@@ -207,7 +207,8 @@ impl IgnoreRules {
         rules
     }
 
-    /// A project may be about to become a repository, or may just have lost its `.git`.
+    /// The user's global excludes. They apply outside a repository too, since a project may be about to become one, or
+    /// may just have lost its `.git`.
     fn personal_rules(&self) -> FolderRules {
         let mut rules = FolderRules::default();
         if !self.top.child(".git").to_path().exists() {

@@ -1,4 +1,4 @@
-//! A person's own repository: where its files are, and what its index says.
+//! One of the user's own git repositories: where its files are, and what its index tracks.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -96,7 +96,7 @@ impl Repository {
     pub fn tracked_version(&self, path: &AbsPath) -> Option<(ObjectId, u64)> {
         let (index, name) = self.index_and_name(path)?;
         let entry = index.entry_by_path(name.as_slice().into())?;
-        // Git writes 0 where it has not looked.
+        // Git records a size of 0 for a file that it has not checked.
         (entry.stat.size > 0).then_some((entry.id, entry.stat.size.into()))
     }
 }

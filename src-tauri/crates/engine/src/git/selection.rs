@@ -1,5 +1,5 @@
-//! Which of a project's files a checkpoint takes. Each repository goes by its own ignore rules, and
-//! `.backtrailignore` overrides them either way.
+//! Decides which of a project's files a checkpoint saves. Each repository follows its own ignore rules, and
+//! `.backtrailignore` can override them in both directions.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -7,19 +7,16 @@ use std::sync::Arc;
 use gix::glob::pattern::Case;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Patterns;
-use super::ignore::{FolderRules, last_word};
+use super::ignore::{FolderRules, Patterns, last_match};
 use crate::config::Context;
-use crate::disk::{
-    is_home_or_above, {self},
-};
+use crate::disk::{self, is_home_or_above};
 use crate::model::AbsPath;
 use crate::text::decode_lossy;
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
 /// An ignored file up to this size is more likely a `.env` than build output.
 const IGNORED_FILE_LIMIT: u64 = 1 << 20;
-/// Of one ignored folder, for repositories. Build output can have very many.
+/// How many folders inside one ignored folder are searched for repositories. Build output can have very many.
 const MOST_FOLDERS_SEARCHED: usize = 2000;
 
 /// Only names that are never a person's own work. `build`, `dist` and `vendor` often are, unless they are ignored.
@@ -30,14 +27,17 @@ const DEPENDENCIES: &str = "node_modules bower_components site-packages .venv __
 /// unreadable: `git clean` takes an untracked one, and that must not let in the secrets that it kept out.
 pub(crate) type SavedRules = HashMap<AbsPath, Vec<u8>>;
 
+/// Whether a checkpoint saves a file or folder and, if not, why.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Verdict {
     Take,
-    /// A folder that is left out, but for some tracked files, repositories or exceptions in it.
+    /// The folder is left out, but must be entered for some tracked files, repositories or exceptions in it.
     Sift,
+    /// Installed packages or a cache, which can be made again.
     Dependency,
+    /// Git ignores it.
     Ignored,
-    /// By `.backtrailignore`.
+    /// `.backtrailignore` excludes it.
     Excluded,
 }
 
@@ -47,16 +47,16 @@ impl Verdict {
     }
 }
 
-/// What holds for the things directly in one folder. Patterns are weakest first.
+/// The rules for the files and folders directly in one folder. Later pattern lists take precedence.
 #[derive(Clone, Default)]
-pub(crate) struct Rules {
+pub(crate) struct SelectionRules {
     git: FolderRules,
     own: Vec<Arc<Patterns>>,
     /// The paths that `.backtrailignore` lets back in, up to their first wildcard.
     exceptions: Vec<AbsPath>,
-    /// Why the folder is left out, but for what is sifted from it.
+    /// Why this folder is left out, if it is entered only for its exceptions.
     left_out_as: Option<Verdict>,
-    /// `.backtrailignore` has let all of it back in.
+    /// True if `.backtrailignore` has let this whole folder back in.
     is_forced: bool,
 }
 
@@ -79,7 +79,8 @@ pub(crate) fn is_dependency(folder: &AbsPath) -> bool {
         || (folder.name() == "vendor" && has("autoload.php"))
 }
 
-/// Nearest first, and never among dependencies, which can be fetched again.
+/// Whether there is a repository inside `folder`. The search is breadth-first, and skips dependencies, which can be
+/// fetched again.
 fn holds_repository(folder: &AbsPath) -> bool {
     let mut pending = VecDeque::from([folder.clone()]);
     for _ in 0..MOST_FOLDERS_SEARCHED {
@@ -95,7 +96,7 @@ fn holds_repository(folder: &AbsPath) -> bool {
     false
 }
 
-impl Rules {
+impl SelectionRules {
     fn add_own(&mut self, folder: &AbsPath, bytes: &[u8]) {
         let lines = own_lines(bytes);
         self.own.push(Arc::new(Patterns::parse(folder, lines.as_bytes(), self.git.case())));
@@ -110,46 +111,56 @@ impl Rules {
     }
 
     pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
-        match (last_word(&self.own, path, false), self.left_out_as) {
-            (Some(true), _) => Verdict::Excluded,
-            (Some(false), _) => Verdict::Take,
-            (_, Some(Verdict::Ignored | Verdict::Dependency)) if self.tracks(path, false) => Verdict::Take,
-            (_, Some(reason)) => reason,
-            _ if self.is_forced || !self.git.matches(path, false) => Verdict::Take,
-            _ if size() <= IGNORED_FILE_LIMIT || self.tracks(path, false) => Verdict::Take,
-            _ => Verdict::Ignored,
+        if let Some(is_excluded) = last_match(&self.own, path, false) {
+            return if is_excluded { Verdict::Excluded } else { Verdict::Take };
+        }
+        if let Some(reason) = self.left_out_as {
+            let is_tracked = reason != Verdict::Excluded && self.tracks(path, false);
+            return if is_tracked { Verdict::Take } else { reason };
+        }
+        let is_ignored = !self.is_forced && self.git.matches(path, false);
+        if is_ignored && size() > IGNORED_FILE_LIMIT && !self.tracks(path, false) {
+            Verdict::Ignored
+        } else {
+            Verdict::Take
         }
     }
 
-    /// Why a folder is left out, before anything is sifted from it.
-    fn fault_of(&self, folder: &AbsPath) -> Option<Verdict> {
-        match (last_word(&self.own, folder, true), self.left_out_as) {
-            (Some(true), _) => Some(Verdict::Excluded),
-            (Some(false), _) => None,
-            (_, Some(reason @ (Verdict::Dependency | Verdict::Excluded))) => Some(reason),
-            _ if is_dependency(folder) => Some(Verdict::Dependency),
-            // An outer repository often ignores an inner one only to keep out of its way.
-            _ if self.is_forced || folder.child(".git").to_path().exists() => None,
-            (_, reason) => reason.or(self.git.matches(folder, true).then_some(Verdict::Ignored)),
+    /// Why a folder is left out, not counting any exceptions in it. Returns `None` if it is saved.
+    fn reason_to_leave_out(&self, folder: &AbsPath) -> Option<Verdict> {
+        if let Some(is_excluded) = last_match(&self.own, folder, true) {
+            return is_excluded.then_some(Verdict::Excluded);
         }
+        if matches!(self.left_out_as, Some(Verdict::Dependency | Verdict::Excluded)) {
+            return self.left_out_as;
+        }
+        if is_dependency(folder) {
+            return Some(Verdict::Dependency);
+        }
+        // An outer repository often ignores an inner one only to keep out of its way.
+        if self.is_forced || folder.child(".git").to_path().exists() {
+            return None;
+        }
+        self.left_out_as.or(self.git.matches(folder, true).then_some(Verdict::Ignored))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Verdict {
-        let Some(fault) = self.fault_of(folder) else { return Verdict::Take };
-        let is_sifted = self.exceptions.iter().any(|exception| folder.contains(exception))
-            || (fault != Verdict::Excluded && self.tracks(folder, true))
-            || (fault == Verdict::Ignored && holds_repository(folder));
-        if is_sifted { Verdict::Sift } else { fault }
+        let Some(reason) = self.reason_to_leave_out(folder) else { return Verdict::Take };
+        let has_exceptions = self.exceptions.iter().any(|exception| folder.contains(exception))
+            || (reason != Verdict::Excluded && self.tracks(folder, true))
+            || (reason == Verdict::Ignored && holds_repository(folder));
+        if has_exceptions { Verdict::Sift } else { reason }
     }
 }
 
+/// Applies the rules to one project, and caches them by folder.
 pub(crate) struct Selection {
     project: AbsPath,
     context: Context,
     saved_rules: SavedRules,
     /// By folder, each `.backtrailignore` that has been read from the disk.
     read_rules: Mutex<HashMap<AbsPath, Vec<u8>>>,
-    by_folder: Mutex<HashMap<AbsPath, Arc<Rules>>>,
+    by_folder: Mutex<HashMap<AbsPath, Arc<SelectionRules>>>,
 }
 
 impl Selection {
@@ -165,14 +176,17 @@ impl Selection {
         let above: Vec<AbsPath> =
             project.ancestors().take_while(|folder| !is_home_or_above(folder, &context.home)).collect();
         let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
-        let rules =
-            above.iter().take(top + 1).rev().fold(Rules::default(), |rules, folder| selection.load(rules, folder));
-        selection.known().insert(project.clone(), Arc::new(rules));
+        let rules = above
+            .iter()
+            .take(top + 1)
+            .rev()
+            .fold(SelectionRules::default(), |rules, folder| selection.load(rules, folder));
+        selection.cache().insert(project.clone(), Arc::new(rules));
         selection
     }
 
     /// Adds the rules that `folder` has on disk. Rules that cannot be read, and were never saved, only lead to saving more.
-    fn load(&self, mut rules: Rules, folder: &AbsPath) -> Rules {
+    fn load(&self, mut rules: SelectionRules, folder: &AbsPath) -> SelectionRules {
         rules.git = rules.git.enter(folder, &self.context);
         if let Ok(Some(bytes)) = disk::read_small_file(&folder.to_path().join(OWN_RULES))
             // UTF-16 without a BOM would match nothing, and must not replace saved rules that keep secrets out.
@@ -193,35 +207,36 @@ impl Selection {
         read
     }
 
-    fn known(&self) -> MutexGuard<'_, HashMap<AbsPath, Arc<Rules>>> {
+    fn cache(&self) -> MutexGuard<'_, HashMap<AbsPath, Arc<SelectionRules>>> {
         self.by_folder.lock()
     }
 
-    pub fn rules_in(&self, folder: &AbsPath) -> Arc<Rules> {
-        self.work_out(folder, false)
+    pub fn rules_in(&self, folder: &AbsPath) -> Arc<SelectionRules> {
+        self.compute_rules(folder, false)
     }
 
-    /// The same, without asking the disk, for a folder that is taken whole and has no name that starts with a dot.
-    pub fn rules_in_plain(&self, folder: &AbsPath) -> Arc<Rules> {
-        self.work_out(folder, !self.saved_rules.contains_key(folder))
+    /// Like [`Self::rules_in`], but without reading the disk. Use it for a folder that is saved whole and holds no name
+    /// that starts with a dot.
+    pub fn rules_in_plain(&self, folder: &AbsPath) -> Arc<SelectionRules> {
+        self.compute_rules(folder, !self.saved_rules.contains_key(folder))
     }
 
-    fn work_out(&self, folder: &AbsPath, is_plain: bool) -> Arc<Rules> {
-        if let Some(rules) = self.known().get(folder) {
+    fn compute_rules(&self, folder: &AbsPath, is_plain: bool) -> Arc<SelectionRules> {
+        if let Some(rules) = self.cache().get(folder) {
             return rules.clone();
         }
         let Some(outer) = folder.parent().filter(|_| self.project.contains(folder)).map(|outer| self.rules_in(&outer))
         else {
             return Arc::default();
         };
-        let is_forced = outer.is_forced || last_word(&outer.own, folder, true) == Some(false);
-        let inherited = Rules { left_out_as: None, is_forced, ..Rules::clone(&outer) };
+        let is_forced = outer.is_forced || last_match(&outer.own, folder, true) == Some(false);
+        let inherited = SelectionRules { left_out_as: None, is_forced, ..SelectionRules::clone(&outer) };
         let rules = Arc::new(if is_plain {
-            Rules { git: outer.git.in_plain(folder), ..inherited }
+            SelectionRules { git: outer.git.in_plain(folder), ..inherited }
         } else {
-            self.load(Rules { left_out_as: outer.fault_of(folder), ..inherited }, folder)
+            self.load(SelectionRules { left_out_as: outer.reason_to_leave_out(folder), ..inherited }, folder)
         });
-        self.known().insert(folder.clone(), rules.clone());
+        self.cache().insert(folder.clone(), rules.clone());
         rules
     }
 
@@ -229,6 +244,7 @@ impl Selection {
         path.parent().map_or(Verdict::Take, |folder| self.rules_in(&folder).of_file(path, size))
     }
 
+    /// Whether a saved `.backtrailignore` is in force although its file is gone.
     pub fn has_gone_rules(&self) -> bool {
         self.saved_rules.keys().any(|folder| !folder.child(OWN_RULES).to_path().is_file())
     }
@@ -244,8 +260,9 @@ impl Selection {
 
     /// A folder that is asked for by name is taken whatever the rules above it say.
     pub fn admit(&self, folder: &AbsPath) {
-        let rules = Rules::clone(&self.rules_in(folder));
-        let rules = Rules { left_out_as: None, is_forced: rules.is_forced || rules.left_out_as.is_some(), ..rules };
-        self.known().insert(folder.clone(), Arc::new(rules));
+        let rules = SelectionRules::clone(&self.rules_in(folder));
+        let rules =
+            SelectionRules { left_out_as: None, is_forced: rules.is_forced || rules.left_out_as.is_some(), ..rules };
+        self.cache().insert(folder.clone(), Arc::new(rules));
     }
 }

@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use crate::disk::{DatabaseLock, Kind, Stat, Tree};
+use super::files::{HEADER, SMALLEST_PAGE};
+use crate::disk::{COMPANIONS, DatabaseLock, Kind, Stat, Tree};
 use crate::model::AbsPath;
-use crate::sqlite::{COMPANIONS, HEADER, SMALLEST_PAGE};
 
 /// The database that `path` would be a companion of, by its name alone.
 pub(crate) fn database_named_by(path: &AbsPath) -> Option<AbsPath> {
@@ -20,7 +20,7 @@ pub(super) fn has_header(path: &AbsPath) -> bool {
     open().is_some_and(|mut file| file.read_exact(&mut start).is_ok()) && start == *HEADER
 }
 
-/// It opens only the few files whose length could be a database's.
+/// Whether the file is a SQLite database. Only the few files whose length could be a database's are opened.
 pub(crate) fn is_database(path: &AbsPath, stat: &Stat) -> bool {
     stat.kind == Kind::File && stat.size > 0 && stat.size.is_multiple_of(SMALLEST_PAGE) && has_header(path)
 }
@@ -29,7 +29,8 @@ pub(crate) fn is_database(path: &AbsPath, stat: &Stat) -> bool {
 pub(crate) fn is_companion(path: &AbsPath) -> bool {
     let Some(database) = database_named_by(path) else { return false };
     let Some(found) = database.to_path().symlink_metadata().ok().filter(|found| found.is_file()) else { return false };
-    // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
+    // An encrypted database has no header, so for "-wal" and "-shm" a plausible length is enough. An ordinary file may
+    // well end in "-journal", so that suffix needs the header.
     let is_log = !path.as_str().ends_with("-journal");
     (is_log && found.len().is_multiple_of(SMALLEST_PAGE)) || has_header(&database)
 }

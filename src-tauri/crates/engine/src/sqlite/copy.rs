@@ -1,24 +1,20 @@
-//! One consistent copy of a database that another program may be writing.
+//! Takes one consistent copy of a database that another program may be writing.
 //!
-//! The copy has the very bytes that the file has, or will have once its log is folded in. So a database that nobody has
-//! changed compares as identical, and a restore leaves it alone.
+//! The copy has exactly the bytes that the file has, or will have once its write-ahead log is merged into it. So a
+//! database that nobody has changed compares as identical, and a restore leaves it alone.
 
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
 use rusqlite::serialize::Data;
 
-use crate::disk::{
-    Found, Tree, {self},
-};
+use crate::disk::{self, Found, Tree};
 use crate::error::Error;
 use crate::model::AbsPath;
 use crate::sqlite;
 use crate::sqlite::{Live, TempDatabase};
 
-/// A larger database is copied through a file, which takes longer and renumbers its header.
+/// A larger database is copied through SQLite's backup API, which takes longer and changes the counters in its header.
 const LARGEST_IN_MEMORY: u64 = 64 << 20;
 /// A busy writer lets go of its lock only for moments, so the lock is tried often.
 const LOCK_RETRY: Duration = Duration::from_millis(1);
@@ -49,9 +45,9 @@ pub(crate) fn consistent_copy(
     if !super::companions::has_header(path) {
         return Err(CopyFailure::Unreadable);
     }
-    let image = TempDatabase::new(cache_dir).map_err(CopyFailure::Cache)?;
-    if copy_if_at_rest(path, max_bytes, &image).is_some() {
-        return Ok(image);
+    let copy = TempDatabase::new(cache_dir).map_err(CopyFailure::Cache)?;
+    if copy_if_at_rest(path, max_bytes, &copy).is_some() {
+        return Ok(copy);
     }
     let mut live = Live::open_to_read(path).map_err(|_| CopyFailure::Unreadable)?;
     live.connection.busy_handler(Some(|tries| {
@@ -72,21 +68,21 @@ pub(crate) fn consistent_copy(
     }
     let Data::Owned(pages) = live.connection.serialize("main")? else { return Err(CopyFailure::Unreadable) };
     drop(live);
-    let written = image.create_part("").and_then(|mut file| file.write_all(&Data::Owned(pages)));
+    let written = copy.create_part("").and_then(|mut file| file.write_all(&Data::Owned(pages)));
     written.map_err(|error| CopyFailure::Cache(Error::io("write in", cache_dir, &error)))?;
-    Ok(image)
+    Ok(copy)
 }
 
 /// Copies the plain file if no program is at work on it. That takes no lock, and makes no companions in the project.
-fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, image: &TempDatabase) -> Option<()> {
+fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, copy: &TempDatabase) -> Option<()> {
     let has_companions = || sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
     let (tree, name) = (Tree::open(&path.parent()?).ok()?, path.last_part()?);
     let stat = tree.stat(&name).ok()?.filter(|stat| stat.size <= max_bytes && !has_companions())?;
-    let is_young = disk::is_racy(stat.changed);
-    let mut out = BufWriter::new(image.create_part("").ok()?);
+    let is_racy = disk::is_racy(stat.changed);
+    let mut out = BufWriter::new(copy.create_part("").ok()?);
     let copied @ Found::Is(_) = tree.read(&name, &mut out).ok()? else { return None };
     out.flush().ok()?;
-    // A young file can change without its times showing it.
-    let is_same = !is_young || tree.read(&name, &mut io::sink()).ok()? == copied;
+    // A file that was written just now can change again without its times showing it, so it is read twice.
+    let is_same = !is_racy || tree.read(&name, &mut io::sink()).ok()? == copied;
     (is_same && !has_companions() && tree.stat(&name).ok()? == Some(stat)).then_some(())
 }

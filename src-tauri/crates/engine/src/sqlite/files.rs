@@ -1,4 +1,4 @@
-//! SQLite files as files: their companions, and opening one that belongs to another program.
+//! Inspects a SQLite database's files, and opens a database that belongs to another tool.
 
 use std::io;
 use std::time::Duration;
@@ -14,7 +14,7 @@ pub(crate) const HEADER: &[u8; 16] = b"SQLite format 3\0";
 /// A database's length is a multiple of this, encrypted or not.
 pub(crate) const SMALLEST_PAGE: u64 = 512;
 
-/// Keeps the first bytes that are written to it.
+/// A writer that keeps only the first bytes, to tell whether a stream is a SQLite database.
 #[derive(Default)]
 pub(crate) struct Header(Vec<u8>);
 
@@ -40,8 +40,8 @@ pub(crate) fn parts(database: &AbsPath) -> impl Iterator<Item = AbsPath> {
     [""].iter().chain(&COMPANIONS).map(|suffix| database.with_suffix(suffix))
 }
 
-/// Changes whenever the database does. `None` while a change could hide behind the file's times: just after a
-/// write, or while commits are in the write-ahead log.
+/// A string that changes whenever the database does. Returns `None` while the file's times could hide a change: just
+/// after a write, or while there are commits in the write-ahead log.
 pub(crate) fn cursor(database: &AbsPath) -> Option<String> {
     let metadata = database.to_path().metadata().ok()?;
     let modified = metadata.modified().ok().filter(|time| !is_racy(*time))?;
@@ -59,11 +59,13 @@ fn companion_size(database: &AbsPath, suffix: &str) -> u64 {
     database.with_suffix(suffix).to_path().metadata().map_or(0, |metadata| metadata.len())
 }
 
+/// The combined size of the database and its write-ahead log.
 pub(crate) fn size(database: &AbsPath) -> u64 {
     companion_size(database, "") + companion_size(database, "-wal")
 }
 
-fn distrust(connection: Connection) -> rusqlite::Result<Connection> {
+/// Guards a connection against a hostile schema, and checks that the database can be read.
+fn harden(connection: Connection) -> rusqlite::Result<Connection> {
     connection.busy_timeout(Duration::from_secs(2))?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
@@ -74,21 +76,22 @@ fn distrust(connection: Connection) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-/// SQLite hands Windows the path as it is, where 260 letters are the most, a companion's suffix among them.
+/// Windows limits an ordinary path to 260 characters, a companion's suffix included, and SQLite passes paths on as they
+/// are. So a long path is given in verbatim form.
 fn path_to_open(database: &AbsPath) -> std::path::PathBuf {
     if database.as_str().len() > 240 { database.to_literal_path() } else { database.to_path() }
 }
 
-/// Only for pruning what the user has reviewed.
+/// Opens another tool's database for writing. Use it only to prune what the user has reviewed.
 pub(crate) fn open_foreign_to_write(database: &AbsPath) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(path_to_open(database), flags).and_then(distrust)
+    Connection::open_with_flags(path_to_open(database), flags).and_then(harden)
 }
 
 /// Opens another program's database, read-only and trusting nothing in its schema.
 pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    match Connection::open_with_flags(path_to_open(database), flags).and_then(distrust) {
+    match Connection::open_with_flags(path_to_open(database), flags).and_then(harden) {
         // A WAL database on a read-only disk opens only as immutable. With no log beside it, no program has it open.
         Err(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
@@ -96,7 +99,7 @@ pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
         {
             let escaped = percent_encode(&text_to_bytes(database.as_str()), NON_ALPHANUMERIC).to_string();
             Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags | OpenFlags::SQLITE_OPEN_URI)
-                .and_then(distrust)
+                .and_then(harden)
         }
         result => result,
     }

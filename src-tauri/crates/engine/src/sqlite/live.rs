@@ -1,22 +1,23 @@
-//! Opening one of the user's own SQLite databases, which another program may be using.
+//! Opens one of the user's own SQLite databases, which another program may be using.
 
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::files::{is_lock, parts};
+use super::files::parts;
 use crate::disk::DatabaseLock;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Triggers never fire and deletions never cascade: a restore writes exactly the rows of its plan.
+/// Opens a connection on which triggers never fire and deletions never cascade, so that a restore writes exactly the
+/// rows in its plan.
 pub(super) fn connect(path: &std::path::Path, access: OpenFlags) -> rusqlite::Result<Connection> {
     let flags = access | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
@@ -44,8 +45,8 @@ impl Live {
     }
 
     pub fn open_to_read(path: &AbsPath) -> Result<Self> {
-        // Only a connection that may write removes the companions that opening makes. But it would also fold in
-        // those that were there already, and that is a write.
+        // Opening a database can create companions, and only a read-write connection removes them when it closes. But
+        // it would also merge companions that were already there into the database, and that is a write.
         let has_companions = parts(path).skip(1).any(|part| part.to_path().exists());
         Self::open(
             path,
@@ -63,7 +64,7 @@ impl Live {
 /// What went wrong with a database, and what to do about it.
 pub(crate) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
     let (code, problem) = match error.sqlite_error_code() {
-        _ if is_lock(error) => {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             (Code::Refused, "is locked by another program. Try again when that has finished, or close it".into())
         }
         Some(ErrorCode::NotADatabase) => (

@@ -13,11 +13,11 @@ use crate::disk;
 use crate::error::{Error, Result};
 use crate::model::{AbsPath, Content, Hashing};
 
-const IMAGES: &str = "databases";
-/// A younger folder may be one whose maker is about to lock it.
-const AGE_OF_LEFTOVERS: Duration = Duration::from_secs(60);
+const CACHE_SUBFOLDER: &str = "databases";
+/// A younger folder is left alone, as the process that made it may be about to lock it.
+const MIN_LEFTOVER_AGE: Duration = Duration::from_secs(60);
 
-/// A file of our own in the cache folder, in a private folder that goes when this is dropped.
+/// A temporary file in a private folder of the cache. The folder is deleted when this is dropped.
 #[derive(Debug)]
 pub(crate) struct TempDatabase {
     _lock: File,
@@ -28,36 +28,36 @@ impl TempDatabase {
     /// An empty file, which to SQLite is an empty database.
     pub fn new(cache_dir: &AbsPath) -> Result<Self> {
         let make = || {
-            let images = cache_dir.child(IMAGES).to_path();
-            disk::create_private_folder(&images)?;
-            Self::remove_leftovers(cache_dir, AGE_OF_LEFTOVERS);
-            let folder = tempfile::tempdir_in(images)?;
+            let parent = cache_dir.child(CACHE_SUBFOLDER).to_path();
+            disk::create_private_folder(&parent)?;
+            Self::remove_leftovers(cache_dir, MIN_LEFTOVER_AGE);
+            let folder = tempfile::tempdir_in(parent)?;
             let _lock = File::create(folder.path().join("lock"))?;
             _lock.lock()?;
-            let image = Self { _lock, folder };
-            image.create_part("").map(|_| image)
+            let database = Self { _lock, folder };
+            database.create_part("").map(|_| database)
         };
         make().map_err(|error| Error::io("write in", cache_dir, &error))
     }
 
-    /// Those of a process that was killed.
+    /// Removes the working copies that killed processes left behind.
     pub fn remove_leftovers(cache_dir: &AbsPath, older_than: Duration) {
-        for folder in cache_dir.child(IMAGES).to_path().read_dir().into_iter().flatten().flatten() {
+        for folder in cache_dir.child(CACHE_SUBFOLDER).to_path().read_dir().into_iter().flatten().flatten() {
             let age = folder.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
             let is_held = File::open(folder.path().join("lock")).is_ok_and(|lock| lock.try_lock().is_err());
             if !is_held && age.is_some_and(|age| age >= older_than) {
-                // The next image tries again.
+                // If this fails, the next working copy tries again.
                 let _ = std::fs::remove_dir_all(folder.path());
             }
         }
     }
 
-    /// A database as of one moment, whatever another program is writing to it.
+    /// Copies a database as it is at one moment, even while another program writes to it.
     pub fn of_live(path: &AbsPath, cache_dir: &AbsPath) -> Result<Self> {
-        let (live, image) = (Live::open_to_read(path)?, Self::new(cache_dir)?);
+        let (live, database) = (Live::open_to_read(path)?, Self::new(cache_dir)?);
         let copy = || {
             live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
-            let mut copy = image.connect()?;
+            let mut copy = database.connect()?;
             copy.pragma_update(None, "journal_mode", "OFF")?;
             match Backup::new(&live.connection, &mut copy)?.step(-1)? {
                 StepResult::Done => Ok(()),
@@ -65,14 +65,14 @@ impl TempDatabase {
             }
         };
         copy().map_err(|error| failure(path, &error))?;
-        Ok(image)
+        Ok(database)
     }
 
     fn part(&self, suffix: &str) -> PathBuf {
         self.folder.path().join(format!("image{suffix}"))
     }
 
-    /// The file itself with "", or a companion.
+    /// Creates the companion with this suffix or, if the suffix is empty, the database file itself.
     pub fn create_part(&self, suffix: &str) -> io::Result<File> {
         File::create(self.part(suffix))
     }
@@ -97,7 +97,7 @@ impl TempDatabase {
         self.part("").metadata().map_or(0, |found| found.len())
     }
 
-    /// Close every connection first.
+    /// Writes the file's bytes to `out`. Close every connection to it first.
     pub fn read(&self, out: &mut dyn Write) -> io::Result<Content> {
         let mut out = Hashing::new(out);
         io::copy(&mut io::BufReader::with_capacity(256 << 10, self.open_file()?), &mut out).map(|_| out.content())

@@ -1,3 +1,5 @@
+//! The status that each kind of difference gets.
+
 use super::world::*;
 
 const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";

@@ -1,3 +1,5 @@
+//! Searching the text of stored versions.
+
 use std::cell::Cell;
 
 use super::world::*;

@@ -1,3 +1,5 @@
+//! Comparing and restoring SQLite databases by table and row.
+
 use rusqlite::Connection;
 
 use super::world::*;

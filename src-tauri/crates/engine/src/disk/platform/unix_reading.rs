@@ -1,5 +1,5 @@
-//! Looking into an open folder on Unix. cap-std can too, but takes twice the system calls, and a checkpoint or a scan
-//! does little else.
+//! Lists, stats and opens files in an open folder on Unix. cap-std can do so too, but makes twice as many system calls,
+//! and a checkpoint or a scan does little else.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -33,7 +33,7 @@ fn convert(stat: rustix::fs::Stat) -> Stat {
     }
 }
 
-/// A path read from a database that was tampered with must not lead out of its folder.
+/// Rejects a name that would lead out of its folder, as one from a database that was tampered with might.
 fn plain(name: &OsStr) -> io::Result<&OsStr> {
     if name == ".." || name.as_bytes().contains(&b'/') { Err(io::ErrorKind::InvalidFilename.into()) } else { Ok(name) }
 }
@@ -44,7 +44,7 @@ fn open(folder: &Dir, name: &OsStr, flags: OFlags) -> io::Result<OwnedFd> {
     Ok(rustix::io::retry_on_intr(|| rustix::fs::openat(folder, name, flags, Mode::empty()))?)
 }
 
-/// Never waits, as it would for a pipe put in the file's place.
+/// Opens a file without blocking, in case a pipe has been put in its place.
 pub fn open_in(folder: &Dir, name: &OsStr) -> io::Result<File> {
     open(folder, name, OFlags::NONBLOCK).map(File::from)
 }

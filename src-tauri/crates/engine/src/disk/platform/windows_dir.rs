@@ -18,7 +18,7 @@ pub struct Dir {
     path: PathBuf,
 }
 
-/// For opening and looking, which go by the handle.
+/// Opening and inspecting files goes through the handle, so cap-std does those.
 impl std::ops::Deref for Dir {
     type Target = cap_std::fs::Dir;
 
@@ -71,9 +71,10 @@ impl Dir {
     }
 
     pub fn remove_file_or_symlink(&self, name: impl AsRef<OsStr>) -> io::Result<()> {
-        match self.child(&name).symlink_metadata()?.file_type().is_symlink_dir() {
-            true => self.remove_dir(name),
-            false => self.remove_file(name),
+        if self.child(&name).symlink_metadata()?.file_type().is_symlink_dir() {
+            self.remove_dir(name)
+        } else {
+            self.remove_file(name)
         }
     }
 

@@ -1,21 +1,20 @@
-//! Making an [`Edit`] in one transaction. Each row that it replaces is checked against the plan first.
+//! Applies an [`Edit`] in one transaction. Each row that it replaces is first checked against the plan.
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params, params_from_iter};
 
 use super::definition::mentions;
-use super::edit::{TableEdit, When};
-use super::layout::Layout;
-use super::row::{
-    Row, {self},
-};
-use super::schema::{
-    Kind, Schema, Table, {self},
-};
-use super::{Edit, Fault, Result, foreign_keys, list, quoted};
+use super::edit::{Edit, EditSide, HeaderIds, TableEdit};
+use super::fault::{Fault, Result};
+use super::foreign_keys;
+use super::layout::ColumnLayout;
+use super::row::{self, EncodedRow};
+use super::schema::{self, Schema, Table, TableKind};
+use super::sql::{list, quoted};
 
-/// Leaves the transaction open, for the caller to commit. On trial, it is made on the very copy that it was planned
-/// from, so a row in the way is the plan's fault; otherwise that row is new.
+/// Applies the edit, and leaves the transaction open for the caller to commit. `is_trial` means that the database is
+/// the copy that the edit was planned from. A conflicting row is then a flaw in the plan; otherwise it was written
+/// after the plan was made.
 pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) -> Result<()> {
     connection.execute_batch("BEGIN IMMEDIATE")?;
     let (before, tables) = (schema::read(connection)?, &edit.manifest.tables);
@@ -29,18 +28,21 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
             _ => return Err(Fault::Changed),
         }
     }
-    let broken = edit.manifest.guards_keys.then(|| foreign_keys::broken(connection, &before, tables)).transpose()?;
+    let known_violations = if edit.manifest.checks_foreign_keys {
+        Some(foreign_keys::violations(connection, &before, tables)?)
+    } else {
+        None
+    };
     tables.iter().try_for_each(|table| delete_and_drop(connection, edit, table))?;
 
-    let explained = |table: &TableEdit, fault| match fault {
+    let explain_conflict = |table: &TableEdit, fault| match fault {
         Fault::Sql(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch)) =>
         {
-            let advice = match edit.manifest.guards_keys {
-                true => {
-                    "Add --remove-extra to delete the rows that are in the way, naming them too if you use --row, or --purge for added indexes and columns"
-                }
-                false => "Change or delete the rows that have been written since and are in the way",
+            let advice = if edit.manifest.checks_foreign_keys {
+                "Add --remove-extra to delete the rows that are in the way, naming them too if you use --row, or --purge for added indexes and columns"
+            } else {
+                "Change or delete the rows that have been written since and are in the way"
             };
             if is_trial {
                 Fault::Refused(format!("the rows of {} would not fit ({error}). {advice}", table.name))
@@ -51,7 +53,7 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
         fault => fault,
     };
     for (table, after) in tables.iter().filter_map(|table| Some((table, table.after.as_ref()?))) {
-        create_and_insert(connection, edit, table, after).map_err(|fault| explained(table, fault))?;
+        create_and_insert(connection, edit, table, after).map_err(|fault| explain_conflict(table, fault))?;
         set_sequence(connection, table, after, present(table))?;
     }
     for (table, after) in tables.iter().filter_map(|table| Some((table, table.after.as_ref()?))) {
@@ -59,74 +61,84 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
             !table.is_rebuilt() && table.before.as_ref().is_some_and(|before| before.attached.contains(attached))
         };
         for attached in after.attached.iter().filter(|attached| !is_there(attached)) {
-            schema::create(connection, &attached.name, &attached.sql).map_err(|fault| explained(table, fault))?;
+            schema::create(connection, &attached.name, &attached.sql)
+                .map_err(|fault| explain_conflict(table, fault))?;
         }
     }
     let after = schema::read(connection)?;
-    rebuild_text_indexes(connection, &after, tables)?;
-    if let Some([_, [version, application]]) = edit.manifest.marks {
-        connection.execute_batch(&format!("PRAGMA user_version = {version}; PRAGMA application_id = {application}"))?;
+    rebuild_full_text_indexes(connection, &after, tables)?;
+    if let Some([_, HeaderIds { user_version, application_id }]) = edit.manifest.header_ids {
+        connection.execute_batch(&format!(
+            "PRAGMA user_version = {user_version}; PRAGMA application_id = {application_id}"
+        ))?;
     }
-    broken.map_or(Ok(()), |broken| foreign_keys::ensure_none_added(connection, &after, tables, broken))
+    if let Some(known) = known_violations {
+        foreign_keys::ensure_none_added(connection, &after, tables, known)?;
+    }
+    Ok(())
 }
 
-/// Finds one row: by its rowid, or where that is the key or there is none, by its key.
-struct Address {
+/// A WHERE clause that finds one row: by its rowid if the table has one apart from its key, and otherwise by its key.
+struct RowLookup {
     condition: String,
-    /// Of the key's cells.
-    places: Vec<usize>,
+    /// The positions of the key's cells in a row. Empty when the rowid is used.
+    key_indexes: Vec<usize>,
 }
 
-impl Address {
-    fn of(table: &Table, layout: &Layout) -> Self {
+impl RowLookup {
+    fn of(table: &Table, layout: &ColumnLayout) -> Self {
         if let Some(rowid) = &table.rowid {
-            return Self { condition: format!("WHERE {rowid} = ?"), places: Vec::new() };
+            return Self { condition: format!("WHERE {rowid} = ?"), key_indexes: Vec::new() };
         }
         let terms = Vec::from_iter(table.key.iter().map(|column| format!("{} = ?", quoted(&column.name))));
-        let place = |name: &str| layout.columns.iter().position(|column| column.eq_ignore_ascii_case(name));
+        let index = |name: &str| layout.columns.iter().position(|column| column.eq_ignore_ascii_case(name));
         Self {
             condition: format!("WHERE {}", terms.join(" AND ")),
-            places: table.key.iter().filter_map(|column| place(&column.name)).collect(),
+            key_indexes: table.key.iter().filter_map(|column| index(&column.name)).collect(),
         }
     }
 
-    fn values<'a>(&self, row: &'a Row) -> Vec<ValueRef<'a>> {
-        match &self.places[..] {
+    fn values<'a>(&self, row: &'a EncodedRow) -> Vec<ValueRef<'a>> {
+        match &self.key_indexes[..] {
             [] => vec![row.rowid.map_or(ValueRef::Null, ValueRef::Integer)],
-            places => places.iter().map(|place| row.cells().nth(*place).flatten().unwrap_or(ValueRef::Null)).collect(),
+            key_indexes => {
+                key_indexes.iter().map(|index| row.cells().nth(*index).flatten().unwrap_or(ValueRef::Null)).collect()
+            }
         }
     }
 }
 
+/// Fails if the rows that the edit replaces are no longer as they were when it was planned.
 fn check_rows(connection: &Connection, edit: &Edit, table: &TableEdit, before: &Table) -> Result<()> {
     if before.columns.is_empty() {
         return Ok(());
     }
-    let (address, presence, mut count) = (Address::of(before, &table.layout), table.layout.presence(before), 0);
-    let mut select = connection.prepare(&format!("{} {}", table.layout.select(before), address.condition))?;
-    for row in edit.rows(table, When::Before)? {
+    let (lookup, presence, mut count) = (RowLookup::of(before, &table.layout), table.layout.presence(before), 0);
+    let mut select = connection.prepare(&format!("{} {}", table.layout.select(before), lookup.condition))?;
+    for row in edit.rows(table, EditSide::Before)? {
         let row = row?;
-        let found = select.query_row(params_from_iter(address.values(&row)), |found| {
-            Layout::row_from(found, &presence, row.bytes.len())
+        let found = select.query_row(params_from_iter(lookup.values(&row)), |found| {
+            ColumnLayout::row_from(found, &presence, row.bytes.len())
         });
         if found.optional()?.is_none_or(|found| found.bytes != row.bytes) {
             return Err(Fault::Changed);
         }
         count += 1;
     }
-    let in_all = || {
+    let total_rows = || {
         connection.query_row(&format!("SELECT count(*) FROM {}", quoted(&before.name)), [], |row| row.get::<_, u64>(0))
     };
-    if table.is_rebuilt() && in_all()? != count { Err(Fault::Changed) } else { Ok(()) }
+    if table.is_rebuilt() && total_rows()? != count { Err(Fault::Changed) } else { Ok(()) }
 }
 
-/// Every row goes before any comes, so that two can swap a unique value.
+/// Deletes the rows, and drops the objects, that the edit replaces. All deletions come before any insertion, so that
+/// two rows can swap a unique value.
 fn delete_and_drop(connection: &Connection, edit: &Edit, table: &TableEdit) -> Result<()> {
     let Some(before) = &table.before else { return Ok(()) };
     let name = quoted(&before.name);
     if table.is_rebuilt() {
-        // An internal table has gone with its owner.
-        let kind = if before.kind == Kind::View { "VIEW" } else { "TABLE" };
+        // A shadow table may already have been dropped with its virtual table, hence IF EXISTS.
+        let kind = if before.kind == TableKind::View { "VIEW" } else { "TABLE" };
         return Ok(connection.execute_batch(&format!("DROP {kind} IF EXISTS {name}"))?);
     }
     for attached in
@@ -135,14 +147,15 @@ fn delete_and_drop(connection: &Connection, edit: &Edit, table: &TableEdit) -> R
         let kind = if attached.kind == "index" { "INDEX" } else { "TRIGGER" };
         connection.execute_batch(&format!("DROP {kind} {}", quoted(&attached.name)))?;
     }
-    let address = Address::of(before, &table.layout);
-    for row in edit.rows(table, When::Before)? {
-        let mut delete = connection.prepare_cached(&format!("DELETE FROM {name} {}", address.condition))?;
-        delete.execute(params_from_iter(address.values(&row?)))?;
+    let lookup = RowLookup::of(before, &table.layout);
+    for row in edit.rows(table, EditSide::Before)? {
+        let mut delete = connection.prepare_cached(&format!("DELETE FROM {name} {}", lookup.condition))?;
+        delete.execute(params_from_iter(lookup.values(&row?)))?;
     }
     Ok(())
 }
 
+/// Creates the table if the edit rebuilds it, and inserts its rows from after the edit.
 fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit, after: &Table) -> Result<()> {
     let (name, layout) = (quoted(&after.name), &table.layout);
     if table.is_rebuilt() && after.owner.is_some() && connection.table_exists(None, after.name.as_str())? {
@@ -150,16 +163,16 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
     } else if table.is_rebuilt() {
         schema::create(connection, &after.name, &after.sql)?;
     }
-    let (address, presence) = (Address::of(after, layout), layout.presence(after));
-    let select = format!("{} {}", layout.select(after), address.condition);
-    let find = |row: &Row| {
+    let (lookup, presence) = (RowLookup::of(after, layout), layout.presence(after));
+    let select = format!("{} {}", layout.select(after), lookup.condition);
+    let find = |row: &EncodedRow| {
         let mut select = connection.prepare_cached(&select)?;
         select
-            .query_row(params_from_iter(address.values(row)), |found| Layout::row_from(found, &presence, 0))
+            .query_row(params_from_iter(lookup.values(row)), |found| ColumnLayout::row_from(found, &presence, 0))
             .optional()
     };
     let (mut given, mut sql) = (Vec::new(), String::new());
-    for row in edit.rows(table, When::After)? {
+    for row in edit.rows(table, EditSide::After)? {
         let mut row = row?;
         // A column that the row lacks gets its default.
         let cells = || row.cells().zip(&presence).map(|(cell, is_there)| cell.filter(|_| *is_there));
@@ -175,22 +188,23 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
                 list(names.iter().map(|_| "?".into()))
             );
         }
-        let rowid = match row.rowid {
-            _ if after.rowid.is_none() => None,
-            Some(rowid) if find(&row)?.is_none() => Some(ValueRef::Integer(rowid)),
-            _ => Some(ValueRef::Null),
+        // The row gets its old rowid back if that is still free. With NULL, SQLite picks a new one.
+        let rowid = match (&after.rowid, row.rowid) {
+            (None, _) => None,
+            (Some(_), Some(rowid)) if find(&row)?.is_none() => Some(ValueRef::Integer(rowid)),
+            (Some(_), _) => Some(ValueRef::Null),
         };
         connection.prepare_cached(&sql)?.execute(params_from_iter(cells().flatten().chain(rowid)))?;
 
-        // A column of another type converts what is put in it.
+        // A column whose type has changed may convert the value, so the row is read back and compared.
         row.rowid = Some(connection.last_insert_rowid());
-        let has_address = after.rowid.is_some() || address.values(&row).iter().all(|value| *value != ValueRef::Null);
-        let is_kept = |found: Row| {
+        let can_look_up = after.rowid.is_some() || lookup.values(&row).iter().all(|value| *value != ValueRef::Null);
+        let is_unconverted = |found: EncodedRow| {
             layout
                 .cells_of(&row, &found)
                 .all(|(put, found)| put.zip(found).is_none_or(|(put, found)| row::is_same(put, found)))
         };
-        if has_address && table.before.is_some() && !find(&row)?.is_some_and(is_kept) {
+        if can_look_up && table.before.is_some() && !find(&row)?.is_some_and(is_unconverted) {
             let why = format!(
                 "a column of {} has changed its type, which would alter the row {}",
                 after.name,
@@ -202,7 +216,7 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
     Ok(())
 }
 
-/// If a program has drawn an id since the plan was made, the counter does not go back.
+/// Sets the AUTOINCREMENT counter. If a program has taken an id since the plan was made, the counter does not go back.
 fn set_sequence(connection: &Connection, table: &TableEdit, after: &Table, present: Option<&Table>) -> Result<()> {
     let (planned, found) =
         (table.before.as_ref().and_then(|table| table.sequence), present.and_then(|table| table.sequence));
@@ -215,14 +229,14 @@ fn set_sequence(connection: &Connection, table: &TableEdit, after: &Table, prese
     Ok(())
 }
 
-/// The triggers that keep these in step have not fired.
-fn rebuild_text_indexes(connection: &Connection, schema: &Schema, tables: &[TableEdit]) -> Result<()> {
+/// Rebuilds the full-text indexes of edited tables, because the triggers that normally update them are disabled.
+fn rebuild_full_text_indexes(connection: &Connection, schema: &Schema, tables: &[TableEdit]) -> Result<()> {
     let is_edited = |name: &str| tables.iter().any(|table| table.name.eq_ignore_ascii_case(name));
     for index in schema.values() {
-        let Kind::IndexOf(content) = &index.kind else { continue };
+        let TableKind::IndexOf(content) = &index.kind else { continue };
         let Some(content) = schema.get(&content.to_ascii_lowercase()) else { continue };
         let is_over_edited =
-            content.kind == Kind::View && tables.iter().any(|table| mentions(&content.sql, &table.name));
+            content.kind == TableKind::View && tables.iter().any(|table| mentions(&content.sql, &table.name));
         if is_edited(&index.name) || is_edited(&content.name) || is_over_edited {
             connection.execute_batch(&format!("INSERT INTO {0} ({0}) VALUES ('rebuild')", quoted(&index.name)))?;
         }

@@ -1,20 +1,21 @@
-//! How two versions of a database differ, as a grid for each table.
+//! Compares two versions of a database, and gives a grid of differing rows for each table.
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Layout, Pair};
+use super::database::Database;
+use super::fault::Result;
+use super::layout::{ColumnLayout, RowPair};
 use super::merge::{is_unchanged, merge, rows_of};
-use super::row::{Row, literal};
-use super::schema::{Kind, Table};
+use super::row::{EncodedRow, literal};
+use super::schema::{Table, TableKind};
 use super::shape::alterations;
-use super::{Database, Result};
 use crate::model::AbsPath;
 
 /// Which tables to compare, and which of the rows that differ to give for each.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TablePage {
-    /// None means all.
+    /// The tables to compare. If it is empty, all are compared.
     pub tables: Vec<String>,
     pub offset: usize,
     pub limit: usize,
@@ -55,7 +56,7 @@ pub struct TableDiff {
     pub changed: usize,
     /// Rows that only the new side has.
     pub extra: usize,
-    /// One page of those, in the order of their keys.
+    /// One page of the rows that differ, in key order.
     pub rows: Vec<RowDiff>,
     pub notes: Vec<String>,
 }
@@ -79,13 +80,15 @@ pub enum RowStatus {
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RowDiff {
-    /// Names it for [`TableScope::rows`](crate::TableScope::rows). Equal rows of a table with no key share one.
+    /// Identifies the row in [`TableScope::rows`](crate::TableScope::rows). In a table with no key, equal rows share
+    /// one.
     pub key: String,
     pub status: RowStatus,
     pub cells: Vec<CellDiff>,
 }
 
-/// Values as SQL spells them, cut short with "…" if they are long. `None` where a side lacks the row or the column.
+/// A cell's values as SQL literals, cut short with "…" if they are long. A side is `None` if it lacks the row or the
+/// column.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CellDiff {
@@ -107,8 +110,11 @@ pub(crate) fn compare(
         if [&*old, &*new].iter().any(|side| side.is_inexact && !side.has(&name)) {
             continue;
         }
-        let layout = Layout { is_inexact: old.is_inexact, ..Layout::new(old.table(&name), new.table(&name)) };
-        let Some(mut table) = outline(old.table(&name), new.table(&name), &layout, is_inexact) else { continue };
+        let layout =
+            ColumnLayout { is_inexact: old.is_inexact, ..ColumnLayout::new(old.table(&name), new.table(&name)) };
+        let Some(mut table) = compare_definitions(old.table(&name), new.table(&name), &layout, is_inexact) else {
+            continue;
+        };
         std::thread::scope(|threads| {
             let sides = [rows_of(threads, old, &name, &layout), rows_of(threads, new, &name, &layout)];
             merge(&layout, sides, |[old, new]| {
@@ -126,40 +132,50 @@ pub(crate) fn compare(
         }
         diff.tables.push(table);
     }
-    if old.marks[0] != new.marks[0] && !is_inexact {
-        diff.notes.push(format!("Its user_version went from {} to {}.", old.marks[0], new.marks[0]));
+    if old.header_ids.user_version != new.header_ids.user_version && !is_inexact {
+        diff.notes.push(format!(
+            "Its user_version went from {} to {}.",
+            old.header_ids.user_version, new.header_ids.user_version
+        ));
     }
     Ok(diff)
 }
 
-fn outline(old: Option<&Table>, new: Option<&Table>, layout: &Layout, is_inexact: bool) -> Option<TableDiff> {
+/// Compares a table's definitions. The result has no rows yet.
+fn compare_definitions(
+    old: Option<&Table>,
+    new: Option<&Table>,
+    layout: &ColumnLayout,
+    is_inexact: bool,
+) -> Option<TableDiff> {
     let (mut notes, table) = (Vec::new(), old.or(new)?);
     let status = match (old, new) {
         (Some(old), Some(new)) => {
             // Rows in JSON say nothing of indexes or triggers.
-            let bare = |table: &Table| Table {
+            let comparable = |table: &Table| Table {
                 attached: if is_inexact { Vec::new() } else { table.attached.clone() },
                 ..table.clone()
             };
-            let sentence =
-                |(thing, fate): (String, &str)| format!("{}{} was {fate}.", thing[..1].to_uppercase(), &thing[1..]);
-            notes.extend(alterations(&bare(old), &bare(new)).into_iter().map(sentence));
+            let sentence = |(subject, verb): (String, &str)| {
+                format!("{}{} was {verb}.", subject[..1].to_uppercase(), &subject[1..])
+            };
+            notes.extend(alterations(&comparable(old), &comparable(new)).into_iter().map(sentence));
             if notes.is_empty() { TableStatus::Identical } else { TableStatus::Altered }
         }
         (Some(_), None) => TableStatus::Dropped,
         _ => TableStatus::Added,
     };
-    if table.kind == Kind::Virtual && table.columns.is_empty() {
+    if table.kind == TableKind::Virtual && table.columns.is_empty() {
         notes.push("Its rows cannot be read without its program's SQLite extension.".into());
     }
-    let column = |(place, name): (usize, &String)| ColumnDiff {
+    let column = |(index, name): (usize, &String)| ColumnDiff {
         name: name.clone(),
-        is_key: !layout.is_keyless && place < layout.key.len(),
+        is_key: !layout.is_keyless && index < layout.key.len(),
     };
     let (name, columns) = (table.name.clone(), layout.columns.iter().enumerate().map(column).collect());
     Some(TableDiff {
         name,
-        is_view: table.kind == Kind::View,
+        is_view: table.kind == TableKind::View,
         status,
         columns,
         missing: 0,
@@ -171,16 +187,17 @@ fn outline(old: Option<&Table>, new: Option<&Table>, layout: &Layout, is_inexact
 }
 
 impl TableDiff {
-    fn add(&mut self, pair: Pair<'_>, layout: &Layout, page: &TablePage) {
-        let (place, nothing) = (self.missing + self.changed + self.extra, Row::default());
+    /// Counts a row that differs, and lists it if it falls on the requested page.
+    fn add(&mut self, pair: RowPair<'_>, layout: &ColumnLayout, page: &TablePage) {
+        let (index, no_row) = (self.missing + self.changed + self.extra, EncodedRow::default());
         let (count, status, old, new) = match pair {
-            Pair::Same(_) => return,
-            Pair::Changed(old, new) => (&mut self.changed, RowStatus::Changed, old, new),
-            Pair::Missing(old) => (&mut self.missing, RowStatus::Missing, old, &nothing),
-            Pair::Extra(new) => (&mut self.extra, RowStatus::Extra, &nothing, new),
+            RowPair::Same(_) => return,
+            RowPair::Changed(old, new) => (&mut self.changed, RowStatus::Changed, old, new),
+            RowPair::Missing(old) => (&mut self.missing, RowStatus::Missing, old, &no_row),
+            RowPair::Extra(new) => (&mut self.extra, RowStatus::Extra, &no_row, new),
         };
         *count += 1;
-        if place >= page.offset && self.rows.len() < page.limit {
+        if index >= page.offset && self.rows.len() < page.limit {
             let cells = layout.cells_of(old, new).map(|(old, new)| CellDiff {
                 old: old.map(literal),
                 new: new.map(literal),

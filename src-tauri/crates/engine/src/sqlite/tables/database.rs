@@ -4,51 +4,51 @@ use std::collections::HashSet;
 
 use rusqlite::Connection;
 
-use super::schema::{
-    Kind, Schema, Table, {self},
-};
-use super::{Edit, Fault, Result, apply};
+use super::apply::apply;
+use super::edit::{Edit, HeaderIds};
+use super::fault::{Fault, Result};
+use super::layout::UTF8_COLLATION;
+use super::schema::{self, Schema, Table, TableKind};
 use crate::sqlite::TempDatabase;
 
-/// Orders text by its UTF-8 bytes, as we do, in a database that holds UTF-16.
-pub(super) const AS_UTF8: &str = "backtrail_utf8";
-
+/// An open working copy of a database, with its schema.
 pub(crate) struct Database {
     pub(super) connection: Connection,
     pub(super) schema: Schema,
-    /// `user_version`, by which programs count their migrations, and `application_id`.
-    pub(super) marks: [i64; 2],
+    pub(super) header_ids: HeaderIds,
     pub(super) is_utf16: bool,
-    /// It was put together from rows in JSON.
+    /// True if it was rebuilt from rows that a tool captured as JSON, which loses some values and all indexes and
+    /// triggers.
     pub(super) is_inexact: bool,
-    /// The tables that are known to lack rows, by name in lower case.
+    /// The lower-case names of the tables that are known to lack some rows.
     pub(super) incomplete: HashSet<String>,
-    image: TempDatabase,
+    file: TempDatabase,
 }
 
 impl Database {
-    pub fn open(image: TempDatabase) -> Result<Self> {
-        let connection = image.connect()?;
-        connection.create_collation(AS_UTF8, str::cmp)?;
+    pub fn open(file: TempDatabase) -> Result<Self> {
+        let connection = file.connect()?;
+        connection.create_collation(UTF8_COLLATION, str::cmp)?;
         let sql = "SELECT user_version, application_id, encoding != 'UTF-8' FROM pragma_user_version, pragma_application_id, pragma_encoding";
-        let (schema, (version, application, is_utf16)) =
-            (schema::read(&connection)?, connection.query_row(sql, [], |row| row.try_into())?);
+        let schema = schema::read(&connection)?;
+        let (user_version, application_id, is_utf16) = connection.query_row(sql, [], |row| row.try_into())?;
         Ok(Self {
             connection,
             schema,
-            marks: [version, application],
+            header_ids: HeaderIds { user_version, application_id },
             is_utf16,
             is_inexact: false,
             incomplete: HashSet::new(),
-            image,
+            file,
         })
     }
 
-    /// For a file that was copied with no lock held, and so may be torn.
+    /// Checks for corruption. A file that was copied with no lock held may be torn.
     pub fn verify(&self) -> Result<()> {
         let found = self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
         match found {
-            // Rows that break a constraint are the user's own, and a missing extension is no damage.
+            // Only structural damage counts, which SQLite reports with "***". Rows that break a constraint are the
+            // user's own data, and a missing extension is not damage.
             Ok(finding) if finding.starts_with("***") => {
                 let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
                 Err(rusqlite::Error::SqliteFailure(corrupt, finding.lines().last().map(String::from)).into())
@@ -58,7 +58,8 @@ impl Database {
         }
     }
 
-    /// The same for a file that is restored whole, whose indexes must agree with its tables too.
+    /// Like [`Self::verify`], and also checks that indexes agree with their tables. Use it for a file that is restored
+    /// whole.
     pub fn verify_with_indexes(&self) -> Result<()> {
         self.verify()?;
         let sql = "SELECT 1 FROM pragma_integrity_check(100) WHERE integrity_check LIKE '% index %'";
@@ -79,16 +80,18 @@ impl Database {
         self.table(name).is_some()
     }
 
+    /// The CREATE statement of a table or view.
     pub fn ddl_of(&self, name: &str) -> Option<&str> {
         self.table(name).map(|table| table.sql.as_str())
     }
 
-    /// Without views.
+    /// The names of the tables, without views.
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
-        self.schema.values().filter(|table| table.kind != Kind::View).map(|table| table.name.as_str())
+        self.schema.values().filter(|table| table.kind != TableKind::View).map(|table| table.name.as_str())
     }
 
-    /// Those named and their internal tables, from either side; all if none is named. In lower case.
+    /// The lower-case names of the `named` tables and of their shadow tables, from either database. If `named` is
+    /// empty, it returns every table.
     pub(super) fn names_with(&self, other: &Self, named: &[String]) -> Vec<String> {
         let is_named = |name: &String| named.iter().any(|named| named.eq_ignore_ascii_case(name));
         let tables = self.schema.iter().chain(&other.schema);
@@ -97,15 +100,16 @@ impl Database {
         Vec::from_iter(std::collections::BTreeSet::from_iter(wanted.map(|(name, _)| name.clone())))
     }
 
-    /// This copy with the edit made, which also shows that it can be.
+    /// Applies the edit to this copy and returns the file. Success shows that the edit can be applied.
     pub fn edited(mut self, edit: &Edit) -> Result<TempDatabase> {
         apply(&mut self.connection, edit, true)?;
         self.connection.execute_batch("COMMIT")?;
         self.into_image()
     }
 
+    /// Closes the connection, and returns the file.
     pub fn into_image(self) -> Result<TempDatabase> {
         self.connection.close().map_err(|(_, error)| Fault::Sql(error))?;
-        Ok(self.image)
+        Ok(self.file)
     }
 }

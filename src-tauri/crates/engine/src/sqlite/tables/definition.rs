@@ -1,8 +1,10 @@
-//! The parts of a CREATE TABLE statement, of which SQLite keeps only the text.
+//! Splits a CREATE TABLE statement into its parts. SQLite keeps only the text, and no pragma gives a column's full
+//! definition.
 
 const CONSTRAINTS: [&str; 5] = ["CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN"];
 
-/// Words, quoted names and strings, and single signs. Blanks and comments are left out.
+/// Splits SQL into words, quoted names, strings and single symbols, each with its offset. Whitespace and comments are
+/// left out.
 fn tokens(sql: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut start = 0;
     let pieces = std::iter::from_fn(move || {
@@ -39,25 +41,27 @@ fn unquoted(token: &str) -> String {
     }
 }
 
-/// Apart from blanks, comments, and the quoting and case of names.
-fn words(sql: &str) -> Vec<String> {
+/// The tokens, with names unquoted and in lower case.
+fn normalized_tokens(sql: &str) -> Vec<String> {
     tokens(sql)
         .map(|(_, token)| if token.starts_with('\'') { token.into() } else { unquoted(token).to_ascii_lowercase() })
         .collect()
 }
 
+/// Whether `name` occurs in the SQL as a whole word.
 pub(super) fn mentions(sql: &str, name: &str) -> bool {
-    words(sql).contains(&name.to_ascii_lowercase())
+    normalized_tokens(sql).contains(&name.to_ascii_lowercase())
 }
 
+/// A CREATE TABLE statement, split into its columns and table constraints.
 #[derive(Clone, Default)]
 pub(super) struct Definition<'a> {
-    /// Up to and with the opening bracket.
+    /// The text up to and including the opening bracket.
     head: &'a str,
-    /// Each by its name. Generated ones are among them.
+    /// Each column's name and definition, including generated columns.
     pub columns: Vec<(String, &'a str)>,
     pub constraints: Vec<&'a str>,
-    /// From the closing bracket.
+    /// The text from the closing bracket on.
     tail: &'a str,
 }
 
@@ -94,8 +98,8 @@ impl<'a> Definition<'a> {
         self.constraints.iter().any(|own| is_same(own, text))
     }
 
-    /// Whatever the order of their parts.
-    pub fn is_like(&self, other: &Self) -> bool {
+    /// Whether both have the same columns, constraints and options, in any order.
+    pub fn is_equivalent(&self, other: &Self) -> bool {
         let covers = |one: &Self, other: &Self| {
             one.columns.iter().all(|(name, text)| other.column(name).is_some_and(|theirs| is_same(text, theirs)))
                 && one.constraints.iter().all(|text| other.has_constraint(text))
@@ -109,12 +113,13 @@ impl<'a> Definition<'a> {
     }
 }
 
+/// Whether two pieces of SQL differ only in whitespace, comments, or the quoting and case of names.
 pub(super) fn is_same(a: &str, b: &str) -> bool {
-    words(a) == words(b)
+    normalized_tokens(a) == normalized_tokens(b)
 }
 
 #[test]
-fn commas_and_brackets_in_names_strings_and_comments_part_nothing() {
+fn commas_and_brackets_in_names_strings_and_comments_do_not_split_a_definition() {
     let sql = "CREATE TABLE \"a(\" ([x,] DECIMAL(1, 2) DEFAULT 'it''s, )', -- (one,\n \"check\" AS (1) /* ) */, CHECK (1)) STRICT";
     let definition = Definition::new(sql);
     assert_eq!(

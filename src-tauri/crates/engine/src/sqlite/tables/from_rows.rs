@@ -1,57 +1,62 @@
-//! A database put together from captured rows, for when its file was not kept.
+//! Builds a database from rows that a tool captured, for when the tool did not keep the file.
 
 use std::collections::HashSet;
 
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use super::schema::{
-    Table, {self},
-};
-use super::{Database, Fault, Result, list, quoted};
+use super::database::Database;
+use super::fault::{Fault, Result};
+use super::schema::{self, Table};
+use super::sql::{list, quoted};
 use crate::sqlite::TempDatabase;
 
 pub(crate) struct FromRows {
     connection: Connection,
-    image: TempDatabase,
+    file: TempDatabase,
+    /// The table that rows are being added to.
     table: Option<Table>,
     incomplete: HashSet<String>,
 }
 
 impl FromRows {
-    pub fn new(image: TempDatabase) -> Result<Self> {
-        let connection = image.connect()?;
+    pub fn new(file: TempDatabase) -> Result<Self> {
+        let connection = file.connect()?;
         connection.execute_batch("BEGIN")?;
-        Ok(Self { connection, image, table: None, incomplete: HashSet::new() })
+        Ok(Self { connection, file, table: None, incomplete: HashSet::new() })
     }
 
     pub fn is_virtual(ddl: &str) -> bool {
         schema::module_of(ddl).is_some()
     }
 
-    /// The rows that follow go into it. Returns whether it has a key.
+    /// Creates a table, to which the following rows are added. Returns whether it has a primary key.
     pub fn begin_table(&mut self, name: &str, ddl: &str) -> Result<bool> {
         self.connection.execute_batch("SAVEPOINT creating")?;
         let created = schema::create(&mut self.connection, name, ddl).and_then(|()| schema::read(&self.connection));
         self.table = created.as_ref().ok().and_then(|schema| schema.get(&name.to_ascii_lowercase()).cloned());
-        let Some(table) = self.table.as_ref().filter(|table| table.kind == schema::Kind::Table) else {
+        let Some(table) = self.table.as_ref().filter(|table| table.kind == schema::TableKind::Table) else {
             self.connection.execute_batch("ROLLBACK TO creating")?;
             return Err(created
                 .err()
                 .unwrap_or_else(|| Fault::Refused(format!("the stored statement for {name} makes no table"))));
         };
-        self.incomplete.extend(table.key.is_empty().then(|| name.to_ascii_lowercase()));
+        // Of a table with no key, a capture holds only the last row.
+        if table.key.is_empty() {
+            self.incomplete.insert(name.to_ascii_lowercase());
+        }
         Ok(!table.key.is_empty())
     }
 
-    /// False for a row that could not be read, or that its table does not take.
+    /// Adds a row; `None` is one that could not be read. Returns false for such a row, and for one that the table
+    /// rejects.
     pub fn add(&mut self, row: Option<Vec<(String, Value)>>) -> Result<bool> {
         let Some(table) = &self.table else { return Ok(false) };
         let (names, values): (Vec<_>, Vec<_>) =
             row.into_iter().flatten().filter(|(name, _)| table.column(name).is_some()).unzip();
-        let marks = list(names.iter().map(|_| "?".into()));
+        let placeholders = list(names.iter().map(|_| "?".into()));
         let sql = format!(
-            "INSERT OR ABORT INTO {} ({}) VALUES ({marks})",
+            "INSERT OR ABORT INTO {} ({}) VALUES ({placeholders})",
             quoted(&table.name),
             list(names.iter().map(|name| quoted(name)))
         );
@@ -73,7 +78,7 @@ impl FromRows {
     pub fn finish(self) -> Result<Database> {
         self.connection.execute_batch("COMMIT")?;
         drop(self.connection);
-        let mut database = Database::open(self.image)?;
+        let mut database = Database::open(self.file)?;
         (database.is_inexact, database.incomplete) = (true, self.incomplete);
         Ok(database)
     }

@@ -1,41 +1,46 @@
-//! The columns in which two versions of a table are laid side by side, and how their rows pair up.
+//! Lines up the columns of two versions of a table, and pairs their rows.
 
 use std::cmp::Ordering;
 use std::collections::{HashSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::database::AS_UTF8;
-use super::row::{
-    Cell, Row, {self},
-};
+use super::row::{self, Cell, EncodedRow};
 use super::schema::{KeyColumn, Table};
-use super::{list, quoted};
+use super::sql::{list, quoted};
 
-const LONGEST_KEY_SHOWN: usize = 60;
+/// The collation that orders text by its UTF-8 bytes, as [`row::order`] does, in a database that holds UTF-16.
+pub(super) const UTF8_COLLATION: &str = "backtrail_utf8";
 
+const MAX_SHOWN_KEY_BYTES: usize = 60;
+
+/// The columns of both versions of a table, in the order in which their rows are encoded.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Layout {
-    /// The key's come first.
+pub(super) struct ColumnLayout {
+    /// The column names, with the key's columns first.
     pub columns: Vec<String>,
-    /// Several rows may share one: a key can be NULL, and need not be unique on both sides.
+    /// The columns that identify a row. Several rows may share a key, since a key can be NULL and need not be unique on
+    /// both sides.
     pub key: Vec<KeyColumn>,
-    /// With no key, a row is known by all its values, so one that has changed is one missing and one extra.
+    /// True if there is no usable primary key. A row is then identified by all its values, so a changed row counts as
+    /// one missing and one extra.
     pub is_keyless: bool,
-    /// The old side is a capture in JSON. A live value that it may stand for counts as equal, and stays.
+    /// True if the old side was captured as JSON. A live value that the captured one may stand for counts as equal, and
+    /// is kept.
     #[serde(skip)]
     pub is_inexact: bool,
 }
 
-/// A row as it was, and as it is.
-pub(super) enum Pair<'a> {
-    Same(&'a Row),
-    Changed(&'a Row, &'a Row),
-    Missing(&'a Row),
-    Extra(&'a Row),
+/// How a row of the old side relates to the live side.
+pub(super) enum RowPair<'a> {
+    Same(&'a EncodedRow),
+    Changed(&'a EncodedRow, &'a EncodedRow),
+    Missing(&'a EncodedRow),
+    Extra(&'a EncodedRow),
 }
 
-impl Layout {
+impl ColumnLayout {
+    /// The key is the first primary key whose columns both sides have. Failing that, it is all their shared columns.
     pub fn new(old: Option<&Table>, live: Option<&Table>) -> Self {
         let sides: Vec<&Table> = [old, live].into_iter().flatten().filter(|table| !table.columns.is_empty()).collect();
         let is_shared = |name: &str| sides.iter().all(|table| table.column(name).is_some());
@@ -52,6 +57,7 @@ impl Layout {
         sides.into_iter().fold(layout, Self::widened)
     }
 
+    /// Adds the columns of `table` that are not in the layout yet.
     pub fn widened(mut self, table: &Table) -> Self {
         for column in &table.columns {
             if !self.columns.iter().any(|name| name.eq_ignore_ascii_case(&column.name)) {
@@ -61,7 +67,8 @@ impl Layout {
         self
     }
 
-    /// The rowid, then each column. [`Layout::row_from`] reads it.
+    /// A SELECT of the rowid and then each column, with NULL for those that `table` lacks. [`ColumnLayout::row_from`] reads
+    /// its results.
     pub fn select(&self, table: &Table) -> String {
         let cells =
             self.columns.iter().map(|name| table.column(name).map_or("NULL".into(), |column| quoted(&column.name)));
@@ -73,12 +80,15 @@ impl Layout {
         )
     }
 
+    /// The ORDER BY clause that sorts rows as [`Self::order`] does.
     pub fn order_by(&self, table: &Table, is_utf16: bool) -> String {
         let terms = self.key.iter().filter(|column| table.column(&column.name).is_some()).map(|column| {
-            let collation = match column.ignores_case {
-                true => "NOCASE",
-                false if is_utf16 => AS_UTF8,
-                false => "BINARY",
+            let collation = if column.ignores_case {
+                "NOCASE"
+            } else if is_utf16 {
+                UTF8_COLLATION
+            } else {
+                "BINARY"
             };
             format!("{} COLLATE {collation}", quoted(&column.name))
         });
@@ -88,39 +98,46 @@ impl Layout {
         )
     }
 
-    /// Which of the columns a table has.
+    /// For each column of the layout, whether `table` has it.
     pub fn presence(&self, table: &Table) -> Vec<bool> {
         self.columns.iter().map(|name| table.column(name).is_some()).collect()
     }
 
-    pub fn row_from(found: &rusqlite::Row<'_>, presence: &[bool], capacity: usize) -> rusqlite::Result<Row> {
-        let mut row = Row { rowid: found.get(0)?, bytes: Vec::with_capacity(capacity) };
+    /// Encodes one result row of [`Self::select`].
+    pub fn row_from(found: &rusqlite::Row<'_>, presence: &[bool], capacity: usize) -> rusqlite::Result<EncodedRow> {
+        let mut row = EncodedRow { rowid: found.get(0)?, bytes: Vec::with_capacity(capacity) };
         for (place, is_there) in presence.iter().enumerate() {
             row.push(if *is_there { Some(found.get_ref(place + 1)?) } else { None });
         }
         Ok(row)
     }
 
-    pub fn order(&self, a: &Row, b: &Row) -> Ordering {
+    /// Orders two rows by their keys.
+    pub fn order(&self, a: &EncodedRow, b: &EncodedRow) -> Ordering {
         let mut orders =
             self.key.iter().zip(a.cells().zip(b.cells())).map(|(key, (a, b))| row::order(a, b, key.ignores_case));
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 
-    /// The key as SQL would spell it or, if that is long, a hash of it.
-    pub fn key_of(&self, row: &Row) -> String {
+    /// The row's key as SQL literals or, if that is long or unprintable, a hash of the key.
+    pub fn key_of(&self, row: &EncodedRow) -> String {
         let cells = || row.cells().take(self.key.len());
         let text = Vec::from_iter(cells().flatten().map(row::literal)).join(",");
-        if text.len() <= LONGEST_KEY_SHOWN && !text.contains(|letter: char| letter.is_control() || letter == '\u{fffd}')
+        if text.len() <= MAX_SHOWN_KEY_BYTES
+            && !text.contains(|letter: char| letter.is_control() || letter == '\u{fffd}')
         {
             return text;
         }
-        let mut key = Row::default();
+        let mut key = EncodedRow::default();
         cells().for_each(|cell| key.push(cell));
         format!("#{}", &blake3::hash(&key.bytes).to_hex()[..16])
     }
 
-    pub fn cells_of<'a>(&self, old: &'a Row, live: &'a Row) -> impl Iterator<Item = (Cell<'a>, Cell<'a>)> + use<'a> {
+    pub fn cells_of<'a>(
+        &self,
+        old: &'a EncodedRow,
+        live: &'a EncodedRow,
+    ) -> impl Iterator<Item = (Cell<'a>, Cell<'a>)> + use<'a> {
         old.cells().zip(live.cells()).take(self.columns.len())
     }
 
@@ -131,30 +148,30 @@ impl Layout {
         })
     }
 
-    /// In every column that both have.
-    pub fn agree(&self, old: &Row, live: &Row) -> bool {
+    /// Whether two rows are equal in every column that both have.
+    pub fn agree(&self, old: &EncodedRow, live: &EncodedRow) -> bool {
         old.bytes == live.bytes || self.cells_of(old, live).all(|(old, live)| live.is_none() || self.keeps(old, live))
     }
 
-    /// The old row, with the live one's rowid and whatever only that one has.
-    pub fn restored(&self, old: &Row, live: &Row) -> Row {
-        let mut row = Row { rowid: live.rowid.or(old.rowid), bytes: Vec::new() };
+    /// The row that a restore writes: the old values, with the live row's rowid and any columns that only the live row
+    /// has.
+    pub fn restored(&self, old: &EncodedRow, live: &EncodedRow) -> EncodedRow {
+        let mut row = EncodedRow { rowid: live.rowid.or(old.rowid), bytes: Vec::new() };
         self.cells_of(old, live).for_each(|(old, live)| row.push(if self.keeps(old, live) { live } else { old }));
         row
     }
 
-    /// For rows that share one key.
-    pub fn pairs<'a>(&self, old: &'a [Row], live: &'a [Row]) -> Vec<Pair<'a>> {
-        let paired =
-            |old: &'a Row, live: &'a Row| match self.cells_of(old, live).all(|(old, live)| self.keeps(old, live)) {
-                true => Pair::Same(live),
-                false => Pair::Changed(old, live),
-            };
+    /// Pairs up old and live rows that all share one key.
+    pub fn pairs<'a>(&self, old: &'a [EncodedRow], live: &'a [EncodedRow]) -> Vec<RowPair<'a>> {
+        let paired = |old: &'a EncodedRow, live: &'a EncodedRow| {
+            let is_same = self.cells_of(old, live).all(|(old, live)| self.keeps(old, live));
+            if is_same { RowPair::Same(live) } else { RowPair::Changed(old, live) }
+        };
         if let ([old], [live], false) = (old, live, self.is_keyless) {
             return vec![paired(old, live)];
         }
-        // Among equal rows, those that have kept their rowid are the same ones.
-        let sorted = |rows: &'a [Row], others: &[Row]| {
+        // Rows whose rowid occurs on both sides go first, so that among equal rows each is paired with itself.
+        let sorted = |rows: &'a [EncodedRow], others: &[EncodedRow]| {
             let rowids: HashSet<_> = others.iter().map(|row| row.rowid).collect();
             let mut rows = Vec::from_iter(rows);
             rows.sort_by_key(|row| (!rowids.contains(&row.rowid), row.rowid));
@@ -162,10 +179,11 @@ impl Layout {
         };
         let (mut unpaired, mut pairs) = (VecDeque::from(sorted(live, old)), Vec::new());
         for old in sorted(old, live) {
-            let twin = unpaired.iter().position(|live| self.agree(old, live)).and_then(|place| unpaired.remove(place));
-            pairs.push(twin.map_or(Pair::Missing(old), |live| paired(old, live)));
+            let partner =
+                unpaired.iter().position(|live| self.agree(old, live)).and_then(|place| unpaired.remove(place));
+            pairs.push(partner.map_or(RowPair::Missing(old), |live| paired(old, live)));
         }
-        pairs.extend(unpaired.into_iter().map(Pair::Extra));
+        pairs.extend(unpaired.into_iter().map(RowPair::Extra));
         pairs
     }
 }

@@ -1,42 +1,41 @@
-//! Walking two versions of a table together, in the order of their keys.
+//! Walks several versions of a table together, in key order.
 
 use std::cmp::Ordering;
 use std::iter::Peekable;
 use std::sync::mpsc;
 use std::thread::Scope;
 
-use super::layout::Layout;
-use super::row::Row;
-use super::{Database, Fault, Result};
+use super::database::Database;
+use super::fault::{Fault, Result};
+use super::layout::ColumnLayout;
+use super::row::{EncodedRow, RowStream};
 
+/// A reading thread sends its rows in batches of about this size.
 const BATCH_BYTES: usize = 128 << 10;
 
-pub(super) type Rows<'a> = Box<dyn Iterator<Item = Result<Row>> + 'a>;
-
-pub(super) fn no_rows<'a>() -> Rows<'a> {
-    Box::new(std::iter::empty())
-}
-
-/// A table's rows, read on a thread of their own.
+/// Streams a table's rows in key order from a thread of their own. A table that the database lacks has no rows.
 pub(super) fn rows_of<'scope>(
     scope: &'scope Scope<'scope, '_>,
     database: &'scope mut Database,
     name: &str,
-    layout: &Layout,
-) -> Rows<'scope> {
-    let Some(table) = database.table(name).filter(|table| !table.columns.is_empty()) else { return no_rows() };
+    layout: &ColumnLayout,
+) -> RowStream<'scope> {
+    let Some(table) = database.table(name).filter(|table| !table.columns.is_empty()) else {
+        return Box::new(std::iter::empty());
+    };
     let sql = format!("{} {}", layout.select(table), layout.order_by(table, database.is_utf16));
-    let (presence, (sender, batches)) = (layout.presence(table), mpsc::sync_channel(4));
+    let presence = layout.presence(table);
+    let (sender, batches) = mpsc::sync_channel(4);
     scope.spawn(move || {
-        let (mut batch, mut bytes, mut last) = (Vec::new(), 0, 0);
+        let (mut batch, mut bytes, mut last_length) = (Vec::new(), 0, 0);
         let connection = &mut database.connection;
         let mut read = || {
             let mut statement = connection.prepare(&sql)?;
             let mut found = statement.query([])?;
             while let Some(row) = found.next()? {
-                let row = Layout::row_from(row, &presence, (last + 16).min(1024))?;
-                last = row.bytes.len();
-                bytes += last + size_of::<Result<Row>>();
+                let row = ColumnLayout::row_from(row, &presence, (last_length + 16).min(1024))?;
+                last_length = row.bytes.len();
+                bytes += last_length + size_of::<Result<EncodedRow>>();
                 batch.push(Ok(row));
                 if bytes >= BATCH_BYTES {
                     let next = Vec::with_capacity(batch.len());
@@ -48,24 +47,25 @@ pub(super) fn rows_of<'scope>(
             }
             Ok(())
         };
-        let failure = read().err();
-        batch.extend(failure.map(Err));
-        // The merge may have stopped already.
+        if let Err(fault) = read() {
+            batch.push(Err(fault));
+        }
+        // Sending fails if the merge has already stopped, which is fine.
         let _ = sender.send(batch);
     });
     Box::new(batches.into_iter().flatten())
 }
 
-/// Hands `visit` the rows that each side has for one key, for every key in turn.
+/// Calls `visit` once for each key, with the rows that each side has for that key.
 pub(super) fn merge<const SIDES: usize>(
-    layout: &Layout,
-    sides: [Rows<'_>; SIDES],
-    mut visit: impl FnMut(&[Vec<Row>; SIDES]) -> Result<()>,
+    layout: &ColumnLayout,
+    sides: [RowStream<'_>; SIDES],
+    mut visit: impl FnMut(&[Vec<EncodedRow>; SIDES]) -> Result<()>,
 ) -> Result<()> {
     let mut sides = sides.map(Iterator::peekable);
     let mut group = [const { Vec::new() }; SIDES];
     loop {
-        let mut least = None::<(usize, &Row)>;
+        let mut least = None::<(usize, &EncodedRow)>;
         for (place, side) in sides.iter_mut().enumerate() {
             if let Some(row) = peek(side)?.filter(|row| least.is_none_or(|(_, least)| layout.order(row, least).is_lt()))
             {
@@ -91,12 +91,13 @@ pub(super) fn merge<const SIDES: usize>(
     }
 }
 
-fn peek<'a>(side: &'a mut Peekable<Rows<'_>>) -> Result<Option<&'a Row>> {
+/// The next row, without consuming it. An error is consumed and returned.
+fn peek<'a>(side: &'a mut Peekable<RowStream<'_>>) -> Result<Option<&'a EncodedRow>> {
     side.next_if(Result::is_err).transpose()?;
     Ok(side.peek().and_then(|row| row.as_ref().ok()))
 }
 
-/// The common case, told without pairing anything.
-pub(super) fn is_unchanged(old: &[Row], live: &[Row]) -> bool {
+/// A quick test for the common case: one row on each side, with identical bytes.
+pub(super) fn is_unchanged(old: &[EncodedRow], live: &[EncodedRow]) -> bool {
     matches!((old, live), ([old], [live]) if old.bytes == live.bytes)
 }

@@ -1,23 +1,27 @@
-//! A row as bytes, with each value's exact type. The vault keeps rows in this form.
+//! Encodes a row as bytes, keeping each value's exact type. The vault stores rows in this form.
 
 use std::cmp::Ordering;
 
 use rusqlite::types::ValueRef;
 
-/// `None` is a column that the row's table does not have.
+use super::fault::Result;
+
+pub(super) type RowStream<'a> = Box<dyn Iterator<Item = Result<EncodedRow>> + 'a>;
+
+/// One value of a row. It is `None` for a column that the row's table does not have.
 pub(super) type Cell<'a> = Option<ValueRef<'a>>;
 
-const LONGEST_SHOWN: usize = 200;
+const MAX_SHOWN_CHARS: usize = 200;
 
 /// Each cell is a tag, then eight bytes for a number, or a length of four bytes and the bytes of a text or BLOB.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Row {
-    /// Where the table has one that is not its key.
+pub(super) struct EncodedRow {
+    /// The rowid, if the table has one that is not its primary key.
     pub rowid: Option<i64>,
     pub bytes: Vec<u8>,
 }
 
-impl Row {
+impl EncodedRow {
     pub fn push(&mut self, cell: Cell<'_>) {
         let mut put = |tag: u8, head: &[u8], body: &[u8]| {
             self.bytes.push(tag);
@@ -34,7 +38,8 @@ impl Row {
         }
     }
 
-    /// Goes on with `None` for ever, as columns may have been added since it was stored.
+    /// Decodes the cells. After the last one it yields `None` for ever, as columns may have been added since the row
+    /// was stored.
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         let mut rest = &self.bytes[..];
         std::iter::repeat_with(move || {
@@ -54,7 +59,7 @@ impl Row {
     }
 }
 
-/// By type too: 5 is not 5.0.
+/// Compares both value and type, so 5 is not the same as 5.0.
 pub(super) fn is_same(a: ValueRef<'_>, b: ValueRef<'_>) -> bool {
     match (a, b) {
         (ValueRef::Real(a), ValueRef::Real(b)) => a.to_bits() == b.to_bits(),
@@ -72,7 +77,7 @@ pub(super) fn may_have_been(stored: ValueRef<'_>, live: ValueRef<'_>) -> bool {
     }
 }
 
-/// As SQLite sorts.
+/// Orders two cells as SQLite's ORDER BY does, with the NOCASE or BINARY collation.
 pub(super) fn order(a: Cell<'_>, b: Cell<'_>, ignores_case: bool) -> Ordering {
     use ValueRef::{Blob, Integer, Null, Real, Text};
     let class = |cell: Cell<'_>| match cell {
@@ -104,7 +109,7 @@ pub(super) fn order(a: Cell<'_>, b: Cell<'_>, ignores_case: bool) -> Ordering {
     }
 }
 
-/// As SQL would spell it, and cut short with "…" if it is long.
+/// Formats a value as an SQL literal, cut short with "…" if it is long.
 pub(super) fn literal(value: ValueRef<'_>) -> String {
     let ending = |is_cut: bool| if is_cut { "…'" } else { "'" };
     match value {
@@ -112,13 +117,13 @@ pub(super) fn literal(value: ValueRef<'_>) -> String {
         ValueRef::Integer(number) => number.to_string(),
         ValueRef::Real(number) => format!("{number:?}").replace("inf", "Inf"),
         ValueRef::Text(text) => {
-            let text = String::from_utf8_lossy(&text[..text.len().min(4 * LONGEST_SHOWN + 4)]);
-            let shown: String = text.chars().take(LONGEST_SHOWN).collect();
+            let text = String::from_utf8_lossy(&text[..text.len().min(4 * MAX_SHOWN_CHARS + 4)]);
+            let shown: String = text.chars().take(MAX_SHOWN_CHARS).collect();
             format!("'{}{}", shown.replace('\'', "''"), ending(shown.len() < text.len()))
         }
         ValueRef::Blob(blob) => {
-            let shown = hex::encode_upper(&blob[..blob.len().min(LONGEST_SHOWN / 2)]);
-            format!("X'{shown}{}", ending(blob.len() > LONGEST_SHOWN / 2))
+            let shown = hex::encode_upper(&blob[..blob.len().min(MAX_SHOWN_CHARS / 2)]);
+            format!("X'{shown}{}", ending(blob.len() > MAX_SHOWN_CHARS / 2))
         }
     }
 }

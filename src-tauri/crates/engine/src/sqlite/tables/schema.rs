@@ -1,24 +1,24 @@
-//! What a database's tables are like. An [`Edit`](super::Edit) keeps these as JSON, so their names are part of the
-//! vault's format.
+//! Reads a database's schema. An [`Edit`](super::Edit) stores these types as JSON, so the names of their fields and
+//! variants are part of the vault's format.
 
 use std::collections::BTreeMap;
 
 use regex_lite::Regex;
+use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
-use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
 
 use super::definition::{Definition, mentions};
-use super::{Fault, Result};
+use super::fault::{Fault, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) enum Kind {
+pub(super) enum TableKind {
     Table,
     /// Full-text search or an R-tree, whose rows are read and written through its module.
     Virtual,
-    /// A full-text index of the table with this name. It is rebuilt from that.
+    /// A full-text index whose content is the named table, from which it is rebuilt.
     IndexOf(String),
-    /// A virtual table whose rows cannot be read. Its internal tables stand for it.
+    /// A virtual table whose rows cannot be read. Its shadow tables, in which it keeps its data, are restored instead.
     Opaque,
     View,
 }
@@ -34,6 +34,7 @@ pub(super) struct Attached {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Column {
     pub name: String,
+    /// The declared type.
     pub declared: String,
 }
 
@@ -43,20 +44,22 @@ pub(super) struct KeyColumn {
     pub ignores_case: bool,
 }
 
+/// A table or a view.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Table {
     pub name: String,
     pub sql: String,
-    pub kind: Kind,
-    /// Without generated ones. None at all where it has no rows of its own.
+    pub kind: TableKind,
+    /// The stored columns, without generated ones. Empty if the table has no rows of its own.
     pub columns: Vec<Column>,
+    /// The primary key, which is empty if there is none.
     pub key: Vec<KeyColumn>,
-    /// A name for its rowid, if it has one that is not its key.
+    /// A name by which SQL can reach the rowid, if the table has one that is not its primary key.
     pub rowid: Option<String>,
     pub attached: Vec<Attached>,
     /// AUTOINCREMENT's counter.
     pub sequence: Option<i64>,
-    /// The opaque table that it is an internal part of.
+    /// For a shadow table, the name of the opaque virtual table that it belongs to.
     pub owner: Option<String>,
 }
 
@@ -65,15 +68,15 @@ impl Table {
         self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
     }
 
-    /// Empty unless it is an ordinary table.
+    /// The parsed CREATE statement. It is empty unless this is an ordinary table.
     pub fn definition(&self) -> Definition<'_> {
-        if self.kind == Kind::Table { Definition::new(&self.sql) } else { Definition::default() }
+        if self.kind == TableKind::Table { Definition::new(&self.sql) } else { Definition::default() }
     }
 
-    /// Generated ones too.
+    /// The names of all columns, including generated ones.
     pub fn column_names(&self) -> Vec<String> {
         match self.kind {
-            Kind::Table => self.definition().columns.into_iter().map(|(name, _)| name).collect(),
+            TableKind::Table => self.definition().columns.into_iter().map(|(name, _)| name).collect(),
             _ => self.columns.iter().map(|column| column.name.clone()).collect(),
         }
     }
@@ -86,17 +89,18 @@ impl Table {
         self.attached.iter().find(|attached| attached.name.eq_ignore_ascii_case(name))
     }
 
+    /// Whether both have the same definition, indexes and triggers.
     pub fn has_shape_of(&self, other: &Self) -> bool {
         self.sql == other.sql && self.attached == other.attached
     }
 }
 
-/// By name in lower case.
+/// The tables and views, by lower-case name.
 pub(super) type Schema = BTreeMap<String, Table>;
 
 fn rows<T>(connection: &Connection, sql: &str, parameters: impl rusqlite::Params) -> rusqlite::Result<Vec<T>>
 where
-    T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
 {
     connection.prepare_cached(sql)?.query_map(parameters, |row| row.try_into())?.collect()
 }
@@ -107,7 +111,7 @@ pub(super) fn read(connection: &Connection) -> Result<Schema> {
     let mut schema = Schema::new();
     for (kind, name, on, sql) in rows::<(String, String, String, String)>(connection, sql, [])? {
         if kind == "table" || kind == "view" {
-            let kind = if kind == "view" { Kind::View } else { kind_of_table(&sql) };
+            let kind = if kind == "view" { TableKind::View } else { kind_of_table(&sql) };
             let (columns, key, attached) = Default::default();
             let table = Table { name, sql, kind, columns, key, rowid: None, attached, sequence: None, owner: None };
             schema.insert(table.name.to_ascii_lowercase(), table);
@@ -115,7 +119,7 @@ pub(super) fn read(connection: &Connection) -> Result<Schema> {
             table.attached.push(Attached { kind, name, sql });
         }
     }
-    sort_out_internals(connection, &mut schema)?;
+    resolve_shadow_tables(connection, &mut schema)?;
     schema.values_mut().try_for_each(|table| read_columns(connection, table))?;
     if connection.table_exists(None, "sqlite_sequence")? {
         let sql = "SELECT CAST(name AS TEXT), CAST(seq AS INTEGER) FROM sqlite_sequence WHERE name NOT NULL";
@@ -126,49 +130,51 @@ pub(super) fn read(connection: &Connection) -> Result<Schema> {
     Ok(schema)
 }
 
+/// The text of the first group in `pattern` that matches.
 fn capture(pattern: &str, text: &str) -> Option<String> {
     Some(Regex::new(pattern).ok()?.captures(text)?.iter().skip(1).flatten().next()?.as_str().into())
 }
 
+/// The module of a virtual table, in lower case. Returns `None` for any other statement.
 pub(super) fn module_of(sql: &str) -> Option<String> {
     let is_virtual = sql.get(..14).is_some_and(|start| start.eq_ignore_ascii_case("CREATE VIRTUAL"));
     is_virtual
         .then(|| capture(r#"(?i)\bUSING\s+["'`\[]?(\w+)["'`\]]?\s*(?:\(|$)"#, sql).unwrap_or_default().to_lowercase())
 }
 
-fn kind_of_table(sql: &str) -> Kind {
+fn kind_of_table(sql: &str) -> TableKind {
     let content = || capture(r#"(?i)[(,]\s*content\s*=\s*(?:'([^']*)'|"([^"]*)"|\[([^\]]*)\]|`([^`]*)`|(\w*))"#, sql);
     match module_of(sql).as_deref() {
-        None => Kind::Table,
+        None => TableKind::Table,
         Some("fts3" | "fts4" | "fts5") => match content() {
-            // That column is hidden from us.
-            None if mentions(sql, "languageid") => Kind::Opaque,
-            None => Kind::Virtual,
-            Some(name) if name.is_empty() => Kind::Opaque,
-            Some(name) => Kind::IndexOf(name),
+            // The language id is a hidden column, so reading the rows would lose it.
+            None if mentions(sql, "languageid") => TableKind::Opaque,
+            None => TableKind::Virtual,
+            Some(name) if name.is_empty() => TableKind::Opaque,
+            Some(name) => TableKind::IndexOf(name),
         },
-        Some("rtree" | "rtree_i32") => Kind::Virtual,
-        Some(_) => Kind::Opaque,
+        Some("rtree" | "rtree_i32") => TableKind::Virtual,
+        Some(_) => TableKind::Opaque,
     }
 }
 
-/// Drops those that their module keeps in step by itself, and gives the rest their owner.
-fn sort_out_internals(connection: &Connection, schema: &mut Schema) -> Result<()> {
+/// Removes from the schema the shadow tables that their module maintains by itself, and sets the owner of the others.
+fn resolve_shadow_tables(connection: &Connection, schema: &mut Schema) -> Result<()> {
     let shadows = rows::<(String,)>(connection, "SELECT lower(name) FROM pragma_table_list WHERE type = 'shadow'", [])?;
     let owners: Vec<Table> = schema.values().filter(|table| module_of(&table.sql).is_some()).cloned().collect();
     for owner in owners {
         let prefix = format!("{}_", owner.name.to_ascii_lowercase());
         let is_known = is_creatable(connection, &owner)?;
         schema.retain(|name, table| {
-            let is_internal = table.kind == Kind::Table
-                && owner.kind != Kind::IndexOf(table.name.clone())
+            let is_shadow = table.kind == TableKind::Table
+                && owner.kind != TableKind::IndexOf(table.name.clone())
                 && name
                     .strip_prefix(&prefix)
                     .is_some_and(|suffix| !is_known || (!suffix.contains('_') && shadows.contains(&(name.clone(),))));
-            if is_internal {
+            if is_shadow {
                 table.owner = Some(owner.name.clone());
             }
-            !is_internal || owner.kind == Kind::Opaque
+            !is_shadow || owner.kind == TableKind::Opaque
         });
     }
     Ok(())
@@ -181,33 +187,33 @@ pub(super) fn is_creatable(connection: &Connection, table: &Table) -> Result<boo
 }
 
 fn read_columns(connection: &Connection, table: &mut Table) -> Result<()> {
-    if !matches!(table.kind, Kind::Table | Kind::Virtual) {
+    if !matches!(table.kind, TableKind::Table | TableKind::Virtual) {
         return Ok(());
     }
     let sql = "SELECT name, type, pk, hidden FROM pragma_table_xinfo(?1)";
     let all = match rows::<(String, String, usize, u8)>(connection, sql, [&table.name]) {
-        // Its program brings a tokenizer of its own.
-        Err(_) if table.kind == Kind::Virtual => Vec::new(),
+        // The table needs a tokenizer that only its own program has.
+        Err(_) if table.kind == TableKind::Virtual => Vec::new(),
         all => all?,
     };
     let stored = all.iter().filter(|(.., hidden)| *hidden == 0);
     table.columns =
         stored.map(|(name, declared, ..)| Column { name: name.clone(), declared: declared.clone() }).collect();
-    let exactly = |name: &String| KeyColumn { name: name.clone(), ignores_case: false };
-    if table.kind == Kind::Virtual {
+    let case_sensitive = |name: &String| KeyColumn { name: name.clone(), ignores_case: false };
+    if table.kind == TableKind::Virtual {
         if !all.is_empty() && module_of(&table.sql).is_some_and(|module| module.starts_with("fts")) {
             table.columns.insert(0, Column { name: "rowid".into(), declared: String::new() });
         }
-        table.key.extend(table.columns.first().map(|first| exactly(&first.name)));
+        table.key.extend(table.columns.first().map(|first| case_sensitive(&first.name)));
         return Ok(());
     }
     let sql =
         "SELECT x.name, coll = 'NOCASE' COLLATE NOCASE FROM pragma_index_list(?1) list, pragma_index_xinfo(list.name) x
                WHERE origin = 'pk' AND key ORDER BY seqno";
     let indexed = rows::<(String, bool)>(connection, sql, [&table.name])?;
-    // A key with no index of its own is the rowid.
+    // A primary key with no index of its own is an alias for the rowid.
     if let Some((alias, ..)) = all.iter().find(|(_, _, place, _)| *place == 1).filter(|_| indexed.is_empty()) {
-        table.key = vec![exactly(alias)];
+        table.key = vec![case_sensitive(alias)];
         return Ok(());
     }
     table.key = indexed.into_iter().map(|(name, ignores_case)| KeyColumn { name, ignores_case }).collect();
@@ -218,7 +224,7 @@ fn read_columns(connection: &Connection, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-/// Runs a statement from a store, provided that all it does is create the thing called `name`.
+/// Runs a statement that came from a store, provided that all it does is create the object called `name`.
 pub(super) fn create(connection: &mut Connection, name: &str, sql: &str) -> Result<()> {
     let (wanted, (created, seen)) = (name.to_owned(), std::sync::mpsc::channel());
     connection.authorizer(Some(move |context: AuthContext<'_>| {
@@ -228,7 +234,7 @@ pub(super) fn create(connection: &mut Connection, name: &str, sql: &str) -> Resu
             | AuthAction::CreateView { view_name: name }
             | AuthAction::CreateIndex { index_name: name, .. }
             | AuthAction::CreateTrigger { trigger_name: name, .. } => {
-                // SQLite makes the others itself, and refuses such names from anyone else.
+                // SQLite creates the `sqlite_` objects itself, and refuses such names from anyone else.
                 (name.eq_ignore_ascii_case(&wanted) && created.send(()).is_ok()) || name.starts_with("sqlite_")
             }
             AuthAction::Insert { table_name } | AuthAction::Update { table_name, .. } => table_name == "sqlite_master",

@@ -1,31 +1,38 @@
-//! What a table is to be like after a restore. What has been added to it since stays, unless it may be removed.
+//! Works out a table's shape after a restore: its definition, indexes and triggers. Whatever was added since the
+//! snapshot stays, unless the restore may remove it.
 
 use rusqlite::Connection;
 
 use super::definition::{is_same, mentions};
-use super::schema::{
-    Kind, Table, {self},
-};
-use super::{Fault, Result, list};
+use super::fault::{Fault, Result};
+use super::schema::{self, Table, TableKind};
+use super::sql::list;
 
-pub(super) struct Wish<'a> {
+/// The inputs that decide a table's shape after a restore.
+pub(super) struct ShapeGoal<'a> {
+    /// The table to go back to, or `None` if it did not exist then.
     pub wanted: Option<&'a Table>,
+    /// The table in the live database, or `None` if it does not exist now.
     pub present: Option<&'a Table>,
-    /// Only rows change, if the table is there.
+    /// If the table exists, its columns stay as they are and only rows change.
     pub keeps_columns: bool,
-    /// Asked of the table's own name, and of each column, index and trigger that `wanted` lacks.
+    /// Says whether something that `wanted` lacks may be removed. It is given the name of the table itself, or of a
+    /// column, index or trigger.
     pub may_remove: &'a dyn Fn(&str) -> bool,
-    /// The counter of AUTOINCREMENT may go back.
+    /// Whether the AUTOINCREMENT counter may go back.
     pub may_rewind: bool,
 }
 
-impl Wish<'_> {
-    /// Adds a line to `left` for whatever stays that was not there then.
+impl ShapeGoal<'_> {
+    /// Returns the table as it is to be, or `None` if it is not to exist. Adds a line to `left` for each later addition
+    /// that stays.
     pub fn shape(&self, left: &mut Vec<String>) -> Result<Option<Table>> {
         let (wanted, present) = match (self.wanted, self.present) {
             (Some(wanted), Some(present)) => (wanted, present),
             (None, Some(present)) if !(self.may_remove)(&present.name) => {
-                left.extend(present.owner.is_none().then(|| format!("the table {} was added since", present.name)));
+                if present.owner.is_none() {
+                    left.push(format!("the table {} was added since", present.name));
+                }
                 return Ok(Some(present.clone()));
             }
             (wanted, _) => return Ok(wanted.cloned()),
@@ -48,6 +55,7 @@ impl Wish<'_> {
         Ok(Some(table))
     }
 
+    /// The wanted table, plus the columns that were added since and may not be removed.
     fn columns(&self, wanted: &Table, present: &Table) -> Result<Table> {
         if self.keeps_columns || wanted.sql == present.sql {
             return Ok(present.clone());
@@ -59,11 +67,12 @@ impl Wish<'_> {
             return Ok(wanted.clone());
         }
         merged.columns.extend(now.columns.iter().filter(|(name, _)| added.contains(name)).cloned());
-        let is_of_added = |text: &&str| !merged.has_constraint(text) && added.iter().any(|name| mentions(text, name));
-        merged.constraints.extend(Vec::from_iter(now.constraints.iter().copied().filter(is_of_added)));
+        let concerns_added_column =
+            |text: &&str| !merged.has_constraint(text) && added.iter().any(|name| mentions(text, name));
+        merged.constraints.extend(Vec::from_iter(now.constraints.iter().copied().filter(concerns_added_column)));
         let made = match [&wanted.kind, &present.kind] {
-            [Kind::Table, Kind::Table] if merged.is_like(&now) => Some(present.clone()),
-            [Kind::Table, Kind::Table] => described(&wanted.name, &merged.to_sql()),
+            [TableKind::Table, TableKind::Table] if merged.is_equivalent(&now) => Some(present.clone()),
+            [TableKind::Table, TableKind::Table] => describe_table(&wanted.name, &merged.to_sql()),
             _ => None,
         };
         made.ok_or_else(|| {
@@ -76,23 +85,24 @@ impl Wish<'_> {
     }
 }
 
-fn described(name: &str, sql: &str) -> Option<Table> {
+/// Has SQLite describe the table that `sql` creates. Returns `None` if the statement is invalid.
+fn describe_table(name: &str, sql: &str) -> Option<Table> {
     let mut scratch = Connection::open_in_memory().ok()?;
     schema::create(&mut scratch, name, sql).ok()?;
     schema::read(&scratch).ok()?.remove(&name.to_ascii_lowercase())
 }
 
-/// How a table's definition goes from one to the other, each as a thing and what befalls it: "dropped", "added" or
-/// "changed".
+/// Lists the differences between two shapes of a table. Each is a subject, such as "the column age", and a verb:
+/// "dropped", "added" or "changed".
 pub(super) fn alterations(from: &Table, to: &Table) -> Vec<(String, &'static str)> {
     let (mut found, definitions) = (Vec::new(), [from.definition(), to.definition()]);
-    for (one, other, [own, theirs], fate) in [(from, to, [0, 1], "dropped"), (to, from, [1, 0], "added")] {
-        let lone = one.column_names().into_iter().filter(|name| !other.has_column(name));
-        found.extend(lone.map(|name| (format!("the column {name}"), fate)));
-        let lone = definitions[own].constraints.iter().filter(|text| !definitions[theirs].has_constraint(text));
-        found.extend(lone.map(|text| (format!("the constraint {text}"), fate)));
-        let lone = one.attached.iter().filter(|attached| other.attached(&attached.name).is_none());
-        found.extend(lone.map(|attached| (format!("the {} {}", attached.kind, attached.name), fate)));
+    for (one, other, [own, theirs], verb) in [(from, to, [0, 1], "dropped"), (to, from, [1, 0], "added")] {
+        let unmatched = one.column_names().into_iter().filter(|name| !other.has_column(name));
+        found.extend(unmatched.map(|name| (format!("the column {name}"), verb)));
+        let unmatched = definitions[own].constraints.iter().filter(|text| !definitions[theirs].has_constraint(text));
+        found.extend(unmatched.map(|text| (format!("the constraint {text}"), verb)));
+        let unmatched = one.attached.iter().filter(|attached| other.attached(&attached.name).is_none());
+        found.extend(unmatched.map(|attached| (format!("the {} {}", attached.kind, attached.name), verb)));
     }
     for (name, was) in &definitions[0].columns {
         let is = definitions[1].column(name).filter(|is| !is_same(was, is));
