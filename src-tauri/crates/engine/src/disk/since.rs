@@ -11,7 +11,7 @@ use crate::model::AbsPath;
 /// Whether a path has held what it holds now ever since some time.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Since {
-    /// It has. Nothing on the way to it has changed after `latest`.
+    /// It has. `latest` is the last change, up to that time, to the file or to a folder above it.
     Unchanged {
         latest: Timestamp,
     },
@@ -38,7 +38,8 @@ pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
     let Some(written) = stats.first().map(last_change).filter(|written| *written <= time) else {
         return Since::Changed;
     };
-    let mut verdict = Since::Unchanged { latest: stats.iter().map(last_change).max().unwrap_or(written) };
+    let latest = stats.iter().map(last_change).filter(|changed| *changed <= time).fold(written, Ord::max);
+    let mut verdict = Since::Unchanged { latest };
     for (height, part) in stats.iter().enumerate() {
         let has_changed = last_change(part) > time;
         // Whatever is moved into a folder changes that folder's time.
@@ -56,8 +57,24 @@ pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
 /// When a file came to be at `path`, given that it was not there at `not_before`.
 pub(crate) fn arrival(path: &AbsPath, file: &Stat, top: &AbsPath, not_before: Timestamp) -> Option<Timestamp> {
     let own = last_change(file);
-    // If its own times are older, it came with a folder, and no later than the last change to any folder above it.
-    let folders = path.ancestors().skip(1).take_while(|folder| own < not_before && top.contains(folder));
-    let time = folders.filter_map(|folder| stat(&folder)).map(|folder| last_change(&folder)).fold(own, Ord::max);
+    let folders = path.ancestors().skip(1).take_while(|folder| top.contains(folder));
+    let folders = Vec::from_iter(folders.filter_map(|folder| Some((stat(&folder)?, folder))));
+    let mut time = own;
+    for (height, (folder, place)) in folders.iter().enumerate() {
+        if own < not_before {
+            // The file is older than its arrival, so it came with a folder.
+            time = time.max(last_change(folder));
+        } else if let Some((parent, _)) = folders.get(height + 1)
+            && (folder.changed > folder.modified || is_made_after(place, not_before))
+        {
+            // The folder may have been filled elsewhere and then moved here. A move changes it and its parent.
+            time = time.max(last_change(folder).min(last_change(parent)));
+        }
+    }
     Timestamp::from_millisecond(time.as_millisecond()).ok()
+}
+
+fn is_made_after(folder: &AbsPath, time: Timestamp) -> bool {
+    let made = folder.to_path().symlink_metadata().and_then(|found| found.created());
+    made.ok().and_then(|made| Timestamp::try_from(made).ok()).is_some_and(|made| made > time)
 }

@@ -93,9 +93,9 @@ pub(super) struct Reading {
 
 impl Reading {
     /// A hunk from the middle of a private key does not show what it is part of.
-    fn gives_secret_away(&self, patch: Option<&[u8]>) -> bool {
+    fn gives_secret_away(&self, name: &str, patch: Option<&[u8]>) -> bool {
         self.texts.iter().flatten().any(|text| text.text.contains("PRIVATE KEY-----"))
-            || holds_secret(&String::from_utf8_lossy(patch.unwrap_or_default()))
+            || holds_secret(name, &String::from_utf8_lossy(patch.unwrap_or_default()))
     }
 }
 
@@ -354,7 +354,8 @@ pub(crate) fn compare_snapshot(
             let change = pair.change(path, &from, reading.status, reading.lines, &guard);
             if let Some((style, take)) = &mut patches {
                 let patch = pair.patch(&change.name, &reading, *style);
-                let is_secret = *style == PatchStyle::ForAgent && reading.gives_secret_away(patch.as_deref());
+                let is_secret =
+                    *style == PatchStyle::ForAgent && reading.gives_secret_away(&change.name, patch.as_deref());
                 take(FilePatch { patch: patch.filter(|_| !is_secret), is_secret, change: change.clone() });
             }
             entries.push(change);

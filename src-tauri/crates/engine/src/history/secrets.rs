@@ -23,7 +23,8 @@ pub(crate) fn selection_of(history: &History, project: &AbsPath) -> Selection {
     )
 }
 
-/// Those of `paths` that have a secret's name, or that ignore rules match or ever did. A rule that was deleted along
+/// Those of `paths` that have a secret's name, that ignore rules match or ever did, or that had the same bytes as such a
+/// file. A rule that was deleted along
 /// with a file must not be what gives it away.
 pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
     let guard = WriteGuard::load(history)?;
@@ -32,8 +33,14 @@ pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: 
     let selection = selection_of(history, project);
     let moves = Moves::load(&history.context);
     let vault = Vault::open_existing(&history.context.vault_path())?;
-    let saved_as_ignored = vault.map(|vault| vault.ignored()).transpose()?.unwrap_or_default();
+    let saved_as_ignored = vault.as_ref().map(|vault| vault.ignored()).transpose()?.unwrap_or_default();
     let mut past_rules = HashMap::<AbsPath, Vec<Patterns>>::new();
+
+    let hash_on_disk = |path: &AbsPath| {
+        let side = contents.on_disk(project, path);
+        Some(contents.content(side.copy()?).ok()?.hash)
+    };
+    let hashes_on_disk = Vec::from_iter(paths.iter().map(hash_on_disk));
 
     let mut is_withheld = |path: &AbsPath| -> Result<bool> {
         if has_secret_name(&path.shown_from(project))
@@ -55,9 +62,19 @@ pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: 
         Ok(false)
     };
     let mut withheld = Vec::new();
-    for path in paths {
-        if is_withheld(path)? || sqlite::database_named_by(path).map_or(Ok(false), |database| is_withheld(&database))? {
-            withheld.push(path.clone());
+    for (path, on_disk) in paths.iter().zip(hashes_on_disk) {
+        let mut names = vec![path.clone()];
+        names.extend(sqlite::database_named_by(path));
+        if let Some(vault) = &vault {
+            // A secret that was renamed or copied is still a secret.
+            let others = vault.paths_with_same_content(project, path, on_disk)?;
+            names.extend(others.into_iter().filter(|other| project.contains(other)));
+        }
+        for name in &names {
+            if is_withheld(name)? {
+                withheld.push(path.clone());
+                break;
+            }
         }
     }
     Ok(withheld)

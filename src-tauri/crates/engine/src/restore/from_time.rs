@@ -134,6 +134,14 @@ impl Planner<'_> {
                 let was_gone_by_then = matches!(since, Since::Unchanged { latest } if latest > doubt.recorded);
                 if was_seen_gone && was_gone_by_then { Outcome::Keep } else { Outcome::Restore }
             }
+            (Side::Absent(_), Some(_))
+                if !is_file_on_disk(&file.path) && matches!(file.next, Some(Side::Present(_))) =>
+            {
+                Outcome::Skip(
+                    "it may have existed then, but its first copy is from later. `backtrail log` lists its versions"
+                        .into(),
+                )
+            }
             (Side::Absent(_), _) if !is_there => Outcome::Keep,
             (Side::Absent(_), None) if self.request.purge => Outcome::Purge,
             (Side::Absent(_), None) => Outcome::Leave("it did not exist then"),
@@ -173,7 +181,13 @@ impl Planner<'_> {
             }
         }
         let top = file.path.parent().filter(|_| !self.project.contains(&file.path));
-        Ok(disk::since(&file.path, top.as_ref().unwrap_or(self.project), time))
+        let top = top.as_ref().unwrap_or(self.project);
+        // A database changes when its log does.
+        let log = file.path.with_suffix("-wal");
+        if is_file_on_disk(&log) && disk::since(&log, top, time) == Since::Changed {
+            return Ok(Since::Changed);
+        }
+        Ok(disk::since(&file.path, top, time))
     }
 
     /// For a file that is on disk, and whose last copy may be older than the time.

@@ -2,10 +2,11 @@
 
 use tree_sitter::{Node, Parser};
 
+use super::paths::join;
 use super::programs::{
     Effect, {self},
 };
-use super::{Word, join};
+use super::word::Word;
 
 /// Far above any real command. A longer or deeper one is not read.
 const LONGEST_COMMAND: usize = 256 << 10;
@@ -23,7 +24,7 @@ pub(super) struct Call {
 
 /// In the order in which they are typed. Empty if the command does not parse.
 pub(super) fn calls(command: &str, folder: &str) -> Vec<Call> {
-    let mut walk = Walk { calls: Vec::new(), folder: Some(folder.into()) };
+    let mut walk = Walk { calls: Vec::new(), folder: Some(folder.into()), has_exited: false };
     walk.script(command, 0);
     walk.calls
 }
@@ -31,6 +32,8 @@ pub(super) fn calls(command: &str, folder: &str) -> Vec<Call> {
 struct Walk {
     calls: Vec<Call>,
     folder: Option<String>,
+    /// An `exit` that no condition guards has ended the shell.
+    has_exited: bool,
 }
 
 impl Walk {
@@ -45,7 +48,9 @@ impl Walk {
     }
 
     fn visit(&mut self, node: Node<'_>, source: &str, depth: usize) {
-        if depth > DEEPEST {
+        if self.has_exited {
+            return;
+        } else if depth > DEEPEST {
             self.folder = None;
             return;
         }
@@ -73,11 +78,12 @@ impl Walk {
         }
     }
 
-    /// A `cd` in a subshell ends with it.
+    /// A `cd` or an `exit` in a subshell ends with it.
     fn in_subshell(&mut self, run: impl FnOnce(&mut Self)) {
         let folder = self.folder.clone();
         run(self);
         self.folder = folder;
+        self.has_exited = false;
     }
 
     fn command(&mut self, node: Node<'_>, source: &str, depth: usize) {
@@ -91,6 +97,7 @@ impl Walk {
                 self.calls.push(Call { folder: self.folder.clone(), words: words.into(), outputs: Vec::new() })
             }
             Effect::ChangesFolder(to) => self.folder = to.and_then(|to| join(self.folder.as_deref(), to)),
+            Effect::Exits => self.has_exited = node.parent().is_some_and(|parent| parent.kind() == "program"),
             Effect::RunsScript(script) => self.in_subshell(|walk| walk.script(script, depth + 1)),
         }
     }

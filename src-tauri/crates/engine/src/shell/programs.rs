@@ -1,6 +1,7 @@
 //! What well-known programs do to the paths that they are given. To teach Backtrail another, add a row to [`PROGRAMS`].
 
-use super::Word;
+use super::paths::is_absolute;
+use super::word::Word;
 
 /// Which of a program's operands, the arguments that are not flags, it changes.
 #[derive(Clone, Copy)]
@@ -90,6 +91,7 @@ pub(super) enum Effect<'a> {
     /// `None` if there is no telling where to.
     ChangesFolder(Option<&'a str>),
     RunsScript(&'a str),
+    Exits,
 }
 
 pub(super) fn effect_on_shell(words: &[Word]) -> Effect<'_> {
@@ -100,6 +102,11 @@ pub(super) fn effect_on_shell(words: &[Word]) -> Effect<'_> {
             Effect::ChangesFolder(Some(text))
         }
         ("cd" | "pushd" | "popd" | "Set-Location", _) => Effect::ChangesFolder(None),
+        ("exit", _) => Effect::Exits,
+        // It only checks the script's syntax.
+        ("sh" | "bash" | "zsh" | "dash", [_, flags @ .., _]) if Arguments::sort(flags, "").has_any("-n") => {
+            Effect::None
+        }
         ("sh" | "bash" | "zsh" | "dash", [_, .., flag, Word::Known { text, .. }])
             if flag.text().is_some_and(|flag| has_flag(&[flag], "-c")) =>
         {
@@ -152,6 +159,19 @@ fn has_flag(flags: &[&str], wanted: &str) -> bool {
         }
         _ => flag.split('=').next() == Some(wanted),
     })
+}
+
+/// Whether a call that is given a folder changes the files in it.
+pub(super) fn is_recursive(words: &[Word]) -> bool {
+    let has_any = |flags| Arguments::sort(words, "").has_any(flags);
+    match name_of(words) {
+        "rm" => has_any("-r -R --recursive"),
+        "chmod" => has_any("-R --recursive"),
+        "cp" => has_any("-r -R -a --recursive --archive"),
+        // With no program, the call is a redirection.
+        "" => false,
+        name => !is_among("unlink rmdir tee shred truncate ln install sed gsed perl ruby dd Set-Content", name),
+    }
 }
 
 /// The paths that one call changes, as they were typed.
@@ -257,7 +277,7 @@ fn changed_by_git(mut words: &[Word]) -> Vec<Word> {
     };
     for word in &mut changed {
         if let Word::Known { text, .. } = word
-            && !super::is_absolute(text)
+            && !is_absolute(text)
         {
             *text = format!("{folder}/{text}");
         }

@@ -18,6 +18,8 @@ fn a_command_that_only_mentions_a_writer_changes_nothing() {
         "cat <<END\nrm -rf src\nEND",
         "git commit -m \"$(cat <<'END'\nTidy\n\nrm src/a.txt\nEND\n)\"",
         "echo a\\;rm src",
+        "bash -n -c 'rm -r src'",
+        "exit 0; rm -r src",
         "cleanup() { rm -rf src; }",
         "cat a/page.tsx | grep -i README.md",
         "diff -i a.txt b.txt; ssh -i key.pem db; sed -n p a.txt",
@@ -49,6 +51,7 @@ fn plain_writes_are_found_however_they_are_spelled() {
         ("cd /work/p && echo x > a.txt", "[/work/p/a.txt]"),
         ("bash -lc 'cd src && rm a'; rm b", "[src/a][b]"),
         ("echo \"$(rm a)\"", "[a]"),
+        ("test -f a || exit 1; bash -c exit; rm a", "[a]"),
         ("cat > a.txt <<END\nrm b\nEND", "[a.txt]"),
         ("cat <<END > a.txt\nrm b\nEND", "[a.txt]"),
         ("sed -i '' -e s/a/b/ a.txt; perl -pi.bak -e 's/a/b/' b.txt", "[a.txt][b.txt]"),
@@ -66,6 +69,10 @@ fn a_target_covers_what_is_beneath_it_and_a_glob_only_if_it_is_not_quoted() {
         |command, path| targets(command, "/p").iter().any(|target| target.covers(&join(Some("/p"), path).unwrap()));
     assert!(covers("rm -r src", "src/a/b.txt") && !covers("rm -r src", "src2/b.txt"));
     assert!(covers("rm src/*.txt", "src/b.txt") && !covers("rm *.txt", "src/b.txt"));
+    for command in ["chmod +x src", "chmod 755 .", "rmdir src", "rm -f src", "rm -f *", "echo > src"] {
+        assert!(!covers(command, "src/b.txt"), "{command}");
+    }
+    assert!(covers("chmod -R +x src", "src/b.txt") && covers("rm -fr *", "src/b.txt"));
     assert!(!covers("rm 'src/*.txt'", "src/b.txt"));
     assert!(covers("git restore .", "a.txt") && !covers("git restore .", "/etc/a.txt"));
 }

@@ -207,3 +207,62 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
         assert_lines(&world.remarks(&world.go_back_to(time, "p", false).skipped), &[named]);
     }
 }
+
+#[test]
+fn a_folder_that_was_filled_elsewhere_and_swapped_in_later_does_not_stand_for_the_time() {
+    for is_filled_further in [false, true] {
+        let world = project();
+        world.hook("p", "build");
+        world.moment();
+        world.write("p/next/a.js", "bad");
+        let time = world.moment();
+        world.remove("p/src");
+        world.rename("p/next", "p/src");
+        if is_filled_further {
+            world.write("p/src/later.js", "");
+        }
+        world.hook("p", "test");
+        let report = world.go_back_to(time, "p/src", false);
+        if is_filled_further {
+            // That hides the move from the folder's times, so the file may as well have been edited in place.
+            assert_eq!(report.skipped[0].path, world.abs("p/src/a.js"));
+        } else {
+            assert_eq!(world.read("p/src/a.js"), "p/src/a.js");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_may_have_existed_then_and_has_only_a_later_copy_is_named() {
+    let world = project();
+    world.hook("p", "first");
+    world.write("p/src/draft.js", "draft");
+    let time = world.moment();
+    world.write("p/src/draft.js", "more");
+    world.hook("p", "rm src/draft.js");
+    world.remove("p/src/draft.js");
+    for asked in ["p/src", "p/src/draft.js"] {
+        assert_eq!(world.go_back_to(time, asked, false).skipped[0].path, world.abs("p/src/draft.js"));
+    }
+}
+
+#[test]
+fn rows_that_went_with_a_deleted_log_come_back() {
+    let world = project();
+    let live = rusqlite::Connection::open(world.path("live.db")).unwrap();
+    live.execute_batch(
+        "PRAGMA journal_mode = WAL; CREATE TABLE t (n); PRAGMA wal_checkpoint; INSERT INTO t VALUES (1)",
+    )
+    .unwrap();
+    for suffix in ["", "-wal"] {
+        std::fs::copy(world.path(&format!("live.db{suffix}")), world.path(&format!("p/app.db{suffix}"))).unwrap();
+    }
+    world.moment();
+    world.hook("p", "test");
+    let time = world.moment();
+    world.remove("p/app.db-wal");
+    world.remove("p/app.db-shm");
+    world.go_back_to(time, "p/app.db", false);
+    let restored = rusqlite::Connection::open(world.path("p/app.db")).unwrap();
+    assert_eq!(restored.query_row("SELECT count(*) FROM t", [], |row| row.get(0)), Ok(1));
+}

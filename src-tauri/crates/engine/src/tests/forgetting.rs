@@ -157,3 +157,29 @@ fn any_label_can_be_erased_and_does_not_come_back() {
         assert_eq!(world.cat(&snapshot, "p/a.txt").unwrap(), "one");
     }
 }
+
+#[test]
+fn a_file_in_another_project_that_merely_has_the_same_bytes_is_saved() {
+    for name in ["q/LICENSE", "q/COPYING"] {
+        let world = World::new();
+        world.write("p/tmp/LICENSE", "the licence");
+        world.save_all("p");
+        forget(&world, "p/tmp");
+        world.remove("p/tmp");
+        world.write(name, "the licence");
+        assert_eq!(world.cat(&world.save_all("q"), name).unwrap(), "the licence");
+    }
+}
+
+#[test]
+fn a_secret_that_was_renamed_or_copied_is_withheld_from_agents() {
+    let world = World::new();
+    for (path, text) in [("p/.env", "one"), ("p/.env.local", "two"), ("p/copy.txt", "two"), ("p/a.txt", "plain")] {
+        world.write(path, text);
+    }
+    world.save_all("p");
+    std::fs::rename(world.path("p/.env"), world.path("p/old-settings")).unwrap();
+    world.write("p/copy.txt", "edited");
+    let asked = ["p/old-settings", "p/copy.txt", "p/a.txt"].map(|path| world.abs(path));
+    assert_eq!(world.engine.withheld_from_agents(&world.abs("p"), &asked).unwrap(), asked[..2]);
+}

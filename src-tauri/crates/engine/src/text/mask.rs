@@ -14,15 +14,14 @@ const LONGEST_LABEL: usize = 200;
 const MOST_READ: usize = 4096;
 
 /// What `{NAME}` stands for in a pattern: the name of a variable, flag or field that holds a secret.
-const NAME: &str =
-    r"[\w.-]*(?:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|signature|pass\b|_pw\b)[\w.-]*";
+const NAME: &str = r"[\w.-]*(?:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|signature|pass\b|_pass_|\bpass_|_pw\b|\bpw\b)[\w.-]*";
 /// `{VALUE}`: one word of a shell command, with any quotes.
 const VALUE: &str = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|[^\s"';&|<>])+"#;
 /// `{ARGS}`: any earlier arguments of the same command, up to a space.
 const ARGS: &str = r"(?:\s[^|;&]*?)?\s";
 
 /// The lower-case words of which [`NAME`] needs one.
-const NAME_HINTS: &str = "token secret pass pwd key auth credential cookie signature _pw";
+const NAME_HINTS: &str = "token secret pass pwd key auth credential cookie signature pw";
 /// Words that follow "the password is" in a sentence that is not giving one away.
 const NOT_PASSWORDS: &str = "a an the not no be being too still now always never also just only in on at for from and or \
     it its this that my your our their wrong incorrect invalid valid correct missing empty blank null required optional \
@@ -46,11 +45,11 @@ const fn only_if(hints: &'static str, pattern: &'static str, is_secret: fn(&str,
     Rule { hints, pattern, is_secret, regex: OnceLock::new() }
 }
 
-static RULES: [Rule; 33] = [
+static RULES: [Rule; 37] = [
     // Values that follow a telling name.
     always("private key-", r"(-----BEGIN [A-Z ]*PRIVATE KEY-----).+"),
     always(NAME_HINTS, r#"(?i)(["']{NAME}: +)[^"']+"#),
-    always("bearer basic", r#"(?i)(\b(?:bearer|authorization:\s*basic)\s+)[^\s"']{6,}"#),
+    always("bearer basic token", r#"(?i)(\b(?:bearer|authorization:[\\\s]*(?:basic|token))\\?\s+)[^\s"']{6,}"#),
     only_if(NAME_HINTS, r#"(?i)(\b{NAME}\\?["']?\s*(?:=>|:=|[=:])\s*\\?)(?:{WORD})"#, is_assigned_secret),
     always(NAME_HINTS, r"(?i)((?:^|\s)-{1,2}{NAME}\s+){UNDASHED}"),
     only_if(
@@ -76,10 +75,14 @@ static RULES: [Rule; 33] = [
     // Addresses.
     always("@", r"(https?://)[^\s/:@]+(@)"),
     always("@", r"(://[^\s/:@]*:)\S+(@)"),
+    only_if("@", r#"((?:^|[\s"'=])[\w.-]+:)[^\s"'/:@]+(@)"#, |_, hidden| hidden.len() > 3),
     always("hooks", r#"((?:hooks\.slack\.com/\w+|/api/webhooks)/)[^\s"']+"#),
     always("sig=", r#"([?&]sig=)[^\s"'&]+"#),
     // A user's name and password together.
-    always("-u", r#"((?:^|\s)(?:-[uU]\s*|--(?:proxy-)?user[= ])["']?[^\s:%"']*[:%]){WORD}"#),
+    always("u", r#"((?:^|\s)(?:-[uU]\s*|-[a-zA-Z]{1,4}u\s+|--(?:proxy-)?user[= ])["']?[^\s:%,"']*[:%,]){WORD}"#),
+    always("http xh", r#"(\b(?:https?|xh){ARGS}-a\s*["']?[^\s:"']*:){WORD}"#),
+    always("curl", r"(\bcurl{ARGS}-b\s*){VALUE}"),
+    always("ssh-keygen", r"(\bssh-keygen{ARGS}-[NP]\s*){UNDASHED}"),
     only_if("-u", r"((?:^|\s)(?:-[uU]\s*|--user(?:name)?[= ])[^\s|;&]+{ARGS}-[pP][= ]?\s*){UNDASHED}", is_no_port),
     only_if("-u", r"((?:^|\s)-[pP]\s+){UNDASHED}({ARGS}(?:-[uU]|--user(?:name)?)\b)", is_no_port),
     always("sqlplus expdp impdp rman", r"(\b(?:sqlplus|expdp|impdp|rman){ARGS}\w+/)[^\s@]+"),
@@ -104,7 +107,7 @@ static RULES: [Rule; 33] = [
     // Programs that store secrets.
     always(
         "secret parameter variable",
-        r"(?i)(\b(?:secrets?|put-parameter|variables?)\b{ARGS}(?:--value|--body|--data|-b|-v)[= ]){VALUE}",
+        r"(?i)(\b(?:secrets?|put-parameter|variables?)\b{ARGS}(?:--value|--body|--data|--text|-b|-v)[= ]){VALUE}",
     ),
     always(
         "secret config:set kv literal",
@@ -158,7 +161,8 @@ impl Rule {
         let compile = || {
             let pattern = self.pattern.replace("{NAME}", NAME).replace("{ARGS}", ARGS).replace("{VALUE}", VALUE);
             // One quoted or bare word, which may end a longer quotation; and a value that is not the next flag.
-            let word = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|[^\s"';&|]+)"#;
+            // A word may have several pieces, as in `a"b"` and `$'a'`, but a lone quote after it closes something else.
+            let word = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|(?:\\ |[^\s"';&|])+)(?:(?:"[^\s",:]+"|'[^\s',:]+')\w*|\w+)*"#;
             let undashed = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|[^\s"';&|<>-][^\s"';&|]*)"#;
             Regex::new(&pattern.replace("{WORD}", word).replace("{UNDASHED}", undashed)).ok()
         };
@@ -259,6 +263,18 @@ mod tests {
     #[test]
     fn no_common_spelling_of_a_password_gets_through() {
         let lines = [
+            "curl -sSu me:hunter2 x",
+            "curl -b sid=hunter2 x",
+            r"curl -H Authorization:\ Token\ hunter2abc x",
+            "http -a me:hunter2 x",
+            "lftp -u me,hunter2 host",
+            "DB_PASS_PROD=hunter2 PW=hunter2 ./deploy",
+            "go run . -dsn 'root:hunter2@tcp(db:3306)/shop'",
+            "ssh-keygen -N hunter2 -f k",
+            "wrangler secret put X --text hunter2",
+            "export PASSWORD=$'hunter2'",
+            r"export PASSWORD=ab\ hunter2",
+            r#"export PASSWORD=ab"hunter2" API_KEY="ab"hunter2"#,
             "mongosh -u admin -p hunter2",
             "mongodump -p hunter2 --db shop",
             "sqlcmd -S db -U sa -P hunter2",
@@ -317,6 +333,7 @@ mod tests {
             "git add -u && git log -p src/cart.js",
             "docker run -u www -p 8080:80 nginx",
             "ssh -p 2222 db",
+            "git clone git@example.com:a/b.git && npm i react@19",
             "sort -u names.txt",
             "Fix auth: users cannot log in",
             "The password is wrong when it has a space",

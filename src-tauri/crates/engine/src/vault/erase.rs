@@ -10,7 +10,7 @@ use super::{Vault, entry_path};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Hash};
 use crate::sqlite;
-use crate::text::MASK;
+use crate::text::{MASK, has_secret_name};
 
 /// Each path that has a blob: which table, the row's owner, the path as stored, what that is relative to, and the hash.
 const USES: &str = "
@@ -28,6 +28,7 @@ pub(crate) struct Traces {
     /// Other paths that have the very same bytes, and so keep them here.
     pub twins: BTreeSet<AbsPath>,
     rows: BTreeSet<(String, i64, String)>,
+    marks: BTreeSet<i64>,
 }
 
 impl Vault {
@@ -38,6 +39,10 @@ impl Vault {
             let (path, hash) = (entry_path(&base, stored.clone()), Hash::from_bytes(hash));
             if targets.iter().any(|target| target.contains(&path)) {
                 traces.restores.extend((table == "steps").then_some(owner));
+                traces.marks.extend([path_mark(&path, hash), path_mark(&base, hash)]);
+                if has_secret_name(&path.shown_from(&base)) {
+                    traces.marks.insert(content_mark(hash));
+                }
                 traces.contents.insert((path, hash));
                 traces.rows.insert((table, owner, stored));
             } else {
@@ -65,9 +70,8 @@ impl Vault {
                         _ => connection.execute(blank, params![owner, path, FORGOTTEN])?,
                     };
                 }
-                for (path, hash) in &traces.contents {
-                    let marks = [path_mark(path, *hash), content_mark(*hash)];
-                    connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1), (?2)", marks)?;
+                for mark in &traces.marks {
+                    connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [mark])?;
                 }
                 // The command that wrote the file may spell out what it wrote.
                 let unlabel = "UPDATE snapshots SET label = NULL, title = 'Before a command'

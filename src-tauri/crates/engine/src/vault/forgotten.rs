@@ -1,17 +1,18 @@
 //! What has been forgotten, so that it is not saved or shown again. Only 64 bits of a hash of each thing are kept.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::{Vault, entry_path};
 use crate::config::Moves;
 use crate::error::Result;
 use crate::model::{AbsPath, EntryState, Hash};
+use crate::text::has_secret_name;
 
 /// The reason on an entry whose content was erased.
 pub(crate) const FORGOTTEN: &str = "it was forgotten on request";
 
-/// Each costs a hash for every file that is saved. With more, a mark of format 3 is tried only on files of its own name.
-const MOST_NAMES_TRIED: usize = 100;
+/// Each costs a hash for every file that is saved. With more, each is tried only on files of its own name.
+const MOST_PLACES_TRIED: usize = 100;
 
 fn mark(key: &[u8; 32], text: &str) -> i64 {
     let mut bytes = [0; 8];
@@ -19,12 +20,13 @@ fn mark(key: &[u8; 32], text: &str) -> i64 {
     i64::from_le_bytes(bytes)
 }
 
-/// For a content at one path. Format 3 has only these.
+/// For a content at one file's path, or anywhere in one project. Format 3 has only the former.
 pub(super) fn path_mark(path: &AbsPath, hash: Hash) -> i64 {
     mark(hash.as_bytes(), path.as_str())
 }
 
-/// For a content wherever it turns up.
+/// For a content in any project. Only a file with a secret's name gets one: a licence that was forgotten along with its
+/// folder must not keep other projects' licences from being saved.
 pub(super) fn content_mark(hash: Hash) -> i64 {
     mark(hash.as_bytes(), "")
 }
@@ -47,8 +49,15 @@ pub(crate) struct ForgottenContents<'a> {
     vault: &'a Vault,
     marks: HashSet<i64>,
     moves: Moves,
-    /// By file name, the paths at which something was forgotten. Only with them can a mark of format 3 be recognised.
-    paths: HashMap<String, HashSet<AbsPath>>,
+    /// Each project and path at which something was forgotten. Only with these can a mark be recognised after a move
+    /// that nobody relinked.
+    places: Vec<ForgottenPlace>,
+}
+
+struct ForgottenPlace {
+    project: AbsPath,
+    path: AbsPath,
+    is_project_gone: bool,
 }
 
 impl ForgottenContents<'_> {
@@ -60,16 +69,28 @@ impl ForgottenContents<'_> {
         let is_marked_at = |path: &AbsPath| {
             self.moves.former_places(path).iter().any(|place| self.marks.contains(&path_mark(place, hash)))
         };
-        let is_tried = |name: &String| self.paths.len() <= MOST_NAMES_TRIED || name == path.name();
-        let elsewhere = self.paths.iter().filter(|(name, _)| is_tried(name)).flat_map(|(_, paths)| paths);
-        // Another file that has the same bytes, and was not forgotten, goes on being saved.
-        let is_marked_elsewhere = || {
-            (self.marks.contains(&content_mark(hash)) || elsewhere.clone().any(is_marked_at))
-                && hash != blake3::hash(b"")
-                && self.vault.find_blob(hash).is_err()
+        let is_tried =
+            |place: &&ForgottenPlace| self.places.len() <= MOST_PLACES_TRIED || place.path.name() == path.name();
+        let may_have_moved_here = |place: &&ForgottenPlace| {
+            place.is_project_gone
+                || has_secret_name(place.path.name())
+                || self.moves.former_places(path).iter().any(|former| place.project.contains(former))
+                || place.project.contains(path)
         };
-        (is_marked_at(path) || is_marked_elsewhere())
-            .then(|| EntryState::Unavailable { reason: FORGOTTEN.into(), size: None })
+        let has_moved_here = || {
+            self.marks.contains(&content_mark(hash))
+                || path.ancestors().skip(1).any(|folder| is_marked_at(&folder))
+                || self
+                    .places
+                    .iter()
+                    .filter(is_tried)
+                    .filter(may_have_moved_here)
+                    .any(|place| is_marked_at(&place.path))
+        };
+        // If the vault has these bytes, they are another file's, which was not forgotten and goes on being saved.
+        let is_forgotten = is_marked_at(path)
+            || (has_moved_here() && hash != blake3::hash(b"") && self.vault.find_blob(hash).is_err());
+        is_forgotten.then(|| EntryState::Unavailable { reason: FORGOTTEN.into(), size: None })
     }
 }
 
@@ -84,18 +105,18 @@ impl Vault {
 
     pub fn forgotten_contents(&self, moves: Moves) -> Result<ForgottenContents<'_>> {
         let marks = self.marks()?;
-        let mut paths = HashMap::<String, HashSet<AbsPath>>::new();
+        let mut places = Vec::new();
         if !marks.is_empty() {
             let sql = format!(
-                "SELECT p.path, e.path FROM entries e
+                "SELECT DISTINCT p.path, e.path FROM entries e
                  JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
                  WHERE blob IS NULL AND reason = '{FORGOTTEN}'"
             );
             for (project, path) in self.rows::<(AbsPath, String)>(&sql)? {
                 let path = entry_path(&project, path);
-                paths.entry(path.name().into()).or_default().insert(path);
+                places.push(ForgottenPlace { is_project_gone: !project.to_path().exists(), project, path });
             }
         }
-        Ok(ForgottenContents { vault: self, marks, moves, paths })
+        Ok(ForgottenContents { vault: self, marks, moves, places })
     }
 }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use rusqlite::params;
 
-use super::Vault;
+use super::{Vault, entry_path, readable};
 use crate::error::Result;
 use crate::git::SavedRules;
-use crate::model::AbsPath;
+use crate::model::{AbsPath, Hash};
 
 impl Vault {
     pub fn mark_ignored(&self, path: &AbsPath) -> Result<()> {
@@ -17,6 +17,24 @@ impl Vault {
     /// The files that were ignored when they were saved, by the paths that they had then.
     pub fn ignored(&self) -> Result<HashSet<AbsPath>> {
         Ok(self.rows::<(AbsPath,)>("SELECT path FROM ignored")?.into_iter().map(|(path,)| path).collect())
+    }
+
+    /// The paths that have ever been saved with this hash, or with any content that `path` of `project` was saved with.
+    /// Empty files do not count.
+    pub fn paths_with_same_content(
+        &self,
+        project: &AbsPath,
+        path: &AbsPath,
+        hash: Option<Hash>,
+    ) -> Result<Vec<AbsPath>> {
+        let sql = "SELECT DISTINCT p.path, e.path FROM blobs b CROSS JOIN entries e ON e.blob = b.id
+                   CROSS JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
+                   WHERE b.size > 0
+                     AND b.id IN (SELECT id FROM blobs WHERE hash = ?2 UNION SELECT blob FROM entries WHERE path = ?1)";
+        let values = params![path.shown_from(project), hash.map(<[u8; 32]>::from)];
+        self.run(|connection| {
+            readable(connection.prepare_cached(sql)?.query(values)?, |row| Ok(entry_path(&row.get(0)?, row.get(1)?)))
+        })
     }
 
     pub fn save_rules(&self, folder: &AbsPath, bytes: &[u8]) -> Result<()> {
