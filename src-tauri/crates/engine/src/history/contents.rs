@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::{History, WriteGuard};
@@ -12,9 +10,7 @@ use crate::disk::{Found, Kind, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored};
-use crate::sources::{
-    Reader, vault_store, {self},
-};
+use crate::sources::{self, Reader, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
 
 /// One side of a comparison.

@@ -12,9 +12,7 @@ use crate::model::{AbsPath, Coverage, SnapshotRef, count_of};
 use crate::sources::Capture;
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
-use crate::sqlite::tables::{
-    Database, DatabaseDiff, Fault, FromRows, TablePage, {self},
-};
+use crate::sqlite::tables::{self, Database, DatabaseDiff, Fault, FromRows, TablePage};
 
 /// A rollback journal that ends in this names another file, which SQLite would delete.
 const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];

@@ -1,9 +1,7 @@
 //! Which versions contain a text, and when it went.
 
 use std::collections::HashMap;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;

@@ -1,4 +1,4 @@
-//! Places that no path from a store may enter.
+//! Two rules about special places: where a restore must never write, and what a checkpoint does not save.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -16,7 +16,21 @@ use crate::model::{AbsPath, fold};
 const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
 const LONGEST_NAME: usize = 255;
 
-/// Its paths are folded, as most disks ignore case.
+/// Why a name is special.
+#[derive(Clone, Copy)]
+enum Special {
+    /// A store of snapshots, or one of our own folders.
+    Store,
+    /// A version control system's own folder.
+    Repository,
+    OurTemporaryFile,
+    NotAllowed,
+    TooLong,
+    /// One of Windows' 8.3 aliases.
+    ShortName,
+}
+
+/// The rule "never write here". Its paths are case-folded, because most disks ignore case.
 pub(crate) struct WriteGuard {
     own: [String; 2],
     stores: HashSet<String>,
@@ -64,13 +78,24 @@ impl WriteGuard {
         path.ancestors().find_map(|part| self.refusal_of_name(&part))
     }
 
-    /// The same, for a path whose folders have passed already.
+    /// Like [`Self::refusal`], for a path whose folders have been checked already.
     pub fn refusal_of_name(&self, path: &AbsPath) -> Option<&'static str> {
-        const IN_STORE: &str = "it is inside a store of snapshots, which a restore never changes";
-        const NOT_ALLOWED: &str = "its name is not allowed on this system";
+        Some(match self.classify(path)? {
+            Special::Store => "it is inside a store of snapshots, which a restore never changes",
+            Special::Repository => Self::IN_REPOSITORY,
+            Special::OurTemporaryFile => "its name is kept for Backtrail's temporary files",
+            Special::NotAllowed => "its name is not allowed on this system",
+            Special::TooLong => Self::TOO_LONG,
+            Special::ShortName => "it goes by a short name, which could lead to any folder or file",
+        })
+    }
+
+    /// Looks only at the last name of `path`.
+    fn classify(&self, path: &AbsPath) -> Option<Special> {
         let written = Path::new(path.as_str());
-        let (name, folded) = (written.file_name()?.to_str()?, fold(path.as_str()));
-        // As Windows and macOS would read it, on every system: their disks can be mounted anywhere.
+        let name = written.file_name()?.to_str()?;
+        let folded = fold(path.as_str());
+        // The name as Windows and macOS would read it. That counts on every system, since their disks can be mounted anywhere.
         let read_as = fold(name.trim_end_matches(['.', ' ']));
         let read_whole = if read_as == name { Cow::from(written) } else { written.with_file_name(&read_as).into() };
         if self.own.contains(&folded)
@@ -78,23 +103,22 @@ impl WriteGuard {
             || discover::is_store(&read_whole)
             || (read_as != name && discover::is_store(written))
         {
-            return Some(IN_STORE);
+            return Some(Special::Store);
         }
         if disk::is_temporary(name) {
-            return Some("its name is kept for Backtrail's temporary files");
+            return Some(Special::OurTemporaryFile);
         }
         let options = Options { protect_windows: cfg!(windows), protect_hfs: true, protect_ntfs: true };
-        match gix_validate::path::component(name.into(), None, options) {
-            _ if VERSION_CONTROL.contains(&read_as.as_str()) => Some(Self::IN_REPOSITORY),
-            Err(NameFault::DotGitDir) => Some(Self::IN_REPOSITORY),
-            Err(_) => Some(NOT_ALLOWED),
-            Ok(_) if cfg!(windows) && is_rare_device(&read_as) => Some(NOT_ALLOWED),
-            // The disk says so only once the folder exists, which may be part way through a restore.
-            Ok(_) if name.chars().count() > LONGEST_NAME => Some(Self::TOO_LONG),
-            Ok(_) if disk::is_short_name(path) => {
-                Some("it goes by a short name, which could lead to any folder or file")
-            }
-            Ok(_) => None,
+        let fault = gix_validate::path::component(name.into(), None, options).err();
+        if VERSION_CONTROL.contains(&read_as.as_str()) || matches!(fault, Some(NameFault::DotGitDir)) {
+            Some(Special::Repository)
+        } else if fault.is_some() || (cfg!(windows) && is_rare_device(&read_as)) {
+            Some(Special::NotAllowed)
+        } else if name.chars().count() > LONGEST_NAME {
+            // The disk would say so only once the folder exists, which may be part way through a restore.
+            Some(Special::TooLong)
+        } else {
+            disk::is_short_name(path).then_some(Special::ShortName)
         }
     }
 
@@ -102,5 +126,36 @@ impl WriteGuard {
     pub fn refusal_in_place(&self, base: &AbsPath, path: &AbsPath) -> Option<&'static str> {
         let outside = "it came from outside its project, and its store is not trusted to say where to write";
         if path.relative_to(base).is_none() { Some(outside) } else { self.refusal(path) }
+    }
+}
+
+/// The rule "do not save this". It is separate from [`WriteGuard`]'s, because something can be worth saving and still
+/// never be written as a plain file. The user's ignore rules come on top of it.
+#[derive(Clone, Copy)]
+pub(crate) struct SaveFilter<'a>(&'a WriteGuard);
+
+impl<'a> SaveFilter<'a> {
+    /// The guard knows where the stores are.
+    pub fn new(guard: &'a WriteGuard) -> Self {
+        Self(guard)
+    }
+
+    /// Why `path` is not saved.
+    pub fn exclusion(self, path: &AbsPath) -> Option<&'static str> {
+        path.ancestors().find_map(|part| self.exclusion_of_name(&part))
+    }
+
+    /// For a path whose folders have been checked already.
+    pub fn excludes_name(self, path: &AbsPath) -> bool {
+        self.exclusion_of_name(path).is_some()
+    }
+
+    fn exclusion_of_name(self, path: &AbsPath) -> Option<&'static str> {
+        Some(match self.0.classify(path)? {
+            Special::Store => "it is inside a store of snapshots",
+            Special::Repository => "it is inside a repository's own folder, which Backtrail does not save",
+            Special::OurTemporaryFile => "it is one of Backtrail's temporary files",
+            Special::NotAllowed | Special::TooLong | Special::ShortName => "it could never be restored under that name",
+        })
     }
 }

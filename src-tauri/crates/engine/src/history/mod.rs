@@ -12,6 +12,7 @@ mod losses;
 mod notes;
 mod past;
 mod prompts;
+mod reading;
 mod recent;
 mod secrets;
 mod sightings;
@@ -35,13 +36,14 @@ pub(crate) use files::list_files;
 pub use files::{FileSummary, Lookup};
 pub(crate) use grep::search_versions;
 pub use grep::{GrepReport, Match};
-pub(crate) use guard::WriteGuard;
+pub(crate) use guard::{SaveFilter, WriteGuard};
 pub use losses::Loss;
 pub(crate) use losses::{loss_in, recent_losses};
 pub(crate) use notes::note_of;
 pub use notes::{Note, NoteLink};
 pub(crate) use past::{Doubt, FileAtTime, files_at};
 pub(crate) use prompts::{PromptChanges, prompt_changes};
+pub(crate) use reading::History;
 pub(crate) use recent::recent_changes;
 pub use recent::{Recent, RecentFile, RecentVersion};
 pub(crate) use secrets::{selection_of, withheld_from_agents};
@@ -53,28 +55,3 @@ pub use versions::Version;
 pub(crate) use versions::{versions_of, write_stored};
 pub(crate) use view::file_diff;
 pub use view::{FileDiff, Pane};
-
-use std::sync::Arc;
-
-use parking_lot::Mutex;
-
-use crate::config::Context;
-use crate::disk::HashCache;
-use crate::index::Index;
-use crate::model::Events;
-
-/// What a query reads from. Whatever takes only this never refreshes the index, and never writes the settings.
-pub(crate) struct History {
-    pub context: Arc<Context>,
-    pub index: Arc<Index>,
-    /// For progress reports.
-    pub events: Arc<Events>,
-    pub hashes: HashCache,
-    sightings: Mutex<recent::Sightings>,
-}
-
-impl History {
-    pub fn new(context: Arc<Context>, index: Arc<Index>, events: Arc<Events>) -> Self {
-        Self { context, index, events, hashes: HashCache::default(), sightings: Mutex::default() }
-    }
-}

@@ -15,9 +15,8 @@ use super::versions::{content_of, version_key};
 use super::{Contents, History, Side};
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope, discover};
-use crate::model::{AbsPath, Phase, Presence, State};
-use crate::sources::vault_store;
-use crate::vault::{PRE_RESTORE, Vault};
+use crate::model::{AbsPath, Phase, Presence, State, Trigger};
+use crate::vault::Vault;
 
 const NEVER_COPIED: &str = "no store has a copy of it from that time";
 
@@ -58,7 +57,7 @@ struct Past<'a> {
     sightings: Sightings<'a>,
     contents: Contents<'a>,
     /// By the id of its pre-restore snapshot, what a restore left at each path.
-    restored: HashMap<String, HashMap<AbsPath, State>>,
+    restored: HashMap<String, HashMap<AbsPath, Option<State>>>,
 }
 
 /// Every file with history at or beneath `paths`, and those of `on_disk` that have none.
@@ -164,7 +163,8 @@ impl<'a> Past<'a> {
             let record = if sighting.time == self.time {
                 self.read(sighting)
             } else if let Some(state) = self.left_by_restore(sighting.holder, path)? {
-                self.record_of(state, sighting, runs)
+                state
+                    .and_then(|state| self.record_of(state, sighting, runs))
                     .ok_or_else(|| "no snapshot holds what a restore wrote there".into())
             } else if sighting.was_about_to_exist() {
                 Err("an agent was about to create it, and no store has a copy of what it wrote".into())
@@ -182,10 +182,11 @@ impl<'a> Past<'a> {
         Ok((None, passed_over.map(|(_, why)| why)))
     }
 
-    /// A pre-restore snapshot holds what was replaced. The restore log says by what.
-    fn left_by_restore(&mut self, holder: &IndexedSnapshot, path: &AbsPath) -> Result<Option<State>> {
+    /// A pre-restore snapshot holds what was replaced. The restore log says what replaced it. The inner `None` is a
+    /// database whose rows were restored.
+    fn left_by_restore(&mut self, holder: &IndexedSnapshot, path: &AbsPath) -> Result<Option<Option<State>>> {
         let id = &holder.snapshot.id;
-        if holder.snapshot.tool.as_deref() != Some(PRE_RESTORE) || holder.store != vault_store(&self.history.context) {
+        if holder.snapshot.trigger() != Some(Trigger::PreRestore) {
             return Ok(None);
         }
         if !self.restored.contains_key(id) {

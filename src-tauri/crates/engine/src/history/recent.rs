@@ -23,9 +23,6 @@ const BURST_GAP: SignedDuration = SignedDuration::from_secs(10);
 /// A folder's time moves with any change in it, so a file that nobody saw go is dated no later than this after its copy.
 const UNSEEN_DELAY: SignedDuration = SignedDuration::from_hours(24);
 
-/// Each file at the last look: there, or gone since that time. The disk keeps no time for a deletion.
-pub(super) type Sightings = HashMap<AbsPath, Option<Timestamp>>;
-
 #[derive(Debug, Clone)]
 pub enum Recent {
     File(RecentFile),
@@ -144,12 +141,12 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
         *last = file.time.max(*last);
     }
 
-    let mut sightings = history.sightings.lock();
-    let (earlier, mut changed) = (std::mem::take(&mut *sightings), Vec::new());
+    let mut gone_since = history.gone_since.lock();
+    let (earlier, mut changed) = (std::mem::take(&mut *gone_since), Vec::new());
     for (found, file) in files {
         let time = match (&found, earlier.get(&file.path)) {
             (Ok(metadata), _) => modified(metadata).unwrap_or(file.time),
-            (Err(_), Some(Some(gone_since))) => file.time.max(*gone_since),
+            (Err(_), Some(Some(time))) => file.time.max(*time),
             (Err(gap), Some(None)) => file.time.max(gap.latest),
             (Err(gap), None) => {
                 let last_copy = last_copies[&gap.top];
@@ -157,7 +154,7 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
             }
         };
         let metadata = found.ok();
-        sightings.insert(file.path.clone(), metadata.is_none().then_some(time));
+        gone_since.insert(file.path.clone(), metadata.is_none().then_some(time));
         // This spares reading all the files of a tree that nothing has touched.
         let is_untouched = file.has_one_copy
             && time < file.time

@@ -10,7 +10,7 @@ use crate::git::{IgnoreRules, OWN_RULES, Patterns, Selection, Verdict, own_patte
 use crate::model::AbsPath;
 use crate::sqlite;
 use crate::text::has_secret_name;
-use crate::vault::Vault;
+use crate::vault::{self, Vault};
 
 /// What a checkpoint of `project` would take now.
 pub(crate) fn selection_of(history: &History, project: &AbsPath) -> Selection {
@@ -19,7 +19,7 @@ pub(crate) fn selection_of(history: &History, project: &AbsPath) -> Selection {
     Selection::new(
         project,
         &history.context,
-        vault.and_then(|vault| vault.saved_rules(project).ok()).unwrap_or_default(),
+        vault.and_then(|vault| vault::saved_rules(&vault, project).ok()).unwrap_or_default(),
     )
 }
 
@@ -33,7 +33,7 @@ pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: 
     let selection = selection_of(history, project);
     let moves = Moves::load(&history.context);
     let vault = Vault::open_existing(&history.context.vault_path())?;
-    let saved_as_ignored = vault.as_ref().map(|vault| vault.ignored()).transpose()?.unwrap_or_default();
+    let saved_as_ignored = vault.as_ref().map(vault::ignored_when_saved).transpose()?.unwrap_or_default();
     let mut past_rules = HashMap::<AbsPath, Vec<Patterns>>::new();
 
     let hash_on_disk = |path: &AbsPath| {
@@ -67,7 +67,7 @@ pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: 
         names.extend(sqlite::database_named_by(path));
         if let Some(vault) = &vault {
             // A secret that was renamed or copied is still a secret.
-            let others = vault.paths_with_same_content(project, path, on_disk)?;
+            let others = vault::paths_with_same_content(vault, project, path, on_disk)?;
             names.extend(others.into_iter().filter(|other| project.contains(other)));
         }
         for name in &names {

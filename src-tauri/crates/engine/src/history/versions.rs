@@ -1,9 +1,7 @@
 //! One file's history, and its stored bytes.
 
 use std::collections::HashMap;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::Serialize;

@@ -12,9 +12,7 @@ use super::{Contents, Covered, History, Side, not_in_snapshot};
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Content, Presence, Snapshot, SnapshotRef, State};
-use crate::text::diff::{
-    Hunk, SIZE_LIMIT, Status, Text, {self},
-};
+use crate::text::diff::{self, Hunk, SIZE_LIMIT, Status, Text};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

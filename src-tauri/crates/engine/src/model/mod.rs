@@ -1,10 +1,13 @@
 //! The product's words, as types.
 
+#[allow(dead_code)]
 mod content;
 mod event;
 mod path;
 mod snapshot;
 mod sql;
+mod step;
+mod trigger;
 
 pub(crate) use content::{Content, Hash, Hashing, State, hex};
 pub(crate) use event::Events;
@@ -12,5 +15,7 @@ pub use event::{Event, Phase, Progress};
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
 pub use snapshot::{Action, Presence, Problem, ProblemKind, Remark, Snapshot, SnapshotRef};
-pub(crate) use snapshot::{Coverage, Digest, Entry, EntryState, Store, Stored, Turn, count_of};
+pub(crate) use snapshot::{Coverage, Digest, Entry, EntryState, Store, Stored, Turn, VAULT_KIND, count_of};
 pub(crate) use sql::{Json, Millis};
+pub(crate) use step::{FileStep, RowsStep, Step};
+pub use trigger::Trigger;

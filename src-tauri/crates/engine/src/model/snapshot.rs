@@ -1,7 +1,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::trigger::Trigger;
 use super::{AbsPath, Hash};
+
+/// The kind of store of the snapshots that Backtrail takes itself.
+pub(crate) const VAULT_KIND: &str = "vault";
 
 /// One tool's snapshots on disk.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -69,6 +73,11 @@ impl Snapshot {
             note: false,
             unavailable: None,
         }
+    }
+
+    /// `None` for another tool's snapshot, whose `tool` is whatever that tool recorded.
+    pub fn trigger(&self) -> Option<Trigger> {
+        Trigger::named(self.tool.as_deref().filter(|_| self.store == VAULT_KIND)?)
     }
 
     /// Changes the label, and the title where it quotes the label.

@@ -6,20 +6,16 @@ use std::io;
 use serde::Serialize;
 
 use super::from_log::already_settled;
-use super::write::{
-    Stopped, {self},
-};
+use super::write::{self, Stopped};
 use super::{Plan, Preview};
 use crate::disk::Tree;
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Contents, History, WriteGuard};
-use crate::model::{AbsPath, Action, Digest, Remark, State};
-use crate::save::{
-    Saved, Steps, {self},
-};
+use crate::model::{AbsPath, Action, Digest, Remark, State, Step};
+use crate::save::{self, Saved, Steps};
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::TableChange;
-use crate::vault::{RestoreRow, Vault, VaultWriteLock};
+use crate::vault::{RestoreRow, Transaction, Vault, VaultWriteLock, VaultWriter};
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
@@ -63,26 +59,30 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     }
     let untouched = |error: Error| Error { message: format!("{} Nothing was changed.", error.message), ..error };
     let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(untouched)?;
-    let vault = Vault::open_or_create(&history.context.vault_path(), &lock).map_err(untouched)?;
+    let vault = VaultWriter::open(&lock).map_err(untouched)?;
     let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
 
     let outcome = match write::carry_out(history, &vault, &tree, &saved) {
-        Ok(()) => vault.durably(|| settle(&vault, plan, &saved)).map_err(interrupted),
-        Err(Stopped { error, left_no_trace: true }) if vault.withdraw(saved.number()).is_ok() => Err(untouched(error)),
+        Ok(()) => vault.transaction(|transaction| settle(transaction, plan, &saved)).map_err(interrupted),
+        Err(Stopped { error, left_no_trace: true })
+            if vault.transaction(|transaction| transaction.withdraw(saved.number())).is_ok() =>
+        {
+            Err(untouched(error))
+        }
         Err(Stopped { error, .. }) => Err(interrupted(error)),
     };
     outcome.map(|()| Report::new(&plan.preview, Some(&saved)))
 }
 
-fn settle(vault: &Vault, plan: &Plan, saved: &Saved) -> Result<()> {
+fn settle(transaction: &Transaction<'_>, plan: &Plan, saved: &Saved) -> Result<()> {
     if let Some(earlier) = plan.follows.as_ref().filter(|_| !plan.remainder.is_empty()) {
         // Not `Restore`, which would end what can be redone.
         let action = if earlier.restore.action == Action::Undo { Action::Undo } else { Action::Redo };
         let id = Digest::new("remainder", &saved.restore().id).finish();
         let rest = RestoreRow { id, action, follows: None, ..earlier.restore.clone() };
-        vault.mark_finished(vault.log_restore(&rest, &plan.remainder)?)?;
+        transaction.mark_finished(transaction.log_restore(&rest, &plan.remainder)?)?;
     }
-    vault.mark_finished(saved.number())
+    transaction.mark_finished(saved.number())
 }
 
 fn interrupted(error: Error) -> Error {
@@ -94,7 +94,7 @@ fn interrupted(error: Error) -> Error {
     Error { code: Code::Interrupted, message, ..error }
 }
 
-fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved)> {
+fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(Tree, Saved)> {
     let tree =
         Tree::open_nearest(&plan.anchor, &history.hashes).map_err(|error| Error::io("open", &plan.anchor, &error))?;
     if *tree.path() != plan.anchor {
@@ -103,7 +103,7 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
     let last = check_log(vault, plan)?;
     if let Some(stopped) = plan.follows.as_ref().filter(|earlier| !earlier.finished) {
         let writer = history.context.writer(&tree);
-        for path in vault.steps(stopped.number)?.iter().map(|step| stopped.restore.anchor.join(&step.path)) {
+        for path in vault.steps(stopped.number)?.iter().map(|step| stopped.restore.anchor.join(step.path())) {
             let discarded =
                 path.relative_to(tree.path()).map_or(Ok(()), |path| writer.discard(&path, &stopped.restore.id));
             discarded.map_err(|error| Error::io("remove the temporary file beside", &path, &error))?;
@@ -128,13 +128,14 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let (mut to_take, mut images) = (plan.steps.clone(), HashMap::new());
-    for step in to_take.iter_mut().filter(|step| step.is_edit()) {
+    for step in &mut to_take {
+        let Step::Rows(step) = step else { continue };
         let path = tree.path().join(&step.path);
         let stat = tree.stat(&step.path).map_err(|error| save::cannot_save(&path, &error))?;
         let mode = stat.ok_or_else(|| save::changed(&path))?.mode;
         let image = TempDatabase::of_live(&path, &history.context.cache_dir)?;
         let content = image.read(&mut io::sink()).map_err(|error| save::cannot_save(&path, &error))?;
-        step.before = State::File { content, mode };
+        step.copy = Some(State::File { content, mode });
         images.insert(content, ContentRef::of_image(image, None));
     }
     let logged = plan.logged.as_ref().unwrap_or(&to_take);
@@ -146,7 +147,7 @@ fn prepare(history: &History, vault: &Vault, plan: &Plan) -> Result<(Tree, Saved
         title: plan.title.as_ref(),
     };
     let saved = save::save_first(history, vault, &tree, restore, steps, |step, content, out| {
-        let path = plan.anchor.join(&step.path);
+        let path = plan.anchor.join(step.path());
         let reason = match images.get(&content).or(plan.copies.get(&content)).map(|copy| contents.read(copy, out)) {
             Some(Ok(read)) if read == content => return Ok(()),
             Some(Ok(_)) => "its copy changed after the plan was made".into(),

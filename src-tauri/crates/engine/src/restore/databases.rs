@@ -1,9 +1,7 @@
 //! A SQLite database and its `-wal`, `-shm` and `-journal` are one unit: all of it changes, or none.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use super::draft::Draft;
 use crate::disk::{DatabaseLock, Found};
@@ -11,11 +9,9 @@ use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Flaw, Side, database_with_its_log, flaw_in_database};
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, RelPath, Remark, State};
+use crate::model::{FileStep, RowsStep};
 use crate::sqlite::tables::Edit;
-use crate::sqlite::{
-    COMPANIONS, HEADER, Header, SMALLEST_PAGE, {self},
-};
-use crate::vault::Step;
+use crate::sqlite::{self, COMPANIONS, HEADER, Header, SMALLEST_PAGE};
 
 /// The database that `path` is a companion of, by its name; else `path` itself.
 pub(super) fn database_of(path: &RelPath) -> RelPath {
@@ -132,11 +128,10 @@ impl Draft<'_> {
             name.ok_or_else(|| unreadable("it is elsewhere".into()))?,
         );
         self.copies.insert(content, copy);
-        // The database is copied only when the plan is applied, and that copy takes the place of this `before`.
-        let step =
-            Step { path: name.clone(), before: State::File { content, mode: 0o600 }, after: State::Edited { content } };
-        self.expected.extend(is_overtaken.then_some((name, step.after)));
-        self.edits.push(step);
+        if is_overtaken {
+            self.overtaken.insert(name.clone());
+        }
+        self.edits.push(RowsStep { path: name, edit: content, is_reversed: false, copy: None });
         Ok(())
     }
 
@@ -195,7 +190,7 @@ impl Draft<'_> {
         if parts.iter().any(|part| self.steps.contains_key(part)) {
             for path in parts {
                 if let Ok(Found::Is(state)) = self.tree.look(&path) {
-                    self.steps.entry(path.clone()).or_insert(Step { path, before: state, after: state });
+                    self.steps.entry(path.clone()).or_insert(FileStep { path, before: state, after: state });
                 }
             }
         }

@@ -11,11 +11,13 @@ use crate::error::{Error, Result, cause};
 use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Content, Coverage, Digest, RelPath, Remark, State, count_of};
+use crate::model::{
+    AbsPath, Action, Content, Coverage, Digest, FileStep, RelPath, Remark, RowsStep, State, Step, count_of,
+};
 use crate::save::cannot_save;
 use crate::sqlite::Header;
 use crate::sqlite::tables::TableChange;
-use crate::vault::{Logged, Step, Vault};
+use crate::vault::{BlobStore, Logged, Vault};
 
 pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
 
@@ -23,7 +25,7 @@ pub(super) struct Draft<'a> {
     pub history: &'a History,
     pub tree: Tree,
     pub contents: Contents<'a>,
-    pub steps: BTreeMap<RelPath, Step>,
+    pub steps: BTreeMap<RelPath, FileStep>,
     /// What the user takes to be at each path, where that is known.
     pub expected: HashMap<RelPath, State>,
     pub skipped: Vec<Remark>,
@@ -35,8 +37,10 @@ pub(super) struct Draft<'a> {
     pub equal: HashSet<RelPath>,
     /// Those of the new contents that are SQLite databases.
     pub sqlite_contents: HashSet<Content>,
-    /// The steps that go through SQLite. The rules for files and folders pass them by.
-    pub edits: Vec<Step>,
+    /// The steps that go through SQLite. The rules for files and folders do not apply to them.
+    pub edits: Vec<RowsStep>,
+    /// The databases whose rows are no longer as the restore that is being reversed left them.
+    pub overtaken: HashSet<RelPath>,
     pub tables: Vec<TableChange>,
     /// The databases that are restored by table or are as they should be, and whose companions a purge therefore spares.
     pub by_table: HashSet<AbsPath>,
@@ -66,6 +70,7 @@ impl<'a> Draft<'a> {
             sqlite_contents: HashSet::new(),
             copies: HashMap::new(),
             edits: Vec::new(),
+            overtaken: HashSet::new(),
             tables: Vec::new(),
             by_table: HashSet::new(),
             git_folders: HashMap::new(),
@@ -153,9 +158,10 @@ impl<'a> Draft<'a> {
     /// Leaves out the files that an agent may not change.
     pub fn withhold_secrets(&mut self) -> Result<()> {
         const REASON: &str = "it is ignored or looks secret, so only the user can restore it";
-        let changes_file = |step: &&Step| step.before.content().or(step.after.content()).is_some();
-        let steps = self.steps.values().chain(&self.edits).filter(changes_file);
-        let paths = Vec::from_iter(steps.map(|step| self.tree.path().join(&step.path)));
+        let changes_file = |step: &&FileStep| step.before.content().or(step.after.content()).is_some();
+        let steps = self.steps.values().filter(changes_file).map(|step| &step.path);
+        let names = steps.chain(self.edits.iter().map(|step| &step.path));
+        let paths = Vec::from_iter(names.map(|name| self.tree.path().join(name)));
         for path in withheld_from_agents(self.history, &self.project, &paths)? {
             let Some(name) = path.relative_to(self.tree.path()) else { continue };
             self.steps.remove(&name);
@@ -188,7 +194,7 @@ impl<'a> Draft<'a> {
             Ok(content) => {
                 self.sqlite_contents.extend(header.is_sqlite().then_some(content));
                 self.copies.insert(content, copy.clone());
-                self.add(path, Step { path: relative, before, after: state(content) });
+                self.add(path, FileStep { path: relative, before, after: state(content) });
             }
             Err(reason) => {
                 self.has_failed_to_read = true;
@@ -200,13 +206,19 @@ impl<'a> Draft<'a> {
 
     pub fn want_absent(&mut self, path: &AbsPath) -> Result<()> {
         if let Some((relative, before)) = self.look(path)? {
-            self.add(path, Step { path: relative, before, after: State::Absent });
+            self.add(path, FileStep { path: relative, before, after: State::Absent });
         }
         Ok(())
     }
 
     /// Wants the `after` of a step from the restore log at `path`, and expects to find its `before`.
-    pub fn want_logged(&mut self, path: &AbsPath, wanted: &Step, vault: &Vault, was_interrupted: bool) -> Result<()> {
+    pub fn want_logged(
+        &mut self,
+        path: &AbsPath,
+        wanted: &FileStep,
+        vault: &Vault,
+        was_interrupted: bool,
+    ) -> Result<()> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         self.expected.insert(relative.clone(), wanted.before);
         let (after, mut header) = (wanted.after, Header::default());
@@ -220,16 +232,18 @@ impl<'a> Draft<'a> {
             self.skip(path, EDITED_SINCE);
         } else if is_users_own && after == State::Absent && wanted.before.is_folder() {
             self.left.push(Remark::new(path.clone(), "it has taken the place of a folder that the restore made"));
-        } else if let Some(Err(error)) = after.content().map(|content| vault.read_blob(content.hash, &mut header)) {
+        } else if let Some(Err(error)) =
+            after.content().map(|content| BlobStore::of(vault).read(content.hash, &mut header))
+        {
             self.skip(path, cause(&error));
         } else {
             self.sqlite_contents.extend(after.content().filter(|_| header.is_sqlite()));
-            self.add(path, Step { path: relative, before, after });
+            self.add(path, FileStep { path: relative, before, after });
         }
         Ok(())
     }
 
-    fn add(&mut self, path: &AbsPath, step: Step) {
+    fn add(&mut self, path: &AbsPath, step: FileStep) {
         if step.after.matches(&step.before) {
             return;
         }
@@ -286,7 +300,8 @@ impl<'a> Draft<'a> {
             }
         }
         databases.iter().for_each(|database| self.hold_other_parts(database));
-        self.steps.extend(self.edits.into_iter().map(|step| (step.path.clone(), step)));
+        let mut steps = BTreeMap::from_iter(self.steps.into_iter().map(|(path, step)| (path, Step::File(step))));
+        steps.extend(self.edits.into_iter().map(|step| (step.path.clone(), Step::Rows(step))));
         self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         self.left.sort_by(|a, b| a.path.cmp(&b.path));
 
@@ -314,16 +329,27 @@ impl<'a> Draft<'a> {
             patches: Vec::new(),
             needs_review: false,
         };
-        for step in self.steps.values() {
-            let path = anchor.join(&step.path);
-            id.add(path.as_str()).add(step.before.fingerprint()).add(step.after.fingerprint());
-            if step.is_idle() {
-                continue;
+        for step in steps.values() {
+            let path = anchor.join(step.path());
+            id.add(path.as_str());
+            let has_changed = match step {
+                Step::File(step) => {
+                    id.add(step.before.fingerprint()).add(step.after.fingerprint());
+                    if step.is_idle() {
+                        continue;
+                    }
+                    preview.list(path.clone(), &step.before, &step.after);
+                    self.expected.get(&step.path).is_some_and(|expected| !expected.matches(&step.before))
+                }
+                Step::Rows(step) => {
+                    id.add(step.edit.hash.as_bytes());
+                    preview.write.push(path.clone());
+                    self.overtaken.contains(&step.path)
+                }
+            };
+            if has_changed {
+                preview.changed.push(path);
             }
-            if self.expected.get(&step.path).is_some_and(|expected| !expected.matches(&step.before)) {
-                preview.changed.push(path.clone());
-            }
-            preview.list(path, &step.before, &step.after);
         }
         preview.plan = id.finish();
         preview.subject = match (&follows, &preview.write[..], &preview.delete[..]) {
@@ -334,7 +360,7 @@ impl<'a> Draft<'a> {
         preview.needs_review =
             !(preview.changed.is_empty() && preview.skipped.is_empty() && preview.warnings.is_empty())
                 || (follows.is_none() && !preview.delete.is_empty());
-        let steps = self.steps.into_values().collect();
+        let steps = steps.into_values().collect();
         Plan {
             preview,
             anchor,

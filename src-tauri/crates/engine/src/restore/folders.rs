@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::draft::Draft;
-use crate::disk::{
-    Kind, {self},
-};
+use crate::disk::{self, Kind};
 use crate::error::cause;
+use crate::model::FileStep;
 use crate::model::{RelPath, Remark, State, fold};
-use crate::vault::Step;
 
 impl Draft<'_> {
     /// On a disk that ignores case, two names that differ only by it are one file.
@@ -34,8 +32,9 @@ impl Draft<'_> {
 
     /// Deepest first, so that a folder which stays keeps the one above it too.
     fn keep_folders_that_stay_full(&mut self) {
-        let removals: Vec<Step> = self.steps.values().rev().filter(|step| step.before.is_folder()).cloned().collect();
-        for Step { path, after, .. } in removals {
+        let removals: Vec<FileStep> =
+            self.steps.values().rev().filter(|step| step.before.is_folder()).cloned().collect();
+        for FileStep { path, after, .. } in removals {
             // Recovery removes the temporary files before it begins.
             let goes = |child: &RelPath| {
                 disk::is_temporary(child.name())
@@ -87,7 +86,8 @@ impl Draft<'_> {
                     Some(step) if step.before.is_folder() => drop(self.steps.remove(&folder)),
                     Some(step) if step.after == State::Absent => step.after = made,
                     None if kinds[&folder].is_none() => {
-                        self.steps.insert(folder.clone(), Step { path: folder, before: State::Absent, after: made });
+                        self.steps
+                            .insert(folder.clone(), FileStep { path: folder, before: State::Absent, after: made });
                     }
                     _ => {}
                 }

@@ -5,9 +5,7 @@ use similar::{MergeResolution, TextMerge};
 use super::draft::Draft;
 use super::from_lines::CANNOT_ENCODE;
 use super::from_snapshot::sides_of;
-use super::purge::{
-    Extras, {self},
-};
+use super::purge::{self, Extras};
 use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
 use crate::error::Result;
 use crate::history::{

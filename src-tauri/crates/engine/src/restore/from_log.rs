@@ -10,8 +10,8 @@ use super::draft::{Draft, EDITED_SINCE};
 use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, WriteGuard};
-use crate::model::{AbsPath, Action, Phase, RelPath, Remark, State};
-use crate::vault::{Logged, Step, Vault, VaultWriteLock};
+use crate::model::{AbsPath, Action, Phase, RelPath, Remark, Step};
+use crate::vault::{Logged, Vault, VaultWriteLock};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -54,7 +54,7 @@ impl From<&Logged> for LoggedRestore {
     }
 }
 
-/// Never waits: while a restore is running, there is no telling.
+/// Never waits. While a restore is running it returns nothing, because a running restore looks like an interrupted one.
 pub(crate) fn interrupted(history: &History) -> Result<Vec<LoggedRestore>> {
     let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(Vec::new()) };
     let log = VaultWriteLock::if_idle(&history.context.vault_path(), || vault.restores())?.unwrap_or_default();
@@ -76,7 +76,7 @@ pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result
         Ok(project.contains(&restore.origin)
             || project.contains(&restore.project)
             || (restore.anchor.contains(project)
-                && vault.steps(logged.number)?.iter().any(|step| project.contains(&restore.anchor.join(&step.path)))))
+                && vault.steps(logged.number)?.iter().any(|step| project.contains(&restore.anchor.join(step.path())))))
     };
     let interrupted = log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect();
     let mut state = UndoState { interrupted, ..UndoState::default() };
@@ -111,7 +111,7 @@ pub(super) fn already_settled() -> Error {
 pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
     let (vault, earlier, steps) = load(history, number)?;
     let action = if earlier.restore.action == Action::Undo { Action::Redo } else { Action::Undo };
-    let wanted = steps.iter().map(|step| Step { path: step.path.clone(), before: step.after, after: step.before });
+    let wanted = steps.iter().map(Step::reversed);
     let mut plan = plan(history, &vault, &earlier, action, wanted.collect())?;
     if let Some(Remark { path, reason }) =
         plan.preview.skipped.first().filter(|_| plan.steps.is_empty() && earlier.finished)
@@ -126,7 +126,7 @@ pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
         hindered.filter_map(|remark| remark.path.relative_to(&earlier.restore.anchor)).collect();
     let folders: HashSet<RelPath> = hindered.iter().flat_map(RelPath::folders).collect();
     let units: HashSet<RelPath> = hindered.iter().map(database_of).collect();
-    let is_hindered = |step: &Step| folders.contains(&step.path) || units.contains(&database_of(&step.path));
+    let is_hindered = |step: &Step| folders.contains(step.path()) || units.contains(&database_of(step.path()));
     plan.remainder = steps.into_iter().filter(is_hindered).collect();
     Ok(plan)
 }
@@ -153,13 +153,11 @@ fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, want
     let (guard, restore) = (WriteGuard::load(history)?, &earlier.restore);
     let mut draft = Draft::new(history, &guard, &restore.anchor, &restore.project)?;
     for (done, step) in wanted.iter().enumerate() {
-        let path = restore.anchor.join(&step.path);
+        let path = restore.anchor.join(step.path());
         history.events.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
-        match (step.before, step.after) {
-            (State::Edited { content }, _) | (_, State::Edited { content }) => {
-                from_tables::want_logged(&mut draft, history, vault, &path, content, !step.is_edit())?;
-            }
-            _ => draft.want_logged(&path, step, vault, !earlier.finished)?,
+        match step {
+            Step::File(step) => draft.want_logged(&path, step, vault, !earlier.finished)?,
+            Step::Rows(step) => from_tables::want_logged(&mut draft, history, vault, &path, step)?,
         }
     }
     if !restore.project.to_path().exists() && !draft.steps.is_empty() {
@@ -172,10 +170,10 @@ fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, want
     // Reversing a recovery must cover every file, not only those that the interruption happened to leave over.
     if !earlier.finished {
         let rebased =
-            |step: Step| Some(Step { path: restore.anchor.join(&step.path).relative_to(&plan.anchor)?, ..step });
+            |step: Step| restore.anchor.join(step.path()).relative_to(&plan.anchor).map(|path| step.with_path(path));
         let all = plan.steps.iter().cloned().chain(wanted.into_iter().filter_map(rebased));
         plan.logged =
-            Some(all.map(|step| (step.path.clone(), step)).collect::<BTreeMap<_, _>>().into_values().collect());
+            Some(all.map(|step| (step.path().clone(), step)).collect::<BTreeMap<_, _>>().into_values().collect());
     }
     Ok(plan)
 }

@@ -5,9 +5,7 @@ use std::collections::HashSet;
 use super::draft::Draft;
 use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::sides_of;
-use super::purge::{
-    Extras, {self},
-};
+use super::purge::{self, Extras};
 use super::{Basis, Plan};
 use crate::error::Result;
 use crate::history::{Covered, History, PromptChanges, Side, WriteGuard, differs_from_disk, prompt_changes};

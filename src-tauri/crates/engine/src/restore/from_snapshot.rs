@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::databases::database_of;
+use super::destination::destination;
 use super::draft::Draft;
 use super::purge::Extras;
 use super::{Destination, Plan, RestoreRequest, equal, from_tables, purge};
-use crate::disk::{self};
 use crate::error::{Code, Error, Result};
 use crate::history::{
     Contents, Covered, History, Side, WriteGuard, captures_in, differs_from_disk, ensure_available, is_named,
     not_in_snapshot, refused_entries,
 };
 use crate::index::{IndexedSnapshot, discover};
-use crate::model::{AbsPath, Action, Phase, RelPath, Remark};
+use crate::model::{AbsPath, Action, Phase, Remark, Step};
 use crate::sqlite;
 use crate::sqlite::Header;
 
@@ -127,7 +127,11 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let mut plan = draft.into_plan(Action::Restore, project, None);
     plan.preview.snapshot = Some(snapshot.snapshot.clone());
     if let (Some(shown), [path]) = (&request.shown, &request.paths[..])
-        && plan.steps.iter().any(|step| plan.anchor.join(&step.path) == *path && step.before.fingerprint() != *shown)
+        && plan
+            .steps
+            .iter()
+            .filter_map(Step::as_file)
+            .any(|step| plan.anchor.join(&step.path) == *path && step.before.fingerprint() != *shown)
     {
         plan.preview.changed.push(path.clone());
         plan.preview.needs_review = true;
@@ -151,26 +155,6 @@ fn ensure_note_may_go(note: &AbsPath, target: &AbsPath) -> Result<()> {
 pub(super) fn sides_of(history: &History, snapshot: &IndexedSnapshot) -> Result<BTreeMap<AbsPath, Side>> {
     let entries = history.index.entries(snapshot)?.into_iter();
     Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
-}
-
-/// The folder to write to, and the one file's name if it is given a new one.
-pub(super) fn destination(destination: &Destination, project: &AbsPath) -> Result<(AbsPath, Option<RelPath>)> {
-    let (folder, name) = match destination {
-        Destination::InPlace => return Ok((project.clone(), None)),
-        Destination::Folder(folder) => (disk::real_path(folder), None),
-        Destination::File(file) => {
-            let file = AbsPath::new(file);
-            (disk::real_path(&file.parent().unwrap_or_else(|| file.clone()).to_path()), file.last_part())
-        }
-    };
-    if folder.ancestors().find_map(|part| part.to_path().metadata().ok()).is_some_and(|nearest| !nearest.is_dir()) {
-        return Err(Error::at(
-            Code::Refused,
-            &folder,
-            format!("{folder} is not a folder. Choose a folder, or a new name."),
-        ));
-    }
-    Ok((folder, name))
 }
 
 /// The other parts of the database that `path` belongs to, if it does.

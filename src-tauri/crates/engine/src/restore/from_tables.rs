@@ -1,19 +1,18 @@
 //! Planning the return of a SQLite database's tables and rows. One that exists is changed through SQLite.
 
+use super::destination::destination;
 use super::draft::Draft;
-use super::from_snapshot::destination;
+use super::logged_edit::edit_file;
 use super::{DatabaseRequest, Destination, Plan};
 use crate::error::{Code, Error, Result, cause};
 use crate::history::{
     ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database, stored_database,
 };
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Content, Remark};
+use crate::model::{AbsPath, Action, Remark, RowsStep};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
-use crate::sqlite::tables::{
-    Database, Edit, Planned, TableScope, {self},
-};
+use crate::sqlite::tables::{self, Database, Edit, Planned, TableScope};
 use crate::vault::Vault;
 
 pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan> {
@@ -133,11 +132,10 @@ pub(super) fn want_logged(
     history: &History,
     vault: &Vault,
     path: &AbsPath,
-    content: Content,
-    reverses: bool,
+    step: &RowsStep,
 ) -> Result<()> {
     let (failed, anchor) = (|fault: tables::Fault| fault.at(path), draft.tree.path().clone());
-    let earlier = match vault.edit(content, &history.context.cache_dir)? {
+    let earlier = match edit_file(vault, step, &history.context.cache_dir)? {
         Ok(image) => Edit::open(image).map_err(failed)?,
         Err(error) => {
             draft.skip(path, cause(&error));
@@ -149,7 +147,7 @@ pub(super) fn want_logged(
         return Ok(());
     };
     let (edit, planned) =
-        tables::plan_again(path, &earlier, reverses, &mut live, TempDatabase::new(&history.context.cache_dir)?)
+        tables::plan_again(path, &earlier, step.is_reversed, &mut live, TempDatabase::new(&history.context.cache_dir)?)
             .map_err(failed)?;
     if !edit.is_empty() {
         live.edited(&edit).map_err(failed)?;

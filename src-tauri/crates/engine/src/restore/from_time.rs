@@ -4,18 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 
+use super::destination::destination;
 use super::draft::Draft;
 use super::from_files::{Chosen, finish, want_chosen};
-use super::from_snapshot::{destination, sides_of};
+use super::from_snapshot::sides_of;
 use super::purge::Extras;
 use super::{Basis, Destination, Plan, TimeRequest, purge};
-use crate::disk::{
-    Since, {self},
-};
+use crate::disk::{self, Since};
 use crate::error::{Code, Error, Result};
 use crate::git::is_dependency;
 use crate::history::{
-    Covered, Doubt, FileAtTime, History, Side, WriteGuard, differs_from_disk, disk_side, files_at, is_named,
+    Covered, Doubt, FileAtTime, History, SaveFilter, Side, WriteGuard, differs_from_disk, disk_side, files_at, is_named,
 };
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
@@ -239,8 +238,9 @@ impl Planner<'_> {
 /// The files at or beneath `paths` that a checkpoint would take.
 fn working_files(history: &History, guard: &WriteGuard, paths: &[AbsPath]) -> Vec<AbsPath> {
     let folders = paths.iter().filter(|path| path.to_path().symlink_metadata().is_ok_and(|found| found.is_dir()));
-    let mut files =
-        Vec::from_iter(folders.flat_map(|folder| Scan::of_folder(history, folder, guard).files.into_keys()));
+    let mut files = Vec::from_iter(
+        folders.flat_map(|folder| Scan::of_folder(history, folder, SaveFilter::new(guard)).files.into_keys()),
+    );
     files.sort();
     files.dedup();
     files

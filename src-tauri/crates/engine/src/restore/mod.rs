@@ -6,6 +6,7 @@
 
 mod apply;
 mod databases;
+mod destination;
 mod draft;
 mod equal;
 mod folders;
@@ -17,6 +18,7 @@ mod from_prompt;
 mod from_snapshot;
 mod from_tables;
 mod from_time;
+mod logged_edit;
 mod modes;
 mod plan;
 mod purge;

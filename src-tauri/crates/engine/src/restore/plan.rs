@@ -1,3 +1,5 @@
+//! A plan, and the preview of it that the user is shown.
+
 use std::collections::HashMap;
 
 use jiff::Timestamp;
@@ -5,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
 use crate::history::ContentRef;
-use crate::model::{AbsPath, Action, Content, Remark, Snapshot, State};
+use crate::model::{AbsPath, Action, Content, Remark, Snapshot, State, Step};
 use crate::sqlite::tables::TableChange;
-use crate::vault::{Logged, Step};
+use crate::vault::Logged;
 
 /// A restore, worked out in full and not yet begun.
 pub struct Plan {

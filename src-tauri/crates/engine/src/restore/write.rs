@@ -4,19 +4,16 @@ use std::collections::HashMap;
 use std::io;
 
 use super::databases::database_of;
+use super::logged_edit::edit_file;
 use crate::disk::{Found, Kind, Staged, Tree, Writer};
 use crate::error::{Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Phase, RelPath, State};
-use crate::save::{
-    Saved, Ticking, {self},
-};
+use crate::model::{AbsPath, FileStep, Phase, RelPath, RowsStep, State, Step};
+use crate::save::{self, Saved, Ticking};
 use crate::sqlite;
 use crate::sqlite::Live;
-use crate::sqlite::tables::{
-    Edit, {self},
-};
-use crate::vault::{Step, Vault};
+use crate::sqlite::tables::{self, Edit};
+use crate::vault::{BlobStore, Vault};
 
 pub(super) struct Stopped {
     pub error: Error,
@@ -26,17 +23,21 @@ pub(super) struct Stopped {
 
 /// Takes its steps from `saved`, so nothing can be written that the vault does not hold.
 pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &Saved) -> Result<(), Stopped> {
-    let steps = saved.steps().iter().filter(|step| !step.is_idle() && !step.is_edit()).collect();
+    let mut steps = Vec::new();
     let mut idle = HashMap::<_, Vec<_>>::new();
-    for step in saved.steps().iter().filter(|step| step.is_idle()) {
-        idle.entry(database_of(&step.path)).or_default().push(step);
+    let mut edits = Vec::new();
+    for step in saved.steps() {
+        match step {
+            Step::File(step) if step.is_idle() => idle.entry(database_of(&step.path)).or_default().push(step),
+            Step::File(step) => steps.push(step),
+            Step::Rows(step) => edits.push(step),
+        }
     }
     let mut job = Job { history, tree, steps, idle, id: &saved.restore().id, writer: history.context.writer(tree) };
     let staged =
         job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
     let mut has_committed = false;
-    let edits = saved.steps().iter().filter(|step| step.is_edit());
-    // First, as a database is the likeliest to be locked or to have moved on.
+    // Databases come first, because they are the likeliest to be locked or to have changed.
     let edited = edits
         .into_iter()
         .try_for_each(|step| edit(history, vault, &tree.path().join(&step.path), step, &mut has_committed));
@@ -46,16 +47,14 @@ pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &S
     outcome.map_err(|stopped| Stopped { left_no_trace: stopped.left_no_trace && !has_committed, ..stopped })
 }
 
-/// In one transaction, which closing the connection takes back.
-fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &Step, has_committed: &mut bool) -> Result<()> {
-    let State::Edited { content } = step.after else { return Ok(()) };
-    let file = vault
-        .edit(content, &history.context.cache_dir)?
+/// Makes the edit in one SQLite transaction. On any early return, closing the connection rolls it back.
+fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &RowsStep, has_committed: &mut bool) -> Result<()> {
+    let file = edit_file(vault, step, &history.context.cache_dir)?
         .map_err(|error| Error::io("read the edit of", path, &error))?;
     let (edit, mut live) = (Edit::open(file).map_err(|fault| fault.at(path))?, Live::open_to_write(path)?);
     tables::apply(&mut live.connection, &edit, false).map_err(|fault| fault.at(path))?;
     let committed = live.connection.execute_batch("COMMIT");
-    // One that reports a failure of the disk may still have taken effect.
+    // A commit that reports a failure of the disk may still have taken effect.
     *has_committed |= !committed.as_ref().is_err_and(sqlite::is_lock);
     committed.map_err(|error| sqlite::failure(path, &error))
 }
@@ -64,9 +63,9 @@ struct Job<'a> {
     history: &'a History,
     tree: &'a Tree,
     /// Folders before what is in them.
-    steps: Vec<&'a Step>,
-    /// By the database that they are part of.
-    idle: HashMap<RelPath, Vec<&'a Step>>,
+    steps: Vec<&'a FileStep>,
+    /// The idle steps, by the database that they are part of.
+    idle: HashMap<RelPath, Vec<&'a FileStep>>,
     id: &'a str,
     writer: Writer<'a>,
 }
@@ -79,14 +78,14 @@ impl<'a> Job<'a> {
     /// The bytes come from the vault, which checks them against their hash on the way.
     fn stage(&mut self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
         let mut staged = HashMap::new();
-        for (done, Step { path, after, .. }) in self.steps.iter().copied().enumerate() {
+        for (done, FileStep { path, after, .. }) in self.steps.iter().copied().enumerate() {
             let (history, tree, total) = (self.history, self.tree, self.steps.len());
             let tick = || history.events.progress(Phase::Writing, done, Some(total), || Some(tree.path().join(path)));
             tick();
             if let Some(content) = after.content() {
                 let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
                 let file = self.writer.stage(folder.as_ref(), path, self.id, after, |out| {
-                    vault.read_blob(content.hash, &mut Ticking(out, &tick))
+                    BlobStore::of(vault).read(content.hash, &mut Ticking(out, &tick))
                 });
                 staged.insert(path, file.map_err(|error| self.failure("write", path, &error))?);
             }
@@ -127,7 +126,7 @@ impl<'a> Job<'a> {
     /// Each file is checked once more just before it goes. A write in the instant between that and the rename is lost
     /// to us; no system call closes that gap.
     fn switch(&mut self, staged: &HashMap<&RelPath, Staged>) -> Result<()> {
-        let is_replaced_by_rename = |step: &Step| step.before.content().is_some() && step.after.content().is_some();
+        let is_replaced_by_rename = |step: &FileStep| step.before.content().is_some() && step.after.content().is_some();
         for step in self.steps.iter().rev().filter(|step| step.before != State::Absent && !is_replaced_by_rename(step))
         {
             self.check_with_its_database(&step.path, &step.before)?;

@@ -11,8 +11,8 @@ use super::needs::Needs;
 use crate::error::Result;
 use crate::index::{Holder, Ledger, Run};
 use crate::model::Coverage;
+use crate::model::Trigger;
 use crate::sources::vault_store;
-use crate::vault::PRE_RESTORE;
 
 /// Why a snapshot is younger than its time says.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ impl Needs<'_> {
     /// A restore, or another tool's edit, replaces a file as soon as it has been copied. Our own hook is called before
     /// an edit that the person may yet refuse.
     fn was_replaced_at_once(&self, Holder { indexed, .. }: &Holder) -> bool {
-        let is_restore = indexed.snapshot.tool.as_deref() == Some(PRE_RESTORE);
+        let is_restore = indexed.snapshot.trigger() == Some(Trigger::PreRestore);
         indexed.is_before_write() && (is_restore || indexed.store != vault_store(&self.history.context))
     }
 

@@ -6,7 +6,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Indexer;
-use crate::vault::Vault;
+use crate::vault::{Vault, VaultWriteLock, VaultWriter};
 
 /// At most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
 /// cannot be read, nothing is pruned, since they may have said to keep everything.
@@ -25,9 +25,10 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     {
         return Ok(());
     }
-    if let Some(vault) = Vault::open_existing(&history.context.vault_path())? {
+    if Vault::open_existing(&history.context.vault_path())?.is_some_and(|vault| vault.needs_wiping()) {
+        let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
         // If there is no room for it now, pruning may make some.
-        let _ = vault.finish_erasing();
+        let _ = VaultWriter::open(&lock)?.finish_erasing();
     }
     prune(
         history,

@@ -10,9 +10,7 @@ use crate::error::Result;
 use crate::history::History;
 use crate::model::{Problem, ProblemKind};
 use crate::sqlite;
-use crate::vault::{
-    Vault, {self},
-};
+use crate::vault::{self, Vault};
 
 #[derive(Debug, Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -65,7 +63,11 @@ pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
     let (mut low, mut high) = (0_usize, numbers.len());
     while low < high {
         let middle = low.midpoint(high);
-        (low, high) = if vault.weigh(&numbers[..middle])? >= excess { (low, middle) } else { (middle + 1, high) };
+        (low, high) = if vault::bytes_freed_by_removing(&vault, &numbers[..middle])? >= excess {
+            (low, middle)
+        } else {
+            (middle + 1, high)
+        };
     }
     store.remove.truncate(low);
     Ok(plan.only(|_| true))

@@ -10,7 +10,7 @@ use crate::index::{Indexer, Scope};
 use crate::model::{AbsPath, Digest, EntryState, Remark, SnapshotRef, Store};
 use crate::sources::vault_store;
 use crate::text::MASK;
-use crate::vault::{Traces, Vault, VaultWriteLock};
+use crate::vault::{Traces, Vault, VaultWriteLock, VaultWriter, erase, erase_label};
 use crate::{external_tools, sources, sqlite};
 
 #[derive(Debug, Clone, Serialize)]
@@ -87,15 +87,15 @@ pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
         return Err(Error::at(Code::NotFound, path, format!("No store has anything at {path}. Check the path.")));
     }
     let traces = Vault::open_existing(&history.context.vault_path())?
-        .map(|vault| vault.traces(&with_its_database(path)))
+        .map(|vault| Traces::find(&vault, &with_its_database(path)))
         .transpose()?;
     describe(history, path, &traces.unwrap_or_default())
 }
 
 pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> Result<()> {
     let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
-    if let Some(vault) = Vault::open_existing(&history.context.vault_path())? {
-        let traces = vault.traces(&with_its_database(&plan.path))?;
+    if let Some(vault) = VaultWriter::open_existing(&lock)? {
+        let traces = Traces::find(&vault, &with_its_database(&plan.path))?;
         if indexer.retry_after_rebuild(|| describe(history, &plan.path, &traces))?.plan != plan.plan {
             let message = format!(
                 "More of {} has been saved since the plan was made, so nothing was erased. Look at the new plan.",
@@ -110,7 +110,8 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
             let message = "An interrupted restore needs it, so nothing was erased. Finish or undo that first (`backtrail recover`).";
             return Err(Error::at(Code::Interrupted, &plan.path, message));
         }
-        vault.erase(&traces)?;
+        vault.transaction(|transaction| erase(transaction, &traces))?;
+        vault.finish_erasing()?;
     }
     drop(lock);
     external_tools::remove_copies(history)?;
@@ -152,7 +153,10 @@ pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelP
 
 pub(crate) fn apply_label(history: &History, indexer: &Indexer, LabelPlan { label, .. }: &LabelPlan) -> Result<()> {
     let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
-    let erased = Vault::open_or_create(&history.context.vault_path(), &lock)?.erase_label(label);
+    let writer = VaultWriter::open(&lock)?;
+    let erased =
+        writer.transaction(|transaction| erase_label(transaction, label)).and_then(|()| writer.finish_erasing());
+    drop(writer);
     drop(lock);
     indexer.retry_after_rebuild(|| {
         let stores =

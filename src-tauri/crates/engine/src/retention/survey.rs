@@ -13,9 +13,7 @@ use crate::error::Result;
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
 use crate::model::{AbsPath, EntryState, Store};
-use crate::sources::{
-    Pruner, vault_store, {self},
-};
+use crate::sources::{self, Pruner, vault_store};
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);

@@ -7,9 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Filter;
 use crate::model::AbsPath;
-use crate::sources::{
-    SOURCES, {self},
-};
+use crate::sources::{self, SOURCES};
 
 /// A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.
 #[derive(Debug, Clone, Serialize)]

@@ -8,48 +8,48 @@ use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedEntry, IndexedSnapshot};
 use crate::model::{AbsPath, Content, Entry, EntryState, Phase, Snapshot, Stored};
-use crate::vault::{Files, ForgottenContents, SnapshotRow, Vault, held_blob};
+use crate::vault::{self, BlobStore, Files, ForgottenContents, SnapshotRow, Transaction, held_blob};
 
 /// A snapshot with fewer files is not worth keeping as changes from another.
 const FEWEST_CHAINED: usize = 10;
 
 pub(crate) struct Copier<'a> {
     history: &'a History,
-    vault: &'a Vault,
+    transaction: &'a Transaction<'a>,
     contents: Contents<'a>,
     forgotten: ForgottenContents<'a>,
-    /// By store and locator, so that a file which a thousand trees share is read once.
+    /// The contents that have been read, by store and locator, so that a file which a thousand trees share is read once.
     read: HashMap<(AbsPath, String), Content>,
+    /// The number and files of the last copy that was made, which the next may be stored as changes from.
     last: Option<(i64, Files)>,
 }
 
 impl<'a> Copier<'a> {
-    /// Hold the restore lock for as long as it lives.
-    pub fn new(history: &'a History, vault: &'a Vault, guard: &'a WriteGuard) -> Result<Self> {
+    pub fn new(history: &'a History, transaction: &'a Transaction<'a>, guard: &'a WriteGuard) -> Result<Self> {
         let (contents, forgotten) =
-            (Contents::new(history, guard), vault.forgotten_contents(Moves::load(&history.context))?);
-        Ok(Self { history, vault, contents, forgotten, read: HashMap::new(), last: None })
+            (Contents::new(history, guard), ForgottenContents::load(transaction, Moves::load(&history.context))?);
+        Ok(Self { history, transaction, contents, forgotten, read: HashMap::new(), last: None })
     }
 
     /// Fills the gaps in the copy with this number, and mends its damaged blobs. Nothing sound in it is replaced.
-    /// Call within [`Vault::durably`].
     pub fn complete(&mut self, number: i64, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
-        let mut saved = self.vault.snapshot(number)?.map(|row| self.vault.files(&row)).transpose()?.unwrap_or_default();
+        let mut saved =
+            self.transaction.snapshot(number)?.map(|row| self.transaction.files(&row)).transpose()?.unwrap_or_default();
         saved.retain(|_, (entry, _)| match entry.held {
-            EntryState::Present(Stored { hash: Some(hash), size, .. }) => self.vault.holds(Content { hash, size }),
+            EntryState::Present(Stored { hash: Some(hash), size, .. }) => {
+                BlobStore::of(self.transaction).holds(Content { hash, size })
+            }
             _ => false,
         });
-        self.vault.drop_snapshot(number)?;
+        vault::drop_snapshot(self.transaction, number)?;
         self.last = None;
         self.copy_except(original, saved, pinned)
     }
-
-    /// Call within [`Vault::durably`].
     pub fn copy(&mut self, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
         self.copy_except(original, Files::new(), pinned)
     }
 
-    /// `files` are in the vault already.
+    /// Copies a snapshot, except for `files`, which are in the vault already.
     fn copy_except(&mut self, original: &IndexedSnapshot, mut files: Files, pinned: bool) -> Result<()> {
         let is_present = |entry: &Entry| matches!(entry.held, EntryState::Present(_));
         let (listed, mut failure) = (self.history.index.entries(original)?, original.snapshot.unavailable.clone());
@@ -64,40 +64,39 @@ impl<'a> Copier<'a> {
                 files.insert(path.clone(), (Entry { held, ..indexed.entry.clone() }.into(), None));
             }
         }
-        // Most likely the store is locked, and an empty copy would hide the snapshot once it is not.
+        // If no file could be read, the store is most likely locked. An empty copy would go on hiding the snapshot later.
         if let Some(reason) = failure.as_ref().filter(|_| !files.values().any(|(entry, _)| is_present(entry))) {
             return Err(cannot_copy(&original.snapshot, reason));
         }
 
         let snapshot = Snapshot { pinned, ..original.snapshot.clone() };
-        for draft in self.vault.drafts_of(&snapshot)? {
+        for draft in vault::drafts_of(self.transaction, &snapshot)? {
             if self
-                .vault
+                .transaction
                 .files(&draft)?
                 .iter()
                 .all(|(path, (old, _))| files.get(path).is_some_and(|(new, _)| new.held == old.held))
             {
-                self.vault.drop_snapshot(draft.number)?;
+                vault::drop_snapshot(self.transaction, draft.number)?;
             }
         }
-        let base = self
-            .vault
-            .last_copy_like(&snapshot)?
-            // Each failure is its own, to be filled in from its own original.
+        let base = vault::last_copy_like(self.transaction, &snapshot)?
+            // A copy with gaps shares no rows, because each gap is later filled from its own original.
             .filter(|base| base.snapshot.time <= snapshot.time && files.len() >= FEWEST_CHAINED && failure.is_none());
         let old = match (&base, self.last.take()) {
             (Some(base), Some((number, files))) if base.number == number => files,
-            (Some(base), _) => self.vault.files(base)?,
+            (Some(base), _) => self.transaction.files(base)?,
             (None, _) => Files::new(),
         };
         let (coverage, is_trusted, copied) =
             (original.coverage.clone(), original.is_trusted, Some(self.history.context.now()));
         let mut row = SnapshotRow { number: 0, series: 0, snapshot, coverage, is_trusted, copied };
-        self.vault.add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
+        self.transaction.add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
         let captures =
             self.contents.reader(&original.store).ok().and_then(|reader| reader.captures(&original.key).ok());
         for capture in captures.into_iter().flatten() {
-            self.vault.add_capture(
+            vault::add_capture(
+                self.transaction,
                 row.number,
                 &capture.path,
                 &Vec::from_iter(capture.tables.into_iter().map(|table| table.name)),
@@ -115,10 +114,12 @@ impl<'a> Copier<'a> {
             return Ok(Ok(indexed.entry.held.clone()));
         };
         let key = (original.store.path.clone(), stored.locator.clone());
-        let is_in_vault = |content: &Content| self.vault.holds(*content);
+        let is_in_vault = |content: &Content| BlobStore::of(self.transaction).holds(*content);
         let known = match self.read.get(&key) {
             // A snapshot that could not be copied took its blobs back with it.
-            Some(content) => Some(*content).filter(|content| self.vault.find_blob(content.hash).is_ok()),
+            Some(content) => {
+                Some(*content).filter(|content| BlobStore::of(self.transaction).find(content.hash).is_ok())
+            }
             None => stored.hash.map(|hash| Content { hash, size: stored.size }).filter(is_in_vault),
         };
         let content = match known.map_or_else(|| self.contents.read(&copy, &mut io::sink()), Ok) {
@@ -136,7 +137,7 @@ impl<'a> Copier<'a> {
                     &again.err().unwrap_or_else(|| "it is still being written".into()),
                 )),
             };
-            self.vault.put_blob(content, fill)?;
+            BlobStore::put_verified(self.transaction, content, fill)?;
         }
         self.read.insert(key, content);
         Ok(Ok(held_blob(content, copy.is_link, copy.mode)))

@@ -1,22 +1,20 @@
-//! The databases that a checkpoint is asked to copy through SQLite, so that each is of one moment.
+//! The databases that a checkpoint is asked for by name (`--db`). They are marked to be restored by table.
 
 use std::io;
 
-use super::CheckpointRequest;
-use crate::disk::{
-    Kind, Tree, {self},
-};
+use super::request::CheckpointRequest;
+use crate::disk::{self, Kind, Tree};
 use crate::error::{Code, Error, Result};
-use crate::history::{History, WriteGuard, ensure_tables};
+use crate::history::{History, SaveFilter, ensure_tables};
 use crate::model::{AbsPath, Entry};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::Database;
-use crate::vault::{Vault, held_blob};
+use crate::vault::{BlobStore, Transaction, held_blob};
 
 pub(super) struct CapturedDatabase {
     pub path: AbsPath,
-    /// Those that a restore takes by default. None means all.
+    /// The tables that a restore takes by default. Empty means all.
     pub tables: Vec<String>,
     mode: u32,
     image: TempDatabase,
@@ -25,12 +23,12 @@ pub(super) struct CapturedDatabase {
 pub(super) fn capture_all(
     history: &History,
     request: &CheckpointRequest,
-    guard: &WriteGuard,
+    filter: SaveFilter<'_>,
 ) -> Result<Vec<CapturedDatabase>> {
     let (project, mut captured) = (&request.project, Vec::new());
     let paths = std::collections::BTreeSet::from_iter(request.databases.iter().map(|path| disk::real_path(path)));
     for path in paths {
-        let name = path.relative_to(project).filter(|_| guard.refusal(&path).is_none());
+        let name = path.relative_to(project).filter(|_| filter.exclusion(&path).is_none());
         let name = name.ok_or_else(|| {
             Error::at(
                 Code::Usage,
@@ -44,7 +42,7 @@ pub(super) fn capture_all(
         let mode = stat.filter(|stat| stat.kind == Kind::File).ok_or_else(missing)?.mode;
         let database = Database::open(TempDatabase::of_live(&path, &history.context.cache_dir)?)
             .map_err(|fault| fault.at(&path))?;
-        // One list serves all the databases.
+        // The request has one list of tables for all its databases.
         let tables = Vec::from_iter(request.tables.iter().filter(|name| database.has(name)).cloned());
         if tables.is_empty() || request.databases.len() == 1 {
             ensure_tables(&path, &request.tables, [&database])?;
@@ -66,15 +64,13 @@ pub(super) fn capture_all(
 }
 
 impl CapturedDatabase {
-    /// The copy has what was in the companions too.
+    /// True for the database and for its companions, whose contents are in the copy too.
     pub fn stands_for(&self, path: &AbsPath) -> bool {
         sqlite::parts(&self.path).any(|part| part == *path)
     }
-
-    /// Call within [`Vault::durably`].
-    pub fn save(&self, vault: &Vault) -> Result<Entry> {
+    pub fn save(&self, transaction: &Transaction<'_>) -> Result<Entry> {
         let unreadable = |error: io::Error| Error::io("read the copy of", &self.path, &error);
-        let content = vault.put_streamed(|out| self.image.read(out).map(drop))?.map_err(unreadable)?;
+        let content = BlobStore::put(transaction, |out| self.image.read(out).map(drop))?.map_err(unreadable)?;
         Ok(Entry::new(self.path.clone(), held_blob(content, false, Some(self.mode))))
     }
 }

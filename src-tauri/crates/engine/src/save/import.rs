@@ -2,17 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use super::copy::Copier;
 use crate::config::protected_or_none;
 use crate::error::{Code, Result};
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::model::{AbsPath, Problem, ProblemKind};
-use crate::save::Copier;
-use crate::vault::{
-    Vault, VaultWriteLock, {self},
-};
+use crate::vault::{self, VaultWriteLock, VaultWriter};
 
-/// A hook or a restore waits no longer than this for its turn, and for one snapshot.
-const TURN: Duration = Duration::from_millis(400);
+/// The lock is released after this long, so a hook or a restore waits at most this long plus one snapshot.
+const LONGEST_TURN: Duration = Duration::from_millis(400);
 const PAUSE: Duration = Duration::from_millis(10);
 
 pub(crate) struct ImportReport {
@@ -34,16 +32,20 @@ pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> R
     let mut wanted = wanted.into_iter().peekable();
     let mut has_work = wanted.peek().is_some() || !turns.is_empty();
     while has_work && go_on() {
-        let (lock, started) = (VaultWriteLock::acquire(&history.context.vault_path())?, Instant::now());
-        let vault = Vault::open_or_create(&history.context.vault_path(), &lock)?;
-        let (mut copier, mut kept) = (Copier::new(history, &vault, &guard)?, vault.ever_kept()?);
-        vault.durably(|| {
-            while let Some(original) = wanted.next_if(|_| started.elapsed() < TURN) {
-                if !kept.insert((original.snapshot.project.clone(), original.snapshot.id.clone())) {
+        let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+        let started = Instant::now();
+        VaultWriter::open(&lock)?.transaction(|transaction| {
+            let mut copier = Copier::new(history, transaction, &guard)?;
+            let mut made = vault::copies_made(transaction)?;
+            while let Some(original) = wanted.next_if(|_| started.elapsed() < LONGEST_TURN) {
+                if !made.insert((original.snapshot.project.clone(), original.snapshot.id.clone())) {
                     continue;
                 }
-                match vault.or_not_at_all(|| copier.copy(&original, false)) {
-                    Ok(()) => copied += vault.mark_kept(&original.snapshot).map(|()| 1)?,
+                match transaction.savepoint(|| copier.copy(&original, false)) {
+                    Ok(()) => {
+                        vault::mark_copied(transaction, &original.snapshot)?;
+                        copied += 1;
+                    }
                     Err(error) if error.code == Code::Unavailable => {
                         problems.push(Problem::new(ProblemKind::Unreadable, &original.store.path, error.message));
                     }
@@ -51,9 +53,13 @@ pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> R
                 }
             }
             has_work = wanted.peek().is_some();
-            turns.iter().filter(|_| !has_work).try_for_each(|(project, turn)| vault.keep_turn(project, turn))
+            if has_work {
+                return Ok(());
+            }
+            // Turns refer to their snapshots' copies, so they come last.
+            turns.iter().try_for_each(|(project, turn)| vault::add_turn(transaction, project, turn))
         })?;
-        drop((copier, lock));
+        drop(lock);
         std::thread::sleep(if has_work { PAUSE } else { Duration::ZERO });
     }
     for project in projects.iter().take_while(|_| go_on()) {
@@ -76,11 +82,11 @@ fn fill_gaps(history: &History, project: &AbsPath, guard: &WriteGuard) -> Result
             continue;
         };
         let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
-        let vault = Vault::open_or_create(&history.context.vault_path(), &lock)?;
-        // Another process may have got here first.
-        if let Some(row) = vault.snapshot(number)? {
-            vault.durably(|| Copier::new(history, &vault, guard)?.complete(number, &original, row.snapshot.pinned))?;
-        }
+        VaultWriter::open(&lock)?.transaction(|transaction| {
+            // Another process may have replaced the copy since the index listed it.
+            let Some(row) = transaction.snapshot(number)? else { return Ok(()) };
+            Copier::new(history, transaction, guard)?.complete(number, &original, row.snapshot.pinned)
+        })?;
     }
     Ok(())
 }

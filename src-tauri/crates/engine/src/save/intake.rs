@@ -1,27 +1,23 @@
 //! Reading files into the vault's blobs: small ones many at a time on every core, large ones as a stream.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
-use super::Ticking;
-use crate::disk::{
-    Found, Stat, Tree, {self},
-};
+use super::progress::Ticking;
+use crate::disk::{self, Found, Stat, Tree};
 use crate::error::{Result, cause};
 use crate::history::History;
 use crate::model::{AbsPath, Content, EntryState, Phase, State};
-use crate::vault::{CHUNK_SIZE, ForgottenContents, Vault, compress, held_blob};
+use crate::vault::{BlobStore, ForgottenContents, PackedBlob, Transaction, held_blob};
 
 const BATCH_BYTES: u64 = 4 << 20;
 /// A file that changes while it is read is read again, but one that never stops is better sampled than missed.
 const ATTEMPTS: usize = 3;
-/// A small file that has grown by more since it was listed is not held in memory.
+/// A small file that has grown by more than this since it was listed is streamed, and not held in memory.
 const MOST_GROWTH: u64 = 32 << 10;
 
 pub(crate) struct Intake<'a> {
     pub history: &'a History,
-    pub vault: &'a Vault,
+    pub transaction: &'a Transaction<'a>,
     pub tree: &'a Tree,
     /// `None` saves even what was forgotten.
     pub forgotten: Option<&'a ForgottenContents<'a>>,
@@ -50,7 +46,7 @@ impl<W: Write> Write for Bounded<W> {
     }
 }
 
-/// Writes a file to a new `out` until it has held still. Its stat is from before the last reading.
+/// Reads a file into a new `out`, and again if it changed meanwhile. The stat is from just before the last reading.
 fn read<W: Write>(tree: &Tree, path: &AbsPath, room: u64, out: fn() -> W) -> io::Result<Option<(State, Stat, W)>> {
     let name = path.relative_to(tree.path()).ok_or(io::ErrorKind::InvalidFilename)?;
     for attempt in 1.. {
@@ -73,7 +69,7 @@ fn held(state: State, content: Content) -> EntryState {
     held_blob(content, mode.is_none(), mode)
 }
 
-/// With no size, so that an oversize file that keeps growing is not news each time.
+/// The entry has no size, so that an oversize file which keeps growing does not count as a change each time.
 pub(super) fn too_large(max_bytes: u64) -> EntryState {
     EntryState::Unavailable {
         reason: format!("it is larger than the limit of {}", disk::size_in_words(max_bytes)),
@@ -92,16 +88,21 @@ fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
 struct Packed {
     state: State,
     stat: Stat,
-    chunks: io::Result<Vec<Vec<u8>>>,
+    blob: PackedBlob,
 }
 
 /// `None` if it has gone.
 fn pack(tree: &Tree, (path, listed): &Listed<'_>, max_bytes: u64) -> io::Result<Option<Packed>> {
-    let reading = match path.relative_to(tree.path()).and_then(|name| tree.read_as_listed(&name, listed)) {
-        Some(bytes) => Some((State::File { content: Content::of(&bytes), mode: listed.mode }, **listed, bytes)),
-        None => read(tree, path, max_bytes.min(listed.size + MOST_GROWTH), Vec::new)?,
-    };
-    Ok(reading.map(|(state, stat, bytes)| Packed { state, stat, chunks: compress(&bytes) }))
+    if let Some(bytes) = path.relative_to(tree.path()).and_then(|name| tree.read_as_listed(&name, listed)) {
+        let blob = PackedBlob::new(&bytes);
+        return Ok(Some(Packed {
+            state: State::File { content: blob.content, mode: listed.mode },
+            stat: **listed,
+            blob,
+        }));
+    }
+    let reading = read(tree, path, max_bytes.min(listed.size + MOST_GROWTH), Vec::new)?;
+    Ok(reading.map(|(state, stat, bytes)| Packed { state, stat, blob: PackedBlob::new(&bytes) }))
 }
 
 /// The small files at the start of `files`, as many as are held in memory at once.
@@ -109,7 +110,7 @@ fn batch<'a, 'b>(files: &'a [Listed<'b>]) -> &'a [Listed<'b>] {
     let mut bytes = 0;
     let small = files.iter().take_while(|(_, stat)| {
         bytes += stat.size + 4096;
-        stat.size <= CHUNK_SIZE as u64 && bytes <= BATCH_BYTES
+        stat.size <= PackedBlob::LARGEST && bytes <= BATCH_BYTES
     });
     &files[..small.count()]
 }
@@ -123,7 +124,7 @@ fn pack_all(tree: &Tree, files: &[Listed<'_>], max_bytes: u64) -> Vec<io::Result
 }
 
 impl Intake<'_> {
-    /// Gives `take` each file's place in `files` and its outcome, in order. Call within [`Vault::durably`].
+    /// Gives `take` each file's place in `files` and its outcome, in order.
     pub fn save(&self, files: &[Listed<'_>], mut take: impl FnMut(usize, Outcome) -> Result<()>) -> Result<()> {
         let (tree, max_bytes, mut done) = (self.tree, self.max_bytes, 0);
         let mut packed = pack_all(tree, batch(files), max_bytes);
@@ -160,7 +161,7 @@ impl Intake<'_> {
     }
 
     fn save_small(&self, (path, listed): &Listed<'_>, packed: io::Result<Option<Packed>>) -> Result<Outcome> {
-        let Packed { state, stat, chunks } = match packed {
+        let Packed { state, stat, blob } = match packed {
             Ok(Some(packed)) => packed,
             Ok(None) => return Ok(None),
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
@@ -168,15 +169,15 @@ impl Intake<'_> {
             }
             Err(error) => return Ok(unreadable(&error, **listed)),
         };
-        let Some(content) = state.content() else { return Ok(None) };
+        let content = blob.content;
         let instead = self.if_forgotten(path, content);
         if instead.is_none() {
-            self.vault.put_compressed(content, chunks)?;
+            BlobStore::put_packed(self.transaction, blob)?;
         }
         Ok(Some((instead.unwrap_or_else(|| held(state, content)), stat)))
     }
 
-    /// Hashed first, so that one which the vault has already is not compressed again.
+    /// The file is hashed first, so that a content which the vault has already is not compressed again.
     fn save_large(&self, path: &AbsPath, listed: Stat, tick: &dyn Fn()) -> Result<Outcome> {
         let (state, stat) = match read(self.tree, path, self.max_bytes, io::sink) {
             Ok(Some((state, stat, _))) => (state, stat),
@@ -189,12 +190,12 @@ impl Intake<'_> {
         let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else { return Ok(None) };
         if let Some(instead) = self.if_forgotten(path, content) {
             return Ok(Some((instead, stat)));
-        } else if self.vault.holds(content) {
+        } else if BlobStore::of(self.transaction).holds(content) {
             return Ok(Some((held(state, content), stat)));
         }
-        let saved = self.vault.put_streamed(|out| {
+        let saved = BlobStore::put(self.transaction, |out| {
             let file = self.tree.open_file(&name)?;
-            // No further than it reached just now, however fast it grows.
+            // Read only as far as it reached when it was hashed, however fast it grows.
             io::copy(
                 &mut io::BufReader::with_capacity(64 << 10, io::Read::take(file, content.size)),
                 &mut Ticking(out, tick),

@@ -3,15 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::intake::{Intake, too_large};
-use crate::disk::{
-    Stat, {self},
-};
+use crate::disk::{self, Stat};
 use crate::error::{Error, Result};
 use crate::model::{AbsPath, EntryState};
-use crate::sqlite::{
-    CopyFailure, {self},
-};
-use crate::vault::{Files, beside, held_blob};
+use crate::sqlite::{self, CopyFailure};
+use crate::vault::{BlobStore, Files, held_blob, join_by_path};
 
 pub(super) struct LiveDatabase {
     pub path: AbsPath,
@@ -23,7 +19,7 @@ impl LiveDatabase {
     /// Takes every database that may have changed since `old` out of `files`, with its companions.
     pub fn take_from(files: &mut BTreeMap<AbsPath, Stat>, old: &Files) -> Vec<Self> {
         let mut paths = Vec::new();
-        for (path, stat, before) in beside(files, old) {
+        for (path, stat, before) in join_by_path(files, old) {
             let is_unchanged = before.is_some_and(|(_, mark)| *mark == Some(stat.mark()));
             if let Some(database) = sqlite::database_named_by(path).filter(|database| files.contains_key(database)) {
                 paths.extend(sqlite::is_companion(path).then_some(database));
@@ -67,8 +63,7 @@ impl LiveDatabase {
         !disk::is_racy(self.stat().changed)
     }
 
-    /// What to record at its path and, if SQLite cannot read it, at its companions'. Call within
-    /// [`Vault::durably`](crate::vault::Vault::durably).
+    /// What to record at its path and, if SQLite cannot read it, at its companions'.
     pub fn save(&self, intake: &Intake<'_>) -> Result<Vec<(AbsPath, EntryState)>> {
         let unavailable = |reason: &str| EntryState::Unavailable { reason: reason.into(), size: None };
         let held = match sqlite::consistent_copy(&self.path, intake.max_bytes, &intake.history.context.cache_dir) {
@@ -78,7 +73,9 @@ impl LiveDatabase {
                 match intake.if_forgotten(&self.path, content) {
                     Some(instead) => instead,
                     None => {
-                        intake.vault.put_blob(content, |out| image.read(out).map(drop).map_err(unreadable))?;
+                        BlobStore::put_verified(intake.transaction, content, |out| {
+                            image.read(out).map(drop).map_err(unreadable)
+                        })?;
                         held_blob(content, false, Some(self.stat().mode))
                     }
                 }

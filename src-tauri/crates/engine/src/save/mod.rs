@@ -8,13 +8,19 @@ mod intake;
 mod live_databases;
 pub(crate) mod pins;
 mod pre_restore;
+mod progress;
+mod reading;
+mod request;
 mod scan;
+mod survey;
 
-pub use checkpoint::{CheckpointReport, CheckpointRequest};
-pub(crate) use checkpoint::{Occasion, checkpoint, take};
-pub(crate) use copy::Copier;
+pub use checkpoint::CheckpointReport;
+pub(crate) use checkpoint::{checkpoint, take};
 #[cfg(test)]
 pub(crate) use intake::Intake;
 pub use pins::PinReport;
-pub(crate) use pre_restore::{Saved, Steps, Ticking, cannot_save, changed, expect, save_first};
+pub(crate) use pre_restore::{Saved, Steps, cannot_save, changed, expect, save_first};
+pub(crate) use progress::Ticking;
+pub use request::CheckpointRequest;
+pub(crate) use request::Occasion;
 pub(crate) use scan::Scan;

@@ -4,16 +4,14 @@ use std::io;
 
 use serde::Serialize;
 
+use super::copy::Copier;
 use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedSnapshot, Indexer};
 use crate::model::{EntryState, Remark, Snapshot, SnapshotRef};
-use crate::save::Copier;
 use crate::sources::{Recheck, vault_store};
-use crate::vault::{
-    Vault, VaultWriteLock, {self},
-};
+use crate::vault::{self, VaultWriteLock, VaultWriter};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -27,27 +25,34 @@ pub struct PinReport {
 }
 
 pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRef, pinned: bool) -> Result<PinReport> {
-    // Before the lock, so that a wrong name makes no vault.
+    // The name is resolved before the lock is taken, so that a wrong name does not create a vault.
     let Snapshot { id, project, pinned: was_pinned, .. } = history.index.resolve(name)?.snapshot;
     let name = SnapshotRef::new(id, project);
     if pinned || was_pinned {
         let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
-        let vault = Vault::open_or_create(&history.context.vault_path(), &lock)?;
+        let writer = VaultWriter::open(&lock)?;
         indexer.refresh_vault()?;
         let (snapshot, guard) = (history.index.resolve(&name)?, WriteGuard::load(history)?);
-        let is_kept = protected_or_none(&history.context).iter().any(|project| project.overlaps(&name.project));
+        let is_protected = protected_or_none(&history.context).iter().any(|project| project.overlaps(&name.project));
         let number = vault::number_of(&snapshot.key).filter(|_| snapshot.store == vault_store(&history.context));
         match (number, original_of(indexer, &snapshot)?) {
-            (None, _) if pinned => vault.durably(|| Copier::new(history, &vault, &guard)?.copy(&snapshot, true))?,
+            (None, _) if pinned => {
+                writer.transaction(|transaction| Copier::new(history, transaction, &guard)?.copy(&snapshot, true))?
+            }
             (None, _) => {}
             // Pinning again fills the gaps in what was saved before, and replaces none of it.
             (Some(number), Some(original)) if pinned && original.snapshot.unavailable.is_none() => {
-                vault.durably(|| Copier::new(history, &vault, &guard)?.complete(number, &original, true))?
+                writer.transaction(|transaction| {
+                    Copier::new(history, transaction, &guard)?.complete(number, &original, true)
+                })?
             }
-            (Some(number), Some(original)) if !pinned && !is_kept && has_every_byte(history, &original, &snapshot)? => {
-                vault.remove_snapshots(&[number])?;
+            (Some(number), Some(original))
+                if !pinned && !is_protected && has_every_byte(history, &original, &snapshot)? =>
+            {
+                writer.transaction(|transaction| vault::remove_snapshots(transaction, &[number]))?;
+                writer.shrink_file();
             }
-            (Some(number), _) => vault.set_pinned(number, pinned)?,
+            (Some(number), _) => writer.transaction(|transaction| transaction.set_pinned(number, pinned))?,
         }
         indexer.refresh_vault()?;
     }
@@ -60,7 +65,7 @@ pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRe
     Ok(PinReport { skipped: skipped.collect(), in_vault, snapshot: snapshot.snapshot })
 }
 
-/// As its store has it at this moment.
+/// The snapshot that `copy` was made from, reread from its store.
 fn original_of(indexer: &Indexer, copy: &IndexedSnapshot) -> Result<Option<IndexedSnapshot>> {
     if let Some(original) = indexer.index.original_of(copy)? {
         indexer.refresh_store(&original.store, Recheck::One(&original.key))?;

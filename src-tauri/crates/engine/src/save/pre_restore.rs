@@ -1,16 +1,15 @@
 //! Saving the user's files into the vault before they are replaced.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use jiff::Timestamp;
 
+use super::progress::Ticking;
 use crate::disk::{Found, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
-use crate::model::{AbsPath, Action, Content, Digest, Entry, EntryState, Phase, RelPath, State};
-use crate::vault::{PRE_RESTORE, RestoreRow, SnapshotRow, Step, Vault, files_of, held_blob};
+use crate::model::{AbsPath, Action, Content, Digest, Entry, EntryState, Phase, RelPath, State, Step, Trigger};
+use crate::vault::{BlobStore, RestoreRow, SnapshotRow, Transaction, VaultWriter, files_of, held_blob};
 
 /// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
 /// writes to the user's files takes its steps from nowhere else.
@@ -34,85 +33,97 @@ impl Saved {
     }
 }
 
-/// Keeps progress alive through one large file.
-pub(crate) struct Ticking<'a>(pub &'a mut dyn Write, pub &'a dyn Fn());
-
-impl Write for Ticking<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1();
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
-
 /// The three lists differ only when an interrupted restore is being settled.
 pub(crate) struct Steps<'a> {
     pub to_take: &'a [Step],
     /// What an undo will reverse.
     pub to_log: &'a [Step],
-    /// Whose `before` the pre-restore snapshot shows.
+    /// The steps whose files the pre-restore snapshot holds.
     pub to_snapshot: &'a [Step],
-    /// For that snapshot, if "Before restoring …" would mislead.
+    /// The title of that snapshot, if "Before restoring …" would mislead.
     pub title: Option<&'a String>,
 }
 
-/// Rereads every file that is to be replaced, and commits them, the new contents and the restore's log in one
-/// transaction.
+/// Rereads every file that is to be replaced. One transaction then commits those files, their new contents and the
+/// restore's log. `fetch` must write any content of a step that is not a file on disk.
 pub(crate) fn save_first(
     history: &History,
-    vault: &Vault,
+    writer: &VaultWriter<'_>,
     tree: &Tree,
     mut restore: RestoreRow,
     Steps { to_take: steps, to_log, to_snapshot, title }: Steps<'_>,
     mut fetch: impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
 ) -> Result<Saved> {
-    let number = vault.durably(|| {
+    let number = writer.transaction(|transaction| {
         for (done, step) in steps.iter().enumerate() {
             let tick = || {
-                history.events.progress(Phase::Saving, done, Some(steps.len()), || Some(tree.path().join(&step.path)))
+                history.events.progress(Phase::Saving, done, Some(steps.len()), || Some(tree.path().join(step.path())))
             };
             tick();
-            if let Some(content) = step.before.content() {
-                vault.put_blob(content, |out| {
-                    if step.is_edit() {
-                        return fetch(step, content, &mut Ticking(out, &tick));
-                    }
-                    expect(tree, &step.path, &step.before, tree.read(&step.path, &mut Ticking(out, &tick)))
-                })?;
-            }
-            // With the new bytes here too, the restore can be finished even if their store has gone by then.
-            if let Some(content) = step.after.content().filter(|content| !vault.holds(*content)) {
-                vault.put_blob(content, |out| fetch(step, content, &mut Ticking(out, &tick)))?;
-            }
+            save_step(transaction, tree, step, &tick, &mut fetch)?;
         }
         let entries = entries(tree, restore.time, to_snapshot);
         if !entries.is_empty() {
             let mut row = pre_restore_snapshot(&restore, title);
-            vault.add_snapshot(&mut row, &files_of(entries), None)?;
+            transaction.add_snapshot(&mut row, &files_of(entries), None)?;
             restore.pre_restore = Some(row.snapshot.id);
         }
-        vault.log_restore(&restore, to_log)
+        transaction.log_restore(&restore, to_log)
     })?;
     Ok(Saved { number, restore, steps: steps.to_vec() })
 }
 
+fn save_step(
+    transaction: &Transaction<'_>,
+    tree: &Tree,
+    step: &Step,
+    tick: &dyn Fn(),
+    fetch: &mut impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let mut put_fetched =
+        |content| BlobStore::put_verified(transaction, content, |out| fetch(step, content, &mut Ticking(out, tick)));
+    let new = match step {
+        Step::File(file) => {
+            if let Some(content) = file.before.content() {
+                BlobStore::put_verified(transaction, content, |out| {
+                    expect(tree, &file.path, &file.before, tree.read(&file.path, &mut Ticking(out, tick)))
+                })?;
+            }
+            file.after.content()
+        }
+        Step::Rows(rows) => {
+            if let Some(content) = rows.copy.and_then(|copy| copy.content()) {
+                put_fetched(content)?;
+            }
+            Some(rows.edit)
+        }
+    };
+    // With the new bytes in the vault too, the restore can be finished even if their store has gone by then.
+    match new {
+        Some(content) if !BlobStore::of(transaction).holds(content) => put_fetched(content),
+        _ => Ok(()),
+    }
+}
+
+/// What the pre-restore snapshot holds at a step's path. `None` if the step concerns no file.
+fn state_before(step: &Step) -> Option<State> {
+    match step {
+        Step::File(file) => file.before.content().or(file.after.content()).map(|_| file.before),
+        Step::Rows(rows) => rows.copy.filter(|_| !rows.is_reversed),
+    }
+}
+
 /// Each file as it was before the restore, and as absent where the restore creates one.
 fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
-    let has_copy = |step: &&Step| !matches!(step.before, State::Edited { .. });
-    let of_files =
-        steps.iter().filter(has_copy).filter(|step| step.before.content().or(step.after.content()).is_some());
-    let entries = of_files.map(|step| {
-        let held = match step.before {
+    let entries = steps.iter().filter_map(|step| {
+        let held = match state_before(step)? {
             State::File { content, mode } => held_blob(content, false, Some(mode)),
             State::Link { content } => held_blob(content, true, None),
             State::Absent | State::Folder { .. } | State::Edited { .. } => EntryState::Absent,
         };
-        let stat = tree.stat(&step.path).ok().flatten().filter(|_| held != EntryState::Absent);
+        let stat = tree.stat(step.path()).ok().flatten().filter(|_| held != EntryState::Absent);
         let modified = stat.and_then(|stat| stat.modified_at());
-        Entry { path: tree.path().join(&step.path), held, modified, touched: Some(time) }
+        Some(Entry { path: tree.path().join(step.path()), held, modified, touched: Some(time) })
     });
     entries.collect()
 }
@@ -127,7 +138,7 @@ fn pre_restore_snapshot(restore: &RestoreRow, title: Option<&String>) -> Snapsho
         Digest::new("vault", &restore.id).finish(),
         title.cloned().unwrap_or_else(|| format!("Before {doing} {}", restore.subject)),
     );
-    let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), PRE_RESTORE);
+    let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), Trigger::PreRestore);
     (row.snapshot.label, row.snapshot.before_edit) = (Some(title), true);
     row
 }

@@ -1,18 +1,14 @@
 //! Walking a project for what a checkpoint should hold, many folders at a time. No file is read here.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::disk::{
-    Kind, Stat, Tree, {self},
-};
+use crate::disk::{self, Kind, Stat, Tree};
 use crate::error::cause;
 use crate::git::{Selection, Verdict};
-use crate::history::{History, WriteGuard, selection_of};
+use crate::history::{History, SaveFilter, selection_of};
 use crate::index::repository_or_project_of;
 use crate::model::{AbsPath, Phase, RelPath};
 use crate::sqlite;
@@ -25,11 +21,11 @@ const FOLDERS_AT_ONCE: usize = 256;
 #[derive(Default)]
 pub(crate) struct Scan {
     pub files: BTreeMap<AbsPath, Stat>,
-    /// Those that were entered, which are the ones to watch.
+    /// The folders that were entered. They are the ones that the recorder watches.
     pub folders: Vec<AbsPath>,
-    /// Within the project; a folder ends in "/".
+    /// What the ignore rules left out, relative to the project. A folder ends in "/".
     pub left_out: Vec<String>,
-    /// With the reason.
+    /// The folders that could not be listed, each with the reason.
     pub unlisted: Vec<(AbsPath, String)>,
     /// A folder went while it was being walked. If it was moved, its files may have been missed in both places.
     pub is_torn: bool,
@@ -37,7 +33,7 @@ pub(crate) struct Scan {
 }
 
 /// What is in one folder, by name.
-type Listing = Vec<(RelPath, AbsPath, Stat, Verdict)>;
+type FolderListing = Vec<(RelPath, AbsPath, Stat, Verdict)>;
 
 /// Also says whether the folder changed meanwhile.
 fn list(
@@ -46,8 +42,8 @@ fn list(
     place: &AbsPath,
     is_whole: bool,
     selection: &Selection,
-    guard: &WriteGuard,
-) -> io::Result<(Listing, bool)> {
+    filter: SaveFilter<'_>,
+) -> io::Result<(FolderListing, bool)> {
     let (children, has_lost_folder) = tree.stat_children(folder)?;
     let is_plain = is_whole && !children.iter().any(|(name, _)| name.name().starts_with('.'));
     let rules = if is_plain { selection.rules_in_plain(place) } else { selection.rules_in(place) };
@@ -58,7 +54,7 @@ fn list(
     let judged = children.into_iter().filter_map(|(name, stat)| {
         let path = tree.path().join(&name);
         let verdict = match stat.kind {
-            _ if guard.refusal_of_name(&path).is_some() => return None,
+            _ if filter.excludes_name(&path) => return None,
             Kind::Special => return None,
             Kind::Folder => rules.of_folder(&path),
             // A database's companions are taken or left out with it, whatever their own names and sizes.
@@ -78,14 +74,14 @@ fn list(
 
 impl Scan {
     /// What a checkpoint of this one folder would take, as far as it can be listed.
-    pub fn of_folder(history: &History, folder: &AbsPath, guard: &WriteGuard) -> Self {
+    pub fn of_folder(history: &History, folder: &AbsPath, filter: SaveFilter<'_>) -> Self {
         let selection = selection_of(
             history,
             &repository_or_project_of(&history.context, folder).unwrap_or_else(|| folder.clone()),
         );
         selection.admit(folder);
         let mut scan = Self::default();
-        let _ = Tree::open(folder).and_then(|tree| scan.add_folder(history, &tree, None, &selection, guard));
+        let _ = Tree::open(folder).and_then(|tree| scan.add_folder(history, &tree, None, &selection, filter));
         scan
     }
 
@@ -95,14 +91,14 @@ impl Scan {
         tree: &Tree,
         start: Option<RelPath>,
         selection: &Selection,
-        guard: &WriteGuard,
+        filter: SaveFilter<'_>,
     ) -> io::Result<()> {
         let (mut waiting, mut files) = (VecDeque::from([(start, true)]), Vec::new());
         while !waiting.is_empty() {
             let batch = Vec::from_iter(waiting.drain(..waiting.len().min(FOLDERS_AT_ONCE)));
             let listed = batch.into_par_iter().map(|(folder, is_whole)| {
                 let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
-                (list(tree, folder.as_ref(), &place, is_whole, selection, guard), folder, place, is_whole)
+                (list(tree, folder.as_ref(), &place, is_whole, selection, filter), folder, place, is_whole)
             });
             for (listing, folder, place, is_whole) in listed.collect::<Vec<_>>() {
                 history.events.progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
@@ -128,7 +124,7 @@ impl Scan {
 
     fn take(
         &mut self,
-        listing: Listing,
+        listing: FolderListing,
         is_whole: bool,
         waiting: &mut VecDeque<(Option<RelPath>, bool)>,
         files: &mut Vec<(AbsPath, Stat)>,
@@ -138,17 +134,21 @@ impl Scan {
             let is_named = is_whole
                 && verdict != Verdict::Take
                 && (verdict != Verdict::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
-            self.left_out
-                .extend(is_named.then(|| format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" })));
-            match stat.kind {
-                _ if verdict.is_left_out() => {}
-                Kind::Folder => waiting.push_back((Some(name), verdict == Verdict::Take)),
-                _ => files.push((path, stat)),
+            if is_named {
+                self.left_out.push(format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" }));
+            }
+            if verdict.is_left_out() {
+                continue;
+            }
+            if stat.kind == Kind::Folder {
+                waiting.push_back((Some(name), verdict == Verdict::Take));
+            } else {
+                files.push((path, stat));
             }
         }
     }
 
-    /// Differs if any file has come, gone or changed.
+    /// A hash of every file's name and stat. It differs if any file has come, gone or changed.
     pub(super) fn fingerprint(&self) -> [u8; 32] {
         // The hash is several times as fast when it is fed in large pieces.
         let mut facts = io::BufWriter::with_capacity(64 << 10, blake3::Hasher::new());

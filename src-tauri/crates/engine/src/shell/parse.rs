@@ -3,9 +3,7 @@
 use tree_sitter::{Node, Parser};
 
 use super::paths::join;
-use super::programs::{
-    Effect, {self},
-};
+use super::programs::{self, Effect};
 use super::word::Word;
 
 /// Far above any real command. A longer or deeper one is not read.

@@ -50,4 +50,3 @@ pub(crate) fn targets(command: &str, folder: &str) -> Vec<Target> {
     }
     targets
 }
-

@@ -329,19 +329,24 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
     let index = crate::index::Index::new(&world.context.cache_dir);
     let events = crate::model::Events::new(drop);
     let history = crate::history::History::new(world.context.clone().into(), index.into(), events.into());
-    let vault = crate::vault::Vault::open_existing(&world.context.vault_path()).unwrap().unwrap();
+    let lock = crate::vault::VaultWriteLock::acquire(&world.context.vault_path()).unwrap();
+    let writer = crate::vault::VaultWriter::open(&lock).unwrap();
     let (tree, path) = (crate::disk::Tree::open(&world.abs("p")).unwrap(), world.abs("p/a"));
     let listed = tree.stat_children(None).unwrap().0[0].1;
     for (size, max_bytes) in [(9, 9), (9, 8), (3 << 20, 3 << 20), (3 << 20, 2 << 20)] {
         let bytes = noise(1, size);
         world.write("p/a", &bytes);
-        let intake = crate::save::Intake { history: &history, vault: &vault, tree: &tree, forgotten: None, max_bytes };
         let mut outcomes = Vec::new();
         let take = |_, outcome| {
             outcomes.push(outcome);
             Ok(())
         };
-        vault.durably(|| intake.save(&[(&path, &listed)], take)).unwrap();
+        writer
+            .transaction(|transaction| {
+                crate::save::Intake { history: &history, transaction, tree: &tree, forgotten: None, max_bytes }
+                    .save(&[(&path, &listed)], take)
+            })
+            .unwrap();
         match outcomes.remove(0).unwrap().0 {
             EntryState::Unavailable { reason, .. } => {
                 assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")

@@ -1,60 +1,77 @@
-//! What the vault knows of the snapshots that it has copied from other stores.
+//! What the vault keeps about snapshots besides their files: which were copied from other stores, their prompts, and
+//! their captured databases.
 
 use std::collections::HashSet;
 
 use rusqlite::params;
 
-use super::{SnapshotRow, Vault, entry_path, key_of, project_id};
+use super::database::Vault;
+use super::rows::entry_path;
+use super::rows::project_id;
+use super::snapshots::SnapshotRow;
+use super::snapshots::key_of;
+use super::transaction::Transaction;
 use crate::error::Result;
 use crate::model::{AbsPath, Json, Snapshot, Turn};
 
+/// The project and id of every snapshot that has ever been imported, including those that have since been pruned.
+pub(crate) fn copies_made(vault: &Vault) -> Result<HashSet<(AbsPath, String)>> {
+    Ok(vault.rows("SELECT path, origin FROM kept JOIN projects ON id = project")?.into_iter().collect())
+}
+
+pub(crate) fn mark_copied(transaction: &Transaction<'_>, Snapshot { project, id, .. }: &Snapshot) -> Result<()> {
+    transaction.run(|connection| {
+        connection
+            .execute("INSERT OR IGNORE INTO kept VALUES (?1, ?2)", params![project_id(connection, project)?, id])
+            .map(drop)
+    })
+}
+
+/// The last copy from the same kind of store and the same project.
+pub(crate) fn last_copy_like(vault: &Vault, Snapshot { project, store, .. }: &Snapshot) -> Result<Option<SnapshotRow>> {
+    Ok(vault.select("WHERE p.path = ?1 AND store = ?2 ORDER BY number DESC LIMIT 1", params![project, store])?.pop())
+}
+
+/// Copies of the same moment under other ids, as when a tool went on adding to a snapshot.
+pub(crate) fn drafts_of(
+    vault: &Vault,
+    Snapshot { project, store, native_id, time, id, .. }: &Snapshot,
+) -> Result<Vec<SnapshotRow>> {
+    let ending = "WHERE p.path = ?1 AND store = ?2 AND native_id = ?3 AND time = ?4 AND origin != ?5 AND NOT pinned";
+    vault.select(ending, params![project, store, native_id, time.as_millisecond(), id])
+}
+
+/// Here the turn names its snapshots by their ids. It is left out unless its `before` snapshot has been copied.
+pub(crate) fn add_turn(transaction: &Transaction<'_>, project: &AbsPath, turn: &Turn) -> Result<()> {
+    let copy = |id: &String| SnapshotRow::id_of_copy(id, project);
+    let changed: Vec<String> = turn.changed.iter().map(|path| path.shown_from(project)).collect();
+    let sql = "INSERT INTO turns
+               SELECT number, ?2, ?3, iif(?4 IS NULL, NULL, coalesce((SELECT number FROM snapshots WHERE id = ?4), 0)), ?5, ?6
+               FROM snapshots WHERE id = ?1
+               ON CONFLICT DO UPDATE SET (text, after, changed, partial) = (?3, excluded.after, ?5, ?6)
+               WHERE (text, after, changed, partial) IS NOT (?3, excluded.after, ?5, ?6)";
+    let row = params![
+        copy(&turn.before),
+        turn.prompt,
+        turn.text,
+        turn.after.as_ref().map(copy),
+        Json(changed),
+        turn.is_partial
+    ];
+    transaction.run(|connection| connection.prepare_cached(sql)?.execute(row).map(drop))
+}
+
+/// Marks a database as one to restore by table. `path` is spelled as in `entries`.
+pub(crate) fn add_capture(transaction: &Transaction<'_>, snapshot: i64, path: &str, tables: &[String]) -> Result<()> {
+    let sql = "INSERT OR REPLACE INTO captures VALUES (?1, ?2, ?3)";
+    transaction.run(|connection| connection.execute(sql, params![snapshot, path, Json(tables)]).map(drop))
+}
+
 impl Vault {
-    /// Each as its project and id. Those that have been pruned since are among them.
-    pub fn ever_kept(&self) -> Result<HashSet<(AbsPath, String)>> {
-        Ok(self.rows("SELECT path, origin FROM kept JOIN projects ON id = project")?.into_iter().collect())
-    }
-
-    pub fn mark_kept(&self, Snapshot { project, id, .. }: &Snapshot) -> Result<()> {
-        self.run(|connection| {
-            connection
-                .execute("INSERT OR IGNORE INTO kept VALUES (?1, ?2)", params![project_id(connection, project)?, id])
-                .map(drop)
-        })
-    }
-
-    /// The last copy from the same kind of store and the same project.
-    pub fn last_copy_like(&self, Snapshot { project, store, .. }: &Snapshot) -> Result<Option<SnapshotRow>> {
-        Ok(self.select("WHERE p.path = ?1 AND store = ?2 ORDER BY number DESC LIMIT 1", params![project, store])?.pop())
-    }
-
-    /// Copies of the same moment under other ids, as when a tool went on adding to a snapshot.
-    pub fn drafts_of(
-        &self,
-        Snapshot { project, store, native_id, time, id, .. }: &Snapshot,
-    ) -> Result<Vec<SnapshotRow>> {
-        let ending =
-            "WHERE p.path = ?1 AND store = ?2 AND native_id = ?3 AND time = ?4 AND origin != ?5 AND NOT pinned";
-        self.select(ending, params![project, store, native_id, time.as_millisecond(), id])
-    }
-
-    /// The turn names its snapshots by their ids. It is left out unless the first of them has a copy.
-    pub fn keep_turn(&self, project: &AbsPath, turn: &Turn) -> Result<()> {
-        let copy = |id: &String| SnapshotRow::id_of_copy(id, project);
-        let changed: Vec<String> = turn.changed.iter().map(|path| path.shown_from(project)).collect();
-        let sql = "INSERT INTO turns
-                   SELECT number, ?2, ?3, iif(?4 IS NULL, NULL, coalesce((SELECT number FROM snapshots WHERE id = ?4), 0)), ?5, ?6
-                   FROM snapshots WHERE id = ?1
-                   ON CONFLICT DO UPDATE SET (text, after, changed, partial) = (?3, excluded.after, ?5, ?6)
-                   WHERE (text, after, changed, partial) IS NOT (?3, excluded.after, ?5, ?6)";
-        let row = params![
-            copy(&turn.before),
-            turn.prompt,
-            turn.text,
-            turn.after.as_ref().map(copy),
-            Json(changed),
-            turn.is_partial
-        ];
-        self.run(|connection| connection.prepare_cached(sql)?.execute(row).map(drop))
+    /// Each captured database's path, with the tables that a restore takes by default.
+    pub fn captures_in(&self, snapshot: i64) -> Result<Vec<(String, Vec<String>)>> {
+        let rows = self.rows(&format!("SELECT path, tables FROM captures WHERE snapshot = {snapshot}"))?;
+        Ok(rows.into_iter().map(|(path, Json(tables))| (path, tables)).collect())
     }
 
     pub fn turns(&self) -> Result<Vec<Turn>> {

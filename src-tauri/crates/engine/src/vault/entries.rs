@@ -1,4 +1,4 @@
-//! What snapshots hold, kept as changes from one to the next.
+//! Snapshots' entries. The snapshots of one series share rows: a row is stored once for the run of snapshots that have it.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -6,15 +6,18 @@ use std::rc::Rc;
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
 
-use super::{SnapshotRow, Vault, entry_path};
+use super::database::Vault;
+use super::rows::entry_path;
+use super::snapshots::SnapshotRow;
+use super::transaction::Transaction;
 use crate::error::Result;
 use crate::model::{AbsPath, Content, Entry, EntryState, Hash, Millis, Stored};
 
-/// A snapshot's entries by path, each with what stands for its file's size, times and inode. A checkpoint shares the
-/// unchanged ones with the one before, or it would need twice the memory.
+/// A snapshot's entries by path. Each has its stat mark: a hash of the file's size, times and inode when it was read.
+/// A checkpoint shares unchanged entries with the previous checkpoint, or it would need twice the memory.
 pub(crate) type Files = BTreeMap<AbsPath, (Rc<Entry>, Option<i64>)>;
 
-/// Whether the row `e` is one of the snapshot `s`'s.
+/// SQL for "the entry `e` belongs to the snapshot `s`".
 pub(super) const IS_HELD: &str =
     "s.series = e.series AND s.number >= e.since AND (e.until IS NULL OR s.number < e.until)";
 
@@ -23,7 +26,7 @@ pub(crate) struct Vanished {
     pub path: AbsPath,
     /// The id of the last checkpoint that has it.
     pub snapshot: String,
-    /// When the first without it was taken.
+    /// When the first checkpoint without it was taken.
     pub time: Timestamp,
 }
 
@@ -33,7 +36,7 @@ pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> E
     EntryState::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
 }
 
-/// As an item of [`Files`].
+/// Makes an item of [`Files`].
 pub(crate) fn by_path(entry: Entry, mark: Option<i64>) -> (AbsPath, (Rc<Entry>, Option<i64>)) {
     (entry.path.clone(), (Rc::new(entry), mark))
 }
@@ -42,8 +45,8 @@ pub(crate) fn files_of(entries: impl IntoIterator<Item = Entry>) -> Files {
     entries.into_iter().map(|entry| by_path(entry, None)).collect()
 }
 
-/// Each of `ours`, with what `theirs` has at its path. Walking both in step spares a search for each.
-pub(crate) fn beside<'a, Ours, Theirs>(
+/// Pairs each item of `ours` with what `theirs` has at the same path. Walking both maps in step saves a lookup per path.
+pub(crate) fn join_by_path<'a, Ours, Theirs>(
     ours: &'a BTreeMap<AbsPath, Ours>,
     theirs: &'a BTreeMap<AbsPath, Theirs>,
 ) -> impl Iterator<Item = (&'a AbsPath, &'a Ours, Option<&'a Theirs>)> {
@@ -54,13 +57,14 @@ pub(crate) fn beside<'a, Ours, Theirs>(
     })
 }
 
-/// Those of `ours` whose entry `theirs` lacks, or has otherwise.
+/// The entries of `ours` that are missing from `theirs`, or different there.
 fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = (&'a Entry, Option<i64>)> {
-    let differing = beside(ours, theirs).filter(|(_, ours, theirs)| theirs.is_none_or(|theirs| theirs.0 != ours.0));
+    let differing =
+        join_by_path(ours, theirs).filter(|(_, ours, theirs)| theirs.is_none_or(|theirs| theirs.0 != ours.0));
     differing.map(|(_, (entry, mark), _)| (&**entry, *mark))
 }
 
-/// A row whose values make no sense gives an unavailable entry, and costs no other.
+/// A damaged row becomes an unavailable entry, so that it hides no other.
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
     let held = held_from(row).unwrap_or_else(|_| EntryState::Unavailable {
         reason: "its record in the vault is damaged".into(),
@@ -84,19 +88,91 @@ fn held_from(row: &Row<'_>) -> rusqlite::Result<EntryState> {
     })
 }
 
-/// Call after snapshots of this series have been deleted.
+/// Deletes the entries that no snapshot of the series has any more. Call after deleting some of its snapshots.
 pub(super) fn tidy_series(connection: &Connection, series: i64) -> rusqlite::Result<()> {
     let unused = format!(
         "DELETE FROM entries AS e WHERE series = ?1 AND NOT EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD})"
     );
-    // If the newest went, the one before it is what the next builds on.
+    // If the newest snapshot was deleted, the next one will build on the snapshot before it.
     let reopen = "UPDATE entries SET until = NULL WHERE series = ?1 AND until > (SELECT max(number) FROM snapshots WHERE series = ?1)";
     [unused.as_str(), reopen].iter().try_for_each(|sql| connection.prepare_cached(sql)?.execute([series]).map(drop))
 }
 
 impl Vault {
-    /// As changes from `base` and its files, if that is the last of its series. The blobs must be in the vault
-    /// already. Call within [`Vault::durably`].
+    fn entries_where<T>(
+        &self,
+        project: &AbsPath,
+        ending: &str,
+        parameters: impl Params,
+        keep: impl Fn(Entry, Option<i64>) -> T,
+    ) -> Result<Vec<T>> {
+        let sql = format!(
+            "SELECT e.path, kind, mode, hash, size, reason, claimed_size, modified, touched, stat
+             FROM entries e LEFT JOIN blobs ON blobs.id = blob WHERE {ending}"
+        );
+        let convert = |row: &Row<'_>| entry_from(row, project).map(|(entry, mark)| keep(entry, mark));
+        self.run(|connection| connection.prepare_cached(&sql)?.query_map(parameters, convert)?.collect())
+    }
+
+    fn entries_of<T>(&self, row: &SnapshotRow, keep: impl Fn(Entry, Option<i64>) -> T) -> Result<Vec<T>> {
+        let held = "series = ?1 AND +since <= ?2 AND (until IS NULL OR +until > ?2)";
+        self.entries_where(&row.snapshot.project, held, [row.series, row.number], keep)
+    }
+
+    pub fn files(&self, row: &SnapshotRow) -> Result<Files> {
+        self.entries_of(row, by_path).map(Files::from_iter)
+    }
+
+    /// In the order of their paths.
+    pub fn entries(&self, row: &SnapshotRow) -> Result<Vec<Entry>> {
+        let mut entries = self.entries_of(row, |entry, _| entry)?;
+        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        // A damaged vault may list a path twice.
+        entries.dedup_by(|a, b| a.path == b.path);
+        Ok(entries)
+    }
+
+    /// The entries that `row` has and `earlier` lacks, then those that only `earlier` has. Both must be of one series.
+    pub fn changes(&self, earlier: &SnapshotRow, row: &SnapshotRow) -> Result<[Vec<Entry>; 2]> {
+        let numbers = [row.series, earlier.number, row.number];
+        let find = |condition| self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry);
+        Ok([
+            find("+series = ?1 AND since > ?2 AND since <= ?3 AND (until IS NULL OR +until > ?3)")?,
+            find("+series = ?1 AND until > ?2 AND until <= ?3 AND +since <= ?2")?,
+        ])
+    }
+
+    pub(super) fn entry(&self, row: &SnapshotRow, path: &AbsPath) -> Result<Option<Entry>> {
+        let project = &row.snapshot.project;
+        let held = "series = ?1 AND e.path = ?3 AND since <= ?2 AND (until IS NULL OR until > ?2)";
+        Ok(self
+            .entries_where(project, held, params![row.series, row.number, path.shown_from(project)], |entry, _| entry)?
+            .pop())
+    }
+
+    /// The files that have been deleted from the series of `last` since `time`, except those that only moved. Newest first.
+    pub fn vanished(&self, last: &SnapshotRow, time: Timestamp) -> Result<Vec<Vanished>> {
+        let sql = "SELECT e.path, (SELECT id FROM snapshots WHERE series = ?1 AND number < e.until ORDER BY number DESC LIMIT 1), after.time
+                   FROM snapshots after CROSS JOIN entries e ON e.until = after.number
+                   WHERE after.series = ?1 AND after.time >= ?2 AND blob IS NOT NULL
+                     AND NOT EXISTS (SELECT 1 FROM entries next WHERE next.series = ?1 AND next.path = e.path AND +next.since > e.since)
+                     AND NOT EXISTS (SELECT 1 FROM entries moved INDEXED BY entries_by_blob
+                                     WHERE moved.blob = e.blob AND moved.series = ?1 AND moved.since >= e.until)
+                   ORDER BY after.number DESC";
+        self.run(|connection| {
+            let mut statement = connection.prepare_cached(sql)?;
+            let rows = statement.query_map([last.series, time.as_millisecond()], |row| {
+                let (path, snapshot, Millis(time)) = row.try_into()?;
+                Ok(Vanished { path: entry_path(&last.snapshot.project, path), snapshot, time })
+            })?;
+            rows.collect()
+        })
+    }
+}
+
+impl Transaction<'_> {
+    /// Adds a snapshot. It is stored as changes from `base` if that is the last of its series. The blobs must be in the vault
+    /// already.
     pub fn add_snapshot(
         &self,
         row: &mut SnapshotRow,
@@ -133,12 +209,7 @@ impl Vault {
         self.keep_stats(row, old, files)
     }
 
-    pub(super) fn is_last_of_series(&self, row: &SnapshotRow) -> Result<bool> {
-        let sql = "SELECT 1 FROM snapshots WHERE series = ?1 AND number > ?2";
-        self.run(|connection| Ok(!connection.prepare_cached(sql)?.exists([row.series, row.number])?))
-    }
-
-    /// For the last snapshot of a series, notes the files that were found unchanged under new times.
+    /// Updates the stat marks of files whose times changed while their contents did not. Only a series' last snapshot has marks.
     pub fn keep_stats(&self, last: &SnapshotRow, old: &Files, new: &Files) -> Result<()> {
         if !self.is_last_of_series(last)? {
             return Ok(());
@@ -146,7 +217,7 @@ impl Vault {
         self.run(|connection| {
             let mut update = connection
                 .prepare_cached("UPDATE entries SET stat = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
-            let restated = beside(new, old).filter(|(_, (entry, stat), old)| {
+            let restated = join_by_path(new, old).filter(|(_, (entry, stat), old)| {
                 stat.is_some() && old.is_some_and(|(before, old_stat)| before == entry && old_stat != stat)
             });
             for (path, (_, stat), _) in restated {
@@ -156,79 +227,9 @@ impl Vault {
         })
     }
 
-    fn entries_where<T>(
-        &self,
-        project: &AbsPath,
-        ending: &str,
-        parameters: impl Params,
-        keep: impl Fn(Entry, Option<i64>) -> T,
-    ) -> Result<Vec<T>> {
-        let sql = format!(
-            "SELECT e.path, kind, mode, hash, size, reason, claimed_size, modified, touched, stat
-             FROM entries e LEFT JOIN blobs ON blobs.id = blob WHERE {ending}"
-        );
-        let convert = |row: &Row<'_>| entry_from(row, project).map(|(entry, mark)| keep(entry, mark));
-        self.run(|connection| connection.prepare_cached(&sql)?.query_map(parameters, convert)?.collect())
-    }
-
-    fn entries_of<T>(&self, row: &SnapshotRow, keep: impl Fn(Entry, Option<i64>) -> T) -> Result<Vec<T>> {
-        let held = "series = ?1 AND +since <= ?2 AND (until IS NULL OR +until > ?2)";
-        self.entries_where(&row.snapshot.project, held, [row.series, row.number], keep)
-    }
-
-    pub fn files(&self, row: &SnapshotRow) -> Result<Files> {
-        self.entries_of(row, by_path).map(Files::from_iter)
-    }
-
-    /// In the order of their paths.
-    pub fn entries(&self, row: &SnapshotRow) -> Result<Vec<Entry>> {
-        let mut entries = self.entries_of(row, |entry, _| entry)?;
-        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        // A damaged vault may list a path twice.
-        entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries)
-    }
-
-    /// What `row` has and an earlier snapshot of its series has not, then the other way round.
-    pub fn changes(&self, earlier: &SnapshotRow, row: &SnapshotRow) -> Result<[Vec<Entry>; 2]> {
-        let numbers = [row.series, earlier.number, row.number];
-        let find = |condition| self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry);
-        Ok([
-            find("+series = ?1 AND since > ?2 AND since <= ?3 AND (until IS NULL OR +until > ?3)")?,
-            find("+series = ?1 AND until > ?2 AND until <= ?3 AND +since <= ?2")?,
-        ])
-    }
-
-    pub(super) fn entry(&self, row: &SnapshotRow, path: &AbsPath) -> Result<Option<Entry>> {
-        let project = &row.snapshot.project;
-        let held = "series = ?1 AND e.path = ?3 AND since <= ?2 AND (until IS NULL OR until > ?2)";
-        Ok(self
-            .entries_where(project, held, params![row.series, row.number, path.shown_from(project)], |entry, _| entry)?
-            .pop())
-    }
-
-    /// Has the next checkpoint of each project read every file, and so mend any damaged blob whose file is still there.
+    /// Makes the next checkpoint of each project read every file, and so mend any damaged blob whose file is still there.
     pub fn forget_stats(&self) -> Result<()> {
         let sql = "UPDATE entries SET stat = NULL WHERE stat IS NOT NULL; UPDATE snapshots SET fingerprint = NULL";
-        self.durably(|| self.run(|connection| connection.execute_batch(sql)))
-    }
-
-    /// The files that have left the series of `last` since `time`, and not by moving within it. Newest first.
-    pub fn vanished(&self, last: &SnapshotRow, time: Timestamp) -> Result<Vec<Vanished>> {
-        let sql = "SELECT e.path, (SELECT id FROM snapshots WHERE series = ?1 AND number < e.until ORDER BY number DESC LIMIT 1), after.time
-                   FROM snapshots after CROSS JOIN entries e ON e.until = after.number
-                   WHERE after.series = ?1 AND after.time >= ?2 AND blob IS NOT NULL
-                     AND NOT EXISTS (SELECT 1 FROM entries next WHERE next.series = ?1 AND next.path = e.path AND +next.since > e.since)
-                     AND NOT EXISTS (SELECT 1 FROM entries moved INDEXED BY entries_by_blob
-                                     WHERE moved.blob = e.blob AND moved.series = ?1 AND moved.since >= e.until)
-                   ORDER BY after.number DESC";
-        self.run(|connection| {
-            let mut statement = connection.prepare_cached(sql)?;
-            let rows = statement.query_map([last.series, time.as_millisecond()], |row| {
-                let (path, snapshot, Millis(time)) = row.try_into()?;
-                Ok(Vanished { path: entry_path(&last.snapshot.project, path), snapshot, time })
-            })?;
-            rows.collect()
-        })
+        self.run(|connection| connection.execute_batch(sql))
     }
 }

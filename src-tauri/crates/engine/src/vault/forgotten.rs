@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Vault, entry_path};
+use super::blobs::BlobStore;
+use super::database::Vault;
+use super::rows::entry_path;
 use crate::config::Moves;
 use crate::error::Result;
 use crate::model::{AbsPath, EntryState, Hash};
@@ -35,6 +37,10 @@ pub(super) fn label_mark(label: &str) -> i64 {
     mark(&[0; 32], label)
 }
 
+fn marks(vault: &Vault) -> Result<HashSet<i64>> {
+    Ok(vault.rows::<(i64,)>("SELECT mark FROM forgotten")?.into_iter().map(|(mark,)| mark).collect())
+}
+
 #[derive(Default)]
 pub(crate) struct ForgottenLabels(HashSet<i64>);
 
@@ -60,7 +66,24 @@ struct ForgottenPlace {
     is_project_gone: bool,
 }
 
-impl ForgottenContents<'_> {
+impl<'a> ForgottenContents<'a> {
+    pub fn load(vault: &'a Vault, moves: Moves) -> Result<Self> {
+        let marks = marks(vault)?;
+        let mut places = Vec::new();
+        if !marks.is_empty() {
+            let sql = format!(
+                "SELECT DISTINCT p.path, e.path FROM entries e
+                 JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
+                 WHERE blob IS NULL AND reason = '{FORGOTTEN}'"
+            );
+            for (project, path) in vault.rows::<(AbsPath, String)>(&sql)? {
+                let path = entry_path(&project, path);
+                places.push(ForgottenPlace { is_project_gone: !project.to_path().exists(), project, path });
+            }
+        }
+        Ok(Self { vault, marks, moves, places })
+    }
+
     /// What to record in place of such a content.
     pub fn instead_of(&self, path: &AbsPath, hash: Hash) -> Option<EntryState> {
         if self.marks.is_empty() {
@@ -89,34 +112,13 @@ impl ForgottenContents<'_> {
         };
         // If the vault has these bytes, they are another file's, which was not forgotten and goes on being saved.
         let is_forgotten = is_marked_at(path)
-            || (has_moved_here() && hash != blake3::hash(b"") && self.vault.find_blob(hash).is_err());
+            || (has_moved_here() && hash != blake3::hash(b"") && BlobStore::of(self.vault).find(hash).is_err());
         is_forgotten.then(|| EntryState::Unavailable { reason: FORGOTTEN.into(), size: None })
     }
 }
 
 impl Vault {
-    fn marks(&self) -> Result<HashSet<i64>> {
-        Ok(self.rows::<(i64,)>("SELECT mark FROM forgotten")?.into_iter().map(|(mark,)| mark).collect())
-    }
-
     pub fn forgotten_labels(&self) -> Result<ForgottenLabels> {
-        self.marks().map(ForgottenLabels)
-    }
-
-    pub fn forgotten_contents(&self, moves: Moves) -> Result<ForgottenContents<'_>> {
-        let marks = self.marks()?;
-        let mut places = Vec::new();
-        if !marks.is_empty() {
-            let sql = format!(
-                "SELECT DISTINCT p.path, e.path FROM entries e
-                 JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
-                 WHERE blob IS NULL AND reason = '{FORGOTTEN}'"
-            );
-            for (project, path) in self.rows::<(AbsPath, String)>(&sql)? {
-                let path = entry_path(&project, path);
-                places.push(ForgottenPlace { is_project_gone: !project.to_path().exists(), project, path });
-            }
-        }
-        Ok(ForgottenContents { vault: self, marks, moves, places })
+        marks(self).map(ForgottenLabels)
     }
 }

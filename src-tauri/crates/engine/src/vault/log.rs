@@ -1,14 +1,19 @@
-//! The restore log: what each restore replaced and with what, from which undo, redo and recovery all follow.
+//! The restore log: what each restore replaced, and with what. Undo, redo and recovery are all planned from it.
 
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 use rusqlite::params;
 
-use super::prune::{drop_snapshots, remove_unused_blobs};
-use super::{Vault, project_id, readable, state_columns, state_from};
+use super::blobs::BlobStore;
+use super::database::Vault;
+use super::prune::drop_snapshots;
+use super::rows::project_id;
+use super::rows::readable;
+use super::steps::{LoggedSide, sides_of, step_from};
+use super::transaction::Transaction;
 use crate::error::{Code, Error, Result};
-use crate::model::{AbsPath, Action, Millis, RelPath, State};
+use crate::model::{AbsPath, Action, Millis, State, Step};
 
 /// A restore's own row. `schema.sql` explains the fields.
 #[derive(Debug, Clone)]
@@ -34,33 +39,75 @@ pub(crate) struct Logged {
 }
 
 impl Logged {
-    /// True only while no restore is running.
+    /// Ask only while no restore is running, because a running restore looks the same.
     pub fn is_interrupted(&self) -> bool {
         !self.finished && !self.followed
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Step {
-    pub path: RelPath,
-    pub before: State,
-    pub after: State,
-}
-
-impl Step {
-    /// An idle step changes nothing. Its path is saved and watched along with the database that it is part of.
-    pub fn is_idle(&self) -> bool {
-        self.before == self.after
-    }
-
-    /// It changes a database through SQLite, and its `before` is a copy of all of it.
-    pub fn is_edit(&self) -> bool {
-        matches!(self.after, State::Edited { .. })
-    }
-}
-
 impl Vault {
-    /// The blobs of both sides must be in the vault already. Call within [`Vault::durably`].
+    /// Newest first.
+    pub fn restores(&self) -> Result<Vec<Logged>> {
+        let sql = "SELECT r.number, r.id, action, r.time, subject, a.path, p.path, o.path, s.id, follows, finished,
+                          settled OR EXISTS (SELECT 1 FROM restores later WHERE later.follows = r.number)
+                   FROM restores r
+                   JOIN projects a ON a.id = r.anchor
+                   JOIN projects p ON p.id = r.project
+                   JOIN projects o ON o.id = r.origin
+                   LEFT JOIN snapshots s ON s.number = r.pre_restore
+                   ORDER BY r.number DESC";
+        self.run(|connection| {
+            let mut statement = connection.prepare(sql)?;
+            readable(statement.query([])?, |row| {
+                let (
+                    number,
+                    id,
+                    action,
+                    Millis(time),
+                    subject,
+                    anchor,
+                    project,
+                    origin,
+                    pre_restore,
+                    follows,
+                    finished,
+                    followed,
+                ) = row.try_into()?;
+                let restore = RestoreRow { id, action, time, subject, anchor, project, origin, pre_restore, follows };
+                Ok(Logged { number, restore, finished, followed })
+            })
+        })
+    }
+
+    /// What the restore with this pre-restore snapshot left at each path, if it finished. `None` for a database whose
+    /// rows it changed, since nothing records the bytes that SQLite then wrote.
+    pub fn written_after(&self, pre_restore: &str) -> Result<HashMap<AbsPath, Option<State>>> {
+        let log = self.restores()?;
+        let is_it = |logged: &&Logged| logged.finished && logged.restore.pre_restore.as_deref() == Some(pre_restore);
+        let Some(Logged { number, restore, .. }) = log.iter().rfind(is_it) else { return Ok(HashMap::new()) };
+        Ok(self
+            .steps(*number)?
+            .iter()
+            .map(|step| (restore.anchor.join(step.path()), step.as_file().map(|file| file.after)))
+            .collect())
+    }
+
+    pub fn steps(&self, restore: i64) -> Result<Vec<Step>> {
+        let sql = "SELECT path, before_kind, before_mode, b.hash, b.size, after_kind, after_mode, a.hash, a.size
+                   FROM steps LEFT JOIN blobs b ON b.id = before_blob LEFT JOIN blobs a ON a.id = after_blob
+                   WHERE restore = ?1";
+        self.run(|connection| {
+            let mut statement = connection.prepare_cached(sql)?;
+            let rows = statement.query_map([restore], |row| {
+                step_from(row.get(0)?, LoggedSide::read(row, 1)?, LoggedSide::read(row, 5)?)
+            })?;
+            rows.collect()
+        })
+    }
+}
+
+impl Transaction<'_> {
+    /// The blobs of both sides must be in the vault already.
     pub fn log_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
         let number = self.insert_restore(restore, steps)?;
         // A damaged vault can take rows that it cannot give back, and the restore could then not be undone.
@@ -96,8 +143,17 @@ impl Vault {
                                                    ?6, ?7, (SELECT id FROM blobs WHERE hash = ?8))",
             )?;
             for step in steps {
-                let (before, after) = (state_columns(&step.before), state_columns(&step.after));
-                insert.execute(params![number, step.path, before.0, before.1, before.2, after.0, after.1, after.2])?;
+                let [before, after] = sides_of(step).map(LoggedSide::columns);
+                insert.execute(params![
+                    number,
+                    step.path(),
+                    before.0,
+                    before.1,
+                    before.2,
+                    after.0,
+                    after.1,
+                    after.2
+                ])?;
             }
             Ok(number)
         })
@@ -109,69 +165,11 @@ impl Vault {
         })
     }
 
-    /// Takes back a restore that changed nothing, with the snapshot and blobs that only it needed.
+    /// Deletes the log of a restore that changed nothing, with the snapshot and blobs that only it needed.
     pub fn withdraw(&self, number: i64) -> Result<()> {
-        self.durably(|| {
-            self.run(|connection| {
-                let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
-                let snapshot: Option<i64> = connection.query_row(sql, [number], |row| row.get(0))?;
-                drop_snapshots(connection, snapshot.as_slice())?;
-                remove_unused_blobs(connection)
-            })
-        })
-    }
-
-    /// Newest first.
-    pub fn restores(&self) -> Result<Vec<Logged>> {
-        let sql = "SELECT r.number, r.id, action, r.time, subject, a.path, p.path, o.path, s.id, follows, finished,
-                          settled OR EXISTS (SELECT 1 FROM restores later WHERE later.follows = r.number)
-                   FROM restores r
-                   JOIN projects a ON a.id = r.anchor
-                   JOIN projects p ON p.id = r.project
-                   JOIN projects o ON o.id = r.origin
-                   LEFT JOIN snapshots s ON s.number = r.pre_restore
-                   ORDER BY r.number DESC";
-        self.run(|connection| {
-            let mut statement = connection.prepare(sql)?;
-            readable(statement.query([])?, |row| {
-                let (
-                    number,
-                    id,
-                    action,
-                    Millis(time),
-                    subject,
-                    anchor,
-                    project,
-                    origin,
-                    pre_restore,
-                    follows,
-                    finished,
-                    followed,
-                ) = row.try_into()?;
-                let restore = RestoreRow { id, action, time, subject, anchor, project, origin, pre_restore, follows };
-                Ok(Logged { number, restore, finished, followed })
-            })
-        })
-    }
-
-    /// What the restore with this pre-restore snapshot left at each path, if it finished.
-    pub fn written_after(&self, pre_restore: &str) -> Result<HashMap<AbsPath, State>> {
-        let log = self.restores()?;
-        let is_it = |logged: &&Logged| logged.finished && logged.restore.pre_restore.as_deref() == Some(pre_restore);
-        let Some(Logged { number, restore, .. }) = log.iter().rfind(is_it) else { return Ok(HashMap::new()) };
-        Ok(self.steps(*number)?.iter().map(|step| (restore.anchor.join(&step.path), step.after)).collect())
-    }
-
-    pub fn steps(&self, restore: i64) -> Result<Vec<Step>> {
-        let sql = "SELECT path, before_kind, before_mode, b.hash, b.size, after_kind, after_mode, a.hash, a.size
-                   FROM steps LEFT JOIN blobs b ON b.id = before_blob LEFT JOIN blobs a ON a.id = after_blob
-                   WHERE restore = ?1";
-        self.run(|connection| {
-            let mut statement = connection.prepare_cached(sql)?;
-            let rows = statement.query_map([restore], |row| {
-                Ok(Step { path: row.get(0)?, before: state_from(row, 1)?, after: state_from(row, 5)? })
-            })?;
-            rows.collect()
-        })
+        let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
+        let snapshot: Option<i64> = self.run(|connection| connection.query_row(sql, [number], |row| row.get(0)))?;
+        drop_snapshots(self, snapshot.as_slice())?;
+        BlobStore::remove_unused(self)
     }
 }

@@ -98,7 +98,7 @@ CREATE TABLE restores (
 CREATE INDEX restores_by_pre_restore ON restores (pre_restore);
 
 -- A kind is 'file', 'link', 'folder' or 'absent'. It is 'edited' for a change to a database through SQLite, whose
--- blob `tables/edit.rs` describes.
+-- blob `sqlite/tables/edit.rs` describes.
 CREATE TABLE steps (
     restore     INTEGER NOT NULL REFERENCES restores ON DELETE CASCADE,
     path        TEXT NOT NULL,
@@ -140,7 +140,7 @@ CREATE TABLE captures (
 ) STRICT, WITHOUT ROWID;
 
 -- 64 bits of a hash of each thing that was forgotten, so that it is not saved again unasked: a content, a content at a
--- path, or a label.
+-- path or in a project, or a label.
 CREATE TABLE forgotten (mark INTEGER PRIMARY KEY) STRICT;
 
 -- One row. `count` rises whenever rows that were listed before are altered. `is_pending` is set until the file has

@@ -1,22 +1,22 @@
-//! Snapshots' own rows.
+//! The `snapshots` table: one row for each snapshot, without its files.
 
 use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
 
-use super::{Vault, project_id, readable};
+use super::database::Vault;
+use super::rows::project_id;
+use super::rows::readable;
+use super::transaction::Transaction;
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Digest, Json, Millis, Snapshot};
+use crate::model::{AbsPath, Coverage, Digest, Json, Millis, Snapshot, Trigger, VAULT_KIND};
 
-pub(crate) const KIND: &str = "vault";
-/// The action of a checkpoint that someone asked for, which automatic pruning spares.
+pub(crate) const KIND: &str = VAULT_KIND;
 pub(crate) const MANUAL: &str = "checkpoint";
-/// The action of a snapshot that holds what a restore replaced.
-pub(crate) const PRE_RESTORE: &str = "pre-restore";
 
-/// One of our own, or a copy under the ids of the store that took it.
+/// A snapshot that Backtrail took, or a copy of another store's, which keeps that store's ids.
 #[derive(Clone)]
 pub(crate) struct SnapshotRow {
-    /// 0 until it has been added.
+    /// 0 until the row has been added.
     pub number: i64,
     pub series: i64,
     pub snapshot: Snapshot,
@@ -26,17 +26,17 @@ pub(crate) struct SnapshotRow {
 }
 
 impl SnapshotRow {
-    pub fn own(id: String, project: &AbsPath, time: Timestamp, title: String, tool: &str) -> Self {
+    pub fn own(id: String, project: &AbsPath, time: Timestamp, title: String, trigger: Trigger) -> Self {
         let snapshot = Snapshot {
             title,
             agent: Some("backtrail".into()),
-            tool: Some(tool.into()),
+            tool: Some(trigger.name().into()),
             ..Snapshot::new(id, KIND, String::new(), project.clone(), time)
         };
         Self { number: 0, series: 0, snapshot, coverage: Coverage::Files, is_trusted: true, copied: None }
     }
 
-    /// The id of a copy's row. Two copies of a project have equal ids of their own.
+    /// The id of a copy's row. The original's id is not unique: a duplicated project has the same ids as its source.
     pub(super) fn id_of_copy(id: &str, project: &AbsPath) -> String {
         Digest::new("copy", id).add(project.as_str()).finish()
     }
@@ -77,7 +77,67 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
 }
 
 impl Vault {
-    /// Sets the row's number and series. With no `base` it starts a series; a base must be the last of its own.
+    pub(super) fn select(&self, ending: &str, parameters: impl Params) -> Result<Vec<SnapshotRow>> {
+        let sql = format!(
+            "SELECT number, coalesce(origin, s.id), store, native_id, p.path, time, label, title, agent, nullif(tool, ''),
+                    session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied
+             FROM snapshots s JOIN projects p ON p.id = s.project {ending}"
+        );
+        self.run(|connection| readable(connection.prepare_cached(&sql)?.query(parameters)?, row_from))
+    }
+
+    /// Whether something that was erased may still linger in the file's free space.
+    pub fn needs_wiping(&self) -> bool {
+        self.rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending").is_ok_and(|pending| !pending.is_empty())
+    }
+
+    /// A counter that rises whenever existing entries or labels are altered, so that the index reads them again.
+    pub fn erasures(&self) -> Result<i64> {
+        self.run(|connection| connection.query_row("SELECT count FROM erasures", [], |row| row.get(0)))
+    }
+
+    /// Oldest first.
+    pub fn snapshots(&self) -> Result<Vec<SnapshotRow>> {
+        self.select("ORDER BY number", [])
+    }
+
+    /// Counts damaged rows too, which [`Self::snapshots`] leaves out.
+    pub fn snapshot_count(&self) -> Result<usize> {
+        self.run(|connection| connection.query_row("SELECT count(*) FROM snapshots", [], |row| row.get(0)))
+    }
+
+    pub fn snapshot(&self, number: i64) -> Result<Option<SnapshotRow>> {
+        Ok(self.select("WHERE number = ?1", [number])?.pop())
+    }
+
+    /// The newest checkpoint of the whole project.
+    pub fn last_checkpoint(&self, project: &AbsPath) -> Result<Option<SnapshotRow>> {
+        Ok(self.select("WHERE whole AND p.path = ?1 ORDER BY number DESC LIMIT 1", [project])?.pop())
+    }
+
+    pub(super) fn is_last_of_series(&self, row: &SnapshotRow) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE series = ?1 AND number > ?2";
+        self.run(|connection| Ok(!connection.prepare_cached(sql)?.exists([row.series, row.number])?))
+    }
+
+    /// Whether the project had this fingerprint when `row` was taken, and `row` can still be built on.
+    pub fn has_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE number = ?1 AND fingerprint = ?2";
+        Ok(self.run(|connection| connection.prepare_cached(sql)?.exists(params![row.number, fingerprint]))?
+            && self.is_last_of_series(row)?)
+    }
+
+    /// The highest snapshot number so far. Numbers are never reused, even after pruning.
+    pub fn last_number(&self) -> Result<i64> {
+        Ok(self
+            .rows::<(i64,)>("SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'")?
+            .pop()
+            .map_or(0, |(number,)| number))
+    }
+}
+
+impl Transaction<'_> {
+    /// Sets the row's number and series. With no `base` it starts a new series. A base must be the last of its series.
     pub(super) fn insert_snapshot(&self, row: &mut SnapshotRow, base: Option<&SnapshotRow>) -> Result<()> {
         let (snapshot, is_copy) = (&row.snapshot, row.copied.is_some());
         let copy_id = is_copy.then(|| SnapshotRow::id_of_copy(&snapshot.id, &snapshot.project));
@@ -127,56 +187,14 @@ impl Vault {
         self.run(|connection| connection.execute(sql, params![number, pinned]).map(drop))
     }
 
-    pub(super) fn select(&self, ending: &str, parameters: impl Params) -> Result<Vec<SnapshotRow>> {
-        let sql = format!(
-            "SELECT number, coalesce(origin, s.id), store, native_id, p.path, time, label, title, agent, nullif(tool, ''),
-                    session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied
-             FROM snapshots s JOIN projects p ON p.id = s.project {ending}"
-        );
-        self.run(|connection| readable(connection.prepare_cached(&sql)?.query(parameters)?, row_from))
-    }
-
-    /// Oldest first.
-    pub fn snapshots(&self) -> Result<Vec<SnapshotRow>> {
-        self.select("ORDER BY number", [])
-    }
-
-    /// With any whose row is damaged.
-    pub fn snapshot_count(&self) -> Result<usize> {
-        self.run(|connection| connection.query_row("SELECT count(*) FROM snapshots", [], |row| row.get(0)))
-    }
-
-    pub fn snapshot(&self, number: i64) -> Result<Option<SnapshotRow>> {
-        Ok(self.select("WHERE number = ?1", [number])?.pop())
-    }
-
-    /// The newest checkpoint of the whole project.
-    pub fn last_checkpoint(&self, project: &AbsPath) -> Result<Option<SnapshotRow>> {
-        Ok(self.select("WHERE whole AND p.path = ?1 ORDER BY number DESC LIMIT 1", [project])?.pop())
-    }
-
-    pub fn has_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<bool> {
-        let sql = "SELECT 1 FROM snapshots WHERE number = ?1 AND fingerprint = ?2";
-        Ok(self.run(|connection| connection.prepare_cached(sql)?.exists(params![row.number, fingerprint]))?
-            && self.is_last_of_series(row)?)
-    }
-
     pub fn set_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<()> {
         let sql = "UPDATE snapshots SET fingerprint = ?2 WHERE number = ?1";
         self.run(|connection| connection.execute(sql, params![row.number, fingerprint]).map(drop))
     }
 
-    /// One that holds just what `base` does, which must be the last of its series.
+    /// Adds a snapshot with exactly the files of `base`, which must be the last of its series.
     pub fn add_twin(&self, row: &mut SnapshotRow, base: &SnapshotRow) -> Result<()> {
         row.snapshot.files = base.snapshot.files;
         self.insert_snapshot(row, Some(base))
-    }
-
-    /// It never repeats, even after pruning.
-    pub fn last_number(&self) -> Result<i64> {
-        Ok(self
-            .rows::<(i64,)>("SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'")?
-            .pop()
-            .map_or(0, |(number,)| number))
     }
 }

@@ -1,0 +1,120 @@
+//! Reading the files of a checkpoint that have changed since the previous one.
+
+use std::rc::Rc;
+
+use jiff::Timestamp;
+
+use super::intake::{Intake, too_large};
+use super::live_databases::LiveDatabase;
+use super::survey::Survey;
+use crate::config::Moves;
+use crate::disk::{self, Stat};
+use crate::error::{Code, Error, Result};
+use crate::model::{AbsPath, Coverage, Entry, EntryState};
+use crate::sqlite;
+use crate::vault::{self, Files, ForgottenContents, Transaction, by_path, join_by_path};
+
+/// The entries of the new snapshot. `old` has those of the previous checkpoint, which was taken at `since`. Only the
+/// files whose size, times or inode differ from those in `old` are read.
+pub(super) fn read_changed_files(
+    survey: &Survey<'_>,
+    transaction: &Transaction<'_>,
+    live: &[LiveDatabase],
+    old: &Files,
+    since: Option<Timestamp>,
+    time: Timestamp,
+) -> Result<Files> {
+    let (mut files, mut to_read) = (Vec::with_capacity(survey.scan.files.len()), Vec::new());
+    let limit = survey.request.max_bytes;
+    let is_resting = |path: &AbsPath| survey.options.resting.is_some_and(|resting| resting.contains(path));
+    for (path, stat, before) in join_by_path(&survey.scan.files, old) {
+        let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
+        match known {
+            Some(known) => files.push((path.clone(), known.clone())),
+            None if stat.size > limit => files.push(by_path(Entry::new(path.clone(), too_large(limit)), None)),
+            None => to_read.push((path, stat)),
+        }
+    }
+    let mut to_copy = Vec::new();
+    for database in live {
+        let is_resting = database.parts.iter().any(|(path, _)| is_resting(path));
+        if old.get(&database.path).is_some_and(|(_, mark)| is_resting || *mark == Some(database.mark())) {
+            let known = sqlite::parts(&database.path).filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
+            files.extend(known);
+        } else {
+            to_copy.push(database);
+        }
+    }
+    let sizes =
+        to_read.iter().map(|(_, stat)| stat.size).chain(to_copy.iter().map(|database| database.stat().size.min(limit)));
+    ensure_affordable(survey, sizes.sum())?;
+
+    // What was forgotten is saved again only if the user names that very file.
+    let is_asked_for = survey.options.is_strict && survey.coverage == Coverage::Files && survey.request.agent.is_none();
+    let forgotten = (!is_asked_for)
+        .then(|| ForgottenContents::load(transaction, Moves::load(&survey.history.context)))
+        .transpose()?;
+    let intake = Intake {
+        history: survey.history,
+        transaction,
+        tree: &survey.tree,
+        forgotten: forgotten.as_ref(),
+        max_bytes: limit,
+    };
+    let touched = Some(time).filter(|_| survey.options.is_before_action && survey.coverage == Coverage::Files);
+    let mut add = |path: &AbsPath, held: EntryState, stat: &Stat, mark: Option<i64>| {
+        if let EntryState::Unavailable { reason, .. } = &held
+            && survey.options.is_strict
+            && survey.named.contains(path)
+        {
+            return Err(Error::at(Code::NotSaved, path, format!("Cannot save {path}: {reason}.")));
+        }
+        if survey.selection.is_ignored(path) {
+            vault::mark_ignored(transaction, path)?;
+        }
+        let mark = mark.filter(|_| matches!(held, EntryState::Present(_)));
+        let unchanged = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
+        let entry = unchanged.unwrap_or_else(|| {
+            let arrived = since.and_then(|since| disk::arrival(path, stat, &survey.request.project, since));
+            Rc::new(Entry { path: path.clone(), held, modified: arrived.or(stat.modified_at()), touched })
+        });
+        files.push((path.clone(), (entry, mark)));
+        Ok(())
+    };
+    // A file that changed very recently could change again without its times showing it. Such a file gets no stat mark,
+    // so the next checkpoint reads it again. This must be decided before the file is read.
+    let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy(stat.changed)).collect();
+    intake.save(&to_read, |place, outcome| {
+        let ((path, listed), was_settled) = (to_read[place], settled[place]);
+        let Some((held, stat)) = outcome else { return Ok(()) };
+        add(path, held, &stat, (stat == *listed && was_settled).then(|| stat.mark()))
+    })?;
+    for database in to_copy {
+        let mark = database.is_settled().then(|| database.mark());
+        for (path, held) in database.save(&intake)? {
+            add(&path, held, &database.stat(), mark)?;
+        }
+    }
+
+    let mut files = Files::from_iter(files);
+    let absent = survey.absent.iter().map(|path| Entry { touched, ..Entry::new(path.clone(), EntryState::Absent) });
+    let unlisted =
+        survey.scan.unlisted.iter().map(|(path, reason)| {
+            Entry::new(path.clone(), EntryState::Unavailable { reason: reason.clone(), size: None })
+        });
+    files.extend(absent.chain(unlisted).map(|entry| by_path(entry, None)));
+    Ok(files)
+}
+
+/// An agent can be started anywhere, and must not fill the disk with a copy of someone's videos.
+fn ensure_affordable(survey: &Survey<'_>, bytes: u64) -> Result<()> {
+    if bytes <= survey.options.most_bytes {
+        return Ok(());
+    }
+    let project = &survey.request.project;
+    let size = disk::size_in_words(bytes);
+    let message = format!(
+        "{project} has {size} to save, which is more than the vault's cap. Protect it, or leave some out with a .backtrailignore."
+    );
+    Err(Error::at(Code::Refused, project, message))
+}

@@ -1,0 +1,114 @@
+//! What a checkpoint is asked to save, and how.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use crate::model::{AbsPath, Trigger};
+
+const DEFAULT_MAX_BYTES: u64 = 50 << 20;
+
+#[derive(Debug, Clone)]
+pub struct CheckpointRequest {
+    pub project: AbsPath,
+    /// Files and folders, taken even if they are ignored. Empty means the whole project.
+    pub paths: Vec<PathBuf>,
+    /// SQLite databases to take as well, each as one consistent copy and whatever its size.
+    pub databases: Vec<PathBuf>,
+    /// The tables of those databases that a restore takes by default. Empty means all.
+    pub tables: Vec<String>,
+    pub label: Option<String>,
+    pub tags: Vec<String>,
+    /// A larger file is recorded as unavailable.
+    pub max_bytes: u64,
+    /// The program that asks, if it is not Backtrail itself.
+    pub agent: Option<String>,
+}
+
+impl CheckpointRequest {
+    pub fn new(project: AbsPath) -> Self {
+        Self {
+            project,
+            paths: Vec::new(),
+            databases: Vec::new(),
+            tables: Vec::new(),
+            label: None,
+            tags: Vec::new(),
+            max_bytes: DEFAULT_MAX_BYTES,
+            agent: None,
+        }
+    }
+}
+
+pub(crate) enum Occasion<'a> {
+    Manual,
+    /// Before an agent's action. A path that does not exist yet is recorded as absent.
+    Hook {
+        tool: &'a str,
+        title: String,
+        session: Option<String>,
+        most_bytes: u64,
+    },
+    /// After a hook ran out of time.
+    CatchUp {
+        most_bytes: u64,
+    },
+    /// These files are changing too often, and keep the entries that they had.
+    Recorder {
+        resting: &'a HashSet<AbsPath>,
+    },
+}
+
+/// How a checkpoint behaves. Only [`Self::of`] looks at the occasion.
+pub(super) struct CheckpointOptions<'a> {
+    pub trigger: Trigger,
+    /// `None` describes what has changed since the last checkpoint.
+    pub title: Option<String>,
+    pub session: Option<String>,
+    /// Somebody named these paths and is waiting for the answer, so a path that cannot be saved is an error. Otherwise
+    /// such a path is passed over, and one that does not exist is recorded as absent.
+    pub is_strict: bool,
+    /// An agent is about to act on these files.
+    pub is_before_action: bool,
+    /// A snapshot is added even if nothing has changed. It records that the disk was still in that state, which keeps
+    /// that state from being pruned.
+    pub is_always_recorded: bool,
+    /// With more than this to read, the checkpoint is refused.
+    pub most_bytes: u64,
+    /// Files that change too often to be read each time. They keep the entries that they had.
+    pub resting: Option<&'a HashSet<AbsPath>>,
+}
+
+impl<'a> CheckpointOptions<'a> {
+    pub fn of(occasion: &Occasion<'a>, request: &CheckpointRequest) -> Self {
+        let recorder = Self {
+            trigger: Trigger::Recorder,
+            title: None,
+            session: None,
+            is_strict: false,
+            is_before_action: false,
+            is_always_recorded: false,
+            most_bytes: u64::MAX,
+            resting: None,
+        };
+        match occasion {
+            Occasion::Manual => Self {
+                trigger: Trigger::Manual,
+                title: Some(request.label.clone().unwrap_or_else(|| "Checkpoint".into())),
+                is_strict: true,
+                is_always_recorded: true,
+                ..recorder
+            },
+            Occasion::Hook { tool, title, session, most_bytes } => Self {
+                trigger: Trigger::named(tool).unwrap_or(Trigger::Edit),
+                title: Some(title.clone()),
+                session: session.clone(),
+                is_before_action: true,
+                is_always_recorded: true,
+                most_bytes: *most_bytes,
+                ..recorder
+            },
+            Occasion::CatchUp { most_bytes } => Self { most_bytes: *most_bytes, ..recorder },
+            Occasion::Recorder { resting } => Self { resting: Some(resting), ..recorder },
+        }
+    }
+}

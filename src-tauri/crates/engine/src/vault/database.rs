@@ -1,0 +1,84 @@
+//! A connection to the vault, for reading.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
+
+use super::rows::readable;
+use crate::error::{Code, Error, Result};
+use crate::model::AbsPath;
+use crate::sqlite;
+
+/// Reads the vault. To write, see [`VaultWriter`](super::VaultWriter).
+pub(crate) struct Vault {
+    pub(super) connection: Connection,
+    pub(super) path: AbsPath,
+}
+
+impl Vault {
+    pub fn path_in(data_dir: &AbsPath) -> AbsPath {
+        data_dir.child(crate::config::VAULT_FILE)
+    }
+
+    pub(super) fn connect(path: &AbsPath) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path.to_path(), flags).map_err(|error| failure(path, &error))?;
+        let vault = Self { connection, path: path.clone() };
+        vault.run(|connection| {
+            connection.set_prepared_statement_cache_capacity(32);
+            connection.busy_timeout(Duration::from_secs(30))?;
+            connection.execute_batch(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
+                 PRAGMA journal_size_limit = 4194304;",
+            )
+        })?;
+        Ok(vault)
+    }
+
+    pub(super) fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        work(&self.connection).map_err(|error| failure(&self.path, &error))
+    }
+
+    /// Runs `look` in one read transaction, so that it sees no write that is made meanwhile.
+    pub fn at_one_moment<T>(&self, look: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _view = self.connection.unchecked_transaction().map_err(|error| failure(&self.path, &error))?;
+        look()
+    }
+
+    pub(super) fn rows<T>(&self, sql: &str) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.run(|connection| connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect())
+    }
+
+    /// Like [`Self::rows`], but leaves out any row whose values are damaged.
+    pub(super) fn readable_rows<T>(&self, sql: &str) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.run(|connection| readable(connection.prepare(sql)?.query([])?, |row| row.try_into()))
+    }
+}
+
+/// Words a SQLite error as its cause and the next step.
+pub(super) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
+    // SQLite gives its companions the vault's mode, and they keep that mode after the vault's own is corrected.
+    let is_read_only = |part: &AbsPath| part.to_path().metadata().is_ok_and(|found| found.permissions().readonly());
+    // Our own SQL fails to compile only when the tables are not as we made them.
+    let mismatch = if let rusqlite::Error::SqlInputError { msg, .. } = error { Some(msg.clone()) } else { None };
+    let next_step = match error.sqlite_error_code() {
+        Some(ErrorCode::ReadOnly) if sqlite::parts(path).any(|part| is_read_only(&part)) => {
+            let parts = Vec::from_iter(sqlite::parts(path).filter(is_read_only).map(|part| part.to_string()));
+            &format!("Make {} writable, then try again.", parts.join(" and "))
+        }
+        Some(ErrorCode::DiskFull) => "Free some disk space, then try again.",
+        _ if sqlite::is_lock(error) => "Another program is holding it; try again in a moment.",
+        _ if sqlite::is_damage(error) || mismatch.is_some() => {
+            "Move it aside to start a new one, and keep it: much of it may be recoverable."
+        }
+        _ => "Check that its disk has room and that you may write there.",
+    };
+    let cause = mismatch.unwrap_or_else(|| error.to_string());
+    Error::at(Code::Vault, path, format!("Cannot use the vault {path}: {cause}. {next_step}"))
+}

@@ -1,0 +1,94 @@
+//! Opening the vault: creating it, upgrading an old format, and refusing a newer one.
+
+use super::database::Vault;
+use super::erase::wipe_free_space;
+use super::migration::migrate_from_3;
+use super::transaction::{Transaction, in_transaction};
+use crate::disk;
+use crate::error::{Code, Error, Result};
+use crate::model::AbsPath;
+use crate::sqlite;
+
+const FORMAT: i64 = 4;
+/// Formats 1 and 2 were never released.
+const OLDEST_FORMAT: i64 = 3;
+/// A larger vault is rewritten by the next pruning, and not by whichever command or hook happens to migrate it.
+const LARGEST_REWRITTEN_AT_ONCE: u64 = 32 << 20;
+const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
+
+impl Vault {
+    /// Opens the vault for reading. `None` until something has been saved.
+    pub fn open_existing(path: &AbsPath) -> Result<Option<Self>> {
+        match path.to_path().try_exists() {
+            Ok(false) => Ok(None),
+            Ok(true) => {
+                let vault = Self::connect(path)?;
+                if format_of(&vault)? == 0 { Ok(None) } else { upgraded(vault).map(Some) }
+            }
+            Err(error) => Err(Error::io("open the vault", path, &error)),
+        }
+    }
+}
+
+pub(super) fn open_or_create(path: &AbsPath) -> Result<Vault> {
+    disk::create_private(&path.to_path(), true).map_err(|error| Error::io("create the vault", path, &error))?;
+    let vault = Vault::connect(path)?;
+    if format_of(&vault)? == 0 {
+        vault.run(|connection| {
+            // This lets pruning give space back. It can only be chosen before the first table.
+            connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+            sqlite::use_wal(connection)
+        })?;
+    }
+    upgraded(vault)
+}
+
+/// Brings the vault to the newest format, in one transaction.
+///
+/// This is the one write that is made without the write lock, because a reader may be the first to open an old vault.
+/// It is safe: nothing else in this release can use the vault until it is done, and SQLite lets only one process do it.
+fn upgraded(vault: Vault) -> Result<Vault> {
+    let format = format_of(&vault)?;
+    if format == FORMAT {
+        return Ok(vault);
+    }
+    let upgrade = |transaction: &Transaction<'_>| {
+        // Another process may have upgraded it since the format was read.
+        match format_of(&vault)? {
+            FORMAT => return Ok(()),
+            OLDEST_FORMAT => migrate_from_3(transaction)?,
+            _ => vault.run(|connection| connection.execute_batch(include_str!("schema.sql")))?,
+        }
+        let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+        vault.run(|connection| connection.execute_batch(&header))
+    };
+    in_transaction(&vault, upgrade).map_err(|error| match format {
+        OLDEST_FORMAT => {
+            Error { message: format!("{} It could not be upgraded, and is as it was.", error.message), ..error }
+        }
+        _ => error,
+    })?;
+    if format == OLDEST_FORMAT && sqlite::size(&vault.path) <= LARGEST_REWRITTEN_AT_ONCE {
+        // If this fails, the next pruning does it.
+        let _ = wipe_free_space(&vault);
+    }
+    Ok(vault)
+}
+
+/// 0 for a database with nothing in it yet. A format that this release does not know is an error.
+fn format_of(vault: &Vault) -> Result<i64> {
+    let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+               FROM pragma_user_version, pragma_application_id";
+    let header: (i64, i64, u32) = vault.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
+    let path = &vault.path;
+    let message = match header {
+        (0, 0, 0) => return Ok(0),
+        (format @ OLDEST_FORMAT..=FORMAT, id, _) if id == i64::from(APPLICATION_ID) => return Ok(format),
+        (format, ..) if format > FORMAT => format!(
+            "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
+             Update Backtrail."
+        ),
+        _ => format!("{path} is not a Backtrail vault, and is left untouched. Move it aside to start a new one."),
+    };
+    Err(Error::at(Code::Vault, path, message))
+}
