@@ -7,7 +7,7 @@
 export type AbsPath = string;
 
 /**
- * Undo and redo are restores too.
+ * The kind of a restore. Undo and redo are restores too.
  */
 export type Action = "restore" | "undo" | "redo";
 
@@ -51,11 +51,11 @@ export type Change = { path: AbsPath,
  */
 name: string,
 /**
- * In the snapshot.
+ * Whether the snapshot has the file.
  */
 state: Presence, size: number | null, status: Status,
 /**
- * Lines, where both sides are text and they were counted.
+ * How many lines were added. `None` unless both sides are text and the lines were counted.
  */
 added: number | null, removed: number | null, reason: string | null,
 /**
@@ -77,7 +77,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -85,7 +85,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -129,7 +129,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -137,7 +137,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -162,15 +162,15 @@ unavailable: string | null, };
  */
 export type Conflict = {
 /**
- * It is the same for as long as both sides are.
+ * It stays the same for as long as both sides do.
  */
 id: string, path: AbsPath,
 /**
- * In the file on disk, from 1. `None` if it is the file as a whole.
+ * The line in the file on disk, counted from 1. `None` if the conflict is over the whole file.
  */
 line: number | null,
 /**
- * Before the change. Both are cut short with "…" if they are long.
+ * The text from before the change. This and `now` are cut short with "…" if they are long.
  */
 old: string, now: string, choice: Choice | null, };
 
@@ -218,7 +218,7 @@ is_database: boolean,
  */
 save_as_only: string | null,
 /**
- * Names the file on disk as shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
+ * A fingerprint of the file on disk as it is shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
  */
 disk: string | null, };
 
@@ -345,7 +345,7 @@ words: Array<[number, number, number, number]>, };
  */
 export type Limits = { days: number,
 /**
- * Versions of each file.
+ * How many versions of each file are kept.
  */
 keep: number, };
 
@@ -391,7 +391,7 @@ name: string, project: AbsPath,
  */
 snapshot: string, store: string, time: string,
 /**
- * Of the first place that has the text, from 1. `None` if the file is not text, or is very large.
+ * The number of the first line that has the text, counted from 1. `None` if the file is not text, or is very large.
  */
 line: number | null, excerpt: string | null,
 /**
@@ -399,13 +399,13 @@ line: number | null, excerpt: string | null,
  */
 on_disk: boolean,
 /**
- * On the newest match of a file that has lost the text: the first time that it was seen without it.
+ * When the file was first seen without the text. Set only on the newest match of a file that no longer has it.
  */
 gone_by: string | null, };
 
 export type Note = { path: AbsPath, text: string,
 /**
- * The one before it in its session, or else in its project.
+ * The previous note in the same session, or else in the same project.
  */
 previous: Snapshot | null, links: Array<NoteLink>, id: string,
 /**
@@ -417,7 +417,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -425,7 +425,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -446,7 +446,7 @@ note: boolean,
 unavailable: string | null, };
 
 /**
- * A file that a note speaks of.
+ * A file that a note mentions.
  */
 export type NoteLink = { path: AbsPath,
 /**
@@ -483,7 +483,7 @@ protected: Array<AbsPath>, };
 
 export type Pane = {
 /**
- * `None` is the disk.
+ * `None` if this side is the disk.
  */
 snapshot: Snapshot | null,
 /**
@@ -491,7 +491,7 @@ snapshot: Snapshot | null,
  */
 version: string, state: Presence, reason: string | null, size: number | null, too_large: boolean, is_link: boolean, modified: string | null, encoding: string | null,
 /**
- * With every line ending as `\n`.
+ * The decoded text, with every line ending as `\n`.
  */
 text: string | null,
 /**
@@ -519,7 +519,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -527,7 +527,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -585,23 +585,23 @@ snapshot: Snapshot | null, origins: Array<FileOrigin>, basis: Basis | null,
  */
 project: AbsPath,
 /**
- * Files and links.
+ * The files and links that are written.
  */
 write: Array<AbsPath>,
 /**
- * Those of `write` that replace no file.
+ * The paths in `write` at which there is no file now.
  */
 create: Array<AbsPath>, delete: Array<AbsPath>, create_folders: Array<AbsPath>, delete_folders: Array<AbsPath>,
 /**
- * Asked for, but not possible.
+ * What was asked for, and cannot be done.
  */
 skipped: Array<Remark>,
 /**
- * On disk but not in the snapshot, and left in place.
+ * What differs from the snapshot, and is left as it is on purpose.
  */
 left: Array<Remark>, warnings: Array<Remark>,
 /**
- * Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
+ * The paths that have changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
  */
 changed: Array<AbsPath>,
 /**
@@ -609,11 +609,11 @@ changed: Array<AbsPath>,
  */
 tables: Array<TableChange>,
 /**
- * Of a revert. It cannot be applied until each has a choice.
+ * A revert's conflicts. The plan cannot be applied until each has a choice.
  */
 conflicts: Array<Conflict>,
 /**
- * Of a revert: from each text file as it is to what it would be, as far as they are short.
+ * For a revert, a patch from each text file as it is to what it would become. Long patches are left out.
  */
 patches: Array<PlanPatch>,
 /**
@@ -666,7 +666,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -674,7 +674,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -732,21 +732,21 @@ plan: string, cutoff: string | null,
  */
 snapshots: number, bytes: number,
 /**
- * Those with snapshots that are past the limits. The vault comes first.
+ * The stores that have snapshots past the limits. The vault comes first.
  */
 stores: Array<StorePrune>, days: number,
 /**
- * Versions of each file.
+ * How many versions of each file are kept.
  */
 keep: number, };
 
 export type PruneReport = { removed: Array<Verdict>,
 /**
- * What that freed.
+ * How many bytes were freed.
  */
 bytes: number,
 /**
- * In the plan, and still there.
+ * The snapshots that the plan would have removed, and that were kept after all.
  */
 skipped: Array<Verdict>,
 /**
@@ -755,7 +755,7 @@ skipped: Array<Verdict>,
 warnings: Array<Remark>, };
 
 /**
- * A path, and why it is being mentioned.
+ * A path, and why a plan or a report mentions it.
  */
 export type Remark = { path: AbsPath, reason: string, };
 
@@ -807,7 +807,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -815,7 +815,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -894,7 +894,7 @@ prunable: boolean, };
 
 export type StorePrune = { kind: string, path: AbsPath, project: AbsPath | null,
 /**
- * The vault, and not another tool's store.
+ * True for the vault, and false for another tool's store.
  */
 own: boolean, bytes: number,
 /**
@@ -902,7 +902,7 @@ own: boolean, bytes: number,
  */
 remove: Array<Verdict>,
 /**
- * Past the limits, and staying all the same.
+ * The snapshots that are past the limits, and are kept anyway.
  */
 spared: Array<Verdict>, };
 
@@ -979,7 +979,7 @@ store: string,
  */
 native_id: string, project: AbsPath, time: string,
 /**
- * As the tool recorded it.
+ * The label as the tool recorded it.
  */
 label: string | null,
 /**
@@ -987,7 +987,7 @@ label: string | null,
  */
 title: string, agent: string | null, tool: string | null, session: string | null,
 /**
- * Taken just before an edit, and not merely observed.
+ * It was taken because an edit was about to be made.
  */
 before_edit: boolean, files: number,
 /**
@@ -1008,7 +1008,7 @@ note: boolean,
 unavailable: string | null, };
 
 /**
- * A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.
+ * A tool that deletes its own snapshots, compared with the number of days for which Backtrail would keep them.
  */
 export type ToolRetention = { kind: string, title: string,
 /**

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::compare::{Pair, unmentioned};
+use super::pair::{Pair, unmentioned};
 use super::prompts::prompt_changes;
 use super::sightings::{Later, later_than};
 use super::{Contents, Covered, History, PromptChanges, Side, WriteGuard, ensure_available, is_named, not_in_snapshot};
@@ -20,18 +20,18 @@ pub(crate) struct Alteration {
     pub after: Option<Side>,
 }
 
-/// The snapshot from before them, and the files that were changed.
+/// The snapshot from before a change, and the files that were changed.
 pub(crate) type Alterations = (IndexedSnapshot, Vec<Alteration>);
 
 impl Contents<'_> {
-    /// In content, or in being there at all. One that cannot be read differs.
+    /// Whether two sides differ in content or in existence. A side that cannot be read differs from everything.
     pub fn differ(&mut self, a: &Side, b: &Side) -> bool {
         Pair { old: a.clone(), new: b.clone() }.status(self) != Status::Identical
     }
 }
 
-/// A file that is named, or that the snapshot took by itself, goes up to its next version from any store. The
-/// others of a whole tree go up to the next snapshot that the same tool took of them.
+/// Finds each file's "after" version. For a file that is named, or that the snapshot holds by itself, that is its next
+/// version in any store. For the other files of a whole tree, it is in the same tool's next snapshot.
 pub(crate) fn alterations_after(
     history: &History,
     snapshot: &IndexedSnapshot,
@@ -74,7 +74,7 @@ pub(crate) fn alterations_after(
             None if goes_by_tool && has_next => continue,
             None => later.into_iter().map(|later| later.side).find(|side| contents.differ(&before, side)),
         };
-        // Two that cannot be read show no change either.
+        // If neither side can be read, nothing shows that the file changed.
         let is_unknowable =
             [Some(&before), after.as_ref()].iter().flatten().all(|side| matches!(side, Side::Unavailable { .. }));
         if after.as_ref().is_none_or(|after| contents.differ(&before, after))
@@ -86,7 +86,7 @@ pub(crate) fn alterations_after(
     Ok((snapshot.clone(), found))
 }
 
-/// With the time at which the store looked at each.
+/// The snapshot's files, each with the time at which the store read it.
 fn sides_before(
     history: &History,
     snapshot: &IndexedSnapshot,
@@ -104,7 +104,7 @@ fn sides_before(
     Ok(sides.collect())
 }
 
-/// From each store that knows of the prompt. Where one records no end, the next prompt's start stands for it.
+/// The prompt's changes, from each store that knows of it. If a store records no end, the next prompt's start is used.
 pub(crate) fn alterations_for_prompt(
     history: &History,
     name: &SnapshotRef,

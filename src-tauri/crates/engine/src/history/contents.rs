@@ -91,7 +91,7 @@ impl Side {
         }
     }
 
-    /// Passes on what `read` gave, or records why it failed.
+    /// Returns what `read` gave. If it failed, this side becomes unavailable, with the reason.
     pub fn unless_failed<T>(&mut self, read: Result<T, String>) -> Option<T> {
         read.map_err(|reason| *self = Self::Unavailable { reason, size: self.size() }).ok()
     }
@@ -107,7 +107,7 @@ impl ContentRef {
         Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
     }
 
-    /// Without reading it.
+    /// Whether this copy equals the file on disk, as far as that is known without reading the copy.
     pub fn is_known_to_be(&self, on_disk: &State) -> bool {
         let Place::Store { stored: Stored { hash: Some(hash), .. }, .. } = &self.place else { return false };
         matches!(on_disk, State::File { content, mode }
@@ -128,7 +128,7 @@ impl ContentRef {
     }
 }
 
-/// Keeps stores and folders open for the length of one job. Errors complete "It is unavailable: …".
+/// Keeps stores and folders open for the length of one job. An error is a phrase that completes "It is unavailable: …".
 pub(crate) struct Contents<'a> {
     history: &'a History,
     guard: &'a WriteGuard,
@@ -240,7 +240,7 @@ impl<'a> Contents<'a> {
         }
     }
 
-    /// By its first bytes.
+    /// Whether the copy starts with SQLite's header.
     pub fn is_database(&mut self, copy: &ContentRef) -> bool {
         let mut start = [0; HEADER.len()];
         // The reading fails once this is full, which is what stops it.
@@ -277,7 +277,7 @@ fn found_content(found: io::Result<Found>) -> Result<Content, String> {
 impl Drop for Contents<'_> {
     fn drop(&mut self) {
         if !self.learned.is_empty() {
-            // They only save time, and can be computed again.
+            // The hashes are only a cache, so a failure to store them loses nothing.
             let _ = self.history.index.keep_hashes(&self.learned);
         }
     }

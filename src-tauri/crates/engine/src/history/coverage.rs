@@ -1,4 +1,4 @@
-//! What a snapshot speaks for, beyond its own entries.
+//! What a snapshot covers beyond its own entries: whether a file that it does not list was absent, or merely left out.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -14,7 +14,7 @@ use crate::index::{IndexedSnapshot, discover};
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
 use crate::sqlite;
 
-/// No names at all means everything.
+/// Whether `path` is at or beneath one of `names`. An empty list names everything.
 pub(crate) fn is_named(names: &[AbsPath], path: &AbsPath) -> bool {
     names.is_empty() || names.iter().any(|name| name.contains(path))
 }
@@ -25,12 +25,12 @@ pub(crate) struct Covered<'a> {
     skipped: Option<Patterns>,
     /// The folders that it looked in, where that may not be all of the project.
     folders: Option<Vec<AbsPath>>,
-    rules: Rules,
+    rules: ToolRules,
     guard: &'a WriteGuard,
 }
 
 /// How its tool would choose among the files that are there today.
-enum Rules {
+enum ToolRules {
     None,
     Git {
         /// For each folder that it looked in, which may be a repository of its own.
@@ -41,7 +41,7 @@ enum Rules {
     Checkpoint(Box<Selection>),
 }
 
-impl Rules {
+impl ToolRules {
     fn pass_over(&self, top: &AbsPath, path: &AbsPath, is_folder: bool) -> bool {
         let size = || path.to_path().symlink_metadata().map_or(0, |found| found.len());
         match self {
@@ -67,16 +67,16 @@ impl<'a> Covered<'a> {
     pub fn new(history: &History, snapshot: &'a IndexedSnapshot, guard: &'a WriteGuard) -> Self {
         let (project, context) = (&snapshot.snapshot.project, &history.context);
         let (skip, folders, rules) = match &snapshot.coverage {
-            Coverage::Files => (None, None, Rules::None),
-            Coverage::Tree { skip } => (Some(skip.clone()), None, Rules::None),
+            Coverage::Files => (None, None, ToolRules::None),
+            Coverage::Tree { skip } => (Some(skip.clone()), None, ToolRules::None),
             Coverage::Repositories { folders, skip, size_limit } => (
                 Some(skip.clone()),
                 Some(folders),
-                Rules::Git { ignored: RefCell::default(), context: context.clone(), size_limit: *size_limit },
+                ToolRules::Git { ignored: RefCell::default(), context: context.clone(), size_limit: *size_limit },
             ),
             Coverage::Checkpoint { folders, left_out } => {
                 let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
-                (Some(skip), Some(folders), Rules::Checkpoint(Box::new(selection_of(history, project))))
+                (Some(skip), Some(folders), ToolRules::Checkpoint(Box::new(selection_of(history, project))))
             }
         };
         let place = |folder: &String| {
@@ -100,7 +100,7 @@ impl<'a> Covered<'a> {
     /// The store that an entry lies in, if the snapshot's tool took that store for part of the project. Such copies
     /// are of no use in the project, so they count only when they are asked for by name.
     pub fn store_around(&self, path: &AbsPath, names: &[AbsPath]) -> Option<AbsPath> {
-        // Every store's folder is hidden, which spares most paths the walk below.
+        // Every store's folder name starts with a dot, so most paths can skip the walk below.
         let inside = path.as_str().strip_prefix(self.project.as_str()).unwrap_or(path.as_str());
         if !inside.contains("/.") && !inside.contains("\\.") && !discover::is_store(path.as_str().as_ref()) {
             return None;
@@ -130,7 +130,7 @@ impl<'a> Covered<'a> {
         self.on_disk_except(names, |_| false)
     }
 
-    /// The same, without the files that the caller knows of.
+    /// Like [`Self::on_disk`], without the files for which `is_known` is true.
     pub fn on_disk_except(
         &self,
         names: &[AbsPath],

@@ -14,7 +14,7 @@ use crate::sqlite;
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::{self, Database, DatabaseDiff, Fault, FromRows, TablePage};
 
-/// A rollback journal that ends in this names another file, which SQLite would delete.
+/// A rollback journal that ends in these bytes names a super-journal. SQLite would delete that file, wherever it is.
 const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
 
 /// The size of the largest file that a checkpoint takes by default.
@@ -35,7 +35,7 @@ pub(crate) struct StoredDatabase {
     /// `None` if it was put together from rows.
     pub file: Option<ContentRef>,
     pub warnings: Vec<String>,
-    /// Captured tables that cannot be had.
+    /// Why some of the captured tables cannot be read.
     pub skipped: Vec<String>,
 }
 
@@ -86,7 +86,7 @@ pub(crate) fn captures_in(
     Ok(captures.into_iter().flatten().map(|capture| (place(&capture), holder.clone(), capture)).collect())
 }
 
-/// `live` lends its statements to a capture that has none.
+/// Opens a snapshot's copy of a database. If a capture lacks a table's definition, it is taken from `live`.
 pub(crate) fn stored_database(
     history: &History,
     snapshot: &IndexedSnapshot,
@@ -131,7 +131,7 @@ pub(crate) fn stored_database(
     }
 }
 
-/// With its log or journal. The inner error is why the stored file is of no use.
+/// Writes a stored database, with its log or journal, into a temporary folder. The inner error says why it is of no use.
 fn lay_out(
     history: &History,
     snapshot: &IndexedSnapshot,
@@ -167,7 +167,7 @@ fn lay_out(
     Ok(Ok(image))
 }
 
-/// The same, opened and checked.
+/// Like [`lay_out`], and then opens and verifies the database.
 fn extract(
     history: &History,
     snapshot: &IndexedSnapshot,
@@ -246,7 +246,7 @@ fn assemble(
     Ok(StoredDatabase { database: rows.finish()?, captured, file: None, warnings, skipped })
 }
 
-/// A copy of the one on disk; `None` if there is no file.
+/// A copy of the database on disk. `None` if there is no file.
 pub(crate) fn live_database(
     history: &History,
     base: &AbsPath,
@@ -272,7 +272,7 @@ pub(crate) fn empty_database(history: &History, path: &AbsPath) -> Result<Databa
     Database::open(TempDatabase::new(&history.context.cache_dir)?).map_err(|fault| fault.at(path))
 }
 
-/// `new` is the disk if it is `None`.
+/// Compares two versions of a database by table and row. If `new` is `None`, the new side is the disk.
 pub(crate) fn compare_tables(
     history: &History,
     path: &AbsPath,

@@ -38,11 +38,11 @@ pub struct Lookup {
     pub searched: Option<AbsPath>,
 }
 
-/// What is missing on the way to a deleted file.
+/// The missing part of a deleted file's path.
 pub(super) struct Gap {
     /// The file, or the outermost folder that went with it.
     pub top: AbsPath,
-    /// The last change to the folder above that, so it went no later.
+    /// The last change to the folder above `top`. The file was deleted no later than this.
     pub latest: Timestamp,
 }
 
@@ -59,7 +59,8 @@ pub(super) fn modified(metadata: &std::fs::Metadata) -> Option<Timestamp> {
     metadata.modified().ok()?.try_into().ok()
 }
 
-/// Deleted ones first, then newest first. Among only the deleted, the filter's time is when each may have gone.
+/// The files that have history: deleted files first, then newest first. With `only_deleted`, the filter's times apply to
+/// when each file may have been deleted.
 pub(crate) fn list_files(history: &History, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
     let guard = WriteGuard::load(history)?;
     let (mut contents, mut files) = (Contents::new(history, &guard), Vec::new());
@@ -81,7 +82,8 @@ pub(crate) fn list_files(history: &History, filter: &Filter, only_deleted: bool)
     Ok(files)
 }
 
-/// One that can be restored in place, and is not a database's companion, which comes and goes by itself.
+/// Whether the file is worth listing: it can be restored in place, and it is not a database's companion, which SQLite
+/// creates and deletes by itself.
 pub(super) fn is_users_file(
     history: &History,
     file: &IndexedFile,

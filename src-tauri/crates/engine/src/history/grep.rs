@@ -1,4 +1,4 @@
-//! Which versions contain a text, and when it went.
+//! Searching inside versions: which of them contain a text, and when the text was removed.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -31,12 +31,12 @@ pub struct Match {
     pub store: String,
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
-    /// Of the first place that has the text, from 1. `None` if the file is not text, or is very large.
+    /// The number of the first line that has the text, counted from 1. `None` if the file is not text, or is very large.
     pub line: Option<usize>,
     pub excerpt: Option<String>,
     /// The file on disk has the text too.
     pub on_disk: bool,
-    /// On the newest match of a file that has lost the text: the first time that it was seen without it.
+    /// When the file was first seen without the text. Set only on the newest match of a file that no longer has it.
     #[cfg_attr(test, ts(type = "string | null"))]
     pub gone_by: Option<Timestamp>,
 }
@@ -61,7 +61,7 @@ struct Grep<'a> {
     contents: Contents<'a>,
     go_on: &'a dyn Fn() -> bool,
     by_hash: HashMap<Hash, Option<Hit>>,
-    /// For the stores that name a content in their own way.
+    /// The hash of each content that has been read, by store and locator, for stores that give no hash of ours.
     by_locator: HashMap<(AbsPath, String), Hash>,
     read: usize,
 }
@@ -210,7 +210,7 @@ impl Grep<'_> {
 struct Stream<'a> {
     finders: Vec<Finder<'static>>,
     ignores_case: bool,
-    /// The end of what came before, as a match may straddle two writes.
+    /// The last bytes of the previous write, because a match may span two writes.
     window: Vec<u8>,
     is_found: bool,
     go_on: &'a dyn Fn() -> bool,

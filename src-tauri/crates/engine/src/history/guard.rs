@@ -36,7 +36,7 @@ pub(crate) struct WriteGuard {
     stores: HashSet<String>,
 }
 
-/// The devices that git's rules let through, and that cap-std will not open.
+/// The Windows device names that git's rules allow, and that cap-std will not open.
 fn is_rare_device(folded_name: &str) -> bool {
     let stem = folded_name.split('.').next().unwrap_or_default().trim_end();
     matches!(stem.split_at_checked(3), Some(("com" | "lpt", "0" | "¹" | "²" | "³")))
@@ -66,7 +66,8 @@ impl WriteGuard {
     pub const IN_REPOSITORY: &str = "it is inside a repository's own folder, which Backtrail never changes";
     pub const TOO_LONG: &str = "its name is too long for this disk";
 
-    /// Our vault and index are not even read as files: closing one would drop this process's locks on it.
+    /// Whether `path` is in our data or cache folder. Those files are never even read as plain files, because closing one
+    /// would drop this process's SQLite locks on it.
     pub fn is_own(&self, path: &AbsPath) -> bool {
         let path = fold(path.as_str());
         let is_within = |rest: &str| rest.is_empty() || rest.starts_with('/');
@@ -122,7 +123,7 @@ impl WriteGuard {
         }
     }
 
-    /// Why an entry can only be saved somewhere else. `base` is what its snapshot may speak for.
+    /// Why an entry cannot be restored in place. `base` is the folder that its snapshot is trusted to write in.
     pub fn refusal_in_place(&self, base: &AbsPath, path: &AbsPath) -> Option<&'static str> {
         let outside = "it came from outside its project, and its store is not trusted to say where to write";
         if path.relative_to(base).is_none() { Some(outside) } else { self.refusal(path) }

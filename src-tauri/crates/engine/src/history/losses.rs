@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::model::{AbsPath, EntryState, SnapshotRef};
 use crate::vault::{Vanished, Vault};
 
-/// This many, or else half of a small project.
+/// A deletion is a loss if it takes this many files, or half of a small project.
 const MANY: usize = 10;
 const FEWEST: usize = 3;
 const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -35,7 +35,7 @@ pub(crate) fn recent_losses(history: &History) -> Result<Vec<Loss>> {
     protected_or_none(&history.context).iter().filter_map(|project| loss_in(history, project).transpose()).collect()
 }
 
-/// The latest that has not been made good.
+/// The project's latest loss whose files are still missing.
 pub(crate) fn loss_in(history: &History, project: &AbsPath) -> Result<Option<Loss>> {
     let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(None) };
     let Some(last) = vault.last_checkpoint(project)? else { return Ok(None) };

@@ -1,15 +1,19 @@
-//! The timeline, a file's versions, and how they compare with the disk.
+//! Read-only queries: the timeline, a file's versions, and how they compare with the disk. They read the index as it
+//! is; the api layer refreshes it first where that is needed.
 
 mod changes;
 mod compare;
+mod comparison;
 mod contents;
 mod coverage;
 mod databases;
+mod errors;
 mod files;
 mod grep;
 mod guard;
 mod losses;
 mod notes;
+mod pair;
 mod past;
 mod prompts;
 mod reading;
@@ -22,16 +26,15 @@ mod versions;
 mod view;
 
 pub(crate) use changes::{Alteration, alterations_after, alterations_for_prompt};
-pub use compare::{Change, Comparison, Detail, FilePatch, PatchStyle};
-pub(crate) use compare::{
-    compare_snapshot, differs_from_disk, disk_side, ensure_available, not_in_snapshot, refused_entries,
-};
+pub(crate) use compare::{compare_snapshot, refused_entries};
+pub use comparison::{Change, Comparison, Detail, FilePatch, PatchStyle};
 pub(crate) use contents::{ContentRef, Contents, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use databases::{
     Flaw, StoredDatabase, captures_in, compare_tables, database_with_its_log, empty_database, ensure_tables,
     flaw_in_database, live_database, stored_database,
 };
+pub(crate) use errors::{ensure_available, not_in_snapshot};
 pub(crate) use files::list_files;
 pub use files::{FileSummary, Lookup};
 pub(crate) use grep::search_versions;
@@ -41,6 +44,7 @@ pub use losses::Loss;
 pub(crate) use losses::{loss_in, recent_losses};
 pub(crate) use notes::note_of;
 pub use notes::{Note, NoteLink};
+pub(crate) use pair::{differs_from_disk, disk_side};
 pub(crate) use past::{Doubt, FileAtTime, files_at};
 pub(crate) use prompts::{PromptChanges, prompt_changes};
 pub(crate) use reading::History;

@@ -1,11 +1,11 @@
-//! Notes: where a session stood, in words, with the files that they speak of.
+//! Notes: an agent's written summary of a session, with the files that it mentions. A note is listed as a snapshot.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::compare::Pair;
 use super::guard::WriteGuard;
+use super::pair::Pair;
 use super::{Contents, History, Side};
 use crate::error::{Code, Error, Result};
 use crate::index::{Filter, IndexedSnapshot};
@@ -19,12 +19,12 @@ pub struct Note {
     pub snapshot: Snapshot,
     pub path: AbsPath,
     pub text: String,
-    /// The one before it in its session, or else in its project.
+    /// The previous note in the same session, or else in the same project.
     pub previous: Option<Snapshot>,
     pub links: Vec<NoteLink>,
 }
 
-/// A file that a note speaks of.
+/// A file that a note mentions.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct NoteLink {
@@ -59,7 +59,7 @@ pub(crate) fn note_of(history: &History, name: &SnapshotRef) -> Result<Option<No
     Ok(Some(Note { snapshot: indexed.snapshot, path, text, previous, links }))
 }
 
-/// Archived lines belong to no session, and follow nothing.
+/// The previous note. A note of archived lines belongs to no session, and so has none.
 fn note_before(history: &History, note: &Snapshot) -> Result<Option<IndexedSnapshot>> {
     let filter = Filter { project: Some(note.project.clone()), store: Some(note.store.clone()), ..Filter::default() };
     let earlier =
@@ -80,7 +80,7 @@ fn side_of_note(history: &History, note: &IndexedSnapshot) -> Result<(AbsPath, S
     Ok((entry.entry.path.clone(), Side::stored(&note.store, &entry)))
 }
 
-/// A note has no place on disk, so unless `to` is given it is the new side, and the note before it the old.
+/// A note is not a version of a file on disk. So unless `to` is given, it is compared with the previous note.
 pub(super) fn note_pair(
     history: &History,
     note: &IndexedSnapshot,

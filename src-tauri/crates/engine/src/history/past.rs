@@ -43,7 +43,7 @@ pub(crate) struct Doubt {
 }
 
 /// A readable sighting.
-struct Record<'a> {
+struct ReadableCopy<'a> {
     holder: &'a IndexedSnapshot,
     side: Side,
     /// Equal for equal versions.
@@ -95,12 +95,12 @@ pub(crate) fn files_at(
 
 impl<'a> Past<'a> {
     /// The error is why its copy is unavailable.
-    fn read(&mut self, sighting: &Sighting<'a>) -> Result<Record<'a>, String> {
+    fn read(&mut self, sighting: &Sighting<'a>) -> Result<ReadableCopy<'a>, String> {
         let mut side = sighting.side();
         let content = content_of(&mut side, &mut self.contents);
         match side {
             Side::Unavailable { reason, .. } => Err(reason),
-            side => Ok(Record { holder: sighting.holder, key: version_key(&side, content), side }),
+            side => Ok(ReadableCopy { holder: sighting.holder, key: version_key(&side, content), side }),
         }
     }
 
@@ -143,7 +143,7 @@ impl<'a> Past<'a> {
             last.filter(|last| passed_over.is_none() || last.side.copy().is_some())
         };
         match (chosen, passed_over) {
-            (Some(Record { holder, side, .. }), _) => (file.holder, file.side) = (Some(holder.clone()), side),
+            (Some(ReadableCopy { holder, side, .. }), _) => (file.holder, file.side) = (Some(holder.clone()), side),
             (None, Some(reason)) => file.side = Side::Unavailable { reason, size: None },
             (None, None) => {}
         }
@@ -156,7 +156,7 @@ impl<'a> Past<'a> {
         path: &AbsPath,
         runs: &'a [Run],
         until: &[Sighting<'a>],
-    ) -> Result<(Option<Record<'a>>, Option<String>)> {
+    ) -> Result<(Option<ReadableCopy<'a>>, Option<String>)> {
         let mut passed_over: Option<(&String, String)> = None;
         for sighting in until.iter().rev() {
             let id = &sighting.holder.snapshot.id;
@@ -198,7 +198,7 @@ impl<'a> Past<'a> {
     }
 
     /// Any snapshot's copy of what a restore wrote.
-    fn record_of(&mut self, state: State, restore: &Sighting<'a>, runs: &'a [Run]) -> Option<Record<'a>> {
+    fn record_of(&mut self, state: State, restore: &Sighting<'a>, runs: &'a [Run]) -> Option<ReadableCopy<'a>> {
         let Some(wanted) = state.content() else { return self.read(&Sighting { run: None, ..*restore }).ok() };
         runs.iter().find_map(|run| {
             let sighting =
@@ -214,7 +214,7 @@ impl<'a> Past<'a> {
         path: &AbsPath,
         recorded: Option<Timestamp>,
         after: &[Sighting<'a>],
-    ) -> Option<Record<'a>> {
+    ) -> Option<ReadableCopy<'a>> {
         let written = path.to_path().symlink_metadata().ok().and_then(|found| modified(&found));
         let mut first_key = None;
         for sighting in after {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::compare::Pair;
 use super::guard::WriteGuard;
+use super::pair::Pair;
 use super::{Contents, History, Side, ensure_available};
 use crate::error::{Code, Error, Result};
 use crate::index::{IndexedSnapshot, IndexedTurn};
@@ -13,21 +13,21 @@ use crate::text::diff::Status;
 /// What one store knows of a prompt.
 pub(crate) struct PromptChanges {
     pub before: IndexedSnapshot,
-    /// Where the store records the end.
+    /// The snapshot from the end of the prompt, if the store took one.
     pub after: Option<IndexedSnapshot>,
     pub text: Option<String>,
     pub paths: Vec<AbsPath>,
-    /// It may have changed more.
+    /// The prompt may have changed more files than the store can show.
     pub is_partial: bool,
 }
 
-/// For the prompt that this snapshot was taken under, from every store that knows of it. Oldest first.
+/// What each store knows of the prompt that this snapshot was taken under. Oldest first.
 pub(crate) fn prompt_changes(history: &History, name: &SnapshotRef) -> Result<Vec<PromptChanges>> {
     let snapshot = history.index.resolve(name)?.snapshot;
     let turns = snapshot.prompt.as_ref().map_or(Ok(Vec::new()), |prompt| history.index.turns(prompt))?;
     let mut by_start = BTreeMap::<String, PromptChanges>::new();
     for turn in turns.into_iter().filter(|turn| turn.before.snapshot.project == snapshot.project) {
-        // A forked session repeats its parent's prompts, and the vault those that it has copied.
+        // One turn can be listed twice: a forked session repeats its parent's prompts, and the vault repeats what it copied.
         if !by_start.contains_key(&turn.before.snapshot.id) {
             by_start.insert(turn.before.snapshot.id.clone(), changes_of(history, turn)?);
         }
@@ -65,7 +65,7 @@ fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTur
         let mut contents = Contents::new(history, &guard);
         let mut differs = |path: &&AbsPath| match (old.get(*path), new.get(*path)) {
             (Some((old, _)), Some((new, _))) if old == new => false,
-            // One may be a copy in the vault, which names the same bytes differently.
+            // One of the two may be a copy in the vault, which has a different locator for the same bytes.
             (Some((_, old)), Some((_, new))) if before.store != after.store => {
                 Pair { old: old.clone(), new: new.clone() }.status(&mut contents) != Status::Identical
             }
@@ -83,7 +83,7 @@ fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTur
     })
 }
 
-/// Whether a hash has been computed yet says nothing of the content.
+/// Drops the hash, so that two entries do not differ merely because only one has been hashed yet.
 fn without_hash(held: EntryState) -> EntryState {
     match held {
         EntryState::Present(stored) => EntryState::Present(crate::model::Stored { hash: None, ..stored }),

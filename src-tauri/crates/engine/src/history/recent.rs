@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::compare::{Pair, disk_side};
 use super::files::{Gap, is_users_file, modified};
 use super::guard::WriteGuard;
+use super::pair::{Pair, disk_side};
 use super::versions::content_of;
 use super::{Contents, History, Side};
 use crate::error::Result;
@@ -20,7 +20,8 @@ const MOST_VERSIONS: usize = 4;
 const FEW_FILES: usize = 3;
 /// The longest pause within one change.
 const BURST_GAP: SignedDuration = SignedDuration::from_secs(10);
-/// A folder's time moves with any change in it, so a file that nobody saw go is dated no later than this after its copy.
+/// A deletion that nobody saw is dated by its folder's time, but no later than this after the file's last copy, because
+/// any other change in the folder moves that time too.
 const UNSEEN_DELAY: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Debug, Clone)]
@@ -40,9 +41,9 @@ pub struct RecentFile {
     pub path: AbsPath,
     pub project: AbsPath,
     pub deleted: bool,
-    /// Names the file on disk as it was found, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
+    /// A fingerprint of the file on disk as it was found, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
     pub disk: String,
-    /// The last few that differ from the disk, newest first.
+    /// The last few versions that differ from the disk, newest first.
     pub versions: Vec<RecentVersion>,
 }
 
@@ -60,15 +61,15 @@ struct Changed {
 }
 
 /// A changed file that has a version to go back to.
-struct Found {
-    /// In the order of change.
+struct ChangedFile {
+    /// Its position among the changed files.
     place: usize,
     changed: Changed,
     snapshot: SnapshotRef,
 }
 
 /// Files that changed at nearly one time, the last first.
-struct Burst(Vec<Found>);
+struct Burst(Vec<ChangedFile>);
 
 impl Burst {
     fn is_one_item(&self) -> bool {
@@ -79,8 +80,9 @@ impl Burst {
         self.0.last().is_some_and(|last| last.changed.time.duration_since(time) <= BURST_GAP)
     }
 
-    /// An agent's edits come in quick succession too, but each with its own snapshot. Deletions come with none.
-    fn takes(&self, found: &Found) -> bool {
+    /// Whether the file belongs to this burst. An agent's separate edits also come in quick succession, but each has its own
+    /// snapshot, and that tells them apart. Deletions have no snapshot.
+    fn takes(&self, found: &ChangedFile) -> bool {
         let first = &self.0[0];
         let went_together =
             first.changed.deleted && found.changed.deleted && first.snapshot.project == found.snapshot.project;
@@ -103,7 +105,8 @@ pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Rece
         let Some((holder, _)) = differing_versions(history, &changed.file.path, 1, &mut contents)?.pop() else {
             continue;
         };
-        let found = Found { place, changed, snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project) };
+        let found =
+            ChangedFile { place, changed, snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project) };
         match bursts.iter_mut().rfind(|burst| burst.takes(&found)) {
             Some(burst) => burst.0.push(found),
             None => bursts.push(Burst(vec![found])),
@@ -118,9 +121,9 @@ pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Rece
         let files = all.into_iter().map(|found| (found.snapshot, found.changed.file.path)).collect();
         items.push((place, Recent::Many { project, time, files, deleted }));
     }
-    let mut files: Vec<Found> = few.into_iter().flat_map(|burst| burst.0).collect();
+    let mut files: Vec<ChangedFile> = few.into_iter().flat_map(|burst| burst.0).collect();
     files.sort_by_key(|found| found.place);
-    for Found { place, changed, .. } in files.into_iter().take(limit) {
+    for ChangedFile { place, changed, .. } in files.into_iter().take(limit) {
         items.extend(recent_file(history, changed.file, &mut contents)?.map(|file| (place, Recent::File(file))));
     }
     items.sort_by_key(|(place, _)| *place);
@@ -134,7 +137,7 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
         (metadata.ok_or_else(|| Gap::around(&file.path)), file)
     };
     let files: Vec<_> = history.index.files(&Filter::default())?.into_iter().map(look).collect();
-    // A folder that is gone went as one, and not before the last copy of anything in it.
+    // The files of a deleted folder all went at once, and no earlier than the last copy of any of them.
     let mut last_copies = HashMap::<AbsPath, Timestamp>::new();
     for (gap, file) in files.iter().filter_map(|(found, file)| Some((found.as_ref().err()?, file))) {
         let last = last_copies.entry(gap.top.clone()).or_insert(file.time);
@@ -155,7 +158,7 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
         };
         let metadata = found.ok();
         gone_since.insert(file.path.clone(), metadata.is_none().then_some(time));
-        // This spares reading all the files of a tree that nothing has touched.
+        // This avoids reading every file of a tree that nothing has touched.
         let is_untouched = file.has_one_copy
             && time < file.time
             && metadata.as_ref().is_some_and(|metadata| metadata.len() == file.size);

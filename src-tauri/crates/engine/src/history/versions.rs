@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::compare::disk_side;
 use super::guard::WriteGuard;
+use super::pair::disk_side;
 use super::{Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Content, Presence, SnapshotRef};
@@ -87,7 +87,7 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
     Ok(versions)
 }
 
-/// Writes nothing unless the whole copy is sound.
+/// Writes a stored file's bytes to `out`. It writes nothing unless the whole copy can be read.
 pub(crate) fn write_stored(history: &History, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
     let (snapshot, guard) = (history.index.resolve(name)?, WriteGuard::load(history)?);
     ensure_available(&snapshot.snapshot)?;

@@ -4,9 +4,9 @@ use base64::Engine as _;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::compare::{Pair, disk_side, modes_differ, unmentioned};
 use super::databases::captures_in;
 use super::guard::WriteGuard;
+use super::pair::{Pair, disk_side, modes_differ, unmentioned};
 use super::versions::{content_of, version_key};
 use super::{Contents, Covered, History, Side, not_in_snapshot};
 use crate::error::{Code, Error, Result};
@@ -34,14 +34,14 @@ pub struct FileDiff {
     pub is_database: bool,
     /// Why the old side cannot be restored in place.
     pub save_as_only: Option<String>,
-    /// Names the file on disk as shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
+    /// A fingerprint of the file on disk as it is shown here, for [`RestoreRequest::shown`](crate::RestoreRequest::shown).
     pub disk: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Pane {
-    /// `None` is the disk.
+    /// `None` if this side is the disk.
     pub snapshot: Option<Snapshot>,
     /// The `key` of its [`Version`](crate::Version).
     pub version: String,
@@ -53,7 +53,7 @@ pub struct Pane {
     #[cfg_attr(test, ts(type = "string | null"))]
     pub modified: Option<Timestamp>,
     pub encoding: Option<String>,
-    /// With every line ending as `\n`.
+    /// The decoded text, with every line ending as `\n`.
     pub text: Option<String>,
     /// A `data:` URL.
     pub picture: Option<String>,
@@ -131,7 +131,7 @@ pub(crate) fn file_diff(
     let status = pair.status(&mut contents);
     let reading = pair.read(status, &mut contents);
     let [old_bytes, new_bytes] = reading.bytes.each_ref().map(Option::as_deref);
-    // From the very bytes that are shown, so that a change just after them cannot pass for seen.
+    // The hash is taken from the bytes that are shown. A change made just after they were read must not count as seen.
     let mut content = |side: &mut Side, bytes: Option<&[u8]>| match bytes {
         Some(bytes) => Some(Content::of(bytes)),
         None => content_of(side, &mut contents),

@@ -14,7 +14,8 @@ pub(crate) struct Store {
     pub path: AbsPath,
     /// The project that the store lies in, if it belongs to one.
     pub project: Option<AbsPath>,
-    /// Named by the user's own settings or data folders, so the absolute paths in it count.
+    /// It was found through the user's own settings or data folders, so the absolute paths in it may be written to. A store
+    /// inside a project could have come with a clone, and is not trusted.
     pub trusted: bool,
 }
 
@@ -30,14 +31,14 @@ pub struct Snapshot {
     pub project: AbsPath,
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
-    /// As the tool recorded it.
+    /// The label as the tool recorded it.
     pub label: Option<String>,
     /// A line for people: the label, or a description where the label is missing or made by a machine.
     pub title: String,
     pub agent: Option<String>,
     pub tool: Option<String>,
     pub session: Option<String>,
-    /// Taken just before an edit, and not merely observed.
+    /// It was taken because an edit was about to be made.
     pub before_edit: bool,
     pub files: usize,
     /// Kept in the vault, and never pruned.
@@ -52,7 +53,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// With nothing said of it beyond what every snapshot has.
+    /// A snapshot with every optional field empty.
     pub(crate) fn new(id: String, kind: &str, native_id: String, project: AbsPath, time: Timestamp) -> Self {
         Self {
             id,
@@ -94,10 +95,10 @@ impl Snapshot {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Turn {
     pub prompt: String,
-    /// Its first line.
+    /// The prompt's first line.
     pub text: Option<String>,
     pub before: String,
-    /// Whatever differs between the two is the prompt's doing.
+    /// The snapshot from the prompt's end. Whatever differs between `before` and this was changed by the prompt.
     pub after: Option<String>,
     /// Other files that it is known to have changed.
     pub changed: Vec<AbsPath>,
@@ -123,7 +124,8 @@ impl SnapshotRef {
     }
 }
 
-/// Derives a snapshot's id from what the store says of it, never from where the store lies.
+/// A short hash of some facts, for the ids of snapshots, plans and restores. A snapshot's id is made from what its store
+/// says of it, never from where the store is, so that it survives a move.
 pub(crate) struct Digest(blake3::Hasher);
 
 impl Digest {
@@ -144,7 +146,7 @@ impl Digest {
     }
 }
 
-/// Which paths a snapshot speaks for. The vault keeps it as JSON, so the names here are part of its format.
+/// Which paths a snapshot covers: for those, not being listed means not existing. The vault keeps it as JSON, so the names here are part of its format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Coverage {
     /// Only its own entries.
@@ -254,7 +256,7 @@ impl Problem {
     }
 }
 
-/// A path, and why it is being mentioned.
+/// A path, and why a plan or a report mentions it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Remark {
@@ -268,7 +270,7 @@ impl Remark {
     }
 }
 
-/// Undo and redo are restores too.
+/// The kind of a restore. Undo and redo are restores too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]

@@ -76,7 +76,7 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
 
 fn settle(transaction: &Transaction<'_>, plan: &Plan, saved: &Saved) -> Result<()> {
     if let Some(earlier) = plan.follows.as_ref().filter(|_| !plan.remainder.is_empty()) {
-        // Not `Restore`, which would end what can be redone.
+        // The remainder is not logged as a `Restore`, because a new restore clears the redo stack.
         let action = if earlier.restore.action == Action::Undo { Action::Undo } else { Action::Redo };
         let id = Digest::new("remainder", &saved.restore().id).finish();
         let rest = RestoreRow { id, action, follows: None, ..earlier.restore.clone() };

@@ -31,7 +31,7 @@ fn in_use(companion: &RelPath) -> String {
 }
 
 impl Draft<'_> {
-    /// Whatever companions it left behind would corrupt the new file, so they go.
+    /// Brings back a deleted database. Any companions that it left behind would corrupt the new file, so they are removed.
     pub fn want_deleted_database(&mut self, path: &AbsPath, copy: &ContentRef) -> Result<()> {
         sqlite::parts(path).skip(1).try_for_each(|companion| self.replace_leftover(&companion, None))?;
         self.want_copy(path, copy)
@@ -146,7 +146,7 @@ impl Draft<'_> {
             remark.path.relative_to(anchor).is_none_or(|path| path == database_of(&path) || !is_settled(&path))
         });
         let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
-        // An equal main file proves nothing while its log holds commits.
+        // A main file that equals the snapshot's may still differ as a database, while its log holds commits.
         let equal = std::mem::take(&mut self.equal);
         for database in &equal {
             let log = database.with_suffix("-wal");
@@ -202,7 +202,7 @@ impl Draft<'_> {
         self.tree.kind(companion).is_some() && !self.expected.get(companion).is_some_and(is_as_left)
     }
 
-    /// Now, or once restored.
+    /// Whether the file has SQLite's header, either now or once it is restored.
     fn has_header(&self, database: &RelPath) -> bool {
         let mut live = Header::default();
         let _turn = DatabaseLock::take(&self.tree.path().join(database));

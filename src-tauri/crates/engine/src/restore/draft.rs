@@ -1,4 +1,5 @@
-//! A plan in the making: takes in what each path should become, and keeps the steps that are needed and allowed.
+//! A plan that is being drawn up. The planners tell it what each path should become (the `want_` methods), and it keeps
+//! the steps that are both needed and allowed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
@@ -26,7 +27,7 @@ pub(super) struct Draft<'a> {
     pub tree: Tree,
     pub contents: Contents<'a>,
     pub steps: BTreeMap<RelPath, FileStep>,
-    /// What the user takes to be at each path, where that is known.
+    /// What the user believes to be at each path, where that is known. The preview lists any path that differs.
     pub expected: HashMap<RelPath, State>,
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
@@ -35,7 +36,7 @@ pub(super) struct Draft<'a> {
     pub has_failed_to_read: bool,
     /// The files that are already as the snapshot has them.
     pub equal: HashSet<RelPath>,
-    /// Those of the new contents that are SQLite databases.
+    /// The new contents that are SQLite databases.
     pub sqlite_contents: HashSet<Content>,
     /// The steps that go through SQLite. The rules for files and folders do not apply to them.
     pub edits: Vec<RowsStep>,
@@ -95,7 +96,7 @@ impl<'a> Draft<'a> {
             None => refusal.unwrap_or("it lies outside the folder that is being restored"),
             Some(relative) => match self.tree.look(&relative) {
                 Ok(Found::Is(state)) => return Ok(Some((relative, state))),
-                // Whether the link may go is settled with the other folders.
+                // `settle_folders` decides whether the link may be replaced by a folder.
                 Ok(Found::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
                 Ok(Found::Special) => "a pipe, socket or device is in its place, and that cannot be saved first",
                 Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(WriteGuard::TOO_LONG),
@@ -188,7 +189,7 @@ impl<'a> Draft<'a> {
             self.equal.insert(relative);
             return Ok(());
         }
-        // Read in full now, so that the plan promises nothing that the store cannot give.
+        // The copy is read in full now, so that the plan promises nothing that the store cannot give.
         let mut header = Header::default();
         match self.contents.read(copy, &mut header) {
             Ok(content) => {

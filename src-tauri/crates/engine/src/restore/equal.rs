@@ -8,13 +8,13 @@ use crate::sqlite::SMALLEST_PAGE;
 
 /// Fewer are not worth starting threads for.
 const MANY_FILES: usize = 200;
-/// A larger one is read as a stream.
+/// A larger file is read as a stream.
 const SMALL_FILE: u64 = 1 << 20;
 
-type Chosen<'a> = (&'a AbsPath, &'a Side);
+type ChosenFile<'a> = (&'a AbsPath, &'a Side);
 
-/// Whatever is in doubt stays, for the plan to look at.
-pub(super) fn without_equal<'a>(tree: &Tree, chosen: Vec<Chosen<'a>>) -> Vec<Chosen<'a>> {
+/// Drops the files that are certainly as the snapshot has them. Any in doubt stays, for the plan to look at.
+pub(super) fn without_equal<'a>(tree: &Tree, chosen: Vec<ChosenFile<'a>>) -> Vec<ChosenFile<'a>> {
     if chosen.len() < MANY_FILES {
         return chosen;
     }
@@ -22,7 +22,7 @@ pub(super) fn without_equal<'a>(tree: &Tree, chosen: Vec<Chosen<'a>>) -> Vec<Cho
     chosen.into_iter().zip(are_equal).filter_map(|(file, is_equal)| (!is_equal).then_some(file)).collect()
 }
 
-fn is_equal(folder: &Tree, (path, side): &Chosen<'_>) -> bool {
+fn is_equal(folder: &Tree, (path, side): &ChosenFile<'_>) -> bool {
     let Some((name, copy)) = path.relative_to(folder.path()).zip(side.copy()) else { return false };
     // Whether a database is equal depends on its log too.
     let may_be_database = copy.size.is_multiple_of(SMALLEST_PAGE) || path.as_str().ends_with("-wal");

@@ -51,7 +51,7 @@ impl Draft<'_> {
                     self.left.push(Remark::new(self.tree.path().join(&path), "this folder has other files in it now"));
                 }
             } else {
-                // Emptying it in part would make way for nothing.
+                // The folder has to stay, so there is no point in removing any of its files.
                 self.steps.retain(|inside, _| !inside.is_beneath(&path));
                 self.skip_step(&path, hindrance);
             }

@@ -16,7 +16,7 @@ use crate::model::{AbsPath, Action, Digest, Remark};
 use crate::sqlite;
 use crate::text::diff::{Lines, Text, patch};
 
-/// For all of a plan's patches, and for each side of a conflict.
+/// The limits on all of a plan's patches together, and on each side of a conflict.
 const MOST_PATCH_BYTES: usize = 400_000;
 const LONGEST_EXCERPT: usize = 4000;
 
@@ -25,8 +25,8 @@ struct Reverting<'a> {
     request: &'a RevertRequest,
     conflicts: Vec<Conflict>,
     patches: Vec<PlanPatch>,
-    /// Those that the change created.
-    doomed: Vec<AbsPath>,
+    /// The files that the change created, which the revert deletes.
+    to_delete: Vec<AbsPath>,
 }
 
 pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
@@ -40,7 +40,7 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
         .iter()
         .flat_map(|(holder, files)| files.iter().map(|file| &file.path).filter(|path| holder.speaks_for(path)));
     let draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
-    let mut reverting = Reverting { draft, request, conflicts: Vec::new(), patches: Vec::new(), doomed: Vec::new() };
+    let mut reverting = Reverting { draft, request, conflicts: Vec::new(), patches: Vec::new(), to_delete: Vec::new() };
     for (holder, files) in stores.iter().filter(|_| !snapshot.snapshot.note) {
         for file in files {
             match guard.refusal_in_place(&holder.base_of(&file.path), &file.path) {
@@ -48,10 +48,18 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
                 None => reverting.file(history, holder, file)?,
             }
         }
-        let doomed = std::mem::take(&mut reverting.doomed);
-        if !doomed.is_empty() {
+        let to_delete = std::mem::take(&mut reverting.to_delete);
+        if !to_delete.is_empty() {
             let (covered, entries) = (Covered::new(history, holder, &guard), sides_of(history, holder)?);
-            purge::settle_extras(&mut reverting.draft, history, &covered, project, &entries, &doomed, Extras::Purge)?;
+            purge::settle_extras(
+                &mut reverting.draft,
+                history,
+                &covered,
+                project,
+                &entries,
+                &to_delete,
+                Extras::Purge,
+            )?;
         }
     }
     let Reverting { draft, conflicts, mut patches, .. } = reverting;
@@ -121,7 +129,7 @@ impl Reverting<'_> {
         }
         match sides[0].copy() {
             Some(copy) => self.draft.want_from(holder, path, path, copy)?,
-            None => self.doomed.push(path.clone()),
+            None => self.to_delete.push(path.clone()),
         }
         Ok(())
     }

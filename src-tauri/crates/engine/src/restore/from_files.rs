@@ -13,13 +13,14 @@ use crate::model::{AbsPath, Action, EntryState, Phase, Remark, SnapshotRef};
 use crate::sqlite;
 
 pub(super) type Chosen = BTreeMap<AbsPath, IndexedSnapshot>;
-/// By the path that is written.
+/// Where each file comes from, by the path that it is written to.
 pub(super) type Origins = BTreeMap<AbsPath, FileOrigin>;
 
 pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Result<Plan> {
     let mut chosen = Chosen::new();
     for (name, path) in files {
-        // Not refreshed one by one, which would list a store once for each file. Every copy is read in full later.
+        // These snapshots were not reread from their stores, which would list a store once for each file. That is safe,
+        // because every copy is read in full before the plan offers it.
         let gone = || Error::at(Code::NotFound, path, format!("The snapshot of {path} has been removed. Try again."));
         chosen.insert(path.clone(), history.index.look_up(name)?.ok_or_else(gone)?);
     }
@@ -30,7 +31,7 @@ pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
     plan(history, &loss_in(history, project)?.map(|loss| loss.copies).unwrap_or_default())
 }
 
-/// The filter picks the files, and has no say in which copy of each comes back.
+/// Brings back deleted files. The filter chooses which files; each comes back from its newest copy.
 pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
     let (mut chosen, mut warnings) = (Chosen::new(), Vec::new());
     for file in list_files(history, filter, true)? {
@@ -106,7 +107,8 @@ pub(super) fn want_chosen(
     Ok(origins)
 }
 
-/// These paths and their databases' other parts. A few files are not worth listing a whole tree for.
+/// The snapshot's entries for these paths and for their databases' other parts. For a few files this avoids listing the
+/// whole tree.
 fn sides_near(history: &History, holder: &IndexedSnapshot, paths: &[&AbsPath]) -> Result<BTreeMap<AbsPath, Side>> {
     if paths.len() * 20 > holder.snapshot.files {
         return sides_of(history, holder);
@@ -119,7 +121,7 @@ fn sides_near(history: &History, holder: &IndexedSnapshot, paths: &[&AbsPath]) -
     Ok(sides)
 }
 
-/// Files from many snapshots are never restored unseen.
+/// Makes the plan. One that draws on many snapshots is always shown for review.
 pub(super) fn finish(draft: Draft<'_>, origin: &AbsPath, mut origins: Origins) -> Plan {
     let mut plan = draft.into_plan(Action::Restore, origin, None);
     plan.preview.origins = plan.preview.write.iter().filter_map(|path| origins.remove(path)).collect();

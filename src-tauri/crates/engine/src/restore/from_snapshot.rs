@@ -139,7 +139,8 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     Ok(plan)
 }
 
-/// A note lists file names where a memory file holds goals and decisions, and its tool takes the newest as current.
+/// Refuses to save a note over a file or into the memory folder. Its tool would take it for the current memory, and a
+/// note lacks the goals and decisions that a memory file holds.
 fn ensure_note_may_go(note: &AbsPath, target: &AbsPath) -> Result<()> {
     let is_among_memory = |store: AbsPath| store.parent().is_some_and(|memory| memory.contains(target));
     if target.to_path().symlink_metadata().is_ok()

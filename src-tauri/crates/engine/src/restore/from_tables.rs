@@ -1,4 +1,4 @@
-//! Planning the return of a SQLite database's tables and rows. One that exists is changed through SQLite.
+//! Planning the restore of a SQLite database's tables and rows. A database that exists is changed through SQLite.
 
 use super::destination::destination;
 use super::draft::Draft;
@@ -44,7 +44,7 @@ pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan>
     Ok(plan)
 }
 
-/// For a captured database among a snapshot's files. False if it should be restored as a file like any other.
+/// Plans a captured database that is among a snapshot's files. Returns false if it should be restored as a plain file.
 pub(super) fn want_captured(
     draft: &mut Draft<'_>,
     history: &History,
@@ -59,7 +59,7 @@ pub(super) fn want_captured(
         return Ok(false);
     }
     let wanted = match live_database(history, &snapshot.base_of(path), path, &mut draft.contents) {
-        // It has no tables to keep.
+        // The file on disk is not a readable database, so it has no tables worth keeping.
         Err(error) if error.code == Code::Unavailable && stored.file.is_some() && !is_in_use => return Ok(false),
         live => live.and_then(|live| {
             want_tables(draft, history, path, stored, live, &TableScope { purge, ..Default::default() }, !is_in_use)

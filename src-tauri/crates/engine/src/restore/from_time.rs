@@ -21,7 +21,7 @@ use crate::model::{AbsPath, Coverage, RelPath, Remark};
 use crate::save::Scan;
 
 /// What to do about one file.
-enum Outcome {
+enum FileDecision {
     Restore,
     /// It is as it was then, or at least as far as anything shows.
     Keep,
@@ -31,7 +31,7 @@ enum Outcome {
     Skip(String),
 }
 
-struct Planner<'a> {
+struct TimePlanner<'a> {
     history: &'a History,
     request: &'a TimeRequest,
     project: &'a AbsPath,
@@ -76,13 +76,13 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         .max_by_key(|holder| holder.snapshot.time)
         .map(|holder| (Covered::new(history, holder, &guard), holder.snapshot.time));
     let draft = Draft::new(history, &guard, &anchor, &folder)?;
-    let mut planner = Planner { history, request, project: &project, draft, whole_tree };
+    let mut planner = TimePlanner { history, request, project: &project, draft, whole_tree };
 
     let (mut chosen, mut doubtful, mut absent) = (Chosen::new(), HashSet::new(), Vec::new());
     for file in &files {
         let path = file.path.clone();
         match (planner.decide(file)?, file.holder.clone()) {
-            (Outcome::Restore, Some(holder)) => {
+            (FileDecision::Restore, Some(holder)) => {
                 if let Some((doubt, target)) = file.doubt.as_ref().zip(target(&path)) {
                     let warning =
                         doubt.passed_over.as_ref().map(|reason| format!("a closer version is unavailable: {reason}"));
@@ -91,9 +91,9 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
                 }
                 chosen.insert(path, holder);
             }
-            (Outcome::Purge, Some(holder)) => absent.push((path, holder)),
-            (Outcome::Leave(reason), _) => planner.draft.left.push(Remark::new(path, reason)),
-            (Outcome::Skip(reason), _) => planner.draft.skip(&path, reason),
+            (FileDecision::Purge, Some(holder)) => absent.push((path, holder)),
+            (FileDecision::Leave(reason), _) => planner.draft.left.push(Remark::new(path, reason)),
+            (FileDecision::Skip(reason), _) => planner.draft.skip(&path, reason),
             _ => {}
         }
     }
@@ -114,52 +114,52 @@ fn is_file_on_disk(path: &AbsPath) -> bool {
     path.to_path().symlink_metadata().is_ok_and(|found| !found.is_dir())
 }
 
-impl Planner<'_> {
-    fn decide(&mut self, file: &FileAtTime) -> Result<Outcome> {
+impl TimePlanner<'_> {
+    fn decide(&mut self, file: &FileAtTime) -> Result<FileDecision> {
         let is_in_place = self.request.destination == Destination::InPlace;
         let is_there = is_in_place && is_file_on_disk(&file.path);
         let since = match self.request.time {
             // Rebuilding a project fills in what is missing, and replaces nothing.
-            None if is_there => return Ok(Outcome::Keep),
+            None if is_there => return Ok(FileDecision::Keep),
             Some(time) if is_in_place => self.since(file, time)?,
             _ => Since::Changed,
         };
         let is_unchanged = since != Since::Changed;
         Ok(match (&file.side, &file.doubt) {
-            (Side::Present(_), None) => Outcome::Restore,
+            (Side::Present(_), None) => FileDecision::Restore,
             (Side::Present(_), Some(doubt)) if is_there => self.decide_in_doubt(file, doubt, since)?,
             (Side::Present(_), Some(doubt)) => {
                 let was_seen_gone = matches!(file.next, Some(Side::Absent(_)));
                 let was_gone_by_then = matches!(since, Since::Unchanged { latest } if latest > doubt.recorded);
-                if was_seen_gone && was_gone_by_then { Outcome::Keep } else { Outcome::Restore }
+                if was_seen_gone && was_gone_by_then { FileDecision::Keep } else { FileDecision::Restore }
             }
             (Side::Absent(_), Some(_))
                 if !is_file_on_disk(&file.path) && matches!(file.next, Some(Side::Present(_))) =>
             {
-                Outcome::Skip(
+                FileDecision::Skip(
                     "it may have existed then, but its first copy is from later. `backtrail log` lists its versions"
                         .into(),
                 )
             }
-            (Side::Absent(_), _) if !is_there => Outcome::Keep,
-            (Side::Absent(_), None) if self.request.purge => Outcome::Purge,
-            (Side::Absent(_), None) => Outcome::Leave("it did not exist then"),
+            (Side::Absent(_), _) if !is_there => FileDecision::Keep,
+            (Side::Absent(_), None) if self.request.purge => FileDecision::Purge,
+            (Side::Absent(_), None) => FileDecision::Leave("it did not exist then"),
             (Side::Absent(_), Some(doubt)) => match since {
-                Since::Unchanged { latest } if latest > doubt.recorded => Outcome::Keep,
-                _ => Outcome::Leave("it may not have existed then"),
+                Since::Unchanged { latest } if latest > doubt.recorded => FileDecision::Keep,
+                _ => FileDecision::Leave("it may not have existed then"),
             },
             (Side::Unknown(_), _)
                 if is_there && file.holder.is_none() && self.whole_tree_lacked(file, Timestamp::MAX) =>
             {
-                Outcome::Leave("no store has ever had it, so nothing says when it was added")
+                FileDecision::Leave("no store has ever had it, so nothing says when it was added")
             }
             (Side::Unknown(_), _)
                 if is_there && self.request.time.is_some_and(|time| self.whole_tree_lacked(file, time)) =>
             {
-                Outcome::Leave("no store has it from that time, and it may not have existed then")
+                FileDecision::Leave("no store has it from that time, and it may not have existed then")
             }
-            _ if is_there && is_unchanged => Outcome::Keep,
-            (side, _) => Outcome::Skip(side.reason().unwrap_or_default().into()),
+            _ if is_there && is_unchanged => FileDecision::Keep,
+            (side, _) => FileDecision::Skip(side.reason().unwrap_or_default().into()),
         })
     }
 
@@ -190,23 +190,23 @@ impl Planner<'_> {
     }
 
     /// For a file that is on disk, and whose last copy may be older than the time.
-    fn decide_in_doubt(&mut self, file: &FileAtTime, doubt: &Doubt, since: Since) -> Result<Outcome> {
-        let Some(holder) = &file.holder else { return Ok(Outcome::Keep) };
+    fn decide_in_doubt(&mut self, file: &FileAtTime, doubt: &Doubt, since: Since) -> Result<FileDecision> {
+        let Some(holder) = &file.holder else { return Ok(FileDecision::Keep) };
         let differs = differs_from_disk(self.history, holder, &file.path, &file.side, &mut self.draft.contents)?;
         // Times from before the last record cannot explain how the file came to differ from it, so the record stands.
         Ok(match since {
             Since::Unchanged { latest } if differs && latest > doubt.recorded => {
-                Outcome::Leave("it has not been written since then, and its last copy is older")
+                FileDecision::Leave("it has not been written since then, and its last copy is older")
             }
-            Since::Unsure { written } if differs && written > doubt.recorded => Outcome::Skip(
+            Since::Unsure { written } if differs && written > doubt.recorded => FileDecision::Skip(
                 "its last copy is older than the file, and its folder has changed, so nothing shows what it held then. \
                  `backtrail log` lists its versions"
                     .into(),
             ),
             Since::Changed if !differs && doubt.was_about_to_change && file.next.is_none() => {
-                Outcome::Skip("it was edited before that time, and no store has a copy from after that edit".into())
+                FileDecision::Skip("it was edited before that time, and no store has a copy from after that edit".into())
             }
-            _ => Outcome::Restore,
+            _ => FileDecision::Restore,
         })
     }
 

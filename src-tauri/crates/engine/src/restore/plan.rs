@@ -18,7 +18,7 @@ pub struct Plan {
     pub(super) anchor: AbsPath,
     /// The project whose snapshot is restored.
     pub(super) origin: AbsPath,
-    /// Folders before what is in them.
+    /// In the order of their paths, so a folder comes before what is in it.
     pub(super) steps: Vec<Step>,
     /// What an undo will reverse, where that is more than `steps`.
     pub(super) logged: Option<Vec<Step>>,
@@ -28,7 +28,7 @@ pub struct Plan {
     pub(super) follows: Option<Logged>,
     /// The steps of `follows` that cannot be reversed just now. They stay in the log, to be reversed next.
     pub(super) remainder: Vec<Step>,
-    /// Of its pre-restore snapshot, where that is not the usual one.
+    /// The title of its pre-restore snapshot, where that is not the usual one.
     pub(super) title: Option<String>,
 }
 
@@ -53,25 +53,25 @@ pub struct Preview {
     pub basis: Option<Basis>,
     /// The folder that is written to.
     pub project: AbsPath,
-    /// Files and links.
+    /// The files and links that are written.
     pub write: Vec<AbsPath>,
-    /// Those of `write` that replace no file.
+    /// The paths in `write` at which there is no file now.
     pub create: Vec<AbsPath>,
     pub delete: Vec<AbsPath>,
     pub create_folders: Vec<AbsPath>,
     pub delete_folders: Vec<AbsPath>,
-    /// Asked for, but not possible.
+    /// What was asked for, and cannot be done.
     pub skipped: Vec<Remark>,
-    /// On disk but not in the snapshot, and left in place.
+    /// What differs from the snapshot, and is left as it is on purpose.
     pub left: Vec<Remark>,
     pub warnings: Vec<Remark>,
-    /// Changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
+    /// The paths that have changed since the user last saw them: since the diff was drawn, or since the restore that is being undone.
     pub changed: Vec<AbsPath>,
     /// What changes within databases.
     pub tables: Vec<TableChange>,
-    /// Of a revert. It cannot be applied until each has a choice.
+    /// A revert's conflicts. The plan cannot be applied until each has a choice.
     pub conflicts: Vec<Conflict>,
-    /// Of a revert: from each text file as it is to what it would be, as far as they are short.
+    /// For a revert, a patch from each text file as it is to what it would become. Long patches are left out.
     pub patches: Vec<PlanPatch>,
     /// Whether to show the plan even where a click would otherwise apply it at once.
     pub needs_review: bool,
@@ -81,12 +81,12 @@ pub struct Preview {
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Conflict {
-    /// It is the same for as long as both sides are.
+    /// It stays the same for as long as both sides do.
     pub id: String,
     pub path: AbsPath,
-    /// In the file on disk, from 1. `None` if it is the file as a whole.
+    /// The line in the file on disk, counted from 1. `None` if the conflict is over the whole file.
     pub line: Option<usize>,
-    /// Before the change. Both are cut short with "…" if they are long.
+    /// The text from before the change. This and `now` are cut short with "…" if they are long.
     pub old: String,
     pub now: String,
     pub choice: Option<Choice>,
@@ -145,12 +145,12 @@ pub enum Basis {
         #[cfg_attr(test, ts(type = "string"))]
         time: Timestamp,
     },
-    /// The last that is known of each file.
+    /// The last known version of each file.
     Latest,
     Prompt {
         text: Option<String>,
     },
-    /// Only the change after the snapshot is taken out; or with its text, that of a whole prompt.
+    /// Only the change that followed the snapshot is reverted. If `prompt` is set, all of that prompt's changes are.
     Change {
         prompt: Option<String>,
     },

@@ -12,7 +12,7 @@ use crate::model::{AbsPath, RelPath, Remark, fold};
 
 #[derive(Clone, Copy)]
 pub(super) enum Extras<'a> {
-    /// With the reason that the plan gives.
+    /// They stay, and the plan lists them with this reason.
     Leave(&'static str),
     Purge,
     /// The names are single files. The folders that they leave empty go too, if they are within these.
@@ -55,7 +55,7 @@ pub(super) fn settle_extras(
         |path: &AbsPath| path.ancestors().skip(1).take_while(|folder| folder.relative_to(project).is_some());
     let is_new_repository = |folder: AbsPath| !holds_entries(&folder) && folder.to_path().join(".git").exists();
 
-    let (mut doomed, mut ignoring) = (Vec::new(), HashSet::new());
+    let (mut to_delete, mut ignoring) = (Vec::new(), HashSet::new());
     for path in files {
         if is_ignored(path, false)? {
             ignoring.extend(path.ancestors());
@@ -65,12 +65,12 @@ pub(super) fn settle_extras(
                 .left
                 .push(Remark::new(path.clone(), "it is in a repository that was added since, so a purge spares it"));
         } else {
-            doomed.push(path);
+            to_delete.push(path);
         }
     }
     let mut emptied = BTreeSet::new();
-    for path in doomed {
-        // Without its rules, the next purge or commit would take what this one spared.
+    for path in to_delete {
+        // If this `.gitignore` were deleted, the next purge or commit would take the files that this purge spares.
         if path.name() == ".gitignore" && path.parent().is_some_and(|folder| ignoring.contains(&folder)) {
             draft
                 .left
@@ -98,7 +98,7 @@ fn is_beneath_a_file(path: &AbsPath, entries: &BTreeMap<AbsPath, Side>) -> bool 
     path.ancestors().skip(1).any(|folder| matches!(entries.get(&folder), Some(Side::Present(_))))
 }
 
-/// What is on disk within `names`, and by the snapshot's word was not there; and the folders that could not be listed.
+/// What is on disk within `names` that the snapshot shows was not there, and the folders that could not be listed.
 fn extras(
     draft: &Draft<'_>,
     covered: &Covered<'_>,

@@ -33,7 +33,8 @@ pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &S
             Step::Rows(step) => edits.push(step),
         }
     }
-    let mut job = Job { history, tree, steps, idle, id: &saved.restore().id, writer: history.context.writer(tree) };
+    let mut job =
+        FileWriting { history, tree, steps, idle, id: &saved.restore().id, writer: history.context.writer(tree) };
     let staged =
         job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
     let mut has_committed = false;
@@ -59,10 +60,10 @@ fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &RowsStep, has_c
     committed.map_err(|error| sqlite::failure(path, &error))
 }
 
-struct Job<'a> {
+struct FileWriting<'a> {
     history: &'a History,
     tree: &'a Tree,
-    /// Folders before what is in them.
+    /// In the order of their paths, so a folder comes before what is in it.
     steps: Vec<&'a FileStep>,
     /// The idle steps, by the database that they are part of.
     idle: HashMap<RelPath, Vec<&'a FileStep>>,
@@ -70,7 +71,7 @@ struct Job<'a> {
     writer: Writer<'a>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> FileWriting<'a> {
     fn failure(&self, action: &str, path: &RelPath, error: &io::Error) -> Error {
         Error::io(action, &self.tree.path().join(path), error)
     }

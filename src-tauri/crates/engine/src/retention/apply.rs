@@ -18,9 +18,9 @@ use crate::vault::VaultWriteLock;
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct PruneReport {
     pub removed: Vec<Verdict>,
-    /// What that freed.
+    /// How many bytes were freed.
     pub bytes: u64,
-    /// In the plan, and still there.
+    /// The snapshots that the plan would have removed, and that were kept after all.
     pub skipped: Vec<Verdict>,
     /// Stores whose room has not come back.
     pub warnings: Vec<Remark>,
@@ -58,7 +58,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
     Ok(report)
 }
 
-/// In every store, since one whose last removal was interrupted is in no later plan.
+/// Clears away what interrupted prunings left. It looks in every store, since such a store may be in no later plan.
 fn tidy(indexer: &Indexer) -> Result<()> {
     let stores = indexer.retry_after_rebuild(|| indexer.known_stores())?;
     let _lock = VaultWriteLock::acquire(&indexer.context.vault_path())?;
@@ -79,7 +79,7 @@ fn remove(history: &History, StorePrune { store, remove, bytes, .. }: &StorePrun
     });
     let (removed, kept): (Vec<Verdict>, Vec<Verdict>) = judged.partition(|verdict| verdict.reason.is_none());
 
-    // Where only some went, what they shared is put down to each alike.
+    // If only some of the snapshots were removed, the bytes that they share are divided evenly among them.
     let own_bytes = |verdicts: &[Verdict]| verdicts.iter().map(|verdict| verdict.bytes).sum::<u64>();
     let freed = own_bytes(&removed) + (bytes - own_bytes(remove)) * removed.len() as u64 / remove.len() as u64;
     match removal.ok().and_then(|removal| removal.warning) {

@@ -1,4 +1,4 @@
-//! Pruning the vault unasked.
+//! Automatic pruning, which is of the vault alone.
 
 use super::{Limits, PrunePlan, apply, cap, plan_prune};
 use crate::config::Settings;
@@ -8,14 +8,15 @@ use crate::history::History;
 use crate::index::Indexer;
 use crate::vault::{Vault, VaultWriteLock, VaultWriter};
 
-/// At most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
+/// Prunes at most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
 /// cannot be read, nothing is pruned, since they may have said to keep everything.
 pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     let (Ok(settings), Ok(used)) = (Settings::load(&history.context), cap::vault_use(history)) else { return Ok(()) };
     settings.remember_limits(&history.context)?;
     let limits = Limits::of(settings);
     let marker = history.context.cache_dir.to_path().join("last-pruned");
-    // In twentieths of the cap, so that a vault which cannot be brought under it is not surveyed after every save.
+    // The excess is counted in twentieths of the cap, so that a vault which cannot be brought under its cap is not surveyed
+    // again after every save.
     let occasion = |used: cap::VaultUse| {
         let excess = used.excess().div_ceil(used.limit().div_ceil(20));
         format!("{} {limits:?} {} {excess}", history.context.now().as_second() / 3600, used.cap)
@@ -38,7 +39,7 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     if let excess @ 1.. = cap::vault_use(history)?.excess() {
         prune(history, indexer, &indexer.retry_after_rebuild(|| cap::plan(history, excess))?)?;
     }
-    // Without the marker it is only tried again sooner.
+    // If the marker cannot be written, pruning merely runs again sooner.
     let _ = disk::open_private(&marker)
         .and_then(|_| std::fs::write(&marker, occasion(cap::vault_use(history).unwrap_or(used))));
     Ok(())

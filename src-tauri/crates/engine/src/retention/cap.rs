@@ -1,9 +1,9 @@
-//! The cap on the vault's size. It is kept by pruning afterwards, so it never stands in the way of saving.
+//! The cap on the vault's size. It is enforced by pruning after a save, so it never blocks a save.
 
 use serde::Serialize;
 
 use super::PrunePlan;
-use super::plan::plan_before;
+use super::planning::plan_before;
 use crate::config::{DEFAULT_CAP_BYTES, Settings};
 use crate::disk::{self};
 use crate::error::Result;
@@ -51,7 +51,7 @@ pub(crate) fn warning(history: &History) -> Option<Problem> {
     Some(Problem::new(ProblemKind::OverCap, &history.context.vault_path(), message))
 }
 
-/// Of what automatic pruning may take, as few as will free `excess`: those that have been off the disk longest.
+/// Plans to remove as few snapshots as will free `excess` bytes, starting with those that have been off the disk longest.
 pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
     let mut plan = plan_before(history, history.context.now())?;
     let (Some(vault), Some(store)) = (Vault::open_existing(&history.context.vault_path())?, plan.stores.first_mut())

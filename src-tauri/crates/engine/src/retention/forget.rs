@@ -40,7 +40,7 @@ fn with_its_database(path: &AbsPath) -> Vec<AbsPath> {
     sqlite::parts(&database).filter(is_part).collect()
 }
 
-/// Other tools' stores are never changed.
+/// Names the other tools' stores that still have what is being forgotten. Backtrail never changes those.
 fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
     stores.retain(|store| **store != vault_store(&history.context));
     stores.sort_by_key(|store| &store.path);

@@ -1,4 +1,4 @@
-//! Which snapshots hold the versions that must not be lost. Snapshots are named by their place in the ledger.
+//! Which snapshots hold the versions that must not be lost. A snapshot is named by its position in the ledger.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -8,8 +8,8 @@ use crate::history::{Contents, History, Side, disk_side};
 use crate::index::{Ledger, Run, discover};
 use crate::model::{Content, Coverage, Store};
 
-/// Whether it is a link, and its bytes.
-type Version = (bool, Content);
+/// A version's identity: whether it is a link, and its content.
+type VersionKey = (bool, Content);
 
 pub(super) struct Needs<'a> {
     pub history: &'a History,
@@ -20,7 +20,8 @@ pub(super) struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    /// A store that a whole-tree snapshot took for part of the project is not the user's work.
+    /// Each file's runs. Files inside a store that a whole-tree snapshot happened to include are left out: they are not the
+    /// user's work.
     pub fn files(&self) -> impl Iterator<Item = &'a [Run]> + use<'a> {
         let Ledger { snapshots, files } = self.ledger;
         files.iter().map(Vec::as_slice).filter(|runs| {
@@ -33,7 +34,7 @@ impl<'a> Needs<'a> {
         run.entry.entry.path.shown_from(&self.ledger.snapshots[run.newest()].indexed.snapshot.project)
     }
 
-    fn version(&mut self, run: &Run, is_relied_on: bool) -> Option<Version> {
+    fn version(&mut self, run: &Run, is_relied_on: bool) -> Option<VersionKey> {
         let side = Side::stored(&self.ledger.snapshots[run.newest()].indexed.store, &run.entry);
         let copy = side.copy()?;
         let content = match is_relied_on && self.is_thorough {
@@ -78,8 +79,8 @@ impl<'a> Needs<'a> {
         (beyond, needed)
     }
 
-    /// Those of `at_risk` that are the last to hold a file's newest version that differs from the disk: among
-    /// those in the stores that count, which are `whose`.
+    /// The snapshots of `at_risk` that are the last to hold a file's newest version that differs from the disk. Only the
+    /// stores for which `counts` is true are considered. `whose` words those stores in the reason.
     pub fn last_resorts(
         &mut self,
         at_risk: &HashSet<usize>,
@@ -99,7 +100,7 @@ impl<'a> Needs<'a> {
                 // The newest may be what is on disk, so the one before it stays too.
                 _ => (2, "last or next to last version", ", which cannot be compared with the disk"),
             };
-            let mut seen = HashSet::<Version>::from_iter(on_disk);
+            let mut seen = HashSet::<VersionKey>::from_iter(on_disk);
             for run in &runs[..=last] {
                 if wanted == 0 {
                     break;
@@ -113,7 +114,7 @@ impl<'a> Needs<'a> {
                     None => format!("its copy of {name} cannot be read just now, and may be the newest"),
                 };
                 needed.entry(run.newest()).or_insert(reason);
-                // An empty version may be the damage, and neither that nor a spoiled one is anything to go back to.
+                // An empty version may itself be the damage, so like a spoiled version it does not count as one to go back to.
                 wanted -= usize::from(
                     version.is_some_and(|version| seen.insert(version) && version.1.size > 0) && !self.is_spoiled(run),
                 );

@@ -1,12 +1,9 @@
-//! What would go, and what is spared and why.
+//! A pruning plan: which snapshots would be removed, and which are spared and why.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::survey::{Purpose, survey};
-use super::{Limits, cutoff};
-use crate::error::Result;
-use crate::history::History;
+use super::Limits;
 use crate::index::Holder;
 use crate::model::{AbsPath, Digest, Store};
 use crate::sources::Candidate;
@@ -24,7 +21,7 @@ pub struct PrunePlan {
     /// How many would go, and what that would free.
     pub snapshots: usize,
     pub bytes: u64,
-    /// Those with snapshots that are past the limits. The vault comes first.
+    /// The stores that have snapshots past the limits. The vault comes first.
     pub stores: Vec<StorePrune>,
     #[serde(skip)]
     pub(super) is_automatic: bool,
@@ -36,12 +33,12 @@ pub struct StorePrune {
     pub kind: String,
     pub path: AbsPath,
     pub project: Option<AbsPath>,
-    /// The vault, and not another tool's store.
+    /// True for the vault, and false for another tool's store.
     pub own: bool,
     pub bytes: u64,
     /// Newest first.
     pub remove: Vec<Verdict>,
-    /// Past the limits, and staying all the same.
+    /// The snapshots that are past the limits, and are kept anyway.
     pub spared: Vec<Verdict>,
     #[serde(skip)]
     pub(super) store: Store,
@@ -117,21 +114,4 @@ impl PrunePlan {
             ..self
         }
     }
-}
-
-/// An automatic plan is for the vault alone.
-pub(crate) fn plan_prune(history: &History, limits: Limits, is_automatic: bool) -> Result<PrunePlan> {
-    plan_with(history, limits, cutoff(limits.days, &history.context), is_automatic)
-}
-
-/// All that automatic pruning could take of what is older than `cutoff`.
-pub(super) fn plan_before(history: &History, cutoff: Timestamp) -> Result<PrunePlan> {
-    plan_with(history, Limits::new(0, 0), Some(cutoff), true)
-}
-
-fn plan_with(history: &History, limits: Limits, cutoff: Option<Timestamp>, is_automatic: bool) -> Result<PrunePlan> {
-    let empty =
-        PrunePlan { plan: String::new(), limits, cutoff, snapshots: 0, bytes: 0, stores: Vec::new(), is_automatic };
-    let stores = survey(history, &empty, Purpose::Planning)?;
-    Ok(PrunePlan { stores, ..empty }.only(|_| true))
 }

@@ -1,4 +1,4 @@
-//! Holding the stores and the disk, as they are now, to a plan's limits.
+//! Decides which snapshots are past the retention limits, and which of those must be kept anyway.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -28,7 +28,7 @@ pub(super) enum Purpose {
 /// One store's part of the ledger.
 #[derive(Default)]
 struct Share<'a> {
-    /// By place in the ledger.
+    /// Each with its snapshot's position in the ledger.
     verdicts: Vec<(usize, Verdict)>,
     runs: Vec<&'a Run>,
 }
@@ -73,7 +73,8 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
             too_young.insert(place, why_young(last_on_disk.get(&place), ages_from(place), history));
         }
     }
-    // Nothing counts on a copy that an agent or editor will expire, and the vault on no other store's at all.
+    // A copy in an agent's or editor's store never counts as the last copy, since that tool will expire it. The vault keeps
+    // its own last copies too, whatever other stores hold.
     let lasting = needs.last_resorts(&past, &|store| pruner_of(store).is_some(), "the")?;
     let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, "the vault's")?, by_count, too_young];
 
@@ -82,7 +83,8 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
         let store = share.verdicts.first().map(|(place, _)| &ledger.snapshots[*place].indexed.store);
         stores.extend(store.and_then(|store| settle(history, store, share, is_automatic)));
     }
-    // Versions that cannot be read cannot be counted, so a vault that will not open seems to have none too many.
+    // Versions that cannot be read cannot be counted, so a vault that will not open would seem to be within the limit. It
+    // is listed with its failure instead.
     let has_own = ledger.snapshots.iter().any(|holder| holder.indexed.store == vault);
     if limits.keep > 0 && has_own && stores.iter().all(|store| !store.own) {
         stores.extend(settle(history, &vault, Share::default(), is_automatic).filter(|own| own.failure.is_some()));
@@ -108,7 +110,7 @@ fn shares<'a>(
     needed: &[HashMap<usize, String>],
     ages_from: &dyn Fn(usize) -> Timestamp,
 ) -> BTreeMap<&'a AbsPath, Share<'a>> {
-    // By id alone, so that the original is spared in a project that has moved as well.
+    // Pins are matched by id alone, so that a pinned copy's original is spared even after its project has moved.
     let snapshots = ledger.snapshots.iter().map(|holder| &holder.indexed.snapshot);
     let pins: HashSet<&String> = snapshots.filter(|snapshot| snapshot.pinned).map(|pin| &pin.id).collect();
     let mut shares = BTreeMap::<_, Share<'_>>::new();
@@ -164,7 +166,8 @@ pub(super) fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
     sources::by_kind(store.kind)?.pruner()
 }
 
-/// Lets the store's source have its say. `None` for a kind of store that is never pruned.
+/// Asks the store's pruner which snapshots must stay, and what the rest would free. `None` for a kind of store that is
+/// never pruned.
 fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: bool) -> Option<StorePrune> {
     let pruner = pruner_of(store)?;
     share.verdicts.sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::cutoff;
+use super::limits::cutoff;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Filter;
 use crate::model::AbsPath;
 use crate::sources::{self, SOURCES};
 
-/// A tool that deletes its own snapshots, beside a number of days that Backtrail would keep them for.
+/// A tool that deletes its own snapshots, compared with the number of days for which Backtrail would keep them.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ToolRetention {
@@ -27,7 +27,7 @@ pub struct ToolRetention {
     pub would_delete: usize,
 }
 
-/// For the tools that are in use.
+/// The retention of each tool that is in use and deletes its own snapshots.
 pub(crate) fn tool_retention(history: &History, days: u32) -> Result<Vec<ToolRetention>> {
     let (stores, mut tools) = (history.index.store_summaries()?, Vec::new());
     for source in SOURCES {

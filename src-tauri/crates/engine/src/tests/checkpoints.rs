@@ -351,7 +351,7 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
             EntryState::Unavailable { reason, .. } => {
                 assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")
             }
-            _ => assert!(size as u64 <= max_bytes && vault.find_blob(crate::model::Content::of(&bytes).hash).is_ok()),
+            _ => assert!(size as u64 <= max_bytes && writer.find_blob(crate::model::Content::of(&bytes).hash).is_ok()),
         }
     }
 }
