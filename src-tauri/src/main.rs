@@ -3,18 +3,16 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod arguments;
-mod browsing;
+mod calls;
+mod dialogs;
+mod events;
+#[allow(dead_code, reason = "the plans that it keeps have moved to the engine's PlanStore")]
 mod host;
-mod keeping;
 mod messages;
-mod opening;
-mod protecting;
-mod restoring;
-mod roots;
-mod searching;
+mod open_requests;
 mod settings;
+mod state;
 mod tray;
-mod visits;
 mod window;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -22,31 +20,27 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use backtrail_engine::Context;
+use clap::Parser;
 use tauri::plugin::TauriPlugin;
-use tauri::{AppHandle, Manager, RunEvent, Wry};
+use tauri::{AppHandle, Manager, Wry};
 
-use arguments::{Answer, Arguments};
+use arguments::Arguments;
 use host::Host;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// At login the desktop's panel may start after us.
+/// At login the desktop's panel may start after the app.
 const SECONDS_TO_WAIT_FOR_TRAY: usize = 15;
 
 fn main() -> ExitCode {
-    let (complaint, status) =
-        match Arguments::parse(std::env::args_os(), &std::env::current_dir().unwrap_or_default()).map(run) {
-            Ok(Ok(())) => return ExitCode::SUCCESS,
-            Err(Answer(text, 0)) => {
-                println!("{text}");
-                return ExitCode::SUCCESS;
-            }
-            Err(Answer(text, status)) => (text, status),
-            Ok(Err(error)) => (format!("Backtrail cannot start: {error}"), 1),
-        };
-    eprintln!("{complaint}");
-    ExitCode::from(status)
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("Backtrail cannot start: {error}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
@@ -55,85 +49,25 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
     }
     let context = Context::from_system()?;
     let app = tauri::Builder::default()
-        .manage(visits::Visits::default())
+        .manage(open_requests::OpenRequests::default())
         .plugin(single_instance(&context))
-        .plugin(tauri_plugin_autostart::Builder::new().arg(arguments::BACKGROUND).build())
+        .plugin(tauri_plugin_autostart::Builder::new().arg(arguments::BACKGROUND_FLAG).build())
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .setup(|app| {
             app.manage(Host::start(context, app.handle().clone()));
+            state::share(app.handle(), app.state::<Host>().engine.clone());
             Ok(start(app.handle(), arguments)?)
         })
-        .on_window_event(|window, event| window::on_event(window.app_handle(), event))
-        .invoke_handler(tauri::generate_handler![
-            browsing::overview,
-            browsing::stores,
-            browsing::note,
-            browsing::days,
-            browsing::activity,
-            browsing::snapshots,
-            browsing::files,
-            browsing::compare,
-            browsing::versions,
-            browsing::file_diff,
-            browsing::compare_tables,
-            searching::grep,
-            searching::stop_grep,
-            keeping::set_pinned,
-            keeping::limits,
-            keeping::outlook,
-            keeping::plan_prune,
-            keeping::prune,
-            opening::open_in_editor,
-            opening::open_in_diff_tool,
-            opening::reveal,
-            restoring::plan_restore,
-            restoring::plan_at,
-            restoring::plan_before_prompt,
-            restoring::plan_hunk,
-            restoring::plan_revert,
-            restoring::plan_tables,
-            restoring::plan_undelete,
-            restoring::plan_reverse,
-            restoring::plan_finish,
-            restoring::plan_again,
-            restoring::apply,
-            restoring::undo_state,
-            restoring::restores,
-            protecting::checkpoint,
-            protecting::protect,
-            protecting::unprotect,
-            protecting::protection,
-            protecting::losses,
-            protecting::plan_bring_back,
-            protecting::plan_hook,
-            protecting::apply_hook,
-            protecting::plan_forget,
-            protecting::forget,
-            protecting::vault_use,
-            roots::add_home,
-            roots::choose_roots,
-            roots::remove_root,
-            roots::choose_store,
-            roots::remove_store,
-            roots::locate,
-            roots::search_again,
-            roots::is_searching,
-            settings::settings,
-            settings::set_preferences,
-            settings::edit_settings,
-            visits::take_visit,
-            visits::look_for_brought,
-            visits::choose_files,
-            window::geometry,
-            window::save_geometry,
-        ])
+        .on_window_event(|window, event| events::on_window_event(window.app_handle(), event))
+        .on_page_load(|webview, load| events::on_page_load(webview.app_handle(), load.event()))
+        .invoke_handler(tauri::generate_handler![calls::call])
         .build(tauri::generate_context!())?;
-    app.run(on_event);
+    app.run(events::on_app_event);
     Ok(())
 }
 
-/// One for each home, so that a demo on a scratch home never hands its files to the real app.
+/// Allows one running app for each home folder, so that a demo on a scratch home never hands its files to the real app.
 fn single_instance(context: &Context) -> TauriPlugin<Wry> {
     let mut home = DefaultHasher::new();
     context.config_dir().hash(&mut home);
@@ -141,51 +75,35 @@ fn single_instance(context: &Context) -> TauriPlugin<Wry> {
         tauri_plugin_single_instance::Builder::new().dbus_id(format!("app.backtrail.home{:x}", home.finish()));
     builder
         .callback(|app, words, working_folder| {
-            let arguments =
-                Arguments::parse(words.into_iter().map(Into::into), working_folder.as_ref()).unwrap_or_default();
+            // The second instance has parsed these already, and would have exited if they were wrong.
+            let Ok(arguments) = Arguments::try_parse_from(words) else { return };
             let app = app.clone();
-            // This can come before our own start is over, and the main thread takes it only afterwards.
+            // This call can arrive before setup has finished. The main thread runs the closure only after setup.
             let _ = app.clone().run_on_main_thread(move || {
-                if !arguments.is_background || !arguments.paths.is_empty() {
-                    visits::bring(&app, arguments.paths, None);
+                if arguments.wants_window() {
+                    open_requests::show_history(&app, arguments.absolute_paths(working_folder.as_ref()), None);
                 }
             });
         })
         .build()
 }
 
-fn start(app: &AppHandle, Arguments { paths, is_background }: Arguments) -> tauri::Result<()> {
-    let has_window = !is_background || !paths.is_empty();
-    tray::start(app, has_window);
-    if has_window {
+fn start(app: &AppHandle, arguments: Arguments) -> tauri::Result<()> {
+    tray::start(app, arguments.wants_window());
+    if arguments.wants_window() {
         window::open(app)?;
-        visits::bring(app, paths, None);
+        open_requests::show_history(app, arguments.absolute_paths(&std::env::current_dir().unwrap_or_default()), None);
     }
     let app = app.clone();
     std::thread::spawn(move || {
-        settings::follow_file(&app);
+        settings::sync_start_at_login(&app);
         let is_in_tray = |_| {
             std::thread::sleep(Duration::from_secs(1));
             tray::is_showing(&app)
         };
-        if is_background && !(0..SECONDS_TO_WAIT_FOR_TRAY).any(is_in_tray) {
+        if arguments.is_background && !(0..SECONDS_TO_WAIT_FOR_TRAY).any(is_in_tray) {
             window::open_soon(&app);
         }
     });
     Ok(())
-}
-
-fn on_event(app: &AppHandle, event: RunEvent) {
-    match event {
-        // With no code, it is the last window closing.
-        RunEvent::ExitRequested { code: None, api, .. } if tray::is_showing(app) => api.prevent_exit(),
-        RunEvent::Exit if let Some(host) = app.try_state::<Host>() => host.uninterrupted(|_| ()),
-        #[cfg(target_os = "macos")]
-        RunEvent::Opened { urls } => {
-            visits::bring(app, urls.iter().filter_map(|url| url.to_file_path().ok()).collect(), None)
-        }
-        #[cfg(target_os = "macos")]
-        RunEvent::Reopen { .. } => window::open_soon(app),
-        _ => {}
-    }
 }

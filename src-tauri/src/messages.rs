@@ -1,18 +1,21 @@
 //! What passes between the app and the page, beyond the engine's own types. The engine's `wire` test reads this file.
 
-use backtrail_engine::{AbsPath, Error, FileSummary, Limits, Match, Preferences, Preview, SnapshotRef, ToolRetention};
+use backtrail_engine::{
+    AbsPath, Error, FileSummary, Limits, Match, Preferences, Preview, PrunePlan, SnapshotRef, ToolRetention,
+};
 use serde::{Deserialize, Serialize};
 
 /// What the window has been asked to show, by a drop, another program or the tray.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Visit {
-    /// Of the paths that were last brought. A version is named if the tray declined to restore it unseen.
+pub enum OpenRequest {
+    /// The history of the paths that the user last dropped or opened. `version` is set if the tray did not restore it
+    /// because the file had changed.
     History {
         version: Option<SnapshotRef>,
     },
-    /// One that the tray would not apply unseen.
+    /// A plan from the tray that needs review.
     Plan {
         preview: Box<Preview>,
     },
@@ -25,18 +28,18 @@ pub enum Visit {
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum AppEvent {
-    VisitWaiting,
+    OpenRequestWaiting,
     Dragging {
         is_over: bool,
     },
-    /// One file's, for the search with this number.
+    /// The matches in one file, for the search with this number.
     Matches {
         search: u32,
         matches: Vec<Match>,
     },
 }
 
-/// In CSS pixels. A pane with no width follows the window's.
+/// The sizes of the window and its panes, in CSS pixels. A pane with no width follows the window's width.
 #[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
@@ -55,7 +58,24 @@ pub struct FilePage {
     pub files: Vec<FileSummary>,
 }
 
-/// A plan to prune, without its lists.
+impl FilePage {
+    pub fn first(mut files: Vec<FileSummary>, limit: usize) -> Self {
+        let total = files.len();
+        files.truncate(limit);
+        Self { total, files }
+    }
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct CheckpointDetails {
+    pub label: Option<String>,
+    pub tags: Vec<String>,
+    /// Relative to the project. An empty list means the whole project.
+    pub paths: Vec<String>,
+}
+
+/// What some retention limits would remove: the totals of a prune plan, without its lists.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Outlook {
@@ -63,6 +83,12 @@ pub struct Outlook {
     pub snapshots: usize,
     pub bytes: u64,
     pub tools: Vec<ToolRetention>,
+}
+
+impl Outlook {
+    pub fn of(plan: &PrunePlan, tools: Vec<ToolRetention>) -> Self {
+        Self { limits: plan.limits, snapshots: plan.snapshots, bytes: plan.bytes, tools }
+    }
 }
 
 #[derive(Serialize)]

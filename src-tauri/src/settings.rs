@@ -1,20 +1,18 @@
-//! Commands for the settings, and starting at login.
+//! The settings that the window shows, and the desktop's start-at-login entry.
 
 use backtrail_engine::{AbsPath, Code, Error, Preferences, Result};
-use tauri::{AppHandle, Manager, command};
+use tauri::AppHandle;
 use tauri_plugin_autostart::ManagerExt;
 
-use crate::host::{Host, off_thread};
 use crate::messages::SettingsView;
-use crate::tray;
+use crate::{state, tray};
 
 fn set_start_at_login(app: &AppHandle, is_wanted: bool) -> Result<()> {
     let login = app.autolaunch();
-    let changed = match login.is_enabled() {
-        Ok(is_enabled) if is_enabled == is_wanted => Ok(()),
-        _ if is_wanted => login.enable(),
-        _ => login.disable(),
-    };
+    if login.is_enabled().is_ok_and(|is_enabled| is_enabled == is_wanted) {
+        return Ok(());
+    }
+    let changed = if is_wanted { login.enable() } else { login.disable() };
     changed.map_err(|error| {
         Error::new(
             Code::Settings,
@@ -23,37 +21,28 @@ fn set_start_at_login(app: &AppHandle, is_wanted: bool) -> Result<()> {
     })
 }
 
-/// The file may have been edited by hand. A failure is reported when the switch is next used.
-pub fn follow_file(app: &AppHandle) {
-    if let Ok(Preferences { start_at_login: Some(is_wanted), .. }) = app.state::<Host>().engine.preferences() {
+/// Makes the start-at-login entry match `settings.json`, which may have been edited by hand.
+pub fn sync_start_at_login(app: &AppHandle) {
+    if let Ok(Preferences { start_at_login: Some(is_wanted), .. }) = state::engine(app).preferences() {
+        // A failure is reported when the user next uses the switch.
         let _ = set_start_at_login(app, is_wanted);
     }
 }
 
-#[command]
-pub async fn settings(app: AppHandle) -> Result<SettingsView> {
-    off_thread(app.clone(), move |host| {
-        follow_file(&app);
-        Ok(SettingsView {
-            file: AbsPath::new(&host.engine.context().config_dir().join("settings.json")),
-            preferences: host.engine.preferences()?,
-            starts_at_login: app.autolaunch().is_enabled().unwrap_or(false),
-            has_tray: tray::is_showing(&app),
-        })
+pub fn view(app: &AppHandle) -> Result<SettingsView> {
+    sync_start_at_login(app);
+    let engine = state::engine(app);
+    Ok(SettingsView {
+        file: AbsPath::new(&engine.context().config_dir().join("settings.json")),
+        preferences: engine.preferences()?,
+        starts_at_login: app.autolaunch().is_enabled().unwrap_or(false),
+        has_tray: tray::is_showing(app),
     })
-    .await
 }
 
-#[command]
-pub async fn set_preferences(app: AppHandle, preferences: Preferences) -> Result<()> {
-    off_thread(app.clone(), move |host| {
-        preferences.start_at_login.map_or(Ok(()), |is_wanted| set_start_at_login(&app, is_wanted))?;
-        host.engine.set_preferences(preferences)
-    })
-    .await
-}
-
-#[command]
-pub async fn edit_settings(app: AppHandle) -> Result<()> {
-    off_thread(app, |host| host.engine.edit_settings()).await
+pub fn set_preferences(app: &AppHandle, preferences: Preferences) -> Result<()> {
+    if let Some(is_wanted) = preferences.start_at_login {
+        set_start_at_login(app, is_wanted)?;
+    }
+    state::engine(app).set_preferences(preferences)
 }

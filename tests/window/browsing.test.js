@@ -241,8 +241,6 @@ test("keys pressed before a search is counted keep their order, and give way to 
       else find("#timeline").dispatchEvent(new KeyboardEvent("keydown", { key: action, bubbles: true }));
     }
     await listed(actions.includes("search") ? 600 : 300);
-    // Time for a move that should have been dropped to land.
-    await new Promise((resolve) => setTimeout(resolve, 1000));
   };
   for (const [term, actions, row] of [
     ["ant-", ["End", "ArrowUp"], 299],
@@ -251,6 +249,8 @@ test("keys pressed before a search is counted keep their order, and give way to 
     ["bee-", ["End", "search"], 1],
   ]) {
     await app.run(act, term, actions);
+    // The list is busy until every move has ended, so one that should have been dropped has landed by now.
+    await app.see("#timeline[aria-busy=false]");
     await app.see(`.snapshot[aria-selected=true][aria-posinset='${row}']`);
   }
 });

@@ -67,7 +67,7 @@ test("moving the slider removes and saves nothing, and Apply removes exactly wha
 
   await app.click(".dialog button", "Apply");
   await app.see(".toast", "Removed");
-  const freed = `${Math.round((size - bytes(home)) / 1000)} KB`;
+  const freed = `${Number(((size - bytes(home)) / 1024).toFixed(1))} KiB`;
   assert.deepEqual(
     [preview, ...(await app.texts(".toast span"))],
     [`would remove 6 snapshots and free ${freed}`, `Removed 6 snapshots and freed ${freed}.`],

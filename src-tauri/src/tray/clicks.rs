@@ -1,19 +1,18 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
+use backtrail_engine::words::{count, visible};
 use backtrail_engine::{
-    AbsPath, CheckpointRequest, Code, Filter, Preview, Request, RestoreRequest, Result, SnapshotRef,
+    AbsPath, CheckpointRequest, Code, Control, Filter, Offer, Preview, Request, RestoreRequest, Result, SnapshotRef,
 };
-use tauri::{AppHandle, Manager};
+use tauri::AppHandle;
 use tauri_plugin_notification::NotificationExt;
 
-use super::visible;
-use crate::host::Host;
-use crate::messages::Visit;
-use crate::{visits, window};
+use crate::messages::OpenRequest;
+use crate::{open_requests, state, window};
 
 #[derive(Clone, PartialEq)]
 pub enum Click {
-    /// `disk` names the file as it was when the item was drawn.
+    /// `disk` identifies the file's content as it was when the item was drawn.
     Restore {
         snapshot: SnapshotRef,
         path: AbsPath,
@@ -31,85 +30,93 @@ pub enum Click {
 
 impl Click {
     pub fn carry_out(self, app: &AppHandle) {
-        let mut done = Ok(());
+        if let Err(failure) = self.run(app) {
+            open_requests::show(app, OpenRequest::Failure { failure });
+        }
+    }
+
+    fn run(self, app: &AppHandle) -> Result<()> {
         match self {
-            Self::Restore { snapshot, path, disk } => done = restore(app, snapshot, path, disk),
-            Self::Undo(number) => done = undo(app, number),
-            Self::Plan(files) => done = show_plan(app, Request::Files(files)),
+            Self::Restore { snapshot, path, disk } => restore(app, snapshot, path, disk)?,
+            Self::Undo(number) => undo(app, number)?,
+            Self::Plan(files) => show_plan(app, Request::Files(files))?,
             Self::Undelete(paths) => {
-                let filter = Filter { paths: Some(paths), ..Filter::default() };
-                done = show_plan(app, Request::Undelete(filter));
+                show_plan(app, Request::Undelete(Filter { paths: Some(paths), ..Filter::default() }))?
             }
-            Self::BringBack(project) => done = show_plan(app, Request::BringBack(project)),
-            Self::Checkpoint(project) => done = checkpoint(app, project),
-            Self::History(path) => visits::bring(app, vec![path.to_path()], None),
+            Self::BringBack(project) => show_plan(app, Request::BringBack(project))?,
+            Self::Checkpoint(project) => checkpoint(app, project)?,
+            Self::History(path) => open_requests::show_history(app, vec![path.to_path()], None),
             Self::Open => window::open_soon(app),
             Self::Quit => app.exit(0),
         }
-        if let Err(failure) = done {
-            visits::show(app, Visit::Failure { failure });
-        }
+        Ok(())
     }
 }
 
 /// Names go in the title, because some desktops read a notification's body as markup.
 fn notify(app: &AppHandle, title: &str, advice: &str) {
-    // The menu and the window say the same to whoever has notifications off.
+    // If notifications are off, the menu and the window still say the same.
     let _ = app.notification().builder().title(visible(title)).body(advice).show();
 }
 
 pub fn tell_of_loss(app: &AppHandle, project: &AbsPath, files: usize) {
     let advice = "They are saved. Bring them back from the tray menu or the window.";
-    notify(app, &format!("{files} files were deleted from {}", project.name()), advice);
+    notify(app, &format!("{} were deleted from {}", count(files, "file"), project.name()), advice);
 }
 
 fn checkpoint(app: &AppHandle, project: AbsPath) -> Result<()> {
     let title = format!("Saved a checkpoint of {}", project.name());
-    let report = app.state::<Host>().engine.checkpoint(&CheckpointRequest::new(project))?;
+    let report = state::engine(app).checkpoint(&CheckpointRequest::new(project))?;
     let left = "Some files could not be saved. The project's coverage names them.";
     notify(app, &title, if report.skipped.is_empty() { "It is on the timeline." } else { left });
     Ok(())
 }
 
-fn show(app: &AppHandle, preview: Preview) {
-    visits::show(app, Visit::Plan { preview: Box::new(preview) });
+fn plan(app: &AppHandle, request: Request) -> Result<Offer> {
+    state::plans(app).plan_restore(request, Control::Tray)
+}
+
+fn show_preview(app: &AppHandle, preview: Preview) {
+    open_requests::show(app, OpenRequest::Plan { preview: Box::new(preview) });
 }
 
 fn show_plan(app: &AppHandle, request: Request) -> Result<()> {
-    app.state::<Host>().plan(request).map(|preview| show(app, preview))
+    plan(app, request).map(|offer| show_preview(app, offer.preview))
 }
 
-/// False if a file changed at the last moment, and nothing was written.
+/// Applies a plan and says so. Returns false if a file changed at the last moment, and so nothing was written.
 fn apply(app: &AppHandle, preview: &Preview, verb: &str, advice: &str) -> Result<bool> {
-    match app.state::<Host>().apply(&preview.plan) {
-        Err(error) if error.code == Code::Changed => Ok(false),
-        applied => {
-            notify(app, &format!("{verb} {}", applied?.subject), advice);
+    match state::plans(app).apply_restore(&preview.plan, Control::Tray) {
+        Ok(report) => {
+            notify(app, &format!("{verb} {}", report.subject), advice);
             Ok(true)
         }
+        Err(error) if error.code == Code::Changed => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
+/// Restores one version. If the file is no longer as the menu said, opens its diff instead.
 fn restore(app: &AppHandle, snapshot: SnapshotRef, path: AbsPath, disk: String) -> Result<()> {
-    let mut request = RestoreRequest::new(snapshot.clone());
-    (request.paths, request.shown) = (vec![path.clone()], Some(disk));
-    let preview = app.state::<Host>().plan(Request::Restore(request))?;
-    let is_as_drawn = preview.changed.is_empty() && !(preview.is_empty() && preview.skipped.is_empty());
-    let advice = "What was there is saved. Undo is at the top of the tray menu.";
-    if is_as_drawn && preview.needs_review {
-        show(app, preview);
-    } else if !is_as_drawn || !apply(app, &preview, "Restored", advice)? {
-        visits::bring(app, vec![path.to_path()], Some(snapshot));
+    let request =
+        RestoreRequest { paths: vec![path.clone()], shown: Some(disk), ..RestoreRequest::new(snapshot.clone()) };
+    let Offer { preview, applies_at_once } = plan(app, Request::Restore(request))?;
+    let has_nothing_to_do = preview.is_empty() && preview.skipped.is_empty();
+    let show_diff = || open_requests::show_history(app, vec![path.to_path()], Some(snapshot));
+    if !preview.changed.is_empty() || has_nothing_to_do {
+        show_diff();
+    } else if !applies_at_once {
+        show_preview(app, preview);
+    } else if !apply(app, &preview, "Restored", "What was there is saved. Undo is at the top of the tray menu.")? {
+        show_diff();
     }
     Ok(())
 }
 
-/// Only the last thing done here goes at once, so that one click too many never takes back a forgotten restore.
 fn undo(app: &AppHandle, restore: i64) -> Result<()> {
-    let host = app.state::<Host>();
-    let preview = host.plan(Request::Reverse(restore))?;
-    if !host.last_applied(restore) || preview.needs_review || preview.write.len() + preview.delete.len() > 1 {
-        show(app, preview);
+    let Offer { preview, applies_at_once } = plan(app, Request::Reverse(restore))?;
+    if !applies_at_once {
+        show_preview(app, preview);
     } else if !apply(app, &preview, "Undid the restore of", "The window's Redo brings it back.")? {
         show_plan(app, Request::Reverse(restore))?;
     }

@@ -1,5 +1,6 @@
 //! What the tray's menu says.
 
+use backtrail_engine::words::{ago, count};
 use backtrail_engine::{
     AbsPath, Engine, LoggedRestore, Recent, RecentFile, RecentVersion, Result, Snapshot, SnapshotRef, StoreKind,
 };
@@ -8,18 +9,18 @@ use jiff::Timestamp;
 use super::clicks::Click;
 
 const FILES_SHOWN: usize = 10;
-/// In letters.
+/// A longer name is shortened to about this many characters.
 const LONGEST_NAME: usize = 64;
 
 #[derive(PartialEq)]
 pub enum Item {
     Button(String, Click),
-    Note(String),
+    Label(String),
     Submenu(String, Vec<Item>),
     Separator,
 }
 
-fn with_ending(mut items: Vec<Item>) -> Vec<Item> {
+fn with_open_and_quit(mut items: Vec<Item>) -> Vec<Item> {
     let buttons = [("Open Backtrail", Click::Open), ("Quit", Click::Quit)];
     items.push(Item::Separator);
     items.extend(buttons.map(|(text, click)| Item::Button(text.into(), click)));
@@ -27,10 +28,10 @@ fn with_ending(mut items: Vec<Item>) -> Vec<Item> {
 }
 
 pub fn while_loading() -> Vec<Item> {
-    with_ending(vec![Item::Note("Looking for recent changes…".into())])
+    with_open_and_quit(vec![Item::Label("Looking for recent changes…".into())])
 }
 
-/// This looks at every file that has history, so it is kept while only the ages change.
+/// This looks at every file that has history, so the caller keeps the result for as long as only the ages change.
 pub fn recent(engine: &Engine) -> Result<Vec<Recent>> {
     engine.recent(FILES_SHOWN)
 }
@@ -40,24 +41,29 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
     let mut items = Vec::from_iter(undo(engine).ok().flatten());
     let now = engine.context().now();
     items.extend(engine.losses().unwrap_or_default().into_iter().map(|loss| {
-        let text = format!("Bring back {} files — {}, {}…", loss.files, loss.project.name(), age(loss.time, now));
+        let text =
+            format!("Bring back {} — {}, {}…", count(loss.files, "file"), loss.project.name(), ago(loss.time, now));
         Item::Button(text, Click::BringBack(loss.project))
     }));
-    items.extend((!items.is_empty()).then_some(Item::Separator));
+    if !items.is_empty() {
+        items.push(Item::Separator);
+    }
     match recent {
-        Ok(recent) if recent.is_empty() => items.push(Item::Note("No file differs from its snapshots".into())),
+        Ok(recent) if recent.is_empty() => items.push(Item::Label("No file differs from its snapshots".into())),
         Ok(recent) => items.extend(recent.iter().map(|recent| match recent {
             Recent::File(file) => file_menu(file, now),
-            Recent::Many { project, time, files, deleted } => many(project, &age(*time, now), files.clone(), *deleted),
+            Recent::Many { project, time, files, deleted } => many(project, &ago(*time, now), files.clone(), *deleted),
         })),
         Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
     }
     let protected = engine.protected().unwrap_or_default();
-    items.extend((!protected.is_empty()).then_some(Item::Separator));
+    if !protected.is_empty() {
+        items.push(Item::Separator);
+    }
     let checkpoint =
         |project: AbsPath| Item::Button(format!("Checkpoint {}", project.name()), Click::Checkpoint(project));
     items.extend(protected.into_iter().map(checkpoint));
-    with_ending(items)
+    with_open_and_quit(items)
 }
 
 fn undo(engine: &Engine) -> Result<Option<Item>> {
@@ -66,7 +72,7 @@ fn undo(engine: &Engine) -> Result<Option<Item>> {
         return Ok(Some(Item::Button("A restore was interrupted: finish or undo it…".into(), Click::Open)));
     }
     let button = |LoggedRestore { subject, number, project, time, .. }| {
-        let age = age(time, engine.context().now());
+        let age = ago(time, engine.context().now());
         Item::Button(
             format!("Undo restore of {} — {}, {age}", shortened(&subject), project.name()),
             Click::Undo(number),
@@ -83,9 +89,9 @@ fn file_menu(file: &RecentFile, now: Timestamp) -> Item {
             None => "not text, or very large".into(),
         };
         let click = Click::Restore { snapshot: name_of(snapshot), path: path.clone(), disk: disk.clone() };
-        Item::Button(format!("{} · {} · {lines}", age(snapshot.time, now), agent(snapshot)), click)
+        Item::Button(format!("{} · {} · {lines}", ago(snapshot.time, now), agent(snapshot)), click)
     };
-    let mut items = vec![Item::Note("Restore a version (lines changed since)".into())];
+    let mut items = vec![Item::Label("Restore a version (lines changed since)".into())];
     items.extend(versions.iter().map(version));
     items.extend([Item::Separator, Item::Button("Show its history…".into(), Click::History(path.clone()))]);
     let state = if *deleted { " (deleted)" } else { "" };
@@ -93,12 +99,13 @@ fn file_menu(file: &RecentFile, now: Timestamp) -> Item {
 }
 
 fn many(project: &AbsPath, age: &str, files: Vec<(SnapshotRef, AbsPath)>, deleted: usize) -> Item {
-    let count = files.len();
-    let (what, click) = match deleted == count {
-        true => ("deleted", Click::Undelete(files.into_iter().map(|(_, path)| path).collect())),
-        false => ("changed", Click::Plan(files)),
+    let amount = count(files.len(), "file");
+    let (what, click) = if deleted == files.len() {
+        ("deleted", Click::Undelete(files.into_iter().map(|(_, path)| path).collect()))
+    } else {
+        ("changed", Click::Plan(files))
     };
-    Item::Button(format!("{count} files {what} — {}, {age}…", project.name()), click)
+    Item::Button(format!("{amount} {what} — {}, {age}…", project.name()), click)
 }
 
 fn name_of(snapshot: &Snapshot) -> SnapshotRef {
@@ -113,18 +120,7 @@ fn agent(snapshot: &Snapshot) -> String {
     }
 }
 
-fn age(time: Timestamp, now: Timestamp) -> String {
-    let minutes = now.duration_since(time).as_mins();
-    let (count, unit) = match minutes {
-        ..1 => return "just now".into(),
-        1..60 => (minutes, "minute"),
-        60..2880 => (minutes / 60, "hour"),
-        _ => (minutes / 1440, "day"),
-    };
-    format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
-}
-
-/// A path's end says the most.
+/// Keeps the end of a long path, which says the most.
 fn shortened(name: &str) -> String {
     match name.char_indices().nth_back(LONGEST_NAME) {
         Some((start, _)) => format!("…{}", &name[name[start..].find('/').map_or(start, |slash| start + slash)..]),

@@ -4,44 +4,44 @@ mod clicks;
 mod items;
 mod system;
 
-use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::mpsc::{
-    Receiver, SyncSender, {self},
-};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
+use backtrail_engine::words::visible;
+use parking_lot::Mutex;
 use tauri::menu::{IsMenuItem, Menu, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{AppHandle, Manager, Wry};
 
 pub use clicks::tell_of_loss;
 
-use crate::host::Host;
+use crate::state;
 use clicks::Click;
 use items::Item;
 
-/// The ages in the menu are in minutes.
+/// The menu shows ages in minutes, so it is redrawn this often.
 const REDRAW_INTERVAL: Duration = Duration::from_secs(60);
-/// For changes that no event tells of, as in a folder that cannot be watched.
-const LONGEST_TRUST: Duration = Duration::from_secs(10 * 60);
-/// For a window that opens with the app, which should have the processor to itself.
+/// Recent changes are reread at least this often, to catch those in a folder that cannot be watched.
+const REREAD_INTERVAL: Duration = Duration::from_secs(10 * 60);
+/// If a window opens with the app, the tray waits this long so that the window has the processor to itself.
 const HEAD_START: Duration = Duration::from_secs(1);
+/// The longest pause between two readings of the recent changes, when events keep coming.
 const LONGEST_REST: Duration = Duration::from_secs(10);
 
 pub struct Tray {
-    nudges: SyncSender<()>,
-    /// By item id, for the menu as it is and as it last was. No id is used twice, so a click on a menu that has just
-    /// been replaced does what that menu said.
+    redraw_sender: SyncSender<()>,
+    /// What each item does, by its id, for the current menu and the one before. No id is used twice, so a click on
+    /// a menu that has just been replaced does what that menu said.
     clicks: Mutex<[HashMap<String, Click>; 2]>,
 }
 
-/// Does nothing where there can be no tray.
+/// Shows the tray icon. Does nothing where there can be no tray.
 pub fn start(app: &AppHandle, is_beside_window: bool) {
     if !system::has_library() {
         return;
     }
-    let (nudges, nudged) = mpsc::sync_channel(1);
+    let (redraw_sender, redraw_requests) = mpsc::sync_channel(1);
     let mut builder = TrayIconBuilder::new().tooltip("Backtrail").on_menu_event(|app, event| {
         let tray = app.state::<Tray>();
         let click = tray.clicks.lock().iter().find_map(|clicks| clicks.get(event.id().as_ref()).cloned());
@@ -54,9 +54,9 @@ pub fn start(app: &AppHandle, is_beside_window: bool) {
     // Linux shows no icon without a menu.
     match Menu::new(app).and_then(|menu| builder.menu(&menu).build(app)) {
         Ok(icon) => {
-            app.manage(Tray { nudges, clicks: Mutex::default() });
+            app.manage(Tray { redraw_sender, clicks: Mutex::default() });
             let app = app.clone();
-            std::thread::spawn(move || follow(&app, &icon, &nudged, is_beside_window));
+            std::thread::spawn(move || keep_menu_current(&app, &icon, &redraw_requests, is_beside_window));
         }
         Err(error) => eprintln!("Backtrail runs without a tray icon: {error}"),
     }
@@ -70,14 +70,14 @@ pub fn is_showing(app: &AppHandle) -> bool {
 pub fn redraw_soon(app: &AppHandle) {
     if let Some(tray) = app.try_state::<Tray>() {
         // If the channel is full, a redraw is due already.
-        let _ = tray.nudges.try_send(());
+        let _ = tray.redraw_sender.try_send(());
     }
 }
 
-fn follow(app: &AppHandle, icon: &TrayIcon, nudged: &Receiver<()>, is_beside_window: bool) {
-    let (mut drawn, mut painter) = (Vec::new(), Painter { app, last_id: 0, clicks: HashMap::new() });
+fn keep_menu_current(app: &AppHandle, icon: &TrayIcon, redraw_requests: &Receiver<()>, is_beside_window: bool) {
+    let (mut drawn, mut builder) = (Vec::new(), MenuBuilder { app, last_id: 0, clicks: HashMap::new() });
     let mut draw = |items: Vec<Item>| {
-        if items != drawn && painter.paint(icon, &items).is_ok() {
+        if items != drawn && builder.install(icon, &items).is_ok() {
             drawn = items;
         }
     };
@@ -85,27 +85,30 @@ fn follow(app: &AppHandle, icon: &TrayIcon, nudged: &Receiver<()>, is_beside_win
     if is_beside_window {
         std::thread::sleep(HEAD_START);
     }
-    let engine = &app.state::<Host>().inner().engine;
+    let engine = state::engine(app);
     loop {
         let started = Instant::now();
         let recent = items::recent(engine);
         draw(items::current(engine, &recent));
         // A build that writes files without pause must not keep a core busy here.
         std::thread::sleep((started.elapsed() * 8).min(LONGEST_REST));
-        while nudged.recv_timeout(REDRAW_INTERVAL).is_err() && recent.is_ok() && started.elapsed() < LONGEST_TRUST {
+        while redraw_requests.recv_timeout(REDRAW_INTERVAL).is_err()
+            && recent.is_ok()
+            && started.elapsed() < REREAD_INTERVAL
+        {
             draw(items::current(engine, &recent));
         }
     }
 }
 
-struct Painter<'a> {
+struct MenuBuilder<'a> {
     app: &'a AppHandle,
     last_id: u64,
     clicks: HashMap<String, Click>,
 }
 
-impl Painter<'_> {
-    fn paint(&mut self, icon: &TrayIcon, items: &[Item]) -> tauri::Result<()> {
+impl MenuBuilder<'_> {
+    fn install(&mut self, icon: &TrayIcon, items: &[Item]) -> tauri::Result<()> {
         let menu = Menu::new(self.app)?;
         items.iter().try_for_each(|item| menu.append(&*self.build(item)?))?;
         let tray = self.app.state::<Tray>();
@@ -119,7 +122,7 @@ impl Painter<'_> {
     fn build(&mut self, item: &Item) -> tauri::Result<Box<dyn IsMenuItem<Wry>>> {
         Ok(match item {
             Item::Separator => Box::new(PredefinedMenuItem::separator(self.app)?),
-            Item::Note(text) => Box::new(MenuItem::new(self.app, literal(text), false, None::<&str>)?),
+            Item::Label(text) => Box::new(MenuItem::new(self.app, literal(text), false, None::<&str>)?),
             Item::Button(text, click) => {
                 self.last_id += 1;
                 let id = format!("click-{}", self.last_id);
@@ -135,15 +138,7 @@ impl Painter<'_> {
     }
 }
 
-/// A lone `&` would mark a shortcut letter, and vanish.
+/// Makes untrusted text safe for a menu item. A lone `&` would mark a shortcut letter, and vanish.
 fn literal(text: &str) -> String {
     visible(text).replace('&', "&&")
-}
-
-/// Names come from stores. A character that could hide or reorder part of one is shown as a mark instead.
-fn visible(text: &str) -> String {
-    let is_unsafe = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{10fe80}'..)
-    };
-    text.replace(is_unsafe, "\u{fffd}")
 }

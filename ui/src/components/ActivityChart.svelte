@@ -5,6 +5,7 @@
   import { clock, count, day, period } from "../lib/format";
   import { Size } from "../lib/size.svelte";
   import type { Bar } from "../lib/wire";
+  import { library } from "../state/library.svelte";
   import { retention, span as spanOf } from "../state/retention.svelte";
   import { timeline } from "../state/timeline.svelte";
 
@@ -138,7 +139,7 @@
         <!-- By square root, so that one busy day does not flatten all the others. -->
         <div class={["bar", { empty: total(bar) === 0 }]} style:height="{100 * Math.sqrt(total(bar) / tallest)}%">
           {#each Object.entries(bar.counts) as [kind, snapshots] (kind)}
-            <div data-store={kind} style:flex-grow={snapshots}></div>
+            <div data-store={kind} style:--store={library.storeColour(kind)} style:flex-grow={snapshots}></div>
           {/each}
         </div>
       </div>

@@ -14,6 +14,7 @@
   import { protector } from "../state/protector.svelte";
   import { restorer } from "../state/restorer.svelte";
   import { timeline } from "../state/timeline.svelte";
+  import StoreDot from "./common/StoreDot.svelte";
 
   const views = Object.keys(VIEWS) as (keyof typeof VIEWS)[];
   const tallies = $derived({
@@ -119,7 +120,7 @@
       aria-pressed={timeline.store === kind}
       onclick={() => toggle("store", kind)}
     >
-      <span class="dot" data-store={kind}></span>
+      <StoreDot {kind} />
       <span class="clip">{title}</span>
       <span class="tally size figures">{size(bytes)}</span>
     </button>
@@ -217,7 +218,7 @@
     color: var(--accent-text);
   }
 
-  .dot {
+  nav :global(.dot) {
     border-radius: 2.5px;
   }
 

@@ -1,9 +1,22 @@
 import { expect, test } from "vitest";
 
-import { day, distinctNames, foldersBetween, size, visible } from "./format";
+import { ago, count, day, distinctNames, foldersBetween, size, typeable, visible } from "./format";
+import cases from "./format.cases.json";
 
-test("sizes round to the unit that reads best", () => {
-  expect([1, 999, 1000, 9960, 999_600].map(size)).toEqual(["1 B", "999 B", "1.0 KB", "10 KB", "1.0 MB"]);
+test.each(cases.count)("%i files read as %s, as in the engine", (number, text) => {
+  expect(count(number, "file")).toBe(text);
+});
+
+test.each(cases.size)("%i bytes read as %s, as in the engine", (bytes, text) => {
+  expect(size(bytes)).toBe(text);
+});
+
+test.each(cases.ago)("%i seconds read as %s, as in the engine", (seconds, text) => {
+  expect(ago(new Date(0).toISOString(), new Date(seconds * 1000))).toBe(text);
+});
+
+test("a time is written so that it can be typed back in", () => {
+  expect(typeable(new Date(2026, 0, 2, 8, 0, 7))).toBe("2026-01-02 08:00:07");
 });
 
 test("days go by the calendar, not by 24 hours", () => {
@@ -30,6 +43,9 @@ test("a file's folders stop at its project, on either system", () => {
   expect(foldersBetween("/p", "/p2/a/c.txt")).toEqual([]);
 });
 
-test("characters that would hide or reorder a name are shown", () => {
-  expect(visible("a\nb\u202egnp.exe")).toBe("a␊b\ufffdgnp.exe");
-});
+test.each(cases.visible)(
+  "characters that would hide or reorder a name are shown, as in the engine (%#)",
+  (text, shown) => {
+    expect(visible(text)).toBe(shown);
+  },
+);

@@ -1,8 +1,11 @@
+// Formats numbers, times, paths and statuses. `count`, `size`, `ago` and `visible` follow the engine's api/words.rs, and
+// the tests of both read format.cases.json.
 import type { Status } from "./wire";
 
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const thousands = new Intl.NumberFormat("en");
+const tenths = new Intl.NumberFormat("en", { maximumFractionDigits: 1, roundingMode: "halfEven", useGrouping: false });
 
 export function number(value: number): string {
   return thousands.format(value);
@@ -12,15 +15,14 @@ export function count(value: number, noun: string): string {
   return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+/** "512 bytes", "1.5 GiB". */
 export function size(bytes: number): string {
-  if (bytes < 1000) return `${bytes} B`;
-  let value = bytes / 1000;
-  const units = ["KB", "MB", "GB", "TB"];
-  while (value >= 999.5 && units.length > 1) {
-    value /= 1000;
-    units.shift();
-  }
-  return `${value.toFixed(value < 9.95 ? 1 : 0)} ${units[0]}`;
+  const units = ["bytes", "KiB", "MiB", "GiB"];
+  const power = Math.max(
+    0,
+    units.findLastIndex((_, index) => bytes >= 1024 ** index),
+  );
+  return `${tenths.format(bytes / 1024 ** power)} ${units[power]}`;
 }
 
 export function clock(time: string, withSeconds = false): string {
@@ -50,12 +52,24 @@ export function moment(time: string, withSeconds = false): string {
   return `${day(time)} ${clock(time, withSeconds)}`;
 }
 
+/** Like `moment`, for the middle of a sentence: "today 14:30". */
+export function momentInSentence(time: string): string {
+  return moment(time).replace(/^(Today|Yesterday)/, (word) => word.toLowerCase());
+}
+
+/** The local date and time, in a form that can be typed back in: "2026-12-24 14:30:00". */
+export function typeable(time: Date): string {
+  const two = (part: number): string => String(part).padStart(2, "0");
+  return `${time.getFullYear()}-${two(time.getMonth() + 1)}-${two(time.getDate())} ${clock(time.toISOString(), true)}`;
+}
+
 /** "40 minutes ago". */
 export function ago(time: string, now = new Date()): string {
-  const minutes = Math.round((now.getTime() - Date.parse(time)) / 60_000);
+  const minutes = Math.floor((now.getTime() - Date.parse(time)) / 60_000);
   if (minutes < 1) return "just now";
   if (minutes < 120) return `${count(minutes, "minute")} ago`;
-  return `${minutes < 48 * 60 ? count(Math.round(minutes / 60), "hour") : count(Math.round(minutes / 1440), "day")} ago`;
+  if (minutes < 48 * 60) return `${count(Math.floor(minutes / 60), "hour")} ago`;
+  return `${count(Math.floor(minutes / 1440), "day")} ago`;
 }
 
 /** From `since` up to, but not including, `until`. */
@@ -67,7 +81,7 @@ export function period(since: string, until: string, hourly: boolean): string {
 
 /** Names and labels come from stores. Characters that could hide or reorder part of one are shown instead. */
 export function visible(text: string): string {
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069\u{10fe80}-\u{10feff}]/gu, (letter) =>
+  return text.replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069\u{10fe80}-\u{10feff}]/gu, (letter) =>
     letter < " " ? String.fromCharCode(0x2400 + letter.charCodeAt(0)) : "\ufffd",
   );
 }

@@ -21,10 +21,12 @@ export class Queue {
   #last = Promise.resolve();
   #dropping = new AbortController();
 
-  add(job: (dropped: AbortSignal) => Promise<void>): void {
+  /** Resolves once the job has ended or been skipped. */
+  add(job: (dropped: AbortSignal) => Promise<void>): Promise<void> {
     const { signal } = this.#dropping;
     const run = (): Promise<void> | undefined => (signal.aborted ? undefined : job(signal));
     this.#last = this.#last.then(run, run);
+    return this.#last;
   }
 
   drop(): void {

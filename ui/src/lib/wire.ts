@@ -23,7 +23,7 @@ bars: Array<Bar>, };
 
 export type Agent = "claude-code" | "opencode" | "kilo";
 
-export type AppEvent = { "type": "visit_waiting" } | { "type": "dragging", is_over: boolean, } | { "type": "matches", search: number, matches: Array<Match>, };
+export type AppEvent = { "type": "open_request_waiting" } | { "type": "dragging", is_over: boolean, } | { "type": "matches", search: number, matches: Array<Match>, };
 
 export type Bar = { start: string, end: string,
 /**
@@ -62,6 +62,12 @@ added: number | null, removed: number | null, reason: string | null,
  * Why it cannot be restored in place.
  */
 save_as_only: string | null, };
+
+export type CheckpointDetails = { label: string | null, tags: Array<string>,
+/**
+ * Relative to the project. An empty list means the whole project.
+ */
+paths: Array<string>, };
 
 export type CheckpointReport = {
 /**
@@ -181,6 +187,11 @@ export type DatabaseDiff = { path: AbsPath, tables: Array<TableDiff>,
 captured: Array<string>, notes: Array<string>, };
 
 /**
+ * Tables and rows of a SQLite database.
+ */
+export type DatabaseRequest = { snapshot: SnapshotRef, path: AbsPath, scope: TableScope, };
+
+/**
  * A local day on which there are snapshots.
  */
 export type Day = { start: string, snapshots: number,
@@ -294,7 +305,7 @@ restores: number,
 still_held: Array<Remark>, };
 
 /**
- * In CSS pixels. A pane with no width follows the window's.
+ * The sizes of the window and its panes, in CSS pixels. A pane with no width follows the window's width.
  */
 export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
 
@@ -339,6 +350,19 @@ lines: [number, number, number, number],
  * The same for each change within them.
  */
 words: Array<[number, number, number, number]>, };
+
+/**
+ * One hunk of a file's diff with the disk.
+ */
+export type HunkRequest = { snapshot: SnapshotRef, path: AbsPath,
+/**
+ * As [`Hunk::lines`](crate::Hunk::lines) has them.
+ */
+lines: [number, number, number, number],
+/**
+ * The [`FileDiff::disk`](crate::FileDiff::disk) of that diff.
+ */
+shown: string, };
 
 /**
  * A snapshot may go once it is past either limit. 0 is no limit.
@@ -459,7 +483,21 @@ name: string,
 nearest: SnapshotRef | null, };
 
 /**
- * A plan to prune, without its lists.
+ * A restore plan, as it is offered to the user.
+ */
+export type Offer = { preview: Preview,
+/**
+ * True if the plan holds nothing that the user has not seen, so the click that asked for it may apply it.
+ */
+applies_at_once: boolean, };
+
+/**
+ * What the window has been asked to show, by a drop, another program or the tray.
+ */
+export type OpenRequest = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };
+
+/**
+ * What some retention limits would remove: the totals of a prune plan, without its lists.
  */
 export type Outlook = { limits: Limits, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
 
@@ -772,6 +810,40 @@ pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, sk
  */
 restore: number | null, };
 
+export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": AbsPath } | { "type": "hunk", "details": HunkRequest } | { "type": "revert", "details": RevertRequest } | { "type": "database", "details": DatabaseRequest } | { "type": "reverse", "details": number } | { "type": "finish", "details": number };
+
+export type RestoreRequest = { snapshot: SnapshotRef,
+/**
+ * Files and folders. An empty list means the whole snapshot.
+ */
+paths: Array<AbsPath>,
+/**
+ * Also delete what the snapshot shows was not there.
+ */
+purge: boolean,
+/**
+ * For one file, the [`FileDiff::disk`](crate::FileDiff::disk) that the user was looking at. If the file is no
+ * longer that, the plan needs review.
+ */
+shown: string | null, };
+
+/**
+ * Takes out the change that was made right after a snapshot, and keeps later edits.
+ */
+export type RevertRequest = { snapshot: SnapshotRef,
+/**
+ * Files and folders. An empty list means every file that changed.
+ */
+paths: Array<AbsPath>,
+/**
+ * Revert everything that was done for the snapshot's prompt, not only the next change.
+ */
+prompt: boolean,
+/**
+ * The side to keep, by the id of each [`Conflict`](crate::Conflict).
+ */
+choices: { [key in string]: Choice }, };
+
 /**
  * A folder that is searched for stores.
  */
@@ -965,6 +1037,20 @@ purge: boolean, };
 
 export type TableStatus = "identical" | "modified" | "added" | "dropped" | "altered";
 
+export type TimeRequest = {
+/**
+ * Files and folders, which need not exist any more.
+ */
+paths: Array<AbsPath>,
+/**
+ * `None` asks for the last known version of each file.
+ */
+time: string | null,
+/**
+ * Also delete the files that are known not to have existed then.
+ */
+purge: boolean, };
+
 export type TimelineRow = {
 /**
  * The path that the search found it by, if nothing else about it says why it is listed.
@@ -1073,7 +1159,73 @@ snapshots: number,
  */
 key: string, };
 
-/**
- * What the window has been asked to show, by a drop, another program or the tray.
- */
-export type Visit = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };
+/** One function for each call in src-tauri/src/calls/table.rs. */
+export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>) => ({
+  overview: () => send<Overview>("overview", {}),
+  stores: () => send<Array<StoreDetail>>("stores", {}),
+  /** Null if the snapshot is not a note. */
+  note: (snapshot: SnapshotRef) => send<Note | null>("note", {snapshot}),
+  days: (filter: Filter) => send<Array<Day>>("days", {filter}),
+  activity: (filter: Filter) => send<Activity>("activity", {filter}),
+  snapshots: (filter: Filter, offset: number, limit: number) => send<Array<TimelineRow>>("snapshots", {filter, offset, limit}),
+  files: (filter: Filter, only_deleted: boolean, limit: number) => send<FilePage>("files", {filter, only_deleted, limit}),
+  compare: (snapshot: SnapshotRef) => send<Comparison>("compare", {snapshot}),
+  versions: (path: AbsPath) => send<Array<Version>>("versions", {path}),
+  /** A side that is null is the disk. */
+  fileDiff: (path: AbsPath, left: SnapshotRef | null, right: SnapshotRef | null) => send<FileDiff>("file_diff", {path, left, right}),
+  compareTables: (path: AbsPath, left: SnapshotRef, right: SnapshotRef | null, page: TablePage) => send<DatabaseDiff>("compare_tables", {path, left, right, page}),
+  /** The matches arrive as events. Searches are numbered from 1, and each one stops those before it. */
+  grep: (number: number, text: string, filter: Filter) => send<GrepReport>("grep", {number, text, filter}),
+  stopGrep: (number: number) => send<null>("stop_grep", {number}),
+  /** Reads a typed time, and gives it in RFC 3339. Null if the text is not a time in the past. */
+  parseTime: (text: string) => send<string | null>("parse_time", {text}),
+  /** Set `is_from_notice` if the user clicked on the notice that describes the restore being undone. */
+  plan: (request: Request, is_from_notice: boolean) => send<Offer>("plan", {request, is_from_notice}),
+  /** Asks the user for a file or a folder to restore to. Null if they closed the dialog. */
+  planElsewhere: (request: Request, is_one_file: boolean) => send<Offer | null>("plan_elsewhere", {request, is_one_file}),
+  /** Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given. */
+  planAgain: (plan: string, purge: boolean | null) => send<Preview>("plan_again", {plan, purge}),
+  apply: (plan: string) => send<Report>("apply", {plan}),
+  undoState: (project: AbsPath | null) => send<UndoState>("undo_state", {project}),
+  restores: () => send<Array<LoggedRestore>>("restores", {}),
+  setPinned: (snapshot: SnapshotRef, pinned: boolean) => send<PinReport>("set_pinned", {snapshot, pinned}),
+  limits: () => send<Limits>("limits", {}),
+  outlook: (limits: Limits) => send<Outlook>("outlook", {limits}),
+  planPrune: (limits: Limits) => send<PrunePlan>("plan_prune", {limits}),
+  /** Prunes the vault and these stores, and saves the plan's limits as ours and as those of these tools. */
+  prune: (plan: string, stores: Array<AbsPath>, tools: Array<string>) => send<PruneReport>("prune", {plan, stores, tools}),
+  vaultUse: () => send<VaultUse>("vault_use", {}),
+  setVaultCap: (cap: number) => send<VaultUse>("set_vault_cap", {cap}),
+  planForget: (path: AbsPath) => send<ForgetPlan>("plan_forget", {path}),
+  forget: (plan: string) => send<null>("forget", {plan}),
+  checkpoint: (project: AbsPath, details: CheckpointDetails) => send<CheckpointReport>("checkpoint", {project, details}),
+  /** With no project, asks the user for a folder. Null if they closed the dialog. */
+  protect: (project: AbsPath | null) => send<ProtectReport | null>("protect", {project}),
+  unprotect: (project: AbsPath) => send<AbsPath>("unprotect", {project}),
+  protection: (project: AbsPath) => send<Protection>("protection", {project}),
+  losses: () => send<Array<Loss>>("losses", {}),
+  planHook: (agent: Agent, installs: boolean) => send<HookPlan>("plan_hook", {agent, installs}),
+  applyHook: (plan: string) => send<null>("apply_hook", {plan}),
+  openInEditor: (snapshot: SnapshotRef, path: AbsPath) => send<null>("open_in_editor", {snapshot, path}),
+  openInDiffTool: (path: AbsPath, left: SnapshotRef | null, right: SnapshotRef | null) => send<null>("open_in_diff_tool", {path, left, right}),
+  /** Shows a copy of that snapshot's version in the file manager, or with no snapshot, the file on disk. */
+  reveal: (snapshot: SnapshotRef | null, path: AbsPath) => send<null>("reveal", {snapshot, path}),
+  takeOpenRequest: () => send<OpenRequest | null>("take_open_request", {}),
+  lookForBrought: () => send<Array<Lookup>>("look_for_brought", {}),
+  /** Does what a drop does, with files from a dialog. */
+  chooseFiles: () => send<null>("choose_files", {}),
+  addHome: () => send<null>("add_home", {}),
+  chooseRoots: () => send<null>("choose_roots", {}),
+  removeRoot: (root: AbsPath) => send<null>("remove_root", {root}),
+  chooseStore: () => send<null>("choose_store", {}),
+  removeStore: (place: AbsPath) => send<null>("remove_store", {place}),
+  /** Asks the user where a project has moved to, and gives that folder. Null if they closed the dialog. */
+  locate: (project: AbsPath) => send<AbsPath | null>("locate", {project}),
+  searchAgain: () => send<null>("search_again", {}),
+  isSearching: () => send<boolean>("is_searching", {}),
+  settings: () => send<SettingsView>("settings", {}),
+  setPreferences: (preferences: Preferences) => send<null>("set_preferences", {preferences}),
+  editSettings: () => send<null>("edit_settings", {}),
+  geometry: () => send<Geometry>("geometry", {}),
+  saveGeometry: (geometry: Geometry) => send<null>("save_geometry", {geometry}),
+});

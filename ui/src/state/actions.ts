@@ -1,13 +1,12 @@
 // What can be done with the version on show. The buttons, the menus and the keys all take it from here.
 import type { MenuItem } from "../components/common/MenuItems.svelte";
-import { backend, refOf, type RestoreOptions } from "../lib/backend";
-import { contains, count, foldersBetween, moment, within } from "../lib/format";
-import { spell } from "../lib/when";
+import { backend, refOf } from "../lib/backend";
+import { contains, count, foldersBetween, moment, typeable, within } from "../lib/format";
 import type { FileDiff, Note, Pane, Snapshot, TableScope } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
 import { protector } from "./protector.svelte";
-import { restorer } from "./restorer.svelte";
+import { type RestoreOptions, restorer } from "./restorer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
@@ -119,7 +118,7 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
         const scopes = [...foldersBetween(diff.project, diff.path), diff.project].map((folder) => [folder]);
         // A moment before the snapshot would be another state, so its time is rounded up to the second.
         const time = snapshot && Math.min(Date.now(), Math.ceil(Date.parse(snapshot.time) / 1000) * 1000);
-        restorer.travel = { scopes, when: time ? spell(new Date(time)) : undefined };
+        restorer.travel = { scopes, when: time ? typeable(new Date(time)) : undefined };
       },
     },
   ];

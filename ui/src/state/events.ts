@@ -58,26 +58,26 @@ function onEngineEvent(event: EngineEvent): void {
   }
 }
 
-async function takeVisit(): Promise<void> {
-  const visit = await backend.takeVisit();
-  if (!visit) return;
+async function takeOpenRequest(): Promise<void> {
+  const request = await backend.takeOpenRequest();
+  if (!request) return;
   navigation.dialog = null;
   retention.cancel();
   if (!restorer.isBusy) restorer.review = restorer.travel = null;
-  if (visit.type === "history") {
-    if (visit.version) toasts.show({ text: "This file changed after the menu was drawn, so nothing was restored." });
-    await navigation.showBrought(visit.version);
-  } else if (visit.type === "plan") {
-    restorer.review = { preview: visit.preview };
+  if (request.type === "history") {
+    if (request.version) toasts.show({ text: "This file changed after the menu was drawn, so nothing was restored." });
+    await navigation.showBrought(request.version);
+  } else if (request.type === "plan") {
+    restorer.review = { preview: request.preview };
   } else {
-    toasts.fail(visit.failure);
+    toasts.fail(request.failure);
   }
 }
 
 function onAppEvent(event: AppEvent): void {
   if (event.type === "dragging") navigation.isDragging = event.is_over;
   else if (event.type === "matches") grep.take(event.search, event.matches);
-  else void takeVisit().catch(toasts.fail);
+  else void takeOpenRequest().catch(toasts.fail);
 }
 
 export async function followEvents(): Promise<void> {
@@ -88,5 +88,5 @@ export async function followEvents(): Promise<void> {
     window.addEventListener("focus", reloadAll);
     reloadAll();
   });
-  await takeVisit();
+  await takeOpenRequest();
 }

@@ -1,9 +1,13 @@
 // What is known as a whole: roots, projects, stores and problems, and how the search is going.
+import { MediaQuery } from "svelte/reactivity";
+
 import { asFailure, backend } from "../lib/backend";
 import { distinctNames, fromHome } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Failure, Overview, Progress } from "../lib/wire";
+import type { Failure, Overview, Progress, StoreKind } from "../lib/wire";
 import { toasts } from "./toasts.svelte";
+
+const darkTheme = new MediaQuery("prefers-color-scheme: dark");
 
 class Library {
   overview = $state.raw<Overview | null>(null);
@@ -44,8 +48,20 @@ class Library {
     return this.overview?.roots.map((root) => this.rootName(root.path)).join(", ") ?? "";
   }
 
-  storeTitle(kind: string): string {
-    return this.overview?.kinds.find((known) => known.kind === kind)?.title ?? kind;
+  /** The name of a kind of store. A store that several agents share can have a name for each agent. */
+  storeTitle(kind: string, agent?: string | null): string {
+    const known = this.#storeKind(kind);
+    if (!known) return kind;
+    return (agent && Object.hasOwn(known.agent_titles, agent) && known.agent_titles[agent]) || known.title;
+  }
+
+  /** A CSS colour for a kind of store, in the current theme. */
+  storeColour(kind: string): string {
+    return this.#storeKind(kind)?.colour[darkTheme.current ? "dark" : "light"] ?? "var(--muted)";
+  }
+
+  #storeKind(kind: string): StoreKind | undefined {
+    return this.overview?.kinds.find((known) => known.kind === kind);
   }
 
   readonly addHome = (): Promise<void> => this.#change(backend.addHome());

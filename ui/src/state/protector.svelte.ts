@@ -1,8 +1,8 @@
 // Checkpoints, protection, hooks and forgetting.
-import { backend, type CheckpointDetails } from "../lib/backend";
+import { backend } from "../lib/backend";
 import { baseName, count, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Agent, CheckpointReport, ForgetPlan, HookPlan, Loss, Protection } from "../lib/wire";
+import type { Agent, CheckpointDetails, CheckpointReport, ForgetPlan, HookPlan, Loss, Protection } from "../lib/wire";
 import { library } from "./library.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
@@ -45,7 +45,7 @@ class Protector {
   /** With no project, asks for a folder. */
   protect(project?: string): Promise<void> {
     return this.#exclusively(async () => {
-      const report = await backend.protect(project);
+      const report = await backend.protect(project ?? null);
       if (!report) return;
       timeline.project = report.project;
       const name = visible(baseName(report.project));
@@ -67,7 +67,7 @@ class Protector {
     return this.#exclusively(async () => {
       const change = this.hookChange;
       this.hookChange = null;
-      if (change) await backend.applyHook(change.plan.agent, change.installs, change.plan.plan);
+      if (change) await backend.applyHook(change.plan.plan);
     });
   }
 
@@ -79,7 +79,7 @@ class Protector {
     return this.#exclusively(async () => {
       const plan = this.forgetting;
       if (!plan) return;
-      await backend.forget(plan.path, plan.plan).finally(() => (this.forgetting = null));
+      await backend.forget(plan.plan).finally(() => (this.forgetting = null));
       toasts.show({ text: `Erased ${count(plan.versions, "version")} from the vault.` });
     });
   }

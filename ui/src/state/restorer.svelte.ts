@@ -1,16 +1,20 @@
 // Planning, confirming and applying restores, and taking them back.
-import { asFailure, backend, refOf, type RestoreOptions, type Revert, type TableRestore } from "../lib/backend";
+import { asFailure, backend, refOf } from "../lib/backend";
 import { count, visible } from "../lib/format";
 import { listElement } from "../lib/keys";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type {
   Choice,
+  DatabaseRequest,
   Filter,
   Hunk,
   LoggedRestore,
+  Offer,
   Preview,
   Progress,
   Report,
+  Request,
+  RevertRequest,
   SnapshotRef,
   UndoState,
 } from "../lib/wire";
@@ -19,13 +23,25 @@ import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
 
+export interface RestoreOptions {
+  /** Files and folders. With none, the whole snapshot is restored. */
+  paths?: string[];
+  /** Asks the user where to restore to, instead of restoring in place. */
+  elsewhere?: boolean;
+  /** The one path is a file, not a folder. */
+  oneFile?: boolean;
+  purge?: boolean;
+  /** The `disk` of the diff that the user is looking at. */
+  shown?: string;
+}
+
 /** A plan that waits for the user's yes. */
 export interface Review {
   preview: Preview;
   /** Undefined where purging is not on offer. */
   purge?: boolean;
-  revert?: Revert;
-  tables?: TableRestore;
+  revert?: RevertRequest;
+  tables?: DatabaseRequest;
   isFinish?: boolean;
   isElsewhere?: boolean;
   /** An earlier plan was overtaken by a change on disk. */
@@ -42,56 +58,51 @@ export interface TimeTravel {
 class Restorer {
   travel = $state.raw<TimeTravel | null>(null);
   review = $state.raw<Review | null>(null);
-  refusal = $state.raw<{ tables: TableRestore; message: string } | null>(null);
+  refusal = $state.raw<{ tables: DatabaseRequest; message: string } | null>(null);
   undoState = $state.raw<UndoState>({ undo: null, redo: null, interrupted: [] });
   /** Newest first; null until first loaded. */
   log = $state.raw<LoggedRestore[] | null>(null);
-  /** The number of the one that is open in the list of them. */
+  /** The number of the restore that is open in the Restores view. */
   chosen = $state<number | null>(null);
   isBusy = $state(false);
   progress = $state.raw<Progress | null>(null);
 
-  /** The restores made in this window. An older one may be forgotten, so taking it back shows its plan. */
-  readonly #madeHere: (number | null)[] = [];
-
   readonly reload = coalesced(async () => {
     // A vault that cannot be read is among the problems already.
     this.undoState = await backend
-      .undoState(timeline.project)
+      .undoState(timeline.project ?? null)
       .catch(() => ({ undo: null, redo: null, interrupted: [] }));
     this.log = unlessEqual(this.log, await backend.restores().catch(() => []));
   });
 
-  /** One file that the user is looking at goes at once, unless the plan has something to say. */
   restore(snapshot: SnapshotRef, options: RestoreOptions): Promise<void> {
+    const { paths = [], elsewhere = false, oneFile = false, purge = false, shown = null } = options;
+    const request: Request = { type: "restore", details: { snapshot: refOf(snapshot), paths, purge, shown } };
     return this.#exclusively(async () => {
-      const preview = await backend.planRestore(refOf(snapshot), options);
-      if (!preview) return;
-      const canPurge = !options.elsewhere && !options.oneFile;
-      const review = { preview, purge: canPurge ? false : undefined, isElsewhere: options.elsewhere };
-      const wasSeen = options.oneFile && (options.elsewhere ? preview.create.length > 0 : options.shown);
-      await this.#offer(review, Boolean(wasSeen) && preview.write.length > 0);
+      const offer = await (elsewhere ? backend.planElsewhere(request, oneFile) : backend.plan(request, false));
+      await this.#follow(offer, { purge: elsewhere || oneFile ? undefined : false, isElsewhere: elsewhere });
     });
   }
 
   /** With no time, rebuilds from the last copy of each file. */
   restoreAt(paths: string[], time: string | null, isElsewhere: boolean): Promise<void> {
+    const request: Request = { type: "at", details: { paths, time, purge: false } };
     return this.#exclusively(async () => {
-      const preview = await backend.planAt(paths, time, isElsewhere).finally(() => (this.travel = null));
-      if (preview) this.review = { preview, isElsewhere, purge: time && !isElsewhere ? false : undefined };
+      const planning = isElsewhere ? backend.planElsewhere(request, false) : backend.plan(request, false);
+      const offer = await planning.finally(() => (this.travel = null));
+      await this.#follow(offer, { isElsewhere, purge: time && !isElsewhere ? false : undefined });
     });
   }
 
   restoreBeforePrompt(snapshot: SnapshotRef): Promise<void> {
-    return this.#exclusively(async () => {
-      this.review = { preview: await backend.planBeforePrompt(refOf(snapshot)), purge: false };
-    });
+    return this.#start(
+      { type: "before_prompt", details: { snapshot: refOf(snapshot), purge: false } },
+      { purge: false },
+    );
   }
 
-  restoreHunk(snapshot: SnapshotRef, path: string, hunk: Hunk, shown: string): Promise<void> {
-    return this.#exclusively(async () =>
-      this.#offer({ preview: await backend.planHunk(refOf(snapshot), path, hunk, shown) }, true),
-    );
+  restoreHunk(snapshot: SnapshotRef, path: string, { lines }: Hunk, shown: string): Promise<void> {
+    return this.#start({ type: "hunk", details: { snapshot: refOf(snapshot), path, lines, shown } });
   }
 
   /** With no paths, all that changed after the snapshot, or for its prompt. */
@@ -104,18 +115,16 @@ class Restorer {
     if (revert) await this.#planRevert({ ...revert, choices: { ...revert.choices, [conflict]: side } });
   }
 
-  #planRevert(revert: Revert): Promise<void> {
-    return this.#exclusively(async () => {
-      this.review = { preview: await backend.planRevert(revert), revert };
-    });
+  #planRevert(revert: RevertRequest): Promise<void> {
+    return this.#start({ type: "revert", details: revert }, { revert });
   }
 
   /** A refusal keeps its dialog, since the way past it is one of the choices there. */
-  restoreTables(tables: TableRestore): Promise<void> {
+  restoreTables(tables: DatabaseRequest): Promise<void> {
     return this.#exclusively(async () => {
       try {
         this.refusal = null;
-        this.review = { preview: await backend.planTables(tables), tables };
+        await this.#follow(await backend.plan({ type: "database", details: tables }, false), { tables });
       } catch (thrown) {
         if (asFailure(thrown).code !== "refused") throw thrown;
         [this.review, this.refusal] = [null, { tables, message: asFailure(thrown).message }];
@@ -125,28 +134,20 @@ class Restorer {
 
   /** Brings back each deleted file that the filter lists, from its last copy. */
   undelete(filter: Filter): Promise<void> {
-    return this.#exclusively(async () => this.#offer({ preview: await backend.planUndelete(filter) }, false));
+    return this.#start({ type: "undelete", details: filter });
   }
 
   bringBack(project: string): Promise<void> {
-    return this.#exclusively(async () => this.#offer({ preview: await backend.planBringBack(project) }, false));
+    return this.#start({ type: "bring_back", details: project });
   }
 
-  /** Undoes or redoes. `isFresh` is for a restore that the user has only just made, and needs no reminding of. */
-  reverse(restore: number, isFresh = false): Promise<void> {
-    return this.#exclusively(async () => {
-      const preview = await backend.planReverse(restore);
-      await this.#offer(
-        { preview },
-        isFresh || (this.#madeHere.includes(restore) && preview.write.length + preview.delete.length <= 1),
-      );
-    });
+  /** Undoes or redoes. Set `isFromNotice` for the button on a toast or banner that describes this very restore. */
+  reverse(restore: number, isFromNotice = false): Promise<void> {
+    return this.#start({ type: "reverse", details: restore }, {}, isFromNotice);
   }
 
   finish(restore: number): Promise<void> {
-    return this.#exclusively(async () =>
-      this.#offer({ preview: await backend.planFinish(restore), isFinish: true }, true),
-    );
+    return this.#start({ type: "finish", details: restore }, { isFinish: true });
   }
 
   setPurge(purge: boolean): Promise<void> {
@@ -162,8 +163,15 @@ class Restorer {
     });
   }
 
-  async #offer(review: Review, mayGoAtOnce: boolean): Promise<void> {
-    if (mayGoAtOnce && !review.preview.needs_review) await this.#apply(review);
+  #start(request: Request, options: Omit<Review, "preview"> = {}, isFromNotice = false): Promise<void> {
+    return this.#exclusively(async () => this.#follow(await backend.plan(request, isFromNotice), options));
+  }
+
+  /** Applies the plan or shows it, as the engine has decided. There is no offer if the user closed a dialog. */
+  async #follow(offer: Offer | null, options: Omit<Review, "preview">): Promise<void> {
+    if (!offer) return;
+    const review = { ...options, preview: offer.preview };
+    if (offer.applies_at_once) await this.#apply(review);
     else this.review = review;
   }
 
@@ -171,11 +179,10 @@ class Restorer {
     try {
       const report = await backend.apply(review.preview.plan);
       this.review = null;
-      this.#madeHere.push(report.restore);
       this.#announce(report, review);
     } catch (thrown) {
       if (asFailure(thrown).code !== "changed") throw thrown;
-      this.review = { ...review, preview: await backend.planAgain(review.preview.plan), isRenewed: true };
+      this.review = { ...review, preview: await backend.planAgain(review.preview.plan, null), isRenewed: true };
     }
   }
 
@@ -212,7 +219,7 @@ class Restorer {
       this.review = null;
       toasts.fail(thrown);
     }
-    // The buttons wake only once they speak of the disk as it now is.
+    // The buttons are enabled again only once they describe the disk as it now is.
     if (!this.review) await Promise.all([this.reload(), selection.reload(), library.reload()]);
     this.isBusy = false;
   }

@@ -1,3 +1,4 @@
+// The one message at the foot of the window.
 import { asFailure } from "../lib/backend";
 
 export interface Toast {

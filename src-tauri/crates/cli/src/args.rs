@@ -1,3 +1,5 @@
+//! The commands and their flags. The doc comments here are the text of `--help`.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Whether a plan may go ahead.
+//! Gets the user's consent to a plan: from `--yes`, from `--plan ID`, or by asking.
 
 use backtrail_engine::{Code, Error, Result};
 use serde::Serialize;
@@ -12,7 +12,7 @@ impl Consent {
         self.plan.as_ref().map_or(!self.yes && !is_empty, |id| id != plan)
     }
 
-    /// The plan is the result of a dry run, and otherwise a message.
+    /// Prints the plan: on standard output in a dry run, where it is the result, and otherwise on standard error.
     pub fn show(&self, output: &Output, plan: &impl Serialize, lines: Vec<Line>) {
         match (self.dry_run, output.is_json) {
             (true, true) => output.json(plan),
@@ -21,7 +21,7 @@ impl Consent {
         }
     }
 
-    /// Call once the plan has been shown.
+    /// Fails unless the user agrees to the plan. Call it after the plan has been shown.
     pub fn obtain(&self, output: &Output, plan: &str, is_empty: bool, question: &str) -> Result<()> {
         if !self.is_lacking(plan, is_empty) {
             Ok(())

@@ -1,4 +1,4 @@
-//! The command line. It links no GTK, so it starts at once.
+//! The command line. It does not link GTK, so it starts at once.
 
 mod args;
 mod commands;
@@ -19,11 +19,11 @@ use session::Session;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// How a command ended, short of failing.
+/// How a command ended, if it did not fail.
 #[derive(Clone, Copy)]
 enum Done {
     Fully,
-    /// The rest has been listed.
+    /// Something was left out, and the command has listed it.
     InPart,
 }
 

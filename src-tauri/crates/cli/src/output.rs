@@ -1,18 +1,17 @@
-//! Results to standard output; progress and messages to standard error.
+//! Writes results to standard output, and progress and messages to standard error.
 
-use parking_lot::Mutex;
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::io::{
-    BufWriter, IsTerminal, Stdout, Write, {self},
-};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use backtrail_engine::words::escaped;
 use backtrail_engine::{Code, Error, Event, Phase, Progress, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use serde::Serialize;
 
 pub const PLAIN: Style = Style::new();
@@ -23,25 +22,7 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// Names, labels and contents come from stores, and must not be able to drive the terminal or reorder a line.
-fn defuse(text: &str, kept: &[char]) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if !kept.contains(&letter)
-            && (letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-        {
-            safe.extend(letter.escape_default());
-        } else if matches!(letter, '\u{10fe80}'..='\u{10feff}') {
-            // A stray byte in a name that is not UTF-8.
-            safe.extend(u32::from(letter).to_le_bytes()[0].escape_ascii().map(char::from));
-        } else {
-            safe.push(letter);
-        }
-    }
-    safe
-}
-
-/// A line of text, built from pieces that are each made safe for a terminal.
+/// A line of text. Names, labels and contents come from stores, so each piece is escaped for the terminal.
 #[derive(Default)]
 pub struct Line(String);
 
@@ -51,7 +32,7 @@ impl Line {
     }
 
     pub fn and(mut self, style: Style, text: impl Display) -> Self {
-        self.0 += &format!("{style}{}{style:#}", defuse(&text.to_string(), &['\t']));
+        self.0 += &format!("{style}{}{style:#}", escaped(&text.to_string(), &['\t']));
         self
     }
 }
@@ -96,9 +77,9 @@ impl Output {
         }
     }
 
-    /// A file's content, for a terminal to show and not to obey.
+    /// Prints a file's content with its control characters escaped.
     pub fn content_as_text(&self, bytes: &[u8]) {
-        self.bytes(defuse(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"), &['\t', '\n']).as_bytes());
+        self.bytes(escaped(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"), &['\t', '\n']).as_bytes());
     }
 
     pub fn line(&self, Line(text): Line) {
@@ -133,7 +114,7 @@ impl Output {
         self.message(Line::new(RED.bold(), "error: ").and(PLAIN, error));
     }
 
-    /// `None` if there is no terminal to ask at.
+    /// Asks a yes-or-no question. Returns `None` if there is no terminal to ask at.
     pub fn ask(&self, question: &str) -> Option<bool> {
         if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
             return None;
@@ -144,7 +125,7 @@ impl Output {
         Some(io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
 
-    /// A reader that has stopped, such as `head`, needs no more.
+    /// False once writing has failed, as it does when a reader such as `head` has exited.
     pub fn is_wanted(&self) -> bool {
         self.failure.borrow().is_none()
     }
@@ -156,7 +137,7 @@ impl Output {
         }
     }
 
-    /// A reader that stops early, such as `head`, is no failure.
+    /// Flushes, and reports any failure to write. A reader that exits early, such as `head`, is not a failure.
     pub fn finish(&self) -> Result<()> {
         self.flush();
         match &*self.failure.borrow() {
@@ -182,9 +163,9 @@ impl Meter {
             Phase::Saving => ("Saving", "files"),
             Phase::Writing => ("Writing", "files"),
             Phase::Checking => ("Checking", "blobs"),
-            _ => ("Comparing", "files"),
+            Phase::Comparing => ("Comparing", "files"),
         };
-        let place = progress.path.as_ref().map(|path| defuse(path.as_str(), &[])).unwrap_or_default();
+        let place = progress.path.as_ref().map(|path| escaped(path.as_str(), &[])).unwrap_or_default();
         let text = format!("{doing}: {count} {unit}  {place}");
         let mut quiet_since = self.quiet_since.lock();
         if !io::stderr().is_terminal() {

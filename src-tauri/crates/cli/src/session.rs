@@ -1,5 +1,6 @@
-//! Where a command stands, and how the names and paths that were typed are understood from there.
+//! A command's working folder and project, and how typed names and paths are resolved from them.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use backtrail_engine::{AbsPath, Code, Context, Engine, Error, Problem, Result, SnapshotRef, Version};
@@ -12,8 +13,8 @@ const MOST_PROBLEMS_SHOWN: usize = 5;
 pub struct Session<'a> {
     pub engine: Engine,
     pub output: &'a Output,
-    /// The current project.
-    pub project: AbsPath,
+    /// The current project. It is found on first use, because finding it can mean indexing the agents' stores.
+    pub project: LazyCell<AbsPath, Box<dyn FnOnce() -> AbsPath>>,
     working_folder: PathBuf,
 }
 
@@ -31,14 +32,23 @@ impl<'a> Session<'a> {
             )
         })?;
         let engine = Engine::open(context, output.listener());
-        Ok(Self { project: engine.project_at(&working_folder), engine, output, working_folder })
+        let find_project = {
+            let engine = engine.clone();
+            let folder = working_folder.clone();
+            move || engine.project_at(&folder)
+        };
+        Ok(Self { project: LazyCell::new(Box::new(find_project)), engine, output, working_folder })
+    }
+
+    pub fn project(&self) -> &AbsPath {
+        &self.project
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
         self.working_folder.join(path)
     }
 
-    /// Brings up to date whatever could have history for these paths, or with none, for the current project.
+    /// Resolves typed paths, and refreshes the stores that could have history for them or for the current project.
     pub fn paths(&self, typed: &[PathBuf]) -> Result<Vec<AbsPath>> {
         self.engine.refresh(&self.project, false)?;
         typed.iter().map(|path| self.engine.identify(&self.absolute(path))).collect()
@@ -49,11 +59,11 @@ impl<'a> Session<'a> {
         self.engine.identify(&self.absolute(typed))
     }
 
-    /// A path says which project is meant better than the working folder does.
+    /// Names a snapshot in the project of the first path, or in the current project if there is no path.
     pub fn snapshot(&self, name: &str, paths: &[AbsPath]) -> SnapshotRef {
         // A project's store may also hold a file from outside it.
         let is_held_here = |path: &AbsPath| {
-            let is_here = |version: &Version| version.project == self.project;
+            let is_here = |version: &Version| version.project == *self.project;
             !self.project.contains(path)
                 && self.engine.versions(path).is_ok_and(|versions| versions.iter().any(is_here))
         };
@@ -64,7 +74,7 @@ impl<'a> Session<'a> {
         SnapshotRef::new(name, project.unwrap_or_else(|| self.project.clone()))
     }
 
-    /// With one file named, `latest` is the newest snapshot that has that file.
+    /// Like [`snapshot`](Self::snapshot), but with one file named, `latest` is the newest snapshot that has that file.
     pub fn snapshot_to_read(&self, name: &str, paths: &[AbsPath]) -> Result<SnapshotRef> {
         let newest = match paths {
             [path] if name == SnapshotRef::LATEST => self.engine.versions(path)?.into_iter().next(),
@@ -74,7 +84,7 @@ impl<'a> Session<'a> {
             .map_or_else(|| self.snapshot(name, paths), |version| SnapshotRef::new(version.snapshot, version.project)))
     }
 
-    /// A path where the snapshot should be is an easy slip for those who know git.
+    /// Rewords "not found" if the user typed a path in place of a snapshot, as those who know git often do.
     pub fn explain_if_path(&self, name: &str, better_command: &str, error: Error) -> Error {
         let is_path = || {
             let path = self.absolute(name.as_ref());
@@ -93,7 +103,7 @@ impl<'a> Session<'a> {
         Error::new(Code::NotFound, message)
     }
 
-    /// From the working folder if the path is beneath it, else from home, else whole.
+    /// Shows a path relative to the working folder if it is beneath it, else relative to home, else whole.
     pub fn shown(&self, path: &AbsPath) -> String {
         let here = AbsPath::new(&self.working_folder);
         if here.contains(path) && here != *path { path.shown_from(&here) } else { self.shown_from_home(path) }
@@ -101,10 +111,12 @@ impl<'a> Session<'a> {
 
     pub fn shown_from_home(&self, path: &AbsPath) -> String {
         let home = AbsPath::new(self.engine.context().home());
-        match home.contains(path) {
-            true if home == *path => "~".into(),
-            true => format!("~/{}", path.shown_from(&home)),
-            false => path.to_string(),
+        if home == *path {
+            "~".into()
+        } else if home.contains(path) {
+            format!("~/{}", path.shown_from(&home))
+        } else {
+            path.to_string()
         }
     }
 

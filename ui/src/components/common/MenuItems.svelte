@@ -17,6 +17,8 @@
   import Check from "@lucide/svelte/icons/check";
   import { DropdownMenu } from "bits-ui";
 
+  import StoreDot from "./StoreDot.svelte";
+
   const { items }: { items: MenuItem[] } = $props();
 
   /** The Enter that opened the menu must not, by being held, choose from it. */
@@ -31,7 +33,7 @@
     {#if item.isChosen !== undefined}<span class="mark">
         {#if item.isChosen}<Check size={14} />{/if}
       </span>{/if}
-    {#if item.store}<span class="dot" data-store={item.store}></span>{/if}
+    {#if item.store}<StoreDot kind={item.store} />{/if}
     <span class={["clip figures", { whole: item.detail }]}>{item.label}</span>
     {#if item.detail}<span class="clip muted">{item.detail}</span>{/if}
     {#if item.key}<kbd>{item.key}</kbd>{/if}

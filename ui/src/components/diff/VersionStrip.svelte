@@ -3,6 +3,7 @@
   import { count, moment, visible } from "../../lib/format";
   import { Size } from "../../lib/size.svelte";
   import type { FileDiff, Version } from "../../lib/wire";
+  import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
 
   const { diff }: { diff: FileDiff } = $props();
@@ -54,6 +55,7 @@
         title={describe(version)}
         tabindex={index === Math.max(0, chosen) ? 0 : -1}
         data-store={version.store}
+        style:--store={library.storeColour(version.store)}
         onclick={() => selection.chooseSide("left", version)}
       >
         <span class={["dot", { hollow: version.state !== "present", current: version.same_as_disk }]}></span>

@@ -5,8 +5,8 @@
   import FileX from "@lucide/svelte/icons/file-x";
   import { untrack } from "svelte";
 
-  import { baseName, count, moment, number, size, visible } from "../../lib/format";
-  import { evenRows, FILE_HEIGHT } from "../../lib/layout";
+  import { baseName, count, moment, momentInSentence, number, size, visible } from "../../lib/format";
+  import { FILE_HEIGHT } from "../../lib/layout";
   import type { FileSummary, Version } from "../../lib/wire";
   import { undeleteAction } from "../../state/actions";
   import { files } from "../../state/files.svelte";
@@ -18,6 +18,9 @@
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Outline from "../common/Outline.svelte";
+  import StoreDot from "../common/StoreDot.svelte";
+  import TreeLines from "../common/TreeLines.svelte";
+  import TreeRow from "../common/TreeRow.svelte";
   import NoMatch from "../NoMatch.svelte";
 
   const VERSIONS_SHOWN_AT_FIRST = 4;
@@ -101,16 +104,11 @@
     {#snippet row(index)}
       {const file = $derived(listed[index])}
       {#if file}
-        <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-        <div
-          class="entry file-entry"
-          id="row-{index}"
-          role="treeitem"
-          aria-level={1}
-          aria-posinset={index + 1}
-          aria-setsize={files.page?.total}
-          aria-selected={index === open}
-          aria-expanded={index === open}
+        <TreeRow
+          class="file-entry"
+          {index}
+          total={files.page?.total ?? 0}
+          isOpen={index === open}
           title={library.place(file.path)}
           onclick={() => openRow(index)}
         >
@@ -122,37 +120,34 @@
             <div class="detail muted">
               <span class="clip cut-start"><bdi><Marked text={placeOf(file)} /></bdi></span>
               <span class="when figures">
-                · saved {moment(file.time).replace(/^(Today|Yesterday)/, (day) => day.toLowerCase())}
+                · saved {momentInSentence(file.time)}
               </span>
             </div>
           </div>
           {#if file.deleted && navigation.view !== "deleted"}<span class="tag gone">Deleted</span>{/if}
-        </div>
+        </TreeRow>
       {/if}
     {/snippet}
     {#snippet lines(from, to)}
-      <div class="versions" role="group" style:padding-top="{versions.length * FILE_HEIGHT}px">
-        {#each evenRows(versions.length, FILE_HEIGHT, from, to) as position (position)}
-          {const version = $derived(versions[position])}
-          {#if version}
-            <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-            <div
-              class="line version"
-              id="line-{position}"
-              role="treeitem"
-              aria-level={2}
-              aria-selected={position === line}
-              title="{visible(version.title)} · in {count(version.snapshots, 'snapshot')}"
-              style:top="{position * FILE_HEIGHT}px"
-              onclick={() => chooseLine(position)}
-            >
-              <span class="dot" data-store={version.store}></span>
-              <span class="time figures">{moment(version.time)}</span>
-              <span class="clip muted store">{library.storeTitle(version.store)}</span>
-              <span class="muted figures">{remarkOn(version)}</span>
-            </div>
-          {/if}
-        {/each}
+      <div class="version-lines" role="group">
+        <TreeLines
+          items={versions}
+          {from}
+          {to}
+          chosen={line}
+          onchoose={(version) => selection.chooseSide("left", version)}
+          attributes={({ title, snapshots }) => ({
+            class: "version",
+            title: `${visible(title)} · in ${count(snapshots, "snapshot")}`,
+          })}
+        >
+          {#snippet children(version)}
+            <StoreDot kind={version.store} />
+            <span class="time figures">{moment(version.time)}</span>
+            <span class="clip muted store">{library.storeTitle(version.store)}</span>
+            <span class="muted figures">{remarkOn(version)}</span>
+          {/snippet}
+        </TreeLines>
         {#if more > 0}
           <div class="line">
             <button class="link" tabindex="-1" onclick={() => (unfolded = selection.file)}>
@@ -196,16 +191,6 @@
     .store {
       visibility: hidden;
     }
-  }
-
-  .versions {
-    position: relative;
-    margin: 0 16px 0 32px;
-  }
-
-  .time {
-    flex: none;
-    min-width: 76px;
   }
 
   .store {

@@ -5,8 +5,8 @@
   import TextSearch from "@lucide/svelte/icons/text-search";
   import { untrack } from "svelte";
 
-  import { baseName, count, moment, visible } from "../../lib/format";
-  import { evenRows, FILE_HEIGHT } from "../../lib/layout";
+  import { baseName, count, moment, momentInSentence, visible } from "../../lib/format";
+  import { FILE_HEIGHT } from "../../lib/layout";
   import type { Match } from "../../lib/wire";
   import { grep } from "../../state/grep.svelte";
   import { library } from "../../state/library.svelte";
@@ -15,6 +15,9 @@
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Outline from "../common/Outline.svelte";
+  import StoreDot from "../common/StoreDot.svelte";
+  import TreeLines from "../common/TreeLines.svelte";
+  import TreeRow from "../common/TreeRow.svelte";
 
   /** Each search reads every version, so it waits for a pause in the typing. */
   const PAUSE_MS = 200;
@@ -45,9 +48,7 @@
 
   function fate({ on_disk, gone_by }: Match): string {
     if (on_disk) return "still there";
-    return gone_by
-      ? `gone by ${moment(gone_by).replace(/^(Today|Yesterday)/, (day) => day.toLowerCase())}`
-      : "gone now";
+    return gone_by ? `gone by ${momentInSentence(gone_by)}` : "gone now";
   }
 </script>
 
@@ -76,14 +77,11 @@
     {#snippet row(index)}
       {const newest = $derived(grep.files[index]?.[0])}
       {#if newest}
-        <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-        <div
-          class="entry match"
-          id="row-{index}"
-          role="treeitem"
-          aria-level={1}
-          aria-selected={index === open}
-          aria-expanded={index === open}
+        <TreeRow
+          class="match"
+          {index}
+          total={grep.files.length}
+          isOpen={index === open}
           title={library.place(newest.path)}
           onclick={() => show(newest)}
         >
@@ -95,31 +93,25 @@
             </div>
             <div class="clip detail muted">{library.projectName(newest.project)}/{visible(newest.name)}</div>
           </div>
-        </div>
+        </TreeRow>
       {/if}
     {/snippet}
     {#snippet lines(from, to)}
-      <div class="versions" role="group" style:padding-top="{versions.length * FILE_HEIGHT}px">
-        {#each evenRows(versions.length, FILE_HEIGHT, from, to) as position (position)}
-          {const match = $derived(versions[position])}
-          {#if match}
-            <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-            <div
-              class="line"
-              id="line-{position}"
-              role="treeitem"
-              aria-level={2}
-              aria-selected={position === line}
-              title={library.storeTitle(match.store)}
-              style:top="{position * FILE_HEIGHT}px"
-              onclick={() => show(match)}
-            >
-              <span class="dot" data-store={match.store}></span>
-              <span class="time figures">{moment(match.time)}</span>
-              <span class="clip muted excerpt"><Marked text={visible(match.excerpt ?? "(not text)")} /></span>
-            </div>
-          {/if}
-        {/each}
+      <div class="version-lines" role="group">
+        <TreeLines
+          items={versions}
+          {from}
+          {to}
+          chosen={line}
+          onchoose={show}
+          attributes={({ store }) => ({ title: library.storeTitle(store) })}
+        >
+          {#snippet children(match)}
+            <StoreDot kind={match.store} />
+            <span class="time figures">{moment(match.time)}</span>
+            <span class="clip muted excerpt"><Marked text={visible(match.excerpt ?? "(not text)")} /></span>
+          {/snippet}
+        </TreeLines>
       </div>
     {/snippet}
   </Outline>
@@ -155,16 +147,6 @@
     padding: 0 16px;
     border-top: 1px solid var(--line);
     font-size: 12px;
-  }
-
-  .versions {
-    position: relative;
-    margin: 0 16px 0 32px;
-  }
-
-  .time {
-    flex: none;
-    min-width: 76px;
   }
 
   .excerpt {

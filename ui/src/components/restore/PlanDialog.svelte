@@ -8,6 +8,7 @@
   import { library } from "../../state/library.svelte";
   import { restorer, type Review } from "../../state/restorer.svelte";
   import Modal from "../common/Modal.svelte";
+  import StoreDot from "../common/StoreDot.svelte";
   import VirtualList from "../common/VirtualList.svelte";
   import RevertPreview from "./RevertPreview.svelte";
 
@@ -69,7 +70,7 @@
   >
     {#if preview.snapshot}
       <p class="origin">
-        <span class="dot" data-store={preview.snapshot.store}></span>
+        <StoreDot kind={preview.snapshot.store} />
         {#if review.revert && !review.revert.prompt}What was done right after{/if}
         <b class="figures">{moment(preview.snapshot.time)}</b>
         <span class="clip">{visible(preview.snapshot.title)}</span>

@@ -15,6 +15,7 @@
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Outline from "../common/Outline.svelte";
+  import TreeRow from "../common/TreeRow.svelte";
   import NoMatch from "../NoMatch.svelte";
   import SnapshotFiles, { filesHeight } from "../timeline/SnapshotFiles.svelte";
 
@@ -75,16 +76,7 @@
       {#if restore}
         {const Icon = $derived(WORDS[restore.action].icon)}
         {const isUndo = $derived(restore.action === "undo")}
-        <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-        <div
-          class="entry restore"
-          id="row-{index}"
-          role="treeitem"
-          aria-level={1}
-          aria-selected={index === open}
-          aria-expanded={index === open}
-          onclick={() => openRow(index)}
-        >
+        <TreeRow class="restore" {index} total={listed.length} isOpen={index === open} onclick={() => openRow(index)}>
           <span class="sign"><Icon size={16} /></span>
           <div class="words">
             <div class="clip title" title={titleOf(restore)}><Marked text={titleOf(restore)} /></div>
@@ -106,7 +98,7 @@
               {isUndo ? "Redo" : "Undo"}
             </button>
           {/if}
-        </div>
+        </TreeRow>
       {/if}
     {/snippet}
     {#snippet lines(from, to)}

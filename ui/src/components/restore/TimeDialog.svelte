@@ -1,9 +1,10 @@
 <!-- Asks which folder should go back, and to when. The plan follows. -->
 <script lang="ts">
+  import { backend } from "../../lib/backend";
   import { ago, moment } from "../../lib/format";
-  import { parseWhen } from "../../lib/when";
   import { library } from "../../state/library.svelte";
   import { restorer, type TimeTravel } from "../../state/restorer.svelte";
+  import { toasts } from "../../state/toasts.svelte";
   import Menu from "../common/Menu.svelte";
   import Modal from "../common/Modal.svelte";
 
@@ -13,16 +14,25 @@
 
   let typed = $derived(travel.when ?? "10m");
   let paths = $derived(travel.scopes[0] ?? []);
-  const time = $derived(parseWhen(typed)?.toISOString());
+  /** What the engine reads the text as: null if it is no time in the past, and undefined until it first answers. */
+  let time = $state<string | null>();
   const nameOf = (scope: string[]): string => scope.map((path) => library.place(path)).join(", ");
   const scopes = $derived(
     travel.scopes.map((scope) => ({ label: nameOf(scope), isChosen: scope === paths, run: () => (paths = scope) })),
   );
 
+  $effect(() => {
+    const text = typed;
+    backend.parseTime(text).then((parsed) => {
+      if (text === typed) time = parsed;
+    }, toasts.fail);
+  });
+
   function plan(elsewhere: boolean): void {
-    // Read again, as "10m" has moved on since it was typed.
-    const chosen = parseWhen(typed)?.toISOString();
-    if (chosen) void restorer.restoreAt(paths, chosen, elsewhere);
+    // The text is read again, because "10m" has moved on since it was typed.
+    backend.parseTime(typed).then((chosen) => {
+      if (chosen && restorer.travel) void restorer.restoreAt(paths, chosen, elsewhere);
+    }, toasts.fail);
   }
 
   function onsubmit(event: SubmitEvent): void {
@@ -52,12 +62,13 @@
         class="field figures"
         bind:value={typed}
         aria-describedby="when-meaning"
-        aria-invalid={!time}
+        aria-invalid={time === null}
         spellcheck="false"
         autocomplete="off"
       />
       <span id="when-meaning" class={["clip", time ? "muted" : "fault"]} aria-live="polite">
-        {time ? `${moment(time, true)}, ${ago(time)}` : "A past time, like 10m, 14:30 or 2026-12-24 14:30"}
+        {#if time}{moment(time, true)}, {ago(time)}{:else if time === null}A past time, like 10m, 14:30 or 2026-12-24
+          14:30{/if}
       </span>
     </div>
     <span></span>

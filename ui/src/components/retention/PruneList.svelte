@@ -7,6 +7,7 @@
   import { count, moment, number, sentence, size, visible } from "../../lib/format";
   import type { StorePrune, Verdict } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
+  import StoreDot from "../common/StoreDot.svelte";
   import VirtualList from "../common/VirtualList.svelte";
 
   /** With more rows than this, the stores start folded, so that none is buried under another's list. */
@@ -59,7 +60,7 @@
           disabled={store.own || store.remove.length === 0}
           onchange={() => toggle(ticked, store.path)}
         />
-        <span class="dot" data-store={store.kind}></span>
+        <StoreDot kind={store.kind} />
         <div class="what">
           <div class="clip"><b>{library.storeTitle(store.kind)}</b></div>
           <div class="clip muted remark">

@@ -11,19 +11,23 @@
 
   let vault = $state.raw<VaultUse | null>(null);
 
-  function load(cap?: number): void {
-    backend.vaultUse(cap).then((now) => (vault = now), toasts.fail);
+  function show(request: Promise<VaultUse>): void {
+    request.then((now) => (vault = now), toasts.fail);
   }
 
-  onMount(load);
+  onMount(() => show(backend.vaultUse()));
 </script>
 
 {#if vault}
   <span class="clip">{size(vault.bytes)}{OFFERED.includes(vault.cap) ? " used" : ` of ${size(vault.cap)}`}</span>
   {#each OFFERED as cap (cap)}
     {const isChosen = $derived(cap === vault.cap)}
-    <button class={["button small", { primary: isChosen }]} aria-pressed={isChosen} onclick={() => load(cap)}>
-      {cap ? `${cap / GIB} GiB` : "No cap"}
+    <button
+      class={["button small", { primary: isChosen }]}
+      aria-pressed={isChosen}
+      onclick={() => show(backend.setVaultCap(cap))}
+    >
+      {cap ? size(cap) : "No cap"}
     </button>
   {/each}
 {/if}

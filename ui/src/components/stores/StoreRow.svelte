@@ -25,7 +25,7 @@
   }
 </script>
 
-<tbody data-store={store.kind}>
+<tbody data-store={store.kind} style:--store={library.storeColour(store.kind)}>
   <tr>
     <td>
       <div class="tool">

@@ -1,12 +1,11 @@
 <!-- A restore of tables that cannot be made as it was asked for, and the wider ones that may be. -->
 <script lang="ts">
-  import type { TableRestore } from "../../lib/backend";
   import { baseName, visible } from "../../lib/format";
-  import type { TableScope } from "../../lib/wire";
+  import type { DatabaseRequest, TableScope } from "../../lib/wire";
   import { restorer } from "../../state/restorer.svelte";
   import Modal from "../common/Modal.svelte";
 
-  const { tables, message }: { tables: TableRestore; message: string } = $props();
+  const { tables, message }: { tables: DatabaseRequest; message: string } = $props();
   const { scope } = $derived(tables);
   const close = (): null => (restorer.refusal = null);
   const retry = (change: Partial<TableScope>): Promise<void> =>

@@ -29,16 +29,22 @@
 
 <script lang="ts">
   import { contains, count, number, sentence, STATUSES, visible } from "../../lib/format";
-  import { evenRows } from "../../lib/layout";
+  import type { Change } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { toasts } from "../../state/toasts.svelte";
   import LineCounts from "../common/LineCounts.svelte";
   import Marked from "../common/Marked.svelte";
+  import TreeLines from "../common/TreeLines.svelte";
 
   /** The part that is in view, measured from the first file. */
   const { from, to, indent }: { from: number; to: number; indent?: number } = $props();
   const { more, identical, skipped } = $derived(notes());
+
+  function attributesOf({ name, status }: Change): Record<string, string> {
+    const { words } = STATUSES[status];
+    return { class: "file", "aria-label": `${visible(name)}, ${words}`, title: `${visible(name)}: ${words}` };
+  }
 
   function explainSkipped(): void {
     const remarks = selection.comparison?.skipped
@@ -57,30 +63,21 @@
 </script>
 
 <div class="files" role="group" style:margin-left={indent && `${indent}px`}>
-  <div class="list" style:height="{selection.shownFiles.length * FILE_HEIGHT}px">
-    {#each evenRows(selection.shownFiles.length, FILE_HEIGHT, from, to) as index (index)}
-      {const file = $derived(selection.shownFiles[index])}
-      {#if file}
-        {const { letter, words, tone } = $derived(STATUSES[file.status])}
-        <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-        <div
-          class="line file"
-          id="line-{index}"
-          role="treeitem"
-          aria-level={2}
-          aria-selected={file.path === selection.view?.path}
-          aria-label="{visible(file.name)}, {words}"
-          title="{visible(file.name)}: {words}"
-          style:top="{index * FILE_HEIGHT}px"
-          onclick={() => selection.chooseFile(file.path)}
-        >
-          <span class="letter" style:color="var(--{tone})">{letter}</span>
-          <span class="clip cut-start name"><bdi><Marked text={visible(file.name)} /></bdi></span>
-          <LineCounts of={file} />
-        </div>
-      {/if}
-    {/each}
-  </div>
+  <TreeLines
+    items={selection.shownFiles}
+    {from}
+    {to}
+    chosen={selection.fileIndex}
+    onchoose={({ path }) => selection.chooseFile(path)}
+    attributes={attributesOf}
+  >
+    {#snippet children(file)}
+      {const { letter, tone } = $derived(STATUSES[file.status])}
+      <span class="letter" style:color="var(--{tone})">{letter}</span>
+      <span class="clip cut-start name"><bdi><Marked text={visible(file.name)} /></bdi></span>
+      <LineCounts of={file} />
+    {/snippet}
+  </TreeLines>
   {#if !selection.comparison}
     <div class="line muted">{selection.failure ? "Cannot be read" : "Comparing with the disk…"}</div>
   {:else if selection.files.length + identical + skipped === 0}
@@ -113,10 +110,6 @@
   .files {
     margin: 0 16px 0 70px;
     font-size: 12px;
-  }
-
-  .list {
-    position: relative;
   }
 
   .letter {

@@ -1,3 +1,4 @@
+<!-- One snapshot on the timeline. -->
 <script lang="ts">
   import Pin from "@lucide/svelte/icons/pin";
 
@@ -7,6 +8,7 @@
   import { library } from "../../state/library.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Marked from "../common/Marked.svelte";
+  import TreeRow from "../common/TreeRow.svelte";
 
   interface Props {
     index: number;
@@ -20,7 +22,7 @@
 
   function sourceOf({ tool, store, agent }: TimelineRow): string {
     if (tool === "pre-restore") return "Pre-restore";
-    return store === "opencode" && agent === "kilo" ? "Kilo" : library.storeTitle(store);
+    return library.storeTitle(store, agent);
   }
 
   /** The prompt itself stands above the row. */
@@ -62,17 +64,13 @@
   {const held = $derived(
     snapshot.unavailable ? "unavailable" : snapshot.note ? (snapshot.tool ?? "note") : count(files, "file"),
   )}
+  {const colour = $derived(library.storeColour(store))}
   {const found = $derived(evidence(snapshot))}
-  <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the tree has the keys and the focus) -->
-  <div
-    class={["entry snapshot", { muted: snapshot.unavailable }]}
-    id="row-{index}"
-    role="treeitem"
-    aria-level={1}
-    aria-posinset={index + 1}
-    aria-setsize={timeline.total}
-    aria-selected={isOpen}
-    aria-expanded={isOpen}
+  <TreeRow
+    class={["snapshot", { muted: snapshot.unavailable }]}
+    {index}
+    total={timeline.total}
+    {isOpen}
     aria-label="{moment(time)}, {title}, {source}, {library.projectName(project)}, {held}{snapshot.pinned
       ? ', pinned'
       : ''}"
@@ -80,19 +78,18 @@
     onclick={onopen}
   >
     <time class="muted figures" datetime={time} title={moment(time, true)}>{clock(time)}</time>
-    <span class="dot"></span>
+    <span class={["dot", { open: isOpen }]} style:--store={colour}></span>
     <div class="words">
       <div class="clip title" {title}><Marked text={snapshot.prompt ? stepName(snapshot) : title} /></div>
       <!-- The names of stores and projects come with the overview. -->
       <div class="clip muted detail" style:visibility={library.overview ? null : "hidden"}>
-        <b>{source}</b> · <Marked text={library.projectName(project)} /> · {#if found}<Marked text={found} />{:else}{[
-            held,
-            ...snapshot.tags.map((tag) => `#${visible(tag)}`),
-          ].join(" · ")}{/if}
+        <b style:color={colour}>{source}</b> · <Marked text={library.projectName(project)} /> · {#if found}<Marked
+            text={found}
+          />{:else}{[held, ...snapshot.tags.map((tag) => `#${visible(tag)}`)].join(" · ")}{/if}
       </div>
     </div>
     {#if snapshot.pinned}<span class="pin" title="Pinned"><Pin size={13} fill="currentColor" /></span>{/if}
-  </div>
+  </TreeRow>
 {:else}
   <div class="placeholder" aria-hidden="true"></div>
 {/if}
@@ -109,7 +106,7 @@
     margin-top: 5.5px;
   }
 
-  [aria-selected="true"] .dot {
+  .dot.open {
     box-shadow:
       0 0 0 2px var(--surface),
       0 0 0 3.5px var(--store);
@@ -126,7 +123,6 @@
   }
 
   b {
-    color: var(--store);
     font-weight: 600;
   }
 

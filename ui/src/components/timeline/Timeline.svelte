@@ -26,6 +26,7 @@
   let wasSearching = true;
   /** A key may have to wait for rows or their count. Later keys follow it; a click or a new filter overrules it. */
   const moves = new Queue();
+  let unfinishedMoves = $state(0);
 
   const selected = $derived(timeline.indexOf(selection.snapshot));
   const selectedFile = $derived(selection.fileIndex);
@@ -142,10 +143,12 @@
       moveFor(event, row, Math.floor(height / SNAPSHOT_HEIGHT) - 1, Infinity);
     if (!moveFrom(selected)) return;
     event.preventDefault();
-    moves.add(async (dropped) => {
+    unfinishedMoves++;
+    const finished = moves.add(async (dropped) => {
       const move = moveFrom(selected);
       if (move) await ("step" in move ? step(move.step, dropped) : goTo(move.to, dropped));
     });
+    void finished.finally(() => unfinishedMoves--);
   }
 </script>
 
@@ -170,6 +173,7 @@
     <div
       class="tree"
       id="timeline"
+      aria-busy={unfinishedMoves > 0}
       role="tree"
       tabindex="0"
       aria-label="Snapshots"

@@ -1,8 +1,6 @@
 //! `list`, `show`, `log`, `deleted` and `cat`.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::Path;
 
 use backtrail_engine::{Code, Detail, Error, Filter, Presence, Result, Status};
@@ -11,12 +9,11 @@ use crate::Done;
 use crate::args::List;
 use crate::output::{BOLD, CYAN, DIM, GREEN, Line, Output, PLAIN, YELLOW};
 use crate::session::Session;
-use crate::words::{
-    count, {self},
-};
+use crate::words::{self, count};
 
 pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
+    let Session { engine, output, .. } = session;
+    let project = session.project();
     let filter = Filter {
         since: args.since.map(|since| words::parse_time(&since, engine.context())).transpose()?,
         project: (!args.all).then(|| project.clone()),
@@ -59,25 +56,28 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
             || filter.store.is_some()
             || filter.tool.is_some()
             || args.pinned;
-        match (snapshots.len(), args.all) {
-            _ if has_more => output.note("There are more. `--limit 0` lists every one."),
-            (1.., _) => {}
-            _ if is_narrowed => output.note("No snapshot matches."),
-            (0, true) => {
-                output.note("No snapshots are known. `backtrail roots add DIR` and `backtrail scan` search for them.")
-            }
-            (0, false) => {
-                output.note(match engine.overview()?.projects.iter().rfind(|outer| outer.path.contains(project)) {
-                    Some(outer) => {
-                        format!("{project} has no snapshots of its own. Try `backtrail -C {} list`.", outer.path)
-                    }
-                    None => format!("No snapshots of {project}. `backtrail list --all` shows other projects'."),
-                })
-            }
+        if has_more {
+            output.note("There are more. `--limit 0` lists every one.");
+        } else if snapshots.is_empty() {
+            output.note(why_none_listed(session, is_narrowed, args.all)?);
         }
     }
     session.warn_of(&engine.problems(filter.project.as_ref())?);
     Ok(Done::Fully)
+}
+
+fn why_none_listed(session: &Session<'_>, is_narrowed: bool, is_every_project: bool) -> Result<String> {
+    if is_narrowed {
+        return Ok("No snapshot matches.".into());
+    }
+    if is_every_project {
+        return Ok("No snapshots are known. `backtrail roots add DIR` and `backtrail scan` search for them.".into());
+    }
+    let project = session.project();
+    Ok(match session.engine.overview()?.projects.iter().rfind(|outer| outer.path.contains(project)) {
+        Some(outer) => format!("{project} has no snapshots of its own. Try `backtrail -C {} list`.", outer.path),
+        None => format!("No snapshots of {project}. `backtrail list --all` shows other projects'."),
+    })
 }
 
 pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
@@ -134,7 +134,7 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
         let size = match (version.state, version.size) {
             (Presence::Present, Some(size)) => words::size(size),
             (Presence::Absent, _) => "no file".into(),
-            _ => "unavailable".into(),
+            (Presence::Present, None) | (Presence::Unavailable | Presence::Unknown, _) => "unavailable".into(),
         };
         let line = Line::new(YELLOW, &version.snapshot).and(PLAIN, format!("  {}  ", session.time(version.time)));
         let line =
@@ -147,9 +147,10 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
         output.line(line.and(GREEN, if version.same_as_disk { "  same as disk" } else { "" }));
     }
     if versions.is_empty() {
-        output.note(match path.to_path().is_dir() {
-            true => format!("{path} is a folder. `backtrail list {}` finds the snapshots of files in it.", path.name()),
-            false => format!("No store has a version of {path}. `backtrail scan` searches the roots for more stores."),
+        output.note(if path.to_path().is_dir() {
+            format!("{path} is a folder. `backtrail list {}` finds the snapshots of files in it.", path.name())
+        } else {
+            format!("No store has a version of {path}. `backtrail scan` searches the roots for more stores.")
         });
     }
     session.warn_of(&engine.problems(Some(&path))?);
@@ -157,8 +158,8 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
 }
 
 pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
-    let folder = typed.map_or_else(|| project.to_path(), |folder| session.absolute(folder));
+    let Session { engine, output, .. } = session;
+    let folder = typed.map_or_else(|| session.project().to_path(), |folder| session.absolute(folder));
     let found = engine.look_for(&[folder])?;
     let has_history = found.iter().any(|lookup| lookup.has_history);
     let folders: Vec<_> = found.into_iter().map(|lookup| lookup.path).collect();
@@ -172,17 +173,19 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
             output
                 .line(line.and(DIM, format!("{:>10}  ", words::size(file.size))).and(PLAIN, session.shown(&file.path)));
         }
-        output.note(match files.is_empty() {
-            true if !has_history => "No store has a copy of anything there. Check the path, or run `backtrail scan`.",
-            true => "Every file here that a store has a copy of is still on disk.",
-            false => "`backtrail restore SNAPSHOT PATH` brings one back.",
+        output.note(if !files.is_empty() {
+            "`backtrail restore SNAPSHOT PATH` brings one back."
+        } else if has_history {
+            "Every file here that a store has a copy of is still on disk."
+        } else {
+            "No store has a copy of anything there. Check the path, or run `backtrail scan`."
         });
     }
     session.warn_of(&engine.problems(folders.first())?);
     Ok(Done::Fully)
 }
 
-/// Standard output, which keeps any failure for the end.
+/// Writes to standard output. It never fails, because [`Output`] reports a failure when the command ends.
 struct Content<'a>(&'a Output);
 
 impl Write for Content<'_> {
@@ -196,7 +199,7 @@ impl Write for Content<'_> {
     }
 }
 
-/// Only a terminal gets anything but the exact bytes.
+/// Prints the exact bytes, except that a terminal gets decoded and escaped text.
 pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let path = session.path(typed)?;

@@ -1,3 +1,5 @@
+//! `diff`, for files.
+
 use backtrail_engine::{Change, Detail, FilePatch, PatchStyle, Result, Status};
 use serde::Serialize;
 
@@ -35,9 +37,10 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
             Some(hunks) => show_hunks(session, &change, &String::from_utf8_lossy(&hunks)),
         }
     };
-    let compared = match args.no_hunks {
-        true => engine.compare(&from, to.as_ref(), &paths, Detail::Full),
-        false => engine.patches(&from, to.as_ref(), &paths, style, &mut take),
+    let compared = if args.no_hunks {
+        engine.compare(&from, to.as_ref(), &paths, Detail::Full)
+    } else {
+        engine.patches(&from, to.as_ref(), &paths, style, &mut take)
     };
     let mut comparison = compared.map_err(|error| session.explain_if_path(&args.snapshot, "diff latest", error))?;
 

@@ -11,7 +11,8 @@ use crate::words::count;
 const MOST_SKIPPED_SHOWN: usize = 10;
 
 pub fn grep(session: &Session<'_>, args: &Grep) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
+    let Session { engine, output, .. } = session;
+    let project = session.project();
     let mut filter = Filter::default();
     match &args.path {
         Some(path) => filter.paths = Some(vec![session.path(path)?]),
@@ -51,10 +52,10 @@ pub fn grep(session: &Session<'_>, args: &Grep) -> Result<Done> {
 
 fn show(session: &Session<'_>, matches: &[Match]) {
     let Some(newest) = matches.first() else { return };
-    let (style, fate) = match newest.gone_by {
-        _ if newest.on_disk => (GREEN, "still there".into()),
-        Some(time) => (RED, format!("gone by {}", session.time(time))),
-        None => (RED, "gone now".into()),
+    let (style, fate) = if newest.on_disk {
+        (GREEN, "still there".into())
+    } else {
+        (RED, newest.gone_by.map_or("gone now".into(), |time| format!("gone by {}", session.time(time))))
     };
     session.output.line(Line::new(BOLD, session.shown(&newest.path)).and(style, format!("  {fate}")));
     for Match { snapshot, time, line, excerpt, .. } in matches {

@@ -83,8 +83,7 @@ impl Server {
     #[tool(description = "List this project's snapshots from every tool, newest first.")]
     fn list(&self, Parameters(List { search, limit }): Parameters<List>) -> Reply {
         self.reply(|| {
-            let mut filter = Filter::default();
-            (filter.project, filter.search) = (Some(self.project.clone()), search);
+            let filter = Filter { project: Some(self.project.clone()), search, ..Filter::default() };
             Ok(json!(self.engine.snapshots(&filter, 0, Some(limit.unwrap_or(30)))?))
         })
     }
@@ -94,11 +93,11 @@ impl Server {
         self.reply(|| {
             let mut request = CheckpointRequest::new(self.project.clone());
             request.paths = self.confined(&paths)?.iter().map(AbsPath::to_path).collect();
-            (request.label, request.tags, request.agent) = (label, tags, Some("mcp".into()));
-            let report = self.engine.checkpoint(&request)?;
-            // It is saved, and the agent can do nothing about a pruning that fails.
-            let _ = self.engine.prune_if_due();
-            Ok(json!(report))
+            request.label = label;
+            request.tags = tags;
+            request.agent = Some("mcp".into());
+            // A failure to prune is left out, because the agent can do nothing about it.
+            Ok(json!(self.engine.checkpoint_then_prune(&request)?.report))
         })
     }
 
@@ -202,7 +201,7 @@ impl Server {
             return Err(Error::new(Code::Refused, message));
         }
         if confirmed.as_ref() == Some(&preview.plan) {
-            return Ok(json!({ "applied": true, "report": self.engine.apply(&plan)? }));
+            return Ok(json!({ "applied": true, "report": self.engine.apply_then_prune(&plan)?.report }));
         }
         let next = "Nothing was written. To apply this plan, call again with confirm: true and its id as plan.";
         Ok(json!({ "applied": false, "next": next, "plan": preview.plan, "preview": preview }))

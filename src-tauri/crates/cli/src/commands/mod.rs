@@ -1,3 +1,5 @@
+//! Runs the command that was parsed.
+
 mod browse;
 mod diff;
 mod forget;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use backtrail_engine::{
-    AbsPath, Action, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin, LoggedRestore, Preview, Remark,
-    Report, Request, RestoreRequest, Result, RevertRequest, TimeRequest,
+    AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin, LoggedRestore,
+    Preview, Remark, Report, Request, RestoreRequest, Result, RevertRequest, TimeRequest,
 };
 use serde_json::json;
 
@@ -13,9 +13,7 @@ use crate::Done;
 use crate::args::{Consent, Recover, Restore, Revert};
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
-use crate::words::{
-    count, {self},
-};
+use crate::words::{self, count};
 
 const MOST_LEFT_SHOWN: usize = 20;
 
@@ -27,7 +25,8 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
         let typed = [Path::new(&args.snapshot)].into_iter().chain(args.paths.iter().map(AsRef::as_ref));
         let found = session.engine.look_for(&Vec::from_iter(typed.map(|path| session.absolute(path))))?;
         let mut request = TimeRequest::new(found.into_iter().map(|lookup| lookup.path).collect(), Some(time));
-        (request.purge, request.destination) = (args.purge, destination);
+        request.purge = args.purge;
+        request.destination = destination;
         return carry_out(session, &Request::At(request), &args.consent);
     }
     if let Some(database) = &args.db {
@@ -35,16 +34,22 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
         let mut request =
             DatabaseRequest::new(session.snapshot(&args.snapshot.to_string_lossy(), std::slice::from_ref(&path)), path);
         let scope = &mut request.scope;
-        (scope.tables, scope.rows) = (args.tables.clone(), args.rows.clone());
-        (scope.remove_extra, scope.purge, request.destination) = (args.remove_extra, args.purge, destination);
+        scope.tables = args.tables.clone();
+        scope.rows = args.rows.clone();
+        scope.remove_extra = args.remove_extra;
+        scope.purge = args.purge;
+        request.destination = destination;
         return carry_out(session, &Request::Database(request), &args.consent);
     }
     let (name, paths) = (args.snapshot.to_string_lossy(), session.paths(&args.paths)?);
     let mut request = RestoreRequest::new(session.snapshot(&name, &paths));
-    (request.paths, request.purge, request.destination) = (paths, args.purge, destination);
-    let request = match args.prompt {
-        true => Request::BeforePrompt { snapshot: request.snapshot, purge: args.purge },
-        false => Request::Restore(request),
+    request.paths = paths;
+    request.purge = args.purge;
+    request.destination = destination;
+    let request = if args.prompt {
+        Request::BeforePrompt { snapshot: request.snapshot, purge: args.purge }
+    } else {
+        Request::Restore(request)
     };
     carry_out(session, &request, &args.consent).map_err(|error| session.explain_if_path(&name, "log", error))
 }
@@ -52,13 +57,15 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
 pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
     let paths = session.paths(&args.paths)?;
     let mut request = RevertRequest::new(session.snapshot_to_read(&args.snapshot, &paths)?);
-    (request.paths, request.prompt) = (paths, args.prompt);
+    request.paths = paths;
+    request.prompt = args.prompt;
     carry_out(session, &Request::Revert(request), &args.consent)
         .map_err(|error| session.explain_if_path(&args.snapshot, "log", error))
 }
 
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
-    let Session { engine, project, .. } = session;
+    let Session { engine, .. } = session;
+    let project = session.project();
     let pick =
         |project| engine.undo_state(project).map(|state| if action == Action::Undo { state.undo } else { state.redo });
     if let Some(last) = pick(Some(project))? {
@@ -93,15 +100,21 @@ pub fn recover(session: &Session<'_>, args: &Recover) -> Result<Done> {
     let output = session.output;
     let interrupted = session.engine.undo_state(None)?.interrupted;
     let closest = interrupted.iter().find(|stopped| stopped.project.overlaps(&session.project)).or(interrupted.first());
-    match closest {
-        Some(stopped) if args.finish => return carry_out(session, &Request::Finish(stopped.number), &args.consent),
-        Some(stopped) if args.undo => return carry_out(session, &Request::Reverse(stopped.number), &args.consent),
-        _ if !output.is_json => {
-            interrupted.iter().for_each(|stopped| output.line(Line::new(PLAIN, interruption(session, stopped))))
+    if let Some(stopped) = closest {
+        if args.finish {
+            return carry_out(session, &Request::Finish(stopped.number), &args.consent);
+        } else if args.undo {
+            return carry_out(session, &Request::Reverse(stopped.number), &args.consent);
         }
-        _ if !args.finish && !args.undo => output.json(&interrupted),
-        _ if args.consent.dry_run => output.json(&json!({ "plan": null, "write": [], "delete": [], "skipped": [] })),
-        _ => output.json(&json!({ "pre_restore": null, "written": [], "deleted": [], "skipped": [] })),
+    }
+    if !output.is_json {
+        interrupted.iter().for_each(|stopped| output.line(Line::new(PLAIN, interruption(session, stopped))));
+    } else if !args.finish && !args.undo {
+        output.json(&interrupted);
+    } else if args.consent.dry_run {
+        output.json(&json!({ "plan": null, "write": [], "delete": [], "skipped": [] }));
+    } else {
+        output.json(&json!({ "pre_restore": null, "written": [], "deleted": [], "skipped": [] }));
     }
     if interrupted.is_empty() {
         output.note("No restore was interrupted.");
@@ -113,7 +126,7 @@ fn noun(action: Action) -> &'static str {
     match action {
         Action::Undo => "Undo",
         Action::Redo => "Redo",
-        _ => "Restore",
+        Action::Restore => "Restore",
     }
 }
 
@@ -141,7 +154,7 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
     }
     consent.obtain(output, &preview.plan, preview.is_empty(), "What is replaced is saved first. Go ahead?")?;
 
-    let report = engine.apply(&plan).inspect_err(|error| {
+    let AfterPruning { report, prune_failure } = engine.apply_then_prune(&plan).inspect_err(|error| {
         if error.code == Code::Changed
             && let Ok(new_plan) = engine.plan(request)
         {
@@ -154,8 +167,7 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
     } else {
         output.line(summary(&report));
     }
-    // Only afterwards, so that what was asked for is never pruned first.
-    if let Err(error) = engine.prune_if_due() {
+    if let Some(error) = prune_failure {
         output.warn(error);
     }
     Ok(Done::unless_any(&report.skipped))
@@ -163,29 +175,29 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
 
 fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     let heading = match preview.action {
-        _ if matches!(preview.basis, Some(Basis::Change { .. })) => "Revert".into(),
+        Action::Restore if matches!(preview.basis, Some(Basis::Change { .. })) => "Revert".into(),
         Action::Restore => "Restore".into(),
-        action => format!("{} the restore of {}", noun(action), preview.subject),
+        Action::Undo | Action::Redo => format!("{} the restore of {}", noun(preview.action), preview.subject),
     };
     let mut lines = vec![Line::new(BOLD, format!("{heading} in {}", session.shown_from_home(&preview.project)))];
     if let Some(snapshot) = &preview.snapshot {
         let what = match &preview.basis {
             Some(Basis::Change { prompt: Some(_) }) => "the prompt of",
             Some(Basis::Change { .. }) => "the change after",
-            _ => "from",
+            Some(Basis::Time { .. } | Basis::Latest | Basis::Prompt { .. }) | None => "from",
         };
         lines.push(Line::new(
             DIM,
             format!("{what} {}, {}: {}", snapshot.id, session.time(snapshot.time), snapshot.title),
         ));
     }
-    lines.extend(match &preview.basis {
-        Some(Basis::Time { time }) => Some(Line::new(DIM, format!("as it was at {}", session.time(*time)))),
+    match &preview.basis {
+        Some(Basis::Time { time }) => lines.push(Line::new(DIM, format!("as it was at {}", session.time(*time)))),
         Some(Basis::Prompt { text }) => {
-            Some(Line::new(DIM, format!("to before the prompt: {}", text.as_deref().unwrap_or("(unnamed)"))))
+            lines.push(Line::new(DIM, format!("to before the prompt: {}", text.as_deref().unwrap_or("(unnamed)"))));
         }
-        _ => None,
-    });
+        Some(Basis::Latest | Basis::Change { .. }) | None => {}
+    }
     let heading_length = lines.len();
     let row = |style, verb: &str, path: &AbsPath, tail: &str| {
         Line::new(style, format!("  {verb:<8}")).and(PLAIN, path.shown_from(&preview.project)).and(DIM, tail)
@@ -203,7 +215,7 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             preview.origins.binary_search_by(|origin| origin.path.cmp(path)).ok().map(|found| &preview.origins[found]);
         let origin = origin.map(|FileOrigin { store, snapshot, time, may_be_older, .. }| {
             let doubt = if *may_be_older { "; may be older" } else { "" };
-            format!("  ({store} {snapshot}, {}{doubt})", words::age(*time, session.engine.context()))
+            format!("  ({store} {snapshot}, {} old{doubt})", words::age(*time, session.engine.context().now()))
         });
         lines.push(row(style, verb, path, origin.as_deref().unwrap_or(tail(path))));
         lines.extend(changes.into_iter().map(tables::change));

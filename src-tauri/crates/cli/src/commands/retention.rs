@@ -16,7 +16,8 @@ fn span(days: u32) -> String {
 }
 
 pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
+    let Session { engine, output, .. } = session;
+    let project = session.project();
     let saved = engine.limits()?;
     let limits = Limits::new(args.days.unwrap_or(saved.days), args.keep.unwrap_or(saved.keep));
     engine.refresh(project, args.plugin)?;
@@ -90,7 +91,8 @@ fn write_to_tools(session: &Session<'_>, days: u32, is_agreed: bool) -> Result<(
 }
 
 pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
+    let Session { engine, output, .. } = session;
+    let project = session.project();
     // A limit that is not given must not remove what the one that is given would keep.
     let limits = match (args.days, args.keep) {
         (None, None) => engine.limits()?,

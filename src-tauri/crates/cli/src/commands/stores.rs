@@ -29,10 +29,10 @@ pub fn roots(session: &Session<'_>, change: Option<RootChange>) -> Result<Done> 
         let origin = if root.origin == RootOrigin::Tool { "  (the .backups plugin's rootDir)" } else { "" };
         output.line(Line::new(PLAIN, &root.path).and(DIM, origin));
     }
-    match change {
-        Some(RootChange::Add { .. }) => output.note("`backtrail scan` searches the roots."),
-        _ if roots.is_empty() => output.note(NO_ROOTS),
-        _ => {}
+    if matches!(change, Some(RootChange::Add { .. })) {
+        output.note("`backtrail scan` searches the roots.");
+    } else if roots.is_empty() {
+        output.note(NO_ROOTS);
     }
     Ok(Done::Fully)
 }

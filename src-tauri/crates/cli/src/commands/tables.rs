@@ -14,13 +14,14 @@ pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done>
     let (Session { engine, output, .. }, paths) = (session, [session.path(database)?]);
     let old = session.snapshot_to_read(&args.snapshot, &paths)?;
     let new = args.to.as_ref().map(|name| session.snapshot_to_read(name, &paths)).transpose()?;
-    let mut page = TablePage::default();
-    (page.tables, page.offset) = (args.tables.clone(), args.offset);
-    page.limit = match args.limit {
-        _ if args.no_hunks => 0,
-        0 => usize::MAX,
-        limit => limit,
+    let limit = if args.no_hunks {
+        0
+    } else if args.limit == 0 {
+        usize::MAX
+    } else {
+        args.limit
     };
+    let page = TablePage { tables: args.tables.clone(), offset: args.offset, limit };
     let diff = engine.compare_tables(&paths[0], &old, new.as_ref(), &page)?;
     if output.is_json {
         output.json(&diff);
@@ -60,18 +61,19 @@ fn heading(table: &TableDiff) -> Line {
         TableStatus::Dropped => (RED, "dropped"),
         TableStatus::Added => (GREEN, "added"),
         TableStatus::Altered => (YELLOW, "altered"),
-        _ => (YELLOW, "modified"),
+        TableStatus::Modified => (YELLOW, "modified"),
+        TableStatus::Identical => (DIM, "identical"),
     };
     let rows = counts([(table.missing, "missing"), (table.changed, "changed"), (table.extra, "extra")]);
     Line::new(style, format!("{word:<9}")).and(BOLD, &table.name).and(DIM, format!("  {rows}"))
 }
 
-/// Of a changed row, only the cells that differ.
+/// One row's line. For a changed row, it has only the cells that differ.
 fn cells(table: &TableDiff, row: &RowDiff) -> Line {
     let (style, word) = match row.status {
         RowStatus::Missing => (RED, "missing"),
         RowStatus::Extra => (GREEN, "extra"),
-        _ => (YELLOW, "changed"),
+        RowStatus::Changed => (YELLOW, "changed"),
     };
     let start = Line::new(style, format!("  {word:<8}")).and(BOLD, &row.key);
     table.columns.iter().zip(&row.cells).fold(start, |line, (column, cell)| {
@@ -93,7 +95,7 @@ pub fn change(change: &TableChange) -> Line {
         TableAction::Create => (GREEN, "create"),
         TableAction::Drop => (RED, "drop"),
         TableAction::Alter => (YELLOW, "alter"),
-        _ => (YELLOW, "change"),
+        TableAction::Change => (YELLOW, "change"),
     };
     let rows = counts([(change.inserted, "put back"), (change.updated, "changed back"), (change.deleted, "deleted")]);
     let details = Vec::from_iter(change.alterations.iter().chain([&rows]).filter(|part| !part.is_empty()).cloned());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{places, relink};
 use crate::config::{Preferences, Settings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::{
     Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Match, Note, Overview,
     PatchStyle, Recent, StoreDetail, TimelineRow, Version, WriteGuard, activity_of, compare_snapshot, compare_tables,
@@ -35,19 +35,26 @@ use crate::sqlite::tables::{DatabaseDiff, TablePage};
 use crate::vault::{CheckReport, Vault, VaultWriteLock};
 use crate::{disk, external_tools};
 
+/// The report of a save or a restore that was followed by the vault's automatic pruning.
+pub struct AfterPruning<T> {
+    pub report: T,
+    /// A failure to prune does not fail the work before it, which is already done.
+    pub prune_failure: Option<Error>,
+}
+
 impl Engine {
     pub fn roots(&self) -> Result<Vec<Root>> {
         Settings::load(self.context())?;
         Ok(known_places(&self.history.context).0)
     }
 
-    /// It is searched at the next [`scan`](Self::scan) or [`Watch::search`].
+    /// Adds a folder to search for stores. It is searched at the next [`scan`](Self::scan) or [`Watch::search`].
     pub fn add_root(&self, folder: &Path) -> Result<()> {
         self.update_index(|indexer| places::add_root(indexer, folder))
     }
 
     pub fn remove_root(&self, folder: &Path) -> Result<()> {
-        // Any rebuilding comes first, since removing cannot be tried a second time.
+        // Rebuild a corrupt index first, because the removal cannot be retried.
         self.query(|history| history.index.verify())?;
         places::remove_root(&self.indexer, folder)
     }
@@ -67,7 +74,7 @@ impl Engine {
         places::remove_store(&self.indexer, folder)
     }
 
-    /// Has the history of `old`, a project or a home, follow it to `new`. Returns the real path of that.
+    /// Moves the history of `old`, a project or a home folder, to `new`. Returns the real path of `new`.
     pub fn relink(&self, old: &Path, new: &Path) -> Result<AbsPath> {
         self.update_index(|indexer| relink::relink(indexer, old, new))
     }
@@ -83,13 +90,16 @@ impl Engine {
         self.update_index(|indexer| indexer.refresh_around(folder, everywhere))
     }
 
-    /// The project that holds `folder`; outside any project, that folder itself.
+    /// Finds the project that holds `folder`. Outside any project, returns the folder itself.
+    ///
+    /// This can be slow: if no marker or store is above the folder, it indexes the agents' stores to learn where they
+    /// have worked.
     pub fn project_at(&self, folder: &Path) -> AbsPath {
         let folder = disk::real_path(folder);
         self.indexer.project_or_workplace_of(&folder).unwrap_or(folder)
     }
 
-    /// The identity of a path that a user typed, with the stores above it brought up to date. It need not exist.
+    /// Resolves a typed path to the path that history uses, and refreshes the stores above it. It need not exist.
     pub fn identify(&self, path: &Path) -> Result<AbsPath> {
         self.update_index(|indexer| indexer.identify(path))
     }
@@ -109,7 +119,7 @@ impl Engine {
         Ok([self.query(|history| store_problems(history, around))?, self.own_problems(around)].concat())
     }
 
-    /// Newest first.
+    /// The snapshots that match the filter, newest first.
     pub fn snapshots(&self, filter: &Filter, offset: usize, limit: Option<usize>) -> Result<Vec<Snapshot>> {
         self.query(|history| {
             Ok(history.index.page(filter, offset, limit)?.into_iter().map(|indexed| indexed.snapshot).collect())
@@ -125,7 +135,7 @@ impl Engine {
         self.query(|history| timeline_rows(history, filter, offset, limit))
     }
 
-    /// Newest first.
+    /// The days that have matching snapshots, newest first.
     pub fn days(&self, filter: &Filter) -> Result<Vec<Day>> {
         self.query(|history| timeline_days(history, filter))
     }
@@ -149,7 +159,7 @@ impl Engine {
         self.query(|history| versions_of(history, path))
     }
 
-    /// `None` if the snapshot is not a note.
+    /// A note's text and links, or `None` if the snapshot is not a note.
     pub fn note(&self, snapshot: &SnapshotRef) -> Result<Option<Note>> {
         self.query_fresh(&[Some(snapshot)], |history| note_of(history, snapshot))
     }
@@ -229,7 +239,23 @@ impl Engine {
         report
     }
 
-    /// For the restores that touched `project` or came from its snapshots, or for all. Waits for a running restore.
+    /// [`apply`](Self::apply), for a program that runs no background service to prune the vault. Pruning comes second,
+    /// so that the snapshot being restored is never pruned first.
+    pub fn apply_then_prune(&self, plan: &Plan) -> Result<AfterPruning<Report>> {
+        self.apply(plan).map(|report| self.prune_after(report))
+    }
+
+    /// [`checkpoint`](Self::checkpoint), for a program that runs no background service to prune the vault.
+    pub fn checkpoint_then_prune(&self, request: &CheckpointRequest) -> Result<AfterPruning<CheckpointReport>> {
+        self.checkpoint(request).map(|report| self.prune_after(report))
+    }
+
+    fn prune_after<T>(&self, report: T) -> AfterPruning<T> {
+        AfterPruning { report, prune_failure: self.prune_if_due().err() }
+    }
+
+    /// What can be undone and redone, among the restores that touched `project` or came from its snapshots.
+    /// With no project, among all restores. Waits for a running restore.
     pub fn undo_state(&self, project: Option<&AbsPath>) -> Result<UndoState> {
         restore::undo_state(&self.history, project)
     }
@@ -253,7 +279,7 @@ impl Engine {
         Limits::load(self.context())
     }
 
-    /// From now on the vault is pruned to these automatically.
+    /// Saves the retention limits. From now on the vault is pruned to them automatically.
     pub fn set_limits(&self, limits: Limits) -> Result<()> {
         limits.save(self.context())
     }
@@ -273,12 +299,12 @@ impl Engine {
         retention::prune_if_due(&self.history, &self.indexer)
     }
 
-    /// The tools that delete their own snapshots, beside a limit of `days`.
+    /// The tools that delete their own snapshots, each compared with a limit of `days`.
     pub fn tool_retention(&self, days: u32) -> Result<Vec<ToolRetention>> {
         self.query(|history| retention::tool_retention(history, days))
     }
 
-    /// Writes to that tool's own settings, keeping the rest of them.
+    /// Writes a retention limit to another tool's settings, and keeps the rest of those settings.
     pub fn set_tool_retention(&self, kind: &str, days: u32) -> Result<()> {
         retention::set_tool_retention(&self.history, kind, days)
     }
@@ -309,7 +335,7 @@ impl Engine {
         external_tools::edit(self.context(), &self.copy_out(snapshot, path)?)
     }
 
-    /// A side that is `None` is the disk.
+    /// Opens two versions in the diff tool. A side that is `None` is the disk.
     pub fn open_in_diff_tool(
         &self,
         path: &AbsPath,
@@ -335,7 +361,7 @@ impl Engine {
         self.query(|history| forget::plan(history, path))
     }
 
-    /// It cannot be undone.
+    /// Erases the planned contents. This cannot be undone.
     pub fn forget(&self, plan: &ForgetPlan) -> Result<()> {
         forget::apply(&self.history, &self.indexer, plan)
     }
@@ -346,7 +372,7 @@ impl Engine {
         self.query(|history| forget::plan_label(history, snapshot))
     }
 
-    /// It cannot be undone.
+    /// Erases the planned label. This cannot be undone.
     pub fn forget_label(&self, plan: &LabelPlan) -> Result<()> {
         forget::apply_label(&self.history, &self.indexer, plan)
     }
@@ -355,7 +381,7 @@ impl Engine {
         retention::vault_use(&self.history)
     }
 
-    /// In bytes; 0 is no cap. It takes effect at the next automatic pruning.
+    /// Sets the vault's cap in bytes, or no cap with 0. It takes effect at the next automatic pruning.
     pub fn set_vault_cap(&self, cap: u64) -> Result<()> {
         retention::set_cap(&self.history, cap)
     }

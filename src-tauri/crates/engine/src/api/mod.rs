@@ -4,6 +4,10 @@ mod background;
 mod calls;
 mod engine;
 mod places;
+mod plans;
 mod relink;
+pub mod words;
 
+pub use calls::AfterPruning;
 pub use engine::Engine;
+pub use plans::{Control, Offer, PlanStore};

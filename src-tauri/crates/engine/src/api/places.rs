@@ -24,17 +24,21 @@ pub(super) fn add_root(indexer: &Indexer, folder: &Path) -> Result<()> {
     })
 }
 
-/// Its stores leave the timeline, unless another root holds them. They stay on disk.
+/// Removes a root. Its stores leave the timeline, unless another root holds them. They stay on disk.
 pub(super) fn remove_root(indexer: &Indexer, folder: &Path) -> Result<()> {
     let root = disk::real_path(folder);
-    let is_a_tools = known_places(&indexer.context).0.contains(&Root { path: root.clone(), origin: RootOrigin::Tool });
+    let comes_from_tool =
+        known_places(&indexer.context).0.contains(&Root { path: root.clone(), origin: RootOrigin::Tool });
     Settings::update(&indexer.context, |settings| {
         let count = settings.roots.len();
         settings.roots.retain(|known| indexer.context.real_folder(known) != root);
-        let message = match is_a_tools {
-            _ if settings.roots.len() < count => return Ok(()),
-            true => format!("{root} comes from the .backups plugin's rootDir. Change it in the plugin's settings."),
-            false => format!("{root} is not a root. `backtrail roots` lists them."),
+        if settings.roots.len() < count {
+            return Ok(());
+        }
+        let message = if comes_from_tool {
+            format!("{root} comes from the .backups plugin's rootDir. Change it in the plugin's settings.")
+        } else {
+            format!("{root} is not a root. `backtrail roots` lists them.")
         };
         Err(Error::at(Code::NotFound, &root, message))
     })?;
@@ -69,7 +73,7 @@ pub(super) fn add_store(indexer: &Indexer, folder: &Path) -> Result<()> {
     indexer.refresh_stores(&stores)
 }
 
-/// Its stores leave the timeline, unless they are in a usual place too. They stay on disk.
+/// Removes a folder that was added by hand. Its stores leave the timeline, unless they are in a usual place too. They stay on disk.
 pub(super) fn remove_store(indexer: &Indexer, folder: &Path) -> Result<()> {
     let place = disk::real_path(folder);
     Settings::update(&indexer.context, |settings| {
@@ -87,7 +91,7 @@ pub(super) fn remove_store(indexer: &Indexer, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Those that were known only because the user had named this folder.
+/// Drops from the index the stores that were known only because the user had named this folder.
 fn forget_stores_at(indexer: &Indexer, place: &AbsPath) -> Result<()> {
     let still_known = known_places(&indexer.context).1.stores;
     let stores = discover::stores_at(place, &Moves::load(&indexer.context));

@@ -1,25 +1,25 @@
 //! Handing a version to another program, as a read-only copy that cannot be run.
 
-mod programs;
+mod launch;
+mod program;
+mod terminal;
 
 use std::fs;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::time::Duration;
 
-pub(crate) use programs::edit;
+pub(crate) use launch::edit;
 
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, Side, WriteGuard, disk_side, write_stored};
 use crate::model::{AbsPath, Digest, EntryState, RelPath, SnapshotRef};
 
-/// An editor may open a copy again long after it was handed one.
+/// How long a copy is kept. An editor may reopen its files long after it was started.
 const COPIES_KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 fn copies_folder(history: &History) -> AbsPath {
-    history.context.cache_dir.join(&RelPath::child_of(None, "opened".as_ref()))
+    history.context.cache_dir.join(&RelPath::child_of(None, terminal::OPENED_FOLDER.as_ref()))
 }
 
 /// The copy keeps the file's name, by which editors choose a language, in a folder named for its version.
@@ -39,14 +39,14 @@ fn write_copy(
     Ok(copy)
 }
 
-/// A link's copy is a plain file that holds its target.
+/// Writes a read-only copy of a stored version. A link's copy is a plain file that holds its target.
 pub(crate) fn copy_out(history: &History, name: &SnapshotRef, path: &AbsPath) -> Result<AbsPath> {
     let snapshot = history.index.resolve(name)?.snapshot;
     let version = history.context.time_zone.to_datetime(snapshot.time).strftime("%Y-%m-%d_%H-%M");
     write_copy(history, &format!("{version}_{}", &snapshot.id[..6]), path, |out| write_stored(history, name, path, out))
 }
 
-/// A side that is `None` is the disk, and is the live file, so that the tool can merge into it.
+/// Opens two versions in the diff tool. A side that is `None` is the live file, so that the tool can merge into it.
 pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&SnapshotRef>; 2]) -> Result<()> {
     let name =
         sides.iter().flatten().next().ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
@@ -75,10 +75,10 @@ pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&Snapsho
         }
     };
     let [old, new] = sides.map(|side| side.map_or_else(on_disk, stored));
-    programs::compare(&history.context, [&old?, &new?])
+    launch::compare(&history.context, [&old?, &new?])
 }
 
-/// All of them, as they can be made again.
+/// Removes every copy. Nothing is lost, because a copy can be made again.
 pub(crate) fn remove_copies(history: &History) -> Result<()> {
     let folder = copies_folder(history);
     match disk::remove_tree(&folder.to_path()) {
@@ -91,7 +91,7 @@ pub(crate) fn remove_old_copies(history: &History) {
     for folder in fs::read_dir(copies_folder(history).to_path()).into_iter().flatten().flatten() {
         let age = folder.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > COPIES_KEPT) {
-            // One that a program still holds goes next time.
+            // If a program still holds the copy open, it is removed next time.
             let _ = disk::remove_tree(&folder.path());
         }
     }

@@ -1,18 +1,26 @@
-//! What can be asked for.
+//! The requests that a restore plan can be made from.
+//!
+//! The window sends them as JSON. A destination is never deserialized, so the page cannot choose where a restore
+//! writes: the app takes that from the system's dialog.
 
 use std::collections::HashMap;
+
+use serde::Deserialize;
 
 use super::Choice;
 use crate::index::Filter;
 use crate::model::{AbsPath, SnapshotRef};
 use crate::sqlite::tables::TableScope;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", content = "details", rename_all = "snake_case")]
 pub enum Request {
     Restore(RestoreRequest),
     /// Files of one project, each from its own snapshot.
+    #[serde(skip)]
     Files(Vec<(SnapshotRef, AbsPath)>),
-    /// Those of one project's deleted files that the filter lists, each from its last copy that is not empty.
+    /// Restores the deleted files that match the filter, within one project, each from its last non-empty copy.
     Undelete(Filter),
     /// Each file as it was at some time, from whichever store has it.
     At(TimeRequest),
@@ -51,7 +59,24 @@ impl Request {
         }
     }
 
-    /// Does nothing to a kind of request that never purges.
+    /// Where the restore writes, or `None` for a kind of request that always writes in place.
+    pub fn destination_mut(&mut self) -> Option<&mut Destination> {
+        match self {
+            Self::Restore(RestoreRequest { destination, .. })
+            | Self::At(TimeRequest { destination, .. })
+            | Self::Database(DatabaseRequest { destination, .. }) => Some(destination),
+            Self::Files(_)
+            | Self::Undelete(_)
+            | Self::BeforePrompt { .. }
+            | Self::BringBack(_)
+            | Self::Hunk(_)
+            | Self::Revert(_)
+            | Self::Reverse(_)
+            | Self::Finish(_) => None,
+        }
+    }
+
+    /// Turns purging on or off. Does nothing to a kind of request that never purges.
     pub fn set_purge(&mut self, on: bool) {
         if let Self::Restore(RestoreRequest { purge, .. })
         | Self::At(TimeRequest { purge, .. })
@@ -63,23 +88,27 @@ impl Request {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
 pub struct RestoreRequest {
     pub snapshot: SnapshotRef,
-    /// Files and folders. None means the whole snapshot.
+    /// Files and folders. An empty list means the whole snapshot.
     pub paths: Vec<AbsPath>,
+    #[serde(skip)]
     pub destination: Destination,
     /// Also delete what the snapshot shows was not there.
     pub purge: bool,
     /// For one file, the [`FileDiff::disk`](crate::FileDiff::disk) that the user was looking at. If the file is no
     /// longer that, the plan needs review.
     pub shown: Option<String>,
-    /// An agent asks for it, and may not change a file that is ignored or looks secret.
+    /// True if an agent made the request. An agent may not change a file that is ignored or looks secret.
+    #[serde(skip)]
     pub is_for_agent: bool,
 }
 
 impl RestoreRequest {
-    /// All of a snapshot, in place.
+    /// A request to restore a whole snapshot in place.
     pub fn new(snapshot: SnapshotRef) -> Self {
         Self {
             snapshot,
@@ -92,26 +121,31 @@ impl RestoreRequest {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
 pub struct TimeRequest {
     /// Files and folders, which need not exist any more.
     pub paths: Vec<AbsPath>,
-    /// `None` asks for the last that is known of each file.
+    /// `None` asks for the last known version of each file.
+    #[cfg_attr(test, ts(type = "string | null"))]
     pub time: Option<jiff::Timestamp>,
+    #[serde(skip)]
     pub destination: Destination,
     /// Also delete the files that are known not to have existed then.
     pub purge: bool,
 }
 
 impl TimeRequest {
-    /// In place.
+    /// A request to restore in place, without purging.
     pub fn new(paths: Vec<AbsPath>, time: Option<jiff::Timestamp>) -> Self {
         Self { paths, time, destination: Destination::InPlace, purge: false }
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Destination {
+    #[default]
     InPlace,
     /// Each file goes to its path within the project, beneath this folder.
     Folder(std::path::PathBuf),
@@ -120,7 +154,9 @@ pub enum Destination {
 }
 
 /// One hunk of a file's diff with the disk.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
 pub struct HunkRequest {
     pub snapshot: SnapshotRef,
     pub path: AbsPath,
@@ -137,14 +173,16 @@ impl HunkRequest {
 }
 
 /// Takes out the change that was made right after a snapshot, and keeps later edits.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
 pub struct RevertRequest {
     pub snapshot: SnapshotRef,
-    /// Files and folders. None means all that changed.
+    /// Files and folders. An empty list means every file that changed.
     pub paths: Vec<AbsPath>,
-    /// All that was done for the prompt that the snapshot was taken under.
+    /// Revert everything that was done for the snapshot's prompt, not only the next change.
     pub prompt: bool,
-    /// By the id of each [`Conflict`](crate::Conflict).
+    /// The side to keep, by the id of each [`Conflict`](crate::Conflict).
     pub choices: HashMap<String, Choice>,
 }
 
@@ -155,16 +193,19 @@ impl RevertRequest {
 }
 
 /// Tables and rows of a SQLite database.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
 pub struct DatabaseRequest {
     pub snapshot: SnapshotRef,
     pub path: AbsPath,
     pub scope: TableScope,
+    #[serde(skip)]
     pub destination: Destination,
 }
 
 impl DatabaseRequest {
-    /// All of it, in place.
+    /// A request to restore the whole database in place.
     pub fn new(snapshot: SnapshotRef, path: AbsPath) -> Self {
         Self { snapshot, path, scope: TableScope::default(), destination: Destination::InPlace }
     }

@@ -1,3 +1,5 @@
+//! Opening a stored version in an editor, a terminal or a diff tool.
+
 use super::world::*;
 
 const HOSTILE: &str = "-<img src=x onerror=alert(1)> & $(id)_a.txt";
@@ -56,16 +58,48 @@ fn the_setting_comes_first_then_each_variable_in_turn_then_an_editor_that_is_ins
     }
 }
 
+fn set(world: &World, settings: serde_json::Value) {
+    world.write(".config/backtrail/settings.json", settings.to_string());
+}
+
+/// Runs the script that a terminal was given, as the terminal would. Returns what it printed.
+fn run_script(world: &World, script: &str) -> String {
+    let output = std::process::Command::new(script).env_clear().current_dir(&world.context.home).output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
 #[test]
-fn a_terminal_editor_opens_in_a_terminal() {
-    let (world, snapshot) = with_programs(&["nvim", "gnome-terminal"], &[("EDITOR", "nvim -R")]);
-    edit(&world, &snapshot).unwrap();
-    assert_lines(&ran(&world), &["gnome-terminal", "--", "bin/nvim", "-R", HOSTILE]);
-    for terminal in ["gnome-terminal --maximize", "gnome-terminal --maximize --"] {
-        world.write(".config/backtrail/settings.json", serde_json::json!({ "terminal": terminal }).to_string());
+fn a_terminal_editor_opens_in_the_default_terminal_or_as_the_setting_says() {
+    for launcher in ["xdg-terminal-exec", "x-terminal-emulator"] {
+        let (world, snapshot) = with_programs(&["nvim", "gnome-terminal", launcher], &[("EDITOR", "nvim -R")]);
+        edit(&world, &snapshot).unwrap();
+        assert_lines(&ran(&world), &[launcher, "-e", "bin/nvim", "-R", HOSTILE]);
+        set(&world, serde_json::json!({ "terminal": "gnome-terminal --maximize --" }));
         edit(&world, &snapshot).unwrap();
         assert_lines(&ran(&world), &["gnome-terminal", "--maximize", "--", "bin/nvim", "-R", HOSTILE]);
     }
+}
+
+#[test]
+fn a_terminal_that_is_only_named_gets_a_script_which_passes_the_files_name_unexpanded() {
+    let variables = [("EDITOR", "nvim -R"), ("TERMINAL", "gnome-terminal --maximize")];
+    let (world, snapshot) = with_programs(&["nvim", "gnome-terminal"], &variables);
+    edit(&world, &snapshot).unwrap();
+    let words = ran(&world);
+    assert_lines(&words, &["gnome-terminal", "--maximize", "-e", "run.command"]);
+    assert_eq!(run_script(&world, &words[3]), "");
+    assert_lines(&ran(&world), &["nvim", "-R", HOSTILE]);
+}
+
+#[test]
+fn the_terminal_stays_open_after_a_diff_tool_that_prints_and_exits() {
+    let (world, snapshot) = with_programs(&["diff", "foot"], &[]);
+    set(&world, serde_json::json!({ "terminal": "foot --", "diffCommand": "diff -u" }));
+    world.engine.open_in_diff_tool(&world.abs(&format!("p/{HOSTILE}")), Some(&snapshot), None).unwrap();
+    let words = ran(&world);
+    assert_lines(&words, &["foot", "--", "run.command"]);
+    assert_eq!(run_script(&world, &words[2]), "\nPress Enter to close.\n");
+    assert_lines(&ran(&world), &["diff", "-u", HOSTILE, HOSTILE]);
 }
 
 #[test]

@@ -1,0 +1,218 @@
+//! Keeps the plans that a window or a menu has shown, and decides which may be applied without review.
+//!
+//! A caller confirms a plan by its id alone, so what is applied is always what the engine itself worked out.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use super::engine::Engine;
+use crate::agents::{Agent, HookPlan};
+use crate::error::{Code, Error, Result};
+use crate::model::AbsPath;
+use crate::restore::{Destination, Plan, Preview, Report, Request};
+use crate::retention::forget::ForgetPlan;
+use crate::retention::{Limits, PrunePlan, PruneReport};
+
+/// The tray and the window can each have a restore waiting. Every other kind of plan is shown in one dialog only.
+const RESTORE_PLANS_KEPT: usize = 4;
+
+/// What the user clicked to ask for a restore. It tells how much they already know about that restore.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Control {
+    /// A button, menu item or key in the window.
+    Window,
+    /// A button in the window, on the notice that describes the very restore that it undoes.
+    Notice,
+    Tray,
+}
+
+/// A restore plan, as it is offered to the user.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Offer {
+    pub preview: Preview,
+    /// True if the plan holds nothing that the user has not seen, so the click that asked for it may apply it.
+    pub applies_at_once: bool,
+}
+
+/// The newest plans of one kind, by id.
+struct RecentPlans<T> {
+    capacity: usize,
+    newest_first: Mutex<VecDeque<(String, Arc<T>)>>,
+}
+
+impl<T> RecentPlans<T> {
+    fn new(capacity: usize) -> Self {
+        Self { capacity, newest_first: Mutex::default() }
+    }
+
+    fn insert(&self, id: &str, plan: T) {
+        let mut plans = self.newest_first.lock();
+        plans.push_front((id.to_owned(), Arc::new(plan)));
+        plans.truncate(self.capacity);
+    }
+
+    fn get(&self, id: &str) -> Result<Arc<T>> {
+        let plans = self.newest_first.lock();
+        let found = plans.iter().find(|(known, _)| known == id).map(|(_, plan)| plan.clone());
+        found.ok_or_else(|| Error::new(Code::NotFound, "That plan has expired, so nothing was done. Start again."))
+    }
+}
+
+/// The numbers of the restores that were applied through a [`PlanStore`].
+#[derive(Default)]
+struct AppliedRestores {
+    last: Option<i64>,
+    in_this_window: Vec<i64>,
+}
+
+/// Makes plans, keeps the newest, and applies one when it is given its id.
+pub struct PlanStore {
+    engine: Engine,
+    restores: RecentPlans<(Request, Plan)>,
+    prunes: RecentPlans<PrunePlan>,
+    /// Each is kept with the program that the hook runs, which is `None` for an uninstall.
+    hooks: RecentPlans<(HookPlan, Option<PathBuf>)>,
+    forgets: RecentPlans<ForgetPlan>,
+    applied: Mutex<AppliedRestores>,
+    /// Held while a plan is being applied.
+    writing: Mutex<()>,
+}
+
+impl PlanStore {
+    pub fn new(engine: Engine) -> Self {
+        Self {
+            engine,
+            restores: RecentPlans::new(RESTORE_PLANS_KEPT),
+            prunes: RecentPlans::new(1),
+            hooks: RecentPlans::new(1),
+            forgets: RecentPlans::new(1),
+            applied: Mutex::default(),
+            writing: Mutex::default(),
+        }
+    }
+
+    pub fn plan_restore(&self, request: Request, control: Control) -> Result<Offer> {
+        let plan = self.engine.plan(&request)?;
+        let preview = plan.preview().clone();
+        let applies_at_once = !preview.needs_review && self.is_already_seen(&request, &preview, control);
+        self.restores.insert(&preview.plan, (request, plan));
+        Ok(Offer { preview, applies_at_once })
+    }
+
+    /// Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given.
+    pub fn plan_restore_again(&self, id: &str, purge: Option<bool>) -> Result<Preview> {
+        let mut request = self.restores.get(id)?.0.clone();
+        if let Some(purge) = purge {
+            request.set_purge(purge);
+        }
+        Ok(self.plan_restore(request, Control::Window)?.preview)
+    }
+
+    /// Whether the user saw, before they clicked, everything that the plan would change.
+    fn is_already_seen(&self, request: &Request, preview: &Preview, control: Control) -> bool {
+        match request {
+            Request::Restore(request) => match request.destination {
+                Destination::InPlace => request.shown.is_some() && preview.write.len() == 1,
+                Destination::File(_) => !preview.create.is_empty(),
+                Destination::Folder(_) => false,
+            },
+            Request::Hunk(_) | Request::Finish(_) => true,
+            Request::Reverse(restore) => {
+                // A double click must see the restore that its first click is still making.
+                self.wait_for_writes();
+                let applied = self.applied.lock();
+                let is_one_file = preview.write.len() + preview.delete.len() <= 1;
+                // The user may have forgotten an older restore, and one click too many must not take that back.
+                match control {
+                    Control::Notice => true,
+                    Control::Window => is_one_file && applied.in_this_window.contains(restore),
+                    Control::Tray => is_one_file && applied.last == Some(*restore),
+                }
+            }
+            Request::Files(_)
+            | Request::Undelete(_)
+            | Request::At(_)
+            | Request::BeforePrompt { .. }
+            | Request::BringBack(_)
+            | Request::Revert(_)
+            | Request::Database(_) => false,
+        }
+    }
+
+    pub fn apply_restore(&self, id: &str, control: Control) -> Result<Report> {
+        let kept = self.restores.get(id)?;
+        let _writing = self.writing.lock();
+        let report = self.engine.apply(&kept.1)?;
+        let mut applied = self.applied.lock();
+        applied.last = report.restore;
+        if control != Control::Tray {
+            applied.in_this_window.extend(report.restore);
+        }
+        Ok(report)
+    }
+
+    /// Call when a window opens. From then on, undoing a restore that an earlier window made needs review.
+    pub fn start_new_window(&self) {
+        self.applied.lock().in_this_window.clear();
+    }
+
+    pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {
+        self.engine.plan_prune(limits).inspect(|plan| self.prunes.insert(&plan.plan, plan.clone()))
+    }
+
+    /// Prunes the vault and these stores as planned. Saves the plan's limits as ours, and as those of these tools.
+    pub fn apply_prune(&self, id: &str, stores: &[AbsPath], tools: &[String]) -> Result<PruneReport> {
+        let plan = Arc::unwrap_or_clone(self.prunes.get(id)?).only(|store| store.own || stores.contains(&store.path));
+        // The settings come first: if they cannot be saved, nothing has been removed yet.
+        self.engine.set_limits(plan.limits)?;
+        for kind in tools {
+            self.engine.set_tool_retention(kind, plan.limits.days)?;
+        }
+        let _writing = self.writing.lock();
+        self.engine.prune(&plan)
+    }
+
+    /// Plans installing a hook that runs `program`, or with no program, uninstalling the hook.
+    pub fn plan_hook(&self, agent: Agent, program: Option<PathBuf>) -> Result<HookPlan> {
+        let plan = self.engine.plan_hook(agent, program.as_deref())?;
+        self.hooks.insert(&plan.plan, (plan.clone(), program));
+        Ok(plan)
+    }
+
+    pub fn apply_hook(&self, id: &str) -> Result<()> {
+        let (shown, program) = &*self.hooks.get(id)?;
+        let current = self.engine.plan_hook(shown.agent, program.as_deref())?;
+        ensure_unchanged(id, &current.plan)?;
+        let _writing = self.writing.lock();
+        self.engine.apply_hook(&current)
+    }
+
+    pub fn plan_forget(&self, path: &AbsPath) -> Result<ForgetPlan> {
+        self.engine.plan_forget(path).inspect(|plan| self.forgets.insert(&plan.plan, plan.clone()))
+    }
+
+    /// Refuses if the vault has gained a version since the plan was shown, because erasing cannot be undone.
+    pub fn apply_forget(&self, id: &str) -> Result<()> {
+        let current = self.engine.plan_forget(&self.forgets.get(id)?.path)?;
+        ensure_unchanged(id, &current.plan)?;
+        let _writing = self.writing.lock();
+        self.engine.forget(&current)
+    }
+
+    /// Returns once no plan is being applied. Call before quitting.
+    pub fn wait_for_writes(&self) {
+        drop(self.writing.lock());
+    }
+}
+
+fn ensure_unchanged(shown_id: &str, current_id: &str) -> Result<()> {
+    if shown_id == current_id {
+        return Ok(());
+    }
+    Err(Error::new(Code::Changed, "The plan has changed since it was shown, so nothing was done. Look at it again."))
+}
