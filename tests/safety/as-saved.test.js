@@ -90,7 +90,8 @@ test("a .backtrailignore that can no longer be decoded keeps its last saved rule
   for (const file of ["package.json", "key.pem"]) home.write(`p/${file}`, "{}");
   for (const rules of ["key.pem\n", utf16("key.pem\n")]) {
     home.write("p/.backtrailignore", rules);
-    const names = home.json("p", "show", home.json("p", "checkpoint").id).entries.map(({ name }) => name);
+    const { id } = JSON.parse(home.run("p", "checkpoint", "--json").out);
+    const names = home.json("p", "show", id).entries.map(({ name }) => name);
     assert.deepEqual(names.sort(), [".backtrailignore", "package.json"]);
   }
 });

@@ -10,8 +10,8 @@ use parking_lot::{Mutex, MutexGuard};
 use super::ignore::{FolderRules, Patterns, last_match};
 use crate::config::Context;
 use crate::disk::{self, is_home_or_above};
-use crate::model::AbsPath;
-use crate::text::decode_lossy;
+use crate::model::{AbsPath, Remark};
+use crate::text::{DecodeError, decode_lossy};
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
 /// An ignored file up to this size is more likely a `.env` than build output.
@@ -160,6 +160,8 @@ pub(crate) struct Selection {
     saved_rules: SavedRules,
     /// By folder, each `.backtrailignore` that has been read from the disk.
     read_rules: Mutex<HashMap<AbsPath, Vec<u8>>>,
+    /// Each `.backtrailignore` on disk that could not be decoded.
+    undecodable: Mutex<Vec<AbsPath>>,
     by_folder: Mutex<HashMap<AbsPath, Arc<SelectionRules>>>,
 }
 
@@ -170,6 +172,7 @@ impl Selection {
             context: context.clone(),
             saved_rules,
             read_rules: Mutex::default(),
+            undecodable: Mutex::default(),
             by_folder: Mutex::default(),
         };
         // A package goes by the rules of the repository around it too.
@@ -188,16 +191,24 @@ impl Selection {
     /// Adds the rules that `folder` has on disk. Rules that cannot be read, and were never saved, only lead to saving more.
     fn load(&self, mut rules: SelectionRules, folder: &AbsPath) -> SelectionRules {
         rules.git = rules.git.enter(folder, &self.context);
-        if let Ok(Some(bytes)) = disk::read_small_file(&folder.to_path().join(OWN_RULES))
-            // UTF-16 without a BOM would match nothing, and must not replace saved rules that keep secrets out.
-            && !decode_lossy(&bytes).contains('\0')
-        {
+        let mut on_disk = disk::read_small_file(&folder.to_path().join(OWN_RULES)).ok().flatten();
+        // UTF-16 without a BOM would match nothing, and must not replace saved rules that keep secrets out.
+        if on_disk.take_if(|bytes| decode_lossy(bytes).contains('\0')).is_some() {
+            self.undecodable.lock().push(folder.child(OWN_RULES));
+        }
+        if let Some(bytes) = on_disk {
             rules.add_own(folder, &bytes);
             self.read_rules.lock().insert(folder.clone(), bytes);
         } else if let Some(bytes) = self.saved_rules.get(folder) {
             rules.add_own(folder, bytes);
         }
         rules
+    }
+
+    /// A remark for each `.backtrailignore` whose rules could not be decoded, and so were not applied.
+    pub fn undecodable_rules(&self) -> Vec<Remark> {
+        let reason = format!("its rules were not applied, because {}", DecodeError::NulBytes);
+        self.undecodable.lock().iter().map(|path| Remark::new(path.clone(), &reason)).collect()
     }
 
     /// The `.backtrailignore` files that have been read and differ from their saved copies, by folder.

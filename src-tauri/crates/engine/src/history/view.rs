@@ -158,6 +158,13 @@ pub(crate) fn file_diff(
                 .any(|(place, _, capture)| place == path && capture.has_rows),
             (None, _) => false,
         } && pair.new.copy().map_or(new_snapshot.is_none(), |copy| copy.size == 0 || contents.is_database(copy));
+    let mut unshown = [old_bytes, new_bytes].into_iter().flatten().filter(|bytes| diff::picture_type(bytes).is_none());
+    if !is_database
+        && (old_text.is_none() || new_text.is_none())
+        && let Some(error) = unshown.find_map(|bytes| crate::text::decode(bytes).err())
+    {
+        notes.push(format!("It is not shown as text, because {error}."));
+    }
     Ok(FileDiff {
         path: path.clone(),
         name: path.shown_from(&project),

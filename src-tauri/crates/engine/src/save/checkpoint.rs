@@ -142,7 +142,8 @@ fn save(transaction: &Transaction<'_>, mut survey: Survey<'_>, is_last_attempt: 
             vault::mark_ignored(transaction, &database.path)?;
         }
     }
-    let skipped = unsaved(&files);
+    let mut skipped = unsaved(&files);
+    skipped.extend(survey.selection.undecodable_rules());
 
     let is_same = old.values().map(|(entry, _)| entry).eq(files.values().map(|(entry, _)| entry));
     if let Some(previous) = previous.as_ref().filter(|_| is_same && !survey.options.is_always_recorded) {
@@ -178,7 +179,7 @@ fn save_unchanged(
         transaction.set_fingerprint(&row, fingerprint)?;
         snapshot = Some(row.snapshot);
     }
-    Ok(Taken { snapshot, skipped: Vec::new(), scan: survey.scan })
+    Ok(Taken { snapshot, skipped: survey.selection.undecodable_rules(), scan: survey.scan })
 }
 
 /// Whether every file was read as the scan found it, and is old enough for its stat to vouch for its content.

@@ -80,3 +80,14 @@ fn between_two_snapshots_a_path_that_one_does_not_mention_is_unknown() {
     let backwards = world.engine.file_diff(&world.abs("p/a"), None, Some(&old)).unwrap();
     assert_eq!([backwards.old.text.unwrap(), backwards.new.text.unwrap()], ["disk\n", "1\n"]);
 }
+
+#[test]
+fn utf16_without_a_bom_is_not_shown_and_the_cause_is_named() {
+    let world = World::new();
+    world.write("p/a.txt", "old\n");
+    let snapshot = world.save_all("p");
+    world.write("p/a.txt", b"n\0e\0w\0\n\0");
+    let diff = world.engine.file_diff(&world.abs("p/a.txt"), Some(&snapshot), None).unwrap();
+    assert_eq!(diff.status, Status::Binary);
+    assert_lines(&diff.notes, &["UTF-16 without a byte order mark…save it as UTF-8"]);
+}

@@ -135,7 +135,7 @@ fn a_manifest_reads_the_same_however_it_was_saved() {
     let savings: [fn(String) -> Vec<u8>; 3] = [
         |text| format!("\u{feff}{text}\r\n").into_bytes(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     for save in savings {
         let world = World::new();

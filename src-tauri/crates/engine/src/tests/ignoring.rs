@@ -206,3 +206,13 @@ fn a_file_that_was_ignored_when_it_was_saved_stays_withheld_after_a_move() {
     world.engine.relink(&world.path("p"), &world.path("q")).unwrap();
     assert_eq!(world.engine.withheld_from_agents(&world.abs("q"), &[world.abs("q/mine.txt")]).unwrap().len(), 1);
 }
+
+#[test]
+fn a_backtrailignore_in_utf16_without_a_bom_is_named_by_every_checkpoint() {
+    let world = World::new();
+    world.write("p/.backtrailignore", b"k\0e\0y\0\n\0");
+    for _ in 0..2 {
+        let report = world.save_with("p", |_| {}).unwrap();
+        assert_lines(&world.remarks(&report.skipped), &["p/.backtrailignore: …not applied…without a byte order mark"]);
+    }
+}
