@@ -1,10 +1,10 @@
-//! What the commands share.
+//! The state that the window's commands and the tray share: the engine, its background service, and recent plans.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use backtrail_engine::{
-    Code, Context, Engine, Error, Event, Limits, Plan, Preview, PrunePlan, Recorder, Report, Request, Result, Watch,
+    Code, Context, Engine, Error, Event, Limits, Plan, Preview, PrunePlan, Report, Request, Result, Service,
 };
 use tauri::{AppHandle, Emitter, Manager};
 
@@ -15,8 +15,7 @@ const PLANS_KEPT: usize = 4;
 
 pub struct Host {
     pub engine: Engine,
-    pub watch: Watch,
-    _recorder: Recorder,
+    pub watch: Service,
     /// The page holds only a plan's id, so what is applied is what the engine itself worked out.
     plans: Mutex<VecDeque<Arc<(Request, Plan)>>>,
     prune_plan: Mutex<Option<PrunePlan>>,
@@ -33,12 +32,11 @@ impl Host {
             if let Event::FilesLost { project, files, .. } = &event {
                 tray::tell_of_loss(&app, project, *files);
             }
-            // With no page to hear it, an event is of no use.
+            // If no window is open, the event is dropped.
             let _ = app.emit("engine", event);
         });
         Self {
-            watch: engine.watch(),
-            _recorder: engine.record(),
+            watch: engine.start_service(),
             engine,
             plans: Mutex::default(),
             prune_plan: Mutex::default(),
@@ -87,7 +85,7 @@ impl Host {
         found.ok_or_else(|| Error::new(Code::NotFound, "That plan has expired. Review it again."))
     }
 
-    /// Quitting waits for this.
+    /// Runs work that writes to the disk or the vault. Quitting waits until it has finished.
     pub fn uninterrupted<T>(&self, work: impl FnOnce(&Engine) -> T) -> T {
         let _writing = self.writing.lock();
         work(&self.engine)

@@ -320,21 +320,21 @@ read: number,
 skipped: Array<Remark>, cancelled: boolean, };
 
 /**
- * A change to one file of an agent's, worked out and not yet made.
+ * A change to one of an agent's files, planned and not yet made.
  */
 export type HookPlan = {
 /**
- * The plan's id. It is the same for as long as the change is.
+ * The plan's id. The same change always has the same id.
  */
 plan: string, agent: Agent, file: AbsPath,
 /**
- * The lines that change, as a patch's hunks. Empty if it is as it should be already.
+ * The lines that change, as a patch's hunks. It is empty if the file needs no change.
  */
 patch: string, };
 
 export type HookStatus = { agent: Agent, title: string, file: AbsPath, installed: boolean,
 /**
- * The program that it runs is not there any more.
+ * The program that the hook runs no longer exists.
  */
 broken: boolean, };
 
@@ -737,23 +737,31 @@ unavailable: string | null, };
  */
 export type Protection = { project: AbsPath,
 /**
- * The protected project that it is, or lies in.
+ * The outermost protected project at or above this one.
  */
 protected: AbsPath | null,
 /**
- * It is protected, and the app or `backtrail record` is running.
+ * The project is protected, and the app or `backtrail record` is running.
  */
 recording: boolean,
 /**
- * Why this process polls it.
+ * The service that records all protected projects, if one is running.
+ */
+service: ServiceStatus | null,
+/**
+ * Why the service polls the project and does not watch it, or why it cannot record it.
  */
 polling: string | null, hooks: Array<HookStatus>,
 /**
- * The last checkpoint of all of it.
+ * The time of the last checkpoint of the whole project.
  */
-last_saved: string | null, files: number,
+last_saved: string | null,
 /**
- * By that checkpoint. `.git` always is.
+ * How many files that checkpoint saved.
+ */
+files: number,
+/**
+ * The paths that the last checkpoint skipped. It always includes `.git`.
  */
 left_out: Array<Remark>, };
 
@@ -859,6 +867,19 @@ export type RowDiff = {
 key: string, status: RowStatus, cells: Array<CellDiff>, };
 
 export type RowStatus = "missing" | "changed" | "extra";
+
+/**
+ * The running service that holds the lease.
+ */
+export type ServiceStatus = {
+/**
+ * The id of its process.
+ */
+pid: number,
+/**
+ * When it took the lease.
+ */
+since: string, };
 
 export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_login: boolean,
 /**

@@ -1,35 +1,25 @@
-//! `hook install`, `hook uninstall` and `hook run`.
+//! `hook install`, `hook uninstall`, `hook run`, and the `hook tidy` that `hook run` starts in the background.
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, OnceLock, mpsc};
-use std::time::Duration;
 
-use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, Result};
+use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, HookFollowUp, Result};
 
 use crate::args::HookChange;
 use crate::output::{BOLD, Line, PLAIN};
 use crate::session::Session;
 use crate::{Done, words};
 
-/// Less than the time-out that the installed hooks ask for.
-const PATIENCE: Duration = Duration::from_secs(8);
-
-fn agent_named(name: &str) -> Result<Agent> {
-    Agent::ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {
-        let names: Vec<_> = Agent::ALL.iter().map(|agent| agent.name()).collect();
-        Error::new(Code::Usage, format!("There is no hook for \"{name}\". Name one of {}.", names.join(", ")))
-    })
-}
+/// What [`asked_for`] returns for `hook tidy`, in place of an agent's name.
+const TIDY: &str = "--tidy";
 
 pub fn change(session: &Session<'_>, HookChange { agent, consent }: &HookChange, installs: bool) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let program = installs.then(std::env::current_exe).transpose().map_err(|error| {
         Error::new(Code::Io, format!("Cannot tell where this program is: {error}. Run it by its full path."))
     })?;
-    let plan = engine.plan_hook(agent_named(agent)?, program.as_deref())?;
+    let plan = engine.plan_hook(Agent::named(agent)?, program.as_deref())?;
     let heading = Line::new(BOLD, session.shown_from_home(&plan.file)).and(PLAIN, format!("  (plan {})", plan.plan));
     consent.show(output, &plan, [heading].into_iter().chain(plan.patch.lines().map(words::patch_line)).collect());
     if consent.dry_run {
@@ -46,61 +36,49 @@ pub fn change(session: &Session<'_>, HookChange { agent, consent }: &HookChange,
     Ok(Done::Fully)
 }
 
-/// `hook run` is recognised before the arguments are parsed, as an agent takes status 2 for an order to block its tool.
+/// Recognises two commands before the arguments are parsed, and returns what to pass to [`run`].
+///
+/// `hook run` must never exit with status 2, as a usage error does, because an agent takes that as an order to block
+/// its tool. `hook tidy` must not start a [`Session`], because finding the current project can index other tools' stores.
 pub fn asked_for(arguments: &[OsString]) -> Option<String> {
-    let mut words = arguments.iter().map(|word| word.to_string_lossy()).filter(|word| word != "--json");
-    let is_run = words.next()? == "hook" && words.next()? == "run";
-    let agent = words.next().unwrap_or_default();
-    (is_run && agent != "-h" && agent != "--help").then(|| agent.into())
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).filter(|word| word != "--json").collect();
+    match Vec::from_iter(words.iter().map(AsRef::as_ref))[..] {
+        ["hook", _, "-h" | "--help", ..] => None,
+        ["hook", "run"] => Some(String::new()),
+        ["hook", "run", agent, ..] => Some(agent.into()),
+        ["hook", "tidy", ..] => Some(TIDY.into()),
+        _ => None,
+    }
 }
 
-/// Never fails, and prints nothing: a failure is kept among the problems instead.
-pub fn run(name: &str) {
+/// Never fails, and prints nothing. The engine keeps a hook's failure among the problems.
+pub fn run(agent: &str) {
     let Ok(context) = Context::from_system() else { return };
-    let (engine, project) = (Arc::new(Engine::open(context, |_| {})), Arc::new(OnceLock::<AbsPath>::new()));
-    let (sender, outcome) = mpsc::channel();
-    let (saver, begun, agent) = (engine.clone(), project.clone(), agent_named(name));
-    std::thread::spawn(move || {
-        let mut input = Vec::new();
-        // Input that is cut short is reported as such by the engine.
-        let _ = std::io::stdin().read_to_end(&mut input);
-        sender.send(agent.and_then(|agent| saver.run_hook(agent, &input, &|top| drop(begun.set(top.clone())))))
-    });
-    let failure = match outcome.recv_timeout(PATIENCE) {
-        Ok(Ok(())) if project.get().is_some() => return tidy_in_background(None),
-        Ok(Ok(())) => return,
-        Ok(Err(error)) => error,
-        Err(mpsc::RecvTimeoutError::Disconnected) => Error::new(Code::NotSaved, "It crashed. Please report this."),
-        Err(mpsc::RecvTimeoutError::Timeout) => {
-            let advice = match project.get() {
-                Some(project) => {
-                    tidy_in_background(Some(project));
-                    format!("{project} is being saved in the background, so the next has only its changes to save.")
-                }
-                None => "Another restore or checkpoint may have held it up.".into(),
-            };
-            Error::new(Code::NotSaved, format!("It gave up after {} seconds. {advice}", PATIENCE.as_secs()))
-        }
-    };
-    engine.report_hook_failure(name, &failure);
+    let engine = Engine::open(context, |_| {});
+    if agent == TIDY {
+        let projects = std::env::args_os().map(std::path::PathBuf::from).skip(3).filter(|path| path.is_absolute());
+        // If this fails, the next hook tries again.
+        let _ = engine.follow_up_hook(&HookFollowUp { unsaved: projects.map(|path| AbsPath::new(&path)).collect() });
+    } else if let Some(follow_up) = engine.answer_hook(agent, std::io::stdin()) {
+        let _ = start_tidy(&follow_up);
+    }
 }
 
-/// Someone who uses only hooks has nothing else to prune their vault. If this fails, the next hook tries again.
-fn tidy_in_background(unsaved: Option<&AbsPath>) {
-    let _ = std::env::current_exe().and_then(|program| {
-        Command::new(program)
-            .args(["hook", "tidy"])
-            .args(unsaved.map(AbsPath::to_path))
-            // The agent's command may be about to remove the folder that it stands in.
-            .current_dir(std::env::temp_dir())
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-    });
+fn start_tidy(follow_up: &HookFollowUp) -> std::io::Result<()> {
+    Command::new(std::env::current_exe()?)
+        .args(["hook", "tidy"])
+        .args(follow_up.unsaved.iter().map(AbsPath::to_path))
+        // The agent's command may be about to remove the current folder.
+        .current_dir(std::env::temp_dir())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .map(drop)
 }
 
+/// `hook tidy` after an option such as `-C`, which [`asked_for`] does not recognise.
 pub fn tidy(session: &Session<'_>, unsaved: Option<&Path>) -> Result<Done> {
-    unsaved.map_or(Ok(()), |project| session.engine.catch_up(&AbsPath::new(&session.absolute(project))))?;
-    session.engine.prune_if_due().map(|()| Done::Fully)
+    let unsaved = Vec::from_iter(unsaved.map(|project| AbsPath::new(&session.absolute(project))));
+    session.engine.follow_up_hook(&HookFollowUp { unsaved }).map(|()| Done::Fully)
 }

@@ -27,10 +27,10 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     if let Err(error) = session.engine.prune_if_due() {
         session.output.warn(error);
     }
-    Ok(tell_of(session, &report))
+    Ok(show_checkpoint(session, &report))
 }
 
-fn tell_of(session: &Session<'_>, CheckpointReport { snapshot, skipped, .. }: &CheckpointReport) -> Done {
+fn show_checkpoint(session: &Session<'_>, CheckpointReport { snapshot, skipped, .. }: &CheckpointReport) -> Done {
     if !session.output.is_json {
         let saved = format!("  {}  in {}", snapshot.title, session.shown_from_home(&snapshot.project));
         session.output.line(Line::new(PLAIN, "Saved ").and(YELLOW, &snapshot.id).and(PLAIN, saved));
@@ -44,7 +44,7 @@ fn tell_of(session: &Session<'_>, CheckpointReport { snapshot, skipped, .. }: &C
 pub fn protect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
     let Session { engine, output, project, .. } = session;
     let report = engine.protect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
-    let done = tell_of(session, &report.checkpoint);
+    let done = show_checkpoint(session, &report.checkpoint);
     if output.is_json {
         output.json(&report);
     } else {
@@ -71,28 +71,46 @@ pub fn unprotect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
     Ok(Done::Fully)
 }
 
-/// Runs until it is killed, which is safe: a checkpoint is one transaction.
+/// Runs until it is killed, which is safe: a checkpoint is one transaction, and the system frees the lease.
 pub fn record(session: &Session<'_>) -> Result<Done> {
-    // With no listener, as progress would fill a log.
-    let (engine, output) = (Engine::open(session.engine.context().clone(), |_| {}), session.output);
-    let projects = engine.protected()?;
-    if projects.is_empty() {
+    let output = session.output;
+    // This engine has no listener, since progress would fill a log.
+    let engine = Engine::open(session.engine.context().clone(), |_| {});
+    if engine.protected()?.is_empty() {
         return Err(Error::new(Code::NothingToDo, "No project is protected. Run `backtrail protect` in one first."));
     }
-    let _running = (engine.watch(), engine.record());
-    output.note(format!("Recording {}. Ctrl+C stops it.", count(projects.len(), "project")));
-    let (mut warnings, mut losses) = (Vec::new(), Vec::new());
+    let service = engine.start_service();
+    let mut held_lease = None;
+    let mut shown_warnings = Vec::new();
+    let mut shown_losses = Vec::new();
     loop {
+        let projects = engine.protected().unwrap_or_default();
+        let holds_lease = service.holds_lease();
+        if held_lease.replace(holds_lease) != Some(holds_lease) {
+            if holds_lease {
+                output.note(format!("Recording {}. Ctrl+C stops it.", count(projects.len(), "project")));
+            } else {
+                output.note("Waiting to record. This takes over when the app or the other `backtrail record` stops.");
+            }
+        }
         std::thread::sleep(Duration::from_secs(2));
-        let problems = projects.iter().flat_map(|project| engine.problems(Some(project)).unwrap_or_default());
-        let now: Vec<_> = problems.map(|found| format!("{}: {}", session.shown(&found.path), found.message)).collect();
-        now.iter().filter(|warning| !warnings.contains(*warning)).for_each(|warning| output.warn(warning));
-        warnings = now;
+
+        let mut warnings = Vec::new();
+        for problem in projects.iter().flat_map(|project| engine.problems(Some(project)).unwrap_or_default()) {
+            let warning = format!("{}: {}", session.shown(&problem.path), problem.message);
+            if !shown_warnings.contains(&warning) && !warnings.contains(&warning) {
+                output.warn(&warning);
+            }
+            warnings.push(warning);
+        }
+        shown_warnings = warnings;
+
         for loss in engine.losses().unwrap_or_default() {
-            if !losses.contains(&loss.snapshot) {
-                let (files, place) = (count(loss.files, "file"), session.shown_from_home(&loss.project));
+            if !shown_losses.contains(&loss.snapshot) {
+                let files = count(loss.files, "file");
+                let place = session.shown_from_home(&loss.project);
                 output.warn(format!("{files} went from {place}. Snapshot {} is from just before.", loss.snapshot));
-                losses.push(loss.snapshot);
+                shown_losses.push(loss.snapshot);
             }
         }
     }
@@ -112,6 +130,9 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
             (_, false) => NOT_RECORDING,
         };
         row("Recorded", recorded);
+        if let Some(service) = &status.service {
+            row("Service", &format!("Process {}, since {}", service.pid, session.time(service.since)));
+        }
         let saved = status.last_saved.map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
         row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
         for hook in &status.hooks {

@@ -1,4 +1,4 @@
-//! A hook has nobody to tell, so it leaves its failures for the window and `scan` to show.
+//! Hooks' failures. A hook must not print or fail, so it leaves each failure in a file for the window and `status` to show.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use crate::model::{AbsPath, Digest, Problem, ProblemKind};
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Serialize, Deserialize)]
-struct Failure {
+struct HookFailure {
     time: Timestamp,
     agent: String,
     path: AbsPath,
@@ -26,29 +26,29 @@ fn folders(context: &Context) -> [PathBuf; 2] {
     [&context.cache_dir, &context.data_dir].map(|folder| folder.to_path().join("hook-failures"))
 }
 
-/// One that repeats is kept once.
-pub(crate) fn record(context: &Context, agent: &str, error: &Error) {
+/// A failure that repeats replaces its earlier file.
+pub(super) fn record(context: &Context, agent: &str, error: &Error) {
     let path = error.path.clone().unwrap_or_else(|| AbsPath::new(&context.home));
     let name = Digest::new(agent, path.as_str()).add(format!("{:?}", error.code)).finish();
-    let failure = Failure { time: context.now(), agent: agent.into(), path, message: error.message.clone() };
+    let failure = HookFailure { time: context.now(), agent: agent.into(), path, message: error.message.clone() };
     let write = |folder: &PathBuf| {
         let mut file = disk::ReadOnlyFile::create(&folder.join(&name))?;
         file.write_all(&serde_json::to_vec(&failure)?).and_then(|()| file.finish())
     };
-    // If neither can be written, the hook's standard error is all that is left.
+    // If neither folder can be written, there is nowhere left to report it.
     let _ = folders(context).iter().find(|folder| write(folder).is_ok());
 }
 
-/// Changes when a failure is left.
+/// A value that changes when a failure is recorded.
 pub(crate) fn stamp(context: &Context) -> [Option<std::time::SystemTime>; 2] {
     folders(context).map(|folder| folder.metadata().and_then(|found| found.modified()).ok())
 }
 
-/// Those of the last day, newest first. Older ones are removed.
+/// The failures of the last day, newest first. It deletes the files of older ones.
 pub(crate) fn problems(context: &Context) -> Vec<Problem> {
     let mut failures = Vec::new();
     for file in folders(context).iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
-        match std::fs::read(file.path()).ok().and_then(|bytes| serde_json::from_slice::<Failure>(&bytes).ok()) {
+        match std::fs::read(file.path()).ok().and_then(|bytes| serde_json::from_slice::<HookFailure>(&bytes).ok()) {
             Some(failure) if context.now().duration_since(failure.time) > SHOWN_FOR => {
                 drop(std::fs::remove_file(file.path()))
             }
@@ -56,7 +56,7 @@ pub(crate) fn problems(context: &Context) -> Vec<Problem> {
         }
     }
     failures.sort_by_key(|failure| std::cmp::Reverse(failure.time));
-    let problem = |Failure { time, agent, path, message }| {
+    let problem = |HookFailure { time, agent, path, message }| {
         let when = context.time_zone.to_datetime(time).strftime("%Y-%m-%d %H:%M");
         Problem::new(ProblemKind::HookFailed, &path, format!("The {agent} hook failed at {when}. {message}"))
     };

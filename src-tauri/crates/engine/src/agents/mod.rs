@@ -1,43 +1,23 @@
-//! Agents' hooks: putting them in place, and saving files when one of them calls.
+//! Agents' hooks: installing them, and saving files when one of them runs.
+//!
+//! To add an agent, write one file that implements `adapter::Adapter`, and give it a line in `list.rs`.
 
-mod call;
+mod adapter;
+mod deadline;
 mod failures;
 mod install;
-mod payload;
+mod list;
+mod save_first;
 
-use serde::{Deserialize, Serialize};
+mod claude_code;
+mod opencode;
 
-pub(crate) use call::{catch_up, run};
-pub(crate) use failures::{problems, record as record_failure, stamp as failures_stamp};
+pub use deadline::HookFollowUp;
+pub(crate) use deadline::answer_hook;
+pub(crate) use failures::{problems, stamp as failures_stamp};
 pub use install::{HookPlan, HookStatus};
 pub(crate) use install::{apply, plan_hook, statuses};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum Agent {
-    ClaudeCode,
-    Opencode,
-    Kilo,
-}
-
-impl Agent {
-    pub const ALL: &[Self] = &[Self::ClaudeCode, Self::Opencode, Self::Kilo];
-
-    /// As the command line spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Opencode => "opencode",
-            Self::Kilo => "kilo",
-        }
-    }
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "Claude Code",
-            Self::Opencode => "OpenCode",
-            Self::Kilo => "Kilo",
-        }
-    }
-}
+pub use list::Agent;
+pub(crate) use save_first::catch_up;
+#[cfg(test)]
+pub(crate) use save_first::save_before_call;

@@ -1,47 +1,44 @@
-//! Protected projects, the background service, and agents' hooks.
+//! The engine's calls for protected projects, the background service, and agents' hooks.
 
-use super::engine::Engine;
+use std::io::Read;
 use std::path::Path;
 
-use crate::agents::{
-    Agent, HookPlan, {self},
-};
+use super::engine::Engine;
+use crate::agents::{self, Agent, HookFollowUp, HookPlan};
 use crate::config::protected_projects;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::history::{Loss, WriteGuard, recent_losses};
 use crate::model::{AbsPath, Problem};
-use crate::retention::{self};
-use crate::service::Jobs;
-use crate::service::protect::{
-    ProtectReport, Protection, {self},
-};
-use crate::service::record::Recorder;
-use crate::service::watch::Watch;
+use crate::retention;
+use crate::service::{EngineParts, ProtectReport, Protection, Service, protect};
 
 impl Engine {
-    fn jobs(&self) -> Jobs {
-        Jobs { history: self.history.clone(), indexer: self.indexer.clone(), problems: self.job_problems.clone() }
+    pub(crate) fn service_parts(&self) -> EngineParts {
+        EngineParts { history: self.history.clone(), indexer: self.indexer.clone(), status: self.status.clone() }
     }
 
-    /// Searches the roots, then keeps the index fresh and the vault pruned until the result is dropped.
-    pub fn watch(&self) -> Watch {
-        Watch::start(self.jobs())
+    /// Starts the background service, which runs until it is dropped. An engine runs one service at a time.
+    ///
+    /// The service keeps the index fresh and announces changes. While it holds the lease, it also records the
+    /// protected projects, imports their snapshots, and prunes the vault.
+    pub fn start_service(&self) -> Service {
+        Service::start(self.service_parts())
     }
 
-    /// Those of the background jobs, the hooks and the vault.
+    /// The problems of the service, the hooks and the vault. `around` leaves out hooks' failures in other projects.
     pub(super) fn own_problems(&self, around: Option<&AbsPath>) -> Vec<Problem> {
-        let failures = agents::problems(self.context()).into_iter();
-        let failures = failures.filter(|failure| {
-            around.is_none_or(|path| {
-                path.overlaps(&failure.path) || WriteGuard::without_index(self.context()).is_own(&failure.path)
-            })
-        });
-        self.job_problems.all().into_iter().chain(failures).chain(retention::cap_warning(&self.history)).collect()
+        let mut hook_failures = agents::problems(self.context());
+        if let Some(path) = around {
+            let is_own = |path: &AbsPath| WriteGuard::without_index(self.context()).is_own(path);
+            hook_failures.retain(|failure| path.overlaps(&failure.path) || is_own(&failure.path));
+        }
+        self.status.problems().into_iter().chain(hook_failures).chain(retention::cap_warning(&self.history)).collect()
     }
 
-    /// Takes a first checkpoint and keeps other tools' snapshots of it. From then on any [`Recorder`] records it.
+    /// Takes a first checkpoint of the folder and imports other tools' snapshots of it. From then on the [`Service`]
+    /// records it.
     pub fn protect(&self, folder: &Path) -> Result<ProtectReport> {
-        protect::protect(&self.jobs(), folder)
+        protect::protect(&self.service_parts(), folder)
     }
 
     pub fn unprotect(&self, folder: &Path) -> Result<AbsPath> {
@@ -49,50 +46,58 @@ impl Engine {
     }
 
     pub fn protected(&self) -> Result<Vec<AbsPath>> {
-        protected_projects(&self.history.context)
+        protected_projects(self.context())
     }
 
     pub fn protection(&self, project: &AbsPath) -> Result<Protection> {
-        protect::protection(&self.jobs(), project)
+        protect::protection(&self.service_parts(), project)
     }
 
-    /// Records the protected projects until the result is dropped.
-    pub fn record(&self) -> Recorder {
-        Recorder::start(self.jobs())
-    }
-
-    /// What a [`Recorder`] does as snapshots appear: copies those of protected projects into the vault.
-    pub fn keep(&self) -> Result<usize> {
-        self.jobs().import(&|| true)
-    }
-
-    /// For each protected project, the last time in the past day that many of its files went and have not come back.
+    /// For each protected project, the latest mass deletion of the past day whose files have not come back.
     pub fn losses(&self) -> Result<Vec<Loss>> {
         recent_losses(&self.history)
     }
 
-    /// Works out installing a hook that runs `program`, or with none, removing it. Writes nothing.
+    /// Plans to install a hook that runs `program`, or with `None`, to remove the hook. It writes nothing.
     pub fn plan_hook(&self, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
         agents::plan_hook(self.context(), agent, program)
     }
 
     pub fn apply_hook(&self, plan: &HookPlan) -> Result<()> {
+        // Applying must not run twice, so a corrupt index is rebuilt by this read beforehand.
         self.query(WriteGuard::load)?;
         agents::apply(&self.history, plan).inspect(|()| self.note_vault_changed())
     }
 
-    /// Saves what the agent's `input` says it is about to change. `beginning` hears of each whole project first.
-    pub fn run_hook(&self, agent: Agent, input: &[u8], beginning: &dyn Fn(&AbsPath)) -> Result<()> {
-        agents::run(&self.history, agent, input, beginning)
+    /// Saves what the agent's `input` says it is about to change, and returns before the agent's time limit.
+    /// A failure is shown among the problems for a day.
+    pub fn answer_hook(&self, agent_name: &str, input: impl Read + Send + 'static) -> Option<HookFollowUp> {
+        agents::answer_hook(&self.history, agent_name, input)
     }
 
-    /// Takes the checkpoint that a hook had no time for, unless nothing has changed.
-    pub fn catch_up(&self, project: &AbsPath) -> Result<()> {
-        agents::catch_up(&self.history, project)
+    /// Saves what a hook had no time for. It then prunes, unless a service is running and will: someone who uses only
+    /// hooks has nothing else to prune their vault. It reads no other tool's store.
+    pub fn follow_up_hook(&self, follow_up: &HookFollowUp) -> Result<()> {
+        let saved = agents::catch_up(&self.history, &follow_up.unsaved);
+        if self.status.is_service_running() {
+            return saved;
+        }
+        saved.and(retention::prune_if_due(&self.history, &self.indexer))
+    }
+}
+
+/// Single steps of the service and of a hook, which tests take without timers or threads.
+#[cfg(test)]
+impl Engine {
+    pub(crate) fn keep(&self) -> Result<usize> {
+        self.service_parts().import(&|| true)
     }
 
-    /// It is among the problems for a day.
-    pub fn report_hook_failure(&self, agent: &str, error: &Error) {
-        agents::record_failure(self.context(), agent, error);
+    pub(crate) fn run_hook(&self, agent: Agent, input: &[u8], will_save: &dyn Fn(&AbsPath)) -> Result<()> {
+        agents::save_before_call(&self.history, agent, input, will_save)
+    }
+
+    pub(crate) fn catch_up(&self, project: &AbsPath) -> Result<()> {
+        agents::catch_up(&self.history, std::slice::from_ref(project))
     }
 }

@@ -7,27 +7,27 @@ use crate::error::Result;
 use crate::history::History;
 use crate::index::{Index, Indexer};
 use crate::model::{Event, Events, SnapshotRef};
-use crate::service::JobProblems;
+use crate::service::StatusBoard;
 
-/// The one face that the window and the command line call. Any number of threads and processes may use the same
+/// The only entry point for the window and the command line. Any number of threads and processes may use the same
 /// folders at once. Every path given to it must be absolute.
 #[derive(Clone)]
 pub struct Engine {
     pub(super) history: Arc<History>,
     pub(super) indexer: Arc<Indexer>,
-    pub(super) job_problems: Arc<JobProblems>,
+    pub(super) status: Arc<StatusBoard>,
 }
 
 impl Engine {
-    /// Touches nothing yet. `listener` is called from whichever thread is at work.
+    /// Opening reads and writes nothing. `listener` may be called from any thread.
     pub fn open(context: Context, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         let index = Arc::new(Index::new(&context.cache_dir));
         let context = Arc::new(context);
         let events = Arc::new(Events::new(listener));
         Self {
             history: Arc::new(History::new(context.clone(), index.clone(), events.clone())),
-            indexer: Arc::new(Indexer::new(context, index, events.clone())),
-            job_problems: Arc::new(JobProblems::new(events)),
+            indexer: Arc::new(Indexer::new(context.clone(), index, events.clone())),
+            status: Arc::new(StatusBoard::new(context, events)),
         }
     }
 
@@ -55,7 +55,7 @@ impl Engine {
         self.indexer.retry_after_rebuild(|| work(&self.indexer))
     }
 
-    /// What was written matters, and the index does not: if this fails, its next refresh catches up.
+    /// Indexes what was just written to the vault. A failure is ignored, because the next refresh catches up.
     pub(super) fn note_vault_changed(&self) {
         let _ = self.update_index(Indexer::refresh_vault);
     }

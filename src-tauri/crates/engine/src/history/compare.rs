@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-
 use super::comparison::{Comparison, Detail, FilePatch, PatchStyle};
 use super::errors::{ensure_available, not_in_snapshot};
 use super::notes::note_pair;

@@ -1,7 +1,5 @@
 //! Comparing one path's two sides.
 
-
-
 use super::comparison::{Change, PatchStyle};
 use super::databases::database_with_its_log;
 use super::{ContentRef, Contents, Covered, History, Side, WriteGuard};

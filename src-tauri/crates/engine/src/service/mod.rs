@@ -1,13 +1,36 @@
-//! The work that goes on in the background.
+//! The background service, which runs in the app or as `backtrail record`.
+//!
+//! The service is a set of jobs. Each job has its own mailbox and runs beside the others, so a slow job delays no other.
+//!
+//! | Job | What it does | Needs the lease |
+//! |---|---|---|
+//! | `monitor` | Takes the lease, notices sleep, and sends the other jobs a tick each second | No |
+//! | `dispatcher` | Passes the file watcher's events to the follower and the recorder | No |
+//! | `follower` | Refreshes the index when a store changes, and announces changes on disk | No |
+//! | `searcher` | Searches the roots for new projects | No |
+//! | `loss_alarm` | Announces mass deletions | No |
+//! | `recorder` | Takes a checkpoint of a protected project after each change | Yes |
+//! | `upkeep` | Imports other tools' snapshots and prunes the vault | Yes |
 
-mod jobs;
-mod problems;
+mod dispatcher;
+mod follower;
+mod handle;
+mod job;
+mod lease;
+mod loss_alarm;
+mod monitor;
+mod pace;
+mod parts;
 pub(crate) mod protect;
-pub(crate) mod record;
-pub(crate) mod watch;
+mod recorder;
+mod searcher;
+mod shared;
+mod status;
+mod upkeep;
+mod watcher;
 
-pub(crate) use jobs::Jobs;
-pub(crate) use problems::JobProblems;
+pub use handle::Service;
+pub(crate) use parts::EngineParts;
 pub use protect::{ProtectReport, Protection};
-pub use record::Recorder;
-pub use watch::Watch;
+pub use status::ServiceStatus;
+pub(crate) use status::StatusBoard;

@@ -1,24 +1,21 @@
-//! Protected projects: which they are, and how well each is covered.
+//! Protecting and unprotecting a project, and reporting how well one is covered.
 
 use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::agents::{
-    HookStatus, {self},
-};
+use super::parts::EngineParts;
+use super::status::{JobName, ServiceStatus};
+use crate::agents::{self, HookStatus};
 use crate::config::{Settings, protector_of};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Verdict;
 use crate::history::{History, selection_of};
 use crate::model::{AbsPath, Coverage, EntryState, Event, RelPath, Remark};
-use crate::save::{
-    CheckpointReport, CheckpointRequest, {self},
-};
-use crate::service::jobs::Jobs;
-use crate::vault::{RecorderLock, SnapshotRow, Vault};
+use crate::save::{self, CheckpointReport, CheckpointRequest};
+use crate::vault::{SnapshotRow, Vault};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -36,56 +33,56 @@ pub struct ProtectReport {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Protection {
     pub project: AbsPath,
-    /// The protected project that it is, or lies in.
+    /// The outermost protected project at or above this one.
     pub protected: Option<AbsPath>,
-    /// It is protected, and the app or `backtrail record` is running.
+    /// The project is protected, and the app or `backtrail record` is running.
     pub recording: bool,
-    /// Why this process polls it.
+    /// The service that records all protected projects, if one is running.
+    pub service: Option<ServiceStatus>,
+    /// Why the service polls the project and does not watch it, or why it cannot record it.
     pub polling: Option<String>,
     pub hooks: Vec<HookStatus>,
-    /// The last checkpoint of all of it.
+    /// The time of the last checkpoint of the whole project.
     #[cfg_attr(test, ts(type = "string | null"))]
     pub last_saved: Option<Timestamp>,
+    /// How many files that checkpoint saved.
     pub files: usize,
-    /// By that checkpoint. `.git` always is.
+    /// The paths that the last checkpoint skipped. It always includes `.git`.
     pub left_out: Vec<Remark>,
 }
 
 /// If the first checkpoint fails, nothing is protected.
-pub(crate) fn protect(jobs: &Jobs, folder: &Path) -> Result<ProtectReport> {
-    let Jobs { history, indexer, .. } = jobs;
+pub(crate) fn protect(parts: &EngineParts, folder: &Path) -> Result<ProtectReport> {
+    let context = parts.context();
     let project = disk::real_path(folder);
-    Settings::load(&history.context)?;
+    // Settings that cannot be read must fail this before anything is saved.
+    Settings::load(context)?;
     let request =
         CheckpointRequest { label: Some("When it was protected".into()), ..CheckpointRequest::new(project.clone()) };
-    let checkpoint = save::checkpoint(history, &request)?;
-    Settings::update(&history.context, |settings| {
-        if !history.context.real_folders(&settings.protected).contains(&project) {
+    let checkpoint = save::checkpoint(&parts.history, &request)?;
+    Settings::update(context, |settings| {
+        if !context.real_folders(&settings.protected).contains(&project) {
             settings.protected.push(project.to_string());
         }
         Ok(())
     })?;
-    indexer.retry_after_rebuild(|| indexer.refresh_around(&project, false))?;
-    let kept = jobs.import(&|| true)?;
-    history.events.announce(Event::HistoryChanged);
-    Ok(ProtectReport { checkpoint, kept, recording: RecorderLock::is_held(&history.context.vault_path()) })
+    parts.indexer.retry_after_rebuild(|| parts.indexer.refresh_around(&project, false))?;
+    let kept = parts.import(&|| true)?;
+    parts.announce(Event::HistoryChanged);
+    Ok(ProtectReport { checkpoint, kept, recording: parts.status.is_service_running() })
 }
 
-/// Its history stays, and ages like any other.
+/// The project's history stays, and ages like any other.
 pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
+    let context = &history.context;
     let project = disk::real_path(folder);
-    Settings::update(&history.context, |settings| {
-        let places = history.context.real_folders(&settings.protected);
-        let message = match places.iter().find(|outer| outer.contains(&project)) {
-            _ if places.contains(&project) => {
-                settings.protected = places
-                    .iter()
-                    .zip(&settings.protected)
-                    .filter(|(place, _)| **place != project)
-                    .map(|(_, written)| written.clone())
-                    .collect();
-                return Ok(());
-            }
+    Settings::update(context, |settings| {
+        let protected = context.real_folders(&settings.protected);
+        if protected.contains(&project) {
+            settings.protected.retain(|written| context.real_folder(written) != project);
+            return Ok(());
+        }
+        let message = match protected.iter().find(|outer| outer.contains(&project)) {
             Some(outer) => format!("{project} is protected as part of {outer}. Name that folder."),
             None => format!("{project} is not protected. `backtrail status` shows what is."),
         };
@@ -95,45 +92,50 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
     Ok(project)
 }
 
-pub(crate) fn protection(Jobs { history, problems, .. }: &Jobs, project: &AbsPath) -> Result<Protection> {
-    let protected = protector_of(&history.context, project);
-    let vault = Vault::open_existing(&history.context.vault_path())?;
-    let last =
-        vault.as_ref().map(|vault| vault.last_checkpoint(protected.as_ref().unwrap_or(project))).transpose()?.flatten();
-    let (mut left_out, mut files) =
-        (vec![Remark::new(project.child(".git"), "commits, branches and stashes are never saved")], 0);
-    if let Some((vault, last)) = vault.as_ref().zip(last.as_ref()) {
-        for entry in vault.entries(last)?.into_iter().filter(|entry| project.contains(&entry.path)) {
+pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Protection> {
+    let context = parts.context();
+    let protected = protector_of(context, project);
+    let mut left_out = vec![Remark::new(project.child(".git"), "commits, branches and stashes are never saved")];
+    let mut files = 0;
+    let mut last_saved = None;
+    if let Some(vault) = Vault::open_existing(&context.vault_path())?
+        && let Some(last) = vault.last_checkpoint(protected.as_ref().unwrap_or(project))?
+    {
+        for entry in vault.entries(&last)?.into_iter().filter(|entry| project.contains(&entry.path)) {
             match entry.held {
                 EntryState::Unavailable { reason, .. } => left_out.push(Remark::new(entry.path, reason)),
                 _ => files += 1,
             }
         }
-        left_out.extend(passed_over(history, last).into_iter().filter(|remark| project.overlaps(&remark.path)));
+        let by_rules = left_out_by_rules(&parts.history, &last);
+        left_out.extend(by_rules.into_iter().filter(|remark| project.overlaps(&remark.path)));
+        last_saved = Some(last.snapshot.time);
     }
+    let mut recorder_problems = parts.status.problems_of(|job| job == JobName::Recorder).into_iter();
+    let polling = recorder_problems.find(|problem| Some(&problem.path) == protected.as_ref());
     Ok(Protection {
         project: project.clone(),
-        recording: protected.is_some() && RecorderLock::is_held(&history.context.vault_path()),
-        polling: problems
-            .of("record")
-            .into_iter()
-            .find(|problem| Some(&problem.path) == protected.as_ref())
-            .map(|problem| problem.message),
+        recording: protected.is_some() && parts.status.is_service_running(),
+        service: parts.status.service(),
+        polling: polling.map(|problem| problem.message),
         protected,
-        hooks: agents::statuses(&history.context),
-        last_saved: last.map(|last| last.snapshot.time),
+        hooks: agents::statuses(context),
+        last_saved,
         files,
         left_out,
     })
 }
 
-fn passed_over(history: &History, last: &SnapshotRow) -> Vec<Remark> {
-    let Coverage::Checkpoint { left_out, .. } = &last.coverage else { return Vec::new() };
-    let selection = selection_of(history, &last.snapshot.project);
+/// The paths that ignore rules kept out of a checkpoint, and that today's rules still would.
+fn left_out_by_rules(history: &History, checkpoint: &SnapshotRow) -> Vec<Remark> {
+    let Coverage::Checkpoint { left_out, .. } = &checkpoint.coverage else { return Vec::new() };
+    let project = &checkpoint.snapshot.project;
+    let selection = selection_of(history, project);
     let remark = |name: &String| {
-        let (path, is_folder) =
-            (last.snapshot.project.join(&RelPath::from_stored(name.trim_end_matches('/'))?), name.ends_with('/'));
-        let reason = match if is_folder { selection.of_folder(&path) } else { selection.of_file(&path, || u64::MAX) } {
+        let path = project.join(&RelPath::from_stored(name.trim_end_matches('/'))?);
+        let is_folder = name.ends_with('/');
+        let verdict = if is_folder { selection.of_folder(&path) } else { selection.of_file(&path, || u64::MAX) };
+        let reason = match verdict {
             Verdict::Take => return None,
             Verdict::Sift => "only the tracked files, repositories and exceptions in it are saved",
             Verdict::Dependency => "it is a folder of dependencies or caches",

@@ -1,3 +1,8 @@
+//! Installing agents' hooks, and what they save.
+
+use std::io::Cursor;
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use super::world::*;
@@ -109,9 +114,8 @@ fn a_shell_in_the_home_folder_or_in_more_than_the_cap_is_refused_and_the_failure
     world.write("videos/a.mp4", noise(1, 5000));
     world.engine.set_vault_cap(4000).unwrap();
     for folder in ["", "videos", "videos"] {
-        world
-            .engine
-            .report_hook_failure("claude-code", &failure(claude(&world, folder, "Bash", json!({ "command": "ls" }))));
+        let call = json!({ "cwd": world.abs(folder), "tool_name": "Bash", "tool_input": { "command": "ls" } });
+        assert_eq!(world.engine.answer_hook("claude-code", Cursor::new(call.to_string())), None);
     }
     world.engine.set_vault_cap(0).unwrap();
     assert_lines(&world.problems(), &["videos: The claude-code hook failed…more than the vault's cap", "home folder"]);
@@ -127,6 +131,10 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
         "\u{feff}{\r\n\t\"model\":   \"x\", // mine\r\n\t\"n\": 1.50\r\n}",
         "{\n    \"hooks\": {\n        \"PreToolUse\": [\n            { \"matcher\": \"Bash\", \"hooks\": [{ \"type\": \"command\", \"command\": \"lint\" }] }\n        ],\n        \"Stop\": []\n    }\n}\n",
         "{\"a\":1,\"hooks\":{\"Stop\":[{\"hooks\":[]}]}}",
+        "{ \"model\": \"mine\" }\n",
+        "{\"a\": 1,  \"b\" : [1,2] }",
+        "{\"a\": 1, \"b\": 2}",
+        "{\n  \"hooks\": { \"PreToolUse\": [ {\"hooks\": []} ] },\n  \"z\": [1,2]\n}\n",
     ];
     for text in theirs {
         let world = World::new();
@@ -145,7 +153,7 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
         let ours = settings["hooks"]["PreToolUse"].as_array().unwrap().last().unwrap();
         assert_eq!(
             ours["hooks"],
-            json!([{ "type": "command", "command": "\"/my \\$apps/backtrail\" hook run claude-code", "timeout": 10 }])
+            json!([{ "type": "command", "command": "'/my $apps/backtrail' hook run claude-code", "timeout": 10 }])
         );
         let status = world.engine.protection(&world.abs("p")).unwrap().hooks.remove(0);
         // With no drive, that path is not one that Windows can look for.
@@ -303,4 +311,81 @@ fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
         own.iter().for_each(|path| world.remove(&format!("p/{path}")));
         assert_eq!(world.restore(&SnapshotRef::new(snapshot.id, snapshot.project)).written.len(), own.len());
     }
+}
+
+#[test]
+fn a_hook_that_the_release_installed_is_recognised_left_alone_and_removed() {
+    let world = World::new();
+    let hook = json!({ "type": "command", "command": "\"/my \\$apps/backtrail\" hook run claude-code", "timeout": 10 });
+    world.write(SETTINGS, json!({ "a": 1, "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }).to_string());
+    assert!(world.engine.protection(&world.abs("p")).unwrap().hooks[0].installed);
+    assert_eq!(set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap().patch, "");
+    set_hook(&world, Agent::ClaudeCode, None).unwrap();
+    assert_eq!(world.read(SETTINGS), "{\"a\":1}");
+}
+
+/// A repository "p" with a submodule "p/lib", in a home folder that is a repository too.
+fn with_submodule() -> World {
+    let world = World::new();
+    for path in [".git/HEAD", "p/.git/HEAD", "p/top.txt", "p/lib/a.txt"] {
+        world.write(path, "good");
+    }
+    world.write("p/lib/.git", "gitdir: ../.git/modules/lib\n");
+    world
+}
+
+#[test]
+fn a_command_in_a_submodule_saves_the_outermost_repository_below_the_home_folder() {
+    let world = with_submodule();
+    claude(&world, "p/lib", "Bash", json!({ "command": "rm ../top.txt" })).unwrap();
+    world.remove("p/top.txt");
+    assert_eq!(world.titles(""), ["Before $ rm ../top.txt (2)"]);
+    assert_eq!(newest(&world).project, world.abs("p"));
+    world.restore(&newest(&world));
+    assert_eq!(world.read("p/top.txt"), "good");
+}
+
+#[test]
+fn a_submodule_is_saved_by_itself_if_the_outer_repository_is_too_large_or_leaves_it_out() {
+    let command = json!({ "command": "rm a.txt" });
+    let world = with_submodule();
+    world.write("p/videos/a.mp4", noise(1, 300_000));
+    world.engine.set_vault_cap(200_000).unwrap();
+    assert_eq!(failure(claude(&world, "p/lib", "Bash", command.clone())).code, Code::Refused);
+    assert_eq!(world.titles(""), ["Before $ rm a.txt (1)"]);
+    assert_eq!(world.texts("p/lib/a.txt"), ["good"]);
+
+    let world = with_submodule();
+    world.write("p/.backtrailignore", "lib/\n");
+    claude(&world, "p/lib", "Bash", command).unwrap();
+    assert_eq!(world.list("").len(), 2);
+    assert_eq!([world.texts("p/top.txt"), world.texts("p/lib/a.txt")], [["good"], ["good"]]);
+}
+
+#[test]
+fn a_hook_that_runs_out_of_time_leaves_every_project_to_catch_up() {
+    let world = World::new();
+    for path in ["p/a.txt", "q/.git/HEAD", "q/b.txt"] {
+        world.write(path, "good");
+    }
+    // The hook's thread stalls for good when its first checkpoint reads the clock. It is in a home of its own, so
+    // that the locks which it holds are not this world's.
+    let stalled_home = World::new();
+    let tester = std::thread::current().id();
+    let mut context = stalled_home.context.clone();
+    context.clock = Arc::new(move || {
+        while std::thread::current().id() != tester {
+            std::thread::park();
+        }
+        jiff::Timestamp::now()
+    });
+    let args = json!({ "command": "make", "workdir": world.abs("q") });
+    let call = json!({ "tool": "bash", "args": args, "directory": world.abs("p") });
+    let follow_up = Engine::open(context, |_| {}).answer_hook("opencode", Cursor::new(call.to_string())).unwrap();
+    assert_eq!(world.names(&follow_up.unsaved), ["p", "q"]);
+    let failures = crate::agents::problems(&stalled_home.context);
+    assert_eq!(Vec::from_iter(failures.iter().map(|failure| failure.kind)), [ProblemKind::HookFailed]);
+
+    world.engine.follow_up_hook(&follow_up).unwrap();
+    assert_eq!([world.titles("p"), world.titles("q")], [["First checkpoint (1)"], ["First checkpoint (1)"]]);
 }

@@ -1,27 +1,47 @@
-//! The recorder, keeping, and the cap.
+//! The service: recording, the lease, importing, and the cap.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{
-    Receiver, {self},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::tools::OPENCODE;
 use super::world::*;
 
+/// A service with an engine of its own. Like one in another process, it shares only the disk with the world's engine.
 struct Running {
+    engine: Engine,
     events: Receiver<Event>,
-    _jobs: (Recorder, Watch),
+    service: Service,
 }
 
 fn start(world: &World) -> Running {
-    let (sender, events) = mpsc::channel();
-    let engine = Engine::open(world.context.clone(), move |event| drop(sender.send(event)));
-    Running { events, _jobs: (engine.record(), engine.watch()) }
+    start_with(world, |_| {})
 }
 
-/// Gives up long before the recorder would look again unasked.
+/// `listener` runs inside whichever job sends the event, so it can stall or crash that job.
+fn start_with(world: &World, listener: impl Fn(&Event) + Send + Sync + 'static) -> Running {
+    let (sender, events) = mpsc::channel();
+    let engine = Engine::open(world.context.clone(), move |event| {
+        listener(&event);
+        let _ = sender.send(event);
+    });
+    Running { service: engine.start_service(), engine, events }
+}
+
+impl Running {
+    #[track_caller]
+    fn wait_for_event(&self, is_wanted: impl Fn(&Event) -> bool) {
+        wait_until(|| self.events.try_iter().any(|event| is_wanted(&event)));
+    }
+
+    /// Waits for the index to hold that many snapshots, without refreshing it.
+    #[track_caller]
+    fn wait_for_snapshots(&self, count: usize) {
+        wait_until(|| self.engine.snapshots(&Filter::default(), 0, None).unwrap().len() == count);
+    }
+}
+
+/// Gives up long before the recorder's next rescan.
 #[track_caller]
 fn wait_until(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
@@ -67,21 +87,112 @@ fn it_catches_up_then_records_each_settled_change_and_stops_when_unprotected() {
 }
 
 #[test]
-fn a_write_between_its_first_walk_and_its_first_watch_is_recorded() {
-    // It reads the clock at each step of its start, which lets the write fall after each in turn.
-    for step in 0..6 {
-        let mut world = protected(1);
-        let (late, readings, tester) = (world.path("p/late.txt"), AtomicUsize::new(0), std::thread::current().id());
-        world.context.clock = Arc::new(move || {
-            if std::thread::current().id() != tester && readings.fetch_add(1, Ordering::SeqCst) == step {
-                std::fs::write(&late, "late").unwrap();
-            }
-            jiff::Timestamp::now()
-        });
-        world.restart();
-        let _recorder = world.engine.record();
-        wait_for_title(&world, "Added late.txt");
+fn one_service_holds_the_lease_and_another_takes_over_when_it_stops() {
+    let world = protected(1);
+    let service = || world.engine.protection(&world.abs("p")).unwrap().service;
+    assert_eq!(service(), None);
+    let first = start(&world);
+    let second = start(&world);
+    world.write("p/src/0.txt", "under the first");
+    wait_for_title(&world, "Changed src/0.txt");
+    assert!(first.service.holds_lease() && !second.service.holds_lease());
+    let first_status = service().unwrap();
+    assert_eq!(first_status.pid, std::process::id());
+
+    drop(first);
+    world.write("p/between.txt", "while neither had the lease");
+    wait_for_title(&world, "Added between.txt");
+    assert!(second.service.holds_lease() && service().unwrap().since > first_status.since);
+    drop(second);
+    assert_eq!(service(), None);
+    assert!(!world.engine.protection(&world.abs("p")).unwrap().recording);
+}
+
+#[test]
+fn without_the_lease_a_service_writes_nothing_but_follows_the_stores_and_the_disk_and_tells_of_a_loss() {
+    let world = protected(30);
+    // This stands for a holder that does no work, so any write to the vault would be the waiting service's.
+    let lease = std::fs::File::create(world.context.data_dir.child("service.lock").to_path()).unwrap();
+    lease.lock().unwrap();
+    let waiting = start(&world);
+    wait_until(|| {
+        world.write("p/src/0.txt", "changed");
+        waiting.events.try_iter().any(|event| matches!(event, Event::DiskChanged { .. }))
+    });
+    world.backup("p", &[("src/0.txt", "from a backup")]);
+    waiting.wait_for_snapshots(2);
+
+    world.remove("p/src");
+    by_hook(&world, "ls");
+    waiting.wait_for_event(|event| matches!(event, Event::FilesLost { files: 30, .. }));
+    // Stopping waits for every job, so nothing that it had begun can be missed here.
+    drop(waiting);
+    assert_eq!(world.engine.check().unwrap().snapshots, 2, "only the first checkpoint and the hook's are there");
+    assert!(!world.exists(".cache/backtrail/last-pruned"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_service_whose_lock_file_is_deleted_takes_the_lease_again() {
+    let world = protected(1);
+    let _running = start(&world);
+    std::fs::remove_file(world.context.data_dir.child("service.lock").to_path()).unwrap();
+    wait_until(|| world.engine.protection(&world.abs("p")).unwrap().recording);
+}
+
+#[test]
+fn a_job_that_panics_is_reported_to_other_processes_and_restarted() {
+    let world = protected(1);
+    let has_crashed = AtomicBool::new(false);
+    let running = start_with(&world, move |event| {
+        let is_saving = matches!(event, Event::Progress(Progress { phase: Phase::Comparing | Phase::Saving, .. }));
+        assert!(!is_saving || has_crashed.swap(true, Ordering::SeqCst), "a planted fault");
+    });
+    // Most progress events are dropped, so it may take more than one checkpoint to send one.
+    for round in 0.. {
+        world.write("p/src/0.txt", format!("round {round}"));
+        wait_until(|| !world.list("p").is_empty() && world.texts("p/src/0.txt")[0] == format!("round {round}"));
+        if !world.problems().is_empty() {
+            break;
+        }
+        assert!(round < 10, "the recorder never crashed");
     }
+    assert_lines(&world.problems(), &["records protected projects crashed…a planted fault…restarted"]);
+    world.write("p/after.txt", "after the crash");
+    wait_for_title(&world, "Added after.txt");
+    assert!(running.service.holds_lease() && world.engine.check().unwrap().problems.is_empty());
+
+    // A service that is killed leaves its status file behind.
+    let status = world.read(".local/share/backtrail/service.json");
+    drop(running);
+    world.write(".local/share/backtrail/service.json", status);
+    assert_lines(&world.problems(), &[]);
+    assert_eq!(world.engine.protection(&world.abs("p")).unwrap().service, None);
+    let _next = start(&world);
+    assert_lines(&world.problems(), &[]);
+}
+
+#[test]
+fn a_search_that_never_ends_delays_neither_a_checkpoint_nor_a_new_snapshot() {
+    let world = protected(1);
+    let (enter, entered) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
+    let released = parking_lot::Mutex::new(released);
+    let running = start_with(&world, move |event| {
+        if matches!(event, Event::SearchFinished) {
+            let _ = enter.send(());
+            let _ = released.lock().recv();
+        }
+    });
+    // Declared last, so that it is dropped first, and frees the searcher before the service waits for it.
+    let _release = release;
+    entered.recv_timeout(Duration::from_secs(30)).unwrap();
+    running.service.search();
+    world.write("p/src/0.txt", "changed");
+    running.wait_for_snapshots(2);
+    world.backup("p", &[("src/0.txt", "from a backup")]);
+    running.wait_for_snapshots(3);
+    assert!(running.service.is_searching());
 }
 
 #[test]
@@ -98,7 +209,7 @@ fn many_deletions_are_announced_and_brought_back_but_a_move_is_not_a_loss() {
     let whole = world.tree("p");
     for gone in ["p/lib", "p"] {
         world.remove(gone);
-        wait_until(|| running.events.try_iter().any(|event| matches!(event, Event::FilesLost { files: 30, .. })));
+        running.wait_for_event(|event| matches!(event, Event::FilesLost { files: 30, .. }));
         world.apply(&world.engine.plan(&Request::BringBack(world.abs("p"))).unwrap());
         assert_eq!((world.tree("p"), world.engine.losses().unwrap().len()), (whole.clone(), 0));
         wait_until(|| world.engine.protection(&world.abs("p")).unwrap().files == 30);
@@ -113,13 +224,17 @@ fn with_our_own_folders_inside_the_project_an_idle_vault_does_not_grow() {
     (world.context.data_dir, world.context.cache_dir) = (world.abs("p/state/data"), world.abs("p/state/cache"));
     world.restart();
     world.write("p/a.txt", "one");
-    world.engine.protect(&world.path("p")).unwrap();
+    world.write("q/a.txt", "one");
+    for project in ["p", "q"] {
+        world.engine.protect(&world.path(project)).unwrap();
+    }
     let _running = start(&world);
     for text in ["two", "three"] {
-        world.write("p/a.txt", text);
-        wait_until(|| !world.list("p").is_empty() && world.texts("p/a.txt")[0] == text);
-        // Time enough for a checkpoint of its own writes.
-        std::thread::sleep(Duration::from_secs(2));
+        // The recorder takes changes in order. So once it has saved q, it has dealt with its own earlier writes in p.
+        for file in ["p/a.txt", "q/a.txt"] {
+            world.write(file, text);
+            wait_until(|| !world.list(&file[..1]).is_empty() && world.texts(file)[0] == text);
+        }
     }
     assert_eq!(world.titles("p"), ["Changed a.txt (1)", "Changed a.txt (1)", "When it was protected (1)"]);
 }
@@ -147,11 +262,13 @@ fn at_the_watch_limit_it_polls_and_says_so() {
     let mut world = protected(1);
     world.context.most_folders_watched = 1;
     world.restart();
-    let _recorder = world.engine.record();
+    let _running = start(&world);
     wait_until(|| world.engine.protection(&world.abs("p")).unwrap().polling.is_some());
     world.write("p/src/0.txt", "changed");
     wait_for_title(&world, "Changed src/0.txt");
-    assert_lines(&world.problems(), &["p: …too many folders…polled"]);
+    // The follower is at the same limit, and says so too.
+    wait_until(|| world.problems().len() == 2);
+    assert_lines(&world.problems(), &["p: …too many folders…once a minute", "p: …too many folders…polled"]);
 }
 
 #[test]
@@ -198,7 +315,7 @@ fn after_the_other_tools_folders_are_deleted_versions_labels_and_prompts_still_o
 }
 
 #[test]
-fn snapshots_are_kept_as_they_appear() {
+fn snapshots_are_imported_as_they_appear() {
     let world = protected(1);
     let _running = start(&world);
     let snapshot = world.backup("p", &[("src/0.txt", "from a backup")]);

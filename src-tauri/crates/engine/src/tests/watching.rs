@@ -1,6 +1,6 @@
-use std::sync::mpsc::{
-    Receiver, {self},
-};
+//! The service keeps the index in step with the stores.
+
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use super::world::*;
@@ -9,7 +9,7 @@ use super::world::*;
 pub struct Watcher {
     engine: Engine,
     events: Receiver<Event>,
-    watch: Watch,
+    service: Service,
 }
 
 impl Watcher {
@@ -18,18 +18,18 @@ impl Watcher {
         Self::begin(world, 1)
     }
 
-    /// With that many snapshots of "w/p" there already.
+    /// Starts watching "w/p", which has that many snapshots already.
     pub fn begin(world: &World, snapshots: usize) -> Self {
         world.engine.add_root(&world.path("w")).unwrap();
         let (sender, events) = mpsc::channel();
         let engine = Engine::open(world.context.clone(), move |event| drop(sender.send(event)));
-        let watcher = Self { watch: engine.watch(), engine, events };
+        let watcher = Self { service: engine.start_service(), engine, events };
         watcher.wait_for(snapshots);
         // Only a change that the watches themselves noticed proves that they are in place.
         let is_watched = (0..300).any(|_| {
             world.write("w/p/a.txt", "touched");
-            std::thread::sleep(Duration::from_millis(100));
-            watcher.events.try_iter().any(|event| matches!(event, Event::DiskChanged { .. }))
+            let mut events = std::iter::from_fn(|| watcher.events.recv_timeout(Duration::from_millis(100)).ok());
+            events.any(|event| matches!(event, Event::DiskChanged { .. }))
         });
         assert!(is_watched);
         watcher
@@ -90,6 +90,6 @@ fn a_projects_first_snapshot_is_found_when_the_user_comes_back() {
     let world = World::new();
     let watcher = Watcher::start(&world);
     world.backup("w/never-seen", &[("a.txt", "first")]);
-    watcher.watch.review();
+    watcher.service.review();
     watcher.wait_for(2);
 }
