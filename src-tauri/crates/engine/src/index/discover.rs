@@ -1,4 +1,4 @@
-//! From roots to stores.
+//! Finds stores: in the usual places, in the folders that the user names, and by searching roots.
 
 use std::io;
 use std::ops::ControlFlow;
@@ -9,10 +9,9 @@ use walkdir::WalkDir;
 use crate::config::{Context, Moves, Settings};
 use crate::disk;
 use crate::model::{AbsPath, Problem, Store};
-use crate::sources::{
-    Places, SOURCES, {self},
-};
+use crate::sources::{self, Places, SOURCES};
 
+/// Something that a search has come to.
 pub(crate) enum Sighting<'a> {
     Folder(&'a Path),
     Store(Store),
@@ -28,14 +27,25 @@ pub(crate) fn usual_places(context: &Context, settings: &Settings) -> Places {
     let named: Vec<AbsPath> = settings.stores.iter().map(real).chain(roots).collect();
     for source in SOURCES {
         source.add_places(context, settings, &mut places);
-        places.stores.extend(named.iter().flat_map(|folder| source.stores_at(folder, &moves)));
+        places.stores.extend(named.iter().flat_map(|folder| source.stores_at(folder)));
     }
+    place_projects(&mut places.stores, &moves);
     places
 }
 
 /// Whatever stores a folder that the user names has the shape of.
 pub(crate) fn stores_at(folder: &AbsPath, moves: &Moves) -> Vec<Store> {
-    SOURCES.iter().flat_map(|source| source.stores_at(folder, moves)).collect()
+    let mut stores: Vec<Store> = SOURCES.iter().flat_map(|source| source.stores_at(folder)).collect();
+    place_projects(&mut stores, moves);
+    stores
+}
+
+/// Readers give a store's project as its tool recorded it. If that project has moved, the store has no one project, as
+/// its history may lie on both sides of the move.
+fn place_projects(stores: &mut [Store], moves: &Moves) {
+    for store in stores {
+        store.project = store.project.as_ref().and_then(|recorded| moves.only_place(recorded));
+    }
 }
 
 /// Whether `path` is a store in a project, or a part of one that lies among the user's own files.
@@ -53,7 +63,7 @@ pub(crate) fn store_named(path: &AbsPath) -> Option<Store> {
 
 /// The store that a file would belong to, if it has the name for it.
 pub(crate) fn store_of_file(path: &Path, context: &Context) -> Option<Store> {
-    sources::scatterer_of(path)?.store_of_scattered(&AbsPath::new(path), context)
+    sources::scatterer_of(path)?.store_of(&AbsPath::new(path), context)
 }
 
 /// The stores that belong to `folder` itself and have a folder of their own, by their real paths.

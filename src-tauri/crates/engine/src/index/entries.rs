@@ -1,52 +1,57 @@
-//! A snapshot's entries, and a file's.
+//! Queries for entries and files.
+//!
+//! A snapshot's copy in the vault is shown in place of its original. Where the copy lacks a file, the original's entry
+//! stands in.
 
-use rusqlite::{Row, params};
+use jiff::Timestamp;
+use rusqlite::{params, params_from_iter};
 
-use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
-use super::{IN_RUN, Index, IndexedSnapshot, beneath, collect};
+use super::filter::Subject;
+use super::rows::{
+    ENTRY_COLUMNS, SNAPSHOT_COLUMN_COUNT, STORE_COLUMNS, base_of, entry_from, select_snapshots, snapshot_from,
+    store_from,
+};
+use super::sql::{IN_RUN, KNOWN_KINDS, beneath, collect, in_known_store};
+use super::{EntryKey, Filter, Index, IndexedEntry, IndexedSnapshot, Ledger, Scope};
 use crate::error::Result;
-use crate::model::{AbsPath, Entry, EntryState, Hash, Millis, Store, Stored};
+use crate::model::{AbsPath, EntryState, Millis, fold};
+use crate::vault::FORGOTTEN;
 
-pub(super) const ENTRY_COLUMNS: &str =
-    "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
+/// Joins the copy `s` to its `original`, and to that one's entry `theirs` for the file of the entry `e`.
+const WITH_ORIGINAL: &str = "
+    CROSS JOIN snapshots original ON original.id = s.id AND original.project = s.project AND NOT original.is_copy
+    CROSS JOIN entries theirs ON theirs.series = original.series AND theirs.file = e.file
+        AND theirs.since <= original.number AND original.number < theirs.until AND theirs.kind IN ('file', 'link')";
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct EntryKey(pub(super) [i64; 3]);
-
-#[derive(Debug, Clone)]
-pub(crate) struct IndexedEntry {
-    pub key: EntryKey,
-    pub entry: Entry,
-    /// Set where a copy in the vault lacks this file, and the entry is that of its original in this store.
-    pub in_original: Option<Box<Store>>,
+/// SQL for "the entry `e` is a gap in the copy `s`, and its original has the file". What was forgotten is no gap.
+fn is_fillable_gap() -> String {
+    format!(
+        "(e.kind = 'unavailable' AND s.is_copy AND e.detail != '{FORGOTTEN}' AND EXISTS (SELECT 1 FROM (SELECT 1) {WITH_ORIGINAL} WHERE {}))",
+        in_known_store("original.store")
+    )
 }
 
-/// Reads [`ENTRY_COLUMNS`], starting at `first`.
-pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<IndexedEntry> {
-    let (mode, size, detail) = (first + 5, first + 6, first + 7);
-    let held = match row.get_ref(first + 4)?.as_str()? {
-        "absent" => EntryState::Absent,
-        "unavailable" => EntryState::Unavailable { reason: row.get(detail)?, size: row.get(size)? },
-        kind => EntryState::Present(Stored {
-            is_link: kind == "link",
-            mode: row.get(mode)?,
-            size: row.get(size)?,
-            locator: row.get(detail)?,
-            hash: row.get::<_, Option<[u8; 32]>>(first + 8)?.map(Hash::from_bytes),
-        }),
-    };
-    let key = EntryKey([row.get(first)?, row.get(first + 1)?, row.get(first + 2)?]);
-    let (modified, touched) = (Millis::optional(row, first + 9)?, Millis::optional(row, first + 10)?);
-    Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held, modified, touched }, in_original: None })
+/// A file, and the newest snapshot that has a copy of it.
+pub(crate) struct IndexedFile {
+    pub path: AbsPath,
+    pub project: AbsPath,
+    /// See [`IndexedSnapshot::base_of`].
+    pub base: AbsPath,
+    pub snapshot: String,
+    pub store: String,
+    pub time: Timestamp,
+    pub size: u64,
+    /// No store has seen it change.
+    pub has_one_copy: bool,
 }
 
 impl Index {
-    /// In the order of their paths.
+    /// A snapshot's entries, in the order of their paths.
     pub fn entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<IndexedEntry>> {
         self.own_entries(snapshot)?.into_iter().map(|entry| self.or_original(entry)).collect()
     }
 
-    /// The same, where a gap in a copy stays a gap.
+    /// The same, without filling a copy's gaps from its original.
     pub fn own_entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<IndexedEntry>> {
         let sql = format!(
             "SELECT {ENTRY_COLUMNS} FROM entries e CROSS JOIN files ON files.id = file
@@ -91,24 +96,84 @@ impl Index {
         self.read(|connection| connection.prepare_cached(&sql)?.exists([path]))
     }
 
-    /// A short secret could be guessed from its hash, so those go too, from free pages and the log as well.
-    pub fn erase_hashes(&self, paths: &[AbsPath]) -> Result<()> {
+    /// The original's entry for the same file, if `key` is an entry of a copy and the original has the bytes.
+    pub fn original_entry(&self, EntryKey(key): EntryKey) -> Result<Option<IndexedEntry>> {
         let sql = format!(
-            "UPDATE entries SET hash = NULL WHERE file IN (SELECT id FROM files WHERE {})",
-            beneath("path", "?1")
+            "SELECT {STORE_COLUMNS}, {} FROM entries e
+             CROSS JOIN snapshots s ON s.number =
+                 (SELECT max(number) FROM snapshots WHERE series = e.series AND number >= e.since AND number < e.until)
+             {WITH_ORIGINAL} CROSS JOIN stores ON stores.id = original.store CROSS JOIN files ON files.id = e.file
+             WHERE e.series = ?1 AND e.file = ?2 AND e.since = ?3 AND s.is_copy AND stores.kind IN {} LIMIT 1",
+            ENTRY_COLUMNS.replace("e.", "theirs."),
+            *KNOWN_KINDS
         );
-        self.write(|connection| paths.iter().try_for_each(|path| connection.execute(&sql, [path]).map(drop)))?;
-        self.scrub()
+        let convert = |row: &rusqlite::Row<'_>| {
+            Ok(IndexedEntry { in_original: Some(Box::new(store_from(row, 0)?)), ..entry_from(row, 4)? })
+        };
+        Ok(self.read(|connection| collect(connection, &sql, key, convert))?.pop())
     }
 
-    /// Keeps hashes that the stores lack, so that each copy is read for its hash only once.
-    pub fn keep_hashes(&self, hashes: &[(EntryKey, Hash)]) -> Result<()> {
-        self.write(|connection| {
-            let mut keep = connection
-                .prepare_cached("UPDATE entries SET hash = ?4 WHERE series = ?1 AND file = ?2 AND since = ?3")?;
-            hashes.iter().try_for_each(|(EntryKey([series, file, since]), hash)| {
-                keep.execute(params![series, file, since, hash.as_bytes()]).map(drop)
+    /// Where a copy in the vault lacks a file, gives the original's entry in its place.
+    fn or_original(&self, indexed: IndexedEntry) -> Result<IndexedEntry> {
+        match &indexed.entry.held {
+            EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => {
+                Ok(self.original_entry(indexed.key)?.unwrap_or(indexed))
+            }
+            _ => Ok(indexed),
+        }
+    }
+
+    /// The copies in and around `project` that lack a file which their original has.
+    pub fn copies_with_gaps(&self, project: &AbsPath) -> Result<Vec<IndexedSnapshot>> {
+        let sql = format!(
+            "{} WHERE s.is_copy AND s.gaps > 0 AND ({} OR {}) AND EXISTS
+                 (SELECT 1 FROM entries e WHERE e.series = s.series AND e.since = s.number AND {})",
+            select_snapshots("", "snapshots s"),
+            beneath("projects.path", "?1"),
+            beneath("?1", "projects.path"),
+            is_fillable_gap()
+        );
+        self.read(|connection| collect(connection, &sql, [project], snapshot_from))
+    }
+
+    /// The files that match `filter`, in no order.
+    pub fn files(&self, filter: &Filter) -> Result<Vec<IndexedFile>> {
+        let (condition, mut values) = filter.to_sql(Subject::Files);
+        values.push(filter.paths_as_json().into());
+        // A file that is asked for by name is listed even with no copy, so that its versions can say why.
+        let is_named = format!("files.path IN (SELECT value FROM json_each(?{}))", values.len());
+        // With `max`, SQLite takes the other columns from the row that has the maximum.
+        let sql = format!(
+            "SELECT files.path, projects.path, s.id, s.kind, max(s.time), coalesce(e.size, 0), count(*) = 1, s.trusted
+             FROM files CROSS JOIN entries e ON e.file = files.id
+             CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})
+             CROSS JOIN projects ON projects.id = s.project
+             WHERE (e.kind IN ('file', 'link') OR {is_named} OR {}) AND {condition} GROUP BY files.id",
+            is_fillable_gap()
+        );
+        self.read(|connection| {
+            collect(connection, &sql, params_from_iter(values), |row| {
+                let (path, project, snapshot, store, Millis(time), size, has_one_copy, is_trusted) = row.try_into()?;
+                let base = base_of(&project, is_trusted, &path);
+                Ok(IndexedFile { path, project, base, snapshot, store, time, size, has_one_copy })
             })
         })
+    }
+
+    /// The first path in a snapshot that contains a term of `search` which nothing else about the snapshot contains.
+    pub fn matching_path(&self, snapshot: &IndexedSnapshot, search: &str) -> Result<Option<AbsPath>> {
+        let sql = "SELECT files.path FROM snapshots s CROSS JOIN projects ON projects.id = s.project
+                   CROSS JOIN entries e ON e.series = s.series AND since <= number AND number < until
+                   CROSS JOIN files ON files.id = file
+                   WHERE number = ?1 AND NOT instr(s.folded, ?2) AND NOT instr(projects.folded, ?2) AND instr(files.folded, ?2)
+                   LIMIT 1";
+        self.read(|connection| {
+            let find = |term| collect(connection, sql, params![snapshot.number, fold(term)], |row| row.get(0));
+            search.split_whitespace().find_map(|term| find(term).map(|mut found| found.pop()).transpose()).transpose()
+        })
+    }
+
+    pub fn ledger(&self, scope: Scope<'_>) -> Result<Ledger> {
+        Ledger::load(self, scope)
     }
 }

@@ -1,10 +1,10 @@
-//! What the user is looking for, as SQL.
+//! Turns what the user is looking for into a SQL condition.
 
 use jiff::Timestamp;
 use rusqlite::types::Value;
 use serde::Deserialize;
 
-use super::beneath;
+use super::sql::{beneath, in_known_store};
 use crate::model::{AbsPath, fold};
 
 /// Which snapshots or files to list. The default is all of them.
@@ -71,7 +71,7 @@ impl Filter {
     /// A condition on `snapshots s`, joined to `files` if they are the subject, and its parameters. The `+` signs keep
     /// SQLite on the index by time.
     pub(super) fn to_sql(&self, subject: Subject) -> (String, Vec<Value>) {
-        let (mut conditions, mut values) = (vec!["NOT s.shadowed".to_owned()], Vec::new());
+        let (mut conditions, mut values) = (vec!["NOT s.shadowed".to_owned(), in_known_store("s.store")], Vec::new());
         let mut require = |value: Value, condition: &dyn Fn(&str) -> String| {
             values.push(value);
             conditions.push(condition(&format!("?{}", values.len())));

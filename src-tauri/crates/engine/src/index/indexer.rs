@@ -1,33 +1,27 @@
-//! Keeping the index in step with the stores.
+//! Keeps the index in step with the stores.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
-use std::panic::AssertUnwindSafe;
-use std::sync::atomic::Ordering;
-use std::sync::mpsc;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+
+use parking_lot::Mutex;
 
 use super::Index;
+use super::discover::{self, Sighting};
 use super::projects::project_of;
 use super::roots::known_places;
+use super::store_view::StoreView;
 use crate::config::{Context, Moves, protector_of};
 use crate::disk;
 use crate::error::{Code, Result};
-use crate::index::StoreMemory;
-use crate::index::discover::{
-    Sighting, {self},
-};
-use crate::model::{AbsPath, Event, Events, Phase, Problem, ProblemKind, SnapshotRef, Store};
-use crate::sources::{
-    Known, Recheck, Update, vault_store, {self},
-};
+use crate::model::{AbsPath, Event, Events, Phase, SnapshotRef, Store};
+use crate::sources::{self, ReadOutcome, ReadRequest, Recheck, Source, Update, vault_store};
+use crate::text::MASK;
 use crate::vault::{ForgottenLabels, Vault};
-use parking_lot::Mutex;
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
-/// So few stores are read one at a time, and so appear in the same order on every run.
+/// Up to this many stores are read one at a time, so that they appear in the same order on every run.
 const READ_ALONE: usize = 8;
 
 /// The only code that writes the index.
@@ -65,7 +59,7 @@ impl Indexer {
         if !is_damage(&result) {
             return result;
         }
-        // Another thread or process may have been emptying it just then, and must not have its rebuilding undone.
+        // Another thread or process may have been emptying the index just then, and must not have its rebuilding undone.
         let _alone = self.rebuilding.lock();
         self.index.disconnect();
         let result = work();
@@ -73,7 +67,7 @@ impl Indexer {
             return result;
         }
         let mut stores = self.index.stores().unwrap_or_default();
-        stores.extend(self.announced.lock().keys().filter_map(crate::index::discover::store_named));
+        stores.extend(self.announced.lock().keys().filter_map(discover::store_named));
         self.index.reset()?;
         self.scan(Recheck::None, &|| true)?;
         self.refresh_stores(&stores)?;
@@ -130,52 +124,43 @@ impl Indexer {
             return self.forget_store(&store.path).map(|()| false);
         }
         let is_link = metadata.is_ok_and(|metadata| metadata.is_symlink());
-        let basis = if store.trusted { Moves::load(&self.context).fingerprint() } else { String::new() };
+        let moves = if store.trusted { Moves::load(&self.context).fingerprint() } else { String::new() };
+        // The loop repeats only if another thread or process updated the store while it was being read here.
         loop {
-            let indexed = self.index.store(store, &basis)?;
-            // Taken before reading, so that a change made meanwhile is seen next time.
-            let cursor = source.cursor(&indexed.store, &self.context).filter(|_| !is_link);
-            if recheck == Recheck::None && cursor.is_some() && cursor == indexed.cursor {
-                self.announce_revision(store, (indexed.id, indexed.revision));
-                return Ok(false);
-            }
-            let (stamps, parts) = (self.index.stamps(&indexed)?, self.index.part_stamps(&indexed)?);
-            let known = Known { stamps, parts, recheck, memory: &StoreMemory(&self.index, &indexed) };
-            let read = if is_link && !indexed.store.trusted {
-                // A clone could bring a link to any folder of the user's, and have its files shown as snapshots.
-                let message = "This store is a link, and links are not followed. Put the folder itself here.";
-                Ok(Update {
-                    problems: vec![Problem::new(ProblemKind::Unreadable, &store.path, message)],
-                    ..Update::default()
-                })
-            } else {
-                // Stores are untrusted, and one that trips up its reader must not hide the others.
-                let read = AssertUnwindSafe(|| source.read(&indexed.store, &known, &self.context));
-                std::panic::catch_unwind(read).unwrap_or_else(|_| {
-                    let message =
-                        "Backtrail crashed while reading this store. The others are unaffected. Please report this.";
-                    Err(Problem::new(ProblemKind::Unreadable, &store.path, message))
-                })
+            let Some(indexed) = self.index.store(store, &moves)? else { return Ok(false) };
+            let request = ReadRequest {
+                store: &indexed.store,
+                context: &self.context,
+                index: &StoreView { index: &self.index, store_id: indexed.id },
+                cursor: indexed.cursor.as_deref(),
+                recheck,
+                is_link,
+                is_masked: source.is_own(),
             };
-            if read.as_ref().is_ok_and(|update| update.is_gone) {
-                return self.forget_store(&store.path).map(|()| false);
-            }
-            let cursor = cursor.filter(|_| read.as_ref().is_ok_and(|update| !update.unsettled && !update.is_partial));
-            // A store that is locked or damaged keeps what was read from it before.
-            let mut update = read.unwrap_or_else(|problem| Update {
-                unchanged: known.stamps.into_keys().collect(),
-                unchanged_parts: known.parts.into_keys().collect(),
-                problems: vec![problem],
-                ..Update::default()
-            });
-            if update.records.iter().any(|record| record.snapshot.label.is_some()) || !update.turns.is_empty() {
-                update.hide_labels(&self.forgotten_labels());
-            }
-            if let Some(revision) = self.index.update(&indexed, &update, cursor.as_deref())? {
-                self.announce_revision(store, revision);
-                return Ok(update.unsettled);
+            let mut update = match source.read_changes(&request)? {
+                ReadOutcome::Changed(update) => update,
+                ReadOutcome::Gone => return self.forget_store(&store.path).map(|()| false),
+                ReadOutcome::Unchanged => {
+                    self.announce_revision(source, store, (indexed.id, indexed.revision));
+                    return Ok(false);
+                }
+            };
+            self.hide_forgotten_labels(&mut update);
+            if let Some(revision) = self.index.update(&indexed, &update)? {
+                self.announce_revision(source, store, revision);
+                return Ok(update.is_unsettled);
             }
         }
+    }
+
+    /// Masks the labels that the user has told Backtrail to forget. The other tools' stores still have them.
+    fn hide_forgotten_labels(&self, update: &mut Update) {
+        if update.labels().next().is_none() {
+            return;
+        }
+        let forgotten = self.forgotten_labels();
+        let hidden = update.labels().filter(|label| forgotten.contains(label));
+        update.replace_labels(&hidden.map(|label| (label.clone(), MASK.into())).collect());
     }
 
     /// A vault that cannot be read is among the problems already.
@@ -192,9 +177,11 @@ impl Indexer {
         Ok(())
     }
 
-    fn announce_revision(&self, store: &Store, revision: (i64, i64)) {
+    fn announce_revision(&self, source: &dyn Source, store: &Store, revision: (i64, i64)) {
         if self.announced.lock().insert(store.path.clone(), revision) != Some(revision) {
-            self.foreign_changes.fetch_add((*store != vault_store(&self.context)).into(), Ordering::SeqCst);
+            if !source.is_own() {
+                self.foreign_changes.fetch_add(1, Ordering::SeqCst);
+            }
             self.events.announce(Event::HistoryChanged);
         }
     }
@@ -216,13 +203,13 @@ impl Indexer {
         Ok(stores)
     }
 
-    /// The stores of every project that holds `path`.
+    /// Refreshes the stores of every project that holds `path`.
     pub fn refresh_above(&self, path: &AbsPath) -> Result<()> {
         self.refresh_stores(&discover::store_beside(path, &self.context))?;
         path.ancestors().try_for_each(|folder| self.refresh_stores(&discover::stores_in(&folder)))
     }
 
-    /// Everything that could have history for `folder`; with `everywhere`, every other known store too.
+    /// Refreshes every store that could have history for `folder`. With `everywhere`, refreshes the other known ones too.
     pub fn refresh_around(&self, folder: &AbsPath, everywhere: bool) -> Result<()> {
         if self.index.is_new()? {
             self.scan(Recheck::None, &|| true)?;

@@ -1,13 +1,13 @@
-//! Every snapshot and every copy at once, for deciding what may be pruned and what a file was at some time.
+//! Loads every snapshot and every copy at once, for deciding what may be pruned and what a file was at some time.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::entries::{ENTRY_COLUMNS, entry_from};
-use super::snapshots::{SNAPSHOT_COLUMN_COUNT, select_snapshots, snapshot_from};
-use super::{Index, IndexedEntry, IndexedSnapshot, beneath, collect};
+use super::rows::{ENTRY_COLUMNS, SNAPSHOT_COLUMN_COUNT, entry_from, select_snapshots, snapshot_from};
+use super::sql::{beneath, collect};
+use super::{Index, IndexedEntry, IndexedSnapshot};
 use crate::error::Result;
 use crate::model::{AbsPath, Millis};
 
@@ -29,7 +29,7 @@ pub(crate) struct Holder {
     pub indexed: IndexedSnapshot,
     /// Its time, or when it was copied into its store.
     pub kept_since: Timestamp,
-    /// What it takes up alone.
+    /// The disk space that this snapshot alone takes up.
     pub bytes: u64,
     /// Why its source would never remove it.
     pub objection: Option<String>,
@@ -52,17 +52,12 @@ impl Run {
 pub(crate) enum Scope<'a> {
     /// The copies in every store, or in that one alone.
     Copies(Option<&'a AbsPath>),
-    /// All that is said of these files and folders, absent and unavailable entries too.
+    /// Every entry for these files and folders, including absent and unavailable ones.
     Paths(&'a [AbsPath]),
 }
 
-impl Index {
-    pub fn has_snapshot_before(&self, time: Timestamp) -> Result<bool> {
-        let sql = "SELECT 1 FROM snapshots WHERE time < ?1";
-        self.read(|connection| connection.prepare_cached(sql)?.exists([time.as_millisecond()]))
-    }
-
-    pub fn ledger(&self, scope: Scope<'_>) -> Result<Ledger> {
+impl Ledger {
+    pub(super) fn load(index: &Index, scope: Scope<'_>) -> Result<Self> {
         let (wanted, of_snapshot, of_entry) = match scope {
             Scope::Copies(store) => {
                 let is_wanted = "(?1 IS NULL OR stores.path = ?1)";
@@ -84,7 +79,7 @@ impl Index {
             "SELECT e.series, e.since, e.until, {ENTRY_COLUMNS} FROM entries e CROSS JOIN files ON files.id = e.file
              WHERE {of_entry}"
         );
-        let (snapshots, mut runs) = self.read(|connection| {
+        let (snapshots, mut runs) = index.read(|connection| {
             let snapshots = collect(connection, &snapshots, [&wanted], |row| {
                 Ok(Holder {
                     indexed: snapshot_from(row)?,
@@ -116,6 +111,6 @@ impl Index {
                 _ => files.push(vec![run]),
             }
         }
-        Ok(Ledger { snapshots, files })
+        Ok(Self { snapshots, files })
     }
 }

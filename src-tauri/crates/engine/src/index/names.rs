@@ -1,4 +1,4 @@
-//! From a name to a snapshot.
+//! Finds the snapshot that a user means by an id, a prefix or `latest`.
 
 use super::Index;
 use crate::error::{Code, Error, Result};
@@ -29,7 +29,7 @@ impl Index {
         self.resolve(name)
     }
 
-    /// As the index has it.
+    /// The snapshot of that name. Fails if several have it.
     pub fn look_up(&self, SnapshotRef { id: name, project }: &SnapshotRef) -> Result<Option<IndexedSnapshot>> {
         if name == SnapshotRef::LATEST {
             for folder in project.ancestors() {
@@ -85,7 +85,7 @@ impl Index {
     }
 }
 
-/// Those of the project itself; else of the projects inside it; else of those around it; else all.
+/// The snapshots of the project itself; else those of the projects inside it; else of those around it; else all.
 fn closest(mut found: Vec<IndexedSnapshot>, project: &AbsPath) -> Vec<IndexedSnapshot> {
     let distance = |found: &IndexedSnapshot| {
         let theirs = &found.snapshot.project;

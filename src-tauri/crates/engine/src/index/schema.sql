@@ -9,7 +9,8 @@ CREATE TABLE stores (
     kind       TEXT NOT NULL,
     project    TEXT,
     trusted    INTEGER NOT NULL,
-    basis      TEXT NOT NULL,               -- the moves by which its paths were placed
+    own        INTEGER NOT NULL,           -- Backtrail's own store, which holds copies of the others' snapshots
+    moves      TEXT NOT NULL,              -- the moves by which its paths were placed
     cursor     TEXT,
     generation INTEGER NOT NULL DEFAULT 0, -- lets a writer see that another process got there first
     revision   INTEGER NOT NULL DEFAULT 0, -- rises only with changes that people see
@@ -28,6 +29,7 @@ CREATE TABLE snapshots (
     store       INTEGER NOT NULL,
     project     INTEGER NOT NULL,
     id          TEXT NOT NULL,
+    part        TEXT NOT NULL,    -- the name of the part of its store that it was read from
     key         TEXT NOT NULL,    -- its name within its store
     native_id   TEXT NOT NULL,
     is_copy     INTEGER NOT NULL, -- of a snapshot that another store took first

@@ -1,15 +1,16 @@
-//! Finding snapshots.
+//! Queries for snapshots, their projects, and the turns that agents took between them.
 
 use jiff::Timestamp;
 use rusqlite::types::Value;
-use rusqlite::{Row, params_from_iter};
+use rusqlite::{params, params_from_iter};
 use serde::Serialize;
 
 use super::filter::Subject;
-use super::stores::{STORE_COLUMNS, problem_from, store_from};
-use super::{Filter, Index, OPEN_ENDED, beneath, collect};
+use super::rows::{problem_from, select_snapshots, snapshot_from};
+use super::sql::{OPEN_ENDED, beneath, collect, in_known_store};
+use super::{Filter, Index, IndexedSnapshot};
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Json, Millis, Problem, RelPath, Snapshot, Store};
+use crate::model::{AbsPath, Coverage, Json, Millis, Problem, Turn};
 use crate::sources;
 
 #[derive(Debug, Clone, Serialize)]
@@ -24,112 +25,14 @@ pub struct ProjectSummary {
     pub missing: bool,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct IndexedSnapshot {
-    pub snapshot: Snapshot,
-    pub store: Store,
-    /// Its name within that store.
-    pub key: String,
-    pub coverage: Coverage,
-    /// Its paths outside the project count.
-    pub is_trusted: bool,
-    pub(super) number: i64,
-    pub(super) series: i64,
-}
-
-impl IndexedSnapshot {
-    /// Where the walk to one of its files starts: the project or, for a trusted path outside it, the file's own folder.
-    pub fn base_of(&self, path: &AbsPath) -> AbsPath {
-        base_of(&self.snapshot.project, self.is_trusted, path)
-    }
-
-    /// Whether its word counts for what belongs at `path`.
-    pub fn speaks_for(&self, path: &AbsPath) -> bool {
-        (self.is_trusted || self.snapshot.project.contains(path)) && !self.store.path.contains(path)
-    }
-
-    /// A tool that looks in one folder may still list the rest of the tree, as it last saw it.
-    pub fn has_looked_at(&self, path: &AbsPath) -> bool {
-        let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
-        let inside = path.relative_to(&self.snapshot.project);
-        let holds = |folder: &String| {
-            RelPath::from_stored(folder)
-                .is_none_or(|folder| inside.as_ref().is_some_and(|path| *path == folder || path.is_beneath(&folder)))
-        };
-        folders.iter().any(holds)
-    }
-
-    /// Whether it looked at this folder, or at some part of it.
-    pub fn has_looked_within(&self, folder: &AbsPath) -> bool {
-        let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
-        self.has_looked_at(folder) || folders.iter().any(|inner| folder.contains(&self.snapshot.project.child(inner)))
-    }
-
-    /// Whether it holds just the files that were about to be written.
-    pub fn is_before_write(&self) -> bool {
-        self.coverage == Coverage::Files && self.snapshot.before_edit
-    }
-
-    /// Settles which of two snapshots of one millisecond is the later.
-    pub fn order(&self) -> i64 {
-        self.number
-    }
-
-    /// Whether both are kept as changes, one from the other.
-    pub fn shares_series_with(&self, other: &Self) -> bool {
-        self.series == other.series
-    }
-}
-
-pub(super) fn base_of(project: &AbsPath, is_trusted: bool, path: &AbsPath) -> AbsPath {
-    path.parent().filter(|_| is_trusted && !project.contains(path)).unwrap_or_else(|| project.clone())
-}
-
-pub(super) const SNAPSHOT_COLUMN_COUNT: usize = 26;
-
-/// Joins `snapshots s` to what [`snapshot_from`] reads, and appends `more_columns`.
-pub(super) fn select_snapshots(more_columns: &str, from: &str) -> String {
-    format!(
-        "SELECT s.id, s.native_id, projects.path, s.time, s.label, s.title, s.agent, s.tool, s.session, s.before_edit,
-                s.files, s.coverage, s.number, s.series, s.key, s.kind, s.pinned,
-                s.tags, s.prompt, s.note, s.unavailable, s.trusted, {STORE_COLUMNS} {more_columns}
-         FROM {from} CROSS JOIN stores ON stores.id = s.store CROSS JOIN projects ON projects.id = s.project"
-    )
-}
-
-pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> {
-    let snapshot = Snapshot {
-        id: row.get(0)?,
-        store: row.get(15)?,
-        native_id: row.get(1)?,
-        project: row.get(2)?,
-        time: row.get::<_, Millis>(3)?.0,
-        label: row.get(4)?,
-        title: row.get(5)?,
-        agent: row.get(6)?,
-        tool: row.get(7)?,
-        session: row.get(8)?,
-        before_edit: row.get(9)?,
-        files: row.get(10)?,
-        pinned: row.get(16)?,
-        tags: row.get::<_, Json<_>>(17)?.0,
-        prompt: row.get(18)?,
-        note: row.get(19)?,
-        unavailable: row.get(20)?,
-    };
-    Ok(IndexedSnapshot {
-        snapshot,
-        is_trusted: row.get(21)?,
-        store: store_from(row, 22)?,
-        key: row.get(14)?,
-        coverage: row.get(11)?,
-        number: row.get(12)?,
-        series: row.get(13)?,
-    })
+pub(crate) struct IndexedTurn {
+    pub before: IndexedSnapshot,
+    pub after: Option<IndexedSnapshot>,
+    pub turn: Turn,
 }
 
 impl Index {
-    /// Newest first.
+    /// One page of the snapshots that match `filter`, newest first.
     pub fn page(&self, filter: &Filter, offset: usize, limit: Option<usize>) -> Result<Vec<IndexedSnapshot>> {
         let (condition, mut values) = filter.to_sql(Subject::Snapshots);
         let as_value = |count: usize| Value::Integer(count.try_into().unwrap_or(i64::MAX));
@@ -162,6 +65,11 @@ impl Index {
         })
     }
 
+    pub fn has_snapshot_before(&self, time: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE time < ?1";
+        self.read(|connection| connection.prepare_cached(sql)?.exists([time.as_millisecond()]))
+    }
+
     pub fn with_id_prefix(&self, prefix: &str) -> Result<Vec<IndexedSnapshot>> {
         let sql =
             format!("{} WHERE s.id >= ?1 AND s.id < ?1 || 'g' AND NOT s.shadowed", select_snapshots("", "snapshots s"));
@@ -177,8 +85,7 @@ impl Index {
     pub fn has_whole_tree_after(&self, IndexedSnapshot { snapshot, .. }: &IndexedSnapshot) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE time > ?1 AND kind = ?2 AND coverage != ?3
                    AND project = (SELECT id FROM projects WHERE path = ?4)";
-        let parameters =
-            rusqlite::params![snapshot.time.as_millisecond(), snapshot.store, Coverage::Files, snapshot.project];
+        let parameters = params![snapshot.time.as_millisecond(), snapshot.store, Coverage::Files, snapshot.project];
         self.read(|connection| connection.prepare_cached(sql)?.exists(parameters))
     }
 
@@ -199,7 +106,7 @@ impl Index {
             nearest("<=", "DESC"),
             nearest(">", "ASC")
         );
-        let parameters = rusqlite::params![Json(paths), time.as_millisecond()];
+        let parameters = params![Json(paths), time.as_millisecond()];
         self.read(|connection| collect(connection, &sql, parameters, snapshot_from))
     }
 
@@ -216,7 +123,7 @@ impl Index {
         self.read(|connection| Ok(collect(connection, &sql, parameters, snapshot_from)?.pop()))
     }
 
-    /// Every record of a snapshot with this label, on show or not.
+    /// Every record of a snapshot with this label, shadowed or not.
     pub fn with_label(&self, label: &str) -> Result<Vec<IndexedSnapshot>> {
         let sql = format!("{} WHERE s.label = ?1 ORDER BY s.time, s.number", select_snapshots("", "snapshots s"));
         self.read(|connection| collect(connection, &sql, [label], snapshot_from))
@@ -228,15 +135,15 @@ impl Index {
             "{} WHERE s.id = ?1 AND projects.path = ?2 AND s.shadowed ORDER BY s.gaps DESC",
             select_snapshots("", "snapshots s")
         );
-        let parameters = rusqlite::params![copy.snapshot.id, copy.snapshot.project];
+        let parameters = params![copy.snapshot.id, copy.snapshot.project];
         self.read(|connection| Ok(collect(connection, &sql, parameters, snapshot_from)?.pop()))
     }
 
-    /// Oldest first, the snapshots on show that hold anything of `project` and are not in the vault.
+    /// The snapshots that hold anything of `project` and have no copy in the vault, oldest first.
     pub fn uncopied(&self, project: &AbsPath) -> Result<Vec<IndexedSnapshot>> {
         let (is_inside, is_file_inside) = (beneath("projects.path", "?1"), beneath("files.path", "?1"));
         let sql = format!(
-            "{} WHERE stores.kind != 'vault' AND NOT s.shadowed AND s.unavailable IS NULL AND s.files > 0 AND ({is_inside} OR ({} AND EXISTS
+            "{} WHERE NOT stores.own AND NOT s.shadowed AND s.unavailable IS NULL AND s.files > 0 AND ({is_inside} OR ({} AND EXISTS
                  (SELECT 1 FROM entries e CROSS JOIN files ON files.id = file
                   WHERE e.series = s.series AND since <= s.number AND s.number < until AND {is_file_inside})))
              ORDER BY s.kind, s.time, s.number",
@@ -248,8 +155,11 @@ impl Index {
 
     /// The actions that snapshots were taken for, such as "edit".
     pub fn tools(&self) -> Result<Vec<String>> {
-        let sql = "SELECT DISTINCT tool FROM snapshots WHERE tool > '' ORDER BY tool";
-        self.read(|connection| collect(connection, sql, [], |row| row.get(0)))
+        let sql = format!(
+            "SELECT DISTINCT tool FROM snapshots WHERE tool > '' AND {} ORDER BY tool",
+            in_known_store("store")
+        );
+        self.read(|connection| collect(connection, &sql, [], |row| row.get(0)))
     }
 
     pub fn pinned_count(&self) -> Result<usize> {
@@ -263,22 +173,77 @@ impl Index {
         self.read(|connection| collect(connection, sql, [snapshot.number], problem_from))
     }
 
-    /// Whether it is one of [`Self::projects`], which has to count every snapshot.
+    /// Whether `path` is one of [`Self::projects`]. This is quicker, as it counts no snapshots.
     pub fn has_project(&self, path: &AbsPath) -> Result<bool> {
-        let sql =
-            "SELECT 1 FROM projects CROSS JOIN snapshots ON project = projects.id WHERE path = ?1 AND NOT shadowed";
-        self.read(|connection| connection.prepare_cached(sql)?.exists([path]))
+        let sql = format!(
+            "SELECT 1 FROM projects CROSS JOIN snapshots ON project = projects.id WHERE path = ?1 AND NOT shadowed AND {}",
+            in_known_store("store")
+        );
+        self.read(|connection| connection.prepare_cached(&sql)?.exists([path]))
     }
 
     pub fn projects(&self) -> Result<Vec<ProjectSummary>> {
-        let sql = "SELECT path, count, latest
-                   FROM (SELECT project, count(*) AS count, max(time) AS latest FROM snapshots WHERE NOT shadowed GROUP BY project)
-                   JOIN projects ON id = project ORDER BY path";
+        let sql = format!(
+            "SELECT path, count, latest
+             FROM (SELECT project, count(*) AS count, max(time) AS latest FROM snapshots
+                   WHERE NOT shadowed AND {} GROUP BY project)
+             JOIN projects ON id = project ORDER BY path",
+            in_known_store("store")
+        );
         self.read(|connection| {
-            collect(connection, sql, [], |row| {
+            collect(connection, &sql, [], |row| {
                 let (path, snapshots, Millis(latest)) = row.try_into()?;
                 Ok(ProjectSummary { path, snapshots, latest, missing: false })
             })
         })
+    }
+
+    /// Every store's turns for a prompt, with the vault's last. Their snapshots are the records that are not shadowed.
+    pub fn turns(&self, prompt: &str) -> Result<Vec<IndexedTurn>> {
+        let from = "snapshots named CROSS JOIN snapshots s ON s.id = named.id AND s.project = named.project";
+        let shown =
+            format!("{} WHERE named.store = ?1 AND named.key = ?2 AND NOT s.shadowed", select_snapshots("", from));
+        self.read(|connection| {
+            let sql = "SELECT store, text, before, after, changed, partial FROM turns WHERE prompt = ?1
+                       ORDER BY (SELECT own FROM stores WHERE id = store)";
+            let rows = collect(connection, sql, [prompt], |row| {
+                let (store, text, before, after, Json(changed), is_partial): (i64, _, _, _, _, _) = row.try_into()?;
+                Ok((store, Turn { prompt: prompt.into(), text, before, after, changed, is_partial }))
+            })?;
+            let mut turns = Vec::new();
+            for (store, turn) in rows {
+                let find = |key: Option<&String>| {
+                    collect(connection, &shown, params![store, key], snapshot_from).map(|mut found| found.pop())
+                };
+                let after = find(turn.after.as_ref())?;
+                turns.extend(find(Some(&turn.before))?.map(|before| IndexedTurn { before, after, turn }));
+            }
+            Ok(turns)
+        })
+    }
+
+    /// Other stores' turns in and around `project`, each with its own project. They name snapshots by id.
+    pub fn turns_around(&self, project: &AbsPath) -> Result<Vec<(AbsPath, Turn)>> {
+        let sql = format!(
+            "SELECT projects.path, t.prompt, text, s.id, (SELECT id FROM snapshots WHERE store = t.store AND key = after), changed, partial
+             FROM turns t CROSS JOIN snapshots s ON s.store = t.store AND s.key = before CROSS JOIN projects ON projects.id = s.project
+             WHERE NOT s.is_copy AND {} AND ({} OR {})",
+            in_known_store("s.store"),
+            beneath("projects.path", "?1"),
+            beneath("?1", "projects.path")
+        );
+        self.read(|connection| {
+            collect(connection, &sql, [project], |row| {
+                let (project, prompt, text, before, after, Json(changed), is_partial) = row.try_into()?;
+                Ok((project, Turn { prompt, text, before, after, changed, is_partial }))
+            })
+        })
+    }
+
+    /// The folders that agents have said they worked in.
+    pub fn named_projects(&self) -> Result<Vec<AbsPath>> {
+        let sql = "SELECT path FROM projects
+                   WHERE EXISTS (SELECT 1 FROM snapshots WHERE project = projects.id AND prompt IS NOT NULL) ORDER BY path";
+        self.read(|connection| collect(connection, sql, [], |row| row.get(0)))
     }
 }

@@ -1,10 +1,11 @@
-//! What a source must do if its snapshots may be pruned, and what it may say of its own tool's pruning.
+//! The optional traits of a store that Backtrail can prune, and of a tool whose own retention it can set.
 
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 
 use crate::config::Context;
+use crate::error::Error;
 use crate::model::{AbsPath, Store, count_of};
 
 /// A snapshot that is past the limits.
@@ -14,19 +15,19 @@ pub(crate) struct Candidate<'a> {
     pub files: usize,
 }
 
-/// Reasons, by snapshot's key. Each completes "It stays: …".
+/// Why snapshots must stay, by their keys. Each reason completes "It stays: …".
 pub(crate) type Objections = HashMap<String, String>;
 
 #[derive(Default)]
 pub(crate) struct Removal {
     pub kept: Objections,
-    /// Why the room has not come back.
+    /// Why the disk space has not been freed.
     pub warning: Option<String>,
 }
 
-/// An error is a sentence, and concerns the whole store.
+/// Removes snapshots from a store. An error is a sentence, and concerns the whole store.
 pub(crate) trait Pruner {
-    /// Which must stay by the rules of the store's format.
+    /// The candidates that must stay by the rules of the store's format.
     fn objections(
         &self,
         store: &Store,
@@ -35,24 +36,31 @@ pub(crate) trait Pruner {
         context: &Context,
     ) -> Result<Objections, String>;
 
-    /// What removing these together would free, beyond their records' own bytes. `contents` is the size of the copies
+    /// The bytes that removing these together would free, beyond their records' own bytes. `contents` is the size of the copies
     /// that no other snapshot in the store has.
     fn shared_bytes(&self, _store: &Store, _going: &[Candidate<'_>], _contents: u64) -> Result<u64, String> {
         Ok(0)
     }
 
-    /// Removes each wholly or not at all, having made sure again that it is that snapshot.
+    /// Removes each snapshot wholly or not at all, after checking that it is still the one that was planned.
     fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String>;
 
-    /// Deletes whatever an interrupted [`remove`](Self::remove) left of ours.
+    /// Deletes whatever an interrupted [`remove`](Self::remove) left behind.
     fn tidy(&self, _store: &Store) {}
+}
+
+/// Another tool's setting for how long it keeps its snapshots.
+pub(crate) trait ExpirySetting {
+    fn read(&self, context: &Context) -> Expiry;
+
+    fn write(&self, context: &Context, days: u32) -> Result<(), Error>;
 }
 
 /// How long another tool keeps its own snapshots.
 pub(crate) struct Expiry {
     /// 0 keeps everything.
     pub days: u32,
-    /// The settings file that we would write.
+    /// The settings file that Backtrail would write.
     pub file: AbsPath,
     /// What takes precedence over that file.
     pub overridden_by: Option<&'static str>,
@@ -62,7 +70,7 @@ pub(crate) struct Expiry {
 pub(crate) struct Lifetime {
     /// `None` if age alone never removes a snapshot.
     pub days: Option<u32>,
-    /// A sentence.
+    /// The rule, as a sentence.
     pub rule: String,
 }
 

@@ -1,179 +1,276 @@
-//! What passes between the index and a source when a store is read.
+//! Drives a [`Parser`] over one store. It skips unchanged parts, finds what was deleted, masks secrets, and keeps one
+//! bad part or store from costing any other.
 
 use std::collections::{HashMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use jiff::Timestamp;
-use serde_json::Value;
+use rayon::prelude::*;
 
-use crate::model::{AbsPath, Coverage, Entry, Problem, Snapshot, Turn};
-use crate::text::MASK;
-use crate::vault::ForgottenLabels;
+use super::kit;
+use super::output::Output;
+use super::parser::{Input, Inventory, ListedPart, Memos, Parser};
+use super::placer::Placer;
+use super::stamp::Stamp;
+use super::update::{IndexView, Indexed, ParsedPart, Recheck, Update};
+use crate::config::Context;
+use crate::error::Result;
+use crate::model::{Digest, Problem, ProblemKind, Store};
+use crate::text::mask;
 
-/// Which snapshots to read again although they are known already.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Recheck<'a> {
-    None,
-    One(&'a str),
-    All,
-}
+/// The name of the part that holds what [`Parser::combine`] adds.
+const COMBINED: &str = "";
 
-/// What was read from a store before.
-pub(crate) struct Known<'a> {
-    /// Each snapshot's stamp, by its key.
-    pub stamps: HashMap<String, String>,
-    /// Each part's stamp, by its name.
-    pub parts: HashMap<String, String>,
+/// A request to read one store.
+pub(crate) struct ReadRequest<'a> {
+    pub store: &'a Store,
+    pub context: &'a Context,
+    pub index: &'a dyn IndexView,
+    /// The store's stamp when it was last read.
+    pub cursor: Option<&'a str>,
     pub recheck: Recheck<'a>,
-    pub memory: &'a dyn Memory,
+    /// Whether the store's folder is a symbolic link.
+    pub is_link: bool,
+    /// Whether the labels are Backtrail's own, which were masked when they were saved.
+    pub is_masked: bool,
 }
 
-/// What the index can tell a source that asks. Each answer only saves work or improves a guess.
-pub(crate) trait Memory {
-    fn memo(&self, part: &str) -> Option<String>;
-
-    /// The folders that agents have said they worked in.
-    fn named_projects(&self) -> Vec<AbsPath>;
-
-    /// Every file that has history.
-    fn files(&self) -> Vec<AbsPath>;
+pub(crate) enum ReadOutcome {
+    Unchanged,
+    Gone,
+    Changed(Update),
 }
 
-impl Known<'_> {
-    pub(super) fn stamp(&self, key: &str) -> Option<&str> {
-        self.stamps.get(key).map(String::as_str)
+/// Every [`Parser`] has this trait, through which the indexer uses it without knowing the type of its parts.
+pub(crate) trait ReadChanges: Sync {
+    fn rechecks_cheaply(&self) -> bool;
+
+    /// Fails only if the index does. Trouble with the store is among the update's problems.
+    fn read_changes(&self, request: &ReadRequest<'_>) -> Result<ReadOutcome>;
+}
+
+impl<P: Parser> ReadChanges for P {
+    fn rechecks_cheaply(&self) -> bool {
+        P::RECHECKS_CHEAPLY
     }
 
-    pub(super) fn must_recheck(&self, key: &str) -> bool {
-        self.recheck == Recheck::All || self.recheck == Recheck::One(key)
-    }
-
-    /// Whether a part is as it was when it was last read.
-    pub(super) fn part_stands(&self, name: &str, stamp: Option<&str>) -> bool {
-        self.recheck != Recheck::All && stamp.is_some_and(|stamp| self.parts.get(name).is_some_and(|old| old == stamp))
-    }
-
-    /// The keys of the known snapshots, by their part: what comes before the last "/".
-    pub(super) fn keys_by_part(&self) -> HashMap<&str, Vec<String>> {
-        let mut keys = HashMap::<_, Vec<String>>::new();
-        for key in self.stamps.keys() {
-            keys.entry(key.rsplit_once('/').map_or("", |(part, _)| part)).or_default().push(key.clone());
+    fn read_changes(&self, request: &ReadRequest<'_>) -> Result<ReadOutcome> {
+        let problem = |message| Problem::new(ProblemKind::Unreadable, &request.store.path, message);
+        if request.is_link && !request.store.trusted {
+            // A clone could bring a link to any folder of the user's, and have its files shown as snapshots.
+            let indexed = request.index.indexed()?;
+            let message = "This store is a link, and links are not followed. Put the folder itself here.";
+            return Ok(ReadOutcome::Changed(Update {
+                removed_snapshots: indexed.snapshots.into_keys().collect(),
+                removed_parts: indexed.parts.into_keys().collect(),
+                ..Update::failed(problem(message))
+            }));
         }
-        keys
+        // Stores are untrusted, and one that trips up its parser must not hide the others.
+        catch_unwind(AssertUnwindSafe(|| read(self, request))).unwrap_or_else(|_| {
+            let message = "Backtrail crashed while reading this store. The others are unaffected. Please report this.";
+            Ok(ReadOutcome::Changed(Update::failed(problem(message))))
+        })
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Update {
-    /// The keys of known snapshots that stand as they are. The other known ones are dropped.
-    pub unchanged: Vec<String>,
-    pub records: Vec<Record>,
-    /// The same two for parts.
-    pub unchanged_parts: Vec<String>,
-    pub parts: Vec<Part>,
-    /// New or changed ones. The others last as long as the snapshots that they start from.
-    pub turns: Vec<Turn>,
-    /// Those that belong to no snapshot or part.
-    pub problems: Vec<Problem>,
-    /// The size of whatever no record or part accounts for.
-    pub shared_bytes: u64,
-    /// The tool may be in mid-write: look again soon.
-    pub unsettled: bool,
-    /// Some of it could not be read, so it must be read again even if it has not changed.
-    pub is_partial: bool,
-    /// Nothing is left of the store.
-    pub is_gone: bool,
+fn read<P: Parser>(parser: &P, request: &ReadRequest<'_>) -> Result<ReadOutcome> {
+    let ReadRequest { store, context, index, .. } = *request;
+    let is_unchanged =
+        |cursor: Option<&str>| request.recheck == Recheck::None && cursor.is_some() && cursor == request.cursor;
+
+    // Every stamp is taken before its part is parsed, so a change that is made meanwhile is seen next time.
+    let store_stamp = parser.store_stamp(store);
+    if is_unchanged(store_stamp.as_ref().and_then(Stamp::text)) {
+        return Ok(ReadOutcome::Unchanged);
+    }
+    let input = Input { store, context, index, placer: Placer::new(store, context, Some(index)) };
+    let inventory = match parser.list(&input) {
+        Ok(inventory) if inventory.is_gone => return Ok(ReadOutcome::Gone),
+        Ok(inventory) => inventory,
+        Err(problem) => return Ok(ReadOutcome::Changed(Update::failed(problem))),
+    };
+    let cursor = match store_stamp {
+        Some(stamp) => stamp.text().map(String::from),
+        None => stamp_of_all(&inventory),
+    };
+    let cursor = cursor.filter(|_| inventory.problems.is_empty() && !request.is_link);
+    if is_unchanged(cursor.as_deref()) {
+        return Ok(ReadOutcome::Unchanged);
+    }
+
+    let indexed = index.indexed()?;
+    let mut update = parse_changed_parts(parser, &input, inventory, &indexed, request.recheck, cursor);
+    if !request.is_masked {
+        mask_labels(&mut update);
+    }
+    Ok(ReadOutcome::Changed(update))
 }
 
-impl Update {
-    /// Masks each forgotten label, wherever this would have the index keep it.
-    pub fn hide_labels(&mut self, forgotten: &ForgottenLabels) {
-        let mut hidden = HashSet::new();
-        for Record { snapshot, .. } in &mut self.records {
-            if let Some(label) = snapshot.label.clone().filter(|label| forgotten.contains(label)) {
-                snapshot.relabel(MASK);
-                hidden.insert(label);
+/// One stamp for a whole listing. `None` if any part of it has none.
+fn stamp_of_all<T>(inventory: &Inventory<T>) -> Option<String> {
+    let mut digest = Digest::new("parts", inventory.shared_stamp.text()?);
+    for listed in &inventory.parts {
+        digest.add(&listed.name).add(listed.stamp.text()?);
+    }
+    for (folder, _) in &inventory.unused {
+        digest.add(folder.as_str());
+    }
+    Some(digest.finish())
+}
+
+fn parse_changed_parts<P: Parser>(
+    parser: &P,
+    input: &Input<'_>,
+    inventory: Inventory<P::Part>,
+    indexed: &Indexed,
+    recheck: Recheck<'_>,
+    cursor: Option<String>,
+) -> Update {
+    let Inventory { parts, problems, unlisted, unused, is_being_written, .. } = inventory;
+    let mut builder = UpdateBuilder {
+        update: Update { problems, is_unsettled: is_being_written, ..Update::default() },
+        indexed,
+        is_trusted: input.store.trusted,
+        kept_parts: HashSet::new(),
+        kept_snapshots: HashSet::new(),
+    };
+
+    let mut names: Vec<String> = parts.iter().map(|listed| listed.name.clone()).collect();
+    let (changed, unchanged): (Vec<_>, Vec<_>) =
+        parts.into_iter().partition(|listed| must_parse(listed, indexed, recheck));
+    for listed in unchanged {
+        builder.keep_part(&listed.name);
+    }
+    for name in indexed.parts.keys().filter(|name| unlisted.iter().any(|prefix| name.starts_with(prefix))) {
+        builder.keep_part(name);
+        names.push(name.clone());
+    }
+
+    let parse = |ListedPart { name, stamp, part }| {
+        let mut output = Output::new(name.clone(), indexed, input.index, recheck);
+        match parser.parse(input, part, &mut output) {
+            Ok(()) => Ok((stamp, output)),
+            Err(problem) => Err((name, problem)),
+        }
+    };
+    for parsed in map_in_parallel(changed, parse) {
+        match parsed {
+            Ok((stamp, output)) => builder.add_part(&stamp, output),
+            Err((name, problem)) => {
+                builder.keep_part(&name);
+                builder.update.problems.push(problem);
             }
         }
-        for text in self.turns.iter_mut().filter_map(|turn| turn.text.as_mut()).filter(|text| forgotten.contains(text))
-        {
-            hidden.insert(std::mem::replace(text, MASK.into()));
+    }
+
+    let is_complete = builder.update.problems.is_empty();
+    let mut combined = Output::new(COMBINED.into(), indexed, input.index, recheck);
+    parser.combine(input, &Memos { load: &|| builder.memos(&names, input.index), is_complete }, &mut combined);
+    builder.add_part(&Stamp::Unknown, combined);
+
+    let mut update = builder.finish();
+    for (folder, reason) in unused {
+        update.unused_bytes += kit::size_beneath(&folder);
+        update.problems.push(Problem::new(ProblemKind::Unused, &folder, reason));
+    }
+    if is_complete && !update.is_unsettled {
+        update.cursor = cursor;
+    }
+    update
+}
+
+fn must_parse<T>(listed: &ListedPart<T>, indexed: &Indexed, recheck: Recheck<'_>) -> bool {
+    let is_asked_for = match recheck {
+        Recheck::None => false,
+        Recheck::One(key) => indexed.snapshots.get(key).is_some_and(|known| known.part == listed.name),
+        Recheck::All => true,
+    };
+    let stamps = listed.stamp.text().zip(indexed.parts.get(&listed.name));
+    is_asked_for || stamps.is_none_or(|(new, old)| new != old || old.is_empty())
+}
+
+/// Keeps the order. One item alone, which is the usual case in a hook, does not start the thread pool.
+fn map_in_parallel<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    if items.len() <= 1 { items.into_iter().map(work).collect() } else { items.into_par_iter().map(work).collect() }
+}
+
+fn mask_labels(update: &mut Update) {
+    let labels = Vec::from_iter(update.labels().collect::<HashSet<_>>());
+    let masked = map_in_parallel(labels, |label| {
+        let masked = mask(label);
+        (masked != *label).then(|| (label.clone(), masked))
+    });
+    update.replace_labels(&masked.into_iter().flatten().collect());
+    for record in update.parts.iter_mut().flat_map(|part| &mut part.records) {
+        for tag in &mut record.snapshot.tags {
+            *tag = mask(tag);
         }
-        // Memos are JSON, in which a label is some field's value.
-        let as_value = |text: &str| format!(":{}", Value::from(text));
-        for label in &hidden {
-            for part in &mut self.parts {
-                part.memo = part.memo.replace(&as_value(label), &as_value(MASK));
-            }
+    }
+}
+
+/// Gathers the parsed parts, and tracks which of the index's rows stay. The rest are removed.
+struct UpdateBuilder<'a> {
+    update: Update,
+    indexed: &'a Indexed,
+    is_trusted: bool,
+    kept_parts: HashSet<&'a str>,
+    kept_snapshots: HashSet<&'a str>,
+}
+
+impl<'a> UpdateBuilder<'a> {
+    /// Leaves a part in the index as it is, with all its snapshots.
+    fn keep_part(&mut self, name: &str) {
+        if let Some((name, _)) = self.indexed.parts.get_key_value(name) {
+            self.kept_parts.insert(name);
         }
     }
 
-    /// For a snapshot that builds on no other.
-    pub(super) fn add_unless_known(&mut self, record: Record, known: &Known<'_>) {
-        match known.stamp(&record.key) == Some(&record.stamp) {
-            true => self.unchanged.push(record.key),
-            false => self.records.push(record),
+    fn add_part(&mut self, stamp: &Stamp, mut output: Output<'a>) {
+        self.update.is_unsettled |= output.is_unsettled || *stamp == Stamp::Busy;
+        let is_final = !output.is_unsettled && !output.is_provisional;
+        let stamp = stamp.text().filter(|_| is_final).unwrap_or_default().into();
+        let bytes = output.bytes;
+        let problems = std::mem::take(&mut output.problems);
+        let turns = std::mem::take(&mut output.turns);
+        let mut collected = output.into_collected();
+
+        let is_empty = collected.records.is_empty() && collected.unchanged_keys.is_empty() && problems.is_empty();
+        if collected.part == COMBINED && is_empty && bytes == 0 {
+            return;
         }
-    }
-}
-
-/// A piece of a store that is read by itself, such as one transcript.
-#[derive(Default)]
-pub(crate) struct Part {
-    pub name: String,
-    /// Whatever lets the source tell later that the part has not changed.
-    pub stamp: String,
-    /// What the source needs in order to go on from where it stopped.
-    pub memo: String,
-    pub bytes: u64,
-    pub problems: Vec<Problem>,
-}
-
-/// A snapshot that is new, or no longer what it was.
-pub(crate) struct Record {
-    pub snapshot: Snapshot,
-    /// Its name within its store.
-    pub key: String,
-    /// Whatever lets the source tell later that the snapshot has not changed.
-    pub stamp: String,
-    pub coverage: Coverage,
-    pub bytes: u64,
-    pub listing: Listing,
-    pub problems: Vec<Problem>,
-    /// When it was copied from the store that took it first, whose ids it keeps.
-    pub copied: Option<Timestamp>,
-    /// Why it must never be pruned. It completes "It stays: …".
-    pub objection: Option<&'static str>,
-    /// Its paths outside the project count.
-    pub is_trusted: bool,
-    /// How many of its entries are unavailable. Of two records of one snapshot, that with fewer is shown.
-    pub gaps: usize,
-}
-
-impl Record {
-    /// One that goes by its native id, and speaks only for its own entries.
-    pub(super) fn new(snapshot: Snapshot, stamp: String, listing: Listing) -> Self {
-        Self {
-            key: snapshot.native_id.clone(),
-            snapshot,
+        // A store that came with a clone must not be able to name files outside its project.
+        for record in &mut collected.records {
+            record.is_trusted &= self.is_trusted;
+        }
+        self.kept_snapshots.extend(collected.unchanged_keys);
+        self.update.parts.push(ParsedPart {
+            name: collected.part,
             stamp,
-            coverage: Coverage::Files,
-            bytes: 0,
-            listing,
-            problems: Vec::new(),
-            copied: None,
-            objection: None,
-            is_trusted: false,
-            gaps: 0,
+            memo: collected.memo,
+            bytes,
+            problems,
+            records: collected.records,
+            turns,
+        });
+    }
+
+    fn memos(&self, names: &[String], index: &dyn IndexView) -> Vec<String> {
+        let fresh: HashMap<&String, &String> = self.update.parts.iter().map(|part| (&part.name, &part.memo)).collect();
+        let memo_of = |name: &String| fresh.get(name).map(|memo| memo.to_string()).or_else(|| index.memo(name));
+        names.iter().filter_map(memo_of).collect()
+    }
+
+    fn finish(mut self) -> Update {
+        for (key, known) in &self.indexed.snapshots {
+            if !self.kept_parts.contains(known.part.as_str()) && !self.kept_snapshots.contains(key.as_str()) {
+                self.update.removed_snapshots.push(key.clone());
+            }
         }
+        let removed_parts = self.indexed.parts.keys().filter(|name| !self.kept_parts.contains(name.as_str()));
+        self.update.removed_parts = removed_parts.cloned().collect();
+        self.update
     }
 }
 
-pub(crate) enum Listing {
-    Whole(Vec<Entry>),
-    /// The entries of `base`, with these changes. No snapshot that still stands may have the same base.
-    Changes {
-        base: String,
-        changed: Vec<Entry>,
-        removed: Vec<AbsPath>,
-    },
-}
+#[cfg(test)]
+mod tests;

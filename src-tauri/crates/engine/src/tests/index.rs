@@ -6,7 +6,7 @@ fn all(world: &World, filter: Filter) -> Vec<Snapshot> {
 }
 
 fn index_file(world: &World) -> std::path::PathBuf {
-    world.context.cache_dir.to_path().join("index-4.db")
+    world.context.cache_dir.to_path().join("index-5.db")
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn many_threads_can_make_or_rebuild_the_index_at_once() {
         let world = World::new();
         world.backup("p", &[("a.txt", "good")]);
         if round % 2 == 1 {
-            world.write(".cache/backtrail/index-4.db", "junk ".repeat(999));
+            world.write(".cache/backtrail/index-5.db", "junk ".repeat(999));
         }
         let (engine, project) = (&world.engine, &world.abs("p"));
         std::thread::scope(|scope| {
@@ -153,4 +153,44 @@ fn many_snapshots_gain_their_lookups_after_the_search_and_are_listed_as_before()
         Vec::from_iter(world.engine.overview().unwrap().projects.iter().map(|project| project.snapshots)),
         [42; 12]
     );
+}
+
+#[test]
+fn a_newer_releases_kind_of_store_is_skipped_and_left_alone() {
+    let mut world = World::new();
+    world.backup("old", &[("a.txt", "known")]);
+    world.backup("new", &[("b.txt", "unknown")]);
+    world.engine.add_root(&world.path("")).unwrap();
+    world.engine.scan().unwrap();
+    let index = rusqlite::Connection::open(index_file(&world)).unwrap();
+    let store = world.abs("new/.backups");
+    let id: i64 = index
+        .query_row("UPDATE stores SET kind = 'future' WHERE path = ?1 RETURNING id", [&store], |row| row.get(0))
+        .unwrap();
+    index
+        .execute("UPDATE snapshots SET kind = 'future', tool = 'beam', coverage = 'Hologram' WHERE store = ?1", [id])
+        .unwrap();
+    index.execute("INSERT INTO problems VALUES (?1, NULL, NULL, 'strange', ?2, 'Odd.')", (id, &store)).unwrap();
+    let snapshot_id: String =
+        index.query_row("SELECT id FROM snapshots WHERE store = ?1", [id], |row| row.get(0)).unwrap();
+    let rows_left = || {
+        let sql = "SELECT (SELECT count(*) FROM stores WHERE id = ?1 AND kind = 'future'),
+                          (SELECT count(*) FROM snapshots WHERE store = ?1), (SELECT count(*) FROM problems WHERE store = ?1)";
+        index.query_row(sql, [id], |row| <(i64, i64, i64)>::try_from(row)).unwrap()
+    };
+    world.restart();
+
+    world.engine.scan().unwrap();
+    assert_eq!(world.names(all(&world, Filter::default()).iter().map(|snapshot| &snapshot.project)), ["old"]);
+    assert_eq!(world.engine.days(&Filter::default()).unwrap().iter().map(|day| day.snapshots).sum::<usize>(), 1);
+    let overview = world.engine.overview().unwrap();
+    assert_eq!(world.names(overview.projects.iter().map(|project| &project.path)), ["old"]);
+    assert_eq!((overview.stores.len(), overview.tools, overview.problems), (1, vec!["edit".to_owned()], vec![]));
+    assert!(world.texts("new/b.txt").is_empty());
+    assert_eq!(failure(world.cat(&SnapshotRef::new(snapshot_id, world.abs("new")), "new/b.txt")).code, Code::NotFound);
+    assert_eq!(rows_left(), (1, 1, 1));
+
+    world.remove("new");
+    world.engine.scan().unwrap();
+    assert_eq!(rows_left(), (1, 1, 1));
 }

@@ -207,7 +207,7 @@ fn a_reused_number_gets_a_new_id() {
 }
 
 proptest::proptest! {
-    #![proptest_config(proptest::prelude::ProptestConfig::with_cases(24))]
+    #![proptest_config(super::random_damage::seeded(24))]
 
     /// The index keeps only changes, so removing any checkpoint must leave the others whole.
     #[test]

@@ -1,4 +1,4 @@
-//! Seeded: the same cases on every run. `PROPTEST_CASES` asks for more.
+//! Damages stores at random. The tests are seeded, so every run has the same cases. `PROPTEST_CASES` asks for more.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::world::*;
 
-fn seeded(cases: u32) -> Config {
+pub(super) fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 50, ..Config::default() }
 }

@@ -7,61 +7,32 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
 
-use super::plain::{
-    Copies, {self},
-};
-use super::{Colour, StoreInfo};
-use super::{Known, Lifetime, Part, Places, Reader, Recheck, Source, Update, Watched};
-use crate::config::{Context, Moves, Settings};
-use crate::disk::{
-    Kind, Stat, Tree, {self},
-};
+use super::kit::{self, Copies};
+use super::{Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo, Watched};
+use crate::config::{Context, Settings};
+use crate::disk::{self, Kind, Stat, Tree};
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Store, count_of};
-use record::Session;
+use record::{EXPIRED, KIND, SessionFiles};
 use transcript::Transcript;
 
-const KIND: &str = "claude-code";
 const FOLDER: &str = "file-history";
 const DEFAULT_DAYS: u32 = 30;
-const EXPIRED: &str = "it has expired: Claude Code has deleted its copy";
 
 pub(super) struct ClaudeCode;
 
-struct Listed {
+pub(super) struct TranscriptFile {
     path: AbsPath,
+    /// The path within `projects`.
+    name: String,
     session: String,
-    part: String,
-    stamp: Option<String>,
+    is_being_written: bool,
 }
 
 fn root_of(store: &Store) -> AbsPath {
     store.path.parent().unwrap_or_else(|| store.path.clone())
 }
 
-/// Every transcript, and the folders that could not be listed.
-fn transcripts(store: &Store) -> (Vec<Listed>, Vec<Problem>) {
-    let (top, mut listed, mut problems) = (root_of(store).child("projects"), Vec::new(), Vec::new());
-    for step in walkdir::WalkDir::new(top.to_path()).follow_links(true).max_depth(2).sort_by_file_name() {
-        match step {
-            Ok(entry) if entry.depth() == 2 && entry.file_type().is_file() => {
-                let path = AbsPath::new(entry.path());
-                let Some(session) = path.name().strip_suffix(".jsonl").map(String::from) else { continue };
-                let stamp = plain::stamp_of([path.clone(), store.path.child(&session)]);
-                listed.push(Listed { part: path.shown_from(&top), path, session, stamp });
-            }
-            Ok(_) => {}
-            Err(error) => problems.extend(
-                error
-                    .path()
-                    .zip(error.io_error())
-                    .filter(|(_, cause)| !disk::is_missing(cause))
-                    .map(|(path, cause)| Problem::unreadable(&AbsPath::new(path), cause)),
-            ),
-        }
-    }
-    (listed, problems)
-}
-
+/// The copies that a session still has, by their paths within the store.
 fn blobs_of(store: &Store, session: &str) -> io::Result<HashMap<RelPath, Stat>> {
     let listing =
         Tree::open(&store.path).and_then(|tree| Ok((tree.children(RelPath::from_stored(session).as_ref())?, tree)));
@@ -72,54 +43,6 @@ fn blobs_of(store: &Store, session: &str) -> io::Result<HashMap<RelPath, Stat>> 
             files.filter_map(|(name, _)| Some((name.clone(), tree.stat(&name).ok()??))).collect()
         }),
     }
-}
-
-fn read_session(
-    store: &Store,
-    listed: &Listed,
-    moves: &Moves,
-    known: &Known<'_>,
-    update: &mut Update,
-) -> Result<(), Problem> {
-    let Listed { path, session, part, stamp } = listed;
-    let memo = known.memory.memo(part).filter(|_| known.recheck != Recheck::All);
-    let earlier: Transcript = memo.and_then(|memo| serde_json::from_str(&memo).ok()).unwrap_or_default();
-    let opened = File::open(path.to_path()).and_then(|file| Ok((file.metadata()?.modified()?, earlier.read_on(file)?)));
-    let (written, transcript) = opened.map_err(|error| Problem::unreadable(path, &error))?;
-    let blobs = blobs_of(store, session).map_err(|error| Problem::unreadable(&store.path.child(session), &error))?;
-
-    let mut problems = Vec::new();
-    let mut report = |kind, message: String| problems.push(Problem::new(kind, path, message));
-    match transcript.cwd.as_deref().and_then(AbsPath::recorded) {
-        Some(cwd) => {
-            let session = Session { id: session, part, path, transcript: &transcript, blobs: &blobs, moves };
-            session.record(&cwd, written.try_into().unwrap_or_default(), known, update);
-        }
-        None if transcript.backups.is_empty() => {}
-        None => report(
-            ProblemKind::Unreadable,
-            "This session names no folder on this system, so its copies cannot be placed.".into(),
-        ),
-    }
-    if transcript.damaged > 0 {
-        let rows = count_of(transcript.damaged, "row");
-        report(
-            ProblemKind::Damaged,
-            format!("{rows} of file history cannot be read; any copy named only there is left out."),
-        );
-    }
-    if transcript.is_torn && stamp.is_some() {
-        report(ProblemKind::Unfinished, "The last row is cut short; any copy named only there is left out.".into());
-    }
-    let named: HashSet<&str> = transcript.backups.iter().filter_map(|backup| backup.blob.as_deref()).collect();
-    if let orphans @ 1.. = blobs.keys().filter(|blob| !named.contains(blob.name())).count() {
-        let message = format!("The transcript does not say what {} here came from.", count_of(orphans, "file"));
-        problems.push(Problem::new(ProblemKind::Unused, &store.path.child(session), message));
-    }
-    let (memo, bytes) =
-        (serde_json::to_string(&transcript).unwrap_or_default(), blobs.values().map(|stat| stat.size).sum());
-    update.parts.push(Part { name: part.clone(), stamp: stamp.clone().unwrap_or_default(), memo, bytes, problems });
-    Ok(())
 }
 
 impl Source for ClaudeCode {
@@ -143,11 +66,14 @@ impl Source for ClaudeCode {
         }
     }
 
-    fn stores_at(&self, folder: &AbsPath, _: &Moves) -> Vec<Store> {
+    fn stores_at(&self, folder: &AbsPath) -> Vec<Store> {
         let root =
             folder.parent().filter(|_| [FOLDER, "projects"].contains(&folder.name())).unwrap_or_else(|| folder.clone());
         let is_root = [FOLDER, "projects"].iter().all(|name| root.child(name).to_path().is_dir());
-        Vec::from_iter(is_root.then(|| Store { kind: KIND, path: root.child(FOLDER), project: None, trusted: true }))
+        if !is_root {
+            return Vec::new();
+        }
+        vec![Store { kind: KIND, path: root.child(FOLDER), project: None, trusted: true }]
     }
 
     fn folder(&self, store: &Store) -> AbsPath {
@@ -158,47 +84,98 @@ impl Source for ClaudeCode {
         vec![Watched::alone(store.path.clone()), Watched::with_children(root_of(store).child("projects"))]
     }
 
-    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
-        let (listed, problems) = transcripts(store);
-        plain::joined(listed.iter().map(|listed| (listed.part.as_str(), listed.stamp.as_deref())))
-            .filter(|_| problems.is_empty())
-    }
-
-    fn read(&self, store: &Store, known: &Known<'_>, context: &Context) -> Result<Update, Problem> {
-        let ((listed, problems), moves) = (transcripts(store), Moves::load(context));
-        let (mut update, mut keys) = (Update { problems, ..Update::default() }, known.keys_by_part());
-        for listed in &listed {
-            update.unsettled |= listed.stamp.is_none();
-            let stands = known.part_stands(&listed.part, listed.stamp.as_deref())
-                || read_session(store, listed, &moves, known, &mut update)
-                    .map_err(|problem| update.problems.push(problem))
-                    .is_err();
-            if stands {
-                update.unchanged.extend(keys.remove(listed.part.as_str()).unwrap_or_default());
-                update.unchanged_parts.push(listed.part.clone());
-            }
-        }
-        update.is_partial = !update.problems.is_empty();
-        let sessions: HashSet<&str> = listed.iter().map(|listed| listed.session.as_str()).collect();
-        for folder in plain::children(&store.path).iter().filter(|folder| !sessions.contains(folder.name())) {
-            update.shared_bytes += plain::size_beneath(folder);
-            let message = "This session's transcript is gone, and nothing else says which files these are copies of.";
-            update
-                .problems
-                .extend(folder.to_path().is_dir().then(|| Problem::new(ProblemKind::Unused, folder, message)));
-        }
-        Ok(update)
-    }
-
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
         Copies::beneath(&store.path, EXPIRED)
     }
 
     fn lifetime(&self, store: &Store, _: &Context) -> Lifetime {
-        let settings = plain::read_json(&root_of(store).child("settings.json").to_path()).unwrap_or_default();
+        let settings = kit::read_json(&root_of(store).child("settings.json").to_path()).unwrap_or_default();
         Lifetime::of(
             settings["cleanupPeriodDays"].as_f64().map_or(DEFAULT_DAYS, |days| (days as u32).max(1)),
             "Claude Code",
         )
+    }
+}
+
+/// Each session's transcript, with its folder of copies, is a part.
+impl Parser for ClaudeCode {
+    type Part = TranscriptFile;
+
+    fn list(&self, &Input { store, .. }: &Input<'_>) -> Result<Inventory<TranscriptFile>, Problem> {
+        let top = root_of(store).child("projects");
+        let mut inventory = Inventory::default();
+        let mut sessions = HashSet::new();
+        for step in walkdir::WalkDir::new(top.to_path()).follow_links(true).max_depth(2).sort_by_file_name() {
+            match step {
+                Ok(entry) if entry.depth() == 2 && entry.file_type().is_file() => {
+                    let path = AbsPath::new(entry.path());
+                    let Some(session) = path.name().strip_suffix(".jsonl").map(String::from) else { continue };
+                    sessions.insert(session.clone());
+                    let stamp = Stamp::of_files([path.clone(), store.path.child(&session)]);
+                    let name = path.shown_from(&top);
+                    let is_being_written = stamp == Stamp::Busy;
+                    inventory.add(name.clone(), stamp, TranscriptFile { path, name, session, is_being_written });
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    if let Some((path, cause)) = error.path().zip(error.io_error())
+                        && !disk::is_missing(cause)
+                    {
+                        inventory.problems.push(Problem::unreadable(&AbsPath::new(path), cause));
+                    }
+                }
+            }
+        }
+        for folder in kit::children(&store.path) {
+            if !sessions.contains(folder.name()) && folder.to_path().is_dir() {
+                let reason =
+                    "This session's transcript is gone, and nothing else says which files these are copies of.";
+                inventory.unused.push((folder, reason));
+            }
+        }
+        Ok(inventory)
+    }
+
+    fn parse(&self, input: &Input<'_>, file: TranscriptFile, output: &mut Output<'_>) -> Result<(), Problem> {
+        let TranscriptFile { path, name, session, is_being_written } = &file;
+        let copies_folder = input.store.path.child(session);
+        let earlier: Transcript = output.memo_to_resume().unwrap_or_default();
+        let opened =
+            File::open(path.to_path()).and_then(|file| Ok((file.metadata()?.modified()?, earlier.read_on(file)?)));
+        let (written, transcript) = opened.map_err(|error| Problem::unreadable(path, &error))?;
+        let blobs = blobs_of(input.store, session).map_err(|error| Problem::unreadable(&copies_folder, &error))?;
+
+        if let Some(cwd) = transcript.cwd.as_deref().and_then(AbsPath::recorded) {
+            let files = SessionFiles {
+                id: session,
+                part: name,
+                path,
+                transcript: &transcript,
+                blobs: &blobs,
+                placer: &input.placer,
+            };
+            files.record(&cwd, written.try_into().unwrap_or_default(), output);
+        } else if !transcript.backups.is_empty() {
+            let message = "This session names no folder on this system, so its copies cannot be placed.";
+            output.problems.push(Problem::new(ProblemKind::Unreadable, path, message));
+        }
+        if transcript.damaged > 0 {
+            let rows = count_of(transcript.damaged, "row");
+            let message = format!("{rows} of file history cannot be read; any copy named only there is left out.");
+            output.problems.push(Problem::new(ProblemKind::Damaged, path, message));
+        }
+        if transcript.is_torn && !is_being_written {
+            let message = "The last row is cut short; any copy named only there is left out.";
+            output.problems.push(Problem::new(ProblemKind::Unfinished, path, message));
+        }
+        let named: HashSet<&str> = transcript.backups.iter().filter_map(|backup| backup.blob.as_deref()).collect();
+        let orphans = blobs.keys().filter(|blob| !named.contains(blob.name())).count();
+        if orphans > 0 {
+            let message = format!("The transcript does not say what {} here came from.", count_of(orphans, "file"));
+            output.problems.push(Problem::new(ProblemKind::Unused, &copies_folder, message));
+        }
+        output.bytes = blobs.values().map(|stat| stat.size).sum();
+        output.set_memo(&transcript);
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! From one transcript's prompts to snapshots.
+//! Turns the prompts of one transcript into records.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -6,13 +6,15 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::transcript::{Backup, Prompt, Transcript};
-use super::{EXPIRED, KIND};
-use crate::config::Moves;
 use crate::disk::Stat;
 use crate::model::{AbsPath, Digest, Entry, EntryState, Problem, RelPath, Snapshot, Turn};
-use crate::sources::{Known, Listing, Record, Update, chain, plain};
+use crate::sources::kit::{self, ids};
+use crate::sources::{Listing, Output, Placer, Record};
 
-pub(super) struct Session<'a> {
+pub(super) const KIND: &str = "claude-code";
+pub(super) const EXPIRED: &str = "it has expired: Claude Code has deleted its copy";
+
+pub(super) struct SessionFiles<'a> {
     pub id: &'a str,
     /// The name of its part of the store.
     pub part: &'a str,
@@ -20,11 +22,11 @@ pub(super) struct Session<'a> {
     pub transcript: &'a Transcript,
     /// The copies that are there, by their paths within the store.
     pub blobs: &'a HashMap<RelPath, Stat>,
-    pub moves: &'a Moves,
+    pub placer: &'a Placer<'a>,
 }
 
 /// One copy, which many prompts repeat.
-struct Copy<'a> {
+struct BackupCopy<'a> {
     backup: &'a Backup,
     entry: Entry,
     /// What its snapshots' ids and stamps take from it.
@@ -33,11 +35,11 @@ struct Copy<'a> {
 }
 
 /// The tracked files as they were before one prompt.
-struct Moment<'a> {
+struct PromptState<'a> {
     prompt: &'a Prompt,
     key: String,
     snapshot: Snapshot,
-    files: BTreeMap<AbsPath, Rc<Copy<'a>>>,
+    files: BTreeMap<AbsPath, Rc<BackupCopy<'a>>>,
     /// The paths that the prompt's edits and writes reported.
     edited: BTreeMap<AbsPath, Option<Timestamp>>,
     problems: Vec<Problem>,
@@ -45,13 +47,13 @@ struct Moment<'a> {
 
 /// What is carried from each prompt to the next.
 #[derive(Default)]
-struct Past<'a> {
+struct Carried<'a> {
     project: Option<AbsPath>,
-    copies: HashMap<usize, Result<Rc<Copy<'a>>, &'static str>>,
+    copies: HashMap<usize, Result<Rc<BackupCopy<'a>>, &'static str>>,
     last_written: HashMap<AbsPath, Timestamp>,
 }
 
-impl Moment<'_> {
+impl PromptState<'_> {
     fn stamp(&self) -> String {
         let mut stamp = Digest::new(KIND, &format!("{:?}", self.snapshot));
         self.files.values().for_each(|copy| _ = stamp.add(&copy.stamp));
@@ -80,7 +82,7 @@ impl Moment<'_> {
 
     /// The next prompt's copies would also show what the user changed in between, so they only confirm a shell's work.
     fn turn(&self, previous: Option<&Self>, next: Option<&Self>) -> Turn {
-        let is_changed = |(path, copy): &(&AbsPath, &Rc<Copy<'_>>)| {
+        let is_changed = |(path, copy): &(&AbsPath, &Rc<BackupCopy<'_>>)| {
             let is_first_touch = || {
                 copy.backup.time.is_none_or(|time| time >= self.snapshot.time)
                     && previous.is_none_or(|previous| !previous.files.contains_key(*path))
@@ -103,47 +105,53 @@ impl Moment<'_> {
     }
 }
 
-impl<'a> Session<'a> {
-    /// `cwd` is where the session started, as it was recorded.
-    pub fn record(&self, cwd: &AbsPath, written: Timestamp, known: &Known<'_>, update: &mut Update) {
-        let (prompts, mut past) =
-            (self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty()), Past::default());
-        let mut moments: Vec<Moment<'_>> = prompts.map(|prompt| self.moment(prompt, cwd, written, &mut past)).collect();
-        moments.sort_by_key(|moment| moment.snapshot.time);
-        let standing = |moment: &Moment<'_>| {
-            (known.stamp(&moment.key) == Some(&moment.stamp()) && !known.must_recheck(&moment.key))
-                .then(|| moment.key.clone())
-        };
-        chain::extend(update, &moments, standing, Moment::record);
-        for (position, moment) in moments.iter().enumerate() {
-            update.turns.push(moment.turn(moments[..position].last(), moments.get(position + 1)));
+impl<'a> SessionFiles<'a> {
+    /// Adds a record and a turn for each prompt. `cwd` is where the session started, as it was recorded.
+    pub fn record(&self, cwd: &AbsPath, written: Timestamp, output: &mut Output<'_>) {
+        let (prompts, mut carried) =
+            (self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty()), Carried::default());
+        let mut states: Vec<PromptState<'_>> =
+            prompts.map(|prompt| self.state(prompt, cwd, written, &mut carried)).collect();
+        states.sort_by_key(|state| state.snapshot.time);
+        output.add_chain(
+            &states,
+            |state| state.key.clone(),
+            |state, previous| !previous.must_recheck && previous.stamp == state.stamp(),
+            |state, base| Ok(state.record(base)),
+        );
+        for (position, state) in states.iter().enumerate() {
+            output.turns.push(state.turn(states[..position].last(), states.get(position + 1)));
         }
     }
 
-    fn moment(&self, prompt: &'a Prompt, cwd: &AbsPath, written: Timestamp, past: &mut Past<'a>) -> Moment<'a> {
+    fn state(
+        &self,
+        prompt: &'a Prompt,
+        cwd: &AbsPath,
+        written: Timestamp,
+        carried: &mut Carried<'a>,
+    ) -> PromptState<'a> {
         let typed = prompt.typed.clone().unwrap_or_default();
         let time = typed.time.or(prompt.recorded).unwrap_or(written);
-        let (project, moved_cwd) = (self.moves.project(cwd, time), self.moves.apply(cwd, time));
-        let place = |recorded: &AbsPath| {
-            let moved = self.moves.apply(recorded, time);
-            moved.rebased(&moved_cwd, &project).unwrap_or(moved)
-        };
-        if past.project.replace(project.clone()).as_ref() != Some(&project) {
-            past.copies.clear();
+        let workdir = self.placer.workdir(cwd, time);
+        let project = &workdir.project;
+        let place = |recorded: &AbsPath| workdir.place(recorded);
+        if carried.project.replace(project.clone()).as_ref() != Some(project) {
+            carried.copies.clear();
         }
 
         let mut backups: Vec<(&Backup, usize)> =
             prompt.files.iter().filter_map(|number| Some((self.transcript.backups.get(*number)?, *number))).collect();
         // Where two keys are one file, the earlier copy is the one from before the prompt.
         backups.sort_by_key(|(backup, _)| (backup.time, &backup.key));
-        // Not the session: a fork repeats its parent's prompts, and they are the same snapshots.
+        // The id leaves out the session: a fork repeats its parent's prompts, and they are the same snapshots.
         let (mut id, mut files, mut problems) = (Digest::new(KIND, &prompt.id), BTreeMap::new(), Vec::new());
         let mut edited = BTreeMap::from_iter(
             prompt.edited.iter().map(|(path, time)| (place(&AbsPath::new(&cwd.to_path().join(path))), *time)),
         );
         for (backup, number) in backups {
-            let make = || Ok(Rc::new(self.copy(backup, place(&recorded_path(backup, cwd)?), &past.last_written)));
-            match past.copies.entry(number).or_insert_with(make) {
+            let make = || Ok(Rc::new(self.copy(backup, place(&recorded_path(backup, cwd)?), &carried.last_written)));
+            match carried.copies.entry(number).or_insert_with(make) {
                 Ok(copy) => {
                     id.add(&copy.identity);
                     files.entry(copy.entry.path.clone()).or_insert_with(|| copy.clone());
@@ -163,10 +171,10 @@ impl<'a> Session<'a> {
         }
         let by_shell =
             files.values().filter_map(|copy| Some((&copy.entry.path, prompt.written_by_shell.get(&copy.backup.key)?)));
-        past.last_written.extend(by_shell.chain(&edited).filter_map(|(path, time)| Some((path.clone(), (*time)?))));
+        carried.last_written.extend(by_shell.chain(&edited).filter_map(|(path, time)| Some((path.clone(), (*time)?))));
 
         let snapshot = Snapshot {
-            title: plain::of_prompt("Before", typed.text.as_ref()),
+            title: kit::of_prompt("Before", typed.text.as_ref()),
             label: typed.text,
             agent: Some(KIND.into()),
             tool: Some("prompt".into()),
@@ -176,7 +184,7 @@ impl<'a> Session<'a> {
             prompt: Some(prompt.id.clone()),
             ..Snapshot::new(id.finish(), KIND, prompt.id.clone(), project.clone(), time)
         };
-        Moment {
+        PromptState {
             prompt,
             key: format!("{}/{}", self.part, prompt.id.replace('%', "%25").replace('/', "%2F")),
             snapshot,
@@ -186,12 +194,12 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn copy(&self, backup: &'a Backup, path: AbsPath, last_written: &HashMap<AbsPath, Timestamp>) -> Copy<'a> {
+    fn copy(&self, backup: &'a Backup, path: AbsPath, last_written: &HashMap<AbsPath, Timestamp>) -> BackupCopy<'a> {
         let found = |name| self.blobs.get_key_value(&RelPath::parse(format!("{}/{name}", self.id)).ok()?);
         let held = match backup.blob.as_ref().map(found) {
             None => EntryState::Absent,
             Some(None) => EntryState::Unavailable { reason: EXPIRED.into(), size: None },
-            Some(Some((copy, stat))) => plain::held(copy, stat, Some(stat.mode)),
+            Some(Some((copy, stat))) => kit::present(copy, stat, Some(stat.mode)),
         };
         let entry = Entry {
             modified: last_written.get(&path).copied(),
@@ -199,9 +207,11 @@ impl<'a> Session<'a> {
             path,
             held,
         };
-        // Released vaults store ids that derive from this very spelling. `tests/cli/released-ids.test.js` pins them.
-        let (identity, stamp) = (format!("{} {:?} {:?}", backup.key, backup.blob, backup.time), format!("{entry:?}"));
-        Copy { backup, entry, identity, stamp }
+        let blob = ids::optional(backup.blob.as_deref().map(ids::quoted));
+        let time = ids::optional(backup.time.map(ids::time));
+        let identity = format!("{} {blob} {time}", backup.key);
+        let stamp = format!("{entry:?}");
+        BackupCopy { backup, entry, identity, stamp }
     }
 }
 

@@ -1,11 +1,9 @@
-//! Streaming a transcript, and going on later from where the last reading stopped.
+//! Picks the prompts, copies and edits out of a transcript's rows.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{
-    BufRead, BufReader, Read, Seek, SeekFrom, {self},
-};
+use std::io;
 
 use jiff::Timestamp;
 use memchr::memmem;
@@ -15,12 +13,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::shell;
+use crate::sources::kit::jsonl::{Bookmark, JsonLines};
 use crate::text::{first_line, json};
 
-/// A longer row is a pasted file or picture, and is passed over.
-const LONGEST_ROW: u64 = 32 << 20;
-/// How much before the offset is compared, to tell a transcript that grew from one that was rewritten.
-const SEAM: u64 = 256;
 /// A snapshot's row may follow its prompt's, but never by much.
 const PROMPTS_AWAITED: usize = 8;
 /// The tools that can change a tracked file without saying so.
@@ -29,11 +24,10 @@ const UNTRACKED_TOOLS: [&str; 4] = ["Bash", "PowerShell", "Task", "Agent"];
 /// All that is kept of a session.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Transcript {
-    offset: u64,
-    seam: String,
+    bookmark: Bookmark,
     /// Where the session started, which relative keys start from.
     pub cwd: Option<String>,
-    /// Every copy once. Prompts repeat most of them.
+    /// Every copy, listed once, because prompts repeat most of them.
     pub backups: Vec<Backup>,
     pub prompts: Vec<Prompt>,
     /// Where the user's last messages start, if no snapshot has named them yet. They may not be prompts at all, so
@@ -41,7 +35,7 @@ pub(super) struct Transcript {
     awaited_at: Vec<u64>,
     #[serde(skip)]
     awaited: Vec<(u64, String, Typed)>,
-    /// How many rows of file history made no sense.
+    /// How many rows of file history could not be parsed.
     pub damaged: usize,
     #[serde(skip)]
     pub is_torn: bool,
@@ -70,7 +64,7 @@ pub(super) struct Prompt {
     pub id: String,
     pub typed: Option<Typed>,
     pub recorded: Option<Timestamp>,
-    /// Places in `backups`, one for each key.
+    /// Positions in `Transcript::backups`, one for each tracked file.
     pub files: Vec<usize>,
     /// The paths that its edits and writes reported, each with the time of the last.
     pub edited: BTreeMap<String, Option<Timestamp>>,
@@ -111,48 +105,25 @@ fn time(value: &Value) -> Option<Timestamp> {
     value.as_str()?.parse().ok()
 }
 
-fn seam(file: &mut File, offset: u64) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.seek(SeekFrom::Start(offset.saturating_sub(SEAM)))?;
-    file.take(offset.min(SEAM)).read_to_end(&mut bytes)?;
-    Ok(blake3::hash(&bytes).to_hex()[..16].into())
-}
-
 impl Transcript {
-    pub fn read_on(mut self, mut file: File) -> io::Result<Self> {
-        if seam(&mut file, self.offset)? != self.seam {
+    /// Adds the rows that were written since the last reading, or starts again if the file was rewritten.
+    pub fn read_on(mut self, file: File) -> io::Result<Self> {
+        let mut lines = JsonLines::new(file);
+        if !lines.can_resume(&self.bookmark)? {
             self = Self::default();
         }
         self.numbers = self.backups.iter().cloned().zip(0..).collect();
-        let (mut rows, mut row) = (BufReader::with_capacity(256 << 10, &file), Vec::new());
         for offset in std::mem::take(&mut self.awaited_at) {
-            row.clear();
-            rows.seek(SeekFrom::Start(offset))?;
-            (&mut rows).take(LONGEST_ROW).read_until(b'\n', &mut row)?;
-            self.take(&row, offset);
+            self.take(lines.row_at(offset)?, offset);
         }
-        rows.seek(SeekFrom::Start(self.offset))?;
-        loop {
-            row.clear();
-            let mut length = (&mut rows).take(LONGEST_ROW).read_until(b'\n', &mut row)?;
-            if length as u64 == LONGEST_ROW && !row.ends_with(b"\n") {
-                length += rows.skip_until(b'\n')?;
-            } else if row.ends_with(b"\n") || serde_json::from_slice::<serde::de::IgnoredAny>(&row).is_ok() {
-                self.take(&row, self.offset);
-            } else {
-                // The writer may yet finish it, so it is read again next time.
-                self.is_torn = !row.trim_ascii().is_empty();
-                break;
-            }
-            self.offset += length as u64;
-        }
+        let mut bookmark = std::mem::take(&mut self.bookmark);
+        self.is_torn = lines.read_on(&mut bookmark, |row, offset| self.take(row, offset))?;
+        self.bookmark = bookmark;
         self.awaited_at = self.awaited.iter().map(|(offset, ..)| *offset).collect();
-        self.seam = seam(&mut file, self.offset)?;
         Ok(self)
     }
 
     fn take(&mut self, bytes: &[u8], offset: u64) {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let has = |word: &str| memmem::find(bytes, word.as_bytes()).is_some();
         if self.cwd.is_some() && !["\"user\"", "\"tool_use\"", "\"file-history-"].into_iter().any(has) {
             return;
@@ -164,10 +135,9 @@ impl Transcript {
         self.cwd = self.cwd.take().or_else(|| field(row.cwd));
         match &*row.kind {
             "user" if row.tool_use_result.is_some() => {
-                let edited = field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut());
-                edited
-                    .into_iter()
-                    .for_each(|(edited, prompt)| _ = prompt.edited.insert(edited.file_path, field(row.timestamp)));
+                if let Some((edited, prompt)) = field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut()) {
+                    prompt.edited.insert(edited.file_path, field(row.timestamp));
+                }
             }
             "user" => self.take_message(&row, offset),
             "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => self.take_calls(
@@ -223,7 +193,7 @@ impl Transcript {
         }
     }
 
-    /// Snapshot, update and delta rows all add to their prompt, where the first word on a key stands.
+    /// Snapshot, update and delta rows all add to their prompt, and the first copy that is named for a file is the one that counts.
     fn take_history(&mut self, row: &Value) -> Option<()> {
         let (id, recorded, files) = match row["snapshot"]["trackedFileBackups"].as_object() {
             Some(files) => {

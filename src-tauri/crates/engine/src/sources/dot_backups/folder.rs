@@ -6,20 +6,14 @@ use std::io;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::manifest::{
-    ListedFile, Manifest, Origin, {self},
-};
-use super::{KIND, name};
-use crate::config::{Context, Moves};
-use crate::disk::{
-    Kind, Stat, Tree, {self},
-};
+use super::manifest::{self, ListedFile, Manifest, Origin};
+use super::name::{self, KIND};
+use crate::config::Context;
+use crate::disk::{self, Kind, Stat, Tree};
 use crate::error::cause;
 use crate::model::{AbsPath, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Store};
-use crate::sources::plain::{
-    wrong_length, {self},
-};
-use crate::sources::{Listing, Record};
+use crate::sources::kit::{self, ids, wrong_length};
+use crate::sources::{Placer, Record};
 
 pub(super) const MISSING_COPY: &str = "its copy is missing from the snapshot's folder";
 
@@ -27,33 +21,40 @@ pub(super) const MISSING_COPY: &str = "its copy is missing from the snapshot's f
 pub(super) const WRITER_GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// How long a second writer may take to finish in a folder that it shares with the first.
 const SHARED_GRACE: SignedDuration = SignedDuration::from_secs(5);
-/// Starts the stamp of a folder that is read again whenever its store is.
-const PROVISIONAL: &str = "?";
 
-pub(super) fn is_final(stamp: &str) -> bool {
-    !stamp.starts_with(PROVISIONAL)
-}
-
-pub(super) struct Reading {
-    /// Or, if there is no snapshot to show, whatever there is to say about that.
+pub(super) struct ParsedFolder {
+    /// The error holds whatever there is to say about a folder that has no snapshot to show.
     pub record: Result<Record, Vec<Problem>>,
-    pub unsettled: bool,
+    /// Whether the plugin may still be writing the folder.
+    pub is_unsettled: bool,
+    /// Whether something is missing or wrong that may yet be mended.
+    pub is_doubtful: bool,
 }
 
-pub(super) fn read(store: &Store, store_tree: &Tree, name: &RelPath, moves: &Moves, context: &Context) -> Reading {
-    match Folder::open(store, store_tree, name, moves) {
-        Ok(folder) => folder.read(context),
-        // Pruned since the store was listed.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Reading { record: Err(Vec::new()), unsettled: false },
-        Err(error) => {
-            Reading { record: Err(vec![Problem::unreadable(&store.path.join(name), &error)]), unsettled: false }
-        }
+impl ParsedFolder {
+    fn without_snapshot(problems: Vec<Problem>, is_unsettled: bool) -> Self {
+        Self { record: Err(problems), is_unsettled, is_doubtful: true }
     }
 }
 
-struct Folder<'a> {
+pub(super) fn read(
+    store: &Store,
+    store_tree: &Tree,
+    name: &RelPath,
+    placer: &Placer<'_>,
+    context: &Context,
+) -> ParsedFolder {
+    match SnapshotFolder::open(store, store_tree, name, placer) {
+        Ok(folder) => folder.read(context),
+        // The folder has been pruned since the store was listed.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => ParsedFolder::without_snapshot(Vec::new(), false),
+        Err(error) => ParsedFolder::without_snapshot(vec![Problem::unreadable(&store.path.join(name), &error)], false),
+    }
+}
+
+struct SnapshotFolder<'a> {
     store: &'a Store,
-    moves: &'a Moves,
+    placer: &'a Placer<'a>,
     /// The folder that holds `.backups`.
     holder: AbsPath,
     name: &'a RelPath,
@@ -62,15 +63,15 @@ struct Folder<'a> {
     /// The regular files that are really there, the manifest among them.
     copies: BTreeMap<RelPath, Stat>,
     entries: BTreeMap<AbsPath, Entry>,
-    /// It holds something that its manifest does not list, or that could not be looked at.
+    /// Whether the folder holds something that its manifest does not list, or that could not be looked at.
     has_strays: bool,
-    /// Why else it must not be pruned.
+    /// Why else the folder must not be pruned.
     objection: Option<&'static str>,
     problems: Vec<Problem>,
 }
 
-impl<'a> Folder<'a> {
-    fn open(store: &'a Store, store_tree: &Tree, name: &'a RelPath, moves: &'a Moves) -> io::Result<Self> {
+impl<'a> SnapshotFolder<'a> {
+    fn open(store: &'a Store, store_tree: &Tree, name: &'a RelPath, placer: &'a Placer<'a>) -> io::Result<Self> {
         let stat = store_tree.stat(name)?.ok_or(io::ErrorKind::NotFound)?;
         let tree = store_tree.subtree(name)?;
         let (found, unlisted) = tree.stat_all();
@@ -81,7 +82,7 @@ impl<'a> Folder<'a> {
         let copies = found.into_iter().filter(|(_, stat)| stat.kind == Kind::File).collect();
         Ok(Self {
             store,
-            moves,
+            placer,
             holder: store.path.parent().ok_or(io::ErrorKind::InvalidFilename)?,
             name,
             tree,
@@ -96,7 +97,7 @@ impl<'a> Folder<'a> {
         })
     }
 
-    fn read(mut self, context: &Context) -> Reading {
+    fn read(mut self, context: &Context) -> ParsedFolder {
         let named = name::parse(self.name.as_str(), &context.time_zone);
         let last_write =
             self.copies.values().filter_map(|stat| stat.modified.try_into().ok()).fold(self.modified, Timestamp::max);
@@ -108,31 +109,32 @@ impl<'a> Folder<'a> {
         // Only a name from the last hour can be the tool at work; an older one is a folder that was just copied here.
         if is_legacy && is_within(WRITER_GRACE, last_write) && was_just_named(SignedDuration::from_hours(1)) {
             let message = "This snapshot is still being written. It is listed once it is whole, or after a minute.";
-            return Reading {
-                record: Err(vec![Problem::new(ProblemKind::Unfinished, self.tree.path(), message)]),
-                unsettled: true,
-            };
+            let problem = Problem::new(ProblemKind::Unfinished, self.tree.path(), message);
+            return ParsedFolder::without_snapshot(vec![problem], true);
         }
 
         let id = self.add_entries(&manifest);
         let is_doubtful = is_legacy || !self.problems.is_empty();
-        let unsettled = was_just_named(SHARED_GRACE) || (is_doubtful && is_within(WRITER_GRACE, last_write));
+        let is_unsettled = was_just_named(SHARED_GRACE) || (is_doubtful && is_within(WRITER_GRACE, last_write));
         if is_legacy && self.entries.is_empty() {
-            return Reading { record: Err(self.problems), unsettled };
+            return ParsedFolder::without_snapshot(self.problems, is_unsettled);
         }
 
-        let objection = match &manifest.id {
-            _ if is_legacy => Some("it has no usable manifest, so it may not be a snapshot"),
-            Some(id) if named.is_some() && id == self.name.as_str() => {
-                self.has_strays.then_some("it holds files that its manifest does not list").or(self.objection)
-            }
-            _ => Some("it is not named as the plugin named it, so someone may be keeping it"),
+        let has_its_name = named.is_some() && manifest.id.as_deref() == Some(self.name.as_str());
+        let objection = if is_legacy {
+            Some("it has no usable manifest, so it may not be a snapshot")
+        } else if !has_its_name {
+            Some("it is not named as the plugin named it, so someone may be keeping it")
+        } else if self.has_strays {
+            Some("it holds files that its manifest does not list")
+        } else {
+            self.objection
         };
         let time = manifest.time.or(named.map(|(time, _)| time)).unwrap_or(self.modified);
         let slug = manifest.slug.unwrap_or_else(|| named.map_or(self.name.as_str(), |(_, slug)| slug).into());
         let tool = manifest.tool.filter(|_| !is_legacy).unwrap_or_else(|| "auto".into());
         let is_by_agent = !matches!(tool.as_str(), "auto" | "cli" | "manual");
-        let stamp = self.stamp(&id, time, is_doubtful || unsettled);
+        let stamp = self.stamp(&id, time);
         let project = self.project();
         let entries: Vec<Entry> = self.entries.into_values().collect();
         let snapshot = Snapshot {
@@ -141,19 +143,18 @@ impl<'a> Folder<'a> {
             agent: is_by_agent.then(|| "opencode".into()),
             tool: Some(tool),
             before_edit: is_by_agent,
-            files: entries.len(),
             ..Snapshot::new(id, KIND, self.name.to_string(), project, time)
         };
         let (bytes, problems) = (self.copies.values().map(|stat| stat.size).sum(), self.problems);
-        let record = Record { bytes, problems, objection, ..Record::new(snapshot, stamp, Listing::Whole(entries)) };
-        Reading { record: Ok(record), unsettled }
+        let record = Record { bytes, problems, objection, stamp, ..Record::whole(snapshot, entries) };
+        ParsedFolder { record: Ok(record), is_unsettled, is_doubtful }
     }
 
     fn manifest_name() -> RelPath {
         RelPath::child_of(None, manifest::FILE_NAME.as_ref())
     }
 
-    /// An empty one if the folder has none that can be used.
+    /// The manifest, or an empty one if the folder has none that can be used.
     fn manifest(&mut self) -> Manifest {
         let name = Self::manifest_name();
         if !self.copies.contains_key(&name) {
@@ -167,7 +168,7 @@ impl<'a> Folder<'a> {
         })
     }
 
-    /// Returns the snapshot's id.
+    /// Adds an entry for each file, and returns the snapshot's id.
     fn add_entries(&mut self, manifest: &Manifest) -> String {
         let mut id = Digest::new(KIND, self.name.as_str());
         // The recorded root stays the same when the project moves, and tells apart twins in sibling projects.
@@ -175,10 +176,11 @@ impl<'a> Folder<'a> {
             .add(manifest.root.as_deref().unwrap_or(""));
 
         let mut claimed = BTreeSet::from([Self::manifest_name()]);
-        // Last first: where two files share a copy's name, the later one overwrote the earlier.
+        // The list is read backwards: where two files share a copy's name, the later one overwrote the earlier.
         for file in manifest.files.iter().flatten().rev() {
-            // Released vaults store ids that derive from this very spelling. `tests/cli/released-ids.test.js` pins them.
-            id.add(&file.relative_path).add(format!("{:?} {:?}", file.size, file.modified_ms));
+            let size = ids::optional(file.size.map(|size| size.to_string()));
+            let modified = ids::optional(file.modified_ms.map(ids::float));
+            id.add(&file.relative_path).add(format!("{size} {modified}"));
             match RelPath::parse(&file.relative_path) {
                 Ok(relative) => self.add_listed(manifest, file, relative, &mut claimed),
                 Err(fault) => {
@@ -189,7 +191,7 @@ impl<'a> Folder<'a> {
         }
 
         self.has_strays |= self.copies.keys().any(|copy| !claimed.contains(copy));
-        // A legacy folder's files, or those of a parallel writer whose manifest lost.
+        // What is left are a legacy folder's files, or those of a parallel writer whose manifest lost.
         for (copy, stat) in
             self.copies.iter().filter(|(copy, _)| !claimed.contains(copy) && copy.name() != manifest::FILE_NAME)
         {
@@ -213,17 +215,18 @@ impl<'a> Folder<'a> {
             Origin::Inside(within) if self.copies.contains_key(&within) => (self.holder.join(&within), within),
             Origin::Inside(within) => (self.holder.join(&within), relative),
             Origin::Outside(Some(path)) if self.store.trusted => {
-                (disk::in_real_folder(&self.moves.apply(&path, manifest.time.unwrap_or_default()).to_path()), relative)
+                (disk::in_real_folder(&self.placer.path(&path, manifest.time.unwrap_or_default()).to_path()), relative)
             }
             Origin::Outside(Some(path)) if !self.holder.contains(&path) => (path, relative),
-            // With no path to believe, it goes by the copy's own, which nothing restores in place.
+            // With no path to believe, the file goes by the copy's own path, which nothing restores in place.
             Origin::Outside(_) => (self.tree.path().join(&relative), relative),
         };
         if self.entries.contains_key(&path) {
             return;
         }
+        let is_overwritten = !claimed.insert(copy.clone());
         let checked = match self.copies.get(&copy) {
-            _ if !claimed.insert(copy.clone()) => Err("another file with the same name overwrote its copy".into()),
+            None | Some(_) if is_overwritten => Err("another file with the same name overwrote its copy".into()),
             None => Err(MISSING_COPY.into()),
             Some(stat) => match file.size {
                 Some(size) if size != stat.size => {
@@ -243,25 +246,24 @@ impl<'a> Folder<'a> {
     }
 
     fn present(&self, copy: &RelPath, stat: &Stat) -> EntryState {
-        plain::held(&self.name.join(copy), stat, Some(stat.mode))
+        kit::present(&self.name.join(copy), stat, Some(stat.mode))
     }
 
-    /// A fixed destination serves every project, so each of its snapshots goes to the one that holds its files.
+    /// A fixed destination serves every project, so each of its snapshots goes to the project that holds its files.
     fn project(&self) -> AbsPath {
+        if !self.store.trusted {
+            return self.holder.clone();
+        }
         let placed: Vec<&AbsPath> = self.entries.keys().filter(|path| !self.store.path.contains(path)).collect();
-        let Some(first) = placed.first().filter(|_| self.store.trusted) else { return self.holder.clone() };
-        let shared: Vec<AbsPath> =
-            first.ancestors().skip(1).filter(|folder| placed.iter().all(|path| folder.contains(path))).collect();
-        let marked = shared.iter().find(|folder| **folder == self.holder || disk::is_project(folder));
-        marked.or(shared.first()).unwrap_or(&self.holder).clone()
+        self.placer.project_holding(&placed, &self.holder)
     }
 
-    fn stamp(&self, id: &str, time: Timestamp, is_provisional: bool) -> String {
+    fn stamp(&self, id: &str, time: Timestamp) -> String {
         let mut stamp = Digest::new(KIND, id);
         stamp.add(time.as_millisecond().to_le_bytes()).add(self.problems.len().to_le_bytes());
         for (copy, stat) in &self.copies {
             stamp.add(copy.as_str()).add(format!("{} {:o} {:?}", stat.size, stat.mode, stat.changed));
         }
-        format!("{}{}", if is_provisional { PROVISIONAL } else { "" }, stamp.finish())
+        stamp.finish()
     }
 }

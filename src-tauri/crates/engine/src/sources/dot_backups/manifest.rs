@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::model::{AbsPath, RelPath};
-use crate::sources::plain::{Fields, time_from};
-use crate::text::{json, mask};
+use crate::sources::kit::{Fields, time_from};
+use crate::text::json;
 
 pub(super) const FILE_NAME: &str = ".backup-meta.json";
 
-/// Read field by field, so that one of the wrong type costs only itself.
+/// The manifest is read field by field, so that a field of the wrong type costs only itself.
 #[derive(Default)]
 pub(super) struct Manifest {
     pub id: Option<String>,
@@ -50,7 +50,7 @@ impl Manifest {
         Ok(Self {
             id: text(json.field("id")),
             time: time_from(json.field("timeMs")).or_else(|| json.field("timestamp").as_str()?.parse().ok()),
-            slug: json.field("slug").as_str().map(mask),
+            slug: text(json.field("slug")),
             tool: text(json.field("tool")),
             root: text(json.field("root")),
             files: json.field("files").as_array().map(|files| files.iter().map(listed).collect()),

@@ -9,26 +9,22 @@ mod prune;
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::tz::TimeZone;
-use rayon::prelude::*;
 
-use super::plain::Copies;
-use super::{Colour, StoreInfo};
-use super::{Expiry, Known, Lifetime, Places, Pruner, Reader, Source, Update};
-use crate::config::{Context, Moves, Settings};
-use crate::disk::{
-    Kind, Tree, {self},
+use super::kit::Copies;
+use super::{
+    Colour, ExpirySetting, Input, Inventory, Lifetime, Output, Parser, Places, Pruner, Reader, Source, Stamp, StoreInfo,
 };
-use crate::error::Error;
+use crate::config::{Context, Settings};
+use crate::disk::{Kind, Tree};
 use crate::model::{AbsPath, Problem, RelPath, Store};
-
-const KIND: &str = "dot-backups";
-const FOLDER: &str = ".backups";
+use name::{FOLDER, KIND};
 
 pub(super) struct DotBackups;
 
-/// What follows the time in a name such as the plugin gives.
+/// The text after the time, if the folder has a name such as the plugin gives.
 fn slug_of(folder: &Path) -> Option<&str> {
     name::parse(folder.file_name()?.to_str()?, &TimeZone::UTC).map(|(_, slug)| slug)
 }
@@ -56,14 +52,14 @@ impl Source for DotBackups {
         Some(FOLDER)
     }
 
-    /// An empty one is most likely the plugin's, about to be filled.
+    /// An empty folder is most likely the plugin's, about to be filled.
     fn has_shape(&self, folder: &AbsPath) -> bool {
         let Ok(children) = folder.to_path().read_dir() else { return true };
         let mut children = children.flatten().peekable();
         children.peek().is_none() || children.any(|child| looks_like_snapshot(&child.path()))
     }
 
-    /// Only what is certainly a snapshot. A person may keep files of their own beside those, or in place of them.
+    /// Only what is certainly a snapshot belongs to the store. A person may keep files of their own beside those, or in place of them.
     fn owns(&self, path: &Path) -> bool {
         let is_in_store = |path: &Path| {
             let folder = path.parent().and_then(Path::file_name).and_then(OsStr::to_str);
@@ -79,42 +75,6 @@ impl Source for DotBackups {
         plugin::add_places(context, settings, places);
     }
 
-    fn rechecks_cheaply(&self) -> bool {
-        true
-    }
-
-    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
-        let metadata = store.path.to_path().metadata().ok()?;
-        let modified = metadata.modified().ok().filter(|time| !disk::is_racy(*time))?;
-        Some(format!("{modified:?}:{:?}", metadata.permissions()))
-    }
-
-    fn read(&self, store: &Store, known: &Known<'_>, context: &Context) -> Result<Update, Problem> {
-        let unreadable = |error| Problem::unreadable(&store.path, &error);
-        let tree = Tree::open(&store.path).map_err(unreadable)?;
-        if !store.trusted && !self.has_shape(&store.path) {
-            return Ok(Update { is_gone: true, ..Update::default() });
-        }
-        let folders = tree.children(None).map_err(unreadable)?.into_iter();
-        let (unchanged, to_read): (Vec<RelPath>, Vec<RelPath>) =
-            folders.filter(|(_, kind)| *kind == Kind::Folder).map(|(name, _)| name).partition(|name| {
-                known.stamp(name.as_str()).is_some_and(folder::is_final) && !known.must_recheck(name.as_str())
-            });
-
-        let mut update = Update { unchanged: unchanged.iter().map(RelPath::to_string).collect(), ..Update::default() };
-        let moves = if store.trusted { Moves::load(context) } else { Moves::default() };
-        let readings: Vec<folder::Reading> =
-            to_read.par_iter().map(|name| folder::read(store, &tree, name, &moves, context)).collect();
-        for reading in readings {
-            update.unsettled |= reading.unsettled;
-            match reading.record {
-                Ok(record) => update.add_unless_known(record, known),
-                Err(problems) => update.problems.extend(problems),
-            }
-        }
-        Ok(update)
-    }
-
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
         Copies::beneath(&store.path, folder::MISSING_COPY)
     }
@@ -124,14 +84,48 @@ impl Source for DotBackups {
     }
 
     fn pruner(&self) -> Option<&dyn Pruner> {
-        Some(self)
+        Some(&prune::FolderPruner)
     }
 
-    fn expiry(&self, context: &Context) -> Option<Expiry> {
-        Some(plugin::expiry(context))
+    fn expiry_setting(&self) -> Option<&dyn ExpirySetting> {
+        Some(&plugin::RetentionDays)
+    }
+}
+
+/// Each snapshot folder is a part.
+impl Parser for DotBackups {
+    type Part = (Arc<Tree>, RelPath);
+
+    const RECHECKS_CHEAPLY: bool = true;
+
+    fn store_stamp(&self, store: &Store) -> Option<Stamp> {
+        Some(Stamp::of_files([store.path.clone()]))
     }
 
-    fn set_expiry(&self, context: &Context, days: u32) -> Option<Result<(), Error>> {
-        Some(plugin::set_expiry(context, days))
+    fn list(&self, &Input { store, .. }: &Input<'_>) -> Result<Inventory<Self::Part>, Problem> {
+        let unreadable = |error| Problem::unreadable(&store.path, &error);
+        let tree = Arc::new(Tree::open(&store.path).map_err(unreadable)?);
+        if !store.trusted && !self.has_shape(&store.path) {
+            return Ok(Inventory { is_gone: true, ..Inventory::default() });
+        }
+        let mut inventory = Inventory::default();
+        for (name, kind) in tree.children(None).map_err(unreadable)? {
+            if kind == Kind::Folder {
+                // The plugin never changes a folder that it has finished. `parse` says which are not finished.
+                inventory.add(name.to_string(), Stamp::Constant, (tree.clone(), name));
+            }
+        }
+        Ok(inventory)
+    }
+
+    fn parse(&self, input: &Input<'_>, (tree, name): Self::Part, output: &mut Output<'_>) -> Result<(), Problem> {
+        let found = folder::read(input.store, &tree, &name, &input.placer, input.context);
+        output.is_unsettled = found.is_unsettled;
+        output.is_provisional = found.is_doubtful;
+        match found.record {
+            Ok(record) => output.add(record),
+            Err(problems) => output.problems = problems,
+        }
+        Ok(())
     }
 }

@@ -4,18 +4,31 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{FOLDER, KIND};
+use super::name::{FOLDER, KIND};
 use crate::config::{Context, Settings};
 use crate::disk;
 use crate::error::{Code, Error, Result, cause};
 use crate::model::{AbsPath, Store};
-use crate::sources::opencode::config::{config_dir, plugin_options, read_settings};
-use crate::sources::plain::Fields;
-use crate::sources::{Expiry, Places};
+use crate::sources::kit::Fields;
+use crate::sources::kit::opencode::{config_dir, plugin_options, read_settings};
+use crate::sources::{Expiry, ExpirySetting, Places};
 
 const HOST: &str = "opencode";
 const PACKAGE: &str = "opencode-local-backup";
 const DEFAULT_DAYS: u32 = 30;
+
+/// The plugin's `retentionDays` setting.
+pub(super) struct RetentionDays;
+
+impl ExpirySetting for RetentionDays {
+    fn read(&self, context: &Context) -> Expiry {
+        expiry(context)
+    }
+
+    fn write(&self, context: &Context, days: u32) -> Result<()> {
+        set_expiry(context, days)
+    }
+}
 
 fn own_file(context: &Context) -> PathBuf {
     config_dir(context, HOST).join("auto-backup.json")
@@ -40,11 +53,11 @@ pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Pl
     }
 }
 
-/// The file as the plugin itself reads it: strict JSON, and an object.
+/// Reads the file as the plugin itself does: it must be strict JSON, and an object.
 fn own_settings(file: &Path) -> Result<serde_json::Map<String, Value>, String> {
     match disk::read_text_file(file).map_err(|error| cause(&error))? {
         Some(text) if !text.trim().is_empty() => {
-            // Not the decoded text: a BOM, or UTF-16, makes the plugin ignore the file.
+            // The bytes are parsed, and not the decoded text: a BOM, or UTF-16, makes the plugin ignore the file.
             let bytes = std::fs::read(file).map_err(|error| cause(&error))?;
             serde_json::from_slice(&bytes).map_err(|error| error.to_string())
         }
@@ -74,7 +87,7 @@ pub(super) fn expiry(context: &Context) -> Expiry {
     Expiry { days, file: AbsPath::new(&file), overridden_by }
 }
 
-pub(super) fn set_expiry(context: &Context, days: u32) -> Result<()> {
+fn set_expiry(context: &Context, days: u32) -> Result<()> {
     let file = own_file(context);
     let path = AbsPath::new(&file);
     let mut settings = own_settings(&file).map_err(|why| {

@@ -2,15 +2,15 @@
 
 use std::ffi::OsStr;
 
-use super::{DotBackups, folder};
-use crate::config::{Context, Moves};
+use super::folder;
+use crate::config::Context;
 use crate::disk::Tree;
 use crate::error::{cause, next_step};
 use crate::model::{RelPath, Store};
-use crate::sources::{Candidate, Objections, Pruner, Removal};
+use crate::sources::{Candidate, Objections, Placer, Pruner, Removal};
 
 const RECENT: &str = "it is so new that the plugin may still be writing it";
-/// Beside the store. A folder is deleted only there, since the plugin would list half of one under any name.
+/// A folder is moved to this name beside the store, and is deleted only there, since the plugin would list half of one under any name.
 const ASIDE: &str = ".backtrail-pruning.tmp";
 
 fn clear_aside(holder: &Tree) -> Result<(), String> {
@@ -19,7 +19,9 @@ fn clear_aside(holder: &Tree) -> Result<(), String> {
         .map_err(|error| format!("{} could not be deleted: {}", holder.path().child(ASIDE), cause(&error)))
 }
 
-impl Pruner for DotBackups {
+pub(super) struct FolderPruner;
+
+impl Pruner for FolderPruner {
     fn objections(
         &self,
         _: &Store,
@@ -37,9 +39,10 @@ impl Pruner for DotBackups {
         let holder = Tree::open(&holder).map_err(failed)?;
         let tree = holder.subtree(&name).map_err(failed)?;
 
+        let placer = Placer::new(store, context, None);
         let remove = |Candidate { key, time, .. }: &Candidate<'_>| {
             let snapshot = RelPath::from_stored(key).ok_or("its name is not usable")?;
-            let record = folder::read(store, &tree, &snapshot, &Moves::default(), context)
+            let record = folder::read(store, &tree, &snapshot, &placer, context)
                 .record
                 .map_err(|_| "it can no longer be read")?;
             match record.objection {
@@ -60,7 +63,7 @@ impl Pruner for DotBackups {
 
     fn tidy(&self, store: &Store) {
         if let Some(Ok(holder)) = store.path.parent().map(|holder| Tree::open(&holder)) {
-            // It is reported when it next stands in the way of a removal.
+            // A failure is reported when it next stands in the way of a removal.
             let _ = clear_aside(&holder);
         }
     }

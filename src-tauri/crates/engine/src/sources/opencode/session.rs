@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::AbsPath;
-use crate::sources::git::parse_id;
-use crate::sources::plain::{Fields, time_from};
-use crate::text::first_line;
+use crate::sources::kit::opencode::prompt_in;
+use crate::sources::kit::shadow_git::parse_id;
+use crate::sources::kit::{Fields, time_from};
 
 /// A session as its index lists it.
-pub(super) struct Heading {
+pub(crate) struct Heading {
     pub id: String,
     pub project_id: String,
     pub directory: Option<AbsPath>,
-    /// What an undo in the tool replaced, and when.
+    /// The tree that the tool's own undo replaced, and when.
     pub undone: Option<(String, Timestamp)>,
 }
 
@@ -26,11 +26,11 @@ pub(super) struct Session {
     pub id: String,
     pub directory: Option<AbsPath>,
     pub moments: Vec<Moment>,
-    /// By the id of the user's message.
+    /// Each prompt's first line, by the id of the user's message.
     pub prompts: BTreeMap<String, String>,
     /// For each prompt, the files changed by steps that were cut short of their last tree.
     pub patched: BTreeMap<String, Vec<AbsPath>>,
-    /// How many rows made no sense.
+    /// How many rows could not be parsed.
     pub damaged: usize,
 }
 
@@ -41,6 +41,7 @@ pub(super) enum When {
     Undo,
 }
 
+/// A tree that a session recorded, and when.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Moment {
     tree: String,
@@ -73,7 +74,7 @@ impl Session {
         }
     }
 
-    /// A message of 1.x or Kilo, with its parts in order. Parts have no time of their own before 1.2.
+    /// Adds a message of 1.x or Kilo, with its parts in order. Parts have no time of their own before 1.2.
     pub fn add_message(&mut self, id: &str, message: &Value, parts: &[(Option<Timestamp>, Value)]) {
         if message.field("role") == "user" {
             self.prompts.extend(prompt_in(parts.iter().map(|(_, part)| part)).map(|text| (id.into(), text)));
@@ -110,7 +111,7 @@ impl Session {
         }
     }
 
-    /// An assistant's row of 2.x, unless it is a copy of a message that has been added already.
+    /// Adds an assistant's row of 2.x, unless it is a copy of a message that has been added already.
     pub fn add_step(&mut self, id: &str, prompt: Option<&str>, written: Option<Timestamp>, data: &Value) {
         if self.moments.iter().any(|moment| moment.message == id) {
             return;
@@ -125,10 +126,4 @@ impl Session {
             }));
         }
     }
-}
-
-/// The first line that the user typed, among a message's parts.
-pub(super) fn prompt_in<'a>(parts: impl Iterator<Item = &'a Value>) -> Option<String> {
-    let mut typed = parts.filter(|part| part.field("type") == "text" && part.field("synthetic") != true);
-    typed.find_map(|part| first_line(part.field("text").as_str()?))
 }

@@ -1,44 +1,43 @@
-//! Sessions as JSON files, before 1.2.
+//! Reads sessions from JSON files, where they were kept before version 1.2.
 
 use serde_json::Value;
 
 use super::session::{Heading, Session};
 use crate::model::AbsPath;
-use crate::sources::plain::{
-    Fields, time_from, {self},
-};
+use crate::sources::Stamp;
+use crate::sources::kit::{self, Fields, time_from};
 
-pub(super) struct Storage(pub AbsPath);
+pub(crate) struct Storage(pub AbsPath);
 
 fn stem(file: &AbsPath) -> Option<&str> {
     file.name().strip_suffix(".json")
 }
 
 fn json_files(folder: &AbsPath) -> Vec<AbsPath> {
-    plain::children(folder).into_iter().filter(|file| stem(file).is_some()).collect()
+    kit::children(folder).into_iter().filter(|file| stem(file).is_some()).collect()
 }
 
 impl Storage {
-    pub fn folder(&self, kind: &str, owner: &str) -> AbsPath {
+    pub(super) fn folder(&self, kind: &str, owner: &str) -> AbsPath {
         self.0.child(kind).child(owner)
     }
 
     /// The ids of one project's sessions, each with a stamp that changes when it does.
-    pub fn sessions(&self, project_id: &str) -> Vec<(String, Option<String>)> {
+    pub(super) fn sessions(&self, project_id: &str) -> Vec<(String, Stamp)> {
         let session = |file: AbsPath| {
             let (id, messages) = (stem(&file)?.to_owned(), self.folder("message", stem(&file)?));
             // Only the last message can still be gaining parts.
             let last = json_files(&messages).pop();
             let parts = last.as_ref().and_then(stem).map(|last| self.folder("part", last));
-            Some((id, plain::stamp_of([Some(file), Some(messages), last, parts].into_iter().flatten())))
+            Some((id, Stamp::of_files([Some(file), Some(messages), last, parts].into_iter().flatten())))
         };
         json_files(&self.folder("session", project_id)).into_iter().filter_map(session).collect()
     }
 
-    pub fn session(&self, project_id: &str, id: &str) -> Session {
+    pub(super) fn session(&self, project_id: &str, id: &str) -> Session {
         let mut damaged = 0;
         let mut read =
-            |file: &AbsPath| plain::read_json(&file.to_path()).inspect_err(|_| damaged += 1).unwrap_or_default();
+            |file: &AbsPath| kit::read_json(&file.to_path()).inspect_err(|_| damaged += 1).unwrap_or_default();
         let about = read(&self.folder("session", project_id).child(&format!("{id}.json")));
         let undone = about
             .field("revert")

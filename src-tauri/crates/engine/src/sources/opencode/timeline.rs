@@ -1,4 +1,4 @@
-//! From the moments that sessions recorded to snapshots and prompts.
+//! Turns the trees that sessions recorded into snapshots and turns.
 //!
 //! A step's last tree is mostly the next one's first, so a snapshot is the first moment of each run of equal trees.
 //! That way it never changes once it has been listed.
@@ -6,27 +6,28 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::KIND;
 use super::session::{Moment, Session, When};
-use crate::config::Moves;
 use crate::model::{AbsPath, Digest, Snapshot, Turn};
-use crate::sources::git::{Capture, Mount};
-use crate::sources::plain::of_prompt;
+use crate::sources::Placer;
+use crate::sources::kit::of_prompt;
+use crate::sources::kit::shadow_git::{GitSnapshot, Mount};
 
-/// From 1.2 on, a new file above this is left out.
+pub(super) const KIND: &str = "opencode";
+
+/// From 1.2 on, a new file above this size is left out.
 const SIZE_LIMIT: u64 = 2 << 20;
 
 pub(super) struct Timeline<'a> {
     pub worktree: &'a AbsPath,
-    /// One git directory serves every worktree of the project.
+    /// Whether one git directory serves every worktree of the project.
     pub is_shared: bool,
     pub app: &'a str,
-    pub moves: &'a Moves,
+    pub placer: &'a Placer<'a>,
 }
 
 impl Timeline<'_> {
-    /// For each worktree, its snapshots, oldest first; and every prompt.
-    pub fn build(&self, sessions: &[Session]) -> (Vec<Vec<Capture>>, Vec<Turn>) {
+    /// Returns each worktree's snapshots, oldest first, and the turns of all of them.
+    pub fn build(&self, sessions: &[Session]) -> (Vec<Vec<GitSnapshot>>, Vec<Turn>) {
         let (mut by_root, mut owners) = (BTreeMap::<&AbsPath, Vec<(&Session, &Moment)>>::new(), HashMap::new());
         for (position, session) in sessions.iter().enumerate() {
             for moment in &session.moments {
@@ -42,25 +43,25 @@ impl Timeline<'_> {
         let (mut runs, mut turns, mut keys) = (Vec::new(), Vec::new(), HashSet::new());
         for (root, mut moments) in by_root {
             moments.sort_by_key(|(_, moment)| moment.time);
-            let (mut captures, mut prompts) = (Vec::<Capture>::new(), BTreeMap::<&String, Turn>::new());
+            let (mut snapshots, mut prompts) = (Vec::<GitSnapshot>::new(), BTreeMap::<&String, Turn>::new());
             let (mut projects, mut previous) = (HashMap::new(), None::<&Moment>);
             for (session, moment) in moments {
                 let Some(tree) = moment.tree() else { continue };
                 let project: &AbsPath = projects
-                    .entry(self.moves.apply(root, moment.time))
-                    .or_insert_with(|| self.moves.project(root, moment.time));
+                    .entry(self.placer.path(root, moment.time))
+                    .or_insert_with(|| self.placer.project(root, moment.time));
                 let key = format!("{tree}@{}", moment.time.as_millisecond());
                 let folder = session.directory.as_ref().and_then(|directory| directory.relative_to(root));
                 let folder = folder.map(|folder| folder.to_string()).unwrap_or_default();
                 // A session that looks at more of the tree vouches for more of it.
-                let is_same = |last: &Capture| {
+                let is_same = |last: &GitSnapshot| {
                     last.mounts[0].tree == tree
                         && last.snapshot.project == *project
                         && Path::new(&folder).starts_with(&last.folders[0])
                 };
-                if !captures.last().is_some_and(is_same) && keys.insert(key.clone()) {
+                if !snapshots.last().is_some_and(is_same) && keys.insert(key.clone()) {
                     let opens_prompt = moment.prompt.as_ref().is_none_or(|prompt| !prompts.contains_key(prompt));
-                    captures.push(Capture {
+                    snapshots.push(GitSnapshot {
                         key,
                         snapshot: self.snapshot(session, moment, tree.to_string(), project, opens_prompt),
                         mounts: vec![Mount { folder: None, repository: String::new(), tree }],
@@ -73,7 +74,7 @@ impl Timeline<'_> {
                         },
                     });
                 }
-                if let Some((prompt, current)) = moment.prompt.as_ref().zip(captures.last()) {
+                if let Some((prompt, current)) = moment.prompt.as_ref().zip(snapshots.last()) {
                     // What another session did between two of this prompt's steps is not this prompt's doing.
                     let is_resumed =
                         moment.when == When::StepStart && previous.is_some_and(|last| last.prompt != moment.prompt);
@@ -94,7 +95,7 @@ impl Timeline<'_> {
                 }
                 previous = Some(moment);
             }
-            runs.push(captures);
+            runs.push(snapshots);
             turns.extend(prompts.into_values());
         }
         (runs, turns)

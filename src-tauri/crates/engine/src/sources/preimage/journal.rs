@@ -1,19 +1,20 @@
 //! The queries on `journal.db`.
 
 use std::collections::BTreeMap;
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension};
 use sha2::{Digest, Sha256};
 
 use super::tables;
-use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Stored, hex};
+use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Store, Stored, hex};
 use crate::sources::{Capture, CapturedRow, Reader};
 use crate::sqlite;
-use crate::text::mask;
+
+pub(super) fn journal_path(store: &Store) -> AbsPath {
+    AbsPath::new(&store.path.to_path().join("journal.db"))
+}
 
 pub(super) struct Journal {
     connection: Connection,
@@ -52,12 +53,12 @@ pub(super) struct FileRow {
     pub sha: String,
     /// `None` if the blob is missing.
     pub blob_length: Option<u64>,
-    /// It is not a row of the journal, but a database that the tool passed over as a file.
+    /// Whether this is not a row of the journal, but a database that the tool passed over as a file.
     pub is_only_captured: bool,
 }
 
 impl Journal {
-    /// `None` if the tool has not written one yet.
+    /// `None` if the tool has not written a journal yet.
     pub fn open(path: &AbsPath) -> Result<Option<Self>, Problem> {
         match path.to_path().symlink_metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -85,7 +86,7 @@ impl Journal {
         self.connection
     }
 
-    /// Oldest first. Starts the read transaction in which their rows are then read; it ends with the connection.
+    /// Lists the checkpoints, oldest first. This starts the read transaction in which their rows are then read, which ends with the connection.
     pub fn checkpoints(&self) -> Result<Vec<Result<Checkpoint, Problem>>, Problem> {
         let list = || {
             self.connection.execute_batch("BEGIN")?;
@@ -99,7 +100,7 @@ impl Journal {
                     number,
                     time,
                     root: text("root").unwrap_or_default(),
-                    label: text("label").filter(|label| !label.trim().is_empty()).map(|label| mask(&label)),
+                    label: text("label").filter(|label| !label.trim().is_empty()),
                     source: text("source"),
                     is_writing: text("status").as_deref() == Some("writing"),
                     file_count: row.get("file_count").unwrap_or_default(),
@@ -112,7 +113,7 @@ impl Journal {
         list().map_err(|error| problem(&self.path, "The journal", &error))
     }
 
-    /// How many of its rows have their blob.
+    /// How many of a checkpoint's rows have their blob.
     pub fn row_count(&self, checkpoint: &Checkpoint) -> rusqlite::Result<usize> {
         let sql = "SELECT count(*) FROM files WHERE checkpoint_id = ?1 AND sha IN (SELECT sha FROM blobs)";
         self.connection.prepare_cached(sql)?.query_row([checkpoint.number], |row| row.get(0))

@@ -1,4 +1,4 @@
-//! `.preimage` journals: one SQLite database whose every checkpoint lists the whole tree.
+//! `.preimage` journals: one SQLite database in which every checkpoint lists the whole tree.
 
 mod journal;
 mod prune;
@@ -7,20 +7,14 @@ mod tables;
 
 use std::io;
 
-use super::{Colour, StoreInfo};
-use super::{Known, Lifetime, Pruner, Reader, Source, Update};
+use super::{Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Source, Stamp, StoreInfo};
 use crate::config::Context;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
 use crate::sqlite;
-use journal::{Checkpoint, Journal, Rows};
-
-const KIND: &str = "preimage";
+use journal::{Checkpoint, Journal, Rows, journal_path};
+use record::KIND;
 
 pub(super) struct Preimage;
-
-fn journal_path(store: &Store) -> AbsPath {
-    AbsPath::new(&store.path.to_path().join("journal.db"))
-}
 
 impl Source for Preimage {
     fn info(&self) -> StoreInfo {
@@ -37,61 +31,6 @@ impl Source for Preimage {
         Some(".preimage")
     }
 
-    fn rechecks_cheaply(&self) -> bool {
-        true
-    }
-
-    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
-        sqlite::cursor(&journal_path(store))
-    }
-
-    fn read(&self, store: &Store, known: &Known<'_>, _: &Context) -> Result<Update, Problem> {
-        let path = journal_path(store);
-        let mut update = Update {
-            shared_bytes: sqlite::size(&path),
-            unsettled: sqlite::is_being_written(&path),
-            ..Update::default()
-        };
-        let (Some(project), Some(journal)) = (&store.project, Journal::open(&path)?) else { return Ok(update) };
-
-        let mut checkpoints = Vec::new();
-        for checkpoint in journal.checkpoints()? {
-            match checkpoint {
-                Ok(checkpoint) if checkpoint.is_writing => {
-                    let message = format!("Checkpoint {} is unfinished, so it is left out.", checkpoint.native_id());
-                    update.problems.push(Problem::new(ProblemKind::Unfinished, &path, message));
-                }
-                Ok(checkpoint) => {
-                    let stands = still_stands(&journal, &checkpoint, known);
-                    checkpoints.push((checkpoint, stands));
-                }
-                Err(problem) => update.problems.push(problem),
-            }
-        }
-
-        // Each new checkpoint is given as its changes from the one before. Among the known ones, only the last can
-        // be built on.
-        let last_known =
-            checkpoints.iter().rposition(|(_, stands)| *stands).filter(|last| last + 1 < checkpoints.len());
-        let mut previous: Option<(String, Rows)> = None;
-        for (position, (checkpoint, stands)) in checkpoints.iter().enumerate() {
-            if *stands {
-                update.unchanged.push(checkpoint.native_id());
-                let rows = (Some(position) == last_known).then(|| journal.rows(checkpoint).ok()).flatten();
-                previous = rows.map(|rows| (checkpoint.native_id(), rows));
-                continue;
-            }
-            match journal.rows(checkpoint) {
-                Ok(rows) => {
-                    update.records.push(record::build(project, &path, checkpoint, &rows, previous.as_ref()));
-                    previous = Some((checkpoint.native_id(), rows));
-                }
-                Err(problem) => update.problems.push(problem),
-            }
-        }
-        Ok(update)
-    }
-
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
         match Journal::open(&journal_path(store)) {
             Ok(Some(journal)) => Ok(Box::new(journal)),
@@ -105,18 +44,62 @@ impl Source for Preimage {
     }
 
     fn pruner(&self) -> Option<&dyn Pruner> {
-        Some(self)
+        Some(&prune::JournalPruner)
     }
 }
 
-fn still_stands(journal: &Journal, checkpoint: &Checkpoint, known: &Known<'_>) -> bool {
-    let native_id = checkpoint.native_id();
-    let Some(row_count) = known.stamp(&native_id).and_then(|stamp| stamp.strip_prefix(&checkpoint.stamp_start()))
-    else {
-        return false;
-    };
-    // Early versions wrote without a transaction, so one that was short of rows may have gained them since.
+/// The journal is the only part.
+impl Parser for Preimage {
+    type Part = AbsPath;
+
+    const RECHECKS_CHEAPLY: bool = true;
+
+    fn list(&self, input: &Input<'_>) -> Result<Inventory<AbsPath>, Problem> {
+        let path = journal_path(input.store);
+        Ok(Inventory::single(Stamp::of_database(&path), path))
+    }
+
+    fn parse(&self, input: &Input<'_>, path: AbsPath, output: &mut Output<'_>) -> Result<(), Problem> {
+        output.bytes = sqlite::size(&path);
+        output.is_unsettled = sqlite::is_being_written(&path);
+        let (Some(project), Some(journal)) = (&input.store.project, Journal::open(&path)?) else { return Ok(()) };
+
+        let mut checkpoints = Vec::new();
+        for checkpoint in journal.checkpoints()? {
+            match checkpoint {
+                Ok(checkpoint) if checkpoint.is_writing => {
+                    let message = format!("Checkpoint {} is unfinished, so it is left out.", checkpoint.native_id());
+                    output.problems.push(Problem::new(ProblemKind::Unfinished, &path, message));
+                }
+                Ok(checkpoint) => checkpoints.push(checkpoint),
+                Err(problem) => output.problems.push(problem),
+            }
+        }
+
+        // The rows of the checkpoint that was built last. It is mostly the next one's base.
+        let mut last_built: Option<(String, Rows)> = None;
+        output.add_chain(
+            &checkpoints,
+            Checkpoint::native_id,
+            |checkpoint, previous| is_unchanged(&journal, checkpoint, previous.stamp, previous.must_recheck),
+            |checkpoint, base| {
+                let rows = journal.rows(checkpoint)?;
+                let base = base.and_then(|base| {
+                    let kept = last_built.take().filter(|(key, _)| *key == base.native_id());
+                    kept.or_else(|| Some((base.native_id(), journal.rows(base).ok()?)))
+                });
+                let record = record::build(project, &path, checkpoint, &rows, base.as_ref());
+                last_built = Some((checkpoint.native_id(), rows));
+                Ok(record)
+            },
+        );
+        Ok(())
+    }
+}
+
+fn is_unchanged(journal: &Journal, checkpoint: &Checkpoint, stamp: &str, must_recheck: bool) -> bool {
+    let Some(row_count) = stamp.strip_prefix(&checkpoint.stamp_start()) else { return false };
+    // Early versions wrote without a transaction, so a checkpoint that was short of rows may have gained them since.
     let was_whole = row_count == checkpoint.file_count.to_string();
-    (was_whole && !known.must_recheck(&native_id))
-        || journal.row_count(checkpoint).is_ok_and(|now| now.to_string() == row_count)
+    (was_whole && !must_recheck) || journal.row_count(checkpoint).is_ok_and(|now| now.to_string() == row_count)
 }

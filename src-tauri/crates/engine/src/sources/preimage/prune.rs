@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use super::journal::{Journal, problem};
-use super::{Preimage, journal_path};
+use super::journal::{Journal, journal_path, problem};
 use crate::config::Context;
 use crate::model::Store;
 use crate::sources::{Candidate, Objections, Pruner, Removal};
@@ -15,8 +14,8 @@ use crate::sqlite;
 
 /// The tool waits ten seconds for the lock, and its hooks then let the edit go ahead unprotected.
 const LONGEST_VACUUM: Duration = Duration::from_secs(4);
-/// So deleting goes in turns, and the tool has the lock in between. Its busy handler sleeps for up to 100 ms.
-const LONGEST_TURN: Duration = Duration::from_millis(400);
+/// Deleting therefore goes in batches, and the tool has the lock in between. Its busy handler sleeps for up to 100 ms.
+const LONGEST_BATCH: Duration = Duration::from_millis(400);
 const PAUSE: Duration = Duration::from_millis(150);
 
 /// About what a row of `files` takes, with its indexes.
@@ -45,7 +44,9 @@ fn must_stay(journal: &Connection) -> rusqlite::Result<Objections> {
     Ok(objections)
 }
 
-impl Pruner for Preimage {
+pub(super) struct JournalPruner;
+
+impl Pruner for JournalPruner {
     fn objections(&self, store: &Store, _: &[Candidate<'_>], _: bool, _: &Context) -> Result<Objections, String> {
         with_journal(store, |journal| must_stay(&journal))
     }
@@ -53,9 +54,11 @@ impl Pruner for Preimage {
     fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>], contents: u64) -> Result<u64, String> {
         let numbers = serde_json::Value::from_iter(going.iter().filter_map(|going| going.key.parse::<i64>().ok()));
         let sql = "SELECT total(octet_length(row_json)) FROM db_rows WHERE checkpoint_id IN (SELECT value FROM json_each(?1))";
-        let rows = with_journal(store, |journal| match journal.column_exists(None, "db_rows", "row_json")? {
-            true => journal.query_row(sql, [numbers.to_string()], |row| row.get::<_, f64>(0)),
-            false => Ok(0.0),
+        let rows = with_journal(store, |journal| {
+            if !journal.column_exists(None, "db_rows", "row_json")? {
+                return Ok(0.0);
+            }
+            journal.query_row(sql, [numbers.to_string()], |row| row.get::<_, f64>(0))
         })?;
         Ok(contents + rows as u64 + BYTES_PER_FILE_ROW * going.iter().map(|going| going.files as u64).sum::<u64>())
     }
@@ -71,7 +74,7 @@ impl Pruner for Preimage {
         let journal = sqlite::open_foreign_to_write(&journal_path(store)).map_err(failed)?;
 
         let mut kept = must_stay(&journal).map_err(failed)?;
-        let (done, outcome) = in_turns(&journal, going, |checkpoint| {
+        let (done, outcome) = in_batches(&journal, going, |checkpoint| {
             if !kept.contains_key(checkpoint.key) && !delete_checkpoint(&journal, checkpoint)? {
                 kept.insert(checkpoint.key.into(), "it has changed since the plan was made".into());
             }
@@ -92,23 +95,23 @@ impl Pruner for Preimage {
 }
 
 /// Returns how many items were committed, and why not all were.
-fn in_turns<T>(
+fn in_batches<T>(
     journal: &Connection,
     items: &[T],
     mut work: impl FnMut(&T) -> rusqlite::Result<()>,
 ) -> (usize, rusqlite::Result<()>) {
     let mut done = 0;
     while done < items.len() {
-        let mut turn = || {
+        let mut batch = || {
             let transaction = Transaction::new_unchecked(journal, TransactionBehavior::Immediate)?;
             let (started, mut taken) = (Instant::now(), 0);
-            for item in items[done..].iter().take_while(|_| started.elapsed() < LONGEST_TURN) {
+            for item in items[done..].iter().take_while(|_| started.elapsed() < LONGEST_BATCH) {
                 work(item)?;
                 taken += 1;
             }
             transaction.commit().map(|()| taken)
         };
-        match turn() {
+        match batch() {
             Ok(taken) => done += taken,
             Err(error) => return (done, Err(error)),
         }
@@ -117,7 +120,7 @@ fn in_turns<T>(
     (done, Ok(()))
 }
 
-/// Whether it was still that checkpoint.
+/// Returns false, and deletes nothing, if the checkpoint has changed since the plan was made.
 fn delete_checkpoint(journal: &Connection, checkpoint: &Candidate<'_>) -> rusqlite::Result<bool> {
     let number = checkpoint.key.parse::<i64>().ok();
     let sql = "SELECT 1 FROM checkpoints WHERE id = ?1 AND created_at = ?2 AND status != 'writing'";
@@ -132,7 +135,7 @@ fn delete_checkpoint(journal: &Connection, checkpoint: &Candidate<'_>) -> rusqli
     journal.execute("DELETE FROM checkpoints WHERE id = ?1", [number]).map(|_| true)
 }
 
-/// Every row is read without the lock. With it, only those that a new checkpoint has added since are, as they may use an
+/// The rows are first read without the lock. Under the lock, only the rows added since then are read, as they may use an
 /// old blob again.
 fn delete_unused_blobs(journal: &Connection) -> rusqlite::Result<()> {
     let mut all = journal.prepare("SELECT sha FROM blobs WHERE typeof(sha) = 'text'")?;
@@ -148,7 +151,7 @@ fn delete_unused_blobs(journal: &Connection) -> rusqlite::Result<()> {
         Ok::<_, rusqlite::Error>(())
     };
     spare_used(&mut unused)?;
-    let (_, outcome) = in_turns(journal, &Vec::from_iter(unused.iter().cloned()), |sha| {
+    let (_, outcome) = in_batches(journal, &Vec::from_iter(unused.iter().cloned()), |sha| {
         spare_used(&mut unused)?;
         if unused.contains(sha) {
             journal.prepare_cached("DELETE FROM blobs WHERE sha = ?1")?.execute([sha])?;
@@ -174,8 +177,9 @@ fn shrink(journal: &Connection) -> rusqlite::Result<()> {
     std::thread::sleep(PAUSE);
     // The first keeps no writer out, and leaves the second little to do. Even a failed rewrite has filled the log.
     journal.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
-    match journal.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-        true => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None)),
-        false => vacuumed,
+    let is_busy: bool = journal.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    if is_busy {
+        return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None));
     }
+    vacuumed
 }

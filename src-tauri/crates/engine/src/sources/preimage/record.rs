@@ -1,9 +1,10 @@
-//! From a checkpoint's rows to a snapshot.
+//! Turns a checkpoint's rows into a record.
 
-use super::KIND;
 use super::journal::{Checkpoint, FileRow, MISSING_BLOB, Rows};
 use crate::model::{AbsPath, Coverage, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Stored};
 use crate::sources::{Listing, Record};
+
+pub(super) const KIND: &str = "preimage";
 
 /// The tool stores the 26 bytes `preimage:skipped:too-large` in place of an oversize file.
 const OVERSIZE_SHA: &str = "76fd08af70df8445e9d6952b25b8d404cf6f30c9b8abfdf0288d98676aee28e2";
@@ -71,7 +72,7 @@ pub(super) fn build(
     };
     let is_by_hook = checkpoint.label.as_deref() == Some("auto: agent edit");
     let title = match &checkpoint.label {
-        _ if is_by_hook => "Before an agent's edit".into(),
+        Some(_) if is_by_hook => "Before an agent's edit".into(),
         Some(label) => label.clone(),
         None => format!("Checkpoint {native_id}"),
     };
@@ -96,7 +97,7 @@ fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<EntryState, &'static s
     if row.is_only_captured {
         return Ok(EntryState::Unavailable { reason: "only its rows were captured".into(), size: None });
     }
-    // Not `files.size`, which for a link counts UTF-16 units.
+    // `files.size` will not do, because for a link it counts UTF-16 units.
     let size = row.blob_length.ok_or(MISSING_BLOB)?;
     let (is_link, mode) = match row.kind.as_str() {
         // Windows has no executable bit, and makes its modes up.

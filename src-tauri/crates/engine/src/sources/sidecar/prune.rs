@@ -2,17 +2,21 @@
 
 use jiff::SignedDuration;
 
-use super::{Backup, Sidecar, find};
+use super::find::{IsOtherStore, SidecarFile, find, folder_of};
 use crate::config::Context;
 use crate::disk::Tree;
 use crate::error::{cause, next_step};
 use crate::model::Store;
-use crate::sources::{Candidate, Objections, Pruner, Removal, Source};
+use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 /// A batch of writes that fails rolls back from its backups.
 const BATCH_GRACE: SignedDuration = SignedDuration::from_mins(10);
 
-impl Pruner for Sidecar {
+pub(super) struct SidecarPruner {
+    pub is_other_store: IsOtherStore,
+}
+
+impl Pruner for SidecarPruner {
     fn objections(
         &self,
         _: &Store,
@@ -26,12 +30,13 @@ impl Pruner for Sidecar {
 
     fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String> {
         let failed = |error| format!("It cannot be opened: {}. {}", cause(&error), next_step(&error));
-        let project = self.folder(store);
-        let (tree, (found, _)) = (Tree::open(&project).map_err(failed)?, find(&project, context).map_err(failed)?);
+        let project = folder_of(store);
+        let (tree, (found, _)) =
+            (Tree::open(&project).map_err(failed)?, find(&project, self.is_other_store, context).map_err(failed)?);
         let remove = |candidate: &Candidate<'_>| {
             let backups = found.get(candidate.key).filter(|backups| backups.len() == candidate.files);
             let files = backups.ok_or("it has changed since the plan was made")?.iter();
-            let mut files = files.flat_map(|Backup { path, metadata, .. }| {
+            let mut files = files.flat_map(|SidecarFile { path, metadata, .. }| {
                 [path].into_iter().chain(metadata.iter().map(|(path, _)| path))
             });
             files

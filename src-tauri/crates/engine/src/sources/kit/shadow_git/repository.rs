@@ -12,7 +12,7 @@ use crate::config::{Context, Moves};
 use crate::disk;
 use crate::git::{CheckoutRules, read_config_file};
 use crate::model::{AbsPath, Problem, ProblemKind};
-use crate::sources::plain;
+use crate::sources::kit;
 
 /// Git inflates an object whole, so a damaged header must not be able to ask for any amount of memory.
 const LARGEST_UNQUESTIONED: usize = 64 << 20;
@@ -21,9 +21,9 @@ const LARGEST_FILE: usize = 1 << 30;
 /// Deflate can do no better.
 const BEST_COMPRESSION: u64 = 1032;
 
-pub(super) type Listing = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
+pub(super) type TreeItems = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
 
-pub(in crate::sources) struct Repository {
+pub(crate) struct ShadowRepository {
     pub path: AbsPath,
     /// Its own objects, then those that it borrows from a project that has moved.
     databases: Vec<gix::odb::Handle>,
@@ -36,20 +36,20 @@ pub(in crate::sources) struct Repository {
     pub(super) rules: CheckoutRules,
 }
 
-pub(in crate::sources) struct Commit {
+pub(crate) struct Commit {
     pub tree: ObjectId,
     pub time: Option<Timestamp>,
     pub message: String,
 }
 
 /// The folder whose files a git directory holds, as it was recorded.
-pub(in crate::sources) fn worktree_of(git_dir: &AbsPath) -> Option<AbsPath> {
+pub(crate) fn worktree_of(git_dir: &AbsPath) -> Option<AbsPath> {
     AbsPath::recorded(&read_config_file(&git_dir.child("config"))?.string("core.worktree")?.to_string())
 }
 
 /// What a killed `git gc` left behind. It can be far larger than the store itself.
-pub(in crate::sources) fn abandoned_packs(git_dir: &AbsPath) -> Vec<Problem> {
-    let packs = plain::children(&git_dir.child("objects/pack")).into_iter();
+pub(crate) fn abandoned_packs(git_dir: &AbsPath) -> Vec<Problem> {
+    let packs = kit::children(&git_dir.child("objects/pack")).into_iter();
     let problem = |pack: AbsPath| {
         let size = pack.to_path().metadata().ok()?.len();
         let size = match size {
@@ -78,7 +78,7 @@ fn open_objects(folder: &AbsPath, largest: usize) -> Option<gix::odb::Handle> {
     Some(objects.with_pack_cache(|| Box::<gix::odb::pack::cache::lru::StaticLinkedList<64>>::default()))
 }
 
-impl Repository {
+impl ShadowRepository {
     /// One that cannot be opened simply has no objects.
     pub(super) fn open(path: AbsPath, moves: &Moves, context: &Context) -> Self {
         let own = path.child("objects");
@@ -90,7 +90,7 @@ impl Repository {
             lost_lenders.extend(places.into_iter().next().filter(|_| found.is_empty()));
             folders.extend(found);
         }
-        let packs = folders.iter().flat_map(|folder| plain::children(&folder.child("pack")));
+        let packs = folders.iter().flat_map(|folder| kit::children(&folder.child("pack")));
         let supply = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
         let databases = folders.iter().filter_map(|folder| open_objects(folder, LARGEST_UNQUESTIONED)).collect();
         Self { rules: CheckoutRules::of(&path, context), path, databases, folders, lost_lenders, supply }
@@ -153,7 +153,7 @@ impl Repository {
     fn most_possible(&self, id: ObjectId) -> u64 {
         let hex = id.to_string();
         let holders = self.folders.iter().flat_map(|folder| {
-            plain::children(&folder.child("pack")).into_iter().chain([folder.child(&hex[..2]).child(&hex[2..])])
+            kit::children(&folder.child("pack")).into_iter().chain([folder.child(&hex[..2]).child(&hex[2..])])
         });
         let largest = holders.filter_map(|file| file.to_path().metadata().ok()).map(|file| file.len()).max();
         largest.unwrap_or(0).saturating_mul(BEST_COMPRESSION)
@@ -178,7 +178,7 @@ impl Repository {
         }
     }
 
-    pub(super) fn tree(&self, id: ObjectId) -> Result<Listing, String> {
+    pub(super) fn tree(&self, id: ObjectId) -> Result<TreeItems, String> {
         let (kind, bytes) = self.object(id)?;
         let tree = TreeRef::from_bytes(&bytes, HashKind::Sha1).ok().filter(|_| kind == Kind::Tree);
         let entries = tree.ok_or("its list of files is damaged")?.entries;

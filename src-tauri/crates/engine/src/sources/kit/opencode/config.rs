@@ -1,4 +1,4 @@
-//! Where OpenCode and Kilo keep their things, and the options that their settings give to plugins.
+//! Where OpenCode and Kilo keep their files, and the options that their settings give to plugins.
 
 use std::path::{Path, PathBuf};
 
@@ -13,10 +13,10 @@ use crate::model::{AbsPath, Problem, ProblemKind};
 use crate::sources::Places;
 
 /// Kilo is a fork, with the same layout under its own name.
-pub(in crate::sources) const APPS: [&str; 2] = ["opencode", "kilo"];
+pub(crate) const APPS: [&str; 2] = ["opencode", "kilo"];
 
-/// The XDG rule holds for them on every system.
-pub(in crate::sources) fn data_dir(context: &Context, app: &str) -> AbsPath {
+/// Both apps follow the XDG rules on every system.
+pub(crate) fn data_dir(context: &Context, app: &str) -> AbsPath {
     disk::real_path(&context.xdg_data_dir().join(app))
 }
 
@@ -25,14 +25,10 @@ pub(crate) fn config_dir(context: &Context, app: &str) -> PathBuf {
     named.unwrap_or_else(|| context.xdg_config_dir().join(app))
 }
 
-/// From the user's own settings only, strongest first: a project's could have come with a clone. A plugin is listed as
+/// A plugin's options, strongest first. Only the user's own settings count, since a project's could have come with a
+/// clone. A plugin is listed as
 /// `[name, options]` under `plugin`, or as `{package, options}` under `plugins`.
-pub(in crate::sources) fn plugin_options(
-    context: &Context,
-    app: &str,
-    package: &str,
-    places: &mut Places,
-) -> Vec<Value> {
+pub(crate) fn plugin_options(context: &Context, app: &str, package: &str, places: &mut Places) -> Vec<Value> {
     let options = |config: Value| {
         let plugins = ["plugin", "plugins"].into_iter().filter_map(|key| config[key].as_array()).flatten();
         let mut pairs = plugins.flat_map(|plugin| [(&plugin[0], &plugin[1]), (&plugin["package"], &plugin["options"])]);
@@ -44,14 +40,14 @@ pub(in crate::sources) fn plugin_options(
     files.iter().filter_map(|file| options(read_settings(file, places))).collect()
 }
 
-/// JSON with comments. By way of the syntax tree, whose depth is limited, so that no file can overflow the stack.
+/// Parses JSON with comments. The syntax tree has a limited depth, so no file can overflow the stack.
 fn parse(text: &str) -> Result<Value, ParseError> {
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     Ok(jsonc_parser::parse_to_ast(text, &Default::default(), &options)?.value.map_or(Value::Null, Value::from))
 }
 
-/// Null if the file is missing or, after saying so, unreadable.
-pub(in crate::sources) fn read_settings(path: &Path, places: &mut Places) -> Value {
+/// Null if the file is missing or unreadable. The latter is added to the problems of `places`.
+pub(crate) fn read_settings(path: &Path, places: &mut Places) -> Value {
     let parsed = disk::read_text_file(path).map_err(|error| cause(&error)).and_then(|text| match text {
         Some(text) => parse(&text).map_err(|error| error.to_string()),
         None => Ok(Value::Null),

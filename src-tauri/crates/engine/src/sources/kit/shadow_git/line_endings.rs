@@ -6,7 +6,7 @@ use std::io::Read;
 
 use gix::ObjectId;
 
-use super::repository::Repository as Shadow;
+use super::repository::ShadowRepository;
 use crate::disk::Tree;
 use crate::git::{LineEnding, Repository};
 use crate::model::AbsPath;
@@ -15,7 +15,7 @@ use crate::model::AbsPath;
 const SAMPLE_BYTES: u64 = 8 << 10;
 
 pub(super) struct Evidence<'a> {
-    pub shadow: &'a Shadow,
+    pub shadow: &'a ShadowRepository,
     /// The folder whose files the shadow directory holds, and its own repository if it has one.
     pub worktree: &'a AbsPath,
     pub project: Option<&'a Repository>,

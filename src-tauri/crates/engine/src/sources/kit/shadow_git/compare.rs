@@ -7,10 +7,20 @@ use gix::objs::tree::EntryKind;
 use serde::{Deserialize, Serialize};
 
 use super::line_endings::Evidence;
-use super::repository::{Listing, Repository};
-use super::{Mount, locator};
+use super::locator;
+use super::repository::{ShadowRepository, TreeItems};
 use crate::git::Attributes;
 use crate::model::{EntryState, Problem, RelPath, Stored};
+
+/// A tree, at its place in the project.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Mount {
+    /// `None` is the project's own folder.
+    pub folder: Option<RelPath>,
+    /// Its git directory, within the store.
+    pub repository: String,
+    pub tree: ObjectId,
+}
 
 /// Far above any real project. A few small trees that repeat one another can stand for endless paths.
 const MOST_NAMES: usize = 2_000_000;
@@ -43,7 +53,7 @@ pub(super) enum Halt {
 }
 
 pub(super) struct Comparer<'a> {
-    pub repository: &'a Repository,
+    pub repository: &'a ShadowRepository,
     pub evidence: Evidence<'a>,
     pub mount: &'a Mount,
     /// Where other repositories of the same snapshot lie.
@@ -81,7 +91,7 @@ impl Comparer<'_> {
         if old == new && (!is_forced || old.is_none()) {
             return Ok(());
         }
-        let list = |id: Option<ObjectId>| id.map_or(Ok(Listing::new()), |id| self.repository.tree(id));
+        let list = |id: Option<ObjectId>| id.map_or(Ok(TreeItems::new()), |id| self.repository.tree(id));
         let old = list(old).map_err(|_| Halt::BaseLost)?;
         let new = list(new).or_else(|reason| self.lose(folder, reason))?;
         self.changes.names += old.len() + new.len() + 1;
@@ -175,13 +185,13 @@ impl Comparer<'_> {
     }
 
     /// The names in a folder are lost with its tree, so the folder itself stands as the unavailable entry.
-    fn lose(&mut self, folder: Option<&RelPath>, reason: String) -> Result<Listing, Halt> {
+    fn lose(&mut self, folder: Option<&RelPath>, reason: String) -> Result<TreeItems, Halt> {
         let Some(place) = self.in_project(folder) else { return Err(Halt::Unavailable(reason)) };
         let tally = &mut self.changes.tally;
         (tally.has_gaps, tally.has_lost_folder) = (true, true);
         tally.holes.insert(place.to_string());
         let reason = format!("the list of this folder's files cannot be read: {reason}");
         self.changes.changed.insert(place, EntryState::Unavailable { reason, size: None });
-        Ok(Listing::new())
+        Ok(TreeItems::new())
     }
 }

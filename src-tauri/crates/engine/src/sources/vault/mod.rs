@@ -1,22 +1,18 @@
-//! Our own vault, read and pruned like any other store.
+//! Backtrail's own vault, which is read and pruned like any other store.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
+use super::record::count_gaps;
 use super::{
-    Candidate, Capture, CapturedTable, Known, Lifetime, Listing, Objections, Places, Pruner, Reader, Record, Removal,
-    Source, Update, chain,
+    Candidate, Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, Objections, Output, Parser, Places,
+    Pruner, Reader, Record, Removal, Source, Stamp, StoreInfo,
 };
-use super::{Colour, StoreInfo};
 use crate::config::{Context, Settings};
 use crate::error::Error;
-use crate::model::{AbsPath, EntryState, Problem, ProblemKind, Store, Stored, count_of};
+use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored, count_of};
 use crate::sqlite;
-use crate::vault::{
-    KIND, MANUAL, SnapshotRow, Vault, {self},
-};
+use crate::vault::{self, KIND, MANUAL, SnapshotRow, Vault};
 
 /// What automatic pruning leaves, whatever the limits.
 const UNDO_POINTS_KEPT: usize = 20;
@@ -47,25 +43,8 @@ impl Source for OwnVault {
         places.stores.push(store(context));
     }
 
-    fn rechecks_cheaply(&self) -> bool {
+    fn is_own(&self) -> bool {
         true
-    }
-
-    fn cursor(&self, store: &Store, _: &Context) -> Option<String> {
-        sqlite::cursor(&Vault::path_in(&store.path))
-    }
-
-    fn read(&self, store: &Store, known: &Known<'_>, _: &Context) -> Result<Update, Problem> {
-        let path = Vault::path_in(&store.path);
-        let unreadable = |error: Error| Problem::new(ProblemKind::Unreadable, &path, error.message);
-        let mut update = Update {
-            shared_bytes: sqlite::size(&path),
-            unsettled: sqlite::is_being_written(&path),
-            ..Update::default()
-        };
-        let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(update) };
-        vault.at_one_moment(|| list(&vault, &path, known, &mut update)).map_err(unreadable)?;
-        Ok(update)
     }
 
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
@@ -81,38 +60,58 @@ impl Source for OwnVault {
     }
 }
 
-fn list(vault: &Vault, path: &AbsPath, known: &Known<'_>, update: &mut Update) -> Result<(), Error> {
-    let (mut rows, erasures, mut failure) = (vault.snapshots()?, vault.erasures()?, None);
-    if let damaged @ 1.. = vault.snapshot_count()?.saturating_sub(rows.len()) {
+/// The vault's database is the only part.
+impl Parser for OwnVault {
+    type Part = AbsPath;
+
+    const RECHECKS_CHEAPLY: bool = true;
+
+    fn list(&self, input: &Input<'_>) -> Result<Inventory<AbsPath>, Problem> {
+        let path = Vault::path_in(&input.store.path);
+        Ok(Inventory::single(Stamp::of_database(&path), path))
+    }
+
+    fn parse(&self, _: &Input<'_>, path: AbsPath, output: &mut Output<'_>) -> Result<(), Problem> {
+        let unreadable = |error: Error| Problem::new(ProblemKind::Unreadable, &path, error.message);
+        output.bytes = sqlite::size(&path);
+        output.is_unsettled = sqlite::is_being_written(&path);
+        let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(()) };
+        vault.at_one_moment(|| add_snapshots(&vault, &path, output)).map_err(unreadable)
+    }
+}
+
+fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Result<(), Error> {
+    let mut rows = vault.snapshots()?;
+    let erasures = vault.erasures()?;
+    let damaged = vault.snapshot_count()?.saturating_sub(rows.len());
+    if damaged > 0 {
         let message = format!("{} here cannot be read. `backtrail check` says more.", count_of(damaged, "snapshot"));
-        update.problems.push(Problem::new(ProblemKind::Damaged, path, message));
+        output.problems.push(Problem::new(ProblemKind::Damaged, path, message));
     }
     rows.sort_by_key(|row| (row.series, row.number));
     let stamp = |row: &SnapshotRow| format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned);
-    let standing =
-        |row: &SnapshotRow| Some(vault::key_of(row.number)).filter(|key| known.stamp(key) == Some(&stamp(row)));
-    for series in rows.chunk_by(|a, b| a.series == b.series) {
-        chain::extend(update, series, standing, |row, base| {
-            let listing = listing(vault, row, base).unwrap_or_else(|error| {
-                failure = Some(error);
-                Listing::Whole(Vec::new())
-            });
-            let (Listing::Whole(entries) | Listing::Changes { changed: entries, .. }) = &listing;
-            let gaps = entries.iter().filter(|entry| matches!(entry.held, EntryState::Unavailable { .. })).count();
-            let SnapshotRow { number, snapshot, coverage, is_trusted, copied, .. } = row.clone();
-            Record {
-                key: vault::key_of(number),
-                coverage,
-                is_trusted,
-                copied,
-                gaps,
-                ..Record::new(snapshot, stamp(row), listing)
-            }
+    let mut failure = None;
+    let mut build = |row: &SnapshotRow, base: Option<&SnapshotRow>| {
+        let listing = listing(vault, row, base).unwrap_or_else(|error| {
+            failure = Some(error);
+            Listing::Whole(Vec::new())
         });
+        let (Listing::Whole(entries) | Listing::Changes { changed: entries, .. }) = &listing;
+        let gaps = count_gaps(entries);
+        let SnapshotRow { number, snapshot, coverage, is_trusted, copied, .. } = row.clone();
+        let record = Record::new(snapshot, stamp(row), listing);
+        Ok(Record { key: vault::key_of(number), coverage, is_trusted, copied, gaps, ..record })
+    };
+    for series in rows.chunk_by(|a, b| a.series == b.series) {
+        output.add_chain(
+            series,
+            |row| vault::key_of(row.number),
+            |row, previous| previous.stamp == stamp(row),
+            &mut build,
+        );
     }
-    // Of two taken in one millisecond, the index takes the later record for the newer.
-    update.records.sort_by_key(|record| vault::number_of(&record.key));
-    update.turns = vault.turns()?;
+    output.sort_by_key(|record| vault::number_of(&record.key));
+    output.turns = vault.turns()?;
     failure.map_or(Ok(()), Err)
 }
 

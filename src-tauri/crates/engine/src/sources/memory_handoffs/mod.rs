@@ -1,22 +1,18 @@
 //! The handoffs and archived lines of opencode-nexusnv-memory. Each is a note, and not a version of any file.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::plain::{
-    Copies, {self},
+use super::kit::{self, Copies};
+use super::{
+    Colour, Input, Inventory, Lifetime, Notes, Output, Parser, Reader, Record, Source, Stamp, StoreInfo, Watched,
 };
-use super::{Colour, StoreInfo};
-use super::{Known, Lifetime, Listing, Reader, Record, Source, Update, Watched};
 use crate::config::Context;
-use crate::disk::{
-    Kind, Stat, Tree, {self},
-};
+use crate::disk::{self, Kind, Stat, Tree};
 use crate::model::{AbsPath, Digest, Entry, Problem, RelPath, Snapshot, Store};
 use crate::text::first_line;
 
@@ -78,12 +74,11 @@ fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Ti
         agent: Some("opencode".into()),
         tool: Some(tool.into()),
         session: fact("session").filter(|_| file.parent().is_none()),
-        files: 1,
         note: true,
         ..Snapshot::new(id, KIND, native_id.into(), project.clone(), time)
     };
-    let listing = Listing::Whole(vec![Entry::new(tree.path().join(file), plain::held(file, stat, None))]);
-    Ok(Record { bytes: stat.size, ..Record::new(snapshot, format!("{stat:?}"), listing) })
+    let entries = vec![Entry::new(tree.path().join(file), kit::present(file, stat, None))];
+    Ok(Record { bytes: stat.size, stamp: format!("{stat:?}"), ..Record::whole(snapshot, entries) })
 }
 
 impl Source for MemoryHandoffs {
@@ -105,42 +100,21 @@ impl Source for MemoryHandoffs {
         vec![Watched::with_children(store.path.clone())]
     }
 
-    /// Early revisions wrote in place, which only the file's own time shows.
-    fn cursor(&self, _: &Store, _: &Context) -> Option<String> {
-        None
-    }
-
-    fn read(&self, store: &Store, known: &Known<'_>, _: &Context) -> Result<Update, Problem> {
-        let tree = Tree::open(&store.path).map_err(|error| Problem::unreadable(&store.path, &error))?;
-        let (mut update, mut notes) = (Update::default(), Vec::new());
-        let unlisted = tree.walk(None, |path, kind| {
-            let named = path.as_str().strip_suffix(".md").filter(|_| kind == Kind::File).and_then(parse_name);
-            notes.extend(named.map(|named| (named, path.clone())));
-            path.as_str() == ARCHIVE
-        });
-        update.problems.extend(unlisted.iter().map(|(folder, error)| Problem::unreadable(folder, error)));
-        notes.sort();
-        for ((named, _), file) in &notes {
-            let Some((stat, project)) = tree.stat(file).ok().flatten().zip(store.project.as_ref()) else { continue };
-            let key = file.as_str().trim_end_matches(".md");
-            update.unsettled |= disk::is_racy(stat.modified);
-            if known.stamp(key) == Some(&format!("{stat:?}")) {
-                update.unchanged.push(key.into());
-                continue;
-            }
-            match record(project, &tree, file, &stat, *named) {
-                Ok(record) => update.records.push(record),
-                Err(error) => update.problems.push(Problem::unreadable(&store.path.join(file), &error)),
-            }
-        }
-        Ok(update)
-    }
-
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
         Copies::beneath(&store.path, "the note has been deleted")
     }
 
-    fn paths_in_note(&self, text: &str, project: &AbsPath) -> Vec<AbsPath> {
+    fn notes(&self) -> Option<&dyn Notes> {
+        Some(self)
+    }
+
+    fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
+        Lifetime::endless("Notes stay until you run the plugin's /memory-gc.")
+    }
+}
+
+impl Notes for MemoryHandoffs {
+    fn paths_in(&self, text: &str, project: &AbsPath) -> Vec<AbsPath> {
         let memory_file = match text.lines().next().unwrap_or_default() {
             heading if heading.contains("# Rotated ") => Some(ROTATED_FROM),
             heading if heading.contains("# Forgotten ") => bullet(text, "File"),
@@ -159,8 +133,47 @@ impl Source for MemoryHandoffs {
             .chain(memory_file.map(|name| format!("{MEMORY}/{name}")));
         paths.filter_map(|path| Some(project.join(&RelPath::parse(path).ok()?))).collect()
     }
+}
 
-    fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
-        Lifetime::endless("Notes stay until you run the plugin's /memory-gc.")
+pub(super) struct NoteFile {
+    tree: Arc<Tree>,
+    path: RelPath,
+    stat: Stat,
+    /// The time in the file's name.
+    named: Timestamp,
+}
+
+/// Each note is a part.
+impl Parser for MemoryHandoffs {
+    type Part = NoteFile;
+
+    fn list(&self, &Input { store, .. }: &Input<'_>) -> Result<Inventory<NoteFile>, Problem> {
+        let tree = Arc::new(Tree::open(&store.path).map_err(|error| Problem::unreadable(&store.path, &error))?);
+        let mut notes = Vec::new();
+        let unlisted = tree.walk(None, |path, kind| {
+            if let Some(named) = path.as_str().strip_suffix(".md").filter(|_| kind == Kind::File).and_then(parse_name) {
+                notes.push((named, path.clone()));
+            }
+            path.as_str() == ARCHIVE
+        });
+        notes.sort();
+
+        let mut inventory = Inventory::default();
+        inventory.problems.extend(unlisted.iter().map(|(folder, error)| Problem::unreadable(folder, error)));
+        for ((named, _), path) in notes {
+            let Ok(Some(stat)) = tree.stat(&path) else { continue };
+            // Early revisions of the plugin wrote in place, which only the file's own time shows.
+            let stamp = if disk::is_racy(stat.modified) { Stamp::Busy } else { Stamp::Text(format!("{stat:?}")) };
+            inventory.add(path.to_string(), stamp, NoteFile { tree: tree.clone(), path, stat, named });
+        }
+        Ok(inventory)
+    }
+
+    fn parse(&self, &Input { store, .. }: &Input<'_>, note: NoteFile, output: &mut Output<'_>) -> Result<(), Problem> {
+        if let Some(project) = &store.project {
+            let record = record(project, &note.tree, &note.path, &note.stat, note.named);
+            output.add(record.map_err(|error| Problem::unreadable(&store.path.join(&note.path), &error))?);
+        }
+        Ok(())
     }
 }

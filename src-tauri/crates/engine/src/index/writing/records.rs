@@ -1,96 +1,19 @@
-//! Taking in what a source has read.
+//! Adds snapshots to the index with their entries, and removes them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
-use super::stores::{Owner, add_problems, claim, problem_from};
-use super::{Index, IndexedStore, OPEN_ENDED, collect, parts, turns};
-use crate::error::{Code, Result};
-use crate::model::{AbsPath, Entry, EntryState, Json, Millis, Problem, ProblemKind, fold};
-use crate::sources::{Listing, Record, Update};
+use super::problems::{Owner, add_problems};
+use crate::index::sql::{OPEN_ENDED, collect};
+use crate::model::{AbsPath, Entry, EntryState, Json, Millis, fold};
+use crate::sources::{Listing, Record};
 
-impl Index {
-    /// Returns the store's id and revision; or `None`, having written nothing, if another thread or process updated the
-    /// store after `store` was read.
-    pub fn update(&self, store: &IndexedStore, update: &Update, cursor: Option<&str>) -> Result<Option<(i64, i64)>> {
-        match self.apply(store, update, cursor, false) {
-            // A record that breaks a constraint looks like damage at first. Guarding each one is slow, so that comes second.
-            Err(error) if error.code == Code::IndexDamaged => self.apply(store, update, cursor, true),
-            outcome => outcome,
-        }
-    }
-
-    fn apply(
-        &self,
-        store: &IndexedStore,
-        update: &Update,
-        cursor: Option<&str>,
-        is_guarded: bool,
-    ) -> Result<Option<(i64, i64)>> {
-        self.write(|connection| {
-            let Some(id) = claim(connection, store)? else { return Ok(None) };
-
-            let unchanged: HashSet<&String> = update.unchanged.iter().collect();
-            let known: Vec<(i64, String)> =
-                collect(connection, "SELECT number, key FROM snapshots WHERE store = ?1", [id], |row| row.try_into())?;
-            let dropped: Vec<i64> =
-                known.iter().filter(|(_, key)| !unchanged.contains(key)).map(|(number, _)| *number).collect();
-            remove_snapshots(connection, &dropped)?;
-
-            let mut adder = Adder { connection, store: id, files: HashMap::new(), projects: HashMap::new() };
-            let mut problems = update.problems.clone();
-            for record in &update.records {
-                if !is_guarded {
-                    adder.add(record)?;
-                } else if !adder.add_unless_refused(record)? {
-                    let message = format!(
-                        "The snapshot \"{}\" is left out, as its record contradicts itself or another. The rest are listed.",
-                        record.snapshot.native_id
-                    );
-                    problems.push(Problem::new(ProblemKind::Damaged, &store.store.path, message));
-                }
-            }
-            turns::add(connection, id, &update.turns)?;
-            if !dropped.is_empty() {
-                turns::remove_orphans(connection, id)?;
-            }
-            let have_parts_problems_changed = parts::update(connection, id, update)?;
-
-            let general = "FROM problems WHERE store = ?1 AND snapshot IS NULL AND part IS NULL";
-            let earlier = collect(
-                connection,
-                &format!("SELECT kind, path, message {general} ORDER BY rowid"),
-                [id],
-                problem_from,
-            )?;
-            if earlier != problems {
-                connection.execute(&format!("DELETE {general}"), [id])?;
-                add_problems(connection, Some(id), Owner::Nothing, &problems)?;
-            }
-
-            let has_changed = !dropped.is_empty()
-                || !update.records.is_empty()
-                || earlier != problems
-                || have_parts_problems_changed;
-            let revision = store.revision + i64::from(has_changed);
-            if has_changed || !update.parts.is_empty() || cursor != store.cursor.as_deref() {
-                connection.execute(
-                    "UPDATE stores SET cursor = ?2, generation = generation + 1, revision = ?4,
-                                       bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
-                                                  + (SELECT coalesce(sum(bytes), 0) FROM parts WHERE store = ?1)
-                     WHERE id = ?1",
-                    params![id, cursor, update.shared_bytes, revision],
-                )?;
-            }
-            Ok(Some((id, revision)))
-        })
-    }
-}
-
+/// Marks all but the best record of a snapshot as shadowed.
+///
 /// A snapshot is shown once, however many stores or sessions have a record of it. A copy in the vault comes first, as
 /// nothing else can spoil it.
-fn cast_shadows(connection: &Connection, id: &str) -> rusqlite::Result<()> {
+fn mark_shadowed(connection: &Connection, id: &str) -> rusqlite::Result<()> {
     let is_shadowed =
         "number != (SELECT number FROM snapshots best WHERE best.id = ?1 AND best.project = snapshots.project
                                   ORDER BY is_copy DESC, gaps, number LIMIT 1)";
@@ -104,7 +27,7 @@ pub(super) fn remove_snapshots(connection: &Connection, numbers: &[i64]) -> rusq
         let mut delete = connection.prepare_cached("DELETE FROM snapshots WHERE number = ?1 RETURNING series, id")?;
         let (series, id): (i64, String) = delete.query_row([number], |row| row.try_into())?;
         touched_series.insert(series);
-        cast_shadows(connection, &id)?;
+        mark_shadowed(connection, &id)?;
         connection.prepare_cached("DELETE FROM problems WHERE snapshot = ?1")?.execute([number])?;
     }
     let mut touched_files = BTreeSet::<i64>::new();
@@ -125,18 +48,27 @@ pub(super) fn remove_snapshots(connection: &Connection, numbers: &[i64]) -> rusq
     Ok(())
 }
 
-struct Adder<'a> {
+/// Adds the records of one store, within one transaction.
+pub(super) struct Adder<'a> {
     connection: &'a Connection,
     store: i64,
+    /// The highest number that a snapshot has ever had.
+    last_number: i64,
     files: HashMap<&'a AbsPath, i64>,
     projects: HashMap<&'a AbsPath, i64>,
 }
 
 impl<'a> Adder<'a> {
-    /// False, having added nothing, if the record repeats a key or a path, or builds on one that was left out.
-    fn add_unless_refused(&mut self, record: &'a Record) -> rusqlite::Result<bool> {
+    pub fn new(connection: &'a Connection, store: i64) -> rusqlite::Result<Self> {
+        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'), 0)";
+        let last_number = connection.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
+        Ok(Self { connection, store, last_number, files: HashMap::new(), projects: HashMap::new() })
+    }
+
+    /// Returns false, and adds nothing, if the record repeats a key or a path, or builds on one that was left out.
+    pub fn add_unless_refused(&mut self, part: &str, record: &'a Record) -> rusqlite::Result<bool> {
         self.connection.execute_batch("SAVEPOINT record")?;
-        match self.add(record) {
+        match self.add(part, record) {
             Ok(()) => self.connection.execute_batch("RELEASE record").map(|()| true),
             Err(error) if is_refusal(&error) => {
                 self.files.clear();
@@ -147,10 +79,10 @@ impl<'a> Adder<'a> {
         }
     }
 
-    fn add(&mut self, record: &'a Record) -> rusqlite::Result<()> {
+    pub fn add(&mut self, part: &str, record: &'a Record) -> rusqlite::Result<()> {
         let (connection, snapshot) = (self.connection, &record.snapshot);
-        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'snapshots'), 0) + 1";
-        let number: i64 = connection.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
+        self.last_number += 1;
+        let number = self.last_number;
         let (series, entries) = match &record.listing {
             Listing::Whole(entries) => (number, entries),
             Listing::Changes { base, changed, removed } => {
@@ -171,13 +103,18 @@ impl<'a> Adder<'a> {
         let words =
             words.chain([&snapshot.label, &snapshot.agent, &snapshot.tool].into_iter().flatten()).chain(&snapshot.tags);
         let folded = fold(&words.map(String::as_str).collect::<Vec<_>>().join("\n"));
-        let sql = format!("INSERT INTO snapshots VALUES ({}0)", "?, ".repeat(30));
-        connection.prepare_cached(&sql)?.execute(params![
+        let sql = "INSERT INTO snapshots
+            (number, series, store, project, id, part, key, native_id, is_copy, kind, time, label, title, agent, tool,
+             session, before_edit, files, bytes, coverage, stamp, folded, pinned, kept_since, objection, tags, prompt,
+             note, unavailable, trusted, gaps)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        connection.prepare_cached(sql)?.execute(params![
             number,
             series,
             self.store,
             path_id(connection, "projects", &mut self.projects, &snapshot.project)?,
             snapshot.id,
+            part,
             record.key,
             snapshot.native_id,
             record.copied.is_some(),
@@ -206,7 +143,7 @@ impl<'a> Adder<'a> {
         ])?;
         let twin = "SELECT 1 FROM snapshots WHERE id = ?1 AND number != ?2";
         if connection.prepare_cached(twin)?.exists(params![snapshot.id, number])? {
-            cast_shadows(connection, &snapshot.id)?;
+            mark_shadowed(connection, &snapshot.id)?;
         }
         entries.iter().try_for_each(|entry| self.add_entry(series, number, entry))?;
         add_problems(connection, Some(self.store), Owner::Snapshot(number), &record.problems)

@@ -1,4 +1,4 @@
-//! The one reader of shadow git directories. It reads their objects, refs and settings, and runs no filter or other
+//! Reads shadow git directories, in which a tool keeps trees of a project apart from its `.git`. This reads their objects, refs and settings, and runs no filter or other
 //! program that they name.
 
 mod compare;
@@ -7,30 +7,27 @@ mod record;
 mod repository;
 
 use std::collections::HashMap;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use gix::ObjectId;
 use sha1::{Digest, Sha1};
 
-pub(super) use record::{Capture, Mount, record};
-pub(super) use repository::{Repository, abandoned_packs, worktree_of};
+pub(crate) use compare::Mount;
+pub(crate) use record::{GitSnapshot, add_snapshots};
+pub(crate) use repository::{ShadowRepository, abandoned_packs, worktree_of};
 
-use super::Reader;
 use crate::config::{Context, Moves};
-use crate::git::{
-    Conversion, {self},
-};
+use crate::git::{self, Conversion};
 use crate::model::{AbsPath, RelPath, Store, Stored, hex};
+use crate::sources::Reader;
 use line_endings::Evidence;
 
 /// The git directories of one store, by their paths within it, each opened when it is first needed.
-pub(super) struct Repositories {
+pub(crate) struct Repositories {
     store: AbsPath,
     context: Context,
     moves: Moves,
-    open: HashMap<String, Repository>,
+    open: HashMap<String, ShadowRepository>,
     /// The projects' own repositories, by working folder.
     projects: HashMap<AbsPath, Option<git::Repository>>,
 }
@@ -46,11 +43,11 @@ impl Repositories {
         }
     }
 
-    /// "" is the store's own folder.
-    pub fn get(&mut self, name: &str) -> &Repository {
+    /// The git directory at `name` within the store, where "" is the store's own folder.
+    pub fn get(&mut self, name: &str) -> &ShadowRepository {
         self.open.entry(name.into()).or_insert_with(|| {
             let path = RelPath::from_stored(name).map_or_else(|| self.store.clone(), |name| self.store.join(&name));
-            Repository::open(path, &self.moves, &self.context)
+            ShadowRepository::open(path, &self.moves, &self.context)
         })
     }
 
@@ -61,7 +58,7 @@ impl Repositories {
         Evidence { shadow: &self.open[name], worktree, project: project.as_ref() }
     }
 
-    fn locate<'a>(&mut self, stored: &'a Stored) -> io::Result<(&Repository, ObjectId, &'a str)> {
+    fn locate<'a>(&mut self, stored: &'a Stored) -> io::Result<(&ShadowRepository, ObjectId, &'a str)> {
         let mut fields = stored.locator.splitn(3, '\t');
         let id = fields.next().and_then(parse_id).ok_or(io::ErrorKind::InvalidData)?;
         Ok((self.get(fields.next().unwrap_or_default()), id, fields.next().unwrap_or_default()))
@@ -72,12 +69,12 @@ fn locator(id: ObjectId, repository: &str, conversion: Option<&Conversion>) -> S
     format!("{id}\t{repository}\t{}", conversion.map_or("", Conversion::as_str)).trim_end().into()
 }
 
-pub(super) fn parse_id(hex: &str) -> Option<ObjectId> {
+pub(crate) fn parse_id(hex: &str) -> Option<ObjectId> {
     ObjectId::from_hex(hex.as_bytes()).ok()
 }
 
-/// SHA-1 in hex, by which these tools name their folders.
-pub(super) fn key_of(text: &str) -> String {
+/// The SHA-1 of a text in hex, by which these tools name their folders.
+pub(crate) fn key_of(text: &str) -> String {
     hex(&Sha1::digest(text))
 }
 

@@ -1,0 +1,142 @@
+//! Applies what was read from one store to the index.
+
+use std::collections::HashSet;
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::problems::{Owner, add_problems};
+use super::records::{Adder, remove_snapshots};
+use crate::index::rows::problem_from;
+use crate::index::sql::collect;
+use crate::index::stores::{IndexedStore, NO_ID, current, find};
+use crate::model::{AbsPath, Json, Problem, ProblemKind, Turn};
+use crate::sources::{self, ParsedPart, Update};
+
+/// Returns the store's id and revision. Returns `None`, and writes nothing, if another thread or process updated the
+/// store after `store` was read. With `is_guarded`, a record that breaks a constraint is left out and reported.
+pub(super) fn apply(
+    connection: &Connection,
+    store: &IndexedStore,
+    update: &Update,
+    is_guarded: bool,
+) -> rusqlite::Result<Option<(i64, i64)>> {
+    let Some(id) = claim(connection, store)? else { return Ok(None) };
+
+    let mut removed = Vec::new();
+    for key in &update.removed_snapshots {
+        let sql = "SELECT number FROM snapshots WHERE store = ?1 AND key = ?2";
+        removed.extend(collect(connection, sql, params![id, key], |row| row.get::<_, i64>(0))?);
+    }
+    remove_snapshots(connection, &removed)?;
+    let removed_problems = remove_parts(connection, id, &update.removed_parts)?;
+
+    let mut adder = Adder::new(connection, id)?;
+    let mut problems = update.problems.clone();
+    for part in &update.parts {
+        let mut is_whole = true;
+        for record in &part.records {
+            if !is_guarded {
+                adder.add(&part.name, record)?;
+            } else if !adder.add_unless_refused(&part.name, record)? {
+                is_whole = false;
+                let message = format!(
+                    "The snapshot \"{}\" is left out, as its record contradicts itself or another. The rest are listed.",
+                    record.snapshot.native_id
+                );
+                problems.push(Problem::new(ProblemKind::Damaged, &store.store.path, message));
+            }
+        }
+        add_part(connection, id, part, is_whole)?;
+    }
+    if !removed.is_empty() {
+        let orphans = "DELETE FROM turns
+                       WHERE store = ?1 AND NOT EXISTS (SELECT 1 FROM snapshots WHERE store = ?1 AND key = before)";
+        connection.prepare_cached(orphans)?.execute([id])?;
+    }
+
+    let has_changed = replace_store_problems(connection, id, &problems)?
+        || !removed.is_empty()
+        || update.parts.iter().any(|part| !part.records.is_empty())
+        || texts_of(&removed_problems) != texts_of(update.parts.iter().flat_map(|part| &part.problems));
+    let revision = store.revision + i64::from(has_changed);
+    if has_changed || !update.parts.is_empty() || !update.removed_parts.is_empty() || update.cursor != store.cursor {
+        connection.execute(
+            "UPDATE stores SET cursor = ?2, generation = generation + 1, revision = ?4,
+                               bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
+                                          + (SELECT coalesce(sum(bytes), 0) FROM parts WHERE store = ?1)
+             WHERE id = ?1",
+            params![id, update.cursor, update.unused_bytes, revision],
+        )?;
+    }
+    Ok(Some((id, revision)))
+}
+
+fn texts_of<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> HashSet<(&'a AbsPath, &'a String)> {
+    problems.into_iter().map(|problem| (&problem.path, &problem.message)).collect()
+}
+
+/// Returns the problems that went with the parts.
+fn remove_parts(connection: &Connection, store: i64, names: &[String]) -> rusqlite::Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for name in names {
+        let sql = "DELETE FROM parts WHERE store = ?1 AND name = ?2 RETURNING id";
+        for id in collect(connection, sql, params![store, name], |row| row.get::<_, i64>(0))? {
+            let sql = "DELETE FROM problems WHERE part = ?1 RETURNING kind, path, message";
+            problems.extend(collect(connection, sql, [id], problem_from)?);
+        }
+    }
+    Ok(problems)
+}
+
+/// A part that is not whole gets no stamp, so that it is parsed again and its refused record is reported again.
+fn add_part(connection: &Connection, store: i64, part: &ParsedPart, is_whole: bool) -> rusqlite::Result<()> {
+    let stamp = if is_whole { part.stamp.as_str() } else { "" };
+    let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?;
+    let id = insert.insert(params![store, part.name, stamp, part.bytes, part.memo])?;
+    for Turn { prompt, text, before, after, changed, is_partial } in &part.turns {
+        let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![prompt, store, text, before, after, Json(changed), is_partial])?;
+    }
+    add_problems(connection, Some(store), Owner::Part(id), &part.problems)
+}
+
+/// Replaces the problems of the store as a whole. Returns whether they differ.
+fn replace_store_problems(connection: &Connection, store: i64, problems: &[Problem]) -> rusqlite::Result<bool> {
+    let rows = "FROM problems WHERE store = ?1 AND snapshot IS NULL AND part IS NULL";
+    let sql = format!("SELECT kind, path, message {rows} ORDER BY rowid");
+    if collect(connection, &sql, [store], problem_from)? == problems {
+        return Ok(false);
+    }
+    connection.execute(&format!("DELETE {rows}"), [store])?;
+    add_problems(connection, Some(store), Owner::Nothing, problems)?;
+    Ok(true)
+}
+
+/// Returns the store's id, after adding the store if it is blank. `None` if another thread or process has updated it since it was read.
+fn claim(connection: &Connection, read: &IndexedStore) -> rusqlite::Result<Option<i64>> {
+    let IndexedStore { store, moves, id, generation, .. } = read;
+    if *id != NO_ID {
+        let sql = "SELECT id FROM stores WHERE id = ?1 AND generation = ?2";
+        return connection.prepare_cached(sql)?.query_row([id, generation], |row| row.get(0)).optional();
+    } else if current(connection, store, moves)?.is_some() {
+        return Ok(None);
+    }
+    remove_store(connection, &store.path)?;
+    let sql = "INSERT INTO stores (kind, path, project, trusted, moves, own) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+    let is_own = sources::by_kind(store.kind).is_some_and(|source| source.is_own());
+    connection
+        .prepare(sql)?
+        .insert(params![store.kind, store.path, store.project, store.trusted, moves, is_own])
+        .map(Some)
+}
+
+pub(super) fn remove_store(connection: &Connection, path: &AbsPath) -> rusqlite::Result<bool> {
+    let Some(IndexedStore { id, .. }) = find(connection, path)? else { return Ok(false) };
+    let numbers = collect(connection, "SELECT number FROM snapshots WHERE store = ?1", [id], |row| row.get(0))?;
+    remove_snapshots(connection, &numbers)?;
+    for table in ["problems", "parts", "turns"] {
+        connection.execute(&format!("DELETE FROM {table} WHERE store = ?1"), [id])?;
+    }
+    connection.execute("DELETE FROM stores WHERE id = ?1", [id])?;
+    Ok(true)
+}

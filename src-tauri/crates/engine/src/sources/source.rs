@@ -1,0 +1,165 @@
+//! What every kind of store must say about itself, and the optional traits that some kinds add.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+use super::info::StoreInfo;
+use super::pruning::{Expiry, ExpirySetting, Lifetime, Pruner};
+use super::reader::Reader;
+use super::reading::ReadChanges;
+use crate::config::{Context, Settings};
+use crate::error::Result;
+use crate::model::{AbsPath, Problem, Store};
+
+/// A kind of store. The type must also implement [`Parser`](super::Parser), which gives it [`ReadChanges`].
+///
+/// Stores are found in one of three ways: by [`folder_name`](Self::folder_name) inside a project, by
+/// [`add_places`](Self::add_places) in a tool's own folders, or as [`scattered`](Self::scattered) files.
+pub(crate) trait Source: ReadChanges {
+    fn info(&self) -> StoreInfo;
+
+    /// Opens the store in order to read the bytes of its copies.
+    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn Reader>>;
+
+    /// Says when the store's own tool deletes snapshots.
+    fn lifetime(&self, store: &Store, context: &Context) -> Lifetime;
+
+    /// The name of the program that writes this store.
+    fn tool(&self, _store: &Store) -> String {
+        self.info().title.into()
+    }
+
+    /// The path of such a store inside a project, relative to the project.
+    fn folder_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a folder of that name really is such a store. People use some of the names for folders of their own.
+    fn has_shape(&self, _folder: &AbsPath) -> bool {
+        true
+    }
+
+    /// Whether `path` belongs to such a store, given that the folders above it do not. No checkpoint saves such a path,
+    /// and no restore writes to it.
+    fn owns(&self, path: &Path) -> bool {
+        // A checkpoint asks this of every file, and comparing whole paths is slow.
+        let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else { return false };
+        self.folder_name().is_some_and(|name| name.as_bytes().ends_with(last) && path.ends_with(name))
+            || self.scattered().is_some_and(|files| files.is_store_file(path))
+    }
+
+    /// Adds the places that are known without a search. A store's project is given as its tool recorded it.
+    fn add_places(&self, _context: &Context, _settings: &Settings, _places: &mut Places) {}
+
+    /// The stores in a folder that the user has named. A store's project is given as its tool recorded it.
+    fn stores_at(&self, _folder: &AbsPath) -> Vec<Store> {
+        Vec::new()
+    }
+
+    /// The folder that must exist for the store to exist. The store's own path may be a pattern, or not be made yet.
+    fn folder(&self, store: &Store) -> AbsPath {
+        store.path.clone()
+    }
+
+    /// The folders in which a change may mean a new snapshot.
+    fn watched(&self, store: &Store, _context: &Context) -> Vec<Watched> {
+        vec![Watched::alone(store.path.clone())]
+    }
+
+    /// Bytes that show that the tool spoiled a copy, and the warning for whoever restores that copy.
+    fn sign_of_damage(&self) -> Option<(&'static [u8], &'static str)> {
+        None
+    }
+
+    /// Whether this is Backtrail's own store, into which the snapshots of the others are copied.
+    fn is_own(&self) -> bool {
+        false
+    }
+
+    /// `None` if Backtrail never prunes this kind of store.
+    fn pruner(&self) -> Option<&dyn Pruner> {
+        None
+    }
+
+    /// `None` unless the tool has a retention setting that Backtrail can write.
+    fn expiry_setting(&self) -> Option<&dyn ExpirySetting> {
+        None
+    }
+
+    /// `None` unless the store's files lie among the user's own.
+    fn scattered(&self) -> Option<&dyn Scattered> {
+        None
+    }
+
+    /// `None` unless the store's snapshots are notes.
+    fn notes(&self) -> Option<&dyn Notes> {
+        None
+    }
+}
+
+/// Shorthands for callers. A reader cannot override them.
+impl dyn Source {
+    pub fn kind(&self) -> &'static str {
+        self.info().kind
+    }
+
+    pub fn title(&self) -> &'static str {
+        self.info().title
+    }
+
+    pub fn expiry(&self, context: &Context) -> Option<Expiry> {
+        Some(self.expiry_setting()?.read(context))
+    }
+
+    pub fn set_expiry(&self, context: &Context, days: u32) -> Option<Result<()>> {
+        Some(self.expiry_setting()?.write(context, days))
+    }
+
+    pub fn paths_in_note(&self, text: &str, project: &AbsPath) -> Vec<AbsPath> {
+        self.notes().map(|notes| notes.paths_in(text, project)).unwrap_or_default()
+    }
+}
+
+/// A kind of store that has no folder of its own.
+pub(crate) trait Scattered {
+    /// Whether a file belongs to such a store, judged by its name alone.
+    fn is_store_file(&self, path: &Path) -> bool;
+
+    /// The store that such a file belongs to.
+    fn store_of(&self, file: &AbsPath, context: &Context) -> Option<Store>;
+}
+
+/// A kind of store whose snapshots are notes, and not versions of files.
+pub(crate) trait Notes {
+    /// The files that a note mentions.
+    fn paths_in(&self, text: &str, project: &AbsPath) -> Vec<AbsPath>;
+}
+
+/// What the tools' settings and usual folders give without a search.
+#[derive(Default)]
+pub(crate) struct Places {
+    pub stores: Vec<Store>,
+    /// Folders that another tool's settings say to search.
+    pub roots: Vec<AbsPath>,
+    /// Folders that change when a tool makes a new store.
+    pub store_parent_dirs: Vec<AbsPath>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Watched {
+    pub folder: AbsPath,
+    /// Whether the folders directly inside it are watched too.
+    pub with_children: bool,
+}
+
+impl Watched {
+    pub fn alone(folder: AbsPath) -> Self {
+        Self { folder, with_children: false }
+    }
+
+    pub(super) fn with_children(folder: AbsPath) -> Self {
+        Self { folder, with_children: true }
+    }
+}
