@@ -266,8 +266,9 @@ impl<'a> UpdateBuilder<'a> {
                 self.update.removed_snapshots.push(key.clone());
             }
         }
-        let removed_parts = self.indexed.parts.keys().filter(|name| !self.kept_parts.contains(name.as_str()));
-        self.update.removed_parts = removed_parts.cloned().collect();
+        let parsed: HashSet<&String> = self.update.parts.iter().map(|part| &part.name).collect();
+        let is_gone = |name: &&String| !self.kept_parts.contains(name.as_str()) && !parsed.contains(name);
+        self.update.removed_parts = self.indexed.parts.keys().filter(is_gone).cloned().collect();
         self.update
     }
 }

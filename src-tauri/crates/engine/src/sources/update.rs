@@ -49,8 +49,9 @@ pub(crate) struct IndexedRecord {
 pub(crate) struct Update {
     /// The keys of the snapshots that are gone, or that `parts` replaces.
     pub removed_snapshots: Vec<String>,
-    /// The names of the parts that are gone, or that `parts` replaces.
+    /// The names of the parts that are gone.
     pub removed_parts: Vec<String>,
+    /// The parts that were parsed. Each replaces any earlier part of the same name.
     pub parts: Vec<ParsedPart>,
     /// The problems of the store as a whole. They replace the earlier ones.
     pub problems: Vec<Problem>,

@@ -1,7 +1,5 @@
 //! Applies what was read from one store to the index.
 
-use std::collections::HashSet;
-
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::problems::{Owner, add_problems};
@@ -28,7 +26,10 @@ pub(super) fn apply(
         removed.extend(collect(connection, sql, params![id, key], |row| row.get::<_, i64>(0))?);
     }
     remove_snapshots(connection, &removed)?;
-    let removed_problems = remove_parts(connection, id, &update.removed_parts)?;
+    let mut parts_change = PartChange::None;
+    for name in &update.removed_parts {
+        parts_change = parts_change.max(remove_part(connection, id, name)?);
+    }
 
     let mut adder = Adder::new(connection, id)?;
     let mut problems = update.problems.clone();
@@ -46,7 +47,13 @@ pub(super) fn apply(
                 problems.push(Problem::new(ProblemKind::Damaged, &store.store.path, message));
             }
         }
-        add_part(connection, id, part, is_whole)?;
+        // A part with a refused record gets no stamp, so that it is parsed again and the record is reported again.
+        let stamp = if is_whole { part.stamp.as_str() } else { "" };
+        parts_change = parts_change.max(put_part(connection, id, part, stamp)?);
+        for Turn { prompt, text, before, after, changed, is_partial } in &part.turns {
+            let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+            insert.execute(params![prompt, id, text, before, after, Json(changed), is_partial])?;
+        }
     }
     if !removed.is_empty() {
         let orphans = "DELETE FROM turns
@@ -57,9 +64,9 @@ pub(super) fn apply(
     let has_changed = replace_store_problems(connection, id, &problems)?
         || !removed.is_empty()
         || update.parts.iter().any(|part| !part.records.is_empty())
-        || texts_of(&removed_problems) != texts_of(update.parts.iter().flat_map(|part| &part.problems));
+        || parts_change == PartChange::Visible;
     let revision = store.revision + i64::from(has_changed);
-    if has_changed || !update.parts.is_empty() || !update.removed_parts.is_empty() || update.cursor != store.cursor {
+    if has_changed || parts_change != PartChange::None || update.cursor != store.cursor {
         connection.execute(
             "UPDATE stores SET cursor = ?2, generation = generation + 1, revision = ?4,
                                bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
@@ -71,33 +78,40 @@ pub(super) fn apply(
     Ok(Some((id, revision)))
 }
 
-fn texts_of<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> HashSet<(&'a AbsPath, &'a String)> {
-    problems.into_iter().map(|problem| (&problem.path, &problem.message)).collect()
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum PartChange {
+    None,
+    /// The part's row changed, but nothing that people see.
+    Hidden,
+    /// One of the part's problems came or went.
+    Visible,
 }
 
-/// Returns the problems that went with the parts.
-fn remove_parts(connection: &Connection, store: i64, names: &[String]) -> rusqlite::Result<Vec<Problem>> {
-    let mut problems = Vec::new();
-    for name in names {
-        let sql = "DELETE FROM parts WHERE store = ?1 AND name = ?2 RETURNING id";
-        for id in collect(connection, sql, params![store, name], |row| row.get::<_, i64>(0))? {
-            let sql = "DELETE FROM problems WHERE part = ?1 RETURNING kind, path, message";
-            problems.extend(collect(connection, sql, [id], problem_from)?);
+fn remove_part(connection: &Connection, store: i64, name: &str) -> rusqlite::Result<PartChange> {
+    let mut delete = connection.prepare_cached("DELETE FROM parts WHERE store = ?1 AND name = ?2 RETURNING id")?;
+    let id: Option<i64> = delete.query_row(params![store, name], |row| row.get(0)).optional()?;
+    let problems = connection.prepare_cached("DELETE FROM problems WHERE part = ?1")?.execute([id])?;
+    Ok(if problems > 0 { PartChange::Visible } else { PartChange::Hidden })
+}
+
+/// Writes nothing if the index has the part just so. A refresh that finds nothing new must work on a full disk.
+fn put_part(connection: &Connection, store: i64, part: &ParsedPart, stamp: &str) -> rusqlite::Result<PartChange> {
+    let values = params![store, part.name, stamp, part.bytes, part.memo];
+    let sql = "SELECT id, stamp = ?3 AND bytes = ?4 AND memo = ?5 FROM parts WHERE store = ?1 AND name = ?2";
+    let known: Option<(i64, bool)> =
+        connection.prepare_cached(sql)?.query_row(values, |row| row.try_into()).optional()?;
+    let mut earlier_problems = Vec::new();
+    if let Some((id, is_same)) = known {
+        let sql = "SELECT kind, path, message FROM problems WHERE part = ?1 ORDER BY rowid";
+        earlier_problems = collect(connection, sql, [id], problem_from)?;
+        if is_same && earlier_problems == part.problems {
+            return Ok(PartChange::None);
         }
+        remove_part(connection, store, &part.name)?;
     }
-    Ok(problems)
-}
-
-/// A part that is not whole gets no stamp, so that it is parsed again and its refused record is reported again.
-fn add_part(connection: &Connection, store: i64, part: &ParsedPart, is_whole: bool) -> rusqlite::Result<()> {
-    let stamp = if is_whole { part.stamp.as_str() } else { "" };
-    let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?;
-    let id = insert.insert(params![store, part.name, stamp, part.bytes, part.memo])?;
-    for Turn { prompt, text, before, after, changed, is_partial } in &part.turns {
-        let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        insert.execute(params![prompt, store, text, before, after, Json(changed), is_partial])?;
-    }
-    add_problems(connection, Some(store), Owner::Part(id), &part.problems)
+    let id = connection.prepare_cached("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?.insert(values)?;
+    add_problems(connection, Some(store), Owner::Part(id), &part.problems)?;
+    Ok(if earlier_problems == part.problems { PartChange::Hidden } else { PartChange::Visible })
 }
 
 /// Replaces the problems of the store as a whole. Returns whether they differ.

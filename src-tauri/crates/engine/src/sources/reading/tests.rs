@@ -87,6 +87,7 @@ fn only_new_and_changed_parts_are_parsed_and_missing_ones_are_removed() {
     let (update, parsed) = read_toy(&[("a", "old"), ("b", "new"), ("d", "new")], Recheck::None);
     assert_eq!(parsed, ["b", "d"]);
     assert_eq!(update.removed_snapshots, ["b", "c"]);
+    assert_eq!(update.removed_parts, ["c"]);
     assert!(update.cursor.is_some());
     assert_eq!(read_toy(&[("a", "old"), ("b", "old")], Recheck::One("b")).1, ["b"]);
     assert_eq!(read_toy(&[("a", "old"), ("b", "old")], Recheck::All).1, ["a", "b"]);
