@@ -13,7 +13,7 @@ export type Action = "restore" | "undo" | "redo";
 
 export type Activity = {
 /**
- * Each bar is an hour, and not one or more days.
+ * Whether each bar is an hour, and not one or more days.
  */
 hourly: boolean,
 /**
@@ -952,7 +952,7 @@ export type StoreDetail = { kind: string,
  */
 tool: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number,
 /**
- * Among the snapshots that can still be read.
+ * The time of the oldest snapshot that can still be read.
  */
 oldest: string | null, newest: string | null,
 /**
@@ -960,7 +960,7 @@ oldest: string | null, newest: string | null,
  */
 lifetime: string,
 /**
- * From when its tool may delete the oldest.
+ * The time from which its tool may delete the oldest snapshot.
  */
 expires: string | null,
 /**

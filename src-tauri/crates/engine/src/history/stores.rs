@@ -1,4 +1,4 @@
-//! The stores one by one, and the places that the user adds by hand.
+//! Describes each store: its size, its span of time, its expiry and its problems.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -8,9 +8,7 @@ use crate::config::{Moves, Settings};
 use crate::error::Result;
 use crate::index::discover;
 use crate::model::{AbsPath, Problem};
-use crate::sources::{
-    SOURCES, {self},
-};
+use crate::sources::{self, SOURCES};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -22,14 +20,14 @@ pub struct StoreDetail {
     pub project: Option<AbsPath>,
     pub snapshots: usize,
     pub bytes: u64,
-    /// Among the snapshots that can still be read.
+    /// The time of the oldest snapshot that can still be read.
     #[cfg_attr(test, ts(type = "string | null"))]
     pub oldest: Option<Timestamp>,
     #[cfg_attr(test, ts(type = "string | null"))]
     pub newest: Option<Timestamp>,
     /// When its tool deletes snapshots, as a sentence.
     pub lifetime: String,
-    /// From when its tool may delete the oldest.
+    /// The time from which its tool may delete the oldest snapshot.
     #[cfg_attr(test, ts(type = "string | null"))]
     pub expires: Option<Timestamp>,
     /// The place that the user added, if that is how it was found.
@@ -37,7 +35,7 @@ pub struct StoreDetail {
     pub problems: Vec<Problem>,
 }
 
-/// Those that hold anything or were added by hand, by kind.
+/// The stores that hold anything or were added by hand, ordered by kind.
 pub(crate) fn store_details(history: &History) -> Result<Vec<StoreDetail>> {
     let settings = Settings::load(&history.context).unwrap_or_default();
     let places = settings.stores.iter().map(|written| history.context.real_folder(written));

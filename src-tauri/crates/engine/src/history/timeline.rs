@@ -1,4 +1,4 @@
-//! The timeline in outline: how much happened when, and where.
+//! Summarises the timeline: how much happened when, and where.
 
 use std::collections::BTreeMap;
 
@@ -90,7 +90,7 @@ pub struct Day {
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Activity {
-    /// Each bar is an hour, and not one or more days.
+    /// Whether each bar is an hour, and not one or more days.
     pub hourly: bool,
     /// Oldest first, with no gaps, across the filter's time or else up to now.
     pub bars: Vec<Bar>,
@@ -158,7 +158,7 @@ fn local_time(history: &History, millis: i64) -> ZonedDateTime {
     Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(history.context.time_zone.clone())
 }
 
-/// Newest first.
+/// The days that have snapshots, newest first.
 pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Day>> {
     let (mut days, mut day_end, mut last_prompt) = (Vec::<Day>::new(), i64::MIN, None::<String>);
     history.index.for_each_time(filter, |time, _, prompt| {
@@ -174,13 +174,15 @@ pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Da
             last_prompt = None;
         }
         let Some(day) = days.last_mut() else { return };
-        // Oldest first for now, so a run's start moves on with each of its snapshots.
+        // Snapshots arrive oldest first, and a run starts at its newest, so each snapshot replaces the run's start.
         if prompt != last_prompt.as_deref() {
             last_prompt = prompt.map(String::from);
         } else if prompt.is_some() {
             day.prompts.pop();
         }
-        day.prompts.extend(prompt.map(|_| day.snapshots));
+        if prompt.is_some() {
+            day.prompts.push(day.snapshots);
+        }
         day.snapshots += 1;
     })?;
     for day in &mut days {
@@ -209,7 +211,9 @@ pub(crate) fn activity_of(history: &History, filter: &Filter) -> Result<Activity
             rest.partition_point(|(time, _)| *time < bar.end.as_millisecond())
         };
         let mut counts = BTreeMap::<&str, usize>::new();
-        rest.split_off(..count).into_iter().flatten().for_each(|(_, kind)| *counts.entry(kind).or_default() += 1);
+        for (_, kind) in rest.split_off(..count).into_iter().flatten() {
+            *counts.entry(kind).or_default() += 1;
+        }
         bar.counts = counts.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
     }
     Ok(activity)

@@ -101,7 +101,7 @@ impl Index {
         self.transact(TransactionBehavior::Immediate, work)
     }
 
-    /// A value of the wrong type or a missing table is damage too; only the system's own failures are not.
+    /// Every error counts as damage, even a value of the wrong type or a missing table, unless it is the system's own.
     fn failure(&self, error: &rusqlite::Error) -> Error {
         use rusqlite::ErrorCode::{CannotOpen, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
         let is_of_the_system = sqlite::is_lock(error)

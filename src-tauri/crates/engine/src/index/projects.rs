@@ -1,4 +1,4 @@
-//! Which project a path belongs to.
+//! Finds the project that a path belongs to.
 
 use super::discover;
 use crate::config::{Context, repository_of};

@@ -25,7 +25,7 @@ pub enum RootOrigin {
     Tool,
 }
 
-/// What is known without searching. Unreadable settings are a problem to show, and no reason to stop.
+/// The roots, and the stores that are known without a search. Unreadable settings are a problem to show, and no reason to stop.
 pub(crate) fn known_places(context: &Context) -> (Vec<Root>, Places) {
     let loaded = Settings::load(context);
     let fallback = Settings::default();

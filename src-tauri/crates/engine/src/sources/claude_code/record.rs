@@ -14,9 +14,10 @@ use crate::sources::{Listing, Output, Placer, Record};
 pub(super) const KIND: &str = "claude-code";
 pub(super) const EXPIRED: &str = "it has expired: Claude Code has deleted its copy";
 
+/// One session's transcript and copies.
 pub(super) struct SessionFiles<'a> {
     pub id: &'a str,
-    /// The name of its part of the store.
+    /// The transcript's path within `projects`, with which the keys of its snapshots start.
     pub part: &'a str,
     pub path: &'a AbsPath,
     pub transcript: &'a Transcript,
@@ -29,8 +30,9 @@ pub(super) struct SessionFiles<'a> {
 struct BackupCopy<'a> {
     backup: &'a Backup,
     entry: Entry,
-    /// What its snapshots' ids and stamps take from it.
+    /// What the copy adds to the id of each snapshot that has it.
     identity: String,
+    /// What the copy adds to the stamp of each snapshot that has it.
     stamp: String,
 }
 
@@ -56,7 +58,9 @@ struct Carried<'a> {
 impl PromptState<'_> {
     fn stamp(&self) -> String {
         let mut stamp = Digest::new(KIND, &format!("{:?}", self.snapshot));
-        self.files.values().for_each(|copy| _ = stamp.add(&copy.stamp));
+        for copy in self.files.values() {
+            stamp.add(&copy.stamp);
+        }
         stamp.finish()
     }
 
@@ -215,7 +219,7 @@ impl<'a> SessionFiles<'a> {
     }
 }
 
-/// The error completes "The path …".
+/// The path of the file that a backup is a copy of. The error completes the sentence "The path …".
 fn recorded_path(backup: &Backup, cwd: &AbsPath) -> Result<AbsPath, &'static str> {
     let name = RelPath::parse(backup.key.rsplit(std::path::is_separator).next().unwrap_or_default())?;
     match (backup.real_folder.as_deref().and_then(AbsPath::recorded), AbsPath::recorded(&backup.key)) {

@@ -16,12 +16,12 @@ use crate::shell;
 use crate::sources::kit::jsonl::{Bookmark, JsonLines};
 use crate::text::{first_line, json};
 
-/// A snapshot's row may follow its prompt's, but never by much.
+/// How many of the user's messages wait for a snapshot's row. That row may follow its prompt's, but never by much.
 const PROMPTS_AWAITED: usize = 8;
 /// The tools that can change a tracked file without saying so.
 const UNTRACKED_TOOLS: [&str; 4] = ["Bash", "PowerShell", "Task", "Agent"];
 
-/// All that is kept of a session.
+/// All that is kept of a session. This is the part's memo.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Transcript {
     bookmark: Bookmark,
@@ -237,7 +237,7 @@ impl Transcript {
     }
 }
 
-/// A slash command is recorded inside tags.
+/// The name of a slash command, which is recorded inside tags.
 fn command_in(text: &str) -> Option<&str> {
     let (_, rest) = text.split_once("<command-name>").filter(|_| text.starts_with("<command-"))?;
     Some(rest.split_once("</command-name>")?.0)

@@ -224,17 +224,18 @@ impl<'a> SnapshotFolder<'a> {
         if self.entries.contains_key(&path) {
             return;
         }
-        let is_overwritten = !claimed.insert(copy.clone());
-        let checked = match self.copies.get(&copy) {
-            None | Some(_) if is_overwritten => Err("another file with the same name overwrote its copy".into()),
-            None => Err(MISSING_COPY.into()),
-            Some(stat) => match file.size {
+        let checked = if !claimed.insert(copy.clone()) {
+            Err("another file with the same name overwrote its copy".into())
+        } else if let Some(stat) = self.copies.get(&copy) {
+            match file.size {
                 Some(size) if size != stat.size => {
                     self.objection = Some("it has a copy of the wrong length, which may be worth rescuing by hand");
                     Err(wrong_length(stat.size, size))
                 }
                 _ => Ok(self.present(&copy, stat)),
-            },
+            }
+        } else {
+            Err(MISSING_COPY.into())
         };
         let held = checked.unwrap_or_else(|reason: String| {
             let message = format!("This version is unavailable: {reason}.");

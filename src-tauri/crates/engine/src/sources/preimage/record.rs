@@ -39,7 +39,7 @@ pub(super) fn build(
         };
         files += 1;
         if previous.is_none_or(|(_, before)| before.get(path) != Some(row)) {
-            let held = held(row, checkpoint).unwrap_or_else(|reason| {
+            let held = state_of(row, checkpoint).unwrap_or_else(|reason| {
                 let message = format!("{path_in_project} is unavailable in checkpoint {native_id}: {reason}.");
                 problems.push(Problem::new(ProblemKind::Damaged, journal, message));
                 EntryState::Unavailable { reason: reason.into(), size: row.size }
@@ -89,8 +89,8 @@ pub(super) fn build(
     Record { coverage, problems, ..Record::new(snapshot, stamp, listing) }
 }
 
-/// An error is damage; an oversize file is only the tool working as it should.
-fn held(row: &FileRow, checkpoint: &Checkpoint) -> Result<EntryState, &'static str> {
+/// The state of a file's entry. An error means damage. An oversize file is no error, as the tool means to skip those.
+fn state_of(row: &FileRow, checkpoint: &Checkpoint) -> Result<EntryState, &'static str> {
     if row.sha == OVERSIZE_SHA && row.size != Some(OVERSIZE_LENGTH) {
         return Ok(EntryState::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
     }

@@ -1,4 +1,4 @@
-//! What `--db` captured: each table's statement, and its rows as JSON.
+//! Reads what preimage's `--db` option captured: each table's statement, and its rows as JSON.
 
 use base64::Engine as _;
 use rusqlite::Connection;

@@ -1,4 +1,4 @@
-//! Which names are backups. Anything that merely looks like one is the user's own file.
+//! Tells backups by their names. Anything that merely looks like one is the user's own file.
 
 use std::path::Path;
 
@@ -8,6 +8,7 @@ pub(super) const METADATA: &str = ".meta.json";
 /// Earlier versions kept their copies in a folder of this name, beside the file.
 pub(super) const OLD_FOLDER: &str = ".smart-ai-bridge-backups";
 
+/// Why the tool made a backup.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cause {
     Write,
@@ -28,7 +29,7 @@ fn millis(digits: &str) -> Option<Timestamp> {
     Timestamp::from_millisecond(digits.parse().ok().filter(|_| is_stamp)?).ok()
 }
 
-/// `<ms>_<rand>`
+/// The time in a suffix of the form `<ms>_<rand>`.
 fn salted(text: &str) -> Option<Timestamp> {
     let (digits, salt) = text.split_once('_')?;
     let is_salt = (1..=9).contains(&salt.len()) && salt.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'z'));
@@ -61,7 +62,7 @@ pub(super) fn parse(name: &str, is_in_old_folder: bool) -> Option<Name<'_>> {
     })
 }
 
-/// A backup, or the metadata beside one.
+/// Whether a path is that of a backup, or of the metadata beside one.
 pub(super) fn is_sidecar(path: &Path) -> bool {
     let Some(name) = path.file_name().map(|name| name.to_string_lossy()) else { return false };
     match name.strip_suffix(METADATA) {

@@ -1,4 +1,4 @@
-//! What differs between two trees. A folder whose id is the same on both sides is never opened.
+//! Finds what differs between two trees. A folder whose id is the same on both sides is never opened.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,16 +17,16 @@ use crate::model::{EntryState, Problem, RelPath, Stored};
 pub(crate) struct Mount {
     /// `None` is the project's own folder.
     pub folder: Option<RelPath>,
-    /// Its git directory, within the store.
+    /// The path of the tree's git directory within the store.
     pub repository: String,
     pub tree: ObjectId,
 }
 
-/// Far above any real project. A few small trees that repeat one another can stand for endless paths.
+/// These limits are far above any real project. A few small trees that repeat one another can stand for endless paths.
 const MOST_NAMES: usize = 2_000_000;
 const DEEPEST: usize = 200;
 
-/// What is true of a whole snapshot, carried from each to the next.
+/// Totals for a whole snapshot, which are carried from each snapshot to the next.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub files: usize,
@@ -36,7 +36,7 @@ pub(super) struct Tally {
     pub has_gaps: bool,
 }
 
-/// Paths are within the project.
+/// The result of a comparison. Its paths are relative to the project.
 #[derive(Default)]
 pub(super) struct Changes {
     pub changed: BTreeMap<RelPath, EntryState>,
@@ -46,6 +46,7 @@ pub(super) struct Changes {
     names: usize,
 }
 
+/// Why a comparison stopped.
 pub(super) enum Halt {
     /// The old side cannot be read any more, so the new one has to be listed whole.
     BaseLost,
@@ -79,7 +80,7 @@ impl Comparer<'_> {
         }
     }
 
-    /// With `is_forced`, equal files count too, since a checkout may now write them differently.
+    /// Compares one folder. With `is_forced`, equal files count too, since a checkout may now write them differently.
     fn folder(
         &mut self,
         folder: Option<&RelPath>,
@@ -93,7 +94,7 @@ impl Comparer<'_> {
         }
         let list = |id: Option<ObjectId>| id.map_or(Ok(TreeItems::new()), |id| self.repository.tree(id));
         let old = list(old).map_err(|_| Halt::BaseLost)?;
-        let new = list(new).or_else(|reason| self.lose(folder, reason))?;
+        let new = list(new).or_else(|reason| self.lose_folder(folder, reason))?;
         self.changes.names += old.len() + new.len() + 1;
         if self.changes.names > MOST_NAMES || folder.is_some_and(|folder| folder.folders().count() > DEEPEST) {
             return Err(Halt::Unavailable("it lists more paths, or deeper ones, than Backtrail reads".into()));
@@ -117,9 +118,11 @@ impl Comparer<'_> {
                     let path = folder.map_or_else(|| name.clone(), |folder| folder.join(&name));
                     self.child(&path, before, after, attributes, is_forced)?;
                 }
-                Err(fault) => self.changes.problems.extend(
-                    after.map(|_| Problem::unsafe_path(&self.repository.path, &String::from_utf8_lossy(name), fault)),
-                ),
+                Err(fault) if after.is_some() => {
+                    let problem = Problem::unsafe_path(&self.repository.path, &String::from_utf8_lossy(name), fault);
+                    self.changes.problems.push(problem);
+                }
+                Err(_) => {}
             }
         }
         Ok(())
@@ -185,10 +188,11 @@ impl Comparer<'_> {
     }
 
     /// The names in a folder are lost with its tree, so the folder itself stands as the unavailable entry.
-    fn lose(&mut self, folder: Option<&RelPath>, reason: String) -> Result<TreeItems, Halt> {
+    fn lose_folder(&mut self, folder: Option<&RelPath>, reason: String) -> Result<TreeItems, Halt> {
         let Some(place) = self.in_project(folder) else { return Err(Halt::Unavailable(reason)) };
         let tally = &mut self.changes.tally;
-        (tally.has_gaps, tally.has_lost_folder) = (true, true);
+        tally.has_gaps = true;
+        tally.has_lost_folder = true;
         tally.holes.insert(place.to_string());
         let reason = format!("the list of this folder's files cannot be read: {reason}");
         self.changes.changed.insert(place, EntryState::Unavailable { reason, size: None });

@@ -1,4 +1,4 @@
-//! Which line endings a file had, where git stored it without them.
+//! Works out which line endings a file had, if git normalized them when it stored the file.
 //!
 //! A tree cannot say. The project's own index often can, since it has the length that each file had on disk.
 
@@ -22,7 +22,8 @@ pub(super) struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    /// `None` leaves it to the shadow directory's own settings. `is_normalized` is what those settings did to the file.
+    /// `None` leaves the choice to the shadow directory's own settings. `is_normalized` is whether those settings
+    /// normalized the file.
     pub fn line_ending(&self, path: &AbsPath, blob: ObjectId, is_normalized: bool) -> Option<LineEnding> {
         let may_be_borrowed = self.project.is_some_and(|project| project.normalizes_by_default);
         if !is_normalized && !may_be_borrowed {

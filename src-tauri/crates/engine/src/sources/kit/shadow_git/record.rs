@@ -66,7 +66,7 @@ fn facts(repositories: &mut Repositories, taken: &GitSnapshot, tally: &Tally) ->
         let repository = repositories.get(&mount.repository);
         let is_there = repository.size(mount.tree).is_ok();
         facts.add(format!("{is_there} {:?}", repository.lost_lenders));
-        facts.add(if is_there && tally.has_gaps { &repository.supply } else { "" });
+        facts.add(if is_there && tally.has_gaps { &repository.pack_names } else { "" });
     }
     facts.finish()
 }

@@ -1,4 +1,4 @@
-//! One shadow git directory. Errors complete "It is unavailable: …".
+//! Reads the objects and refs of one shadow git directory. Errors complete the sentence "It is unavailable: …".
 
 use std::collections::BTreeMap;
 
@@ -15,10 +15,10 @@ use crate::model::{AbsPath, Problem, ProblemKind};
 use crate::sources::kit;
 
 /// Git inflates an object whole, so a damaged header must not be able to ask for any amount of memory.
-const LARGEST_UNQUESTIONED: usize = 64 << 20;
-/// For a file whose store is large enough to hold it.
+const LARGEST_USUAL_OBJECT: usize = 64 << 20;
+/// The limit for a file whose store is large enough to hold it.
 const LARGEST_FILE: usize = 1 << 30;
-/// Deflate can do no better.
+/// The highest ratio that deflate can reach.
 const BEST_COMPRESSION: u64 = 1032;
 
 pub(super) type TreeItems = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
@@ -27,12 +27,12 @@ pub(crate) struct ShadowRepository {
     pub path: AbsPath,
     /// Its own objects, then those that it borrows from a project that has moved.
     databases: Vec<gix::odb::Handle>,
-    /// Where those lie.
+    /// The folders of those object databases.
     folders: Vec<AbsPath>,
     /// The folders that it borrows objects from, and that are nowhere to be found.
     pub lost_lenders: Vec<AbsPath>,
-    /// Differs once a missing object may have come back.
-    pub(super) supply: String,
+    /// The names of all the packs. When they change, a missing object may have come back.
+    pub(super) pack_names: String,
     pub(super) rules: CheckoutRules,
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn worktree_of(git_dir: &AbsPath) -> Option<AbsPath> {
     AbsPath::recorded(&read_config_file(&git_dir.child("config"))?.string("core.worktree")?.to_string())
 }
 
-/// What a killed `git gc` left behind. It can be far larger than the store itself.
+/// Reports the packs that a killed `git gc` left behind. They can be far larger than the store itself.
 pub(crate) fn abandoned_packs(git_dir: &AbsPath) -> Vec<Problem> {
     let packs = kit::children(&git_dir.child("objects/pack")).into_iter();
     let problem = |pack: AbsPath| {
@@ -79,7 +79,7 @@ fn open_objects(folder: &AbsPath, largest: usize) -> Option<gix::odb::Handle> {
 }
 
 impl ShadowRepository {
-    /// One that cannot be opened simply has no objects.
+    /// A directory that cannot be opened simply has no objects.
     pub(super) fn open(path: AbsPath, moves: &Moves, context: &Context) -> Self {
         let own = path.child("objects");
         let alternates = disk::read_text_file(&own.child("info/alternates").to_path()).ok().flatten();
@@ -87,13 +87,15 @@ impl ShadowRepository {
         for lender in alternates.iter().flat_map(|text| text.lines()).filter_map(AbsPath::recorded) {
             let places = moves.places(&lender);
             let found: Vec<AbsPath> = places.iter().filter(|place| place.to_path().is_dir()).cloned().collect();
-            lost_lenders.extend(places.into_iter().next().filter(|_| found.is_empty()));
+            if found.is_empty() {
+                lost_lenders.extend(places.into_iter().next());
+            }
             folders.extend(found);
         }
         let packs = folders.iter().flat_map(|folder| kit::children(&folder.child("pack")));
-        let supply = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
-        let databases = folders.iter().filter_map(|folder| open_objects(folder, LARGEST_UNQUESTIONED)).collect();
-        Self { rules: CheckoutRules::of(&path, context), path, databases, folders, lost_lenders, supply }
+        let pack_names = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
+        let databases = folders.iter().filter_map(|folder| open_objects(folder, LARGEST_USUAL_OBJECT)).collect();
+        Self { rules: CheckoutRules::of(&path, context), path, databases, folders, lost_lenders, pack_names }
     }
 
     pub(super) fn why_missing(&self) -> String {
@@ -159,10 +161,10 @@ impl ShadowRepository {
         largest.unwrap_or(0).saturating_mul(BEST_COMPRESSION)
     }
 
-    /// A second try for a file that may only have been too large. It need not be so itself, if it is a delta.
+    /// Tries again with a higher limit. A small file may need that too, if it is a delta from a large one.
     fn large_object(&self, id: ObjectId) -> Option<Result<(Kind, Vec<u8>), String>> {
         let (size, possible) = (self.size(id).ok()?, self.most_possible(id));
-        (size <= possible && possible > LARGEST_UNQUESTIONED as u64).then(|| {
+        (size <= possible && possible > LARGEST_USUAL_OBJECT as u64).then(|| {
             if size > LARGEST_FILE as u64 {
                 return Err("it is larger than 1 GiB, the most that Backtrail reads from a git store".into());
             }
@@ -196,7 +198,7 @@ impl ShadowRepository {
         Some(Commit { tree: commit.tree(), time, message: commit.message.to_string() })
     }
 
-    /// The refs beneath `prefix`, loose or packed, without it; and whether any could not be read.
+    /// Returns the loose and packed refs beneath `prefix`, named without it, and whether any ref could not be read.
     pub fn refs(&self, prefix: &str) -> (Vec<(String, ObjectId)>, bool) {
         let store = gix::refs::file::Store::at(self.path.to_path(), HashKind::Sha1);
         let packed = store.open_packed_buffer();
