@@ -9,7 +9,7 @@ import { remember } from "../support/scenes.js";
 
 const FILES = [
   ".local/share/backtrail/vault.db",
-  ".cache/backtrail/index-4.db",
+  ".cache/backtrail/index-5.db",
 ];
 
 /** Most of a small database is empty space, so only bytes that are in use are hit. */

@@ -14,7 +14,7 @@ pub(super) fn add_root(indexer: &Indexer, folder: &Path) -> Result<()> {
     std::fs::read_dir(root.to_path()).map_err(|error| Error::io("search the folder", &root, &error))?;
     // Otherwise a first root would look like an index that was lost, and be searched unasked.
     if known_places(&indexer.context).0.is_empty() {
-        indexer.index.mark_filled()?;
+        indexer.mark_filled()?;
     }
     Settings::update(&indexer.context, |settings| {
         if settings.roots.iter().all(|known| indexer.context.real_folder(known) != root) {
@@ -45,10 +45,10 @@ pub(super) fn remove_root(indexer: &Indexer, folder: &Path) -> Result<()> {
     let (others, _) = known_places(&indexer.context);
     let is_dropped = |path: &AbsPath| root.contains(path) && !others.iter().any(|other| other.path.contains(path));
     for store in indexer.index.stores()?.iter().filter(|store| !store.trusted && is_dropped(&store.path)) {
-        indexer.index.forget_store(&store.path)?;
+        indexer.forget_store(&store.path)?;
     }
     forget_stores_at(indexer, &root)?;
-    indexer.index.set_search_problems(&root, &[])?;
+    indexer.forget_search_problems(&root)?;
     indexer.events.announce(Event::HistoryChanged);
     Ok(())
 }

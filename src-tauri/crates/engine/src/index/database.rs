@@ -125,7 +125,7 @@ impl Index {
 
     /// Rewrites the file, so that nothing deleted lingers in its free pages or its log. An earlier release's index
     /// would hold the same secrets, so it is removed.
-    pub fn scrub(&self) -> Result<()> {
+    pub(super) fn scrub(&self) -> Result<()> {
         for name in EARLIER_FILE_NAMES {
             self.remove_earlier_index(name);
         }
@@ -164,7 +164,7 @@ impl Index {
         self.read(|connection| connection.prepare_cached("SELECT 1 FROM flags WHERE name = 'new'")?.exists([]))
     }
 
-    pub fn mark_filled(&self) -> Result<()> {
+    pub(super) fn mark_filled(&self) -> Result<()> {
         self.write(|connection| connection.execute_batch("DELETE FROM flags WHERE name = 'new'"))
     }
 

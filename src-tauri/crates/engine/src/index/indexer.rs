@@ -24,7 +24,7 @@ use crate::vault::{ForgottenLabels, Vault};
 /// Up to this many stores are read one at a time, so that they appear in the same order on every run.
 const READ_ALONE: usize = 8;
 
-/// The only code that writes the index.
+/// The only code that changes what the index says.
 pub(crate) struct Indexer {
     pub context: Arc<Context>,
     pub index: Arc<Index>,
@@ -175,6 +175,26 @@ impl Indexer {
             self.events.announce(Event::HistoryChanged);
         }
         Ok(())
+    }
+
+    /// Removes the problems that earlier searches met beneath `root`.
+    pub fn forget_search_problems(&self, root: &AbsPath) -> Result<()> {
+        self.index.set_search_problems(root, &[]).map(drop)
+    }
+
+    /// Records that a new index needs no search of the roots to fill it.
+    pub fn mark_filled(&self) -> Result<()> {
+        self.index.mark_filled()
+    }
+
+    /// Erases the hashes of these files, and then scrubs the index.
+    pub fn erase_hashes(&self, paths: &[AbsPath]) -> Result<()> {
+        self.index.erase_hashes(paths)
+    }
+
+    /// Rewrites the index, so that nothing that was deleted can be recovered from its file.
+    pub fn scrub(&self) -> Result<()> {
+        self.index.scrub()
     }
 
     fn announce_revision(&self, source: &dyn Source, store: &Store, revision: (i64, i64)) {

@@ -117,7 +117,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
     external_tools::remove_copies(history)?;
     sqlite::TempDatabase::remove_leftovers(&history.context.cache_dir, std::time::Duration::ZERO);
     indexer.retry_after_rebuild(|| {
-        indexer.refresh_vault().and_then(|()| history.index.erase_hashes(&with_its_database(&plan.path)))
+        indexer.refresh_vault().and_then(|()| indexer.erase_hashes(&with_its_database(&plan.path)))
     })
 }
 
@@ -163,7 +163,7 @@ pub(crate) fn apply_label(history: &History, indexer: &Indexer, LabelPlan { labe
             HashSet::<Store>::from_iter(history.index.with_label(label)?.into_iter().map(|indexed| indexed.store));
         stores.iter().try_for_each(|store| indexer.forget_store(&store.path))?;
         indexer.refresh_stores(&stores)?;
-        history.index.scrub()
+        indexer.scrub()
     })?;
     erased
 }

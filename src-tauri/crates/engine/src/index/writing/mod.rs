@@ -29,7 +29,7 @@ impl Index {
     }
 
     /// Erases the hashes of these files, even from free pages and the log. A short secret could be guessed from one.
-    pub fn erase_hashes(&self, paths: &[AbsPath]) -> Result<()> {
+    pub(super) fn erase_hashes(&self, paths: &[AbsPath]) -> Result<()> {
         let sql = format!(
             "UPDATE entries SET hash = NULL WHERE file IN (SELECT id FROM files WHERE {})",
             beneath("path", "?1")
@@ -52,13 +52,13 @@ impl Index {
     }
 
     /// Removes a store with all that was read from it. Returns whether it was known.
-    pub fn forget_store(&self, path: &AbsPath) -> Result<bool> {
+    pub(super) fn forget_store(&self, path: &AbsPath) -> Result<bool> {
         Ok(self.read(|connection| find(connection, path))?.is_some()
             && self.write(|connection| update::remove_store(connection, path))?)
     }
 
     /// Replaces the problems that earlier searches met beneath `root`. Returns whether they differ.
-    pub fn set_search_problems(&self, root: &AbsPath, problems: &[Problem]) -> Result<bool> {
+    pub(super) fn set_search_problems(&self, root: &AbsPath, problems: &[Problem]) -> Result<bool> {
         let theirs = format!("FROM problems WHERE store IS NULL AND {}", beneath("path", "?1"));
         let listing = format!("SELECT kind, path, message {theirs} ORDER BY rowid");
         if self.read(|connection| collect(connection, &listing, [root], problem_from))? == problems {
