@@ -83,3 +83,23 @@ test("the tray takes a checkpoint, and tells of many deletions", async (t) => {
   );
   assert.match((await desktop.trayItem("Bring back")).label, /^Bring back 12 files — shop/);
 });
+
+test("while `record` holds the lease the window stays live, and takes over when `record` stops", async (t) => {
+  const home = project(t);
+  home.json("shop", "protect");
+  const holder = () => home.json("shop", "status").service?.pid;
+  const { child, ended } = home.start("shop", "record");
+  home.cleanups.push(() => child.kill() && ended);
+  await until("`record` to take the lease", () => holder() === child.pid);
+  const app = await App.launch(home);
+  await app.click("nav .item", "shop");
+  await app.see("#coverage", "Protected");
+  fs.rmSync(home.path("shop/src"), { recursive: true });
+  await app.see(".banner", "12 files went from shop");
+  assert.equal(holder(), child.pid);
+
+  child.kill();
+  await ended;
+  home.write("shop/new.js", "recorded by the app");
+  await app.see(".snapshot", "Added new.js");
+});
