@@ -1,3 +1,4 @@
+<!-- The whole page: the sidebar, the current view, and every dialog. -->
 <script lang="ts">
   import { onMount, untrack } from "svelte";
 
@@ -62,7 +63,7 @@
       document.documentElement.style.setProperty(`--chosen-${pane}`, width === null ? null : `${width}px`);
   });
 
-  /** A page that has failed may no longer show the truth, so that is never silent. */
+  /** Shows an uncaught error. A page that has failed may be out of date, so the user must be told. */
   function reportFault(event: Event): void {
     const cause: unknown = event instanceof ErrorEvent ? event.error : (event as PromiseRejectionEvent).reason;
     if (!cause) return;

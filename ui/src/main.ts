@@ -1,3 +1,4 @@
+// Starts the page.
 import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "./theme.css";

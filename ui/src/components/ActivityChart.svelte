@@ -1,3 +1,4 @@
+<!-- A bar chart of snapshots over time. Dragging across it chooses a time range. -->
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
   import ZoomIn from "@lucide/svelte/icons/zoom-in";
@@ -12,7 +13,7 @@
   const LABEL_SPACING = 130;
 
   const size = new Size();
-  /** The bars where the drag, or the keyboard's selection, began and has got to. */
+  /** The bars where the drag, or the keyboard's selection, started and currently ends. */
   let drag = $state.raw<[number, number] | null>(null);
   let keyed: [number, number] | null = null;
   let hovered = $state<number | null>(null);
@@ -26,7 +27,8 @@
   const marked = $derived.by((): [number, number] | null => {
     if (drag) return [Math.min(...drag), Math.max(...drag)];
     if (!timeline.range || timeline.range === timeline.zoom) return null;
-    const [since, until] = [Date.parse(timeline.range.since), Date.parse(timeline.range.until ?? "9999")];
+    const since = Date.parse(timeline.range.since);
+    const until = Date.parse(timeline.range.until ?? "9999");
     const first = bars.findIndex((bar) => Date.parse(bar.end) > since);
     return first < 0 ? null : [first, bars.findLastIndex((bar) => Date.parse(bar.start) < until)];
   });
@@ -36,7 +38,8 @@
     if (timeline.pinned) return 0;
     const cutoff = Date.now() - (retention.limits?.days || Infinity) * 86_400_000;
     const index = bars.findIndex((bar) => Date.parse(bar.end) > cutoff);
-    const [start, end] = [Date.parse(bars[index]?.start ?? ""), Date.parse(bars[index]?.end ?? "")];
+    const start = Date.parse(bars[index]?.start ?? "");
+    const end = Date.parse(bars[index]?.end ?? "");
     if (index < 0) return bars.length;
     return start < cutoff ? index + (cutoff - start) / (end - start) : 0;
   });
@@ -53,7 +56,8 @@
   const caption = $derived.by(() => {
     const span = drag ? marked : hovered === null ? null : [hovered, hovered];
     const chosen = span ? bars.slice(span[0], (span[1] ?? 0) + 1) : [];
-    const [first, last] = [chosen[0], chosen.at(-1)];
+    const first = chosen[0];
+    const last = chosen.at(-1);
     const snapshots = chosen.reduce((sum, bar) => sum + total(bar), 0);
     return first && last ? `${period(first.start, last.end, hourly)} · ${count(snapshots, "snapshot")}` : null;
   });
@@ -67,7 +71,8 @@
   }
 
   function narrowTo(span: [number, number]): void {
-    const [first, last] = [bars[Math.min(...span)], bars[Math.max(...span)]];
+    const first = bars[Math.min(...span)];
+    const last = bars[Math.max(...span)];
     if (first && last)
       timeline.range = { label: period(first.start, last.end, hourly), since: first.start, until: last.end };
   }
@@ -136,7 +141,7 @@
           { outside: marked ? index < marked[0] || index > marked[1] : index + 1 <= cut, hovered: index === hovered },
         ]}
       >
-        <!-- By square root, so that one busy day does not flatten all the others. -->
+        <!-- Heights follow the square root, so that one busy day does not flatten all the others. -->
         <div class={["bar", { empty: total(bar) === 0 }]} style:height="{100 * Math.sqrt(total(bar) / tallest)}%">
           {#each Object.entries(bar.counts) as [kind, snapshots] (kind)}
             <div data-store={kind} style:--store={library.storeColour(kind)} style:flex-grow={snapshots}></div>
@@ -178,7 +183,7 @@
     border-bottom: 1px solid var(--line);
   }
 
-  /* What is being compared needs the room more. */
+  /* In a short window the diff needs the room more than the chart does. */
   @media (max-height: 560px) {
     section {
       display: none;

@@ -1,3 +1,4 @@
+<!-- Lists the keyboard shortcuts. -->
 <script lang="ts">
   import { navigation } from "../state/navigation.svelte";
   import Modal from "./common/Modal.svelte";

@@ -1,3 +1,4 @@
+<!-- Shown when nothing matches the search and the filters. -->
 <script lang="ts">
   import SearchX from "@lucide/svelte/icons/search-x";
 

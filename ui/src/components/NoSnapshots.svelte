@@ -1,3 +1,4 @@
+<!-- Shown when the watched folders hold no snapshots. -->
 <script lang="ts">
   import SearchX from "@lucide/svelte/icons/search-x";
 

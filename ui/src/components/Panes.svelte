@@ -44,7 +44,7 @@
     border-right: 1px solid var(--line);
   }
 
-  /* With no row to choose there is nothing to show beside it, so what the list has to say takes all the room. */
+  /* An empty list has nothing to show beside it, so its notice takes the whole width. */
   .panes:has(> section:first-child :global(.notice:not(.isLoading))):not(:has(:global(#restore))) {
     grid-template-columns: 100% 0;
 

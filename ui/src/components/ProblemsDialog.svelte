@@ -1,3 +1,4 @@
+<!-- Lists what was skipped, unreadable or unwatched. -->
 <script lang="ts">
   import { count, visible } from "../lib/format";
   import { library } from "../state/library.svelte";

@@ -28,8 +28,11 @@
   });
 
   function openMenu(at: DOMRect): void {
-    [items, selection.isUsersChoice] = [[], true];
-    [anchor, opener, isOpen] = [{ getBoundingClientRect: () => at }, document.activeElement, true];
+    items = [];
+    selection.isUsersChoice = true;
+    anchor = { getBoundingClientRect: () => at };
+    opener = document.activeElement;
+    isOpen = true;
   }
 
   function openAtSelection(): void {
@@ -38,7 +41,7 @@
     if (row && (selection.view || selection.snapshot)) openMenu(row.getBoundingClientRect());
   }
 
-  /** One step at a time: a message, then the filters, then what was dropped. */
+  /** Goes back one step: dismisses a message, then clears the filters, then leaves the dropped files' view. */
   function goBack(): void {
     if (toasts.current?.isFailure) toasts.dismiss();
     else if (document.activeElement !== listElement() && listElement()) listElement()?.focus();
@@ -63,7 +66,7 @@
     return allActions().find((item) => item.key === event.key)?.run;
   }
 
-  /** A button that was clicked, or that has since been disabled, must not leave the list's keys dead. */
+  /** Returns the focus to the list. Otherwise a button that was clicked or disabled would swallow its keys. */
   function handToList(event: KeyboardEvent): void {
     const isAdrift = event.target instanceof Element && event.target.matches("body, main button");
     if (!isAdrift || !moveFor(event, 0, 0, 0)) return;

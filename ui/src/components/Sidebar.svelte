@@ -1,3 +1,4 @@
+<!-- The sidebar, which chooses the view, the project and the kind of store. -->
 <script lang="ts">
   import Keyboard from "@lucide/svelte/icons/keyboard";
   import Plus from "@lucide/svelte/icons/plus";
@@ -29,7 +30,7 @@
   const projects = $derived(
     (library.overview?.projects ?? [])
       .map((project) => ({ ...project, name: library.projectName(project.path) }))
-      // The one that was just damaged comes first.
+      // The most recently changed project comes first, as it is the likeliest to be damaged.
       .sort((a, b) => Date.parse(b.latest) - Date.parse(a.latest)),
   );
   const kinds = $derived(

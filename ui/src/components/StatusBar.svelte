@@ -1,3 +1,4 @@
+<!-- The status bar: what is being searched or watched, and the count of problems. -->
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 

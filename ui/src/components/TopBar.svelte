@@ -1,3 +1,4 @@
+<!-- The top bar: the search, the filters, and Undo and Redo. -->
 <script lang="ts">
   import Redo2 from "@lucide/svelte/icons/redo-2";
   import Search from "@lucide/svelte/icons/search";

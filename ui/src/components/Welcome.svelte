@@ -1,3 +1,4 @@
+<!-- The first-run screen, which asks where to look for snapshots. -->
 <script lang="ts">
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import House from "@lucide/svelte/icons/house";

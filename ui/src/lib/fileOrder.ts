@@ -1,6 +1,7 @@
+// Orders the files of a snapshot for its list.
 import type { Change } from "./wire";
 
-/** Damage first; what is equal or out of reach, last. */
+/** The order of statuses in a list: damaged files first, and identical or unreadable ones last. */
 function rank({ status }: Change): number {
   return { deleted: 0, modified: 1, added: 3, unavailable: 4, unknown: 4, identical: 5 }[status as string] ?? 2;
 }
@@ -12,7 +13,7 @@ export function inPlace(listed: Change[], fresh: Change[]): Change[] {
   const kept = listed.flatMap((file): Change[] => {
     const now = byPath.get(file.path);
     byPath.delete(file.path);
-    // A whole tree leaves out what is equal.
+    // The comparison of a whole tree leaves out identical files.
     return now ? [now] : file.state === "present" ? [{ ...file, status: "identical", added: null, removed: null }] : [];
   });
   return [...kept, ...byPath.values()];

@@ -74,7 +74,8 @@ export function ago(time: string, now = new Date()): string {
 
 /** From `since` up to, but not including, `until`. */
 export function period(since: string, until: string, hourly: boolean): string {
-  const [first, last] = [day(since), day(new Date(Date.parse(until) - 1).toISOString())];
+  const first = day(since);
+  const last = day(new Date(Date.parse(until) - 1).toISOString());
   if (!hourly) return first === last ? first : `${first} – ${last}`;
   return first === last ? `${moment(since)} – ${clock(until)}` : `${moment(since)} – ${moment(until)}`;
 }

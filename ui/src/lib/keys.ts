@@ -1,3 +1,5 @@
+// Helpers for keyboard shortcuts and for moving through lists.
+
 /** Whether a key is free to act as a shortcut: it is not being typed into a field, a menu or a dialog. */
 export function isForThePage(event: KeyboardEvent): boolean {
   const isTyped = event.target instanceof Element && event.target.closest("input:not([type=range]), .dialog, .menu");

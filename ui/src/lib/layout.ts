@@ -15,12 +15,12 @@ export interface Opening {
 
 export interface Rows {
   days: { start: string; top: number }[];
-  /** Each with the index of its newest snapshot. */
+  /** The prompts, each with the index of its newest snapshot. */
   prompts: { index: number; top: number }[];
   snapshots: { index: number; top: number }[];
 }
 
-/** The days of these snapshots alone, newest first, to lay them out by until the engine has counted all. */
+/** Groups these snapshots by day, newest first. The layout uses this until the engine has counted every day. */
 export function daysOf(snapshots: Pick<Snapshot, "time" | "prompt">[]): Day[] {
   const days: Day[] = [];
   snapshots.forEach(({ time, prompt }, index) => {
@@ -87,7 +87,9 @@ export class Layout {
   rows(from: number, to: number): Rows {
     const rows: Rows = { days: [], prompts: [], snapshots: [] };
     for (let index = this.indexAt(from); index < this.#total; index++) {
-      const [top, day, heading] = [this.topOf(index), this.#dayOf(index), this.headingOf(index)];
+      const top = this.topOf(index);
+      const day = this.#dayOf(index);
+      const heading = this.headingOf(index);
       if (top - heading - DAY_HEIGHT >= to) break;
       const start = this.#days[day]?.start;
       if (start && this.#firsts[day] === index) rows.days.push({ start, top: top - heading - DAY_HEIGHT });
@@ -98,9 +100,10 @@ export class Layout {
   }
 }
 
-/** The last of `0..count` for which `holds` does, given that it holds up to some point and not after; else 0. */
+/** Binary search: the last index below `count` for which `holds` is true, or 0. It must be true up to some point only. */
 function lastWhere(count: number, holds: (index: number) => boolean): number {
-  let [low, high] = [0, count - 1];
+  let low = 0;
+  let high = count - 1;
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
     if (holds(middle)) low = middle;

@@ -18,7 +18,8 @@ export function stretches(text: string, terms: string[]): Stretch[] {
   if (terms.length === 0) return [{ text, isMatch: false }];
   const letters = text.match(/\P{M}\p{M}*|\p{M}+/gu) ?? [];
   const folded = letters.map(fold);
-  const [whole, owners] = [folded.join(""), folded.flatMap((part, index) => Array<number>(part.length).fill(index))];
+  const whole = folded.join("");
+  const owners = folded.flatMap((part, index) => Array<number>(part.length).fill(index));
   const matched = new Set<number>();
   for (const term of terms) {
     for (let at = whole.indexOf(term); at >= 0; at = whole.indexOf(term, at + 1)) {

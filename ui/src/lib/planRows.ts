@@ -1,3 +1,4 @@
+// Turns a restore's plan into the rows of its dialog.
 import { ago, moment, sentence, visible } from "./format";
 import { changeSummary } from "./tables";
 import type { Preview, Remark } from "./wire";
@@ -6,9 +7,9 @@ export interface PlanRow {
   verb: "replace" | "change" | "alter" | "create" | "drop" | "delete" | "skip" | "keep";
   path: string;
   isFolder?: boolean;
-  /** Of the database at `path`. */
+  /** The table, if this row is about one table of the database at `path`. */
   table?: string;
-  /** Some other part of that database, in words. */
+  /** Words for any other part of that database. */
   part?: string;
   remark?: string;
 }

@@ -12,7 +12,7 @@ export interface Piece {
   side: Side;
   from: number;
   to: number;
-  /** Of the line's first piece only. */
+  /** The line number. Only a line's first piece has one. */
   number?: number;
   indent: number;
   /** The index of the hunk that the line is in. */
@@ -20,7 +20,7 @@ export interface Piece {
 }
 
 export interface Row {
-  /** How far into the left text it is, which is what keeps the reader's place. */
+  /** The row's offset in the left text, which is used to keep the reader's place. */
   at: number;
   /** One for each column of text. */
   pieces: (Piece | undefined)[];
@@ -35,11 +35,11 @@ export interface RowOptions {
   isSplit: boolean;
   /** How many letters fit across one column. */
   width: number;
-  /** Asked with the `at` of each fold that there could be, and where the next change starts. */
+  /** Is called for each possible fold, with its `at` and the offset where the next change starts. */
   isFolded: (at: number, end: number) => boolean;
 }
 
-/** Never too little: a letter that is narrower than this only leaves some room at the end of its row. */
+/** Estimates a character's width, never too low. An overestimate only leaves some room at the end of a row. */
 function widthOf(code: number): number {
   if (code === 9) return TAB_WIDTH;
   if (code >= 0xdc00 && code <= 0xdfff) return 0;
@@ -76,7 +76,10 @@ class Lines {
 
   /** The next line, wrapped at blanks where it can be, and carried on beneath its own indentation. */
   take(width: number, hunk?: number): Piece[] {
-    const [text, side, start, end] = [this.#text, this.#side, this.position, this.#endOfLine(this.position)];
+    const text = this.#text;
+    const side = this.#side;
+    const start = this.position;
+    const end = this.#endOfLine(this.position);
     this.position = end + 1;
     let piece: Piece = { side, from: start, to: end, number: ++this.#number, indent: 0, hunk };
     const pieces = [piece];
@@ -93,7 +96,8 @@ class Lines {
         used = Math.min(leading + 2, Math.floor(width / 3));
         piece = { side, from: piece.to, to: end, indent: used, hunk };
         pieces.push(piece);
-        [position, afterBlank] = [piece.from - 1, 0];
+        position = piece.from - 1;
+        afterBlank = 0;
       }
     }
     return pieces;
@@ -101,14 +105,17 @@ class Lines {
 }
 
 export function layOut({ left, right, hunks, isSplit, width, isFolded }: RowOptions): Row[] {
-  const [old, fresh, rows] = [new Lines("left", left), new Lines("right", right), [] as Row[]];
+  const old = new Lines("left", left);
+  const fresh = new Lines("right", right);
+  const rows = [] as Row[];
   const add = (at: number, ...columns: Piece[][]): void => {
     const height = Math.max(...columns.map((pieces) => pieces.length));
     for (let row = 0; row < height; row++) rows.push({ at, pieces: columns.map((pieces) => pieces[row]) });
   };
   const addEqual = (count: number): void => {
     for (let line = 0; line < count; line++) {
-      const [at, columns] = [old.position, [old.take(width), fresh.take(width)]];
+      const at = old.position;
+      const columns = [old.take(width), fresh.take(width)];
       add(at, ...(isSplit ? columns : columns.slice(1)));
     }
   };

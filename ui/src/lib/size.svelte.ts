@@ -1,3 +1,4 @@
+// Measures an element's size.
 import type { Attachment } from "svelte/attachments";
 
 /**

@@ -1,3 +1,5 @@
+// Helpers for ordering asynchronous work, and for avoiding needless redraws.
+
 /**
  * Runs `work` at most once at a time. Calls made meanwhile become one more run, so a burst of events or keys never
  * piles up requests. The promise resolves when a run that began after the call has ended.
@@ -31,7 +33,8 @@ export class Queue {
 
   drop(): void {
     this.#dropping.abort();
-    [this.#last, this.#dropping] = [Promise.resolve(), new AbortController()];
+    this.#last = Promise.resolve();
+    this.#dropping = new AbortController();
   }
 }
 

@@ -33,7 +33,7 @@ export function restoreTables({ path, old }: FileDiff, scope: Partial<TableScope
     void restorer.restoreTables({ snapshot: refOf(old.snapshot), path, scope: { ...whole, ...scope } });
 }
 
-/** Undefined unless a version is beside the file on disk. */
+/** The action that puts back one hunk. Undefined unless a version is being compared with the file on disk. */
 export function hunkAction({
   path,
   old,
@@ -49,7 +49,7 @@ export function hunkAction({
   };
 }
 
-/** With nothing to run, the label says why. */
+/** The action of the main button. If there is nothing to run, the label says why. */
 export function mainAction(diff: FileDiff): { label: string; run?: () => void } {
   const version = versionIn(diff);
   const offer = (label: string, options: RestoreOptions): { label: string; run: () => void } => ({
@@ -75,7 +75,8 @@ export function openActions(diff: FileDiff): MenuItem[] {
   const { path, old, new: fresh } = diff;
   const { snapshot, state, text } = versionIn(diff);
   if (!snapshot) return [];
-  const [version, isPresent] = [refOf(snapshot), state === "present"];
+  const version = refOf(snapshot);
+  const isPresent = state === "present";
   const [left = null, right = null] = [old, fresh].map((side) => side.snapshot && refOf(side.snapshot));
   const isOnDisk = [old, fresh].some((side) => !side.snapshot && side.state === "present");
   const offer = (isPossible: boolean, label: string, work: () => Promise<unknown>, key?: string): MenuItem[] =>
@@ -164,7 +165,7 @@ export async function locate(project: string): Promise<void> {
   }
 }
 
-/** In a list of files, the deleted ones of the open file's project. One restore stays within one project. */
+/** The action that restores every listed deleted file in the open file's project. A restore stays within one project. */
 export function undeleteAction(): MenuItem | undefined {
   const deleted = files.page?.files.filter((file) => file.deleted) ?? [];
   const project = (deleted.find((file) => file.path === selection.file) ?? deleted[0])?.project;

@@ -14,7 +14,7 @@ import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
 
-/** Rests for a multiple of how long it worked, so that a stream of events leaves the engine time for the user. */
+/** After each run, waits a multiple of the time it took, so that a stream of events leaves the engine free for the user. */
 function paced(work: () => Promise<unknown>, multiple = 2): () => Promise<void> {
   return coalesced(async () => {
     const started = performance.now();
@@ -82,8 +82,8 @@ function onAppEvent(event: AppEvent): void {
 
 export async function followEvents(): Promise<void> {
   await Promise.all([backend.onEngineEvent(onEngineEvent), backend.onAppEvent(onAppEvent)]);
-  // Whatever happened before we were listening, or while the user was elsewhere, is picked up by looking; but only once
-  // the first rows and the chart have come, which it would hold up.
+  // Reloading catches whatever happened before the listeners were set, or while the user was in another window. It
+  // waits until the first rows and the chart have loaded, because it would delay them.
   void timeline.follow().then(() => {
     window.addEventListener("focus", reloadAll);
     reloadAll();

@@ -15,7 +15,7 @@ interface Query {
 class Files {
   deleted = $state(0);
   failure = $state.raw<Failure | null>(null);
-  /** The query that the page answers. */
+  /** The query that `page` was loaded for. */
   loadedQuery = $state.raw<Query | null>(null);
   #page = $state.raw<FilePage | null>(null);
   #limit = FIRST_LIMIT;
@@ -25,7 +25,7 @@ class Files {
       ? { filter: timeline.filter, onlyDeleted: navigation.view === "deleted" }
       : null,
   );
-  /** Null while it loads. It stays while a search narrows it, but never shows under another view's name. */
+  /** The loaded files, or null while they load. They stay during a new search, but never show in another view. */
   readonly page = $derived(
     this.query?.onlyDeleted === this.loadedQuery?.onlyDeleted &&
       isEqual(this.query?.filter.paths, this.loadedQuery?.filter.paths)
@@ -39,7 +39,8 @@ class Files {
     if (!isEqual(this.loadedQuery, query)) this.#limit = FIRST_LIMIT;
     try {
       const page = await backend.files(query.filter, query.onlyDeleted, this.#limit);
-      [this.#page, this.failure] = [unlessEqual(this.#page, page), null];
+      this.#page = unlessEqual(this.#page, page);
+      this.failure = null;
       this.loadedQuery = unlessEqual(this.loadedQuery, query);
     } catch (thrown) {
       this.failure = asFailure(thrown);

@@ -6,7 +6,7 @@ const SETTLING_MS = 300;
 export type Pane = "sidebar" | "list";
 
 class Geometry {
-  /** Null follows the window's width. */
+  /** In pixels. A pane whose width is null follows the window's width. */
   widths = $state<Record<Pane, number | null>>({ sidebar: null, list: null });
   #timer: number | undefined;
 

@@ -5,7 +5,7 @@ import type { Failure, Filter, GrepReport, Match } from "../lib/wire";
 class Grep {
   /** For each file, its matching versions, newest first. */
   files = $state.raw<Match[][]>([]);
-  /** Null while it runs. */
+  /** The search's totals, or null while it runs. */
   report = $state.raw<GrepReport | null>(null);
   failure = $state.raw<Failure | null>(null);
   #search = 0;
@@ -21,19 +21,22 @@ class Grep {
     }
   }
 
-  /** Keeps what has been found. */
+  /** Stops the search, and keeps what it has found. */
   stop(): void {
     void backend.stopGrep(this.#search);
   }
 
-  /** Gives the number for the next search. */
+  /** Stops the search and drops its results. Returns the number for the next search. */
   clear(): number {
     this.stop();
-    [this.files, this.#arrived, this.report, this.failure] = [[], [], null, null];
+    this.files = [];
+    this.#arrived = [];
+    this.report = null;
+    this.failure = null;
     return ++this.#search;
   }
 
-  /** Drawn once a frame, however many come. */
+  /** Adds one file's matches. The list is updated once a frame, however many arrive. */
   take(search: number, matches: Match[]): void {
     if (search !== this.#search || this.#arrived.push(matches) > 1) return;
     requestAnimationFrame(() => ([this.files, this.#arrived] = [[...this.files, ...this.#arrived], []]));

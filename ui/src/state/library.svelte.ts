@@ -21,7 +21,7 @@ class Library {
 
   readonly reload = coalesced(async () => {
     try {
-      // In this order, so that a finished search is never shown beside what was known before it finished.
+      // The status is read first, so that a finished search is never shown beside results from before it finished.
       const isSearching = await backend.isSearching();
       this.overview = unlessEqual(this.overview, await backend.overview());
       this.isSearching = isSearching;

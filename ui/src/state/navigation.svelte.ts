@@ -23,7 +23,7 @@ class Navigation {
   dialog = $state<Dialog | null>(null);
   isDragging = $state(false);
 
-  /** Null while their projects are searched. */
+  /** The files and folders that the user dropped or opened, or null while their projects are searched. */
   brought = $state.raw<Lookup[] | null>(null);
   broughtAs = $state<"files" | "snapshots">("files");
   failure = $state.raw<Failure | null>(null);
@@ -44,12 +44,14 @@ class Navigation {
     this.broughtAs = as;
   }
 
-  /** Starts at that version, if one is named. */
+  /** Shows the history of what the user dropped or opened, starting at `version` if it is given. */
   async showBrought(version: SnapshotRef | null = null): Promise<void> {
     this.show("brought");
     selection.clear();
     timeline.clearFilters();
-    [this.brought, this.failure, this.broughtAs] = [null, null, "files"];
+    this.brought = null;
+    this.failure = null;
+    this.broughtAs = "files";
     const bringing = this.#lastBringing;
     try {
       const brought = await backend.lookForBrought();
@@ -67,14 +69,17 @@ class Navigation {
     this.show("brought");
     timeline.clearFilters();
     const lookup = { path, is_folder: false, has_history: true, searched: null };
-    [this.brought, this.failure, this.broughtAs] = [[lookup], null, "files"];
+    this.brought = [lookup];
+    this.failure = null;
+    this.broughtAs = "files";
     timeline.paths = selection.scope = [path];
     void selection.openFile(path, version);
   }
 
-  /** A path with no history may have gained some. */
+  /** Checks again the dropped paths that had no history, as they may have gained some. */
   async recheck(): Promise<void> {
-    const [before, isLacking] = [this.brought, (lookup: Lookup): boolean => !lookup.has_history];
+    const before = this.brought;
+    const isLacking = (lookup: Lookup): boolean => !lookup.has_history;
     if (this.view !== "brought" || !before?.some(isLacking)) return;
     const count = (path: string): Promise<number> =>
       backend.files({ paths: [path] }, false, 0).then(
@@ -87,7 +92,7 @@ class Navigation {
     if (this.brought === before) this.brought = unlessEqual(before, now);
   }
 
-  /** Narrowing to a project or store leaves what was dropped, which is likely not in it, and the list of stores. */
+  /** Call before filtering by project or store. It leaves the two views in which such a filter makes no sense. */
   leaveForFilter(): void {
     if (this.view === "brought" || this.view === "stores") this.show("timeline");
   }

@@ -15,7 +15,7 @@ function announce(text: string, { skipped }: CheckpointReport): void {
 }
 
 class Protector {
-  /** Of the project whose coverage is open. */
+  /** The coverage of the project whose dialog is open. */
   coverage = $state.raw<Protection | null>(null);
   /** The project whose checkpoint is being described. */
   checkpointing = $state<string | null>(null);

@@ -50,7 +50,7 @@ export interface Review {
 
 /** A return to some time, while the user is still choosing it. */
 export interface TimeTravel {
-  /** What could go back, the likeliest first. */
+  /** The sets of paths that the user can choose to take back, the likeliest first. */
   scopes: string[][];
   when?: string;
 }
@@ -60,7 +60,7 @@ class Restorer {
   review = $state.raw<Review | null>(null);
   refusal = $state.raw<{ tables: DatabaseRequest; message: string } | null>(null);
   undoState = $state.raw<UndoState>({ undo: null, redo: null, interrupted: [] });
-  /** Newest first; null until first loaded. */
+  /** Every restore, newest first. Null until it is first loaded. */
   log = $state.raw<LoggedRestore[] | null>(null);
   /** The number of the restore that is open in the Restores view. */
   chosen = $state<number | null>(null);
@@ -105,7 +105,7 @@ class Restorer {
     return this.#start({ type: "hunk", details: { snapshot: refOf(snapshot), path, lines, shown } });
   }
 
-  /** With no paths, all that changed after the snapshot, or for its prompt. */
+  /** Plans reverting the change after the snapshot, or its whole prompt. With no paths, in every file. */
   revert(snapshot: SnapshotRef, paths: string[], prompt = false): Promise<void> {
     return this.#planRevert({ snapshot: refOf(snapshot), paths, prompt, choices: {} });
   }
@@ -119,7 +119,7 @@ class Restorer {
     return this.#start({ type: "revert", details: revert }, { revert });
   }
 
-  /** A refusal keeps its dialog, since the way past it is one of the choices there. */
+  /** Plans restoring tables. A refusal gets a dialog of its own, which offers the wider restores that may work. */
   restoreTables(tables: DatabaseRequest): Promise<void> {
     return this.#exclusively(async () => {
       try {
@@ -127,7 +127,8 @@ class Restorer {
         await this.#follow(await backend.plan({ type: "database", details: tables }, false), { tables });
       } catch (thrown) {
         if (asFailure(thrown).code !== "refused") throw thrown;
-        [this.review, this.refusal] = [null, { tables, message: asFailure(thrown).message }];
+        this.review = null;
+        this.refusal = { tables, message: asFailure(thrown).message };
       }
     });
   }
@@ -212,7 +213,9 @@ class Restorer {
     if (this.isBusy) return;
     // A button that is disabled while it has the focus swallows every key.
     if (document.activeElement?.matches("button:not(.dialog *)")) listElement()?.focus();
-    [this.isBusy, this.progress, selection.isUsersChoice] = [true, null, true];
+    this.isBusy = true;
+    this.progress = null;
+    selection.isUsersChoice = true;
     try {
       await work();
     } catch (thrown) {

@@ -56,7 +56,8 @@ class Retention {
   }
 
   review(): void {
-    [this.isReviewing, this.plan] = [true, null];
+    this.isReviewing = true;
+    this.plan = null;
     void this.#replan();
   }
 
@@ -66,17 +67,19 @@ class Retention {
     this.preview();
   }
 
-  /** Prunes the vault and these stores, and gives these tools our limit. */
+  /** Prunes the vault and these stores, and gives these tools Backtrail's limit. */
   async apply(stores: string[], tools: string[]): Promise<void> {
     if (!this.plan || !this.isPlanCurrent || this.isApplying) return;
     this.isApplying = true;
     try {
       announce(await backend.prune(this.plan.plan, stores, tools), this.plan);
-      [this.saved, this.#draft] = [this.limits, null];
+      this.saved = this.limits;
+      this.#draft = null;
     } catch (thrown) {
       toasts.fail(thrown);
     }
-    [this.isApplying, this.isReviewing] = [false, false];
+    this.isApplying = false;
+    this.isReviewing = false;
     await this.reload();
   }
 }

@@ -14,11 +14,11 @@ type View = { path: string; line?: number | null } & Record<Side, SnapshotRef | 
 
 class Selection {
   snapshot = $state.raw<SnapshotRef | null>(null);
-  /** In a list of files, the one that is open instead. */
+  /** The open file, in the views that list files instead of snapshots. */
   file = $state<string | null>(null);
   /** The files and folders that the view is about; undefined for all. */
   scope = $state.raw<string[]>();
-  /** Null while it loads. */
+  /** The open snapshot compared with the disk, or null while that loads. */
   comparison = $state.raw<Comparison | null>(null);
   /** The open snapshot, if it is a note. It then has no files. */
   note = $state.raw<Note | null>(null);
@@ -29,7 +29,7 @@ class Selection {
   versions = $state.raw<Version[]>([]);
   versionsOf = $state<string | null>(null);
   failure = $state.raw<Failure | null>(null);
-  /** False while the open snapshot is one that was opened for the user, and may give way to a newer one. */
+  /** False if the open snapshot was opened automatically, in which case a newer one may replace it. */
   isUsersChoice = false;
   /** The open snapshot was pruned. Nothing takes its place unasked, or a click could restore the wrong file. */
   wasRemoved = $state(false);
@@ -46,26 +46,29 @@ class Selection {
 
   #search = "";
 
-  /** Starts at the file that `search` speaks of, if there is one. */
+  /** Opens a snapshot, at the first file that matches `search` if there is one. */
   open(snapshot: SnapshotRef | null, search = ""): void {
     if (isSame(snapshot, this.snapshot)) return;
     this.#reset();
-    [this.snapshot, this.#search] = [snapshot, search];
+    this.snapshot = snapshot;
+    this.#search = search;
     if (!snapshot) this.diff = null;
     void this.#loadFiles();
   }
 
-  /** Starts at `version`, or else at the newest one that would change the file. `line` is one to show of it. */
+  /** Opens a file at `version`, or else at the newest that differs from the disk, and scrolls to `line`. */
   async openFile(path: string, version?: SnapshotRef, line?: number | null): Promise<void> {
     this.#reset();
-    [this.file, this.isUsersChoice] = [path, true];
+    this.file = path;
+    this.isUsersChoice = true;
     if (version) this.#show({ path, left: version, right: null, line });
     else await this.#loadVersions();
   }
 
   clear(): void {
     this.#reset();
-    [this.diff, this.isUsersChoice] = [null, false];
+    this.diff = null;
+    this.isUsersChoice = false;
   }
 
   #reset(): void {
@@ -74,14 +77,14 @@ class Selection {
     this.files = [];
   }
 
-  /** Whether the open snapshot has that many files. */
+  /** Chooses the open snapshot's file at this index. Returns false if there is none. */
   chooseFileAt(index: number): boolean {
     const file = this.files[index];
     if (file) this.chooseFile(file.path);
     return file !== undefined;
   }
 
-  /** 1 is older. */
+  /** Moves the left side to the next older version with 1, or the next newer with -1. */
   stepVersion(by: 1 | -1): void {
     const shown = this.versions.findIndex(({ key }) => key === this.diff?.old.version);
     const next = this.isCurrent && this.versionsOf === this.view?.path && this.versions[shown + by];
@@ -136,7 +139,8 @@ class Selection {
       const failure = asFailure(thrown);
       if (failure.code !== "not_found") return void (this.failure = failure);
       this.open(null);
-      [this.wasRemoved, this.isUsersChoice] = [true, true];
+      this.wasRemoved = true;
+      this.isUsersChoice = true;
     }
   });
 
@@ -155,7 +159,8 @@ class Selection {
       if (view !== this.view) return;
       if (diff.path !== this.versionsOf) this.versions = [];
       this.diff = this.diff && signature(this.diff) === signature(diff) ? this.diff : diff;
-      [this.#loadedView, this.failure] = [view, null];
+      this.#loadedView = view;
+      this.failure = null;
       void this.#loadVersions();
     } catch (thrown) {
       if (view !== this.view) return;
@@ -164,14 +169,15 @@ class Selection {
     }
   });
 
-  // Apart from the diff, since a long history takes a while to hash for the first time.
+  // The versions load separately from the diff, because a long history takes a while to hash for the first time.
   readonly #loadVersions = coalesced(async () => {
     const path = this.file ?? this.diff?.path;
     if (!path) return;
     try {
       const versions = await backend.versions(path);
       if (path !== (this.file ?? this.diff?.path)) return;
-      [this.versions, this.versionsOf] = [unlessEqual(this.versions, versions), path];
+      this.versions = unlessEqual(this.versions, versions);
+      this.versionsOf = path;
       const first = versions.find(({ state, same_as_disk }) => state === "present" && !same_as_disk) ?? versions[0];
       if (this.file && !this.view && first)
         this.#show({ path, left: { id: first.snapshot, project: first.project }, right: null });
@@ -181,7 +187,7 @@ class Selection {
   });
 }
 
-/** Everything but the contents, for which each side's `version` stands. */
+/** Identifies a diff cheaply. The contents are left out, because each side's `version` already stands for them. */
 function signature(diff: FileDiff): string {
   return JSON.stringify(diff, (key, value: unknown) =>
     ["text", "picture", "hunks"].includes(key) ? undefined : value,

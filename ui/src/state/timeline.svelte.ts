@@ -29,11 +29,11 @@ class Timeline {
   pinned = $state<true>();
   paths = $state.raw<string[]>();
 
-  /** Null until first loaded. For a new filter they are at first those of its newest rows alone. */
+  /** The count for each day, or null until loaded. After a new filter it covers only the first page until `count` has run. */
   days = $state.raw<Day[] | null>(null);
   activity = $state.raw<Activity | null>(null);
   failure = $state.raw<Failure | null>(null);
-  /** The filter that `days` and the pages answer. */
+  /** The filter that `days` and the pages were loaded for. */
   loadedFilter = $state.raw<Filter>({});
   #pages = $state.raw<Pages>({});
 
@@ -65,7 +65,7 @@ class Timeline {
     return this.#pages[Math.floor(index / PAGE_SIZE)]?.[index % PAGE_SIZE];
   }
 
-  /** -1 unless it is on a loaded page. */
+  /** The row of this snapshot, or -1 if it is not on a loaded page. */
   indexOf(snapshot: SnapshotRef | null | undefined): number {
     for (const [page, rows] of Object.entries(this.#pages)) {
       const row = rows.findIndex((other) => isSame(other, snapshot));
@@ -87,7 +87,8 @@ class Timeline {
 
   /** A range that does not come from the chart may lie outside it, so the chart widens again. */
   setPeriod(range: TimeRange | undefined): void {
-    [this.range, this.zoom] = [range, undefined];
+    this.range = range;
+    this.zoom = undefined;
   }
 
   want(indexes: number[]): Promise<void> {
@@ -96,7 +97,8 @@ class Timeline {
   }
 
   reload(): Promise<void> {
-    [this.#isStale, this.#chartFilter] = [true, undefined];
+    this.#isStale = true;
+    this.#chartFilter = undefined;
     return this.follow();
   }
 
@@ -107,7 +109,7 @@ class Timeline {
     await this.#loadChart();
   }
 
-  /** Resolves once `days` and `total` are of all the rows. */
+  /** Resolves once `days` and `total` cover every row. */
   readonly count = coalesced(async () => {
     if (this.#isCounted) return;
     const filter = this.loadedFilter;
@@ -116,7 +118,8 @@ class Timeline {
       if (filter === this.loadedFilter && !this.#isCounted)
         [this.days, this.#isCounted] = [unlessEqual(this.days, days), true];
     } catch (thrown) {
-      [this.#isStale, this.failure] = [true, asFailure(thrown)];
+      this.#isStale = true;
+      this.failure = asFailure(thrown);
     }
   });
 
@@ -128,8 +131,10 @@ class Timeline {
     try {
       this.activity = unlessEqual(this.activity, await backend.activity(filter));
     } catch (thrown) {
-      // Stale, so that the next load runs, and clears the failure.
-      [this.#chartFilter, this.#isStale, this.failure] = [undefined, true, asFailure(thrown)];
+      // The list is marked stale, so that the next load runs and clears the failure.
+      this.#chartFilter = undefined;
+      this.#isStale = true;
+      this.failure = asFailure(thrown);
     }
   });
 
@@ -139,7 +144,7 @@ class Timeline {
     const needsOutline = this.#isStale || isNewFilter;
     const kept = needsOutline || Object.keys(this.#pages).length > MOST_PAGES_KEPT ? {} : this.#pages;
     const pageOf = (index: number): number => Math.floor(Math.max(0, index) / PAGE_SIZE);
-    // With a margin, so that rows are there before they scroll in, or after new ones have pushed them down.
+    // The margin loads rows before they scroll in, and keeps them loaded when new rows push them down.
     const near = isNewFilter ? [0] : this.#wanted.flatMap((index) => [pageOf(index - 20), pageOf(index + 20)]);
     const missing = near.filter((page, position) => near.indexOf(page) === position && !(page in kept));
     if (!needsOutline && missing.length === 0) return;

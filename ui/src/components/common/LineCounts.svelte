@@ -1,3 +1,4 @@
+<!-- The numbers of lines added and removed. -->
 <script lang="ts">
   import { number, STATUSES } from "../../lib/format";
   import type { Status } from "../../lib/wire";

@@ -1,3 +1,4 @@
+<!-- A button that opens a drop-down menu. -->
 <script lang="ts">
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import { DropdownMenu } from "bits-ui";
@@ -16,7 +17,7 @@
   }
 
   const { label, class: className = "button", align = "end", disabled = false, items, children }: Props = $props();
-  /** As they were when it opened, so that none moves from under the pointer. */
+  /** The items as they were when the menu opened, so that none moves from under the pointer. */
   let shown = $state.raw<MenuItem[]>([]);
 </script>
 

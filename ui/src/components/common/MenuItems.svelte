@@ -1,3 +1,4 @@
+<!-- The items of a drop-down menu or a context menu. -->
 <script lang="ts" module>
   export interface MenuItem {
     label: string;

@@ -1,3 +1,4 @@
+<!-- The frame that every dialog shares. -->
 <script lang="ts">
   import { Dialog } from "bits-ui";
   import type { Snippet } from "svelte";

@@ -39,7 +39,7 @@
     text-align: center;
   }
 
-  /* Most waits end before this shows, so they do not flash. */
+  /* The notice appears after a delay, so that a short wait does not make it flash. */
   .isLoading {
     animation: appear 0.15s 0.25s both;
   }

@@ -20,7 +20,7 @@
     online: (line: number) => boolean;
     onreach?: (index: number) => void;
     row: Snippet<[number]>;
-    /** Is given the part that is in view, measured from its first line. */
+    /** Draws the open row's lines. It is given the range in view, in pixels from the first line. */
     lines: Snippet<[number, number]>;
   }
 

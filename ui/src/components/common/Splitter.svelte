@@ -4,7 +4,7 @@
 
   const KEY_STEP = 16;
 
-  /** Its parent's left edge is the pane's. */
+  /** The pane to resize. The left edge of the splitter's parent must be that pane's left edge. */
   const { pane, label }: { pane: Pane; label: string } = $props();
   let edge: HTMLElement;
   let isDragging = $state(false);

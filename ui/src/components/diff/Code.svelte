@@ -20,19 +20,19 @@
   const RULER = "0".repeat(100);
 
   interface Props {
-    /** Says which language to colour it as. */
+    /** The file's name, which decides the language for syntax colours. */
     name: string;
     left: string;
-    /** The same as the left if there is only one text. */
+    /** The right text. It is the same as the left if there is only one text. */
     right?: string;
     hunks?: Hunk[];
     isSplit?: boolean;
     isFolded?: boolean;
-    /** For a text that went or came as a whole. */
+    /** Set for a text that was deleted or added as a whole. */
     tint?: "removed" | "added";
     /** The change that was last stepped to; -1 for none yet. */
     current?: number;
-    /** One of the left text to show and mark, from 1. */
+    /** A line of the left text to scroll to and mark, counted from 1. */
     line?: number;
     /** Puts back the change with this index. */
     onrestore?: (hunk: number) => void;
@@ -53,16 +53,17 @@
 
   let scroller = $state<HTMLElement>();
   let scrollTop = $state(0);
-  const [size, ruler] = [new Size(), new Size()];
+  const size = new Size();
+  const ruler = new Size();
   const { width, height } = $derived(size);
   const opened = new SvelteSet<number>();
   const colours = $state<Record<Side, Colours | undefined>>({ left: undefined, right: undefined });
 
-  // As values, so that a diff which is loaded again with the same text sets nothing off.
+  // These are derived as plain values, so that reloading a diff with the same text triggers no work.
   const [fileName, leftText, rightText] = $derived([name, left, right]);
   const texts = $derived({ left: leftText, right: rightText });
   const columns = $derived(isSplit ? [0, 1] : [0]);
-  /** In letters: room for the longest line number, and the sign. */
+  /** The gutter's width in characters: room for the longest line number and the sign. */
   const gutter = $derived(
     (onrestore ? 7 - Number(isSplit) : 5) +
       Math.max(2, ...[leftText, rightText].map((text) => String(text.split("\n").length).length)),
@@ -86,7 +87,8 @@
   const shown = $derived(evenRows(rows.length, ROW_HEIGHT, scrollTop - OVERSCAN, scrollTop + height + OVERSCAN));
 
   function colourSide(side: Side, text: string): () => void {
-    const [job, language] = [new AbortController(), fileName];
+    const job = new AbortController();
+    const language = fileName;
     colours[side] = undefined;
     void import("../../lib/syntax")
       .then(({ colour }) => colour(language, text, job.signal))
@@ -101,7 +103,8 @@
   let place = 0;
   $effect.pre(() => {
     void [fileName, leftText];
-    [place, current] = [0, -1];
+    place = 0;
+    current = -1;
     opened.clear();
   });
   $effect(() => {
@@ -141,7 +144,7 @@
     scrollTo(rowOfHunk(rows, hunks, current) * ROW_HEIGHT - height / 3);
   }
 
-  /** Only one that is on screen, so the first press may just bring it there. */
+  /** Acts only on a change that is on screen, so the first press may only scroll to it. */
   export function restoreCurrent(): void {
     if (hunks.length === 0) return;
     current = Math.min(Math.max(current, 0), hunks.length - 1);
@@ -168,7 +171,7 @@
     if (rowsDown) scrollTo(scrollTop + rowsDown * ROW_HEIGHT);
   }
 
-  /** Joins again the lines that were wrapped to fit. */
+  /** Rejoins the lines that were wrapped to fit. */
   function oncopy(event: ClipboardEvent): void {
     const selected = getSelection()?.getRangeAt(0).cloneContents().querySelectorAll(".row") ?? [];
     if (selected.length < 2) return;
@@ -250,7 +253,7 @@
     position: relative;
     flex: 1;
     min-width: 0;
-    /* Always room for the bar, or its coming would wrap the lines anew. */
+    /* Room is always kept for the scrollbar, or the lines would be rewrapped when it appeared. */
     overflow: hidden scroll;
     outline-offset: -2px;
     font: 12px / var(--row-height) var(--mono);

@@ -52,7 +52,7 @@
     white-space: pre;
   }
 
-  /* Drawn by the style sheet, so that copying leaves them out. */
+  /* The style sheet draws these, so that copying the text leaves them out. */
   .row::before {
     content: attr(data-number);
     flex: none;

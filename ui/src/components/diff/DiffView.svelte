@@ -1,3 +1,4 @@
+<!-- One file's diff, with its toolbar and notes. -->
 <script lang="ts" module>
   /** Until the user chooses, the layout follows the room there is. */
   let chosenLayout = $state<"split" | "unified">();

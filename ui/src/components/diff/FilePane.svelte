@@ -1,3 +1,4 @@
+<!-- The pane beside the list, which shows the chosen file. -->
 <script lang="ts">
   import CircleCheck from "@lucide/svelte/icons/circle-check";
   import FileClock from "@lucide/svelte/icons/file-clock";
@@ -66,7 +67,7 @@
     height: 100%;
   }
 
-  /* Most diffs arrive before this shows, so they do not flash. */
+  /* This appears after a delay, so that a diff which loads quickly does not make it flash. */
   .stale {
     opacity: 0.45;
     transition: opacity 0s 0.2s;

@@ -1,4 +1,4 @@
-<!-- One side, where the two cannot be compared line by line. -->
+<!-- Shows one side of a diff whose sides cannot be compared line by line. -->
 <script lang="ts">
   import Binary from "@lucide/svelte/icons/binary";
   import FileX from "@lucide/svelte/icons/file-x";

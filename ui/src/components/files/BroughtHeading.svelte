@@ -1,4 +1,4 @@
-<!-- Names what was dropped, above its history. -->
+<!-- The heading above the history of the files that the user dropped or opened. -->
 <script lang="ts">
   import History from "@lucide/svelte/icons/history";
   import X from "@lucide/svelte/icons/x";

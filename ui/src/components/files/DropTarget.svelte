@@ -1,3 +1,4 @@
+<!-- The overlay that shows while files are dragged over the window. -->
 <script lang="ts">
   import FileClock from "@lucide/svelte/icons/file-clock";
 

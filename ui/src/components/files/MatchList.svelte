@@ -1,4 +1,4 @@
-<!-- The files of which some version contains what is typed. The open one lists those versions. -->
+<!-- The files that have a version containing the typed text. The open file lists those versions. -->
 <script lang="ts">
   import FileText from "@lucide/svelte/icons/file-text";
   import SearchX from "@lucide/svelte/icons/search-x";

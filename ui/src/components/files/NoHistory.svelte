@@ -1,4 +1,4 @@
-<!-- For what was dropped, while its history is looked for and if none is found. -->
+<!-- Shown for dropped files while their history is searched for, and if none is found. -->
 <script lang="ts">
   import FileQuestion from "@lucide/svelte/icons/file-question-mark";
 

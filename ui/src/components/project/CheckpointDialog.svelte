@@ -1,4 +1,4 @@
-<!-- Everything here is optional, so Enter saves at once. -->
+<!-- Asks for a checkpoint's details. Every field is optional, so Enter saves at once. -->
 <script lang="ts">
   import { library } from "../../state/library.svelte";
   import { protector } from "../../state/protector.svelte";

@@ -1,3 +1,4 @@
+<!-- Asks before a file's contents are erased from the vault. -->
 <script lang="ts">
   import { baseName, count, visible } from "../../lib/format";
   import type { ForgetPlan } from "../../lib/wire";

@@ -1,3 +1,4 @@
+<!-- Shows a restore's plan, and asks before it is applied. -->
 <script lang="ts">
   import History from "@lucide/svelte/icons/history";
   import MessageSquare from "@lucide/svelte/icons/message-square";
@@ -31,7 +32,8 @@
     if (isFinish) return "Finish";
     if (revert) return "Undo it";
     if (preview.action !== "restore") return preview.action === "undo" ? "Undo" : "Redo";
-    const [written, deleted] = [preview.write.length, preview.delete.length];
+    const written = preview.write.length;
+    const deleted = preview.delete.length;
     if (deleted === 0) return written > 1 ? `Restore ${count(written, "file")}` : "Restore";
     return written > 0 ? `Restore ${number(written)}, delete ${number(deleted)}` : `Delete ${count(deleted, "file")}`;
   }

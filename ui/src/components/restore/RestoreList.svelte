@@ -29,7 +29,8 @@
 
   function isWanted(restore: LoggedRestore): boolean {
     const { project, since, until } = timeline.filter;
-    const [time, words] = [Date.parse(restore.time), `${titleOf(restore)} ${restore.project} ${restore.pre_restore}`];
+    const time = Date.parse(restore.time);
+    const words = `${titleOf(restore)} ${restore.project} ${restore.pre_restore}`;
     return (
       (!project || contains(project, restore.project)) &&
       !(time < Date.parse(since ?? "") || time >= Date.parse(until ?? "")) &&

@@ -1,3 +1,4 @@
+<!-- Shows the current message, with its action if it has one. -->
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import X from "@lucide/svelte/icons/x";

@@ -1,7 +1,8 @@
+<!-- The slider that chooses for how many days snapshots are kept. -->
 <script lang="ts">
   import { retention, span } from "../../state/retention.svelte";
 
-  /** 0 is forever. */
+  /** A number of days. 0 means forever. */
   const STOPS = [1, 5, 7, 14, 30, 90, 365, 0];
 
   const { days }: { days: number } = $props();

@@ -16,7 +16,8 @@
   const effect = $derived.by(() => {
     if (!outlook) return "";
     if (outlook.snapshots === 0) return "would remove nothing";
-    const [going, bytes] = [count(outlook.snapshots, "snapshot"), size(outlook.bytes)];
+    const going = count(outlook.snapshots, "snapshot");
+    const bytes = size(outlook.bytes);
     return room.width < ROOM_FOR_A_SENTENCE ? `${going}, ${bytes} to go` : `would remove ${going} and free ${bytes}`;
   });
 </script>

@@ -1,3 +1,4 @@
+<!-- Shows what new retention limits would remove, and asks before anything is removed. -->
 <script lang="ts">
   import { SvelteSet } from "svelte/reactivity";
 
@@ -13,7 +14,8 @@
 
   const { limits }: { limits: Limits } = $props();
   // Nothing is ticked in a new review, whatever was ticked in the last.
-  const [stores, tools] = [new SvelteSet<string>(), new SvelteSet<string>()];
+  const stores = new SvelteSet<string>();
+  const tools = new SvelteSet<string>();
 
   const { plan, outlook, isApplying } = $derived(retention);
   const isCurrent = $derived(retention.isPlanCurrent && retention.isOutlookCurrent);

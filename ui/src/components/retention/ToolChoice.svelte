@@ -1,4 +1,4 @@
-<!-- Another tool's own retention, and the separate choice of giving it ours. -->
+<!-- Shows another tool's own retention, and offers to set it to Backtrail's limit. -->
 <script lang="ts">
   import Info from "@lucide/svelte/icons/info";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";

@@ -1,3 +1,4 @@
+<!-- Lists, adds and removes the folders that are searched. -->
 <script lang="ts">
   import Folder from "@lucide/svelte/icons/folder";
 

@@ -1,3 +1,4 @@
+<!-- The settings dialog. -->
 <script lang="ts">
   import { onMount } from "svelte";
 
@@ -30,13 +31,15 @@
   async function load(): Promise<void> {
     try {
       await saving;
-      [settings, failure] = [await backend.settings(), null];
+      settings = await backend.settings();
+      failure = null;
     } catch (thrown) {
-      [settings, failure] = [null, asFailure(thrown)];
+      settings = null;
+      failure = asFailure(thrown);
     }
   }
 
-  /** As it is typed, and in order, so that closing the dialog loses nothing. */
+  /** Saves each change as it is typed, and in order, so that closing the dialog loses nothing. */
   function save(change: Partial<Preferences>): void {
     if (!settings) return;
     const preferences = { ...Object.assign(settings.preferences, change) };

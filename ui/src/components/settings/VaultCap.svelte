@@ -1,3 +1,4 @@
+<!-- Shows the vault's size, and chooses its cap. -->
 <script lang="ts">
   import { onMount } from "svelte";
 

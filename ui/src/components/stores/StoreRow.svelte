@@ -1,3 +1,4 @@
+<!-- One store in the Stores view, with its problems. -->
 <script lang="ts">
   import Info from "@lucide/svelte/icons/info";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
@@ -21,7 +22,8 @@
   function showSnapshots(): void {
     timeline.clearFilters();
     navigation.show("timeline");
-    [timeline.store, timeline.project] = [store.kind, store.project ?? undefined];
+    timeline.store = store.kind;
+    timeline.project = store.project ?? undefined;
   }
 </script>
 

@@ -17,7 +17,8 @@
   const reload = coalesced(async () => {
     try {
       const loaded = await backend.stores();
-      [stores, failure] = [unlessEqual(stores, loaded), null];
+      stores = unlessEqual(stores, loaded);
+      failure = null;
     } catch (thrown) {
       failure = asFailure(thrown);
     }

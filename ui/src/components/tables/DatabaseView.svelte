@@ -42,7 +42,7 @@
     ...(table?.notes ?? []),
   ]);
 
-  // Not on every event: reading a database makes files come and go beside it, which would set this off again.
+  // This must not run on every event. Reading a database creates and removes files beside it, which would trigger it again.
   const lastRestore = $derived(restorer.log?.[0]?.number);
   $effect(() => {
     void [diff, lastRestore];
@@ -64,7 +64,8 @@
       if (mine !== loading) return;
       later = page && found.tables[0] ? { table: found.tables[0], offset: page.offset } : null;
       if (!page) ticked.clear();
-      [database, failure] = [page ? database : found, null];
+      database = page ? database : found;
+      failure = null;
     } catch (thrown) {
       if (mine === loading) failure = asFailure(thrown);
     }
@@ -72,7 +73,8 @@
   }
 
   function open(name: string): void {
-    [chosenName, later] = [name, null];
+    chosenName = name;
+    later = null;
     ticked.clear();
   }
 

@@ -1,4 +1,4 @@
-<!-- A restore of tables that cannot be made as it was asked for, and the wider ones that may be. -->
+<!-- Explains why a restore of tables was refused, and offers the wider restores that may work. -->
 <script lang="ts">
   import { baseName, visible } from "../../lib/format";
   import type { DatabaseRequest, TableScope } from "../../lib/wire";
@@ -10,7 +10,7 @@
   const close = (): null => (restorer.refusal = null);
   const retry = (change: Partial<TableScope>): Promise<void> =>
     restorer.restoreTables({ ...tables, scope: { ...scope, rows: [], ...change } });
-  // The rest is advice on flags, for which the buttons stand here.
+  // The rest of the message is advice on command-line flags, which the buttons replace here.
   const cause = $derived(
     message
       .replace(`Cannot restore ${tables.path}: `, "")

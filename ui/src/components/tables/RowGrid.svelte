@@ -9,7 +9,7 @@
 
   interface Props {
     table: TableDiff;
-    /** By key. */
+    /** Rows are named by their keys. */
     ticked: SvelteSet<string>;
     /** Undefined where nothing can be restored. */
     onrestore?: (key: string) => void;

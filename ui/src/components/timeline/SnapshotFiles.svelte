@@ -5,7 +5,7 @@
 
   const ACTIONS_HEIGHT = 36;
 
-  /** The lines that follow the files. */
+  /** The counts for the summary lines that follow the files. */
   function notes(): { more: number; identical: number; skipped: number } {
     const { comparison, files, shownFiles } = selection;
     return {

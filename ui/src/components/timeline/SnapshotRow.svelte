@@ -30,7 +30,7 @@
     return tool === "prompt" ? "Before the prompt" : before_edit ? "Before a step" : "After a step";
   }
 
-  /** What the search found it by, where the rest of the row does not show that. */
+  /** The text that matched the search, if the rest of the row does not show the match. */
   function evidence({
     found_by,
     project,

@@ -1,3 +1,4 @@
+<!-- The virtual list of snapshots, grouped by day and by prompt. -->
 <script lang="ts">
   import Pin from "@lucide/svelte/icons/pin";
   import { tick, untrack } from "svelte";
@@ -24,7 +25,7 @@
   const size = new Size();
   const { height } = $derived(size);
   let wasSearching = true;
-  /** A key may have to wait for rows or their count. Later keys follow it; a click or a new filter overrules it. */
+  /** Keyboard moves run in order, as one may wait for rows or their count. A click or a new filter drops them. */
   const moves = new Queue();
   let unfinishedMoves = $state(0);
 
@@ -69,7 +70,7 @@
     anchorAt(layout.indexAt(scrollTop));
   }
 
-  /** What was typed at the last click, which results that arrive after it must not take back. */
+  /** The search text at the last click. Results for it that arrive later must not change the selection. */
   let searchAtChoice: string | undefined;
 
   // A new filter starts at the top, with its newest snapshot open unless the open one is among the first.
@@ -88,7 +89,8 @@
 
   // While the first search is still finding stores, the newest snapshot so far is the one on show.
   $effect(() => {
-    const [newest, isSearching] = [timeline.suggestion, library.isSearching];
+    const newest = timeline.suggestion;
+    const isSearching = library.isSearching;
     untrack(() => {
       if (!newest || selection.isUsersChoice) return;
       if (isSearching || wasSearching || !selection.snapshot) selection.open(newest, timeline.loadedFilter.search);
@@ -130,7 +132,7 @@
     anchorAt(index);
   }
 
-  /** Through the open snapshot's files, then on to the next snapshot. */
+  /** Moves through the open snapshot's files, then on to the next snapshot. */
   async function step(by: 1 | -1, dropped: AbortSignal): Promise<void> {
     if (selectedFile < 0 || selected < 0 || !selection.chooseFileAt(selectedFile + by))
       return goTo(selected < 0 ? layout.indexAt(scrollTop + DAY_HEIGHT) : selected + by, dropped);
