@@ -174,3 +174,16 @@ test("the XDG variables move every folder of ours", (t) => {
   assert.deepEqual(fs.readdirSync(home.root).sort(), ["p", "xdg"]);
   assert.ok(home.exists("xdg/DATA/backtrail/vault.db") && home.exists("xdg/CONFIG/backtrail/settings.json"));
 });
+
+test("a command that needs no project indexes no store in order to find one", (t) => {
+  const home = new Home(t);
+  home.unpack("tool-stores.tar.gz");
+  home.write("elsewhere/a.txt", "no marker is above this folder");
+  const hasIndex = () =>
+    home.exists(".cache/backtrail") &&
+    fs.readdirSync(home.path(".cache/backtrail")).some((name) => /^index/.test(name));
+  for (const command of ["roots", "check"]) assert.equal(home.run("elsewhere", command).status, 0);
+  assert.equal(hasIndex(), false);
+  home.run("elsewhere", "undo");
+  assert.equal(hasIndex(), true, "undo has to find its project");
+});

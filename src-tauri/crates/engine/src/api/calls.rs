@@ -48,7 +48,7 @@ impl Engine {
         Ok(known_places(&self.history.context).0)
     }
 
-    /// Adds a folder to search for stores. It is searched at the next [`scan`](Self::scan) or [`Watch::search`].
+    /// Adds a folder to search for stores. It is searched at the next [`scan`](Self::scan) or [`Service::search`](crate::Service::search).
     pub fn add_root(&self, folder: &Path) -> Result<()> {
         self.update_index(|indexer| places::add_root(indexer, folder))
     }
@@ -294,7 +294,7 @@ impl Engine {
         retention::apply(&self.history, &self.indexer, plan)
     }
 
-    /// The vault's automatic pruning, for a program that does not [`watch`](Self::watch).
+    /// The vault's automatic pruning, for a program that runs no background service.
     pub fn prune_if_due(&self) -> Result<()> {
         retention::prune_if_due(&self.history, &self.indexer)
     }
