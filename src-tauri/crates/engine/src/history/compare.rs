@@ -11,6 +11,7 @@ use super::{Contents, Covered, History, Side, WriteGuard, is_named};
 use crate::disk::Kind;
 use crate::error::Result;
 use crate::index::IndexedSnapshot;
+use crate::model::Reason;
 use crate::model::{AbsPath, Coverage, Phase, ProblemKind, Remark, SnapshotRef};
 use crate::text::diff::Status;
 
@@ -20,7 +21,7 @@ const BRIEF_TIME: Duration = Duration::from_millis(250);
 pub(crate) fn refused_entries(history: &History, snapshot: &IndexedSnapshot) -> Result<Vec<Remark>> {
     let refused =
         history.index.problems_of(snapshot)?.into_iter().filter(|problem| problem.kind == ProblemKind::UnsafePath);
-    Ok(refused.map(|problem| Remark::new(problem.path, problem.message)).collect())
+    Ok(refused.map(|problem| Remark::new(problem.path, Reason::UnsafePath(problem.message))).collect())
 }
 
 fn pairs_of(

@@ -11,6 +11,7 @@ use crate::disk::{Kind, Tree};
 use crate::error::cause;
 use crate::git::{IgnoreRules, Patterns, Selection};
 use crate::index::{IndexedSnapshot, discover};
+use crate::model::Reason;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
 use crate::sqlite;
 
@@ -153,7 +154,7 @@ impl<'a> Covered<'a> {
             }
             true
         });
-        let remark = |(folder, error)| Remark::new(folder, format!("this folder cannot be listed: {}", cause(&error)));
+        let remark = |(folder, error)| Remark::new(folder, Reason::UnlistedFolder(cause(&error)));
         (found, unlisted.into_iter().map(remark).collect())
     }
 }

@@ -12,6 +12,7 @@ use super::sightings::later_than;
 use super::{ContentRef, Contents, History, Side};
 use crate::error::{Code, Error, Result};
 use crate::index::{Filter, IndexedFile, discover};
+use crate::model::Reason;
 use crate::model::{AbsPath, EntryState, Hash, Phase, Remark, Stored};
 use crate::text::diff::{SIZE_LIMIT, Text};
 
@@ -103,7 +104,7 @@ pub(crate) fn search_versions(
             break;
         }
         report.files += 1;
-        report.skipped.extend(unreadable.map(|reason| Remark::new(file.path.clone(), reason)));
+        report.skipped.extend(unreadable.map(|reason| Remark::new(file.path.clone(), Reason::Unavailable(reason))));
         if !matches.is_empty() {
             take(matches);
         }

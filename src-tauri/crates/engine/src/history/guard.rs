@@ -11,6 +11,7 @@ use crate::config::Context;
 use crate::disk;
 use crate::error::Result;
 use crate::index::discover;
+use crate::model::Reason;
 use crate::model::{AbsPath, fold};
 
 const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
@@ -63,9 +64,6 @@ impl WriteGuard {
         }
     }
 
-    pub const IN_REPOSITORY: &str = "it is inside a repository's own folder, which Backtrail never changes";
-    pub const TOO_LONG: &str = "its name is too long for this disk";
-
     /// Whether `path` is in our data or cache folder. Those files are never even read as plain files, because closing one
     /// would drop this process's SQLite locks on it.
     pub fn is_own(&self, path: &AbsPath) -> bool {
@@ -75,19 +73,19 @@ impl WriteGuard {
     }
 
     /// Why `path` must not be written.
-    pub fn refusal(&self, path: &AbsPath) -> Option<&'static str> {
+    pub fn refusal(&self, path: &AbsPath) -> Option<Reason> {
         path.ancestors().find_map(|part| self.refusal_of_name(&part))
     }
 
     /// Like [`Self::refusal`], for a path whose folders have been checked already.
-    pub fn refusal_of_name(&self, path: &AbsPath) -> Option<&'static str> {
+    pub fn refusal_of_name(&self, path: &AbsPath) -> Option<Reason> {
         Some(match self.classify(path)? {
-            Special::Store => "it is inside a store of snapshots, which a restore never changes",
-            Special::Repository => Self::IN_REPOSITORY,
-            Special::OurTemporaryFile => "its name is kept for Backtrail's temporary files",
-            Special::NotAllowed => "its name is not allowed on this system",
-            Special::TooLong => Self::TOO_LONG,
-            Special::ShortName => "it goes by a short name, which could lead to any folder or file",
+            Special::Store => Reason::InStore,
+            Special::Repository => Reason::InRepository,
+            Special::OurTemporaryFile => Reason::TemporaryName,
+            Special::NotAllowed => Reason::NameNotAllowed,
+            Special::TooLong => Reason::NameTooLong,
+            Special::ShortName => Reason::ShortName,
         })
     }
 
@@ -124,8 +122,8 @@ impl WriteGuard {
     }
 
     /// Why an entry cannot be restored in place. `base` is the folder that its snapshot is trusted to write in.
-    pub fn refusal_in_place(&self, base: &AbsPath, path: &AbsPath) -> Option<&'static str> {
-        let outside = "it came from outside its project, and its store is not trusted to say where to write";
+    pub fn refusal_in_place(&self, base: &AbsPath, path: &AbsPath) -> Option<Reason> {
+        let outside = Reason::UntrustedPlace;
         if path.relative_to(base).is_none() { Some(outside) } else { self.refusal(path) }
     }
 }

@@ -104,7 +104,7 @@ impl Pair {
             added: lines.map(|(added, _)| added),
             removed: lines.map(|(_, removed)| removed),
             reason: self.old.reason().or(self.new.reason()).map(String::from),
-            save_as_only: guard.refusal_in_place(&snapshot.base_of(&path), &path).map(String::from),
+            save_as_only: guard.refusal_in_place(&snapshot.base_of(&path), &path).map(|reason| reason.to_string()),
             path,
         }
     }

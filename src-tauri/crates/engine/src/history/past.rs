@@ -15,10 +15,8 @@ use super::versions::{content_of, version_key};
 use super::{Contents, History, Side};
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope, discover};
-use crate::model::{AbsPath, Phase, Presence, State, Trigger};
+use crate::model::{AbsPath, Phase, Presence, Reason, State, Trigger};
 use crate::vault::Vault;
-
-const NEVER_COPIED: &str = "no store has a copy of it from that time";
 
 /// One file at the time that was asked for.
 pub(crate) struct FileAtTime {
@@ -119,7 +117,7 @@ impl<'a> Past<'a> {
         let mut file = FileAtTime {
             path: path.clone(),
             holder: named_by.cloned(),
-            side: Side::Unknown(NEVER_COPIED.into()),
+            side: Side::Unknown(Reason::NeverCopied.to_string()),
             doubt: None,
             next: next.as_ref().map(|next| next.side.clone()),
         };

@@ -176,7 +176,7 @@ pub(crate) fn file_diff(
         removed: reading.lines.map(|(_, removed)| removed),
         notes,
         is_database,
-        save_as_only: guard.refusal_in_place(&first.base_of(path), path).map(String::from),
+        save_as_only: guard.refusal_in_place(&first.base_of(path), path).map(|reason| reason.to_string()),
         project,
         disk,
     })

@@ -4,6 +4,7 @@
 mod content;
 mod event;
 mod path;
+mod reason;
 mod snapshot;
 mod sql;
 mod step;
@@ -14,7 +15,8 @@ pub(crate) use event::Events;
 pub use event::{Event, Phase, Progress};
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
-pub use snapshot::{Action, Presence, Problem, ProblemKind, Remark, Snapshot, SnapshotRef};
+pub use reason::{Among, Reason, Remark};
+pub use snapshot::{Action, Presence, Problem, ProblemKind, Snapshot, SnapshotRef};
 pub(crate) use snapshot::{Coverage, Digest, Entry, EntryState, Store, Stored, Turn, VAULT_KIND, count_of};
 pub(crate) use sql::{Json, Millis};
 pub(crate) use step::{FileStep, RowsStep, Step};

@@ -256,20 +256,6 @@ impl Problem {
     }
 }
 
-/// A path, and why a plan or a report mentions it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Remark {
-    pub path: AbsPath,
-    pub reason: String,
-}
-
-impl Remark {
-    pub(crate) fn new(path: AbsPath, reason: impl Into<String>) -> Self {
-        Self { path, reason: reason.into() }
-    }
-}
-
 /// The kind of a restore. Undo and redo are restores too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

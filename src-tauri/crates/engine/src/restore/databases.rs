@@ -8,6 +8,7 @@ use crate::disk::{DatabaseLock, Found};
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Flaw, Side, database_with_its_log, flaw_in_database};
 use crate::index::IndexedSnapshot;
+use crate::model::Reason;
 use crate::model::{AbsPath, RelPath, Remark, State};
 use crate::model::{FileStep, RowsStep};
 use crate::sqlite::tables::Edit;
@@ -22,12 +23,8 @@ fn companions_of(database: &RelPath) -> [RelPath; 3] {
     COMPANIONS.map(|suffix| database.with_suffix(suffix))
 }
 
-fn in_use(companion: &RelPath) -> String {
-    format!(
-        "it is part of a SQLite database that may be in use ({} is there); restore it by table (--db), or close \
-         the program that uses it, or restore into another folder",
-        companion.name()
-    )
+fn in_use(companion: &RelPath) -> Reason {
+    Reason::DatabaseInUse(companion.name().to_string())
 }
 
 impl Draft<'_> {
@@ -92,17 +89,12 @@ impl Draft<'_> {
         };
         let warning = match flaw_in_database(self.history, holder, source, copy, &mut self.contents)? {
             Some(Flaw::Corrupt) if step.before.content().is_some() => {
-                let reason = "this copy of the database is corrupt, most likely because it was being written. Choose another \
-                              version, or restore this one into another folder";
+                let reason = Reason::CorruptDatabase;
                 self.skip_step(&step.path, reason);
                 return Ok(());
             }
-            Some(Flaw::Corrupt) => Some(
-                "this copy of the database is corrupt, most likely because it was being written. Another version may be sound",
-            ),
-            Some(Flaw::LacksLog) => {
-                Some("this copy of the database was saved without its -wal, so it may lack its newest rows")
-            }
+            Some(Flaw::Corrupt) => Some(Reason::RestoresCorruptDatabase),
+            Some(Flaw::LacksLog) => Some(Reason::DatabaseLacksLog),
             None => None,
         };
         self.warnings.extend(warning.map(|warning| Remark::new(path.clone(), warning)));
@@ -170,15 +162,13 @@ impl Draft<'_> {
             let lost = companions.iter().chain([&database]).find(|part| was_skipped(part));
             let reason = match (live, lost) {
                 (Some(live), _) => in_use(live),
-                (None, Some(lost)) => {
-                    format!("it is part of one SQLite database with {}, which was skipped", lost.name())
-                }
+                (None, Some(lost)) => Reason::DatabasePartSkipped(lost.name().to_string()),
                 (None, None) => {
                     whole.push(database);
                     continue;
                 }
             };
-            companions.iter().chain([&database]).for_each(|part| self.skip_step(part, &reason));
+            companions.iter().chain([&database]).for_each(|part| self.skip_step(part, reason.clone()));
         }
         whole
     }

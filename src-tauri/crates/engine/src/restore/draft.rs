@@ -12,6 +12,7 @@ use crate::error::{Error, Result, cause};
 use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
+use crate::model::Reason;
 use crate::model::{
     AbsPath, Action, Content, Coverage, Digest, FileStep, RelPath, Remark, RowsStep, State, Step, count_of,
 };
@@ -19,8 +20,6 @@ use crate::save::cannot_save;
 use crate::sqlite::Header;
 use crate::sqlite::tables::TableChange;
 use crate::vault::{BlobStore, Logged, Vault};
-
-pub(super) const EDITED_SINCE: &str = "it has been changed since the restore was interrupted, so it is left as it is";
 
 pub(super) struct Draft<'a> {
     pub history: &'a History,
@@ -78,11 +77,11 @@ impl<'a> Draft<'a> {
         })
     }
 
-    pub fn skip(&mut self, path: &AbsPath, reason: impl Into<String>) {
+    pub fn skip(&mut self, path: &AbsPath, reason: Reason) {
         self.skipped.push(Remark::new(path.clone(), reason));
     }
 
-    pub fn skip_step(&mut self, path: &RelPath, reason: impl Into<String>) {
+    pub fn skip_step(&mut self, path: &RelPath, reason: Reason) {
         if self.steps.remove(path).is_some() {
             self.skip(&self.tree.path().join(path), reason);
         }
@@ -93,13 +92,13 @@ impl<'a> Draft<'a> {
     fn look(&mut self, path: &AbsPath) -> Result<Option<(RelPath, State)>> {
         let refusal = self.guard.refusal(path);
         let reason = match path.relative_to(self.tree.path()).filter(|_| !self.guard.is_own(path)) {
-            None => refusal.unwrap_or("it lies outside the folder that is being restored"),
+            None => refusal.unwrap_or(Reason::OutsideRestoredFolder),
             Some(relative) => match self.tree.look(&relative) {
                 Ok(Found::Is(state)) => return Ok(Some((relative, state))),
                 // `settle_folders` decides whether the link may be replaced by a folder.
                 Ok(Found::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
-                Ok(Found::Special) => "a pipe, socket or device is in its place, and that cannot be saved first",
-                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(WriteGuard::TOO_LONG),
+                Ok(Found::Special) => Reason::SpecialFileInTheWay,
+                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(Reason::NameTooLong),
                 Err(error) => refusal.ok_or_else(|| cannot_save(path, &error))?,
             },
         };
@@ -118,7 +117,7 @@ impl<'a> Draft<'a> {
         if self.is_database_as_stored(holder, source, path, copy)? {
             return Ok(());
         } else if self.differs_only_by_conversion(holder, path, copy) {
-            let reason = "only its line endings differ, and git did not store which it had";
+            let reason = Reason::OnlyLineEndingsDiffer;
             self.left.push(Remark::new(path.clone(), reason));
             return Ok(());
         }
@@ -127,14 +126,14 @@ impl<'a> Draft<'a> {
         self.check_database(holder, source, path, copy)?;
         if self.steps.len() > steps {
             if !self.project.contains(path) {
-                self.warnings.push(Remark::new(path.clone(), "it lies outside the project"));
+                self.warnings.push(Remark::new(path.clone(), Reason::WritesOutsideProject));
             } else if holder.snapshot.project.contains(path) && !holder.has_looked_at(path) {
-                let reason =
-                    "it lies outside the folder that the agent worked in, so this copy may be older than the snapshot";
+                let reason = Reason::MayBeOlderThanSnapshot;
                 self.warnings.push(Remark::new(path.clone(), reason));
             }
             let damage = self.contents.damage(&holder.snapshot.store, Side::Present(copy.clone()));
-            self.warnings.extend(damage.map(|warning| Remark::new(path.clone(), warning)));
+            self.warnings
+                .extend(damage.map(|warning| Remark::new(path.clone(), Reason::SpoiledByItsTool(warning.into()))));
         }
         Ok(())
     }
@@ -158,7 +157,6 @@ impl<'a> Draft<'a> {
 
     /// Leaves out the files that an agent may not change.
     pub fn withhold_secrets(&mut self) -> Result<()> {
-        const REASON: &str = "it is ignored or looks secret, so only the user can restore it";
         let changes_file = |step: &&FileStep| step.before.content().or(step.after.content()).is_some();
         let steps = self.steps.values().filter(changes_file).map(|step| &step.path);
         let names = steps.chain(self.edits.iter().map(|step| &step.path));
@@ -168,7 +166,7 @@ impl<'a> Draft<'a> {
             self.steps.remove(&name);
             self.edits.retain(|step| step.path != name);
             self.tables.retain(|change| change.database != path);
-            self.skip(&path, REASON);
+            self.skip(&path, Reason::Secret);
         }
         Ok(())
     }
@@ -183,7 +181,7 @@ impl<'a> Draft<'a> {
         let may_be_equal = copy.is_link || before.content().is_some_and(|live| live.size == copy.size);
         if may_be_equal && self.contents.content(copy).is_ok_and(|content| state(content) == before) {
             if copy.mode.zip(live_mode).is_some_and(|(recorded, live)| recorded & !live & 0o044 != 0) {
-                let reason = "only its permissions differ, and a restore never lets more people read a file";
+                let reason = Reason::OnlyPermissionsDiffer;
                 self.left.push(Remark::new(path.clone(), reason));
             }
             self.equal.insert(relative);
@@ -199,7 +197,7 @@ impl<'a> Draft<'a> {
             }
             Err(reason) => {
                 self.has_failed_to_read = true;
-                self.skip(path, reason);
+                self.skip(path, Reason::Unavailable(reason));
             }
         }
         Ok(())
@@ -230,13 +228,13 @@ impl<'a> Draft<'a> {
             return Ok(());
         } else if is_users_own && was_interrupted {
             // The log cannot say whether the restore ever reached it.
-            self.skip(path, EDITED_SINCE);
+            self.skip(path, Reason::EditedSinceInterruption);
         } else if is_users_own && after == State::Absent && wanted.before.is_folder() {
-            self.left.push(Remark::new(path.clone(), "it has taken the place of a folder that the restore made"));
+            self.left.push(Remark::new(path.clone(), Reason::ReplacedOurFolder));
         } else if let Some(Err(error)) =
             after.content().map(|content| BlobStore::of(vault).read(content.hash, &mut header))
         {
-            self.skip(path, cause(&error));
+            self.skip(path, Reason::Unavailable(cause(&error)));
         } else {
             self.sqlite_contents.extend(after.content().filter(|_| header.is_sqlite()));
             self.add(path, FileStep { path: relative, before, after });
@@ -250,7 +248,7 @@ impl<'a> Draft<'a> {
         }
         match self.guard.refusal(path) {
             Some(reason) => self.skip(path, reason),
-            None if self.is_in_git_folder(&step.path) => self.skip(path, WriteGuard::IN_REPOSITORY),
+            None if self.is_in_git_folder(&step.path) => self.skip(path, Reason::InRepository),
             None => drop(self.steps.insert(step.path.clone(), step)),
         }
     }
@@ -272,14 +270,14 @@ impl<'a> Draft<'a> {
             let mut warn = |reason| self.warnings.push(Remark::new(self.tree.path().join(&step.path), reason));
             match step.before {
                 State::Link { .. } if matches!(step.after, State::File { .. }) => {
-                    warn("it is a link now; the link is replaced by a file, and what it points to is not touched");
+                    warn(Reason::ReplacesLink);
                 }
                 State::File { mode, .. } => {
                     if mode & 0o200 == 0 {
-                        warn("it is read-only");
+                        warn(Reason::ReadOnly);
                     }
                     if self.tree.stat(&step.path).is_ok_and(|stat| stat.is_some_and(|stat| stat.name_count > 1)) {
-                        warn("it is a hard link; its other names keep the present content");
+                        warn(Reason::HardLink);
                     }
                 }
                 _ => {}
@@ -296,7 +294,7 @@ impl<'a> Draft<'a> {
             if self.steps.values().filter(|step| step.after.content().is_some()).count() > 1
                 && !origin.to_path().exists()
             {
-                let reason = "only working files come back; .git (commits, branches, stashes) is not saved";
+                let reason = Reason::RepositoryNotRestored;
                 self.warnings.push(Remark::new(self.project.clone(), reason));
             }
         }

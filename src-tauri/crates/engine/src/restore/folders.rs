@@ -6,6 +6,7 @@ use super::draft::Draft;
 use crate::disk::{self, Kind};
 use crate::error::cause;
 use crate::model::FileStep;
+use crate::model::Reason;
 use crate::model::{RelPath, Remark, State, fold};
 
 impl Draft<'_> {
@@ -20,7 +21,7 @@ impl Draft<'_> {
         }
         if !collisions.is_empty() && self.tree.folds_case() {
             for (path, first) in collisions {
-                self.skip_step(&path, format!("this disk takes it for the same file as {first}"));
+                self.skip_step(&path, Reason::SameNameOnThisDisk(first.to_string()));
             }
         }
     }
@@ -42,13 +43,13 @@ impl Draft<'_> {
             };
             let hindrance = match self.tree.children(Some(&path)) {
                 Ok(children) if children.iter().all(|(child, _)| goes(child)) => continue,
-                Ok(_) => "a folder with other files in it is in its place; move it aside, or purge".into(),
-                Err(error) => format!("the folder in its place cannot be listed: {}", cause(&error)),
+                Ok(_) => Reason::FolderInTheWay,
+                Err(error) => Reason::UnlistedFolderInTheWay(cause(&error)),
             };
             if after == State::Absent {
                 self.steps.remove(&path);
                 if self.expected.contains_key(&path) {
-                    self.left.push(Remark::new(self.tree.path().join(&path), "this folder has other files in it now"));
+                    self.left.push(Remark::new(self.tree.path().join(&path), Reason::FolderHasOtherFiles));
                 }
             } else {
                 // The folder has to stay, so there is no point in removing any of its files.
@@ -67,13 +68,9 @@ impl Draft<'_> {
                 let live = *kinds.entry(folder.clone()).or_insert_with(|| self.tree.kind(&folder));
                 match (self.steps.get(&folder).map(|step| step.after), live) {
                     (Some(State::Absent | State::Folder { .. }), _) | (None, None | Some(Kind::Folder)) => None,
-                    (None, Some(Kind::Link)) => {
-                        Some(format!("the folder {folder} is a link now, and nothing is written through a link"))
-                    }
-                    (None, Some(_)) => {
-                        Some(format!("{folder} is a file now, where a folder is needed; move it aside, or purge"))
-                    }
-                    (Some(_), _) => Some(format!("the snapshot also has {folder} as a file")),
+                    (None, Some(Kind::Link)) => Some(Reason::LinkInTheWay(folder.to_string())),
+                    (None, Some(_)) => Some(Reason::FileInTheWay(folder.to_string())),
+                    (Some(_), _) => Some(Reason::FolderIsFileInSnapshot(folder.to_string())),
                 }
             });
             if let Some(reason) = hindrance {

@@ -3,7 +3,6 @@
 use similar::{MergeResolution, TextMerge};
 
 use super::draft::Draft;
-use super::from_lines::CANNOT_ENCODE;
 use super::from_snapshot::sides_of;
 use super::purge::{self, Extras};
 use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
@@ -12,6 +11,7 @@ use crate::history::{
     Alteration, Covered, History, Side, WriteGuard, alterations_after, alterations_for_prompt, disk_side,
 };
 use crate::index::IndexedSnapshot;
+use crate::model::Reason;
 use crate::model::{AbsPath, Action, Digest, Remark};
 use crate::sqlite;
 use crate::text::diff::{Lines, Text, patch};
@@ -93,11 +93,11 @@ impl Reverting<'_> {
         if let Some(reason) =
             sides.iter().find(|side| matches!(side, Side::Unavailable { .. } | Side::Unknown(_))).and_then(Side::reason)
         {
-            self.draft.skip(path, reason);
+            self.draft.skip(path, Reason::Unavailable(reason.into()));
             return Ok(());
         }
         if after.is_none() {
-            let reason = "no store has a later version of it, so any later edits go with it";
+            let reason = Reason::LaterEditsGoToo;
             self.draft.warnings.push(Remark::new(path.clone(), reason));
         }
         let is_link = sides.iter().any(|side| side.copy().is_some_and(|copy| copy.is_link));
@@ -113,10 +113,7 @@ impl Reverting<'_> {
             None => "(no file)".into(),
         };
         if !is_as_left && sqlite::is_companion(path) {
-            self.draft.skip(
-                path,
-                "it is part of a SQLite database that has been written since; restore that by table (--db)",
-            );
+            self.draft.skip(path, Reason::DatabaseWrittenSince);
             return Ok(());
         } else if !is_as_left {
             let stamp = sides[2].copy().and_then(|copy| self.draft.contents.content(copy).ok());
@@ -151,18 +148,15 @@ impl Reverting<'_> {
             runs.extend(takes_old.then_some((replaced, wanted)));
         }
         let Some(bytes) = now.spliced(&old, &runs) else {
-            self.draft.skip(path, CANNOT_ENCODE);
+            self.draft.skip(path, Reason::CannotEncode);
             return Ok(());
         };
         if old.text.text == changed.text.text {
-            self.draft.skip(
-                path,
-                "the change was only to its line endings, encoding or permissions, and it has been edited since",
-            );
+            self.draft.skip(path, Reason::FormatChangeEditedSince);
         } else if old.text.encoding != changed.text.encoding
             || old.text.endings.zip(changed.text.endings).is_some_and(|(old, new)| old != new)
         {
-            let reason = "the change also altered its encoding or line endings, and those stay as they are now";
+            let reason = Reason::FormatStaysAsItIs;
             self.draft.warnings.push(Remark::new(path.clone(), reason));
         }
         self.show(path, &now.text.text, &Text::decode(&bytes).map(|text| text.text).unwrap_or_default());

@@ -9,6 +9,7 @@ use super::{FileOrigin, Plan};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, Side, WriteGuard, list_files, loss_in, not_in_snapshot};
 use crate::index::{Filter, IndexedSnapshot};
+use crate::model::Reason;
 use crate::model::{AbsPath, Action, EntryState, Phase, Remark, SnapshotRef};
 use crate::sqlite;
 
@@ -43,7 +44,7 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
         let Some((last, size)) = copies.next() else { continue };
         let fuller = copies.find(|(_, older_size)| size == 0 && *older_size > 0).map(|(holder, _)| holder);
         if fuller.is_some() {
-            warnings.push(Remark::new(file.path.clone(), "its last copy is empty, so this is the one before"));
+            warnings.push(Remark::new(file.path.clone(), Reason::LastCopyEmpty));
         }
         chosen.insert(file.path, fuller.unwrap_or(last));
     }
@@ -75,7 +76,7 @@ pub(super) fn want_chosen(
     let mut by_snapshot = BTreeMap::<_, (&IndexedSnapshot, Vec<&AbsPath>)>::new();
     for (path, holder) in chosen {
         if is_superseded(chosen, path, holder) {
-            draft.skip(path, "a newer copy has a file where this needs a folder, or a folder where this is a file");
+            draft.skip(path, Reason::NewerCopyInTheWay);
         } else {
             let key = (&holder.snapshot.project, &holder.snapshot.id, &holder.store.path);
             by_snapshot.entry(key).or_insert((holder, Vec::new())).1.push(path);
@@ -89,7 +90,7 @@ pub(super) fn want_chosen(
         for path in paths.into_iter().chain(&companions) {
             history.events.progress(Phase::Comparing, origins.len(), Some(chosen.len()), || Some(path.clone()));
             let Some(target) = target(path) else {
-                draft.skip(path, "it is in another project");
+                draft.skip(path, Reason::OtherProject);
                 continue;
             };
             if origins.contains_key(&target) {
@@ -100,7 +101,9 @@ pub(super) fn want_chosen(
             match (side, guard.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
                 (Side::Present(copy), _) => draft.want_from(holder, path, &target, copy)?,
-                (side, _) => draft.skip(path, side.reason().unwrap_or("the file did not exist then")),
+                (side, _) => {
+                    draft.skip(path, side.reason().map_or(Reason::DidNotExist, |why| Reason::Unavailable(why.into())))
+                }
             }
         }
     }

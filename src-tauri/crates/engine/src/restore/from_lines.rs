@@ -4,19 +4,17 @@ use super::draft::Draft;
 use super::{HunkRequest, Plan};
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, History, Side, WriteGuard, not_in_snapshot};
+use crate::model::Reason;
 use crate::model::{AbsPath, Action, Content};
 use crate::save;
 use crate::text::diff::Lines;
-
-pub(super) const CANNOT_ENCODE: &str =
-    "the file's encoding has changed, and cannot hold the old lines; restore the whole file";
 
 pub(super) fn plan_hunk(history: &History, HunkRequest { snapshot, path, lines, shown }: &HunkRequest) -> Result<Plan> {
     let (snapshot, guard) = (history.index.resolve_to_restore(snapshot)?, WriteGuard::load(history)?);
     let (project, base) = (&snapshot.snapshot.project, snapshot.base_of(path));
     let refused = |why: &str| Error::at(Code::Refused, path, format!("Cannot put that change back in {path}: {why}."));
     if let Some(reason) = guard.refusal_in_place(&base, path) {
-        return Err(refused(reason));
+        return Err(refused(&reason.to_string()));
     }
     let mut draft = Draft::new(history, &guard, &base, project)?;
     let entry = history.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
@@ -38,7 +36,7 @@ pub(super) fn plan_hunk(history: &History, HunkRequest { snapshot, path, lines, 
     let [old_start, old_end, start, end] = *lines;
     let run = target.between(start, end).zip(source.between(old_start, old_end));
     let run = run.ok_or_else(|| Error::new(Code::Usage, "That is not a hunk of this file. Take one from its diff."))?;
-    let bytes = target.spliced(&source, &[run]).ok_or_else(|| refused(CANNOT_ENCODE))?;
+    let bytes = target.spliced(&source, &[run]).ok_or_else(|| refused(&Reason::CannotEncode.to_string()))?;
     draft.want_computed(path, &now, bytes)?;
 
     let mut plan = draft.into_plan(Action::Restore, project, None);

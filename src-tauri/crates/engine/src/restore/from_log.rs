@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::databases::database_of;
-use super::draft::{Draft, EDITED_SINCE};
+use super::draft::Draft;
 use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, WriteGuard};
+use crate::model::Reason;
 use crate::model::{AbsPath, Action, Phase, RelPath, Remark, Step};
 use crate::vault::{Logged, Vault, VaultWriteLock};
 
@@ -121,7 +122,7 @@ pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
         return Err(Error::at(Code::Refused, path, message));
     }
 
-    let hindered = plan.preview.skipped.iter().filter(|remark| remark.reason != EDITED_SINCE);
+    let hindered = plan.preview.skipped.iter().filter(|remark| remark.reason != Reason::EditedSinceInterruption);
     let hindered: Vec<RelPath> =
         hindered.filter_map(|remark| remark.path.relative_to(&earlier.restore.anchor)).collect();
     let folders: HashSet<RelPath> = hindered.iter().flat_map(RelPath::folders).collect();
@@ -161,8 +162,7 @@ fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, want
         }
     }
     if !restore.project.to_path().exists() && !draft.steps.is_empty() {
-        let reason = "this folder is gone, and would be made again; if it has moved, restore the pre-restore snapshot into \
-                      its new place instead";
+        let reason = Reason::FolderMadeAgain;
         draft.warnings.push(Remark::new(restore.project.clone(), reason));
     }
     let mut plan = draft.into_plan(action, &restore.origin, Some(earlier.clone()));

@@ -9,6 +9,7 @@ use super::purge::{self, Extras};
 use super::{Basis, Plan};
 use crate::error::Result;
 use crate::history::{Covered, History, PromptChanges, Side, WriteGuard, differs_from_disk, prompt_changes};
+use crate::model::Reason;
 use crate::model::{Remark, SnapshotRef};
 
 pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Result<Plan> {
@@ -27,7 +28,7 @@ pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Res
             held.cloned().partition(|path| entries.get(path).is_some_and(|side| !matches!(side, Side::Absent(_))));
         chosen.extend(held.into_iter().map(|path| (path, before.clone())));
         if !created.is_empty() {
-            let extras = if is_purge { Extras::Purge } else { Extras::Leave("the prompt created it") };
+            let extras = if is_purge { Extras::Purge } else { Extras::Leave(Reason::CreatedByPrompt) };
             purge::settle_extras(&mut draft, history, &covered, project, &entries, &created, extras)?;
         }
         for (path, side) in entries
@@ -35,14 +36,14 @@ pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Res
             .filter(|(path, _)| *is_partial && stores.iter().all(|any| any.paths.binary_search(path).is_err()))
         {
             if differs_from_disk(history, before, path, side, &mut draft.contents)? {
-                let reason = "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back";
+                let reason = Reason::ChangedByUnknown;
                 draft.left.push(Remark::new(path.clone(), reason));
             }
         }
     }
     let origins = want_chosen(&mut draft, history, &guard, &chosen, |path| Some(path.clone()))?;
     if stores.iter().any(|changes| changes.is_partial) {
-        let reason = "the prompt may have changed or deleted other files, of which its tool kept no record";
+        let reason = Reason::PromptRecordIncomplete;
         draft.warnings.push(Remark::new(project.clone(), reason));
     }
     let mut plan = finish(draft, project, origins);

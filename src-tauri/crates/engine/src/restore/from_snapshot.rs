@@ -13,6 +13,7 @@ use crate::history::{
     not_in_snapshot, refused_entries,
 };
 use crate::index::{IndexedSnapshot, discover};
+use crate::model::Reason;
 use crate::model::{AbsPath, Action, Phase, Remark, Step};
 use crate::sqlite;
 use crate::sqlite::Header;
@@ -43,9 +44,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let mut chosen: Vec<(&AbsPath, &Side)> = entries.iter().filter(|(path, _)| is_named(&names, path)).collect();
     let mut stores = BTreeSet::new();
     chosen.retain(|(path, _)| covered.store_around(path, &names).map(|store| stores.insert(store)).is_none());
-    draft.left.extend(
-        stores.into_iter().map(|store| Remark::new(store, "it is a store of snapshots, which a restore never changes")),
-    );
+    draft.left.extend(stores.into_iter().map(|store| Remark::new(store, Reason::IsStore)));
     let is_matched = |name: &AbsPath| {
         chosen.iter().any(|(path, _)| name.contains(path))
             || (request.purge && covered.includes(name) && name.to_path().symlink_metadata().is_ok())
@@ -61,8 +60,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
 
     for (path, side) in chosen.extract_if(.., |(path, _)| !snapshot.has_looked_at(path)) {
-        let reason =
-            "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then";
+        let reason = Reason::NotInSnapshotsFolder;
         if request.paths.iter().any(|name| !snapshot.has_looked_within(name) && name.contains(path)) {
             draft.skip(path, reason);
         } else if differs_from_disk(history, &snapshot, path, side, &mut draft.contents)? {
@@ -92,16 +90,16 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         let Some(target) =
             place.map(|place| folder.join(&place)).or_else(|| snapshot.speaks_for(path).then(|| (*path).clone()))
         else {
-            draft.skip(path, "it came from outside its project, so it can only be restored into another folder");
+            draft.skip(path, Reason::OutsideProject);
             continue;
         };
         if snapshot.snapshot.note {
             ensure_note_may_go(path, &target)?;
         }
         match side {
-            Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, "another file has the same name"),
+            Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, Reason::DuplicateName),
             Side::Present(copy) => draft.want_from(&snapshot, path, &target, copy)?,
-            Side::Unavailable { reason, .. } => draft.skip(&target, reason),
+            Side::Unavailable { reason, .. } => draft.skip(&target, Reason::Unavailable(reason.clone())),
             _ => {}
         }
     }
@@ -117,7 +115,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         return Err(Error::at(Code::Unavailable, path, message));
     }
     if is_in_place {
-        let extras = if request.purge { Extras::Purge } else { Extras::Leave("it is not in the snapshot") };
+        let extras = if request.purge { Extras::Purge } else { Extras::Leave(Reason::NotInSnapshot) };
         purge::settle_extras(&mut draft, history, &covered, project, &entries, &names, extras)?;
     }
 

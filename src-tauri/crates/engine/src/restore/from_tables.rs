@@ -9,6 +9,7 @@ use crate::history::{
     ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database, stored_database,
 };
 use crate::index::IndexedSnapshot;
+use crate::model::Reason;
 use crate::model::{AbsPath, Action, Remark, RowsStep};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
@@ -66,7 +67,8 @@ pub(super) fn want_captured(
         }),
     };
     if let Err(error) = wanted {
-        draft.skip(path, error.message.trim_end_matches('.').replace(&format!("Cannot restore {path}: "), ""));
+        let why = error.message.trim_end_matches('.').replace(&format!("Cannot restore {path}: "), "");
+        draft.skip(path, Reason::Tables(why));
     }
     Ok(true)
 }
@@ -94,9 +96,10 @@ fn want_tables(
         scope.tables = stored.captured;
         let has_others =
             live.table_names().any(|name| !scope.tables.iter().any(|named| named.eq_ignore_ascii_case(name)));
-        draft.left.extend(has_others.then(|| Remark::new(target.clone(), "its other tables, which were not captured")));
+        draft.left.extend(has_others.then(|| Remark::new(target.clone(), Reason::TablesNotCaptured)));
     }
-    let remarks = |reasons: Vec<String>| reasons.into_iter().map(|reason| Remark::new(target.clone(), reason));
+    let remarks =
+        |reasons: Vec<String>| reasons.into_iter().map(|reason| Remark::new(target.clone(), Reason::Tables(reason)));
     draft.skipped.extend(remarks(stored.skipped));
     if scope.tables.is_empty() && stored.file.is_none() {
         return Ok(());
@@ -122,7 +125,7 @@ fn tell_of(draft: &mut Draft<'_>, path: &AbsPath, Planned { changes, left, warni
     draft.tables.extend(changes);
     for (remarks, reasons) in [(&mut draft.left, left), (&mut draft.warnings, warnings), (&mut draft.skipped, skipped)]
     {
-        remarks.extend(reasons.into_iter().map(|reason| Remark::new(path.clone(), reason)));
+        remarks.extend(reasons.into_iter().map(|reason| Remark::new(path.clone(), Reason::Tables(reason))));
     }
 }
 
@@ -138,12 +141,12 @@ pub(super) fn want_logged(
     let earlier = match edit_file(vault, step, &history.context.cache_dir)? {
         Ok(image) => Edit::open(image).map_err(failed)?,
         Err(error) => {
-            draft.skip(path, cause(&error));
+            draft.skip(path, Reason::Unavailable(cause(&error)));
             return Ok(());
         }
     };
     let Some(mut live) = live_database(history, &anchor, path, &mut draft.contents)? else {
-        draft.skip(path, "the database is gone; restore it from the pre-restore snapshot");
+        draft.skip(path, Reason::DatabaseGone);
         return Ok(());
     };
     let (edit, planned) =

@@ -17,6 +17,7 @@ use crate::history::{
     Covered, Doubt, FileAtTime, History, SaveFilter, Side, WriteGuard, differs_from_disk, disk_side, files_at, is_named,
 };
 use crate::index::IndexedSnapshot;
+use crate::model::Reason;
 use crate::model::{AbsPath, Coverage, RelPath, Remark};
 use crate::save::Scan;
 
@@ -27,8 +28,8 @@ enum FileDecision {
     Keep,
     /// It did not exist then.
     Purge,
-    Leave(&'static str),
-    Skip(String),
+    Leave(Reason),
+    Skip(Reason),
 }
 
 struct TimePlanner<'a> {
@@ -85,7 +86,7 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
             (FileDecision::Restore, Some(holder)) => {
                 if let Some((doubt, target)) = file.doubt.as_ref().zip(target(&path)) {
                     let warning =
-                        doubt.passed_over.as_ref().map(|reason| format!("a closer version is unavailable: {reason}"));
+                        doubt.passed_over.as_ref().map(|reason| Reason::CloserVersionUnavailable(reason.to_string()));
                     planner.draft.warnings.extend(warning.map(|warning| Remark::new(target.clone(), warning)));
                     doubtful.insert(target);
                 }
@@ -136,30 +137,28 @@ impl TimePlanner<'_> {
             (Side::Absent(_), Some(_))
                 if !is_file_on_disk(&file.path) && matches!(file.next, Some(Side::Present(_))) =>
             {
-                FileDecision::Skip(
-                    "it may have existed then, but its first copy is from later. `backtrail log` lists its versions"
-                        .into(),
-                )
+                FileDecision::Skip(Reason::OnlyLaterCopy)
             }
             (Side::Absent(_), _) if !is_there => FileDecision::Keep,
             (Side::Absent(_), None) if self.request.purge => FileDecision::Purge,
-            (Side::Absent(_), None) => FileDecision::Leave("it did not exist then"),
+            (Side::Absent(_), None) => FileDecision::Leave(Reason::AddedSince),
             (Side::Absent(_), Some(doubt)) => match since {
                 Since::Unchanged { latest } if latest > doubt.recorded => FileDecision::Keep,
-                _ => FileDecision::Leave("it may not have existed then"),
+                _ => FileDecision::Leave(Reason::MaybeAddedSince),
             },
             (Side::Unknown(_), _)
                 if is_there && file.holder.is_none() && self.whole_tree_lacked(file, Timestamp::MAX) =>
             {
-                FileDecision::Leave("no store has ever had it, so nothing says when it was added")
+                FileDecision::Leave(Reason::NeverRecorded)
             }
             (Side::Unknown(_), _)
                 if is_there && self.request.time.is_some_and(|time| self.whole_tree_lacked(file, time)) =>
             {
-                FileDecision::Leave("no store has it from that time, and it may not have existed then")
+                FileDecision::Leave(Reason::NotRecordedThen)
             }
             _ if is_there && is_unchanged => FileDecision::Keep,
-            (side, _) => FileDecision::Skip(side.reason().unwrap_or_default().into()),
+            (Side::Unknown(_), _) => FileDecision::Skip(Reason::NeverCopied),
+            (side, _) => FileDecision::Skip(Reason::Unavailable(side.reason().unwrap_or_default().into())),
         })
     }
 
@@ -196,15 +195,13 @@ impl TimePlanner<'_> {
         // Times from before the last record cannot explain how the file came to differ from it, so the record stands.
         Ok(match since {
             Since::Unchanged { latest } if differs && latest > doubt.recorded => {
-                FileDecision::Leave("it has not been written since then, and its last copy is older")
+                FileDecision::Leave(Reason::NotWrittenSince)
             }
-            Since::Unsure { written } if differs && written > doubt.recorded => FileDecision::Skip(
-                "its last copy is older than the file, and its folder has changed, so nothing shows what it held then. \
-                 `backtrail log` lists its versions"
-                    .into(),
-            ),
+            Since::Unsure { written } if differs && written > doubt.recorded => {
+                FileDecision::Skip(Reason::UnknownAtThatTime)
+            }
             Since::Changed if !differs && doubt.was_about_to_change && file.next.is_none() => {
-                FileDecision::Skip("it was edited before that time, and no store has a copy from after that edit".into())
+                FileDecision::Skip(Reason::NoCopyAfterEdit)
             }
             _ => FileDecision::Restore,
         })
@@ -226,8 +223,7 @@ impl TimePlanner<'_> {
                     && crate::sqlite::database_named_by(&path).is_none()
                     && named.insert(path.clone())
                 {
-                    self.draft
-                        .skip(&path, "the ignore rules left it out of every checkpoint, so it cannot come back whole");
+                    self.draft.skip(&path, Reason::NeverSaved);
                 }
             }
         }

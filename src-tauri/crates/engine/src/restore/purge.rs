@@ -8,12 +8,12 @@ use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::git::IgnoreRules;
 use crate::history::{Covered, History, Side, is_named};
+use crate::model::Reason;
 use crate::model::{AbsPath, RelPath, Remark, fold};
 
-#[derive(Clone, Copy)]
 pub(super) enum Extras<'a> {
     /// They stay, and the plan lists them with this reason.
-    Leave(&'static str),
+    Leave(Reason),
     Purge,
     /// The names are single files. The folders that they leave empty go too, if they are within these.
     PurgeWithin(&'a [AbsPath]),
@@ -31,13 +31,12 @@ pub(super) fn settle_extras(
     let (extras, unlisted) = extras(draft, covered, entries, names);
     let files = extras.iter().filter(|(_, kind)| **kind != Kind::Folder).map(|(path, _)| path);
     if let Extras::Leave(reason) = fate {
-        draft.left.extend(files.map(|path| Remark::new(path.clone(), reason)));
+        draft.left.extend(files.map(|path| Remark::new(path.clone(), reason.clone())));
         return Ok(());
     }
     draft.skipped.extend(unlisted);
     if !covered.is_whole_tree() && extras.is_empty() {
-        let reason =
-            "this snapshot does not list the whole project, so it cannot tell what was added, and nothing is purged";
+        let reason = Reason::NothingPurged;
         draft.warnings.push(Remark::new(project.clone(), reason));
     }
 
@@ -59,11 +58,9 @@ pub(super) fn settle_extras(
     for path in files {
         if is_ignored(path, false)? {
             ignoring.extend(path.ancestors());
-            draft.left.push(Remark::new(path.clone(), "the ignore rules match it, so a purge spares it"));
+            draft.left.push(Remark::new(path.clone(), Reason::IgnoredSoSpared));
         } else if folders_of(path).any(is_new_repository) {
-            draft
-                .left
-                .push(Remark::new(path.clone(), "it is in a repository that was added since, so a purge spares it"));
+            draft.left.push(Remark::new(path.clone(), Reason::InNewRepository));
         } else {
             to_delete.push(path);
         }
@@ -72,9 +69,7 @@ pub(super) fn settle_extras(
     for path in to_delete {
         // If this `.gitignore` were deleted, the next purge or commit would take the files that this purge spares.
         if path.name() == ".gitignore" && path.parent().is_some_and(|folder| ignoring.contains(&folder)) {
-            draft
-                .left
-                .push(Remark::new(path.clone(), "it may be what keeps other files ignored, so a purge spares it"));
+            draft.left.push(Remark::new(path.clone(), Reason::KeepsOthersIgnored));
         } else {
             draft.want_absent(path)?;
             emptied.extend(folders_of(path));

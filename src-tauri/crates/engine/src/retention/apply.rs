@@ -10,6 +10,7 @@ use super::{PrunePlan, StorePrune, Verdict};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::Indexer;
+use crate::model::Reason;
 use crate::model::Remark;
 use crate::sources::Recheck;
 use crate::vault::VaultWriteLock;
@@ -27,7 +28,10 @@ pub struct PruneReport {
 }
 
 pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> Result<PruneReport> {
-    let unread = plan.stores.iter().filter_map(|store| Some(Remark::new(store.path.clone(), store.failure.clone()?)));
+    let unread = plan
+        .stores
+        .iter()
+        .filter_map(|store| Some(Remark::new(store.path.clone(), Reason::Unavailable(store.failure.clone()?))));
     let mut report = PruneReport { warnings: unread.collect(), ..PruneReport::default() };
     if !plan.is_automatic {
         tidy(indexer)?;
@@ -46,7 +50,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
         let found: HashSet<&String> =
             now.iter().flat_map(|now| now.remove.iter().chain(&now.spared)).map(|found| &found.key).collect();
         let lost = shown.remove.iter().filter(|shown| !found.contains(&shown.key)).cloned();
-        let reason = Some("it has changed or gone since the plan was made".to_owned());
+        let reason = Some(Reason::ChangedSincePlan);
         report.skipped.extend(lost.map(|lost| Verdict { reason: reason.clone(), ..lost }));
         report.skipped.extend(now.iter().flat_map(|now| now.spared.clone()));
         if let Some(now) = now.filter(|now| !now.remove.is_empty()) {
@@ -74,7 +78,11 @@ fn remove(history: &History, StorePrune { store, remove, bytes, .. }: &StorePrun
     let Some(pruner) = pruner_of(store) else { return };
     let removal = pruner.remove(store, &candidates(remove), &history.context);
     let judged = remove.iter().map(|verdict| {
-        let reason = removal.as_ref().map_or_else(Some, |removal| removal.kept.get(&verdict.key)).cloned();
+        let reason = removal
+            .as_ref()
+            .map_or_else(Some, |removal| removal.kept.get(&verdict.key))
+            .cloned()
+            .map(Reason::StoreObjects);
         Verdict { reason, ..verdict.clone() }
     });
     let (removed, kept): (Vec<Verdict>, Vec<Verdict>) = judged.partition(|verdict| verdict.reason.is_none());
@@ -83,7 +91,7 @@ fn remove(history: &History, StorePrune { store, remove, bytes, .. }: &StorePrun
     let own_bytes = |verdicts: &[Verdict]| verdicts.iter().map(|verdict| verdict.bytes).sum::<u64>();
     let freed = own_bytes(&removed) + (bytes - own_bytes(remove)) * removed.len() as u64 / remove.len() as u64;
     match removal.ok().and_then(|removal| removal.warning) {
-        Some(warning) => report.warnings.push(Remark::new(store.path.clone(), warning)),
+        Some(warning) => report.warnings.push(Remark::new(store.path.clone(), Reason::StoreObjects(warning))),
         None => report.bytes += freed,
     }
     report.removed.extend(removed);

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::{Indexer, Scope};
+use crate::model::Reason;
 use crate::model::{AbsPath, Digest, EntryState, Remark, SnapshotRef, Store};
 use crate::sources::vault_store;
 use crate::text::MASK;
@@ -47,10 +48,7 @@ fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
     stores.dedup();
     let remark = |store: &Store| {
         let tool = sources::by_kind(store.kind)?.tool(store);
-        Some(Remark::new(
-            store.path.clone(),
-            format!("this store of {tool} has its own copy, which Backtrail leaves alone"),
-        ))
+        Some(Remark::new(store.path.clone(), Reason::HeldByTool(tool.to_string())))
     };
     stores.into_iter().filter_map(remark).collect()
 }
@@ -59,16 +57,8 @@ fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<Forget
     let ledger = history.index.ledger(Scope::Paths(&with_its_database(path)))?;
     let copies = ledger.files.iter().flatten().filter(|run| matches!(run.entry.entry.held, EntryState::Present(_)));
     let in_stores = still_held_in(history, copies.map(|run| &ledger.snapshots[run.newest()].indexed.store).collect());
-    let twins = traces
-        .twins
-        .iter()
-        .map(|twin| Remark::new(twin.clone(), "the vault has the same bytes under this name; forget it too"));
-    let on_disk = path.to_path().symlink_metadata().ok().map(|_| {
-        Remark::new(
-            path.clone(),
-            "it is still on disk, and is saved again once it changes, unless a .backtrailignore names it",
-        )
-    });
+    let twins = traces.twins.iter().map(|twin| Remark::new(twin.clone(), Reason::SameBytesElsewhere));
+    let on_disk = path.to_path().symlink_metadata().ok().map(|_| Remark::new(path.clone(), Reason::StillOnDisk));
     let contents: BTreeSet<_> = traces.contents.iter().map(|(path, hash)| (path, hash.as_bytes())).collect();
     let mut id = Digest::new("forget", path.as_str());
     contents.iter().for_each(|(path, hash)| _ = id.add(path.as_str()).add(hash));

@@ -6,6 +6,7 @@ use std::io;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, disk_side};
 use crate::index::{Ledger, Run, discover};
+use crate::model::{Among, Reason};
 use crate::model::{Content, Coverage, Store};
 
 /// A version's identity: whether it is a link, and its content.
@@ -59,7 +60,7 @@ impl<'a> Needs<'a> {
 
     /// The snapshots that hold a version beyond the newest `keep` of its file; and, with the reason, those that are
     /// the last to hold one of the newest. A snapshot goes whole or not at all, so one may be both.
-    pub fn by_count(&mut self, keep: usize) -> (HashSet<usize>, HashMap<usize, String>) {
+    pub fn by_count(&mut self, keep: usize) -> (HashSet<usize>, HashMap<usize, Reason>) {
         let (mut beyond, mut needed) = (HashSet::new(), HashMap::new());
         for runs in self.files() {
             let mut newest = HashSet::new();
@@ -70,7 +71,7 @@ impl<'a> Needs<'a> {
                     Some(_) if newest.len() == keep => beyond.extend(run.holders.clone()),
                     _ => {
                         newest.extend(version);
-                        let reason = || format!("it has one of the newest versions of {}", self.name(run));
+                        let reason = || Reason::AmongNewestVersions(self.name(run));
                         needed.entry(run.newest()).or_insert_with(reason);
                     }
                 }
@@ -80,13 +81,13 @@ impl<'a> Needs<'a> {
     }
 
     /// The snapshots of `at_risk` that are the last to hold a file's newest version that differs from the disk. Only the
-    /// stores for which `counts` is true are considered. `whose` words those stores in the reason.
+    /// stores for which `counts` is true are considered. `among` names those stores in the reason.
     pub fn last_resorts(
         &mut self,
         at_risk: &HashSet<usize>,
         counts: &dyn Fn(&Store) -> bool,
-        whose: &str,
-    ) -> Result<HashMap<usize, String>> {
+        among: Among,
+    ) -> Result<HashMap<usize, Reason>> {
         let (snapshots, mut needed) = (&self.ledger.snapshots, HashMap::new());
         for runs in self.files() {
             let runs: Vec<&Run> = runs.iter().filter(|run| counts(&snapshots[run.newest()].indexed.store)).collect();
@@ -94,12 +95,9 @@ impl<'a> Needs<'a> {
             let holder = &snapshots[runs[0].newest()].indexed;
             let disk = disk_side(self.history, holder, &runs[0].entry.entry.path, &mut self.contents)?;
             let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
-            let (mut wanted, what, why) = match disk {
-                Side::Absent(_) => (1, "last copy", ", which is deleted"),
-                _ if on_disk.is_some() => (1, "newest version", " that differs from the disk"),
-                // The newest may be what is on disk, so the one before it stays too.
-                _ => (2, "last or next to last version", ", which cannot be compared with the disk"),
-            };
+            let is_deleted = matches!(disk, Side::Absent(_));
+            // If the disk cannot be read, the newest version may be what is on it, so the one before it stays too.
+            let mut wanted = if is_deleted || on_disk.is_some() { 1 } else { 2 };
             let mut seen = HashSet::<VersionKey>::from_iter(on_disk);
             for run in &runs[..=last] {
                 if wanted == 0 {
@@ -108,10 +106,12 @@ impl<'a> Needs<'a> {
                 if self.version(run, false).is_some_and(|version| seen.contains(&version)) {
                     continue;
                 }
-                let (version, name) = (self.version(run, true), self.name(run));
+                let (version, file) = (self.version(run, true), self.name(run));
                 let reason = match version {
-                    Some(_) => format!("it has {whose} {what} of {name}{why}"),
-                    None => format!("its copy of {name} cannot be read just now, and may be the newest"),
+                    Some(_) if is_deleted => Reason::LastCopy { file, among },
+                    Some(_) if on_disk.is_some() => Reason::NewestThatDiffers { file, among },
+                    Some(_) => Reason::LastIncomparable { file, among },
+                    None => Reason::UnreadableMayBeNewest(file),
                 };
                 needed.entry(run.newest()).or_insert(reason);
                 // An empty version may itself be the damage, so like a spoiled version it does not count as one to go back to.

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Limits;
 use crate::index::Holder;
-use crate::model::{AbsPath, Digest, Store};
+use crate::model::{AbsPath, Digest, Reason, Store};
 use crate::sources::Candidate;
 
 /// What pruning would do. Making one changes nothing.
@@ -58,7 +58,8 @@ pub struct Verdict {
     pub time: Timestamp,
     pub title: String,
     /// Why it stays.
-    pub reason: Option<String>,
+    #[cfg_attr(test, ts(type = "string | null"))]
+    pub reason: Option<Reason>,
     /// When what it holds was last on disk.
     #[serde(skip)]
     pub(super) ages_from: Timestamp,
@@ -71,7 +72,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub(super) fn new(Holder { indexed, bytes, .. }: &Holder, ages_from: Timestamp, reason: Option<String>) -> Self {
+    pub(super) fn new(Holder { indexed, bytes, .. }: &Holder, ages_from: Timestamp, reason: Option<Reason>) -> Self {
         let snapshot = indexed.snapshot.clone();
         let (id, native_id, project, time, title) =
             (snapshot.id, snapshot.native_id, snapshot.project, snapshot.time, snapshot.title);

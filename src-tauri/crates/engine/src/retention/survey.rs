@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
 use crate::model::{AbsPath, EntryState, Store};
+use crate::model::{Among, Reason};
 use crate::sources::{self, Pruner, vault_store};
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
@@ -75,8 +76,8 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     }
     // A copy in an agent's or editor's store never counts as the last copy, since that tool will expire it. The vault keeps
     // its own last copies too, whatever other stores hold.
-    let lasting = needs.last_resorts(&past, &|store| pruner_of(store).is_some(), "the")?;
-    let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, "the vault's")?, by_count, too_young];
+    let lasting = needs.last_resorts(&past, &|store| pruner_of(store).is_some(), Among::LastingStores)?;
+    let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, Among::Vault)?, by_count, too_young];
 
     let mut stores = Vec::new();
     for share in shares(&ledger, &past, &needed, &ages_from).into_values() {
@@ -93,21 +94,21 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     Ok(stores)
 }
 
-fn why_young(last_on_disk: Option<&LastOnDisk>, ages_from: Timestamp, history: &History) -> String {
+fn why_young(last_on_disk: Option<&LastOnDisk>, ages_from: Timestamp, history: &History) -> Reason {
     match last_on_disk {
-        Some(LastOnDisk::Now { file }) => format!("it has {file} as it is on disk now"),
+        Some(LastOnDisk::Now { file }) => Reason::OnDiskNow(file.to_string()),
         Some(LastOnDisk::Until(time)) if *time == ages_from => {
             let day = history.context.time_zone.to_datetime(*time).date();
-            format!("what it holds may have been on disk until {day}, and it ages from then")
+            Reason::OnDiskUntil(day.to_string())
         }
-        _ => "it is less than 48 hours old".into(),
+        _ => Reason::TooRecent,
     }
 }
 
 fn shares<'a>(
     ledger: &'a Ledger,
     past: &HashSet<usize>,
-    needed: &[HashMap<usize, String>],
+    needed: &[HashMap<usize, Reason>],
     ages_from: &dyn Fn(usize) -> Timestamp,
 ) -> BTreeMap<&'a AbsPath, Share<'a>> {
     // Pins are matched by id alone, so that a pinned copy's original is spared even after its project has moved.
@@ -117,8 +118,11 @@ fn shares<'a>(
     for place in past {
         let holder @ Holder { indexed, objection, .. } = &ledger.snapshots[*place];
         let reason = match pins.contains(&indexed.snapshot.id) {
-            true => Some("it is pinned".into()),
-            false => objection.as_ref().or_else(|| needed.iter().find_map(|needed| needed.get(place))).cloned(),
+            true => Some(Reason::Pinned),
+            false => objection
+                .clone()
+                .map(Reason::StoreObjects)
+                .or_else(|| needed.iter().find_map(|needed| needed.get(place)).cloned()),
         };
         shares
             .entry(&indexed.store.path)
@@ -139,7 +143,7 @@ impl Share<'_> {
         self.verdicts.iter().filter(|(_, verdict)| verdict.reason.is_none())
     }
 
-    fn spare(&mut self, objection: impl Fn(&str) -> Option<String>) {
+    fn spare(&mut self, objection: impl Fn(&str) -> Option<Reason>) {
         for (_, verdict) in self.verdicts.iter_mut().filter(|(_, verdict)| verdict.reason.is_none()) {
             verdict.reason = objection(&verdict.key);
         }
@@ -174,13 +178,13 @@ fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: 
     let mut weigh = || {
         let going = candidates(share.going().map(|(_, verdict)| verdict));
         let objections = pruner.objections(store, &going, is_automatic, &history.context)?;
-        share.spare(|key| objections.get(key).cloned());
+        share.spare(|key| objections.get(key).cloned().map(Reason::StoreObjects));
         let going = candidates(share.going().map(|(_, verdict)| verdict));
         let shared = if going.is_empty() { 0 } else { pruner.shared_bytes(store, &going, share.contents())? };
         Ok(shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>())
     };
     let (bytes, failure) = weigh().map_or_else(|failure: String| (0, Some(failure)), |bytes| (bytes, None));
-    share.spare(|_| failure.clone());
+    share.spare(|_| failure.clone().map(Reason::Unavailable));
     let (remove, spared) =
         share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
     let (kind, own) = (store.kind.into(), *store == vault_store(&history.context));

@@ -13,6 +13,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
+use crate::model::Reason;
 use crate::model::{AbsPath, Coverage, Digest, EntryState, Remark, Snapshot, count_of};
 use crate::sqlite;
 use crate::text::MASK;
@@ -191,7 +192,9 @@ fn have_stat_marks(scan: &Scan, live: &[LiveDatabase], files: &Files) -> bool {
 /// The files that could not be saved. A file that was forgotten is left out on purpose, and is not among them.
 fn unsaved(files: &Files) -> Vec<Remark> {
     let remarks = files.values().filter_map(|(entry, _)| match &entry.held {
-        EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => Some(Remark::new(entry.path.clone(), reason)),
+        EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => {
+            Some(Remark::new(entry.path.clone(), Reason::Unavailable(reason.clone())))
+        }
         _ => None,
     });
     remarks.collect()

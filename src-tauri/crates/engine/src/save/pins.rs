@@ -9,6 +9,7 @@ use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedSnapshot, Indexer};
+use crate::model::Reason;
 use crate::model::{EntryState, Remark, Snapshot, SnapshotRef};
 use crate::sources::{Recheck, vault_store};
 use crate::vault::{self, VaultWriteLock, VaultWriter};
@@ -58,7 +59,9 @@ pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRe
     }
     let snapshot = history.index.resolve(&name)?;
     let skipped = history.index.own_entries(&snapshot)?.into_iter().filter_map(|indexed| match indexed.entry.held {
-        EntryState::Unavailable { reason, .. } if pinned => Some(Remark::new(indexed.entry.path, reason)),
+        EntryState::Unavailable { reason, .. } if pinned => {
+            Some(Remark::new(indexed.entry.path, Reason::Unavailable(reason)))
+        }
         _ => None,
     });
     let in_vault = snapshot.store == vault_store(&history.context);
