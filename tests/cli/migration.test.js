@@ -71,3 +71,11 @@ test("what it forgot or kept out stays out, after a move and once the rules are 
   );
   assert.deepEqual(saved, ["two\n", "", ""]);
 });
+
+test("its limits outlast its settings file, though nothing has been saved or pruned since the upgrade", (t) => {
+  const home = new Home(t);
+  home.unpack("format-3-faults.tar.gz");
+  home.json("p", "list");
+  fs.rmSync(home.path(".config/backtrail/settings.json"));
+  assert.equal(home.json("p", "retention").days, 0);
+});

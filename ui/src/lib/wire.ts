@@ -664,7 +664,7 @@ needs_review: boolean, };
  */
 export type Problem = { kind: ProblemKind, path: AbsPath, message: string, };
 
-export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "over_cap";
+export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "crashed" | "over_cap";
 
 export type Progress = { phase: Phase, done: number,
 /**
@@ -803,7 +803,7 @@ warnings: Array<Remark>, };
 /**
  * A path, and why a plan or a report mentions it.
  */
-export type Remark = { path: AbsPath, reason: string, };
+export type Remark = { path: AbsPath, reason: string, code: string };
 
 /**
  * What a restore did.

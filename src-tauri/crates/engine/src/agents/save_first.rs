@@ -9,8 +9,8 @@ use crate::config::{Context, Settings, protector_of, repository_of};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::repository_or_project_of;
-use crate::model::{AbsPath, Remark, count_of};
-use crate::save::{self, CheckpointRequest, Occasion, Scan};
+use crate::model::{AbsPath, Remark, Trigger, count_of};
+use crate::save::{self, CheckpointOptions, CheckpointRequest, Scan};
 use crate::text::{command_label, json};
 use crate::vault::Vault;
 use crate::{disk, retention};
@@ -38,10 +38,10 @@ pub(crate) fn save_before_call(
     match action {
         ToolAction::Write(kind, files) => saver.save_files(&project, kind, &files),
         ToolAction::Shell(command) => {
-            saver.save_projects(project, "shell", &command, |label| format!("Before $ {label}"), will_save)
+            saver.save_projects(project, Trigger::Shell, &command, |label| format!("Before $ {label}"), will_save)
         }
         ToolAction::Prompt(prompt) => {
-            saver.save_projects(project, "prompt", &prompt, |label| format!("Before “{label}”"), will_save)
+            saver.save_projects(project, Trigger::Prompt, &prompt, |label| format!("Before “{label}”"), will_save)
         }
     }
 }
@@ -49,8 +49,8 @@ pub(crate) fn save_before_call(
 /// Takes the checkpoints that a hook had no time for, so that the next hook has only the changes to save.
 pub(crate) fn catch_up(history: &History, projects: &[AbsPath]) -> Result<()> {
     save_widest(&history.context, projects, |folder| {
-        let occasion = Occasion::CatchUp { most_bytes: size_limit(history, folder) };
-        save::take(history, &CheckpointRequest::new(folder.clone()), &occasion).map(|taken| Some(taken.scan))
+        let options = CheckpointOptions::catch_up(size_limit(history, folder));
+        save::take(history, &CheckpointRequest::new(folder.clone()), &options).map(|taken| Some(taken.scan))
     })
 }
 
@@ -74,8 +74,8 @@ impl HookSaver<'_> {
         CheckpointRequest { agent: Some(self.agent.name().into()), ..CheckpointRequest::new(project.clone()) }
     }
 
-    fn occasion<'a>(&self, project: &AbsPath, tool: &'a str, title: String) -> Occasion<'a> {
-        Occasion::Hook { tool, title, session: self.session.clone(), most_bytes: size_limit(self.history, project) }
+    fn options(&self, project: &AbsPath, trigger: Trigger, title: String) -> CheckpointOptions<'static> {
+        CheckpointOptions::hook(trigger, title, self.session.clone(), size_limit(self.history, project))
     }
 
     /// Saves each file in the project that holds it. `project` is the one that the agent works in.
@@ -99,16 +99,16 @@ impl HookSaver<'_> {
     }
 
     fn save_files_of(&self, project: &AbsPath, kind: WriteKind, files: &[AbsPath]) -> Result<()> {
-        let tool = match kind {
-            WriteKind::Edit => "edit",
-            WriteKind::Write => "write",
-            WriteKind::Patch => "patch",
+        let trigger = match kind {
+            WriteKind::Edit => Trigger::Edit,
+            WriteKind::Write => Trigger::Write,
+            WriteKind::Patch => Trigger::Patch,
         };
         let subject = if let [only] = files { only.name().into() } else { count_of(files.len(), "file") };
         let request =
             CheckpointRequest { paths: files.iter().map(AbsPath::to_path).collect(), ..self.request(project) };
-        let occasion = self.occasion(project, tool, format!("Before {tool} of {subject}"));
-        match save::take(self.history, &request, &occasion)?.skipped.first() {
+        let options = self.options(project, trigger, format!("Before {} of {subject}", trigger.name()));
+        match save::take(self.history, &request, &options)?.skipped.first() {
             Some(Remark { path, reason, .. }) => {
                 Err(Error::at(Code::NotSaved, path, format!("{path} was not saved: {reason}.")))
             }
@@ -120,7 +120,7 @@ impl HookSaver<'_> {
     fn save_projects(
         &self,
         project: AbsPath,
-        tool: &str,
+        trigger: Trigger,
         text: &str,
         title: fn(&str) -> String,
         will_save: &dyn Fn(&AbsPath),
@@ -139,8 +139,8 @@ impl HookSaver<'_> {
                 return Ok(None);
             }
             let request = CheckpointRequest { label: label.clone(), ..self.request(folder) };
-            let occasion = self.occasion(folder, tool, title(label.as_deref().unwrap_or("…")));
-            save::take(self.history, &request, &occasion).map(|taken| Some(taken.scan))
+            let options = self.options(folder, trigger, title(label.as_deref().unwrap_or("…")));
+            save::take(self.history, &request, &options).map(|taken| Some(taken.scan))
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Browsing, restoring, saving and pruning.
 
 use super::engine::Engine;
+use crate::vault::{VaultWriter, check};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -87,6 +88,7 @@ impl Engine {
     /// Brings up to date the stores in and above `folder` and in the tools' usual places; with `everywhere`, every
     /// other known store too.
     pub fn refresh(&self, folder: &AbsPath, everywhere: bool) -> Result<()> {
+        retention::note_limits(self.context());
         self.update_index(|indexer| indexer.refresh_around(folder, everywhere))
     }
 
@@ -392,10 +394,11 @@ impl Engine {
         let Some(vault) = Vault::open_existing(&self.history.context.vault_path())? else {
             return Ok(CheckReport::default());
         };
-        let report = vault.check(progress)?;
+        let report = check(&vault, progress)?;
         if !report.problems.is_empty() {
             // A vault that cannot be written must still get its report.
-            let _ = VaultWriteLock::acquire(&self.history.context.vault_path()).and_then(|_lock| vault.forget_stats());
+            let _ = VaultWriteLock::acquire(&self.history.context.vault_path())
+                .and_then(|lock| VaultWriter::open(&lock)?.transaction(|transaction| transaction.forget_stats()));
         }
         Ok(report)
     }

@@ -7,7 +7,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::index::Indexer;
 use crate::model::{AbsPath, Event};
-use crate::vault::{Vault, VaultWriteLock};
+use crate::vault::{self, VaultWriteLock, VaultWriter};
 
 /// Changes nothing but our own settings and vault. Returns the new place.
 pub(crate) fn relink(indexer: &Indexer, old: &Path, new: &Path) -> Result<AbsPath> {
@@ -61,11 +61,13 @@ pub(crate) fn relink(indexer: &Indexer, old: &Path, new: &Path) -> Result<AbsPat
             Ok(())
         })
     };
-    match Vault::open_existing(&indexer.context.vault_path())? {
-        Some(vault) if takes_back => {
-            vault.durably(|| vault.take_back_relink(&from, &to).and_then(|()| tell_settings()))?
-        }
-        Some(vault) => vault.durably(|| vault.relink(&from, &to).and_then(|()| tell_settings()))?,
+    match VaultWriter::open_existing(&lock)? {
+        // If the settings cannot be written, the vault's part is rolled back.
+        Some(writer) => writer.transaction(|transaction| {
+            let move_rows = if takes_back { vault::take_back_relink } else { vault::relink };
+            move_rows(transaction, &from, &to)?;
+            tell_settings()
+        })?,
         None => tell_settings()?,
     }
     drop(lock);

@@ -24,6 +24,9 @@ pub struct Context {
     pub(crate) env: HashMap<OsString, OsString>,
     pub(crate) time_zone: TimeZone,
     pub(crate) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
+    /// The clock that the system stamps files with. It is separate because a test that moves `clock` does not move those
+    /// stamps, and a checkpoint would then trust the stat of a file that was written a moment ago.
+    pub(crate) disk_clock: fn() -> std::time::SystemTime,
     /// The most folders to watch. Linux uses one inotify watch for each, from a limit that is shared with the user's
     /// editors and build tools.
     pub(crate) most_folders_watched: usize,
@@ -56,6 +59,7 @@ impl Context {
             env: HashMap::new(),
             time_zone: TimeZone::UTC,
             clock: Arc::new(Timestamp::now),
+            disk_clock: std::time::SystemTime::now,
             most_folders_watched: 8000,
             #[cfg(test)]
             faults: Default::default(),

@@ -15,7 +15,11 @@ pub(crate) fn is_missing(error: &io::Error) -> bool {
 
 /// Whether `time` is so recent that the file could change again and keep the same timestamp. Git calls this "racy".
 pub(crate) fn is_racy(time: SystemTime) -> bool {
-    SystemTime::now().duration_since(time).unwrap_or_else(|ahead| ahead.duration()) < TIME_RESOLUTION
+    is_racy_at(time, SystemTime::now())
+}
+
+pub(crate) fn is_racy_at(time: SystemTime, now: SystemTime) -> bool {
+    now.duration_since(time).unwrap_or_else(|ahead| ahead.duration()) < TIME_RESOLUTION
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

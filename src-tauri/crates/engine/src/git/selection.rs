@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::ignore::{FolderRules, Patterns, last_match};
 use crate::config::Context;
 use crate::disk::{self, is_home_or_above};
-use crate::model::{AbsPath, Remark};
+use crate::model::{AbsPath, Reason, Remark};
 use crate::text::{DecodeError, decode_lossy};
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
@@ -207,8 +207,8 @@ impl Selection {
 
     /// A remark for each `.backtrailignore` whose rules could not be decoded, and so were not applied.
     pub fn undecodable_rules(&self) -> Vec<Remark> {
-        let reason = format!("its rules were not applied, because {}", DecodeError::NulBytes);
-        self.undecodable.lock().iter().map(|path| Remark::new(path.clone(), &reason)).collect()
+        let reason = Reason::RulesNotApplied(DecodeError::NulBytes.to_string());
+        self.undecodable.lock().iter().map(|path| Remark::new(path.clone(), reason.clone())).collect()
     }
 
     /// The `.backtrailignore` files that have been read and differ from their saved copies, by folder.

@@ -11,8 +11,7 @@ use super::{Contents, Covered, History, Side, WriteGuard, is_named};
 use crate::disk::Kind;
 use crate::error::Result;
 use crate::index::IndexedSnapshot;
-use crate::model::Reason;
-use crate::model::{AbsPath, Coverage, Phase, ProblemKind, Remark, SnapshotRef};
+use crate::model::{AbsPath, Coverage, Phase, ProblemKind, Reason, Remark, SnapshotRef};
 use crate::text::diff::Status;
 
 const BRIEF_TIME: Duration = Duration::from_millis(250);

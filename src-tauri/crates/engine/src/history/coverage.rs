@@ -11,8 +11,7 @@ use crate::disk::{Kind, Tree};
 use crate::error::cause;
 use crate::git::{IgnoreRules, Patterns, Selection};
 use crate::index::{IndexedSnapshot, discover};
-use crate::model::Reason;
-use crate::model::{AbsPath, Coverage, RelPath, Remark};
+use crate::model::{AbsPath, Coverage, Reason, RelPath, Remark};
 use crate::sqlite;
 
 /// Whether `path` is at or beneath one of `names`. An empty list names everything.

@@ -12,8 +12,7 @@ use super::sightings::later_than;
 use super::{ContentRef, Contents, History, Side};
 use crate::error::{Code, Error, Result};
 use crate::index::{Filter, IndexedFile, discover};
-use crate::model::Reason;
-use crate::model::{AbsPath, EntryState, Hash, Phase, Remark, Stored};
+use crate::model::{AbsPath, EntryState, Hash, Phase, Reason, Remark, Stored};
 use crate::text::diff::{SIZE_LIMIT, Text};
 
 const LETTERS_BEFORE: usize = 40;

@@ -11,8 +11,7 @@ use crate::config::Context;
 use crate::disk;
 use crate::error::Result;
 use crate::index::discover;
-use crate::model::Reason;
-use crate::model::{AbsPath, fold};
+use crate::model::{AbsPath, Reason, fold};
 
 const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
 const LONGEST_NAME: usize = 255;

@@ -104,6 +104,6 @@ pub(crate) fn write_stored(history: &History, name: &SnapshotRef, path: &AbsPath
             contents.read(&copy, &mut io::sink()).and_then(|_| contents.read(&copy, out)).map(drop).map_err(unavailable)
         }
         Side::Unavailable { reason, .. } => Err(unavailable(reason)),
-        _ => Err(unavailable(Reason::DidNotExist)),
+        _ => Err(unavailable("the file did not exist then".into())),
     }
 }

@@ -36,16 +36,12 @@ pub(crate) enum State {
     Link {
         content: Content,
     },
-    /// A SQLite database after an edit of its rows. The content is that of the edit, not of the database.
-    Edited {
-        content: Content,
-    },
 }
 
 impl State {
     pub fn content(&self) -> Option<Content> {
         match *self {
-            Self::File { content, .. } | Self::Link { content } | Self::Edited { content } => Some(content),
+            Self::File { content, .. } | Self::Link { content } => Some(content),
             Self::Absent | Self::Folder { .. } => None,
         }
     }
@@ -66,7 +62,6 @@ impl State {
             Self::Folder { .. } => "folder".into(),
             Self::File { content, mode } => format!("file:{mode:o}:{}", content.hash),
             Self::Link { content } => format!("link:{}", content.hash),
-            Self::Edited { content } => format!("edited:{}", content.hash),
         }
     }
 }

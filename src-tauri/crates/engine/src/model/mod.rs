@@ -1,6 +1,5 @@
 //! The product's words, as types.
 
-#[allow(dead_code)]
 mod content;
 mod event;
 mod path;

@@ -186,6 +186,8 @@ pub enum Reason {
     Excluded,
     #[error("it is in .backtrailignore, whose last copy counts until there is a new one")]
     ExcludedBySavedRules,
+    #[error("its rules were not applied, because {0}")]
+    RulesNotApplied(String),
     #[error("it is an ignored folder")]
     IgnoredFolder,
     #[error("it is ignored, and larger than 1 MiB")]

@@ -238,6 +238,8 @@ pub enum ProblemKind {
     /// Takes up room and is not read. It costs no history, so only its store's own details show it.
     Unused,
     HookFailed,
+    /// A background job panicked, and was restarted.
+    Crashed,
     OverCap,
 }
 

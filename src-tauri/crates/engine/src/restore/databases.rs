@@ -8,9 +8,7 @@ use crate::disk::{DatabaseLock, Found};
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Flaw, Side, database_with_its_log, flaw_in_database};
 use crate::index::IndexedSnapshot;
-use crate::model::Reason;
-use crate::model::{AbsPath, RelPath, Remark, State};
-use crate::model::{FileStep, RowsStep};
+use crate::model::{AbsPath, FileStep, Reason, RelPath, Remark, RowsStep, State};
 use crate::sqlite::tables::Edit;
 use crate::sqlite::{self, COMPANIONS, HEADER, Header, SMALLEST_PAGE};
 

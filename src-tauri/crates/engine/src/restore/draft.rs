@@ -12,9 +12,8 @@ use crate::error::{Error, Result, cause};
 use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
-use crate::model::Reason;
 use crate::model::{
-    AbsPath, Action, Content, Coverage, Digest, FileStep, RelPath, Remark, RowsStep, State, Step, count_of,
+    AbsPath, Action, Content, Coverage, Digest, FileStep, Reason, RelPath, Remark, RowsStep, State, Step, count_of,
 };
 use crate::save::cannot_save;
 use crate::sqlite::Header;

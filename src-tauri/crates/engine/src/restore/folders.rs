@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::draft::Draft;
 use crate::disk::{self, Kind};
 use crate::error::cause;
-use crate::model::FileStep;
-use crate::model::Reason;
-use crate::model::{RelPath, Remark, State, fold};
+use crate::model::{FileStep, Reason, RelPath, Remark, State, fold};
 
 impl Draft<'_> {
     /// On a disk that ignores case, two names that differ only by it are one file.

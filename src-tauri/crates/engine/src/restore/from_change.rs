@@ -11,8 +11,7 @@ use crate::history::{
     Alteration, Covered, History, Side, WriteGuard, alterations_after, alterations_for_prompt, disk_side,
 };
 use crate::index::IndexedSnapshot;
-use crate::model::Reason;
-use crate::model::{AbsPath, Action, Digest, Remark};
+use crate::model::{AbsPath, Action, Digest, Reason, Remark};
 use crate::sqlite;
 use crate::text::diff::{Lines, Text, patch};
 

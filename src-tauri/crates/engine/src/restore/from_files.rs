@@ -9,8 +9,7 @@ use super::{FileOrigin, Plan};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, Side, WriteGuard, list_files, loss_in, not_in_snapshot};
 use crate::index::{Filter, IndexedSnapshot};
-use crate::model::Reason;
-use crate::model::{AbsPath, Action, EntryState, Phase, Remark, SnapshotRef};
+use crate::model::{AbsPath, Action, EntryState, Phase, Reason, Remark, SnapshotRef};
 use crate::sqlite;
 
 pub(super) type Chosen = BTreeMap<AbsPath, IndexedSnapshot>;

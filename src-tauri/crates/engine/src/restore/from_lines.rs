@@ -4,8 +4,7 @@ use super::draft::Draft;
 use super::{HunkRequest, Plan};
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, History, Side, WriteGuard, not_in_snapshot};
-use crate::model::Reason;
-use crate::model::{AbsPath, Action, Content};
+use crate::model::{AbsPath, Action, Content, Reason};
 use crate::save;
 use crate::text::diff::Lines;
 

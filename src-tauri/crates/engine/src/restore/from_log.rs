@@ -10,8 +10,7 @@ use super::draft::Draft;
 use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, WriteGuard};
-use crate::model::Reason;
-use crate::model::{AbsPath, Action, Phase, RelPath, Remark, Step};
+use crate::model::{AbsPath, Action, Phase, Reason, RelPath, Remark, Step};
 use crate::vault::{Logged, Vault, VaultWriteLock};
 
 #[derive(Debug, Clone, Serialize)]

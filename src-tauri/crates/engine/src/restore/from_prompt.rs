@@ -9,8 +9,7 @@ use super::purge::{self, Extras};
 use super::{Basis, Plan};
 use crate::error::Result;
 use crate::history::{Covered, History, PromptChanges, Side, WriteGuard, differs_from_disk, prompt_changes};
-use crate::model::Reason;
-use crate::model::{Remark, SnapshotRef};
+use crate::model::{Reason, Remark, SnapshotRef};
 
 pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Result<Plan> {
     let (stores, guard) = (prompt_changes(history, name)?, WriteGuard::load(history)?);

@@ -13,8 +13,7 @@ use crate::history::{
     not_in_snapshot, refused_entries,
 };
 use crate::index::{IndexedSnapshot, discover};
-use crate::model::Reason;
-use crate::model::{AbsPath, Action, Phase, Remark, Step};
+use crate::model::{AbsPath, Action, Phase, Reason, Remark, Step};
 use crate::sqlite;
 use crate::sqlite::Header;
 

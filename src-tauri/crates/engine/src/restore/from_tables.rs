@@ -9,8 +9,7 @@ use crate::history::{
     ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database, stored_database,
 };
 use crate::index::IndexedSnapshot;
-use crate::model::Reason;
-use crate::model::{AbsPath, Action, Remark, RowsStep};
+use crate::model::{AbsPath, Action, Reason, Remark, RowsStep};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::{self, Database, Edit, Planned, TableScope};

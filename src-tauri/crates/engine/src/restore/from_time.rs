@@ -17,8 +17,7 @@ use crate::history::{
     Covered, Doubt, FileAtTime, History, SaveFilter, Side, WriteGuard, differs_from_disk, disk_side, files_at, is_named,
 };
 use crate::index::IndexedSnapshot;
-use crate::model::Reason;
-use crate::model::{AbsPath, Coverage, RelPath, Remark};
+use crate::model::{AbsPath, Coverage, Reason, RelPath, Remark};
 use crate::save::Scan;
 
 /// What to do about one file.

@@ -8,8 +8,7 @@ use crate::disk::Kind;
 use crate::error::{Code, Error, Result};
 use crate::git::IgnoreRules;
 use crate::history::{Covered, History, Side, is_named};
-use crate::model::Reason;
-use crate::model::{AbsPath, RelPath, Remark, fold};
+use crate::model::{AbsPath, Reason, RelPath, Remark, fold};
 
 pub(super) enum Extras<'a> {
     /// They stay, and the plan lists them with this reason.

@@ -10,8 +10,7 @@ use jiff::Timestamp;
 use super::needs::Needs;
 use crate::error::Result;
 use crate::index::{Holder, Ledger, Run};
-use crate::model::Coverage;
-use crate::model::Trigger;
+use crate::model::{Coverage, Trigger};
 use crate::sources::vault_store;
 
 /// Why a snapshot is younger than its time says.

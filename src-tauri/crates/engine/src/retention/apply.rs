@@ -6,14 +6,13 @@ use serde::Serialize;
 
 use super::plan::candidates;
 use super::survey::{Purpose, pruner_of, survey};
-use super::{PrunePlan, StorePrune, Verdict};
+use super::{PrunePlan, StorePrune, Verdict, vault_rules};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::Indexer;
-use crate::model::Reason;
-use crate::model::Remark;
-use crate::sources::Recheck;
-use crate::vault::VaultWriteLock;
+use crate::model::{Reason, Remark};
+use crate::sources::{Recheck, Removal};
+use crate::vault::{VaultWriteLock, VaultWriter, remove_snapshots};
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -40,7 +39,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
         return Ok(report);
     }
     // No restore or pin may come between the last look and the removal.
-    let _lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+    let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
     let now = indexer.retry_after_rebuild(|| {
         indexer.refresh_known_stores()?;
         survey(history, plan, Purpose::Applying)
@@ -54,7 +53,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
         report.skipped.extend(lost.map(|lost| Verdict { reason: reason.clone(), ..lost }));
         report.skipped.extend(now.iter().flat_map(|now| now.spared.clone()));
         if let Some(now) = now.filter(|now| !now.remove.is_empty()) {
-            remove(history, now, &mut report);
+            remove(history, &lock, now, &mut report);
             // What was removed must be reported, and an index that missed it will catch up at its next refresh.
             let _ = indexer.refresh_store(&now.store, Recheck::None);
         }
@@ -74,9 +73,23 @@ fn tidy(indexer: &Indexer) -> Result<()> {
     Ok(())
 }
 
-fn remove(history: &History, StorePrune { store, remove, bytes, .. }: &StorePrune, report: &mut PruneReport) {
-    let Some(pruner) = pruner_of(store) else { return };
-    let removal = pruner.remove(store, &candidates(remove), &history.context);
+fn remove_from_vault(lock: &VaultWriteLock, going: &[Verdict]) -> Result<()> {
+    let writer = VaultWriter::open(lock)?;
+    writer.transaction(|transaction| remove_snapshots(transaction, &vault_rules::numbers(going)))?;
+    writer.shrink_file();
+    Ok(())
+}
+
+fn remove(
+    history: &History,
+    lock: &VaultWriteLock,
+    StorePrune { store, remove, bytes, .. }: &StorePrune,
+    report: &mut PruneReport,
+) {
+    let removal = match pruner_of(store) {
+        Some(pruner) => pruner.remove(store, &candidates(remove), &history.context),
+        None => remove_from_vault(lock, remove).map(|()| Removal::default()).map_err(|error| error.message),
+    };
     let judged = remove.iter().map(|verdict| {
         let reason = removal
             .as_ref()

@@ -43,3 +43,11 @@ impl Limits {
 pub(super) fn cutoff(days: u32, context: &Context) -> Option<jiff::Timestamp> {
     context.now().checked_sub(jiff::SignedDuration::from_hours(24 * i64::from(days))).ok().filter(|_| days > 0)
 }
+
+/// Records the limits in force beside the vault, in case the settings file goes missing before the first pruning would
+/// record them. Nothing is written if the record is current, and a failure only leaves it to that pruning.
+pub(crate) fn note_limits(context: &Context) {
+    if context.vault_path().to_path().exists() {
+        let _ = Settings::load(context).and_then(|settings| settings.remember_limits(context));
+    }
+}

@@ -11,9 +11,11 @@ mod plan;
 mod planning;
 mod survey;
 mod tools;
+mod vault_rules;
 
 pub use forget::{ForgetPlan, LabelPlan};
 pub use limits::Limits;
+pub(crate) use limits::note_limits;
 
 pub use apply::PruneReport;
 pub(crate) use apply::apply;

@@ -6,8 +6,7 @@ use std::io;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, disk_side};
 use crate::index::{Ledger, Run, discover};
-use crate::model::{Among, Reason};
-use crate::model::{Content, Coverage, Store};
+use crate::model::{Among, Content, Coverage, Reason, Store};
 
 /// A version's identity: whether it is a link, and its content.
 type VersionKey = (bool, Content);

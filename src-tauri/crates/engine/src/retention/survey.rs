@@ -8,13 +8,13 @@ use jiff::{SignedDuration, Timestamp};
 use super::ageing::LastOnDisk;
 use super::needs::Needs;
 use super::plan::candidates;
-use super::{PrunePlan, StorePrune, Verdict};
+use super::{PrunePlan, StorePrune, Verdict, vault_rules};
 use crate::error::Result;
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
-use crate::model::{AbsPath, EntryState, Store};
-use crate::model::{Among, Reason};
+use crate::model::{AbsPath, Among, EntryState, Reason, Store};
 use crate::sources::{self, Pruner, vault_store};
+use crate::vault::{Vault, bytes_freed_by_removing};
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
@@ -45,12 +45,13 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     let (contents, is_thorough) = (Contents::new(history, &guard), purpose == Purpose::Applying);
     let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
 
+    let is_prunable = |store: &Store| *store == vault || pruner_of(store).is_some();
     let is_old = |time: Timestamp| cutoff.is_some_and(|cutoff| time < cutoff);
     let (beyond_count, mut by_count) =
         if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
     let mut past = beyond_count.clone();
     past.extend((0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)));
-    past.retain(|place| pruner_of(&ledger.snapshots[*place].indexed.store).is_some());
+    past.retain(|place| is_prunable(&ledger.snapshots[*place].indexed.store));
     if purpose == Purpose::Applying {
         let shown =
             plan.stores.iter().flat_map(|store| store.remove.iter().map(|going| (&store.path, &going.key, &going.id)));
@@ -76,19 +77,20 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     }
     // A copy in an agent's or editor's store never counts as the last copy, since that tool will expire it. The vault keeps
     // its own last copies too, whatever other stores hold.
-    let lasting = needs.last_resorts(&past, &|store| pruner_of(store).is_some(), Among::LastingStores)?;
+    let lasting = needs.last_resorts(&past, &is_prunable, Among::LastingStores)?;
     let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, Among::Vault)?, by_count, too_young];
 
     let mut stores = Vec::new();
     for share in shares(&ledger, &past, &needed, &ages_from).into_values() {
         let store = share.verdicts.first().map(|(place, _)| &ledger.snapshots[*place].indexed.store);
-        stores.extend(store.and_then(|store| settle(history, store, share, is_automatic)));
+        stores.extend(store.map(|store| settle(history, store, share, is_automatic)));
     }
     // Versions that cannot be read cannot be counted, so a vault that will not open would seem to be within the limit. It
     // is listed with its failure instead.
     let has_own = ledger.snapshots.iter().any(|holder| holder.indexed.store == vault);
     if limits.keep > 0 && has_own && stores.iter().all(|store| !store.own) {
-        stores.extend(settle(history, &vault, Share::default(), is_automatic).filter(|own| own.failure.is_some()));
+        stores
+            .extend(Some(settle(history, &vault, Share::default(), is_automatic)).filter(|own| own.failure.is_some()));
     }
     stores.sort_by_key(|store| !store.own);
     Ok(stores)
@@ -166,29 +168,49 @@ impl Share<'_> {
     }
 }
 
+/// `None` for the vault, and for a kind of store that is never pruned.
 pub(super) fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
     sources::by_kind(store.kind)?.pruner()
 }
 
-/// Asks the store's pruner which snapshots must stay, and what the rest would free. `None` for a kind of store that is
-/// never pruned.
-fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: bool) -> Option<StorePrune> {
-    let pruner = pruner_of(store)?;
+/// Spares what the vault's own rules require. Returns the bytes that the snapshots which still go share.
+fn apply_vault_rules(history: &History, share: &mut Share<'_>, is_automatic: bool) -> Result<u64, String> {
+    let vault = Vault::open_existing(&history.context.vault_path()).map_err(|error| error.message)?;
+    let vault = vault.ok_or("the vault is gone")?;
+    let reasons = vault_rules::must_stay(&vault, is_automatic).map_err(|error| error.message)?;
+    share.spare(|key| reasons.get(key).cloned());
+    let going = vault_rules::numbers(share.going().map(|(_, verdict)| verdict));
+    if going.is_empty() {
+        return Ok(0);
+    }
+    bytes_freed_by_removing(&vault, &going).map_err(|error| error.message)
+}
+
+/// Spares what another tool's store requires. Returns the bytes that the snapshots which still go share.
+fn ask_pruner(history: &History, store: &Store, pruner: &dyn Pruner, share: &mut Share<'_>) -> Result<u64, String> {
+    let objections =
+        pruner.objections(store, &candidates(share.going().map(|(_, verdict)| verdict)), &history.context)?;
+    share.spare(|key| objections.get(key).cloned().map(Reason::StoreObjects));
+    let going = candidates(share.going().map(|(_, verdict)| verdict));
+    if going.is_empty() { Ok(0) } else { pruner.shared_bytes(store, &going, share.contents()) }
+}
+
+/// One store's part of the plan. If the store cannot be read, everything in it is spared.
+fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: bool) -> StorePrune {
     share.verdicts.sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
-    let mut weigh = || {
-        let going = candidates(share.going().map(|(_, verdict)| verdict));
-        let objections = pruner.objections(store, &going, is_automatic, &history.context)?;
-        share.spare(|key| objections.get(key).cloned().map(Reason::StoreObjects));
-        let going = candidates(share.going().map(|(_, verdict)| verdict));
-        let shared = if going.is_empty() { 0 } else { pruner.shared_bytes(store, &going, share.contents())? };
-        Ok(shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>())
+    let shared = match pruner_of(store) {
+        Some(pruner) => ask_pruner(history, store, pruner, &mut share),
+        None => apply_vault_rules(history, &mut share, is_automatic),
     };
-    let (bytes, failure) = weigh().map_or_else(|failure: String| (0, Some(failure)), |bytes| (bytes, None));
+    let (bytes, failure) = match shared {
+        Ok(shared) => (shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>(), None),
+        Err(failure) => (0, Some(failure)),
+    };
     share.spare(|_| failure.clone().map(Reason::Unavailable));
     let (remove, spared) =
         share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
     let (kind, own) = (store.kind.into(), *store == vault_store(&history.context));
-    Some(StorePrune {
+    StorePrune {
         kind,
         path: store.path.clone(),
         project: store.project.clone(),
@@ -198,5 +220,5 @@ fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: 
         spared,
         store: store.clone(),
         failure,
-    })
+    }
 }

@@ -6,18 +6,16 @@ use serde::Serialize;
 use super::databases::CapturedDatabase;
 use super::live_databases::LiveDatabase;
 use super::reading::read_changed_files;
-use super::request::{CheckpointOptions, CheckpointRequest, Occasion};
+use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
 use super::survey::Survey;
-use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
-use crate::model::Reason;
-use crate::model::{AbsPath, Coverage, Digest, EntryState, Remark, Snapshot, count_of};
-use crate::sqlite;
+use crate::model::{AbsPath, Coverage, Digest, EntryState, Reason, Remark, Snapshot, count_of};
 use crate::text::MASK;
 use crate::vault::{self, FORGOTTEN, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path};
+use crate::{disk, sqlite};
 
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint starts again.
 const ATTEMPTS: usize = 3;
@@ -41,7 +39,7 @@ pub(crate) struct Taken {
 }
 
 pub(crate) fn checkpoint(history: &History, request: &CheckpointRequest) -> Result<CheckpointReport> {
-    let Taken { snapshot, skipped, .. } = take(history, request, &Occasion::Manual)?;
+    let Taken { snapshot, skipped, .. } = take(history, request, &CheckpointOptions::manual(request))?;
     Ok(CheckpointReport {
         snapshot: snapshot.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to save."))?,
         skipped,
@@ -49,9 +47,8 @@ pub(crate) fn checkpoint(history: &History, request: &CheckpointRequest) -> Resu
 }
 
 /// Waits for any restore or other checkpoint, so that it never sees one half done.
-pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Occasion<'_>) -> Result<Taken> {
+pub(crate) fn take(history: &History, request: &CheckpointRequest, options: &CheckpointOptions<'_>) -> Result<Taken> {
     let project = &request.project;
-    let options = CheckpointOptions::of(occasion, request);
     let guard = WriteGuard::load_or_default(history);
     let filter = SaveFilter::new(&guard);
     let paths = paths_to_save(request);
@@ -64,7 +61,7 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, occasion: &Oc
     let saved_rules = vault::saved_rules(&writer, project).map_err(failed)?;
     let attempt = |is_last: bool| {
         let selection = Selection::new(project, &history.context, saved_rules.clone());
-        let survey = Survey::make(history, request, &options, &paths, filter, selection)?;
+        let survey = Survey::make(history, request, options, &paths, filter, selection)?;
         writer.transaction(|transaction| save(transaction, survey, is_last))
     };
     let is_final = |outcome: &Result<Taken>| !outcome.as_ref().is_err_and(|error| error.code == Code::Changed);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::intake::{Intake, too_large};
-use crate::disk::{self, Stat};
+use crate::disk::Stat;
 use crate::error::{Error, Result};
 use crate::model::{AbsPath, EntryState};
 use crate::sqlite::{self, CopyFailure};
@@ -57,10 +57,6 @@ impl LiveDatabase {
     /// As [`Stat::mark`], for all its parts together.
     pub fn mark(&self) -> i64 {
         self.stats().fold(0, |mark, stat| mark ^ stat.mark())
-    }
-
-    pub fn is_settled(&self) -> bool {
-        !disk::is_racy(self.stat().changed)
     }
 
     /// What to record at its path and, if SQLite cannot read it, at its companions'.

@@ -21,6 +21,6 @@ pub(crate) use intake::Intake;
 pub use pins::PinReport;
 pub(crate) use pre_restore::{Saved, Steps, cannot_save, changed, expect, save_first};
 pub(crate) use progress::Ticking;
+pub(crate) use request::CheckpointOptions;
 pub use request::CheckpointRequest;
-pub(crate) use request::Occasion;
 pub(crate) use scan::Scan;

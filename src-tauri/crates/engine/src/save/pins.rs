@@ -9,8 +9,7 @@ use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedSnapshot, Indexer};
-use crate::model::Reason;
-use crate::model::{EntryState, Remark, Snapshot, SnapshotRef};
+use crate::model::{EntryState, Reason, Remark, Snapshot, SnapshotRef};
 use crate::sources::{Recheck, vault_store};
 use crate::vault::{self, VaultWriteLock, VaultWriter};
 

@@ -119,7 +119,7 @@ fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
         let held = match state_before(step)? {
             State::File { content, mode } => held_blob(content, false, Some(mode)),
             State::Link { content } => held_blob(content, true, None),
-            State::Absent | State::Folder { .. } | State::Edited { .. } => EntryState::Absent,
+            State::Absent | State::Folder { .. } => EntryState::Absent,
         };
         let stat = tree.stat(step.path()).ok().flatten().filter(|_| held != EntryState::Absent);
         let modified = stat.and_then(|stat| stat.modified_at());

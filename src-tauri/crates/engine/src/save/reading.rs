@@ -83,14 +83,15 @@ pub(super) fn read_changed_files(
     };
     // A file that changed very recently could change again without its times showing it. Such a file gets no stat mark,
     // so the next checkpoint reads it again. This must be decided before the file is read.
-    let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy(stat.changed)).collect();
+    let now = (survey.history.context.disk_clock)();
+    let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy_at(stat.changed, now)).collect();
     intake.save(&to_read, |place, outcome| {
         let ((path, listed), was_settled) = (to_read[place], settled[place]);
         let Some((held, stat)) = outcome else { return Ok(()) };
         add(path, held, &stat, (stat == *listed && was_settled).then(|| stat.mark()))
     })?;
     for database in to_copy {
-        let mark = database.is_settled().then(|| database.mark());
+        let mark = (!disk::is_racy_at(database.stat().changed, now)).then(|| database.mark());
         for (path, held) in database.save(&intake)? {
             add(&path, held, &database.stat(), mark)?;
         }

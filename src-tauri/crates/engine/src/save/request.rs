@@ -39,27 +39,8 @@ impl CheckpointRequest {
     }
 }
 
-pub(crate) enum Occasion<'a> {
-    Manual,
-    /// Before an agent's action. A path that does not exist yet is recorded as absent.
-    Hook {
-        tool: &'a str,
-        title: String,
-        session: Option<String>,
-        most_bytes: u64,
-    },
-    /// After a hook ran out of time.
-    CatchUp {
-        most_bytes: u64,
-    },
-    /// These files are changing too often, and keep the entries that they had.
-    Recorder {
-        resting: &'a HashSet<AbsPath>,
-    },
-}
-
-/// How a checkpoint behaves. Only [`Self::of`] looks at the occasion.
-pub(super) struct CheckpointOptions<'a> {
+/// How a checkpoint behaves. There is one constructor for each kind of caller.
+pub(crate) struct CheckpointOptions<'a> {
     pub trigger: Trigger,
     /// `None` describes what has changed since the last checkpoint.
     pub title: Option<String>,
@@ -79,36 +60,42 @@ pub(super) struct CheckpointOptions<'a> {
 }
 
 impl<'a> CheckpointOptions<'a> {
-    pub fn of(occasion: &Occasion<'a>, request: &CheckpointRequest) -> Self {
-        let recorder = Self {
+    /// After a hook ran out of time.
+    pub fn catch_up(most_bytes: u64) -> Self {
+        Self {
             trigger: Trigger::Recorder,
             title: None,
             session: None,
             is_strict: false,
             is_before_action: false,
             is_always_recorded: false,
-            most_bytes: u64::MAX,
+            most_bytes,
             resting: None,
-        };
-        match occasion {
-            Occasion::Manual => Self {
-                trigger: Trigger::Manual,
-                title: Some(request.label.clone().unwrap_or_else(|| "Checkpoint".into())),
-                is_strict: true,
-                is_always_recorded: true,
-                ..recorder
-            },
-            Occasion::Hook { tool, title, session, most_bytes } => Self {
-                trigger: Trigger::named(tool).unwrap_or(Trigger::Edit),
-                title: Some(title.clone()),
-                session: session.clone(),
-                is_before_action: true,
-                is_always_recorded: true,
-                most_bytes: *most_bytes,
-                ..recorder
-            },
-            Occasion::CatchUp { most_bytes } => Self { most_bytes: *most_bytes, ..recorder },
-            Occasion::Recorder { resting } => Self { resting: Some(resting), ..recorder },
+        }
+    }
+
+    pub fn recorder(resting: &'a HashSet<AbsPath>) -> Self {
+        Self { resting: Some(resting), ..Self::catch_up(u64::MAX) }
+    }
+
+    pub fn manual(request: &CheckpointRequest) -> Self {
+        Self {
+            trigger: Trigger::Manual,
+            title: Some(request.label.clone().unwrap_or_else(|| "Checkpoint".into())),
+            is_strict: true,
+            is_always_recorded: true,
+            ..Self::catch_up(u64::MAX)
+        }
+    }
+
+    pub fn hook(trigger: Trigger, title: String, session: Option<String>, most_bytes: u64) -> Self {
+        Self {
+            trigger,
+            title: Some(title),
+            session,
+            is_before_action: true,
+            is_always_recorded: true,
+            ..Self::catch_up(most_bytes)
         }
     }
 }

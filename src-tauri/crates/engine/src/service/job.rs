@@ -109,6 +109,6 @@ fn report_crash<J: Job>(shared: &Shared, crash: JoinError) {
         J::PURPOSE,
         cause.unwrap_or("no cause was given"),
     );
-    let problem = Problem::new(ProblemKind::Unreadable, &context.data_dir, message);
+    let problem = Problem::new(ProblemKind::Crashed, &context.data_dir, message);
     shared.parts.status.set_problems(J::NAME, "crash", vec![problem]);
 }

@@ -13,7 +13,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Verdict;
 use crate::history::{History, selection_of};
-use crate::model::{AbsPath, Coverage, EntryState, Event, RelPath, Remark};
+use crate::model::{AbsPath, Coverage, EntryState, Event, Reason, RelPath, Remark};
 use crate::save::{self, CheckpointReport, CheckpointRequest};
 use crate::vault::{SnapshotRow, Vault};
 
@@ -95,7 +95,7 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
 pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Protection> {
     let context = parts.context();
     let protected = protector_of(context, project);
-    let mut left_out = vec![Remark::new(project.child(".git"), "commits, branches and stashes are never saved")];
+    let mut left_out = vec![Remark::new(project.child(".git"), Reason::RepositoryNotSaved)];
     let mut files = 0;
     let mut last_saved = None;
     if let Some(vault) = Vault::open_existing(&context.vault_path())?
@@ -103,7 +103,9 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
     {
         for entry in vault.entries(&last)?.into_iter().filter(|entry| project.contains(&entry.path)) {
             match entry.held {
-                EntryState::Unavailable { reason, .. } => left_out.push(Remark::new(entry.path, reason)),
+                EntryState::Unavailable { reason, .. } => {
+                    left_out.push(Remark::new(entry.path, Reason::Unavailable(reason)))
+                }
                 _ => files += 1,
             }
         }
@@ -137,14 +139,12 @@ fn left_out_by_rules(history: &History, checkpoint: &SnapshotRow) -> Vec<Remark>
         let verdict = if is_folder { selection.of_folder(&path) } else { selection.of_file(&path, || u64::MAX) };
         let reason = match verdict {
             Verdict::Take => return None,
-            Verdict::Sift => "only the tracked files, repositories and exceptions in it are saved",
-            Verdict::Dependency => "it is a folder of dependencies or caches",
-            Verdict::Excluded if selection.has_gone_rules() => {
-                "it is in .backtrailignore, whose last copy counts until there is a new one"
-            }
-            Verdict::Excluded => "it is in .backtrailignore",
-            Verdict::Ignored if is_folder => "it is an ignored folder",
-            Verdict::Ignored => "it is ignored, and larger than 1 MiB",
+            Verdict::Sift => Reason::PartlySaved,
+            Verdict::Dependency => Reason::Dependencies,
+            Verdict::Excluded if selection.has_gone_rules() => Reason::ExcludedBySavedRules,
+            Verdict::Excluded => Reason::Excluded,
+            Verdict::Ignored if is_folder => Reason::IgnoredFolder,
+            Verdict::Ignored => Reason::IgnoredAndLarge,
         };
         Some(Remark::new(path, reason))
     };

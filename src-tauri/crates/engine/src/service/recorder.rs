@@ -13,9 +13,9 @@ use super::shared::{Hint, Shared, Tick, ToFollower, ToRecorder};
 use super::status::JobName;
 use super::watcher::{Purpose, WATCHES_EACH_FOLDER, WatchError};
 use crate::error::Result;
-use crate::history::WriteGuard;
+use crate::history::{SaveFilter, WriteGuard};
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath};
-use crate::save::{self, CheckpointRequest, Occasion, Scan};
+use crate::save::{self, CheckpointOptions, CheckpointRequest, Scan};
 
 /// A project that cannot be watched is polled, at ten times the length of its last checkpoint within these bounds.
 const SHORTEST_POLL: Duration = Duration::from_secs(2);
@@ -113,8 +113,9 @@ impl Recorder {
             match hint {
                 Hint::Missed => project.pace.note_change(root.clone(), now),
                 Hint::Changed { path, .. } if root.contains(path) => {
-                    let is_left_out =
-                        |part: AbsPath| project.left_out.contains(&part) || self.guard.refusal_of_name(&part).is_some();
+                    let is_left_out = |part: AbsPath| {
+                        project.left_out.contains(&part) || SaveFilter::new(&self.guard).excludes_name(&part)
+                    };
                     if !path.ancestors().take_while(|part| part != root).any(is_left_out) {
                         project.pace.note_change(path.clone(), now);
                     }
@@ -153,7 +154,7 @@ fn save_project(shared: &Shared, path: &AbsPath, project: &mut RecordedProject) 
         return Ok(());
     }
     let request = CheckpointRequest::new(path.clone());
-    let taken = save::take(&shared.parts.history, &request, &Occasion::Recorder { resting: &deferred })?;
+    let taken = save::take(&shared.parts.history, &request, &CheckpointOptions::recorder(&deferred))?;
     let scan = &taken.scan;
     project.pace.note_checkpoint(&deferred, |path| scan.files.get(path).map(|stat| stat.size), Instant::now());
     let left_out = scan.left_out.iter().filter_map(|name| RelPath::from_stored(name.trim_end_matches('/')));

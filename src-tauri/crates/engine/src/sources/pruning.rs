@@ -28,13 +28,7 @@ pub(crate) struct Removal {
 /// Removes snapshots from a store. An error is a sentence, and concerns the whole store.
 pub(crate) trait Pruner {
     /// The candidates that must stay by the rules of the store's format.
-    fn objections(
-        &self,
-        store: &Store,
-        candidates: &[Candidate<'_>],
-        is_automatic: bool,
-        context: &Context,
-    ) -> Result<Objections, String>;
+    fn objections(&self, store: &Store, candidates: &[Candidate<'_>], context: &Context) -> Result<Objections, String>;
 
     /// The bytes that removing these together would free, beyond their records' own bytes. `contents` is the size of the copies
     /// that no other snapshot in the store has.

@@ -1,8 +1,7 @@
 //! Stamps: cheap values that change whenever a part of a store does.
 
-use crate::disk;
 use crate::model::{AbsPath, Digest};
-use crate::sqlite;
+use crate::{disk, sqlite};
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) enum Stamp {

@@ -83,12 +83,12 @@ fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores
     assert_lines(
         &world.remarks(&world.engine.protection(&world.abs("p")).unwrap().left_out),
         &[
-            "p/.git: commits",
-            "p/.vscode: only the tracked",
-            "p/dist: …ignored folder",
-            "p/env: …dependencies",
+            "p/.git: RepositoryNotSaved",
+            "p/.vscode: PartlySaved",
+            "p/dist: …IgnoredFolder",
+            "p/env: …Dependencies",
             "p/inner/out: ",
-            "p/large.log: …1 MiB",
+            "p/large.log: …IgnoredAndLarge",
             "p/node_modules: ",
             "p/repos: ",
         ],
@@ -203,14 +203,17 @@ fn twenty_at_once_queue_and_all_succeed() {
 
 #[test]
 fn an_unchanged_checkpoint_adds_no_entry_and_a_change_that_hides_its_time_is_seen() {
-    let world = World::new();
+    let mut world = World::new();
     (0..30).for_each(|number| world.write(&format!("p/{number}.txt"), "one"));
-    // Until then a file's times are not relied on.
-    std::thread::sleep(std::time::Duration::from_millis(2100));
-    let count = |sql| world.vault().query_row(sql, [], |row| row.get::<_, usize>(0)).unwrap();
+    // A file's times are relied on only once it has been still for two seconds.
+    world.context.disk_clock = || std::time::SystemTime::now() + std::time::Duration::from_secs(3);
+    world.restart();
     (0..3).for_each(|_| drop(world.save_all("p")));
-    assert_eq!(count("SELECT count(*) * 100 + count(stat) FROM entries"), 3030);
+    let counts = world.vault().query_row("SELECT count(*), count(stat) FROM entries", [], |row| row.try_into());
+    assert_eq!(counts, Ok((30, 30)));
 
+    world.context.disk_clock = std::time::SystemTime::now;
+    world.restart();
     let modified = world.path("p/7.txt").metadata().unwrap().modified().unwrap();
     world.write("p/7.txt", "two");
     // Windows gives no time that a program cannot set back.
@@ -240,20 +243,19 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
     for place in [5, 2, 0] {
         let key = world.engine.compare(&taken.remove(place).1, None, &[], Detail::Brief).unwrap().snapshot.native_id;
         let path = world.context.vault_path();
-        crate::vault::Vault::open_existing(&path)
-            .unwrap()
-            .unwrap()
-            .remove_snapshots(&[crate::vault::number_of(&key).unwrap()])
+        let lock = crate::vault::VaultWriteLock::acquire(&path).unwrap();
+        let writer = crate::vault::VaultWriter::open(&lock).unwrap();
+        writer
+            .transaction(|transaction| {
+                crate::vault::remove_snapshots(transaction, &[crate::vault::number_of(&key).unwrap()])
+            })
             .unwrap();
         world.write("p/d", &key);
         taken.push(((), world.save_all("p"), world.tree("p")));
     }
     for (_, snapshot, tree) in taken {
         world.remove("p");
-        assert_lines(
-            &world.remarks(&world.restore(&snapshot).warnings),
-            &["p: ….git (commits, branches, stashes) is not saved"],
-        );
+        assert_lines(&world.remarks(&world.restore(&snapshot).warnings), &["p: …RepositoryNotRestored"]);
         assert_eq!(world.tree("p"), tree);
     }
     assert_eq!(world.engine.check().unwrap().problems, []);
@@ -281,7 +283,7 @@ fn a_backtrailignore_that_is_gone_counts_until_there_is_a_new_one() {
     world.remove("p/.backtrailignore");
     assert_eq!(world.files_in(&world.save_all("p")), ["a.txt"]);
     let left_out = world.engine.protection(&world.abs("p")).unwrap().left_out;
-    assert_lines(&world.remarks(&left_out), &["p/.git: ", "p/.env: …last copy counts"]);
+    assert_lines(&world.remarks(&left_out), &["p/.git: ", "p/.env: …ExcludedBySavedRules"]);
     world.write("p/.backtrailignore", "");
     assert_eq!(world.files_in(&world.save_all("p")), [".backtrailignore", ".env", "a.txt"]);
 }
@@ -351,7 +353,10 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
             EntryState::Unavailable { reason, .. } => {
                 assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")
             }
-            _ => assert!(size as u64 <= max_bytes && writer.find_blob(crate::model::Content::of(&bytes).hash).is_ok()),
+            _ => assert!(
+                size as u64 <= max_bytes
+                    && crate::vault::BlobStore::of(&writer).find(crate::model::Content::of(&bytes).hash).is_ok()
+            ),
         }
     }
 }

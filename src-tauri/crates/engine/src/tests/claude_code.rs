@@ -159,7 +159,7 @@ fn a_file_outside_the_project_is_restored_with_a_warning_and_undone() {
     claude.first_edit(&prompt, world.abs("shared/ports.toml").as_str(), "bad");
 
     let report = world.restore(&prompt);
-    assert_lines(&world.remarks(&report.warnings), &["shared/ports.toml: …outside the project"]);
+    assert_lines(&world.remarks(&report.warnings), &["shared/ports.toml: …WritesOutsideProject"]);
     assert_eq!(
         (world.read("shared/ports.toml"), world.texts("shared/ports.toml")),
         ("good".into(), vec!["bad".into(), "good".into()])

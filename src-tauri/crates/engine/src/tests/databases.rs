@@ -15,7 +15,7 @@ fn a_database_in_use_is_skipped_and_reported_and_keeps_its_rows() {
     live.execute_batch("INSERT INTO t VALUES (2)").unwrap();
 
     let report = world.purge(&snapshot);
-    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …may be in use"]);
+    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …DatabaseInUse"]);
     assert_eq!(world.names(&report.written), ["p/a.txt"]);
     drop(live);
     assert_eq!(open().query_row("SELECT count(*) FROM t", [], |row| row.get(0)), Ok(2));

@@ -108,7 +108,7 @@ fn a_file_from_outside_a_windows_project_is_reported_and_can_be_saved_elsewhere(
         manifest["files"][0]["originalPath"] = json!("D:\\o.txt");
     });
     assert_lines(&world.statuses(&snapshot), &["o.txt Unknown"]);
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["o.txt…from outside"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["o.txt…OutsideProject"]);
     world.restore_with(&snapshot, |request| request.destination = Destination::Folder(world.path("out")));
     assert_eq!(world.read("out/o.txt"), "good");
 }

@@ -157,7 +157,7 @@ fn an_interrupted_restore_blocks_only_its_own_project_and_settling_it_leaves_edi
 
         assert_eq!(failure(world.engine.apply(&world.plan(&snapshot))).code, Code::Interrupted);
         world.restore(&world.backup("other", &[("a", "good")]));
-        assert_lines(&world.remarks(&world.recover(request).unwrap().skipped), &["p/b…changed since"]);
+        assert_lines(&world.remarks(&world.recover(request).unwrap().skipped), &["p/b…EditedSinceInterruption"]);
         assert_eq!([world.read("p/a"), world.read("p/b")], [settled, "new work"]);
         assert!(world.engine.interrupted().unwrap().is_empty());
     }

@@ -66,7 +66,7 @@ fn undeleting_takes_each_files_last_copy_with_content_whatever_the_filter_and_le
     let report = world.apply(&plan(None));
     assert_lines(
         &world.remarks(&[report.warnings, report.skipped].concat()),
-        &["p/emptied: …empty", "p/x: a newer copy"],
+        &["p/emptied: …LastCopyEmpty", "p/x: NewerCopyInTheWay"],
     );
     let texts = ["a.txt", "emptied", "always-empty", "back", "x/y.txt"].map(|name| world.read(&format!("p/{name}")));
     assert_eq!(texts, ["new", "work", "", "new work", "is a folder"]);

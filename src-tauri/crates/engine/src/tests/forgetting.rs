@@ -47,7 +47,7 @@ fn what_still_holds_it_is_named_and_it_is_not_saved_again_unasked() {
     world.engine.protect(&world.path("p")).unwrap();
     assert_lines(
         &world.remarks(&forget(&world, "p/.env").still_held),
-        &["p/.backups: …its own copy", "p/copy.txt: …same bytes", "p/.env: …still on disk"],
+        &["p/.backups: …HeldByTool", "p/copy.txt: …SameBytesElsewhere", "p/.env: …StillOnDisk"],
     );
     forget(&world, "p/copy.txt");
 

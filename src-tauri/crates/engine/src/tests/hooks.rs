@@ -78,7 +78,7 @@ fn with_the_hook_a_file_that_rm_took_comes_back_and_without_it_we_say_that_no_co
     session.shell("rm top.txt");
     assert_lines(
         &world.remarks(&world.plan_prompt(&prompt, false).preview().warnings),
-        &["p: …deleted other files…kept no record"],
+        &["p: …PromptRecordIncomplete…PromptRecordIncomplete"],
     );
     assert!(
         failure(world.plan_with(&prompt, |request| request.paths = vec![world.abs("p/top.txt")]))

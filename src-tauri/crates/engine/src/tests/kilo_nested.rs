@@ -63,7 +63,7 @@ fn one_prompt_is_restored_across_the_outer_project_and_its_inner_repositories() 
     // Until the session goes idle, nothing says what the turn did inside.
     let plan = world.plan_prompt(&snapshot, false);
     assert_eq!(world.names(&plan.preview().write), ["p/outer.txt"]);
-    assert_lines(&world.remarks(&plan.preview().left), &["p/ui/a.js: …nothing shows"]);
+    assert_lines(&world.remarks(&plan.preview().left), &["p/ui/a.js: ChangedByUnknown"]);
 
     world.kilo_nested("p", &BOTH, "head", "head ses_1");
     world.write("p/vendor/geo/b.py", "by hand");

@@ -143,7 +143,6 @@ fn no_layer_imports_from_one_above_it() {
 }
 
 #[test]
-#[ignore = "some folders still have cycles"]
 fn no_files_import_each_other() {
     let cycles = Crate::engine().cycles();
     assert!(cycles.is_empty(), "{cycles:#?}");

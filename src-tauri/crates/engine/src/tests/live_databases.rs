@@ -120,10 +120,10 @@ fn a_torn_copy_is_named_and_never_replaces_a_database() {
         world.list("p");
         world.engine.set_pinned(&snapshot, true).unwrap();
         world.write(FILE, &large);
-        assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/app.db: …corrupt"]);
+        assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/app.db: …CorruptDatabase"]);
         assert!(std::fs::read(world.path(FILE)).unwrap() == large);
         world.remove(FILE);
-        assert_lines(&world.remarks(&world.restore(&snapshot).warnings), &["p/app.db: …corrupt"]);
+        assert_lines(&world.remarks(&world.restore(&snapshot).warnings), &["p/app.db: …CorruptDatabase"]);
         assert!(std::fs::read(world.path(FILE)).unwrap() == torn, "where there is nothing, it is better than none");
     }
 }

@@ -151,12 +151,12 @@ fn a_session_in_a_folder_speaks_for_that_folder_alone() {
     ["p/web/new.txt", "p/api/new.txt", "p/stale.txt"].iter().for_each(|path| world.write(path, "new"));
     let report = world.purge(&tree);
     assert_eq!(world.names(&report.deleted), ["p/web/new.txt"]);
-    assert_lines(&world.remarks(&report.left), &["p/stale.txt: …outside the folder that the agent worked in"]);
+    assert_lines(&world.remarks(&report.left), &["p/stale.txt: NotInSnapshotsFolder"]);
 
     // Its copy in the vault is no better a witness.
     world.engine.set_pinned(&tree, true).unwrap();
     let named = world.restore_with(&tree, |request| request.paths = vec![world.abs("p/stale.txt")]);
-    assert_lines(&world.remarks(&named.skipped), &["p/stale.txt: …outside the folder"]);
+    assert_lines(&world.remarks(&named.skipped), &["p/stale.txt: NotInSnapshotsFolder"]);
     let then = TimeRequest::new(vec![world.abs("p")], Some(at(world.last_time())));
     let report = world.apply(&world.engine.plan(&Request::At(then)).unwrap());
     assert!(world.names(report.skipped.iter().map(|remark| &remark.path)).contains(&"p/stale.txt".into()));

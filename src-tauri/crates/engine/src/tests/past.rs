@@ -117,10 +117,7 @@ fn what_was_deleted_by_then_stays_deleted_and_what_came_later_goes_only_with_a_p
 
     let plan = plan_at(&world, "p", Some(time), |_| {}).unwrap();
     assert!(plan.preview().is_empty());
-    assert_lines(
-        &world.remarks(&plan.preview().left),
-        &["p/created.txt: it did not exist then", "p/unknown.txt: no store has"],
-    );
+    assert_lines(&world.remarks(&plan.preview().left), &["p/created.txt: AddedSince", "p/unknown.txt: NeverRecorded"]);
     let report = world.apply(&plan_at(&world, "p", Some(time), |request| request.purge = true).unwrap());
     assert_eq!((world.names(&report.deleted), report.written.len()), (vec!["p/created.txt".into()], 0));
 }
@@ -143,7 +140,7 @@ fn an_unavailable_version_gives_way_to_an_older_one_and_the_plan_says_so() {
     world.remove(&world.save("p/b.txt", "lost").1);
     assert_eq!(text_at(&world, mark(&world)).unwrap(), "older?");
     let plan = plan_at(&world, "p", Some(mark(&world)), |_| {}).unwrap();
-    assert_lines(&world.remarks(&plan.preview().warnings), &["p/a.txt: a closer version is unavailable"]);
+    assert_lines(&world.remarks(&plan.preview().warnings), &["p/a.txt: CloserVersionUnavailable"]);
     assert_lines(&world.remarks(&plan.preview().skipped), &["p/b.txt: …deleted its copy"]);
 }
 
@@ -233,5 +230,5 @@ fn a_folder_swapped_for_an_old_one_comes_back_and_files_with_no_history_are_list
     world.wait(2);
     let report = world.apply(&plan_at(&world, "p/src", Some(time), |request| request.purge = true).unwrap());
     assert_eq!(world.read("p/src/a.txt"), "good");
-    assert_lines(&world.remarks(&report.left), &["p/src/mine.txt: no store has ever had it"]);
+    assert_lines(&world.remarks(&report.left), &["p/src/mine.txt: NeverRecorded"]);
 }

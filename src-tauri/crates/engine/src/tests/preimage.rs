@@ -79,7 +79,7 @@ fn a_checkpoint_with_no_rows_purges_nothing_and_says_so() {
     alter(&world, "DELETE FROM files; UPDATE checkpoints SET file_count = 0");
     let report = world.purge(&snapshot);
     assert!(report.deleted.is_empty());
-    assert_lines(&world.remarks(&report.warnings), &["nothing is purged"]);
+    assert_lines(&world.remarks(&report.warnings), &["NothingPurged"]);
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn copies_of_another_store_stay_out_of_the_way_unless_asked_for() {
     assert_eq!(world.statuses(&snapshot), ["a.txt Modified", "b.txt Modified"]);
     let report = world.restore(&snapshot);
     assert_eq!((report.written.len(), report.skipped.len(), world.exists("p/.backups")), (2, 0, false));
-    assert_lines(&world.remarks(&report.left), &["p/.backups/…a store"]);
+    assert_lines(&world.remarks(&report.left), &["p/.backups/…IsStore"]);
     assert_eq!(world.cat(&snapshot, &copy).unwrap(), "older");
 }
 

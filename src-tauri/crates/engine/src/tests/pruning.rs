@@ -4,7 +4,11 @@ use super::world::*;
 
 /// Each spared snapshot's reason, newest first.
 pub fn reasons(plan: &PrunePlan) -> Vec<String> {
-    plan.stores.iter().flat_map(|store| &store.spared).filter_map(|verdict| verdict.reason.clone()).collect()
+    plan.stores
+        .iter()
+        .flat_map(|store| &store.spared)
+        .filter_map(|verdict| Some(format!("{:?}", verdict.reason.as_ref()?)))
+        .collect()
 }
 
 fn backups(world: &World, texts: &[&str]) -> Vec<SnapshotRef> {
@@ -75,7 +79,10 @@ fn what_has_come_to_be_needed_since_the_plan_stays_and_what_was_not_shown_stays_
     world.remove("p/a.txt");
 
     let report = world.engine.prune(&plan).unwrap();
-    assert_lines(&Vec::from_iter(report.skipped.into_iter().filter_map(|verdict| verdict.reason)), &["deleted"]);
+    assert_lines(
+        &Vec::from_iter(report.skipped.into_iter().filter_map(|verdict| Some(format!("{:?}", verdict.reason?)))),
+        &["LastCopy"],
+    );
     assert_eq!(world.texts("p/a.txt"), ["three", "two"]);
 }
 
@@ -188,7 +195,7 @@ fn a_snapshot_with_a_copy_of_the_wrong_length_or_a_read_only_folder_stays() {
     let [longer, locked] = [0; 2].map(|_| format!("p/.backups/{}/src", world.backup("p", &[("src/a.txt", "same")]).id));
     world.write(&format!("{longer}/a.txt"), "same, and more");
     world.chmod(&locked, 0o555);
-    assert_lines(&reasons(&world.plan_prune(1, 0)), &["read-only", "wrong length"]);
+    assert_lines(&reasons(&world.plan_prune(1, 0)), &["ReadOnly", "wrong length"]);
     world.chmod(&locked, 0o755);
 }
 

@@ -8,7 +8,7 @@ fn a_file_added_by_hand_survives_unless_it_is_purged_by_name() {
     world.write("p/a.txt", "bad");
     world.write("p/notes.pdf", "mine");
 
-    assert_lines(&world.remarks(&world.restore(&snapshot).left), &["p/notes.pdf…not in the snapshot"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).left), &["p/notes.pdf…NotInSnapshot"]);
     world.undo();
     assert_eq!(world.read("p/notes.pdf"), "mine");
     let plan = world.plan_with(&snapshot, |request| request.purge = true).unwrap();
@@ -74,7 +74,7 @@ fn a_snapshot_of_some_files_purges_only_what_stands_in_their_way() {
     let before = world.tree("p");
     assert_lines(
         &world.remarks(&world.restore(&snapshot).skipped),
-        &["p/file…a folder with other files", "p/folder/a.txt…is a file now"],
+        &["p/file…FolderInTheWay", "p/folder/a.txt…FileInTheWay"],
     );
     assert_eq!(world.tree("p"), before);
 

@@ -163,7 +163,7 @@ fn links_hard_links_and_read_only_files_are_replaced_with_a_warning() {
     let plan = world.plan(&snapshot);
     assert_lines(
         &world.remarks(&plan.preview().warnings),
-        &["p/hard…hard link", "p/locked…read-only", "p/soft…link is replaced"],
+        &["p/hard…HardLink", "p/locked…ReadOnly", "p/soft…ReplacesLink"],
     );
     world.apply(&plan);
     assert_eq!(["p/hard", "p/locked", "p/soft", "other"].map(|path| world.read(path)), ["good", "good", "good", "bad"]);
@@ -177,7 +177,7 @@ fn a_pipe_in_a_files_place_is_skipped_and_never_opened() {
     let snapshot = world.backup("p", &[("a.txt", "good"), ("pipe", "good")]);
     assert!(std::process::Command::new("mkfifo").arg(world.path("p/pipe")).status().unwrap().success());
     assert_eq!(world.statuses(&snapshot), ["a.txt Deleted", "pipe Deleted"]);
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/pipe…a pipe"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/pipe…SpecialFileInTheWay"]);
 }
 
 #[test]

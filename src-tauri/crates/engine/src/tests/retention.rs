@@ -84,7 +84,10 @@ fn an_interrupted_restore_is_never_pruned() {
     restore_times(&world, 2);
     world.vault().execute_batch("UPDATE restores SET finished = 0 WHERE number = 1").unwrap();
     world.wait(2);
-    assert_lines(&reasons(&world.plan_prune(1, 0).only(|store| store.own)), &["differs", "interrupted"]);
+    assert_lines(
+        &reasons(&world.plan_prune(1, 0).only(|store| store.own)),
+        &["NewestThatDiffers", "RestoreInterrupted"],
+    );
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn of_a_whole_tree_only_what_changed_by_the_next_snapshot_goes_back() {
 
     let newest = world.plan_revert(&last, |_| {});
     assert_eq!(world.names(&newest.preview().delete), ["p/unseen.txt"]);
-    assert_lines(&world.remarks(&newest.preview().warnings), &["unseen.txt: …any later edits go with it"]);
+    assert_lines(&world.remarks(&newest.preview().warnings), &["unseen.txt: …LaterEditsGoToo"]);
     let named = world.plan_revert(&before, |request| request.paths = vec![world.abs("p/later.txt")]);
     assert_eq!(world.names(&named.preview().write), ["p/later.txt"]);
     let report = world.apply(&world.plan_revert(&before, |_| {}));

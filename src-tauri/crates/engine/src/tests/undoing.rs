@@ -82,7 +82,7 @@ fn undo_leaves_a_folder_that_has_gained_a_file() {
     let world = World::new();
     world.restore(&world.backup("p", &[("new/deep/a.txt", "good")]));
     world.write("p/new/mine.txt", "mine");
-    assert_lines(&world.remarks(&world.undo().left), &["p/new: …other files"]);
+    assert_lines(&world.remarks(&world.undo().left), &["p/new: FolderHasOtherFiles"]);
     assert!(world.exists("p/new/mine.txt") && !world.exists("p/new/deep"));
 }
 
@@ -91,7 +91,7 @@ fn undo_rebuilds_a_project_that_was_deleted_outright() {
     let world = World::new();
     world.restore(&versions(&world, &["one"])[0]);
     world.remove("p");
-    assert_lines(&world.remarks(&world.undo().warnings), &["p: …is gone"]);
+    assert_lines(&world.remarks(&world.undo().warnings), &["p: FolderMadeAgain"]);
     assert_eq!(world.read("p/a.txt"), "damaged");
 }
 

@@ -108,7 +108,7 @@ fn a_file_on_another_drive_than_its_project_is_named_and_the_rest_is_restored() 
     let snapshot = world.claude("p", "session").prompt("Go on", &["a.txt", far.to_str().unwrap()]);
     write_both("bad");
 
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["far.txt…outside"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["far.txt…Outside"]);
     assert_eq!([world.read("p/a.txt"), fs::read_to_string(&far).unwrap()], ["good", "bad"]);
     world.restore_with(&snapshot, |request| request.paths = vec![AbsPath::new(&far)]);
     assert_eq!(fs::read_to_string(&far).unwrap(), "good");
@@ -147,7 +147,7 @@ fn another_case_does_not_lead_into_the_vault_or_an_agents_store() {
     let hostile = [".LOCAL/share/Backtrail/evil", ".Cache/backtrail/evil", ".CLAUDE/File-History/evil"];
     let snapshot = world.backup("q", &hostile.map(|path| (path, "evil")));
     let report = world.restore_with(&snapshot, |request| request.destination = Destination::Folder(world.path("")));
-    assert_lines(&world.remarks(&report.skipped), &["inside a store"; 3]);
+    assert_lines(&world.remarks(&report.skipped), &["InStore"; 3]);
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn a_short_name_does_not_lead_into_a_store() {
 
     let snapshot = checkpoint_with(&world, &[&hostile]);
     world.write("p/notes~1.txt", "bad");
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["kept…short name"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["kept…ShortName"]);
     assert_eq!([world.read("p/.backups/kept"), world.read("p/notes~1.txt")], ["safe", "good"]);
 }
 
@@ -175,7 +175,7 @@ fn names_that_windows_keeps_or_forbids_are_refused_in_the_preview_and_the_rest_i
         let (snapshot, good) = (checkpoint_with(&world, &[name]), world.tree("p"));
         world.write("p/a.txt", "bad");
         let plan = world.plan(&snapshot);
-        assert_lines(&world.remarks(&plan.preview().skipped), &[&format!("p/{name}: …not allowed")]);
+        assert_lines(&world.remarks(&plan.preview().skipped), &[&format!("p/{name}: …NameNotAllowed")]);
         world.apply(&plan);
         assert_eq!(world.tree("p"), good, "{name}");
     }
@@ -298,6 +298,6 @@ fn paths_past_260_letters_keep_their_project_and_are_restored() {
 fn a_name_too_long_for_the_disk_is_named_and_the_rest_is_restored() {
     let world = World::new();
     let snapshot = checkpoint_with(&world, &["a.txt", &"n".repeat(256)]);
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["nnn…too long"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["nnn…NameTooLong"]);
     assert_eq!(world.read("p/a.txt"), "stored");
 }

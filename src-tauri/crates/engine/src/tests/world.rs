@@ -77,7 +77,7 @@ impl World {
 
     /// Each as "path: reason".
     pub fn remarks(&self, remarks: &[Remark]) -> Vec<String> {
-        remarks.iter().map(|remark| format!("{}: {}", remark.path.shown_from(&self.abs("")), remark.reason)).collect()
+        remarks.iter().map(|remark| format!("{}: {:?}", remark.path.shown_from(&self.abs("")), remark.reason)).collect()
     }
 
     /// Each as "path: message".

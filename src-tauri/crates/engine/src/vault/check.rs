@@ -5,8 +5,7 @@ use std::io;
 use serde::Serialize;
 
 use super::blobs::BlobStore;
-use super::database::Vault;
-use super::database::failure;
+use super::database::{Vault, failure};
 use super::entries::IS_HELD;
 use super::rows::entry_path;
 use crate::error::{Result, cause};

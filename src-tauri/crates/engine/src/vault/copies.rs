@@ -6,10 +6,8 @@ use std::collections::HashSet;
 use rusqlite::params;
 
 use super::database::Vault;
-use super::rows::entry_path;
-use super::rows::project_id;
-use super::snapshots::SnapshotRow;
-use super::snapshots::key_of;
+use super::rows::{entry_path, project_id};
+use super::snapshots::{SnapshotRow, key_of};
 use super::transaction::Transaction;
 use crate::error::Result;
 use crate::model::{AbsPath, Json, Snapshot, Turn};

@@ -56,23 +56,3 @@ impl VaultWriteLock {
         }
     }
 }
-
-/// Held by every process that is recording, so that the others can tell.
-pub(crate) struct RecorderLock {
-    _file: File,
-}
-
-impl RecorderLock {
-    fn path(vault: &AbsPath) -> std::path::PathBuf {
-        vault.to_path().with_file_name("recorder.lock")
-    }
-
-    pub fn hold(vault: &AbsPath) -> std::io::Result<Self> {
-        let file = disk::open_private(&Self::path(vault))?;
-        file.lock_shared().map(|()| Self { _file: file })
-    }
-
-    pub fn is_held(vault: &AbsPath) -> bool {
-        File::open(Self::path(vault)).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
-    }
-}

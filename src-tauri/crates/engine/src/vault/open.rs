@@ -4,10 +4,9 @@ use super::database::Vault;
 use super::erase::wipe_free_space;
 use super::migration::migrate_from_3;
 use super::transaction::{Transaction, in_transaction};
-use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
-use crate::sqlite;
+use crate::{disk, sqlite};
 
 const FORMAT: i64 = 4;
 /// Formats 1 and 2 were never released.

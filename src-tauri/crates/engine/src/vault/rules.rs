@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use rusqlite::params;
 
 use super::database::Vault;
-use super::rows::entry_path;
-use super::rows::readable;
+use super::rows::{entry_path, readable};
 use super::transaction::Transaction;
 use crate::error::Result;
 use crate::git::SavedRules;

@@ -4,14 +4,10 @@ use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
 
 use super::database::Vault;
-use super::rows::project_id;
-use super::rows::readable;
+use super::rows::{project_id, readable};
 use super::transaction::Transaction;
 use crate::error::Result;
 use crate::model::{AbsPath, Coverage, Digest, Json, Millis, Snapshot, Trigger, VAULT_KIND};
-
-pub(crate) const KIND: &str = VAULT_KIND;
-pub(crate) const MANUAL: &str = "checkpoint";
 
 /// A snapshot that Backtrail took, or a copy of another store's, which keeps that store's ids.
 #[derive(Clone)]
@@ -31,7 +27,7 @@ impl SnapshotRow {
             title,
             agent: Some("backtrail".into()),
             tool: Some(trigger.name().into()),
-            ..Snapshot::new(id, KIND, String::new(), project.clone(), time)
+            ..Snapshot::new(id, VAULT_KIND, String::new(), project.clone(), time)
         };
         Self { number: 0, series: 0, snapshot, coverage: Coverage::Files, is_trusted: true, copied: None }
     }
@@ -55,7 +51,7 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
     let number = row.get(0)?;
     let snapshot = Snapshot {
         id: row.get(1)?,
-        store: row.get::<_, Option<_>>(2)?.unwrap_or_else(|| KIND.into()),
+        store: row.get::<_, Option<_>>(2)?.unwrap_or_else(|| VAULT_KIND.into()),
         native_id: row.get::<_, Option<_>>(3)?.unwrap_or_else(|| key_of(number)),
         project: row.get(4)?,
         time: row.get::<_, Millis>(5)?.0,

@@ -20,7 +20,6 @@ impl LoggedSide {
             Self::State(State::Folder { mode }) => ("folder", mode, None),
             Self::State(State::File { content, mode }) => ("file", Some(mode), Some(content)),
             Self::State(State::Link { content }) => ("link", None, Some(content)),
-            Self::State(State::Edited { content }) => ("edited", None, Some(content)),
             Self::Edited(content) => ("edited", None, Some(content)),
         };
         (kind, mode, content.map(|content| *content.hash.as_bytes()))

@@ -9,7 +9,7 @@ use crate::error::Result;
 
 /// Proof that a write transaction is open. Outside this folder, only a [`VaultWriter`](super::VaultWriter) hands one
 /// out, so it is also proof that the write lock is held.
-pub(crate) struct Transaction<'a>(pub(super) &'a Vault);
+pub(crate) struct Transaction<'a>(&'a Vault);
 
 /// A transaction reads its own writes.
 impl Deref for Transaction<'_> {

@@ -22,13 +22,7 @@ fn clear_aside(holder: &Tree) -> Result<(), String> {
 pub(super) struct FolderPruner;
 
 impl Pruner for FolderPruner {
-    fn objections(
-        &self,
-        _: &Store,
-        candidates: &[Candidate<'_>],
-        _: bool,
-        context: &Context,
-    ) -> Result<Objections, String> {
+    fn objections(&self, _: &Store, candidates: &[Candidate<'_>], context: &Context) -> Result<Objections, String> {
         let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < folder::WRITER_GRACE);
         Ok(recent.map(|recent| (recent.key.into(), RECENT.into())).collect())
     }

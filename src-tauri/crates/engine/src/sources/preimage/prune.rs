@@ -47,7 +47,7 @@ fn must_stay(journal: &Connection) -> rusqlite::Result<Objections> {
 pub(super) struct JournalPruner;
 
 impl Pruner for JournalPruner {
-    fn objections(&self, store: &Store, _: &[Candidate<'_>], _: bool, _: &Context) -> Result<Objections, String> {
+    fn objections(&self, store: &Store, _: &[Candidate<'_>], _: &Context) -> Result<Objections, String> {
         with_journal(store, |journal| must_stay(&journal))
     }
 

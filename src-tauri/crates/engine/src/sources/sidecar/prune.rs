@@ -17,13 +17,7 @@ pub(super) struct SidecarPruner {
 }
 
 impl Pruner for SidecarPruner {
-    fn objections(
-        &self,
-        _: &Store,
-        candidates: &[Candidate<'_>],
-        _: bool,
-        context: &Context,
-    ) -> Result<Objections, String> {
+    fn objections(&self, _: &Store, candidates: &[Candidate<'_>], context: &Context) -> Result<Objections, String> {
         let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < BATCH_GRACE);
         Ok(recent.map(|recent| (recent.key.into(), "it is so new that its tool may still need it".into())).collect())
     }

@@ -1,26 +1,22 @@
-//! Backtrail's own vault, which is read and pruned like any other store.
+//! Backtrail's own vault, which is read like any other store. `retention` prunes it.
 
-use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use super::record::count_gaps;
 use super::{
-    Candidate, Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, Objections, Output, Parser, Places,
-    Pruner, Reader, Record, Removal, Source, Stamp, StoreInfo,
+    Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, Output, Parser, Places, Reader, Record,
+    Source, Stamp, StoreInfo,
 };
 use crate::config::{Context, Settings};
 use crate::error::Error;
-use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored, count_of};
+use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored, VAULT_KIND, count_of};
 use crate::sqlite;
-use crate::vault::{self, KIND, MANUAL, SnapshotRow, Vault};
-
-/// What automatic pruning leaves, whatever the limits.
-const UNDO_POINTS_KEPT: usize = 20;
+use crate::vault::{self, BlobStore, SnapshotRow, Vault};
 
 pub(super) struct OwnVault;
 
 pub(crate) fn store(context: &Context) -> Store {
-    Store { kind: KIND, path: context.data_dir.clone(), project: None, trusted: true }
+    Store { kind: VAULT_KIND, path: context.data_dir.clone(), project: None, trusted: true }
 }
 
 fn open(store: &Store) -> Result<Vault, String> {
@@ -31,7 +27,7 @@ fn open(store: &Store) -> Result<Vault, String> {
 impl Source for OwnVault {
     fn info(&self) -> StoreInfo {
         StoreInfo {
-            kind: KIND,
+            kind: VAULT_KIND,
             title: "Backtrail",
             description: "Backtrail's own checkpoints, pins and undo points.",
             colour: Colour { light: "#5f6878", dark: "#9ca5b5" },
@@ -53,10 +49,6 @@ impl Source for OwnVault {
 
     fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
         Lifetime::endless("Backtrail prunes it to your retention setting, and spares pins and last copies.")
-    }
-
-    fn pruner(&self) -> Option<&dyn Pruner> {
-        Some(self)
     }
 }
 
@@ -129,11 +121,11 @@ fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Resu
 
 impl Reader for Vault {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
-        self.find_blob(stored.locator.parse().map_err(io::Error::other)?).map(drop)
+        BlobStore::of(self).find(stored.locator.parse().map_err(io::Error::other)?).map(drop)
     }
 
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
-        self.read_blob(stored.locator.parse().map_err(io::Error::other)?, out)
+        BlobStore::of(self).read(stored.locator.parse().map_err(io::Error::other)?, out)
     }
 
     fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
@@ -142,54 +134,5 @@ impl Reader for Vault {
         Ok(captures
             .map(|(path, names)| Capture { path, tables: names.into_iter().map(table).collect(), has_rows: false })
             .collect())
-    }
-}
-
-fn numbers(going: &[Candidate<'_>]) -> Vec<i64> {
-    going.iter().filter_map(|going| vault::number_of(going.key)).collect()
-}
-
-impl Pruner for OwnVault {
-    fn objections(
-        &self,
-        store: &Store,
-        candidates: &[Candidate<'_>],
-        is_automatic: bool,
-        _: &Context,
-    ) -> Result<Objections, String> {
-        let vault = open(store)?;
-        let (snapshots, log) =
-            vault.snapshots().and_then(|all| Ok((all, vault.restores()?))).map_err(|error| error.message)?;
-        let keys: HashMap<&String, String> =
-            snapshots.iter().map(|row| (&row.snapshot.id, vault::key_of(row.number))).collect();
-
-        let mut objections = Objections::new();
-        let asked: HashSet<&str> = candidates.iter().map(|candidate| candidate.key).collect();
-        for row in snapshots.iter().filter(|row| is_automatic && asked.contains(vault::key_of(row.number).as_str())) {
-            if row.snapshot.tool.as_deref() == Some(MANUAL) && row.copied.is_none() {
-                objections.insert(vault::key_of(row.number), "it is a checkpoint that was asked for".into());
-            }
-        }
-        let mut undo_points = HashMap::<&AbsPath, usize>::new();
-        for logged in log.iter().filter(|logged| !logged.followed) {
-            let count = undo_points.entry(&logged.restore.project).or_default();
-            *count += 1;
-            let reason = match logged.is_interrupted() {
-                true => "its restore was interrupted, and is not settled yet",
-                false if is_automatic && *count <= UNDO_POINTS_KEPT => "it is one of its project's last 20 undo points",
-                false => continue,
-            };
-            let key = logged.restore.pre_restore.as_ref().and_then(|id| keys.get(id));
-            objections.extend(key.map(|key| (key.clone(), reason.into())));
-        }
-        Ok(objections)
-    }
-
-    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>], _: u64) -> Result<u64, String> {
-        open(store)?.weigh(&numbers(going)).map_err(|error| error.message)
-    }
-
-    fn remove(&self, store: &Store, going: &[Candidate<'_>], _: &Context) -> Result<Removal, String> {
-        open(store)?.remove_snapshots(&numbers(going)).map(|()| Removal::default()).map_err(|error| error.message)
     }
 }

@@ -7,11 +7,10 @@ use serde_json::Value;
 
 use super::config::APPS;
 use crate::config::Context;
-use crate::disk;
 use crate::model::AbsPath;
 use crate::sources::kit::{self, Fields};
-use crate::sqlite;
 use crate::text::{self, first_line};
+use crate::{disk, sqlite};
 
 pub(crate) struct Database {
     pub path: AbsPath,
