@@ -6,7 +6,6 @@ mod arguments;
 mod calls;
 mod dialogs;
 mod events;
-#[allow(dead_code, reason = "the plans that it keeps have moved to the engine's PlanStore")]
 mod host;
 mod messages;
 mod open_requests;
@@ -19,10 +18,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use backtrail_engine::Context;
+use backtrail_engine::{Context, Event};
 use clap::Parser;
 use tauri::plugin::TauriPlugin;
-use tauri::{AppHandle, Manager, Wry};
+use tauri::{AppHandle, Emitter, Manager, Wry};
 
 use arguments::Arguments;
 use host::Host;
@@ -55,7 +54,8 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .setup(|app| {
-            app.manage(Host::start(context, app.handle().clone()));
+            let handle = app.handle().clone();
+            app.manage(Host::start(context, move |event| pass_on(&handle, event)));
             state::share(app.handle(), app.state::<Host>().engine.clone());
             Ok(start(app.handle(), arguments)?)
         })
@@ -106,4 +106,16 @@ fn start(app: &AppHandle, arguments: Arguments) -> tauri::Result<()> {
         }
     });
     Ok(())
+}
+
+/// Tells the tray and the page of one of the engine's events.
+fn pass_on(app: &AppHandle, event: Event) {
+    if !matches!(event, Event::Progress(_)) {
+        tray::redraw_soon(app);
+    }
+    if let Event::FilesLost { project, files, .. } = &event {
+        tray::tell_of_loss(app, project, *files);
+    }
+    // If no window is open, the event is dropped.
+    let _ = app.emit("engine", event);
 }

@@ -11,16 +11,16 @@ use crate::{dialogs, open_requests};
 
 /// Makes the background service read the settings and the index again, and watch the folders that they now name.
 pub fn update_watches(app: &AppHandle) {
-    app.state::<Host>().watch.review();
+    app.state::<Host>().service.review();
 }
 
 /// Starts a search of every root in the background.
 pub fn search(app: &AppHandle) {
-    app.state::<Host>().watch.search();
+    app.state::<Host>().service.search();
 }
 
 pub fn is_searching(app: &AppHandle) -> bool {
-    app.state::<Host>().watch.is_searching()
+    app.state::<Host>().service.is_searching()
 }
 
 pub fn add_roots(app: &AppHandle, folders: &[PathBuf]) -> Result<()> {

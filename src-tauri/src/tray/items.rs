@@ -114,8 +114,8 @@ fn name_of(snapshot: &Snapshot) -> SnapshotRef {
 
 fn agent(snapshot: &Snapshot) -> String {
     let title = || StoreKind::all().into_iter().find(|kind| kind.kind == snapshot.store).map(|kind| kind.title);
-    match snapshot.tool.as_deref() {
-        Some("pre-restore") => "before a restore".into(),
+    match snapshot.trigger() {
+        Some(backtrail_engine::Trigger::PreRestore) => "before a restore".into(),
         _ => snapshot.agent.clone().or_else(title).unwrap_or_else(|| snapshot.store.clone()),
     }
 }

@@ -75,7 +75,8 @@ pub fn redraw_soon(app: &AppHandle) {
 }
 
 fn keep_menu_current(app: &AppHandle, icon: &TrayIcon, redraw_requests: &Receiver<()>, is_beside_window: bool) {
-    let (mut drawn, mut builder) = (Vec::new(), MenuBuilder { app, last_id: 0, clicks: HashMap::new() });
+    let mut drawn = Vec::new();
+    let mut builder = MenuBuilder { app, last_id: 0, clicks: HashMap::new() };
     let mut draw = |items: Vec<Item>| {
         if items != drawn && builder.install(icon, &items).is_ok() {
             drawn = items;

@@ -16,8 +16,8 @@ pub fn has_host() -> bool {
         let bus = zbus::blocking::connection::Builder::session()?
             .method_timeout(std::time::Duration::from_secs(2))
             .build()?;
-        let (properties, wanted) =
-            (Some("org.freedesktop.DBus.Properties"), (WATCHER, "IsStatusNotifierHostRegistered"));
+        let properties = Some("org.freedesktop.DBus.Properties");
+        let wanted = (WATCHER, "IsStatusNotifierHostRegistered");
         let reply = bus.call_method(Some(WATCHER), "/StatusNotifierWatcher", properties, "Get", &wanted)?;
         Ok(reply.body().deserialize::<zbus::zvariant::OwnedValue>()?.try_into()?)
     };

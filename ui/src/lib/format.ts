@@ -17,7 +17,7 @@ export function count(value: number, noun: string): string {
 
 /** "512 bytes", "1.5 GiB". */
 export function size(bytes: number): string {
-  const units = ["bytes", "KiB", "MiB", "GiB"];
+  const units = [bytes === 1 ? "byte" : "bytes", "KiB", "MiB", "GiB"];
   const power = Math.max(
     0,
     units.findLastIndex((_, index) => bytes >= 1024 ** index),

@@ -152,12 +152,6 @@ pub enum Hook {
     Uninstall(HookChange),
     /// What the hook runs. It reads the agent's JSON, prints nothing, and always exits 0
     Run { agent: String },
-    /// Prunes the vault if that is due. `hook run` starts it, so that the agent does not wait
-    #[command(hide = true)]
-    Tidy {
-        /// First take the checkpoint of this project that the hook had no time for
-        unsaved: Option<PathBuf>,
-    },
 }
 
 #[derive(ArgGroup)]

@@ -35,7 +35,7 @@ impl<'a> Session<'a> {
         let find_project = {
             let engine = engine.clone();
             let folder = working_folder.clone();
-            move || engine.project_at(&folder)
+            move || engine.find_project(&folder)
         };
         Ok(Self { project: LazyCell::new(Box::new(find_project)), engine, output, working_folder })
     }
@@ -69,7 +69,7 @@ impl<'a> Session<'a> {
         };
         let project = paths.first().filter(|path| !is_held_here(path)).map(|path| {
             let path = path.to_path();
-            self.engine.project_at(path.parent().filter(|_| !path.is_dir() || path.is_symlink()).unwrap_or(&path))
+            self.engine.find_project(path.parent().filter(|_| !path.is_dir() || path.is_symlink()).unwrap_or(&path))
         });
         SnapshotRef::new(name, project.unwrap_or_else(|| self.project.clone()))
     }

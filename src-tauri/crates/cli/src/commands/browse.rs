@@ -84,7 +84,8 @@ pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
     let output = session.output;
     let paths = session.paths(&[])?;
     let name = session.snapshot(name, &paths);
-    let (comparison, note) = (session.engine.compare(&name, None, &paths, Detail::Full)?, session.engine.note(&name)?);
+    let comparison = session.engine.compare(&name, None, &paths, Detail::Full)?;
+    let note = session.engine.note(&name)?;
     if output.is_json {
         let mut shown = serde_json::json!(comparison);
         if let (Some(fields), serde_json::Value::Object(of_note)) = (shown.as_object_mut(), serde_json::json!(note)) {

@@ -23,7 +23,8 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
     let to = args.to.as_ref().map(|name| session.snapshot_to_read(name, &paths)).transpose()?;
     let style = if output.is_terminal() && !output.is_json { PatchStyle::Readable } else { PatchStyle::Exact };
 
-    let (mut for_json, mut left_out) = (Vec::new(), Vec::new());
+    let mut for_json = Vec::new();
+    let mut left_out = Vec::new();
     let mut take = |FilePatch { change, patch, .. }| {
         if patch.is_none() {
             left_out.push(change.clone());

@@ -1,7 +1,6 @@
 //! `hook install`, `hook uninstall`, `hook run`, and the `hook tidy` that `hook run` starts in the background.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, HookFollowUp, Result};
@@ -75,10 +74,4 @@ fn start_tidy(follow_up: &HookFollowUp) -> std::io::Result<()> {
         .stderr(Stdio::null())
         .spawn()
         .map(drop)
-}
-
-/// `hook tidy` after an option such as `-C`, which [`asked_for`] does not recognise.
-pub fn tidy(session: &Session<'_>, unsaved: Option<&Path>) -> Result<Done> {
-    let unsaved = Vec::from_iter(unsaved.map(|project| AbsPath::new(&session.absolute(project))));
-    session.engine.follow_up_hook(&HookFollowUp { unsaved }).map(|()| Done::Fully)
 }

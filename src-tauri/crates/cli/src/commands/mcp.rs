@@ -158,7 +158,8 @@ impl Server {
     }
 
     fn patches(&self, Diff { snapshot, paths, budget }: &Diff) -> Result<Value> {
-        let (from, paths) = (SnapshotRef::new(snapshot, self.project.clone()), self.confined(paths)?);
+        let from = SnapshotRef::new(snapshot, self.project.clone());
+        let paths = self.confined(paths)?;
         let mut changes = self.engine.compare(&from, None, &paths, Detail::Full)?.entries;
         changes.retain(|change| change.status != Status::Identical && self.project.contains(&change.path));
         let changed = changes.len();
@@ -167,7 +168,9 @@ impl Server {
         let mut ignored = self.engine.withheld_from_agents(&self.project, &shown)?;
         shown.retain(|path| !ignored.contains(path));
 
-        let (mut text, mut patched, budget) = (String::new(), 0, budget.unwrap_or(DEFAULT_BUDGET));
+        let mut text = String::new();
+        let mut patched = 0;
+        let budget = budget.unwrap_or(DEFAULT_BUDGET);
         if !shown.is_empty() {
             self.engine.patches(
                 &from,
@@ -209,7 +212,8 @@ impl Server {
 }
 
 pub fn serve(session: &Session<'_>) -> Result<Done> {
-    let (context, project) = (session.engine.context().clone(), session.project.clone());
+    let context = session.engine.context().clone();
+    let project = session.project.clone();
     if project.to_path().parent().is_none() || context.home().starts_with(project.to_path()) {
         let message = format!("{project} is not a project, but holds your whole home. Name one with -C DIR.");
         return Err(Error::new(Code::Refused, message));

@@ -57,7 +57,6 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Forget { path, consent, .. } => forget::path(session, &path.unwrap_or_default(), &consent),
         Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
         Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
-        Command::Hook(Hook::Tidy { unsaved }) => hook::tidy(session, unsaved.as_deref()),
         Command::Hook(Hook::Run { agent }) => {
             hook::run(&agent);
             Ok(Done::Fully)

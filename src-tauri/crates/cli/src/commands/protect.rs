@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use backtrail_engine::{CheckpointReport, CheckpointRequest, Code, Engine, Error, Result};
+use backtrail_engine::{AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Result};
 use serde_json::json;
 
 use crate::Done;
@@ -18,13 +18,15 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     let mut request = CheckpointRequest::new(session.project.clone());
     request.paths = args.paths.iter().map(|path| session.absolute(path)).collect();
     request.databases = args.databases.iter().map(|path| session.absolute(path)).collect();
-    (request.label, request.tags, request.tables) = (args.label, args.tags, args.tables);
+    request.label = args.label;
+    request.tags = args.tags;
+    request.tables = args.tables;
     request.max_bytes = args.max_bytes.unwrap_or(request.max_bytes);
-    let report = session.engine.checkpoint(&request)?;
+    let AfterPruning { report, prune_failure } = session.engine.checkpoint_then_prune(&request)?;
     if session.output.is_json {
         session.output.json(&report);
     }
-    if let Err(error) = session.engine.prune_if_due() {
+    if let Some(error) = prune_failure {
         session.output.warn(error);
     }
     Ok(show_checkpoint(session, &report))

@@ -41,7 +41,8 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
         request.destination = destination;
         return carry_out(session, &Request::Database(request), &args.consent);
     }
-    let (name, paths) = (args.snapshot.to_string_lossy(), session.paths(&args.paths)?);
+    let name = args.snapshot.to_string_lossy();
+    let paths = session.paths(&args.paths)?;
     let mut request = RestoreRequest::new(session.snapshot(&name, &paths));
     request.paths = paths;
     request.purge = args.purge;

@@ -31,7 +31,8 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
         engine.set_vault_cap(u64::from(mebibytes) << 20)?;
     }
 
-    let (tools, vault) = (engine.tool_retention(limits.days)?, engine.vault_use()?);
+    let tools = engine.tool_retention(limits.days)?;
+    let vault = engine.vault_use()?;
     if output.is_json {
         output.json(&json!({ "days": limits.days, "keep": limits.keep, "vault": vault, "tools": tools }));
     } else {
@@ -112,7 +113,8 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
     }
     let plan = plan.only(|store| is_chosen(store.own, &store.kind));
 
-    let (consent, is_empty) = (&args.consent, plan.snapshots == 0);
+    let consent = &args.consent;
+    let is_empty = plan.snapshots == 0;
     if consent.dry_run {
         if output.is_json {
             output.json(&plan);

@@ -116,8 +116,8 @@ pub fn stores(session: &Session<'_>, change: Option<StoreChange>) -> Result<Done
 
 pub fn relink(session: &Session<'_>, old: &Path, new: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
-    let (from, to) =
-        (AbsPath::new(&session.absolute(old)), engine.relink(&session.absolute(old), &session.absolute(new))?);
+    let from = AbsPath::new(&session.absolute(old));
+    let to = engine.relink(&session.absolute(old), &session.absolute(new))?;
     let filter = Filter { project: Some(to.clone()), ..Filter::default() };
     let snapshots: usize = engine.days(&filter)?.iter().map(|day| day.snapshots).sum();
     if output.is_json {

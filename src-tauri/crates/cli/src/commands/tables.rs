@@ -11,7 +11,8 @@ use crate::session::Session;
 use crate::words::count;
 
 pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done> {
-    let (Session { engine, output, .. }, paths) = (session, [session.path(database)?]);
+    let Session { engine, output, .. } = session;
+    let paths = [session.path(database)?];
     let old = session.snapshot_to_read(&args.snapshot, &paths)?;
     let new = args.to.as_ref().map(|name| session.snapshot_to_read(name, &paths)).transpose()?;
     let limit = if args.no_hunks {

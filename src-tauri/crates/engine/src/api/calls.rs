@@ -96,7 +96,7 @@ impl Engine {
     ///
     /// This can be slow: if no marker or store is above the folder, it indexes the agents' stores to learn where they
     /// have worked.
-    pub fn project_at(&self, folder: &Path) -> AbsPath {
+    pub fn find_project(&self, folder: &Path) -> AbsPath {
         let folder = disk::real_path(folder);
         self.indexer.project_or_workplace_of(&folder).unwrap_or(folder)
     }

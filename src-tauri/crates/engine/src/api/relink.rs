@@ -11,7 +11,8 @@ use crate::vault::{self, VaultWriteLock, VaultWriter};
 
 /// Changes nothing but our own settings and vault. Returns the new place.
 pub(crate) fn relink(indexer: &Indexer, old: &Path, new: &Path) -> Result<AbsPath> {
-    let (typed, to) = (AbsPath::new(old), disk::real_path(new));
+    let typed = AbsPath::new(old);
+    let to = disk::real_path(new);
     let last = Settings::load(&indexer.context)?.moves.pop();
     indexer.refresh_known_stores()?;
     let from = if has_history_at(indexer, &typed)? { typed } else { disk::in_real_folder(old) };
@@ -42,9 +43,10 @@ pub(crate) fn relink(indexer: &Indexer, old: &Path, new: &Path) -> Result<AbsPat
     let lock = VaultWriteLock::acquire(&indexer.context.vault_path())?;
     let tell_settings = || {
         Settings::update(&indexer.context, |settings| {
-            match takes_back {
-                true => drop(settings.moves.pop()),
-                false => settings.moves.push(Move { from: from.clone(), to: to.clone(), time }),
+            if takes_back {
+                drop(settings.moves.pop())
+            } else {
+                settings.moves.push(Move { from: from.clone(), to: to.clone(), time })
             }
             for written in settings
                 .roots

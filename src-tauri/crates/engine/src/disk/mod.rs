@@ -21,7 +21,7 @@ pub(crate) use since::{Since, arrival, since};
 pub(crate) use size::size_in_words;
 pub(crate) use small_files::{read_small_file, read_text, read_text_file};
 pub(crate) use stat::{Kind, Stat, is_missing, is_racy, is_racy_at};
-pub(crate) use tree::{Found, HashCache, Tree};
+pub(crate) use tree::{HashCache, OnDisk, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;
 pub(crate) use write::{Staged, Writer, is_temporary};

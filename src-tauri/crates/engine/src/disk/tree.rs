@@ -24,7 +24,7 @@ type Unlisted = Vec<(AbsPath, io::Error)>;
 
 /// What a [`Tree`] has at a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Found {
+pub(crate) enum OnDisk {
     Is(State),
     /// A pipe, socket or device.
     Special,
@@ -142,29 +142,29 @@ impl Tree {
     }
 
     /// What is at `path`, reading it only if it may have changed since it was last read.
-    pub fn look(&self, path: &RelPath) -> io::Result<Found> {
+    pub fn look(&self, path: &RelPath) -> io::Result<OnDisk> {
         let stat = self.stat(path)?;
         match stat.and_then(|stat| Some((self.hashes.get(&self.path.join(path), &stat)?, stat.mode))) {
-            Some((content, mode)) => Ok(Found::Is(State::File { content, mode })),
+            Some((content, mode)) => Ok(OnDisk::Is(State::File { content, mode })),
             None => self.read_found(path, stat, &mut io::sink()),
         }
     }
 
     /// What is at `path`, with its bytes, or a link's target, written to `out`.
-    pub fn read(&self, path: &RelPath, out: &mut dyn Write) -> io::Result<Found> {
+    pub fn read(&self, path: &RelPath, out: &mut dyn Write) -> io::Result<OnDisk> {
         self.read_found(path, self.stat(path)?, out)
     }
 
-    fn read_found(&self, path: &RelPath, stat: Option<Stat>, out: &mut dyn Write) -> io::Result<Found> {
+    fn read_found(&self, path: &RelPath, stat: Option<Stat>, out: &mut dyn Write) -> io::Result<OnDisk> {
         let Some(stat) = stat else {
             return Ok(match self.first_non_folder(path) {
-                Some((link, Kind::Link)) => Found::BehindLink(link),
-                _ => Found::Is(State::Absent),
+                Some((link, Kind::Link)) => OnDisk::BehindLink(link),
+                _ => OnDisk::Is(State::Absent),
             });
         };
         let mut out = Hashing::new(out);
-        Ok(Found::Is(match stat.kind {
-            Kind::Special => return Ok(Found::Special),
+        Ok(OnDisk::Is(match stat.kind {
+            Kind::Special => return Ok(OnDisk::Special),
             Kind::Folder => State::Folder { mode: Some(stat.mode) },
             Kind::Link => {
                 let target = self.in_parent(path, |parent| parent.read_link_contents(path.os_name()))?;
@@ -226,7 +226,8 @@ impl Tree {
     /// Like [`Self::children`], with each one's metadata and in no order. A child that vanishes meanwhile is left out,
     /// and the flag is true if such a child was a folder.
     pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
-        let (mut children, mut has_lost_folder) = (Vec::new(), false);
+        let mut children = Vec::new();
+        let mut has_lost_folder = false;
         let take = |name: &OsStr, is_listed_as_folder: bool, stat: io::Result<Stat>| {
             match stat {
                 Ok(stat) => children.push((RelPath::child_of(folder, name), stat)),
@@ -244,7 +245,9 @@ impl Tree {
 
     /// Everything beneath the tree with its stat, and the folders that could not be listed.
     pub fn stat_all(&self) -> (Vec<(RelPath, Stat)>, Unlisted) {
-        let (mut found, mut unreadable, mut pending) = (Vec::new(), Vec::new(), vec![None]);
+        let mut found = Vec::new();
+        let mut unreadable = Vec::new();
+        let mut pending = vec![None];
         while let Some(folder) = pending.pop() {
             match self.stat_children(folder.as_ref()) {
                 Ok((children, _)) => {

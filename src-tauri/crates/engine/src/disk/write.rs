@@ -172,7 +172,8 @@ impl<'a> Writer<'a> {
     /// Renames a staged file over its target. A rename replaces a symlink, and never writes through it.
     pub fn put_in_place(&mut self, Staged(temporary): &Staged, target: &RelPath) -> io::Result<()> {
         self.begin("rename")?;
-        let (from, to) = (self.tree.folder(temporary.parent().as_ref())?, self.tree.folder(target.parent().as_ref())?);
+        let from = self.tree.folder(temporary.parent().as_ref())?;
+        let to = self.tree.folder(target.parent().as_ref())?;
         platform::retry_if_locked(|| from.rename(temporary.os_name(), &to, target.os_name()))?;
         self.unsynced.extend([temporary.parent(), target.parent()]);
         Ok(())

@@ -50,7 +50,8 @@ pub(crate) fn copy_out(history: &History, name: &SnapshotRef, path: &AbsPath) ->
 pub(crate) fn compare(history: &History, path: &AbsPath, sides: [Option<&SnapshotRef>; 2]) -> Result<()> {
     let name =
         sides.iter().flatten().next().ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
-    let (snapshot, guard) = (history.index.resolve(name)?, WriteGuard::load(history)?);
+    let snapshot = history.index.resolve(name)?;
+    let guard = WriteGuard::load(history)?;
     let nothing = || write_copy(history, "absent", path, |_| Ok(()));
     let stored = |name: &SnapshotRef| match history.index.entry(&history.index.resolve(name)?, path)? {
         Some(indexed) if indexed.entry.held != EntryState::Absent => copy_out(history, name, path),

@@ -73,7 +73,8 @@ impl CheckoutRules {
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&attributes.names, ATTRIBUTES);
         attributes.match_path(text_to_bytes(path.as_str()).as_slice().into(), &mut outcome);
-        let (mut attribute_texts, mut filter) = (Vec::new(), None);
+        let mut attribute_texts = Vec::new();
+        let mut filter = None;
         for assignment in outcome.iter_selected().map(|found| found.assignment) {
             match (assignment.name.as_str(), assignment.state) {
                 (_, StateRef::Unspecified) => {}

@@ -10,4 +10,4 @@ pub(crate) use checkout::{Attributes, CheckoutRules, Conversion, LineEnding, con
 pub(crate) use config::read_config_file;
 pub(crate) use ignore::{IgnoreRules, Patterns};
 pub(crate) use repository::Repository;
-pub(crate) use selection::{OWN_RULES, SavedRules, Selection, Verdict, is_dependency, own_patterns};
+pub(crate) use selection::{Inclusion, OWN_RULES, SavedRules, Selection, is_dependency, own_patterns};

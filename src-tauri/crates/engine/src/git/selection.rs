@@ -29,7 +29,7 @@ pub(crate) type SavedRules = HashMap<AbsPath, Vec<u8>>;
 
 /// Whether a checkpoint saves a file or folder and, if not, why.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum Inclusion {
     Take,
     /// The folder is left out, but must be entered for some tracked files, repositories or exceptions in it.
     Sift,
@@ -41,7 +41,7 @@ pub(crate) enum Verdict {
     Excluded,
 }
 
-impl Verdict {
+impl Inclusion {
     pub fn is_left_out(self) -> bool {
         !matches!(self, Self::Take | Self::Sift)
     }
@@ -55,7 +55,7 @@ pub(crate) struct SelectionRules {
     /// The paths that `.backtrailignore` lets back in, up to their first wildcard.
     exceptions: Vec<AbsPath>,
     /// Why this folder is left out, if it is entered only for its exceptions.
-    left_out_as: Option<Verdict>,
+    left_out_as: Option<Inclusion>,
     /// True if `.backtrailignore` has let this whole folder back in.
     is_forced: bool,
 }
@@ -110,46 +110,46 @@ impl SelectionRules {
         self.git.repository.as_ref().is_some_and(|repository| repository.tracks(path, is_folder))
     }
 
-    pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
+    pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Inclusion {
         if let Some(is_excluded) = last_match(&self.own, path, false) {
-            return if is_excluded { Verdict::Excluded } else { Verdict::Take };
+            return if is_excluded { Inclusion::Excluded } else { Inclusion::Take };
         }
         if let Some(reason) = self.left_out_as {
-            let is_tracked = reason != Verdict::Excluded && self.tracks(path, false);
-            return if is_tracked { Verdict::Take } else { reason };
+            let is_tracked = reason != Inclusion::Excluded && self.tracks(path, false);
+            return if is_tracked { Inclusion::Take } else { reason };
         }
         let is_ignored = !self.is_forced && self.git.matches(path, false);
         if is_ignored && size() > IGNORED_FILE_LIMIT && !self.tracks(path, false) {
-            Verdict::Ignored
+            Inclusion::Ignored
         } else {
-            Verdict::Take
+            Inclusion::Take
         }
     }
 
     /// Why a folder is left out, not counting any exceptions in it. Returns `None` if it is saved.
-    fn reason_to_leave_out(&self, folder: &AbsPath) -> Option<Verdict> {
+    fn reason_to_leave_out(&self, folder: &AbsPath) -> Option<Inclusion> {
         if let Some(is_excluded) = last_match(&self.own, folder, true) {
-            return is_excluded.then_some(Verdict::Excluded);
+            return is_excluded.then_some(Inclusion::Excluded);
         }
-        if matches!(self.left_out_as, Some(Verdict::Dependency | Verdict::Excluded)) {
+        if matches!(self.left_out_as, Some(Inclusion::Dependency | Inclusion::Excluded)) {
             return self.left_out_as;
         }
         if is_dependency(folder) {
-            return Some(Verdict::Dependency);
+            return Some(Inclusion::Dependency);
         }
         // An outer repository often ignores an inner one only to keep out of its way.
         if self.is_forced || folder.child(".git").to_path().exists() {
             return None;
         }
-        self.left_out_as.or(self.git.matches(folder, true).then_some(Verdict::Ignored))
+        self.left_out_as.or(self.git.matches(folder, true).then_some(Inclusion::Ignored))
     }
 
-    pub fn of_folder(&self, folder: &AbsPath) -> Verdict {
-        let Some(reason) = self.reason_to_leave_out(folder) else { return Verdict::Take };
+    pub fn of_folder(&self, folder: &AbsPath) -> Inclusion {
+        let Some(reason) = self.reason_to_leave_out(folder) else { return Inclusion::Take };
         let has_exceptions = self.exceptions.iter().any(|exception| folder.contains(exception))
-            || (reason != Verdict::Excluded && self.tracks(folder, true))
-            || (reason == Verdict::Ignored && holds_repository(folder));
-        if has_exceptions { Verdict::Sift } else { reason }
+            || (reason != Inclusion::Excluded && self.tracks(folder, true))
+            || (reason == Inclusion::Ignored && holds_repository(folder));
+        if has_exceptions { Inclusion::Sift } else { reason }
     }
 }
 
@@ -251,8 +251,8 @@ impl Selection {
         rules
     }
 
-    pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Verdict {
-        path.parent().map_or(Verdict::Take, |folder| self.rules_in(&folder).of_file(path, size))
+    pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Inclusion {
+        path.parent().map_or(Inclusion::Take, |folder| self.rules_in(&folder).of_file(path, size))
     }
 
     /// Whether a saved `.backtrailignore` is in force although its file is gone.
@@ -265,8 +265,8 @@ impl Selection {
         path.parent().is_some_and(|folder| self.rules_in(&folder).git.ignores(path, false))
     }
 
-    pub fn of_folder(&self, folder: &AbsPath) -> Verdict {
-        folder.parent().map_or(Verdict::Take, |outer| self.rules_in(&outer).of_folder(folder))
+    pub fn of_folder(&self, folder: &AbsPath) -> Inclusion {
+        folder.parent().map_or(Inclusion::Take, |outer| self.rules_in(&outer).of_folder(folder))
     }
 
     /// A folder that is asked for by name is taken whatever the rules above it say.

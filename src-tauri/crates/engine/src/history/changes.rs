@@ -44,7 +44,8 @@ pub(crate) fn alterations_after(
     let awaits_change = !snapshot.snapshot.before_edit && snapshot.coverage.is_whole_checkpoint();
     let repeat = if awaits_change { history.index.last_repeat_of(snapshot)? } else { None };
     let snapshot = repeat.as_ref().unwrap_or(snapshot);
-    let (own, covered) = (&snapshot.snapshot, Covered::new(history, snapshot, guard));
+    let own = &snapshot.snapshot;
+    let covered = Covered::new(history, snapshot, guard);
     let mut before = sides_before(history, snapshot, names)?;
     let asked = match names {
         [] if covered.is_whole_tree() => vec![own.project.clone()],
@@ -64,7 +65,8 @@ pub(crate) fn alterations_after(
         return Err(not_in_snapshot(own, name));
     }
 
-    let (mut contents, mut found) = (Contents::new(history, guard), Vec::new());
+    let mut contents = Contents::new(history, guard);
+    let mut found = Vec::new();
     for (path, (before, time)) in before.into_iter().filter(|(path, _)| covered.store_around(path, names).is_none()) {
         let mut later = Vec::from_iter(later.remove(&path).into_iter().flatten().filter(|later| later.time > time));
         later.retain(|later| !(awaits_change && later.is_before_write) || contents.differ(&before, &later.side));
@@ -111,9 +113,11 @@ pub(crate) fn alterations_for_prompt(
     names: &[AbsPath],
     guard: &WriteGuard,
 ) -> Result<Vec<Alterations>> {
-    let (mut all, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut all = Vec::new();
+    let mut seen = BTreeSet::new();
     for PromptChanges { before: start, after: end, mut paths, .. } in prompt_changes(history, name)? {
-        let (covered, mut sides) = (Covered::new(history, &start, guard), sides_before(history, &start, &[])?);
+        let covered = Covered::new(history, &start, guard);
+        let mut sides = sides_before(history, &start, &[])?;
         paths.retain(|path| {
             is_named(names, path)
                 && start.has_looked_at(path)

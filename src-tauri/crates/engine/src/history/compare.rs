@@ -43,7 +43,8 @@ fn pairs_of(
         let entries = history.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
         Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
     };
-    let (mut old, covered) = (sides(from)?, Covered::new(history, from, guard));
+    let mut old = sides(from)?;
+    let covered = Covered::new(history, from, guard);
     let mut skipped = if names.is_empty() { refused_entries(history, from)? } else { Vec::new() };
     let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
         let to = history.index.resolve(to)?;
@@ -85,12 +86,16 @@ pub(crate) fn compare_snapshot(
     detail: Detail,
     mut patches: Option<(PatchStyle, &mut dyn FnMut(FilePatch))>,
 ) -> Result<Comparison> {
-    let (from, guard) = (history.index.resolve(from)?, WriteGuard::load(history)?);
+    let from = history.index.resolve(from)?;
+    let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let (pairs, skipped) = pairs_of(history, &from, to, names, &guard, &mut contents)?;
     let whole_tree = from.coverage != Coverage::Files;
 
-    let (total, mut entries, mut identical, mut spent) = (pairs.len(), Vec::new(), 0, Duration::ZERO);
+    let total = pairs.len();
+    let mut entries = Vec::new();
+    let mut identical = 0;
+    let mut spent = Duration::ZERO;
     for (done, (path, mut pair)) in pairs.into_iter().enumerate() {
         history.events.progress(Phase::Comparing, done, Some(total), || Some(path.clone()));
         let status = pair.status(&mut contents);

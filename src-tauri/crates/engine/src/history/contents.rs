@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::{History, WriteGuard};
-use crate::disk::{Found, Kind, Tree};
+use crate::disk::{Kind, OnDisk, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored};
@@ -103,7 +103,7 @@ impl ContentRef {
         Self { is_link: false, mode: None, size: bytes.len() as u64, place: Place::Memory(bytes.into()) }
     }
 
-    pub fn of_image(image: TempDatabase, mode: Option<u32>) -> Self {
+    pub fn of_temp_database(image: TempDatabase, mode: Option<u32>) -> Self {
         Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
     }
 
@@ -167,7 +167,7 @@ impl<'a> Contents<'a> {
         let side = self.locate(project, path).and_then(|(tree, relative)| {
             Ok(match tree.stat(&relative)? {
                 None => match tree.look(&relative)? {
-                    Found::BehindLink(link) => {
+                    OnDisk::BehindLink(link) => {
                         Side::Unknown(format!("the folder {link} is now a link, and links are not followed"))
                     }
                     _ => Side::Absent(None),
@@ -267,9 +267,9 @@ fn unreadable_on_disk(error: &io::Error) -> String {
     format!("the file on disk cannot be read: {}", cause(error))
 }
 
-fn found_content(found: io::Result<Found>) -> Result<Content, String> {
+fn found_content(found: io::Result<OnDisk>) -> Result<Content, String> {
     match found.map_err(|error| unreadable_on_disk(&error))? {
-        Found::Is(state) if let Some(content) = state.content() => Ok(content),
+        OnDisk::Is(state) if let Some(content) = state.content() => Ok(content),
         _ => Err("the file on disk went away while it was being read".into()),
     }
 }

@@ -65,7 +65,8 @@ impl ToolRules {
 
 impl<'a> Covered<'a> {
     pub fn new(history: &History, snapshot: &'a IndexedSnapshot, guard: &'a WriteGuard) -> Self {
-        let (project, context) = (&snapshot.snapshot.project, &history.context);
+        let project = &snapshot.snapshot.project;
+        let context = &history.context;
         let (skip, folders, rules) = match &snapshot.coverage {
             Coverage::Files => (None, None, ToolRules::None),
             Coverage::Tree { skip } => (Some(skip.clone()), None, ToolRules::None),

@@ -12,7 +12,7 @@ use crate::model::{AbsPath, Coverage, SnapshotRef, count_of};
 use crate::sources::Capture;
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
-use crate::sqlite::tables::{self, Database, DatabaseDiff, Fault, FromRows, TablePage};
+use crate::sqlite::tables::{self, DatabaseDiff, FromRows, TableError, TablePage, WorkingCopy};
 
 /// A rollback journal that ends in these bytes names a super-journal. SQLite would delete that file, wherever it is.
 const JOURNAL_MAGIC: [u8; 8] = [0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7];
@@ -29,7 +29,7 @@ pub(crate) enum Flaw {
 }
 
 pub(crate) struct StoredDatabase {
-    pub database: Database,
+    pub database: WorkingCopy,
     /// The tables that were captured, where that is not all of them.
     pub captured: Vec<String>,
     /// `None` if it was put together from rows.
@@ -52,7 +52,7 @@ pub(super) fn is_stored_companion(history: &History, path: &AbsPath, contents: &
 /// The database on disk as a checkpoint would save it, if SQLite can read it and it is small enough to compare.
 pub(crate) fn database_with_its_log(history: &History, path: &AbsPath, mode: Option<u32>) -> Option<ContentRef> {
     let image = sqlite::consistent_copy(path, LARGEST_COMPARED, &history.context.cache_dir).ok()?;
-    Some(ContentRef::of_image(image, mode))
+    Some(ContentRef::of_temp_database(image, mode))
 }
 
 /// What is wrong with a stored database, together with whatever companions its snapshot has.
@@ -67,8 +67,10 @@ pub(crate) fn flaw_in_database(
     let is_log_left_out =
         matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
     let Ok(image) = lay_out(history, snapshot, path, copy, contents)? else { return Ok(None) };
-    Ok(match Database::open(image).and_then(|database| database.verify_with_indexes()) {
-        Err(Fault::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => Some(Flaw::Corrupt),
+    Ok(match WorkingCopy::open(image).and_then(|database| database.verify_with_indexes()) {
+        Err(TableError::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
+            Some(Flaw::Corrupt)
+        }
         _ => is_log_left_out.then_some(Flaw::LacksLog),
     })
 }
@@ -91,7 +93,7 @@ pub(crate) fn stored_database(
     history: &History,
     snapshot: &IndexedSnapshot,
     path: &AbsPath,
-    live: Option<&Database>,
+    live: Option<&WorkingCopy>,
     contents: &mut Contents<'_>,
 ) -> Result<StoredDatabase> {
     ensure_available(&snapshot.snapshot)?;
@@ -139,7 +141,8 @@ fn lay_out(
     copy: &ContentRef,
     contents: &mut Contents<'_>,
 ) -> Result<Result<TempDatabase, String>> {
-    let (image, mut parts) = (TempDatabase::new(&history.context.cache_dir)?, vec![("", copy.clone())]);
+    let image = TempDatabase::new(&history.context.cache_dir)?;
+    let mut parts = vec![("", copy.clone())];
     for suffix in ["-wal", "-journal"] {
         match history
             .index
@@ -174,14 +177,14 @@ fn extract(
     path: &AbsPath,
     copy: &ContentRef,
     contents: &mut Contents<'_>,
-) -> Result<Result<Database, String>> {
+) -> Result<Result<WorkingCopy, String>> {
     let image = match lay_out(history, snapshot, path, copy, contents)? {
         Ok(image) => image,
         Err(reason) => return Ok(Err(reason)),
     };
-    let opened = Database::open(image).and_then(|database| database.verify().map(|()| database));
+    let opened = WorkingCopy::open(image).and_then(|database| database.verify().map(|()| database));
     Ok(opened.map_err(|fault| match fault {
-        Fault::Sql(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+        TableError::Sql(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
             "it is encrypted, or is not a SQLite database".into()
         }
         fault => format!("it is corrupt ({fault})"),
@@ -193,17 +196,19 @@ fn assemble(
     holder: &IndexedSnapshot,
     capture: &Capture,
     why: &str,
-    live: Option<&Database>,
+    live: Option<&WorkingCopy>,
     contents: &mut Contents<'_>,
-) -> Result<StoredDatabase, Fault> {
-    let reader = contents.reader(&holder.store).map_err(Fault::Refused)?;
-    let mut rows =
-        FromRows::new(TempDatabase::new(&history.context.cache_dir).map_err(|error| Fault::Refused(error.message))?)?;
+) -> Result<StoredDatabase, TableError> {
+    let reader = contents.reader(&holder.store).map_err(TableError::Refused)?;
+    let mut rows = FromRows::new(
+        TempDatabase::new(&history.context.cache_dir).map_err(|error| TableError::Refused(error.message))?,
+    )?;
     let mut warnings = vec![format!(
         "it comes from captured rows, as its file cannot be used ({why}). Text may end at its first NUL, infinity may be \
          NULL, 5.0 may be 5, and a dropped table comes back without its indexes and triggers"
     )];
-    let (mut captured, mut skipped) = (Vec::new(), Vec::new());
+    let mut captured = Vec::new();
+    let mut skipped = Vec::new();
     let is_virtual = |ddl: &Option<String>| ddl.as_deref().is_some_and(FromRows::is_virtual);
     let virtuals: Vec<String> =
         capture.tables.iter().filter(|table| is_virtual(&table.ddl)).map(|table| format!("{}_", table.name)).collect();
@@ -219,26 +224,29 @@ fn assemble(
         let name = &table.name;
         let begun = match table.ddl.as_deref().or_else(|| live?.ddl_of(name)) {
             Some(ddl) if !FromRows::is_virtual(ddl) => rows.begin_table(name, ddl),
-            Some(_) => Err(Fault::Refused(format!("{name} is a virtual table, whose rows were not captured whole"))),
-            None => Err(Fault::Refused(format!("{name} is gone, and its definition was not captured"))),
+            Some(_) => {
+                Err(TableError::Refused(format!("{name} is a virtual table, whose rows were not captured whole")))
+            }
+            None => Err(TableError::Refused(format!("{name} is gone, and its definition was not captured"))),
         };
         match begun {
             Ok(true) => {}
             Ok(false) => {
                 warnings.push(format!("{name} has no key, so only its last row was captured, and none is removed"))
             }
-            Err(Fault::Refused(reason)) => {
+            Err(TableError::Refused(reason)) => {
                 skipped.push(reason);
                 continue;
             }
             Err(fault) => return Err(fault),
         }
-        let (mut lost, mut outcome) = (0, Ok(()));
+        let mut lost = 0;
+        let mut outcome = Ok(());
         let read = reader.captured_rows(&holder.key, &capture.path, name, &mut |row| {
             outcome = rows.add(row).map(|is_added| lost += usize::from(!is_added));
             outcome.is_ok()
         });
-        read.map_err(|error| Fault::Refused(cause(&error))).and(outcome)?;
+        read.map_err(|error| TableError::Refused(cause(&error))).and(outcome)?;
         skipped
             .extend((lost > 0).then(|| format!("{} of {name} cannot be read from the capture", count_of(lost, "row"))));
         captured.push(name.clone());
@@ -252,9 +260,9 @@ pub(crate) fn live_database(
     base: &AbsPath,
     path: &AbsPath,
     contents: &mut Contents<'_>,
-) -> Result<Option<Database>> {
+) -> Result<Option<WorkingCopy>> {
     match contents.on_disk(base, path) {
-        Side::Present(_) => Database::open(TempDatabase::of_live(path, &history.context.cache_dir)?)
+        Side::Present(_) => WorkingCopy::open(TempDatabase::of_live(path, &history.context.cache_dir)?)
             .map(Some)
             .map_err(|fault| fault.at(path)),
         Side::Absent(None) => Ok(None),
@@ -268,8 +276,8 @@ pub(crate) fn live_database(
     }
 }
 
-pub(crate) fn empty_database(history: &History, path: &AbsPath) -> Result<Database> {
-    Database::open(TempDatabase::new(&history.context.cache_dir)?).map_err(|fault| fault.at(path))
+pub(crate) fn empty_database(history: &History, path: &AbsPath) -> Result<WorkingCopy> {
+    WorkingCopy::open(TempDatabase::new(&history.context.cache_dir)?).map_err(|fault| fault.at(path))
 }
 
 /// Compares two versions of a database by table and row. If `new` is `None`, the new side is the disk.
@@ -280,7 +288,8 @@ pub(crate) fn compare_tables(
     new: Option<&SnapshotRef>,
     page: &TablePage,
 ) -> Result<DatabaseDiff> {
-    let (snapshot, guard) = (history.index.resolve(old)?, WriteGuard::load(history)?);
+    let snapshot = history.index.resolve(old)?;
+    let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let new = match new {
         Some(name) => {
@@ -303,7 +312,7 @@ pub(crate) fn compare_tables(
 pub(crate) fn ensure_tables<const SIDES: usize>(
     path: &AbsPath,
     names: &[String],
-    sides: [&Database; SIDES],
+    sides: [&WorkingCopy; SIDES],
 ) -> Result<()> {
     let Some(name) = names.iter().find(|name| !sides.iter().any(|side| side.has(name))) else { return Ok(()) };
     let known = Vec::from_iter(sides.iter().take(1).flat_map(|side| side.table_names())).join(", ");

@@ -63,7 +63,8 @@ pub(super) fn modified(metadata: &std::fs::Metadata) -> Option<Timestamp> {
 /// when each file may have been deleted.
 pub(crate) fn list_files(history: &History, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
     let guard = WriteGuard::load(history)?;
-    let (mut contents, mut files) = (Contents::new(history, &guard), Vec::new());
+    let mut contents = Contents::new(history, &guard);
+    let mut files = Vec::new();
     let gone_since = filter.since.filter(|_| only_deleted);
     for file in history.index.files(&Filter { since: filter.since.filter(|_| !only_deleted), ..filter.clone() })? {
         let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());

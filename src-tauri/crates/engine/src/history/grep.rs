@@ -79,13 +79,15 @@ pub(crate) fn search_versions(
     if text.is_empty() {
         return Err(Error::new(Code::Usage, "The text to look for is empty. Give some."));
     }
-    let (guard, mut files, text) =
-        (WriteGuard::load(history)?, history.index.files(filter)?, text.replace("\r\n", "\n"));
+    let guard = WriteGuard::load(history)?;
+    let mut files = history.index.files(filter)?;
+    let text = text.replace("\r\n", "\n");
     files.retain(|file| {
         !discover::is_in_store(&file.path) || filter.paths.iter().flatten().any(|path| *path == file.path)
     });
     files.sort_by(|a, b| (b.time, &a.path).cmp(&(a.time, &b.path)));
-    let (contents, mut report) = (Contents::new(history, &guard), GrepReport::default());
+    let contents = Contents::new(history, &guard);
+    let mut report = GrepReport::default();
     let mut grep = Grep {
         text: &text,
         ignores_case,
@@ -112,7 +114,10 @@ pub(crate) fn search_versions(
 }
 
 fn grep_file(history: &History, grep: &mut Grep<'_>, file: &IndexedFile) -> Result<(Vec<Match>, Option<String>)> {
-    let (path, mut matches, mut seen, mut unreadable) = (&file.path, Vec::<Match>::new(), Vec::new(), None);
+    let path = &file.path;
+    let mut matches = Vec::<Match>::new();
+    let mut seen = Vec::new();
+    let mut unreadable = None;
     for (holder, indexed, _) in history.index.holders(path)?.into_iter().take_while(|_| (grep.go_on)()) {
         let side = Side::stored(&holder.store, &indexed);
         let searched = match (&indexed.entry.held, side.copy()) {
@@ -123,8 +128,11 @@ fn grep_file(history: &History, grep: &mut Grep<'_>, file: &IndexedFile) -> Resu
         match searched {
             Ok((hash, Some(hit))) if !seen.contains(&hash) => {
                 seen.push(hash);
-                let ((line, excerpt), snapshot) = (hit.unzip(), holder.snapshot);
-                let (name, project, time) = (path.shown_from(&snapshot.project), snapshot.project, snapshot.time);
+                let (line, excerpt) = hit.unzip();
+                let snapshot = holder.snapshot;
+                let name = path.shown_from(&snapshot.project);
+                let project = snapshot.project;
+                let time = snapshot.time;
                 let (snapshot, store) = (snapshot.id, snapshot.store);
                 matches.push(Match {
                     path: path.clone(),
@@ -199,8 +207,10 @@ impl Grep<'_> {
         };
         let searched = lowered.as_deref().unwrap_or(text);
         let before = &searched[..memchr::memmem::find(searched.as_bytes(), wanted.as_bytes())?];
-        let (number, column) = (before.matches('\n').count(), before.rsplit('\n').next()?.chars().count());
-        let (line, passed) = (text.split('\n').nth(number)?, column.saturating_sub(LETTERS_BEFORE));
+        let number = before.matches('\n').count();
+        let column = before.rsplit('\n').next()?.chars().count();
+        let line = text.split('\n').nth(number)?;
+        let passed = column.saturating_sub(LETTERS_BEFORE);
         let excerpt: String = line.chars().skip(passed).take(LONGEST_EXCERPT).collect();
         Some((number + 1, format!("{}{}", if passed > 0 { "…" } else { "" }, excerpt.trim())))
     }

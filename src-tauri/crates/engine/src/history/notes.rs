@@ -37,7 +37,8 @@ pub struct NoteLink {
 
 /// `None` if the snapshot is not a note.
 pub(crate) fn note_of(history: &History, name: &SnapshotRef) -> Result<Option<Note>> {
-    let (indexed, guard) = (history.index.resolve(name)?, WriteGuard::load(history)?);
+    let indexed = history.index.resolve(name)?;
+    let guard = WriteGuard::load(history)?;
     if !indexed.snapshot.note {
         return Ok(None);
     }
@@ -46,7 +47,8 @@ pub(crate) fn note_of(history: &History, name: &SnapshotRef) -> Result<Option<No
         let reason = side.reason().unwrap_or("it is too large to show");
         return Err(Error::at(Code::Unavailable, &path, format!("The note {path} is unavailable: {reason}.")));
     };
-    let (text, snapshot) = (String::from_utf8_lossy(&bytes).into_owned(), &indexed.snapshot);
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    let snapshot = &indexed.snapshot;
     let paths = sources::by_kind(&snapshot.store).map(|source| source.paths_in_note(&text, &snapshot.project));
     let link = |path: AbsPath| {
         let holders = history.index.holders(&path)?.into_iter().map(|(holder, ..)| holder.snapshot);

@@ -51,7 +51,8 @@ impl Pair {
             }
             (Side::Present(old), Side::Present(new)) => {
                 let if_equal = if modes_differ(old, new) { Status::ModeOnly } else { Status::Identical };
-                let (old, new) = (contents.content(old), contents.content(new));
+                let old = contents.content(old);
+                let new = contents.content(new);
                 match self.old.unless_failed(old).zip(self.new.unless_failed(new)) {
                     Some((old, new)) if old == new => if_equal,
                     Some(_) => Status::Modified,
@@ -68,7 +69,8 @@ impl Pair {
     pub fn read(&mut self, mut status: Status, contents: &mut Contents<'_>) -> Reading {
         let bytes = [contents.load(&mut self.old), contents.load(&mut self.new)];
         let texts = bytes.each_ref().map(|bytes| bytes.as_deref().and_then(Text::decode));
-        let (mut diff, mut lines) = (None, None);
+        let mut diff = None;
+        let mut lines = None;
         match (status, &texts) {
             _ if [&self.old, &self.new].iter().any(|side| side.presence() == Presence::Unavailable) => {
                 status = Status::Unavailable
@@ -77,7 +79,8 @@ impl Pair {
             (Status::Modified, _) if bytes[0].is_some() && bytes[0] == bytes[1] => lines = Some((0, 0)),
             (Status::Modified, [Some(old), Some(new)]) => {
                 let found = diff.insert(TextDiff::new(old, new));
-                (status, lines) = (found.status, Some((found.added, found.removed)));
+                status = found.status;
+                lines = Some((found.added, found.removed));
             }
             (Status::Modified, _) if bytes.contains(&None) => status = Status::TooLarge,
             (Status::Modified, _) => status = Status::Binary,
@@ -119,7 +122,7 @@ impl Pair {
             PatchStyle::Exact => {
                 let [old, new] = [0, 1].map(|which| {
                     let (copy, bytes) = sides[which].copy().zip(reading.bytes[which].as_deref())?;
-                    Some(patch::Side { bytes, is_link: copy.is_link, is_executable: copy.is_executable() })
+                    Some(patch::PatchSide { bytes, is_link: copy.is_link, is_executable: copy.is_executable() })
                 });
                 let is_as_decoded = |(bytes, text): (&Option<Vec<u8>>, &Option<Text>)| {
                     bytes.as_deref() == text.as_ref().map(|text| text.text.as_bytes())
@@ -159,7 +162,8 @@ pub(crate) fn disk_side(
     if snapshot.store.path.contains(path) {
         return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
     }
-    let (project, log) = (&snapshot.base_of(path), path.with_suffix("-wal"));
+    let project = &snapshot.base_of(path);
+    let log = path.with_suffix("-wal");
     let side = contents.on_disk(project, path);
     let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
     if has_log && history.index.entry(snapshot, &log)?.is_none() {

@@ -106,8 +106,10 @@ impl<'a> Past<'a> {
     fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Result<Option<FileAtTime>> {
         let sightings = self.sightings.of(path, runs);
         let (until, after) = sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
-        let named_by =
-            runs.iter().map(|run| &self.ledger.snapshots[run.newest()].indexed).find(|holder| holder.speaks_for(path));
+        let named_by = runs
+            .iter()
+            .map(|run| &self.ledger.snapshots[run.newest()].indexed)
+            .find(|holder| holder.is_trusted_for(path));
         if named_by.is_none() && !runs.is_empty() {
             return Ok(None);
         }

@@ -61,7 +61,9 @@ fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTur
                 })
                 .collect())
         };
-        let (old, new, guard) = (sides(&before)?, sides(after)?, WriteGuard::load(history)?);
+        let old = sides(&before)?;
+        let new = sides(after)?;
+        let guard = WriteGuard::load(history)?;
         let mut contents = Contents::new(history, &guard);
         let mut differs = |path: &&AbsPath| match (old.get(*path), new.get(*path)) {
             (Some((old, _)), Some((new, _))) if old == new => false,

@@ -93,7 +93,8 @@ impl Burst {
 /// Newest first.
 pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Recent>> {
     let guard = WriteGuard::load(history)?;
-    let (mut contents, mut bursts) = (Contents::new(history, &guard), Vec::<Burst>::new());
+    let mut contents = Contents::new(history, &guard);
+    let mut bursts = Vec::<Burst>::new();
     for (place, changed) in changed_files(history)?.into_iter().enumerate() {
         let items = bursts.iter().map(|burst| if burst.is_one_item() { 1 } else { burst.0.len() });
         if items.sum::<usize>() >= limit && !bursts.iter().take(limit).any(|burst| burst.reaches(changed.time)) {
@@ -116,7 +117,9 @@ pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Rece
     let (many, few): (Vec<Burst>, Vec<Burst>) = bursts.into_iter().partition(Burst::is_one_item);
     let mut items: Vec<(usize, Recent)> = Vec::new();
     for Burst(all) in many {
-        let (place, project, time) = (all[0].place, all[0].snapshot.project.clone(), all[0].changed.time);
+        let place = all[0].place;
+        let project = all[0].snapshot.project.clone();
+        let time = all[0].changed.time;
         let deleted = all.iter().filter(|found| found.changed.deleted).count();
         let files = all.into_iter().map(|found| (found.snapshot, found.changed.file.path)).collect();
         items.push((place, Recent::Many { project, time, files, deleted }));
@@ -145,7 +148,8 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
     }
 
     let mut gone_since = history.gone_since.lock();
-    let (earlier, mut changed) = (std::mem::take(&mut *gone_since), Vec::new());
+    let earlier = std::mem::take(&mut *gone_since);
+    let mut changed = Vec::new();
     for (found, file) in files {
         let time = match (&found, earlier.get(&file.path)) {
             (Ok(metadata), _) => modified(metadata).unwrap_or(file.time),
@@ -179,12 +183,14 @@ fn differing_versions(
     most: usize,
     contents: &mut Contents<'_>,
 ) -> Result<Vec<(IndexedSnapshot, Pair)>> {
-    let (mut found, mut seen, mut disk) = (Vec::new(), HashSet::new(), None);
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
+    let mut disk = None;
     for (holder, entry, _) in history.index.holders(path)? {
         if found.len() == most {
             break;
         }
-        if !holder.speaks_for(path) || !holder.has_looked_at(path) {
+        if !holder.is_trusted_for(path) || !holder.has_looked_at(path) {
             continue;
         }
         let new = match &disk {

@@ -6,7 +6,7 @@ use super::guard::WriteGuard;
 use super::{Contents, History, Side};
 use crate::config::Moves;
 use crate::error::Result;
-use crate::git::{IgnoreRules, OWN_RULES, Patterns, Selection, Verdict, own_patterns};
+use crate::git::{IgnoreRules, Inclusion, OWN_RULES, Patterns, Selection, own_patterns};
 use crate::model::AbsPath;
 use crate::sqlite;
 use crate::text::has_secret_name;
@@ -46,7 +46,7 @@ pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: 
         if has_secret_name(&path.shown_from(project))
             || moves.former_places(path).iter().any(|place| saved_as_ignored.contains(place))
             || rules.ignores(path, false)?
-            || selection.of_file(path, || 0) == Verdict::Excluded
+            || selection.of_file(path, || 0) == Inclusion::Excluded
         {
             return Ok(true);
         }

@@ -75,7 +75,7 @@ impl<'a> Sightings<'a> {
         let snapshots: &'a [Holder] = &self.ledger.snapshots;
         let mut sightings = Vec::new();
         let mut neighbours = Vec::from_iter(self.checkpoints);
-        for run in runs.iter().filter(|run| snapshots[run.newest()].indexed.speaks_for(path)) {
+        for run in runs.iter().filter(|run| snapshots[run.newest()].indexed.is_trusted_for(path)) {
             let holders = &snapshots[run.holders.clone()];
             let time_of =
                 |holder: &IndexedSnapshot| run.entry.entry.touched.unwrap_or(Timestamp::MIN).max(holder.snapshot.time);

@@ -45,7 +45,8 @@ pub(crate) fn store_details(history: &History) -> Result<Vec<StoreDetail>> {
     for summary in history.index.store_summaries()? {
         let store = stores.iter().find(|store| store.path == summary.path);
         let Some((store, source)) = store.zip(sources::by_kind(&summary.kind)) else { continue };
-        let (span, problems) = (history.index.span(&store.path)?, history.index.problems_in(&store.path)?);
+        let span = history.index.span(&store.path)?;
+        let problems = history.index.problems_in(&store.path)?;
         let added_as = added.iter().find(|(stores, _)| stores.iter().any(|added| added.path == store.path));
         if summary.snapshots == 0 && problems.is_empty() && added_as.is_none() {
             continue;

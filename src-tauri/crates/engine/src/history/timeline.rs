@@ -160,7 +160,9 @@ fn local_time(history: &History, millis: i64) -> ZonedDateTime {
 
 /// The days that have snapshots, newest first.
 pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Day>> {
-    let (mut days, mut day_end, mut last_prompt) = (Vec::<Day>::new(), i64::MIN, None::<String>);
+    let mut days = Vec::<Day>::new();
+    let mut day_end = i64::MIN;
+    let mut last_prompt = None::<String>;
     history.index.for_each_time(filter, |time, _, prompt| {
         if time >= day_end {
             let local = local_time(history, time);
@@ -220,7 +222,8 @@ pub(crate) fn activity_of(history: &History, filter: &Filter) -> Result<Activity
 }
 
 fn empty_bars(history: &History, first: i64, last: i64, fewest: usize) -> Result<Activity, jiff::Error> {
-    let (hours, last) = (SignedDuration::from_millis(last - first).as_hours(), local_time(history, last));
+    let hours = SignedDuration::from_millis(last - first).as_hours();
+    let last = local_time(history, last);
     let hourly = hours < 72;
     let (mut end, step): (ZonedDateTime, Span) = if hourly {
         (last.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())

@@ -52,20 +52,23 @@ pub(super) fn content_of(side: &mut Side, contents: &mut Contents<'_>) -> Option
 
 /// Newest first.
 pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Version>> {
-    let (holders, guard) = (history.index.holders(path)?, WriteGuard::load(history)?);
+    let holders = history.index.holders(path)?;
+    let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
-    let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.speaks_for(path));
+    let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.is_trusted_for(path));
     let disk = holder.map(|holder| disk_side(history, holder, path, &mut contents)).transpose()?;
     let on_disk = disk.map(|mut side| {
         let content = content_of(&mut side, &mut contents);
         version_key(&side, content)
     });
 
-    let (mut versions, mut positions) = (Vec::<Version>::new(), HashMap::new());
+    let mut versions = Vec::<Version>::new();
+    let mut positions = HashMap::new();
     for (holder, entry, count) in holders {
         let mut side = Side::stored(&holder.store, &entry);
         let content = content_of(&mut side, &mut contents);
-        let (key, snapshot) = (version_key(&side, content), holder.snapshot);
+        let key = version_key(&side, content);
+        let snapshot = holder.snapshot;
         let position = *positions.entry(key.clone()).or_insert(versions.len());
         match versions.get_mut(position) {
             Some(version) => version.snapshots += count,
@@ -89,7 +92,8 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
 
 /// Writes a stored file's bytes to `out`. It writes nothing unless the whole copy can be read.
 pub(crate) fn write_stored(history: &History, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
-    let (snapshot, guard) = (history.index.resolve(name)?, WriteGuard::load(history)?);
+    let snapshot = history.index.resolve(name)?;
+    let guard = WriteGuard::load(history)?;
     ensure_available(&snapshot.snapshot)?;
     let entry = history.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
     let id = &snapshot.snapshot.id;

@@ -117,7 +117,8 @@ pub(crate) fn file_diff(
             Ok(Some((snapshot, side)))
         }
     };
-    let (old, new) = (stored(old)?, stored(new)?);
+    let old = stored(old)?;
+    let new = stored(new)?;
     let (first, _) =
         old.as_ref().or(new.as_ref()).ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
     let (first, project) = (first.clone(), first.snapshot.project.clone());
@@ -125,7 +126,8 @@ pub(crate) fn file_diff(
         Some((snapshot, side)) => Ok((Some(snapshot), side)),
         None => disk_side(history, &first, path, &mut contents).map(|side| (None, side)),
     };
-    let ((old_snapshot, old), (new_snapshot, new)) = (or_disk(old)?, or_disk(new)?);
+    let (old_snapshot, old) = or_disk(old)?;
+    let (new_snapshot, new) = or_disk(new)?;
 
     let mut pair = Pair { old, new };
     let status = pair.status(&mut contents);
@@ -136,7 +138,8 @@ pub(crate) fn file_diff(
         Some(bytes) => Some(Content::of(bytes)),
         None => content_of(side, &mut contents),
     };
-    let (old_content, new_content) = (content(&mut pair.old, old_bytes), content(&mut pair.new, new_bytes));
+    let old_content = content(&mut pair.old, old_bytes);
+    let new_content = content(&mut pair.new, new_bytes);
     let disk = match &pair.new {
         _ if new_snapshot.is_some() => None,
         Side::Present(copy) => new_content.map(|content| copy.state(content).fingerprint()),

@@ -12,7 +12,7 @@ use crate::model::{AbsPath, Problem, Store};
 use crate::sources::{self, Places, SOURCES};
 
 /// Something that a search has come to.
-pub(crate) enum Sighting<'a> {
+pub(crate) enum SearchFind<'a> {
     Folder(&'a Path),
     Store(Store),
     Problem(Problem),
@@ -20,7 +20,8 @@ pub(crate) enum Sighting<'a> {
 
 /// The stores and roots that the tools' own settings and usual folders give, and those that the user has named.
 pub(crate) fn usual_places(context: &Context, settings: &Settings) -> Places {
-    let (mut places, moves) = (Places::default(), Moves::of(settings));
+    let mut places = Places::default();
+    let moves = Moves::of(settings);
     let real = |written: &String| disk::real_path(&context.expand(written));
     // People add a tool's folder as a root too. A project could have come with a clone, and only look like one.
     let roots = settings.roots.iter().map(real).filter(|root| !disk::is_project(root));
@@ -91,9 +92,10 @@ pub(crate) fn reaches(root: &AbsPath, folder: &AbsPath, context: &Context) -> bo
 }
 
 /// Walks everything beneath `root`, to any depth, following no link.
-pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sighting<'_>) -> ControlFlow<()>) {
+pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(SearchFind<'_>) -> ControlFlow<()>) {
     let skipped_places = disk::unsearched_places(&context.home);
-    let (mut walk, mut last_scattered) = (WalkDir::new(root.to_path()).into_iter(), None::<PathBuf>);
+    let mut walk = WalkDir::new(root.to_path()).into_iter();
+    let mut last_scattered = None::<PathBuf>;
     while let Some(step) = walk.next() {
         let flow = match step {
             Ok(entry) if entry.file_type().is_file() => {
@@ -102,10 +104,11 @@ pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sigh
                     continue;
                 };
                 last_scattered = entry.path().parent().map(Path::to_owned);
-                see(Sighting::Store(store))
+                see(SearchFind::Store(store))
             }
             Ok(entry) => {
-                let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
+                let path = entry.path();
+                let is_folder = entry.file_type().is_dir();
                 let store = sources::store_at(path);
                 let is_passed_over = entry.depth() > 0
                     && (disk::is_unsearched(entry.file_name())
@@ -114,15 +117,15 @@ pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sigh
                     walk.skip_current_dir();
                 }
                 match store {
-                    Some(store) => see(Sighting::Store(store)),
-                    None if is_folder && !is_passed_over => see(Sighting::Folder(path)),
+                    Some(store) => see(SearchFind::Store(store)),
+                    None if is_folder && !is_passed_over => see(SearchFind::Folder(path)),
                     None => continue,
                 }
             }
             Err(error) => match error.io_error() {
                 // Removed while we were looking.
                 Some(cause) if cause.kind() == io::ErrorKind::NotFound && error.depth() > 0 => continue,
-                Some(cause) => see(Sighting::Problem(Problem::unreadable(
+                Some(cause) => see(SearchFind::Problem(Problem::unreadable(
                     &error.path().map_or_else(|| root.clone(), AbsPath::new),
                     cause,
                 ))),

@@ -71,7 +71,8 @@ impl Filter {
     /// A condition on `snapshots s`, joined to `files` if they are the subject, and its parameters. The `+` signs keep
     /// SQLite on the index by time.
     pub(super) fn to_sql(&self, subject: Subject) -> (String, Vec<Value>) {
-        let (mut conditions, mut values) = (vec!["NOT s.shadowed".to_owned(), in_known_store("s.store")], Vec::new());
+        let mut conditions = vec!["NOT s.shadowed".to_owned(), in_known_store("s.store")];
+        let mut values = Vec::new();
         let mut require = |value: Value, condition: &dyn Fn(&str) -> String| {
             values.push(value);
             conditions.push(condition(&format!("?{}", values.len())));

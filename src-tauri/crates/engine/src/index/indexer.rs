@@ -9,7 +9,7 @@ use std::sync::{Arc, mpsc};
 use parking_lot::Mutex;
 
 use super::Index;
-use super::discover::{self, Sighting};
+use super::discover::{self, SearchFind};
 use super::projects::project_of;
 use super::roots::known_places;
 use super::store_view::StoreView;
@@ -276,7 +276,9 @@ impl Indexer {
         read: &mut HashSet<AbsPath>,
         go_on: &dyn Fn() -> bool,
     ) -> Result<()> {
-        let (mut folders, mut problems, mut outcome) = (0, Vec::new(), Ok(()));
+        let mut folders = 0;
+        let mut problems = Vec::new();
+        let mut outcome = Ok(());
         std::thread::scope(|threads| {
             // While one store is written to the index, the next is read.
             let (handover, handed) = mpsc::sync_channel::<Store>(1);
@@ -284,18 +286,18 @@ impl Indexer {
                 .spawn(move || handed.into_iter().try_for_each(|store| self.refresh_store(&store, recheck).map(drop)));
             discover::search(root, &self.context, |sighting| {
                 match sighting {
-                    Sighting::Folder(folder) => {
+                    SearchFind::Folder(folder) => {
                         folders += 1;
                         self.events.progress(Phase::Searching, folders, None, || Some(AbsPath::new(folder)));
                     }
-                    Sighting::Store(store) if read.insert(store.path.clone()) => {
+                    SearchFind::Store(store) if read.insert(store.path.clone()) => {
                         self.events.progress(Phase::Searching, folders, None, || Some(store.path.clone()));
                         if read.len() <= READ_ALONE || handover.try_send(store.clone()).is_err() {
                             outcome = self.refresh_store(&store, recheck).map(drop);
                         }
                     }
-                    Sighting::Store(_) => {}
-                    Sighting::Problem(problem) => problems.push(problem),
+                    SearchFind::Store(_) => {}
+                    SearchFind::Problem(problem) => problems.push(problem),
                 }
                 if outcome.is_ok() && go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });

@@ -28,7 +28,7 @@ impl IndexedSnapshot {
     }
 
     /// Whether this snapshot is trusted to restore `path` in place.
-    pub fn speaks_for(&self, path: &AbsPath) -> bool {
+    pub fn is_trusted_for(&self, path: &AbsPath) -> bool {
         (self.is_trusted || self.snapshot.project.contains(path)) && !self.store.path.contains(path)
     }
 
@@ -131,7 +131,9 @@ pub(crate) struct IndexedEntry {
 
 /// Reads [`ENTRY_COLUMNS`], starting at `first`.
 pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<IndexedEntry> {
-    let (mode, size, detail) = (first + 5, first + 6, first + 7);
+    let mode = first + 5;
+    let size = first + 6;
+    let detail = first + 7;
     let held = match row.get_ref(first + 4)?.as_str()? {
         "absent" => EntryState::Absent,
         "unavailable" => EntryState::Unavailable { reason: row.get(detail)?, size: row.get(size)? },
@@ -144,7 +146,8 @@ pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Indexe
         }),
     };
     let key = EntryKey([row.get(first)?, row.get(first + 1)?, row.get(first + 2)?]);
-    let (modified, touched) = (Millis::optional(row, first + 9)?, Millis::optional(row, first + 10)?);
+    let modified = Millis::optional(row, first + 9)?;
+    let touched = Millis::optional(row, first + 10)?;
     Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held, modified, touched }, in_original: None })
 }
 

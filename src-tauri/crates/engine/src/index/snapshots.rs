@@ -141,7 +141,8 @@ impl Index {
 
     /// The snapshots that hold anything of `project` and have no copy in the vault, oldest first.
     pub fn uncopied(&self, project: &AbsPath) -> Result<Vec<IndexedSnapshot>> {
-        let (is_inside, is_file_inside) = (beneath("projects.path", "?1"), beneath("files.path", "?1"));
+        let is_inside = beneath("projects.path", "?1");
+        let is_file_inside = beneath("files.path", "?1");
         let sql = format!(
             "{} WHERE NOT stores.own AND NOT s.shadowed AND s.unavailable IS NULL AND s.files > 0 AND ({is_inside} OR ({} AND EXISTS
                  (SELECT 1 FROM entries e CROSS JOIN files ON files.id = file

@@ -28,7 +28,8 @@ pub(super) fn in_known_store(column: &str) -> String {
 
 /// SQL for "`column` is `path` or lies beneath it", in a form that can use the column's index.
 pub(super) fn beneath(column: &str, path: &str) -> String {
-    let (separator, after_it) = (std::path::MAIN_SEPARATOR, u32::from(std::path::MAIN_SEPARATOR) + 1);
+    let separator = std::path::MAIN_SEPARATOR;
+    let after_it = u32::from(std::path::MAIN_SEPARATOR) + 1;
     let folder = format!("rtrim({path}, '{separator}')");
     format!("({column} = {path} OR ({column} > {folder} || '{separator}' AND {column} < {folder} || char({after_it})))")
 }

@@ -155,7 +155,8 @@ impl AbsPath {
     /// on other drives, the result is the closest such folder on the first path's drive.
     pub(crate) fn common_folder<'a>(&self, paths: impl IntoIterator<Item = &'a Self>) -> Self {
         let around = |top: &Self, path: &Self| top.ancestors().find(|folder| path.rest_after(folder).is_some());
-        let (mut here, mut elsewhere) = (None, None);
+        let mut here = None;
+        let mut elsewhere = None;
         for path in paths {
             match around(here.as_ref().unwrap_or(self), path) {
                 Some(top) => here = Some(top),

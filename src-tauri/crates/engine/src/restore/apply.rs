@@ -110,7 +110,8 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
         }
     }
 
-    let (preview, time) = (&plan.preview, history.context.now());
+    let preview = &plan.preview;
+    let time = history.context.now();
     let restore = RestoreRow {
         id: Digest::new("restore", &preview.plan)
             .add(time.as_nanosecond().to_le_bytes())
@@ -127,7 +128,8 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
     };
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
-    let (mut to_take, mut images) = (plan.steps.clone(), HashMap::new());
+    let mut to_take = plan.steps.clone();
+    let mut images = HashMap::new();
     for step in &mut to_take {
         let Step::Rows(step) = step else { continue };
         let path = tree.path().join(&step.path);
@@ -136,7 +138,7 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
         let image = TempDatabase::of_live(&path, &history.context.cache_dir)?;
         let content = image.read(&mut io::sink()).map_err(|error| save::cannot_save(&path, &error))?;
         step.copy = Some(State::File { content, mode });
-        images.insert(content, ContentRef::of_image(image, None));
+        images.insert(content, ContentRef::of_temp_database(image, None));
     }
     let logged = plan.logged.as_ref().unwrap_or(&to_take);
     let is_finish = plan.follows.as_ref().is_some_and(|earlier| earlier.restore.action == preview.action);

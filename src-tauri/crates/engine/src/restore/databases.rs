@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Read};
 
 use super::draft::Draft;
-use crate::disk::{DatabaseLock, Found};
+use crate::disk::{DatabaseLock, OnDisk};
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Flaw, Side, database_with_its_log, flaw_in_database};
 use crate::index::IndexedSnapshot;
@@ -39,7 +39,7 @@ impl Draft<'_> {
             None => self.want_absent(companion)?,
         }
         if let Some(name) = companion.relative_to(self.tree.path())
-            && let Ok(Found::Is(state)) = self.tree.look(&name)
+            && let Ok(OnDisk::Is(state)) = self.tree.look(&name)
             && state != State::Absent
         {
             self.expected.insert(name, state);
@@ -112,11 +112,10 @@ impl Draft<'_> {
     pub fn want_edit(&mut self, path: &AbsPath, edit: Edit, is_overtaken: bool) -> Result<()> {
         let unreadable =
             |reason: String| Error::at(Code::Io, path, format!("Cannot plan the edit of {path}: {reason}. Try again."));
-        let (copy, name) = (ContentRef::of_image(edit.file, None), path.relative_to(self.tree.path()));
-        let (content, name) = (
-            self.contents.content(&copy).map_err(unreadable)?,
-            name.ok_or_else(|| unreadable("it is elsewhere".into()))?,
-        );
+        let copy = ContentRef::of_temp_database(edit.file, None);
+        let name = path.relative_to(self.tree.path());
+        let content = self.contents.content(&copy).map_err(unreadable)?;
+        let name = name.ok_or_else(|| unreadable("it is elsewhere".into()))?;
         self.copies.insert(content, copy);
         if is_overtaken {
             self.overtaken.insert(name.clone());
@@ -177,7 +176,7 @@ impl Draft<'_> {
         let parts: Vec<RelPath> = companions_of(database).into_iter().chain([database.clone()]).collect();
         if parts.iter().any(|part| self.steps.contains_key(part)) {
             for path in parts {
-                if let Ok(Found::Is(state)) = self.tree.look(&path) {
+                if let Ok(OnDisk::Is(state)) = self.tree.look(&path) {
                     self.steps.entry(path.clone()).or_insert(FileStep { path, before: state, after: state });
                 }
             }
@@ -186,7 +185,7 @@ impl Draft<'_> {
 
     /// A companion that is just as an earlier restore left it has not been opened by any program since.
     fn is_live(&self, companion: &RelPath) -> bool {
-        let is_as_left = |expected: &State| self.tree.look(companion).ok() == Some(Found::Is(*expected));
+        let is_as_left = |expected: &State| self.tree.look(companion).ok() == Some(OnDisk::Is(*expected));
         self.tree.kind(companion).is_some() && !self.expected.get(companion).is_some_and(is_as_left)
     }
 

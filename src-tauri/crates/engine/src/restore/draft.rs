@@ -7,7 +7,7 @@ use std::io;
 use gix::bstr::ByteSlice;
 
 use super::{Plan, Preview, modes};
-use crate::disk::{Found, Kind, Tree};
+use crate::disk::{Kind, OnDisk, Tree};
 use crate::error::{Error, Result, cause};
 use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
@@ -93,10 +93,10 @@ impl<'a> Draft<'a> {
         let reason = match path.relative_to(self.tree.path()).filter(|_| !self.guard.is_own(path)) {
             None => refusal.unwrap_or(Reason::OutsideRestoredFolder),
             Some(relative) => match self.tree.look(&relative) {
-                Ok(Found::Is(state)) => return Ok(Some((relative, state))),
+                Ok(OnDisk::Is(state)) => return Ok(Some((relative, state))),
                 // `settle_folders` decides whether the link may be replaced by a folder.
-                Ok(Found::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
-                Ok(Found::Special) => Reason::SpecialFileInTheWay,
+                Ok(OnDisk::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
+                Ok(OnDisk::Special) => Reason::SpecialFileInTheWay,
                 Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(Reason::NameTooLong),
                 Err(error) => refusal.ok_or_else(|| cannot_save(path, &error))?,
             },
@@ -173,9 +173,12 @@ impl<'a> Draft<'a> {
     pub fn want_copy(&mut self, path: &AbsPath, copy: &ContentRef) -> Result<()> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         let live_mode = if let State::File { mode, .. } = before { Some(mode) } else { None };
-        let state = |content| match copy.is_link {
-            true => State::Link { content },
-            false => State::File { content, mode: modes::restored(copy.mode, live_mode) },
+        let state = |content| {
+            if copy.is_link {
+                State::Link { content }
+            } else {
+                State::File { content, mode: modes::restored(copy.mode, live_mode) }
+            }
         };
         let may_be_equal = copy.is_link || before.content().is_some_and(|live| live.size == copy.size);
         if may_be_equal && self.contents.content(copy).is_ok_and(|content| state(content) == before) {
@@ -219,7 +222,8 @@ impl<'a> Draft<'a> {
     ) -> Result<()> {
         let Some((relative, before)) = self.look(path)? else { return Ok(()) };
         self.expected.insert(relative.clone(), wanted.before);
-        let (after, mut header) = (wanted.after, Header::default());
+        let after = wanted.after;
+        let mut header = Header::default();
         // Only where a file and a folder swap does a restore itself leave a path empty for a moment.
         let is_always_there = after.content().is_some() && wanted.before.content().is_some();
         let is_users_own = (before.content().is_some() || is_always_there) && before != wanted.before;

@@ -1,7 +1,7 @@
 //! Sets aside the files that a large restore need not touch, reading them on every core. A file's size and times are
 //! not enough: a write through a memory map, or any write on Windows, can leave both as they were.
 
-use crate::disk::{Found, Tree};
+use crate::disk::{OnDisk, Tree};
 use crate::history::Side;
 use crate::model::{AbsPath, Content, State};
 use crate::sqlite::SMALLEST_PAGE;
@@ -31,7 +31,7 @@ fn is_equal(folder: &Tree, (path, side): &ChosenFile<'_>) -> bool {
         Ok(Some(stat)) if stat.size <= SMALL_FILE => folder
             .read_as_listed(&name, &stat)
             .map(|bytes| State::File { content: Content::of(&bytes), mode: stat.mode }),
-        Ok(Some(_)) if let Ok(Found::Is(state)) = folder.look(&name) => Some(state),
+        Ok(Some(_)) if let Ok(OnDisk::Is(state)) = folder.look(&name) => Some(state),
         _ => None,
     };
     state.is_some_and(|state| copy.is_known_to_be(&state))

@@ -10,7 +10,8 @@ use crate::model::{FileStep, Reason, RelPath, Remark, State, fold};
 impl Draft<'_> {
     /// On a disk that ignores case, two names that differ only by it are one file.
     pub fn refuse_colliding_names(&mut self) {
-        let (mut first_by_name, mut collisions) = (HashMap::new(), Vec::new());
+        let mut first_by_name = HashMap::new();
+        let mut collisions = Vec::new();
         for step in self.steps.values().filter(|step| step.after.content().is_some()) {
             let first = *first_by_name.entry(fold(step.path.as_str())).or_insert(&step.path);
             if *first != step.path {

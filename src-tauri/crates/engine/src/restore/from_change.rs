@@ -29,15 +29,17 @@ struct Reverting<'a> {
 }
 
 pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
-    let (snapshot, guard) = (history.index.resolve(&request.snapshot)?, WriteGuard::load(history)?);
-    let stores = match request.prompt {
-        true => alterations_for_prompt(history, &request.snapshot, &request.paths, &guard)?,
-        false => vec![alterations_after(history, &snapshot, &request.paths, &guard)?],
+    let snapshot = history.index.resolve(&request.snapshot)?;
+    let guard = WriteGuard::load(history)?;
+    let stores = if request.prompt {
+        alterations_for_prompt(history, &request.snapshot, &request.paths, &guard)?
+    } else {
+        vec![alterations_after(history, &snapshot, &request.paths, &guard)?]
     };
     let project = &snapshot.snapshot.project;
     let placed = stores
         .iter()
-        .flat_map(|(holder, files)| files.iter().map(|file| &file.path).filter(|path| holder.speaks_for(path)));
+        .flat_map(|(holder, files)| files.iter().map(|file| &file.path).filter(|path| holder.is_trusted_for(path)));
     let draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
     let mut reverting = Reverting { draft, request, conflicts: Vec::new(), patches: Vec::new(), to_delete: Vec::new() };
     for (holder, files) in stores.iter().filter(|_| !snapshot.snapshot.note) {
@@ -49,7 +51,8 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
         }
         let to_delete = std::mem::take(&mut reverting.to_delete);
         if !to_delete.is_empty() {
-            let (covered, entries) = (Covered::new(history, holder, &guard), sides_of(history, holder)?);
+            let covered = Covered::new(history, holder, &guard);
+            let entries = sides_of(history, holder)?;
             purge::settle_extras(
                 &mut reverting.draft,
                 history,
@@ -68,9 +71,12 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
     let mut id = Digest::new("revert", &preview.plan);
     conflicts.iter().for_each(|conflict| _ = id.add(&conflict.id).add(format!("{:?}", conflict.choice)));
     let text = snapshot.snapshot.label.clone().filter(|_| request.prompt);
-    (preview.plan, preview.conflicts, preview.patches) = (id.finish(), conflicts, patches);
-    (preview.snapshot, preview.basis, preview.needs_review) =
-        (Some(snapshot.snapshot), Some(Basis::Change { prompt: text }), true);
+    preview.plan = id.finish();
+    preview.conflicts = conflicts;
+    preview.patches = patches;
+    preview.snapshot = Some(snapshot.snapshot);
+    preview.basis = Some(Basis::Change { prompt: text });
+    preview.needs_review = true;
     Ok(plan)
 }
 
@@ -131,9 +137,11 @@ impl Reverting<'_> {
     }
 
     fn merge(&mut self, path: &AbsPath, [old, changed, now]: [Lines<'_>; 3], basis: &[u8]) -> Result<()> {
-        let (merge, mut runs) = (TextMerge::from_lines(&changed.text.text, &now.text.text, &old.text.text), Vec::new());
+        let merge = TextMerge::from_lines(&changed.text.text, &now.text.text, &old.text.text);
+        let mut runs = Vec::new();
         for region in merge.regions() {
-            let (replaced, wanted) = (region.ours_range(), region.theirs_range());
+            let replaced = region.ours_range();
+            let wanted = region.theirs_range();
             let takes_old = match region.resolution() {
                 MergeResolution::Conflict => self.takes_old(
                     path,
@@ -175,8 +183,8 @@ impl Reverting<'_> {
     }
 
     fn show(&mut self, path: &AbsPath, now: &str, result: &str) {
-        let (room, mut hunks) =
-            (MOST_PATCH_BYTES - self.patches.iter().map(|shown| shown.patch.len()).sum::<usize>(), Vec::new());
+        let room = MOST_PATCH_BYTES - self.patches.iter().map(|shown| shown.patch.len()).sum::<usize>();
+        let mut hunks = Vec::new();
         patch::write_hunks(now.as_bytes(), result.as_bytes(), None, &mut hunks);
         if (1..=room).contains(&hunks.len()) {
             self.patches.push(PlanPatch { path: path.clone(), patch: String::from_utf8_lossy(&hunks).into() });

@@ -33,11 +33,12 @@ pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
 
 /// Brings back deleted files. The filter chooses which files; each comes back from its newest copy.
 pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
-    let (mut chosen, mut warnings) = (Chosen::new(), Vec::new());
+    let mut chosen = Chosen::new();
+    let mut warnings = Vec::new();
     for file in list_files(history, filter, true)? {
         let holders = history.index.holders(&file.path)?.into_iter();
         let mut copies = holders.filter_map(|(holder, indexed, _)| match indexed.entry.held {
-            EntryState::Present(stored) if holder.speaks_for(&file.path) => Some((holder, stored.size)),
+            EntryState::Present(stored) if holder.is_trusted_for(&file.path) => Some((holder, stored.size)),
             _ => None,
         });
         let Some((last, size)) = copies.next() else { continue };
@@ -57,7 +58,7 @@ fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> R
     let guard = WriteGuard::load(history)?;
     let of_project = chosen.iter().filter(|(_, holder)| project.contains(&holder.snapshot.project));
     let anchor =
-        project.common_folder(of_project.filter(|(path, holder)| holder.speaks_for(path)).map(|(path, _)| path));
+        project.common_folder(of_project.filter(|(path, holder)| holder.is_trusted_for(path)).map(|(path, _)| path));
     let mut draft = Draft::new(history, &guard, &anchor, project)?;
     draft.warnings = warnings;
     let origins = want_chosen(&mut draft, history, &guard, chosen, |path| anchor.contains(path).then(|| path.clone()))?;
@@ -83,7 +84,8 @@ pub(super) fn want_chosen(
     }
     let mut origins = Origins::new();
     for (holder, paths) in by_snapshot.into_values() {
-        let (entries, snapshot) = (sides_near(history, holder, &paths)?, &holder.snapshot);
+        let entries = sides_near(history, holder, &paths)?;
+        let snapshot = &holder.snapshot;
         let companions: Vec<AbsPath> =
             paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)).collect();
         for path in paths.into_iter().chain(&companions) {

@@ -9,8 +9,10 @@ use crate::save;
 use crate::text::diff::Lines;
 
 pub(super) fn plan_hunk(history: &History, HunkRequest { snapshot, path, lines, shown }: &HunkRequest) -> Result<Plan> {
-    let (snapshot, guard) = (history.index.resolve_to_restore(snapshot)?, WriteGuard::load(history)?);
-    let (project, base) = (&snapshot.snapshot.project, snapshot.base_of(path));
+    let snapshot = history.index.resolve_to_restore(snapshot)?;
+    let guard = WriteGuard::load(history)?;
+    let project = &snapshot.snapshot.project;
+    let base = snapshot.base_of(path);
     let refused = |why: &str| Error::at(Code::Refused, path, format!("Cannot put that change back in {path}: {why}."));
     if let Some(reason) = guard.refusal_in_place(&base, path) {
         return Err(refused(&reason.to_string()));
@@ -46,14 +48,16 @@ pub(super) fn plan_hunk(history: &History, HunkRequest { snapshot, path, lines, 
 
 /// With no `text`, the file is deleted.
 pub(crate) fn plan_rewrite(history: &History, path: &AbsPath, text: Option<&str>, subject: String) -> Result<Plan> {
-    let (guard, folder) = (WriteGuard::load_or_default(history), path.parent().unwrap_or_else(|| path.clone()));
+    let guard = WriteGuard::load_or_default(history);
+    let folder = path.parent().unwrap_or_else(|| path.clone());
     let mut draft = Draft::new(history, &guard, &folder, &folder)?;
     match text {
         Some(text) => draft.want_copy(path, &ContentRef::computed(text.into()))?,
         None => draft.want_absent(path)?,
     }
     let mut plan = draft.into_plan(Action::Restore, &folder, None);
-    (plan.title, plan.preview.subject) = (Some(format!("Before changing {subject}")), subject);
+    plan.title = Some(format!("Before changing {subject}"));
+    plan.preview.subject = subject;
     match plan.preview.skipped.first() {
         Some(remark) => Err(Error::at(Code::Refused, path, format!("Cannot change {path}: {}.", remark.reason))),
         None => Ok(plan),

@@ -150,7 +150,8 @@ fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
 
 /// Wants each step's `after`, and expects to find its `before`.
 fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: Vec<Step>) -> Result<Plan> {
-    let (guard, restore) = (WriteGuard::load(history)?, &earlier.restore);
+    let guard = WriteGuard::load(history)?;
+    let restore = &earlier.restore;
     let mut draft = Draft::new(history, &guard, &restore.anchor, &restore.project)?;
     for (done, step) in wanted.iter().enumerate() {
         let path = restore.anchor.join(step.path());

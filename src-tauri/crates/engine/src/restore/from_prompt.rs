@@ -12,14 +12,18 @@ use crate::history::{Covered, History, PromptChanges, Side, WriteGuard, differs_
 use crate::model::{Reason, Remark, SnapshotRef};
 
 pub(super) fn plan(history: &History, name: &SnapshotRef, is_purge: bool) -> Result<Plan> {
-    let (stores, guard) = (prompt_changes(history, name)?, WriteGuard::load(history)?);
+    let stores = prompt_changes(history, name)?;
+    let guard = WriteGuard::load(history)?;
     let project = &history.index.resolve(name)?.snapshot.project;
-    let placed = stores.iter().flat_map(|changes| changes.paths.iter().filter(|path| changes.before.speaks_for(path)));
+    let placed =
+        stores.iter().flat_map(|changes| changes.paths.iter().filter(|path| changes.before.is_trusted_for(path)));
     let mut draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
 
-    let (mut chosen, mut seen) = (Chosen::new(), HashSet::new());
+    let mut chosen = Chosen::new();
+    let mut seen = HashSet::new();
     for PromptChanges { before, paths, is_partial, .. } in &stores {
-        let (covered, entries) = (Covered::new(history, before, &guard), sides_of(history, before)?);
+        let covered = Covered::new(history, before, &guard);
+        let entries = sides_of(history, before)?;
         let held = paths.iter().filter(|path| {
             before.has_looked_at(path) && covered.store_around(path, &[]).is_none() && seen.insert(*path)
         });

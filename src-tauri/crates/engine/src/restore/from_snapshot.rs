@@ -22,8 +22,10 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     if request.purge && !is_in_place {
         return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
     }
-    let (snapshot, guard) = (history.index.resolve_to_restore(&request.snapshot)?, WriteGuard::load(history)?);
-    let (project, covered) = (&snapshot.snapshot.project, Covered::new(history, &snapshot, &guard));
+    let snapshot = history.index.resolve_to_restore(&request.snapshot)?;
+    let guard = WriteGuard::load(history)?;
+    let project = &snapshot.snapshot.project;
+    let covered = Covered::new(history, &snapshot, &guard);
     ensure_available(&snapshot.snapshot)?;
     let entries = sides_of(history, &snapshot)?;
 
@@ -33,7 +35,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         return Err(Error::at(Code::Refused, note, message));
     }
     let (folder, new_name) = destination(&request.destination, project)?;
-    let is_placed = |path: &&AbsPath| is_in_place && snapshot.speaks_for(path) && is_named(&request.paths, path);
+    let is_placed = |path: &&AbsPath| is_in_place && snapshot.is_trusted_for(path) && is_named(&request.paths, path);
     let anchor = folder.common_folder(entries.keys().filter(is_placed).filter(|path| *path != project));
     let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
     let mut names = request.paths.clone();
@@ -87,7 +89,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             path.relative_to(project).filter(|_| !snapshot.store.path.contains(path) && !snapshot.snapshot.note);
         let place = new_name.clone().or(inside).or_else(|| path.last_part().filter(|_| !is_in_place));
         let Some(target) =
-            place.map(|place| folder.join(&place)).or_else(|| snapshot.speaks_for(path).then(|| (*path).clone()))
+            place.map(|place| folder.join(&place)).or_else(|| snapshot.is_trusted_for(path).then(|| (*path).clone()))
         else {
             draft.skip(path, Reason::OutsideProject);
             continue;

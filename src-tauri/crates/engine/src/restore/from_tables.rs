@@ -12,7 +12,7 @@ use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Reason, Remark, RowsStep};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
-use crate::sqlite::tables::{self, Database, Edit, Planned, TableScope};
+use crate::sqlite::tables::{self, Edit, EditSummary, TableScope, WorkingCopy};
 use crate::vault::Vault;
 
 pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan> {
@@ -20,7 +20,8 @@ pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan>
     if !scope.rows.is_empty() && scope.tables.len() != 1 {
         return Err(Error::new(Code::Usage, "Rows are chosen within one table. Name it with --table."));
     }
-    let (snapshot, guard) = (history.index.resolve_to_restore(snapshot)?, WriteGuard::load(history)?);
+    let snapshot = history.index.resolve_to_restore(snapshot)?;
+    let guard = WriteGuard::load(history)?;
     let project = &snapshot.snapshot.project;
     let (folder, new_name) = destination(&request.destination, project)?;
     let (anchor, target) = match new_name.or(path.relative_to(project)).or(path.last_part()) {
@@ -78,15 +79,18 @@ fn want_tables(
     history: &History,
     target: &AbsPath,
     mut stored: StoredDatabase,
-    live: Option<Database>,
+    live: Option<WorkingCopy>,
     scope: &TableScope,
     as_file: bool,
 ) -> Result<()> {
-    let (failed, is_gone) = (|fault: tables::Fault| fault.at(target), live.is_none());
+    let failed = |fault: tables::TableError| fault.at(target);
+    let is_gone = live.is_none();
     let mode = stored.file.as_ref().and_then(|copy| copy.mode);
     if is_gone && stored.file.is_some() && scope.tables.is_empty() {
-        return draft
-            .want_deleted_database(target, &ContentRef::of_image(stored.database.into_image().map_err(failed)?, mode));
+        return draft.want_deleted_database(
+            target,
+            &ContentRef::of_temp_database(stored.database.into_file().map_err(failed)?, mode),
+        );
     }
     let mut live = live.map_or_else(|| empty_database(history, target), Ok)?;
     ensure_tables(target, &scope.tables, [&stored.database, &live])?;
@@ -109,7 +113,7 @@ fn want_tables(
     planned.warnings.extend(stored.warnings);
     if !edit.is_empty() {
         if is_gone || as_file {
-            let result = ContentRef::of_image(live.edited(&edit).map_err(failed)?, mode.filter(|_| is_gone));
+            let result = ContentRef::of_temp_database(live.edited(&edit).map_err(failed)?, mode.filter(|_| is_gone));
             if is_gone { draft.want_deleted_database(target, &result) } else { draft.want_copy(target, &result) }?;
         } else {
             live.edited(&edit).map_err(failed)?;
@@ -120,7 +124,7 @@ fn want_tables(
     Ok(())
 }
 
-fn tell_of(draft: &mut Draft<'_>, path: &AbsPath, Planned { changes, left, warnings, skipped, .. }: Planned) {
+fn tell_of(draft: &mut Draft<'_>, path: &AbsPath, EditSummary { changes, left, warnings, skipped, .. }: EditSummary) {
     draft.tables.extend(changes);
     for (remarks, reasons) in [(&mut draft.left, left), (&mut draft.warnings, warnings), (&mut draft.skipped, skipped)]
     {
@@ -136,7 +140,8 @@ pub(super) fn want_logged(
     path: &AbsPath,
     step: &RowsStep,
 ) -> Result<()> {
-    let (failed, anchor) = (|fault: tables::Fault| fault.at(path), draft.tree.path().clone());
+    let failed = |fault: tables::TableError| fault.at(path);
+    let anchor = draft.tree.path().clone();
     let earlier = match edit_file(vault, step, &history.context.cache_dir)? {
         Ok(image) => Edit::open(image).map_err(failed)?,
         Err(error) => {
@@ -148,9 +153,14 @@ pub(super) fn want_logged(
         draft.skip(path, Reason::DatabaseGone);
         return Ok(());
     };
-    let (edit, planned) =
-        tables::plan_again(path, &earlier, step.is_reversed, &mut live, TempDatabase::new(&history.context.cache_dir)?)
-            .map_err(failed)?;
+    let (edit, planned) = tables::plan_replay(
+        path,
+        &earlier,
+        step.is_reversed,
+        &mut live,
+        TempDatabase::new(&history.context.cache_dir)?,
+    )
+    .map_err(failed)?;
     if !edit.is_empty() {
         live.edited(&edit).map_err(failed)?;
         draft.want_edit(path, edit, planned.is_overtaken)?;

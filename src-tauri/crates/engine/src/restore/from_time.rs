@@ -78,7 +78,9 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let draft = Draft::new(history, &guard, &anchor, &folder)?;
     let mut planner = TimePlanner { history, request, project: &project, draft, whole_tree };
 
-    let (mut chosen, mut doubtful, mut absent) = (Chosen::new(), HashSet::new(), Vec::new());
+    let mut chosen = Chosen::new();
+    let mut doubtful = HashSet::new();
+    let mut absent = Vec::new();
     for file in &files {
         let path = file.path.clone();
         match (planner.decide(file)?, file.holder.clone()) {
@@ -262,7 +264,8 @@ fn purge_absent(
         by_snapshot.entry((holder.store.path.clone(), holder.key.clone())).or_insert((holder, Vec::new())).1.push(path);
     }
     by_snapshot.values().try_for_each(|(holder, paths)| {
-        let (covered, entries) = (Covered::new(history, holder, guard), sides_of(history, holder)?);
+        let covered = Covered::new(history, holder, guard);
+        let entries = sides_of(history, holder)?;
         purge::settle_extras(
             draft,
             history,

@@ -182,7 +182,8 @@ impl Preview {
                 list(self).push(path.clone());
             }
         };
-        let (was_file, is_file) = (before.content().is_some(), after.content().is_some());
+        let was_file = before.content().is_some();
+        let is_file = after.content().is_some();
         add_if(is_file, |preview| &mut preview.write);
         add_if(is_file && !was_file, |preview| &mut preview.create);
         add_if(was_file && !is_file, |preview| &mut preview.delete);

@@ -53,7 +53,8 @@ pub(super) fn settle_extras(
         |path: &AbsPath| path.ancestors().skip(1).take_while(|folder| folder.relative_to(project).is_some());
     let is_new_repository = |folder: AbsPath| !holds_entries(&folder) && folder.to_path().join(".git").exists();
 
-    let (mut to_delete, mut ignoring) = (Vec::new(), HashSet::new());
+    let mut to_delete = Vec::new();
+    let mut ignoring = HashSet::new();
     for path in files {
         if is_ignored(path, false)? {
             ignoring.extend(path.ancestors());

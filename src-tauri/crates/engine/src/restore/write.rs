@@ -5,7 +5,7 @@ use std::io;
 
 use super::databases::database_of;
 use super::logged_edit::edit_file;
-use crate::disk::{Found, Kind, Staged, Tree, Writer};
+use crate::disk::{Kind, OnDisk, Staged, Tree, Writer};
 use crate::error::{Error, Result};
 use crate::history::History;
 use crate::model::{AbsPath, FileStep, Phase, RelPath, RowsStep, State, Step};
@@ -52,7 +52,8 @@ pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &S
 fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &RowsStep, has_committed: &mut bool) -> Result<()> {
     let file = edit_file(vault, step, &history.context.cache_dir)?
         .map_err(|error| Error::io("read the edit of", path, &error))?;
-    let (edit, mut live) = (Edit::open(file).map_err(|fault| fault.at(path))?, Live::open_to_write(path)?);
+    let edit = Edit::open(file).map_err(|fault| fault.at(path))?;
+    let mut live = Live::open_to_write(path)?;
     tables::apply(&mut live.connection, &edit, false).map_err(|fault| fault.at(path))?;
     let committed = live.connection.execute_batch("COMMIT");
     // A commit that reports a failure of the disk may still have taken effect.
@@ -80,7 +81,9 @@ impl<'a> FileWriting<'a> {
     fn stage(&mut self, vault: &Vault) -> Result<HashMap<&'a RelPath, Staged>> {
         let mut staged = HashMap::new();
         for (done, FileStep { path, after, .. }) in self.steps.iter().copied().enumerate() {
-            let (history, tree, total) = (self.history, self.tree, self.steps.len());
+            let history = self.history;
+            let tree = self.tree;
+            let total = self.steps.len();
             let tick = || history.events.progress(Phase::Writing, done, Some(total), || Some(tree.path().join(path)));
             tick();
             if let Some(content) = after.content() {
@@ -100,8 +103,8 @@ impl<'a> FileWriting<'a> {
     fn check(&self, path: &RelPath, planned: &State) -> Result<()> {
         let found = self.tree.look(path).map(|found| match found {
             // Nothing is behind a link that is itself about to give way to a folder.
-            Found::BehindLink(link) if self.steps.iter().any(|step| step.path == link && step.after.is_folder()) => {
-                Found::Is(State::Absent)
+            OnDisk::BehindLink(link) if self.steps.iter().any(|step| step.path == link && step.after.is_folder()) => {
+                OnDisk::Is(State::Absent)
             }
             found => found,
         });

@@ -53,7 +53,8 @@ impl Needs<'_> {
             // By store, as nothing may count on a copy that another tool will expire. Runs are newest first.
             let mut newer_runs = HashMap::<_, &Run>::new();
             for run in runs {
-                let (place, holder) = (run.newest(), &ledger.snapshots[run.newest()]);
+                let place = run.newest();
+                let holder = &ledger.snapshots[run.newest()];
                 let newer = newer_runs.insert(&holder.indexed.store.path, run);
                 let is_settled = matches!(ages.get(&place), Some(LastOnDisk::Now { .. }));
                 if is_settled || !places.contains(&place) || self.was_replaced_at_once(holder) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::plan::candidates;
-use super::survey::{Purpose, pruner_of, survey};
+use super::survey::{Stage, pruner_of, survey};
 use super::{PrunePlan, StorePrune, Verdict, vault_rules};
 use crate::error::Result;
 use crate::history::History;
@@ -42,7 +42,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
     let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
     let now = indexer.retry_after_rebuild(|| {
         indexer.refresh_known_stores()?;
-        survey(history, plan, Purpose::Applying)
+        survey(history, plan, Stage::Applying)
     })?;
     for shown in &plan.stores {
         let now = now.iter().find(|now| now.store == shown.store);

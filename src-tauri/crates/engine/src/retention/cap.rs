@@ -60,7 +60,8 @@ pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
     };
     store.remove.sort_by_key(|verdict| (verdict.ages_from, vault::number_of(&verdict.key)));
     let numbers: Vec<i64> = store.remove.iter().filter_map(|verdict| vault::number_of(&verdict.key)).collect();
-    let (mut low, mut high) = (0_usize, numbers.len());
+    let mut low = 0_usize;
+    let mut high = numbers.len();
     while low < high {
         let middle = low.midpoint(high);
         (low, high) = if vault::bytes_freed_by_removing(&vault, &numbers[..middle])? >= excess {

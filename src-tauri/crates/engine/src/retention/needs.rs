@@ -37,9 +37,10 @@ impl<'a> Needs<'a> {
     fn version(&mut self, run: &Run, is_relied_on: bool) -> Option<VersionKey> {
         let side = Side::stored(&self.ledger.snapshots[run.newest()].indexed.store, &run.entry);
         let copy = side.copy()?;
-        let content = match is_relied_on && self.is_thorough {
-            true => self.contents.read(copy, &mut io::sink()),
-            false => self.contents.content(copy),
+        let content = if is_relied_on && self.is_thorough {
+            self.contents.read(copy, &mut io::sink())
+        } else {
+            self.contents.content(copy)
         };
         Some((copy.is_link, content.ok()?))
     }
@@ -60,7 +61,8 @@ impl<'a> Needs<'a> {
     /// The snapshots that hold a version beyond the newest `keep` of its file; and, with the reason, those that are
     /// the last to hold one of the newest. A snapshot goes whole or not at all, so one may be both.
     pub fn by_count(&mut self, keep: usize) -> (HashSet<usize>, HashMap<usize, Reason>) {
-        let (mut beyond, mut needed) = (HashSet::new(), HashMap::new());
+        let mut beyond = HashSet::new();
+        let mut needed = HashMap::new();
         for runs in self.files() {
             let mut newest = HashSet::new();
             for run in runs {
@@ -87,7 +89,8 @@ impl<'a> Needs<'a> {
         counts: &dyn Fn(&Store) -> bool,
         among: Among,
     ) -> Result<HashMap<usize, Reason>> {
-        let (snapshots, mut needed) = (&self.ledger.snapshots, HashMap::new());
+        let snapshots = &self.ledger.snapshots;
+        let mut needed = HashMap::new();
         for runs in self.files() {
             let runs: Vec<&Run> = runs.iter().filter(|run| counts(&snapshots[run.newest()].indexed.store)).collect();
             let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else { continue };
@@ -105,7 +108,8 @@ impl<'a> Needs<'a> {
                 if self.version(run, false).is_some_and(|version| seen.contains(&version)) {
                     continue;
                 }
-                let (version, file) = (self.version(run, true), self.name(run));
+                let version = self.version(run, true);
+                let file = self.name(run);
                 let reason = match version {
                     Some(_) if is_deleted => Reason::LastCopy { file, among },
                     Some(_) if on_disk.is_some() => Reason::NewestThatDiffers { file, among },

@@ -74,8 +74,11 @@ pub struct Verdict {
 impl Verdict {
     pub(super) fn new(Holder { indexed, bytes, .. }: &Holder, ages_from: Timestamp, reason: Option<Reason>) -> Self {
         let snapshot = indexed.snapshot.clone();
-        let (id, native_id, project, time, title) =
-            (snapshot.id, snapshot.native_id, snapshot.project, snapshot.time, snapshot.title);
+        let id = snapshot.id;
+        let native_id = snapshot.native_id;
+        let project = snapshot.project;
+        let time = snapshot.time;
+        let title = snapshot.title;
         Self {
             id,
             native_id,

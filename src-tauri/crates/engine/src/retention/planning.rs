@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::limits::{Limits, cutoff};
 use super::plan::PrunePlan;
-use super::survey::{Purpose, survey};
+use super::survey::{Stage, survey};
 use crate::error::Result;
 use crate::history::History;
 
@@ -21,6 +21,6 @@ pub(super) fn plan_before(history: &History, cutoff: Timestamp) -> Result<PruneP
 fn plan_with(history: &History, limits: Limits, cutoff: Option<Timestamp>, is_automatic: bool) -> Result<PrunePlan> {
     let empty =
         PrunePlan { plan: String::new(), limits, cutoff, snapshots: 0, bytes: 0, stores: Vec::new(), is_automatic };
-    let stores = survey(history, &empty, Purpose::Planning)?;
+    let stores = survey(history, &empty, Stage::Planning)?;
     Ok(PrunePlan { stores, ..empty }.only(|_| true))
 }

@@ -20,7 +20,7 @@ use crate::vault::{Vault, bytes_freed_by_removing};
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum Stage {
     Planning,
     /// Only what the plan would remove is looked at, and more thoroughly.
     Applying,
@@ -34,15 +34,16 @@ struct Share<'a> {
     runs: Vec<&'a Run>,
 }
 
-pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> Result<Vec<StorePrune>> {
+pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Stage) -> Result<Vec<StorePrune>> {
     let PrunePlan { limits, cutoff, is_automatic, .. } = *plan;
     if limits.keep == 0 && !cutoff.map_or(Ok(false), |cutoff| history.index.has_snapshot_before(cutoff))? {
         return Ok(Vec::new());
     }
     let vault = vault_store(&history.context);
-    let (ledger, guard) =
-        (history.index.ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?, WriteGuard::load(history)?);
-    let (contents, is_thorough) = (Contents::new(history, &guard), purpose == Purpose::Applying);
+    let ledger = history.index.ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?;
+    let guard = WriteGuard::load(history)?;
+    let contents = Contents::new(history, &guard);
+    let is_thorough = purpose == Stage::Applying;
     let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
 
     let is_prunable = |store: &Store| *store == vault || pruner_of(store).is_some();
@@ -52,7 +53,7 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
     let mut past = beyond_count.clone();
     past.extend((0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)));
     past.retain(|place| is_prunable(&ledger.snapshots[*place].indexed.store));
-    if purpose == Purpose::Applying {
+    if purpose == Stage::Applying {
         let shown =
             plan.stores.iter().flat_map(|store| store.remove.iter().map(|going| (&store.path, &going.key, &going.id)));
         let shown: HashSet<_> = shown.collect();
@@ -61,7 +62,8 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Purpose) -> R
             shown.contains(&(&indexed.store.path, &indexed.key, &indexed.snapshot.id))
         });
     }
-    let (last_on_disk, now) = (needs.last_on_disk(&past)?, history.context.now());
+    let last_on_disk = needs.last_on_disk(&past)?;
+    let now = history.context.now();
     let ages_from = |place: usize| match last_on_disk.get(&place) {
         Some(LastOnDisk::Now { .. }) => now,
         Some(LastOnDisk::Until(time)) => ledger.snapshots[place].kept_since.max(*time),
@@ -119,12 +121,13 @@ fn shares<'a>(
     let mut shares = BTreeMap::<_, Share<'_>>::new();
     for place in past {
         let holder @ Holder { indexed, objection, .. } = &ledger.snapshots[*place];
-        let reason = match pins.contains(&indexed.snapshot.id) {
-            true => Some(Reason::Pinned),
-            false => objection
+        let reason = if pins.contains(&indexed.snapshot.id) {
+            Some(Reason::Pinned)
+        } else {
+            objection
                 .clone()
                 .map(Reason::StoreObjects)
-                .or_else(|| needed.iter().find_map(|needed| needed.get(place)).cloned()),
+                .or_else(|| needed.iter().find_map(|needed| needed.get(place)).cloned())
         };
         shares
             .entry(&indexed.store.path)
@@ -209,7 +212,8 @@ fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: 
     share.spare(|_| failure.clone().map(Reason::Unavailable));
     let (remove, spared) =
         share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
-    let (kind, own) = (store.kind.into(), *store == vault_store(&history.context));
+    let kind = store.kind.into();
+    let own = *store == vault_store(&history.context);
     StorePrune {
         kind,
         path: store.path.clone(),

@@ -29,7 +29,8 @@ pub struct ToolRetention {
 
 /// The retention of each tool that is in use and deletes its own snapshots.
 pub(crate) fn tool_retention(history: &History, days: u32) -> Result<Vec<ToolRetention>> {
-    let (stores, mut tools) = (history.index.store_summaries()?, Vec::new());
+    let stores = history.index.store_summaries()?;
+    let mut tools = Vec::new();
     for source in SOURCES {
         let Some(expiry) = source.expiry(&history.context) else { continue };
         if !expiry.file.to_path().exists() && !stores.iter().any(|store| store.kind == source.kind()) {

@@ -239,9 +239,12 @@ fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
         ("deleted", old.keys().filter(|path| !new.contains_key(*path)).collect()),
     ];
     let is_one_file = groups.iter().map(|(_, paths)| paths.len()).sum::<usize>() == 1;
-    let phrases = groups.iter().filter(|(_, paths)| !paths.is_empty()).map(|(verb, paths)| match is_one_file {
-        true => format!("{verb} {}", paths[0].shown_from(project)),
-        false => format!("{verb} {}", count_of(paths.len(), "file")),
+    let phrases = groups.iter().filter(|(_, paths)| !paths.is_empty()).map(|(verb, paths)| {
+        if is_one_file {
+            format!("{verb} {}", paths[0].shown_from(project))
+        } else {
+            format!("{verb} {}", count_of(paths.len(), "file"))
+        }
     });
     let mut text = Vec::from_iter(phrases).join(", ");
     if let Some(first) = text.get_mut(..1) {

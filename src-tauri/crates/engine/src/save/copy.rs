@@ -26,8 +26,8 @@ pub(crate) struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     pub fn new(history: &'a History, transaction: &'a Transaction<'a>, guard: &'a WriteGuard) -> Result<Self> {
-        let (contents, forgotten) =
-            (Contents::new(history, guard), ForgottenContents::load(transaction, Moves::load(&history.context))?);
+        let contents = Contents::new(history, guard);
+        let forgotten = ForgottenContents::load(transaction, Moves::load(&history.context))?;
         Ok(Self { history, transaction, contents, forgotten, read: HashMap::new(), last: None })
     }
 
@@ -52,7 +52,8 @@ impl<'a> Copier<'a> {
     /// Copies a snapshot, except for `files`, which are in the vault already.
     fn copy_except(&mut self, original: &IndexedSnapshot, mut files: Files, pinned: bool) -> Result<()> {
         let is_present = |entry: &Entry| matches!(entry.held, EntryState::Present(_));
-        let (listed, mut failure) = (self.history.index.entries(original)?, original.snapshot.unavailable.clone());
+        let listed = self.history.index.entries(original)?;
+        let mut failure = original.snapshot.unavailable.clone();
         for (done, indexed) in listed.iter().enumerate() {
             let path = &indexed.entry.path;
             self.history.events.progress(Phase::Saving, done, Some(listed.len()), || Some(path.clone()));
@@ -88,8 +89,9 @@ impl<'a> Copier<'a> {
             (Some(base), _) => self.transaction.files(base)?,
             (None, _) => Files::new(),
         };
-        let (coverage, is_trusted, copied) =
-            (original.coverage.clone(), original.is_trusted, Some(self.history.context.now()));
+        let coverage = original.coverage.clone();
+        let is_trusted = original.is_trusted;
+        let copied = Some(self.history.context.now());
         let mut row = SnapshotRow { number: 0, series: 0, snapshot, coverage, is_trusted, copied };
         self.transaction.add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
         let captures =

@@ -9,7 +9,7 @@ use crate::history::{History, SaveFilter, ensure_tables};
 use crate::model::{AbsPath, Entry};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
-use crate::sqlite::tables::Database;
+use crate::sqlite::tables::WorkingCopy;
 use crate::vault::{BlobStore, Transaction, held_blob};
 
 pub(super) struct CapturedDatabase {
@@ -25,7 +25,8 @@ pub(super) fn capture_all(
     request: &CheckpointRequest,
     filter: SaveFilter<'_>,
 ) -> Result<Vec<CapturedDatabase>> {
-    let (project, mut captured) = (&request.project, Vec::new());
+    let project = &request.project;
+    let mut captured = Vec::new();
     let paths = std::collections::BTreeSet::from_iter(request.databases.iter().map(|path| disk::real_path(path)));
     for path in paths {
         let name = path.relative_to(project).filter(|_| filter.exclusion(&path).is_none());
@@ -40,7 +41,7 @@ pub(super) fn capture_all(
             Tree::open(project).and_then(|tree| tree.stat(&name)).map_err(|error| Error::io("read", &path, &error))?;
         let missing = || Error::at(Code::NotFound, &path, format!("There is no database at {path}. Check the path."));
         let mode = stat.filter(|stat| stat.kind == Kind::File).ok_or_else(missing)?.mode;
-        let database = Database::open(TempDatabase::of_live(&path, &history.context.cache_dir)?)
+        let database = WorkingCopy::open(TempDatabase::of_live(&path, &history.context.cache_dir)?)
             .map_err(|fault| fault.at(&path))?;
         // The request has one list of tables for all its databases.
         let tables = Vec::from_iter(request.tables.iter().filter(|name| database.has(name)).cloned());
@@ -48,7 +49,7 @@ pub(super) fn capture_all(
             ensure_tables(&path, &request.tables, [&database])?;
         }
         captured.push(CapturedDatabase {
-            image: database.into_image().map_err(|fault| fault.at(&path))?,
+            image: database.into_file().map_err(|fault| fault.at(&path))?,
             path,
             tables,
             mode,

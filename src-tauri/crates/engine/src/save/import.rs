@@ -22,13 +22,16 @@ pub(crate) struct ImportReport {
 
 /// Copies what the index lists now, for as long as `go_on` says to.
 pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> Result<ImportReport> {
-    let (projects, guard) = (protected_or_none(&history.context), WriteGuard::load(history)?);
-    let (mut wanted, mut turns) = (Vec::new(), Vec::new());
+    let projects = protected_or_none(&history.context);
+    let guard = WriteGuard::load(history)?;
+    let mut wanted = Vec::new();
+    let mut turns = Vec::new();
     for project in &projects {
         wanted.extend(history.index.uncopied(project)?);
         turns.extend(history.index.turns_around(project)?);
     }
-    let (mut copied, mut problems) = (0, Vec::new());
+    let mut copied = 0;
+    let mut problems = Vec::new();
     let mut wanted = wanted.into_iter().peekable();
     let mut has_work = wanted.peek().is_some() || !turns.is_empty();
     while has_work && go_on() {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::progress::Ticking;
-use crate::disk::{self, Found, Stat, Tree};
+use crate::disk::{self, OnDisk, Stat, Tree};
 use crate::error::{Result, cause};
 use crate::history::History;
 use crate::model::{AbsPath, Content, EntryState, Phase, State};
@@ -52,7 +52,7 @@ fn read<W: Write>(tree: &Tree, path: &AbsPath, room: u64, out: fn() -> W) -> io:
     for attempt in 1.. {
         let (Some(stat), mut out) = (tree.stat(&name)?, Bounded { out: out(), room }) else { break };
         match tree.read(&name, &mut out) {
-            Ok(Found::Is(state)) if state.content().is_some() => {
+            Ok(OnDisk::Is(state)) if state.content().is_some() => {
                 if attempt == ATTEMPTS || tree.stat(&name)? == Some(stat) {
                     return Ok(Some((state, stat, out.out)));
                 }
@@ -126,27 +126,32 @@ fn pack_all(tree: &Tree, files: &[Listed<'_>], max_bytes: u64) -> Vec<io::Result
 impl Intake<'_> {
     /// Gives `take` each file's place in `files` and its outcome, in order.
     pub fn save(&self, files: &[Listed<'_>], mut take: impl FnMut(usize, Outcome) -> Result<()>) -> Result<()> {
-        let (tree, max_bytes, mut done) = (self.tree, self.max_bytes, 0);
+        let tree = self.tree;
+        let max_bytes = self.max_bytes;
+        let mut done = 0;
         let mut packed = pack_all(tree, batch(files), max_bytes);
         while let rest @ [(path, stat), ..] = &files[done..] {
             let tick =
                 || self.history.events.progress(Phase::Saving, done, Some(files.len()), || Some((*path).clone()));
             tick();
-            let (ready, next) = (std::mem::take(&mut packed), &mut packed);
+            let ready = std::mem::take(&mut packed);
+            let next = &mut packed;
             let coming = batch(&rest[ready.len().max(1)..]);
             let put = || -> Result<Vec<Outcome>> {
-                match ready.is_empty() {
-                    true => Ok(vec![self.save_large(path, **stat, &tick)?]),
-                    false => rest.iter().zip(ready).map(|(file, packed)| self.save_small(file, packed)).collect(),
+                if ready.is_empty() {
+                    Ok(vec![self.save_large(path, **stat, &tick)?])
+                } else {
+                    rest.iter().zip(ready).map(|(file, packed)| self.save_small(file, packed)).collect()
                 }
             };
             // While these go into the vault, the next are read.
-            let outcomes = match coming.is_empty() {
-                true => put()?,
-                false => rayon::in_place_scope(|threads| {
+            let outcomes = if coming.is_empty() {
+                put()?
+            } else {
+                rayon::in_place_scope(|threads| {
                     threads.spawn(|_| *next = pack_all(tree, coming, max_bytes));
                     put()
-                })?,
+                })?
             };
             for outcome in outcomes {
                 take(done, outcome)?;

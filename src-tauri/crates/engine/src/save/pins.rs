@@ -32,7 +32,8 @@ pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRe
         let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
         let writer = VaultWriter::open(&lock)?;
         indexer.refresh_vault()?;
-        let (snapshot, guard) = (history.index.resolve(&name)?, WriteGuard::load(history)?);
+        let snapshot = history.index.resolve(&name)?;
+        let guard = WriteGuard::load(history)?;
         let is_protected = protected_or_none(&history.context).iter().any(|project| project.overlaps(&name.project));
         let number = vault::number_of(&snapshot.key).filter(|_| snapshot.store == vault_store(&history.context));
         match (number, original_of(indexer, &snapshot)?) {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 
 use super::progress::Ticking;
-use crate::disk::{Found, Tree};
+use crate::disk::{OnDisk, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
 use crate::model::{AbsPath, Action, Content, Digest, Entry, EntryState, Phase, RelPath, State, Step, Trigger};
@@ -134,19 +134,18 @@ fn pre_restore_snapshot(restore: &RestoreRow, title: Option<&String>) -> Snapsho
         Action::Undo => "undoing the restore of",
         Action::Redo => "redoing the restore of",
     };
-    let (id, title) = (
-        Digest::new("vault", &restore.id).finish(),
-        title.cloned().unwrap_or_else(|| format!("Before {doing} {}", restore.subject)),
-    );
+    let id = Digest::new("vault", &restore.id).finish();
+    let title = title.cloned().unwrap_or_else(|| format!("Before {doing} {}", restore.subject));
     let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), Trigger::PreRestore);
-    (row.snapshot.label, row.snapshot.before_edit) = (Some(title), true);
+    row.snapshot.label = Some(title);
+    row.snapshot.before_edit = true;
     row
 }
 
 /// Fails unless what was found at `path` is what the plan showed.
-pub(crate) fn expect(tree: &Tree, path: &RelPath, planned: &State, found: io::Result<Found>) -> Result<()> {
+pub(crate) fn expect(tree: &Tree, path: &RelPath, planned: &State, found: io::Result<OnDisk>) -> Result<()> {
     match found {
-        Ok(Found::Is(state)) if state.matches(planned) => Ok(()),
+        Ok(OnDisk::Is(state)) if state.matches(planned) => Ok(()),
         Ok(_) => Err(changed(&tree.path().join(path))),
         Err(error) => Err(cannot_save(&tree.path().join(path), &error)),
     }

@@ -24,7 +24,8 @@ pub(super) fn read_changed_files(
     since: Option<Timestamp>,
     time: Timestamp,
 ) -> Result<Files> {
-    let (mut files, mut to_read) = (Vec::with_capacity(survey.scan.files.len()), Vec::new());
+    let mut files = Vec::with_capacity(survey.scan.files.len());
+    let mut to_read = Vec::new();
     let limit = survey.request.max_bytes;
     let is_resting = |path: &AbsPath| survey.options.resting.is_some_and(|resting| resting.contains(path));
     for (path, stat, before) in join_by_path(&survey.scan.files, old) {
@@ -86,7 +87,8 @@ pub(super) fn read_changed_files(
     let now = (survey.history.context.disk_clock)();
     let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy_at(stat.changed, now)).collect();
     intake.save(&to_read, |place, outcome| {
-        let ((path, listed), was_settled) = (to_read[place], settled[place]);
+        let (path, listed) = to_read[place];
+        let was_settled = settled[place];
         let Some((held, stat)) = outcome else { return Ok(()) };
         add(path, held, &stat, (stat == *listed && was_settled).then(|| stat.mark()))
     })?;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::disk::{self, Kind, Stat, Tree};
 use crate::error::cause;
-use crate::git::{Selection, Verdict};
+use crate::git::{Inclusion, Selection};
 use crate::history::{History, SaveFilter, selection_of};
 use crate::index::repository_or_project_of;
 use crate::model::{AbsPath, Phase, RelPath};
@@ -33,7 +33,7 @@ pub(crate) struct Scan {
 }
 
 /// What is in one folder, by name.
-type FolderListing = Vec<(RelPath, AbsPath, Stat, Verdict)>;
+type FolderListing = Vec<(RelPath, AbsPath, Stat, Inclusion)>;
 
 /// Also says whether the folder changed meanwhile.
 fn list(
@@ -93,7 +93,8 @@ impl Scan {
         selection: &Selection,
         filter: SaveFilter<'_>,
     ) -> io::Result<()> {
-        let (mut waiting, mut files) = (VecDeque::from([(start, true)]), Vec::new());
+        let mut waiting = VecDeque::from([(start, true)]);
+        let mut files = Vec::new();
         while !waiting.is_empty() {
             let batch = Vec::from_iter(waiting.drain(..waiting.len().min(FOLDERS_AT_ONCE)));
             let listed = batch.into_par_iter().map(|(folder, is_whole)| {
@@ -130,10 +131,10 @@ impl Scan {
         files: &mut Vec<(AbsPath, Stat)>,
     ) {
         for (name, path, stat, verdict) in listing {
-            self.dependencies += usize::from(verdict == Verdict::Dependency);
+            self.dependencies += usize::from(verdict == Inclusion::Dependency);
             let is_named = is_whole
-                && verdict != Verdict::Take
-                && (verdict != Verdict::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
+                && verdict != Inclusion::Take
+                && (verdict != Inclusion::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
             if is_named {
                 self.left_out.push(format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" }));
             }
@@ -141,7 +142,7 @@ impl Scan {
                 continue;
             }
             if stat.kind == Kind::Folder {
-                waiting.push_back((Some(name), verdict == Verdict::Take));
+                waiting.push_back((Some(name), verdict == Inclusion::Take));
             } else {
                 files.push((path, stat));
             }

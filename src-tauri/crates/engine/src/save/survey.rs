@@ -5,7 +5,7 @@ use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
 use crate::disk::{Kind, Stat, Tree};
 use crate::error::{Code, Error, Result};
-use crate::git::{Selection, Verdict};
+use crate::git::{Inclusion, Selection};
 use crate::history::{History, SaveFilter};
 use crate::model::{AbsPath, Coverage};
 use crate::sqlite;
@@ -82,10 +82,10 @@ impl<'a> Survey<'a> {
             let refusal = Error::at(Code::Refused, path, format!("Cannot save {path}: {reason}."));
             return if is_strict { Err(refusal) } else { Ok(()) };
         }
-        let is_excluded_file = || self.selection.of_file(path, || 0) == Verdict::Excluded;
+        let is_excluded_file = || self.selection.of_file(path, || 0) == Inclusion::Excluded;
         // Only the user may override their own rule.
         let is_agents_request = is_strict && self.request.agent.is_some();
-        if is_agents_request && (is_excluded_file() || self.selection.of_folder(path) == Verdict::Excluded) {
+        if is_agents_request && (is_excluded_file() || self.selection.of_folder(path) == Inclusion::Excluded) {
             return Err(Error::at(Code::Refused, path, format!("Cannot save {path}: it is in .backtrailignore.")));
         }
         if path == project || stat.is_some_and(|stat| stat.kind == Kind::Folder && project.contains(path)) {

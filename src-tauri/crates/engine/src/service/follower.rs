@@ -14,7 +14,7 @@ use super::status::JobName;
 use super::watcher::{Purpose, StoreWatch, WATCHES_EACH_FOLDER, WatchError};
 use crate::config::{Context, protected_or_none};
 use crate::error::Result;
-use crate::index::discover::{self, Sighting};
+use crate::index::discover::{self, SearchFind};
 use crate::index::{is_project, known_places};
 use crate::model::{AbsPath, Event, Problem, ProblemKind, Store};
 use crate::sources::{self, Recheck};
@@ -204,13 +204,13 @@ impl Follower {
         }
         discover::search(folder, shared.parts.context(), |sighting| {
             match sighting {
-                Sighting::Folder(folder) if WATCHES_EACH_FOLDER && failure.is_none() => {
+                SearchFind::Folder(folder) if WATCHES_EACH_FOLDER && failure.is_none() => {
                     let folder = AbsPath::new(folder);
                     failure = shared.watcher.watch(&folder, RecursiveMode::NonRecursive, Purpose::Browsing).err();
                     // The walk may have listed this folder just before its watch began.
                     self.schedule(discover::stores_in(&folder));
                 }
-                Sighting::Store(store) => self.schedule([store]),
+                SearchFind::Store(store) => self.schedule([store]),
                 _ => {}
             }
             if shared.is_stopping() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

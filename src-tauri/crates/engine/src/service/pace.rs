@@ -99,7 +99,9 @@ mod tests {
 
     /// The seconds at which checkpoints are taken, given when each file is written, in tenths of a second.
     fn saves(writes: impl IntoIterator<Item = (u64, String)>, size: u64) -> Vec<u64> {
-        let (start, mut pace, mut saves) = (Instant::now(), Pace::default(), Vec::new());
+        let start = Instant::now();
+        let mut pace = Pace::default();
+        let mut saves = Vec::new();
         for (tenths, name) in writes.into_iter().chain([(1_000_000, String::new())]) {
             let now = start + Duration::from_millis(100 * tenths);
             while let Some(due) = pace.due().filter(|due| *due <= now) {

@@ -11,7 +11,7 @@ use crate::agents::{self, HookStatus};
 use crate::config::{Settings, protector_of};
 use crate::disk;
 use crate::error::{Code, Error, Result};
-use crate::git::Verdict;
+use crate::git::Inclusion;
 use crate::history::{History, selection_of};
 use crate::model::{AbsPath, Coverage, EntryState, Event, Reason, RelPath, Remark};
 use crate::save::{self, CheckpointReport, CheckpointRequest};
@@ -138,13 +138,13 @@ fn left_out_by_rules(history: &History, checkpoint: &SnapshotRow) -> Vec<Remark>
         let is_folder = name.ends_with('/');
         let verdict = if is_folder { selection.of_folder(&path) } else { selection.of_file(&path, || u64::MAX) };
         let reason = match verdict {
-            Verdict::Take => return None,
-            Verdict::Sift => Reason::PartlySaved,
-            Verdict::Dependency => Reason::Dependencies,
-            Verdict::Excluded if selection.has_gone_rules() => Reason::ExcludedBySavedRules,
-            Verdict::Excluded => Reason::Excluded,
-            Verdict::Ignored if is_folder => Reason::IgnoredFolder,
-            Verdict::Ignored => Reason::IgnoredAndLarge,
+            Inclusion::Take => return None,
+            Inclusion::Sift => Reason::PartlySaved,
+            Inclusion::Dependency => Reason::Dependencies,
+            Inclusion::Excluded if selection.has_gone_rules() => Reason::ExcludedBySavedRules,
+            Inclusion::Excluded => Reason::Excluded,
+            Inclusion::Ignored if is_folder => Reason::IgnoredFolder,
+            Inclusion::Ignored => Reason::IgnoredAndLarge,
         };
         Some(Remark::new(path, reason))
     };

@@ -5,7 +5,7 @@ use super::word::Word;
 
 /// Which of a program's operands, the arguments that are not flags, it changes.
 #[derive(Clone, Copy)]
-enum Changes {
+enum ChangedOperands {
     All,
     /// The first is a script or a mode.
     AllButFirst,
@@ -13,33 +13,38 @@ enum Changes {
     Last,
 }
 
-struct Program {
+struct KnownProgram {
     names: &'static str,
-    changes: Changes,
+    changes: ChangedOperands,
     /// It changes files only if it is given one of these flags. Empty if it always does.
     only_with: &'static str,
     /// The flags that take the next argument as their value.
     value_flags: &'static str,
 }
 
-const fn program(names: &'static str, changes: Changes, only_with: &'static str, value_flags: &'static str) -> Program {
-    Program { names, changes, only_with, value_flags }
+const fn program(
+    names: &'static str,
+    changes: ChangedOperands,
+    only_with: &'static str,
+    value_flags: &'static str,
+) -> KnownProgram {
+    KnownProgram { names, changes, only_with, value_flags }
 }
 
-const PROGRAMS: &[Program] = &[
-    program("rm unlink rmdir tee trash trash-put rimraf Remove-Item Move-Item", Changes::All, "", ""),
-    program("mv", Changes::All, "", "-S"),
-    program("shred", Changes::All, "", "-n -s"),
-    program("truncate", Changes::All, "", "-s -r"),
-    program("Set-Content", Changes::All, "", "-Value -Encoding"),
-    program("chmod", Changes::AllButFirst, "", ""),
-    program("cp ln install", Changes::Last, "", "-S -m -o -g"),
-    program("sed gsed", Changes::AllButFirst, "-i -I --in-place", "-e -f --expression --file"),
-    program("perl ruby", Changes::AllButFirst, "-i", "-e -E"),
-    program("prettier biome", Changes::All, "-w --write", "--config --ignore-path"),
-    program("eslint stylelint ruff", Changes::All, "--fix", "-c --config --ext"),
-    program("gofmt goimports shfmt", Changes::All, "-w", ""),
-    program("clang-format yapf autopep8 yq", Changes::All, "-i --in-place --inplace", ""),
+const PROGRAMS: &[KnownProgram] = &[
+    program("rm unlink rmdir tee trash trash-put rimraf Remove-Item Move-Item", ChangedOperands::All, "", ""),
+    program("mv", ChangedOperands::All, "", "-S"),
+    program("shred", ChangedOperands::All, "", "-n -s"),
+    program("truncate", ChangedOperands::All, "", "-s -r"),
+    program("Set-Content", ChangedOperands::All, "", "-Value -Encoding"),
+    program("chmod", ChangedOperands::AllButFirst, "", ""),
+    program("cp ln install", ChangedOperands::Last, "", "-S -m -o -g"),
+    program("sed gsed", ChangedOperands::AllButFirst, "-i -I --in-place", "-e -f --expression --file"),
+    program("perl ruby", ChangedOperands::AllButFirst, "-i", "-e -E"),
+    program("prettier biome", ChangedOperands::All, "-w --write", "--config --ignore-path"),
+    program("eslint stylelint ruff", ChangedOperands::All, "--fix", "-c --config --ext"),
+    program("gofmt goimports shfmt", ChangedOperands::All, "-w", ""),
+    program("clang-format yapf autopep8 yq", ChangedOperands::All, "-i --in-place --inplace", ""),
 ];
 
 /// The flags with which `sed` or `perl` is given its script, so that the first operand is a file.
@@ -191,23 +196,23 @@ pub(super) fn changed_by(words: &[Word]) -> Vec<Word> {
     }
 }
 
-fn changed_by_program(name: &str, program: &Program, arguments: Arguments<'_>) -> Vec<Word> {
+fn changed_by_program(name: &str, program: &KnownProgram, arguments: Arguments<'_>) -> Vec<Word> {
     if !program.only_with.is_empty() && !arguments.has_any(program.only_with) {
         return Vec::new();
     }
     let moves = ["mv", "Move-Item"].contains(&name);
     // With `-t`, the destination comes first, and is a folder.
-    if (moves || matches!(program.changes, Changes::Last)) && arguments.has_any("-t --target-directory") {
+    if (moves || matches!(program.changes, ChangedOperands::Last)) && arguments.has_any("-t --target-directory") {
         return Vec::new();
     }
     let has_script_flag = arguments.flags.iter().any(|flag| SCRIPT_FLAGS.contains(flag) && name != "chmod");
     let operands = &arguments.operands[..];
     match program.changes {
-        Changes::All if moves => moved(operands),
-        Changes::All => operands.into(),
-        Changes::AllButFirst if has_script_flag => operands.into(),
-        Changes::AllButFirst => operands.get(1..).unwrap_or_default().into(),
-        Changes::Last => destinations(operands),
+        ChangedOperands::All if moves => moved(operands),
+        ChangedOperands::All => operands.into(),
+        ChangedOperands::AllButFirst if has_script_flag => operands.into(),
+        ChangedOperands::AllButFirst => operands.get(1..).unwrap_or_default().into(),
+        ChangedOperands::Last => destinations(operands),
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rusqlite::serialize::Data;
 
-use crate::disk::{self, Found, Tree};
+use crate::disk::{self, OnDisk, Tree};
 use crate::error::Error;
 use crate::model::AbsPath;
 use crate::sqlite;
@@ -76,11 +76,12 @@ pub(crate) fn consistent_copy(
 /// Copies the plain file if no program is at work on it. That takes no lock, and makes no companions in the project.
 fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, copy: &TempDatabase) -> Option<()> {
     let has_companions = || sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
-    let (tree, name) = (Tree::open(&path.parent()?).ok()?, path.last_part()?);
+    let tree = Tree::open(&path.parent()?).ok()?;
+    let name = path.last_part()?;
     let stat = tree.stat(&name).ok()?.filter(|stat| stat.size <= max_bytes && !has_companions())?;
     let is_racy = disk::is_racy(stat.changed);
     let mut out = BufWriter::new(copy.create_part("").ok()?);
-    let copied @ Found::Is(_) = tree.read(&name, &mut out).ok()? else { return None };
+    let copied @ OnDisk::Is(_) = tree.read(&name, &mut out).ok()? else { return None };
     out.flush().ok()?;
     // A file that was written just now can change again without its times showing it, so it is read twice.
     let is_same = !is_racy || tree.read(&name, &mut io::sink()).ok()? == copied;

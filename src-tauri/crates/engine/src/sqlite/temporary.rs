@@ -54,7 +54,8 @@ impl TempDatabase {
 
     /// Copies a database as it is at one moment, even while another program writes to it.
     pub fn of_live(path: &AbsPath, cache_dir: &AbsPath) -> Result<Self> {
-        let (live, database) = (Live::open_to_read(path)?, Self::new(cache_dir)?);
+        let live = Live::open_to_read(path)?;
+        let database = Self::new(cache_dir)?;
         let copy = || {
             live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
             let mut copy = database.connect()?;

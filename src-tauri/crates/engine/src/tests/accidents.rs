@@ -173,7 +173,7 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
                 world.hook_before_write("p", "p/src/a.js");
                 (world.moment(), world.write("p/README", "damaged")).0
             },
-            "p/README: no store has a copy",
+            "p/README: NeverCopied",
         ),
         (
             |world| {
@@ -181,7 +181,7 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
                 world.write("p/README", "damaged");
                 (time, world.hook("p", "ls")).0
             },
-            "p/README: no store has a copy",
+            "p/README: NeverCopied",
         ),
         (
             |world| {

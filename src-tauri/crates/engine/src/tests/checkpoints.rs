@@ -154,7 +154,8 @@ fn named_paths_are_taken_with_label_and_tags_all_or_not_at_all() {
     let save = |paths: &[&str]| {
         world.save_with("p", |request| {
             request.paths = paths.iter().map(|path| world.path(path)).collect();
-            (request.label, request.tags) = (Some("before lunch".into()), vec!["good".into()]);
+            request.label = Some("before lunch".into());
+            request.tags = vec!["good".into()];
         })
     };
     for (wrong, code) in [("p/missing.txt", Code::NotFound), ("q/d.txt", Code::Usage), ("p/.git/config", Code::Refused)]
@@ -193,7 +194,8 @@ fn a_file_over_the_limit_is_named_and_never_blanked_or_purged() {
 fn twenty_at_once_queue_and_all_succeed() {
     let world = World::new();
     (0..50).for_each(|number| world.write(&format!("p/{number}.txt"), number.to_string()));
-    let (context, request) = (&world.context, CheckpointRequest::new(world.abs("p")));
+    let context = &world.context;
+    let request = CheckpointRequest::new(world.abs("p"));
     std::thread::scope(|scope| {
         (0..20).for_each(|_| drop(scope.spawn(|| Engine::open(context.clone(), |_| {}).checkpoint(&request).unwrap())));
     });
@@ -250,6 +252,8 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
                 crate::vault::remove_snapshots(transaction, &[crate::vault::number_of(&key).unwrap()])
             })
             .unwrap();
+        drop(writer);
+        drop(lock);
         world.write("p/d", &key);
         taken.push(((), world.save_all("p"), world.tree("p")));
     }
@@ -291,7 +295,8 @@ fn a_backtrailignore_that_is_gone_counts_until_there_is_a_new_one() {
 #[test]
 fn small_and_large_files_in_any_order_and_of_any_age_each_keep_their_own_bytes() {
     let world = World::new();
-    let (large, most_of_a_batch) = ((1 << 20) + 1, [1 << 20; 5]);
+    let large = (1 << 20) + 1;
+    let most_of_a_batch = [1 << 20; 5];
     let sizes = [&[large, large, 0, large][..], &most_of_a_batch, &[7; 40], &most_of_a_batch, &[large]].concat();
     for (number, size) in sizes.iter().enumerate() {
         // Some are twins, which share a blob.
@@ -301,7 +306,8 @@ fn small_and_large_files_in_any_order_and_of_any_age_each_keep_their_own_bytes()
         world.link("p/0/link", "00");
     }
     world.set_modified("p/0/02", std::time::UNIX_EPOCH - std::time::Duration::from_millis(86_400_500));
-    let (before, snapshot) = (world.tree("p"), world.save_all("p"));
+    let before = world.tree("p");
+    let snapshot = world.save_all("p");
     world.remove("p");
     world.restore(&snapshot);
     assert!(world.tree("p") == before);
@@ -312,7 +318,8 @@ fn a_file_that_has_changed_since_it_was_listed_is_not_read_as_listed() {
     let world = World::new();
     world.write("p/a", "one");
     world.age("p");
-    let (tree, name) = (crate::disk::Tree::open(&world.abs("p")).unwrap(), crate::model::RelPath::parse("a").unwrap());
+    let tree = crate::disk::Tree::open(&world.abs("p")).unwrap();
+    let name = crate::model::RelPath::parse("a").unwrap();
     let listed = tree.stat_children(None).unwrap().0[0].1;
     assert_eq!(tree.read_as_listed(&name, &listed).unwrap(), b"one");
     for text in ["two", "longer", ""] {
@@ -333,7 +340,8 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
     let history = crate::history::History::new(world.context.clone().into(), index.into(), events.into());
     let lock = crate::vault::VaultWriteLock::acquire(&world.context.vault_path()).unwrap();
     let writer = crate::vault::VaultWriter::open(&lock).unwrap();
-    let (tree, path) = (crate::disk::Tree::open(&world.abs("p")).unwrap(), world.abs("p/a"));
+    let tree = crate::disk::Tree::open(&world.abs("p")).unwrap();
+    let path = world.abs("p/a");
     let listed = tree.stat_children(None).unwrap().0[0].1;
     for (size, max_bytes) in [(9, 9), (9, 8), (3 << 20, 3 << 20), (3 << 20, 2 << 20)] {
         let bytes = noise(1, size);

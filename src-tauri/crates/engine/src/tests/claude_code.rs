@@ -5,7 +5,8 @@ use super::world::*;
 
 #[test]
 fn an_empty_prompt_record_followed_by_update_and_delta_rows_restores_all_three_files() {
-    let (world, files) = (World::new(), ["a.ts", "app/[locale]/page.tsx", "src/b.ts"]);
+    let world = World::new();
+    let files = ["a.ts", "app/[locale]/page.tsx", "src/b.ts"];
     files.iter().for_each(|file| world.write(&format!("p/{file}"), format!("good {file}")));
     let claude = world.claude("p", "one");
     let prompt = claude.prompt("Fix it", &[]);
@@ -42,8 +43,8 @@ fn restoring_a_prompt_touches_only_the_files_that_it_changed() {
         let plan = world.plan_prompt(&prompt, false);
         assert_eq!(world.names(&plan.preview().write), ["p/edited.txt", "p/removed.txt"]);
         let left = world.remarks(&plan.preview().left);
-        assert_eq!(left.iter().filter(|line| line.contains("nothing shows that this prompt did it")).count(), 35);
-        assert!(left.contains(&"p/created.txt: the prompt created it".into()) && plan.preview().delete.is_empty());
+        assert_eq!(left.iter().filter(|line| line.contains("ChangedByUnknown")).count(), 35);
+        assert!(left.contains(&"p/created.txt: CreatedByPrompt".into()) && plan.preview().delete.is_empty());
     }
     assert_eq!(world.names(&world.apply(&world.plan_prompt(&prompt, true)).deleted), ["p/created.txt"]);
     assert_eq!([world.read("p/edited.txt"), world.read("p/7.txt")], ["old", "weeks of work"]);
@@ -142,7 +143,8 @@ fn a_forked_session_is_shown_once_and_survives_its_parent() {
     fork.copy("a.txt", 2);
     assert_eq!(world.list("p").len(), 1);
     for session in ["fork", "parent"] {
-        let (folder, aside) = (world.path(&format!(".claude/file-history/{session}")), world.path("aside"));
+        let folder = world.path(&format!(".claude/file-history/{session}"));
+        let aside = world.path("aside");
         std::fs::rename(&folder, &aside).unwrap();
         assert_eq!(world.cat(&prompt, "p/a.txt").unwrap(), "one");
         std::fs::rename(aside, folder).unwrap();
@@ -201,7 +203,7 @@ fn other_roots_are_found_by_the_variable_or_added_by_hand() {
         (store.added_as, store.expires),
         (Some(world.abs("other")), Some(at(world.last_time() + 5 * 86_400_000)))
     );
-    assert_eq!(world.engine.project_at(&world.path("p/src")), world.abs("p"));
+    assert_eq!(world.engine.find_project(&world.path("p/src")), world.abs("p"));
     world.engine.remove_store(&world.path("other")).unwrap();
     assert!(world.list("p").is_empty());
 

@@ -63,8 +63,8 @@ fn a_whole_tree_lists_what_differs_and_counts_the_rest() {
 #[test]
 fn between_two_snapshots_a_path_that_one_does_not_mention_is_unknown() {
     let world = World::new();
-    let (old, new) =
-        (world.backup("p", &[("a", "1\n"), ("b", "1\n")]), world.backup("p", &[("a", "2\n"), ("c", "2\n")]));
+    let old = world.backup("p", &[("a", "1\n"), ("b", "1\n")]);
+    let new = world.backup("p", &[("a", "2\n"), ("c", "2\n")]);
     world.list("p");
     let statuses: Vec<_> = world
         .engine

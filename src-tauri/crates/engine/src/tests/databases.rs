@@ -54,7 +54,7 @@ fn a_database_whose_log_is_lost_is_not_restored_without_it() {
     world.remove(&format!("p/.backups/{}/app.db-wal", snapshot.id));
     assert_lines(
         &world.remarks(&world.restore(&snapshot).skipped),
-        &["p/app.db: …app.db-wal, which was skipped", "p/app.db-wal: …missing"],
+        &["p/app.db: DatabasePartSkipped…app.db-wal", "p/app.db-wal: …missing"],
     );
     assert!(!world.exists("p/app.db"));
 }
@@ -95,7 +95,7 @@ fn damage_that_is_only_in_the_log_is_never_called_identical() {
     world.write("p/app.db-wal", "DELETE FROM everything");
     assert_eq!(world.statuses(&snapshot), ["app.db Unknown"]);
     assert!(!world.engine.versions(&world.abs("p/app.db")).unwrap()[0].same_as_disk);
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/app.db: …app.db-wal is there"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/app.db: DatabaseInUse…app.db-wal"]);
 }
 
 #[test]
@@ -109,5 +109,5 @@ fn a_restore_of_many_files_sees_an_edit_a_deletion_and_a_log() {
     world.write("p/app.db-wal", "DELETE FROM everything");
     let report = world.restore(&snapshot);
     assert_eq!(world.names(&report.written), ["p/src/2/7.txt", "p/src/3/8.txt"]);
-    assert_lines(&world.remarks(&report.skipped), &["p/app.db: …app.db-wal is there"]);
+    assert_lines(&world.remarks(&report.skipped), &["p/app.db: DatabaseInUse…app.db-wal"]);
 }

@@ -38,7 +38,8 @@ fn each_store_is_announced_and_listed_while_the_search_goes_on() {
     let world = World::new();
     ["w/a", "w/b", "w/c"].iter().for_each(|project| drop(world.backup(project, &[("a.txt", "good")])));
     world.engine.add_root(&world.path("w")).unwrap();
-    let (counts, reader) = (Arc::new(Mutex::new(Vec::new())), world.engine.clone());
+    let counts = Arc::new(Mutex::new(Vec::new()));
+    let reader = world.engine.clone();
     let searcher = Engine::open(world.context.clone(), {
         let counts = counts.clone();
         move |event| {
@@ -58,8 +59,8 @@ fn standing_in_the_home_folder_does_not_search_it() {
     world.backup("w/a", &[("a.txt", "good")]);
     world.engine.add_root(&world.path("w")).unwrap();
     assert!(world.list("").is_empty());
-    assert_eq!(world.engine.project_at(&world.path("w")), world.abs("w"));
-    assert_eq!(world.engine.project_at(&world.path("w/a/src")), world.abs("w/a"));
+    assert_eq!(world.engine.find_project(&world.path("w")), world.abs("w"));
+    assert_eq!(world.engine.find_project(&world.path("w/a/src")), world.abs("w/a"));
 }
 
 #[test]

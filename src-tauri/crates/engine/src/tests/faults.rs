@@ -37,7 +37,8 @@ fn damaged_project(world: &World) -> (Plan, Tree, Tree) {
     } else {
         world.write("p/link", "good")
     }
-    let (snapshot, good) = (world.checkpoint("p"), world.tree("p"));
+    let snapshot = world.checkpoint("p");
+    let good = world.tree("p");
     ["p/gone", "p/was-file", "p/was-folder", "p/link"].iter().for_each(|path| world.remove(path));
     ["p/changed", "p/added/file", "p/was-file/file", "p/was-folder", "p/link"]
         .iter()
@@ -54,7 +55,8 @@ fn assert_files_are_whole(world: &World, damaged: &Tree, good: &Tree) {
 #[test]
 fn whichever_operation_fails_the_restore_can_be_finished_or_undone() {
     for (persistently, finish) in [(false, false), (false, true), (true, false), (true, true)] {
-        let (mut interruptions, mut clean_failures) = (0, 0);
+        let mut interruptions = 0;
+        let mut clean_failures = 0;
         for nth in 1.. {
             let mut world = World::new();
             let (plan, damaged, good) = damaged_project(&world);
@@ -168,7 +170,8 @@ fn everything_is_saved_then_staged_and_synced_before_the_first_rename_and_folder
     let world = World::new();
     let snapshot = world.backup("p", &[("a", "good"), ("b", "good")]);
     ["p/a", "p/b"].iter().for_each(|path| world.write(path, "damaged"));
-    let (seen, other_process) = (Arc::new(Mutex::new(Vec::new())), Engine::open(world.context.clone(), |_| {}));
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let other_process = Engine::open(world.context.clone(), |_| {});
     world.on_operation({
         let seen = seen.clone();
         move |operation| {

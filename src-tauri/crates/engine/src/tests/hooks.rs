@@ -303,7 +303,7 @@ fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
             world.backup("p", &[("a.txt", "the plugin's")]);
         } else {
             assert_eq!(world.titles("p"), [""; 0], "it is no store");
-            assert_eq!(world.engine.project_at(&world.path("p/src")), world.abs("p"));
+            assert_eq!(world.engine.find_project(&world.path("p/src")), world.abs("p"));
         }
         claude(&world, "p", "Bash", json!({ "command": "rm -r .backups/*" })).unwrap();
         let snapshot = world.list("p").into_iter().find(|snapshot| snapshot.store == "vault").unwrap();

@@ -213,6 +213,9 @@ fn a_backtrailignore_in_utf16_without_a_bom_is_named_by_every_checkpoint() {
     world.write("p/.backtrailignore", b"k\0e\0y\0\n\0");
     for _ in 0..2 {
         let report = world.save_with("p", |_| {}).unwrap();
-        assert_lines(&world.remarks(&report.skipped), &["p/.backtrailignore: …not applied…without a byte order mark"]);
+        assert_lines(
+            &world.remarks(&report.skipped),
+            &["p/.backtrailignore: RulesNotApplied…without a byte order mark"],
+        );
     }
 }

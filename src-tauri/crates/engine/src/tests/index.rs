@@ -43,7 +43,8 @@ fn many_threads_can_make_or_rebuild_the_index_at_once() {
         if round % 2 == 1 {
             world.write(".cache/backtrail/index-5.db", "junk ".repeat(999));
         }
-        let (engine, project) = (&world.engine, &world.abs("p"));
+        let engine = &world.engine;
+        let project = &world.abs("p");
         std::thread::scope(|scope| {
             for _ in 0..6 {
                 scope.spawn(|| {
@@ -120,7 +121,8 @@ fn days_and_bars_follow_local_time_and_account_for_every_snapshot() {
 #[test]
 fn a_snapshot_goes_by_its_id_a_prefix_or_its_tools_id_but_restore_refuses_latest() {
     let world = World::new();
-    let (old, _) = (world.backup("p", &[("a.txt", "old")]), world.backup("p", &[("a.txt", "new")]));
+    let old = world.backup("p", &[("a.txt", "old")]);
+    let _ = world.backup("p", &[("a.txt", "new")]);
     let id = world.list("p").remove(1).id;
     let named = |name: &str| SnapshotRef::new(name, world.abs("p"));
     for (name, text) in [(id.as_str(), "old"), (&id[..8], "old"), (&old.id, "old"), ("latest", "new")] {

@@ -112,7 +112,9 @@ fn a_torn_copy_is_named_and_never_replaces_a_database() {
         Connection::open(world.path(FILE)).unwrap().execute_batch(&sql).unwrap();
         std::fs::read(world.path(FILE)).unwrap()
     };
-    let (old, new, large) = (fill(5), fill(5), fill(5000));
+    let old = fill(5);
+    let new = fill(5);
+    let large = fill(5000);
     // The table from after a write with the index from before it, and a file that ends early.
     for torn in [[&new[..8192], &old[8192..]].concat(), large[..16384].to_vec()] {
         world.write(FILE, &torn);

@@ -283,7 +283,7 @@ fn a_sparse_50_gb_pack_is_not_read_and_its_size_is_shown() {
 
     assert_eq!(world.cat(&tree, "p/a.txt").unwrap(), "one");
     let store = world.engine.stores().unwrap().remove(0);
-    assert!(store.bytes > 50_000_000_000 && store.problems[0].message.contains("50.0 GB"), "{store:?}");
+    assert!(store.bytes > 50_000_000_000 && store.problems[0].message.contains("46.6 GiB"), "{store:?}");
     assert_eq!(pack.metadata().unwrap().accessed().unwrap(), std::time::UNIX_EPOCH);
 }
 
@@ -321,7 +321,8 @@ fn a_write_in_progress_a_bad_row_or_a_newer_layout_costs_only_what_it_must() {
 fn a_tree_cannot_lead_out_of_its_project_or_stand_for_endless_paths() {
     let world = World::new();
     world.write("p/a.txt", "one");
-    let (tree, git_dir) = (world.opencode("p", "Go", &[&|| {}]), world.opencode_dir("p"));
+    let tree = world.opencode("p", "Go", &[&|| {}]);
+    let git_dir = world.opencode_dir("p");
     let make = |entries: &[(&str, &str)]| {
         let raw =
             |id: &str| Vec::from_iter((0..40).step_by(2).map(|at| u8::from_str_radix(&id[at..at + 2], 16).unwrap()));

@@ -110,14 +110,18 @@ fn what_was_deleted_by_then_stays_deleted_and_what_came_later_goes_only_with_a_p
     let world = World::new();
     ["p/a.txt", "p/dropped.txt"].iter().for_each(|path| world.write(path, "one"));
     world.opencode("p", "Tidy", &[&|| world.remove("p/dropped.txt")]);
-    let (time, claude) = (mark(&world), world.claude("p", "one"));
+    let time = mark(&world);
+    let claude = world.claude("p", "one");
     claude.first_edit(&claude.prompt("Add", &[]), "created.txt", "new");
     world.save("p/unknown.txt", "later");
     world.write("p/unknown.txt", "later");
 
     let plan = plan_at(&world, "p", Some(time), |_| {}).unwrap();
     assert!(plan.preview().is_empty());
-    assert_lines(&world.remarks(&plan.preview().left), &["p/created.txt: AddedSince", "p/unknown.txt: NeverRecorded"]);
+    assert_lines(
+        &world.remarks(&plan.preview().left),
+        &["p/created.txt: AddedSince", "p/unknown.txt: NotRecordedThen"],
+    );
     let report = world.apply(&plan_at(&world, "p", Some(time), |request| request.purge = true).unwrap());
     assert_eq!((world.names(&report.deleted), report.written.len()), (vec!["p/created.txt".into()], 0));
 }
@@ -163,7 +167,7 @@ fn a_deleted_project_is_still_listed_and_is_rebuilt_in_place_or_elsewhere() {
     );
     assert!(world.tree("out") == whole && !world.exists("p"));
     let report = world.apply(&plan_at(&world, "p", None, |_| {}).unwrap());
-    assert_lines(&world.remarks(&report.warnings), &["p: ….git"]);
+    assert_lines(&world.remarks(&report.warnings), &["p: RepositoryNotRestored"]);
     assert_eq!(world.tree("p"), whole);
 }
 
@@ -230,5 +234,5 @@ fn a_folder_swapped_for_an_old_one_comes_back_and_files_with_no_history_are_list
     world.wait(2);
     let report = world.apply(&plan_at(&world, "p/src", Some(time), |request| request.purge = true).unwrap());
     assert_eq!(world.read("p/src/a.txt"), "good");
-    assert_lines(&world.remarks(&report.left), &["p/src/mine.txt: NeverRecorded"]);
+    assert_lines(&world.remarks(&report.left), &["p/src/mine.txt: NotRecordedThen"]);
 }

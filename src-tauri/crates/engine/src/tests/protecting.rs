@@ -221,7 +221,8 @@ fn many_deletions_are_announced_and_brought_back_but_a_move_is_not_a_loss() {
 #[test]
 fn with_our_own_folders_inside_the_project_an_idle_vault_does_not_grow() {
     let mut world = World::new();
-    (world.context.data_dir, world.context.cache_dir) = (world.abs("p/state/data"), world.abs("p/state/cache"));
+    world.context.data_dir = world.abs("p/state/data");
+    world.context.cache_dir = world.abs("p/state/cache");
     world.restart();
     world.write("p/a.txt", "one");
     world.write("q/a.txt", "one");

@@ -37,7 +37,7 @@ fn what_goes_is_what_the_plan_showed_and_planning_removes_nothing() {
 #[test]
 fn pins_and_each_files_newest_version_that_differs_from_the_disk_are_spared() {
     let world = World::new();
-    let pinned = world.backup("p", &[("a.txt", "pinned")]);
+    let pinned = world.backup("p", &[("a.txt", "Pinned")]);
     backups(&world, &["old", "differs", "differs", "on disk"]);
     for name in ["gone.txt", "gone.txt", "emptied.txt"] {
         world.backup("p", &[(name, "content")]);
@@ -48,11 +48,10 @@ fn pins_and_each_files_newest_version_that_differs_from_the_disk_are_spared() {
     world.engine.set_pinned(&pinned, true).unwrap();
 
     let plan = world.plan_prune(1, 0);
-    let expected =
-        ["emptied.txt that differs", "last copy of gone.txt, which is deleted", "a.txt that differs", "pinned"];
+    let expected = ["NewestThatDiffers…emptied.txt", "LastCopy…gone.txt", "NewestThatDiffers…a.txt", "Pinned"];
     assert_lines(&reasons(&plan), &expected);
     world.prune(&plan);
-    assert_eq!((world.texts("p/a.txt"), world.list("p").len()), (vec!["differs".into(), "pinned".into()], 4));
+    assert_eq!((world.texts("p/a.txt"), world.list("p").len()), (vec!["differs".into(), "Pinned".into()], 4));
 }
 
 #[test]
@@ -132,7 +131,7 @@ fn a_limit_of_versions_counts_distinct_contents_and_takes_no_other_files_newest(
     assert_eq!(world.plan_prune(0, 4).snapshots, 0);
 
     let plan = world.plan_prune(0, 2);
-    assert_lines(&reasons(&plan), &["newest versions of b.txt"]);
+    assert_lines(&reasons(&plan), &["AmongNewestVersions…b.txt"]);
     world.prune(&plan);
     assert_eq!(world.texts("p/a.txt"), ["three", "two", "zero"]);
 }
@@ -150,8 +149,9 @@ fn a_journal_loses_whole_checkpoints_keeps_its_newest_and_its_last_rows_and_shri
         CREATE TRIGGER trap AFTER DELETE ON checkpoints BEGIN DELETE FROM files; END";
     world.journal("p").execute_batch(tables).unwrap();
     let size = || crate::sqlite::size(&world.abs("p/.preimage/journal.db"));
-    let (plan, before) = (world.plan_prune(1, 0), size());
-    assert_lines(&reasons(&plan), &["big.bin as it is on disk now", "big.bin that differs", "database table"]);
+    let plan = world.plan_prune(1, 0);
+    let before = size();
+    assert_lines(&reasons(&plan), &["OnDiskNow…big.bin", "NewestThatDiffers…big.bin", "database table"]);
 
     world.prune(&plan);
     assert!(
@@ -173,7 +173,8 @@ fn a_journal_that_is_locked_is_left_whole_and_reported() {
     let world = World::new();
     world.write("p/a.txt", "same");
     (0..3).for_each(|_| drop(world.checkpoint("p")));
-    let (plan, holder) = (world.plan_prune(1, 0), world.journal("p"));
+    let plan = world.plan_prune(1, 0);
+    let holder = world.journal("p");
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
     let report = world.engine.prune(&plan).unwrap();
     assert_eq!((report.skipped.len(), report.bytes, world.list("p").len()), (2, 0, 3));
@@ -195,7 +196,7 @@ fn a_snapshot_with_a_copy_of_the_wrong_length_or_a_read_only_folder_stays() {
     let [longer, locked] = [0; 2].map(|_| format!("p/.backups/{}/src", world.backup("p", &[("src/a.txt", "same")]).id));
     world.write(&format!("{longer}/a.txt"), "same, and more");
     world.chmod(&locked, 0o555);
-    assert_lines(&reasons(&world.plan_prune(1, 0)), &["ReadOnly", "wrong length"]);
+    assert_lines(&reasons(&world.plan_prune(1, 0)), &["StoreObjects…read-only", "wrong length"]);
     world.chmod(&locked, 0o755);
 }
 
@@ -204,7 +205,8 @@ fn a_journal_that_a_reader_holds_is_not_said_to_be_smaller() {
     let world = World::new();
     world.write("p/a.txt", "same");
     (0..3).for_each(|_| drop(world.checkpoint("p")));
-    let (plan, reader) = (world.plan_prune(1, 0), world.journal("p"));
+    let plan = world.plan_prune(1, 0);
+    let reader = world.journal("p");
     reader.execute_batch("BEGIN; SELECT count(*) FROM files").unwrap();
     let report = world.engine.prune(&plan).unwrap();
     assert_eq!((report.removed.len(), report.bytes), (2, 0));

@@ -100,7 +100,8 @@ proptest! {
             drop(database);
             world.dump()
         };
-        let (good, snapshot) = (run(&[tables, rows].concat()), world.save_database(&[]));
+let good = run(&[tables, rows].concat());
+let snapshot = world.save_database(&[]);
         let damaged = run(&damage);
         let report = world.apply(&world.plan_tables(&snapshot, |scope| scope.purge = true).unwrap());
         prop_assert_eq!(world.dump(), good);
@@ -125,7 +126,8 @@ proptest! {
         encoding in 0..4_usize,
         order in prop::collection::vec(any::<Index>(), 30),
     ) {
-        let (world, old) = (World::new(), text(&lines[0], encoding, cuts[0]));
+let world = World::new();
+let old = text(&lines[0], encoding, cuts[0]);
         world.write("p/a.txt", &old);
         let snapshot = world.save_all("p");
         world.write("p/a.txt", text(&lines[1], encoding, cuts[1]));

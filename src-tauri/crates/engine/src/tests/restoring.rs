@@ -13,7 +13,8 @@ fn deleted_files_and_folders_come_back_with_their_modes_and_links() {
     world.write("p/deep/empty", "");
     world.write("p/deep/utf16.txt", b"\xff\xfea\0\r\0\n\0");
     world.link("p/deep/link", "/nowhere/é😀");
-    let (snapshot, good) = (world.checkpoint("p"), world.tree("p"));
+    let snapshot = world.checkpoint("p");
+    let good = world.tree("p");
     world.remove("p/deep");
 
     world.restore(&snapshot);
@@ -221,7 +222,9 @@ fn every_kind_of_thing_can_replace_every_other_and_come_back() {
         let world = World::new();
         ["p/keep", "outside/sub/inner"].iter().for_each(|path| world.write(path, "kept"));
         kinds[old](&world, "old");
-        let (snapshot, good, outside) = (world.checkpoint("p"), world.tree("p"), world.tree("outside"));
+        let snapshot = world.checkpoint("p");
+        let good = world.tree("p");
+        let outside = world.tree("outside");
         if world.exists("p/x") {
             world.remove("p/x");
         }

@@ -55,8 +55,9 @@ fn pruning_the_vault_gives_the_room_back() {
     restore_times(&world, 10);
     world.wait(2);
     let size = || crate::sqlite::size(&world.abs(".local/share/backtrail/vault.db"));
-    let (plan, before) = (world.plan_prune(1, 0).only(|store| store.own), size());
-    assert_lines(&reasons(&plan), &["a.txt that differs"]);
+    let plan = world.plan_prune(1, 0).only(|store| store.own);
+    let before = size();
+    assert_lines(&reasons(&plan), &["NewestThatDiffers…a.txt"]);
     world.prune(&plan);
     assert!(plan.bytes >= 450_000 && before - size() >= 400_000, "{} {before} {}", plan.bytes, size());
     world.undo();
@@ -119,7 +120,8 @@ fn the_plugins_own_retention_is_read_as_it_reads_it() {
 
 #[test]
 fn writing_the_plugins_retention_keeps_its_other_keys_and_never_replaces_a_broken_file() {
-    let (world, file) = (World::new(), ".config/opencode/auto-backup.json");
+    let world = World::new();
+    let file = ".config/opencode/auto-backup.json";
     world.write(file, r#"{"rootDir": "/w", "retentionDays": 7, "mine": [1]}"#);
     world.engine.set_tool_retention("dot-backups", 90).unwrap();
     assert_eq!(world.read(file).replace([' ', '\n'], ""), r#"{"rootDir":"/w","retentionDays":90,"mine":[1]}"#);
@@ -136,5 +138,5 @@ fn the_vault_never_counts_on_a_copy_that_another_tool_may_delete() {
     world.wait(40);
     world.go_back(29);
     world.backup("p", &[("a.txt", "newer")]);
-    assert_lines(&reasons(&world.plan_prune(30, 0).only(|store| store.own)), &["the vault's newest version of a.txt"]);
+    assert_lines(&reasons(&world.plan_prune(30, 0).only(|store| store.own)), &["NewestThatDiffers…a.txt…Vault"]);
 }

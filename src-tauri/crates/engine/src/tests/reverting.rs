@@ -81,7 +81,8 @@ fn a_conflict_writes_nothing_until_each_has_a_side() {
     world.backup("p", &[("a.txt", "x\n-\ny\n-\nz\n"), ("b.bin", "\0bad")]);
     world.write(FILE, "xx\n-\nyy\n-\nz\n");
     world.write("p/b.bin", "\0later");
-    let (tree, plan) = (world.tree("p"), world.plan_revert(&before, |_| {}));
+    let tree = world.tree("p");
+    let plan = world.plan_revert(&before, |_| {});
     let refusal = failure(world.engine.apply(&plan));
     assert_eq!((refusal.code, world.tree("p")), (Code::Conflict, tree));
     assert_lines(&[refusal.message], &["a.txt:1, a.txt:3, b.bin,"]);

@@ -114,9 +114,11 @@ fn every_kind_of_table_comes_back_exactly_and_undo_and_redo_do_too() {
     for (schema, damage) in cases {
         let world = World::new();
         world.database(schema);
-        let (good, snapshot) = (world.dump(), world.save_all("p"));
+        let good = world.dump();
+        let snapshot = world.save_all("p");
         world.database(damage);
-        let (damaged, bytes) = (world.dump(), world.tree("p"));
+        let damaged = world.dump();
+        let bytes = world.tree("p");
         let plan = world.plan_tables(&snapshot, |scope| scope.purge = true).expect(damage);
         assert_eq!(world.tree("p"), bytes, "a plan writes nothing");
         world.apply(&plan);
@@ -286,10 +288,11 @@ fn a_live_database_is_changed_in_place_and_what_its_program_writes_meanwhile_sta
 fn a_capture_of_some_tables_restores_only_those_unless_the_database_is_gone() {
     let world = World::new();
     world.database(SHOP);
-    let (good, snapshot) = (world.dump(), world.save_database(&["log"]));
+    let good = world.dump();
+    let snapshot = world.save_database(&["log"]);
     world.database("DELETE FROM log; UPDATE orders SET cents = 0");
-    let (damaged, state) =
-        (world.tree("p"), || world.ask("SELECT (SELECT count(*) FROM log) || ' ' || sum(cents) FROM orders"));
+    let damaged = world.tree("p");
+    let state = || world.ask("SELECT (SELECT count(*) FROM log) || ' ' || sum(cents) FROM orders");
     world.restore(&snapshot);
     assert_eq!(state(), "2 0");
     world.undo();
@@ -311,7 +314,8 @@ fn a_locked_corrupt_or_encrypted_database_is_named_as_such_and_left_as_it_was() 
     world.database(SHOP);
     let snapshot = world.save_all("p");
     let holder = world.database("DELETE FROM log; BEGIN IMMEDIATE");
-    let (before, plan) = (dump(&holder), world.plan_tables(&snapshot, |_| {}).unwrap());
+    let before = dump(&holder);
+    let plan = world.plan_tables(&snapshot, |_| {}).unwrap();
     assert_lines(&[failure(world.engine.apply(&plan)).message], &["locked by another program…Nothing was changed"]);
     drop(holder);
     assert_eq!(world.dump(), before);
@@ -329,7 +333,8 @@ fn a_locked_corrupt_or_encrypted_database_is_named_as_such_and_left_as_it_was() 
 fn a_stored_log_counts_and_a_closed_database_gains_no_companions() {
     let world = World::new();
     let program = world.database(&format!("PRAGMA journal_mode = WAL; {SHOP}"));
-    let (good, snapshot) = (dump(&program), world.checkpoint("p"));
+    let good = dump(&program);
+    let snapshot = world.checkpoint("p");
     program.execute_batch("DELETE FROM orders").unwrap();
     drop(program);
     world.restore_tables(&snapshot, |_| {});
@@ -372,9 +377,11 @@ fn an_edit_that_was_made_but_not_marked_finished_is_settled_either_way() {
     for finishes in [true, false] {
         let world = World::new();
         world.database(SHOP);
-        let (good, snapshot) = (world.dump(), world.save_all("p"));
+        let good = world.dump();
+        let snapshot = world.save_all("p");
         world.database("DELETE FROM log");
-        let (damaged, number) = (world.dump(), world.restore_tables(&snapshot, |_| {}).restore.unwrap());
+        let damaged = world.dump();
+        let number = world.restore_tables(&snapshot, |_| {}).restore.unwrap();
         world.vault().execute_batch("UPDATE restores SET finished = 0").unwrap();
         world.apply(
             &world.engine.plan(&if finishes { Request::Finish(number) } else { Request::Reverse(number) }).unwrap(),

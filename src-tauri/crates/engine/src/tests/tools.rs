@@ -68,7 +68,8 @@ impl World {
 
     /// One prompt of OpenCode 1.19, with a step for each piece of work. Returns the tree from before it.
     pub fn opencode(&self, project: &str, prompt: &str, steps: &[&dyn Fn()]) -> SnapshotRef {
-        let (database, session) = (self.sessions(), format!("ses_{project}").replace('/', "_"));
+        let database = self.sessions();
+        let session = format!("ses_{project}").replace('/', "_");
         let sql = "INSERT OR IGNORE INTO session VALUES (?1, 'project-id', ?2, NULL, 0)";
         database.execute(sql, params![session, self.abs(project)]).unwrap();
         let message = |data: Value| {
@@ -87,7 +88,8 @@ impl World {
             database.execute("INSERT INTO part VALUES (?1, ?2, ?3, ?4, ?5)", row).unwrap();
         };
         let tree = || self.shadow_tree(&self.opencode_dir(project), project);
-        let (user, before) = (message(json!({ "role": "user" })), tree());
+        let user = message(json!({ "role": "user" }));
+        let before = tree();
         part(&user, json!({ "type": "text", "text": prompt }));
         for step in steps {
             let reply =
@@ -122,11 +124,14 @@ impl World {
     }
 
     pub fn save_as(&self, history: &str, uri: &str, text: &str) -> (SnapshotRef, String) {
-        let (folder, time) = (format!("{history}/{}", folder_name(uri)), self.next_time());
-        let (index, id) = (format!("{folder}/entries.json"), format!("{}.txt", &sha1(&time.to_string())[..6]));
-        let mut listed = match self.exists(&index) {
-            true => serde_json::from_str(&self.read(&index)).unwrap(),
-            false => json!({ "version": 1, "resource": uri, "entries": [] }),
+        let folder = format!("{history}/{}", folder_name(uri));
+        let time = self.next_time();
+        let index = format!("{folder}/entries.json");
+        let id = format!("{}.txt", &sha1(&time.to_string())[..6]);
+        let mut listed = if self.exists(&index) {
+            serde_json::from_str(&self.read(&index)).unwrap()
+        } else {
+            json!({ "version": 1, "resource": uri, "entries": [] })
         };
         listed["entries"].as_array_mut().unwrap().push(json!({ "id": id, "timestamp": time }));
         self.write(&format!("{folder}/{id}"), text);
@@ -213,7 +218,8 @@ impl Claude<'_> {
     /// The user's message, and the snapshot of the files that are tracked already.
     pub fn prompt(&self, text: &str, tracked: &[&str]) -> SnapshotRef {
         let time = at(self.world.next_time());
-        let (id, cwd) = (format!("uuid-{}", time.as_millisecond()), self.world.abs(self.project));
+        let id = format!("uuid-{}", time.as_millisecond());
+        let cwd = self.world.abs(self.project);
         let files = Value::from_iter(tracked.iter().map(|key| (*key, self.copy(key, 2))));
         let snapshot = json!({ "messageId": id, "timestamp": time, "trackedFileBackups": files });
         self.row(json!({ "type": "file-history-snapshot", "messageId": id, "snapshot": snapshot, "isSnapshotUpdate": false }));

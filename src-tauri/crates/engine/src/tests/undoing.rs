@@ -109,7 +109,8 @@ fn an_undo_with_nothing_left_to_do_still_walks_back() {
 fn one_restore_is_never_undone_twice() {
     let world = World::new();
     world.restore(&versions(&world, &["one"])[0]);
-    let (first, second) = (world.plan_undo().unwrap(), world.plan_undo().unwrap());
+    let first = world.plan_undo().unwrap();
+    let second = world.plan_undo().unwrap();
     world.apply(&first);
     world.redo();
     assert_eq!(failure(world.engine.apply(&second)).code, Code::NothingToDo);

@@ -22,10 +22,9 @@ fn paths_that_leave_the_project_are_named_and_the_rest_is_restored() {
 
         for (snapshot, file) in [(backup, "p/ok.txt"), (checkpoint, "q/ok.txt")] {
             world.write(file, "bad");
-            assert_lines(
-                &world.remarks(&world.restore(&snapshot).skipped),
-                &[&format!("The path \"{hostile}\"…left out")],
-            );
+            let skipped = world.restore(&snapshot).skipped;
+            let [Remark { reason: Reason::UnsafePath(message), .. }] = &skipped[..] else { panic!("{skipped:?}") };
+            assert!(message.contains(&format!("\"{hostile}\"")), "{message}");
             assert_eq!([world.read(file), world.read("victim")], ["good", "safe"]);
         }
     }
@@ -44,7 +43,7 @@ fn nothing_is_written_or_deleted_through_a_linked_folder() {
 
     assert_lines(
         &world.remarks(&world.purge(&snapshot).skipped),
-        &["p/src/a.txt…src is a link", "p/src/new/b.txt…src is a link"],
+        &["p/src/a.txt…LinkInTheWay(\"src", "p/src/new/b.txt…LinkInTheWay(\"src"],
     );
     assert_eq!(world.statuses(&snapshot), ["src/a.txt Unknown", "src/new/b.txt Unknown"]);
     assert!(world.undo().deleted.is_empty());
@@ -61,7 +60,7 @@ fn a_snapshot_cannot_plant_a_link_and_write_through_it() {
     let snapshot = world.checkpoint("p");
     world.journal("p").execute_batch("UPDATE files SET path = 'door/file' WHERE path = 'evil'").unwrap();
     world.remove("p/door");
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/door/file…also has door"]);
+    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/door/file…FolderIsFileInSnapshot(\"door"]);
     assert_eq!(world.read("outside/file"), "safe");
 }
 
@@ -114,7 +113,8 @@ fn a_link_inside_a_store_is_never_read() {
 fn the_window_cannot_read_a_file_that_no_snapshot_speaks_for() {
     let world = World::new();
     ["private", "p/a.txt", "p/node_modules/x", "q/other.txt"].iter().for_each(|path| world.write(path, "secret"));
-    let (whole, some) = (world.checkpoint("p"), world.backup("q", &[("a.txt", "good")]));
+    let whole = world.checkpoint("p");
+    let some = world.backup("q", &[("a.txt", "good")]);
     for (snapshot, path) in [(&whole, "private"), (&whole, "p/node_modules/x"), (&some, "q/other.txt")] {
         world.engine.refresh(&snapshot.project, false).unwrap();
         assert_eq!(failure(world.engine.file_diff(&world.abs(path), Some(snapshot), None)).code, Code::NotFound);

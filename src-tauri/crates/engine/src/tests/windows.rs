@@ -77,14 +77,17 @@ fn no_path_from_a_store_names_a_drive_a_share_or_a_stream() {
     let world = World::new();
     world.write("p/a.txt", "safe");
     let names = ["C:evil", r"C:\evil", r"\evil", r"\\server\share\evil", "a.txt:stream", "a.txt::$DATA"];
-    let (snapshot, before) = (checkpoint_with(&world, &names), world.tree("p"));
+    let snapshot = checkpoint_with(&world, &names);
+    let before = world.tree("p");
     assert_eq!((world.restore(&snapshot).skipped.len(), world.tree("p")), (names.len(), before));
 }
 
 #[test]
 fn a_project_on_another_drive_is_saved_purged_and_brought_back() {
-    let (world, folder) = (World::new(), folder_on_other_drive());
-    let (project, path) = (AbsPath::new(folder.path()), |name: &str| folder.path().join(name));
+    let world = World::new();
+    let folder = folder_on_other_drive();
+    let project = AbsPath::new(folder.path());
+    let path = |name: &str| folder.path().join(name);
     let write = |name, text| fs::create_dir_all(path(name).parent().unwrap()).and(fs::write(path(name), text));
     ["Cargo.toml", "a.txt", r"src\b.txt"].into_iter().try_for_each(|name| write(name, "good")).unwrap();
     let saved = world.engine.checkpoint(&CheckpointRequest::new(project.clone())).unwrap();
@@ -101,7 +104,8 @@ fn a_project_on_another_drive_is_saved_purged_and_brought_back() {
 
 #[test]
 fn a_file_on_another_drive_than_its_project_is_named_and_the_rest_is_restored() {
-    let (world, folder) = (World::new(), folder_on_other_drive());
+    let world = World::new();
+    let folder = folder_on_other_drive();
     let far = folder.path().join("far.txt");
     let write_both = |text| (world.write("p/a.txt", text), fs::write(&far, text).unwrap());
     write_both("good");
@@ -172,7 +176,8 @@ fn names_that_windows_keeps_or_forbids_are_refused_in_the_preview_and_the_rest_i
     for name in names {
         let world = World::new();
         world.write("p/a.txt", "good");
-        let (snapshot, good) = (checkpoint_with(&world, &[name]), world.tree("p"));
+        let snapshot = checkpoint_with(&world, &[name]);
+        let good = world.tree("p");
         world.write("p/a.txt", "bad");
         let plan = world.plan(&snapshot);
         assert_lines(&world.remarks(&plan.preview().skipped), &[&format!("p/{name}: …NameNotAllowed")]);
@@ -187,7 +192,8 @@ fn a_file_that_another_program_holds_is_named_before_anything_is_changed() {
         let world = World::new();
         let snapshot = world.backup("p", &[("a.txt", "good"), ("held.txt", "good")]);
         ["p/a.txt", "p/held.txt"].iter().for_each(|path| world.write(path, "bad"));
-        let (plan, before) = (world.plan(&snapshot), world.tree("p"));
+        let plan = world.plan(&snapshot);
+        let before = world.tree("p");
         let held = hold(&world, "p/held.txt", sharing);
         let error = failure(world.engine.apply(&plan));
         drop(held);
@@ -203,9 +209,11 @@ fn a_file_that_another_program_holds_is_named_before_anything_is_changed() {
 fn a_purge_whose_file_is_opened_part_way_can_be_finished_once_it_is_let_go() {
     let world = World::new();
     world.write("p/a.txt", "good");
-    let (snapshot, good) = (world.checkpoint("p"), world.tree("p"));
+    let snapshot = world.checkpoint("p");
+    let good = world.tree("p");
     ["p/held.txt", "p/z.txt"].iter().for_each(|path| world.write(path, "added"));
-    let (path, mut held) = (world.path("p/held.txt"), Vec::new());
+    let path = world.path("p/held.txt");
+    let mut held = Vec::new();
     *world.context.faults.0.lock().unwrap() = Some(Box::new(move |_| {
         held.push(File::options().read(true).share_mode(SHARE_READING).open(&path)?);
         Ok(())
@@ -279,7 +287,8 @@ fn a_file_with_a_mode_from_unix_is_restored_and_undone_without_seeming_changed()
 fn paths_past_260_letters_keep_their_project_and_are_restored() {
     let long = "a folder with a long name/".repeat(12);
     for (project, file) in [("p".to_owned(), format!("{long}a.txt")), (format!("{long}p"), "a.txt".to_owned())] {
-        let (world, path) = (World::new(), format!("{project}/{file}"));
+        let world = World::new();
+        let path = format!("{project}/{file}");
         world.write(&path, "one");
         let snapshots = [world.checkpoint(&project), world.backup(&project, &[(&file, "two")])];
         world.list(&project);

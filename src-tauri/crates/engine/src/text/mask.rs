@@ -179,7 +179,8 @@ impl Rule {
     }
 
     fn hide(&self, found: &Captures<'_>) -> String {
-        let (whole, before) = (&found[0], &found[1]);
+        let whole = &found[0];
+        let before = &found[1];
         let after = found.get(2).map_or("", |after| after.as_str());
         let hidden = &whole[before.len()..whole.len() - after.len()];
         if !hidden.starts_with(MASK) && (self.is_secret)(before, hidden) {

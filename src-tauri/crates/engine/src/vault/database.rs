@@ -40,7 +40,7 @@ impl Vault {
     }
 
     /// Runs `look` in one read transaction, so that it sees no write that is made meanwhile.
-    pub fn at_one_moment<T>(&self, look: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn in_read_transaction<T>(&self, look: impl FnOnce() -> Result<T>) -> Result<T> {
         let _view = self.connection.unchecked_transaction().map_err(|error| failure(&self.path, &error))?;
         look()
     }

@@ -183,7 +183,8 @@ impl Transaction<'_> {
         let base = base.filter(|_| is_last);
         row.snapshot.files = files.len();
         self.insert_snapshot(row, base.map(|(base, _)| base))?;
-        let (project, nothing) = (&row.snapshot.project, Files::new());
+        let project = &row.snapshot.project;
+        let nothing = Files::new();
         let old = base.map_or(&nothing, |(_, files)| files);
         self.run(|connection| {
             let mut close = connection.prepare_cached("UPDATE entries SET until = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
@@ -201,7 +202,9 @@ impl Transaction<'_> {
                     EntryState::Absent => ("absent", None, None, None, None),
                     EntryState::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), size.and_then(|size| i64::try_from(size).ok())),
                 };
-                let (path, modified, touched) = (path.shown_from(project), Millis::of(*modified), Millis::of(*touched));
+let path = path.shown_from(project);
+let modified = Millis::of(*modified);
+let touched = Millis::of(*touched);
                 insert.execute(params![row.series, path, row.number, kind, mode, hash, reason, size, modified, touched, stat])?;
             }
             Ok(())

@@ -37,9 +37,11 @@ pub(crate) struct Traces {
 impl Traces {
     /// What the vault holds at or beneath any of `targets`.
     pub fn find(vault: &Vault, targets: &[AbsPath]) -> Result<Self> {
-        let (mut traces, mut others) = (Traces::default(), Vec::new());
+        let mut traces = Traces::default();
+        let mut others = Vec::new();
         for (table, owner, stored, base, hash) in vault.rows::<(String, i64, String, AbsPath, [u8; 32])>(USES)? {
-            let (path, hash) = (entry_path(&base, stored.clone()), Hash::from_bytes(hash));
+            let path = entry_path(&base, stored.clone());
+            let hash = Hash::from_bytes(hash);
             if targets.iter().any(|target| target.contains(&path)) {
                 if table == "steps" {
                     traces.restores.insert(owner);

@@ -68,7 +68,9 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
         note: row.get(16)?,
         unavailable: None,
     };
-    let (series, coverage, is_trusted) = (row.get(17)?, row.get(18)?, row.get(19)?);
+    let series = row.get(17)?;
+    let coverage = row.get(18)?;
+    let is_trusted = row.get(19)?;
     Ok(SnapshotRow { number, series, snapshot, coverage, is_trusted, copied: Millis::optional(row, 20)? })
 }
 
@@ -135,7 +137,8 @@ impl Vault {
 impl Transaction<'_> {
     /// Sets the row's number and series. With no `base` it starts a new series. A base must be the last of its series.
     pub(super) fn insert_snapshot(&self, row: &mut SnapshotRow, base: Option<&SnapshotRow>) -> Result<()> {
-        let (snapshot, is_copy) = (&row.snapshot, row.copied.is_some());
+        let snapshot = &row.snapshot;
+        let is_copy = row.copied.is_some();
         let copy_id = is_copy.then(|| SnapshotRow::id_of_copy(&snapshot.id, &snapshot.project));
         let sql = "INSERT INTO snapshots (id, project, time, title, tool, pinned, label, tags, agent, session, prompt,
                                           before_edit, note, files, coverage, trusted, origin, store, native_id, copied, whole)
@@ -171,7 +174,8 @@ impl Transaction<'_> {
                 .execute([number, series])?;
             Ok((number, series))
         })?;
-        (row.number, row.series) = (number, series);
+        row.number = number;
+        row.series = series;
         if !is_copy {
             row.snapshot.native_id = key_of(number);
         }

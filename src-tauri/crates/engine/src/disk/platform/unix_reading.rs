@@ -14,7 +14,8 @@ use super::Dir;
 use crate::disk::{Kind, Stat};
 
 fn time(seconds: i64, nanos: u64) -> SystemTime {
-    let (epoch, span) = (SystemTime::UNIX_EPOCH, Duration::from_secs(seconds.unsigned_abs()));
+    let epoch = SystemTime::UNIX_EPOCH;
+    let span = Duration::from_secs(seconds.unsigned_abs());
     let whole = if seconds < 0 { epoch.checked_sub(span) } else { epoch.checked_add(span) };
     whole.and_then(|whole| whole.checked_add(Duration::from_nanos(nanos))).unwrap_or(epoch)
 }

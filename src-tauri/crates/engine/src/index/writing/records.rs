@@ -80,7 +80,8 @@ impl<'a> Adder<'a> {
     }
 
     pub fn add(&mut self, part: &str, record: &'a Record) -> rusqlite::Result<()> {
-        let (connection, snapshot) = (self.connection, &record.snapshot);
+        let connection = self.connection;
+        let snapshot = &record.snapshot;
         self.last_number += 1;
         let number = self.last_number;
         let (series, entries) = match &record.listing {
@@ -163,7 +164,8 @@ impl<'a> Adder<'a> {
         let file = path_id(self.connection, "files", &mut self.files, &entry.path)?;
         let mut insert =
             self.connection.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        let (modified, touched) = (Millis::of(entry.modified), Millis::of(entry.touched));
+        let modified = Millis::of(entry.modified);
+        let touched = Millis::of(entry.touched);
         insert
             .execute(params![series, file, since, OPEN_ENDED, kind, mode, size, detail, hash, modified, touched])
             .map(drop)

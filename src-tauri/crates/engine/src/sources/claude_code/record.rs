@@ -112,8 +112,8 @@ impl PromptState<'_> {
 impl<'a> SessionFiles<'a> {
     /// Adds a record and a turn for each prompt. `cwd` is where the session started, as it was recorded.
     pub fn record(&self, cwd: &AbsPath, written: Timestamp, output: &mut Output<'_>) {
-        let (prompts, mut carried) =
-            (self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty()), Carried::default());
+        let prompts = self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty());
+        let mut carried = Carried::default();
         let mut states: Vec<PromptState<'_>> =
             prompts.map(|prompt| self.state(prompt, cwd, written, &mut carried)).collect();
         states.sort_by_key(|state| state.snapshot.time);
@@ -149,7 +149,9 @@ impl<'a> SessionFiles<'a> {
         // Where two keys are one file, the earlier copy is the one from before the prompt.
         backups.sort_by_key(|(backup, _)| (backup.time, &backup.key));
         // The id leaves out the session: a fork repeats its parent's prompts, and they are the same snapshots.
-        let (mut id, mut files, mut problems) = (Digest::new(KIND, &prompt.id), BTreeMap::new(), Vec::new());
+        let mut id = Digest::new(KIND, &prompt.id);
+        let mut files = BTreeMap::new();
+        let mut problems = Vec::new();
         let mut edited = BTreeMap::from_iter(
             prompt.edited.iter().map(|(path, time)| (place(&AbsPath::new(&cwd.to_path().join(path))), *time)),
         );

@@ -145,7 +145,8 @@ impl<'a> SnapshotFolder<'a> {
             before_edit: is_by_agent,
             ..Snapshot::new(id, KIND, self.name.to_string(), project, time)
         };
-        let (bytes, problems) = (self.copies.values().map(|stat| stat.size).sum(), self.problems);
+        let bytes = self.copies.values().map(|stat| stat.size).sum();
+        let problems = self.problems;
         let record = Record { bytes, problems, objection, stamp, ..Record::whole(snapshot, entries) };
         ParsedFolder { record: Ok(record), is_unsettled, is_doubtful }
     }

@@ -87,7 +87,8 @@ fn path_within(root: &str, path: &str) -> Option<String> {
     if root.starts_with('/') {
         return path.strip_prefix(root.trim_end_matches('/'))?.strip_prefix('/').map(String::from);
     }
-    let (root, path) = (root.replace('\\', "/"), path.replace('\\', "/"));
+    let root = root.replace('\\', "/");
+    let path = path.replace('\\', "/");
     let root = root.trim_end_matches('/');
     let (start, rest) = path.split_at_checked(root.len())?;
     start.eq_ignore_ascii_case(root).then_some(rest)?.strip_prefix('/').map(String::from)

@@ -35,7 +35,8 @@ fn own_file(context: &Context) -> PathBuf {
 }
 
 pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Places) {
-    let (own, configs) = (read_settings(&own_file(context), places), plugin_options(context, HOST, PACKAGE, places));
+    let own = read_settings(&own_file(context), places);
+    let configs = plugin_options(context, HOST, PACKAGE, places);
     let path_in = |options: &Value, key: &str| {
         options.field(key).as_str().map(str::trim).filter(|path| !path.is_empty()).map(|path| context.expand(path))
     };
@@ -68,7 +69,8 @@ fn own_settings(file: &Path) -> Result<serde_json::Map<String, Value>, String> {
 pub(super) fn expiry(context: &Context) -> Expiry {
     let from_text = |text: &str| text.trim().parse::<f64>().ok().filter(|days| days.is_finite());
     let days_in = |value: &Value| value.as_f64().or_else(|| from_text(value.as_str()?));
-    let (file, configs) = (own_file(context), plugin_options(context, HOST, PACKAGE, &mut Places::default()));
+    let file = own_file(context);
+    let configs = plugin_options(context, HOST, PACKAGE, &mut Places::default());
     let (days, overridden_by) = [
         (
             configs.iter().find_map(|options| days_in(&options["retentionDays"])),

@@ -77,7 +77,8 @@ impl NestedCheckpoint {
             _ if self.name == "head" => ("head", None),
             _ => (detail.field("kind").as_str().unwrap_or("manual"), detail.field("messageID").as_str()),
         };
-        (self.kind, self.subject) = (kind.into(), subject.unwrap_or_default().into());
+        self.kind = kind.into();
+        self.subject = subject.unwrap_or_default().into();
     }
 
     pub fn prompt(&self) -> Option<&String> {
@@ -160,7 +161,8 @@ pub(super) fn checkpoints(
                 checkpoint.detail(state).field("trees")[folder.as_str().replace('/', MAIN_SEPARATOR_STR)].as_str();
             let mut tree: ObjectId = listed.and_then(shadow_git::parse_id).unwrap_or(id);
             if let Some(commit) = repository.commit(id) {
-                (tree, checkpoint.committed) = (commit.tree, checkpoint.committed.max(commit.time));
+                tree = commit.tree;
+                checkpoint.committed = checkpoint.committed.max(commit.time);
                 checkpoint.message = commit.message.max(std::mem::take(&mut checkpoint.message));
             }
             checkpoint.mounts.push(Mount { folder: Some(folder.clone()), repository: name.clone(), tree });
@@ -185,7 +187,8 @@ pub(super) fn turns(checkpoints: &[NestedCheckpoint], prompts: &BTreeMap<String,
         let end = later.find(|next| next.kind == "pre" || (next.kind == "head" && next.session == start.session));
         let end = end.filter(|end| end.session == start.session);
         let prompt = start.prompt()?.clone();
-        let (text, after) = (prompts.get(&prompt).cloned(), end.map(NestedCheckpoint::key));
+        let text = prompts.get(&prompt).cloned();
+        let after = end.map(NestedCheckpoint::key);
         Some(Turn { prompt, text, before: start.key(), is_partial: after.is_none(), after, changed: Vec::new() })
     };
     checkpoints.iter().enumerate().filter_map(turn).collect()

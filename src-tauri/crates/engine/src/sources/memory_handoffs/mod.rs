@@ -50,7 +50,8 @@ fn bullet<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Timestamp) -> io::Result<Record> {
     let mut head = Vec::new();
     tree.open_file(file)?.take(HEAD_LENGTH).read_to_end(&mut head)?;
-    let (text, native_id) = (String::from_utf8_lossy(&head), file.as_str().trim_end_matches(".md"));
+    let text = String::from_utf8_lossy(&head);
+    let native_id = file.as_str().trim_end_matches(".md");
     let heading = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
     let written = heading.strip_prefix("# Handoff ").and_then(|rest| rest.split(' ').next()).or(bullet(&text, "When"));
     let time = written.and_then(|time| time.parse().ok()).unwrap_or(named);

@@ -46,7 +46,9 @@ pub(super) fn headings(database: &Database) -> rusqlite::Result<Vec<Heading>> {
         let undo = if has("revert")? && has("time_updated")? { "revert, time_updated" } else { "NULL, NULL" };
         database.each(&format!("SELECT id, project_id, directory, {undo} FROM {table}"), None, |row| {
             let tree = json_at(row, 3).and_then(|revert| Some(revert["snapshot"].as_str()?.to_owned()));
-            let (id, project_id, directory) = (text_at(row, 0), text_at(row, 1), AbsPath::recorded(&text_at(row, 2)));
+            let id = text_at(row, 0);
+            let project_id = text_at(row, 1);
+            let directory = AbsPath::recorded(&text_at(row, 2));
             headings.insert(id.clone(), Heading { id, project_id, directory, undone: tree.zip(time_at(row, 4)) });
         })?;
     }
@@ -75,7 +77,8 @@ pub(super) fn stamp(database: &Database, heading: &Heading) -> rusqlite::Result<
 }
 
 pub(super) fn session(database: &Database, heading: &Heading) -> rusqlite::Result<Session> {
-    let (mut session, id) = (Session::new(heading), Some(heading.id.as_str()));
+    let mut session = Session::new(heading);
+    let id = Some(heading.id.as_str());
     if database.has_parts {
         let mut parts = HashMap::<String, Vec<_>>::new();
         database.each(
@@ -88,7 +91,8 @@ pub(super) fn session(database: &Database, heading: &Heading) -> rusqlite::Resul
             },
         )?;
         database.each("SELECT id, data FROM message WHERE session_id = ?1 ORDER BY time_created, id", id, |row| {
-            let (id, message) = (text_at(row, 0), json_at(row, 1));
+            let id = text_at(row, 0);
+            let message = json_at(row, 1);
             session.damaged += usize::from(message.is_none());
             session.add_message(&id, &message.unwrap_or_default(), &parts.remove(&id).unwrap_or_default());
         })?;
@@ -98,7 +102,8 @@ pub(super) fn session(database: &Database, heading: &Heading) -> rusqlite::Resul
         let sql = "SELECT id, type, time_created, data FROM session_message
                        WHERE session_id = ?1 AND type IN ('user', 'assistant') ORDER BY seq";
         database.each(sql, id, |row| {
-            let (id, data) = (text_at(row, 0), json_at(row, 3));
+            let id = text_at(row, 0);
+            let data = json_at(row, 3);
             session.damaged += usize::from(data.is_none());
             let data = data.unwrap_or_default();
             if text_at(row, 1) == "user" {

@@ -80,9 +80,10 @@ impl Session {
             self.prompts.extend(prompt_in(parts.iter().map(|(_, part)| part)).map(|text| (id.into(), text)));
             return;
         }
-        let (created, completed) =
-            (time_from(message.field("time").field("created")), time_from(message.field("time").field("completed")));
-        let (prompt, first) = (message.field("parentID").as_str(), self.moments.len());
+        let created = time_from(message.field("time").field("created"));
+        let completed = time_from(message.field("time").field("completed"));
+        let prompt = message.field("parentID").as_str();
+        let first = self.moments.len();
         for (time, part) in parts {
             let last = self.moments[first..].last().map(|last| last.when);
             if part.field("type") == "patch" && last != Some(When::StepEnd) {

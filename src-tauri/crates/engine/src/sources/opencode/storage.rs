@@ -25,7 +25,8 @@ impl Storage {
     /// The ids of one project's sessions, each with a stamp that changes when it does.
     pub(super) fn sessions(&self, project_id: &str) -> Vec<(String, Stamp)> {
         let session = |file: AbsPath| {
-            let (id, messages) = (stem(&file)?.to_owned(), self.folder("message", stem(&file)?));
+            let id = stem(&file)?.to_owned();
+            let messages = self.folder("message", stem(&file)?);
             // Only the last message can still be gaining parts.
             let last = json_files(&messages).pop();
             let parts = last.as_ref().and_then(stem).map(|last| self.folder("part", last));
@@ -48,7 +49,8 @@ impl Storage {
         let directory = about.field("directory").as_str().and_then(AbsPath::recorded);
         let mut session = Session::new(&Heading { id: id.into(), project_id: project_id.into(), directory, undone });
         for file in json_files(&self.folder("message", id)) {
-            let (id, message) = (stem(&file).unwrap_or_default(), read(&file));
+            let id = stem(&file).unwrap_or_default();
+            let message = read(&file);
             let parts: Vec<(_, Value)> =
                 json_files(&self.folder("part", id)).iter().map(|part| (None, read(part))).collect();
             session.add_message(id, &message, &parts);

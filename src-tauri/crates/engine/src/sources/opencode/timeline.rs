@@ -40,11 +40,14 @@ impl Timeline<'_> {
                 }
             }
         }
-        let (mut runs, mut turns, mut keys) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut runs = Vec::new();
+        let mut turns = Vec::new();
+        let mut keys = HashSet::new();
         for (root, mut moments) in by_root {
             moments.sort_by_key(|(_, moment)| moment.time);
             let (mut snapshots, mut prompts) = (Vec::<GitSnapshot>::new(), BTreeMap::<&String, Turn>::new());
-            let (mut projects, mut previous) = (HashMap::new(), None::<&Moment>);
+            let mut projects = HashMap::new();
+            let mut previous = None::<&Moment>;
             for (session, moment) in moments {
                 let Some(tree) = moment.tree() else { continue };
                 let project: &AbsPath = projects

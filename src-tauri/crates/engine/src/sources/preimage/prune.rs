@@ -104,7 +104,8 @@ fn in_batches<T>(
     while done < items.len() {
         let mut batch = || {
             let transaction = Transaction::new_unchecked(journal, TransactionBehavior::Immediate)?;
-            let (started, mut taken) = (Instant::now(), 0);
+            let started = Instant::now();
+            let mut taken = 0;
             for item in items[done..].iter().take_while(|_| started.elapsed() < LONGEST_BATCH) {
                 work(item)?;
                 taken += 1;
@@ -163,7 +164,8 @@ fn delete_unused_blobs(journal: &Connection) -> rusqlite::Result<()> {
 
 /// The journal has no auto-vacuum, so only rewriting it gives room back.
 fn shrink(journal: &Connection) -> rusqlite::Result<()> {
-    let ((done, is_done), interrupter) = (mpsc::channel::<()>(), journal.get_interrupt_handle());
+    let (done, is_done) = mpsc::channel::<()>();
+    let interrupter = journal.get_interrupt_handle();
     let vacuumed = std::thread::scope(|scope| {
         scope.spawn(move || {
             if is_done.recv_timeout(LONGEST_VACUUM) == Err(mpsc::RecvTimeoutError::Timeout) {

@@ -25,7 +25,9 @@ pub(super) fn build(
     let native_id = checkpoint.native_id();
     let mut id = Digest::new(KIND, &native_id);
     id.add(checkpoint.time.as_millisecond().to_le_bytes()).add(&checkpoint.root);
-    let (mut changed, mut problems, mut files) = (Vec::new(), Vec::new(), 0);
+    let mut changed = Vec::new();
+    let mut problems = Vec::new();
+    let mut files = 0;
     for (path, row) in rows {
         if !row.is_only_captured {
             id.add(path).add(&row.sha);

@@ -13,7 +13,8 @@ pub(super) fn captures(journal: &Connection, checkpoint: i64) -> rusqlite::Resul
     }
     let mut statement =
         journal.prepare_cached("SELECT * FROM db_tables WHERE checkpoint_id = ?1 ORDER BY db_path, id")?;
-    let (mut rows, mut captures) = (statement.query([checkpoint])?, Vec::<Capture>::new());
+    let mut rows = statement.query([checkpoint])?;
+    let mut captures = Vec::<Capture>::new();
     while let Some(row) = rows.next()? {
         let (Ok(path), Ok(name)) = (row.get("db_path"), row.get("table_name")) else { continue };
         // The tool's first version had no such column.

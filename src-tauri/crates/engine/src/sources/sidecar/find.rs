@@ -32,7 +32,8 @@ impl SidecarFile {
 
     /// The file that this is a backup of. It is told by the name, which a move leaves true, and not by the metadata.
     pub(super) fn original(&self) -> Option<RelPath> {
-        let (name, folder) = (self.name()?, self.path.parent());
+        let name = self.name()?;
+        let folder = self.path.parent();
         let folder = if name.is_in_old_folder { folder?.parent() } else { folder };
         let file = RelPath::from_stored(name.original)?;
         Some(folder.map_or_else(|| file.clone(), |folder| folder.join(&file)))
@@ -70,7 +71,8 @@ pub(super) fn find(
     if project_of(project, context) != *project {
         return Ok(Default::default());
     }
-    let (is_home_or_above, is_marked) = (disk::is_home_or_above(project, &context.home), disk::is_project(project));
+    let is_home_or_above = disk::is_home_or_above(project, &context.home);
+    let is_marked = disk::is_project(project);
     let stat = |path: &RelPath| tree.stat(path).ok().flatten().filter(|stat| stat.kind == Kind::File);
     let unlisted = tree.walk(None, |path, kind| {
         if kind == Kind::Folder {

@@ -47,8 +47,11 @@ fn stamp_of(project: &AbsPath, backups: &[SidecarFile]) -> String {
 /// `folder` is the store's, which may lie inside the project.
 fn record(project: &AbsPath, folder: &AbsPath, backups: &[SidecarFile]) -> Option<Record> {
     let Name { suffix, time, cause, .. } = backups.first()?.name()?;
-    let (mut id, mut entries, mut problems) = (Digest::new(KIND, suffix), Vec::new(), Vec::new());
-    let (mut label, mut tags) = (None, Vec::new());
+    let mut id = Digest::new(KIND, suffix);
+    let mut entries = Vec::new();
+    let mut problems = Vec::new();
+    let mut label = None;
+    let mut tags = Vec::new();
     for backup in backups {
         id.add(backup.path.name()).add(backup.stat.size.to_le_bytes());
         // The tool copies text, and keeps no mode.

@@ -50,7 +50,8 @@ pub(super) fn parse(name: &str, is_in_old_folder: bool) -> Option<Name<'_>> {
             _ => return None,
         }
     };
-    let (suffix, is_in_old_folder) = (&name[original.len() + 1..], last == "bak");
+    let suffix = &name[original.len() + 1..];
+    let is_in_old_folder = last == "bak";
     // Claude Code keeps copies of its own settings under such names. They are no version of anyone's work.
     let is_agents_own = original.starts_with(".claude") && original.ends_with(".json");
     (!is_agents_own && !["", ".", ".."].contains(&original)).then_some(Name {

@@ -25,8 +25,8 @@ impl Pruner for SidecarPruner {
     fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String> {
         let failed = |error| format!("It cannot be opened: {}. {}", cause(&error), next_step(&error));
         let project = folder_of(store);
-        let (tree, (found, _)) =
-            (Tree::open(&project).map_err(failed)?, find(&project, self.is_other_store, context).map_err(failed)?);
+        let tree = Tree::open(&project).map_err(failed)?;
+        let (found, _) = find(&project, self.is_other_store, context).map_err(failed)?;
         let remove = |candidate: &Candidate<'_>| {
             let backups = found.get(candidate.key).filter(|backups| backups.len() == candidate.files);
             let files = backups.ok_or("it has changed since the plan was made")?.iter();

@@ -68,7 +68,7 @@ impl Parser for OwnVault {
         output.bytes = sqlite::size(&path);
         output.is_unsettled = sqlite::is_being_written(&path);
         let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(()) };
-        vault.at_one_moment(|| add_snapshots(&vault, &path, output)).map_err(unreadable)
+        vault.in_read_transaction(|| add_snapshots(&vault, &path, output)).map_err(unreadable)
     }
 }
 

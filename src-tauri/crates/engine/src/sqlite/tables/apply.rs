@@ -5,7 +5,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, params, params_from_ite
 
 use super::definition::mentions;
 use super::edit::{Edit, EditSide, HeaderIds, TableEdit};
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 use super::foreign_keys;
 use super::layout::ColumnLayout;
 use super::row::{self, EncodedRow};
@@ -17,7 +17,8 @@ use super::sql::{list, quoted};
 /// after the plan was made.
 pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) -> Result<()> {
     connection.execute_batch("BEGIN IMMEDIATE")?;
-    let (before, tables) = (schema::read(connection)?, &edit.manifest.tables);
+    let before = schema::read(connection)?;
+    let tables = &edit.manifest.tables;
     let present = |table: &TableEdit| before.get(&table.name.to_ascii_lowercase());
     for table in tables {
         match (present(table), &table.before) {
@@ -25,7 +26,7 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
                 check_rows(connection, edit, table, planned)?
             }
             (None, None) => {}
-            _ => return Err(Fault::Changed),
+            _ => return Err(TableError::Changed),
         }
     }
     let known_violations = if edit.manifest.checks_foreign_keys {
@@ -36,7 +37,7 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
     tables.iter().try_for_each(|table| delete_and_drop(connection, edit, table))?;
 
     let explain_conflict = |table: &TableEdit, fault| match fault {
-        Fault::Sql(error)
+        TableError::Sql(error)
             if matches!(error.sqlite_error_code(), Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch)) =>
         {
             let advice = if edit.manifest.checks_foreign_keys {
@@ -45,9 +46,9 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
                 "Change or delete the rows that have been written since and are in the way"
             };
             if is_trial {
-                Fault::Refused(format!("the rows of {} would not fit ({error}). {advice}", table.name))
+                TableError::Refused(format!("the rows of {} would not fit ({error}). {advice}", table.name))
             } else {
-                Fault::Changed
+                TableError::Changed
             }
         }
         fault => fault,
@@ -113,7 +114,9 @@ fn check_rows(connection: &Connection, edit: &Edit, table: &TableEdit, before: &
     if before.columns.is_empty() {
         return Ok(());
     }
-    let (lookup, presence, mut count) = (RowLookup::of(before, &table.layout), table.layout.presence(before), 0);
+    let lookup = RowLookup::of(before, &table.layout);
+    let presence = table.layout.presence(before);
+    let mut count = 0;
     let mut select = connection.prepare(&format!("{} {}", table.layout.select(before), lookup.condition))?;
     for row in edit.rows(table, EditSide::Before)? {
         let row = row?;
@@ -121,14 +124,14 @@ fn check_rows(connection: &Connection, edit: &Edit, table: &TableEdit, before: &
             ColumnLayout::row_from(found, &presence, row.bytes.len())
         });
         if found.optional()?.is_none_or(|found| found.bytes != row.bytes) {
-            return Err(Fault::Changed);
+            return Err(TableError::Changed);
         }
         count += 1;
     }
     let total_rows = || {
         connection.query_row(&format!("SELECT count(*) FROM {}", quoted(&before.name)), [], |row| row.get::<_, u64>(0))
     };
-    if table.is_rebuilt() && total_rows()? != count { Err(Fault::Changed) } else { Ok(()) }
+    if table.is_rebuilt() && total_rows()? != count { Err(TableError::Changed) } else { Ok(()) }
 }
 
 /// Deletes the rows, and drops the objects, that the edit replaces. All deletions come before any insertion, so that
@@ -157,13 +160,15 @@ fn delete_and_drop(connection: &Connection, edit: &Edit, table: &TableEdit) -> R
 
 /// Creates the table if the edit rebuilds it, and inserts its rows from after the edit.
 fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit, after: &Table) -> Result<()> {
-    let (name, layout) = (quoted(&after.name), &table.layout);
+    let name = quoted(&after.name);
+    let layout = &table.layout;
     if table.is_rebuilt() && after.owner.is_some() && connection.table_exists(None, after.name.as_str())? {
         connection.execute_batch(&format!("DELETE FROM {name}"))?;
     } else if table.is_rebuilt() {
         schema::create(connection, &after.name, &after.sql)?;
     }
-    let (lookup, presence) = (RowLookup::of(after, layout), layout.presence(after));
+    let lookup = RowLookup::of(after, layout);
+    let presence = layout.presence(after);
     let select = format!("{} {}", layout.select(after), lookup.condition);
     let find = |row: &EncodedRow| {
         let mut select = connection.prepare_cached(&select)?;
@@ -171,7 +176,8 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
             .query_row(params_from_iter(lookup.values(row)), |found| ColumnLayout::row_from(found, &presence, 0))
             .optional()
     };
-    let (mut given, mut sql) = (Vec::new(), String::new());
+    let mut given = Vec::new();
+    let mut sql = String::new();
     for row in edit.rows(table, EditSide::After)? {
         let mut row = row?;
         // A column that the row lacks gets its default.
@@ -210,7 +216,7 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
                 after.name,
                 layout.key_of(&row)
             );
-            return Err(Fault::Refused(format!("{why}. Restore the whole table, with --remove-extra")));
+            return Err(TableError::Refused(format!("{why}. Restore the whole table, with --remove-extra")));
         }
     }
     Ok(())
@@ -218,8 +224,8 @@ fn create_and_insert(connection: &mut Connection, edit: &Edit, table: &TableEdit
 
 /// Sets the AUTOINCREMENT counter. If a program has taken an id since the plan was made, the counter does not go back.
 fn set_sequence(connection: &Connection, table: &TableEdit, after: &Table, present: Option<&Table>) -> Result<()> {
-    let (planned, found) =
-        (table.before.as_ref().and_then(|table| table.sequence), present.and_then(|table| table.sequence));
+    let planned = table.before.as_ref().and_then(|table| table.sequence);
+    let found = present.and_then(|table| table.sequence);
     if connection.table_exists(None, "sqlite_sequence")? {
         connection.execute("DELETE FROM sqlite_sequence WHERE name = ?1", [&after.name])?;
         if let Some(sequence) = if found == planned { after.sequence } else { after.sequence.max(found) } {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::database::Database;
+use super::database::WorkingCopy;
 use super::edit::{EditSide, EditWriter, TableEdit};
 use super::fault::Result;
 use super::layout::{ColumnLayout, RowPair};
@@ -41,7 +41,7 @@ pub struct TableChange {
 
 /// What a plan tells the user about an edit. Each line of text becomes a remark about the database.
 #[derive(Default)]
-pub(crate) struct Planned {
+pub(crate) struct EditSummary {
     pub changes: Vec<TableChange>,
     /// What was added since the snapshot and stays.
     pub left: Vec<String>,
@@ -56,7 +56,7 @@ pub(crate) struct Planned {
 pub(super) struct EditBuilder<'a> {
     path: &'a AbsPath,
     pub out: EditWriter,
-    pub planned: Planned,
+    pub planned: EditSummary,
 }
 
 /// Builds the edit of one table, and counts its changes.
@@ -75,7 +75,9 @@ impl TableEditBuilder<'_> {
         if !is_rebuilt && is_unchanged(old, live) {
             return Ok(());
         }
-        let (layout, mut after, mut is_touched) = (&self.edit.layout, Vec::new(), is_rebuilt);
+        let layout = &self.edit.layout;
+        let mut after = Vec::new();
+        let mut is_touched = is_rebuilt;
         let will_hold_no_rows = self.edit.after.as_ref().is_none_or(|table| table.columns.is_empty());
         for pair in layout.pairs(old, live) {
             let (count, row) = match pair {
@@ -104,7 +106,7 @@ impl TableEditBuilder<'_> {
 
 impl<'a> EditBuilder<'a> {
     pub fn new(path: &'a AbsPath, file: TempDatabase) -> Result<Self> {
-        Ok(Self { path, out: EditWriter::new(file)?, planned: Planned::default() })
+        Ok(Self { path, out: EditWriter::new(file)?, planned: EditSummary::default() })
     }
 
     /// Adds one table's edit, unless it turns out to change nothing. `fill` supplies the rows. Returns how many extra
@@ -150,7 +152,7 @@ impl<'a> EditBuilder<'a> {
 
     /// Leaves out of `table` each index or trigger whose name another table is using. An index keeps its name when its
     /// table is renamed, and two indexes cannot share a name.
-    pub fn leave_out_taken_names(&mut self, table: &mut Table, live: &Database, will_go: impl Fn(&Table) -> bool) {
+    pub fn leave_out_taken_names(&mut self, table: &mut Table, live: &WorkingCopy, will_go: impl Fn(&Table) -> bool) {
         let Table { name, attached, .. } = table;
         attached.retain(|one| {
             let others = live.schema.values().filter(|other| !other.name.eq_ignore_ascii_case(name) && !will_go(other));

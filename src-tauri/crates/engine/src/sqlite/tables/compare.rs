@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::database::Database;
+use super::database::WorkingCopy;
 use super::fault::Result;
 use super::layout::{ColumnLayout, RowPair};
 use super::merge::{is_unchanged, merge, rows_of};
@@ -99,8 +99,8 @@ pub struct CellDiff {
 
 pub(crate) fn compare(
     path: &AbsPath,
-    old: &mut Database,
-    new: &mut Database,
+    old: &mut WorkingCopy,
+    new: &mut WorkingCopy,
     page: &TablePage,
 ) -> Result<DatabaseDiff> {
     let mut diff = DatabaseDiff { path: path.clone(), tables: Vec::new(), captured: Vec::new(), notes: Vec::new() };
@@ -148,7 +148,8 @@ fn compare_definitions(
     layout: &ColumnLayout,
     is_inexact: bool,
 ) -> Option<TableDiff> {
-    let (mut notes, table) = (Vec::new(), old.or(new)?);
+    let mut notes = Vec::new();
+    let table = old.or(new)?;
     let status = match (old, new) {
         (Some(old), Some(new)) => {
             // Rows in JSON say nothing of indexes or triggers.
@@ -172,7 +173,8 @@ fn compare_definitions(
         name: name.clone(),
         is_key: !layout.is_keyless && index < layout.key.len(),
     };
-    let (name, columns) = (table.name.clone(), layout.columns.iter().enumerate().map(column).collect());
+    let name = table.name.clone();
+    let columns = layout.columns.iter().enumerate().map(column).collect();
     Some(TableDiff {
         name,
         is_view: table.kind == TableKind::View,
@@ -189,7 +191,8 @@ fn compare_definitions(
 impl TableDiff {
     /// Counts a row that differs, and lists it if it falls on the requested page.
     fn add(&mut self, pair: RowPair<'_>, layout: &ColumnLayout, page: &TablePage) {
-        let (index, no_row) = (self.missing + self.changed + self.extra, EncodedRow::default());
+        let index = self.missing + self.changed + self.extra;
+        let no_row = EncodedRow::default();
         let (count, status, old, new) = match pair {
             RowPair::Same(_) => return,
             RowPair::Changed(old, new) => (&mut self.changed, RowStatus::Changed, old, new),

@@ -6,13 +6,13 @@ use rusqlite::Connection;
 
 use super::apply::apply;
 use super::edit::{Edit, HeaderIds};
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 use super::layout::UTF8_COLLATION;
 use super::schema::{self, Schema, Table, TableKind};
 use crate::sqlite::TempDatabase;
 
 /// An open working copy of a database, with its schema.
-pub(crate) struct Database {
+pub(crate) struct WorkingCopy {
     pub(super) connection: Connection,
     pub(super) schema: Schema,
     pub(super) header_ids: HeaderIds,
@@ -25,7 +25,7 @@ pub(crate) struct Database {
     file: TempDatabase,
 }
 
-impl Database {
+impl WorkingCopy {
     pub fn open(file: TempDatabase) -> Result<Self> {
         let connection = file.connect()?;
         connection.create_collation(UTF8_COLLATION, str::cmp)?;
@@ -104,12 +104,12 @@ impl Database {
     pub fn edited(mut self, edit: &Edit) -> Result<TempDatabase> {
         apply(&mut self.connection, edit, true)?;
         self.connection.execute_batch("COMMIT")?;
-        self.into_image()
+        self.into_file()
     }
 
     /// Closes the connection, and returns the file.
-    pub fn into_image(self) -> Result<TempDatabase> {
-        self.connection.close().map_err(|(_, error)| Fault::Sql(error))?;
+    pub fn into_file(self) -> Result<TempDatabase> {
+        self.connection.close().map_err(|(_, error)| TableError::Sql(error))?;
         Ok(self.file)
     }
 }

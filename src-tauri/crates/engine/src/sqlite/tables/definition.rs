@@ -8,7 +8,8 @@ const CONSTRAINTS: [&str; 5] = ["CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOR
 fn tokens(sql: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut start = 0;
     let pieces = std::iter::from_fn(move || {
-        let (rest, first) = (&sql[start..], sql[start..].chars().next()?);
+        let rest = &sql[start..];
+        let first = sql[start..].chars().next()?;
         let up_to = |ending: &str, from: usize| {
             rest[from..].find(ending).map_or(rest.len(), |found| from + found + ending.len())
         };
@@ -67,7 +68,9 @@ pub(super) struct Definition<'a> {
 
 impl<'a> Definition<'a> {
     pub fn new(sql: &'a str) -> Self {
-        let (mut definition, mut depth, mut part) = (Self::default(), 0, None::<(&str, std::ops::Range<usize>)>);
+        let mut definition = Self::default();
+        let mut depth = 0;
+        let mut part = None::<(&str, std::ops::Range<usize>)>;
         for (start, token) in tokens(sql) {
             let end = start + token.len();
             match (depth, token) {

@@ -89,7 +89,8 @@ pub(crate) struct Edit {
 
 impl Edit {
     pub fn open(storage: TempDatabase) -> Result<Self> {
-        let (mut file, mut length) = (storage.open_file()?, [0; 8]);
+        let mut file = storage.open_file()?;
+        let mut length = [0; 8];
         let end = file.seek(SeekFrom::End(-8))?;
         file.read_exact(&mut length)?;
         let length = u64::from_le_bytes(length);
@@ -109,7 +110,8 @@ impl Edit {
         let mut file = BufReader::new(file).take(table.bytes.end - table.bytes.start);
         let mut next = move || -> Result<Option<EncodedRow>> {
             while file.limit() > 0 {
-                let (mut head, mut bytes) = ([0; ROW_HEADER_BYTES], Vec::new());
+                let mut head = [0; ROW_HEADER_BYTES];
+                let mut bytes = Vec::new();
                 file.read_exact(&mut head)?;
                 let number = |start: usize| i64::from_le_bytes(std::array::from_fn(|place| head[start + place]));
                 (&mut file).take(number(9) as u64).read_to_end(&mut bytes)?;

@@ -7,7 +7,7 @@ use crate::model::AbsPath;
 use crate::sqlite::live::failure;
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum TableError {
     #[error(transparent)]
     Sql(#[from] rusqlite::Error),
     #[error(transparent)]
@@ -19,9 +19,9 @@ pub(crate) enum Fault {
     Refused(String),
 }
 
-pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
+pub(super) type Result<T, E = TableError> = std::result::Result<T, E>;
 
-impl Fault {
+impl TableError {
     /// Turns this into the engine's error about the database at `path`.
     pub fn at(self, path: &AbsPath) -> Error {
         match self {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rusqlite::Connection;
 
 use super::edit::TableEdit;
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 use super::schema::{Schema, TableKind};
 use crate::model::count_of;
 
@@ -62,7 +62,7 @@ pub(super) fn ensure_none_added(
             let why = format!(
                 "a foreign key of {child} would name a column that its parent lacks. Add the table {child} (--table {child})"
             );
-            return Err(Fault::Refused(why));
+            return Err(TableError::Refused(why));
         }
         let advice = match (is_edited(tables, child), is_edited(tables, parent)) {
             (true, false) => format!("Add the table {parent} (--table {parent})"),
@@ -72,7 +72,7 @@ pub(super) fn ensure_none_added(
             (true, true) => format!("Restore all of {parent} and {child}, with --remove-extra"),
         };
         let rows = count_of(added, "row");
-        return Err(Fault::Refused(format!(
+        return Err(TableError::Refused(format!(
             "{rows} of {child} would refer to a row that {parent} does not have. {advice}"
         )));
     }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use super::database::Database;
-use super::fault::{Fault, Result};
+use super::database::WorkingCopy;
+use super::fault::{Result, TableError};
 use super::schema::{self, Table};
 use super::sql::{list, quoted};
 use crate::sqlite::TempDatabase;
@@ -39,7 +39,7 @@ impl FromRows {
             self.connection.execute_batch("ROLLBACK TO creating")?;
             return Err(created
                 .err()
-                .unwrap_or_else(|| Fault::Refused(format!("the stored statement for {name} makes no table"))));
+                .unwrap_or_else(|| TableError::Refused(format!("the stored statement for {name} makes no table"))));
         };
         // Of a table with no key, a capture holds only the last row.
         if table.key.is_empty() {
@@ -75,11 +75,12 @@ impl FromRows {
         }
     }
 
-    pub fn finish(self) -> Result<Database> {
+    pub fn finish(self) -> Result<WorkingCopy> {
         self.connection.execute_batch("COMMIT")?;
         drop(self.connection);
-        let mut database = Database::open(self.file)?;
-        (database.is_inexact, database.incomplete) = (true, self.incomplete);
+        let mut database = WorkingCopy::open(self.file)?;
+        database.is_inexact = true;
+        database.incomplete = self.incomplete;
         Ok(database)
     }
 }

@@ -177,7 +177,8 @@ impl ColumnLayout {
             rows.sort_by_key(|row| (!rowids.contains(&row.rowid), row.rowid));
             rows
         };
-        let (mut unpaired, mut pairs) = (VecDeque::from(sorted(live, old)), Vec::new());
+        let mut unpaired = VecDeque::from(sorted(live, old));
+        let mut pairs = Vec::new();
         for old in sorted(old, live) {
             let partner =
                 unpaired.iter().position(|live| self.agree(old, live)).and_then(|place| unpaired.remove(place));

@@ -5,8 +5,8 @@ use std::iter::Peekable;
 use std::sync::mpsc;
 use std::thread::Scope;
 
-use super::database::Database;
-use super::fault::{Fault, Result};
+use super::database::WorkingCopy;
+use super::fault::{Result, TableError};
 use super::layout::ColumnLayout;
 use super::row::{EncodedRow, RowStream};
 
@@ -16,7 +16,7 @@ const BATCH_BYTES: usize = 128 << 10;
 /// Streams a table's rows in key order from a thread of their own. A table that the database lacks has no rows.
 pub(super) fn rows_of<'scope>(
     scope: &'scope Scope<'scope, '_>,
-    database: &'scope mut Database,
+    database: &'scope mut WorkingCopy,
     name: &str,
     layout: &ColumnLayout,
 ) -> RowStream<'scope> {
@@ -27,7 +27,9 @@ pub(super) fn rows_of<'scope>(
     let presence = layout.presence(table);
     let (sender, batches) = mpsc::sync_channel(4);
     scope.spawn(move || {
-        let (mut batch, mut bytes, mut last_length) = (Vec::new(), 0, 0);
+        let mut batch = Vec::new();
+        let mut bytes = 0;
+        let mut last_length = 0;
         let connection = &mut database.connection;
         let mut read = || {
             let mut statement = connection.prepare(&sql)?;
@@ -82,7 +84,7 @@ pub(super) fn merge<const SIDES: usize>(
                     Ordering::Greater => break,
                     Ordering::Less => {
                         let why = "the rows of a table are out of order, so its index may be corrupt. Restore it as a whole file";
-                        return Err(Fault::Refused(why.into()));
+                        return Err(TableError::Refused(why.into()));
                     }
                 }
             }

@@ -23,14 +23,14 @@ mod shape;
 mod sql;
 
 pub(crate) use apply::apply;
-pub(crate) use builder::Planned;
+pub(crate) use builder::EditSummary;
 pub use builder::{TableAction, TableChange};
 pub(crate) use compare::compare;
 pub use compare::{CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableDiff, TablePage, TableStatus};
-pub(crate) use database::Database;
+pub(crate) use database::WorkingCopy;
 pub(crate) use edit::Edit;
-pub(crate) use fault::Fault;
+pub(crate) use fault::TableError;
 pub(crate) use from_rows::FromRows;
 pub use plan::TableScope;
 pub(crate) use plan::plan_restore;
-pub(crate) use replay::plan_again;
+pub(crate) use replay::plan_replay;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::builder::{EditBuilder, Planned};
-use super::database::Database;
+use super::builder::{EditBuilder, EditSummary};
+use super::database::WorkingCopy;
 use super::edit::{Edit, HeaderIds};
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 use super::layout::ColumnLayout;
 use super::merge::{merge, rows_of};
 use super::schema::{Table, TableKind, is_creatable};
@@ -31,7 +31,7 @@ pub struct TableScope {
 }
 
 /// Returns the reason why a table cannot be restored by rows, if there is one.
-fn reason_to_skip(name: &str, old: &Database, live: &Database, purge: bool) -> Result<Option<String>> {
+fn reason_to_skip(name: &str, old: &WorkingCopy, live: &WorkingCopy, purge: bool) -> Result<Option<String>> {
     let Some(table) = old.table(name).or(live.table(name).filter(|_| purge)) else { return Ok(None) };
     let top = table.owner.as_deref().unwrap_or(name);
     let sides: Vec<&Table> = [old.table(top), live.table(top)].into_iter().flatten().collect();
@@ -59,15 +59,15 @@ fn without_quotes(key: &str) -> Option<&str> {
 /// Plans the edit that takes `live` back to `old`, as far as `scope` asks. The edit is written to `file`.
 pub(crate) fn plan_restore(
     path: &AbsPath,
-    old: &mut Database,
-    live: &mut Database,
+    old: &mut WorkingCopy,
+    live: &mut WorkingCopy,
     scope: &TableScope,
     file: TempDatabase,
-) -> Result<(Edit, Planned)> {
+) -> Result<(Edit, EditSummary)> {
     let mut builder = EditBuilder::new(path, file)?;
     let names = old.names_with(live, &scope.tables);
-    let (is_by_row, mut unmatched) =
-        (!scope.rows.is_empty(), HashSet::<&str>::from_iter(scope.rows.iter().map(String::as_str)));
+    let is_by_row = !scope.rows.is_empty();
+    let mut unmatched = HashSet::<&str>::from_iter(scope.rows.iter().map(String::as_str));
     let chosen = unmatched.clone();
     // Rows in JSON say nothing of indexes or triggers.
     let purges = scope.purge && !is_by_row && !old.is_inexact;
@@ -79,7 +79,8 @@ pub(crate) fn plan_restore(
             }
             continue;
         }
-        let (wanted, present) = (old.table(name).cloned(), live.table(name).cloned());
+        let wanted = old.table(name).cloned();
+        let present = live.table(name).cloned();
         // A shadow table loses its extra rows too, since an index that is part old and part new would be corrupt.
         let is_shadow = wanted.as_ref().is_some_and(|table| table.owner.is_some());
         let removes_extra = (scope.remove_extra || scope.purge || is_shadow) && !old.incomplete.contains(name);
@@ -142,7 +143,7 @@ pub(crate) fn plan_restore(
         }
     }
     if let Some(key) = scope.rows.iter().find(|key| unmatched.contains(key.as_str())) {
-        return Err(Fault::Refused(format!("no row has the key {key}. `backtrail diff --db` shows the keys")));
+        return Err(TableError::Refused(format!("no row has the key {key}. `backtrail diff --db` shows the keys")));
     }
     if scope.tables.is_empty() && !is_by_row && old.header_ids != live.header_ids {
         // The version stays if a migration's additions stay. Otherwise the program would run that migration again, and

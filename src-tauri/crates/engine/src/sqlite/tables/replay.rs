@@ -1,9 +1,9 @@
 //! Plans an [`Edit`] from an earlier one, to undo that or to finish it after an interruption.
 
-use super::builder::{EditBuilder, Planned};
-use super::database::Database;
+use super::builder::{EditBuilder, EditSummary};
+use super::database::WorkingCopy;
 use super::edit::{Edit, EditSide};
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 use super::layout::ColumnLayout;
 use super::merge::{merge, rows_of};
 use super::row::EncodedRow;
@@ -14,13 +14,13 @@ use crate::sqlite::TempDatabase;
 
 /// Plans the edit that undoes `earlier` (if `reverses`) or finishes it. It touches only the rows that `earlier` did,
 /// whatever else has happened to the database since.
-pub(crate) fn plan_again(
+pub(crate) fn plan_replay(
     path: &AbsPath,
     earlier: &Edit,
     reverses: bool,
-    live: &mut Database,
+    live: &mut WorkingCopy,
     file: TempDatabase,
-) -> Result<(Edit, Planned)> {
+) -> Result<(Edit, EditSummary)> {
     let mut builder = EditBuilder::new(path, file)?;
     let mut is_overtaken = false;
     for edit in &earlier.manifest.tables {
@@ -47,7 +47,7 @@ pub(crate) fn plan_again(
                 "{} no longer has the column {}. Restore the table from the pre-restore snapshot",
                 edit.name, lost.name
             );
-            return Err(Fault::Refused(why));
+            return Err(TableError::Refused(why));
         }
         let may_rewind = present.as_ref().map(|table| table.sequence) == expected.map(|table| table.sequence);
         let shape_goal = ShapeGoal {
@@ -86,5 +86,5 @@ pub(crate) fn plan_again(
     }
     let goal = earlier.manifest.header_ids.map(|[before, after]| if reverses { before } else { after });
     builder.out.manifest.header_ids = goal.filter(|goal| *goal != live.header_ids).map(|goal| [live.header_ids, goal]);
-    Ok((builder.out.finish()?, Planned { is_overtaken, ..builder.planned }))
+    Ok((builder.out.finish()?, EditSummary { is_overtaken, ..builder.planned }))
 }

@@ -9,7 +9,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use serde::{Deserialize, Serialize};
 
 use super::definition::{Definition, mentions};
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum TableKind {
@@ -226,7 +226,8 @@ fn read_columns(connection: &Connection, table: &mut Table) -> Result<()> {
 
 /// Runs a statement that came from a store, provided that all it does is create the object called `name`.
 pub(super) fn create(connection: &mut Connection, name: &str, sql: &str) -> Result<()> {
-    let (wanted, (created, seen)) = (name.to_owned(), std::sync::mpsc::channel());
+    let wanted = name.to_owned();
+    let (created, seen) = std::sync::mpsc::channel();
     connection.authorizer(Some(move |context: AuthContext<'_>| {
         let is_allowed = match context.action {
             AuthAction::CreateTable { table_name: name }
@@ -252,5 +253,5 @@ pub(super) fn create(connection: &mut Connection, name: &str, sql: &str) -> Resu
         }
         _ => format!("the stored statement for {name} does something other than create it"),
     };
-    Err(Fault::Refused(why))
+    Err(TableError::Refused(why))
 }

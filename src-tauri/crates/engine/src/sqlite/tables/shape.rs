@@ -4,7 +4,7 @@
 use rusqlite::Connection;
 
 use super::definition::{is_same, mentions};
-use super::fault::{Fault, Result};
+use super::fault::{Result, TableError};
 use super::schema::{self, Table, TableKind};
 use super::sql::list;
 
@@ -60,7 +60,8 @@ impl ShapeGoal<'_> {
         if self.keeps_columns || wanted.sql == present.sql {
             return Ok(present.clone());
         }
-        let (mut merged, now) = (wanted.definition(), present.definition());
+        let mut merged = wanted.definition();
+        let now = present.definition();
         let stays = |name: &String| !wanted.has_column(name) && !(self.may_remove)(name);
         let added = Vec::from_iter(present.column_names().into_iter().filter(stays));
         if added.is_empty() {
@@ -76,7 +77,7 @@ impl ShapeGoal<'_> {
             _ => None,
         };
         made.ok_or_else(|| {
-            Fault::Refused(format!(
+            TableError::Refused(format!(
                 "{} cannot be as it was and keep {}. Add --purge to drop what was added",
                 wanted.name,
                 list(added)
@@ -95,7 +96,8 @@ fn describe_table(name: &str, sql: &str) -> Option<Table> {
 /// Lists the differences between two shapes of a table. Each is a subject, such as "the column age", and a verb:
 /// "dropped", "added" or "changed".
 pub(super) fn alterations(from: &Table, to: &Table) -> Vec<(String, &'static str)> {
-    let (mut found, definitions) = (Vec::new(), [from.definition(), to.definition()]);
+    let mut found = Vec::new();
+    let definitions = [from.definition(), to.definition()];
     for (one, other, [own, theirs], verb) in [(from, to, [0, 1], "dropped"), (to, from, [1, 0], "added")] {
         let unmatched = one.column_names().into_iter().filter(|name| !other.has_column(name));
         found.extend(unmatched.map(|name| (format!("the column {name}"), verb)));

@@ -45,8 +45,8 @@ impl TextDiff {
         let deadline = Instant::now() + TIME_LIMIT;
         let ops = lines::diff(&lines::split(old.text.as_bytes()), &lines::split(new.text.as_bytes()), deadline);
         let changes = || ops.iter().filter(|op| op.tag() != DiffTag::Equal);
-        let (added, removed) =
-            (changes().map(|op| op.new_range().len()).sum(), changes().map(|op| op.old_range().len()).sum());
+        let added = changes().map(|op| op.new_range().len()).sum();
+        let removed = changes().map(|op| op.old_range().len()).sum();
 
         let is_same_text = added + removed == 0;
         // An empty file has no encoding to differ from.

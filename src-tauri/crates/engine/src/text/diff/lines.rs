@@ -20,7 +20,8 @@ pub(super) fn split(bytes: &[u8]) -> Vec<&[u8]> {
 fn shared(old: &[&[u8]], new: &[&[u8]]) -> [(Vec<usize>, Vec<u32>); 2] {
     let mut numbers = HashMap::<&[u8], u32>::with_capacity(old.len());
     let old_numbers = Vec::from_iter((0..).zip(old).map(|(index, piece)| *numbers.entry(piece).or_insert(index)));
-    let (mut is_in_new, mut expected) = (vec![false; old.len()], 0);
+    let mut is_in_new = vec![false; old.len()];
+    let mut expected = 0;
     let of_new = new.iter().enumerate().filter_map(|(index, piece)| {
         // Most pieces follow the previous match, and so need no hash lookup.
         let found = if old.get(expected) == Some(piece) { expected } else { *numbers.get(piece)? as usize };
@@ -40,10 +41,13 @@ pub(super) fn diff(old: &[&[u8]], new: &[&[u8]], deadline: Instant) -> Vec<DiffO
     let equal =
         found.iter().filter(|op| matches!(op, DiffOp::Equal { .. })).flat_map(|op| op.old_range().zip(op.new_range()));
 
-    let (mut ops, mut old_index, mut new_index) = (Vec::new(), 0, 0);
+    let mut ops = Vec::new();
+    let mut old_index = 0;
+    let mut new_index = 0;
     for (old_at, new_at) in equal.map(|(old, new)| (old_indexes[old], new_indexes[new])).chain([(old.len(), new.len())])
     {
-        let (old_len, new_len) = (old_at - old_index, new_at - new_index);
+        let old_len = old_at - old_index;
+        let new_len = new_at - new_index;
         if old_len + new_len > 0 {
             ops.push(DiffOp::Replace { old_index, old_len, new_index, new_len });
         }
@@ -54,7 +58,8 @@ pub(super) fn diff(old: &[&[u8]], new: &[&[u8]], deadline: Instant) -> Vec<DiffO
             Some(DiffOp::Equal { len, .. }) => *len += 1,
             _ => ops.push(DiffOp::Equal { old_index: old_at, new_index: new_at, len: 1 }),
         }
-        (old_index, new_index) = (old_at + 1, new_at + 1);
+        old_index = old_at + 1;
+        new_index = new_at + 1;
     }
     ops
 }

@@ -28,15 +28,19 @@ const MAX_BLOCK_BYTES: usize = 20_000;
 
 pub(crate) fn hunks(diff: &TextDiff, old: &Text, new: &Text) -> Vec<Hunk> {
     let deadline = Instant::now() + TIME_LIMIT;
-    let (old, new) = (lines::split(old.text.as_bytes()), lines::split(new.text.as_bytes()));
-    let (mut marker, mut hunks) = (WordMarker::default(), Vec::new());
+    let old = lines::split(old.text.as_bytes());
+    let new = lines::split(new.text.as_bytes());
+    let mut marker = WordMarker::default();
+    let mut hunks = Vec::new();
     for op in &diff.ops {
-        let (old, new) = (&old[op.old_range()], &new[op.new_range()]);
+        let old = &old[op.old_range()];
+        let new = &new[op.new_range()];
         if op.tag() == DiffTag::Equal {
             marker.keep(old);
             continue;
         }
-        let (old_start, new_start) = (marker.old_at, marker.new_at);
+        let old_start = marker.old_at;
+        let new_start = marker.new_at;
         marker.replace_lines(old, new, deadline);
         let lines = [old_start, marker.old_at, new_start, marker.new_at];
         hunks.push(Hunk { lines, words: std::mem::take(&mut marker.edits) });
@@ -60,7 +64,8 @@ impl WordMarker {
     }
 
     fn replace(&mut self, old: &[&[u8]], new: &[&[u8]]) {
-        let (old_end, new_end) = (self.old_at + utf16_length(old), self.new_at + utf16_length(new));
+        let old_end = self.old_at + utf16_length(old);
+        let new_end = self.new_at + utf16_length(new);
         if (old_end, new_end) == (self.old_at, self.new_at) {
             return;
         }
@@ -68,18 +73,21 @@ impl WordMarker {
             Some([_, old_to, _, new_to]) if *old_to == self.old_at => (*old_to, *new_to) = (old_end, new_end),
             _ => self.edits.push([self.old_at, old_end, self.new_at, new_end]),
         }
-        (self.old_at, self.new_at) = (old_end, new_end);
+        self.old_at = old_end;
+        self.new_at = new_end;
     }
 
     /// Pairs the lines off from the top or from the bottom, whichever has more in common, and marks the rest whole.
     /// If neither has much, as when text was wrapped anew, the words are compared across lines.
     fn replace_lines(&mut self, old: &[&[u8]], new: &[&[u8]], deadline: Instant) {
         let pairs = old.len().min(new.len());
-        let (old_unpaired, new_unpaired) = (old.len() - pairs, new.len() - pairs);
+        let old_unpaired = old.len() - pairs;
+        let new_unpaired = new.len() - pairs;
         let similarity = |old: &[&[u8]], new: &[&[u8]]| -> usize {
             old.iter().zip(new).map(|(old, new)| equal_ends(old, new)).map(|(start, end)| start + end).sum()
         };
-        let (from_top, from_bottom) = (similarity(old, new), similarity(&old[old_unpaired..], &new[new_unpaired..]));
+        let from_top = similarity(old, new);
+        let from_bottom = similarity(&old[old_unpaired..], &new[new_unpaired..]);
         let shorter: usize = if old_unpaired == 0 { old } else { new }.iter().map(|line| line.len()).sum();
         if old.len() != new.len() && from_top.max(from_bottom) * 2 < shorter {
             return self.replace_words(&old.concat(), &new.concat(), deadline);
@@ -104,7 +112,8 @@ impl WordMarker {
         } else if old.is_empty() || new.is_empty() || Instant::now() > deadline {
             return self.replace(&[old], &[new]);
         }
-        let (old_words, new_words) = (words(old), words(new));
+        let old_words = words(old);
+        let new_words = words(new);
         let ops = lines::diff(&old_words, &new_words, deadline);
         let visible_length = |bytes: &[u8]| bytes.iter().filter(|byte| !byte.is_ascii_whitespace()).count();
         let kept = ops.iter().filter(|op| op.tag() == DiffTag::Equal).flat_map(|op| &old_words[op.old_range()]);

@@ -15,13 +15,13 @@ const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnop
 
 /// One version of the file in a patch.
 #[derive(Clone, Copy)]
-pub(crate) struct Side<'a> {
+pub(crate) struct PatchSide<'a> {
     pub bytes: &'a [u8],
     pub is_link: bool,
     pub is_executable: bool,
 }
 
-impl Side<'_> {
+impl PatchSide<'_> {
     fn git_mode(self) -> &'static str {
         match (self.is_link, self.is_executable) {
             (true, _) => "120000",
@@ -33,7 +33,12 @@ impl Side<'_> {
 
 /// Returns a patch that `git apply` accepts, which is empty if git would see no difference. A side is `None` if the
 /// file does not exist there. `known` is the diff of exactly these bytes, if the caller already has it.
-pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, known: Option<&TextDiff>) -> Vec<u8> {
+pub(crate) fn write(
+    name: &str,
+    old: Option<PatchSide<'_>>,
+    new: Option<PatchSide<'_>>,
+    known: Option<&TextDiff>,
+) -> Vec<u8> {
     let modes = match (old, new) {
         // Git has no way to say that a file became a link.
         (Some(was), Some(is)) if was.is_link != is.is_link => {
@@ -47,7 +52,8 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, kn
         (None, Some(new)) => format!("new file mode {}\n", new.git_mode()),
         _ => return Vec::new(),
     };
-    let (old_name, new_name) = (quote(&format!("a/{name}")), quote(&format!("b/{name}")));
+    let old_name = quote(&format!("a/{name}"));
+    let new_name = quote(&format!("b/{name}"));
     let mut patch = format!("diff --git {old_name} {new_name}\n{modes}").into_bytes();
     let [old_bytes, new_bytes] = [old, new].map(|side| side.map_or(&[][..], |side| side.bytes));
     if old_bytes == new_bytes {
@@ -61,7 +67,7 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, kn
         write_literal(old_bytes, &mut patch);
     } else {
         // The tab tells git where a name with spaces ends.
-        let label = |side: Option<Side<'_>>, name: String| match side {
+        let label = |side: Option<PatchSide<'_>>, name: String| match side {
             None => "/dev/null".into(),
             Some(_) if name.contains(' ') => name + "\t",
             Some(_) => name,
@@ -83,7 +89,8 @@ pub(crate) fn write(name: &str, old: Option<Side<'_>>, new: Option<Side<'_>>, kn
 /// `similar` groups the changes and writes each header. Its writer for the lines is not used: it takes a lone CR for a
 /// line ending, so git would reject the patch, and it accepts only a diff of its own, so `known` would be made twice.
 pub(crate) fn write_hunks(old: &[u8], new: &[u8], known: Option<&TextDiff>, patch: &mut Vec<u8>) {
-    let (old, new) = (lines::split(old), lines::split(new));
+    let old = lines::split(old);
+    let new = lines::split(new);
     let ops: Vec<DiffOp> =
         known.map_or_else(|| lines::diff(&old, &new, Instant::now() + TIME_LIMIT), |diff| diff.ops.clone());
     for hunk in similar::group_diff_ops(ops, CONTEXT_LINES) {
@@ -128,7 +135,7 @@ fn write_literal(bytes: &[u8], patch: &mut Vec<u8>) {
 }
 
 /// Git's object id for the file, or zeros if the file does not exist.
-fn blob_id(side: Option<Side<'_>>) -> String {
+fn blob_id(side: Option<PatchSide<'_>>) -> String {
     side.map_or("0".repeat(40), |side| {
         let hasher = Sha1::new_with_prefix(format!("blob {}\0", side.bytes.len()));
         hex::encode(hasher.chain_update(side.bytes).finalize())

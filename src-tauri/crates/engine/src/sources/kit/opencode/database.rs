@@ -51,7 +51,8 @@ impl Database {
         let connection = sqlite::open_foreign(path)?;
         connection.execute_batch("BEGIN")?;
         let has = |table| connection.table_exists(None, table);
-        let (has_parts, has_steps) = (has("part")? && has("message")?, has("session_message")?);
+        let has_parts = has("part")? && has("message")?;
+        let has_steps = has("session_message")?;
         Ok(Self { path: path.clone(), connection, has_parts, has_steps })
     }
 
@@ -67,7 +68,8 @@ impl Database {
 
     /// The first line of one of the user's messages.
     pub fn prompt(&self, message: &str) -> Option<String> {
-        let (mut parts, mut line) = (Vec::new(), None);
+        let mut parts = Vec::new();
+        let mut line = None;
         // A table that is not there only leaves the prompt unnamed.
         let _ = self.each("SELECT data FROM part WHERE message_id = ?1 ORDER BY id", Some(message), |row| {
             parts.extend(json_at(row, 0))

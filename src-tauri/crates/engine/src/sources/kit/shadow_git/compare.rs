@@ -104,10 +104,12 @@ impl Comparer<'_> {
         let text =
             new_rules.filter(|(kind, _)| *kind != EntryKind::Link).and_then(|(_, id)| self.repository.blob(*id).ok());
         let own = text.map(|text| outer.clone().with(folder, &text));
-        let (attributes, is_forced) = (own.as_ref().unwrap_or(outer), is_forced || old_rules != new_rules);
+        let attributes = own.as_ref().unwrap_or(outer);
+        let is_forced = is_forced || old_rules != new_rules;
 
         for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
-            let (before, after) = (old.get(name).copied(), new.get(name).copied());
+            let before = old.get(name).copied();
+            let after = new.get(name).copied();
             if before == after && !is_forced {
                 continue;
             }

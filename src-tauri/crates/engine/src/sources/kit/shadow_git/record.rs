@@ -76,7 +76,8 @@ fn compare(
     taken: &GitSnapshot,
     base: Option<(&GitSnapshot, Tally)>,
 ) -> Result<Changes, Halt> {
-    let (mut changes, mounts) = (Changes::default(), &taken.mounts);
+    let mut changes = Changes::default();
+    let mounts = &taken.mounts;
     let old = base.map(|(base, tally)| {
         changes.tally = tally;
         &base.mounts
@@ -115,7 +116,8 @@ fn build(repositories: &mut Repositories, taken: &GitSnapshot, base: Option<(&Gi
     };
     snapshot.files = tally.files;
 
-    let (project, modified) = (&snapshot.project, taken.changed_since.filter(|_| base_key.is_some()));
+    let project = &snapshot.project;
+    let modified = taken.changed_since.filter(|_| base_key.is_some());
     let changed =
         changed.into_iter().map(|(path, held)| Entry { modified, ..Entry::new(project.join(&path), held) }).collect();
     let listing = match base_key {

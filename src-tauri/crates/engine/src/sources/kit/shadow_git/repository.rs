@@ -52,10 +52,7 @@ pub(crate) fn abandoned_packs(git_dir: &AbsPath) -> Vec<Problem> {
     let packs = kit::children(&git_dir.child("objects/pack")).into_iter();
     let problem = |pack: AbsPath| {
         let size = pack.to_path().metadata().ok()?.len();
-        let size = match size {
-            1_000_000_000.. => format!("{:.1} GB", size as f64 / 1e9),
-            _ => format!("{:.1} MB", size as f64 / 1e6),
-        };
+        let size = crate::disk::size_in_words(size);
         let message = format!(
             "This unfinished pack takes up {size} and holds no snapshot, so it is not read. \
              It can be deleted while the tool is closed."
@@ -83,7 +80,8 @@ impl ShadowRepository {
     pub(super) fn open(path: AbsPath, moves: &Moves, context: &Context) -> Self {
         let own = path.child("objects");
         let alternates = disk::read_text_file(&own.child("info/alternates").to_path()).ok().flatten();
-        let (mut folders, mut lost_lenders) = (vec![own], Vec::new());
+        let mut folders = vec![own];
+        let mut lost_lenders = Vec::new();
         for lender in alternates.iter().flat_map(|text| text.lines()).filter_map(AbsPath::recorded) {
             let places = moves.places(&lender);
             let found: Vec<AbsPath> = places.iter().filter(|place| place.to_path().is_dir()).cloned().collect();
@@ -163,7 +161,8 @@ impl ShadowRepository {
 
     /// Tries again with a higher limit. A small file may need that too, if it is a delta from a large one.
     fn large_object(&self, id: ObjectId) -> Option<Result<(Kind, Vec<u8>), String>> {
-        let (size, possible) = (self.size(id).ok()?, self.most_possible(id));
+        let size = self.size(id).ok()?;
+        let possible = self.most_possible(id);
         (size <= possible && possible > LARGEST_USUAL_OBJECT as u64).then(|| {
             if size > LARGEST_FILE as u64 {
                 return Err("it is larger than 1 GiB, the most that Backtrail reads from a git store".into());
@@ -205,7 +204,8 @@ impl ShadowRepository {
         let Ok(all) = store.iter_packed(packed.as_ref().ok().and_then(Option::as_ref)) else {
             return (Vec::new(), true);
         };
-        let (mut refs, mut is_damaged) = (Vec::new(), packed.is_err());
+        let mut refs = Vec::new();
+        let mut is_damaged = packed.is_err();
         for reference in all {
             is_damaged |= reference.is_err();
             refs.extend(reference.ok().and_then(|reference| {
