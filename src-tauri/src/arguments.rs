@@ -11,7 +11,11 @@ pub const BACKGROUND_FLAG: &str = "--background";
 
 /// Opens Backtrail's window, at the history of these files and folders.
 #[derive(Parser)]
-#[command(name = "backtrail-app", version, after_help = "For the command line, see `backtrail --help`.")]
+#[command(
+    name = "backtrail-app",
+    version,
+    after_help = "For the command line, see `backtrail --help`."
+)]
 pub struct Arguments {
     /// Start in the tray, with no window
     #[arg(long = "background", overrides_with = "is_background")]
@@ -27,13 +31,23 @@ impl Arguments {
     }
 
     pub fn absolute_paths(&self, working_folder: &Path) -> Vec<PathBuf> {
-        self.paths.iter().map(|word| path_from(word, working_folder)).collect()
+        self.paths
+            .iter()
+            .map(|word| path_from(word, working_folder))
+            .collect()
     }
 }
 
 /// Some file managers pass a URL, and `backtrail open` passes a path in the engine's text form.
 fn path_from(word: &OsString, working_folder: &Path) -> PathBuf {
-    let url = word.to_str().filter(|word| word.starts_with("file://")).and_then(|word| Url::parse(word).ok());
-    let path = url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| working_folder.join(word));
-    path.to_str().map(|text| AbsPath::from(text.to_owned()).to_path()).unwrap_or(path)
+    let url = word
+        .to_str()
+        .filter(|word| word.starts_with("file://"))
+        .and_then(|word| Url::parse(word).ok());
+    let path = url
+        .and_then(|url| url.to_file_path().ok())
+        .unwrap_or_else(|| working_folder.join(word));
+    path.to_str()
+        .map(|text| AbsPath::from(text.to_owned()).to_path())
+        .unwrap_or(path)
 }

@@ -8,7 +8,11 @@ use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 use crate::{state, window};
 
 fn dialog(app: &AppHandle, title: &str) -> FileDialogBuilder<Wry> {
-    let dialog = app.dialog().file().set_title(title).set_directory(state::engine(app).context().home());
+    let dialog = app
+        .dialog()
+        .file()
+        .set_title(title)
+        .set_directory(state::engine(app).context().home());
     match window::current(app) {
         Some(window) => dialog.set_parent(&window),
         None => dialog,
@@ -16,7 +20,11 @@ fn dialog(app: &AppHandle, title: &str) -> FileDialogBuilder<Wry> {
 }
 
 fn local_paths(chosen: Option<Vec<FilePath>>) -> Vec<PathBuf> {
-    chosen.into_iter().flatten().filter_map(|path| path.into_path().ok()).collect()
+    chosen
+        .into_iter()
+        .flatten()
+        .filter_map(|path| path.into_path().ok())
+        .collect()
 }
 
 pub fn pick_folder(app: &AppHandle, title: &str) -> Option<PathBuf> {
@@ -31,6 +39,14 @@ pub fn pick_files(app: &AppHandle, title: &str) -> Vec<PathBuf> {
     local_paths(dialog(app, title).blocking_pick_files())
 }
 
-pub fn pick_new_file(app: &AppHandle, title: &str, suggested_name: impl Into<String>) -> Option<PathBuf> {
-    dialog(app, title).set_file_name(suggested_name).blocking_save_file()?.into_path().ok()
+pub fn pick_new_file(
+    app: &AppHandle,
+    title: &str,
+    suggested_name: impl Into<String>,
+) -> Option<PathBuf> {
+    dialog(app, title)
+        .set_file_name(suggested_name)
+        .blocking_save_file()?
+        .into_path()
+        .ok()
 }

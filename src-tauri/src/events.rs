@@ -21,7 +21,11 @@ pub fn on_window_event(app: &AppHandle, event: &WindowEvent) {
             window::emit(app, AppEvent::Dragging { is_over });
             if let DragDropEvent::Drop { paths, .. } = event {
                 // Dragged text and web addresses arrive here too.
-                let paths = paths.iter().filter(|path| path.is_absolute()).cloned().collect();
+                let paths = paths
+                    .iter()
+                    .filter(|path| path.is_absolute())
+                    .cloned()
+                    .collect();
                 open_requests::show_history(app, paths, None);
             }
         }
@@ -39,12 +43,18 @@ pub fn on_page_load(app: &AppHandle, event: PageLoadEvent) {
 pub fn on_app_event(app: &AppHandle, event: RunEvent) {
     match event {
         // An exit with no code means that the last window has closed.
-        RunEvent::ExitRequested { code: None, api, .. } if tray::is_showing(app) => api.prevent_exit(),
+        RunEvent::ExitRequested {
+            code: None, api, ..
+        } if tray::is_showing(app) => api.prevent_exit(),
         RunEvent::Exit if let Some(plans) = app.try_state::<PlanStore>() => plans.wait_for_writes(),
         #[cfg(target_os = "macos")]
-        RunEvent::Opened { urls } => {
-            open_requests::show_history(app, urls.iter().filter_map(|url| url.to_file_path().ok()).collect(), None)
-        }
+        RunEvent::Opened { urls } => open_requests::show_history(
+            app,
+            urls.iter()
+                .filter_map(|url| url.to_file_path().ok())
+                .collect(),
+            None,
+        ),
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => window::open_soon(app),
         _ => {}

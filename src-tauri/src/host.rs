@@ -11,7 +11,10 @@ pub struct Host {
 impl Host {
     pub fn start(context: Context, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         let engine = Engine::open(context, listener);
-        Self { service: engine.start_service(), engine }
+        Self {
+            service: engine.start_service(),
+            engine,
+        }
     }
 }
 
@@ -22,6 +25,9 @@ pub async fn off_thread<T: Send + 'static>(
 ) -> Result<T> {
     let finished = tokio::task::spawn_blocking(move || work(&app.state::<Host>())).await;
     finished.map_err(|panic| {
-        Error::new(Code::Io, format!("Backtrail hit a fault of its own ({panic}). Please report it."))
+        Error::new(
+            Code::Io,
+            format!("Backtrail hit a fault of its own ({panic}). Please report it."),
+        )
     })?
 }

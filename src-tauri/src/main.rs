@@ -43,14 +43,25 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
-    if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none()) {
-        return Err("there is no display. In a terminal, use `backtrail log PATH` and `backtrail restore`.".into());
+    if cfg!(target_os = "linux")
+        && ["DISPLAY", "WAYLAND_DISPLAY"]
+            .iter()
+            .all(|name| std::env::var_os(name).is_none())
+    {
+        return Err(
+            "there is no display. In a terminal, use `backtrail log PATH` and `backtrail restore`."
+                .into(),
+        );
     }
     let context = Context::from_system()?;
     let app = tauri::Builder::default()
         .manage(open_requests::OpenRequests::default())
         .plugin(single_instance(&context))
-        .plugin(tauri_plugin_autostart::Builder::new().arg(arguments::BACKGROUND_FLAG).build())
+        .plugin(
+            tauri_plugin_autostart::Builder::new()
+                .arg(arguments::BACKGROUND_FLAG)
+                .build(),
+        )
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .setup(|app| {
@@ -71,17 +82,23 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
 fn single_instance(context: &Context) -> TauriPlugin<Wry> {
     let mut home = DefaultHasher::new();
     context.config_dir().hash(&mut home);
-    let builder =
-        tauri_plugin_single_instance::Builder::new().dbus_id(format!("app.backtrail.home{:x}", home.finish()));
+    let builder = tauri_plugin_single_instance::Builder::new()
+        .dbus_id(format!("app.backtrail.home{:x}", home.finish()));
     builder
         .callback(|app, words, working_folder| {
             // The second instance has parsed these already, and would have exited if they were wrong.
-            let Ok(arguments) = Arguments::try_parse_from(words) else { return };
+            let Ok(arguments) = Arguments::try_parse_from(words) else {
+                return;
+            };
             let app = app.clone();
             // This call can arrive before setup has finished. The main thread runs the closure only after setup.
             let _ = app.clone().run_on_main_thread(move || {
                 if arguments.wants_window() {
-                    open_requests::show_history(&app, arguments.absolute_paths(working_folder.as_ref()), None);
+                    open_requests::show_history(
+                        &app,
+                        arguments.absolute_paths(working_folder.as_ref()),
+                        None,
+                    );
                 }
             });
         })
@@ -92,7 +109,11 @@ fn start(app: &AppHandle, arguments: Arguments) -> tauri::Result<()> {
     tray::start(app, arguments.wants_window());
     if arguments.wants_window() {
         window::open(app)?;
-        open_requests::show_history(app, arguments.absolute_paths(&std::env::current_dir().unwrap_or_default()), None);
+        open_requests::show_history(
+            app,
+            arguments.absolute_paths(&std::env::current_dir().unwrap_or_default()),
+            None,
+        );
     }
     let app = app.clone();
     std::thread::spawn(move || {

@@ -1,7 +1,8 @@
 //! What passes between the app and the page, beyond the engine's own types. The engine's `wire` test reads this file.
 
 use backtrail_engine::{
-    AbsPath, Error, FileSummary, Limits, Match, Preferences, Preview, PrunePlan, SnapshotRef, ToolRetention,
+    AbsPath, Error, FileSummary, Limits, Match, Preferences, Preview, PrunePlan, SnapshotRef,
+    ToolRetention,
 };
 use serde::{Deserialize, Serialize};
 
@@ -87,7 +88,12 @@ pub struct Outlook {
 
 impl Outlook {
     pub fn of(plan: &PrunePlan, tools: Vec<ToolRetention>) -> Self {
-        Self { limits: plan.limits, snapshots: plan.snapshots, bytes: plan.bytes, tools }
+        Self {
+            limits: plan.limits,
+            snapshots: plan.snapshots,
+            bytes: plan.bytes,
+            tools,
+        }
     }
 }
 

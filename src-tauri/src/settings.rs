@@ -9,21 +9,34 @@ use crate::{state, tray};
 
 fn set_start_at_login(app: &AppHandle, is_wanted: bool) -> Result<()> {
     let login = app.autolaunch();
-    if login.is_enabled().is_ok_and(|is_enabled| is_enabled == is_wanted) {
+    if login
+        .is_enabled()
+        .is_ok_and(|is_enabled| is_enabled == is_wanted)
+    {
         return Ok(());
     }
-    let changed = if is_wanted { login.enable() } else { login.disable() };
+    let changed = if is_wanted {
+        login.enable()
+    } else {
+        login.disable()
+    };
     changed.map_err(|error| {
         Error::new(
             Code::Settings,
-            format!("Cannot change what starts at login: {error}. Use your desktop's own settings."),
+            format!(
+                "Cannot change what starts at login: {error}. Use your desktop's own settings."
+            ),
         )
     })
 }
 
 /// Makes the start-at-login entry match `settings.json`, which may have been edited by hand.
 pub fn sync_start_at_login(app: &AppHandle) {
-    if let Ok(Preferences { start_at_login: Some(is_wanted), .. }) = state::engine(app).preferences() {
+    if let Ok(Preferences {
+        start_at_login: Some(is_wanted),
+        ..
+    }) = state::engine(app).preferences()
+    {
         // A failure is reported when the user next uses the switch.
         let _ = set_start_at_login(app, is_wanted);
     }

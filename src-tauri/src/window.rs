@@ -18,11 +18,14 @@ pub fn open(app: &AppHandle) -> tauri::Result<()> {
     }
     let saved = saved_geometry(app);
     let mut config = app.config().app.windows[0].clone();
-    let at_least = |size: Option<f64>, least: Option<f64>| size.map(|size| size.max(least.unwrap_or(0.0)));
+    let at_least =
+        |size: Option<f64>, least: Option<f64>| size.map(|size| size.max(least.unwrap_or(0.0)));
     config.width = at_least(saved.width, config.min_width).unwrap_or(config.width);
     config.height = at_least(saved.height, config.min_height).unwrap_or(config.height);
     config.maximized = saved.maximized;
-    WebviewWindowBuilder::from_config(app, &config)?.build().map(drop)
+    WebviewWindowBuilder::from_config(app, &config)?
+        .build()
+        .map(drop)
 }
 
 /// Opens the window from a new thread, because on Windows building a window inside an event handler deadlocks.
@@ -42,11 +45,17 @@ pub fn emit(app: &AppHandle, event: AppEvent) {
 
 /// The size has its own file, because people keep their settings in version control and a resize must not change them.
 fn geometry_file(app: &AppHandle) -> PathBuf {
-    state::engine(app).context().config_dir().join("window.json")
+    state::engine(app)
+        .context()
+        .config_dir()
+        .join("window.json")
 }
 
 pub fn saved_geometry(app: &AppHandle) -> Geometry {
-    std::fs::read(geometry_file(app)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+    std::fs::read(geometry_file(app))
+        .ok()
+        .and_then(|json| serde_json::from_slice(&json).ok())
+        .unwrap_or_default()
 }
 
 /// The page measures itself, because on some desktops the window's size includes its shadows and would grow each time.

@@ -32,15 +32,7 @@ test("a migrated vault has the same tables, columns and indexes as a new one", (
 test("its prompts are masked, and their old text is in none of Backtrail's files", (t) => {
   const { home, listed } = migrated(t);
   assert.equal(listed[0].title, "Before “the password is ***”");
-  assert.equal(
-    spawnSync("grep", [
-      "-r",
-      "hunter2",
-      home.path(".local"),
-      home.path(".cache"),
-    ]).status,
-    1,
-  );
+  assert.equal(spawnSync("grep", ["-r", "hunter2", home.path(".local"), home.path(".cache")]).status, 1);
 });
 
 test("an edit that the hook only noted becomes a snapshot", (t) => {
@@ -51,13 +43,7 @@ test("an edit that the hook only noted becomes a snapshot", (t) => {
 
 test("its torn database is named when a restore is planned", (t) => {
   const { home, listed } = migrated(t);
-  const { warnings } = home.json(
-    "p",
-    "restore",
-    listed[0].id,
-    "app.db",
-    "--dry-run",
-  );
+  const { warnings } = home.json("p", "restore", listed[0].id, "app.db", "--dry-run");
   assert.match(warnings[0].reason, /corrupt/);
 });
 
@@ -66,9 +52,7 @@ test("what it forgot or kept out stays out, after a move and once the rules are 
   fs.rmSync(home.path("p/.backtrailignore"));
   fs.renameSync(home.path("p/key.txt"), home.path("p/moved.txt"));
   const { id } = home.json("p", "checkpoint");
-  const saved = ["a.txt", "private.txt", "moved.txt"].map(
-    (file) => home.run("p", "cat", id, file).out,
-  );
+  const saved = ["a.txt", "private.txt", "moved.txt"].map((file) => home.run("p", "cat", id, file).out);
   assert.deepEqual(saved, ["two\n", "", ""]);
 });
 

@@ -7,9 +7,7 @@ import test from "node:test";
 import { Home, REPOSITORY } from "../support/home.js";
 
 /** What the first release listed for each archive. Never write it again. */
-const RELEASED = JSON.parse(
-  fs.readFileSync(`${REPOSITORY}/tests/fixtures/released-ids.json`, "utf8"),
-);
+const RELEASED = JSON.parse(fs.readFileSync(`${REPOSITORY}/tests/fixtures/released-ids.json`, "utf8"));
 
 const UNPACK = {
   "sample-stores": (home) => {
@@ -26,10 +24,7 @@ for (const [archive, unpack] of Object.entries(UNPACK)) {
     unpack(home);
     const listed = home
       .json("", "list", "--all", "--limit", "0")
-      .map(
-        ({ store, project, native_id, id }) =>
-          `${store} ${path.relative(home.root, project)} ${native_id} ${id}`,
-      );
+      .map(({ store, project, native_id, id }) => `${store} ${path.relative(home.root, project)} ${native_id} ${id}`);
     assert.deepEqual(listed.sort(), RELEASED[archive]);
   });
 }

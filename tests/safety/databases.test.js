@@ -26,10 +26,8 @@ while not os.path.exists("../stop"):
 const SAVES = {
   "a checkpoint": (home) => home.json("p", "checkpoint"),
   "a checkpoint of the file": (home) => home.json("p", "checkpoint", "app.db"),
-  "a hook before a command": (home) =>
-    home.hook("p", "Bash", { command: `make ${performance.now()}` }),
-  "a hook before a write": (home) =>
-    home.hook("p", "Write", { file_path: home.path("p/app.db") }),
+  "a hook before a command": (home) => home.hook("p", "Bash", { command: `make ${performance.now()}` }),
+  "a hook before a write": (home) => home.hook("p", "Write", { file_path: home.path("p/app.db") }),
 };
 
 for (const mode of ["WAL", "DELETE"]) {
@@ -52,35 +50,17 @@ for (const mode of ["WAL", "DELETE"]) {
     await until("the writer to start", () => home.exists("started"));
 
     let last = 0;
-    for (const [way, save] of Array(sized(1, 10))
-      .fill(Object.entries(SAVES))
-      .flat()) {
+    for (const [way, save] of Array(sized(1, 10)).fill(Object.entries(SAVES)).flat()) {
       save(home);
-      const { status, bytes, err } = home.run(
-        "p",
-        "cat",
-        home.json("p", "list")[0].id,
-        "app.db",
-      );
+      const { status, bytes, err } = home.run("p", "cat", home.json("p", "list")[0].id, "app.db");
       assert.equal(status, 0, `${way}: ${err}`);
       home.write("copy.db", bytes);
-      assert.equal(
-        home.query(
-          "copy.db",
-          "PRAGMA integrity_check; SELECT sum(money) FROM accounts",
-        ),
-        "ok\n0",
-        way,
-      );
+      assert.equal(home.query("copy.db", "PRAGMA integrity_check; SELECT sum(money) FROM accounts"), "ok\n0", way);
       const done = Number(home.query("copy.db", "SELECT done FROM progress"));
       assert.ok(done > last, `${way} lacks the newest rows`);
       last = done;
     }
     home.write("stop", "");
-    assert.deepEqual(
-      await ended,
-      [0, null],
-      "the writer was stalled or disturbed",
-    );
+    assert.deepEqual(await ended, [0, null], "the writer was stalled or disturbed");
   });
 }

@@ -14,13 +14,7 @@ function start(t) {
   const home = new Home(t);
   home.write("outside/x", "not ours");
   const outside = home.fingerprint("outside");
-  home.cleanups.push(() =>
-    assert.deepEqual(
-      home.fingerprint("outside"),
-      outside,
-      "a link was followed",
-    ),
-  );
+  home.cleanups.push(() => assert.deepEqual(home.fingerprint("outside"), outside, "a link was followed"));
   const kinds = {
     nothing: () => undefined,
     file: (word) => `file 644 ${word}`,
@@ -39,13 +33,10 @@ for (const purge of [false, true]) {
     const { model, kinds } = start(t);
     const names = [...Object.keys(kinds), "full-folder"];
     const lay = (side) => {
-      for (const pair of names.flatMap((stored) =>
-        names.map((live) => [stored, live]),
-      )) {
+      for (const pair of names.flatMap((stored) => names.map((live) => [stored, live]))) {
         const [file, word] = [pair.join("_"), `side${side}`];
         model.edit(file, kinds[pair[side]]?.(word));
-        if (pair[side] === "full-folder")
-          model.edit(`${file}/x`, kinds.file(word));
+        if (pair[side] === "full-folder") model.edit(`${file}/x`, kinds.file(word));
       }
     };
     lay(0);
@@ -59,24 +50,15 @@ for (const purge of [false, true]) {
 
 for (const seed of seeds(sized(2, 40))) {
   test(`random edits, checkpoints, restores, undos, redos and prunes, from seed ${seed}`, (t) => {
-    const [{ model, kinds }, chance, tally] = [
-      start(t),
-      new Chance(seed),
-      new Tally(),
-    ];
+    const [{ model, kinds }, chance, tally] = [start(t), new Chance(seed), new Tally()];
     const edit = () => {
-      const [file, state] = [
-        chance.pick(PATHS),
-        chance.pick(Object.values(kinds))(`v${chance.below(5)}`),
-      ];
+      const [file, state] = [chance.pick(PATHS), chance.pick(Object.values(kinds))(`v${chance.below(5)}`)];
       model.edit(file, state);
       return `edit ${file} ${state}`;
     };
     const checkpoint = () => `checkpoint ${model.checkpoint().id}`;
     const restore = () => {
-      const choices = model.snapshots.filter(
-        ({ isCheckpoint }) => isCheckpoint,
-      );
+      const choices = model.snapshots.filter(({ isCheckpoint }) => isCheckpoint);
       if (choices.length === 0) return checkpoint();
       const [snapshot, purge] = [chance.pick(choices), chance.below(2) === 0];
       model.restore(snapshot, purge);
@@ -88,30 +70,11 @@ for (const seed of seeds(sized(2, 40))) {
     };
     const prune = () => `prune of ${model.prune(1 + chance.below(3))}`;
     const [undo, redo] = [reverse("undo"), reverse("redo")];
-    const actions = [
-      edit,
-      edit,
-      edit,
-      checkpoint,
-      checkpoint,
-      restore,
-      restore,
-      undo,
-      undo,
-      undo,
-      redo,
-      redo,
-      prune,
-    ];
+    const actions = [edit, edit, edit, checkpoint, checkpoint, restore, restore, undo, undo, undo, redo, redo, prune];
 
     const story = [];
     while (story.length < 80) {
-      story.push(
-        during(
-          `after\n${story.join("\n")}\nin ${JSON.stringify(model.tree())}`,
-          chance.pick(actions),
-        ),
-      );
+      story.push(during(`after\n${story.join("\n")}\nin ${JSON.stringify(model.tree())}`, chance.pick(actions)));
       tally.add(story.at(-1).split(" ")[0]);
     }
     during(`after\n${story.join("\n")}`, () => model.audit());
@@ -125,15 +88,9 @@ const TIMELINES = [
   { name: "a vault past its cap", days: 365, capMiB: 1, startHours: -24 * 400 },
 ];
 
-for (const [{ name, ...limits }, seed] of TIMELINES.flatMap((one) =>
-  seeds(sized(1, 20)).map((seed) => [one, seed]),
-)) {
+for (const [{ name, ...limits }, seed] of TIMELINES.flatMap((one) => seeds(sized(1, 20)).map((seed) => [one, seed]))) {
   test(`hooks, moves and passing days with ${name}, from seed ${seed}`, (t) => {
-    const [model, chance, tally] = [
-      new TimelineModel(new Home(t), limits),
-      new Chance(seed),
-      new Tally(),
-    ];
+    const [model, chance, tally] = [new TimelineModel(new Home(t), limits), new Chance(seed), new Tally()];
     const folder = () => chance.pick(["src", "lib", "docs"]);
     const file = () => `${folder()}/${chance.pick(["a", "b"])}`;
     const content = () => new Chance(chance.below(1000)).bytes(60_000);
@@ -152,15 +109,7 @@ for (const [{ name, ...limits }, seed] of TIMELINES.flatMap((one) =>
       checkpoint: () => model.checkpoint(),
       wait: () => model.wait(chance.pick([2, 20, 47, 100, 200]) * HOUR),
     };
-    const weighted = [
-      ...Object.keys(actions),
-      "write",
-      "write",
-      "edit",
-      "hook",
-      "hook",
-      "wait",
-    ];
+    const weighted = [...Object.keys(actions), "write", "write", "edit", "hook", "hook", "wait"];
 
     const story = [];
     while (story.length < 120) {

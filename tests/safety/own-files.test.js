@@ -7,38 +7,27 @@ import { Chance, during, seeds, sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
 import { remember } from "../support/scenes.js";
 
-const FILES = [
-  ".local/share/backtrail/vault.db",
-  ".cache/backtrail/index-5.db",
-];
+const FILES = [".local/share/backtrail/vault.db", ".cache/backtrail/index-5.db"];
 
 /** Most of a small database is empty space, so only bytes that are in use are hit. */
 function scratch(file, chance) {
   const bytes = fs.readFileSync(file);
   const used = [...bytes.keys()].filter((place) => bytes[place] !== 0);
-  for (let hits = 1 + chance.below(6); hits > 0; hits--)
-    bytes[chance.pick(used)] = chance.below(256);
+  for (let hits = 1 + chance.below(6); hits > 0; hits--) bytes[chance.pick(used)] = chance.below(256);
   fs.writeFileSync(file, bytes);
 }
 
 test("a damaged vault or index causes no panic, and a restore from it writes only bytes that were saved", (t) => {
   const home = new Home(t);
   const write = (seed) =>
-    ["a", "b", "c/d"].forEach((name, index) =>
-      home.write(`p/${name}`, new Chance(seed + index).bytes(2000)),
-    );
+    ["a", "b", "c/d"].forEach((name, index) => home.write(`p/${name}`, new Chance(seed + index).bytes(2000)));
   home.write("p/package.json", "{}");
   write(10);
   const [{ id }, good] = [home.json("p", "checkpoint"), home.fingerprint("p")];
   write(20);
   const work = home.fingerprint("p");
-  const contentsOf = (tree) =>
-    Object.values(tree).map((state) => state.split(" ")[1]);
-  const [known, reset, statuses] = [
-    [good, work].flatMap(contentsOf),
-    remember(home, new Home(t)),
-    {},
-  ];
+  const contentsOf = (tree) => Object.values(tree).map((state) => state.split(" ")[1]);
+  const [known, reset, statuses] = [[good, work].flatMap(contentsOf), remember(home, new Home(t)), {}];
 
   for (const seed of seeds(sized(16, 400))) {
     reset();
@@ -46,10 +35,7 @@ test("a damaged vault or index causes no panic, and a restore from it writes onl
     during(`seed ${seed}`, () => {
       const run = (...args) => {
         const { status, err } = home.run("p", ...args);
-        assert.ok(
-          [0, 1, 3].includes(status) && !err.includes("panicked"),
-          `${args[0]} exited ${status}: ${err}`,
-        );
+        assert.ok([0, 1, 3].includes(status) && !err.includes("panicked"), `${args[0]} exited ${status}: ${err}`);
         return status;
       };
       run("check");
@@ -70,14 +56,8 @@ test("a damaged vault or index causes no panic, and a restore from it writes onl
 
 test("a vault that takes a restore's log but cannot give it back stops the restore", (t) => {
   for (const [damage, cause] of [
-    [
-      "ALTER TABLE steps RENAME after_kind TO after_kinx",
-      /no such column: after_kind\. Move it aside/,
-    ],
-    [
-      "CREATE TRIGGER lose AFTER INSERT ON steps BEGIN DELETE FROM steps; END",
-      /does not read back/,
-    ],
+    ["ALTER TABLE steps RENAME after_kind TO after_kinx", /no such column: after_kind\. Move it aside/],
+    ["CREATE TRIGGER lose AFTER INSERT ON steps BEGIN DELETE FROM steps; END", /does not read back/],
   ]) {
     const home = new Home(t);
     home.write("p/package.json", "{}");

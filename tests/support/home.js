@@ -9,18 +9,14 @@ import path from "node:path";
 import { until } from "./until.js";
 
 export const REPOSITORY = path.resolve(import.meta.dirname, "../..");
-export const PROGRAMS =
-  process.env.BACKTRAIL_PROGRAMS ?? path.join(REPOSITORY, "target/debug");
+export const PROGRAMS = process.env.BACKTRAIL_PROGRAMS ?? path.join(REPOSITORY, "target/debug");
 
-export const sha256 = (bytes) =>
-  createHash("sha256").update(bytes).digest("hex");
+export const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
 export class Home {
   /** Is removed when the test ends. */
   constructor(test) {
-    this.root = fs.realpathSync(
-      fs.mkdtempSync(path.join(os.tmpdir(), "backtrail-")),
-    );
+    this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "backtrail-")));
     this.env = {
       PATH: process.env.PATH,
       HOME: this.root,
@@ -71,16 +67,9 @@ export class Home {
   /** A program in bin/ that notes its arguments, and a function that waits for them. */
   fakeProgram(name) {
     const [program, record] = [this.path("bin", name), `bin/${name}.ran`];
-    this.write(
-      `bin/${name}`,
-      `#!/bin/sh\nprintf '%s\\0' "$@" > "$0.part" && mv "$0.part" "$0.ran"\n`,
-    );
+    this.write(`bin/${name}`, `#!/bin/sh\nprintf '%s\\0' "$@" > "$0.part" && mv "$0.part" "$0.ran"\n`);
     fs.chmodSync(program, 0o755);
-    const ran = () =>
-      until(
-        `${name} to run`,
-        () => this.exists(record) && this.read(record).split("\0").slice(0, -1),
-      );
+    const ran = () => until(`${name} to run`, () => this.exists(record) && this.read(record).split("\0").slice(0, -1));
     return { program, ran };
   }
 
@@ -103,11 +92,7 @@ export class Home {
   }
 
   /** Writes a `.backups` snapshot as the plugin does, and returns its folder's name. */
-  backup(
-    project,
-    files,
-    { time = Date.now() - 60_000, slug = "auto-edit-file", tool = "edit" } = {},
-  ) {
+  backup(project, files, { time = Date.now() - 60_000, slug = "auto-edit-file", tool = "edit" } = {}) {
     const id = `${new Date(time).toISOString().slice(0, 19).replace("T", "_").replaceAll(":", "-")}_${slug}`;
     const listed = Object.entries(files).map(([relativePath, content]) => {
       this.write(`${project}/.backups/${id}/${relativePath}`, content);
@@ -127,10 +112,7 @@ export class Home {
       root: this.path(project),
       files: listed,
     };
-    this.write(
-      `${project}/.backups/${id}/.backup-meta.json`,
-      JSON.stringify(manifest, null, 2),
-    );
+    this.write(`${project}/.backups/${id}/.backup-meta.json`, JSON.stringify(manifest, null, 2));
     return id;
   }
 
@@ -138,9 +120,7 @@ export class Home {
   fingerprint(folder) {
     const found = {};
     const visit = (inside) => {
-      for (const name of fs
-        .readdirSync(this.path(inside))
-        .filter((name) => !/^journal\.db-(wal|shm)$/.test(name))) {
+      for (const name of fs.readdirSync(this.path(inside)).filter((name) => !/^journal\.db-(wal|shm)$/.test(name))) {
         const file = path.join(inside, name);
         const stat = fs.lstatSync(this.path(file));
         const content = stat.isSymbolicLink()
@@ -162,11 +142,7 @@ export class Home {
       timeout: 120_000,
       ...this.user,
     };
-    const done = spawnSync(
-      this.program ?? path.join(PROGRAMS, "backtrail"),
-      args,
-      options,
-    );
+    const done = spawnSync(this.program ?? path.join(PROGRAMS, "backtrail"), args, options);
     assert.ifError(done.error);
     return {
       status: done.status,
@@ -179,10 +155,7 @@ export class Home {
   /** The result of a command that must succeed, if only in part. */
   json(cwd, ...args) {
     const { status, out, err } = this.run(cwd, ...args, "--json");
-    assert.ok(
-      status === 0 || status === 3,
-      `${args.join(" ")} exited ${status}: ${err}`,
-    );
+    assert.ok(status === 0 || status === 3, `${args.join(" ")} exited ${status}: ${err}`);
     return JSON.parse(out);
   }
 
@@ -215,9 +188,7 @@ export class Home {
     });
     return {
       child,
-      ended: new Promise((resolve) =>
-        child.on("exit", (status, signal) => resolve(status ?? signal)),
-      ),
+      ended: new Promise((resolve) => child.on("exit", (status, signal) => resolve(status ?? signal))),
     };
   }
 
@@ -232,22 +203,12 @@ export class Home {
 
   /** Damages many files, and kills a restore of them once it has put the first back. Returns their names. */
   async interruptRestore(project) {
-    const names = Array.from(
-      { length: 1500 },
-      (_, index) => `src/${String(index).padStart(4, "0")}.txt`,
-    );
-    const id = this.backup(
-      project,
-      Object.fromEntries(names.map((name) => [name, `good ${name}`])),
-    );
-    for (const name of names)
-      this.write(`${project}/${name}`, `damaged ${name}`);
+    const names = Array.from({ length: 1500 }, (_, index) => `src/${String(index).padStart(4, "0")}.txt`);
+    const id = this.backup(project, Object.fromEntries(names.map((name) => [name, `good ${name}`])));
+    for (const name of names) this.write(`${project}/${name}`, `damaged ${name}`);
     const { child, ended } = this.start(project, "restore", id, "--yes");
     // A busy loop: the renames take only a moment, and a timer could miss them.
-    for (
-      const deadline = Date.now() + 120_000;
-      this.read(`${project}/${names[0]}`).startsWith("damaged");
-    ) {
+    for (const deadline = Date.now() + 120_000; this.read(`${project}/${names[0]}`).startsWith("damaged");) {
       assert.ok(Date.now() < deadline, "the restore never began");
     }
     child.kill("SIGKILL");

@@ -18,11 +18,10 @@ export class TimelineModel {
     this.home = home;
     this.promised = capMiB ? 48 * HOUR : days * 24 * HOUR;
     this.offset = startHours * HOUR;
-    const library = execFileSync(
-      "faketime",
-      ["-f", "+0", "printenv", "LD_PRELOAD"],
-      { env: home.env, encoding: "utf8" },
-    );
+    const library = execFileSync("faketime", ["-f", "+0", "printenv", "LD_PRELOAD"], {
+      env: home.env,
+      encoding: "utf8",
+    });
     Object.assign(home.env, {
       LD_PRELOAD: library.trim(),
       NO_FAKE_STAT: "1",
@@ -30,24 +29,12 @@ export class TimelineModel {
     });
     this.wait(0);
     home.write("p/package.json", "{}");
-    home.json(
-      "p",
-      "retention",
-      String(days),
-      ...(capMiB ? ["--cap", String(capMiB)] : []),
-    );
+    home.json("p", "retention", String(days), ...(capMiB ? ["--cap", String(capMiB)] : []));
   }
 
   #tree(folder = "p") {
-    const files = Object.entries(this.home.fingerprint(folder)).filter(
-      ([, state]) => !state.startsWith("40"),
-    );
-    return Object.fromEntries(
-      files.map(([file, state]) => [
-        path.relative(folder, file),
-        state.split(" ")[1],
-      ]),
-    );
+    const files = Object.entries(this.home.fingerprint(folder)).filter(([, state]) => !state.startsWith("40"));
+    return Object.fromEntries(files.map(([file, state]) => [path.relative(folder, file), state.split(" ")[1]]));
   }
 
   #listed() {
@@ -69,9 +56,7 @@ export class TimelineModel {
     this.home.env.FAKETIME = `${this.offset < 0 ? "" : "+"}${this.offset}`;
     const tree = this.home.exists("p") ? this.#tree() : {};
     for (const record of this.records.filter(({ hasGone }) => !hasGone)) {
-      record.hasGone = record.file
-        ? tree[record.file] !== record.files[record.file]
-        : !same(tree, record.files);
+      record.hasGone = record.file ? tree[record.file] !== record.files[record.file] : !same(tree, record.files);
       if (!record.hasGone) record.lastOnDisk = this.offset;
     }
   }
@@ -104,11 +89,7 @@ export class TimelineModel {
   }
 
   editWithHook(file, content) {
-    this.#record(
-      () =>
-        this.home.hook("p", "Write", { file_path: this.home.path("p", file) }),
-      file,
-    );
+    this.#record(() => this.home.hook("p", "Write", { file_path: this.home.path("p", file) }), file);
     this.write(file, content);
   }
 
@@ -117,10 +98,7 @@ export class TimelineModel {
     const tree = this.#tree();
     save();
     const [{ id, time }] = this.#listed();
-    assert.ok(
-      !this.records.some((record) => record.id === id),
-      "it left no record",
-    );
+    assert.ok(!this.records.some((record) => record.id === id), "it left no record");
     this.records.push({
       id,
       time,
@@ -138,9 +116,7 @@ export class TimelineModel {
       ({ lastOnDisk }) => this.offset - lastOnDisk < this.promised,
     )) {
       const holdsIt = (other) =>
-        file
-          ? files[file] === undefined || other.files[file] === files[file]
-          : !other.file && same(other.files, files);
+        file ? files[file] === undefined || other.files[file] === files[file] : !other.file && same(other.files, files);
       assert.ok(offered.some(holdsIt), `what ${id} held was pruned too soon`);
     }
   }
@@ -148,24 +124,9 @@ export class TimelineModel {
   assertEveryMomentComesBack() {
     // Or the first restore would set off the pruning that is due.
     this.shellHook();
-    for (const { id, time, file, files } of this.#offered().filter(
-      ({ file, files }) => !file || files[file],
-    )) {
-      const { status, err } = this.home.run(
-        "p",
-        "restore",
-        "--at",
-        time,
-        file ?? ".",
-        "--into",
-        "../then",
-        "--yes",
-      );
-      assert.deepEqual(
-        [status, this.#tree("then")],
-        [0, files],
-        `${id} at ${time}: ${err}`,
-      );
+    for (const { id, time, file, files } of this.#offered().filter(({ file, files }) => !file || files[file])) {
+      const { status, err } = this.home.run("p", "restore", "--at", time, file ?? ".", "--into", "../then", "--yes");
+      assert.deepEqual([status, this.#tree("then")], [0, files], `${id} at ${time}: ${err}`);
       fs.rmSync(this.home.path("then"), { recursive: true });
     }
   }
@@ -174,23 +135,9 @@ export class TimelineModel {
   assertMomentsComeBackInPlace() {
     // Restoring sets off pruning too.
     this.home.json("p", "retention", "0", "--cap", "0");
-    for (const { id, time, files } of this.#offered().filter(
-      ({ file }) => !file,
-    )) {
-      const { status, err } = this.home.run(
-        "p",
-        "restore",
-        "--at",
-        time,
-        ".",
-        "--purge",
-        "--yes",
-      );
-      assert.deepEqual(
-        [status, this.#tree()],
-        [0, files],
-        `${id} at ${time}: ${err}`,
-      );
+    for (const { id, time, files } of this.#offered().filter(({ file }) => !file)) {
+      const { status, err } = this.home.run("p", "restore", "--at", time, ".", "--purge", "--yes");
+      assert.deepEqual([status, this.#tree()], [0, files], `${id} at ${time}: ${err}`);
       this.wait(STEP);
     }
   }

@@ -1,14 +1,19 @@
 //! The calls that take a version out of Backtrail: to a place that the user picks, or to the file manager.
 
 use backtrail_engine::{
-    AbsPath, Code, Control, Destination, Engine, Error, Offer, Request, RestoreRequest, Result, SnapshotRef,
+    AbsPath, Code, Control, Destination, Engine, Error, Offer, Request, RestoreRequest, Result,
+    SnapshotRef,
 };
 use tauri::AppHandle;
 
 use crate::{dialogs, state};
 
 /// The destination comes only from the system's dialog, never from the page.
-pub fn plan_elsewhere(app: &AppHandle, mut request: Request, is_one_file: bool) -> Result<Option<Offer>> {
+pub fn plan_elsewhere(
+    app: &AppHandle,
+    mut request: Request,
+    is_one_file: bool,
+) -> Result<Option<Offer>> {
     let chosen = if is_one_file
         && let Request::Restore(RestoreRequest { paths, .. }) = &request
         && let [file] = &paths[..]
@@ -17,19 +22,29 @@ pub fn plan_elsewhere(app: &AppHandle, mut request: Request, is_one_file: bool) 
     } else {
         dialogs::pick_folder(app, "Restore into").map(Destination::Folder)
     };
-    let Some(chosen) = chosen else { return Ok(None) };
+    let Some(chosen) = chosen else {
+        return Ok(None);
+    };
     let Some(destination) = request.destination_mut() else {
-        return Err(Error::new(Code::Usage, "This kind of restore can be made only in place."));
+        return Err(Error::new(
+            Code::Usage,
+            "This kind of restore can be made only in place.",
+        ));
     };
     *destination = chosen;
-    state::plans(app).plan_restore(request, Control::Window).map(Some)
+    state::plans(app)
+        .plan_restore(request, Control::Window)
+        .map(Some)
 }
 
 pub fn reveal(engine: &Engine, snapshot: Option<&SnapshotRef>, path: AbsPath) -> Result<()> {
     let file = match snapshot {
         Some(snapshot) => engine.copy_out(snapshot, &path)?,
         None if engine.versions(&path)?.is_empty() => {
-            return Err(Error::new(Code::NotFound, format!("{path} has no history any more.")));
+            return Err(Error::new(
+                Code::NotFound,
+                format!("{path} has no history any more."),
+            ));
         }
         None => path,
     };
@@ -40,5 +55,10 @@ pub fn reveal(engine: &Engine, snapshot: Option<&SnapshotRef>, path: AbsPath) ->
     };
     tauri_plugin_opener::reveal_item_in_dir(file.to_path())
         .or_else(open_folder)
-        .map_err(|error| Error::new(Code::Io, format!("Cannot open a file manager ({error}). The file is {file}.")))
+        .map_err(|error| {
+            Error::new(
+                Code::Io,
+                format!("Cannot open a file manager ({error}). The file is {file}."),
+            )
+        })
 }

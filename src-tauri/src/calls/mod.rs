@@ -43,7 +43,10 @@ include!("table.rs");
 
 fn respond<T: Serialize>(result: Result<T>) -> Result<Response> {
     let json = serde_json::to_string(&result?).map_err(|error| {
-        Error::new(Code::Io, format!("Cannot send the answer to the window ({error}). Please report it."))
+        Error::new(
+            Code::Io,
+            format!("Cannot send the answer to the window ({error}). Please report it."),
+        )
     })?;
     Ok(Response::new(json))
 }

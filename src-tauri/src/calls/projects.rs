@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use backtrail_engine::{AbsPath, CheckpointReport, CheckpointRequest, Code, Engine, Error, ProtectReport, Result};
+use backtrail_engine::{
+    AbsPath, CheckpointReport, CheckpointRequest, Code, Engine, Error, ProtectReport, Result,
+};
 use tauri::AppHandle;
 
 use super::folders;
@@ -11,15 +13,31 @@ use crate::{dialogs, state};
 
 /// The page may name only a project that has history. The user picks any other folder in a dialog.
 fn ensure_known(engine: &Engine, project: AbsPath) -> Result<AbsPath> {
-    if engine.overview()?.projects.iter().any(|known| known.path == project) {
+    if engine
+        .overview()?
+        .projects
+        .iter()
+        .any(|known| known.path == project)
+    {
         return Ok(project);
     }
-    Err(Error::new(Code::NotFound, format!("{project} is not among the projects. Choose it again.")))
+    Err(Error::new(
+        Code::NotFound,
+        format!("{project} is not among the projects. Choose it again."),
+    ))
 }
 
-pub fn checkpoint(engine: &Engine, project: AbsPath, details: CheckpointDetails) -> Result<CheckpointReport> {
+pub fn checkpoint(
+    engine: &Engine,
+    project: AbsPath,
+    details: CheckpointDetails,
+) -> Result<CheckpointReport> {
     let mut request = CheckpointRequest::new(ensure_known(engine, project)?);
-    request.paths = details.paths.iter().map(|path| request.project.to_path().join(path)).collect();
+    request.paths = details
+        .paths
+        .iter()
+        .map(|path| request.project.to_path().join(path))
+        .collect();
     request.label = details.label;
     request.tags = details.tags;
     engine.checkpoint(&request)
@@ -31,14 +49,21 @@ pub fn protect(app: &AppHandle, project: Option<AbsPath>) -> Result<Option<Prote
         Some(project) => Some(ensure_known(engine, project)?.to_path()),
         None => dialogs::pick_folder(app, "Choose a project to protect"),
     };
-    let Some(folder) = folder else { return Ok(None) };
-    engine.protect(&folder).inspect(|_| folders::update_watches(app)).map(Some)
+    let Some(folder) = folder else {
+        return Ok(None);
+    };
+    engine
+        .protect(&folder)
+        .inspect(|_| folders::update_watches(app))
+        .map(Some)
 }
 
 /// The `backtrail` command that is installed beside the app.
 pub fn hook_program() -> Result<PathBuf> {
     let name = format!("backtrail{}", std::env::consts::EXE_SUFFIX);
-    let program = std::env::current_exe().ok().map(|app| app.with_file_name(name));
+    let program = std::env::current_exe()
+        .ok()
+        .map(|app| app.with_file_name(name));
     program.filter(|program| program.is_file()).ok_or_else(|| {
         let message = "The hook runs the `backtrail` command, which is not beside the app. Install both programs.";
         Error::new(Code::NotFound, message)

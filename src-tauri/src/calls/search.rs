@@ -19,11 +19,24 @@ pub fn start(app: &AppHandle, number: u32, text: &str, filter: &Filter) -> Resul
     stop(number.saturating_sub(1));
     let files_found = Cell::new(0);
     let ignores_case = !text.chars().any(char::is_uppercase);
-    let should_continue = || STOPPED_UP_TO.load(Ordering::SeqCst) < number && files_found.get() < MOST_FILES_FOUND;
-    state::engine(app).grep(text, ignores_case, filter, &should_continue, &mut |matches| {
-        files_found.update(|found| found + 1);
-        window::emit(app, AppEvent::Matches { search: number, matches });
-    })
+    let should_continue =
+        || STOPPED_UP_TO.load(Ordering::SeqCst) < number && files_found.get() < MOST_FILES_FOUND;
+    state::engine(app).grep(
+        text,
+        ignores_case,
+        filter,
+        &should_continue,
+        &mut |matches| {
+            files_found.update(|found| found + 1);
+            window::emit(
+                app,
+                AppEvent::Matches {
+                    search: number,
+                    matches,
+                },
+            );
+        },
+    )
 }
 
 pub fn stop(number: u32) {

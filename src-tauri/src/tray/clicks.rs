@@ -2,7 +2,8 @@
 
 use backtrail_engine::words::{count, visible};
 use backtrail_engine::{
-    AbsPath, CheckpointRequest, Code, Control, Filter, Offer, Preview, Request, RestoreRequest, Result, SnapshotRef,
+    AbsPath, CheckpointRequest, Code, Control, Filter, Offer, Preview, Request, RestoreRequest,
+    Result, SnapshotRef,
 };
 use tauri::AppHandle;
 use tauri_plugin_notification::NotificationExt;
@@ -37,12 +38,20 @@ impl Click {
 
     fn run(self, app: &AppHandle) -> Result<()> {
         match self {
-            Self::Restore { snapshot, path, disk } => restore(app, snapshot, path, disk)?,
+            Self::Restore {
+                snapshot,
+                path,
+                disk,
+            } => restore(app, snapshot, path, disk)?,
             Self::Undo(number) => undo(app, number)?,
             Self::Plan(files) => show_plan(app, Request::Files(files))?,
-            Self::Undelete(paths) => {
-                show_plan(app, Request::Undelete(Filter { paths: Some(paths), ..Filter::default() }))?
-            }
+            Self::Undelete(paths) => show_plan(
+                app,
+                Request::Undelete(Filter {
+                    paths: Some(paths),
+                    ..Filter::default()
+                }),
+            )?,
             Self::BringBack(project) => show_plan(app, Request::BringBack(project))?,
             Self::Checkpoint(project) => checkpoint(app, project)?,
             Self::History(path) => open_requests::show_history(app, vec![path.to_path()], None),
@@ -56,19 +65,40 @@ impl Click {
 /// Names go in the title, because some desktops read a notification's body as markup.
 fn notify(app: &AppHandle, title: &str, advice: &str) {
     // If notifications are off, the menu and the window still say the same.
-    let _ = app.notification().builder().title(visible(title)).body(advice).show();
+    let _ = app
+        .notification()
+        .builder()
+        .title(visible(title))
+        .body(advice)
+        .show();
 }
 
 pub fn tell_of_loss(app: &AppHandle, project: &AbsPath, files: usize) {
     let advice = "They are saved. Bring them back from the tray menu or the window.";
-    notify(app, &format!("{} were deleted from {}", count(files, "file"), project.name()), advice);
+    notify(
+        app,
+        &format!(
+            "{} were deleted from {}",
+            count(files, "file"),
+            project.name()
+        ),
+        advice,
+    );
 }
 
 fn checkpoint(app: &AppHandle, project: AbsPath) -> Result<()> {
     let title = format!("Saved a checkpoint of {}", project.name());
     let report = state::engine(app).checkpoint(&CheckpointRequest::new(project))?;
     let left = "Some files could not be saved. The project's coverage names them.";
-    notify(app, &title, if report.skipped.is_empty() { "It is on the timeline." } else { left });
+    notify(
+        app,
+        &title,
+        if report.skipped.is_empty() {
+            "It is on the timeline."
+        } else {
+            left
+        },
+    );
     Ok(())
 }
 
@@ -77,7 +107,12 @@ fn plan(app: &AppHandle, request: Request) -> Result<Offer> {
 }
 
 fn show_preview(app: &AppHandle, preview: Preview) {
-    open_requests::show(app, OpenRequest::Plan { preview: Box::new(preview) });
+    open_requests::show(
+        app,
+        OpenRequest::Plan {
+            preview: Box::new(preview),
+        },
+    );
 }
 
 fn show_plan(app: &AppHandle, request: Request) -> Result<()> {
@@ -98,26 +133,45 @@ fn apply(app: &AppHandle, preview: &Preview, verb: &str, advice: &str) -> Result
 
 /// Restores one version. If the file is no longer as the menu said, opens its diff instead.
 fn restore(app: &AppHandle, snapshot: SnapshotRef, path: AbsPath, disk: String) -> Result<()> {
-    let request =
-        RestoreRequest { paths: vec![path.clone()], shown: Some(disk), ..RestoreRequest::new(snapshot.clone()) };
-    let Offer { preview, applies_at_once } = plan(app, Request::Restore(request))?;
+    let request = RestoreRequest {
+        paths: vec![path.clone()],
+        shown: Some(disk),
+        ..RestoreRequest::new(snapshot.clone())
+    };
+    let Offer {
+        preview,
+        applies_at_once,
+    } = plan(app, Request::Restore(request))?;
     let has_nothing_to_do = preview.is_empty() && preview.skipped.is_empty();
     let show_diff = || open_requests::show_history(app, vec![path.to_path()], Some(snapshot));
     if !preview.changed.is_empty() || has_nothing_to_do {
         show_diff();
     } else if !applies_at_once {
         show_preview(app, preview);
-    } else if !apply(app, &preview, "Restored", "What was there is saved. Undo is at the top of the tray menu.")? {
+    } else if !apply(
+        app,
+        &preview,
+        "Restored",
+        "What was there is saved. Undo is at the top of the tray menu.",
+    )? {
         show_diff();
     }
     Ok(())
 }
 
 fn undo(app: &AppHandle, restore: i64) -> Result<()> {
-    let Offer { preview, applies_at_once } = plan(app, Request::Reverse(restore))?;
+    let Offer {
+        preview,
+        applies_at_once,
+    } = plan(app, Request::Reverse(restore))?;
     if !applies_at_once {
         show_preview(app, preview);
-    } else if !apply(app, &preview, "Undid the restore of", "The window's Redo brings it back.")? {
+    } else if !apply(
+        app,
+        &preview,
+        "Undid the restore of",
+        "The window's Redo brings it back.",
+    )? {
         show_plan(app, Request::Reverse(restore))?;
     }
     Ok(())

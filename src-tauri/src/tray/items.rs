@@ -2,7 +2,8 @@
 
 use backtrail_engine::words::{ago, count};
 use backtrail_engine::{
-    AbsPath, Engine, LoggedRestore, Recent, RecentFile, RecentVersion, Result, Snapshot, SnapshotRef, StoreKind,
+    AbsPath, Engine, LoggedRestore, Recent, RecentFile, RecentVersion, Result, Snapshot,
+    SnapshotRef, StoreKind,
 };
 use jiff::Timestamp;
 
@@ -41,27 +42,45 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
     let mut items = Vec::from_iter(undo(engine).ok().flatten());
     let now = engine.context().now();
     items.extend(engine.losses().unwrap_or_default().into_iter().map(|loss| {
-        let text =
-            format!("Bring back {} — {}, {}…", count(loss.files, "file"), loss.project.name(), ago(loss.time, now));
+        let text = format!(
+            "Bring back {} — {}, {}…",
+            count(loss.files, "file"),
+            loss.project.name(),
+            ago(loss.time, now)
+        );
         Item::Button(text, Click::BringBack(loss.project))
     }));
     if !items.is_empty() {
         items.push(Item::Separator);
     }
     match recent {
-        Ok(recent) if recent.is_empty() => items.push(Item::Label("No file differs from its snapshots".into())),
+        Ok(recent) if recent.is_empty() => {
+            items.push(Item::Label("No file differs from its snapshots".into()))
+        }
         Ok(recent) => items.extend(recent.iter().map(|recent| match recent {
             Recent::File(file) => file_menu(file, now),
-            Recent::Many { project, time, files, deleted } => many(project, &ago(*time, now), files.clone(), *deleted),
+            Recent::Many {
+                project,
+                time,
+                files,
+                deleted,
+            } => many(project, &ago(*time, now), files.clone(), *deleted),
         })),
-        Err(_) => items.push(Item::Button("Recent changes cannot be read…".into(), Click::Open)),
+        Err(_) => items.push(Item::Button(
+            "Recent changes cannot be read…".into(),
+            Click::Open,
+        )),
     }
     let protected = engine.protected().unwrap_or_default();
     if !protected.is_empty() {
         items.push(Item::Separator);
     }
-    let checkpoint =
-        |project: AbsPath| Item::Button(format!("Checkpoint {}", project.name()), Click::Checkpoint(project));
+    let checkpoint = |project: AbsPath| {
+        Item::Button(
+            format!("Checkpoint {}", project.name()),
+            Click::Checkpoint(project),
+        )
+    };
     items.extend(protected.into_iter().map(checkpoint));
     with_open_and_quit(items)
 }
@@ -69,12 +88,25 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
 fn undo(engine: &Engine) -> Result<Option<Item>> {
     let state = engine.undo_state(None)?;
     if !state.interrupted.is_empty() {
-        return Ok(Some(Item::Button("A restore was interrupted: finish or undo it…".into(), Click::Open)));
+        return Ok(Some(Item::Button(
+            "A restore was interrupted: finish or undo it…".into(),
+            Click::Open,
+        )));
     }
-    let button = |LoggedRestore { subject, number, project, time, .. }| {
+    let button = |LoggedRestore {
+                      subject,
+                      number,
+                      project,
+                      time,
+                      ..
+                  }| {
         let age = ago(time, engine.context().now());
         Item::Button(
-            format!("Undo restore of {} — {}, {age}", shortened(&subject), project.name()),
+            format!(
+                "Undo restore of {} — {}, {age}",
+                shortened(&subject),
+                project.name()
+            ),
             Click::Undo(number),
         )
     };
@@ -82,30 +114,68 @@ fn undo(engine: &Engine) -> Result<Option<Item>> {
 }
 
 fn file_menu(file: &RecentFile, now: Timestamp) -> Item {
-    let RecentFile { path, project, deleted, disk, versions, .. } = file;
-    let version = |RecentVersion { snapshot, lines, .. }: &RecentVersion| {
+    let RecentFile {
+        path,
+        project,
+        deleted,
+        disk,
+        versions,
+        ..
+    } = file;
+    let version = |RecentVersion {
+                       snapshot, lines, ..
+                   }: &RecentVersion| {
         let lines = match lines {
             Some((added, removed)) => format!("+{added} −{removed}"),
             None => "not text, or very large".into(),
         };
-        let click = Click::Restore { snapshot: name_of(snapshot), path: path.clone(), disk: disk.clone() };
-        Item::Button(format!("{} · {} · {lines}", ago(snapshot.time, now), agent(snapshot)), click)
+        let click = Click::Restore {
+            snapshot: name_of(snapshot),
+            path: path.clone(),
+            disk: disk.clone(),
+        };
+        Item::Button(
+            format!(
+                "{} · {} · {lines}",
+                ago(snapshot.time, now),
+                agent(snapshot)
+            ),
+            click,
+        )
     };
-    let mut items = vec![Item::Label("Restore a version (lines changed since)".into())];
+    let mut items = vec![Item::Label(
+        "Restore a version (lines changed since)".into(),
+    )];
     items.extend(versions.iter().map(version));
-    items.extend([Item::Separator, Item::Button("Show its history…".into(), Click::History(path.clone()))]);
+    items.extend([
+        Item::Separator,
+        Item::Button("Show its history…".into(), Click::History(path.clone())),
+    ]);
     let state = if *deleted { " (deleted)" } else { "" };
-    Item::Submenu(format!("{}{state} — {}", shortened(&path.shown_from(project)), project.name()), items)
+    Item::Submenu(
+        format!(
+            "{}{state} — {}",
+            shortened(&path.shown_from(project)),
+            project.name()
+        ),
+        items,
+    )
 }
 
 fn many(project: &AbsPath, age: &str, files: Vec<(SnapshotRef, AbsPath)>, deleted: usize) -> Item {
     let amount = count(files.len(), "file");
     let (what, click) = if deleted == files.len() {
-        ("deleted", Click::Undelete(files.into_iter().map(|(_, path)| path).collect()))
+        (
+            "deleted",
+            Click::Undelete(files.into_iter().map(|(_, path)| path).collect()),
+        )
     } else {
         ("changed", Click::Plan(files))
     };
-    Item::Button(format!("{amount} {what} — {}, {age}…", project.name()), click)
+    Item::Button(
+        format!("{amount} {what} — {}, {age}…", project.name()),
+        click,
+    )
 }
 
 fn name_of(snapshot: &Snapshot) -> SnapshotRef {
@@ -113,17 +183,29 @@ fn name_of(snapshot: &Snapshot) -> SnapshotRef {
 }
 
 fn agent(snapshot: &Snapshot) -> String {
-    let title = || StoreKind::all().into_iter().find(|kind| kind.kind == snapshot.store).map(|kind| kind.title);
+    let title = || {
+        StoreKind::all()
+            .into_iter()
+            .find(|kind| kind.kind == snapshot.store)
+            .map(|kind| kind.title)
+    };
     match snapshot.trigger() {
         Some(backtrail_engine::Trigger::PreRestore) => "before a restore".into(),
-        _ => snapshot.agent.clone().or_else(title).unwrap_or_else(|| snapshot.store.clone()),
+        _ => snapshot
+            .agent
+            .clone()
+            .or_else(title)
+            .unwrap_or_else(|| snapshot.store.clone()),
     }
 }
 
 /// Keeps the end of a long path, which says the most.
 fn shortened(name: &str) -> String {
     match name.char_indices().nth_back(LONGEST_NAME) {
-        Some((start, _)) => format!("…{}", &name[name[start..].find('/').map_or(start, |slash| start + slash)..]),
+        Some((start, _)) => format!(
+            "…{}",
+            &name[name[start..].find('/').map_or(start, |slash| start + slash)..]
+        ),
         None => name.into(),
     }
 }

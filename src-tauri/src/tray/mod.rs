@@ -42,21 +42,32 @@ pub fn start(app: &AppHandle, is_beside_window: bool) {
         return;
     }
     let (redraw_sender, redraw_requests) = mpsc::sync_channel(1);
-    let mut builder = TrayIconBuilder::new().tooltip("Backtrail").on_menu_event(|app, event| {
-        let tray = app.state::<Tray>();
-        let click = tray.clicks.lock().iter().find_map(|clicks| clicks.get(event.id().as_ref()).cloned());
-        let app = app.clone();
-        std::thread::spawn(move || click.map(|click| click.carry_out(&app)));
-    });
+    let mut builder = TrayIconBuilder::new()
+        .tooltip("Backtrail")
+        .on_menu_event(|app, event| {
+            let tray = app.state::<Tray>();
+            let click = tray
+                .clicks
+                .lock()
+                .iter()
+                .find_map(|clicks| clicks.get(event.id().as_ref()).cloned());
+            let app = app.clone();
+            std::thread::spawn(move || click.map(|click| click.carry_out(&app)));
+        });
     if let Some(icon) = app.default_window_icon() {
         builder = builder.icon(icon.clone());
     }
     // Linux shows no icon without a menu.
     match Menu::new(app).and_then(|menu| builder.menu(&menu).build(app)) {
         Ok(icon) => {
-            app.manage(Tray { redraw_sender, clicks: Mutex::default() });
+            app.manage(Tray {
+                redraw_sender,
+                clicks: Mutex::default(),
+            });
             let app = app.clone();
-            std::thread::spawn(move || keep_menu_current(&app, &icon, &redraw_requests, is_beside_window));
+            std::thread::spawn(move || {
+                keep_menu_current(&app, &icon, &redraw_requests, is_beside_window)
+            });
         }
         Err(error) => eprintln!("Backtrail runs without a tray icon: {error}"),
     }
@@ -74,9 +85,18 @@ pub fn redraw_soon(app: &AppHandle) {
     }
 }
 
-fn keep_menu_current(app: &AppHandle, icon: &TrayIcon, redraw_requests: &Receiver<()>, is_beside_window: bool) {
+fn keep_menu_current(
+    app: &AppHandle,
+    icon: &TrayIcon,
+    redraw_requests: &Receiver<()>,
+    is_beside_window: bool,
+) {
     let mut drawn = Vec::new();
-    let mut builder = MenuBuilder { app, last_id: 0, clicks: HashMap::new() };
+    let mut builder = MenuBuilder {
+        app,
+        last_id: 0,
+        clicks: HashMap::new(),
+    };
     let mut draw = |items: Vec<Item>| {
         if items != drawn && builder.install(icon, &items).is_ok() {
             drawn = items;
@@ -111,7 +131,9 @@ struct MenuBuilder<'a> {
 impl MenuBuilder<'_> {
     fn install(&mut self, icon: &TrayIcon, items: &[Item]) -> tauri::Result<()> {
         let menu = Menu::new(self.app)?;
-        items.iter().try_for_each(|item| menu.append(&*self.build(item)?))?;
+        items
+            .iter()
+            .try_for_each(|item| menu.append(&*self.build(item)?))?;
         let tray = self.app.state::<Tray>();
         let mut clicks = tray.clicks.lock();
         clicks.swap(0, 1);
@@ -123,16 +145,26 @@ impl MenuBuilder<'_> {
     fn build(&mut self, item: &Item) -> tauri::Result<Box<dyn IsMenuItem<Wry>>> {
         Ok(match item {
             Item::Separator => Box::new(PredefinedMenuItem::separator(self.app)?),
-            Item::Label(text) => Box::new(MenuItem::new(self.app, literal(text), false, None::<&str>)?),
+            Item::Label(text) => {
+                Box::new(MenuItem::new(self.app, literal(text), false, None::<&str>)?)
+            }
             Item::Button(text, click) => {
                 self.last_id += 1;
                 let id = format!("click-{}", self.last_id);
                 self.clicks.insert(id.clone(), click.clone());
-                Box::new(MenuItem::with_id(self.app, id, literal(text), true, None::<&str>)?)
+                Box::new(MenuItem::with_id(
+                    self.app,
+                    id,
+                    literal(text),
+                    true,
+                    None::<&str>,
+                )?)
             }
             Item::Submenu(text, items) => {
                 let submenu = Submenu::new(self.app, literal(text), true)?;
-                items.iter().try_for_each(|item| submenu.append(&*self.build(item)?))?;
+                items
+                    .iter()
+                    .try_for_each(|item| submenu.append(&*self.build(item)?))?;
                 Box::new(submenu)
             }
         })

@@ -5,7 +5,11 @@ pub fn has_library() -> bool {
     // Tauri loads one of these on first use, and panics if it cannot.
     let names = ["libayatana-appindicator3.so.1", "libappindicator3.so.1"];
     // It stays loaded: a GObject library cannot be unloaded safely.
-    names.iter().any(|name| dlopen2::raw::Library::open(name).map(std::mem::forget).is_ok())
+    names.iter().any(|name| {
+        dlopen2::raw::Library::open(name)
+            .map(std::mem::forget)
+            .is_ok()
+    })
 }
 
 /// Making an icon succeeds even when nothing will draw it, as on stock GNOME.
@@ -18,8 +22,17 @@ pub fn has_host() -> bool {
             .build()?;
         let properties = Some("org.freedesktop.DBus.Properties");
         let wanted = (WATCHER, "IsStatusNotifierHostRegistered");
-        let reply = bus.call_method(Some(WATCHER), "/StatusNotifierWatcher", properties, "Get", &wanted)?;
-        Ok(reply.body().deserialize::<zbus::zvariant::OwnedValue>()?.try_into()?)
+        let reply = bus.call_method(
+            Some(WATCHER),
+            "/StatusNotifierWatcher",
+            properties,
+            "Get",
+            &wanted,
+        )?;
+        Ok(reply
+            .body()
+            .deserialize::<zbus::zvariant::OwnedValue>()?
+            .try_into()?)
     };
     ask().unwrap_or(false)
 }

@@ -18,7 +18,12 @@ pub struct Args {
     #[arg(long, global = true, help_heading = "Every command")]
     pub json: bool,
     /// Work as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Every command")]
+    #[arg(
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        help_heading = "Every command"
+    )]
     pub directory: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Command,
@@ -294,7 +299,12 @@ pub struct Restore {
     #[arg(long = "table", value_name = "TABLE", requires = "db")]
     pub tables: Vec<String>,
     /// Only the row with this key, as `diff --db` shows it. May be repeated
-    #[arg(long = "row", value_name = "KEY", requires = "tables", allow_hyphen_values = true)]
+    #[arg(
+        long = "row",
+        value_name = "KEY",
+        requires = "tables",
+        allow_hyphen_values = true
+    )]
     pub rows: Vec<String>,
     /// Also delete the rows that were added since
     #[arg(long, requires = "db")]
@@ -334,7 +344,9 @@ pub struct Retention {
 }
 
 #[derive(ArgGroup)]
-#[command(after_help = "With neither --days nor --keep, the limits are those that `backtrail retention` shows.")]
+#[command(
+    after_help = "With neither --days nor --keep, the limits are those that `backtrail retention` shows."
+)]
 pub struct Prune {
     /// Remove what is older than this
     #[arg(long, value_name = "N")]

@@ -9,7 +9,9 @@ use crate::output::{Line, Output};
 impl Consent {
     /// Whether the user has yet to agree to this very plan, and so must be shown it.
     pub fn is_lacking(&self, plan: &str, is_empty: bool) -> bool {
-        self.plan.as_ref().map_or(!self.yes && !is_empty, |id| id != plan)
+        self.plan
+            .as_ref()
+            .map_or(!self.yes && !is_empty, |id| id != plan)
     }
 
     /// Prints the plan: on standard output in a dry run, where it is the result, and otherwise on standard error.
@@ -22,7 +24,13 @@ impl Consent {
     }
 
     /// Fails unless the user agrees to the plan. Call it after the plan has been shown.
-    pub fn obtain(&self, output: &Output, plan: &str, is_empty: bool, question: &str) -> Result<()> {
+    pub fn obtain(
+        &self,
+        output: &Output,
+        plan: &str,
+        is_empty: bool,
+        question: &str,
+    ) -> Result<()> {
         if !self.is_lacking(plan, is_empty) {
             Ok(())
         } else if self.plan.is_some() {

@@ -29,7 +29,11 @@ enum Done {
 
 impl Done {
     fn unless_any<T>(left_out: &[T]) -> Self {
-        if left_out.is_empty() { Self::Fully } else { Self::InPart }
+        if left_out.is_empty() {
+            Self::Fully
+        } else {
+            Self::InPart
+        }
     }
 }
 
@@ -42,7 +46,10 @@ fn main() -> ExitCode {
         Ok(args) => args,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let message = error.to_string();
-            return fail(&Output::new(true), &Error::new(Code::Usage, message.trim().trim_start_matches("error: ")));
+            return fail(
+                &Output::new(true),
+                &Error::new(Code::Usage, message.trim().trim_start_matches("error: ")),
+            );
         }
         Err(error) => error.exit(),
     };

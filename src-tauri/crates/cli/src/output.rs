@@ -52,7 +52,10 @@ impl Output {
             is_coloured: AutoStream::auto(io::stdout()).current_choice() != ColorChoice::Never,
             stdout: RefCell::new(BufWriter::new(io::stdout())),
             failure: RefCell::default(),
-            meter: Arc::new(Meter { bar: Mutex::default(), quiet_since: Mutex::new(Instant::now()) }),
+            meter: Arc::new(Meter {
+                bar: Mutex::default(),
+                quiet_since: Mutex::new(Instant::now()),
+            }),
         }
     }
 
@@ -79,11 +82,21 @@ impl Output {
 
     /// Prints a file's content with its control characters escaped.
     pub fn content_as_text(&self, bytes: &[u8]) {
-        self.bytes(escaped(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"), &['\t', '\n']).as_bytes());
+        self.bytes(
+            escaped(
+                &String::from_utf8_lossy(bytes).replace("\r\n", "\n"),
+                &['\t', '\n'],
+            )
+            .as_bytes(),
+        );
     }
 
     pub fn line(&self, Line(text): Line) {
-        let text = if self.is_coloured { text } else { anstream::adapter::strip_str(&text).to_string() };
+        let text = if self.is_coloured {
+            text
+        } else {
+            anstream::adapter::strip_str(&text).to_string()
+        };
         self.bytes(format!("{}\n", text.trim_end_matches(' ')).as_bytes());
     }
 
@@ -122,7 +135,10 @@ impl Output {
         self.flush();
         let _ = write!(io::stderr(), "{question} [y/N] ");
         let mut answer = String::new();
-        Some(io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        Some(
+            io::stdin().read_line(&mut answer).is_ok()
+                && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        )
     }
 
     /// False once writing has failed, as it does when a reader such as `head` has exited.
@@ -141,9 +157,10 @@ impl Output {
     pub fn finish(&self) -> Result<()> {
         self.flush();
         match &*self.failure.borrow() {
-            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::new(Code::Io, format!("Cannot write the output: {error}.")))
-            }
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
+                Code::Io,
+                format!("Cannot write the output: {error}."),
+            )),
             _ => Ok(()),
         }
     }
@@ -157,7 +174,9 @@ struct Meter {
 
 impl Meter {
     fn show(&self, progress: &Progress) {
-        let count = progress.total.map_or(progress.done.to_string(), |total| format!("{}/{total}", progress.done));
+        let count = progress.total.map_or(progress.done.to_string(), |total| {
+            format!("{}/{total}", progress.done)
+        });
         let (doing, unit) = match progress.phase {
             Phase::Searching => ("Searching", "folders"),
             Phase::Saving => ("Saving", "files"),
@@ -165,7 +184,11 @@ impl Meter {
             Phase::Checking => ("Checking", "blobs"),
             Phase::Comparing => ("Comparing", "files"),
         };
-        let place = progress.path.as_ref().map(|path| escaped(path.as_str(), &[])).unwrap_or_default();
+        let place = progress
+            .path
+            .as_ref()
+            .map(|path| escaped(path.as_str(), &[]))
+            .unwrap_or_default();
         let text = format!("{doing}: {count} {unit}  {place}");
         let mut quiet_since = self.quiet_since.lock();
         if !io::stderr().is_terminal() {

@@ -3,7 +3,9 @@
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use backtrail_engine::{AbsPath, Code, Context, Engine, Error, Problem, Result, SnapshotRef, Version};
+use backtrail_engine::{
+    AbsPath, Code, Context, Engine, Error, Problem, Result, SnapshotRef, Version,
+};
 
 use crate::output::Output;
 use crate::words;
@@ -21,7 +23,8 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn start(context: Context, directory: Option<&Path>, output: &'a Output) -> Result<Self> {
         let given = directory.unwrap_or(Path::new("."));
-        let folder = std::path::absolute(given).and_then(|folder| std::fs::read_dir(&folder).map(|_| folder));
+        let folder = std::path::absolute(given)
+            .and_then(|folder| std::fs::read_dir(&folder).map(|_| folder));
         let working_folder = folder.map_err(|error| {
             Error::new(
                 Code::NotFound,
@@ -37,7 +40,12 @@ impl<'a> Session<'a> {
             let folder = working_folder.clone();
             move || engine.find_project(&folder)
         };
-        Ok(Self { project: LazyCell::new(Box::new(find_project)), engine, output, working_folder })
+        Ok(Self {
+            project: LazyCell::new(Box::new(find_project)),
+            engine,
+            output,
+            working_folder,
+        })
     }
 
     pub fn project(&self) -> &AbsPath {
@@ -51,7 +59,10 @@ impl<'a> Session<'a> {
     /// Resolves typed paths, and refreshes the stores that could have history for them or for the current project.
     pub fn paths(&self, typed: &[PathBuf]) -> Result<Vec<AbsPath>> {
         self.engine.refresh(&self.project, false)?;
-        typed.iter().map(|path| self.engine.identify(&self.absolute(path))).collect()
+        typed
+            .iter()
+            .map(|path| self.engine.identify(&self.absolute(path)))
+            .collect()
     }
 
     pub fn path(&self, typed: &Path) -> Result<AbsPath> {
@@ -65,12 +76,22 @@ impl<'a> Session<'a> {
         let is_held_here = |path: &AbsPath| {
             let is_here = |version: &Version| version.project == *self.project;
             !self.project.contains(path)
-                && self.engine.versions(path).is_ok_and(|versions| versions.iter().any(is_here))
+                && self
+                    .engine
+                    .versions(path)
+                    .is_ok_and(|versions| versions.iter().any(is_here))
         };
-        let project = paths.first().filter(|path| !is_held_here(path)).map(|path| {
-            let path = path.to_path();
-            self.engine.find_project(path.parent().filter(|_| !path.is_dir() || path.is_symlink()).unwrap_or(&path))
-        });
+        let project = paths
+            .first()
+            .filter(|path| !is_held_here(path))
+            .map(|path| {
+                let path = path.to_path();
+                self.engine.find_project(
+                    path.parent()
+                        .filter(|_| !path.is_dir() || path.is_symlink())
+                        .unwrap_or(&path),
+                )
+            });
         SnapshotRef::new(name, project.unwrap_or_else(|| self.project.clone()))
     }
 
@@ -80,8 +101,10 @@ impl<'a> Session<'a> {
             [path] if name == SnapshotRef::LATEST => self.engine.versions(path)?.into_iter().next(),
             _ => None,
         };
-        Ok(newest
-            .map_or_else(|| self.snapshot(name, paths), |version| SnapshotRef::new(version.snapshot, version.project)))
+        Ok(newest.map_or_else(
+            || self.snapshot(name, paths),
+            |version| SnapshotRef::new(version.snapshot, version.project),
+        ))
     }
 
     /// Rewords "not found" if the user typed a path in place of a snapshot, as those who know git often do.
@@ -98,15 +121,20 @@ impl<'a> Session<'a> {
         if error.code != Code::NotFound || error.path.is_some() || !is_path() {
             return error;
         }
-        let message =
-            format!("\"{name}\" is a path, and the snapshot comes first. Try `backtrail {better_command} {name}`.");
+        let message = format!(
+            "\"{name}\" is a path, and the snapshot comes first. Try `backtrail {better_command} {name}`."
+        );
         Error::new(Code::NotFound, message)
     }
 
     /// Shows a path relative to the working folder if it is beneath it, else relative to home, else whole.
     pub fn shown(&self, path: &AbsPath) -> String {
         let here = AbsPath::new(&self.working_folder);
-        if here.contains(path) && here != *path { path.shown_from(&here) } else { self.shown_from_home(path) }
+        if here.contains(path) && here != *path {
+            path.shown_from(&here)
+        } else {
+            self.shown_from_home(path)
+        }
     }
 
     pub fn shown_from_home(&self, path: &AbsPath) -> String {
@@ -126,7 +154,11 @@ impl<'a> Session<'a> {
 
     pub fn warn_of(&self, problems: &[Problem]) {
         for problem in problems.iter().take(MOST_PROBLEMS_SHOWN) {
-            self.output.warn(format!("{}: {}", self.shown(&problem.path), problem.message));
+            self.output.warn(format!(
+                "{}: {}",
+                self.shown(&problem.path),
+                problem.message
+            ));
         }
         if let more @ 1.. = problems.len().saturating_sub(MOST_PROBLEMS_SHOWN) {
             self.output.warn(format!(

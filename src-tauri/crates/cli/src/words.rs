@@ -8,7 +8,11 @@ use jiff::Timestamp;
 use crate::output::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 
 pub fn time(time: Timestamp, context: &Context) -> String {
-    context.time_zone().to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    context
+        .time_zone()
+        .to_datetime(time)
+        .strftime("%Y-%m-%d %H:%M:%S")
+        .to_string()
 }
 
 fn status(status: Status) -> (Style, &'static str) {
@@ -29,8 +33,14 @@ fn status(status: Status) -> (Style, &'static str) {
 pub fn change(change: &Change) -> Line {
     let (style, word) = status(change.status);
     let mut line = Line::new(style, format!("{word:<17} ")).and(PLAIN, &change.name);
-    if let Some((added, removed)) = change.added.zip(change.removed).filter(|lines| *lines != (0, 0)) {
-        line = line.and(GREEN, format!("  +{added}")).and(RED, format!(" -{removed}"));
+    if let Some((added, removed)) = change
+        .added
+        .zip(change.removed)
+        .filter(|lines| *lines != (0, 0))
+    {
+        line = line
+            .and(GREEN, format!("  +{added}"))
+            .and(RED, format!(" -{removed}"));
     }
     match change.reason.as_ref().or(change.save_as_only.as_ref()) {
         Some(reason) => line.and(DIM, format!("  ({reason})")),

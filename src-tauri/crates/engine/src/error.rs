@@ -45,30 +45,58 @@ pub enum Code {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), path: None }
+        Self {
+            code,
+            message: message.into(),
+            path: None,
+        }
     }
 
     pub(crate) fn at(code: Code, path: &AbsPath, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), path: Some(path.clone()) }
+        Self {
+            code,
+            message: message.into(),
+            path: Some(path.clone()),
+        }
     }
 
     /// `action` completes "Cannot …", as in "read".
     pub(crate) fn io(action: &str, path: &AbsPath, error: &io::Error) -> Self {
-        Self::at(Code::Io, path, format!("Cannot {action} {path}: {}. {}", cause(error), next_step(error)))
+        Self::at(
+            Code::Io,
+            path,
+            format!(
+                "Cannot {action} {path}: {}. {}",
+                cause(error),
+                next_step(error)
+            ),
+        )
     }
 }
 
 /// The system's words for a failure, fit to stand inside a sentence.
 pub(crate) fn cause(error: &io::Error) -> String {
     let text = error.to_string();
-    let mut letters = text.split(" (os error").next().unwrap_or_default().trim_end_matches('.').chars();
-    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+    let mut letters = text
+        .split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches('.')
+        .chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_lowercase)
+        .chain(letters)
+        .collect()
 }
 
 pub(crate) fn next_step(error: &io::Error) -> &'static str {
     match error.kind() {
         io::ErrorKind::PermissionDenied => "Check its owner and permissions, then try again.",
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, then try again.",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "Free some disk space, then try again."
+        }
         io::ErrorKind::ReadOnlyFilesystem => "Make the disk writable, or choose another folder.",
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => "Check the path.",
         // A sharing violation, or a lock on part of the file.

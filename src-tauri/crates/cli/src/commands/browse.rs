@@ -15,7 +15,10 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let project = session.project();
     let filter = Filter {
-        since: args.since.map(|since| words::parse_time(&since, engine.context())).transpose()?,
+        since: args
+            .since
+            .map(|since| words::parse_time(&since, engine.context()))
+            .transpose()?,
         project: (!args.all).then(|| project.clone()),
         search: (!args.terms.is_empty()).then(|| args.terms.join(" ")),
         pinned: args.pinned.then_some(true),
@@ -33,22 +36,32 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
     if output.is_json {
         output.json(&snapshots);
     } else {
-        let width = snapshots.iter().map(|snapshot| snapshot.store.len()).max().unwrap_or(0);
+        let width = snapshots
+            .iter()
+            .map(|snapshot| snapshot.store.len())
+            .max()
+            .unwrap_or(0);
         for snapshot in &snapshots {
             let place = if snapshot.project == *project {
                 String::new()
             } else {
                 format!(", in {}", session.shown(&snapshot.project))
             };
-            let line = Line::new(YELLOW, &snapshot.id).and(PLAIN, format!("  {}  ", session.time(snapshot.time)));
-            let line = line.and(CYAN, format!("{:<width$}  ", snapshot.store)).and(PLAIN, &snapshot.title);
+            let line = Line::new(YELLOW, &snapshot.id)
+                .and(PLAIN, format!("  {}  ", session.time(snapshot.time)));
+            let line = line
+                .and(CYAN, format!("{:<width$}  ", snapshot.store))
+                .and(PLAIN, &snapshot.title);
             let held = match &snapshot.unavailable {
                 Some(_) => "unavailable".into(),
                 None if snapshot.note => "note".into(),
                 None => count(snapshot.files, "file"),
             };
             let line = line.and(DIM, format!("  ({held}{place})"));
-            let line = line.and(DIM, String::from_iter(snapshot.tags.iter().map(|tag| format!("  #{tag}"))));
+            let line = line.and(
+                DIM,
+                String::from_iter(snapshot.tags.iter().map(|tag| format!("  #{tag}"))),
+            );
             output.line(line.and(GREEN, if snapshot.pinned { "  pinned" } else { "" }));
         }
         let is_narrowed = filter.since.is_some()
@@ -66,7 +79,11 @@ pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
     Ok(Done::Fully)
 }
 
-fn why_none_listed(session: &Session<'_>, is_narrowed: bool, is_every_project: bool) -> Result<String> {
+fn why_none_listed(
+    session: &Session<'_>,
+    is_narrowed: bool,
+    is_every_project: bool,
+) -> Result<String> {
     if is_narrowed {
         return Ok("No snapshot matches.".into());
     }
@@ -74,10 +91,23 @@ fn why_none_listed(session: &Session<'_>, is_narrowed: bool, is_every_project: b
         return Ok("No snapshots are known. `backtrail roots add DIR` and `backtrail scan` search for them.".into());
     }
     let project = session.project();
-    Ok(match session.engine.overview()?.projects.iter().rfind(|outer| outer.path.contains(project)) {
-        Some(outer) => format!("{project} has no snapshots of its own. Try `backtrail -C {} list`.", outer.path),
-        None => format!("No snapshots of {project}. `backtrail list --all` shows other projects'."),
-    })
+    Ok(
+        match session
+            .engine
+            .overview()?
+            .projects
+            .iter()
+            .rfind(|outer| outer.path.contains(project))
+        {
+            Some(outer) => format!(
+                "{project} has no snapshots of its own. Try `backtrail -C {} list`.",
+                outer.path
+            ),
+            None => {
+                format!("No snapshots of {project}. `backtrail list --all` shows other projects'.")
+            }
+        },
+    )
 }
 
 pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
@@ -88,7 +118,9 @@ pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
     let note = session.engine.note(&name)?;
     if output.is_json {
         let mut shown = serde_json::json!(comparison);
-        if let (Some(fields), serde_json::Value::Object(of_note)) = (shown.as_object_mut(), serde_json::json!(note)) {
+        if let (Some(fields), serde_json::Value::Object(of_note)) =
+            (shown.as_object_mut(), serde_json::json!(note))
+        {
             fields.extend(of_note);
         }
         output.json(&shown);
@@ -98,7 +130,12 @@ pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
         let place = session.shown_from_home(&snapshot.project);
         output.line(Line::new(
             DIM,
-            format!("{}, {} {}, in {place}", session.time(snapshot.time), snapshot.store, snapshot.native_id),
+            format!(
+                "{}, {} {}, in {place}",
+                session.time(snapshot.time),
+                snapshot.store,
+                snapshot.native_id
+            ),
         ));
         output.line(Line::default());
         if let Some(note) = note {
@@ -106,19 +143,29 @@ pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
             return Ok(Done::Fully);
         }
         let folds_identical = comparison.whole_tree && comparison.identical > 20;
-        for change in comparison.entries.iter().filter(|change| !folds_identical || change.status != Status::Identical)
+        for change in comparison
+            .entries
+            .iter()
+            .filter(|change| !folds_identical || change.status != Status::Identical)
         {
             output.line(words::change(change));
         }
         if folds_identical {
             output.line(Line::new(
                 DIM,
-                format!("{} identical. `--json` lists them.", count(comparison.identical, "other file")),
+                format!(
+                    "{} identical. `--json` lists them.",
+                    count(comparison.identical, "other file")
+                ),
             ));
         }
     }
     for remark in &comparison.skipped {
-        output.warn(format!("{}: {}", session.shown(&remark.path), remark.reason));
+        output.warn(format!(
+            "{}: {}",
+            session.shown(&remark.path),
+            remark.reason
+        ));
     }
     Ok(Done::Fully)
 }
@@ -130,22 +177,48 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
     if output.is_json {
         output.json(&versions);
     }
-    let width = versions.iter().map(|version| version.store.len()).max().unwrap_or(0);
+    let width = versions
+        .iter()
+        .map(|version| version.store.len())
+        .max()
+        .unwrap_or(0);
     for version in versions.iter().filter(|_| !output.is_json) {
         let size = match (version.state, version.size) {
             (Presence::Present, Some(size)) => words::size(size),
             (Presence::Absent, _) => "no file".into(),
-            (Presence::Present, None) | (Presence::Unavailable | Presence::Unknown, _) => "unavailable".into(),
+            (Presence::Present, None) | (Presence::Unavailable | Presence::Unknown, _) => {
+                "unavailable".into()
+            }
         };
-        let line = Line::new(YELLOW, &version.snapshot).and(PLAIN, format!("  {}  ", session.time(version.time)));
-        let line =
-            line.and(CYAN, format!("{:<width$}", version.store)).and(PLAIN, format!("{size:>12}  {}", version.title));
+        let line = Line::new(YELLOW, &version.snapshot)
+            .and(PLAIN, format!("  {}  ", session.time(version.time)));
+        let line = line
+            .and(CYAN, format!("{:<width$}", version.store))
+            .and(PLAIN, format!("{size:>12}  {}", version.title));
         let line = line.and(
             DIM,
-            if version.snapshots > 1 { format!("  (in {} snapshots)", version.snapshots) } else { String::new() },
+            if version.snapshots > 1 {
+                format!("  (in {} snapshots)", version.snapshots)
+            } else {
+                String::new()
+            },
         );
-        let line = line.and(DIM, version.reason.as_ref().map(|reason| format!("  ({reason})")).unwrap_or_default());
-        output.line(line.and(GREEN, if version.same_as_disk { "  same as disk" } else { "" }));
+        let line = line.and(
+            DIM,
+            version
+                .reason
+                .as_ref()
+                .map(|reason| format!("  ({reason})"))
+                .unwrap_or_default(),
+        );
+        output.line(line.and(
+            GREEN,
+            if version.same_as_disk {
+                "  same as disk"
+            } else {
+                ""
+            },
+        ));
     }
     if versions.is_empty() {
         output.note(if path.to_path().is_dir() {
@@ -160,19 +233,28 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
 
 pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
     let Session { engine, output, .. } = session;
-    let folder = typed.map_or_else(|| session.project().to_path(), |folder| session.absolute(folder));
+    let folder = typed.map_or_else(
+        || session.project().to_path(),
+        |folder| session.absolute(folder),
+    );
     let found = engine.look_for(&[folder])?;
     let has_history = found.iter().any(|lookup| lookup.has_history);
     let folders: Vec<_> = found.into_iter().map(|lookup| lookup.path).collect();
-    let filter = Filter { paths: Some(folders.clone()), ..Filter::default() };
+    let filter = Filter {
+        paths: Some(folders.clone()),
+        ..Filter::default()
+    };
     let files = engine.files(&filter, true)?;
     if output.is_json {
         output.json(&files);
     } else {
         for file in &files {
-            let line = Line::new(YELLOW, &file.snapshot).and(PLAIN, format!("  {}  ", session.time(file.time)));
-            output
-                .line(line.and(DIM, format!("{:>10}  ", words::size(file.size))).and(PLAIN, session.shown(&file.path)));
+            let line = Line::new(YELLOW, &file.snapshot)
+                .and(PLAIN, format!("  {}  ", session.time(file.time)));
+            output.line(
+                line.and(DIM, format!("{:>10}  ", words::size(file.size)))
+                    .and(PLAIN, session.shown(&file.path)),
+            );
         }
         output.note(if !files.is_empty() {
             "`backtrail restore SNAPSHOT PATH` brings one back."
@@ -206,9 +288,14 @@ pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
     let path = session.path(typed)?;
     let snapshot = session.snapshot_to_read(name, std::slice::from_ref(&path))?;
     if !output.is_terminal() {
-        return engine.write_stored(&snapshot, &path, &mut Content(output)).map(|()| Done::Fully);
+        return engine
+            .write_stored(&snapshot, &path, &mut Content(output))
+            .map(|()| Done::Fully);
     }
-    let text = engine.file_diff(&path, Some(&snapshot), Some(&snapshot))?.old.text;
+    let text = engine
+        .file_diff(&path, Some(&snapshot), Some(&snapshot))?
+        .old
+        .text;
     let Some(text) = text else {
         engine.write_stored(&snapshot, &path, &mut io::sink())?;
         return Err(Error::new(

@@ -22,21 +22,37 @@ pub fn path(session: &Session<'_>, path: &Path, consent: &Consent) -> Result<Don
         if output.is_json {
             output.json(&plan);
         } else if plan.versions > 0 {
-            output.line(Line::new(BOLD, format!("{} erased.", count(plan.versions, "version"))));
+            output.line(Line::new(
+                BOLD,
+                format!("{} erased.", count(plan.versions, "version")),
+            ));
         }
     }
     Ok(Done::Fully)
 }
 
 fn describe(session: &Session<'_>, plan: &ForgetPlan) -> Vec<Line> {
-    let mut lines: Vec<_> =
-        plan.files.iter().map(|file| Line::new(PLAIN, format!("  erase  {}", session.shown(file)))).collect();
+    let mut lines: Vec<_> = plan
+        .files
+        .iter()
+        .map(|file| Line::new(PLAIN, format!("  erase  {}", session.shown(file))))
+        .collect();
     lines.push(Line::new(
         PLAIN,
-        format!("The vault has {} of it (plan {}).", count(plan.versions, "version"), plan.plan),
+        format!(
+            "The vault has {} of it (plan {}).",
+            count(plan.versions, "version"),
+            plan.plan
+        ),
     ));
     if plan.restores > 0 {
-        lines.push(Line::new(PLAIN, format!("{} can then not be undone for it.", count(plan.restores, "restore"))));
+        lines.push(Line::new(
+            PLAIN,
+            format!(
+                "{} can then not be undone for it.",
+                count(plan.restores, "restore")
+            ),
+        ));
     }
     lines.extend(still_held(session, &plan.still_held));
     lines
@@ -48,14 +64,22 @@ pub fn label(session: &Session<'_>, snapshot: &str, consent: &Consent) -> Result
     let snapshots = count(plan.snapshots.len(), "snapshot");
     let mut lines = vec![
         Line::new(PLAIN, format!("  erase  {}", plan.label)),
-        Line::new(PLAIN, format!("It is the label of {snapshots}, whose files stay (plan {}).", plan.plan)),
+        Line::new(
+            PLAIN,
+            format!(
+                "It is the label of {snapshots}, whose files stay (plan {}).",
+                plan.plan
+            ),
+        ),
     ];
     lines.extend(still_held(session, &plan.still_held));
     // It is about to be erased, so it is not printed again unless someone has to agree to that.
     if consent.dry_run || consent.is_lacking(&plan.plan, false) {
         consent.show(output, &plan, lines);
     } else {
-        still_held(session, &plan.still_held).into_iter().for_each(|line| output.message(line));
+        still_held(session, &plan.still_held)
+            .into_iter()
+            .for_each(|line| output.message(line));
     }
     if !consent.dry_run {
         consent.obtain(output, &plan.plan, false, QUESTION)?;
@@ -63,7 +87,10 @@ pub fn label(session: &Session<'_>, snapshot: &str, consent: &Consent) -> Result
         if output.is_json {
             output.json(&plan);
         } else {
-            output.line(Line::new(BOLD, format!("The label of {snapshots} is erased.")));
+            output.line(Line::new(
+                BOLD,
+                format!("The label of {snapshots} is erased."),
+            ));
         }
     }
     Ok(Done::Fully)
@@ -71,7 +98,10 @@ pub fn label(session: &Session<'_>, snapshot: &str, consent: &Consent) -> Result
 
 fn still_held(session: &Session<'_>, places: &[Remark]) -> Vec<Line> {
     let line = |Remark { path, reason, .. }: &Remark| {
-        Line::new(YELLOW, "still in ").and(PLAIN, format!("{}: {reason}", session.shown_from_home(path)))
+        Line::new(YELLOW, "still in ").and(
+            PLAIN,
+            format!("{}: {reason}", session.shown_from_home(path)),
+        )
     };
     places.iter().map(line).collect()
 }

@@ -22,27 +22,40 @@ pub fn grep(session: &Session<'_>, args: &Grep) -> Result<Done> {
         }
     }
     let mut found = 0;
-    let report = engine.grep(&args.text, args.ignore_case, &filter, &|| output.is_wanted(), &mut |matches| {
-        if output.is_json {
-            for (place, one) in matches.iter().enumerate() {
-                output.bytes(if found + place == 0 { b"[\n" } else { b"," });
-                output.json(one);
+    let report = engine.grep(
+        &args.text,
+        args.ignore_case,
+        &filter,
+        &|| output.is_wanted(),
+        &mut |matches| {
+            if output.is_json {
+                for (place, one) in matches.iter().enumerate() {
+                    output.bytes(if found + place == 0 { b"[\n" } else { b"," });
+                    output.json(one);
+                }
+            } else {
+                show(session, &matches);
             }
-        } else {
-            show(session, &matches);
-        }
-        found += matches.len();
-        output.flush();
-    })?;
+            found += matches.len();
+            output.flush();
+        },
+    )?;
     if output.is_json {
         output.bytes(if found == 0 { b"[]\n" } else { b"]\n" });
     } else if report.files == 0 {
         output.note("No store has a copy of anything there. `backtrail scan` searches for more.");
     } else if found == 0 {
-        output.note(format!("No version of {} contains it.", count(report.files, "file")));
+        output.note(format!(
+            "No version of {} contains it.",
+            count(report.files, "file")
+        ));
     }
     for remark in report.skipped.iter().take(MOST_SKIPPED_SHOWN) {
-        output.warn(format!("{}: {}.", session.shown(&remark.path), remark.reason));
+        output.warn(format!(
+            "{}: {}.",
+            session.shown(&remark.path),
+            remark.reason
+        ));
     }
     if let more @ 1.. = report.skipped.len().saturating_sub(MOST_SKIPPED_SHOWN) {
         output.warn(format!("So is a version of {}.", count(more, "more file")));
@@ -51,16 +64,37 @@ pub fn grep(session: &Session<'_>, args: &Grep) -> Result<Done> {
 }
 
 fn show(session: &Session<'_>, matches: &[Match]) {
-    let Some(newest) = matches.first() else { return };
+    let Some(newest) = matches.first() else {
+        return;
+    };
     let (style, fate) = if newest.on_disk {
         (GREEN, "still there".into())
     } else {
-        (RED, newest.gone_by.map_or("gone now".into(), |time| format!("gone by {}", session.time(time))))
+        (
+            RED,
+            newest.gone_by.map_or("gone now".into(), |time| {
+                format!("gone by {}", session.time(time))
+            }),
+        )
     };
-    session.output.line(Line::new(BOLD, session.shown(&newest.path)).and(style, format!("  {fate}")));
-    for Match { snapshot, time, line, excerpt, .. } in matches {
-        let place = line.map_or("(not text, or very large)".into(), |line| format!("{line}: "));
-        let start = Line::new(YELLOW, format!("  {snapshot}")).and(DIM, format!("  {}  {place}", session.time(*time)));
-        session.output.line(start.and(PLAIN, excerpt.as_deref().unwrap_or_default()));
+    session
+        .output
+        .line(Line::new(BOLD, session.shown(&newest.path)).and(style, format!("  {fate}")));
+    for Match {
+        snapshot,
+        time,
+        line,
+        excerpt,
+        ..
+    } in matches
+    {
+        let place = line.map_or("(not text, or very large)".into(), |line| {
+            format!("{line}: ")
+        });
+        let start = Line::new(YELLOW, format!("  {snapshot}"))
+            .and(DIM, format!("  {}  {place}", session.time(*time)));
+        session
+            .output
+            .line(start.and(PLAIN, excerpt.as_deref().unwrap_or_default()));
     }
 }

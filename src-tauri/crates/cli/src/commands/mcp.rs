@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use backtrail_engine::{
-    AbsPath, CheckpointRequest, Code, Detail, Engine, Error, FilePatch, Filter, PatchStyle, Request, RestoreRequest,
-    Result, SnapshotRef, Status,
+    AbsPath, CheckpointRequest, Code, Detail, Engine, Error, FilePatch, Filter, PatchStyle,
+    Request, RestoreRequest, Result, SnapshotRef, Status,
 };
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{ServiceExt, schemars, tool, tool_router};
@@ -83,16 +83,33 @@ impl Server {
     #[tool(description = "List this project's snapshots from every tool, newest first.")]
     fn list(&self, Parameters(List { search, limit }): Parameters<List>) -> Reply {
         self.reply(|| {
-            let filter = Filter { project: Some(self.project.clone()), search, ..Filter::default() };
-            Ok(json!(self.engine.snapshots(&filter, 0, Some(limit.unwrap_or(30)))?))
+            let filter = Filter {
+                project: Some(self.project.clone()),
+                search,
+                ..Filter::default()
+            };
+            Ok(json!(self.engine.snapshots(
+                &filter,
+                0,
+                Some(limit.unwrap_or(30))
+            )?))
         })
     }
 
-    #[tool(description = "Save the project's files now, so that they can be restored later. .git is not saved.")]
-    fn checkpoint(&self, Parameters(Checkpoint { label, tags, paths }): Parameters<Checkpoint>) -> Reply {
+    #[tool(
+        description = "Save the project's files now, so that they can be restored later. .git is not saved."
+    )]
+    fn checkpoint(
+        &self,
+        Parameters(Checkpoint { label, tags, paths }): Parameters<Checkpoint>,
+    ) -> Reply {
         self.reply(|| {
             let mut request = CheckpointRequest::new(self.project.clone());
-            request.paths = self.confined(&paths)?.iter().map(AbsPath::to_path).collect();
+            request.paths = self
+                .confined(&paths)?
+                .iter()
+                .map(AbsPath::to_path)
+                .collect();
             request.label = label;
             request.tags = tags;
             request.agent = Some("mcp".into());
@@ -108,8 +125,18 @@ impl Server {
         self.reply(|| self.patches(&request))
     }
 
-    #[tool(description = "Plan restoring a snapshot. Call again with confirm: true and the plan's id to apply it.")]
-    fn restore(&self, Parameters(Restore { snapshot, paths, confirm, plan }): Parameters<Restore>) -> Reply {
+    #[tool(
+        description = "Plan restoring a snapshot. Call again with confirm: true and the plan's id to apply it."
+    )]
+    fn restore(
+        &self,
+        Parameters(Restore {
+            snapshot,
+            paths,
+            confirm,
+            plan,
+        }): Parameters<Restore>,
+    ) -> Reply {
         self.reply(|| {
             let mut request = RestoreRequest::new(SnapshotRef::new(snapshot, self.project.clone()));
             request.paths = self.confined(&paths)?;
@@ -122,12 +149,18 @@ impl Server {
         })
     }
 
-    #[tool(description = "Plan undoing the last restore. Call again with confirm: true and the plan's id to apply it.")]
+    #[tool(
+        description = "Plan undoing the last restore. Call again with confirm: true and the plan's id to apply it."
+    )]
     fn undo(&self, Parameters(Undo { confirm, plan }): Parameters<Undo>) -> Reply {
         self.reply(|| {
             let last = self.engine.undo_state(Some(&self.project))?.undo;
-            let last =
-                last.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to undo in this project."))?;
+            let last = last.ok_or_else(|| {
+                Error::new(
+                    Code::NothingToDo,
+                    "There is nothing to undo in this project.",
+                )
+            })?;
             self.carry_out(&Request::Reverse(last.number), plan.filter(|_| confirm))
         })
     }
@@ -135,15 +168,25 @@ impl Server {
 
 impl Server {
     fn reply(&self, work: impl FnOnce() -> Result<Value>) -> Reply {
-        let done = self.engine.refresh(&self.project, false).and_then(|_| work());
-        done.map(|value| value.to_string()).map_err(|error| json!({ "error": error }).to_string())
+        let done = self
+            .engine
+            .refresh(&self.project, false)
+            .and_then(|_| work());
+        done.map(|value| value.to_string())
+            .map_err(|error| json!({ "error": error }).to_string())
     }
 
     fn ensure_inside<'a>(&self, paths: impl IntoIterator<Item = &'a AbsPath>) -> Result<()> {
-        paths.into_iter().find(|path| !self.project.contains(path)).map_or(Ok(()), |path| {
-            let message = format!("{path} is outside {}. Name paths inside it, or ask the user.", self.project);
-            Err(Error::new(Code::Refused, message))
-        })
+        paths
+            .into_iter()
+            .find(|path| !self.project.contains(path))
+            .map_or(Ok(()), |path| {
+                let message = format!(
+                    "{path} is outside {}. Name paths inside it, or ask the user.",
+                    self.project
+                );
+                Err(Error::new(Code::Refused, message))
+            })
     }
 
     fn is_of_outer_project(&self, snapshot: &SnapshotRef) -> Result<bool> {
@@ -152,16 +195,30 @@ impl Server {
     }
 
     fn confined(&self, paths: &[PathBuf]) -> Result<Vec<AbsPath>> {
-        let identified = paths.iter().map(|path| self.engine.identify(&self.project.to_path().join(path)));
+        let identified = paths
+            .iter()
+            .map(|path| self.engine.identify(&self.project.to_path().join(path)));
         let paths = identified.collect::<Result<Vec<_>>>()?;
         self.ensure_inside(&paths).map(|()| paths)
     }
 
-    fn patches(&self, Diff { snapshot, paths, budget }: &Diff) -> Result<Value> {
+    fn patches(
+        &self,
+        Diff {
+            snapshot,
+            paths,
+            budget,
+        }: &Diff,
+    ) -> Result<Value> {
         let from = SnapshotRef::new(snapshot, self.project.clone());
         let paths = self.confined(paths)?;
-        let mut changes = self.engine.compare(&from, None, &paths, Detail::Full)?.entries;
-        changes.retain(|change| change.status != Status::Identical && self.project.contains(&change.path));
+        let mut changes = self
+            .engine
+            .compare(&from, None, &paths, Detail::Full)?
+            .entries;
+        changes.retain(|change| {
+            change.status != Status::Identical && self.project.contains(&change.path)
+        });
         let changed = changes.len();
         changes.truncate(MOST_FILES_LISTED);
         let mut shown: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
@@ -177,12 +234,23 @@ impl Server {
                 None,
                 &shown,
                 PatchStyle::ForAgent,
-                &mut |FilePatch { change, patch, is_secret, .. }| {
+                &mut |FilePatch {
+                          change,
+                          patch,
+                          is_secret,
+                          ..
+                      }| {
                     if is_secret && shown.contains(&change.path) {
                         ignored.push(change.path.clone());
                     }
-                    let Some(patch) = patch.filter(|_| shown.contains(&change.path)) else { return };
-                    let patch = format!("--- a/{0}\n+++ b/{0}\n{1}", change.name, String::from_utf8_lossy(&patch));
+                    let Some(patch) = patch.filter(|_| shown.contains(&change.path)) else {
+                        return;
+                    };
+                    let patch = format!(
+                        "--- a/{0}\n+++ b/{0}\n{1}",
+                        change.name,
+                        String::from_utf8_lossy(&patch)
+                    );
                     if text.len() + patch.len() <= budget {
                         text += &patch;
                         patched += 1;
@@ -190,21 +258,36 @@ impl Server {
                 },
             )?;
         }
-        Ok(json!({ "files": changes, "patch": text, "ignored": ignored, "left_out": changed - patched }))
+        Ok(
+            json!({ "files": changes, "patch": text, "ignored": ignored, "left_out": changed - patched }),
+        )
     }
 
     fn carry_out(&self, request: &Request, confirmed: Option<String>) -> Result<Value> {
         let plan = self.engine.plan(request)?;
         let preview = plan.preview();
-        let touched = [&preview.write, &preview.delete, &preview.create_folders, &preview.delete_folders];
+        let touched = [
+            &preview.write,
+            &preview.delete,
+            &preview.create_folders,
+            &preview.delete_folders,
+        ];
         self.ensure_inside(touched.into_iter().flatten())?;
         let files = [&preview.write[..], &preview.delete[..]].concat();
-        if let Some(path) = self.engine.withheld_from_agents(&self.project, &files)?.first() {
-            let message = format!("This would change {path}, which is ignored or looks secret. Ask the user to do it.");
+        if let Some(path) = self
+            .engine
+            .withheld_from_agents(&self.project, &files)?
+            .first()
+        {
+            let message = format!(
+                "This would change {path}, which is ignored or looks secret. Ask the user to do it."
+            );
             return Err(Error::new(Code::Refused, message));
         }
         if confirmed.as_ref() == Some(&preview.plan) {
-            return Ok(json!({ "applied": true, "report": self.engine.apply_then_prune(&plan)?.report }));
+            return Ok(
+                json!({ "applied": true, "report": self.engine.apply_then_prune(&plan)?.report }),
+            );
         }
         let next = "Nothing was written. To apply this plan, call again with confirm: true and its id as plan.";
         Ok(json!({ "applied": false, "next": next, "plan": preview.plan, "preview": preview }))
@@ -215,17 +298,31 @@ pub fn serve(session: &Session<'_>) -> Result<Done> {
     let context = session.engine.context().clone();
     let project = session.project.clone();
     if project.to_path().parent().is_none() || context.home().starts_with(project.to_path()) {
-        let message = format!("{project} is not a project, but holds your whole home. Name one with -C DIR.");
+        let message =
+            format!("{project} is not a project, but holds your whole home. Name one with -C DIR.");
         return Err(Error::new(Code::Refused, message));
     }
-    let server = Server { engine: Engine::open(context, |_| {}), project };
+    let server = Server {
+        engine: Engine::open(context, |_| {}),
+        project,
+    };
     let served = || -> std::result::Result<(), Box<dyn std::error::Error>> {
-        tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
-            server.serve(rmcp::transport::stdio()).await?.waiting().await?;
-            Ok(())
-        })
+        tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()?
+            .block_on(async {
+                server
+                    .serve(rmcp::transport::stdio())
+                    .await?
+                    .waiting()
+                    .await?;
+                Ok(())
+            })
     };
     served().map(|()| Done::Fully).map_err(|error| {
-        Error::new(Code::Io, format!("The MCP session failed: {error}. This command is for an MCP client to start."))
+        Error::new(
+            Code::Io,
+            format!("The MCP session failed: {error}. This command is for an MCP client to start."),
+        )
     })
 }

@@ -23,7 +23,9 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
     if !matches!(command, Command::Recover(_)) {
         // A vault that cannot be read is reported by the commands that need it.
         for stopped in session.engine.interrupted().unwrap_or_default() {
-            session.output.warn(restore::interruption(session, &stopped));
+            session
+                .output
+                .warn(restore::interruption(session, &stopped));
         }
     }
     match command {
@@ -53,8 +55,14 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Record => protect::record(session),
         Command::Mcp => mcp::serve(session),
         Command::Status => protect::status(session),
-        Command::Forget { label: Some(snapshot), consent, .. } => forget::label(session, &snapshot, &consent),
-        Command::Forget { path, consent, .. } => forget::path(session, &path.unwrap_or_default(), &consent),
+        Command::Forget {
+            label: Some(snapshot),
+            consent,
+            ..
+        } => forget::label(session, &snapshot, &consent),
+        Command::Forget { path, consent, .. } => {
+            forget::path(session, &path.unwrap_or_default(), &consent)
+        }
         Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
         Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
         Command::Hook(Hook::Run { agent }) => {

@@ -14,33 +14,60 @@ use crate::session::Session;
 const WATCHED_FOR: Duration = Duration::from_millis(700);
 
 pub fn open(session: &Session<'_>, typed: &[PathBuf]) -> Result<Done> {
-    let paths: Vec<AbsPath> = typed.iter().map(|path| AbsPath::new(&session.absolute(path))).collect();
+    let paths: Vec<AbsPath> = typed
+        .iter()
+        .map(|path| AbsPath::new(&session.absolute(path)))
+        .collect();
     let name = format!("backtrail-app{}", std::env::consts::EXE_SUFFIX);
-    let beside = std::env::current_exe().and_then(|own| own.canonicalize()).map(|own| own.with_file_name(&name));
+    let beside = std::env::current_exe()
+        .and_then(|own| own.canonicalize())
+        .map(|own| own.with_file_name(&name));
     let failed = |error: std::io::Error| match error.kind() {
-        ErrorKind::NotFound => {
-            Error::new(Code::NotFound, format!("Cannot find {name} beside this program or on PATH. Install it."))
-        }
+        ErrorKind::NotFound => Error::new(
+            Code::NotFound,
+            format!("Cannot find {name} beside this program or on PATH. Install it."),
+        ),
         _ => Error::new(Code::Io, format!("Cannot start {name}: {error}.")),
     };
     // Not a pipe, which the app could neither outlive nor let a caller see the end of.
     let mut complaints = tempfile::tempfile().map_err(failed)?;
 
-    let mut command = Command::new(beside.ok().filter(|app| app.exists()).unwrap_or_else(|| name.clone().into()));
+    let mut command = Command::new(
+        beside
+            .ok()
+            .filter(|app| app.exists())
+            .unwrap_or_else(|| name.clone().into()),
+    );
     // As text, since a name that is not UTF-8 would not survive being handed on.
-    command.args(paths.iter().map(AbsPath::as_str)).stdin(Stdio::null()).stdout(Stdio::null());
+    command
+        .args(paths.iter().map(AbsPath::as_str))
+        .stdin(Stdio::null())
+        .stdout(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let mut app = command.stderr(complaints.try_clone().map_err(failed)?).spawn().map_err(failed)?;
+    let mut app = command
+        .stderr(complaints.try_clone().map_err(failed)?)
+        .spawn()
+        .map_err(failed)?;
 
     let started = Instant::now();
     while app.try_wait().map_err(failed)?.is_none() && started.elapsed() < WATCHED_FOR {
         std::thread::sleep(Duration::from_millis(20));
     }
-    if app.try_wait().map_err(failed)?.is_some_and(|status| !status.success()) {
+    if app
+        .try_wait()
+        .map_err(failed)?
+        .is_some_and(|status| !status.success())
+    {
         let mut said = String::new();
-        complaints.rewind().and_then(|()| complaints.read_to_string(&mut said)).map_err(failed)?;
-        return Err(Error::new(Code::Io, format!("The window did not open. {}", said.trim())));
+        complaints
+            .rewind()
+            .and_then(|()| complaints.read_to_string(&mut said))
+            .map_err(failed)?;
+        return Err(Error::new(
+            Code::Io,
+            format!("The window did not open. {}", said.trim()),
+        ));
     }
     if session.output.is_json {
         session.output.json(&serde_json::json!({ "paths": paths }));

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use backtrail_engine::{AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Result};
+use backtrail_engine::{
+    AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Result,
+};
 use serde_json::json;
 
 use crate::Done;
@@ -12,17 +14,29 @@ use crate::output::{BOLD, DIM, Line, PLAIN, YELLOW};
 use crate::session::Session;
 use crate::words::count;
 
-const NOT_RECORDING: &str = "Changes are recorded only while the app or `backtrail record` runs, and neither does now.";
+const NOT_RECORDING: &str =
+    "Changes are recorded only while the app or `backtrail record` runs, and neither does now.";
 
 pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     let mut request = CheckpointRequest::new(session.project.clone());
-    request.paths = args.paths.iter().map(|path| session.absolute(path)).collect();
-    request.databases = args.databases.iter().map(|path| session.absolute(path)).collect();
+    request.paths = args
+        .paths
+        .iter()
+        .map(|path| session.absolute(path))
+        .collect();
+    request.databases = args
+        .databases
+        .iter()
+        .map(|path| session.absolute(path))
+        .collect();
     request.label = args.label;
     request.tags = args.tags;
     request.tables = args.tables;
     request.max_bytes = args.max_bytes.unwrap_or(request.max_bytes);
-    let AfterPruning { report, prune_failure } = session.engine.checkpoint_then_prune(&request)?;
+    let AfterPruning {
+        report,
+        prune_failure,
+    } = session.engine.checkpoint_then_prune(&request)?;
     if session.output.is_json {
         session.output.json(&report);
     }
@@ -32,29 +46,63 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     Ok(show_checkpoint(session, &report))
 }
 
-fn show_checkpoint(session: &Session<'_>, CheckpointReport { snapshot, skipped, .. }: &CheckpointReport) -> Done {
+fn show_checkpoint(
+    session: &Session<'_>,
+    CheckpointReport {
+        snapshot, skipped, ..
+    }: &CheckpointReport,
+) -> Done {
     if !session.output.is_json {
-        let saved = format!("  {}  in {}", snapshot.title, session.shown_from_home(&snapshot.project));
-        session.output.line(Line::new(PLAIN, "Saved ").and(YELLOW, &snapshot.id).and(PLAIN, saved));
+        let saved = format!(
+            "  {}  in {}",
+            snapshot.title,
+            session.shown_from_home(&snapshot.project)
+        );
+        session.output.line(
+            Line::new(PLAIN, "Saved ")
+                .and(YELLOW, &snapshot.id)
+                .and(PLAIN, saved),
+        );
     }
     for remark in skipped {
-        session.output.warn(format!("{} was not saved: {}.", session.shown(&remark.path), remark.reason));
+        session.output.warn(format!(
+            "{} was not saved: {}.",
+            session.shown(&remark.path),
+            remark.reason
+        ));
     }
     Done::unless_any(skipped)
 }
 
 pub fn protect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
-    let report = engine.protect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
+    let Session {
+        engine,
+        output,
+        project,
+        ..
+    } = session;
+    let report =
+        engine.protect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
     let done = show_checkpoint(session, &report.checkpoint);
     if output.is_json {
         output.json(&report);
     } else {
-        let kept =
-            format!("It is protected, and the vault has {} from other tools.", count(report.kept, "more snapshot"));
-        output.line(Line::new(BOLD, if report.kept > 0 { &kept } else { "It is protected." }));
+        let kept = format!(
+            "It is protected, and the vault has {} from other tools.",
+            count(report.kept, "more snapshot")
+        );
+        output.line(Line::new(
+            BOLD,
+            if report.kept > 0 {
+                &kept
+            } else {
+                "It is protected."
+            },
+        ));
     }
-    output.note("Its .git is not saved: commits, branches and stashes need a remote or another backup.");
+    output.note(
+        "Its .git is not saved: commits, branches and stashes need a remote or another backup.",
+    );
     if !report.recording {
         output.note(NOT_RECORDING);
     }
@@ -62,13 +110,22 @@ pub fn protect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
 }
 
 pub fn unprotect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
-    let project = engine.unprotect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
+    let Session {
+        engine,
+        output,
+        project,
+        ..
+    } = session;
+    let project =
+        engine.unprotect(&dir.map_or_else(|| project.to_path(), |dir| session.absolute(dir)))?;
     if output.is_json {
         output.json(&json!({ "project": project }));
     } else {
         let place = session.shown_from_home(&project);
-        output.line(Line::new(PLAIN, format!("{place} is no longer protected. Its history stays, and ages as usual.")));
+        output.line(Line::new(
+            PLAIN,
+            format!("{place} is no longer protected. Its history stays, and ages as usual."),
+        ));
     }
     Ok(Done::Fully)
 }
@@ -79,7 +136,10 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
     // This engine has no listener, since progress would fill a log.
     let engine = Engine::open(session.engine.context().clone(), |_| {});
     if engine.protected()?.is_empty() {
-        return Err(Error::new(Code::NothingToDo, "No project is protected. Run `backtrail protect` in one first."));
+        return Err(Error::new(
+            Code::NothingToDo,
+            "No project is protected. Run `backtrail protect` in one first.",
+        ));
     }
     let service = engine.start_service();
     let mut held_lease = None;
@@ -90,7 +150,10 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
         let holds_lease = service.holds_lease();
         if held_lease.replace(holds_lease) != Some(holds_lease) {
             if holds_lease {
-                output.note(format!("Recording {}. Ctrl+C stops it.", count(projects.len(), "project")));
+                output.note(format!(
+                    "Recording {}. Ctrl+C stops it.",
+                    count(projects.len(), "project")
+                ));
             } else {
                 output.note("Waiting to record. This takes over when the app or the other `backtrail record` stops.");
             }
@@ -98,7 +161,10 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
         std::thread::sleep(Duration::from_secs(2));
 
         let mut warnings = Vec::new();
-        for problem in projects.iter().flat_map(|project| engine.problems(Some(project)).unwrap_or_default()) {
+        for problem in projects
+            .iter()
+            .flat_map(|project| engine.problems(Some(project)).unwrap_or_default())
+        {
             let warning = format!("{}: {}", session.shown(&problem.path), problem.message);
             if !shown_warnings.contains(&warning) && !warnings.contains(&warning) {
                 output.warn(&warning);
@@ -111,7 +177,10 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
             if !shown_losses.contains(&loss.snapshot) {
                 let files = count(loss.files, "file");
                 let place = session.shown_from_home(&loss.project);
-                output.warn(format!("{files} went from {place}. Snapshot {} is from just before.", loss.snapshot));
+                output.warn(format!(
+                    "{files} went from {place}. Snapshot {} is from just before.",
+                    loss.snapshot
+                ));
                 shown_losses.push(loss.snapshot);
             }
         }
@@ -119,12 +188,19 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
 }
 
 pub fn status(session: &Session<'_>) -> Result<Done> {
-    let Session { engine, output, project, .. } = session;
+    let Session {
+        engine,
+        output,
+        project,
+        ..
+    } = session;
     let status = engine.protection(project)?;
     if output.is_json {
         output.json(&status);
     } else {
-        let row = |name: &str, text: &str| output.line(Line::new(DIM, format!("  {name:<12}")).and(PLAIN, text));
+        let row = |name: &str, text: &str| {
+            output.line(Line::new(DIM, format!("  {name:<12}")).and(PLAIN, text))
+        };
         output.line(Line::new(BOLD, session.shown_from_home(project)));
         let recorded = match (&status.protected, status.recording) {
             (None, _) => "No. `backtrail protect` starts it.",
@@ -133,9 +209,18 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
         };
         row("Recorded", recorded);
         if let Some(service) = &status.service {
-            row("Service", &format!("Process {}, since {}", service.pid, session.time(service.since)));
+            row(
+                "Service",
+                &format!(
+                    "Process {}, since {}",
+                    service.pid,
+                    session.time(service.since)
+                ),
+            );
         }
-        let saved = status.last_saved.map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
+        let saved = status
+            .last_saved
+            .map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
         row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
         for hook in &status.hooks {
             let state = match (hook.installed, hook.broken) {
@@ -146,7 +231,10 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
             row(&hook.title, state);
         }
         for remark in &status.left_out {
-            row("Left out", &format!("{}: {}", remark.path.shown_from(project), remark.reason));
+            row(
+                "Left out",
+                &format!("{}: {}", remark.path.shown_from(project), remark.reason),
+            );
         }
     }
     session.warn_of(&engine.problems(Some(project))?);

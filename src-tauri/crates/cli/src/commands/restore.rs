@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use backtrail_engine::{
-    AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin, LoggedRestore,
-    Preview, Remark, Report, Request, RestoreRequest, Result, RevertRequest, TimeRequest,
+    AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin,
+    LoggedRestore, Preview, Remark, Report, Request, RestoreRequest, Result, RevertRequest,
+    TimeRequest,
 };
 use serde_json::json;
 
@@ -18,21 +19,34 @@ use crate::words::{self, count};
 const MOST_LEFT_SHOWN: usize = 20;
 
 pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
-    let destination =
-        args.into.as_ref().map_or(Destination::InPlace, |folder| Destination::Folder(session.absolute(folder)));
+    let destination = args.into.as_ref().map_or(Destination::InPlace, |folder| {
+        Destination::Folder(session.absolute(folder))
+    });
     if let Some(time) = &args.at {
         let time = words::parse_time(time, session.engine.context())?;
-        let typed = [Path::new(&args.snapshot)].into_iter().chain(args.paths.iter().map(AsRef::as_ref));
-        let found = session.engine.look_for(&Vec::from_iter(typed.map(|path| session.absolute(path))))?;
-        let mut request = TimeRequest::new(found.into_iter().map(|lookup| lookup.path).collect(), Some(time));
+        let typed = [Path::new(&args.snapshot)]
+            .into_iter()
+            .chain(args.paths.iter().map(AsRef::as_ref));
+        let found = session
+            .engine
+            .look_for(&Vec::from_iter(typed.map(|path| session.absolute(path))))?;
+        let mut request = TimeRequest::new(
+            found.into_iter().map(|lookup| lookup.path).collect(),
+            Some(time),
+        );
         request.purge = args.purge;
         request.destination = destination;
         return carry_out(session, &Request::At(request), &args.consent);
     }
     if let Some(database) = &args.db {
         let path = session.path(database)?;
-        let mut request =
-            DatabaseRequest::new(session.snapshot(&args.snapshot.to_string_lossy(), std::slice::from_ref(&path)), path);
+        let mut request = DatabaseRequest::new(
+            session.snapshot(
+                &args.snapshot.to_string_lossy(),
+                std::slice::from_ref(&path),
+            ),
+            path,
+        );
         let scope = &mut request.scope;
         scope.tables = args.tables.clone();
         scope.rows = args.rows.clone();
@@ -48,11 +62,15 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
     request.purge = args.purge;
     request.destination = destination;
     let request = if args.prompt {
-        Request::BeforePrompt { snapshot: request.snapshot, purge: args.purge }
+        Request::BeforePrompt {
+            snapshot: request.snapshot,
+            purge: args.purge,
+        }
     } else {
         Request::Restore(request)
     };
-    carry_out(session, &request, &args.consent).map_err(|error| session.explain_if_path(&name, "log", error))
+    carry_out(session, &request, &args.consent)
+        .map_err(|error| session.explain_if_path(&name, "log", error))
 }
 
 pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
@@ -67,24 +85,42 @@ pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
     let Session { engine, .. } = session;
     let project = session.project();
-    let pick =
-        |project| engine.undo_state(project).map(|state| if action == Action::Undo { state.undo } else { state.redo });
+    let pick = |project| {
+        engine.undo_state(project).map(|state| {
+            if action == Action::Undo {
+                state.undo
+            } else {
+                state.redo
+            }
+        })
+    };
     if let Some(last) = pick(Some(project))? {
         return carry_out(session, &Request::Reverse(last.number), consent);
     }
-    let verb = if action == Action::Undo { "undo" } else { "redo" };
+    let verb = if action == Action::Undo {
+        "undo"
+    } else {
+        "redo"
+    };
     let elsewhere = match pick(None)? {
         Some(LoggedRestore { project, .. }) if project.to_path().is_dir() => {
             format!(" For the last one elsewhere, run `backtrail -C {project} {verb}`.")
         }
-        Some(LoggedRestore { project, pre_restore: Some(id), .. }) => {
+        Some(LoggedRestore {
+            project,
+            pre_restore: Some(id),
+            ..
+        }) => {
             format!(
                 " If this is {project} after a move, `backtrail restore {id} --into .` brings back what was replaced."
             )
         }
         _ => String::new(),
     };
-    Err(Error::new(Code::NothingToDo, format!("There is nothing to {verb} in {project}.{elsewhere}")))
+    Err(Error::new(
+        Code::NothingToDo,
+        format!("There is nothing to {verb} in {project}.{elsewhere}"),
+    ))
 }
 
 pub fn interruption(session: &Session<'_>, stopped: &LoggedRestore) -> String {
@@ -100,7 +136,10 @@ pub fn interruption(session: &Session<'_>, stopped: &LoggedRestore) -> String {
 pub fn recover(session: &Session<'_>, args: &Recover) -> Result<Done> {
     let output = session.output;
     let interrupted = session.engine.undo_state(None)?.interrupted;
-    let closest = interrupted.iter().find(|stopped| stopped.project.overlaps(&session.project)).or(interrupted.first());
+    let closest = interrupted
+        .iter()
+        .find(|stopped| stopped.project.overlaps(&session.project))
+        .or(interrupted.first());
     if let Some(stopped) = closest {
         if args.finish {
             return carry_out(session, &Request::Finish(stopped.number), &args.consent);
@@ -109,7 +148,9 @@ pub fn recover(session: &Session<'_>, args: &Recover) -> Result<Done> {
         }
     }
     if !output.is_json {
-        interrupted.iter().for_each(|stopped| output.line(Line::new(PLAIN, interruption(session, stopped))));
+        interrupted
+            .iter()
+            .for_each(|stopped| output.line(Line::new(PLAIN, interruption(session, stopped))));
     } else if !args.finish && !args.undo {
         output.json(&interrupted);
     } else if args.consent.dry_run {
@@ -135,8 +176,11 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
     let Session { engine, output, .. } = session;
     let plan = engine.plan(request)?;
     let preview = plan.preview();
-    let show_as_message =
-        |preview: &Preview| describe(session, preview).into_iter().for_each(|line| output.message(line));
+    let show_as_message = |preview: &Preview| {
+        describe(session, preview)
+            .into_iter()
+            .for_each(|line| output.message(line))
+    };
     if let Err(conflicted) = preview.ensure_settled() {
         show_as_message(preview);
         return Err(conflicted);
@@ -144,18 +188,34 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
         if output.is_json {
             output.json(preview);
         } else {
-            describe(session, preview).into_iter().for_each(|line| output.line(line));
-            output.note(format!("Nothing was written. `--plan {}` applies exactly this plan.", preview.plan));
+            describe(session, preview)
+                .into_iter()
+                .for_each(|line| output.line(line));
+            output.note(format!(
+                "Nothing was written. `--plan {}` applies exactly this plan.",
+                preview.plan
+            ));
         }
         return Ok(Done::unless_any(&preview.skipped));
     }
 
-    if !output.is_json || consent.is_lacking(&preview.plan, preview.is_empty()) || !preview.changed.is_empty() {
+    if !output.is_json
+        || consent.is_lacking(&preview.plan, preview.is_empty())
+        || !preview.changed.is_empty()
+    {
         show_as_message(preview);
     }
-    consent.obtain(output, &preview.plan, preview.is_empty(), "What is replaced is saved first. Go ahead?")?;
+    consent.obtain(
+        output,
+        &preview.plan,
+        preview.is_empty(),
+        "What is replaced is saved first. Go ahead?",
+    )?;
 
-    let AfterPruning { report, prune_failure } = engine.apply_then_prune(&plan).inspect_err(|error| {
+    let AfterPruning {
+        report,
+        prune_failure,
+    } = engine.apply_then_prune(&plan).inspect_err(|error| {
         if error.code == Code::Changed
             && let Ok(new_plan) = engine.plan(request)
         {
@@ -178,9 +238,16 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     let heading = match preview.action {
         Action::Restore if matches!(preview.basis, Some(Basis::Change { .. })) => "Revert".into(),
         Action::Restore => "Restore".into(),
-        Action::Undo | Action::Redo => format!("{} the restore of {}", noun(preview.action), preview.subject),
+        Action::Undo | Action::Redo => format!(
+            "{} the restore of {}",
+            noun(preview.action),
+            preview.subject
+        ),
     };
-    let mut lines = vec![Line::new(BOLD, format!("{heading} in {}", session.shown_from_home(&preview.project)))];
+    let mut lines = vec![Line::new(
+        BOLD,
+        format!("{heading} in {}", session.shown_from_home(&preview.project)),
+    )];
     if let Some(snapshot) = &preview.snapshot {
         let what = match &preview.basis {
             Some(Basis::Change { prompt: Some(_) }) => "the prompt of",
@@ -189,62 +256,150 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         };
         lines.push(Line::new(
             DIM,
-            format!("{what} {}, {}: {}", snapshot.id, session.time(snapshot.time), snapshot.title),
+            format!(
+                "{what} {}, {}: {}",
+                snapshot.id,
+                session.time(snapshot.time),
+                snapshot.title
+            ),
         ));
     }
     match &preview.basis {
-        Some(Basis::Time { time }) => lines.push(Line::new(DIM, format!("as it was at {}", session.time(*time)))),
+        Some(Basis::Time { time }) => lines.push(Line::new(
+            DIM,
+            format!("as it was at {}", session.time(*time)),
+        )),
         Some(Basis::Prompt { text }) => {
-            lines.push(Line::new(DIM, format!("to before the prompt: {}", text.as_deref().unwrap_or("(unnamed)"))));
+            lines.push(Line::new(
+                DIM,
+                format!(
+                    "to before the prompt: {}",
+                    text.as_deref().unwrap_or("(unnamed)")
+                ),
+            ));
         }
         Some(Basis::Latest | Basis::Change { .. }) | None => {}
     }
     let heading_length = lines.len();
     let row = |style, verb: &str, path: &AbsPath, tail: &str| {
-        Line::new(style, format!("  {verb:<8}")).and(PLAIN, path.shown_from(&preview.project)).and(DIM, tail)
+        Line::new(style, format!("  {verb:<8}"))
+            .and(PLAIN, path.shown_from(&preview.project))
+            .and(DIM, tail)
     };
     let tail = |path| {
-        if preview.changed.binary_search(path).is_ok() { "  (changed since the restore)" } else { "" }
+        if preview.changed.binary_search(path).is_ok() {
+            "  (changed since the restore)"
+        } else {
+            ""
+        }
     };
     for path in &preview.write {
-        let changes = Vec::from_iter(preview.tables.iter().filter(|change| change.database == *path));
+        let changes = Vec::from_iter(
+            preview
+                .tables
+                .iter()
+                .filter(|change| change.database == *path),
+        );
         let (style, verb) = match preview.create.binary_search(path) {
             Ok(_) => (GREEN, "create"),
-            Err(_) => (YELLOW, if changes.is_empty() { "replace" } else { "change" }),
+            Err(_) => (
+                YELLOW,
+                if changes.is_empty() {
+                    "replace"
+                } else {
+                    "change"
+                },
+            ),
         };
-        let origin =
-            preview.origins.binary_search_by(|origin| origin.path.cmp(path)).ok().map(|found| &preview.origins[found]);
-        let origin = origin.map(|FileOrigin { store, snapshot, time, may_be_older, .. }| {
-            let doubt = if *may_be_older { "; may be older" } else { "" };
-            format!("  ({store} {snapshot}, {} old{doubt})", words::age(*time, session.engine.context().now()))
-        });
-        lines.push(row(style, verb, path, origin.as_deref().unwrap_or(tail(path))));
+        let origin = preview
+            .origins
+            .binary_search_by(|origin| origin.path.cmp(path))
+            .ok()
+            .map(|found| &preview.origins[found]);
+        let origin = origin.map(
+            |FileOrigin {
+                 store,
+                 snapshot,
+                 time,
+                 may_be_older,
+                 ..
+             }| {
+                let doubt = if *may_be_older { "; may be older" } else { "" };
+                format!(
+                    "  ({store} {snapshot}, {} old{doubt})",
+                    words::age(*time, session.engine.context().now())
+                )
+            },
+        );
+        lines.push(row(
+            style,
+            verb,
+            path,
+            origin.as_deref().unwrap_or(tail(path)),
+        ));
         lines.extend(changes.into_iter().map(tables::change));
     }
-    lines.extend(preview.delete.iter().map(|path| row(RED, "delete", path, tail(path))));
-    lines.extend(preview.create_folders.iter().map(|path| row(GREEN, "create", path, "/")));
-    lines.extend(preview.delete_folders.iter().map(|path| row(RED, "delete", path, "/")));
+    lines.extend(
+        preview
+            .delete
+            .iter()
+            .map(|path| row(RED, "delete", path, tail(path))),
+    );
+    lines.extend(
+        preview
+            .create_folders
+            .iter()
+            .map(|path| row(GREEN, "create", path, "/")),
+    );
+    lines.extend(
+        preview
+            .delete_folders
+            .iter()
+            .map(|path| row(RED, "delete", path, "/")),
+    );
     let mut remark = |style, verb, remarks: &[Remark]| {
-        lines.extend(remarks.iter().map(|remark| row(style, verb, &remark.path, &format!("  ({})", remark.reason))));
+        lines.extend(
+            remarks
+                .iter()
+                .map(|remark| row(style, verb, &remark.path, &format!("  ({})", remark.reason))),
+        );
     };
     remark(YELLOW, "note", &preview.warnings);
     remark(RED, "skip", &preview.skipped);
-    remark(DIM, "leave", &preview.left[..preview.left.len().min(MOST_LEFT_SHOWN)]);
+    remark(
+        DIM,
+        "leave",
+        &preview.left[..preview.left.len().min(MOST_LEFT_SHOWN)],
+    );
     if let more @ 1.. = preview.left.len().saturating_sub(MOST_LEFT_SHOWN) {
-        lines.push(Line::new(DIM, format!("  leave   {more} more, which `--json` lists")));
+        lines.push(Line::new(
+            DIM,
+            format!("  leave   {more} more, which `--json` lists"),
+        ));
     }
     for patch in &preview.patches {
-        lines.extend([Line::default(), Line::new(BOLD, patch.path.shown_from(&preview.project))]);
+        lines.extend([
+            Line::default(),
+            Line::new(BOLD, patch.path.shown_from(&preview.project)),
+        ]);
         lines.extend(patch.patch.lines().map(words::patch_line));
     }
     for conflict in &preview.conflicts {
-        let line = conflict.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let line = conflict
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
         lines.extend([
             Line::default(),
-            Line::new(RED.bold(), "conflict ").and(BOLD, conflict.path.shown_from(&preview.project) + &line),
+            Line::new(RED.bold(), "conflict ")
+                .and(BOLD, conflict.path.shown_from(&preview.project) + &line),
         ]);
         for (name, text) in [("  was ", &conflict.old), ("  now ", &conflict.now)] {
-            lines.extend(text.lines().take(MOST_LEFT_SHOWN).map(|line| Line::new(DIM, name).and(PLAIN, line)));
+            lines.extend(
+                text.lines()
+                    .take(MOST_LEFT_SHOWN)
+                    .map(|line| Line::new(DIM, name).and(PLAIN, line)),
+            );
         }
     }
     if lines.len() == heading_length {
@@ -254,8 +409,11 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
 }
 
 fn summary(report: &Report) -> Line {
-    let parts =
-        [(report.written.len(), "written"), (report.deleted.len(), "deleted"), (report.skipped.len(), "skipped")];
+    let parts = [
+        (report.written.len(), "written"),
+        (report.deleted.len(), "deleted"),
+        (report.skipped.len(), "skipped"),
+    ];
     let parts: Vec<String> = parts
         .iter()
         .filter(|(files, _)| *files > 0)
@@ -263,11 +421,17 @@ fn summary(report: &Report) -> Line {
         .collect();
     let done = match (&parts[..], report.tables.len()) {
         ([], _) => "Nothing needed writing.".into(),
-        ([_], tables @ 1..) if report.written.len() == 1 => format!("{} changed.", count(tables, "table")),
+        ([_], tables @ 1..) if report.written.len() == 1 => {
+            format!("{} changed.", count(tables, "table"))
+        }
         _ => format!("{}.", parts.join(", ")),
     };
     let way_back = report.pre_restore.as_ref().map(|id| {
-        let command = if report.action == Action::Undo { "redo" } else { "undo" };
+        let command = if report.action == Action::Undo {
+            "redo"
+        } else {
+            "undo"
+        };
         format!(" What was there is saved as {id}; `backtrail {command}` brings it back.")
     });
     Line::new(BOLD, done).and(PLAIN, way_back.unwrap_or_default())

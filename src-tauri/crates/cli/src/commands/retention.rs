@@ -12,14 +12,21 @@ use crate::words::{count, size};
 use crate::{Done, consent};
 
 fn span(days: u32) -> String {
-    if days == 0 { "for ever".into() } else { format!("for {}", count(days as usize, "day")) }
+    if days == 0 {
+        "for ever".into()
+    } else {
+        format!("for {}", count(days as usize, "day"))
+    }
 }
 
 pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let project = session.project();
     let saved = engine.limits()?;
-    let limits = Limits::new(args.days.unwrap_or(saved.days), args.keep.unwrap_or(saved.keep));
+    let limits = Limits::new(
+        args.days.unwrap_or(saved.days),
+        args.keep.unwrap_or(saved.keep),
+    );
     engine.refresh(project, args.plugin)?;
     if args.plugin {
         write_to_tools(session, limits.days, args.yes)?;
@@ -34,15 +41,37 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
     let tools = engine.tool_retention(limits.days)?;
     let vault = engine.vault_use()?;
     if output.is_json {
-        output.json(&json!({ "days": limits.days, "keep": limits.keep, "vault": vault, "tools": tools }));
+        output.json(
+            &json!({ "days": limits.days, "keep": limits.keep, "vault": vault, "tools": tools }),
+        );
     } else {
-        let versions = format!(", and at most {} of each file", count(limits.keep as usize, "version"));
-        let versions = if limits.keep > 0 { versions.as_str() } else { "" };
-        output.line(Line::new(BOLD, format!("Backtrail keeps snapshots {}{versions}.", span(limits.days))));
-        let cap = if vault.cap == 0 { "no cap".into() } else { format!("a cap of {}", size(vault.cap)) };
-        output.line(Line::new(PLAIN, format!("The vault takes {}, and has {cap}.", size(vault.bytes))));
+        let versions = format!(
+            ", and at most {} of each file",
+            count(limits.keep as usize, "version")
+        );
+        let versions = if limits.keep > 0 {
+            versions.as_str()
+        } else {
+            ""
+        };
+        output.line(Line::new(
+            BOLD,
+            format!("Backtrail keeps snapshots {}{versions}.", span(limits.days)),
+        ));
+        let cap = if vault.cap == 0 {
+            "no cap".into()
+        } else {
+            format!("a cap of {}", size(vault.cap))
+        };
+        output.line(Line::new(
+            PLAIN,
+            format!("The vault takes {}, and has {cap}.", size(vault.bytes)),
+        ));
         for ToolRetention { title, days, .. } in &tools {
-            output.line(Line::new(PLAIN, format!("The {title} plugin keeps its own {}.", span(*days))));
+            output.line(Line::new(
+                PLAIN,
+                format!("The {title} plugin keeps its own {}.", span(*days)),
+            ));
         }
         if limits != Limits::new(0, 0) {
             output.note("The vault is pruned to that automatically. Other stores need `backtrail prune --store KIND`.");
@@ -53,7 +82,10 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
             Some(setter) => format!("Change it in {setter}."),
             None => "`backtrail retention --plugin` gives it Backtrail's limit.".into(),
         };
-        output.warn(format!("The {} plugin deletes its snapshots sooner than Backtrail would. {remedy}", tool.title));
+        output.warn(format!(
+            "The {} plugin deletes its snapshots sooner than Backtrail would. {remedy}",
+            tool.title
+        ));
     }
     Ok(Done::Fully)
 }
@@ -66,10 +98,19 @@ fn write_to_tools(session: &Session<'_>, days: u32, is_agreed: bool) -> Result<(
             "The .backups plugin has no settings or stores here. Leave out --plugin.",
         ));
     }
-    for ToolRetention { kind, title, file, overridden_by, would_delete, .. } in tools {
+    for ToolRetention {
+        kind,
+        title,
+        file,
+        overridden_by,
+        would_delete,
+        ..
+    } in tools
+    {
         if let Some(setter) = overridden_by {
-            let message =
-                format!("The {title} plugin takes its retention from {setter}, not from {file}. Change it there.");
+            let message = format!(
+                "The {title} plugin takes its retention from {setter}, not from {file}. Change it there."
+            );
             return Err(Error::new(Code::Refused, message));
         }
         let effect = match days {
@@ -80,9 +121,10 @@ fn write_to_tools(session: &Session<'_>, days: u32, is_agreed: bool) -> Result<(
                 count(would_delete, "known snapshot")
             ),
         };
-        session
-            .output
-            .note(format!("This sets retentionDays to {days} in {}. {effect}", session.shown_from_home(&file)));
+        session.output.note(format!(
+            "This sets retentionDays to {days} in {}. {effect}",
+            session.shown_from_home(&file)
+        ));
         if !is_agreed {
             consent::ask(session.output, "Go ahead?")?;
         }
@@ -99,17 +141,33 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
         (None, None) => engine.limits()?,
         (days, keep) => Limits::new(days.unwrap_or(0), keep.unwrap_or(0)),
     };
-    if let Some(kind) = StoreKind::all().into_iter().find(|kind| !kind.prunable && args.stores.contains(&kind.kind)) {
-        let message =
-            format!("Backtrail never prunes {} stores. `backtrail stores` says when their own tool does.", kind.kind);
+    if let Some(kind) = StoreKind::all()
+        .into_iter()
+        .find(|kind| !kind.prunable && args.stores.contains(&kind.kind))
+    {
+        let message = format!(
+            "Backtrail never prunes {} stores. `backtrail stores` says when their own tool does.",
+            kind.kind
+        );
         return Err(Error::new(Code::Refused, message));
     }
     engine.refresh(project, true)?;
-    let is_chosen = |own: bool, kind: &String| if args.stores.is_empty() { own } else { args.stores.contains(kind) };
+    let is_chosen = |own: bool, kind: &String| {
+        if args.stores.is_empty() {
+            own
+        } else {
+            args.stores.contains(kind)
+        }
+    };
     let plan = engine.plan_prune(limits)?;
-    let others = plan.stores.iter().filter(|store| !is_chosen(store.own, &store.kind) && !store.remove.is_empty());
+    let others = plan
+        .stores
+        .iter()
+        .filter(|store| !is_chosen(store.own, &store.kind) && !store.remove.is_empty());
     for kind in others.map(|store| &store.kind).collect::<BTreeSet<_>>() {
-        output.note(format!("There are old snapshots in {kind} too. They go only with `--store {kind}`."));
+        output.note(format!(
+            "There are old snapshots in {kind} too. They go only with `--store {kind}`."
+        ));
     }
     let plan = plan.only(|store| is_chosen(store.own, &store.kind));
 
@@ -119,49 +177,116 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
         if output.is_json {
             output.json(&plan);
         } else {
-            describe(session, &plan).into_iter().for_each(|line| output.line(line));
-            output.note(format!("Nothing was removed. `--plan {}` applies exactly this plan.", plan.plan));
+            describe(session, &plan)
+                .into_iter()
+                .for_each(|line| output.line(line));
+            output.note(format!(
+                "Nothing was removed. `--plan {}` applies exactly this plan.",
+                plan.plan
+            ));
         }
         return Ok(Done::Fully);
     }
     if !output.is_json || consent.is_lacking(&plan.plan, is_empty) {
-        describe(session, &plan).into_iter().for_each(|line| output.message(line));
+        describe(session, &plan)
+            .into_iter()
+            .for_each(|line| output.message(line));
     }
-    consent.obtain(output, &plan.plan, is_empty, "This cannot be undone. Go ahead?")?;
+    consent.obtain(
+        output,
+        &plan.plan,
+        is_empty,
+        "This cannot be undone. Go ahead?",
+    )?;
 
     let report = engine.prune(&plan)?;
     if output.is_json {
         output.json(&report);
     } else if !is_empty {
-        report.skipped.iter().for_each(|verdict| output.line(row(session, verdict)));
+        report
+            .skipped
+            .iter()
+            .for_each(|verdict| output.line(row(session, verdict)));
         let removed = count(report.removed.len(), "snapshot");
-        output.line(Line::new(BOLD, format!("{removed} removed, {} freed.", size(report.bytes))));
+        output.line(Line::new(
+            BOLD,
+            format!("{removed} removed, {} freed.", size(report.bytes)),
+        ));
     }
     for remark in &report.warnings {
-        output.warn(format!("{}: {}", session.shown_from_home(&remark.path), remark.reason));
+        output.warn(format!(
+            "{}: {}",
+            session.shown_from_home(&remark.path),
+            remark.reason
+        ));
     }
-    Ok(if report.warnings.is_empty() { Done::unless_any(&report.skipped) } else { Done::InPart })
+    Ok(if report.warnings.is_empty() {
+        Done::unless_any(&report.skipped)
+    } else {
+        Done::InPart
+    })
 }
 
-fn row(session: &Session<'_>, Verdict { id, time, title, reason, .. }: &Verdict) -> Line {
-    let line = if reason.is_some() { Line::new(GREEN, "  spare   ") } else { Line::new(RED, "  remove  ") };
-    let line = line.and(YELLOW, id).and(PLAIN, format!("  {}  {title}", session.time(*time)));
-    line.and(DIM, reason.as_ref().map(|reason| format!("  ({reason})")).unwrap_or_default())
+fn row(
+    session: &Session<'_>,
+    Verdict {
+        id,
+        time,
+        title,
+        reason,
+        ..
+    }: &Verdict,
+) -> Line {
+    let line = if reason.is_some() {
+        Line::new(GREEN, "  spare   ")
+    } else {
+        Line::new(RED, "  remove  ")
+    };
+    let line = line
+        .and(YELLOW, id)
+        .and(PLAIN, format!("  {}  {title}", session.time(*time)));
+    line.and(
+        DIM,
+        reason
+            .as_ref()
+            .map(|reason| format!("  ({reason})"))
+            .unwrap_or_default(),
+    )
 }
 
 fn describe(session: &Session<'_>, plan: &PrunePlan) -> Vec<Line> {
     let mut lines = Vec::new();
     for store in &plan.stores {
-        lines.push(Line::new(BOLD, session.shown_from_home(&store.path)).and(DIM, format!("  {}", store.kind)));
-        lines.extend(store.remove.iter().chain(&store.spared).map(|verdict| row(session, verdict)));
+        lines.push(
+            Line::new(BOLD, session.shown_from_home(&store.path))
+                .and(DIM, format!("  {}", store.kind)),
+        );
+        lines.extend(
+            store
+                .remove
+                .iter()
+                .chain(&store.spared)
+                .map(|verdict| row(session, verdict)),
+        );
     }
     let total = match plan.snapshots {
         0 => "There is nothing to remove.".into(),
-        going => format!("To remove: {}, which frees {}.", count(going, "snapshot"), size(plan.bytes)),
+        going => format!(
+            "To remove: {}, which frees {}.",
+            count(going, "snapshot"),
+            size(plan.bytes)
+        ),
     };
     lines.push(Line::new(PLAIN, total));
-    if plan.stores.iter().any(|store| store.own && !store.remove.is_empty()) {
-        lines.push(Line::new(DIM, "A restore can no longer be undone once its pre-restore snapshot is removed."));
+    if plan
+        .stores
+        .iter()
+        .any(|store| store.own && !store.remove.is_empty())
+    {
+        lines.push(Line::new(
+            DIM,
+            "A restore can no longer be undone once its pre-restore snapshot is removed.",
+        ));
     }
     lines
 }
@@ -174,11 +299,15 @@ pub fn pin(session: &Session<'_>, name: &str, pinned: bool) -> Result<Done> {
     } else {
         let state = match (pinned, report.in_vault) {
             (true, _) => "is pinned: the vault has its files, and will never prune them",
-            (false, true) => "is not pinned. Only the vault has it, and prunes it once it is past the limits",
+            (false, true) => {
+                "is not pinned. Only the vault has it, and prunes it once it is past the limits"
+            }
             (false, false) => "is not pinned",
         };
-        output
-            .line(Line::new(YELLOW, &report.snapshot.id).and(PLAIN, format!(" ({}) {state}.", report.snapshot.title)));
+        output.line(
+            Line::new(YELLOW, &report.snapshot.id)
+                .and(PLAIN, format!(" ({}) {state}.", report.snapshot.title)),
+        );
     }
     for remark in &report.skipped {
         output.warn(format!(

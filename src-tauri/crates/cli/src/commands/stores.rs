@@ -11,7 +11,8 @@ use crate::output::{BOLD, DIM, Line, PLAIN, YELLOW};
 use crate::session::Session;
 use crate::words::{count, size};
 
-const NO_ROOTS: &str = "There are no roots yet. `backtrail roots add ~` searches your whole home folder.";
+const NO_ROOTS: &str =
+    "There are no roots yet. `backtrail roots add ~` searches your whole home folder.";
 
 pub fn roots(session: &Session<'_>, change: Option<RootChange>) -> Result<Done> {
     let Session { engine, output, .. } = session;
@@ -26,7 +27,11 @@ pub fn roots(session: &Session<'_>, change: Option<RootChange>) -> Result<Done> 
         return Ok(Done::Fully);
     }
     for root in &roots {
-        let origin = if root.origin == RootOrigin::Tool { "  (the .backups plugin's rootDir)" } else { "" };
+        let origin = if root.origin == RootOrigin::Tool {
+            "  (the .backups plugin's rootDir)"
+        } else {
+            ""
+        };
         output.line(Line::new(PLAIN, &root.path).and(DIM, origin));
     }
     if matches!(change, Some(RootChange::Add { .. })) {
@@ -47,18 +52,32 @@ pub fn scan(session: &Session<'_>) -> Result<Done> {
         output.json(&json!({ "roots": overview.roots, "stores": overview.stores, "snapshots": snapshots, "problems": overview.problems }));
     } else {
         for store in &overview.stores {
-            let problems =
-                if store.problems > 0 { format!("  {}", count(store.problems, "problem")) } else { String::new() };
-            let figures =
-                format!("{:<15} {:>16} {:>10}  ", store.kind, count(store.snapshots, "snapshot"), size(store.bytes));
-            output
-                .line(Line::new(PLAIN, figures).and(BOLD, session.shown_from_home(&store.path)).and(YELLOW, problems));
+            let problems = if store.problems > 0 {
+                format!("  {}", count(store.problems, "problem"))
+            } else {
+                String::new()
+            };
+            let figures = format!(
+                "{:<15} {:>16} {:>10}  ",
+                store.kind,
+                count(store.snapshots, "snapshot"),
+                size(store.bytes)
+            );
+            output.line(
+                Line::new(PLAIN, figures)
+                    .and(BOLD, session.shown_from_home(&store.path))
+                    .and(YELLOW, problems),
+            );
         }
         list_problems(session, &overview.problems);
         let problems = count(overview.problems.len(), "problem");
         output.line(Line::new(
             PLAIN,
-            format!("{} in {}, {problems}.", count(snapshots, "snapshot"), count(overview.stores.len(), "store")),
+            format!(
+                "{} in {}, {problems}.",
+                count(snapshots, "snapshot"),
+                count(overview.stores.len(), "store")
+            ),
         ));
     }
     if overview.roots.is_empty() {
@@ -81,17 +100,23 @@ pub fn stores(session: &Session<'_>, change: Option<StoreChange>) -> Result<Done
         return Ok(Done::Fully);
     }
     for store in &stores {
-        let added = if store.added_as.is_some() { "  (added by hand)" } else { "" };
+        let added = if store.added_as.is_some() {
+            "  (added by hand)"
+        } else {
+            ""
+        };
         output.line(
             Line::new(BOLD, &store.tool)
                 .and(PLAIN, format!("  {}", session.shown_from_home(&store.path)))
                 .and(DIM, added),
         );
-        let of = store.project.as_ref().map(|project| format!(" of {}", session.shown_from_home(project)));
-        let span = store
-            .oldest
-            .zip(store.newest)
-            .map(|(oldest, newest)| format!(", {} to {}", session.time(oldest), session.time(newest)));
+        let of = store
+            .project
+            .as_ref()
+            .map(|project| format!(" of {}", session.shown_from_home(project)));
+        let span = store.oldest.zip(store.newest).map(|(oldest, newest)| {
+            format!(", {} to {}", session.time(oldest), session.time(newest))
+        });
         let figures = format!(
             "  {}{}, {}{}",
             count(store.snapshots, "snapshot"),
@@ -100,12 +125,33 @@ pub fn stores(session: &Session<'_>, change: Option<StoreChange>) -> Result<Done
             span.unwrap_or_default()
         );
         output.line(Line::new(PLAIN, figures));
-        let next = store.expires.map(|time| format!(" The oldest may go from {}.", session.time(time)));
-        output.line(Line::new(DIM, format!("  {}{}", store.lifetime, next.unwrap_or_default())));
-        for Problem { kind, path, message, .. } in &store.problems {
-            let (style, word) = if *kind == ProblemKind::Unused { (DIM, "unused") } else { (YELLOW, "problem") };
-            let place = if *path == store.path { String::new() } else { format!("{}: ", path.shown_from(&store.path)) };
-            output.line(Line::new(style, format!("  {word}: ")).and(PLAIN, format!("{place}{message}")));
+        let next = store
+            .expires
+            .map(|time| format!(" The oldest may go from {}.", session.time(time)));
+        output.line(Line::new(
+            DIM,
+            format!("  {}{}", store.lifetime, next.unwrap_or_default()),
+        ));
+        for Problem {
+            kind,
+            path,
+            message,
+            ..
+        } in &store.problems
+        {
+            let (style, word) = if *kind == ProblemKind::Unused {
+                (DIM, "unused")
+            } else {
+                (YELLOW, "problem")
+            };
+            let place = if *path == store.path {
+                String::new()
+            } else {
+                format!("{}: ", path.shown_from(&store.path))
+            };
+            output.line(
+                Line::new(style, format!("  {word}: ")).and(PLAIN, format!("{place}{message}")),
+            );
         }
     }
     if stores.is_empty() {
@@ -118,14 +164,20 @@ pub fn relink(session: &Session<'_>, old: &Path, new: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let from = AbsPath::new(&session.absolute(old));
     let to = engine.relink(&session.absolute(old), &session.absolute(new))?;
-    let filter = Filter { project: Some(to.clone()), ..Filter::default() };
+    let filter = Filter {
+        project: Some(to.clone()),
+        ..Filter::default()
+    };
     let snapshots: usize = engine.days(&filter)?.iter().map(|day| day.snapshots).sum();
     if output.is_json {
         output.json(&json!({ "from": from, "to": to, "snapshots": snapshots }));
     } else {
         output.line(Line::new(
             PLAIN,
-            format!("The history of {from} is now at {to}, which has {}.", count(snapshots, "snapshot")),
+            format!(
+                "The history of {from} is now at {to}, which has {}.",
+                count(snapshots, "snapshot")
+            ),
         ));
     }
     Ok(Done::Fully)
@@ -134,9 +186,11 @@ pub fn relink(session: &Session<'_>, old: &Path, new: &Path) -> Result<Done> {
 fn list_problems(session: &Session<'_>, problems: &[Problem]) {
     for problem in problems {
         let path = session.shown_from_home(&problem.path);
-        session
-            .output
-            .line(Line::new(YELLOW, "problem: ").and(BOLD, path).and(PLAIN, format!(": {}", problem.message)));
+        session.output.line(
+            Line::new(YELLOW, "problem: ")
+                .and(BOLD, path)
+                .and(PLAIN, format!(": {}", problem.message)),
+        );
     }
 }
 
@@ -144,7 +198,9 @@ pub fn check(session: &Session<'_>) -> Result<Done> {
     let report = session.engine.check()?;
     if !report.problems.is_empty() {
         for problem in &report.problems {
-            session.output.warn(format!("{}: {}", problem.path, problem.message));
+            session
+                .output
+                .warn(format!("{}: {}", problem.path, problem.message));
         }
         let message = format!(
             "The vault has {}, the first at {}. Whatever is not named can still be restored; check the disk.",
@@ -158,10 +214,16 @@ pub fn check(session: &Session<'_>) -> Result<Done> {
     } else if report.restores + report.snapshots == 0 {
         session.output.line(Line::new(PLAIN, "The vault is empty."));
     } else {
-        let held =
-            [count(report.snapshots, "snapshot"), count(report.restores, "restore"), count(report.blobs, "blob")]
-                .join(", ");
-        session.output.line(Line::new(PLAIN, format!("The vault is sound: {held} ({}).", size(report.bytes))));
+        let held = [
+            count(report.snapshots, "snapshot"),
+            count(report.restores, "restore"),
+            count(report.blobs, "blob"),
+        ]
+        .join(", ");
+        session.output.line(Line::new(
+            PLAIN,
+            format!("The vault is sound: {held} ({}).", size(report.bytes)),
+        ));
     }
     Ok(Done::Fully)
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use backtrail_engine::{Result, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableStatus};
+use backtrail_engine::{
+    Result, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableStatus,
+};
 
 use crate::Done;
 use crate::args::Diff;
@@ -14,7 +16,11 @@ pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done>
     let Session { engine, output, .. } = session;
     let paths = [session.path(database)?];
     let old = session.snapshot_to_read(&args.snapshot, &paths)?;
-    let new = args.to.as_ref().map(|name| session.snapshot_to_read(name, &paths)).transpose()?;
+    let new = args
+        .to
+        .as_ref()
+        .map(|name| session.snapshot_to_read(name, &paths))
+        .transpose()?;
     let limit = if args.no_hunks {
         0
     } else if args.limit == 0 {
@@ -22,20 +28,41 @@ pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done>
     } else {
         args.limit
     };
-    let page = TablePage { tables: args.tables.clone(), offset: args.offset, limit };
+    let page = TablePage {
+        tables: args.tables.clone(),
+        offset: args.offset,
+        limit,
+    };
     let diff = engine.compare_tables(&paths[0], &old, new.as_ref(), &page)?;
     if output.is_json {
         output.json(&diff);
         return Ok(Done::Fully);
     }
-    let differing = Vec::from_iter(diff.tables.iter().filter(|table| table.status != TableStatus::Identical));
+    let differing = Vec::from_iter(
+        diff.tables
+            .iter()
+            .filter(|table| table.status != TableStatus::Identical),
+    );
     for table in &differing {
         output.line(heading(table));
-        table.notes.iter().for_each(|note| output.line(Line::new(DIM, format!("  {note}"))));
-        table.rows.iter().for_each(|row| output.line(cells(table, row)));
-        let more = (table.missing + table.changed + table.extra).saturating_sub(args.offset + table.rows.len());
+        table
+            .notes
+            .iter()
+            .for_each(|note| output.line(Line::new(DIM, format!("  {note}"))));
+        table
+            .rows
+            .iter()
+            .for_each(|row| output.line(cells(table, row)));
+        let more = (table.missing + table.changed + table.extra)
+            .saturating_sub(args.offset + table.rows.len());
         if more > 0 && !args.no_hunks {
-            output.line(Line::new(DIM, format!("  {more} more, from --offset {}", args.offset + table.rows.len())));
+            output.line(Line::new(
+                DIM,
+                format!(
+                    "  {more} more, from --offset {}",
+                    args.offset + table.rows.len()
+                ),
+            ));
         }
     }
     diff.notes.iter().for_each(|note| output.note(note));
@@ -52,8 +79,10 @@ pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done>
 }
 
 fn counts(parts: [(usize, &str); 3]) -> String {
-    let parts =
-        parts.iter().filter(|(rows, _)| *rows > 0).map(|(rows, verb)| format!("{} {verb}", count(*rows, "row")));
+    let parts = parts
+        .iter()
+        .filter(|(rows, _)| *rows > 0)
+        .map(|(rows, verb)| format!("{} {verb}", count(*rows, "row")));
     Vec::from_iter(parts).join(", ")
 }
 
@@ -65,8 +94,14 @@ fn heading(table: &TableDiff) -> Line {
         TableStatus::Modified => (YELLOW, "modified"),
         TableStatus::Identical => (DIM, "identical"),
     };
-    let rows = counts([(table.missing, "missing"), (table.changed, "changed"), (table.extra, "extra")]);
-    Line::new(style, format!("{word:<9}")).and(BOLD, &table.name).and(DIM, format!("  {rows}"))
+    let rows = counts([
+        (table.missing, "missing"),
+        (table.changed, "changed"),
+        (table.extra, "extra"),
+    ]);
+    Line::new(style, format!("{word:<9}"))
+        .and(BOLD, &table.name)
+        .and(DIM, format!("  {rows}"))
 }
 
 /// One row's line. For a changed row, it has only the cells that differ.
@@ -77,18 +112,26 @@ fn cells(table: &TableDiff, row: &RowDiff) -> Line {
         RowStatus::Changed => (YELLOW, "changed"),
     };
     let start = Line::new(style, format!("  {word:<8}")).and(BOLD, &row.key);
-    table.columns.iter().zip(&row.cells).fold(start, |line, (column, cell)| {
-        let name = format!("  {}: ", column.name);
-        match (cell.old.as_ref(), cell.new.as_ref()) {
-            (Some(old), new) if cell.changed => {
-                line.and(DIM, name).and(RED, old).and(DIM, " → ").and(GREEN, new.map_or("(gone)", |new| new))
+    table
+        .columns
+        .iter()
+        .zip(&row.cells)
+        .fold(start, |line, (column, cell)| {
+            let name = format!("  {}: ", column.name);
+            match (cell.old.as_ref(), cell.new.as_ref()) {
+                (Some(old), new) if cell.changed => line
+                    .and(DIM, name)
+                    .and(RED, old)
+                    .and(DIM, " → ")
+                    .and(GREEN, new.map_or("(gone)", |new| new)),
+                (Some(only), None) | (None, Some(only))
+                    if row.status != RowStatus::Changed && !column.is_key =>
+                {
+                    line.and(DIM, name).and(PLAIN, only)
+                }
+                _ => line,
             }
-            (Some(only), None) | (None, Some(only)) if row.status != RowStatus::Changed && !column.is_key => {
-                line.and(DIM, name).and(PLAIN, only)
-            }
-            _ => line,
-        }
-    })
+        })
 }
 
 pub fn change(change: &TableChange) -> Line {
@@ -98,7 +141,20 @@ pub fn change(change: &TableChange) -> Line {
         TableAction::Alter => (YELLOW, "alter"),
         TableAction::Change => (YELLOW, "change"),
     };
-    let rows = counts([(change.inserted, "put back"), (change.updated, "changed back"), (change.deleted, "deleted")]);
-    let details = Vec::from_iter(change.alterations.iter().chain([&rows]).filter(|part| !part.is_empty()).cloned());
-    Line::new(style, format!("    {verb:<7}")).and(PLAIN, &change.table).and(DIM, format!("  {}", details.join("; ")))
+    let rows = counts([
+        (change.inserted, "put back"),
+        (change.updated, "changed back"),
+        (change.deleted, "deleted"),
+    ]);
+    let details = Vec::from_iter(
+        change
+            .alterations
+            .iter()
+            .chain([&rows])
+            .filter(|part| !part.is_empty())
+            .cloned(),
+    );
+    Line::new(style, format!("    {verb:<7}"))
+        .and(PLAIN, &change.table)
+        .and(DIM, format!("  {}", details.join("; ")))
 }

@@ -74,11 +74,18 @@ impl ToolAction {
 
 /// The path that an agent working in `folder` means by `name`.
 pub(super) fn resolve(name: &str, folder: &Path, context: &Context) -> PathBuf {
-    if name.starts_with("~/") { context.expand(name) } else { folder.join(name.trim()) }
+    if name.starts_with("~/") {
+        context.expand(name)
+    } else {
+        folder.join(name.trim())
+    }
 }
 
 pub(super) fn absolute_path(value: &Value) -> Option<PathBuf> {
-    value.as_str().map(PathBuf::from).filter(|path| path.is_absolute())
+    value
+        .as_str()
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }
 
 /// What is wrong with a hook's input. It reads after "Its input".

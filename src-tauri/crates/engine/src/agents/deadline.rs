@@ -46,7 +46,8 @@ pub(crate) fn answer_hook(
             // Input that is cut short fails to parse, and is reported then.
             let _ = input.read_to_end(&mut bytes);
             let remember = |project: &AbsPath| projects.lock().push(project.clone());
-            sender.send(agent.and_then(|agent| save_before_call(&history, agent, &bytes, &remember)))
+            sender
+                .send(agent.and_then(|agent| save_before_call(&history, agent, &bytes, &remember)))
         }
     });
     let outcome = outcome.recv_timeout(DEADLINE);
@@ -56,7 +57,10 @@ pub(crate) fn answer_hook(
         // An edit saves too little to be worth starting a process to prune.
         Ok(Ok(())) => return (!projects.is_empty()).then(HookFollowUp::default),
         Ok(Err(error)) => fail(error),
-        Err(RecvTimeoutError::Disconnected) => fail(Error::new(Code::NotSaved, "It crashed. Please report this.")),
+        Err(RecvTimeoutError::Disconnected) => fail(Error::new(
+            Code::NotSaved,
+            "It crashed. Please report this.",
+        )),
         Err(RecvTimeoutError::Timeout) => {
             fail(timed_out(&projects));
             return (!projects.is_empty()).then_some(HookFollowUp { unsaved: projects });
@@ -70,7 +74,12 @@ fn timed_out(unsaved: &[AbsPath]) -> Error {
         "Another restore or checkpoint may have held it up.".into()
     } else {
         let names = Vec::from_iter(unsaved.iter().map(AbsPath::to_string)).join(" and ");
-        format!("Backtrail is saving {names} in the background, so the next hook has only the changes to save.")
+        format!(
+            "Backtrail is saving {names} in the background, so the next hook has only the changes to save."
+        )
     };
-    Error::new(Code::NotSaved, format!("It gave up after {} seconds. {advice}", DEADLINE.as_secs()))
+    Error::new(
+        Code::NotSaved,
+        format!("It gave up after {} seconds. {advice}", DEADLINE.as_secs()),
+    )
 }

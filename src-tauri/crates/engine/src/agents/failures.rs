@@ -28,12 +28,23 @@ fn folders(context: &Context) -> [PathBuf; 2] {
 
 /// A failure that repeats replaces its earlier file.
 pub(super) fn record(context: &Context, agent: &str, error: &Error) {
-    let path = error.path.clone().unwrap_or_else(|| AbsPath::new(&context.home));
-    let name = Digest::new(agent, path.as_str()).add(format!("{:?}", error.code)).finish();
-    let failure = HookFailure { time: context.now(), agent: agent.into(), path, message: error.message.clone() };
+    let path = error
+        .path
+        .clone()
+        .unwrap_or_else(|| AbsPath::new(&context.home));
+    let name = Digest::new(agent, path.as_str())
+        .add(format!("{:?}", error.code))
+        .finish();
+    let failure = HookFailure {
+        time: context.now(),
+        agent: agent.into(),
+        path,
+        message: error.message.clone(),
+    };
     let write = |folder: &PathBuf| {
         let mut file = disk::ReadOnlyFile::create(&folder.join(&name))?;
-        file.write_all(&serde_json::to_vec(&failure)?).and_then(|()| file.finish())
+        file.write_all(&serde_json::to_vec(&failure)?)
+            .and_then(|()| file.finish())
     };
     // If neither folder can be written, there is nowhere left to report it.
     let _ = folders(context).iter().find(|folder| write(folder).is_ok());
@@ -47,8 +58,16 @@ pub(crate) fn stamp(context: &Context) -> [Option<std::time::SystemTime>; 2] {
 /// The failures of the last day, newest first. It deletes the files of older ones.
 pub(crate) fn problems(context: &Context) -> Vec<Problem> {
     let mut failures = Vec::new();
-    for file in folders(context).iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
-        match std::fs::read(file.path()).ok().and_then(|bytes| serde_json::from_slice::<HookFailure>(&bytes).ok()) {
+    for file in folders(context)
+        .iter()
+        .filter_map(|folder| folder.read_dir().ok())
+        .flatten()
+        .flatten()
+    {
+        match std::fs::read(file.path())
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<HookFailure>(&bytes).ok())
+        {
             Some(failure) if context.now().duration_since(failure.time) > SHOWN_FOR => {
                 drop(std::fs::remove_file(file.path()))
             }
@@ -56,9 +75,21 @@ pub(crate) fn problems(context: &Context) -> Vec<Problem> {
         }
     }
     failures.sort_by_key(|failure| std::cmp::Reverse(failure.time));
-    let problem = |HookFailure { time, agent, path, message }| {
-        let when = context.time_zone.to_datetime(time).strftime("%Y-%m-%d %H:%M");
-        Problem::new(ProblemKind::HookFailed, &path, format!("The {agent} hook failed at {when}. {message}"))
+    let problem = |HookFailure {
+                       time,
+                       agent,
+                       path,
+                       message,
+                   }| {
+        let when = context
+            .time_zone
+            .to_datetime(time)
+            .strftime("%Y-%m-%d %H:%M");
+        Problem::new(
+            ProblemKind::HookFailed,
+            &path,
+            format!("The {agent} hook failed at {when}. {message}"),
+        )
     };
     failures.into_iter().map(problem).collect()
 }

@@ -45,7 +45,10 @@ pub struct HookPlan {
 fn read(file: &AbsPath) -> Result<Option<String>, FileFault> {
     let unreadable = |error| FileFault::Unreadable(cause(&error));
     // This refuses what is not a regular file, which a plain read could wait on for ever.
-    if disk::read_text_file(&file.to_path()).map_err(unreadable)?.is_none() {
+    if disk::read_text_file(&file.to_path())
+        .map_err(unreadable)?
+        .is_none()
+    {
         return Ok(None);
     }
     match String::from_utf8(std::fs::read(file.to_path()).map_err(unreadable)?) {
@@ -56,18 +59,25 @@ fn read(file: &AbsPath) -> Result<Option<String>, FileFault> {
 }
 
 /// Plans to install a hook that runs `program`, or with `None`, to remove the hook.
-pub(crate) fn plan_hook(context: &Context, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
+pub(crate) fn plan_hook(
+    context: &Context,
+    agent: Agent,
+    program: Option<&Path>,
+) -> Result<HookPlan> {
     let adapter = agent.adapter();
     let file = AbsPath::new(&adapter.hook_file(context));
     let refused = |fault: FileFault| {
-        let message = format!("Cannot change {file}: {fault}. It is left as it is; mend it, then try again.");
+        let message =
+            format!("Cannot change {file}: {fault}. It is left as it is; mend it, then try again.");
         Error::at(Code::Settings, &file, message)
     };
     let not_utf8 = || {
         let message = "Backtrail's own path is not UTF-8, so no agent could run it. Install it somewhere else.";
         Error::new(Code::Refused, message)
     };
-    let program = program.map(|program| program.to_str().ok_or_else(not_utf8)).transpose()?;
+    let program = program
+        .map(|program| program.to_str().ok_or_else(not_utf8))
+        .transpose()?;
     let before = read(&file).map_err(refused)?;
     let after = match (program, before.as_deref()) {
         (Some(program), text) => Some(adapter.install(text, program).map_err(refused)?),
@@ -77,17 +87,46 @@ pub(crate) fn plan_hook(context: &Context, agent: Agent, program: Option<&Path>)
     let mut hunks = Vec::new();
     let [old, new] = [&before, &after].map(|text| text.as_deref().unwrap_or_default().as_bytes());
     patch::write_hunks(old, new, None, &mut hunks);
-    let plan = Digest::new("hook", file.as_str()).add(old).add(new).finish();
-    Ok(HookPlan { plan, agent, patch: String::from_utf8_lossy(&hunks).into(), file, before, after })
+    let plan = Digest::new("hook", file.as_str())
+        .add(old)
+        .add(new)
+        .finish();
+    Ok(HookPlan {
+        plan,
+        agent,
+        patch: String::from_utf8_lossy(&hunks).into(),
+        file,
+        before,
+        after,
+    })
 }
 
 /// Makes the change as a restore, so the old file is saved first and the change can be undone.
-pub(crate) fn apply(history: &History, HookPlan { agent, file, before, after, .. }: &HookPlan) -> Result<()> {
+pub(crate) fn apply(
+    history: &History,
+    HookPlan {
+        agent,
+        file,
+        before,
+        after,
+        ..
+    }: &HookPlan,
+) -> Result<()> {
     // People link their settings into a dotfiles repository, so a write goes through a link and leaves it in place.
-    let target = if after.is_some() { disk::real_path(&file.to_path()) } else { disk::in_real_folder(&file.to_path()) };
-    let plan = restore::plan_rewrite(history, &target, after.as_deref(), format!("{}'s settings", agent.title()))?;
+    let target = if after.is_some() {
+        disk::real_path(&file.to_path())
+    } else {
+        disk::in_real_folder(&file.to_path())
+    };
+    let plan = restore::plan_rewrite(
+        history,
+        &target,
+        after.as_deref(),
+        format!("{}'s settings", agent.title()),
+    )?;
     if read(file).ok().as_ref() != Some(before) {
-        let message = format!("{file} changed after the plan was made, so nothing was written. Try again.");
+        let message =
+            format!("{file} changed after the plan was made, so nothing was written. Try again.");
         return Err(Error::at(Code::Changed, file, message));
     }
     restore::apply(history, &plan).map(drop)
@@ -96,9 +135,20 @@ pub(crate) fn apply(history: &History, HookPlan { agent, file, before, after, ..
 pub(crate) fn statuses(context: &Context) -> Vec<HookStatus> {
     let status = |&agent: &Agent| {
         let file = AbsPath::new(&agent.adapter().hook_file(context));
-        let program = read(&file).ok().flatten().and_then(|text| agent.adapter().installed_program(&text));
-        let broken = program.as_ref().is_some_and(|program| program.is_absolute() && !program.exists());
-        HookStatus { agent, title: agent.title().into(), file, installed: program.is_some(), broken }
+        let program = read(&file)
+            .ok()
+            .flatten()
+            .and_then(|text| agent.adapter().installed_program(&text));
+        let broken = program
+            .as_ref()
+            .is_some_and(|program| program.is_absolute() && !program.exists());
+        HookStatus {
+            agent,
+            title: agent.title().into(),
+            file,
+            installed: program.is_some(),
+            broken,
+        }
     };
     Agent::ALL.iter().map(status).collect()
 }

@@ -35,10 +35,20 @@ agents! {
 impl Agent {
     /// The agent that the command line calls `name`.
     pub fn named(name: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|agent| agent.name()).collect();
-            Error::new(Code::Usage, format!("There is no hook for \"{name}\". Name one of {}.", names.join(", ")))
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|agent| agent.name() == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = Self::ALL.iter().map(|agent| agent.name()).collect();
+                Error::new(
+                    Code::Usage,
+                    format!(
+                        "There is no hook for \"{name}\". Name one of {}.",
+                        names.join(", ")
+                    ),
+                )
+            })
     }
 
     /// The name on the command line, such as "claude-code".

@@ -4,17 +4,30 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::adapter::{Adapter, FileFault, HookCall, InputFault, ToolAction, WriteKind, absolute_path, resolve};
+use super::adapter::{
+    Adapter, FileFault, HookCall, InputFault, ToolAction, WriteKind, absolute_path, resolve,
+};
 use crate::config::Context;
 use crate::sources;
 
 const PLUGIN: &str = include_str!("opencode.js");
 /// Every version of the plugin starts with this.
 const PLUGIN_MARK: &str = "// Backtrail's hook";
-const PATCH_HEADINGS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+const PATCH_HEADINGS: [&str; 4] = [
+    "*** Add File:",
+    "*** Update File:",
+    "*** Delete File:",
+    "*** Move to:",
+];
 
-pub(super) const OPENCODE: PluginAgent = PluginAgent { name: "opencode", title: "OpenCode" };
-pub(super) const KILO: PluginAgent = PluginAgent { name: "kilo", title: "Kilo" };
+pub(super) const OPENCODE: PluginAgent = PluginAgent {
+    name: "opencode",
+    title: "OpenCode",
+};
+pub(super) const KILO: PluginAgent = PluginAgent {
+    name: "kilo",
+    title: "Kilo",
+};
 
 pub(super) struct PluginAgent {
     name: &'static str,
@@ -33,10 +46,13 @@ impl Adapter for PluginAgent {
     fn parse_call(&self, input: &Value, context: &Context) -> Result<Option<HookCall>, InputFault> {
         // Outside a repository, OpenCode gives "/" as the worktree.
         let worktree = absolute_path(&input["worktree"]).filter(|folder| folder.parent().is_some());
-        let folder = absolute_path(&input["directory"]).or(worktree.clone()).ok_or(InputFault::NoFolder)?;
+        let folder = absolute_path(&input["directory"])
+            .or(worktree.clone())
+            .ok_or(InputFault::NoFolder)?;
         let tool = input["tool"].as_str().unwrap_or_default().to_lowercase();
         let arguments = &input["args"];
-        let write = |kind| ToolAction::write(kind, &tool, files_named_in(arguments), &folder, context);
+        let write =
+            |kind| ToolAction::write(kind, &tool, files_named_in(arguments), &folder, context);
         let action = match tool.as_str() {
             "bash" | "powershell" | "shell" => {
                 ToolAction::Shell(arguments["command"].as_str().unwrap_or_default().into())
@@ -49,10 +65,18 @@ impl Adapter for PluginAgent {
         };
         // A command may have a working folder of its own, even outside the session's.
         let (working_dir, session_dir) = match arguments["workdir"].as_str() {
-            Some(workdir) => (resolve(workdir, &folder, context), worktree.or(Some(folder))),
+            Some(workdir) => (
+                resolve(workdir, &folder, context),
+                worktree.or(Some(folder)),
+            ),
             None => (folder, worktree),
         };
-        Ok(Some(HookCall { action, session: input["session"].as_str().map(String::from), working_dir, session_dir }))
+        Ok(Some(HookCall {
+            action,
+            session: input["session"].as_str().map(String::from),
+            working_dir,
+            session_dir,
+        }))
     }
 
     fn hook_file(&self, context: &Context) -> PathBuf {
@@ -61,7 +85,9 @@ impl Adapter for PluginAgent {
 
     fn install(&self, text: Option<&str>, program: &str) -> Result<String, FileFault> {
         text.map_or(Ok(()), ensure_ours)?;
-        Ok(PLUGIN.replace("__AGENT__", self.name).replace("\"__PROGRAM__\"", &Value::from(program).to_string()))
+        Ok(PLUGIN
+            .replace("__AGENT__", self.name)
+            .replace("\"__PROGRAM__\"", &Value::from(program).to_string()))
     }
 
     fn uninstall(&self, text: &str) -> Result<Option<String>, FileFault> {
@@ -70,18 +96,30 @@ impl Adapter for PluginAgent {
 
     fn installed_program(&self, text: &str) -> Option<PathBuf> {
         ensure_ours(text).ok()?;
-        let literal = text.lines().find_map(|line| line.strip_prefix("const PROGRAM = "))?;
+        let literal = text
+            .lines()
+            .find_map(|line| line.strip_prefix("const PROGRAM = "))?;
         serde_json::from_str(literal.trim_end_matches(';')).ok()
     }
 }
 
 fn ensure_ours(text: &str) -> Result<(), FileFault> {
-    if text.starts_with(PLUGIN_MARK) { Ok(()) } else { Err(FileFault::NotOurs) }
+    if text.starts_with(PLUGIN_MARK) {
+        Ok(())
+    } else {
+        Err(FileFault::NotOurs)
+    }
 }
 
 fn files_named_in(arguments: &Value) -> impl Iterator<Item = &str> {
-    let named = ["filePath", "path"].into_iter().filter_map(|key| arguments[key].as_str());
+    let named = ["filePath", "path"]
+        .into_iter()
+        .filter_map(|key| arguments[key].as_str());
     let patch_lines = arguments["patchText"].as_str().unwrap_or_default().lines();
-    let patched = patch_lines.filter_map(|line| PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)));
+    let patched = patch_lines.filter_map(|line| {
+        PATCH_HEADINGS
+            .iter()
+            .find_map(|heading| line.strip_prefix(heading))
+    });
     named.chain(patched)
 }

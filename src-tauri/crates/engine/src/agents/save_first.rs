@@ -28,21 +28,50 @@ pub(crate) fn save_before_call(
         .map_err(|error| InputFault::NotJson(error.to_string()))
         .and_then(|input| agent.adapter().parse_call(&input, context))
         .map_err(|fault| {
-            Error::new(Code::Usage, format!("Its input {fault}. Install the hook again, or update Backtrail."))
+            Error::new(
+                Code::Usage,
+                format!("Its input {fault}. Install the hook again, or update Backtrail."),
+            )
         })?;
-    let Some(HookCall { action, session, working_dir, session_dir }) = call else { return Ok(()) };
-    let session_dir = session_dir.map(|dir| disk::real_path(&dir)).filter(|dir| !context.is_home_or_above(dir));
-    let saver = HookSaver { history, agent, session, session_dir };
+    let Some(HookCall {
+        action,
+        session,
+        working_dir,
+        session_dir,
+    }) = call
+    else {
+        return Ok(());
+    };
+    let session_dir = session_dir
+        .map(|dir| disk::real_path(&dir))
+        .filter(|dir| !context.is_home_or_above(dir));
+    let saver = HookSaver {
+        history,
+        agent,
+        session,
+        session_dir,
+    };
     let working_dir = disk::real_path(&working_dir);
-    let project = saver.project_of(&working_dir).or(saver.session_dir.clone()).unwrap_or(working_dir);
+    let project = saver
+        .project_of(&working_dir)
+        .or(saver.session_dir.clone())
+        .unwrap_or(working_dir);
     match action {
         ToolAction::Write(kind, files) => saver.save_files(&project, kind, &files),
-        ToolAction::Shell(command) => {
-            saver.save_projects(project, Trigger::Shell, &command, |label| format!("Before $ {label}"), will_save)
-        }
-        ToolAction::Prompt(prompt) => {
-            saver.save_projects(project, Trigger::Prompt, &prompt, |label| format!("Before “{label}”"), will_save)
-        }
+        ToolAction::Shell(command) => saver.save_projects(
+            project,
+            Trigger::Shell,
+            &command,
+            |label| format!("Before $ {label}"),
+            will_save,
+        ),
+        ToolAction::Prompt(prompt) => saver.save_projects(
+            project,
+            Trigger::Prompt,
+            &prompt,
+            |label| format!("Before “{label}”"),
+            will_save,
+        ),
     }
 }
 
@@ -50,7 +79,8 @@ pub(crate) fn save_before_call(
 pub(crate) fn catch_up(history: &History, projects: &[AbsPath]) -> Result<()> {
     save_widest(&history.context, projects, |folder| {
         let options = CheckpointOptions::catch_up(size_limit(history, folder));
-        save::take(history, &CheckpointRequest::new(folder.clone()), &options).map(|taken| Some(taken.scan))
+        save::take(history, &CheckpointRequest::new(folder.clone()), &options)
+            .map(|taken| Some(taken.scan))
     })
 }
 
@@ -71,11 +101,24 @@ impl HookSaver<'_> {
     }
 
     fn request(&self, project: &AbsPath) -> CheckpointRequest {
-        CheckpointRequest { agent: Some(self.agent.name().into()), ..CheckpointRequest::new(project.clone()) }
+        CheckpointRequest {
+            agent: Some(self.agent.name().into()),
+            ..CheckpointRequest::new(project.clone())
+        }
     }
 
-    fn options(&self, project: &AbsPath, trigger: Trigger, title: String) -> CheckpointOptions<'static> {
-        CheckpointOptions::hook(trigger, title, self.session.clone(), size_limit(self.history, project))
+    fn options(
+        &self,
+        project: &AbsPath,
+        trigger: Trigger,
+        title: String,
+    ) -> CheckpointOptions<'static> {
+        CheckpointOptions::hook(
+            trigger,
+            title,
+            self.session.clone(),
+            size_limit(self.history, project),
+        )
     }
 
     /// Saves each file in the project that holds it. `project` is the one that the agent works in.
@@ -83,7 +126,8 @@ impl HookSaver<'_> {
         let mut by_project = BTreeMap::<AbsPath, Vec<AbsPath>>::new();
         // The agent writes through a link, to whatever it points at.
         for file in files.iter().map(|path| disk::real_path(path)) {
-            let is_elsewhere = !project.contains(&file) || self.history.context.is_home_or_above(project);
+            let is_elsewhere =
+                !project.contains(&file) || self.history.context.is_home_or_above(project);
             let holder = match file.parent() {
                 Some(folder) if is_elsewhere => self.project_of(&folder).unwrap_or(folder),
                 _ => project.clone(),
@@ -104,14 +148,29 @@ impl HookSaver<'_> {
             WriteKind::Write => Trigger::Write,
             WriteKind::Patch => Trigger::Patch,
         };
-        let subject = if let [only] = files { only.name().into() } else { count_of(files.len(), "file") };
-        let request =
-            CheckpointRequest { paths: files.iter().map(AbsPath::to_path).collect(), ..self.request(project) };
-        let options = self.options(project, trigger, format!("Before {} of {subject}", trigger.name()));
-        match save::take(self.history, &request, &options)?.skipped.first() {
-            Some(Remark { path, reason, .. }) => {
-                Err(Error::at(Code::NotSaved, path, format!("{path} was not saved: {reason}.")))
-            }
+        let subject = if let [only] = files {
+            only.name().into()
+        } else {
+            count_of(files.len(), "file")
+        };
+        let request = CheckpointRequest {
+            paths: files.iter().map(AbsPath::to_path).collect(),
+            ..self.request(project)
+        };
+        let options = self.options(
+            project,
+            trigger,
+            format!("Before {} of {subject}", trigger.name()),
+        );
+        match save::take(self.history, &request, &options)?
+            .skipped
+            .first()
+        {
+            Some(Remark { path, reason, .. }) => Err(Error::at(
+                Code::NotSaved,
+                path,
+                format!("{path} was not saved: {reason}."),
+            )),
             None => Ok(()),
         }
     }
@@ -127,10 +186,14 @@ impl HookSaver<'_> {
     ) -> Result<()> {
         let context = &self.history.context;
         // After a `cd` out of the session's project, the command may reach either.
-        let session_project = self.session_dir.as_ref().and_then(|dir| self.project_of(dir));
+        let session_project = self
+            .session_dir
+            .as_ref()
+            .and_then(|dir| self.project_of(dir));
         let mut projects = Vec::from_iter(session_project.filter(|other| !project.contains(other)));
         projects.push(project);
-        projects.retain(|project| !is_debounced(self.history, &outermost_repository(context, project)));
+        projects
+            .retain(|project| !is_debounced(self.history, &outermost_repository(context, project)));
         projects.iter().for_each(will_save);
 
         let label = command_label(text);
@@ -138,7 +201,10 @@ impl HookSaver<'_> {
             if is_debounced(self.history, folder) {
                 return Ok(None);
             }
-            let request = CheckpointRequest { label: label.clone(), ..self.request(folder) };
+            let request = CheckpointRequest {
+                label: label.clone(),
+                ..self.request(folder)
+            };
             let options = self.options(folder, trigger, title(label.as_deref().unwrap_or("…")));
             save::take(self.history, &request, &options).map(|taken| Some(taken.scan))
         })
@@ -147,8 +213,9 @@ impl HookSaver<'_> {
 
 /// The outermost repository at or above `project` and below the home folder, or else the project itself.
 fn outermost_repository(context: &Context, project: &AbsPath) -> AbsPath {
-    let repositories =
-        std::iter::successors(repository_of(context, project), |inner| repository_of(context, &inner.parent()?));
+    let repositories = std::iter::successors(repository_of(context, project), |inner| {
+        repository_of(context, &inner.parent()?)
+    });
     repositories.last().unwrap_or_else(|| project.clone())
 }
 
@@ -157,12 +224,20 @@ fn outermost_repository(context: &Context, project: &AbsPath) -> AbsPath {
 /// A command can reach its whole repository wherever in it the agent works, and from a submodule it can reach the
 /// repository around that. So this tries the outermost repository, then the closest, then the project alone, since the
 /// wider ones may be too large. `save` returns what it walked, or `None` if the folder needed no checkpoint.
-fn save_widest(context: &Context, projects: &[AbsPath], save: impl Fn(&AbsPath) -> Result<Option<Scan>>) -> Result<()> {
+fn save_widest(
+    context: &Context,
+    projects: &[AbsPath],
+    save: impl Fn(&AbsPath) -> Result<Option<Scan>>,
+) -> Result<()> {
     let mut tried = BTreeMap::new();
     let mut first_failure = None;
     for project in projects {
         let closest = repository_of(context, project).unwrap_or_else(|| project.clone());
-        for folder in [outermost_repository(context, project), closest.clone(), project.clone()] {
+        for folder in [
+            outermost_repository(context, project),
+            closest.clone(),
+            project.clone(),
+        ] {
             let is_outer = !closest.contains(&folder);
             match tried.entry(folder).or_insert_with_key(&save) {
                 // The outer repository's rules leave the inner one out, so that needs a checkpoint of its own.
@@ -186,9 +261,22 @@ fn size_limit(history: &History, project: &AbsPath) -> u64 {
 /// True if the project's last checkpoint is within `hookDebounceSeconds`. On any error it is false, so the hook saves.
 fn is_debounced(history: &History, project: &AbsPath) -> bool {
     let is_recent = || {
-        let seconds = Settings::load(&history.context).ok()?.hook_debounce_seconds?;
-        let last = Vault::open_existing(&history.context.vault_path()).ok()??.last_checkpoint(project).ok()??;
-        Some((0..i64::from(seconds)).contains(&history.context.now().duration_since(last.snapshot.time).as_secs()))
+        let seconds = Settings::load(&history.context)
+            .ok()?
+            .hook_debounce_seconds?;
+        let last = Vault::open_existing(&history.context.vault_path())
+            .ok()??
+            .last_checkpoint(project)
+            .ok()??;
+        Some(
+            (0..i64::from(seconds)).contains(
+                &history
+                    .context
+                    .now()
+                    .duration_since(last.snapshot.time)
+                    .as_secs(),
+            ),
+        )
     };
     is_recent() == Some(true)
 }

@@ -14,7 +14,11 @@ use crate::service::{EngineParts, ProtectReport, Protection, Service, protect};
 
 impl Engine {
     pub(crate) fn service_parts(&self) -> EngineParts {
-        EngineParts { history: self.history.clone(), indexer: self.indexer.clone(), status: self.status.clone() }
+        EngineParts {
+            history: self.history.clone(),
+            indexer: self.indexer.clone(),
+            status: self.status.clone(),
+        }
     }
 
     /// Starts the background service, which runs until it is dropped. An engine runs one service at a time.
@@ -32,7 +36,12 @@ impl Engine {
             let is_own = |path: &AbsPath| WriteGuard::without_index(self.context()).is_own(path);
             hook_failures.retain(|failure| path.overlaps(&failure.path) || is_own(&failure.path));
         }
-        self.status.problems().into_iter().chain(hook_failures).chain(retention::cap_warning(&self.history)).collect()
+        self.status
+            .problems()
+            .into_iter()
+            .chain(hook_failures)
+            .chain(retention::cap_warning(&self.history))
+            .collect()
     }
 
     /// Takes a first checkpoint of the folder and imports other tools' snapshots of it. From then on the [`Service`]
@@ -71,7 +80,11 @@ impl Engine {
 
     /// Saves what the agent's `input` says it is about to change, and returns before the agent's time limit.
     /// A failure is shown among the problems for a day.
-    pub fn answer_hook(&self, agent_name: &str, input: impl Read + Send + 'static) -> Option<HookFollowUp> {
+    pub fn answer_hook(
+        &self,
+        agent_name: &str,
+        input: impl Read + Send + 'static,
+    ) -> Option<HookFollowUp> {
         agents::answer_hook(&self.history, agent_name, input)
     }
 
@@ -93,7 +106,12 @@ impl Engine {
         self.service_parts().import(&|| true)
     }
 
-    pub(crate) fn run_hook(&self, agent: Agent, input: &[u8], will_save: &dyn Fn(&AbsPath)) -> Result<()> {
+    pub(crate) fn run_hook(
+        &self,
+        agent: Agent,
+        input: &[u8],
+        will_save: &dyn Fn(&AbsPath),
+    ) -> Result<()> {
         agents::save_before_call(&self.history, agent, input, will_save)
     }
 

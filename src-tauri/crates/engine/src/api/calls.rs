@@ -9,10 +9,11 @@ use super::{places, relink};
 use crate::config::{Preferences, Settings};
 use crate::error::{Error, Result};
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Match, Note, Overview,
-    PatchStyle, Recent, StoreDetail, TimelineRow, Version, WriteGuard, activity_of, compare_snapshot, compare_tables,
-    file_diff, list_files, note_of, overview_of, recent_changes, search_versions, store_details, store_problems,
-    timeline_days, timeline_rows, versions_of, withheld_from_agents, write_stored,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Match,
+    Note, Overview, PatchStyle, Recent, StoreDetail, TimelineRow, Version, WriteGuard, activity_of,
+    compare_snapshot, compare_tables, file_diff, list_files, note_of, overview_of, recent_changes,
+    search_versions, store_details, store_problems, timeline_days, timeline_rows, versions_of,
+    withheld_from_agents, write_stored,
 };
 use crate::index::{Filter, Indexer, Root, known_places};
 use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
@@ -82,7 +83,12 @@ impl Engine {
 
     /// Searches every root, and reads every snapshot's record again.
     pub fn scan(&self) -> Result<()> {
-        self.update_index(|indexer| indexer.index.verify().and_then(|()| indexer.scan(Recheck::All, &|| true)))
+        self.update_index(|indexer| {
+            indexer
+                .index
+                .verify()
+                .and_then(|()| indexer.scan(Recheck::All, &|| true))
+        })
     }
 
     /// Brings up to date the stores in and above `folder` and in the tools' usual places; with `everywhere`, every
@@ -98,7 +104,9 @@ impl Engine {
     /// have worked.
     pub fn find_project(&self, folder: &Path) -> AbsPath {
         let folder = disk::real_path(folder);
-        self.indexer.project_or_workplace_of(&folder).unwrap_or(folder)
+        self.indexer
+            .project_or_workplace_of(&folder)
+            .unwrap_or(folder)
     }
 
     /// Resolves a typed path to the path that history uses, and refreshes the stores above it. It need not exist.
@@ -113,23 +121,42 @@ impl Engine {
 
     pub fn overview(&self) -> Result<Overview> {
         let overview = self.query(overview_of)?;
-        Ok(Overview { problems: [overview.problems.clone(), self.own_problems(None)].concat(), ..overview })
+        Ok(Overview {
+            problems: [overview.problems.clone(), self.own_problems(None)].concat(),
+            ..overview
+        })
     }
 
     /// What was skipped, unreadable or unwatched: anywhere, or where there could be history for this path.
     pub fn problems(&self, around: Option<&AbsPath>) -> Result<Vec<Problem>> {
-        Ok([self.query(|history| store_problems(history, around))?, self.own_problems(around)].concat())
+        Ok([
+            self.query(|history| store_problems(history, around))?,
+            self.own_problems(around),
+        ]
+        .concat())
     }
 
     /// The snapshots that match the filter, newest first.
-    pub fn snapshots(&self, filter: &Filter, offset: usize, limit: Option<usize>) -> Result<Vec<Snapshot>> {
+    pub fn snapshots(
+        &self,
+        filter: &Filter,
+        offset: usize,
+        limit: Option<usize>,
+    ) -> Result<Vec<Snapshot>> {
         self.query(|history| {
-            Ok(history.index.page(filter, offset, limit)?.into_iter().map(|indexed| indexed.snapshot).collect())
+            Ok(history
+                .index
+                .page(filter, offset, limit)?
+                .into_iter()
+                .map(|indexed| indexed.snapshot)
+                .collect())
         })
     }
 
     pub fn snapshot(&self, name: &SnapshotRef) -> Result<Snapshot> {
-        self.query_fresh(&[Some(name)], |history| Ok(history.index.resolve(name)?.snapshot))
+        self.query_fresh(&[Some(name)], |history| {
+            Ok(history.index.resolve(name)?.snapshot)
+        })
     }
 
     /// A page of [`snapshots`](Self::snapshots), ready to draw.
@@ -167,8 +194,15 @@ impl Engine {
     }
 
     /// Writes a stored file's exact bytes, or a link's target, to `out`.
-    pub fn write_stored(&self, snapshot: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
-        self.query_fresh(&[Some(snapshot)], |history| write_stored(history, snapshot, path, out))
+    pub fn write_stored(
+        &self,
+        snapshot: &SnapshotRef,
+        path: &AbsPath,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        self.query_fresh(&[Some(snapshot)], |history| {
+            write_stored(history, snapshot, path, out)
+        })
     }
 
     /// Compares `from` with `to`, or with the disk: all of it, or only those files and folders.
@@ -179,7 +213,9 @@ impl Engine {
         paths: &[AbsPath],
         detail: Detail,
     ) -> Result<Comparison> {
-        self.query_fresh(&[Some(from), to], |history| compare_snapshot(history, from, to, paths, detail, None))
+        self.query_fresh(&[Some(from), to], |history| {
+            compare_snapshot(history, from, to, paths, detail, None)
+        })
     }
 
     /// Like [`compare`](Self::compare), and hands `take` a patch for each file that differs.
@@ -197,7 +233,12 @@ impl Engine {
     }
 
     /// One file, ready to draw. A side that is `None` is the disk.
-    pub fn file_diff(&self, path: &AbsPath, old: Option<&SnapshotRef>, new: Option<&SnapshotRef>) -> Result<FileDiff> {
+    pub fn file_diff(
+        &self,
+        path: &AbsPath,
+        old: Option<&SnapshotRef>,
+        new: Option<&SnapshotRef>,
+    ) -> Result<FileDiff> {
         self.query_fresh(&[old, new], |history| file_diff(history, path, old, new))
     }
 
@@ -209,7 +250,9 @@ impl Engine {
         new: Option<&SnapshotRef>,
         page: &TablePage,
     ) -> Result<DatabaseDiff> {
-        self.query_fresh(&[Some(old), new], |history| compare_tables(history, path, old, new, page))
+        self.query_fresh(&[Some(old), new], |history| {
+            compare_tables(history, path, old, new, page)
+        })
     }
 
     /// Hands `take` the versions that contain `text`, a file at a time, for as long as `go_on` says to.
@@ -229,7 +272,9 @@ impl Engine {
         if matches!(request, Request::BringBack(_)) {
             self.update_index(Indexer::refresh_vault)?;
         }
-        self.query_fresh(&[request.snapshot()], |history| restore::plan(history, request))
+        self.query_fresh(&[request.snapshot()], |history| {
+            restore::plan(history, request)
+        })
     }
 
     /// Saves what the plan replaces, then carries it out. Stops if any of its files has changed since it was made.
@@ -237,7 +282,9 @@ impl Engine {
         self.query(WriteGuard::load)?;
         let report = restore::apply(&self.history, plan);
         self.note_vault_changed();
-        self.history.events.announce(Event::DiskChanged { projects: vec![plan.preview().project.clone()] });
+        self.history.events.announce(Event::DiskChanged {
+            projects: vec![plan.preview().project.clone()],
+        });
         report
     }
 
@@ -248,12 +295,19 @@ impl Engine {
     }
 
     /// [`checkpoint`](Self::checkpoint), for a program that runs no background service to prune the vault.
-    pub fn checkpoint_then_prune(&self, request: &CheckpointRequest) -> Result<AfterPruning<CheckpointReport>> {
-        self.checkpoint(request).map(|report| self.prune_after(report))
+    pub fn checkpoint_then_prune(
+        &self,
+        request: &CheckpointRequest,
+    ) -> Result<AfterPruning<CheckpointReport>> {
+        self.checkpoint(request)
+            .map(|report| self.prune_after(report))
     }
 
     fn prune_after<T>(&self, report: T) -> AfterPruning<T> {
-        AfterPruning { report, prune_failure: self.prune_if_due().err() }
+        AfterPruning {
+            report,
+            prune_failure: self.prune_if_due().err(),
+        }
     }
 
     /// What can be undone and redone, among the restores that touched `project` or came from its snapshots.
@@ -274,7 +328,9 @@ impl Engine {
 
     /// Pinning copies a snapshot into the vault, where it outlives its store and is never pruned.
     pub fn set_pinned(&self, snapshot: &SnapshotRef, pinned: bool) -> Result<PinReport> {
-        self.query_fresh(&[Some(snapshot)], |history| pins::set_pinned(history, &self.indexer, snapshot, pinned))
+        self.query_fresh(&[Some(snapshot)], |history| {
+            pins::set_pinned(history, &self.indexer, snapshot, pinned)
+        })
     }
 
     pub fn limits(&self) -> Result<Limits> {
@@ -330,7 +386,9 @@ impl Engine {
 
     /// Writes a read-only copy of a version into the cache, for another program to look at.
     pub fn copy_out(&self, snapshot: &SnapshotRef, path: &AbsPath) -> Result<AbsPath> {
-        self.query_fresh(&[Some(snapshot)], |history| external_tools::copy_out(history, snapshot, path))
+        self.query_fresh(&[Some(snapshot)], |history| {
+            external_tools::copy_out(history, snapshot, path)
+        })
     }
 
     pub fn open_in_editor(&self, snapshot: &SnapshotRef, path: &AbsPath) -> Result<()> {
@@ -344,7 +402,9 @@ impl Engine {
         old: Option<&SnapshotRef>,
         new: Option<&SnapshotRef>,
     ) -> Result<()> {
-        self.query_fresh(&[old, new], |history| external_tools::compare(history, path, [old, new]))
+        self.query_fresh(&[old, new], |history| {
+            external_tools::compare(history, path, [old, new])
+        })
     }
 
     /// Saves a project, or some paths in it, into the vault: all of it or nothing. Waits for any other that is running.
@@ -353,7 +413,11 @@ impl Engine {
     }
 
     /// Those of `paths` that have a secret's name, or that the project's ignore rules match or once did.
-    pub fn withheld_from_agents(&self, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
+    pub fn withheld_from_agents(
+        &self,
+        project: &AbsPath,
+        paths: &[AbsPath],
+    ) -> Result<Vec<AbsPath>> {
         self.query(|history| withheld_from_agents(history, project, paths))
     }
 
@@ -390,15 +454,20 @@ impl Engine {
 
     /// Verifies every blob and reference in the vault.
     pub fn check(&self) -> Result<CheckReport> {
-        let progress = |done, total| self.history.events.progress(Phase::Checking, done, Some(total), || None);
+        let progress = |done, total| {
+            self.history
+                .events
+                .progress(Phase::Checking, done, Some(total), || None)
+        };
         let Some(vault) = Vault::open_existing(&self.history.context.vault_path())? else {
             return Ok(CheckReport::default());
         };
         let report = check(&vault, progress)?;
         if !report.problems.is_empty() {
             // A vault that cannot be written must still get its report.
-            let _ = VaultWriteLock::acquire(&self.history.context.vault_path())
-                .and_then(|lock| VaultWriter::open(&lock)?.transaction(|transaction| transaction.forget_stats()));
+            let _ = VaultWriteLock::acquire(&self.history.context.vault_path()).and_then(|lock| {
+                VaultWriter::open(&lock)?.transaction(|transaction| transaction.forget_stats())
+            });
         }
         Ok(report)
     }

@@ -47,7 +47,10 @@ struct RecentPlans<T> {
 
 impl<T> RecentPlans<T> {
     fn new(capacity: usize) -> Self {
-        Self { capacity, newest_first: Mutex::default() }
+        Self {
+            capacity,
+            newest_first: Mutex::default(),
+        }
     }
 
     fn insert(&self, id: &str, plan: T) {
@@ -58,8 +61,16 @@ impl<T> RecentPlans<T> {
 
     fn get(&self, id: &str) -> Result<Arc<T>> {
         let plans = self.newest_first.lock();
-        let found = plans.iter().find(|(known, _)| known == id).map(|(_, plan)| plan.clone());
-        found.ok_or_else(|| Error::new(Code::NotFound, "That plan has expired, so nothing was done. Start again."))
+        let found = plans
+            .iter()
+            .find(|(known, _)| known == id)
+            .map(|(_, plan)| plan.clone());
+        found.ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                "That plan has expired, so nothing was done. Start again.",
+            )
+        })
     }
 }
 
@@ -99,9 +110,13 @@ impl PlanStore {
     pub fn plan_restore(&self, request: Request, control: Control) -> Result<Offer> {
         let plan = self.engine.plan(&request)?;
         let preview = plan.preview().clone();
-        let applies_at_once = !preview.needs_review && self.is_already_seen(&request, &preview, control);
+        let applies_at_once =
+            !preview.needs_review && self.is_already_seen(&request, &preview, control);
         self.restores.insert(&preview.plan, (request, plan));
-        Ok(Offer { preview, applies_at_once })
+        Ok(Offer {
+            preview,
+            applies_at_once,
+        })
     }
 
     /// Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given.
@@ -162,12 +177,20 @@ impl PlanStore {
     }
 
     pub fn plan_prune(&self, limits: Limits) -> Result<PrunePlan> {
-        self.engine.plan_prune(limits).inspect(|plan| self.prunes.insert(&plan.plan, plan.clone()))
+        self.engine
+            .plan_prune(limits)
+            .inspect(|plan| self.prunes.insert(&plan.plan, plan.clone()))
     }
 
     /// Prunes the vault and these stores as planned. Saves the plan's limits as ours, and as those of these tools.
-    pub fn apply_prune(&self, id: &str, stores: &[AbsPath], tools: &[String]) -> Result<PruneReport> {
-        let plan = Arc::unwrap_or_clone(self.prunes.get(id)?).only(|store| store.own || stores.contains(&store.path));
+    pub fn apply_prune(
+        &self,
+        id: &str,
+        stores: &[AbsPath],
+        tools: &[String],
+    ) -> Result<PruneReport> {
+        let plan = Arc::unwrap_or_clone(self.prunes.get(id)?)
+            .only(|store| store.own || stores.contains(&store.path));
         // The settings come first: if they cannot be saved, nothing has been removed yet.
         self.engine.set_limits(plan.limits)?;
         for kind in tools {
@@ -193,7 +216,9 @@ impl PlanStore {
     }
 
     pub fn plan_forget(&self, path: &AbsPath) -> Result<ForgetPlan> {
-        self.engine.plan_forget(path).inspect(|plan| self.forgets.insert(&plan.plan, plan.clone()))
+        self.engine
+            .plan_forget(path)
+            .inspect(|plan| self.forgets.insert(&plan.plan, plan.clone()))
     }
 
     /// Refuses if the vault has gained a version since the plan was shown, because erasing cannot be undone.
@@ -214,5 +239,8 @@ fn ensure_unchanged(shown_id: &str, current_id: &str) -> Result<()> {
     if shown_id == current_id {
         return Ok(());
     }
-    Err(Error::new(Code::Changed, "The plan has changed since it was shown, so nothing was done. Look at it again."))
+    Err(Error::new(
+        Code::Changed,
+        "The plan has changed since it was shown, so nothing was done. Look at it again.",
+    ))
 }

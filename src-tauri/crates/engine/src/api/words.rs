@@ -43,7 +43,11 @@ pub fn age(time: Timestamp, now: Timestamp) -> String {
 
 /// "just now", "40 minutes ago".
 pub fn ago(time: Timestamp, now: Timestamp) -> String {
-    if seconds_between(time, now) < MINUTE { "just now".into() } else { format!("{} ago", age(time, now)) }
+    if seconds_between(time, now) < MINUTE {
+        "just now".into()
+    } else {
+        format!("{} ago", age(time, now))
+    }
 }
 
 /// Whether a character could drive a terminal, or hide or reorder the text around it.
@@ -61,7 +65,8 @@ pub fn visible(text: &str) -> String {
     const CONTROL_PICTURES: u32 = 0x2400;
     let symbol = |letter: char| {
         if letter < ' ' {
-            char::from_u32(CONTROL_PICTURES + u32::from(letter)).unwrap_or(char::REPLACEMENT_CHARACTER)
+            char::from_u32(CONTROL_PICTURES + u32::from(letter))
+                .unwrap_or(char::REPLACEMENT_CHARACTER)
         } else if is_control(letter) || stray_byte(letter).is_some() {
             char::REPLACEMENT_CHARACTER
         } else {
@@ -94,22 +99,42 @@ pub fn parse_time(typed: &str, context: &Context) -> Result<Timestamp> {
     let now = context.now().to_zoned_datetime(zone.clone());
 
     let clock_time = || {
-        let clock = ["%H:%M", "%H:%M:%S"].iter().find_map(|format| Time::strptime(format, &text).ok())?;
-        let day = if clock <= now.time() { now.date() } else { now.date().yesterday().ok()? };
+        let clock = ["%H:%M", "%H:%M:%S"]
+            .iter()
+            .find_map(|format| Time::strptime(format, &text).ok())?;
+        let day = if clock <= now.time() {
+            now.date()
+        } else {
+            now.date().yesterday().ok()?
+        };
         zone.to_timestamp(day.to_datetime(clock)).ok()
     };
-    let before_now = |span: &str| Some(now.checked_sub(span.parse::<Span>().ok()?.abs()).ok()?.timestamp());
+    let before_now = |span: &str| {
+        Some(
+            now.checked_sub(span.parse::<Span>().ok()?.abs())
+                .ok()?
+                .timestamp(),
+        )
+    };
     // jiff allows a fraction only in hours and smaller units.
     let fraction_before_now = || {
-        let (amount, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit() && letter != '.')?);
-        let unit = now.timestamp().duration_since(before_now(&format!("1{unit}"))?);
-        let length = SignedDuration::try_from_secs_f64(amount.parse::<f64>().ok()? * unit.as_secs_f64()).ok()?;
+        let (amount, unit) =
+            text.split_at(text.find(|letter: char| !letter.is_ascii_digit() && letter != '.')?);
+        let unit = now
+            .timestamp()
+            .duration_since(before_now(&format!("1{unit}"))?);
+        let length =
+            SignedDuration::try_from_secs_f64(amount.parse::<f64>().ok()? * unit.as_secs_f64())
+                .ok()?;
         now.timestamp().checked_sub(length).ok()
     };
     let local_time = || {
         // ISO 8601 needs two digits for the hour, which people leave out.
         let loose = |format: &&str| DateTime::strptime(format, text.replace('t', " ")).ok();
-        let local = text.parse().ok().or_else(|| ["%F %H:%M", "%F %H:%M:%S"].iter().find_map(loose))?;
+        let local = text
+            .parse()
+            .ok()
+            .or_else(|| ["%F %H:%M", "%F %H:%M:%S"].iter().find_map(loose))?;
         zone.to_timestamp(local).ok()
     };
 
@@ -127,11 +152,16 @@ pub fn parse_time(typed: &str, context: &Context) -> Result<Timestamp> {
         .or_else(|| has_one_number.then(fraction_before_now).flatten())
         .or_else(local_time);
     time.ok_or_else(|| {
-        Error::new(Code::Usage, format!("\"{typed}\" is not a time. Write it like 30m, 7d, 14:30 or 2026-12-01T14:30."))
+        Error::new(
+            Code::Usage,
+            format!("\"{typed}\" is not a time. Write it like 30m, 7d, 14:30 or 2026-12-01T14:30."),
+        )
     })
 }
 
 /// Like [`parse_time`], but `None` unless the text names a time that a snapshot could have: from 1970 up to now.
 pub fn parse_past_time(typed: &str, context: &Context) -> Option<Timestamp> {
-    parse_time(typed, context).ok().filter(|time| (Timestamp::UNIX_EPOCH..=context.now()).contains(time))
+    parse_time(typed, context)
+        .ok()
+        .filter(|time| (Timestamp::UNIX_EPOCH..=context.now()).contains(time))
 }

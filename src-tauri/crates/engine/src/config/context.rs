@@ -37,8 +37,12 @@ pub struct Context {
 impl Context {
     /// The real user's folders and environment. Only a program's `main` calls this.
     pub fn from_system() -> Result<Self> {
-        let folders = directories::BaseDirs::new()
-            .ok_or_else(|| Error::new(Code::Settings, "Cannot find your home folder. Set HOME and try again."))?;
+        let folders = directories::BaseDirs::new().ok_or_else(|| {
+            Error::new(
+                Code::Settings,
+                "Cannot find your home folder. Set HOME and try again.",
+            )
+        })?;
         Ok(Self {
             config_dir: folders.config_dir().join("backtrail"),
             data_dir: disk::real_path(&folders.data_local_dir().join("backtrail")),
@@ -99,7 +103,10 @@ impl Context {
     }
 
     pub(crate) fn real_folders(&self, written: &[String]) -> Vec<AbsPath> {
-        written.iter().map(|written| self.real_folder(written)).collect()
+        written
+            .iter()
+            .map(|written| self.real_folder(written))
+            .collect()
     }
 
     /// Makes a writer for `tree`. In a test, the writer fails where the test has asked it to.
@@ -111,22 +118,33 @@ impl Context {
     }
 
     pub(crate) fn env_path(&self, name: &str) -> Option<PathBuf> {
-        self.env.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(|value| self.expand(value))
+        self.env
+            .get(&OsString::from(name))
+            .filter(|value| !value.is_empty())
+            .map(|value| self.expand(value))
     }
 
     pub(crate) fn env_text(&self, name: &str) -> Option<&str> {
         // On Windows, the names of environment variables are not case-sensitive.
-        let has_name = |key: &OsString| if cfg!(windows) { key.eq_ignore_ascii_case(name) } else { key == name };
+        let has_name = |key: &OsString| {
+            if cfg!(windows) {
+                key.eq_ignore_ascii_case(name)
+            } else {
+                key == name
+            }
+        };
         self.env.iter().find(|(key, _)| has_name(key))?.1.to_str()
     }
 
     /// Where other programs keep their settings by the XDG rule, which some follow on every system.
     pub(crate) fn xdg_config_dir(&self) -> PathBuf {
-        self.env_path("XDG_CONFIG_HOME").unwrap_or_else(|| self.home.join(".config"))
+        self.env_path("XDG_CONFIG_HOME")
+            .unwrap_or_else(|| self.home.join(".config"))
     }
 
     pub(crate) fn xdg_data_dir(&self) -> PathBuf {
-        self.env_path("XDG_DATA_HOME").unwrap_or_else(|| self.home.join(".local/share"))
+        self.env_path("XDG_DATA_HOME")
+            .unwrap_or_else(|| self.home.join(".local/share"))
     }
 
     /// Expands a path from the settings: `~` and relative paths start at the home folder.

@@ -18,13 +18,21 @@ const TYPO_SIMILARITY: f32 = 0.7;
 /// Compares two keys without regard to letter case, `_` or `-`.
 pub(crate) fn is_same_key(one: &str, other: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {
-        key.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+        key.bytes()
+            .filter(|byte| !b"_-".contains(byte))
+            .map(|byte| byte.to_ascii_lowercase())
     }
     letters(one).eq(letters(other))
 }
 
 fn is_typo_for(key: &str, typed: &str) -> bool {
-    !similar::get_close_matches(key.to_lowercase().as_str(), &[&typed.to_lowercase()], 1, TYPO_SIMILARITY).is_empty()
+    !similar::get_close_matches(
+        key.to_lowercase().as_str(),
+        &[&typed.to_lowercase()],
+        1,
+        TYPO_SIMILARITY,
+    )
+    .is_empty()
 }
 
 /// The JSON object that a struct serializes to.
@@ -33,8 +41,13 @@ pub(super) fn to_object(value: &impl Serialize) -> serde_json::Result<Map<String
 }
 
 /// Parses a JSON object into `T`. The known keys are those that `T::default()` serializes.
-pub(super) fn parse<T: Default + Serialize + DeserializeOwned>(text: &str) -> serde_json::Result<T> {
-    let visitor = KeyNormalizer { defaults: to_object(&T::default())?, target: PhantomData };
+pub(super) fn parse<T: Default + Serialize + DeserializeOwned>(
+    text: &str,
+) -> serde_json::Result<T> {
+    let visitor = KeyNormalizer {
+        defaults: to_object(&T::default())?,
+        target: PhantomData,
+    };
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let parsed = deserializer.deserialize_map(visitor)?;
     deserializer.end()?;
@@ -66,16 +79,23 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for KeyNormalizer<T> {
             }
             // People write null to mean "no limit", and would get the default limit.
             if value.is_null() && LIMITS.contains(&key.as_str()) {
-                return Err(A::Error::custom(format!("{key} is null (0 means no limit)")));
+                return Err(A::Error::custom(format!(
+                    "{key} is null (0 means no limit)"
+                )));
             }
             // Each value is checked alone, so that the error can name its key.
             T::deserialize(Value::from_iter([(key, value.clone())]))
                 .map_err(|error| A::Error::custom(format!("{key}: {error}")))?;
             object.insert(key.clone(), value);
         }
-        for limit in LIMITS.into_iter().filter(|limit| !object.contains_key(*limit)) {
+        for limit in LIMITS
+            .into_iter()
+            .filter(|limit| !object.contains_key(*limit))
+        {
             if let Some(typed) = object.keys().find(|typed| is_typo_for(limit, typed)) {
-                return Err(A::Error::custom(format!("{typed} is not a setting, but {limit} is")));
+                return Err(A::Error::custom(format!(
+                    "{typed} is not a setting, but {limit} is"
+                )));
             }
         }
         T::deserialize(Value::Object(object)).map_err(A::Error::custom)

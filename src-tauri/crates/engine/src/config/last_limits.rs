@@ -26,7 +26,10 @@ fn path(context: &Context) -> PathBuf {
 impl LastLimits {
     /// Returns "no limits" if the record cannot be read, since it may have said to keep everything.
     pub fn load(context: &Context) -> Self {
-        let unlimited = Self { retention_days: Some(0), vault_cap_bytes: Some(0) };
+        let unlimited = Self {
+            retention_days: Some(0),
+            vault_cap_bytes: Some(0),
+        };
         match disk::read_text_file(&path(context)) {
             Ok(None) => Self::default(),
             Ok(Some(text)) => serde_json::from_str(&text).unwrap_or(unlimited),

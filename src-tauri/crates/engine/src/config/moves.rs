@@ -18,7 +18,9 @@ impl Moves {
 
     /// Returns no moves if the settings cannot be read. That failure is reported separately, as a problem.
     pub fn load(context: &Context) -> Self {
-        Settings::load(context).map(|settings| Self::of(&settings)).unwrap_or_default()
+        Settings::load(context)
+            .map(|settings| Self::of(&settings))
+            .unwrap_or_default()
     }
 
     /// A string that changes whenever the moves would map any path differently.
@@ -29,14 +31,20 @@ impl Moves {
     /// Where a path that was recorded at `time` is now.
     pub fn apply(&self, path: &AbsPath, time: Timestamp) -> AbsPath {
         let in_force = self.0.iter().filter(|moved| time <= moved.time);
-        in_force.fold(path.clone(), |path, moved| path.rebased(&moved.from, &moved.to).unwrap_or(path))
+        in_force.fold(path.clone(), |path, moved| {
+            path.rebased(&moved.from, &moved.to).unwrap_or(path)
+        })
     }
 
     /// Like [`Self::apply`], for a project's folder, which may have been recorded through a symlink.
     pub fn project(&self, recorded: &AbsPath, time: Timestamp) -> AbsPath {
         let moved = self.apply(recorded, time);
         let real = disk::real_path(&moved.to_path());
-        if moved == *recorded { self.apply(&real, time) } else { real }
+        if moved == *recorded {
+            self.apply(&real, time)
+        } else {
+            real
+        }
     }
 
     /// The real path of a folder that has never moved. Returns `None` for one that has, as its history may lie on both
@@ -50,7 +58,11 @@ impl Moves {
     pub fn former_places(&self, path: &AbsPath) -> Vec<AbsPath> {
         let mut places = vec![path.clone()];
         for moved in self.0.iter().rev() {
-            let earlier = Vec::from_iter(places.iter().filter_map(|place| place.rebased(&moved.to, &moved.from)));
+            let earlier = Vec::from_iter(
+                places
+                    .iter()
+                    .filter_map(|place| place.rebased(&moved.to, &moved.from)),
+            );
             for place in earlier {
                 if !places.contains(&place) {
                     places.push(place);

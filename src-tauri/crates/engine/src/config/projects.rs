@@ -16,12 +16,17 @@ pub(crate) fn protected_or_none(context: &Context) -> Vec<AbsPath> {
 
 /// The outermost protected project at or above `path`.
 pub(crate) fn protector_of(context: &Context, path: &AbsPath) -> Option<AbsPath> {
-    protected_or_none(context).into_iter().filter(|project| project.contains(path)).min()
+    protected_or_none(context)
+        .into_iter()
+        .filter(|project| project.contains(path))
+        .min()
 }
 
 /// The top folder of the closest git repository at or above `path`. A dotfiles repository in the home folder does not
 /// count.
 pub(crate) fn repository_of(context: &Context, path: &AbsPath) -> Option<AbsPath> {
-    let mut above = path.ancestors().take_while(|folder| !context.is_home_or_above(folder));
+    let mut above = path
+        .ancestors()
+        .take_while(|folder| !context.is_home_or_above(folder));
     above.find(|folder| folder.child(".git").to_path().exists())
 }

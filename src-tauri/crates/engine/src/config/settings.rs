@@ -62,23 +62,41 @@ impl Settings {
     /// The settings for an empty file. They have no limits, since the file may have said to keep everything. Saving any
     /// other setting then writes that down too.
     fn blank() -> Self {
-        Self { is_blank: true, retention_days: Some(0), vault_cap_bytes: Some(0), ..Self::default() }
+        Self {
+            is_blank: true,
+            retention_days: Some(0),
+            vault_cap_bytes: Some(0),
+            ..Self::default()
+        }
     }
 
     /// The settings for a missing file: the defaults, except that they never prune more than the limits that were last
     /// in force.
     fn missing(context: &Context) -> Self {
-        let LastLimits { retention_days, vault_cap_bytes } = LastLimits::load(context);
-        Self { retention_days, vault_cap_bytes, ..Self::default() }
+        let LastLimits {
+            retention_days,
+            vault_cap_bytes,
+        } = LastLimits::load(context);
+        Self {
+            retention_days,
+            vault_cap_bytes,
+            ..Self::default()
+        }
     }
 
     /// Records the limits in case the settings file goes missing. Call this before pruning by them.
     pub fn remember_limits(&self, context: &Context) -> Result<()> {
         let limits = LastLimits {
-            retention_days: self.retention_days.filter(|days| *days == 0 || *days > DEFAULT_RETENTION_DAYS),
-            vault_cap_bytes: self.vault_cap_bytes.filter(|cap| *cap == 0 || *cap > DEFAULT_CAP_BYTES),
+            retention_days: self
+                .retention_days
+                .filter(|days| *days == 0 || *days > DEFAULT_RETENTION_DAYS),
+            vault_cap_bytes: self
+                .vault_cap_bytes
+                .filter(|cap| *cap == 0 || *cap > DEFAULT_CAP_BYTES),
         };
-        limits.save(context).map_err(|error| Error::io("write in", &context.data_dir, &error))
+        limits
+            .save(context)
+            .map_err(|error| Error::io("write in", &context.data_dir, &error))
     }
 
     pub fn load(context: &Context) -> Result<Self> {
@@ -87,14 +105,24 @@ impl Settings {
             Error::at(
                 Code::Settings,
                 &path,
-                format!("Cannot use the settings in {path}: {why}. Mend that file, or remove it to start again."),
+                format!(
+                    "Cannot use the settings in {path}: {why}. Mend that file, or remove it to start again."
+                ),
             )
         };
         match disk::read_text_file(&path.to_path()).map_err(|error| unusable(cause(&error)))? {
             Some(text) if text.trim().is_empty() => Ok(Self::blank()),
             Some(text) => keys::parse(&text).map_err(|error| unusable(error.to_string())),
-            None => match path.to_path().ancestors().take(2).find(|place| place.is_symlink() && !place.exists()) {
-                Some(link) => Err(unusable(format!("{} is a link to something that is not there", link.display()))),
+            None => match path
+                .to_path()
+                .ancestors()
+                .take(2)
+                .find(|place| place.is_symlink() && !place.exists())
+            {
+                Some(link) => Err(unusable(format!(
+                    "{} is a link to something that is not there",
+                    link.display()
+                ))),
                 None => Ok(Self::missing(context)),
             },
         }
@@ -104,7 +132,8 @@ impl Settings {
     pub fn update(context: &Context, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let path = AbsPath::new(&Self::path(context));
         let failed = |error: io::Error| Error::io("save", &path, &error);
-        let lock = disk::open_private(&context.cache_dir.to_path().join("settings.lock")).map_err(failed)?;
+        let lock = disk::open_private(&context.cache_dir.to_path().join("settings.lock"))
+            .map_err(failed)?;
         lock.lock().map_err(failed)?;
         let mut settings = Self::load(context)?;
         change(&mut settings)?;
@@ -134,14 +163,36 @@ pub struct Preferences {
 
 impl Preferences {
     pub(crate) fn load(context: &Context) -> Result<Self> {
-        let Settings { editor, diff_command, terminal, start_at_login, .. } = Settings::load(context)?;
-        Ok(Self { editor, diff_command, terminal, start_at_login })
+        let Settings {
+            editor,
+            diff_command,
+            terminal,
+            start_at_login,
+            ..
+        } = Settings::load(context)?;
+        Ok(Self {
+            editor,
+            diff_command,
+            terminal,
+            start_at_login,
+        })
     }
 
     pub(crate) fn save(self, context: &Context) -> Result<()> {
         Settings::update(context, |settings| {
-            let Self { editor, diff_command, terminal, start_at_login } = self;
-            *settings = Settings { editor, diff_command, terminal, start_at_login, ..std::mem::take(settings) };
+            let Self {
+                editor,
+                diff_command,
+                terminal,
+                start_at_login,
+            } = self;
+            *settings = Settings {
+                editor,
+                diff_command,
+                terminal,
+                start_at_login,
+                ..std::mem::take(settings)
+            };
             Ok(())
         })
     }

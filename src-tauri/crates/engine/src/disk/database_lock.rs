@@ -22,7 +22,10 @@ pub(crate) struct DatabaseLock(String);
 impl DatabaseLock {
     pub fn take(path: &AbsPath) -> Self {
         let name = path.as_str();
-        let database = COMPANIONS.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+        let database = COMPANIONS
+            .iter()
+            .find_map(|suffix| name.strip_suffix(suffix))
+            .unwrap_or(name);
         let mut locked = LOCKED.lock();
         while let Some(is_awaited) = locked.get_mut(database) {
             *is_awaited = true;

@@ -15,7 +15,9 @@ mod write;
 pub(crate) use database_lock::{COMPANIONS, DatabaseLock};
 pub(crate) use own_files::{ReadOnlyFile, create_private, open_private, save_json};
 pub(crate) use platform::{create_private_folder, remove_tree};
-pub(crate) use project::{in_real_folder, is_home_or_above, is_project, is_short_name, real_path, spellings};
+pub(crate) use project::{
+    in_real_folder, is_home_or_above, is_project, is_short_name, real_path, spellings,
+};
 pub(crate) use search::{is_unsearched, unsearched_places};
 pub(crate) use since::{Since, arrival, since};
 pub(crate) use size::size_in_words;

@@ -38,7 +38,10 @@ impl ReadOnlyFile {
     pub fn create(path: &Path) -> io::Result<Self> {
         let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
         platform::create_private_folder(folder)?;
-        Ok(Self { file: NamedTempFile::new_in(folder)?, path: path.to_owned() })
+        Ok(Self {
+            file: NamedTempFile::new_in(folder)?,
+            path: path.to_owned(),
+        })
     }
 
     pub fn finish(self) -> io::Result<()> {
@@ -63,7 +66,12 @@ pub(crate) fn open_private(path: &Path) -> io::Result<fs::File> {
     if let Some(folder) = path.parent() {
         platform::create_private_folder(folder)?;
     }
-    platform::private_options().read(true).write(true).create(true).truncate(false).open(path)
+    platform::private_options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
 }
 
 /// Makes an empty private file for SQLite to fill. With `durable`, it also syncs the folders that lead to it.
@@ -75,7 +83,9 @@ pub(crate) fn create_private(path: &Path, durable: bool) -> io::Result<()> {
     if !path.exists() {
         open_private(path)?;
         for folder in path.ancestors().skip(1).take(if durable { 4 } else { 0 }) {
-            if let Ok(folder) = cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority()) {
+            if let Ok(folder) =
+                cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority())
+            {
                 platform::sync_folder(&folder)?;
             }
         }

@@ -42,7 +42,10 @@ mod unix {
     }
 
     pub fn create_private_folder(path: &Path) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(path)
     }
 
     pub fn private_options() -> fs::OpenOptions {
@@ -67,7 +70,12 @@ mod unix {
                 mode &= !0o070 | ((mode & 0o007) << 3);
             }
             // Capabilities were granted to the old bytes; the kernel drops them on any write, and so do we.
-            for name in replaced.list_xattr().into_iter().flatten().filter(|name| name != "security.capability") {
+            for name in replaced
+                .list_xattr()
+                .into_iter()
+                .flatten()
+                .filter(|name| name != "security.capability")
+            {
                 if let Ok(Some(value)) = replaced.get_xattr(&name) {
                     // Some belong to the system and cannot be set; the bytes matter more.
                     let _ = new.set_xattr(&name, &value);
@@ -80,7 +88,12 @@ mod unix {
     fn set_mode(file: &File, mode: u32) -> io::Result<()> {
         match file.set_permissions(fs::Permissions::from_mode(mode)) {
             // FAT and some network disks have no modes.
-            Err(error) if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported
+                ) =>
+            {
                 Ok(())
             }
             result => result,
@@ -101,7 +114,14 @@ mod unix {
     pub fn sync_folder(folder: &Dir) -> io::Result<()> {
         match folder.open(".")?.sync_all() {
             // Some network and FUSE disks cannot sync a folder.
-            Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+                ) =>
+            {
+                Ok(())
+            }
             result => result,
         }
     }
@@ -184,7 +204,12 @@ mod windows {
     pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
         for _ in 0..10 {
             match act() {
-                Err(error) if matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                Err(error)
+                    if matches!(
+                        error.raw_os_error(),
+                        Some(ACCESS_DENIED | SHARING_VIOLATION)
+                    ) =>
+                {
                     std::thread::sleep(Duration::from_millis(50));
                 }
                 result => return result,

@@ -23,11 +23,17 @@ pub(crate) enum Since {
 }
 
 fn stat(path: &AbsPath) -> Option<Stat> {
-    Tree::open(&path.parent()?).ok()?.stat(&path.last_part()?).ok()?
+    Tree::open(&path.parent()?)
+        .ok()?
+        .stat(&path.last_part()?)
+        .ok()?
 }
 
 fn last_change(stat: &Stat) -> Timestamp {
-    stat.changed.max(stat.modified).try_into().unwrap_or(Timestamp::MAX)
+    stat.changed
+        .max(stat.modified)
+        .try_into()
+        .unwrap_or(Timestamp::MAX)
 }
 
 /// For a path beneath `top`, whether or not anything is there.
@@ -35,15 +41,25 @@ pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
     let way = path.ancestors().take_while(|part| top.contains(part));
     // If nothing is there, the closest folder's time says when something last left it.
     let stats = Vec::from_iter(way.filter_map(|part| stat(&part)));
-    let Some(written) = stats.first().map(last_change).filter(|written| *written <= time) else {
+    let Some(written) = stats
+        .first()
+        .map(last_change)
+        .filter(|written| *written <= time)
+    else {
         return Since::Changed;
     };
-    let latest = stats.iter().map(last_change).filter(|changed| *changed <= time).fold(written, Ord::max);
+    let latest = stats
+        .iter()
+        .map(last_change)
+        .filter(|changed| *changed <= time)
+        .fold(written, Ord::max);
     let mut verdict = Since::Unchanged { latest };
     for (height, part) in stats.iter().enumerate() {
         let has_changed = last_change(part) > time;
         // Whatever is moved into a folder changes that folder's time.
-        let may_have_moved_in = stats.get(height + 1).map(|folder| last_change(folder) > time);
+        let may_have_moved_in = stats
+            .get(height + 1)
+            .map(|folder| last_change(folder) > time);
         // On Unix a move sets a folder's change time alone, where adding a file to it sets both.
         if has_changed && part.changed > part.modified && may_have_moved_in != Some(false) {
             return Since::Changed;
@@ -55,9 +71,17 @@ pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
 }
 
 /// When a file came to be at `path`, given that it was not there at `not_before`.
-pub(crate) fn arrival(path: &AbsPath, file: &Stat, top: &AbsPath, not_before: Timestamp) -> Option<Timestamp> {
+pub(crate) fn arrival(
+    path: &AbsPath,
+    file: &Stat,
+    top: &AbsPath,
+    not_before: Timestamp,
+) -> Option<Timestamp> {
     let own = last_change(file);
-    let folders = path.ancestors().skip(1).take_while(|folder| top.contains(folder));
+    let folders = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| top.contains(folder));
     let folders = Vec::from_iter(folders.filter_map(|folder| Some((stat(&folder)?, folder))));
     let mut time = own;
     for (height, (folder, place)) in folders.iter().enumerate() {
@@ -75,6 +99,11 @@ pub(crate) fn arrival(path: &AbsPath, file: &Stat, top: &AbsPath, not_before: Ti
 }
 
 fn is_made_after(folder: &AbsPath, time: Timestamp) -> bool {
-    let made = folder.to_path().symlink_metadata().and_then(|found| found.created());
-    made.ok().and_then(|made| Timestamp::try_from(made).ok()).is_some_and(|made| made > time)
+    let made = folder
+        .to_path()
+        .symlink_metadata()
+        .and_then(|found| found.created());
+    made.ok()
+        .and_then(|made| Timestamp::try_from(made).ok())
+        .is_some_and(|made| made > time)
 }

@@ -6,5 +6,8 @@ pub(crate) fn size_in_words(bytes: u64) -> String {
         .into_iter()
         .find(|(shift, _)| bytes >> shift > 0)
         .unwrap_or((0, if bytes == 1 { "byte" } else { "bytes" }));
-    format!("{} {unit}", format!("{:.1}", bytes as f64 / f64::from(1 << shift)).trim_end_matches(".0"))
+    format!(
+        "{} {unit}",
+        format!("{:.1}", bytes as f64 / f64::from(1 << shift)).trim_end_matches(".0")
+    )
 }

@@ -23,7 +23,9 @@ pub(crate) fn read_small_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 /// Reads a file as [`read_text`] does. Returns `None` if there is no such file.
 pub(crate) fn read_text_file(path: &Path) -> io::Result<Option<String>> {
-    read_small_file(path)?.map(|bytes| unicode_text(&bytes)).transpose()
+    read_small_file(path)?
+        .map(|bytes| unicode_text(&bytes))
+        .transpose()
 }
 
 /// Reads text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one.

@@ -10,7 +10,10 @@ const TIME_RESOLUTION: Duration = Duration::from_secs(2);
 
 /// Whether an error means that nothing is at the path.
 pub(crate) fn is_missing(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 /// Whether `time` is so recent that the file could change again and keep the same timestamp. Git calls this "racy".
@@ -19,7 +22,9 @@ pub(crate) fn is_racy(time: SystemTime) -> bool {
 }
 
 pub(crate) fn is_racy_at(time: SystemTime, now: SystemTime) -> bool {
-    now.duration_since(time).unwrap_or_else(|ahead| ahead.duration()) < TIME_RESOLUTION
+    now.duration_since(time)
+        .unwrap_or_else(|ahead| ahead.duration())
+        < TIME_RESOLUTION
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,7 +74,11 @@ impl Stat {
 
     /// The fields that [`Self::mark`] hashes.
     pub fn facts(&self) -> [[u8; 16]; 5] {
-        let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let nanos = |time: SystemTime| {
+            time.duration_since(SystemTime::UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_nanos()
+        };
         [
             self.size.into(),
             self.mode.into(),

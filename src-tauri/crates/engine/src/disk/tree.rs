@@ -41,7 +41,10 @@ impl HashCache {
 
     fn get(&self, path: &AbsPath, stat: &Stat) -> Option<Content> {
         let known = self.0.lock();
-        known.get(path).filter(|(then, _)| then == stat).map(|(_, content)| *content)
+        known
+            .get(path)
+            .filter(|(then, _)| then == stat)
+            .map(|(_, content)| *content)
     }
 
     fn put(&self, path: AbsPath, stat: Stat, content: Content) {
@@ -62,7 +65,11 @@ pub(crate) struct Tree {
 
 impl Tree {
     pub fn open(path: &AbsPath) -> io::Result<Self> {
-        Ok(Self { root: platform::open_folder(path)?, path: path.clone(), hashes: HashCache::default() })
+        Ok(Self {
+            root: platform::open_folder(path)?,
+            path: path.clone(),
+            hashes: HashCache::default(),
+        })
     }
 
     /// Opens `path` or, if it is gone, the closest folder above it.
@@ -70,14 +77,23 @@ impl Tree {
         for folder in path.ancestors() {
             match Self::open(&folder) {
                 Err(error) if is_missing(&error) => {}
-                opened => return opened.map(|tree| Self { hashes: hashes.clone(), ..tree }),
+                opened => {
+                    return opened.map(|tree| Self {
+                        hashes: hashes.clone(),
+                        ..tree
+                    });
+                }
             }
         }
         Err(io::ErrorKind::NotFound.into())
     }
 
     pub fn subtree(&self, path: &RelPath) -> io::Result<Self> {
-        Ok(Self { root: self.folder(Some(path))?, path: self.path.join(path), hashes: self.hashes.clone() })
+        Ok(Self {
+            root: self.folder(Some(path))?,
+            path: self.path.join(path),
+            hashes: self.hashes.clone(),
+        })
     }
 
     pub fn path(&self) -> &AbsPath {
@@ -93,10 +109,19 @@ impl Tree {
     }
 
     /// Runs `act` on the folder that holds `path`, which is reached without following a link.
-    pub(super) fn in_parent<T>(&self, path: &RelPath, act: impl FnOnce(&Dir) -> io::Result<T>) -> io::Result<T> {
+    pub(super) fn in_parent<T>(
+        &self,
+        path: &RelPath,
+        act: impl FnOnce(&Dir) -> io::Result<T>,
+    ) -> io::Result<T> {
         let mut parent = None;
         for folder in path.folders() {
-            parent = Some(parent.as_ref().unwrap_or(&self.root).open_dir_nofollow(folder.os_name())?);
+            parent = Some(
+                parent
+                    .as_ref()
+                    .unwrap_or(&self.root)
+                    .open_dir_nofollow(folder.os_name())?,
+            );
         }
         act(parent.as_ref().unwrap_or(&self.root))
     }
@@ -107,8 +132,12 @@ impl Tree {
 
     /// The first name on the way to `path` that is not a real folder.
     fn first_non_folder(&self, path: &RelPath) -> Option<(RelPath, Kind)> {
-        let mut kinds = path.folders().map_while(|folder| Some((self.stat_or_fail(&folder).ok()?.kind, folder)));
-        kinds.find(|(kind, _)| *kind != Kind::Folder).map(|(kind, folder)| (folder, kind))
+        let mut kinds = path
+            .folders()
+            .map_while(|folder| Some((self.stat_or_fail(&folder).ok()?.kind, folder)));
+        kinds
+            .find(|(kind, _)| *kind != Kind::Folder)
+            .map(|(kind, folder)| (folder, kind))
     }
 
     /// Returns `None` if nothing can be reached at `path` without following a link.
@@ -127,14 +156,20 @@ impl Tree {
     /// Opens a regular file, and nothing else.
     pub fn open_file(&self, path: &RelPath) -> io::Result<File> {
         let file = self.in_parent(path, |parent| platform::open_in(parent, &path.os_name()))?;
-        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("it is not a regular file")) }
+        if file.metadata()?.is_file() {
+            Ok(file)
+        } else {
+            Err(io::Error::other("it is not a regular file"))
+        }
     }
 
     /// Reads a regular file, provided that its metadata still equals `listed` afterwards. On `None`, fall back to
     /// [`Self::read`].
     pub fn read_as_listed(&self, path: &RelPath, listed: &Stat) -> Option<Vec<u8>> {
         let _lock = DatabaseLock::take(&self.path.join(path));
-        let file = (listed.kind == Kind::File).then(|| self.open_file(path))?.ok()?;
+        let file = (listed.kind == Kind::File)
+            .then(|| self.open_file(path))?
+            .ok()?;
         // Asking for one byte more shows whether the file has grown.
         let mut bytes = Vec::with_capacity(usize::try_from(listed.size).ok()? + 1);
         let size = (&file).take(listed.size + 1).read_to_end(&mut bytes).ok()?;
@@ -144,7 +179,9 @@ impl Tree {
     /// What is at `path`, reading it only if it may have changed since it was last read.
     pub fn look(&self, path: &RelPath) -> io::Result<OnDisk> {
         let stat = self.stat(path)?;
-        match stat.and_then(|stat| Some((self.hashes.get(&self.path.join(path), &stat)?, stat.mode))) {
+        match stat
+            .and_then(|stat| Some((self.hashes.get(&self.path.join(path), &stat)?, stat.mode)))
+        {
             Some((content, mode)) => Ok(OnDisk::Is(State::File { content, mode })),
             None => self.read_found(path, stat, &mut io::sink()),
         }
@@ -155,7 +192,12 @@ impl Tree {
         self.read_found(path, self.stat(path)?, out)
     }
 
-    fn read_found(&self, path: &RelPath, stat: Option<Stat>, out: &mut dyn Write) -> io::Result<OnDisk> {
+    fn read_found(
+        &self,
+        path: &RelPath,
+        stat: Option<Stat>,
+        out: &mut dyn Write,
+    ) -> io::Result<OnDisk> {
         let Some(stat) = stat else {
             return Ok(match self.first_non_folder(path) {
                 Some((link, Kind::Link)) => OnDisk::BehindLink(link),
@@ -165,11 +207,16 @@ impl Tree {
         let mut out = Hashing::new(out);
         Ok(OnDisk::Is(match stat.kind {
             Kind::Special => return Ok(OnDisk::Special),
-            Kind::Folder => State::Folder { mode: Some(stat.mode) },
+            Kind::Folder => State::Folder {
+                mode: Some(stat.mode),
+            },
             Kind::Link => {
-                let target = self.in_parent(path, |parent| parent.read_link_contents(path.os_name()))?;
+                let target =
+                    self.in_parent(path, |parent| parent.read_link_contents(path.os_name()))?;
                 out.write_all(target.as_os_str().as_encoded_bytes())?;
-                State::Link { content: out.content() }
+                State::Link {
+                    content: out.content(),
+                }
             }
             Kind::File => {
                 let _lock = DatabaseLock::take(&self.path.join(path));
@@ -179,7 +226,10 @@ impl Tree {
                 if was_settled && platform::stat_of(file.get_ref())? == stat {
                     self.hashes.put(self.path.join(path), stat, out.content());
                 }
-                State::File { content: out.content(), mode: stat.mode }
+                State::File {
+                    content: out.content(),
+                    mode: stat.mode,
+                }
             }
         }))
     }
@@ -194,11 +244,18 @@ impl Tree {
     ) -> Vec<Outcome> {
         let neighbours = Vec::from_iter(items.chunk_by(|a, b| path_of(a).is_beside(path_of(b))));
         let visit_all = |items: &[Item]| {
-            let folder = path_of(&items[0]).relative_to(&self.path).and_then(|path| self.subtree(&path.parent()?).ok());
+            let folder = path_of(&items[0])
+                .relative_to(&self.path)
+                .and_then(|path| self.subtree(&path.parent()?).ok());
             let items = items.par_iter().with_min_len(MIN_FILES_PER_THREAD);
-            items.map(|item| visit(folder.as_ref().unwrap_or(self), item)).collect::<Vec<_>>()
+            items
+                .map(|item| visit(folder.as_ref().unwrap_or(self), item))
+                .collect::<Vec<_>>()
         };
-        neighbours.into_par_iter().flat_map_iter(visit_all).collect()
+        neighbours
+            .into_par_iter()
+            .flat_map_iter(visit_all)
+            .collect()
     }
 
     /// What lies directly in a folder, by name. `None` is the tree's own folder.
@@ -225,7 +282,10 @@ impl Tree {
 
     /// Like [`Self::children`], with each one's metadata and in no order. A child that vanishes meanwhile is left out,
     /// and the flag is true if such a child was a folder.
-    pub fn stat_children(&self, folder: Option<&RelPath>) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
+    pub fn stat_children(
+        &self,
+        folder: Option<&RelPath>,
+    ) -> io::Result<(Vec<(RelPath, Stat)>, bool)> {
         let mut children = Vec::new();
         let mut has_lost_folder = false;
         let take = |name: &OsStr, is_listed_as_folder: bool, stat: io::Result<Stat>| {
@@ -238,7 +298,9 @@ impl Tree {
         };
         match folder {
             None => platform::stat_each(&self.root, None, take)?,
-            Some(path) => self.in_parent(path, |parent| platform::stat_each(parent, Some(&path.os_name()), take))?,
+            Some(path) => self.in_parent(path, |parent| {
+                platform::stat_each(parent, Some(&path.os_name()), take)
+            })?,
         }
         Ok((children, has_lost_folder))
     }
@@ -260,9 +322,10 @@ impl Tree {
                     found.extend(children);
                 }
                 Err(error) if is_missing(&error) => {}
-                Err(error) => {
-                    unreadable.push((folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)), error))
-                }
+                Err(error) => unreadable.push((
+                    folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)),
+                    error,
+                )),
             }
         }
         (found, unreadable)
@@ -270,7 +333,11 @@ impl Tree {
 
     /// Visits everything beneath `start`; `visit` says whether to enter a folder. Returns the folders that could not
     /// be listed.
-    pub fn walk(&self, start: Option<&RelPath>, mut visit: impl FnMut(&RelPath, Kind) -> bool) -> Unlisted {
+    pub fn walk(
+        &self,
+        start: Option<&RelPath>,
+        mut visit: impl FnMut(&RelPath, Kind) -> bool,
+    ) -> Unlisted {
         let mut unreadable = Vec::new();
         let mut pending = vec![start.cloned()];
         while let Some(folder) = pending.pop() {
@@ -284,7 +351,10 @@ impl Tree {
                 }
                 Err(error) if is_missing(&error) => {}
                 Err(error) => {
-                    unreadable.push((folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)), error));
+                    unreadable.push((
+                        folder.map_or_else(|| self.path.clone(), |path| self.path.join(&path)),
+                        error,
+                    ));
                 }
             }
         }
@@ -294,16 +364,29 @@ impl Tree {
     /// Whether this file system ignores letter case. It looks up an existing name in the other case, and writes
     /// nothing.
     pub fn folds_case(&self) -> bool {
-        let names: Vec<RelPath> = self.children(None).unwrap_or_default().into_iter().map(|(name, _)| name).collect();
+        let names: Vec<RelPath> = self
+            .children(None)
+            .unwrap_or_default()
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect();
         let swap = |letter: char| {
-            if letter.is_ascii_uppercase() { letter.to_ascii_lowercase() } else { letter.to_ascii_uppercase() }
+            if letter.is_ascii_uppercase() {
+                letter.to_ascii_lowercase()
+            } else {
+                letter.to_ascii_uppercase()
+            }
         };
         let mut other_spellings = names
             .iter()
-            .filter_map(|name| RelPath::from_stored(&name.as_str().chars().map(swap).collect::<String>()))
+            .filter_map(|name| {
+                RelPath::from_stored(&name.as_str().chars().map(swap).collect::<String>())
+            })
             .filter(|spelling| !names.contains(spelling));
         other_spellings
             .next()
-            .map_or(cfg!(any(windows, target_os = "macos")), |spelling| self.kind(&spelling).is_some())
+            .map_or(cfg!(any(windows, target_os = "macos")), |spelling| {
+                self.kind(&spelling).is_some()
+            })
     }
 }

@@ -26,17 +26,24 @@ const SYNCED_TOGETHER: usize = 128;
 const SYNCS_PER_THREAD: usize = 8;
 
 /// Syncs the items on several threads, because syncs that wait at the same time share one flush of the disk.
-fn sync_together<T: Sync>(items: &[T], sync: impl Fn(&T) -> io::Result<()> + Sync) -> io::Result<()> {
+fn sync_together<T: Sync>(
+    items: &[T],
+    sync: impl Fn(&T) -> io::Result<()> + Sync,
+) -> io::Result<()> {
     if items.len() <= 2 * SYNCS_PER_THREAD {
         return items.iter().try_for_each(sync);
     }
     std::thread::scope(|threads| {
         let running = Vec::from_iter(
-            items.chunks(SYNCS_PER_THREAD).map(|some| threads.spawn(|| some.iter().try_for_each(&sync))),
+            items
+                .chunks(SYNCS_PER_THREAD)
+                .map(|some| threads.spawn(|| some.iter().try_for_each(&sync))),
         );
-        running
-            .into_iter()
-            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        running.into_iter().try_for_each(|thread| {
+            thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })
 }
 
@@ -47,7 +54,9 @@ pub(crate) fn is_temporary(name: &str) -> bool {
 impl Tree {
     /// For pruning: moves a folder to `temporary`, at the top of this tree, in one step.
     pub fn set_aside(&self, folder: &RelPath, temporary: &OsStr) -> io::Result<()> {
-        self.in_parent(folder, |parent| parent.rename(folder.os_name(), &self.folder(None)?, temporary))
+        self.in_parent(folder, |parent| {
+            parent.rename(folder.os_name(), &self.folder(None)?, temporary)
+        })
     }
 
     /// Deletes what was set aside, if anything was.
@@ -107,7 +116,10 @@ impl<'a> Writer<'a> {
     /// without keeping a record.
     fn temporary(folder: Option<&RelPath>, target: &RelPath, restore: &str) -> RelPath {
         let target = blake3::hash(target.as_str().as_bytes()).to_hex();
-        RelPath::child_of(folder, OsStr::new(&format!(".backtrail-{restore}-{}.tmp", &target[..16])))
+        RelPath::child_of(
+            folder,
+            OsStr::new(&format!(".backtrail-{restore}-{}.tmp", &target[..16])),
+        )
     }
 
     /// Writes what `fill` gives into `folder`, which is the closest one above `target` that exists already: staging
@@ -155,7 +167,9 @@ impl<'a> Writer<'a> {
             let temporary = Self::temporary(folder.as_ref(), target, restore);
             if self.tree.kind(&temporary).is_some() {
                 self.begin("discard")?;
-                self.tree.in_parent(&temporary, |folder| folder.remove_file_or_symlink(temporary.os_name()))?;
+                self.tree.in_parent(&temporary, |folder| {
+                    folder.remove_file_or_symlink(temporary.os_name())
+                })?;
             }
         }
         Ok(())
@@ -166,7 +180,9 @@ impl<'a> Writer<'a> {
         if cfg!(unix) {
             return Ok(());
         }
-        self.tree.in_parent(file, |folder| platform::ensure_unlocked(folder, &file.os_name()))
+        self.tree.in_parent(file, |folder| {
+            platform::ensure_unlocked(folder, &file.os_name())
+        })
     }
 
     /// Renames a staged file over its target. A rename replaces a symlink, and never writes through it.
@@ -181,8 +197,9 @@ impl<'a> Writer<'a> {
 
     pub fn remove_file(&mut self, path: &RelPath) -> io::Result<()> {
         self.begin("remove")?;
-        self.tree
-            .in_parent(path, |folder| platform::retry_if_locked(|| folder.remove_file_or_symlink(path.os_name())))?;
+        self.tree.in_parent(path, |folder| {
+            platform::retry_if_locked(|| folder.remove_file_or_symlink(path.os_name()))
+        })?;
         self.unsynced.insert(path.parent());
         Ok(())
     }
@@ -190,7 +207,8 @@ impl<'a> Writer<'a> {
     /// Fails unless the folder is empty.
     pub fn remove_folder(&mut self, path: &RelPath) -> io::Result<()> {
         self.begin("remove")?;
-        self.tree.in_parent(path, |folder| folder.remove_dir(path.os_name()))?;
+        self.tree
+            .in_parent(path, |folder| folder.remove_dir(path.os_name()))?;
         self.unsynced.remove(&Some(path.clone()));
         self.unsynced.insert(path.parent());
         Ok(())
@@ -198,7 +216,9 @@ impl<'a> Writer<'a> {
 
     pub fn create_folder(&mut self, path: &RelPath, mode: Option<u32>) -> io::Result<()> {
         self.begin("mkdir")?;
-        match self.tree.in_parent(path, |folder| platform::create_folder(folder, &path.os_name(), mode)) {
+        match self.tree.in_parent(path, |folder| {
+            platform::create_folder(folder, &path.os_name(), mode)
+        }) {
             // The folder was made meanwhile, or exists in another letter case. Opening it proves that it is a real
             // folder.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -207,7 +227,9 @@ impl<'a> Writer<'a> {
             result => result?,
         }
         self.unsynced.insert(path.parent());
-        mode.map_or(Ok(()), |mode| platform::set_folder_mode(&self.tree.folder(Some(path))?, mode))
+        mode.map_or(Ok(()), |mode| {
+            platform::set_folder_mode(&self.tree.folder(Some(path))?, mode)
+        })
     }
 
     /// Makes the renames and removals so far survive a power cut.
@@ -219,6 +241,8 @@ impl<'a> Writer<'a> {
             Err(error) if is_missing(&error) => Ok(()),
             folder => platform::sync_folder(&folder?),
         };
-        folders.chunks(SYNCED_TOGETHER).try_for_each(|some| sync_together(some, sync))
+        folders
+            .chunks(SYNCED_TOGETHER)
+            .try_for_each(|some| sync_together(some, sync))
     }
 }

@@ -37,8 +37,16 @@ const EDITORS: &[&str] = if cfg!(target_os = "macos") {
     ]
 };
 
-const DIFF_TOOLS: &[&str] =
-    &["code --diff", "codium --diff", "cursor --diff", "meld", "kdiff3", "kompare", "opendiff", "vimdiff"];
+const DIFF_TOOLS: &[&str] = &[
+    "code --diff",
+    "codium --diff",
+    "cursor --diff",
+    "meld",
+    "kdiff3",
+    "kompare",
+    "opendiff",
+    "vimdiff",
+];
 
 /// How long a program is watched after it starts, to see whether it fails at once.
 const WATCHED_FOR: Duration = Duration::from_millis(600);
@@ -60,18 +68,42 @@ const EDITOR: Role = Role {
     defaults: EDITORS,
     lowest_failure: 1,
 };
-const DIFF_TOOL: Role =
-    Role { noun: "diff tool", variables: &["OPENCODE_BACKUP_DIFF_CMD"], defaults: DIFF_TOOLS, lowest_failure: 2 };
+const DIFF_TOOL: Role = Role {
+    noun: "diff tool",
+    variables: &["OPENCODE_BACKUP_DIFF_CMD"],
+    defaults: DIFF_TOOLS,
+    lowest_failure: 2,
+};
 
 pub(crate) fn edit(context: &Context, file: &AbsPath) -> Result<()> {
     // Unreadable settings are already reported as a problem, and the user needs an editor to repair them.
     let settings = Settings::load(context).unwrap_or_default();
-    start(context, &EDITOR, command_for(context, &EDITOR, &settings.editor, &settings.terminal, &[file])?)
+    start(
+        context,
+        &EDITOR,
+        command_for(
+            context,
+            &EDITOR,
+            &settings.editor,
+            &settings.terminal,
+            &[file],
+        )?,
+    )
 }
 
 pub(super) fn compare(context: &Context, files: [&AbsPath; 2]) -> Result<()> {
     let settings = Settings::load(context).unwrap_or_default();
-    start(context, &DIFF_TOOL, command_for(context, &DIFF_TOOL, &settings.diff_command, &settings.terminal, &files)?)
+    start(
+        context,
+        &DIFF_TOOL,
+        command_for(
+            context,
+            &DIFF_TOOL,
+            &settings.diff_command,
+            &settings.terminal,
+            &files,
+        )?,
+    )
 }
 
 fn command_for(
@@ -84,7 +116,10 @@ fn command_for(
     let chosen = chosen_command(context, setting, role.variables);
     let found = match &chosen {
         Some(command) => Program::find(context, command),
-        None => role.defaults.iter().find_map(|command| Program::find(context, command)),
+        None => role
+            .defaults
+            .iter()
+            .find_map(|command| Program::find(context, command)),
     };
     let Some(program) = found else {
         // On macOS an editor is usually an application, such as "TextEdit", which is not on PATH.
@@ -100,7 +135,12 @@ fn command_for(
     let mut words = program.words();
     words.extend(files.iter().map(|file| file.to_path().into()));
     if program.needs_terminal() {
-        return terminal::command(context, terminal_setting, &words, program.prints_and_exits());
+        return terminal::command(
+            context,
+            terminal_setting,
+            &words,
+            program.prints_and_exits(),
+        );
     }
     // `open` takes one file and no other argument. On macOS it starts only applications, and on Windows it hides the
     // console, which an editor that the user named may need.
@@ -120,17 +160,35 @@ fn command_for(
 fn start(context: &Context, role: &Role, mut command: Command) -> Result<()> {
     let name = command.get_program().display().to_string();
     let failed = |why: String| {
-        Error::new(Code::Io, format!("Cannot start the {} with {name}: {why}. Check it in Settings.", role.noun))
+        Error::new(
+            Code::Io,
+            format!(
+                "Cannot start the {} with {name}: {why}. Check it in Settings.",
+                role.noun
+            ),
+        )
     };
-    command.env_clear().envs(&context.env).current_dir(&context.home);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .env_clear()
+        .envs(&context.env)
+        .current_dir(&context.home);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child = command.spawn().map_err(|error| failed(cause(&error)))?;
     let (sender, exit) = mpsc::channel();
     std::thread::spawn(move || sender.send(child.wait()));
-    match exit.recv_timeout(WATCHED_FOR).ok().and_then(|status| status.ok()?.code()) {
-        Some(code) if code >= role.lowest_failure => Err(failed(format!("it ended at once, with status {code}"))),
+    match exit
+        .recv_timeout(WATCHED_FOR)
+        .ok()
+        .and_then(|status| status.ok()?.code())
+    {
+        Some(code) if code >= role.lowest_failure => {
+            Err(failed(format!("it ended at once, with status {code}")))
+        }
         _ => Ok(()),
     }
 }

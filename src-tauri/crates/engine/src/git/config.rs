@@ -24,21 +24,32 @@ pub(crate) fn read_config_file(path: &AbsPath) -> Option<File> {
 }
 
 fn parse(path: &Path, source: Source) -> Result<Option<File>, String> {
-    let bytes = disk::read_small_file(path).map_err(|error| format!("{}: {}", path.display(), cause(&error)))?;
-    let parse =
-        |bytes: Vec<u8>| File::from_bytes_no_includes(&bytes, Metadata::from(source).at(path), Default::default());
-    bytes.map(parse).transpose().map_err(|_| format!("{} is not laid out as git requires", path.display()))
+    let bytes = disk::read_small_file(path)
+        .map_err(|error| format!("{}: {}", path.display(), cause(&error)))?;
+    let parse = |bytes: Vec<u8>| {
+        File::from_bytes_no_includes(&bytes, Metadata::from(source).at(path), Default::default())
+    };
+    bytes
+        .map(parse)
+        .transpose()
+        .map_err(|_| format!("{} is not laid out as git requires", path.display()))
 }
 
 /// The system's and the user's configuration files, lowest precedence first.
 fn personal_files(context: &Context) -> Vec<(PathBuf, Source)> {
     let mut files = Vec::new();
-    if context.env_text("GIT_CONFIG_NOSYSTEM").is_none_or(|value| ["", "0", "false"].contains(&value)) {
+    if context
+        .env_text("GIT_CONFIG_NOSYSTEM")
+        .is_none_or(|value| ["", "0", "false"].contains(&value))
+    {
         let usual = || match context.env_path("ProgramFiles") {
             Some(programs) => programs.join("Git/etc/gitconfig"),
             None => "/etc/gitconfig".into(),
         };
-        files.push((context.env_path("GIT_CONFIG_SYSTEM").unwrap_or_else(usual), Source::System));
+        files.push((
+            context.env_path("GIT_CONFIG_SYSTEM").unwrap_or_else(usual),
+            Source::System,
+        ));
     }
     match context.env_path("GIT_CONFIG_GLOBAL") {
         Some(file) => files.push((file, Source::User)),
@@ -56,7 +67,11 @@ impl Config {
     /// Loads the configuration. `directories` is the git directory and the common directory, which differ in a linked
     /// worktree. It is `None` outside a repository.
     pub fn load(directories: Option<(&Path, &Path)>, context: &Context) -> Self {
-        let mut config = Self { file: File::new(Metadata::api()), home: context.home.clone(), failure: None };
+        let mut config = Self {
+            file: File::new(Metadata::api()),
+            home: context.home.clone(),
+            failure: None,
+        };
         for (path, source) in personal_files(context) {
             config.append(&path, source);
         }
@@ -83,23 +98,40 @@ impl Config {
 
     fn follow_includes(&mut self, git_dir: Option<&Path>) {
         let head = git_dir.and_then(|git_dir| disk::read_text_file(&git_dir.join("HEAD")).ok()?);
-        let branch = head.and_then(|head| gix::refs::FullName::try_from(head.strip_prefix("ref:")?.trim()).ok());
-        let conditions = includes::conditional::Context { git_dir, branch_name: branch.as_ref().map(AsRef::as_ref) };
+        let branch = head
+            .and_then(|head| gix::refs::FullName::try_from(head.strip_prefix("ref:")?.trim()).ok());
+        let conditions = includes::conditional::Context {
+            git_dir,
+            branch_name: branch.as_ref().map(AsRef::as_ref),
+        };
         let includes = includes::Options {
             // Outside a repository, a condition on one is simply not met.
             err_on_missing_config_path: false,
             ..includes::Options::follow(home_for_tilde(&self.home), conditions)
         };
-        if self.file.resolve_includes(init::Options { includes, ..Default::default() }).is_err() {
+        if self
+            .file
+            .resolve_includes(init::Options {
+                includes,
+                ..Default::default()
+            })
+            .is_err()
+        {
             self.failure = Some("a file that they include cannot be read".into());
         }
     }
 
     /// Applies the `GIT_CONFIG_KEY_n` and `GIT_CONFIG_VALUE_n` variables, which override every file.
     fn add_variables(&mut self, context: &Context) {
-        let count: usize = context.env_text("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
-        let variable = |part: &str, number: usize| context.env_text(&format!("GIT_CONFIG_{part}_{number}"));
-        for (key, value) in (0..count).map_while(|number| variable("KEY", number).zip(variable("VALUE", number))) {
+        let count: usize = context
+            .env_text("GIT_CONFIG_COUNT")
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(0);
+        let variable =
+            |part: &str, number: usize| context.env_text(&format!("GIT_CONFIG_{part}_{number}"));
+        for (key, value) in
+            (0..count).map_while(|number| variable("KEY", number).zip(variable("VALUE", number)))
+        {
             if key.contains('.') && self.file.set_raw_value(key, value).is_err() {
                 self.failure = Some(format!("the environment sets {key}, which is not a key"));
             }
@@ -111,15 +143,25 @@ impl Config {
     }
 
     pub fn is_true(&self, key: &str) -> bool {
-        self.file.boolean(key).is_ok_and(|value| value == Some(true))
+        self.file
+            .boolean(key)
+            .is_ok_and(|value| value == Some(true))
     }
 
     /// `None` if it is not set. A key that is set to nothing gives an empty path.
     pub fn path(&self, key: &str) -> Option<PathBuf> {
-        Some(self.file.path(key)?.interpolate(home_for_tilde(&self.home)).unwrap_or_default())
+        Some(
+            self.file
+                .path(key)?
+                .interpolate(home_for_tilde(&self.home))
+                .unwrap_or_default(),
+        )
     }
 }
 
 fn home_for_tilde(home: &Path) -> interpolate::Context<'_> {
-    interpolate::Context { home_dir: Some(home), ..Default::default() }
+    interpolate::Context {
+        home_dir: Some(home),
+        ..Default::default()
+    }
 }

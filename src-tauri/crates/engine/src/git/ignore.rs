@@ -26,14 +26,27 @@ impl Patterns {
     pub(super) fn parse(folder: &AbsPath, bytes: &[u8], case: Case) -> Self {
         // Git adds a newline to the last line, and so strips a CR from that line too.
         let bytes = [bytes, b"\n"].concat();
-        let patterns = gix::ignore::parse(&bytes, false).map(|(pattern, ..)| pattern).collect();
-        Self { folder: folder.clone(), patterns, case }
+        let patterns = gix::ignore::parse(&bytes, false)
+            .map(|(pattern, ..)| pattern)
+            .collect();
+        Self {
+            folder: folder.clone(),
+            patterns,
+            case,
+        }
     }
 
     /// Patterns that a snapshot's record lists.
     pub fn listed(folder: &AbsPath, lines: &[String]) -> Self {
-        let patterns = lines.iter().filter_map(|line| Pattern::from_bytes(&text_to_bytes(line))).collect();
-        Self { folder: folder.clone(), patterns, case: Case::Sensitive }
+        let patterns = lines
+            .iter()
+            .filter_map(|line| Pattern::from_bytes(&text_to_bytes(line)))
+            .collect();
+        Self {
+            folder: folder.clone(),
+            patterns,
+            case: Case::Sensitive,
+        }
     }
 
     /// The pattern for just this path.
@@ -57,21 +70,34 @@ impl Patterns {
         let last_name = memchr::memrchr(b'/', &name).map(|slash| slash + 1);
         let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
         let matches = |pattern: &&Pattern| {
-            pattern.matches_repo_relative_path(name.as_slice().into(), last_name, Some(is_folder), self.case, mode)
+            pattern.matches_repo_relative_path(
+                name.as_slice().into(),
+                last_name,
+                Some(is_folder),
+                self.case,
+                mode,
+            )
         };
-        self.patterns.iter().rfind(matches).map(|pattern| !pattern.is_negative())
+        self.patterns
+            .iter()
+            .rfind(matches)
+            .map(|pattern| !pattern.is_negative())
     }
 
     /// Whether it ignores this file, or a folder above it.
     pub fn ignores_file(&self, path: &AbsPath) -> bool {
-        path.ancestors().any(|part| self.verdict(&part, part != *path) == Some(true))
+        path.ancestors()
+            .any(|part| self.verdict(&part, part != *path) == Some(true))
     }
 }
 
 /// Whether the path is ignored, according to the last list that has a pattern for it. Later lists take precedence.
 /// Returns `None` if no pattern matches.
 pub(super) fn last_match(lists: &[Arc<Patterns>], path: &AbsPath, is_folder: bool) -> Option<bool> {
-    lists.iter().rev().find_map(|patterns| patterns.verdict(path, is_folder))
+    lists
+        .iter()
+        .rev()
+        .find_map(|patterns| patterns.verdict(path, is_folder))
 }
 
 /// Git's rules for the things directly in one folder.
@@ -88,7 +114,9 @@ pub(super) struct FolderRules {
 
 impl FolderRules {
     pub fn case(&self) -> Case {
-        self.repository.as_ref().map_or(Case::Sensitive, |repository| repository.case)
+        self.repository
+            .as_ref()
+            .map_or(Case::Sensitive, |repository| repository.case)
     }
 
     /// Whether a pattern of the closest repository ignores this very name.
@@ -102,7 +130,10 @@ impl FolderRules {
 
     /// The rules in `folder`, which lies directly in this one, if it has no `.git` and no `.gitignore`.
     pub fn in_plain(&self, folder: &AbsPath) -> Self {
-        Self { is_in_ignored_folder: self.ignores(folder, true), ..self.clone() }
+        Self {
+            is_in_ignored_folder: self.ignores(folder, true),
+            ..self.clone()
+        }
     }
 
     /// The rules in `folder`, which lies directly in this one, including the rules that it has on disk.
@@ -139,12 +170,19 @@ impl FolderRules {
         }
         match disk::read_small_file(file) {
             Ok(bytes) => self.add(folder, &bytes.unwrap_or_default()),
-            Err(error) => self.failure = Some(Error::io("read the ignore rules in", &AbsPath::new(file), &error)),
+            Err(error) => {
+                self.failure = Some(Error::io(
+                    "read the ignore rules in",
+                    &AbsPath::new(file),
+                    &error,
+                ))
+            }
         }
     }
 
     fn add(&mut self, folder: &AbsPath, bytes: &[u8]) {
-        self.lists.push(Arc::new(Patterns::parse(folder, bytes, self.case())));
+        self.lists
+            .push(Arc::new(Patterns::parse(folder, bytes, self.case())));
     }
 }
 
@@ -160,7 +198,9 @@ pub(crate) struct IgnoreRules {
 
 impl IgnoreRules {
     pub fn on_disk(project: &AbsPath, context: &Context) -> Self {
-        let top = project.ancestors().find(|folder| folder.child(".git").to_path().exists());
+        let top = project
+            .ancestors()
+            .find(|folder| folder.child(".git").to_path().exists());
         Self {
             context: context.clone(),
             top: top.unwrap_or_else(|| project.clone()),
@@ -170,8 +210,15 @@ impl IgnoreRules {
     }
 
     /// The rules as they were when the project had these `.gitignore` files, which are given by folder.
-    pub fn with_gitignores(project: &AbsPath, context: &Context, gitignores: HashMap<AbsPath, Vec<u8>>) -> Self {
-        Self { gitignores: Some(gitignores), ..Self::on_disk(project, context) }
+    pub fn with_gitignores(
+        project: &AbsPath,
+        context: &Context,
+        gitignores: HashMap<AbsPath, Vec<u8>>,
+    ) -> Self {
+        Self {
+            gitignores: Some(gitignores),
+            ..Self::on_disk(project, context)
+        }
     }
 
     /// The patterns of some version of the `.gitignore` in `folder`.
@@ -182,9 +229,14 @@ impl IgnoreRules {
     /// Whether the patterns match the path or a folder above it, whether or not git tracks it. Rules that cannot be
     /// read might have matched, so that is a failure.
     pub fn ignores(&mut self, path: &AbsPath, is_folder: bool) -> Result<bool> {
-        let Some(folder) = path.parent().filter(|folder| self.top.contains(folder)) else { return Ok(false) };
+        let Some(folder) = path.parent().filter(|folder| self.top.contains(folder)) else {
+            return Ok(false);
+        };
         let rules = self.rules_in(&folder);
-        rules.failure.clone().map_or_else(|| Ok(rules.ignores(path, is_folder)), Err)
+        rules
+            .failure
+            .clone()
+            .map_or_else(|| Ok(rules.ignores(path, is_folder)), Err)
     }
 
     fn rules_in(&mut self, folder: &AbsPath) -> Arc<FolderRules> {
@@ -213,7 +265,10 @@ impl IgnoreRules {
         let mut rules = FolderRules::default();
         if !self.top.child(".git").to_path().exists() {
             let config = Config::load(None, &self.context);
-            rules.add_file(&self.top, &personal_excludes(&config, &self.top, &self.context));
+            rules.add_file(
+                &self.top,
+                &personal_excludes(&config, &self.top, &self.context),
+            );
         }
         rules
     }

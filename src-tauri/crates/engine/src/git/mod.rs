@@ -6,8 +6,12 @@ mod ignore;
 mod repository;
 mod selection;
 
-pub(crate) use checkout::{Attributes, CheckoutRules, Conversion, LineEnding, converts_line_endings};
+pub(crate) use checkout::{
+    Attributes, CheckoutRules, Conversion, LineEnding, converts_line_endings,
+};
 pub(crate) use config::read_config_file;
 pub(crate) use ignore::{IgnoreRules, Patterns};
 pub(crate) use repository::Repository;
-pub(crate) use selection::{Inclusion, OWN_RULES, SavedRules, Selection, is_dependency, own_patterns};
+pub(crate) use selection::{
+    Inclusion, OWN_RULES, SavedRules, Selection, is_dependency, own_patterns,
+};

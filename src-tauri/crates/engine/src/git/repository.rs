@@ -31,7 +31,9 @@ pub(crate) struct Repository {
 
 /// Where `core.excludesFile` points, or git's default for it.
 pub(super) fn personal_excludes(config: &Config, top: &AbsPath, context: &Context) -> PathBuf {
-    let named = config.path("core.excludesFile").map(|path| top.to_path().join(path));
+    let named = config
+        .path("core.excludesFile")
+        .map(|path| top.to_path().join(path));
     named.unwrap_or_else(|| context.xdg_config_dir().join("git/ignore"))
 }
 
@@ -39,22 +41,39 @@ impl Repository {
     /// `None` unless `top` itself has a `.git`.
     pub fn at(top: &AbsPath, context: &Context) -> Option<Self> {
         let dot_git = top.to_path().join(".git");
-        let git_dir = if dot_git.metadata().ok()?.is_dir() { dot_git } else { from_gitdir_file(&dot_git).ok()? };
+        let git_dir = if dot_git.metadata().ok()?.is_dir() {
+            dot_git
+        } else {
+            from_gitdir_file(&dot_git).ok()?
+        };
         let git_dir = dunce::canonicalize(&git_dir).unwrap_or(git_dir);
-        let shared = from_plain_file_relative_to_file(&git_dir.join("commondir")).and_then(Result::ok);
+        let shared =
+            from_plain_file_relative_to_file(&git_dir.join("commondir")).and_then(Result::ok);
         let common_dir = shared.unwrap_or_else(|| git_dir.clone());
         let config = Config::load(Some((&git_dir, &common_dir)), context);
         let checks_out_crlf = config.is_true("core.autocrlf");
-        let is_sha256 = config.text("extensions.objectFormat").is_some_and(|format| format == "sha256");
+        let is_sha256 = config
+            .text("extensions.objectFormat")
+            .is_some_and(|format| format == "sha256");
         Some(Self {
             top: top.clone(),
-            case: if config.is_true("core.ignoreCase") { Case::Fold } else { Case::Sensitive },
+            case: if config.is_true("core.ignoreCase") {
+                Case::Fold
+            } else {
+                Case::Sensitive
+            },
             normalizes_by_default: checks_out_crlf
-                || config.text("core.autocrlf").is_some_and(|value| value == "input"),
+                || config
+                    .text("core.autocrlf")
+                    .is_some_and(|value| value == "input"),
             checks_out_crlf,
             personal_excludes: personal_excludes(&config, top, context),
             config_failure: config.failure,
-            hash_kind: if is_sha256 { HashKind::Sha256 } else { HashKind::Sha1 },
+            hash_kind: if is_sha256 {
+                HashKind::Sha256
+            } else {
+                HashKind::Sha1
+            },
             git_dir,
             common_dir,
             index: OnceLock::new(),
@@ -63,7 +82,8 @@ impl Repository {
 
     /// The closest one at or above `path`.
     pub fn around(path: &AbsPath, context: &Context) -> Option<Self> {
-        path.ancestors().find_map(|folder| Self::at(&folder, context))
+        path.ancestors()
+            .find_map(|folder| Self::at(&folder, context))
     }
 
     pub(super) fn config(&self, context: &Context) -> Config {
@@ -77,13 +97,26 @@ impl Repository {
 
     /// The index, and the name that it would have for `path`.
     fn index_and_name(&self, path: &AbsPath) -> Option<(&index::File, Vec<u8>)> {
-        let read = || index::File::at(self.git_dir.join("index"), self.hash_kind, true, Default::default()).ok();
-        Some((self.index.get_or_init(read).as_ref()?, text_to_bytes(path.relative_to(&self.top)?.as_str())))
+        let read = || {
+            index::File::at(
+                self.git_dir.join("index"),
+                self.hash_kind,
+                true,
+                Default::default(),
+            )
+            .ok()
+        };
+        Some((
+            self.index.get_or_init(read).as_ref()?,
+            text_to_bytes(path.relative_to(&self.top)?.as_str()),
+        ))
     }
 
     /// Whether it tracks this file, or anything in this folder.
     pub fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
-        let Some((index, mut name)) = self.index_and_name(path) else { return false };
+        let Some((index, mut name)) = self.index_and_name(path) else {
+            return false;
+        };
         if is_folder {
             name.push(b'/');
             index.prefixed_entries(name.as_slice().into()).is_some()

@@ -84,12 +84,20 @@ pub(crate) fn is_dependency(folder: &AbsPath) -> bool {
 fn holds_repository(folder: &AbsPath) -> bool {
     let mut pending = VecDeque::from([folder.clone()]);
     for _ in 0..MOST_FOLDERS_SEARCHED {
-        let Some(folder) = pending.pop_front() else { break };
-        for child in std::fs::read_dir(folder.to_path()).into_iter().flatten().flatten() {
+        let Some(folder) = pending.pop_front() else {
+            break;
+        };
+        for child in std::fs::read_dir(folder.to_path())
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             if child.file_name() == ".git" {
                 return true;
             } else if child.file_type().is_ok_and(|kind| kind.is_dir()) {
-                pending.extend(Some(AbsPath::new(&child.path())).filter(|inner| !is_dependency(inner)));
+                pending.extend(
+                    Some(AbsPath::new(&child.path())).filter(|inner| !is_dependency(inner)),
+                );
             }
         }
     }
@@ -99,20 +107,36 @@ fn holds_repository(folder: &AbsPath) -> bool {
 impl SelectionRules {
     fn add_own(&mut self, folder: &AbsPath, bytes: &[u8]) {
         let lines = own_lines(bytes);
-        self.own.push(Arc::new(Patterns::parse(folder, lines.as_bytes(), self.git.case())));
-        for start in lines.lines().filter_map(|line| line.strip_prefix('!')?.split(['*', '?', '[']).next()) {
-            self.exceptions.push(AbsPath::new(&folder.to_path().join(start.trim().trim_start_matches('/'))));
+        self.own.push(Arc::new(Patterns::parse(
+            folder,
+            lines.as_bytes(),
+            self.git.case(),
+        )));
+        for start in lines
+            .lines()
+            .filter_map(|line| line.strip_prefix('!')?.split(['*', '?', '[']).next())
+        {
+            self.exceptions.push(AbsPath::new(
+                &folder.to_path().join(start.trim().trim_start_matches('/')),
+            ));
         }
     }
 
     /// Git ignores nothing that it tracks, and `git reset` would overwrite it.
     fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
-        self.git.repository.as_ref().is_some_and(|repository| repository.tracks(path, is_folder))
+        self.git
+            .repository
+            .as_ref()
+            .is_some_and(|repository| repository.tracks(path, is_folder))
     }
 
     pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Inclusion {
         if let Some(is_excluded) = last_match(&self.own, path, false) {
-            return if is_excluded { Inclusion::Excluded } else { Inclusion::Take };
+            return if is_excluded {
+                Inclusion::Excluded
+            } else {
+                Inclusion::Take
+            };
         }
         if let Some(reason) = self.left_out_as {
             let is_tracked = reason != Inclusion::Excluded && self.tracks(path, false);
@@ -131,7 +155,10 @@ impl SelectionRules {
         if let Some(is_excluded) = last_match(&self.own, folder, true) {
             return is_excluded.then_some(Inclusion::Excluded);
         }
-        if matches!(self.left_out_as, Some(Inclusion::Dependency | Inclusion::Excluded)) {
+        if matches!(
+            self.left_out_as,
+            Some(Inclusion::Dependency | Inclusion::Excluded)
+        ) {
             return self.left_out_as;
         }
         if is_dependency(folder) {
@@ -141,15 +168,25 @@ impl SelectionRules {
         if self.is_forced || folder.child(".git").to_path().exists() {
             return None;
         }
-        self.left_out_as.or(self.git.matches(folder, true).then_some(Inclusion::Ignored))
+        self.left_out_as
+            .or(self.git.matches(folder, true).then_some(Inclusion::Ignored))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Inclusion {
-        let Some(reason) = self.reason_to_leave_out(folder) else { return Inclusion::Take };
-        let has_exceptions = self.exceptions.iter().any(|exception| folder.contains(exception))
+        let Some(reason) = self.reason_to_leave_out(folder) else {
+            return Inclusion::Take;
+        };
+        let has_exceptions = self
+            .exceptions
+            .iter()
+            .any(|exception| folder.contains(exception))
             || (reason != Inclusion::Excluded && self.tracks(folder, true))
             || (reason == Inclusion::Ignored && holds_repository(folder));
-        if has_exceptions { Inclusion::Sift } else { reason }
+        if has_exceptions {
+            Inclusion::Sift
+        } else {
+            reason
+        }
     }
 }
 
@@ -176,14 +213,21 @@ impl Selection {
             by_folder: Mutex::default(),
         };
         // A package goes by the rules of the repository around it too.
-        let above: Vec<AbsPath> =
-            project.ancestors().take_while(|folder| !is_home_or_above(folder, &context.home)).collect();
-        let top = above.iter().position(|folder| folder.child(".git").to_path().exists()).unwrap_or(0);
+        let above: Vec<AbsPath> = project
+            .ancestors()
+            .take_while(|folder| !is_home_or_above(folder, &context.home))
+            .collect();
+        let top = above
+            .iter()
+            .position(|folder| folder.child(".git").to_path().exists())
+            .unwrap_or(0);
         let rules = above
             .iter()
             .take(top + 1)
             .rev()
-            .fold(SelectionRules::default(), |rules, folder| selection.load(rules, folder));
+            .fold(SelectionRules::default(), |rules, folder| {
+                selection.load(rules, folder)
+            });
         selection.cache().insert(project.clone(), Arc::new(rules));
         selection
     }
@@ -191,9 +235,14 @@ impl Selection {
     /// Adds the rules that `folder` has on disk. Rules that cannot be read, and were never saved, only lead to saving more.
     fn load(&self, mut rules: SelectionRules, folder: &AbsPath) -> SelectionRules {
         rules.git = rules.git.enter(folder, &self.context);
-        let mut on_disk = disk::read_small_file(&folder.to_path().join(OWN_RULES)).ok().flatten();
+        let mut on_disk = disk::read_small_file(&folder.to_path().join(OWN_RULES))
+            .ok()
+            .flatten();
         // UTF-16 without a BOM would match nothing, and must not replace saved rules that keep secrets out.
-        if on_disk.take_if(|bytes| decode_lossy(bytes).contains('\0')).is_some() {
+        if on_disk
+            .take_if(|bytes| decode_lossy(bytes).contains('\0'))
+            .is_some()
+        {
             self.undecodable.lock().push(folder.child(OWN_RULES));
         }
         if let Some(bytes) = on_disk {
@@ -208,7 +257,11 @@ impl Selection {
     /// A remark for each `.backtrailignore` whose rules could not be decoded, and so were not applied.
     pub fn undecodable_rules(&self) -> Vec<Remark> {
         let reason = Reason::RulesNotApplied(DecodeError::NulBytes.to_string());
-        self.undecodable.lock().iter().map(|path| Remark::new(path.clone(), reason.clone())).collect()
+        self.undecodable
+            .lock()
+            .iter()
+            .map(|path| Remark::new(path.clone(), reason.clone()))
+            .collect()
     }
 
     /// The `.backtrailignore` files that have been read and differ from their saved copies, by folder.
@@ -236,44 +289,70 @@ impl Selection {
         if let Some(rules) = self.cache().get(folder) {
             return rules.clone();
         }
-        let Some(outer) = folder.parent().filter(|_| self.project.contains(folder)).map(|outer| self.rules_in(&outer))
+        let Some(outer) = folder
+            .parent()
+            .filter(|_| self.project.contains(folder))
+            .map(|outer| self.rules_in(&outer))
         else {
             return Arc::default();
         };
         let is_forced = outer.is_forced || last_match(&outer.own, folder, true) == Some(false);
-        let inherited = SelectionRules { left_out_as: None, is_forced, ..SelectionRules::clone(&outer) };
+        let inherited = SelectionRules {
+            left_out_as: None,
+            is_forced,
+            ..SelectionRules::clone(&outer)
+        };
         let rules = Arc::new(if is_plain {
-            SelectionRules { git: outer.git.in_plain(folder), ..inherited }
+            SelectionRules {
+                git: outer.git.in_plain(folder),
+                ..inherited
+            }
         } else {
-            self.load(SelectionRules { left_out_as: outer.reason_to_leave_out(folder), ..inherited }, folder)
+            self.load(
+                SelectionRules {
+                    left_out_as: outer.reason_to_leave_out(folder),
+                    ..inherited
+                },
+                folder,
+            )
         });
         self.cache().insert(folder.clone(), rules.clone());
         rules
     }
 
     pub fn of_file(&self, path: &AbsPath, size: impl FnOnce() -> u64) -> Inclusion {
-        path.parent().map_or(Inclusion::Take, |folder| self.rules_in(&folder).of_file(path, size))
+        path.parent().map_or(Inclusion::Take, |folder| {
+            self.rules_in(&folder).of_file(path, size)
+        })
     }
 
     /// Whether a saved `.backtrailignore` is in force although its file is gone.
     pub fn has_gone_rules(&self) -> bool {
-        self.saved_rules.keys().any(|folder| !folder.child(OWN_RULES).to_path().is_file())
+        self.saved_rules
+            .keys()
+            .any(|folder| !folder.child(OWN_RULES).to_path().is_file())
     }
 
     /// Whether git ignores it, taken or not.
     pub fn is_ignored(&self, path: &AbsPath) -> bool {
-        path.parent().is_some_and(|folder| self.rules_in(&folder).git.ignores(path, false))
+        path.parent()
+            .is_some_and(|folder| self.rules_in(&folder).git.ignores(path, false))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Inclusion {
-        folder.parent().map_or(Inclusion::Take, |outer| self.rules_in(&outer).of_folder(folder))
+        folder.parent().map_or(Inclusion::Take, |outer| {
+            self.rules_in(&outer).of_folder(folder)
+        })
     }
 
     /// A folder that is asked for by name is taken whatever the rules above it say.
     pub fn admit(&self, folder: &AbsPath) {
         let rules = SelectionRules::clone(&self.rules_in(folder));
-        let rules =
-            SelectionRules { left_out_as: None, is_forced: rules.is_forced || rules.left_out_as.is_some(), ..rules };
+        let rules = SelectionRules {
+            left_out_as: None,
+            is_forced: rules.is_forced || rules.left_out_as.is_some(),
+            ..rules
+        };
         self.cache().insert(folder.clone(), Arc::new(rules));
     }
 }

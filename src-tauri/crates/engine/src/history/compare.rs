@@ -17,10 +17,18 @@ use crate::text::diff::Status;
 const BRIEF_TIME: Duration = Duration::from_millis(250);
 
 /// The entries that were left out of a snapshot because their paths are not safe.
-pub(crate) fn refused_entries(history: &History, snapshot: &IndexedSnapshot) -> Result<Vec<Remark>> {
-    let refused =
-        history.index.problems_of(snapshot)?.into_iter().filter(|problem| problem.kind == ProblemKind::UnsafePath);
-    Ok(refused.map(|problem| Remark::new(problem.path, Reason::UnsafePath(problem.message))).collect())
+pub(crate) fn refused_entries(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+) -> Result<Vec<Remark>> {
+    let refused = history
+        .index
+        .problems_of(snapshot)?
+        .into_iter()
+        .filter(|problem| problem.kind == ProblemKind::UnsafePath);
+    Ok(refused
+        .map(|problem| Remark::new(problem.path, Reason::UnsafePath(problem.message)))
+        .collect())
 }
 
 fn pairs_of(
@@ -38,22 +46,42 @@ fn pairs_of(
         ensure_available(&snapshot.snapshot)?;
         let covered = Covered::new(history, snapshot, guard);
         let counts = |path: &AbsPath| {
-            is_named(names, path) && snapshot.has_looked_at(path) && covered.store_around(path, names).is_none()
+            is_named(names, path)
+                && snapshot.has_looked_at(path)
+                && covered.store_around(path, names).is_none()
         };
-        let entries = history.index.entries(snapshot)?.into_iter().filter(|indexed| counts(&indexed.entry.path));
-        Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
+        let entries = history
+            .index
+            .entries(snapshot)?
+            .into_iter()
+            .filter(|indexed| counts(&indexed.entry.path));
+        Ok(entries
+            .map(|indexed| {
+                (
+                    indexed.entry.path.clone(),
+                    Side::stored(&snapshot.store, &indexed),
+                )
+            })
+            .collect())
     };
     let mut old = sides(from)?;
     let covered = Covered::new(history, from, guard);
-    let mut skipped = if names.is_empty() { refused_entries(history, from)? } else { Vec::new() };
+    let mut skipped = if names.is_empty() {
+        refused_entries(history, from)?
+    } else {
+        Vec::new()
+    };
     let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
         let to = history.index.resolve(to)?;
         let (mut new, covered_by_new) = (sides(&to)?, Covered::new(history, &to, guard));
         for path in new.keys() {
-            old.entry(path.clone()).or_insert_with(|| unmentioned(&covered, path));
+            old.entry(path.clone())
+                .or_insert_with(|| unmentioned(&covered, path));
         }
         let pair = |(path, old)| {
-            let new = new.remove(&path).unwrap_or_else(|| unmentioned(&covered_by_new, &path));
+            let new = new
+                .remove(&path)
+                .unwrap_or_else(|| unmentioned(&covered_by_new, &path));
             (path, Pair { old, new })
         };
         old.into_iter().map(pair).collect()
@@ -71,7 +99,10 @@ fn pairs_of(
         };
         old.into_iter().map(pair).collect::<Result<_>>()?
     };
-    match names.iter().find(|name| !pairs.keys().any(|path| name.contains(path))) {
+    match names
+        .iter()
+        .find(|name| !pairs.keys().any(|path| name.contains(path)))
+    {
         Some(name) => Err(not_in_snapshot(&from.snapshot, name)),
         None => Ok((pairs, skipped)),
     }
@@ -97,7 +128,9 @@ pub(crate) fn compare_snapshot(
     let mut identical = 0;
     let mut spent = Duration::ZERO;
     for (done, (path, mut pair)) in pairs.into_iter().enumerate() {
-        history.events.progress(Phase::Comparing, done, Some(total), || Some(path.clone()));
+        history
+            .events
+            .progress(Phase::Comparing, done, Some(total), || Some(path.clone()));
         let status = pair.status(&mut contents);
         if status == Status::Identical {
             identical += 1;
@@ -113,12 +146,22 @@ pub(crate) fn compare_snapshot(
             let change = pair.change(path, &from, reading.status, reading.lines, &guard);
             if let Some((style, take)) = &mut patches {
                 let patch = pair.patch(&change.name, &reading, *style);
-                let is_secret =
-                    *style == PatchStyle::ForAgent && reading.gives_secret_away(&change.name, patch.as_deref());
-                take(FilePatch { patch: patch.filter(|_| !is_secret), is_secret, change: change.clone() });
+                let is_secret = *style == PatchStyle::ForAgent
+                    && reading.gives_secret_away(&change.name, patch.as_deref());
+                take(FilePatch {
+                    patch: patch.filter(|_| !is_secret),
+                    is_secret,
+                    change: change.clone(),
+                });
             }
             entries.push(change);
         }
     }
-    Ok(Comparison { snapshot: from.snapshot.clone(), whole_tree, entries, identical, skipped })
+    Ok(Comparison {
+        snapshot: from.snapshot.clone(),
+        whole_tree,
+        entries,
+        identical,
+        skipped,
+    })
 }

@@ -9,7 +9,9 @@ use super::{History, WriteGuard};
 use crate::disk::{Kind, OnDisk, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
-use crate::model::{AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored};
+use crate::model::{
+    AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored,
+};
 use crate::sources::{self, Reader, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
 
@@ -38,8 +40,16 @@ pub(crate) struct ContentRef {
 
 #[derive(Debug, Clone)]
 enum Place {
-    Store { store: Store, key: EntryKey, stored: Stored },
-    Disk { project: AbsPath, path: AbsPath, modified: std::time::SystemTime },
+    Store {
+        store: Store,
+        key: EntryKey,
+        stored: Stored,
+    },
+    Disk {
+        project: AbsPath,
+        path: AbsPath,
+        modified: std::time::SystemTime,
+    },
     Memory(Arc<[u8]>),
     Scratch(Arc<TempDatabase>),
 }
@@ -63,7 +73,11 @@ impl Side {
     }
 
     pub fn copy(&self) -> Option<&ContentRef> {
-        if let Self::Present(copy) = self { Some(copy) } else { None }
+        if let Self::Present(copy) = self {
+            Some(copy)
+        } else {
+            None
+        }
     }
 
     pub fn presence(&self) -> Presence {
@@ -93,23 +107,47 @@ impl Side {
 
     /// Returns what `read` gave. If it failed, this side becomes unavailable, with the reason.
     pub fn unless_failed<T>(&mut self, read: Result<T, String>) -> Option<T> {
-        read.map_err(|reason| *self = Self::Unavailable { reason, size: self.size() }).ok()
+        read.map_err(|reason| {
+            *self = Self::Unavailable {
+                reason,
+                size: self.size(),
+            }
+        })
+        .ok()
     }
 }
 
 impl ContentRef {
     /// Bytes that a plan has worked out.
     pub fn computed(bytes: Vec<u8>) -> Self {
-        Self { is_link: false, mode: None, size: bytes.len() as u64, place: Place::Memory(bytes.into()) }
+        Self {
+            is_link: false,
+            mode: None,
+            size: bytes.len() as u64,
+            place: Place::Memory(bytes.into()),
+        }
     }
 
     pub fn of_temp_database(image: TempDatabase, mode: Option<u32>) -> Self {
-        Self { is_link: false, mode, size: image.size(), place: Place::Scratch(Arc::new(image)) }
+        Self {
+            is_link: false,
+            mode,
+            size: image.size(),
+            place: Place::Scratch(Arc::new(image)),
+        }
     }
 
     /// Whether this copy equals the file on disk, as far as that is known without reading the copy.
     pub fn is_known_to_be(&self, on_disk: &State) -> bool {
-        let Place::Store { stored: Stored { hash: Some(hash), .. }, .. } = &self.place else { return false };
+        let Place::Store {
+            stored: Stored {
+                hash: Some(hash), ..
+            },
+            ..
+        } = &self.place
+        else {
+            return false;
+        };
         matches!(on_disk, State::File { content, mode }
             if !self.is_link && content.hash == *hash && self.mode.is_none_or(|own| own == *mode))
     }
@@ -120,11 +158,22 @@ impl ContentRef {
 
     /// When the file on disk was last changed; `None` for a copy in a store.
     pub fn modified(&self) -> Option<std::time::SystemTime> {
-        if let Place::Disk { modified, .. } = self.place { Some(modified) } else { None }
+        if let Place::Disk { modified, .. } = self.place {
+            Some(modified)
+        } else {
+            None
+        }
     }
 
     pub fn state(&self, content: Content) -> State {
-        if self.is_link { State::Link { content } } else { State::File { content, mode: self.mode.unwrap_or(0o644) } }
+        if self.is_link {
+            State::Link { content }
+        } else {
+            State::File {
+                content,
+                mode: self.mode.unwrap_or(0o644),
+            }
+        }
     }
 }
 
@@ -140,13 +189,21 @@ pub(crate) struct Contents<'a> {
 
 impl<'a> Contents<'a> {
     pub fn new(history: &'a History, guard: &'a WriteGuard) -> Self {
-        Self { history, guard, readers: HashMap::new(), trees: HashMap::new(), learned: Vec::new() }
+        Self {
+            history,
+            guard,
+            readers: HashMap::new(),
+            trees: HashMap::new(),
+            learned: Vec::new(),
+        }
     }
 
     pub fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
         let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
             let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
-            source.open(store, &self.history.context).map_err(|error| cause(&error))
+            source
+                .open(store, &self.history.context)
+                .map_err(|error| cause(&error))
         });
         reader.as_mut().map_err(|reason| reason.clone())
     }
@@ -156,54 +213,91 @@ impl<'a> Contents<'a> {
             Slot::Occupied(slot) => slot.into_mut(),
             Slot::Vacant(slot) => slot.insert(Tree::open_nearest(project, &self.history.hashes)?),
         };
-        Ok((tree, path.relative_to(tree.path()).ok_or(io::ErrorKind::InvalidFilename)?))
+        Ok((
+            tree,
+            path.relative_to(tree.path())
+                .ok_or(io::ErrorKind::InvalidFilename)?,
+        ))
     }
 
     /// What is at `path` now. A store cannot have us read outside its project by naming a path there.
     pub fn on_disk(&mut self, project: &AbsPath, path: &AbsPath) -> Side {
         if path.relative_to(project).is_none() || self.guard.is_own(path) {
-            return Side::Unknown("it lies outside its project, so it is not compared with the disk".into());
+            return Side::Unknown(
+                "it lies outside its project, so it is not compared with the disk".into(),
+            );
         }
         let side = self.locate(project, path).and_then(|(tree, relative)| {
             Ok(match tree.stat(&relative)? {
                 None => match tree.look(&relative)? {
-                    OnDisk::BehindLink(link) => {
-                        Side::Unknown(format!("the folder {link} is now a link, and links are not followed"))
-                    }
+                    OnDisk::BehindLink(link) => Side::Unknown(format!(
+                        "the folder {link} is now a link, and links are not followed"
+                    )),
                     _ => Side::Absent(None),
                 },
-                Some(stat) if stat.kind == Kind::Folder => Side::Absent(Some("a folder is there now")),
-                Some(stat) if stat.kind == Kind::Special => Side::Absent(Some("a pipe, socket or device is there now")),
+                Some(stat) if stat.kind == Kind::Folder => {
+                    Side::Absent(Some("a folder is there now"))
+                }
+                Some(stat) if stat.kind == Kind::Special => {
+                    Side::Absent(Some("a pipe, socket or device is there now"))
+                }
                 Some(stat) => Side::Present(ContentRef {
                     is_link: stat.kind == Kind::Link,
                     mode: Some(stat.mode).filter(|_| stat.kind == Kind::File),
                     size: stat.size,
-                    place: Place::Disk { project: project.clone(), path: path.clone(), modified: stat.modified },
+                    place: Place::Disk {
+                        project: project.clone(),
+                        path: path.clone(),
+                        modified: stat.modified,
+                    },
                 }),
             })
         });
-        side.unwrap_or_else(|error| Side::Unavailable { reason: unreadable_on_disk(&error), size: None })
+        side.unwrap_or_else(|error| Side::Unavailable {
+            reason: unreadable_on_disk(&error),
+            size: None,
+        })
     }
 
     /// Reads the bytes only if their hash is not known already.
     pub fn content(&mut self, copy: &ContentRef) -> Result<Content, String> {
         match &copy.place {
-            Place::Store { store, stored: stored @ Stored { hash: Some(hash), size, .. }, .. } => {
-                match self.reader(store).and_then(|reader| reader.probe(stored).map_err(|error| cause(&error))) {
-                    Ok(()) => Ok(Content { hash: *hash, size: *size }),
+            Place::Store {
+                store,
+                stored:
+                    stored @ Stored {
+                        hash: Some(hash),
+                        size,
+                        ..
+                    },
+                ..
+            } => {
+                match self
+                    .reader(store)
+                    .and_then(|reader| reader.probe(stored).map_err(|error| cause(&error)))
+                {
+                    Ok(()) => Ok(Content {
+                        hash: *hash,
+                        size: *size,
+                    }),
                     Err(reason) => self.content(&self.original_of(copy).ok_or(reason)?),
                 }
             }
-            Place::Store { .. } | Place::Memory(_) | Place::Scratch(_) => self.read(copy, &mut io::sink()),
-            Place::Disk { project, path, .. } => {
-                found_content(self.locate(project, path).and_then(|(tree, path)| tree.look(&path)))
+            Place::Store { .. } | Place::Memory(_) | Place::Scratch(_) => {
+                self.read(copy, &mut io::sink())
             }
+            Place::Disk { project, path, .. } => found_content(
+                self.locate(project, path)
+                    .and_then(|(tree, path)| tree.look(&path)),
+            ),
         }
     }
 
     /// The same file in the store that the vault copied it from, if that store still has it.
     fn original_of(&self, copy: &ContentRef) -> Option<ContentRef> {
-        let Place::Store { store, key, .. } = &copy.place else { return None };
+        let Place::Store { store, key, .. } = &copy.place else {
+            return None;
+        };
         let original = (*store == vault_store(&self.history.context))
             .then(|| self.history.index.original_entry(*key).ok()?)??;
         Side::stored(store, &original).copy().cloned()
@@ -219,19 +313,28 @@ impl<'a> Contents<'a> {
         }
     }
 
-    fn read_only_this(&mut self, copy: &ContentRef, out: &mut dyn Write) -> Result<Content, String> {
+    fn read_only_this(
+        &mut self,
+        copy: &ContentRef,
+        out: &mut dyn Write,
+    ) -> Result<Content, String> {
         match &copy.place {
-            Place::Disk { project, path, .. } => {
-                found_content(self.locate(project, path).and_then(|(tree, path)| tree.read(&path, out)))
-            }
+            Place::Disk { project, path, .. } => found_content(
+                self.locate(project, path)
+                    .and_then(|(tree, path)| tree.read(&path, out)),
+            ),
             Place::Memory(bytes) => {
                 let mut out = Hashing::new(out);
-                out.write_all(bytes).map(|()| out.content()).map_err(|error| cause(&error))
+                out.write_all(bytes)
+                    .map(|()| out.content())
+                    .map_err(|error| cause(&error))
             }
             Place::Scratch(image) => image.read(out).map_err(|error| cause(&error)),
             Place::Store { store, key, stored } => {
                 let mut out = Hashing::new(out);
-                self.reader(store)?.read(stored, &mut out).map_err(|error| cause(&error))?;
+                self.reader(store)?
+                    .read(stored, &mut out)
+                    .map_err(|error| cause(&error))?;
                 if stored.hash != Some(out.content().hash) {
                     self.learned.push((*key, out.content().hash));
                 }
@@ -256,7 +359,9 @@ impl<'a> Contents<'a> {
 
     /// The bytes of a side that is present and small enough to compare. One that fails becomes unavailable.
     pub fn load(&mut self, side: &mut Side) -> Option<Vec<u8>> {
-        let copy = side.copy().filter(|copy| copy.size <= crate::text::diff::SIZE_LIMIT)?;
+        let copy = side
+            .copy()
+            .filter(|copy| copy.size <= crate::text::diff::SIZE_LIMIT)?;
         let mut bytes = Vec::with_capacity(copy.size as usize);
         let read = self.read(copy, &mut bytes);
         side.unless_failed(read).map(|_| bytes)

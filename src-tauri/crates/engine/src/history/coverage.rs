@@ -43,12 +43,22 @@ enum ToolRules {
 
 impl ToolRules {
     fn pass_over(&self, top: &AbsPath, path: &AbsPath, is_folder: bool) -> bool {
-        let size = || path.to_path().symlink_metadata().map_or(0, |found| found.len());
+        let size = || {
+            path.to_path()
+                .symlink_metadata()
+                .map_or(0, |found| found.len())
+        };
         match self {
             Self::None => false,
-            Self::Git { ignored, context, size_limit } => {
+            Self::Git {
+                ignored,
+                context,
+                size_limit,
+            } => {
                 let mut ignored = ignored.borrow_mut();
-                let rules = ignored.entry(top.clone()).or_insert_with(|| IgnoreRules::on_disk(top, context));
+                let rules = ignored
+                    .entry(top.clone())
+                    .or_insert_with(|| IgnoreRules::on_disk(top, context));
                 // Rules that cannot be read might have matched anything.
                 rules.ignores(path, is_folder).unwrap_or(true)
                     || if is_folder {
@@ -70,25 +80,49 @@ impl<'a> Covered<'a> {
         let (skip, folders, rules) = match &snapshot.coverage {
             Coverage::Files => (None, None, ToolRules::None),
             Coverage::Tree { skip } => (Some(skip.clone()), None, ToolRules::None),
-            Coverage::Repositories { folders, skip, size_limit } => (
+            Coverage::Repositories {
+                folders,
+                skip,
+                size_limit,
+            } => (
                 Some(skip.clone()),
                 Some(folders),
-                ToolRules::Git { ignored: RefCell::default(), context: context.clone(), size_limit: *size_limit },
+                ToolRules::Git {
+                    ignored: RefCell::default(),
+                    context: context.clone(),
+                    size_limit: *size_limit,
+                },
             ),
             Coverage::Checkpoint { folders, left_out } => {
-                let skip = left_out.iter().map(|path| Patterns::exactly(path)).collect();
-                (Some(skip), Some(folders), ToolRules::Checkpoint(Box::new(selection_of(history, project))))
+                let skip = left_out
+                    .iter()
+                    .map(|path| Patterns::exactly(path))
+                    .collect();
+                (
+                    Some(skip),
+                    Some(folders),
+                    ToolRules::Checkpoint(Box::new(selection_of(history, project))),
+                )
             }
         };
         let place = |folder: &String| {
-            RelPath::from_stored(folder).map_or_else(|| project.clone(), |folder| project.join(&folder))
+            RelPath::from_stored(folder)
+                .map_or_else(|| project.clone(), |folder| project.join(&folder))
         };
         let skipped = skip.map(|skip| Patterns::listed(project, &skip));
-        Self { project, skipped, folders: folders.map(|folders| folders.iter().map(place).collect()), rules, guard }
+        Self {
+            project,
+            skipped,
+            folders: folders.map(|folders| folders.iter().map(place).collect()),
+            rules,
+            guard,
+        }
     }
 
     fn is_not_looked_at(&self, path: &AbsPath, is_folder: bool) -> bool {
-        let Some(folders) = &self.folders else { return false };
+        let Some(folders) = &self.folders else {
+            return false;
+        };
         let is_on_the_way = is_folder && folders.iter().any(|folder| path.contains(folder));
         let top = folders.iter().filter(|folder| folder.contains(path)).max();
         !is_on_the_way && top.is_none_or(|top| self.rules.pass_over(top, path, is_folder))
@@ -102,18 +136,31 @@ impl<'a> Covered<'a> {
     /// are of no use in the project, so they count only when they are asked for by name.
     pub fn store_around(&self, path: &AbsPath, names: &[AbsPath]) -> Option<AbsPath> {
         // Every store's folder name starts with a dot, so most paths can skip the walk below.
-        let inside = path.as_str().strip_prefix(self.project.as_str()).unwrap_or(path.as_str());
-        if !inside.contains("/.") && !inside.contains("\\.") && !discover::is_store(path.as_str().as_ref()) {
+        let inside = path
+            .as_str()
+            .strip_prefix(self.project.as_str())
+            .unwrap_or(path.as_str());
+        if !inside.contains("/.")
+            && !inside.contains("\\.")
+            && !discover::is_store(path.as_str().as_ref())
+        {
             return None;
         }
-        let folders = path.ancestors().take_while(|folder| self.is_whole_tree() && folder != self.project);
-        let store = folders.filter(|folder| discover::is_store(folder.as_str().as_ref())).last()?;
+        let folders = path
+            .ancestors()
+            .take_while(|folder| self.is_whole_tree() && folder != self.project);
+        let store = folders
+            .filter(|folder| discover::is_store(folder.as_str().as_ref()))
+            .last()?;
         (!names.iter().any(|name| store.contains(name))).then_some(store)
     }
 
     fn passes_over(&self, path: &AbsPath, is_folder: bool) -> bool {
         self.guard.refusal_of_name(path).is_some()
-            || self.skipped.as_ref().is_some_and(|skipped| skipped.verdict(path, is_folder) == Some(true))
+            || self
+                .skipped
+                .as_ref()
+                .is_some_and(|skipped| skipped.verdict(path, is_folder) == Some(true))
             || self.is_not_looked_at(path, is_folder)
     }
 
@@ -137,7 +184,9 @@ impl<'a> Covered<'a> {
         names: &[AbsPath],
         is_known: impl Fn(&AbsPath) -> bool,
     ) -> (Vec<(AbsPath, Kind)>, Vec<Remark>) {
-        let Ok(tree) = Tree::open(self.project) else { return Default::default() };
+        let Ok(tree) = Tree::open(self.project) else {
+            return Default::default();
+        };
         let mut found = Vec::new();
         let unlisted = tree.walk(None, |path, kind| {
             let path = self.project.join(path);

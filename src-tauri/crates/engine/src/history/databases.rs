@@ -40,17 +40,29 @@ pub(crate) struct StoredDatabase {
 }
 
 /// Whether a path with history is the `-wal`, `-shm` or `-journal` of a database with history.
-pub(super) fn is_stored_companion(history: &History, path: &AbsPath, contents: &mut Contents<'_>) -> Result<bool> {
-    let Some(database) = sqlite::database_named_by(path) else { return Ok(false) };
+pub(super) fn is_stored_companion(
+    history: &History,
+    path: &AbsPath,
+    contents: &mut Contents<'_>,
+) -> Result<bool> {
+    let Some(database) = sqlite::database_named_by(path) else {
+        return Ok(false);
+    };
     let holders = history.index.holders(&database)?;
-    let mut copies = holders.iter().filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
+    let mut copies = holders
+        .iter()
+        .filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
     // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
     let is_log = !path.as_str().ends_with("-journal");
     Ok(sqlite::is_companion(path) || copies.any(|copy| is_log || contents.is_database(&copy)))
 }
 
 /// The database on disk as a checkpoint would save it, if SQLite can read it and it is small enough to compare.
-pub(crate) fn database_with_its_log(history: &History, path: &AbsPath, mode: Option<u32>) -> Option<ContentRef> {
+pub(crate) fn database_with_its_log(
+    history: &History,
+    path: &AbsPath,
+    mode: Option<u32>,
+) -> Option<ContentRef> {
     let image = sqlite::consistent_copy(path, LARGEST_COMPARED, &history.context.cache_dir).ok()?;
     Some(ContentRef::of_temp_database(image, mode))
 }
@@ -64,15 +76,20 @@ pub(crate) fn flaw_in_database(
     contents: &mut Contents<'_>,
 ) -> Result<Option<Flaw>> {
     let log = format!("{}-wal", path.shown_from(&snapshot.snapshot.project));
-    let is_log_left_out =
-        matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
-    let Ok(image) = lay_out(history, snapshot, path, copy, contents)? else { return Ok(None) };
-    Ok(match WorkingCopy::open(image).and_then(|database| database.verify_with_indexes()) {
-        Err(TableError::Sql(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
-            Some(Flaw::Corrupt)
-        }
-        _ => is_log_left_out.then_some(Flaw::LacksLog),
-    })
+    let is_log_left_out = matches!(&snapshot.coverage, Coverage::Checkpoint { left_out, .. } if left_out.contains(&log));
+    let Ok(image) = lay_out(history, snapshot, path, copy, contents)? else {
+        return Ok(None);
+    };
+    Ok(
+        match WorkingCopy::open(image).and_then(|database| database.verify_with_indexes()) {
+            Err(TableError::Sql(error))
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) =>
+            {
+                Some(Flaw::Corrupt)
+            }
+            _ => is_log_left_out.then_some(Flaw::LacksLog),
+        },
+    )
 }
 
 /// The databases that were captured as such, each with the snapshot whose store can give its rows.
@@ -81,11 +98,22 @@ pub(crate) fn captures_in(
     snapshot: &IndexedSnapshot,
     contents: &mut Contents<'_>,
 ) -> Result<Vec<(AbsPath, IndexedSnapshot, Capture)>> {
-    let holder = history.index.original_of(snapshot)?.unwrap_or_else(|| snapshot.clone());
+    let holder = history
+        .index
+        .original_of(snapshot)?
+        .unwrap_or_else(|| snapshot.clone());
     // A store that cannot be read says so when its files are asked for.
-    let captures = contents.reader(&holder.store).ok().and_then(|reader| reader.captures(&holder.key).ok());
-    let place = |capture: &Capture| AbsPath::new(&snapshot.snapshot.project.to_path().join(&capture.path));
-    Ok(captures.into_iter().flatten().map(|capture| (place(&capture), holder.clone(), capture)).collect())
+    let captures = contents
+        .reader(&holder.store)
+        .ok()
+        .and_then(|reader| reader.captures(&holder.key).ok());
+    let place =
+        |capture: &Capture| AbsPath::new(&snapshot.snapshot.project.to_path().join(&capture.path));
+    Ok(captures
+        .into_iter()
+        .flatten()
+        .map(|capture| (place(&capture), holder.clone(), capture))
+        .collect())
 }
 
 /// Opens a snapshot's copy of a database. If a capture lacks a table's definition, it is taken from `live`.
@@ -97,20 +125,31 @@ pub(crate) fn stored_database(
     contents: &mut Contents<'_>,
 ) -> Result<StoredDatabase> {
     ensure_available(&snapshot.snapshot)?;
-    let capture = captures_in(history, snapshot, contents)?.into_iter().find(|(place, ..)| place == path);
-    let named: Vec<String> =
-        capture.iter().flat_map(|(.., capture)| &capture.tables).map(|table| table.name.clone()).collect();
-    let side = history.index.entry(snapshot, path)?.map(|entry| Side::stored(&snapshot.store, &entry));
+    let capture = captures_in(history, snapshot, contents)?
+        .into_iter()
+        .find(|(place, ..)| place == path);
+    let named: Vec<String> = capture
+        .iter()
+        .flat_map(|(.., capture)| &capture.tables)
+        .map(|table| table.name.clone())
+        .collect();
+    let side = history
+        .index
+        .entry(snapshot, path)?
+        .map(|entry| Side::stored(&snapshot.store, &entry));
     let from_file = match &side {
-        Some(Side::Present(copy)) => extract(history, snapshot, path, copy, contents)?.map(|database| (database, copy)),
+        Some(Side::Present(copy)) => {
+            extract(history, snapshot, path, copy, contents)?.map(|database| (database, copy))
+        }
         Some(side) => Err(side.reason().unwrap_or("it did not exist then").to_owned()),
         None if capture.is_some() => Err("only its rows were captured".into()),
         None => return Err(not_in_snapshot(&snapshot.snapshot, path)),
     };
     match (from_file, capture) {
         (Ok((database, copy)), _) => {
-            let is_whole =
-                database.table_names().all(|name| named.iter().any(|named| named.eq_ignore_ascii_case(name)));
+            let is_whole = database
+                .table_names()
+                .all(|name| named.iter().any(|named| named.eq_ignore_ascii_case(name)));
             let captured = if is_whole { Vec::new() } else { named };
             Ok(StoredDatabase {
                 database,
@@ -121,7 +160,8 @@ pub(crate) fn stored_database(
             })
         }
         (Err(why), Some((_, holder, capture))) if capture.has_rows => {
-            assemble(history, &holder, &capture, &why, live, contents).map_err(|fault| fault.at(path))
+            assemble(history, &holder, &capture, &why, live, contents)
+                .map_err(|fault| fault.at(path))
         }
         (Err(why), _) => {
             let id = &snapshot.snapshot.id;
@@ -165,7 +205,9 @@ fn lay_out(
         out.flush().map_err(unwritable)?;
     }
     if copy.is_link || image.part_ends_with("-journal", &JOURNAL_MAGIC) {
-        return Ok(Err("it is a link, or was in the middle of a write to several databases".into()));
+        return Ok(Err(
+            "it is a link, or was in the middle of a write to several databases".into(),
+        ));
     }
     Ok(Ok(image))
 }
@@ -199,9 +241,12 @@ fn assemble(
     live: Option<&WorkingCopy>,
     contents: &mut Contents<'_>,
 ) -> Result<StoredDatabase, TableError> {
-    let reader = contents.reader(&holder.store).map_err(TableError::Refused)?;
+    let reader = contents
+        .reader(&holder.store)
+        .map_err(TableError::Refused)?;
     let mut rows = FromRows::new(
-        TempDatabase::new(&history.context.cache_dir).map_err(|error| TableError::Refused(error.message))?,
+        TempDatabase::new(&history.context.cache_dir)
+            .map_err(|error| TableError::Refused(error.message))?,
     )?;
     let mut warnings = vec![format!(
         "it comes from captured rows, as its file cannot be used ({why}). Text may end at its first NUL, infinity may be \
@@ -210,30 +255,42 @@ fn assemble(
     let mut captured = Vec::new();
     let mut skipped = Vec::new();
     let is_virtual = |ddl: &Option<String>| ddl.as_deref().is_some_and(FromRows::is_virtual);
-    let virtuals: Vec<String> =
-        capture.tables.iter().filter(|table| is_virtual(&table.ddl)).map(|table| format!("{}_", table.name)).collect();
+    let virtuals: Vec<String> = capture
+        .tables
+        .iter()
+        .filter(|table| is_virtual(&table.ddl))
+        .map(|table| format!("{}_", table.name))
+        .collect();
     let is_internal = |name: &str| {
-        let mut suffixes = virtuals.iter().filter_map(|prefix| name.strip_prefix(prefix));
+        let mut suffixes = virtuals
+            .iter()
+            .filter_map(|prefix| name.strip_prefix(prefix));
         suffixes.any(|suffix| {
             "data idx content docsize config segments segdir stat node rowid parent"
                 .split(' ')
                 .any(|known| known == suffix)
         })
     };
-    for table in capture.tables.iter().filter(|table| !is_internal(&table.name)) {
+    for table in capture
+        .tables
+        .iter()
+        .filter(|table| !is_internal(&table.name))
+    {
         let name = &table.name;
         let begun = match table.ddl.as_deref().or_else(|| live?.ddl_of(name)) {
             Some(ddl) if !FromRows::is_virtual(ddl) => rows.begin_table(name, ddl),
-            Some(_) => {
-                Err(TableError::Refused(format!("{name} is a virtual table, whose rows were not captured whole")))
-            }
-            None => Err(TableError::Refused(format!("{name} is gone, and its definition was not captured"))),
+            Some(_) => Err(TableError::Refused(format!(
+                "{name} is a virtual table, whose rows were not captured whole"
+            ))),
+            None => Err(TableError::Refused(format!(
+                "{name} is gone, and its definition was not captured"
+            ))),
         };
         match begun {
             Ok(true) => {}
-            Ok(false) => {
-                warnings.push(format!("{name} has no key, so only its last row was captured, and none is removed"))
-            }
+            Ok(false) => warnings.push(format!(
+                "{name} has no key, so only its last row was captured, and none is removed"
+            )),
             Err(TableError::Refused(reason)) => {
                 skipped.push(reason);
                 continue;
@@ -246,12 +303,23 @@ fn assemble(
             outcome = rows.add(row).map(|is_added| lost += usize::from(!is_added));
             outcome.is_ok()
         });
-        read.map_err(|error| TableError::Refused(cause(&error))).and(outcome)?;
-        skipped
-            .extend((lost > 0).then(|| format!("{} of {name} cannot be read from the capture", count_of(lost, "row"))));
+        read.map_err(|error| TableError::Refused(cause(&error)))
+            .and(outcome)?;
+        skipped.extend((lost > 0).then(|| {
+            format!(
+                "{} of {name} cannot be read from the capture",
+                count_of(lost, "row")
+            )
+        }));
         captured.push(name.clone());
     }
-    Ok(StoredDatabase { database: rows.finish()?, captured, file: None, warnings, skipped })
+    Ok(StoredDatabase {
+        database: rows.finish()?,
+        captured,
+        file: None,
+        warnings,
+        skipped,
+    })
 }
 
 /// A copy of the database on disk. `None` if there is no file.
@@ -262,9 +330,11 @@ pub(crate) fn live_database(
     contents: &mut Contents<'_>,
 ) -> Result<Option<WorkingCopy>> {
     match contents.on_disk(base, path) {
-        Side::Present(_) => WorkingCopy::open(TempDatabase::of_live(path, &history.context.cache_dir)?)
-            .map(Some)
-            .map_err(|fault| fault.at(path)),
+        Side::Present(_) => {
+            WorkingCopy::open(TempDatabase::of_live(path, &history.context.cache_dir)?)
+                .map(Some)
+                .map_err(|fault| fault.at(path))
+        }
         Side::Absent(None) => Ok(None),
         side => {
             let message = format!(
@@ -277,7 +347,8 @@ pub(crate) fn live_database(
 }
 
 pub(crate) fn empty_database(history: &History, path: &AbsPath) -> Result<WorkingCopy> {
-    WorkingCopy::open(TempDatabase::new(&history.context.cache_dir)?).map_err(|fault| fault.at(path))
+    WorkingCopy::open(TempDatabase::new(&history.context.cache_dir)?)
+        .map_err(|fault| fault.at(path))
 }
 
 /// Compares two versions of a database by table and row. If `new` is `None`, the new side is the disk.
@@ -292,20 +363,39 @@ pub(crate) fn compare_tables(
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let new = match new {
-        Some(name) => {
-            Some(stored_database(history, &history.index.resolve(name)?, path, None, &mut contents)?.database)
-        }
+        Some(name) => Some(
+            stored_database(
+                history,
+                &history.index.resolve(name)?,
+                path,
+                None,
+                &mut contents,
+            )?
+            .database,
+        ),
         None => live_database(history, &snapshot.base_of(path), path, &mut contents)?,
     };
     let mut old = stored_database(history, &snapshot, path, new.as_ref(), &mut contents)?;
     let mut new = new.map_or_else(|| empty_database(history, path), Ok)?;
     ensure_tables(path, &page.tables, [&old.database, &new])?;
-    let mut diff = tables::compare(path, &mut old.database, &mut new, page).map_err(|fault| fault.at(path))?;
+    let mut diff =
+        tables::compare(path, &mut old.database, &mut new, page).map_err(|fault| fault.at(path))?;
     let sentence = |text: &String| {
-        format!("{}.", if let Some(rest) = text.strip_prefix("it ") { format!("It {rest}") } else { text.clone() })
+        format!(
+            "{}.",
+            if let Some(rest) = text.strip_prefix("it ") {
+                format!("It {rest}")
+            } else {
+                text.clone()
+            }
+        )
     };
-    diff.notes.extend(old.warnings.iter().chain(&old.skipped).map(sentence));
-    Ok(DatabaseDiff { captured: old.captured, ..diff })
+    diff.notes
+        .extend(old.warnings.iter().chain(&old.skipped).map(sentence));
+    Ok(DatabaseDiff {
+        captured: old.captured,
+        ..diff
+    })
 }
 
 /// Fails unless one of the databases has each table.
@@ -314,7 +404,12 @@ pub(crate) fn ensure_tables<const SIDES: usize>(
     names: &[String],
     sides: [&WorkingCopy; SIDES],
 ) -> Result<()> {
-    let Some(name) = names.iter().find(|name| !sides.iter().any(|side| side.has(name))) else { return Ok(()) };
+    let Some(name) = names
+        .iter()
+        .find(|name| !sides.iter().any(|side| side.has(name)))
+    else {
+        return Ok(());
+    };
     let known = Vec::from_iter(sides.iter().take(1).flat_map(|side| side.table_names())).join(", ");
     Err(Error::at(
         Code::NotFound,

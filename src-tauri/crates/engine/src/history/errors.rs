@@ -4,8 +4,13 @@ use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Snapshot};
 
 pub(crate) fn ensure_available(snapshot: &Snapshot) -> Result<()> {
-    let Some(reason) = &snapshot.unavailable else { return Ok(()) };
-    let message = format!("Snapshot {} is unavailable: {reason}. Another store may have the same files.", snapshot.id);
+    let Some(reason) = &snapshot.unavailable else {
+        return Ok(());
+    };
+    let message = format!(
+        "Snapshot {} is unavailable: {reason}. Another store may have the same files.",
+        snapshot.id
+    );
     Err(Error::new(Code::Unavailable, message))
 }
 

@@ -48,10 +48,17 @@ pub(super) struct Gap {
 
 impl Gap {
     pub fn around(path: &AbsPath) -> Self {
-        let top = path.ancestors().find(|part| part.parent().is_none_or(|folder| folder.to_path().is_dir()));
+        let top = path
+            .ancestors()
+            .find(|part| part.parent().is_none_or(|folder| folder.to_path().is_dir()));
         let top = top.unwrap_or_else(|| path.clone());
-        let latest = top.parent().and_then(|folder| modified(&folder.to_path().metadata().ok()?));
-        Self { top, latest: latest.unwrap_or_default() }
+        let latest = top
+            .parent()
+            .and_then(|folder| modified(&folder.to_path().metadata().ok()?));
+        Self {
+            top,
+            latest: latest.unwrap_or_default(),
+        }
     }
 }
 
@@ -61,25 +68,59 @@ pub(super) fn modified(metadata: &std::fs::Metadata) -> Option<Timestamp> {
 
 /// The files that have history: deleted files first, then newest first. With `only_deleted`, the filter's times apply to
 /// when each file may have been deleted.
-pub(crate) fn list_files(history: &History, filter: &Filter, only_deleted: bool) -> Result<Vec<FileSummary>> {
+pub(crate) fn list_files(
+    history: &History,
+    filter: &Filter,
+    only_deleted: bool,
+) -> Result<Vec<FileSummary>> {
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let mut files = Vec::new();
     let gone_since = filter.since.filter(|_| only_deleted);
-    for file in history.index.files(&Filter { since: filter.since.filter(|_| !only_deleted), ..filter.clone() })? {
-        let is_missing = file.path.to_path().symlink_metadata().map_or(true, |metadata| metadata.is_dir());
+    for file in history.index.files(&Filter {
+        since: filter.since.filter(|_| !only_deleted),
+        ..filter.clone()
+    })? {
+        let is_missing = file
+            .path
+            .to_path()
+            .symlink_metadata()
+            .map_or(true, |metadata| metadata.is_dir());
         let deleted = is_missing
-            && gone_since.is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
+            && gone_since
+                .is_none_or(|since| since <= file.time.max(Gap::around(&file.path).latest))
             && is_users_file(history, &file, &guard, &mut contents)?
             && matches!(contents.on_disk(&file.base, &file.path), Side::Absent(_));
-        let is_named = filter.paths.as_ref().is_some_and(|paths| paths.contains(&file.path));
+        let is_named = filter
+            .paths
+            .as_ref()
+            .is_some_and(|paths| paths.contains(&file.path));
         if deleted || (!only_deleted && (is_named || !discover::is_in_store(&file.path))) {
-            let IndexedFile { path, project, snapshot, store, time, size, .. } = file;
+            let IndexedFile {
+                path,
+                project,
+                snapshot,
+                store,
+                time,
+                size,
+                ..
+            } = file;
             let name = path.shown_from(&project);
-            files.push(FileSummary { path, name, project, snapshot, store, time, size, deleted });
+            files.push(FileSummary {
+                path,
+                name,
+                project,
+                snapshot,
+                store,
+                time,
+                size,
+                deleted,
+            });
         }
     }
-    files.sort_by(|a, b| (!a.deleted, Reverse(a.time), &a.path).cmp(&(!b.deleted, Reverse(b.time), &b.path)));
+    files.sort_by(|a, b| {
+        (!a.deleted, Reverse(a.time), &a.path).cmp(&(!b.deleted, Reverse(b.time), &b.path))
+    });
     Ok(files)
 }
 
@@ -91,5 +132,6 @@ pub(super) fn is_users_file(
     guard: &WriteGuard,
     contents: &mut Contents<'_>,
 ) -> Result<bool> {
-    Ok(!is_stored_companion(history, &file.path, contents)? && guard.refusal_in_place(&file.base, &file.path).is_none())
+    Ok(!is_stored_companion(history, &file.path, contents)?
+        && guard.refusal_in_place(&file.base, &file.path).is_none())
 }

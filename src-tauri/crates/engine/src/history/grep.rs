@@ -77,13 +77,17 @@ pub(crate) fn search_versions(
     take: &mut dyn FnMut(Vec<Match>),
 ) -> Result<GrepReport> {
     if text.is_empty() {
-        return Err(Error::new(Code::Usage, "The text to look for is empty. Give some."));
+        return Err(Error::new(
+            Code::Usage,
+            "The text to look for is empty. Give some.",
+        ));
     }
     let guard = WriteGuard::load(history)?;
     let mut files = history.index.files(filter)?;
     let text = text.replace("\r\n", "\n");
     files.retain(|file| {
-        !discover::is_in_store(&file.path) || filter.paths.iter().flatten().any(|path| *path == file.path)
+        !discover::is_in_store(&file.path)
+            || filter.paths.iter().flatten().any(|path| *path == file.path)
     });
     files.sort_by(|a, b| (b.time, &a.path).cmp(&(a.time, &b.path)));
     let contents = Contents::new(history, &guard);
@@ -98,30 +102,50 @@ pub(crate) fn search_versions(
         read: 0,
     };
     for file in &files {
-        history.events.progress(Phase::Comparing, report.files, Some(files.len()), || Some(file.path.clone()));
+        history
+            .events
+            .progress(Phase::Comparing, report.files, Some(files.len()), || {
+                Some(file.path.clone())
+            });
         let (matches, unreadable) = grep_file(history, &mut grep, file)?;
         if !go_on() {
             report.cancelled = true;
             break;
         }
         report.files += 1;
-        report.skipped.extend(unreadable.map(|reason| Remark::new(file.path.clone(), Reason::Unavailable(reason))));
+        report.skipped.extend(
+            unreadable.map(|reason| Remark::new(file.path.clone(), Reason::Unavailable(reason))),
+        );
         if !matches.is_empty() {
             take(matches);
         }
     }
-    Ok(GrepReport { read: grep.read, ..report })
+    Ok(GrepReport {
+        read: grep.read,
+        ..report
+    })
 }
 
-fn grep_file(history: &History, grep: &mut Grep<'_>, file: &IndexedFile) -> Result<(Vec<Match>, Option<String>)> {
+fn grep_file(
+    history: &History,
+    grep: &mut Grep<'_>,
+    file: &IndexedFile,
+) -> Result<(Vec<Match>, Option<String>)> {
     let path = &file.path;
     let mut matches = Vec::<Match>::new();
     let mut seen = Vec::new();
     let mut unreadable = None;
-    for (holder, indexed, _) in history.index.holders(path)?.into_iter().take_while(|_| (grep.go_on)()) {
+    for (holder, indexed, _) in history
+        .index
+        .holders(path)?
+        .into_iter()
+        .take_while(|_| (grep.go_on)())
+    {
         let side = Side::stored(&holder.store, &indexed);
         let searched = match (&indexed.entry.held, side.copy()) {
-            (EntryState::Present(stored), Some(copy)) => grep.stored(&holder.store.path, stored, copy),
+            (EntryState::Present(stored), Some(copy)) => {
+                grep.stored(&holder.store.path, stored, copy)
+            }
             (EntryState::Unavailable { reason, .. }, _) => Err(reason.clone()),
             _ => continue,
         };
@@ -151,29 +175,54 @@ fn grep_file(history: &History, grep: &mut Grep<'_>, file: &IndexedFile) -> Resu
             Err(reason) => unreadable = Some(format!("a version is unavailable: {reason}")),
         }
     }
-    let Some(newest) = matches.first().map(|newest| newest.time) else { return Ok((matches, unreadable)) };
+    let Some(newest) = matches.first().map(|newest| newest.time) else {
+        return Ok((matches, unreadable));
+    };
     let disk = grep.contents.on_disk(&file.base, path);
     if disk.copy().is_some_and(|copy| grep.on_disk(copy)) {
         matches.iter_mut().for_each(|found| found.on_disk = true);
     } else {
-        let later = later_than(history, std::slice::from_ref(path), newest, &WriteGuard::load(history)?)?.remove(path);
-        let mut without = later.into_iter().flatten().filter(|later| !matches!(later.side, Side::Unavailable { .. }));
-        let written = disk.copy().and_then(|copy| copy.modified()?.try_into().ok()).filter(|written| *written > newest);
-        let times = [without.find(|later| later.snapshot_time > newest).map(|later| later.time), written];
+        let later = later_than(
+            history,
+            std::slice::from_ref(path),
+            newest,
+            &WriteGuard::load(history)?,
+        )?
+        .remove(path);
+        let mut without = later
+            .into_iter()
+            .flatten()
+            .filter(|later| !matches!(later.side, Side::Unavailable { .. }));
+        let written = disk
+            .copy()
+            .and_then(|copy| copy.modified()?.try_into().ok())
+            .filter(|written| *written > newest);
+        let times = [
+            without
+                .find(|later| later.snapshot_time > newest)
+                .map(|later| later.time),
+            written,
+        ];
         matches[0].gone_by = times.into_iter().flatten().min();
     }
     Ok((matches, unreadable))
 }
 
 impl Grep<'_> {
-    fn stored(&mut self, store: &AbsPath, stored: &Stored, copy: &ContentRef) -> Result<(Hash, Option<Hit>), String> {
+    fn stored(
+        &mut self,
+        store: &AbsPath,
+        stored: &Stored,
+        copy: &ContentRef,
+    ) -> Result<(Hash, Option<Hit>), String> {
         let key = (store.clone(), stored.locator.clone());
         let hash = stored.hash.or_else(|| self.by_locator.get(&key).copied());
         if let Some((hash, hit)) = hash.and_then(|hash| Some((hash, self.by_hash.get(&hash)?))) {
             return Ok((hash, hit.clone()));
         }
         let (hash, hit) = self.search(copy)?;
-        self.by_locator.extend(stored.hash.is_none().then_some((key, hash)));
+        self.by_locator
+            .extend(stored.hash.is_none().then_some((key, hash)));
         self.read += 1;
         Ok((hash, hit))
     }
@@ -185,7 +234,10 @@ impl Grep<'_> {
     fn search(&mut self, copy: &ContentRef) -> Result<(Hash, Option<Hit>), String> {
         let mut stream = Stream::new(self.text, self.ignores_case, self.go_on);
         let (hash, hit) = if copy.size > SIZE_LIMIT {
-            (self.contents.read(copy, &mut stream)?.hash, stream.is_found.then_some(None))
+            (
+                self.contents.read(copy, &mut stream)?.hash,
+                stream.is_found.then_some(None),
+            )
         } else {
             let mut bytes = Vec::with_capacity(copy.size as usize);
             let hash = self.contents.read(copy, &mut bytes)?.hash;
@@ -212,7 +264,10 @@ impl Grep<'_> {
         let line = text.split('\n').nth(number)?;
         let passed = column.saturating_sub(LETTERS_BEFORE);
         let excerpt: String = line.chars().skip(passed).take(LONGEST_EXCERPT).collect();
-        Some((number + 1, format!("{}{}", if passed > 0 { "…" } else { "" }, excerpt.trim())))
+        Some((
+            number + 1,
+            format!("{}{}", if passed > 0 { "…" } else { "" }, excerpt.trim()),
+        ))
     }
 }
 
@@ -229,10 +284,26 @@ struct Stream<'a> {
 impl<'a> Stream<'a> {
     fn new(text: &str, ignores_case: bool, go_on: &'a dyn Fn() -> bool) -> Self {
         let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-        let spellings = [text.as_bytes().to_vec(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
-        let finder =
-            |bytes: Vec<u8>| Finder::new(&if ignores_case { bytes.to_ascii_lowercase() } else { bytes }).into_owned();
-        Self { finders: spellings.map(finder).into(), ignores_case, window: Vec::new(), is_found: false, go_on }
+        let spellings = [
+            text.as_bytes().to_vec(),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
+        ];
+        let finder = |bytes: Vec<u8>| {
+            Finder::new(&if ignores_case {
+                bytes.to_ascii_lowercase()
+            } else {
+                bytes
+            })
+            .into_owned()
+        };
+        Self {
+            finders: spellings.map(finder).into(),
+            ignores_case,
+            window: Vec::new(),
+            is_found: false,
+            go_on,
+        }
     }
 }
 
@@ -241,13 +312,22 @@ impl Write for Stream<'_> {
         if !(self.go_on)() {
             return Err(io::Error::other("the search was cancelled"));
         } else if !self.is_found {
-            let overlap = self.finders.iter().map(|finder| finder.needle().len()).max().unwrap_or(0);
-            self.window.drain(..self.window.len().saturating_sub(overlap));
+            let overlap = self
+                .finders
+                .iter()
+                .map(|finder| finder.needle().len())
+                .max()
+                .unwrap_or(0);
+            self.window
+                .drain(..self.window.len().saturating_sub(overlap));
             self.window.extend_from_slice(bytes);
             if self.ignores_case {
                 self.window.make_ascii_lowercase();
             }
-            self.is_found = self.finders.iter().any(|finder| finder.find(&self.window).is_some());
+            self.is_found = self
+                .finders
+                .iter()
+                .any(|finder| finder.find(&self.window).is_some());
         }
         Ok(bytes.len())
     }

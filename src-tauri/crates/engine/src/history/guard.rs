@@ -39,7 +39,10 @@ pub(crate) struct WriteGuard {
 /// The Windows device names that git's rules allow, and that cap-std will not open.
 fn is_rare_device(folded_name: &str) -> bool {
     let stem = folded_name.split('.').next().unwrap_or_default().trim_end();
-    matches!(stem.split_at_checked(3), Some(("com" | "lpt", "0" | "¹" | "²" | "³")))
+    matches!(
+        stem.split_at_checked(3),
+        Some(("com" | "lpt", "0" | "¹" | "²" | "³"))
+    )
 }
 
 impl WriteGuard {
@@ -47,8 +50,14 @@ impl WriteGuard {
         let mut stores = history.index.stores()?;
         // The source of a store that lies in a project knows better which parts of that folder are the store's.
         stores.retain(|store| store.trusted || discover::store_named(&store.path).is_none());
-        let stores = stores.iter().map(|store| fold(store.path.as_str())).collect();
-        Ok(Self { stores, ..Self::without_index(&history.context) })
+        let stores = stores
+            .iter()
+            .map(|store| fold(store.path.as_str()))
+            .collect();
+        Ok(Self {
+            stores,
+            ..Self::without_index(&history.context)
+        })
     }
 
     /// Saving must not depend on the index. If that cannot be read, only stores that are known by name are guarded.
@@ -68,12 +77,15 @@ impl WriteGuard {
     pub fn is_own(&self, path: &AbsPath) -> bool {
         let path = fold(path.as_str());
         let is_within = |rest: &str| rest.is_empty() || rest.starts_with('/');
-        self.own.iter().any(|folder| path.strip_prefix(folder).is_some_and(is_within))
+        self.own
+            .iter()
+            .any(|folder| path.strip_prefix(folder).is_some_and(is_within))
     }
 
     /// Why `path` must not be written.
     pub fn refusal(&self, path: &AbsPath) -> Option<Reason> {
-        path.ancestors().find_map(|part| self.refusal_of_name(&part))
+        path.ancestors()
+            .find_map(|part| self.refusal_of_name(&part))
     }
 
     /// Like [`Self::refusal`], for a path whose folders have been checked already.
@@ -95,7 +107,11 @@ impl WriteGuard {
         let folded = fold(path.as_str());
         // The name as Windows and macOS would read it. That counts on every system, since their disks can be mounted anywhere.
         let read_as = fold(name.trim_end_matches(['.', ' ']));
-        let read_whole = if read_as == name { Cow::from(written) } else { written.with_file_name(&read_as).into() };
+        let read_whole = if read_as == name {
+            Cow::from(written)
+        } else {
+            written.with_file_name(&read_as).into()
+        };
         if self.own.contains(&folded)
             || self.stores.contains(&folded)
             || discover::is_store(&read_whole)
@@ -106,9 +122,15 @@ impl WriteGuard {
         if disk::is_temporary(name) {
             return Some(Special::OurTemporaryFile);
         }
-        let options = Options { protect_windows: cfg!(windows), protect_hfs: true, protect_ntfs: true };
+        let options = Options {
+            protect_windows: cfg!(windows),
+            protect_hfs: true,
+            protect_ntfs: true,
+        };
         let fault = gix_validate::path::component(name.into(), None, options).err();
-        if VERSION_CONTROL.contains(&read_as.as_str()) || matches!(fault, Some(NameFault::DotGitDir)) {
+        if VERSION_CONTROL.contains(&read_as.as_str())
+            || matches!(fault, Some(NameFault::DotGitDir))
+        {
             Some(Special::Repository)
         } else if fault.is_some() || (cfg!(windows) && is_rare_device(&read_as)) {
             Some(Special::NotAllowed)
@@ -123,7 +145,11 @@ impl WriteGuard {
     /// Why an entry cannot be restored in place. `base` is the folder that its snapshot is trusted to write in.
     pub fn refusal_in_place(&self, base: &AbsPath, path: &AbsPath) -> Option<Reason> {
         let outside = Reason::UntrustedPlace;
-        if path.relative_to(base).is_none() { Some(outside) } else { self.refusal(path) }
+        if path.relative_to(base).is_none() {
+            Some(outside)
+        } else {
+            self.refusal(path)
+        }
     }
 }
 
@@ -140,7 +166,8 @@ impl<'a> SaveFilter<'a> {
 
     /// Why `path` is not saved.
     pub fn exclusion(self, path: &AbsPath) -> Option<&'static str> {
-        path.ancestors().find_map(|part| self.exclusion_of_name(&part))
+        path.ancestors()
+            .find_map(|part| self.exclusion_of_name(&part))
     }
 
     /// For a path whose folders have been checked already.
@@ -151,9 +178,13 @@ impl<'a> SaveFilter<'a> {
     fn exclusion_of_name(self, path: &AbsPath) -> Option<&'static str> {
         Some(match self.0.classify(path)? {
             Special::Store => "it is inside a store of snapshots",
-            Special::Repository => "it is inside a repository's own folder, which Backtrail does not save",
+            Special::Repository => {
+                "it is inside a repository's own folder, which Backtrail does not save"
+            }
             Special::OurTemporaryFile => "it is one of Backtrail's temporary files",
-            Special::NotAllowed | Special::TooLong | Special::ShortName => "it could never be restored under that name",
+            Special::NotAllowed | Special::TooLong | Special::ShortName => {
+                "it could never be restored under that name"
+            }
         })
     }
 }

@@ -32,25 +32,51 @@ pub struct Loss {
 }
 
 pub(crate) fn recent_losses(history: &History) -> Result<Vec<Loss>> {
-    protected_or_none(&history.context).iter().filter_map(|project| loss_in(history, project).transpose()).collect()
+    protected_or_none(&history.context)
+        .iter()
+        .filter_map(|project| loss_in(history, project).transpose())
+        .collect()
 }
 
 /// The project's latest loss whose files are still missing.
 pub(crate) fn loss_in(history: &History, project: &AbsPath) -> Result<Option<Loss>> {
-    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(None) };
-    let Some(last) = vault.last_checkpoint(project)? else { return Ok(None) };
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else {
+        return Ok(None);
+    };
+    let Some(last) = vault.last_checkpoint(project)? else {
+        return Ok(None);
+    };
     let is_gone = !project.to_path().exists();
-    let mut vanished = vault.vanished(&last, history.context.now().checked_sub(REMEMBERED_FOR).unwrap_or_default())?;
+    let mut vanished = vault.vanished(
+        &last,
+        history
+            .context
+            .now()
+            .checked_sub(REMEMBERED_FOR)
+            .unwrap_or_default(),
+    )?;
     if is_gone {
         let time = Gap::around(project).latest.max(last.snapshot.time);
-        let held = vault.entries(&last)?.into_iter().filter(|entry| matches!(entry.held, EntryState::Present(_)));
-        vanished.splice(..0, held.map(|entry| Vanished { path: entry.path, snapshot: last.snapshot.id.clone(), time }));
+        let held = vault
+            .entries(&last)?
+            .into_iter()
+            .filter(|entry| matches!(entry.held, EntryState::Present(_)));
+        vanished.splice(
+            ..0,
+            held.map(|entry| Vanished {
+                path: entry.path,
+                snapshot: last.snapshot.id.clone(),
+                time,
+            }),
+        );
     }
     vanished.retain(|file| file.path.to_path().symlink_metadata().is_err());
-    let is_many =
-        |burst: &&[Vanished]| is_gone || burst.len() >= MANY || burst.len() >= last.snapshot.files.max(FEWEST);
-    let burst =
-        vanished.chunk_by(|later, earlier| later.time.duration_since(earlier.time) <= LONGEST_PAUSE).find(is_many);
+    let is_many = |burst: &&[Vanished]| {
+        is_gone || burst.len() >= MANY || burst.len() >= last.snapshot.files.max(FEWEST)
+    };
+    let burst = vanished
+        .chunk_by(|later, earlier| later.time.duration_since(earlier.time) <= LONGEST_PAUSE)
+        .find(is_many);
     Ok(burst.map(|burst| Loss {
         project: project.clone(),
         time: burst[0].time,
@@ -58,7 +84,12 @@ pub(crate) fn loss_in(history: &History, project: &AbsPath) -> Result<Option<Los
         snapshot: burst[burst.len() - 1].snapshot.clone(),
         copies: burst
             .iter()
-            .map(|file| (SnapshotRef::new(&file.snapshot, project.clone()), file.path.clone()))
+            .map(|file| {
+                (
+                    SnapshotRef::new(&file.snapshot, project.clone()),
+                    file.path.clone(),
+                )
+            })
             .collect(),
     }))
 }

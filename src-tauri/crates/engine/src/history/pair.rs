@@ -28,14 +28,21 @@ pub(super) struct Reading {
 impl Reading {
     /// The whole texts are checked for private keys, because a hunk from the middle of a key would not be recognised.
     pub fn gives_secret_away(&self, name: &str, patch: Option<&[u8]>) -> bool {
-        self.texts.iter().flatten().any(|text| text.text.contains("PRIVATE KEY-----"))
+        self.texts
+            .iter()
+            .flatten()
+            .any(|text| text.text.contains("PRIVATE KEY-----"))
             || holds_secret(name, &String::from_utf8_lossy(patch.unwrap_or_default()))
     }
 }
 
 /// Write bits differ with every umask, so only reading and running count.
 pub(super) fn modes_differ(old: &ContentRef, new: &ContentRef) -> bool {
-    cfg!(unix) && old.mode.zip(new.mode).is_some_and(|(old, new)| (old ^ new) & 0o144 != 0)
+    cfg!(unix)
+        && old
+            .mode
+            .zip(new.mode)
+            .is_some_and(|(old, new)| (old ^ new) & 0o144 != 0)
 }
 
 impl Pair {
@@ -50,7 +57,11 @@ impl Pair {
                 Status::Modified
             }
             (Side::Present(old), Side::Present(new)) => {
-                let if_equal = if modes_differ(old, new) { Status::ModeOnly } else { Status::Identical };
+                let if_equal = if modes_differ(old, new) {
+                    Status::ModeOnly
+                } else {
+                    Status::Identical
+                };
                 let old = contents.content(old);
                 let new = contents.content(new);
                 match self.old.unless_failed(old).zip(self.new.unless_failed(new)) {
@@ -68,15 +79,22 @@ impl Pair {
     /// Reads both sides, to tell more exactly than `status` how they differ.
     pub fn read(&mut self, mut status: Status, contents: &mut Contents<'_>) -> Reading {
         let bytes = [contents.load(&mut self.old), contents.load(&mut self.new)];
-        let texts = bytes.each_ref().map(|bytes| bytes.as_deref().and_then(Text::decode));
+        let texts = bytes
+            .each_ref()
+            .map(|bytes| bytes.as_deref().and_then(Text::decode));
         let mut diff = None;
         let mut lines = None;
         match (status, &texts) {
-            _ if [&self.old, &self.new].iter().any(|side| side.presence() == Presence::Unavailable) => {
+            _ if [&self.old, &self.new]
+                .iter()
+                .any(|side| side.presence() == Presence::Unavailable) =>
+            {
                 status = Status::Unavailable
             }
             // One side is a link, and the other a file whose bytes happen to equal the link's target.
-            (Status::Modified, _) if bytes[0].is_some() && bytes[0] == bytes[1] => lines = Some((0, 0)),
+            (Status::Modified, _) if bytes[0].is_some() && bytes[0] == bytes[1] => {
+                lines = Some((0, 0))
+            }
             (Status::Modified, [Some(old), Some(new)]) => {
                 let found = diff.insert(TextDiff::new(old, new));
                 status = found.status;
@@ -88,7 +106,13 @@ impl Pair {
             (Status::Added, [_, Some(new)]) => lines = Some((new.line_count(), 0)),
             _ => {}
         }
-        Reading { status, bytes, texts, diff, lines }
+        Reading {
+            status,
+            bytes,
+            texts,
+            diff,
+            lines,
+        }
     }
 
     pub fn change(
@@ -107,14 +131,18 @@ impl Pair {
             added: lines.map(|(added, _)| added),
             removed: lines.map(|(_, removed)| removed),
             reason: self.old.reason().or(self.new.reason()).map(String::from),
-            save_as_only: guard.refusal_in_place(&snapshot.base_of(&path), &path).map(|reason| reason.to_string()),
+            save_as_only: guard
+                .refusal_in_place(&snapshot.base_of(&path), &path)
+                .map(|reason| reason.to_string()),
             path,
         }
     }
 
     pub fn patch(&self, name: &str, reading: &Reading, style: PatchStyle) -> Option<Vec<u8>> {
         let sides = [&self.old, &self.new];
-        let is_too_large = sides.iter().any(|side| side.size().is_some_and(|size| size > SIZE_LIMIT));
+        let is_too_large = sides
+            .iter()
+            .any(|side| side.size().is_some_and(|size| size > SIZE_LIMIT));
         if matches!(reading.status, Status::Unavailable | Status::Unknown) || is_too_large {
             return None;
         }
@@ -122,20 +150,34 @@ impl Pair {
             PatchStyle::Exact => {
                 let [old, new] = [0, 1].map(|which| {
                     let (copy, bytes) = sides[which].copy().zip(reading.bytes[which].as_deref())?;
-                    Some(patch::PatchSide { bytes, is_link: copy.is_link, is_executable: copy.is_executable() })
+                    Some(patch::PatchSide {
+                        bytes,
+                        is_link: copy.is_link,
+                        is_executable: copy.is_executable(),
+                    })
                 });
                 let is_as_decoded = |(bytes, text): (&Option<Vec<u8>>, &Option<Text>)| {
                     bytes.as_deref() == text.as_ref().map(|text| text.text.as_bytes())
                 };
-                let known =
-                    reading.diff.as_ref().filter(|_| reading.bytes.iter().zip(&reading.texts).all(is_as_decoded));
+                let known = reading
+                    .diff
+                    .as_ref()
+                    .filter(|_| reading.bytes.iter().zip(&reading.texts).all(is_as_decoded));
                 patch::write(name, old, new, known)
             }
             PatchStyle::Readable | PatchStyle::ForAgent => {
                 let mut hunks = Vec::new();
                 if reading.lines.is_some() {
-                    let [old, new] = reading.texts.each_ref().map(|text| text.as_ref().map_or("", |text| &text.text));
-                    patch::write_hunks(old.as_bytes(), new.as_bytes(), reading.diff.as_ref(), &mut hunks);
+                    let [old, new] = reading
+                        .texts
+                        .each_ref()
+                        .map(|text| text.as_ref().map_or("", |text| &text.text));
+                    patch::write_hunks(
+                        old.as_bytes(),
+                        new.as_bytes(),
+                        reading.diff.as_ref(),
+                        &mut hunks,
+                    );
                 }
                 hunks
             }
@@ -160,15 +202,26 @@ pub(crate) fn disk_side(
     contents: &mut Contents<'_>,
 ) -> Result<Side> {
     if snapshot.store.path.contains(path) {
-        return Ok(Side::Unknown("its store does not say where on this system it came from".into()));
+        return Ok(Side::Unknown(
+            "its store does not say where on this system it came from".into(),
+        ));
     }
     let project = &snapshot.base_of(path);
     let log = path.with_suffix("-wal");
     let side = contents.on_disk(project, path);
-    let has_log = side.copy().is_some() && contents.on_disk(project, &log).copy().is_some_and(|log| log.size > 0);
+    let has_log = side.copy().is_some()
+        && contents
+            .on_disk(project, &log)
+            .copy()
+            .is_some_and(|log| log.size > 0);
     if has_log && history.index.entry(snapshot, &log)?.is_none() {
         let whole = database_with_its_log(history, path, side.copy().and_then(|copy| copy.mode));
-        let unknown = || Side::Unknown(format!("it is a SQLite database with changes waiting in {}", log.name()));
+        let unknown = || {
+            Side::Unknown(format!(
+                "it is a SQLite database with changes waiting in {}",
+                log.name()
+            ))
+        };
         return Ok(whole.map_or_else(unknown, Side::Present));
     }
     Ok(side)
@@ -182,6 +235,12 @@ pub(crate) fn differs_from_disk(
     side: &Side,
     contents: &mut Contents<'_>,
 ) -> Result<bool> {
-    let mut pair = Pair { old: side.clone(), new: disk_side(history, snapshot, path, contents)? };
-    Ok(matches!(pair.status(contents), Status::Modified | Status::Deleted))
+    let mut pair = Pair {
+        old: side.clone(),
+        new: disk_side(history, snapshot, path, contents)?,
+    };
+    Ok(matches!(
+        pair.status(contents),
+        Status::Modified | Status::Deleted
+    ))
 }

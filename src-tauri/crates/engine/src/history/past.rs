@@ -76,14 +76,25 @@ pub(crate) fn files_at(
         contents: Contents::new(history, &guard),
         restored: HashMap::new(),
     };
-    let recorded = ledger.files.iter().map(|runs| (&runs[0].entry.entry.path, runs.as_slice()));
+    let recorded = ledger
+        .files
+        .iter()
+        .map(|runs| (&runs[0].entry.entry.path, runs.as_slice()));
     let known: HashSet<&AbsPath> = recorded.clone().map(|(path, _)| path).collect();
-    let unrecorded = on_disk.iter().filter(|path| !known.contains(**path)).map(|path| (*path, &[][..]));
+    let unrecorded = on_disk
+        .iter()
+        .filter(|path| !known.contains(**path))
+        .map(|path| (*path, &[][..]));
     let mut files = Vec::new();
     for (done, (path, runs)) in recorded.chain(unrecorded).enumerate() {
-        history.events.progress(Phase::Comparing, done, Some(known.len().max(done)), || Some(path.clone()));
+        history
+            .events
+            .progress(Phase::Comparing, done, Some(known.len().max(done)), || {
+                Some(path.clone())
+            });
         // A database's companions come back with the copy that they belong to, or not at all.
-        let is_companion = !paths.contains(path) && is_stored_companion(history, path, &mut past.contents)?;
+        let is_companion =
+            !paths.contains(path) && is_stored_companion(history, path, &mut past.contents)?;
         if !is_companion && !discover::is_in_store(path) {
             files.extend(past.choose(path, runs)?);
         }
@@ -98,14 +109,19 @@ impl<'a> Past<'a> {
         let content = content_of(&mut side, &mut self.contents);
         match side {
             Side::Unavailable { reason, .. } => Err(reason),
-            side => Ok(ReadableCopy { holder: sighting.holder, key: version_key(&side, content), side }),
+            side => Ok(ReadableCopy {
+                holder: sighting.holder,
+                key: version_key(&side, content),
+                side,
+            }),
         }
     }
 
     /// `None` if the only stores that name the path may not speak for it.
     fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Result<Option<FileAtTime>> {
         let sightings = self.sightings.of(path, runs);
-        let (until, after) = sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
+        let (until, after) =
+            sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
         let named_by = runs
             .iter()
             .map(|run| &self.ledger.snapshots[run.newest()].indexed)
@@ -143,7 +159,9 @@ impl<'a> Past<'a> {
             last.filter(|last| passed_over.is_none() || last.side.copy().is_some())
         };
         match (chosen, passed_over) {
-            (Some(ReadableCopy { holder, side, .. }), _) => (file.holder, file.side) = (Some(holder.clone()), side),
+            (Some(ReadableCopy { holder, side, .. }), _) => {
+                (file.holder, file.side) = (Some(holder.clone()), side)
+            }
             (None, Some(reason)) => file.side = Side::Unavailable { reason, size: None },
             (None, None) => {}
         }
@@ -167,14 +185,22 @@ impl<'a> Past<'a> {
                     .and_then(|state| self.record_of(state, sighting, runs))
                     .ok_or_else(|| "no snapshot holds what a restore wrote there".into())
             } else if sighting.was_about_to_exist() {
-                Err("an agent was about to create it, and no store has a copy of what it wrote".into())
+                Err(
+                    "an agent was about to create it, and no store has a copy of what it wrote"
+                        .into(),
+                )
             } else {
                 self.read(sighting)
             };
             match record {
                 // A copy in the vault and its original are one snapshot, and either will do.
                 Ok(record) => {
-                    return Ok((Some(record), passed_over.filter(|(lost, _)| *lost != id).map(|(_, why)| why)));
+                    return Ok((
+                        Some(record),
+                        passed_over
+                            .filter(|(lost, _)| *lost != id)
+                            .map(|(_, why)| why),
+                    ));
                 }
                 Err(reason) => _ = passed_over.get_or_insert((id, reason)),
             }
@@ -184,25 +210,49 @@ impl<'a> Past<'a> {
 
     /// A pre-restore snapshot holds what was replaced. The restore log says what replaced it. The inner `None` is a
     /// database whose rows were restored.
-    fn left_by_restore(&mut self, holder: &IndexedSnapshot, path: &AbsPath) -> Result<Option<Option<State>>> {
+    fn left_by_restore(
+        &mut self,
+        holder: &IndexedSnapshot,
+        path: &AbsPath,
+    ) -> Result<Option<Option<State>>> {
         let id = &holder.snapshot.id;
         if holder.snapshot.trigger() != Some(Trigger::PreRestore) {
             return Ok(None);
         }
         if !self.restored.contains_key(id) {
             let vault = Vault::open_existing(&self.history.context.vault_path())?;
-            self.restored
-                .insert(id.clone(), vault.map(|vault| vault.written_after(id)).transpose()?.unwrap_or_default());
+            self.restored.insert(
+                id.clone(),
+                vault
+                    .map(|vault| vault.written_after(id))
+                    .transpose()?
+                    .unwrap_or_default(),
+            );
         }
         Ok(self.restored[id].get(path).copied())
     }
 
     /// Any snapshot's copy of what a restore wrote.
-    fn record_of(&mut self, state: State, restore: &Sighting<'a>, runs: &'a [Run]) -> Option<ReadableCopy<'a>> {
-        let Some(wanted) = state.content() else { return self.read(&Sighting { run: None, ..*restore }).ok() };
+    fn record_of(
+        &mut self,
+        state: State,
+        restore: &Sighting<'a>,
+        runs: &'a [Run],
+    ) -> Option<ReadableCopy<'a>> {
+        let Some(wanted) = state.content() else {
+            return self
+                .read(&Sighting {
+                    run: None,
+                    ..*restore
+                })
+                .ok();
+        };
         runs.iter().find_map(|run| {
-            let sighting =
-                Sighting { holder: &self.ledger.snapshots[run.newest()].indexed, run: Some(run), ..*restore };
+            let sighting = Sighting {
+                holder: &self.ledger.snapshots[run.newest()].indexed,
+                run: Some(run),
+                ..*restore
+            };
             let record = self.read(&sighting).ok()?;
             (self.contents.content(record.side.copy()?) == Ok(wanted)).then_some(record)
         })
@@ -215,12 +265,22 @@ impl<'a> Past<'a> {
         recorded: Option<Timestamp>,
         after: &[Sighting<'a>],
     ) -> Option<ReadableCopy<'a>> {
-        let written = path.to_path().symlink_metadata().ok().and_then(|found| modified(&found));
+        let written = path
+            .to_path()
+            .symlink_metadata()
+            .ok()
+            .and_then(|found| modified(&found));
         let mut first_key = None;
         for sighting in after {
             let record = match self.read(sighting) {
                 Ok(record) => record,
-                Err(_) if sighting.modified().is_some_and(|modified| modified > self.time) => return None,
+                Err(_)
+                    if sighting
+                        .modified()
+                        .is_some_and(|modified| modified > self.time) =>
+                {
+                    return None;
+                }
                 Err(_) => continue,
             };
             if *first_key.get_or_insert_with(|| record.key.clone()) != record.key {
@@ -230,7 +290,9 @@ impl<'a> Past<'a> {
                 // Nothing says when a file went, and bringing one back does less harm than leaving it lost.
                 _ if record.side.presence() == Presence::Absent && recorded.is_some() => false,
                 // A time from before the last record, which disagrees, shows only that the file was moved here.
-                Some(modified) => modified <= self.time && recorded.is_none_or(|recorded| recorded <= modified),
+                Some(modified) => {
+                    modified <= self.time && recorded.is_none_or(|recorded| recorded <= modified)
+                }
                 None if sighting.holder.snapshot.before_edit => {
                     !written.is_some_and(|written| self.time < written && written <= sighting.time)
                 }

@@ -24,9 +24,15 @@ pub(crate) struct PromptChanges {
 /// What each store knows of the prompt that this snapshot was taken under. Oldest first.
 pub(crate) fn prompt_changes(history: &History, name: &SnapshotRef) -> Result<Vec<PromptChanges>> {
     let snapshot = history.index.resolve(name)?.snapshot;
-    let turns = snapshot.prompt.as_ref().map_or(Ok(Vec::new()), |prompt| history.index.turns(prompt))?;
+    let turns = snapshot
+        .prompt
+        .as_ref()
+        .map_or(Ok(Vec::new()), |prompt| history.index.turns(prompt))?;
     let mut by_start = BTreeMap::<String, PromptChanges>::new();
-    for turn in turns.into_iter().filter(|turn| turn.before.snapshot.project == snapshot.project) {
+    for turn in turns
+        .into_iter()
+        .filter(|turn| turn.before.snapshot.project == snapshot.project)
+    {
         // One turn can be listed twice: a forked session repeats its parent's prompts, and the vault repeats what it copied.
         if !by_start.contains_key(&turn.before.snapshot.id) {
             by_start.insert(turn.before.snapshot.id.clone(), changes_of(history, turn)?);
@@ -44,10 +50,20 @@ pub(crate) fn prompt_changes(history: &History, name: &SnapshotRef) -> Result<Ve
     Ok(all)
 }
 
-fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTurn) -> Result<PromptChanges> {
+fn changes_of(
+    history: &History,
+    IndexedTurn {
+        before,
+        after,
+        turn,
+    }: IndexedTurn,
+) -> Result<PromptChanges> {
     ensure_available(&before.snapshot)?;
     let mut paths = BTreeSet::from_iter(turn.changed);
-    let is_end_lost = turn.after.is_some() && after.as_ref().is_none_or(|after| after.snapshot.unavailable.is_some());
+    let is_end_lost = turn.after.is_some()
+        && after
+            .as_ref()
+            .is_none_or(|after| after.snapshot.unavailable.is_some());
     let after = after.filter(|_| !is_end_lost);
     if let Some(after) = &after {
         let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, (EntryState, Side)>> {
@@ -56,7 +72,10 @@ fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTur
                 .map(|indexed| {
                     (
                         indexed.entry.path.clone(),
-                        (without_hash(indexed.entry.held.clone()), Side::stored(&snapshot.store, &indexed)),
+                        (
+                            without_hash(indexed.entry.held.clone()),
+                            Side::stored(&snapshot.store, &indexed),
+                        ),
                     )
                 })
                 .collect())
@@ -69,12 +88,21 @@ fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTur
             (Some((old, _)), Some((new, _))) if old == new => false,
             // One of the two may be a copy in the vault, which has a different locator for the same bytes.
             (Some((_, old)), Some((_, new))) if before.store != after.store => {
-                Pair { old: old.clone(), new: new.clone() }.status(&mut contents) != Status::Identical
+                Pair {
+                    old: old.clone(),
+                    new: new.clone(),
+                }
+                .status(&mut contents)
+                    != Status::Identical
             }
             _ => true,
         };
-        paths
-            .extend(old.keys().chain(new.keys().filter(|path| !old.contains_key(*path))).filter(&mut differs).cloned());
+        paths.extend(
+            old.keys()
+                .chain(new.keys().filter(|path| !old.contains_key(*path)))
+                .filter(&mut differs)
+                .cloned(),
+        );
     }
     Ok(PromptChanges {
         before,
@@ -88,7 +116,10 @@ fn changes_of(history: &History, IndexedTurn { before, after, turn }: IndexedTur
 /// Drops the hash, so that two entries do not differ merely because only one has been hashed yet.
 fn without_hash(held: EntryState) -> EntryState {
     match held {
-        EntryState::Present(stored) => EntryState::Present(crate::model::Stored { hash: None, ..stored }),
+        EntryState::Present(stored) => EntryState::Present(crate::model::Stored {
+            hash: None,
+            ..stored
+        }),
         held => held,
     }
 }

@@ -25,6 +25,12 @@ pub(crate) struct History {
 
 impl History {
     pub fn new(context: Arc<Context>, index: Arc<Index>, events: Arc<Events>) -> Self {
-        Self { context, index, events, hashes: HashCache::default(), gone_since: Mutex::default() }
+        Self {
+            context,
+            index,
+            events,
+            hashes: HashCache::default(),
+            gone_since: Mutex::default(),
+        }
     }
 }

@@ -77,15 +77,18 @@ impl Burst {
     }
 
     fn reaches(&self, time: Timestamp) -> bool {
-        self.0.last().is_some_and(|last| last.changed.time.duration_since(time) <= BURST_GAP)
+        self.0
+            .last()
+            .is_some_and(|last| last.changed.time.duration_since(time) <= BURST_GAP)
     }
 
     /// Whether the file belongs to this burst. An agent's separate edits also come in quick succession, but each has its own
     /// snapshot, and that tells them apart. Deletions have no snapshot.
     fn takes(&self, found: &ChangedFile) -> bool {
         let first = &self.0[0];
-        let went_together =
-            first.changed.deleted && found.changed.deleted && first.snapshot.project == found.snapshot.project;
+        let went_together = first.changed.deleted
+            && found.changed.deleted
+            && first.snapshot.project == found.snapshot.project;
         self.reaches(found.changed.time) && (went_together || first.snapshot == found.snapshot)
     }
 }
@@ -96,18 +99,34 @@ pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Rece
     let mut contents = Contents::new(history, &guard);
     let mut bursts = Vec::<Burst>::new();
     for (place, changed) in changed_files(history)?.into_iter().enumerate() {
-        let items = bursts.iter().map(|burst| if burst.is_one_item() { 1 } else { burst.0.len() });
-        if items.sum::<usize>() >= limit && !bursts.iter().take(limit).any(|burst| burst.reaches(changed.time)) {
+        let items = bursts.iter().map(|burst| {
+            if burst.is_one_item() {
+                1
+            } else {
+                burst.0.len()
+            }
+        });
+        if items.sum::<usize>() >= limit
+            && !bursts
+                .iter()
+                .take(limit)
+                .any(|burst| burst.reaches(changed.time))
+        {
             break;
         }
         if !is_users_file(history, &changed.file, &guard, &mut contents)? {
             continue;
         }
-        let Some((holder, _)) = differing_versions(history, &changed.file.path, 1, &mut contents)?.pop() else {
+        let Some((holder, _)) =
+            differing_versions(history, &changed.file.path, 1, &mut contents)?.pop()
+        else {
             continue;
         };
-        let found =
-            ChangedFile { place, changed, snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project) };
+        let found = ChangedFile {
+            place,
+            changed,
+            snapshot: SnapshotRef::new(holder.snapshot.id, holder.snapshot.project),
+        };
         match bursts.iter_mut().rfind(|burst| burst.takes(&found)) {
             Some(burst) => burst.0.push(found),
             None => bursts.push(Burst(vec![found])),
@@ -121,28 +140,59 @@ pub(crate) fn recent_changes(history: &History, limit: usize) -> Result<Vec<Rece
         let project = all[0].snapshot.project.clone();
         let time = all[0].changed.time;
         let deleted = all.iter().filter(|found| found.changed.deleted).count();
-        let files = all.into_iter().map(|found| (found.snapshot, found.changed.file.path)).collect();
-        items.push((place, Recent::Many { project, time, files, deleted }));
+        let files = all
+            .into_iter()
+            .map(|found| (found.snapshot, found.changed.file.path))
+            .collect();
+        items.push((
+            place,
+            Recent::Many {
+                project,
+                time,
+                files,
+                deleted,
+            },
+        ));
     }
     let mut files: Vec<ChangedFile> = few.into_iter().flat_map(|burst| burst.0).collect();
     files.sort_by_key(|found| found.place);
     for ChangedFile { place, changed, .. } in files.into_iter().take(limit) {
-        items.extend(recent_file(history, changed.file, &mut contents)?.map(|file| (place, Recent::File(file))));
+        items.extend(
+            recent_file(history, changed.file, &mut contents)?
+                .map(|file| (place, Recent::File(file))),
+        );
     }
     items.sort_by_key(|(place, _)| *place);
-    Ok(items.into_iter().take(limit).map(|(_, item)| item).collect())
+    Ok(items
+        .into_iter()
+        .take(limit)
+        .map(|(_, item)| item)
+        .collect())
 }
 
 /// Every file that may differ from a copy of it, the last changed first.
 fn changed_files(history: &History) -> Result<Vec<Changed>> {
     let look = |file: IndexedFile| {
-        let metadata = file.path.to_path().symlink_metadata().ok().filter(|metadata| !metadata.is_dir());
+        let metadata = file
+            .path
+            .to_path()
+            .symlink_metadata()
+            .ok()
+            .filter(|metadata| !metadata.is_dir());
         (metadata.ok_or_else(|| Gap::around(&file.path)), file)
     };
-    let files: Vec<_> = history.index.files(&Filter::default())?.into_iter().map(look).collect();
+    let files: Vec<_> = history
+        .index
+        .files(&Filter::default())?
+        .into_iter()
+        .map(look)
+        .collect();
     // The files of a deleted folder all went at once, and no earlier than the last copy of any of them.
     let mut last_copies = HashMap::<AbsPath, Timestamp>::new();
-    for (gap, file) in files.iter().filter_map(|(found, file)| Some((found.as_ref().err()?, file))) {
+    for (gap, file) in files
+        .iter()
+        .filter_map(|(found, file)| Some((found.as_ref().err()?, file)))
+    {
         let last = last_copies.entry(gap.top.clone()).or_insert(file.time);
         *last = file.time.max(*last);
     }
@@ -157,7 +207,10 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
             (Err(gap), Some(None)) => file.time.max(gap.latest),
             (Err(gap), None) => {
                 let last_copy = last_copies[&gap.top];
-                gap.latest.clamp(last_copy, last_copy.checked_add(UNSEEN_DELAY).unwrap_or(last_copy))
+                gap.latest.clamp(
+                    last_copy,
+                    last_copy.checked_add(UNSEEN_DELAY).unwrap_or(last_copy),
+                )
             }
         };
         let metadata = found.ok();
@@ -165,13 +218,20 @@ fn changed_files(history: &History) -> Result<Vec<Changed>> {
         // This avoids reading every file of a tree that nothing has touched.
         let is_untouched = file.has_one_copy
             && time < file.time
-            && metadata.as_ref().is_some_and(|metadata| metadata.len() == file.size);
+            && metadata
+                .as_ref()
+                .is_some_and(|metadata| metadata.len() == file.size);
         if !is_untouched {
-            changed.push(Changed { file, time, deleted: metadata.is_none() });
+            changed.push(Changed {
+                file,
+                time,
+                deleted: metadata.is_none(),
+            });
         }
     }
     changed.sort_by(|a, b| {
-        (Reverse((a.time, a.file.time)), &a.file.path).cmp(&(Reverse((b.time, b.file.time)), &b.file.path))
+        (Reverse((a.time, a.file.time)), &a.file.path)
+            .cmp(&(Reverse((b.time, b.file.time)), &b.file.path))
     });
     Ok(changed)
 }
@@ -197,7 +257,10 @@ fn differing_versions(
             Some(side) => side,
             None => disk.insert(disk_side(history, &holder, path, contents)?),
         };
-        let mut pair = Pair { old: Side::stored(&holder.store, &entry), new: new.clone() };
+        let mut pair = Pair {
+            old: Side::stored(&holder.store, &entry),
+            new: new.clone(),
+        };
         if matches!(pair.status(contents), Status::Modified | Status::Deleted)
             && content_of(&mut pair.old, contents).is_some_and(|content| seen.insert(content))
         {
@@ -207,7 +270,11 @@ fn differing_versions(
     Ok(found)
 }
 
-fn recent_file(history: &History, file: IndexedFile, contents: &mut Contents<'_>) -> Result<Option<RecentFile>> {
+fn recent_file(
+    history: &History,
+    file: IndexedFile,
+    contents: &mut Contents<'_>,
+) -> Result<Option<RecentFile>> {
     let mut differing = differing_versions(history, &file.path, MOST_VERSIONS, contents)?;
     let disk = match differing.first().map(|(_, pair)| pair.new.copy()) {
         None => return Ok(None),
@@ -220,8 +287,23 @@ fn recent_file(history: &History, file: IndexedFile, contents: &mut Contents<'_>
     let deleted = disk == State::Absent;
     let versions = differing.iter_mut().map(|(holder, pair)| RecentVersion {
         snapshot: holder.snapshot.clone(),
-        lines: pair.read(if deleted { Status::Deleted } else { Status::Modified }, contents).lines,
+        lines: pair
+            .read(
+                if deleted {
+                    Status::Deleted
+                } else {
+                    Status::Modified
+                },
+                contents,
+            )
+            .lines,
     });
     let versions = versions.collect();
-    Ok(Some(RecentFile { path: file.path, project: file.project, deleted, disk: disk.fingerprint(), versions }))
+    Ok(Some(RecentFile {
+        path: file.path,
+        project: file.project,
+        deleted,
+        disk: disk.fingerprint(),
+        versions,
+    }))
 }

@@ -15,25 +15,37 @@ use crate::vault::{self, Vault};
 /// What a checkpoint of `project` would take now.
 pub(crate) fn selection_of(history: &History, project: &AbsPath) -> Selection {
     // A vault that cannot be read is among the problems already.
-    let vault = Vault::open_existing(&history.context.vault_path()).ok().flatten();
+    let vault = Vault::open_existing(&history.context.vault_path())
+        .ok()
+        .flatten();
     Selection::new(
         project,
         &history.context,
-        vault.and_then(|vault| vault::saved_rules(&vault, project).ok()).unwrap_or_default(),
+        vault
+            .and_then(|vault| vault::saved_rules(&vault, project).ok())
+            .unwrap_or_default(),
     )
 }
 
 /// Those of `paths` that have a secret's name, that ignore rules match or ever did, or that had the same bytes as such a
 /// file. A rule that was deleted along
 /// with a file must not be what gives it away.
-pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: &[AbsPath]) -> Result<Vec<AbsPath>> {
+pub(crate) fn withheld_from_agents(
+    history: &History,
+    project: &AbsPath,
+    paths: &[AbsPath],
+) -> Result<Vec<AbsPath>> {
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let mut rules = IgnoreRules::on_disk(project, &history.context);
     let selection = selection_of(history, project);
     let moves = Moves::load(&history.context);
     let vault = Vault::open_existing(&history.context.vault_path())?;
-    let saved_as_ignored = vault.as_ref().map(vault::ignored_when_saved).transpose()?.unwrap_or_default();
+    let saved_as_ignored = vault
+        .as_ref()
+        .map(vault::ignored_when_saved)
+        .transpose()?
+        .unwrap_or_default();
     let mut past_rules = HashMap::<AbsPath, Vec<Patterns>>::new();
 
     let hash_on_disk = |path: &AbsPath| {
@@ -44,18 +56,31 @@ pub(crate) fn withheld_from_agents(history: &History, project: &AbsPath, paths: 
 
     let mut is_withheld = |path: &AbsPath| -> Result<bool> {
         if has_secret_name(&path.shown_from(project))
-            || moves.former_places(path).iter().any(|place| saved_as_ignored.contains(place))
+            || moves
+                .former_places(path)
+                .iter()
+                .any(|place| saved_as_ignored.contains(place))
             || rules.ignores(path, false)?
             || selection.of_file(path, || 0) == Inclusion::Excluded
         {
             return Ok(true);
         }
         let top = rules.top.clone();
-        for folder in path.ancestors().skip(1).take_while(|folder| top.contains(folder)) {
+        for folder in path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| top.contains(folder))
+        {
             if !past_rules.contains_key(&folder) {
-                past_rules.insert(folder.clone(), stored_rules(history, &folder, &mut rules, &mut contents)?);
+                past_rules.insert(
+                    folder.clone(),
+                    stored_rules(history, &folder, &mut rules, &mut contents)?,
+                );
             }
-            if past_rules[&folder].iter().any(|patterns| patterns.ignores_file(path)) {
+            if past_rules[&folder]
+                .iter()
+                .any(|patterns| patterns.ignores_file(path))
+            {
                 return Ok(true);
             }
         }

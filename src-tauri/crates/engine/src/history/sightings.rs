@@ -21,7 +21,9 @@ pub(super) struct Sighting<'a> {
 
 impl Sighting<'_> {
     pub fn side(&self) -> Side {
-        self.run.map_or(Side::Absent(None), |run| Side::stored(&self.holder.store, &run.entry))
+        self.run.map_or(Side::Absent(None), |run| {
+            Side::stored(&self.holder.store, &run.entry)
+        })
     }
 
     /// When the path had come to hold this content, where the store says.
@@ -31,8 +33,9 @@ impl Sighting<'_> {
 
     /// A file that was missing just before it was written is no sign that it stayed missing.
     pub fn was_about_to_exist(&self) -> bool {
-        self.run
-            .is_some_and(|run| run.entry.entry.held == EntryState::Absent && run.entry.entry.touched == Some(self.time))
+        self.run.is_some_and(|run| {
+            run.entry.entry.held == EntryState::Absent && run.entry.entry.touched == Some(self.time)
+        })
     }
 }
 
@@ -67,7 +70,14 @@ impl<'a> Sightings<'a> {
         time: Timestamp,
         checkpoints: &'a [IndexedSnapshot],
     ) -> Self {
-        Self { history, guard, ledger, time, checkpoints, coverages: HashMap::new() }
+        Self {
+            history,
+            guard,
+            ledger,
+            time,
+            checkpoints,
+            coverages: HashMap::new(),
+        }
     }
 
     /// Oldest first. Of the many snapshots that share one copy, only those next to the time can matter.
@@ -75,31 +85,64 @@ impl<'a> Sightings<'a> {
         let snapshots: &'a [Holder] = &self.ledger.snapshots;
         let mut sightings = Vec::new();
         let mut neighbours = Vec::from_iter(self.checkpoints);
-        for run in runs.iter().filter(|run| snapshots[run.newest()].indexed.is_trusted_for(path)) {
+        for run in runs
+            .iter()
+            .filter(|run| snapshots[run.newest()].indexed.is_trusted_for(path))
+        {
             let holders = &snapshots[run.holders.clone()];
-            let time_of =
-                |holder: &IndexedSnapshot| run.entry.entry.touched.unwrap_or(Timestamp::MIN).max(holder.snapshot.time);
-            let sight = |holder: &'a IndexedSnapshot| Sighting { time: time_of(holder), holder, run: Some(run) };
-            let (until, after) =
-                holders.split_at(holders.partition_point(|holder| time_of(&holder.indexed) <= self.time));
+            let time_of = |holder: &IndexedSnapshot| {
+                run.entry
+                    .entry
+                    .touched
+                    .unwrap_or(Timestamp::MIN)
+                    .max(holder.snapshot.time)
+            };
+            let sight = |holder: &'a IndexedSnapshot| Sighting {
+                time: time_of(holder),
+                holder,
+                run: Some(run),
+            };
+            let (until, after) = holders
+                .split_at(holders.partition_point(|holder| time_of(&holder.indexed) <= self.time));
             let is_first_hand = |sighting: &Sighting<'_>| sighting.holder.has_looked_at(path);
-            sightings.extend(until.iter().rev().map(|holder| sight(&holder.indexed)).find(is_first_hand));
-            let mut after = after.iter().map(|holder| sight(&holder.indexed)).filter(is_first_hand);
+            sightings.extend(
+                until
+                    .iter()
+                    .rev()
+                    .map(|holder| sight(&holder.indexed))
+                    .find(is_first_hand),
+            );
+            let mut after = after
+                .iter()
+                .map(|holder| sight(&holder.indexed))
+                .filter(is_first_hand);
             sightings.extend(after.clone().next());
             sightings.extend(after.find(|sighting| sighting.holder.snapshot.before_edit));
 
             let beside = [run.holders.start.checked_sub(1), Some(run.holders.end)];
-            let beside = beside.into_iter().flatten().filter_map(|place| Some(&snapshots.get(place)?.indexed));
+            let beside = beside
+                .into_iter()
+                .flatten()
+                .filter_map(|place| Some(&snapshots.get(place)?.indexed));
             neighbours.extend(beside.filter(|other| other.shares_series_with(&holders[0].indexed)));
         }
-        for holder in neighbours.into_iter().filter(|holder| holder.coverage != Coverage::Files) {
+        for holder in neighbours
+            .into_iter()
+            .filter(|holder| holder.coverage != Coverage::Files)
+        {
             if runs.iter().any(|run| self.ledger.is_holder(run, holder)) {
                 continue;
             }
-            let covered =
-                self.coverages.entry(holder.order()).or_insert_with(|| Covered::new(self.history, holder, self.guard));
+            let covered = self
+                .coverages
+                .entry(holder.order())
+                .or_insert_with(|| Covered::new(self.history, holder, self.guard));
             if covered.includes(path) {
-                sightings.push(Sighting { time: holder.snapshot.time, holder, run: None });
+                sightings.push(Sighting {
+                    time: holder.snapshot.time,
+                    holder,
+                    run: None,
+                });
             }
         }
         sightings.sort_by_key(|sighting| (sighting.time, sighting.holder.order()));
@@ -118,17 +161,26 @@ pub(super) fn later_than(
     let mut sightings = Sightings::new(history, guard, &ledger, time, &[]);
     let files = ledger.files.iter().map(|runs| {
         let path = &runs[0].entry.entry.path;
-        let later = sightings.of(path, runs).into_iter().filter(|sighting| sighting.time > time).map(|sighting| {
-            let Snapshot { time, store, prompt, .. } = &sighting.holder.snapshot;
-            Later {
-                side: sighting.side(),
-                time: sighting.time,
-                snapshot_time: *time,
-                kind: store.clone(),
-                prompt: prompt.clone(),
-                is_before_write: sighting.holder.is_before_write(),
-            }
-        });
+        let later = sightings
+            .of(path, runs)
+            .into_iter()
+            .filter(|sighting| sighting.time > time)
+            .map(|sighting| {
+                let Snapshot {
+                    time,
+                    store,
+                    prompt,
+                    ..
+                } = &sighting.holder.snapshot;
+                Later {
+                    side: sighting.side(),
+                    time: sighting.time,
+                    snapshot_time: *time,
+                    kind: store.clone(),
+                    prompt: prompt.clone(),
+                    is_before_write: sighting.holder.is_before_write(),
+                }
+            });
         (path.clone(), later.collect())
     });
     Ok(files.collect())

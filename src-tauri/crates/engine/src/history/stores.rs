@@ -38,36 +38,56 @@ pub struct StoreDetail {
 /// The stores that hold anything or were added by hand, ordered by kind.
 pub(crate) fn store_details(history: &History) -> Result<Vec<StoreDetail>> {
     let settings = Settings::load(&history.context).unwrap_or_default();
-    let places = settings.stores.iter().map(|written| history.context.real_folder(written));
-    let added: Vec<_> = places.map(|place| (discover::stores_at(&place, &Moves::of(&settings)), place)).collect();
+    let places = settings
+        .stores
+        .iter()
+        .map(|written| history.context.real_folder(written));
+    let added: Vec<_> = places
+        .map(|place| (discover::stores_at(&place, &Moves::of(&settings)), place))
+        .collect();
     let mut details = Vec::new();
     let stores = history.index.stores()?;
     for summary in history.index.store_summaries()? {
         let store = stores.iter().find(|store| store.path == summary.path);
-        let Some((store, source)) = store.zip(sources::by_kind(&summary.kind)) else { continue };
+        let Some((store, source)) = store.zip(sources::by_kind(&summary.kind)) else {
+            continue;
+        };
         let span = history.index.span(&store.path)?;
         let problems = history.index.problems_in(&store.path)?;
-        let added_as = added.iter().find(|(stores, _)| stores.iter().any(|added| added.path == store.path));
+        let added_as = added
+            .iter()
+            .find(|(stores, _)| stores.iter().any(|added| added.path == store.path));
         if summary.snapshots == 0 && problems.is_empty() && added_as.is_none() {
             continue;
         }
         let lifetime = source.lifetime(store, &history.context);
-        let lasts = lifetime.days.map(|days| SignedDuration::from_hours(24 * i64::from(days)));
+        let lasts = lifetime
+            .days
+            .map(|days| SignedDuration::from_hours(24 * i64::from(days)));
         details.push(StoreDetail {
             tool: source.tool(store),
             kind: summary.kind,
             path: summary.path,
-            project: history.index.only_project_in(&store.path)?.or(summary.project),
+            project: history
+                .index
+                .only_project_in(&store.path)?
+                .or(summary.project),
             snapshots: summary.snapshots,
             bytes: summary.bytes,
             oldest: span.map(|(oldest, _)| oldest),
             newest: span.map(|(_, newest)| newest),
             lifetime: lifetime.rule,
-            expires: span.zip(lasts).and_then(|((oldest, _), lasts)| oldest.checked_add(lasts).ok()),
+            expires: span
+                .zip(lasts)
+                .and_then(|((oldest, _), lasts)| oldest.checked_add(lasts).ok()),
             added_as: added_as.map(|(_, place)| place.clone()),
             problems,
         });
     }
-    details.sort_by_key(|detail| SOURCES.iter().position(|source| source.kind() == detail.kind));
+    details.sort_by_key(|detail| {
+        SOURCES
+            .iter()
+            .position(|source| source.kind() == detail.kind)
+    });
     Ok(details)
 }

@@ -53,7 +53,10 @@ impl StoreKind {
     pub fn all() -> Vec<Self> {
         let kinds = SOURCES.iter().map(|source| {
             let info = source.info();
-            let agent_titles = info.agent_titles.iter().map(|&(agent, title)| (agent.into(), title.into()));
+            let agent_titles = info
+                .agent_titles
+                .iter()
+                .map(|&(agent, title)| (agent.into(), title.into()));
             Self {
                 kind: info.kind.into(),
                 title: info.title.into(),
@@ -113,7 +116,9 @@ pub(crate) fn overview_of(history: &History) -> Result<Overview> {
     let mut projects = history.index.projects()?;
     for project in &mut projects {
         // A store lists the files of another machine beneath its own path.
-        let is_in_store = stores.iter().any(|store| store.path.contains(&project.path));
+        let is_in_store = stores
+            .iter()
+            .any(|store| store.path.contains(&project.path));
         project.missing = !is_in_store && !project.path.to_path().is_dir();
     }
     Ok(Overview {
@@ -133,9 +138,17 @@ pub(crate) fn store_problems(history: &History, around: Option<&AbsPath>) -> Res
     let mut problems = history.index.problems()?;
     if let Some(path) = around {
         let mut stores = history.index.stores()?;
-        stores.retain(|store| store.project.as_ref().is_none_or(|project| project.overlaps(path)));
+        stores.retain(|store| {
+            store
+                .project
+                .as_ref()
+                .is_none_or(|project| project.overlaps(path))
+        });
         problems.retain(|problem| {
-            path.contains(&problem.path) || stores.iter().any(|store| store.path.contains(&problem.path))
+            path.contains(&problem.path)
+                || stores
+                    .iter()
+                    .any(|store| store.path.contains(&problem.path))
         });
     }
     Ok([known_places(&history.context).1.problems, problems].concat())
@@ -148,14 +161,27 @@ pub(crate) fn timeline_rows(
     limit: usize,
 ) -> Result<Vec<TimelineRow>> {
     let row = |indexed| {
-        let found_by = filter.search.as_ref().map(|search| history.index.matching_path(&indexed, search));
-        Ok(TimelineRow { found_by: found_by.transpose()?.flatten(), snapshot: indexed.snapshot })
+        let found_by = filter
+            .search
+            .as_ref()
+            .map(|search| history.index.matching_path(&indexed, search));
+        Ok(TimelineRow {
+            found_by: found_by.transpose()?.flatten(),
+            snapshot: indexed.snapshot,
+        })
     };
-    history.index.page(filter, offset, Some(limit))?.into_iter().map(row).collect()
+    history
+        .index
+        .page(filter, offset, Some(limit))?
+        .into_iter()
+        .map(row)
+        .collect()
 }
 
 fn local_time(history: &History, millis: i64) -> ZonedDateTime {
-    Timestamp::from_millisecond(millis).unwrap_or_default().to_zoned_datetime(history.context.time_zone.clone())
+    Timestamp::from_millisecond(millis)
+        .unwrap_or_default()
+        .to_zoned_datetime(history.context.time_zone.clone())
 }
 
 /// The days that have snapshots, newest first.
@@ -166,7 +192,9 @@ pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Da
     history.index.for_each_time(filter, |time, _, prompt| {
         if time >= day_end {
             let local = local_time(history, time);
-            let next = local.tomorrow().and_then(|tomorrow| tomorrow.start_of_day());
+            let next = local
+                .tomorrow()
+                .and_then(|tomorrow| tomorrow.start_of_day());
             day_end = next.map_or(i64::MAX, |next| next.timestamp().as_millisecond());
             days.push(Day {
                 start: local.start_of_day().unwrap_or(local).timestamp(),
@@ -188,7 +216,12 @@ pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Da
         day.snapshots += 1;
     })?;
     for day in &mut days {
-        day.prompts = day.prompts.iter().rev().map(|position| day.snapshots - 1 - position).collect();
+        day.prompts = day
+            .prompts
+            .iter()
+            .rev()
+            .map(|position| day.snapshots - 1 - position)
+            .collect();
     }
     days.reverse();
     Ok(days)
@@ -196,13 +229,32 @@ pub(crate) fn timeline_days(history: &History, filter: &Filter) -> Result<Vec<Da
 
 pub(crate) fn activity_of(history: &History, filter: &Filter) -> Result<Activity> {
     let mut moments = Vec::new();
-    history.index.for_each_time(filter, |time, kind, _| moments.push((time, kind)))?;
+    history
+        .index
+        .for_each_time(filter, |time, kind, _| moments.push((time, kind)))?;
     let now = history.context.now().as_millisecond();
-    let last = filter.until.map_or(now, |until| now.min(until.as_millisecond() - 1));
-    let first = filter.since.map(Timestamp::as_millisecond).or(moments.first().map(|(time, _)| *time));
-    let fewest = if filter.since.is_some() { 1 } else { FEWEST_BARS };
-    let bars = empty_bars(history, first.map_or(last, |first| first.min(last)), last, fewest);
-    let mut activity = bars.unwrap_or(Activity { hourly: false, bars: Vec::new() });
+    let last = filter
+        .until
+        .map_or(now, |until| now.min(until.as_millisecond() - 1));
+    let first = filter
+        .since
+        .map(Timestamp::as_millisecond)
+        .or(moments.first().map(|(time, _)| *time));
+    let fewest = if filter.since.is_some() {
+        1
+    } else {
+        FEWEST_BARS
+    };
+    let bars = empty_bars(
+        history,
+        first.map_or(last, |first| first.min(last)),
+        last,
+        fewest,
+    );
+    let mut activity = bars.unwrap_or(Activity {
+        hourly: false,
+        bars: Vec::new(),
+    });
     let mut rest = &moments[..];
     let last = activity.bars.len().saturating_sub(1);
     for (position, bar) in activity.bars.iter_mut().enumerate() {
@@ -216,24 +268,47 @@ pub(crate) fn activity_of(history: &History, filter: &Filter) -> Result<Activity
         for (_, kind) in rest.split_off(..count).into_iter().flatten() {
             *counts.entry(kind).or_default() += 1;
         }
-        bar.counts = counts.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
+        bar.counts = counts
+            .into_iter()
+            .map(|(kind, count)| (kind.into(), count))
+            .collect();
     }
     Ok(activity)
 }
 
-fn empty_bars(history: &History, first: i64, last: i64, fewest: usize) -> Result<Activity, jiff::Error> {
+fn empty_bars(
+    history: &History,
+    first: i64,
+    last: i64,
+    fewest: usize,
+) -> Result<Activity, jiff::Error> {
     let hours = SignedDuration::from_millis(last - first).as_hours();
     let last = local_time(history, last);
     let hourly = hours < 72;
     let (mut end, step): (ZonedDateTime, Span) = if hourly {
-        (last.with().minute(0).second(0).subsec_nanosecond(0).build()?.checked_add(1.hour())?, 1.hour())
+        (
+            last.with()
+                .minute(0)
+                .second(0)
+                .subsec_nanosecond(0)
+                .build()?
+                .checked_add(1.hour())?,
+            1.hour(),
+        )
     } else {
-        (last.tomorrow()?.start_of_day()?, Span::new().try_days(hours / 24 / MOST_BARS + 1)?)
+        (
+            last.tomorrow()?.start_of_day()?,
+            Span::new().try_days(hours / 24 / MOST_BARS + 1)?,
+        )
     };
     let mut bars = Vec::new();
     while end.timestamp().as_millisecond() > first || bars.len() < fewest {
         let start = end.checked_sub(step)?;
-        bars.push(Bar { start: start.timestamp(), end: end.timestamp(), counts: BTreeMap::new() });
+        bars.push(Bar {
+            start: start.timestamp(),
+            end: end.timestamp(),
+            counts: BTreeMap::new(),
+        });
         end = start;
     }
     bars.reverse();

@@ -35,9 +35,17 @@ pub struct Version {
 
 pub(super) fn version_key(side: &Side, content: Option<Content>) -> String {
     match side.copy().zip(content) {
-        Some((copy, content)) => format!("{}:{}", if copy.is_link { "link" } else { "file" }, content.hash),
+        Some((copy, content)) => format!(
+            "{}:{}",
+            if copy.is_link { "link" } else { "file" },
+            content.hash
+        ),
         None if side.presence() == Presence::Unavailable => {
-            format!("unavailable:{}:{}", side.size().unwrap_or(0), side.reason().unwrap_or(""))
+            format!(
+                "unavailable:{}:{}",
+                side.size().unwrap_or(0),
+                side.reason().unwrap_or("")
+            )
         }
         None if side.presence() == Presence::Absent => "absent".into(),
         None => "unknown".into(),
@@ -55,8 +63,13 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
     let holders = history.index.holders(path)?;
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
-    let holder = holders.iter().map(|(holder, ..)| holder).find(|holder| holder.is_trusted_for(path));
-    let disk = holder.map(|holder| disk_side(history, holder, path, &mut contents)).transpose()?;
+    let holder = holders
+        .iter()
+        .map(|(holder, ..)| holder)
+        .find(|holder| holder.is_trusted_for(path));
+    let disk = holder
+        .map(|holder| disk_side(history, holder, path, &mut contents))
+        .transpose()?;
     let on_disk = disk.map(|mut side| {
         let content = content_of(&mut side, &mut contents);
         version_key(&side, content)
@@ -80,7 +93,8 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
                 time: snapshot.time,
                 state: side.presence(),
                 size: side.size(),
-                same_as_disk: side.presence() != Presence::Unavailable && on_disk.as_ref() == Some(&key),
+                same_as_disk: side.presence() != Presence::Unavailable
+                    && on_disk.as_ref() == Some(&key),
                 reason: side.reason().map(String::from),
                 snapshots: count,
                 key,
@@ -91,21 +105,34 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
 }
 
 /// Writes a stored file's bytes to `out`. It writes nothing unless the whole copy can be read.
-pub(crate) fn write_stored(history: &History, name: &SnapshotRef, path: &AbsPath, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn write_stored(
+    history: &History,
+    name: &SnapshotRef,
+    path: &AbsPath,
+    out: &mut dyn Write,
+) -> Result<()> {
     let snapshot = history.index.resolve(name)?;
     let guard = WriteGuard::load(history)?;
     ensure_available(&snapshot.snapshot)?;
-    let entry = history.index.entry(&snapshot, path)?.ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
+    let entry = history
+        .index
+        .entry(&snapshot, path)?
+        .ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
     let id = &snapshot.snapshot.id;
     let unavailable = |reason: String| {
-        let message =
-            format!("{path} is unavailable in snapshot {id}: {reason}. `backtrail log` shows its other versions.");
+        let message = format!(
+            "{path} is unavailable in snapshot {id}: {reason}. `backtrail log` shows its other versions."
+        );
         Error::at(Code::Unavailable, path, message)
     };
     match Side::stored(&snapshot.store, &entry) {
         Side::Present(copy) => {
             let mut contents = Contents::new(history, &guard);
-            contents.read(&copy, &mut io::sink()).and_then(|_| contents.read(&copy, out)).map(drop).map_err(unavailable)
+            contents
+                .read(&copy, &mut io::sink())
+                .and_then(|_| contents.read(&copy, out))
+                .map(drop)
+                .map_err(unavailable)
         }
         Side::Unavailable { reason, .. } => Err(unavailable(reason)),
         _ => Err(unavailable("the file did not exist then".into())),

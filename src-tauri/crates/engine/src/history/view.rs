@@ -82,7 +82,9 @@ impl Pane {
             size: side.size(),
             too_large: side.copy().is_some_and(|copy| copy.size > SIZE_LIMIT),
             is_link: side.copy().is_some_and(|copy| copy.is_link),
-            modified: side.copy().and_then(|copy| copy.modified()?.try_into().ok()),
+            modified: side
+                .copy()
+                .and_then(|copy| copy.modified()?.try_into().ok()),
             encoding: text.as_ref().map(|text| text.encoding.into()),
             text: text.map(|text| text.text),
             picture,
@@ -100,7 +102,9 @@ pub(crate) fn file_diff(
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let stored = |name: Option<&SnapshotRef>| -> Result<Option<(IndexedSnapshot, Side)>> {
-        let Some(snapshot) = name.map(|name| history.index.resolve(name)).transpose()? else { return Ok(None) };
+        let Some(snapshot) = name.map(|name| history.index.resolve(name)).transpose()? else {
+            return Ok(None);
+        };
         // Each note has a path of its own, and is compared with any other.
         let entry = if snapshot.snapshot.note {
             history.index.entries(&snapshot)?.pop()
@@ -119,8 +123,10 @@ pub(crate) fn file_diff(
     };
     let old = stored(old)?;
     let new = stored(new)?;
-    let (first, _) =
-        old.as_ref().or(new.as_ref()).ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
+    let (first, _) = old
+        .as_ref()
+        .or(new.as_ref())
+        .ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
     let (first, project) = (first.clone(), first.snapshot.project.clone());
     let mut or_disk = |found: Option<(IndexedSnapshot, Side)>| match found {
         Some((snapshot, side)) => Ok((Some(snapshot), side)),
@@ -153,15 +159,19 @@ pub(crate) fn file_diff(
         hunks = diff::hunks(diff, old, new);
     }
     let [old_text, new_text] = reading.texts;
-    let is_database =
-        match (&old_snapshot, pair.old.copy()) {
-            (Some(_), Some(copy)) => old_text.is_none() && contents.is_database(copy),
-            (Some(snapshot), None) => captures_in(history, snapshot, &mut contents)?
-                .iter()
-                .any(|(place, _, capture)| place == path && capture.has_rows),
-            (None, _) => false,
-        } && pair.new.copy().map_or(new_snapshot.is_none(), |copy| copy.size == 0 || contents.is_database(copy));
-    let mut unshown = [old_bytes, new_bytes].into_iter().flatten().filter(|bytes| diff::picture_type(bytes).is_none());
+    let is_database = match (&old_snapshot, pair.old.copy()) {
+        (Some(_), Some(copy)) => old_text.is_none() && contents.is_database(copy),
+        (Some(snapshot), None) => captures_in(history, snapshot, &mut contents)?
+            .iter()
+            .any(|(place, _, capture)| place == path && capture.has_rows),
+        (None, _) => false,
+    } && pair.new.copy().map_or(new_snapshot.is_none(), |copy| {
+        copy.size == 0 || contents.is_database(copy)
+    });
+    let mut unshown = [old_bytes, new_bytes]
+        .into_iter()
+        .flatten()
+        .filter(|bytes| diff::picture_type(bytes).is_none());
     if !is_database
         && (old_text.is_none() || new_text.is_none())
         && let Some(error) = unshown.find_map(|bytes| crate::text::decode(bytes).err())
@@ -179,14 +189,18 @@ pub(crate) fn file_diff(
         removed: reading.lines.map(|(_, removed)| removed),
         notes,
         is_database,
-        save_as_only: guard.refusal_in_place(&first.base_of(path), path).map(|reason| reason.to_string()),
+        save_as_only: guard
+            .refusal_in_place(&first.base_of(path), path)
+            .map(|reason| reason.to_string()),
         project,
         disk,
     })
 }
 
 fn kind_notes(pair: &Pair) -> Vec<String> {
-    let Some((old, new)) = pair.old.copy().zip(pair.new.copy()) else { return Vec::new() };
+    let Some((old, new)) = pair.old.copy().zip(pair.new.copy()) else {
+        return Vec::new();
+    };
     let note = match (old.is_link, new.is_link, old.mode.zip(new.mode)) {
         (true, true, _) => "This is a link. The text is where it points.".into(),
         (true, false, _) => "A link became a file. A link's text is where it points.".into(),

@@ -51,11 +51,14 @@ impl Index {
             )?;
             // This asks the file each time, because a connection's own copy of the schema may be out of date.
             let is_empty = |connection: &Connection| {
-                connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get::<_, bool>(0))
+                connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| {
+                    row.get::<_, bool>(0)
+                })
             };
             if is_empty(&connection)? {
                 sqlite::use_wal(&connection)?;
-                let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+                let transaction =
+                    connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
                 if is_empty(&transaction)? {
                     transaction.execute_batch(include_str!("schema.sql"))?;
                     transaction.execute("INSERT INTO flags VALUES ('new')", [])?;
@@ -83,7 +86,9 @@ impl Index {
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
         let value = connection
             .transaction_with_behavior(behavior)
-            .and_then(|transaction| work(&transaction).and_then(|value| transaction.commit().map(|()| value)))
+            .and_then(|transaction| {
+                work(&transaction).and_then(|value| transaction.commit().map(|()| value))
+            })
             .map_err(|error| self.failure(&error))?;
         let mut idle = self.idle.lock();
         if idle.len() < MOST_IDLE {
@@ -92,34 +97,58 @@ impl Index {
         Ok(value)
     }
 
-    pub(super) fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+    pub(super) fn read<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, work)
     }
 
-    pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+    pub(super) fn write<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         let _alone = self.writing.lock();
         self.transact(TransactionBehavior::Immediate, work)
     }
 
     /// Every error counts as damage, even a value of the wrong type or a missing table, unless it is the system's own.
     fn failure(&self, error: &rusqlite::Error) -> Error {
-        use rusqlite::ErrorCode::{CannotOpen, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
+        use rusqlite::ErrorCode::{
+            CannotOpen, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure,
+        };
         let is_of_the_system = sqlite::is_lock(error)
             || matches!(
                 error.sqlite_error_code(),
-                Some(CannotOpen | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure)
+                Some(
+                    CannotOpen
+                        | DiskFull
+                        | OutOfMemory
+                        | PermissionDenied
+                        | ReadOnly
+                        | SystemIoFailure
+                )
             );
-        let code = if is_of_the_system { Code::Index } else { Code::IndexDamaged };
+        let code = if is_of_the_system {
+            Code::Index
+        } else {
+            Code::IndexDamaged
+        };
         let path = &self.path;
-        let message =
-            format!("Cannot use the index {path}: {error}. Check that its disk has room; deleting it loses nothing.");
+        let message = format!(
+            "Cannot use the index {path}: {error}. Check that its disk has room; deleting it loses nothing."
+        );
         Error::at(code, path, message)
     }
 
     /// Fails with [`Code::IndexDamaged`] if any page is corrupt.
     pub fn verify(&self) -> Result<()> {
         self.read(|connection| {
-            connection.query_row("SELECT 1 FROM pragma_quick_check(1) WHERE quick_check = 'ok'", [], |_| Ok(()))
+            connection.query_row(
+                "SELECT 1 FROM pragma_quick_check(1) WHERE quick_check = 'ok'",
+                [],
+                |_| Ok(()),
+            )
         })
     }
 
@@ -129,7 +158,9 @@ impl Index {
         for name in EARLIER_FILE_NAMES {
             self.remove_earlier_index(name);
         }
-        sqlite::scrub(&self.connect()?).map(drop).map_err(|error| self.failure(&error))
+        sqlite::scrub(&self.connect()?)
+            .map(drop)
+            .map_err(|error| self.failure(&error))
     }
 
     pub(super) fn disconnect(&self) {
@@ -161,7 +192,11 @@ impl Index {
 
     /// Whether the index has been made, or made again, and not yet filled from the roots.
     pub(super) fn is_new(&self) -> Result<bool> {
-        self.read(|connection| connection.prepare_cached("SELECT 1 FROM flags WHERE name = 'new'")?.exists([]))
+        self.read(|connection| {
+            connection
+                .prepare_cached("SELECT 1 FROM flags WHERE name = 'new'")?
+                .exists([])
+        })
     }
 
     pub(super) fn mark_filled(&self) -> Result<()> {
@@ -176,8 +211,13 @@ impl Index {
             return Ok(());
         }
         let make = |sort_in: &str| {
-            let sql = format!("PRAGMA temp_store = {sort_in}; BEGIN IMMEDIATE; {} COMMIT", include_str!("lookups.sql"));
-            self.connect()?.execute_batch(&sql).map_err(|error| self.failure(&error))
+            let sql = format!(
+                "PRAGMA temp_store = {sort_in}; BEGIN IMMEDIATE; {} COMMIT",
+                include_str!("lookups.sql")
+            );
+            self.connect()?
+                .execute_batch(&sql)
+                .map_err(|error| self.failure(&error))
         };
         let _alone = self.writing.lock();
         // A large sort should not grow in memory, but the system's temporary folder may be full or closed.

@@ -24,11 +24,17 @@ pub(crate) fn usual_places(context: &Context, settings: &Settings) -> Places {
     let moves = Moves::of(settings);
     let real = |written: &String| disk::real_path(&context.expand(written));
     // People add a tool's folder as a root too. A project could have come with a clone, and only look like one.
-    let roots = settings.roots.iter().map(real).filter(|root| !disk::is_project(root));
+    let roots = settings
+        .roots
+        .iter()
+        .map(real)
+        .filter(|root| !disk::is_project(root));
     let named: Vec<AbsPath> = settings.stores.iter().map(real).chain(roots).collect();
     for source in SOURCES {
         source.add_places(context, settings, &mut places);
-        places.stores.extend(named.iter().flat_map(|folder| source.stores_at(folder)));
+        places
+            .stores
+            .extend(named.iter().flat_map(|folder| source.stores_at(folder)));
     }
     place_projects(&mut places.stores, &moves);
     places
@@ -36,7 +42,10 @@ pub(crate) fn usual_places(context: &Context, settings: &Settings) -> Places {
 
 /// Whatever stores a folder that the user names has the shape of.
 pub(crate) fn stores_at(folder: &AbsPath, moves: &Moves) -> Vec<Store> {
-    let mut stores: Vec<Store> = SOURCES.iter().flat_map(|source| source.stores_at(folder)).collect();
+    let mut stores: Vec<Store> = SOURCES
+        .iter()
+        .flat_map(|source| source.stores_at(folder))
+        .collect();
     place_projects(&mut stores, moves);
     stores
 }
@@ -45,7 +54,10 @@ pub(crate) fn stores_at(folder: &AbsPath, moves: &Moves) -> Vec<Store> {
 /// its history may lie on both sides of the move.
 fn place_projects(stores: &mut [Store], moves: &Moves) {
     for store in stores {
-        store.project = store.project.as_ref().and_then(|recorded| moves.only_place(recorded));
+        store.project = store
+            .project
+            .as_ref()
+            .and_then(|recorded| moves.only_place(recorded));
     }
 }
 
@@ -69,7 +81,9 @@ pub(crate) fn store_of_file(path: &Path, context: &Context) -> Option<Store> {
 
 /// The stores that belong to `folder` itself and have a folder of their own, by their real paths.
 pub(crate) fn stores_in(folder: &AbsPath) -> Vec<Store> {
-    let paths = SOURCES.iter().filter_map(|source| Some(folder.to_path().join(source.folder_name()?)));
+    let paths = SOURCES
+        .iter()
+        .filter_map(|source| Some(folder.to_path().join(source.folder_name()?)));
     paths
         .filter(|path| path.is_dir())
         .filter_map(|path| sources::store_at(&disk::in_real_folder(&path).to_path()))
@@ -79,7 +93,12 @@ pub(crate) fn stores_in(folder: &AbsPath) -> Vec<Store> {
 /// The store that has copies of a file right beside it.
 pub(crate) fn store_beside(path: &AbsPath, context: &Context) -> Option<Store> {
     let names = std::fs::read_dir(path.parent()?.to_path()).ok()?.flatten();
-    let mut alike = names.filter(|entry| entry.file_name().to_str().is_some_and(|name| name.starts_with(path.name())));
+    let mut alike = names.filter(|entry| {
+        entry
+            .file_name()
+            .to_str()
+            .is_some_and(|name| name.starts_with(path.name()))
+    });
     alike.find_map(|entry| store_of_file(&entry.path(), context))
 }
 
@@ -88,11 +107,17 @@ pub(crate) fn reaches(root: &AbsPath, folder: &AbsPath, context: &Context) -> bo
     let skipped_places = disk::unsearched_places(&context.home);
     let mut way = folder.ancestors().take_while(|step| step != root);
     root.contains(folder)
-        && way.all(|step| !disk::is_unsearched(step.name().as_ref()) && !skipped_places.contains(&step.to_path()))
+        && way.all(|step| {
+            !disk::is_unsearched(step.name().as_ref()) && !skipped_places.contains(&step.to_path())
+        })
 }
 
 /// Walks everything beneath `root`, to any depth, following no link.
-pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(SearchFind<'_>) -> ControlFlow<()>) {
+pub(crate) fn search(
+    root: &AbsPath,
+    context: &Context,
+    mut see: impl FnMut(SearchFind<'_>) -> ControlFlow<()>,
+) {
     let skipped_places = disk::unsearched_places(&context.home);
     let mut walk = WalkDir::new(root.to_path()).into_iter();
     let mut last_scattered = None::<PathBuf>;
@@ -100,7 +125,10 @@ pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sear
         let flow = match step {
             Ok(entry) if entry.file_type().is_file() => {
                 let is_new_folder = last_scattered.as_deref() != entry.path().parent();
-                let Some(store) = is_new_folder.then(|| store_of_file(entry.path(), context)).flatten() else {
+                let Some(store) = is_new_folder
+                    .then(|| store_of_file(entry.path(), context))
+                    .flatten()
+                else {
                     continue;
                 };
                 last_scattered = entry.path().parent().map(Path::to_owned);
@@ -112,7 +140,9 @@ pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sear
                 let store = sources::store_at(path);
                 let is_passed_over = entry.depth() > 0
                     && (disk::is_unsearched(entry.file_name())
-                        || skipped_places.iter().any(|place| place.as_os_str() == path.as_os_str()));
+                        || skipped_places
+                            .iter()
+                            .any(|place| place.as_os_str() == path.as_os_str()));
                 if is_folder && (store.is_some() || is_passed_over) {
                     walk.skip_current_dir();
                 }
@@ -124,7 +154,9 @@ pub(crate) fn search(root: &AbsPath, context: &Context, mut see: impl FnMut(Sear
             }
             Err(error) => match error.io_error() {
                 // Removed while we were looking.
-                Some(cause) if cause.kind() == io::ErrorKind::NotFound && error.depth() > 0 => continue,
+                Some(cause) if cause.kind() == io::ErrorKind::NotFound && error.depth() > 0 => {
+                    continue;
+                }
                 Some(cause) => see(SearchFind::Problem(Problem::unreadable(
                     &error.path().map_or_else(|| root.clone(), AbsPath::new),
                     cause,

@@ -8,8 +8,8 @@ use rusqlite::{params, params_from_iter};
 
 use super::filter::Subject;
 use super::rows::{
-    ENTRY_COLUMNS, SNAPSHOT_COLUMN_COUNT, STORE_COLUMNS, base_of, entry_from, select_snapshots, snapshot_from,
-    store_from,
+    ENTRY_COLUMNS, SNAPSHOT_COLUMN_COUNT, STORE_COLUMNS, base_of, entry_from, select_snapshots,
+    snapshot_from, store_from,
 };
 use super::sql::{IN_RUN, KNOWN_KINDS, beneath, collect, in_known_store};
 use super::{EntryKey, Filter, Index, IndexedEntry, IndexedSnapshot, Ledger, Scope};
@@ -48,7 +48,10 @@ pub(crate) struct IndexedFile {
 impl Index {
     /// A snapshot's entries, in the order of their paths.
     pub fn entries(&self, snapshot: &IndexedSnapshot) -> Result<Vec<IndexedEntry>> {
-        self.own_entries(snapshot)?.into_iter().map(|entry| self.or_original(entry)).collect()
+        self.own_entries(snapshot)?
+            .into_iter()
+            .map(|entry| self.or_original(entry))
+            .collect()
     }
 
     /// The same, without filling a copy's gaps from its original.
@@ -58,19 +61,26 @@ impl Index {
              WHERE series = ?1 AND since <= ?2 AND ?2 < until"
         );
         let parameters = [snapshot.series, snapshot.number];
-        let mut entries = self.read(|connection| collect(connection, &sql, parameters, |row| entry_from(row, 0)))?;
+        let mut entries = self
+            .read(|connection| collect(connection, &sql, parameters, |row| entry_from(row, 0)))?;
         // They are mostly in order already, and SQLite would copy every row to sort them.
         entries.sort_unstable_by(|a, b| a.entry.path.cmp(&b.entry.path));
         Ok(entries)
     }
 
-    pub fn entry(&self, snapshot: &IndexedSnapshot, path: &AbsPath) -> Result<Option<IndexedEntry>> {
+    pub fn entry(
+        &self,
+        snapshot: &IndexedSnapshot,
+        path: &AbsPath,
+    ) -> Result<Option<IndexedEntry>> {
         let sql = format!(
             "SELECT {ENTRY_COLUMNS} FROM files CROSS JOIN entries e ON files.id = file
              WHERE files.path = ?3 AND series = ?1 AND since <= ?2 AND ?2 < until"
         );
         let parameters = params![snapshot.series, snapshot.number, path];
-        let entry = self.read(|connection| collect(connection, &sql, parameters, |row| entry_from(row, 0)))?.pop();
+        let entry = self
+            .read(|connection| collect(connection, &sql, parameters, |row| entry_from(row, 0)))?
+            .pop();
         entry.map(|entry| self.or_original(entry)).transpose()
     }
 
@@ -80,14 +90,23 @@ impl Index {
         let from = format!(
             "files CROSS JOIN entries e ON files.id = file CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})"
         );
-        let sql =
-            format!("{} WHERE files.path = ?1 ORDER BY s.time DESC, s.number DESC", select_snapshots(&columns, &from));
+        let sql = format!(
+            "{} WHERE files.path = ?1 ORDER BY s.time DESC, s.number DESC",
+            select_snapshots(&columns, &from)
+        );
         let holders = self.read(|connection| {
             collect(connection, &sql, [path], |row| {
-                Ok((snapshot_from(row)?, entry_from(row, SNAPSHOT_COLUMN_COUNT + 1)?, row.get(SNAPSHOT_COLUMN_COUNT)?))
+                Ok((
+                    snapshot_from(row)?,
+                    entry_from(row, SNAPSHOT_COLUMN_COUNT + 1)?,
+                    row.get(SNAPSHOT_COLUMN_COUNT)?,
+                ))
             })
         })?;
-        holders.into_iter().map(|(holder, entry, count)| Ok((holder, self.or_original(entry)?, count))).collect()
+        holders
+            .into_iter()
+            .map(|(holder, entry, count)| Ok((holder, self.or_original(entry)?, count)))
+            .collect()
     }
 
     /// Whether any snapshot mentions this path, or one beneath it.
@@ -108,9 +127,14 @@ impl Index {
             *KNOWN_KINDS
         );
         let convert = |row: &rusqlite::Row<'_>| {
-            Ok(IndexedEntry { in_original: Some(Box::new(store_from(row, 0)?)), ..entry_from(row, 4)? })
+            Ok(IndexedEntry {
+                in_original: Some(Box::new(store_from(row, 0)?)),
+                ..entry_from(row, 4)?
+            })
         };
-        Ok(self.read(|connection| collect(connection, &sql, key, convert))?.pop())
+        Ok(self
+            .read(|connection| collect(connection, &sql, key, convert))?
+            .pop())
     }
 
     /// Where a copy in the vault lacks a file, gives the original's entry in its place.
@@ -141,7 +165,10 @@ impl Index {
         let (condition, mut values) = filter.to_sql(Subject::Files);
         values.push(filter.paths_as_json().into());
         // A file that is asked for by name is listed even with no copy, so that its versions can say why.
-        let is_named = format!("files.path IN (SELECT value FROM json_each(?{}))", values.len());
+        let is_named = format!(
+            "files.path IN (SELECT value FROM json_each(?{}))",
+            values.len()
+        );
         // With `max`, SQLite takes the other columns from the row that has the maximum.
         let sql = format!(
             "SELECT files.path, projects.path, s.id, s.kind, max(s.time), coalesce(e.size, 0), count(*) = 1, s.trusted
@@ -153,23 +180,47 @@ impl Index {
         );
         self.read(|connection| {
             collect(connection, &sql, params_from_iter(values), |row| {
-                let (path, project, snapshot, store, Millis(time), size, has_one_copy, is_trusted) = row.try_into()?;
+                let (path, project, snapshot, store, Millis(time), size, has_one_copy, is_trusted) =
+                    row.try_into()?;
                 let base = base_of(&project, is_trusted, &path);
-                Ok(IndexedFile { path, project, base, snapshot, store, time, size, has_one_copy })
+                Ok(IndexedFile {
+                    path,
+                    project,
+                    base,
+                    snapshot,
+                    store,
+                    time,
+                    size,
+                    has_one_copy,
+                })
             })
         })
     }
 
     /// The first path in a snapshot that contains a term of `search` which nothing else about the snapshot contains.
-    pub fn matching_path(&self, snapshot: &IndexedSnapshot, search: &str) -> Result<Option<AbsPath>> {
+    pub fn matching_path(
+        &self,
+        snapshot: &IndexedSnapshot,
+        search: &str,
+    ) -> Result<Option<AbsPath>> {
         let sql = "SELECT files.path FROM snapshots s CROSS JOIN projects ON projects.id = s.project
                    CROSS JOIN entries e ON e.series = s.series AND since <= number AND number < until
                    CROSS JOIN files ON files.id = file
                    WHERE number = ?1 AND NOT instr(s.folded, ?2) AND NOT instr(projects.folded, ?2) AND instr(files.folded, ?2)
                    LIMIT 1";
         self.read(|connection| {
-            let find = |term| collect(connection, sql, params![snapshot.number, fold(term)], |row| row.get(0));
-            search.split_whitespace().find_map(|term| find(term).map(|mut found| found.pop()).transpose()).transpose()
+            let find = |term| {
+                collect(
+                    connection,
+                    sql,
+                    params![snapshot.number, fold(term)],
+                    |row| row.get(0),
+                )
+            };
+            search
+                .split_whitespace()
+                .find_map(|term| find(term).map(|mut found| found.pop()).transpose())
+                .transpose()
         })
     }
 

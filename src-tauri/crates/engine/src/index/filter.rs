@@ -98,22 +98,34 @@ impl Filter {
         }
         if let Some(kind) = &self.store {
             require(kind.clone().into(), &|kind| {
-                format!("(s.kind = {kind} OR +s.store IN (SELECT id FROM stores WHERE kind = {kind}))")
+                format!(
+                    "(s.kind = {kind} OR +s.store IN (SELECT id FROM stores WHERE kind = {kind}))"
+                )
             });
         }
         if let Some(tool) = &self.tool {
-            require(tool.clone().into(), &|tool| format!("s.tool = {tool} COLLATE NOCASE"));
+            require(tool.clone().into(), &|tool| {
+                format!("s.tool = {tool} COLLATE NOCASE")
+            });
         }
         if let Some(pinned) = self.pinned {
             require(pinned.into(), &|pinned| format!("s.pinned = {pinned}"));
         }
         if let Some(since) = self.since {
-            require(since.as_millisecond().into(), &|since| format!("s.time >= {since}"));
+            require(since.as_millisecond().into(), &|since| {
+                format!("s.time >= {since}")
+            });
         }
         if let Some(until) = self.until {
-            require(until.as_millisecond().into(), &|until| format!("s.time < {until}"));
+            require(until.as_millisecond().into(), &|until| {
+                format!("s.time < {until}")
+            });
         }
-        for term in self.search.iter().flat_map(|words| words.split_whitespace()) {
+        for term in self
+            .search
+            .iter()
+            .flat_map(|words| words.split_whitespace())
+        {
             require(fold(term).into(), &|term| {
                 format!(
                     "(+s.project IN (SELECT id FROM projects WHERE instr(folded, {term})) OR instr(s.folded, {term}) OR {})",

@@ -54,7 +54,11 @@ impl Indexer {
 
     /// Runs `work`, and if the index turns out to be corrupt, builds it again and runs `work` once more.
     pub fn retry_after_rebuild<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
-        let is_damage = |result: &Result<T>| result.as_ref().is_err_and(|error| error.code == Code::IndexDamaged);
+        let is_damage = |result: &Result<T>| {
+            result
+                .as_ref()
+                .is_err_and(|error| error.code == Code::IndexDamaged)
+        };
         let result = work();
         if !is_damage(&result) {
             return result;
@@ -67,7 +71,12 @@ impl Indexer {
             return result;
         }
         let mut stores = self.index.stores().unwrap_or_default();
-        stores.extend(self.announced.lock().keys().filter_map(discover::store_named));
+        stores.extend(
+            self.announced
+                .lock()
+                .keys()
+                .filter_map(discover::store_named),
+        );
         self.index.reset()?;
         self.scan(Recheck::None, &|| true)?;
         self.refresh_stores(&stores)?;
@@ -77,7 +86,9 @@ impl Indexer {
     /// Rereads the named snapshot from its store. If the index lacks the name, refreshes every known store.
     pub fn refresh_snapshot(&self, name: &SnapshotRef) -> Result<()> {
         match self.index.look_up(name)? {
-            Some(found) => self.refresh_store(&found.store, Recheck::One(&found.key)).map(drop),
+            Some(found) => self
+                .refresh_store(&found.store, Recheck::One(&found.key))
+                .map(drop),
             None => self.refresh_known_stores(),
         }
     }
@@ -102,36 +113,58 @@ impl Indexer {
     /// The closest project at or above `path`. A folder that is protected, or that an agent has worked in, counts even
     /// with no marker. Only the agents' stores know the latter, so outside any marked project this refreshes them.
     pub fn project_or_workplace_of(&self, path: &AbsPath) -> Option<AbsPath> {
-        project_of(&self.context, path).max(protector_of(&self.context, path)).or_else(|| {
-            // An index that cannot be used is reported by whatever needs it next.
-            let _ = self
-                .refresh_stores(known_places(&self.context).1.stores.iter().filter(|store| store.project.is_none()));
-            let named = self.index.named_projects().ok()?;
-            named.into_iter().rfind(|folder| folder.contains(path) && !self.context.is_home_or_above(folder))
-        })
+        project_of(&self.context, path)
+            .max(protector_of(&self.context, path))
+            .or_else(|| {
+                // An index that cannot be used is reported by whatever needs it next.
+                let _ = self.refresh_stores(
+                    known_places(&self.context)
+                        .1
+                        .stores
+                        .iter()
+                        .filter(|store| store.project.is_none()),
+                );
+                let named = self.index.named_projects().ok()?;
+                named
+                    .into_iter()
+                    .rfind(|folder| folder.contains(path) && !self.context.is_home_or_above(folder))
+            })
     }
 
     /// Reads whatever has changed in one store. Returns whether its tool may be in mid-write.
     pub fn refresh_store(&self, store: &Store, recheck: Recheck<'_>) -> Result<bool> {
-        let Some(source) = sources::by_kind(store.kind) else { return Ok(false) };
+        let Some(source) = sources::by_kind(store.kind) else {
+            return Ok(false);
+        };
         if matches!(recheck, Recheck::One(_)) && !source.rechecks_cheaply() {
             return Ok(false);
         }
         let folder = source.folder(store);
         let metadata = folder.to_path().symlink_metadata();
         // A project that has moved and left a link behind is known by its new place alone.
-        if metadata.as_ref().is_err_and(disk::is_missing) || disk::in_real_folder(&store.path.to_path()) != store.path {
+        if metadata.as_ref().is_err_and(disk::is_missing)
+            || disk::in_real_folder(&store.path.to_path()) != store.path
+        {
             return self.forget_store(&store.path).map(|()| false);
         }
         let is_link = metadata.is_ok_and(|metadata| metadata.is_symlink());
-        let moves = if store.trusted { Moves::load(&self.context).fingerprint() } else { String::new() };
+        let moves = if store.trusted {
+            Moves::load(&self.context).fingerprint()
+        } else {
+            String::new()
+        };
         // The loop repeats only if another thread or process updated the store while it was being read here.
         loop {
-            let Some(indexed) = self.index.store(store, &moves)? else { return Ok(false) };
+            let Some(indexed) = self.index.store(store, &moves)? else {
+                return Ok(false);
+            };
             let request = ReadRequest {
                 store: &indexed.store,
                 context: &self.context,
-                index: &StoreView { index: &self.index, store_id: indexed.id },
+                index: &StoreView {
+                    index: &self.index,
+                    store_id: indexed.id,
+                },
                 cursor: indexed.cursor.as_deref(),
                 recheck,
                 is_link,
@@ -165,8 +198,12 @@ impl Indexer {
 
     /// A vault that cannot be read is among the problems already.
     fn forgotten_labels(&self) -> ForgottenLabels {
-        let vault = Vault::open_existing(&self.context.vault_path()).ok().flatten();
-        vault.and_then(|vault| vault.forgotten_labels().ok()).unwrap_or_default()
+        let vault = Vault::open_existing(&self.context.vault_path())
+            .ok()
+            .flatten();
+        vault
+            .and_then(|vault| vault.forgotten_labels().ok())
+            .unwrap_or_default()
     }
 
     pub fn forget_store(&self, path: &AbsPath) -> Result<()> {
@@ -207,7 +244,9 @@ impl Indexer {
     }
 
     pub fn refresh_stores<'a>(&self, stores: impl IntoIterator<Item = &'a Store>) -> Result<()> {
-        stores.into_iter().try_for_each(|store| self.refresh_store(store, Recheck::None).map(drop))
+        stores
+            .into_iter()
+            .try_for_each(|store| self.refresh_store(store, Recheck::None).map(drop))
     }
 
     pub fn refresh_vault(&self) -> Result<()> {
@@ -226,7 +265,8 @@ impl Indexer {
     /// Refreshes the stores of every project that holds `path`.
     pub fn refresh_above(&self, path: &AbsPath) -> Result<()> {
         self.refresh_stores(&discover::store_beside(path, &self.context))?;
-        path.ancestors().try_for_each(|folder| self.refresh_stores(&discover::stores_in(&folder)))
+        path.ancestors()
+            .try_for_each(|folder| self.refresh_stores(&discover::stores_in(&folder)))
     }
 
     /// Refreshes every store that could have history for `folder`. With `everywhere`, refreshes the other known ones too.
@@ -235,10 +275,24 @@ impl Indexer {
             self.scan(Recheck::None, &|| true)?;
         }
         let mut stores = self.known_stores()?;
-        stores.retain(|store| everywhere || store.project.as_ref().is_none_or(|project| project.overlaps(folder)));
-        stores.extend(folder.ancestors().flat_map(|folder| discover::stores_in(&folder)));
+        stores.retain(|store| {
+            everywhere
+                || store
+                    .project
+                    .as_ref()
+                    .is_none_or(|project| project.overlaps(folder))
+        });
+        stores.extend(
+            folder
+                .ancestors()
+                .flat_map(|folder| discover::stores_in(&folder)),
+        );
         let mut read = HashSet::new();
-        self.refresh_stores(stores.iter().filter(|store| read.insert(store.path.clone())))?;
+        self.refresh_stores(
+            stores
+                .iter()
+                .filter(|store| read.insert(store.path.clone())),
+        )?;
         if !self.context.is_home_or_above(folder) && folder.to_path().is_dir() {
             self.search(folder, Recheck::None, &mut read, &|| true)?;
         }
@@ -249,15 +303,16 @@ impl Indexer {
     pub fn scan(&self, recheck: Recheck<'_>, go_on: &dyn Fn() -> bool) -> Result<()> {
         let mut read = HashSet::new();
         for store in self.known_stores()? {
-            self.events.progress(Phase::Searching, 0, None, || Some(store.path.clone()));
+            self.events
+                .progress(Phase::Searching, 0, None, || Some(store.path.clone()));
             self.refresh_store(&store, recheck)?;
             read.insert(store.path);
         }
         let (roots, _) = known_places(&self.context);
         for root in &roots {
-            let is_inside_another = roots
-                .iter()
-                .any(|other| other.path != root.path && discover::reaches(&other.path, &root.path, &self.context));
+            let is_inside_another = roots.iter().any(|other| {
+                other.path != root.path && discover::reaches(&other.path, &root.path, &self.context)
+            });
             if !is_inside_another {
                 self.search(&root.path, recheck, &mut read, go_on)?;
             }
@@ -282,16 +337,22 @@ impl Indexer {
         std::thread::scope(|threads| {
             // While one store is written to the index, the next is read.
             let (handover, handed) = mpsc::sync_channel::<Store>(1);
-            let helper = threads
-                .spawn(move || handed.into_iter().try_for_each(|store| self.refresh_store(&store, recheck).map(drop)));
+            let helper = threads.spawn(move || {
+                handed
+                    .into_iter()
+                    .try_for_each(|store| self.refresh_store(&store, recheck).map(drop))
+            });
             discover::search(root, &self.context, |sighting| {
                 match sighting {
                     SearchFind::Folder(folder) => {
                         folders += 1;
-                        self.events.progress(Phase::Searching, folders, None, || Some(AbsPath::new(folder)));
+                        self.events.progress(Phase::Searching, folders, None, || {
+                            Some(AbsPath::new(folder))
+                        });
                     }
                     SearchFind::Store(store) if read.insert(store.path.clone()) => {
-                        self.events.progress(Phase::Searching, folders, None, || Some(store.path.clone()));
+                        self.events
+                            .progress(Phase::Searching, folders, None, || Some(store.path.clone()));
                         if read.len() <= READ_ALONE || handover.try_send(store.clone()).is_err() {
                             outcome = self.refresh_store(&store, recheck).map(drop);
                         }
@@ -299,10 +360,16 @@ impl Indexer {
                     SearchFind::Store(_) => {}
                     SearchFind::Problem(problem) => problems.push(problem),
                 }
-                if outcome.is_ok() && go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if outcome.is_ok() && go_on() {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
             });
             drop(handover);
-            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            helper
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
         outcome?;
         if go_on() && self.index.set_search_problems(root, &problems)? {

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::rows::{ENTRY_COLUMNS, SNAPSHOT_COLUMN_COUNT, entry_from, select_snapshots, snapshot_from};
+use super::rows::{
+    ENTRY_COLUMNS, SNAPSHOT_COLUMN_COUNT, entry_from, select_snapshots, snapshot_from,
+};
 use super::sql::{beneath, collect};
 use super::{Index, IndexedEntry, IndexedSnapshot};
 use crate::error::Result;
@@ -20,8 +22,10 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// Whether `snapshot`, which need not be in the ledger, is one of those that share the run.
     pub fn is_holder(&self, run: &Run, snapshot: &IndexedSnapshot) -> bool {
-        let [first, last] = [run.holders.start, run.newest()].map(|place| &self.snapshots[place].indexed);
-        snapshot.shares_series_with(first) && (first.number..=last.number).contains(&snapshot.number)
+        let [first, last] =
+            [run.holders.start, run.newest()].map(|place| &self.snapshots[place].indexed);
+        snapshot.shares_series_with(first)
+            && (first.number..=last.number).contains(&snapshot.number)
     }
 }
 
@@ -61,16 +65,24 @@ impl Ledger {
         let (wanted, of_snapshot, of_entry) = match scope {
             Scope::Copies(store) => {
                 let is_wanted = "(?1 IS NULL OR stores.path = ?1)";
-                let series = format!("SELECT series FROM snapshots JOIN stores ON stores.id = store WHERE {is_wanted}");
+                let series = format!(
+                    "SELECT series FROM snapshots JOIN stores ON stores.id = store WHERE {is_wanted}"
+                );
                 let of_entry = format!("e.kind IN ('file', 'link') AND e.series IN ({series})");
                 (store.map(AbsPath::to_string), is_wanted.into(), of_entry)
             }
             Scope::Paths(paths) => {
                 let is_named = beneath("named.path", "given.value");
-                let files =
-                    format!("file IN (SELECT named.id FROM json_each(?1) given CROSS JOIN files named ON {is_named})");
-                let paths = serde_json::Value::from_iter(paths.iter().map(AbsPath::as_str)).to_string();
-                (Some(paths), format!("s.series IN (SELECT series FROM entries WHERE {files})"), files)
+                let files = format!(
+                    "file IN (SELECT named.id FROM json_each(?1) given CROSS JOIN files named ON {is_named})"
+                );
+                let paths =
+                    serde_json::Value::from_iter(paths.iter().map(AbsPath::as_str)).to_string();
+                (
+                    Some(paths),
+                    format!("s.series IN (SELECT series FROM entries WHERE {files})"),
+                    files,
+                )
             }
         };
         let snapshots = select_snapshots(", s.kept_since, s.bytes, s.objection", "snapshots s");
@@ -89,25 +101,34 @@ impl Ledger {
                 })
             })?;
             let position = |place: (i64, i64)| {
-                snapshots.partition_point(|holder| (holder.indexed.series, holder.indexed.number) < place)
+                snapshots.partition_point(|holder| {
+                    (holder.indexed.series, holder.indexed.number) < place
+                })
             };
             let runs = collect(connection, &runs, [&wanted], |row| {
                 let (series, since, until) = row.try_into()?;
-                Ok(Run { entry: entry_from(row, 3)?, holders: position((series, since))..position((series, until)) })
+                Ok(Run {
+                    entry: entry_from(row, 3)?,
+                    holders: position((series, since))..position((series, until)),
+                })
             })?;
             Ok((snapshots, runs))
         })?;
 
         runs.retain(|run| !run.holders.is_empty());
         let age = |run: &Run| {
-            let IndexedSnapshot { snapshot, number, .. } = &snapshots[run.newest()].indexed;
+            let IndexedSnapshot {
+                snapshot, number, ..
+            } = &snapshots[run.newest()].indexed;
             Reverse((snapshot.time, *number))
         };
         runs.sort_by(|a, b| (&a.entry.entry.path, age(a)).cmp(&(&b.entry.entry.path, age(b))));
         let mut files = Vec::<Vec<Run>>::new();
         for run in runs {
             match files.last_mut() {
-                Some(copies) if copies[0].entry.entry.path == run.entry.entry.path => copies.push(run),
+                Some(copies) if copies[0].entry.entry.path == run.entry.entry.path => {
+                    copies.push(run)
+                }
                 _ => files.push(vec![run]),
             }
         }

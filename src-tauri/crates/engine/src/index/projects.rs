@@ -7,7 +7,8 @@ use crate::model::AbsPath;
 
 /// A marker in the home folder, such as a dotfiles repository, does not make everything in it one project.
 pub(crate) fn is_project(context: &Context, folder: &AbsPath) -> bool {
-    !discover::stores_in(folder).is_empty() || (!context.is_home_or_above(folder) && disk::is_project(folder))
+    !discover::stores_in(folder).is_empty()
+        || (!context.is_home_or_above(folder) && disk::is_project(folder))
 }
 
 /// The closest project at or above `path`.

@@ -31,15 +31,30 @@ pub(crate) fn known_places(context: &Context) -> (Vec<Root>, Places) {
     let fallback = Settings::default();
     let settings = loaded.as_ref().unwrap_or(&fallback);
     let mut places = discover::usual_places(context, settings);
-    let emptied = "This file is empty, so nothing is protected or pruned. Put back a copy, or choose again.";
-    let fault = loaded.as_ref().err().map(|error| error.message.as_str()).or(settings.is_blank.then_some(emptied));
+    let emptied =
+        "This file is empty, so nothing is protected or pruned. Put back a copy, or choose again.";
+    let fault = loaded
+        .as_ref()
+        .err()
+        .map(|error| error.message.as_str())
+        .or(settings.is_blank.then_some(emptied));
     if let Some(message) = fault {
         let path = AbsPath::new(&Settings::path(context));
-        places.problems.push(Problem::new(ProblemKind::Unreadable, &path, message));
+        places
+            .problems
+            .push(Problem::new(ProblemKind::Unreadable, &path, message));
     }
-    let ours = settings.roots.iter().map(|root| (context.real_folder(root), RootOrigin::Settings));
+    let ours = settings
+        .roots
+        .iter()
+        .map(|root| (context.real_folder(root), RootOrigin::Settings));
     let mut roots: Vec<Root> = Vec::new();
-    for (path, origin) in ours.chain(places.roots.iter().map(|root| (root.clone(), RootOrigin::Tool))) {
+    for (path, origin) in ours.chain(
+        places
+            .roots
+            .iter()
+            .map(|root| (root.clone(), RootOrigin::Tool)),
+    ) {
         if roots.iter().all(|root| root.path != path) {
             roots.push(Root { path, origin });
         }

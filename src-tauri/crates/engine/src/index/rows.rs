@@ -4,7 +4,8 @@ use rusqlite::Row;
 
 use super::sql::KNOWN_KINDS;
 use crate::model::{
-    AbsPath, Coverage, Entry, EntryState, Hash, Json, Millis, Problem, RelPath, Snapshot, Store, Stored,
+    AbsPath, Coverage, Entry, EntryState, Hash, Json, Millis, Problem, RelPath, Snapshot, Store,
+    Stored,
 };
 use crate::sources;
 
@@ -35,19 +36,29 @@ impl IndexedSnapshot {
     /// Whether the tool looked at `path` when it took this snapshot.
     /// A tool that looks in one folder may still list the rest of the tree, as it last saw it.
     pub fn has_looked_at(&self, path: &AbsPath) -> bool {
-        let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
+        let Coverage::Repositories { folders, .. } = &self.coverage else {
+            return true;
+        };
         let inside = path.relative_to(&self.snapshot.project);
         let holds = |folder: &String| {
-            RelPath::from_stored(folder)
-                .is_none_or(|folder| inside.as_ref().is_some_and(|path| *path == folder || path.is_beneath(&folder)))
+            RelPath::from_stored(folder).is_none_or(|folder| {
+                inside
+                    .as_ref()
+                    .is_some_and(|path| *path == folder || path.is_beneath(&folder))
+            })
         };
         folders.iter().any(holds)
     }
 
     /// Whether the tool looked at this folder, or at some part of it.
     pub fn has_looked_within(&self, folder: &AbsPath) -> bool {
-        let Coverage::Repositories { folders, .. } = &self.coverage else { return true };
-        self.has_looked_at(folder) || folders.iter().any(|inner| folder.contains(&self.snapshot.project.child(inner)))
+        let Coverage::Repositories { folders, .. } = &self.coverage else {
+            return true;
+        };
+        self.has_looked_at(folder)
+            || folders
+                .iter()
+                .any(|inner| folder.contains(&self.snapshot.project.child(inner)))
     }
 
     /// Whether the snapshot holds just the files that were about to be written.
@@ -67,7 +78,9 @@ impl IndexedSnapshot {
 }
 
 pub(super) fn base_of(project: &AbsPath, is_trusted: bool, path: &AbsPath) -> AbsPath {
-    path.parent().filter(|_| is_trusted && !project.contains(path)).unwrap_or_else(|| project.clone())
+    path.parent()
+        .filter(|_| is_trusted && !project.contains(path))
+        .unwrap_or_else(|| project.clone())
 }
 
 pub(super) const SNAPSHOT_COLUMN_COUNT: usize = 26;
@@ -115,8 +128,7 @@ pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> 
     })
 }
 
-pub(super) const ENTRY_COLUMNS: &str =
-    "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
+pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EntryKey(pub(super) [i64; 3]);
@@ -136,26 +148,41 @@ pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Indexe
     let detail = first + 7;
     let held = match row.get_ref(first + 4)?.as_str()? {
         "absent" => EntryState::Absent,
-        "unavailable" => EntryState::Unavailable { reason: row.get(detail)?, size: row.get(size)? },
+        "unavailable" => EntryState::Unavailable {
+            reason: row.get(detail)?,
+            size: row.get(size)?,
+        },
         kind => EntryState::Present(Stored {
             is_link: kind == "link",
             mode: row.get(mode)?,
             size: row.get(size)?,
             locator: row.get(detail)?,
-            hash: row.get::<_, Option<[u8; 32]>>(first + 8)?.map(Hash::from_bytes),
+            hash: row
+                .get::<_, Option<[u8; 32]>>(first + 8)?
+                .map(Hash::from_bytes),
         }),
     };
     let key = EntryKey([row.get(first)?, row.get(first + 1)?, row.get(first + 2)?]);
     let modified = Millis::optional(row, first + 9)?;
     let touched = Millis::optional(row, first + 10)?;
-    Ok(IndexedEntry { key, entry: Entry { path: row.get(first + 3)?, held, modified, touched }, in_original: None })
+    Ok(IndexedEntry {
+        key,
+        entry: Entry {
+            path: row.get(first + 3)?,
+            held,
+            modified,
+            touched,
+        },
+        in_original: None,
+    })
 }
 
 pub(super) const STORE_COLUMNS: &str = "stores.kind, stores.path, stores.project, stores.trusted";
 
 /// Reads [`STORE_COLUMNS`], starting at `first`. The query must have left out the stores of unknown kinds.
 pub(super) fn store_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Store> {
-    let source = sources::by_kind(row.get_ref(first)?.as_str()?).ok_or(rusqlite::types::FromSqlError::InvalidType)?;
+    let source = sources::by_kind(row.get_ref(first)?.as_str()?)
+        .ok_or(rusqlite::types::FromSqlError::InvalidType)?;
     Ok(Store {
         kind: source.kind(),
         path: row.get(first + 1)?,
@@ -165,5 +192,9 @@ pub(super) fn store_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Store>
 }
 
 pub(super) fn problem_from(row: &Row<'_>) -> rusqlite::Result<Problem> {
-    Ok(Problem { kind: row.get(0)?, path: row.get(1)?, message: row.get(2)? })
+    Ok(Problem {
+        kind: row.get(0)?,
+        path: row.get(1)?,
+        message: row.get(2)?,
+    })
 }

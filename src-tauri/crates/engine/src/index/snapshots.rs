@@ -33,7 +33,12 @@ pub(crate) struct IndexedTurn {
 
 impl Index {
     /// One page of the snapshots that match `filter`, newest first.
-    pub fn page(&self, filter: &Filter, offset: usize, limit: Option<usize>) -> Result<Vec<IndexedSnapshot>> {
+    pub fn page(
+        &self,
+        filter: &Filter,
+        offset: usize,
+        limit: Option<usize>,
+    ) -> Result<Vec<IndexedSnapshot>> {
         let (condition, mut values) = filter.to_sql(Subject::Snapshots);
         let as_value = |count: usize| Value::Integer(count.try_into().unwrap_or(i64::MAX));
         values.extend([as_value(limit.unwrap_or(usize::MAX)), as_value(offset)]);
@@ -46,7 +51,11 @@ impl Index {
     }
 
     /// Calls `visit` with each snapshot's time in Unix milliseconds, its kind of store and its prompt, oldest first.
-    pub fn for_each_time(&self, filter: &Filter, mut visit: impl FnMut(i64, &'static str, Option<&str>)) -> Result<()> {
+    pub fn for_each_time(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(i64, &'static str, Option<&str>),
+    ) -> Result<()> {
         let (condition, values) = filter.to_sql(Subject::Snapshots);
         self.read(|connection| {
             let mut statement = connection.prepare_cached(&format!(
@@ -67,30 +76,51 @@ impl Index {
 
     pub fn has_snapshot_before(&self, time: Timestamp) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE time < ?1";
-        self.read(|connection| connection.prepare_cached(sql)?.exists([time.as_millisecond()]))
+        self.read(|connection| {
+            connection
+                .prepare_cached(sql)?
+                .exists([time.as_millisecond()])
+        })
     }
 
     pub fn with_id_prefix(&self, prefix: &str) -> Result<Vec<IndexedSnapshot>> {
-        let sql =
-            format!("{} WHERE s.id >= ?1 AND s.id < ?1 || 'g' AND NOT s.shadowed", select_snapshots("", "snapshots s"));
+        let sql = format!(
+            "{} WHERE s.id >= ?1 AND s.id < ?1 || 'g' AND NOT s.shadowed",
+            select_snapshots("", "snapshots s")
+        );
         self.read(|connection| collect(connection, &sql, [prefix], snapshot_from))
     }
 
     pub fn with_native_id(&self, native_id: &str) -> Result<Vec<IndexedSnapshot>> {
-        let sql = format!("{} WHERE s.native_id = ?1 AND NOT s.shadowed", select_snapshots("", "snapshots s"));
+        let sql = format!(
+            "{} WHERE s.native_id = ?1 AND NOT s.shadowed",
+            select_snapshots("", "snapshots s")
+        );
         self.read(|connection| collect(connection, &sql, [native_id], snapshot_from))
     }
 
     /// Whether the same kind of store took all of the project again later.
-    pub fn has_whole_tree_after(&self, IndexedSnapshot { snapshot, .. }: &IndexedSnapshot) -> Result<bool> {
+    pub fn has_whole_tree_after(
+        &self,
+        IndexedSnapshot { snapshot, .. }: &IndexedSnapshot,
+    ) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE time > ?1 AND kind = ?2 AND coverage != ?3
                    AND project = (SELECT id FROM projects WHERE path = ?4)";
-        let parameters = params![snapshot.time.as_millisecond(), snapshot.store, Coverage::Files, snapshot.project];
+        let parameters = params![
+            snapshot.time.as_millisecond(),
+            snapshot.store,
+            Coverage::Files,
+            snapshot.project
+        ];
         self.read(|connection| connection.prepare_cached(sql)?.exists(parameters))
     }
 
     /// For each project that overlaps `paths`, its last whole checkpoint up to `time` and its first one after.
-    pub fn checkpoints_around(&self, paths: &[AbsPath], time: Timestamp) -> Result<Vec<IndexedSnapshot>> {
+    pub fn checkpoints_around(
+        &self,
+        paths: &[AbsPath],
+        time: Timestamp,
+    ) -> Result<Vec<IndexedSnapshot>> {
         let nearest = |side: &str, order: &str| {
             format!(
                 r#"SELECT (SELECT number FROM snapshots WHERE project = p.id AND NOT shadowed AND time {side} ?2
@@ -125,7 +155,10 @@ impl Index {
 
     /// Every record of a snapshot with this label, shadowed or not.
     pub fn with_label(&self, label: &str) -> Result<Vec<IndexedSnapshot>> {
-        let sql = format!("{} WHERE s.label = ?1 ORDER BY s.time, s.number", select_snapshots("", "snapshots s"));
+        let sql = format!(
+            "{} WHERE s.label = ?1 ORDER BY s.time, s.number",
+            select_snapshots("", "snapshots s")
+        );
         self.read(|connection| collect(connection, &sql, [label], snapshot_from))
     }
 
@@ -165,7 +198,9 @@ impl Index {
 
     pub fn pinned_count(&self) -> Result<usize> {
         self.read(|connection| {
-            connection.query_row("SELECT count(*) FROM snapshots WHERE pinned", [], |row| row.get(0))
+            connection.query_row("SELECT count(*) FROM snapshots WHERE pinned", [], |row| {
+                row.get(0)
+            })
         })
     }
 
@@ -194,7 +229,12 @@ impl Index {
         self.read(|connection| {
             collect(connection, &sql, [], |row| {
                 let (path, snapshots, Millis(latest)) = row.try_into()?;
-                Ok(ProjectSummary { path, snapshots, latest, missing: false })
+                Ok(ProjectSummary {
+                    path,
+                    snapshots,
+                    latest,
+                    missing: false,
+                })
             })
         })
     }
@@ -202,22 +242,41 @@ impl Index {
     /// Every store's turns for a prompt, with the vault's last. Their snapshots are the records that are not shadowed.
     pub fn turns(&self, prompt: &str) -> Result<Vec<IndexedTurn>> {
         let from = "snapshots named CROSS JOIN snapshots s ON s.id = named.id AND s.project = named.project";
-        let shown =
-            format!("{} WHERE named.store = ?1 AND named.key = ?2 AND NOT s.shadowed", select_snapshots("", from));
+        let shown = format!(
+            "{} WHERE named.store = ?1 AND named.key = ?2 AND NOT s.shadowed",
+            select_snapshots("", from)
+        );
         self.read(|connection| {
-            let sql = "SELECT store, text, before, after, changed, partial FROM turns WHERE prompt = ?1
+            let sql =
+                "SELECT store, text, before, after, changed, partial FROM turns WHERE prompt = ?1
                        ORDER BY (SELECT own FROM stores WHERE id = store)";
             let rows = collect(connection, sql, [prompt], |row| {
-                let (store, text, before, after, Json(changed), is_partial): (i64, _, _, _, _, _) = row.try_into()?;
-                Ok((store, Turn { prompt: prompt.into(), text, before, after, changed, is_partial }))
+                let (store, text, before, after, Json(changed), is_partial): (i64, _, _, _, _, _) =
+                    row.try_into()?;
+                Ok((
+                    store,
+                    Turn {
+                        prompt: prompt.into(),
+                        text,
+                        before,
+                        after,
+                        changed,
+                        is_partial,
+                    },
+                ))
             })?;
             let mut turns = Vec::new();
             for (store, turn) in rows {
                 let find = |key: Option<&String>| {
-                    collect(connection, &shown, params![store, key], snapshot_from).map(|mut found| found.pop())
+                    collect(connection, &shown, params![store, key], snapshot_from)
+                        .map(|mut found| found.pop())
                 };
                 let after = find(turn.after.as_ref())?;
-                turns.extend(find(Some(&turn.before))?.map(|before| IndexedTurn { before, after, turn }));
+                turns.extend(find(Some(&turn.before))?.map(|before| IndexedTurn {
+                    before,
+                    after,
+                    turn,
+                }));
             }
             Ok(turns)
         })
@@ -235,8 +294,19 @@ impl Index {
         );
         self.read(|connection| {
             collect(connection, &sql, [project], |row| {
-                let (project, prompt, text, before, after, Json(changed), is_partial) = row.try_into()?;
-                Ok((project, Turn { prompt, text, before, after, changed, is_partial }))
+                let (project, prompt, text, before, after, Json(changed), is_partial) =
+                    row.try_into()?;
+                Ok((
+                    project,
+                    Turn {
+                        prompt,
+                        text,
+                        before,
+                        after,
+                        changed,
+                        is_partial,
+                    },
+                ))
             })
         })
     }

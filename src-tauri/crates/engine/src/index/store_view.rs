@@ -17,21 +17,32 @@ pub(super) struct StoreView<'a> {
 impl IndexView for StoreView<'_> {
     fn indexed(&self) -> Result<Indexed> {
         self.index.read(|connection| {
-            let mut parts = connection.prepare_cached("SELECT name, stamp FROM parts WHERE store = ?1")?;
-            let parts = parts.query_map([self.store_id], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
-            let mut snapshots = connection.prepare_cached("SELECT key, part, stamp FROM snapshots WHERE store = ?1")?;
+            let mut parts =
+                connection.prepare_cached("SELECT name, stamp FROM parts WHERE store = ?1")?;
+            let parts = parts
+                .query_map([self.store_id], |row| row.try_into())?
+                .collect::<rusqlite::Result<_>>()?;
+            let mut snapshots = connection
+                .prepare_cached("SELECT key, part, stamp FROM snapshots WHERE store = ?1")?;
             let snapshots = snapshots.query_map([self.store_id], |row| {
                 let (key, part, stamp) = row.try_into()?;
                 Ok((key, IndexedRecord { part, stamp }))
             })?;
-            Ok(Indexed { parts, snapshots: snapshots.collect::<rusqlite::Result<_>>()? })
+            Ok(Indexed {
+                parts,
+                snapshots: snapshots.collect::<rusqlite::Result<_>>()?,
+            })
         })
     }
 
     fn memo(&self, part: &str) -> Option<String> {
         let sql = "SELECT memo FROM parts WHERE store = ?1 AND name = ?2";
         self.index
-            .read(|connection| collect(connection, sql, params![self.store_id, part], |row| row.get(0)))
+            .read(|connection| {
+                collect(connection, sql, params![self.store_id, part], |row| {
+                    row.get(0)
+                })
+            })
             .ok()?
             .pop()
     }
@@ -41,7 +52,9 @@ impl IndexView for StoreView<'_> {
     }
 
     fn files(&self) -> Vec<AbsPath> {
-        let files = self.index.read(|connection| collect(connection, "SELECT path FROM files", [], |row| row.get(0)));
+        let files = self
+            .index
+            .read(|connection| collect(connection, "SELECT path FROM files", [], |row| row.get(0)));
         files.unwrap_or_default()
     }
 }

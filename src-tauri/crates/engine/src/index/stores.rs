@@ -35,7 +35,10 @@ pub struct StoreSummary {
     pub problems: usize,
 }
 
-pub(super) fn find(connection: &Connection, path: &AbsPath) -> rusqlite::Result<Option<IndexedStore>> {
+pub(super) fn find(
+    connection: &Connection,
+    path: &AbsPath,
+) -> rusqlite::Result<Option<IndexedStore>> {
     let sql = format!(
         "SELECT id, cursor, generation, revision, moves, {STORE_COLUMNS} FROM stores WHERE path = ?1 AND kind IN {}",
         *KNOWN_KINDS
@@ -50,18 +53,29 @@ pub(super) fn find(connection: &Connection, path: &AbsPath) -> rusqlite::Result<
             store: store_from(row, 5)?,
         })
     };
-    connection.prepare_cached(&sql)?.query_row([path], convert).optional()
+    connection
+        .prepare_cached(&sql)?
+        .query_row([path], convert)
+        .optional()
 }
 
 /// A search cannot tell that the user's settings name a store, so a store that is trusted stays so when a search finds
 /// it too; a store that gains trust, or whose `moves` have changed, is read afresh.
-pub(super) fn current(connection: &Connection, store: &Store, moves: &str) -> rusqlite::Result<Option<IndexedStore>> {
-    Ok(find(connection, &store.path)?.filter(|known| !store.trusted || (known.store == *store && known.moves == moves)))
+pub(super) fn current(
+    connection: &Connection,
+    store: &Store,
+    moves: &str,
+) -> rusqlite::Result<Option<IndexedStore>> {
+    Ok(find(connection, &store.path)?
+        .filter(|known| !store.trusted || (known.store == *store && known.moves == moves)))
 }
 
 impl Index {
     pub fn stores(&self) -> Result<Vec<Store>> {
-        let sql = format!("SELECT {STORE_COLUMNS} FROM stores WHERE kind IN {} ORDER BY path", *KNOWN_KINDS);
+        let sql = format!(
+            "SELECT {STORE_COLUMNS} FROM stores WHERE kind IN {} ORDER BY path",
+            *KNOWN_KINDS
+        );
         self.read(|connection| collect(connection, &sql, [], |row| store_from(row, 0)))
     }
 
@@ -76,7 +90,14 @@ impl Index {
         self.read(|connection| {
             collect(connection, &sql, [], |row| {
                 let (kind, path, project, snapshots, bytes, problems) = row.try_into()?;
-                Ok(StoreSummary { kind, path, project, snapshots, bytes, problems })
+                Ok(StoreSummary {
+                    kind,
+                    path,
+                    project,
+                    snapshots,
+                    bytes,
+                    problems,
+                })
             })
         })
     }
@@ -102,7 +123,8 @@ impl Index {
     pub fn only_project_in(&self, store: &AbsPath) -> Result<Option<AbsPath>> {
         let sql = "SELECT path FROM projects
                    WHERE id IN (SELECT project FROM snapshots WHERE store = (SELECT id FROM stores WHERE path = ?1)) LIMIT 2";
-        let mut projects = self.read(|connection| collect(connection, sql, [store], |row| row.get(0)))?;
+        let mut projects =
+            self.read(|connection| collect(connection, sql, [store], |row| row.get(0)))?;
         Ok(projects.pop().filter(|_| projects.is_empty()))
     }
 
@@ -111,7 +133,9 @@ impl Index {
         let sql = "SELECT min(time), max(time) FROM snapshots
                    WHERE store = (SELECT id FROM stores WHERE path = ?1) AND unavailable IS NULL";
         self.read(|connection| {
-            connection.query_row(sql, [store], |row| Ok(Millis::optional(row, 0)?.zip(Millis::optional(row, 1)?)))
+            connection.query_row(sql, [store], |row| {
+                Ok(Millis::optional(row, 0)?.zip(Millis::optional(row, 1)?))
+            })
         })
     }
 
@@ -122,7 +146,10 @@ impl Index {
             if let Some(known) = current(connection, store, moves)? {
                 return Ok(Some(known));
             }
-            let sql = format!("SELECT 1 FROM stores WHERE path = ?1 AND kind NOT IN {}", *KNOWN_KINDS);
+            let sql = format!(
+                "SELECT 1 FROM stores WHERE path = ?1 AND kind NOT IN {}",
+                *KNOWN_KINDS
+            );
             if connection.prepare_cached(&sql)?.exists([&store.path])? {
                 return Ok(None);
             }

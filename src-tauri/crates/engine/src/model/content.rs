@@ -17,7 +17,10 @@ pub(crate) struct Content {
 
 impl Content {
     pub fn of(bytes: &[u8]) -> Self {
-        Self { hash: blake3::hash(bytes), size: bytes.len() as u64 }
+        Self {
+            hash: blake3::hash(bytes),
+            size: bytes.len() as u64,
+        }
     }
 }
 
@@ -74,11 +77,17 @@ pub(crate) struct Hashing<W> {
 
 impl<W: Write> Hashing<W> {
     pub fn new(inner: W) -> Self {
-        Self { inner, hasher: blake3::Hasher::new() }
+        Self {
+            inner,
+            hasher: blake3::Hasher::new(),
+        }
     }
 
     pub fn content(&self) -> Content {
-        Content { hash: self.hasher.finalize(), size: self.hasher.count() }
+        Content {
+            hash: self.hasher.finalize(),
+            size: self.hasher.count(),
+        }
     }
 }
 

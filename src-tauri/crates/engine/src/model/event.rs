@@ -57,7 +57,10 @@ pub(crate) struct Events {
 
 impl Events {
     pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        Self { listener: Box::new(listener), last_progress: Mutex::new(Instant::now()) }
+        Self {
+            listener: Box::new(listener),
+            last_progress: Mutex::new(Instant::now()),
+        }
     }
 
     pub fn announce(&self, event: Event) {
@@ -65,12 +68,23 @@ impl Events {
     }
 
     /// Cheap enough to call for every file: most calls are dropped, and then `path` is not called.
-    pub fn progress(&self, phase: Phase, done: usize, total: Option<usize>, path: impl FnOnce() -> Option<AbsPath>) {
+    pub fn progress(
+        &self,
+        phase: Phase,
+        done: usize,
+        total: Option<usize>,
+        path: impl FnOnce() -> Option<AbsPath>,
+    ) {
         let mut last = self.last_progress.lock();
         if last.elapsed() >= PROGRESS_INTERVAL {
             *last = Instant::now();
             drop(last);
-            self.announce(Event::Progress(Progress { phase, done, total, path: path() }));
+            self.announce(Event::Progress(Progress {
+                phase,
+                done,
+                total,
+                path: path(),
+            }));
         }
     }
 }

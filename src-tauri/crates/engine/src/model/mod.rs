@@ -16,7 +16,9 @@ pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
 pub use reason::{Among, Reason, Remark};
 pub use snapshot::{Action, Presence, Problem, ProblemKind, Snapshot, SnapshotRef};
-pub(crate) use snapshot::{Coverage, Digest, Entry, EntryState, Store, Stored, Turn, VAULT_KIND, count_of};
+pub(crate) use snapshot::{
+    Coverage, Digest, Entry, EntryState, Store, Stored, Turn, VAULT_KIND, count_of,
+};
 pub(crate) use sql::{Json, Millis};
 pub(crate) use step::{FileStep, RowsStep, Step};
 pub use trigger::Trigger;

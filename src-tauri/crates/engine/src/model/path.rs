@@ -3,7 +3,9 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf, Prefix, PrefixComponent};
+use std::path::{
+    Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf, Prefix, PrefixComponent,
+};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,9 @@ const ESCAPED_BYTE_BASE: u32 = 0x10_FE00;
 
 /// The invalid byte that a private-use character stands for, if it stands for one.
 fn escaped_byte(letter: char) -> Option<u8> {
-    u8::try_from(u32::from(letter).checked_sub(ESCAPED_BYTE_BASE)?).ok().filter(|byte| !byte.is_ascii())
+    u8::try_from(u32::from(letter).checked_sub(ESCAPED_BYTE_BASE)?)
+        .ok()
+        .filter(|byte| !byte.is_ascii())
 }
 
 /// Escapes each invalid byte. A character that could be taken for an escape is itself escaped, byte by byte.
@@ -55,7 +59,9 @@ fn text_to_os(text: &str) -> OsString {
     #[cfg(unix)]
     return std::os::unix::ffi::OsStringExt::from_vec(text_to_bytes(text));
     #[cfg(not(unix))]
-    return String::from_utf8_lossy(&text_to_bytes(text)).into_owned().into();
+    return String::from_utf8_lossy(&text_to_bytes(text))
+        .into_owned()
+        .into();
 }
 
 /// Folds text so that it compares without regard to case, Unicode form or, on Windows, the kind of slash. Never store
@@ -66,7 +72,11 @@ pub(crate) fn fold(text: &str) -> String {
     } else {
         text.to_lowercase().replace('ς', "σ").nfc().collect()
     };
-    if cfg!(windows) { folded.replace('\\', "/") } else { folded }
+    if cfg!(windows) {
+        folded.replace('\\', "/")
+    } else {
+        folded
+    }
 }
 
 /// Gives each Windows drive and share one spelling. Editors write `c:`, and the system writes `\\?\C:` when a path is
@@ -137,8 +147,20 @@ impl AbsPath {
     }
 
     pub(crate) fn join(&self, path: &RelPath) -> Self {
-        let joined = [self.0.trim_end_matches(MAIN_SEPARATOR), MAIN_SEPARATOR_STR, &path.0].concat();
-        Self(if cfg!(windows) { joined.replace('/', MAIN_SEPARATOR_STR) } else { joined }.into())
+        let joined = [
+            self.0.trim_end_matches(MAIN_SEPARATOR),
+            MAIN_SEPARATOR_STR,
+            &path.0,
+        ]
+        .concat();
+        Self(
+            if cfg!(windows) {
+                joined.replace('/', MAIN_SEPARATOR_STR)
+            } else {
+                joined
+            }
+            .into(),
+        )
     }
 
     /// Appends a name without checking it, so use it only for names that are written in the code.
@@ -148,19 +170,29 @@ impl AbsPath {
 
     /// Replaces the leading `from` with `to`. Returns `None` unless this path is `from` or lies beneath it.
     pub(crate) fn rebased(&self, from: &Self, to: &Self) -> Option<Self> {
-        if self == from { Some(to.clone()) } else { self.relative_to(from).map(|rest| to.join(&rest)) }
+        if self == from {
+            Some(to.clone())
+        } else {
+            self.relative_to(from).map(|rest| to.join(&rest))
+        }
     }
 
     /// The closest folder at or above this one that holds all of `paths`, ignoring those on another drive. If all are
     /// on other drives, the result is the closest such folder on the first path's drive.
     pub(crate) fn common_folder<'a>(&self, paths: impl IntoIterator<Item = &'a Self>) -> Self {
-        let around = |top: &Self, path: &Self| top.ancestors().find(|folder| path.rest_after(folder).is_some());
+        let around = |top: &Self, path: &Self| {
+            top.ancestors()
+                .find(|folder| path.rest_after(folder).is_some())
+        };
         let mut here = None;
         let mut elsewhere = None;
         for path in paths {
             match around(here.as_ref().unwrap_or(self), path) {
                 Some(top) => here = Some(top),
-                None => elsewhere = elsewhere.map_or_else(|| path.parent(), |top| around(&top, path).or(Some(top))),
+                None => {
+                    elsewhere = elsewhere
+                        .map_or_else(|| path.parent(), |top| around(&top, path).or(Some(top)))
+                }
             }
         }
         here.or(elsewhere).unwrap_or_else(|| self.clone())
@@ -168,11 +200,17 @@ impl AbsPath {
 
     /// The text that every path beneath this one starts with.
     pub(crate) fn as_prefix(&self) -> String {
-        format!("{}{MAIN_SEPARATOR}", self.0.trim_end_matches(MAIN_SEPARATOR))
+        format!(
+            "{}{MAIN_SEPARATOR}",
+            self.0.trim_end_matches(MAIN_SEPARATOR)
+        )
     }
 
     fn rest_after(&self, folder: &Self) -> Option<&str> {
-        let rest = self.0.strip_prefix(folder.0.trim_end_matches(MAIN_SEPARATOR))?.strip_prefix(MAIN_SEPARATOR)?;
+        let rest = self
+            .0
+            .strip_prefix(folder.0.trim_end_matches(MAIN_SEPARATOR))?
+            .strip_prefix(MAIN_SEPARATOR)?;
         Some(rest).filter(|rest| !rest.is_empty())
     }
 
@@ -183,7 +221,8 @@ impl AbsPath {
 
     /// Whether both lie directly in one folder.
     pub(crate) fn is_beside(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|path| path.0.rsplit_once(MAIN_SEPARATOR).map(|(folder, _)| folder));
+        let [ours, theirs] =
+            [self, other].map(|path| path.0.rsplit_once(MAIN_SEPARATOR).map(|(folder, _)| folder));
         ours == theirs
     }
 
@@ -195,16 +234,24 @@ impl AbsPath {
     /// `None` unless this lies strictly beneath `folder`.
     pub(crate) fn relative_to(&self, folder: &Self) -> Option<RelPath> {
         let rest = self.rest_after(folder)?;
-        Some(RelPath(if cfg!(windows) { rest.replace(MAIN_SEPARATOR, "/") } else { rest.into() }))
+        Some(RelPath(if cfg!(windows) {
+            rest.replace(MAIN_SEPARATOR, "/")
+        } else {
+            rest.into()
+        }))
     }
 
     /// The path for display: relative if it lies beneath `folder`, and absolute otherwise.
     pub fn shown_from(&self, folder: &Self) -> String {
-        self.relative_to(folder).map_or_else(|| self.0.to_string(), |path| path.0)
+        self.relative_to(folder)
+            .map_or_else(|| self.0.to_string(), |path| path.0)
     }
 
     pub(crate) fn parent(&self) -> Option<Self> {
-        Path::new(self.as_str()).parent().and_then(Path::to_str).map(|parent| Self(parent.into()))
+        Path::new(self.as_str())
+            .parent()
+            .and_then(Path::to_str)
+            .map(|parent| Self(parent.into()))
     }
 
     /// This path, then each folder above it.
@@ -213,7 +260,10 @@ impl AbsPath {
     }
 
     pub fn name(&self) -> &str {
-        Path::new(self.as_str()).file_name().and_then(OsStr::to_str).unwrap_or(&self.0)
+        Path::new(self.as_str())
+            .file_name()
+            .and_then(OsStr::to_str)
+            .unwrap_or(&self.0)
     }
 
     /// The last name alone; `None` for a disk's root.
@@ -252,7 +302,10 @@ impl RelPath {
             Err("is absolute")
         } else if text.split(['/', '\\']).any(|name| name == "..") {
             Err("leads out of its folder with \"..\"")
-        } else if text.split('/').any(|name| name.is_empty() || name == "." || name.contains('\0')) {
+        } else if text
+            .split('/')
+            .any(|name| name.is_empty() || name == "." || name.contains('\0'))
+        {
             Err("has an empty or unusable name in it")
         } else if cfg!(windows) && text.contains(['\\', ':']) {
             Err("has a name that Windows cannot hold")
@@ -272,8 +325,7 @@ impl RelPath {
 
     /// Parses text that `as_str` returned earlier. It is checked again, in case the database that held it was altered.
     pub fn from_stored(text: &str) -> Option<Self> {
-        let is_plain =
-            |name: &str| matches!(Path::new(name).components().next(), Some(Component::Normal(part)) if part == name);
+        let is_plain = |name: &str| matches!(Path::new(name).components().next(), Some(Component::Normal(part)) if part == name);
         text.split('/').all(is_plain).then(|| Self(text.into()))
     }
 
@@ -286,7 +338,9 @@ impl RelPath {
     }
 
     pub fn parent(&self) -> Option<Self> {
-        self.0.rsplit_once('/').map(|(parent, _)| Self(parent.into()))
+        self.0
+            .rsplit_once('/')
+            .map(|(parent, _)| Self(parent.into()))
     }
 
     pub fn name(&self) -> &str {
@@ -299,11 +353,15 @@ impl RelPath {
 
     /// The folders above this path, outermost first.
     pub fn folders(&self) -> impl DoubleEndedIterator<Item = Self> {
-        self.0.match_indices('/').map(|(end, _)| Self(self.0[..end].into()))
+        self.0
+            .match_indices('/')
+            .map(|(end, _)| Self(self.0[..end].into()))
     }
 
     pub fn is_beneath(&self, folder: &Self) -> bool {
-        self.0.strip_prefix(&folder.0).is_some_and(|rest| rest.starts_with('/'))
+        self.0
+            .strip_prefix(&folder.0)
+            .is_some_and(|rest| rest.starts_with('/'))
     }
 
     pub fn with_suffix(&self, suffix: &str) -> Self {
@@ -344,7 +402,19 @@ mod tests {
 
     #[test]
     fn paths_that_could_leave_their_folder_are_refused() {
-        for path in ["", "/etc/passwd", "../x", "a/../../x", "a/./b", "a//b", "a/", "..\\x", "C:\\x", "c:/x", "a\0b"] {
+        for path in [
+            "",
+            "/etc/passwd",
+            "../x",
+            "a/../../x",
+            "a/./b",
+            "a//b",
+            "a/",
+            "..\\x",
+            "C:\\x",
+            "c:/x",
+            "a\0b",
+        ] {
             assert!(RelPath::parse(path).is_err(), "{path:?}");
         }
         for path in ["a", "..notes", "a/b c/é", "app/[locale]/page.tsx"] {
@@ -359,6 +429,9 @@ mod tests {
         assert!(path("/a/shop").contains(&path("/a/shop/x")));
         assert!(!path("/a/shop").contains(&path("/a/shop2/x")));
         assert!(!path("/a/shop").contains(&path("/a/shop/../x")));
-        assert_eq!(path("/a/b").relative_to(&path("/")).unwrap().as_str(), "a/b");
+        assert_eq!(
+            path("/a/b").relative_to(&path("/")).unwrap().as_str(),
+            "a/b"
+        );
     }
 }

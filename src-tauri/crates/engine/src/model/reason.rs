@@ -16,7 +16,9 @@ pub enum Reason {
     Unavailable(String),
     #[error("no store has a copy of it from that time")]
     NeverCopied,
-    #[error("it lies outside the folder that the agent worked in, so the snapshot does not say what it held then")]
+    #[error(
+        "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then"
+    )]
     NotInSnapshotsFolder,
     #[error(
         "this copy of the database is corrupt, most likely because it was being written. Choose another version, or restore this one into another folder"
@@ -28,7 +30,9 @@ pub enum Reason {
     NoCopyAfterEdit,
     #[error("it may have existed then, but its first copy is from later")]
     OnlyLaterCopy,
-    #[error("its last copy is older than the file, and its folder has changed, so nothing shows what it held then")]
+    #[error(
+        "its last copy is older than the file, and its folder has changed, so nothing shows what it held then"
+    )]
     UnknownAtThatTime,
     #[error("the ignore rules left it out of every checkpoint, so it cannot come back whole")]
     NeverSaved,
@@ -84,9 +88,13 @@ pub enum Reason {
     UnlistedFolder(String),
     #[error("it has been changed since the restore was interrupted, so it is left as it is")]
     EditedSinceInterruption,
-    #[error("the file's encoding has changed, and cannot hold the old lines; restore the whole file")]
+    #[error(
+        "the file's encoding has changed, and cannot hold the old lines; restore the whole file"
+    )]
     CannotEncode,
-    #[error("the change was only to its line endings, encoding or permissions, and it has been edited since")]
+    #[error(
+        "the change was only to its line endings, encoding or permissions, and it has been edited since"
+    )]
     FormatChangeEditedSince,
 
     // Databases.
@@ -110,7 +118,9 @@ pub enum Reason {
     NotInSnapshot,
     #[error("the prompt created it")]
     CreatedByPrompt,
-    #[error("it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back")]
+    #[error(
+        "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back"
+    )]
     ChangedByUnknown,
     #[error("it did not exist then")]
     AddedSince,
@@ -140,7 +150,9 @@ pub enum Reason {
     // It is restored, with a warning.
     #[error("it lies outside the project")]
     WritesOutsideProject,
-    #[error("it lies outside the folder that the agent worked in, so this copy may be older than the snapshot")]
+    #[error(
+        "it lies outside the folder that the agent worked in, so this copy may be older than the snapshot"
+    )]
     MayBeOlderThanSnapshot,
     #[error("{0}")]
     SpoiledByItsTool(String),
@@ -148,7 +160,9 @@ pub enum Reason {
     CloserVersionUnavailable(String),
     #[error("its last copy is empty, so this is the one before")]
     LastCopyEmpty,
-    #[error("it is a link now; the link is replaced by a file, and what it points to is not touched")]
+    #[error(
+        "it is a link now; the link is replaced by a file, and what it points to is not touched"
+    )]
     ReplacesLink,
     #[error("it is read-only")]
     ReadOnly,
@@ -162,7 +176,9 @@ pub enum Reason {
     DatabaseLacksLog,
     #[error("only working files come back; .git (commits, branches, stashes) is not saved")]
     RepositoryNotRestored,
-    #[error("this snapshot does not list the whole project, so it cannot tell what was added, and nothing is purged")]
+    #[error(
+        "this snapshot does not list the whole project, so it cannot tell what was added, and nothing is purged"
+    )]
     NothingPurged,
     #[error("the prompt may have changed or deleted other files, of which its tool kept no record")]
     PromptRecordIncomplete,
@@ -198,7 +214,9 @@ pub enum Reason {
     HeldByTool(String),
     #[error("the vault has the same bytes under this name; forget it too")]
     SameBytesElsewhere,
-    #[error("it is still on disk, and is saved again once it changes, unless a .backtrailignore names it")]
+    #[error(
+        "it is still on disk, and is saved again once it changes, unless a .backtrailignore names it"
+    )]
     StillOnDisk,
 
     // Pruning spares it.
@@ -222,7 +240,9 @@ pub enum Reason {
     LastCopy { file: String, among: Among },
     #[error("it has {among} newest version of {file} that differs from the disk")]
     NewestThatDiffers { file: String, among: Among },
-    #[error("it has {among} last or next to last version of {file}, which cannot be compared with the disk")]
+    #[error(
+        "it has {among} last or next to last version of {file}, which cannot be compared with the disk"
+    )]
     LastIncomparable { file: String, among: Among },
     #[error("its copy of {0} cannot be read just now, and may be the newest")]
     UnreadableMayBeNewest(String),
@@ -251,7 +271,11 @@ impl Serialize for Reason {
 
 /// A path, and why a plan or a report mentions it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(type = "{ path: AbsPath, reason: string, code: string }"))]
+#[cfg_attr(
+    test,
+    derive(ts_rs::TS),
+    ts(type = "{ path: AbsPath, reason: string, code: string }")
+)]
 pub struct Remark {
     pub path: AbsPath,
     pub reason: Reason,

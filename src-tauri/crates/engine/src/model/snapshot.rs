@@ -54,7 +54,13 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// A snapshot with every optional field empty.
-    pub(crate) fn new(id: String, kind: &str, native_id: String, project: AbsPath, time: Timestamp) -> Self {
+    pub(crate) fn new(
+        id: String,
+        kind: &str,
+        native_id: String,
+        project: AbsPath,
+        time: Timestamp,
+    ) -> Self {
         Self {
             id,
             store: kind.into(),
@@ -83,7 +89,10 @@ impl Snapshot {
 
     /// Changes the label, and the title where it quotes the label.
     pub(crate) fn relabel(&mut self, new: &str) {
-        let quoted = self.label.as_ref().and_then(|label| self.title.rsplit_once(label.as_str()));
+        let quoted = self
+            .label
+            .as_ref()
+            .and_then(|label| self.title.rsplit_once(label.as_str()));
         if let Some((before, after)) = quoted {
             self.title = format!("{before}{new}{after}");
         }
@@ -120,7 +129,10 @@ impl SnapshotRef {
     pub const LATEST: &str = "latest";
 
     pub fn new(id: impl Into<String>, project: AbsPath) -> Self {
-        Self { id: id.into(), project }
+        Self {
+            id: id.into(),
+            project,
+        }
     }
 }
 
@@ -137,7 +149,9 @@ impl Digest {
 
     pub fn add(&mut self, fact: impl AsRef<[u8]>) -> &mut Self {
         let fact = fact.as_ref();
-        self.0.update(&(fact.len() as u64).to_le_bytes()).update(fact);
+        self.0
+            .update(&(fact.len() as u64).to_le_bytes())
+            .update(fact);
         self
     }
 
@@ -155,9 +169,16 @@ pub(crate) enum Coverage {
     Tree { skip: Vec<String> },
     /// What git would add from these folders of the project, where "" is all of it: not what the ignore rules or these
     /// patterns match, and no file above the size limit.
-    Repositories { folders: Vec<String>, skip: Vec<String>, size_limit: Option<u64> },
+    Repositories {
+        folders: Vec<String>,
+        skip: Vec<String>,
+        size_limit: Option<u64>,
+    },
     /// What a checkpoint takes from these folders. It left out these paths, among which a folder ends in "/".
-    Checkpoint { folders: Vec<String>, left_out: Vec<String> },
+    Checkpoint {
+        folders: Vec<String>,
+        left_out: Vec<String>,
+    },
 }
 
 impl Coverage {
@@ -181,7 +202,12 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub fn new(path: AbsPath, held: EntryState) -> Self {
-        Self { path, held, modified: None, touched: None }
+        Self {
+            path,
+            held,
+            modified: None,
+            touched: None,
+        }
     }
 }
 
@@ -245,16 +271,28 @@ pub enum ProblemKind {
 
 impl Problem {
     pub(crate) fn new(kind: ProblemKind, path: &AbsPath, message: impl Into<String>) -> Self {
-        Self { kind, path: path.clone(), message: message.into() }
+        Self {
+            kind,
+            path: path.clone(),
+            message: message.into(),
+        }
     }
 
     pub(crate) fn unreadable(path: &AbsPath, error: &std::io::Error) -> Self {
-        let message = format!("Cannot be read: {}. {}", crate::error::cause(error), crate::error::next_step(error));
+        let message = format!(
+            "Cannot be read: {}. {}",
+            crate::error::cause(error),
+            crate::error::next_step(error)
+        );
         Self::new(ProblemKind::Unreadable, path, message)
     }
 
     pub(crate) fn unsafe_path(record: &AbsPath, path: &str, fault: &str) -> Self {
-        Self::new(ProblemKind::UnsafePath, record, format!("The path \"{path}\" {fault}, so it is left out."))
+        Self::new(
+            ProblemKind::UnsafePath,
+            record,
+            format!("The path \"{path}\" {fault}, so it is left out."),
+        )
     }
 }
 
@@ -271,6 +309,15 @@ pub enum Action {
 /// "1 file", "1,500 files".
 pub(crate) fn count_of(count: usize, noun: &str) -> String {
     let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
+    format!(
+        "{} {noun}{}",
+        groups.join(","),
+        if count == 1 { "" } else { "s" }
+    )
 }

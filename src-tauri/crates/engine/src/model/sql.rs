@@ -45,7 +45,9 @@ impl Millis {
 impl FromSql for Millis {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         let millis = value.as_i64()?;
-        Timestamp::from_millisecond(millis).map(Self).map_err(|_| FromSqlError::OutOfRange(millis))
+        Timestamp::from_millisecond(millis)
+            .map(Self)
+            .map_err(|_| FromSqlError::OutOfRange(millis))
     }
 }
 
@@ -55,13 +57,16 @@ pub(crate) struct Json<T>(pub T);
 impl<T: serde::Serialize> ToSql for Json<T> {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         let text = serde_json::to_string(&self.0);
-        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(column)
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .into_sql(column)
     }
 }
 
 impl<T: serde::de::DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
+        serde_json::from_str(value.as_str()?)
+            .map(Self)
+            .map_err(|error| FromSqlError::Other(error.into()))
     }
 }
 

@@ -47,8 +47,15 @@ impl Step {
     /// The step that undoes this one.
     pub fn reversed(&self) -> Self {
         match self.clone() {
-            Self::File(step) => Self::File(FileStep { before: step.after, after: step.before, ..step }),
-            Self::Rows(step) => Self::Rows(RowsStep { is_reversed: !step.is_reversed, ..step }),
+            Self::File(step) => Self::File(FileStep {
+                before: step.after,
+                after: step.before,
+                ..step
+            }),
+            Self::Rows(step) => Self::Rows(RowsStep {
+                is_reversed: !step.is_reversed,
+                ..step
+            }),
         }
     }
 

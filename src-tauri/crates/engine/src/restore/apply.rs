@@ -57,15 +57,24 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     if plan.steps.is_empty() && plan.follows.is_none() {
         return Ok(Report::new(&plan.preview, None));
     }
-    let untouched = |error: Error| Error { message: format!("{} Nothing was changed.", error.message), ..error };
+    let untouched = |error: Error| Error {
+        message: format!("{} Nothing was changed.", error.message),
+        ..error
+    };
     let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(untouched)?;
     let vault = VaultWriter::open(&lock).map_err(untouched)?;
     let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
 
     let outcome = match write::carry_out(history, &vault, &tree, &saved) {
-        Ok(()) => vault.transaction(|transaction| settle(transaction, plan, &saved)).map_err(interrupted),
-        Err(Stopped { error, left_no_trace: true })
-            if vault.transaction(|transaction| transaction.withdraw(saved.number())).is_ok() =>
+        Ok(()) => vault
+            .transaction(|transaction| settle(transaction, plan, &saved))
+            .map_err(interrupted),
+        Err(Stopped {
+            error,
+            left_no_trace: true,
+        }) if vault
+            .transaction(|transaction| transaction.withdraw(saved.number()))
+            .is_ok() =>
         {
             Err(untouched(error))
         }
@@ -77,9 +86,18 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
 fn settle(transaction: &Transaction<'_>, plan: &Plan, saved: &Saved) -> Result<()> {
     if let Some(earlier) = plan.follows.as_ref().filter(|_| !plan.remainder.is_empty()) {
         // The remainder is not logged as a `Restore`, because a new restore clears the redo stack.
-        let action = if earlier.restore.action == Action::Undo { Action::Undo } else { Action::Redo };
+        let action = if earlier.restore.action == Action::Undo {
+            Action::Undo
+        } else {
+            Action::Redo
+        };
         let id = Digest::new("remainder", &saved.restore().id).finish();
-        let rest = RestoreRow { id, action, follows: None, ..earlier.restore.clone() };
+        let rest = RestoreRow {
+            id,
+            action,
+            follows: None,
+            ..earlier.restore.clone()
+        };
         transaction.mark_finished(transaction.log_restore(&rest, &plan.remainder)?)?;
     }
     transaction.mark_finished(saved.number())
@@ -91,22 +109,32 @@ fn interrupted(error: Error) -> Error {
          (`backtrail recover`).",
         error.message
     );
-    Error { code: Code::Interrupted, message, ..error }
+    Error {
+        code: Code::Interrupted,
+        message,
+        ..error
+    }
 }
 
 fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(Tree, Saved)> {
-    let tree =
-        Tree::open_nearest(&plan.anchor, &history.hashes).map_err(|error| Error::io("open", &plan.anchor, &error))?;
+    let tree = Tree::open_nearest(&plan.anchor, &history.hashes)
+        .map_err(|error| Error::io("open", &plan.anchor, &error))?;
     if *tree.path() != plan.anchor {
         return Err(save::changed(&plan.anchor));
     }
     let last = check_log(vault, plan)?;
     if let Some(stopped) = plan.follows.as_ref().filter(|earlier| !earlier.finished) {
         let writer = history.context.writer(&tree);
-        for path in vault.steps(stopped.number)?.iter().map(|step| stopped.restore.anchor.join(step.path())) {
-            let discarded =
-                path.relative_to(tree.path()).map_or(Ok(()), |path| writer.discard(&path, &stopped.restore.id));
-            discarded.map_err(|error| Error::io("remove the temporary file beside", &path, &error))?;
+        for path in vault
+            .steps(stopped.number)?
+            .iter()
+            .map(|step| stopped.restore.anchor.join(step.path()))
+        {
+            let discarded = path
+                .relative_to(tree.path())
+                .map_or(Ok(()), |path| writer.discard(&path, &stopped.restore.id));
+            discarded
+                .map_err(|error| Error::io("remove the temporary file beside", &path, &error))?;
         }
     }
 
@@ -133,35 +161,53 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
     for step in &mut to_take {
         let Step::Rows(step) = step else { continue };
         let path = tree.path().join(&step.path);
-        let stat = tree.stat(&step.path).map_err(|error| save::cannot_save(&path, &error))?;
+        let stat = tree
+            .stat(&step.path)
+            .map_err(|error| save::cannot_save(&path, &error))?;
         let mode = stat.ok_or_else(|| save::changed(&path))?.mode;
         let image = TempDatabase::of_live(&path, &history.context.cache_dir)?;
-        let content = image.read(&mut io::sink()).map_err(|error| save::cannot_save(&path, &error))?;
+        let content = image
+            .read(&mut io::sink())
+            .map_err(|error| save::cannot_save(&path, &error))?;
         step.copy = Some(State::File { content, mode });
         images.insert(content, ContentRef::of_temp_database(image, None));
     }
     let logged = plan.logged.as_ref().unwrap_or(&to_take);
-    let is_finish = plan.follows.as_ref().is_some_and(|earlier| earlier.restore.action == preview.action);
+    let is_finish = plan
+        .follows
+        .as_ref()
+        .is_some_and(|earlier| earlier.restore.action == preview.action);
     let steps = Steps {
         to_take: &to_take,
         to_log: logged,
         to_snapshot: if is_finish { logged } else { &to_take },
         title: plan.title.as_ref(),
     };
-    let saved = save::save_first(history, vault, &tree, restore, steps, |step, content, out| {
-        let path = plan.anchor.join(step.path());
-        let reason = match images.get(&content).or(plan.copies.get(&content)).map(|copy| contents.read(copy, out)) {
-            Some(Ok(read)) if read == content => return Ok(()),
-            Some(Ok(_)) => "its copy changed after the plan was made".into(),
-            Some(Err(reason)) => reason,
-            None => "its copy in the vault is damaged".into(),
-        };
-        Err(Error::at(
-            Code::Unavailable,
-            &path,
-            format!("Cannot restore {path}: {reason}. Try again, or choose another version."),
-        ))
-    })?;
+    let saved = save::save_first(
+        history,
+        vault,
+        &tree,
+        restore,
+        steps,
+        |step, content, out| {
+            let path = plan.anchor.join(step.path());
+            let reason = match images
+                .get(&content)
+                .or(plan.copies.get(&content))
+                .map(|copy| contents.read(copy, out))
+            {
+                Some(Ok(read)) if read == content => return Ok(()),
+                Some(Ok(_)) => "its copy changed after the plan was made".into(),
+                Some(Err(reason)) => reason,
+                None => "its copy in the vault is damaged".into(),
+            };
+            Err(Error::at(
+                Code::Unavailable,
+                &path,
+                format!("Cannot restore {path}: {reason}. Try again, or choose another version."),
+            ))
+        },
+    )?;
     Ok((tree, saved))
 }
 
@@ -169,12 +215,22 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
 fn check_log(vault: &Vault, plan: &Plan) -> Result<i64> {
     let log = vault.restores()?;
     let follows = plan.follows.as_ref().map(|earlier| earlier.number);
-    if follows.is_some() && !log.iter().any(|logged| Some(logged.number) == follows && !logged.followed) {
+    if follows.is_some()
+        && !log
+            .iter()
+            .any(|logged| Some(logged.number) == follows && !logged.followed)
+    {
         return Err(already_settled());
     }
-    let mut unsettled = log.iter().filter(|logged| logged.is_interrupted() && Some(logged.number) != follows);
-    if let Some(stopped) = unsettled.find(|logged| logged.restore.project.overlaps(&plan.preview.project)) {
-        let RestoreRow { subject, project, .. } = &stopped.restore;
+    let mut unsettled = log
+        .iter()
+        .filter(|logged| logged.is_interrupted() && Some(logged.number) != follows);
+    if let Some(stopped) =
+        unsettled.find(|logged| logged.restore.project.overlaps(&plan.preview.project))
+    {
+        let RestoreRow {
+            subject, project, ..
+        } = &stopped.restore;
         let message = format!(
             "The restore of {subject} in {project} was interrupted. Finish it or undo it first (`backtrail recover`)."
         );

@@ -14,7 +14,10 @@ use crate::sqlite::{self, COMPANIONS, HEADER, Header, SMALLEST_PAGE};
 
 /// The database that `path` is a companion of, by its name; else `path` itself.
 pub(super) fn database_of(path: &RelPath) -> RelPath {
-    COMPANIONS.iter().find_map(|suffix| path.without_suffix(suffix)).unwrap_or_else(|| path.clone())
+    COMPANIONS
+        .iter()
+        .find_map(|suffix| path.without_suffix(suffix))
+        .unwrap_or_else(|| path.clone())
 }
 
 fn companions_of(database: &RelPath) -> [RelPath; 3] {
@@ -28,7 +31,9 @@ fn in_use(companion: &RelPath) -> Reason {
 impl Draft<'_> {
     /// Brings back a deleted database. Any companions that it left behind would corrupt the new file, so they are removed.
     pub fn want_deleted_database(&mut self, path: &AbsPath, copy: &ContentRef) -> Result<()> {
-        sqlite::parts(path).skip(1).try_for_each(|companion| self.replace_leftover(&companion, None))?;
+        sqlite::parts(path)
+            .skip(1)
+            .try_for_each(|companion| self.replace_leftover(&companion, None))?;
         self.want_copy(path, copy)
     }
 
@@ -58,12 +63,21 @@ impl Draft<'_> {
         let name = path.relative_to(self.tree.path());
         let has_log = copy.size.is_multiple_of(SMALLEST_PAGE)
             && name.is_some_and(|name| self.tree.kind(&name.with_suffix("-wal")).is_some());
-        if !has_log || self.history.index.entry(holder, &source.with_suffix("-wal"))?.is_some() {
+        if !has_log
+            || self
+                .history
+                .index
+                .entry(holder, &source.with_suffix("-wal"))?
+                .is_some()
+        {
             return Ok(false);
         }
         let live = database_with_its_log(self.history, path, None);
-        let is_same =
-            live.is_some_and(|live| !self.contents.differ(&Side::Present(copy.clone()), &Side::Present(live)));
+        let is_same = live.is_some_and(|live| {
+            !self
+                .contents
+                .differ(&Side::Present(copy.clone()), &Side::Present(live))
+        });
         if is_same {
             self.by_table.insert(path.clone());
         }
@@ -79,29 +93,42 @@ impl Draft<'_> {
         path: &AbsPath,
         copy: &ContentRef,
     ) -> Result<()> {
-        let step = path.relative_to(self.tree.path()).and_then(|name| self.steps.get(&name)).cloned();
-        let Some(step) =
-            step.filter(|step| step.after.content().is_some_and(|new| self.sqlite_contents.contains(&new)))
-        else {
+        let step = path
+            .relative_to(self.tree.path())
+            .and_then(|name| self.steps.get(&name))
+            .cloned();
+        let Some(step) = step.filter(|step| {
+            step.after
+                .content()
+                .is_some_and(|new| self.sqlite_contents.contains(&new))
+        }) else {
             return Ok(());
         };
-        let warning = match flaw_in_database(self.history, holder, source, copy, &mut self.contents)? {
-            Some(Flaw::Corrupt) if step.before.content().is_some() => {
-                let reason = Reason::CorruptDatabase;
-                self.skip_step(&step.path, reason);
-                return Ok(());
-            }
-            Some(Flaw::Corrupt) => Some(Reason::RestoresCorruptDatabase),
-            Some(Flaw::LacksLog) => Some(Reason::DatabaseLacksLog),
-            None => None,
-        };
-        self.warnings.extend(warning.map(|warning| Remark::new(path.clone(), warning)));
+        let warning =
+            match flaw_in_database(self.history, holder, source, copy, &mut self.contents)? {
+                Some(Flaw::Corrupt) if step.before.content().is_some() => {
+                    let reason = Reason::CorruptDatabase;
+                    self.skip_step(&step.path, reason);
+                    return Ok(());
+                }
+                Some(Flaw::Corrupt) => Some(Reason::RestoresCorruptDatabase),
+                Some(Flaw::LacksLog) => Some(Reason::DatabaseLacksLog),
+                None => None,
+            };
+        self.warnings
+            .extend(warning.map(|warning| Remark::new(path.clone(), warning)));
         if step.before == State::Absent {
             for suffix in COMPANIONS {
-                let stored = self.history.index.entry(holder, &source.with_suffix(suffix))?;
+                let stored = self
+                    .history
+                    .index
+                    .entry(holder, &source.with_suffix(suffix))?;
                 match stored.map(|entry| Side::stored(&holder.store, &entry)) {
                     Some(Side::Unavailable { .. }) => {}
-                    side => self.replace_leftover(&path.with_suffix(suffix), side.as_ref().and_then(Side::copy))?,
+                    side => self.replace_leftover(
+                        &path.with_suffix(suffix),
+                        side.as_ref().and_then(Side::copy),
+                    )?,
                 }
             }
         }
@@ -110,8 +137,13 @@ impl Draft<'_> {
 
     /// With `is_overtaken`, its rows are not as the restore that is being reversed left them.
     pub fn want_edit(&mut self, path: &AbsPath, edit: Edit, is_overtaken: bool) -> Result<()> {
-        let unreadable =
-            |reason: String| Error::at(Code::Io, path, format!("Cannot plan the edit of {path}: {reason}. Try again."));
+        let unreadable = |reason: String| {
+            Error::at(
+                Code::Io,
+                path,
+                format!("Cannot plan the edit of {path}: {reason}. Try again."),
+            )
+        };
         let copy = ContentRef::of_temp_database(edit.file, None);
         let name = path.relative_to(self.tree.path());
         let content = self.contents.content(&copy).map_err(unreadable)?;
@@ -120,43 +152,74 @@ impl Draft<'_> {
         if is_overtaken {
             self.overtaken.insert(name.clone());
         }
-        self.edits.push(RowsStep { path: name, edit: content, is_reversed: false, copy: None });
+        self.edits.push(RowsStep {
+            path: name,
+            edit: content,
+            is_reversed: false,
+            copy: None,
+        });
         Ok(())
     }
 
     /// Drops the steps of any database that is in use or cannot be restored whole. Returns the other databases.
     pub fn keep_databases_whole(&mut self) -> Vec<RelPath> {
-        let is_by_table = |path: &RelPath| self.by_table.contains(&self.tree.path().join(&database_of(path)));
-        self.steps
-            .retain(|path, step| step.after != State::Absent || self.expected.contains_key(path) || !is_by_table(path));
+        let is_by_table = |path: &RelPath| {
+            self.by_table
+                .contains(&self.tree.path().join(&database_of(path)))
+        };
+        self.steps.retain(|path, step| {
+            step.after != State::Absent || self.expected.contains_key(path) || !is_by_table(path)
+        });
         let anchor = self.tree.path();
         self.left.retain(|remark| {
             let is_settled = |path: &RelPath| is_by_table(path) || self.steps.contains_key(path);
-            remark.path.relative_to(anchor).is_none_or(|path| path == database_of(&path) || !is_settled(&path))
+            remark
+                .path
+                .relative_to(anchor)
+                .is_none_or(|path| path == database_of(&path) || !is_settled(&path))
         });
-        let skipped: HashSet<AbsPath> = self.skipped.iter().map(|remark| remark.path.clone()).collect();
+        let skipped: HashSet<AbsPath> = self
+            .skipped
+            .iter()
+            .map(|remark| remark.path.clone())
+            .collect();
         // A main file that equals the snapshot's may still differ as a database, while its log holds commits.
         let equal = std::mem::take(&mut self.equal);
         for database in &equal {
             let log = database.with_suffix("-wal");
-            if !equal.contains(&log) && self.tree.stat(&log).is_ok_and(|log| log.is_some_and(|log| log.size > 0)) {
+            if !equal.contains(&log)
+                && self
+                    .tree
+                    .stat(&log)
+                    .is_ok_and(|log| log.is_some_and(|log| log.size > 0))
+            {
                 self.skip(&self.tree.path().join(database), in_use(&log));
             }
         }
         let mut whole = Vec::new();
         for database in self.steps.keys().map(database_of).collect::<BTreeSet<_>>() {
-            let was_skipped =
-                |path: &RelPath| skipped.contains(&self.tree.path().join(path)) && !self.steps.contains_key(path);
-            let is_involved =
-                |path: &RelPath| self.steps.contains_key(path) || was_skipped(path) || self.tree.kind(path).is_some();
-            let companions: Vec<RelPath> = companions_of(&database).into_iter().filter(is_involved).collect();
+            let was_skipped = |path: &RelPath| {
+                skipped.contains(&self.tree.path().join(path)) && !self.steps.contains_key(path)
+            };
+            let is_involved = |path: &RelPath| {
+                self.steps.contains_key(path) || was_skipped(path) || self.tree.kind(path).is_some()
+            };
+            let companions: Vec<RelPath> = companions_of(&database)
+                .into_iter()
+                .filter(is_involved)
+                .collect();
             // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
-            let has_log = companions.iter().any(|companion| !companion.as_str().ends_with("-journal"));
+            let has_log = companions
+                .iter()
+                .any(|companion| !companion.as_str().ends_with("-journal"));
             if !(is_involved(&database) && (has_log || self.has_header(&database))) {
                 continue;
             }
             let live = companions.iter().find(|companion| self.is_live(companion));
-            let lost = companions.iter().chain([&database]).find(|part| was_skipped(part));
+            let lost = companions
+                .iter()
+                .chain([&database])
+                .find(|part| was_skipped(part));
             let reason = match (live, lost) {
                 (Some(live), _) => in_use(live),
                 (None, Some(lost)) => Reason::DatabasePartSkipped(lost.name().to_string()),
@@ -165,7 +228,10 @@ impl Draft<'_> {
                     continue;
                 }
             };
-            companions.iter().chain([&database]).for_each(|part| self.skip_step(part, reason.clone()));
+            companions
+                .iter()
+                .chain([&database])
+                .for_each(|part| self.skip_step(part, reason.clone()));
         }
         whole
     }
@@ -173,11 +239,18 @@ impl Draft<'_> {
     /// Gives each part that would not change an idle step, so that it is saved with the others, and so that a program
     /// which opens the database after the plan was made stops the restore.
     pub fn hold_other_parts(&mut self, database: &RelPath) {
-        let parts: Vec<RelPath> = companions_of(database).into_iter().chain([database.clone()]).collect();
+        let parts: Vec<RelPath> = companions_of(database)
+            .into_iter()
+            .chain([database.clone()])
+            .collect();
         if parts.iter().any(|part| self.steps.contains_key(part)) {
             for path in parts {
                 if let Ok(OnDisk::Is(state)) = self.tree.look(&path) {
-                    self.steps.entry(path.clone()).or_insert(FileStep { path, before: state, after: state });
+                    self.steps.entry(path.clone()).or_insert(FileStep {
+                        path,
+                        before: state,
+                        after: state,
+                    });
                 }
             }
         }
@@ -185,7 +258,8 @@ impl Draft<'_> {
 
     /// A companion that is just as an earlier restore left it has not been opened by any program since.
     fn is_live(&self, companion: &RelPath) -> bool {
-        let is_as_left = |expected: &State| self.tree.look(companion).ok() == Some(OnDisk::Is(*expected));
+        let is_as_left =
+            |expected: &State| self.tree.look(companion).ok() == Some(OnDisk::Is(*expected));
         self.tree.kind(companion).is_some() && !self.expected.get(companion).is_some_and(is_as_left)
     }
 
@@ -196,7 +270,10 @@ impl Draft<'_> {
         if let Ok(file) = self.tree.open_file(database) {
             let _ = io::copy(&mut file.take(HEADER.len() as u64), &mut live);
         }
-        let new = self.steps.get(database).and_then(|step| step.after.content());
+        let new = self
+            .steps
+            .get(database)
+            .and_then(|step| step.after.content());
         live.is_sqlite() || new.is_some_and(|content| self.sqlite_contents.contains(&content))
     }
 }

@@ -13,7 +13,8 @@ use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
 use crate::model::{
-    AbsPath, Action, Content, Coverage, Digest, FileStep, Reason, RelPath, Remark, RowsStep, State, Step, count_of,
+    AbsPath, Action, Content, Coverage, Digest, FileStep, Reason, RelPath, Remark, RowsStep, State,
+    Step, count_of,
 };
 use crate::save::cannot_save;
 use crate::sqlite::Header;
@@ -52,10 +53,16 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// Paths are walked from `anchor` without following links.
-    pub fn new(history: &'a History, guard: &'a WriteGuard, anchor: &AbsPath, project: &AbsPath) -> Result<Self> {
+    pub fn new(
+        history: &'a History,
+        guard: &'a WriteGuard,
+        anchor: &AbsPath,
+        project: &AbsPath,
+    ) -> Result<Self> {
         Ok(Self {
             history,
-            tree: Tree::open_nearest(anchor, &history.hashes).map_err(|error| Error::io("open", anchor, &error))?,
+            tree: Tree::open_nearest(anchor, &history.hashes)
+                .map_err(|error| Error::io("open", anchor, &error))?,
             contents: Contents::new(history, guard),
             steps: BTreeMap::new(),
             expected: HashMap::new(),
@@ -90,14 +97,19 @@ impl<'a> Draft<'a> {
     /// and that stops the whole restore.
     fn look(&mut self, path: &AbsPath) -> Result<Option<(RelPath, State)>> {
         let refusal = self.guard.refusal(path);
-        let reason = match path.relative_to(self.tree.path()).filter(|_| !self.guard.is_own(path)) {
+        let reason = match path
+            .relative_to(self.tree.path())
+            .filter(|_| !self.guard.is_own(path))
+        {
             None => refusal.unwrap_or(Reason::OutsideRestoredFolder),
             Some(relative) => match self.tree.look(&relative) {
                 Ok(OnDisk::Is(state)) => return Ok(Some((relative, state))),
                 // `settle_folders` decides whether the link may be replaced by a folder.
                 Ok(OnDisk::BehindLink(_)) => return Ok(Some((relative, State::Absent))),
                 Ok(OnDisk::Special) => Reason::SpecialFileInTheWay,
-                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => refusal.unwrap_or(Reason::NameTooLong),
+                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {
+                    refusal.unwrap_or(Reason::NameTooLong)
+                }
                 Err(error) => refusal.ok_or_else(|| cannot_save(path, &error))?,
             },
         };
@@ -125,43 +137,62 @@ impl<'a> Draft<'a> {
         self.check_database(holder, source, path, copy)?;
         if self.steps.len() > steps {
             if !self.project.contains(path) {
-                self.warnings.push(Remark::new(path.clone(), Reason::WritesOutsideProject));
+                self.warnings
+                    .push(Remark::new(path.clone(), Reason::WritesOutsideProject));
             } else if holder.snapshot.project.contains(path) && !holder.has_looked_at(path) {
                 let reason = Reason::MayBeOlderThanSnapshot;
                 self.warnings.push(Remark::new(path.clone(), reason));
             }
-            let damage = self.contents.damage(&holder.snapshot.store, Side::Present(copy.clone()));
-            self.warnings
-                .extend(damage.map(|warning| Remark::new(path.clone(), Reason::SpoiledByItsTool(warning.into()))));
+            let damage = self
+                .contents
+                .damage(&holder.snapshot.store, Side::Present(copy.clone()));
+            self.warnings.extend(damage.map(|warning| {
+                Remark::new(path.clone(), Reason::SpoiledByItsTool(warning.into()))
+            }));
         }
         Ok(())
     }
 
     /// A git store holds what git made of a file, which for a text file may be other line endings than it had.
-    fn differs_only_by_conversion(&mut self, holder: &IndexedSnapshot, path: &AbsPath, copy: &ContentRef) -> bool {
+    fn differs_only_by_conversion(
+        &mut self,
+        holder: &IndexedSnapshot,
+        path: &AbsPath,
+        copy: &ContentRef,
+    ) -> bool {
         if !matches!(holder.coverage, Coverage::Repositories { .. }) || copy.is_link {
             return false;
         }
         let on_disk = self.contents.on_disk(&self.project, path);
-        let is_comparable =
-            |live: &ContentRef| !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable();
+        let is_comparable = |live: &ContentRef| {
+            !live.is_link && live.size != copy.size && live.is_executable() == copy.is_executable()
+        };
         if !on_disk.copy().is_some_and(is_comparable) {
             return false;
         }
         let without_cr = |bytes: Vec<u8>| bytes.replace("\r\n", "\n");
-        let [stored, live] =
-            [Side::Present(copy.clone()), on_disk].map(|mut side| self.contents.load(&mut side).map(without_cr));
-        stored.is_some() && stored == live && git::converts_line_endings(path, &self.history.context)
+        let [stored, live] = [Side::Present(copy.clone()), on_disk]
+            .map(|mut side| self.contents.load(&mut side).map(without_cr));
+        stored.is_some()
+            && stored == live
+            && git::converts_line_endings(path, &self.history.context)
     }
 
     /// Leaves out the files that an agent may not change.
     pub fn withhold_secrets(&mut self) -> Result<()> {
-        let changes_file = |step: &&FileStep| step.before.content().or(step.after.content()).is_some();
-        let steps = self.steps.values().filter(changes_file).map(|step| &step.path);
+        let changes_file =
+            |step: &&FileStep| step.before.content().or(step.after.content()).is_some();
+        let steps = self
+            .steps
+            .values()
+            .filter(changes_file)
+            .map(|step| &step.path);
         let names = steps.chain(self.edits.iter().map(|step| &step.path));
         let paths = Vec::from_iter(names.map(|name| self.tree.path().join(name)));
         for path in withheld_from_agents(self.history, &self.project, &paths)? {
-            let Some(name) = path.relative_to(self.tree.path()) else { continue };
+            let Some(name) = path.relative_to(self.tree.path()) else {
+                continue;
+            };
             self.steps.remove(&name);
             self.edits.retain(|step| step.path != name);
             self.tables.retain(|change| change.database != path);
@@ -171,18 +202,37 @@ impl<'a> Draft<'a> {
     }
 
     pub fn want_copy(&mut self, path: &AbsPath, copy: &ContentRef) -> Result<()> {
-        let Some((relative, before)) = self.look(path)? else { return Ok(()) };
-        let live_mode = if let State::File { mode, .. } = before { Some(mode) } else { None };
+        let Some((relative, before)) = self.look(path)? else {
+            return Ok(());
+        };
+        let live_mode = if let State::File { mode, .. } = before {
+            Some(mode)
+        } else {
+            None
+        };
         let state = |content| {
             if copy.is_link {
                 State::Link { content }
             } else {
-                State::File { content, mode: modes::restored(copy.mode, live_mode) }
+                State::File {
+                    content,
+                    mode: modes::restored(copy.mode, live_mode),
+                }
             }
         };
-        let may_be_equal = copy.is_link || before.content().is_some_and(|live| live.size == copy.size);
-        if may_be_equal && self.contents.content(copy).is_ok_and(|content| state(content) == before) {
-            if copy.mode.zip(live_mode).is_some_and(|(recorded, live)| recorded & !live & 0o044 != 0) {
+        let may_be_equal =
+            copy.is_link || before.content().is_some_and(|live| live.size == copy.size);
+        if may_be_equal
+            && self
+                .contents
+                .content(copy)
+                .is_ok_and(|content| state(content) == before)
+        {
+            if copy
+                .mode
+                .zip(live_mode)
+                .is_some_and(|(recorded, live)| recorded & !live & 0o044 != 0)
+            {
                 let reason = Reason::OnlyPermissionsDiffer;
                 self.left.push(Remark::new(path.clone(), reason));
             }
@@ -193,9 +243,17 @@ impl<'a> Draft<'a> {
         let mut header = Header::default();
         match self.contents.read(copy, &mut header) {
             Ok(content) => {
-                self.sqlite_contents.extend(header.is_sqlite().then_some(content));
+                self.sqlite_contents
+                    .extend(header.is_sqlite().then_some(content));
                 self.copies.insert(content, copy.clone());
-                self.add(path, FileStep { path: relative, before, after: state(content) });
+                self.add(
+                    path,
+                    FileStep {
+                        path: relative,
+                        before,
+                        after: state(content),
+                    },
+                );
             }
             Err(reason) => {
                 self.has_failed_to_read = true;
@@ -207,7 +265,14 @@ impl<'a> Draft<'a> {
 
     pub fn want_absent(&mut self, path: &AbsPath) -> Result<()> {
         if let Some((relative, before)) = self.look(path)? {
-            self.add(path, FileStep { path: relative, before, after: State::Absent });
+            self.add(
+                path,
+                FileStep {
+                    path: relative,
+                    before,
+                    after: State::Absent,
+                },
+            );
         }
         Ok(())
     }
@@ -220,27 +285,40 @@ impl<'a> Draft<'a> {
         vault: &Vault,
         was_interrupted: bool,
     ) -> Result<()> {
-        let Some((relative, before)) = self.look(path)? else { return Ok(()) };
+        let Some((relative, before)) = self.look(path)? else {
+            return Ok(());
+        };
         self.expected.insert(relative.clone(), wanted.before);
         let after = wanted.after;
         let mut header = Header::default();
         // Only where a file and a folder swap does a restore itself leave a path empty for a moment.
         let is_always_there = after.content().is_some() && wanted.before.content().is_some();
-        let is_users_own = (before.content().is_some() || is_always_there) && before != wanted.before;
+        let is_users_own =
+            (before.content().is_some() || is_always_there) && before != wanted.before;
         if after.matches(&before) {
             return Ok(());
         } else if is_users_own && was_interrupted {
             // The log cannot say whether the restore ever reached it.
             self.skip(path, Reason::EditedSinceInterruption);
         } else if is_users_own && after == State::Absent && wanted.before.is_folder() {
-            self.left.push(Remark::new(path.clone(), Reason::ReplacedOurFolder));
-        } else if let Some(Err(error)) =
-            after.content().map(|content| BlobStore::of(vault).read(content.hash, &mut header))
+            self.left
+                .push(Remark::new(path.clone(), Reason::ReplacedOurFolder));
+        } else if let Some(Err(error)) = after
+            .content()
+            .map(|content| BlobStore::of(vault).read(content.hash, &mut header))
         {
             self.skip(path, Reason::Unavailable(cause(&error)));
         } else {
-            self.sqlite_contents.extend(after.content().filter(|_| header.is_sqlite()));
-            self.add(path, FileStep { path: relative, before, after });
+            self.sqlite_contents
+                .extend(after.content().filter(|_| header.is_sqlite()));
+            self.add(
+                path,
+                FileStep {
+                    path: relative,
+                    before,
+                    after,
+                },
+            );
         }
         Ok(())
     }
@@ -263,14 +341,22 @@ impl<'a> Draft<'a> {
             *self.git_folders.entry(folder).or_insert_with_key(|folder| {
                 let kind = |name: &str| tree.kind(&RelPath::child_of(Some(folder), name.as_ref()));
                 kind("HEAD").is_some()
-                    && ((kind("objects").is_some() && kind("refs").is_some()) || kind("commondir") == Some(Kind::File))
+                    && ((kind("objects").is_some() && kind("refs").is_some())
+                        || kind("commondir") == Some(Kind::File))
             })
         })
     }
 
     fn warn(&mut self) {
-        for step in self.steps.values().filter(|step| step.after.content().is_some()) {
-            let mut warn = |reason| self.warnings.push(Remark::new(self.tree.path().join(&step.path), reason));
+        for step in self
+            .steps
+            .values()
+            .filter(|step| step.after.content().is_some())
+        {
+            let mut warn = |reason| {
+                self.warnings
+                    .push(Remark::new(self.tree.path().join(&step.path), reason))
+            };
             match step.before {
                 State::Link { .. } if matches!(step.after, State::File { .. }) => {
                     warn(Reason::ReplacesLink);
@@ -279,7 +365,11 @@ impl<'a> Draft<'a> {
                     if mode & 0o200 == 0 {
                         warn(Reason::ReadOnly);
                     }
-                    if self.tree.stat(&step.path).is_ok_and(|stat| stat.is_some_and(|stat| stat.name_count > 1)) {
+                    if self
+                        .tree
+                        .stat(&step.path)
+                        .is_ok_and(|stat| stat.is_some_and(|stat| stat.name_count > 1))
+                    {
                         warn(Reason::HardLink);
                     }
                 }
@@ -294,21 +384,43 @@ impl<'a> Draft<'a> {
         self.settle_folders();
         if follows.is_none() {
             self.warn();
-            if self.steps.values().filter(|step| step.after.content().is_some()).count() > 1
+            if self
+                .steps
+                .values()
+                .filter(|step| step.after.content().is_some())
+                .count()
+                > 1
                 && !origin.to_path().exists()
             {
                 let reason = Reason::RepositoryNotRestored;
-                self.warnings.push(Remark::new(self.project.clone(), reason));
+                self.warnings
+                    .push(Remark::new(self.project.clone(), reason));
             }
         }
-        databases.iter().for_each(|database| self.hold_other_parts(database));
-        let mut steps = BTreeMap::from_iter(self.steps.into_iter().map(|(path, step)| (path, Step::File(step))));
-        steps.extend(self.edits.into_iter().map(|step| (step.path.clone(), Step::Rows(step))));
+        databases
+            .iter()
+            .for_each(|database| self.hold_other_parts(database));
+        let mut steps = BTreeMap::from_iter(
+            self.steps
+                .into_iter()
+                .map(|(path, step)| (path, Step::File(step))),
+        );
+        steps.extend(
+            self.edits
+                .into_iter()
+                .map(|step| (step.path.clone(), Step::Rows(step))),
+        );
         self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         self.left.sort_by(|a, b| a.path.cmp(&b.path));
 
         let anchor = self.tree.path().clone();
-        let mut id = Digest::new("plan", &format!("{action:?} {:?}", follows.as_ref().map(|logged| logged.number)));
+        let mut id = Digest::new(
+            "plan",
+            &format!(
+                "{action:?} {:?}",
+                follows.as_ref().map(|logged| logged.number)
+            ),
+        );
         let mut preview = Preview {
             plan: String::new(),
             action,
@@ -336,12 +448,15 @@ impl<'a> Draft<'a> {
             id.add(path.as_str());
             let has_changed = match step {
                 Step::File(step) => {
-                    id.add(step.before.fingerprint()).add(step.after.fingerprint());
+                    id.add(step.before.fingerprint())
+                        .add(step.after.fingerprint());
                     if step.is_idle() {
                         continue;
                     }
                     preview.list(path.clone(), &step.before, &step.after);
-                    self.expected.get(&step.path).is_some_and(|expected| !expected.matches(&step.before))
+                    self.expected
+                        .get(&step.path)
+                        .is_some_and(|expected| !expected.matches(&step.before))
                 }
                 Step::Rows(step) => {
                     id.add(step.edit.hash.as_bytes());
@@ -359,9 +474,10 @@ impl<'a> Draft<'a> {
             (None, [only], []) | (None, [], [only]) => only.shown_from(&preview.project),
             (None, write, delete) => count_of(write.len() + delete.len(), "file"),
         };
-        preview.needs_review =
-            !(preview.changed.is_empty() && preview.skipped.is_empty() && preview.warnings.is_empty())
-                || (follows.is_none() && !preview.delete.is_empty());
+        preview.needs_review = !(preview.changed.is_empty()
+            && preview.skipped.is_empty()
+            && preview.warnings.is_empty())
+            || (follows.is_none() && !preview.delete.is_empty());
         let steps = steps.into_values().collect();
         Plan {
             preview,

@@ -19,18 +19,30 @@ pub(super) fn without_equal<'a>(tree: &Tree, chosen: Vec<ChosenFile<'a>>) -> Vec
         return chosen;
     }
     let are_equal = tree.map_by_folder(&chosen, |(path, _)| path, is_equal);
-    chosen.into_iter().zip(are_equal).filter_map(|(file, is_equal)| (!is_equal).then_some(file)).collect()
+    chosen
+        .into_iter()
+        .zip(are_equal)
+        .filter_map(|(file, is_equal)| (!is_equal).then_some(file))
+        .collect()
 }
 
 fn is_equal(folder: &Tree, (path, side): &ChosenFile<'_>) -> bool {
-    let Some((name, copy)) = path.relative_to(folder.path()).zip(side.copy()) else { return false };
+    let Some((name, copy)) = path.relative_to(folder.path()).zip(side.copy()) else {
+        return false;
+    };
     // Whether a database is equal depends on its log too.
-    let may_be_database = copy.size.is_multiple_of(SMALLEST_PAGE) || path.as_str().ends_with("-wal");
+    let may_be_database =
+        copy.size.is_multiple_of(SMALLEST_PAGE) || path.as_str().ends_with("-wal");
     let state = match folder.stat(&name) {
         Ok(Some(stat)) if may_be_database || stat.size != copy.size => None,
-        Ok(Some(stat)) if stat.size <= SMALL_FILE => folder
-            .read_as_listed(&name, &stat)
-            .map(|bytes| State::File { content: Content::of(&bytes), mode: stat.mode }),
+        Ok(Some(stat)) if stat.size <= SMALL_FILE => {
+            folder
+                .read_as_listed(&name, &stat)
+                .map(|bytes| State::File {
+                    content: Content::of(&bytes),
+                    mode: stat.mode,
+                })
+        }
         Ok(Some(_)) if let Ok(OnDisk::Is(state)) = folder.look(&name) => Some(state),
         _ => None,
     };

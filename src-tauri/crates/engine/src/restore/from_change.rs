@@ -8,7 +8,8 @@ use super::purge::{self, Extras};
 use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
 use crate::error::Result;
 use crate::history::{
-    Alteration, Covered, History, Side, WriteGuard, alterations_after, alterations_for_prompt, disk_side,
+    Alteration, Covered, History, Side, WriteGuard, alterations_after, alterations_for_prompt,
+    disk_side,
 };
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Digest, Reason, Remark};
@@ -34,14 +35,28 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
     let stores = if request.prompt {
         alterations_for_prompt(history, &request.snapshot, &request.paths, &guard)?
     } else {
-        vec![alterations_after(history, &snapshot, &request.paths, &guard)?]
+        vec![alterations_after(
+            history,
+            &snapshot,
+            &request.paths,
+            &guard,
+        )?]
     };
     let project = &snapshot.snapshot.project;
-    let placed = stores
-        .iter()
-        .flat_map(|(holder, files)| files.iter().map(|file| &file.path).filter(|path| holder.is_trusted_for(path)));
+    let placed = stores.iter().flat_map(|(holder, files)| {
+        files
+            .iter()
+            .map(|file| &file.path)
+            .filter(|path| holder.is_trusted_for(path))
+    });
     let draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
-    let mut reverting = Reverting { draft, request, conflicts: Vec::new(), patches: Vec::new(), to_delete: Vec::new() };
+    let mut reverting = Reverting {
+        draft,
+        request,
+        conflicts: Vec::new(),
+        patches: Vec::new(),
+        to_delete: Vec::new(),
+    };
     for (holder, files) in stores.iter().filter(|_| !snapshot.snapshot.note) {
         for file in files {
             match guard.refusal_in_place(&holder.base_of(&file.path), &file.path) {
@@ -64,12 +79,21 @@ pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
             )?;
         }
     }
-    let Reverting { draft, conflicts, mut patches, .. } = reverting;
+    let Reverting {
+        draft,
+        conflicts,
+        mut patches,
+        ..
+    } = reverting;
     let mut plan = draft.into_plan(Action::Restore, project, None);
     let preview = &mut plan.preview;
-    patches.retain(|patch| preview.write.contains(&patch.path) || preview.delete.contains(&patch.path));
+    patches.retain(|patch| {
+        preview.write.contains(&patch.path) || preview.delete.contains(&patch.path)
+    });
     let mut id = Digest::new("revert", &preview.plan);
-    conflicts.iter().for_each(|conflict| _ = id.add(&conflict.id).add(format!("{:?}", conflict.choice)));
+    conflicts
+        .iter()
+        .for_each(|conflict| _ = id.add(&conflict.id).add(format!("{:?}", conflict.choice)));
     let text = snapshot.snapshot.label.clone().filter(|_| request.prompt);
     preview.plan = id.finish();
     preview.conflicts = conflicts;
@@ -85,18 +109,30 @@ impl Reverting<'_> {
         &mut self,
         history: &History,
         holder: &IndexedSnapshot,
-        Alteration { path, before, after }: &Alteration,
+        Alteration {
+            path,
+            before,
+            after,
+        }: &Alteration,
     ) -> Result<()> {
         let now = disk_side(history, holder, path, &mut self.draft.contents)?;
-        let mut sides = [before.clone(), after.clone().unwrap_or_else(|| now.clone()), now];
+        let mut sides = [
+            before.clone(),
+            after.clone().unwrap_or_else(|| now.clone()),
+            now,
+        ];
         let contents = &mut self.draft.contents;
-        if !contents.differ(&sides[0], &sides[2]) || (after.is_some() && !contents.differ(&sides[0], &sides[1])) {
+        if !contents.differ(&sides[0], &sides[2])
+            || (after.is_some() && !contents.differ(&sides[0], &sides[1]))
+        {
             return Ok(());
         }
         let is_as_left = !contents.differ(&sides[1], &sides[2]);
         let bytes = sides.each_mut().map(|side| contents.load(side));
-        if let Some(reason) =
-            sides.iter().find(|side| matches!(side, Side::Unavailable { .. } | Side::Unknown(_))).and_then(Side::reason)
+        if let Some(reason) = sides
+            .iter()
+            .find(|side| matches!(side, Side::Unavailable { .. } | Side::Unknown(_)))
+            .and_then(Side::reason)
         {
             self.draft.skip(path, Reason::Unavailable(reason.into()));
             return Ok(());
@@ -105,28 +141,49 @@ impl Reverting<'_> {
             let reason = Reason::LaterEditsGoToo;
             self.draft.warnings.push(Remark::new(path.clone(), reason));
         }
-        let is_link = sides.iter().any(|side| side.copy().is_some_and(|copy| copy.is_link));
+        let is_link = sides
+            .iter()
+            .any(|side| side.copy().is_some_and(|copy| copy.is_link));
         if let ([Some(old), Some(changed), Some(now)], false) = (&bytes, is_as_left || is_link)
-            && let [Some(old), Some(changed), Some(present)] = [old, changed, now].map(|bytes| Lines::new(bytes))
+            && let [Some(old), Some(changed), Some(present)] =
+                [old, changed, now].map(|bytes| Lines::new(bytes))
         {
             return self.merge(path, [old, changed, present], now);
         }
 
-        let [old, _, now] = bytes.each_ref().map(|bytes| bytes.as_deref().and_then(Text::decode).map(|text| text.text));
+        let [old, _, now] = bytes.each_ref().map(|bytes| {
+            bytes
+                .as_deref()
+                .and_then(Text::decode)
+                .map(|text| text.text)
+        });
         let whole = |side: &Side, text: &Option<String>| match side.copy() {
-            Some(copy) => text.clone().unwrap_or_else(|| format!("({} bytes that are not text)", copy.size)),
+            Some(copy) => text
+                .clone()
+                .unwrap_or_else(|| format!("({} bytes that are not text)", copy.size)),
             None => "(no file)".into(),
         };
         if !is_as_left && sqlite::is_companion(path) {
             self.draft.skip(path, Reason::DatabaseWrittenSince);
             return Ok(());
         } else if !is_as_left {
-            let stamp = sides[2].copy().and_then(|copy| self.draft.contents.content(copy).ok());
-            if !self.takes_old(path, None, &whole(&sides[0], &old), &whole(&sides[2], &now), &format!("{stamp:?}")) {
+            let stamp = sides[2]
+                .copy()
+                .and_then(|copy| self.draft.contents.content(copy).ok());
+            if !self.takes_old(
+                path,
+                None,
+                &whole(&sides[0], &old),
+                &whole(&sides[2], &now),
+                &format!("{stamp:?}"),
+            ) {
                 return Ok(());
             }
         }
-        if [(&sides[0], &old), (&sides[2], &now)].iter().all(|(side, text)| side.copy().is_none() || text.is_some()) {
+        if [(&sides[0], &old), (&sides[2], &now)]
+            .iter()
+            .all(|(side, text)| side.copy().is_none() || text.is_some())
+        {
             self.show(path, &now.unwrap_or_default(), &old.unwrap_or_default());
         }
         match sides[0].copy() {
@@ -136,7 +193,12 @@ impl Reverting<'_> {
         Ok(())
     }
 
-    fn merge(&mut self, path: &AbsPath, [old, changed, now]: [Lines<'_>; 3], basis: &[u8]) -> Result<()> {
+    fn merge(
+        &mut self,
+        path: &AbsPath,
+        [old, changed, now]: [Lines<'_>; 3],
+        basis: &[u8],
+    ) -> Result<()> {
         let merge = TextMerge::from_lines(&changed.text.text, &now.text.text, &old.text.text);
         let mut runs = Vec::new();
         for region in merge.regions() {
@@ -161,33 +223,69 @@ impl Reverting<'_> {
         if old.text.text == changed.text.text {
             self.draft.skip(path, Reason::FormatChangeEditedSince);
         } else if old.text.encoding != changed.text.encoding
-            || old.text.endings.zip(changed.text.endings).is_some_and(|(old, new)| old != new)
+            || old
+                .text
+                .endings
+                .zip(changed.text.endings)
+                .is_some_and(|(old, new)| old != new)
         {
             let reason = Reason::FormatStaysAsItIs;
             self.draft.warnings.push(Remark::new(path.clone(), reason));
         }
-        self.show(path, &now.text.text, &Text::decode(&bytes).map(|text| text.text).unwrap_or_default());
+        self.show(
+            path,
+            &now.text.text,
+            &Text::decode(&bytes)
+                .map(|text| text.text)
+                .unwrap_or_default(),
+        );
         self.draft.want_computed(path, basis, bytes)
     }
 
     /// Notes a conflict, and says whether the user has chosen its old side.
-    fn takes_old(&mut self, path: &AbsPath, line: Option<usize>, old: &str, now: &str, stamp: &str) -> bool {
-        let id = Digest::new("conflict", path.as_str()).add(format!("{line:?}{stamp}")).add(old).add(now).finish();
+    fn takes_old(
+        &mut self,
+        path: &AbsPath,
+        line: Option<usize>,
+        old: &str,
+        now: &str,
+        stamp: &str,
+    ) -> bool {
+        let id = Digest::new("conflict", path.as_str())
+            .add(format!("{line:?}{stamp}"))
+            .add(old)
+            .add(now)
+            .finish();
         let choice = self.request.choices.get(&id).copied();
         let [old, now] = [old, now].map(|text| match text.char_indices().nth(LONGEST_EXCERPT) {
             Some((end, _)) => format!("{}…", &text[..end]),
             None => text.into(),
         });
-        self.conflicts.push(Conflict { id, path: path.clone(), line, old, now, choice });
+        self.conflicts.push(Conflict {
+            id,
+            path: path.clone(),
+            line,
+            old,
+            now,
+            choice,
+        });
         choice == Some(Choice::Old)
     }
 
     fn show(&mut self, path: &AbsPath, now: &str, result: &str) {
-        let room = MOST_PATCH_BYTES - self.patches.iter().map(|shown| shown.patch.len()).sum::<usize>();
+        let room = MOST_PATCH_BYTES
+            - self
+                .patches
+                .iter()
+                .map(|shown| shown.patch.len())
+                .sum::<usize>();
         let mut hunks = Vec::new();
         patch::write_hunks(now.as_bytes(), result.as_bytes(), None, &mut hunks);
         if (1..=room).contains(&hunks.len()) {
-            self.patches.push(PlanPatch { path: path.clone(), patch: String::from_utf8_lossy(&hunks).into() });
+            self.patches.push(PlanPatch {
+                path: path.clone(),
+                patch: String::from_utf8_lossy(&hunks).into(),
+            });
         }
     }
 }

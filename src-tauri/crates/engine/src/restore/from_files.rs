@@ -21,14 +21,25 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
     for (name, path) in files {
         // These snapshots were not reread from their stores, which would list a store once for each file. That is safe,
         // because every copy is read in full before the plan offers it.
-        let gone = || Error::at(Code::NotFound, path, format!("The snapshot of {path} has been removed. Try again."));
+        let gone = || {
+            Error::at(
+                Code::NotFound,
+                path,
+                format!("The snapshot of {path} has been removed. Try again."),
+            )
+        };
         chosen.insert(path.clone(), history.index.look_up(name)?.ok_or_else(gone)?);
     }
     plan_in_place(history, &chosen, Vec::new())
 }
 
 pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
-    plan(history, &loss_in(history, project)?.map(|loss| loss.copies).unwrap_or_default())
+    plan(
+        history,
+        &loss_in(history, project)?
+            .map(|loss| loss.copies)
+            .unwrap_or_default(),
+    )
 }
 
 /// Brings back deleted files. The filter chooses which files; each comes back from its newest copy.
@@ -38,11 +49,17 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
     for file in list_files(history, filter, true)? {
         let holders = history.index.holders(&file.path)?.into_iter();
         let mut copies = holders.filter_map(|(holder, indexed, _)| match indexed.entry.held {
-            EntryState::Present(stored) if holder.is_trusted_for(&file.path) => Some((holder, stored.size)),
+            EntryState::Present(stored) if holder.is_trusted_for(&file.path) => {
+                Some((holder, stored.size))
+            }
             _ => None,
         });
-        let Some((last, size)) = copies.next() else { continue };
-        let fuller = copies.find(|(_, older_size)| size == 0 && *older_size > 0).map(|(holder, _)| holder);
+        let Some((last, size)) = copies.next() else {
+            continue;
+        };
+        let fuller = copies
+            .find(|(_, older_size)| size == 0 && *older_size > 0)
+            .map(|(holder, _)| holder);
         if fuller.is_some() {
             warnings.push(Remark::new(file.path.clone(), Reason::LastCopyEmpty));
         }
@@ -54,14 +71,26 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
 fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> Result<Plan> {
     // In this order, a project comes before those inside it.
     let project = chosen.values().map(|holder| &holder.snapshot.project).min();
-    let project = project.ok_or_else(|| Error::new(Code::NothingToDo, "None of those files is deleted any more."))?;
+    let project = project.ok_or_else(|| {
+        Error::new(
+            Code::NothingToDo,
+            "None of those files is deleted any more.",
+        )
+    })?;
     let guard = WriteGuard::load(history)?;
-    let of_project = chosen.iter().filter(|(_, holder)| project.contains(&holder.snapshot.project));
-    let anchor =
-        project.common_folder(of_project.filter(|(path, holder)| holder.is_trusted_for(path)).map(|(path, _)| path));
+    let of_project = chosen
+        .iter()
+        .filter(|(_, holder)| project.contains(&holder.snapshot.project));
+    let anchor = project.common_folder(
+        of_project
+            .filter(|(path, holder)| holder.is_trusted_for(path))
+            .map(|(path, _)| path),
+    );
     let mut draft = Draft::new(history, &guard, &anchor, project)?;
     draft.warnings = warnings;
-    let origins = want_chosen(&mut draft, history, &guard, chosen, |path| anchor.contains(path).then(|| path.clone()))?;
+    let origins = want_chosen(&mut draft, history, &guard, chosen, |path| {
+        anchor.contains(path).then(|| path.clone())
+    })?;
     Ok(finish(draft, project, origins))
 }
 
@@ -78,18 +107,32 @@ pub(super) fn want_chosen(
         if is_superseded(chosen, path, holder) {
             draft.skip(path, Reason::NewerCopyInTheWay);
         } else {
-            let key = (&holder.snapshot.project, &holder.snapshot.id, &holder.store.path);
-            by_snapshot.entry(key).or_insert((holder, Vec::new())).1.push(path);
+            let key = (
+                &holder.snapshot.project,
+                &holder.snapshot.id,
+                &holder.store.path,
+            );
+            by_snapshot
+                .entry(key)
+                .or_insert((holder, Vec::new()))
+                .1
+                .push(path);
         }
     }
     let mut origins = Origins::new();
     for (holder, paths) in by_snapshot.into_values() {
         let entries = sides_near(history, holder, &paths)?;
         let snapshot = &holder.snapshot;
-        let companions: Vec<AbsPath> =
-            paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)).collect();
+        let companions: Vec<AbsPath> = paths
+            .iter()
+            .flat_map(|path| rest_of_database(path, &entries, &mut draft.contents))
+            .collect();
         for path in paths.into_iter().chain(&companions) {
-            history.events.progress(Phase::Comparing, origins.len(), Some(chosen.len()), || Some(path.clone()));
+            history
+                .events
+                .progress(Phase::Comparing, origins.len(), Some(chosen.len()), || {
+                    Some(path.clone())
+                });
             let Some(target) = target(path) else {
                 draft.skip(path, Reason::OtherProject);
                 continue;
@@ -98,13 +141,17 @@ pub(super) fn want_chosen(
                 continue;
             }
             origins.insert(target.clone(), FileOrigin::new(target.clone(), snapshot));
-            let side = entries.get(path).ok_or_else(|| not_in_snapshot(snapshot, path))?;
+            let side = entries
+                .get(path)
+                .ok_or_else(|| not_in_snapshot(snapshot, path))?;
             match (side, guard.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
                 (Side::Present(copy), _) => draft.want_from(holder, path, &target, copy)?,
-                (side, _) => {
-                    draft.skip(path, side.reason().map_or(Reason::DidNotExist, |why| Reason::Unavailable(why.into())))
-                }
+                (side, _) => draft.skip(
+                    path,
+                    side.reason()
+                        .map_or(Reason::DidNotExist, |why| Reason::Unavailable(why.into())),
+                ),
             }
         }
     }
@@ -113,14 +160,25 @@ pub(super) fn want_chosen(
 
 /// The snapshot's entries for these paths and for their databases' other parts. For a few files this avoids listing the
 /// whole tree.
-fn sides_near(history: &History, holder: &IndexedSnapshot, paths: &[&AbsPath]) -> Result<BTreeMap<AbsPath, Side>> {
+fn sides_near(
+    history: &History,
+    holder: &IndexedSnapshot,
+    paths: &[&AbsPath],
+) -> Result<BTreeMap<AbsPath, Side>> {
     if paths.len() * 20 > holder.snapshot.files {
         return sides_of(history, holder);
     }
-    let databases = paths.iter().filter_map(|path| Some(path.parent()?.join(&database_of(&path.last_part()?))));
+    let databases = paths
+        .iter()
+        .filter_map(|path| Some(path.parent()?.join(&database_of(&path.last_part()?))));
     let mut sides = BTreeMap::new();
     for part in databases.flat_map(|database| Vec::from_iter(sqlite::parts(&database))) {
-        sides.extend(history.index.entry(holder, &part)?.map(|entry| (part, Side::stored(&holder.store, &entry))));
+        sides.extend(
+            history
+                .index
+                .entry(holder, &part)?
+                .map(|entry| (part, Side::stored(&holder.store, &entry))),
+        );
     }
     Ok(sides)
 }
@@ -128,14 +186,26 @@ fn sides_near(history: &History, holder: &IndexedSnapshot, paths: &[&AbsPath]) -
 /// Makes the plan. One that draws on many snapshots is always shown for review.
 pub(super) fn finish(draft: Draft<'_>, origin: &AbsPath, mut origins: Origins) -> Plan {
     let mut plan = draft.into_plan(Action::Restore, origin, None);
-    plan.preview.origins = plan.preview.write.iter().filter_map(|path| origins.remove(path)).collect();
+    plan.preview.origins = plan
+        .preview
+        .write
+        .iter()
+        .filter_map(|path| origins.remove(path))
+        .collect();
     plan.preview.needs_review = true;
     plan
 }
 
 /// A path cannot be a file and a folder at once, so the newer of the two comes back.
 fn is_superseded(chosen: &Chosen, path: &AbsPath, holder: &IndexedSnapshot) -> bool {
-    let above = path.ancestors().skip(1).filter_map(|folder| chosen.get(&folder));
-    let beneath = chosen.range(AbsPath::from_stored(&path.as_prefix())..).take_while(|(other, _)| path.contains(other));
-    above.chain(beneath.map(|(_, other)| other)).any(|other| other.snapshot.time > holder.snapshot.time)
+    let above = path
+        .ancestors()
+        .skip(1)
+        .filter_map(|folder| chosen.get(&folder));
+    let beneath = chosen
+        .range(AbsPath::from_stored(&path.as_prefix())..)
+        .take_while(|(other, _)| path.contains(other));
+    above
+        .chain(beneath.map(|(_, other)| other))
+        .any(|other| other.snapshot.time > holder.snapshot.time)
 }

@@ -40,7 +40,14 @@ pub struct UndoState {
 }
 
 impl From<&Logged> for LoggedRestore {
-    fn from(Logged { number, restore, finished, followed }: &Logged) -> Self {
+    fn from(
+        Logged {
+            number,
+            restore,
+            finished,
+            followed,
+        }: &Logged,
+    ) -> Self {
         Self {
             number: *number,
             action: restore.action,
@@ -56,30 +63,58 @@ impl From<&Logged> for LoggedRestore {
 
 /// Never waits. While a restore is running it returns nothing, because a running restore looks like an interrupted one.
 pub(crate) fn interrupted(history: &History) -> Result<Vec<LoggedRestore>> {
-    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(Vec::new()) };
-    let log = VaultWriteLock::if_idle(&history.context.vault_path(), || vault.restores())?.unwrap_or_default();
-    Ok(log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect())
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else {
+        return Ok(Vec::new());
+    };
+    let log = VaultWriteLock::if_idle(&history.context.vault_path(), || vault.restores())?
+        .unwrap_or_default();
+    Ok(log
+        .iter()
+        .filter(|logged| logged.is_interrupted())
+        .map(Into::into)
+        .collect())
 }
 
 /// Newest first. Waits for a running restore.
 pub(crate) fn log(history: &History) -> Result<Vec<LoggedRestore>> {
-    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(Vec::new()) };
-    Ok(VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?.iter().map(Into::into).collect())
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else {
+        return Ok(Vec::new());
+    };
+    Ok(
+        VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?
+            .iter()
+            .map(Into::into)
+            .collect(),
+    )
 }
 
 /// Among the restores that touched `project` or came from its snapshots; among all of them if it is `None`.
 pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result<UndoState> {
-    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else { return Ok(UndoState::default()) };
+    let Some(vault) = Vault::open_existing(&history.context.vault_path())? else {
+        return Ok(UndoState::default());
+    };
     let log = VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?;
     let concerns = |logged: &Logged| -> Result<bool> {
-        let (Some(project), restore) = (project, &logged.restore) else { return Ok(true) };
+        let (Some(project), restore) = (project, &logged.restore) else {
+            return Ok(true);
+        };
         Ok(project.contains(&restore.origin)
             || project.contains(&restore.project)
             || (restore.anchor.contains(project)
-                && vault.steps(logged.number)?.iter().any(|step| project.contains(&restore.anchor.join(step.path())))))
+                && vault
+                    .steps(logged.number)?
+                    .iter()
+                    .any(|step| project.contains(&restore.anchor.join(step.path())))))
     };
-    let interrupted = log.iter().filter(|logged| logged.is_interrupted()).map(Into::into).collect();
-    let mut state = UndoState { interrupted, ..UndoState::default() };
+    let interrupted = log
+        .iter()
+        .filter(|logged| logged.is_interrupted())
+        .map(Into::into)
+        .collect();
+    let mut state = UndoState {
+        interrupted,
+        ..UndoState::default()
+    };
     // As in an editor, a new restore ends what could be redone.
     let mut may_redo = true;
     for logged in &log {
@@ -110,23 +145,42 @@ pub(super) fn already_settled() -> Error {
 
 pub(super) fn reverse(history: &History, number: i64) -> Result<Plan> {
     let (vault, earlier, steps) = load(history, number)?;
-    let action = if earlier.restore.action == Action::Undo { Action::Redo } else { Action::Undo };
+    let action = if earlier.restore.action == Action::Undo {
+        Action::Redo
+    } else {
+        Action::Undo
+    };
     let wanted = steps.iter().map(Step::reversed);
     let mut plan = plan(history, &vault, &earlier, action, wanted.collect())?;
-    if let Some(Remark { path, reason }) =
-        plan.preview.skipped.first().filter(|_| plan.steps.is_empty() && earlier.finished)
+    if let Some(Remark { path, reason }) = plan
+        .preview
+        .skipped
+        .first()
+        .filter(|_| plan.steps.is_empty() && earlier.finished)
     {
-        let saved = earlier.restore.pre_restore.map(|id| format!(" What was there before is in snapshot {id}."));
-        let message = format!("Cannot put {path} back: {reason}. Nothing was changed.{}", saved.unwrap_or_default());
+        let saved = earlier
+            .restore
+            .pre_restore
+            .map(|id| format!(" What was there before is in snapshot {id}."));
+        let message = format!(
+            "Cannot put {path} back: {reason}. Nothing was changed.{}",
+            saved.unwrap_or_default()
+        );
         return Err(Error::at(Code::Refused, path, message));
     }
 
-    let hindered = plan.preview.skipped.iter().filter(|remark| remark.reason != Reason::EditedSinceInterruption);
-    let hindered: Vec<RelPath> =
-        hindered.filter_map(|remark| remark.path.relative_to(&earlier.restore.anchor)).collect();
+    let hindered = plan
+        .preview
+        .skipped
+        .iter()
+        .filter(|remark| remark.reason != Reason::EditedSinceInterruption);
+    let hindered: Vec<RelPath> = hindered
+        .filter_map(|remark| remark.path.relative_to(&earlier.restore.anchor))
+        .collect();
     let folders: HashSet<RelPath> = hindered.iter().flat_map(RelPath::folders).collect();
     let units: HashSet<RelPath> = hindered.iter().map(database_of).collect();
-    let is_hindered = |step: &Step| folders.contains(step.path()) || units.contains(&database_of(step.path()));
+    let is_hindered =
+        |step: &Step| folders.contains(step.path()) || units.contains(&database_of(step.path()));
     plan.remainder = steps.into_iter().filter(is_hindered).collect();
     Ok(plan)
 }
@@ -142,20 +196,32 @@ pub(super) fn finish(history: &History, number: i64) -> Result<Plan> {
 fn load(history: &History, number: i64) -> Result<(Vault, Logged, Vec<Step>)> {
     let vault = Vault::open_existing(&history.context.vault_path())?.ok_or_else(already_settled)?;
     let log = VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?;
-    let earlier =
-        log.into_iter().find(|logged| logged.number == number && !logged.followed).ok_or_else(already_settled)?;
+    let earlier = log
+        .into_iter()
+        .find(|logged| logged.number == number && !logged.followed)
+        .ok_or_else(already_settled)?;
     let steps = vault.steps(number)?;
     Ok((vault, earlier, steps))
 }
 
 /// Wants each step's `after`, and expects to find its `before`.
-fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, wanted: Vec<Step>) -> Result<Plan> {
+fn plan(
+    history: &History,
+    vault: &Vault,
+    earlier: &Logged,
+    action: Action,
+    wanted: Vec<Step>,
+) -> Result<Plan> {
     let guard = WriteGuard::load(history)?;
     let restore = &earlier.restore;
     let mut draft = Draft::new(history, &guard, &restore.anchor, &restore.project)?;
     for (done, step) in wanted.iter().enumerate() {
         let path = restore.anchor.join(step.path());
-        history.events.progress(Phase::Comparing, done, Some(wanted.len()), || Some(path.clone()));
+        history
+            .events
+            .progress(Phase::Comparing, done, Some(wanted.len()), || {
+                Some(path.clone())
+            });
         match step {
             Step::File(step) => draft.want_logged(&path, step, vault, !earlier.finished)?,
             Step::Rows(step) => from_tables::want_logged(&mut draft, history, vault, &path, step)?,
@@ -163,17 +229,32 @@ fn plan(history: &History, vault: &Vault, earlier: &Logged, action: Action, want
     }
     if !restore.project.to_path().exists() && !draft.steps.is_empty() {
         let reason = Reason::FolderMadeAgain;
-        draft.warnings.push(Remark::new(restore.project.clone(), reason));
+        draft
+            .warnings
+            .push(Remark::new(restore.project.clone(), reason));
     }
     let mut plan = draft.into_plan(action, &restore.origin, Some(earlier.clone()));
 
     // Reversing a recovery must cover every file, not only those that the interruption happened to leave over.
     if !earlier.finished {
-        let rebased =
-            |step: Step| restore.anchor.join(step.path()).relative_to(&plan.anchor).map(|path| step.with_path(path));
-        let all = plan.steps.iter().cloned().chain(wanted.into_iter().filter_map(rebased));
-        plan.logged =
-            Some(all.map(|step| (step.path().clone(), step)).collect::<BTreeMap<_, _>>().into_values().collect());
+        let rebased = |step: Step| {
+            restore
+                .anchor
+                .join(step.path())
+                .relative_to(&plan.anchor)
+                .map(|path| step.with_path(path))
+        };
+        let all = plan
+            .steps
+            .iter()
+            .cloned()
+            .chain(wanted.into_iter().filter_map(rebased));
+        plan.logged = Some(
+            all.map(|step| (step.path().clone(), step))
+                .collect::<BTreeMap<_, _>>()
+                .into_values()
+                .collect(),
+        );
     }
     Ok(plan)
 }

@@ -9,8 +9,8 @@ use super::purge::Extras;
 use super::{Destination, Plan, RestoreRequest, equal, from_tables, purge};
 use crate::error::{Code, Error, Result};
 use crate::history::{
-    Contents, Covered, History, Side, WriteGuard, captures_in, differs_from_disk, ensure_available, is_named,
-    not_in_snapshot, refused_entries,
+    Contents, Covered, History, Side, WriteGuard, captures_in, differs_from_disk, ensure_available,
+    is_named, not_in_snapshot, refused_entries,
 };
 use crate::index::{IndexedSnapshot, discover};
 use crate::model::{AbsPath, Action, Phase, Reason, Remark, Step};
@@ -20,7 +20,10 @@ use crate::sqlite::Header;
 pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
     if request.purge && !is_in_place {
-        return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
+        return Err(Error::new(
+            Code::Usage,
+            "A purge works only in place. Restore into an empty folder instead.",
+        ));
     }
     let snapshot = history.index.resolve_to_restore(&request.snapshot)?;
     let guard = WriteGuard::load(history)?;
@@ -29,26 +32,56 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     ensure_available(&snapshot.snapshot)?;
     let entries = sides_of(history, &snapshot)?;
 
-    if let Some(note) = entries.keys().next().filter(|_| snapshot.snapshot.note && is_in_place) {
+    if let Some(note) = entries
+        .keys()
+        .next()
+        .filter(|_| snapshot.snapshot.note && is_in_place)
+    {
         let message = "This is a note, and not a version of any file, so there is nothing to restore. \
                        `backtrail show` prints it, and `--into` saves a copy.";
         return Err(Error::at(Code::Refused, note, message));
     }
     let (folder, new_name) = destination(&request.destination, project)?;
-    let is_placed = |path: &&AbsPath| is_in_place && snapshot.is_trusted_for(path) && is_named(&request.paths, path);
-    let anchor = folder.common_folder(entries.keys().filter(is_placed).filter(|path| *path != project));
+    let is_placed = |path: &&AbsPath| {
+        is_in_place && snapshot.is_trusted_for(path) && is_named(&request.paths, path)
+    };
+    let anchor = folder.common_folder(
+        entries
+            .keys()
+            .filter(is_placed)
+            .filter(|path| *path != project),
+    );
     let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
     let mut names = request.paths.clone();
     if new_name.is_none() {
-        names.extend(request.paths.iter().flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)));
+        names.extend(
+            request
+                .paths
+                .iter()
+                .flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)),
+        );
     }
-    let mut chosen: Vec<(&AbsPath, &Side)> = entries.iter().filter(|(path, _)| is_named(&names, path)).collect();
+    let mut chosen: Vec<(&AbsPath, &Side)> = entries
+        .iter()
+        .filter(|(path, _)| is_named(&names, path))
+        .collect();
     let mut stores = BTreeSet::new();
-    chosen.retain(|(path, _)| covered.store_around(path, &names).map(|store| stores.insert(store)).is_none());
-    draft.left.extend(stores.into_iter().map(|store| Remark::new(store, Reason::IsStore)));
+    chosen.retain(|(path, _)| {
+        covered
+            .store_around(path, &names)
+            .map(|store| stores.insert(store))
+            .is_none()
+    });
+    draft.left.extend(
+        stores
+            .into_iter()
+            .map(|store| Remark::new(store, Reason::IsStore)),
+    );
     let is_matched = |name: &AbsPath| {
         chosen.iter().any(|(path, _)| name.contains(path))
-            || (request.purge && covered.includes(name) && name.to_path().symlink_metadata().is_ok())
+            || (request.purge
+                && covered.includes(name)
+                && name.to_path().symlink_metadata().is_ok())
     };
     if let Some(name) = request.paths.iter().find(|name| !is_matched(name)) {
         return Err(not_in_snapshot(&snapshot.snapshot, name));
@@ -62,14 +95,21 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
 
     for (path, side) in chosen.extract_if(.., |(path, _)| !snapshot.has_looked_at(path)) {
         let reason = Reason::NotInSnapshotsFolder;
-        if request.paths.iter().any(|name| !snapshot.has_looked_within(name) && name.contains(path)) {
+        if request
+            .paths
+            .iter()
+            .any(|name| !snapshot.has_looked_within(name) && name.contains(path))
+        {
             draft.skip(path, reason);
         } else if differs_from_disk(history, &snapshot, path, side, &mut draft.contents)? {
             draft.left.push(Remark::new(path.clone(), reason));
         }
     }
     for (database, ..) in captures_in(history, &snapshot, &mut draft.contents)? {
-        let may_go = is_in_place && guard.refusal_in_place(&snapshot.base_of(&database), &database).is_none();
+        let may_go = is_in_place
+            && guard
+                .refusal_in_place(&snapshot.base_of(&database), &database)
+                .is_none();
         if may_go
             && chosen.iter().any(|(path, _)| **path == database)
             && from_tables::want_captured(&mut draft, history, &snapshot, &database, request.purge)?
@@ -83,13 +123,22 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     }
     let mut targets = HashSet::new();
     for (done, (path, side)) in chosen.iter().enumerate() {
-        history.events.progress(Phase::Comparing, done, Some(chosen.len()), || Some((*path).clone()));
+        history
+            .events
+            .progress(Phase::Comparing, done, Some(chosen.len()), || {
+                Some((*path).clone())
+            });
         // Only the name is kept of a file whose place in the project is not known.
-        let inside =
-            path.relative_to(project).filter(|_| !snapshot.store.path.contains(path) && !snapshot.snapshot.note);
-        let place = new_name.clone().or(inside).or_else(|| path.last_part().filter(|_| !is_in_place));
-        let Some(target) =
-            place.map(|place| folder.join(&place)).or_else(|| snapshot.is_trusted_for(path).then(|| (*path).clone()))
+        let inside = path
+            .relative_to(project)
+            .filter(|_| !snapshot.store.path.contains(path) && !snapshot.snapshot.note);
+        let place = new_name
+            .clone()
+            .or(inside)
+            .or_else(|| path.last_part().filter(|_| !is_in_place));
+        let Some(target) = place
+            .map(|place| folder.join(&place))
+            .or_else(|| snapshot.is_trusted_for(path).then(|| (*path).clone()))
         else {
             draft.skip(path, Reason::OutsideProject);
             continue;
@@ -98,17 +147,23 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             ensure_note_may_go(path, &target)?;
         }
         match side {
-            Side::Present(_) if !targets.insert(target.clone()) => draft.skip(path, Reason::DuplicateName),
+            Side::Present(_) if !targets.insert(target.clone()) => {
+                draft.skip(path, Reason::DuplicateName)
+            }
             Side::Present(copy) => draft.want_from(&snapshot, path, &target, copy)?,
-            Side::Unavailable { reason, .. } => draft.skip(&target, Reason::Unavailable(reason.clone())),
+            Side::Unavailable { reason, .. } => {
+                draft.skip(&target, Reason::Unavailable(reason.clone()))
+            }
             _ => {}
         }
     }
     if request.paths.is_empty() {
         draft.skipped.extend(refused_entries(history, &snapshot)?);
     }
-    if let Some(Remark { path, reason }) =
-        draft.skipped.first().filter(|_| request.purge && draft.has_failed_to_read && draft.steps.is_empty())
+    if let Some(Remark { path, reason }) = draft
+        .skipped
+        .first()
+        .filter(|_| request.purge && draft.has_failed_to_read && draft.steps.is_empty())
     {
         let message = format!(
             "Cannot restore {path}: {reason}. A purge would only delete, so nothing was changed. Try again, or choose another snapshot."
@@ -116,8 +171,14 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         return Err(Error::at(Code::Unavailable, path, message));
     }
     if is_in_place {
-        let extras = if request.purge { Extras::Purge } else { Extras::Leave(Reason::NotInSnapshot) };
-        purge::settle_extras(&mut draft, history, &covered, project, &entries, &names, extras)?;
+        let extras = if request.purge {
+            Extras::Purge
+        } else {
+            Extras::Leave(Reason::NotInSnapshot)
+        };
+        purge::settle_extras(
+            &mut draft, history, &covered, project, &entries, &names, extras,
+        )?;
     }
 
     if request.is_for_agent {
@@ -126,11 +187,9 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let mut plan = draft.into_plan(Action::Restore, project, None);
     plan.preview.snapshot = Some(snapshot.snapshot.clone());
     if let (Some(shown), [path]) = (&request.shown, &request.paths[..])
-        && plan
-            .steps
-            .iter()
-            .filter_map(Step::as_file)
-            .any(|step| plan.anchor.join(&step.path) == *path && step.before.fingerprint() != *shown)
+        && plan.steps.iter().filter_map(Step::as_file).any(|step| {
+            plan.anchor.join(&step.path) == *path && step.before.fingerprint() != *shown
+        })
     {
         plan.preview.changed.push(path.clone());
         plan.preview.needs_review = true;
@@ -141,20 +200,35 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
 /// Refuses to save a note over a file or into the memory folder. Its tool would take it for the current memory, and a
 /// note lacks the goals and decisions that a memory file holds.
 fn ensure_note_may_go(note: &AbsPath, target: &AbsPath) -> Result<()> {
-    let is_among_memory = |store: AbsPath| store.parent().is_some_and(|memory| memory.contains(target));
+    let is_among_memory =
+        |store: AbsPath| store.parent().is_some_and(|memory| memory.contains(target));
     if target.to_path().symlink_metadata().is_ok()
-        || note.ancestors().filter(|part| discover::store_named(part).is_some()).any(is_among_memory)
+        || note
+            .ancestors()
+            .filter(|part| discover::store_named(part).is_some())
+            .any(is_among_memory)
     {
-        let message =
-            format!("A note is never written over a file, or among its tool's own. Choose another name than {target}.");
+        let message = format!(
+            "A note is never written over a file, or among its tool's own. Choose another name than {target}."
+        );
         return Err(Error::at(Code::Refused, target, message));
     }
     Ok(())
 }
 
-pub(super) fn sides_of(history: &History, snapshot: &IndexedSnapshot) -> Result<BTreeMap<AbsPath, Side>> {
+pub(super) fn sides_of(
+    history: &History,
+    snapshot: &IndexedSnapshot,
+) -> Result<BTreeMap<AbsPath, Side>> {
     let entries = history.index.entries(snapshot)?.into_iter();
-    Ok(entries.map(|indexed| (indexed.entry.path.clone(), Side::stored(&snapshot.store, &indexed))).collect())
+    Ok(entries
+        .map(|indexed| {
+            (
+                indexed.entry.path.clone(),
+                Side::stored(&snapshot.store, &indexed),
+            )
+        })
+        .collect())
 }
 
 /// The other parts of the database that `path` belongs to, if it does.
@@ -163,9 +237,14 @@ pub(super) fn rest_of_database(
     entries: &BTreeMap<AbsPath, Side>,
     contents: &mut Contents<'_>,
 ) -> Vec<AbsPath> {
-    let Some((folder, name)) = path.parent().zip(path.last_part()) else { return Vec::new() };
+    let Some((folder, name)) = path.parent().zip(path.last_part()) else {
+        return Vec::new();
+    };
     let database = folder.join(&database_of(&name));
-    let mut parts: Vec<AbsPath> = sqlite::parts(&database).skip(1).filter(|part| entries.contains_key(part)).collect();
+    let mut parts: Vec<AbsPath> = sqlite::parts(&database)
+        .skip(1)
+        .filter(|part| entries.contains_key(part))
+        .collect();
     let mut header = Header::default();
     let is_database = match entries.get(&database) {
         _ if parts.is_empty() => false,
@@ -176,7 +255,9 @@ pub(super) fn rest_of_database(
         {
             true
         }
-        Some(Side::Present(copy)) => contents.read(copy, &mut header).is_err() || header.is_sqlite(),
+        Some(Side::Present(copy)) => {
+            contents.read(copy, &mut header).is_err() || header.is_sqlite()
+        }
         side => side.is_some(),
     };
     parts.push(database);

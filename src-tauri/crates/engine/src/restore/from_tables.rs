@@ -6,7 +6,8 @@ use super::logged_edit::edit_file;
 use super::{DatabaseRequest, Destination, Plan};
 use crate::error::{Code, Error, Result, cause};
 use crate::history::{
-    ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database, stored_database,
+    ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database,
+    stored_database,
 };
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Action, Reason, Remark, RowsStep};
@@ -16,16 +17,26 @@ use crate::sqlite::tables::{self, Edit, EditSummary, TableScope, WorkingCopy};
 use crate::vault::Vault;
 
 pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan> {
-    let DatabaseRequest { snapshot, path, scope, .. } = request;
+    let DatabaseRequest {
+        snapshot,
+        path,
+        scope,
+        ..
+    } = request;
     if !scope.rows.is_empty() && scope.tables.len() != 1 {
-        return Err(Error::new(Code::Usage, "Rows are chosen within one table. Name it with --table."));
+        return Err(Error::new(
+            Code::Usage,
+            "Rows are chosen within one table. Name it with --table.",
+        ));
     }
     let snapshot = history.index.resolve_to_restore(snapshot)?;
     let guard = WriteGuard::load(history)?;
     let project = &snapshot.snapshot.project;
     let (folder, new_name) = destination(&request.destination, project)?;
     let (anchor, target) = match new_name.or(path.relative_to(project)).or(path.last_part()) {
-        Some(place) if request.destination != Destination::InPlace => (folder.clone(), folder.join(&place)),
+        Some(place) if request.destination != Destination::InPlace => {
+            (folder.clone(), folder.join(&place))
+        }
         _ => (snapshot.base_of(path), path.clone()),
     };
     if let Some(reason) = guard.refusal_in_place(&anchor, &target) {
@@ -54,20 +65,41 @@ pub(super) fn want_captured(
     purge: bool,
 ) -> Result<bool> {
     let is_there = path.to_path().is_file();
-    let is_in_use = is_there && sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
-    let Ok(stored) = stored_database(history, snapshot, path, None, &mut draft.contents) else { return Ok(false) };
+    let is_in_use = is_there
+        && sqlite::parts(path)
+            .skip(1)
+            .any(|part| part.to_path().exists());
+    let Ok(stored) = stored_database(history, snapshot, path, None, &mut draft.contents) else {
+        return Ok(false);
+    };
     if stored.file.is_some() && !is_in_use && (stored.captured.is_empty() || !is_there) {
         return Ok(false);
     }
     let wanted = match live_database(history, &snapshot.base_of(path), path, &mut draft.contents) {
         // The file on disk is not a readable database, so it has no tables worth keeping.
-        Err(error) if error.code == Code::Unavailable && stored.file.is_some() && !is_in_use => return Ok(false),
+        Err(error) if error.code == Code::Unavailable && stored.file.is_some() && !is_in_use => {
+            return Ok(false);
+        }
         live => live.and_then(|live| {
-            want_tables(draft, history, path, stored, live, &TableScope { purge, ..Default::default() }, !is_in_use)
+            want_tables(
+                draft,
+                history,
+                path,
+                stored,
+                live,
+                &TableScope {
+                    purge,
+                    ..Default::default()
+                },
+                !is_in_use,
+            )
         }),
     };
     if let Err(error) = wanted {
-        let why = error.message.trim_end_matches('.').replace(&format!("Cannot restore {path}: "), "");
+        let why = error
+            .message
+            .trim_end_matches('.')
+            .replace(&format!("Cannot restore {path}: "), "");
         draft.skip(path, Reason::Tables(why));
     }
     Ok(true)
@@ -97,24 +129,41 @@ fn want_tables(
     let mut scope = scope.clone();
     if scope.tables.is_empty() && (!stored.captured.is_empty() || stored.file.is_none()) {
         scope.tables = stored.captured;
-        let has_others =
-            live.table_names().any(|name| !scope.tables.iter().any(|named| named.eq_ignore_ascii_case(name)));
-        draft.left.extend(has_others.then(|| Remark::new(target.clone(), Reason::TablesNotCaptured)));
+        let has_others = live.table_names().any(|name| {
+            !scope
+                .tables
+                .iter()
+                .any(|named| named.eq_ignore_ascii_case(name))
+        });
+        draft
+            .left
+            .extend(has_others.then(|| Remark::new(target.clone(), Reason::TablesNotCaptured)));
     }
-    let remarks =
-        |reasons: Vec<String>| reasons.into_iter().map(|reason| Remark::new(target.clone(), Reason::Tables(reason)));
+    let remarks = |reasons: Vec<String>| {
+        reasons
+            .into_iter()
+            .map(|reason| Remark::new(target.clone(), Reason::Tables(reason)))
+    };
     draft.skipped.extend(remarks(stored.skipped));
     if scope.tables.is_empty() && stored.file.is_none() {
         return Ok(());
     }
     let file = TempDatabase::new(&history.context.cache_dir)?;
     let (edit, mut planned) =
-        tables::plan_restore(target, &mut stored.database, &mut live, &scope, file).map_err(failed)?;
+        tables::plan_restore(target, &mut stored.database, &mut live, &scope, file)
+            .map_err(failed)?;
     planned.warnings.extend(stored.warnings);
     if !edit.is_empty() {
         if is_gone || as_file {
-            let result = ContentRef::of_temp_database(live.edited(&edit).map_err(failed)?, mode.filter(|_| is_gone));
-            if is_gone { draft.want_deleted_database(target, &result) } else { draft.want_copy(target, &result) }?;
+            let result = ContentRef::of_temp_database(
+                live.edited(&edit).map_err(failed)?,
+                mode.filter(|_| is_gone),
+            );
+            if is_gone {
+                draft.want_deleted_database(target, &result)
+            } else {
+                draft.want_copy(target, &result)
+            }?;
         } else {
             live.edited(&edit).map_err(failed)?;
             draft.want_edit(target, edit, false)?;
@@ -124,11 +173,28 @@ fn want_tables(
     Ok(())
 }
 
-fn tell_of(draft: &mut Draft<'_>, path: &AbsPath, EditSummary { changes, left, warnings, skipped, .. }: EditSummary) {
+fn tell_of(
+    draft: &mut Draft<'_>,
+    path: &AbsPath,
+    EditSummary {
+        changes,
+        left,
+        warnings,
+        skipped,
+        ..
+    }: EditSummary,
+) {
     draft.tables.extend(changes);
-    for (remarks, reasons) in [(&mut draft.left, left), (&mut draft.warnings, warnings), (&mut draft.skipped, skipped)]
-    {
-        remarks.extend(reasons.into_iter().map(|reason| Remark::new(path.clone(), Reason::Tables(reason))));
+    for (remarks, reasons) in [
+        (&mut draft.left, left),
+        (&mut draft.warnings, warnings),
+        (&mut draft.skipped, skipped),
+    ] {
+        remarks.extend(
+            reasons
+                .into_iter()
+                .map(|reason| Remark::new(path.clone(), Reason::Tables(reason))),
+        );
     }
 }
 

@@ -14,7 +14,8 @@ use crate::disk::{self, Since};
 use crate::error::{Code, Error, Result};
 use crate::git::is_dependency;
 use crate::history::{
-    Covered, Doubt, FileAtTime, History, SaveFilter, Side, WriteGuard, differs_from_disk, disk_side, files_at, is_named,
+    Covered, Doubt, FileAtTime, History, SaveFilter, Side, WriteGuard, differs_from_disk,
+    disk_side, files_at, is_named,
 };
 use crate::index::IndexedSnapshot;
 use crate::model::{AbsPath, Coverage, Reason, RelPath, Remark};
@@ -43,40 +44,80 @@ struct TimePlanner<'a> {
 pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let is_in_place = request.destination == Destination::InPlace;
     if request.purge && !is_in_place {
-        return Err(Error::new(Code::Usage, "A purge works only in place. Restore into an empty folder instead."));
+        return Err(Error::new(
+            Code::Usage,
+            "A purge works only in place. Restore into an empty folder instead.",
+        ));
     }
-    if request.time.is_some_and(|time| time > history.context.now()) {
-        return Err(Error::new(Code::Usage, "That time has not come yet. Choose one in the past."));
+    if request
+        .time
+        .is_some_and(|time| time > history.context.now())
+    {
+        return Err(Error::new(
+            Code::Usage,
+            "That time has not come yet. Choose one in the past.",
+        ));
     }
     let guard = WriteGuard::load(history)?;
     let time = request.time.unwrap_or(Timestamp::MAX);
-    let on_disk = if request.time.is_some() { working_files(history, &guard, &request.paths) } else { Vec::new() };
+    let on_disk = if request.time.is_some() {
+        working_files(history, &guard, &request.paths)
+    } else {
+        Vec::new()
+    };
     let files = files_at(history, &request.paths, &Vec::from_iter(&on_disk), time)?;
-    let recorded = Vec::from_iter(files.iter().filter_map(|file| Some((&file.path, file.holder.as_ref()?))));
-    if let Some(name) = request.paths.iter().find(|name| !recorded.iter().any(|(path, _)| name.contains(path))) {
-        let message = format!("No store has a copy of anything at {name}. Check the path, or run `backtrail scan`.");
+    let recorded = Vec::from_iter(
+        files
+            .iter()
+            .filter_map(|file| Some((&file.path, file.holder.as_ref()?))),
+    );
+    if let Some(name) = request
+        .paths
+        .iter()
+        .find(|name| !recorded.iter().any(|(path, _)| name.contains(path)))
+    {
+        let message = format!(
+            "No store has a copy of anything at {name}. Check the path, or run `backtrail scan`."
+        );
         return Err(Error::at(Code::NotFound, name, message));
     }
     let project = project_of(&recorded)?;
     let (folder, new_name) = destination(&request.destination, &project)?;
     if new_name.is_some() {
-        return Err(Error::new(Code::Usage, "Files from some time are restored in place, or into a folder."));
+        return Err(Error::new(
+            Code::Usage,
+            "Files from some time are restored in place, or into a folder.",
+        ));
     }
-    let anchor =
-        if is_in_place { project.common_folder(recorded.iter().map(|(path, _)| *path)) } else { folder.clone() };
+    let anchor = if is_in_place {
+        project.common_folder(recorded.iter().map(|(path, _)| *path))
+    } else {
+        folder.clone()
+    };
     let target = |path: &AbsPath| {
         if is_in_place {
             Some(path.clone())
         } else {
-            path.relative_to(&project).or_else(|| path.last_part()).map(|place| folder.join(&place))
+            path.relative_to(&project)
+                .or_else(|| path.last_part())
+                .map(|place| folder.join(&place))
         }
     };
-    let trees = recorded.iter().map(|(_, holder)| *holder).filter(|holder| holder.coverage != Coverage::Files);
+    let trees = recorded
+        .iter()
+        .map(|(_, holder)| *holder)
+        .filter(|holder| holder.coverage != Coverage::Files);
     let whole_tree = trees
         .max_by_key(|holder| holder.snapshot.time)
         .map(|holder| (Covered::new(history, holder, &guard), holder.snapshot.time));
     let draft = Draft::new(history, &guard, &anchor, &folder)?;
-    let mut planner = TimePlanner { history, request, project: &project, draft, whole_tree };
+    let mut planner = TimePlanner {
+        history,
+        request,
+        project: &project,
+        draft,
+        whole_tree,
+    };
 
     let mut chosen = Chosen::new();
     let mut doubtful = HashSet::new();
@@ -86,9 +127,14 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         match (planner.decide(file)?, file.holder.clone()) {
             (FileDecision::Restore, Some(holder)) => {
                 if let Some((doubt, target)) = file.doubt.as_ref().zip(target(&path)) {
-                    let warning =
-                        doubt.passed_over.as_ref().map(|reason| Reason::CloserVersionUnavailable(reason.to_string()));
-                    planner.draft.warnings.extend(warning.map(|warning| Remark::new(target.clone(), warning)));
+                    let warning = doubt
+                        .passed_over
+                        .as_ref()
+                        .map(|reason| Reason::CloserVersionUnavailable(reason.to_string()));
+                    planner
+                        .draft
+                        .warnings
+                        .extend(warning.map(|warning| Remark::new(target.clone(), warning)));
                     doubtful.insert(target);
                 }
                 chosen.insert(path, holder);
@@ -108,12 +154,18 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     }
     purge_absent(&mut draft, history, &guard, absent, &request.paths)?;
     let mut plan = finish(draft, &project, origins);
-    plan.preview.basis = Some(request.time.map_or(Basis::Latest, |time| Basis::Time { time }));
+    plan.preview.basis = Some(
+        request
+            .time
+            .map_or(Basis::Latest, |time| Basis::Time { time }),
+    );
     Ok(plan)
 }
 
 fn is_file_on_disk(path: &AbsPath) -> bool {
-    path.to_path().symlink_metadata().is_ok_and(|found| !found.is_dir())
+    path.to_path()
+        .symlink_metadata()
+        .is_ok_and(|found| !found.is_dir())
 }
 
 impl TimePlanner<'_> {
@@ -129,11 +181,18 @@ impl TimePlanner<'_> {
         let is_unchanged = since != Since::Changed;
         Ok(match (&file.side, &file.doubt) {
             (Side::Present(_), None) => FileDecision::Restore,
-            (Side::Present(_), Some(doubt)) if is_there => self.decide_in_doubt(file, doubt, since)?,
+            (Side::Present(_), Some(doubt)) if is_there => {
+                self.decide_in_doubt(file, doubt, since)?
+            }
             (Side::Present(_), Some(doubt)) => {
                 let was_seen_gone = matches!(file.next, Some(Side::Absent(_)));
-                let was_gone_by_then = matches!(since, Since::Unchanged { latest } if latest > doubt.recorded);
-                if was_seen_gone && was_gone_by_then { FileDecision::Keep } else { FileDecision::Restore }
+                let was_gone_by_then =
+                    matches!(since, Since::Unchanged { latest } if latest > doubt.recorded);
+                if was_seen_gone && was_gone_by_then {
+                    FileDecision::Keep
+                } else {
+                    FileDecision::Restore
+                }
             }
             (Side::Absent(_), Some(_))
                 if !is_file_on_disk(&file.path) && matches!(file.next, Some(Side::Present(_))) =>
@@ -148,24 +207,34 @@ impl TimePlanner<'_> {
                 _ => FileDecision::Leave(Reason::MaybeAddedSince),
             },
             (Side::Unknown(_), _)
-                if is_there && file.holder.is_none() && self.whole_tree_lacked(file, Timestamp::MAX) =>
+                if is_there
+                    && file.holder.is_none()
+                    && self.whole_tree_lacked(file, Timestamp::MAX) =>
             {
                 FileDecision::Leave(Reason::NeverRecorded)
             }
             (Side::Unknown(_), _)
-                if is_there && self.request.time.is_some_and(|time| self.whole_tree_lacked(file, time)) =>
+                if is_there
+                    && self
+                        .request
+                        .time
+                        .is_some_and(|time| self.whole_tree_lacked(file, time)) =>
             {
                 FileDecision::Leave(Reason::NotRecordedThen)
             }
             _ if is_there && is_unchanged => FileDecision::Keep,
             (Side::Unknown(_), _) => FileDecision::Skip(Reason::NeverCopied),
-            (side, _) => FileDecision::Skip(Reason::Unavailable(side.reason().unwrap_or_default().into())),
+            (side, _) => FileDecision::Skip(Reason::Unavailable(
+                side.reason().unwrap_or_default().into(),
+            )),
         })
     }
 
     /// For a file with no record up to `time`.
     fn whole_tree_lacked(&self, file: &FileAtTime, time: Timestamp) -> bool {
-        self.whole_tree.as_ref().is_some_and(|(tree, taken)| *taken <= time && tree.includes(&file.path))
+        self.whole_tree
+            .as_ref()
+            .is_some_and(|(tree, taken)| *taken <= time && tree.includes(&file.path))
     }
 
     /// A later record that differs from the disk outweighs whatever the disk's times say.
@@ -179,7 +248,10 @@ impl TimePlanner<'_> {
                 return Ok(Since::Changed);
             }
         }
-        let top = file.path.parent().filter(|_| !self.project.contains(&file.path));
+        let top = file
+            .path
+            .parent()
+            .filter(|_| !self.project.contains(&file.path));
         let top = top.as_ref().unwrap_or(self.project);
         // A database changes when its log does.
         let log = file.path.with_suffix("-wal");
@@ -190,9 +262,22 @@ impl TimePlanner<'_> {
     }
 
     /// For a file that is on disk, and whose last copy may be older than the time.
-    fn decide_in_doubt(&mut self, file: &FileAtTime, doubt: &Doubt, since: Since) -> Result<FileDecision> {
-        let Some(holder) = &file.holder else { return Ok(FileDecision::Keep) };
-        let differs = differs_from_disk(self.history, holder, &file.path, &file.side, &mut self.draft.contents)?;
+    fn decide_in_doubt(
+        &mut self,
+        file: &FileAtTime,
+        doubt: &Doubt,
+        since: Since,
+    ) -> Result<FileDecision> {
+        let Some(holder) = &file.holder else {
+            return Ok(FileDecision::Keep);
+        };
+        let differs = differs_from_disk(
+            self.history,
+            holder,
+            &file.path,
+            &file.side,
+            &mut self.draft.contents,
+        )?;
         // Times from before the last record cannot explain how the file came to differ from it, so the record stands.
         Ok(match since {
             Since::Unchanged { latest } if differs && latest > doubt.recorded => {
@@ -211,13 +296,23 @@ impl TimePlanner<'_> {
     /// Ignored folders and large ignored files are in no checkpoint, and may be just what was lost.
     fn name_what_was_never_saved(&mut self, files: &[FileAtTime], time: Timestamp) -> Result<()> {
         let mut named: HashSet<AbsPath> = files.iter().map(|file| file.path.clone()).collect();
-        for checkpoint in self.history.index.checkpoints_around(&self.request.paths, time)? {
-            let Coverage::Checkpoint { left_out, .. } = &checkpoint.coverage else { continue };
-            for name in left_out.iter().filter_map(|name| RelPath::from_stored(name.trim_end_matches('/'))) {
+        for checkpoint in self
+            .history
+            .index
+            .checkpoints_around(&self.request.paths, time)?
+        {
+            let Coverage::Checkpoint { left_out, .. } = &checkpoint.coverage else {
+                continue;
+            };
+            for name in left_out
+                .iter()
+                .filter_map(|name| RelPath::from_stored(name.trim_end_matches('/')))
+            {
                 let path = checkpoint.snapshot.project.join(&name);
                 let is_gone = path.to_path().symlink_metadata().is_err();
-                let is_lost =
-                    is_gone || (is_file_on_disk(&path) && disk::since(&path, self.project, time) == Since::Changed);
+                let is_lost = is_gone
+                    || (is_file_on_disk(&path)
+                        && disk::since(&path, self.project, time) == Since::Changed);
                 let is_wanted = is_named(&self.request.paths, &path) && !is_dependency(&path);
                 if is_lost
                     && is_wanted
@@ -234,10 +329,16 @@ impl TimePlanner<'_> {
 
 /// The files at or beneath `paths` that a checkpoint would take.
 fn working_files(history: &History, guard: &WriteGuard, paths: &[AbsPath]) -> Vec<AbsPath> {
-    let folders = paths.iter().filter(|path| path.to_path().symlink_metadata().is_ok_and(|found| found.is_dir()));
-    let mut files = Vec::from_iter(
-        folders.flat_map(|folder| Scan::of_folder(history, folder, SaveFilter::new(guard)).files.into_keys()),
-    );
+    let folders = paths.iter().filter(|path| {
+        path.to_path()
+            .symlink_metadata()
+            .is_ok_and(|found| found.is_dir())
+    });
+    let mut files = Vec::from_iter(folders.flat_map(|folder| {
+        Scan::of_folder(history, folder, SaveFilter::new(guard))
+            .files
+            .into_keys()
+    }));
     files.sort();
     files.dedup();
     files
@@ -245,9 +346,15 @@ fn working_files(history: &History, guard: &WriteGuard, paths: &[AbsPath]) -> Ve
 
 /// The closest folder that holds the project of every file.
 fn project_of(files: &[(&AbsPath, &IndexedSnapshot)]) -> Result<AbsPath> {
-    let bases: Vec<AbsPath> = files.iter().map(|(path, holder)| holder.base_of(path)).collect();
-    let shared =
-        bases.first().and_then(|first| first.ancestors().find(|folder| bases.iter().all(|base| folder.contains(base))));
+    let bases: Vec<AbsPath> = files
+        .iter()
+        .map(|(path, holder)| holder.base_of(path))
+        .collect();
+    let shared = bases.first().and_then(|first| {
+        first
+            .ancestors()
+            .find(|folder| bases.iter().all(|base| folder.contains(base)))
+    });
     shared.ok_or_else(|| Error::new(Code::Usage, "Name some files or folders, all on one disk."))
 }
 
@@ -261,7 +368,11 @@ fn purge_absent(
 ) -> Result<()> {
     let mut by_snapshot = BTreeMap::<_, (IndexedSnapshot, Vec<AbsPath>)>::new();
     for (path, holder) in absent {
-        by_snapshot.entry((holder.store.path.clone(), holder.key.clone())).or_insert((holder, Vec::new())).1.push(path);
+        by_snapshot
+            .entry((holder.store.path.clone(), holder.key.clone()))
+            .or_insert((holder, Vec::new()))
+            .1
+            .push(path);
     }
     by_snapshot.values().try_for_each(|(holder, paths)| {
         let covered = Covered::new(history, holder, guard);

@@ -31,7 +31,9 @@ pub(crate) use from_lines::plan_rewrite;
 pub use from_log::{LoggedRestore, UndoState};
 pub(crate) use from_log::{interrupted, log, undo_state};
 pub use plan::{Basis, Choice, Conflict, FileOrigin, Plan, PlanPatch, Preview};
-pub use request::{DatabaseRequest, Destination, HunkRequest, Request, RestoreRequest, RevertRequest, TimeRequest};
+pub use request::{
+    DatabaseRequest, Destination, HunkRequest, Request, RestoreRequest, RevertRequest, TimeRequest,
+};
 
 use crate::error::Result;
 use crate::history::History;

@@ -12,8 +12,9 @@ pub(super) fn restored(recorded: Option<u32>, live: Option<u32>) -> u32 {
         // A store is untrusted: no set-id bits, and nothing that everyone may write.
         (Some(recorded), None) => recorded & 0o775 | 0o400,
         (Some(recorded), Some(live)) if cfg!(unix) => {
-            let unreadable =
-                [0o070, 0o007].into_iter().filter(|class| recorded & class & 0o444 == 0 && live & class & 0o444 != 0);
+            let unreadable = [0o070, 0o007]
+                .into_iter()
+                .filter(|class| recorded & class & 0o444 == 0 && live & class & 0o444 != 0);
             let mode = unreadable.fold(live, |mode, class| mode & !class);
             match (recorded & 0o100 != 0, mode & 0o100 != 0) {
                 (true, false) => mode | (mode & 0o444) >> 2,
@@ -42,6 +43,10 @@ fn the_executable_bit_comes_back_and_reading_never_widens() {
         (None, None, 0o644),
     ];
     for (recorded, live, expected) in cases {
-        assert_eq!(restored(recorded, live), expected, "{recorded:?} over {live:?}");
+        assert_eq!(
+            restored(recorded, live),
+            expected,
+            "{recorded:?} over {live:?}"
+        );
     }
 }

@@ -124,7 +124,16 @@ pub struct FileOrigin {
 }
 
 impl FileOrigin {
-    pub(super) fn new(path: AbsPath, Snapshot { id, store, time, title, .. }: &Snapshot) -> Self {
+    pub(super) fn new(
+        path: AbsPath,
+        Snapshot {
+            id,
+            store,
+            time,
+            title,
+            ..
+        }: &Snapshot,
+    ) -> Self {
         Self {
             path,
             time: *time,
@@ -159,10 +168,20 @@ pub enum Basis {
 impl Preview {
     /// Fails if a conflict has no side chosen.
     pub fn ensure_settled(&self) -> Result<()> {
-        let open: Vec<&Conflict> = self.conflicts.iter().filter(|conflict| conflict.choice.is_none()).collect();
-        let Some(first) = open.first() else { return Ok(()) };
+        let open: Vec<&Conflict> = self
+            .conflicts
+            .iter()
+            .filter(|conflict| conflict.choice.is_none())
+            .collect();
+        let Some(first) = open.first() else {
+            return Ok(());
+        };
         let place = |Conflict { path, line, .. }: &&Conflict| {
-            format!("{}{}", path.shown_from(&self.project), line.map(|line| format!(":{line}")).unwrap_or_default())
+            format!(
+                "{}{}",
+                path.shown_from(&self.project),
+                line.map(|line| format!(":{line}")).unwrap_or_default()
+            )
         };
         let message = format!(
             "Later edits conflict with the revert at {}, so nothing was written. Choose a side for each in the window, or name only other files.",
@@ -173,7 +192,14 @@ impl Preview {
 
     /// Whether it would leave every file and folder as it is.
     pub fn is_empty(&self) -> bool {
-        [&self.write, &self.delete, &self.create_folders, &self.delete_folders].iter().all(|paths| paths.is_empty())
+        [
+            &self.write,
+            &self.delete,
+            &self.create_folders,
+            &self.delete_folders,
+        ]
+        .iter()
+        .all(|paths| paths.is_empty())
     }
 
     pub(super) fn list(&mut self, path: AbsPath, before: &State, after: &State) {

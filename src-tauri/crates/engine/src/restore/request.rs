@@ -80,7 +80,10 @@ impl Request {
     pub fn set_purge(&mut self, on: bool) {
         if let Self::Restore(RestoreRequest { purge, .. })
         | Self::At(TimeRequest { purge, .. })
-        | Self::Database(DatabaseRequest { scope: TableScope { purge, .. }, .. })
+        | Self::Database(DatabaseRequest {
+            scope: TableScope { purge, .. },
+            ..
+        })
         | Self::BeforePrompt { purge, .. } = self
         {
             *purge = on;
@@ -139,7 +142,12 @@ pub struct TimeRequest {
 impl TimeRequest {
     /// A request to restore in place, without purging.
     pub fn new(paths: Vec<AbsPath>, time: Option<jiff::Timestamp>) -> Self {
-        Self { paths, time, destination: Destination::InPlace, purge: false }
+        Self {
+            paths,
+            time,
+            destination: Destination::InPlace,
+            purge: false,
+        }
     }
 }
 
@@ -168,7 +176,12 @@ pub struct HunkRequest {
 
 impl HunkRequest {
     pub fn new(snapshot: SnapshotRef, path: AbsPath, lines: [usize; 4], shown: String) -> Self {
-        Self { snapshot, path, lines, shown }
+        Self {
+            snapshot,
+            path,
+            lines,
+            shown,
+        }
     }
 }
 
@@ -188,7 +201,12 @@ pub struct RevertRequest {
 
 impl RevertRequest {
     pub fn new(snapshot: SnapshotRef) -> Self {
-        Self { snapshot, paths: Vec::new(), prompt: false, choices: HashMap::new() }
+        Self {
+            snapshot,
+            paths: Vec::new(),
+            prompt: false,
+            choices: HashMap::new(),
+        }
     }
 }
 
@@ -207,6 +225,11 @@ pub struct DatabaseRequest {
 impl DatabaseRequest {
     /// A request to restore the whole database in place.
     pub fn new(snapshot: SnapshotRef, path: AbsPath) -> Self {
-        Self { snapshot, path, scope: TableScope::default(), destination: Destination::InPlace }
+        Self {
+            snapshot,
+            path,
+            scope: TableScope::default(),
+            destination: Destination::InPlace,
+        }
     }
 }

@@ -22,34 +22,64 @@ pub(super) struct Stopped {
 }
 
 /// Takes its steps from `saved`, so nothing can be written that the vault does not hold.
-pub(super) fn carry_out(history: &History, vault: &Vault, tree: &Tree, saved: &Saved) -> Result<(), Stopped> {
+pub(super) fn carry_out(
+    history: &History,
+    vault: &Vault,
+    tree: &Tree,
+    saved: &Saved,
+) -> Result<(), Stopped> {
     let mut steps = Vec::new();
     let mut idle = HashMap::<_, Vec<_>>::new();
     let mut edits = Vec::new();
     for step in saved.steps() {
         match step {
-            Step::File(step) if step.is_idle() => idle.entry(database_of(&step.path)).or_default().push(step),
+            Step::File(step) if step.is_idle() => {
+                idle.entry(database_of(&step.path)).or_default().push(step)
+            }
             Step::File(step) => steps.push(step),
             Step::Rows(step) => edits.push(step),
         }
     }
-    let mut job =
-        FileWriting { history, tree, steps, idle, id: &saved.restore().id, writer: history.context.writer(tree) };
-    let staged =
-        job.stage(vault).and_then(|staged| job.check_all().map(|()| staged)).map_err(|error| job.stop(error, false))?;
+    let mut job = FileWriting {
+        history,
+        tree,
+        steps,
+        idle,
+        id: &saved.restore().id,
+        writer: history.context.writer(tree),
+    };
+    let staged = job
+        .stage(vault)
+        .and_then(|staged| job.check_all().map(|()| staged))
+        .map_err(|error| job.stop(error, false))?;
     let mut has_committed = false;
     // Databases come first, because they are the likeliest to be locked or to have changed.
-    let edited = edits
-        .into_iter()
-        .try_for_each(|step| edit(history, vault, &tree.path().join(&step.path), step, &mut has_committed));
+    let edited = edits.into_iter().try_for_each(|step| {
+        edit(
+            history,
+            vault,
+            &tree.path().join(&step.path),
+            step,
+            &mut has_committed,
+        )
+    });
     let outcome = edited
         .map_err(|error| job.stop(error, false))
         .and_then(|()| job.switch(&staged).map_err(|error| job.stop(error, true)));
-    outcome.map_err(|stopped| Stopped { left_no_trace: stopped.left_no_trace && !has_committed, ..stopped })
+    outcome.map_err(|stopped| Stopped {
+        left_no_trace: stopped.left_no_trace && !has_committed,
+        ..stopped
+    })
 }
 
 /// Makes the edit in one SQLite transaction. On any early return, closing the connection rolls it back.
-fn edit(history: &History, vault: &Vault, path: &AbsPath, step: &RowsStep, has_committed: &mut bool) -> Result<()> {
+fn edit(
+    history: &History,
+    vault: &Vault,
+    path: &AbsPath,
+    step: &RowsStep,
+    has_committed: &mut bool,
+) -> Result<()> {
     let file = edit_file(vault, step, &history.context.cache_dir)?
         .map_err(|error| Error::io("read the edit of", path, &error))?;
     let edit = Edit::open(file).map_err(|fault| fault.at(path))?;
@@ -84,17 +114,33 @@ impl<'a> FileWriting<'a> {
             let history = self.history;
             let tree = self.tree;
             let total = self.steps.len();
-            let tick = || history.events.progress(Phase::Writing, done, Some(total), || Some(tree.path().join(path)));
+            let tick = || {
+                history
+                    .events
+                    .progress(Phase::Writing, done, Some(total), || {
+                        Some(tree.path().join(path))
+                    })
+            };
             tick();
             if let Some(content) = after.content() {
-                let folder = path.folders().rev().find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
-                let file = self.writer.stage(folder.as_ref(), path, self.id, after, |out| {
-                    BlobStore::of(vault).read(content.hash, &mut Ticking(out, &tick))
-                });
-                staged.insert(path, file.map_err(|error| self.failure("write", path, &error))?);
+                let folder = path
+                    .folders()
+                    .rev()
+                    .find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
+                let file = self
+                    .writer
+                    .stage(folder.as_ref(), path, self.id, after, |out| {
+                        BlobStore::of(vault).read(content.hash, &mut Ticking(out, &tick))
+                    });
+                staged.insert(
+                    path,
+                    file.map_err(|error| self.failure("write", path, &error))?,
+                );
             }
             if self.writer.has_many_to_sync() || done + 1 == total {
-                self.writer.sync_staged().map_err(|error| Error::io("write in", tree.path(), &error))?;
+                self.writer
+                    .sync_staged()
+                    .map_err(|error| Error::io("write in", tree.path(), &error))?;
             }
         }
         Ok(staged)
@@ -103,7 +149,12 @@ impl<'a> FileWriting<'a> {
     fn check(&self, path: &RelPath, planned: &State) -> Result<()> {
         let found = self.tree.look(path).map(|found| match found {
             // Nothing is behind a link that is itself about to give way to a folder.
-            OnDisk::BehindLink(link) if self.steps.iter().any(|step| step.path == link && step.after.is_folder()) => {
+            OnDisk::BehindLink(link)
+                if self
+                    .steps
+                    .iter()
+                    .any(|step| step.path == link && step.after.is_folder()) =>
+            {
                 OnDisk::Is(State::Absent)
             }
             found => found,
@@ -116,9 +167,14 @@ impl<'a> FileWriting<'a> {
             .iter()
             .chain(self.idle.values().flatten())
             .try_for_each(|step| self.check(&step.path, &step.before))?;
-        self.steps.iter().filter(|step| step.before.content().is_some()).try_for_each(|step| {
-            self.writer.ensure_unlocked(&step.path).map_err(|error| self.failure("change", &step.path, &error))
-        })
+        self.steps
+            .iter()
+            .filter(|step| step.before.content().is_some())
+            .try_for_each(|step| {
+                self.writer
+                    .ensure_unlocked(&step.path)
+                    .map_err(|error| self.failure("change", &step.path, &error))
+            })
     }
 
     fn check_with_its_database(&self, path: &RelPath, planned: &State) -> Result<()> {
@@ -130,8 +186,13 @@ impl<'a> FileWriting<'a> {
     /// Each file is checked once more just before it goes. A write in the instant between that and the rename is lost
     /// to us; no system call closes that gap.
     fn switch(&mut self, staged: &HashMap<&RelPath, Staged>) -> Result<()> {
-        let is_replaced_by_rename = |step: &FileStep| step.before.content().is_some() && step.after.content().is_some();
-        for step in self.steps.iter().rev().filter(|step| step.before != State::Absent && !is_replaced_by_rename(step))
+        let is_replaced_by_rename =
+            |step: &FileStep| step.before.content().is_some() && step.after.content().is_some();
+        for step in self
+            .steps
+            .iter()
+            .rev()
+            .filter(|step| step.before != State::Absent && !is_replaced_by_rename(step))
         {
             self.check_with_its_database(&step.path, &step.before)?;
             let removed = if step.before.is_folder() {
@@ -141,7 +202,9 @@ impl<'a> FileWriting<'a> {
             };
             match removed {
                 // Something has been put in it since the plan, so it stays.
-                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty && step.after == State::Absent => {}
+                Err(error)
+                    if error.kind() == io::ErrorKind::DirectoryNotEmpty
+                        && step.after == State::Absent => {}
                 removed => removed.map_err(|error| self.failure("remove", &step.path, &error))?,
             }
         }
@@ -153,24 +216,39 @@ impl<'a> FileWriting<'a> {
             } else if let Some(file) = staged.get(&step.path) {
                 self.check_with_its_database(
                     &step.path,
-                    if is_replaced_by_rename(step) { &step.before } else { &State::Absent },
+                    if is_replaced_by_rename(step) {
+                        &step.before
+                    } else {
+                        &State::Absent
+                    },
                 )?;
                 self.writer
                     .put_in_place(file, &step.path)
                     .map_err(|error| self.failure("replace", &step.path, &error))?;
             }
         }
-        self.writer.sync_folders().map_err(|error| Error::io("sync", self.tree.path(), &error))
+        self.writer
+            .sync_folders()
+            .map_err(|error| Error::io("sync", self.tree.path(), &error))
     }
 
     fn stop(&self, error: Error, had_begun: bool) -> Stopped {
-        let with_bytes = self.steps.iter().filter(|step| step.after.content().is_some());
-        let leftovers = with_bytes.filter(|step| self.writer.discard(&step.path, self.id).is_err()).count();
+        let with_bytes = self
+            .steps
+            .iter()
+            .filter(|step| step.after.content().is_some());
+        let leftovers = with_bytes
+            .filter(|step| self.writer.discard(&step.path, self.id).is_err())
+            .count();
         // A call that reported failure may still have taken effect, so the disk is asked.
         Stopped {
             error,
             left_no_trace: leftovers == 0
-                && (!had_begun || self.steps.iter().all(|step| self.check(&step.path, &step.before).is_ok())),
+                && (!had_begun
+                    || self
+                        .steps
+                        .iter()
+                        .all(|step| self.check(&step.path, &step.before).is_ok())),
         }
     }
 }

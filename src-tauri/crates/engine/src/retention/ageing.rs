@@ -30,7 +30,9 @@ fn time_of(holder: &Holder) -> Timestamp {
 /// The next snapshot of the same series, by its time.
 fn next_in_series(ledger: &Ledger, place: usize) -> Option<Timestamp> {
     let next = ledger.snapshots.get(place + 1)?;
-    next.indexed.shares_series_with(&ledger.snapshots[place].indexed).then(|| time_of(next))
+    next.indexed
+        .shares_series_with(&ledger.snapshots[place].indexed)
+        .then(|| time_of(next))
 }
 
 impl Needs<'_> {
@@ -38,14 +40,18 @@ impl Needs<'_> {
     /// an edit that the person may yet refuse.
     fn was_replaced_at_once(&self, Holder { indexed, .. }: &Holder) -> bool {
         let is_restore = indexed.snapshot.trigger() == Some(Trigger::PreRestore);
-        indexed.is_before_write() && (is_restore || indexed.store != vault_store(&self.history.context))
+        indexed.is_before_write()
+            && (is_restore || indexed.store != vault_store(&self.history.context))
     }
 
     /// For those of `places` whose contents outlasted them.
     pub fn last_on_disk(&mut self, places: &HashSet<usize>) -> Result<HashMap<usize, LastOnDisk>> {
         let ledger = self.ledger;
         let mut ages = HashMap::new();
-        for &place in places.iter().filter(|place| ledger.snapshots[**place].indexed.coverage != Coverage::Files) {
+        for &place in places
+            .iter()
+            .filter(|place| ledger.snapshots[**place].indexed.coverage != Coverage::Files)
+        {
             // A whole tree also says which files were not there, and that held until the next one.
             ages.extend(next_in_series(ledger, place).map(|time| (place, LastOnDisk::Until(time))));
         }
@@ -62,13 +68,24 @@ impl Needs<'_> {
                 }
                 let in_newer_run = newer.and_then(|newer| {
                     let holders = &ledger.snapshots[newer.holders.clone()];
-                    holders.get(holders.partition_point(|other| time_of(other) < time_of(holder))).map(time_of)
+                    holders
+                        .get(holders.partition_point(|other| time_of(other) < time_of(holder)))
+                        .map(time_of)
                 });
-                let age = match (in_newer_run.into_iter().chain(next_in_series(ledger, place)).min(), ages.get(&place))
-                {
-                    (Some(time), Some(LastOnDisk::Until(known))) => LastOnDisk::Until(time.max(*known)),
+                let age = match (
+                    in_newer_run
+                        .into_iter()
+                        .chain(next_in_series(ledger, place))
+                        .min(),
+                    ages.get(&place),
+                ) {
+                    (Some(time), Some(LastOnDisk::Until(known))) => {
+                        LastOnDisk::Until(time.max(*known))
+                    }
                     (Some(time), _) => LastOnDisk::Until(time),
-                    (None, _) if self.is_on_disk(run)? => LastOnDisk::Now { file: self.name(run) },
+                    (None, _) if self.is_on_disk(run)? => LastOnDisk::Now {
+                        file: self.name(run),
+                    },
                     // It is the newest version that differs from the disk, and is spared as that.
                     (None, _) => continue,
                 };

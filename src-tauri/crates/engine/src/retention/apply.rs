@@ -27,11 +27,16 @@ pub struct PruneReport {
 }
 
 pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> Result<PruneReport> {
-    let unread = plan
-        .stores
-        .iter()
-        .filter_map(|store| Some(Remark::new(store.path.clone(), Reason::Unavailable(store.failure.clone()?))));
-    let mut report = PruneReport { warnings: unread.collect(), ..PruneReport::default() };
+    let unread = plan.stores.iter().filter_map(|store| {
+        Some(Remark::new(
+            store.path.clone(),
+            Reason::Unavailable(store.failure.clone()?),
+        ))
+    });
+    let mut report = PruneReport {
+        warnings: unread.collect(),
+        ..PruneReport::default()
+    };
     if !plan.is_automatic {
         tidy(indexer)?;
     }
@@ -46,12 +51,24 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
     })?;
     for shown in &plan.stores {
         let now = now.iter().find(|now| now.store == shown.store);
-        let found: HashSet<&String> =
-            now.iter().flat_map(|now| now.remove.iter().chain(&now.spared)).map(|found| &found.key).collect();
-        let lost = shown.remove.iter().filter(|shown| !found.contains(&shown.key)).cloned();
+        let found: HashSet<&String> = now
+            .iter()
+            .flat_map(|now| now.remove.iter().chain(&now.spared))
+            .map(|found| &found.key)
+            .collect();
+        let lost = shown
+            .remove
+            .iter()
+            .filter(|shown| !found.contains(&shown.key))
+            .cloned();
         let reason = Some(Reason::ChangedSincePlan);
-        report.skipped.extend(lost.map(|lost| Verdict { reason: reason.clone(), ..lost }));
-        report.skipped.extend(now.iter().flat_map(|now| now.spared.clone()));
+        report.skipped.extend(lost.map(|lost| Verdict {
+            reason: reason.clone(),
+            ..lost
+        }));
+        report
+            .skipped
+            .extend(now.iter().flat_map(|now| now.spared.clone()));
         if let Some(now) = now.filter(|now| !now.remove.is_empty()) {
             remove(history, &lock, now, &mut report);
             // What was removed must be reported, and an index that missed it will catch up at its next refresh.
@@ -75,7 +92,8 @@ fn tidy(indexer: &Indexer) -> Result<()> {
 
 fn remove_from_vault(lock: &VaultWriteLock, going: &[Verdict]) -> Result<()> {
     let writer = VaultWriter::open(lock)?;
-    writer.transaction(|transaction| remove_snapshots(transaction, &vault_rules::numbers(going)))?;
+    writer
+        .transaction(|transaction| remove_snapshots(transaction, &vault_rules::numbers(going)))?;
     writer.shrink_file();
     Ok(())
 }
@@ -83,12 +101,19 @@ fn remove_from_vault(lock: &VaultWriteLock, going: &[Verdict]) -> Result<()> {
 fn remove(
     history: &History,
     lock: &VaultWriteLock,
-    StorePrune { store, remove, bytes, .. }: &StorePrune,
+    StorePrune {
+        store,
+        remove,
+        bytes,
+        ..
+    }: &StorePrune,
     report: &mut PruneReport,
 ) {
     let removal = match pruner_of(store) {
         Some(pruner) => pruner.remove(store, &candidates(remove), &history.context),
-        None => remove_from_vault(lock, remove).map(|()| Removal::default()).map_err(|error| error.message),
+        None => remove_from_vault(lock, remove)
+            .map(|()| Removal::default())
+            .map_err(|error| error.message),
     };
     let judged = remove.iter().map(|verdict| {
         let reason = removal
@@ -96,15 +121,24 @@ fn remove(
             .map_or_else(Some, |removal| removal.kept.get(&verdict.key))
             .cloned()
             .map(Reason::StoreObjects);
-        Verdict { reason, ..verdict.clone() }
+        Verdict {
+            reason,
+            ..verdict.clone()
+        }
     });
-    let (removed, kept): (Vec<Verdict>, Vec<Verdict>) = judged.partition(|verdict| verdict.reason.is_none());
+    let (removed, kept): (Vec<Verdict>, Vec<Verdict>) =
+        judged.partition(|verdict| verdict.reason.is_none());
 
     // If only some of the snapshots were removed, the bytes that they share are divided evenly among them.
-    let own_bytes = |verdicts: &[Verdict]| verdicts.iter().map(|verdict| verdict.bytes).sum::<u64>();
-    let freed = own_bytes(&removed) + (bytes - own_bytes(remove)) * removed.len() as u64 / remove.len() as u64;
+    let own_bytes =
+        |verdicts: &[Verdict]| verdicts.iter().map(|verdict| verdict.bytes).sum::<u64>();
+    let freed = own_bytes(&removed)
+        + (bytes - own_bytes(remove)) * removed.len() as u64 / remove.len() as u64;
     match removal.ok().and_then(|removal| removal.warning) {
-        Some(warning) => report.warnings.push(Remark::new(store.path.clone(), Reason::StoreObjects(warning))),
+        Some(warning) => report.warnings.push(Remark::new(
+            store.path.clone(),
+            Reason::StoreObjects(warning),
+        )),
         None => report.bytes += freed,
     }
     report.removed.extend(removed);

@@ -11,7 +11,10 @@ use crate::vault::{Vault, VaultWriteLock, VaultWriter};
 /// Prunes at most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
 /// cannot be read, nothing is pruned, since they may have said to keep everything.
 pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
-    let (Ok(settings), Ok(used)) = (Settings::load(&history.context), cap::vault_use(history)) else { return Ok(()) };
+    let (Ok(settings), Ok(used)) = (Settings::load(&history.context), cap::vault_use(history))
+    else {
+        return Ok(());
+    };
     settings.remember_limits(&history.context)?;
     let limits = Limits::of(settings);
     let marker = history.context.cache_dir.to_path().join("last-pruned");
@@ -19,14 +22,20 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     // again after every save.
     let occasion = |used: cap::VaultUse| {
         let excess = used.excess().div_ceil(used.limit().div_ceil(20));
-        format!("{} {limits:?} {} {excess}", history.context.now().as_second() / 3600, used.cap)
+        format!(
+            "{} {limits:?} {} {excess}",
+            history.context.now().as_second() / 3600,
+            used.cap
+        )
     };
     if !history.context.vault_path().to_path().exists()
         || disk::read_text_file(&marker).ok().flatten() == Some(occasion(used))
     {
         return Ok(());
     }
-    if Vault::open_existing(&history.context.vault_path())?.is_some_and(|vault| vault.needs_wiping()) {
+    if Vault::open_existing(&history.context.vault_path())?
+        .is_some_and(|vault| vault.needs_wiping())
+    {
         let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
         // If there is no room for it now, pruning may make some.
         let _ = VaultWriter::open(&lock)?.finish_erasing();
@@ -34,10 +43,18 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     prune(
         history,
         indexer,
-        &indexer.retry_after_rebuild(|| indexer.refresh_vault().and_then(|()| plan_prune(history, limits, true)))?,
+        &indexer.retry_after_rebuild(|| {
+            indexer
+                .refresh_vault()
+                .and_then(|()| plan_prune(history, limits, true))
+        })?,
     )?;
     if let excess @ 1.. = cap::vault_use(history)?.excess() {
-        prune(history, indexer, &indexer.retry_after_rebuild(|| cap::plan(history, excess))?)?;
+        prune(
+            history,
+            indexer,
+            &indexer.retry_after_rebuild(|| cap::plan(history, excess))?,
+        )?;
     }
     // If the marker cannot be written, pruning merely runs again sooner.
     let _ = disk::open_private(&marker)
@@ -47,10 +64,17 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
 
 fn prune(history: &History, indexer: &Indexer, plan: &PrunePlan) -> Result<()> {
     let report = apply(history, indexer, plan)?;
-    match report.skipped.first().and_then(|verdict| verdict.reason.as_ref()).filter(|_| report.removed.is_empty()) {
-        Some(reason) => {
-            Err(Error::at(Code::Vault, &history.context.vault_path(), format!("The vault was not pruned: {reason}")))
-        }
+    match report
+        .skipped
+        .first()
+        .and_then(|verdict| verdict.reason.as_ref())
+        .filter(|_| report.removed.is_empty())
+    {
+        Some(reason) => Err(Error::at(
+            Code::Vault,
+            &history.context.vault_path(),
+            format!("The vault was not pruned: {reason}"),
+        )),
         None => Ok(()),
     }
 }

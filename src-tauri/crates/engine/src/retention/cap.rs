@@ -31,8 +31,13 @@ impl VaultUse {
 }
 
 pub(crate) fn vault_use(history: &History) -> Result<VaultUse> {
-    let cap = Settings::load(&history.context)?.vault_cap_bytes.unwrap_or(DEFAULT_CAP_BYTES);
-    Ok(VaultUse { bytes: sqlite::size(&history.context.vault_path()), cap })
+    let cap = Settings::load(&history.context)?
+        .vault_cap_bytes
+        .unwrap_or(DEFAULT_CAP_BYTES);
+    Ok(VaultUse {
+        bytes: sqlite::size(&history.context.vault_path()),
+        cap,
+    })
 }
 
 pub(crate) fn set_cap(history: &History, cap: u64) -> Result<()> {
@@ -43,23 +48,40 @@ pub(crate) fn set_cap(history: &History, cap: u64) -> Result<()> {
 }
 
 pub(crate) fn warning(history: &History) -> Option<Problem> {
-    let cap = disk::size_in_words(vault_use(history).ok().filter(|used| used.excess() > 0)?.cap);
+    let cap = disk::size_in_words(
+        vault_use(history)
+            .ok()
+            .filter(|used| used.excess() > 0)?
+            .cap,
+    );
     let message = format!(
         "The vault is over its cap of {cap}. Saving goes on, and automatic snapshots go two days after their files \
          were last on disk; pins, checkpoints and last copies stay. Raise the cap, or prune by hand."
     );
-    Some(Problem::new(ProblemKind::OverCap, &history.context.vault_path(), message))
+    Some(Problem::new(
+        ProblemKind::OverCap,
+        &history.context.vault_path(),
+        message,
+    ))
 }
 
 /// Plans to remove as few snapshots as will free `excess` bytes, starting with those that have been off the disk longest.
 pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
     let mut plan = plan_before(history, history.context.now())?;
-    let (Some(vault), Some(store)) = (Vault::open_existing(&history.context.vault_path())?, plan.stores.first_mut())
-    else {
+    let (Some(vault), Some(store)) = (
+        Vault::open_existing(&history.context.vault_path())?,
+        plan.stores.first_mut(),
+    ) else {
         return Ok(plan);
     };
-    store.remove.sort_by_key(|verdict| (verdict.ages_from, vault::number_of(&verdict.key)));
-    let numbers: Vec<i64> = store.remove.iter().filter_map(|verdict| vault::number_of(&verdict.key)).collect();
+    store
+        .remove
+        .sort_by_key(|verdict| (verdict.ages_from, vault::number_of(&verdict.key)));
+    let numbers: Vec<i64> = store
+        .remove
+        .iter()
+        .filter_map(|verdict| vault::number_of(&verdict.key))
+        .collect();
     let mut low = 0_usize;
     let mut high = numbers.len();
     while low < high {

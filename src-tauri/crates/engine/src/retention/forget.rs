@@ -31,11 +31,15 @@ pub struct ForgetPlan {
 
 /// A database's rows are in its companions too.
 fn with_its_database(path: &AbsPath) -> Vec<AbsPath> {
-    let database =
-        sqlite::database_named_by(path).filter(|_| sqlite::is_companion(path)).unwrap_or_else(|| path.clone());
+    let database = sqlite::database_named_by(path)
+        .filter(|_| sqlite::is_companion(path))
+        .unwrap_or_else(|| path.clone());
     // "-journal" is a word, so such a file is a part only of what is or may have been a database.
     let is_part = |part: &AbsPath| {
-        *part == database || !database.to_path().exists() || !part.to_path().exists() || sqlite::is_companion(part)
+        *part == database
+            || !database.to_path().exists()
+            || !part.to_path().exists()
+            || sqlite::is_companion(part)
     };
     sqlite::parts(&database).filter(is_part).collect()
 }
@@ -47,24 +51,53 @@ fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
     stores.dedup();
     let remark = |store: &Store| {
         let tool = sources::by_kind(store.kind)?.tool(store);
-        Some(Remark::new(store.path.clone(), Reason::HeldByTool(tool.to_string())))
+        Some(Remark::new(
+            store.path.clone(),
+            Reason::HeldByTool(tool.to_string()),
+        ))
     };
     stores.into_iter().filter_map(remark).collect()
 }
 
 fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<ForgetPlan> {
-    let ledger = history.index.ledger(Scope::Paths(&with_its_database(path)))?;
-    let copies = ledger.files.iter().flatten().filter(|run| matches!(run.entry.entry.held, EntryState::Present(_)));
-    let in_stores = still_held_in(history, copies.map(|run| &ledger.snapshots[run.newest()].indexed.store).collect());
-    let twins = traces.twins.iter().map(|twin| Remark::new(twin.clone(), Reason::SameBytesElsewhere));
-    let on_disk = path.to_path().symlink_metadata().ok().map(|_| Remark::new(path.clone(), Reason::StillOnDisk));
-    let contents: BTreeSet<_> = traces.contents.iter().map(|(path, hash)| (path, hash.as_bytes())).collect();
+    let ledger = history
+        .index
+        .ledger(Scope::Paths(&with_its_database(path)))?;
+    let copies = ledger
+        .files
+        .iter()
+        .flatten()
+        .filter(|run| matches!(run.entry.entry.held, EntryState::Present(_)));
+    let in_stores = still_held_in(
+        history,
+        copies
+            .map(|run| &ledger.snapshots[run.newest()].indexed.store)
+            .collect(),
+    );
+    let twins = traces
+        .twins
+        .iter()
+        .map(|twin| Remark::new(twin.clone(), Reason::SameBytesElsewhere));
+    let on_disk = path
+        .to_path()
+        .symlink_metadata()
+        .ok()
+        .map(|_| Remark::new(path.clone(), Reason::StillOnDisk));
+    let contents: BTreeSet<_> = traces
+        .contents
+        .iter()
+        .map(|(path, hash)| (path, hash.as_bytes()))
+        .collect();
     let mut id = Digest::new("forget", path.as_str());
-    contents.iter().for_each(|(path, hash)| _ = id.add(path.as_str()).add(hash));
+    contents
+        .iter()
+        .for_each(|(path, hash)| _ = id.add(path.as_str()).add(hash));
     Ok(ForgetPlan {
         plan: id.finish(),
         path: path.clone(),
-        files: BTreeSet::from_iter(contents.iter().map(|(path, _)| (*path).clone())).into_iter().collect(),
+        files: BTreeSet::from_iter(contents.iter().map(|(path, _)| (*path).clone()))
+            .into_iter()
+            .collect(),
         versions: contents.len(),
         restores: traces.restores.len(),
         still_held: in_stores.into_iter().chain(twins).chain(on_disk).collect(),
@@ -73,7 +106,11 @@ fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<Forget
 
 pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
     if !history.index.knows(path)? {
-        return Err(Error::at(Code::NotFound, path, format!("No store has anything at {path}. Check the path.")));
+        return Err(Error::at(
+            Code::NotFound,
+            path,
+            format!("No store has anything at {path}. Check the path."),
+        ));
     }
     let traces = Vault::open_existing(&history.context.vault_path())?
         .map(|vault| Traces::find(&vault, &with_its_database(path)))
@@ -85,7 +122,11 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
     let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
     if let Some(vault) = VaultWriter::open_existing(&lock)? {
         let traces = Traces::find(&vault, &with_its_database(&plan.path))?;
-        if indexer.retry_after_rebuild(|| describe(history, &plan.path, &traces))?.plan != plan.plan {
+        if indexer
+            .retry_after_rebuild(|| describe(history, &plan.path, &traces))?
+            .plan
+            != plan.plan
+        {
             let message = format!(
                 "More of {} has been saved since the plan was made, so nothing was erased. Look at the new plan.",
                 plan.path
@@ -106,7 +147,9 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
     external_tools::remove_copies(history)?;
     sqlite::TempDatabase::remove_leftovers(&history.context.cache_dir, std::time::Duration::ZERO);
     indexer.retry_after_rebuild(|| {
-        indexer.refresh_vault().and_then(|()| indexer.erase_hashes(&with_its_database(&plan.path)))
+        indexer
+            .refresh_vault()
+            .and_then(|()| indexer.erase_hashes(&with_its_database(&plan.path)))
     })
 }
 
@@ -127,7 +170,10 @@ pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelP
     let Some(label) = snapshot.label.filter(|label| label != MASK) else {
         return Err(Error::new(
             Code::NothingToDo,
-            format!("Snapshot {} has no label, so there is nothing to erase.", snapshot.id),
+            format!(
+                "Snapshot {} has no label, so there is nothing to erase.",
+                snapshot.id
+            ),
         ));
     };
     let labelled = history.index.with_label(&label)?;
@@ -135,22 +181,37 @@ pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelP
     Ok(LabelPlan {
         plan: Digest::new("forget label", &label).finish(),
         snapshots: ids.into_iter().collect(),
-        still_held: still_held_in(history, labelled.iter().map(|indexed| &indexed.store).collect()),
+        still_held: still_held_in(
+            history,
+            labelled.iter().map(|indexed| &indexed.store).collect(),
+        ),
         label,
     })
 }
 
-pub(crate) fn apply_label(history: &History, indexer: &Indexer, LabelPlan { label, .. }: &LabelPlan) -> Result<()> {
+pub(crate) fn apply_label(
+    history: &History,
+    indexer: &Indexer,
+    LabelPlan { label, .. }: &LabelPlan,
+) -> Result<()> {
     let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
     let writer = VaultWriter::open(&lock)?;
-    let erased =
-        writer.transaction(|transaction| erase_label(transaction, label)).and_then(|()| writer.finish_erasing());
+    let erased = writer
+        .transaction(|transaction| erase_label(transaction, label))
+        .and_then(|()| writer.finish_erasing());
     drop(writer);
     drop(lock);
     indexer.retry_after_rebuild(|| {
-        let stores =
-            HashSet::<Store>::from_iter(history.index.with_label(label)?.into_iter().map(|indexed| indexed.store));
-        stores.iter().try_for_each(|store| indexer.forget_store(&store.path))?;
+        let stores = HashSet::<Store>::from_iter(
+            history
+                .index
+                .with_label(label)?
+                .into_iter()
+                .map(|indexed| indexed.store),
+        );
+        stores
+            .iter()
+            .try_for_each(|store| indexer.forget_store(&store.path))?;
         indexer.refresh_stores(&stores)?;
         indexer.scrub()
     })?;

@@ -41,7 +41,11 @@ impl Limits {
 
 /// Whatever is older than this time is past a limit of `days`. `None` if there is no limit.
 pub(super) fn cutoff(days: u32, context: &Context) -> Option<jiff::Timestamp> {
-    context.now().checked_sub(jiff::SignedDuration::from_hours(24 * i64::from(days))).ok().filter(|_| days > 0)
+    context
+        .now()
+        .checked_sub(jiff::SignedDuration::from_hours(24 * i64::from(days)))
+        .ok()
+        .filter(|_| days > 0)
 }
 
 /// Records the limits in force beside the vault, in case the settings file goes missing before the first pruning would

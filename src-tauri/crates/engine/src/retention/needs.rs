@@ -31,11 +31,17 @@ impl<'a> Needs<'a> {
     }
 
     pub fn name(&self, run: &Run) -> String {
-        run.entry.entry.path.shown_from(&self.ledger.snapshots[run.newest()].indexed.snapshot.project)
+        run.entry
+            .entry
+            .path
+            .shown_from(&self.ledger.snapshots[run.newest()].indexed.snapshot.project)
     }
 
     fn version(&mut self, run: &Run, is_relied_on: bool) -> Option<VersionKey> {
-        let side = Side::stored(&self.ledger.snapshots[run.newest()].indexed.store, &run.entry);
+        let side = Side::stored(
+            &self.ledger.snapshots[run.newest()].indexed.store,
+            &run.entry,
+        );
         let copy = side.copy()?;
         let content = if is_relied_on && self.is_thorough {
             self.contents.read(copy, &mut io::sink())
@@ -48,14 +54,26 @@ impl<'a> Needs<'a> {
     /// Whether the file on disk has this very content.
     pub fn is_on_disk(&mut self, run: &Run) -> Result<bool> {
         let holder = &self.ledger.snapshots[run.newest()].indexed;
-        let disk = disk_side(self.history, holder, &run.entry.entry.path, &mut self.contents)?;
-        let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
+        let disk = disk_side(
+            self.history,
+            holder,
+            &run.entry.entry.path,
+            &mut self.contents,
+        )?;
+        let on_disk = disk
+            .copy()
+            .and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
         Ok(on_disk.is_some() && on_disk == self.version(run, false))
     }
 
     fn is_spoiled(&mut self, run: &Run) -> bool {
         let holder = &self.ledger.snapshots[run.newest()].indexed;
-        self.contents.damage(&holder.snapshot.store, Side::stored(&holder.store, &run.entry)).is_some()
+        self.contents
+            .damage(
+                &holder.snapshot.store,
+                Side::stored(&holder.store, &run.entry),
+            )
+            .is_some()
     }
 
     /// The snapshots that hold a version beyond the newest `keep` of its file; and, with the reason, those that are
@@ -66,7 +84,11 @@ impl<'a> Needs<'a> {
         for runs in self.files() {
             let mut newest = HashSet::new();
             for run in runs {
-                let version = if runs.len() > keep { self.version(run, newest.len() < keep) } else { None };
+                let version = if runs.len() > keep {
+                    self.version(run, newest.len() < keep)
+                } else {
+                    None
+                };
                 match version {
                     Some(version) if newest.contains(&version) => {}
                     Some(_) if newest.len() == keep => beyond.extend(run.holders.clone()),
@@ -92,20 +114,39 @@ impl<'a> Needs<'a> {
         let snapshots = &self.ledger.snapshots;
         let mut needed = HashMap::new();
         for runs in self.files() {
-            let runs: Vec<&Run> = runs.iter().filter(|run| counts(&snapshots[run.newest()].indexed.store)).collect();
-            let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else { continue };
+            let runs: Vec<&Run> = runs
+                .iter()
+                .filter(|run| counts(&snapshots[run.newest()].indexed.store))
+                .collect();
+            let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else {
+                continue;
+            };
             let holder = &snapshots[runs[0].newest()].indexed;
-            let disk = disk_side(self.history, holder, &runs[0].entry.entry.path, &mut self.contents)?;
-            let on_disk = disk.copy().and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
+            let disk = disk_side(
+                self.history,
+                holder,
+                &runs[0].entry.entry.path,
+                &mut self.contents,
+            )?;
+            let on_disk = disk
+                .copy()
+                .and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
             let is_deleted = matches!(disk, Side::Absent(_));
             // If the disk cannot be read, the newest version may be what is on it, so the one before it stays too.
-            let mut wanted = if is_deleted || on_disk.is_some() { 1 } else { 2 };
+            let mut wanted = if is_deleted || on_disk.is_some() {
+                1
+            } else {
+                2
+            };
             let mut seen = HashSet::<VersionKey>::from_iter(on_disk);
             for run in &runs[..=last] {
                 if wanted == 0 {
                     break;
                 }
-                if self.version(run, false).is_some_and(|version| seen.contains(&version)) {
+                if self
+                    .version(run, false)
+                    .is_some_and(|version| seen.contains(&version))
+                {
                     continue;
                 }
                 let version = self.version(run, true);
@@ -119,7 +160,8 @@ impl<'a> Needs<'a> {
                 needed.entry(run.newest()).or_insert(reason);
                 // An empty version may itself be the damage, so like a spoiled version it does not count as one to go back to.
                 wanted -= usize::from(
-                    version.is_some_and(|version| seen.insert(version) && version.1.size > 0) && !self.is_spoiled(run),
+                    version.is_some_and(|version| seen.insert(version) && version.1.size > 0)
+                        && !self.is_spoiled(run),
                 );
             }
         }

@@ -72,7 +72,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub(super) fn new(Holder { indexed, bytes, .. }: &Holder, ages_from: Timestamp, reason: Option<Reason>) -> Self {
+    pub(super) fn new(
+        Holder { indexed, bytes, .. }: &Holder,
+        ages_from: Timestamp,
+        reason: Option<Reason>,
+    ) -> Self {
         let snapshot = indexed.snapshot.clone();
         let id = snapshot.id;
         let native_id = snapshot.native_id;
@@ -94,10 +98,16 @@ impl Verdict {
     }
 }
 
-pub(super) fn candidates<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> Vec<Candidate<'a>> {
+pub(super) fn candidates<'a>(
+    verdicts: impl IntoIterator<Item = &'a Verdict>,
+) -> Vec<Candidate<'a>> {
     verdicts
         .into_iter()
-        .map(|verdict| Candidate { key: &verdict.key, time: verdict.time, files: verdict.files })
+        .map(|verdict| Candidate {
+            key: &verdict.key,
+            time: verdict.time,
+            files: verdict.files,
+        })
         .collect()
 }
 

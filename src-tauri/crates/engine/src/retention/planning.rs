@@ -9,8 +9,17 @@ use crate::error::Result;
 use crate::history::History;
 
 /// An automatic plan is for the vault alone.
-pub(crate) fn plan_prune(history: &History, limits: Limits, is_automatic: bool) -> Result<PrunePlan> {
-    plan_with(history, limits, cutoff(limits.days, &history.context), is_automatic)
+pub(crate) fn plan_prune(
+    history: &History,
+    limits: Limits,
+    is_automatic: bool,
+) -> Result<PrunePlan> {
+    plan_with(
+        history,
+        limits,
+        cutoff(limits.days, &history.context),
+        is_automatic,
+    )
 }
 
 /// All that automatic pruning could take of what is older than `cutoff`.
@@ -18,9 +27,21 @@ pub(super) fn plan_before(history: &History, cutoff: Timestamp) -> Result<PruneP
     plan_with(history, Limits::new(0, 0), Some(cutoff), true)
 }
 
-fn plan_with(history: &History, limits: Limits, cutoff: Option<Timestamp>, is_automatic: bool) -> Result<PrunePlan> {
-    let empty =
-        PrunePlan { plan: String::new(), limits, cutoff, snapshots: 0, bytes: 0, stores: Vec::new(), is_automatic };
+fn plan_with(
+    history: &History,
+    limits: Limits,
+    cutoff: Option<Timestamp>,
+    is_automatic: bool,
+) -> Result<PrunePlan> {
+    let empty = PrunePlan {
+        plan: String::new(),
+        limits,
+        cutoff,
+        snapshots: 0,
+        bytes: 0,
+        stores: Vec::new(),
+        is_automatic,
+    };
     let stores = survey(history, &empty, Stage::Planning)?;
     Ok(PrunePlan { stores, ..empty }.only(|_| true))
 }

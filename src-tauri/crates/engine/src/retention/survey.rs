@@ -34,28 +34,57 @@ struct Share<'a> {
     runs: Vec<&'a Run>,
 }
 
-pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Stage) -> Result<Vec<StorePrune>> {
-    let PrunePlan { limits, cutoff, is_automatic, .. } = *plan;
-    if limits.keep == 0 && !cutoff.map_or(Ok(false), |cutoff| history.index.has_snapshot_before(cutoff))? {
+pub(super) fn survey(
+    history: &History,
+    plan: &PrunePlan,
+    purpose: Stage,
+) -> Result<Vec<StorePrune>> {
+    let PrunePlan {
+        limits,
+        cutoff,
+        is_automatic,
+        ..
+    } = *plan;
+    if limits.keep == 0
+        && !cutoff.map_or(Ok(false), |cutoff| {
+            history.index.has_snapshot_before(cutoff)
+        })?
+    {
         return Ok(Vec::new());
     }
     let vault = vault_store(&history.context);
-    let ledger = history.index.ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?;
+    let ledger = history
+        .index
+        .ledger(Scope::Copies(is_automatic.then_some(&vault.path)))?;
     let guard = WriteGuard::load(history)?;
     let contents = Contents::new(history, &guard);
     let is_thorough = purpose == Stage::Applying;
-    let mut needs = Needs { history, ledger: &ledger, contents, is_thorough };
+    let mut needs = Needs {
+        history,
+        ledger: &ledger,
+        contents,
+        is_thorough,
+    };
 
     let is_prunable = |store: &Store| *store == vault || pruner_of(store).is_some();
     let is_old = |time: Timestamp| cutoff.is_some_and(|cutoff| time < cutoff);
-    let (beyond_count, mut by_count) =
-        if limits.keep > 0 { needs.by_count(limits.keep as usize) } else { Default::default() };
+    let (beyond_count, mut by_count) = if limits.keep > 0 {
+        needs.by_count(limits.keep as usize)
+    } else {
+        Default::default()
+    };
     let mut past = beyond_count.clone();
-    past.extend((0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)));
+    past.extend(
+        (0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)),
+    );
     past.retain(|place| is_prunable(&ledger.snapshots[*place].indexed.store));
     if purpose == Stage::Applying {
-        let shown =
-            plan.stores.iter().flat_map(|store| store.remove.iter().map(|going| (&store.path, &going.key, &going.id)));
+        let shown = plan.stores.iter().flat_map(|store| {
+            store
+                .remove
+                .iter()
+                .map(|going| (&store.path, &going.key, &going.id))
+        });
         let shown: HashSet<_> = shown.collect();
         past.retain(|place| {
             let indexed = &ledger.snapshots[*place].indexed;
@@ -74,25 +103,41 @@ pub(super) fn survey(history: &History, plan: &PrunePlan, purpose: Stage) -> Res
     for &place in &past {
         let is_recent = is_automatic && now.duration_since(ages_from(place)) < ALWAYS_KEPT;
         if is_recent || !(is_old(ages_from(place)) || beyond_count.contains(&place)) {
-            too_young.insert(place, why_young(last_on_disk.get(&place), ages_from(place), history));
+            too_young.insert(
+                place,
+                why_young(last_on_disk.get(&place), ages_from(place), history),
+            );
         }
     }
     // A copy in an agent's or editor's store never counts as the last copy, since that tool will expire it. The vault keeps
     // its own last copies too, whatever other stores hold.
     let lasting = needs.last_resorts(&past, &is_prunable, Among::LastingStores)?;
-    let needed = [lasting, needs.last_resorts(&past, &|store| *store == vault, Among::Vault)?, by_count, too_young];
+    let needed = [
+        lasting,
+        needs.last_resorts(&past, &|store| *store == vault, Among::Vault)?,
+        by_count,
+        too_young,
+    ];
 
     let mut stores = Vec::new();
     for share in shares(&ledger, &past, &needed, &ages_from).into_values() {
-        let store = share.verdicts.first().map(|(place, _)| &ledger.snapshots[*place].indexed.store);
+        let store = share
+            .verdicts
+            .first()
+            .map(|(place, _)| &ledger.snapshots[*place].indexed.store);
         stores.extend(store.map(|store| settle(history, store, share, is_automatic)));
     }
     // Versions that cannot be read cannot be counted, so a vault that will not open would seem to be within the limit. It
     // is listed with its failure instead.
-    let has_own = ledger.snapshots.iter().any(|holder| holder.indexed.store == vault);
+    let has_own = ledger
+        .snapshots
+        .iter()
+        .any(|holder| holder.indexed.store == vault);
     if limits.keep > 0 && has_own && stores.iter().all(|store| !store.own) {
-        stores
-            .extend(Some(settle(history, &vault, Share::default(), is_automatic)).filter(|own| own.failure.is_some()));
+        stores.extend(
+            Some(settle(history, &vault, Share::default(), is_automatic))
+                .filter(|own| own.failure.is_some()),
+        );
     }
     stores.sort_by_key(|store| !store.own);
     Ok(stores)
@@ -116,11 +161,19 @@ fn shares<'a>(
     ages_from: &dyn Fn(usize) -> Timestamp,
 ) -> BTreeMap<&'a AbsPath, Share<'a>> {
     // Pins are matched by id alone, so that a pinned copy's original is spared even after its project has moved.
-    let snapshots = ledger.snapshots.iter().map(|holder| &holder.indexed.snapshot);
-    let pins: HashSet<&String> = snapshots.filter(|snapshot| snapshot.pinned).map(|pin| &pin.id).collect();
+    let snapshots = ledger
+        .snapshots
+        .iter()
+        .map(|holder| &holder.indexed.snapshot);
+    let pins: HashSet<&String> = snapshots
+        .filter(|snapshot| snapshot.pinned)
+        .map(|pin| &pin.id)
+        .collect();
     let mut shares = BTreeMap::<_, Share<'_>>::new();
     for place in past {
-        let holder @ Holder { indexed, objection, .. } = &ledger.snapshots[*place];
+        let holder @ Holder {
+            indexed, objection, ..
+        } = &ledger.snapshots[*place];
         let reason = if pins.contains(&indexed.snapshot.id) {
             Some(Reason::Pinned)
         } else {
@@ -145,11 +198,17 @@ fn shares<'a>(
 
 impl Share<'_> {
     fn going(&self) -> impl Iterator<Item = &(usize, Verdict)> {
-        self.verdicts.iter().filter(|(_, verdict)| verdict.reason.is_none())
+        self.verdicts
+            .iter()
+            .filter(|(_, verdict)| verdict.reason.is_none())
     }
 
     fn spare(&mut self, objection: impl Fn(&str) -> Option<Reason>) {
-        for (_, verdict) in self.verdicts.iter_mut().filter(|(_, verdict)| verdict.reason.is_none()) {
+        for (_, verdict) in self
+            .verdicts
+            .iter_mut()
+            .filter(|(_, verdict)| verdict.reason.is_none())
+        {
             verdict.reason = objection(&verdict.key);
         }
     }
@@ -160,7 +219,9 @@ impl Share<'_> {
         going.sort_unstable();
         let mut sizes = HashMap::<&String, u64>::new();
         for Run { entry, holders } in &self.runs {
-            let EntryState::Present(stored) = &entry.entry.held else { continue };
+            let EntryState::Present(stored) = &entry.entry.held else {
+                continue;
+            };
             let before = |end: usize| going.partition_point(|place| *place < end);
             let size = sizes.entry(&stored.locator).or_insert(stored.size);
             if before(holders.end) - before(holders.start) < holders.len() {
@@ -177,8 +238,13 @@ pub(super) fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
 }
 
 /// Spares what the vault's own rules require. Returns the bytes that the snapshots which still go share.
-fn apply_vault_rules(history: &History, share: &mut Share<'_>, is_automatic: bool) -> Result<u64, String> {
-    let vault = Vault::open_existing(&history.context.vault_path()).map_err(|error| error.message)?;
+fn apply_vault_rules(
+    history: &History,
+    share: &mut Share<'_>,
+    is_automatic: bool,
+) -> Result<u64, String> {
+    let vault =
+        Vault::open_existing(&history.context.vault_path()).map_err(|error| error.message)?;
     let vault = vault.ok_or("the vault is gone")?;
     let reasons = vault_rules::must_stay(&vault, is_automatic).map_err(|error| error.message)?;
     share.spare(|key| reasons.get(key).cloned());
@@ -190,28 +256,53 @@ fn apply_vault_rules(history: &History, share: &mut Share<'_>, is_automatic: boo
 }
 
 /// Spares what another tool's store requires. Returns the bytes that the snapshots which still go share.
-fn ask_pruner(history: &History, store: &Store, pruner: &dyn Pruner, share: &mut Share<'_>) -> Result<u64, String> {
-    let objections =
-        pruner.objections(store, &candidates(share.going().map(|(_, verdict)| verdict)), &history.context)?;
+fn ask_pruner(
+    history: &History,
+    store: &Store,
+    pruner: &dyn Pruner,
+    share: &mut Share<'_>,
+) -> Result<u64, String> {
+    let objections = pruner.objections(
+        store,
+        &candidates(share.going().map(|(_, verdict)| verdict)),
+        &history.context,
+    )?;
     share.spare(|key| objections.get(key).cloned().map(Reason::StoreObjects));
     let going = candidates(share.going().map(|(_, verdict)| verdict));
-    if going.is_empty() { Ok(0) } else { pruner.shared_bytes(store, &going, share.contents()) }
+    if going.is_empty() {
+        Ok(0)
+    } else {
+        pruner.shared_bytes(store, &going, share.contents())
+    }
 }
 
 /// One store's part of the plan. If the store cannot be read, everything in it is spared.
-fn settle(history: &History, store: &Store, mut share: Share<'_>, is_automatic: bool) -> StorePrune {
-    share.verdicts.sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
+fn settle(
+    history: &History,
+    store: &Store,
+    mut share: Share<'_>,
+    is_automatic: bool,
+) -> StorePrune {
+    share
+        .verdicts
+        .sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
     let shared = match pruner_of(store) {
         Some(pruner) => ask_pruner(history, store, pruner, &mut share),
         None => apply_vault_rules(history, &mut share, is_automatic),
     };
     let (bytes, failure) = match shared {
-        Ok(shared) => (shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>(), None),
+        Ok(shared) => (
+            shared + share.going().map(|(_, verdict)| verdict.bytes).sum::<u64>(),
+            None,
+        ),
         Err(failure) => (0, Some(failure)),
     };
     share.spare(|_| failure.clone().map(Reason::Unavailable));
-    let (remove, spared) =
-        share.verdicts.into_iter().map(|(_, verdict)| verdict).partition(|verdict| verdict.reason.is_none());
+    let (remove, spared) = share
+        .verdicts
+        .into_iter()
+        .map(|(_, verdict)| verdict)
+        .partition(|verdict| verdict.reason.is_none());
     let kind = store.kind.into();
     let own = *store == vault_store(&history.context);
     StorePrune {

@@ -32,14 +32,24 @@ pub(crate) fn tool_retention(history: &History, days: u32) -> Result<Vec<ToolRet
     let stores = history.index.store_summaries()?;
     let mut tools = Vec::new();
     for source in SOURCES {
-        let Some(expiry) = source.expiry(&history.context) else { continue };
-        if !expiry.file.to_path().exists() && !stores.iter().any(|store| store.kind == source.kind()) {
+        let Some(expiry) = source.expiry(&history.context) else {
+            continue;
+        };
+        if !expiry.file.to_path().exists()
+            && !stores.iter().any(|store| store.kind == source.kind())
+        {
             continue;
         }
         let mut would_delete = 0;
         if let Some(cutoff) = cutoff(days, &history.context) {
-            let filter = Filter { store: Some(source.kind().into()), until: Some(cutoff), ..Filter::default() };
-            history.index.for_each_time(&filter, |_, _, _| would_delete += 1)?;
+            let filter = Filter {
+                store: Some(source.kind().into()),
+                until: Some(cutoff),
+                ..Filter::default()
+            };
+            history
+                .index
+                .for_each_time(&filter, |_, _, _| would_delete += 1)?;
         }
         tools.push(ToolRetention {
             kind: source.kind().into(),
@@ -55,6 +65,12 @@ pub(crate) fn tool_retention(history: &History, days: u32) -> Result<Vec<ToolRet
 }
 
 pub(crate) fn set_tool_retention(history: &History, kind: &str, days: u32) -> Result<()> {
-    let written = sources::by_kind(kind).and_then(|source| source.set_expiry(&history.context, days));
-    written.unwrap_or_else(|| Err(Error::new(Code::Usage, format!("Backtrail cannot set the retention of {kind}."))))
+    let written =
+        sources::by_kind(kind).and_then(|source| source.set_expiry(&history.context, days));
+    written.unwrap_or_else(|| {
+        Err(Error::new(
+            Code::Usage,
+            format!("Backtrail cannot set the retention of {kind}."),
+        ))
+    })
 }

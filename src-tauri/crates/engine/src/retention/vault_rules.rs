@@ -12,17 +12,26 @@ const UNDO_POINTS_KEPT: usize = 20;
 
 /// The vault's own numbers for these snapshots.
 pub(super) fn numbers<'a>(snapshots: impl IntoIterator<Item = &'a Verdict>) -> Vec<i64> {
-    snapshots.into_iter().filter_map(|snapshot| vault::number_of(&snapshot.key)).collect()
+    snapshots
+        .into_iter()
+        .filter_map(|snapshot| vault::number_of(&snapshot.key))
+        .collect()
 }
 
 /// Why snapshots must stay, by their keys.
 pub(super) fn must_stay(vault: &Vault, is_automatic: bool) -> Result<HashMap<String, Reason>> {
     let snapshots = vault.snapshots()?;
     let mut reasons = HashMap::new();
-    for row in snapshots.iter().filter(|row| is_automatic && row.snapshot.trigger() == Some(Trigger::Manual)) {
+    for row in snapshots
+        .iter()
+        .filter(|row| is_automatic && row.snapshot.trigger() == Some(Trigger::Manual))
+    {
         reasons.insert(vault::key_of(row.number), Reason::ManualCheckpoint);
     }
-    let numbers: HashMap<&String, i64> = snapshots.iter().map(|row| (&row.snapshot.id, row.number)).collect();
+    let numbers: HashMap<&String, i64> = snapshots
+        .iter()
+        .map(|row| (&row.snapshot.id, row.number))
+        .collect();
     let log = vault.restores()?;
     let mut undo_points = HashMap::<&AbsPath, usize>::new();
     for logged in log.iter().filter(|logged| !logged.followed) {
@@ -35,7 +44,12 @@ pub(super) fn must_stay(vault: &Vault, is_automatic: bool) -> Result<HashMap<Str
         } else {
             continue;
         };
-        if let Some(number) = logged.restore.pre_restore.as_ref().and_then(|id| numbers.get(id)) {
+        if let Some(number) = logged
+            .restore
+            .pre_restore
+            .as_ref()
+            .and_then(|id| numbers.get(id))
+        {
             reasons.insert(vault::key_of(*number), reason);
         }
     }

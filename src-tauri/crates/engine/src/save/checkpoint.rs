@@ -14,7 +14,9 @@ use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
 use crate::model::{AbsPath, Coverage, Digest, EntryState, Reason, Remark, Snapshot, count_of};
 use crate::text::MASK;
-use crate::vault::{self, FORGOTTEN, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path};
+use crate::vault::{
+    self, FORGOTTEN, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path,
+};
 use crate::{disk, sqlite};
 
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint starts again.
@@ -38,16 +40,26 @@ pub(crate) struct Taken {
     pub scan: Scan,
 }
 
-pub(crate) fn checkpoint(history: &History, request: &CheckpointRequest) -> Result<CheckpointReport> {
-    let Taken { snapshot, skipped, .. } = take(history, request, &CheckpointOptions::manual(request))?;
+pub(crate) fn checkpoint(
+    history: &History,
+    request: &CheckpointRequest,
+) -> Result<CheckpointReport> {
+    let Taken {
+        snapshot, skipped, ..
+    } = take(history, request, &CheckpointOptions::manual(request))?;
     Ok(CheckpointReport {
-        snapshot: snapshot.ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to save."))?,
+        snapshot: snapshot
+            .ok_or_else(|| Error::new(Code::NothingToDo, "There is nothing to save."))?,
         skipped,
     })
 }
 
 /// Waits for any restore or other checkpoint, so that it never sees one half done.
-pub(crate) fn take(history: &History, request: &CheckpointRequest, options: &CheckpointOptions<'_>) -> Result<Taken> {
+pub(crate) fn take(
+    history: &History,
+    request: &CheckpointRequest,
+    options: &CheckpointOptions<'_>,
+) -> Result<Taken> {
     let project = &request.project;
     let guard = WriteGuard::load_or_default(history);
     let filter = SaveFilter::new(&guard);
@@ -55,7 +67,10 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, options: &Che
     if paths.is_empty() || paths.contains(project) {
         ensure_savable_as_a_whole(history, filter, project)?;
     }
-    let failed = |error: Error| Error { message: format!("{} Nothing was saved.", error.message), ..error };
+    let failed = |error: Error| Error {
+        message: format!("{} Nothing was saved.", error.message),
+        ..error
+    };
     let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(failed)?;
     let writer = VaultWriter::open(&lock).map_err(failed)?;
     let saved_rules = vault::saved_rules(&writer, project).map_err(failed)?;
@@ -64,8 +79,15 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, options: &Che
         let survey = Survey::make(history, request, options, &paths, filter, selection)?;
         writer.transaction(|transaction| save(transaction, survey, is_last))
     };
-    let is_final = |outcome: &Result<Taken>| !outcome.as_ref().is_err_and(|error| error.code == Code::Changed);
-    let outcome = (1..ATTEMPTS).map(|_| attempt(false)).find(is_final).unwrap_or_else(|| attempt(true));
+    let is_final = |outcome: &Result<Taken>| {
+        !outcome
+            .as_ref()
+            .is_err_and(|error| error.code == Code::Changed)
+    };
+    let outcome = (1..ATTEMPTS)
+        .map(|_| attempt(false))
+        .find(is_final)
+        .unwrap_or_else(|| attempt(true));
     if options.is_before_action && !paths.is_empty() {
         writer.close_lazily();
     }
@@ -75,7 +97,11 @@ pub(crate) fn take(history: &History, request: &CheckpointRequest, options: &Che
 /// The request's paths, resolved. Empty means the whole project and nothing else.
 fn paths_to_save(request: &CheckpointRequest) -> Vec<AbsPath> {
     let project = &request.project;
-    let mut paths: Vec<AbsPath> = request.paths.iter().map(|path| disk::in_real_folder(path)).collect();
+    let mut paths: Vec<AbsPath> = request
+        .paths
+        .iter()
+        .map(|path| disk::in_real_folder(path))
+        .collect();
     // Naming a part of a database names all of it.
     for path in paths.iter_mut().filter(|path| sqlite::is_companion(path)) {
         *path = sqlite::database_named_by(path).unwrap_or_else(|| path.clone());
@@ -89,32 +115,49 @@ fn paths_to_save(request: &CheckpointRequest) -> Vec<AbsPath> {
     paths
 }
 
-fn ensure_savable_as_a_whole(history: &History, filter: SaveFilter<'_>, project: &AbsPath) -> Result<()> {
+fn ensure_savable_as_a_whole(
+    history: &History,
+    filter: SaveFilter<'_>,
+    project: &AbsPath,
+) -> Result<()> {
     let message = if history.context.is_home_or_above(project) {
         format!(
             "{project} is a home folder or a disk's root, and too much to take as one project. Choose a folder inside it."
         )
     } else if filter.exclusion(project).is_some() {
-        format!("{project} is part of a store or of a repository's own folder. Choose the project around it.")
+        format!(
+            "{project} is part of a store or of a repository's own folder. Choose the project around it."
+        )
     } else {
         return Ok(());
     };
     Err(Error::at(Code::Refused, project, message))
 }
 
-fn save(transaction: &Transaction<'_>, mut survey: Survey<'_>, is_last_attempt: bool) -> Result<Taken> {
+fn save(
+    transaction: &Transaction<'_>,
+    mut survey: Survey<'_>,
+    is_last_attempt: bool,
+) -> Result<Taken> {
     let project = &survey.request.project;
     let time = survey.history.context.now();
     for (folder, bytes) in survey.selection.changed_rules() {
         vault::save_rules(transaction, &folder, &bytes)?;
     }
     let is_whole = survey.coverage.is_whole_checkpoint();
-    let previous = if is_whole { transaction.last_checkpoint(project)? } else { None };
+    let previous = if is_whole {
+        transaction.last_checkpoint(project)?
+    } else {
+        None
+    };
     // A series must be in the order of time. After the clock has been set back, a new series starts.
-    let base = previous.as_ref().filter(|previous| previous.snapshot.time <= time);
+    let base = previous
+        .as_ref()
+        .filter(|previous| previous.snapshot.time <= time);
 
     // If every name and stat is as the previous checkpoint found it, no file or entry need be read.
-    let can_fingerprint = is_whole && survey.databases.is_empty() && survey.scan.unlisted.is_empty();
+    let can_fingerprint =
+        is_whole && survey.databases.is_empty() && survey.scan.unlisted.is_empty();
     let fingerprint = can_fingerprint.then(|| survey.scan.fingerprint());
     if let Some((base, fingerprint)) = base.zip(fingerprint)
         && transaction.has_fingerprint(base, fingerprint)?
@@ -122,20 +165,39 @@ fn save(transaction: &Transaction<'_>, mut survey: Survey<'_>, is_last_attempt: 
         return save_unchanged(transaction, survey, base, fingerprint, time);
     }
 
-    let old = previous.as_ref().map(|previous| transaction.files(previous)).transpose()?.unwrap_or_default();
+    let old = previous
+        .as_ref()
+        .map(|previous| transaction.files(previous))
+        .transpose()?
+        .unwrap_or_default();
     let live = LiveDatabase::take_from(&mut survey.scan.files, &old);
     let since = previous.as_ref().map(|previous| previous.snapshot.time);
     let mut files = read_changed_files(&survey, transaction, &live, &old, since, time)?;
-    let gone = join_by_path(&survey.scan.files, &files).filter(|(.., file)| file.is_none()).count();
+    let gone = join_by_path(&survey.scan.files, &files)
+        .filter(|(.., file)| file.is_none())
+        .count();
     if !is_last_attempt && (survey.scan.is_torn || gone > MOST_FILES_GONE) {
-        return Err(Error::at(Code::Changed, project, format!("{project} changed while it was being read.")));
+        return Err(Error::at(
+            Code::Changed,
+            project,
+            format!("{project} changed while it was being read."),
+        ));
     }
     let fingerprint = fingerprint.filter(|_| have_stat_marks(&survey.scan, &live, &files));
-    let set_fingerprint =
-        |row: &SnapshotRow| fingerprint.map_or(Ok(()), |fingerprint| transaction.set_fingerprint(row, fingerprint));
-    survey.scan.files.extend(live.into_iter().flat_map(|database| database.parts));
+    let set_fingerprint = |row: &SnapshotRow| {
+        fingerprint.map_or(Ok(()), |fingerprint| {
+            transaction.set_fingerprint(row, fingerprint)
+        })
+    };
+    survey
+        .scan
+        .files
+        .extend(live.into_iter().flat_map(|database| database.parts));
     for database in &survey.databases {
-        files.insert(database.path.clone(), (database.save(transaction)?.into(), None));
+        files.insert(
+            database.path.clone(),
+            (database.save(transaction)?.into(), None),
+        );
         if survey.selection.is_ignored(&database.path) {
             vault::mark_ignored(transaction, &database.path)?;
         }
@@ -143,23 +205,47 @@ fn save(transaction: &Transaction<'_>, mut survey: Survey<'_>, is_last_attempt: 
     let mut skipped = unsaved(&files);
     skipped.extend(survey.selection.undecodable_rules());
 
-    let is_same = old.values().map(|(entry, _)| entry).eq(files.values().map(|(entry, _)| entry));
-    if let Some(previous) = previous.as_ref().filter(|_| is_same && !survey.options.is_always_recorded) {
+    let is_same = old
+        .values()
+        .map(|(entry, _)| entry)
+        .eq(files.values().map(|(entry, _)| entry));
+    if let Some(previous) = previous
+        .as_ref()
+        .filter(|_| is_same && !survey.options.is_always_recorded)
+    {
         transaction.keep_stats(previous, &old, &files)?;
         set_fingerprint(previous)?;
-        return Ok(Taken { snapshot: None, skipped, scan: survey.scan });
+        return Ok(Taken {
+            snapshot: None,
+            skipped,
+            scan: survey.scan,
+        });
     }
     // This is a hook for a file that `.backtrailignore` keeps out.
     if files.is_empty() && survey.coverage == Coverage::Files && !survey.options.is_strict {
-        return Ok(Taken { snapshot: None, skipped, scan: survey.scan });
+        return Ok(Taken {
+            snapshot: None,
+            skipped,
+            scan: survey.scan,
+        });
     }
-    let mut row = new_row(transaction, &survey, previous.as_ref().map(|_| &old), &files, time)?;
+    let mut row = new_row(
+        transaction,
+        &survey,
+        previous.as_ref().map(|_| &old),
+        &files,
+        time,
+    )?;
     transaction.add_snapshot(&mut row, &files, base.zip(Some(&old)))?;
     set_fingerprint(&row)?;
     for CapturedDatabase { path, tables, .. } in &survey.databases {
         vault::add_capture(transaction, row.number, &path.shown_from(project), tables)?;
     }
-    Ok(Taken { snapshot: Some(row.snapshot), skipped, scan: survey.scan })
+    Ok(Taken {
+        snapshot: Some(row.snapshot),
+        skipped,
+        scan: survey.scan,
+    })
 }
 
 /// For a project that is exactly as `base` found it.
@@ -177,21 +263,31 @@ fn save_unchanged(
         transaction.set_fingerprint(&row, fingerprint)?;
         snapshot = Some(row.snapshot);
     }
-    Ok(Taken { snapshot, skipped: survey.selection.undecodable_rules(), scan: survey.scan })
+    Ok(Taken {
+        snapshot,
+        skipped: survey.selection.undecodable_rules(),
+        scan: survey.scan,
+    })
 }
 
 /// Whether every file was read as the scan found it, and is old enough for its stat to vouch for its content.
 fn have_stat_marks(scan: &Scan, live: &[LiveDatabase], files: &Files) -> bool {
-    join_by_path(&scan.files, files).all(|(_, stat, file)| file.is_some_and(|(_, mark)| *mark == Some(stat.mark())))
-        && live.iter().all(|database| files.get(&database.path).is_some_and(|(_, mark)| mark.is_some()))
+    join_by_path(&scan.files, files)
+        .all(|(_, stat, file)| file.is_some_and(|(_, mark)| *mark == Some(stat.mark())))
+        && live.iter().all(|database| {
+            files
+                .get(&database.path)
+                .is_some_and(|(_, mark)| mark.is_some())
+        })
 }
 
 /// The files that could not be saved. A file that was forgotten is left out on purpose, and is not among them.
 fn unsaved(files: &Files) -> Vec<Remark> {
     let remarks = files.values().filter_map(|(entry, _)| match &entry.held {
-        EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => {
-            Some(Remark::new(entry.path.clone(), Reason::Unavailable(reason.clone())))
-        }
+        EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => Some(Remark::new(
+            entry.path.clone(),
+            Reason::Unavailable(reason.clone()),
+        )),
         _ => None,
     });
     remarks.collect()
@@ -204,7 +300,13 @@ fn new_row(
     files: &Files,
     time: Timestamp,
 ) -> Result<SnapshotRow> {
-    let CheckpointRequest { project, label, tags, agent, .. } = survey.request;
+    let CheckpointRequest {
+        project,
+        label,
+        tags,
+        agent,
+        ..
+    } = survey.request;
     let options = survey.options;
     let title = match (&options.title, old) {
         (Some(title), _) => title.clone(),
@@ -212,7 +314,8 @@ fn new_row(
         (None, None) => "First checkpoint".into(),
     };
     let mut id = Digest::new("checkpoint", project.as_str());
-    id.add(time.as_nanosecond().to_le_bytes()).add(transaction.last_number()?.to_le_bytes());
+    id.add(time.as_nanosecond().to_le_bytes())
+        .add(transaction.last_number()?.to_le_bytes());
     let mut row = SnapshotRow::own(id.finish(), project, time, title, options.trigger);
     row.snapshot = Snapshot {
         label: label.clone(),
@@ -227,25 +330,39 @@ fn new_row(
     {
         row.snapshot.relabel(MASK);
     }
-    Ok(SnapshotRow { coverage: survey.coverage.clone(), ..row })
+    Ok(SnapshotRow {
+        coverage: survey.coverage.clone(),
+        ..row
+    })
 }
 
 /// "Changed src/cart.js", "Changed 2 files, deleted 14 files".
 fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
-    let changed = new.iter().filter(|(path, (entry, _))| old.get(*path).is_some_and(|(before, _)| before != entry));
+    let changed = new
+        .iter()
+        .filter(|(path, (entry, _))| old.get(*path).is_some_and(|(before, _)| before != entry));
     let groups: [(&str, Vec<&AbsPath>); 3] = [
         ("changed", changed.map(|(path, _)| path).collect()),
-        ("added", new.keys().filter(|path| !old.contains_key(*path)).collect()),
-        ("deleted", old.keys().filter(|path| !new.contains_key(*path)).collect()),
+        (
+            "added",
+            new.keys().filter(|path| !old.contains_key(*path)).collect(),
+        ),
+        (
+            "deleted",
+            old.keys().filter(|path| !new.contains_key(*path)).collect(),
+        ),
     ];
     let is_one_file = groups.iter().map(|(_, paths)| paths.len()).sum::<usize>() == 1;
-    let phrases = groups.iter().filter(|(_, paths)| !paths.is_empty()).map(|(verb, paths)| {
-        if is_one_file {
-            format!("{verb} {}", paths[0].shown_from(project))
-        } else {
-            format!("{verb} {}", count_of(paths.len(), "file"))
-        }
-    });
+    let phrases = groups
+        .iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(verb, paths)| {
+            if is_one_file {
+                format!("{verb} {}", paths[0].shown_from(project))
+            } else {
+                format!("{verb} {}", count_of(paths.len(), "file"))
+            }
+        });
     let mut text = Vec::from_iter(phrases).join(", ");
     if let Some(first) = text.get_mut(..1) {
         first.make_ascii_uppercase();

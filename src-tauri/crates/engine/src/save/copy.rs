@@ -8,7 +8,9 @@ use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedEntry, IndexedSnapshot};
 use crate::model::{AbsPath, Content, Entry, EntryState, Phase, Snapshot, Stored};
-use crate::vault::{self, BlobStore, Files, ForgottenContents, SnapshotRow, Transaction, held_blob};
+use crate::vault::{
+    self, BlobStore, Files, ForgottenContents, SnapshotRow, Transaction, held_blob,
+};
 
 /// A snapshot with fewer files is not worth keeping as changes from another.
 const FEWEST_CHAINED: usize = 10;
@@ -25,20 +27,42 @@ pub(crate) struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(history: &'a History, transaction: &'a Transaction<'a>, guard: &'a WriteGuard) -> Result<Self> {
+    pub fn new(
+        history: &'a History,
+        transaction: &'a Transaction<'a>,
+        guard: &'a WriteGuard,
+    ) -> Result<Self> {
         let contents = Contents::new(history, guard);
         let forgotten = ForgottenContents::load(transaction, Moves::load(&history.context))?;
-        Ok(Self { history, transaction, contents, forgotten, read: HashMap::new(), last: None })
+        Ok(Self {
+            history,
+            transaction,
+            contents,
+            forgotten,
+            read: HashMap::new(),
+            last: None,
+        })
     }
 
     /// Fills the gaps in the copy with this number, and mends its damaged blobs. Nothing sound in it is replaced.
-    pub fn complete(&mut self, number: i64, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
-        let mut saved =
-            self.transaction.snapshot(number)?.map(|row| self.transaction.files(&row)).transpose()?.unwrap_or_default();
+    pub fn complete(
+        &mut self,
+        number: i64,
+        original: &IndexedSnapshot,
+        pinned: bool,
+    ) -> Result<()> {
+        let mut saved = self
+            .transaction
+            .snapshot(number)?
+            .map(|row| self.transaction.files(&row))
+            .transpose()?
+            .unwrap_or_default();
         saved.retain(|_, (entry, _)| match entry.held {
-            EntryState::Present(Stored { hash: Some(hash), size, .. }) => {
-                BlobStore::of(self.transaction).holds(Content { hash, size })
-            }
+            EntryState::Present(Stored {
+                hash: Some(hash),
+                size,
+                ..
+            }) => BlobStore::of(self.transaction).holds(Content { hash, size }),
             _ => false,
         });
         vault::drop_snapshot(self.transaction, number)?;
@@ -50,40 +74,73 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies a snapshot, except for `files`, which are in the vault already.
-    fn copy_except(&mut self, original: &IndexedSnapshot, mut files: Files, pinned: bool) -> Result<()> {
+    fn copy_except(
+        &mut self,
+        original: &IndexedSnapshot,
+        mut files: Files,
+        pinned: bool,
+    ) -> Result<()> {
         let is_present = |entry: &Entry| matches!(entry.held, EntryState::Present(_));
         let listed = self.history.index.entries(original)?;
         let mut failure = original.snapshot.unavailable.clone();
         for (done, indexed) in listed.iter().enumerate() {
             let path = &indexed.entry.path;
-            self.history.events.progress(Phase::Saving, done, Some(listed.len()), || Some(path.clone()));
-            if !files.contains_key(path) {
-                let held = self.save(original, indexed)?.unwrap_or_else(|reason| EntryState::Unavailable {
-                    reason: failure.insert(reason).clone(),
-                    size: None,
+            self.history
+                .events
+                .progress(Phase::Saving, done, Some(listed.len()), || {
+                    Some(path.clone())
                 });
-                files.insert(path.clone(), (Entry { held, ..indexed.entry.clone() }.into(), None));
+            if !files.contains_key(path) {
+                let held = self.save(original, indexed)?.unwrap_or_else(|reason| {
+                    EntryState::Unavailable {
+                        reason: failure.insert(reason).clone(),
+                        size: None,
+                    }
+                });
+                files.insert(
+                    path.clone(),
+                    (
+                        Entry {
+                            held,
+                            ..indexed.entry.clone()
+                        }
+                        .into(),
+                        None,
+                    ),
+                );
             }
         }
         // If no file could be read, the store is most likely locked. An empty copy would go on hiding the snapshot later.
-        if let Some(reason) = failure.as_ref().filter(|_| !files.values().any(|(entry, _)| is_present(entry))) {
+        if let Some(reason) = failure
+            .as_ref()
+            .filter(|_| !files.values().any(|(entry, _)| is_present(entry)))
+        {
             return Err(cannot_copy(&original.snapshot, reason));
         }
 
-        let snapshot = Snapshot { pinned, ..original.snapshot.clone() };
+        let snapshot = Snapshot {
+            pinned,
+            ..original.snapshot.clone()
+        };
         for draft in vault::drafts_of(self.transaction, &snapshot)? {
             if self
                 .transaction
                 .files(&draft)?
                 .iter()
-                .all(|(path, (old, _))| files.get(path).is_some_and(|(new, _)| new.held == old.held))
+                .all(|(path, (old, _))| {
+                    files.get(path).is_some_and(|(new, _)| new.held == old.held)
+                })
             {
                 vault::drop_snapshot(self.transaction, draft.number)?;
             }
         }
         let base = vault::last_copy_like(self.transaction, &snapshot)?
             // A copy with gaps shares no rows, because each gap is later filled from its own original.
-            .filter(|base| base.snapshot.time <= snapshot.time && files.len() >= FEWEST_CHAINED && failure.is_none());
+            .filter(|base| {
+                base.snapshot.time <= snapshot.time
+                    && files.len() >= FEWEST_CHAINED
+                    && failure.is_none()
+            });
         let old = match (&base, self.last.take()) {
             (Some(base), Some((number, files))) if base.number == number => files,
             (Some(base), _) => self.transaction.files(base)?,
@@ -92,10 +149,21 @@ impl<'a> Copier<'a> {
         let coverage = original.coverage.clone();
         let is_trusted = original.is_trusted;
         let copied = Some(self.history.context.now());
-        let mut row = SnapshotRow { number: 0, series: 0, snapshot, coverage, is_trusted, copied };
-        self.transaction.add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
-        let captures =
-            self.contents.reader(&original.store).ok().and_then(|reader| reader.captures(&original.key).ok());
+        let mut row = SnapshotRow {
+            number: 0,
+            series: 0,
+            snapshot,
+            coverage,
+            is_trusted,
+            copied,
+        };
+        self.transaction
+            .add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
+        let captures = self
+            .contents
+            .reader(&original.store)
+            .ok()
+            .and_then(|reader| reader.captures(&original.key).ok());
         for capture in captures.into_iter().flatten() {
             vault::add_capture(
                 self.transaction,
@@ -109,7 +177,11 @@ impl<'a> Copier<'a> {
     }
 
     /// The inner error is the store's, and costs this one file.
-    fn save(&mut self, original: &IndexedSnapshot, indexed: &IndexedEntry) -> Result<Result<EntryState, String>> {
+    fn save(
+        &mut self,
+        original: &IndexedSnapshot,
+        indexed: &IndexedEntry,
+    ) -> Result<Result<EntryState, String>> {
         let (EntryState::Present(stored), Side::Present(copy)) =
             (&indexed.entry.held, Side::stored(&original.store, indexed))
         else {
@@ -119,10 +191,15 @@ impl<'a> Copier<'a> {
         let is_in_vault = |content: &Content| BlobStore::of(self.transaction).holds(*content);
         let known = match self.read.get(&key) {
             // A snapshot that could not be copied took its blobs back with it.
-            Some(content) => {
-                Some(*content).filter(|content| BlobStore::of(self.transaction).find(content.hash).is_ok())
-            }
-            None => stored.hash.map(|hash| Content { hash, size: stored.size }).filter(is_in_vault),
+            Some(content) => Some(*content)
+                .filter(|content| BlobStore::of(self.transaction).find(content.hash).is_ok()),
+            None => stored
+                .hash
+                .map(|hash| Content {
+                    hash,
+                    size: stored.size,
+                })
+                .filter(is_in_vault),
         };
         let content = match known.map_or_else(|| self.contents.read(&copy, &mut io::sink()), Ok) {
             Ok(content) => content,
@@ -136,7 +213,9 @@ impl<'a> Copier<'a> {
                 Ok(again) if again == content => Ok(()),
                 again => Err(cannot_copy(
                     &original.snapshot,
-                    &again.err().unwrap_or_else(|| "it is still being written".into()),
+                    &again
+                        .err()
+                        .unwrap_or_else(|| "it is still being written".into()),
                 )),
             };
             BlobStore::put_verified(self.transaction, content, fill)?;
@@ -149,6 +228,9 @@ impl<'a> Copier<'a> {
 fn cannot_copy(snapshot: &Snapshot, reason: &str) -> Error {
     Error::new(
         Code::Unavailable,
-        format!("Cannot copy snapshot {} into the vault: {reason}. Try again, or choose another.", snapshot.id),
+        format!(
+            "Cannot copy snapshot {} into the vault: {reason}. Try again, or choose another.",
+            snapshot.id
+        ),
     )
 }

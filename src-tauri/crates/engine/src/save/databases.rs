@@ -27,9 +27,13 @@ pub(super) fn capture_all(
 ) -> Result<Vec<CapturedDatabase>> {
     let project = &request.project;
     let mut captured = Vec::new();
-    let paths = std::collections::BTreeSet::from_iter(request.databases.iter().map(|path| disk::real_path(path)));
+    let paths = std::collections::BTreeSet::from_iter(
+        request.databases.iter().map(|path| disk::real_path(path)),
+    );
     for path in paths {
-        let name = path.relative_to(project).filter(|_| filter.exclusion(&path).is_none());
+        let name = path
+            .relative_to(project)
+            .filter(|_| filter.exclusion(&path).is_none());
         let name = name.ok_or_else(|| {
             Error::at(
                 Code::Usage,
@@ -37,14 +41,30 @@ pub(super) fn capture_all(
                 format!("{path} is not a working file of {project}. Run this in its own project."),
             )
         })?;
-        let stat =
-            Tree::open(project).and_then(|tree| tree.stat(&name)).map_err(|error| Error::io("read", &path, &error))?;
-        let missing = || Error::at(Code::NotFound, &path, format!("There is no database at {path}. Check the path."));
-        let mode = stat.filter(|stat| stat.kind == Kind::File).ok_or_else(missing)?.mode;
+        let stat = Tree::open(project)
+            .and_then(|tree| tree.stat(&name))
+            .map_err(|error| Error::io("read", &path, &error))?;
+        let missing = || {
+            Error::at(
+                Code::NotFound,
+                &path,
+                format!("There is no database at {path}. Check the path."),
+            )
+        };
+        let mode = stat
+            .filter(|stat| stat.kind == Kind::File)
+            .ok_or_else(missing)?
+            .mode;
         let database = WorkingCopy::open(TempDatabase::of_live(&path, &history.context.cache_dir)?)
             .map_err(|fault| fault.at(&path))?;
         // The request has one list of tables for all its databases.
-        let tables = Vec::from_iter(request.tables.iter().filter(|name| database.has(name)).cloned());
+        let tables = Vec::from_iter(
+            request
+                .tables
+                .iter()
+                .filter(|name| database.has(name))
+                .cloned(),
+        );
         if tables.is_empty() || request.databases.len() == 1 {
             ensure_tables(&path, &request.tables, [&database])?;
         }
@@ -55,7 +75,11 @@ pub(super) fn capture_all(
             mode,
         });
     }
-    match request.tables.iter().find(|name| !captured.iter().any(|database| database.tables.contains(name))) {
+    match request.tables.iter().find(|name| {
+        !captured
+            .iter()
+            .any(|database| database.tables.contains(name))
+    }) {
         Some(name) => Err(Error::new(
             Code::Usage,
             format!("No database that is named with --db has a table \"{name}\". Check both."),
@@ -71,7 +95,11 @@ impl CapturedDatabase {
     }
     pub fn save(&self, transaction: &Transaction<'_>) -> Result<Entry> {
         let unreadable = |error: io::Error| Error::io("read the copy of", &self.path, &error);
-        let content = BlobStore::put(transaction, |out| self.image.read(out).map(drop))?.map_err(unreadable)?;
-        Ok(Entry::new(self.path.clone(), held_blob(content, false, Some(self.mode))))
+        let content = BlobStore::put(transaction, |out| self.image.read(out).map(drop))?
+            .map_err(unreadable)?;
+        Ok(Entry::new(
+            self.path.clone(),
+            held_blob(content, false, Some(self.mode)),
+        ))
     }
 }

@@ -21,7 +21,10 @@ pub(crate) struct ImportReport {
 }
 
 /// Copies what the index lists now, for as long as `go_on` says to.
-pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> Result<ImportReport> {
+pub(crate) fn import_protected(
+    history: &History,
+    go_on: &dyn Fn() -> bool,
+) -> Result<ImportReport> {
     let projects = protected_or_none(&history.context);
     let guard = WriteGuard::load(history)?;
     let mut wanted = Vec::new();
@@ -41,7 +44,10 @@ pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> R
             let mut copier = Copier::new(history, transaction, &guard)?;
             let mut made = vault::copies_made(transaction)?;
             while let Some(original) = wanted.next_if(|_| started.elapsed() < LONGEST_TURN) {
-                if !made.insert((original.snapshot.project.clone(), original.snapshot.id.clone())) {
+                if !made.insert((
+                    original.snapshot.project.clone(),
+                    original.snapshot.id.clone(),
+                )) {
                     continue;
                 }
                 match transaction.savepoint(|| copier.copy(&original, false)) {
@@ -50,7 +56,11 @@ pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> R
                         copied += 1;
                     }
                     Err(error) if error.code == Code::Unavailable => {
-                        problems.push(Problem::new(ProblemKind::Unreadable, &original.store.path, error.message));
+                        problems.push(Problem::new(
+                            ProblemKind::Unreadable,
+                            &original.store.path,
+                            error.message,
+                        ));
                     }
                     Err(error) => return Err(error),
                 }
@@ -60,7 +70,9 @@ pub(crate) fn import_protected(history: &History, go_on: &dyn Fn() -> bool) -> R
                 return Ok(());
             }
             // Turns refer to their snapshots' copies, so they come last.
-            turns.iter().try_for_each(|(project, turn)| vault::add_turn(transaction, project, turn))
+            turns
+                .iter()
+                .try_for_each(|(project, turn)| vault::add_turn(transaction, project, turn))
         })?;
         drop(lock);
         std::thread::sleep(if has_work { PAUSE } else { Duration::ZERO });
@@ -76,19 +88,32 @@ fn fill_gaps(history: &History, project: &AbsPath, guard: &WriteGuard) -> Result
     let mut contents = Contents::new(history, guard);
     for copy in history.index.copies_with_gaps(project)? {
         let entries = history.index.entries(&copy)?;
-        let mut gaps =
-            entries.iter().filter(|entry| entry.in_original.is_some()).map(|entry| Side::stored(&copy.store, entry));
-        let can_fill = gaps.any(|side| side.copy().is_some_and(|gap| contents.read(gap, &mut std::io::sink()).is_ok()));
-        let (true, Some(number), Some(original)) =
-            (can_fill, vault::number_of(&copy.key), history.index.original_of(&copy)?)
-        else {
+        let mut gaps = entries
+            .iter()
+            .filter(|entry| entry.in_original.is_some())
+            .map(|entry| Side::stored(&copy.store, entry));
+        let can_fill = gaps.any(|side| {
+            side.copy()
+                .is_some_and(|gap| contents.read(gap, &mut std::io::sink()).is_ok())
+        });
+        let (true, Some(number), Some(original)) = (
+            can_fill,
+            vault::number_of(&copy.key),
+            history.index.original_of(&copy)?,
+        ) else {
             continue;
         };
         let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
         VaultWriter::open(&lock)?.transaction(|transaction| {
             // Another process may have replaced the copy since the index listed it.
-            let Some(row) = transaction.snapshot(number)? else { return Ok(()) };
-            Copier::new(history, transaction, guard)?.complete(number, &original, row.snapshot.pinned)
+            let Some(row) = transaction.snapshot(number)? else {
+                return Ok(());
+            };
+            Copier::new(history, transaction, guard)?.complete(
+                number,
+                &original,
+                row.snapshot.pinned,
+            )
         })?;
     }
     Ok(())

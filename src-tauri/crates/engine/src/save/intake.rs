@@ -37,7 +37,10 @@ struct Bounded<W> {
 
 impl<W: Write> Write for Bounded<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.room = self.room.checked_sub(bytes.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.room = self
+            .room
+            .checked_sub(bytes.len() as u64)
+            .ok_or(io::ErrorKind::FileTooLarge)?;
         self.out.write_all(bytes).map(|()| bytes.len())
     }
 
@@ -47,10 +50,19 @@ impl<W: Write> Write for Bounded<W> {
 }
 
 /// Reads a file into a new `out`, and again if it changed meanwhile. The stat is from just before the last reading.
-fn read<W: Write>(tree: &Tree, path: &AbsPath, room: u64, out: fn() -> W) -> io::Result<Option<(State, Stat, W)>> {
-    let name = path.relative_to(tree.path()).ok_or(io::ErrorKind::InvalidFilename)?;
+fn read<W: Write>(
+    tree: &Tree,
+    path: &AbsPath,
+    room: u64,
+    out: fn() -> W,
+) -> io::Result<Option<(State, Stat, W)>> {
+    let name = path
+        .relative_to(tree.path())
+        .ok_or(io::ErrorKind::InvalidFilename)?;
     for attempt in 1.. {
-        let (Some(stat), mut out) = (tree.stat(&name)?, Bounded { out: out(), room }) else { break };
+        let (Some(stat), mut out) = (tree.stat(&name)?, Bounded { out: out(), room }) else {
+            break;
+        };
         match tree.read(&name, &mut out) {
             Ok(OnDisk::Is(state)) if state.content().is_some() => {
                 if attempt == ATTEMPTS || tree.stat(&name)? == Some(stat) {
@@ -65,21 +77,31 @@ fn read<W: Write>(tree: &Tree, path: &AbsPath, room: u64, out: fn() -> W) -> io:
 }
 
 fn held(state: State, content: Content) -> EntryState {
-    let mode = if let State::File { mode, .. } = state { Some(mode) } else { None };
+    let mode = if let State::File { mode, .. } = state {
+        Some(mode)
+    } else {
+        None
+    };
     held_blob(content, mode.is_none(), mode)
 }
 
 /// The entry has no size, so that an oversize file which keeps growing does not count as a change each time.
 pub(super) fn too_large(max_bytes: u64) -> EntryState {
     EntryState::Unavailable {
-        reason: format!("it is larger than the limit of {}", disk::size_in_words(max_bytes)),
+        reason: format!(
+            "it is larger than the limit of {}",
+            disk::size_in_words(max_bytes)
+        ),
         size: None,
     }
 }
 
 fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
     Some((
-        EntryState::Unavailable { reason: format!("it could not be read: {}", cause(error)), size: Some(stat.size) },
+        EntryState::Unavailable {
+            reason: format!("it could not be read: {}", cause(error)),
+            size: Some(stat.size),
+        },
         stat,
     ))
 }
@@ -93,16 +115,31 @@ struct Packed {
 
 /// `None` if it has gone.
 fn pack(tree: &Tree, (path, listed): &Listed<'_>, max_bytes: u64) -> io::Result<Option<Packed>> {
-    if let Some(bytes) = path.relative_to(tree.path()).and_then(|name| tree.read_as_listed(&name, listed)) {
+    if let Some(bytes) = path
+        .relative_to(tree.path())
+        .and_then(|name| tree.read_as_listed(&name, listed))
+    {
         let blob = PackedBlob::new(&bytes);
         return Ok(Some(Packed {
-            state: State::File { content: blob.content, mode: listed.mode },
+            state: State::File {
+                content: blob.content,
+                mode: listed.mode,
+            },
             stat: **listed,
             blob,
         }));
     }
-    let reading = read(tree, path, max_bytes.min(listed.size + MOST_GROWTH), Vec::new)?;
-    Ok(reading.map(|(state, stat, bytes)| Packed { state, stat, blob: PackedBlob::new(&bytes) }))
+    let reading = read(
+        tree,
+        path,
+        max_bytes.min(listed.size + MOST_GROWTH),
+        Vec::new,
+    )?;
+    Ok(reading.map(|(state, stat, bytes)| Packed {
+        state,
+        stat,
+        blob: PackedBlob::new(&bytes),
+    }))
 }
 
 /// The small files at the start of `files`, as many as are held in memory at once.
@@ -118,21 +155,37 @@ fn batch<'a, 'b>(files: &'a [Listed<'b>]) -> &'a [Listed<'b>] {
 fn pack_all(tree: &Tree, files: &[Listed<'_>], max_bytes: u64) -> Vec<io::Result<Option<Packed>>> {
     match files {
         // A hook's one file is not worth starting threads for.
-        [] | [_] => files.iter().map(|file| pack(tree, file, max_bytes)).collect(),
-        _ => tree.map_by_folder(files, |(path, _)| path, |tree, file| pack(tree, file, max_bytes)),
+        [] | [_] => files
+            .iter()
+            .map(|file| pack(tree, file, max_bytes))
+            .collect(),
+        _ => tree.map_by_folder(
+            files,
+            |(path, _)| path,
+            |tree, file| pack(tree, file, max_bytes),
+        ),
     }
 }
 
 impl Intake<'_> {
     /// Gives `take` each file's place in `files` and its outcome, in order.
-    pub fn save(&self, files: &[Listed<'_>], mut take: impl FnMut(usize, Outcome) -> Result<()>) -> Result<()> {
+    pub fn save(
+        &self,
+        files: &[Listed<'_>],
+        mut take: impl FnMut(usize, Outcome) -> Result<()>,
+    ) -> Result<()> {
         let tree = self.tree;
         let max_bytes = self.max_bytes;
         let mut done = 0;
         let mut packed = pack_all(tree, batch(files), max_bytes);
         while let rest @ [(path, stat), ..] = &files[done..] {
-            let tick =
-                || self.history.events.progress(Phase::Saving, done, Some(files.len()), || Some((*path).clone()));
+            let tick = || {
+                self.history
+                    .events
+                    .progress(Phase::Saving, done, Some(files.len()), || {
+                        Some((*path).clone())
+                    })
+            };
             tick();
             let ready = std::mem::take(&mut packed);
             let next = &mut packed;
@@ -141,7 +194,10 @@ impl Intake<'_> {
                 if ready.is_empty() {
                     Ok(vec![self.save_large(path, **stat, &tick)?])
                 } else {
-                    rest.iter().zip(ready).map(|(file, packed)| self.save_small(file, packed)).collect()
+                    rest.iter()
+                        .zip(ready)
+                        .map(|(file, packed)| self.save_small(file, packed))
+                        .collect()
                 }
             };
             // While these go into the vault, the next are read.
@@ -165,7 +221,11 @@ impl Intake<'_> {
         self.forgotten?.instead_of(path, content.hash)
     }
 
-    fn save_small(&self, (path, listed): &Listed<'_>, packed: io::Result<Option<Packed>>) -> Result<Outcome> {
+    fn save_small(
+        &self,
+        (path, listed): &Listed<'_>,
+        packed: io::Result<Option<Packed>>,
+    ) -> Result<Outcome> {
         let Packed { state, stat, blob } = match packed {
             Ok(Some(packed)) => packed,
             Ok(None) => return Ok(None),
@@ -179,7 +239,10 @@ impl Intake<'_> {
         if instead.is_none() {
             BlobStore::put_packed(self.transaction, blob)?;
         }
-        Ok(Some((instead.unwrap_or_else(|| held(state, content)), stat)))
+        Ok(Some((
+            instead.unwrap_or_else(|| held(state, content)),
+            stat,
+        )))
     }
 
     /// The file is hashed first, so that a content which the vault has already is not compressed again.
@@ -192,7 +255,9 @@ impl Intake<'_> {
             }
             Err(error) => return Ok(unreadable(&error, listed)),
         };
-        let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else { return Ok(None) };
+        let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else {
+            return Ok(None);
+        };
         if let Some(instead) = self.if_forgotten(path, content) {
             return Ok(Some((instead, stat)));
         } else if BlobStore::of(self.transaction).holds(content) {
@@ -207,6 +272,9 @@ impl Intake<'_> {
             )
             .map(drop)
         })?;
-        Ok(saved.map_or_else(|error| unreadable(&error, stat), |content| Some((held(state, content), stat))))
+        Ok(saved.map_or_else(
+            |error| unreadable(&error, stat),
+            |content| Some((held(state, content), stat)),
+        ))
     }
 }

@@ -21,7 +21,9 @@ impl LiveDatabase {
         let mut paths = Vec::new();
         for (path, stat, before) in join_by_path(files, old) {
             let is_unchanged = before.is_some_and(|(_, mark)| *mark == Some(stat.mark()));
-            if let Some(database) = sqlite::database_named_by(path).filter(|database| files.contains_key(database)) {
+            if let Some(database) =
+                sqlite::database_named_by(path).filter(|database| files.contains_key(database))
+            {
                 paths.extend(sqlite::is_companion(path).then_some(database));
             } else if !is_unchanged && sqlite::is_database(path, stat) {
                 paths.push(path.clone());
@@ -30,7 +32,10 @@ impl LiveDatabase {
         let take = |path: AbsPath| {
             let main = files.remove_entry(&path)?;
             let companions = sqlite::parts(&path).skip(1).filter(sqlite::is_companion);
-            let parts = [main].into_iter().chain(companions.filter_map(|part| files.remove_entry(&part))).collect();
+            let parts = [main]
+                .into_iter()
+                .chain(companions.filter_map(|part| files.remove_entry(&part)))
+                .collect();
             Some(Self { path, parts })
         };
         paths.into_iter().filter_map(take).collect()
@@ -61,8 +66,15 @@ impl LiveDatabase {
 
     /// What to record at its path and, if SQLite cannot read it, at its companions'.
     pub fn save(&self, intake: &Intake<'_>) -> Result<Vec<(AbsPath, EntryState)>> {
-        let unavailable = |reason: &str| EntryState::Unavailable { reason: reason.into(), size: None };
-        let held = match sqlite::consistent_copy(&self.path, intake.max_bytes, &intake.history.context.cache_dir) {
+        let unavailable = |reason: &str| EntryState::Unavailable {
+            reason: reason.into(),
+            size: None,
+        };
+        let held = match sqlite::consistent_copy(
+            &self.path,
+            intake.max_bytes,
+            &intake.history.context.cache_dir,
+        ) {
             Ok(image) => {
                 let unreadable = |error| Error::io("read the copy of", &self.path, &error);
                 let content = image.read(&mut std::io::sink()).map_err(unreadable)?;
@@ -84,7 +96,9 @@ impl LiveDatabase {
                 if self.has_held_still(intake) {
                     return Ok(saved);
                 }
-                unavailable("it is a SQLite database that another program keeps locked while it writes")
+                unavailable(
+                    "it is a SQLite database that another program keeps locked while it writes",
+                )
             }
             Err(CopyFailure::Cache(error)) => unavailable(error.message.trim_end_matches('.')),
         };
@@ -102,8 +116,19 @@ impl LiveDatabase {
     }
 
     fn has_held_still(&self, intake: &Intake<'_>) -> bool {
-        let stat_now = |path: &AbsPath| intake.tree.stat(&path.relative_to(intake.tree.path())?).ok()?;
-        let listed = |path: &AbsPath| self.parts.iter().find(|(part, _)| part == path).map(|(_, stat)| *stat);
-        sqlite::parts(&self.path).all(|part| part.as_str().ends_with("-shm") || stat_now(&part) == listed(&part))
+        let stat_now = |path: &AbsPath| {
+            intake
+                .tree
+                .stat(&path.relative_to(intake.tree.path())?)
+                .ok()?
+        };
+        let listed = |path: &AbsPath| {
+            self.parts
+                .iter()
+                .find(|(part, _)| part == path)
+                .map(|(_, stat)| *stat)
+        };
+        sqlite::parts(&self.path)
+            .all(|part| part.as_str().ends_with("-shm") || stat_now(&part) == listed(&part))
     }
 }

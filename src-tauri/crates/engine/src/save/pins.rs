@@ -24,9 +24,19 @@ pub struct PinReport {
     pub in_vault: bool,
 }
 
-pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRef, pinned: bool) -> Result<PinReport> {
+pub(crate) fn set_pinned(
+    history: &History,
+    indexer: &Indexer,
+    name: &SnapshotRef,
+    pinned: bool,
+) -> Result<PinReport> {
     // The name is resolved before the lock is taken, so that a wrong name does not create a vault.
-    let Snapshot { id, project, pinned: was_pinned, .. } = history.index.resolve(name)?.snapshot;
+    let Snapshot {
+        id,
+        project,
+        pinned: was_pinned,
+        ..
+    } = history.index.resolve(name)?.snapshot;
     let name = SnapshotRef::new(id, project);
     if pinned || was_pinned {
         let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
@@ -34,12 +44,15 @@ pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRe
         indexer.refresh_vault()?;
         let snapshot = history.index.resolve(&name)?;
         let guard = WriteGuard::load(history)?;
-        let is_protected = protected_or_none(&history.context).iter().any(|project| project.overlaps(&name.project));
-        let number = vault::number_of(&snapshot.key).filter(|_| snapshot.store == vault_store(&history.context));
+        let is_protected = protected_or_none(&history.context)
+            .iter()
+            .any(|project| project.overlaps(&name.project));
+        let number = vault::number_of(&snapshot.key)
+            .filter(|_| snapshot.store == vault_store(&history.context));
         match (number, original_of(indexer, &snapshot)?) {
-            (None, _) if pinned => {
-                writer.transaction(|transaction| Copier::new(history, transaction, &guard)?.copy(&snapshot, true))?
-            }
+            (None, _) if pinned => writer.transaction(|transaction| {
+                Copier::new(history, transaction, &guard)?.copy(&snapshot, true)
+            })?,
             (None, _) => {}
             // Pinning again fills the gaps in what was saved before, and replaces none of it.
             (Some(number), Some(original)) if pinned && original.snapshot.unavailable.is_none() => {
@@ -50,22 +63,33 @@ pub(crate) fn set_pinned(history: &History, indexer: &Indexer, name: &SnapshotRe
             (Some(number), Some(original))
                 if !pinned && !is_protected && has_every_byte(history, &original, &snapshot)? =>
             {
-                writer.transaction(|transaction| vault::remove_snapshots(transaction, &[number]))?;
+                writer
+                    .transaction(|transaction| vault::remove_snapshots(transaction, &[number]))?;
                 writer.shrink_file();
             }
-            (Some(number), _) => writer.transaction(|transaction| transaction.set_pinned(number, pinned))?,
+            (Some(number), _) => {
+                writer.transaction(|transaction| transaction.set_pinned(number, pinned))?
+            }
         }
         indexer.refresh_vault()?;
     }
     let snapshot = history.index.resolve(&name)?;
-    let skipped = history.index.own_entries(&snapshot)?.into_iter().filter_map(|indexed| match indexed.entry.held {
-        EntryState::Unavailable { reason, .. } if pinned => {
-            Some(Remark::new(indexed.entry.path, Reason::Unavailable(reason)))
-        }
-        _ => None,
-    });
+    let skipped = history
+        .index
+        .own_entries(&snapshot)?
+        .into_iter()
+        .filter_map(|indexed| match indexed.entry.held {
+            EntryState::Unavailable { reason, .. } if pinned => {
+                Some(Remark::new(indexed.entry.path, Reason::Unavailable(reason)))
+            }
+            _ => None,
+        });
     let in_vault = snapshot.store == vault_store(&history.context);
-    Ok(PinReport { skipped: skipped.collect(), in_vault, snapshot: snapshot.snapshot })
+    Ok(PinReport {
+        skipped: skipped.collect(),
+        in_vault,
+        snapshot: snapshot.snapshot,
+    })
 }
 
 /// The snapshot that `copy` was made from, reread from its store.
@@ -76,14 +100,25 @@ fn original_of(indexer: &Indexer, copy: &IndexedSnapshot) -> Result<Option<Index
     indexer.index.original_of(copy)
 }
 
-fn has_every_byte(history: &History, original: &IndexedSnapshot, copy: &IndexedSnapshot) -> Result<bool> {
+fn has_every_byte(
+    history: &History,
+    original: &IndexedSnapshot,
+    copy: &IndexedSnapshot,
+) -> Result<bool> {
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     for ours in history.index.own_entries(copy)? {
-        let EntryState::Present(stored) = &ours.entry.held else { continue };
-        let theirs =
-            history.index.entry(original, &ours.entry.path)?.map(|entry| Side::stored(&original.store, &entry));
-        let read = theirs.as_ref().and_then(Side::copy).and_then(|copy| contents.read(copy, &mut io::sink()).ok());
+        let EntryState::Present(stored) = &ours.entry.held else {
+            continue;
+        };
+        let theirs = history
+            .index
+            .entry(original, &ours.entry.path)?
+            .map(|entry| Side::stored(&original.store, &entry));
+        let read = theirs
+            .as_ref()
+            .and_then(Side::copy)
+            .and_then(|copy| contents.read(copy, &mut io::sink()).ok());
         if read.map(|content| content.hash) != stored.hash {
             return Ok(false);
         }

@@ -8,8 +8,12 @@ use super::progress::Ticking;
 use crate::disk::{OnDisk, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
-use crate::model::{AbsPath, Action, Content, Digest, Entry, EntryState, Phase, RelPath, State, Step, Trigger};
-use crate::vault::{BlobStore, RestoreRow, SnapshotRow, Transaction, VaultWriter, files_of, held_blob};
+use crate::model::{
+    AbsPath, Action, Content, Digest, Entry, EntryState, Phase, RelPath, State, Step, Trigger,
+};
+use crate::vault::{
+    BlobStore, RestoreRow, SnapshotRow, Transaction, VaultWriter, files_of, held_blob,
+};
 
 /// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
 /// writes to the user's files takes its steps from nowhere else.
@@ -51,13 +55,22 @@ pub(crate) fn save_first(
     writer: &VaultWriter<'_>,
     tree: &Tree,
     mut restore: RestoreRow,
-    Steps { to_take: steps, to_log, to_snapshot, title }: Steps<'_>,
+    Steps {
+        to_take: steps,
+        to_log,
+        to_snapshot,
+        title,
+    }: Steps<'_>,
     mut fetch: impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
 ) -> Result<Saved> {
     let number = writer.transaction(|transaction| {
         for (done, step) in steps.iter().enumerate() {
             let tick = || {
-                history.events.progress(Phase::Saving, done, Some(steps.len()), || Some(tree.path().join(step.path())))
+                history
+                    .events
+                    .progress(Phase::Saving, done, Some(steps.len()), || {
+                        Some(tree.path().join(step.path()))
+                    })
             };
             tick();
             save_step(transaction, tree, step, &tick, &mut fetch)?;
@@ -70,7 +83,11 @@ pub(crate) fn save_first(
         }
         transaction.log_restore(&restore, to_log)
     })?;
-    Ok(Saved { number, restore, steps: steps.to_vec() })
+    Ok(Saved {
+        number,
+        restore,
+        steps: steps.to_vec(),
+    })
 }
 
 fn save_step(
@@ -80,13 +97,21 @@ fn save_step(
     tick: &dyn Fn(),
     fetch: &mut impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    let mut put_fetched =
-        |content| BlobStore::put_verified(transaction, content, |out| fetch(step, content, &mut Ticking(out, tick)));
+    let mut put_fetched = |content| {
+        BlobStore::put_verified(transaction, content, |out| {
+            fetch(step, content, &mut Ticking(out, tick))
+        })
+    };
     let new = match step {
         Step::File(file) => {
             if let Some(content) = file.before.content() {
                 BlobStore::put_verified(transaction, content, |out| {
-                    expect(tree, &file.path, &file.before, tree.read(&file.path, &mut Ticking(out, tick)))
+                    expect(
+                        tree,
+                        &file.path,
+                        &file.before,
+                        tree.read(&file.path, &mut Ticking(out, tick)),
+                    )
                 })?;
             }
             file.after.content()
@@ -108,7 +133,11 @@ fn save_step(
 /// What the pre-restore snapshot holds at a step's path. `None` if the step concerns no file.
 fn state_before(step: &Step) -> Option<State> {
     match step {
-        Step::File(file) => file.before.content().or(file.after.content()).map(|_| file.before),
+        Step::File(file) => file
+            .before
+            .content()
+            .or(file.after.content())
+            .map(|_| file.before),
         Step::Rows(rows) => rows.copy.filter(|_| !rows.is_reversed),
     }
 }
@@ -121,9 +150,18 @@ fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
             State::Link { content } => held_blob(content, true, None),
             State::Absent | State::Folder { .. } => EntryState::Absent,
         };
-        let stat = tree.stat(step.path()).ok().flatten().filter(|_| held != EntryState::Absent);
+        let stat = tree
+            .stat(step.path())
+            .ok()
+            .flatten()
+            .filter(|_| held != EntryState::Absent);
         let modified = stat.and_then(|stat| stat.modified_at());
-        Some(Entry { path: tree.path().join(step.path()), held, modified, touched: Some(time) })
+        Some(Entry {
+            path: tree.path().join(step.path()),
+            held,
+            modified,
+            touched: Some(time),
+        })
     });
     entries.collect()
 }
@@ -135,15 +173,28 @@ fn pre_restore_snapshot(restore: &RestoreRow, title: Option<&String>) -> Snapsho
         Action::Redo => "redoing the restore of",
     };
     let id = Digest::new("vault", &restore.id).finish();
-    let title = title.cloned().unwrap_or_else(|| format!("Before {doing} {}", restore.subject));
-    let mut row = SnapshotRow::own(id, &restore.project, restore.time, title.clone(), Trigger::PreRestore);
+    let title = title
+        .cloned()
+        .unwrap_or_else(|| format!("Before {doing} {}", restore.subject));
+    let mut row = SnapshotRow::own(
+        id,
+        &restore.project,
+        restore.time,
+        title.clone(),
+        Trigger::PreRestore,
+    );
     row.snapshot.label = Some(title);
     row.snapshot.before_edit = true;
     row
 }
 
 /// Fails unless what was found at `path` is what the plan showed.
-pub(crate) fn expect(tree: &Tree, path: &RelPath, planned: &State, found: io::Result<OnDisk>) -> Result<()> {
+pub(crate) fn expect(
+    tree: &Tree,
+    path: &RelPath,
+    planned: &State,
+    found: io::Result<OnDisk>,
+) -> Result<()> {
     match found {
         Ok(OnDisk::Is(state)) if state.matches(planned) => Ok(()),
         Ok(_) => Err(changed(&tree.path().join(path))),
@@ -160,6 +211,10 @@ pub(crate) fn changed(path: &AbsPath) -> Error {
 }
 
 pub(crate) fn cannot_save(path: &AbsPath, error: &io::Error) -> Error {
-    let message = format!("Cannot read {path} to save it first: {}. {}", cause(error), next_step(error));
+    let message = format!(
+        "Cannot read {path} to save it first: {}. {}",
+        cause(error),
+        next_step(error)
+    );
     Error::at(Code::NotSaved, path, message)
 }

@@ -27,31 +27,47 @@ pub(super) fn read_changed_files(
     let mut files = Vec::with_capacity(survey.scan.files.len());
     let mut to_read = Vec::new();
     let limit = survey.request.max_bytes;
-    let is_resting = |path: &AbsPath| survey.options.resting.is_some_and(|resting| resting.contains(path));
+    let is_resting = |path: &AbsPath| {
+        survey
+            .options
+            .resting
+            .is_some_and(|resting| resting.contains(path))
+    };
     for (path, stat, before) in join_by_path(&survey.scan.files, old) {
         let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
         match known {
             Some(known) => files.push((path.clone(), known.clone())),
-            None if stat.size > limit => files.push(by_path(Entry::new(path.clone(), too_large(limit)), None)),
+            None if stat.size > limit => {
+                files.push(by_path(Entry::new(path.clone(), too_large(limit)), None))
+            }
             None => to_read.push((path, stat)),
         }
     }
     let mut to_copy = Vec::new();
     for database in live {
         let is_resting = database.parts.iter().any(|(path, _)| is_resting(path));
-        if old.get(&database.path).is_some_and(|(_, mark)| is_resting || *mark == Some(database.mark())) {
-            let known = sqlite::parts(&database.path).filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
+        if old
+            .get(&database.path)
+            .is_some_and(|(_, mark)| is_resting || *mark == Some(database.mark()))
+        {
+            let known = sqlite::parts(&database.path)
+                .filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
             files.extend(known);
         } else {
             to_copy.push(database);
         }
     }
-    let sizes =
-        to_read.iter().map(|(_, stat)| stat.size).chain(to_copy.iter().map(|database| database.stat().size.min(limit)));
+    let sizes = to_read.iter().map(|(_, stat)| stat.size).chain(
+        to_copy
+            .iter()
+            .map(|database| database.stat().size.min(limit)),
+    );
     ensure_affordable(survey, sizes.sum())?;
 
     // What was forgotten is saved again only if the user names that very file.
-    let is_asked_for = survey.options.is_strict && survey.coverage == Coverage::Files && survey.request.agent.is_none();
+    let is_asked_for = survey.options.is_strict
+        && survey.coverage == Coverage::Files
+        && survey.request.agent.is_none();
     let forgotten = (!is_asked_for)
         .then(|| ForgottenContents::load(transaction, Moves::load(&survey.history.context)))
         .transpose()?;
@@ -62,22 +78,37 @@ pub(super) fn read_changed_files(
         forgotten: forgotten.as_ref(),
         max_bytes: limit,
     };
-    let touched = Some(time).filter(|_| survey.options.is_before_action && survey.coverage == Coverage::Files);
+    let touched = Some(time)
+        .filter(|_| survey.options.is_before_action && survey.coverage == Coverage::Files);
     let mut add = |path: &AbsPath, held: EntryState, stat: &Stat, mark: Option<i64>| {
         if let EntryState::Unavailable { reason, .. } = &held
             && survey.options.is_strict
             && survey.named.contains(path)
         {
-            return Err(Error::at(Code::NotSaved, path, format!("Cannot save {path}: {reason}.")));
+            return Err(Error::at(
+                Code::NotSaved,
+                path,
+                format!("Cannot save {path}: {reason}."),
+            ));
         }
         if survey.selection.is_ignored(path) {
             vault::mark_ignored(transaction, path)?;
         }
         let mark = mark.filter(|_| matches!(held, EntryState::Present(_)));
-        let unchanged = old.get(path).map(|(entry, _)| entry).filter(|entry| entry.held == held).cloned();
+        let unchanged = old
+            .get(path)
+            .map(|(entry, _)| entry)
+            .filter(|entry| entry.held == held)
+            .cloned();
         let entry = unchanged.unwrap_or_else(|| {
-            let arrived = since.and_then(|since| disk::arrival(path, stat, &survey.request.project, since));
-            Rc::new(Entry { path: path.clone(), held, modified: arrived.or(stat.modified_at()), touched })
+            let arrived =
+                since.and_then(|since| disk::arrival(path, stat, &survey.request.project, since));
+            Rc::new(Entry {
+                path: path.clone(),
+                held,
+                modified: arrived.or(stat.modified_at()),
+                touched,
+            })
         });
         files.push((path.clone(), (entry, mark)));
         Ok(())
@@ -85,12 +116,22 @@ pub(super) fn read_changed_files(
     // A file that changed very recently could change again without its times showing it. Such a file gets no stat mark,
     // so the next checkpoint reads it again. This must be decided before the file is read.
     let now = (survey.history.context.disk_clock)();
-    let settled: Vec<bool> = to_read.iter().map(|(_, stat)| !disk::is_racy_at(stat.changed, now)).collect();
+    let settled: Vec<bool> = to_read
+        .iter()
+        .map(|(_, stat)| !disk::is_racy_at(stat.changed, now))
+        .collect();
     intake.save(&to_read, |place, outcome| {
         let (path, listed) = to_read[place];
         let was_settled = settled[place];
-        let Some((held, stat)) = outcome else { return Ok(()) };
-        add(path, held, &stat, (stat == *listed && was_settled).then(|| stat.mark()))
+        let Some((held, stat)) = outcome else {
+            return Ok(());
+        };
+        add(
+            path,
+            held,
+            &stat,
+            (stat == *listed && was_settled).then(|| stat.mark()),
+        )
     })?;
     for database in to_copy {
         let mark = (!disk::is_racy_at(database.stat().changed, now)).then(|| database.mark());
@@ -100,11 +141,19 @@ pub(super) fn read_changed_files(
     }
 
     let mut files = Files::from_iter(files);
-    let absent = survey.absent.iter().map(|path| Entry { touched, ..Entry::new(path.clone(), EntryState::Absent) });
-    let unlisted =
-        survey.scan.unlisted.iter().map(|(path, reason)| {
-            Entry::new(path.clone(), EntryState::Unavailable { reason: reason.clone(), size: None })
-        });
+    let absent = survey.absent.iter().map(|path| Entry {
+        touched,
+        ..Entry::new(path.clone(), EntryState::Absent)
+    });
+    let unlisted = survey.scan.unlisted.iter().map(|(path, reason)| {
+        Entry::new(
+            path.clone(),
+            EntryState::Unavailable {
+                reason: reason.clone(),
+                size: None,
+            },
+        )
+    });
     files.extend(absent.chain(unlisted).map(|entry| by_path(entry, None)));
     Ok(files)
 }

@@ -75,7 +75,10 @@ impl<'a> CheckpointOptions<'a> {
     }
 
     pub fn recorder(resting: &'a HashSet<AbsPath>) -> Self {
-        Self { resting: Some(resting), ..Self::catch_up(u64::MAX) }
+        Self {
+            resting: Some(resting),
+            ..Self::catch_up(u64::MAX)
+        }
     }
 
     pub fn manual(request: &CheckpointRequest) -> Self {

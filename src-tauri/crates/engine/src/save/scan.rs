@@ -45,11 +45,19 @@ fn list(
     filter: SaveFilter<'_>,
 ) -> io::Result<(FolderListing, bool)> {
     let (children, has_lost_folder) = tree.stat_children(folder)?;
-    let is_plain = is_whole && !children.iter().any(|(name, _)| name.name().starts_with('.'));
-    let rules = if is_plain { selection.rules_in_plain(place) } else { selection.rules_in(place) };
+    let is_plain = is_whole
+        && !children
+            .iter()
+            .any(|(name, _)| name.name().starts_with('.'));
+    let rules = if is_plain {
+        selection.rules_in_plain(place)
+    } else {
+        selection.rules_in(place)
+    };
     let size_of = |path: &AbsPath| {
         let name = path.relative_to(tree.path());
-        name.and_then(|name| tree.stat(&name).ok()?).map_or(0, |stat| stat.size)
+        name.and_then(|name| tree.stat(&name).ok()?)
+            .map_or(0, |stat| stat.size)
     };
     let judged = children.into_iter().filter_map(|(name, stat)| {
         let path = tree.path().join(&name);
@@ -59,7 +67,8 @@ fn list(
             Kind::Folder => rules.of_folder(&path),
             // A database's companions are taken or left out with it, whatever their own names and sizes.
             Kind::File
-                if let Some(database) = sqlite::database_named_by(&path).filter(|_| sqlite::is_companion(&path)) =>
+                if let Some(database) =
+                    sqlite::database_named_by(&path).filter(|_| sqlite::is_companion(&path)) =>
             {
                 rules.of_file(&database, || size_of(&database))
             }
@@ -81,7 +90,8 @@ impl Scan {
         );
         selection.admit(folder);
         let mut scan = Self::default();
-        let _ = Tree::open(folder).and_then(|tree| scan.add_folder(history, &tree, None, &selection, filter));
+        let _ = Tree::open(folder)
+            .and_then(|tree| scan.add_folder(history, &tree, None, &selection, filter));
         scan
     }
 
@@ -98,11 +108,20 @@ impl Scan {
         while !waiting.is_empty() {
             let batch = Vec::from_iter(waiting.drain(..waiting.len().min(FOLDERS_AT_ONCE)));
             let listed = batch.into_par_iter().map(|(folder, is_whole)| {
-                let place = folder.as_ref().map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
-                (list(tree, folder.as_ref(), &place, is_whole, selection, filter), folder, place, is_whole)
+                let place = folder
+                    .as_ref()
+                    .map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
+                (
+                    list(tree, folder.as_ref(), &place, is_whole, selection, filter),
+                    folder,
+                    place,
+                    is_whole,
+                )
             });
             for (listing, folder, place, is_whole) in listed.collect::<Vec<_>>() {
-                history.events.progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
+                history
+                    .events
+                    .progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
                 match listing {
                     Ok((listing, has_lost_folder)) => {
                         self.is_torn |= has_lost_folder;
@@ -112,8 +131,12 @@ impl Scan {
                     Err(error) if self.folders.is_empty() => return Err(error),
                     Err(error) if disk::is_missing(&error) => self.is_torn = true,
                     Err(error) => {
-                        self.left_out.extend(folder.map(|folder| format!("{folder}/")));
-                        self.unlisted.push((place, format!("this folder cannot be listed: {}", cause(&error))));
+                        self.left_out
+                            .extend(folder.map(|folder| format!("{folder}/")));
+                        self.unlisted.push((
+                            place,
+                            format!("this folder cannot be listed: {}", cause(&error)),
+                        ));
                     }
                 }
             }
@@ -134,9 +157,13 @@ impl Scan {
             self.dependencies += usize::from(verdict == Inclusion::Dependency);
             let is_named = is_whole
                 && verdict != Inclusion::Take
-                && (verdict != Inclusion::Dependency || self.dependencies <= MOST_DEPENDENCIES_NAMED);
+                && (verdict != Inclusion::Dependency
+                    || self.dependencies <= MOST_DEPENDENCIES_NAMED);
             if is_named {
-                self.left_out.push(format!("{name}{}", if stat.kind == Kind::Folder { "/" } else { "" }));
+                self.left_out.push(format!(
+                    "{name}{}",
+                    if stat.kind == Kind::Folder { "/" } else { "" }
+                ));
             }
             if verdict.is_left_out() {
                 continue;

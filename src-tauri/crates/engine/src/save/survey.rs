@@ -38,13 +38,20 @@ impl<'a> Survey<'a> {
         selection: Selection,
     ) -> Result<Self> {
         let project = &request.project;
-        if let Some(path) = paths.iter().find(|path| options.is_strict && !project.contains(path)) {
-            let message = format!("{path} is not in {project}. Take a checkpoint of each project by itself.");
+        if let Some(path) = paths
+            .iter()
+            .find(|path| options.is_strict && !project.contains(path))
+        {
+            let message =
+                format!("{path} is not in {project}. Take a checkpoint of each project by itself.");
             return Err(Error::at(Code::Usage, path, message));
         }
         let anchor = project.common_folder(paths.iter().filter(|path| *path != project));
-        let opened =
-            if paths.is_empty() { Tree::open(&anchor) } else { Tree::open_nearest(&anchor, &Default::default()) };
+        let opened = if paths.is_empty() {
+            Tree::open(&anchor)
+        } else {
+            Tree::open_nearest(&anchor, &Default::default())
+        };
         let mut survey = Self {
             history,
             request,
@@ -58,14 +65,26 @@ impl<'a> Survey<'a> {
             coverage: Coverage::Files,
             folders: Vec::new(),
         };
-        for path in if paths.is_empty() { std::slice::from_ref(project) } else { paths } {
+        for path in if paths.is_empty() {
+            std::slice::from_ref(project)
+        } else {
+            paths
+        } {
             survey.add(path, filter)?;
         }
         survey.databases = capture_all(history, request, filter)?;
-        survey.scan.files.retain(|path, _| !survey.databases.iter().any(|database| database.stands_for(path)));
+        survey.scan.files.retain(|path, _| {
+            !survey
+                .databases
+                .iter()
+                .any(|database| database.stands_for(path))
+        });
         if !survey.folders.is_empty() {
             let folders = std::mem::take(&mut survey.folders);
-            survey.coverage = Coverage::Checkpoint { folders, left_out: survey.scan.left_out.clone() };
+            survey.coverage = Coverage::Checkpoint {
+                folders,
+                left_out: survey.scan.left_out.clone(),
+            };
         }
         Ok(survey)
     }
@@ -76,22 +95,45 @@ impl<'a> Survey<'a> {
         let is_strict = self.options.is_strict;
         let unreadable = |error| Error::io("read", path, &error);
         let name = path.relative_to(self.tree.path());
-        let stat = name.as_ref().map(|name| self.tree.stat(name)).transpose().map_err(unreadable)?.flatten();
+        let stat = name
+            .as_ref()
+            .map(|name| self.tree.stat(name))
+            .transpose()
+            .map_err(unreadable)?
+            .flatten();
 
         if let Some(reason) = filter.exclusion(path) {
-            let refusal = Error::at(Code::Refused, path, format!("Cannot save {path}: {reason}."));
+            let refusal = Error::at(
+                Code::Refused,
+                path,
+                format!("Cannot save {path}: {reason}."),
+            );
             return if is_strict { Err(refusal) } else { Ok(()) };
         }
         let is_excluded_file = || self.selection.of_file(path, || 0) == Inclusion::Excluded;
         // Only the user may override their own rule.
         let is_agents_request = is_strict && self.request.agent.is_some();
-        if is_agents_request && (is_excluded_file() || self.selection.of_folder(path) == Inclusion::Excluded) {
-            return Err(Error::at(Code::Refused, path, format!("Cannot save {path}: it is in .backtrailignore.")));
+        if is_agents_request
+            && (is_excluded_file() || self.selection.of_folder(path) == Inclusion::Excluded)
+        {
+            return Err(Error::at(
+                Code::Refused,
+                path,
+                format!("Cannot save {path}: it is in .backtrailignore."),
+            ));
         }
-        if path == project || stat.is_some_and(|stat| stat.kind == Kind::Folder && project.contains(path)) {
+        if path == project
+            || stat.is_some_and(|stat| stat.kind == Kind::Folder && project.contains(path))
+        {
             self.selection.admit(path);
-            self.scan.add_folder(self.history, &self.tree, name, &self.selection, filter).map_err(unreadable)?;
-            self.folders.push(path.relative_to(project).map(|folder| folder.to_string()).unwrap_or_default());
+            self.scan
+                .add_folder(self.history, &self.tree, name, &self.selection, filter)
+                .map_err(unreadable)?;
+            self.folders.push(
+                path.relative_to(project)
+                    .map(|folder| folder.to_string())
+                    .unwrap_or_default(),
+            );
             return Ok(());
         }
         // `.backtrailignore` is how a user keeps a secret out of the vault, so a hook obeys it even for a named file.
@@ -115,7 +157,9 @@ impl<'a> Survey<'a> {
         self.scan.files.insert(path.clone(), stat);
         self.named.push(path.clone());
         for companion in sqlite::parts(path).skip(1).filter(sqlite::is_companion) {
-            let stat = companion.relative_to(self.tree.path()).and_then(|name| self.tree.stat(&name).ok()?);
+            let stat = companion
+                .relative_to(self.tree.path())
+                .and_then(|name| self.tree.stat(&name).ok()?);
             if let Some(stat) = stat.filter(|stat| stat.kind == Kind::File) {
                 self.scan.files.insert(companion, stat);
             }

@@ -39,15 +39,20 @@ impl Job for Dispatcher {
 
 impl Dispatcher {
     fn dispatch(&self, event: &notify::Event) {
-        let is_name_change =
-            matches!(event.kind, EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        let is_name_change = matches!(
+            event.kind,
+            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        );
         for path in event.paths.iter().map(|path| AbsPath::new(path)) {
             // This is done here, once, before either job hears of the change. If each job did it, the slower one
             // would remove the watch that the faster one had just renewed.
             if is_name_change {
                 self.shared.watcher.forget_beneath(&path);
             }
-            self.shared.broadcast(Hint::Changed { path, is_name_change });
+            self.shared.broadcast(Hint::Changed {
+                path,
+                is_name_change,
+            });
         }
     }
 }

@@ -84,7 +84,10 @@ impl Job for Follower {
     fn step(&mut self, messages: Vec<ToFollower>) -> Option<Instant> {
         for message in messages {
             match message {
-                ToFollower::Hint(Hint::Changed { path, is_name_change }) => self.take_hint(&path, is_name_change),
+                ToFollower::Hint(Hint::Changed {
+                    path,
+                    is_name_change,
+                }) => self.take_hint(&path, is_name_change),
                 ToFollower::Hint(Hint::Missed) => self.start_over(),
                 ToFollower::Review => self.next_review = Instant::now(),
             }
@@ -94,7 +97,11 @@ impl Job for Follower {
 
         let refreshes = self.refreshes.values().map(|refresh| refresh.due);
         let announcement = self.changed_projects.as_ref().map(|(due, _)| *due);
-        refreshes.chain(announcement).chain(self.next_discovery).chain([self.next_review]).min()
+        refreshes
+            .chain(announcement)
+            .chain(self.next_discovery)
+            .chain([self.next_review])
+            .min()
     }
 }
 
@@ -112,8 +119,9 @@ impl Follower {
 
     fn note_disk_change(&mut self, projects: BTreeSet<AbsPath>) {
         if !projects.is_empty() {
-            let (_, changed) =
-                self.changed_projects.get_or_insert_with(|| (Instant::now() + DISK_DELAY, BTreeSet::new()));
+            let (_, changed) = self
+                .changed_projects
+                .get_or_insert_with(|| (Instant::now() + DISK_DELAY, BTreeSet::new()));
             changed.extend(projects);
         }
     }
@@ -121,9 +129,21 @@ impl Follower {
     fn schedule(&mut self, stores: impl IntoIterator<Item = Store>) {
         for store in stores {
             let soon = Instant::now() + STORE_DELAY;
-            let due = self.rest_until.get(&store.path).map_or(soon, |rested| soon.max(*rested));
-            let due = self.refreshes.get(&store.path).map_or(due, |pending| due.min(pending.due));
-            self.refreshes.insert(store.path.clone(), PendingRefresh { due, delay: STORE_DELAY });
+            let due = self
+                .rest_until
+                .get(&store.path)
+                .map_or(soon, |rested| soon.max(*rested));
+            let due = self
+                .refreshes
+                .get(&store.path)
+                .map_or(due, |pending| due.min(pending.due));
+            self.refreshes.insert(
+                store.path.clone(),
+                PendingRefresh {
+                    due,
+                    delay: STORE_DELAY,
+                },
+            );
             self.stores.entry(store.path.clone()).or_insert(store);
         }
     }
@@ -143,7 +163,11 @@ impl Follower {
                 }
             }
         }
-        stores.extend(path.ancestors().find_map(|folder| self.stores.get(&folder)).cloned());
+        stores.extend(
+            path.ancestors()
+                .find_map(|folder| self.stores.get(&folder))
+                .cloned(),
+        );
         stores.extend(discover::store_of_file(&path.to_path(), self.context()));
         stores
     }
@@ -152,13 +176,17 @@ impl Follower {
         let stores = self.stores_hinted_by(path);
         let is_in_store = stores.iter().any(|store| store.path.contains(path));
         // Merely reading a database creates and removes these files, which must not lead to reading it again.
-        let is_from_reading = path.name().ends_with("-shm") || (is_name_change && path.name().ends_with("-wal"));
+        let is_from_reading =
+            path.name().ends_with("-shm") || (is_name_change && path.name().ends_with("-wal"));
         if !is_from_reading {
             // A store that serves every project may have just gained a project that is not watched yet.
             if stores.iter().any(|store| store.project.is_none())
-                || path.parent().is_some_and(|folder| self.store_parent_dirs.contains(&folder))
+                || path
+                    .parent()
+                    .is_some_and(|folder| self.store_parent_dirs.contains(&folder))
             {
-                self.next_discovery.get_or_insert_with(|| Instant::now() + DISCOVERY_DELAY);
+                self.next_discovery
+                    .get_or_insert_with(|| Instant::now() + DISCOVERY_DELAY);
             }
             self.schedule(stores);
         }
@@ -168,12 +196,20 @@ impl Follower {
     }
 
     fn take_project_hint(&mut self, path: &AbsPath, is_name_change: bool) {
-        let around = path.ancestors().filter(|folder| self.projects.contains(folder));
-        let projects: BTreeSet<AbsPath> =
-            around.filter(|project| discover::reaches(project, path, self.context())).collect();
+        let around = path
+            .ancestors()
+            .filter(|folder| self.projects.contains(folder));
+        let projects: BTreeSet<AbsPath> = around
+            .filter(|project| discover::reaches(project, path, self.context()))
+            .collect();
         if is_name_change && !path.to_path().is_dir() {
             // It may be a folder that has gone, with stores and projects in it.
-            let inside: Vec<Store> = self.stores.values().filter(|store| path.contains(&store.path)).cloned().collect();
+            let inside: Vec<Store> = self
+                .stores
+                .values()
+                .filter(|store| path.contains(&store.path))
+                .cloned()
+                .collect();
             self.schedule(inside);
             self.projects.retain(|project| !path.contains(project));
         } else if is_name_change && let Some(project) = projects.last() {
@@ -198,22 +234,33 @@ impl Follower {
     fn watch_tree(&mut self, project: &AbsPath, folder: &AbsPath) {
         let shared = self.shared.clone();
         let mut failure = None;
-        let covers = |outer: &AbsPath| outer != folder && outer.contains(folder) && self.is_searched(outer);
+        let covers =
+            |outer: &AbsPath| outer != folder && outer.contains(folder) && self.is_searched(outer);
         if !WATCHES_EACH_FOLDER && !self.projects.iter().any(covers) {
-            failure = shared.watcher.watch(folder, RecursiveMode::Recursive, Purpose::Browsing).err();
+            failure = shared
+                .watcher
+                .watch(folder, RecursiveMode::Recursive, Purpose::Browsing)
+                .err();
         }
         discover::search(folder, shared.parts.context(), |sighting| {
             match sighting {
                 SearchFind::Folder(folder) if WATCHES_EACH_FOLDER && failure.is_none() => {
                     let folder = AbsPath::new(folder);
-                    failure = shared.watcher.watch(&folder, RecursiveMode::NonRecursive, Purpose::Browsing).err();
+                    failure = shared
+                        .watcher
+                        .watch(&folder, RecursiveMode::NonRecursive, Purpose::Browsing)
+                        .err();
                     // The walk may have listed this folder just before its watch began.
                     self.schedule(discover::stores_in(&folder));
                 }
                 SearchFind::Store(store) => self.schedule([store]),
                 _ => {}
             }
-            if shared.is_stopping() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if shared.is_stopping() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         if let Some(reason) = failure {
             self.unwatched.insert(project.clone(), reason);
@@ -221,10 +268,18 @@ impl Follower {
     }
 
     fn announce_disk_changes(&mut self) {
-        if let Some((_, projects)) = self.changed_projects.take_if(|(due, _)| *due <= Instant::now()) {
-            let partly_watched = self.partly_watched.iter().filter_map(|path| self.stores.get(path));
+        if let Some((_, projects)) = self
+            .changed_projects
+            .take_if(|(due, _)| *due <= Instant::now())
+        {
+            let partly_watched = self
+                .partly_watched
+                .iter()
+                .filter_map(|path| self.stores.get(path));
             self.schedule(Vec::from_iter(partly_watched.cloned()));
-            self.shared.parts.announce(Event::DiskChanged { projects: projects.into_iter().collect() });
+            self.shared.parts.announce(Event::DiskChanged {
+                projects: projects.into_iter().collect(),
+            });
         }
     }
 
@@ -232,7 +287,10 @@ impl Follower {
         let now = Instant::now();
         let is_review_due = self.next_review <= now;
         let is_discovery_due = self.next_discovery.take_if(|due| *due <= now).is_some();
-        let due: Vec<_> = self.refreshes.extract_if(|_, refresh| refresh.due <= now).collect();
+        let due: Vec<_> = self
+            .refreshes
+            .extract_if(|_, refresh| refresh.due <= now)
+            .collect();
         if due.is_empty() && !is_review_due && !is_discovery_due {
             return;
         }
@@ -244,17 +302,26 @@ impl Follower {
             if is_review_due || is_discovery_due {
                 self.review(is_review_due)?;
             }
-            due.iter().try_for_each(|(path, refresh)| self.refresh(path, refresh.delay))
+            due.iter()
+                .try_for_each(|(path, refresh)| self.refresh(path, refresh.delay))
         });
-        shared.parts.status.set_problems(Self::NAME, "watch", self.unwatched_problems());
+        shared
+            .parts
+            .status
+            .set_problems(Self::NAME, "watch", self.unwatched_problems());
         shared.parts.report(Self::NAME, "refresh", outcome);
     }
 
     fn unwatched_problems(&self) -> Vec<Problem> {
         let problem = |(path, reason): (&AbsPath, &WatchError)| {
-            let how_often =
-                if self.stores.contains_key(path) { "every two seconds" } else { "for new stores once a minute" };
-            let message = format!("This folder is not fully watched, as {reason}. It is checked {how_often}.");
+            let how_often = if self.stores.contains_key(path) {
+                "every two seconds"
+            } else {
+                "for new stores once a minute"
+            };
+            let message = format!(
+                "This folder is not fully watched, as {reason}. It is checked {how_often}."
+            );
             Problem::new(ProblemKind::Unwatched, path, message)
         };
         self.unwatched.iter().map(problem).collect()
@@ -263,36 +330,64 @@ impl Follower {
     /// Starts to follow the stores and projects that are new. A full review looks at all the others again too.
     fn review(&mut self, is_full: bool) -> Result<()> {
         let stores = self.shared.parts.indexer.known_stores()?;
-        let listed = self.shared.parts.history.index.projects()?.into_iter().map(|project| project.path);
-        let projects: BTreeSet<AbsPath> =
-            listed.chain(stores.iter().filter_map(|store| store.project.clone())).collect();
+        let listed = self
+            .shared
+            .parts
+            .history
+            .index
+            .projects()?
+            .into_iter()
+            .map(|project| project.path);
+        let projects: BTreeSet<AbsPath> = listed
+            .chain(stores.iter().filter_map(|store| store.project.clone()))
+            .collect();
 
         // A store that has left the index, as when its root was removed, must not be brought back by a hint.
         let known: HashSet<&AbsPath> = stores.iter().map(|store| &store.path).collect();
-        self.stores.retain(|path, _| known.contains(path) || self.refreshes.contains_key(path));
+        self.stores
+            .retain(|path, _| known.contains(path) || self.refreshes.contains_key(path));
         if is_full {
-            self.projects.retain(|project| projects.contains(project) && !self.unwatched.contains_key(project));
+            self.projects.retain(|project| {
+                projects.contains(project) && !self.unwatched.contains_key(project)
+            });
             self.unwatched.clear();
         }
-        self.store_parent_dirs = known_places(self.context()).1.store_parent_dirs.into_iter().collect();
+        self.store_parent_dirs = known_places(self.context())
+            .1
+            .store_parent_dirs
+            .into_iter()
+            .collect();
         for folder in &self.store_parent_dirs {
             // If it cannot be watched, the next review still finds its new stores.
-            let _ = self.shared.watcher.watch(folder, RecursiveMode::NonRecursive, Purpose::Store);
+            let _ = self
+                .shared
+                .watcher
+                .watch(folder, RecursiveMode::NonRecursive, Purpose::Store);
         }
         for store in stores {
-            if self.stores.insert(store.path.clone(), store.clone()).is_none() || is_full {
+            if self
+                .stores
+                .insert(store.path.clone(), store.clone())
+                .is_none()
+                || is_full
+            {
                 self.watch_store(&store);
                 self.schedule([store]);
             }
         }
-        for project in projects.into_iter().filter(|project| project.to_path().is_dir()) {
+        for project in projects
+            .into_iter()
+            .filter(|project| project.to_path().is_dir())
+        {
             if !self.projects.insert(project.clone()) {
                 continue;
             }
             if self.is_searched(&project) {
                 self.watch_tree(&project, &project);
             } else if let Err(reason) =
-                self.shared.watcher.watch(&project, RecursiveMode::NonRecursive, Purpose::Browsing)
+                self.shared
+                    .watcher
+                    .watch(&project, RecursiveMode::NonRecursive, Purpose::Browsing)
             {
                 self.unwatched.insert(project, reason);
             }
@@ -302,17 +397,25 @@ impl Follower {
 
     /// Returns whether the store needs another refresh, because its watch is new or it cannot have one.
     fn watch_store(&mut self, store: &Store) -> bool {
-        let Some(source) = sources::by_kind(store.kind) else { return false };
+        let Some(source) = sources::by_kind(store.kind) else {
+            return false;
+        };
         let watcher = &self.shared.watcher;
         let mut needs_refresh = false;
         for mut watched in source.watched(store, self.shared.parts.context()) {
             // A store that the settings name may not exist yet. A watch on its parent reports when it does.
             if watched.folder == store.path && !store.path.to_path().is_dir() {
-                let Some(parent) = store.path.parent().filter(|_| store.trusted) else { continue };
-                needs_refresh |= watcher.watch(&parent, RecursiveMode::NonRecursive, Purpose::Store) == Ok(true);
+                let Some(parent) = store.path.parent().filter(|_| store.trusted) else {
+                    continue;
+                };
+                needs_refresh |=
+                    watcher.watch(&parent, RecursiveMode::NonRecursive, Purpose::Store) == Ok(true);
                 watched.with_children = false;
             }
-            let stores = self.stores_by_folder.entry(watched.folder.clone()).or_default();
+            let stores = self
+                .stores_by_folder
+                .entry(watched.folder.clone())
+                .or_default();
             stores.insert(store.path.clone(), watched.with_children);
             match watcher.watch_store(&watched) {
                 Ok(StoreWatch { is_new, is_partial }) => {
@@ -331,15 +434,25 @@ impl Follower {
     }
 
     fn refresh(&mut self, path: &AbsPath, last_delay: Duration) -> Result<()> {
-        let Some(store) = self.stores.get(path).cloned() else { return Ok(()) };
+        let Some(store) = self.stores.get(path).cloned() else {
+            return Ok(());
+        };
         let started = Instant::now();
         let needs_refresh = self.watch_store(&store);
-        let is_being_written = self.shared.parts.indexer.refresh_store(&store, Recheck::None)?;
+        let is_being_written = self
+            .shared
+            .parts
+            .indexer
+            .refresh_store(&store, Recheck::None)?;
         let rest = (started.elapsed() * REST_FACTOR).min(LONGEST_POLL);
-        self.rest_until.insert(store.path.clone(), Instant::now() + rest);
+        self.rest_until
+            .insert(store.path.clone(), Instant::now() + rest);
         if is_being_written || needs_refresh {
             let delay = (last_delay * 2).clamp(rest, LONGEST_POLL);
-            self.refreshes.entry(store.path).or_insert(PendingRefresh { due: Instant::now() + delay, delay });
+            self.refreshes.entry(store.path).or_insert(PendingRefresh {
+                due: Instant::now() + delay,
+                delay,
+            });
         }
         Ok(())
     }

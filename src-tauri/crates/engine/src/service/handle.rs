@@ -34,7 +34,10 @@ impl Service {
         shared.awaited_search.lock().requested = Some(Recheck::None);
         let for_thread = shared.clone();
         let thread = std::thread::spawn(move || run(&for_thread, inboxes));
-        Self { shared, thread: Some(thread) }
+        Self {
+            shared,
+            thread: Some(thread),
+        }
     }
 
     /// Searches the roots and reads every snapshot again, in the background.
@@ -85,10 +88,21 @@ fn run(shared: &Arc<Shared>, inboxes: Inboxes) {
             supervise::<Upkeep>(shared.clone(), inboxes.upkeep),
         )
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().thread_name("service").build();
-    let outcome = runtime.map(|runtime| runtime.block_on(jobs)).map_err(|error| {
-        shared.parts.status.clear();
-        Error::new(Code::Io, format!("Cannot start the background service: {}. Restart Backtrail.", cause(&error)))
-    });
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_name("service")
+        .build();
+    let outcome = runtime
+        .map(|runtime| runtime.block_on(jobs))
+        .map_err(|error| {
+            shared.parts.status.clear();
+            Error::new(
+                Code::Io,
+                format!(
+                    "Cannot start the background service: {}. Restart Backtrail.",
+                    cause(&error)
+                ),
+            )
+        });
     shared.parts.report(JobName::Monitor, "start", outcome);
 }

@@ -35,17 +35,25 @@ pub(super) trait Job: Send + 'static {
 }
 
 /// Runs a job until the service stops. It never returns while a step is running.
-pub(super) async fn supervise<J: Job>(shared: Arc<Shared>, mut inbox: UnboundedReceiver<J::Message>) {
+pub(super) async fn supervise<J: Job>(
+    shared: Arc<Shared>,
+    mut inbox: UnboundedReceiver<J::Message>,
+) {
     let mut pause = FIRST_PAUSE;
     let mut last_crash: Option<Instant> = None;
     let mut job: Option<J> = None;
     let mut messages = Vec::new();
     loop {
-        let is_crash_old = last_crash.take_if(|time| time.elapsed() > CRASH_SHOWN_FOR).is_some();
+        let is_crash_old = last_crash
+            .take_if(|time| time.elapsed() > CRASH_SHOWN_FOR)
+            .is_some();
         let for_step = shared.clone();
         let step = spawn_blocking(move || {
             if is_crash_old {
-                for_step.parts.status.set_problems(J::NAME, "crash", Vec::new());
+                for_step
+                    .parts
+                    .status
+                    .set_problems(J::NAME, "crash", Vec::new());
             }
             let mut job = job.unwrap_or_else(|| J::start(for_step));
             let deadline = job.step(messages);
@@ -56,8 +64,13 @@ pub(super) async fn supervise<J: Job>(shared: Arc<Shared>, mut inbox: UnboundedR
             match outcome {
                 Ok((job, deadline)) => (Some(job), next_batch::<J>(&mut inbox, deadline).await),
                 Err(crash) => {
-                    let is_repeat = last_crash.is_some_and(|time| time.elapsed() < LONGEST_PAUSE * 2);
-                    pause = if is_repeat { LONGEST_PAUSE.min(pause * 2) } else { FIRST_PAUSE };
+                    let is_repeat =
+                        last_crash.is_some_and(|time| time.elapsed() < LONGEST_PAUSE * 2);
+                    pause = if is_repeat {
+                        LONGEST_PAUSE.min(pause * 2)
+                    } else {
+                        FIRST_PAUSE
+                    };
                     last_crash = Some(Instant::now());
                     let shared = shared.clone();
                     // Reporting calls the host's listener, which may be what panicked.
@@ -77,7 +90,10 @@ pub(super) async fn supervise<J: Job>(shared: Arc<Shared>, mut inbox: UnboundedR
 }
 
 /// Waits for messages. Returns none if the deadline comes first.
-async fn next_batch<J: Job>(inbox: &mut UnboundedReceiver<J::Message>, deadline: Option<Instant>) -> Vec<J::Message> {
+async fn next_batch<J: Job>(
+    inbox: &mut UnboundedReceiver<J::Message>,
+    deadline: Option<Instant>,
+) -> Vec<J::Message> {
     let timer = async {
         match deadline {
             Some(deadline) => sleep_until(deadline.into()).await,
@@ -94,21 +110,33 @@ async fn next_batch<J: Job>(inbox: &mut UnboundedReceiver<J::Message>, deadline:
         let _ = tokio::time::timeout(J::BATCH_DELAY, timer).await;
     }
     let rest = std::iter::from_fn(|| inbox.try_recv().ok());
-    std::iter::once(first).chain(rest).take(J::BATCH_SIZE).collect()
+    std::iter::once(first)
+        .chain(rest)
+        .take(J::BATCH_SIZE)
+        .collect()
 }
 
 fn report_crash<J: Job>(shared: &Shared, crash: JoinError) {
     let panic = crash.try_into_panic().ok();
     let cause = panic.as_ref().and_then(|panic| {
-        panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(String::as_str))
+        panic
+            .downcast_ref::<&str>()
+            .copied()
+            .or_else(|| panic.downcast_ref::<String>().map(String::as_str))
     });
     let context = shared.parts.context();
-    let when = context.time_zone.to_datetime(context.now()).strftime("%Y-%m-%d %H:%M");
+    let when = context
+        .time_zone
+        .to_datetime(context.now())
+        .strftime("%Y-%m-%d %H:%M");
     let message = format!(
         "The background job that {} crashed at {when} ({}), and was restarted. Please report this.",
         J::PURPOSE,
         cause.unwrap_or("no cause was given"),
     );
     let problem = Problem::new(ProblemKind::Crashed, &context.data_dir, message);
-    shared.parts.status.set_problems(J::NAME, "crash", vec![problem]);
+    shared
+        .parts
+        .status
+        .set_problems(J::NAME, "crash", vec![problem]);
 }

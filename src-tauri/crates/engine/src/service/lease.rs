@@ -24,7 +24,8 @@ impl Lease {
     /// Returns `None` if another service holds the lease.
     pub fn try_acquire(context: &Context) -> Result<Option<Self>> {
         let path = lock_path(context);
-        let file = disk::open_private(&path.to_path()).map_err(|error| Error::io("open", &path, &error))?;
+        let file = disk::open_private(&path.to_path())
+            .map_err(|error| Error::io("open", &path, &error))?;
         for _ in 0..ATTEMPTS {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Self { file, path })),
@@ -38,7 +39,9 @@ impl Lease {
 
     /// Whether any service holds the lease. It tests with a shared lock, so two callers never take each other for one.
     pub fn is_held(context: &Context) -> bool {
-        let Ok(file) = File::open(lock_path(context).to_path()) else { return false };
+        let Ok(file) = File::open(lock_path(context).to_path()) else {
+            return false;
+        };
         let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
         let _ = file.unlock();
         is_held
@@ -47,7 +50,11 @@ impl Lease {
     /// False once the lock file has been deleted, because another service can then lock a new file of the same name.
     pub fn is_valid(&self) -> bool {
         #[cfg(unix)]
-        if self.file.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) == 0) {
+        if self
+            .file
+            .metadata()
+            .is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) == 0)
+        {
             return false;
         }
         self.path.to_path().exists()

@@ -40,12 +40,16 @@ impl Job for LossAlarm {
     const PURPOSE: &'static str = "looks for mass deletions";
 
     fn start(shared: Arc<Shared>) -> Self {
-        Self { shared, projects: HashMap::new() }
+        Self {
+            shared,
+            projects: HashMap::new(),
+        }
     }
 
     fn step(&mut self, ticks: Vec<Tick>) -> Option<Instant> {
         let tick = ticks.last()?;
-        self.projects.retain(|project, _| tick.protected.contains(project));
+        self.projects
+            .retain(|project, _| tick.protected.contains(project));
         let mut outcome = Ok(());
         for project in tick.protected.iter() {
             outcome = outcome.and(self.check(project, tick));
@@ -59,7 +63,11 @@ impl LossAlarm {
     fn check(&mut self, project: &AbsPath, tick: &Tick) -> Result<()> {
         let parts = &self.shared.parts;
         let last = self.projects.entry(project.clone()).or_default();
-        last.ticks_missing = if project.to_path().is_dir() { 0 } else { last.ticks_missing.saturating_add(1) };
+        last.ticks_missing = if project.to_path().is_dir() {
+            0
+        } else {
+            last.ticks_missing.saturating_add(1)
+        };
         let is_deleted = last.ticks_missing >= TICKS_UNTIL_DELETED;
         let inputs = Some((tick.vault.clone(), is_deleted));
         if inputs == last.inputs || (last.ticks_missing > 0 && !is_deleted) {
@@ -68,11 +76,20 @@ impl LossAlarm {
         let loss = loss_in(&parts.history, project)?;
         last.inputs = inputs;
         if let Some(loss) = loss
-            && parts.context().now().duration_since(loss.time).unsigned_abs() < NEWS_FOR
+            && parts
+                .context()
+                .now()
+                .duration_since(loss.time)
+                .unsigned_abs()
+                < NEWS_FOR
             && last.announced.as_ref() != Some(&loss.snapshot)
         {
             last.announced = Some(loss.snapshot.clone());
-            parts.announce(Event::FilesLost { project: loss.project, files: loss.files, snapshot: loss.snapshot });
+            parts.announce(Event::FilesLost {
+                project: loss.project,
+                files: loss.files,
+                snapshot: loss.snapshot,
+            });
         }
         Ok(())
     }

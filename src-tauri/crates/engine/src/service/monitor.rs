@@ -28,7 +28,10 @@ pub(super) struct Monitor {
 }
 
 fn reports_stamp(shared: &Shared) -> ReportsStamp {
-    (shared.parts.status.stamp(), agents::failures_stamp(shared.parts.context()))
+    (
+        shared.parts.status.stamp(),
+        agents::failures_stamp(shared.parts.context()),
+    )
 }
 
 impl Job for Monitor {

@@ -36,12 +36,25 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn note_change(&mut self, path: AbsPath, now: Instant) {
-        self.changed.entry(path).or_insert(ChangeSpan { first: now, last: now }).last = now;
+        self.changed
+            .entry(path)
+            .or_insert(ChangeSpan {
+                first: now,
+                last: now,
+            })
+            .last = now;
     }
 
     /// When a file that is busy or over its credit may be saved. Any other file gets `None`, and goes with the burst.
-    fn own_due_time(&self, path: &AbsPath, ChangeSpan { first, last }: ChangeSpan) -> Option<Instant> {
-        let debt = self.debt_ends.get(path).map_or(Duration::ZERO, |end| end.saturating_duration_since(first));
+    fn own_due_time(
+        &self,
+        path: &AbsPath,
+        ChangeSpan { first, last }: ChangeSpan,
+    ) -> Option<Instant> {
+        let debt = self
+            .debt_ends
+            .get(path)
+            .map_or(Duration::ZERO, |end| end.saturating_duration_since(first));
         let wanted = if last - first > BUSY_AFTER {
             (first + FIRST_SAMPLE.max(debt / 4)).min(last + QUIET)
         } else if debt > CREDIT {
@@ -72,8 +85,10 @@ impl Pace {
 
     /// The changed files that a checkpoint taken now should not read yet.
     pub fn deferred(&self, now: Instant) -> HashSet<AbsPath> {
-        let waiting =
-            self.changed.iter().filter(|(path, span)| self.own_due_time(path, **span).is_some_and(|due| due > now));
+        let waiting = self
+            .changed
+            .iter()
+            .filter(|(path, span)| self.own_due_time(path, **span).is_some_and(|due| due > now));
         waiting.map(|(path, _)| path.clone()).collect()
     }
 
@@ -87,7 +102,8 @@ impl Pace {
         self.debt_ends.retain(|_, end| *end > now);
         for (path, _) in self.changed.extract_if(|path, _| !deferred.contains(path)) {
             if let Some(size) = size_of(&path) {
-                *self.debt_ends.entry(path).or_insert(now) += COST * (1 + (size >> 20).min(100) as u32);
+                *self.debt_ends.entry(path).or_insert(now) +=
+                    COST * (1 + (size >> 20).min(100) as u32);
             }
         }
     }
@@ -116,21 +132,33 @@ mod tests {
     #[test]
     fn a_burst_is_one_save_and_each_settled_edit_its_own() {
         assert_eq!(saves((0..80).map(|step| (step, step.to_string())), 10), [8]);
-        assert_eq!(saves((0..20).map(|step| (step * 20, "a".into())), 10).len(), 20);
+        assert_eq!(
+            saves((0..20).map(|step| (step * 20, "a".into())), 10).len(),
+            20
+        );
     }
 
     #[test]
     fn a_file_that_never_stops_is_sampled_and_its_last_state_is_saved() {
         for (step, size, most) in [(1, 10, 160), (20, 10, 160), (1, 40 << 20, 10)] {
-            let saves = saves((0..36_000).step_by(step).map(|tenths| (tenths, "log".into())), size);
-            assert!((3..most).contains(&saves.len()) && saves[0] <= 5, "{saves:?}");
+            let saves = saves(
+                (0..36_000)
+                    .step_by(step)
+                    .map(|tenths| (tenths, "log".into())),
+                size,
+            );
+            assert!(
+                (3..most).contains(&saves.len()) && saves[0] <= 5,
+                "{saves:?}"
+            );
             assert!((3598..=3660).contains(saves.last().unwrap()), "{saves:?}");
         }
     }
 
     #[test]
     fn a_busy_file_does_not_hold_up_another_file() {
-        let writes = (0..3000).map(|tenths| (tenths, if tenths == 2000 { "work" } else { "log" }.into()));
+        let writes =
+            (0..3000).map(|tenths| (tenths, if tenths == 2000 { "work" } else { "log" }.into()));
         assert!(saves(writes, 40 << 20).contains(&200));
     }
 }

@@ -30,7 +30,8 @@ impl EngineParts {
     pub fn import(&self, go_on: &dyn Fn() -> bool) -> Result<usize> {
         self.indexer.retry_after_rebuild(|| {
             let report = import::import_protected(&self.history, go_on)?;
-            self.status.set_problems(JobName::Upkeep, "not imported", report.problems);
+            self.status
+                .set_problems(JobName::Upkeep, "not imported", report.problems);
             self.indexer.refresh_vault()?;
             Ok(report.copied)
         })
@@ -39,7 +40,11 @@ impl EngineParts {
     /// A job has no caller to return an error to, so the error is shown among the problems until `task` next succeeds.
     pub(super) fn report<T>(&self, job: JobName, task: &'static str, outcome: Result<T>) {
         let problem = outcome.err().map(|Error { path, message, .. }| {
-            Problem::new(ProblemKind::Unreadable, &path.unwrap_or_else(|| self.context().vault_path()), message)
+            Problem::new(
+                ProblemKind::Unreadable,
+                &path.unwrap_or_else(|| self.context().vault_path()),
+                message,
+            )
         });
         self.status.set_problems(job, task, Vec::from_iter(problem));
     }

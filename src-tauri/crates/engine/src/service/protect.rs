@@ -57,8 +57,10 @@ pub(crate) fn protect(parts: &EngineParts, folder: &Path) -> Result<ProtectRepor
     let project = disk::real_path(folder);
     // Settings that cannot be read must fail this before anything is saved.
     Settings::load(context)?;
-    let request =
-        CheckpointRequest { label: Some("When it was protected".into()), ..CheckpointRequest::new(project.clone()) };
+    let request = CheckpointRequest {
+        label: Some("When it was protected".into()),
+        ..CheckpointRequest::new(project.clone())
+    };
     let checkpoint = save::checkpoint(&parts.history, &request)?;
     Settings::update(context, |settings| {
         if !context.real_folders(&settings.protected).contains(&project) {
@@ -66,10 +68,16 @@ pub(crate) fn protect(parts: &EngineParts, folder: &Path) -> Result<ProtectRepor
         }
         Ok(())
     })?;
-    parts.indexer.retry_after_rebuild(|| parts.indexer.refresh_around(&project, false))?;
+    parts
+        .indexer
+        .retry_after_rebuild(|| parts.indexer.refresh_around(&project, false))?;
     let kept = parts.import(&|| true)?;
     parts.announce(Event::HistoryChanged);
-    Ok(ProtectReport { checkpoint, kept, recording: parts.status.is_service_running() })
+    Ok(ProtectReport {
+        checkpoint,
+        kept,
+        recording: parts.status.is_service_running(),
+    })
 }
 
 /// The project's history stays, and ages like any other.
@@ -79,7 +87,9 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
     Settings::update(context, |settings| {
         let protected = context.real_folders(&settings.protected);
         if protected.contains(&project) {
-            settings.protected.retain(|written| context.real_folder(written) != project);
+            settings
+                .protected
+                .retain(|written| context.real_folder(written) != project);
             return Ok(());
         }
         let message = match protected.iter().find(|outer| outer.contains(&project)) {
@@ -95,13 +105,20 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
 pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Protection> {
     let context = parts.context();
     let protected = protector_of(context, project);
-    let mut left_out = vec![Remark::new(project.child(".git"), Reason::RepositoryNotSaved)];
+    let mut left_out = vec![Remark::new(
+        project.child(".git"),
+        Reason::RepositoryNotSaved,
+    )];
     let mut files = 0;
     let mut last_saved = None;
     if let Some(vault) = Vault::open_existing(&context.vault_path())?
         && let Some(last) = vault.last_checkpoint(protected.as_ref().unwrap_or(project))?
     {
-        for entry in vault.entries(&last)?.into_iter().filter(|entry| project.contains(&entry.path)) {
+        for entry in vault
+            .entries(&last)?
+            .into_iter()
+            .filter(|entry| project.contains(&entry.path))
+        {
             match entry.held {
                 EntryState::Unavailable { reason, .. } => {
                     left_out.push(Remark::new(entry.path, Reason::Unavailable(reason)))
@@ -110,10 +127,17 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
             }
         }
         let by_rules = left_out_by_rules(&parts.history, &last);
-        left_out.extend(by_rules.into_iter().filter(|remark| project.overlaps(&remark.path)));
+        left_out.extend(
+            by_rules
+                .into_iter()
+                .filter(|remark| project.overlaps(&remark.path)),
+        );
         last_saved = Some(last.snapshot.time);
     }
-    let mut recorder_problems = parts.status.problems_of(|job| job == JobName::Recorder).into_iter();
+    let mut recorder_problems = parts
+        .status
+        .problems_of(|job| job == JobName::Recorder)
+        .into_iter();
     let polling = recorder_problems.find(|problem| Some(&problem.path) == protected.as_ref());
     Ok(Protection {
         project: project.clone(),
@@ -130,13 +154,19 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
 
 /// The paths that ignore rules kept out of a checkpoint, and that today's rules still would.
 fn left_out_by_rules(history: &History, checkpoint: &SnapshotRow) -> Vec<Remark> {
-    let Coverage::Checkpoint { left_out, .. } = &checkpoint.coverage else { return Vec::new() };
+    let Coverage::Checkpoint { left_out, .. } = &checkpoint.coverage else {
+        return Vec::new();
+    };
     let project = &checkpoint.snapshot.project;
     let selection = selection_of(history, project);
     let remark = |name: &String| {
         let path = project.join(&RelPath::from_stored(name.trim_end_matches('/'))?);
         let is_folder = name.ends_with('/');
-        let verdict = if is_folder { selection.of_folder(&path) } else { selection.of_file(&path, || u64::MAX) };
+        let verdict = if is_folder {
+            selection.of_folder(&path)
+        } else {
+            selection.of_file(&path, || u64::MAX)
+        };
         let reason = match verdict {
             Inclusion::Take => return None,
             Inclusion::Sift => Reason::PartlySaved,

@@ -54,7 +54,9 @@ impl RecordedProject {
     }
 
     fn due(&self) -> Instant {
-        self.pace.due().map_or(self.next_rescan, |due| due.min(self.next_rescan))
+        self.pace
+            .due()
+            .map_or(self.next_rescan, |due| due.min(self.next_rescan))
     }
 }
 
@@ -68,7 +70,11 @@ impl Job for Recorder {
     const BATCH_SIZE: usize = 100_000;
 
     fn start(shared: Arc<Shared>) -> Self {
-        Self { guard: WriteGuard::load_or_default(&shared.parts.history), shared, projects: BTreeMap::new() }
+        Self {
+            guard: WriteGuard::load_or_default(&shared.parts.history),
+            shared,
+            projects: BTreeMap::new(),
+        }
     }
 
     fn step(&mut self, messages: Vec<ToRecorder>) -> Option<Instant> {
@@ -79,24 +85,38 @@ impl Job for Recorder {
             }
         }
         self.save_due_projects();
-        let problems = self.projects.values().filter_map(|project| project.problem.clone());
-        self.shared.parts.status.set_problems(Self::NAME, "projects", problems.collect());
+        let problems = self
+            .projects
+            .values()
+            .filter_map(|project| project.problem.clone());
+        self.shared
+            .parts
+            .status
+            .set_problems(Self::NAME, "projects", problems.collect());
         self.projects.values().map(RecordedProject::due).min()
     }
 }
 
 impl Recorder {
     fn take_tick(&mut self, tick: &Tick) {
-        let wanted: &[AbsPath] = if tick.holds_lease { &tick.protected } else { &[] };
+        let wanted: &[AbsPath] = if tick.holds_lease {
+            &tick.protected
+        } else {
+            &[]
+        };
         let count = self.projects.len();
         self.projects.retain(|path, _| wanted.contains(path));
         if self.projects.len() < count {
             // One protected project may lie inside another.
-            let is_unwanted = |folder: &AbsPath| !wanted.iter().any(|project| project.contains(folder));
+            let is_unwanted =
+                |folder: &AbsPath| !wanted.iter().any(|project| project.contains(folder));
             self.shared.watcher.release(Purpose::Recording, is_unwanted);
         }
         for path in wanted {
-            let project = self.projects.entry(path.clone()).or_insert_with(RecordedProject::new);
+            let project = self
+                .projects
+                .entry(path.clone())
+                .or_insert_with(RecordedProject::new);
             // No event says that a missing folder is back, or that a folder above it has moved.
             if project.exists != path.to_path().is_dir() {
                 project.exists = !project.exists;
@@ -114,9 +134,14 @@ impl Recorder {
                 Hint::Missed => project.pace.note_change(root.clone(), now),
                 Hint::Changed { path, .. } if root.contains(path) => {
                     let is_left_out = |part: AbsPath| {
-                        project.left_out.contains(&part) || SaveFilter::new(&self.guard).excludes_name(&part)
+                        project.left_out.contains(&part)
+                            || SaveFilter::new(&self.guard).excludes_name(&part)
                     };
-                    if !path.ancestors().take_while(|part| part != root).any(is_left_out) {
+                    if !path
+                        .ancestors()
+                        .take_while(|part| part != root)
+                        .any(is_left_out)
+                    {
                         project.pace.note_change(path.clone(), now);
                     }
                 }
@@ -150,15 +175,31 @@ fn save_project(shared: &Shared, path: &AbsPath, project: &mut RecordedProject) 
     project.problem = None;
     project.exists = path.to_path().is_dir();
     if !project.exists {
-        project.pace.note_checkpoint(&deferred, |_| None, Instant::now());
+        project
+            .pace
+            .note_checkpoint(&deferred, |_| None, Instant::now());
         return Ok(());
     }
     let request = CheckpointRequest::new(path.clone());
-    let taken = save::take(&shared.parts.history, &request, &CheckpointOptions::recorder(&deferred))?;
+    let taken = save::take(
+        &shared.parts.history,
+        &request,
+        &CheckpointOptions::recorder(&deferred),
+    )?;
     let scan = &taken.scan;
-    project.pace.note_checkpoint(&deferred, |path| scan.files.get(path).map(|stat| stat.size), Instant::now());
-    let left_out = scan.left_out.iter().filter_map(|name| RelPath::from_stored(name.trim_end_matches('/')));
-    project.left_out = left_out.map(|name| path.join(&name)).filter(|path| !scan.folders.contains(path)).collect();
+    project.pace.note_checkpoint(
+        &deferred,
+        |path| scan.files.get(path).map(|stat| stat.size),
+        Instant::now(),
+    );
+    let left_out = scan
+        .left_out
+        .iter()
+        .filter_map(|name| RelPath::from_stored(name.trim_end_matches('/')));
+    project.left_out = left_out
+        .map(|name| path.join(&name))
+        .filter(|path| !scan.folders.contains(path))
+        .collect();
 
     // This must follow `note_checkpoint`, which would otherwise count the change noted here as saved.
     match watch_project(shared, path, scan) {
@@ -166,7 +207,8 @@ fn save_project(shared: &Shared, path: &AbsPath, project: &mut RecordedProject) 
         Ok(true) => project.pace.note_change(path.clone(), Instant::now()),
         Ok(false) => {}
         Err(reason) => {
-            project.next_rescan = Instant::now() + (started.elapsed() * 10).clamp(SHORTEST_POLL, LONGEST_POLL);
+            project.next_rescan =
+                Instant::now() + (started.elapsed() * 10).clamp(SHORTEST_POLL, LONGEST_POLL);
             let message = format!(
                 "It is not fully watched, as {reason}. It is polled for changes instead, which notices them a little later."
             );
@@ -186,11 +228,15 @@ fn save_project(shared: &Shared, path: &AbsPath, project: &mut RecordedProject) 
 /// Returns whether any of the watches is new.
 fn watch_project(shared: &Shared, path: &AbsPath, scan: &Scan) -> Result<bool, WatchError> {
     if !WATCHES_EACH_FOLDER {
-        return shared.watcher.watch(path, RecursiveMode::Recursive, Purpose::Recording);
+        return shared
+            .watcher
+            .watch(path, RecursiveMode::Recursive, Purpose::Recording);
     }
     let mut is_new = false;
     for folder in &scan.folders {
-        is_new |= shared.watcher.watch(folder, RecursiveMode::NonRecursive, Purpose::Recording)?;
+        is_new |= shared
+            .watcher
+            .watch(folder, RecursiveMode::NonRecursive, Purpose::Recording)?;
     }
     Ok(is_new)
 }
@@ -209,13 +255,20 @@ mod tests {
         std::fs::create_dir(project.to_path()).unwrap();
         std::fs::write(project.child("early.txt").to_path(), "early").unwrap();
         let mut recorder = Recorder::start(Shared::new(engine.service_parts()).0);
-        let tick = Tick { protected: Arc::new([project.clone()]), holds_lease: true, vault: Default::default() };
+        let tick = Tick {
+            protected: Arc::new([project.clone()]),
+            holds_lease: true,
+            vault: Default::default(),
+        };
         let second_look = recorder.step(vec![ToRecorder::Tick(tick)]).unwrap();
         assert_eq!(engine.protection(&project).unwrap().files, 1);
 
         std::fs::write(project.child("late.txt").to_path(), "late").unwrap();
         let wait = second_look.saturating_duration_since(Instant::now());
-        assert!(wait < SHORTEST_POLL, "the second look is not left to the rescan");
+        assert!(
+            wait < SHORTEST_POLL,
+            "the second look is not left to the rescan"
+        );
         std::thread::sleep(wait);
         recorder.step(Vec::new());
         assert_eq!(engine.protection(&project).unwrap().files, 2);

@@ -29,14 +29,21 @@ impl Job for Searcher {
     const PURPOSE: &'static str = "searches for projects";
 
     fn start(shared: Arc<Shared>) -> Self {
-        let searcher = Self { shared, rest_until: Instant::now(), next_search: Instant::now() + SHORTEST_INTERVAL };
+        let searcher = Self {
+            shared,
+            rest_until: Instant::now(),
+            next_search: Instant::now() + SHORTEST_INTERVAL,
+        };
         // The user must not be left waiting for a search that crashed.
         searcher.finish_awaited_search();
         searcher
     }
 
     fn step(&mut self, messages: Vec<ToSearcher>) -> Option<Instant> {
-        if messages.iter().any(|message| matches!(message, ToSearcher::Routine)) {
+        if messages
+            .iter()
+            .any(|message| matches!(message, ToSearcher::Routine))
+        {
             self.next_search = self.next_search.min(self.rest_until);
         }
         let awaited = {
@@ -56,12 +63,17 @@ impl Searcher {
         let shared = &self.shared;
         let indexer = &shared.parts.indexer;
         // A routine search gives way to one that the user asks for.
-        let go_on = || !shared.is_stopping() && (awaited.is_some() || shared.awaited_search.lock().requested.is_none());
+        let go_on = || {
+            !shared.is_stopping()
+                && (awaited.is_some() || shared.awaited_search.lock().requested.is_none())
+        };
         let started = Instant::now();
-        let outcome = indexer.retry_after_rebuild(|| indexer.scan(awaited.unwrap_or(Recheck::None), &go_on));
+        let outcome =
+            indexer.retry_after_rebuild(|| indexer.scan(awaited.unwrap_or(Recheck::None), &go_on));
         let took = started.elapsed();
         self.rest_until = Instant::now() + (took * 10).min(LONGEST_REST);
-        self.next_search = Instant::now() + (took * 4000).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
+        self.next_search =
+            Instant::now() + (took * 4000).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
 
         shared.parts.report(Self::NAME, "search", outcome);
         shared.follower.send(ToFollower::Review);

@@ -42,9 +42,20 @@ impl VaultStamp {
     pub fn read(vault: &AbsPath) -> Self {
         Self(["", "-wal"].map(|suffix| {
             // Merely reading the vault creates an empty log.
-            let file = vault.with_suffix(suffix).to_path().metadata().ok().filter(|file| file.len() > 0)?;
+            let file = vault
+                .with_suffix(suffix)
+                .to_path()
+                .metadata()
+                .ok()
+                .filter(|file| file.len() > 0)?;
             let modified = file.modified().ok()?;
-            Some((file.len(), modified, modified.elapsed().is_ok_and(|age| age < Duration::from_secs(2))))
+            Some((
+                file.len(),
+                modified,
+                modified
+                    .elapsed()
+                    .is_ok_and(|age| age < Duration::from_secs(2)),
+            ))
         }))
     }
 }

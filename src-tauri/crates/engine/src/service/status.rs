@@ -73,8 +73,18 @@ impl BoardState {
     fn job_problems(&self) -> Vec<JobProblem> {
         let mut all = Vec::new();
         for (&(job, _), problems) in &self.problems {
-            for Problem { kind, path, message } in problems.iter().cloned() {
-                all.push(JobProblem { job, kind, path, message });
+            for Problem {
+                kind,
+                path,
+                message,
+            } in problems.iter().cloned()
+            {
+                all.push(JobProblem {
+                    job,
+                    kind,
+                    path,
+                    message,
+                });
             }
         }
         all
@@ -83,7 +93,11 @@ impl BoardState {
 
 impl StatusBoard {
     pub fn new(context: Arc<Context>, events: Arc<Events>) -> Self {
-        Self { context, events, state: Mutex::default() }
+        Self {
+            context,
+            events,
+            state: Mutex::default(),
+        }
     }
 
     fn file(&self) -> PathBuf {
@@ -95,10 +109,18 @@ impl StatusBoard {
         let mut state = self.state.lock();
         state.held.take_if(|(lease, _)| !lease.is_valid());
         if state.held.is_none() {
-            let Some(lease) = Lease::try_acquire(&self.context)? else { return Ok(()) };
+            let Some(lease) = Lease::try_acquire(&self.context)? else {
+                return Ok(());
+            };
             // A holder that was killed has left its status, which would now pass for this one's.
             let _ = std::fs::remove_file(self.file());
-            state.held = Some((lease, ServiceStatus { pid: std::process::id(), since: self.context.now() }));
+            state.held = Some((
+                lease,
+                ServiceStatus {
+                    pid: std::process::id(),
+                    since: self.context.now(),
+                },
+            ));
             state.is_published = false;
         }
         if !state.is_published {
@@ -140,8 +162,13 @@ impl StatusBoard {
     }
 
     fn publish(&self, state: &mut BoardState) {
-        let Some((_, service)) = &state.held else { return };
-        let status = StatusFile { service: service.clone(), problems: state.job_problems() };
+        let Some((_, service)) = &state.held else {
+            return;
+        };
+        let status = StatusFile {
+            service: service.clone(),
+            problems: state.job_problems(),
+        };
         state.is_published = disk::save_json(&self.file(), &status).is_ok();
     }
 
@@ -159,7 +186,13 @@ impl StatusBoard {
 
     /// A value that changes when the status does, or when its service starts or dies.
     pub(super) fn stamp(&self) -> (bool, Option<SystemTime>) {
-        (self.is_service_running(), self.file().metadata().and_then(|found| found.modified()).ok())
+        (
+            self.is_service_running(),
+            self.file()
+                .metadata()
+                .and_then(|found| found.modified())
+                .ok(),
+        )
     }
 
     /// The problems of this process's jobs, and of the lease holder's.
@@ -170,10 +203,20 @@ impl StatusBoard {
     pub(super) fn problems_of(&self, is_wanted: impl Fn(JobName) -> bool) -> Vec<Problem> {
         let mut reported = self.state.lock().job_problems();
         if !self.holds_lease() {
-            reported.extend(self.read_live_file().into_iter().flat_map(|file| file.problems));
+            reported.extend(
+                self.read_live_file()
+                    .into_iter()
+                    .flat_map(|file| file.problems),
+            );
         }
         let mut problems = Vec::new();
-        for JobProblem { job, kind, path, message } in reported {
+        for JobProblem {
+            job,
+            kind,
+            path,
+            message,
+        } in reported
+        {
             let problem = Problem::new(kind, &path, message);
             // Two services follow the same stores, and so meet the same problems.
             if is_wanted(job) && !problems.contains(&problem) {

@@ -24,7 +24,11 @@ impl Job for Upkeep {
     const PURPOSE: &'static str = "imports and prunes snapshots";
 
     fn start(shared: Arc<Shared>) -> Self {
-        Self { shared, imported_at: None, vault: None }
+        Self {
+            shared,
+            imported_at: None,
+            vault: None,
+        }
     }
 
     fn step(&mut self, messages: Vec<ToUpkeep>) -> Option<Instant> {
@@ -47,7 +51,11 @@ impl Job for Upkeep {
         }
         if should_prune && !self.shared.is_stopping() {
             let parts = &self.shared.parts;
-            parts.report(Self::NAME, "prune", retention::prune_if_due(&parts.history, &parts.indexer));
+            parts.report(
+                Self::NAME,
+                "prune",
+                retention::prune_if_due(&parts.history, &parts.indexer),
+            );
         }
         None
     }
@@ -60,7 +68,11 @@ impl Upkeep {
         let state = Some((parts.indexer.foreign_changes(), tick.protected.clone()));
         if state != self.imported_at && !tick.protected.is_empty() {
             self.imported_at = state;
-            parts.report(Self::NAME, "import", parts.import(&|| !self.shared.is_stopping()));
+            parts.report(
+                Self::NAME,
+                "import",
+                parts.import(&|| !self.shared.is_stopping()),
+            );
         }
     }
 }

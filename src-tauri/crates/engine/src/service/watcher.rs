@@ -71,7 +71,9 @@ struct Watches {
 impl FolderWatcher {
     /// `on_event` must not use this watcher: it runs on the thread that [`watch`](Self::watch) waits for.
     pub fn new(context: &Context, on_event: impl FnMut(WatcherEvent) + Send + 'static) -> Self {
-        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let config = Config::default()
+            .with_event_kinds(EventKindMask::CORE)
+            .with_follow_symlinks(false);
         Self(Mutex::new(Watches {
             system: RecommendedWatcher::new(on_event, config).map_err(WatchError::from),
             allowance: context.most_folders_watched,
@@ -82,7 +84,12 @@ impl FolderWatcher {
     }
 
     /// Returns whether the watch is new for this purpose. If it is, the caller may have missed an earlier change.
-    pub fn watch(&self, folder: &AbsPath, mode: RecursiveMode, purpose: Purpose) -> Result<bool, WatchError> {
+    pub fn watch(
+        &self,
+        folder: &AbsPath,
+        mode: RecursiveMode,
+        purpose: Purpose,
+    ) -> Result<bool, WatchError> {
         let mut watches = self.0.lock();
         let current = watches.active.get(folder).copied();
         if current == Some(mode) || current == Some(RecursiveMode::Recursive) {
@@ -98,24 +105,47 @@ impl FolderWatcher {
         if let Err(error) = system.watch(&folder.to_path(), mode) {
             watches.remove(folder);
             // A folder that is gone or unreadable has no changes to report, and the search reports an unreadable one.
-            return if std::fs::read_dir(folder.to_path()).is_err() { Ok(false) } else { Err(error.into()) };
+            return if std::fs::read_dir(folder.to_path()).is_err() {
+                Ok(false)
+            } else {
+                Err(error.into())
+            };
         }
         watches.active.insert(folder.clone(), mode);
         watches.wanted[purpose as usize].insert(folder.clone());
         Ok(true)
     }
 
-    pub fn watch_store(&self, Watched { folder, with_children }: &Watched) -> Result<StoreWatch, WatchError> {
+    pub fn watch_store(
+        &self,
+        Watched {
+            folder,
+            with_children,
+        }: &Watched,
+    ) -> Result<StoreWatch, WatchError> {
         let is_recursive = *with_children && !WATCHES_EACH_FOLDER;
-        let mode = if is_recursive { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        let mut watch = StoreWatch { is_new: self.watch(folder, mode, Purpose::Store)?, is_partial: false };
+        let mode = if is_recursive {
+            RecursiveMode::Recursive
+        } else {
+            RecursiveMode::NonRecursive
+        };
+        let mut watch = StoreWatch {
+            is_new: self.watch(folder, mode, Purpose::Store)?,
+            is_partial: false,
+        };
         if *with_children && WATCHES_EACH_FOLDER {
-            let listing = std::fs::read_dir(folder.to_path()).into_iter().flatten().flatten();
-            let mut children: Vec<_> =
-                listing.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).collect();
+            let listing = std::fs::read_dir(folder.to_path())
+                .into_iter()
+                .flatten()
+                .flatten();
+            let mut children: Vec<_> = listing
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .collect();
             watch.is_partial = children.len() > STORE_FOLDER_LIMIT;
             if watch.is_partial {
-                children.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|found| found.modified()).ok()));
+                children.sort_by_cached_key(|entry| {
+                    Reverse(entry.metadata().and_then(|found| found.modified()).ok())
+                });
             }
             for child in children.iter().take(STORE_FOLDER_LIMIT) {
                 watch.is_new |= self.watch(&AbsPath::new(&child.path()), mode, Purpose::Store)?;
@@ -134,7 +164,12 @@ impl FolderWatcher {
     pub fn forget_beneath(&self, folder: &AbsPath) {
         let mut watches = self.0.lock();
         if watches.active.contains_key(folder) {
-            let stale: Vec<AbsPath> = watches.active.keys().filter(|path| folder.contains(path)).cloned().collect();
+            let stale: Vec<AbsPath> = watches
+                .active
+                .keys()
+                .filter(|path| folder.contains(path))
+                .cloned()
+                .collect();
             for path in &stale {
                 watches.remove(path);
             }
@@ -144,7 +179,9 @@ impl FolderWatcher {
     /// Stops watching for one purpose in the folders that `is_released` picks. Their other purposes keep their watches.
     pub fn release(&self, purpose: Purpose, is_released: impl Fn(&AbsPath) -> bool) {
         let mut watches = self.0.lock();
-        let released: Vec<AbsPath> = watches.wanted[purpose as usize].extract_if(.., is_released).collect();
+        let released: Vec<AbsPath> = watches.wanted[purpose as usize]
+            .extract_if(.., is_released)
+            .collect();
         for path in &released {
             if !watches.wanted.iter().any(|folders| folders.contains(path)) {
                 watches.remove(path);
@@ -156,13 +193,18 @@ impl FolderWatcher {
 impl Watches {
     fn make_room(&mut self, purpose: Purpose) -> Result<(), WatchError> {
         let [stores, recording, browsing] = &self.wanted;
-        if purpose == Purpose::Store || !WATCHES_EACH_FOLDER || self.active.len() - stores.len() < self.allowance {
+        if purpose == Purpose::Store
+            || !WATCHES_EACH_FOLDER
+            || self.active.len() - stores.len() < self.allowance
+        {
             return Ok(());
         }
         if purpose == Purpose::Browsing {
             return Err(WatchError::OverAllowance);
         }
-        let spare = browsing.iter().rfind(|folder| !recording.contains(folder) && !stores.contains(folder));
+        let spare = browsing
+            .iter()
+            .rfind(|folder| !recording.contains(folder) && !stores.contains(folder));
         let spare = spare.cloned().ok_or(WatchError::OverAllowance)?;
         self.remove(&spare);
         self.has_displaced = true;
@@ -188,23 +230,39 @@ mod tests {
     #[test]
     fn one_allowance_serves_protected_projects_first_and_a_shared_watch_outlives_one_purpose() {
         let home = tempfile::tempdir().unwrap();
-        let context = Context { most_folders_watched: 2, ..Context::within(home.path()) };
+        let context = Context {
+            most_folders_watched: 2,
+            ..Context::within(home.path())
+        };
         let watcher = FolderWatcher::new(&context, drop);
         let watch = |name: &str, purpose| {
             std::fs::create_dir_all(home.path().join(name)).unwrap();
-            watcher.watch(&AbsPath::new(&home.path().join(name)), RecursiveMode::NonRecursive, purpose)
+            watcher.watch(
+                &AbsPath::new(&home.path().join(name)),
+                RecursiveMode::NonRecursive,
+                purpose,
+            )
         };
         assert_eq!(watch("store", Purpose::Store), Ok(true));
         assert_eq!(watch("both", Purpose::Browsing), Ok(true));
         assert_eq!(watch("listed", Purpose::Browsing), Ok(true));
-        assert_eq!(watch("another", Purpose::Browsing), Err(WatchError::OverAllowance));
+        assert_eq!(
+            watch("another", Purpose::Browsing),
+            Err(WatchError::OverAllowance)
+        );
 
         assert_eq!(watch("both", Purpose::Recording), Ok(true));
         assert!(!watcher.take_displaced());
         assert_eq!(watch("protected", Purpose::Recording), Ok(true));
         assert!(watcher.take_displaced());
-        assert_eq!(watch("listed", Purpose::Browsing), Err(WatchError::OverAllowance));
-        assert_eq!(watch("another", Purpose::Recording), Err(WatchError::OverAllowance));
+        assert_eq!(
+            watch("listed", Purpose::Browsing),
+            Err(WatchError::OverAllowance)
+        );
+        assert_eq!(
+            watch("another", Purpose::Recording),
+            Err(WatchError::OverAllowance)
+        );
 
         watcher.release(Purpose::Recording, |_| true);
         assert_eq!(watch("both", Purpose::Browsing), Ok(false));

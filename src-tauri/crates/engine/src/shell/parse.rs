@@ -22,7 +22,11 @@ pub(super) struct Call {
 
 /// In the order in which they are typed. Empty if the command does not parse.
 pub(super) fn calls(command: &str, folder: &str) -> Vec<Call> {
-    let mut walk = Walk { calls: Vec::new(), folder: Some(folder.into()), has_exited: false };
+    let mut walk = Walk {
+        calls: Vec::new(),
+        folder: Some(folder.into()),
+        has_exited: false,
+    };
     walk.script(command, 0);
     walk.calls
 }
@@ -37,10 +41,17 @@ struct Walk {
 impl Walk {
     fn script(&mut self, source: &str, depth: usize) {
         let mut parser = Parser::new();
-        if source.len() > LONGEST_COMMAND || parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_err() {
+        if source.len() > LONGEST_COMMAND
+            || parser
+                .set_language(&tree_sitter_bash::LANGUAGE.into())
+                .is_err()
+        {
             return;
         }
-        if let Some(tree) = parser.parse(source, None).filter(|tree| !tree.root_node().has_error()) {
+        if let Some(tree) = parser
+            .parse(source, None)
+            .filter(|tree| !tree.root_node().has_error())
+        {
             self.visit(tree.root_node(), source, depth);
         }
     }
@@ -86,26 +97,46 @@ impl Walk {
 
     fn command(&mut self, node: Node<'_>, source: &str, depth: usize) {
         let mut cursor = node.walk();
-        let name = node.child_by_field_name("name").and_then(|name| name.named_child(0));
-        let typed = name.into_iter().chain(node.children_by_field_name("argument", &mut cursor));
+        let name = node
+            .child_by_field_name("name")
+            .and_then(|name| name.named_child(0));
+        let typed = name
+            .into_iter()
+            .chain(node.children_by_field_name("argument", &mut cursor));
         let typed = Vec::from_iter(typed.map(|word| Word::read(word, source)));
         let words = programs::without_wrappers(&typed);
         match programs::effect_on_shell(words) {
-            Effect::None => {
-                self.calls.push(Call { folder: self.folder.clone(), words: words.into(), outputs: Vec::new() })
+            Effect::None => self.calls.push(Call {
+                folder: self.folder.clone(),
+                words: words.into(),
+                outputs: Vec::new(),
+            }),
+            Effect::ChangesFolder(to) => {
+                self.folder = to.and_then(|to| join(self.folder.as_deref(), to))
             }
-            Effect::ChangesFolder(to) => self.folder = to.and_then(|to| join(self.folder.as_deref(), to)),
-            Effect::Exits => self.has_exited = node.parent().is_some_and(|parent| parent.kind() == "program"),
+            Effect::Exits => {
+                self.has_exited = node
+                    .parent()
+                    .is_some_and(|parent| parent.kind() == "program")
+            }
             Effect::RunsScript(script) => self.in_subshell(|walk| walk.script(script, depth + 1)),
         }
     }
 
     fn redirect(&mut self, node: Node<'_>, source: &str) {
-        let is_output =
-            node.children(&mut node.walk()).any(|part| [">", ">>", ">|", "&>", "&>>"].contains(&part.kind()));
-        if let Some(file) = node.child_by_field_name("destination").filter(|_| is_output) {
+        let is_output = node
+            .children(&mut node.walk())
+            .any(|part| [">", ">>", ">|", "&>", "&>>"].contains(&part.kind()));
+        if let Some(file) = node
+            .child_by_field_name("destination")
+            .filter(|_| is_output)
+        {
             let outputs = vec![Word::read(file, source)];
-            self.calls.push(Call { folder: self.folder.clone(), words: Vec::new(), outputs });
+            self.calls.push(Call {
+                folder: self.folder.clone(),
+                words: Vec::new(),
+                outputs,
+            });
         }
     }
 }

@@ -28,23 +28,53 @@ const fn program(
     only_with: &'static str,
     value_flags: &'static str,
 ) -> KnownProgram {
-    KnownProgram { names, changes, only_with, value_flags }
+    KnownProgram {
+        names,
+        changes,
+        only_with,
+        value_flags,
+    }
 }
 
 const PROGRAMS: &[KnownProgram] = &[
-    program("rm unlink rmdir tee trash trash-put rimraf Remove-Item Move-Item", ChangedOperands::All, "", ""),
+    program(
+        "rm unlink rmdir tee trash trash-put rimraf Remove-Item Move-Item",
+        ChangedOperands::All,
+        "",
+        "",
+    ),
     program("mv", ChangedOperands::All, "", "-S"),
     program("shred", ChangedOperands::All, "", "-n -s"),
     program("truncate", ChangedOperands::All, "", "-s -r"),
     program("Set-Content", ChangedOperands::All, "", "-Value -Encoding"),
     program("chmod", ChangedOperands::AllButFirst, "", ""),
     program("cp ln install", ChangedOperands::Last, "", "-S -m -o -g"),
-    program("sed gsed", ChangedOperands::AllButFirst, "-i -I --in-place", "-e -f --expression --file"),
+    program(
+        "sed gsed",
+        ChangedOperands::AllButFirst,
+        "-i -I --in-place",
+        "-e -f --expression --file",
+    ),
     program("perl ruby", ChangedOperands::AllButFirst, "-i", "-e -E"),
-    program("prettier biome", ChangedOperands::All, "-w --write", "--config --ignore-path"),
-    program("eslint stylelint ruff", ChangedOperands::All, "--fix", "-c --config --ext"),
+    program(
+        "prettier biome",
+        ChangedOperands::All,
+        "-w --write",
+        "--config --ignore-path",
+    ),
+    program(
+        "eslint stylelint ruff",
+        ChangedOperands::All,
+        "--fix",
+        "-c --config --ext",
+    ),
     program("gofmt goimports shfmt", ChangedOperands::All, "-w", ""),
-    program("clang-format yapf autopep8 yq", ChangedOperands::All, "-i --in-place --inplace", ""),
+    program(
+        "clang-format yapf autopep8 yq",
+        ChangedOperands::All,
+        "-i --in-place --inplace",
+        "",
+    ),
 ];
 
 /// The flags with which `sed` or `perl` is given its script, so that the first operand is a file.
@@ -65,11 +95,18 @@ fn is_among(list: &str, word: &str) -> bool {
 
 /// The program's name without its folder.
 fn name_of(words: &[Word]) -> &str {
-    words.first().and_then(Word::text).and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    words
+        .first()
+        .and_then(Word::text)
+        .and_then(|path| path.rsplit('/').next())
+        .unwrap_or_default()
 }
 
 pub(super) fn without_wrappers(mut words: &[Word]) -> &[Word] {
-    while let Some((_, value_flags)) = WRAPPERS.iter().find(|(names, _)| is_among(names, name_of(words))) {
+    while let Some((_, value_flags)) = WRAPPERS
+        .iter()
+        .find(|(names, _)| is_among(names, name_of(words)))
+    {
         let wrapper = name_of(words);
         words = &words[1..];
         while let Some(text) = words.first().and_then(Word::text) {
@@ -77,7 +114,8 @@ pub(super) fn without_wrappers(mut words: &[Word]) -> &[Word] {
             if ["-v", "-V", "-C", "-D"].contains(&text) || text.starts_with("--chdir") {
                 return &[];
             }
-            let is_duration = wrapper == "timeout" && text.starts_with(|letter: char| letter.is_ascii_digit());
+            let is_duration =
+                wrapper == "timeout" && text.starts_with(|letter: char| letter.is_ascii_digit());
             if is_among(value_flags, text) {
                 words = words.get(2..).unwrap_or_default();
             } else if text.starts_with('-') || text.contains('=') || is_duration {
@@ -101,15 +139,22 @@ pub(super) enum Effect<'a> {
 
 pub(super) fn effect_on_shell(words: &[Word]) -> Effect<'_> {
     match (name_of(words), words) {
-        ("cd" | "pushd" | "Set-Location", [_, Word::Known { text, is_glob: false }])
-            if !text.starts_with(['-', '+']) =>
-        {
-            Effect::ChangesFolder(Some(text))
-        }
+        (
+            "cd" | "pushd" | "Set-Location",
+            [
+                _,
+                Word::Known {
+                    text,
+                    is_glob: false,
+                },
+            ],
+        ) if !text.starts_with(['-', '+']) => Effect::ChangesFolder(Some(text)),
         ("cd" | "pushd" | "popd" | "Set-Location", _) => Effect::ChangesFolder(None),
         ("exit", _) => Effect::Exits,
         // It only checks the script's syntax.
-        ("sh" | "bash" | "zsh" | "dash", [_, flags @ .., _]) if Arguments::sort(flags, "").has_any("-n") => {
+        ("sh" | "bash" | "zsh" | "dash", [_, flags @ .., _])
+            if Arguments::sort(flags, "").has_any("-n") =>
+        {
             Effect::None
         }
         ("sh" | "bash" | "zsh" | "dash", [_, .., flag, Word::Known { text, .. }])
@@ -131,7 +176,11 @@ struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     fn sort(words: &'a [Word], value_flags: &str) -> Self {
-        let mut sorted = Self { flags: Vec::new(), operands: Vec::new(), before_dashes: None };
+        let mut sorted = Self {
+            flags: Vec::new(),
+            operands: Vec::new(),
+            before_dashes: None,
+        };
         let mut words = words.iter();
         while let Some(word) = words.next() {
             match word.text().filter(|_| sorted.before_dashes.is_none()) {
@@ -151,19 +200,26 @@ impl<'a> Arguments<'a> {
     }
 
     fn has_any(&self, wanted: &str) -> bool {
-        wanted.split(' ').any(|wanted| has_flag(&self.flags, wanted))
+        wanted
+            .split(' ')
+            .any(|wanted| has_flag(&self.flags, wanted))
     }
 }
 
 /// A one-letter flag counts in a cluster too, as in `-pi.bak`.
 fn has_flag(flags: &[&str], wanted: &str) -> bool {
-    flags.iter().any(|flag| match (wanted.strip_prefix('-'), flag.strip_prefix('-')) {
-        (Some(letter), Some(cluster)) if letter.len() == 1 => {
-            let letters = cluster.split(|other: char| !other.is_ascii_alphanumeric()).next().unwrap_or_default();
-            letters.len() <= 4 && letters.contains(letter)
-        }
-        _ => flag.split('=').next() == Some(wanted),
-    })
+    flags.iter().any(
+        |flag| match (wanted.strip_prefix('-'), flag.strip_prefix('-')) {
+            (Some(letter), Some(cluster)) if letter.len() == 1 => {
+                let letters = cluster
+                    .split(|other: char| !other.is_ascii_alphanumeric())
+                    .next()
+                    .unwrap_or_default();
+                letters.len() <= 4 && letters.contains(letter)
+            }
+            _ => flag.split('=').next() == Some(wanted),
+        },
+    )
 }
 
 /// Whether a call that is given a folder changes the files in it.
@@ -175,7 +231,10 @@ pub(super) fn is_recursive(words: &[Word]) -> bool {
         "cp" => has_any("-r -R -a --recursive --archive"),
         // With no program, the call is a redirection.
         "" => false,
-        name => !is_among("unlink rmdir tee shred truncate ln install sed gsed perl ruby dd Set-Content", name),
+        name => !is_among(
+            "unlink rmdir tee shred truncate ln install sed gsed perl ruby dd Set-Content",
+            name,
+        ),
     }
 }
 
@@ -183,14 +242,29 @@ pub(super) fn is_recursive(words: &[Word]) -> bool {
 pub(super) fn changed_by(words: &[Word]) -> Vec<Word> {
     let name = name_of(words);
     let arguments = words.get(1..).unwrap_or_default();
-    if arguments.iter().any(|word| matches!(word.text(), Some("--help" | "--version" | "--dry-run" | "-WhatIf"))) {
+    if arguments.iter().any(|word| {
+        matches!(
+            word.text(),
+            Some("--help" | "--version" | "--dry-run" | "-WhatIf")
+        )
+    }) {
         return Vec::new();
     }
     match name {
         "git" => changed_by_git(arguments),
-        "dd" => arguments.iter().filter_map(|word| Some(Word::literal(word.text()?.strip_prefix("of=")?))).collect(),
-        _ => match PROGRAMS.iter().find(|program| is_among(program.names, name)) {
-            Some(program) => changed_by_program(name, program, Arguments::sort(arguments, program.value_flags)),
+        "dd" => arguments
+            .iter()
+            .filter_map(|word| Some(Word::literal(word.text()?.strip_prefix("of=")?)))
+            .collect(),
+        _ => match PROGRAMS
+            .iter()
+            .find(|program| is_among(program.names, name))
+        {
+            Some(program) => changed_by_program(
+                name,
+                program,
+                Arguments::sort(arguments, program.value_flags),
+            ),
             None => Vec::new(),
         },
     }
@@ -202,10 +276,15 @@ fn changed_by_program(name: &str, program: &KnownProgram, arguments: Arguments<'
     }
     let moves = ["mv", "Move-Item"].contains(&name);
     // With `-t`, the destination comes first, and is a folder.
-    if (moves || matches!(program.changes, ChangedOperands::Last)) && arguments.has_any("-t --target-directory") {
+    if (moves || matches!(program.changes, ChangedOperands::Last))
+        && arguments.has_any("-t --target-directory")
+    {
         return Vec::new();
     }
-    let has_script_flag = arguments.flags.iter().any(|flag| SCRIPT_FLAGS.contains(flag) && name != "chmod");
+    let has_script_flag = arguments
+        .flags
+        .iter()
+        .any(|flag| SCRIPT_FLAGS.contains(flag) && name != "chmod");
     let operands = &arguments.operands[..];
     match program.changes {
         ChangedOperands::All if moves => moved(operands),
@@ -217,18 +296,37 @@ fn changed_by_program(name: &str, program: &KnownProgram, arguments: Arguments<'
 }
 
 fn moved(operands: &[Word]) -> Vec<Word> {
-    let sources = operands.split_last().map_or(&[][..], |(_, sources)| sources);
+    let sources = operands
+        .split_last()
+        .map_or(&[][..], |(_, sources)| sources);
     [sources, &destinations(operands)].concat()
 }
 
 /// Where a copy or a move puts its sources. The last operand may be a file or a folder, and the other files in such a
 /// folder are not changed. So it counts as a file only where it is spelled like one.
 fn destinations(operands: &[Word]) -> Vec<Word> {
-    let Some((Word::Known { text: last, is_glob: false }, sources)) = operands.split_last() else { return Vec::new() };
+    let Some((
+        Word::Known {
+            text: last,
+            is_glob: false,
+        },
+        sources,
+    )) = operands.split_last()
+    else {
+        return Vec::new();
+    };
     let mut paths = Vec::new();
     for source in sources {
-        if let Word::Known { text, is_glob: false } = source {
-            let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        if let Word::Known {
+            text,
+            is_glob: false,
+        } = source
+        {
+            let name = text
+                .trim_end_matches('/')
+                .rsplit('/')
+                .next()
+                .unwrap_or_default();
             if !["", ".", ".."].contains(&name) {
                 paths.push(Word::literal(format!("{last}/{name}")));
             }
@@ -237,7 +335,10 @@ fn destinations(operands: &[Word]) -> Vec<Word> {
     let last_name = last.rsplit('/').next().unwrap_or_default();
     let has_ending = last_name.trim_start_matches('.').contains('.');
     let is_namesake = |source: &Word| {
-        source.text().and_then(|text| text.rsplit('/').next()).is_some_and(|name| name.starts_with(last_name))
+        source
+            .text()
+            .and_then(|text| text.rsplit('/').next())
+            .is_some_and(|name| name.starts_with(last_name))
     };
     if let [source] = sources
         && !["", ".", ".."].contains(&last_name)
@@ -250,7 +351,11 @@ fn destinations(operands: &[Word]) -> Vec<Word> {
 
 fn changed_by_git(mut words: &[Word]) -> Vec<Word> {
     let mut folder = ".";
-    while let Some(flag) = words.first().and_then(Word::text).filter(|text| text.starts_with('-')) {
+    while let Some(flag) = words
+        .first()
+        .and_then(Word::text)
+        .filter(|text| text.starts_with('-'))
+    {
         match (flag, words.get(1).and_then(Word::text)) {
             ("-C", Some(to)) if folder == "." => folder = to,
             ("-c", _) => {}
@@ -263,20 +368,28 @@ fn changed_by_git(mut words: &[Word]) -> Vec<Word> {
         }
         words = words.get(2..).unwrap_or_default();
     }
-    let Some((verb, rest)) = words.split_first() else { return Vec::new() };
+    let Some((verb, rest)) = words.split_first() else {
+        return Vec::new();
+    };
     let arguments = Arguments::sort(rest, "-b -B -s --source");
     let operands = &arguments.operands[..];
     let mut changed: Vec<Word> = match verb.text() {
         Some("rm") if !arguments.has_any("--cached -n") => operands.into(),
         Some("mv") if !arguments.has_any("-n") => moved(operands),
-        Some("restore") if !arguments.has_any("--staged -S") || arguments.has_any("--worktree -W") => operands.into(),
+        Some("restore")
+            if !arguments.has_any("--staged -S") || arguments.has_any("--worktree -W") =>
+        {
+            operands.into()
+        }
         Some("checkout") => match arguments.before_dashes {
             Some(count) => operands[count..].into(),
             None if arguments.has_any("-b -B") => Vec::new(),
             // A bare word may be a branch that is named like a folder.
-            None => {
-                operands.iter().filter(|word| word.text().is_some_and(|text| text.contains('.'))).cloned().collect()
-            }
+            None => operands
+                .iter()
+                .filter(|word| word.text().is_some_and(|text| text.contains('.')))
+                .cloned()
+                .collect(),
         },
         _ => Vec::new(),
     };

@@ -21,7 +21,10 @@ pub(crate) struct Target {
 impl Target {
     /// Whether the target is `path`, or a folder above it that is changed recursively.
     pub fn covers(&self, path: &str) -> bool {
-        let folders = path.match_indices('/').map(|(end, _)| &path[..end]).filter(|_| self.is_recursive);
+        let folders = path
+            .match_indices('/')
+            .map(|(end, _)| &path[..end])
+            .filter(|_| self.is_recursive);
         let mut candidates = folders.chain([path]);
         if self.is_glob {
             let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
@@ -38,13 +41,26 @@ impl Target {
 /// of a command that does not parse. Callers undo what is listed here, so a wrong guess would undo a person's own work.
 pub(crate) fn targets(command: &str, folder: &str) -> Vec<Target> {
     let mut targets = Vec::new();
-    for Call { folder, words, outputs } in parse::calls(command, folder) {
+    for Call {
+        folder,
+        words,
+        outputs,
+    } in parse::calls(command, folder)
+    {
         let changed = programs::changed_by(&words);
         let is_recursive = programs::is_recursive(&words);
         for word in changed.iter().chain(&outputs) {
-            let Word::Known { text, is_glob } = word else { continue };
-            if let Some(path) = join(folder.as_deref(), text).filter(|path| !path.starts_with("/dev/")) {
-                targets.push(Target { path, is_glob: *is_glob, is_recursive });
+            let Word::Known { text, is_glob } = word else {
+                continue;
+            };
+            if let Some(path) =
+                join(folder.as_deref(), text).filter(|path| !path.starts_with("/dev/"))
+            {
+                targets.push(Target {
+                    path,
+                    is_glob: *is_glob,
+                    is_recursive,
+                });
             }
         }
     }

@@ -12,7 +12,10 @@ pub(super) enum Word {
 
 impl Word {
     pub fn literal(text: impl Into<String>) -> Self {
-        Self::Known { text: text.into(), is_glob: false }
+        Self::Known {
+            text: text.into(),
+            is_glob: false,
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -29,14 +32,20 @@ impl Word {
         }
         let mut parts = vec![node];
         parts.extend(node.named_children(&mut node.walk()));
-        let unquoted = parts.iter().filter(|part| part.kind() == "word").map(|part| &source[part.byte_range()]);
+        let unquoted = parts
+            .iter()
+            .filter(|part| part.kind() == "word")
+            .map(|part| &source[part.byte_range()]);
         let unquoted = String::from_iter(unquoted);
         // Braces make several words of one.
         if unquoted.contains('{') && (unquoted.contains(',') || unquoted.contains("..")) {
             return Self::Unknown;
         }
         match shlex::split(typed).as_deref() {
-            Some([text]) => Self::Known { text: text.clone(), is_glob: unquoted.contains(['*', '?', '[']) },
+            Some([text]) => Self::Known {
+                text: text.clone(),
+                is_glob: unquoted.contains(['*', '?', '[']),
+            },
             _ => Self::Unknown,
         }
     }

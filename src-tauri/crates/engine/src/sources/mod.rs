@@ -70,7 +70,12 @@ pub(crate) fn store_named(path: &Path) -> Option<Store> {
         .filter_map(|source| Some((source, source.folder_name()?)))
         .find(|(_, name)| path.ends_with(name))?;
     let path = AbsPath::new(path);
-    Some(Store { kind: source.kind(), project: path.ancestors().nth(name.split('/').count()), path, trusted: false })
+    Some(Store {
+        kind: source.kind(),
+        project: path.ancestors().nth(name.split('/').count()),
+        path,
+        trusted: false,
+    })
 }
 
 fn is_named_like_store(path: &Path) -> bool {
@@ -79,11 +84,15 @@ fn is_named_like_store(path: &Path) -> bool {
 
 /// The store at `path`, judged by its name and by what it holds.
 pub(crate) fn store_at(path: &Path) -> Option<Store> {
-    store_named(path)
-        .filter(|store| path.is_dir() && by_kind(store.kind).is_some_and(|source| source.has_shape(&store.path)))
+    store_named(path).filter(|store| {
+        path.is_dir() && by_kind(store.kind).is_some_and(|source| source.has_shape(&store.path))
+    })
 }
 
 /// The kind of store whose scattered files have names like this one.
 pub(crate) fn scatterer_of(path: &Path) -> Option<&'static dyn Scattered> {
-    SOURCES.iter().filter_map(|source| source.scattered()).find(|files| files.is_store_file(path))
+    SOURCES
+        .iter()
+        .filter_map(|source| source.scattered())
+        .find(|files| files.is_store_file(path))
 }

@@ -44,7 +44,12 @@ pub(super) struct Collected<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn new(part: String, indexed: &'a Indexed, index: &'a dyn IndexView, recheck: Recheck<'a>) -> Self {
+    pub(super) fn new(
+        part: String,
+        indexed: &'a Indexed,
+        index: &'a dyn IndexView,
+        recheck: Recheck<'a>,
+    ) -> Self {
         Self {
             turns: Vec::new(),
             problems: Vec::new(),
@@ -126,16 +131,35 @@ impl<'a> Output<'a> {
 
     /// The same, for a parser that would go on from where it stopped. `None` if everything is to be read again.
     pub(super) fn memo_to_resume<T: DeserializeOwned>(&self) -> Option<T> {
-        if self.recheck == Recheck::All { None } else { self.memo() }
+        if self.recheck == Recheck::All {
+            None
+        } else {
+            self.memo()
+        }
     }
 
     pub(super) fn into_collected(self) -> Collected<'a> {
-        Collected { part: self.part, records: self.records, unchanged_keys: self.unchanged_keys, memo: self.memo }
+        Collected {
+            part: self.part,
+            records: self.records,
+            unchanged_keys: self.unchanged_keys,
+            memo: self.memo,
+        }
     }
 
     fn previous(&self, key: &str) -> Option<(&'a str, Previous<'a>)> {
-        let (key, known) = self.indexed.snapshots.get_key_value(key).filter(|(_, known)| known.part == self.part)?;
+        let (key, known) = self
+            .indexed
+            .snapshots
+            .get_key_value(key)
+            .filter(|(_, known)| known.part == self.part)?;
         let must_recheck = self.recheck == Recheck::All || self.recheck == Recheck::One(key);
-        Some((key, Previous { stamp: &known.stamp, must_recheck }))
+        Some((
+            key,
+            Previous {
+                stamp: &known.stamp,
+                must_recheck,
+            },
+        ))
     }
 }

@@ -24,7 +24,12 @@ pub(crate) trait Parser: Sync {
 
     /// Adds all of one part's snapshots to `output`. Parts are parsed in parallel. If this fails, the index keeps what
     /// it has of the part, and the part is tried again at the next refresh.
-    fn parse(&self, input: &Input<'_>, part: Self::Part, output: &mut Output<'_>) -> Result<(), Problem>;
+    fn parse(
+        &self,
+        input: &Input<'_>,
+        part: Self::Part,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem>;
 
     /// A stamp for the whole store, if there is one that is cheaper than `list`. While it stays the same, the store is
     /// not listed.
@@ -61,7 +66,10 @@ pub(crate) struct Memos<'a> {
 impl Memos<'_> {
     /// The memos in the order in which their parts were listed.
     pub(super) fn all<T: serde::de::DeserializeOwned>(&self) -> Vec<T> {
-        (self.load)().iter().filter_map(|memo| serde_json::from_str(memo).ok()).collect()
+        (self.load)()
+            .iter()
+            .filter_map(|memo| serde_json::from_str(memo).ok())
+            .collect()
     }
 }
 
@@ -112,7 +120,11 @@ impl<T> Inventory<T> {
 
     /// `name` must be unique within the store, must not be empty, and must stay the same from one listing to the next.
     pub(super) fn add(&mut self, name: impl Into<String>, stamp: Stamp, part: T) {
-        self.parts.push(ListedPart { name: name.into(), stamp, part });
+        self.parts.push(ListedPart {
+            name: name.into(),
+            stamp,
+            part,
+        });
     }
 
     /// Reports that the parts whose names start with `prefix` cannot be listed just now. The index keeps them.

@@ -42,7 +42,11 @@ impl Workdir<'_> {
 }
 
 impl<'a> Placer<'a> {
-    pub(super) fn new(store: &'a Store, context: &'a Context, index: Option<&'a dyn IndexView>) -> Self {
+    pub(super) fn new(
+        store: &'a Store,
+        context: &'a Context,
+        index: Option<&'a dyn IndexView>,
+    ) -> Self {
         Self {
             store,
             context,
@@ -55,11 +59,21 @@ impl<'a> Placer<'a> {
 
     /// A store that is not trusted lies inside its project and moves with it, so no move applies to its paths.
     fn moves(&self) -> &Moves {
-        self.moves.get_or_init(|| if self.store.trusted { Moves::load(self.context) } else { Moves::default() })
+        self.moves.get_or_init(|| {
+            if self.store.trusted {
+                Moves::load(self.context)
+            } else {
+                Moves::default()
+            }
+        })
     }
 
     fn agent_projects(&self) -> &[AbsPath] {
-        self.agent_projects.get_or_init(|| self.index.map(IndexView::named_projects).unwrap_or_default())
+        self.agent_projects.get_or_init(|| {
+            self.index
+                .map(IndexView::named_projects)
+                .unwrap_or_default()
+        })
     }
 
     fn is_too_wide(&self, folder: &AbsPath) -> bool {
@@ -83,7 +97,12 @@ impl<'a> Placer<'a> {
 
     /// The same, with a way to place the files that were named from that folder.
     pub(super) fn workdir(&self, recorded: &AbsPath, time: Timestamp) -> Workdir<'_> {
-        Workdir { project: self.project(recorded, time), moved: self.path(recorded, time), time, moves: self.moves() }
+        Workdir {
+            project: self.project(recorded, time),
+            moved: self.path(recorded, time),
+            time,
+            moves: self.moves(),
+        }
     }
 
     /// The project and today's path of a file, for a tool that names no project. `workspaces` count as projects, and
@@ -97,13 +116,22 @@ impl<'a> Placer<'a> {
         let path = self.path(recorded, time);
         let mut projects = self.projects.lock();
         let (spelled, real) = projects.entry(path.parent()?).or_insert_with_key(|folder| {
-            let mut above = folder.ancestors().take_while(|folder| !self.is_too_wide(folder));
+            let mut above = folder
+                .ancestors()
+                .take_while(|folder| !self.is_too_wide(folder));
             let marked = above.find(|folder| {
-                disk::is_project(folder) || workspaces.contains(folder) || self.agent_projects().contains(folder)
+                disk::is_project(folder)
+                    || workspaces.contains(folder)
+                    || self.agent_projects().contains(folder)
             });
             // A project that was deleted outright has lost its markers with it.
-            let gone = folder.ancestors().take_while(|folder| !folder.to_path().exists()).last();
-            let project = marked.or(gone.filter(|gone| !self.is_too_wide(gone))).unwrap_or_else(|| folder.clone());
+            let gone = folder
+                .ancestors()
+                .take_while(|folder| !folder.to_path().exists())
+                .last();
+            let project = marked
+                .or(gone.filter(|gone| !self.is_too_wide(gone)))
+                .unwrap_or_else(|| folder.clone());
             (project.clone(), disk::real_path(&project.to_path()))
         });
         Some((real.clone(), path.rebased(spelled, real)?))
@@ -112,10 +140,14 @@ impl<'a> Placer<'a> {
     /// The closest project that holds all of `files`, or else the closest folder that does. `holder` counts as a
     /// project, and is the answer if there are no files.
     pub(super) fn project_holding(&self, files: &[&AbsPath], holder: &AbsPath) -> AbsPath {
-        let Some(first) = files.first() else { return holder.clone() };
+        let Some(first) = files.first() else {
+            return holder.clone();
+        };
         let holds_all = |folder: &AbsPath| files.iter().all(|path| folder.contains(path));
         let shared: Vec<AbsPath> = first.ancestors().skip(1).filter(holds_all).collect();
-        let marked = shared.iter().find(|folder| *folder == holder || disk::is_project(folder));
+        let marked = shared
+            .iter()
+            .find(|folder| *folder == holder || disk::is_project(folder));
         marked.or(shared.first()).unwrap_or(holder).clone()
     }
 
@@ -124,7 +156,10 @@ impl<'a> Placer<'a> {
         if disk::is_project(folder) {
             return folder.clone();
         }
-        let around = self.agent_projects().iter().rfind(|named| named.contains(folder) && !self.is_too_wide(named));
+        let around = self
+            .agent_projects()
+            .iter()
+            .rfind(|named| named.contains(folder) && !self.is_too_wide(named));
         around.unwrap_or(folder).clone()
     }
 }

@@ -28,16 +28,31 @@ pub(crate) struct Removal {
 /// Removes snapshots from a store. An error is a sentence, and concerns the whole store.
 pub(crate) trait Pruner {
     /// The candidates that must stay by the rules of the store's format.
-    fn objections(&self, store: &Store, candidates: &[Candidate<'_>], context: &Context) -> Result<Objections, String>;
+    fn objections(
+        &self,
+        store: &Store,
+        candidates: &[Candidate<'_>],
+        context: &Context,
+    ) -> Result<Objections, String>;
 
     /// The bytes that removing these together would free, beyond their records' own bytes. `contents` is the size of the copies
     /// that no other snapshot in the store has.
-    fn shared_bytes(&self, _store: &Store, _going: &[Candidate<'_>], _contents: u64) -> Result<u64, String> {
+    fn shared_bytes(
+        &self,
+        _store: &Store,
+        _going: &[Candidate<'_>],
+        _contents: u64,
+    ) -> Result<u64, String> {
         Ok(0)
     }
 
     /// Removes each snapshot wholly or not at all, after checking that it is still the one that was planned.
-    fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String>;
+    fn remove(
+        &self,
+        store: &Store,
+        going: &[Candidate<'_>],
+        context: &Context,
+    ) -> Result<Removal, String>;
 
     /// Deletes whatever an interrupted [`remove`](Self::remove) left behind.
     fn tidy(&self, _store: &Store) {}
@@ -70,7 +85,10 @@ pub(crate) struct Lifetime {
 
 impl Lifetime {
     pub(super) fn endless(rule: &str) -> Self {
-        Self { days: None, rule: rule.into() }
+        Self {
+            days: None,
+            rule: rule.into(),
+        }
     }
 
     /// 0 keeps everything.
@@ -79,7 +97,10 @@ impl Lifetime {
             0 => Self::endless(&format!("{who} is set to keep everything.")),
             _ => Self {
                 days: Some(days),
-                rule: format!("{who} deletes snapshots after {}.", count_of(days as usize, "day")),
+                rule: format!(
+                    "{who} deletes snapshots after {}.",
+                    count_of(days as usize, "day")
+                ),
             },
         }
     }

@@ -58,7 +58,8 @@ impl<P: Parser> ReadChanges for P {
         if request.is_link && !request.store.trusted {
             // A clone could bring a link to any folder of the user's, and have its files shown as snapshots.
             let indexed = request.index.indexed()?;
-            let message = "This store is a link, and links are not followed. Put the folder itself here.";
+            let message =
+                "This store is a link, and links are not followed. Put the folder itself here.";
             return Ok(ReadOutcome::Changed(Update {
                 removed_snapshots: indexed.snapshots.into_keys().collect(),
                 removed_parts: indexed.parts.into_keys().collect(),
@@ -74,16 +75,27 @@ impl<P: Parser> ReadChanges for P {
 }
 
 fn read<P: Parser>(parser: &P, request: &ReadRequest<'_>) -> Result<ReadOutcome> {
-    let ReadRequest { store, context, index, .. } = *request;
-    let is_unchanged =
-        |cursor: Option<&str>| request.recheck == Recheck::None && cursor.is_some() && cursor == request.cursor;
+    let ReadRequest {
+        store,
+        context,
+        index,
+        ..
+    } = *request;
+    let is_unchanged = |cursor: Option<&str>| {
+        request.recheck == Recheck::None && cursor.is_some() && cursor == request.cursor
+    };
 
     // Every stamp is taken before its part is parsed, so a change that is made meanwhile is seen next time.
     let store_stamp = parser.store_stamp(store);
     if is_unchanged(store_stamp.as_ref().and_then(Stamp::text)) {
         return Ok(ReadOutcome::Unchanged);
     }
-    let input = Input { store, context, index, placer: Placer::new(store, context, Some(index)) };
+    let input = Input {
+        store,
+        context,
+        index,
+        placer: Placer::new(store, context, Some(index)),
+    };
     let inventory = match parser.list(&input) {
         Ok(inventory) if inventory.is_gone => return Ok(ReadOutcome::Gone),
         Ok(inventory) => inventory,
@@ -99,7 +111,8 @@ fn read<P: Parser>(parser: &P, request: &ReadRequest<'_>) -> Result<ReadOutcome>
     }
 
     let indexed = index.indexed()?;
-    let mut update = parse_changed_parts(parser, &input, inventory, &indexed, request.recheck, cursor);
+    let mut update =
+        parse_changed_parts(parser, &input, inventory, &indexed, request.recheck, cursor);
     if !request.is_masked {
         mask_labels(&mut update);
     }
@@ -126,9 +139,20 @@ fn parse_changed_parts<P: Parser>(
     recheck: Recheck<'_>,
     cursor: Option<String>,
 ) -> Update {
-    let Inventory { parts, problems, unlisted, unused, is_being_written, .. } = inventory;
+    let Inventory {
+        parts,
+        problems,
+        unlisted,
+        unused,
+        is_being_written,
+        ..
+    } = inventory;
     let mut builder = UpdateBuilder {
-        update: Update { problems, is_unsettled: is_being_written, ..Update::default() },
+        update: Update {
+            problems,
+            is_unsettled: is_being_written,
+            ..Update::default()
+        },
         indexed,
         is_trusted: input.store.trusted,
         kept_parts: HashSet::new(),
@@ -136,12 +160,17 @@ fn parse_changed_parts<P: Parser>(
     };
 
     let mut names: Vec<String> = parts.iter().map(|listed| listed.name.clone()).collect();
-    let (changed, unchanged): (Vec<_>, Vec<_>) =
-        parts.into_iter().partition(|listed| must_parse(listed, indexed, recheck));
+    let (changed, unchanged): (Vec<_>, Vec<_>) = parts
+        .into_iter()
+        .partition(|listed| must_parse(listed, indexed, recheck));
     for listed in unchanged {
         builder.keep_part(&listed.name);
     }
-    for name in indexed.parts.keys().filter(|name| unlisted.iter().any(|prefix| name.starts_with(prefix))) {
+    for name in indexed
+        .parts
+        .keys()
+        .filter(|name| unlisted.iter().any(|prefix| name.starts_with(prefix)))
+    {
         builder.keep_part(name);
         names.push(name.clone());
     }
@@ -165,13 +194,22 @@ fn parse_changed_parts<P: Parser>(
 
     let is_complete = builder.update.problems.is_empty();
     let mut combined = Output::new(COMBINED.into(), indexed, input.index, recheck);
-    parser.combine(input, &Memos { load: &|| builder.memos(&names, input.index), is_complete }, &mut combined);
+    parser.combine(
+        input,
+        &Memos {
+            load: &|| builder.memos(&names, input.index),
+            is_complete,
+        },
+        &mut combined,
+    );
     builder.add_part(&Stamp::Unknown, combined);
 
     let mut update = builder.finish();
     for (folder, reason) in unused {
         update.unused_bytes += kit::size_beneath(&folder);
-        update.problems.push(Problem::new(ProblemKind::Unused, &folder, reason));
+        update
+            .problems
+            .push(Problem::new(ProblemKind::Unused, &folder, reason));
     }
     if is_complete && !update.is_unsettled {
         update.cursor = cursor;
@@ -182,7 +220,10 @@ fn parse_changed_parts<P: Parser>(
 fn must_parse<T>(listed: &ListedPart<T>, indexed: &Indexed, recheck: Recheck<'_>) -> bool {
     let is_asked_for = match recheck {
         Recheck::None => false,
-        Recheck::One(key) => indexed.snapshots.get(key).is_some_and(|known| known.part == listed.name),
+        Recheck::One(key) => indexed
+            .snapshots
+            .get(key)
+            .is_some_and(|known| known.part == listed.name),
         Recheck::All => true,
     };
     let stamps = listed.stamp.text().zip(indexed.parts.get(&listed.name));
@@ -191,7 +232,11 @@ fn must_parse<T>(listed: &ListedPart<T>, indexed: &Indexed, recheck: Recheck<'_>
 
 /// Keeps the order. One item alone, which is the usual case in a hook, does not start the thread pool.
 fn map_in_parallel<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
-    if items.len() <= 1 { items.into_iter().map(work).collect() } else { items.into_par_iter().map(work).collect() }
+    if items.len() <= 1 {
+        items.into_iter().map(work).collect()
+    } else {
+        items.into_par_iter().map(work).collect()
+    }
 }
 
 fn mask_labels(update: &mut Update) {
@@ -234,7 +279,9 @@ impl<'a> UpdateBuilder<'a> {
         let turns = std::mem::take(&mut output.turns);
         let mut collected = output.into_collected();
 
-        let is_empty = collected.records.is_empty() && collected.unchanged_keys.is_empty() && problems.is_empty();
+        let is_empty = collected.records.is_empty()
+            && collected.unchanged_keys.is_empty()
+            && problems.is_empty();
         if collected.part == COMBINED && is_empty && bytes == 0 {
             return;
         }
@@ -255,19 +302,32 @@ impl<'a> UpdateBuilder<'a> {
     }
 
     fn memos(&self, names: &[String], index: &dyn IndexView) -> Vec<String> {
-        let fresh: HashMap<&String, &String> = self.update.parts.iter().map(|part| (&part.name, &part.memo)).collect();
-        let memo_of = |name: &String| fresh.get(name).map(|memo| memo.to_string()).or_else(|| index.memo(name));
+        let fresh: HashMap<&String, &String> = self
+            .update
+            .parts
+            .iter()
+            .map(|part| (&part.name, &part.memo))
+            .collect();
+        let memo_of = |name: &String| {
+            fresh
+                .get(name)
+                .map(|memo| memo.to_string())
+                .or_else(|| index.memo(name))
+        };
         names.iter().filter_map(memo_of).collect()
     }
 
     fn finish(mut self) -> Update {
         for (key, known) in &self.indexed.snapshots {
-            if !self.kept_parts.contains(known.part.as_str()) && !self.kept_snapshots.contains(key.as_str()) {
+            if !self.kept_parts.contains(known.part.as_str())
+                && !self.kept_snapshots.contains(key.as_str())
+            {
                 self.update.removed_snapshots.push(key.clone());
             }
         }
         let parsed: HashSet<&String> = self.update.parts.iter().map(|part| &part.name).collect();
-        let is_gone = |name: &&String| !self.kept_parts.contains(name.as_str()) && !parsed.contains(name);
+        let is_gone =
+            |name: &&String| !self.kept_parts.contains(name.as_str()) && !parsed.contains(name);
         self.update.removed_parts = self.indexed.parts.keys().filter(is_gone).cloned().collect();
         self.update
     }

@@ -31,7 +31,10 @@ impl Record {
     pub(super) fn whole(mut snapshot: Snapshot, entries: Vec<Entry>) -> Self {
         snapshot.files = entries.len();
         let gaps = count_gaps(&entries);
-        Self { gaps, ..Self::new(snapshot, String::new(), Listing::Whole(entries)) }
+        Self {
+            gaps,
+            ..Self::new(snapshot, String::new(), Listing::Whole(entries))
+        }
     }
 
     /// A record whose key is its native id, and which says nothing about paths that it does not list.
@@ -53,7 +56,10 @@ impl Record {
 }
 
 pub(super) fn count_gaps<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> usize {
-    entries.into_iter().filter(|entry| matches!(entry.held, EntryState::Unavailable { .. })).count()
+    entries
+        .into_iter()
+        .filter(|entry| matches!(entry.held, EntryState::Unavailable { .. }))
+        .count()
 }
 
 pub(crate) enum Listing {

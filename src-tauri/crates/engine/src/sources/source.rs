@@ -44,9 +44,14 @@ pub(crate) trait Source: ReadChanges {
     /// and no restore writes to it.
     fn owns(&self, path: &Path) -> bool {
         // A checkpoint asks this of every file, and comparing whole paths is slow.
-        let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else { return false };
-        self.folder_name().is_some_and(|name| name.as_bytes().ends_with(last) && path.ends_with(name))
-            || self.scattered().is_some_and(|files| files.is_store_file(path))
+        let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else {
+            return false;
+        };
+        self.folder_name()
+            .is_some_and(|name| name.as_bytes().ends_with(last) && path.ends_with(name))
+            || self
+                .scattered()
+                .is_some_and(|files| files.is_store_file(path))
     }
 
     /// Adds the places that are known without a search. A store's project is given as its tool recorded it.
@@ -117,7 +122,9 @@ impl dyn Source {
     }
 
     pub fn paths_in_note(&self, text: &str, project: &AbsPath) -> Vec<AbsPath> {
-        self.notes().map(|notes| notes.paths_in(text, project)).unwrap_or_default()
+        self.notes()
+            .map(|notes| notes.paths_in(text, project))
+            .unwrap_or_default()
     }
 }
 
@@ -156,10 +163,16 @@ pub(crate) struct Watched {
 
 impl Watched {
     pub fn alone(folder: AbsPath) -> Self {
-        Self { folder, with_children: false }
+        Self {
+            folder,
+            with_children: false,
+        }
     }
 
     pub(super) fn with_children(folder: AbsPath) -> Self {
-        Self { folder, with_children: true }
+        Self {
+            folder,
+            with_children: true,
+        }
     }
 }

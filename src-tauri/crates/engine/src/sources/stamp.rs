@@ -22,11 +22,21 @@ impl Stamp {
     pub(super) fn of_files(paths: impl IntoIterator<Item = AbsPath>) -> Self {
         let mut digest = Digest::new("stamp", "");
         for path in paths {
-            let Ok(metadata) = path.to_path().metadata() else { continue };
-            let Some(modified) = metadata.modified().ok().filter(|time| !disk::is_racy(*time)) else {
+            let Ok(metadata) = path.to_path().metadata() else {
+                continue;
+            };
+            let Some(modified) = metadata
+                .modified()
+                .ok()
+                .filter(|time| !disk::is_racy(*time))
+            else {
                 return Self::Busy;
             };
-            digest.add(path.as_str()).add(format!("{} {modified:?} {:?}", metadata.len(), metadata.permissions()));
+            digest.add(path.as_str()).add(format!(
+                "{} {modified:?} {:?}",
+                metadata.len(),
+                metadata.permissions()
+            ));
         }
         Self::Text(digest.finish())
     }

@@ -78,13 +78,19 @@ pub(crate) struct ParsedPart {
 impl Update {
     /// Reports a problem and keeps all that was read before, as for a store that is locked or damaged.
     pub(super) fn failed(problem: Problem) -> Self {
-        Self { problems: vec![problem], ..Self::default() }
+        Self {
+            problems: vec![problem],
+            ..Self::default()
+        }
     }
 
     /// Every label and prompt that the index would keep, with repeats.
     pub fn labels(&self) -> impl Iterator<Item = &String> {
         self.parts.iter().flat_map(|part| {
-            let labels = part.records.iter().filter_map(|record| record.snapshot.label.as_ref());
+            let labels = part
+                .records
+                .iter()
+                .filter_map(|record| record.snapshot.label.as_ref());
             labels.chain(part.turns.iter().filter_map(|turn| turn.text.as_ref()))
         })
     }
@@ -98,7 +104,11 @@ impl Update {
         let as_value = |text: &str| format!(":{}", Value::from(text));
         for part in &mut self.parts {
             for Record { snapshot, .. } in &mut part.records {
-                if let Some(new) = snapshot.label.as_ref().and_then(|label| replacements.get(label)) {
+                if let Some(new) = snapshot
+                    .label
+                    .as_ref()
+                    .and_then(|label| replacements.get(label))
+                {
                     snapshot.relabel(new);
                 }
             }

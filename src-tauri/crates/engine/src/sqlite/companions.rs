@@ -8,27 +8,46 @@ use crate::model::AbsPath;
 
 /// The database that `path` would be a companion of, by its name alone.
 pub(crate) fn database_named_by(path: &AbsPath) -> Option<AbsPath> {
-    let database = COMPANIONS.iter().find_map(|suffix| path.as_str().strip_suffix(suffix))?;
+    let database = COMPANIONS
+        .iter()
+        .find_map(|suffix| path.as_str().strip_suffix(suffix))?;
     (!database.ends_with(std::path::MAIN_SEPARATOR)).then(|| AbsPath::from_stored(database))
 }
 
 /// Whether the file starts as SQLite's files do.
 pub(super) fn has_header(path: &AbsPath) -> bool {
     let _lock = DatabaseLock::take(path);
-    let open = || Tree::open(&path.parent()?).ok()?.open_file(&path.last_part()?).ok();
+    let open = || {
+        Tree::open(&path.parent()?)
+            .ok()?
+            .open_file(&path.last_part()?)
+            .ok()
+    };
     let mut start = [0; HEADER.len()];
     open().is_some_and(|mut file| file.read_exact(&mut start).is_ok()) && start == *HEADER
 }
 
 /// Whether the file is a SQLite database. Only the few files whose length could be a database's are opened.
 pub(crate) fn is_database(path: &AbsPath, stat: &Stat) -> bool {
-    stat.kind == Kind::File && stat.size > 0 && stat.size.is_multiple_of(SMALLEST_PAGE) && has_header(path)
+    stat.kind == Kind::File
+        && stat.size > 0
+        && stat.size.is_multiple_of(SMALLEST_PAGE)
+        && has_header(path)
 }
 
 /// Whether `path` belongs to a database that lies beside it now.
 pub(crate) fn is_companion(path: &AbsPath) -> bool {
-    let Some(database) = database_named_by(path) else { return false };
-    let Some(found) = database.to_path().symlink_metadata().ok().filter(|found| found.is_file()) else { return false };
+    let Some(database) = database_named_by(path) else {
+        return false;
+    };
+    let Some(found) = database
+        .to_path()
+        .symlink_metadata()
+        .ok()
+        .filter(|found| found.is_file())
+    else {
+        return false;
+    };
     // An encrypted database has no header, so for "-wal" and "-shm" a plausible length is enough. An ordinary file may
     // well end in "-journal", so that suffix needs the header.
     let is_log = !path.as_str().ends_with("-journal");

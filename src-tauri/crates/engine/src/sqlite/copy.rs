@@ -32,7 +32,11 @@ pub(crate) enum CopyFailure {
 
 impl From<rusqlite::Error> for CopyFailure {
     fn from(error: rusqlite::Error) -> Self {
-        if sqlite::is_lock(&error) { Self::Locked } else { Self::Unreadable }
+        if sqlite::is_lock(&error) {
+            Self::Locked
+        } else {
+            Self::Unreadable
+        }
     }
 }
 
@@ -55,7 +59,8 @@ pub(crate) fn consistent_copy(
         tries < LOCK_TRIES
     }))?;
     // In WAL mode this holds up no writer. Otherwise a writer waits for as long as it takes to copy into memory.
-    live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
+    live.connection
+        .execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
     let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
     let size: u64 = live.connection.query_row(sql, [], |row| row.get(0))?;
     if size > max_bytes {
@@ -66,22 +71,35 @@ pub(crate) fn consistent_copy(
         drop(live);
         return TempDatabase::of_live(path, cache_dir).map_err(CopyFailure::Cache);
     }
-    let Data::Owned(pages) = live.connection.serialize("main")? else { return Err(CopyFailure::Unreadable) };
+    let Data::Owned(pages) = live.connection.serialize("main")? else {
+        return Err(CopyFailure::Unreadable);
+    };
     drop(live);
-    let written = copy.create_part("").and_then(|mut file| file.write_all(&Data::Owned(pages)));
+    let written = copy
+        .create_part("")
+        .and_then(|mut file| file.write_all(&Data::Owned(pages)));
     written.map_err(|error| CopyFailure::Cache(Error::io("write in", cache_dir, &error)))?;
     Ok(copy)
 }
 
 /// Copies the plain file if no program is at work on it. That takes no lock, and makes no companions in the project.
 fn copy_if_at_rest(path: &AbsPath, max_bytes: u64, copy: &TempDatabase) -> Option<()> {
-    let has_companions = || sqlite::parts(path).skip(1).any(|part| part.to_path().exists());
+    let has_companions = || {
+        sqlite::parts(path)
+            .skip(1)
+            .any(|part| part.to_path().exists())
+    };
     let tree = Tree::open(&path.parent()?).ok()?;
     let name = path.last_part()?;
-    let stat = tree.stat(&name).ok()?.filter(|stat| stat.size <= max_bytes && !has_companions())?;
+    let stat = tree
+        .stat(&name)
+        .ok()?
+        .filter(|stat| stat.size <= max_bytes && !has_companions())?;
     let is_racy = disk::is_racy(stat.changed);
     let mut out = BufWriter::new(copy.create_part("").ok()?);
-    let copied @ OnDisk::Is(_) = tree.read(&name, &mut out).ok()? else { return None };
+    let copied @ OnDisk::Is(_) = tree.read(&name, &mut out).ok()? else {
+        return None;
+    };
     out.flush().ok()?;
     // A file that was written just now can change again without its times showing it, so it is read twice.
     let is_same = !is_racy || tree.read(&name, &mut io::sink()).ok()? == copied;

@@ -26,7 +26,8 @@ impl Header {
 
 impl io::Write for Header {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.extend(bytes.iter().take(HEADER.len() - self.0.len()));
+        self.0
+            .extend(bytes.iter().take(HEADER.len() - self.0.len()));
         Ok(bytes.len())
     }
 
@@ -37,7 +38,9 @@ impl io::Write for Header {
 
 /// The database's own path, then its companions'.
 pub(crate) fn parts(database: &AbsPath) -> impl Iterator<Item = AbsPath> {
-    [""].iter().chain(&COMPANIONS).map(|suffix| database.with_suffix(suffix))
+    [""].iter()
+        .chain(&COMPANIONS)
+        .map(|suffix| database.with_suffix(suffix))
 }
 
 /// A string that changes whenever the database does. Returns `None` while the file's times could hide a change: just
@@ -45,8 +48,13 @@ pub(crate) fn parts(database: &AbsPath) -> impl Iterator<Item = AbsPath> {
 pub(crate) fn cursor(database: &AbsPath) -> Option<String> {
     let metadata = database.to_path().metadata().ok()?;
     let modified = metadata.modified().ok().filter(|time| !is_racy(*time))?;
-    (companion_size(database, "-wal") == 0)
-        .then(|| format!("{}:{modified:?}:{:?}", metadata.len(), metadata.permissions()))
+    (companion_size(database, "-wal") == 0).then(|| {
+        format!(
+            "{}:{modified:?}:{:?}",
+            metadata.len(),
+            metadata.permissions()
+        )
+    })
 }
 
 /// Whether a write may still be on its way to being committed.
@@ -56,7 +64,11 @@ pub(crate) fn is_being_written(database: &AbsPath) -> bool {
 }
 
 fn companion_size(database: &AbsPath, suffix: &str) -> u64 {
-    database.with_suffix(suffix).to_path().metadata().map_or(0, |metadata| metadata.len())
+    database
+        .with_suffix(suffix)
+        .to_path()
+        .metadata()
+        .map_or(0, |metadata| metadata.len())
 }
 
 /// The combined size of the database and its write-ahead log.
@@ -79,38 +91,60 @@ fn harden(connection: Connection) -> rusqlite::Result<Connection> {
 /// Windows limits an ordinary path to 260 characters, a companion's suffix included, and SQLite passes paths on as they
 /// are. So a long path is given in verbatim form.
 fn path_to_open(database: &AbsPath) -> std::path::PathBuf {
-    if database.as_str().len() > 240 { database.to_literal_path() } else { database.to_path() }
+    if database.as_str().len() > 240 {
+        database.to_literal_path()
+    } else {
+        database.to_path()
+    }
 }
 
 /// Opens another tool's database for writing. Use it only to prune what the user has reviewed.
 pub(crate) fn open_foreign_to_write(database: &AbsPath) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+        | OpenFlags::SQLITE_OPEN_NOFOLLOW
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     Connection::open_with_flags(path_to_open(database), flags).and_then(harden)
 }
 
 /// Opens another program's database, read-only and trusting nothing in its schema.
 pub(crate) fn open_foreign(database: &AbsPath) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_NOFOLLOW
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     match Connection::open_with_flags(path_to_open(database), flags).and_then(harden) {
         // A WAL database on a read-only disk opens only as immutable. With no log beside it, no program has it open.
         Err(error)
-            if matches!(error.sqlite_error_code(), Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly))
-                && parts(database).skip(1).all(|companion| !companion.to_path().exists()) =>
+            if matches!(
+                error.sqlite_error_code(),
+                Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)
+            ) && parts(database)
+                .skip(1)
+                .all(|companion| !companion.to_path().exists()) =>
         {
-            let escaped = percent_encode(&text_to_bytes(database.as_str()), NON_ALPHANUMERIC).to_string();
-            Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags | OpenFlags::SQLITE_OPEN_URI)
-                .and_then(harden)
+            let escaped =
+                percent_encode(&text_to_bytes(database.as_str()), NON_ALPHANUMERIC).to_string();
+            Connection::open_with_flags(
+                format!("file:{escaped}?immutable=1"),
+                flags | OpenFlags::SQLITE_OPEN_URI,
+            )
+            .and_then(harden)
         }
         result => result,
     }
 }
 
 pub(crate) fn is_damage(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+    )
 }
 
 pub(crate) fn is_lock(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked))
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked)
+    )
 }
 
 /// Turns on WAL mode. SQLite does not wait for a lock here, and several processes may be starting at once.
@@ -128,5 +162,7 @@ pub(crate) fn use_wal(connection: &Connection) -> rusqlite::Result<()> {
 /// kept the log from being emptied.
 pub(crate) fn scrub(connection: &Connection) -> rusqlite::Result<bool> {
     connection.execute_batch("VACUUM")?;
-    connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map(|is_busy: bool| !is_busy)
+    connection
+        .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        .map(|is_busy: bool| !is_busy)
 }

@@ -33,15 +33,21 @@ pub(crate) struct Live {
 impl Live {
     fn open(path: &AbsPath, access: OpenFlags) -> Result<Self> {
         // SQLite would wait for ever on a pipe.
-        if let Some(part) = parts(path).find(|part| part.to_path().symlink_metadata().is_ok_and(|part| !part.is_file()))
-        {
+        if let Some(part) = parts(path).find(|part| {
+            part.to_path()
+                .symlink_metadata()
+                .is_ok_and(|part| !part.is_file())
+        }) {
             let message = format!(
                 "{part} is not a regular file, so the database is not opened. If it is a link, name what it points to."
             );
             return Err(Error::at(Code::Refused, path, message));
         }
         let _lock = DatabaseLock::take(path);
-        Ok(Self { connection: connect(&path.to_path(), access).map_err(|error| failure(path, &error))?, _lock })
+        Ok(Self {
+            connection: connect(&path.to_path(), access).map_err(|error| failure(path, &error))?,
+            _lock,
+        })
     }
 
     pub fn open_to_read(path: &AbsPath) -> Result<Self> {
@@ -50,14 +56,22 @@ impl Live {
         let has_companions = parts(path).skip(1).any(|part| part.to_path().exists());
         Self::open(
             path,
-            if has_companions { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE },
+            if has_companions {
+                OpenFlags::SQLITE_OPEN_READ_ONLY
+            } else {
+                OpenFlags::SQLITE_OPEN_READ_WRITE
+            },
         )
     }
 
     pub fn open_to_write(path: &AbsPath) -> Result<Self> {
         let live = Self::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        let durable = live.connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON");
-        durable.map(|()| live).map_err(|error| failure(path, &error))
+        let durable = live
+            .connection
+            .execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON");
+        durable
+            .map(|()| live)
+            .map_err(|error| failure(path, &error))
     }
 }
 

@@ -12,12 +12,12 @@ pub(crate) use crate::disk::COMPANIONS;
 pub(crate) use companions::{database_named_by, is_companion, is_database};
 pub(crate) use copy::{CopyFailure, consistent_copy};
 pub(crate) use files::{
-    HEADER, Header, SMALLEST_PAGE, cursor, is_being_written, is_damage, is_lock, open_foreign, open_foreign_to_write,
-    parts, scrub, size, use_wal,
+    HEADER, Header, SMALLEST_PAGE, cursor, is_being_written, is_damage, is_lock, open_foreign,
+    open_foreign_to_write, parts, scrub, size, use_wal,
 };
 pub(crate) use live::{Live, failure};
 pub use tables::{
-    CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableScope,
-    TableStatus,
+    CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableAction, TableChange, TableDiff,
+    TablePage, TableScope, TableStatus,
 };
 pub(crate) use temporary::TempDatabase;

@@ -42,9 +42,21 @@ impl TempDatabase {
 
     /// Removes the working copies that killed processes left behind.
     pub fn remove_leftovers(cache_dir: &AbsPath, older_than: Duration) {
-        for folder in cache_dir.child(CACHE_SUBFOLDER).to_path().read_dir().into_iter().flatten().flatten() {
-            let age = folder.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
-            let is_held = File::open(folder.path().join("lock")).is_ok_and(|lock| lock.try_lock().is_err());
+        for folder in cache_dir
+            .child(CACHE_SUBFOLDER)
+            .to_path()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let age = folder
+                .metadata()
+                .and_then(|found| found.modified())
+                .ok()
+                .and_then(|time| time.elapsed().ok());
+            let is_held =
+                File::open(folder.path().join("lock")).is_ok_and(|lock| lock.try_lock().is_err());
             if !is_held && age.is_some_and(|age| age >= older_than) {
                 // If this fails, the next working copy tries again.
                 let _ = std::fs::remove_dir_all(folder.path());
@@ -57,12 +69,16 @@ impl TempDatabase {
         let live = Live::open_to_read(path)?;
         let database = Self::new(cache_dir)?;
         let copy = || {
-            live.connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
+            live.connection
+                .execute_batch("BEGIN; SELECT count(*) FROM sqlite_schema")?;
             let mut copy = database.connect()?;
             copy.pragma_update(None, "journal_mode", "OFF")?;
             match Backup::new(&live.connection, &mut copy)?.step(-1)? {
                 StepResult::Done => Ok(()),
-                _ => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None)),
+                _ => Err(rusqlite::Error::SqliteFailure(
+                    rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY),
+                    None,
+                )),
             }
         };
         copy().map_err(|error| failure(path, &error))?;
@@ -80,8 +96,10 @@ impl TempDatabase {
 
     pub fn part_ends_with(&self, suffix: &str, ending: &[u8; 8]) -> bool {
         let mut found = [0; 8];
-        let read = File::open(self.part(suffix))
-            .and_then(|mut file| file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut found)));
+        let read = File::open(self.part(suffix)).and_then(|mut file| {
+            file.seek(SeekFrom::End(-8))
+                .and_then(|_| file.read_exact(&mut found))
+        });
         read.is_ok() && found == *ending
     }
 
@@ -91,7 +109,9 @@ impl TempDatabase {
 
     pub fn connect(&self) -> rusqlite::Result<Connection> {
         let connection = connect(&self.part(""), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        connection.pragma_update(None, "synchronous", "OFF").map(|()| connection)
+        connection
+            .pragma_update(None, "synchronous", "OFF")
+            .map(|()| connection)
     }
 
     pub fn size(&self) -> u64 {
@@ -101,6 +121,10 @@ impl TempDatabase {
     /// Writes the file's bytes to `out`. Close every connection to it first.
     pub fn read(&self, out: &mut dyn Write) -> io::Result<Content> {
         let mut out = Hashing::new(out);
-        io::copy(&mut io::BufReader::with_capacity(256 << 10, self.open_file()?), &mut out).map(|_| out.content())
+        io::copy(
+            &mut io::BufReader::with_capacity(256 << 10, self.open_file()?),
+            &mut out,
+        )
+        .map(|_| out.content())
     }
 }

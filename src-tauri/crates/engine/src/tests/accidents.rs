@@ -15,7 +15,8 @@ impl World {
             self.write("clock", "tick");
             Timestamp::try_from(self.path("clock").metadata().unwrap().modified().unwrap()).unwrap()
         };
-        let wait_past = |time: Timestamp| while disk_time().as_millisecond() <= time.as_millisecond() {};
+        let wait_past =
+            |time: Timestamp| while disk_time().as_millisecond() <= time.as_millisecond() {};
         wait_past(self.context.now());
         let moment = self.context.now();
         wait_past(moment);
@@ -24,16 +25,25 @@ impl World {
 
     fn go_back_to(&self, time: Timestamp, path: &str, purge: bool) -> Report {
         self.list("p");
-        let request = TimeRequest { purge, ..TimeRequest::new(vec![self.abs(path)], Some(time)) };
+        let request = TimeRequest {
+            purge,
+            ..TimeRequest::new(vec![self.abs(path)], Some(time))
+        };
         self.apply(&self.engine.plan(&Request::At(request)).unwrap())
     }
 }
 
 fn project() -> World {
     let world = World::new();
-    for path in
-        ["p/.git/HEAD", "p/README", "p/src/a.js", "p/src/b.js", "p/src/deep/c.js", "p/new/a.js", "p/new/deep/c.js"]
-    {
+    for path in [
+        "p/.git/HEAD",
+        "p/README",
+        "p/src/a.js",
+        "p/src/b.js",
+        "p/src/deep/c.js",
+        "p/new/a.js",
+        "p/new/deep/c.js",
+    ] {
         world.write(path, path);
     }
     world.moment();
@@ -51,9 +61,29 @@ const ACCIDENTS: [Change; 12] = [
     |world| world.rename("p/src", "outside"),
     |world| world.rename("p/new/a.js", "p/src/a.js"),
     |world| (world.remove("p/src"), world.rename("p/new", "p/src")).1,
-    |world| (world.remove("p/src/deep"), world.rename("p/new/deep", "p/src/deep")).1,
-    |world| (world.rename("p/src", "p/x"), world.rename("p/new", "p/src"), world.rename("p/x", "p/new")).2,
-    |world| (world.remove("p/src"), world.rename("p/new", "p/src"), world.write("p/src/extra.js", "")).2,
+    |world| {
+        (
+            world.remove("p/src/deep"),
+            world.rename("p/new/deep", "p/src/deep"),
+        )
+            .1
+    },
+    |world| {
+        (
+            world.rename("p/src", "p/x"),
+            world.rename("p/new", "p/src"),
+            world.rename("p/x", "p/new"),
+        )
+            .2
+    },
+    |world| {
+        (
+            world.remove("p/src"),
+            world.rename("p/new", "p/src"),
+            world.write("p/src/extra.js", ""),
+        )
+            .2
+    },
     |world| (world.remove("p/src"), world.write("p/src/a.js", "")).1,
 ];
 
@@ -84,8 +114,14 @@ fn every_file_comes_back_whichever_hooks_ran_around_the_accident() {
             let report = world.go_back_to(time, "p", is_exact);
             let mut now = world.tree("p");
             now.retain(|path, _| is_exact || good.contains_key(path));
-            assert!(now == good, "accident {number} with hooks {earlier} {before} {after}: {report:#?}");
-            assert!(report.skipped.is_empty() || !earlier, "accident {number}: {report:#?}");
+            assert!(
+                now == good,
+                "accident {number} with hooks {earlier} {before} {after}: {report:#?}"
+            );
+            assert!(
+                report.skipped.is_empty() || !earlier,
+                "accident {number}: {report:#?}"
+            );
         }
     }
 }
@@ -94,8 +130,14 @@ fn every_file_comes_back_whichever_hooks_ran_around_the_accident() {
 fn what_was_written_or_moved_between_two_hooks_counts_from_when_it_happened() {
     let changes: [(Change, &str); 3] = [
         (|world| world.write("p/src/a.js", "by hand"), "by hand"),
-        (|world| world.rename("p/new/a.js", "p/src/a.js"), "p/new/a.js"),
-        (|world| (world.remove("p/src"), world.rename("p/new", "p/src")).1, "p/new/a.js"),
+        (
+            |world| world.rename("p/new/a.js", "p/src/a.js"),
+            "p/new/a.js",
+        ),
+        (
+            |world| (world.remove("p/src"), world.rename("p/new", "p/src")).1,
+            "p/new/a.js",
+        ),
     ];
     for (change, text) in changes {
         let world = project();
@@ -121,7 +163,10 @@ fn a_file_that_had_gone_by_then_stays_gone() {
     let time = world.moment();
     world.hook("p", "rm README");
     world.remove("p/README");
-    assert_eq!(world.names(&world.go_back_to(time, "p", false).written), ["p/README"]);
+    assert_eq!(
+        world.names(&world.go_back_to(time, "p", false).written),
+        ["p/README"]
+    );
 }
 
 #[test]
@@ -151,7 +196,10 @@ fn a_folder_that_is_swapped_for_one_written_after_the_last_record_comes_back_or_
         }
         let report = world.go_back_to(time, "p/src/a.js", false);
         let is_named = is_hidden || cfg!(windows);
-        assert_eq!((report.skipped.len(), report.written.len()), (usize::from(is_named), usize::from(!is_named)));
+        assert_eq!(
+            (report.skipped.len(), report.written.len()),
+            (usize::from(is_named), usize::from(!is_named))
+        );
     }
 }
 
@@ -194,9 +242,16 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
         (
             |world| {
                 world.write("p/.gitignore", "data/\n");
-                ["p/data/rows.csv", "p/node_modules/x"].iter().for_each(|path| world.write(path, "left out"));
+                ["p/data/rows.csv", "p/node_modules/x"]
+                    .iter()
+                    .for_each(|path| world.write(path, "left out"));
                 world.hook("p", "git clean -fdx");
-                (world.moment(), world.remove("p/data"), world.remove("p/node_modules")).0
+                (
+                    world.moment(),
+                    world.remove("p/data"),
+                    world.remove("p/node_modules"),
+                )
+                    .0
             },
             "p/data: the ignore rules left it out",
         ),
@@ -204,7 +259,10 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
     for (story, named) in stories {
         let world = project();
         let time = story(&world);
-        assert_lines(&world.remarks(&world.go_back_to(time, "p", false).skipped), &[named]);
+        assert_lines(
+            &world.remarks(&world.go_back_to(time, "p", false).skipped),
+            &[named],
+        );
     }
 }
 
@@ -242,7 +300,10 @@ fn a_file_that_may_have_existed_then_and_has_only_a_later_copy_is_named() {
     world.hook("p", "rm src/draft.js");
     world.remove("p/src/draft.js");
     for asked in ["p/src", "p/src/draft.js"] {
-        assert_eq!(world.go_back_to(time, asked, false).skipped[0].path, world.abs("p/src/draft.js"));
+        assert_eq!(
+            world.go_back_to(time, asked, false).skipped[0].path,
+            world.abs("p/src/draft.js")
+        );
     }
 }
 
@@ -255,7 +316,11 @@ fn rows_that_went_with_a_deleted_log_come_back() {
     )
     .unwrap();
     for suffix in ["", "-wal"] {
-        std::fs::copy(world.path(&format!("live.db{suffix}")), world.path(&format!("p/app.db{suffix}"))).unwrap();
+        std::fs::copy(
+            world.path(&format!("live.db{suffix}")),
+            world.path(&format!("p/app.db{suffix}")),
+        )
+        .unwrap();
     }
     world.moment();
     world.hook("p", "test");
@@ -264,5 +329,8 @@ fn rows_that_went_with_a_deleted_log_come_back() {
     world.remove("p/app.db-shm");
     world.go_back_to(time, "p/app.db", false);
     let restored = rusqlite::Connection::open(world.path("p/app.db")).unwrap();
-    assert_eq!(restored.query_row("SELECT count(*) FROM t", [], |row| row.get(0)), Ok(1));
+    assert_eq!(
+        restored.query_row("SELECT count(*) FROM t", [], |row| row.get(0)),
+        Ok(1)
+    );
 }

@@ -14,7 +14,10 @@ impl World {
 
 #[test]
 fn a_hook_that_finds_nothing_new_keeps_its_state_alive() {
-    let hooks: [fn(&World); 2] = [|world| world.hook("p", "rm a.txt"), |world| world.hook_before_write("p", "p/a.txt")];
+    let hooks: [fn(&World); 2] = [
+        |world| world.hook("p", "rm a.txt"),
+        |world| world.hook_before_write("p", "p/a.txt"),
+    ];
     for hook in hooks {
         let mut world = World::new();
         world.write("p/a.txt", "precious");
@@ -35,15 +38,24 @@ fn a_hook_that_finds_nothing_new_keeps_its_state_alive() {
 
 #[test]
 fn an_old_snapshot_ages_from_the_day_that_its_version_was_seen_to_go() {
-    let saves: [fn(&World); 2] =
-        [|world| world.engine.catch_up(&world.abs("p")).unwrap(), |world| world.hook_before_write("p", "p/a.txt")];
-    for (save, (cap, days)) in saves.into_iter().flat_map(|save| [(0, 30), (100, 2)].map(|limit| (save, limit))) {
+    let saves: [fn(&World); 2] = [
+        |world| world.engine.catch_up(&world.abs("p")).unwrap(),
+        |world| world.hook_before_write("p", "p/a.txt"),
+    ];
+    for (save, (cap, days)) in saves
+        .into_iter()
+        .flat_map(|save| [(0, 30), (100, 2)].map(|limit| (save, limit)))
+    {
         let mut world = World::new();
         world.engine.set_vault_cap(cap).unwrap();
         world.write("p/a.txt", "lasted");
         save(&world);
         world.wait(100);
-        assert_eq!(world.after_pruning("p/a.txt"), ["lasted"], "it is still on disk");
+        assert_eq!(
+            world.after_pruning("p/a.txt"),
+            ["lasted"],
+            "it is still on disk"
+        );
         for text in ["bad", "worse"] {
             world.write("p/a.txt", text);
             save(&world);
@@ -59,17 +71,31 @@ fn an_old_snapshot_ages_from_the_day_that_its_version_was_seen_to_go() {
 fn the_cap_takes_what_has_been_off_the_disk_longest_and_not_what_was_saved_first() {
     let mut world = World::new();
     let save = |world: &mut World, file: &str, seed: u8| {
-        world.write(file, format!("{seed} {}", crate::model::hex(&noise(seed, 200_000))));
+        world.write(
+            file,
+            format!("{seed} {}", crate::model::hex(&noise(seed, 200_000))),
+        );
         world.hook_before_write("p", file);
         world.wait(3);
     };
-    for (file, seed) in
-        [("p/lasted", 1), ("p/brief", 2), ("p/brief", 3), ("p/brief", 4), ("p/lasted", 5), ("p/lasted", 6)]
-    {
+    for (file, seed) in [
+        ("p/lasted", 1),
+        ("p/brief", 2),
+        ("p/brief", 3),
+        ("p/brief", 4),
+        ("p/lasted", 5),
+        ("p/lasted", 6),
+    ] {
         save(&mut world, file, seed);
     }
-    world.engine.set_vault_cap(world.vault_size() - 100_000).unwrap();
-    assert_eq!(["p/lasted", "p/brief"].map(|file| world.after_pruning(file).len()), [3, 2]);
+    world
+        .engine
+        .set_vault_cap(world.vault_size() - 100_000)
+        .unwrap();
+    assert_eq!(
+        ["p/lasted", "p/brief"].map(|file| world.after_pruning(file).len()),
+        [3, 2]
+    );
 }
 
 #[test]
@@ -83,13 +109,22 @@ fn missing_settings_never_prune_more_than_the_limits_that_were_last_in_force() {
         },
     ];
     let choices: [fn(&World); 2] = [
-        |world| world.engine.set_limits(Limits::new(90, 0)).and_then(|()| world.engine.set_vault_cap(0)).unwrap(),
+        |world| {
+            world
+                .engine
+                .set_limits(Limits::new(90, 0))
+                .and_then(|()| world.engine.set_vault_cap(0))
+                .unwrap()
+        },
         |world| {
             world.write(SETTINGS, r#"{ "retentionDays": 90, "vaultCapBytes": 0 }"#);
             world.engine.prune_if_due().unwrap();
         },
     ];
-    for (lose, choose) in losses.into_iter().flat_map(|lose| choices.map(|choose| (lose, choose))) {
+    for (lose, choose) in losses
+        .into_iter()
+        .flat_map(|lose| choices.map(|choose| (lose, choose)))
+    {
         let mut world = World::new();
         choose(&world);
         for text in ["1", "2", "3", "4"] {
@@ -98,9 +133,19 @@ fn missing_settings_never_prune_more_than_the_limits_that_were_last_in_force() {
         }
         lose(&mut world);
         world.wait(60);
-        assert_eq!((world.after_pruning("p/a.txt").len(), world.engine.vault_use().unwrap().cap), (4, 0));
+        assert_eq!(
+            (
+                world.after_pruning("p/a.txt").len(),
+                world.engine.vault_use().unwrap().cap
+            ),
+            (4, 0)
+        );
         world.engine.set_limits(Limits::new(30, 0)).unwrap();
-        assert_eq!(world.after_pruning("p/a.txt").len(), 2, "a limit that is chosen again counts");
+        assert_eq!(
+            world.after_pruning("p/a.txt").len(),
+            2,
+            "a limit that is chosen again counts"
+        );
     }
 }
 

@@ -1,7 +1,11 @@
 use super::world::*;
 
 impl World {
-    pub fn save_with(&self, project: &str, change: impl FnOnce(&mut CheckpointRequest)) -> Result<CheckpointReport> {
+    pub fn save_with(
+        &self,
+        project: &str,
+        change: impl FnOnce(&mut CheckpointRequest),
+    ) -> Result<CheckpointReport> {
         let mut request = CheckpointRequest::new(self.abs(project));
         change(&mut request);
         self.engine.checkpoint(&request)
@@ -9,13 +13,24 @@ impl World {
 
     /// A checkpoint of our own.
     pub fn save_all(&self, project: &str) -> SnapshotRef {
-        SnapshotRef::new(self.save_with(project, |_| {}).unwrap().snapshot.id, self.abs(project))
+        SnapshotRef::new(
+            self.save_with(project, |_| {}).unwrap().snapshot.id,
+            self.abs(project),
+        )
     }
 
     pub fn files_in(&self, snapshot: &SnapshotRef) -> Vec<String> {
         self.engine.refresh(&snapshot.project, false).unwrap();
-        let entries = self.engine.compare(snapshot, None, &[], Detail::Full).unwrap().entries.into_iter();
-        entries.filter(|change| change.state == Presence::Present).map(|change| change.name).collect()
+        let entries = self
+            .engine
+            .compare(snapshot, None, &[], Detail::Full)
+            .unwrap()
+            .entries
+            .into_iter();
+        entries
+            .filter(|change| change.state == Presence::Present)
+            .map(|change| change.name)
+            .collect()
     }
 
     pub fn vault_size(&self) -> u64 {
@@ -32,8 +47,12 @@ impl World {
 #[test]
 fn it_takes_every_file_of_more_folders_than_are_listed_at_once() {
     let world = World::new();
-    let mut names: Vec<_> = (0..600).flat_map(|folder| [format!("{folder}/a"), format!("{folder}/in/b")]).collect();
-    names.iter().for_each(|name| world.write(&format!("p/{name}"), name));
+    let mut names: Vec<_> = (0..600)
+        .flat_map(|folder| [format!("{folder}/a"), format!("{folder}/in/b")])
+        .collect();
+    names
+        .iter()
+        .for_each(|name| world.write(&format!("p/{name}"), name));
     let mut taken = world.files_in(&world.save_all("p"));
     names.sort();
     taken.sort();
@@ -43,7 +62,10 @@ fn it_takes_every_file_of_more_folders_than_are_listed_at_once() {
 #[test]
 fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores() {
     let world = World::new();
-    world.write("p/.gitignore", ".env\n*.log\ndist/\n.vscode/\ninner/\nrepos/\n");
+    world.write(
+        "p/.gitignore",
+        ".env\n*.log\ndist/\n.vscode/\ninner/\nrepos/\n",
+    );
     let taken = [
         ".env",
         ".vscode/settings.json",
@@ -63,7 +85,10 @@ fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores
         "node_modules/m/i.js",
         "repos/stray.txt",
     ];
-    taken.iter().chain(&left).for_each(|path| world.write(&format!("p/{path}"), path));
+    taken
+        .iter()
+        .chain(&left)
+        .for_each(|path| world.write(&format!("p/{path}"), path));
     world.write("p/large.log", vec![b'x'; (1 << 20) + 1]);
     world.write("p/inner/.gitignore", "out/\n");
     world.write("p/inner/a.log", vec![b'x'; 2 << 20]);
@@ -97,7 +122,10 @@ fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores
     // Not even once nothing ignores them any more.
     world.remove("p/.gitignore");
     world.write("p/added.txt", "added");
-    assert_eq!(world.names(&world.purge(&snapshot).deleted), ["p/added.txt"]);
+    assert_eq!(
+        world.names(&world.purge(&snapshot).deleted),
+        ["p/added.txt"]
+    );
 }
 
 #[test]
@@ -117,7 +145,9 @@ fn backtrailignore_overrides_either_way() {
         "node_modules/patched/i.js",
         "node_modules/m/i.js",
     ];
-    paths.iter().for_each(|path| world.write(&format!("p/{path}"), path));
+    paths
+        .iter()
+        .for_each(|path| world.write(&format!("p/{path}"), path));
     world.write("p/model.bin", vec![0; 2 << 20]);
     let expected = [
         ".backtrailignore",
@@ -133,15 +163,40 @@ fn backtrailignore_overrides_either_way() {
 #[test]
 fn a_submodule_goes_by_its_own_rules_and_a_package_by_its_repositorys() {
     let world = World::new();
-    ["lib/gen/a.txt", "lib/tmp/b.txt", "p/pkg/gen/c.txt", "p/pkg/d.txt"].iter().for_each(|path| world.write(path, "x"));
+    [
+        "lib/gen/a.txt",
+        "lib/tmp/b.txt",
+        "p/pkg/gen/c.txt",
+        "p/pkg/d.txt",
+    ]
+    .iter()
+    .for_each(|path| world.write(path, "x"));
     world.write("lib/.gitignore", "tmp/\n");
     world.write("p/.gitignore", "gen/\n");
-    ["lib", "p"].iter().for_each(|folder| world.commit_all(folder));
-    world.git("p", &["-c", "protocol.file.allow=always", "submodule", "add", "../lib", "sub"]);
+    ["lib", "p"]
+        .iter()
+        .for_each(|folder| world.commit_all(folder));
+    world.git(
+        "p",
+        &[
+            "-c",
+            "protocol.file.allow=always",
+            "submodule",
+            "add",
+            "../lib",
+            "sub",
+        ],
+    );
     world.write("p/sub/tmp/b.txt", "x");
     assert_eq!(
         world.files_in(&world.save_all("p")),
-        [".gitignore", ".gitmodules", "pkg/d.txt", "sub/.gitignore", "sub/gen/a.txt"]
+        [
+            ".gitignore",
+            ".gitmodules",
+            "pkg/d.txt",
+            "sub/.gitignore",
+            "sub/gen/a.txt"
+        ]
     );
     assert_eq!(world.files_in(&world.save_all("p/pkg")), ["d.txt"]);
 }
@@ -150,7 +205,9 @@ fn a_submodule_goes_by_its_own_rules_and_a_package_by_its_repositorys() {
 fn named_paths_are_taken_with_label_and_tags_all_or_not_at_all() {
     let world = World::new();
     world.write("p/.gitignore", "dist/\n");
-    ["p/a.txt", "p/b.txt", "p/dist/deep/c.js", "q/d.txt"].iter().for_each(|path| world.write(path, "x"));
+    ["p/a.txt", "p/b.txt", "p/dist/deep/c.js", "q/d.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "x"));
     let save = |paths: &[&str]| {
         world.save_with("p", |request| {
             request.paths = paths.iter().map(|path| world.path(path)).collect();
@@ -158,14 +215,20 @@ fn named_paths_are_taken_with_label_and_tags_all_or_not_at_all() {
             request.tags = vec!["good".into()];
         })
     };
-    for (wrong, code) in [("p/missing.txt", Code::NotFound), ("q/d.txt", Code::Usage), ("p/.git/config", Code::Refused)]
-    {
+    for (wrong, code) in [
+        ("p/missing.txt", Code::NotFound),
+        ("q/d.txt", Code::Usage),
+        ("p/.git/config", Code::Refused),
+    ] {
         assert_eq!(failure(save(&["p/a.txt", wrong])).code, code);
     }
     assert!(world.list("p").is_empty());
 
     let snapshot = save(&["p/a.txt", "p/dist"]).unwrap().snapshot;
-    assert_eq!((snapshot.label.as_deref(), &snapshot.tags[..]), (Some("before lunch"), &["good".to_owned()][..]));
+    assert_eq!(
+        (snapshot.label.as_deref(), &snapshot.tags[..]),
+        (Some("before lunch"), &["good".to_owned()][..])
+    );
     let name = SnapshotRef::new(&snapshot.id, world.abs("p"));
     assert_eq!(world.files_in(&name), ["a.txt", "dist/deep/c.js"]);
     assert!(world.purge(&name).deleted.is_empty());
@@ -179,8 +242,13 @@ fn a_file_over_the_limit_is_named_and_never_blanked_or_purged() {
     let world = World::new();
     world.write("p/large.bin", noise(1, 3 << 20));
     world.write("p/huge.bin", noise(2, 5 << 20));
-    let report = world.save_with("p", |request| request.max_bytes = 4 << 20).unwrap();
-    assert_lines(&world.remarks(&report.skipped), &["p/huge.bin: …limit of 4 MiB"]);
+    let report = world
+        .save_with("p", |request| request.max_bytes = 4 << 20)
+        .unwrap();
+    assert_lines(
+        &world.remarks(&report.skipped),
+        &["p/huge.bin: …limit of 4 MiB"],
+    );
     world.write("p/large.bin", "wrecked");
     let restored = world.purge(&SnapshotRef::new(report.snapshot.id, world.abs("p")));
     assert_eq!((restored.skipped.len(), restored.deleted.len()), (1, 0));
@@ -197,9 +265,18 @@ fn twenty_at_once_queue_and_all_succeed() {
     let context = &world.context;
     let request = CheckpointRequest::new(world.abs("p"));
     std::thread::scope(|scope| {
-        (0..20).for_each(|_| drop(scope.spawn(|| Engine::open(context.clone(), |_| {}).checkpoint(&request).unwrap())));
+        (0..20).for_each(|_| {
+            drop(scope.spawn(|| {
+                Engine::open(context.clone(), |_| {})
+                    .checkpoint(&request)
+                    .unwrap()
+            }))
+        });
     });
-    assert_eq!(Vec::from_iter(world.list("p").iter().map(|snapshot| snapshot.files)), [50; 20]);
+    assert_eq!(
+        Vec::from_iter(world.list("p").iter().map(|snapshot| snapshot.files)),
+        [50; 20]
+    );
     assert_eq!(world.engine.check().unwrap().problems, []);
 }
 
@@ -211,12 +288,21 @@ fn an_unchanged_checkpoint_adds_no_entry_and_a_change_that_hides_its_time_is_see
     world.context.disk_clock = || std::time::SystemTime::now() + std::time::Duration::from_secs(3);
     world.restart();
     (0..3).for_each(|_| drop(world.save_all("p")));
-    let counts = world.vault().query_row("SELECT count(*), count(stat) FROM entries", [], |row| row.try_into());
+    let counts = world
+        .vault()
+        .query_row("SELECT count(*), count(stat) FROM entries", [], |row| {
+            row.try_into()
+        });
     assert_eq!(counts, Ok((30, 30)));
 
     world.context.disk_clock = std::time::SystemTime::now;
     world.restart();
-    let modified = world.path("p/7.txt").metadata().unwrap().modified().unwrap();
+    let modified = world
+        .path("p/7.txt")
+        .metadata()
+        .unwrap()
+        .modified()
+        .unwrap();
     world.write("p/7.txt", "two");
     // Windows gives no time that a program cannot set back.
     if cfg!(unix) {
@@ -234,22 +320,44 @@ fn an_unchanged_checkpoint_adds_no_entry_and_a_change_that_hides_its_time_is_see
 fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
     let world = World::new();
     let steps: [&dyn Fn(); 6] = [
-        &|| ["p/a", "p/b", "p/dir/c"].iter().for_each(|path| world.write(path, "one")),
+        &|| {
+            ["p/a", "p/b", "p/dir/c"]
+                .iter()
+                .for_each(|path| world.write(path, "one"))
+        },
         &|| (world.write("p/a", "two"), world.remove("p/b")).1,
-        &|| (world.remove("p/dir"), world.link("p/dir", "a"), world.chmod("p/a", 0o755)).2,
+        &|| {
+            (
+                world.remove("p/dir"),
+                world.link("p/dir", "a"),
+                world.chmod("p/a", 0o755),
+            )
+                .2
+        },
         &|| world.write("p/b", "one"),
         &|| (world.remove("p/a"), world.write("p/a/inner", "")).1,
         &|| world.write("p/b", "last"),
     ];
-    let mut taken: Vec<_> = steps.iter().map(|step| (step(), world.save_all("p"), world.tree("p"))).collect();
+    let mut taken: Vec<_> = steps
+        .iter()
+        .map(|step| (step(), world.save_all("p"), world.tree("p")))
+        .collect();
     for place in [5, 2, 0] {
-        let key = world.engine.compare(&taken.remove(place).1, None, &[], Detail::Brief).unwrap().snapshot.native_id;
+        let key = world
+            .engine
+            .compare(&taken.remove(place).1, None, &[], Detail::Brief)
+            .unwrap()
+            .snapshot
+            .native_id;
         let path = world.context.vault_path();
         let lock = crate::vault::VaultWriteLock::acquire(&path).unwrap();
         let writer = crate::vault::VaultWriter::open(&lock).unwrap();
         writer
             .transaction(|transaction| {
-                crate::vault::remove_snapshots(transaction, &[crate::vault::number_of(&key).unwrap()])
+                crate::vault::remove_snapshots(
+                    transaction,
+                    &[crate::vault::number_of(&key).unwrap()],
+                )
             })
             .unwrap();
         drop(writer);
@@ -259,7 +367,10 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
     }
     for (_, snapshot, tree) in taken {
         world.remove("p");
-        assert_lines(&world.remarks(&world.restore(&snapshot).warnings), &["p: …RepositoryNotRestored"]);
+        assert_lines(
+            &world.remarks(&world.restore(&snapshot).warnings),
+            &["p: …RepositoryNotRestored"],
+        );
         assert_eq!(world.tree("p"), tree);
     }
     assert_eq!(world.engine.check().unwrap().problems, []);
@@ -274,7 +385,10 @@ fn a_repository_deep_in_an_ignored_folder_is_saved_but_not_one_among_dependencie
         world.write(&format!("{top}/a.txt"), "work");
     }
     world.write("p/tmp/clones/stray.txt", "ignored");
-    assert_eq!(world.files_in(&world.save_all("p")), [".gitignore", "tmp/clones/team/lib/a.txt"]);
+    assert_eq!(
+        world.files_in(&world.save_all("p")),
+        [".gitignore", "tmp/clones/team/lib/a.txt"]
+    );
 }
 
 #[test]
@@ -287,9 +401,15 @@ fn a_backtrailignore_that_is_gone_counts_until_there_is_a_new_one() {
     world.remove("p/.backtrailignore");
     assert_eq!(world.files_in(&world.save_all("p")), ["a.txt"]);
     let left_out = world.engine.protection(&world.abs("p")).unwrap().left_out;
-    assert_lines(&world.remarks(&left_out), &["p/.git: ", "p/.env: …ExcludedBySavedRules"]);
+    assert_lines(
+        &world.remarks(&left_out),
+        &["p/.git: ", "p/.env: …ExcludedBySavedRules"],
+    );
     world.write("p/.backtrailignore", "");
-    assert_eq!(world.files_in(&world.save_all("p")), [".backtrailignore", ".env", "a.txt"]);
+    assert_eq!(
+        world.files_in(&world.save_all("p")),
+        [".backtrailignore", ".env", "a.txt"]
+    );
 }
 
 #[test]
@@ -297,15 +417,28 @@ fn small_and_large_files_in_any_order_and_of_any_age_each_keep_their_own_bytes()
     let world = World::new();
     let large = (1 << 20) + 1;
     let most_of_a_batch = [1 << 20; 5];
-    let sizes = [&[large, large, 0, large][..], &most_of_a_batch, &[7; 40], &most_of_a_batch, &[large]].concat();
+    let sizes = [
+        &[large, large, 0, large][..],
+        &most_of_a_batch,
+        &[7; 40],
+        &most_of_a_batch,
+        &[large],
+    ]
+    .concat();
     for (number, size) in sizes.iter().enumerate() {
         // Some are twins, which share a blob.
-        world.write(&format!("p/{}/{number:02}", number / 20), noise(number as u8 % 30, *size));
+        world.write(
+            &format!("p/{}/{number:02}", number / 20),
+            noise(number as u8 % 30, *size),
+        );
     }
     if cfg!(unix) {
         world.link("p/0/link", "00");
     }
-    world.set_modified("p/0/02", std::time::UNIX_EPOCH - std::time::Duration::from_millis(86_400_500));
+    world.set_modified(
+        "p/0/02",
+        std::time::UNIX_EPOCH - std::time::Duration::from_millis(86_400_500),
+    );
     let before = world.tree("p");
     let snapshot = world.save_all("p");
     world.remove("p");
@@ -337,7 +470,8 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
     world.save_all("p");
     let index = crate::index::Index::new(&world.context.cache_dir);
     let events = crate::model::Events::new(drop);
-    let history = crate::history::History::new(world.context.clone().into(), index.into(), events.into());
+    let history =
+        crate::history::History::new(world.context.clone().into(), index.into(), events.into());
     let lock = crate::vault::VaultWriteLock::acquire(&world.context.vault_path()).unwrap();
     let writer = crate::vault::VaultWriter::open(&lock).unwrap();
     let tree = crate::disk::Tree::open(&world.abs("p")).unwrap();
@@ -353,17 +487,28 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
         };
         writer
             .transaction(|transaction| {
-                crate::save::Intake { history: &history, transaction, tree: &tree, forgotten: None, max_bytes }
-                    .save(&[(&path, &listed)], take)
+                crate::save::Intake {
+                    history: &history,
+                    transaction,
+                    tree: &tree,
+                    forgotten: None,
+                    max_bytes,
+                }
+                .save(&[(&path, &listed)], take)
             })
             .unwrap();
         match outcomes.remove(0).unwrap().0 {
             EntryState::Unavailable { reason, .. } => {
-                assert!(size as u64 > max_bytes && reason.contains("limit"), "{reason}")
+                assert!(
+                    size as u64 > max_bytes && reason.contains("limit"),
+                    "{reason}"
+                )
             }
             _ => assert!(
                 size as u64 <= max_bytes
-                    && crate::vault::BlobStore::of(&writer).find(crate::model::Content::of(&bytes).hash).is_ok()
+                    && crate::vault::BlobStore::of(&writer)
+                        .find(crate::model::Content::of(&bytes).hash)
+                        .is_ok()
             ),
         }
     }

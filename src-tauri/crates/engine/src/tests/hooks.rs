@@ -10,7 +10,9 @@ use super::world::*;
 const SETTINGS: &str = ".claude/settings.json";
 
 fn run(world: &World, agent: Agent, input: Value) -> Result<()> {
-    world.engine.run_hook(agent, input.to_string().as_bytes(), &|_| {})
+    world
+        .engine
+        .run_hook(agent, input.to_string().as_bytes(), &|_| {})
 }
 
 fn claude(world: &World, folder: &str, tool: &str, input: Value) -> Result<()> {
@@ -31,7 +33,9 @@ fn set_hook(world: &World, agent: Agent, program: Option<&str>) -> Result<HookPl
 #[test]
 fn a_patch_saves_each_file_that_it_names_and_a_new_one_as_absent() {
     let world = World::new();
-    ["p/a.txt", "p/src/b.txt", "p/c.txt", "p/untouched.txt"].iter().for_each(|path| world.write(path, "good"));
+    ["p/a.txt", "p/src/b.txt", "p/c.txt", "p/untouched.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "good"));
     let patch = "*** Begin Patch\n*** Update File: a.txt\n*** Move to: moved.txt\n@@\n+*** Add File: no\n*** Delete File: src/b.txt\r\n*** Add File: new/d.txt\n*** End Patch";
     run(
         &world,
@@ -39,14 +43,25 @@ fn a_patch_saves_each_file_that_it_names_and_a_new_one_as_absent() {
         json!({ "tool": "apply_patch", "args": { "patchText": patch }, "directory": world.abs("p"), "worktree": "/" }),
     )
     .unwrap();
-    ["p/a.txt", "p/new/d.txt"].iter().for_each(|path| world.write(path, "bad"));
+    ["p/a.txt", "p/new/d.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "bad"));
     assert_eq!(
         world.statuses(&newest(&world)),
-        ["a.txt Modified", "moved.txt Identical", "new/d.txt Added", "src/b.txt Identical"]
+        [
+            "a.txt Modified",
+            "moved.txt Identical",
+            "new/d.txt Added",
+            "src/b.txt Identical"
+        ]
     );
     let snapshot = world.list("p").remove(0);
     assert_eq!(
-        (snapshot.agent.as_deref(), snapshot.tool.as_deref(), snapshot.before_edit),
+        (
+            snapshot.agent.as_deref(),
+            snapshot.tool.as_deref(),
+            snapshot.before_edit
+        ),
         (Some("kilo"), Some("patch"), true)
     );
 }
@@ -61,10 +76,18 @@ fn every_call_that_may_write_leaves_a_record_even_when_nothing_changed() {
         ("Bash", json!({ "command": "ls" })),
         ("Read", json!({})),
     ];
-    calls.iter().chain(&calls).for_each(|(tool, input)| claude(&world, "p", tool, input.clone()).unwrap());
+    calls
+        .iter()
+        .chain(&calls)
+        .for_each(|(tool, input)| claude(&world, "p", tool, input.clone()).unwrap());
     assert_eq!(
         world.titles("p"),
-        ["Before $ ls (1)", "Before write of new.txt (1)", "Before edit of a.txt (1)"].repeat(2)
+        [
+            "Before $ ls (1)",
+            "Before write of new.txt (1)",
+            "Before edit of a.txt (1)"
+        ]
+        .repeat(2)
     );
     assert_eq!(world.engine.check().unwrap().blobs, 1);
 }
@@ -72,7 +95,14 @@ fn every_call_that_may_write_leaves_a_record_even_when_nothing_changed() {
 #[test]
 fn with_the_hook_a_file_that_rm_took_comes_back_and_without_it_we_say_that_no_copy_exists() {
     let world = World::new();
-    ["p/.git/HEAD", "p/pkg/package.json", "p/top.txt", "p/pkg/a.txt"].iter().for_each(|path| world.write(path, "good"));
+    [
+        "p/.git/HEAD",
+        "p/pkg/package.json",
+        "p/top.txt",
+        "p/pkg/a.txt",
+    ]
+    .iter()
+    .for_each(|path| world.write(path, "good"));
     let session = world.claude("p", "one");
     let prompt = session.prompt("Tidy", &["pkg/a.txt"]);
     session.shell("rm top.txt");
@@ -81,14 +111,24 @@ fn with_the_hook_a_file_that_rm_took_comes_back_and_without_it_we_say_that_no_co
         &["p: …PromptRecordIncomplete…PromptRecordIncomplete"],
     );
     assert!(
-        failure(world.plan_with(&prompt, |request| request.paths = vec![world.abs("p/top.txt")]))
-            .message
-            .contains("has nothing at")
+        failure(world.plan_with(&prompt, |request| request.paths =
+            vec![world.abs("p/top.txt")]))
+        .message
+        .contains("has nothing at")
     );
 
-    claude(&world, "p/pkg", "Bash", json!({ "command": "TOKEN=hunter2 rm ../top.txt" })).unwrap();
+    claude(
+        &world,
+        "p/pkg",
+        "Bash",
+        json!({ "command": "TOKEN=hunter2 rm ../top.txt" }),
+    )
+    .unwrap();
     world.remove("p/top.txt");
-    assert_eq!(world.list("p")[0].label.as_deref(), Some("TOKEN=*** rm ../top.txt"));
+    assert_eq!(
+        world.list("p")[0].label.as_deref(),
+        Some("TOKEN=*** rm ../top.txt")
+    );
     world.restore(&newest(&world));
     assert_eq!(world.read("p/top.txt"), "good");
 }
@@ -97,7 +137,9 @@ fn with_the_hook_a_file_that_rm_took_comes_back_and_without_it_we_say_that_no_co
 #[cfg(unix)]
 fn an_edit_saves_what_a_link_points_at_and_ignored_files_but_not_what_the_user_has_excluded() {
     let world = World::new();
-    ["p/dist/a.js", "p/secret.env", "shared/real.txt"].iter().for_each(|path| world.write(path, "good"));
+    ["p/dist/a.js", "p/secret.env", "shared/real.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "good"));
     world.write("p/.gitignore", "dist/\n");
     world.write("p/.backtrailignore", "*.env\n");
     world.link("p/link.txt", world.path("shared/real.txt"));
@@ -105,7 +147,10 @@ fn an_edit_saves_what_a_link_points_at_and_ignored_files_but_not_what_the_user_h
         claude(&world, "p", "Edit", json!({ "file_path": world.abs(path) })).unwrap();
     }
     world.list("");
-    assert_eq!(["p/dist/a.js", "p/secret.env", "shared/real.txt"].map(|path| world.texts(path).len()), [1, 0, 1]);
+    assert_eq!(
+        ["p/dist/a.js", "p/secret.env", "shared/real.txt"].map(|path| world.texts(path).len()),
+        [1, 0, 1]
+    );
 }
 
 #[test]
@@ -115,10 +160,21 @@ fn a_shell_in_the_home_folder_or_in_more_than_the_cap_is_refused_and_the_failure
     world.engine.set_vault_cap(4000).unwrap();
     for folder in ["", "videos", "videos"] {
         let call = json!({ "cwd": world.abs(folder), "tool_name": "Bash", "tool_input": { "command": "ls" } });
-        assert_eq!(world.engine.answer_hook("claude-code", Cursor::new(call.to_string())), None);
+        assert_eq!(
+            world
+                .engine
+                .answer_hook("claude-code", Cursor::new(call.to_string())),
+            None
+        );
     }
     world.engine.set_vault_cap(0).unwrap();
-    assert_lines(&world.problems(), &["videos: The claude-code hook failed…more than the vault's cap", "home folder"]);
+    assert_lines(
+        &world.problems(),
+        &[
+            "videos: The claude-code hook failed…more than the vault's cap",
+            "home folder",
+        ],
+    );
     assert!(world.list("").is_empty());
     world.wait(2);
     assert_lines(&world.problems(), &[]);
@@ -138,24 +194,46 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
     ];
     for text in theirs {
         let world = World::new();
-        let real = if cfg!(unix) { "dotfiles/claude.json" } else { SETTINGS };
+        let real = if cfg!(unix) {
+            "dotfiles/claude.json"
+        } else {
+            SETTINGS
+        };
         world.write(real, text);
         if cfg!(unix) {
             world.link(SETTINGS, world.path(real));
         }
-        let plan = world.engine.plan_hook(Agent::ClaudeCode, Some("/old/backtrail".as_ref())).unwrap();
+        let plan = world
+            .engine
+            .plan_hook(Agent::ClaudeCode, Some("/old/backtrail".as_ref()))
+            .unwrap();
         assert!(plan.patch.contains("hook run claude-code") && world.read(SETTINGS) == text);
         world.engine.apply_hook(&plan).unwrap();
         set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap();
-        assert_eq!(set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap().patch, "");
+        assert_eq!(
+            set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail"))
+                .unwrap()
+                .patch,
+            ""
+        );
 
-        let settings: Value = json5::from_str(world.read(SETTINGS).trim_start_matches('\u{feff}')).unwrap();
-        let ours = settings["hooks"]["PreToolUse"].as_array().unwrap().last().unwrap();
+        let settings: Value =
+            json5::from_str(world.read(SETTINGS).trim_start_matches('\u{feff}')).unwrap();
+        let ours = settings["hooks"]["PreToolUse"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap();
         assert_eq!(
             ours["hooks"],
             json!([{ "type": "command", "command": "'/my $apps/backtrail' hook run claude-code", "timeout": 10 }])
         );
-        let status = world.engine.protection(&world.abs("p")).unwrap().hooks.remove(0);
+        let status = world
+            .engine
+            .protection(&world.abs("p"))
+            .unwrap()
+            .hooks
+            .remove(0);
         // With no drive, that path is not one that Windows can look for.
         assert_eq!((status.installed, status.broken), (true, cfg!(unix)));
 
@@ -168,16 +246,30 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
 #[test]
 fn settings_that_cannot_be_understood_or_have_changed_are_left_alone() {
     let world = World::new();
-    for bytes in [&b"{\"model\": "[..], b"[]", b"{\"hooks\": []}", b"\xff\xfe{\0}\0"] {
+    for bytes in [
+        &b"{\"model\": "[..],
+        b"[]",
+        b"{\"hooks\": []}",
+        b"\xff\xfe{\0}\0",
+    ] {
         world.write(SETTINGS, bytes);
-        assert_eq!(failure(set_hook(&world, Agent::ClaudeCode, Some("/bin/backtrail"))).code, Code::Settings);
+        assert_eq!(
+            failure(set_hook(&world, Agent::ClaudeCode, Some("/bin/backtrail"))).code,
+            Code::Settings
+        );
         assert_eq!(std::fs::read(world.path(SETTINGS)).unwrap(), bytes);
     }
     world.write(".config/kilo/plugins/backtrail.js", "// mine");
-    assert_eq!(failure(set_hook(&world, Agent::Kilo, None)).code, Code::Settings);
+    assert_eq!(
+        failure(set_hook(&world, Agent::Kilo, None)).code,
+        Code::Settings
+    );
 
     world.write(SETTINGS, "{}");
-    let plan = world.engine.plan_hook(Agent::ClaudeCode, Some("/bin/backtrail".as_ref())).unwrap();
+    let plan = world
+        .engine
+        .plan_hook(Agent::ClaudeCode, Some("/bin/backtrail".as_ref()))
+        .unwrap();
     world.write(SETTINGS, "{\"new\": 1}");
     assert_eq!(failure(world.engine.apply_hook(&plan)).code, Code::Changed);
 }
@@ -190,8 +282,12 @@ fn the_sessions_own_project_is_saved_wherever_its_command_runs_and_whatever_fail
     world.write("other/large.bin", noise(1, 300_000));
     world.engine.set_vault_cap(100_000).unwrap();
     let args = json!({ "command": "rm ../p/a.txt", "workdir": world.abs("other") });
-    let call = json!({ "tool": "bash", "args": args, "directory": world.abs("p"), "worktree": "/" });
-    assert_eq!(failure(run(&world, Agent::Opencode, call)).code, Code::Refused);
+    let call =
+        json!({ "tool": "bash", "args": args, "directory": world.abs("p"), "worktree": "/" });
+    assert_eq!(
+        failure(run(&world, Agent::Opencode, call)).code,
+        Code::Refused
+    );
     assert_eq!(world.cat(&newest(&world), "p/a.txt").unwrap(), "one");
 }
 
@@ -203,22 +299,34 @@ fn forgetting_a_file_erases_the_commands_that_name_it() {
         claude(&world, "p", "Bash", json!({ "command": command })).unwrap();
     }
     world.list("p");
-    world.engine.forget(&world.engine.plan_forget(&world.abs("p/.env")).unwrap()).unwrap();
-    assert_eq!(world.titles("p"), ["Before $ ls (1)", "Before a command (1)"]);
+    world
+        .engine
+        .forget(&world.engine.plan_forget(&world.abs("p/.env")).unwrap())
+        .unwrap();
+    assert_eq!(
+        world.titles("p"),
+        ["Before $ ls (1)", "Before a command (1)"]
+    );
     assert!(!world.cache_holds("TOPSECRET"));
 }
 
 #[test]
 fn a_patch_that_spans_two_projects_goes_by_the_rules_of_each() {
     let world = World::new();
-    ["p/.git/HEAD", "p/a.txt", "q/.git/HEAD", "q/.env", "q/b.txt"].iter().for_each(|path| world.write(path, "good"));
+    ["p/.git/HEAD", "p/a.txt", "q/.git/HEAD", "q/.env", "q/b.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "good"));
     world.write("q/.backtrailignore", ".env\n");
     let patch = "*** Update File: a.txt\n*** Update File: ../q/.env\n*** Update File: ../q/b.txt";
-    let call = json!({ "tool": "patch", "args": { "patchText": patch }, "directory": world.abs("p") });
+    let call =
+        json!({ "tool": "patch", "args": { "patchText": patch }, "directory": world.abs("p") });
     run(&world, Agent::Opencode, call).unwrap();
     assert_eq!(
         [world.titles("p"), world.titles("q")],
-        [["Before patch of a.txt (1)"], ["Before patch of 2 files (1)"]]
+        [
+            ["Before patch of a.txt (1)"],
+            ["Before patch of 2 files (1)"]
+        ]
     );
     assert!(world.texts("q/.env").is_empty());
 }
@@ -243,73 +351,155 @@ fn catching_up_saves_what_a_hook_had_no_time_for_once() {
 
 #[test]
 fn a_command_saves_its_whole_repository_wherever_the_agent_was_started() {
-    let starts = [("p/web", "p/web"), ("p/web", "p/web/src"), ("p/web/src", "p/web/src"), ("p/web", "p/web/gone")];
-    for (is_protected, (session, shell)) in [false, true].into_iter().flat_map(|is| starts.map(|start| (is, start))) {
+    let starts = [
+        ("p/web", "p/web"),
+        ("p/web", "p/web/src"),
+        ("p/web/src", "p/web/src"),
+        ("p/web", "p/web/gone"),
+    ];
+    for (is_protected, (session, shell)) in [false, true]
+        .into_iter()
+        .flat_map(|is| starts.map(|start| (is, start)))
+    {
         let mut world = World::new();
-        ["p/.git/HEAD", "p/web/package.json", "p/web/src/a.txt"].iter().for_each(|path| world.write(path, "good"));
+        ["p/.git/HEAD", "p/web/package.json", "p/web/src/a.txt"]
+            .iter()
+            .for_each(|path| world.write(path, "good"));
         if is_protected {
             world.engine.protect(&world.path("p/web")).unwrap();
         }
         world.write("p/api/a.txt", "precious");
-        world.context.env.insert("CLAUDE_PROJECT_DIR".into(), world.path(session).into());
+        world
+            .context
+            .env
+            .insert("CLAUDE_PROJECT_DIR".into(), world.path(session).into());
         world.restart();
-        claude(&world, shell, "Bash", json!({ "command": "git reset --hard" })).unwrap();
+        claude(
+            &world,
+            shell,
+            "Bash",
+            json!({ "command": "git reset --hard" }),
+        )
+        .unwrap();
 
-        assert_eq!(world.titles("p/web")[0], "Before $ git reset --hard (3)", "it is listed where the agent works");
+        assert_eq!(
+            world.titles("p/web")[0],
+            "Before $ git reset --hard (3)",
+            "it is listed where the agent works"
+        );
         assert_eq!(world.texts("p/api/a.txt"), ["precious"]);
-        ["p/api/a.txt", "p/web/src/a.txt"].iter().for_each(|path| world.remove(path));
-        let lost =
-            world.engine.files(&Filter { project: Some(world.abs("p/web")), ..Filter::default() }, true).unwrap();
-        assert_eq!(world.names(lost.iter().map(|file| &file.path)), ["p/web/src/a.txt"]);
+        ["p/api/a.txt", "p/web/src/a.txt"]
+            .iter()
+            .for_each(|path| world.remove(path));
+        let lost = world
+            .engine
+            .files(
+                &Filter {
+                    project: Some(world.abs("p/web")),
+                    ..Filter::default()
+                },
+                true,
+            )
+            .unwrap();
+        assert_eq!(
+            world.names(lost.iter().map(|file| &file.path)),
+            ["p/web/src/a.txt"]
+        );
     }
 }
 
 #[test]
 fn a_repository_that_is_too_large_does_not_cost_the_folder_that_the_agent_works_in() {
     let mut world = World::new();
-    ["p/.git/HEAD", "p/web/a.txt"].iter().for_each(|path| world.write(path, "good"));
+    ["p/.git/HEAD", "p/web/a.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "good"));
     world.write("p/videos/a.mp4", noise(1, 300_000));
     world.engine.set_vault_cap(200_000).unwrap();
-    world.context.env.insert("CLAUDE_PROJECT_DIR".into(), world.path("p/web").into());
+    world
+        .context
+        .env
+        .insert("CLAUDE_PROJECT_DIR".into(), world.path("p/web").into());
     world.restart();
-    assert_eq!(failure(claude(&world, "p/web", "Bash", json!({ "command": "rm a.txt" }))).code, Code::Refused);
+    assert_eq!(
+        failure(claude(
+            &world,
+            "p/web",
+            "Bash",
+            json!({ "command": "rm a.txt" })
+        ))
+        .code,
+        Code::Refused
+    );
     assert_eq!(world.titles("p/web"), ["Before $ rm a.txt (1)"]);
 }
 
 #[test]
 fn half_a_character_anywhere_in_the_input_does_not_stop_the_hook() {
     let halves: [&[u8]; 3] = [br"\ud83d", br"\uDE00", b"\xf0\x9f"];
-    for (half, tool) in halves.into_iter().flat_map(|half| ["Write", "Bash"].map(|tool| (half, tool))) {
+    for (half, tool) in halves
+        .into_iter()
+        .flat_map(|half| ["Write", "Bash"].map(|tool| (half, tool)))
+    {
         let world = World::new();
         world.write("p/a.txt", "precious");
-        let input = json!({ "file_path": world.abs("p/a.txt"), "content": "HALF", "command": "echo HALF" });
+        let input =
+            json!({ "file_path": world.abs("p/a.txt"), "content": "HALF", "command": "echo HALF" });
         let call =
             json!({ "cwd": world.abs("p"), "session_id": "HALF", "tool_name": tool, "tool_input": input }).to_string();
         let bytes = Vec::from_iter(call.split("HALF").map(str::as_bytes)).join(half);
-        world.engine.run_hook(Agent::ClaudeCode, &bytes, &|_| {}).unwrap();
+        world
+            .engine
+            .run_hook(Agent::ClaudeCode, &bytes, &|_| {})
+            .unwrap();
         assert_eq!(world.cat(&newest(&world), "p/a.txt").unwrap(), "precious");
     }
 }
 
 #[test]
 fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
-    let own =
-        [".backups/dump.sql", ".backups/db/dump.sql", ".backups/2026-01-01_10-00-00/dump.sql", "src/.backups/a.txt"];
+    let own = [
+        ".backups/dump.sql",
+        ".backups/db/dump.sql",
+        ".backups/2026-01-01_10-00-00/dump.sql",
+        "src/.backups/a.txt",
+    ];
     for has_plugin in [false, true] {
         let world = World::new();
         world.write("p/.git/HEAD", "");
-        own.iter().for_each(|path| world.write(&format!("p/{path}"), "precious"));
+        own.iter()
+            .for_each(|path| world.write(&format!("p/{path}"), "precious"));
         if has_plugin {
             world.backup("p", &[("a.txt", "the plugin's")]);
         } else {
             assert_eq!(world.titles("p"), [""; 0], "it is no store");
-            assert_eq!(world.engine.find_project(&world.path("p/src")), world.abs("p"));
+            assert_eq!(
+                world.engine.find_project(&world.path("p/src")),
+                world.abs("p")
+            );
         }
-        claude(&world, "p", "Bash", json!({ "command": "rm -r .backups/*" })).unwrap();
-        let snapshot = world.list("p").into_iter().find(|snapshot| snapshot.store == "vault").unwrap();
+        claude(
+            &world,
+            "p",
+            "Bash",
+            json!({ "command": "rm -r .backups/*" }),
+        )
+        .unwrap();
+        let snapshot = world
+            .list("p")
+            .into_iter()
+            .find(|snapshot| snapshot.store == "vault")
+            .unwrap();
         assert_eq!(snapshot.files, own.len());
-        own.iter().for_each(|path| world.remove(&format!("p/{path}")));
-        assert_eq!(world.restore(&SnapshotRef::new(snapshot.id, snapshot.project)).written.len(), own.len());
+        own.iter()
+            .for_each(|path| world.remove(&format!("p/{path}")));
+        assert_eq!(
+            world
+                .restore(&SnapshotRef::new(snapshot.id, snapshot.project))
+                .written
+                .len(),
+            own.len()
+        );
     }
 }
 
@@ -317,9 +507,17 @@ fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
 fn a_hook_that_the_release_installed_is_recognised_left_alone_and_removed() {
     let world = World::new();
     let hook = json!({ "type": "command", "command": "\"/my \\$apps/backtrail\" hook run claude-code", "timeout": 10 });
-    world.write(SETTINGS, json!({ "a": 1, "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }).to_string());
+    world.write(
+        SETTINGS,
+        json!({ "a": 1, "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }).to_string(),
+    );
     assert!(world.engine.protection(&world.abs("p")).unwrap().hooks[0].installed);
-    assert_eq!(set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap().patch, "");
+    assert_eq!(
+        set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail"))
+            .unwrap()
+            .patch,
+        ""
+    );
     set_hook(&world, Agent::ClaudeCode, None).unwrap();
     assert_eq!(world.read(SETTINGS), "{\"a\":1}");
 }
@@ -337,7 +535,13 @@ fn with_submodule() -> World {
 #[test]
 fn a_command_in_a_submodule_saves_the_outermost_repository_below_the_home_folder() {
     let world = with_submodule();
-    claude(&world, "p/lib", "Bash", json!({ "command": "rm ../top.txt" })).unwrap();
+    claude(
+        &world,
+        "p/lib",
+        "Bash",
+        json!({ "command": "rm ../top.txt" }),
+    )
+    .unwrap();
     world.remove("p/top.txt");
     assert_eq!(world.titles(""), ["Before $ rm ../top.txt (2)"]);
     assert_eq!(newest(&world).project, world.abs("p"));
@@ -351,7 +555,10 @@ fn a_submodule_is_saved_by_itself_if_the_outer_repository_is_too_large_or_leaves
     let world = with_submodule();
     world.write("p/videos/a.mp4", noise(1, 300_000));
     world.engine.set_vault_cap(200_000).unwrap();
-    assert_eq!(failure(claude(&world, "p/lib", "Bash", command.clone())).code, Code::Refused);
+    assert_eq!(
+        failure(claude(&world, "p/lib", "Bash", command.clone())).code,
+        Code::Refused
+    );
     assert_eq!(world.titles(""), ["Before $ rm a.txt (1)"]);
     assert_eq!(world.texts("p/lib/a.txt"), ["good"]);
 
@@ -359,7 +566,10 @@ fn a_submodule_is_saved_by_itself_if_the_outer_repository_is_too_large_or_leaves
     world.write("p/.backtrailignore", "lib/\n");
     claude(&world, "p/lib", "Bash", command).unwrap();
     assert_eq!(world.list("").len(), 2);
-    assert_eq!([world.texts("p/top.txt"), world.texts("p/lib/a.txt")], [["good"], ["good"]]);
+    assert_eq!(
+        [world.texts("p/top.txt"), world.texts("p/lib/a.txt")],
+        [["good"], ["good"]]
+    );
 }
 
 #[test]
@@ -381,11 +591,19 @@ fn a_hook_that_runs_out_of_time_leaves_every_project_to_catch_up() {
     });
     let args = json!({ "command": "make", "workdir": world.abs("q") });
     let call = json!({ "tool": "bash", "args": args, "directory": world.abs("p") });
-    let follow_up = Engine::open(context, |_| {}).answer_hook("opencode", Cursor::new(call.to_string())).unwrap();
+    let follow_up = Engine::open(context, |_| {})
+        .answer_hook("opencode", Cursor::new(call.to_string()))
+        .unwrap();
     assert_eq!(world.names(&follow_up.unsaved), ["p", "q"]);
     let failures = crate::agents::problems(&stalled_home.context);
-    assert_eq!(Vec::from_iter(failures.iter().map(|failure| failure.kind)), [ProblemKind::HookFailed]);
+    assert_eq!(
+        Vec::from_iter(failures.iter().map(|failure| failure.kind)),
+        [ProblemKind::HookFailed]
+    );
 
     world.engine.follow_up_hook(&follow_up).unwrap();
-    assert_eq!([world.titles("p"), world.titles("q")], [["First checkpoint (1)"], ["First checkpoint (1)"]]);
+    assert_eq!(
+        [world.titles("p"), world.titles("q")],
+        [["First checkpoint (1)"], ["First checkpoint (1)"]]
+    );
 }

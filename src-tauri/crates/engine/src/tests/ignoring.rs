@@ -12,18 +12,36 @@ const NAMES: [&str; 8] = ["a.txt", "A.TXT", "b.log", "#c", "!d", "[e]", "é ", "
 
 /// What `git check-ignore` says of `paths`, as if none were tracked.
 fn ignored_by_git(world: &World, project: &str, paths: &[String]) -> Vec<String> {
-    let mut arguments =
-        vec!["-c", "core.quotePath=false", "check-ignore", "--no-index", "--non-matching", "--verbose", "--"];
+    let mut arguments = vec![
+        "-c",
+        "core.quotePath=false",
+        "check-ignore",
+        "--no-index",
+        "--non-matching",
+        "--verbose",
+        "--",
+    ];
     arguments.extend(paths.iter().map(String::as_str));
     let (_, said) = world.try_git(project, &arguments);
-    let is_ignored = |line: &str| !line.starts_with("::") && !line.splitn(3, ':').nth(2).unwrap().starts_with('!');
+    let is_ignored = |line: &str| {
+        !line.starts_with("::") && !line.splitn(3, ':').nth(2).unwrap().starts_with('!')
+    };
     assert_eq!(said.split_terminator('\n').count(), paths.len());
-    paths.iter().zip(said.split('\n')).filter(|(_, line)| is_ignored(line)).map(|(path, _)| path.clone()).collect()
+    paths
+        .iter()
+        .zip(said.split('\n'))
+        .filter(|(_, line)| is_ignored(line))
+        .map(|(path, _)| path.clone())
+        .collect()
 }
 
 fn ignored_by_us(world: &World, project: &str, paths: &[String]) -> Vec<String> {
     let mut rules = IgnoreRules::on_disk(&world.abs(project), &world.context);
-    let is_ignored = |path: &&String| rules.ignores(&world.abs(&format!("{project}/{path}")), false).unwrap();
+    let is_ignored = |path: &&String| {
+        rules
+            .ignores(&world.abs(&format!("{project}/{path}")), false)
+            .unwrap()
+    };
     paths.iter().filter(is_ignored).cloned().collect()
 }
 
@@ -62,13 +80,22 @@ fn rules_file() -> impl Strategy<Value = String> {
         select(&["", "", "/", " ", "/**"][..]),
         select(&["\n", "\n", "\r\n"][..]),
     );
-    let line = line.prop_map(|(start, pieces, end, ending)| format!("{start}{}{end}{ending}", pieces.join("/")));
-    (select(&["", "", "\u{feff}"][..]), prop::collection::vec(line, 0..4), any::<bool>()).prop_map(
-        |(bom, lines, is_cut)| {
-            let text = format!("{bom}{}", lines.concat());
-            if is_cut { text.trim_end_matches('\n').into() } else { text }
-        },
+    let line = line.prop_map(|(start, pieces, end, ending)| {
+        format!("{start}{}{end}{ending}", pieces.join("/"))
+    });
+    (
+        select(&["", "", "\u{feff}"][..]),
+        prop::collection::vec(line, 0..4),
+        any::<bool>(),
     )
+        .prop_map(|(bom, lines, is_cut)| {
+            let text = format!("{bom}{}", lines.concat());
+            if is_cut {
+                text.trim_end_matches('\n').into()
+            } else {
+                text
+            }
+        })
 }
 
 proptest! {
@@ -101,17 +128,38 @@ fn a_purge_and_an_agent_keep_off_what_git_ignores_wherever_the_rule_is() {
         world.git("p", &["worktree", "add", "../tree"]);
     }
     let set_ups: [SetUp; 9] = [
-        |world| (world.write("p/.git/info/exclude", "mine.txt"), worktree(world), "tree").2,
+        |world| {
+            (
+                world.write("p/.git/info/exclude", "mine.txt"),
+                worktree(world),
+                "tree",
+            )
+                .2
+        },
         |world| {
             worktree(world);
             world.git("p", &["config", "extensions.worktreeConfig", "true"]);
-            (name_rules(world, "p/.git/worktrees/tree/config.worktree"), "tree").1
+            (
+                name_rules(world, "p/.git/worktrees/tree/config.worktree"),
+                "tree",
+            )
+                .1
         },
-        |world| (name_rules(world, "local"), world.write(".gitconfig", "[include]\npath = local\n"), "p").2,
         |world| {
             (
                 name_rules(world, "local"),
-                world.write(".gitconfig", "[includeIf \"gitdir:~/p/\"]\npath = ~/local\n"),
+                world.write(".gitconfig", "[include]\npath = local\n"),
+                "p",
+            )
+                .2
+        },
+        |world| {
+            (
+                name_rules(world, "local"),
+                world.write(
+                    ".gitconfig",
+                    "[includeIf \"gitdir:~/p/\"]\npath = ~/local\n",
+                ),
                 "p",
             )
                 .2
@@ -120,17 +168,46 @@ fn a_purge_and_an_agent_keep_off_what_git_ignores_wherever_the_rule_is() {
             world.git("p", &["checkout", "-b", "work"]);
             (
                 name_rules(world, "local"),
-                world.write(".gitconfig", "[includeIf \"onbranch:work\"]\npath = ~/local\n"),
+                world.write(
+                    ".gitconfig",
+                    "[includeIf \"onbranch:work\"]\npath = ~/local\n",
+                ),
                 "p",
             )
                 .2
         },
         |world| {
-            (name_rules(world, ".config/git/config"), world.write(".gitconfig", "[other]\nexcludesFile = x\n"), "p").2
+            (
+                name_rules(world, ".config/git/config"),
+                world.write(".gitconfig", "[other]\nexcludesFile = x\n"),
+                "p",
+            )
+                .2
         },
-        |world| (world.write("p/rules", "mine.txt"), world.git("p", &["config", "core.excludesFile", "rules"]), "p").2,
-        |world| (world.write("p/.gitignore", "MINE.*"), world.git("p", &["config", "core.ignoreCase", "yes"]), "p").2,
-        |world| (world.write("p/.gitignore", "/web/mine.txt"), world.write("p/web/package.json", "{}"), "p/web").2,
+        |world| {
+            (
+                world.write("p/rules", "mine.txt"),
+                world.git("p", &["config", "core.excludesFile", "rules"]),
+                "p",
+            )
+                .2
+        },
+        |world| {
+            (
+                world.write("p/.gitignore", "MINE.*"),
+                world.git("p", &["config", "core.ignoreCase", "yes"]),
+                "p",
+            )
+                .2
+        },
+        |world| {
+            (
+                world.write("p/.gitignore", "/web/mine.txt"),
+                world.write("p/web/package.json", "{}"),
+                "p/web",
+            )
+                .2
+        },
     ];
     for (number, set_up) in set_ups.into_iter().enumerate() {
         let world = World::new();
@@ -140,12 +217,24 @@ fn a_purge_and_an_agent_keep_off_what_git_ignores_wherever_the_rule_is() {
         let snapshot = world.save_all(project);
         let paths = ["mine.txt", "stray.txt"].map(String::from);
         let [mine, stray] = paths.each_ref().map(|name| format!("{project}/{name}"));
-        [&mine, &stray].iter().for_each(|path| world.write(path, "new"));
-        assert_eq!(ignored_by_git(&world, project, &paths), ["mine.txt"], "set-up {number}");
+        [&mine, &stray]
+            .iter()
+            .for_each(|path| world.write(path, "new"));
+        assert_eq!(
+            ignored_by_git(&world, project, &paths),
+            ["mine.txt"],
+            "set-up {number}"
+        );
 
-        let withheld = world.engine.withheld_from_agents(&world.abs(project), &[world.abs(&mine), world.abs(&stray)]);
+        let withheld = world
+            .engine
+            .withheld_from_agents(&world.abs(project), &[world.abs(&mine), world.abs(&stray)]);
         assert_eq!(world.names(&withheld.unwrap()), [mine], "set-up {number}");
-        assert_eq!(world.names(&world.purge(&snapshot).deleted), [stray], "set-up {number}");
+        assert_eq!(
+            world.names(&world.purge(&snapshot).deleted),
+            [stray],
+            "set-up {number}"
+        );
     }
 }
 
@@ -157,7 +246,9 @@ fn settings_that_git_cannot_read_stop_a_purge_and_no_checkpoint() {
     let snapshot = world.save_all("p");
     world.write("p/stray.txt", "new");
     assert!(
-        failure(world.plan_with(&snapshot, |request| request.purge = true)).message.contains("not laid out as git")
+        failure(world.plan_with(&snapshot, |request| request.purge = true))
+            .message
+            .contains("not laid out as git")
     );
 }
 
@@ -165,10 +256,15 @@ fn settings_that_git_cannot_read_stop_a_purge_and_no_checkpoint() {
 fn a_checkpoint_takes_braces_as_git_does_and_what_a_sha256_repository_tracks() {
     let world = World::new();
     world.write("p/.gitignore", "{src,tmp}/\ndist/\n");
-    ["p/src/a.txt", "p/dist/tracked.js", "p/dist/built.js"].iter().for_each(|path| world.write(path, "a"));
+    ["p/src/a.txt", "p/dist/tracked.js", "p/dist/built.js"]
+        .iter()
+        .for_each(|path| world.write(path, "a"));
     world.git("p", &["init", "--object-format=sha256"]);
     world.git("p", &["add", "-f", "dist/tracked.js"]);
-    assert_eq!(world.files_in(&world.save_all("p")), [".gitignore", "dist/tracked.js", "src/a.txt"]);
+    assert_eq!(
+        world.files_in(&world.save_all("p")),
+        [".gitignore", "dist/tracked.js", "src/a.txt"]
+    );
 }
 
 #[test]
@@ -180,17 +276,32 @@ fn backtrailignore_counts_however_it_was_saved_and_after_it_is_gone() {
         b"# caf\xe9\nsecrets/\n*.env\n.backtrailignore\n".to_vec(),
         utf16("\u{feff}secrets/\r\n*.env\r\n.backtrailignore\r\n"),
     ];
-    for (rules, is_link) in spellings.iter().flat_map(|rules| [(rules, false), (rules, cfg!(unix))]) {
+    for (rules, is_link) in spellings
+        .iter()
+        .flat_map(|rules| [(rules, false), (rules, cfg!(unix))])
+    {
         let world = World::new();
-        ["p/a.txt", "p/secrets/key", "p/prod.env"].iter().for_each(|path| world.write(path, "a"));
-        world.write(if is_link { "dotfiles/rules" } else { "p/.backtrailignore" }, rules);
+        ["p/a.txt", "p/secrets/key", "p/prod.env"]
+            .iter()
+            .for_each(|path| world.write(path, "a"));
+        world.write(
+            if is_link {
+                "dotfiles/rules"
+            } else {
+                "p/.backtrailignore"
+            },
+            rules,
+        );
         if is_link {
             world.link("p/.backtrailignore", "../dotfiles/rules");
         }
         assert_eq!(world.files_in(&world.save_all("p")), ["a.txt"]);
         world.remove("p/.backtrailignore");
         std::fs::rename(world.path("p"), world.path("q")).unwrap();
-        world.engine.relink(&world.path("p"), &world.path("q")).unwrap();
+        world
+            .engine
+            .relink(&world.path("p"), &world.path("q"))
+            .unwrap();
         assert_eq!(world.files_in(&world.save_all("q")), ["a.txt"]);
     }
 }
@@ -203,8 +314,18 @@ fn a_file_that_was_ignored_when_it_was_saved_stays_withheld_after_a_move() {
     world.save_all("p");
     world.remove("p/.git");
     std::fs::rename(world.path("p"), world.path("q")).unwrap();
-    world.engine.relink(&world.path("p"), &world.path("q")).unwrap();
-    assert_eq!(world.engine.withheld_from_agents(&world.abs("q"), &[world.abs("q/mine.txt")]).unwrap().len(), 1);
+    world
+        .engine
+        .relink(&world.path("p"), &world.path("q"))
+        .unwrap();
+    assert_eq!(
+        world
+            .engine
+            .withheld_from_agents(&world.abs("q"), &[world.abs("q/mine.txt")])
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 #[test]

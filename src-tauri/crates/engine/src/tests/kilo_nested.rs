@@ -5,7 +5,9 @@ const BOTH: [&str; 2] = ["ui", "vendor/geo"];
 
 fn project() -> World {
     let world = World::new();
-    ["p/ui/a.js", "p/vendor/geo/b.py", "p/outer.txt"].iter().for_each(|path| world.write(path, "start"));
+    ["p/ui/a.js", "p/vendor/geo/b.py", "p/outer.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "start"));
     world
 }
 
@@ -15,14 +17,21 @@ fn refs_alone_give_the_turn_the_manual_label_and_the_head() {
     world.kilo_nested("p", &BOTH, "1", "pre ses_1 msg_1");
     world.kilo_nested("p", &BOTH[..1], "2", "manual before the big refactor");
     world.kilo_nested("p", &BOTH, "head", "head ses_1");
-    world.write(&format!("{}/state.json", world.nested_dir("p")), "{\"version\":");
+    world.write(
+        &format!("{}/state.json", world.nested_dir("p")),
+        "{\"version\":",
+    );
     world.git(
         &format!("{}/repos/{}", world.nested_dir("p"), &sha1("ui")[..16]),
         &["--git-dir", ".", "pack-refs", "--all"],
     );
     assert_eq!(
         world.titles("p"),
-        ["When the session last went idle (2)", "before the big refactor (1)", "Before turn 1 (2)"]
+        [
+            "When the session last went idle (2)",
+            "before the big refactor (1)",
+            "Before turn 1 (2)"
+        ]
     );
     assert_lines(&world.problems(), &["state.json…refs alone"]);
 }
@@ -42,8 +51,13 @@ fn a_head_that_moves_gets_a_new_id() {
 fn a_purge_stays_within_the_inner_repositories() {
     let world = project();
     let snapshot = world.kilo_nested("p", &BOTH, "1", "pre ses_1 msg_1");
-    ["p/ui/new.js", "p/vendor/other.txt", "p/new.txt"].iter().for_each(|path| world.write(path, "new"));
-    assert_eq!(world.names(&world.purge(&snapshot).deleted), ["p/ui/new.js"]);
+    ["p/ui/new.js", "p/vendor/other.txt", "p/new.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "new"));
+    assert_eq!(
+        world.names(&world.purge(&snapshot).deleted),
+        ["p/ui/new.js"]
+    );
 }
 
 #[test]
@@ -56,18 +70,31 @@ fn one_prompt_is_restored_across_the_outer_project_and_its_inner_repositories() 
     world.opencode(
         "p",
         "Both at once",
-        &[&|| ["p/outer.txt", "p/ui/a.js"].iter().for_each(|path| world.write(path, "bad"))],
+        &[&|| {
+            ["p/outer.txt", "p/ui/a.js"]
+                .iter()
+                .for_each(|path| world.write(path, "bad"))
+        }],
     );
-    assert_eq!(world.titles("p").last().unwrap(), "Before “Both at once” (2)");
+    assert_eq!(
+        world.titles("p").last().unwrap(),
+        "Before “Both at once” (2)"
+    );
 
     // Until the session goes idle, nothing says what the turn did inside.
     let plan = world.plan_prompt(&snapshot, false);
     assert_eq!(world.names(&plan.preview().write), ["p/outer.txt"]);
-    assert_lines(&world.remarks(&plan.preview().left), &["p/ui/a.js: ChangedByUnknown"]);
+    assert_lines(
+        &world.remarks(&plan.preview().left),
+        &["p/ui/a.js: ChangedByUnknown"],
+    );
 
     world.kilo_nested("p", &BOTH, "head", "head ses_1");
     world.write("p/vendor/geo/b.py", "by hand");
-    assert_eq!(world.names(&world.plan_prompt(&snapshot, false).preview().write), ["p/outer.txt", "p/ui/a.js"]);
+    assert_eq!(
+        world.names(&world.plan_prompt(&snapshot, false).preview().write),
+        ["p/outer.txt", "p/ui/a.js"]
+    );
 }
 
 #[test]

@@ -28,7 +28,11 @@ fn flatten(tree: &UseTree, prefix: &[String]) -> Vec<(String, Names)> {
         UseTree::Name(name) => vec![(name.ident.to_string(), with(&name.ident))],
         UseTree::Rename(rename) => vec![(rename.rename.to_string(), with(&rename.ident))],
         UseTree::Glob(_) => vec![("*".into(), prefix.to_vec())],
-        UseTree::Group(group) => group.items.iter().flat_map(|tree| flatten(tree, prefix)).collect(),
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .flat_map(|tree| flatten(tree, prefix))
+            .collect(),
     }
 }
 
@@ -36,9 +40,12 @@ impl Visit<'_> for Module {
     fn visit_item(&mut self, item: &Item) {
         match item {
             Item::Mod(module) if module.ident == "tests" => {}
-            Item::Mod(module) if module.content.is_none() => self.children.push(module.ident.to_string()),
+            Item::Mod(module) if module.content.is_none() => {
+                self.children.push(module.ident.to_string())
+            }
             Item::Use(import) if matches!(import.vis, Visibility::Inherited) => {
-                self.uses.extend(flatten(&import.tree, &[]).into_iter().map(|(_, path)| path));
+                self.uses
+                    .extend(flatten(&import.tree, &[]).into_iter().map(|(_, path)| path));
             }
             Item::Use(export) => self.exports.extend(flatten(&export.tree, &[])),
             item => visit::visit_item(self, item),
@@ -49,7 +56,12 @@ impl Visit<'_> for Module {
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.uses.push(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+            self.uses.push(
+                path.segments
+                    .iter()
+                    .map(|segment| segment.ident.to_string())
+                    .collect(),
+            );
         }
         visit::visit_path(self, path);
     }
@@ -60,7 +72,10 @@ struct Crate(BTreeMap<Names, Module>);
 impl Crate {
     fn parse(files: impl IntoIterator<Item = (String, String)>) -> Self {
         let parse = |(file, text): (String, String)| {
-            let names = file.trim_end_matches(".rs").split(['/', '\\']).filter(|name| !["mod", "lib"].contains(name));
+            let names = file
+                .trim_end_matches(".rs")
+                .split(['/', '\\'])
+                .filter(|name| !["mod", "lib"].contains(name));
             let mut module = Module::default();
             module.visit_file(&syn::parse_file(&text).unwrap());
             (names.map(String::from).collect(), module)
@@ -70,10 +85,16 @@ impl Crate {
 
     fn engine() -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-        let paths = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+        let paths = walkdir::WalkDir::new(&root)
+            .into_iter()
+            .map(|entry| entry.unwrap().into_path());
         let sources = paths.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
         let files = sources.map(|path| {
-            let name = path.strip_prefix(&root).unwrap().to_string_lossy().into_owned();
+            let name = path
+                .strip_prefix(&root)
+                .unwrap()
+                .to_string_lossy()
+                .into_owned();
             (name, std::fs::read_to_string(path).unwrap())
         });
         Self::parse(files.filter(|(name, _)| !name.contains("tests")))
@@ -91,7 +112,10 @@ impl Crate {
                 _ if module.children.contains(name) => place.push(name.clone()),
                 _ if step == 0 => return None,
                 _ => {
-                    return module.exports.get(name).map_or(Some(place.clone()), |export| self.resolve(&place, export));
+                    return module
+                        .exports
+                        .get(name)
+                        .map_or(Some(place.clone()), |export| self.resolve(&place, export));
                 }
             }
         }
@@ -100,8 +124,14 @@ impl Crate {
 
     fn imports(&self) -> Graph {
         let imports_of = |(file, module): (&Names, &Module)| {
-            let targets = module.uses.iter().filter_map(|path| self.resolve(file, path));
-            (file.clone(), targets.filter(|target| target != file).collect())
+            let targets = module
+                .uses
+                .iter()
+                .filter_map(|path| self.resolve(file, path));
+            (
+                file.clone(),
+                targets.filter(|target| target != file).collect(),
+            )
         };
         self.0.iter().map(imports_of).collect()
     }
@@ -110,9 +140,13 @@ impl Crate {
         let layers = &self.0[&Names::new()].children;
         let depth = |file: &Names| layers.iter().position(|layer| Some(layer) == file.first());
         let imports = self.imports();
-        let pairs = imports.iter().flat_map(|(file, targets)| targets.iter().map(move |target| (file, target)));
+        let pairs = imports
+            .iter()
+            .flat_map(|(file, targets)| targets.iter().map(move |target| (file, target)));
         let upward = pairs.filter(|(file, target)| depth(target) < depth(file));
-        upward.map(|(file, target)| format!("{} uses {}", file.join("/"), target.join("/"))).collect()
+        upward
+            .map(|(file, target)| format!("{} uses {}", file.join("/"), target.join("/")))
+            .collect()
     }
 
     /// Each set of files that reach one another through their imports.
@@ -128,12 +162,21 @@ impl Crate {
             }
             reached
         };
-        let reached: Graph = imports.keys().map(|file| (file.clone(), reach(file))).collect();
+        let reached: Graph = imports
+            .keys()
+            .map(|file| (file.clone(), reach(file)))
+            .collect();
         let cycle_of = |(file, others): (&Names, &BTreeSet<Names>)| {
-            let members = others.iter().filter(|other| reached.get(*other).is_some_and(|back| back.contains(file)));
+            let members = others
+                .iter()
+                .filter(|other| reached.get(*other).is_some_and(|back| back.contains(file)));
             Vec::from_iter(members.map(|member| member.join("/"))).join(", ")
         };
-        reached.iter().map(cycle_of).filter(|cycle| !cycle.is_empty()).collect()
+        reached
+            .iter()
+            .map(cycle_of)
+            .filter(|cycle| !cycle.is_empty())
+            .collect()
     }
 }
 
@@ -153,7 +196,10 @@ fn both_faults_are_found_behind_a_reexport() {
     let files = [
         ("lib.rs", "mod high; mod low;"),
         ("high/mod.rs", "mod inner; pub(crate) use inner::Thing;"),
-        ("high/inner.rs", "use crate::{low::helper}; pub struct Thing;"),
+        (
+            "high/inner.rs",
+            "use crate::{low::helper}; pub struct Thing;",
+        ),
         ("low.rs", "pub fn helper() { let _ = crate::high::Thing; }"),
     ];
     let faulty = Crate::parse(files.map(|(name, text)| (name.into(), text.into())));

@@ -13,16 +13,28 @@ fn a_handoff_is_compared_with_the_one_before_in_its_session_or_else_its_project(
     let first = world.handoff("p", "aaaaaa", "one\n");
     let other = world.handoff("p", "bbbbbb", "other\n");
     let second = world.handoff("p", "aaaaaa", "two\n");
-    let before = |name| note(&world, name).previous.map(|previous| previous.native_id);
+    let before = |name| {
+        note(&world, name)
+            .previous
+            .map(|previous| previous.native_id)
+    };
     assert_eq!(
         [before(&first), before(&other), before(&second)],
         [None, Some(first.id.clone()), Some(first.id.clone())]
     );
 
     let mut patch = Vec::new();
-    world.engine.patches(&second, None, &[], PatchStyle::Readable, &mut |file| patch = file.patch.unwrap()).unwrap();
+    world
+        .engine
+        .patches(&second, None, &[], PatchStyle::Readable, &mut |file| {
+            patch = file.patch.unwrap()
+        })
+        .unwrap();
     assert!(String::from_utf8(patch).unwrap().ends_with("-one\n+two\n"));
-    let diff = world.engine.file_diff(&note(&world, &second).path, Some(&first), Some(&second)).unwrap();
+    let diff = world
+        .engine
+        .file_diff(&note(&world, &second).path, Some(&first), Some(&second))
+        .unwrap();
     assert_eq!((diff.added, diff.removed), (Some(2), Some(2)));
 }
 
@@ -36,15 +48,35 @@ fn notes_of_one_second_keep_their_order_and_other_files_are_left_out() {
         ".tmp-1-2-x",
         "archive/forgotten-20260102T030406Z-x1",
     ] {
-        world.write(&format!("{MEMORY}/handoffs/{name}.md"), "# Forgotten memory lines\n- File: style.md\n");
+        world.write(
+            &format!("{MEMORY}/handoffs/{name}.md"),
+            "# Forgotten memory lines\n- File: style.md\n",
+        );
     }
-    let listed: Vec<String> = world.list("p").into_iter().map(|snapshot| snapshot.native_id).collect();
+    let listed: Vec<String> = world
+        .list("p")
+        .into_iter()
+        .map(|snapshot| snapshot.native_id)
+        .collect();
     assert_eq!(
         listed,
-        ["archive/forgotten-20260102T030406Z-x1", "2026-01-02-030405-abc123-01", "2026-01-02-030405-abc123"]
+        [
+            "archive/forgotten-20260102T030406Z-x1",
+            "2026-01-02-030405-abc123-01",
+            "2026-01-02-030405-abc123"
+        ]
     );
-    assert_eq!(note(&world, &SnapshotRef::new(&listed[0], world.abs("p"))).links[0].name, ".opencode/memory/style.md");
-    assert!(world.engine.files(&Filter::default(), false).unwrap().is_empty());
+    assert_eq!(
+        note(&world, &SnapshotRef::new(&listed[0], world.abs("p"))).links[0].name,
+        ".opencode/memory/style.md"
+    );
+    assert!(
+        world
+            .engine
+            .files(&Filter::default(), false)
+            .unwrap()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -59,11 +91,17 @@ fn its_paths_lead_to_the_nearest_version() {
     );
     let links = note(&world, &name).links;
     assert_eq!(
-        Vec::from_iter(links.iter().map(|link| (link.name.as_str(), link.nearest.is_some()))),
+        Vec::from_iter(
+            links
+                .iter()
+                .map(|link| (link.name.as_str(), link.nearest.is_some()))
+        ),
         [("src/a.ts", true), ("b.ts", false)]
     );
     assert_eq!(
-        world.cat(links[0].nearest.as_ref().unwrap(), "p/src/a.ts").unwrap(),
+        world
+            .cat(links[0].nearest.as_ref().unwrap(), "p/src/a.ts")
+            .unwrap(),
         world.cat(&near, "p/src/a.ts").unwrap()
     );
 }
@@ -77,16 +115,21 @@ fn a_note_is_saved_elsewhere_but_never_over_or_among_the_memory_files() {
     for pinned in [false, true] {
         world.list("p");
         world.engine.set_pinned(&name, pinned).unwrap();
-        for destination in
-            [Destination::InPlace, file("activeContext.md"), file("style.md"), Destination::Folder(world.path(MEMORY))]
-        {
+        for destination in [
+            Destination::InPlace,
+            file("activeContext.md"),
+            file("style.md"),
+            Destination::Folder(world.path(MEMORY)),
+        ] {
             assert_eq!(
                 failure(world.plan_with(&name, |request| request.destination = destination)).code,
                 Code::Refused
             );
         }
     }
-    world.restore_with(&name, |request| request.destination = Destination::Folder(world.path("out")));
+    world.restore_with(&name, |request| {
+        request.destination = Destination::Folder(world.path("out"))
+    });
     assert!(world.read(&format!("out/{}.md", name.id)).ends_with("note"));
 }
 
@@ -95,12 +138,20 @@ fn memory_files_get_their_history_from_other_stores_which_leave_the_notes_alone(
     let world = World::new();
     world.write(&format!("{MEMORY}/activeContext.md"), "goals");
     let name = world.handoff("p", "aaaaaa", "old note");
-    let tree = world.opencode("p", "Go", &[&|| world.write(&format!("{MEMORY}/activeContext.md"), "wrecked")]);
+    let tree = world.opencode(
+        "p",
+        "Go",
+        &[&|| world.write(&format!("{MEMORY}/activeContext.md"), "wrecked")],
+    );
     world.remove(&format!("{MEMORY}/handoffs/{}.md", name.id));
     world.handoff("p", "aaaaaa", "new note");
     let report = world.purge(&tree);
     assert_eq!(
-        (world.names(&report.written), report.deleted.len(), report.skipped.len()),
+        (
+            world.names(&report.written),
+            report.deleted.len(),
+            report.skipped.len()
+        ),
         (vec![format!("{MEMORY}/activeContext.md")], 0, 0)
     );
 }

@@ -6,14 +6,23 @@ use super::tools::at;
 use super::world::*;
 
 fn damage_blobs(world: &World) {
-    world.vault().execute_batch("UPDATE chunks SET data = x'00'").unwrap();
+    world
+        .vault()
+        .execute_batch("UPDATE chunks SET data = x'00'")
+        .unwrap();
 }
 
 #[test]
 fn saving_a_content_again_mends_its_damaged_blob_by_every_way_of_saving() {
     let saves: [fn(&World); 6] = [
         |world| drop(world.save_all("p")),
-        |world| drop(world.save_with("p", |request| request.paths = vec![world.path("p/a")]).unwrap()),
+        |world| {
+            drop(
+                world
+                    .save_with("p", |request| request.paths = vec![world.path("p/a")])
+                    .unwrap(),
+            )
+        },
         |world| world.hook("p", "ls"),
         |world| world.hook_before_write("p", "p/a"),
         |world| {
@@ -26,9 +35,18 @@ fn saving_a_content_again_mends_its_damaged_blob_by_every_way_of_saving() {
     let fill: [fn(&World); 3] = [
         |world| world.write("p/a", "small"),
         |world| world.write("p/a", noise(1, (1 << 20) + 1)),
-        |world| rusqlite::Connection::open(world.path("p/a")).unwrap().execute_batch("CREATE TABLE t (n)").unwrap(),
+        |world| {
+            rusqlite::Connection::open(world.path("p/a"))
+                .unwrap()
+                .execute_batch("CREATE TABLE t (n)")
+                .unwrap()
+        },
     ];
-    for (number, (save, fill)) in saves.into_iter().flat_map(|save| fill.map(|fill| (save, fill))).enumerate() {
+    for (number, (save, fill)) in saves
+        .into_iter()
+        .flat_map(|save| fill.map(|fill| (save, fill)))
+        .enumerate()
+    {
         let world = World::new();
         std::fs::create_dir(world.path("p")).unwrap();
         fill(&world);
@@ -44,8 +62,17 @@ fn saving_a_content_again_mends_its_damaged_blob_by_every_way_of_saving() {
 fn a_database_that_is_named_with_db_mends_its_blob_too() {
     let world = World::new();
     world.write("p/a.db", "");
-    rusqlite::Connection::open(world.path("p/a.db")).unwrap().execute_batch("CREATE TABLE t (n)").unwrap();
-    let save = || world.save_with("p", |request| request.databases = vec![world.path("p/a.db")]).unwrap();
+    rusqlite::Connection::open(world.path("p/a.db"))
+        .unwrap()
+        .execute_batch("CREATE TABLE t (n)")
+        .unwrap();
+    let save = || {
+        world
+            .save_with("p", |request| {
+                request.databases = vec![world.path("p/a.db")]
+            })
+            .unwrap()
+    };
     save();
     damage_blobs(&world);
     save();
@@ -57,10 +84,21 @@ fn once_check_has_found_damage_the_next_checkpoint_trusts_no_files_times() {
     let world = World::new();
     world.write("p/a", "good");
     world.save_all("p");
-    let mark = crate::disk::Tree::open(&world.abs("p")).unwrap().stat_all().0[0].1.mark();
-    world.vault().execute("UPDATE entries SET stat = ?1", [mark]).unwrap();
+    let mark = crate::disk::Tree::open(&world.abs("p"))
+        .unwrap()
+        .stat_all()
+        .0[0]
+        .1
+        .mark();
+    world
+        .vault()
+        .execute("UPDATE entries SET stat = ?1", [mark])
+        .unwrap();
     damage_blobs(&world);
-    assert!(world.cat(&world.save_all("p"), "p/a").is_err(), "an unchanged file is not read");
+    assert!(
+        world.cat(&world.save_all("p"), "p/a").is_err(),
+        "an unchanged file is not read"
+    );
     assert_eq!(world.engine.check().unwrap().problems.len(), 1);
     assert_eq!(world.cat(&world.save_all("p"), "p/a").unwrap(), "good");
 }
@@ -70,7 +108,8 @@ fn a_copy_with_a_gap_does_not_hide_its_original_and_is_completed_later() {
     let world = World::new();
     let snapshot = world.backup("p", &[("a.txt", "good"), ("b.txt", "good")]);
     world.list("p");
-    let [a, b] = ["a.txt", "b.txt"].map(|name| world.path(&format!("p/.backups/{}/{name}", snapshot.id)));
+    let [a, b] =
+        ["a.txt", "b.txt"].map(|name| world.path(&format!("p/.backups/{}/{name}", snapshot.id)));
     std::fs::rename(&a, world.path("aside")).unwrap();
     world.engine.protect(&world.path("p")).unwrap();
     std::fs::rename(world.path("aside"), &a).unwrap();
@@ -79,24 +118,35 @@ fn a_copy_with_a_gap_does_not_hide_its_original_and_is_completed_later() {
     world.engine.scan().unwrap();
 
     assert_eq!(world.texts("p/a.txt"), ["good"]);
-    assert_eq!(world.engine.files(&Filter::default(), true).unwrap().len(), 2);
+    assert_eq!(
+        world.engine.files(&Filter::default(), true).unwrap().len(),
+        2
+    );
     assert_eq!(world.plan(&snapshot).preview().write.len(), 2);
     world.engine.keep().unwrap();
     world.remove("p/.backups");
-    assert_eq!(world.names(&world.restore(&snapshot).written), ["p/a.txt", "p/b.txt"]);
+    assert_eq!(
+        world.names(&world.restore(&snapshot).written),
+        ["p/a.txt", "p/b.txt"]
+    );
 }
 
 #[test]
 fn a_damaged_copy_does_not_hide_its_original_and_pinning_again_mends_it() {
-    for damage in ["UPDATE chunks SET data = x'00'", "PRAGMA foreign_keys = OFF; DELETE FROM chunks; DELETE FROM blobs"]
-    {
+    for damage in [
+        "UPDATE chunks SET data = x'00'",
+        "PRAGMA foreign_keys = OFF; DELETE FROM chunks; DELETE FROM blobs",
+    ] {
         let world = World::new();
         let snapshot = world.backup("p", &[("a.txt", "good")]);
         world.list("p");
         world.engine.set_pinned(&snapshot, true).unwrap();
         world.vault().execute_batch(damage).unwrap();
         assert_eq!(
-            (world.cat(&snapshot, "p/a.txt").unwrap(), world.texts("p/a.txt")),
+            (
+                world.cat(&snapshot, "p/a.txt").unwrap(),
+                world.texts("p/a.txt")
+            ),
             ("good".into(), vec!["good".into()])
         );
         world.engine.set_pinned(&snapshot, true).unwrap();
@@ -114,11 +164,16 @@ fn a_damaged_row_of_the_vault_costs_only_its_own_snapshot_or_file() {
     ];
     for (damage, listed) in damages {
         let mut world = World::new();
-        let [_, second] = ["one", "two"].map(|text| (world.write("p/a.txt", text), world.save_all("p")).1);
+        let [_, second] =
+            ["one", "two"].map(|text| (world.write("p/a.txt", text), world.save_all("p")).1);
         world.vault().execute_batch(damage).unwrap();
         world.remove(".cache");
         world.restart();
-        assert_eq!((world.list("p").len(), world.problems().len()), (listed, 2 - listed), "{damage}");
+        assert_eq!(
+            (world.list("p").len(), world.problems().len()),
+            (listed, 2 - listed),
+            "{damage}"
+        );
         assert_eq!(world.cat(&second, "p/a.txt").unwrap(), "two");
         assert!(listed == 2 || !world.engine.check().unwrap().problems.is_empty());
     }
@@ -131,7 +186,9 @@ fn prompts_whose_ids_look_alike_are_both_listed() {
     let session = world.claude("p", "one");
     for id in ["a/b", "a%2Fb"] {
         let snapshot = json!({ "messageId": id, "timestamp": at(world.next_time()), "trackedFileBackups": { "a.txt": session.copy("a.txt", 2) } });
-        session.row(json!({ "type": "file-history-snapshot", "cwd": world.abs("p"), "snapshot": snapshot }));
+        session.row(
+            json!({ "type": "file-history-snapshot", "cwd": world.abs("p"), "snapshot": snapshot }),
+        );
     }
     assert_eq!((world.list("p").len(), world.problems()), (2, vec![]));
 }
@@ -153,5 +210,11 @@ fn a_record_that_the_index_refuses_is_named_and_the_rest_are_listed() {
         .unwrap();
     assert_eq!((world.list("p").len(), world.list("q").len()), (1, 1));
     assert_eq!(world.texts("p/a.txt"), ["good"]);
-    assert_lines(&world.problems(), &[&format!("p/.backups: The snapshot \"{}\" is left out", bad.id)]);
+    assert_lines(
+        &world.problems(),
+        &[&format!(
+            "p/.backups: The snapshot \"{}\" is left out",
+            bad.id
+        )],
+    );
 }

@@ -8,7 +8,12 @@ fn mark(world: &World) -> i64 {
     world.last_time() + 30_000
 }
 
-fn plan_at(world: &World, path: &str, time: Option<i64>, change: impl FnOnce(&mut TimeRequest)) -> Result<Plan> {
+fn plan_at(
+    world: &World,
+    path: &str,
+    time: Option<i64>,
+    change: impl FnOnce(&mut TimeRequest),
+) -> Result<Plan> {
     world.list(path.split('/').next().unwrap());
     let mut request = TimeRequest::new(vec![world.abs(path)], time.map(at));
     change(&mut request);
@@ -19,9 +24,21 @@ fn plan_at(world: &World, path: &str, time: Option<i64>, change: impl FnOnce(&mu
 fn text_at(world: &World, time: i64) -> Option<String> {
     world.write("p/a.txt", "wrecked");
     let plan = plan_at(world, "p", Some(time), |_| {}).unwrap();
-    let origin = plan.preview().origins.iter().find(|origin| origin.path == world.abs("p/a.txt"))?;
-    let text = world.cat(&SnapshotRef::new(&origin.snapshot, world.abs("p")), "p/a.txt").unwrap();
-    Some(format!("{text}{}", if origin.may_be_older { "?" } else { "" }))
+    let origin = plan
+        .preview()
+        .origins
+        .iter()
+        .find(|origin| origin.path == world.abs("p/a.txt"))?;
+    let text = world
+        .cat(
+            &SnapshotRef::new(&origin.snapshot, world.abs("p")),
+            "p/a.txt",
+        )
+        .unwrap();
+    Some(format!(
+        "{text}{}",
+        if origin.may_be_older { "?" } else { "" }
+    ))
 }
 
 #[test]
@@ -31,7 +48,10 @@ fn it_is_the_first_copy_before_an_edit_after_that_time_or_else_the_last_until_th
     world.backup("p", &[("a.txt", "one")]);
     let between = mark(&world);
     world.sidecar("p", &[("a.txt", "two")]);
-    assert_eq!([start, between, mark(&world)].map(|time| text_at(&world, time).unwrap()), ["one", "two", "two?"]);
+    assert_eq!(
+        [start, between, mark(&world)].map(|time| text_at(&world, time).unwrap()),
+        ["one", "two", "two?"]
+    );
 }
 
 #[test]
@@ -42,9 +62,18 @@ fn a_recorded_time_of_change_or_another_version_in_between_rules_that_copy_out()
                 manifest["files"][0]["mtimeMs"] = (world.last_time() - 1).into()
             }))
         },
-        |world| drop((world.save("p/a.txt", "later"), world.sidecar("p", &[("a.txt", "later")]))),
         |world| {
-            drop((world.write("p/a.txt", "seen"), world.checkpoint("p"), world.sidecar("p", &[("a.txt", "later")])))
+            drop((
+                world.save("p/a.txt", "later"),
+                world.sidecar("p", &[("a.txt", "later")]),
+            ))
+        },
+        |world| {
+            drop((
+                world.write("p/a.txt", "seen"),
+                world.checkpoint("p"),
+                world.sidecar("p", &[("a.txt", "later")]),
+            ))
         },
     ];
     for change in changes {
@@ -62,7 +91,9 @@ fn the_damage_that_a_restore_saved_is_not_taken_for_the_past() {
     world.save("p/a.txt", "then");
     let time = mark(&world);
     world.write("p/a.txt", "wrecked");
-    world.restore(&world.backup_with("p", &[("a.txt", "wrong")], |manifest| manifest["timeMs"] = 5.into()));
+    world.restore(&world.backup_with("p", &[("a.txt", "wrong")], |manifest| {
+        manifest["timeMs"] = 5.into()
+    }));
     assert_eq!(text_at(&world, time).unwrap(), "then?");
 }
 
@@ -71,7 +102,13 @@ fn an_agents_steps_and_a_copy_made_in_mid_turn_count_at_their_own_times() {
     let world = World::new();
     world.write("p/a.txt", "one");
     let times = std::cell::RefCell::new(Vec::new());
-    let step = |text| (times.borrow_mut().push(mark(&world)), world.write("p/a.txt", text)).1;
+    let step = |text| {
+        (
+            times.borrow_mut().push(mark(&world)),
+            world.write("p/a.txt", text),
+        )
+            .1
+    };
     world.opencode("p", "Go", &[&|| step("two"), &|| step("three")]);
     let claude = world.claude("p", "one");
     let prompt = claude.prompt("Go on", &[]);
@@ -80,7 +117,12 @@ fn an_agents_steps_and_a_copy_made_in_mid_turn_count_at_their_own_times() {
     times.borrow_mut().push(mark(&world));
     claude.prompt("And on", &["a.txt"]);
     assert_eq!(
-        Vec::from_iter(times.take().into_iter().map(|time| text_at(&world, time).unwrap())),
+        Vec::from_iter(
+            times
+                .take()
+                .into_iter()
+                .map(|time| text_at(&world, time).unwrap())
+        ),
         ["one?", "two?", "three", "four"]
     );
 }
@@ -89,16 +131,30 @@ fn an_agents_steps_and_a_copy_made_in_mid_turn_count_at_their_own_times() {
 fn after_a_hard_reset_40_files_come_back_in_one_step_each_with_its_versions_age() {
     let world = World::new();
     let path = |number: i64| format!("p/src/{}/{number}.txt", number % 4);
-    let saved: Vec<i64> =
-        (0..40).map(|number| (world.save(&path(number), &format!("work {number}")), world.last_time()).1).collect();
+    let saved: Vec<i64> = (0..40)
+        .map(|number| {
+            (
+                world.save(&path(number), &format!("work {number}")),
+                world.last_time(),
+            )
+                .1
+        })
+        .collect();
     (0..30).for_each(|number| world.write(&path(number), "as committed"));
     let damaged = world.tree("p");
 
     let plan = plan_at(&world, "p", Some(mark(&world)), |_| {}).unwrap();
     let mut origins = plan.preview().origins.clone();
     origins.sort_by_key(|origin| origin.time);
-    assert_eq!(Vec::from_iter(origins.iter().map(|origin| origin.time.as_millisecond())), saved);
-    assert!(origins.iter().all(|origin| origin.store == "vscode" && origin.may_be_older));
+    assert_eq!(
+        Vec::from_iter(origins.iter().map(|origin| origin.time.as_millisecond())),
+        saved
+    );
+    assert!(
+        origins
+            .iter()
+            .all(|origin| origin.store == "vscode" && origin.may_be_older)
+    );
     world.apply(&plan);
     (0..40).for_each(|number| assert_eq!(world.read(&path(number)), format!("work {number}")));
     world.undo();
@@ -108,7 +164,9 @@ fn after_a_hard_reset_40_files_come_back_in_one_step_each_with_its_versions_age(
 #[test]
 fn what_was_deleted_by_then_stays_deleted_and_what_came_later_goes_only_with_a_purge() {
     let world = World::new();
-    ["p/a.txt", "p/dropped.txt"].iter().for_each(|path| world.write(path, "one"));
+    ["p/a.txt", "p/dropped.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "one"));
     world.opencode("p", "Tidy", &[&|| world.remove("p/dropped.txt")]);
     let time = mark(&world);
     let claude = world.claude("p", "one");
@@ -120,10 +178,17 @@ fn what_was_deleted_by_then_stays_deleted_and_what_came_later_goes_only_with_a_p
     assert!(plan.preview().is_empty());
     assert_lines(
         &world.remarks(&plan.preview().left),
-        &["p/created.txt: AddedSince", "p/unknown.txt: NotRecordedThen"],
+        &[
+            "p/created.txt: AddedSince",
+            "p/unknown.txt: NotRecordedThen",
+        ],
     );
-    let report = world.apply(&plan_at(&world, "p", Some(time), |request| request.purge = true).unwrap());
-    assert_eq!((world.names(&report.deleted), report.written.len()), (vec!["p/created.txt".into()], 0));
+    let report =
+        world.apply(&plan_at(&world, "p", Some(time), |request| request.purge = true).unwrap());
+    assert_eq!(
+        (world.names(&report.deleted), report.written.len()),
+        (vec!["p/created.txt".into()], 0)
+    );
 }
 
 #[test]
@@ -133,7 +198,12 @@ fn a_file_untouched_since_then_is_not_put_back_to_an_older_copy() {
     world.write("p/a.txt", "pulled since");
     world.wait(2);
     let yesterday = world.context.now().as_millisecond() - 86_400_000;
-    assert!(plan_at(&world, "p", Some(yesterday), |_| {}).unwrap().preview().is_empty());
+    assert!(
+        plan_at(&world, "p", Some(yesterday), |_| {})
+            .unwrap()
+            .preview()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -144,14 +214,22 @@ fn an_unavailable_version_gives_way_to_an_older_one_and_the_plan_says_so() {
     world.remove(&world.save("p/b.txt", "lost").1);
     assert_eq!(text_at(&world, mark(&world)).unwrap(), "older?");
     let plan = plan_at(&world, "p", Some(mark(&world)), |_| {}).unwrap();
-    assert_lines(&world.remarks(&plan.preview().warnings), &["p/a.txt: CloserVersionUnavailable"]);
-    assert_lines(&world.remarks(&plan.preview().skipped), &["p/b.txt: …deleted its copy"]);
+    assert_lines(
+        &world.remarks(&plan.preview().warnings),
+        &["p/a.txt: CloserVersionUnavailable"],
+    );
+    assert_lines(
+        &world.remarks(&plan.preview().skipped),
+        &["p/b.txt: …deleted its copy"],
+    );
 }
 
 #[test]
 fn a_deleted_project_is_still_listed_and_is_rebuilt_in_place_or_elsewhere() {
     let world = World::new();
-    ["p/a.txt", "p/src/b.txt", "p/dropped.txt"].iter().for_each(|path| world.write(path, "first"));
+    ["p/a.txt", "p/src/b.txt", "p/dropped.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "first"));
     world.opencode("p", "Tidy", &[&|| world.remove("p/dropped.txt")]);
     world.write("p/src/b.txt", "saved");
     world.save("p/src/b.txt", "saved");
@@ -163,11 +241,17 @@ fn a_deleted_project_is_still_listed_and_is_rebuilt_in_place_or_elsewhere() {
     );
 
     world.apply(
-        &plan_at(&world, "p", None, |request| request.destination = Destination::Folder(world.path("out"))).unwrap(),
+        &plan_at(&world, "p", None, |request| {
+            request.destination = Destination::Folder(world.path("out"))
+        })
+        .unwrap(),
     );
     assert!(world.tree("out") == whole && !world.exists("p"));
     let report = world.apply(&plan_at(&world, "p", None, |_| {}).unwrap());
-    assert_lines(&world.remarks(&report.warnings), &["p: RepositoryNotRestored"]);
+    assert_lines(
+        &world.remarks(&report.warnings),
+        &["p: RepositoryNotRestored"],
+    );
     assert_eq!(world.tree("p"), whole);
 }
 
@@ -176,10 +260,19 @@ fn a_time_to_come_or_a_path_with_no_history_is_refused() {
     let world = World::new();
     world.save("p/a.txt", "one");
     assert_eq!(
-        failure(plan_at(&world, "p", Some(world.context.now().as_millisecond() + 60_000), |_| {})).code,
+        failure(plan_at(
+            &world,
+            "p",
+            Some(world.context.now().as_millisecond() + 60_000),
+            |_| {}
+        ))
+        .code,
         Code::Usage
     );
-    assert_eq!(failure(plan_at(&world, "p/other", Some(mark(&world)), |_| {})).code, Code::NotFound);
+    assert_eq!(
+        failure(plan_at(&world, "p/other", Some(mark(&world)), |_| {})).code,
+        Code::NotFound
+    );
 }
 
 #[test]
@@ -213,7 +306,10 @@ fn the_disks_own_time_shows_that_a_later_copy_is_of_the_damage() {
     world.save("p/a.txt", "good");
     let time = mark(&world);
     world.write("p/a.txt", "bad");
-    world.set_modified("p/a.txt", std::time::UNIX_EPOCH + std::time::Duration::from_millis(time as u64 + 1));
+    world.set_modified(
+        "p/a.txt",
+        std::time::UNIX_EPOCH + std::time::Duration::from_millis(time as u64 + 1),
+    );
     world.sidecar("p", &[("a.txt", "bad")]);
     world.apply(&plan_at(&world, "p", Some(time), |_| {}).unwrap());
     assert_eq!(world.read("p/a.txt"), "good");
@@ -222,17 +318,29 @@ fn the_disks_own_time_shows_that_a_later_copy_is_of_the_damage() {
 #[test]
 fn a_folder_swapped_for_an_old_one_comes_back_and_files_with_no_history_are_listed() {
     let mut world = World::new();
-    [("p/src/a.txt", "good"), ("p/old/a.txt", "old")].iter().for_each(|(path, text)| world.write(path, text));
+    [("p/src/a.txt", "good"), ("p/old/a.txt", "old")]
+        .iter()
+        .for_each(|(path, text)| world.write(path, text));
     world.go_back(-1);
     let time = mark(&world);
     world.opencode(
         "p",
         "Swap",
-        &[&|| (world.remove("p/src"), std::fs::rename(world.path("p/old"), world.path("p/src")).unwrap()).1],
+        &[&|| {
+            (
+                world.remove("p/src"),
+                std::fs::rename(world.path("p/old"), world.path("p/src")).unwrap(),
+            )
+                .1
+        }],
     );
     world.write("p/src/mine.txt", "added since");
     world.wait(2);
-    let report = world.apply(&plan_at(&world, "p/src", Some(time), |request| request.purge = true).unwrap());
+    let report =
+        world.apply(&plan_at(&world, "p/src", Some(time), |request| request.purge = true).unwrap());
     assert_eq!(world.read("p/src/a.txt"), "good");
-    assert_lines(&world.remarks(&report.left), &["p/src/mine.txt: NotRecordedThen"]);
+    assert_lines(
+        &world.remarks(&report.left),
+        &["p/src/mine.txt: NotRecordedThen"],
+    );
 }

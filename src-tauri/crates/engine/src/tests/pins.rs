@@ -10,13 +10,22 @@ fn a_pinned_snapshot_is_listed_once_as_it_was_and_outlives_its_store() {
     for folder in [".backups", ".preimage"] {
         let world = World::new();
         world.write("p/a.txt", "good");
-        let snapshot =
-            if folder == ".backups" { world.backup("p", &[("a.txt", "good")]) } else { world.checkpoint("p") };
-        let expected = Snapshot { pinned: true, ..world.list("p").remove(0) };
+        let snapshot = if folder == ".backups" {
+            world.backup("p", &[("a.txt", "good")])
+        } else {
+            world.checkpoint("p")
+        };
+        let expected = Snapshot {
+            pinned: true,
+            ..world.list("p").remove(0)
+        };
 
         assert_eq!(pin(&world, &snapshot, true).snapshot, expected);
         assert_eq!(world.list("p"), std::slice::from_ref(&expected));
-        assert_eq!(world.engine.versions(&world.abs("p/a.txt")).unwrap()[0].snapshots, 1);
+        assert_eq!(
+            world.engine.versions(&world.abs("p/a.txt")).unwrap()[0].snapshots,
+            1
+        );
 
         world.remove(&format!("p/{folder}"));
         let mut world = world;
@@ -25,7 +34,13 @@ fn a_pinned_snapshot_is_listed_once_as_it_was_and_outlives_its_store() {
         world.write("p/a.txt", "damaged");
         assert_eq!(world.list("p"), [expected]);
         world.restore(&snapshot);
-        assert_eq!((world.read("p/a.txt").as_str(), world.engine.check().unwrap().problems.len()), ("good", 0));
+        assert_eq!(
+            (
+                world.read("p/a.txt").as_str(),
+                world.engine.check().unwrap().problems.len()
+            ),
+            ("good", 0)
+        );
     }
 }
 
@@ -39,10 +54,16 @@ fn a_pin_keeps_links_modes_and_what_was_unavailable_so_a_purge_by_it_is_as_safe_
     world.chmod("p/run.sh", 0o755);
     world.link("p/link", "run.sh");
     let snapshot = world.checkpoint("p");
-    world.journal("p").execute("DELETE FROM blobs WHERE sha = ?1", [sha256(b"lost.bin")]).unwrap();
+    world
+        .journal("p")
+        .execute("DELETE FROM blobs WHERE sha = ?1", [sha256(b"lost.bin")])
+        .unwrap();
     let before = world.tree("p");
 
-    assert_lines(&world.remarks(&pin(&world, &snapshot, true).skipped), &["p/lost.bin: …missing"]);
+    assert_lines(
+        &world.remarks(&pin(&world, &snapshot, true).skipped),
+        &["p/lost.bin: …missing"],
+    );
     for path in ["p/.preimage", "p/run.sh", "p/link"] {
         world.remove(path);
     }
@@ -61,7 +82,13 @@ fn a_file_from_outside_the_project_is_kept_by_a_pin_and_still_not_restored_in_pl
     pin(&world, &snapshot, true);
     world.remove("p/.backups");
     assert_eq!(world.cat(&snapshot, "elsewhere/notes.txt").unwrap(), "kept");
-    assert_eq!((world.restore(&snapshot).skipped.len(), world.exists("elsewhere")), (1, false));
+    assert_eq!(
+        (
+            world.restore(&snapshot).skipped.len(),
+            world.exists("elsewhere")
+        ),
+        (1, false)
+    );
 }
 
 #[test]
@@ -74,8 +101,17 @@ fn unpinning_drops_the_copy_only_if_the_original_still_has_every_byte() {
             world.write(&format!("p/.backups/{}/a.txt", snapshot.id), "evil");
         }
         assert!(!pin(&world, &snapshot, false).snapshot.pinned);
-        assert_eq!((world.list("p").len(), world.cat(&snapshot, "p/a.txt").unwrap().as_str()), (1, "good"));
-        assert_eq!(world.engine.check().unwrap().snapshots, usize::from(is_spoiled));
+        assert_eq!(
+            (
+                world.list("p").len(),
+                world.cat(&snapshot, "p/a.txt").unwrap().as_str()
+            ),
+            (1, "good")
+        );
+        assert_eq!(
+            world.engine.check().unwrap().snapshots,
+            usize::from(is_spoiled)
+        );
     }
 }
 
@@ -100,7 +136,10 @@ fn a_store_that_cannot_be_read_is_not_pinned_as_empty() {
     let snapshot = world.checkpoint("p");
     world.list("p");
     world.write("p/.preimage/journal.db", "junk ".repeat(100));
-    assert_eq!(failure(world.engine.set_pinned(&snapshot, true)).code, Code::Unavailable);
+    assert_eq!(
+        failure(world.engine.set_pinned(&snapshot, true)).code,
+        Code::Unavailable
+    );
     assert_eq!(world.engine.check().unwrap().snapshots, 0);
 }
 
@@ -116,5 +155,8 @@ fn pinning_again_fills_the_gaps_and_replaces_nothing() {
     world.write(&stored("b.txt"), "late");
     assert!(pin(&world, &snapshot, true).skipped.is_empty());
     world.remove("p/.backups");
-    assert_eq!(["p/a.txt", "p/b.txt"].map(|path| world.cat(&snapshot, path).unwrap()), ["good", "late"]);
+    assert_eq!(
+        ["p/a.txt", "p/b.txt"].map(|path| world.cat(&snapshot, path).unwrap()),
+        ["good", "late"]
+    );
 }

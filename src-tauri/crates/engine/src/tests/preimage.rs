@@ -16,9 +16,13 @@ fn alter(world: &World, sql: &str) {
 #[test]
 fn a_blob_that_is_missing_or_fails_its_hash_is_unavailable_and_the_live_file_stays() {
     let a = sha256(b"good a");
-    for (damage, reason) in
-        [("DELETE FROM blobs", "missing"), ("UPDATE blobs SET bytes = CAST('evil a' AS BLOB)", "fails its hash")]
-    {
+    for (damage, reason) in [
+        ("DELETE FROM blobs", "missing"),
+        (
+            "UPDATE blobs SET bytes = CAST('evil a' AS BLOB)",
+            "fails its hash",
+        ),
+    ] {
         for is_hashed_first in [false, true] {
             let world = World::new();
             let snapshot = two_files(&world);
@@ -27,10 +31,22 @@ fn a_blob_that_is_missing_or_fails_its_hash_is_unavailable_and_the_live_file_sta
             }
             alter(&world, &format!("{damage} WHERE sha = '{a}'"));
 
-            assert_eq!(world.statuses(&snapshot), ["a.txt Unavailable", "b.txt Modified"]);
-            assert_eq!(failure(world.cat(&snapshot, "p/a.txt")).code, Code::Unavailable);
-            assert_lines(&world.remarks(&world.purge(&snapshot).skipped), &[&format!("p/a.txt…{reason}")]);
-            assert_eq!([world.read("p/a.txt"), world.read("p/b.txt")], ["live a", "good b"]);
+            assert_eq!(
+                world.statuses(&snapshot),
+                ["a.txt Unavailable", "b.txt Modified"]
+            );
+            assert_eq!(
+                failure(world.cat(&snapshot, "p/a.txt")).code,
+                Code::Unavailable
+            );
+            assert_lines(
+                &world.remarks(&world.purge(&snapshot).skipped),
+                &[&format!("p/a.txt…{reason}")],
+            );
+            assert_eq!(
+                [world.read("p/a.txt"), world.read("p/b.txt")],
+                ["live a", "good b"]
+            );
         }
     }
 }
@@ -38,13 +54,26 @@ fn a_blob_that_is_missing_or_fails_its_hash_is_unavailable_and_the_live_file_sta
 #[test]
 fn the_oversize_marker_is_never_restored_but_a_real_file_with_its_text_is() {
     let world = World::new();
-    ["p/big.log", "p/real.txt"].iter().for_each(|path| world.write(path, "preimage:skipped:too-large"));
+    ["p/big.log", "p/real.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "preimage:skipped:too-large"));
     let snapshot = world.checkpoint("p");
-    alter(&world, "UPDATE files SET size = 20000000 WHERE path = 'big.log'");
-    ["p/big.log", "p/real.txt"].iter().for_each(|path| world.write(path, "live"));
+    alter(
+        &world,
+        "UPDATE files SET size = 20000000 WHERE path = 'big.log'",
+    );
+    ["p/big.log", "p/real.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "live"));
 
-    assert_lines(&world.remarks(&world.purge(&snapshot).skipped), &["p/big.log…too large"]);
-    assert_eq!([world.read("p/big.log"), world.read("p/real.txt")], ["live", "preimage:skipped:too-large"]);
+    assert_lines(
+        &world.remarks(&world.purge(&snapshot).skipped),
+        &["p/big.log…too large"],
+    );
+    assert_eq!(
+        [world.read("p/big.log"), world.read("p/real.txt")],
+        ["live", "preimage:skipped:too-large"]
+    );
 }
 
 #[test]
@@ -52,13 +81,25 @@ fn an_unfinished_checkpoint_is_reported_and_is_listed_once_it_is_finished() {
     let world = World::new();
     let first = two_files(&world);
     let second = world.checkpoint("p");
-    alter(&world, "UPDATE checkpoints SET status = 'writing' WHERE id = 1");
+    alter(
+        &world,
+        "UPDATE checkpoints SET status = 'writing' WHERE id = 1",
+    );
     assert_eq!(world.list("p").len(), 1);
-    assert_lines(&world.problems(), &["journal.db: Checkpoint 0001 is unfinished"]);
+    assert_lines(
+        &world.problems(),
+        &["journal.db: Checkpoint 0001 is unfinished"],
+    );
 
-    alter(&world, "UPDATE checkpoints SET status = 'restored' WHERE id = 1");
+    alter(
+        &world,
+        "UPDATE checkpoints SET status = 'restored' WHERE id = 1",
+    );
     assert_eq!((world.list("p").len(), world.problems().len()), (2, 0));
-    assert_eq!([&first, &second].map(|snapshot| world.cat(snapshot, "p/a.txt").unwrap()), ["good a", "live a"]);
+    assert_eq!(
+        [&first, &second].map(|snapshot| world.cat(snapshot, "p/a.txt").unwrap()),
+        ["good a", "live a"]
+    );
 }
 
 #[test]
@@ -68,7 +109,10 @@ fn a_checkpoint_that_is_short_of_rows_never_leads_to_a_purge() {
     world.list("p");
     alter(&world, "DELETE FROM files WHERE path = 'b.txt'");
     assert!(world.purge(&snapshot).deleted.is_empty());
-    assert_eq!([world.read("p/a.txt"), world.read("p/b.txt")], ["good a", "live b"]);
+    assert_eq!(
+        [world.read("p/a.txt"), world.read("p/b.txt")],
+        ["good a", "live b"]
+    );
     assert_lines(&world.problems(), &["Checkpoint 0001 is incomplete"]);
 }
 
@@ -76,7 +120,10 @@ fn a_checkpoint_that_is_short_of_rows_never_leads_to_a_purge() {
 fn a_checkpoint_with_no_rows_purges_nothing_and_says_so() {
     let world = World::new();
     let snapshot = two_files(&world);
-    alter(&world, "DELETE FROM files; UPDATE checkpoints SET file_count = 0");
+    alter(
+        &world,
+        "DELETE FROM files; UPDATE checkpoints SET file_count = 0",
+    );
     let report = world.purge(&snapshot);
     assert!(report.deleted.is_empty());
     assert_lines(&world.remarks(&report.warnings), &["NothingPurged"]);
@@ -87,10 +134,16 @@ fn a_checkpoint_with_no_rows_purges_nothing_and_says_so() {
 fn a_checkpoint_from_windows_leaves_a_script_executable() {
     let world = World::new();
     let snapshot = two_files(&world);
-    alter(&world, r"UPDATE checkpoints SET root = 'C:\p'; UPDATE files SET mode = 33206");
+    alter(
+        &world,
+        r"UPDATE checkpoints SET root = 'C:\p'; UPDATE files SET mode = 33206",
+    );
     world.chmod("p/a.txt", 0o755);
     world.restore(&snapshot);
-    assert_eq!((world.read("p/a.txt").as_str(), world.mode("p/a.txt")), ("good a", 0o755));
+    assert_eq!(
+        (world.read("p/a.txt").as_str(), world.mode("p/a.txt")),
+        ("good a", 0o755)
+    );
 }
 
 #[test]
@@ -103,7 +156,10 @@ fn an_older_schema_is_read_and_left_as_it_is() {
     );
     let before = std::fs::read(world.path("p/.preimage/journal.db")).unwrap();
     assert_eq!(world.restore(&snapshot).written.len(), 2);
-    assert_eq!(std::fs::read(world.path("p/.preimage/journal.db")).unwrap(), before);
+    assert_eq!(
+        std::fs::read(world.path("p/.preimage/journal.db")).unwrap(),
+        before
+    );
 }
 
 #[test]
@@ -113,14 +169,25 @@ fn a_journal_that_is_being_written_shows_only_what_is_committed() {
     writer.execute_batch("SELECT * FROM checkpoints").unwrap();
     let snapshot = two_files(&world);
     assert!(
-        world.path("p/.preimage/journal.db-wal").metadata().unwrap().len() > 0,
+        world
+            .path("p/.preimage/journal.db-wal")
+            .metadata()
+            .unwrap()
+            .len()
+            > 0,
         "the checkpoint is in the log alone"
     );
     writer
         .execute_batch("BEGIN IMMEDIATE; INSERT INTO checkpoints (created_at, root) VALUES (1800000000000, '/p')")
         .unwrap();
 
-    assert_eq!((world.list("p").len(), world.cat(&snapshot, "p/a.txt").unwrap().as_str()), (1, "good a"));
+    assert_eq!(
+        (
+            world.list("p").len(),
+            world.cat(&snapshot, "p/a.txt").unwrap().as_str()
+        ),
+        (1, "good a")
+    );
     writer.execute_batch("COMMIT").unwrap();
     assert_eq!(world.list("p").len(), 2);
 }
@@ -131,7 +198,9 @@ fn a_locked_journal_is_named_keeps_its_place_and_comes_back() {
     two_files(&world);
     world.list("p");
     let holder = world.journal("p");
-    holder.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
+    holder
+        .execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        .unwrap();
     assert_eq!(world.list("p").len(), 1);
     assert_lines(&world.problems(), &["p/.preimage/journal.db…locked"]);
     drop(holder);
@@ -145,14 +214,21 @@ fn a_corrupt_journal_is_named_and_left_alone_and_other_stores_load() {
     world.write("p/.preimage/journal.db", "not a database ".repeat(100));
     assert_eq!(world.list("p").len(), 1);
     assert_lines(&world.problems(), &["p/.preimage/journal.db…corrupt"]);
-    assert_eq!(world.read("p/.preimage/journal.db"), "not a database ".repeat(100));
+    assert_eq!(
+        world.read("p/.preimage/journal.db"),
+        "not a database ".repeat(100)
+    );
 }
 
 #[test]
 fn a_view_in_place_of_a_table_is_never_run() {
     let world = World::new();
-    let endless = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT id FROM n";
-    alter(&world, &format!("DROP TABLE checkpoints; CREATE VIEW checkpoints AS {endless}"));
+    let endless =
+        "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT id FROM n";
+    alter(
+        &world,
+        &format!("DROP TABLE checkpoints; CREATE VIEW checkpoints AS {endless}"),
+    );
     assert!(world.list("p").is_empty());
     assert_lines(&world.problems(), &["journal.db…cannot be read"]);
 }
@@ -163,7 +239,13 @@ fn a_pipe_beside_the_journal_is_reported_and_not_waited_on() {
     let world = World::new();
     two_files(&world);
     let pipe = world.path("p/.preimage/journal.db-journal");
-    assert!(std::process::Command::new("mkfifo").arg(pipe).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
     assert!(world.list("p").is_empty());
     assert_lines(&world.problems(), &["journal.db…not a regular file"]);
 }
@@ -171,12 +253,25 @@ fn a_pipe_beside_the_journal_is_reported_and_not_waited_on() {
 #[test]
 fn copies_of_another_store_stay_out_of_the_way_unless_asked_for() {
     let world = World::new();
-    let copy = format!("p/.backups/{}/a.txt", world.backup("p", &[("a.txt", "older")]).id);
+    let copy = format!(
+        "p/.backups/{}/a.txt",
+        world.backup("p", &[("a.txt", "older")]).id
+    );
     let snapshot = two_files(&world);
     world.remove("p/.backups");
-    assert_eq!(world.statuses(&snapshot), ["a.txt Modified", "b.txt Modified"]);
+    assert_eq!(
+        world.statuses(&snapshot),
+        ["a.txt Modified", "b.txt Modified"]
+    );
     let report = world.restore(&snapshot);
-    assert_eq!((report.written.len(), report.skipped.len(), world.exists("p/.backups")), (2, 0, false));
+    assert_eq!(
+        (
+            report.written.len(),
+            report.skipped.len(),
+            world.exists("p/.backups")
+        ),
+        (2, 0, false)
+    );
     assert_lines(&world.remarks(&report.left), &["p/.backups/…IsStore"]);
     assert_eq!(world.cat(&snapshot, &copy).unwrap(), "older");
 }
@@ -185,12 +280,24 @@ fn copies_of_another_store_stay_out_of_the_way_unless_asked_for() {
 fn a_plain_number_is_a_checkpoint_of_this_project_and_never_the_start_of_anothers_id() {
     let world = World::new();
     two_files(&world);
-    assert_eq!(world.cat(&SnapshotRef::new("1", world.abs("p")), "p/a.txt").unwrap(), "good a");
+    assert_eq!(
+        world
+            .cat(&SnapshotRef::new("1", world.abs("p")), "p/a.txt")
+            .unwrap(),
+        "good a"
+    );
     (0..200).for_each(|_| drop(world.backup("other", &[("a.txt", "good")])));
     let listed = world.list("other");
-    let id = &listed.iter().find(|other| other.id[..4].parse::<u32>().is_ok_and(|number| number > 20)).unwrap().id;
+    let id = &listed
+        .iter()
+        .find(|other| other.id[..4].parse::<u32>().is_ok_and(|number| number > 20))
+        .unwrap()
+        .id;
     for short in [&id[..3], &id[..4]] {
-        assert_eq!(failure(world.plan_with(&SnapshotRef::new(short, world.abs("p")), |_| {})).code, Code::NotFound);
+        assert_eq!(
+            failure(world.plan_with(&SnapshotRef::new(short, world.abs("p")), |_| {})).code,
+            Code::NotFound
+        );
     }
 }
 

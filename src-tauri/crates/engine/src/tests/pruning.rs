@@ -12,7 +12,10 @@ pub fn reasons(plan: &PrunePlan) -> Vec<String> {
 }
 
 fn backups(world: &World, texts: &[&str]) -> Vec<SnapshotRef> {
-    texts.iter().map(|text| world.backup("p", &[("a.txt", text)])).collect()
+    texts
+        .iter()
+        .map(|text| world.backup("p", &[("a.txt", text)]))
+        .collect()
 }
 
 #[test]
@@ -23,15 +26,28 @@ fn what_goes_is_what_the_plan_showed_and_planning_removes_nothing() {
     backups(&world, &["one", "two"]);
     world.go_back(10);
     backups(&world, &["three", "four"]);
-    let size = || world.tree("p").values().map(|(_, bytes)| bytes.len() as u64).sum::<u64>();
+    let size = || {
+        world
+            .tree("p")
+            .values()
+            .map(|(_, bytes)| bytes.len() as u64)
+            .sum::<u64>()
+    };
     let before = (world.tree("p"), size());
 
     let counts = [0, 90, 30, 7].map(|days| world.plan_prune(days, 0).snapshots);
     assert_eq!((counts, &world.tree("p")), ([0, 0, 2, 3], &before.0));
     let plan = world.plan_prune(30, 0);
     world.prune(&plan);
-    assert_eq!((world.texts("p/a.txt"), before.1 - size()), (vec!["four".into(), "three".into()], plan.bytes));
-    assert_eq!(std::fs::read_dir(world.path("p")).unwrap().count(), 2, "the project gains nothing");
+    assert_eq!(
+        (world.texts("p/a.txt"), before.1 - size()),
+        (vec!["four".into(), "three".into()], plan.bytes)
+    );
+    assert_eq!(
+        std::fs::read_dir(world.path("p")).unwrap().count(),
+        2,
+        "the project gains nothing"
+    );
 }
 
 #[test]
@@ -48,10 +64,18 @@ fn pins_and_each_files_newest_version_that_differs_from_the_disk_are_spared() {
     world.engine.set_pinned(&pinned, true).unwrap();
 
     let plan = world.plan_prune(1, 0);
-    let expected = ["NewestThatDiffers…emptied.txt", "LastCopy…gone.txt", "NewestThatDiffers…a.txt", "Pinned"];
+    let expected = [
+        "NewestThatDiffers…emptied.txt",
+        "LastCopy…gone.txt",
+        "NewestThatDiffers…a.txt",
+        "Pinned",
+    ];
     assert_lines(&reasons(&plan), &expected);
     world.prune(&plan);
-    assert_eq!((world.texts("p/a.txt"), world.list("p").len()), (vec!["differs".into(), "Pinned".into()], 4));
+    assert_eq!(
+        (world.texts("p/a.txt"), world.list("p").len()),
+        (vec!["differs".into(), "Pinned".into()], 4)
+    );
 }
 
 #[test]
@@ -64,9 +88,22 @@ fn a_newest_copy_that_cannot_be_read_does_not_count_as_the_one_that_is_kept() {
     world.remove("p/a.txt");
     // The hashes are known by now, so only reading it again can show the damage.
     let plan = world.plan_prune(1, 0);
-    world.journal("p").execute("UPDATE blobs SET bytes = x'7878787878' WHERE sha = ?1", [sha256(b"three")]).unwrap();
+    world
+        .journal("p")
+        .execute(
+            "UPDATE blobs SET bytes = x'7878787878' WHERE sha = ?1",
+            [sha256(b"three")],
+        )
+        .unwrap();
     let report = world.engine.prune(&plan).unwrap();
-    assert_eq!((plan.snapshots, report.removed.len(), report.skipped[0].native_id.as_str()), (2, 1, "0002"));
+    assert_eq!(
+        (
+            plan.snapshots,
+            report.removed.len(),
+            report.skipped[0].native_id.as_str()
+        ),
+        (2, 1, "0002")
+    );
 }
 
 #[test]
@@ -79,7 +116,12 @@ fn what_has_come_to_be_needed_since_the_plan_stays_and_what_was_not_shown_stays_
 
     let report = world.engine.prune(&plan).unwrap();
     assert_lines(
-        &Vec::from_iter(report.skipped.into_iter().filter_map(|verdict| Some(format!("{:?}", verdict.reason?)))),
+        &Vec::from_iter(
+            report
+                .skipped
+                .into_iter()
+                .filter_map(|verdict| Some(format!("{:?}", verdict.reason?))),
+        ),
         &["LastCopy"],
     );
     assert_eq!(world.texts("p/a.txt"), ["three", "two"]);
@@ -89,13 +131,22 @@ fn what_has_come_to_be_needed_since_the_plan_stays_and_what_was_not_shown_stays_
 #[cfg(unix)]
 fn only_what_is_certainly_a_snapshot_is_removed() {
     let world = World::new();
-    let [plain, renamed, added_to, linked, broken] = [0; 5].map(|_| world.backup("p", &[("a.txt", "same")]).id);
+    let [plain, renamed, added_to, linked, broken] =
+        [0; 5].map(|_| world.backup("p", &[("a.txt", "same")]).id);
     let folder = |name: &str| format!("p/.backups/{name}");
-    std::fs::rename(world.path(&folder(&renamed)), world.path(&folder(&format!("{renamed}-keep")))).unwrap();
+    std::fs::rename(
+        world.path(&folder(&renamed)),
+        world.path(&folder(&format!("{renamed}-keep"))),
+    )
+    .unwrap();
     world.write(&folder(&format!("{added_to}/same.txt")), "same");
     world.link(&folder(&format!("{linked}/photos")), world.path("photos"));
     world.write(&folder(&format!("{broken}/.backup-meta.json")), "{");
-    for stranger in ["2020-01-01_10-00-00_my-photos/a.txt", "my-notes/a.txt", "2020-01-01_10-00-00_a-file"] {
+    for stranger in [
+        "2020-01-01_10-00-00_my-photos/a.txt",
+        "my-notes/a.txt",
+        "2020-01-01_10-00-00_a-file",
+    ] {
         world.write(&folder(stranger), "same");
     }
     world.write("photos/a.txt", "same");
@@ -106,7 +157,10 @@ fn only_what_is_certainly_a_snapshot_is_removed() {
     expected.retain(|path, _| !path.starts_with(&plain));
 
     world.prune(&world.plan_prune(1, 0));
-    assert_eq!((world.tree("p/.backups"), world.exists("photos/a.txt")), (expected, true));
+    assert_eq!(
+        (world.tree("p/.backups"), world.exists("photos/a.txt")),
+        (expected, true)
+    );
 }
 
 #[test]
@@ -118,7 +172,14 @@ fn a_file_put_into_a_snapshots_folder_after_the_plan_keeps_it() {
     let plan = world.plan_prune(1, 0);
     let mine = format!("p/.backups/{}/src/mine.txt", snapshot.id);
     world.write(&mine, "mine");
-    assert_eq!((plan.snapshots, world.engine.prune(&plan).unwrap().skipped.len(), world.exists(&mine)), (1, 1, true));
+    assert_eq!(
+        (
+            plan.snapshots,
+            world.engine.prune(&plan).unwrap().skipped.len(),
+            world.exists(&mine)
+        ),
+        (1, 1, true)
+    );
 }
 
 #[test]
@@ -151,7 +212,14 @@ fn a_journal_loses_whole_checkpoints_keeps_its_newest_and_its_last_rows_and_shri
     let size = || crate::sqlite::size(&world.abs("p/.preimage/journal.db"));
     let plan = world.plan_prune(1, 0);
     let before = size();
-    assert_lines(&reasons(&plan), &["OnDiskNow…big.bin", "NewestThatDiffers…big.bin", "database table"]);
+    assert_lines(
+        &reasons(&plan),
+        &[
+            "OnDiskNow…big.bin",
+            "NewestThatDiffers…big.bin",
+            "database table",
+        ],
+    );
 
     world.prune(&plan);
     assert!(
@@ -162,10 +230,16 @@ fn a_journal_loses_whole_checkpoints_keeps_its_newest_and_its_last_rows_and_shri
     );
     let facts = "SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM db_rows), journal_mode,
         (SELECT seq FROM sqlite_sequence WHERE name = 'checkpoints') FROM pragma_journal_mode";
-    let facts: (i64, i64, String, i64) = world.journal("p").query_row(facts, [], |row| row.try_into()).unwrap();
+    let facts: (i64, i64, String, i64) = world
+        .journal("p")
+        .query_row(facts, [], |row| row.try_into())
+        .unwrap();
     assert_eq!(facts, (6, 1, "wal".into(), 6));
     world.restore(&SnapshotRef::new("0002", world.abs("p")));
-    assert_eq!(std::fs::read(world.path("p/big.bin")).unwrap(), noise(1, 200_000));
+    assert_eq!(
+        std::fs::read(world.path("p/big.bin")).unwrap(),
+        noise(1, 200_000)
+    );
 }
 
 #[test]
@@ -177,7 +251,10 @@ fn a_journal_that_is_locked_is_left_whole_and_reported() {
     let holder = world.journal("p");
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
     let report = world.engine.prune(&plan).unwrap();
-    assert_eq!((report.skipped.len(), report.bytes, world.list("p").len()), (2, 0, 3));
+    assert_eq!(
+        (report.skipped.len(), report.bytes, world.list("p").len()),
+        (2, 0, 3)
+    );
 }
 
 #[test]
@@ -193,10 +270,18 @@ fn a_file_that_was_emptied_and_then_deleted_keeps_its_content() {
 fn a_snapshot_with_a_copy_of_the_wrong_length_or_a_read_only_folder_stays() {
     let world = World::new();
     world.write("p/src/a.txt", "same");
-    let [longer, locked] = [0; 2].map(|_| format!("p/.backups/{}/src", world.backup("p", &[("src/a.txt", "same")]).id));
+    let [longer, locked] = [0; 2].map(|_| {
+        format!(
+            "p/.backups/{}/src",
+            world.backup("p", &[("src/a.txt", "same")]).id
+        )
+    });
     world.write(&format!("{longer}/a.txt"), "same, and more");
     world.chmod(&locked, 0o555);
-    assert_lines(&reasons(&world.plan_prune(1, 0)), &["StoreObjects…read-only", "wrong length"]);
+    assert_lines(
+        &reasons(&world.plan_prune(1, 0)),
+        &["StoreObjects…read-only", "wrong length"],
+    );
     world.chmod(&locked, 0o755);
 }
 
@@ -207,7 +292,9 @@ fn a_journal_that_a_reader_holds_is_not_said_to_be_smaller() {
     (0..3).for_each(|_| drop(world.checkpoint("p")));
     let plan = world.plan_prune(1, 0);
     let reader = world.journal("p");
-    reader.execute_batch("BEGIN; SELECT count(*) FROM files").unwrap();
+    reader
+        .execute_batch("BEGIN; SELECT count(*) FROM files")
+        .unwrap();
     let report = world.engine.prune(&plan).unwrap();
     assert_eq!((report.removed.len(), report.bytes), (2, 0));
     assert_lines(&world.remarks(&report.warnings), &["no smaller…VACUUM"]);

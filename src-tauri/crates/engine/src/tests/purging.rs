@@ -8,10 +8,15 @@ fn a_file_added_by_hand_survives_unless_it_is_purged_by_name() {
     world.write("p/a.txt", "bad");
     world.write("p/notes.pdf", "mine");
 
-    assert_lines(&world.remarks(&world.restore(&snapshot).left), &["p/notes.pdf…NotInSnapshot"]);
+    assert_lines(
+        &world.remarks(&world.restore(&snapshot).left),
+        &["p/notes.pdf…NotInSnapshot"],
+    );
     world.undo();
     assert_eq!(world.read("p/notes.pdf"), "mine");
-    let plan = world.plan_with(&snapshot, |request| request.purge = true).unwrap();
+    let plan = world
+        .plan_with(&snapshot, |request| request.purge = true)
+        .unwrap();
     assert!(plan.preview().needs_review);
     assert_eq!(world.names(&world.apply(&plan).deleted), ["p/notes.pdf"]);
     assert!(!world.exists("p/notes.pdf"));
@@ -48,8 +53,16 @@ fn a_purge_spares_stores_repositories_and_whatever_any_ignore_rule_matches() {
         .for_each(|path| world.write(&format!("p/{path}"), "added"));
     std::fs::create_dir(world.path("p/empty")).unwrap();
 
-    assert_eq!(world.names(&world.purge(&snapshot).deleted), ["p/local", "p/new/dir/x", "p/wanted.log"]);
-    assert!(spared.iter().chain(&["nested/.backups", "empty"]).all(|path| world.exists(&format!("p/{path}"))));
+    assert_eq!(
+        world.names(&world.purge(&snapshot).deleted),
+        ["p/local", "p/new/dir/x", "p/wanted.log"]
+    );
+    assert!(
+        spared
+            .iter()
+            .chain(&["nested/.backups", "empty"])
+            .all(|path| world.exists(&format!("p/{path}")))
+    );
     assert!(!world.exists("p/new"));
 }
 
@@ -58,11 +71,19 @@ fn a_purge_stays_within_the_paths_named() {
     let world = World::new();
     world.write("p/src/a.txt", "good");
     let snapshot = world.checkpoint("p");
-    ["p/src/added", "p/other/added", "p/added"].iter().for_each(|path| world.write(path, "added"));
-    let purge =
-        |path| world.restore_with(&snapshot, |request| (request.paths, request.purge) = (vec![world.abs(path)], true));
+    ["p/src/added", "p/other/added", "p/added"]
+        .iter()
+        .for_each(|path| world.write(path, "added"));
+    let purge = |path| {
+        world.restore_with(&snapshot, |request| {
+            (request.paths, request.purge) = (vec![world.abs(path)], true)
+        })
+    };
     assert_eq!(world.names(&purge("p/src").deleted), ["p/src/added"]);
-    assert_eq!(world.names(&purge("p/other/added").deleted), ["p/other/added"]);
+    assert_eq!(
+        world.names(&purge("p/other/added").deleted),
+        ["p/other/added"]
+    );
     assert!(world.exists("p/added") && world.exists("p/other"));
 }
 
@@ -70,7 +91,9 @@ fn a_purge_stays_within_the_paths_named() {
 fn a_snapshot_of_some_files_purges_only_what_stands_in_their_way() {
     let world = World::new();
     let snapshot = world.backup("p", &[("file", "good"), ("folder/a.txt", "good")]);
-    ["p/file/inside", "p/folder", "p/unrelated"].iter().for_each(|path| world.write(path, "live"));
+    ["p/file/inside", "p/folder", "p/unrelated"]
+        .iter()
+        .for_each(|path| world.write(path, "live"));
     let before = world.tree("p");
     assert_lines(
         &world.remarks(&world.restore(&snapshot).skipped),
@@ -78,8 +101,14 @@ fn a_snapshot_of_some_files_purges_only_what_stands_in_their_way() {
     );
     assert_eq!(world.tree("p"), before);
 
-    assert_eq!(world.names(&world.purge(&snapshot).deleted), ["p/file/inside", "p/folder"]);
-    assert_eq!(["p/file", "p/folder/a.txt", "p/unrelated"].map(|path| world.read(path)), ["good", "good", "live"]);
+    assert_eq!(
+        world.names(&world.purge(&snapshot).deleted),
+        ["p/file/inside", "p/folder"]
+    );
+    assert_eq!(
+        ["p/file", "p/folder/a.txt", "p/unrelated"].map(|path| world.read(path)),
+        ["good", "good", "live"]
+    );
 }
 
 #[test]
@@ -89,9 +118,14 @@ fn a_folder_in_the_way_that_holds_a_spared_file_is_not_emptied_in_part() {
     world.write("p/.gitignore", ".env");
     let snapshot = world.checkpoint("p");
     world.remove("p/x");
-    ["p/x/.env", "p/x/code"].iter().for_each(|path| world.write(path, "live"));
+    ["p/x/.env", "p/x/code"]
+        .iter()
+        .for_each(|path| world.write(path, "live"));
     let before = world.tree("p");
-    assert_eq!((world.purge(&snapshot).skipped.len(), world.tree("p")), (1, before));
+    assert_eq!(
+        (world.purge(&snapshot).skipped.len(), world.tree("p")),
+        (1, before)
+    );
 }
 
 #[test]
@@ -99,17 +133,32 @@ fn a_purge_is_refused_if_the_old_ignore_rules_are_lost() {
     let world = World::new();
     world.write("p/.gitignore", ".env");
     let snapshot = world.checkpoint("p");
-    world.journal("p").execute_batch("DELETE FROM blobs").unwrap();
-    assert_eq!(failure(world.plan_with(&snapshot, |request| request.purge = true)).code, Code::Unavailable);
+    world
+        .journal("p")
+        .execute_batch("DELETE FROM blobs")
+        .unwrap();
+    assert_eq!(
+        failure(world.plan_with(&snapshot, |request| request.purge = true)).code,
+        Code::Unavailable
+    );
 }
 
 #[test]
 fn restoring_a_pre_restore_snapshot_deletes_what_was_absent_only_in_a_purge() {
     let world = World::new();
-    let saved = world.restore(&world.backup("p", &[("a.txt", "good")])).pre_restore.unwrap();
+    let saved = world
+        .restore(&world.backup("p", &[("a.txt", "good")]))
+        .pre_restore
+        .unwrap();
     let saved = SnapshotRef::new(saved, world.abs("p"));
-    assert_eq!((world.restore(&saved).left.len(), world.exists("p/a.txt")), (1, true));
-    assert_eq!((world.purge(&saved).deleted.len(), world.exists("p/a.txt")), (1, false));
+    assert_eq!(
+        (world.restore(&saved).left.len(), world.exists("p/a.txt")),
+        (1, true)
+    );
+    assert_eq!(
+        (world.purge(&saved).deleted.len(), world.exists("p/a.txt")),
+        (1, false)
+    );
 }
 
 #[test]
@@ -119,7 +168,10 @@ fn our_own_folders_inside_a_project_are_neither_restored_nor_purged() {
     let snapshot = world.checkpoint("");
     world.restore(&world.backup("p", &[("a.txt", "two")]));
     let report = world.purge(&snapshot);
-    assert_eq!((world.names(&report.written), report.deleted.len()), (vec!["p/a.txt".to_owned()], 0));
+    assert_eq!(
+        (world.names(&report.written), report.deleted.len()),
+        (vec!["p/a.txt".to_owned()], 0)
+    );
     assert_eq!(world.engine.check().unwrap().restores, 3);
 }
 
@@ -128,9 +180,19 @@ fn a_second_purge_spares_what_the_first_did_and_a_new_repository_stays_whole() {
     let world = World::new();
     world.write("p/a.txt", "good");
     let snapshot = world.checkpoint("p");
-    ["p/.gitignore", "p/.env", "p/clone/.git/HEAD", "p/clone/code"].iter().for_each(|path| world.write(path, ".env"));
+    [
+        "p/.gitignore",
+        "p/.env",
+        "p/clone/.git/HEAD",
+        "p/clone/code",
+    ]
+    .iter()
+    .for_each(|path| world.write(path, ".env"));
     let before = world.tree("p");
     for _ in 0..2 {
-        assert_eq!((world.purge(&snapshot).left.len(), &world.tree("p")), (3, &before));
+        assert_eq!(
+            (world.purge(&snapshot).left.len(), &world.tree("p")),
+            (3, &before)
+        );
     }
 }

@@ -8,7 +8,13 @@ use super::world::*;
 
 pub(super) fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 50, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Config::default()
+    }
 }
 
 const DEFINITIONS: [&str; 7] = [
@@ -55,10 +61,23 @@ const DAMAGE: [&str; 13] = [
 ];
 const INSERT: &str = "INSERT INTO $t (a, b, c) VALUES ($1, $2, $3)";
 
-fn statements(shapes: &'static [&str], count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<String>> {
-    let parts = (select(shapes), select(&["t1", "t2", "t3"]), select(&DEFINITIONS), [(); 3].map(|()| select(&VALUES)));
+fn statements(
+    shapes: &'static [&str],
+    count: std::ops::Range<usize>,
+) -> impl Strategy<Value = Vec<String>> {
+    let parts = (
+        select(shapes),
+        select(&["t1", "t2", "t3"]),
+        select(&DEFINITIONS),
+        [(); 3].map(|()| select(&VALUES)),
+    );
     let statement = parts.prop_map(|(shape, table, definition, [a, b, c])| {
-        shape.replace("$t", table).replace("$d", definition).replace("$1", a).replace("$2", b).replace("$3", c)
+        shape
+            .replace("$t", table)
+            .replace("$d", definition)
+            .replace("$1", a)
+            .replace("$2", b)
+            .replace("$3", c)
     });
     prop::collection::vec(statement, count)
 }
@@ -69,17 +88,27 @@ fn text(lines: &[u8], encoding: usize, is_cut: bool) -> Vec<u8> {
         format!(
             "{}{}",
             ["a", "b é", "", "d", "e", "}"][usize::from(*number)],
-            if number.is_multiple_of(2) { "\n" } else { "\r\n" }
+            if number.is_multiple_of(2) {
+                "\n"
+            } else {
+                "\r\n"
+            }
         )
     };
     let text = String::from_iter(
-        ["start\n".into()].into_iter().chain(lines.iter().map(line)).chain(is_cut.then(|| "end".into())),
+        ["start\n".into()]
+            .into_iter()
+            .chain(lines.iter().map(line))
+            .chain(is_cut.then(|| "end".into())),
     );
     match encoding {
         0 => text.into_bytes(),
         1 => format!("\u{feff}{text}").into_bytes(),
         2 => text.chars().map(|letter| letter as u8).collect(),
-        _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_be_bytes)
+            .collect(),
     }
 }
 

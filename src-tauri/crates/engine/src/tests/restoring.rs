@@ -26,10 +26,25 @@ fn deleted_files_and_folders_come_back_with_their_modes_and_links() {
 #[test]
 fn a_file_or_a_folder_can_be_restored_alone() {
     let world = World::new();
-    let snapshot = world.backup("p", &[("a.txt", "1"), ("src/b.txt", "2"), ("src/c/d.txt", "3"), ("src2/e.txt", "4")]);
-    let only = |path: &str| world.plan_with(&snapshot, |request| request.paths = vec![world.abs(path)]);
-    assert_eq!(world.names(&world.apply(&only("p/src").unwrap()).written), ["p/src/b.txt", "p/src/c/d.txt"]);
-    assert_eq!(world.names(&world.apply(&only("p/a.txt").unwrap()).written), ["p/a.txt"]);
+    let snapshot = world.backup(
+        "p",
+        &[
+            ("a.txt", "1"),
+            ("src/b.txt", "2"),
+            ("src/c/d.txt", "3"),
+            ("src2/e.txt", "4"),
+        ],
+    );
+    let only =
+        |path: &str| world.plan_with(&snapshot, |request| request.paths = vec![world.abs(path)]);
+    assert_eq!(
+        world.names(&world.apply(&only("p/src").unwrap()).written),
+        ["p/src/b.txt", "p/src/c/d.txt"]
+    );
+    assert_eq!(
+        world.names(&world.apply(&only("p/a.txt").unwrap()).written),
+        ["p/a.txt"]
+    );
     assert_eq!(failure(only("p/typo.txt")).code, Code::NotFound);
     assert!(!world.exists("p/src2"));
 }
@@ -40,17 +55,32 @@ fn restoring_elsewhere_leaves_the_project_alone_and_can_be_undone_from_it() {
     let snapshot = world.backup("p", &[("src/a.txt", "good")]);
     world.write("p/src/a.txt", "bad");
     let before = world.tree("p");
-    world.restore_with(&snapshot, |request| request.destination = Destination::Folder(world.path("new/place")));
-    world.restore_with(&snapshot, |request| request.destination = Destination::File(world.path("copy.txt")));
-    assert_eq!([world.read("new/place/src/a.txt"), world.read("copy.txt")], ["good", "good"]);
+    world.restore_with(&snapshot, |request| {
+        request.destination = Destination::Folder(world.path("new/place"))
+    });
+    world.restore_with(&snapshot, |request| {
+        request.destination = Destination::File(world.path("copy.txt"))
+    });
+    assert_eq!(
+        [world.read("new/place/src/a.txt"), world.read("copy.txt")],
+        ["good", "good"]
+    );
     assert_eq!(world.tree("p"), before);
 
-    assert!(world.engine.undo_state(Some(&world.abs("p"))).unwrap().undo.is_some());
+    assert!(
+        world
+            .engine
+            .undo_state(Some(&world.abs("p")))
+            .unwrap()
+            .undo
+            .is_some()
+    );
     world.undo();
     world.undo();
     assert!(!world.exists("new") && !world.exists("copy.txt"));
-    let into_a_file =
-        world.plan_with(&snapshot, |request| request.destination = Destination::Folder(world.path("p/src/a.txt/x")));
+    let into_a_file = world.plan_with(&snapshot, |request| {
+        request.destination = Destination::Folder(world.path("p/src/a.txt/x"))
+    });
     assert_eq!(failure(into_a_file).code, Code::Refused);
 }
 
@@ -61,7 +91,10 @@ fn planning_writes_nothing_and_names_the_same_plan_until_something_changes() {
     world.write("p/a.txt", "bad");
     let before = world.tree("p");
     let id = world.plan(&snapshot).preview().plan.clone();
-    assert_eq!((world.tree("p"), world.context.data_dir.to_path().exists()), (before, false));
+    assert_eq!(
+        (world.tree("p"), world.context.data_dir.to_path().exists()),
+        (before, false)
+    );
     assert_eq!(world.plan(&snapshot).preview().plan, id);
     world.write("p/a.txt", "BAD");
     assert_ne!(world.plan(&snapshot).preview().plan, id);
@@ -78,8 +111,13 @@ fn any_change_between_plan_and_apply_stops_the_whole_restore() {
     ];
     for change in &changes[..if cfg!(unix) { 5 } else { 4 }] {
         let world = World::new();
-        let snapshot = world.backup("p", &[("a.txt", "good"), ("new/b.txt", "good"), ("z.txt", "good")]);
-        ["p/a.txt", "p/z.txt", "outside/file"].iter().for_each(|path| world.write(path, "bad"));
+        let snapshot = world.backup(
+            "p",
+            &[("a.txt", "good"), ("new/b.txt", "good"), ("z.txt", "good")],
+        );
+        ["p/a.txt", "p/z.txt", "outside/file"]
+            .iter()
+            .for_each(|path| world.write(path, "bad"));
         let plan = world.plan(&snapshot);
         change(&world);
         let changed = [world.tree("p"), world.tree("outside")];
@@ -97,7 +135,11 @@ fn a_file_that_changed_since_its_diff_was_drawn_needs_review() {
     let snapshot = world.backup("p", &[("a.txt", "good")]);
     world.write("p/a.txt", "bad");
     world.list("p");
-    let shown = world.engine.file_diff(&world.abs("p/a.txt"), Some(&snapshot), None).unwrap().disk;
+    let shown = world
+        .engine
+        .file_diff(&world.abs("p/a.txt"), Some(&snapshot), None)
+        .unwrap()
+        .disk;
     let needs_review = || {
         let plan = world.plan_with(&snapshot, |request| {
             (request.paths, request.shown) = (vec![world.abs("p/a.txt")], shown.clone())
@@ -124,9 +166,11 @@ fn a_snapshot_that_is_pruned_between_plan_and_apply_changes_nothing() {
 fn equal_files_are_not_touched_and_restored_ones_get_a_fresh_time() {
     let world = World::new();
     let snapshot = world.backup("p", &[("changed.txt", "good"), ("same.txt", "same")]);
-    for (path, text) in
-        [("p/changed.txt", "bad"), ("p/same.txt", "same"), (&format!("p/.backups/{}/changed.txt", snapshot.id), "good")]
-    {
+    for (path, text) in [
+        ("p/changed.txt", "bad"),
+        ("p/same.txt", "same"),
+        (&format!("p/.backups/{}/changed.txt", snapshot.id), "good"),
+    ] {
         world.write(path, text);
         world.set_modified(path, UNIX_EPOCH);
     }
@@ -155,8 +199,13 @@ fn a_private_file_stays_private_and_undo_gives_back_the_exact_mode() {
 #[cfg(unix)]
 fn links_hard_links_and_read_only_files_are_replaced_with_a_warning() {
     let world = World::new();
-    let snapshot = world.backup("p", &[("hard", "good"), ("locked", "good"), ("soft", "good")]);
-    ["other", "p/locked"].iter().for_each(|path| world.write(path, "bad"));
+    let snapshot = world.backup(
+        "p",
+        &[("hard", "good"), ("locked", "good"), ("soft", "good")],
+    );
+    ["other", "p/locked"]
+        .iter()
+        .for_each(|path| world.write(path, "bad"));
     std::fs::hard_link(world.path("other"), world.path("p/hard")).unwrap();
     world.link("p/soft", "../other");
     world.chmod("p/locked", 0o444);
@@ -164,10 +213,17 @@ fn links_hard_links_and_read_only_files_are_replaced_with_a_warning() {
     let plan = world.plan(&snapshot);
     assert_lines(
         &world.remarks(&plan.preview().warnings),
-        &["p/hard…HardLink", "p/locked…ReadOnly", "p/soft…ReplacesLink"],
+        &[
+            "p/hard…HardLink",
+            "p/locked…ReadOnly",
+            "p/soft…ReplacesLink",
+        ],
     );
     world.apply(&plan);
-    assert_eq!(["p/hard", "p/locked", "p/soft", "other"].map(|path| world.read(path)), ["good", "good", "good", "bad"]);
+    assert_eq!(
+        ["p/hard", "p/locked", "p/soft", "other"].map(|path| world.read(path)),
+        ["good", "good", "good", "bad"]
+    );
     assert_eq!(world.mode("p/locked"), 0o444);
 }
 
@@ -176,9 +232,18 @@ fn links_hard_links_and_read_only_files_are_replaced_with_a_warning() {
 fn a_pipe_in_a_files_place_is_skipped_and_never_opened() {
     let world = World::new();
     let snapshot = world.backup("p", &[("a.txt", "good"), ("pipe", "good")]);
-    assert!(std::process::Command::new("mkfifo").arg(world.path("p/pipe")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(world.path("p/pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(world.statuses(&snapshot), ["a.txt Deleted", "pipe Deleted"]);
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/pipe…SpecialFileInTheWay"]);
+    assert_lines(
+        &world.remarks(&world.restore(&snapshot).skipped),
+        &["p/pipe…SpecialFileInTheWay"],
+    );
 }
 
 #[test]
@@ -188,7 +253,13 @@ fn names_that_are_not_utf8_keep_their_bytes() {
     let world = World::new();
     world.write("p/a.txt", "good");
     let snapshot = world.checkpoint("p");
-    std::fs::write(world.path("p").join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt")), "added").unwrap();
+    std::fs::write(
+        world
+            .path("p")
+            .join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt")),
+        "added",
+    )
+    .unwrap();
     let before = world.tree("p");
     assert_eq!(world.purge(&snapshot).deleted.len(), 1);
     world.undo();
@@ -220,7 +291,9 @@ fn every_kind_of_thing_can_replace_every_other_and_come_back() {
     let possible = || (0..kinds.len()).filter(|kind| cfg!(unix) || !matches!(kind, 2 | 3));
     for (old, live) in possible().flat_map(|old| possible().map(move |live| (old, live))) {
         let world = World::new();
-        ["p/keep", "outside/sub/inner"].iter().for_each(|path| world.write(path, "kept"));
+        ["p/keep", "outside/sub/inner"]
+            .iter()
+            .for_each(|path| world.write(path, "kept"));
         kinds[old](&world, "old");
         let snapshot = world.checkpoint("p");
         let good = world.tree("p");
@@ -231,7 +304,10 @@ fn every_kind_of_thing_can_replace_every_other_and_come_back() {
         kinds[live](&world, "live");
         let damaged = world.tree("p");
 
-        assert!(world.plan(&snapshot).preview().delete.is_empty(), "{old} over {live}: deletes without a purge");
+        assert!(
+            world.plan(&snapshot).preview().delete.is_empty(),
+            "{old} over {live}: deletes without a purge"
+        );
         let report = world.purge(&snapshot);
         assert_eq!(world.tree("p"), good, "{old} over {live}");
         if report.restore.is_some() {
@@ -247,10 +323,17 @@ fn every_kind_of_thing_can_replace_every_other_and_come_back() {
 #[test]
 fn restores_that_race_each_other_never_mix() {
     let world = World::new();
-    let snapshots = ["one", "two"].map(|text| world.backup("p", &[("a.txt", text), ("b.txt", text)]));
-    ["p/a.txt", "p/b.txt"].iter().for_each(|path| world.write(path, "bad"));
-    let plans =
-        snapshots.each_ref().map(|snapshot| (world.plan(snapshot), Engine::open(world.context.clone(), |_| {})));
+    let snapshots =
+        ["one", "two"].map(|text| world.backup("p", &[("a.txt", text), ("b.txt", text)]));
+    ["p/a.txt", "p/b.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "bad"));
+    let plans = snapshots.each_ref().map(|snapshot| {
+        (
+            world.plan(snapshot),
+            Engine::open(world.context.clone(), |_| {}),
+        )
+    });
     let mut codes = std::thread::scope(|scope| {
         plans
             .each_ref()

@@ -16,7 +16,9 @@ const LOOK_ALIKES: [&str; 9] = [
 fn every_form_is_read_even_if_ignored_and_look_alikes_are_not() {
     let world = World::new();
     world.write("p/.gitignore", "*backup*\n");
-    LOOK_ALIKES.iter().for_each(|name| world.write(&format!("p/{name}"), "mine"));
+    LOOK_ALIKES
+        .iter()
+        .for_each(|name| world.write(&format!("p/{name}"), "mine"));
     let forms = [
         "a.txt.backup.1700000000001",
         "a.txt.backup_1700000000002_x1",
@@ -25,12 +27,17 @@ fn every_form_is_read_even_if_ignored_and_look_alikes_are_not() {
         "a.txt.pre-restore.1700000000005",
         ".smart-ai-bridge-backups/a.txt.1700000000006.bak",
     ];
-    forms.iter().for_each(|name| world.write(&format!("p/{name}"), name));
+    forms
+        .iter()
+        .for_each(|name| world.write(&format!("p/{name}"), name));
     if cfg!(unix) {
         world.link("p/a.txt.backup.1700000000007", "/etc/passwd");
     }
     assert_eq!(world.list("p").len(), 6);
-    assert_eq!(world.texts("p/a.txt"), Vec::from_iter(forms.into_iter().rev()));
+    assert_eq!(
+        world.texts("p/a.txt"),
+        Vec::from_iter(forms.into_iter().rev())
+    );
 }
 
 #[test]
@@ -45,22 +52,54 @@ fn descriptions_and_tags_are_shown_and_searched_and_may_come_late() {
         (&snapshot.id, snapshot.label.as_deref(), &snapshot.tags[..]),
         (&id, Some("known good"), &["stable".to_owned()][..])
     );
-    let filter = Filter { search: Some("STABLE".into()), ..Filter::default() };
-    assert_eq!(world.engine.snapshots(&filter, 0, None).unwrap(), [snapshot]);
+    let filter = Filter {
+        search: Some("STABLE".into()),
+        ..Filter::default()
+    };
+    assert_eq!(
+        world.engine.snapshots(&filter, 0, None).unwrap(),
+        [snapshot]
+    );
 }
 
 #[test]
 fn one_suffix_is_one_snapshot_across_a_project_but_not_into_the_next() {
     let world = World::new();
-    ["p/package.json", "p/inner/package.json"].iter().for_each(|path| world.write(path, "{}"));
-    world.sidecar("p", &[("a.txt", "a"), ("src/deep/b.txt", "b"), ("inner/c.txt", "c")]);
-    world.sidecar(".", &[(".bashrc", "home"), ("loose/src/d.txt", "d"), ("loose/e.txt", "e")]);
-    world.engine.add_root(&world.path("")).and_then(|()| world.engine.scan()).unwrap();
-    let mut found = Vec::from_iter(world.list("").iter().map(|snapshot| (snapshot.project.clone(), snapshot.files)));
+    ["p/package.json", "p/inner/package.json"]
+        .iter()
+        .for_each(|path| world.write(path, "{}"));
+    world.sidecar(
+        "p",
+        &[
+            ("a.txt", "a"),
+            ("src/deep/b.txt", "b"),
+            ("inner/c.txt", "c"),
+        ],
+    );
+    world.sidecar(
+        ".",
+        &[
+            (".bashrc", "home"),
+            ("loose/src/d.txt", "d"),
+            ("loose/e.txt", "e"),
+        ],
+    );
+    world
+        .engine
+        .add_root(&world.path(""))
+        .and_then(|()| world.engine.scan())
+        .unwrap();
+    let mut found = Vec::from_iter(
+        world
+            .list("")
+            .iter()
+            .map(|snapshot| (snapshot.project.clone(), snapshot.files)),
+    );
     found.sort();
     assert_eq!(
         found,
-        [("", 1), ("loose", 2), ("p", 2), ("p/inner", 1)].map(|(project, files)| (world.abs(project), files))
+        [("", 1), ("loose", 2), ("p", 2), ("p/inner", 1)]
+            .map(|(project, files)| (world.abs(project), files))
     );
 }
 
@@ -70,8 +109,12 @@ fn a_restore_keeps_the_live_mode_and_warns_of_bytes_that_the_tool_spoiled() {
     let world = World::new();
     world.write("p/run.sh", "bad");
     world.chmod("p/run.sh", 0o700);
-    let report = world.restore(&world.sidecar("p", &[("run.sh", "good"), ("latin1.txt", "caf\u{fffd}")]));
-    assert_lines(&world.remarks(&report.warnings), &["p/latin1.txt: …not UTF-8"]);
+    let report =
+        world.restore(&world.sidecar("p", &[("run.sh", "good"), ("latin1.txt", "caf\u{fffd}")]));
+    assert_lines(
+        &world.remarks(&report.warnings),
+        &["p/latin1.txt: …not UTF-8"],
+    );
     assert_eq!(world.mode("p/run.sh"), 0o700);
 }
 
@@ -79,7 +122,9 @@ fn a_restore_keeps_the_live_mode_and_warns_of_bytes_that_the_tool_spoiled() {
 fn pruning_takes_exact_matches_by_age_or_count_and_spares_last_copies() {
     for (days, keep) in [(30, 0), (0, 1)] {
         let world = World::new();
-        LOOK_ALIKES.iter().for_each(|name| world.write(&format!("p/{name}"), "mine"));
+        LOOK_ALIKES
+            .iter()
+            .for_each(|name| world.write(&format!("p/{name}"), "mine"));
         world.write("p/a.txt", "live");
         world.write("p/a.txt.backup_1600000000000_x1", "oldest");
         world.write("p/a.txt.backup_1600000000000_x1.meta.json", "{}");
@@ -87,7 +132,11 @@ fn pruning_takes_exact_matches_by_age_or_count_and_spares_last_copies() {
         world.sidecar("p", &[("deleted.txt", "the last copy")]);
         world.sidecar("p", &[("a.txt", "newest")]);
         let mut expected = world.tree("p");
-        expected.retain(|_, (_, bytes)| !["oldest", "{}", "older"].iter().any(|text| text.as_bytes() == bytes));
+        expected.retain(|_, (_, bytes)| {
+            !["oldest", "{}", "older"]
+                .iter()
+                .any(|text| text.as_bytes() == bytes)
+        });
 
         world.prune(&world.plan_prune(days, keep));
         assert_eq!(world.tree("p"), expected);
@@ -116,7 +165,12 @@ fn pruning_counts_neither_on_a_copy_that_will_expire_nor_on_a_spoiled_one() {
     world.sidecar("p", &[("a.txt", "caf\u{fffd}")]);
     world.save("p/a.txt", "only the editor has this");
     assert_eq!(
-        Vec::from_iter(world.plan_prune(30, 0).stores[0].remove.iter().map(|going| &going.native_id)),
+        Vec::from_iter(
+            world.plan_prune(30, 0).stores[0]
+                .remove
+                .iter()
+                .map(|going| &going.native_id)
+        ),
         [&first.id]
     );
 }
@@ -124,10 +178,29 @@ fn pruning_counts_neither_on_a_copy_that_will_expire_nor_on_a_spoiled_one() {
 #[test]
 fn claude_codes_copies_of_its_own_settings_make_no_project() {
     let world = World::new();
-    for path in [".claude/backups/.claude.json", ".claude.json", "elsewhere/backups/.claude-work.json"] {
+    for path in [
+        ".claude/backups/.claude.json",
+        ".claude.json",
+        "elsewhere/backups/.claude-work.json",
+    ] {
         world.write(&format!("{path}.backup.1700000000000"), "{}");
     }
     world.sidecar("p", &[("claude.json", "{}")]);
-    world.engine.add_root(&world.path("")).and_then(|()| world.engine.scan()).unwrap();
-    assert_eq!(world.names(world.engine.overview().unwrap().projects.iter().map(|project| &project.path)), ["p"]);
+    world
+        .engine
+        .add_root(&world.path(""))
+        .and_then(|()| world.engine.scan())
+        .unwrap();
+    assert_eq!(
+        world.names(
+            world
+                .engine
+                .overview()
+                .unwrap()
+                .projects
+                .iter()
+                .map(|project| &project.path)
+        ),
+        ["p"]
+    );
 }

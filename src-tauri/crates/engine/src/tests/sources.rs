@@ -21,7 +21,10 @@ fn text(world: &World, project: &str) -> String {
 }
 
 fn lose_files(world: &World, folder: &str) {
-    let files = walkdir::WalkDir::new(world.path(folder)).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let files = walkdir::WalkDir::new(world.path(folder))
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
     files
         .filter(|file| std::fs::read(file).is_ok_and(|bytes| bytes.ends_with(b"one")))
         .for_each(|file| std::fs::remove_file(file).unwrap());
@@ -42,12 +45,21 @@ const TOOLS: [Tool; 8] = [
     Tool {
         kind: "preimage",
         take: World::checkpoint,
-        lose: |world, _| world.journal("p").execute_batch("DELETE FROM blobs").unwrap(),
+        lose: |world, _| {
+            world
+                .journal("p")
+                .execute_batch("DELETE FROM blobs")
+                .unwrap()
+        },
         store: "p/.preimage",
     },
     Tool {
         kind: "claude-code",
-        take: |world, project| world.claude(project, project.rsplit('/').next().unwrap()).prompt("Go on", &[FILE]),
+        take: |world, project| {
+            world
+                .claude(project, project.rsplit('/').next().unwrap())
+                .prompt("Go on", &[FILE])
+        },
         lose: |world, _| lose_files(world, ".claude"),
         store: ".claude",
     },
@@ -63,15 +75,33 @@ const TOOLS: [Tool; 8] = [
     },
     Tool {
         kind: "kilo-nested",
-        take: |world, project| world.kilo_nested(project, &["in"], &world.last_time().to_string(), "pre ses_1 msg_1"),
-        lose: |world, _| lose_object(world, &format!("{}/repos/{}", world.nested_dir("p"), &sha1("in")[..16])),
+        take: |world, project| {
+            world.kilo_nested(
+                project,
+                &["in"],
+                &world.last_time().to_string(),
+                "pre ses_1 msg_1",
+            )
+        },
+        lose: |world, _| {
+            lose_object(
+                world,
+                &format!("{}/repos/{}", world.nested_dir("p"), &sha1("in")[..16]),
+            )
+        },
         store: OPENCODE,
     },
     Tool {
         kind: "vscode",
         take: |world, project| {
             world.write(&format!("{project}/AGENTS.md"), "");
-            SnapshotRef::new(world.save(&format!("{project}/{FILE}"), &text(world, project)).0.id, world.abs(project))
+            SnapshotRef::new(
+                world
+                    .save(&format!("{project}/{FILE}"), &text(world, project))
+                    .0
+                    .id,
+                world.abs(project),
+            )
         },
         lose: |world, _| lose_files(world, HISTORY),
         store: HISTORY,
@@ -109,7 +139,11 @@ impl Tool {
 
     /// Where the text is, in a snapshot of "p".
     fn path(&self, snapshot: &SnapshotRef) -> String {
-        if self.is_of_notes() { format!("p/.opencode/memory/handoffs/{}.md", snapshot.id) } else { format!("p/{FILE}") }
+        if self.is_of_notes() {
+            format!("p/.opencode/memory/handoffs/{}.md", snapshot.id)
+        } else {
+            format!("p/{FILE}")
+        }
     }
 }
 
@@ -121,7 +155,11 @@ fn for_each_source(is_wanted: fn(&Tool) -> bool, test: impl Fn(World, &Tool)) {
 }
 
 fn ids(world: &World, project: &str) -> Vec<String> {
-    world.list(project).into_iter().map(|snapshot| snapshot.id).collect()
+    world
+        .list(project)
+        .into_iter()
+        .map(|snapshot| snapshot.id)
+        .collect()
 }
 
 #[test]
@@ -140,7 +178,10 @@ fn new_snapshots_are_listed_newest_first_and_give_their_bytes() {
             for text in ["one", "", "three\r\n"] {
                 taken.push((tool.take(&world, "p", text), text));
                 let newest = world.list("p").remove(0);
-                assert_eq!((&newest.native_id, newest.store.as_str()), (&taken.last().unwrap().0.id, tool.kind));
+                assert_eq!(
+                    (&newest.native_id, newest.store.as_str()),
+                    (&taken.last().unwrap().0.id, tool.kind)
+                );
                 assert_eq!(newest.project, world.abs("p"));
             }
             for (snapshot, text) in taken {
@@ -148,8 +189,13 @@ fn new_snapshots_are_listed_newest_first_and_give_their_bytes() {
                 assert_eq!(stored.rsplit("main\n\n").next().unwrap(), text);
             }
             assert_lines(&world.problems(), &[]);
-            let [store] = &world.engine.stores().unwrap()[..] else { panic!("not one store") };
-            assert!(store.snapshots == 3 && store.bytes > 0 && store.oldest < store.newest, "{store:?}");
+            let [store] = &world.engine.stores().unwrap()[..] else {
+                panic!("not one store")
+            };
+            assert!(
+                store.snapshots == 3 && store.bytes > 0 && store.oldest < store.newest,
+                "{store:?}"
+            );
         },
     );
 }
@@ -164,8 +210,12 @@ fn an_index_that_grew_step_by_step_equals_one_built_at_once() {
                 world.list("p");
             }
             let all = |world: &World| {
-                let describe =
-                    |snapshot: Snapshot| (world.statuses(&SnapshotRef::new(&snapshot.id, world.abs("p"))), snapshot);
+                let describe = |snapshot: Snapshot| {
+                    (
+                        world.statuses(&SnapshotRef::new(&snapshot.id, world.abs("p"))),
+                        snapshot,
+                    )
+                };
                 Vec::from_iter(world.list("p").into_iter().map(describe))
             };
             let grown = all(&world);
@@ -187,14 +237,21 @@ fn a_restore_is_undone_and_neither_touches_the_store() {
             let all_but_ours = || {
                 let mut tree = world.tree("");
                 tree.retain(|path, _| {
-                    !path.to_str().unwrap().contains("backtrail") && !path.to_str().unwrap().contains(".db-")
+                    !path.to_str().unwrap().contains("backtrail")
+                        && !path.to_str().unwrap().contains(".db-")
                 });
                 tree.retain(|_, (mode, _)| *mode & 0o170_000 != 0o40_000);
                 tree
             };
             let damaged = all_but_ours();
-            assert_eq!(world.names(&world.restore(&snapshot).written), ["p/in/a.txt"]);
-            assert_eq!([text(&world, "p"), world.read("p/in/mine.txt")], ["good", "added by hand"]);
+            assert_eq!(
+                world.names(&world.restore(&snapshot).written),
+                ["p/in/a.txt"]
+            );
+            assert_eq!(
+                [text(&world, "p"), world.read("p/in/mine.txt")],
+                ["good", "added by hand"]
+            );
             world.undo();
             assert_eq!(all_but_ours(), damaged);
         },
@@ -210,8 +267,19 @@ fn a_pin_outlives_the_store() {
             let before = world.list("p").remove(0);
             world.engine.set_pinned(&snapshot, true).unwrap();
             world.remove(tool.store);
-            assert_eq!(world.list("p"), [Snapshot { pinned: true, ..before }]);
-            assert!(world.cat(&snapshot, &tool.path(&snapshot)).unwrap().ends_with("one"));
+            assert_eq!(
+                world.list("p"),
+                [Snapshot {
+                    pinned: true,
+                    ..before
+                }]
+            );
+            assert!(
+                world
+                    .cat(&snapshot, &tool.path(&snapshot))
+                    .unwrap()
+                    .ends_with("one")
+            );
         },
     );
 }
@@ -227,7 +295,10 @@ fn a_moved_project_lists_all_25_under_the_same_ids_and_restores_into_its_new_pla
             let before = ids(&world, "old");
             std::fs::rename(world.path("old"), world.path("new")).unwrap();
             if !tool.is_in_project() {
-                world.engine.relink(&world.path("old"), &world.path("new")).unwrap();
+                world
+                    .engine
+                    .relink(&world.path("old"), &world.path("new"))
+                    .unwrap();
             }
 
             assert_eq!((before.len(), &before), (25, &ids(&world, "new")));
@@ -260,7 +331,10 @@ fn equal_ids_in_two_copies_resolve_to_the_current_project() {
             let id = ids(&world, "one").remove(0);
             assert_eq!(ids(&world, "two"), [id.as_str()]);
 
-            assert_eq!(failure(world.plan_with(&SnapshotRef::new(&id, world.abs("")), |_| {})).code, Code::Ambiguous);
+            assert_eq!(
+                failure(world.plan_with(&SnapshotRef::new(&id, world.abs("")), |_| {})).code,
+                Code::Ambiguous
+            );
             world.restore(&SnapshotRef::new(&id, world.abs("two")));
             assert_eq!([text(&world, "one"), text(&world, "two")], ["bad", "good"]);
         },
@@ -278,7 +352,10 @@ fn a_project_that_moved_and_left_a_link_is_listed_once() {
             std::fs::rename(world.path("w/old"), world.path("w/new")).unwrap();
             world.link("w/old", "new");
             world.engine.scan().unwrap();
-            assert_eq!(world.names(world.list("w").iter().map(|snapshot| &snapshot.project)), ["w/new"]);
+            assert_eq!(
+                world.names(world.list("w").iter().map(|snapshot| &snapshot.project)),
+                ["w/new"]
+            );
         },
     );
 }
@@ -309,8 +386,18 @@ fn a_copy_that_is_lost_after_it_was_hashed_is_not_listed_as_present_and_the_live
             if ["sidecar", "memory-handoffs"].contains(&tool.kind) {
                 return assert_eq!(states(), []);
             }
-            assert_lines(&world.problems(), if tool.is_in_project() { &["a.txt…missing"] } else { &[] });
-            assert_lines(&world.remarks(&world.purge(&snapshot).skipped), &["p/in/a.txt: "]);
+            assert_lines(
+                &world.problems(),
+                if tool.is_in_project() {
+                    &["a.txt…missing"]
+                } else {
+                    &[]
+                },
+            );
+            assert_lines(
+                &world.remarks(&world.purge(&snapshot).skipped),
+                &["p/in/a.txt: "],
+            );
             assert_eq!(text(&world, "p"), "live");
         },
     );
@@ -325,7 +412,13 @@ fn a_removed_store_leaves_the_index() {
             assert_eq!(world.list("p").len(), 1);
             world.remove(tool.store);
             assert!(world.list("p").is_empty());
-            assert!(world.engine.versions(&world.abs(&tool.path(&snapshot))).unwrap().is_empty());
+            assert!(
+                world
+                    .engine
+                    .versions(&world.abs(&tool.path(&snapshot)))
+                    .unwrap()
+                    .is_empty()
+            );
             assert!(world.engine.stores().unwrap().is_empty());
         },
     );
@@ -338,8 +431,15 @@ fn a_store_that_is_a_link_is_reported_and_not_read() {
         |tool| tool.store.starts_with("p/."),
         |world, tool| {
             tool.take(&world, "private", "secret");
-            let folder = if tool.is_of_notes() { ".opencode/memory/handoffs" } else { &tool.store[2..] };
-            world.link(&format!("clone/{folder}"), world.path("private").join(folder));
+            let folder = if tool.is_of_notes() {
+                ".opencode/memory/handoffs"
+            } else {
+                &tool.store[2..]
+            };
+            world.link(
+                &format!("clone/{folder}"),
+                world.path("private").join(folder),
+            );
             assert!(world.list("clone").is_empty());
             assert_lines(&world.problems(), &["clone/…is a link"]);
         },
@@ -357,7 +457,10 @@ fn a_file_in_200_snapshots_with_4_contents_has_4_versions() {
             }
             let newest = ids(&world, "p").remove(0);
             let versions = world.engine.versions(&world.abs("p/in/a.txt")).unwrap();
-            let facts: Vec<_> = versions.iter().map(|version| (version.snapshots, version.same_as_disk)).collect();
+            let facts: Vec<_> = versions
+                .iter()
+                .map(|version| (version.snapshots, version.same_as_disk))
+                .collect();
             assert_eq!(facts, [(50, true), (50, false), (50, false), (50, false)]);
             assert_eq!(versions[0].snapshot, newest);
         },
@@ -386,7 +489,15 @@ fn versions_from_every_store_and_from_nested_projects_meet_in_one_history() {
     world.restore(&world.backup("p/inner", &[("a.txt", "two")]));
     world.list("p");
     let versions = world.engine.versions(&world.abs("p/inner/a.txt")).unwrap();
-    let facts: Vec<_> =
-        versions.iter().map(|version| (version.store.as_str(), version.snapshots, version.same_as_disk)).collect();
+    let facts: Vec<_> = versions
+        .iter()
+        .map(|version| {
+            (
+                version.store.as_str(),
+                version.snapshots,
+                version.same_as_disk,
+            )
+        })
+        .collect();
     assert_eq!(facts, [("vault", 3, false), ("dot-backups", 1, true)]);
 }

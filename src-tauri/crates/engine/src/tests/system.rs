@@ -29,7 +29,9 @@ mod unix {
     }
 
     pub fn remove(path: &Path) {
-        fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)).unwrap();
+        fs::remove_file(path)
+            .or_else(|_| fs::remove_dir_all(path))
+            .unwrap();
     }
 
     pub fn open_for_times(path: &Path) -> File {
@@ -40,7 +42,13 @@ mod unix {
     pub fn holds(folder: &Path, bytes: &[u8]) -> bool {
         // Through another program, as closing a database's file here would drop this process's locks on it.
         let mut grep = Command::new("grep");
-        grep.env("LC_ALL", "C").arg("-rqsaFe").arg(OsStr::from_bytes(bytes)).arg(folder).status().unwrap().success()
+        grep.env("LC_ALL", "C")
+            .arg("-rqsaFe")
+            .arg(OsStr::from_bytes(bytes))
+            .arg(folder)
+            .status()
+            .unwrap()
+            .success()
     }
 }
 
@@ -54,14 +62,30 @@ mod windows {
 
     pub fn link(target: &Path, path: &Path) {
         let is_to_folder = path.parent().unwrap().join(target).is_dir();
-        if is_to_folder { symlink_dir(target, path) } else { symlink_file(target, path) }.unwrap();
-        assert!(path.is_symlink(), "Wine makes no links, so this needs #[cfg(unix)]");
+        if is_to_folder {
+            symlink_dir(target, path)
+        } else {
+            symlink_file(target, path)
+        }
+        .unwrap();
+        assert!(
+            path.is_symlink(),
+            "Wine makes no links, so this needs #[cfg(unix)]"
+        );
     }
 
     /// As Node.js reports it, and so as the tools record it.
     pub fn mode(metadata: &Metadata) -> u32 {
-        let kind = if metadata.is_dir() { 0o40_000 } else { 0o100_000 };
-        kind | if metadata.permissions().readonly() { 0o444 } else { 0o666 }
+        let kind = if metadata.is_dir() {
+            0o40_000
+        } else {
+            0o100_000
+        };
+        kind | if metadata.permissions().readonly() {
+            0o444
+        } else {
+            0o666
+        }
     }
 
     pub fn set_mode(path: &Path, mode: u32) {
@@ -82,11 +106,18 @@ mod windows {
     pub fn open_for_times(path: &Path) -> File {
         const WRITE_ATTRIBUTES: u32 = 0x100;
         const FOLDERS_TOO: u32 = 0x0200_0000;
-        File::options().access_mode(WRITE_ATTRIBUTES).custom_flags(FOLDERS_TOO).open(path).unwrap()
+        File::options()
+            .access_mode(WRITE_ATTRIBUTES)
+            .custom_flags(FOLDERS_TOO)
+            .open(path)
+            .unwrap()
     }
 
     pub fn holds(folder: &Path, bytes: &[u8]) -> bool {
-        let mut files = walkdir::WalkDir::new(folder).into_iter().flatten().flat_map(|entry| fs::read(entry.path()));
+        let mut files = walkdir::WalkDir::new(folder)
+            .into_iter()
+            .flatten()
+            .flat_map(|entry| fs::read(entry.path()));
         files.any(|file| memchr::memmem::find(&file, bytes).is_some())
     }
 }

@@ -9,18 +9,29 @@ pub const DB: &str = "p/app.db";
 /// Every definition, and every value with its type, in no order of rows.
 pub fn dump(database: &Connection) -> Vec<String> {
     let texts = |sql: &str| -> Vec<String> {
-        database.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+        database
+            .prepare(sql)
+            .unwrap()
+            .query_map([], |row| row.get(0))
+            .unwrap()
+            .map(Result::unwrap)
+            .collect()
     };
     let mut lines = texts(
         "SELECT sql FROM sqlite_schema WHERE sql NOT NULL AND name != 'sqlite_sequence' UNION SELECT 'version ' || user_version FROM pragma_user_version",
     );
-    for table in
-        texts("SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE '%schema'")
-    {
-        let mut statement = database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\""))).unwrap();
+    for table in texts(
+        "SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE '%schema'",
+    ) {
+        let mut statement = database
+            .prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))
+            .unwrap();
         let width = statement.column_count();
         let row = |row: &rusqlite::Row| {
-            Ok(format!("{table} {:?}", Vec::from_iter((0..width).map(|place| row.get_ref_unwrap(place)))))
+            Ok(format!(
+                "{table} {:?}",
+                Vec::from_iter((0..width).map(|place| row.get_ref_unwrap(place)))
+            ))
         };
         lines.extend(statement.query_map([], row).unwrap().map(Result::unwrap));
     }
@@ -32,7 +43,11 @@ impl World {
     pub fn database(&self, sql: &str) -> Connection {
         std::fs::create_dir_all(self.path("p")).unwrap();
         let database = Connection::open(self.path(DB)).unwrap();
-        database.execute_batch(&format!("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; {sql}")).unwrap();
+        database
+            .execute_batch(&format!(
+                "PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; {sql}"
+            ))
+            .unwrap();
         database
     }
 
@@ -41,30 +56,52 @@ impl World {
     }
 
     fn ask(&self, sql: &str) -> String {
-        self.database("").query_row(sql, [], |row| row.get::<_, Option<String>>(0)).unwrap().unwrap_or_default()
+        self.database("")
+            .query_row(sql, [], |row| row.get::<_, Option<String>>(0))
+            .unwrap()
+            .unwrap_or_default()
     }
 
     pub fn save_database(&self, tables: &[&str]) -> SnapshotRef {
         let tables = tables.iter().map(|name| name.to_string()).collect();
-        let report = self.save_with("p", |request| (request.databases, request.tables) = (vec![self.path(DB)], tables));
+        let report = self.save_with("p", |request| {
+            (request.databases, request.tables) = (vec![self.path(DB)], tables)
+        });
         SnapshotRef::new(report.unwrap().snapshot.id, self.abs("p"))
     }
 
-    pub fn plan_tables(&self, snapshot: &SnapshotRef, change: impl FnOnce(&mut TableScope)) -> Result<Plan> {
+    pub fn plan_tables(
+        &self,
+        snapshot: &SnapshotRef,
+        change: impl FnOnce(&mut TableScope),
+    ) -> Result<Plan> {
         self.engine.refresh(&snapshot.project, false)?;
         let mut request = DatabaseRequest::new(snapshot.clone(), self.abs(DB));
         change(&mut request.scope);
         self.engine.plan(&Request::Database(request))
     }
 
-    fn restore_tables(&self, snapshot: &SnapshotRef, change: impl FnOnce(&mut TableScope)) -> Report {
+    fn restore_tables(
+        &self,
+        snapshot: &SnapshotRef,
+        change: impl FnOnce(&mut TableScope),
+    ) -> Report {
         self.apply(&self.plan_tables(snapshot, change).unwrap())
     }
 
     fn table_diff(&self, snapshot: &SnapshotRef, offset: usize, limit: usize) -> DatabaseDiff {
         self.engine.refresh(&snapshot.project, false).unwrap();
         self.engine
-            .compare_tables(&self.abs(DB), snapshot, None, &TablePage { offset, limit, tables: Vec::new() })
+            .compare_tables(
+                &self.abs(DB),
+                snapshot,
+                None,
+                &TablePage {
+                    offset,
+                    limit,
+                    tables: Vec::new(),
+                },
+            )
             .unwrap()
     }
 }
@@ -119,16 +156,32 @@ fn every_kind_of_table_comes_back_exactly_and_undo_and_redo_do_too() {
         world.database(damage);
         let damaged = world.dump();
         let bytes = world.tree("p");
-        let plan = world.plan_tables(&snapshot, |scope| scope.purge = true).expect(damage);
+        let plan = world
+            .plan_tables(&snapshot, |scope| scope.purge = true)
+            .expect(damage);
         assert_eq!(world.tree("p"), bytes, "a plan writes nothing");
         world.apply(&plan);
         assert_eq!(world.dump(), good, "{damage}");
-        assert!(world.plan_tables(&snapshot, |scope| scope.purge = true).unwrap().preview().is_empty(), "{damage}");
-        assert!(!world.plan_undo().unwrap().preview().needs_review, "{damage}");
+        assert!(
+            world
+                .plan_tables(&snapshot, |scope| scope.purge = true)
+                .unwrap()
+                .preview()
+                .is_empty(),
+            "{damage}"
+        );
+        assert!(
+            !world.plan_undo().unwrap().preview().needs_review,
+            "{damage}"
+        );
         world.undo();
         assert_eq!(world.dump(), damaged, "undo of {damage}");
         world.redo();
-        assert_eq!((world.dump(), world.ask("PRAGMA integrity_check")), (good, "ok".into()), "redo of {damage}");
+        assert_eq!(
+            (world.dump(), world.ask("PRAGMA integrity_check")),
+            (good, "ok".into()),
+            "redo of {damage}"
+        );
         assert!(world.engine.check().unwrap().problems.is_empty());
     }
 }
@@ -146,12 +199,19 @@ fn full_text_search_finds_the_restored_rows() {
     world.database(
         "DELETE FROM notes; INSERT INTO outer_index (outer_index) VALUES ('rebuild'); DROP TABLE bare; DELETE FROM own",
     );
-    let found = |table: &str| world.ask(&format!("SELECT group_concat(rowid) FROM {table} ('apple')"));
+    let found = |table: &str| {
+        world.ask(&format!(
+            "SELECT group_concat(rowid) FROM {table} ('apple')"
+        ))
+    };
     world.restore_tables(&snapshot, |_| {});
     assert_eq!(["outer_index", "bare", "own"].map(found), ["1", "1", "1"]);
     world.undo();
     assert_eq!(["outer_index", "own"].map(found), ["", ""]);
-    assert_eq!(world.ask("SELECT group_concat(name) FROM sqlite_schema WHERE name LIKE 'bare%'"), "");
+    assert_eq!(
+        world.ask("SELECT group_concat(name) FROM sqlite_schema WHERE name LIKE 'bare%'"),
+        ""
+    );
 }
 
 #[test]
@@ -163,11 +223,19 @@ fn what_was_added_since_stays_unless_it_is_asked_to_go_and_no_trigger_or_cascade
         "ALTER TABLE users ADD age DEFAULT 7; UPDATE users SET name = 'oops', age = 30 WHERE id = 1; DELETE FROM users WHERE id = 2;
          INSERT INTO users VALUES (9, 'new', 40); DELETE FROM orders WHERE id = 2; CREATE TABLE fresh (a)",
     );
-    let users = || world.ask("SELECT group_concat(id || name || age, ' ') FROM (SELECT * FROM users ORDER BY id)");
+    let users = || {
+        world.ask(
+            "SELECT group_concat(id || name || age, ' ') FROM (SELECT * FROM users ORDER BY id)",
+        )
+    };
     let report = world.restore_tables(&snapshot, |_| {});
     assert_lines(
         &world.remarks(&report.left),
-        &["table fresh was added", "column age of users", "1 row of users, added since"],
+        &[
+            "table fresh was added",
+            "column age of users",
+            "1 row of users, added since",
+        ],
     );
     assert_eq!(users(), "1ada30 2bo7 9new40");
     assert_eq!(
@@ -178,7 +246,10 @@ fn what_was_added_since_stays_unless_it_is_asked_to_go_and_no_trigger_or_cascade
     );
     world.restore_tables(&snapshot, |scope| scope.remove_extra = true);
     assert_eq!(
-        (users(), world.ask("SELECT name FROM sqlite_schema WHERE name = 'fresh'")),
+        (
+            users(),
+            world.ask("SELECT name FROM sqlite_schema WHERE name = 'fresh'")
+        ),
         ("1ada30 2bo7".into(), "fresh".into())
     );
 }
@@ -186,14 +257,19 @@ fn what_was_added_since_stays_unless_it_is_asked_to_go_and_no_trigger_or_cascade
 #[test]
 fn a_dropped_column_comes_back_beside_one_that_was_added_and_the_rows_added_since() {
     let world = World::new();
-    world.database("CREATE TABLE t (id INTEGER PRIMARY KEY, old TEXT); INSERT INTO t VALUES (1, 'was')");
+    world.database(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, old TEXT); INSERT INTO t VALUES (1, 'was')",
+    );
     let snapshot = world.save_all("p");
     world.database(
         "ALTER TABLE t ADD new INT; ALTER TABLE t DROP old; UPDATE t SET new = 5; INSERT INTO t VALUES (2, 6)",
     );
     let damaged = world.dump();
     world.restore_tables(&snapshot, |_| {});
-    assert_eq!(world.ask("SELECT group_concat(id || quote(old) || new, ' ') FROM t"), "1'was'5 2NULL6");
+    assert_eq!(
+        world.ask("SELECT group_concat(id || quote(old) || new, ' ') FROM t"),
+        "1'was'5 2NULL6"
+    );
     world.undo();
     assert_eq!(world.dump(), damaged);
 }
@@ -201,21 +277,35 @@ fn a_dropped_column_comes_back_beside_one_that_was_added_and_the_rows_added_sinc
 #[test]
 fn a_restore_that_would_break_a_foreign_key_or_a_constraint_is_refused_with_the_way_out() {
     let world = World::new();
-    world.database(&format!("{SHOP} INSERT INTO orders VALUES (3, 77, 'broken all along')"));
+    world.database(&format!(
+        "{SHOP} INSERT INTO orders VALUES (3, 77, 'broken all along')"
+    ));
     let snapshot = world.save_all("p");
     world.database("DELETE FROM users WHERE id = 2; DELETE FROM orders WHERE id = 2; INSERT INTO users VALUES (5, 'cy'); INSERT INTO orders VALUES (5, 5, 0)");
     let damaged = world.dump();
-    let refusal = |change: &dyn Fn(&mut TableScope)| failure(world.plan_tables(&snapshot, change)).message;
-    assert_lines(&[refusal(&|scope| only("orders")(scope))], &["1 row of orders…Add the table users"]);
+    let refusal =
+        |change: &dyn Fn(&mut TableScope)| failure(world.plan_tables(&snapshot, change)).message;
     assert_lines(
-        &[refusal(&|scope| (scope.tables, scope.remove_extra) = (vec!["users".into()], true))],
+        &[refusal(&|scope| only("orders")(scope))],
+        &["1 row of orders…Add the table users"],
+    );
+    assert_lines(
+        &[refusal(&|scope| {
+            (scope.tables, scope.remove_extra) = (vec!["users".into()], true)
+        })],
         &["Add the table orders"],
     );
-    assert_lines(&[refusal(&|scope| only("user")(scope))], &["no table \"user\"…log, orders, users"]);
+    assert_lines(
+        &[refusal(&|scope| only("user")(scope))],
+        &["no table \"user\"…log, orders, users"],
+    );
     assert_eq!(world.dump(), damaged);
     assert!(world.plan_tables(&snapshot, |_| {}).is_ok());
     world.database("UPDATE users SET name = 'bo' WHERE id = 5");
-    assert_lines(&[refusal(&|_| {})], &["rows of users would not fit…UNIQUE…--remove-extra"]);
+    assert_lines(
+        &[refusal(&|_| {})],
+        &["rows of users would not fit…UNIQUE…--remove-extra"],
+    );
 }
 
 #[test]
@@ -225,30 +315,48 @@ fn the_diff_counts_pages_and_marks_cells_and_chosen_rows_alone_come_back() {
     let snapshot = world.save_all("p");
     world.database("UPDATE t SET v = 5.0 WHERE k = 'a'; DELETE FROM t WHERE k > 'a'; INSERT INTO t VALUES (x'0a', 'd'); DROP TABLE gone; CREATE TABLE new (a)");
     let diff = world.table_diff(&snapshot, 0, 1);
-    let tables = diff
-        .tables
-        .iter()
-        .map(|table| format!("{} {:?} {} {} {}", table.name, table.status, table.missing, table.changed, table.extra));
+    let tables = diff.tables.iter().map(|table| {
+        format!(
+            "{} {:?} {} {} {}",
+            table.name, table.status, table.missing, table.changed, table.extra
+        )
+    });
     assert_eq!(
         Vec::from_iter(tables),
-        ["gone Dropped 0 0 0", "new Added 0 0 0", "same Identical 0 0 0", "t Modified 2 1 1"]
+        [
+            "gone Dropped 0 0 0",
+            "new Added 0 0 0",
+            "same Identical 0 0 0",
+            "t Modified 2 1 1"
+        ]
     );
-    let cells =
-        diff.tables[3].rows[0].cells.iter().map(|cell| (cell.old.as_deref(), cell.new.as_deref(), cell.changed));
-    assert_eq!(Vec::from_iter(cells), [(Some("'a'"), Some("'a'"), false), (Some("5"), Some("5.0"), true)]);
+    let cells = diff.tables[3].rows[0]
+        .cells
+        .iter()
+        .map(|cell| (cell.old.as_deref(), cell.new.as_deref(), cell.changed));
+    assert_eq!(
+        Vec::from_iter(cells),
+        [
+            (Some("'a'"), Some("'a'"), false),
+            (Some("5"), Some("5.0"), true)
+        ]
+    );
     let page = world.table_diff(&snapshot, 2, 5).tables.remove(3).rows;
     assert_eq!(
         Vec::from_iter(page.iter().map(|row| (row.key.as_str(), row.status))),
         [("'c'", RowStatus::Missing), ("'d'", RowStatus::Extra)]
     );
 
-    world.restore_tables(&snapshot, |scope| (scope.tables, scope.rows) = (vec!["T".into()], vec!["c".into()]));
+    world.restore_tables(&snapshot, |scope| {
+        (scope.tables, scope.rows) = (vec!["T".into()], vec!["c".into()])
+    });
     assert_eq!(
         world.ask("SELECT group_concat(k || quote(v), ' ') FROM (SELECT * FROM t ORDER BY k)"),
         "a5.0 c2 dX'0A'"
     );
-    let unknown =
-        world.plan_tables(&snapshot, |scope| (scope.tables, scope.rows) = (vec!["t".into()], vec!["z".into()]));
+    let unknown = world.plan_tables(&snapshot, |scope| {
+        (scope.tables, scope.rows) = (vec!["t".into()], vec!["z".into()])
+    });
     assert!(failure(unknown).message.contains("no row has the key z"));
 }
 
@@ -258,28 +366,55 @@ fn a_live_database_is_changed_in_place_and_what_its_program_writes_meanwhile_sta
     let program = world.database(&format!("PRAGMA journal_mode = WAL; {SHOP}"));
     let snapshot = world.save_database(&[]);
     assert_eq!(world.files_in(&snapshot), ["app.db"]);
-    let orders =
-        || program.query_row("SELECT group_concat(cents) FROM orders", [], |row| row.get::<_, String>(0)).unwrap();
-    program.execute_batch("UPDATE orders SET cents = 0 WHERE id = 1").unwrap();
+    let orders = || {
+        program
+            .query_row("SELECT group_concat(cents) FROM orders", [], |row| {
+                row.get::<_, String>(0)
+            })
+            .unwrap()
+    };
+    program
+        .execute_batch("UPDATE orders SET cents = 0 WHERE id = 1")
+        .unwrap();
 
     let plan = world.plan_tables(&snapshot, only("orders")).unwrap();
-    program.execute_batch("UPDATE orders SET cents = 1 WHERE id = 1").unwrap();
-    assert_eq!((failure(world.engine.apply(&plan)).code, orders()), (Code::Changed, "1,200".into()));
+    program
+        .execute_batch("UPDATE orders SET cents = 1 WHERE id = 1")
+        .unwrap();
+    assert_eq!(
+        (failure(world.engine.apply(&plan)).code, orders()),
+        (Code::Changed, "1,200".into())
+    );
     assert!(world.engine.restores().unwrap().is_empty());
 
     let plan = world.plan(&snapshot);
-    program.execute_batch("INSERT INTO orders VALUES (3, 1, 300)").unwrap();
+    program
+        .execute_batch("INSERT INTO orders VALUES (3, 1, 300)")
+        .unwrap();
     let saved = SnapshotRef::new(world.apply(&plan).pre_restore.unwrap(), world.abs("p"));
     assert_eq!(orders(), "100,200,300");
     assert_eq!(
-        Vec::from_iter(world.table_diff(&saved, 0, 0).tables.iter().map(|table| table.changed + table.extra)),
+        Vec::from_iter(
+            world
+                .table_diff(&saved, 0, 0)
+                .tables
+                .iter()
+                .map(|table| table.changed + table.extra)
+        ),
         [0, 1, 0]
     );
 
-    program.execute_batch("INSERT INTO orders VALUES (4, 1, 400)").unwrap();
+    program
+        .execute_batch("INSERT INTO orders VALUES (4, 1, 400)")
+        .unwrap();
     assert!(world.plan_undo().unwrap().preview().changed.is_empty());
-    program.execute_batch("UPDATE orders SET cents = 101 WHERE id = 1").unwrap();
-    assert_eq!(world.names(&world.plan_undo().unwrap().preview().changed), [DB]);
+    program
+        .execute_batch("UPDATE orders SET cents = 101 WHERE id = 1")
+        .unwrap();
+    assert_eq!(
+        world.names(&world.plan_undo().unwrap().preview().changed),
+        [DB]
+    );
     world.undo();
     assert_eq!(orders(), "1,200,300,400");
 }
@@ -302,10 +437,16 @@ fn a_capture_of_some_tables_restores_only_those_unless_the_database_is_gone() {
 
     world.remove(DB);
     world.write("p/app.db-wal", "left behind");
-    assert_eq!(world.names(&world.restore_tables(&snapshot, |_| {}).deleted), ["p/app.db-wal"]);
+    assert_eq!(
+        world.names(&world.restore_tables(&snapshot, |_| {}).deleted),
+        ["p/app.db-wal"]
+    );
     assert_eq!(world.dump(), good);
     world.undo();
-    assert_eq!((world.exists(DB), world.read("p/app.db-wal")), (false, "left behind".into()));
+    assert_eq!(
+        (world.exists(DB), world.read("p/app.db-wal")),
+        (false, "left behind".into())
+    );
 }
 
 #[test]
@@ -316,7 +457,10 @@ fn a_locked_corrupt_or_encrypted_database_is_named_as_such_and_left_as_it_was() 
     let holder = world.database("DELETE FROM log; BEGIN IMMEDIATE");
     let before = dump(&holder);
     let plan = world.plan_tables(&snapshot, |_| {}).unwrap();
-    assert_lines(&[failure(world.engine.apply(&plan)).message], &["locked by another program…Nothing was changed"]);
+    assert_lines(
+        &[failure(world.engine.apply(&plan)).message],
+        &["locked by another program…Nothing was changed"],
+    );
     drop(holder);
     assert_eq!(world.dump(), before);
 
@@ -324,7 +468,10 @@ fn a_locked_corrupt_or_encrypted_database_is_named_as_such_and_left_as_it_was() 
     torn[4096..].fill(0xff);
     for (bytes, words) in [(torn, "is corrupt"), (noise(1, 8192), "is encrypted")] {
         world.write(DB, &bytes);
-        assert_lines(&[failure(world.plan_tables(&snapshot, |_| {})).message], &[words]);
+        assert_lines(
+            &[failure(world.plan_tables(&snapshot, |_| {})).message],
+            &[words],
+        );
         assert_eq!(std::fs::read(world.path(DB)).unwrap(), bytes);
     }
 }
@@ -338,9 +485,19 @@ fn a_stored_log_counts_and_a_closed_database_gains_no_companions() {
     program.execute_batch("DELETE FROM orders").unwrap();
     drop(program);
     world.restore_tables(&snapshot, |_| {});
-    assert_eq!(Vec::from_iter(world.tree("p").into_keys()), [std::path::Path::new("app.db")]);
+    assert_eq!(
+        Vec::from_iter(world.tree("p").into_keys()),
+        [std::path::Path::new("app.db")]
+    );
     assert_eq!(world.dump(), good);
-    assert_eq!(world.path(".cache/backtrail/databases").read_dir().unwrap().count(), 0);
+    assert_eq!(
+        world
+            .path(".cache/backtrail/databases")
+            .read_dir()
+            .unwrap()
+            .count(),
+        0
+    );
 }
 
 #[test]
@@ -364,12 +521,24 @@ fn captured_rows_stand_in_for_a_file_that_was_not_kept_and_their_statements_are_
     );
     let mut expected = world.dump();
     let report = world.restore_tables(&snapshot, |scope| scope.purge = true);
-    assert_lines(&world.remarks(&report.warnings), &["from captured rows…5.0 may be 5", "log has no key"]);
-    assert_lines(&world.remarks(&report.skipped), &["for a does something other", "for b ", "for c ", "for d "]);
+    assert_lines(
+        &world.remarks(&report.warnings),
+        &["from captured rows…5.0 may be 5", "log has no key"],
+    );
+    assert_lines(
+        &world.remarks(&report.skipped),
+        &["for a does something other", "for b ", "for c ", "for d "],
+    );
     expected.push("t [Integer(4), Blob([0, 255])]".into());
     expected.sort();
     assert_eq!((world.dump(), planted.exists()), (expected, false));
-    assert!(world.engine.file_diff(&world.abs(DB), Some(&snapshot), None).unwrap().is_database);
+    assert!(
+        world
+            .engine
+            .file_diff(&world.abs(DB), Some(&snapshot), None)
+            .unwrap()
+            .is_database
+    );
 }
 
 #[test]
@@ -382,9 +551,19 @@ fn an_edit_that_was_made_but_not_marked_finished_is_settled_either_way() {
         world.database("DELETE FROM log");
         let damaged = world.dump();
         let number = world.restore_tables(&snapshot, |_| {}).restore.unwrap();
-        world.vault().execute_batch("UPDATE restores SET finished = 0").unwrap();
+        world
+            .vault()
+            .execute_batch("UPDATE restores SET finished = 0")
+            .unwrap();
         world.apply(
-            &world.engine.plan(&if finishes { Request::Finish(number) } else { Request::Reverse(number) }).unwrap(),
+            &world
+                .engine
+                .plan(&if finishes {
+                    Request::Finish(number)
+                } else {
+                    Request::Reverse(number)
+                })
+                .unwrap(),
         );
         assert_eq!(&world.dump(), if finishes { &good } else { &damaged });
         drop(if finishes { world.undo() } else { world.redo() });
@@ -402,14 +581,29 @@ fn what_was_added_keeps_its_definition_while_lost_constraints_come_back_and_the_
          CREATE INDEX by_up ON u (up); INSERT INTO u VALUES (1, 'a', 'admin')",
     );
     let alterations = |purge| {
-        world.plan_tables(&snapshot, |scope| scope.purge = purge).unwrap().preview().tables[0].alterations.clone()
+        world
+            .plan_tables(&snapshot, |scope| scope.purge = purge)
+            .unwrap()
+            .preview()
+            .tables[0]
+            .alterations
+            .clone()
     };
-    assert_lines(&alterations(false), &["column low is added", "name TEXT → name TEXT NOT NULL"]);
+    assert_lines(
+        &alterations(false),
+        &["column low is added", "name TEXT → name TEXT NOT NULL"],
+    );
     assert!(alterations(true).contains(&"the column role is dropped".into()));
     world.restore_tables(&snapshot, |_| {});
     let expected = "CREATE TABLE u (id INTEGER PRIMARY KEY, name TEXT NOT NULL, low AS (floor(id)), role NOT NULL DEFAULT 'user', up AS (upper(name)), CHECK (role != ''))";
-    assert_eq!(world.ask("SELECT sql FROM sqlite_schema WHERE name = 'u'"), expected);
-    assert_eq!(world.ask("SELECT group_concat(up || role) FROM u INDEXED BY by_up"), "Aadmin,Buser");
+    assert_eq!(
+        world.ask("SELECT sql FROM sqlite_schema WHERE name = 'u'"),
+        expected
+    );
+    assert_eq!(
+        world.ask("SELECT group_concat(up || role) FROM u INDEXED BY by_up"),
+        "Aadmin,Buser"
+    );
     world.database("INSERT INTO u (id, name) VALUES (3, 'c')");
     assert!(world.plan_undo().unwrap().preview().needs_review);
 }
@@ -417,13 +611,21 @@ fn what_was_added_keeps_its_definition_while_lost_constraints_come_back_and_the_
 #[test]
 fn a_value_is_never_converted_by_a_column_that_has_changed_its_type_nor_a_key_taken_for_another() {
     let world = World::new();
-    world.database("CREATE TABLE z (k PRIMARY KEY, zip INTEGER); INSERT INTO z VALUES (7, 1), ('7', 1)");
+    world.database(
+        "CREATE TABLE z (k PRIMARY KEY, zip INTEGER); INSERT INTO z VALUES (7, 1), ('7', 1)",
+    );
     let snapshot = world.save_all("p");
     world.database("UPDATE z SET zip = 2");
-    let seven = |scope: &mut TableScope| (scope.tables, scope.rows) = (vec!["z".into()], vec!["7".into()]);
+    let seven =
+        |scope: &mut TableScope| (scope.tables, scope.rows) = (vec!["z".into()], vec!["7".into()]);
     assert_eq!(world.restore_tables(&snapshot, seven).tables[0].updated, 1);
-    world.database("DROP TABLE z; CREATE TABLE z (k PRIMARY KEY, zip TEXT); INSERT INTO z VALUES (8, '00501')");
-    for refused in [world.plan_tables(&snapshot, seven), world.plan_tables(&snapshot, |_| {})] {
+    world.database(
+        "DROP TABLE z; CREATE TABLE z (k PRIMARY KEY, zip TEXT); INSERT INTO z VALUES (8, '00501')",
+    );
+    for refused in [
+        world.plan_tables(&snapshot, seven),
+        world.plan_tables(&snapshot, |_| {}),
+    ] {
         assert!(failure(refused).message.contains("has changed its type"));
     }
 }

@@ -36,11 +36,25 @@ impl World {
     /// Its standard error if it failed, and its standard output.
     pub fn try_git(&self, folder: &str, arguments: &[&str]) -> (Result<(), String>, String) {
         let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path(""));
-        git.env("GIT_COMMITTER_DATE", format!("{} +0000", self.last_time() / 1000));
-        git.current_dir(self.path(folder)).args(["-c", "user.name=dev", "-c", "user.email=dev@example.com"]);
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.path(""));
+        git.env(
+            "GIT_COMMITTER_DATE",
+            format!("{} +0000", self.last_time() / 1000),
+        );
+        git.current_dir(self.path(folder)).args([
+            "-c",
+            "user.name=dev",
+            "-c",
+            "user.email=dev@example.com",
+        ]);
         let done = git.args(arguments).output().unwrap();
-        let outcome = if done.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&done.stderr).into()) };
+        let outcome = if done.status.success() {
+            Ok(())
+        } else {
+            Err(String::from_utf8_lossy(&done.stderr).into())
+        };
         (outcome, String::from_utf8(done.stdout).unwrap())
     }
 
@@ -48,7 +62,17 @@ impl World {
     pub fn shadow_tree(&self, git_dir: &str, worktree: &str) -> String {
         if !self.exists(&format!("{git_dir}/HEAD")) {
             std::fs::create_dir_all(self.path(git_dir)).unwrap();
-            self.git(git_dir, &["--git-dir", ".", "--work-tree", self.abs(worktree).as_str(), "init", "--template="]);
+            self.git(
+                git_dir,
+                &[
+                    "--git-dir",
+                    ".",
+                    "--work-tree",
+                    self.abs(worktree).as_str(),
+                    "init",
+                    "--template=",
+                ],
+            );
         }
         let git_dir = self.abs(git_dir);
         self.git(worktree, &["--git-dir", git_dir.as_str(), "add", "-A"]);
@@ -56,7 +80,10 @@ impl World {
     }
 
     pub fn opencode_dir(&self, project: &str) -> String {
-        format!("{OPENCODE}/snapshot/project-id/{}", sha1(self.abs(project).as_str()))
+        format!(
+            "{OPENCODE}/snapshot/project-id/{}",
+            sha1(self.abs(project).as_str())
+        )
     }
 
     pub fn sessions(&self) -> Connection {
@@ -71,7 +98,9 @@ impl World {
         let database = self.sessions();
         let session = format!("ses_{project}").replace('/', "_");
         let sql = "INSERT OR IGNORE INTO session VALUES (?1, 'project-id', ?2, NULL, 0)";
-        database.execute(sql, params![session, self.abs(project)]).unwrap();
+        database
+            .execute(sql, params![session, self.abs(project)])
+            .unwrap();
         let message = |data: Value| {
             let time = self.next_time();
             database
@@ -84,16 +113,25 @@ impl World {
         };
         let part = |message: &str, data: Value| {
             let time = self.next_time();
-            let row = params![format!("prt_{time}"), message, session, time, data.to_string()];
-            database.execute("INSERT INTO part VALUES (?1, ?2, ?3, ?4, ?5)", row).unwrap();
+            let row = params![
+                format!("prt_{time}"),
+                message,
+                session,
+                time,
+                data.to_string()
+            ];
+            database
+                .execute("INSERT INTO part VALUES (?1, ?2, ?3, ?4, ?5)", row)
+                .unwrap();
         };
         let tree = || self.shadow_tree(&self.opencode_dir(project), project);
         let user = message(json!({ "role": "user" }));
         let before = tree();
         part(&user, json!({ "type": "text", "text": prompt }));
         for step in steps {
-            let reply =
-                message(json!({ "role": "assistant", "parentID": user, "path": { "root": self.abs(project) } }));
+            let reply = message(
+                json!({ "role": "assistant", "parentID": user, "path": { "root": self.abs(project) } }),
+            );
             part(&reply, json!({ "type": "step-start", "snapshot": tree() }));
             step();
             part(&reply, json!({ "type": "step-finish", "snapshot": tree() }));
@@ -102,18 +140,39 @@ impl World {
     }
 
     pub fn nested_dir(&self, project: &str) -> String {
-        format!("{OPENCODE}/nested-snapshot/project-id/{}", &sha1(self.abs(project).as_str())[..16])
+        format!(
+            "{OPENCODE}/nested-snapshot/project-id/{}",
+            &sha1(self.abs(project).as_str())[..16]
+        )
     }
 
     /// A checkpoint of these inner repositories, as a ref alone. `name` is a number or "head".
-    pub fn kilo_nested(&self, project: &str, repositories: &[&str], name: &str, message: &str) -> SnapshotRef {
+    pub fn kilo_nested(
+        &self,
+        project: &str,
+        repositories: &[&str],
+        name: &str,
+        message: &str,
+    ) -> SnapshotRef {
         self.next_time();
         for inner in repositories {
             let key = sha1(&inner.replace('/', std::path::MAIN_SEPARATOR_STR));
             let git_dir = format!("{}/repos/{}", self.nested_dir(project), &key[..16]);
             let tree = self.shadow_tree(&git_dir, &format!("{project}/{inner}"));
-            let commit = self.git(&git_dir, &["--git-dir", ".", "commit-tree", &tree, "-m", message]);
-            self.git(&git_dir, &["--git-dir", ".", "update-ref", &format!("refs/kilo-nested/ses_1/{name}"), &commit]);
+            let commit = self.git(
+                &git_dir,
+                &["--git-dir", ".", "commit-tree", &tree, "-m", message],
+            );
+            self.git(
+                &git_dir,
+                &[
+                    "--git-dir",
+                    ".",
+                    "update-ref",
+                    &format!("refs/kilo-nested/ses_1/{name}"),
+                    &commit,
+                ],
+            );
         }
         SnapshotRef::new(format!("ses_1/{name}"), self.abs(project))
     }
@@ -133,28 +192,45 @@ impl World {
         } else {
             json!({ "version": 1, "resource": uri, "entries": [] })
         };
-        listed["entries"].as_array_mut().unwrap().push(json!({ "id": id, "timestamp": time }));
+        listed["entries"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({ "id": id, "timestamp": time }));
         self.write(&format!("{folder}/{id}"), text);
         self.write(&index, listed.to_string());
-        (SnapshotRef::new(&id, self.abs("")), format!("{folder}/{id}"))
+        (
+            SnapshotRef::new(&id, self.abs("")),
+            format!("{folder}/{id}"),
+        )
     }
 
     pub fn sidecar(&self, project: &str, files: &[(&str, &str)]) -> SnapshotRef {
         let suffix = format!("backup.{}", self.next_time());
-        files.iter().for_each(|(path, text)| self.write(&format!("{project}/{path}.{suffix}"), text));
+        files
+            .iter()
+            .for_each(|(path, text)| self.write(&format!("{project}/{path}.{suffix}"), text));
         SnapshotRef::new(suffix, self.abs(project))
     }
 
     pub fn handoff(&self, project: &str, session: &str, body: &str) -> SnapshotRef {
         let time = at(self.next_time());
         let name = format!("{}-{session}", time.strftime("%Y-%m-%d-%H%M%S"));
-        let text = format!("# Handoff {time} (source:snapshot)\n\n- session: ses_{session}\n- branch: main\n\n{body}");
-        self.write(&format!("{project}/.opencode/memory/handoffs/{name}.md"), text);
+        let text = format!(
+            "# Handoff {time} (source:snapshot)\n\n- session: ses_{session}\n- branch: main\n\n{body}"
+        );
+        self.write(
+            &format!("{project}/.opencode/memory/handoffs/{name}.md"),
+            text,
+        );
         SnapshotRef::new(name, self.abs(project))
     }
 
     pub fn claude<'a>(&'a self, project: &'a str, session: &'a str) -> Claude<'a> {
-        Claude { world: self, project, session }
+        Claude {
+            world: self,
+            project,
+            session,
+        }
     }
 
     /// Claude Code's hook, before a shell command.
@@ -168,17 +244,27 @@ impl World {
 
     fn hook_for(&self, folder: &str, tool: &str, input: Value) {
         let call = json!({ "cwd": self.abs(folder), "tool_name": tool, "tool_input": input });
-        self.engine.run_hook(Agent::ClaudeCode, call.to_string().as_bytes(), &|_| {}).unwrap();
+        self.engine
+            .run_hook(Agent::ClaudeCode, call.to_string().as_bytes(), &|_| {})
+            .unwrap();
     }
 
     /// Each as "title (files)", newest first.
     pub fn titles(&self, folder: &str) -> Vec<String> {
-        self.list(folder).iter().map(|snapshot| format!("{} ({})", snapshot.title, snapshot.files)).collect()
+        self.list(folder)
+            .iter()
+            .map(|snapshot| format!("{} ({})", snapshot.title, snapshot.files))
+            .collect()
     }
 
     pub fn plan_prompt(&self, snapshot: &SnapshotRef, purge: bool) -> Plan {
         self.engine.refresh(&snapshot.project, false).unwrap();
-        self.engine.plan(&Request::BeforePrompt { snapshot: snapshot.clone(), purge }).unwrap()
+        self.engine
+            .plan(&Request::BeforePrompt {
+                snapshot: snapshot.clone(),
+                purge,
+            })
+            .unwrap()
     }
 }
 
@@ -196,7 +282,10 @@ impl Claude<'_> {
 
     pub fn append(&self, text: &str) {
         std::fs::create_dir_all(self.world.path(".claude/projects/slug")).unwrap();
-        let file = std::fs::File::options().create(true).append(true).open(self.world.path(&self.transcript()));
+        let file = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.world.path(&self.transcript()));
         file.unwrap().write_all(text.as_bytes()).unwrap();
     }
 
@@ -208,8 +297,14 @@ impl Claude<'_> {
     pub fn copy(&self, key: &str, version: u32) -> Value {
         let bytes = std::fs::read(self.world.path(self.project).join(key)).ok();
         let name = bytes.map(|bytes| {
-            let name = format!("{}@v{version}", &sha256(&[key.as_bytes(), &bytes].concat())[..16]);
-            self.world.write(&format!(".claude/file-history/{}/{name}", self.session), bytes);
+            let name = format!(
+                "{}@v{version}",
+                &sha256(&[key.as_bytes(), &bytes].concat())[..16]
+            );
+            self.world.write(
+                &format!(".claude/file-history/{}/{name}", self.session),
+                bytes,
+            );
             name
         });
         json!({ "backupFileName": name, "version": version, "backupTime": at(self.world.last_time()) })

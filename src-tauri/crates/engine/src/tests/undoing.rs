@@ -2,16 +2,23 @@ use super::world::*;
 
 fn versions(world: &World, texts: &[&str]) -> Vec<SnapshotRef> {
     world.write("p/a.txt", "damaged");
-    texts.iter().map(|text| world.backup("p", &[("a.txt", text)])).collect()
+    texts
+        .iter()
+        .map(|text| world.backup("p", &[("a.txt", text)]))
+        .collect()
 }
 
 #[test]
 fn undo_after_a_restart_leaves_the_tree_as_it_was_even_with_the_index_and_the_store_gone() {
     let mut world = World::new();
-    ["p/changed", "p/gone/file"].iter().for_each(|path| world.write(path, "good"));
+    ["p/changed", "p/gone/file"]
+        .iter()
+        .for_each(|path| world.write(path, "good"));
     let snapshot = world.checkpoint("p");
     world.remove("p/gone");
-    ["p/changed", "p/added/file"].iter().for_each(|path| world.write(path, "live"));
+    ["p/changed", "p/added/file"]
+        .iter()
+        .for_each(|path| world.write(path, "live"));
     world.chmod("p/added", 0o700);
     let damaged = world.tree("p");
     world.purge(&snapshot);
@@ -30,7 +37,9 @@ fn undo_after_a_restart_leaves_the_tree_as_it_was_even_with_the_index_and_the_st
 #[test]
 fn repeated_undo_walks_back_and_redo_walks_forward() {
     let world = World::new();
-    versions(&world, &["one", "two", "three"]).iter().for_each(|snapshot| drop(world.restore(snapshot)));
+    versions(&world, &["one", "two", "three"])
+        .iter()
+        .for_each(|snapshot| drop(world.restore(snapshot)));
     type Step = fn(&World) -> Report;
     let (undo, redo): (Step, Step) = (World::undo, World::redo);
     let walk = [
@@ -70,7 +79,13 @@ fn an_edit_since_the_restore_needs_review_and_redo_returns_it() {
     world.write("p/a.txt", "new work");
 
     let plan = world.plan_undo().unwrap();
-    assert_eq!((plan.preview().needs_review, world.names(&plan.preview().changed)), (true, vec!["p/a.txt".to_owned()]));
+    assert_eq!(
+        (
+            plan.preview().needs_review,
+            world.names(&plan.preview().changed)
+        ),
+        (true, vec!["p/a.txt".to_owned()])
+    );
     world.apply(&plan);
     assert_eq!(world.read("p/a.txt"), "damaged");
     world.redo();
@@ -82,7 +97,10 @@ fn undo_leaves_a_folder_that_has_gained_a_file() {
     let world = World::new();
     world.restore(&world.backup("p", &[("new/deep/a.txt", "good")]));
     world.write("p/new/mine.txt", "mine");
-    assert_lines(&world.remarks(&world.undo().left), &["p/new: FolderHasOtherFiles"]);
+    assert_lines(
+        &world.remarks(&world.undo().left),
+        &["p/new: FolderHasOtherFiles"],
+    );
     assert!(world.exists("p/new/mine.txt") && !world.exists("p/new/deep"));
 }
 
@@ -91,14 +109,19 @@ fn undo_rebuilds_a_project_that_was_deleted_outright() {
     let world = World::new();
     world.restore(&versions(&world, &["one"])[0]);
     world.remove("p");
-    assert_lines(&world.remarks(&world.undo().warnings), &["p: FolderMadeAgain"]);
+    assert_lines(
+        &world.remarks(&world.undo().warnings),
+        &["p: FolderMadeAgain"],
+    );
     assert_eq!(world.read("p/a.txt"), "damaged");
 }
 
 #[test]
 fn an_undo_with_nothing_left_to_do_still_walks_back() {
     let world = World::new();
-    versions(&world, &["one", "two"]).iter().for_each(|snapshot| drop(world.restore(snapshot)));
+    versions(&world, &["one", "two"])
+        .iter()
+        .for_each(|snapshot| drop(world.restore(snapshot)));
     world.write("p/a.txt", "one");
     assert!(world.undo().pre_restore.is_none());
     world.undo();
@@ -119,10 +142,23 @@ fn one_restore_is_never_undone_twice() {
 #[test]
 fn undo_keeps_to_the_restores_that_touched_the_project() {
     let world = World::new();
-    let inner = world.restore(&world.backup("p", &[("inner/a.txt", "good")])).restore;
-    let outer = world.restore(&world.backup("p", &[("b.txt", "good")])).restore;
+    let inner = world
+        .restore(&world.backup("p", &[("inner/a.txt", "good")]))
+        .restore;
+    let outer = world
+        .restore(&world.backup("p", &[("b.txt", "good")]))
+        .restore;
     world.restore(&world.backup("other", &[("c.txt", "good")]));
-    let next_in =
-        |project| world.engine.undo_state(Some(&world.abs(project))).unwrap().undo.map(|logged| logged.number);
-    assert_eq!([next_in("p"), next_in("p/inner"), next_in("p/untouched")], [outer, inner, None]);
+    let next_in = |project| {
+        world
+            .engine
+            .undo_state(Some(&world.abs(project)))
+            .unwrap()
+            .undo
+            .map(|logged| logged.number)
+    };
+    assert_eq!(
+        [next_in("p"), next_in("p/inner"), next_in("p/untouched")],
+        [outer, inner, None]
+    );
 }

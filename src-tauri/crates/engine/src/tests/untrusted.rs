@@ -16,14 +16,27 @@ fn paths_that_leave_the_project_are_named_and_the_rest_is_restored() {
                 .unwrap()
                 .push(json!({ "relativePath": hostile, "originalPath": absolute, "size": 4 }));
         });
-        ["q/ok.txt", "q/evil"].iter().for_each(|path| world.write(path, "good"));
+        ["q/ok.txt", "q/evil"]
+            .iter()
+            .for_each(|path| world.write(path, "good"));
         let checkpoint = world.checkpoint("q");
-        world.journal("q").execute("UPDATE files SET path = ?1 WHERE path = 'evil'", [hostile]).unwrap();
+        world
+            .journal("q")
+            .execute("UPDATE files SET path = ?1 WHERE path = 'evil'", [hostile])
+            .unwrap();
 
         for (snapshot, file) in [(backup, "p/ok.txt"), (checkpoint, "q/ok.txt")] {
             world.write(file, "bad");
             let skipped = world.restore(&snapshot).skipped;
-            let [Remark { reason: Reason::UnsafePath(message), .. }] = &skipped[..] else { panic!("{skipped:?}") };
+            let [
+                Remark {
+                    reason: Reason::UnsafePath(message),
+                    ..
+                },
+            ] = &skipped[..]
+            else {
+                panic!("{skipped:?}")
+            };
             assert!(message.contains(&format!("\"{hostile}\"")), "{message}");
             assert_eq!([world.read(file), world.read("victim")], ["good", "safe"]);
         }
@@ -43,9 +56,15 @@ fn nothing_is_written_or_deleted_through_a_linked_folder() {
 
     assert_lines(
         &world.remarks(&world.purge(&snapshot).skipped),
-        &["p/src/a.txt…LinkInTheWay(\"src", "p/src/new/b.txt…LinkInTheWay(\"src"],
+        &[
+            "p/src/a.txt…LinkInTheWay(\"src",
+            "p/src/new/b.txt…LinkInTheWay(\"src",
+        ],
     );
-    assert_eq!(world.statuses(&snapshot), ["src/a.txt Unknown", "src/new/b.txt Unknown"]);
+    assert_eq!(
+        world.statuses(&snapshot),
+        ["src/a.txt Unknown", "src/new/b.txt Unknown"]
+    );
     assert!(world.undo().deleted.is_empty());
     assert_eq!(world.tree("outside"), outside);
 }
@@ -58,16 +77,24 @@ fn a_snapshot_cannot_plant_a_link_and_write_through_it() {
     world.link("p/door", "../outside");
     world.write("p/evil", "evil");
     let snapshot = world.checkpoint("p");
-    world.journal("p").execute_batch("UPDATE files SET path = 'door/file' WHERE path = 'evil'").unwrap();
+    world
+        .journal("p")
+        .execute_batch("UPDATE files SET path = 'door/file' WHERE path = 'evil'")
+        .unwrap();
     world.remove("p/door");
-    assert_lines(&world.remarks(&world.restore(&snapshot).skipped), &["p/door/file…FolderIsFileInSnapshot(\"door"]);
+    assert_lines(
+        &world.remarks(&world.restore(&snapshot).skipped),
+        &["p/door/file…FolderIsFileInSnapshot(\"door"],
+    );
     assert_eq!(world.read("outside/file"), "safe");
 }
 
 #[test]
 fn nothing_enters_a_repositorys_folder_or_a_store_under_any_name() {
     let world = World::new();
-    ["p/gitdir/HEAD", "p/gitdir/objects/x", "p/gitdir/refs/x"].iter().for_each(|path| world.write(path, "git"));
+    ["p/gitdir/HEAD", "p/gitdir/objects/x", "p/gitdir/refs/x"]
+        .iter()
+        .for_each(|path| world.write(path, "git"));
     world.write("p/.git", "gitdir: gitdir");
     let hostile = [
         ".git",
@@ -84,12 +111,20 @@ fn nothing_enters_a_repositorys_folder_or_a_store_under_any_name() {
     ];
     // Where case is ignored, the store's own copy of the file would be in the way of the folders.
     let hostile = &hostile[usize::from(!cfg!(target_os = "linux"))..];
-    let snapshot = world.backup("p", &Vec::from_iter(hostile.iter().map(|path| (*path, "evil"))));
+    let snapshot = world.backup(
+        "p",
+        &Vec::from_iter(hostile.iter().map(|path| (*path, "evil"))),
+    );
     let before = world.tree("p");
-    assert_eq!((world.restore(&snapshot).skipped.len(), world.tree("p")), (hostile.len(), before));
+    assert_eq!(
+        (world.restore(&snapshot).skipped.len(), world.tree("p")),
+        (hostile.len(), before)
+    );
 
     let sound = world.backup("q", &[("hooks/pre-commit", "evil")]);
-    let report = world.restore_with(&sound, |request| request.destination = Destination::Folder(world.path("r/.git")));
+    let report = world.restore_with(&sound, |request| {
+        request.destination = Destination::Folder(world.path("r/.git"))
+    });
     assert!(report.written.is_empty() && !world.exists("r"));
 }
 
@@ -102,24 +137,54 @@ fn a_link_inside_a_store_is_never_read() {
     world.list("p");
     for (name, target) in [("key", "private/key"), ("dir", "private")] {
         world.remove(&format!("p/.backups/{}/{name}", snapshot.id));
-        world.link(&format!("p/.backups/{}/{name}", snapshot.id), world.path(target));
+        world.link(
+            &format!("p/.backups/{}/{name}", snapshot.id),
+            world.path(target),
+        );
     }
-    world.link("p/.backups/2020-01-01_00-00-00_linked", world.path("private"));
-    assert_eq!(world.statuses(&snapshot), ["dir/key Unavailable", "key Unavailable"]);
+    world.link(
+        "p/.backups/2020-01-01_00-00-00_linked",
+        world.path("private"),
+    );
+    assert_eq!(
+        world.statuses(&snapshot),
+        ["dir/key Unavailable", "key Unavailable"]
+    );
     assert_eq!(world.list("p").len(), 1);
 }
 
 #[test]
 fn the_window_cannot_read_a_file_that_no_snapshot_speaks_for() {
     let world = World::new();
-    ["private", "p/a.txt", "p/node_modules/x", "q/other.txt"].iter().for_each(|path| world.write(path, "secret"));
+    ["private", "p/a.txt", "p/node_modules/x", "q/other.txt"]
+        .iter()
+        .for_each(|path| world.write(path, "secret"));
     let whole = world.checkpoint("p");
     let some = world.backup("q", &[("a.txt", "good")]);
-    for (snapshot, path) in [(&whole, "private"), (&whole, "p/node_modules/x"), (&some, "q/other.txt")] {
+    for (snapshot, path) in [
+        (&whole, "private"),
+        (&whole, "p/node_modules/x"),
+        (&some, "q/other.txt"),
+    ] {
         world.engine.refresh(&snapshot.project, false).unwrap();
-        assert_eq!(failure(world.engine.file_diff(&world.abs(path), Some(snapshot), None)).code, Code::NotFound);
+        assert_eq!(
+            failure(
+                world
+                    .engine
+                    .file_diff(&world.abs(path), Some(snapshot), None)
+            )
+            .code,
+            Code::NotFound
+        );
     }
-    let climbing: AbsPath = serde_json::from_value(json!(format!("{}/../private", world.abs("p")))).unwrap();
-    assert_eq!(failure(world.engine.file_diff(&climbing, Some(&whole), None)).code, Code::NotFound);
-    assert_eq!(failure(world.engine.file_diff(&world.abs("private"), None, None)).code, Code::Usage);
+    let climbing: AbsPath =
+        serde_json::from_value(json!(format!("{}/../private", world.abs("p")))).unwrap();
+    assert_eq!(
+        failure(world.engine.file_diff(&climbing, Some(&whole), None)).code,
+        Code::NotFound
+    );
+    assert_eq!(
+        failure(world.engine.file_diff(&world.abs("private"), None, None)).code,
+        Code::Usage
+    );
 }

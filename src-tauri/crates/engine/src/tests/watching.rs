@@ -23,12 +23,17 @@ impl Watcher {
         world.engine.add_root(&world.path("w")).unwrap();
         let (sender, events) = mpsc::channel();
         let engine = Engine::open(world.context.clone(), move |event| drop(sender.send(event)));
-        let watcher = Self { service: engine.start_service(), engine, events };
+        let watcher = Self {
+            service: engine.start_service(),
+            engine,
+            events,
+        };
         watcher.wait_for(snapshots);
         // Only a change that the watches themselves noticed proves that they are in place.
         let is_watched = (0..300).any(|_| {
             world.write("w/p/a.txt", "touched");
-            let mut events = std::iter::from_fn(|| watcher.events.recv_timeout(Duration::from_millis(100)).ok());
+            let mut events =
+                std::iter::from_fn(|| watcher.events.recv_timeout(Duration::from_millis(100)).ok());
             events.any(|event| matches!(event, Event::DiskChanged { .. }))
         });
         assert!(is_watched);
@@ -39,9 +44,17 @@ impl Watcher {
     #[track_caller]
     pub fn wait_for(&self, snapshots: usize) {
         loop {
-            let event = self.events.recv_timeout(Duration::from_secs(12)).expect("the change was never announced");
+            let event = self
+                .events
+                .recv_timeout(Duration::from_secs(12))
+                .expect("the change was never announced");
             if matches!(event, Event::HistoryChanged)
-                && self.engine.snapshots(&Filter::default(), 0, None).unwrap().len() == snapshots
+                && self
+                    .engine
+                    .snapshots(&Filter::default(), 0, None)
+                    .unwrap()
+                    .len()
+                    == snapshots
             {
                 return;
             }
@@ -81,7 +94,10 @@ fn a_new_store_anywhere_in_a_known_project_is_picked_up_and_followed() {
 fn a_restore_by_another_process_is_announced_even_though_that_process_indexed_it() {
     let world = World::new();
     let watcher = Watcher::start(&world);
-    world.restore(&SnapshotRef::new(world.list("w/p").remove(0).id, world.abs("w/p")));
+    world.restore(&SnapshotRef::new(
+        world.list("w/p").remove(0).id,
+        world.abs("w/p"),
+    ));
     watcher.wait_for(2);
 }
 

@@ -27,8 +27,15 @@ struct Generator {
 impl TypeVisitor for Generator {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
         if T::output_path().is_some() && !self.declarations.contains_key(&T::ident(&self.config)) {
-            let text = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-            let trimmed = text.lines().map(|line| format!("{}\n", line.trim_end())).collect();
+            let text = format!(
+                "{}export {}\n",
+                T::docs().unwrap_or_default(),
+                T::decl(&self.config)
+            );
+            let trimmed = text
+                .lines()
+                .map(|line| format!("{}\n", line.trim_end()))
+                .collect();
             self.declarations.insert(T::ident(&self.config), trimmed);
             T::visit_dependencies(self);
         }
@@ -48,10 +55,18 @@ impl Generator {
         }
         let mut words = name.split('_');
         let first = words.next().unwrap();
-        let rest: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();
-        let typed = Vec::from_iter(arguments.iter().map(|(name, kind)| format!("{name}: {kind}"))).join(", ");
+        let rest: String = words
+            .map(|word| word[..1].to_uppercase() + &word[1..])
+            .collect();
+        let typed = Vec::from_iter(
+            arguments
+                .iter()
+                .map(|(name, kind)| format!("{name}: {kind}")),
+        )
+        .join(", ");
         let names = Vec::from_iter(arguments.iter().map(|(name, _)| *name)).join(", ");
-        self.functions += &format!("  {first}{rest}: ({typed}) => send<{result}>(\"{name}\", {{{names}}}),\n");
+        self.functions +=
+            &format!("  {first}{rest}: ({typed}) => send<{result}>(\"{name}\", {{{names}}}),\n");
     }
 }
 
@@ -76,7 +91,11 @@ include!("../../../../src/calls/table.rs");
 #[test]
 fn the_pages_types_and_calls_are_current() {
     let config = Config::new().with_large_int("number");
-    let mut generator = Generator { config, declarations: BTreeMap::new(), functions: String::new() };
+    let mut generator = Generator {
+        config,
+        declarations: BTreeMap::new(),
+        functions: String::new(),
+    };
     add_calls(&mut generator);
     generator.declare::<(AppEvent, Event, Error)>();
     let generated = format!(
@@ -91,23 +110,40 @@ fn the_pages_types_and_calls_are_current() {
     if std::env::var_os("UPDATE_WIRE").is_some() {
         std::fs::write(&path, &generated).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == generated, "stale: run `UPDATE_WIRE=1 cargo test wire`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == generated,
+        "stale: run `UPDATE_WIRE=1 cargo test wire`"
+    );
 }
 
 #[test]
 fn a_request_from_the_page_cannot_name_a_destination() {
     let snapshot = json!({ "id": "abcd", "project": "/p" });
     let requests = [
-        ("restore", json!({ "snapshot": snapshot, "paths": [], "purge": false, "shown": null })),
-        ("at", json!({ "paths": ["/p"], "time": null, "purge": false })),
+        (
+            "restore",
+            json!({ "snapshot": snapshot, "paths": [], "purge": false, "shown": null }),
+        ),
+        (
+            "at",
+            json!({ "paths": ["/p"], "time": null, "purge": false }),
+        ),
     ];
     for (kind, mut details) in requests {
         let parse = |details: &serde_json::Value| {
             serde_json::from_value::<Request>(json!({ "type": kind, "details": details }))
         };
-        assert_eq!(parse(&details).unwrap().destination_mut(), Some(&mut Destination::InPlace));
+        assert_eq!(
+            parse(&details).unwrap().destination_mut(),
+            Some(&mut Destination::InPlace)
+        );
         details["destination"] = json!({ "Folder": "/etc" });
-        assert!(parse(&details).unwrap_err().to_string().contains("unknown field `destination`"));
+        assert!(
+            parse(&details)
+                .unwrap_err()
+                .to_string()
+                .contains("unknown field `destination`")
+        );
     }
 }
 
@@ -125,14 +161,27 @@ fn damaged_project() -> (World, SnapshotRef, PlanStore) {
 /// A request for one file, made while the user is looking at its diff.
 fn request_from_diff(world: &World, snapshot: &SnapshotRef, file: &str) -> Request {
     let path = world.abs(file);
-    let shown = world.engine.file_diff(&path, Some(snapshot), None).unwrap().disk;
-    Request::Restore(RestoreRequest { paths: vec![path], shown, ..RestoreRequest::new(snapshot.clone()) })
+    let shown = world
+        .engine
+        .file_diff(&path, Some(snapshot), None)
+        .unwrap()
+        .disk;
+    Request::Restore(RestoreRequest {
+        paths: vec![path],
+        shown,
+        ..RestoreRequest::new(snapshot.clone())
+    })
 }
 
 #[test]
 fn only_a_file_that_is_still_as_the_user_saw_it_is_restored_without_review() {
     let (world, snapshot, plans) = damaged_project();
-    let at_once = |request: &Request| plans.plan_restore(request.clone(), Control::Window).unwrap().applies_at_once;
+    let at_once = |request: &Request| {
+        plans
+            .plan_restore(request.clone(), Control::Window)
+            .unwrap()
+            .applies_at_once
+    };
     let seen = request_from_diff(&world, &snapshot, "p/a.txt");
     assert!(at_once(&seen));
     assert!(!at_once(&Request::Restore(RestoreRequest::new(snapshot))));
@@ -144,12 +193,22 @@ fn only_a_file_that_is_still_as_the_user_saw_it_is_restored_without_review() {
 fn an_undo_skips_review_only_if_the_user_can_be_expected_to_remember_the_restore() {
     let (world, snapshot, plans) = damaged_project();
     let restore = |file, control| {
-        let offer = plans.plan_restore(request_from_diff(&world, &snapshot, file), control).unwrap();
-        plans.apply_restore(&offer.preview.plan, control).unwrap().restore.unwrap()
+        let offer = plans
+            .plan_restore(request_from_diff(&world, &snapshot, file), control)
+            .unwrap();
+        plans
+            .apply_restore(&offer.preview.plan, control)
+            .unwrap()
+            .restore
+            .unwrap()
     };
     let at_once = |number| {
-        [Control::Notice, Control::Window, Control::Tray]
-            .map(|control| plans.plan_restore(Request::Reverse(number), control).unwrap().applies_at_once)
+        [Control::Notice, Control::Window, Control::Tray].map(|control| {
+            plans
+                .plan_restore(Request::Reverse(number), control)
+                .unwrap()
+                .applies_at_once
+        })
     };
     let first = restore("p/a.txt", Control::Window);
     assert_eq!(at_once(first), [true, true, true]);
@@ -163,14 +222,33 @@ fn an_undo_skips_review_only_if_the_user_can_be_expected_to_remember_the_restore
 #[test]
 fn a_plan_is_applied_only_by_its_own_id_and_forgetting_refuses_a_version_that_was_not_shown() {
     let (world, snapshot, plans) = damaged_project();
-    let restore = plans.plan_restore(Request::Restore(RestoreRequest::new(snapshot)), Control::Window).unwrap();
-    assert_eq!(plans.apply_restore("unknown", Control::Window).unwrap_err().code, Code::NotFound);
-    assert_eq!(failure(plans.apply_forget(&restore.preview.plan)).code, Code::NotFound);
+    let restore = plans
+        .plan_restore(
+            Request::Restore(RestoreRequest::new(snapshot)),
+            Control::Window,
+        )
+        .unwrap();
+    assert_eq!(
+        plans
+            .apply_restore("unknown", Control::Window)
+            .unwrap_err()
+            .code,
+        Code::NotFound
+    );
+    assert_eq!(
+        failure(plans.apply_forget(&restore.preview.plan)).code,
+        Code::NotFound
+    );
     assert_eq!(world.read("p/a.txt"), "new");
 
     let forget = plans.plan_forget(&world.abs("p/a.txt")).unwrap();
-    plans.apply_restore(&restore.preview.plan, Control::Window).unwrap();
-    assert_eq!(failure(plans.apply_forget(&forget.plan)).code, Code::Changed);
+    plans
+        .apply_restore(&restore.preview.plan, Control::Window)
+        .unwrap();
+    assert_eq!(
+        failure(plans.apply_forget(&forget.plan)).code,
+        Code::Changed
+    );
 }
 
 #[test]
@@ -182,7 +260,8 @@ fn the_engine_words_things_as_the_page_does() {
         ago: Vec<(i64, String)>,
         visible: Vec<(String, String)>,
     }
-    let cases: Cases = serde_json::from_str(include_str!("../../../../../ui/src/lib/format.cases.json")).unwrap();
+    let cases: Cases =
+        serde_json::from_str(include_str!("../../../../../ui/src/lib/format.cases.json")).unwrap();
     for (number, expected) in cases.count {
         assert_eq!(words::count(number, "file"), expected);
     }
@@ -191,7 +270,10 @@ fn the_engine_words_things_as_the_page_does() {
     }
     for (seconds, expected) in cases.ago {
         let time = Timestamp::UNIX_EPOCH;
-        assert_eq!(words::ago(time, time + SignedDuration::from_secs(seconds)), expected);
+        assert_eq!(
+            words::ago(time, time + SignedDuration::from_secs(seconds)),
+            expected
+        );
     }
     for (text, expected) in cases.visible {
         assert_eq!(words::visible(&text), expected);
@@ -203,7 +285,14 @@ fn typed_times_are_read_in_every_spelling() {
     let mut context = World::new().context.clone();
     context.time_zone = jiff::tz::TimeZone::fixed(jiff::tz::offset(2));
     context.clock = std::sync::Arc::new(|| "2026-12-25T07:30:00Z".parse().unwrap());
-    let local = |typed| Some(context.time_zone.to_datetime(words::parse_past_time(typed, &context)?).to_string());
+    let local = |typed| {
+        Some(
+            context
+                .time_zone
+                .to_datetime(words::parse_past_time(typed, &context)?)
+                .to_string(),
+        )
+    };
     for (typed, expected) in [
         ("now", "2026-12-25T09:30:00"),
         ("10m", "2026-12-25T09:20:00"),
@@ -224,7 +313,16 @@ fn typed_times_are_read_in_every_spelling() {
     ] {
         assert_eq!(local(typed).as_deref(), Some(expected), "{typed}");
     }
-    for typed in ["", "soon", "25:00", "1.5", "1.5d 2h", "2026-02-31 10:00", "2027-01-01 00:00", "99999999999d"] {
+    for typed in [
+        "",
+        "soon",
+        "25:00",
+        "1.5",
+        "1.5d 2h",
+        "2026-02-31 10:00",
+        "2027-01-01 00:00",
+        "99999999999d",
+    ] {
         assert_eq!(local(typed), None, "{typed}");
     }
 }

@@ -30,7 +30,10 @@ pub fn sha256(bytes: &[u8]) -> String {
 /// Bytes that do not compress.
 pub fn noise(seed: u8, length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
-    blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut bytes);
+    blake3::Hasher::new()
+        .update(&[seed])
+        .finalize_xof()
+        .fill(&mut bytes);
     bytes
 }
 
@@ -62,8 +65,14 @@ impl World {
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        let path = self.context.home.join(path.replace('/', MAIN_SEPARATOR_STR));
-        assert!(path.starts_with(&self.context.home), "{path:?} is outside the scratch home");
+        let path = self
+            .context
+            .home
+            .join(path.replace('/', MAIN_SEPARATOR_STR));
+        assert!(
+            path.starts_with(&self.context.home),
+            "{path:?} is outside the scratch home"
+        );
         path
     }
 
@@ -72,12 +81,24 @@ impl World {
     }
 
     pub fn names<'a>(&self, paths: impl IntoIterator<Item = &'a AbsPath>) -> Vec<String> {
-        paths.into_iter().map(|path| path.shown_from(&self.abs(""))).collect()
+        paths
+            .into_iter()
+            .map(|path| path.shown_from(&self.abs("")))
+            .collect()
     }
 
     /// Each as "path: reason".
     pub fn remarks(&self, remarks: &[Remark]) -> Vec<String> {
-        remarks.iter().map(|remark| format!("{}: {:?}", remark.path.shown_from(&self.abs("")), remark.reason)).collect()
+        remarks
+            .iter()
+            .map(|remark| {
+                format!(
+                    "{}: {:?}",
+                    remark.path.shown_from(&self.abs("")),
+                    remark.reason
+                )
+            })
+            .collect()
     }
 
     /// Each as "path: message".
@@ -85,7 +106,13 @@ impl World {
         let problems = self.engine.problems(None).unwrap();
         problems
             .iter()
-            .map(|problem| format!("{}: {}", problem.path.shown_from(&self.abs("")), problem.message))
+            .map(|problem| {
+                format!(
+                    "{}: {}",
+                    problem.path.shown_from(&self.abs("")),
+                    problem.message
+                )
+            })
             .collect()
     }
 
@@ -121,8 +148,12 @@ impl World {
 
     /// All beneath `folder` but a journal, whose bytes move when it is merely read.
     pub fn tree(&self, folder: &str) -> Tree {
-        let walk = walkdir::WalkDir::new(self.path(folder)).min_depth(1).into_iter();
-        let entries = walk.filter_entry(|entry| entry.file_name() != ".preimage").map(Result::unwrap);
+        let walk = walkdir::WalkDir::new(self.path(folder))
+            .min_depth(1)
+            .into_iter();
+        let entries = walk
+            .filter_entry(|entry| entry.file_name() != ".preimage")
+            .map(Result::unwrap);
         let describe = |entry: walkdir::DirEntry| {
             let bytes = match fs::read_link(entry.path()) {
                 Ok(target) => target.into_os_string().into_encoded_bytes(),
@@ -130,7 +161,11 @@ impl World {
                 Err(_) => Vec::new(),
             };
             (
-                entry.path().strip_prefix(self.path(folder)).unwrap().to_owned(),
+                entry
+                    .path()
+                    .strip_prefix(self.path(folder))
+                    .unwrap()
+                    .to_owned(),
                 (system::mode(&entry.metadata().unwrap()), bytes),
             )
         };
@@ -139,19 +174,24 @@ impl World {
 
     /// The time of the next snapshot, and with it of those that follow.
     pub fn go_back(&self, days: i64) {
-        self.last_time.set(self.context.now().as_millisecond() - days * 86_400_000);
+        self.last_time
+            .set(self.context.now().as_millisecond() - days * 86_400_000);
     }
 
     /// Makes everything beneath `folder` an hour old, so that nothing looks as if it were still being written.
     pub fn age(&self, folder: &str) {
         let then = std::time::SystemTime::now() - std::time::Duration::from_secs(3600);
         for entry in walkdir::WalkDir::new(self.path(folder)) {
-            system::open_for_times(entry.unwrap().path()).set_modified(then).unwrap();
+            system::open_for_times(entry.unwrap().path())
+                .set_modified(then)
+                .unwrap();
         }
     }
 
     pub fn set_modified(&self, path: &str, time: std::time::SystemTime) {
-        system::open_for_times(&self.path(path)).set_modified(time).unwrap();
+        system::open_for_times(&self.path(path))
+            .set_modified(time)
+            .unwrap();
     }
 
     pub fn cache_holds(&self, text: &str) -> bool {
@@ -161,13 +201,17 @@ impl World {
     /// Restarts with a clock that is this far ahead.
     pub fn wait(&mut self, days: i64) {
         let clock = self.context.clock.clone();
-        self.context.clock = std::sync::Arc::new(move || clock() + jiff::SignedDuration::from_hours(24 * days));
+        self.context.clock =
+            std::sync::Arc::new(move || clock() + jiff::SignedDuration::from_hours(24 * days));
         self.restart();
     }
 
     /// Having read every store in the home.
     pub fn plan_prune(&self, days: u32, keep: u32) -> PrunePlan {
-        self.engine.add_root(&self.path("")).and_then(|()| self.engine.scan()).unwrap();
+        self.engine
+            .add_root(&self.path(""))
+            .and_then(|()| self.engine.scan())
+            .unwrap();
         self.engine.plan_prune(Limits::new(days, keep)).unwrap()
     }
 
@@ -185,7 +229,12 @@ impl World {
     pub fn texts(&self, path: &str) -> Vec<String> {
         let versions = self.engine.versions(&self.abs(path)).unwrap().into_iter();
         let present = versions.filter(|version| version.state == Presence::Present);
-        present.map(|version| self.cat(&SnapshotRef::new(version.snapshot, version.project), path).unwrap()).collect()
+        present
+            .map(|version| {
+                self.cat(&SnapshotRef::new(version.snapshot, version.project), path)
+                    .unwrap()
+            })
+            .collect()
     }
 
     pub fn last_time(&self) -> i64 {
@@ -202,11 +251,18 @@ impl World {
     }
 
     /// A `.backups` snapshot, whose manifest `change` may alter before it is written.
-    pub fn backup_with(&self, project: &str, files: &[(&str, &str)], change: impl FnOnce(&mut Value)) -> SnapshotRef {
+    pub fn backup_with(
+        &self,
+        project: &str,
+        files: &[(&str, &str)],
+        change: impl FnOnce(&mut Value),
+    ) -> SnapshotRef {
         let time = self.next_time();
         let name = format!(
             "{}_auto-edit-file",
-            jiff::Timestamp::from_millisecond(time).unwrap().strftime("%Y-%m-%d_%H-%M-%S")
+            jiff::Timestamp::from_millisecond(time)
+                .unwrap()
+                .strftime("%Y-%m-%d_%H-%M-%S")
         );
         let listed = files.iter().map(|(path, text)| {
             self.write(&format!("{project}/.backups/{name}/{path}"), text);
@@ -217,7 +273,10 @@ impl World {
             "files": listed.collect::<Vec<_>>(),
         });
         change(&mut manifest);
-        self.write(&format!("{project}/.backups/{name}/.backup-meta.json"), manifest.to_string());
+        self.write(
+            &format!("{project}/.backups/{name}/.backup-meta.json"),
+            manifest.to_string(),
+        );
         SnapshotRef::new(name, self.abs(project))
     }
 
@@ -234,19 +293,39 @@ impl World {
         let journal = journal.transaction().unwrap();
         let mut files = self.tree(project);
         files.retain(|path, (mode, _)| {
-            *mode & 0o170_000 != 0o40_000 && path.iter().all(|name| name != ".git" && name != "node_modules")
+            *mode & 0o170_000 != 0o40_000
+                && path
+                    .iter()
+                    .all(|name| name != ".git" && name != "node_modules")
         });
         let sql = "INSERT INTO checkpoints (created_at, root, file_count) VALUES (?1, ?2, ?3)";
-        journal.execute(sql, params![self.next_time(), self.abs(project), files.len()]).unwrap();
+        journal
+            .execute(
+                sql,
+                params![self.next_time(), self.abs(project), files.len()],
+            )
+            .unwrap();
         let number = journal.last_insert_rowid();
         for (path, (mode, bytes)) in files {
-            let kind = if mode & 0o170_000 == 0o120_000 { "symlink" } else { "file" };
+            let kind = if mode & 0o170_000 == 0o120_000 {
+                "symlink"
+            } else {
+                "file"
+            };
             journal
-                .execute("INSERT OR IGNORE INTO blobs VALUES (?1, ?2, ?3)", params![sha256(&bytes), bytes, bytes.len()])
+                .execute(
+                    "INSERT OR IGNORE INTO blobs VALUES (?1, ?2, ?3)",
+                    params![sha256(&bytes), bytes, bytes.len()],
+                )
                 .unwrap();
             let name = path.to_str().unwrap().replace(MAIN_SEPARATOR_STR, "/");
             let row = params![number, name, kind, mode, bytes.len(), sha256(&bytes)];
-            journal.execute("INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)", row).unwrap();
+            journal
+                .execute(
+                    "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)",
+                    row,
+                )
+                .unwrap();
         }
         journal.commit().unwrap();
         SnapshotRef::new(format!("{number:04}"), self.abs(project))
@@ -259,25 +338,50 @@ impl World {
     /// What `list` would show in that folder.
     pub fn list(&self, folder: &str) -> Vec<Snapshot> {
         self.engine.refresh(&self.abs(folder), false).unwrap();
-        self.engine.snapshots(&Filter { project: Some(self.abs(folder)), ..Filter::default() }, 0, None).unwrap()
+        self.engine
+            .snapshots(
+                &Filter {
+                    project: Some(self.abs(folder)),
+                    ..Filter::default()
+                },
+                0,
+                None,
+            )
+            .unwrap()
     }
 
     pub fn cat(&self, snapshot: &SnapshotRef, path: &str) -> Result<String> {
         self.engine.refresh(&snapshot.project, false)?;
         let mut bytes = Vec::new();
-        let written = self.engine.write_stored(snapshot, &self.abs(path), &mut bytes);
-        assert!(written.is_ok() || bytes.is_empty(), "a failed read gave bytes");
+        let written = self
+            .engine
+            .write_stored(snapshot, &self.abs(path), &mut bytes);
+        assert!(
+            written.is_ok() || bytes.is_empty(),
+            "a failed read gave bytes"
+        );
         written.map(|()| String::from_utf8(bytes).unwrap())
     }
 
     /// Each entry as "name status".
     pub fn statuses(&self, snapshot: &SnapshotRef) -> Vec<String> {
         self.engine.refresh(&snapshot.project, false).unwrap();
-        let comparison = self.engine.compare(snapshot, None, &[], Detail::Full).unwrap();
-        comparison.entries.iter().map(|change| format!("{} {:?}", change.name, change.status)).collect()
+        let comparison = self
+            .engine
+            .compare(snapshot, None, &[], Detail::Full)
+            .unwrap();
+        comparison
+            .entries
+            .iter()
+            .map(|change| format!("{} {:?}", change.name, change.status))
+            .collect()
     }
 
-    pub fn plan_with(&self, snapshot: &SnapshotRef, change: impl FnOnce(&mut RestoreRequest)) -> Result<Plan> {
+    pub fn plan_with(
+        &self,
+        snapshot: &SnapshotRef,
+        change: impl FnOnce(&mut RestoreRequest),
+    ) -> Result<Plan> {
         self.engine.refresh(&snapshot.project, false)?;
         let mut request = RestoreRequest::new(snapshot.clone());
         change(&mut request);
@@ -291,11 +395,18 @@ impl World {
     /// Also holds the report to the plan.
     pub fn apply(&self, plan: &Plan) -> Report {
         let report = self.engine.apply(plan).unwrap();
-        assert_eq!((&report.written, &report.deleted), (&plan.preview().write, &plan.preview().delete));
+        assert_eq!(
+            (&report.written, &report.deleted),
+            (&plan.preview().write, &plan.preview().delete)
+        );
         report
     }
 
-    pub fn restore_with(&self, snapshot: &SnapshotRef, change: impl FnOnce(&mut RestoreRequest)) -> Report {
+    pub fn restore_with(
+        &self,
+        snapshot: &SnapshotRef,
+        change: impl FnOnce(&mut RestoreRequest),
+    ) -> Report {
         self.apply(&self.plan_with(snapshot, change).unwrap())
     }
 
@@ -308,7 +419,9 @@ impl World {
     }
 
     pub fn plan_undo(&self) -> Result<Plan> {
-        self.engine.plan(&Request::Reverse(self.engine.undo_state(None)?.undo.unwrap().number))
+        self.engine.plan(&Request::Reverse(
+            self.engine.undo_state(None)?.undo.unwrap().number,
+        ))
     }
 
     pub fn undo(&self) -> Report {
@@ -317,7 +430,12 @@ impl World {
 
     pub fn redo(&self) -> Report {
         self.apply(
-            &self.engine.plan(&Request::Reverse(self.engine.undo_state(None).unwrap().redo.unwrap().number)).unwrap(),
+            &self
+                .engine
+                .plan(&Request::Reverse(
+                    self.engine.undo_state(None).unwrap().redo.unwrap().number,
+                ))
+                .unwrap(),
         )
     }
 }
@@ -325,7 +443,8 @@ impl World {
 /// Asserts that there is one line for each pattern, and that each holds the pieces between its pattern's "…".
 #[track_caller]
 pub fn assert_lines(lines: &[String], patterns: &[&str]) {
-    let matches = |(line, pattern): (&String, &&str)| pattern.split('…').all(|piece| line.contains(piece));
+    let matches =
+        |(line, pattern): (&String, &&str)| pattern.split('…').all(|piece| line.contains(piece));
     assert!(
         lines.len() == patterns.len() && lines.iter().zip(patterns).all(matches),
         "{lines:#?} is not {patterns:#?}"

@@ -39,8 +39,14 @@ impl Encoding {
 
 impl fmt::Display for Encoding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let familiar_names = [(UTF_16LE, "UTF-16 LE"), (UTF_16BE, "UTF-16 BE"), (WINDOWS_1252, "Latin-1")];
-        let familiar = familiar_names.into_iter().find(|(charset, _)| *charset == self.charset);
+        let familiar_names = [
+            (UTF_16LE, "UTF-16 LE"),
+            (UTF_16BE, "UTF-16 BE"),
+            (WINDOWS_1252, "Latin-1"),
+        ];
+        let familiar = familiar_names
+            .into_iter()
+            .find(|(charset, _)| *charset == self.charset);
         let name = familiar.map_or(self.charset.name(), |(_, name)| name);
         let suffix = if self.bom_length > 0 { " with BOM" } else { "" };
         write!(formatter, "{name}{suffix}")
@@ -69,7 +75,9 @@ pub(crate) enum DecodeError {
 pub(crate) fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, Encoding), DecodeError> {
     let encoding = detect(bytes)?;
     let body = &bytes[encoding.bom_length..];
-    let text = encoding.charset.decode_without_bom_handling_and_without_replacement(body);
+    let text = encoding
+        .charset
+        .decode_without_bom_handling_and_without_replacement(body);
     let text = text.ok_or(DecodeError::NotUnicode)?;
     if text.contains('\0') {
         return Err(DecodeError::NulBytes);
@@ -89,7 +97,10 @@ pub(crate) fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
 
 fn detect(bytes: &[u8]) -> Result<Encoding, DecodeError> {
     if let Some((charset, bom_length)) = encoding_rs::Encoding::for_bom(bytes) {
-        return Ok(Encoding { charset, bom_length });
+        return Ok(Encoding {
+            charset,
+            bom_length,
+        });
     }
     // This keeps binary files away from the detector, which names an encoding for any bytes at all.
     if memchr::memchr(0, bytes).is_some() {
@@ -97,10 +108,16 @@ fn detect(bytes: &[u8]) -> Result<Encoding, DecodeError> {
     }
     let valid_length = encoding_rs::Encoding::utf8_valid_up_to(bytes);
     if valid_length == bytes.len() {
-        return Ok(Encoding { charset: UTF_8, bom_length: 0 });
+        return Ok(Encoding {
+            charset: UTF_8,
+            bom_length: 0,
+        });
     }
     let sample = &bytes[..bytes.len().min(valid_length + DETECTOR_SAMPLE_BYTES)];
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, sample.len() == bytes.len());
-    Ok(Encoding { charset: detector.guess(None, Utf8Detection::Deny), bom_length: 0 })
+    Ok(Encoding {
+        charset: detector.guess(None, Utf8Detection::Deny),
+        bom_length: 0,
+    })
 }

@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use super::decode::decode_lossy;
 
 /// Matches an escaped backslash, a whole surrogate pair, or (in the capture group) half of a pair.
-static ESCAPES: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").ok());
+static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").ok()
+});
 
 /// Parses JSON whose strings may have been cut in the middle of a character.
 ///
@@ -19,8 +20,13 @@ pub(crate) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> 
     let text = decode_lossy(bytes);
     serde_json::from_str(&text).or_else(|error| {
         let escapes = ESCAPES.as_ref().ok_or(error)?;
-        let repair =
-            |found: &Captures<'_>| if found.get(1).is_some() { "\u{fffd}".into() } else { found[0].to_owned() };
+        let repair = |found: &Captures<'_>| {
+            if found.get(1).is_some() {
+                "\u{fffd}".into()
+            } else {
+                found[0].to_owned()
+            }
+        };
         serde_json::from_str(&escapes.replace_all(&text, repair))
     })
 }

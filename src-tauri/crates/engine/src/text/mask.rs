@@ -41,23 +41,42 @@ const fn always(hints: &'static str, pattern: &'static str) -> Rule {
     only_if(hints, pattern, |_, _| true)
 }
 
-const fn only_if(hints: &'static str, pattern: &'static str, is_secret: fn(&str, &str) -> bool) -> Rule {
-    Rule { hints, pattern, is_secret, regex: OnceLock::new() }
+const fn only_if(
+    hints: &'static str,
+    pattern: &'static str,
+    is_secret: fn(&str, &str) -> bool,
+) -> Rule {
+    Rule {
+        hints,
+        pattern,
+        is_secret,
+        regex: OnceLock::new(),
+    }
 }
 
 static RULES: [Rule; 37] = [
     // Values that follow a telling name.
     always("private key-", r"(-----BEGIN [A-Z ]*PRIVATE KEY-----).+"),
     always(NAME_HINTS, r#"(?i)(["']{NAME}: +)[^"']+"#),
-    always("bearer basic token", r#"(?i)(\b(?:bearer|authorization:[\\\s]*(?:basic|token))\\?\s+)[^\s"']{6,}"#),
-    only_if(NAME_HINTS, r#"(?i)(\b{NAME}\\?["']?\s*(?:=>|:=|[=:])\s*\\?)(?:{WORD})"#, is_assigned_secret),
+    always(
+        "bearer basic token",
+        r#"(?i)(\b(?:bearer|authorization:[\\\s]*(?:basic|token))\\?\s+)[^\s"']{6,}"#,
+    ),
+    only_if(
+        NAME_HINTS,
+        r#"(?i)(\b{NAME}\\?["']?\s*(?:=>|:=|[=:])\s*\\?)(?:{WORD})"#,
+        is_assigned_secret,
+    ),
     always(NAME_HINTS, r"(?i)((?:^|\s)-{1,2}{NAME}\s+){UNDASHED}"),
     only_if(
         NAME_HINTS,
         r"(?i)(\b(?:set|setx|setenv|export)\s+(?:-\w+\s+)*(?:\S*:)?{NAME}\s+){UNDASHED}",
         is_no_common_word,
     ),
-    always("password identified", r"(?i)(\b(?:password|identified(?: with \w+)? by)\s+)'[^']*'?"),
+    always(
+        "password identified",
+        r"(?i)(\b(?:password|identified(?: with \w+)? by)\s+)'[^']*'?",
+    ),
     // Sentences.
     only_if(
         "pass pwd",
@@ -70,22 +89,49 @@ static RULES: [Rule; 37] = [
         is_unlike_a_word,
     ),
     // Text that is fed to another program.
-    always("echo printf", r"(\b(?:echo|printf)\s+)[^|>;&]*[^|>;&\s](\s*[|>])"),
+    always(
+        "echo printf",
+        r"(\b(?:echo|printf)\s+)[^|>;&]*[^|>;&\s](\s*[|>])",
+    ),
     always("<<<", r"(<<<\s*){VALUE}"),
     // Addresses.
     always("@", r"(https?://)[^\s/:@]+(@)"),
     always("@", r"(://[^\s/:@]*:)\S+(@)"),
-    only_if("@", r#"((?:^|[\s"'=])[\w.-]+:)[^\s"'/:@]+(@)"#, |_, hidden| hidden.len() > 3),
-    always("hooks", r#"((?:hooks\.slack\.com/\w+|/api/webhooks)/)[^\s"']+"#),
+    only_if(
+        "@",
+        r#"((?:^|[\s"'=])[\w.-]+:)[^\s"'/:@]+(@)"#,
+        |_, hidden| hidden.len() > 3,
+    ),
+    always(
+        "hooks",
+        r#"((?:hooks\.slack\.com/\w+|/api/webhooks)/)[^\s"']+"#,
+    ),
     always("sig=", r#"([?&]sig=)[^\s"'&]+"#),
     // A user's name and password together.
-    always("u", r#"((?:^|\s)(?:-[uU]\s*|-[a-zA-Z]{1,4}u\s+|--(?:proxy-)?user[= ])["']?[^\s:%,"']*[:%,]){WORD}"#),
-    always("http xh", r#"(\b(?:https?|xh){ARGS}-a\s*["']?[^\s:"']*:){WORD}"#),
+    always(
+        "u",
+        r#"((?:^|\s)(?:-[uU]\s*|-[a-zA-Z]{1,4}u\s+|--(?:proxy-)?user[= ])["']?[^\s:%,"']*[:%,]){WORD}"#,
+    ),
+    always(
+        "http xh",
+        r#"(\b(?:https?|xh){ARGS}-a\s*["']?[^\s:"']*:){WORD}"#,
+    ),
     always("curl", r"(\bcurl{ARGS}-b\s*){VALUE}"),
     always("ssh-keygen", r"(\bssh-keygen{ARGS}-[NP]\s*){UNDASHED}"),
-    only_if("-u", r"((?:^|\s)(?:-[uU]\s*|--user(?:name)?[= ])[^\s|;&]+{ARGS}-[pP][= ]?\s*){UNDASHED}", is_no_port),
-    only_if("-u", r"((?:^|\s)-[pP]\s+){UNDASHED}({ARGS}(?:-[uU]|--user(?:name)?)\b)", is_no_port),
-    always("sqlplus expdp impdp rman", r"(\b(?:sqlplus|expdp|impdp|rman){ARGS}\w+/)[^\s@]+"),
+    only_if(
+        "-u",
+        r"((?:^|\s)(?:-[uU]\s*|--user(?:name)?[= ])[^\s|;&]+{ARGS}-[pP][= ]?\s*){UNDASHED}",
+        is_no_port,
+    ),
+    only_if(
+        "-u",
+        r"((?:^|\s)-[pP]\s+){UNDASHED}({ARGS}(?:-[uU]|--user(?:name)?)\b)",
+        is_no_port,
+    ),
+    always(
+        "sqlplus expdp impdp rman",
+        r"(\b(?:sqlplus|expdp|impdp|rman){ARGS}\w+/)[^\s@]+",
+    ),
     // Programs that take a password as a plain argument or with a one-letter flag.
     always(
         "mysql mariadb sshpass login mongo cqlsh 7z rar",
@@ -95,11 +141,26 @@ static RULES: [Rule; 37] = [
         "sqlcmd sql bcp zip mosquitto ipmitool",
         r"(\b(?:sqlcmd|[io]sql|bcp|zip|unzip|mosquitto_\w+|ipmitool){ARGS}-P\s*){VALUE}",
     ),
-    always("redis valkey", r"(\b(?:redis|valkey)-cli{ARGS}-a\s*){VALUE}"),
-    always("redis valkey", r"(?i)(\b(?:redis|valkey)-cli{ARGS}(?:auth|requirepass)\s+)[^|;&]*[^|;&\s]"),
-    always("ldap security", r"(\b(?:ldap\w+|security\s+[\w-]+){ARGS}-w\s*){UNDASHED}"),
-    always("openssl", r"(\bopenssl{ARGS}(?:-[kK]|passwd(?:\s+-\w+)*)\s+){UNDASHED}"),
-    always("htpasswd", r"(\bhtpasswd{ARGS}-\w*b\w*(?:\s+[^\s|;&]+)+\s+){UNDASHED}"),
+    always(
+        "redis valkey",
+        r"(\b(?:redis|valkey)-cli{ARGS}-a\s*){VALUE}",
+    ),
+    always(
+        "redis valkey",
+        r"(?i)(\b(?:redis|valkey)-cli{ARGS}(?:auth|requirepass)\s+)[^|;&]*[^|;&\s]",
+    ),
+    always(
+        "ldap security",
+        r"(\b(?:ldap\w+|security\s+[\w-]+){ARGS}-w\s*){UNDASHED}",
+    ),
+    always(
+        "openssl",
+        r"(\bopenssl{ARGS}(?:-[kK]|passwd(?:\s+-\w+)*)\s+){UNDASHED}",
+    ),
+    always(
+        "htpasswd",
+        r"(\bhtpasswd{ARGS}-\w*b\w*(?:\s+[^\s|;&]+)+\s+){UNDASHED}",
+    ),
     always(
         "user login securestring _password",
         r"(?i)(\b(?:net\s+user\s+\S+|(?:add_user|change_password)\s+\S+|(?:vault|bao)\s+login|ConvertTo-SecureString(?:\s+-\w+)*)\s+){UNDASHED}",
@@ -113,10 +174,15 @@ static RULES: [Rule; 37] = [
         "secret config:set kv literal",
         r"(?i)(\b(?:secrets?\s+set|config:set|kv\s+(?:put|patch)|from-literal)\b[^|;&]*?[\s=][\w.:-]+=)[^|;&]*[^|;&\s]",
     ),
-    always("secret", r"(?i)(\bsecrets?\s+(?:set|put|add|create)\s+[^\s=-][^\s=]*\s+){UNDASHED}"),
+    always(
+        "secret",
+        r"(?i)(\bsecrets?\s+(?:set|put|add|create)\s+[^\s=-][^\s=]*\s+){UNDASHED}",
+    ),
     // Secrets that have a look of their own. An empty hint is in any text.
     always("", TOKEN),
-    only_if("", r"(^|\s)[A-Za-z0-9+/]{40}(\s|$)", |_, hidden| has_several(hidden, u8::is_ascii_uppercase)),
+    only_if("", r"(^|\s)[A-Za-z0-9+/]{40}(\s|$)", |_, hidden| {
+        has_several(hidden, u8::is_ascii_uppercase)
+    }),
     only_if("", r"()[A-Za-z0-9+]{24,}", |_, hidden| {
         has_several(hidden, u8::is_ascii_digit) && has_several(hidden, u8::is_ascii_alphabetic)
     }),
@@ -134,7 +200,9 @@ fn without_punctuation(word: &str) -> &str {
 }
 
 fn is_no_common_word(_: &str, value: &str) -> bool {
-    !NOT_PASSWORDS.split_whitespace().any(|word| word.eq_ignore_ascii_case(without_punctuation(value)))
+    !NOT_PASSWORDS
+        .split_whitespace()
+        .any(|word| word.eq_ignore_ascii_case(without_punctuation(value)))
 }
 
 /// `-p 5432` and `-p 8080:80`.
@@ -144,35 +212,52 @@ fn is_no_port(_: &str, value: &str) -> bool {
 
 fn is_unlike_a_word(_: &str, value: &str) -> bool {
     let value = without_punctuation(value);
-    value.len() > 3 && (value.starts_with(['"', '\'', '`']) || value.contains(|letter: char| letter.is_ascii_digit()))
+    value.len() > 3
+        && (value.starts_with(['"', '\'', '`'])
+            || value.contains(|letter: char| letter.is_ascii_digit()))
 }
 
 /// "Fix auth: users cannot log in" is a sentence, where "auth=users" and "password: users" are not.
 fn is_assigned_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let is_prose = name.ends_with(": ") && without_punctuation(value).chars().all(char::is_alphabetic);
-    let is_plain_noun =
-        !name.contains(['_', '-']) && !["pass", "pwd", "secret", "token"].iter().any(|word| name.contains(word));
+    let is_prose =
+        name.ends_with(": ") && without_punctuation(value).chars().all(char::is_alphabetic);
+    let is_plain_noun = !name.contains(['_', '-'])
+        && !["pass", "pwd", "secret", "token"]
+            .iter()
+            .any(|word| name.contains(word));
     !(is_prose && is_plain_noun)
 }
 
 impl Rule {
     fn regex(&self) -> Option<&Regex> {
         let compile = || {
-            let pattern = self.pattern.replace("{NAME}", NAME).replace("{ARGS}", ARGS).replace("{VALUE}", VALUE);
+            let pattern = self
+                .pattern
+                .replace("{NAME}", NAME)
+                .replace("{ARGS}", ARGS)
+                .replace("{VALUE}", VALUE);
             // One quoted or bare word, which may end a longer quotation; and a value that is not the next flag.
             // A word may have several pieces, as in `a"b"` and `$'a'`, but a lone quote after it closes something else.
             let word = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|(?:\\ |[^\s"';&|])+)(?:(?:"[^\s",:]+"|'[^\s',:]+')\w*|\w+)*"#;
             let undashed = r#"(?:"(?:\\.|[^"])*"?|'[^']*'?|[^\s"';&|<>-][^\s"';&|]*)"#;
-            Regex::new(&pattern.replace("{WORD}", word).replace("{UNDASHED}", undashed)).ok()
+            Regex::new(
+                &pattern
+                    .replace("{WORD}", word)
+                    .replace("{UNDASHED}", undashed),
+            )
+            .ok()
         };
         self.regex.get_or_init(compile).as_ref()
     }
 
     fn may_match(&self, lower_case: &str) -> bool {
         if self.hints.is_empty() {
-            let is_part_of_token = |letter: char| letter.is_ascii_alphanumeric() || "+/_.-".contains(letter);
-            lower_case.split(|letter| !is_part_of_token(letter)).any(|word| word.len() >= SHORTEST_TOKEN)
+            let is_part_of_token =
+                |letter: char| letter.is_ascii_alphanumeric() || "+/_.-".contains(letter);
+            lower_case
+                .split(|letter| !is_part_of_token(letter))
+                .any(|word| word.len() >= SHORTEST_TOKEN)
         } else {
             self.hints.split(' ').any(|hint| lower_case.contains(hint))
         }
@@ -197,7 +282,9 @@ pub(crate) fn mask(line: &str) -> String {
     let lower_case = masked.to_ascii_lowercase();
     for rule in RULES.iter().filter(|rule| rule.may_match(&lower_case)) {
         if let Some(regex) = rule.regex() {
-            masked = regex.replace_all(&masked, |found: &Captures<'_>| rule.hide(found)).into();
+            masked = regex
+                .replace_all(&masked, |found: &Captures<'_>| rule.hide(found))
+                .into();
         }
     }
     masked
@@ -216,7 +303,11 @@ pub(crate) fn first_line(text: &str) -> Option<String> {
 pub(crate) fn command_label(command: &str) -> Option<String> {
     let line = first_line(command)?;
     let has_more_lines = command.trim().contains('\n') && !line.ends_with('…');
-    Some(if has_more_lines { format!("{line}…") } else { line })
+    Some(if has_more_lines {
+        format!("{line}…")
+    } else {
+        line
+    })
 }
 
 #[cfg(test)]
@@ -233,27 +324,81 @@ mod tests {
     #[test]
     fn credentials_are_hidden_and_the_rest_is_kept() {
         let cases = [
-            ("API_KEY=hunter2 npm run deploy", "API_KEY=*** npm run deploy"),
-            ("export DB_PASSWORD='two words'; make", "export DB_PASSWORD=***; make"),
-            ("curl -H \"Authorization: Bearer abc.def\" x", "curl -H \"Authorization: ***\" x"),
-            ("curl -u dev:hunter2 'x?access_token=abc&b=1'", "curl -u dev:*** 'x?access_token=***&b=1'"),
-            ("git clone https://dev:p@ss@example.com/a.git", "git clone https://dev:***@example.com/a.git"),
-            ("deploy --token hunter2 --password=x --force", "deploy --token *** --password=*** --force"),
-            ("curl -d '{\"password\": \"hunter2\"}'", "curl -d '{\"password\": ***}'"),
+            (
+                "API_KEY=hunter2 npm run deploy",
+                "API_KEY=*** npm run deploy",
+            ),
+            (
+                "export DB_PASSWORD='two words'; make",
+                "export DB_PASSWORD=***; make",
+            ),
+            (
+                "curl -H \"Authorization: Bearer abc.def\" x",
+                "curl -H \"Authorization: ***\" x",
+            ),
+            (
+                "curl -u dev:hunter2 'x?access_token=abc&b=1'",
+                "curl -u dev:*** 'x?access_token=***&b=1'",
+            ),
+            (
+                "git clone https://dev:p@ss@example.com/a.git",
+                "git clone https://dev:***@example.com/a.git",
+            ),
+            (
+                "deploy --token hunter2 --password=x --force",
+                "deploy --token *** --password=*** --force",
+            ),
+            (
+                "curl -d '{\"password\": \"hunter2\"}'",
+                "curl -d '{\"password\": ***}'",
+            ),
             ("mysql -u root -phunter2 shop", "mysql -u root -p*** shop"),
-            ("aws configure set aws_secret_access_key hunter2", "aws configure set aws_secret_access_key ***"),
-            ("echo ghp_abcdefghijklmnop a8Kq2Zx9Lm4Pw7Rt1Vb6Nc3Yd5", "echo *** ***"),
-            ("npm config set //example.com/:_authToken hunter2", "npm config set //example.com/:_authToken ***"),
-            ("git clone https://hunter2@example.com/a", "git clone https://***@example.com/a"),
-            ("psql postgres://u:hun/ter2@h/db", "psql postgres://u:***@h/db"),
-            ("psql -c \"ALTER USER app PASSWORD 'hunter2'\"", "psql -c \"ALTER USER app PASSWORD ***\""),
-            ("echo hunter2 | sudo -S ls; echo two words > .env", "echo *** | sudo -S ls; echo *** > .env"),
-            ("gh secret set DB --body hunter2", "gh secret set DB --body ***"),
-            ("use wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY now", "use *** now"),
+            (
+                "aws configure set aws_secret_access_key hunter2",
+                "aws configure set aws_secret_access_key ***",
+            ),
+            (
+                "echo ghp_abcdefghijklmnop a8Kq2Zx9Lm4Pw7Rt1Vb6Nc3Yd5",
+                "echo *** ***",
+            ),
+            (
+                "npm config set //example.com/:_authToken hunter2",
+                "npm config set //example.com/:_authToken ***",
+            ),
+            (
+                "git clone https://hunter2@example.com/a",
+                "git clone https://***@example.com/a",
+            ),
+            (
+                "psql postgres://u:hun/ter2@h/db",
+                "psql postgres://u:***@h/db",
+            ),
+            (
+                "psql -c \"ALTER USER app PASSWORD 'hunter2'\"",
+                "psql -c \"ALTER USER app PASSWORD ***\"",
+            ),
+            (
+                "echo hunter2 | sudo -S ls; echo two words > .env",
+                "echo *** | sudo -S ls; echo *** > .env",
+            ),
+            (
+                "gh secret set DB --body hunter2",
+                "gh secret set DB --body ***",
+            ),
+            (
+                "use wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY now",
+                "use *** now",
+            ),
             (r#"export PASSWORD="a\"hunter2""#, "export PASSWORD=***"),
             ("cat > .env <<END\nhunter2\nEND", "cat > .env <<END…"),
-            ("docker login -u me --password-stdin <<< hunter2", "docker login -u me --password-stdin <<< ***"),
-            ("The admin password is swordfish, so log in", "The admin password is *** so log in"),
+            (
+                "docker login -u me --password-stdin <<< hunter2",
+                "docker login -u me --password-stdin <<< ***",
+            ),
+            (
+                "The admin password is swordfish, so log in",
+                "The admin password is *** so log in",
+            ),
         ];
         for (command, expected) in cases {
             assert_eq!(command_label(command).unwrap(), expected);
@@ -321,7 +466,11 @@ mod tests {
             "Use this token: hunter2",
             "-----BEGIN RSA PRIVATE KEY----- hunter2",
         ];
-        let leaks = Vec::from_iter(lines.into_iter().filter(|line| mask(line).contains("hunter2")));
+        let leaks = Vec::from_iter(
+            lines
+                .into_iter()
+                .filter(|line| mask(line).contains("hunter2")),
+        );
         assert_eq!(leaks, [""; 0]);
     }
 

@@ -11,13 +11,13 @@ const FOLDERS: &str = ".ssh .aws .gnupg .kube .azure .docker .secrets secrets";
 const NAMES: &str = ".npmrc .yarnrc.yml .pypirc .netrc _netrc .pgpass .my.cnf .git-credentials .htpasswd .s3cfg .boto \
     .dockercfg .envrc .dev.vars .flaskenv .vault-token .vault_pass auth.json token.json local.settings.json \
     wp-config.php kubeconfig shadow gradle.properties";
-const BEGINNINGS: &str =
-    "id_rsa id_dsa id_ecdsa id_ed25519 client_secret service-account service_account serviceaccount";
+const BEGINNINGS: &str = "id_rsa id_dsa id_ecdsa id_ed25519 client_secret service-account service_account serviceaccount";
 /// A file looks secret if any part of its name, between dots, is one of these: `prod.env`, `.env.local`, `tls.key.bak`.
 const PARTS: &str = "env pem key p8 p12 pfx ppk jks keystore kdbx gpg ovpn tfvars tfstate kubeconfig secret secrets \
     credential credentials password passwords token tokens apikey api_key api-key";
 /// `env.ts` and `key.rs` are code about such things, unless what is in them says otherwise.
-const CODE_ENDINGS: &str = "js jsx mjs cjs ts tsx rs go java kt swift c h cpp cs rb py php vue svelte css html md svg";
+const CODE_ENDINGS: &str =
+    "js jsx mjs cjs ts tsx rs go java kt swift c h cpp cs rb py php vue svelte css html md svg";
 /// `.env.example` is meant to be shared.
 const EXAMPLES: &str = "example sample template dist pub";
 
@@ -53,23 +53,32 @@ pub(crate) fn has_secret_name(path: &str) -> bool {
         return false;
     }
     let is_code = is_among(CODE_ENDINGS, ending);
-    let has_secret_word = name.split(['.', '-', '_']).any(|word| is_among("secret secrets credentials", word));
+    let has_secret_word = name
+        .split(['.', '-', '_'])
+        .any(|word| is_among("secret secrets credentials", word));
     let has_secret_part = name.split('.').any(|part| is_among(PARTS, part))
-        || [".env", "env_", "env-"].iter().any(|start| name.starts_with(start));
+        || [".env", "env_", "env-"]
+            .iter()
+            .any(|start| name.starts_with(start));
     // With any suffix: `.netrc.bak`, `.dev.vars.production`.
     let is_known = |known: &str| {
-        name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || (!is_code && rest.starts_with('.')))
+        name.strip_prefix(known)
+            .is_some_and(|rest| rest.is_empty() || (!is_code && rest.starts_with('.')))
     };
     NAMES.split_whitespace().any(is_known)
         || name.starts_with("secrets.")
-        || BEGINNINGS.split_whitespace().any(|beginning| name.starts_with(beginning) && !is_code)
+        || BEGINNINGS
+            .split_whitespace()
+            .any(|beginning| name.starts_with(beginning) && !is_code)
         || (!is_code && (has_secret_word || has_secret_part))
         || (!is_code && folders.split('/').any(|folder| is_among(FOLDERS, folder)))
 }
 
 /// Whether the text of the file with this name has a private key, a token or a password in it.
 pub(crate) fn holds_secret(name: &str, text: &str) -> bool {
-    let is_code = name.rsplit_once('.').is_some_and(|(_, ending)| is_among(CODE_ENDINGS, ending));
+    let is_code = name
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| is_among(CODE_ENDINGS, ending));
     let finds = |secret: &Option<Regex>| secret.as_ref().is_none_or(|secret| secret.is_match(text));
     finds(&SECRET_TEXT) || (!is_code && finds(&SECRET_SETTING))
 }
@@ -85,8 +94,22 @@ mod tests {
             terraform.tfstate.backup config/master.key service-account.json secrets/db.txt wp-config.php \
             .netrc.bak .pgpass.old .dev.vars.production #.env# env_prod .token token.txt api_key.txt password.txt";
         let plain = ".env.example id_rsa.pub src/env.ts src/key.rs src/token.ts shadow.css keyboard.json environment.yml README.md docs/secrets-guide.md";
-        assert_eq!(Vec::from_iter(secret.split_whitespace().filter(|path| !has_secret_name(path))), [""; 0]);
-        assert_eq!(Vec::from_iter(plain.split_whitespace().filter(|path| has_secret_name(path))), [""; 0]);
+        assert_eq!(
+            Vec::from_iter(
+                secret
+                    .split_whitespace()
+                    .filter(|path| !has_secret_name(path))
+            ),
+            [""; 0]
+        );
+        assert_eq!(
+            Vec::from_iter(
+                plain
+                    .split_whitespace()
+                    .filter(|path| has_secret_name(path))
+            ),
+            [""; 0]
+        );
     }
 
     #[test]
@@ -107,7 +130,14 @@ mod tests {
         ];
         assert_eq!(secret.map(|text| holds_secret("a.ts", text)), [true; 5]);
         assert_eq!(plain.map(|text| holds_secret("a.ts", text)), [false; 5]);
-        let settings = ["password: swordfish", "password: ${PASSWORD}", "password:\n  minimum: 8"];
-        assert_eq!(settings.map(|text| holds_secret("database.yml", text)), [true, false, false]);
+        let settings = [
+            "password: swordfish",
+            "password: ${PASSWORD}",
+            "password:\n  minimum: 8",
+        ];
+        assert_eq!(
+            settings.map(|text| holds_secret("database.yml", text)),
+            [true, false, false]
+        );
     }
 }

@@ -26,7 +26,10 @@ fn compress(bytes: &[u8]) -> io::Result<Frames> {
             Some(compressor) => compressor,
             None => slot.insert(Compressor::new(COMPRESSION_LEVEL)?),
         };
-        bytes.chunks(CHUNK_SIZE).map(|chunk| compressor.compress(chunk)).collect()
+        bytes
+            .chunks(CHUNK_SIZE)
+            .map(|chunk| compressor.compress(chunk))
+            .collect()
     })
 }
 
@@ -46,7 +49,10 @@ impl PackedBlob {
     pub const LARGEST: u64 = CHUNK_SIZE as u64;
 
     pub fn new(bytes: &[u8]) -> Self {
-        Self { content: Content::of(bytes), frames: compress(bytes) }
+        Self {
+            content: Content::of(bytes),
+            frames: compress(bytes),
+        }
     }
 }
 
@@ -60,9 +66,17 @@ impl<'a> BlobStore<'a> {
 
     /// The blob's row id and size.
     pub fn find(self, hash: Hash) -> io::Result<(i64, u64)> {
-        let find = self.0.connection.prepare_cached("SELECT id, size FROM blobs WHERE hash = ?1");
-        let found = find.and_then(|mut find| find.query_row([hash.as_bytes()], |row| row.try_into()).optional());
-        found.map_err(io::Error::other)?.ok_or_else(|| io::Error::other("its copy is missing from the vault"))
+        let find = self
+            .0
+            .connection
+            .prepare_cached("SELECT id, size FROM blobs WHERE hash = ?1");
+        let found = find.and_then(|mut find| {
+            find.query_row([hash.as_bytes()], |row| row.try_into())
+                .optional()
+        });
+        found
+            .map_err(io::Error::other)?
+            .ok_or_else(|| io::Error::other("its copy is missing from the vault"))
     }
 
     /// Writes a blob to `out`, and fails at the end if it does not match its hash.
@@ -70,13 +84,27 @@ impl<'a> BlobStore<'a> {
         let (blob, size) = self.find(hash)?;
         let damaged = || io::Error::other("its copy in the vault is damaged");
         let sql = "SELECT data FROM chunks WHERE blob = ?1 ORDER BY number";
-        let mut statement = self.0.connection.prepare_cached(sql).map_err(io::Error::other)?;
+        let mut statement = self
+            .0
+            .connection
+            .prepare_cached(sql)
+            .map_err(io::Error::other)?;
         let mut out = Hashing::new(out);
-        for data in statement.query_map([blob], |row| row.get::<_, Vec<u8>>(0)).map_err(io::Error::other)? {
-            let chunk = decompress(&data.map_err(io::Error::other)?, size.min(CHUNK_SIZE as u64) as usize);
+        for data in statement
+            .query_map([blob], |row| row.get::<_, Vec<u8>>(0))
+            .map_err(io::Error::other)?
+        {
+            let chunk = decompress(
+                &data.map_err(io::Error::other)?,
+                size.min(CHUNK_SIZE as u64) as usize,
+            );
             out.write_all(&chunk.map_err(|_| damaged())?)?;
         }
-        if out.content() == (Content { hash, size }) { Ok(()) } else { Err(damaged()) }
+        if out.content() == (Content { hash, size }) {
+            Ok(())
+        } else {
+            Err(damaged())
+        }
     }
 
     /// Whether the blob is here and reads back whole.
@@ -86,14 +114,30 @@ impl<'a> BlobStore<'a> {
 
     /// Every blob's row id and content.
     pub(super) fn list(self) -> Result<Vec<(i64, Content)>> {
-        let rows = self.0.rows::<(i64, [u8; 32], u64)>("SELECT id, hash, size FROM blobs")?;
-        Ok(rows.into_iter().map(|(id, hash, size)| (id, Content { hash: Hash::from_bytes(hash), size })).collect())
+        let rows = self
+            .0
+            .rows::<(i64, [u8; 32], u64)>("SELECT id, hash, size FROM blobs")?;
+        Ok(rows
+            .into_iter()
+            .map(|(id, hash, size)| {
+                (
+                    id,
+                    Content {
+                        hash: Hash::from_bytes(hash),
+                        size,
+                    },
+                )
+            })
+            .collect())
     }
 
     /// The room on disk that is taken by all blobs except those whose ids `staying`, a query, selects.
     pub(super) fn size_except(self, staying: &str, parameter: &str) -> Result<u64> {
-        let sql = format!("SELECT coalesce(sum(length(data)), 0) FROM chunks WHERE blob NOT IN ({staying})");
-        self.0.run(|connection| connection.query_row(&sql, [parameter], |row| row.get(0)))
+        let sql = format!(
+            "SELECT coalesce(sum(length(data)), 0) FROM chunks WHERE blob NOT IN ({staying})"
+        );
+        self.0
+            .run(|connection| connection.query_row(&sql, [parameter], |row| row.get(0)))
     }
 
     /// The one way to add a blob: it holds whatever `fill` gives to the sink. A content that is here already is not
@@ -147,7 +191,10 @@ impl<'a> BlobStore<'a> {
         Self::put(transaction, |sink| fill(sink))??;
         blobs.read(content.hash, &mut io::sink()).map_err(|error| {
             let path = &transaction.path;
-            let message = format!("What was saved in {path} does not read back: {}. Check the disk.", cause(&error));
+            let message = format!(
+                "What was saved in {path} does not read back: {}. Check the disk.",
+                cause(&error)
+            );
             Error::at(Code::Vault, path, message)
         })
     }
@@ -162,7 +209,10 @@ impl<'a> BlobStore<'a> {
                    AND NOT EXISTS (SELECT 1 FROM steps WHERE after_blob = blobs.id)",
             )?;
             // This pragma frees one page for each row that is read from it.
-            connection.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.collect()
+            connection
+                .prepare("PRAGMA incremental_vacuum")?
+                .query_map([], |_| Ok(()))?
+                .collect()
         })
     }
 }
@@ -190,11 +240,20 @@ impl BlobSink<'_> {
         let Spilled { blob, chunks } = match self.spilled {
             Some(spilled) => spilled,
             None => {
-                let provisional = Content { hash: Hash::from_bytes(PROVISIONAL_HASH), size: 0 };
-                Spilled { blob: empty_row(self.transaction, provisional)?, chunks: 0 }
+                let provisional = Content {
+                    hash: Hash::from_bytes(PROVISIONAL_HASH),
+                    size: 0,
+                };
+                Spilled {
+                    blob: empty_row(self.transaction, provisional)?,
+                    chunks: 0,
+                }
             }
         };
-        self.spilled = Some(Spilled { blob, chunks: chunks + 1 });
+        self.spilled = Some(Spilled {
+            blob,
+            chunks: chunks + 1,
+        });
         add_chunks(self.transaction, blob, chunks, compress(&self.pending))?;
         self.pending.clear();
         Ok(())
@@ -202,9 +261,10 @@ impl BlobSink<'_> {
 
     fn finish(self) -> Result<Content> {
         let transaction = self.transaction;
-        let PackedBlob { content, frames } = self
-            .packed
-            .unwrap_or_else(|| PackedBlob { content: self.hashing.content(), frames: compress(&self.pending) });
+        let PackedBlob { content, frames } = self.packed.unwrap_or_else(|| PackedBlob {
+            content: self.hashing.content(),
+            frames: compress(&self.pending),
+        });
         let Some(spilled) = self.spilled else {
             if let Some(blob) = row_to_fill(transaction, content)? {
                 add_chunks(transaction, blob, 0, frames)?;
@@ -231,7 +291,8 @@ impl BlobSink<'_> {
 impl Write for BlobSink<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.pending.len() == CHUNK_SIZE {
-            self.spill().map_err(|error| io::Error::other(self.failure.insert(error).clone()))?;
+            self.spill()
+                .map_err(|error| io::Error::other(self.failure.insert(error).clone()))?;
         }
         let taken = &bytes[..bytes.len().min(CHUNK_SIZE - self.pending.len())];
         self.pending.extend_from_slice(taken);
@@ -263,16 +324,26 @@ fn empty_row(transaction: &Transaction<'_>, content: Content) -> Result<i64> {
     let sql = "INSERT INTO blobs (hash, size) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET size = ?2 RETURNING id";
     transaction.run(|connection| {
         let values = params![content.hash.as_bytes(), content.size];
-        let blob = connection.prepare_cached(sql)?.query_row(values, |row| row.get(0))?;
-        connection.prepare_cached("DELETE FROM chunks WHERE blob = ?1")?.execute([blob])?;
+        let blob = connection
+            .prepare_cached(sql)?
+            .query_row(values, |row| row.get(0))?;
+        connection
+            .prepare_cached("DELETE FROM chunks WHERE blob = ?1")?
+            .execute([blob])?;
         Ok(blob)
     })
 }
 
-fn add_chunks(transaction: &Transaction<'_>, blob: i64, first: i64, frames: io::Result<Frames>) -> Result<()> {
+fn add_chunks(
+    transaction: &Transaction<'_>,
+    blob: i64,
+    first: i64,
+    frames: io::Result<Frames>,
+) -> Result<()> {
     let frames = frames.map_err(|error| Error::io("write", &transaction.path, &error))?;
     transaction.run(|connection| {
-        let mut insert = connection.prepare_cached("INSERT INTO chunks (blob, number, data) VALUES (?1, ?2, ?3)")?;
+        let mut insert = connection
+            .prepare_cached("INSERT INTO chunks (blob, number, data) VALUES (?1, ?2, ?3)")?;
         for (number, data) in (first..).zip(frames) {
             insert.execute(params![blob, number, data])?;
         }
@@ -281,5 +352,9 @@ fn add_chunks(transaction: &Transaction<'_>, blob: i64, first: i64, frames: io::
 }
 
 fn delete(transaction: &Transaction<'_>, blob: i64) -> Result<()> {
-    transaction.run(|connection| connection.execute("DELETE FROM blobs WHERE id = ?1", [blob]).map(drop))
+    transaction.run(|connection| {
+        connection
+            .execute("DELETE FROM blobs WHERE id = ?1", [blob])
+            .map(drop)
+    })
 }

@@ -34,9 +34,15 @@ const USES: &str = "
 /// Verifies the database, every reference in it, and every blob against its hash.
 pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<CheckReport> {
     // One read transaction, so that a restore in another process cannot look like damage.
-    let _view = vault.connection.unchecked_transaction().map_err(|error| failure(&vault.path, &error))?;
-    let mut report =
-        CheckReport { snapshots: vault.snapshots()?.len(), restores: vault.restores()?.len(), ..Default::default() };
+    let _view = vault
+        .connection
+        .unchecked_transaction()
+        .map_err(|error| failure(&vault.path, &error))?;
+    let mut report = CheckReport {
+        snapshots: vault.snapshots()?.len(),
+        restores: vault.restores()?.len(),
+        ..Default::default()
+    };
     let count = format!("SELECT count(*) FROM entries e WHERE {IS_HELD}");
     let faults = format!("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
                   UNION SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check
@@ -45,7 +51,10 @@ pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<Ch
     let sql = "SELECT (SELECT count(*) FROM snapshots) + (SELECT count(*) FROM restores)";
     let rows: usize = vault.run(|connection| connection.query_row(sql, [], |row| row.get(0)))?;
     if let unreadable @ 1.. = rows.saturating_sub(report.snapshots + report.restores) {
-        faults.push((format!("{} of snapshots or restores cannot be read", count_of(unreadable, "record")),));
+        faults.push((format!(
+            "{} of snapshots or restores cannot be read",
+            count_of(unreadable, "record")
+        ),));
     }
     for (fault,) in faults {
         report.problems.push(Problem::new(
@@ -67,20 +76,34 @@ pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<Ch
         report.blobs += 1;
         report.bytes += content.size;
         if let Err(error) = BlobStore::of(vault).read(content.hash, &mut io::sink()) {
-            report_uses(vault, &format!("blob = {blob}"), &cause(&error), &mut report)?;
+            report_uses(
+                vault,
+                &format!("blob = {blob}"),
+                &cause(&error),
+                &mut report,
+            )?;
         }
     }
     Ok(report)
 }
 
-fn report_uses(vault: &Vault, condition: &str, fault: &str, report: &mut CheckReport) -> Result<()> {
-    for (project, path) in
-        vault.rows::<(AbsPath, _)>(&format!("SELECT project, path FROM ({USES}) WHERE {condition}"))?
-    {
+fn report_uses(
+    vault: &Vault,
+    condition: &str,
+    fault: &str,
+    report: &mut CheckReport,
+) -> Result<()> {
+    for (project, path) in vault.rows::<(AbsPath, _)>(&format!(
+        "SELECT project, path FROM ({USES}) WHERE {condition}"
+    ))? {
         let message = format!(
             "A saved version cannot be restored: {fault}. If the file still has that content, the next checkpoint mends it."
         );
-        report.problems.push(Problem::new(ProblemKind::Damaged, &entry_path(&project, path), message));
+        report.problems.push(Problem::new(
+            ProblemKind::Damaged,
+            &entry_path(&project, path),
+            message,
+        ));
     }
     Ok(())
 }

@@ -22,8 +22,12 @@ impl Vault {
 
     pub(super) fn connect(path: &AbsPath) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(path.to_path(), flags).map_err(|error| failure(path, &error))?;
-        let vault = Self { connection, path: path.clone() };
+        let connection = Connection::open_with_flags(path.to_path(), flags)
+            .map_err(|error| failure(path, &error))?;
+        let vault = Self {
+            connection,
+            path: path.clone(),
+        };
         vault.run(|connection| {
             connection.set_prepared_statement_cache_capacity(32);
             connection.busy_timeout(Duration::from_secs(30))?;
@@ -35,13 +39,19 @@ impl Vault {
         Ok(vault)
     }
 
-    pub(super) fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+    pub(super) fn run<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         work(&self.connection).map_err(|error| failure(&self.path, &error))
     }
 
     /// Runs `look` in one read transaction, so that it sees no write that is made meanwhile.
     pub fn in_read_transaction<T>(&self, look: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _view = self.connection.unchecked_transaction().map_err(|error| failure(&self.path, &error))?;
+        let _view = self
+            .connection
+            .unchecked_transaction()
+            .map_err(|error| failure(&self.path, &error))?;
         look()
     }
 
@@ -49,7 +59,12 @@ impl Vault {
     where
         T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
     {
-        self.run(|connection| connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect())
+        self.run(|connection| {
+            connection
+                .prepare(sql)?
+                .query_map([], |row| row.try_into())?
+                .collect()
+        })
     }
 
     /// Like [`Self::rows`], but leaves out any row whose values are damaged.
@@ -64,12 +79,24 @@ impl Vault {
 /// Words a SQLite error as its cause and the next step.
 pub(super) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
     // SQLite gives its companions the vault's mode, and they keep that mode after the vault's own is corrected.
-    let is_read_only = |part: &AbsPath| part.to_path().metadata().is_ok_and(|found| found.permissions().readonly());
+    let is_read_only = |part: &AbsPath| {
+        part.to_path()
+            .metadata()
+            .is_ok_and(|found| found.permissions().readonly())
+    };
     // Our own SQL fails to compile only when the tables are not as we made them.
-    let mismatch = if let rusqlite::Error::SqlInputError { msg, .. } = error { Some(msg.clone()) } else { None };
+    let mismatch = if let rusqlite::Error::SqlInputError { msg, .. } = error {
+        Some(msg.clone())
+    } else {
+        None
+    };
     let next_step = match error.sqlite_error_code() {
         Some(ErrorCode::ReadOnly) if sqlite::parts(path).any(|part| is_read_only(&part)) => {
-            let parts = Vec::from_iter(sqlite::parts(path).filter(is_read_only).map(|part| part.to_string()));
+            let parts = Vec::from_iter(
+                sqlite::parts(path)
+                    .filter(is_read_only)
+                    .map(|part| part.to_string()),
+            );
             &format!("Make {} writable, then try again.", parts.join(" and "))
         }
         Some(ErrorCode::DiskFull) => "Free some disk space, then try again.",
@@ -80,5 +107,9 @@ pub(super) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
         _ => "Check that its disk has room and that you may write there.",
     };
     let cause = mismatch.unwrap_or_else(|| error.to_string());
-    Error::at(Code::Vault, path, format!("Cannot use the vault {path}: {cause}. {next_step}"))
+    Error::at(
+        Code::Vault,
+        path,
+        format!("Cannot use the vault {path}: {cause}. {next_step}"),
+    )
 }

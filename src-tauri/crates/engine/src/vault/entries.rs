@@ -33,7 +33,13 @@ pub(crate) struct Vanished {
 /// An entry whose bytes are a blob of the vault's.
 pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> EntryState {
     let Content { hash, size } = content;
-    EntryState::Present(Stored { is_link, mode, size, locator: hash.to_string(), hash: Some(hash) })
+    EntryState::Present(Stored {
+        is_link,
+        mode,
+        size,
+        locator: hash.to_string(),
+        hash: Some(hash),
+    })
 }
 
 /// Makes an item of [`Files`].
@@ -42,7 +48,10 @@ pub(crate) fn by_path(entry: Entry, mark: Option<i64>) -> (AbsPath, (Rc<Entry>, 
 }
 
 pub(crate) fn files_of(entries: impl IntoIterator<Item = Entry>) -> Files {
-    entries.into_iter().map(|entry| by_path(entry, None)).collect()
+    entries
+        .into_iter()
+        .map(|entry| by_path(entry, None))
+        .collect()
 }
 
 /// Pairs each item of `ours` with what `theirs` has at the same path. Walking both maps in step saves a lookup per path.
@@ -53,14 +62,23 @@ pub(crate) fn join_by_path<'a, Ours, Theirs>(
     let mut theirs = theirs.iter().peekable();
     ours.iter().map(move |(path, ours)| {
         while theirs.next_if(|(other, _)| *other < path).is_some() {}
-        (path, ours, theirs.next_if(|(other, _)| *other == path).map(|(_, theirs)| theirs))
+        (
+            path,
+            ours,
+            theirs
+                .next_if(|(other, _)| *other == path)
+                .map(|(_, theirs)| theirs),
+        )
     })
 }
 
 /// The entries of `ours` that are missing from `theirs`, or different there.
-fn unlike<'a>(ours: &'a Files, theirs: &'a Files) -> impl Iterator<Item = (&'a Entry, Option<i64>)> {
-    let differing =
-        join_by_path(ours, theirs).filter(|(_, ours, theirs)| theirs.is_none_or(|theirs| theirs.0 != ours.0));
+fn unlike<'a>(
+    ours: &'a Files,
+    theirs: &'a Files,
+) -> impl Iterator<Item = (&'a Entry, Option<i64>)> {
+    let differing = join_by_path(ours, theirs)
+        .filter(|(_, ours, theirs)| theirs.is_none_or(|theirs| theirs.0 != ours.0));
     differing.map(|(_, (entry, mark), _)| (&**entry, *mark))
 }
 
@@ -70,15 +88,27 @@ fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Opti
         reason: "its record in the vault is damaged".into(),
         size: None,
     });
-    let [modified, touched] = [7, 8].map(|column| Millis::optional(row, column).unwrap_or_default());
+    let [modified, touched] =
+        [7, 8].map(|column| Millis::optional(row, column).unwrap_or_default());
     let path = String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default());
-    Ok((Entry { path: entry_path(project, path.into()), held, modified, touched }, row.get(9).unwrap_or_default()))
+    Ok((
+        Entry {
+            path: entry_path(project, path.into()),
+            held,
+            modified,
+            touched,
+        },
+        row.get(9).unwrap_or_default(),
+    ))
 }
 
 fn held_from(row: &Row<'_>) -> rusqlite::Result<EntryState> {
     Ok(match row.get_ref(1)?.as_str()? {
         "absent" => EntryState::Absent,
-        "unavailable" => EntryState::Unavailable { reason: row.get(5)?, size: row.get(6)? },
+        "unavailable" => EntryState::Unavailable {
+            reason: row.get(5)?,
+            size: row.get(6)?,
+        },
         kind => {
             // A lost blob row gives a content that no blob has, which is reported when its bytes are asked for.
             let hash = Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(3)?.unwrap_or_default());
@@ -95,7 +125,9 @@ pub(super) fn tidy_series(connection: &Connection, series: i64) -> rusqlite::Res
     );
     // If the newest snapshot was deleted, the next one will build on the snapshot before it.
     let reopen = "UPDATE entries SET until = NULL WHERE series = ?1 AND until > (SELECT max(number) FROM snapshots WHERE series = ?1)";
-    [unused.as_str(), reopen].iter().try_for_each(|sql| connection.prepare_cached(sql)?.execute([series]).map(drop))
+    [unused.as_str(), reopen]
+        .iter()
+        .try_for_each(|sql| connection.prepare_cached(sql)?.execute([series]).map(drop))
 }
 
 impl Vault {
@@ -110,11 +142,21 @@ impl Vault {
             "SELECT e.path, kind, mode, hash, size, reason, claimed_size, modified, touched, stat
              FROM entries e LEFT JOIN blobs ON blobs.id = blob WHERE {ending}"
         );
-        let convert = |row: &Row<'_>| entry_from(row, project).map(|(entry, mark)| keep(entry, mark));
-        self.run(|connection| connection.prepare_cached(&sql)?.query_map(parameters, convert)?.collect())
+        let convert =
+            |row: &Row<'_>| entry_from(row, project).map(|(entry, mark)| keep(entry, mark));
+        self.run(|connection| {
+            connection
+                .prepare_cached(&sql)?
+                .query_map(parameters, convert)?
+                .collect()
+        })
     }
 
-    fn entries_of<T>(&self, row: &SnapshotRow, keep: impl Fn(Entry, Option<i64>) -> T) -> Result<Vec<T>> {
+    fn entries_of<T>(
+        &self,
+        row: &SnapshotRow,
+        keep: impl Fn(Entry, Option<i64>) -> T,
+    ) -> Result<Vec<T>> {
         let held = "series = ?1 AND +since <= ?2 AND (until IS NULL OR +until > ?2)";
         self.entries_where(&row.snapshot.project, held, [row.series, row.number], keep)
     }
@@ -135,7 +177,9 @@ impl Vault {
     /// The entries that `row` has and `earlier` lacks, then those that only `earlier` has. Both must be of one series.
     pub fn changes(&self, earlier: &SnapshotRow, row: &SnapshotRow) -> Result<[Vec<Entry>; 2]> {
         let numbers = [row.series, earlier.number, row.number];
-        let find = |condition| self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry);
+        let find = |condition| {
+            self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry)
+        };
         Ok([
             find("+series = ?1 AND since > ?2 AND since <= ?3 AND (until IS NULL OR +until > ?3)")?,
             find("+series = ?1 AND until > ?2 AND until <= ?3 AND +since <= ?2")?,
@@ -146,7 +190,12 @@ impl Vault {
         let project = &row.snapshot.project;
         let held = "series = ?1 AND e.path = ?3 AND since <= ?2 AND (until IS NULL OR until > ?2)";
         Ok(self
-            .entries_where(project, held, params![row.series, row.number, path.shown_from(project)], |entry, _| entry)?
+            .entries_where(
+                project,
+                held,
+                params![row.series, row.number, path.shown_from(project)],
+                |entry, _| entry,
+            )?
             .pop())
     }
 
@@ -163,7 +212,11 @@ impl Vault {
             let mut statement = connection.prepare_cached(sql)?;
             let rows = statement.query_map([last.series, time.as_millisecond()], |row| {
                 let (path, snapshot, Millis(time)) = row.try_into()?;
-                Ok(Vanished { path: entry_path(&last.snapshot.project, path), snapshot, time })
+                Ok(Vanished {
+                    path: entry_path(&last.snapshot.project, path),
+                    snapshot,
+                    time,
+                })
             })?;
             rows.collect()
         })
@@ -218,13 +271,19 @@ let touched = Millis::of(*touched);
             return Ok(());
         }
         self.run(|connection| {
-            let mut update = connection
-                .prepare_cached("UPDATE entries SET stat = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL")?;
+            let mut update = connection.prepare_cached(
+                "UPDATE entries SET stat = ?3 WHERE series = ?1 AND path = ?2 AND until IS NULL",
+            )?;
             let restated = join_by_path(new, old).filter(|(_, (entry, stat), old)| {
-                stat.is_some() && old.is_some_and(|(before, old_stat)| before == entry && old_stat != stat)
+                stat.is_some()
+                    && old.is_some_and(|(before, old_stat)| before == entry && old_stat != stat)
             });
             for (path, (_, stat), _) in restated {
-                update.execute(params![last.series, path.shown_from(&last.snapshot.project), stat])?;
+                update.execute(params![
+                    last.series,
+                    path.shown_from(&last.snapshot.project),
+                    stat
+                ])?;
             }
             Ok(())
         })

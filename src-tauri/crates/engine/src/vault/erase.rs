@@ -39,14 +39,18 @@ impl Traces {
     pub fn find(vault: &Vault, targets: &[AbsPath]) -> Result<Self> {
         let mut traces = Traces::default();
         let mut others = Vec::new();
-        for (table, owner, stored, base, hash) in vault.rows::<(String, i64, String, AbsPath, [u8; 32])>(USES)? {
+        for (table, owner, stored, base, hash) in
+            vault.rows::<(String, i64, String, AbsPath, [u8; 32])>(USES)?
+        {
             let path = entry_path(&base, stored.clone());
             let hash = Hash::from_bytes(hash);
             if targets.iter().any(|target| target.contains(&path)) {
                 if table == "steps" {
                     traces.restores.insert(owner);
                 }
-                traces.marks.extend([path_mark(&path, hash), path_mark(&base, hash)]);
+                traces
+                    .marks
+                    .extend([path_mark(&path, hash), path_mark(&base, hash)]);
                 if has_secret_name(&path.shown_from(&base)) {
                     traces.marks.insert(content_mark(hash));
                 }
@@ -56,9 +60,17 @@ impl Traces {
                 others.push((path, hash));
             }
         }
-        let hashes: HashSet<Hash> =
-            traces.contents.iter().map(|(_, hash)| *hash).filter(|hash| *hash != blake3::hash(b"")).collect();
-        traces.twins = others.into_iter().filter(|(_, hash)| hashes.contains(hash)).map(|(path, _)| path).collect();
+        let hashes: HashSet<Hash> = traces
+            .contents
+            .iter()
+            .map(|(_, hash)| *hash)
+            .filter(|hash| *hash != blake3::hash(b""))
+            .collect();
+        traces.twins = others
+            .into_iter()
+            .filter(|(_, hash)| hashes.contains(hash))
+            .map(|(path, _)| path)
+            .collect();
         Ok(traces)
     }
 }
@@ -97,8 +109,12 @@ pub(crate) fn erase(transaction: &Transaction<'_>, traces: &Traces) -> Result<()
 
 /// Erases the label from every snapshot and prompt that has it, and keeps it out of future ones.
 pub(crate) fn erase_label(transaction: &Transaction<'_>, label: &str) -> Result<()> {
-    transaction
-        .run(|connection| connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [label_mark(label)]))?;
+    transaction.run(|connection| {
+        connection.execute(
+            "INSERT OR IGNORE INTO forgotten VALUES (?1)",
+            [label_mark(label)],
+        )
+    })?;
     replace_label(transaction, label, MASK)
 }
 
@@ -118,13 +134,22 @@ pub(super) fn replace_label(transaction: &Transaction<'_>, label: &str, new: &st
 
 /// Rewrites the file if anything erased may still linger in its free space or its log.
 pub(super) fn wipe_free_space(vault: &Vault) -> Result<()> {
-    let Some((count,)) = vault.rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")?.pop() else {
+    let Some((count,)) = vault
+        .rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")?
+        .pop()
+    else {
         return Ok(());
     };
     if !vault.run(sqlite::scrub)? {
-        let message =
-            "It is erased, but another program is reading the vault, so its log could not be wiped. Try again.";
+        let message = "It is erased, but another program is reading the vault, so its log could not be wiped. Try again.";
         return Err(Error::at(Code::Vault, &vault.path, message));
     }
-    vault.run(|connection| connection.execute("UPDATE erasures SET is_pending = 0 WHERE count = ?1", [count]).map(drop))
+    vault.run(|connection| {
+        connection
+            .execute(
+                "UPDATE erasures SET is_pending = 0 WHERE count = ?1",
+                [count],
+            )
+            .map(drop)
+    })
 }

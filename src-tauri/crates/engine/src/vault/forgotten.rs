@@ -18,7 +18,10 @@ const MOST_PLACES_TRIED: usize = 100;
 
 fn mark(key: &[u8; 32], text: &str) -> i64 {
     let mut bytes = [0; 8];
-    blake3::Hasher::new_keyed(key).update(text.as_bytes()).finalize_xof().fill(&mut bytes);
+    blake3::Hasher::new_keyed(key)
+        .update(text.as_bytes())
+        .finalize_xof()
+        .fill(&mut bytes);
     i64::from_le_bytes(bytes)
 }
 
@@ -38,7 +41,11 @@ pub(super) fn label_mark(label: &str) -> i64 {
 }
 
 fn marks(vault: &Vault) -> Result<HashSet<i64>> {
-    Ok(vault.rows::<(i64,)>("SELECT mark FROM forgotten")?.into_iter().map(|(mark,)| mark).collect())
+    Ok(vault
+        .rows::<(i64,)>("SELECT mark FROM forgotten")?
+        .into_iter()
+        .map(|(mark,)| mark)
+        .collect())
 }
 
 #[derive(Default)]
@@ -78,10 +85,19 @@ impl<'a> ForgottenContents<'a> {
             );
             for (project, path) in vault.rows::<(AbsPath, String)>(&sql)? {
                 let path = entry_path(&project, path);
-                places.push(ForgottenPlace { is_project_gone: !project.to_path().exists(), project, path });
+                places.push(ForgottenPlace {
+                    is_project_gone: !project.to_path().exists(),
+                    project,
+                    path,
+                });
             }
         }
-        Ok(Self { vault, marks, moves, places })
+        Ok(Self {
+            vault,
+            marks,
+            moves,
+            places,
+        })
     }
 
     /// What to record in place of such a content.
@@ -90,14 +106,22 @@ impl<'a> ForgottenContents<'a> {
             return None;
         }
         let is_marked_at = |path: &AbsPath| {
-            self.moves.former_places(path).iter().any(|place| self.marks.contains(&path_mark(place, hash)))
+            self.moves
+                .former_places(path)
+                .iter()
+                .any(|place| self.marks.contains(&path_mark(place, hash)))
         };
-        let is_tried =
-            |place: &&ForgottenPlace| self.places.len() <= MOST_PLACES_TRIED || place.path.name() == path.name();
+        let is_tried = |place: &&ForgottenPlace| {
+            self.places.len() <= MOST_PLACES_TRIED || place.path.name() == path.name()
+        };
         let may_have_moved_here = |place: &&ForgottenPlace| {
             place.is_project_gone
                 || has_secret_name(place.path.name())
-                || self.moves.former_places(path).iter().any(|former| place.project.contains(former))
+                || self
+                    .moves
+                    .former_places(path)
+                    .iter()
+                    .any(|former| place.project.contains(former))
                 || place.project.contains(path)
         };
         let has_moved_here = || {
@@ -112,8 +136,13 @@ impl<'a> ForgottenContents<'a> {
         };
         // If the vault has these bytes, they are another file's, which was not forgotten and goes on being saved.
         let is_forgotten = is_marked_at(path)
-            || (has_moved_here() && hash != blake3::hash(b"") && BlobStore::of(self.vault).find(hash).is_err());
-        is_forgotten.then(|| EntryState::Unavailable { reason: FORGOTTEN.into(), size: None })
+            || (has_moved_here()
+                && hash != blake3::hash(b"")
+                && BlobStore::of(self.vault).find(hash).is_err());
+        is_forgotten.then(|| EntryState::Unavailable {
+            reason: FORGOTTEN.into(),
+            size: None,
+        })
     }
 }
 

@@ -24,15 +24,20 @@ impl Drop for VaultWriteLock {
 impl VaultWriteLock {
     fn open(vault: &AbsPath) -> Result<(File, AbsPath)> {
         let path = AbsPath::new(&vault.to_path().with_file_name("restore.lock"));
-        let file = disk::open_private(&path.to_path()).map_err(|error| Error::io("open", &path, &error))?;
+        let file = disk::open_private(&path.to_path())
+            .map_err(|error| Error::io("open", &path, &error))?;
         Ok((file, path))
     }
 
     /// Waits until no other writer holds the lock.
     pub fn acquire(vault: &AbsPath) -> Result<Self> {
         let (file, path) = Self::open(vault)?;
-        file.lock().map_err(|error| Error::io("lock", &path, &error))?;
-        Ok(Self { file, vault_path: vault.clone() })
+        file.lock()
+            .map_err(|error| Error::io("lock", &path, &error))?;
+        Ok(Self {
+            file,
+            vault_path: vault.clone(),
+        })
     }
 
     pub(super) fn vault_path(&self) -> &AbsPath {
@@ -42,7 +47,8 @@ impl VaultWriteLock {
     /// Runs `look` while no writer can start, after waiting for any that is running.
     pub fn when_idle<T>(vault: &AbsPath, look: impl FnOnce() -> Result<T>) -> Result<T> {
         let (file, path) = Self::open(vault)?;
-        file.lock_shared().map_err(|error| Error::io("lock", &path, &error))?;
+        file.lock_shared()
+            .map_err(|error| Error::io("lock", &path, &error))?;
         look()
     }
 

@@ -72,8 +72,23 @@ impl Vault {
                     finished,
                     followed,
                 ) = row.try_into()?;
-                let restore = RestoreRow { id, action, time, subject, anchor, project, origin, pre_restore, follows };
-                Ok(Logged { number, restore, finished, followed })
+                let restore = RestoreRow {
+                    id,
+                    action,
+                    time,
+                    subject,
+                    anchor,
+                    project,
+                    origin,
+                    pre_restore,
+                    follows,
+                };
+                Ok(Logged {
+                    number,
+                    restore,
+                    finished,
+                    followed,
+                })
             })
         })
     }
@@ -82,12 +97,24 @@ impl Vault {
     /// rows it changed, since nothing records the bytes that SQLite then wrote.
     pub fn written_after(&self, pre_restore: &str) -> Result<HashMap<AbsPath, Option<State>>> {
         let log = self.restores()?;
-        let is_it = |logged: &&Logged| logged.finished && logged.restore.pre_restore.as_deref() == Some(pre_restore);
-        let Some(Logged { number, restore, .. }) = log.iter().rfind(is_it) else { return Ok(HashMap::new()) };
+        let is_it = |logged: &&Logged| {
+            logged.finished && logged.restore.pre_restore.as_deref() == Some(pre_restore)
+        };
+        let Some(Logged {
+            number, restore, ..
+        }) = log.iter().rfind(is_it)
+        else {
+            return Ok(HashMap::new());
+        };
         Ok(self
             .steps(*number)?
             .iter()
-            .map(|step| (restore.anchor.join(step.path()), step.as_file().map(|file| file.after)))
+            .map(|step| {
+                (
+                    restore.anchor.join(step.path()),
+                    step.as_file().map(|file| file.after),
+                )
+            })
             .collect())
     }
 
@@ -98,7 +125,11 @@ impl Vault {
         self.run(|connection| {
             let mut statement = connection.prepare_cached(sql)?;
             let rows = statement.query_map([restore], |row| {
-                step_from(row.get(0)?, LoggedSide::read(row, 1)?, LoggedSide::read(row, 5)?)
+                step_from(
+                    row.get(0)?,
+                    LoggedSide::read(row, 1)?,
+                    LoggedSide::read(row, 5)?,
+                )
             })?;
             rows.collect()
         })
@@ -110,11 +141,18 @@ impl Transaction<'_> {
     pub fn log_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
         let number = self.insert_restore(restore, steps)?;
         // A damaged vault can take rows that it cannot give back, and the restore could then not be undone.
-        if self.steps(number)?.len() == steps.len() && self.restores()?.iter().any(|logged| logged.number == number) {
+        if self.steps(number)?.len() == steps.len()
+            && self
+                .restores()?
+                .iter()
+                .any(|logged| logged.number == number)
+        {
             return Ok(number);
         }
-        let message =
-            format!("The log of this restore does not read back from {}. `backtrail check` says more.", self.path);
+        let message = format!(
+            "The log of this restore does not read back from {}. `backtrail check` says more.",
+            self.path
+        );
         Err(Error::at(Code::Vault, &self.path, message))
     }
 
@@ -160,14 +198,20 @@ impl Transaction<'_> {
 
     pub fn mark_finished(&self, number: i64) -> Result<()> {
         self.run(|connection| {
-            connection.execute("UPDATE restores SET finished = 1 WHERE number = ?1", [number]).map(drop)
+            connection
+                .execute(
+                    "UPDATE restores SET finished = 1 WHERE number = ?1",
+                    [number],
+                )
+                .map(drop)
         })
     }
 
     /// Deletes the log of a restore that changed nothing, with the snapshot and blobs that only it needed.
     pub fn withdraw(&self, number: i64) -> Result<()> {
         let sql = "DELETE FROM restores WHERE number = ?1 RETURNING pre_restore";
-        let snapshot: Option<i64> = self.run(|connection| connection.query_row(sql, [number], |row| row.get(0)))?;
+        let snapshot: Option<i64> =
+            self.run(|connection| connection.query_row(sql, [number], |row| row.get(0)))?;
         drop_snapshots(self, snapshot.as_slice())?;
         BlobStore::remove_unused(self)
     }

@@ -46,7 +46,9 @@ fn copy_rules_out_of_entries(transaction: &Transaction<'_>) -> Result<()> {
         let file = entry_path(&project, path);
         let mut bytes = Vec::new();
         if let Some(folder) = file.parent().filter(|_| file.name() == OWN_RULES)
-            && BlobStore::of(transaction).read(Hash::from_bytes(hash), &mut bytes).is_ok()
+            && BlobStore::of(transaction)
+                .read(Hash::from_bytes(hash), &mut bytes)
+                .is_ok()
         {
             save_rules(transaction, &folder, &bytes)?;
         }
@@ -60,20 +62,42 @@ fn record_unchanged_edits(transaction: &Transaction<'_>) -> Result<()> {
     let sql = "SELECT snapshot, path, EXISTS (SELECT 1 FROM entries e WHERE e.path = u.path AND kind = 'absent')
                FROM untouched u";
     for (number, name, was_seen_absent) in transaction.readable_rows::<(i64, String, bool)>(sql)? {
-        let Some(checkpoint) = transaction.snapshot(number)? else { continue };
+        let Some(checkpoint) = transaction.snapshot(number)? else {
+            continue;
+        };
         let project = &checkpoint.snapshot.project;
         let path = entry_path(project, name);
         let found = transaction.entry(&checkpoint, &path)?;
-        let Some(entry) = found.or_else(|| was_seen_absent.then(|| Entry::new(path.clone(), EntryState::Absent)))
+        let Some(entry) =
+            found.or_else(|| was_seen_absent.then(|| Entry::new(path.clone(), EntryState::Absent)))
         else {
             continue;
         };
-        let time = checkpoint.snapshot.time.checked_add(SignedDuration::from_millis(1)).unwrap_or_default();
-        let id = Digest::new("edit", &checkpoint.snapshot.id).add(path.as_str()).finish();
-        let mut row = SnapshotRow::own(id, project, time, format!("Before edit of {}", path.name()), Trigger::Edit);
+        let time = checkpoint
+            .snapshot
+            .time
+            .checked_add(SignedDuration::from_millis(1))
+            .unwrap_or_default();
+        let id = Digest::new("edit", &checkpoint.snapshot.id)
+            .add(path.as_str())
+            .finish();
+        let mut row = SnapshotRow::own(
+            id,
+            project,
+            time,
+            format!("Before edit of {}", path.name()),
+            Trigger::Edit,
+        );
         row.snapshot.agent = checkpoint.snapshot.agent.clone();
         row.snapshot.before_edit = true;
-        transaction.add_snapshot(&mut row, &files_of([Entry { touched: Some(time), ..entry }]), None)?;
+        transaction.add_snapshot(
+            &mut row,
+            &files_of([Entry {
+                touched: Some(time),
+                ..entry
+            }]),
+            None,
+        )?;
     }
     Ok(())
 }

@@ -26,7 +26,9 @@ mod writer;
 pub(crate) use blobs::{BlobStore, PackedBlob};
 pub use check::CheckReport;
 pub(crate) use check::check;
-pub(crate) use copies::{add_capture, add_turn, copies_made, drafts_of, last_copy_like, mark_copied};
+pub(crate) use copies::{
+    add_capture, add_turn, copies_made, drafts_of, last_copy_like, mark_copied,
+};
 pub(crate) use database::Vault;
 pub(crate) use entries::{Files, Vanished, by_path, files_of, held_blob, join_by_path};
 pub(crate) use erase::{Traces, erase, erase_label};
@@ -35,7 +37,9 @@ pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
 pub(crate) use prune::{bytes_freed_by_removing, drop_snapshot, remove_snapshots};
-pub(crate) use rules::{ignored_when_saved, mark_ignored, paths_with_same_content, save_rules, saved_rules};
+pub(crate) use rules::{
+    ignored_when_saved, mark_ignored, paths_with_same_content, save_rules, saved_rules,
+};
 pub(crate) use snapshots::{SnapshotRow, key_of, number_of};
 pub(crate) use transaction::Transaction;
 pub(crate) use writer::VaultWriter;

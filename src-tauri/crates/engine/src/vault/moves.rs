@@ -20,17 +20,34 @@ struct Moved {
 /// Everything at or beneath `from` is at `to` from now on.
 pub(crate) fn relink(transaction: &Transaction<'_>, from: &AbsPath, to: &AbsPath) -> Result<()> {
     let moved = move_rows(transaction, from, to, None)?;
-    transaction.run(|connection| connection.execute("INSERT INTO relinks (moved) VALUES (?1)", [Json(moved)]).map(drop))
+    transaction.run(|connection| {
+        connection
+            .execute("INSERT INTO relinks (moved) VALUES (?1)", [Json(moved)])
+            .map(drop)
+    })
 }
 
 /// The reverse of the last [`relink`], whose `to` is this `from`.
-pub(crate) fn take_back_relink(transaction: &Transaction<'_>, from: &AbsPath, to: &AbsPath) -> Result<()> {
-    let last = "DELETE FROM relinks WHERE number = (SELECT max(number) FROM relinks) RETURNING moved";
-    let (Json(moved),) = transaction.rows(last)?.pop().unwrap_or((Json(Moved::default()),));
+pub(crate) fn take_back_relink(
+    transaction: &Transaction<'_>,
+    from: &AbsPath,
+    to: &AbsPath,
+) -> Result<()> {
+    let last =
+        "DELETE FROM relinks WHERE number = (SELECT max(number) FROM relinks) RETURNING moved";
+    let (Json(moved),) = transaction
+        .rows(last)?
+        .pop()
+        .unwrap_or((Json(Moved::default()),));
     move_rows(transaction, from, to, Some(&moved)).map(drop)
 }
 
-fn move_rows(transaction: &Transaction<'_>, from: &AbsPath, to: &AbsPath, only: Option<&Moved>) -> Result<Moved> {
+fn move_rows(
+    transaction: &Transaction<'_>,
+    from: &AbsPath,
+    to: &AbsPath,
+    only: Option<&Moved>,
+) -> Result<Moved> {
     move_rules(transaction, from, to)?;
     let mut moved = Moved::default();
     let place = |path: &AbsPath| path.rebased(from, to).unwrap_or_else(|| path.clone());
@@ -43,18 +60,29 @@ fn move_rows(transaction: &Transaction<'_>, from: &AbsPath, to: &AbsPath, only: 
             moved.snapshots.push(row.number);
         }
     }
-    for logged in
-        transaction.restores()?.iter().filter(|logged| only.is_none_or(|only| only.restores.contains(&logged.number)))
+    for logged in transaction
+        .restores()?
+        .iter()
+        .filter(|logged| only.is_none_or(|only| only.restores.contains(&logged.number)))
     {
         let restore = &logged.restore;
         // If a restore also wrote outside its project, its steps are relative to a folder above the project.
         let paths: Vec<_> = transaction
             .steps(logged.number)?
             .into_iter()
-            .map(|step| (place(&restore.anchor.join(step.path())), step.path().clone()))
+            .map(|step| {
+                (
+                    place(&restore.anchor.join(step.path())),
+                    step.path().clone(),
+                )
+            })
             .collect();
         let anchor = place(&restore.anchor).common_folder(paths.iter().map(|(path, _)| path));
-        if !from.contains(&restore.origin) && paths.iter().all(|(path, old)| *path == restore.anchor.join(old)) {
+        if !from.contains(&restore.origin)
+            && paths
+                .iter()
+                .all(|(path, old)| *path == restore.anchor.join(old))
+        {
             continue;
         }
         moved.restores.push(logged.number);
@@ -64,8 +92,16 @@ fn move_rows(transaction: &Transaction<'_>, from: &AbsPath, to: &AbsPath, only: 
                 connection.execute(sql, params![logged.number, old, path.relative_to(&anchor)])?;
             }
             let id = |path: &AbsPath| project_id(connection, path);
-            let row = [logged.number, id(&anchor)?, id(&place(&restore.project))?, id(&place(&restore.origin))?];
-            connection.execute("UPDATE restores SET anchor = ?2, project = ?3, origin = ?4 WHERE number = ?1", row)
+            let row = [
+                logged.number,
+                id(&anchor)?,
+                id(&place(&restore.project))?,
+                id(&place(&restore.origin))?,
+            ];
+            connection.execute(
+                "UPDATE restores SET anchor = ?2, project = ?3, origin = ?4 WHERE number = ?1",
+                row,
+            )
         })?;
     }
     Ok(moved)
@@ -81,21 +117,33 @@ fn move_snapshot(
     // Paths outside a snapshot's project are kept whole.
     let sql = "UPDATE OR IGNORE entries SET path = ?3 || substr(path, length(?2) + 1)
                WHERE series = ?1 AND path > ?2 AND path < ?2 || char(1114111) AND since = ?4";
-    let outside = transaction.connection.prepare_cached(sql)?.execute(params![
-        row.series,
-        from.as_prefix(),
-        to.as_prefix(),
-        row.number
-    ])?;
-    let Some(project) = row.snapshot.project.rebased(from, to) else { return Ok(outside > 0) };
+    let outside = transaction
+        .connection
+        .prepare_cached(sql)?
+        .execute(params![
+            row.series,
+            from.as_prefix(),
+            to.as_prefix(),
+            row.number
+        ])?;
+    let Some(project) = row.snapshot.project.rebased(from, to) else {
+        return Ok(outside > 0);
+    };
     let id = project_id(&transaction.connection, &project)?;
-    transaction.connection.execute("UPDATE snapshots SET project = ?2 WHERE number = ?1", [row.number, id])?;
+    transaction.connection.execute(
+        "UPDATE snapshots SET project = ?2 WHERE number = ?1",
+        [row.number, id],
+    )?;
     if row.copied.is_some() {
-        transaction.connection.execute("INSERT OR IGNORE INTO kept VALUES (?1, ?2)", params![id, row.snapshot.id])?;
+        transaction.connection.execute(
+            "INSERT OR IGNORE INTO kept VALUES (?1, ?2)",
+            params![id, row.snapshot.id],
+        )?;
         let name = SnapshotRow::id_of_copy(&row.snapshot.id, &project);
-        transaction
-            .connection
-            .execute("UPDATE OR IGNORE snapshots SET id = ?2 WHERE number = ?1", params![row.number, name])?;
+        transaction.connection.execute(
+            "UPDATE OR IGNORE snapshots SET id = ?2 WHERE number = ?1",
+            params![row.number, name],
+        )?;
     }
     Ok(true)
 }

@@ -22,7 +22,11 @@ impl Vault {
             Ok(false) => Ok(None),
             Ok(true) => {
                 let vault = Self::connect(path)?;
-                if format_of(&vault)? == 0 { Ok(None) } else { upgraded(vault).map(Some) }
+                if format_of(&vault)? == 0 {
+                    Ok(None)
+                } else {
+                    upgraded(vault).map(Some)
+                }
             }
             Err(error) => Err(Error::io("open the vault", path, &error)),
         }
@@ -30,7 +34,8 @@ impl Vault {
 }
 
 pub(super) fn open_or_create(path: &AbsPath) -> Result<Vault> {
-    disk::create_private(&path.to_path(), true).map_err(|error| Error::io("create the vault", path, &error))?;
+    disk::create_private(&path.to_path(), true)
+        .map_err(|error| Error::io("create the vault", path, &error))?;
     let vault = Vault::connect(path)?;
     if format_of(&vault)? == 0 {
         vault.run(|connection| {
@@ -58,13 +63,18 @@ fn upgraded(vault: Vault) -> Result<Vault> {
             OLDEST_FORMAT => migrate_from_3(transaction)?,
             _ => vault.run(|connection| connection.execute_batch(include_str!("schema.sql")))?,
         }
-        let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+        let header =
+            format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
         vault.run(|connection| connection.execute_batch(&header))
     };
     in_transaction(&vault, upgrade).map_err(|error| match format {
-        OLDEST_FORMAT => {
-            Error { message: format!("{} It could not be upgraded, and is as it was.", error.message), ..error }
-        }
+        OLDEST_FORMAT => Error {
+            message: format!(
+                "{} It could not be upgraded, and is as it was.",
+                error.message
+            ),
+            ..error
+        },
         _ => error,
     })?;
     if format == OLDEST_FORMAT && sqlite::size(&vault.path) <= LARGEST_REWRITTEN_AT_ONCE {
@@ -78,16 +88,21 @@ fn upgraded(vault: Vault) -> Result<Vault> {
 fn format_of(vault: &Vault) -> Result<i64> {
     let sql = "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
                FROM pragma_user_version, pragma_application_id";
-    let header: (i64, i64, u32) = vault.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
+    let header: (i64, i64, u32) =
+        vault.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
     let path = &vault.path;
     let message = match header {
         (0, 0, 0) => return Ok(0),
-        (format @ OLDEST_FORMAT..=FORMAT, id, _) if id == i64::from(APPLICATION_ID) => return Ok(format),
+        (format @ OLDEST_FORMAT..=FORMAT, id, _) if id == i64::from(APPLICATION_ID) => {
+            return Ok(format);
+        }
         (format, ..) if format > FORMAT => format!(
             "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
              Update Backtrail."
         ),
-        _ => format!("{path} is not a Backtrail vault, and is left untouched. Move it aside to start a new one."),
+        _ => format!(
+            "{path} is not a Backtrail vault, and is left untouched. Move it aside to start a new one."
+        ),
     };
     Err(Error::at(Code::Vault, path, message))
 }

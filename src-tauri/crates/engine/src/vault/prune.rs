@@ -18,11 +18,15 @@ fn as_json(numbers: &[i64]) -> String {
 /// Deletes the snapshots' rows and entries, and leaves their blobs.
 pub(super) fn drop_snapshots(transaction: &Transaction<'_>, numbers: &[i64]) -> Result<()> {
     transaction.run(|connection| {
-        let mut delete =
-            connection.prepare(&format!("DELETE FROM snapshots WHERE number IN {GOING} RETURNING series"))?;
-        let series: BTreeSet<i64> =
-            delete.query_map([as_json(numbers)], |row| row.get(0))?.collect::<Result<_, _>>()?;
-        series.into_iter().try_for_each(|series| tidy_series(connection, series))
+        let mut delete = connection.prepare(&format!(
+            "DELETE FROM snapshots WHERE number IN {GOING} RETURNING series"
+        ))?;
+        let series: BTreeSet<i64> = delete
+            .query_map([as_json(numbers)], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        series
+            .into_iter()
+            .try_for_each(|series| tidy_series(connection, series))
     })
 }
 

@@ -24,5 +24,6 @@ pub(super) fn project_id(connection: &Connection, path: &AbsPath) -> rusqlite::R
 
 /// An entry's path is relative to its project, unless it lies outside.
 pub(super) fn entry_path(project: &AbsPath, stored: String) -> AbsPath {
-    RelPath::from_stored(&stored).map_or_else(|| AbsPath::from_stored(&stored), |path| project.join(&path))
+    RelPath::from_stored(&stored)
+        .map_or_else(|| AbsPath::from_stored(&stored), |path| project.join(&path))
 }

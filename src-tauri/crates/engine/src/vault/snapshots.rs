@@ -22,14 +22,27 @@ pub(crate) struct SnapshotRow {
 }
 
 impl SnapshotRow {
-    pub fn own(id: String, project: &AbsPath, time: Timestamp, title: String, trigger: Trigger) -> Self {
+    pub fn own(
+        id: String,
+        project: &AbsPath,
+        time: Timestamp,
+        title: String,
+        trigger: Trigger,
+    ) -> Self {
         let snapshot = Snapshot {
             title,
             agent: Some("backtrail".into()),
             tool: Some(trigger.name().into()),
             ..Snapshot::new(id, VAULT_KIND, String::new(), project.clone(), time)
         };
-        Self { number: 0, series: 0, snapshot, coverage: Coverage::Files, is_trusted: true, copied: None }
+        Self {
+            number: 0,
+            series: 0,
+            snapshot,
+            coverage: Coverage::Files,
+            is_trusted: true,
+            copied: None,
+        }
     }
 
     /// The id of a copy's row. The original's id is not unique: a duplicated project has the same ids as its source.
@@ -51,8 +64,12 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
     let number = row.get(0)?;
     let snapshot = Snapshot {
         id: row.get(1)?,
-        store: row.get::<_, Option<_>>(2)?.unwrap_or_else(|| VAULT_KIND.into()),
-        native_id: row.get::<_, Option<_>>(3)?.unwrap_or_else(|| key_of(number)),
+        store: row
+            .get::<_, Option<_>>(2)?
+            .unwrap_or_else(|| VAULT_KIND.into()),
+        native_id: row
+            .get::<_, Option<_>>(3)?
+            .unwrap_or_else(|| key_of(number)),
         project: row.get(4)?,
         time: row.get::<_, Millis>(5)?.0,
         label: row.get(6)?,
@@ -71,7 +88,14 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
     let series = row.get(17)?;
     let coverage = row.get(18)?;
     let is_trusted = row.get(19)?;
-    Ok(SnapshotRow { number, series, snapshot, coverage, is_trusted, copied: Millis::optional(row, 20)? })
+    Ok(SnapshotRow {
+        number,
+        series,
+        snapshot,
+        coverage,
+        is_trusted,
+        copied: Millis::optional(row, 20)?,
+    })
 }
 
 impl Vault {
@@ -81,17 +105,25 @@ impl Vault {
                     session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied
              FROM snapshots s JOIN projects p ON p.id = s.project {ending}"
         );
-        self.run(|connection| readable(connection.prepare_cached(&sql)?.query(parameters)?, row_from))
+        self.run(|connection| {
+            readable(
+                connection.prepare_cached(&sql)?.query(parameters)?,
+                row_from,
+            )
+        })
     }
 
     /// Whether something that was erased may still linger in the file's free space.
     pub fn needs_wiping(&self) -> bool {
-        self.rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending").is_ok_and(|pending| !pending.is_empty())
+        self.rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")
+            .is_ok_and(|pending| !pending.is_empty())
     }
 
     /// A counter that rises whenever existing entries or labels are altered, so that the index reads them again.
     pub fn erasures(&self) -> Result<i64> {
-        self.run(|connection| connection.query_row("SELECT count FROM erasures", [], |row| row.get(0)))
+        self.run(|connection| {
+            connection.query_row("SELECT count FROM erasures", [], |row| row.get(0))
+        })
     }
 
     /// Oldest first.
@@ -101,7 +133,9 @@ impl Vault {
 
     /// Counts damaged rows too, which [`Self::snapshots`] leaves out.
     pub fn snapshot_count(&self) -> Result<usize> {
-        self.run(|connection| connection.query_row("SELECT count(*) FROM snapshots", [], |row| row.get(0)))
+        self.run(|connection| {
+            connection.query_row("SELECT count(*) FROM snapshots", [], |row| row.get(0))
+        })
     }
 
     pub fn snapshot(&self, number: i64) -> Result<Option<SnapshotRow>> {
@@ -110,19 +144,31 @@ impl Vault {
 
     /// The newest checkpoint of the whole project.
     pub fn last_checkpoint(&self, project: &AbsPath) -> Result<Option<SnapshotRow>> {
-        Ok(self.select("WHERE whole AND p.path = ?1 ORDER BY number DESC LIMIT 1", [project])?.pop())
+        Ok(self
+            .select(
+                "WHERE whole AND p.path = ?1 ORDER BY number DESC LIMIT 1",
+                [project],
+            )?
+            .pop())
     }
 
     pub(super) fn is_last_of_series(&self, row: &SnapshotRow) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE series = ?1 AND number > ?2";
-        self.run(|connection| Ok(!connection.prepare_cached(sql)?.exists([row.series, row.number])?))
+        self.run(|connection| {
+            Ok(!connection
+                .prepare_cached(sql)?
+                .exists([row.series, row.number])?)
+        })
     }
 
     /// Whether the project had this fingerprint when `row` was taken, and `row` can still be built on.
     pub fn has_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<bool> {
         let sql = "SELECT 1 FROM snapshots WHERE number = ?1 AND fingerprint = ?2";
-        Ok(self.run(|connection| connection.prepare_cached(sql)?.exists(params![row.number, fingerprint]))?
-            && self.is_last_of_series(row)?)
+        Ok(self.run(|connection| {
+            connection
+                .prepare_cached(sql)?
+                .exists(params![row.number, fingerprint])
+        })? && self.is_last_of_series(row)?)
     }
 
     /// The highest snapshot number so far. Numbers are never reused, even after pruning.
@@ -136,7 +182,11 @@ impl Vault {
 
 impl Transaction<'_> {
     /// Sets the row's number and series. With no `base` it starts a new series. A base must be the last of its series.
-    pub(super) fn insert_snapshot(&self, row: &mut SnapshotRow, base: Option<&SnapshotRow>) -> Result<()> {
+    pub(super) fn insert_snapshot(
+        &self,
+        row: &mut SnapshotRow,
+        base: Option<&SnapshotRow>,
+    ) -> Result<()> {
         let snapshot = &row.snapshot;
         let is_copy = row.copied.is_some();
         let copy_id = is_copy.then(|| SnapshotRow::id_of_copy(&snapshot.id, &snapshot.project));
@@ -189,7 +239,11 @@ impl Transaction<'_> {
 
     pub fn set_fingerprint(&self, row: &SnapshotRow, fingerprint: [u8; 32]) -> Result<()> {
         let sql = "UPDATE snapshots SET fingerprint = ?2 WHERE number = ?1";
-        self.run(|connection| connection.execute(sql, params![row.number, fingerprint]).map(drop))
+        self.run(|connection| {
+            connection
+                .execute(sql, params![row.number, fingerprint])
+                .map(drop)
+        })
     }
 
     /// Adds a snapshot with exactly the files of `base`, which must be the last of its series.

@@ -30,13 +30,19 @@ impl LoggedSide {
     pub fn read(row: &Row<'_>, first: usize) -> rusqlite::Result<Self> {
         let mode: Option<u32> = row.get(first + 1)?;
         let content = Content {
-            hash: Hash::from_bytes(row.get::<_, Option<[u8; 32]>>(first + 2)?.unwrap_or_default()),
+            hash: Hash::from_bytes(
+                row.get::<_, Option<[u8; 32]>>(first + 2)?
+                    .unwrap_or_default(),
+            ),
             size: row.get::<_, Option<u64>>(first + 3)?.unwrap_or_default(),
         };
         Ok(match row.get_ref(first)?.as_str()? {
             "absent" => Self::State(State::Absent),
             "folder" => Self::State(State::Folder { mode }),
-            "file" => Self::State(State::File { content, mode: mode.unwrap_or(0o600) }),
+            "file" => Self::State(State::File {
+                content,
+                mode: mode.unwrap_or(0o600),
+            }),
             "link" => Self::State(State::Link { content }),
             "edited" => Self::Edited(content),
             _ => return Err(FromSqlError::InvalidType.into()),
@@ -47,9 +53,15 @@ impl LoggedSide {
 /// Before, then after.
 pub(super) fn sides_of(step: &Step) -> [LoggedSide; 2] {
     match step {
-        Step::File(step) => [LoggedSide::State(step.before), LoggedSide::State(step.after)],
+        Step::File(step) => [
+            LoggedSide::State(step.before),
+            LoggedSide::State(step.after),
+        ],
         Step::Rows(step) => {
-            let mut sides = [LoggedSide::State(step.copy.unwrap_or(State::Absent)), LoggedSide::Edited(step.edit)];
+            let mut sides = [
+                LoggedSide::State(step.copy.unwrap_or(State::Absent)),
+                LoggedSide::Edited(step.edit),
+            ];
             if step.is_reversed {
                 sides.reverse();
             }
@@ -58,12 +70,30 @@ pub(super) fn sides_of(step: &Step) -> [LoggedSide; 2] {
     }
 }
 
-pub(super) fn step_from(path: RelPath, before: LoggedSide, after: LoggedSide) -> rusqlite::Result<Step> {
+pub(super) fn step_from(
+    path: RelPath,
+    before: LoggedSide,
+    after: LoggedSide,
+) -> rusqlite::Result<Step> {
     use LoggedSide::{Edited, State};
     Ok(match (before, after) {
-        (State(before), State(after)) => Step::File(FileStep { path, before, after }),
-        (State(copy), Edited(edit)) => Step::Rows(RowsStep { path, edit, is_reversed: false, copy: Some(copy) }),
-        (Edited(edit), State(copy)) => Step::Rows(RowsStep { path, edit, is_reversed: true, copy: Some(copy) }),
+        (State(before), State(after)) => Step::File(FileStep {
+            path,
+            before,
+            after,
+        }),
+        (State(copy), Edited(edit)) => Step::Rows(RowsStep {
+            path,
+            edit,
+            is_reversed: false,
+            copy: Some(copy),
+        }),
+        (Edited(edit), State(copy)) => Step::Rows(RowsStep {
+            path,
+            edit,
+            is_reversed: true,
+            copy: Some(copy),
+        }),
         (Edited(_), Edited(_)) => return Err(FromSqlError::InvalidType.into()),
     })
 }

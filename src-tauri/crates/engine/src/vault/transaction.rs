@@ -21,11 +21,16 @@ impl Deref for Transaction<'_> {
 }
 
 /// When this returns, either all that `work` wrote is synced to the disk, or none of it was written.
-pub(super) fn in_transaction<T>(vault: &Vault, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
-    let open = rusqlite::Transaction::new_unchecked(&vault.connection, TransactionBehavior::Immediate)
-        .map_err(|error| failure(&vault.path, &error))?;
+pub(super) fn in_transaction<T>(
+    vault: &Vault,
+    work: impl FnOnce(&Transaction<'_>) -> Result<T>,
+) -> Result<T> {
+    let open =
+        rusqlite::Transaction::new_unchecked(&vault.connection, TransactionBehavior::Immediate)
+            .map_err(|error| failure(&vault.path, &error))?;
     let value = work(&Transaction(vault))?;
-    open.commit().map_err(|error| failure(&vault.path, &error))?;
+    open.commit()
+        .map_err(|error| failure(&vault.path, &error))?;
     Ok(value)
 }
 
@@ -34,7 +39,11 @@ impl Transaction<'_> {
     pub fn savepoint(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         self.run(|connection| connection.execute_batch("SAVEPOINT attempt"))?;
         let outcome = work();
-        let ending = if outcome.is_ok() { "RELEASE attempt" } else { "ROLLBACK TO attempt; RELEASE attempt" };
+        let ending = if outcome.is_ok() {
+            "RELEASE attempt"
+        } else {
+            "ROLLBACK TO attempt; RELEASE attempt"
+        };
         outcome.and(self.run(|connection| connection.execute_batch(ending)))
     }
 }

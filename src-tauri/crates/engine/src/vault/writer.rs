@@ -30,7 +30,10 @@ impl Deref for VaultWriter<'_> {
 impl<'a> VaultWriter<'a> {
     /// Creates the vault if there is none.
     pub fn open(lock: &'a VaultWriteLock) -> Result<Self> {
-        Ok(Self { vault: open_or_create(lock.vault_path())?, _lock: lock })
+        Ok(Self {
+            vault: open_or_create(lock.vault_path())?,
+            _lock: lock,
+        })
     }
 
     /// `None` if there is no vault yet.
@@ -51,14 +54,23 @@ impl<'a> VaultWriter<'a> {
     /// Call after a transaction that removed snapshots: the file shrinks only once its log is folded in. If a reader is
     /// in the way, it shrinks when the last connection closes.
     pub fn shrink_file(&self) {
-        let _ = self.connection.execute_batch("PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE)");
+        let _ = self
+            .connection
+            .execute_batch("PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE)");
     }
 
     /// Closing folds the log into the database, with two more syncs. What is in the log is durable already, so a hook
     /// leaves that to a later program while the log is short.
     pub fn close_lazily(&self) {
-        let is_short = self.path.with_suffix("-wal").to_path().metadata().is_ok_and(|log| log.len() < LONGEST_LOG_LEFT);
+        let is_short = self
+            .path
+            .with_suffix("-wal")
+            .to_path()
+            .metadata()
+            .is_ok_and(|log| log.len() < LONGEST_LOG_LEFT);
         // If this cannot be set, closing only takes longer.
-        let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short);
+        let _ = self
+            .connection
+            .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short);
     }
 }

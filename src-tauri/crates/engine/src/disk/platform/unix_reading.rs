@@ -16,8 +16,14 @@ use crate::disk::{Kind, Stat};
 fn time(seconds: i64, nanos: u64) -> SystemTime {
     let epoch = SystemTime::UNIX_EPOCH;
     let span = Duration::from_secs(seconds.unsigned_abs());
-    let whole = if seconds < 0 { epoch.checked_sub(span) } else { epoch.checked_add(span) };
-    whole.and_then(|whole| whole.checked_add(Duration::from_nanos(nanos))).unwrap_or(epoch)
+    let whole = if seconds < 0 {
+        epoch.checked_sub(span)
+    } else {
+        epoch.checked_add(span)
+    };
+    whole
+        .and_then(|whole| whole.checked_add(Duration::from_nanos(nanos)))
+        .unwrap_or(epoch)
 }
 
 #[allow(clippy::unnecessary_cast, reason = "the widths differ between systems")]
@@ -36,13 +42,19 @@ fn convert(stat: rustix::fs::Stat) -> Stat {
 
 /// Rejects a name that would lead out of its folder, as one from a database that was tampered with might.
 fn plain(name: &OsStr) -> io::Result<&OsStr> {
-    if name == ".." || name.as_bytes().contains(&b'/') { Err(io::ErrorKind::InvalidFilename.into()) } else { Ok(name) }
+    if name == ".." || name.as_bytes().contains(&b'/') {
+        Err(io::ErrorKind::InvalidFilename.into())
+    } else {
+        Ok(name)
+    }
 }
 
 fn open(folder: &Dir, name: &OsStr, flags: OFlags) -> io::Result<OwnedFd> {
     let flags = flags | OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::CLOEXEC | OFlags::NOCTTY;
     let name = plain(name)?;
-    Ok(rustix::io::retry_on_intr(|| rustix::fs::openat(folder, name, flags, Mode::empty()))?)
+    Ok(rustix::io::retry_on_intr(|| {
+        rustix::fs::openat(folder, name, flags, Mode::empty())
+    })?)
 }
 
 /// Opens a file without blocking, in case a pipe has been put in its place.
@@ -51,7 +63,11 @@ pub fn open_in(folder: &Dir, name: &OsStr) -> io::Result<File> {
 }
 
 pub fn stat_in(folder: &Dir, name: &OsStr) -> io::Result<Stat> {
-    Ok(convert(rustix::fs::statat(folder, plain(name)?, AtFlags::SYMLINK_NOFOLLOW)?))
+    Ok(convert(rustix::fs::statat(
+        folder,
+        plain(name)?,
+        AtFlags::SYMLINK_NOFOLLOW,
+    )?))
 }
 
 pub fn stat_of(file: &File) -> io::Result<Stat> {
@@ -64,7 +80,11 @@ pub fn stat_each(
     name: Option<&OsStr>,
     mut take: impl FnMut(&OsStr, bool, io::Result<Stat>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut listing = rustix::fs::Dir::new(open(parent, name.unwrap_or(".".as_ref()), OFlags::DIRECTORY)?)?;
+    let mut listing = rustix::fs::Dir::new(open(
+        parent,
+        name.unwrap_or(".".as_ref()),
+        OFlags::DIRECTORY,
+    )?)?;
     while let Some(entry) = listing.read().transpose()? {
         let name = entry.file_name();
         if name != c"." && name != c".." {

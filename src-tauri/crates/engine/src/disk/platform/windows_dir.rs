@@ -29,7 +29,10 @@ impl std::ops::Deref for Dir {
 
 pub fn open_folder(path: &AbsPath) -> io::Result<Dir> {
     let path = path.to_literal_path();
-    Ok(Dir { open: cap_std::fs::Dir::open_ambient_dir(&path, cap_std::ambient_authority())?, path })
+    Ok(Dir {
+        open: cap_std::fs::Dir::open_ambient_dir(&path, cap_std::ambient_authority())?,
+        path,
+    })
 }
 
 impl Dir {
@@ -38,11 +41,17 @@ impl Dir {
     }
 
     pub fn try_clone(&self) -> io::Result<Self> {
-        Ok(Self { open: self.open.try_clone()?, path: self.path.clone() })
+        Ok(Self {
+            open: self.open.try_clone()?,
+            path: self.path.clone(),
+        })
     }
 
     pub fn open_dir_nofollow(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
-        Ok(Self { open: self.open.open_dir_nofollow(name.as_ref())?, path: self.child(name) })
+        Ok(Self {
+            open: self.open.open_dir_nofollow(name.as_ref())?,
+            path: self.child(name),
+        })
     }
 
     pub fn entries(&self) -> io::Result<fs::ReadDir> {
@@ -61,7 +70,12 @@ impl Dir {
         fs::create_dir(self.child(name))
     }
 
-    pub fn rename(&self, name: impl AsRef<OsStr>, folder: &Self, new_name: impl AsRef<OsStr>) -> io::Result<()> {
+    pub fn rename(
+        &self,
+        name: impl AsRef<OsStr>,
+        folder: &Self,
+        new_name: impl AsRef<OsStr>,
+    ) -> io::Result<()> {
         let from = self.child(name);
         despite_read_only(&folder.child(new_name), |to| fs::rename(&from, to))
     }
@@ -71,7 +85,12 @@ impl Dir {
     }
 
     pub fn remove_file_or_symlink(&self, name: impl AsRef<OsStr>) -> io::Result<()> {
-        if self.child(&name).symlink_metadata()?.file_type().is_symlink_dir() {
+        if self
+            .child(&name)
+            .symlink_metadata()?
+            .file_type()
+            .is_symlink_dir()
+        {
             self.remove_dir(name)
         } else {
             self.remove_file(name)
@@ -91,7 +110,10 @@ impl Dir {
 pub fn remove_tree(folder: &Path) -> io::Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
+            let entries = walkdir::WalkDir::new(folder)
+                .follow_root_links(false)
+                .into_iter()
+                .flatten();
             for file in entries.filter(|entry| entry.file_type().is_file()) {
                 despite_read_only(file.path(), |path| fs::remove_file(path))?;
             }
@@ -107,10 +129,18 @@ fn despite_read_only(path: &Path, act: impl Fn(&Path) -> io::Result<()>) -> io::
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => error,
         result => return result,
     };
-    let found = path.symlink_metadata().ok().filter(|found| found.is_file() && found.permissions().readonly());
-    let Some(before) = found.map(|found| found.permissions()) else { return Err(error) };
+    let found = path
+        .symlink_metadata()
+        .ok()
+        .filter(|found| found.is_file() && found.permissions().readonly());
+    let Some(before) = found.map(|found| found.permissions()) else {
+        return Err(error);
+    };
     let mut writable = before.clone();
-    #[expect(clippy::permissions_set_readonly_false, reason = "on Windows it gives nobody any rights")]
+    #[expect(
+        clippy::permissions_set_readonly_false,
+        reason = "on Windows it gives nobody any rights"
+    )]
     writable.set_readonly(false);
     fs::set_permissions(path, writable)?;
     act(path).inspect_err(|_| drop(fs::set_permissions(path, before)))

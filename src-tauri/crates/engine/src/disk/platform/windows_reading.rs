@@ -12,11 +12,17 @@ use super::Dir;
 use crate::disk::{Kind, Stat};
 
 fn convert(metadata: Metadata) -> Stat {
-    let modified = metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std());
+    let modified = metadata
+        .modified()
+        .map_or(SystemTime::UNIX_EPOCH, |time| time.into_std());
     Stat {
         kind: Kind::of(metadata.is_symlink(), metadata.is_dir(), metadata.is_file()),
         size: metadata.len(),
-        mode: if metadata.permissions().readonly() { 0o444 } else { 0o644 },
+        mode: if metadata.permissions().readonly() {
+            0o444
+        } else {
+            0o644
+        },
         modified,
         changed: modified,
         identity: None,
@@ -25,7 +31,12 @@ fn convert(metadata: Metadata) -> Stat {
 }
 
 pub fn open_in(folder: &Dir, name: &OsStr) -> io::Result<File> {
-    Ok(folder.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No))?.into_std())
+    Ok(folder
+        .open_with(
+            name,
+            OpenOptions::new().read(true).follow(FollowSymlinks::No),
+        )?
+        .into_std())
 }
 
 pub fn stat_in(folder: &Dir, name: &OsStr) -> io::Result<Stat> {
@@ -42,12 +53,18 @@ pub fn stat_each(
     name: Option<&OsStr>,
     mut take: impl FnMut(&OsStr, bool, io::Result<Stat>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let opened = name.map(|name| parent.open_dir_nofollow(name)).transpose()?;
+    let opened = name
+        .map(|name| parent.open_dir_nofollow(name))
+        .transpose()?;
     let folder = opened.as_ref().unwrap_or(parent);
     folder.entries()?.try_for_each(|entry| {
         let entry = entry?;
         let name = entry.file_name();
         // The listing's own size and time lag behind a file that is open.
-        take(&name, entry.file_type().is_ok_and(|kind| kind.is_dir()), stat_in(folder, &name))
+        take(
+            &name,
+            entry.file_type().is_ok_and(|kind| kind.is_dir()),
+            stat_in(folder, &name),
+        )
     })
 }

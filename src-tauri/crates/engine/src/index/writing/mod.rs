@@ -18,8 +18,14 @@ use problems::{Owner, add_problems};
 impl Index {
     /// Returns the store's id and revision. Returns `None`, and writes nothing, if another thread or process updated
     /// the store after `store` was read.
-    pub(super) fn update(&self, store: &IndexedStore, update: &Update) -> Result<Option<(i64, i64)>> {
-        let apply = |is_guarded| self.write(|connection| update::apply(connection, store, update, is_guarded));
+    pub(super) fn update(
+        &self,
+        store: &IndexedStore,
+        update: &Update,
+    ) -> Result<Option<(i64, i64)>> {
+        let apply = |is_guarded| {
+            self.write(|connection| update::apply(connection, store, update, is_guarded))
+        };
         match apply(false) {
             // A record that breaks a constraint looks like damage at first. Guarding each record is slow, so that is
             // only tried second.
@@ -34,7 +40,11 @@ impl Index {
             "UPDATE entries SET hash = NULL WHERE file IN (SELECT id FROM files WHERE {})",
             beneath("path", "?1")
         );
-        self.write(|connection| paths.iter().try_for_each(|path| connection.execute(&sql, [path]).map(drop)))?;
+        self.write(|connection| {
+            paths
+                .iter()
+                .try_for_each(|path| connection.execute(&sql, [path]).map(drop))
+        })?;
         self.scrub()
     }
 
@@ -43,11 +53,15 @@ impl Index {
     /// This is the one write that a query may make. It changes no answer, only how long the next one takes.
     pub fn keep_hashes(&self, hashes: &[(EntryKey, Hash)]) -> Result<()> {
         self.write(|connection| {
-            let mut keep = connection
-                .prepare_cached("UPDATE entries SET hash = ?4 WHERE series = ?1 AND file = ?2 AND since = ?3")?;
-            hashes.iter().try_for_each(|(EntryKey([series, file, since]), hash)| {
-                keep.execute(params![series, file, since, hash.as_bytes()]).map(drop)
-            })
+            let mut keep = connection.prepare_cached(
+                "UPDATE entries SET hash = ?4 WHERE series = ?1 AND file = ?2 AND since = ?3",
+            )?;
+            hashes
+                .iter()
+                .try_for_each(|(EntryKey([series, file, since]), hash)| {
+                    keep.execute(params![series, file, since, hash.as_bytes()])
+                        .map(drop)
+                })
         })
     }
 
@@ -59,9 +73,13 @@ impl Index {
 
     /// Replaces the problems that earlier searches met beneath `root`. Returns whether they differ.
     pub(super) fn set_search_problems(&self, root: &AbsPath, problems: &[Problem]) -> Result<bool> {
-        let theirs = format!("FROM problems WHERE store IS NULL AND {}", beneath("path", "?1"));
+        let theirs = format!(
+            "FROM problems WHERE store IS NULL AND {}",
+            beneath("path", "?1")
+        );
         let listing = format!("SELECT kind, path, message {theirs} ORDER BY rowid");
-        if self.read(|connection| collect(connection, &listing, [root], problem_from))? == problems {
+        if self.read(|connection| collect(connection, &listing, [root], problem_from))? == problems
+        {
             return Ok(false);
         }
         self.write(|connection| {

@@ -24,8 +24,16 @@ pub(super) fn add_problems(
         Owner::Part(id) => (None, Some(id)),
     };
     for problem in problems {
-        let mut insert = connection.prepare_cached("INSERT INTO problems VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
-        insert.execute(params![store, snapshot, part, problem.kind, problem.path, problem.message])?;
+        let mut insert =
+            connection.prepare_cached("INSERT INTO problems VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
+        insert.execute(params![
+            store,
+            snapshot,
+            part,
+            problem.kind,
+            problem.path,
+            problem.message
+        ])?;
     }
     Ok(())
 }

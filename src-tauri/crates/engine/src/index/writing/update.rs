@@ -18,12 +18,16 @@ pub(super) fn apply(
     update: &Update,
     is_guarded: bool,
 ) -> rusqlite::Result<Option<(i64, i64)>> {
-    let Some(id) = claim(connection, store)? else { return Ok(None) };
+    let Some(id) = claim(connection, store)? else {
+        return Ok(None);
+    };
 
     let mut removed = Vec::new();
     for key in &update.removed_snapshots {
         let sql = "SELECT number FROM snapshots WHERE store = ?1 AND key = ?2";
-        removed.extend(collect(connection, sql, params![id, key], |row| row.get::<_, i64>(0))?);
+        removed.extend(collect(connection, sql, params![id, key], |row| {
+            row.get::<_, i64>(0)
+        })?);
     }
     remove_snapshots(connection, &removed)?;
     let mut parts_change = PartChange::None;
@@ -44,15 +48,36 @@ pub(super) fn apply(
                     "The snapshot \"{}\" is left out, as its record contradicts itself or another. The rest are listed.",
                     record.snapshot.native_id
                 );
-                problems.push(Problem::new(ProblemKind::Damaged, &store.store.path, message));
+                problems.push(Problem::new(
+                    ProblemKind::Damaged,
+                    &store.store.path,
+                    message,
+                ));
             }
         }
         // A part with a refused record gets no stamp, so that it is parsed again and the record is reported again.
         let stamp = if is_whole { part.stamp.as_str() } else { "" };
         parts_change = parts_change.max(put_part(connection, id, part, stamp)?);
-        for Turn { prompt, text, before, after, changed, is_partial } in &part.turns {
-            let mut insert = connection.prepare_cached("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-            insert.execute(params![prompt, id, text, before, after, Json(changed), is_partial])?;
+        for Turn {
+            prompt,
+            text,
+            before,
+            after,
+            changed,
+            is_partial,
+        } in &part.turns
+        {
+            let mut insert = connection
+                .prepare_cached("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+            insert.execute(params![
+                prompt,
+                id,
+                text,
+                before,
+                after,
+                Json(changed),
+                is_partial
+            ])?;
         }
     }
     if !removed.is_empty() {
@@ -88,18 +113,34 @@ enum PartChange {
 }
 
 fn remove_part(connection: &Connection, store: i64, name: &str) -> rusqlite::Result<PartChange> {
-    let mut delete = connection.prepare_cached("DELETE FROM parts WHERE store = ?1 AND name = ?2 RETURNING id")?;
-    let id: Option<i64> = delete.query_row(params![store, name], |row| row.get(0)).optional()?;
-    let problems = connection.prepare_cached("DELETE FROM problems WHERE part = ?1")?.execute([id])?;
-    Ok(if problems > 0 { PartChange::Visible } else { PartChange::Hidden })
+    let mut delete = connection
+        .prepare_cached("DELETE FROM parts WHERE store = ?1 AND name = ?2 RETURNING id")?;
+    let id: Option<i64> = delete
+        .query_row(params![store, name], |row| row.get(0))
+        .optional()?;
+    let problems = connection
+        .prepare_cached("DELETE FROM problems WHERE part = ?1")?
+        .execute([id])?;
+    Ok(if problems > 0 {
+        PartChange::Visible
+    } else {
+        PartChange::Hidden
+    })
 }
 
 /// Writes nothing if the index has the part just so. A refresh that finds nothing new must work on a full disk.
-fn put_part(connection: &Connection, store: i64, part: &ParsedPart, stamp: &str) -> rusqlite::Result<PartChange> {
+fn put_part(
+    connection: &Connection,
+    store: i64,
+    part: &ParsedPart,
+    stamp: &str,
+) -> rusqlite::Result<PartChange> {
     let values = params![store, part.name, stamp, part.bytes, part.memo];
     let sql = "SELECT id, stamp = ?3 AND bytes = ?4 AND memo = ?5 FROM parts WHERE store = ?1 AND name = ?2";
-    let known: Option<(i64, bool)> =
-        connection.prepare_cached(sql)?.query_row(values, |row| row.try_into()).optional()?;
+    let known: Option<(i64, bool)> = connection
+        .prepare_cached(sql)?
+        .query_row(values, |row| row.try_into())
+        .optional()?;
     let mut earlier_problems = Vec::new();
     if let Some((id, is_same)) = known {
         let sql = "SELECT kind, path, message FROM problems WHERE part = ?1 ORDER BY rowid";
@@ -109,13 +150,23 @@ fn put_part(connection: &Connection, store: i64, part: &ParsedPart, stamp: &str)
         }
         remove_part(connection, store, &part.name)?;
     }
-    let id = connection.prepare_cached("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?.insert(values)?;
+    let id = connection
+        .prepare_cached("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?)")?
+        .insert(values)?;
     add_problems(connection, Some(store), Owner::Part(id), &part.problems)?;
-    Ok(if earlier_problems == part.problems { PartChange::Hidden } else { PartChange::Visible })
+    Ok(if earlier_problems == part.problems {
+        PartChange::Hidden
+    } else {
+        PartChange::Visible
+    })
 }
 
 /// Replaces the problems of the store as a whole. Returns whether they differ.
-fn replace_store_problems(connection: &Connection, store: i64, problems: &[Problem]) -> rusqlite::Result<bool> {
+fn replace_store_problems(
+    connection: &Connection,
+    store: i64,
+    problems: &[Problem],
+) -> rusqlite::Result<bool> {
     let rows = "FROM problems WHERE store = ?1 AND snapshot IS NULL AND part IS NULL";
     let sql = format!("SELECT kind, path, message {rows} ORDER BY rowid");
     if collect(connection, &sql, [store], problem_from)? == problems {
@@ -128,10 +179,19 @@ fn replace_store_problems(connection: &Connection, store: i64, problems: &[Probl
 
 /// Returns the store's id, after adding the store if it is blank. `None` if another thread or process has updated it since it was read.
 fn claim(connection: &Connection, read: &IndexedStore) -> rusqlite::Result<Option<i64>> {
-    let IndexedStore { store, moves, id, generation, .. } = read;
+    let IndexedStore {
+        store,
+        moves,
+        id,
+        generation,
+        ..
+    } = read;
     if *id != NO_ID {
         let sql = "SELECT id FROM stores WHERE id = ?1 AND generation = ?2";
-        return connection.prepare_cached(sql)?.query_row([id, generation], |row| row.get(0)).optional();
+        return connection
+            .prepare_cached(sql)?
+            .query_row([id, generation], |row| row.get(0))
+            .optional();
     } else if current(connection, store, moves)?.is_some() {
         return Ok(None);
     }
@@ -140,13 +200,27 @@ fn claim(connection: &Connection, read: &IndexedStore) -> rusqlite::Result<Optio
     let is_own = sources::by_kind(store.kind).is_some_and(|source| source.is_own());
     connection
         .prepare(sql)?
-        .insert(params![store.kind, store.path, store.project, store.trusted, moves, is_own])
+        .insert(params![
+            store.kind,
+            store.path,
+            store.project,
+            store.trusted,
+            moves,
+            is_own
+        ])
         .map(Some)
 }
 
 pub(super) fn remove_store(connection: &Connection, path: &AbsPath) -> rusqlite::Result<bool> {
-    let Some(IndexedStore { id, .. }) = find(connection, path)? else { return Ok(false) };
-    let numbers = collect(connection, "SELECT number FROM snapshots WHERE store = ?1", [id], |row| row.get(0))?;
+    let Some(IndexedStore { id, .. }) = find(connection, path)? else {
+        return Ok(false);
+    };
+    let numbers = collect(
+        connection,
+        "SELECT number FROM snapshots WHERE store = ?1",
+        [id],
+        |row| row.get(0),
+    )?;
     remove_snapshots(connection, &numbers)?;
     for table in ["problems", "parts", "turns"] {
         connection.execute(&format!("DELETE FROM {table} WHERE store = ?1"), [id])?;

@@ -65,21 +65,45 @@ impl PromptState<'_> {
     }
 
     fn record(&self, base: Option<&Self>) -> Record {
-        let is_new =
-            |entry: &&Entry| base.is_none_or(|base| base.files.get(&entry.path).is_none_or(|old| old.entry != **entry));
-        let changed = self.files.values().map(|copy| &copy.entry).filter(is_new).cloned().collect();
+        let is_new = |entry: &&Entry| {
+            base.is_none_or(|base| {
+                base.files
+                    .get(&entry.path)
+                    .is_none_or(|old| old.entry != **entry)
+            })
+        };
+        let changed = self
+            .files
+            .values()
+            .map(|copy| &copy.entry)
+            .filter(is_new)
+            .cloned()
+            .collect();
         let listing = match base {
             None => Listing::Whole(changed),
             Some(base) => {
-                let removed = base.files.keys().filter(|path| !self.files.contains_key(*path)).cloned().collect();
-                Listing::Changes { base: base.key.clone(), changed, removed }
+                let removed = base
+                    .files
+                    .keys()
+                    .filter(|path| !self.files.contains_key(*path))
+                    .cloned()
+                    .collect();
+                Listing::Changes {
+                    base: base.key.clone(),
+                    changed,
+                    removed,
+                }
             }
         };
         Record {
             key: self.key.clone(),
             problems: self.problems.clone(),
             is_trusted: true,
-            gaps: self.files.values().filter(|copy| matches!(copy.entry.held, EntryState::Unavailable { .. })).count(),
+            gaps: self
+                .files
+                .values()
+                .filter(|copy| matches!(copy.entry.held, EntryState::Unavailable { .. }))
+                .count(),
             ..Record::new(self.snapshot.clone(), self.stamp(), listing)
         }
     }
@@ -88,11 +112,17 @@ impl PromptState<'_> {
     fn turn(&self, previous: Option<&Self>, next: Option<&Self>) -> Turn {
         let is_changed = |(path, copy): &(&AbsPath, &Rc<BackupCopy<'_>>)| {
             let is_first_touch = || {
-                copy.backup.time.is_none_or(|time| time >= self.snapshot.time)
+                copy.backup
+                    .time
+                    .is_none_or(|time| time >= self.snapshot.time)
                     && previous.is_none_or(|previous| !previous.files.contains_key(*path))
             };
             let differs_later = || {
-                next.is_none_or(|next| next.files.get(*path).is_none_or(|later| later.backup.blob != copy.backup.blob))
+                next.is_none_or(|next| {
+                    next.files
+                        .get(*path)
+                        .is_none_or(|later| later.backup.blob != copy.backup.blob)
+                })
             };
             self.edited.contains_key(*path)
                 || is_first_touch()
@@ -103,7 +133,12 @@ impl PromptState<'_> {
             text: self.snapshot.label.clone(),
             before: self.key.clone(),
             after: None,
-            changed: self.files.iter().filter(is_changed).map(|(path, _)| path.clone()).collect(),
+            changed: self
+                .files
+                .iter()
+                .filter(is_changed)
+                .map(|(path, _)| path.clone())
+                .collect(),
             is_partial: self.prompt.ran_untracked,
         }
     }
@@ -112,10 +147,15 @@ impl PromptState<'_> {
 impl<'a> SessionFiles<'a> {
     /// Adds a record and a turn for each prompt. `cwd` is where the session started, as it was recorded.
     pub fn record(&self, cwd: &AbsPath, written: Timestamp, output: &mut Output<'_>) {
-        let prompts = self.transcript.prompts.iter().filter(|prompt| !prompt.files.is_empty());
+        let prompts = self
+            .transcript
+            .prompts
+            .iter()
+            .filter(|prompt| !prompt.files.is_empty());
         let mut carried = Carried::default();
-        let mut states: Vec<PromptState<'_>> =
-            prompts.map(|prompt| self.state(prompt, cwd, written, &mut carried)).collect();
+        let mut states: Vec<PromptState<'_>> = prompts
+            .map(|prompt| self.state(prompt, cwd, written, &mut carried))
+            .collect();
         states.sort_by_key(|state| state.snapshot.time);
         output.add_chain(
             &states,
@@ -124,7 +164,9 @@ impl<'a> SessionFiles<'a> {
             |state, base| Ok(state.record(base)),
         );
         for (position, state) in states.iter().enumerate() {
-            output.turns.push(state.turn(states[..position].last(), states.get(position + 1)));
+            output
+                .turns
+                .push(state.turn(states[..position].last(), states.get(position + 1)));
         }
     }
 
@@ -144,8 +186,11 @@ impl<'a> SessionFiles<'a> {
             carried.copies.clear();
         }
 
-        let mut backups: Vec<(&Backup, usize)> =
-            prompt.files.iter().filter_map(|number| Some((self.transcript.backups.get(*number)?, *number))).collect();
+        let mut backups: Vec<(&Backup, usize)> = prompt
+            .files
+            .iter()
+            .filter_map(|number| Some((self.transcript.backups.get(*number)?, *number)))
+            .collect();
         // Where two keys are one file, the earlier copy is the one from before the prompt.
         backups.sort_by_key(|(backup, _)| (backup.time, &backup.key));
         // The id leaves out the session: a fork repeats its parent's prompts, and they are the same snapshots.
@@ -153,31 +198,49 @@ impl<'a> SessionFiles<'a> {
         let mut files = BTreeMap::new();
         let mut problems = Vec::new();
         let mut edited = BTreeMap::from_iter(
-            prompt.edited.iter().map(|(path, time)| (place(&AbsPath::new(&cwd.to_path().join(path))), *time)),
+            prompt
+                .edited
+                .iter()
+                .map(|(path, time)| (place(&AbsPath::new(&cwd.to_path().join(path))), *time)),
         );
         for (backup, number) in backups {
-            let make = || Ok(Rc::new(self.copy(backup, place(&recorded_path(backup, cwd)?), &carried.last_written)));
+            let make = || {
+                Ok(Rc::new(self.copy(
+                    backup,
+                    place(&recorded_path(backup, cwd)?),
+                    &carried.last_written,
+                )))
+            };
             match carried.copies.entry(number).or_insert_with(make) {
                 Ok(copy) => {
                     id.add(&copy.identity);
-                    files.entry(copy.entry.path.clone()).or_insert_with(|| copy.clone());
+                    files
+                        .entry(copy.entry.path.clone())
+                        .or_insert_with(|| copy.clone());
                 }
                 Err(fault) => problems.push(Problem::unsafe_path(self.path, &backup.key, fault)),
             }
         }
         // Beneath a linked folder, an edit names the file by its key and its copy by where it really is.
-        for spelled in prompt
-            .edited
-            .iter()
-            .filter(|(path, _)| !files.contains_key(&place(&AbsPath::new(&cwd.to_path().join(path)))))
-        {
-            let real =
-                files.values().find(|copy| cwd.to_path().join(&copy.backup.key) == cwd.to_path().join(spelled.0));
+        for spelled in prompt.edited.iter().filter(|(path, _)| {
+            !files.contains_key(&place(&AbsPath::new(&cwd.to_path().join(path))))
+        }) {
+            let real = files
+                .values()
+                .find(|copy| cwd.to_path().join(&copy.backup.key) == cwd.to_path().join(spelled.0));
             edited.extend(real.map(|copy| (copy.entry.path.clone(), *spelled.1)));
         }
-        let by_shell =
-            files.values().filter_map(|copy| Some((&copy.entry.path, prompt.written_by_shell.get(&copy.backup.key)?)));
-        carried.last_written.extend(by_shell.chain(&edited).filter_map(|(path, time)| Some((path.clone(), (*time)?))));
+        let by_shell = files.values().filter_map(|copy| {
+            Some((
+                &copy.entry.path,
+                prompt.written_by_shell.get(&copy.backup.key)?,
+            ))
+        });
+        carried.last_written.extend(
+            by_shell
+                .chain(&edited)
+                .filter_map(|(path, time)| Some((path.clone(), (*time)?))),
+        );
 
         let snapshot = Snapshot {
             title: kit::of_prompt("Before", typed.text.as_ref()),
@@ -192,7 +255,11 @@ impl<'a> SessionFiles<'a> {
         };
         PromptState {
             prompt,
-            key: format!("{}/{}", self.part, prompt.id.replace('%', "%25").replace('/', "%2F")),
+            key: format!(
+                "{}/{}",
+                self.part,
+                prompt.id.replace('%', "%25").replace('/', "%2F")
+            ),
             snapshot,
             files,
             edited,
@@ -200,11 +267,22 @@ impl<'a> SessionFiles<'a> {
         }
     }
 
-    fn copy(&self, backup: &'a Backup, path: AbsPath, last_written: &HashMap<AbsPath, Timestamp>) -> BackupCopy<'a> {
-        let found = |name| self.blobs.get_key_value(&RelPath::parse(format!("{}/{name}", self.id)).ok()?);
+    fn copy(
+        &self,
+        backup: &'a Backup,
+        path: AbsPath,
+        last_written: &HashMap<AbsPath, Timestamp>,
+    ) -> BackupCopy<'a> {
+        let found = |name| {
+            self.blobs
+                .get_key_value(&RelPath::parse(format!("{}/{name}", self.id)).ok()?)
+        };
         let held = match backup.blob.as_ref().map(found) {
             None => EntryState::Absent,
-            Some(None) => EntryState::Unavailable { reason: EXPIRED.into(), size: None },
+            Some(None) => EntryState::Unavailable {
+                reason: EXPIRED.into(),
+                size: None,
+            },
             Some(Some((copy, stat))) => kit::present(copy, stat, Some(stat.mode)),
         };
         let entry = Entry {
@@ -217,16 +295,32 @@ impl<'a> SessionFiles<'a> {
         let time = ids::optional(backup.time.map(ids::time));
         let identity = format!("{} {blob} {time}", backup.key);
         let stamp = format!("{entry:?}");
-        BackupCopy { backup, entry, identity, stamp }
+        BackupCopy {
+            backup,
+            entry,
+            identity,
+            stamp,
+        }
     }
 }
 
 /// The path of the file that a backup is a copy of. The error completes the sentence "The path …".
 fn recorded_path(backup: &Backup, cwd: &AbsPath) -> Result<AbsPath, &'static str> {
-    let name = RelPath::parse(backup.key.rsplit(std::path::is_separator).next().unwrap_or_default())?;
-    match (backup.real_folder.as_deref().and_then(AbsPath::recorded), AbsPath::recorded(&backup.key)) {
+    let name = RelPath::parse(
+        backup
+            .key
+            .rsplit(std::path::is_separator)
+            .next()
+            .unwrap_or_default(),
+    )?;
+    match (
+        backup.real_folder.as_deref().and_then(AbsPath::recorded),
+        AbsPath::recorded(&backup.key),
+    ) {
         (Some(folder), _) => Ok(folder.join(&name)),
         (None, Some(path)) => Ok(path),
-        (None, None) => Ok(cwd.join(&RelPath::parse(backup.key.replace(std::path::MAIN_SEPARATOR, "/"))?)),
+        (None, None) => Ok(cwd.join(&RelPath::parse(
+            backup.key.replace(std::path::MAIN_SEPARATOR, "/"),
+        )?)),
     }
 }

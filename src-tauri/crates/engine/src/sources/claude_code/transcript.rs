@@ -125,7 +125,11 @@ impl Transcript {
 
     fn take(&mut self, bytes: &[u8], offset: u64) {
         let has = |word: &str| memmem::find(bytes, word.as_bytes()).is_some();
-        if self.cwd.is_some() && !["\"user\"", "\"tool_use\"", "\"file-history-"].into_iter().any(has) {
+        if self.cwd.is_some()
+            && !["\"user\"", "\"tool_use\"", "\"file-history-"]
+                .into_iter()
+                .any(has)
+        {
             return;
         }
         let Ok(row) = serde_json::from_slice::<Row<'_>>(bytes) else {
@@ -135,7 +139,9 @@ impl Transcript {
         self.cwd = self.cwd.take().or_else(|| field(row.cwd));
         match &*row.kind {
             "user" if row.tool_use_result.is_some() => {
-                if let Some((edited, prompt)) = field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut()) {
+                if let Some((edited, prompt)) =
+                    field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut())
+                {
                     prompt.edited.insert(edited.file_path, field(row.timestamp));
                 }
             }
@@ -146,7 +152,9 @@ impl Transcript {
                 field::<String>(row.cwd).as_deref(),
             ),
             "file-history-snapshot" | "file-history-delta" => {
-                let taken = json::parse(bytes).ok().and_then(|row| self.take_history(&row));
+                let taken = json::parse(bytes)
+                    .ok()
+                    .and_then(|row| self.take_history(&row));
                 self.damaged += usize::from(taken.is_none());
             }
             _ => {}
@@ -161,10 +169,16 @@ impl Transcript {
         if blocks.clone().any(|block| block["type"] == "tool_result") {
             return;
         }
-        let texts: Vec<&str> =
-            message["content"].as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str())).collect();
+        let texts: Vec<&str> = message["content"]
+            .as_str()
+            .into_iter()
+            .chain(blocks.filter_map(|block| block["text"].as_str()))
+            .collect();
         // An editor puts the open file and the selection in blocks of their own, ahead of what was typed.
-        let text = texts.iter().find(|text| !text.trim_start().starts_with('<')).or(texts.first());
+        let text = texts
+            .iter()
+            .find(|text| !text.trim_start().starts_with('<'))
+            .or(texts.first());
         let typed = Typed {
             text: text.and_then(|text| first_line(command_in(text).unwrap_or(text))),
             time: field(row.timestamp),
@@ -173,21 +187,32 @@ impl Transcript {
             Some(prompt) => drop(prompt.typed.get_or_insert(typed)),
             None => self.awaited.push((offset, id, typed)),
         }
-        self.awaited.drain(..self.awaited.len().saturating_sub(PROMPTS_AWAITED));
+        self.awaited
+            .drain(..self.awaited.len().saturating_sub(PROMPTS_AWAITED));
     }
 
     /// `folder` is where the shell stood, which follows its earlier `cd`s.
     fn take_calls(&mut self, message: &Value, time: Option<Timestamp>, folder: Option<&str>) {
-        let Some(prompt) = self.prompts.last_mut() else { return };
+        let Some(prompt) = self.prompts.last_mut() else {
+            return;
+        };
         let calls = message["content"].as_array().into_iter().flatten();
-        for call in
-            calls.filter(|call| call["type"] == "tool_use" && UNTRACKED_TOOLS.iter().any(|tool| call["name"] == *tool))
-        {
+        for call in calls.filter(|call| {
+            call["type"] == "tool_use" && UNTRACKED_TOOLS.iter().any(|tool| call["name"] == *tool)
+        }) {
             prompt.ran_untracked = true;
             let command = call["input"]["command"].as_str().unwrap_or_default();
-            let keys = prompt.files.iter().filter_map(|number| Some(&self.backups.get(*number)?.key));
+            let keys = prompt
+                .files
+                .iter()
+                .filter_map(|number| Some(&self.backups.get(*number)?.key));
             let session_folder = self.cwd.as_deref().unwrap_or_default();
-            for key in written_keys(command, folder.unwrap_or(session_folder), session_folder, keys) {
+            for key in written_keys(
+                command,
+                folder.unwrap_or(session_folder),
+                session_folder,
+                keys,
+            ) {
                 prompt.written_by_shell.insert(key.clone(), time);
             }
         }
@@ -197,8 +222,17 @@ impl Transcript {
     fn take_history(&mut self, row: &Value) -> Option<()> {
         let (id, recorded, files) = match row["snapshot"]["trackedFileBackups"].as_object() {
             Some(files) => {
-                let id = row["snapshot"]["messageId"].as_str().or(row["messageId"].as_str())?;
-                (id, &row["snapshot"]["timestamp"], files.iter().map(|(key, backup)| (key.as_str(), backup)).collect())
+                let id = row["snapshot"]["messageId"]
+                    .as_str()
+                    .or(row["messageId"].as_str())?;
+                (
+                    id,
+                    &row["snapshot"]["timestamp"],
+                    files
+                        .iter()
+                        .map(|(key, backup)| (key.as_str(), backup))
+                        .collect(),
+                )
             }
             None => (
                 row["snapshotMessageId"].as_str()?,
@@ -206,14 +240,30 @@ impl Transcript {
                 vec![(row["trackingPath"].as_str()?, &row["backup"])],
             ),
         };
-        let position = self.prompts.iter().rposition(|prompt| prompt.id == id).unwrap_or_else(|| {
-            let typed = self.awaited.extract_if(.., |(_, awaited, _)| awaited == id).next().map(|(.., typed)| typed);
-            self.prompts.push(Prompt { id: id.into(), typed, recorded: time(recorded), ..Prompt::default() });
-            self.prompts.len() - 1
-        });
+        let position = self
+            .prompts
+            .iter()
+            .rposition(|prompt| prompt.id == id)
+            .unwrap_or_else(|| {
+                let typed = self
+                    .awaited
+                    .extract_if(.., |(_, awaited, _)| awaited == id)
+                    .next()
+                    .map(|(.., typed)| typed);
+                self.prompts.push(Prompt {
+                    id: id.into(),
+                    typed,
+                    recorded: time(recorded),
+                    ..Prompt::default()
+                });
+                self.prompts.len() - 1
+            });
         let prompt = &mut self.prompts[position];
-        let had: BTreeSet<String> =
-            prompt.files.iter().filter_map(|number| Some(self.backups.get(*number)?.key.clone())).collect();
+        let had: BTreeSet<String> = prompt
+            .files
+            .iter()
+            .filter_map(|number| Some(self.backups.get(*number)?.key.clone()))
+            .collect();
         let mut is_sound = true;
         for (key, backup) in files.into_iter().filter(|(key, _)| !had.contains(*key)) {
             // Only a null that is spelled out says that the file did not exist.
@@ -228,10 +278,12 @@ impl Transcript {
                 time: time(&backup["backupTime"]),
                 real_folder: backup["realParentDir"].as_str().map(String::from),
             };
-            prompt.files.push(*self.numbers.entry(backup).or_insert_with_key(|backup| {
-                self.backups.push(backup.clone());
-                self.backups.len() - 1
-            }));
+            prompt
+                .files
+                .push(*self.numbers.entry(backup).or_insert_with_key(|backup| {
+                    self.backups.push(backup.clone());
+                    self.backups.len() - 1
+                }));
         }
         is_sound.then_some(())
     }
@@ -239,7 +291,9 @@ impl Transcript {
 
 /// The name of a slash command, which is recorded inside tags.
 fn command_in(text: &str) -> Option<&str> {
-    let (_, rest) = text.split_once("<command-name>").filter(|_| text.starts_with("<command-"))?;
+    let (_, rest) = text
+        .split_once("<command-name>")
+        .filter(|_| text.starts_with("<command-"))?;
     Some(rest.split_once("</command-name>")?.0)
 }
 

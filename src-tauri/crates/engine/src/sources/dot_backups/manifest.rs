@@ -49,11 +49,15 @@ impl Manifest {
         };
         Ok(Self {
             id: text(json.field("id")),
-            time: time_from(json.field("timeMs")).or_else(|| json.field("timestamp").as_str()?.parse().ok()),
+            time: time_from(json.field("timeMs"))
+                .or_else(|| json.field("timestamp").as_str()?.parse().ok()),
             slug: text(json.field("slug")),
             tool: text(json.field("tool")),
             root: text(json.field("root")),
-            files: json.field("files").as_array().map(|files| files.iter().map(listed).collect()),
+            files: json
+                .field("files")
+                .as_array()
+                .map(|files| files.iter().map(listed).collect()),
         })
     }
 
@@ -68,7 +72,8 @@ impl Manifest {
             // The tool turns a backslash in a POSIX name into a slash, and flattens a path that starts with "..".
             Some(Ok(within))
                 if within.as_str().replace('\\', "/") == relative.as_str()
-                    || (within.as_str().starts_with("..") && within.name() == relative.as_str()) =>
+                    || (within.as_str().starts_with("..")
+                        && within.name() == relative.as_str()) =>
             {
                 Origin::Inside(within)
             }
@@ -85,11 +90,18 @@ impl Manifest {
 /// The part of `path` below `root`, with slashes, whichever system wrote them.
 fn path_within(root: &str, path: &str) -> Option<String> {
     if root.starts_with('/') {
-        return path.strip_prefix(root.trim_end_matches('/'))?.strip_prefix('/').map(String::from);
+        return path
+            .strip_prefix(root.trim_end_matches('/'))?
+            .strip_prefix('/')
+            .map(String::from);
     }
     let root = root.replace('\\', "/");
     let path = path.replace('\\', "/");
     let root = root.trim_end_matches('/');
     let (start, rest) = path.split_at_checked(root.len())?;
-    start.eq_ignore_ascii_case(root).then_some(rest)?.strip_prefix('/').map(String::from)
+    start
+        .eq_ignore_ascii_case(root)
+        .then_some(rest)?
+        .strip_prefix('/')
+        .map(String::from)
 }

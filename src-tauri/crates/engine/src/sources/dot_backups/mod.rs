@@ -15,7 +15,8 @@ use jiff::tz::TimeZone;
 
 use super::kit::Copies;
 use super::{
-    Colour, ExpirySetting, Input, Inventory, Lifetime, Output, Parser, Places, Pruner, Reader, Source, Stamp, StoreInfo,
+    Colour, ExpirySetting, Input, Inventory, Lifetime, Output, Parser, Places, Pruner, Reader,
+    Source, Stamp, StoreInfo,
 };
 use crate::config::{Context, Settings};
 use crate::disk::{Kind, Tree};
@@ -34,7 +35,8 @@ fn has_manifest(folder: &Path) -> bool {
 }
 
 fn looks_like_snapshot(folder: &Path) -> bool {
-    folder.is_dir() && (slug_of(folder).is_some_and(|slug| !slug.is_empty()) || has_manifest(folder))
+    folder.is_dir()
+        && (slug_of(folder).is_some_and(|slug| !slug.is_empty()) || has_manifest(folder))
 }
 
 impl Source for DotBackups {
@@ -43,7 +45,10 @@ impl Source for DotBackups {
             kind: KIND,
             title: "OpenCode backup",
             description: "A plain copy of each file from just before OpenCode edited it.",
-            colour: Colour { light: "#2174c9", dark: "#5aa7f2" },
+            colour: Colour {
+                light: "#2174c9",
+                dark: "#5aa7f2",
+            },
             agent_titles: &[],
         }
     }
@@ -54,7 +59,9 @@ impl Source for DotBackups {
 
     /// An empty folder is most likely the plugin's, about to be filled.
     fn has_shape(&self, folder: &AbsPath) -> bool {
-        let Ok(children) = folder.to_path().read_dir() else { return true };
+        let Ok(children) = folder.to_path().read_dir() else {
+            return true;
+        };
         let mut children = children.flatten().peekable();
         children.peek().is_none() || children.any(|child| looks_like_snapshot(&child.path()))
     }
@@ -62,13 +69,23 @@ impl Source for DotBackups {
     /// Only what is certainly a snapshot belongs to the store. A person may keep files of their own beside those, or in place of them.
     fn owns(&self, path: &Path) -> bool {
         let is_in_store = |path: &Path| {
-            let folder = path.parent().and_then(Path::file_name).and_then(OsStr::to_str);
-            folder.is_some_and(|name| name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(FOLDER))
+            let folder = path
+                .parent()
+                .and_then(Path::file_name)
+                .and_then(OsStr::to_str);
+            folder.is_some_and(|name| {
+                name.trim_end_matches(['.', ' '])
+                    .eq_ignore_ascii_case(FOLDER)
+            })
         };
-        if path.file_name().is_some_and(|name| name == manifest::FILE_NAME) {
+        if path
+            .file_name()
+            .is_some_and(|name| name == manifest::FILE_NAME)
+        {
             return path.parent().is_some_and(is_in_store);
         }
-        is_in_store(path) && (slug_of(path).is_some_and(|slug| slug.starts_with("auto-")) || has_manifest(path))
+        is_in_store(path)
+            && (slug_of(path).is_some_and(|slug| slug.starts_with("auto-")) || has_manifest(path))
     }
 
     fn add_places(&self, context: &Context, settings: &Settings, places: &mut Places) {
@@ -106,7 +123,10 @@ impl Parser for DotBackups {
         let unreadable = |error| Problem::unreadable(&store.path, &error);
         let tree = Arc::new(Tree::open(&store.path).map_err(unreadable)?);
         if !store.trusted && !self.has_shape(&store.path) {
-            return Ok(Inventory { is_gone: true, ..Inventory::default() });
+            return Ok(Inventory {
+                is_gone: true,
+                ..Inventory::default()
+            });
         }
         let mut inventory = Inventory::default();
         for (name, kind) in tree.children(None).map_err(unreadable)? {
@@ -118,7 +138,12 @@ impl Parser for DotBackups {
         Ok(inventory)
     }
 
-    fn parse(&self, input: &Input<'_>, (tree, name): Self::Part, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        input: &Input<'_>,
+        (tree, name): Self::Part,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         let found = folder::read(input.store, &tree, &name, &input.placer, input.context);
         output.is_unsettled = found.is_unsettled;
         output.is_provisional = found.is_doubtful;

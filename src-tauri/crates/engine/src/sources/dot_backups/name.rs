@@ -14,7 +14,9 @@ const TIME_LENGTH: usize = "YYYY-MM-DD_HH-mm-ss".len();
 /// Splits a folder's name into its time and its slug.
 pub(super) fn parse<'a>(name: &'a str, zone: &TimeZone) -> Option<(Timestamp, &'a str)> {
     let (time, rest) = name.split_at_checked(TIME_LENGTH)?;
-    let time = zone.to_timestamp(DateTime::strptime("%Y-%m-%d_%H-%M-%S", time).ok()?).ok()?;
+    let time = zone
+        .to_timestamp(DateTime::strptime("%Y-%m-%d_%H-%M-%S", time).ok()?)
+        .ok()?;
     Some((time, rest.strip_prefix('_').unwrap_or(rest)))
 }
 

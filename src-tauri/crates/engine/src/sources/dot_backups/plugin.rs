@@ -38,19 +38,45 @@ pub(super) fn add_places(context: &Context, settings: &Settings, places: &mut Pl
     let own = read_settings(&own_file(context), places);
     let configs = plugin_options(context, HOST, PACKAGE, places);
     let path_in = |options: &Value, key: &str| {
-        options.field(key).as_str().map(str::trim).filter(|path| !path.is_empty()).map(|path| context.expand(path))
+        options
+            .field(key)
+            .as_str()
+            .map(str::trim)
+            .filter(|path| !path.is_empty())
+            .map(|path| context.expand(path))
     };
     let option = |key| configs.iter().find_map(|options| path_in(options, key));
 
-    let root_dirs = [context.env_path("OPENCODE_BACKUP_ROOT_DIR"), path_in(&own, "rootDir"), option("rootDir")];
-    places.roots.extend(root_dirs.into_iter().flatten().find(|root| root.is_dir()).map(|root| disk::real_path(&root)));
+    let root_dirs = [
+        context.env_path("OPENCODE_BACKUP_ROOT_DIR"),
+        path_in(&own, "rootDir"),
+        option("rootDir"),
+    ];
+    places.roots.extend(
+        root_dirs
+            .into_iter()
+            .flatten()
+            .find(|root| root.is_dir())
+            .map(|root| disk::real_path(&root)),
+    );
 
-    let ours = settings.backup_roots.iter().map(|root| context.expand(root));
-    let destinations: Vec<PathBuf> =
-        option("backupRoot").into_iter().chain(context.env_path("OPENCODE_BACKUP_ROOT")).chain(ours).collect();
+    let ours = settings
+        .backup_roots
+        .iter()
+        .map(|root| context.expand(root));
+    let destinations: Vec<PathBuf> = option("backupRoot")
+        .into_iter()
+        .chain(context.env_path("OPENCODE_BACKUP_ROOT"))
+        .chain(ours)
+        .collect();
     for destination in destinations {
         let path = AbsPath::new(&disk::real_path(&destination).to_path().join(FOLDER));
-        places.stores.push(Store { kind: KIND, path, project: None, trusted: true });
+        places.stores.push(Store {
+            kind: KIND,
+            path,
+            project: None,
+            trusted: true,
+        });
     }
 }
 
@@ -67,26 +93,44 @@ fn own_settings(file: &Path) -> Result<serde_json::Map<String, Value>, String> {
 }
 
 pub(super) fn expiry(context: &Context) -> Expiry {
-    let from_text = |text: &str| text.trim().parse::<f64>().ok().filter(|days| days.is_finite());
+    let from_text = |text: &str| {
+        text.trim()
+            .parse::<f64>()
+            .ok()
+            .filter(|days| days.is_finite())
+    };
     let days_in = |value: &Value| value.as_f64().or_else(|| from_text(value.as_str()?));
     let file = own_file(context);
     let configs = plugin_options(context, HOST, PACKAGE, &mut Places::default());
     let (days, overridden_by) = [
         (
-            configs.iter().find_map(|options| days_in(&options["retentionDays"])),
+            configs
+                .iter()
+                .find_map(|options| days_in(&options["retentionDays"])),
             Some("the plugin's options in opencode.json"),
         ),
         (
-            context.env_text("OPENCODE_BACKUP_RETENTION_DAYS").and_then(from_text),
+            context
+                .env_text("OPENCODE_BACKUP_RETENTION_DAYS")
+                .and_then(from_text),
             Some("OPENCODE_BACKUP_RETENTION_DAYS"),
         ),
-        (own_settings(&file).ok().and_then(|own| days_in(own.get("retentionDays")?)), None),
+        (
+            own_settings(&file)
+                .ok()
+                .and_then(|own| days_in(own.get("retentionDays")?)),
+            None,
+        ),
     ]
     .into_iter()
     // The cast floors, and makes 0 of anything below it, as the plugin does.
     .find_map(|(days, setter)| Some((days? as u32, setter)))
     .unwrap_or((DEFAULT_DAYS, None));
-    Expiry { days, file: AbsPath::new(&file), overridden_by }
+    Expiry {
+        days,
+        file: AbsPath::new(&file),
+        overridden_by,
+    }
 }
 
 fn set_expiry(context: &Context, days: u32) -> Result<()> {

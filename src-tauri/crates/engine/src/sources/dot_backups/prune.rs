@@ -14,22 +14,50 @@ const RECENT: &str = "it is so new that the plugin may still be writing it";
 const ASIDE: &str = ".backtrail-pruning.tmp";
 
 fn clear_aside(holder: &Tree) -> Result<(), String> {
-    holder
-        .remove_set_aside(OsStr::new(ASIDE))
-        .map_err(|error| format!("{} could not be deleted: {}", holder.path().child(ASIDE), cause(&error)))
+    holder.remove_set_aside(OsStr::new(ASIDE)).map_err(|error| {
+        format!(
+            "{} could not be deleted: {}",
+            holder.path().child(ASIDE),
+            cause(&error)
+        )
+    })
 }
 
 pub(super) struct FolderPruner;
 
 impl Pruner for FolderPruner {
-    fn objections(&self, _: &Store, candidates: &[Candidate<'_>], context: &Context) -> Result<Objections, String> {
-        let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < folder::WRITER_GRACE);
-        Ok(recent.map(|recent| (recent.key.into(), RECENT.into())).collect())
+    fn objections(
+        &self,
+        _: &Store,
+        candidates: &[Candidate<'_>],
+        context: &Context,
+    ) -> Result<Objections, String> {
+        let recent = candidates
+            .iter()
+            .filter(|old| context.now().duration_since(old.time) < folder::WRITER_GRACE);
+        Ok(recent
+            .map(|recent| (recent.key.into(), RECENT.into()))
+            .collect())
     }
 
-    fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String> {
-        let failed = |error| format!("It cannot be opened: {}. {}", cause(&error), next_step(&error));
-        let (holder, name) = store.path.parent().zip(store.path.last_part()).ok_or("It is not in a folder.")?;
+    fn remove(
+        &self,
+        store: &Store,
+        going: &[Candidate<'_>],
+        context: &Context,
+    ) -> Result<Removal, String> {
+        let failed = |error| {
+            format!(
+                "It cannot be opened: {}. {}",
+                cause(&error),
+                next_step(&error)
+            )
+        };
+        let (holder, name) = store
+            .path
+            .parent()
+            .zip(store.path.last_part())
+            .ok_or("It is not in a folder.")?;
         let holder = Tree::open(&holder).map_err(failed)?;
         let tree = holder.subtree(&name).map_err(failed)?;
 
@@ -41,7 +69,9 @@ impl Pruner for FolderPruner {
                 .map_err(|_| "it can no longer be read")?;
             match record.objection {
                 Some(objection) => Err(objection.into()),
-                None if record.snapshot.time != *time => Err("it has changed since the plan was made".into()),
+                None if record.snapshot.time != *time => {
+                    Err("it has changed since the plan was made".into())
+                }
                 None => clear_aside(&holder).and_then(|()| {
                     holder
                         .set_aside(&name.join(&snapshot), OsStr::new(ASIDE))
@@ -49,9 +79,13 @@ impl Pruner for FolderPruner {
                 }),
             }
         };
-        let kept = going.iter().filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
+        let kept = going
+            .iter()
+            .filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
         let kept = kept.collect();
-        let warning = clear_aside(&holder).err().map(|why| format!("{why}. The next pruning tries again."));
+        let warning = clear_aside(&holder)
+            .err()
+            .map(|why| format!("{why}. The next pruning tries again."));
         Ok(Removal { kept, warning })
     }
 

@@ -12,7 +12,10 @@ use serde_json::Value;
 use super::kit::opencode::{APPS, Database, data_dir, database_paths, plugin_options};
 use super::kit::shadow_git::{self, GitSnapshot, Repositories};
 use super::kit::{self, Fields};
-use super::{Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo, Watched};
+use super::{
+    Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo,
+    Watched,
+};
 use crate::config::{Context, Settings};
 use crate::disk;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
@@ -31,16 +34,24 @@ impl Source for KiloNested {
             kind: KIND,
             title: "Kilo nested",
             description: "The repositories inside a project, before each of Kilo's prompts.",
-            colour: Colour { light: "#877000", dark: "#d9c24a" },
+            colour: Colour {
+                light: "#877000",
+                dark: "#d9c24a",
+            },
             agent_titles: &[],
         }
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {
-        let options: Vec<Value> = APPS.iter().flat_map(|app| plugin_options(context, app, PACKAGE, places)).collect();
-        let named = options
+        let options: Vec<Value> = APPS
             .iter()
-            .filter_map(|options| Some(disk::real_path(&context.expand(options.field("dataDir").as_str()?))));
+            .flat_map(|app| plugin_options(context, app, PACKAGE, places))
+            .collect();
+        let named = options.iter().filter_map(|options| {
+            Some(disk::real_path(
+                &context.expand(options.field("dataDir").as_str()?),
+            ))
+        });
         // The folder is OpenCode's even under Kilo.
         for root in named.chain([data_dir(context, "opencode")]) {
             places.stores.extend(self.stores_at(&root));
@@ -49,16 +60,32 @@ impl Source for KiloNested {
     }
 
     fn stores_at(&self, folder: &AbsPath) -> Vec<Store> {
-        let top = if folder.name() == FOLDER { folder.clone() } else { folder.child(FOLDER) };
+        let top = if folder.name() == FOLDER {
+            folder.clone()
+        } else {
+            folder.child(FOLDER)
+        };
         let store = |path: AbsPath| {
             let place = place_of(git_dirs(&path).first()?, &Value::Null);
-            Some(Store { kind: KIND, path, project: place.map(|(project, _)| project), trusted: true })
+            Some(Store {
+                kind: KIND,
+                path,
+                project: place.map(|(project, _)| project),
+                trusted: true,
+            })
         };
-        kit::children(&top).iter().flat_map(kit::children).filter_map(store).collect()
+        kit::children(&top)
+            .iter()
+            .flat_map(kit::children)
+            .filter_map(store)
+            .collect()
     }
 
     fn watched(&self, store: &Store, _: &Context) -> Vec<Watched> {
-        vec![Watched::alone(store.path.clone()), Watched::with_children(store.path.child("repos"))]
+        vec![
+            Watched::alone(store.path.clone()),
+            Watched::with_children(store.path.child("repos")),
+        ]
     }
 
     fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn Reader>> {
@@ -78,7 +105,9 @@ impl Parser for KiloNested {
         let mut files = vec![store.path.child("state.json")];
         for git_dir in git_dirs(&store.path) {
             files.extend(kit::children(&git_dir.child("refs/kilo-nested")));
-            files.extend(["refs/kilo-nested", "packed-refs", "objects/pack"].map(|name| git_dir.child(name)));
+            files.extend(
+                ["refs/kilo-nested", "packed-refs", "objects/pack"].map(|name| git_dir.child(name)),
+            );
         }
         Ok(Inventory::single(Stamp::of_files(files), ()))
     }
@@ -87,22 +116,38 @@ impl Parser for KiloNested {
         let Input { store, context, .. } = *input;
         output.bytes = kit::size_beneath(&store.path);
         let state = state_of(&store.path).unwrap_or_else(|why| {
-            let message = format!("This cannot be read: {why}. The checkpoints are listed from their refs alone.");
-            output.problems.push(Problem::new(ProblemKind::Damaged, &store.path.child("state.json"), message));
+            let message = format!(
+                "This cannot be read: {why}. The checkpoints are listed from their refs alone."
+            );
+            output.problems.push(Problem::new(
+                ProblemKind::Damaged,
+                &store.path.child("state.json"),
+                message,
+            ));
             Value::Null
         });
         let mut repositories = Repositories::of(store, context);
-        let Some((project, checkpoints)) = checkpoints(store, &state, &mut repositories, &mut output.problems) else {
+        let Some((project, checkpoints)) =
+            checkpoints(store, &state, &mut repositories, &mut output.problems)
+        else {
             return Ok(());
         };
-        let prompts = prompts(store, &checkpoints, output.memo().unwrap_or_default(), context);
+        let prompts = prompts(
+            store,
+            &checkpoints,
+            output.memo().unwrap_or_default(),
+            context,
+        );
         output.is_unsettled = checkpoints.last().is_some_and(|last| {
-            last.prompt().is_some_and(|prompt| !prompts.contains_key(prompt))
+            last.prompt()
+                .is_some_and(|prompt| !prompts.contains_key(prompt))
                 && context.now().duration_since(last.time).abs() < PROMPT_DELAY
         });
         let snapshots: Vec<GitSnapshot> = checkpoints
             .iter()
-            .map(|checkpoint| checkpoint.snapshot(input.placer.project(&project, checkpoint.time), &prompts))
+            .map(|checkpoint| {
+                checkpoint.snapshot(input.placer.project(&project, checkpoint.time), &prompts)
+            })
             .collect();
         shadow_git::add_snapshots(&mut repositories, &snapshots, output);
         output.turns = turns(&checkpoints, &prompts);
@@ -120,16 +165,26 @@ fn prompts(
     context: &Context,
 ) -> BTreeMap<String, String> {
     let databases = std::cell::LazyCell::new(|| {
-        let beside = APPS.iter().filter_map(|app| Some(store.path.ancestors().nth(4)?.child(app)));
+        let beside = APPS
+            .iter()
+            .filter_map(|app| Some(store.path.ancestors().nth(4)?.child(app)));
         let paths = APPS
             .map(|app| data_dir(context, app))
             .into_iter()
             .chain(beside)
             .flat_map(|folder| database_paths(&folder, context));
-        Vec::from_iter(std::collections::BTreeSet::from_iter(paths).iter().filter_map(|path| Database::open(path).ok()))
+        Vec::from_iter(
+            std::collections::BTreeSet::from_iter(paths)
+                .iter()
+                .filter_map(|path| Database::open(path).ok()),
+        )
     });
     let mut text_of = |message: &String| {
-        earlier.remove(message).or_else(|| databases.iter().find_map(|database| database.prompt(message)))
+        earlier.remove(message).or_else(|| {
+            databases
+                .iter()
+                .find_map(|database| database.prompt(message))
+        })
     };
     checkpoints
         .iter()

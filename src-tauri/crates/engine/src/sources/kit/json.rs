@@ -25,7 +25,12 @@ pub(crate) trait Fields {
 
 impl Fields for Value {
     fn field(&self, key: &str) -> &Value {
-        let respelled = || self.as_object()?.iter().find(|(typed, _)| is_same_key(typed, key)).map(|(_, value)| value);
+        let respelled = || {
+            self.as_object()?
+                .iter()
+                .find(|(typed, _)| is_same_key(typed, key))
+                .map(|(_, value)| value)
+        };
         self.get(key).or_else(respelled).unwrap_or(&Value::Null)
     }
 }

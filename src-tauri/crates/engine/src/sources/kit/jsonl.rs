@@ -25,7 +25,10 @@ pub(crate) struct JsonLines {
 
 impl JsonLines {
     pub fn new(file: File) -> Self {
-        Self { file: BufReader::with_capacity(256 << 10, file), row: Vec::new() }
+        Self {
+            file: BufReader::with_capacity(256 << 10, file),
+            row: Vec::new(),
+        }
     }
 
     /// Whether the file has only grown since the bookmark was made. If not, start again from a default bookmark.
@@ -42,14 +45,20 @@ impl JsonLines {
 
     /// Passes each row after the bookmark to `take`, with its offset, and moves the bookmark past it. Returns whether
     /// the file ends in a row that is cut short. The writer may yet finish that row, so it is left for next time.
-    pub fn read_on(&mut self, bookmark: &mut Bookmark, mut take: impl FnMut(&[u8], u64)) -> io::Result<bool> {
+    pub fn read_on(
+        &mut self,
+        bookmark: &mut Bookmark,
+        mut take: impl FnMut(&[u8], u64),
+    ) -> io::Result<bool> {
         self.file.seek(SeekFrom::Start(bookmark.offset))?;
         loop {
             let mut length = self.read_row()?;
             let has_newline = self.row.ends_with(b"\n");
             if length as u64 == LONGEST_ROW && !has_newline {
                 length += self.file.skip_until(b'\n')?;
-            } else if has_newline || serde_json::from_slice::<serde::de::IgnoredAny>(&self.row).is_ok() {
+            } else if has_newline
+                || serde_json::from_slice::<serde::de::IgnoredAny>(&self.row).is_ok()
+            {
                 take(without_bom(&self.row), bookmark.offset);
             } else {
                 bookmark.check = self.hash_before(bookmark.offset)?;
@@ -61,14 +70,20 @@ impl JsonLines {
 
     fn read_row(&mut self) -> io::Result<usize> {
         self.row.clear();
-        (&mut self.file).take(LONGEST_ROW).read_until(b'\n', &mut self.row)
+        (&mut self.file)
+            .take(LONGEST_ROW)
+            .read_until(b'\n', &mut self.row)
     }
 
     fn hash_before(&mut self, offset: u64) -> io::Result<String> {
         let mut bytes = Vec::new();
         // Seeking empties the buffer, so these few bytes can be read without filling it.
-        self.file.seek(SeekFrom::Start(offset.saturating_sub(CHECKED_BYTES)))?;
-        self.file.get_mut().take(offset.min(CHECKED_BYTES)).read_to_end(&mut bytes)?;
+        self.file
+            .seek(SeekFrom::Start(offset.saturating_sub(CHECKED_BYTES)))?;
+        self.file
+            .get_mut()
+            .take(offset.min(CHECKED_BYTES))
+            .read_to_end(&mut bytes)?;
         Ok(blake3::hash(&bytes).to_hex()[..16].into())
     }
 }

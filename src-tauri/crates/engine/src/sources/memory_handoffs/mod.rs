@@ -9,7 +9,8 @@ use jiff::tz::TimeZone;
 
 use super::kit::{self, Copies};
 use super::{
-    Colour, Input, Inventory, Lifetime, Notes, Output, Parser, Reader, Record, Source, Stamp, StoreInfo, Watched,
+    Colour, Input, Inventory, Lifetime, Notes, Output, Parser, Reader, Record, Source, Stamp,
+    StoreInfo, Watched,
 };
 use crate::config::Context;
 use crate::disk::{self, Kind, Stat, Tree};
@@ -26,45 +27,93 @@ const HEAD_LENGTH: u64 = 64 << 10;
 pub(super) struct MemoryHandoffs;
 
 fn utc(format: &str, text: &str) -> Option<Timestamp> {
-    TimeZone::UTC.to_timestamp(DateTime::strptime(format, text).ok()?).ok()
+    TimeZone::UTC
+        .to_timestamp(DateTime::strptime(format, text).ok()?)
+        .ok()
 }
 
 /// The time in a note's name, and its number among those of that second. `None` for any other file.
 fn parse_name(native_id: &str) -> Option<(Timestamp, u8)> {
     if let Some(rest) = native_id.strip_prefix("archive/rotated-") {
-        Some((Timestamp::from_millisecond(rest.split_once("Z-")?.1.split('-').next()?.parse().ok()?).ok()?, 0))
+        Some((
+            Timestamp::from_millisecond(rest.split_once("Z-")?.1.split('-').next()?.parse().ok()?)
+                .ok()?,
+            0,
+        ))
     } else if let Some(rest) = native_id.strip_prefix("archive/forgotten-") {
         Some((utc("%Y%m%dT%H%M%S", rest.split_once('Z')?.0)?, 0))
     } else {
         let (time, session) = native_id.split_at_checked(17)?;
-        let number = session.strip_prefix('-')?.split_once('-').and_then(|(_, number)| number.parse().ok());
+        let number = session
+            .strip_prefix('-')?
+            .split_once('-')
+            .and_then(|(_, number)| number.parse().ok());
         Some((utc("%Y-%m-%d-%H%M%S", time)?, number.unwrap_or(0)))
     }
 }
 
 /// The value of a line such as "- branch: main".
 fn bullet<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| line.strip_prefix("- ")?.strip_prefix(key)?.strip_prefix(':')).map(str::trim)
+    text.lines()
+        .find_map(|line| {
+            line.strip_prefix("- ")?
+                .strip_prefix(key)?
+                .strip_prefix(':')
+        })
+        .map(str::trim)
 }
 
-fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Timestamp) -> io::Result<Record> {
+fn record(
+    project: &AbsPath,
+    tree: &Tree,
+    file: &RelPath,
+    stat: &Stat,
+    named: Timestamp,
+) -> io::Result<Record> {
     let mut head = Vec::new();
-    tree.open_file(file)?.take(HEAD_LENGTH).read_to_end(&mut head)?;
+    tree.open_file(file)?
+        .take(HEAD_LENGTH)
+        .read_to_end(&mut head)?;
     let text = String::from_utf8_lossy(&head);
     let native_id = file.as_str().trim_end_matches(".md");
-    let heading = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
-    let written = heading.strip_prefix("# Handoff ").and_then(|rest| rest.split(' ').next()).or(bullet(&text, "When"));
+    let heading = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .next()
+        .unwrap_or_default();
+    let written = heading
+        .strip_prefix("# Handoff ")
+        .and_then(|rest| rest.split(' ').next())
+        .or(bullet(&text, "When"));
     let time = written.and_then(|time| time.parse().ok()).unwrap_or(named);
 
     let fact = |key| bullet(&text, key).and_then(first_line);
     let branch = fact("branch").filter(|branch| branch != "unknown");
-    let on_branch = branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
+    let on_branch = branch
+        .as_ref()
+        .map(|branch| format!(" on {branch}"))
+        .unwrap_or_default();
     let (tool, title, label) = if native_id.starts_with("archive/rotated-") {
-        ("rotated", format!("Lines rotated out of {ROTATED_FROM}"), Some(ROTATED_FROM.into()))
+        (
+            "rotated",
+            format!("Lines rotated out of {ROTATED_FROM}"),
+            Some(ROTATED_FROM.into()),
+        )
     } else if native_id.starts_with("archive/") {
-        ("forgotten", format!("Lines forgotten from {}", fact("File").as_deref().unwrap_or("memory")), fact("File"))
+        (
+            "forgotten",
+            format!(
+                "Lines forgotten from {}",
+                fact("File").as_deref().unwrap_or("memory")
+            ),
+            fact("File"),
+        )
     } else if heading.contains("compaction") {
-        ("compaction", format!("Summary at compaction{on_branch}"), branch)
+        (
+            "compaction",
+            format!("Summary at compaction{on_branch}"),
+            branch,
+        )
     } else {
         ("handoff", format!("Handoff{on_branch}"), branch)
     };
@@ -78,8 +127,15 @@ fn record(project: &AbsPath, tree: &Tree, file: &RelPath, stat: &Stat, named: Ti
         note: true,
         ..Snapshot::new(id, KIND, native_id.into(), project.clone(), time)
     };
-    let entries = vec![Entry::new(tree.path().join(file), kit::present(file, stat, None))];
-    Ok(Record { bytes: stat.size, stamp: format!("{stat:?}"), ..Record::whole(snapshot, entries) })
+    let entries = vec![Entry::new(
+        tree.path().join(file),
+        kit::present(file, stat, None),
+    )];
+    Ok(Record {
+        bytes: stat.size,
+        stamp: format!("{stat:?}"),
+        ..Record::whole(snapshot, entries)
+    })
 }
 
 impl Source for MemoryHandoffs {
@@ -88,7 +144,10 @@ impl Source for MemoryHandoffs {
             kind: KIND,
             title: "Memory note",
             description: "Notes on where an OpenCode session stood.",
-            colour: Colour { light: "#7d6250", dark: "#c4a893" },
+            colour: Colour {
+                light: "#7d6250",
+                dark: "#c4a893",
+            },
             agent_titles: &[],
         }
     }
@@ -132,7 +191,9 @@ impl Notes for MemoryHandoffs {
         let paths = listed
             .map(|path| path.trim().trim_end_matches('/').to_owned())
             .chain(memory_file.map(|name| format!("{MEMORY}/{name}")));
-        paths.filter_map(|path| Some(project.join(&RelPath::parse(path).ok()?))).collect()
+        paths
+            .filter_map(|path| Some(project.join(&RelPath::parse(path).ok()?)))
+            .collect()
     }
 }
 
@@ -149,10 +210,17 @@ impl Parser for MemoryHandoffs {
     type Part = NoteFile;
 
     fn list(&self, &Input { store, .. }: &Input<'_>) -> Result<Inventory<NoteFile>, Problem> {
-        let tree = Arc::new(Tree::open(&store.path).map_err(|error| Problem::unreadable(&store.path, &error))?);
+        let tree = Arc::new(
+            Tree::open(&store.path).map_err(|error| Problem::unreadable(&store.path, &error))?,
+        );
         let mut notes = Vec::new();
         let unlisted = tree.walk(None, |path, kind| {
-            if let Some(named) = path.as_str().strip_suffix(".md").filter(|_| kind == Kind::File).and_then(parse_name) {
+            if let Some(named) = path
+                .as_str()
+                .strip_suffix(".md")
+                .filter(|_| kind == Kind::File)
+                .and_then(parse_name)
+            {
                 notes.push((named, path.clone()));
             }
             path.as_str() == ARCHIVE
@@ -160,20 +228,47 @@ impl Parser for MemoryHandoffs {
         notes.sort();
 
         let mut inventory = Inventory::default();
-        inventory.problems.extend(unlisted.iter().map(|(folder, error)| Problem::unreadable(folder, error)));
+        inventory.problems.extend(
+            unlisted
+                .iter()
+                .map(|(folder, error)| Problem::unreadable(folder, error)),
+        );
         for ((named, _), path) in notes {
-            let Ok(Some(stat)) = tree.stat(&path) else { continue };
+            let Ok(Some(stat)) = tree.stat(&path) else {
+                continue;
+            };
             // Early revisions of the plugin wrote in place, which only the file's own time shows.
-            let stamp = if disk::is_racy(stat.modified) { Stamp::Busy } else { Stamp::Text(format!("{stat:?}")) };
-            inventory.add(path.to_string(), stamp, NoteFile { tree: tree.clone(), path, stat, named });
+            let stamp = if disk::is_racy(stat.modified) {
+                Stamp::Busy
+            } else {
+                Stamp::Text(format!("{stat:?}"))
+            };
+            inventory.add(
+                path.to_string(),
+                stamp,
+                NoteFile {
+                    tree: tree.clone(),
+                    path,
+                    stat,
+                    named,
+                },
+            );
         }
         Ok(inventory)
     }
 
-    fn parse(&self, &Input { store, .. }: &Input<'_>, note: NoteFile, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        &Input { store, .. }: &Input<'_>,
+        note: NoteFile,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         if let Some(project) = &store.project {
             let record = record(project, &note.tree, &note.path, &note.stat, note.named);
-            output.add(record.map_err(|error| Problem::unreadable(&store.path.join(&note.path), &error))?);
+            output.add(
+                record
+                    .map_err(|error| Problem::unreadable(&store.path.join(&note.path), &error))?,
+            );
         }
         Ok(())
     }

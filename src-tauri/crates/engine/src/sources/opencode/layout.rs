@@ -16,9 +16,17 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn of(git_dir: &AbsPath) -> Option<Self> {
-        let is_top = |folder: &AbsPath| folder.parent().is_some_and(|parent| parent.name() == FOLDER);
+        let is_top = |folder: &AbsPath| {
+            folder
+                .parent()
+                .is_some_and(|parent| parent.name() == FOLDER)
+        };
         let project_dir = git_dir.ancestors().take(2).find(is_top)?;
-        Some(Self { git_dir: git_dir.clone(), data_dir: project_dir.parent()?.parent()?, project_dir })
+        Some(Self {
+            git_dir: git_dir.clone(),
+            data_dir: project_dir.parent()?.parent()?,
+            project_dir,
+        })
     }
 
     /// Whether one git directory serves every worktree of the project, as in older versions.
@@ -27,7 +35,8 @@ impl Layout {
     }
 
     pub fn app(&self) -> &'static str {
-        let is_kilo = self.data_dir.name() == "kilo" || self.data_dir.child("kilo.db").to_path().exists();
+        let is_kilo =
+            self.data_dir.name() == "kilo" || self.data_dir.child("kilo.db").to_path().exists();
         if is_kilo { "kilo" } else { "opencode" }
     }
 
@@ -37,13 +46,23 @@ impl Layout {
 
     /// Whether a session belongs here. A project's id can change under its sessions, so the folder counts first.
     pub fn owns(&self, worktree: &AbsPath, session: &Heading) -> bool {
-        let Some(directory) = &session.directory else { return false };
-        let is_another_worktree =
-            |folder: AbsPath| self.project_dir.child(&shadow_git::key_of(folder.as_str())).to_path().exists();
+        let Some(directory) = &session.directory else {
+            return false;
+        };
+        let is_another_worktree = |folder: AbsPath| {
+            self.project_dir
+                .child(&shadow_git::key_of(folder.as_str()))
+                .to_path()
+                .exists()
+        };
         let is_beneath = || {
             worktree.contains(directory)
-                && !directory.ancestors().take_while(|folder| folder != worktree).any(is_another_worktree)
+                && !directory
+                    .ancestors()
+                    .take_while(|folder| folder != worktree)
+                    .any(is_another_worktree)
         };
-        directory == worktree || (session.project_id == self.project_dir.name() && (self.is_shared() || is_beneath()))
+        directory == worktree
+            || (session.project_id == self.project_dir.name() && (self.is_shared() || is_beneath()))
     }
 }

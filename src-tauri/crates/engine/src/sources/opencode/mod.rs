@@ -16,7 +16,8 @@ use parking_lot::Mutex;
 use super::kit::opencode::{APPS, Database, data_dir, database_paths};
 use super::kit::shadow_git::{self, Repositories};
 use super::{
-    Colour, Input, Inventory, Lifetime, Memos, Output, Parser, Places, Reader, Source, Stamp, StoreInfo, Watched, kit,
+    Colour, Input, Inventory, Lifetime, Memos, Output, Parser, Places, Reader, Source, Stamp,
+    StoreInfo, Watched, kit,
 };
 use crate::config::{Context, Settings};
 use crate::model::{AbsPath, Problem, ProblemKind, Store, count_of};
@@ -32,8 +33,16 @@ pub(super) struct OpenCode;
 
 /// Where one session is recorded.
 pub(super) enum SessionPlace {
-    Database { database: Arc<Mutex<Database>>, heading: Heading },
-    Files { storage: Storage, project_id: String, id: String, is_being_written: bool },
+    Database {
+        database: Arc<Mutex<Database>>,
+        heading: Heading,
+    },
+    Files {
+        storage: Storage,
+        project_id: String,
+        id: String,
+        is_being_written: bool,
+    },
 }
 
 impl Source for OpenCode {
@@ -42,13 +51,21 @@ impl Source for OpenCode {
             kind: KIND,
             title: "OpenCode",
             description: "A git project's whole tree at each step of an OpenCode or Kilo session.",
-            colour: Colour { light: "#0c7d74", dark: "#45cbbd" },
+            colour: Colour {
+                light: "#0c7d74",
+                dark: "#45cbbd",
+            },
             agent_titles: &[("kilo", "Kilo")],
         }
     }
 
     fn tool(&self, store: &Store) -> String {
-        if Layout::of(&store.path).is_some_and(|layout| layout.app() == "kilo") { "Kilo" } else { "OpenCode" }.into()
+        if Layout::of(&store.path).is_some_and(|layout| layout.app() == "kilo") {
+            "Kilo"
+        } else {
+            "OpenCode"
+        }
+        .into()
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {
@@ -59,28 +76,50 @@ impl Source for OpenCode {
     }
 
     fn stores_at(&self, folder: &AbsPath) -> Vec<Store> {
-        let top = if folder.name() == FOLDER { folder.clone() } else { folder.child(FOLDER) };
+        let top = if folder.name() == FOLDER {
+            folder.clone()
+        } else {
+            folder.child(FOLDER)
+        };
         let store = |path: AbsPath, is_shared: bool| {
             let has = |name: &str| path.child(name).to_path().exists();
             (has("HEAD") && has("objects") && !path.to_path().is_symlink()).then(|| {
                 let project = shadow_git::worktree_of(&path).filter(|_| !is_shared);
-                Store { kind: KIND, path: path.clone(), project, trusted: true }
+                Store {
+                    kind: KIND,
+                    path: path.clone(),
+                    project,
+                    trusted: true,
+                }
             })
         };
         let in_project = |project: AbsPath| {
-            let keyed = kit::children(&project).into_iter().filter_map(|path| store(path, false));
+            let keyed = kit::children(&project)
+                .into_iter()
+                .filter_map(|path| store(path, false));
             store(project, true).into_iter().chain(keyed)
         };
-        kit::children(&top).into_iter().flat_map(in_project).collect()
+        kit::children(&top)
+            .into_iter()
+            .flat_map(in_project)
+            .collect()
     }
 
     fn watched(&self, store: &Store, context: &Context) -> Vec<Watched> {
-        let Some(layout) = Layout::of(&store.path) else { return Vec::new() };
+        let Some(layout) = Layout::of(&store.path) else {
+            return Vec::new();
+        };
         let mut folders = vec![store.path.clone(), layout.data_dir.clone()];
-        folders.extend(database_paths(&layout.data_dir, context).iter().filter_map(AbsPath::parent));
+        folders.extend(
+            database_paths(&layout.data_dir, context)
+                .iter()
+                .filter_map(AbsPath::parent),
+        );
         if layout.is_shared() {
             folders.extend([
-                layout.storage().folder("session", layout.project_dir.name()),
+                layout
+                    .storage()
+                    .folder("session", layout.project_dir.name()),
                 layout.storage().0.child("part"),
             ]);
         }
@@ -93,7 +132,9 @@ impl Source for OpenCode {
 
     fn lifetime(&self, store: &Store, _: &Context) -> Lifetime {
         if store.path.child("opencode.gitconfig").to_path().exists() {
-            Lifetime::endless("OpenCode 2 is not known to delete snapshots, but it borrows from the project's .git.")
+            Lifetime::endless(
+                "OpenCode 2 is not known to delete snapshots, but it borrows from the project's .git.",
+            )
         } else {
             Lifetime::of(DAYS_KEPT, &self.tool(store))
         }
@@ -105,7 +146,10 @@ impl Source for OpenCode {
 impl Parser for OpenCode {
     type Part = SessionPlace;
 
-    fn list(&self, &Input { store, context, .. }: &Input<'_>) -> Result<Inventory<SessionPlace>, Problem> {
+    fn list(
+        &self,
+        &Input { store, context, .. }: &Input<'_>,
+    ) -> Result<Inventory<SessionPlace>, Problem> {
         let (layout, worktree) = locate(store)?;
         let mut inventory = Inventory::default();
         for path in database_paths(&layout.data_dir, context) {
@@ -127,23 +171,50 @@ impl Parser for OpenCode {
                 inventory.add(name, stamp, place);
             }
         }
-        let others =
-            ["refs/kilo/snapshots", "packed-refs", "objects/info/alternates"].map(|name| store.path.child(name));
-        let objects = Stamp::of_files(kit::children(&store.path.child("objects")).into_iter().chain(others));
-        inventory.shared_stamp = objects.and(&format!("{:?}", Repositories::of(store, context).get("").lost_lenders));
+        let others = [
+            "refs/kilo/snapshots",
+            "packed-refs",
+            "objects/info/alternates",
+        ]
+        .map(|name| store.path.child(name));
+        let objects = Stamp::of_files(
+            kit::children(&store.path.child("objects"))
+                .into_iter()
+                .chain(others),
+        );
+        inventory.shared_stamp = objects.and(&format!(
+            "{:?}",
+            Repositories::of(store, context).get("").lost_lenders
+        ));
         Ok(inventory)
     }
 
-    fn parse(&self, _: &Input<'_>, place: SessionPlace, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        _: &Input<'_>,
+        place: SessionPlace,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         let (session, path, is_being_written) = match place {
             SessionPlace::Database { database, heading } => {
                 let database = database.lock();
                 let session = database::session(&database, &heading);
-                (session.map_err(|error| database::failure(&database.path, &error))?, database.path.clone(), false)
+                (
+                    session.map_err(|error| database::failure(&database.path, &error))?,
+                    database.path.clone(),
+                    false,
+                )
             }
-            SessionPlace::Files { storage, project_id, id, is_being_written } => {
-                (storage.session(&project_id, &id), storage.0, is_being_written)
-            }
+            SessionPlace::Files {
+                storage,
+                project_id,
+                id,
+                is_being_written,
+            } => (
+                storage.session(&project_id, &id),
+                storage.0,
+                is_being_written,
+            ),
         };
         if session.damaged > 0 && !is_being_written {
             let records = count_of(session.damaged, "record");
@@ -151,7 +222,9 @@ impl Parser for OpenCode {
                 "{records} of session {} cannot be read; any snapshot named only there is left out.",
                 session.id
             );
-            output.problems.push(Problem::new(ProblemKind::Damaged, &path, message));
+            output
+                .problems
+                .push(Problem::new(ProblemKind::Damaged, &path, message));
         }
         output.set_memo(&session);
         Ok(())
@@ -166,8 +239,12 @@ impl Parser for OpenCode {
         let mut repositories = Repositories::of(store, input.context);
         let mut sessions: Vec<Session> = memos.all();
         sessions.push(unnamed_pins(&mut repositories, &sessions));
-        let timeline =
-            Timeline { worktree: &worktree, is_shared: layout.is_shared(), app: layout.app(), placer: &input.placer };
+        let timeline = Timeline {
+            worktree: &worktree,
+            is_shared: layout.is_shared(),
+            app: layout.app(),
+            placer: &input.placer,
+        };
         let (runs, turns) = timeline.build(&sessions);
         for snapshots in &runs {
             shadow_git::add_snapshots(&mut repositories, snapshots, output);
@@ -179,13 +256,19 @@ impl Parser for OpenCode {
                 "Committed files were borrowed from {lender}, which is gone, so they are unavailable. \
                  If the project has moved, locate it (`backtrail relink`)."
             );
-            output.problems.push(Problem::new(ProblemKind::Damaged, &store.path, message));
+            output
+                .problems
+                .push(Problem::new(ProblemKind::Damaged, &store.path, message));
         }
         if runs.is_empty() && memos.is_complete {
             let message = "No session names any snapshot here, so none can be listed.";
-            output.problems.push(Problem::new(ProblemKind::Unused, &store.path, message));
+            output
+                .problems
+                .push(Problem::new(ProblemKind::Unused, &store.path, message));
         }
-        output.problems.extend(shadow_git::abandoned_packs(&store.path));
+        output
+            .problems
+            .extend(shadow_git::abandoned_packs(&store.path));
         output.bytes = kit::size_beneath(&store.path.child("objects"));
     }
 }
@@ -215,7 +298,14 @@ fn list_database(
     let database = Arc::new(Mutex::new(database));
     for (stamp, heading) in sessions {
         let name = format!("{path}/{}", heading.id);
-        inventory.add(name, stamp, SessionPlace::Database { database: database.clone(), heading });
+        inventory.add(
+            name,
+            stamp,
+            SessionPlace::Database {
+                database: database.clone(),
+                heading,
+            },
+        );
     }
     inventory.is_being_written |= sqlite::is_being_written(path);
     Ok(())
@@ -223,12 +313,23 @@ fn list_database(
 
 /// The trees that Kilo has pinned and no session names, as when a session was deleted.
 fn unnamed_pins(repositories: &mut Repositories, sessions: &[Session]) -> Session {
-    let named: HashSet<_> = sessions.iter().flat_map(|session| &session.moments).filter_map(Moment::tree).collect();
-    let pins =
-        repositories.get("").refs("refs/kilo/snapshots/").0.into_iter().filter(|(_, tree)| !named.contains(tree));
+    let named: HashSet<_> = sessions
+        .iter()
+        .flat_map(|session| &session.moments)
+        .filter_map(Moment::tree)
+        .collect();
+    let pins = repositories
+        .get("")
+        .refs("refs/kilo/snapshots/")
+        .0
+        .into_iter()
+        .filter(|(_, tree)| !named.contains(tree));
     let moments = pins.filter_map(|(name, tree)| {
         let time = Timestamp::from_millisecond(name.split('/').next()?.parse().ok()?).ok()?;
         Some(Moment::new(&tree.to_string(), time, When::StepEnd))
     });
-    Session { moments: moments.collect(), ..Session::default() }
+    Session {
+        moments: moments.collect(),
+        ..Session::default()
+    }
 }

@@ -55,7 +55,14 @@ pub(super) struct Moment {
 
 impl Moment {
     pub fn new(tree: &str, time: Timestamp, when: When) -> Self {
-        Self { tree: tree.into(), time, when, message: String::new(), prompt: None, root: None }
+        Self {
+            tree: tree.into(),
+            time,
+            when,
+            message: String::new(),
+            prompt: None,
+            root: None,
+        }
     }
 
     pub fn tree(&self) -> Option<ObjectId> {
@@ -65,7 +72,10 @@ impl Moment {
 
 impl Session {
     pub fn new(heading: &Heading) -> Self {
-        let undone = heading.undone.iter().map(|(tree, time)| Moment::new(tree, *time, When::Undo));
+        let undone = heading
+            .undone
+            .iter()
+            .map(|(tree, time)| Moment::new(tree, *time, When::Undo));
         Self {
             id: heading.id.clone(),
             directory: heading.directory.clone(),
@@ -77,7 +87,9 @@ impl Session {
     /// Adds a message of 1.x or Kilo, with its parts in order. Parts have no time of their own before 1.2.
     pub fn add_message(&mut self, id: &str, message: &Value, parts: &[(Option<Timestamp>, Value)]) {
         if message.field("role") == "user" {
-            self.prompts.extend(prompt_in(parts.iter().map(|(_, part)| part)).map(|text| (id.into(), text)));
+            self.prompts.extend(
+                prompt_in(parts.iter().map(|(_, part)| part)).map(|text| (id.into(), text)),
+            );
             return;
         }
         let created = time_from(message.field("time").field("created"));
@@ -93,38 +105,71 @@ impl Session {
                     .into_iter()
                     .flatten()
                     .filter_map(|file| AbsPath::recorded(file.as_str()?));
-                self.patched.entry(prompt.unwrap_or(id).into()).or_default().extend(files);
+                self.patched
+                    .entry(prompt.unwrap_or(id).into())
+                    .or_default()
+                    .extend(files);
             }
             let (tree, time, when) = match part.field("type").as_str() {
-                Some("step-start") => {
-                    (part.field("snapshot"), time.or(last.and(completed)).or(created), When::StepStart)
+                Some("step-start") => (
+                    part.field("snapshot"),
+                    time.or(last.and(completed)).or(created),
+                    When::StepStart,
+                ),
+                Some("step-finish") => (
+                    part.field("snapshot"),
+                    time.or(completed).or(created),
+                    When::StepEnd,
+                ),
+                Some("patch") if last.is_none() => {
+                    (part.field("hash"), created.or(*time), When::StepStart)
                 }
-                Some("step-finish") => (part.field("snapshot"), time.or(completed).or(created), When::StepEnd),
-                Some("patch") if last.is_none() => (part.field("hash"), created.or(*time), When::StepStart),
                 _ => continue,
             };
-            self.moments.extend(tree.as_str().zip(time).map(|(tree, time)| Moment {
-                message: id.into(),
-                prompt: prompt.map(String::from),
-                root: message.field("path").field("root").as_str().and_then(AbsPath::recorded),
-                ..Moment::new(tree, time, when)
-            }));
+            self.moments
+                .extend(tree.as_str().zip(time).map(|(tree, time)| {
+                    Moment {
+                        message: id.into(),
+                        prompt: prompt.map(String::from),
+                        root: message
+                            .field("path")
+                            .field("root")
+                            .as_str()
+                            .and_then(AbsPath::recorded),
+                        ..Moment::new(tree, time, when)
+                    }
+                }));
         }
     }
 
     /// Adds an assistant's row of 2.x, unless it is a copy of a message that has been added already.
-    pub fn add_step(&mut self, id: &str, prompt: Option<&str>, written: Option<Timestamp>, data: &Value) {
+    pub fn add_step(
+        &mut self,
+        id: &str,
+        prompt: Option<&str>,
+        written: Option<Timestamp>,
+        data: &Value,
+    ) {
         if self.moments.iter().any(|moment| moment.message == id) {
             return;
         }
         let created = time_from(data.field("time").field("created")).or(written);
         let completed = time_from(data.field("time").field("completed")).or(created);
-        for (side, time, when) in [("start", created, When::StepStart), ("end", completed, When::StepEnd)] {
-            self.moments.extend(data.field("snapshot")[side].as_str().zip(time).map(|(tree, time)| Moment {
-                message: id.into(),
-                prompt: prompt.map(String::from),
-                ..Moment::new(tree, time, when)
-            }));
+        for (side, time, when) in [
+            ("start", created, When::StepStart),
+            ("end", completed, When::StepEnd),
+        ] {
+            self.moments
+                .extend(
+                    data.field("snapshot")[side]
+                        .as_str()
+                        .zip(time)
+                        .map(|(tree, time)| Moment {
+                            message: id.into(),
+                            prompt: prompt.map(String::from),
+                            ..Moment::new(tree, time, when)
+                        }),
+                );
         }
     }
 }

@@ -14,7 +14,10 @@ fn stem(file: &AbsPath) -> Option<&str> {
 }
 
 fn json_files(folder: &AbsPath) -> Vec<AbsPath> {
-    kit::children(folder).into_iter().filter(|file| stem(file).is_some()).collect()
+    kit::children(folder)
+        .into_iter()
+        .filter(|file| stem(file).is_some())
+        .collect()
 }
 
 impl Storage {
@@ -29,30 +32,60 @@ impl Storage {
             let messages = self.folder("message", stem(&file)?);
             // Only the last message can still be gaining parts.
             let last = json_files(&messages).pop();
-            let parts = last.as_ref().and_then(stem).map(|last| self.folder("part", last));
-            Some((id, Stamp::of_files([Some(file), Some(messages), last, parts].into_iter().flatten())))
+            let parts = last
+                .as_ref()
+                .and_then(stem)
+                .map(|last| self.folder("part", last));
+            Some((
+                id,
+                Stamp::of_files(
+                    [Some(file), Some(messages), last, parts]
+                        .into_iter()
+                        .flatten(),
+                ),
+            ))
         };
-        json_files(&self.folder("session", project_id)).into_iter().filter_map(session).collect()
+        json_files(&self.folder("session", project_id))
+            .into_iter()
+            .filter_map(session)
+            .collect()
     }
 
     pub(super) fn session(&self, project_id: &str, id: &str) -> Session {
         let mut damaged = 0;
-        let mut read =
-            |file: &AbsPath| kit::read_json(&file.to_path()).inspect_err(|_| damaged += 1).unwrap_or_default();
-        let about = read(&self.folder("session", project_id).child(&format!("{id}.json")));
+        let mut read = |file: &AbsPath| {
+            kit::read_json(&file.to_path())
+                .inspect_err(|_| damaged += 1)
+                .unwrap_or_default()
+        };
+        let about = read(
+            &self
+                .folder("session", project_id)
+                .child(&format!("{id}.json")),
+        );
         let undone = about
             .field("revert")
             .field("snapshot")
             .as_str()
             .map(String::from)
             .zip(time_from(about.field("time").field("updated")));
-        let directory = about.field("directory").as_str().and_then(AbsPath::recorded);
-        let mut session = Session::new(&Heading { id: id.into(), project_id: project_id.into(), directory, undone });
+        let directory = about
+            .field("directory")
+            .as_str()
+            .and_then(AbsPath::recorded);
+        let mut session = Session::new(&Heading {
+            id: id.into(),
+            project_id: project_id.into(),
+            directory,
+            undone,
+        });
         for file in json_files(&self.folder("message", id)) {
             let id = stem(&file).unwrap_or_default();
             let message = read(&file);
-            let parts: Vec<(_, Value)> =
-                json_files(&self.folder("part", id)).iter().map(|part| (None, read(part))).collect();
+            let parts: Vec<(_, Value)> = json_files(&self.folder("part", id))
+                .iter()
+                .map(|part| (None, read(part)))
+                .collect();
             session.add_message(id, &message, &parts);
         }
         Session { damaged, ..session }

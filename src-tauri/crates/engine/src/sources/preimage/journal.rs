@@ -65,8 +65,11 @@ impl Journal {
             Err(error) => Err(Problem::unreadable(path, &error)),
             // SQLite would wait for ever on a pipe.
             Ok(_)
-                if sqlite::parts(path)
-                    .any(|part| part.to_path().symlink_metadata().is_ok_and(|part| !part.is_file())) =>
+                if sqlite::parts(path).any(|part| {
+                    part.to_path()
+                        .symlink_metadata()
+                        .is_ok_and(|part| !part.is_file())
+                }) =>
             {
                 Err(Problem::new(
                     ProblemKind::Unreadable,
@@ -76,8 +79,12 @@ impl Journal {
             }
             Ok(metadata) if metadata.len() == 0 => Ok(None),
             Ok(_) => {
-                let connection = sqlite::open_foreign(path).map_err(|error| problem(path, "The journal", &error))?;
-                Ok(Some(Self { connection, path: path.clone() }))
+                let connection = sqlite::open_foreign(path)
+                    .map_err(|error| problem(path, "The journal", &error))?;
+                Ok(Some(Self {
+                    connection,
+                    path: path.clone(),
+                }))
             }
         }
     }
@@ -90,11 +97,17 @@ impl Journal {
     pub fn checkpoints(&self) -> Result<Vec<Result<Checkpoint, Problem>>, Problem> {
         let list = || {
             self.connection.execute_batch("BEGIN")?;
-            let mut statement = self.connection.prepare("SELECT * FROM checkpoints ORDER BY id")?;
+            let mut statement = self
+                .connection
+                .prepare("SELECT * FROM checkpoints ORDER BY id")?;
             let rows = statement.query_map([], |row| {
                 let number = row.get("id")?;
                 let text = |column| {
-                    row.get_ref(column).ok()?.as_bytes().ok().map(|text| String::from_utf8_lossy(text).into_owned())
+                    row.get_ref(column)
+                        .ok()?
+                        .as_bytes()
+                        .ok()
+                        .map(|text| String::from_utf8_lossy(text).into_owned())
                 };
                 let checkpoint = row.get("created_at").map(|Millis(time)| Checkpoint {
                     number,
@@ -105,7 +118,8 @@ impl Journal {
                     is_writing: text("status").as_deref() == Some("writing"),
                     file_count: row.get("file_count").unwrap_or_default(),
                 });
-                let fault = format!("Checkpoint {number:04} has no usable time, so it is left out.");
+                let fault =
+                    format!("Checkpoint {number:04} has no usable time, so it is left out.");
                 Ok(checkpoint.map_err(|_| Problem::new(ProblemKind::Damaged, &self.path, fault)))
             })?;
             rows.collect::<rusqlite::Result<Vec<_>>>()
@@ -116,7 +130,9 @@ impl Journal {
     /// How many of a checkpoint's rows have their blob.
     pub fn row_count(&self, checkpoint: &Checkpoint) -> rusqlite::Result<usize> {
         let sql = "SELECT count(*) FROM files WHERE checkpoint_id = ?1 AND sha IN (SELECT sha FROM blobs)";
-        self.connection.prepare_cached(sql)?.query_row([checkpoint.number], |row| row.get(0))
+        self.connection
+            .prepare_cached(sql)?
+            .query_row([checkpoint.number], |row| row.get(0))
     }
 
     pub fn rows(&self, checkpoint: &Checkpoint) -> Result<Rows, Problem> {
@@ -138,28 +154,48 @@ impl Journal {
                 Ok((row.get(0).unwrap_or_default(), file))
             })?;
             let mut rows = rows.collect::<rusqlite::Result<Rows>>()?;
-            let captures = tables::captures(&self.connection, checkpoint.number).unwrap_or_default();
-            for Capture { path, .. } in captures.into_iter().filter(|capture| RelPath::parse(&capture.path).is_ok()) {
-                rows.entry(path.into()).or_insert(FileRow { is_only_captured: true, ..FileRow::default() });
+            let captures =
+                tables::captures(&self.connection, checkpoint.number).unwrap_or_default();
+            for Capture { path, .. } in captures
+                .into_iter()
+                .filter(|capture| RelPath::parse(&capture.path).is_ok())
+            {
+                rows.entry(path.into()).or_insert(FileRow {
+                    is_only_captured: true,
+                    ..FileRow::default()
+                });
             }
             Ok(rows)
         };
-        list().map_err(|error| problem(&self.path, &format!("Checkpoint {}", checkpoint.native_id()), &error))
+        list().map_err(|error| {
+            problem(
+                &self.path,
+                &format!("Checkpoint {}", checkpoint.native_id()),
+                &error,
+            )
+        })
     }
 }
 
 pub(super) fn problem(journal: &AbsPath, subject: &str, error: &rusqlite::Error) -> Problem {
     let (kind, message) = if sqlite::is_lock(error) {
-        (ProblemKind::Unreadable, format!("{subject} is locked by another program. Try again when that has finished."))
+        (
+            ProblemKind::Unreadable,
+            format!("{subject} is locked by another program. Try again when that has finished."),
+        )
     } else if sqlite::is_damage(error) {
         (
             ProblemKind::Damaged,
-            format!("{subject} is corrupt ({error}). The sqlite3 shell's .recover may rescue a copy of it."),
+            format!(
+                "{subject} is corrupt ({error}). The sqlite3 shell's .recover may rescue a copy of it."
+            ),
         )
     } else {
         (
             ProblemKind::Unreadable,
-            format!("{subject} cannot be read ({error}). Check that you may read it, and that its disk is not full."),
+            format!(
+                "{subject} cannot be read ({error}). Check that you may read it, and that its disk is not full."
+            ),
         )
     };
     Problem::new(kind, journal, message)
@@ -173,9 +209,15 @@ impl Journal {
     }
 
     fn blob_row(&self, stored: &Stored) -> io::Result<i64> {
-        let find = self.connection.prepare_cached("SELECT rowid FROM blobs WHERE sha = ?1");
-        let row = find.and_then(|mut find| find.query_row([&stored.locator], |row| row.get(0)).optional());
-        row.map_err(|error| self.unreadable(&error))?.ok_or_else(|| io::Error::other(MISSING_BLOB))
+        let find = self
+            .connection
+            .prepare_cached("SELECT rowid FROM blobs WHERE sha = ?1");
+        let row = find.and_then(|mut find| {
+            find.query_row([&stored.locator], |row| row.get(0))
+                .optional()
+        });
+        row.map_err(|error| self.unreadable(&error))?
+            .ok_or_else(|| io::Error::other(MISSING_BLOB))
     }
 }
 
@@ -186,9 +228,15 @@ impl Reader for Journal {
 
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
         let unreadable = |error| self.unreadable(&error);
-        let _view = self.connection.unchecked_transaction().map_err(unreadable)?;
+        let _view = self
+            .connection
+            .unchecked_transaction()
+            .map_err(unreadable)?;
         let row = self.blob_row(stored)?;
-        let mut blob = self.connection.blob_open(rusqlite::MAIN_DB, "blobs", "bytes", row, true).map_err(unreadable)?;
+        let mut blob = self
+            .connection
+            .blob_open(rusqlite::MAIN_DB, "blobs", "bytes", row, true)
+            .map_err(unreadable)?;
 
         let mut hasher = Sha256::new();
         let mut buffer = vec![0; blob.len().clamp(1, 64 << 10)];
@@ -197,7 +245,11 @@ impl Reader for Journal {
             out.write_all(&buffer[..length])?;
         }
         let found = hex(&hasher.finalize());
-        if found == stored.locator { Ok(()) } else { Err(io::Error::other("its blob in the journal fails its hash")) }
+        if found == stored.locator {
+            Ok(())
+        } else {
+            Err(io::Error::other("its blob in the journal fails its hash"))
+        }
     }
 
     fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
@@ -212,7 +264,13 @@ impl Reader for Journal {
         table: &str,
         take: &mut dyn FnMut(Option<CapturedRow>) -> bool,
     ) -> io::Result<()> {
-        let read = tables::read_rows(&self.connection, key.parse().map_err(io::Error::other)?, path, table, take);
+        let read = tables::read_rows(
+            &self.connection,
+            key.parse().map_err(io::Error::other)?,
+            path,
+            table,
+            take,
+        );
         read.map_err(|error| self.unreadable(&error))
     }
 }

@@ -7,7 +7,9 @@ mod tables;
 
 use std::io;
 
-use super::{Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Source, Stamp, StoreInfo};
+use super::{
+    Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Source, Stamp, StoreInfo,
+};
 use crate::config::Context;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
 use crate::sqlite;
@@ -22,7 +24,10 @@ impl Source for Preimage {
             kind: KIND,
             title: "preimage",
             description: "The whole project at each of preimage's checkpoints.",
-            colour: Colour { light: "#7a55d1", dark: "#ab8ff3" },
+            colour: Colour {
+                light: "#7a55d1",
+                dark: "#ab8ff3",
+            },
             agent_titles: &[],
         }
     }
@@ -59,17 +64,29 @@ impl Parser for Preimage {
         Ok(Inventory::single(Stamp::of_database(&path), path))
     }
 
-    fn parse(&self, input: &Input<'_>, path: AbsPath, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        input: &Input<'_>,
+        path: AbsPath,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         output.bytes = sqlite::size(&path);
         output.is_unsettled = sqlite::is_being_written(&path);
-        let (Some(project), Some(journal)) = (&input.store.project, Journal::open(&path)?) else { return Ok(()) };
+        let (Some(project), Some(journal)) = (&input.store.project, Journal::open(&path)?) else {
+            return Ok(());
+        };
 
         let mut checkpoints = Vec::new();
         for checkpoint in journal.checkpoints()? {
             match checkpoint {
                 Ok(checkpoint) if checkpoint.is_writing => {
-                    let message = format!("Checkpoint {} is unfinished, so it is left out.", checkpoint.native_id());
-                    output.problems.push(Problem::new(ProblemKind::Unfinished, &path, message));
+                    let message = format!(
+                        "Checkpoint {} is unfinished, so it is left out.",
+                        checkpoint.native_id()
+                    );
+                    output
+                        .problems
+                        .push(Problem::new(ProblemKind::Unfinished, &path, message));
                 }
                 Ok(checkpoint) => checkpoints.push(checkpoint),
                 Err(problem) => output.problems.push(problem),
@@ -81,11 +98,15 @@ impl Parser for Preimage {
         output.add_chain(
             &checkpoints,
             Checkpoint::native_id,
-            |checkpoint, previous| is_unchanged(&journal, checkpoint, previous.stamp, previous.must_recheck),
+            |checkpoint, previous| {
+                is_unchanged(&journal, checkpoint, previous.stamp, previous.must_recheck)
+            },
             |checkpoint, base| {
                 let rows = journal.rows(checkpoint)?;
                 let base = base.and_then(|base| {
-                    let kept = last_built.take().filter(|(key, _)| *key == base.native_id());
+                    let kept = last_built
+                        .take()
+                        .filter(|(key, _)| *key == base.native_id());
                     kept.or_else(|| Some((base.native_id(), journal.rows(base).ok()?)))
                 });
                 let record = record::build(project, &path, checkpoint, &rows, base.as_ref());
@@ -97,9 +118,19 @@ impl Parser for Preimage {
     }
 }
 
-fn is_unchanged(journal: &Journal, checkpoint: &Checkpoint, stamp: &str, must_recheck: bool) -> bool {
-    let Some(row_count) = stamp.strip_prefix(&checkpoint.stamp_start()) else { return false };
+fn is_unchanged(
+    journal: &Journal,
+    checkpoint: &Checkpoint,
+    stamp: &str,
+    must_recheck: bool,
+) -> bool {
+    let Some(row_count) = stamp.strip_prefix(&checkpoint.stamp_start()) else {
+        return false;
+    };
     // Early versions wrote without a transaction, so a checkpoint that was short of rows may have gained them since.
     let was_whole = row_count == checkpoint.file_count.to_string();
-    (was_whole && !must_recheck) || journal.row_count(checkpoint).is_ok_and(|now| now.to_string() == row_count)
+    (was_whole && !must_recheck)
+        || journal
+            .row_count(checkpoint)
+            .is_ok_and(|now| now.to_string() == row_count)
 }

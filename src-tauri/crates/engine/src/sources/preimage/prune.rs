@@ -21,16 +21,24 @@ const PAUSE: Duration = Duration::from_millis(150);
 /// About what a row of `files` takes, with its indexes.
 const BYTES_PER_FILE_ROW: u64 = 150;
 
-fn with_journal<T>(store: &Store, work: impl FnOnce(Connection) -> rusqlite::Result<T>) -> Result<T, String> {
+fn with_journal<T>(
+    store: &Store,
+    work: impl FnOnce(Connection) -> rusqlite::Result<T>,
+) -> Result<T, String> {
     let path = journal_path(store);
-    let journal = Journal::open(&path).map_err(|problem| problem.message)?.ok_or("The journal is gone.")?;
+    let journal = Journal::open(&path)
+        .map_err(|problem| problem.message)?
+        .ok_or("The journal is gone.")?;
     work(journal.into_connection()).map_err(|error| problem(&path, "The journal", &error).message)
 }
 
 fn must_stay(journal: &Connection) -> rusqlite::Result<Objections> {
     let mut objections = Objections::new();
     let mut object = |sql: &str, reason: &str| -> rusqlite::Result<()> {
-        for number in journal.prepare(sql)?.query_map([], |row| row.get::<_, i64>(0))? {
+        for number in journal
+            .prepare(sql)?
+            .query_map([], |row| row.get::<_, i64>(0))?
+        {
             objections.insert(format!("{:04}", number?), reason.into());
         }
         Ok(())
@@ -40,19 +48,36 @@ fn must_stay(journal: &Connection) -> rusqlite::Result<Objections> {
         object(sql, "it has the newest copy of a database table")?;
     }
     let sql = "SELECT id FROM checkpoints WHERE status != 'writing' ORDER BY id DESC LIMIT 1";
-    object(sql, "it is the journal's newest checkpoint, which preimage may be using")?;
+    object(
+        sql,
+        "it is the journal's newest checkpoint, which preimage may be using",
+    )?;
     Ok(objections)
 }
 
 pub(super) struct JournalPruner;
 
 impl Pruner for JournalPruner {
-    fn objections(&self, store: &Store, _: &[Candidate<'_>], _: &Context) -> Result<Objections, String> {
+    fn objections(
+        &self,
+        store: &Store,
+        _: &[Candidate<'_>],
+        _: &Context,
+    ) -> Result<Objections, String> {
         with_journal(store, |journal| must_stay(&journal))
     }
 
-    fn shared_bytes(&self, store: &Store, going: &[Candidate<'_>], contents: u64) -> Result<u64, String> {
-        let numbers = serde_json::Value::from_iter(going.iter().filter_map(|going| going.key.parse::<i64>().ok()));
+    fn shared_bytes(
+        &self,
+        store: &Store,
+        going: &[Candidate<'_>],
+        contents: u64,
+    ) -> Result<u64, String> {
+        let numbers = serde_json::Value::from_iter(
+            going
+                .iter()
+                .filter_map(|going| going.key.parse::<i64>().ok()),
+        );
         let sql = "SELECT total(octet_length(row_json)) FROM db_rows WHERE checkpoint_id IN (SELECT value FROM json_each(?1))";
         let rows = with_journal(store, |journal| {
             if !journal.column_exists(None, "db_rows", "row_json")? {
@@ -60,10 +85,17 @@ impl Pruner for JournalPruner {
             }
             journal.query_row(sql, [numbers.to_string()], |row| row.get::<_, f64>(0))
         })?;
-        Ok(contents + rows as u64 + BYTES_PER_FILE_ROW * going.iter().map(|going| going.files as u64).sum::<u64>())
+        Ok(contents
+            + rows as u64
+            + BYTES_PER_FILE_ROW * going.iter().map(|going| going.files as u64).sum::<u64>())
     }
 
-    fn remove(&self, store: &Store, going: &[Candidate<'_>], _: &Context) -> Result<Removal, String> {
+    fn remove(
+        &self,
+        store: &Store,
+        going: &[Candidate<'_>],
+        _: &Context,
+    ) -> Result<Removal, String> {
         // Opening it to read first makes sure that it is a journal of plain files.
         with_journal(store, |_| Ok(()))?;
         let failed = |error| {
@@ -76,14 +108,25 @@ impl Pruner for JournalPruner {
         let mut kept = must_stay(&journal).map_err(failed)?;
         let (done, outcome) = in_batches(&journal, going, |checkpoint| {
             if !kept.contains_key(checkpoint.key) && !delete_checkpoint(&journal, checkpoint)? {
-                kept.insert(checkpoint.key.into(), "it has changed since the plan was made".into());
+                kept.insert(
+                    checkpoint.key.into(),
+                    "it has changed since the plan was made".into(),
+                );
             }
             Ok(())
         });
         if let Err(reason) = outcome.map_err(failed) {
-            kept.extend(going[done..].iter().map(|left| (left.key.into(), reason.clone())));
+            kept.extend(
+                going[done..]
+                    .iter()
+                    .map(|left| (left.key.into(), reason.clone())),
+            );
         }
-        let shrunk = if done > 0 { delete_unused_blobs(&journal).and_then(|()| shrink(&journal)) } else { Ok(()) };
+        let shrunk = if done > 0 {
+            delete_unused_blobs(&journal).and_then(|()| shrink(&journal))
+        } else {
+            Ok(())
+        };
         let warning = shrunk.err().map(|error| {
             format!(
                 "The journal is no smaller: it is in use, or too large to rewrite without holding up preimage ({error}). \
@@ -106,7 +149,10 @@ fn in_batches<T>(
             let transaction = Transaction::new_unchecked(journal, TransactionBehavior::Immediate)?;
             let started = Instant::now();
             let mut taken = 0;
-            for item in items[done..].iter().take_while(|_| started.elapsed() < LONGEST_BATCH) {
+            for item in items[done..]
+                .iter()
+                .take_while(|_| started.elapsed() < LONGEST_BATCH)
+            {
                 work(item)?;
                 taken += 1;
             }
@@ -125,22 +171,32 @@ fn in_batches<T>(
 fn delete_checkpoint(journal: &Connection, checkpoint: &Candidate<'_>) -> rusqlite::Result<bool> {
     let number = checkpoint.key.parse::<i64>().ok();
     let sql = "SELECT 1 FROM checkpoints WHERE id = ?1 AND created_at = ?2 AND status != 'writing'";
-    if !journal.prepare_cached(sql)?.exists((number, checkpoint.time.as_millisecond()))? {
+    if !journal
+        .prepare_cached(sql)?
+        .exists((number, checkpoint.time.as_millisecond()))?
+    {
         return Ok(false);
     }
     for table in ["files", "db_rows", "db_tables"] {
         if journal.table_exists(None, table)? {
-            journal.execute(&format!("DELETE FROM {table} WHERE checkpoint_id = ?1"), [number])?;
+            journal.execute(
+                &format!("DELETE FROM {table} WHERE checkpoint_id = ?1"),
+                [number],
+            )?;
         }
     }
-    journal.execute("DELETE FROM checkpoints WHERE id = ?1", [number]).map(|_| true)
+    journal
+        .execute("DELETE FROM checkpoints WHERE id = ?1", [number])
+        .map(|_| true)
 }
 
 /// The rows are first read without the lock. Under the lock, only the rows added since then are read, as they may use an
 /// old blob again.
 fn delete_unused_blobs(journal: &Connection) -> rusqlite::Result<()> {
     let mut all = journal.prepare("SELECT sha FROM blobs WHERE typeof(sha) = 'text'")?;
-    let mut unused: HashSet<String> = all.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+    let mut unused: HashSet<String> = all
+        .query_map([], |row| row.get(0))?
+        .collect::<rusqlite::Result<_>>()?;
     let mut last_row = i64::MIN;
     let mut spare_used = |unused: &mut HashSet<String>| {
         let mut statement = journal.prepare_cached("SELECT id, sha FROM files WHERE id > ?1")?;
@@ -155,7 +211,9 @@ fn delete_unused_blobs(journal: &Connection) -> rusqlite::Result<()> {
     let (_, outcome) = in_batches(journal, &Vec::from_iter(unused.iter().cloned()), |sha| {
         spare_used(&mut unused)?;
         if unused.contains(sha) {
-            journal.prepare_cached("DELETE FROM blobs WHERE sha = ?1")?.execute([sha])?;
+            journal
+                .prepare_cached("DELETE FROM blobs WHERE sha = ?1")?
+                .execute([sha])?;
         }
         Ok(())
     });
@@ -179,9 +237,13 @@ fn shrink(journal: &Connection) -> rusqlite::Result<()> {
     std::thread::sleep(PAUSE);
     // The first keeps no writer out, and leaves the second little to do. Even a failed rewrite has filled the log.
     journal.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
-    let is_busy: bool = journal.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    let is_busy: bool =
+        journal.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
     if is_busy {
-        return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None));
+        return Err(rusqlite::Error::SqliteFailure(
+            rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY),
+            None,
+        ));
     }
     vacuumed
 }

@@ -1,7 +1,9 @@
 //! Turns a checkpoint's rows into a record.
 
 use super::journal::{Checkpoint, FileRow, MISSING_BLOB, Rows};
-use crate::model::{AbsPath, Coverage, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Stored};
+use crate::model::{
+    AbsPath, Coverage, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot, Stored,
+};
 use crate::sources::{Listing, Record};
 
 pub(super) const KIND: &str = "preimage";
@@ -24,7 +26,8 @@ pub(super) fn build(
 ) -> Record {
     let native_id = checkpoint.native_id();
     let mut id = Digest::new(KIND, &native_id);
-    id.add(checkpoint.time.as_millisecond().to_le_bytes()).add(&checkpoint.root);
+    id.add(checkpoint.time.as_millisecond().to_le_bytes())
+        .add(&checkpoint.root);
     let mut changed = Vec::new();
     let mut problems = Vec::new();
     let mut files = 0;
@@ -35,16 +38,25 @@ pub(super) fn build(
         let path_in_project = match RelPath::parse(path) {
             Ok(path) => path,
             Err(fault) => {
-                problems.push(Problem::unsafe_path(journal, &String::from_utf8_lossy(path), fault));
+                problems.push(Problem::unsafe_path(
+                    journal,
+                    &String::from_utf8_lossy(path),
+                    fault,
+                ));
                 continue;
             }
         };
         files += 1;
         if previous.is_none_or(|(_, before)| before.get(path) != Some(row)) {
             let held = state_of(row, checkpoint).unwrap_or_else(|reason| {
-                let message = format!("{path_in_project} is unavailable in checkpoint {native_id}: {reason}.");
+                let message = format!(
+                    "{path_in_project} is unavailable in checkpoint {native_id}: {reason}."
+                );
                 problems.push(Problem::new(ProblemKind::Damaged, journal, message));
-                EntryState::Unavailable { reason: reason.into(), size: row.size }
+                EntryState::Unavailable {
+                    reason: reason.into(),
+                    size: row.size,
+                }
             });
             changed.push(Entry::new(project.join(&path_in_project), held));
         }
@@ -55,7 +67,9 @@ pub(super) fn build(
     let coverage = if listed == 0 && checkpoint.file_count == 0 {
         Coverage::Files
     } else if listed == checkpoint.file_count {
-        Coverage::Tree { skip: SKIPPED.split(' ').map(String::from).collect() }
+        Coverage::Tree {
+            skip: SKIPPED.split(' ').map(String::from).collect(),
+        }
     } else {
         let message = format!(
             "Checkpoint {native_id} is incomplete: it has {listed} files, but recorded {}. Those that it has can be restored.",
@@ -67,9 +81,15 @@ pub(super) fn build(
     let listing = match previous {
         None => Listing::Whole(changed),
         Some((base, before)) => {
-            let gone =
-                before.keys().filter(|path| !rows.contains_key(*path)).filter_map(|path| RelPath::parse(path).ok());
-            Listing::Changes { base: base.clone(), changed, removed: gone.map(|path| project.join(&path)).collect() }
+            let gone = before
+                .keys()
+                .filter(|path| !rows.contains_key(*path))
+                .filter_map(|path| RelPath::parse(path).ok());
+            Listing::Changes {
+                base: base.clone(),
+                changed,
+                removed: gone.map(|path| project.join(&path)).collect(),
+            }
         }
     };
     let is_by_hook = checkpoint.label.as_deref() == Some("auto: agent edit");
@@ -84,29 +104,60 @@ pub(super) fn build(
         tool: checkpoint.source.clone(),
         before_edit: is_by_hook,
         files,
-        ..Snapshot::new(id.finish(), KIND, native_id, project.clone(), checkpoint.time)
+        ..Snapshot::new(
+            id.finish(),
+            KIND,
+            native_id,
+            project.clone(),
+            checkpoint.time,
+        )
     };
-    let stamp =
-        format!("{}{}", checkpoint.stamp_start(), rows.values().filter(|row| row.blob_length.is_some()).count());
-    Record { coverage, problems, ..Record::new(snapshot, stamp, listing) }
+    let stamp = format!(
+        "{}{}",
+        checkpoint.stamp_start(),
+        rows.values()
+            .filter(|row| row.blob_length.is_some())
+            .count()
+    );
+    Record {
+        coverage,
+        problems,
+        ..Record::new(snapshot, stamp, listing)
+    }
 }
 
 /// The state of a file's entry. An error means damage. An oversize file is no error, as the tool means to skip those.
 fn state_of(row: &FileRow, checkpoint: &Checkpoint) -> Result<EntryState, &'static str> {
     if row.sha == OVERSIZE_SHA && row.size != Some(OVERSIZE_LENGTH) {
-        return Ok(EntryState::Unavailable { reason: "it was too large for preimage to keep".into(), size: row.size });
+        return Ok(EntryState::Unavailable {
+            reason: "it was too large for preimage to keep".into(),
+            size: row.size,
+        });
     }
     if row.is_only_captured {
-        return Ok(EntryState::Unavailable { reason: "only its rows were captured".into(), size: None });
+        return Ok(EntryState::Unavailable {
+            reason: "only its rows were captured".into(),
+            size: None,
+        });
     }
     // `files.size` will not do, because for a link it counts UTF-16 units.
     let size = row.blob_length.ok_or(MISSING_BLOB)?;
     let (is_link, mode) = match row.kind.as_str() {
         // Windows has no executable bit, and makes its modes up.
-        "file" if checkpoint.root.get(1..3) == Some(":\\") || checkpoint.root.starts_with("\\\\") => (false, None),
+        "file"
+            if checkpoint.root.get(1..3) == Some(":\\") || checkpoint.root.starts_with("\\\\") =>
+        {
+            (false, None)
+        }
         "file" => (false, row.mode.map(|mode| mode & 0o7777)),
         "symlink" if (1..=LONGEST_LINK).contains(&size) => (true, None),
         _ => return Err("it is neither a file nor a usable link"),
     };
-    Ok(EntryState::Present(Stored { is_link, mode, size, locator: row.sha.clone(), hash: None }))
+    Ok(EntryState::Present(Stored {
+        is_link,
+        mode,
+        size,
+        locator: row.sha.clone(),
+        hash: None,
+    }))
 }

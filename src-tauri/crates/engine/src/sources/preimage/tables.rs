@@ -11,17 +11,26 @@ pub(super) fn captures(journal: &Connection, checkpoint: i64) -> rusqlite::Resul
     if !journal.table_exists(None, "db_tables")? {
         return Ok(Vec::new());
     }
-    let mut statement =
-        journal.prepare_cached("SELECT * FROM db_tables WHERE checkpoint_id = ?1 ORDER BY db_path, id")?;
+    let mut statement = journal
+        .prepare_cached("SELECT * FROM db_tables WHERE checkpoint_id = ?1 ORDER BY db_path, id")?;
     let mut rows = statement.query([checkpoint])?;
     let mut captures = Vec::<Capture>::new();
     while let Some(row) = rows.next()? {
-        let (Ok(path), Ok(name)) = (row.get("db_path"), row.get("table_name")) else { continue };
+        let (Ok(path), Ok(name)) = (row.get("db_path"), row.get("table_name")) else {
+            continue;
+        };
         // The tool's first version had no such column.
-        let table = CapturedTable { name, ddl: row.get("ddl").ok() };
+        let table = CapturedTable {
+            name,
+            ddl: row.get("ddl").ok(),
+        };
         match captures.last_mut().filter(|capture| capture.path == path) {
             Some(capture) => capture.tables.push(table),
-            None => captures.push(Capture { path, tables: vec![table], has_rows: true }),
+            None => captures.push(Capture {
+                path,
+                tables: vec![table],
+                has_rows: true,
+            }),
         }
     }
     Ok(captures)
@@ -46,16 +55,28 @@ pub(super) fn read_rows(
 fn decode(text: &str) -> Option<CapturedRow> {
     let mut members: Map<String, Json> = serde_json::from_str(text).ok()?;
     let meta = members.remove("__meta").unwrap_or_default();
-    let flags: Vec<&str> = meta["b64"].as_array().into_iter().flatten().filter_map(Json::as_str).collect();
-    let columns = members.into_iter().filter(|(name, _)| !flags.contains(&name.as_str()));
+    let flags: Vec<&str> = meta["b64"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Json::as_str)
+        .collect();
+    let columns = members
+        .into_iter()
+        .filter(|(name, _)| !flags.contains(&name.as_str()));
     let cell = |(name, value): (String, Json)| {
         let value = match value {
             Json::Null => Value::Null,
-            Json::Number(number) => number.as_i64().map(Value::Integer).or(number.as_f64().map(Value::Real))?,
+            Json::Number(number) => number
+                .as_i64()
+                .map(Value::Integer)
+                .or(number.as_f64().map(Value::Real))?,
             Json::String(text) if flags.contains(&format!("__b64_{name}").as_str()) => {
                 Value::Blob(base64::prelude::BASE64_STANDARD.decode(text).ok()?)
             }
-            Json::String(text) if meta["bigints"][&name] == true => Value::Integer(text.parse().ok()?),
+            Json::String(text) if meta["bigints"][&name] == true => {
+                Value::Integer(text.parse().ok()?)
+            }
             Json::String(text) => Value::Text(text),
             _ => return None,
         };

@@ -24,15 +24,37 @@ impl Parser for Toy {
         Ok(inventory)
     }
 
-    fn parse(&self, input: &Input<'_>, (name, text): Self::Part, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        input: &Input<'_>,
+        (name, text): Self::Part,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         self.parsed.lock().push(name);
         assert_ne!(text, "crash");
         if text == "locked" {
-            return Err(Problem::new(ProblemKind::Unreadable, &input.store.path, "Locked."));
+            return Err(Problem::new(
+                ProblemKind::Unreadable,
+                &input.store.path,
+                "Locked.",
+            ));
         }
-        let snapshot = Snapshot::new(name.into(), "toy", name.into(), input.store.path.clone(), Timestamp::UNIX_EPOCH);
-        let snapshot = Snapshot { label: Some(text.into()), title: format!("Before {text}"), ..snapshot };
-        output.add(Record { is_trusted: true, ..Record::whole(snapshot, Vec::new()) });
+        let snapshot = Snapshot::new(
+            name.into(),
+            "toy",
+            name.into(),
+            input.store.path.clone(),
+            Timestamp::UNIX_EPOCH,
+        );
+        let snapshot = Snapshot {
+            label: Some(text.into()),
+            title: format!("Before {text}"),
+            ..snapshot
+        };
+        output.add(Record {
+            is_trusted: true,
+            ..Record::whole(snapshot, Vec::new())
+        });
         Ok(())
     }
 }
@@ -43,8 +65,19 @@ struct ThreeParts;
 impl IndexView for ThreeParts {
     fn indexed(&self) -> Result<Indexed> {
         let names = ["a", "b", "c"].map(String::from);
-        let snapshots = names.clone().map(|name| (name.clone(), IndexedRecord { part: name, stamp: String::new() }));
-        Ok(Indexed { parts: names.map(|name| (name, "old".into())).into(), snapshots: snapshots.into() })
+        let snapshots = names.clone().map(|name| {
+            (
+                name.clone(),
+                IndexedRecord {
+                    part: name,
+                    stamp: String::new(),
+                },
+            )
+        });
+        Ok(Indexed {
+            parts: names.map(|name| (name, "old".into())).into(),
+            snapshots: snapshots.into(),
+        })
     }
 
     fn memo(&self, _: &str) -> Option<String> {
@@ -61,11 +94,22 @@ impl IndexView for ThreeParts {
 }
 
 /// The update, and the names of the parts that were parsed.
-fn read_toy(parts: &[(&'static str, &'static str)], recheck: Recheck<'_>) -> (Update, Vec<&'static str>) {
+fn read_toy(
+    parts: &[(&'static str, &'static str)],
+    recheck: Recheck<'_>,
+) -> (Update, Vec<&'static str>) {
     let home = tempfile::tempdir().unwrap();
     let context = Context::within(home.path());
-    let toy = Toy { parts: parts.into(), parsed: Mutex::default() };
-    let store = Store { kind: "toy", path: AbsPath::new(home.path()), project: None, trusted: false };
+    let toy = Toy {
+        parts: parts.into(),
+        parsed: Mutex::default(),
+    };
+    let store = Store {
+        kind: "toy",
+        path: AbsPath::new(home.path()),
+        project: None,
+        trusted: false,
+    };
     let request = ReadRequest {
         store: &store,
         context: &context,
@@ -75,7 +119,9 @@ fn read_toy(parts: &[(&'static str, &'static str)], recheck: Recheck<'_>) -> (Up
         is_link: false,
         is_masked: false,
     };
-    let Ok(ReadOutcome::Changed(mut update)) = toy.read_changes(&request) else { panic!("no update") };
+    let Ok(ReadOutcome::Changed(mut update)) = toy.read_changes(&request) else {
+        panic!("no update")
+    };
     update.removed_snapshots.sort();
     let mut parsed = toy.parsed.into_inner();
     parsed.sort();
@@ -89,8 +135,14 @@ fn only_new_and_changed_parts_are_parsed_and_missing_ones_are_removed() {
     assert_eq!(update.removed_snapshots, ["b", "c"]);
     assert_eq!(update.removed_parts, ["c"]);
     assert!(update.cursor.is_some());
-    assert_eq!(read_toy(&[("a", "old"), ("b", "old")], Recheck::One("b")).1, ["b"]);
-    assert_eq!(read_toy(&[("a", "old"), ("b", "old")], Recheck::All).1, ["a", "b"]);
+    assert_eq!(
+        read_toy(&[("a", "old"), ("b", "old")], Recheck::One("b")).1,
+        ["b"]
+    );
+    assert_eq!(
+        read_toy(&[("a", "old"), ("b", "old")], Recheck::All).1,
+        ["a", "b"]
+    );
 }
 
 #[test]

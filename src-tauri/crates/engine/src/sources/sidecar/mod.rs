@@ -10,8 +10,8 @@ use std::path::Path;
 
 use super::kit::{self, Copies, Fields};
 use super::{
-    Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Record, Scattered, Source, Stamp, StoreInfo,
-    Watched,
+    Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Record, Scattered, Source,
+    Stamp, StoreInfo, Watched,
 };
 use crate::config::Context;
 use crate::disk;
@@ -32,13 +32,21 @@ pub(super) struct Sidecar {
 
 impl Sidecar {
     pub const fn skipping(is_other_store: IsOtherStore) -> Self {
-        Self { pruner: SidecarPruner { is_other_store }, is_other_store }
+        Self {
+            pruner: SidecarPruner { is_other_store },
+            is_other_store,
+        }
     }
 }
 
 fn stamp_of(project: &AbsPath, backups: &[SidecarFile]) -> String {
     let mut stamp = Digest::new(KIND, project.as_str());
-    for SidecarFile { path, stat, metadata } in backups {
+    for SidecarFile {
+        path,
+        stat,
+        metadata,
+    } in backups
+    {
         stamp.add(format!("{path} {stat:?} {metadata:?}"));
     }
     stamp.finish()
@@ -46,32 +54,54 @@ fn stamp_of(project: &AbsPath, backups: &[SidecarFile]) -> String {
 
 /// `folder` is the store's, which may lie inside the project.
 fn record(project: &AbsPath, folder: &AbsPath, backups: &[SidecarFile]) -> Option<Record> {
-    let Name { suffix, time, cause, .. } = backups.first()?.name()?;
+    let Name {
+        suffix,
+        time,
+        cause,
+        ..
+    } = backups.first()?.name()?;
     let mut id = Digest::new(KIND, suffix);
     let mut entries = Vec::new();
     let mut problems = Vec::new();
     let mut label = None;
     let mut tags = Vec::new();
     for backup in backups {
-        id.add(backup.path.name()).add(backup.stat.size.to_le_bytes());
+        id.add(backup.path.name())
+            .add(backup.stat.size.to_le_bytes());
         // The tool copies text, and keeps no mode.
-        entries.push(Entry::new(folder.join(&backup.original()?), kit::present(&backup.path, &backup.stat, None)));
-        let Some(file) = backup.metadata.as_ref().map(|(path, _)| folder.join(path)) else { continue };
+        entries.push(Entry::new(
+            folder.join(&backup.original()?),
+            kit::present(&backup.path, &backup.stat, None),
+        ));
+        let Some(file) = backup.metadata.as_ref().map(|(path, _)| folder.join(path)) else {
+            continue;
+        };
         match kit::read_json(&file.to_path()) {
             Ok(about) => {
                 label = label.or_else(|| first_line(about.field("description").as_str()?));
                 tags.extend(
-                    about.field("tags").as_array().into_iter().flatten().filter_map(|tag| first_line(tag.as_str()?)),
+                    about
+                        .field("tags")
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter_map(|tag| first_line(tag.as_str()?)),
                 );
             }
             Err(why) => problems.push(Problem::new(
                 ProblemKind::Damaged,
                 &file,
-                format!("This cannot be read: {why}. The backup is listed without its description."),
+                format!(
+                    "This cannot be read: {why}. The backup is listed without its description."
+                ),
             )),
         }
     }
-    let subject = if let [only] = &entries[..] { only.path.name().into() } else { count_of(entries.len(), "file") };
+    let subject = if let [only] = &entries[..] {
+        only.path.name().into()
+    } else {
+        count_of(entries.len(), "file")
+    };
     let (title, tool) = match cause {
         Cause::Write => (format!("Before a write to {subject}"), "write"),
         Cause::Request => (format!("Backup of {subject}"), "manual"),
@@ -85,9 +115,16 @@ fn record(project: &AbsPath, folder: &AbsPath, backups: &[SidecarFile]) -> Optio
         tags,
         ..Snapshot::new(id.finish(), KIND, suffix.into(), project.clone(), time)
     };
-    let bytes =
-        backups.iter().map(|backup| backup.stat.size + backup.metadata.as_ref().map_or(0, |(_, stat)| stat.size)).sum();
-    Some(Record { bytes, problems, stamp: stamp_of(project, backups), ..Record::whole(snapshot, entries) })
+    let bytes = backups
+        .iter()
+        .map(|backup| backup.stat.size + backup.metadata.as_ref().map_or(0, |(_, stat)| stat.size))
+        .sum();
+    Some(Record {
+        bytes,
+        problems,
+        stamp: stamp_of(project, backups),
+        ..Record::whole(snapshot, entries)
+    })
 }
 
 impl Source for Sidecar {
@@ -96,7 +133,10 @@ impl Source for Sidecar {
             kind: KIND,
             title: "Sidecar",
             description: "Backups that a tool left beside the files that it wrote.",
-            colour: Colour { light: "#bd3b82", dark: "#f288bf" },
+            colour: Colour {
+                light: "#bd3b82",
+                dark: "#f288bf",
+            },
             agent_titles: &[],
         }
     }
@@ -116,7 +156,12 @@ impl Source for Sidecar {
             return Vec::new();
         }
         let (found, _) = find(&project, self.is_other_store, context).unwrap_or_default();
-        found.values().flatten().filter_map(|backup| project.join(&backup.path).parent()).map(Watched::alone).collect()
+        found
+            .values()
+            .flatten()
+            .filter_map(|backup| project.join(&backup.path).parent())
+            .map(Watched::alone)
+            .collect()
     }
 
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
@@ -143,9 +188,17 @@ impl Scattered for Sidecar {
     }
 
     fn store_of(&self, file: &AbsPath, context: &Context) -> Option<Store> {
-        let folder = file.ancestors().skip(1).find(|folder| folder.name() != OLD_FOLDER)?;
+        let folder = file
+            .ancestors()
+            .skip(1)
+            .find(|folder| folder.name() != OLD_FOLDER)?;
         let project = project_of(&folder, context);
-        Some(Store { kind: KIND, path: project.child(PATTERN), project: Some(project), trusted: false })
+        Some(Store {
+            kind: KIND,
+            path: project.child(PATTERN),
+            project: Some(project),
+            trusted: false,
+        })
     }
 }
 
@@ -159,17 +212,32 @@ impl Parser for Sidecar {
         let found = find(&folder, self.is_other_store, input.context);
         let (found, problems) = found.map_err(|error| Problem::unreadable(&folder, &error))?;
         let project = input.placer.project_around(&folder);
-        let mut inventory = Inventory { is_gone: found.is_empty(), problems, ..Inventory::default() };
+        let mut inventory = Inventory {
+            is_gone: found.is_empty(),
+            problems,
+            ..Inventory::default()
+        };
         for (suffix, backups) in found {
             // The tool neither locks nor renames, so a fresh backup may be partial and its metadata may come later.
-            let is_fresh = backups.iter().any(|backup| disk::is_racy(backup.stat.modified));
-            let stamp = if is_fresh { Stamp::Busy } else { Stamp::Text(stamp_of(&project, &backups)) };
+            let is_fresh = backups
+                .iter()
+                .any(|backup| disk::is_racy(backup.stat.modified));
+            let stamp = if is_fresh {
+                Stamp::Busy
+            } else {
+                Stamp::Text(stamp_of(&project, &backups))
+            };
             inventory.add(suffix, stamp, (project.clone(), backups));
         }
         Ok(inventory)
     }
 
-    fn parse(&self, input: &Input<'_>, (project, backups): Self::Part, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        input: &Input<'_>,
+        (project, backups): Self::Part,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         if let Some(record) = record(&project, &folder_of(input.store), &backups) {
             output.add(record);
         }

@@ -32,7 +32,10 @@ fn millis(digits: &str) -> Option<Timestamp> {
 /// The time in a suffix of the form `<ms>_<rand>`.
 fn salted(text: &str) -> Option<Timestamp> {
     let (digits, salt) = text.split_once('_')?;
-    let is_salt = (1..=9).contains(&salt.len()) && salt.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'z'));
+    let is_salt = (1..=9).contains(&salt.len())
+        && salt
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'z'));
     millis(digits).filter(|_| is_salt)
 }
 
@@ -44,9 +47,15 @@ pub(super) fn parse(name: &str, is_in_old_folder: bool) -> Option<Name<'_>> {
         (stem, millis(rest)?, Cause::Restore)
     } else {
         match stem.rsplit_once('.')? {
-            (original, "backup") => (original, millis(last).or_else(|| salted(last))?, Cause::Write),
+            (original, "backup") => (
+                original,
+                millis(last).or_else(|| salted(last))?,
+                Cause::Write,
+            ),
             (original, "pre-restore") => (original, millis(last)?, Cause::Restore),
-            (original, digits) if last == "bak" && is_in_old_folder => (original, millis(digits)?, Cause::Write),
+            (original, digits) if last == "bak" && is_in_old_folder => {
+                (original, millis(digits)?, Cause::Write)
+            }
             _ => return None,
         }
     };
@@ -65,12 +74,18 @@ pub(super) fn parse(name: &str, is_in_old_folder: bool) -> Option<Name<'_>> {
 
 /// Whether a path is that of a backup, or of the metadata beside one.
 pub(super) fn is_sidecar(path: &Path) -> bool {
-    let Some(name) = path.file_name().map(|name| name.to_string_lossy()) else { return false };
+    let Some(name) = path.file_name().map(|name| name.to_string_lossy()) else {
+        return false;
+    };
     match name.strip_suffix(METADATA) {
         Some(backup) => parse(backup, false).is_some_and(|backup| backup.cause == Cause::Request),
-        None => {
-            parse(&name, name.ends_with(".bak") && path.parent().is_some_and(|folder| folder.ends_with(OLD_FOLDER)))
-                .is_some()
-        }
+        None => parse(
+            &name,
+            name.ends_with(".bak")
+                && path
+                    .parent()
+                    .is_some_and(|folder| folder.ends_with(OLD_FOLDER)),
+        )
+        .is_some(),
     }
 }

@@ -17,27 +17,68 @@ pub(super) struct SidecarPruner {
 }
 
 impl Pruner for SidecarPruner {
-    fn objections(&self, _: &Store, candidates: &[Candidate<'_>], context: &Context) -> Result<Objections, String> {
-        let recent = candidates.iter().filter(|old| context.now().duration_since(old.time) < BATCH_GRACE);
-        Ok(recent.map(|recent| (recent.key.into(), "it is so new that its tool may still need it".into())).collect())
+    fn objections(
+        &self,
+        _: &Store,
+        candidates: &[Candidate<'_>],
+        context: &Context,
+    ) -> Result<Objections, String> {
+        let recent = candidates
+            .iter()
+            .filter(|old| context.now().duration_since(old.time) < BATCH_GRACE);
+        Ok(recent
+            .map(|recent| {
+                (
+                    recent.key.into(),
+                    "it is so new that its tool may still need it".into(),
+                )
+            })
+            .collect())
     }
 
-    fn remove(&self, store: &Store, going: &[Candidate<'_>], context: &Context) -> Result<Removal, String> {
-        let failed = |error| format!("It cannot be opened: {}. {}", cause(&error), next_step(&error));
+    fn remove(
+        &self,
+        store: &Store,
+        going: &[Candidate<'_>],
+        context: &Context,
+    ) -> Result<Removal, String> {
+        let failed = |error| {
+            format!(
+                "It cannot be opened: {}. {}",
+                cause(&error),
+                next_step(&error)
+            )
+        };
         let project = folder_of(store);
         let tree = Tree::open(&project).map_err(failed)?;
         let (found, _) = find(&project, self.is_other_store, context).map_err(failed)?;
         let remove = |candidate: &Candidate<'_>| {
-            let backups = found.get(candidate.key).filter(|backups| backups.len() == candidate.files);
-            let files = backups.ok_or("it has changed since the plan was made")?.iter();
+            let backups = found
+                .get(candidate.key)
+                .filter(|backups| backups.len() == candidate.files);
+            let files = backups
+                .ok_or("it has changed since the plan was made")?
+                .iter();
             let mut files = files.flat_map(|SidecarFile { path, metadata, .. }| {
-                [path].into_iter().chain(metadata.iter().map(|(path, _)| path))
+                [path]
+                    .into_iter()
+                    .chain(metadata.iter().map(|(path, _)| path))
             });
             files
                 .try_for_each(|file| tree.remove_copy(file))
-                .map_err(|error| format!("it could not be removed, or only in part: {}", cause(&error)))
+                .map_err(|error| {
+                    format!(
+                        "it could not be removed, or only in part: {}",
+                        cause(&error)
+                    )
+                })
         };
-        let kept = going.iter().filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
-        Ok(Removal { kept: kept.collect(), warning: None })
+        let kept = going
+            .iter()
+            .filter_map(|candidate| Some((candidate.key.into(), remove(candidate).err()?)));
+        Ok(Removal {
+            kept: kept.collect(),
+            warning: None,
+        })
     }
 }

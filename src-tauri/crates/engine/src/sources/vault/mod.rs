@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::record::count_gaps;
 use super::{
-    Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, Output, Parser, Places, Reader, Record,
-    Source, Stamp, StoreInfo,
+    Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, Output, Parser, Places,
+    Reader, Record, Source, Stamp, StoreInfo,
 };
 use crate::config::{Context, Settings};
 use crate::error::Error;
@@ -16,11 +16,17 @@ use crate::vault::{self, BlobStore, SnapshotRow, Vault};
 pub(super) struct OwnVault;
 
 pub(crate) fn store(context: &Context) -> Store {
-    Store { kind: VAULT_KIND, path: context.data_dir.clone(), project: None, trusted: true }
+    Store {
+        kind: VAULT_KIND,
+        path: context.data_dir.clone(),
+        project: None,
+        trusted: true,
+    }
 }
 
 fn open(store: &Store) -> Result<Vault, String> {
-    let vault = Vault::open_existing(&Vault::path_in(&store.path)).map_err(|error| error.message)?;
+    let vault =
+        Vault::open_existing(&Vault::path_in(&store.path)).map_err(|error| error.message)?;
     vault.ok_or_else(|| "the vault is gone".into())
 }
 
@@ -30,7 +36,10 @@ impl Source for OwnVault {
             kind: VAULT_KIND,
             title: "Backtrail",
             description: "Backtrail's own checkpoints, pins and undo points.",
-            colour: Colour { light: "#5f6878", dark: "#9ca5b5" },
+            colour: Colour {
+                light: "#5f6878",
+                dark: "#9ca5b5",
+            },
             agent_titles: &[],
         }
     }
@@ -48,7 +57,9 @@ impl Source for OwnVault {
     }
 
     fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
-        Lifetime::endless("Backtrail prunes it to your retention setting, and spares pins and last copies.")
+        Lifetime::endless(
+            "Backtrail prunes it to your retention setting, and spares pins and last copies.",
+        )
     }
 }
 
@@ -67,8 +78,12 @@ impl Parser for OwnVault {
         let unreadable = |error: Error| Problem::new(ProblemKind::Unreadable, &path, error.message);
         output.bytes = sqlite::size(&path);
         output.is_unsettled = sqlite::is_being_written(&path);
-        let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else { return Ok(()) };
-        vault.in_read_transaction(|| add_snapshots(&vault, &path, output)).map_err(unreadable)
+        let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else {
+            return Ok(());
+        };
+        vault
+            .in_read_transaction(|| add_snapshots(&vault, &path, output))
+            .map_err(unreadable)
     }
 }
 
@@ -77,22 +92,45 @@ fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Resu
     let erasures = vault.erasures()?;
     let damaged = vault.snapshot_count()?.saturating_sub(rows.len());
     if damaged > 0 {
-        let message = format!("{} here cannot be read. `backtrail check` says more.", count_of(damaged, "snapshot"));
-        output.problems.push(Problem::new(ProblemKind::Damaged, path, message));
+        let message = format!(
+            "{} here cannot be read. `backtrail check` says more.",
+            count_of(damaged, "snapshot")
+        );
+        output
+            .problems
+            .push(Problem::new(ProblemKind::Damaged, path, message));
     }
     rows.sort_by_key(|row| (row.series, row.number));
-    let stamp = |row: &SnapshotRow| format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned);
+    let stamp =
+        |row: &SnapshotRow| format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned);
     let mut failure = None;
     let mut build = |row: &SnapshotRow, base: Option<&SnapshotRow>| {
         let listing = listing(vault, row, base).unwrap_or_else(|error| {
             failure = Some(error);
             Listing::Whole(Vec::new())
         });
-        let (Listing::Whole(entries) | Listing::Changes { changed: entries, .. }) = &listing;
+        let (Listing::Whole(entries)
+        | Listing::Changes {
+            changed: entries, ..
+        }) = &listing;
         let gaps = count_gaps(entries);
-        let SnapshotRow { number, snapshot, coverage, is_trusted, copied, .. } = row.clone();
+        let SnapshotRow {
+            number,
+            snapshot,
+            coverage,
+            is_trusted,
+            copied,
+            ..
+        } = row.clone();
         let record = Record::new(snapshot, stamp(row), listing);
-        Ok(Record { key: vault::key_of(number), coverage, is_trusted, copied, gaps, ..record })
+        Ok(Record {
+            key: vault::key_of(number),
+            coverage,
+            is_trusted,
+            copied,
+            gaps,
+            ..record
+        })
     };
     for series in rows.chunk_by(|a, b| a.series == b.series) {
         output.add_chain(
@@ -121,7 +159,9 @@ fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Resu
 
 impl Reader for Vault {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
-        BlobStore::of(self).find(stored.locator.parse().map_err(io::Error::other)?).map(drop)
+        BlobStore::of(self)
+            .find(stored.locator.parse().map_err(io::Error::other)?)
+            .map(drop)
     }
 
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
@@ -129,10 +169,17 @@ impl Reader for Vault {
     }
 
     fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
-        let captures = self.captures_in(vault::number_of(key).unwrap_or(0)).map_err(io::Error::other)?.into_iter();
+        let captures = self
+            .captures_in(vault::number_of(key).unwrap_or(0))
+            .map_err(io::Error::other)?
+            .into_iter();
         let table = |name| CapturedTable { name, ddl: None };
         Ok(captures
-            .map(|(path, names)| Capture { path, tables: names.into_iter().map(table).collect(), has_rows: false })
+            .map(|(path, names)| Capture {
+                path,
+                tables: names.into_iter().map(table).collect(),
+                has_rows: false,
+            })
             .collect())
     }
 }

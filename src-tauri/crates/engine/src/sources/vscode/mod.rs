@@ -10,7 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::kit::{self, Copies};
-use super::{Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo, Watched};
+use super::{
+    Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo,
+    Watched,
+};
 use crate::config::{Context, Settings};
 use crate::disk::{self, Kind, Tree};
 use crate::model::{AbsPath, Problem, RelPath, Store};
@@ -22,38 +25,74 @@ const INDEX_LAG: Duration = Duration::from_secs(11 * 60);
 pub(super) struct VsCode;
 
 fn stamp_of(folder: &AbsPath) -> Stamp {
-    let times = [folder.clone(), folder.child(INDEX)]
-        .map(|path| path.to_path().metadata().and_then(|found| found.modified()).ok());
-    let is_recent =
-        times.iter().flatten().any(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration()) < INDEX_LAG);
-    if is_recent { Stamp::Unknown } else { Stamp::Text(format!("{times:?}")) }
+    let times = [folder.clone(), folder.child(INDEX)].map(|path| {
+        path.to_path()
+            .metadata()
+            .and_then(|found| found.modified())
+            .ok()
+    });
+    let is_recent = times
+        .iter()
+        .flatten()
+        .any(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration()) < INDEX_LAG);
+    if is_recent {
+        Stamp::Unknown
+    } else {
+        Stamp::Text(format!("{times:?}"))
+    }
 }
 
 /// The folders that editors keep their user data in, each of which is then known by its shape.
 fn data_folders(context: &Context) -> Vec<PathBuf> {
-    let inside = |folder: PathBuf| kit::children(&AbsPath::new(&folder)).into_iter().map(|child| child.to_path());
+    let inside = |folder: PathBuf| {
+        kit::children(&AbsPath::new(&folder))
+            .into_iter()
+            .map(|child| child.to_path())
+    };
     let home = &context.home;
     let parents = [
         Some(context.xdg_config_dir()),
         Some(home.join(".config")),
         Some(context.xdg_data_dir()),
         Some(home.join("Library/Application Support")),
-        Some(context.env_path("APPDATA").unwrap_or_else(|| home.join("AppData/Roaming"))),
+        Some(
+            context
+                .env_path("APPDATA")
+                .unwrap_or_else(|| home.join("AppData/Roaming")),
+        ),
         context.env_path("LOCALAPPDATA"),
         context.env_path("VSCODE_APPDATA"),
     ];
     let flatpaks = inside(home.join(".var/app")).map(|app| app.join("config"));
-    let is_hidden = |folder: &PathBuf| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_hidden = |folder: &PathBuf| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
     let servers = inside(home.clone())
         .filter(is_hidden)
         .chain(context.env_path("VSCODE_AGENT_FOLDER"))
         .map(|server| server.join("data"));
-    let portable = context.env_path("VSCODE_PORTABLE").map(|portable| portable.join("user-data"));
-    parents.into_iter().flatten().chain(flatpaks).flat_map(inside).chain(servers).chain(portable).collect()
+    let portable = context
+        .env_path("VSCODE_PORTABLE")
+        .map(|portable| portable.join("user-data"));
+    parents
+        .into_iter()
+        .flatten()
+        .chain(flatpaks)
+        .flat_map(inside)
+        .chain(servers)
+        .chain(portable)
+        .collect()
 }
 
 fn store_at(history: &std::path::Path) -> Option<Store> {
-    history.is_dir().then(|| Store { kind: KIND, path: disk::real_path(history), project: None, trusted: true })
+    history.is_dir().then(|| Store {
+        kind: KIND,
+        path: disk::real_path(history),
+        project: None,
+        trusted: true,
+    })
 }
 
 impl Source for VsCode {
@@ -62,22 +101,35 @@ impl Source for VsCode {
             kind: KIND,
             title: "Editor history",
             description: "Each file after each save in VS Code or an editor that is built on it.",
-            colour: Colour { light: "#3d7d1f", dark: "#8bcf68" },
+            colour: Colour {
+                light: "#3d7d1f",
+                dark: "#8bcf68",
+            },
             agent_titles: &[],
         }
     }
 
     fn tool(&self, store: &Store) -> String {
-        let product =
-            store.path.ancestors().skip(2).find(|folder| !["data", "Data", "user-data"].contains(&folder.name()));
-        match product.as_ref().map_or("", |folder| folder.name().trim_start_matches('.')) {
+        let product = store
+            .path
+            .ancestors()
+            .skip(2)
+            .find(|folder| !["data", "Data", "user-data"].contains(&folder.name()));
+        match product
+            .as_ref()
+            .map_or("", |folder| folder.name().trim_start_matches('.'))
+        {
             "" | "Code" => "VS Code".into(),
             name => name.into(),
         }
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {
-        for user in data_folders(context).into_iter().map(|data| data.join("User")).filter(|user| user.is_dir()) {
+        for user in data_folders(context)
+            .into_iter()
+            .map(|data| data.join("User"))
+            .filter(|user| user.is_dir())
+        {
             match store_at(&user.join("History")) {
                 Some(store) => places.stores.push(store),
                 None => places.store_parent_dirs.push(disk::real_path(&user)),
@@ -128,17 +180,28 @@ impl Parser for VsCode {
         let mut inventory = Inventory::default();
         for (name, kind) in children {
             if kind == Kind::Folder {
-                inventory.add(name.to_string(), stamp_of(&store.path.join(&name)), (history.clone(), name));
+                inventory.add(
+                    name.to_string(),
+                    stamp_of(&store.path.join(&name)),
+                    (history.clone(), name),
+                );
             }
         }
         Ok(inventory)
     }
 
-    fn parse(&self, input: &Input<'_>, (history, name): Self::Part, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(
+        &self,
+        input: &Input<'_>,
+        (history, name): Self::Part,
+        output: &mut Output<'_>,
+    ) -> Result<(), Problem> {
         match history.read_folder(input, &name, output) {
             // The editor has deleted the folder since it was listed.
             Err(error) if disk::is_missing(&error) => Ok(()),
-            result => result.map_err(|error| Problem::unreadable(&input.store.path.join(&name), &error)),
+            result => {
+                result.map_err(|error| Problem::unreadable(&input.store.path.join(&name), &error))
+            }
         }
     }
 }

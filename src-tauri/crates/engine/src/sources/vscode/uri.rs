@@ -6,12 +6,23 @@ use url::Url;
 use crate::model::{AbsPath, RelPath, Store};
 
 /// What the editor escapes in a path.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 /// The name of the folder that holds a URI's history.
 pub(crate) fn folder_name(uri: &str) -> String {
-    let hash = uri.encode_utf16().fold(149_417_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
-    format!("{}{:x}", if hash < 0 { "-" } else { "" }, hash.unsigned_abs())
+    let hash = uri.encode_utf16().fold(149_417_i32, |hash, unit| {
+        hash.wrapping_mul(31).wrapping_add(unit.into())
+    });
+    format!(
+        "{}{:x}",
+        if hash < 0 { "-" } else { "" },
+        hash.unsigned_abs()
+    )
 }
 
 /// A file's URI, byte for byte as the editor spells it, since `folder_name` hashes that spelling. The editor escapes more
@@ -34,8 +45,17 @@ pub(super) struct Resource {
 impl Resource {
     pub fn parse(uri: &str) -> Option<Self> {
         let url = Url::parse(uri).ok()?;
-        let decode = |text| percent_decode_str(text).decode_utf8().ok().map(String::from);
-        Some(Self { scheme: url.scheme().into(), host: decode(url.authority())?, path: decode(url.path())? })
+        let decode = |text| {
+            percent_decode_str(text)
+                .decode_utf8()
+                .ok()
+                .map(String::from)
+        };
+        Some(Self {
+            scheme: url.scheme().into(),
+            host: decode(url.authority())?,
+            path: decode(url.path())?,
+        })
     }
 
     /// The path as it was recorded. `None` if the file is on another machine.
@@ -63,7 +83,11 @@ impl Resource {
     /// A project and a path for a file of another machine. Both lie inside the store, where nothing is restored.
     pub fn inside_store(&self, store: &Store) -> Option<(AbsPath, AbsPath)> {
         let relative = |text: &str| RelPath::parse(text.trim_matches('/').replace(':', "_")).ok();
-        let machine = store.path.join(&relative(if self.host.is_empty() { &self.scheme } else { &self.host })?);
+        let machine = store.path.join(&relative(if self.host.is_empty() {
+            &self.scheme
+        } else {
+            &self.host
+        })?);
         let path = machine.join(&relative(&self.path)?);
         Some((machine, path))
     }
@@ -71,8 +95,17 @@ impl Resource {
 
 /// A server keeps the history of its own machine's files, whatever address the window reached it by.
 fn is_server(store: &Store) -> bool {
-    store.path.ancestors().skip(2).take(2).any(|folder| folder.name().contains("server"))
-        || store.path.ancestors().nth(2).is_some_and(|data| data.child("coder.json").to_path().exists())
+    store
+        .path
+        .ancestors()
+        .skip(2)
+        .take(2)
+        .any(|folder| folder.name().contains("server"))
+        || store
+            .path
+            .ancestors()
+            .nth(2)
+            .is_some_and(|data| data.child("coder.json").to_path().exists())
 }
 
 fn has_drive(path: &str) -> bool {

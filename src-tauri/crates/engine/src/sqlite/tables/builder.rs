@@ -70,7 +70,12 @@ pub(super) struct TableEditBuilder<'a> {
 
 impl TableEditBuilder<'_> {
     /// Decides what becomes of the rows that share one key, and writes them to the edit if any of them changes.
-    pub fn add_rows(&mut self, old: &[EncodedRow], live: &[EncodedRow], removes_extra: bool) -> Result<()> {
+    pub fn add_rows(
+        &mut self,
+        old: &[EncodedRow],
+        live: &[EncodedRow],
+        removes_extra: bool,
+    ) -> Result<()> {
         let is_rebuilt = self.edit.is_rebuilt();
         if !is_rebuilt && is_unchanged(old, live) {
             return Ok(());
@@ -78,13 +83,22 @@ impl TableEditBuilder<'_> {
         let layout = &self.edit.layout;
         let mut after = Vec::new();
         let mut is_touched = is_rebuilt;
-        let will_hold_no_rows = self.edit.after.as_ref().is_none_or(|table| table.columns.is_empty());
+        let will_hold_no_rows = self
+            .edit
+            .after
+            .as_ref()
+            .is_none_or(|table| table.columns.is_empty());
         for pair in layout.pairs(old, live) {
             let (count, row) = match pair {
                 RowPair::Same(row) => (None, Some(row.clone())),
-                RowPair::Changed(old, live) => (Some(&mut self.change.updated), Some(layout.restored(old, live))),
+                RowPair::Changed(old, live) => (
+                    Some(&mut self.change.updated),
+                    Some(layout.restored(old, live)),
+                ),
                 RowPair::Missing(old) => (Some(&mut self.change.inserted), Some(old.clone())),
-                RowPair::Extra(_) if removes_extra || will_hold_no_rows => (Some(&mut self.change.deleted), None),
+                RowPair::Extra(_) if removes_extra || will_hold_no_rows => {
+                    (Some(&mut self.change.deleted), None)
+                }
                 RowPair::Extra(row) => {
                     self.extra_left += 1;
                     (None, Some(row.clone()))
@@ -97,8 +111,11 @@ impl TableEditBuilder<'_> {
             after.extend(row);
         }
         if is_touched {
-            live.iter().try_for_each(|row| self.out.add(EditSide::Before, row))?;
-            after.iter().try_for_each(|row| self.out.add(EditSide::After, row))?;
+            live.iter()
+                .try_for_each(|row| self.out.add(EditSide::Before, row))?;
+            after
+                .iter()
+                .try_for_each(|row| self.out.add(EditSide::After, row))?;
         }
         Ok(())
     }
@@ -106,7 +123,11 @@ impl TableEditBuilder<'_> {
 
 impl<'a> EditBuilder<'a> {
     pub fn new(path: &'a AbsPath, file: TempDatabase) -> Result<Self> {
-        Ok(Self { path, out: EditWriter::new(file)?, planned: EditSummary::default() })
+        Ok(Self {
+            path,
+            out: EditWriter::new(file)?,
+            planned: EditSummary::default(),
+        })
     }
 
     /// Adds one table's edit, unless it turns out to change nothing. `fill` supplies the rows. Returns how many extra
@@ -121,7 +142,9 @@ impl<'a> EditBuilder<'a> {
             (None, None) => return Ok(0),
             (None, Some(table)) => (table.name.clone(), TableAction::Create),
             (Some(table), None) => (table.name.clone(), TableAction::Drop),
-            (Some(before), Some(after)) if before.has_shape_of(after) => (after.name.clone(), TableAction::Change),
+            (Some(before), Some(after)) if before.has_shape_of(after) => {
+                (after.name.clone(), TableAction::Change)
+            }
             (_, Some(table)) => (table.name.clone(), TableAction::Alter),
         };
         let change = TableChange {
@@ -138,10 +161,26 @@ impl<'a> EditBuilder<'a> {
                 .map(|(subject, verb)| format!("{subject} is {verb}"))
                 .collect(),
         };
-        let edit = TableEdit { name, before, after, layout, bytes: self.out.length..0 };
-        let mut table_edit = TableEditBuilder { out: &mut self.out, edit, change, extra_left: 0 };
+        let edit = TableEdit {
+            name,
+            before,
+            after,
+            layout,
+            bytes: self.out.length..0,
+        };
+        let mut table_edit = TableEditBuilder {
+            out: &mut self.out,
+            edit,
+            change,
+            extra_left: 0,
+        };
         fill(&mut table_edit)?;
-        let TableEditBuilder { mut edit, change, extra_left, .. } = table_edit;
+        let TableEditBuilder {
+            mut edit,
+            change,
+            extra_left,
+            ..
+        } = table_edit;
         edit.bytes.end = self.out.length;
         if !edit.bytes.is_empty() || edit.before != edit.after {
             self.out.manifest.tables.push(edit);
@@ -152,13 +191,26 @@ impl<'a> EditBuilder<'a> {
 
     /// Leaves out of `table` each index or trigger whose name another table is using. An index keeps its name when its
     /// table is renamed, and two indexes cannot share a name.
-    pub fn leave_out_taken_names(&mut self, table: &mut Table, live: &WorkingCopy, will_go: impl Fn(&Table) -> bool) {
+    pub fn leave_out_taken_names(
+        &mut self,
+        table: &mut Table,
+        live: &WorkingCopy,
+        will_go: impl Fn(&Table) -> bool,
+    ) {
         let Table { name, attached, .. } = table;
         attached.retain(|one| {
-            let others = live.schema.values().filter(|other| !other.name.eq_ignore_ascii_case(name) && !will_go(other));
-            let holder = others.into_iter().find(|other| other.attached(&one.name).is_some());
+            let others = live
+                .schema
+                .values()
+                .filter(|other| !other.name.eq_ignore_ascii_case(name) && !will_go(other));
+            let holder = others
+                .into_iter()
+                .find(|other| other.attached(&one.name).is_some());
             let warning = holder.map(|holder| {
-                format!("the {} {} is on {} now, so {name} goes without it", one.kind, one.name, holder.name)
+                format!(
+                    "the {} {} is on {} now, so {name} goes without it",
+                    one.kind, one.name, holder.name
+                )
             });
             self.planned.warnings.extend(warning);
             holder.is_none()

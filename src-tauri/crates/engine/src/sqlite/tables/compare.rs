@@ -103,32 +103,53 @@ pub(crate) fn compare(
     new: &mut WorkingCopy,
     page: &TablePage,
 ) -> Result<DatabaseDiff> {
-    let mut diff = DatabaseDiff { path: path.clone(), tables: Vec::new(), captured: Vec::new(), notes: Vec::new() };
+    let mut diff = DatabaseDiff {
+        path: path.clone(),
+        tables: Vec::new(),
+        captured: Vec::new(),
+        notes: Vec::new(),
+    };
     let is_inexact = old.is_inexact || new.is_inexact;
     for name in old.names_with(new, &page.tables) {
         // A capture of rows says nothing of the tables that it lacks.
-        if [&*old, &*new].iter().any(|side| side.is_inexact && !side.has(&name)) {
+        if [&*old, &*new]
+            .iter()
+            .any(|side| side.is_inexact && !side.has(&name))
+        {
             continue;
         }
-        let layout =
-            ColumnLayout { is_inexact: old.is_inexact, ..ColumnLayout::new(old.table(&name), new.table(&name)) };
-        let Some(mut table) = compare_definitions(old.table(&name), new.table(&name), &layout, is_inexact) else {
+        let layout = ColumnLayout {
+            is_inexact: old.is_inexact,
+            ..ColumnLayout::new(old.table(&name), new.table(&name))
+        };
+        let Some(mut table) =
+            compare_definitions(old.table(&name), new.table(&name), &layout, is_inexact)
+        else {
             continue;
         };
         std::thread::scope(|threads| {
-            let sides = [rows_of(threads, old, &name, &layout), rows_of(threads, new, &name, &layout)];
+            let sides = [
+                rows_of(threads, old, &name, &layout),
+                rows_of(threads, new, &name, &layout),
+            ];
             merge(&layout, sides, |[old, new]| {
                 if !is_unchanged(old, new) {
-                    layout.pairs(old, new).into_iter().for_each(|pair| table.add(pair, &layout, page));
+                    layout
+                        .pairs(old, new)
+                        .into_iter()
+                        .for_each(|pair| table.add(pair, &layout, page));
                 }
                 Ok(())
             })
         })?;
-        if table.missing + table.changed + table.extra > 0 && table.status == TableStatus::Identical {
+        if table.missing + table.changed + table.extra > 0 && table.status == TableStatus::Identical
+        {
             table.status = TableStatus::Modified;
         }
         if layout.is_keyless && table.missing > 0 && table.extra > 0 {
-            table.notes.push("It has no key, so a row that changed shows as one missing and one extra.".into());
+            table.notes.push(
+                "It has no key, so a row that changed shows as one missing and one extra.".into(),
+            );
         }
         diff.tables.push(table);
     }
@@ -154,14 +175,30 @@ fn compare_definitions(
         (Some(old), Some(new)) => {
             // Rows in JSON say nothing of indexes or triggers.
             let comparable = |table: &Table| Table {
-                attached: if is_inexact { Vec::new() } else { table.attached.clone() },
+                attached: if is_inexact {
+                    Vec::new()
+                } else {
+                    table.attached.clone()
+                },
                 ..table.clone()
             };
             let sentence = |(subject, verb): (String, &str)| {
-                format!("{}{} was {verb}.", subject[..1].to_uppercase(), &subject[1..])
+                format!(
+                    "{}{} was {verb}.",
+                    subject[..1].to_uppercase(),
+                    &subject[1..]
+                )
             };
-            notes.extend(alterations(&comparable(old), &comparable(new)).into_iter().map(sentence));
-            if notes.is_empty() { TableStatus::Identical } else { TableStatus::Altered }
+            notes.extend(
+                alterations(&comparable(old), &comparable(new))
+                    .into_iter()
+                    .map(sentence),
+            );
+            if notes.is_empty() {
+                TableStatus::Identical
+            } else {
+                TableStatus::Altered
+            }
         }
         (Some(_), None) => TableStatus::Dropped,
         _ => TableStatus::Added,
@@ -207,7 +244,11 @@ impl TableDiff {
                 changed: status == RowStatus::Changed && !layout.keeps(old, new),
             });
             let key = layout.key_of(if status == RowStatus::Extra { new } else { old });
-            self.rows.push(RowDiff { key, status, cells: cells.collect() });
+            self.rows.push(RowDiff {
+                key,
+                status,
+                cells: cells.collect(),
+            });
         }
     }
 }

@@ -31,11 +31,15 @@ impl WorkingCopy {
         connection.create_collation(UTF8_COLLATION, str::cmp)?;
         let sql = "SELECT user_version, application_id, encoding != 'UTF-8' FROM pragma_user_version, pragma_application_id, pragma_encoding";
         let schema = schema::read(&connection)?;
-        let (user_version, application_id, is_utf16) = connection.query_row(sql, [], |row| row.try_into())?;
+        let (user_version, application_id, is_utf16) =
+            connection.query_row(sql, [], |row| row.try_into())?;
         Ok(Self {
             connection,
             schema,
-            header_ids: HeaderIds { user_version, application_id },
+            header_ids: HeaderIds {
+                user_version,
+                application_id,
+            },
             is_utf16,
             is_inexact: false,
             incomplete: HashSet::new(),
@@ -45,13 +49,19 @@ impl WorkingCopy {
 
     /// Checks for corruption. A file that was copied with no lock held may be torn.
     pub fn verify(&self) -> Result<()> {
-        let found = self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
+        let found = self
+            .connection
+            .query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
         match found {
             // Only structural damage counts, which SQLite reports with "***". Rows that break a constraint are the
             // user's own data, and a missing extension is not damage.
             Ok(finding) if finding.starts_with("***") => {
                 let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
-                Err(rusqlite::Error::SqliteFailure(corrupt, finding.lines().last().map(String::from)).into())
+                Err(rusqlite::Error::SqliteFailure(
+                    corrupt,
+                    finding.lines().last().map(String::from),
+                )
+                .into())
             }
             Err(error) if crate::sqlite::is_damage(&error) => Err(error.into()),
             _ => Ok(()),
@@ -62,12 +72,20 @@ impl WorkingCopy {
     /// whole.
     pub fn verify_with_indexes(&self) -> Result<()> {
         self.verify()?;
-        let sql = "SELECT 1 FROM pragma_integrity_check(100) WHERE integrity_check LIKE '% index %'";
+        let sql =
+            "SELECT 1 FROM pragma_integrity_check(100) WHERE integrity_check LIKE '% index %'";
         // An index that needs an extension cannot be checked.
-        if self.connection.prepare(sql).and_then(|mut check| check.exists([])).unwrap_or(false) {
-            return Err(
-                rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None).into()
-            );
+        if self
+            .connection
+            .prepare(sql)
+            .and_then(|mut check| check.exists([]))
+            .unwrap_or(false)
+        {
+            return Err(rusqlite::Error::SqliteFailure(
+                rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT),
+                None,
+            )
+            .into());
         }
         Ok(())
     }
@@ -87,7 +105,10 @@ impl WorkingCopy {
 
     /// The names of the tables, without views.
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
-        self.schema.values().filter(|table| table.kind != TableKind::View).map(|table| table.name.as_str())
+        self.schema
+            .values()
+            .filter(|table| table.kind != TableKind::View)
+            .map(|table| table.name.as_str())
     }
 
     /// The lower-case names of the `named` tables and of their shadow tables, from either database. If `named` is
@@ -95,9 +116,12 @@ impl WorkingCopy {
     pub(super) fn names_with(&self, other: &Self, named: &[String]) -> Vec<String> {
         let is_named = |name: &String| named.iter().any(|named| named.eq_ignore_ascii_case(name));
         let tables = self.schema.iter().chain(&other.schema);
-        let wanted = tables
-            .filter(|(name, table)| named.is_empty() || is_named(name) || table.owner.as_ref().is_some_and(is_named));
-        Vec::from_iter(std::collections::BTreeSet::from_iter(wanted.map(|(name, _)| name.clone())))
+        let wanted = tables.filter(|(name, table)| {
+            named.is_empty() || is_named(name) || table.owner.as_ref().is_some_and(is_named)
+        });
+        Vec::from_iter(std::collections::BTreeSet::from_iter(
+            wanted.map(|(name, _)| name.clone()),
+        ))
     }
 
     /// Applies the edit to this copy and returns the file. Success shows that the edit can be applied.
@@ -109,7 +133,9 @@ impl WorkingCopy {
 
     /// Closes the connection, and returns the file.
     pub fn into_file(self) -> Result<TempDatabase> {
-        self.connection.close().map_err(|(_, error)| TableError::Sql(error))?;
+        self.connection
+            .close()
+            .map_err(|(_, error)| TableError::Sql(error))?;
         Ok(self.file)
     }
 }

@@ -11,9 +11,13 @@ fn tokens(sql: &str) -> impl Iterator<Item = (usize, &str)> {
         let rest = &sql[start..];
         let first = sql[start..].chars().next()?;
         let up_to = |ending: &str, from: usize| {
-            rest[from..].find(ending).map_or(rest.len(), |found| from + found + ending.len())
+            rest[from..]
+                .find(ending)
+                .map_or(rest.len(), |found| from + found + ending.len())
         };
-        let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii();
+        let is_in_word = |letter: char| {
+            letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii()
+        };
         let length = match first {
             '\'' | '"' | '`' => {
                 let mut end = up_to(&rest[..1], 1);
@@ -25,13 +29,17 @@ fn tokens(sql: &str) -> impl Iterator<Item = (usize, &str)> {
             '[' => up_to("]", 1),
             _ if rest.starts_with("--") => up_to("\n", 2),
             _ if rest.starts_with("/*") => up_to("*/", 2),
-            _ if is_in_word(first) => rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()),
+            _ if is_in_word(first) => rest
+                .find(|letter| !is_in_word(letter))
+                .unwrap_or(rest.len()),
             _ => 1,
         };
         start += length;
         Some((start - length, &rest[..length]))
     });
-    pieces.filter(|(_, piece)| !(piece.trim_ascii().is_empty() || piece.starts_with("--") || piece.starts_with("/*")))
+    pieces.filter(|(_, piece)| {
+        !(piece.trim_ascii().is_empty() || piece.starts_with("--") || piece.starts_with("/*"))
+    })
 }
 
 fn unquoted(token: &str) -> String {
@@ -45,7 +53,13 @@ fn unquoted(token: &str) -> String {
 /// The tokens, with names unquoted and in lower case.
 fn normalized_tokens(sql: &str) -> Vec<String> {
     tokens(sql)
-        .map(|(_, token)| if token.starts_with('\'') { token.into() } else { unquoted(token).to_ascii_lowercase() })
+        .map(|(_, token)| {
+            if token.starts_with('\'') {
+                token.into()
+            } else {
+                unquoted(token).to_ascii_lowercase()
+            }
+        })
         .collect()
 }
 
@@ -77,10 +91,16 @@ impl<'a> Definition<'a> {
                 (0, "(") => definition.head = &sql[..end],
                 (0, _) => continue,
                 (1, "," | ")") => match part.take() {
-                    Some((first, span)) if CONSTRAINTS.iter().any(|word| word.eq_ignore_ascii_case(first)) => {
+                    Some((first, span))
+                        if CONSTRAINTS
+                            .iter()
+                            .any(|word| word.eq_ignore_ascii_case(first)) =>
+                    {
                         definition.constraints.push(&sql[span]);
                     }
-                    part => definition.columns.extend(part.map(|(first, span)| (unquoted(first), &sql[span]))),
+                    part => definition
+                        .columns
+                        .extend(part.map(|(first, span)| (unquoted(first), &sql[span]))),
                 },
                 _ => part.get_or_insert((token, start..end)).1.end = end,
             }
@@ -94,7 +114,10 @@ impl<'a> Definition<'a> {
     }
 
     pub fn column(&self, name: &str) -> Option<&'a str> {
-        self.columns.iter().find(|(column, _)| column.eq_ignore_ascii_case(name)).map(|(_, text)| *text)
+        self.columns
+            .iter()
+            .find(|(column, _)| column.eq_ignore_ascii_case(name))
+            .map(|(_, text)| *text)
     }
 
     pub fn has_constraint(&self, text: &str) -> bool {
@@ -104,14 +127,25 @@ impl<'a> Definition<'a> {
     /// Whether both have the same columns, constraints and options, in any order.
     pub fn is_equivalent(&self, other: &Self) -> bool {
         let covers = |one: &Self, other: &Self| {
-            one.columns.iter().all(|(name, text)| other.column(name).is_some_and(|theirs| is_same(text, theirs)))
-                && one.constraints.iter().all(|text| other.has_constraint(text))
+            one.columns.iter().all(|(name, text)| {
+                other
+                    .column(name)
+                    .is_some_and(|theirs| is_same(text, theirs))
+            }) && one
+                .constraints
+                .iter()
+                .all(|text| other.has_constraint(text))
         };
         covers(self, other) && covers(other, self) && is_same(self.tail, other.tail)
     }
 
     pub fn to_sql(&self) -> String {
-        let parts = Vec::from_iter(self.columns.iter().map(|(_, text)| *text).chain(self.constraints.iter().copied()));
+        let parts = Vec::from_iter(
+            self.columns
+                .iter()
+                .map(|(_, text)| *text)
+                .chain(self.constraints.iter().copied()),
+        );
         format!("{}{}{}", self.head, parts.join(", "), self.tail)
     }
 }
@@ -127,7 +161,13 @@ fn commas_and_brackets_in_names_strings_and_comments_do_not_split_a_definition()
     let definition = Definition::new(sql);
     assert_eq!(
         definition.columns,
-        [("x,".into(), "[x,] DECIMAL(1, 2) DEFAULT 'it''s, )'"), ("check".into(), "\"check\" AS (1)")]
+        [
+            ("x,".into(), "[x,] DECIMAL(1, 2) DEFAULT 'it''s, )'"),
+            ("check".into(), "\"check\" AS (1)")
+        ]
     );
-    assert_eq!((definition.constraints, definition.tail), (vec!["CHECK (1)"], ") STRICT"));
+    assert_eq!(
+        (definition.constraints, definition.tail),
+        (vec!["CHECK (1)"], ") STRICT")
+    );
 }

@@ -32,7 +32,10 @@ pub(super) struct HeaderIds {
 
 impl From<[i64; 2]> for HeaderIds {
     fn from([user_version, application_id]: [i64; 2]) -> Self {
-        Self { user_version, application_id }
+        Self {
+            user_version,
+            application_id,
+        }
     }
 }
 
@@ -95,8 +98,12 @@ impl Edit {
         file.read_exact(&mut length)?;
         let length = u64::from_le_bytes(length);
         file.seek(SeekFrom::Start(end.saturating_sub(length)))?;
-        let manifest = serde_json::from_reader(BufReader::new(file.take(length))).map_err(io::Error::from)?;
-        Ok(Self { manifest, file: storage })
+        let manifest =
+            serde_json::from_reader(BufReader::new(file.take(length))).map_err(io::Error::from)?;
+        Ok(Self {
+            manifest,
+            file: storage,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -113,10 +120,15 @@ impl Edit {
                 let mut head = [0; ROW_HEADER_BYTES];
                 let mut bytes = Vec::new();
                 file.read_exact(&mut head)?;
-                let number = |start: usize| i64::from_le_bytes(std::array::from_fn(|place| head[start + place]));
+                let number = |start: usize| {
+                    i64::from_le_bytes(std::array::from_fn(|place| head[start + place]))
+                };
                 (&mut file).take(number(9) as u64).read_to_end(&mut bytes)?;
                 if (head[0] & FLAG_AFTER != 0) == (side == EditSide::After) {
-                    return Ok(Some(EncodedRow { rowid: (head[0] & FLAG_HAS_ROWID != 0).then(|| number(1)), bytes }));
+                    return Ok(Some(EncodedRow {
+                        rowid: (head[0] & FLAG_HAS_ROWID != 0).then(|| number(1)),
+                        bytes,
+                    }));
                 }
             }
             Ok(None)
@@ -144,11 +156,20 @@ impl EditWriter {
     }
 
     pub fn add(&mut self, side: EditSide, row: &EncodedRow) -> Result<()> {
-        let side_flag = if side == EditSide::After { FLAG_AFTER } else { 0 };
-        let rowid_flag = if row.rowid.is_some() { FLAG_HAS_ROWID } else { 0 };
+        let side_flag = if side == EditSide::After {
+            FLAG_AFTER
+        } else {
+            0
+        };
+        let rowid_flag = if row.rowid.is_some() {
+            FLAG_HAS_ROWID
+        } else {
+            0
+        };
         self.out.write_all(&[side_flag | rowid_flag])?;
         self.out.write_all(&row.rowid.unwrap_or(0).to_le_bytes())?;
-        self.out.write_all(&(row.bytes.len() as u64).to_le_bytes())?;
+        self.out
+            .write_all(&(row.bytes.len() as u64).to_le_bytes())?;
         self.length += (ROW_HEADER_BYTES + row.bytes.len()) as u64;
         Ok(self.out.write_all(&row.bytes)?)
     }
@@ -158,7 +179,10 @@ impl EditWriter {
         self.out.write_all(&manifest)?;
         self.out.write_all(&(manifest.len() as u64).to_le_bytes())?;
         self.out.flush()?;
-        Ok(Edit { manifest: self.manifest, file: self.storage })
+        Ok(Edit {
+            manifest: self.manifest,
+            file: self.storage,
+        })
     }
 }
 
@@ -166,6 +190,12 @@ impl EditWriter {
 fn a_manifest_keeps_the_field_names_that_vaults_hold() {
     let json = r#"{"tables":[],"marks":[[1,2],[3,4]],"guards_keys":true}"#;
     let manifest: EditManifest = serde_json::from_str(json).unwrap();
-    assert_eq!(manifest.header_ids.unwrap()[1], HeaderIds { user_version: 3, application_id: 4 });
+    assert_eq!(
+        manifest.header_ids.unwrap()[1],
+        HeaderIds {
+            user_version: 3,
+            application_id: 4
+        }
+    );
     assert_eq!(serde_json::to_string(&manifest).unwrap(), json);
 }

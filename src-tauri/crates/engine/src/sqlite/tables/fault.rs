@@ -28,11 +28,16 @@ impl TableError {
             Self::Sql(error) => failure(path, &error),
             Self::Io(error) => Error::io("make a working copy of", path, &error),
             Self::Changed => {
-                let message =
-                    format!("Rows of {path} changed after the plan was made. Look at the new plan, then try again.");
+                let message = format!(
+                    "Rows of {path} changed after the plan was made. Look at the new plan, then try again."
+                );
                 Error::at(Code::Changed, path, message)
             }
-            Self::Refused(why) => Error::at(Code::Refused, path, format!("Cannot restore {path}: {why}.")),
+            Self::Refused(why) => Error::at(
+                Code::Refused,
+                path,
+                format!("Cannot restore {path}: {why}."),
+            ),
         }
     }
 }

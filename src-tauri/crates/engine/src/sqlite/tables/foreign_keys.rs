@@ -14,23 +14,42 @@ use crate::model::count_of;
 pub(super) type Violations = BTreeMap<(String, String), Vec<i64>>;
 
 fn is_edited(tables: &[TableEdit], name: &str) -> bool {
-    tables.iter().any(|table| table.name.eq_ignore_ascii_case(name))
+    tables
+        .iter()
+        .any(|table| table.name.eq_ignore_ascii_case(name))
 }
 
 /// Finds the violations in tables that are among `tables`, or that refer to one of them.
-pub(super) fn violations(connection: &Connection, schema: &Schema, tables: &[TableEdit]) -> Result<Violations> {
+pub(super) fn violations(
+    connection: &Connection,
+    schema: &Schema,
+    tables: &[TableEdit],
+) -> Result<Violations> {
     let mut violations = Violations::new();
-    for (child, _) in schema.iter().filter(|(_, table)| table.kind == TableKind::Table) {
-        let mut parents = connection.prepare_cached("SELECT \"table\" FROM pragma_foreign_key_list(?1)")?;
-        let parents = parents.query_map([child], |row| row.get(0))?.collect::<Result<Vec<String>, _>>()?;
-        if !parents.iter().any(|parent| is_edited(tables, parent) || is_edited(tables, child)) {
+    for (child, _) in schema
+        .iter()
+        .filter(|(_, table)| table.kind == TableKind::Table)
+    {
+        let mut parents =
+            connection.prepare_cached("SELECT \"table\" FROM pragma_foreign_key_list(?1)")?;
+        let parents = parents
+            .query_map([child], |row| row.get(0))?
+            .collect::<Result<Vec<String>, _>>()?;
+        if !parents
+            .iter()
+            .any(|parent| is_edited(tables, parent) || is_edited(tables, child))
+        {
             continue;
         }
-        let mut check =
-            connection.prepare_cached("SELECT lower(parent), coalesce(rowid, 0) FROM pragma_foreign_key_check(?1)")?;
+        let mut check = connection.prepare_cached(
+            "SELECT lower(parent), coalesce(rowid, 0) FROM pragma_foreign_key_check(?1)",
+        )?;
         for found in check.query_map([child], |row| row.try_into())? {
             match found {
-                Ok((parent, rowid)) => violations.entry((child.clone(), parent)).or_default().push(rowid),
+                Ok((parent, rowid)) => violations
+                    .entry((child.clone(), parent))
+                    .or_default()
+                    .push(rowid),
                 Err(error) if error.to_string().contains("foreign key mismatch") => {
                     violations.insert((child.clone(), String::new()), vec![0]);
                     break;
@@ -39,7 +58,9 @@ pub(super) fn violations(connection: &Connection, schema: &Schema, tables: &[Tab
             }
         }
     }
-    violations.values_mut().for_each(|rowids| rowids.sort_unstable());
+    violations
+        .values_mut()
+        .for_each(|rowids| rowids.sort_unstable());
     Ok(violations)
 }
 
@@ -52,9 +73,13 @@ pub(super) fn ensure_none_added(
 ) -> Result<()> {
     for (pair, rowids) in violations(connection, schema, tables)? {
         let known = before.remove(&pair).unwrap_or_default();
-        let added = rowids.iter().filter(|rowid| known.binary_search(rowid).is_err()).count();
+        let added = rowids
+            .iter()
+            .filter(|rowid| known.binary_search(rowid).is_err())
+            .count();
         let added = added.max(rowids.len().saturating_sub(known.len()));
-        let [child, parent] = [&pair.0, &pair.1].map(|name| schema.get(name).map_or(name, |table| &table.name));
+        let [child, parent] =
+            [&pair.0, &pair.1].map(|name| schema.get(name).map_or(name, |table| &table.name));
         if added == 0 {
             continue;
         }
@@ -67,7 +92,9 @@ pub(super) fn ensure_none_added(
         let advice = match (is_edited(tables, child), is_edited(tables, parent)) {
             (true, false) => format!("Add the table {parent} (--table {parent})"),
             (false, _) => {
-                format!("Add the table {child} (--table {child}), with --remove-extra, or with --purge if it is new")
+                format!(
+                    "Add the table {child} (--table {child}), with --remove-extra, or with --purge if it is new"
+                )
             }
             (true, true) => format!("Restore all of {parent} and {child}, with --remove-extra"),
         };

@@ -42,25 +42,51 @@ pub(super) enum RowPair<'a> {
 impl ColumnLayout {
     /// The key is the first primary key whose columns both sides have. Failing that, it is all their shared columns.
     pub fn new(old: Option<&Table>, live: Option<&Table>) -> Self {
-        let sides: Vec<&Table> = [old, live].into_iter().flatten().filter(|table| !table.columns.is_empty()).collect();
+        let sides: Vec<&Table> = [old, live]
+            .into_iter()
+            .flatten()
+            .filter(|table| !table.columns.is_empty())
+            .collect();
         let is_shared = |name: &str| sides.iter().all(|table| table.column(name).is_some());
-        let usable = |key: &&Vec<KeyColumn>| !key.is_empty() && key.iter().all(|column| is_shared(&column.name));
+        let usable = |key: &&Vec<KeyColumn>| {
+            !key.is_empty() && key.iter().all(|column| is_shared(&column.name))
+        };
         let declared = sides.iter().map(|table| &table.key).find(usable);
         let key = declared.cloned().unwrap_or_else(|| {
-            let names = || sides.first().into_iter().flat_map(|table| &table.columns).map(|column| &column.name);
+            let names = || {
+                sides
+                    .first()
+                    .into_iter()
+                    .flat_map(|table| &table.columns)
+                    .map(|column| &column.name)
+            };
             let shares_none = !names().any(|name| is_shared(name));
             let whole = names().filter(|name| shares_none || is_shared(name));
-            whole.map(|name| KeyColumn { name: name.clone(), ignores_case: false }).collect()
+            whole
+                .map(|name| KeyColumn {
+                    name: name.clone(),
+                    ignores_case: false,
+                })
+                .collect()
         });
         let columns = key.iter().map(|column| column.name.clone()).collect();
-        let layout = Self { columns, key, is_keyless: declared.is_none(), is_inexact: false };
+        let layout = Self {
+            columns,
+            key,
+            is_keyless: declared.is_none(),
+            is_inexact: false,
+        };
         sides.into_iter().fold(layout, Self::widened)
     }
 
     /// Adds the columns of `table` that are not in the layout yet.
     pub fn widened(mut self, table: &Table) -> Self {
         for column in &table.columns {
-            if !self.columns.iter().any(|name| name.eq_ignore_ascii_case(&column.name)) {
+            if !self
+                .columns
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(&column.name))
+            {
                 self.columns.push(column.name.clone());
             }
         }
@@ -70,8 +96,11 @@ impl ColumnLayout {
     /// A SELECT of the rowid and then each column, with NULL for those that `table` lacks. [`ColumnLayout::row_from`] reads
     /// its results.
     pub fn select(&self, table: &Table) -> String {
-        let cells =
-            self.columns.iter().map(|name| table.column(name).map_or("NULL".into(), |column| quoted(&column.name)));
+        let cells = self.columns.iter().map(|name| {
+            table
+                .column(name)
+                .map_or("NULL".into(), |column| quoted(&column.name))
+        });
         format!(
             "SELECT {}, {} FROM main.{}",
             table.rowid.as_deref().unwrap_or("NULL"),
@@ -82,41 +111,69 @@ impl ColumnLayout {
 
     /// The ORDER BY clause that sorts rows as [`Self::order`] does.
     pub fn order_by(&self, table: &Table, is_utf16: bool) -> String {
-        let terms = self.key.iter().filter(|column| table.column(&column.name).is_some()).map(|column| {
-            let collation = if column.ignores_case {
-                "NOCASE"
-            } else if is_utf16 {
-                UTF8_COLLATION
-            } else {
-                "BINARY"
-            };
-            format!("{} COLLATE {collation}", quoted(&column.name))
-        });
+        let terms = self
+            .key
+            .iter()
+            .filter(|column| table.column(&column.name).is_some())
+            .map(|column| {
+                let collation = if column.ignores_case {
+                    "NOCASE"
+                } else if is_utf16 {
+                    UTF8_COLLATION
+                } else {
+                    "BINARY"
+                };
+                format!("{} COLLATE {collation}", quoted(&column.name))
+            });
         format!(
             "ORDER BY {}",
-            list(terms.chain(table.rowid.clone()).chain(["NULL".into()]).take(self.key.len().max(1)))
+            list(
+                terms
+                    .chain(table.rowid.clone())
+                    .chain(["NULL".into()])
+                    .take(self.key.len().max(1))
+            )
         )
     }
 
     /// For each column of the layout, whether `table` has it.
     pub fn presence(&self, table: &Table) -> Vec<bool> {
-        self.columns.iter().map(|name| table.column(name).is_some()).collect()
+        self.columns
+            .iter()
+            .map(|name| table.column(name).is_some())
+            .collect()
     }
 
     /// Encodes one result row of [`Self::select`].
-    pub fn row_from(found: &rusqlite::Row<'_>, presence: &[bool], capacity: usize) -> rusqlite::Result<EncodedRow> {
-        let mut row = EncodedRow { rowid: found.get(0)?, bytes: Vec::with_capacity(capacity) };
+    pub fn row_from(
+        found: &rusqlite::Row<'_>,
+        presence: &[bool],
+        capacity: usize,
+    ) -> rusqlite::Result<EncodedRow> {
+        let mut row = EncodedRow {
+            rowid: found.get(0)?,
+            bytes: Vec::with_capacity(capacity),
+        };
         for (place, is_there) in presence.iter().enumerate() {
-            row.push(if *is_there { Some(found.get_ref(place + 1)?) } else { None });
+            row.push(if *is_there {
+                Some(found.get_ref(place + 1)?)
+            } else {
+                None
+            });
         }
         Ok(row)
     }
 
     /// Orders two rows by their keys.
     pub fn order(&self, a: &EncodedRow, b: &EncodedRow) -> Ordering {
-        let mut orders =
-            self.key.iter().zip(a.cells().zip(b.cells())).map(|(key, (a, b))| row::order(a, b, key.ignores_case));
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        let mut orders = self
+            .key
+            .iter()
+            .zip(a.cells().zip(b.cells()))
+            .map(|(key, (a, b))| row::order(a, b, key.ignores_case));
+        orders
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
     }
 
     /// The row's key as SQL literals or, if that is long or unprintable, a hash of the key.
@@ -144,28 +201,43 @@ impl ColumnLayout {
     /// Whether a restore would leave the cell as it is.
     pub fn keeps(&self, old: Cell<'_>, live: Cell<'_>) -> bool {
         old.is_none_or(|old| {
-            live.is_some_and(|live| row::is_same(old, live) || (self.is_inexact && row::may_have_been(old, live)))
+            live.is_some_and(|live| {
+                row::is_same(old, live) || (self.is_inexact && row::may_have_been(old, live))
+            })
         })
     }
 
     /// Whether two rows are equal in every column that both have.
     pub fn agree(&self, old: &EncodedRow, live: &EncodedRow) -> bool {
-        old.bytes == live.bytes || self.cells_of(old, live).all(|(old, live)| live.is_none() || self.keeps(old, live))
+        old.bytes == live.bytes
+            || self
+                .cells_of(old, live)
+                .all(|(old, live)| live.is_none() || self.keeps(old, live))
     }
 
     /// The row that a restore writes: the old values, with the live row's rowid and any columns that only the live row
     /// has.
     pub fn restored(&self, old: &EncodedRow, live: &EncodedRow) -> EncodedRow {
-        let mut row = EncodedRow { rowid: live.rowid.or(old.rowid), bytes: Vec::new() };
-        self.cells_of(old, live).for_each(|(old, live)| row.push(if self.keeps(old, live) { live } else { old }));
+        let mut row = EncodedRow {
+            rowid: live.rowid.or(old.rowid),
+            bytes: Vec::new(),
+        };
+        self.cells_of(old, live)
+            .for_each(|(old, live)| row.push(if self.keeps(old, live) { live } else { old }));
         row
     }
 
     /// Pairs up old and live rows that all share one key.
     pub fn pairs<'a>(&self, old: &'a [EncodedRow], live: &'a [EncodedRow]) -> Vec<RowPair<'a>> {
         let paired = |old: &'a EncodedRow, live: &'a EncodedRow| {
-            let is_same = self.cells_of(old, live).all(|(old, live)| self.keeps(old, live));
-            if is_same { RowPair::Same(live) } else { RowPair::Changed(old, live) }
+            let is_same = self
+                .cells_of(old, live)
+                .all(|(old, live)| self.keeps(old, live));
+            if is_same {
+                RowPair::Same(live)
+            } else {
+                RowPair::Changed(old, live)
+            }
         };
         if let ([old], [live], false) = (old, live, self.is_keyless) {
             return vec![paired(old, live)];
@@ -180,8 +252,10 @@ impl ColumnLayout {
         let mut unpaired = VecDeque::from(sorted(live, old));
         let mut pairs = Vec::new();
         for old in sorted(old, live) {
-            let partner =
-                unpaired.iter().position(|live| self.agree(old, live)).and_then(|place| unpaired.remove(place));
+            let partner = unpaired
+                .iter()
+                .position(|live| self.agree(old, live))
+                .and_then(|place| unpaired.remove(place));
             pairs.push(partner.map_or(RowPair::Missing(old), |live| paired(old, live)));
         }
         pairs.extend(unpaired.into_iter().map(RowPair::Extra));

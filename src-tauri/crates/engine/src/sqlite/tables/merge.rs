@@ -20,10 +20,17 @@ pub(super) fn rows_of<'scope>(
     name: &str,
     layout: &ColumnLayout,
 ) -> RowStream<'scope> {
-    let Some(table) = database.table(name).filter(|table| !table.columns.is_empty()) else {
+    let Some(table) = database
+        .table(name)
+        .filter(|table| !table.columns.is_empty())
+    else {
         return Box::new(std::iter::empty());
     };
-    let sql = format!("{} {}", layout.select(table), layout.order_by(table, database.is_utf16));
+    let sql = format!(
+        "{} {}",
+        layout.select(table),
+        layout.order_by(table, database.is_utf16)
+    );
     let presence = layout.presence(table);
     let (sender, batches) = mpsc::sync_channel(4);
     scope.spawn(move || {
@@ -69,12 +76,15 @@ pub(super) fn merge<const SIDES: usize>(
     loop {
         let mut least = None::<(usize, &EncodedRow)>;
         for (place, side) in sides.iter_mut().enumerate() {
-            if let Some(row) = peek(side)?.filter(|row| least.is_none_or(|(_, least)| layout.order(row, least).is_lt()))
+            if let Some(row) = peek(side)?
+                .filter(|row| least.is_none_or(|(_, least)| layout.order(row, least).is_lt()))
             {
                 least = Some((place, row));
             }
         }
-        let Some((first, _)) = least else { return Ok(()) };
+        let Some((first, _)) = least else {
+            return Ok(());
+        };
         group.iter_mut().for_each(Vec::clear);
         group[first].extend(sides[first].next().transpose()?);
         for (place, side) in sides.iter_mut().enumerate().skip(first) {

@@ -26,7 +26,9 @@ pub(crate) use apply::apply;
 pub(crate) use builder::EditSummary;
 pub use builder::{TableAction, TableChange};
 pub(crate) use compare::compare;
-pub use compare::{CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableDiff, TablePage, TableStatus};
+pub use compare::{
+    CellDiff, ColumnDiff, DatabaseDiff, RowDiff, RowStatus, TableDiff, TablePage, TableStatus,
+};
 pub(crate) use database::WorkingCopy;
 pub(crate) use edit::Edit;
 pub(crate) use fault::TableError;

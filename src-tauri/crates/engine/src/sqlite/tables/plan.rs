@@ -31,23 +31,41 @@ pub struct TableScope {
 }
 
 /// Returns the reason why a table cannot be restored by rows, if there is one.
-fn reason_to_skip(name: &str, old: &WorkingCopy, live: &WorkingCopy, purge: bool) -> Result<Option<String>> {
-    let Some(table) = old.table(name).or(live.table(name).filter(|_| purge)) else { return Ok(None) };
+fn reason_to_skip(
+    name: &str,
+    old: &WorkingCopy,
+    live: &WorkingCopy,
+    purge: bool,
+) -> Result<Option<String>> {
+    let Some(table) = old.table(name).or(live.table(name).filter(|_| purge)) else {
+        return Ok(None);
+    };
     let top = table.owner.as_deref().unwrap_or(name);
-    let sides: Vec<&Table> = [old.table(top), live.table(top)].into_iter().flatten().collect();
+    let sides: Vec<&Table> = [old.table(top), live.table(top)]
+        .into_iter()
+        .flatten()
+        .collect();
     let is_recreated = old.ddl_of(top) != live.ddl_of(top);
     for side in sides {
         if (side.kind == TableKind::Virtual && side.columns.is_empty())
             || (is_recreated && !is_creatable(&live.connection, side)?)
         {
-            return Ok(Some(format!("{} needs a SQLite extension; restore the database as a whole file", side.name)));
+            return Ok(Some(format!(
+                "{} needs a SQLite extension; restore the database as a whole file",
+                side.name
+            )));
         }
     }
     let cannot_look_up_rows =
         |table: &Table| !table.columns.is_empty() && table.key.is_empty() && table.rowid.is_none();
-    let is_unreachable = cannot_look_up_rows(table) || live.table(name).is_some_and(cannot_look_up_rows);
-    Ok(is_unreachable
-        .then(|| format!("{} has no key, and columns that hide its rowid; restore the whole file", table.name)))
+    let is_unreachable =
+        cannot_look_up_rows(table) || live.table(name).is_some_and(cannot_look_up_rows);
+    Ok(is_unreachable.then(|| {
+        format!(
+            "{} has no key, and columns that hide its rowid; restore the whole file",
+            table.name
+        )
+    }))
 }
 
 /// A text key as the user may also type it. Returns `None` if it needs its quotes: only they tell '7' from 7.
@@ -83,7 +101,8 @@ pub(crate) fn plan_restore(
         let present = live.table(name).cloned();
         // A shadow table loses its extra rows too, since an index that is part old and part new would be corrupt.
         let is_shadow = wanted.as_ref().is_some_and(|table| table.owner.is_some());
-        let removes_extra = (scope.remove_extra || scope.purge || is_shadow) && !old.incomplete.contains(name);
+        let removes_extra =
+            (scope.remove_extra || scope.purge || is_shadow) && !old.incomplete.contains(name);
         let may_rewind = removes_extra && !is_by_row && !old.is_inexact;
         let shape_goal = ShapeGoal {
             wanted: wanted.as_ref(),
@@ -96,7 +115,8 @@ pub(crate) fn plan_restore(
         let mut after = shape_goal.shape(&mut left)?;
         if let Some((after, present)) = after.as_mut().zip(present.as_ref()).filter(|_| is_by_row) {
             after.attached = present.attached.clone();
-        } else if !(old.is_inexact && after.as_ref().map(|table| &table.sql) == wanted.as_ref().map(|table| &table.sql))
+        } else if !(old.is_inexact
+            && after.as_ref().map(|table| &table.sql) == wanted.as_ref().map(|table| &table.sql))
         {
             has_additions |= !left.is_empty();
             builder.planned.left.append(&mut left);
@@ -104,13 +124,17 @@ pub(crate) fn plan_restore(
         if wanted.is_none() && after.is_some() && !is_by_row {
             continue;
         }
-        let mut layout =
-            ColumnLayout { is_inexact: old.is_inexact, ..ColumnLayout::new(wanted.as_ref(), present.as_ref()) };
+        let mut layout = ColumnLayout {
+            is_inexact: old.is_inexact,
+            ..ColumnLayout::new(wanted.as_ref(), present.as_ref())
+        };
         if let Some(after) = &mut after {
-            builder
-                .leave_out_taken_names(after, live, |other| purges && names.contains(&other.name.to_ascii_lowercase()));
-            let lost =
-                layout.columns.extract_if(layout.key.len().., |column| is_by_row && after.column(column).is_none());
+            builder.leave_out_taken_names(after, live, |other| {
+                purges && names.contains(&other.name.to_ascii_lowercase())
+            });
+            let lost = layout.columns.extract_if(layout.key.len().., |column| {
+                is_by_row && after.column(column).is_none()
+            });
             if let lost @ [_, ..] = &Vec::from_iter(lost)[..] {
                 let warning = format!(
                     "{} no longer has {}; restore the table to bring that back",
@@ -120,16 +144,27 @@ pub(crate) fn plan_restore(
                 builder.planned.warnings.push(warning);
             }
         }
-        let shown = wanted.as_ref().map_or_else(|| name.clone(), |table| table.name.clone());
+        let shown = wanted
+            .as_ref()
+            .map_or_else(|| name.clone(), |table| table.name.clone());
         let extra_left = builder.add_table([present, after], layout.clone(), |table_edit| {
             std::thread::scope(|threads| {
-                let sides = [rows_of(threads, old, name, &layout), rows_of(threads, live, name, &layout)];
+                let sides = [
+                    rows_of(threads, old, name, &layout),
+                    rows_of(threads, live, name, &layout),
+                ];
                 merge(&layout, sides, |[old, live]| {
                     if !is_by_row {
                         return table_edit.add_rows(old, live, removes_extra);
                     }
-                    let Some(key) = old.iter().chain(live).next().map(|row| layout.key_of(row)) else { return Ok(()) };
-                    let Some(typed) = chosen.get(key.as_str()).or_else(|| chosen.get(without_quotes(&key)?)) else {
+                    let Some(key) = old.iter().chain(live).next().map(|row| layout.key_of(row))
+                    else {
+                        return Ok(());
+                    };
+                    let Some(typed) = chosen
+                        .get(key.as_str())
+                        .or_else(|| chosen.get(without_quotes(&key)?))
+                    else {
                         return Ok(());
                     };
                     unmatched.remove(typed);
@@ -139,24 +174,41 @@ pub(crate) fn plan_restore(
         })?;
         if extra_left > 0 {
             let or_changed = if layout.is_keyless { " or changed" } else { "" };
-            builder.planned.left.push(format!("{} of {shown}, added{or_changed} since", count_of(extra_left, "row")));
+            builder.planned.left.push(format!(
+                "{} of {shown}, added{or_changed} since",
+                count_of(extra_left, "row")
+            ));
         }
     }
-    if let Some(key) = scope.rows.iter().find(|key| unmatched.contains(key.as_str())) {
-        return Err(TableError::Refused(format!("no row has the key {key}. `backtrail diff --db` shows the keys")));
+    if let Some(key) = scope
+        .rows
+        .iter()
+        .find(|key| unmatched.contains(key.as_str()))
+    {
+        return Err(TableError::Refused(format!(
+            "no row has the key {key}. `backtrail diff --db` shows the keys"
+        )));
     }
     if scope.tables.is_empty() && !is_by_row && old.header_ids != live.header_ids {
         // The version stays if a migration's additions stay. Otherwise the program would run that migration again, and
         // fail.
-        let user_version = if has_additions { live.header_ids.user_version } else { old.header_ids.user_version };
-        let goal = HeaderIds { user_version, ..old.header_ids };
+        let user_version = if has_additions {
+            live.header_ids.user_version
+        } else {
+            old.header_ids.user_version
+        };
+        let goal = HeaderIds {
+            user_version,
+            ..old.header_ids
+        };
         if goal != old.header_ids {
-            builder
-                .planned
-                .left
-                .push(format!("user_version, which was {} and is {user_version}", old.header_ids.user_version));
+            builder.planned.left.push(format!(
+                "user_version, which was {} and is {user_version}",
+                old.header_ids.user_version
+            ));
         }
-        builder.out.manifest.header_ids = (goal != live.header_ids).then_some([live.header_ids, goal]);
+        builder.out.manifest.header_ids =
+            (goal != live.header_ids).then_some([live.header_ids, goal]);
     }
     builder.out.manifest.checks_foreign_keys = true;
     Ok((builder.out.finish()?, builder.planned))

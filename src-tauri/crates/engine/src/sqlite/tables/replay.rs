@@ -24,7 +24,10 @@ pub(crate) fn plan_replay(
     let mut builder = EditBuilder::new(path, file)?;
     let mut is_overtaken = false;
     for edit in &earlier.manifest.tables {
-        let mut sides = [(EditSide::Before, edit.before.as_ref()), (EditSide::After, edit.after.as_ref())];
+        let mut sides = [
+            (EditSide::Before, edit.before.as_ref()),
+            (EditSide::After, edit.after.as_ref()),
+        ];
         if !reverses {
             sides.reverse();
         }
@@ -38,18 +41,31 @@ pub(crate) fn plan_replay(
         is_overtaken |= !has_shape(expected) && !has_shape(wanted);
         let is_expected = |name: &str| {
             expected.is_some_and(|table| {
-                (wanted.is_none() && table.name == name) || table.has_column(name) || table.attached(name).is_some()
+                (wanted.is_none() && table.name == name)
+                    || table.has_column(name)
+                    || table.attached(name).is_some()
             })
         };
-        let is_lost = |name: &str| is_expected(name) && present.as_ref().is_some_and(|table| !table.has_column(name));
-        if let Some(lost) = edit.layout.key.iter().find(|column| is_lost(&column.name) && !has_shape(wanted)) {
+        let is_lost = |name: &str| {
+            is_expected(name)
+                && present
+                    .as_ref()
+                    .is_some_and(|table| !table.has_column(name))
+        };
+        if let Some(lost) = edit
+            .layout
+            .key
+            .iter()
+            .find(|column| is_lost(&column.name) && !has_shape(wanted))
+        {
             let why = format!(
                 "{} no longer has the column {}. Restore the table from the pre-restore snapshot",
                 edit.name, lost.name
             );
             return Err(TableError::Refused(why));
         }
-        let may_rewind = present.as_ref().map(|table| table.sequence) == expected.map(|table| table.sequence);
+        let may_rewind =
+            present.as_ref().map(|table| table.sequence) == expected.map(|table| table.sequence);
         let shape_goal = ShapeGoal {
             wanted,
             present: present.as_ref(),
@@ -58,7 +74,9 @@ pub(crate) fn plan_replay(
             may_rewind,
         };
         let after = shape_goal.shape(&mut Vec::new())?;
-        let layout = present.iter().fold(edit.layout.clone(), ColumnLayout::widened);
+        let layout = present
+            .iter()
+            .fold(edit.layout.clone(), ColumnLayout::widened);
         builder.add_table([present, after], layout.clone(), |table_edit| {
             std::thread::scope(|threads| {
                 let sides = [
@@ -69,7 +87,9 @@ pub(crate) fn plan_replay(
                 merge(&layout, sides, |[wanted, expected, live]| {
                     let matches_live = |rows: &[EncodedRow]| {
                         rows.len() == live.len()
-                            && rows.iter().all(|row| live.iter().any(|live| layout.agree(row, live)))
+                            && rows
+                                .iter()
+                                .all(|row| live.iter().any(|live| layout.agree(row, live)))
                     };
                     let is_in_earlier_edit = !wanted.is_empty() || !expected.is_empty();
                     is_overtaken |= (is_in_earlier_edit || table_edit.edit.is_rebuilt())
@@ -84,7 +104,18 @@ pub(crate) fn plan_replay(
             })
         })?;
     }
-    let goal = earlier.manifest.header_ids.map(|[before, after]| if reverses { before } else { after });
-    builder.out.manifest.header_ids = goal.filter(|goal| *goal != live.header_ids).map(|goal| [live.header_ids, goal]);
-    Ok((builder.out.finish()?, EditSummary { is_overtaken, ..builder.planned }))
+    let goal = earlier
+        .manifest
+        .header_ids
+        .map(|[before, after]| if reverses { before } else { after });
+    builder.out.manifest.header_ids = goal
+        .filter(|goal| *goal != live.header_ids)
+        .map(|goal| [live.header_ids, goal]);
+    Ok((
+        builder.out.finish()?,
+        EditSummary {
+            is_overtaken,
+            ..builder.planned
+        },
+    ))
 }

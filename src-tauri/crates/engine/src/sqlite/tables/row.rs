@@ -51,7 +51,11 @@ impl EncodedRow {
                 3 => ValueRef::Real(f64::from_le_bytes(*take(8)?.first_chunk()?)),
                 4 | 5 => {
                     let length = u32::from_le_bytes(*take(4)?.first_chunk()?) as usize;
-                    if tag == 4 { ValueRef::Text(take(length)?) } else { ValueRef::Blob(take(length)?) }
+                    if tag == 4 {
+                        ValueRef::Text(take(length)?)
+                    } else {
+                        ValueRef::Blob(take(length)?)
+                    }
                 }
                 _ => return None,
             })
@@ -71,8 +75,12 @@ pub(super) fn is_same(a: ValueRef<'_>, b: ValueRef<'_>) -> bool {
 pub(super) fn may_have_been(stored: ValueRef<'_>, live: ValueRef<'_>) -> bool {
     match (stored, live) {
         (ValueRef::Null, ValueRef::Real(live)) => live.is_infinite(),
-        (ValueRef::Integer(_) | ValueRef::Real(_), ValueRef::Real(_)) => order(Some(stored), Some(live), false).is_eq(),
-        (ValueRef::Text(stored), ValueRef::Text(live)) => live.split(|byte| *byte == 0).next() == Some(stored),
+        (ValueRef::Integer(_) | ValueRef::Real(_), ValueRef::Real(_)) => {
+            order(Some(stored), Some(live), false).is_eq()
+        }
+        (ValueRef::Text(stored), ValueRef::Text(live)) => {
+            live.split(|byte| *byte == 0).next() == Some(stored)
+        }
         _ => false,
     }
 }
@@ -100,9 +108,14 @@ pub(super) fn order(a: Cell<'_>, b: Cell<'_>, ignores_case: bool) -> Ordering {
         (Some(Integer(a)), Some(Real(b))) => mixed(a, b),
         (Some(Real(a)), Some(Integer(b))) => mixed(b, a).reverse(),
         (Some(Text(a)), Some(Text(b))) if ignores_case => {
-            let mut letters = a.iter().zip(b).map(|(a, b)| (a.to_ascii_lowercase(), b.to_ascii_lowercase()));
+            let mut letters = a
+                .iter()
+                .zip(b)
+                .map(|(a, b)| (a.to_ascii_lowercase(), b.to_ascii_lowercase()));
             let first = letters.find(|(a, b)| a != b || *a == 0);
-            first.map_or(Ordering::Equal, |(a, b)| a.cmp(&b)).then(a.len().cmp(&b.len()))
+            first
+                .map_or(Ordering::Equal, |(a, b)| a.cmp(&b))
+                .then(a.len().cmp(&b.len()))
         }
         (Some(Text(a)), Some(Text(b))) | (Some(Blob(a)), Some(Blob(b))) => a.cmp(b),
         _ => class(a).cmp(&class(b)),
@@ -119,7 +132,11 @@ pub(super) fn literal(value: ValueRef<'_>) -> String {
         ValueRef::Text(text) => {
             let text = String::from_utf8_lossy(&text[..text.len().min(4 * MAX_SHOWN_CHARS + 4)]);
             let shown: String = text.chars().take(MAX_SHOWN_CHARS).collect();
-            format!("'{}{}", shown.replace('\'', "''"), ending(shown.len() < text.len()))
+            format!(
+                "'{}{}",
+                shown.replace('\'', "''"),
+                ending(shown.len() < text.len())
+            )
         }
         ValueRef::Blob(blob) => {
             let shown = hex::encode_upper(&blob[..blob.len().min(MAX_SHOWN_CHARS / 2)]);

@@ -38,20 +38,35 @@ impl ShapeGoal<'_> {
             (wanted, _) => return Ok(wanted.cloned()),
         };
         let mut table = self.columns(wanted, present)?;
-        let mut stays =
-            |kind: &str, name: &str| left.push(format!("the {kind} {name} of {} was added since", wanted.name));
-        table.column_names().iter().filter(|name| !wanted.has_column(name)).for_each(|name| stays("column", name));
+        let mut stays = |kind: &str, name: &str| {
+            left.push(format!(
+                "the {kind} {name} of {} was added since",
+                wanted.name
+            ))
+        };
+        table
+            .column_names()
+            .iter()
+            .filter(|name| !wanted.has_column(name))
+            .for_each(|name| stays("column", name));
 
         table.attached = wanted.attached.clone();
-        for added in
-            present.attached.iter().filter(|one| wanted.attached(&one.name).is_none() && !(self.may_remove)(&one.name))
+        for added in present
+            .attached
+            .iter()
+            .filter(|one| wanted.attached(&one.name).is_none() && !(self.may_remove)(&one.name))
         {
             stays(&added.kind, &added.name);
             table.attached.push(added.clone());
         }
         table.attached.sort_by(|a, b| a.name.cmp(&b.name));
-        let sequence = if self.may_rewind { wanted.sequence } else { wanted.sequence.max(present.sequence) };
-        table.sequence = sequence.filter(|_| table.sql.to_ascii_uppercase().contains("AUTOINCREMENT"));
+        let sequence = if self.may_rewind {
+            wanted.sequence
+        } else {
+            wanted.sequence.max(present.sequence)
+        };
+        table.sequence =
+            sequence.filter(|_| table.sql.to_ascii_uppercase().contains("AUTOINCREMENT"));
         Ok(Some(table))
     }
 
@@ -67,12 +82,25 @@ impl ShapeGoal<'_> {
         if added.is_empty() {
             return Ok(wanted.clone());
         }
-        merged.columns.extend(now.columns.iter().filter(|(name, _)| added.contains(name)).cloned());
-        let concerns_added_column =
-            |text: &&str| !merged.has_constraint(text) && added.iter().any(|name| mentions(text, name));
-        merged.constraints.extend(Vec::from_iter(now.constraints.iter().copied().filter(concerns_added_column)));
+        merged.columns.extend(
+            now.columns
+                .iter()
+                .filter(|(name, _)| added.contains(name))
+                .cloned(),
+        );
+        let concerns_added_column = |text: &&str| {
+            !merged.has_constraint(text) && added.iter().any(|name| mentions(text, name))
+        };
+        merged.constraints.extend(Vec::from_iter(
+            now.constraints
+                .iter()
+                .copied()
+                .filter(concerns_added_column),
+        ));
         let made = match [&wanted.kind, &present.kind] {
-            [TableKind::Table, TableKind::Table] if merged.is_equivalent(&now) => Some(present.clone()),
+            [TableKind::Table, TableKind::Table] if merged.is_equivalent(&now) => {
+                Some(present.clone())
+            }
             [TableKind::Table, TableKind::Table] => describe_table(&wanted.name, &merged.to_sql()),
             _ => None,
         };
@@ -90,7 +118,9 @@ impl ShapeGoal<'_> {
 fn describe_table(name: &str, sql: &str) -> Option<Table> {
     let mut scratch = Connection::open_in_memory().ok()?;
     schema::create(&mut scratch, name, sql).ok()?;
-    schema::read(&scratch).ok()?.remove(&name.to_ascii_lowercase())
+    schema::read(&scratch)
+        .ok()?
+        .remove(&name.to_ascii_lowercase())
 }
 
 /// Lists the differences between two shapes of a table. Each is a subject, such as "the column age", and a verb:
@@ -98,20 +128,41 @@ fn describe_table(name: &str, sql: &str) -> Option<Table> {
 pub(super) fn alterations(from: &Table, to: &Table) -> Vec<(String, &'static str)> {
     let mut found = Vec::new();
     let definitions = [from.definition(), to.definition()];
-    for (one, other, [own, theirs], verb) in [(from, to, [0, 1], "dropped"), (to, from, [1, 0], "added")] {
-        let unmatched = one.column_names().into_iter().filter(|name| !other.has_column(name));
+    for (one, other, [own, theirs], verb) in
+        [(from, to, [0, 1], "dropped"), (to, from, [1, 0], "added")]
+    {
+        let unmatched = one
+            .column_names()
+            .into_iter()
+            .filter(|name| !other.has_column(name));
         found.extend(unmatched.map(|name| (format!("the column {name}"), verb)));
-        let unmatched = definitions[own].constraints.iter().filter(|text| !definitions[theirs].has_constraint(text));
+        let unmatched = definitions[own]
+            .constraints
+            .iter()
+            .filter(|text| !definitions[theirs].has_constraint(text));
         found.extend(unmatched.map(|text| (format!("the constraint {text}"), verb)));
-        let unmatched = one.attached.iter().filter(|attached| other.attached(&attached.name).is_none());
-        found.extend(unmatched.map(|attached| (format!("the {} {}", attached.kind, attached.name), verb)));
+        let unmatched = one
+            .attached
+            .iter()
+            .filter(|attached| other.attached(&attached.name).is_none());
+        found.extend(
+            unmatched.map(|attached| (format!("the {} {}", attached.kind, attached.name), verb)),
+        );
     }
     for (name, was) in &definitions[0].columns {
         let is = definitions[1].column(name).filter(|is| !is_same(was, is));
         found.extend(is.map(|is| (format!("the column {name} ({was} → {is})"), "changed")));
     }
-    let redefined = from.attached.iter().filter(|one| to.attached(&one.name).is_some_and(|other| other != *one));
-    found.extend(redefined.map(|attached| (format!("the {} {}", attached.kind, attached.name), "changed")));
+    let redefined = from
+        .attached
+        .iter()
+        .filter(|one| to.attached(&one.name).is_some_and(|other| other != *one));
+    found.extend(redefined.map(|attached| {
+        (
+            format!("the {} {}", attached.kind, attached.name),
+            "changed",
+        )
+    }));
     if found.is_empty() && from.sql != to.sql {
         found.push(("its definition".into(), "changed"));
     }

@@ -43,38 +43,73 @@ impl TextDiff {
     /// Compares two files whose bytes are known to differ.
     pub fn new(old: &Text, new: &Text) -> Self {
         let deadline = Instant::now() + TIME_LIMIT;
-        let ops = lines::diff(&lines::split(old.text.as_bytes()), &lines::split(new.text.as_bytes()), deadline);
+        let ops = lines::diff(
+            &lines::split(old.text.as_bytes()),
+            &lines::split(new.text.as_bytes()),
+            deadline,
+        );
         let changes = || ops.iter().filter(|op| op.tag() != DiffTag::Equal);
         let added = changes().map(|op| op.new_range().len()).sum();
         let removed = changes().map(|op| op.old_range().len()).sum();
 
         let is_same_text = added + removed == 0;
         // An empty file has no encoding to differ from.
-        let is_same_encoding = old.encoding == new.encoding || old.text.is_empty() != new.text.is_empty();
+        let is_same_encoding =
+            old.encoding == new.encoding || old.text.is_empty() != new.text.is_empty();
         let changed_endings = old.endings.zip(new.endings).filter(|(old, new)| old != new);
         let mut notes = Vec::new();
         if !is_same_encoding {
-            let opening = if is_same_text && changed_endings.is_none() { "Only the" } else { "The" };
+            let opening = if is_same_text && changed_endings.is_none() {
+                "Only the"
+            } else {
+                "The"
+            };
             // An edit alone can change the detector's guess.
-            let is_doubtful = old.encoding.is_guessed() && new.encoding.is_guessed() && !is_same_text;
+            let is_doubtful =
+                old.encoding.is_guessed() && new.encoding.is_guessed() && !is_same_text;
             let verb = if is_doubtful { "may differ" } else { "differs" };
-            notes.push(format!("{opening} encoding {verb}: {} → {}.", old.encoding, new.encoding));
+            notes.push(format!(
+                "{opening} encoding {verb}: {} → {}.",
+                old.encoding, new.encoding
+            ));
         }
         let only_endings_differ = is_same_text && is_same_encoding;
         if let Some((old, new)) = changed_endings {
-            let opening = if only_endings_differ { "Only the" } else { "The" };
+            let opening = if only_endings_differ {
+                "Only the"
+            } else {
+                "The"
+            };
             notes.push(format!("{opening} line endings differ: {old} → {new}."));
         } else if only_endings_differ {
             notes.push("Only the line endings differ: both mix them.".into());
         }
-        if !old.text.is_empty() && !new.text.is_empty() && old.text.ends_with('\n') != new.text.ends_with('\n') {
-            let side = if old.text.ends_with('\n') { "new" } else { "old" };
+        if !old.text.is_empty()
+            && !new.text.is_empty()
+            && old.text.ends_with('\n') != new.text.ends_with('\n')
+        {
+            let side = if old.text.ends_with('\n') {
+                "new"
+            } else {
+                "old"
+            };
             notes.push(format!("The {side} side has no newline at its end."));
         }
         if Instant::now() > deadline {
-            notes.push("Comparing took too long, so some equal lines are shown as replaced.".into());
+            notes
+                .push("Comparing took too long, so some equal lines are shown as replaced.".into());
         }
-        let status = if only_endings_differ { Status::LineEndingsOnly } else { Status::Modified };
-        Self { status, added, removed, notes, ops }
+        let status = if only_endings_differ {
+            Status::LineEndingsOnly
+        } else {
+            Status::Modified
+        };
+        Self {
+            status,
+            added,
+            removed,
+            notes,
+            ops,
+        }
     }
 }

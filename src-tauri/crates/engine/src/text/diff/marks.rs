@@ -43,7 +43,10 @@ pub(crate) fn hunks(diff: &TextDiff, old: &Text, new: &Text) -> Vec<Hunk> {
         let new_start = marker.new_at;
         marker.replace_lines(old, new, deadline);
         let lines = [old_start, marker.old_at, new_start, marker.new_at];
-        hunks.push(Hunk { lines, words: std::mem::take(&mut marker.edits) });
+        hunks.push(Hunk {
+            lines,
+            words: std::mem::take(&mut marker.edits),
+        });
     }
     hunks
 }
@@ -70,8 +73,12 @@ impl WordMarker {
             return;
         }
         match self.edits.last_mut() {
-            Some([_, old_to, _, new_to]) if *old_to == self.old_at => (*old_to, *new_to) = (old_end, new_end),
-            _ => self.edits.push([self.old_at, old_end, self.new_at, new_end]),
+            Some([_, old_to, _, new_to]) if *old_to == self.old_at => {
+                (*old_to, *new_to) = (old_end, new_end)
+            }
+            _ => self
+                .edits
+                .push([self.old_at, old_end, self.new_at, new_end]),
         }
         self.old_at = old_end;
         self.new_at = new_end;
@@ -84,17 +91,31 @@ impl WordMarker {
         let old_unpaired = old.len() - pairs;
         let new_unpaired = new.len() - pairs;
         let similarity = |old: &[&[u8]], new: &[&[u8]]| -> usize {
-            old.iter().zip(new).map(|(old, new)| equal_ends(old, new)).map(|(start, end)| start + end).sum()
+            old.iter()
+                .zip(new)
+                .map(|(old, new)| equal_ends(old, new))
+                .map(|(start, end)| start + end)
+                .sum()
         };
         let from_top = similarity(old, new);
         let from_bottom = similarity(&old[old_unpaired..], &new[new_unpaired..]);
-        let shorter: usize = if old_unpaired == 0 { old } else { new }.iter().map(|line| line.len()).sum();
+        let shorter: usize = if old_unpaired == 0 { old } else { new }
+            .iter()
+            .map(|line| line.len())
+            .sum();
         if old.len() != new.len() && from_top.max(from_bottom) * 2 < shorter {
             return self.replace_words(&old.concat(), &new.concat(), deadline);
         }
-        let (old_first, new_first) = if from_bottom > from_top { (old_unpaired, new_unpaired) } else { (0, 0) };
+        let (old_first, new_first) = if from_bottom > from_top {
+            (old_unpaired, new_unpaired)
+        } else {
+            (0, 0)
+        };
         self.replace(&old[..old_first], &new[..new_first]);
-        old[old_first..].iter().zip(&new[new_first..]).for_each(|(old, new)| self.replace_words(old, new, deadline));
+        old[old_first..]
+            .iter()
+            .zip(&new[new_first..])
+            .for_each(|(old, new)| self.replace_words(old, new, deadline));
         self.replace(&old[old_first + pairs..], &new[new_first + pairs..]);
     }
 
@@ -102,7 +123,10 @@ impl WordMarker {
     fn replace_middle(&mut self, old: &[u8], new: &[u8]) {
         let (start, end) = equal_ends(old, new);
         self.keep(&[&old[..start]]);
-        self.replace(&[&old[start..old.len() - end]], &[&new[start..new.len() - end]]);
+        self.replace(
+            &[&old[start..old.len() - end]],
+            &[&new[start..new.len() - end]],
+        );
         self.keep(&[&old[old.len() - end..]]);
     }
 
@@ -115,10 +139,20 @@ impl WordMarker {
         let old_words = words(old);
         let new_words = words(new);
         let ops = lines::diff(&old_words, &new_words, deadline);
-        let visible_length = |bytes: &[u8]| bytes.iter().filter(|byte| !byte.is_ascii_whitespace()).count();
-        let kept = ops.iter().filter(|op| op.tag() == DiffTag::Equal).flat_map(|op| &old_words[op.old_range()]);
+        let visible_length = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .filter(|byte| !byte.is_ascii_whitespace())
+                .count()
+        };
+        let kept = ops
+            .iter()
+            .filter(|op| op.tag() == DiffTag::Equal)
+            .flat_map(|op| &old_words[op.old_range()]);
         // In lines that have little in common, marks around each shared bracket only get in the way.
-        if kept.map(|word| visible_length(word)).sum::<usize>() * 3 < visible_length(old).min(visible_length(new)) {
+        if kept.map(|word| visible_length(word)).sum::<usize>() * 3
+            < visible_length(old).min(visible_length(new))
+        {
             return self.replace(&[old], &[new]);
         }
         for op in ops {
@@ -135,9 +169,23 @@ fn equal_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
     let equal = |(old, new): &(&u8, &u8)| old == new;
     // Backing off to an ASCII byte keeps the cut out of any UTF-8 sequence.
     let start = old.iter().zip(new).take_while(equal).count();
-    let start = old[..start].iter().rposition(u8::is_ascii).map_or(0, |last| last + 1);
-    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(equal).count();
-    (start, old[old.len() - end..].iter().position(u8::is_ascii).map_or(0, |first| end - first))
+    let start = old[..start]
+        .iter()
+        .rposition(u8::is_ascii)
+        .map_or(0, |last| last + 1);
+    let end = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(equal)
+        .count();
+    (
+        start,
+        old[old.len() - end..]
+            .iter()
+            .position(u8::is_ascii)
+            .map_or(0, |first| end - first),
+    )
 }
 
 /// Splits text into runs of letters and digits, runs of blanks, and single symbols. It never cuts inside a UTF-8
@@ -145,7 +193,9 @@ fn equal_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
 fn words(bytes: &[u8]) -> Vec<&[u8]> {
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
     let is_blank = |byte: &u8| matches!(byte, b' ' | b'\t');
-    bytes.chunk_by(|a, b| (is_letter(a) && is_letter(b)) || (is_blank(a) && is_blank(b))).collect()
+    bytes
+        .chunk_by(|a, b| (is_letter(a) && is_letter(b)) || (is_blank(a) && is_blank(b)))
+        .collect()
 }
 
 fn utf16_length(pieces: &[&[u8]]) -> usize {
@@ -154,5 +204,14 @@ fn utf16_length(pieces: &[&[u8]]) -> usize {
         0xf0.. => 2,
         _ => 1,
     };
-    pieces.iter().map(|piece| if piece.is_ascii() { piece.len() } else { piece.iter().map(units).sum() }).sum()
+    pieces
+        .iter()
+        .map(|piece| {
+            if piece.is_ascii() {
+                piece.len()
+            } else {
+                piece.iter().map(units).sum()
+            }
+        })
+        .sum()
 }

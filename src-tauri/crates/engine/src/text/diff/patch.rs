@@ -11,7 +11,8 @@ use super::lines::{self, TIME_LIMIT};
 use crate::model::text_to_bytes;
 
 const CONTEXT_LINES: usize = 3;
-const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+const BASE85: &[u8; 85] =
+    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 
 /// One version of the file in a patch.
 #[derive(Clone, Copy)]
@@ -59,9 +60,19 @@ pub(crate) fn write(
     if old_bytes == new_bytes {
         return patch;
     }
-    let kept_mode = old.filter(|_| modes.is_empty()).map(|old| format!(" {}", old.git_mode())).unwrap_or_default();
+    let kept_mode = old
+        .filter(|_| modes.is_empty())
+        .map(|old| format!(" {}", old.git_mode()))
+        .unwrap_or_default();
     if old_bytes.contains(&0) || new_bytes.contains(&0) {
-        patch.extend(format!("index {}..{}{kept_mode}\nGIT binary patch\n", blob_id(old), blob_id(new)).bytes());
+        patch.extend(
+            format!(
+                "index {}..{}{kept_mode}\nGIT binary patch\n",
+                blob_id(old),
+                blob_id(new)
+            )
+            .bytes(),
+        );
         // Both directions are written, so that `git apply -R` works too.
         write_literal(new_bytes, &mut patch);
         write_literal(old_bytes, &mut patch);
@@ -78,7 +89,14 @@ pub(crate) fn write(
             || write_hunks(old_bytes, new_bytes, known, &mut hunks),
         );
         patch.extend(format!("index {old_id:.7}..{new_id:.7}{kept_mode}\n").bytes());
-        patch.extend(format!("--- {}\n+++ {}\n", label(old, old_name), label(new, new_name)).bytes());
+        patch.extend(
+            format!(
+                "--- {}\n+++ {}\n",
+                label(old, old_name),
+                label(new, new_name)
+            )
+            .bytes(),
+        );
         patch.extend(hunks);
     }
     patch
@@ -91,8 +109,10 @@ pub(crate) fn write(
 pub(crate) fn write_hunks(old: &[u8], new: &[u8], known: Option<&TextDiff>, patch: &mut Vec<u8>) {
     let old = lines::split(old);
     let new = lines::split(new);
-    let ops: Vec<DiffOp> =
-        known.map_or_else(|| lines::diff(&old, &new, Instant::now() + TIME_LIMIT), |diff| diff.ops.clone());
+    let ops: Vec<DiffOp> = known.map_or_else(
+        || lines::diff(&old, &new, Instant::now() + TIME_LIMIT),
+        |diff| diff.ops.clone(),
+    );
     for hunk in similar::group_diff_ops(ops, CONTEXT_LINES) {
         if hunk.is_empty() {
             continue;
@@ -124,10 +144,20 @@ fn write_literal(bytes: &[u8], patch: &mut Vec<u8>) {
     patch.extend(format!("literal {}\n", bytes.len()).bytes());
     for line in miniz_oxide::deflate::compress_to_vec_zlib(bytes, 1).chunks(52) {
         let length = line.len() as u8;
-        patch.push(if length <= 26 { b'A' + length - 1 } else { b'a' + length - 27 });
+        patch.push(if length <= 26 {
+            b'A' + length - 1
+        } else {
+            b'a' + length - 27
+        });
         for group in line.chunks(4) {
-            let value = u32::from_be_bytes(std::array::from_fn(|place| group.get(place).copied().unwrap_or(0)));
-            patch.extend((0..5).rev().map(|place| BASE85[(value / 85_u32.pow(place) % 85) as usize]));
+            let value = u32::from_be_bytes(std::array::from_fn(|place| {
+                group.get(place).copied().unwrap_or(0)
+            }));
+            patch.extend(
+                (0..5)
+                    .rev()
+                    .map(|place| BASE85[(value / 85_u32.pow(place) % 85) as usize]),
+            );
         }
         patch.push(b'\n');
     }
@@ -150,7 +180,11 @@ fn quote(name: &str) -> String {
         return name.into();
     }
     let escape = |byte: &u8| {
-        if byte.is_ascii() && is_plain(char::from(*byte)) { char::from(*byte).into() } else { format!("\\{byte:03o}") }
+        if byte.is_ascii() && is_plain(char::from(*byte)) {
+            char::from(*byte).into()
+        } else {
+            format!("\\{byte:03o}")
+        }
     };
     format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
 }

@@ -1,8 +1,14 @@
 //! Recognises the pictures that the window can show side by side.
 
 /// The formats that every web view can draw.
-const DRAWABLE: [&str; 6] =
-    ["image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/vnd.microsoft.icon"];
+const DRAWABLE: [&str; 6] = [
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+    "image/bmp",
+    "image/vnd.microsoft.icon",
+];
 
 /// Returns the media type of a picture, or `None` if the bytes are not one that can be drawn.
 pub(crate) fn picture_type(bytes: &[u8]) -> Option<&'static str> {

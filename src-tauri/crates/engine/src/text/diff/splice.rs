@@ -35,13 +35,19 @@ impl<'a> Lines<'a> {
         let mut start = 0;
         for (index, unit) in body.chunks(lf.len()).enumerate() {
             let end = (index + 1) * lf.len();
-            if end >= body.len() || *unit == *lf || (*unit == *cr && !body[end..].starts_with(&lf)) {
+            if end >= body.len() || *unit == *lf || (*unit == *cr && !body[end..].starts_with(&lf))
+            {
                 raw.push(body.get(start..end)?);
                 start = end;
             }
         }
         let starts = offsets(text.text.split_inclusive('\n').map(str::len));
-        Some(Self { text, bom, raw, starts })
+        Some(Self {
+            text,
+            bom,
+            raw,
+            starts,
+        })
     }
 
     /// The decoded text of some lines.
@@ -67,7 +73,11 @@ impl<'a> Lines<'a> {
     ///
     /// The lines go in as they were, unless this whole file has been converted to another encoding or line ending
     /// since. Returns `None` if they cannot be converted faithfully.
-    pub fn spliced(&self, source: &Lines<'_>, runs: &[(Range<usize>, Range<usize>)]) -> Option<Vec<u8>> {
+    pub fn spliced(
+        &self,
+        source: &Lines<'_>,
+        runs: &[(Range<usize>, Range<usize>)],
+    ) -> Option<Vec<u8>> {
         // An emptied file has no encoding of its own, so it takes the source's.
         if self.raw.is_empty() && self.bom.is_empty() {
             let mut bytes = source.bom.to_vec();
@@ -77,9 +87,17 @@ impl<'a> Lines<'a> {
             return Some(bytes);
         }
 
-        let starts = [0].into_iter().chain(runs.iter().map(|(replaced, _)| replaced.end));
-        let ends = runs.iter().map(|(replaced, _)| replaced.start).chain([self.raw.len()]);
-        let kept_runs: Vec<&[&[u8]]> = starts.zip(ends).map(|(start, end)| &self.raw[start..end]).collect();
+        let starts = [0]
+            .into_iter()
+            .chain(runs.iter().map(|(replaced, _)| replaced.end));
+        let ends = runs
+            .iter()
+            .map(|(replaced, _)| replaced.start)
+            .chain([self.raw.len()]);
+        let kept_runs: Vec<&[&[u8]]> = starts
+            .zip(ends)
+            .map(|(start, end)| &self.raw[start..end])
+            .collect();
         let kept = kept_runs.concat();
         let transfer = self.transfer_from(source, &kept);
         let new_ending = self.converted_ending(source, &kept);
@@ -87,7 +105,9 @@ impl<'a> Lines<'a> {
         let mut bytes = self.bom.to_vec();
         for (index, kept_run) in kept_runs.iter().enumerate() {
             bytes.extend(kept_run.concat());
-            let Some((_, inserted)) = runs.get(index) else { break };
+            let Some((_, inserted)) = runs.get(index) else {
+                break;
+            };
             for line in inserted.clone() {
                 let text = source.excerpt(line..line + 1);
                 let encoding = match transfer {
@@ -116,14 +136,22 @@ impl<'a> Lines<'a> {
         }
         if own.charset.is_ascii_compatible() && theirs.charset.is_ascii_compatible() {
             let fits_any_encoding = self.bom.is_empty() && kept.iter().all(|line| line.is_ascii());
-            let source_lines: HashSet<&[u8]> = source.raw.iter().copied().filter(|line| !line.is_ascii()).collect();
+            let source_lines: HashSet<&[u8]> = source
+                .raw
+                .iter()
+                .copied()
+                .filter(|line| !line.is_ascii())
+                .collect();
             if fits_any_encoding || kept.iter().any(|line| source_lines.contains(line)) {
                 return Transfer::CopyBytes;
             }
         }
         // A line beyond ASCII that reads the same in both versions confirms a guessed encoding.
         let is_confirmed = || {
-            let source_lines: HashSet<&str> = source.decoded_lines().filter(|line| !line.is_ascii()).collect();
+            let source_lines: HashSet<&str> = source
+                .decoded_lines()
+                .filter(|line| !line.is_ascii())
+                .collect();
             self.decoded_lines().any(|line| source_lines.contains(line))
         };
         if !(own.is_guessed() || theirs.is_guessed()) || is_confirmed() {
@@ -140,14 +168,21 @@ impl<'a> Lines<'a> {
     fn converted_ending(&self, source: &Lines<'_>, kept: &[&[u8]]) -> Option<&'static str> {
         let own = self.text.endings?.characters()?;
         let theirs = source.text.endings?.characters()?;
-        let keeps_an_ending = || kept.iter().any(|line| line.contains(&b'\n') || line.contains(&b'\r'));
+        let keeps_an_ending = || {
+            kept.iter()
+                .any(|line| line.contains(&b'\n') || line.contains(&b'\r'))
+        };
         (own != theirs && keeps_an_ending()).then_some(own)
     }
 
     /// The ending that a line has in the original bytes. A last line that has none counts as ending in LF.
     fn ending_of(&self, line: usize) -> &'static str {
-        let ends_with =
-            |ending: &&str| self.text.encoding.encode(ending).is_some_and(|ending| self.raw[line].ends_with(&ending));
+        let ends_with = |ending: &&str| {
+            self.text
+                .encoding
+                .encode(ending)
+                .is_some_and(|ending| self.raw[line].ends_with(&ending))
+        };
         ["\r\n", "\r"].into_iter().find(ends_with).unwrap_or("\n")
     }
 }

@@ -16,30 +16,50 @@ fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 #[test]
 fn twenty_six_inserted_lines_are_plus_26_and_minus_0() {
-    let lines = |range: std::ops::Range<u32>, word: &str| range.map(|n| format!("{word} {n}\n")).collect::<String>();
+    let lines = |range: std::ops::Range<u32>, word: &str| {
+        range.map(|n| format!("{word} {n}\n")).collect::<String>()
+    };
     let new = lines(0..10, "line") + &lines(0..26, "new") + &lines(10..1000, "line");
     let diff = compare(lines(0..1000, "line").as_bytes(), new.as_bytes());
-    assert_eq!((diff.status, diff.added, diff.removed), (Status::Modified, 26, 0));
+    assert_eq!(
+        (diff.status, diff.added, diff.removed),
+        (Status::Modified, 26, 0)
+    );
 }
 
 #[test]
 fn different_latin1_files_are_different() {
     let diff = compare(b"caf\xe9\n", b"caf\xe8\n");
-    assert_eq!((diff.status, diff.added, diff.removed), (Status::Modified, 1, 1));
+    assert_eq!(
+        (diff.status, diff.added, diff.removed),
+        (Status::Modified, 1, 1)
+    );
 }
 
 #[test]
 fn every_common_encoding_reads_as_text() {
     let cases = [
         ("café au lait\r\n".as_bytes().to_vec(), "UTF-8"),
-        ("\u{feff}café au lait\n".as_bytes().to_vec(), "UTF-8 with BOM"),
+        (
+            "\u{feff}café au lait\n".as_bytes().to_vec(),
+            "UTF-8 with BOM",
+        ),
         (b"caf\xe9 au lait\r".to_vec(), "Latin-1"),
-        (utf16("\u{feff}café au lait\r\n", u16::to_le_bytes), "UTF-16 LE with BOM"),
-        (utf16("\u{feff}café au lait\n", u16::to_be_bytes), "UTF-16 BE with BOM"),
+        (
+            utf16("\u{feff}café au lait\r\n", u16::to_le_bytes),
+            "UTF-16 LE with BOM",
+        ),
+        (
+            utf16("\u{feff}café au lait\n", u16::to_be_bytes),
+            "UTF-16 BE with BOM",
+        ),
     ];
     for (bytes, encoding) in cases {
         let text = Text::decode(&bytes).unwrap();
-        assert_eq!((text.text.as_str(), text.encoding.to_string().as_str()), ("café au lait\n", encoding));
+        assert_eq!(
+            (text.text.as_str(), text.encoding.to_string().as_str()),
+            ("café au lait\n", encoding)
+        );
     }
 }
 
@@ -50,14 +70,20 @@ fn other_legacy_encodings_read_as_text() {
         (encoding_rs::WINDOWS_1251, "Это текст на русском языке.\n"),
     ];
     for (charset, expected) in cases {
-        assert_eq!(Text::decode(&charset.encode(expected).0).unwrap().text, expected);
+        assert_eq!(
+            Text::decode(&charset.encode(expected).0).unwrap().text,
+            expected
+        );
     }
 }
 
 #[test]
 fn utf16_without_a_bom_is_refused_with_its_cause() {
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-        assert_eq!(decode(&utf16("café au lait\n", to_bytes)), Err(DecodeError::NulBytes));
+        assert_eq!(
+            decode(&utf16("café au lait\n", to_bytes)),
+            Err(DecodeError::NulBytes)
+        );
     }
     assert_eq!(decode(b"\xff\xfea\0b"), Err(DecodeError::NotUnicode));
 }
@@ -66,26 +92,45 @@ fn utf16_without_a_bom_is_refused_with_its_cause() {
 fn a_picture_is_told_from_text_that_starts_like_one() {
     assert_eq!(picture_type(b"BM\x3a\0\0\0\0\0\0\0"), Some("image/bmp"));
     assert_eq!(picture_type(b"GIF89a\x01\0\x01\0"), Some("image/gif"));
-    assert_eq!(picture_type(b"\0\0\x01\0\x01\0"), Some("image/vnd.microsoft.icon"));
-    assert_eq!([picture_type(b"BMW,1916\n"), picture_type(b"GIFT LIST\n")], [None, None]);
+    assert_eq!(
+        picture_type(b"\0\0\x01\0\x01\0"),
+        Some("image/vnd.microsoft.icon")
+    );
+    assert_eq!(
+        [picture_type(b"BMW,1916\n"), picture_type(b"GIFT LIST\n")],
+        [None, None]
+    );
 }
 
 /// Replaces the first line of `now` with the first line of `old`.
 fn splice_first_line(old: &[u8], now: &[u8]) -> Option<Vec<u8>> {
-    Lines::new(now).unwrap().spliced(&Lines::new(old).unwrap(), &[(0..1, 0..1)])
+    Lines::new(now)
+        .unwrap()
+        .spliced(&Lines::new(old).unwrap(), &[(0..1, 0..1)])
 }
 
 #[test]
 fn a_line_is_not_reencoded_on_a_guess_that_nothing_confirms() {
     let now = "new\nnaïve\n".as_bytes();
     assert_eq!(splice_first_line(b"caf\xe9\nplain\n", now), None);
-    assert_eq!(splice_first_line(b"plain\ncaf\xe9\n", now).unwrap(), "plain\nnaïve\n".as_bytes());
-    assert_eq!(splice_first_line(b"caf\xe9\nna\xefve\n", now).unwrap(), "café\nnaïve\n".as_bytes());
+    assert_eq!(
+        splice_first_line(b"plain\ncaf\xe9\n", now).unwrap(),
+        "plain\nnaïve\n".as_bytes()
+    );
+    assert_eq!(
+        splice_first_line(b"caf\xe9\nna\xefve\n", now).unwrap(),
+        "café\nnaïve\n".as_bytes()
+    );
 }
 
 #[test]
 fn other_bytes_are_not_text() {
-    for bytes in [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], b"\0\0\0\0", b"\xff\xfe\0\0a\0\0\0", b"\x01\x02\x03\xfe\x04"] {
+    for bytes in [
+        &b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..],
+        b"\0\0\0\0",
+        b"\xff\xfe\0\0a\0\0\0",
+        b"\x01\x02\x03\xfe\x04",
+    ] {
         assert!(Text::decode(bytes).is_none(), "{bytes:?}");
     }
 }
@@ -98,23 +143,45 @@ fn what_lines_cannot_show_is_said() {
     };
     assert_eq!(
         said(b"a\r\nb\r\n", b"a\nb\n"),
-        (Status::LineEndingsOnly, "Only the line endings differ: CRLF → LF.".into())
+        (
+            Status::LineEndingsOnly,
+            "Only the line endings differ: CRLF → LF.".into()
+        )
     );
     assert_eq!(said(b"a\r\nb\n", b"a\nb\r\n").0, Status::LineEndingsOnly);
-    assert_eq!(said(b"a\r\nb\r\n", b"a\nc\n"), (Status::Modified, "The line endings differ: CRLF → LF.".into()));
+    assert_eq!(
+        said(b"a\r\nb\r\n", b"a\nc\n"),
+        (
+            Status::Modified,
+            "The line endings differ: CRLF → LF.".into()
+        )
+    );
     assert_eq!(
         said(b"\xe9\n", "é\n".as_bytes()),
-        (Status::Modified, "Only the encoding differs: Latin-1 → UTF-8.".into())
+        (
+            Status::Modified,
+            "Only the encoding differs: Latin-1 → UTF-8.".into()
+        )
     );
-    assert_eq!(said(b"a\n", b"a"), (Status::Modified, "The new side has no newline at its end.".into()));
+    assert_eq!(
+        said(b"a\n", b"a"),
+        (
+            Status::Modified,
+            "The new side has no newline at its end.".into()
+        )
+    );
 }
 
 #[test]
 fn marks_fall_on_the_changed_word_in_utf16_offsets() {
-    let [old, new] = ["😀\nport: 3000,\n", "😀\nport: 80,\n"].map(|text| Text::decode(text.as_bytes()).unwrap());
+    let [old, new] =
+        ["😀\nport: 3000,\n", "😀\nport: 80,\n"].map(|text| Text::decode(text.as_bytes()).unwrap());
     assert_eq!(
         hunks(&TextDiff::new(&old, &new), &old, &new),
-        [Hunk { lines: [3, 15, 3, 13], words: vec![[9, 13, 9, 11]] }]
+        [Hunk {
+            lines: [3, 15, 3, 13],
+            words: vec![[9, 13, 9, 11]]
+        }]
     );
 }
 
@@ -122,17 +189,29 @@ fn marks_fall_on_the_changed_word_in_utf16_offsets() {
 fn a_changed_line_is_paired_with_its_like_and_a_new_one_is_marked_whole() {
     let words = |new: &str| {
         let [old, new] = ["call(one);\n", new].map(|text| Text::decode(text.as_bytes()).unwrap());
-        hunks(&TextDiff::new(&old, &new), &old, &new).remove(0).words
+        hunks(&TextDiff::new(&old, &new), &old, &new)
+            .remove(0)
+            .words
     };
-    assert_eq!(words("call(two);\nlog();\n"), [[5, 8, 5, 8], [11, 11, 11, 18]]);
-    assert_eq!(words("log();\ncall(two);\n"), [[0, 0, 0, 7], [5, 8, 12, 15]]);
+    assert_eq!(
+        words("call(two);\nlog();\n"),
+        [[5, 8, 5, 8], [11, 11, 11, 18]]
+    );
+    assert_eq!(
+        words("log();\ncall(two);\n"),
+        [[0, 0, 0, 7], [5, 8, 12, 15]]
+    );
 }
 
 #[test]
 fn a_very_long_line_is_marked_where_it_changed() {
-    let [old, new] =
-        ["é", "è"].map(|letter| Text::decode(format!("{0}{letter}{0}", "a ".repeat(50_000)).as_bytes()).unwrap());
-    assert_eq!(hunks(&TextDiff::new(&old, &new), &old, &new)[0].words, [[100_000, 100_001, 100_000, 100_001]]);
+    let [old, new] = ["é", "è"].map(|letter| {
+        Text::decode(format!("{0}{letter}{0}", "a ".repeat(50_000)).as_bytes()).unwrap()
+    });
+    assert_eq!(
+        hunks(&TextDiff::new(&old, &new), &old, &new)[0].words,
+        [[100_000, 100_001, 100_000, 100_001]]
+    );
 }
 
 /// Lines of raw bytes, on which the detector makes all kinds of guesses. The first is never UTF-8, and starts no BOM.

@@ -71,7 +71,11 @@ impl Text {
             None | Some(Endings::Lf) => text.into_owned(),
             Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
         };
-        Some(Self { text, encoding, endings })
+        Some(Self {
+            text,
+            encoding,
+            endings,
+        })
     }
 
     pub fn line_count(&self) -> usize {
@@ -82,6 +86,7 @@ impl Text {
 /// True if over 5% of the text's start is control characters that text files do not use.
 fn is_full_of_controls(text: &str) -> bool {
     let sample = || text.chars().take(8192);
-    let is_unusual = |character: &char| character.is_control() && !"\t\n\r\x0c\x1b".contains(*character);
+    let is_unusual =
+        |character: &char| character.is_control() && !"\t\n\r\x0c\x1b".contains(*character);
     sample().filter(is_unusual).count() * 20 > sample().count()
 }

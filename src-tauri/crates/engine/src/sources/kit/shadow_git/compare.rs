@@ -65,12 +65,19 @@ pub(super) struct Comparer<'a> {
 type Node = Option<(EntryKind, ObjectId)>;
 
 fn subtree(node: Node) -> Option<ObjectId> {
-    node.filter(|(kind, _)| *kind == EntryKind::Tree).map(|(_, id)| id)
+    node.filter(|(kind, _)| *kind == EntryKind::Tree)
+        .map(|(_, id)| id)
 }
 
 impl Comparer<'_> {
     pub fn compare(&mut self, old: Option<ObjectId>) -> Result<(), Halt> {
-        self.folder(None, old, Some(self.mount.tree), &self.repository.rules.attributes, false)
+        self.folder(
+            None,
+            old,
+            Some(self.mount.tree),
+            &self.repository.rules.attributes,
+            false,
+        )
     }
 
     fn in_project(&self, path: Option<&RelPath>) -> Option<RelPath> {
@@ -92,36 +99,54 @@ impl Comparer<'_> {
         if old == new && (!is_forced || old.is_none()) {
             return Ok(());
         }
-        let list = |id: Option<ObjectId>| id.map_or(Ok(TreeItems::new()), |id| self.repository.tree(id));
+        let list =
+            |id: Option<ObjectId>| id.map_or(Ok(TreeItems::new()), |id| self.repository.tree(id));
         let old = list(old).map_err(|_| Halt::BaseLost)?;
         let new = list(new).or_else(|reason| self.lose_folder(folder, reason))?;
         self.changes.names += old.len() + new.len() + 1;
-        if self.changes.names > MOST_NAMES || folder.is_some_and(|folder| folder.folders().count() > DEEPEST) {
-            return Err(Halt::Unavailable("it lists more paths, or deeper ones, than Backtrail reads".into()));
+        if self.changes.names > MOST_NAMES
+            || folder.is_some_and(|folder| folder.folders().count() > DEEPEST)
+        {
+            return Err(Halt::Unavailable(
+                "it lists more paths, or deeper ones, than Backtrail reads".into(),
+            ));
         }
 
-        let [old_rules, new_rules] = [&old, &new].map(|listing| listing.get(b".gitattributes".as_slice()));
-        let text =
-            new_rules.filter(|(kind, _)| *kind != EntryKind::Link).and_then(|(_, id)| self.repository.blob(*id).ok());
+        let [old_rules, new_rules] =
+            [&old, &new].map(|listing| listing.get(b".gitattributes".as_slice()));
+        let text = new_rules
+            .filter(|(kind, _)| *kind != EntryKind::Link)
+            .and_then(|(_, id)| self.repository.blob(*id).ok());
         let own = text.map(|text| outer.clone().with(folder, &text));
         let attributes = own.as_ref().unwrap_or(outer);
         let is_forced = is_forced || old_rules != new_rules;
 
-        for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
+        for name in old
+            .keys()
+            .chain(new.keys().filter(|name| !old.contains_key(*name)))
+        {
             let before = old.get(name).copied();
             let after = new.get(name).copied();
             if before == after && !is_forced {
                 continue;
             }
-            match RelPath::parse(name)
-                .and_then(|name| if name.parent().is_none() { Ok(name) } else { Err("has a slash in a name") })
-            {
+            match RelPath::parse(name).and_then(|name| {
+                if name.parent().is_none() {
+                    Ok(name)
+                } else {
+                    Err("has a slash in a name")
+                }
+            }) {
                 Ok(name) => {
                     let path = folder.map_or_else(|| name.clone(), |folder| folder.join(&name));
                     self.child(&path, before, after, attributes, is_forced)?;
                 }
                 Err(fault) if after.is_some() => {
-                    let problem = Problem::unsafe_path(&self.repository.path, &String::from_utf8_lossy(name), fault);
+                    let problem = Problem::unsafe_path(
+                        &self.repository.path,
+                        &String::from_utf8_lossy(name),
+                        fault,
+                    );
                     self.changes.problems.push(problem);
                 }
                 Err(_) => {}
@@ -138,8 +163,14 @@ impl Comparer<'_> {
         attributes: &Attributes,
         is_forced: bool,
     ) -> Result<(), Halt> {
-        let Some(place) = self.in_project(Some(path)) else { return Ok(()) };
-        if self.mounts.iter().any(|mount| mount.folder.as_ref() == Some(&place)) {
+        let Some(place) = self.in_project(Some(path)) else {
+            return Ok(());
+        };
+        if self
+            .mounts
+            .iter()
+            .any(|mount| mount.folder.as_ref() == Some(&place))
+        {
             return Ok(());
         }
         match old {
@@ -151,26 +182,46 @@ impl Comparer<'_> {
             }
         }
         match new {
-            Some((EntryKind::Commit, _)) => drop(self.changes.tally.holes.insert(place.to_string())),
+            Some((EntryKind::Commit, _)) => {
+                drop(self.changes.tally.holes.insert(place.to_string()))
+            }
             Some((EntryKind::Tree, _)) | None => {}
             Some((kind, id)) => {
-                let held = self.file(path, kind, id, attributes).map(EntryState::Present);
+                let held = self
+                    .file(path, kind, id, attributes)
+                    .map(EntryState::Present);
                 self.changes.tally.files += 1;
                 self.changes.tally.has_gaps |= held.is_err();
-                self.changes
-                    .changed
-                    .insert(place, held.unwrap_or_else(|reason| EntryState::Unavailable { reason, size: None }));
+                self.changes.changed.insert(
+                    place,
+                    held.unwrap_or_else(|reason| EntryState::Unavailable { reason, size: None }),
+                );
             }
         }
-        self.folder(Some(path), subtree(old), subtree(new), attributes, is_forced)
+        self.folder(
+            Some(path),
+            subtree(old),
+            subtree(new),
+            attributes,
+            is_forced,
+        )
     }
 
-    fn file(&self, path: &RelPath, kind: EntryKind, id: ObjectId, attributes: &Attributes) -> Result<Stored, String> {
+    fn file(
+        &self,
+        path: &RelPath,
+        kind: EntryKind,
+        id: ObjectId,
+        attributes: &Attributes,
+    ) -> Result<Stored, String> {
         let is_link = kind == EntryKind::Link;
         let mut treatment = self.repository.rules.treatment(attributes, path);
         if !is_link && treatment.is_plain_text() {
             let file = self.evidence.worktree.join(path);
-            if let Some(ending) = self.evidence.line_ending(&file, id, treatment.is_normalized()) {
+            if let Some(ending) = self
+                .evidence
+                .line_ending(&file, id, treatment.is_normalized())
+            {
                 treatment.set_line_ending(ending);
             }
         }
@@ -179,7 +230,11 @@ impl Comparer<'_> {
         } else {
             (self.repository.size(id)?, None)
         };
-        let mode = (!is_link).then_some(if kind == EntryKind::BlobExecutable { 0o755 } else { 0o644 });
+        let mode = (!is_link).then_some(if kind == EntryKind::BlobExecutable {
+            0o755
+        } else {
+            0o644
+        });
         Ok(Stored {
             is_link,
             mode,
@@ -191,13 +246,17 @@ impl Comparer<'_> {
 
     /// The names in a folder are lost with its tree, so the folder itself stands as the unavailable entry.
     fn lose_folder(&mut self, folder: Option<&RelPath>, reason: String) -> Result<TreeItems, Halt> {
-        let Some(place) = self.in_project(folder) else { return Err(Halt::Unavailable(reason)) };
+        let Some(place) = self.in_project(folder) else {
+            return Err(Halt::Unavailable(reason));
+        };
         let tally = &mut self.changes.tally;
         tally.has_gaps = true;
         tally.has_lost_folder = true;
         tally.holes.insert(place.to_string());
         let reason = format!("the list of this folder's files cannot be read: {reason}");
-        self.changes.changed.insert(place, EntryState::Unavailable { reason, size: None });
+        self.changes
+            .changed
+            .insert(place, EntryState::Unavailable { reason, size: None });
         Ok(TreeItems::new())
     }
 }

@@ -24,15 +24,28 @@ pub(super) struct Evidence<'a> {
 impl Evidence<'_> {
     /// `None` leaves the choice to the shadow directory's own settings. `is_normalized` is whether those settings
     /// normalized the file.
-    pub fn line_ending(&self, path: &AbsPath, blob: ObjectId, is_normalized: bool) -> Option<LineEnding> {
-        let may_be_borrowed = self.project.is_some_and(|project| project.normalizes_by_default);
+    pub fn line_ending(
+        &self,
+        path: &AbsPath,
+        blob: ObjectId,
+        is_normalized: bool,
+    ) -> Option<LineEnding> {
+        let may_be_borrowed = self
+            .project
+            .is_some_and(|project| project.normalizes_by_default);
         if !is_normalized && !may_be_borrowed {
             return None;
         }
-        let tracked = self.project.and_then(|project| project.tracked_version(path));
+        let tracked = self
+            .project
+            .and_then(|project| project.tracked_version(path));
         let in_index = tracked.and_then(|(id, length_on_disk)| {
             let is_longer = length_on_disk > self.shadow.size(id).ok()?;
-            Some(if is_longer { LineEnding::CrLf } else { LineEnding::Lf })
+            Some(if is_longer {
+                LineEnding::CrLf
+            } else {
+                LineEnding::Lf
+            })
         });
         if tracked.is_some_and(|(id, _)| id == blob) {
             return in_index;
@@ -50,8 +63,9 @@ impl Evidence<'_> {
 
     fn is_crlf_on_disk(&self, path: &AbsPath) -> bool {
         let mut sample = Vec::new();
-        let file =
-            Tree::open(self.worktree).ok().and_then(|tree| tree.open_file(&path.relative_to(self.worktree)?).ok());
+        let file = Tree::open(self.worktree)
+            .ok()
+            .and_then(|tree| tree.open_file(&path.relative_to(self.worktree)?).ok());
         if file.is_none_or(|file| file.take(SAMPLE_BYTES).read_to_end(&mut sample).is_err()) {
             return false;
         }

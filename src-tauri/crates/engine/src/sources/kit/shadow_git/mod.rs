@@ -46,27 +46,49 @@ impl Repositories {
     /// The git directory at `name` within the store, where "" is the store's own folder.
     pub fn get(&mut self, name: &str) -> &ShadowRepository {
         self.open.entry(name.into()).or_insert_with(|| {
-            let path = RelPath::from_stored(name).map_or_else(|| self.store.clone(), |name| self.store.join(&name));
+            let path = RelPath::from_stored(name)
+                .map_or_else(|| self.store.clone(), |name| self.store.join(&name));
             ShadowRepository::open(path, &self.moves, &self.context)
         })
     }
 
     fn evidence<'a>(&'a mut self, name: &str, worktree: &'a AbsPath) -> Evidence<'a> {
         self.get(name);
-        let project =
-            self.projects.entry(worktree.clone()).or_insert_with(|| git::Repository::at(worktree, &self.context));
-        Evidence { shadow: &self.open[name], worktree, project: project.as_ref() }
+        let project = self
+            .projects
+            .entry(worktree.clone())
+            .or_insert_with(|| git::Repository::at(worktree, &self.context));
+        Evidence {
+            shadow: &self.open[name],
+            worktree,
+            project: project.as_ref(),
+        }
     }
 
-    fn locate<'a>(&mut self, stored: &'a Stored) -> io::Result<(&ShadowRepository, ObjectId, &'a str)> {
+    fn locate<'a>(
+        &mut self,
+        stored: &'a Stored,
+    ) -> io::Result<(&ShadowRepository, ObjectId, &'a str)> {
         let mut fields = stored.locator.splitn(3, '\t');
-        let id = fields.next().and_then(parse_id).ok_or(io::ErrorKind::InvalidData)?;
-        Ok((self.get(fields.next().unwrap_or_default()), id, fields.next().unwrap_or_default()))
+        let id = fields
+            .next()
+            .and_then(parse_id)
+            .ok_or(io::ErrorKind::InvalidData)?;
+        Ok((
+            self.get(fields.next().unwrap_or_default()),
+            id,
+            fields.next().unwrap_or_default(),
+        ))
     }
 }
 
 fn locator(id: ObjectId, repository: &str, conversion: Option<&Conversion>) -> String {
-    format!("{id}\t{repository}\t{}", conversion.map_or("", Conversion::as_str)).trim_end().into()
+    format!(
+        "{id}\t{repository}\t{}",
+        conversion.map_or("", Conversion::as_str)
+    )
+    .trim_end()
+    .into()
 }
 
 pub(crate) fn parse_id(hex: &str) -> Option<ObjectId> {
@@ -89,7 +111,11 @@ impl Reader for Repositories {
         let bytes = repository.blob(id).map_err(io::Error::other)?;
         match conversion {
             "" => out.write_all(&bytes),
-            rule => out.write_all(&Conversion::from_stored(rule).apply(&bytes).map_err(io::Error::other)?),
+            rule => out.write_all(
+                &Conversion::from_stored(rule)
+                    .apply(&bytes)
+                    .map_err(io::Error::other)?,
+            ),
         }
     }
 }

@@ -32,7 +32,11 @@ struct TreeStamp {
 }
 
 /// Adds a chain of snapshots, which are given oldest first.
-pub(crate) fn add_snapshots(repositories: &mut Repositories, snapshots: &[GitSnapshot], output: &mut Output<'_>) {
+pub(crate) fn add_snapshots(
+    repositories: &mut Repositories,
+    snapshots: &[GitSnapshot],
+    output: &mut Output<'_>,
+) {
     let repositories = RefCell::new(repositories);
     // The tally of each snapshot that a later one can build on, by its key.
     let tallies = RefCell::new(HashMap::<String, Tally>::new());
@@ -40,8 +44,11 @@ pub(crate) fn add_snapshots(repositories: &mut Repositories, snapshots: &[GitSna
         snapshots,
         |taken| taken.key.clone(),
         |taken, previous| {
-            let Ok(TreeStamp { facts: old, tally }) = serde_json::from_str(previous.stamp) else { return false };
-            let is_unchanged = !previous.must_recheck && old == facts(&mut repositories.borrow_mut(), taken, &tally);
+            let Ok(TreeStamp { facts: old, tally }) = serde_json::from_str(previous.stamp) else {
+                return false;
+            };
+            let is_unchanged = !previous.must_recheck
+                && old == facts(&mut repositories.borrow_mut(), taken, &tally);
             // A folder that was lost then may be back by now, and a record of changes would never list its files.
             if is_unchanged && !tally.has_lost_folder {
                 tallies.borrow_mut().insert(taken.key.clone(), tally);
@@ -61,12 +68,19 @@ pub(crate) fn add_snapshots(repositories: &mut Repositories, snapshots: &[GitSna
 
 /// A digest of everything that would make the record come out differently.
 fn facts(repositories: &mut Repositories, taken: &GitSnapshot, tally: &Tally) -> String {
-    let mut facts = Digest::new("facts", &format!("{:?} {:?}", taken.snapshot, taken.folders));
+    let mut facts = Digest::new(
+        "facts",
+        &format!("{:?} {:?}", taken.snapshot, taken.folders),
+    );
     for mount in &taken.mounts {
         let repository = repositories.get(&mount.repository);
         let is_there = repository.size(mount.tree).is_ok();
         facts.add(format!("{is_there} {:?}", repository.lost_lenders));
-        facts.add(if is_there && tally.has_gaps { &repository.pack_names } else { "" });
+        facts.add(if is_there && tally.has_gaps {
+            &repository.pack_names
+        } else {
+            ""
+        });
     }
     facts.finish()
 }
@@ -84,33 +98,68 @@ fn compare(
     });
     for (position, mount) in mounts.iter().enumerate() {
         let project = &taken.snapshot.project;
-        let worktree = mount.folder.as_ref().map_or_else(|| project.clone(), |folder| project.join(folder));
+        let worktree = mount
+            .folder
+            .as_ref()
+            .map_or_else(|| project.clone(), |folder| project.join(folder));
         let evidence = repositories.evidence(&mount.repository, &worktree);
-        Comparer { repository: evidence.shadow, evidence, mount, mounts, changes: &mut changes }
-            .compare(old.map(|old| old[position].tree))?;
+        Comparer {
+            repository: evidence.shadow,
+            evidence,
+            mount,
+            mounts,
+            changes: &mut changes,
+        }
+        .compare(old.map(|old| old[position].tree))?;
     }
     Ok(changes)
 }
 
-fn build(repositories: &mut Repositories, taken: &GitSnapshot, base: Option<(&GitSnapshot, Tally)>) -> (Record, Tally) {
+fn build(
+    repositories: &mut Repositories,
+    taken: &GitSnapshot,
+    base: Option<(&GitSnapshot, Tally)>,
+) -> (Record, Tally) {
     let places = |taken: &'_ GitSnapshot| {
-        Vec::from_iter(taken.mounts.iter().map(|mount| (mount.folder.clone(), mount.repository.clone())))
+        Vec::from_iter(
+            taken
+                .mounts
+                .iter()
+                .map(|mount| (mount.folder.clone(), mount.repository.clone())),
+        )
     };
-    let base =
-        base.filter(|(base, _)| base.snapshot.project == taken.snapshot.project && places(base) == places(taken));
+    let base = base.filter(|(base, _)| {
+        base.snapshot.project == taken.snapshot.project && places(base) == places(taken)
+    });
     let base_key = base.as_ref().map(|(base, _)| base.key.clone());
     let (compared, base_key) = match compare(repositories, taken, base) {
         Err(Halt::BaseLost) => (compare(repositories, taken, None), None),
         compared => (compared, base_key),
     };
     let mut snapshot = taken.snapshot.clone();
-    let (Changes { changed, removed, problems, tally, .. }, base_key) = match compared {
+    let (
+        Changes {
+            changed,
+            removed,
+            problems,
+            tally,
+            ..
+        },
+        base_key,
+    ) = match compared {
         Ok(changes) => (changes, base_key),
         Err(halt) => {
-            snapshot.unavailable =
-                Some(if let Halt::Unavailable(reason) = halt { reason } else { "it cannot be read".into() });
+            snapshot.unavailable = Some(if let Halt::Unavailable(reason) = halt {
+                reason
+            } else {
+                "it cannot be read".into()
+            });
             let mut nothing = Changes::default();
-            nothing.tally = Tally { has_gaps: true, has_lost_folder: true, ..Tally::default() };
+            nothing.tally = Tally {
+                has_gaps: true,
+                has_lost_folder: true,
+                ..Tally::default()
+            };
             (nothing, None)
         }
     };
@@ -118,25 +167,56 @@ fn build(repositories: &mut Repositories, taken: &GitSnapshot, base: Option<(&Gi
 
     let project = &snapshot.project;
     let modified = taken.changed_since.filter(|_| base_key.is_some());
-    let changed =
-        changed.into_iter().map(|(path, held)| Entry { modified, ..Entry::new(project.join(&path), held) }).collect();
+    let changed = changed
+        .into_iter()
+        .map(|(path, held)| Entry {
+            modified,
+            ..Entry::new(project.join(&path), held)
+        })
+        .collect();
     let listing = match base_key {
-        Some(base) => {
-            Listing::Changes { base, changed, removed: removed.iter().map(|path| project.join(path)).collect() }
-        }
+        Some(base) => Listing::Changes {
+            base,
+            changed,
+            removed: removed.iter().map(|path| project.join(path)).collect(),
+        },
         None => Listing::Whole(changed),
     };
     let (coverage, gaps) = match snapshot.unavailable {
         Some(_) => (Coverage::Files, 2),
         None => {
-            let skip = tally.holes.iter().map(|hole| Patterns::exactly(hole)).collect();
+            let skip = tally
+                .holes
+                .iter()
+                .map(|hole| Patterns::exactly(hole))
+                .collect();
             (
-                Coverage::Repositories { folders: taken.folders.clone(), skip, size_limit: taken.size_limit },
+                Coverage::Repositories {
+                    folders: taken.folders.clone(),
+                    skip,
+                    size_limit: taken.size_limit,
+                },
                 usize::from(tally.has_gaps),
             )
         }
     };
-    let stamp = TreeStamp { facts: facts(repositories, taken, &tally), tally };
-    let record = Record::new(snapshot, serde_json::to_string(&stamp).unwrap_or_default(), listing);
-    (Record { key: taken.key.clone(), coverage, problems, gaps, ..record }, stamp.tally)
+    let stamp = TreeStamp {
+        facts: facts(repositories, taken, &tally),
+        tally,
+    };
+    let record = Record::new(
+        snapshot,
+        serde_json::to_string(&stamp).unwrap_or_default(),
+        listing,
+    );
+    (
+        Record {
+            key: taken.key.clone(),
+            coverage,
+            problems,
+            gaps,
+            ..record
+        },
+        stamp.tally,
+    )
 }

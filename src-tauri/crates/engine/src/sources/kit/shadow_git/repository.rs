@@ -44,7 +44,11 @@ pub(crate) struct Commit {
 
 /// The folder whose files a git directory holds, as it was recorded.
 pub(crate) fn worktree_of(git_dir: &AbsPath) -> Option<AbsPath> {
-    AbsPath::recorded(&read_config_file(&git_dir.child("config"))?.string("core.worktree")?.to_string())
+    AbsPath::recorded(
+        &read_config_file(&git_dir.child("config"))?
+            .string("core.worktree")?
+            .to_string(),
+    )
 }
 
 /// Reports the packs that a killed `git gc` left behind. They can be far larger than the store itself.
@@ -72,28 +76,53 @@ fn open_objects(folder: &AbsPath, largest: usize) -> Option<gix::odb::Handle> {
         ..Default::default()
     };
     let objects = gix::odb::at_opts(folder.to_path(), HashKind::Sha1, [], options).ok()?;
-    Some(objects.with_pack_cache(|| Box::<gix::odb::pack::cache::lru::StaticLinkedList<64>>::default()))
+    Some(
+        objects
+            .with_pack_cache(|| Box::<gix::odb::pack::cache::lru::StaticLinkedList<64>>::default()),
+    )
 }
 
 impl ShadowRepository {
     /// A directory that cannot be opened simply has no objects.
     pub(super) fn open(path: AbsPath, moves: &Moves, context: &Context) -> Self {
         let own = path.child("objects");
-        let alternates = disk::read_text_file(&own.child("info/alternates").to_path()).ok().flatten();
+        let alternates = disk::read_text_file(&own.child("info/alternates").to_path())
+            .ok()
+            .flatten();
         let mut folders = vec![own];
         let mut lost_lenders = Vec::new();
-        for lender in alternates.iter().flat_map(|text| text.lines()).filter_map(AbsPath::recorded) {
+        for lender in alternates
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter_map(AbsPath::recorded)
+        {
             let places = moves.places(&lender);
-            let found: Vec<AbsPath> = places.iter().filter(|place| place.to_path().is_dir()).cloned().collect();
+            let found: Vec<AbsPath> = places
+                .iter()
+                .filter(|place| place.to_path().is_dir())
+                .cloned()
+                .collect();
             if found.is_empty() {
                 lost_lenders.extend(places.into_iter().next());
             }
             folders.extend(found);
         }
-        let packs = folders.iter().flat_map(|folder| kit::children(&folder.child("pack")));
+        let packs = folders
+            .iter()
+            .flat_map(|folder| kit::children(&folder.child("pack")));
         let pack_names = Vec::from_iter(packs.map(|pack| pack.name().to_owned())).concat();
-        let databases = folders.iter().filter_map(|folder| open_objects(folder, LARGEST_USUAL_OBJECT)).collect();
-        Self { rules: CheckoutRules::of(&path, context), path, databases, folders, lost_lenders, pack_names }
+        let databases = folders
+            .iter()
+            .filter_map(|folder| open_objects(folder, LARGEST_USUAL_OBJECT))
+            .collect();
+        Self {
+            rules: CheckoutRules::of(&path, context),
+            path,
+            databases,
+            folders,
+            lost_lenders,
+            pack_names,
+        }
     }
 
     pub(super) fn why_missing(&self) -> String {
@@ -113,7 +142,9 @@ impl ShadowRepository {
             match find(objects) {
                 Ok(Some(found)) => return Ok(found),
                 Ok(None) => {}
-                Err(_) => failure = Some("its object in the store is damaged or cannot be read".into()),
+                Err(_) => {
+                    failure = Some("its object in the store is damaged or cannot be read".into())
+                }
             }
         }
         Err(failure.unwrap_or_else(|| self.why_missing()))
@@ -123,25 +154,42 @@ impl ShadowRepository {
         if id.is_empty_blob() || id.is_empty_tree() {
             return Ok(0);
         }
-        self.search(&self.databases, |objects| objects.try_header(&id)).map(|header| header.size)
+        self.search(&self.databases, |objects| objects.try_header(&id))
+            .map(|header| header.size)
     }
 
     /// Whether a project that it borrows from has this object.
     pub(super) fn has_borrowed(&self, id: ObjectId) -> bool {
-        self.databases.iter().skip(1).any(|objects| objects.try_header(&id).is_ok_and(|header| header.is_some()))
+        self.databases
+            .iter()
+            .skip(1)
+            .any(|objects| objects.try_header(&id).is_ok_and(|header| header.is_some()))
     }
 
     fn object(&self, id: ObjectId) -> Result<(Kind, Vec<u8>), String> {
         self.object_in(&self.databases, id)
     }
 
-    fn object_in(&self, databases: &[gix::odb::Handle], id: ObjectId) -> Result<(Kind, Vec<u8>), String> {
+    fn object_in(
+        &self,
+        databases: &[gix::odb::Handle],
+        id: ObjectId,
+    ) -> Result<(Kind, Vec<u8>), String> {
         if id.is_empty_blob() || id.is_empty_tree() {
-            return Ok((if id.is_empty_tree() { Kind::Tree } else { Kind::Blob }, Vec::new()));
+            return Ok((
+                if id.is_empty_tree() {
+                    Kind::Tree
+                } else {
+                    Kind::Blob
+                },
+                Vec::new(),
+            ));
         }
         let mut buffer = Vec::new();
         let (kind, length) = self.search(databases, |objects| {
-            let Some(found) = objects.try_find(&id, &mut buffer)? else { return Ok(None) };
+            let Some(found) = objects.try_find(&id, &mut buffer)? else {
+                return Ok(None);
+            };
             found.verify_checksum(&id)?;
             Ok(Some((found.kind, found.data.len())))
         })?;
@@ -153,9 +201,14 @@ impl ShadowRepository {
     fn most_possible(&self, id: ObjectId) -> u64 {
         let hex = id.to_string();
         let holders = self.folders.iter().flat_map(|folder| {
-            kit::children(&folder.child("pack")).into_iter().chain([folder.child(&hex[..2]).child(&hex[2..])])
+            kit::children(&folder.child("pack"))
+                .into_iter()
+                .chain([folder.child(&hex[..2]).child(&hex[2..])])
         });
-        let largest = holders.filter_map(|file| file.to_path().metadata().ok()).map(|file| file.len()).max();
+        let largest = holders
+            .filter_map(|file| file.to_path().metadata().ok())
+            .map(|file| file.len())
+            .max();
         largest.unwrap_or(0).saturating_mul(BEST_COMPRESSION)
     }
 
@@ -165,15 +218,28 @@ impl ShadowRepository {
         let possible = self.most_possible(id);
         (size <= possible && possible > LARGEST_USUAL_OBJECT as u64).then(|| {
             if size > LARGEST_FILE as u64 {
-                return Err("it is larger than 1 GiB, the most that Backtrail reads from a git store".into());
+                return Err(
+                    "it is larger than 1 GiB, the most that Backtrail reads from a git store"
+                        .into(),
+                );
             }
             let largest = possible.min(LARGEST_FILE as u64) as usize;
-            self.object_in(&Vec::from_iter(self.folders.iter().filter_map(|folder| open_objects(folder, largest))), id)
+            self.object_in(
+                &Vec::from_iter(
+                    self.folders
+                        .iter()
+                        .filter_map(|folder| open_objects(folder, largest)),
+                ),
+                id,
+            )
         })
     }
 
     pub(super) fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String> {
-        match self.object(id).or_else(|reason| self.large_object(id).unwrap_or(Err(reason)))? {
+        match self
+            .object(id)
+            .or_else(|reason| self.large_object(id).unwrap_or(Err(reason)))?
+        {
             (Kind::Blob, bytes) => Ok(bytes),
             _ => Err("its object in the store is not a file".into()),
         }
@@ -181,20 +247,41 @@ impl ShadowRepository {
 
     pub(super) fn tree(&self, id: ObjectId) -> Result<TreeItems, String> {
         let (kind, bytes) = self.object(id)?;
-        let tree = TreeRef::from_bytes(&bytes, HashKind::Sha1).ok().filter(|_| kind == Kind::Tree);
+        let tree = TreeRef::from_bytes(&bytes, HashKind::Sha1)
+            .ok()
+            .filter(|_| kind == Kind::Tree);
         let entries = tree.ok_or("its list of files is damaged")?.entries;
-        Ok(entries.iter().map(|entry| (entry.filename.to_vec(), (entry.mode.kind(), entry.oid.into()))).collect())
+        Ok(entries
+            .iter()
+            .map(|entry| {
+                (
+                    entry.filename.to_vec(),
+                    (entry.mode.kind(), entry.oid.into()),
+                )
+            })
+            .collect())
     }
 
     /// A ref may name a tree itself, which then has no time or message.
     pub fn commit(&self, id: ObjectId) -> Option<Commit> {
         let (kind, bytes) = self.object(id).ok()?;
         if kind == Kind::Tree {
-            return Some(Commit { tree: id, time: None, message: String::new() });
+            return Some(Commit {
+                tree: id,
+                time: None,
+                message: String::new(),
+            });
         }
         let commit = CommitRef::from_bytes(&bytes, HashKind::Sha1).ok()?;
-        let time = commit.time().ok().and_then(|time| Timestamp::from_second(time.seconds).ok());
-        Some(Commit { tree: commit.tree(), time, message: commit.message.to_string() })
+        let time = commit
+            .time()
+            .ok()
+            .and_then(|time| Timestamp::from_second(time.seconds).ok());
+        Some(Commit {
+            tree: commit.tree(),
+            time,
+            message: commit.message.to_string(),
+        })
     }
 
     /// Returns the loose and packed refs beneath `prefix`, named without it, and whether any ref could not be read.
