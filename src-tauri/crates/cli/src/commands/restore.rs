@@ -4,7 +4,7 @@ use std::path::Path;
 
 use backtrail_engine::{
     AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin,
-    LoggedRestore, Preview, Remark, Report, Request, RestoreRequest, Result, RevertRequest,
+    LoggedRestore, Preview, Reason, Remark, Report, Request, RestoreRequest, Result, RevertRequest,
     TimeRequest,
 };
 use serde_json::json;
@@ -361,7 +361,7 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         lines.extend(
             remarks
                 .iter()
-                .map(|remark| row(style, verb, &remark.path, &format!("  ({})", remark.reason))),
+                .map(|remark| row(style, verb, &remark.path, &with_hint(&remark.reason))),
         );
     };
     remark(YELLOW, "note", &preview.warnings);
@@ -435,4 +435,17 @@ fn summary(report: &Report) -> Line {
         format!(" What was there is saved as {id}; `backtrail {command}` brings it back.")
     });
     Line::new(BOLD, done).and(PLAIN, way_back.unwrap_or_default())
+}
+
+/// A reason in brackets, with the command that gets further where there is one.
+fn with_hint(reason: &Reason) -> String {
+    match reason {
+        Reason::DatabaseInUse(_) | Reason::DatabaseWrittenSince => {
+            format!("  ({reason}. `--db PATH` restores by table)")
+        }
+        Reason::OnlyLaterCopy | Reason::UnknownAtThatTime => {
+            format!("  ({reason}. `backtrail log PATH` lists its versions)")
+        }
+        _ => format!("  ({reason})"),
+    }
 }

@@ -237,7 +237,7 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
                 world.write("p/README", "the edit");
                 (world.moment(), world.write("p/README", "p/README")).0
             },
-            "p/README: it was edited before that time",
+            "p/README: NoCopyAfterEdit",
         ),
         (
             |world| {

@@ -341,6 +341,6 @@ fn a_folder_swapped_for_an_old_one_comes_back_and_files_with_no_history_are_list
     assert_eq!(world.read("p/src/a.txt"), "good");
     assert_lines(
         &world.remarks(&report.left),
-        &["p/src/mine.txt: NotRecordedThen"],
+        &["p/src/mine.txt: NeverRecorded"],
     );
 }

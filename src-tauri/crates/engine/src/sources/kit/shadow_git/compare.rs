@@ -183,7 +183,7 @@ impl Comparer<'_> {
         }
         match new {
             Some((EntryKind::Commit, _)) => {
-                drop(self.changes.tally.holes.insert(place.to_string()))
+                self.changes.tally.holes.insert(place.to_string());
             }
             Some((EntryKind::Tree, _)) | None => {}
             Some((kind, id)) => {
