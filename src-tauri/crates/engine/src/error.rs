@@ -77,12 +77,20 @@ impl Error {
 /// The system's words for a failure, fit to stand inside a sentence.
 pub(crate) fn cause(error: &io::Error) -> String {
     let text = error.to_string();
-    let mut letters = text
+    let text = text
         .split(" (os error")
         .next()
         .unwrap_or_default()
-        .trim_end_matches('.')
-        .chars();
+        .trim_end_matches('.');
+    // An acronym such as "EOF" or "I/O" keeps its capitals.
+    if text
+        .chars()
+        .nth(1)
+        .is_some_and(|second| second.is_uppercase() || second == '/')
+    {
+        return text.into();
+    }
+    let mut letters = text.chars();
     letters
         .next()
         .into_iter()
@@ -105,4 +113,12 @@ pub(crate) fn next_step(error: &io::Error) -> &'static str {
         }
         _ => "Check the disk, then try again.",
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_cause_fits_into_a_sentence_and_keeps_its_acronyms() {
+    let causes = ["Permission denied (os error 13)", "EOF while parsing."]
+        .map(|text| cause(&io::Error::other(text)));
+    assert_eq!(causes, ["permission denied", "EOF while parsing"]);
 }

@@ -449,7 +449,7 @@ impl Engine {
 
     /// Sets the vault's cap in bytes, or no cap with 0. It takes effect at the next automatic pruning.
     pub fn set_vault_cap(&self, cap: u64) -> Result<()> {
-        retention::set_cap(&self.history, cap)
+        retention::set_cap(self.context(), cap)
     }
 
     /// Verifies every blob and reference in the vault.

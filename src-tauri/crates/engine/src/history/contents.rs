@@ -12,7 +12,7 @@ use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{
     AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored,
 };
-use crate::sources::{self, Reader, vault_store};
+use crate::sources::{self, OpenStore, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
 
 /// One side of a comparison.
@@ -182,7 +182,7 @@ pub(crate) struct Contents<'a> {
     history: &'a History,
     guard: &'a WriteGuard,
     /// A store that failed to open is not tried again, since a locked one takes seconds to fail.
-    readers: HashMap<AbsPath, Result<Box<dyn Reader>, String>>,
+    readers: HashMap<AbsPath, Result<Box<dyn OpenStore>, String>>,
     trees: HashMap<AbsPath, Tree>,
     learned: Vec<(EntryKey, Hash)>,
 }
@@ -198,7 +198,7 @@ impl<'a> Contents<'a> {
         }
     }
 
-    pub fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn Reader>, String> {
+    pub fn reader(&mut self, store: &Store) -> Result<&mut Box<dyn OpenStore>, String> {
         let reader = self.readers.entry(store.path.clone()).or_insert_with(|| {
             let source = sources::by_kind(store.kind).ok_or("its kind of store is unknown")?;
             source

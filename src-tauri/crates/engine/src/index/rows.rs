@@ -23,7 +23,7 @@ pub(crate) struct IndexedSnapshot {
 }
 
 impl IndexedSnapshot {
-    /// Where the walk to one of its files starts: the project or, for a trusted path outside it, the file's own folder.
+    /// The folder from which `path` is opened: the project or, for a trusted path outside it, the file's own folder.
     pub fn base_of(&self, path: &AbsPath) -> AbsPath {
         base_of(&self.snapshot.project, self.is_trusted, path)
     }
@@ -71,7 +71,7 @@ impl IndexedSnapshot {
         self.number
     }
 
-    /// Whether both are kept as changes, one from the other.
+    /// Whether both snapshots belong to the same series.
     pub fn shares_series_with(&self, other: &Self) -> bool {
         self.series == other.series
     }
@@ -130,6 +130,7 @@ pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> 
 
 pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
 
+/// The entry's `series`, `file` and `since` columns.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EntryKey(pub(super) [i64; 3]);
 

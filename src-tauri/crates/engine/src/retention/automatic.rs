@@ -15,7 +15,8 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     else {
         return Ok(());
     };
-    settings.remember_limits(&history.context)?;
+    // On a full disk this fails, and that is just when pruning is needed.
+    let _ = settings.remember_limits(&history.context);
     let limits = Limits::of(settings);
     let marker = history.context.cache_dir.to_path().join("last-pruned");
     // The excess is counted in twentieths of the cap, so that a vault which cannot be brought under its cap is not surveyed

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::PrunePlan;
 use super::planning::plan_before;
-use crate::config::{DEFAULT_CAP_BYTES, Settings};
+use crate::config::{Context, DEFAULT_CAP_BYTES, Settings};
 use crate::disk::{self};
 use crate::error::Result;
 use crate::history::History;
@@ -40,8 +40,8 @@ pub(crate) fn vault_use(history: &History) -> Result<VaultUse> {
     })
 }
 
-pub(crate) fn set_cap(history: &History, cap: u64) -> Result<()> {
-    Settings::update(&history.context, |settings| {
+pub(crate) fn set_cap(context: &Context, cap: u64) -> Result<()> {
+    Settings::update(context, |settings| {
         settings.vault_cap_bytes = Some(cap);
         Ok(())
     })

@@ -27,14 +27,14 @@ pub(super) fn read_changed_files(
     let mut files = Vec::with_capacity(survey.scan.files.len());
     let mut to_read = Vec::new();
     let limit = survey.request.max_bytes;
-    let is_resting = |path: &AbsPath| {
+    let is_deferred = |path: &AbsPath| {
         survey
             .options
-            .resting
-            .is_some_and(|resting| resting.contains(path))
+            .deferred
+            .is_some_and(|deferred| deferred.contains(path))
     };
     for (path, stat, before) in join_by_path(&survey.scan.files, old) {
-        let known = before.filter(|(_, mark)| is_resting(path) || *mark == Some(stat.mark()));
+        let known = before.filter(|(_, mark)| is_deferred(path) || *mark == Some(stat.mark()));
         match known {
             Some(known) => files.push((path.clone(), known.clone())),
             None if stat.size > limit => {
@@ -45,10 +45,10 @@ pub(super) fn read_changed_files(
     }
     let mut to_copy = Vec::new();
     for database in live {
-        let is_resting = database.parts.iter().any(|(path, _)| is_resting(path));
+        let is_deferred = database.parts.iter().any(|(path, _)| is_deferred(path));
         if old
             .get(&database.path)
-            .is_some_and(|(_, mark)| is_resting || *mark == Some(database.mark()))
+            .is_some_and(|(_, mark)| is_deferred || *mark == Some(database.mark()))
         {
             let known = sqlite::parts(&database.path)
                 .filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
@@ -160,7 +160,7 @@ pub(super) fn read_changed_files(
 
 /// An agent can be started anywhere, and must not fill the disk with a copy of someone's videos.
 fn ensure_affordable(survey: &Survey<'_>, bytes: u64) -> Result<()> {
-    if bytes <= survey.options.most_bytes {
+    if bytes <= survey.options.max_total_bytes {
         return Ok(());
     }
     let project = &survey.request.project;

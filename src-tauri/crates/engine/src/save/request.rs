@@ -54,14 +54,14 @@ pub(crate) struct CheckpointOptions<'a> {
     /// that state from being pruned.
     pub is_always_recorded: bool,
     /// With more than this to read, the checkpoint is refused.
-    pub most_bytes: u64,
+    pub max_total_bytes: u64,
     /// Files that change too often to be read each time. They keep the entries that they had.
-    pub resting: Option<&'a HashSet<AbsPath>>,
+    pub deferred: Option<&'a HashSet<AbsPath>>,
 }
 
 impl<'a> CheckpointOptions<'a> {
-    /// After a hook ran out of time.
-    pub fn catch_up(most_bytes: u64) -> Self {
+    /// For the checkpoint that is taken in the background after a hook ran out of time.
+    pub fn catch_up(max_total_bytes: u64) -> Self {
         Self {
             trigger: Trigger::Recorder,
             title: None,
@@ -69,14 +69,14 @@ impl<'a> CheckpointOptions<'a> {
             is_strict: false,
             is_before_action: false,
             is_always_recorded: false,
-            most_bytes,
-            resting: None,
+            max_total_bytes,
+            deferred: None,
         }
     }
 
-    pub fn recorder(resting: &'a HashSet<AbsPath>) -> Self {
+    pub fn recorder(deferred: &'a HashSet<AbsPath>) -> Self {
         Self {
-            resting: Some(resting),
+            deferred: Some(deferred),
             ..Self::catch_up(u64::MAX)
         }
     }
@@ -91,14 +91,19 @@ impl<'a> CheckpointOptions<'a> {
         }
     }
 
-    pub fn hook(trigger: Trigger, title: String, session: Option<String>, most_bytes: u64) -> Self {
+    pub fn hook(
+        trigger: Trigger,
+        title: String,
+        session: Option<String>,
+        max_total_bytes: u64,
+    ) -> Self {
         Self {
             trigger,
             title: Some(title),
             session,
             is_before_action: true,
             is_always_recorded: true,
-            ..Self::catch_up(most_bytes)
+            ..Self::catch_up(max_total_bytes)
         }
     }
 }

@@ -15,11 +15,11 @@ mod vscode;
 // The framework, and the helpers that readers share.
 mod info;
 mod kit;
+mod open_store;
 mod output;
 mod parser;
 mod placer;
 mod pruning;
-mod reader;
 mod reading;
 mod record;
 mod source;
@@ -30,11 +30,11 @@ use std::path::Path;
 
 pub(crate) use info::{Colour, StoreInfo};
 pub(crate) use kit::opencode::config_dir as agent_config_dir;
+pub(crate) use open_store::{Capture, CapturedRow, CapturedTable, OpenStore};
 pub(crate) use output::Output;
 pub(crate) use parser::{Input, Inventory, Memos, Parser};
 pub(crate) use placer::Placer;
 pub(crate) use pruning::{Candidate, Expiry, ExpirySetting, Lifetime, Objections, Pruner, Removal};
-pub(crate) use reader::{Capture, CapturedRow, CapturedTable, Reader};
 pub(crate) use reading::{ReadOutcome, ReadRequest};
 pub(crate) use record::{Listing, Record};
 pub(crate) use source::{Notes, Places, Scattered, Source, Watched};

@@ -76,7 +76,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// Adds a run of snapshots, oldest first, that mostly repeat one another. Each can be given as its changes from
+    /// Adds a series of snapshots, oldest first, that mostly repeat one another. Each can be given as its changes from
     /// the one before, and those that the index has already are never built.
     ///
     /// `is_unchanged` says whether the index's record of a link still holds. `build` makes the record of any other

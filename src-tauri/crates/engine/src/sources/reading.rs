@@ -177,9 +177,18 @@ fn parse_changed_parts<P: Parser>(
 
     let parse = |ListedPart { name, stamp, part }| {
         let mut output = Output::new(name.clone(), indexed, input.index, recheck);
-        match parser.parse(input, part, &mut output) {
-            Ok(()) => Ok((stamp, output)),
-            Err(problem) => Err((name, problem)),
+        match catch_unwind(AssertUnwindSafe(|| parser.parse(input, part, &mut output))) {
+            Ok(Ok(())) => Ok((stamp, output)),
+            Ok(Err(problem)) => Err((name, problem)),
+            Err(_) => {
+                let message = format!(
+                    "Backtrail crashed while reading {name}. The rest of this store is unaffected. Please report this."
+                );
+                Err((
+                    name,
+                    Problem::new(ProblemKind::Unreadable, &input.store.path, message),
+                ))
+            }
         }
     };
     for parsed in map_in_parallel(changed, parse) {

@@ -5,8 +5,8 @@ use std::io;
 use std::path::Path;
 
 use super::info::StoreInfo;
+use super::open_store::OpenStore;
 use super::pruning::{Expiry, ExpirySetting, Lifetime, Pruner};
-use super::reader::Reader;
 use super::reading::ReadChanges;
 use crate::config::{Context, Settings};
 use crate::error::Result;
@@ -20,7 +20,7 @@ pub(crate) trait Source: ReadChanges {
     fn info(&self) -> StoreInfo;
 
     /// Opens the store in order to read the bytes of its copies.
-    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn Reader>>;
+    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn OpenStore>>;
 
     /// Says when the store's own tool deletes snapshots.
     fn lifetime(&self, store: &Store, context: &Context) -> Lifetime;

@@ -253,7 +253,7 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
                 )
                     .0
             },
-            "p/data: the ignore rules left it out",
+            "p/data: NeverSaved",
         ),
     ];
     for (story, named) in stories {

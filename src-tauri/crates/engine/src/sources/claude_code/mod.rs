@@ -9,8 +9,8 @@ use std::io;
 
 use super::kit::{self, Copies};
 use super::{
-    Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo,
-    Watched,
+    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Source, Stamp,
+    StoreInfo, Watched,
 };
 use crate::config::{Context, Settings};
 use crate::disk::{self, Kind, Stat, Tree};
@@ -113,7 +113,7 @@ impl Source for ClaudeCode {
         ]
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         Copies::beneath(&store.path, EXPIRED)
     }
 

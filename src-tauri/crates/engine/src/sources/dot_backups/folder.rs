@@ -150,10 +150,11 @@ impl<'a> SnapshotFolder<'a> {
             return ParsedFolder::without_snapshot(self.problems, is_unsettled);
         }
 
-        let has_its_name = named.is_some() && manifest.id.as_deref() == Some(self.name.as_str());
+        let name_matches_manifest =
+            named.is_some() && manifest.id.as_deref() == Some(self.name.as_str());
         let objection = if is_legacy {
             Some("it has no usable manifest, so it may not be a snapshot")
-        } else if !has_its_name {
+        } else if !name_matches_manifest {
             Some("it is not named as the plugin named it, so someone may be keeping it")
         } else if self.has_strays {
             Some("it holds files that its manifest does not list")
@@ -190,7 +191,7 @@ impl<'a> SnapshotFolder<'a> {
             problems,
             objection,
             stamp,
-            ..Record::whole(snapshot, entries)
+            ..Record::with_entries(snapshot, entries)
         };
         ParsedFolder {
             record: Ok(record),
@@ -231,7 +232,7 @@ impl<'a> SnapshotFolder<'a> {
     /// Adds an entry for each file, and returns the snapshot's id.
     fn add_entries(&mut self, manifest: &Manifest) -> String {
         let mut id = Digest::new(KIND, self.name.as_str());
-        // The recorded root stays the same when the project moves, and tells apart twins in sibling projects.
+        // The recorded root stays the same when the project moves, and distinguishes snapshots with the same name in sibling projects.
         id.add(
             manifest
                 .time
@@ -258,7 +259,7 @@ impl<'a> SnapshotFolder<'a> {
         }
 
         self.has_strays |= self.copies.keys().any(|copy| !claimed.contains(copy));
-        // What is left are a legacy folder's files, or those of a parallel writer whose manifest lost.
+        // What is left are a legacy folder's files, or those of a parallel writer whose manifest was overwritten.
         for (copy, stat) in self
             .copies
             .iter()
@@ -301,7 +302,7 @@ impl<'a> SnapshotFolder<'a> {
                 relative,
             ),
             Origin::Outside(Some(path)) if !self.holder.contains(&path) => (path, relative),
-            // With no path to believe, the file goes by the copy's own path, which nothing restores in place.
+            // The original path is missing or untrusted, so the entry uses the copy's path, which nothing restores in place.
             Origin::Outside(_) => (self.tree.path().join(&relative), relative),
         };
         if self.entries.contains_key(&path) {
@@ -350,7 +351,8 @@ impl<'a> SnapshotFolder<'a> {
         kit::present(&self.name.join(copy), stat, Some(stat.mode))
     }
 
-    /// A fixed destination serves every project, so each of its snapshots goes to the project that holds its files.
+    /// A fixed destination is the plugin's `backupRoot`, and the only trusted store of this kind. It serves every project,
+    /// so each of its snapshots goes to the project that holds its files.
     fn project(&self) -> AbsPath {
         if !self.store.trusted {
             return self.holder.clone();

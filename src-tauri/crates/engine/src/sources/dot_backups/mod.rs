@@ -15,7 +15,7 @@ use jiff::tz::TimeZone;
 
 use super::kit::Copies;
 use super::{
-    Colour, ExpirySetting, Input, Inventory, Lifetime, Output, Parser, Places, Pruner, Reader,
+    Colour, ExpirySetting, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Pruner,
     Source, Stamp, StoreInfo,
 };
 use crate::config::{Context, Settings};
@@ -92,7 +92,7 @@ impl Source for DotBackups {
         plugin::add_places(context, settings, places);
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         Copies::beneath(&store.path, folder::MISSING_COPY)
     }
 

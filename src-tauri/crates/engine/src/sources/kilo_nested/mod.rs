@@ -13,8 +13,8 @@ use super::kit::opencode::{APPS, Database, data_dir, database_paths, plugin_opti
 use super::kit::shadow_git::{self, GitSnapshot, Repositories};
 use super::kit::{self, Fields};
 use super::{
-    Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo,
-    Watched,
+    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Source, Stamp,
+    StoreInfo, Watched,
 };
 use crate::config::{Context, Settings};
 use crate::disk;
@@ -88,7 +88,7 @@ impl Source for KiloNested {
         ]
     }
 
-    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn OpenStore>> {
         Ok(Box::new(Repositories::of(store, context)))
     }
 

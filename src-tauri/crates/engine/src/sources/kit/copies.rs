@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::disk::{Stat, Tree};
 use crate::model::{AbsPath, EntryState, RelPath, Stored};
-use crate::sources::Reader;
+use crate::sources::OpenStore;
 
 /// Reads whole copies whose locators are their paths beneath one folder.
 pub(crate) struct Copies {
@@ -15,7 +15,7 @@ pub(crate) struct Copies {
 
 impl Copies {
     /// `if_missing` says why a copy may be gone. It completes the sentence "It is unavailable: …".
-    pub fn beneath(folder: &AbsPath, if_missing: &'static str) -> io::Result<Box<dyn Reader>> {
+    pub fn beneath(folder: &AbsPath, if_missing: &'static str) -> io::Result<Box<dyn OpenStore>> {
         Ok(Box::new(Self {
             tree: Tree::open(folder)?,
             if_missing,
@@ -33,7 +33,7 @@ impl Copies {
     }
 }
 
-impl Reader for Copies {
+impl OpenStore for Copies {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
         expect_length(self.open(stored)?.metadata()?.len(), stored)
     }

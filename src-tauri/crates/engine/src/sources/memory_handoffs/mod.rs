@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::kit::{self, Copies};
 use super::{
-    Colour, Input, Inventory, Lifetime, Notes, Output, Parser, Reader, Record, Source, Stamp,
+    Colour, Input, Inventory, Lifetime, Notes, OpenStore, Output, Parser, Record, Source, Stamp,
     StoreInfo, Watched,
 };
 use crate::config::Context;
@@ -134,7 +134,7 @@ fn record(
     Ok(Record {
         bytes: stat.size,
         stamp: format!("{stat:?}"),
-        ..Record::whole(snapshot, entries)
+        ..Record::with_entries(snapshot, entries)
     })
 }
 
@@ -160,7 +160,7 @@ impl Source for MemoryHandoffs {
         vec![Watched::with_children(store.path.clone())]
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         Copies::beneath(&store.path, "the note has been deleted")
     }
 

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use super::kit::opencode::{APPS, Database, data_dir, database_paths};
 use super::kit::shadow_git::{self, Repositories};
 use super::{
-    Colour, Input, Inventory, Lifetime, Memos, Output, Parser, Places, Reader, Source, Stamp,
+    Colour, Input, Inventory, Lifetime, Memos, OpenStore, Output, Parser, Places, Source, Stamp,
     StoreInfo, Watched, kit,
 };
 use crate::config::{Context, Settings};
@@ -126,7 +126,7 @@ impl Source for OpenCode {
         folders.into_iter().map(Watched::alone).collect()
     }
 
-    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn OpenStore>> {
         Ok(Box::new(Repositories::of(store, context)))
     }
 

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::tables;
 use crate::model::{AbsPath, Millis, Problem, ProblemKind, RelPath, Store, Stored, hex};
-use crate::sources::{Capture, CapturedRow, Reader};
+use crate::sources::{Capture, CapturedRow, OpenStore};
 use crate::sqlite;
 
 pub(super) fn journal_path(store: &Store) -> AbsPath {
@@ -221,7 +221,7 @@ impl Journal {
     }
 }
 
-impl Reader for Journal {
+impl OpenStore for Journal {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
         self.blob_row(stored).map(drop)
     }

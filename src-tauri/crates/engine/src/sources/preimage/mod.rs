@@ -8,7 +8,7 @@ mod tables;
 use std::io;
 
 use super::{
-    Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Source, Stamp, StoreInfo,
+    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Pruner, Source, Stamp, StoreInfo,
 };
 use crate::config::Context;
 use crate::model::{AbsPath, Problem, ProblemKind, Store};
@@ -36,7 +36,7 @@ impl Source for Preimage {
         Some(".preimage")
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         match Journal::open(&journal_path(store)) {
             Ok(Some(journal)) => Ok(Box::new(journal)),
             Ok(None) => Err(io::Error::other("its journal is gone")),

@@ -53,7 +53,7 @@ impl Parser for Toy {
         };
         output.add(Record {
             is_trusted: true,
-            ..Record::whole(snapshot, Vec::new())
+            ..Record::with_entries(snapshot, Vec::new())
         });
         Ok(())
     }
@@ -151,6 +151,11 @@ fn a_part_that_fails_or_crashes_keeps_its_snapshots_and_is_tried_again() {
         let (update, _) = read_toy(&[("a", "old"), ("b", fault), ("c", "old")], Recheck::None);
         assert!(update.removed_snapshots.is_empty() && update.removed_parts.is_empty());
         assert_eq!((update.problems.len(), update.cursor), (1, None));
+        let (update, _) = read_toy(&[("b", fault), ("d", "new")], Recheck::None);
+        assert_eq!(
+            update.parts[0].records[0].snapshot.id, "d",
+            "it hides no other part"
+        );
     }
 }
 

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use super::kit::{self, Copies, Fields};
 use super::{
-    Colour, Input, Inventory, Lifetime, Output, Parser, Pruner, Reader, Record, Scattered, Source,
-    Stamp, StoreInfo, Watched,
+    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Pruner, Record, Scattered,
+    Source, Stamp, StoreInfo, Watched,
 };
 use crate::config::Context;
 use crate::disk;
@@ -123,7 +123,7 @@ fn record(project: &AbsPath, folder: &AbsPath, backups: &[SidecarFile]) -> Optio
         bytes,
         problems,
         stamp: stamp_of(project, backups),
-        ..Record::whole(snapshot, entries)
+        ..Record::with_entries(snapshot, entries)
     })
 }
 
@@ -164,7 +164,7 @@ impl Source for Sidecar {
             .collect()
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         Copies::beneath(&self.folder(store), "its backup file has been deleted")
     }
 

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::record::count_gaps;
 use super::{
-    Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, Output, Parser, Places,
-    Reader, Record, Source, Stamp, StoreInfo,
+    Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, OpenStore, Output, Parser,
+    Places, Record, Source, Stamp, StoreInfo,
 };
 use crate::config::{Context, Settings};
 use crate::error::Error;
@@ -52,7 +52,7 @@ impl Source for OwnVault {
         true
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         Ok(Box::new(open(store).map_err(io::Error::other)?))
     }
 
@@ -157,7 +157,7 @@ fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Resu
     })
 }
 
-impl Reader for Vault {
+impl OpenStore for Vault {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
         BlobStore::of(self)
             .find(stored.locator.parse().map_err(io::Error::other)?)

@@ -120,7 +120,7 @@ impl EditorHistory {
                 key: copy.to_string(),
                 bytes: size.unwrap_or(0),
                 stamp,
-                ..Record::whole(snapshot, entries)
+                ..Record::with_entries(snapshot, entries)
             });
         }
         records.sort_by_key(|record| record.snapshot.time);

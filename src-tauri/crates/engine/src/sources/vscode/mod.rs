@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use super::kit::{self, Copies};
 use super::{
-    Colour, Input, Inventory, Lifetime, Output, Parser, Places, Reader, Source, Stamp, StoreInfo,
-    Watched,
+    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Source, Stamp,
+    StoreInfo, Watched,
 };
 use crate::config::{Context, Settings};
 use crate::disk::{self, Kind, Tree};
@@ -157,7 +157,7 @@ impl Source for VsCode {
         vec![Watched::with_children(store.path.clone())]
     }
 
-    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn Reader>> {
+    fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
         Copies::beneath(&store.path, MISSING_COPY)
     }
 

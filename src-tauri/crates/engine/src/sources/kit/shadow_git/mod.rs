@@ -19,7 +19,7 @@ pub(crate) use repository::{ShadowRepository, abandoned_packs, worktree_of};
 use crate::config::{Context, Moves};
 use crate::git::{self, Conversion};
 use crate::model::{AbsPath, RelPath, Store, Stored, hex};
-use crate::sources::Reader;
+use crate::sources::OpenStore;
 use line_endings::Evidence;
 
 /// The git directories of one store, by their paths within it, each opened when it is first needed.
@@ -100,7 +100,7 @@ pub(crate) fn key_of(text: &str) -> String {
     hex(&Sha1::digest(text))
 }
 
-impl Reader for Repositories {
+impl OpenStore for Repositories {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
         let (repository, id, _) = self.locate(stored)?;
         repository.size(id).map(drop).map_err(io::Error::other)

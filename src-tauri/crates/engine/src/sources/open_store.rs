@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::model::Stored;
 
 /// An open store.
-pub(crate) trait Reader {
+pub(crate) trait OpenStore {
     /// Checks, as cheaply as possible, that a copy is still there.
     fn probe(&mut self, stored: &Stored) -> io::Result<()>;
 
