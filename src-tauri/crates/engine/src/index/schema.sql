@@ -55,7 +55,8 @@ CREATE TABLE snapshots (
     unavailable TEXT,
     trusted     INTEGER NOT NULL,
     gaps        INTEGER NOT NULL,
-    shadowed    INTEGER NOT NULL DEFAULT 0, -- another record of it is shown in its place
+    hook        TEXT,             -- JSON, of what Backtrail's own hook saw
+    shadowed    INTEGER NOT NULL, -- it is not listed: another record of it is shown in its place, or it holds no state
     UNIQUE (store, key)
 ) STRICT;
 CREATE INDEX snapshots_by_id ON snapshots (id);

@@ -2,16 +2,20 @@
 
 mod content;
 mod event;
+mod hook_record;
 mod path;
 mod reason;
 mod snapshot;
 mod sql;
 mod step;
+mod target;
 mod trigger;
 
 pub(crate) use content::{Content, Hash, Hashing, State, hex};
 pub(crate) use event::Events;
 pub use event::{Event, Phase, Progress};
+pub use hook_record::Outcome;
+pub(crate) use hook_record::{Ending, HookEvent, HookRecord};
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
 pub use reason::{Among, Reason, Remark};
@@ -21,4 +25,5 @@ pub(crate) use snapshot::{
 };
 pub(crate) use sql::{Json, Millis};
 pub(crate) use step::{FileStep, RowsStep, Step};
+pub(crate) use target::Target;
 pub use trigger::Trigger;

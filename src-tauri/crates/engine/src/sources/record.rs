@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{AbsPath, Coverage, Entry, EntryState, Problem, Snapshot};
+use crate::model::{AbsPath, Coverage, Entry, EntryState, HookRecord, Problem, Snapshot};
 
 pub(crate) struct Record {
     pub snapshot: Snapshot,
@@ -24,6 +24,8 @@ pub(crate) struct Record {
     pub is_trusted: bool,
     /// How many entries are unavailable. Of two records of one snapshot, the one with fewer is shown.
     pub gaps: usize,
+    /// What Backtrail's own hook saw, if it took the snapshot.
+    pub hook: Option<HookRecord>,
 }
 
 impl Record {
@@ -51,6 +53,7 @@ impl Record {
             objection: None,
             is_trusted: false,
             gaps: 0,
+            hook: None,
         }
     }
 }

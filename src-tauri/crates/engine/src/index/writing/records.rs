@@ -139,8 +139,8 @@ impl<'a> Adder<'a> {
         let sql = "INSERT INTO snapshots
             (number, series, store, project, id, part, key, native_id, is_copy, kind, time, label, title, agent, tool,
              session, before_edit, files, bytes, coverage, stamp, folded, pinned, kept_since, objection, tags, prompt,
-             note, unavailable, trusted, gaps)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+             note, unavailable, trusted, gaps, hook, shadowed)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         connection.prepare_cached(sql)?.execute(params![
             number,
             series,
@@ -178,6 +178,8 @@ impl<'a> Adder<'a> {
             snapshot.unavailable,
             record.is_trusted,
             record.gaps,
+            record.hook.as_ref().map(Json),
+            record.hook.as_ref().is_some_and(|hook| hook.has_no_state),
         ])?;
         let twin = "SELECT 1 FROM snapshots WHERE id = ?1 AND number != ?2";
         if connection
