@@ -8,6 +8,7 @@ mod dialogs;
 mod events;
 mod host;
 mod messages;
+mod next_steps;
 mod open_requests;
 mod settings;
 mod state;

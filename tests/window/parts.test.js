@@ -84,7 +84,7 @@ test("a database is a grid, in pages, from which a row and then a table are rest
   await app.click("[aria-label='Next rows']");
   await app.see(".database footer", "101–150 of 150");
   await app.click("#restore-table");
-  await app.see(".dialog", "Add the table users");
+  await app.see(".dialog", "Restore the table users too");
   await app.click(".dialog button", "Cancel");
 
   await app.click(".table", "users");

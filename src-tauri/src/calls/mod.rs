@@ -12,7 +12,7 @@ use tauri::ipc::Response;
 
 use crate::host::off_thread;
 use crate::messages::{CheckpointDetails, FilePage, Geometry, OpenRequest, Outlook, SettingsView};
-use crate::{dialogs, open_requests, settings, state, window};
+use crate::{dialogs, next_steps, open_requests, settings, state, window};
 
 /// Makes the `Call` enum and its dispatcher from the table.
 macro_rules! calls {
@@ -54,5 +54,7 @@ fn respond<T: Serialize>(result: Result<T>) -> Result<Response> {
 /// Each call runs on a worker thread, so none blocks the window, and two calls may start in either order.
 #[tauri::command]
 pub async fn call(app: AppHandle, call: Call) -> Result<Response> {
-    off_thread(app.clone(), move |_| call.run(&app)).await
+    off_thread(app.clone(), move |_| call.run(&app))
+        .await
+        .map_err(|error| error.worded(next_steps::as_button))
 }

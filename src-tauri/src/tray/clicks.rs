@@ -9,6 +9,7 @@ use tauri::AppHandle;
 use tauri_plugin_notification::NotificationExt;
 
 use crate::messages::OpenRequest;
+use crate::next_steps;
 use crate::{open_requests, state, window};
 
 #[derive(Clone, PartialEq)]
@@ -32,6 +33,7 @@ pub enum Click {
 impl Click {
     pub fn carry_out(self, app: &AppHandle) {
         if let Err(failure) = self.run(app) {
+            let failure = failure.worded(next_steps::as_button);
             open_requests::show(app, OpenRequest::Failure { failure });
         }
     }

@@ -1076,7 +1076,11 @@ export type TimelineRow = {
 /**
  * The path that the search found it by, if nothing else about it says why it is listed.
  */
-found_by: AbsPath | null, id: string,
+found_by: AbsPath | null,
+/**
+ * Why Backtrail took it. `None` for another tool's snapshot.
+ */
+trigger: Trigger | null, id: string,
 /**
  * The kind of store.
  */
@@ -1138,6 +1142,11 @@ overridden_by: string | null,
  * How many of the snapshots that Backtrail knows the tool would delete, given Backtrail's limit.
  */
 would_delete: number, };
+
+/**
+ * The vault stores this by name, and a snapshot's `tool` shows that name, so the names must not change.
+ */
+export type Trigger = "manual" | "recorder" | "pre_restore" | "edit" | "write" | "patch" | "shell" | "prompt";
 
 /**
  * What undo and redo would reverse next, and what waits to be settled.

@@ -77,7 +77,9 @@ class Timeline {
   /** What to open first. A pre-restore snapshot holds the very damage that was undone, so it is not offered unasked. */
   get suggestion(): TimelineRow | undefined {
     const isAskedFor = this.loadedFilter.tool || this.loadedFilter.pinned;
-    return this.isOfThisView ? this.#pages[0]?.find(({ tool }) => isAskedFor || tool !== "pre-restore") : undefined;
+    return this.isOfThisView
+      ? this.#pages[0]?.find(({ trigger }) => isAskedFor || trigger !== "pre_restore")
+      : undefined;
   }
 
   clearFilters(): void {

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { withBackend } from "./testing";
 
 const time = "2026-12-01T12:00:00Z";
-const rowAt = (index) => ({ id: `s${index}`, project: "/p", time, tool: index === 0 ? "pre-restore" : "edit" });
+const rowAt = (index) => ({ id: `s${index}`, project: "/p", time, trigger: index === 0 ? "pre_restore" : "edit" });
 
 async function load() {
   const snapshots = vi.fn(async (_, offset, limit) => Array.from({ length: limit }, (_, row) => rowAt(offset + row)));

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod consent;
+mod next_steps;
 mod output;
 mod session;
 mod words;

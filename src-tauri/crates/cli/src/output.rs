@@ -1,5 +1,6 @@
 //! Writes results to standard output, and progress and messages to standard error.
 
+use crate::next_steps;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
@@ -121,6 +122,7 @@ impl Output {
     }
 
     pub fn error(&self, error: &Error) {
+        let error = error.clone().worded(next_steps::as_command);
         if self.is_json {
             self.json(&serde_json::json!({ "error": error }));
         }

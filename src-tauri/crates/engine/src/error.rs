@@ -1,8 +1,10 @@
+//! The engine's one error type.
+
 use std::io;
 
 use serde::Serialize;
 
-use crate::model::AbsPath;
+use crate::model::{AbsPath, NextStep};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,6 +16,9 @@ pub struct Error {
     pub code: Code,
     pub message: String,
     pub path: Option<AbsPath>,
+    /// A next step that `message` lacks, because each host has its own words for it. See [`Self::worded`].
+    #[serde(skip)]
+    pub next_step: Option<Box<NextStep>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -49,6 +54,7 @@ impl Error {
             code,
             message: message.into(),
             path: None,
+            next_step: None,
         }
     }
 
@@ -57,7 +63,22 @@ impl Error {
             code,
             message: message.into(),
             path: Some(path.clone()),
+            next_step: None,
         }
+    }
+
+    pub(crate) fn then(mut self, step: NextStep) -> Self {
+        self.next_step = Some(Box::new(step));
+        self
+    }
+
+    /// Moves the next step into the message, in a host's words. A host calls this before it shows an error.
+    #[must_use]
+    pub fn worded(mut self, words: impl FnOnce(&NextStep) -> Option<String>) -> Self {
+        if let Some(sentence) = self.next_step.take().and_then(|step| words(&step)) {
+            self.message = format!("{} {sentence}", self.message);
+        }
+        self
     }
 
     /// `action` completes "Cannot …", as in "read".

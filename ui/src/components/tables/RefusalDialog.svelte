@@ -10,12 +10,8 @@
   const close = (): null => (restorer.refusal = null);
   const retry = (change: Partial<TableScope>): Promise<void> =>
     restorer.restoreTables({ ...tables, scope: { ...scope, rows: [], ...change } });
-  // The rest of the message is advice on command-line flags, which the buttons replace here.
-  const cause = $derived(
-    message
-      .replace(`Cannot restore ${tables.path}: `, "")
-      .replace(/ \(--table [^)]*\)|, with --.*(?=\.$)|Add --.*$/g, ""),
-  );
+  // The title says this much already.
+  const cause = $derived(message.replace(`Cannot restore ${tables.path}: `, ""));
 </script>
 
 <Modal

@@ -20,8 +20,8 @@
 
   const { index, snapshot, isOpen, onopen }: Props = $props();
 
-  function sourceOf({ tool, store, agent }: TimelineRow): string {
-    if (tool === "pre-restore") return "Pre-restore";
+  function sourceOf({ trigger, store, agent }: TimelineRow): string {
+    if (trigger === "pre_restore") return "Pre-restore";
     return library.storeTitle(store, agent);
   }
 

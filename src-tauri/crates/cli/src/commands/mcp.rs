@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Done;
+use crate::next_steps;
 use crate::session::Session;
 
 const DEFAULT_BUDGET: usize = 40_000;
@@ -173,7 +174,7 @@ impl Server {
             .refresh(&self.project, false)
             .and_then(|_| work());
         done.map(|value| value.to_string())
-            .map_err(|error| json!({ "error": error }).to_string())
+            .map_err(|error| json!({ "error": error.worded(next_steps::as_tool) }).to_string())
     }
 
     fn ensure_inside<'a>(&self, paths: impl IntoIterator<Item = &'a AbsPath>) -> Result<()> {

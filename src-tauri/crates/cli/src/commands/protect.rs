@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::Done;
 use crate::args::Checkpoint;
+use crate::next_steps;
 use crate::output::{BOLD, DIM, Line, PLAIN, YELLOW};
 use crate::session::Session;
 use crate::words::count;
@@ -41,7 +42,7 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
         session.output.json(&report);
     }
     if let Some(error) = prune_failure {
-        session.output.warn(error);
+        session.output.warn(error.worded(next_steps::as_command));
     }
     Ok(show_checkpoint(session, &report))
 }

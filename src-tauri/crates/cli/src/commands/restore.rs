@@ -12,6 +12,7 @@ use serde_json::json;
 use super::tables;
 use crate::Done;
 use crate::args::{Consent, Recover, Restore, Revert};
+use crate::next_steps;
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
 use crate::words::{self, count};
@@ -229,7 +230,7 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
         output.line(summary(&report));
     }
     if let Some(error) = prune_failure {
-        output.warn(error);
+        output.warn(error.worded(next_steps::as_command));
     }
     Ok(Done::unless_any(&report.skipped))
 }

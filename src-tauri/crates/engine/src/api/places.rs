@@ -7,6 +7,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::Lookup;
 use crate::index::{Indexer, Root, RootOrigin, discover, known_places, project_of};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Event};
 
 pub(super) fn add_root(indexer: &Indexer, folder: &Path) -> Result<()> {
@@ -44,14 +45,15 @@ pub(super) fn remove_root(indexer: &Indexer, folder: &Path) -> Result<()> {
         if settings.roots.len() < count {
             return Ok(());
         }
-        let message = if comes_from_tool {
-            format!(
+        Err(if comes_from_tool {
+            let message = format!(
                 "{root} comes from the .backups plugin's rootDir. Change it in the plugin's settings."
-            )
+            );
+            Error::at(Code::NotFound, &root, message)
         } else {
-            format!("{root} is not a root. `backtrail roots` lists them.")
-        };
-        Err(Error::at(Code::NotFound, &root, message))
+            Error::at(Code::NotFound, &root, format!("{root} is not a root."))
+                .then(NextStep::ListRoots)
+        })
     })?;
     let (others, _) = known_places(&indexer.context);
     let is_dropped = |path: &AbsPath| {
@@ -108,8 +110,9 @@ pub(super) fn remove_store(indexer: &Indexer, folder: &Path) -> Result<()> {
             0 => Err(Error::at(
                 Code::NotFound,
                 &place,
-                format!("{place} was not added by hand. `backtrail stores` shows which were."),
-            )),
+                format!("{place} was not added by hand."),
+            )
+            .then(NextStep::ListAddedStores)),
             _ => Ok(()),
         }
     })?;

@@ -6,6 +6,7 @@ use crate::config::{Move, Settings};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::index::Indexer;
+use crate::model::NextStep;
 use crate::model::{AbsPath, Event};
 use crate::vault::{self, VaultWriteLock, VaultWriter};
 
@@ -43,11 +44,8 @@ pub(crate) fn relink(indexer: &Indexer, old: &Path, new: &Path) -> Result<AbsPat
             format!("{to} is not a folder. Name the folder where it is now."),
         ));
     } else if !takes_back && !has_history_at(indexer, &from)? {
-        let message = format!(
-            "No history refers to {from}. `backtrail list --all` shows the places that do; stores that lie inside a \
-             project move with it, and need no relinking."
-        );
-        return Err(Error::at(Code::NotFound, &from, message));
+        let message = format!("No history refers to {from}.");
+        return Err(Error::at(Code::NotFound, &from, message).then(NextStep::ListPlaces));
     }
 
     // The clock of the machine that it came from may have been ahead.

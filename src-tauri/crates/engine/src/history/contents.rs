@@ -68,7 +68,10 @@ impl Side {
                 },
             }),
             EntryState::Absent => Self::Absent(None),
-            EntryState::Unavailable { reason, size } => Self::Unavailable { reason, size },
+            EntryState::Unavailable { reason, size } => Self::Unavailable {
+                reason: reason.to_string(),
+                size,
+            },
         }
     }
 

@@ -8,6 +8,7 @@ use super::guard::WriteGuard;
 use super::{ContentRef, Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result, cause};
 use crate::index::IndexedSnapshot;
+use crate::model::NextStep;
 use crate::model::{AbsPath, Coverage, SnapshotRef, count_of};
 use crate::sources::Capture;
 use crate::sqlite;
@@ -165,10 +166,8 @@ pub(crate) fn stored_database(
         }
         (Err(why), _) => {
             let id = &snapshot.snapshot.id;
-            let message = format!(
-                "{path} in snapshot {id} cannot be read as tables: {why}. `backtrail log` shows its other versions."
-            );
-            Err(Error::at(Code::Unavailable, path, message))
+            let message = format!("{path} in snapshot {id} cannot be read as tables: {why}.");
+            Err(Error::at(Code::Unavailable, path, message).then(NextStep::ListVersions))
         }
     }
 }

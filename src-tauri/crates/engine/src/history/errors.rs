@@ -1,6 +1,7 @@
 //! The errors that several queries share.
 
 use crate::error::{Code, Error, Result};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Snapshot};
 
 pub(crate) fn ensure_available(snapshot: &Snapshot) -> Result<()> {
@@ -16,8 +17,6 @@ pub(crate) fn ensure_available(snapshot: &Snapshot) -> Result<()> {
 
 pub(crate) fn not_in_snapshot(snapshot: &Snapshot, path: &AbsPath) -> Error {
     let id = &snapshot.id;
-    let message = format!(
-        "Snapshot {id} has nothing at {path}. `backtrail show {id}` lists its files, and `backtrail log` a file's snapshots."
-    );
-    Error::at(Code::NotFound, path, message)
+    let message = format!("Snapshot {id} has nothing at {path}.");
+    Error::at(Code::NotFound, path, message).then(NextStep::ListFiles(id.clone()))
 }

@@ -146,7 +146,7 @@ fn grep_file(
             (EntryState::Present(stored), Some(copy)) => {
                 grep.stored(&holder.store.path, stored, copy)
             }
-            (EntryState::Unavailable { reason, .. }, _) => Err(reason.clone()),
+            (EntryState::Unavailable { reason, .. }, _) => Err(reason.to_string()),
             _ => continue,
         };
         match searched {

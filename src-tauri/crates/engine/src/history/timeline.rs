@@ -9,6 +9,7 @@ use super::History;
 use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::index::{Filter, ProjectSummary, Root, StoreSummary, known_places};
+use crate::model::Trigger;
 use crate::model::{AbsPath, Problem, Snapshot};
 use crate::sources::{Colour, SOURCES};
 
@@ -77,6 +78,8 @@ pub struct TimelineRow {
     pub snapshot: Snapshot,
     /// The path that the search found it by, if nothing else about it says why it is listed.
     pub found_by: Option<AbsPath>,
+    /// Why Backtrail took it. `None` for another tool's snapshot.
+    pub trigger: Option<Trigger>,
 }
 
 /// A local day on which there are snapshots.
@@ -166,6 +169,7 @@ pub(crate) fn timeline_rows(
             .as_ref()
             .map(|search| history.index.matching_path(&indexed, search));
         Ok(TimelineRow {
+            trigger: indexed.snapshot.trigger(),
             found_by: found_by.transpose()?.flatten(),
             snapshot: indexed.snapshot,
         })

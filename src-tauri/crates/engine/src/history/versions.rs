@@ -10,6 +10,7 @@ use super::guard::WriteGuard;
 use super::pair::disk_side;
 use super::{Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Content, Presence, SnapshotRef};
 
 /// One distinct content of a file, however many snapshots hold it.
@@ -120,10 +121,8 @@ pub(crate) fn write_stored(
         .ok_or_else(|| not_in_snapshot(&snapshot.snapshot, path))?;
     let id = &snapshot.snapshot.id;
     let unavailable = |reason: String| {
-        let message = format!(
-            "{path} is unavailable in snapshot {id}: {reason}. `backtrail log` shows its other versions."
-        );
-        Error::at(Code::Unavailable, path, message)
+        let message = format!("{path} is unavailable in snapshot {id}: {reason}.");
+        Error::at(Code::Unavailable, path, message).then(NextStep::ListVersions)
     };
     match Side::stored(&snapshot.store, &entry) {
         Side::Present(copy) => {

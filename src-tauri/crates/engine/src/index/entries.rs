@@ -14,8 +14,8 @@ use super::rows::{
 use super::sql::{IN_RUN, KNOWN_KINDS, beneath, collect, in_known_store};
 use super::{EntryKey, Filter, Index, IndexedEntry, IndexedSnapshot, Ledger, Scope};
 use crate::error::Result;
+use crate::model::Unavailability;
 use crate::model::{AbsPath, EntryState, Millis, fold};
-use crate::vault::FORGOTTEN;
 
 /// Joins the copy `s` to its `original`, and to that one's entry `theirs` for the file of the entry `e`.
 const WITH_ORIGINAL: &str = "
@@ -26,7 +26,8 @@ const WITH_ORIGINAL: &str = "
 /// SQL for "the entry `e` is a gap in the copy `s`, and its original has the file". What was forgotten is no gap.
 fn is_fillable_gap() -> String {
     format!(
-        "(e.kind = 'unavailable' AND s.is_copy AND e.detail != '{FORGOTTEN}' AND EXISTS (SELECT 1 FROM (SELECT 1) {WITH_ORIGINAL} WHERE {}))",
+        "(e.kind = 'unavailable' AND s.is_copy AND e.detail != '{}' AND EXISTS (SELECT 1 FROM (SELECT 1) {WITH_ORIGINAL} WHERE {}))",
+        Unavailability::FORGOTTEN,
         in_known_store("original.store")
     )
 }
@@ -140,9 +141,10 @@ impl Index {
     /// Where a copy in the vault lacks a file, gives the original's entry in its place.
     fn or_original(&self, indexed: IndexedEntry) -> Result<IndexedEntry> {
         match &indexed.entry.held {
-            EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => {
-                Ok(self.original_entry(indexed.key)?.unwrap_or(indexed))
-            }
+            EntryState::Unavailable {
+                reason: Unavailability::Other(_),
+                ..
+            } => Ok(self.original_entry(indexed.key)?.unwrap_or(indexed)),
             _ => Ok(indexed),
         }
     }

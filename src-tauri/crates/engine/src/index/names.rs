@@ -3,6 +3,7 @@
 use super::Index;
 use crate::error::{Code, Error, Result};
 use crate::index::{Filter, IndexedSnapshot};
+use crate::model::NextStep;
 use crate::model::{AbsPath, SnapshotRef};
 
 const SHORTEST_PREFIX: usize = 4;
@@ -12,19 +13,21 @@ impl Index {
     pub fn resolve(&self, name: &SnapshotRef) -> Result<IndexedSnapshot> {
         self.look_up(name)?.ok_or_else(|| {
             let SnapshotRef { id, project } = name;
-            let message = match id.as_str() {
-                SnapshotRef::LATEST => format!("There are no snapshots of {project}. `backtrail list --all` shows other projects'."),
-                _ => format!("There is no snapshot \"{id}\" for {project}; its tool may have removed it. `backtrail list --all` shows the ids."),
-            };
-            Error::new(Code::NotFound, message)
+            if id == SnapshotRef::LATEST {
+                let message = format!("There are no snapshots of {project}.");
+                return Error::new(Code::NotFound, message).then(NextStep::ListOtherProjects);
+            }
+            let message = format!(
+                "There is no snapshot \"{id}\" for {project}; its tool may have removed it."
+            );
+            Error::new(Code::NotFound, message).then(NextStep::ListSnapshotIds)
         })
     }
 
     pub fn resolve_to_restore(&self, name: &SnapshotRef) -> Result<IndexedSnapshot> {
         if name.id == SnapshotRef::LATEST {
-            let message = "The latest snapshot may be the damage itself, so restore needs an id. \
-                           `backtrail list` shows them, and `backtrail diff ID` what each would change.";
-            return Err(Error::new(Code::Refused, message));
+            let message = "The latest snapshot may be the damage itself, so restore needs an id.";
+            return Err(Error::new(Code::Refused, message).then(NextStep::ChooseSnapshot));
         }
         self.resolve(name)
     }

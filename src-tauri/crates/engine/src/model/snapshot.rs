@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::trigger::Trigger;
+use super::unavailability::Unavailability;
 use super::{AbsPath, Hash};
 
 /// The kind of store of the snapshots that Backtrail takes itself.
@@ -215,7 +216,10 @@ impl Entry {
 pub(crate) enum EntryState {
     Present(Stored),
     Absent,
-    Unavailable { reason: String, size: Option<u64> },
+    Unavailable {
+        reason: Unavailability,
+        size: Option<u64>,
+    },
 }
 
 /// A copy in a store.

@@ -11,6 +11,7 @@ use super::{Plan, Preview};
 use crate::disk::Tree;
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Contents, History, WriteGuard};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Action, Digest, Remark, State, Step};
 use crate::save::{self, Saved, Steps};
 use crate::sqlite::TempDatabase;
@@ -105,8 +106,7 @@ fn settle(transaction: &Transaction<'_>, plan: &Plan, saved: &Saved) -> Result<(
 
 fn interrupted(error: Error) -> Error {
     let message = format!(
-        "{} The restore stopped part way. Every file is whole, and what was replaced is saved: finish it or undo it \
-         (`backtrail recover`).",
+        "{} Every file is whole, and what was replaced is saved, but the restore stopped part way.",
         error.message
     );
     Error {
@@ -114,6 +114,7 @@ fn interrupted(error: Error) -> Error {
         message,
         ..error
     }
+    .then(NextStep::Recover)
 }
 
 fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(Tree, Saved)> {
@@ -231,10 +232,8 @@ fn check_log(vault: &Vault, plan: &Plan) -> Result<i64> {
         let RestoreRow {
             subject, project, ..
         } = &stopped.restore;
-        let message = format!(
-            "The restore of {subject} in {project} was interrupted. Finish it or undo it first (`backtrail recover`)."
-        );
-        return Err(Error::at(Code::Interrupted, project, message));
+        let message = format!("The restore of {subject} in {project} was interrupted.");
+        return Err(Error::at(Code::Interrupted, project, message).then(NextStep::Recover));
     }
     Ok(log.first().map_or(0, |last| last.number))
 }

@@ -13,6 +13,7 @@ use crate::history::{
     is_named, not_in_snapshot, refused_entries,
 };
 use crate::index::{IndexedSnapshot, discover};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Action, Phase, Reason, Remark, Step};
 use crate::sqlite;
 use crate::sqlite::Header;
@@ -37,9 +38,9 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         .next()
         .filter(|_| snapshot.snapshot.note && is_in_place)
     {
-        let message = "This is a note, and not a version of any file, so there is nothing to restore. \
-                       `backtrail show` prints it, and `--into` saves a copy.";
-        return Err(Error::at(Code::Refused, note, message));
+        let message =
+            "This is a note, and not a version of any file, so there is nothing to restore.";
+        return Err(Error::at(Code::Refused, note, message).then(NextStep::ReadNote));
     }
     let (folder, new_name) = destination(&request.destination, project)?;
     let is_placed = |path: &&AbsPath| {

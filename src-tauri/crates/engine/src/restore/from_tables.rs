@@ -10,6 +10,7 @@ use crate::history::{
     stored_database,
 };
 use crate::index::IndexedSnapshot;
+use crate::model::NextStep;
 use crate::model::{AbsPath, Action, Reason, Remark, RowsStep};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
@@ -24,10 +25,8 @@ pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan>
         ..
     } = request;
     if !scope.rows.is_empty() && scope.tables.len() != 1 {
-        return Err(Error::new(
-            Code::Usage,
-            "Rows are chosen within one table. Name it with --table.",
-        ));
+        return Err(Error::new(Code::Usage, "Rows are chosen within one table.")
+            .then(NextStep::NameOneTable));
     }
     let snapshot = history.index.resolve_to_restore(snapshot)?;
     let guard = WriteGuard::load(history)?;
@@ -97,6 +96,7 @@ pub(super) fn want_captured(
     };
     if let Err(error) = wanted {
         let why = error
+            .worded(NextStep::in_plain_words)
             .message
             .trim_end_matches('.')
             .replace(&format!("Cannot restore {path}: "), "");

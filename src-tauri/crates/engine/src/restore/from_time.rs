@@ -18,6 +18,7 @@ use crate::history::{
     disk_side, files_at, is_named,
 };
 use crate::index::IndexedSnapshot;
+use crate::model::NextStep;
 use crate::model::{AbsPath, Coverage, Reason, RelPath, Remark};
 use crate::save::Scan;
 
@@ -76,10 +77,8 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         .iter()
         .find(|name| !recorded.iter().any(|(path, _)| name.contains(path)))
     {
-        let message = format!(
-            "No store has a copy of anything at {name}. Check the path, or run `backtrail scan`."
-        );
-        return Err(Error::at(Code::NotFound, name, message));
+        let message = format!("No store has a copy of anything at {name}.");
+        return Err(Error::at(Code::NotFound, name, message).then(NextStep::Scan));
     }
     let project = project_of(&recorded)?;
     let (folder, new_name) = destination(&request.destination, &project)?;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::{Indexer, Scope};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Digest, EntryState, Reason, Remark, SnapshotRef, Store};
 use crate::sources::vault_store;
 use crate::text::MASK;
@@ -137,8 +138,9 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
             .iter()
             .any(|logged| logged.is_interrupted() && traces.restores.contains(&logged.number))
         {
-            let message = "An interrupted restore needs it, so nothing was erased. Finish or undo that first (`backtrail recover`).";
-            return Err(Error::at(Code::Interrupted, &plan.path, message));
+            let message =
+                "Nothing was erased, because this is needed by a restore that was interrupted.";
+            return Err(Error::at(Code::Interrupted, &plan.path, message).then(NextStep::Recover));
         }
         vault.transaction(|transaction| erase(transaction, &traces))?;
         vault.finish_erasing()?;

@@ -12,10 +12,11 @@ use super::survey::Survey;
 use crate::error::{Code, Error, Result};
 use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
+use crate::model::Unavailability;
 use crate::model::{AbsPath, Coverage, Digest, EntryState, Reason, Remark, Snapshot, count_of};
 use crate::text::MASK;
 use crate::vault::{
-    self, FORGOTTEN, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path,
+    self, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path,
 };
 use crate::{disk, sqlite};
 
@@ -284,7 +285,10 @@ fn have_stat_marks(scan: &Scan, live: &[LiveDatabase], files: &Files) -> bool {
 /// The files that could not be saved. A file that was forgotten is left out on purpose, and is not among them.
 fn unsaved(files: &Files) -> Vec<Remark> {
     let remarks = files.values().filter_map(|(entry, _)| match &entry.held {
-        EntryState::Unavailable { reason, .. } if reason != FORGOTTEN => Some(Remark::new(
+        EntryState::Unavailable {
+            reason: Unavailability::Other(reason),
+            ..
+        } => Some(Remark::new(
             entry.path.clone(),
             Reason::Unavailable(reason.clone()),
         )),

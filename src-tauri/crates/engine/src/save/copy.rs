@@ -93,7 +93,7 @@ impl<'a> Copier<'a> {
             if !files.contains_key(path) {
                 let held = self.save(original, indexed)?.unwrap_or_else(|reason| {
                     EntryState::Unavailable {
-                        reason: failure.insert(reason).clone(),
+                        reason: failure.insert(reason).as_str().into(),
                         size: None,
                     }
                 });

@@ -6,6 +6,7 @@ use super::request::CheckpointRequest;
 use crate::disk::{self, Kind, Tree};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, SaveFilter, ensure_tables};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Entry};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
@@ -82,8 +83,9 @@ pub(super) fn capture_all(
     }) {
         Some(name) => Err(Error::new(
             Code::Usage,
-            format!("No database that is named with --db has a table \"{name}\". Check both."),
-        )),
+            format!("No database that was named has a table \"{name}\"."),
+        )
+        .then(NextStep::CheckDatabasesAndTables)),
         None => Ok(captured),
     }
 }

@@ -91,7 +91,8 @@ pub(super) fn too_large(max_bytes: u64) -> EntryState {
         reason: format!(
             "it is larger than the limit of {}",
             disk::size_in_words(max_bytes)
-        ),
+        )
+        .into(),
         size: None,
     }
 }
@@ -99,7 +100,7 @@ pub(super) fn too_large(max_bytes: u64) -> EntryState {
 fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
     Some((
         EntryState::Unavailable {
-            reason: format!("it could not be read: {}", cause(error)),
+            reason: format!("it could not be read: {}", cause(error)).into(),
             size: Some(stat.size),
         },
         stat,

@@ -79,9 +79,10 @@ pub(crate) fn set_pinned(
         .own_entries(&snapshot)?
         .into_iter()
         .filter_map(|indexed| match indexed.entry.held {
-            EntryState::Unavailable { reason, .. } if pinned => {
-                Some(Remark::new(indexed.entry.path, Reason::Unavailable(reason)))
-            }
+            EntryState::Unavailable { reason, .. } if pinned => Some(Remark::new(
+                indexed.entry.path,
+                Reason::Unavailable(reason.to_string()),
+            )),
             _ => None,
         });
     let in_vault = snapshot.store == vault_store(&history.context);

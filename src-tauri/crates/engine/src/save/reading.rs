@@ -149,7 +149,7 @@ pub(super) fn read_changed_files(
         Entry::new(
             path.clone(),
             EntryState::Unavailable {
-                reason: reason.clone(),
+                reason: reason.as_str().into(),
                 size: None,
             },
         )

@@ -13,6 +13,7 @@ use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Inclusion;
 use crate::history::{History, selection_of};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Coverage, EntryState, Event, Reason, RelPath, Remark};
 use crate::save::{self, CheckpointReport, CheckpointRequest};
 use crate::vault::{SnapshotRow, Vault};
@@ -92,11 +93,17 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
                 .retain(|written| context.real_folder(written) != project);
             return Ok(());
         }
-        let message = match protected.iter().find(|outer| outer.contains(&project)) {
-            Some(outer) => format!("{project} is protected as part of {outer}. Name that folder."),
-            None => format!("{project} is not protected. `backtrail status` shows what is."),
-        };
-        Err(Error::at(Code::NotFound, &project, message))
+        let not_found = |message| Error::at(Code::NotFound, &project, message);
+        Err(
+            match protected.iter().find(|outer| outer.contains(&project)) {
+                Some(outer) => not_found(format!(
+                    "{project} is protected as part of {outer}. Name that folder."
+                )),
+                None => {
+                    not_found(format!("{project} is not protected.")).then(NextStep::ListProtected)
+                }
+            },
+        )
     })?;
     history.events.announce(Event::HistoryChanged);
     Ok(project)
@@ -120,9 +127,10 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
             .filter(|entry| project.contains(&entry.path))
         {
             match entry.held {
-                EntryState::Unavailable { reason, .. } => {
-                    left_out.push(Remark::new(entry.path, Reason::Unavailable(reason)))
-                }
+                EntryState::Unavailable { reason, .. } => left_out.push(Remark::new(
+                    entry.path,
+                    Reason::Unavailable(reason.to_string()),
+                )),
                 _ => files += 1,
             }
         }

@@ -2,6 +2,7 @@
 
 use super::paths::is_absolute;
 use super::word::Word;
+use crate::model::is_among;
 
 /// Which of a program's operands, the arguments that are not flags, it changes.
 #[derive(Clone, Copy)]
@@ -88,10 +89,6 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("nice", "-n"),
     ("timeout", "-s -k"),
 ];
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 /// The program's name without its folder.
 fn name_of(words: &[Word]) -> &str {

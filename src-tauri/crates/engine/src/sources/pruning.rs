@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use crate::config::Context;
-use crate::error::Error;
+use crate::error::{Error, cause, next_step};
 use crate::model::{AbsPath, Store, count_of};
 
 /// A snapshot that is past the limits.
@@ -23,6 +23,15 @@ pub(crate) struct Removal {
     pub kept: Objections,
     /// Why the disk space has not been freed.
     pub warning: Option<String>,
+}
+
+/// A [`Pruner`]'s error for a store whose folder will not open.
+pub(super) fn cannot_open(error: std::io::Error) -> String {
+    format!(
+        "It cannot be opened: {}. {}",
+        cause(&error),
+        next_step(&error)
+    )
 }
 
 /// Removes snapshots from a store. An error is a sentence, and concerns the whole store.

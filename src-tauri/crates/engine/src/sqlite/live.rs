@@ -9,6 +9,7 @@ use super::files::parts;
 use crate::disk::DatabaseLock;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
+use crate::model::NextStep;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -77,25 +78,38 @@ impl Live {
 
 /// What went wrong with a database, and what to do about it.
 pub(crate) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
-    let (code, problem) = match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            (Code::Refused, "is locked by another program. Try again when that has finished, or close it".into())
-        }
-        Some(ErrorCode::NotADatabase) => (
-            Code::Unavailable,
-            "is encrypted, or is not a SQLite database. It can be restored as a whole file, without --db".into(),
+    let failed =
+        |code, problem: &str| Error::at(code, path, format!("The database {path} {problem}."));
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => failed(
+            Code::Refused,
+            "is locked by another program. Try again when that has finished, or close it",
         ),
+        Some(ErrorCode::NotADatabase) => failed(
+            Code::Unavailable,
+            "is encrypted, or is not a SQLite database",
+        )
+        .then(NextStep::RestoreAsFile),
         Some(ErrorCode::DatabaseCorrupt) => {
-            (Code::Unavailable, format!("is corrupt ({error}). It can be restored as a whole file, without --db"))
+            failed(Code::Unavailable, &format!("is corrupt ({error})"))
+                .then(NextStep::RestoreAsFile)
         }
-        Some(ErrorCode::DiskFull) => (Code::Io, "needs more room. Free some disk space, then try again".into()),
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) if path.with_suffix("-journal").to_path().exists() => {
-            (Code::Refused, "has a write that was cut short. Open it once in its own program, then try again".into())
+        Some(ErrorCode::DiskFull) => failed(
+            Code::Io,
+            "needs more room. Free some disk space, then try again",
+        ),
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)
+            if path.with_suffix("-journal").to_path().exists() =>
+        {
+            failed(
+                Code::Refused,
+                "has a write that was cut short. Open it once in its own program, then try again",
+            )
         }
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            (Code::Io, format!("cannot be used ({error}). Check the permissions of it and its folder"))
-        }
-        _ => (Code::Io, format!("cannot be used ({error}). It can be restored as a whole file, without --db")),
-    };
-    Error::at(code, path, format!("The database {path} {problem}."))
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => failed(
+            Code::Io,
+            &format!("cannot be used ({error}). Check the permissions of it and its folder"),
+        ),
+        _ => failed(Code::Io, &format!("cannot be used ({error})")).then(NextStep::RestoreAsFile),
+    }
 }

@@ -500,7 +500,7 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
         match outcomes.remove(0).unwrap().0 {
             EntryState::Unavailable { reason, .. } => {
                 assert!(
-                    size as u64 > max_bytes && reason.contains("limit"),
+                    size as u64 > max_bytes && reason.to_string().contains("limit"),
                     "{reason}"
                 )
             }

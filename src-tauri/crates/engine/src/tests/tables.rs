@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 
 use super::world::*;
+use crate::model::NextStep;
 
 pub const DB: &str = "p/app.db";
 
@@ -283,28 +284,31 @@ fn a_restore_that_would_break_a_foreign_key_or_a_constraint_is_refused_with_the_
     let snapshot = world.save_all("p");
     world.database("DELETE FROM users WHERE id = 2; DELETE FROM orders WHERE id = 2; INSERT INTO users VALUES (5, 'cy'); INSERT INTO orders VALUES (5, 5, 0)");
     let damaged = world.dump();
-    let refusal =
-        |change: &dyn Fn(&mut TableScope)| failure(world.plan_tables(&snapshot, change)).message;
-    assert_lines(
-        &[refusal(&|scope| only("orders")(scope))],
-        &["1 row of orders…Add the table users"],
+    let refusal = |change: &dyn Fn(&mut TableScope)| failure(world.plan_tables(&snapshot, change));
+    let orphan = refusal(&|scope| only("orders")(scope));
+    assert_lines(&[orphan.message], &["1 row of orders"]);
+    assert_eq!(
+        orphan.next_step.as_deref(),
+        Some(&NextStep::AddTable("users".into()))
+    );
+    let orphan =
+        refusal(&|scope| (scope.tables, scope.remove_extra) = (vec!["users".into()], true));
+    assert_eq!(
+        orphan.next_step.as_deref(),
+        Some(&NextStep::AddTableExactly("orders".into()))
     );
     assert_lines(
-        &[refusal(&|scope| {
-            (scope.tables, scope.remove_extra) = (vec!["users".into()], true)
-        })],
-        &["Add the table orders"],
-    );
-    assert_lines(
-        &[refusal(&|scope| only("user")(scope))],
+        &[refusal(&|scope| only("user")(scope)).message],
         &["no table \"user\"…log, orders, users"],
     );
     assert_eq!(world.dump(), damaged);
     assert!(world.plan_tables(&snapshot, |_| {}).is_ok());
     world.database("UPDATE users SET name = 'bo' WHERE id = 5");
-    assert_lines(
-        &[refusal(&|_| {})],
-        &["rows of users would not fit…UNIQUE…--remove-extra"],
+    let clash = refusal(&|_| {});
+    assert_lines(&[clash.message], &["rows of users would not fit…UNIQUE"]);
+    assert_eq!(
+        clash.next_step.as_deref(),
+        Some(&NextStep::RemoveWhatIsInTheWay)
     );
 }
 

@@ -1,5 +1,6 @@
 //! Which files look secret, whether or not an ignore rule says so. Agents are never given their contents.
 
+use crate::model::is_among;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -37,10 +38,6 @@ static SECRET_SETTING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     )
     .ok()
 });
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
-}
 
 /// `path` is within the project, with `/` between its names.
 pub(crate) fn has_secret_name(path: &str) -> bool {

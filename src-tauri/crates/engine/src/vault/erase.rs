@@ -7,10 +7,11 @@ use rusqlite::params;
 
 use super::blobs::BlobStore;
 use super::database::Vault;
-use super::forgotten::{FORGOTTEN, content_mark, label_mark, path_mark};
+use super::forgotten::{content_mark, label_mark, path_mark};
 use super::rows::entry_path;
 use super::transaction::Transaction;
 use crate::error::{Code, Error, Result};
+use crate::model::Unavailability;
 use crate::model::{AbsPath, Hash};
 use crate::sqlite;
 use crate::text::{MASK, has_secret_name};
@@ -86,7 +87,7 @@ pub(crate) fn erase(transaction: &Transaction<'_>, traces: &Traces) -> Result<()
                 "steps" => {
                     connection.execute("DELETE FROM steps WHERE restore = ?1 AND path = ?2", params![owner, path])?
                 }
-                _ => connection.execute(blank, params![owner, path, FORGOTTEN])?,
+                _ => connection.execute(blank, params![owner, path, Unavailability::Forgotten])?,
             };
         }
         for mark in &traces.marks {
@@ -134,10 +135,7 @@ pub(super) fn replace_label(transaction: &Transaction<'_>, label: &str, new: &st
 
 /// Rewrites the file if anything erased may still linger in its free space or its log.
 pub(super) fn wipe_free_space(vault: &Vault) -> Result<()> {
-    let Some((count,)) = vault
-        .rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")?
-        .pop()
-    else {
+    let Some(count) = vault.unwiped_erasure()? else {
         return Ok(());
     };
     if !vault.run(sqlite::scrub)? {

@@ -7,11 +7,9 @@ use super::database::Vault;
 use super::rows::entry_path;
 use crate::config::Moves;
 use crate::error::Result;
+use crate::model::Unavailability;
 use crate::model::{AbsPath, EntryState, Hash};
 use crate::text::has_secret_name;
-
-/// The reason on an entry whose content was erased.
-pub(crate) const FORGOTTEN: &str = "it was forgotten on request";
 
 /// Each costs a hash for every file that is saved. With more, each is tried only on files of its own name.
 const MOST_PLACES_TRIED: usize = 100;
@@ -81,7 +79,8 @@ impl<'a> ForgottenContents<'a> {
             let sql = format!(
                 "SELECT DISTINCT p.path, e.path FROM entries e
                  JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
-                 WHERE blob IS NULL AND reason = '{FORGOTTEN}'"
+                 WHERE blob IS NULL AND reason = '{}'",
+                Unavailability::FORGOTTEN
             );
             for (project, path) in vault.rows::<(AbsPath, String)>(&sql)? {
                 let path = entry_path(&project, path);
@@ -139,8 +138,8 @@ impl<'a> ForgottenContents<'a> {
             || (has_moved_here()
                 && hash != blake3::hash(b"")
                 && BlobStore::of(self.vault).find(hash).is_err());
-        is_forgotten.then(|| EntryState::Unavailable {
-            reason: FORGOTTEN.into(),
+        is_forgotten.then_some(EntryState::Unavailable {
+            reason: Unavailability::Forgotten,
             size: None,
         })
     }

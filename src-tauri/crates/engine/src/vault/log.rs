@@ -12,6 +12,7 @@ use super::rows::{project_id, readable};
 use super::steps::{LoggedSide, sides_of, step_from};
 use super::transaction::Transaction;
 use crate::error::{Code, Error, Result};
+use crate::model::NextStep;
 use crate::model::{AbsPath, Action, Millis, State, Step};
 
 /// A restore's own row. `schema.sql` explains the fields.
@@ -150,10 +151,10 @@ impl Transaction<'_> {
             return Ok(number);
         }
         let message = format!(
-            "The log of this restore does not read back from {}. `backtrail check` says more.",
+            "The log of this restore does not read back from {}.",
             self.path
         );
-        Err(Error::at(Code::Vault, &self.path, message))
+        Err(Error::at(Code::Vault, &self.path, message).then(NextStep::CheckVault))
     }
 
     fn insert_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {

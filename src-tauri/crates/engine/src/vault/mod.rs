@@ -32,7 +32,7 @@ pub(crate) use copies::{
 pub(crate) use database::Vault;
 pub(crate) use entries::{Files, Vanished, by_path, files_of, held_blob, join_by_path};
 pub(crate) use erase::{Traces, erase, erase_label};
-pub(crate) use forgotten::{FORGOTTEN, ForgottenContents, ForgottenLabels};
+pub(crate) use forgotten::{ForgottenContents, ForgottenLabels};
 pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};

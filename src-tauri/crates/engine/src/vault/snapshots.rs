@@ -115,8 +115,16 @@ impl Vault {
 
     /// Whether something that was erased may still linger in the file's free space.
     pub fn needs_wiping(&self) -> bool {
-        self.rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")
-            .is_ok_and(|pending| !pending.is_empty())
+        self.unwiped_erasure()
+            .is_ok_and(|erasure| erasure.is_some())
+    }
+
+    /// The count of [`Self::erasures`], if the file has not been rewritten since the last of them.
+    pub(super) fn unwiped_erasure(&self) -> Result<Option<i64>> {
+        let pending = self
+            .rows::<(i64,)>("SELECT count FROM erasures WHERE is_pending")?
+            .pop();
+        Ok(pending.map(|(count,)| count))
     }
 
     /// A counter that rises whenever existing entries or labels are altered, so that the index reads them again.

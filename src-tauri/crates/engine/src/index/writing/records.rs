@@ -207,13 +207,13 @@ impl<'a> Adder<'a> {
                     kind,
                     stored.mode,
                     Some(stored.size),
-                    Some(&stored.locator),
+                    Some(stored.locator.as_str()),
                     stored.hash.map(<[u8; 32]>::from),
                 )
             }
             EntryState::Absent => ("absent", None, None, None, None),
             EntryState::Unavailable { reason, size } => {
-                ("unavailable", None, *size, Some(reason), None)
+                ("unavailable", None, *size, Some(reason.as_str()), None)
             }
         };
         // A store may claim any size.

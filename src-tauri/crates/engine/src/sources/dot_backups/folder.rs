@@ -331,7 +331,7 @@ impl<'a> SnapshotFolder<'a> {
                 message,
             ));
             EntryState::Unavailable {
-                reason,
+                reason: reason.into(),
                 size: file.size,
             }
         });

@@ -5,8 +5,9 @@ use std::ffi::OsStr;
 use super::folder;
 use crate::config::Context;
 use crate::disk::Tree;
-use crate::error::{cause, next_step};
+use crate::error::cause;
 use crate::model::{RelPath, Store};
+use crate::sources::pruning::cannot_open;
 use crate::sources::{Candidate, Objections, Placer, Pruner, Removal};
 
 const RECENT: &str = "it is so new that the plugin may still be writing it";
@@ -46,20 +47,13 @@ impl Pruner for FolderPruner {
         going: &[Candidate<'_>],
         context: &Context,
     ) -> Result<Removal, String> {
-        let failed = |error| {
-            format!(
-                "It cannot be opened: {}. {}",
-                cause(&error),
-                next_step(&error)
-            )
-        };
         let (holder, name) = store
             .path
             .parent()
             .zip(store.path.last_part())
             .ok_or("It is not in a folder.")?;
-        let holder = Tree::open(&holder).map_err(failed)?;
-        let tree = holder.subtree(&name).map_err(failed)?;
+        let holder = Tree::open(&holder).map_err(cannot_open)?;
+        let tree = holder.subtree(&name).map_err(cannot_open)?;
 
         let placer = Placer::new(store, context, None);
         let remove = |Candidate { key, time, .. }: &Candidate<'_>| {

@@ -5,8 +5,9 @@ use jiff::SignedDuration;
 use super::find::{IsOtherStore, SidecarFile, find, folder_of};
 use crate::config::Context;
 use crate::disk::Tree;
-use crate::error::{cause, next_step};
+use crate::error::cause;
 use crate::model::Store;
+use crate::sources::pruning::cannot_open;
 use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 /// A batch of writes that fails rolls back from its backups.
@@ -42,16 +43,9 @@ impl Pruner for SidecarPruner {
         going: &[Candidate<'_>],
         context: &Context,
     ) -> Result<Removal, String> {
-        let failed = |error| {
-            format!(
-                "It cannot be opened: {}. {}",
-                cause(&error),
-                next_step(&error)
-            )
-        };
         let project = folder_of(store);
-        let tree = Tree::open(&project).map_err(failed)?;
-        let (found, _) = find(&project, self.is_other_store, context).map_err(failed)?;
+        let tree = Tree::open(&project).map_err(cannot_open)?;
+        let (found, _) = find(&project, self.is_other_store, context).map_err(cannot_open)?;
         let remove = |candidate: &Candidate<'_>| {
             let backups = found
                 .get(candidate.key)

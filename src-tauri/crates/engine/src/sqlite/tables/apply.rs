@@ -11,6 +11,7 @@ use super::layout::ColumnLayout;
 use super::row::{self, EncodedRow};
 use super::schema::{self, Schema, Table, TableKind};
 use super::sql::{list, quoted};
+use crate::model::NextStep;
 
 /// Applies the edit, and leaves the transaction open for the caller to commit. `is_trial` means that the database is
 /// the copy that the edit was planned from. A conflicting row is then a flaw in the plan; otherwise it was written
@@ -45,18 +46,15 @@ pub(crate) fn apply(connection: &mut Connection, edit: &Edit, is_trial: bool) ->
                 Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch)
             ) =>
         {
-            let advice = if edit.manifest.checks_foreign_keys {
-                "Add --remove-extra to delete the rows that are in the way, naming them too if you use --row, or --purge for added indexes and columns"
-            } else {
-                "Change or delete the rows that have been written since and are in the way"
-            };
-            if is_trial {
-                TableError::Refused(format!(
-                    "the rows of {} would not fit ({error}). {advice}",
-                    table.name
-                ))
-            } else {
+            let why = format!("the rows of {} would not fit ({error})", table.name);
+            if !is_trial {
                 TableError::Changed
+            } else if edit.manifest.checks_foreign_keys {
+                TableError::RefusedUntil(why, NextStep::RemoveWhatIsInTheWay)
+            } else {
+                TableError::Refused(format!(
+                    "{why}. Change or delete the rows that have been written since and are in the way"
+                ))
             }
         }
         fault => fault,
@@ -321,9 +319,7 @@ fn create_and_insert(
                 after.name,
                 layout.key_of(&row)
             );
-            return Err(TableError::Refused(format!(
-                "{why}. Restore the whole table, with --remove-extra"
-            )));
+            return Err(TableError::RefusedUntil(why, NextStep::RestoreTableExactly));
         }
     }
     Ok(())

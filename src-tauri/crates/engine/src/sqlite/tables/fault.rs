@@ -4,6 +4,7 @@ use std::io;
 
 use crate::error::{Code, Error};
 use crate::model::AbsPath;
+use crate::model::NextStep;
 use crate::sqlite::live::failure;
 
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +18,9 @@ pub(crate) enum TableError {
     /// Completes "Cannot restore …:", and ends with the next step.
     #[error("{0}")]
     Refused(String),
+    /// As `Refused`, with a next step that the host words.
+    #[error("{0}")]
+    RefusedUntil(String, NextStep),
 }
 
 pub(super) type Result<T, E = TableError> = std::result::Result<T, E>;
@@ -33,6 +37,7 @@ impl TableError {
                 );
                 Error::at(Code::Changed, path, message)
             }
+            Self::RefusedUntil(why, step) => Self::Refused(why).at(path).then(step),
             Self::Refused(why) => Error::at(
                 Code::Refused,
                 path,

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use super::edit::TableEdit;
 use super::fault::{Result, TableError};
 use super::schema::{Schema, TableKind};
+use crate::model::NextStep;
 use crate::model::count_of;
 
 /// Maps the lower-case names of a child table and its parent to the rowids of the child's rows that refer to nothing. A
@@ -84,24 +85,23 @@ pub(super) fn ensure_none_added(
             continue;
         }
         if parent.is_empty() {
-            let why = format!(
-                "a foreign key of {child} would name a column that its parent lacks. Add the table {child} (--table {child})"
-            );
-            return Err(TableError::Refused(why));
+            let why = format!("a foreign key of {child} would name a column that its parent lacks");
+            return Err(TableError::RefusedUntil(
+                why,
+                NextStep::AddTable(child.to_string()),
+            ));
         }
-        let advice = match (is_edited(tables, child), is_edited(tables, parent)) {
-            (true, false) => format!("Add the table {parent} (--table {parent})"),
-            (false, _) => {
-                format!(
-                    "Add the table {child} (--table {child}), with --remove-extra, or with --purge if it is new"
-                )
-            }
-            (true, true) => format!("Restore all of {parent} and {child}, with --remove-extra"),
+        let step = match (is_edited(tables, child), is_edited(tables, parent)) {
+            (true, false) => NextStep::AddTable(parent.to_string()),
+            (false, _) => NextStep::AddTableExactly(child.to_string()),
+            (true, true) => NextStep::RestoreTablesExactly {
+                parent: parent.to_string(),
+                child: child.to_string(),
+            },
         };
         let rows = count_of(added, "row");
-        return Err(TableError::Refused(format!(
-            "{rows} of {child} would refer to a row that {parent} does not have. {advice}"
-        )));
+        let why = format!("{rows} of {child} would refer to a row that {parent} does not have");
+        return Err(TableError::RefusedUntil(why, step));
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use super::merge::{merge, rows_of};
 use super::schema::{Table, TableKind, is_creatable};
 use super::shape::ShapeGoal;
 use super::sql::list;
+use crate::model::NextStep;
 use crate::model::{AbsPath, count_of};
 use crate::sqlite::TempDatabase;
 
@@ -185,9 +186,10 @@ pub(crate) fn plan_restore(
         .iter()
         .find(|key| unmatched.contains(key.as_str()))
     {
-        return Err(TableError::Refused(format!(
-            "no row has the key {key}. `backtrail diff --db` shows the keys"
-        )));
+        return Err(TableError::RefusedUntil(
+            format!("no row has the key {key}"),
+            NextStep::ListRowKeys,
+        ));
     }
     if scope.tables.is_empty() && !is_by_row && old.header_ids != live.header_ids {
         // The version stays if a migration's additions stay. Otherwise the program would run that migration again, and

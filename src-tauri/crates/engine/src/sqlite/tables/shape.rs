@@ -7,6 +7,7 @@ use super::definition::{is_same, mentions};
 use super::fault::{Result, TableError};
 use super::schema::{self, Table, TableKind};
 use super::sql::list;
+use crate::model::NextStep;
 
 /// The inputs that decide a table's shape after a restore.
 pub(super) struct ShapeGoal<'a> {
@@ -105,11 +106,14 @@ impl ShapeGoal<'_> {
             _ => None,
         };
         made.ok_or_else(|| {
-            TableError::Refused(format!(
-                "{} cannot be as it was and keep {}. Add --purge to drop what was added",
-                wanted.name,
-                list(added)
-            ))
+            TableError::RefusedUntil(
+                format!(
+                    "{} cannot be as it was and keep {}",
+                    wanted.name,
+                    list(added)
+                ),
+                NextStep::DropWhatWasAdded,
+            )
         })
     }
 }

@@ -194,7 +194,10 @@ impl Comparer<'_> {
                 self.changes.tally.has_gaps |= held.is_err();
                 self.changes.changed.insert(
                     place,
-                    held.unwrap_or_else(|reason| EntryState::Unavailable { reason, size: None }),
+                    held.unwrap_or_else(|reason| EntryState::Unavailable {
+                        reason: reason.into(),
+                        size: None,
+                    }),
                 );
             }
         }
@@ -254,9 +257,13 @@ impl Comparer<'_> {
         tally.has_lost_folder = true;
         tally.holes.insert(place.to_string());
         let reason = format!("the list of this folder's files cannot be read: {reason}");
-        self.changes
-            .changed
-            .insert(place, EntryState::Unavailable { reason, size: None });
+        self.changes.changed.insert(
+            place,
+            EntryState::Unavailable {
+                reason: reason.into(),
+                size: None,
+            },
+        );
         Ok(TreeItems::new())
     }
 }
