@@ -131,7 +131,7 @@ test("an error's next step names a tool for an agent, and a command for a person
   const { home, call } = await start(t);
   const { error } = await call("restore", { snapshot: "latest" });
   assert.match(error.message, /needs an id\. The `list` tool shows them/);
-  const printed = JSON.parse(home.run("app", "restore", "latest", "--json").stdout).error;
+  const printed = JSON.parse(home.run("app", "restore", "latest", "--json").out).error;
   assert.match(printed.message, /needs an id\. `backtrail list` shows them/);
   assert.deepEqual(Object.keys(printed).sort(), ["code", "message", "path"]);
 });
