@@ -47,7 +47,7 @@ impl ReadOnlyFile {
     pub fn finish(self) -> io::Result<()> {
         // Windows will not rename over a read-only file.
         let _ = fs::remove_file(&self.path);
-        platform::set_attributes(&self.file.persist(self.path)?, None, 0o400)
+        platform::set_attributes(&self.file.persist(self.path)?, None, None, 0o400)
     }
 }
 

@@ -31,7 +31,8 @@ mod unix {
     use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
     use xattr::FileExt;
 
-    use crate::model::AbsPath;
+    use crate::disk::Kind;
+    use crate::model::{AbsPath, Attributes};
 
     pub fn open_folder(path: &AbsPath) -> io::Result<Dir> {
         Dir::open_ambient_dir(path.to_path(), cap_std::ambient_authority())
@@ -58,31 +59,102 @@ mod unix {
         cap_std::fs::OpenOptionsExt::mode(options, 0o600);
     }
 
-    /// Gives `new` the owner and extended attributes of the file it replaces, then `mode`. The mode comes last,
-    /// since a read-only file would refuse the others.
-    pub fn set_attributes(new: &File, replaced: Option<&File>, mut mode: u32) -> io::Result<()> {
-        if let Some(replaced) = replaced {
-            let metadata = Metadata::from_file(replaced)?;
-            let chown = |user| std::os::unix::fs::fchown(new, user, Some(metadata.gid()));
-            let group_kept = chown(Some(metadata.uid())).or_else(|_| chown(None)).is_ok();
-            if !group_kept && Metadata::from_file(new)?.gid() != metadata.gid() {
+    const CAPABILITIES: &str = "security.capability";
+
+    fn attributes_of(file: &File) -> io::Result<Attributes> {
+        let metadata = Metadata::from_file(file)?;
+        let names = file.list_xattr().into_iter().flatten();
+        let extended = names.filter_map(|name| {
+            let value = file.get_xattr(&name).ok()??;
+            Some((hex::encode(name.as_bytes()), hex::encode(value)))
+        });
+        Ok(Attributes {
+            owner: (metadata.uid(), metadata.gid()),
+            extended: extended.collect(),
+            names: Vec::new(),
+        })
+    }
+
+    pub fn attributes_in(folder: &Dir, name: &OsStr, kind: Kind) -> io::Result<Attributes> {
+        if matches!(kind, Kind::File | Kind::Folder) {
+            return attributes_of(&super::open_in(folder, name)?);
+        }
+        let metadata = folder.symlink_metadata(name)?;
+        Ok(Attributes {
+            owner: (metadata.uid(), metadata.gid()),
+            extended: Vec::new(),
+            names: Vec::new(),
+        })
+    }
+
+    /// Gives `new` the owner and extended attributes of the file it replaces, then those that are `logged` for it, then
+    /// `mode`. The mode comes last, since a read-only file would refuse the others.
+    pub fn set_attributes(
+        new: &File,
+        replaced: Option<&File>,
+        logged: Option<&Attributes>,
+        mut mode: u32,
+    ) -> io::Result<()> {
+        let mut replaced = replaced.map(attributes_of).transpose()?;
+        if let Some(replaced) = &mut replaced {
+            // Capabilities were granted to the old bytes; the kernel drops them on any write, and so do we.
+            replaced
+                .extended
+                .retain(|(name, _)| *name != hex::encode(CAPABILITIES));
+        }
+        if let Some((user, group)) = logged
+            .or(replaced.as_ref())
+            .map(|attributes| attributes.owner)
+        {
+            let chown = |user| std::os::unix::fs::fchown(new, user, Some(group));
+            let group_kept = chown(Some(user)).or_else(|_| chown(None)).is_ok();
+            if !group_kept && Metadata::from_file(new)?.gid() != group {
                 // The group's rights would pass to a different group, which gets only what everyone had.
                 mode &= !0o070 | ((mode & 0o007) << 3);
             }
-            // Capabilities were granted to the old bytes; the kernel drops them on any write, and so do we.
-            for name in replaced
-                .list_xattr()
-                .into_iter()
-                .flatten()
-                .filter(|name| name != "security.capability")
-            {
-                if let Ok(Some(value)) = replaced.get_xattr(&name) {
-                    // Some belong to the system and cannot be set; the bytes matter more.
-                    let _ = new.set_xattr(&name, &value);
-                }
+        }
+        for (name, value) in replaced
+            .iter()
+            .chain(logged)
+            .flat_map(|attributes| &attributes.extended)
+        {
+            if let (Ok(name), Ok(value)) = (hex::decode(name), hex::decode(value)) {
+                // Some belong to the system and cannot be set; the bytes matter more.
+                let _ = new.set_xattr(OsStr::from_bytes(&name), &value);
             }
         }
         set_mode(new, mode)
+    }
+
+    /// As far as this user may.
+    pub fn set_link_owner(
+        folder: &Dir,
+        name: &OsStr,
+        Attributes {
+            owner: (user, group),
+            ..
+        }: &Attributes,
+    ) {
+        use rustix::fs::{AtFlags, Gid, Uid, chownat};
+        let chown = |user| {
+            chownat(
+                folder,
+                name,
+                user,
+                Some(Gid::from_raw_unchecked(*group)),
+                AtFlags::SYMLINK_NOFOLLOW,
+            )
+        };
+        let _ = chown(Some(Uid::from_raw_unchecked(*user))).or_else(|_| chown(None));
+    }
+
+    pub fn create_hard_link(
+        from: &Dir,
+        name: &OsStr,
+        to: &Dir,
+        new_name: &OsStr,
+    ) -> io::Result<()> {
+        from.hard_link(name, to, new_name)
     }
 
     fn set_mode(file: &File, mode: u32) -> io::Result<()> {
@@ -107,8 +179,12 @@ mod unix {
         parent.create_dir_with(name, &builder)
     }
 
-    pub fn set_folder_mode(folder: &Dir, mode: u32) -> io::Result<()> {
-        set_mode(&folder.open(".")?.into_std(), mode)
+    pub fn set_folder_attributes(
+        folder: &Dir,
+        logged: Option<&Attributes>,
+        mode: u32,
+    ) -> io::Result<()> {
+        set_attributes(&folder.open(".")?.into_std(), None, logged, mode)
     }
 
     pub fn sync_folder(folder: &Dir) -> io::Result<()> {
@@ -151,6 +227,8 @@ mod windows {
     use cap_std::fs::{OpenOptions, OpenOptionsExt};
 
     use super::Dir;
+    use crate::disk::Kind;
+    use crate::model::Attributes;
 
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
@@ -166,7 +244,22 @@ mod windows {
 
     pub fn keep_private(_: &mut OpenOptions) {}
 
-    pub fn set_attributes(new: &File, _replaced: Option<&File>, mode: u32) -> io::Result<()> {
+    pub fn attributes_in(_: &Dir, _: &OsStr, _: Kind) -> io::Result<Attributes> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn set_link_owner(_: &Dir, _: &OsStr, _: &Attributes) {}
+
+    pub fn create_hard_link(_: &Dir, _: &OsStr, _: &Dir, _: &OsStr) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn set_attributes(
+        new: &File,
+        _replaced: Option<&File>,
+        _logged: Option<&Attributes>,
+        mode: u32,
+    ) -> io::Result<()> {
         let mut permissions = new.metadata()?.permissions();
         permissions.set_readonly(mode & 0o200 == 0);
         new.set_permissions(permissions)
@@ -176,7 +269,7 @@ mod windows {
         parent.create_dir(name)
     }
 
-    pub fn set_folder_mode(_: &Dir, _: u32) -> io::Result<()> {
+    pub fn set_folder_attributes(_: &Dir, _: Option<&Attributes>, _: u32) -> io::Result<()> {
         Ok(())
     }
 

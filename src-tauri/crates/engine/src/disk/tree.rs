@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::database_lock::DatabaseLock;
 use super::platform::{self, Dir};
 use super::stat::{Kind, Stat, is_missing, is_racy};
-use crate::model::{AbsPath, Content, Hashing, RelPath, State};
+use crate::model::{AbsPath, Attributes, Content, Hashing, RelPath, State};
 
 /// Fewer files are not worth handing to another thread.
 const MIN_FILES_PER_THREAD: usize = 16;
@@ -151,6 +151,15 @@ impl Tree {
 
     pub fn kind(&self, path: &RelPath) -> Option<Kind> {
         self.stat(path).ok().flatten().map(|stat| stat.kind)
+    }
+
+    /// The owner and extended attributes of what is at `path`, on systems that have them.
+    pub fn attributes(&self, path: &RelPath, kind: Kind) -> Option<Attributes> {
+        let _lock = DatabaseLock::take(&self.path.join(path));
+        self.in_parent(path, |parent| {
+            platform::attributes_in(parent, &path.os_name(), kind)
+        })
+        .ok()
     }
 
     /// Opens a regular file, and nothing else.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
+use std::time::SystemTime;
 
 #[cfg(unix)]
 use cap_fs_ext::DirExt;
@@ -11,8 +12,8 @@ use cap_std::fs::OpenOptions;
 
 use super::platform;
 use super::stat::is_missing;
-use super::tree::Tree;
-use crate::model::{RelPath, State};
+use super::tree::{OnDisk, Tree};
+use crate::model::{Attributes, RelPath, State};
 
 /// Lets a test watch, fail or interleave with each operation, which it is given by name.
 #[cfg(test)]
@@ -74,7 +75,16 @@ impl Tree {
 }
 
 /// A temporary file that, once synced, is ready to take its target's place.
-pub(crate) struct Staged(RelPath);
+pub(crate) struct Staged {
+    path: RelPath,
+    is_hard_link: bool,
+}
+
+impl Staged {
+    pub fn path(&self) -> &RelPath {
+        &self.path
+    }
+}
 
 /// Changes the files in a tree. New content is staged in a temporary file, synced, and then renamed into place.
 pub(crate) struct Writer<'a> {
@@ -123,13 +133,14 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes what `fill` gives into `folder`, which is the closest one above `target` that exists already: staging
-    /// makes no folders, so a failure leaves no trace.
+    /// makes no folders, so a failure leaves no trace. Without `attributes`, it gets those of the file that it replaces.
     pub fn stage(
         &mut self,
         folder: Option<&RelPath>,
         target: &RelPath,
         restore: &str,
         state: &State,
+        attributes: Option<&Attributes>,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Staged> {
         let temporary = Self::temporary(folder, target, restore);
@@ -141,15 +152,55 @@ impl<'a> Writer<'a> {
             let mut file: File = folder.open_with(temporary.os_name(), &options)?.into_std();
             self.begin("write")?;
             fill(&mut file)?;
-            platform::set_attributes(&file, self.tree.open_file(target).ok().as_ref(), mode)?;
+            platform::set_attributes(
+                &file,
+                self.tree.open_file(target).ok().as_ref(),
+                attributes,
+                mode,
+            )?;
             self.begin("sync")?;
             self.written.push(file);
         } else {
             let mut link_target = Vec::new();
             fill(&mut link_target)?;
             platform::create_link(&folder, &temporary.os_name(), &link_target)?;
+            if let Some(attributes) = attributes {
+                platform::set_link_owner(&folder, &temporary.os_name(), attributes);
+            }
         }
-        Ok(Staged(temporary))
+        Ok(Staged {
+            path: temporary,
+            is_hard_link: false,
+        })
+    }
+
+    /// Like [`Self::stage`], but as one more name of `other`. `None` unless that is just as `state` says, and the system
+    /// allows the link.
+    pub fn stage_hard_link(
+        &self,
+        folder: Option<&RelPath>,
+        target: &RelPath,
+        restore: &str,
+        state: &State,
+        other: &RelPath,
+    ) -> io::Result<Option<Staged>> {
+        if self.tree.read(other, &mut io::sink()).ok() != Some(OnDisk::Is(*state)) {
+            return Ok(None);
+        }
+        let temporary = Self::temporary(folder, target, restore);
+        let folder = self.tree.folder(folder)?;
+        self.begin("create")?;
+        let linked = self.tree.in_parent(other, |from| {
+            platform::create_hard_link(from, &other.os_name(), &folder, &temporary.os_name())
+        });
+        // The other name may have been replaced in the meantime.
+        if linked.is_ok() && self.tree.read(&temporary, &mut io::sink())? == OnDisk::Is(*state) {
+            return Ok(Some(Staged {
+                path: temporary,
+                is_hard_link: true,
+            }));
+        }
+        self.discard(target, restore).map(|()| None)
     }
 
     pub fn has_many_to_sync(&self) -> bool {
@@ -186,8 +237,16 @@ impl<'a> Writer<'a> {
     }
 
     /// Renames a staged file over its target. A rename replaces a symlink, and never writes through it.
-    pub fn put_in_place(&mut self, Staged(temporary): &Staged, target: &RelPath) -> io::Result<()> {
+    pub fn put_in_place(&mut self, staged: &Staged, target: &RelPath) -> io::Result<()> {
+        let temporary = &staged.path;
         self.begin("rename")?;
+        if staged.is_hard_link {
+            // Build tools go by times. Only its owner may set one, and the bytes matter more.
+            let _ = self
+                .tree
+                .open_file(temporary)
+                .and_then(|file| file.set_modified(SystemTime::now()));
+        }
         let from = self.tree.folder(temporary.parent().as_ref())?;
         let to = self.tree.folder(target.parent().as_ref())?;
         platform::retry_if_locked(|| from.rename(temporary.os_name(), &to, target.os_name()))?;
@@ -214,7 +273,12 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    pub fn create_folder(&mut self, path: &RelPath, mode: Option<u32>) -> io::Result<()> {
+    pub fn create_folder(
+        &mut self,
+        path: &RelPath,
+        mode: Option<u32>,
+        attributes: Option<&Attributes>,
+    ) -> io::Result<()> {
         self.begin("mkdir")?;
         match self.tree.in_parent(path, |folder| {
             platform::create_folder(folder, &path.os_name(), mode)
@@ -228,7 +292,7 @@ impl<'a> Writer<'a> {
         }
         self.unsynced.insert(path.parent());
         mode.map_or(Ok(()), |mode| {
-            platform::set_folder_mode(&self.tree.folder(Some(path))?, mode)
+            platform::set_folder_attributes(&self.tree.folder(Some(path))?, attributes, mode)
         })
     }
 

@@ -99,22 +99,34 @@ pub(crate) fn captures_in(
     snapshot: &IndexedSnapshot,
     contents: &mut Contents<'_>,
 ) -> Result<Vec<(AbsPath, IndexedSnapshot, Capture)>> {
-    let holder = history
-        .index
-        .original_of(snapshot)?
-        .unwrap_or_else(|| snapshot.clone());
+    let mut captures = captures_held_by(snapshot, contents);
+    // A copy that an earlier release made has no rows.
+    if !captures.iter().any(|(.., capture)| capture.has_rows)
+        && let Some(original) = history.index.original_of(snapshot)?
+        && let theirs = captures_held_by(&original, contents)
+        && !theirs.is_empty()
+    {
+        captures = theirs;
+    }
+    Ok(captures)
+}
+
+fn captures_held_by(
+    holder: &IndexedSnapshot,
+    contents: &mut Contents<'_>,
+) -> Vec<(AbsPath, IndexedSnapshot, Capture)> {
     // A store that cannot be read says so when its files are asked for.
     let captures = contents
         .reader(&holder.store)
         .ok()
         .and_then(|reader| reader.captures(&holder.key).ok());
     let place =
-        |capture: &Capture| AbsPath::new(&snapshot.snapshot.project.to_path().join(&capture.path));
-    Ok(captures
+        |capture: &Capture| AbsPath::new(&holder.snapshot.project.to_path().join(&capture.path));
+    captures
         .into_iter()
         .flatten()
         .map(|capture| (place(&capture), holder.clone(), capture))
-        .collect())
+        .collect()
 }
 
 /// Opens a snapshot's copy of a database. If a capture lacks a table's definition, it is taken from `live`.
@@ -161,7 +173,20 @@ pub(crate) fn stored_database(
             })
         }
         (Err(why), Some((_, holder, capture))) if capture.has_rows => {
+            let original = history.index.original_of(snapshot)?;
             assemble(history, &holder, &capture, &why, live, contents)
+                .or_else(|fault| {
+                    // Where the vault's rows fail, the original's stand in.
+                    let theirs = original.map(|original| captures_held_by(&original, contents));
+                    let Some((_, holder, capture)) = theirs
+                        .into_iter()
+                        .flatten()
+                        .find(|(place, ..)| place == path)
+                    else {
+                        return Err(fault);
+                    };
+                    assemble(history, &holder, &capture, &why, live, contents)
+                })
                 .map_err(|fault| fault.at(path))
         }
         (Err(why), _) => {

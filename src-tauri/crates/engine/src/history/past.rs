@@ -1,9 +1,10 @@
 //! What each file was at some time, by what the stores recorded.
 //!
 //! It is the last record up to that time. The first copy after the time takes its place only where that copy was written
-//! between the two, or where nothing was recorded by then.
+//! between the two, or where nothing was recorded by then. A record that was pruned still counts: an older one never
+//! stands in for it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -16,7 +17,7 @@ use super::{Contents, History, Side};
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope, discover};
 use crate::model::{AbsPath, Phase, Presence, Reason, State, Trigger};
-use crate::vault::Vault;
+use crate::vault::{PrunedVersion, Vault, pruned_within};
 
 /// One file at the time that was asked for.
 pub(crate) struct FileAtTime {
@@ -29,6 +30,8 @@ pub(crate) struct FileAtTime {
     pub doubt: Option<Doubt>,
     /// The first readable record after that time.
     pub next: Option<Side>,
+    /// What it held then was recorded, and every copy of that has been pruned.
+    pub is_pruned: bool,
 }
 
 pub(crate) struct Doubt {
@@ -56,6 +59,8 @@ struct Past<'a> {
     contents: Contents<'a>,
     /// By the id of its pre-restore snapshot, what a restore left at each path.
     restored: HashMap<String, HashMap<AbsPath, Option<State>>>,
+    /// Each file's pruned versions, oldest first.
+    pruned: &'a HashMap<AbsPath, Vec<PrunedVersion>>,
 }
 
 /// Every file with history at or beneath `paths`, and those of `on_disk` that have none.
@@ -68,6 +73,7 @@ pub(crate) fn files_at(
     let ledger = history.index.ledger(Scope::Paths(paths))?;
     let checkpoints = history.index.checkpoints_around(paths, time)?;
     let guard = WriteGuard::load(history)?;
+    let pruned = pruned_versions(history, paths, time);
     let mut past = Past {
         history,
         ledger: &ledger,
@@ -75,16 +81,17 @@ pub(crate) fn files_at(
         sightings: Sightings::new(history, &guard, &ledger, time, &checkpoints),
         contents: Contents::new(history, &guard),
         restored: HashMap::new(),
+        pruned: &pruned,
     };
     let recorded = ledger
         .files
         .iter()
         .map(|runs| (&runs[0].entry.entry.path, runs.as_slice()));
     let known: HashSet<&AbsPath> = recorded.clone().map(|(path, _)| path).collect();
-    let unrecorded = on_disk
-        .iter()
-        .filter(|path| !known.contains(**path))
-        .map(|path| (*path, &[][..]));
+    let unrecorded = BTreeSet::from_iter(on_disk.iter().copied().chain(pruned.keys()))
+        .into_iter()
+        .filter(|path| !known.contains(*path))
+        .map(|path| (path, &[][..]));
     let mut files = Vec::new();
     for (done, (path, runs)) in recorded.chain(unrecorded).enumerate() {
         history
@@ -100,6 +107,33 @@ pub(crate) fn files_at(
         }
     }
     Ok(files)
+}
+
+/// A vault that cannot be read is reported as a store, and hides no other.
+fn pruned_versions(
+    history: &History,
+    paths: &[AbsPath],
+    time: Timestamp,
+) -> HashMap<AbsPath, Vec<PrunedVersion>> {
+    let mut by_path = HashMap::<_, Vec<_>>::new();
+    // Asking for the latest copies is asking for those that remain.
+    if time != Timestamp::MAX
+        && let Ok(Some(vault)) = Vault::open_existing(&history.context.vault_path())
+    {
+        for version in paths
+            .iter()
+            .flat_map(|path| pruned_within(&vault, path).unwrap_or_default())
+        {
+            by_path
+                .entry(version.path.clone())
+                .or_default()
+                .push(version);
+        }
+    }
+    by_path
+        .values_mut()
+        .for_each(|versions| versions.sort_by_key(|version| version.time));
+    by_path
 }
 
 impl<'a> Past<'a> {
@@ -138,7 +172,13 @@ impl<'a> Past<'a> {
             side: Side::Unknown(Reason::NeverCopied.to_string()),
             doubt: None,
             next: next.as_ref().map(|next| next.side.clone()),
+            is_pruned: false,
         };
+        if let Some((version, since)) = self.pruned_at(path, recorded, after) {
+            return Ok(Some(
+                self.choose_despite_pruning(file, version, since, &sightings, next),
+            ));
+        }
 
         let is_confirmed = last.as_ref().is_some_and(|last| {
             let is_same_after = next.as_ref().is_some_and(|next| next.key == last.key);
@@ -166,6 +206,94 @@ impl<'a> Past<'a> {
             (None, None) => {}
         }
         Ok(Some(file))
+    }
+
+    /// The pruned version that says more of the time than the last record that remains, and since when it does.
+    fn pruned_at(
+        &self,
+        path: &AbsPath,
+        recorded: Option<Timestamp>,
+        after: &[Sighting<'a>],
+    ) -> Option<(&'a PrunedVersion, Timestamp)> {
+        let versions = self.pruned.get(path)?;
+        let (until, later) =
+            versions.split_at(versions.partition_point(|version| version.time <= self.time));
+        let last = until.last().map(|version| (version, version.time));
+        // As with a copy that remains, the first after the time counts if it was written by then.
+        let first = later
+            .first()
+            .filter(|version| {
+                after
+                    .first()
+                    .is_none_or(|sighting| sighting.time > version.time)
+            })
+            .and_then(|version| {
+                Some((
+                    version,
+                    version.modified.filter(|modified| *modified <= self.time)?,
+                ))
+            });
+        [first, last]
+            .into_iter()
+            .flatten()
+            .max_by_key(|(_, since)| *since)
+            .filter(|(_, since)| recorded.is_none_or(|recorded| recorded < *since))
+    }
+
+    /// For a file whose closest record was `version`: any copy of that will do, and so will a later one that stands.
+    fn choose_despite_pruning(
+        &mut self,
+        mut file: FileAtTime,
+        version: &PrunedVersion,
+        since: Timestamp,
+        sightings: &[Sighting<'a>],
+        next: Option<ReadableCopy<'a>>,
+    ) -> FileAtTime {
+        let after = &sightings[sightings.partition_point(|sighting| sighting.time <= self.time)..];
+        let following = self.pruned[&file.path]
+            .iter()
+            .find(|other| other.time > self.time);
+        // A copy from beyond another pruned version is not the first after the time.
+        let after = &after[..after
+            .partition_point(|sighting| following.is_none_or(|other| sighting.time <= other.time))];
+        let doubt = Doubt {
+            recorded: since,
+            was_about_to_change: false,
+            passed_over: None,
+        };
+        let is_certain = version.time >= self.time;
+        let chosen = match next {
+            Some(next) if !after.is_empty() && self.is_version(&next, version) => Some(next),
+            _ => self
+                .later_copy(&file.path, Some(since), after)
+                .filter(|_| !is_certain)
+                .or_else(|| {
+                    file.doubt = Some(doubt).filter(|_| !is_certain);
+                    sightings.iter().find_map(|sighting| {
+                        self.read(sighting)
+                            .ok()
+                            .filter(|copy| self.is_version(copy, version))
+                    })
+                }),
+        };
+        match chosen {
+            Some(ReadableCopy { holder, side, .. }) => {
+                (file.holder, file.side) = (Some(holder.clone()), side)
+            }
+            None if version.mark.is_none() => file.side = Side::Absent(None),
+            None => (file.is_pruned, file.doubt) = (true, None),
+        }
+        file
+    }
+
+    fn is_version(&mut self, record: &ReadableCopy<'a>, version: &PrunedVersion) -> bool {
+        let content = record.side.copy().map(|copy| self.contents.content(copy));
+        match content {
+            Some(content) => content.is_ok_and(|content| {
+                Some(PrunedVersion::mark_of(Some(content.hash))) == version.mark
+            }),
+            None => version.mark.is_none(),
+        }
     }
 
     /// The newest readable record up to the time, and why a newer one was passed over.

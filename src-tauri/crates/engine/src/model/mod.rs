@@ -1,5 +1,6 @@
 //! The product's words, as types.
 
+mod attributes;
 mod content;
 mod event;
 mod hook_record;
@@ -14,6 +15,7 @@ mod trigger;
 mod unavailability;
 mod words;
 
+pub(crate) use attributes::{Attributes, AttributesByPath, StepAttributes};
 pub(crate) use content::{Content, Hash, Hashing, State, hex};
 pub(crate) use event::Events;
 pub use event::{Event, Phase, Progress};

@@ -16,6 +16,8 @@ pub enum Reason {
     Unavailable(String),
     #[error("no store has a copy of it from that time")]
     NeverCopied,
+    #[error("what it held then has been pruned; its history has the versions that remain")]
+    Pruned,
     #[error(
         "it lies outside the folder that the agent worked in, so the snapshot does not say what it held then"
     )]

@@ -12,7 +12,9 @@ use crate::disk::Tree;
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Contents, History, WriteGuard};
 use crate::model::NextStep;
-use crate::model::{AbsPath, Action, Digest, Remark, State, Step};
+use crate::model::{
+    AbsPath, Action, AttributesByPath, Digest, Remark, State, Step, StepAttributes,
+};
 use crate::save::{self, Saved, Steps};
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::TableChange;
@@ -99,7 +101,12 @@ fn settle(transaction: &Transaction<'_>, plan: &Plan, saved: &Saved) -> Result<(
             follows: None,
             ..earlier.restore.clone()
         };
-        transaction.mark_finished(transaction.log_restore(&rest, &plan.remainder)?)?;
+        let attributes = transaction.attributes(earlier.number)?;
+        transaction.mark_finished(transaction.log_restore(
+            &rest,
+            &plan.remainder,
+            &attributes,
+        )?)?;
     }
     transaction.mark_finished(saved.number())
 }
@@ -178,11 +185,18 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
         .follows
         .as_ref()
         .is_some_and(|earlier| earlier.restore.action == preview.action);
+    let mut attributes = logged_attributes(vault, plan, is_finish)?;
+    for (path, found) in
+        save::attributes_on_disk(history, &guard, &tree, &preview.project, &to_take)
+    {
+        attributes.entry(path).or_default().before = Some(found);
+    }
     let steps = Steps {
         to_take: &to_take,
         to_log: logged,
         to_snapshot: if is_finish { logged } else { &to_take },
         title: plan.title.as_ref(),
+        attributes,
     };
     let saved = save::save_first(
         history,
@@ -210,6 +224,28 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
         },
     )?;
     Ok((tree, saved))
+}
+
+/// What the log says of the files that the plan finishes restoring, or puts back.
+fn logged_attributes(vault: &Vault, plan: &Plan, is_finish: bool) -> Result<AttributesByPath> {
+    let Some(earlier) = &plan.follows else {
+        return Ok(AttributesByPath::new());
+    };
+    let logged = vault.attributes(earlier.number)?.into_iter();
+    let rebased = logged.filter_map(|(path, StepAttributes { before, after })| {
+        let path = earlier
+            .restore
+            .anchor
+            .join(&path)
+            .relative_to(&plan.anchor)?;
+        let (before, after) = if is_finish {
+            (before, after)
+        } else {
+            (after, before)
+        };
+        Some((path, StepAttributes { before, after }))
+    });
+    Ok(rebased.collect())
 }
 
 /// Makes sure, now that the lock is ours, that the log still allows the plan. Returns the last restore's number.

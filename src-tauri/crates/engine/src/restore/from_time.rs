@@ -179,6 +179,8 @@ impl TimePlanner<'_> {
         };
         let is_unchanged = since != Since::Changed;
         Ok(match (&file.side, &file.doubt) {
+            _ if file.is_pruned && is_there && is_unchanged => FileDecision::Keep,
+            _ if file.is_pruned => FileDecision::Skip(Reason::Pruned),
             (Side::Present(_), None) => FileDecision::Restore,
             (Side::Present(_), Some(doubt)) if is_there => {
                 self.decide_in_doubt(file, doubt, since)?

@@ -8,7 +8,7 @@ use super::logged_edit::edit_file;
 use crate::disk::{Kind, OnDisk, Staged, Tree, Writer};
 use crate::error::{Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, FileStep, Phase, RelPath, RowsStep, State, Step};
+use crate::model::{AbsPath, Attributes, FileStep, Phase, RelPath, RowsStep, State, Step};
 use crate::save::{self, Saved, Ticking};
 use crate::sqlite;
 use crate::sqlite::Live;
@@ -46,6 +46,7 @@ pub(super) fn carry_out(
         steps,
         idle,
         id: &saved.restore().id,
+        saved,
         writer: history.context.writer(tree),
     };
     let staged = job
@@ -99,12 +100,37 @@ struct FileWriting<'a> {
     /// The idle steps, by the database that they are part of.
     idle: HashMap<RelPath, Vec<&'a FileStep>>,
     id: &'a str,
+    saved: &'a Saved,
     writer: Writer<'a>,
 }
 
 impl<'a> FileWriting<'a> {
     fn failure(&self, action: &str, path: &RelPath, error: &io::Error) -> Error {
         Error::io(action, &self.tree.path().join(path), error)
+    }
+
+    /// What the log says that the path had, if this puts it back.
+    fn attributes(&self, path: &RelPath) -> Option<&'a Attributes> {
+        self.saved.attributes().get(path)?.after.as_ref()
+    }
+
+    /// The other names that the file had as a hard link, by where each is now. One that this restore changes counts only
+    /// once it is staged.
+    fn other_names(&self, path: &RelPath, staged: &HashMap<&RelPath, Staged>) -> Vec<RelPath> {
+        let project = &self.saved.restore().project;
+        let names = self
+            .attributes(path)
+            .into_iter()
+            .flat_map(|attributes| &attributes.names);
+        let places = names.filter_map(|name| {
+            let other = AbsPath::new(&project.to_path().join(name));
+            let name = other.relative_to(self.tree.path())?;
+            match self.steps.binary_search_by(|step| step.path.cmp(&name)) {
+                Ok(_) => Some(staged.get(&name)?.path().clone()),
+                Err(_) => Some(name),
+            }
+        });
+        places.collect()
     }
 
     /// The bytes come from the vault, which checks them against their hash on the way.
@@ -127,11 +153,19 @@ impl<'a> FileWriting<'a> {
                     .folders()
                     .rev()
                     .find(|folder| self.tree.kind(folder) == Some(Kind::Folder));
-                let file = self
-                    .writer
-                    .stage(folder.as_ref(), path, self.id, after, |out| {
-                        BlobStore::of(vault).read(content.hash, &mut Ticking(out, &tick))
-                    });
+                let others = self.other_names(path, &staged);
+                let linked = others.iter().find_map(|other| {
+                    self.writer
+                        .stage_hard_link(folder.as_ref(), path, self.id, after, other)
+                        .transpose()
+                });
+                let attributes = self.attributes(path);
+                let file = linked.unwrap_or_else(|| {
+                    self.writer
+                        .stage(folder.as_ref(), path, self.id, after, attributes, |out| {
+                            BlobStore::of(vault).read(content.hash, &mut Ticking(out, &tick))
+                        })
+                });
                 staged.insert(
                     path,
                     file.map_err(|error| self.failure("write", path, &error))?,
@@ -211,7 +245,7 @@ impl<'a> FileWriting<'a> {
         for step in &self.steps {
             if let State::Folder { mode } = step.after {
                 self.writer
-                    .create_folder(&step.path, mode)
+                    .create_folder(&step.path, mode, self.attributes(&step.path))
                     .map_err(|error| self.failure("make the folder", &step.path, &error))?;
             } else if let Some(file) = staged.get(&step.path) {
                 self.check_with_its_database(

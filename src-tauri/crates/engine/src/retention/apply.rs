@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::history::History;
 use crate::index::Indexer;
 use crate::model::{Reason, Remark};
+use crate::save;
 use crate::sources::{Recheck, Removal};
 use crate::vault::{VaultWriteLock, VaultWriter, remove_snapshots};
 
@@ -110,7 +111,9 @@ fn remove(
     report: &mut PruneReport,
 ) {
     let removal = match pruner_of(store) {
-        Some(pruner) => pruner.remove(store, &candidates(remove), &history.context),
+        Some(pruner) => save::import::keep_captured_rows(history, lock)
+            .map_err(|error| error.message)
+            .and_then(|()| pruner.remove(store, &candidates(remove), &history.context)),
         None => remove_from_vault(lock, remove)
             .map(|()| Removal::default())
             .map_err(|error| error.message),
@@ -128,6 +131,11 @@ fn remove(
     });
     let (removed, kept): (Vec<Verdict>, Vec<Verdict>) =
         judged.partition(|verdict| verdict.reason.is_none());
+    if pruner_of(store).is_some() {
+        let keys = removed.iter().map(|verdict| &verdict.key).collect();
+        // They have gone by now, and that must be reported even if the vault cannot take note of it.
+        let _ = save::note_pruned(history, lock, store, &keys);
+    }
 
     // If only some of the snapshots were removed, the bytes that they share are divided evenly among them.
     let own_bytes =

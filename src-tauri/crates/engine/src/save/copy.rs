@@ -7,9 +7,11 @@ use crate::config::Moves;
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedEntry, IndexedSnapshot};
-use crate::model::{AbsPath, Content, Entry, EntryState, Phase, Snapshot, Stored};
+use crate::model::Unavailability;
+use crate::model::{AbsPath, Content, Entry, EntryState, Hashing, Phase, Snapshot, Stored};
+use crate::sources::write_rows;
 use crate::vault::{
-    self, BlobStore, Files, ForgottenContents, SnapshotRow, Transaction, held_blob,
+    self, BlobStore, Files, ForgottenContents, KeptTable, SnapshotRow, Transaction, held_blob,
 };
 
 /// A snapshot with fewer files is not worth keeping as changes from another.
@@ -65,21 +67,31 @@ impl<'a> Copier<'a> {
             }) => BlobStore::of(self.transaction).holds(Content { hash, size }),
             _ => false,
         });
+        let captures = self.transaction.captures_in(number)?;
+        let tables = self.transaction.kept_tables(number)?;
         vault::drop_snapshot(self.transaction, number)?;
         self.last = None;
-        self.copy_except(original, saved, pinned)
-    }
-    pub fn copy(&mut self, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
-        self.copy_except(original, Files::new(), pinned)
+        let number = self.copy_except(original, saved, pinned)?;
+        for (path, names) in captures {
+            vault::add_capture(self.transaction, number, &path, &names)?;
+        }
+        tables
+            .iter()
+            .filter(|table| BlobStore::of(self.transaction).holds(table.rows))
+            .try_for_each(|table| vault::add_kept_table(self.transaction, number, table))
     }
 
-    /// Copies a snapshot, except for `files`, which are in the vault already.
+    pub fn copy(&mut self, original: &IndexedSnapshot, pinned: bool) -> Result<()> {
+        self.copy_except(original, Files::new(), pinned).map(drop)
+    }
+
+    /// Copies a snapshot, except for `files`, which are in the vault already. Returns the copy's number.
     fn copy_except(
         &mut self,
         original: &IndexedSnapshot,
         mut files: Files,
         pinned: bool,
-    ) -> Result<()> {
+    ) -> Result<i64> {
         let is_present = |entry: &Entry| matches!(entry.held, EntryState::Present(_));
         let listed = self.history.index.entries(original)?;
         let mut failure = original.snapshot.unavailable.clone();
@@ -159,20 +171,75 @@ impl<'a> Copier<'a> {
         };
         self.transaction
             .add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;
-        let captures = self
-            .contents
-            .reader(&original.store)
-            .ok()
-            .and_then(|reader| reader.captures(&original.key).ok());
-        for capture in captures.into_iter().flatten() {
-            vault::add_capture(
-                self.transaction,
-                row.number,
-                &capture.path,
-                &Vec::from_iter(capture.tables.into_iter().map(|table| table.name)),
-            )?;
-        }
+        self.copy_captures(row.number, original, &files)?;
         self.last = Some((row.number, files));
+        Ok(row.number)
+    }
+
+    /// Gives the copy with this number, whose entries are `files`, its original's captured databases and their rows.
+    pub fn copy_captures(
+        &mut self,
+        number: i64,
+        original: &IndexedSnapshot,
+        files: &Files,
+    ) -> Result<()> {
+        let project = &original.snapshot.project;
+        let Ok(reader) = self.contents.reader(&original.store) else {
+            return Ok(());
+        };
+        for capture in reader.captures(&original.key).unwrap_or_default() {
+            let names = Vec::from_iter(capture.tables.iter().map(|table| table.name.clone()));
+            vault::add_capture(self.transaction, number, &capture.path, &names)?;
+            let database = AbsPath::new(&project.to_path().join(&capture.path));
+            let is_forgotten = files.get(&database).is_some_and(|(entry, _)| {
+                matches!(
+                    &entry.held,
+                    EntryState::Unavailable {
+                        reason: Unavailability::Forgotten,
+                        ..
+                    }
+                )
+            });
+            if !capture.has_rows || is_forgotten {
+                continue;
+            }
+            for table in capture.tables {
+                let mut write = |out: &mut dyn io::Write| {
+                    write_rows(
+                        reader.as_mut(),
+                        &original.key,
+                        &capture.path,
+                        &table.name,
+                        out,
+                    )
+                };
+                // It is hashed first, so that what was forgotten never enters the vault. A table that cannot be read
+                // costs only itself.
+                let mut hashing = Hashing::new(io::sink());
+                if write(&mut hashing).is_err()
+                    || self
+                        .forgotten
+                        .instead_of(&database, hashing.content().hash)
+                        .is_some()
+                {
+                    continue;
+                }
+                let saved = if BlobStore::of(self.transaction).holds(hashing.content()) {
+                    Ok(hashing.content())
+                } else {
+                    BlobStore::put(self.transaction, |out| write(out))?
+                };
+                if let Ok(rows) = saved {
+                    let kept = KeptTable {
+                        path: capture.path.clone(),
+                        name: table.name,
+                        ddl: table.ddl,
+                        rows,
+                    };
+                    vault::add_kept_table(self.transaction, number, &kept)?;
+                }
+            }
+        }
         Ok(())
     }
 

@@ -6,8 +6,9 @@ use super::copy::Copier;
 use crate::config::protected_or_none;
 use crate::error::{Code, Result};
 use crate::history::{Contents, History, Side, WriteGuard};
-use crate::model::{AbsPath, Problem, ProblemKind};
-use crate::vault::{self, VaultWriteLock, VaultWriter};
+use crate::index::IndexedSnapshot;
+use crate::model::{AbsPath, Problem, ProblemKind, SnapshotRef};
+use crate::vault::{self, SnapshotRow, Vault, VaultWriteLock, VaultWriter};
 
 /// The lock is released after this long, so a hook or a restore waits at most this long plus one snapshot.
 const LONGEST_TURN: Duration = Duration::from_millis(400);
@@ -80,7 +81,52 @@ pub(crate) fn import_protected(
     for project in projects.iter().take_while(|_| go_on()) {
         fill_gaps(history, project, &guard)?;
     }
+    if go_on() && !lacking_rows(history)?.is_empty() {
+        keep_captured_rows(
+            history,
+            &VaultWriteLock::acquire(&history.context.vault_path())?,
+        )?;
+    }
     Ok(ImportReport { copied, problems })
+}
+
+/// The copies that lack their captured rows, each with its original, where that is still there.
+fn lacking_rows(history: &History) -> Result<Vec<(SnapshotRow, IndexedSnapshot)>> {
+    // A vault that cannot be read must not keep another store from being pruned.
+    let vault = Vault::open_existing(&history.context.vault_path())
+        .ok()
+        .flatten();
+    let mut found = Vec::new();
+    for row in vault
+        .and_then(|vault| vault::copies_without_rows(&vault).ok())
+        .unwrap_or_default()
+    {
+        let name = SnapshotRef::new(row.snapshot.id.clone(), row.snapshot.project.clone());
+        if let Some(copy) = history.index.look_up(&name)? {
+            found.extend(
+                history
+                    .index
+                    .original_of(&copy)?
+                    .map(|original| (row, original)),
+            );
+        }
+    }
+    Ok(found)
+}
+
+/// Adds the captured rows to the copies that were made without them.
+pub(crate) fn keep_captured_rows(history: &History, lock: &VaultWriteLock) -> Result<()> {
+    for (row, original) in lacking_rows(history)? {
+        let guard = WriteGuard::load(history)?;
+        VaultWriter::open(lock)?.transaction(|transaction| {
+            Copier::new(history, transaction, &guard)?.copy_captures(
+                row.number,
+                &original,
+                &transaction.files(&row)?,
+            )
+        })?;
+    }
+    Ok(())
 }
 
 /// A file that its store could not give when a snapshot was copied may be there by now.

@@ -1,5 +1,6 @@
 //! Saving files into the vault: before a restore replaces them, at a checkpoint, and from other tools' stores.
 
+mod attributes;
 mod checkpoint;
 mod copy;
 mod databases;
@@ -9,11 +10,13 @@ mod live_databases;
 pub(crate) mod pins;
 mod pre_restore;
 mod progress;
+mod pruned;
 mod reading;
 mod request;
 mod scan;
 mod survey;
 
+pub(crate) use attributes::attributes_on_disk;
 pub use checkpoint::CheckpointReport;
 pub(crate) use checkpoint::{checkpoint, take};
 #[cfg(test)]
@@ -21,6 +24,7 @@ pub(crate) use intake::Intake;
 pub use pins::PinReport;
 pub(crate) use pre_restore::{Saved, Steps, cannot_save, changed, expect, save_first};
 pub(crate) use progress::Ticking;
+pub(crate) use pruned::note_pruned;
 pub(crate) use request::CheckpointOptions;
 pub use request::CheckpointRequest;
 pub(crate) use scan::Scan;

@@ -9,9 +9,9 @@ use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, WriteGuard};
 use crate::index::{IndexedSnapshot, Indexer};
-use crate::model::{EntryState, Reason, Remark, Snapshot, SnapshotRef};
-use crate::sources::{Recheck, vault_store};
-use crate::vault::{self, VaultWriteLock, VaultWriter};
+use crate::model::{EntryState, Hashing, Reason, Remark, Snapshot, SnapshotRef};
+use crate::sources::{Recheck, vault_store, write_rows};
+use crate::vault::{self, KeptTable, VaultWriteLock, VaultWriter};
 
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -61,10 +61,16 @@ pub(crate) fn set_pinned(
                 })?
             }
             (Some(number), Some(original))
-                if !pinned && !is_protected && has_every_byte(history, &original, &snapshot)? =>
+                if !pinned
+                    && !is_protected
+                    && has_every_byte(
+                        history,
+                        &original,
+                        &snapshot,
+                        &writer.kept_tables(number)?,
+                    )? =>
             {
-                writer
-                    .transaction(|transaction| vault::remove_snapshots(transaction, &[number]))?;
+                writer.transaction(|transaction| vault::remove_copy(transaction, number))?;
                 writer.shrink_file();
             }
             (Some(number), _) => {
@@ -105,6 +111,7 @@ fn has_every_byte(
     history: &History,
     original: &IndexedSnapshot,
     copy: &IndexedSnapshot,
+    tables: &[KeptTable],
 ) -> Result<bool> {
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
@@ -124,5 +131,17 @@ fn has_every_byte(
             return Ok(false);
         }
     }
-    Ok(true)
+    Ok(tables.iter().all(|table| {
+        let mut theirs = Hashing::new(io::sink());
+        contents.reader(&original.store).is_ok_and(|reader| {
+            write_rows(
+                reader.as_mut(),
+                &original.key,
+                &table.path,
+                &table.name,
+                &mut theirs,
+            )
+            .is_ok()
+        }) && theirs.content() == table.rows
+    }))
 }

@@ -9,7 +9,8 @@ use crate::disk::{OnDisk, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
 use crate::model::{
-    AbsPath, Action, Content, Digest, Entry, EntryState, Phase, RelPath, State, Step, Trigger,
+    AbsPath, Action, AttributesByPath, Content, Digest, Entry, EntryState, Phase, RelPath, State,
+    Step, Trigger,
 };
 use crate::vault::{
     BlobStore, RestoreRow, SnapshotRow, Transaction, VaultWriter, files_of, held_blob,
@@ -21,6 +22,7 @@ pub(crate) struct Saved {
     number: i64,
     restore: RestoreRow,
     steps: Vec<Step>,
+    attributes: AttributesByPath,
 }
 
 impl Saved {
@@ -35,6 +37,10 @@ impl Saved {
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
+
+    pub fn attributes(&self) -> &AttributesByPath {
+        &self.attributes
+    }
 }
 
 /// The three lists differ only when an interrupted restore is being settled.
@@ -46,6 +52,7 @@ pub(crate) struct Steps<'a> {
     pub to_snapshot: &'a [Step],
     /// The title of that snapshot, if "Before restoring …" would mislead.
     pub title: Option<&'a String>,
+    pub attributes: AttributesByPath,
 }
 
 /// Rereads every file that is to be replaced. One transaction then commits those files, their new contents and the
@@ -60,6 +67,7 @@ pub(crate) fn save_first(
         to_log,
         to_snapshot,
         title,
+        attributes,
     }: Steps<'_>,
     mut fetch: impl FnMut(&Step, Content, &mut dyn Write) -> Result<()>,
 ) -> Result<Saved> {
@@ -81,12 +89,13 @@ pub(crate) fn save_first(
             transaction.add_snapshot(&mut row, &files_of(entries), None)?;
             restore.pre_restore = Some(row.snapshot.id);
         }
-        transaction.log_restore(&restore, to_log)
+        transaction.log_restore(&restore, to_log, &attributes)
     })?;
     Ok(Saved {
         number,
         restore,
         steps: steps.to_vec(),
+        attributes,
     })
 }
 

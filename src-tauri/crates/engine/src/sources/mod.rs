@@ -14,6 +14,7 @@ mod vscode;
 
 // The framework, and the helpers that readers share.
 mod info;
+mod kept_rows;
 mod kit;
 mod open_store;
 mod output;
@@ -29,6 +30,7 @@ mod update;
 use std::path::Path;
 
 pub(crate) use info::{Colour, StoreInfo};
+pub(crate) use kept_rows::write_rows;
 pub(crate) use kit::opencode::config_dir as agent_config_dir;
 pub(crate) use open_store::{Capture, CapturedRow, CapturedTable, OpenStore};
 pub(crate) use output::Output;

@@ -344,3 +344,93 @@ fn a_folder_swapped_for_an_old_one_comes_back_and_files_with_no_history_are_list
         &["p/src/mine.txt: NeverRecorded"],
     );
 }
+
+/// Takes a checkpoint of each text of "p/a.txt", where "" is no file, and prunes those at the places in `pruned`.
+/// Returns a time just after each.
+fn pruned_history(world: &World, texts: &[&str], pruned: &[usize]) -> Vec<i64> {
+    world.write("p/other.txt", "other");
+    let mut times = Vec::new();
+    for text in texts {
+        match *text {
+            "" if !world.exists("p/a.txt") => {}
+            "" => world.remove("p/a.txt"),
+            text => world.write("p/a.txt", text),
+        }
+        world.save_all("p");
+        let time = world.list("p")[0].time.as_millisecond() + 1;
+        // The next write must be stamped later, and the disk's clock is coarser than ours.
+        let stamp = || {
+            world.write("clock", "");
+            let modified = world.path("clock").metadata().unwrap().modified().unwrap();
+            jiff::Timestamp::try_from(modified)
+                .unwrap()
+                .as_millisecond()
+        };
+        while stamp() <= time {}
+        times.push(time);
+    }
+    let numbers = Vec::from_iter(pruned.iter().map(|place| *place as i64 + 1));
+    let lock = crate::vault::VaultWriteLock::acquire(&world.context.vault_path()).unwrap();
+    let writer = crate::vault::VaultWriter::open(&lock).unwrap();
+    writer
+        .transaction(|transaction| crate::vault::remove_snapshots(transaction, &numbers))
+        .unwrap();
+    times
+}
+
+#[test]
+fn an_older_copy_never_stands_in_for_a_version_that_was_pruned() {
+    let lost = [
+        (&["old", "then", "new"][..], &[1][..]),
+        (&["old", "then", "old"], &[1]),
+        (&["old", "then", "later", "new"], &[1, 2]),
+        (&["old", "then", "", "new"], &[0, 1, 2]),
+    ];
+    for (texts, pruned) in lost {
+        let world = World::new();
+        let time = pruned_history(&world, texts, pruned)[1];
+        let plan = plan_at(&world, "p", Some(time), |_| {}).unwrap();
+        assert_lines(&world.remarks(&plan.preview().skipped), &["p/a.txt…Pruned"]);
+        assert_eq!(plan.preview().write, [], "{texts:?}");
+    }
+}
+
+#[test]
+fn any_copy_of_a_pruned_version_will_do_and_a_pruned_deletion_still_counts() {
+    let kept = [
+        (&["then", "old", "then", "new"][..], &[2][..], Some("then?")),
+        (&["older", "old", "then", "then", "new"], &[2], Some("then")),
+        (&["older", "then", "then", "new"], &[2], Some("then?")),
+        (&["older", "old", "", "", "new"], &[2], None),
+    ];
+    for (texts, pruned, expected) in kept {
+        let world = World::new();
+        let time = pruned_history(&world, texts, pruned)[2];
+        assert_eq!(text_at(&world, time).as_deref(), expected, "{texts:?}");
+        assert_eq!(
+            plan_at(&world, "p", Some(time), |_| {})
+                .unwrap()
+                .preview()
+                .skipped,
+            []
+        );
+    }
+}
+
+#[test]
+fn what_was_pruned_from_another_tools_store_is_named_too() {
+    let world = World::new();
+    world.go_back(100);
+    world.save("p/a.txt", "old");
+    world.write("p/a.txt", "then");
+    world.checkpoint("p");
+    let time = mark(&world);
+    for text in ["later", "new"] {
+        world.write("p/a.txt", text);
+        world.checkpoint("p");
+    }
+    assert_eq!(text_at(&world, time).unwrap(), "then?");
+    world.prune(&world.plan_prune(30, 0));
+    let plan = plan_at(&world, "p", Some(time), |_| {}).unwrap();
+    assert_lines(&world.remarks(&plan.preview().skipped), &["p/a.txt…Pruned"]);
+}

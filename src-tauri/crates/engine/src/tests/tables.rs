@@ -633,3 +633,84 @@ fn a_value_is_never_converted_by_a_column_that_has_changed_its_type_nor_a_key_ta
         assert!(failure(refused).message.contains("has changed its type"));
     }
 }
+
+/// A preimage checkpoint that has the rows of `DB` and not its file, and what those rows are.
+fn rows_only(world: &World) -> (SnapshotRef, Vec<String>) {
+    world.write("p/other.txt", "other");
+    let snapshot = world.checkpoint("p");
+    let table = "CREATE TABLE t (id INTEGER PRIMARY KEY, v)";
+    world.journal("p").execute_batch(&format!(r#"
+        CREATE TABLE db_tables (id INTEGER PRIMARY KEY, checkpoint_id, db_path, table_name, ddl);
+        CREATE TABLE db_rows (id INTEGER PRIMARY KEY, checkpoint_id, db_path, table_name, pk, row_json);
+        INSERT INTO db_tables VALUES (1, 1, 'app.db', 't', '{table}');
+        INSERT INTO db_rows VALUES (1, 1, 'app.db', 't', '', '{{"id":1,"v":0.1}}'), (2, 1, 'app.db', 't', '', '{{"id":2,"v":null}}'),
+            (3, 1, 'app.db', 't', '', '{{"id":3,"v":"hunter2\n"}}'),
+            (4, 1, 'app.db', 't', '', '{{"id":4,"v":"AP8=","__b64_v":true,"__meta":{{"b64":["__b64_v"]}}}}');"#)).unwrap();
+    world.database(&format!("{table}; INSERT INTO t VALUES (1, 0.1), (2, NULL), (3, 'hunter2' || char(10)), (4, x'00ff')"));
+    let rows = world.dump();
+    world.database("DROP TABLE t");
+    world.list("p");
+    (snapshot, rows)
+}
+
+#[test]
+fn captured_rows_outlive_their_journal_in_a_pin_and_in_a_protected_project() {
+    let ways: [fn(&World, &SnapshotRef); 4] = [
+        |world, snapshot| drop(world.engine.set_pinned(snapshot, true).unwrap()),
+        |world, _| {
+            world.engine.protect(&world.path("p")).unwrap();
+            world.engine.keep().unwrap();
+        },
+        // Neither pinning again nor unpinning gives up rows that the journal has lost.
+        |world, snapshot| {
+            world.engine.set_pinned(snapshot, true).unwrap();
+            world
+                .journal("p")
+                .execute_batch("DELETE FROM db_rows WHERE id > 1")
+                .unwrap();
+            world.engine.set_pinned(snapshot, true).unwrap();
+            assert!(world.engine.set_pinned(snapshot, false).unwrap().in_vault);
+        },
+        // The first release's copies have no rows.
+        |world, snapshot| {
+            world.engine.set_pinned(snapshot, true).unwrap();
+            world
+                .vault()
+                .execute_batch("DELETE FROM captured_rows")
+                .unwrap();
+            world.engine.keep().unwrap();
+        },
+    ];
+    for keep in ways {
+        let world = World::new();
+        let (snapshot, rows) = rows_only(&world);
+        keep(&world, &snapshot);
+        world.remove("p/.preimage");
+        world.restore_tables(&snapshot, |_| {});
+        assert_eq!(world.dump(), rows);
+        assert_eq!(world.engine.check().unwrap().problems, []);
+    }
+}
+
+#[test]
+fn damaged_captured_rows_give_way_to_the_journals_and_forgotten_ones_stay_out() {
+    let world = World::new();
+    let (snapshot, rows) = rows_only(&world);
+    world.engine.set_pinned(&snapshot, true).unwrap();
+    let damage = "UPDATE chunks SET data = x'00' WHERE blob IN (SELECT blob FROM captured_rows)";
+    assert_eq!(world.vault().execute(damage, []), Ok(1));
+    assert_eq!(world.engine.check().unwrap().problems.len(), 1);
+    world.restore_tables(&snapshot, |_| {});
+    assert_eq!(world.dump(), rows);
+
+    world
+        .engine
+        .forget(&world.engine.plan_forget(&world.abs(DB)).unwrap())
+        .unwrap();
+    world.engine.set_pinned(&snapshot, true).unwrap();
+    world.engine.keep().unwrap();
+    let kept = world
+        .vault()
+        .query_row("SELECT count(*) FROM captured_rows", [], |row| row.get(0));
+    assert_eq!(kept, Ok(0));
+}

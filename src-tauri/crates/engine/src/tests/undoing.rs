@@ -162,3 +162,84 @@ fn undo_keeps_to_the_restores_that_touched_the_project() {
         [outer, inner, None]
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn undo_gives_back_the_owner_and_extended_attributes_of_what_was_deleted() {
+    use std::os::unix::fs::{MetadataExt, lchown};
+    let world = World::new();
+    world.write("p/kept", "kept");
+    let snapshot = world.save_all("p");
+    world.write("p/new/file", "new");
+    world.link("p/new/link", "file");
+    let paths = ["p/new", "p/new/file", "p/new/link"].map(|path| world.path(path));
+    for path in &paths[..2] {
+        xattr::set(path, "user.note", b"\0\xff").unwrap();
+    }
+    // Only root may give a file away. For anyone else it stays their own, before and after.
+    paths
+        .iter()
+        .for_each(|path| drop(lchown(path, Some(1234), Some(5678))));
+    let attributes = || {
+        paths.each_ref().map(|path| {
+            let found = path.symlink_metadata().unwrap();
+            (
+                found.uid(),
+                found.gid(),
+                xattr::get(path, "user.note").ok().flatten(),
+            )
+        })
+    };
+    let before = attributes();
+    world.purge(&snapshot);
+    for _ in 0..2 {
+        assert!(!world.exists("p/new"));
+        world.undo();
+        assert_eq!(attributes(), before);
+        world.redo();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn undo_links_a_file_to_its_other_names_again_unless_they_have_changed() {
+    use std::os::unix::fs::MetadataExt;
+    let world = World::new();
+    let pairs = [
+        ("replaced", "stays"),
+        ("both", "sub/both"),
+        ("parted", "edited"),
+    ];
+    let snapshot = world.backup(
+        "p",
+        &[
+            ("replaced", "old"),
+            ("both", "old"),
+            ("sub/both", "older"),
+            ("parted", "old"),
+        ],
+    );
+    world.write("p/sub/keep", "");
+    let path = |name: &str| world.path(&format!("p/{name}"));
+    for (name, other) in pairs {
+        world.write(&format!("p/{name}"), name);
+        world.set_modified(&format!("p/{name}"), std::time::UNIX_EPOCH);
+        std::fs::hard_link(path(name), path(other)).unwrap();
+    }
+    let found = |name: &str| path(name).metadata().unwrap();
+    let linked = || pairs.map(|(name, other)| found(name).ino() == found(other).ino());
+    world.restore(&snapshot);
+    world.write("p/edited", "edited since");
+    for _ in 0..2 {
+        assert_eq!(linked(), [false; 3]);
+        world.undo();
+        assert_eq!(linked(), [true, true, false]);
+        for (name, _) in pairs {
+            assert_eq!(world.read(&format!("p/{name}")), name);
+            assert_ne!(found(name).mtime(), 0, "build tools must see the change");
+        }
+        assert_eq!(world.read("p/edited"), "edited since");
+        world.redo();
+        assert_eq!(world.read("p/stays"), "replaced");
+    }
+}

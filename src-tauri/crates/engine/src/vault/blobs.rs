@@ -206,7 +206,8 @@ impl<'a> BlobStore<'a> {
                 "DELETE FROM blobs
                  WHERE NOT EXISTS (SELECT 1 FROM entries WHERE blob = blobs.id)
                    AND NOT EXISTS (SELECT 1 FROM steps WHERE before_blob = blobs.id)
-                   AND NOT EXISTS (SELECT 1 FROM steps WHERE after_blob = blobs.id)",
+                   AND NOT EXISTS (SELECT 1 FROM steps WHERE after_blob = blobs.id)
+                   AND NOT EXISTS (SELECT 1 FROM captured_rows WHERE blob = blobs.id)",
             )?;
             // This pragma frees one page for each row that is read from it.
             connection

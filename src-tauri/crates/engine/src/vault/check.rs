@@ -29,7 +29,9 @@ const USES: &str = "
     UNION SELECT before_blob, p.path, steps.path FROM steps
         JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE before_kind IN ('file', 'link', 'edited')
     UNION SELECT after_blob, p.path, steps.path FROM steps
-        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE after_kind IN ('file', 'link', 'edited')";
+        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor WHERE after_kind IN ('file', 'link', 'edited')
+    UNION SELECT blob, p.path, c.path FROM captured_rows c
+        JOIN snapshots s ON s.number = snapshot JOIN projects p ON p.id = s.project";
 
 /// Verifies the database, every reference in it, and every blob against its hash.
 pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<CheckReport> {

@@ -10,7 +10,7 @@ use super::rows::{entry_path, project_id};
 use super::snapshots::{SnapshotRow, key_of};
 use super::transaction::Transaction;
 use crate::error::Result;
-use crate::model::{AbsPath, Json, Snapshot, Turn};
+use crate::model::{AbsPath, Content, Hash, Json, Snapshot, Turn};
 
 /// The project and id of every snapshot that has ever been imported, including those that have since been pruned.
 pub(crate) fn copies_made(vault: &Vault) -> Result<HashSet<(AbsPath, String)>> {
@@ -109,7 +109,59 @@ pub(crate) fn add_capture(
     })
 }
 
+/// One table of a database that another tool captured row by row.
+#[derive(Clone, PartialEq)]
+pub(crate) struct KeptTable {
+    /// The database's, spelled as in `captures`.
+    pub path: String,
+    pub name: String,
+    pub ddl: Option<String>,
+    pub rows: Content,
+}
+
+/// Its blob must be in the vault already.
+pub(crate) fn add_kept_table(
+    transaction: &Transaction<'_>,
+    snapshot: i64,
+    table: &KeptTable,
+) -> Result<()> {
+    let sql =
+        "INSERT OR REPLACE INTO captured_rows SELECT ?1, ?2, ?3, ?4, id FROM blobs WHERE hash = ?5";
+    let row = params![
+        snapshot,
+        table.path,
+        table.name,
+        table.ddl,
+        table.rows.hash.as_bytes()
+    ];
+    transaction.run(|connection| connection.prepare_cached(sql)?.execute(row).map(drop))
+}
+
+/// The copies with a captured database, but none of its rows. The first release kept no rows.
+pub(crate) fn copies_without_rows(vault: &Vault) -> Result<Vec<SnapshotRow>> {
+    let ending = "WHERE number IN (SELECT snapshot FROM captures c WHERE NOT EXISTS
+                                      (SELECT 1 FROM captured_rows r WHERE r.snapshot = c.snapshot))
+                    AND copied IS NOT NULL";
+    vault.select(ending, [])
+}
+
 impl Vault {
+    pub fn kept_tables(&self, snapshot: i64) -> Result<Vec<KeptTable>> {
+        let rows = self.readable_rows::<(_, _, _, [u8; 32], _)>(&format!(
+            "SELECT path, name, ddl, hash, size FROM captured_rows JOIN blobs ON id = blob WHERE snapshot = {snapshot}"
+        ))?;
+        let tables = rows.into_iter().map(|(path, name, ddl, hash, size)| {
+            let hash = Hash::from_bytes(hash);
+            KeptTable {
+                path,
+                name,
+                ddl,
+                rows: Content { hash, size },
+            }
+        });
+        Ok(tables.collect())
+    }
+
     /// Each captured database's path, with the tables that a restore takes by default.
     pub fn captures_in(&self, snapshot: i64) -> Result<Vec<(String, Vec<String>)>> {
         let rows = self.rows(&format!(

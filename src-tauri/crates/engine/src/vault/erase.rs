@@ -21,7 +21,9 @@ const USES: &str = "
     SELECT 'entries', series, e.path, p.path, hash FROM (SELECT DISTINCT series, project FROM snapshots)
         JOIN entries e USING (series) JOIN blobs ON blobs.id = blob JOIN projects p ON p.id = project
     UNION SELECT 'steps', restore, steps.path, p.path, hash FROM steps JOIN blobs ON blobs.id IN (before_blob, after_blob)
-        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor";
+        JOIN restores r ON r.number = restore JOIN projects p ON p.id = r.anchor
+    UNION SELECT 'captured_rows', snapshot, c.path, p.path, hash FROM captured_rows c JOIN blobs ON blobs.id = blob
+        JOIN snapshots s ON s.number = snapshot JOIN projects p ON p.id = s.project";
 
 /// What the vault holds at or beneath one path.
 #[derive(Default)]
@@ -43,7 +45,11 @@ impl Traces {
         for (table, owner, stored, base, hash) in
             vault.rows::<(String, i64, String, AbsPath, [u8; 32])>(USES)?
         {
-            let path = entry_path(&base, stored.clone());
+            let path = match table.as_str() {
+                // A capture's path is as its tool gave it, and may lead out of the project.
+                "captured_rows" => AbsPath::new(&base.to_path().join(&stored)),
+                _ => entry_path(&base, stored.clone()),
+            };
             let hash = Hash::from_bytes(hash);
             if targets.iter().any(|target| target.contains(&path)) {
                 if table == "steps" {
@@ -87,6 +93,8 @@ pub(crate) fn erase(transaction: &Transaction<'_>, traces: &Traces) -> Result<()
                 "steps" => {
                     connection.execute("DELETE FROM steps WHERE restore = ?1 AND path = ?2", params![owner, path])?
                 }
+                "captured_rows" => connection
+                    .execute("DELETE FROM captured_rows WHERE snapshot = ?1 AND path = ?2", params![owner, path])?,
                 _ => connection.execute(blank, params![owner, path, Unavailability::Forgotten])?,
             };
         }

@@ -13,7 +13,7 @@ use super::steps::{LoggedSide, sides_of, step_from};
 use super::transaction::Transaction;
 use crate::error::{Code, Error, Result};
 use crate::model::NextStep;
-use crate::model::{AbsPath, Action, Millis, State, Step};
+use crate::model::{AbsPath, Action, AttributesByPath, Json, Millis, State, Step, StepAttributes};
 
 /// A restore's own row. `schema.sql` explains the fields.
 #[derive(Debug, Clone)]
@@ -135,12 +135,30 @@ impl Vault {
             rows.collect()
         })
     }
+
+    /// Attributes that are damaged are left out, so that they never keep a file's bytes from coming back.
+    pub fn attributes(&self, restore: i64) -> Result<AttributesByPath> {
+        let sql = "SELECT path, before_attributes, after_attributes FROM steps WHERE restore = ?1";
+        let rows = self.run(|connection| {
+            readable(connection.prepare_cached(sql)?.query([restore])?, |row| {
+                let [before, after] =
+                    [1, 2].map(|column| row.get(column).ok().map(|Json(side)| side));
+                Ok((row.get(0)?, StepAttributes { before, after }))
+            })
+        })?;
+        Ok(rows.into_iter().collect())
+    }
 }
 
 impl Transaction<'_> {
     /// The blobs of both sides must be in the vault already.
-    pub fn log_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
-        let number = self.insert_restore(restore, steps)?;
+    pub fn log_restore(
+        &self,
+        restore: &RestoreRow,
+        steps: &[Step],
+        attributes: &AttributesByPath,
+    ) -> Result<i64> {
+        let number = self.insert_restore(restore, steps, attributes)?;
         // A damaged vault can take rows that it cannot give back, and the restore could then not be undone.
         if self.steps(number)?.len() == steps.len()
             && self
@@ -157,7 +175,12 @@ impl Transaction<'_> {
         Err(Error::at(Code::Vault, &self.path, message).then(NextStep::CheckVault))
     }
 
-    fn insert_restore(&self, restore: &RestoreRow, steps: &[Step]) -> Result<i64> {
+    fn insert_restore(
+        &self,
+        restore: &RestoreRow,
+        steps: &[Step],
+        attributes: &AttributesByPath,
+    ) -> Result<i64> {
         self.run(|connection| {
             let folder = |path| project_id(connection, path);
             connection.execute(
@@ -178,10 +201,11 @@ impl Transaction<'_> {
             let number = connection.last_insert_rowid();
             let mut insert = connection.prepare(
                 "INSERT INTO steps VALUES (?1, ?2, ?3, ?4, (SELECT id FROM blobs WHERE hash = ?5),
-                                                   ?6, ?7, (SELECT id FROM blobs WHERE hash = ?8))",
+                                                   ?6, ?7, (SELECT id FROM blobs WHERE hash = ?8), ?9, ?10)",
             )?;
             for step in steps {
                 let [before, after] = sides_of(step).map(LoggedSide::columns);
+                let attributes = attributes.get(step.path());
                 insert.execute(params![
                     number,
                     step.path(),
@@ -190,7 +214,9 @@ impl Transaction<'_> {
                     before.2,
                     after.0,
                     after.1,
-                    after.2
+                    after.2,
+attributes.and_then(|sides| sides.before.as_ref()).map(Json),
+attributes.and_then(|sides| sides.after.as_ref()).map(Json),
                 ])?;
             }
             Ok(number)

@@ -19,7 +19,25 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
     transaction.run(|connection| {
         connection.execute_batch(
             "ALTER TABLE erasures ADD COLUMN is_pending INTEGER NOT NULL DEFAULT 0;
-             CREATE TABLE saved_rules (folder TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;",
+             CREATE TABLE saved_rules (folder TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+             ALTER TABLE steps ADD COLUMN before_attributes TEXT;
+             ALTER TABLE steps ADD COLUMN after_attributes TEXT;
+             CREATE TABLE captured_rows (
+                 snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+                 path     TEXT NOT NULL,
+                 name     TEXT NOT NULL,
+                 ddl      TEXT,
+                 blob     INTEGER NOT NULL REFERENCES blobs,
+                 PRIMARY KEY (snapshot, path, name)
+             ) STRICT, WITHOUT ROWID;
+             CREATE INDEX captured_rows_by_blob ON captured_rows (blob);
+             CREATE TABLE pruned (
+                 path     TEXT NOT NULL,
+                 time     INTEGER NOT NULL,
+                 modified INTEGER,
+                 mark     INTEGER,
+                 PRIMARY KEY (path, time)
+             ) STRICT, WITHOUT ROWID;",
         )
     })?;
     copy_rules_out_of_entries(transaction)?;

@@ -16,6 +16,7 @@ mod migration;
 mod moves;
 mod open;
 mod prune;
+mod pruned;
 mod rows;
 mod rules;
 mod snapshots;
@@ -27,7 +28,8 @@ pub(crate) use blobs::{BlobStore, PackedBlob};
 pub use check::CheckReport;
 pub(crate) use check::check;
 pub(crate) use copies::{
-    add_capture, add_turn, copies_made, drafts_of, last_copy_like, mark_copied,
+    KeptTable, add_capture, add_kept_table, add_turn, copies_made, copies_without_rows, drafts_of,
+    last_copy_like, mark_copied,
 };
 pub(crate) use database::Vault;
 pub(crate) use entries::{Files, Vanished, by_path, files_of, held_blob, join_by_path};
@@ -36,7 +38,8 @@ pub(crate) use forgotten::{ForgottenContents, ForgottenLabels};
 pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
-pub(crate) use prune::{bytes_freed_by_removing, drop_snapshot, remove_snapshots};
+pub(crate) use prune::{bytes_freed_by_removing, drop_snapshot, remove_copy, remove_snapshots};
+pub(crate) use pruned::{PrunedVersion, note_pruned, pruned_within};
 pub(crate) use rules::{
     ignored_when_saved, mark_ignored, paths_with_same_content, save_rules, saved_rules,
 };

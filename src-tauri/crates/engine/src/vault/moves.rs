@@ -3,6 +3,7 @@
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+use super::pruned::move_pruned;
 use super::rows::project_id;
 use super::rules::move_rules;
 use super::snapshots::SnapshotRow;
@@ -49,6 +50,7 @@ fn move_rows(
     only: Option<&Moved>,
 ) -> Result<Moved> {
     move_rules(transaction, from, to)?;
+    move_pruned(transaction, from, to)?;
     let mut moved = Moved::default();
     let place = |path: &AbsPath| path.rebased(from, to).unwrap_or_else(|| path.clone());
     for row in transaction

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::blobs::BlobStore;
 use super::database::Vault;
 use super::entries::{IS_HELD, tidy_series};
+use super::pruned::note_going;
 use super::transaction::Transaction;
 use crate::error::Result;
 
@@ -40,6 +41,7 @@ pub(crate) fn bytes_freed_by_removing(vault: &Vault, numbers: &[i64]) -> Result<
     let staying = format!(
         "SELECT blob FROM entries e WHERE blob IS NOT NULL
              AND EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD} AND +s.number NOT IN {GOING})
+         UNION SELECT blob FROM captured_rows WHERE snapshot NOT IN {GOING}
          UNION SELECT blobs.id FROM restores JOIN steps ON restore = number
                JOIN blobs ON blobs.id IN (before_blob, after_blob) WHERE coalesce(pre_restore, 0) NOT IN {GOING}"
     );
@@ -48,6 +50,7 @@ pub(crate) fn bytes_freed_by_removing(vault: &Vault, numbers: &[i64]) -> Result<
 
 /// Deletes the snapshots with their blobs. The restores that they belong to go too, and can no longer be undone.
 pub(crate) fn remove_snapshots(transaction: &Transaction<'_>, numbers: &[i64]) -> Result<()> {
+    note_going(transaction, numbers)?;
     let theirs = format!("FROM restores WHERE pre_restore IN {GOING}");
     let statements = [
         format!("UPDATE restores SET settled = 1 WHERE number IN (SELECT follows {theirs})"),
@@ -58,5 +61,11 @@ pub(crate) fn remove_snapshots(transaction: &Transaction<'_>, numbers: &[i64]) -
         transaction.run(|connection| connection.execute(&sql, [as_json(numbers)]))?;
     }
     drop_snapshots(transaction, numbers)?;
+    BlobStore::remove_unused(transaction)
+}
+
+/// Deletes a copy with its blobs. Its original has all that it had, so no version is lost.
+pub(crate) fn remove_copy(transaction: &Transaction<'_>, number: i64) -> Result<()> {
+    drop_snapshot(transaction, number)?;
     BlobStore::remove_unused(transaction)
 }

@@ -108,6 +108,9 @@ CREATE TABLE steps (
     after_kind  TEXT NOT NULL,
     after_mode  INTEGER,
     after_blob  INTEGER REFERENCES blobs,
+    -- JSON: {"owner","extended","names"}. The second is null unless the step puts back what another replaced.
+    before_attributes TEXT,
+    after_attributes  TEXT,
     PRIMARY KEY (restore, path)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX steps_by_before_blob ON steps (before_blob);
@@ -137,6 +140,26 @@ CREATE TABLE captures (
     path     TEXT NOT NULL,
     tables   TEXT NOT NULL, -- JSON; an empty list means all
     PRIMARY KEY (snapshot, path)
+) STRICT, WITHOUT ROWID;
+
+-- The tables that another tool captured row by row. `sources/kept_rows.rs` describes the blob.
+CREATE TABLE captured_rows (
+    snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+    path     TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    ddl      TEXT,
+    blob     INTEGER NOT NULL REFERENCES blobs,
+    PRIMARY KEY (snapshot, path, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX captured_rows_by_blob ON captured_rows (blob);
+
+-- The versions that were pruned, from any store, so that an older one is never passed off as one of them.
+CREATE TABLE pruned (
+    path     TEXT NOT NULL,    -- absolute
+    time     INTEGER NOT NULL, -- when it was recorded
+    modified INTEGER,          -- as in `entries`
+    mark     INTEGER,          -- 64 bits of its hash; 0 if that is not known, and null if the file was missing
+    PRIMARY KEY (path, time)
 ) STRICT, WITHOUT ROWID;
 
 -- 64 bits of a hash of each thing that was forgotten, so that it is not saved again unasked: a content, a content at a

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use super::kept_rows::RowReader;
 use super::record::count_gaps;
 use super::{
-    Capture, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, OpenStore, Output, Parser,
-    Places, Record, Source, Stamp, StoreInfo,
+    Capture, CapturedRow, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, OpenStore,
+    Output, Parser, Places, Record, Source, Stamp, StoreInfo,
 };
 use crate::config::{Context, Settings};
 use crate::error::Error;
@@ -169,17 +170,45 @@ impl OpenStore for Vault {
     }
 
     fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
-        let captures = self
-            .captures_in(vault::number_of(key).unwrap_or(0))
-            .map_err(io::Error::other)?
-            .into_iter();
-        let table = |name| CapturedTable { name, ddl: None };
-        Ok(captures
-            .map(|(path, names)| Capture {
-                path,
+        let number = vault::number_of(key).unwrap_or(0);
+        let kept = self.kept_tables(number).map_err(io::Error::other)?;
+        let captures = self.captures_in(number).map_err(io::Error::other)?;
+        let captures = captures.into_iter().map(|(path, names)| {
+            let kept = Vec::from_iter(kept.iter().filter(|table| table.path == path));
+            let table = |name: String| CapturedTable {
+                ddl: kept
+                    .iter()
+                    .find(|table| table.name == name)
+                    .and_then(|table| table.ddl.clone()),
+                name,
+            };
+            Capture {
                 tables: names.into_iter().map(table).collect(),
-                has_rows: false,
-            })
-            .collect())
+                has_rows: !kept.is_empty(),
+                path,
+            }
+        });
+        Ok(captures.collect())
+    }
+
+    fn captured_rows(
+        &mut self,
+        key: &str,
+        path: &str,
+        table: &str,
+        take: &mut dyn FnMut(Option<CapturedRow>) -> bool,
+    ) -> io::Result<()> {
+        let kept = self
+            .kept_tables(vault::number_of(key).unwrap_or(0))
+            .map_err(io::Error::other)?;
+        let kept = kept
+            .iter()
+            .find(|kept| kept.path == path && kept.name == table)
+            .ok_or_else(|| {
+                io::Error::other(format!(
+                    "the rows of {table} could not be copied into the vault"
+                ))
+            })?;
+        BlobStore::of(self).read(kept.rows.hash, &mut RowReader::new(take))
     }
 }

@@ -1,0 +1,46 @@
+//! Noting the versions that went when another tool's store was pruned.
+
+use std::collections::HashSet;
+
+use crate::error::Result;
+use crate::history::History;
+use crate::index::{Holder, Scope};
+use crate::model::{EntryState, Store};
+use crate::vault::{self, PrunedVersion, VaultWriteLock, VaultWriter};
+
+/// `keys` name the snapshots that were removed. The index must still list them.
+pub(crate) fn note_pruned(
+    history: &History,
+    lock: &VaultWriteLock,
+    store: &Store,
+    keys: &HashSet<&String>,
+) -> Result<()> {
+    let ledger = history.index.ledger(Scope::Copies(Some(&store.path)))?;
+    let has_gone = |holder: &Holder| keys.contains(&holder.indexed.key);
+    let mut versions = Vec::new();
+    for runs in &ledger.files {
+        for (place, run) in runs.iter().enumerate() {
+            let holders = &ledger.snapshots[run.holders.clone()];
+            let entry = &run.entry.entry;
+            // If a version stays, losing its first sighting matters only where an older one could pass for it.
+            let has_older = place + 1 < runs.len();
+            if let (EntryState::Present(stored), [first, ..]) = (&entry.held, holders)
+                && has_gone(first)
+                && (has_older || holders.iter().all(has_gone))
+                && first.indexed.is_trusted_for(&entry.path)
+            {
+                let taken = first.indexed.snapshot.time;
+                versions.push(PrunedVersion {
+                    path: entry.path.clone(),
+                    time: entry.touched.map_or(taken, |touched| touched.max(taken)),
+                    modified: entry.modified,
+                    mark: Some(PrunedVersion::mark_of(stored.hash)),
+                });
+            }
+        }
+    }
+    if versions.is_empty() {
+        return Ok(());
+    }
+    VaultWriter::open(lock)?.transaction(|transaction| vault::note_pruned(transaction, &versions))
+}
