@@ -11,6 +11,15 @@ import { until } from "./until.js";
 /** The system's own, which has the D-Bus and GTK bindings. */
 const PYTHON = "/usr/bin/python3";
 
+/**
+ * The first key that xdotool sends changes the server's keyboard map. Openbox would then drop its shortcuts and grab
+ * them again, and miss an Alt+F4 that came in between.
+ */
+function openboxSettings() {
+  const usual = fs.readFileSync("/etc/xdg/openbox/rc.xml", "utf8");
+  return usual.replace("<keyboard>", "<keyboard><rebindOnMappingNotify>no</rebindOnMappingNotify>");
+}
+
 export class Desktop {
   static async start(home, { env = {}, hasPanel = false, hasScreenFile = false } = {}) {
     const desktop = new Desktop();
@@ -32,7 +41,13 @@ export class Desktop {
     desktop.env.DISPLAY = `:${await desktop.#firstLine("Xvfb", ["-displayfd", "1", ...screen])}`;
     const bus = ["--session", "--nofork", "--print-address"];
     desktop.env.DBUS_SESSION_BUS_ADDRESS = await desktop.#firstLine("dbus-daemon", bus);
-    desktop.spawn("openbox", ["--startup", `touch ${home.path("run/wm")}`]);
+    home.write("run/openbox.xml", openboxSettings());
+    desktop.spawn("openbox", [
+      "--config-file",
+      home.path("run/openbox.xml"),
+      "--startup",
+      `touch ${home.path("run/wm")}`,
+    ]);
     await until("the window manager", () => home.exists("run/wm"));
     if (hasPanel) await desktop.#startPanel();
     return desktop;
