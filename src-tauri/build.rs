@@ -27,6 +27,10 @@ fn main() {
     {
         npm(&["run", "build"]);
     }
+    // Vite does not check types, and a call that Rust lacks must not ship. The check is too slow for debug builds.
+    if std::env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+        npm(&["run", "check"]);
+    }
     tauri_build::build();
 }
 
@@ -55,7 +59,7 @@ fn npm(arguments: &[&str]) {
         .status();
     assert!(
         status.is_ok_and(|status| status.success()),
-        "`npm {}` failed in ui/. It needs Node.js 20.19 or later; `scripts/run` sets that up.",
+        "`npm {}` failed in ui/; its output is above. It needs Node.js 20.19 or later; `scripts/run` sets that up.",
         arguments.join(" ")
     );
 }
