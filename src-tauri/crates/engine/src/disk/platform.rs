@@ -293,6 +293,12 @@ mod windows {
         })
     }
 
+    #[cfg(test)]
+    thread_local! {
+        /// A file that a test holds open until something on its thread has found it locked.
+        pub static HELD_UNTIL_RETRY: std::cell::Cell<Option<File>> = const { std::cell::Cell::new(None) };
+    }
+
     /// Retries for half a second, because virus scanners and indexers hold files open for a moment.
     pub fn retry_if_locked(mut act: impl FnMut() -> io::Result<()>) -> io::Result<()> {
         for _ in 0..10 {
@@ -303,6 +309,8 @@ mod windows {
                         Some(ACCESS_DENIED | SHARING_VIOLATION)
                     ) =>
                 {
+                    #[cfg(test)]
+                    drop(HELD_UNTIL_RETRY.take());
                     std::thread::sleep(Duration::from_millis(50));
                 }
                 result => return result,

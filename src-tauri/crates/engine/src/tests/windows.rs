@@ -1,12 +1,11 @@
 //! What only Windows brings: drive letters, letter case, reserved names, locked files and long paths.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 
 use super::world::*;
+use crate::disk::HELD_UNTIL_RETRY;
 
 const SHARE_NOTHING: u32 = 0;
 const SHARE_READING: u32 = 1;
@@ -398,16 +397,12 @@ fn a_file_that_is_held_for_a_moment_is_waited_for() {
                     .read(true)
                     .share_mode(SHARE_READING)
                     .open(&path)?;
-                std::thread::spawn(move || {
-                    (
-                        std::thread::sleep(std::time::Duration::from_millis(100)),
-                        drop(held),
-                    )
-                });
+                HELD_UNTIL_RETRY.set(Some(held));
             }
             Ok(())
         }));
         world.restore(&snapshot);
+        assert!(HELD_UNTIL_RETRY.take().is_none(), "nothing met the lock");
         assert_eq!(world.read("p/a.txt"), "good");
     }
 }
