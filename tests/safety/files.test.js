@@ -110,6 +110,20 @@ test("a write through an open memory map, which moves no time, is restored and c
   assert.equal(home.read("p/0"), "work");
 });
 
+for (const others of [0, 100]) {
+  test(`a checkpoint sees each write through an open memory map, among ${others} other new files`, async (t) => {
+    const home = project(t);
+    for (let file = 0; file <= others; file++) home.write(`p/${file}`, "none");
+    const write = mapped(home, "p/0");
+    // Every file is then old enough for its times to be trusted.
+    runClockAhead(home, 60);
+    for (const text of ["good", "work", "more"]) {
+      await write(text);
+      assert.equal(home.run("p", "cat", home.json("p", "checkpoint").id, "0").out, text);
+    }
+  });
+}
+
 test("a file that no checkpoint would take, ignored and over the limit, is saved before it is replaced", (t) => {
   const home = project(t);
   home.write("p/data", "good");

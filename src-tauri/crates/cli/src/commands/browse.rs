@@ -287,6 +287,7 @@ pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let path = session.path(typed)?;
     let snapshot = session.snapshot_to_read(name, std::slice::from_ref(&path))?;
+    let path = engine.stored_part(&snapshot, path, typed)?;
     if !output.is_terminal() {
         return engine
             .write_stored(&snapshot, &path, &mut Content(output))

@@ -11,9 +11,9 @@ use crate::error::{Error, Result};
 use crate::history::{
     Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Match,
     Note, Overview, PatchStyle, Recent, StoreDetail, TimelineRow, Version, WriteGuard, activity_of,
-    compare_snapshot, compare_tables, file_diff, list_files, note_of, overview_of, recent_changes,
-    search_versions, store_details, store_problems, timeline_days, timeline_rows, versions_of,
-    withheld_from_agents, write_stored,
+    compare_snapshot, compare_tables, file_diff, list_files, meant_by, note_of, overview_of,
+    recent_changes, search_versions, store_details, store_problems, timeline_days, timeline_rows,
+    versions_of, withheld_from_agents, write_stored,
 };
 use crate::index::{Filter, Indexer, Root, known_places};
 use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
@@ -35,7 +35,7 @@ use crate::save::{
 use crate::sources::Recheck;
 use crate::sqlite::tables::{DatabaseDiff, TablePage};
 use crate::vault::{CheckReport, Vault, VaultWriteLock};
-use crate::{disk, external_tools};
+use crate::{disk, external_tools, sqlite};
 
 /// The report of a save or a restore that was followed by the vault's automatic pruning.
 pub struct AfterPruning<T> {
@@ -110,13 +110,34 @@ impl Engine {
     }
 
     /// Resolves a typed path to the path that history uses, and refreshes the stores above it. It need not exist.
+    /// A database's companion means its database.
     pub fn identify(&self, path: &Path) -> Result<AbsPath> {
-        self.update_index(|indexer| indexer.identify(path))
+        self.update_index(|indexer| meant_by(&self.history, &indexer.identify(path)?))
+    }
+
+    /// `path` is what [`identify`](Self::identify) made of `typed`. If that was a companion whose own bytes the snapshot
+    /// has, this gives the companion.
+    pub fn stored_part(
+        &self,
+        snapshot: &SnapshotRef,
+        path: AbsPath,
+        typed: &Path,
+    ) -> Result<AbsPath> {
+        let is_typed = |part: &AbsPath| part.to_path().file_name() == typed.file_name();
+        let Some(part) = sqlite::parts(&path).skip(1).find(is_typed) else {
+            return Ok(path);
+        };
+        let entry = self.query(|history| {
+            history
+                .index
+                .entry(&history.index.resolve(snapshot)?, &part)
+        })?;
+        Ok(if entry.is_some() { part } else { path })
     }
 
     /// Like [`identify`](Self::identify), having searched each path's project, whether or not a root holds it.
     pub fn look_for(&self, paths: &[PathBuf]) -> Result<Vec<Lookup>> {
-        self.update_index(|indexer| places::look_for(indexer, paths))
+        self.update_index(|indexer| places::look_for(&self.history, indexer, paths))
     }
 
     pub fn overview(&self) -> Result<Overview> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::config::{Moves, Settings};
 use crate::disk;
 use crate::error::{Code, Error, Result};
-use crate::history::Lookup;
+use crate::history::{History, Lookup, meant_by};
 use crate::index::{Indexer, Root, RootOrigin, discover, known_places, project_of};
 use crate::model::NextStep;
 use crate::model::{AbsPath, Event};
@@ -132,7 +132,11 @@ fn forget_stores_at(indexer: &Indexer, place: &AbsPath) -> Result<()> {
 }
 
 /// Searches each path's project, whether or not a root holds it.
-pub(super) fn look_for(indexer: &Indexer, paths: &[impl AsRef<Path>]) -> Result<Vec<Lookup>> {
+pub(super) fn look_for(
+    history: &History,
+    indexer: &Indexer,
+    paths: &[impl AsRef<Path>],
+) -> Result<Vec<Lookup>> {
     let mut found = Vec::<Lookup>::new();
     for given in paths.iter().map(AsRef::as_ref) {
         let is_folder = given.is_dir();
@@ -146,7 +150,7 @@ pub(super) fn look_for(indexer: &Indexer, paths: &[impl AsRef<Path>]) -> Result<
         if found.iter().all(|earlier| earlier.searched != searched) {
             indexer.refresh_around(searched.as_ref().unwrap_or(&real), false)?;
         }
-        let path = indexer.identify(given)?;
+        let path = meant_by(history, &indexer.identify(given)?)?;
         // A link to a folder stands for that folder, unless the link itself has history.
         let path = if is_folder && !indexer.index.knows(&path)? {
             real

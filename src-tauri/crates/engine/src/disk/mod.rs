@@ -11,6 +11,7 @@ mod small_files;
 mod stat;
 mod tree;
 mod write;
+mod writers;
 
 pub(crate) use database_lock::{COMPANIONS, DatabaseLock};
 pub(crate) use own_files::{ReadOnlyFile, create_private, open_private, save_json};
@@ -29,3 +30,4 @@ pub(crate) use tree::{HashCache, OnDisk, Tree};
 #[cfg(test)]
 pub(crate) use write::Faults;
 pub(crate) use write::{Staged, Writer, is_temporary};
+pub(crate) use writers::{is_open_to_write, is_write_locked, may_change_unseen};

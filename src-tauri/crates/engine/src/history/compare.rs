@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::comparison::{Comparison, Detail, FilePatch, PatchStyle};
+use super::databases::named_with;
 use super::errors::{ensure_available, not_in_snapshot};
 use super::notes::note_pair;
 use super::pair::{Pair, disk_side, unmentioned};
@@ -42,11 +43,16 @@ fn pairs_of(
     if from.snapshot.note {
         return Ok((note_pair(history, from, to)?, Vec::new()));
     }
+    let groups = names
+        .iter()
+        .map(|name| named_with(history, name))
+        .collect::<Result<Vec<_>>>()?;
+    let parts = groups.concat();
     let sides = |snapshot: &IndexedSnapshot| -> Result<BTreeMap<AbsPath, Side>> {
         ensure_available(&snapshot.snapshot)?;
         let covered = Covered::new(history, snapshot, guard);
         let counts = |path: &AbsPath| {
-            is_named(names, path)
+            is_named(&parts, path)
                 && snapshot.has_looked_at(path)
                 && covered.store_around(path, names).is_none()
         };
@@ -99,11 +105,9 @@ fn pairs_of(
         };
         old.into_iter().map(pair).collect::<Result<_>>()?
     };
-    match names
-        .iter()
-        .find(|name| !pairs.keys().any(|path| name.contains(path)))
-    {
-        Some(name) => Err(not_in_snapshot(&from.snapshot, name)),
+    let is_matched = |name: &AbsPath| pairs.keys().any(|path| name.contains(path));
+    match groups.iter().find(|group| !group.iter().any(is_matched)) {
+        Some(group) => Err(not_in_snapshot(&from.snapshot, &group[0])),
         None => Ok((pairs, skipped)),
     }
 }

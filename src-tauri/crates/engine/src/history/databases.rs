@@ -53,9 +53,34 @@ pub(super) fn is_stored_companion(
     let mut copies = holders
         .iter()
         .filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
-    // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
-    let is_log = !path.as_str().ends_with("-journal");
-    Ok(sqlite::is_companion(path) || copies.any(|copy| is_log || contents.is_database(&copy)))
+    let is_database = |copy: ContentRef| {
+        sqlite::could_be_encrypted(path.as_str(), copy.size) || contents.is_database(&copy)
+    };
+    Ok(sqlite::is_companion(path) || copies.any(is_database))
+}
+
+/// What naming `path` means: the database with history that it is a companion of, or else itself.
+pub(crate) fn meant_by(history: &History, path: &AbsPath) -> Result<AbsPath> {
+    let Some(database) = sqlite::database_named_by(path).filter(|_| !path.to_path().is_dir())
+    else {
+        return Ok(path.clone());
+    };
+    let guard = WriteGuard::load_or_default(history);
+    let is_companion = history.index.knows(&database)?
+        && is_stored_companion(history, path, &mut Contents::new(history, &guard))?;
+    Ok(if is_companion { database } else { path.clone() })
+}
+
+/// All the paths that naming `path` takes in: itself and, if it is a part of a database, the other parts with history.
+pub(crate) fn named_with(history: &History, path: &AbsPath) -> Result<Vec<AbsPath>> {
+    let database = meant_by(history, path)?;
+    let mut parts = vec![path.clone()];
+    for part in sqlite::parts(&database).filter(|part| part != path) {
+        if history.index.knows(&part)? && meant_by(history, &part)? == database {
+            parts.push(part);
+        }
+    }
+    Ok(parts)
 }
 
 /// The database on disk as a checkpoint would save it, if SQLite can read it and it is small enough to compare.

@@ -32,7 +32,7 @@ pub(crate) use contents::{ContentRef, Contents, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use databases::{
     Flaw, StoredDatabase, captures_in, compare_tables, database_with_its_log, empty_database,
-    ensure_tables, flaw_in_database, live_database, stored_database,
+    ensure_tables, flaw_in_database, live_database, meant_by, named_with, stored_database,
 };
 pub(crate) use errors::{ensure_available, not_in_snapshot};
 pub(crate) use files::list_files;

@@ -104,6 +104,10 @@ pub enum Reason {
         "it is part of a SQLite database that may be in use ({0} is there); restore it by table, or close the program that uses it, or restore into another folder"
     )]
     DatabaseInUse(String),
+    #[error(
+        "it is a SQLite database that another program has open; restore it by table, or close that program, or restore into another folder"
+    )]
+    DatabaseOpen,
     #[error("it is part of one SQLite database with {0}, which was skipped")]
     DatabasePartSkipped(String),
     #[error("it is part of a SQLite database that has been written since; restore that by table")]

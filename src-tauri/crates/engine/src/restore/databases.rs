@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Read};
 
 use super::draft::Draft;
-use crate::disk::{DatabaseLock, OnDisk};
+use crate::disk::{self, DatabaseLock, Kind, OnDisk};
 use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Flaw, Side, database_with_its_log, flaw_in_database};
 use crate::index::IndexedSnapshot;
@@ -208,10 +208,25 @@ impl Draft<'_> {
                 .into_iter()
                 .filter(is_involved)
                 .collect();
-            // An encrypted database has no header, but "-wal" and "-shm" speak for themselves. "-journal" is a word.
-            let has_log = companions
-                .iter()
-                .any(|companion| !companion.as_str().ends_with("-journal"));
+            let live_size = self
+                .tree
+                .stat(&database)
+                .ok()
+                .flatten()
+                .map(|stat| stat.size);
+            let new_size = self
+                .steps
+                .get(&database)
+                .and_then(|step| step.after.content())
+                .map(|new| new.size);
+            // A database whose own copy is lost has no size to go by.
+            let sizes = [live_size, new_size, was_skipped(&database).then_some(0)];
+            let has_log = companions.iter().any(|companion| {
+                sizes
+                    .iter()
+                    .flatten()
+                    .any(|size| sqlite::could_be_encrypted(companion.as_str(), *size))
+            });
             if !(is_involved(&database) && (has_log || self.has_header(&database))) {
                 continue;
             }
@@ -223,6 +238,7 @@ impl Draft<'_> {
             let reason = match (live, lost) {
                 (Some(live), _) => in_use(live),
                 (None, Some(lost)) => Reason::DatabasePartSkipped(lost.name().to_string()),
+                (None, None) if self.is_open_elsewhere(&database) => Reason::DatabaseOpen,
                 (None, None) => {
                     whole.push(database);
                     continue;
@@ -254,6 +270,12 @@ impl Draft<'_> {
                 }
             }
         }
+    }
+
+    /// Between its writes a database may have no companion. Its program would go on using the file that was replaced.
+    fn is_open_elsewhere(&self, database: &RelPath) -> bool {
+        self.tree.kind(database) == Some(Kind::File)
+            && disk::is_open_to_write(&self.tree.path().join(database))
     }
 
     /// A companion that is just as an earlier restore left it has not been opened by any program since.

@@ -10,7 +10,7 @@ use super::{Destination, Plan, RestoreRequest, equal, from_tables, purge};
 use crate::error::{Code, Error, Result};
 use crate::history::{
     Contents, Covered, History, Side, WriteGuard, captures_in, differs_from_disk, ensure_available,
-    is_named, not_in_snapshot, refused_entries,
+    is_named, meant_by, named_with, not_in_snapshot, refused_entries,
 };
 use crate::index::{IndexedSnapshot, discover};
 use crate::model::NextStep;
@@ -53,15 +53,23 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             .filter(|path| *path != project),
     );
     let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
-    let mut names = request.paths.clone();
-    if new_name.is_none() {
-        names.extend(
-            request
-                .paths
-                .iter()
-                .flat_map(|path| rest_of_database(path, &entries, &mut draft.contents)),
-        );
+    // Each name with the rest of its database. Under a new name only one file can be saved.
+    let mut groups = Vec::new();
+    for path in &request.paths {
+        let mut group = match new_name {
+            None => [
+                named_with(history, path)?,
+                rest_of_database(path, &entries, &mut draft.contents),
+            ]
+            .concat(),
+            Some(_) if entries.contains_key(path) => Vec::new(),
+            Some(_) => vec![meant_by(history, path)?],
+        };
+        group.retain(|part| entries.contains_key(part));
+        group.insert(0, path.clone());
+        groups.push(group);
     }
+    let names = groups.concat();
     let mut chosen: Vec<(&AbsPath, &Side)> = entries
         .iter()
         .filter(|(path, _)| is_named(&names, path))
@@ -84,8 +92,8 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
                 && covered.includes(name)
                 && name.to_path().symlink_metadata().is_ok())
     };
-    if let Some(name) = request.paths.iter().find(|name| !is_matched(name)) {
-        return Err(not_in_snapshot(&snapshot.snapshot, name));
+    if let Some(group) = groups.iter().find(|group| !group.iter().any(is_matched)) {
+        return Err(not_in_snapshot(&snapshot.snapshot, &group[0]));
     }
     if new_name.is_some() && chosen.len() != 1 {
         return Err(Error::new(
@@ -249,10 +257,10 @@ pub(super) fn rest_of_database(
     let mut header = Header::default();
     let is_database = match entries.get(&database) {
         _ if parts.is_empty() => false,
-        // An encrypted database has no header.
         Some(Side::Present(copy))
-            if entries.contains_key(&database.with_suffix("-wal"))
-                && copy.size.is_multiple_of(sqlite::SMALLEST_PAGE) =>
+            if parts
+                .iter()
+                .any(|part| sqlite::could_be_encrypted(part.as_str(), copy.size)) =>
         {
             true
         }

@@ -4,6 +4,7 @@ use super::destination::destination;
 use super::draft::Draft;
 use super::logged_edit::edit_file;
 use super::{DatabaseRequest, Destination, Plan};
+use crate::disk;
 use crate::error::{Code, Error, Result, cause};
 use crate::history::{
     ContentRef, History, StoredDatabase, WriteGuard, empty_database, ensure_tables, live_database,
@@ -65,9 +66,10 @@ pub(super) fn want_captured(
 ) -> Result<bool> {
     let is_there = path.to_path().is_file();
     let is_in_use = is_there
-        && sqlite::parts(path)
+        && (sqlite::parts(path)
             .skip(1)
-            .any(|part| part.to_path().exists());
+            .any(|part| part.to_path().exists())
+            || disk::is_open_to_write(path));
     let Ok(stored) = stored_database(history, snapshot, path, None, &mut draft.contents) else {
         return Ok(false);
     };

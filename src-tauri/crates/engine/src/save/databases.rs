@@ -28,9 +28,12 @@ pub(super) fn capture_all(
 ) -> Result<Vec<CapturedDatabase>> {
     let project = &request.project;
     let mut captured = Vec::new();
-    let paths = std::collections::BTreeSet::from_iter(
-        request.databases.iter().map(|path| disk::real_path(path)),
-    );
+    let paths = std::collections::BTreeSet::from_iter(request.databases.iter().map(|path| {
+        let path = disk::real_path(path);
+        sqlite::database_named_by(&path)
+            .filter(|_| sqlite::is_companion(&path))
+            .unwrap_or(path)
+    }));
     for path in paths {
         let name = path
             .relative_to(project)

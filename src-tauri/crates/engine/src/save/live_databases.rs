@@ -41,12 +41,14 @@ impl LiveDatabase {
         paths.into_iter().filter_map(take).collect()
     }
 
-    /// Those that hold rows. Merely reading a database changes its `-shm`.
+    /// Merely reading a database changes its `-shm`.
+    pub fn parts_with_rows(&self) -> impl Iterator<Item = (&AbsPath, &Stat)> {
+        let parts = self.parts.iter().map(|(path, stat)| (path, stat));
+        parts.filter(|(path, _)| **path == self.path || !path.as_str().ends_with("-shm"))
+    }
+
     fn stats(&self) -> impl Iterator<Item = &Stat> {
-        self.parts
-            .iter()
-            .filter(|(path, _)| *path == self.path || !path.as_str().ends_with("-shm"))
-            .map(|(_, stat)| stat)
+        self.parts_with_rows().map(|(_, stat)| stat)
     }
 
     /// The database's own, with the times of whichever part was written last.

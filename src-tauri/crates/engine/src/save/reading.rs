@@ -116,13 +116,20 @@ pub(super) fn read_changed_files(
     // A file that changed very recently could change again without its times showing it. Such a file gets no stat mark,
     // so the next checkpoint reads it again. This must be decided before the file is read.
     let now = (survey.history.context.disk_clock)();
-    let settled: Vec<bool> = to_read
+    let is_settled = |stat: &Stat| !disk::is_racy_at(stat.changed, now);
+    // So could one that is written through a memory map. Only a whole checkpoint's marks are ever used.
+    let parts = to_copy
         .iter()
-        .map(|(_, stat)| !disk::is_racy_at(stat.changed, now))
-        .collect();
+        .flat_map(|database| database.parts_with_rows());
+    let to_mark = to_read
+        .iter()
+        .copied()
+        .chain(parts)
+        .filter(|(_, stat)| is_settled(stat) && survey.coverage.is_whole_checkpoint());
+    let mapped = disk::may_change_unseen(&survey.tree, &Vec::from_iter(to_mark));
     intake.save(&to_read, |place, outcome| {
         let (path, listed) = to_read[place];
-        let was_settled = settled[place];
+        let was_settled = is_settled(listed) && !mapped.contains(path);
         let Some((held, stat)) = outcome else {
             return Ok(());
         };
@@ -134,7 +141,10 @@ pub(super) fn read_changed_files(
         )
     })?;
     for database in to_copy {
-        let mark = (!disk::is_racy_at(database.stat().changed, now)).then(|| database.mark());
+        let is_mapped = database
+            .parts_with_rows()
+            .any(|(path, _)| mapped.contains(path));
+        let mark = (is_settled(&database.stat()) && !is_mapped).then(|| database.mark());
         for (path, held) in database.save(&intake)? {
             add(&path, held, &database.stat(), mark)?;
         }

@@ -48,8 +48,11 @@ pub(crate) fn is_companion(path: &AbsPath) -> bool {
     else {
         return false;
     };
-    // An encrypted database has no header, so for "-wal" and "-shm" a plausible length is enough. An ordinary file may
-    // well end in "-journal", so that suffix needs the header.
-    let is_log = !path.as_str().ends_with("-journal");
-    (is_log && found.len().is_multiple_of(SMALLEST_PAGE)) || has_header(&database)
+    could_be_encrypted(path.as_str(), found.len()) || has_header(&database)
+}
+
+/// Whether a file of this size counts as a database, though it has no header, for having that companion. "-wal" and
+/// "-shm" speak for themselves, but any file's name may end in "-journal".
+pub(crate) fn could_be_encrypted(companion: &str, size: u64) -> bool {
+    !companion.ends_with("-journal") && size.is_multiple_of(SMALLEST_PAGE)
 }

@@ -7,9 +7,10 @@ mod files;
 mod live;
 pub(crate) mod tables;
 mod temporary;
+mod unlocked;
 
 pub(crate) use crate::disk::COMPANIONS;
-pub(crate) use companions::{database_named_by, is_companion, is_database};
+pub(crate) use companions::{could_be_encrypted, database_named_by, is_companion, is_database};
 pub(crate) use copy::{CopyFailure, consistent_copy};
 pub(crate) use files::{
     HEADER, Header, SMALLEST_PAGE, cursor, is_being_written, is_damage, is_lock, open_foreign,

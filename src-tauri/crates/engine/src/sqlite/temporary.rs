@@ -9,6 +9,7 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 
 use super::live::{Live, connect, failure};
+use super::unlocked::copy_unlocked;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::model::{AbsPath, Content, Hashing};
@@ -66,6 +67,27 @@ impl TempDatabase {
 
     /// Copies a database as it is at one moment, even while another program writes to it.
     pub fn of_live(path: &AbsPath, cache_dir: &AbsPath) -> Result<Self> {
+        Self::of_unlocked(path, u64::MAX, cache_dir)?
+            .map_or_else(|| Self::of_backup(path, cache_dir), Ok)
+    }
+
+    /// Takes no lock, and makes no companions in the project. `None` if the copy must go through SQLite.
+    pub(super) fn of_unlocked(
+        path: &AbsPath,
+        max_bytes: u64,
+        cache_dir: &AbsPath,
+    ) -> Result<Option<Self>> {
+        let database = Self::new(cache_dir)?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .open(database.part(""));
+        let is_copied = file.is_ok_and(|mut file| copy_unlocked(path, max_bytes, &mut file));
+        Ok(is_copied.then_some(database))
+    }
+
+    /// Outside WAL mode, a writer waits for as long as this takes.
+    pub(super) fn of_backup(path: &AbsPath, cache_dir: &AbsPath) -> Result<Self> {
         let live = Live::open_to_read(path)?;
         let database = Self::new(cache_dir)?;
         let copy = || {

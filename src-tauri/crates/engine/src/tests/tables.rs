@@ -216,6 +216,29 @@ fn full_text_search_finds_the_restored_rows() {
 }
 
 #[test]
+fn a_full_text_table_that_is_made_again_keeps_its_settings() {
+    let world = World::new();
+    world.database(
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, body); CREATE VIRTUAL TABLE own USING fts5 (body);
+         CREATE VIRTUAL TABLE outside USING fts5 (body, content='notes', content_rowid='id');
+         INSERT INTO own (own, rank) VALUES ('rank', 'bm25(10.0)'), ('automerge', 8);
+         INSERT INTO outside (outside, rank) VALUES ('rank', 'bm25(5.0)')",
+    );
+    let settings = || {
+        ["own", "outside"].map(|name| {
+            world.ask(&format!(
+                "SELECT group_concat(k || quote(v)) FROM {name}_config"
+            ))
+        })
+    };
+    let before = settings();
+    let snapshot = world.save_all("p");
+    world.database("DROP TABLE own; DROP TABLE outside");
+    world.restore_tables(&snapshot, |_| {});
+    assert_eq!(settings(), before);
+}
+
+#[test]
 fn what_was_added_since_stays_unless_it_is_asked_to_go_and_no_trigger_or_cascade_fires() {
     let world = World::new();
     world.database(SHOP);

@@ -252,6 +252,10 @@ fn create_and_insert(
         connection.execute_batch(&format!("DELETE FROM {name}"))?;
     } else if table.is_rebuilt() {
         schema::create(connection, &after.name, &after.sql)?;
+        for (key, value) in &after.settings {
+            let sql = format!("INSERT INTO {name} ({name}, rank) VALUES (?1, ?2 ->> '$')");
+            connection.execute(&sql, [key, value])?;
+        }
     }
     let lookup = RowLookup::of(after, layout);
     let presence = layout.presence(after);

@@ -175,6 +175,7 @@ fn compare_definitions(
         (Some(old), Some(new)) => {
             // Rows in JSON say nothing of indexes or triggers.
             let comparable = |table: &Table| Table {
+                settings: Vec::new(),
                 attached: if is_inexact {
                     Vec::new()
                 } else {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::definition::{Definition, mentions};
 use super::fault::{Result, TableError};
+use super::sql::quoted;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum TableKind {
@@ -61,6 +62,9 @@ pub(super) struct Table {
     pub sequence: Option<i64>,
     /// For a shadow table, the name of the opaque virtual table that it belongs to.
     pub owner: Option<String>,
+    /// What a full-text table was set to apart from its definition, such as its `rank`. Each value is in JSON.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<(String, String)>,
 }
 
 impl Table {
@@ -151,6 +155,7 @@ pub(super) fn read(connection: &Connection) -> Result<Schema> {
                 attached,
                 sequence: None,
                 owner: None,
+                settings: Vec::new(),
             };
             schema.insert(table.name.to_ascii_lowercase(), table);
         } else if let Some(table) = schema.get_mut(&on.to_ascii_lowercase()) {
@@ -158,6 +163,22 @@ pub(super) fn read(connection: &Connection) -> Result<Schema> {
         }
     }
     resolve_shadow_tables(connection, &mut schema)?;
+    // An opaque table's settings go back with its shadow tables.
+    for table in schema
+        .values_mut()
+        .filter(|table| table.kind != TableKind::Opaque)
+    {
+        let settings = format!("{}_config", table.name);
+        if module_of(&table.sql).as_deref() == Some("fts5")
+            && connection.table_exists(None, settings.as_str())?
+        {
+            let sql = format!(
+                "SELECT k, json_quote(v) FROM {} WHERE k != 'version'",
+                quoted(&settings)
+            );
+            table.settings = rows(connection, &sql, [])?;
+        }
+    }
     schema
         .values_mut()
         .try_for_each(|table| read_columns(connection, table))?;
