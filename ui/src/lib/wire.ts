@@ -336,7 +336,19 @@ export type HookStatus = { agent: Agent, title: string, file: AbsPath, installed
 /**
  * The program that the hook runs no longer exists.
  */
-broken: boolean, };
+broken: boolean,
+/**
+ * It still works, but installing it again would have it report more.
+ */
+outdated: boolean,
+/**
+ * When it last recorded a call, in any project.
+ */
+last_ran: string | null,
+/**
+ * What is wrong with it: that it is broken, its latest failure of the last day, or that it is out of date.
+ */
+problem: string | null, };
 
 /**
  * A run of changed lines. Offsets are in UTF-16 units from the start of each text.
@@ -1146,7 +1158,7 @@ would_delete: number, };
 /**
  * The vault stores this by name, and a snapshot's `tool` shows that name, so the names must not change.
  */
-export type Trigger = "manual" | "recorder" | "pre_restore" | "edit" | "write" | "patch" | "shell" | "prompt";
+export type Trigger = "manual" | "recorder" | "pre_restore" | "edit" | "write" | "patch" | "shell" | "prompt" | "tool" | "after" | "turn_end";
 
 /**
  * What undo and redo would reverse next, and what waits to be settled.

@@ -224,12 +224,17 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
             .map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
         row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
         for hook in &status.hooks {
-            let state = match (hook.installed, hook.broken) {
-                (false, _) => "No hook",
-                (true, false) => "Hook installed",
-                (true, true) => "The hook's program is gone. Install it again.",
+            let install = format!("Run `backtrail hook install {}`", hook.agent.name());
+            let state = match hook.last_ran {
+                _ if !hook.installed => "No hook".into(),
+                _ if hook.broken => format!("The hook's program is gone. {install} to mend it."),
+                _ if hook.outdated => format!(
+                    "Hook installed, but out of date: it does not see where a step ends. {install} to update it."
+                ),
+                Some(time) => format!("Hook installed. It last ran {}", session.time(time)),
+                None => "Hook installed. It has not run yet".into(),
             };
-            row(&hook.title, state);
+            row(&hook.title, &state);
         }
         for remark in &status.left_out {
             row(

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::config::Context;
+use crate::model::Outcome;
+use crate::shell;
 
 /// An installed hook asks its agent to wait this long for it.
 pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 10;
@@ -15,8 +18,16 @@ pub(super) trait Adapter: Sync {
 
     fn title(&self) -> &'static str;
 
-    /// Reads the JSON that the agent sends to `backtrail hook run`. Returns `None` if the call changes no file.
+    /// Reads the JSON that the agent sends to `backtrail hook run`. Returns `None` if there is nothing to record.
     fn parse_call(&self, input: &Value, context: &Context) -> Result<Option<HookCall>, InputFault>;
+
+    /// The calls that the end of the session's transcript shows to be over, although no hook said so.
+    fn unreported_results(&self, _transcript: &Path) -> Vec<PastResult> {
+        Vec::new()
+    }
+
+    /// Where the agent keeps its settings, plans and memory.
+    fn settings_dir(&self, context: &Context) -> PathBuf;
 
     /// The one file that installing the hook changes.
     fn hook_file(&self, context: &Context) -> PathBuf;
@@ -29,22 +40,70 @@ pub(super) trait Adapter: Sync {
 
     /// The program that the hook in the file runs, or `None` if the file has no hook of ours.
     fn installed_program(&self, text: &str) -> Option<PathBuf>;
+
+    /// Whether our hook in the file lacks something that installing gives it today.
+    fn is_outdated(&self, text: &str) -> bool;
+
+    /// Whether the file has a hook of ours that reports prompts, yet not the ends of steps.
+    fn is_before_only(&self, _text: &str) -> bool {
+        false
+    }
 }
 
-/// What an agent is about to do, and where.
+/// What an agent reports, and from where. The ids are the agent's own.
 pub(super) struct HookCall {
-    pub action: ToolAction,
+    pub event: AgentEvent,
     pub session: Option<String>,
+    pub prompt: Option<String>,
+    pub transcript: Option<PathBuf>,
     /// The folder that the action runs in. It follows a shell's `cd`.
     pub working_dir: PathBuf,
     /// The folder that the agent's session began in.
     pub session_dir: Option<PathBuf>,
 }
 
+pub(super) enum AgentEvent {
+    Prompt(String),
+    BeforeTool(ToolCall),
+    /// With how many milliseconds it ran.
+    AfterTool(ToolCall, Outcome, Option<i64>),
+    TurnEnd,
+    /// These calls, which ran in the background, have finished.
+    TasksEnded(Vec<(String, Outcome)>),
+    /// These calls are over. Each one that ran has had its [`Self::AfterTool`].
+    CallsOver(Vec<String>),
+}
+
+impl AgentEvent {
+    pub fn ended_calls(&self) -> Vec<&str> {
+        match self {
+            Self::AfterTool(call, ..) => Vec::from_iter(call.id.as_deref()),
+            Self::TasksEnded(tasks) => tasks.iter().map(|(id, _)| &**id).collect(),
+            Self::CallsOver(ids) => ids.iter().map(String::as_str).collect(),
+            Self::Prompt(_) | Self::BeforeTool(_) | Self::TurnEnd => Vec::new(),
+        }
+    }
+}
+
+pub(super) struct ToolCall {
+    pub id: Option<String>,
+    pub action: ToolAction,
+}
+
 pub(super) enum ToolAction {
     Write(WriteKind, Vec<PathBuf>),
-    Shell(String),
-    Prompt(String),
+    Bash(String),
+    /// A command for a shell with another grammar, such as PowerShell.
+    OtherShell(String),
+    /// The name of a tool that may write anything.
+    Other(String),
+}
+
+/// A call that was refused or stopped, as a transcript shows it.
+pub(super) struct PastResult {
+    pub id: String,
+    pub may_have_run: bool,
+    pub time: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +114,10 @@ pub(super) enum WriteKind {
 }
 
 impl ToolAction {
+    pub fn is_read_only(&self) -> bool {
+        matches!(self, Self::Bash(command) if shell::is_read_only(command))
+    }
+
     /// A write to the files that the tool `tool` names. A name may be relative to `folder`, or start with `~/`.
     pub fn write<'a>(
         kind: WriteKind,
@@ -79,6 +142,10 @@ pub(super) fn resolve(name: &str, folder: &Path, context: &Context) -> PathBuf {
     } else {
         folder.join(name.trim())
     }
+}
+
+pub(super) fn text_of(value: &Value) -> Option<String> {
+    value.as_str().map(String::from)
 }
 
 pub(super) fn absolute_path(value: &Value) -> Option<PathBuf> {

@@ -8,12 +8,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::adapter::HOOK_TIMEOUT_SECONDS;
+use super::answer::record_call;
 use super::failures;
 use super::list::Agent;
-use super::save_first::save_before_call;
 use crate::error::{Code, Error};
 use crate::history::History;
 use crate::model::AbsPath;
+use crate::retention;
 
 /// It leaves time to record the failure before the agent kills the hook.
 const DEADLINE: Duration = Duration::from_secs(HOOK_TIMEOUT_SECONDS - 2);
@@ -26,7 +27,7 @@ pub struct HookFollowUp {
     pub unsaved: Vec<AbsPath>,
 }
 
-/// Saves what the agent's `input` says it is about to change. A failure is recorded among the problems, not returned.
+/// Records what the agent's `input` reports. A failure is recorded among the problems, not returned.
 ///
 /// At the deadline the saving is left running on its thread. The host then exits, which is safe, because a checkpoint
 /// is one transaction.
@@ -46,8 +47,7 @@ pub(crate) fn answer_hook(
             // Input that is cut short fails to parse, and is reported then.
             let _ = input.read_to_end(&mut bytes);
             let remember = |project: &AbsPath| projects.lock().push(project.clone());
-            sender
-                .send(agent.and_then(|agent| save_before_call(&history, agent, &bytes, &remember)))
+            sender.send(agent.and_then(|agent| record_call(&history, agent, &bytes, &remember)))
         }
     });
     let outcome = outcome.recv_timeout(DEADLINE);
@@ -55,7 +55,10 @@ pub(crate) fn answer_hook(
     let fail = |error: Error| failures::record(&history.context, agent_name, &error);
     match outcome {
         // An edit saves too little to be worth starting a process to prune.
-        Ok(Ok(())) => return (!projects.is_empty()).then(HookFollowUp::default),
+        Ok(Ok(())) => {
+            let prunes = !projects.is_empty() && retention::is_prune_due(history);
+            return prunes.then(HookFollowUp::default);
+        }
         Ok(Err(error)) => fail(error),
         Err(RecvTimeoutError::Disconnected) => fail(Error::new(
             Code::NotSaved,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Context;
 use crate::disk;
-use crate::error::Error;
+use crate::error::{Code, Error};
 use crate::model::{AbsPath, Digest, Problem, ProblemKind};
 
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -19,6 +19,9 @@ struct HookFailure {
     agent: String,
     path: AbsPath,
     message: String,
+    /// The hook declined to save, and could still record the call.
+    #[serde(default)]
+    is_refusal: bool,
 }
 
 /// The cache may be usable when the vault's folder is not, and the other way round.
@@ -40,6 +43,7 @@ pub(super) fn record(context: &Context, agent: &str, error: &Error) {
         agent: agent.into(),
         path,
         message: error.message.clone(),
+        is_refusal: error.code == Code::Refused,
     };
     let write = |folder: &PathBuf| {
         let mut file = disk::ReadOnlyFile::create(&folder.join(&name))?;
@@ -56,7 +60,7 @@ pub(crate) fn stamp(context: &Context) -> [Option<std::time::SystemTime>; 2] {
 }
 
 /// The failures of the last day, newest first. It deletes the files of older ones.
-pub(crate) fn problems(context: &Context) -> Vec<Problem> {
+fn recent(context: &Context) -> Vec<HookFailure> {
     let mut failures = Vec::new();
     for file in folders(context)
         .iter()
@@ -75,21 +79,43 @@ pub(crate) fn problems(context: &Context) -> Vec<Problem> {
         }
     }
     failures.sort_by_key(|failure| std::cmp::Reverse(failure.time));
-    let problem = |HookFailure {
-                       time,
-                       agent,
-                       path,
-                       message,
-                   }| {
+    failures
+}
+
+impl HookFailure {
+    fn problem(&self, context: &Context) -> Problem {
+        let Self { agent, message, .. } = self;
         let when = context
             .time_zone
-            .to_datetime(time)
+            .to_datetime(self.time)
             .strftime("%Y-%m-%d %H:%M");
         Problem::new(
             ProblemKind::HookFailed,
-            &path,
+            &self.path,
             format!("The {agent} hook failed at {when}. {message}"),
         )
-    };
-    failures.into_iter().map(problem).collect()
+    }
+}
+
+/// The failures of the last day, newest first.
+pub(crate) fn problems(context: &Context) -> Vec<Problem> {
+    recent(context)
+        .iter()
+        .map(|failure| failure.problem(context))
+        .collect()
+}
+
+/// The agent's latest failure of the last day.
+pub(super) fn last_problem(context: &Context, agent: &str) -> Option<Problem> {
+    let last = recent(context)
+        .into_iter()
+        .find(|failure| failure.agent == agent)?;
+    Some(last.problem(context))
+}
+
+/// Whether a call of the agent's hook since `time` may have left no row.
+pub(super) fn has_lost_call_since(context: &Context, agent: &str, time: Timestamp) -> bool {
+    recent(context)
+        .iter()
+        .any(|failure| failure.agent == agent && !failure.is_refusal && failure.time >= time)
 }

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::adapter::FileFault;
+use super::failures;
 use super::list::Agent;
 use crate::config::Context;
 use crate::error::{Code, Error, Result, cause};
 use crate::history::History;
 use crate::model::{AbsPath, Digest};
 use crate::text::diff::patch;
+use crate::vault::Vault;
 use crate::{disk, restore};
 
 #[derive(Debug, Clone, Serialize)]
@@ -22,6 +25,13 @@ pub struct HookStatus {
     pub installed: bool,
     /// The program that the hook runs no longer exists.
     pub broken: bool,
+    /// It still works, but installing it again would have it report more.
+    pub outdated: bool,
+    /// When it last recorded a call, in any project.
+    #[cfg_attr(test, ts(type = "string | null"))]
+    pub last_ran: Option<Timestamp>,
+    /// What is wrong with it: that it is broken, its latest failure of the last day, or that it is out of date.
+    pub problem: Option<String>,
 }
 
 /// A change to one of an agent's files, planned and not yet made.
@@ -132,23 +142,45 @@ pub(crate) fn apply(
     restore::apply(history, &plan).map(drop)
 }
 
+/// Whether the agent's installed hook will not report the ends of steps.
+pub(super) fn is_before_only(context: &Context, agent: Agent) -> bool {
+    let adapter = agent.adapter();
+    let text = read(&AbsPath::new(&adapter.hook_file(context)));
+    text.is_ok_and(|text| text.is_some_and(|text| adapter.is_before_only(&text)))
+}
+
 pub(crate) fn statuses(context: &Context) -> Vec<HookStatus> {
-    let status = |&agent: &Agent| {
-        let file = AbsPath::new(&agent.adapter().hook_file(context));
-        let program = read(&file)
-            .ok()
-            .flatten()
-            .and_then(|text| agent.adapter().installed_program(&text));
-        let broken = program
-            .as_ref()
-            .is_some_and(|program| program.is_absolute() && !program.exists());
-        HookStatus {
-            agent,
-            title: agent.title().into(),
-            file,
-            installed: program.is_some(),
-            broken,
-        }
-    };
+    // A vault that cannot be read is among the problems already.
+    let vault = Vault::open_existing(&context.vault_path()).ok().flatten();
+    let status = |&agent: &Agent| status(context, vault.as_ref(), agent);
     Agent::ALL.iter().map(status).collect()
+}
+
+fn status(context: &Context, vault: Option<&Vault>, agent: Agent) -> HookStatus {
+    let adapter = agent.adapter();
+    let file = AbsPath::new(&adapter.hook_file(context));
+    let text = read(&file).ok().flatten().unwrap_or_default();
+    let program = adapter.installed_program(&text);
+    let broken = program
+        .as_ref()
+        .is_some_and(|program| program.is_absolute() && !program.exists());
+    let outdated = program.is_some() && adapter.is_outdated(&text);
+    let problem = if broken {
+        Some("The hook's program is gone, so nothing is saved.".into())
+    } else {
+        let stale = "The hook is out of date, so it does not see where a step ends.";
+        failures::last_problem(context, agent.name())
+            .map(|problem| problem.message)
+            .or_else(|| outdated.then(|| stale.into()))
+    };
+    HookStatus {
+        agent,
+        title: agent.title().into(),
+        file,
+        installed: program.is_some(),
+        broken,
+        outdated,
+        last_ran: vault.and_then(|vault| vault.last_hook_call(agent.name()).ok()?),
+        problem,
+    }
 }

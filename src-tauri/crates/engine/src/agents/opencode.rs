@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::adapter::{
-    Adapter, FileFault, HookCall, InputFault, ToolAction, WriteKind, absolute_path, resolve,
+    Adapter, AgentEvent, FileFault, HookCall, InputFault, ToolAction, ToolCall, WriteKind,
+    absolute_path, resolve,
 };
 use crate::config::Context;
 use crate::sources;
@@ -55,7 +56,7 @@ impl Adapter for PluginAgent {
             |kind| ToolAction::write(kind, &tool, files_named_in(arguments), &folder, context);
         let action = match tool.as_str() {
             "bash" | "powershell" | "shell" => {
-                ToolAction::Shell(arguments["command"].as_str().unwrap_or_default().into())
+                ToolAction::OtherShell(arguments["command"].as_str().unwrap_or_default().into())
             }
             "edit" | "multiedit" => write(WriteKind::Edit)?,
             "write" => write(WriteKind::Write)?,
@@ -72,15 +73,21 @@ impl Adapter for PluginAgent {
             None => (folder, worktree),
         };
         Ok(Some(HookCall {
-            action,
+            event: AgentEvent::BeforeTool(ToolCall { id: None, action }),
+            prompt: None,
+            transcript: None,
             session: input["session"].as_str().map(String::from),
             working_dir,
             session_dir,
         }))
     }
 
+    fn settings_dir(&self, context: &Context) -> PathBuf {
+        sources::agent_config_dir(context, self.name)
+    }
+
     fn hook_file(&self, context: &Context) -> PathBuf {
-        sources::agent_config_dir(context, self.name).join("plugins/backtrail.js")
+        self.settings_dir(context).join("plugins/backtrail.js")
     }
 
     fn install(&self, text: Option<&str>, program: &str) -> Result<String, FileFault> {
@@ -100,6 +107,12 @@ impl Adapter for PluginAgent {
             .lines()
             .find_map(|line| line.strip_prefix("const PROGRAM = "))?;
         serde_json::from_str(literal.trim_end_matches(';')).ok()
+    }
+
+    fn is_outdated(&self, text: &str) -> bool {
+        let program = self.installed_program(text).unwrap_or_default();
+        let current = self.install(None, &program.to_string_lossy());
+        current.is_ok_and(|current| !current.lines().eq(text.lines()))
     }
 }
 

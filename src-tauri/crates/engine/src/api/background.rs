@@ -78,7 +78,7 @@ impl Engine {
         agents::apply(&self.history, plan).inspect(|()| self.note_vault_changed())
     }
 
-    /// Saves what the agent's `input` says it is about to change, and returns before the agent's time limit.
+    /// Records what the agent's `input` reports, with the files that it concerns, and returns before the agent's time limit.
     /// A failure is shown among the problems for a day.
     pub fn answer_hook(
         &self,
@@ -112,7 +112,7 @@ impl Engine {
         input: &[u8],
         will_save: &dyn Fn(&AbsPath),
     ) -> Result<()> {
-        agents::save_before_call(&self.history, agent, input, will_save)
+        agents::record_call(&self.history, agent, input, will_save)
     }
 
     pub(crate) fn catch_up(&self, project: &AbsPath) -> Result<()> {

@@ -232,6 +232,8 @@ pub enum Reason {
     ManualCheckpoint,
     #[error("it is one of its project's last 20 undo points")]
     RecentUndoPoint,
+    #[error("it shows how a step ended, and the snapshot from before that step stays")]
+    EndsKeptStep,
     #[error("its restore was interrupted, and is not settled yet")]
     RestoreInterrupted,
     #[error("it is less than 48 hours old")]

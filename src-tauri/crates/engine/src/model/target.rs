@@ -3,6 +3,8 @@
 use gix::glob::wildmatch;
 use serde::{Deserialize, Serialize};
 
+use super::path::AbsPath;
+
 /// A file or folder that a command plainly writes to, replaces or removes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Target {
@@ -17,6 +19,11 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    /// An absolute path as a target spells it.
+    pub fn spelling_of(path: &AbsPath) -> String {
+        path.as_str().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
     /// Whether the target is `path`, or a folder above it that is changed recursively.
     pub fn covers(&self, path: &str) -> bool {
         let folders = path

@@ -19,10 +19,16 @@ pub enum Trigger {
     Patch,
     Shell,
     Prompt,
+    /// An agent's hook ran before an MCP tool, or another that may write.
+    Tool,
+    /// An agent's hook ran after an action of any kind.
+    After,
+    /// An agent or its subagent finished its turn.
+    TurnEnd,
 }
 
 impl Trigger {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 11] = [
         Self::Manual,
         Self::Recorder,
         Self::PreRestore,
@@ -31,6 +37,9 @@ impl Trigger {
         Self::Patch,
         Self::Shell,
         Self::Prompt,
+        Self::Tool,
+        Self::After,
+        Self::TurnEnd,
     ];
 
     pub fn name(self) -> &'static str {
@@ -43,7 +52,15 @@ impl Trigger {
             Self::Patch => "patch",
             Self::Shell => "shell",
             Self::Prompt => "prompt",
+            Self::Tool => "tool",
+            Self::After => "after",
+            Self::TurnEnd => "turn-end",
         }
+    }
+
+    /// Whether the action changes only the files that it names.
+    pub(crate) fn is_edit(self) -> bool {
+        matches!(self, Self::Edit | Self::Write | Self::Patch)
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {

@@ -1,5 +1,7 @@
 //! Automatic pruning, which is of the vault alone.
 
+use std::path::PathBuf;
+
 use super::{Limits, PrunePlan, apply, cap, plan_prune};
 use crate::config::Settings;
 use crate::disk;
@@ -7,6 +9,33 @@ use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Indexer;
 use crate::vault::{Vault, VaultWriteLock, VaultWriter};
+
+fn marker(history: &History) -> PathBuf {
+    history.context.cache_dir.to_path().join("last-pruned")
+}
+
+/// Pruning is due whenever this differs from what the marker holds.
+fn occasion(history: &History, limits: Limits, used: cap::VaultUse) -> String {
+    // The excess is counted in twentieths of the cap, so that a vault which cannot be brought under its cap is not surveyed
+    // again after every save.
+    let excess = used.excess().div_ceil(used.limit().div_ceil(20));
+    let hour = history.context.now().as_second() / 3600;
+    format!("{hour} {limits:?} {} {excess}", used.cap)
+}
+
+fn is_due(history: &History, limits: Limits, used: cap::VaultUse) -> bool {
+    history.context.vault_path().to_path().exists()
+        && disk::read_text_file(&marker(history)).ok().flatten()
+            != Some(occasion(history, limits, used))
+}
+
+/// Whether [`prune_if_due`] would do anything. A hook asks this before it starts a process for that.
+pub(crate) fn is_prune_due(history: &History) -> bool {
+    match (Settings::load(&history.context), cap::vault_use(history)) {
+        (Ok(settings), Ok(used)) => is_due(history, Limits::of(settings), used),
+        _ => false,
+    }
+}
 
 /// Prunes at most once in each hour, unless the limits have changed or the vault has grown past its cap. With settings that
 /// cannot be read, nothing is pruned, since they may have said to keep everything.
@@ -18,20 +47,7 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
     // On a full disk this fails, and that is just when pruning is needed.
     let _ = settings.remember_limits(&history.context);
     let limits = Limits::of(settings);
-    let marker = history.context.cache_dir.to_path().join("last-pruned");
-    // The excess is counted in twentieths of the cap, so that a vault which cannot be brought under its cap is not surveyed
-    // again after every save.
-    let occasion = |used: cap::VaultUse| {
-        let excess = used.excess().div_ceil(used.limit().div_ceil(20));
-        format!(
-            "{} {limits:?} {} {excess}",
-            history.context.now().as_second() / 3600,
-            used.cap
-        )
-    };
-    if !history.context.vault_path().to_path().exists()
-        || disk::read_text_file(&marker).ok().flatten() == Some(occasion(used))
-    {
+    if !is_due(history, limits, used) {
         return Ok(());
     }
     if Vault::open_existing(&history.context.vault_path())?
@@ -58,8 +74,9 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
         )?;
     }
     // If the marker cannot be written, pruning merely runs again sooner.
-    let _ = disk::open_private(&marker)
-        .and_then(|_| std::fs::write(&marker, occasion(cap::vault_use(history).unwrap_or(used))));
+    let marker = marker(history);
+    let occasion = occasion(history, limits, cap::vault_use(history).unwrap_or(used));
+    let _ = disk::open_private(&marker).and_then(|_| std::fs::write(&marker, occasion));
     Ok(())
 }
 

@@ -1,9 +1,12 @@
 //! The cap on the vault's size. It is enforced by pruning after a save, so it never blocks a save.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::PrunePlan;
 use super::planning::plan_before;
+use super::step_ends::ends_of_staying;
 use crate::config::{Context, DEFAULT_CAP_BYTES, Settings};
 use crate::disk::{self};
 use crate::error::Result;
@@ -93,5 +96,10 @@ pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
         };
     }
     store.remove.truncate(low);
+    let reprieved: HashSet<&i64> = numbers[low..].iter().collect();
+    let ends = ends_of_staying(&vault.snapshots()?, |number| reprieved.contains(&number));
+    store.remove.retain(|verdict| {
+        vault::number_of(&verdict.key).is_none_or(|number| !ends.contains(&number))
+    });
     Ok(plan.only(|_| true))
 }

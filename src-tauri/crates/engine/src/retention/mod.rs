@@ -9,6 +9,7 @@ mod limits;
 mod needs;
 mod plan;
 mod planning;
+mod step_ends;
 mod survey;
 mod tools;
 mod vault_rules;
@@ -19,7 +20,7 @@ pub(crate) use limits::note_limits;
 
 pub use apply::PruneReport;
 pub(crate) use apply::apply;
-pub(crate) use automatic::prune_if_due;
+pub(crate) use automatic::{is_prune_due, prune_if_due};
 pub use cap::VaultUse;
 pub(crate) use cap::{set_cap, vault_use, warning as cap_warning};
 pub use plan::{PrunePlan, StorePrune, Verdict};

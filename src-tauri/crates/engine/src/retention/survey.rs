@@ -8,13 +8,14 @@ use jiff::{SignedDuration, Timestamp};
 use super::ageing::LastOnDisk;
 use super::needs::Needs;
 use super::plan::candidates;
+use super::step_ends::ends_of_staying;
 use super::{PrunePlan, StorePrune, Verdict, vault_rules};
 use crate::error::Result;
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
 use crate::model::{AbsPath, Among, EntryState, Reason, Store};
 use crate::sources::{self, Pruner, vault_store};
-use crate::vault::{Vault, bytes_freed_by_removing};
+use crate::vault::{Vault, bytes_freed_by_removing, number_of};
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
@@ -125,7 +126,7 @@ pub(super) fn survey(
             .verdicts
             .first()
             .map(|(place, _)| &ledger.snapshots[*place].indexed.store);
-        stores.extend(store.map(|store| settle(history, store, share, is_automatic)));
+        stores.extend(store.map(|store| settle(history, store, share, is_automatic, purpose)));
     }
     // Versions that cannot be read cannot be counted, so a vault that will not open would seem to be within the limit. It
     // is listed with its failure instead.
@@ -135,8 +136,14 @@ pub(super) fn survey(
         .any(|holder| holder.indexed.store == vault);
     if limits.keep > 0 && has_own && stores.iter().all(|store| !store.own) {
         stores.extend(
-            Some(settle(history, &vault, Share::default(), is_automatic))
-                .filter(|own| own.failure.is_some()),
+            Some(settle(
+                history,
+                &vault,
+                Share::default(),
+                is_automatic,
+                purpose,
+            ))
+            .filter(|own| own.failure.is_some()),
         );
     }
     stores.sort_by_key(|store| !store.own);
@@ -242,12 +249,31 @@ fn apply_vault_rules(
     history: &History,
     share: &mut Share<'_>,
     is_automatic: bool,
+    purpose: Stage,
 ) -> Result<u64, String> {
     let vault =
         Vault::open_existing(&history.context.vault_path()).map_err(|error| error.message)?;
     let vault = vault.ok_or("the vault is gone")?;
-    let reasons = vault_rules::must_stay(&vault, is_automatic).map_err(|error| error.message)?;
+    let rows = vault.snapshots().map_err(|error| error.message)?;
+    let reasons =
+        vault_rules::must_stay(&vault, &rows, is_automatic).map_err(|error| error.message)?;
     share.spare(|key| reasons.get(key).cloned());
+    let is_spared: HashMap<i64, bool> = share
+        .verdicts
+        .iter()
+        .filter_map(|(_, verdict)| Some((number_of(&verdict.key)?, verdict.reason.is_some())))
+        .collect();
+    // The plan has already spared the ends of whatever it leaves out, some of which it left out only as ends.
+    let ends = ends_of_staying(&rows, |number| {
+        is_spared
+            .get(&number)
+            .copied()
+            .unwrap_or(purpose == Stage::Planning)
+    });
+    share.spare(|key| {
+        ends.contains(&number_of(key)?)
+            .then_some(Reason::EndsKeptStep)
+    });
     let going = vault_rules::numbers(share.going().map(|(_, verdict)| verdict));
     if going.is_empty() {
         return Ok(0);
@@ -282,13 +308,14 @@ fn settle(
     store: &Store,
     mut share: Share<'_>,
     is_automatic: bool,
+    purpose: Stage,
 ) -> StorePrune {
     share
         .verdicts
         .sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
     let shared = match pruner_of(store) {
         Some(pruner) => ask_pruner(history, store, pruner, &mut share),
-        None => apply_vault_rules(history, &mut share, is_automatic),
+        None => apply_vault_rules(history, &mut share, is_automatic, purpose),
     };
     let (bytes, failure) = match shared {
         Ok(shared) => (

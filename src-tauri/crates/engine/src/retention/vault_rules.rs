@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::plan::Verdict;
 use crate::error::Result;
 use crate::model::{AbsPath, Reason, Trigger};
-use crate::vault::{self, Vault};
+use crate::vault::{self, SnapshotRow, Vault};
 
 /// Automatic pruning leaves this many of each project's restores to be undone, whatever the limits.
 const UNDO_POINTS_KEPT: usize = 20;
@@ -18,9 +18,12 @@ pub(super) fn numbers<'a>(snapshots: impl IntoIterator<Item = &'a Verdict>) -> V
         .collect()
 }
 
-/// Why snapshots must stay, by their keys.
-pub(super) fn must_stay(vault: &Vault, is_automatic: bool) -> Result<HashMap<String, Reason>> {
-    let snapshots = vault.snapshots()?;
+/// Why snapshots must stay, by their keys. `snapshots` are all of the vault's.
+pub(super) fn must_stay(
+    vault: &Vault,
+    snapshots: &[SnapshotRow],
+    is_automatic: bool,
+) -> Result<HashMap<String, Reason>> {
     let mut reasons = HashMap::new();
     for row in snapshots
         .iter()

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::databases::CapturedDatabase;
 use super::live_databases::LiveDatabase;
+use super::new_row::{describe, new_row, shorten_if_unchanged};
 use super::reading::read_changed_files;
 use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
@@ -13,8 +14,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
 use crate::model::Unavailability;
-use crate::model::{AbsPath, Coverage, Digest, EntryState, Reason, Remark, Snapshot, count_of};
-use crate::text::MASK;
+use crate::model::{AbsPath, Coverage, EntryState, Reason, Remark, Snapshot};
 use crate::vault::{
     self, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path,
 };
@@ -74,8 +74,30 @@ pub(crate) fn take(
     };
     let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(failed)?;
     let writer = VaultWriter::open(&lock).map_err(failed)?;
+    // Only what an action is about to destroy must be on the disk before the agent goes on.
+    if options.hook.is_some() && !options.is_before_action {
+        writer.sync_later().map_err(failed)?;
+    }
     let saved_rules = vault::saved_rules(&writer, project).map_err(failed)?;
     let attempt = |is_last: bool| {
+        if options.hook.is_some()
+            && paths.is_empty()
+            && project
+                .to_path()
+                .metadata()
+                .is_err_and(|error| disk::is_missing(&error))
+            && let Some(previous) = writer.last_checkpoint(project)?
+        {
+            return writer.transaction(|transaction| {
+                save_gone(
+                    transaction,
+                    request,
+                    options,
+                    &previous,
+                    history.context.now(),
+                )
+            });
+        }
         let selection = Selection::new(project, &history.context, saved_rules.clone());
         let survey = Survey::make(history, request, options, &paths, filter, selection)?;
         writer.transaction(|transaction| save(transaction, survey, is_last))
@@ -89,10 +111,67 @@ pub(crate) fn take(
         .map(|_| attempt(false))
         .find(is_final)
         .unwrap_or_else(|| attempt(true));
-    if options.is_before_action && !paths.is_empty() {
+    if options.hook.is_some() {
         writer.close_lazily();
     }
     outcome.map_err(failed)
+}
+
+/// Records a hook's call in a row that holds no state, and so says nothing about the disk.
+pub(crate) fn record_without_state(
+    history: &History,
+    request: &CheckpointRequest,
+    options: &CheckpointOptions<'_>,
+) -> Result<()> {
+    let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+    let writer = VaultWriter::open(&lock)?;
+    writer.sync_later()?;
+    writer.transaction(|transaction| {
+        add_stateless(transaction, request, options, history.context.now())
+    })?;
+    writer.close_lazily();
+    Ok(())
+}
+
+fn add_stateless(
+    transaction: &Transaction<'_>,
+    request: &CheckpointRequest,
+    options: &CheckpointOptions<'_>,
+    time: Timestamp,
+) -> Result<()> {
+    let mut row = new_row(transaction, request, options, time, String::new)?;
+    row.hook.get_or_insert_default().has_no_state = true;
+    shorten_if_unchanged(transaction, &mut row, options, None)?;
+    transaction.add_snapshot(&mut row, &Files::new(), None)
+}
+
+/// For a project whose folder has gone since `previous`: a checkpoint with no files.
+fn save_gone(
+    transaction: &Transaction<'_>,
+    request: &CheckpointRequest,
+    options: &CheckpointOptions<'_>,
+    previous: &SnapshotRow,
+    time: Timestamp,
+) -> Result<Taken> {
+    let old = transaction.files(previous)?;
+    let mut row = new_row(transaction, request, options, time, String::new)?;
+    row.coverage = Coverage::Checkpoint {
+        folders: vec![String::new()],
+        left_out: Vec::new(),
+    };
+    shorten_if_unchanged(
+        transaction,
+        &mut row,
+        options,
+        old.is_empty().then_some(previous),
+    )?;
+    let base = (previous.snapshot.time <= time).then_some((previous, &old));
+    transaction.add_snapshot(&mut row, &Files::new(), base)?;
+    Ok(Taken {
+        snapshot: Some(row.snapshot),
+        skipped: Vec::new(),
+        scan: Scan::default(),
+    })
 }
 
 /// The request's paths, resolved. Empty means the whole project and nothing else.
@@ -224,18 +303,24 @@ fn save(
     }
     // This is a hook for a file that `.backtrailignore` keeps out.
     if files.is_empty() && survey.coverage == Coverage::Files && !survey.options.is_strict {
+        add_stateless(transaction, survey.request, survey.options, time)?;
         return Ok(Taken {
             snapshot: None,
             skipped,
             scan: survey.scan,
         });
     }
-    let mut row = new_row(
+    let title = || match previous {
+        Some(_) => describe(project, &old, &files),
+        None => "First checkpoint".into(),
+    };
+    let mut row = new_row(transaction, survey.request, survey.options, time, title)?;
+    row.coverage = survey.coverage.clone();
+    shorten_if_unchanged(
         transaction,
-        &survey,
-        previous.as_ref().map(|_| &old),
-        &files,
-        time,
+        &mut row,
+        survey.options,
+        base.filter(|_| is_same),
     )?;
     transaction.add_snapshot(&mut row, &files, base.zip(Some(&old)))?;
     set_fingerprint(&row)?;
@@ -259,7 +344,15 @@ fn save_unchanged(
 ) -> Result<Taken> {
     let mut snapshot = None;
     if survey.options.is_always_recorded {
-        let mut row = new_row(transaction, &survey, None, &Files::new(), time)?;
+        let mut row = new_row(
+            transaction,
+            survey.request,
+            survey.options,
+            time,
+            String::new,
+        )?;
+        row.coverage = survey.coverage.clone();
+        shorten_if_unchanged(transaction, &mut row, survey.options, Some(base))?;
         transaction.add_twin(&mut row, base)?;
         transaction.set_fingerprint(&row, fingerprint)?;
         snapshot = Some(row.snapshot);
@@ -295,81 +388,4 @@ fn unsaved(files: &Files) -> Vec<Remark> {
         _ => None,
     });
     remarks.collect()
-}
-
-fn new_row(
-    transaction: &Transaction<'_>,
-    survey: &Survey<'_>,
-    old: Option<&Files>,
-    files: &Files,
-    time: Timestamp,
-) -> Result<SnapshotRow> {
-    let CheckpointRequest {
-        project,
-        label,
-        tags,
-        agent,
-        ..
-    } = survey.request;
-    let options = survey.options;
-    let title = match (&options.title, old) {
-        (Some(title), _) => title.clone(),
-        (None, Some(old)) => describe(project, old, files),
-        (None, None) => "First checkpoint".into(),
-    };
-    let mut id = Digest::new("checkpoint", project.as_str());
-    id.add(time.as_nanosecond().to_le_bytes())
-        .add(transaction.last_number()?.to_le_bytes());
-    let mut row = SnapshotRow::own(id.finish(), project, time, title, options.trigger);
-    row.snapshot = Snapshot {
-        label: label.clone(),
-        tags: tags.clone(),
-        agent: agent.clone().or(row.snapshot.agent),
-        session: options.session.clone(),
-        before_edit: options.is_before_action,
-        ..row.snapshot
-    };
-    if let Some(label) = label.as_ref().filter(|_| options.is_before_action)
-        && transaction.forgotten_labels()?.contains(label)
-    {
-        row.snapshot.relabel(MASK);
-    }
-    Ok(SnapshotRow {
-        coverage: survey.coverage.clone(),
-        ..row
-    })
-}
-
-/// "Changed src/cart.js", "Changed 2 files, deleted 14 files".
-fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
-    let changed = new
-        .iter()
-        .filter(|(path, (entry, _))| old.get(*path).is_some_and(|(before, _)| before != entry));
-    let groups: [(&str, Vec<&AbsPath>); 3] = [
-        ("changed", changed.map(|(path, _)| path).collect()),
-        (
-            "added",
-            new.keys().filter(|path| !old.contains_key(*path)).collect(),
-        ),
-        (
-            "deleted",
-            old.keys().filter(|path| !new.contains_key(*path)).collect(),
-        ),
-    ];
-    let is_one_file = groups.iter().map(|(_, paths)| paths.len()).sum::<usize>() == 1;
-    let phrases = groups
-        .iter()
-        .filter(|(_, paths)| !paths.is_empty())
-        .map(|(verb, paths)| {
-            if is_one_file {
-                format!("{verb} {}", paths[0].shown_from(project))
-            } else {
-                format!("{verb} {}", count_of(paths.len(), "file"))
-            }
-        });
-    let mut text = Vec::from_iter(phrases).join(", ");
-    if let Some(first) = text.get_mut(..1) {
-        first.make_ascii_uppercase();
-    }
-    text
 }

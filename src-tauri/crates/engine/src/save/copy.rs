@@ -168,6 +168,7 @@ impl<'a> Copier<'a> {
             coverage,
             is_trusted,
             copied,
+            hook: None,
         };
         self.transaction
             .add_snapshot(&mut row, &files, base.as_ref().zip(Some(&old)))?;

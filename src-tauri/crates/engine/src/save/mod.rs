@@ -7,6 +7,7 @@ mod databases;
 pub(crate) mod import;
 mod intake;
 mod live_databases;
+mod new_row;
 pub(crate) mod pins;
 mod pre_restore;
 mod progress;
@@ -18,7 +19,7 @@ mod survey;
 
 pub(crate) use attributes::attributes_on_disk;
 pub use checkpoint::CheckpointReport;
-pub(crate) use checkpoint::{checkpoint, take};
+pub(crate) use checkpoint::{Taken, checkpoint, record_without_state, take};
 #[cfg(test)]
 pub(crate) use intake::Intake;
 pub use pins::PinReport;

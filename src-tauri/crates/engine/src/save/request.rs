@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use crate::model::{AbsPath, Trigger};
+use crate::model::{AbsPath, HookEvent, HookRecord, Trigger};
 
 const DEFAULT_MAX_BYTES: u64 = 50 << 20;
 
@@ -57,6 +57,11 @@ pub(crate) struct CheckpointOptions<'a> {
     pub max_total_bytes: u64,
     /// Files that change too often to be read each time. They keep the entries that they had.
     pub deferred: Option<&'a HashSet<AbsPath>>,
+    /// What the hook that asks for it saw.
+    pub hook: Option<HookRecord>,
+    /// For the end of a step, the number of the snapshot from before it. That one names the step, so this one repeats its
+    /// label and targets only if something has changed since.
+    pub step_start: Option<i64>,
 }
 
 impl<'a> CheckpointOptions<'a> {
@@ -71,6 +76,8 @@ impl<'a> CheckpointOptions<'a> {
             is_always_recorded: false,
             max_total_bytes,
             deferred: None,
+            hook: None,
+            step_start: None,
         }
     }
 
@@ -95,13 +102,15 @@ impl<'a> CheckpointOptions<'a> {
         trigger: Trigger,
         title: String,
         session: Option<String>,
+        record: HookRecord,
         max_total_bytes: u64,
     ) -> Self {
         Self {
             trigger,
             title: Some(title),
             session,
-            is_before_action: true,
+            is_before_action: matches!(record.event, HookEvent::Prompt | HookEvent::BeforeTool),
+            hook: Some(record),
             is_always_recorded: true,
             ..Self::catch_up(max_total_bytes)
         }

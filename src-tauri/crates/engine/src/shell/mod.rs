@@ -3,10 +3,12 @@
 mod parse;
 mod paths;
 mod programs;
+mod read_only;
 mod targets;
 #[cfg(test)]
 mod tests;
 mod word;
 
 pub(crate) use paths::join;
+pub(crate) use read_only::is_read_only;
 pub(crate) use targets::targets;

@@ -1,6 +1,6 @@
 //! From a command's text to the programs that it calls.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::paths::join;
 use super::programs::{self, Effect};
@@ -31,6 +31,20 @@ pub(super) fn calls(command: &str, folder: &str) -> Vec<Call> {
     walk.calls
 }
 
+/// `None` if the command is too long, or does not parse.
+pub(super) fn syntax_tree(source: &str) -> Option<Tree> {
+    if source.len() > LONGEST_COMMAND {
+        return None;
+    }
+    let mut parser = Parser::new();
+    parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .ok()?;
+    parser
+        .parse(source, None)
+        .filter(|tree| !tree.root_node().has_error())
+}
+
 struct Walk {
     calls: Vec<Call>,
     folder: Option<String>,
@@ -40,18 +54,7 @@ struct Walk {
 
 impl Walk {
     fn script(&mut self, source: &str, depth: usize) {
-        let mut parser = Parser::new();
-        if source.len() > LONGEST_COMMAND
-            || parser
-                .set_language(&tree_sitter_bash::LANGUAGE.into())
-                .is_err()
-        {
-            return;
-        }
-        if let Some(tree) = parser
-            .parse(source, None)
-            .filter(|tree| !tree.root_node().has_error())
-        {
+        if let Some(tree) = syntax_tree(source) {
             self.visit(tree.root_node(), source, depth);
         }
     }

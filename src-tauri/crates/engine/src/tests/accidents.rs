@@ -209,7 +209,7 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
     let stories: [(Story, &str); 5] = [
         (
             |world| {
-                world.hook("p", "ls");
+                world.hook("p", "make");
                 world.hook_before_write("p", "p/made.txt");
                 world.write("p/made.txt", "only here");
                 (world.moment(), world.remove("p/made.txt")).0
@@ -227,7 +227,7 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
             |world| {
                 let time = world.moment();
                 world.write("p/README", "damaged");
-                (time, world.hook("p", "ls")).0
+                (time, world.hook("p", "make")).0
             },
             "p/README: NeverCopied",
         ),
@@ -279,7 +279,7 @@ fn a_folder_that_was_filled_elsewhere_and_swapped_in_later_does_not_stand_for_th
         if is_filled_further {
             world.write("p/src/later.js", "");
         }
-        world.hook("p", "test");
+        world.hook("p", "npm test");
         let report = world.go_back_to(time, "p/src", false);
         if is_filled_further {
             // That hides the move from the folder's times, so the file may as well have been edited in place.
@@ -323,7 +323,7 @@ fn rows_that_went_with_a_deleted_log_come_back() {
         .unwrap();
     }
     world.moment();
-    world.hook("p", "test");
+    world.hook("p", "npm test");
     let time = world.moment();
     world.remove("p/app.db-wal");
     world.remove("p/app.db-shm");

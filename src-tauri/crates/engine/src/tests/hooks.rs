@@ -73,7 +73,7 @@ fn every_call_that_may_write_leaves_a_record_even_when_nothing_changed() {
     let calls = [
         ("Edit", json!({ "file_path": world.abs("p/a.txt") })),
         ("Write", json!({ "file_path": world.abs("p/new.txt") })),
-        ("Bash", json!({ "command": "ls" })),
+        ("Bash", json!({ "command": "make" })),
         ("Read", json!({})),
     ];
     calls
@@ -83,7 +83,7 @@ fn every_call_that_may_write_leaves_a_record_even_when_nothing_changed() {
     assert_eq!(
         world.titles("p"),
         [
-            "Before $ ls (1)",
+            "Before $ make (1)",
             "Before write of new.txt (1)",
             "Before edit of a.txt (1)"
         ]
@@ -159,7 +159,7 @@ fn a_shell_in_the_home_folder_or_in_more_than_the_cap_is_refused_and_the_failure
     world.write("videos/a.mp4", noise(1, 5000));
     world.engine.set_vault_cap(4000).unwrap();
     for folder in ["", "videos", "videos"] {
-        let call = json!({ "cwd": world.abs(folder), "tool_name": "Bash", "tool_input": { "command": "ls" } });
+        let call = json!({ "cwd": world.abs(folder), "tool_name": "Bash", "tool_input": { "command": "make" } });
         assert_eq!(
             world
                 .engine
@@ -294,7 +294,7 @@ fn the_sessions_own_project_is_saved_wherever_its_command_runs_and_whatever_fail
 #[test]
 fn forgetting_a_file_erases_the_commands_that_name_it() {
     let world = World::new();
-    for (text, command) in [("one", "sed -i s/x/TOPSECRET/ .env"), ("two", "ls")] {
+    for (text, command) in [("one", "sed -i s/x/TOPSECRET/ .env"), ("two", "make")] {
         world.write("p/.env", text);
         claude(&world, "p", "Bash", json!({ "command": command })).unwrap();
     }
@@ -305,7 +305,7 @@ fn forgetting_a_file_erases_the_commands_that_name_it() {
         .unwrap();
     assert_eq!(
         world.titles("p"),
-        ["Before $ ls (1)", "Before a command (1)"]
+        ["Before $ make (1)", "Before a command (1)"]
     );
     assert!(!world.cache_holds("TOPSECRET"));
 }
@@ -444,7 +444,7 @@ fn half_a_character_anywhere_in_the_input_does_not_stop_the_hook() {
         let world = World::new();
         world.write("p/a.txt", "precious");
         let input =
-            json!({ "file_path": world.abs("p/a.txt"), "content": "HALF", "command": "echo HALF" });
+            json!({ "file_path": world.abs("p/a.txt"), "content": "HALF", "command": "make HALF" });
         let call =
             json!({ "cwd": world.abs("p"), "session_id": "HALF", "tool_name": tool, "tool_input": input }).to_string();
         let bytes = Vec::from_iter(call.split("HALF").map(str::as_bytes)).join(half);
@@ -504,22 +504,62 @@ fn a_persons_own_backups_folder_is_saved_and_restored_like_any_other() {
 }
 
 #[test]
-fn a_hook_that_the_release_installed_is_recognised_left_alone_and_removed() {
-    let world = World::new();
-    let hook = json!({ "type": "command", "command": "\"/my \\$apps/backtrail\" hook run claude-code", "timeout": 10 });
-    world.write(
-        SETTINGS,
-        json!({ "a": 1, "hooks": { "PreToolUse": [{ "hooks": [hook] }] } }).to_string(),
-    );
-    assert!(world.engine.protection(&world.abs("p")).unwrap().hooks[0].installed);
-    assert_eq!(
-        set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail"))
-            .unwrap()
-            .patch,
-        ""
-    );
-    set_hook(&world, Agent::ClaudeCode, None).unwrap();
-    assert_eq!(world.read(SETTINGS), "{\"a\":1}");
+fn a_hook_that_the_release_installed_is_out_of_date_until_it_is_installed_again() {
+    let command = "\"/my \\$apps/backtrail\" hook run claude-code";
+    let ours = json!({ "type": "command", "command": command, "timeout": 10 });
+    let theirs = json!({ "type": "command", "command": "lint" });
+    let settings = |hooks: &[&Value]| {
+        let matcher = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit";
+        json!({ "a": 1, "hooks": { "PreToolUse": [{ "matcher": matcher, "hooks": hooks }] } })
+    };
+    for (hooks, left) in [
+        (vec![&ours], json!({ "a": 1 })),
+        (vec![&theirs, &ours], settings(&[&theirs])),
+    ] {
+        let world = World::new();
+        world.write("p/a.txt", "one");
+        world.write(SETTINGS, settings(&hooks).to_string());
+        let status = || {
+            world
+                .engine
+                .protection(&world.abs("p"))
+                .unwrap()
+                .hooks
+                .remove(0)
+        };
+        let is_before_only = || {
+            let prompt = json!({ "cwd": world.abs("p"), "hook_event_name": "UserPromptSubmit" });
+            run(&world, Agent::ClaudeCode, prompt).unwrap();
+            let sql = "SELECT hook LIKE '%is_before_only%' FROM snapshots ORDER BY number DESC";
+            world
+                .vault()
+                .query_row::<bool, _, _>(sql, [], |row| row.get(0))
+                .unwrap()
+        };
+        assert_eq!(
+            (status().installed, status().outdated, status().last_ran),
+            (true, true, None)
+        );
+        assert!(is_before_only());
+        assert_eq!(status().last_ran, Some(world.list("p")[0].time));
+
+        set_hook(&world, Agent::ClaudeCode, Some("/my $apps/backtrail")).unwrap();
+        assert_eq!(
+            (status().installed, status().outdated, is_before_only()),
+            (true, false, false)
+        );
+        let now: Value = serde_json::from_str(&world.read(SETTINGS)).unwrap();
+        assert_eq!(now["hooks"].as_object().unwrap().len(), 7);
+        let groups = now["hooks"]["PreToolUse"].as_array().unwrap();
+        assert_eq!(groups.len(), hooks.len());
+        assert_eq!(
+            groups[hooks.len() - 1]["matcher"],
+            now["hooks"]["PostToolUse"][0]["matcher"]
+        );
+
+        set_hook(&world, Agent::ClaudeCode, None).unwrap();
+        assert_eq!(world.read(SETTINGS), left.to_string());
+    }
 }
 
 /// A repository "p" with a submodule "p/lib", in a home folder that is a repository too.

@@ -14,6 +14,7 @@ mod faults;
 mod files;
 mod forgetting;
 mod grep;
+mod hook_records;
 mod hooks;
 mod ignoring;
 mod index;

@@ -23,7 +23,7 @@ fn saving_a_content_again_mends_its_damaged_blob_by_every_way_of_saving() {
                     .unwrap(),
             )
         },
-        |world| world.hook("p", "ls"),
+        |world| world.hook("p", "make"),
         |world| world.hook_before_write("p", "p/a"),
         |world| {
             let snapshot = world.checkpoint("p");
@@ -160,6 +160,8 @@ fn a_damaged_row_of_the_vault_costs_only_its_own_snapshot_or_file() {
         ("UPDATE snapshots SET tags = 'x' WHERE number = 1", 1),
         ("UPDATE snapshots SET coverage = '{' WHERE number = 1", 1),
         ("UPDATE snapshots SET time = 9e18 WHERE number = 1", 1),
+        ("UPDATE coverages SET json = '{'", 2),
+        ("UPDATE snapshots SET hook = '{'", 2),
         ("UPDATE entries SET mode = -1 WHERE since = 1", 2),
     ];
     for (damage, listed) in damages {

@@ -162,7 +162,7 @@ fn without_the_lease_a_service_writes_nothing_but_follows_the_stores_and_the_dis
     waiting.wait_for_snapshots(2);
 
     world.remove("p/src");
-    by_hook(&world, "ls");
+    by_hook(&world, "make");
     waiting.wait_for_event(|event| matches!(event, Event::FilesLost { files: 30, .. }));
     // Stopping waits for every job, so nothing that it had begun can be missed here.
     drop(waiting);
@@ -525,7 +525,8 @@ fn the_cap_takes_the_oldest_automatic_snapshots_first_and_never_blocks_a_restore
     world.engine.prune_if_due().unwrap();
     assert_eq!(
         (labels(&world).as_str(), world.problems()),
-        ("manual 2 5 6 7 8 9", vec![])
+        ("manual 2 3 6 7 8 9", vec![]),
+        "3 shows how the pinned step ended"
     );
 
     world
@@ -535,7 +536,7 @@ fn the_cap_takes_the_oldest_automatic_snapshots_first_and_never_blocks_a_restore
         .unwrap();
     assert_eq!(
         labels(&world),
-        "manual 2 8 9",
+        "manual 2 3 8 9",
         "what is on disk has not begun to age"
     );
     assert!(world.restore(&pinned).pre_restore.is_some());

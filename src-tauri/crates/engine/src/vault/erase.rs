@@ -25,6 +25,9 @@ const USES: &str = "
     UNION SELECT 'captured_rows', snapshot, c.path, p.path, hash FROM captured_rows c JOIN blobs ON blobs.id = blob
         JOIN snapshots s ON s.number = snapshot JOIN projects p ON p.id = s.project";
 
+/// SQL for a snapshot's `hook` without the paths that its command named.
+const WITHOUT_TARGETS: &str = "iif(json_valid(hook), json_remove(hook, '$.targets'), NULL)";
+
 /// What the vault holds at or beneath one path.
 #[derive(Default)]
 pub(crate) struct Traces {
@@ -101,12 +104,18 @@ pub(crate) fn erase(transaction: &Transaction<'_>, traces: &Traces) -> Result<()
         for mark in &traces.marks {
             connection.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [mark])?;
         }
-        // The command that wrote the file may spell out what it wrote.
-        let unlabel = "UPDATE snapshots SET label = NULL, title = 'Before a command'
-                           WHERE tool = 'shell' AND origin IS NULL AND instr(label, ?2)
-                             AND project IN (SELECT id FROM projects WHERE instr(?1, path) = 1)";
+        // The command that wrote the file, or the prompt that asked for it, may spell out what it wrote.
+        let unlabel = format!(
+            "UPDATE snapshots SET label = NULL, hook = {WITHOUT_TARGETS},
+                 title = CASE tool WHEN 'shell' THEN 'Before a command' WHEN 'prompt' THEN 'Before a prompt'
+                                   ELSE 'After a command' END
+             WHERE tool IN ('shell', 'prompt', 'after') AND origin IS NULL
+               AND (instr(label, ?2) OR EXISTS (SELECT 1 FROM json_each(iif(json_valid(hook), hook, NULL), '$.targets')
+                                                WHERE instr(value ->> 'path', ?2)))
+               AND project IN (SELECT id FROM projects WHERE instr(?1, path) = 1)"
+        );
         for path in traces.contents.iter().map(|(path, _)| path).collect::<BTreeSet<_>>() {
-            connection.execute(unlabel, params![path, path.name()])?;
+            connection.execute(&unlabel, params![path, path.name()])?;
         }
         connection.execute_batch(
             "UPDATE erasures SET count = count + 1, is_pending = 1; UPDATE snapshots SET fingerprint = NULL",
@@ -133,8 +142,8 @@ pub(super) fn replace_label(transaction: &Transaction<'_>, label: &str, new: &st
         connection.pragma_update(None, "secure_delete", true)?;
         for mut row in rows {
             row.snapshot.relabel(new);
-            let sql = "UPDATE snapshots SET label = ?2, title = ?3 WHERE number = ?1";
-            connection.execute(sql, params![row.number, new, row.snapshot.title])?;
+            let sql = format!("UPDATE snapshots SET label = ?2, title = ?3, hook = {WITHOUT_TARGETS} WHERE number = ?1");
+            connection.execute(&sql, params![row.number, new, row.snapshot.title])?;
         }
         connection.execute("UPDATE turns SET text = ?2 WHERE text = ?1", [label, new])?;
         connection.execute_batch("UPDATE erasures SET count = count + 1, is_pending = 1")

@@ -37,7 +37,11 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
                  modified INTEGER,
                  mark     INTEGER,
                  PRIMARY KEY (path, time)
-             ) STRICT, WITHOUT ROWID;",
+             ) STRICT, WITHOUT ROWID;
+             CREATE TABLE coverages (id INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+             ALTER TABLE snapshots ADD COLUMN shared_coverage INTEGER REFERENCES coverages;
+             ALTER TABLE snapshots ADD COLUMN hook TEXT;
+             CREATE INDEX hook_calls ON snapshots (session) WHERE hook IS NOT NULL;",
         )
     })?;
     copy_rules_out_of_entries(transaction)?;

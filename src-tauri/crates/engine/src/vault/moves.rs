@@ -9,7 +9,7 @@ use super::rules::move_rules;
 use super::snapshots::SnapshotRow;
 use super::transaction::Transaction;
 use crate::error::Result;
-use crate::model::{AbsPath, Json};
+use crate::model::{AbsPath, Json, Target};
 
 /// The rows that a relink moved. The new place may have had rows of its own, which taking it back must leave there.
 #[derive(Default, Serialize, Deserialize)]
@@ -128,8 +128,9 @@ fn move_snapshot(
             to.as_prefix(),
             row.number
         ])?;
+    let has_moved_targets = move_targets(transaction, row, from, to)?;
     let Some(project) = row.snapshot.project.rebased(from, to) else {
-        return Ok(outside > 0);
+        return Ok(outside > 0 || has_moved_targets);
     };
     let id = project_id(&transaction.connection, &project)?;
     transaction.connection.execute(
@@ -148,4 +149,28 @@ fn move_snapshot(
         )?;
     }
     Ok(true)
+}
+
+/// A command's targets outside its project are kept whole too. Returns whether any lay beneath `from`.
+fn move_targets(
+    transaction: &Transaction<'_>,
+    row: &SnapshotRow,
+    from: &AbsPath,
+    to: &AbsPath,
+) -> rusqlite::Result<bool> {
+    let mut hook = row.hook.clone();
+    for target in hook.iter_mut().flat_map(|hook| &mut hook.targets) {
+        if let Some(moved) = AbsPath::recorded(&target.path).and_then(|path| path.rebased(from, to))
+        {
+            target.path = Target::spelling_of(&moved);
+        }
+    }
+    let has_moved = hook != row.hook;
+    if has_moved {
+        let sql = "UPDATE snapshots SET hook = ?2 WHERE number = ?1";
+        transaction
+            .connection
+            .execute(sql, params![row.number, hook.map(Json)])?;
+    }
+    Ok(has_moved)
 }

@@ -61,6 +61,9 @@ pub(crate) fn remove_snapshots(transaction: &Transaction<'_>, numbers: &[i64]) -
         transaction.run(|connection| connection.execute(&sql, [as_json(numbers)]))?;
     }
     drop_snapshots(transaction, numbers)?;
+    let unused = "DELETE FROM coverages
+                  WHERE id NOT IN (SELECT shared_coverage FROM snapshots WHERE shared_coverage IS NOT NULL)";
+    transaction.run(|connection| connection.execute(unused, []))?;
     BlobStore::remove_unused(transaction)
 }
 

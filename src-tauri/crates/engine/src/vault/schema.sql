@@ -21,6 +21,9 @@ CREATE TABLE chunks (
     PRIMARY KEY (blob, number)
 ) STRICT;
 
+-- A checkpoint's coverage can name hundreds of folders and seldom changes, so checkpoints share it.
+CREATE TABLE coverages (id INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
 -- Our own snapshots, and copies of other stores'. Every hook call adds one, which costs only this row if nothing is new.
 CREATE TABLE snapshots (
     number      INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -53,8 +56,13 @@ CREATE TABLE snapshots (
     -- It is a checkpoint of its whole project.
     whole       INTEGER NOT NULL DEFAULT 0,
     -- A hash of the names, sizes, times and inodes of all its files. While they stay so, the project is unchanged.
-    fingerprint BLOB
+    fingerprint BLOB,
+    -- If it is set, it stands in for `coverage`.
+    shared_coverage INTEGER REFERENCES coverages,
+    -- JSON of what an agent's hook saw, as `model/hook_record.rs` describes it. In such a row's title, U+FFFC is the label.
+    hook        TEXT
 ) STRICT;
+CREATE INDEX hook_calls ON snapshots (session) WHERE hook IS NOT NULL;
 CREATE INDEX snapshots_by_series ON snapshots (series, number);
 CREATE INDEX whole_checkpoints ON snapshots (project, number) WHERE whole;
 

@@ -1,13 +1,18 @@
 //! The `snapshots` table: one row for each snapshot, without its files.
 
 use jiff::Timestamp;
-use rusqlite::{Params, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::database::Vault;
 use super::rows::{project_id, readable};
 use super::transaction::Transaction;
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Digest, Json, Millis, Snapshot, Trigger, VAULT_KIND};
+use crate::model::{
+    AbsPath, Coverage, Digest, HookRecord, Json, Millis, Snapshot, Trigger, VAULT_KIND,
+};
+
+/// A hook's title is stored with this in the place of its label, so that a long command takes its room only once.
+const LABEL_HERE: &str = "\u{fffc}";
 
 /// A snapshot that Backtrail took, or a copy of another store's, which keeps that store's ids.
 #[derive(Clone)]
@@ -19,6 +24,8 @@ pub(crate) struct SnapshotRow {
     pub coverage: Coverage,
     pub is_trusted: bool,
     pub copied: Option<Timestamp>,
+    /// `None` unless an agent's hook took it, and for what the hooks of format 3 took.
+    pub hook: Option<HookRecord>,
 }
 
 impl SnapshotRow {
@@ -42,6 +49,7 @@ impl SnapshotRow {
             coverage: Coverage::Files,
             is_trusted: true,
             copied: None,
+            hook: None,
         }
     }
 
@@ -62,7 +70,7 @@ pub(crate) fn number_of(key: &str) -> Option<i64> {
 
 fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
     let number = row.get(0)?;
-    let snapshot = Snapshot {
+    let mut snapshot = Snapshot {
         id: row.get(1)?,
         store: row
             .get::<_, Option<_>>(2)?
@@ -85,8 +93,17 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
         note: row.get(16)?,
         unavailable: None,
     };
+    // A damaged record must not hide the snapshot's files.
+    let hook = row.get(21).ok().map(|Json(hook)| hook);
+    if let Some(label) = &snapshot.label {
+        snapshot.title = snapshot
+            .title
+            .replacen(LABEL_HERE, label, usize::from(hook.is_some()));
+    }
     let series = row.get(17)?;
-    let coverage = row.get(18)?;
+    // If the shared coverage is damaged, its snapshots still have their files, and claim nothing about any other.
+    let own_coverage = row.get(18)?;
+    let coverage = row.get(22).unwrap_or(own_coverage);
     let is_trusted = row.get(19)?;
     Ok(SnapshotRow {
         number,
@@ -95,6 +112,7 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<SnapshotRow> {
         coverage,
         is_trusted,
         copied: Millis::optional(row, 20)?,
+        hook,
     })
 }
 
@@ -102,7 +120,8 @@ impl Vault {
     pub(super) fn select(&self, ending: &str, parameters: impl Params) -> Result<Vec<SnapshotRow>> {
         let sql = format!(
             "SELECT number, coalesce(origin, s.id), store, native_id, p.path, time, label, title, agent, nullif(tool, ''),
-                    session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied
+                    session, before_edit, files, pinned, tags, prompt, note, series, coverage, trusted, copied,
+                    hook, (SELECT json FROM coverages c WHERE c.id = shared_coverage)
              FROM snapshots s JOIN projects p ON p.id = s.project {ending}"
         );
         self.run(|connection| {
@@ -188,6 +207,26 @@ impl Vault {
     }
 }
 
+/// The id of a checkpoint's row in `coverages`, which is added if it is new. `None` for any other coverage.
+fn share_coverage(connection: &Connection, coverage: &Coverage) -> rusqlite::Result<Option<i64>> {
+    let Coverage::Checkpoint { .. } = coverage else {
+        return Ok(None);
+    };
+    // Checkpoints mostly repeat a recent one. If an older one is missed, it is merely stored twice.
+    let find = "SELECT id FROM (SELECT id, json FROM coverages ORDER BY id DESC LIMIT 100) WHERE json = ?1";
+    let known = connection
+        .prepare_cached(find)?
+        .query_row([coverage], |row| row.get(0))
+        .optional()?;
+    match known {
+        Some(id) => Ok(Some(id)),
+        None => connection
+            .prepare_cached("INSERT INTO coverages (json) VALUES (?1)")?
+            .insert([coverage])
+            .map(Some),
+    }
+}
+
 impl Transaction<'_> {
     /// Sets the row's number and series. With no `base` it starts a new series. A base must be the last of its series.
     pub(super) fn insert_snapshot(
@@ -199,15 +238,21 @@ impl Transaction<'_> {
         let is_copy = row.copied.is_some();
         let copy_id = is_copy.then(|| SnapshotRow::id_of_copy(&snapshot.id, &snapshot.project));
         let sql = "INSERT INTO snapshots (id, project, time, title, tool, pinned, label, tags, agent, session, prompt,
-                                          before_edit, note, files, coverage, trusted, origin, store, native_id, copied, whole)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                          before_edit, note, files, coverage, trusted, origin, store, native_id, copied, whole,
+                                          shared_coverage, hook)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let of_copy = |text| is_copy.then_some(text);
+        let title = match snapshot.label.as_ref().filter(|_| row.hook.is_some()) {
+            Some(label) => snapshot.title.replacen(label, LABEL_HERE, 1),
+            None => snapshot.title.clone(),
+        };
         let (number, series) = self.run(|connection| {
+            let shared = share_coverage(connection, &row.coverage)?;
             let number = connection.prepare_cached(sql)?.insert(params![
                 copy_id.as_ref().unwrap_or(&snapshot.id),
                 project_id(connection, &snapshot.project)?,
                 snapshot.time.as_millisecond(),
-                snapshot.title,
+                title,
                 snapshot.tool.as_deref().unwrap_or_default(),
                 snapshot.pinned,
                 snapshot.label,
@@ -218,13 +263,19 @@ impl Transaction<'_> {
                 snapshot.before_edit,
                 snapshot.note,
                 snapshot.files,
-                row.coverage,
+                if shared.is_some() {
+                    &Coverage::Files
+                } else {
+                    &row.coverage
+                },
                 row.is_trusted,
                 of_copy(&snapshot.id),
                 of_copy(&snapshot.store),
                 of_copy(&snapshot.native_id),
                 Millis::of(row.copied),
                 row.coverage.is_whole_checkpoint(),
+                shared,
+                row.hook.as_ref().map(Json),
             ])?;
             let series = base.map_or(number, |base| base.series);
             connection
@@ -257,6 +308,9 @@ impl Transaction<'_> {
     /// Adds a snapshot with exactly the files of `base`, which must be the last of its series.
     pub fn add_twin(&self, row: &mut SnapshotRow, base: &SnapshotRow) -> Result<()> {
         row.snapshot.files = base.snapshot.files;
+        // Only the last of a series has a use for its fingerprint.
+        let sql = "UPDATE snapshots SET fingerprint = NULL WHERE number = ?1";
+        self.run(|connection| connection.execute(sql, [base.number]))?;
         self.insert_snapshot(row, Some(base))
     }
 }

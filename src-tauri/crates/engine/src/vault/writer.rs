@@ -59,7 +59,14 @@ impl<'a> VaultWriter<'a> {
             .execute_batch("PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE)");
     }
 
-    /// Closing folds the log into the database, with two more syncs. What is in the log is durable already, so a hook
+    /// From now on, a transaction is still all or nothing, but a power cut may lose it until a later one is synced.
+    pub fn sync_later(&self) -> Result<()> {
+        self.run(|connection| connection.pragma_update(None, "synchronous", "NORMAL"))
+    }
+}
+
+impl Vault {
+    /// Closing folds the log into the database, with two more syncs. Nothing needs that yet, so a hook
     /// leaves that to a later program while the log is short.
     pub fn close_lazily(&self) {
         let is_short = self

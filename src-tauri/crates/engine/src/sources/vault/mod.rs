@@ -121,6 +121,7 @@ fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Resu
             coverage,
             is_trusted,
             copied,
+            hook,
             ..
         } = row.clone();
         let record = Record::new(snapshot, stamp(row), listing);
@@ -130,6 +131,7 @@ fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Resu
             is_trusted,
             copied,
             gaps,
+            hook,
             ..record
         })
     };

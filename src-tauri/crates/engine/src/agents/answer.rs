@@ -1,0 +1,302 @@
+//! What each kind of hook call saves and records.
+
+use std::path::Path;
+
+use super::adapter::{AgentEvent, HookCall, InputFault, ToolAction, ToolCall};
+use super::caption::{Caption, When};
+use super::list::Agent;
+use super::reach::{Workplace, save_widest};
+use super::rows::{RowText, RowWriter, size_limit};
+use super::session::{Session, short_id};
+use super::{failures, install};
+use crate::error::{Code, Error, Result};
+use crate::history::History;
+use crate::model::{AbsPath, Ending, HookEvent, HookRecord, Outcome, Target, Trigger};
+use crate::save::{self, CheckpointOptions, CheckpointRequest};
+use crate::shell;
+use crate::text::json;
+use crate::vault::HookRow;
+
+/// Records what the agent's `input` reports, and saves the files that it concerns. `will_save` is told of every project
+/// that is to be saved whole, before the first of them is begun.
+pub(crate) fn record_call(
+    history: &History,
+    agent: Agent,
+    input: &[u8],
+    will_save: &dyn Fn(&AbsPath),
+) -> Result<()> {
+    let context = &history.context;
+    let call = json::parse(input)
+        .map_err(|error| InputFault::NotJson(error.to_string()))
+        .and_then(|input| agent.adapter().parse_call(&input, context))
+        .map_err(|fault| {
+            Error::new(
+                Code::Usage,
+                format!("Its input {fault}. Install the hook again, or update Backtrail."),
+            )
+        })?;
+    let Some(call) = call else {
+        return Ok(());
+    };
+    let session = Session::load(context, call.session.clone());
+    let mut answer = Answer {
+        place: Workplace::new(history, &call.working_dir, call.session_dir.as_deref()),
+        rows: RowWriter {
+            history,
+            agent,
+            session: &session,
+            session_id: call.session.clone(),
+            prompt: call.prompt.as_deref().map(short_id),
+            endings: Vec::new(),
+            will_save,
+        },
+    };
+    let outcome = answer.record(&call);
+    outcome.and(answer.rows.finish())
+}
+
+/// Takes the checkpoints that a hook had no time for, so that the next hook has only the changes to save.
+pub(crate) fn catch_up(history: &History, projects: &[AbsPath]) -> Result<()> {
+    let shortfall = save_widest(&history.context, projects, |folder| {
+        let options = CheckpointOptions::catch_up(size_limit(history, folder));
+        save::take(history, &CheckpointRequest::new(folder.clone()), &options)
+            .map(|taken| Some(taken.scan))
+    });
+    shortfall.first_failure.map_or(Ok(()), Err)
+}
+
+struct Answer<'a> {
+    place: Workplace<'a>,
+    rows: RowWriter<'a>,
+}
+
+fn record_of(event: HookEvent) -> HookRecord {
+    HookRecord {
+        event,
+        ..HookRecord::default()
+    }
+}
+
+fn ending(call: &str, outcome: Outcome) -> Ending {
+    Ending {
+        call: call.into(),
+        outcome,
+        time: None,
+        duration: None,
+    }
+}
+
+impl Answer<'_> {
+    fn record(&mut self, call: &HookCall) -> Result<()> {
+        let reported = Vec::from_iter(call.event.ended_calls().into_iter().map(short_id));
+        if let Some(transcript) = &call.transcript {
+            self.find_unreported_endings(transcript, &reported);
+        }
+        match &call.event {
+            AgentEvent::Prompt(prompt) => {
+                let record = HookRecord {
+                    is_before_only: install::is_before_only(
+                        &self.rows.history.context,
+                        self.rows.agent,
+                    ),
+                    ..record_of(HookEvent::Prompt)
+                };
+                self.save_between_steps(Caption::of_prompt(prompt), record, Vec::new())
+            }
+            AgentEvent::BeforeTool(tool) => self.before(tool),
+            AgentEvent::AfterTool(tool, outcome, duration) => self.after(tool, *outcome, *duration),
+            AgentEvent::TurnEnd => self.save_between_steps(
+                Caption::plain(Trigger::TurnEnd, "At the end of a turn"),
+                record_of(HookEvent::TurnEnd),
+                Vec::new(),
+            ),
+            AgentEvent::TasksEnded(tasks) => self.tasks_ended(tasks),
+            AgentEvent::CallsOver(_) => {
+                self.refuse_unended(&reported);
+                Ok(())
+            }
+        }
+    }
+
+    /// `reported` are the calls whose endings this hook call brings itself.
+    fn find_unreported_endings(&mut self, transcript: &Path, reported: &[String]) {
+        let mut unended = self.rows.session.unended();
+        unended.retain(|row| !reported.iter().any(|call| row.started_call() == Some(call)));
+        if unended.is_empty() {
+            return;
+        }
+        for result in self.rows.agent.adapter().unreported_results(transcript) {
+            let call = short_id(&result.id);
+            for start in unended.extract_if(.., |row| row.started_call() == Some(&call)) {
+                // An edit is over at once, so what the person stopped was the question whether to make it.
+                let outcome = if result.may_have_run && !start.is_edit() {
+                    Outcome::Interrupted
+                } else {
+                    Outcome::Refused
+                };
+                let ending = Ending {
+                    time: result.time.map(|time| time.as_millisecond()),
+                    ..ending(&call, outcome)
+                };
+                self.rows.endings.push((start.project.clone(), ending));
+            }
+        }
+    }
+
+    /// A call that is over and had no after-hook never ran, unless that hook failed.
+    fn refuse_unended(&mut self, calls: &[String]) {
+        let context = &self.rows.history.context;
+        for start in self.rows.session.unended() {
+            if let Some(call) = calls.iter().find(|call| start.started_call() == Some(call))
+                && !failures::has_lost_call_since(context, self.rows.agent.name(), start.time)
+            {
+                let ending = ending(call, Outcome::Refused);
+                self.rows.endings.push((start.project.clone(), ending));
+            }
+        }
+    }
+
+    /// Saves where the agent works, and `others` too.
+    fn save_between_steps(
+        &mut self,
+        caption: Caption,
+        record: HookRecord,
+        others: Vec<AbsPath>,
+    ) -> Result<()> {
+        let text = RowText {
+            caption,
+            record,
+            step_start: None,
+        };
+        let projects = [self.place.projects(), others].concat();
+        match self.rows.save_around(&projects, &text) {
+            // Talking to an agent in the home folder puts nothing at risk. Its first command reports the refusal.
+            Err(error) if error.code == Code::Refused => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn tasks_ended(&mut self, tasks: &[(String, Outcome)]) -> Result<()> {
+        let mut record = record_of(HookEvent::Notice);
+        let mut projects = Vec::new();
+        for (id, outcome) in tasks {
+            let call = short_id(id);
+            let starts = self.rows.session.starts_of(&call);
+            projects.extend(starts.into_iter().map(|start| start.project));
+            record.endings.push(ending(&call, *outcome));
+        }
+        let caption = Caption::plain(Trigger::After, "After a background task");
+        self.save_between_steps(caption, record, projects)
+    }
+
+    fn targets(&self, action: &ToolAction) -> Vec<Target> {
+        let (ToolAction::Bash(command) | ToolAction::OtherShell(command)) = action else {
+            return Vec::new();
+        };
+        let mut targets = shell::targets(command, &Target::spelling_of(&self.place.working_dir));
+        targets.dedup();
+        targets
+    }
+
+    fn before(&mut self, ToolCall { id, action }: &ToolCall) -> Result<()> {
+        let record = HookRecord {
+            call: id.as_deref().map(short_id),
+            is_read_only: action.is_read_only(),
+            ..record_of(HookEvent::BeforeTool)
+        };
+        if record.is_read_only {
+            let text = RowText {
+                caption: Caption::of_step(When::Before, action, &[]),
+                record,
+                step_start: None,
+            };
+            return self.rows.stateless_around(&self.place.project, &text);
+        }
+        self.save_for(When::Before, action, record)
+    }
+
+    /// Saves what `action` can change, going by the agent's input alone.
+    fn save_for(&mut self, when: When, action: &ToolAction, record: HookRecord) -> Result<()> {
+        let record = HookRecord {
+            targets: self.targets(action),
+            ..record
+        };
+        let text = |files: &[AbsPath]| RowText {
+            caption: Caption::of_step(when, action, files),
+            record: record.clone(),
+            step_start: None,
+        };
+        let ToolAction::Write(_, files) = action else {
+            return self.rows.save_around(&self.place.projects(), &text(&[]));
+        };
+        // A project that fails must not keep the others from being saved.
+        let mut outcome = Ok(());
+        for (project, files) in self.place.files_by_project(files) {
+            outcome = outcome.and(self.rows.save(&project, &files, &text(&files)));
+        }
+        outcome
+    }
+
+    fn after(
+        &mut self,
+        ToolCall { id, action }: &ToolCall,
+        outcome: Outcome,
+        duration: Option<i64>,
+    ) -> Result<()> {
+        let call = id.as_deref().map(short_id);
+        let starts = Vec::from_iter(
+            call.iter()
+                .flat_map(|call| self.rows.session.starts_of(call)),
+        );
+        let record = HookRecord {
+            endings: Vec::from_iter(call.iter().map(|call| Ending {
+                duration,
+                ..ending(call, outcome)
+            })),
+            call,
+            ..record_of(HookEvent::AfterTool)
+        };
+        if starts.is_empty() && action.is_read_only() {
+            return Ok(());
+        }
+        let lacks_files = |start: &HookRow| start.is_edit() && start.record.has_no_state;
+        if starts.is_empty() || starts.iter().any(lacks_files) {
+            return self.save_for(When::After, action, record);
+        }
+        starts
+            .iter()
+            .filter(|start| !start.is_edit())
+            .for_each(|start| (self.rows.will_save)(&start.project));
+        let mut saved = Ok(());
+        for start in starts.iter().rev() {
+            saved = saved.and(self.save_end_of(start, action, &record));
+        }
+        saved
+    }
+
+    /// Saves again what `start` saved, wherever the step has left the agent.
+    fn save_end_of(
+        &mut self,
+        start: &HookRow,
+        action: &ToolAction,
+        record: &HookRecord,
+    ) -> Result<()> {
+        let files = match self.rows.session.vault().filter(|_| start.is_edit()) {
+            Some(vault) => vault.paths_in(start.number)?,
+            None => Vec::new(),
+        };
+        let text = RowText {
+            caption: Caption::of_step(When::After, action, &files),
+            record: HookRecord {
+                targets: start.record.targets.clone(),
+                ..record.clone()
+            },
+            step_start: Some(start.number),
+        };
+        let was_debounced = start.record.has_no_state && self.rows.is_debounced(&start.project);
+        if was_debounced || (start.is_edit() && files.is_empty()) {
+            return self.rows.stateless(&start.project, &text);
+        }
+        self.rows.save(&start.project, &files, &text)
+    }
+}

@@ -1,0 +1,90 @@
+//! What the earlier hook calls of an agent's session left in the vault.
+
+use std::collections::HashSet;
+
+use crate::config::Context;
+use crate::model::{AbsPath, Digest};
+use crate::vault::{HookRow, Vault};
+
+/// Far more rows than come between a call and the news that it is over, unless it runs in the background.
+const RECENT_ROWS: usize = 100;
+
+/// The vault keeps an agent's ids this short.
+pub(super) fn short_id(id: &str) -> String {
+    Digest::new("agent's id", id).finish()
+}
+
+/// A vault that cannot be read has no earlier rows here. The save that follows reports it.
+pub(super) struct Session {
+    vault: Option<Vault>,
+    id: Option<String>,
+    /// Newest first.
+    recent: Vec<HookRow>,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.vault.iter().for_each(Vault::close_lazily);
+    }
+}
+
+impl Session {
+    pub fn load(context: &Context, id: Option<String>) -> Self {
+        let mut session = Self {
+            vault: Vault::open_existing(&context.vault_path()).ok().flatten(),
+            id,
+            recent: Vec::new(),
+        };
+        session.recent = session.rows("");
+        session
+    }
+
+    fn rows(&self, holding: &str) -> Vec<HookRow> {
+        let rows = |vault: &Vault| {
+            vault
+                .hook_rows(self.id.as_deref(), holding, RECENT_ROWS)
+                .ok()
+        };
+        self.vault.as_ref().and_then(rows).unwrap_or_default()
+    }
+
+    pub fn vault(&self) -> Option<&Vault> {
+        self.vault.as_ref()
+    }
+
+    /// The rows from before `call`, one for each project. A read-only command has none that count.
+    pub fn starts_of(&self, call: &str) -> Vec<HookRow> {
+        let is_start = |row: &HookRow| row.started_call() == Some(call);
+        let mut starts = Vec::from_iter(self.recent.iter().filter(|row| is_start(row)).cloned());
+        // Its rows may be further back, or cut in two by the limit.
+        if self.recent.len() == RECENT_ROWS
+            && (starts.is_empty() || self.recent.last().is_some_and(is_start))
+        {
+            starts = self.rows(call).into_iter().filter(is_start).collect();
+        }
+        let mut projects = HashSet::new();
+        starts.retain(|row| projects.insert(row.project.clone()));
+        starts
+    }
+
+    /// The rows from before the recent steps that have no ending yet.
+    pub fn unended(&self) -> Vec<&HookRow> {
+        let mut ended = HashSet::<&str>::new();
+        let mut open = Vec::new();
+        for row in &self.recent {
+            if row.started_call().is_some_and(|call| !ended.contains(call)) {
+                open.push(row);
+            }
+            ended.extend(row.record.endings.iter().map(|ending| &*ending.call));
+        }
+        open
+    }
+
+    /// The folder around `project` that the session last saved as a whole.
+    pub fn last_saved_around(&self, project: &AbsPath) -> Option<&AbsPath> {
+        let saved = self.recent.iter().filter(|row| row.is_whole);
+        saved
+            .map(|row| &row.project)
+            .find(|folder| folder.contains(project))
+    }
+}

@@ -1,0 +1,75 @@
+//! The rows that agents' hooks left, read without their titles and coverage, because every hook call asks for them.
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::database::Vault;
+use super::rows::readable;
+use crate::error::Result;
+use crate::model::{AbsPath, HookEvent, HookRecord, Json, Millis, Trigger};
+
+#[derive(Clone)]
+pub(crate) struct HookRow {
+    pub number: i64,
+    pub project: AbsPath,
+    pub time: Timestamp,
+    pub trigger: Option<Trigger>,
+    /// It is a checkpoint of its whole project.
+    pub is_whole: bool,
+    pub record: HookRecord,
+}
+
+impl HookRow {
+    /// The call that this row is from before, if that call is to have an ending.
+    pub fn started_call(&self) -> Option<&str> {
+        let record = &self.record;
+        let is_start = record.event == HookEvent::BeforeTool && !record.is_read_only;
+        record.call.as_deref().filter(|_| is_start)
+    }
+
+    pub fn is_edit(&self) -> bool {
+        self.trigger.is_some_and(Trigger::is_edit)
+    }
+}
+
+impl Vault {
+    /// A session's last rows whose records hold the text `holding`, newest first.
+    pub fn hook_rows(
+        &self,
+        session: Option<&str>,
+        holding: &str,
+        most: usize,
+    ) -> Result<Vec<HookRow>> {
+        let sql = "SELECT number, p.path, time, tool, whole, hook FROM snapshots s JOIN projects p ON p.id = s.project
+                   WHERE hook IS NOT NULL AND session IS ?1 AND instr(hook, ?2) ORDER BY number DESC LIMIT ?3";
+        self.run(|connection| {
+            let mut statement = connection.prepare_cached(sql)?;
+            readable(statement.query(params![session, holding, most])?, |row| {
+                Ok(HookRow {
+                    number: row.get(0)?,
+                    project: row.get(1)?,
+                    time: row.get::<_, Millis>(2)?.0,
+                    trigger: Trigger::named(row.get_ref(3)?.as_str()?),
+                    is_whole: row.get(4)?,
+                    record: row.get::<_, Json<_>>(5)?.0,
+                })
+            })
+        })
+    }
+
+    /// The paths of a snapshot's entries. None if it has been pruned.
+    pub fn paths_in(&self, number: i64) -> Result<Vec<AbsPath>> {
+        let Some(row) = self.snapshot(number)? else {
+            return Ok(Vec::new());
+        };
+        Ok(self.files(&row)?.into_keys().collect())
+    }
+
+    /// When the agent's hook last left a row. Those of format 3 have no record, and are known by being before an edit.
+    pub fn last_hook_call(&self, agent: &str) -> Result<Option<Timestamp>> {
+        let ending = "WHERE agent = ?1 AND origin IS NULL AND (hook IS NOT NULL OR before_edit)
+                      ORDER BY number DESC LIMIT 1";
+        let last = self.select(ending, [agent])?.pop();
+        Ok(last.map(|row| row.snapshot.time))
+    }
+}
