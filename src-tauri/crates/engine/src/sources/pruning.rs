@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::config::Context;
 use crate::error::{Error, cause, next_step};
@@ -23,6 +23,20 @@ pub(crate) struct Removal {
     pub kept: Objections,
     /// Why the disk space has not been freed.
     pub warning: Option<String>,
+}
+
+/// Objects, for this reason, to each candidate that is younger than `grace`.
+pub(super) fn object_to_recent(
+    candidates: &[Candidate<'_>],
+    grace: SignedDuration,
+    why: &str,
+    context: &Context,
+) -> Objections {
+    candidates
+        .iter()
+        .filter(|candidate| context.now().duration_since(candidate.time) < grace)
+        .map(|recent| (recent.key.into(), why.into()))
+        .collect()
 }
 
 /// A [`Pruner`]'s error for a store whose folder will not open.

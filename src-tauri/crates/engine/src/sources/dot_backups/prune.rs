@@ -7,7 +7,7 @@ use crate::config::Context;
 use crate::disk::Tree;
 use crate::error::cause;
 use crate::model::{RelPath, Store};
-use crate::sources::pruning::cannot_open;
+use crate::sources::pruning::{cannot_open, object_to_recent};
 use crate::sources::{Candidate, Objections, Placer, Pruner, Removal};
 
 const RECENT: &str = "it is so new that the plugin may still be writing it";
@@ -33,12 +33,12 @@ impl Pruner for FolderPruner {
         candidates: &[Candidate<'_>],
         context: &Context,
     ) -> Result<Objections, String> {
-        let recent = candidates
-            .iter()
-            .filter(|old| context.now().duration_since(old.time) < folder::WRITER_GRACE);
-        Ok(recent
-            .map(|recent| (recent.key.into(), RECENT.into()))
-            .collect())
+        Ok(object_to_recent(
+            candidates,
+            folder::WRITER_GRACE,
+            RECENT,
+            context,
+        ))
     }
 
     fn remove(

@@ -7,11 +7,12 @@ use crate::config::Context;
 use crate::disk::Tree;
 use crate::error::cause;
 use crate::model::Store;
-use crate::sources::pruning::cannot_open;
+use crate::sources::pruning::{cannot_open, object_to_recent};
 use crate::sources::{Candidate, Objections, Pruner, Removal};
 
 /// A batch of writes that fails rolls back from its backups.
 const BATCH_GRACE: SignedDuration = SignedDuration::from_mins(10);
+const RECENT: &str = "it is so new that its tool may still need it";
 
 pub(super) struct SidecarPruner {
     pub is_other_store: IsOtherStore,
@@ -24,17 +25,7 @@ impl Pruner for SidecarPruner {
         candidates: &[Candidate<'_>],
         context: &Context,
     ) -> Result<Objections, String> {
-        let recent = candidates
-            .iter()
-            .filter(|old| context.now().duration_since(old.time) < BATCH_GRACE);
-        Ok(recent
-            .map(|recent| {
-                (
-                    recent.key.into(),
-                    "it is so new that its tool may still need it".into(),
-                )
-            })
-            .collect())
+        Ok(object_to_recent(candidates, BATCH_GRACE, RECENT, context))
     }
 
     fn remove(
