@@ -1,5 +1,6 @@
 // SIGKILL at a seeded system call. Between two calls that change the disk, every instant leaves the same files.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import test from "node:test";
 
 import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
@@ -40,3 +41,29 @@ for (const [name, setUp] of Object.entries(KILLED)) {
     assert.equal(kills, KILLS_EACH);
   });
 }
+
+test("a folder that is being made again has its mode, wherever the undo is killed", TRACING, (t) => {
+  const home = new Home(t);
+  home.write("p/package.json", "{}");
+  const { id } = home.json("p", "checkpoint");
+  home.write("p/shared/file", "work");
+  // No usual umask lets a new folder have this mode.
+  fs.chmodSync(home.path("p/shared"), 0o1777);
+  home.json("p", "restore", id, "--purge", "--yes");
+  const reset = remember(home, new Home(t));
+  reset();
+  const args = ["undo", "--yes"];
+  const isOnFolder = ({ kind, paths }) => ["make", "rename"].includes(kind) && paths[0].startsWith(home.path("p/"));
+  const calls = trace(home, "p", args).calls.filter(isOnFolder);
+  assert.ok(calls.some(({ name }) => name === "fchmod"));
+  for (const call of calls) {
+    reset();
+    assert.equal(trace(home, "p", args, { inject: kill(call) }).status, "SIGKILL");
+    home.json("p", "recover", "--finish", "--yes");
+    assert.deepEqual(
+      [fs.readdirSync(home.path("p")), fs.statSync(home.path("p/shared")).mode & 0o7777, home.read("p/shared/file")],
+      [["package.json", "shared"], 0o1777, "work"],
+      `killed at ${call.name} number ${call.nth}`,
+    );
+  }
+});

@@ -11,7 +11,7 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::OpenOptions;
 
 use super::platform;
-use super::stat::is_missing;
+use super::stat::{Kind, is_missing};
 use super::tree::{OnDisk, Tree};
 use crate::model::{Attributes, RelPath, State};
 
@@ -216,10 +216,11 @@ impl<'a> Writer<'a> {
     pub fn discard(&self, target: &RelPath, restore: &str) -> io::Result<()> {
         for folder in target.folders().map(Some).chain([None]) {
             let temporary = Self::temporary(folder.as_ref(), target, restore);
-            if self.tree.kind(&temporary).is_some() {
+            if let Some(kind) = self.tree.kind(&temporary) {
                 self.begin("discard")?;
-                self.tree.in_parent(&temporary, |folder| {
-                    folder.remove_file_or_symlink(temporary.os_name())
+                self.tree.in_parent(&temporary, |folder| match kind {
+                    Kind::Folder => folder.remove_dir(temporary.os_name()),
+                    _ => folder.remove_file_or_symlink(temporary.os_name()),
                 })?;
             }
         }
@@ -273,27 +274,38 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// A folder that had a mode is made under another name, so that a crash cannot leave it in place without that mode.
     pub fn create_folder(
         &mut self,
         path: &RelPath,
+        restore: &str,
         mode: Option<u32>,
         attributes: Option<&Attributes>,
     ) -> io::Result<()> {
         self.begin("mkdir")?;
-        match self.tree.in_parent(path, |folder| {
-            platform::create_folder(folder, &path.os_name(), mode)
-        }) {
+        let made = self.tree.in_parent(path, |parent| match mode {
+            _ if self.tree.kind(path).is_some() => Err(io::ErrorKind::AlreadyExists.into()),
+            Some(mode) if cfg!(unix) => {
+                let temporary = Self::temporary(path.parent().as_ref(), path, restore);
+                platform::create_folder(parent, &temporary.os_name(), Some(mode))?;
+                platform::set_folder_attributes(
+                    &self.tree.folder(Some(&temporary))?,
+                    attributes,
+                    mode,
+                )?;
+                parent.rename(temporary.os_name(), parent, path.os_name())
+            }
+            _ => platform::create_folder(parent, &path.os_name(), mode),
+        });
+        match made {
             // The folder was made meanwhile, or exists in another letter case. Opening it proves that it is a real
             // folder.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                return self.tree.folder(Some(path)).map(drop);
+                self.discard(path, restore)?;
+                self.tree.folder(Some(path)).map(drop)
             }
-            result => result?,
+            made => made.map(|()| _ = self.unsynced.insert(path.parent())),
         }
-        self.unsynced.insert(path.parent());
-        mode.map_or(Ok(()), |mode| {
-            platform::set_folder_attributes(&self.tree.folder(Some(path))?, attributes, mode)
-        })
     }
 
     /// Makes the renames and removals so far survive a power cut.

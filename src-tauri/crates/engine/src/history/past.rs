@@ -261,7 +261,8 @@ impl<'a> Past<'a> {
             was_about_to_change: false,
             passed_over: None,
         };
-        let is_certain = version.time >= self.time;
+        // Only a snapshot that lacks a file can justify purging it, so a pruned one leaves a doubt.
+        let is_certain = version.time >= self.time && version.mark.is_some();
         let chosen = match next {
             Some(next) if !after.is_empty() && self.is_version(&next, version) => Some(next),
             _ => self

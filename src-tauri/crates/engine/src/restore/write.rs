@@ -245,7 +245,7 @@ impl<'a> FileWriting<'a> {
         for step in &self.steps {
             if let State::Folder { mode } = step.after {
                 self.writer
-                    .create_folder(&step.path, mode, self.attributes(&step.path))
+                    .create_folder(&step.path, self.id, mode, self.attributes(&step.path))
                     .map_err(|error| self.failure("make the folder", &step.path, &error))?;
             } else if let Some(file) = staged.get(&step.path) {
                 self.check_with_its_database(
@@ -267,11 +267,8 @@ impl<'a> FileWriting<'a> {
     }
 
     fn stop(&self, error: Error, had_begun: bool) -> Stopped {
-        let with_bytes = self
-            .steps
-            .iter()
-            .filter(|step| step.after.content().is_some());
-        let leftovers = with_bytes
+        let made = self.steps.iter().filter(|step| step.after != State::Absent);
+        let leftovers = made
             .filter(|step| self.writer.discard(&step.path, self.id).is_err())
             .count();
         // A call that reported failure may still have taken effect, so the disk is asked.
