@@ -87,7 +87,7 @@ pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Resu
     let Session { engine, .. } = session;
     let project = session.project();
     let pick = |project| {
-        engine.undo_state(project).map(|state| {
+        engine.undo_state_with_settings(project).map(|state| {
             if action == Action::Undo {
                 state.undo
             } else {

@@ -10,7 +10,7 @@ use super::failures;
 use super::list::Agent;
 use crate::config::Context;
 use crate::error::{Code, Error, Result, cause};
-use crate::history::History;
+use crate::history::{History, settings_subject};
 use crate::model::{AbsPath, Digest};
 use crate::text::diff::patch;
 use crate::vault::Vault;
@@ -132,7 +132,7 @@ pub(crate) fn apply(
         history,
         &target,
         after.as_deref(),
-        format!("{}'s settings", agent.title()),
+        settings_subject(agent.title()),
     )?;
     if read(file).ok().as_ref() != Some(before) {
         let message =

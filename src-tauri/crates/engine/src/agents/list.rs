@@ -3,10 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::adapter::Adapter;
-use crate::config::Context;
-use crate::disk;
 use crate::error::{Code, Error, Result};
-use crate::model::AbsPath;
 
 macro_rules! agents {
     ($($variant:ident => $adapter:expr,)*) => {
@@ -63,13 +60,6 @@ impl Agent {
     pub fn title(self) -> &'static str {
         self.adapter().title()
     }
-}
-
-/// Whether `path` is, or is inside, the folder where some agent keeps its settings, plans and memory.
-pub(crate) fn is_in_settings_dir(context: &Context, path: &AbsPath) -> bool {
-    Agent::ALL
-        .iter()
-        .any(|agent| disk::real_path(&agent.adapter().settings_dir(context)).contains(path))
 }
 
 #[cfg(test)]

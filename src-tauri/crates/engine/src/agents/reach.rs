@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::list::is_in_settings_dir;
+use super::own_folders::is_agents_own;
 use crate::config::{Context, protector_of, repository_of};
 use crate::disk;
 use crate::error::{Error, Result};
@@ -79,7 +79,7 @@ impl<'a> Workplace<'a> {
         };
         let own = self
             .project_of(&folder)
-            .filter(|own| !is_in_settings_dir(context, own));
+            .filter(|own| !is_agents_own(context, own));
         // Only its own folder's rules can keep the file out of the vault.
         let is_excluded =
             || selection_of(self.history, &folder).of_file(file, || 0) == Inclusion::Excluded;

@@ -141,7 +141,8 @@ impl Engine {
     }
 
     pub fn overview(&self) -> Result<Overview> {
-        let overview = self.query(overview_of)?;
+        let overview = self
+            .query(|history| crate::agents::without_own_folders(history, overview_of(history)?))?;
         Ok(Overview {
             problems: [overview.problems.clone(), self.own_problems(None)].concat(),
             ..overview
@@ -334,7 +335,12 @@ impl Engine {
     /// What can be undone and redone, among the restores that touched `project` or came from its snapshots.
     /// With no project, among all restores. Waits for a running restore.
     pub fn undo_state(&self, project: Option<&AbsPath>) -> Result<UndoState> {
-        restore::undo_state(&self.history, project)
+        restore::undo_state(&self.history, project, false)
+    }
+
+    /// The same, but installing or removing an agent's hook counts too.
+    pub fn undo_state_with_settings(&self, project: Option<&AbsPath>) -> Result<UndoState> {
+        restore::undo_state(&self.history, project, true)
     }
 
     /// Every restore, undo and redo that has not been pruned, newest first. Waits for a running restore.

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::files::{Gap, is_users_file, modified};
 use super::guard::WriteGuard;
 use super::pair::{Pair, disk_side};
+use super::settings_changes::is_settings_change;
 use super::versions::content_of;
 use super::{Contents, History, Side};
 use crate::error::Result;
@@ -250,7 +251,10 @@ fn differing_versions(
         if found.len() == most {
             break;
         }
-        if !holder.is_trusted_for(path) || !holder.has_looked_at(path) {
+        if !holder.is_trusted_for(path)
+            || !holder.has_looked_at(path)
+            || is_settings_change(&holder.snapshot)
+        {
             continue;
         }
         let new = match &disk {

@@ -9,7 +9,7 @@ use super::databases::database_of;
 use super::draft::Draft;
 use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
-use crate::history::{History, WriteGuard};
+use crate::history::{History, WriteGuard, is_settings_subject};
 use crate::model::{AbsPath, Action, Phase, Reason, RelPath, Remark, Step};
 use crate::vault::{Logged, Vault, VaultWriteLock};
 
@@ -89,12 +89,20 @@ pub(crate) fn log(history: &History) -> Result<Vec<LoggedRestore>> {
 }
 
 /// Among the restores that touched `project` or came from its snapshots; among all of them if it is `None`.
-pub(crate) fn undo_state(history: &History, project: Option<&AbsPath>) -> Result<UndoState> {
+/// Those that installed or removed a hook count only `with_settings`.
+pub(crate) fn undo_state(
+    history: &History,
+    project: Option<&AbsPath>,
+    with_settings: bool,
+) -> Result<UndoState> {
     let Some(vault) = Vault::open_existing(&history.context.vault_path())? else {
         return Ok(UndoState::default());
     };
     let log = VaultWriteLock::when_idle(&history.context.vault_path(), || vault.restores())?;
     let concerns = |logged: &Logged| -> Result<bool> {
+        if !with_settings && is_settings_subject(&logged.restore.subject) {
+            return Ok(false);
+        }
         let (Some(project), restore) = (project, &logged.restore) else {
             return Ok(true);
         };

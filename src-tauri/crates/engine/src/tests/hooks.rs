@@ -332,13 +332,90 @@ fn a_patch_that_spans_two_projects_goes_by_the_rules_of_each() {
 }
 
 #[test]
-fn what_installing_replaces_is_saved_first_and_can_be_undone() {
+fn what_installing_replaces_is_saved_first_and_can_be_undone_though_nothing_offers_that() {
     let world = World::new();
     world.write(SETTINGS, "{ \"model\": \"mine\" }");
-    set_hook(&world, Agent::ClaudeCode, Some("/bin/backtrail")).unwrap();
+    for agent in Agent::ALL {
+        set_hook(&world, *agent, Some("/bin/backtrail")).unwrap();
+    }
     assert_eq!(world.texts(SETTINGS), ["{ \"model\": \"mine\" }"]);
-    world.undo();
+    let assert_nothing_is_offered = || {
+        assert!(
+            world
+                .list("")
+                .iter()
+                .all(crate::history::is_settings_change)
+        );
+        let offered = world.engine.undo_state(None).unwrap();
+        assert!(offered.undo.is_none() && offered.redo.is_none());
+        assert!(world.engine.recent(10).unwrap().is_empty());
+        assert!(world.engine.overview().unwrap().projects.is_empty());
+    };
+    assert_nothing_is_offered();
+
+    let folder = world.abs(".claude");
+    let last = world
+        .engine
+        .undo_state_with_settings(Some(&folder))
+        .unwrap()
+        .undo;
+    world.apply(
+        &world
+            .engine
+            .plan(&Request::Reverse(last.unwrap().number))
+            .unwrap(),
+    );
     assert_eq!(world.read(SETTINGS), "{ \"model\": \"mine\" }");
+    assert_nothing_is_offered();
+}
+
+#[test]
+fn a_file_in_no_project_is_saved_under_the_agents_project_unless_its_own_folder_excludes_it() {
+    let world = World::new();
+    let files = [
+        ".claude/plans/plan.md",
+        ".config/opencode/notes.md",
+        "loose/a.txt",
+        "loose/.env",
+    ];
+    for path in files
+        .iter()
+        .chain(&["p/.git/HEAD", ".config/opencode/package.json"])
+    {
+        world.write(path, "good");
+    }
+    world.write("loose/.backtrailignore", ".env\n");
+    for path in files {
+        claude(
+            &world,
+            "p",
+            "Write",
+            json!({ "file_path": world.abs(path) }),
+        )
+        .unwrap();
+    }
+    assert_eq!(world.list("p").len(), 3);
+    assert_eq!(files.map(|path| world.texts(path).len()), [1, 1, 1, 0]);
+
+    // In the home folder there is no project to put it under.
+    claude(
+        &world,
+        "",
+        "Write",
+        json!({ "file_path": world.abs(files[0]) }),
+    )
+    .unwrap();
+    if cfg!(unix) {
+        world.write("dotfiles/claude.json", "{}");
+        world.link(SETTINGS, world.path("dotfiles/claude.json"));
+        set_hook(&world, Agent::ClaudeCode, Some("/bin/backtrail")).unwrap();
+    }
+    world.list("");
+    let projects = world.engine.overview().unwrap().projects;
+    assert_eq!(
+        world.names(projects.iter().map(|project| &project.path)),
+        ["p"]
+    );
 }
 
 #[test]
