@@ -206,7 +206,7 @@ test("the plugin saves before an edit and a command, in both generations and for
     first: `const hooks = await plugin.server({ directory, worktree: "/" });
       await hooks["tool.execute.before"]({ tool, sessionID: "s" }, { args });`,
     second: `let before;
-      await plugin.setup({ location: { directory }, tool: { hook: (_, handle) => (before = handle) } });
+      await plugin.setup({ location: { directory }, tool: { hook: (name, handle) => name === "execute.before" && (before = handle) } });
       await before({ tool, input: args, sessionID: "s" });`,
   };
   for (const [agent, call] of [
