@@ -5,9 +5,9 @@ import fs from "node:fs";
 import { figure, kibOnDisk, race, settle, shell, verdict } from "./measure.js";
 import { editedText, fileName, project, realProject } from "./workloads.js";
 
-const SHADOW = "git --git-dir ../shadow --work-tree .";
-const SNAPSHOT = `${SHADOW} add -A; ${SHADOW} write-tree`;
-const VAULT = ".local/share/backtrail";
+export const SHADOW = "git --git-dir ../shadow --work-tree .";
+export const SNAPSHOT = `${SHADOW} add -A; ${SHADOW} write-tree`;
+export const VAULT = ".local/share/backtrail";
 
 const remove = (home, ...folders) =>
   folders.forEach((folder) => fs.rmSync(home.path(folder), { recursive: true, force: true }));

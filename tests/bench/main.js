@@ -3,9 +3,10 @@ import { measureApp, reportApp, reportAppGrowth } from "./app.js";
 import { COMMANDS } from "./commands.js";
 import { extremes } from "./extremes.js";
 import { figure, heading, memory, row, verdict, withHome } from "./measure.js";
+import { steps } from "./steps.js";
 import { backups } from "./workloads.js";
 
-const WORKLOADS = { ...COMMANDS, app: measureApp };
+const WORKLOADS = { ...COMMANDS, steps, app: measureApp };
 /** These share a home, which takes minutes to fill. The app comes last, since it adds to it. */
 const ON_BACKUPS = ["index", "app"];
 /** A million lines are past the 16 MiB that a diff shows, and there is only so much real code. */

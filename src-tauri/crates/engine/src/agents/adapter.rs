@@ -21,8 +21,9 @@ pub(super) trait Adapter: Sync {
     /// Reads the JSON that the agent sends to `backtrail hook run`. Returns `None` if there is nothing to record.
     fn parse_call(&self, input: &Value, context: &Context) -> Result<Option<HookCall>, InputFault>;
 
-    /// The calls that the end of the session's transcript shows to be over, although no hook said so.
-    fn unreported_results(&self, _transcript: &Path) -> Vec<PastResult> {
+    /// The calls that the end of the session's transcript shows to be over, although no hook said so. It looks further
+    /// `between_turns`, when no tool is waiting for the answer.
+    fn unreported_results(&self, _transcript: &Path, _between_turns: bool) -> Vec<PastResult> {
         Vec::new()
     }
 

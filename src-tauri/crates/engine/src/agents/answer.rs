@@ -90,7 +90,8 @@ impl Answer<'_> {
     fn record(&mut self, call: &HookCall) -> Result<()> {
         let reported = Vec::from_iter(call.event.ended_calls().into_iter().map(short_id));
         if let Some(transcript) = &call.transcript {
-            self.find_unreported_endings(transcript, &reported);
+            let between_turns = matches!(call.event, AgentEvent::Prompt(_) | AgentEvent::TurnEnd);
+            self.find_unreported_endings(transcript, &reported, between_turns);
         }
         match &call.event {
             AgentEvent::Prompt(prompt) => {
@@ -119,13 +120,23 @@ impl Answer<'_> {
     }
 
     /// `reported` are the calls whose endings this hook call brings itself.
-    fn find_unreported_endings(&mut self, transcript: &Path, reported: &[String]) {
+    fn find_unreported_endings(
+        &mut self,
+        transcript: &Path,
+        reported: &[String],
+        between_turns: bool,
+    ) {
         let mut unended = self.rows.session.unended();
         unended.retain(|row| !reported.iter().any(|call| row.started_call() == Some(call)));
         if unended.is_empty() {
             return;
         }
-        for result in self.rows.agent.adapter().unreported_results(transcript) {
+        for result in self
+            .rows
+            .agent
+            .adapter()
+            .unreported_results(transcript, between_turns)
+        {
             let call = short_id(&result.id);
             for start in unended.extract_if(.., |row| row.started_call() == Some(&call)) {
                 // An edit is over at once, so what the person stopped was the question whether to make it.

@@ -234,7 +234,11 @@ fn the_next_call_finds_refusals_and_interruptions_in_the_transcript() {
     let name = "transcript-refused-and-interrupted-2.1.358.jsonl";
     let real = std::fs::read_to_string(format!("{PAYLOADS}/{name}")).unwrap();
     let older = real.replace("toolDenialBeforeRun", "unknown");
-    for (transcript, refusal) in [(real, "Refused"), (older, "Interrupted")] {
+    for (file, transcript, refusal) in [
+        ("transcript.jsonl", &real, "Refused"),
+        ("transcript.jsonl", &older, "Interrupted"),
+        ("transcript/subagents/agent-a2f6.jsonl", &real, "Refused"),
+    ] {
         let world = project();
         let input = json!({ "file_path": world.abs("p/b.txt") });
         for call in [
@@ -245,7 +249,7 @@ fn the_next_call_finds_refusals_and_interruptions_in_the_transcript() {
         ] {
             send(&world, "PreToolUse", call);
         }
-        world.write("transcript.jsonl", "x".repeat(3 << 20) + "\n" + &transcript);
+        world.write(file, "x".repeat(3 << 20) + "\n" + transcript);
         send(&world, "UserPromptSubmit", json!({ "prompt": "Next" }));
         let time: jiff::Timestamp = "2026-12-30T01:29:19.162Z".parse().unwrap();
         assert_eq!(

@@ -27,8 +27,8 @@ impl Adapter for ClaudeCode {
         input::parse(input, context)
     }
 
-    fn unreported_results(&self, transcript: &Path) -> Vec<PastResult> {
-        transcript::recent_errors(transcript)
+    fn unreported_results(&self, transcript: &Path, between_turns: bool) -> Vec<PastResult> {
+        transcript::recent_errors(transcript, between_turns)
     }
 
     fn settings_dir(&self, context: &Context) -> PathBuf {

@@ -1,16 +1,19 @@
 //! What the end of a transcript says of calls that were refused or interrupted, for which Claude Code fires no hook.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::agents::adapter::{PastResult, text_of};
 use crate::text::json;
 
-/// Such a result ends the turn, so it is among the last lines when the next hook runs. One line can be 100 KiB long.
-const TAIL_BYTES: u64 = 1 << 20;
+/// Such a result is among the last lines when the next hook runs, but one line can be 100 KiB long.
+const SHORT_TAIL_BYTES: u64 = 128 << 10;
+const LONG_TAIL_BYTES: u64 = 1 << 20;
+const MOST_SUBAGENTS: usize = 8;
 
 /// How the results of calls that never ran begin. A person's refusal is not here, because an interruption begins
 /// with the same words. Only `toolDenialBeforeRun`, which older versions lack, tells them apart.
@@ -22,8 +25,37 @@ const STOPPED: [&str; 3] = [
 ];
 
 /// Nothing if the transcript cannot be read: the steps then end at the next state.
-pub(super) fn recent_errors(transcript: &Path) -> Vec<PastResult> {
-    let tail = tail_of(transcript).unwrap_or_default();
+pub(super) fn recent_errors(transcript: &Path, is_thorough: bool) -> Vec<PastResult> {
+    if !is_thorough {
+        return errors_in_tail(transcript, SHORT_TAIL_BYTES);
+    }
+    let mut errors = errors_in_tail(transcript, LONG_TAIL_BYTES);
+    for subagent in latest_subagents(transcript) {
+        errors.extend(errors_in_tail(&subagent, SHORT_TAIL_BYTES));
+    }
+    errors
+}
+
+/// Each subagent has a transcript of its own.
+fn latest_subagents(transcript: &Path) -> Vec<PathBuf> {
+    let listed = transcript.with_extension("").join("subagents").read_dir();
+    let paths = listed
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.path());
+    let mut paths = Vec::from_iter(
+        paths.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl")),
+    );
+    paths.sort_by_cached_key(|path| {
+        Reverse(path.metadata().and_then(|found| found.modified()).ok())
+    });
+    paths.truncate(MOST_SUBAGENTS);
+    paths
+}
+
+fn errors_in_tail(transcript: &Path, bytes: u64) -> Vec<PastResult> {
+    let tail = tail_of(transcript, bytes).unwrap_or_default();
     String::from_utf8_lossy(&tail)
         .lines()
         .filter(|line| line.contains(r#""is_error":true"#))
@@ -33,14 +65,14 @@ pub(super) fn recent_errors(transcript: &Path) -> Vec<PastResult> {
         .collect()
 }
 
-fn tail_of(path: &Path) -> io::Result<Vec<u8>> {
+fn tail_of(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
     let mut tail = Vec::new();
     // Opening a pipe could wait for ever.
     let found = path.metadata()?;
     if found.is_file() {
         let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(found.len().saturating_sub(TAIL_BYTES)))?;
-        file.take(TAIL_BYTES).read_to_end(&mut tail)?;
+        file.seek(SeekFrom::Start(found.len().saturating_sub(bytes)))?;
+        file.take(bytes).read_to_end(&mut tail)?;
     }
     Ok(tail)
 }
