@@ -40,7 +40,7 @@ pub fn plan_elsewhere(
 pub fn reveal(engine: &Engine, snapshot: Option<&SnapshotRef>, path: AbsPath) -> Result<()> {
     let file = match snapshot {
         Some(snapshot) => engine.copy_out(snapshot, &path)?,
-        None if engine.versions(&path)?.is_empty() => {
+        None if engine.stored_versions(&path)?.is_empty() => {
             return Err(Error::new(
                 Code::NotFound,
                 format!("{path} has no history any more."),

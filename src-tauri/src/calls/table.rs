@@ -9,6 +9,17 @@
 calls! {
     given app, engine, plans;
 
+    // Changes.
+    /// Newest first. Each change lists at most `most_files` of its files.
+    changes(filter: ChangeFilter, offset: usize, limit: usize, most_files: usize) -> Vec<ChangeGroup> =
+        engine.changes(&filter, offset, limit, most_files);
+    change_days(filter: ChangeFilter) -> Vec<ChangeDay> = engine.change_days(&filter);
+    change_agents() -> Vec<String> = engine.change_agents();
+    count_lines(changes: Vec<String>) -> Vec<Option<LineCounts>> = engine.count_lines(&changes);
+    review(change: String) -> Review = engine.review(&change, Detail::Brief);
+    change_diff(change: String, path: AbsPath) -> FileDiff = engine.change_diff(&change, &path);
+    change_tables(change: String, path: AbsPath, page: TablePage) -> DatabaseDiff = engine.change_tables(&change, &path, &page);
+
     // Browsing.
     overview() -> Overview = engine.overview();
     stores() -> Vec<StoreDetail> = engine.stores();

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 
 import { inPlace } from "./fileOrder";
-import type { Change } from "./wire";
+import type { ComparedFile } from "./wire";
 
 const files = (...lines: string[]) =>
   lines
     .map((line) => line.split(" "))
-    .map(([path, status]) => ({ path, status, state: status === "added" ? "unknown" : "present" }) as Change);
-const lines = (list: Change[]) => list.map(({ path, status }) => `${path} ${status}`);
+    .map(([path, status]) => ({ path, status, state: status === "added" ? "unknown" : "present" }) as ComparedFile);
+const lines = (list: ComparedFile[]) => list.map(({ path, status }) => `${path} ${status}`);
 
 test("damage comes first, and rows then keep their places", () => {
   const first = inPlace([], files("a added", "b modified", "c deleted"));

@@ -34,7 +34,7 @@ counts: { [key in string]: number }, };
 /**
  * What a plan goes back to, where that is not one snapshot.
  */
-export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "change", prompt: string | null, };
+export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "next_version", prompt: string | null, } | { "type": "change", id: string, kind: ChangeKind, title: string, };
 
 /**
  * A cell's values as SQL literals, cut short with "…" if they are long. A side is `None` if it lacks the row or the
@@ -42,26 +42,111 @@ export type Basis = { "type": "time", time: string, } | { "type": "latest" } | {
  */
 export type CellDiff = { old: string | null, new: string | null, changed: boolean, };
 
+export type Change = { id: string, kind: ChangeKind,
 /**
- * One path of a snapshot, and how it compares.
+ * `None` if no agent made it.
  */
-export type Change = { path: AbsPath,
+agent: string | null,
 /**
- * The path within the project.
+ * A prompt's or a command's first line, or else a description of what happened to the files.
  */
-name: string,
+title: string,
 /**
- * Whether the snapshot has the file.
+ * The id of the prompt that it is a step of.
  */
-state: Presence, size: number | null, status: Status,
+prompt: string | null, project: AbsPath, started: string,
 /**
- * How many lines were added. `None` unless both sides are text and the lines were counted.
+ * `None` while it ends at the disk, because nothing has been recorded since it started.
  */
-added: number | null, removed: number | null, reason: string | null,
+ended: string | null,
 /**
- * Why it cannot be restored in place.
+ * False if some of its effect was not saved.
  */
-save_as_only: string | null, };
+complete: boolean,
+/**
+ * In the order of their paths. A query may ask for only the first few; `counts` is of them all.
+ */
+files: Array<ChangedFile>, counts: FileCounts,
+/**
+ * How it ended. `None` if nobody saw its end, so that it ends at the next state or at the disk.
+ */
+outcome: Outcome | null,
+/**
+ * What it changed, or may have changed, and cannot come back.
+ */
+unsaved: Array<AbsPath>,
+/**
+ * It has been undone as a whole, and that still stands.
+ */
+undone: boolean,
+/**
+ * The time to go back to, for the project as it was before this change.
+ */
+before: string,
+/**
+ * The snapshot from before it, or the checkpoint or note that it is.
+ */
+snapshot: string | null,
+/**
+ * A restore's number in the restore log.
+ */
+restore: number | null, };
+
+export type ChangeDay = {
+/**
+ * In local time.
+ */
+date: string,
+/**
+ * How many groups started on it.
+ */
+count: number, };
+
+/**
+ * Which changes to list. The default is all of them.
+ */
+export type ChangeFilter = {
+/**
+ * This project, those inside it, and those around it.
+ */
+project?: AbsPath,
+/**
+ * An agent's name, or "" for the changes that no agent made.
+ */
+agent?: string,
+/**
+ * Leave out the changes that no agent made.
+ */
+only_agents?: boolean, since?: string,
+/**
+ * Exclusive.
+ */
+until?: string,
+/**
+ * Words, each of which must be in a prompt, a command, a path, the agent or an id.
+ */
+search?: string,
+/**
+ * Also list manual checkpoints and notes.
+ */
+with_marks?: boolean, };
+
+/**
+ * A change that is no step of a prompt, with its own steps.
+ */
+export type ChangeGroup = { change: Change,
+/**
+ * Oldest first. In a search, only those that match, if any does.
+ */
+steps: Array<Change>, };
+
+export type ChangeKind = "prompt" | "edit" | "command" | "tool" | "restore" | "other" | "checkpoint" | "note";
+
+export type ChangedFile = { path: AbsPath, change: FileChange,
+/**
+ * Where a renamed file was.
+ */
+from: AbsPath | null, ownership: Ownership, };
 
 export type CheckpointDetails = { label: string | null, tags: Array<string>,
 /**
@@ -117,7 +202,28 @@ export type Code = "usage" | "not_found" | "ambiguous" | "unavailable" | "refuse
 
 export type ColumnDiff = { name: string, is_key: boolean, };
 
-export type Comparison = { whole_tree: boolean, entries: Array<Change>,
+/**
+ * One path of a snapshot, and how it compares.
+ */
+export type ComparedFile = { path: AbsPath,
+/**
+ * The path within the project.
+ */
+name: string,
+/**
+ * Whether the snapshot has the file.
+ */
+state: Presence, size: number | null, status: Status,
+/**
+ * How many lines were added. `None` unless both sides are text and the lines were counted.
+ */
+added: number | null, removed: number | null, reason: string | null,
+/**
+ * Why it cannot be restored in place.
+ */
+save_as_only: string | null, };
+
+export type Comparison = { whole_tree: boolean, entries: Array<ComparedFile>,
 /**
  * How many files are the same on both sides, whether or not they are among the entries.
  */
@@ -209,6 +315,23 @@ export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_
  * A failure. Programs switch on `code`; `message` names the cause and the next step.
  */
 export type Failure = { code: Code, message: string, path: AbsPath | null, };
+
+export type FileChange = "added" | "modified" | "deleted" | "renamed";
+
+/**
+ * One file of a change, or some of its hunks.
+ */
+export type FileChoice = { path: AbsPath,
+/**
+ * Places in the [`FileDiff::hunks`](crate::FileDiff::hunks) of the change's diff, from 0. `None` is the whole file.
+ */
+hunks: Array<number> | null,
+/**
+ * The `version` of that diff's new side. If the change ends at the disk and that has changed, the plan fails.
+ */
+shown: string | null, };
+
+export type FileCounts = { added: number, modified: number, deleted: number, renamed: number, };
 
 export type FileDiff = { path: AbsPath, project: AbsPath,
 /**
@@ -385,6 +508,8 @@ export type Limits = { days: number,
  */
 keep: number, };
 
+export type LineCounts = { added: number, removed: number, };
+
 export type LoggedRestore = { number: number, action: Action, subject: string, project: AbsPath,
 /**
  * The snapshot that holds what it replaced.
@@ -509,6 +634,11 @@ applies_at_once: boolean, };
 export type OpenRequest = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };
 
 /**
+ * How a step ended.
+ */
+export type Outcome = "done" | "failed" | "refused" | "interrupted" | "background";
+
+/**
  * What some retention limits would remove: the totals of a prune plan, without its lists.
  */
 export type Outlook = { limits: Limits, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
@@ -530,6 +660,11 @@ pinned: number, problems: Array<Problem>,
  * The projects that are recorded.
  */
 protected: Array<AbsPath>, };
+
+/**
+ * How sure it is that a step, and nobody else, changed a file.
+ */
+export type Ownership = "certain" | "shared" | "uncertain";
 
 export type Pane = {
 /**
@@ -830,7 +965,7 @@ pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, sk
  */
 restore: number | null, };
 
-export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": AbsPath } | { "type": "hunk", "details": HunkRequest } | { "type": "revert", "details": RevertRequest } | { "type": "database", "details": DatabaseRequest } | { "type": "reverse", "details": number } | { "type": "finish", "details": number };
+export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": AbsPath } | { "type": "hunk", "details": HunkRequest } | { "type": "undo", "details": UndoRequest } | { "type": "revert", "details": RevertRequest } | { "type": "database", "details": DatabaseRequest } | { "type": "reverse", "details": number } | { "type": "finish", "details": number };
 
 export type RestoreRequest = { snapshot: SnapshotRef,
 /**
@@ -863,6 +998,42 @@ prompt: boolean,
  * The side to keep, by the id of each [`Conflict`](crate::Conflict).
  */
 choices: { [key in string]: Choice }, };
+
+export type Review = {
+/**
+ * Its `files` are left empty, as the list below has them all.
+ */
+change: Change,
+/**
+ * Oldest first, and likewise with no files.
+ */
+steps: Array<Change>, files: Array<ReviewedFile>, };
+
+export type ReviewedFile = {
+/**
+ * The path within the project.
+ */
+name: string,
+/**
+ * An undo includes it unless told otherwise.
+ */
+ticked: boolean,
+/**
+ * The ids of the steps that changed it.
+ */
+steps: Array<string>,
+/**
+ * The next four are `None` if the file was not read, for lack of time.
+ */
+status: Status | null, lines: LineCounts | null, since: Since | null,
+/**
+ * Why its earlier version cannot come back.
+ */
+unavailable: string | null, path: AbsPath, change: FileChange,
+/**
+ * Where a renamed file was.
+ */
+from: AbsPath | null, ownership: Ownership, };
 
 /**
  * A folder that is searched for stores.
@@ -898,6 +1069,11 @@ export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_
  * Closing the window leaves the app in the tray.
  */
 has_tray: boolean, };
+
+/**
+ * What has become of a file since the change.
+ */
+export type Since = "untouched" | "undone" | "changed";
 
 /**
  * One moment in a store.
@@ -1161,6 +1337,23 @@ would_delete: number, };
 export type Trigger = "manual" | "recorder" | "pre_restore" | "edit" | "write" | "patch" | "shell" | "prompt" | "tool" | "after" | "turn_end";
 
 /**
+ * Takes a [`Change`](crate::Change) out of the files, and keeps later work.
+ */
+export type UndoRequest = {
+/**
+ * Its id, or the start of that.
+ */
+change: string,
+/**
+ * Exactly these files. `None` takes those that start ticked.
+ */
+files: Array<FileChoice> | null,
+/**
+ * The side to keep, by the id of each [`Conflict`](crate::Conflict).
+ */
+choices: { [key in string]: Choice }, };
+
+/**
  * What undo and redo would reverse next, and what waits to be settled.
  */
 export type UndoState = { undo: LoggedRestore | null, redo: LoggedRestore | null,
@@ -1189,9 +1382,25 @@ reason: string | null, };
  */
 export type Version = {
 /**
- * The newest snapshot that holds it, which the next four fields describe.
+ * The newest snapshot that holds it, with its kind of store and its project.
  */
-snapshot: string, store: string, project: AbsPath, title: string, time: string, state: Presence, size: number | null, same_as_disk: boolean, reason: string | null,
+snapshot: string, store: string, project: AbsPath,
+/**
+ * The title of the change that made it or, if none is known, of the first snapshot that holds it.
+ */
+title: string,
+/**
+ * When it first appeared.
+ */
+time: string,
+/**
+ * When the newest snapshot that holds it was taken.
+ */
+last_seen: string,
+/**
+ * The id of the change that made it, that change's agent, and the first line of its prompt.
+ */
+change: string | null, agent: string | null, prompt: string | null, state: Presence, size: number | null, same_as_disk: boolean, reason: string | null,
 /**
  * How many snapshots hold it.
  */
@@ -1203,6 +1412,14 @@ key: string, };
 
 /** One function for each call in src-tauri/src/calls/table.rs. */
 export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>) => ({
+  /** Newest first. Each change lists at most `most_files` of its files. */
+  changes: (filter: ChangeFilter, offset: number, limit: number, most_files: number) => send<Array<ChangeGroup>>("changes", {filter, offset, limit, most_files}),
+  changeDays: (filter: ChangeFilter) => send<Array<ChangeDay>>("change_days", {filter}),
+  changeAgents: () => send<Array<string>>("change_agents", {}),
+  countLines: (changes: Array<string>) => send<Array<LineCounts | null>>("count_lines", {changes}),
+  review: (change: string) => send<Review>("review", {change}),
+  changeDiff: (change: string, path: AbsPath) => send<FileDiff>("change_diff", {change, path}),
+  changeTables: (change: string, path: AbsPath, page: TablePage) => send<DatabaseDiff>("change_tables", {change, path, page}),
   overview: () => send<Overview>("overview", {}),
   stores: () => send<Array<StoreDetail>>("stores", {}),
   /** Null if the snapshot is not a note. */

@@ -5,7 +5,7 @@ import { contains } from "../lib/format";
 import { hasMatch, termsOf } from "../lib/matches";
 import type { Side } from "../lib/rows";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Change, Comparison, Failure, FileDiff, Note, SnapshotRef, Version } from "../lib/wire";
+import type { ComparedFile, Comparison, Failure, FileDiff, Note, SnapshotRef, Version } from "../lib/wire";
 
 const FILES_SHOWN_AT_FIRST = 10;
 
@@ -34,7 +34,7 @@ class Selection {
   /** The open snapshot was pruned. Nothing takes its place unasked, or a click could restore the wrong file. */
   wasRemoved = $state(false);
 
-  files = $state.raw<Change[]>([]);
+  files = $state.raw<ComparedFile[]>([]);
   readonly shownFiles = $derived(
     this.showsAllFiles || this.files.length <= FILES_SHOWN_AT_FIRST + 2
       ? this.files
@@ -129,7 +129,7 @@ class Selection {
       const note = comparison.note ? await backend.note(refOf(snapshot)) : null;
       if (snapshot !== this.snapshot) return;
       this.note = unlessEqual(this.note, note);
-      const isInScope = ({ path }: Change): boolean =>
+      const isInScope = ({ path }: ComparedFile): boolean =>
         !note && (this.scope?.some((given) => contains(given, path)) ?? true);
       this.comparison = unlessEqual(this.comparison, comparison);
       this.files = unlessEqual(this.files, inPlace(this.files, comparison.entries.filter(isInScope)));

@@ -1,11 +1,12 @@
 //! The commands and their flags. The doc comments here are the text of `--help`.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use backtrail_engine::{Agent, StoreKind};
 use clap::builder::PossibleValuesParser;
-use clap::{Args as ArgGroup, Parser, Subcommand};
+use clap::{Args as ArgGroup, Parser, Subcommand, ValueEnum};
 
 /// Undo what coding agents did to your files.
 ///
@@ -30,12 +31,16 @@ pub struct Args {
 }
 
 const AFTER_HELP: &str = "\
+To undo what an agent did:
+  backtrail changes                         see who did what
+  backtrail revert --last                   undo its last step, and keep later work
+  backtrail revert --last-prompt            or all that it did for your last message
+
 To get a file back:
   backtrail log src/cart.js                 see its versions
   backtrail diff SNAPSHOT src/cart.js       compare one with the disk
   backtrail restore SNAPSHOT src/cart.js    bring it back
   backtrail restore --at 10m src            or a whole folder, as it was then
-  backtrail revert SNAPSHOT                 or take out one change, and keep later edits
   backtrail undo                            change your mind
 
 Exit status: 0 done, 1 failed or refused, 2 wrong usage, 3 done in part.";
@@ -56,12 +61,14 @@ pub enum Command {
     },
     /// Say that a project or home folder has moved, so that its history follows
     Relink { old: PathBuf, new: PathBuf },
+    /// Show who did what, newest first: prompts with their steps, your own edits, and restores
+    Changes(Changes),
     /// List snapshots, newest first
     List(List),
-    /// Show a snapshot's files and how each compares with the disk, or print a note
+    /// Show what a change did, or how a snapshot's files compare with the disk, or print a note
     Show {
-        /// An id or the start of one, the tool's own id, or "latest"
-        #[arg(default_value = "latest")]
+        /// A change's or a snapshot's id or the start of one, the tool's own id, or "latest"
+        #[arg(default_value = "latest", value_name = "ID")]
         snapshot: String,
     },
     /// List a file's distinct versions, newest first
@@ -73,11 +80,11 @@ pub enum Command {
     },
     /// Print a file's stored bytes, or a link's target
     Cat { snapshot: String, path: PathBuf },
-    /// Print a patch from a snapshot to the disk
+    /// Print a patch of what a change did, or from a snapshot to the disk
     Diff(Diff),
     /// Bring back a snapshot, some of its files, or a folder as it was at some time
     Restore(Restore),
-    /// Take out only the change that was made right after a snapshot, and keep later edits
+    /// Undo a change, such as an agent's last step or prompt, and keep later work
     Revert(Revert),
     /// List the versions that contain some text, and say when it went
     Grep(Grep),
@@ -216,8 +223,8 @@ pub struct List {
 
 #[derive(ArgGroup)]
 pub struct Diff {
-    /// An id or the start of one, the tool's own id, or "latest"
-    #[arg(default_value = "latest")]
+    /// A change's or a snapshot's id or the start of one, the tool's own id, or "latest"
+    #[arg(default_value = "latest", value_name = "ID")]
     pub snapshot: String,
     /// Only these files and folders
     #[arg(value_name = "PATH")]
@@ -243,17 +250,57 @@ pub struct Diff {
 }
 
 #[derive(ArgGroup)]
+pub struct Changes {
+    /// Each must be in a prompt, a command, a path, the agent's name or an id
+    #[arg(value_name = "TERM")]
+    pub terms: Vec<String>,
+    /// Every project, not just the current one
+    #[arg(long)]
+    pub all: bool,
+    /// Only since then: 30m, 2pm, yesterday, 2026-12-01, or an RFC 3339 time
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
+    /// At most this many, steps included; 0 lists every one
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    pub limit: usize,
+}
+
+#[derive(ArgGroup)]
+#[command(
+    override_usage = "backtrail revert [OPTIONS] <CHANGE> [PATH]...\n       backtrail revert [OPTIONS] --last | --last-prompt [PATH]...\n       backtrail revert [OPTIONS] <SNAPSHOT> [PATH]..."
+)]
 pub struct Revert {
-    /// The snapshot from just before the change
-    pub snapshot: String,
-    /// Only these files and folders. A file that is named goes up to its next version
-    #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// All that was done for the snapshot's prompt
+    /// A change's id, or the snapshot from just before it; then, to undo only a part, some files and folders
+    #[arg(value_name = "ID or PATH")]
+    pub words: Vec<PathBuf>,
+    /// An agent's latest step that changed something and is not undone. Repeat the command to go further back
+    #[arg(long, conflicts_with_all = ["last_prompt", "prompt"])]
+    pub last: bool,
+    /// The same for a whole prompt
+    #[arg(long, conflicts_with = "prompt")]
+    pub last_prompt: bool,
+    /// All that was done for the step's or the snapshot's prompt
     #[arg(long)]
     pub prompt: bool,
+    /// Only this hunk of the one file that is named, counting from 1 as `diff CHANGE PATH` prints them. May be repeated
+    #[arg(long = "hunk", value_name = "N")]
+    pub hunks: Vec<NonZeroUsize>,
+    /// Also the files that you may have changed yourself while a command ran
+    #[arg(long)]
+    pub uncertain: bool,
+    /// What to do where later edits overlap the change
+    #[arg(long, value_name = "SIDE")]
+    pub on_conflict: Option<OnConflict>,
     #[command(flatten)]
     pub consent: Consent,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum OnConflict {
+    /// Keep the later edits there
+    Keep,
+    /// Put back what was there before the change
+    Undo,
 }
 
 #[derive(ArgGroup)]

@@ -12,6 +12,13 @@ pub fn as_command(step: &NextStep) -> Option<String> {
         }
         NextStep::ListVersions => "`backtrail log` shows its other versions.".into(),
         NextStep::ListSnapshotIds => "`backtrail list --all` shows the ids.".into(),
+        NextStep::ListChanges => "`backtrail changes` lists what has happened.".into(),
+        NextStep::ShowChange => "`backtrail show` with its id lists its files.".into(),
+        NextStep::SettleConflicts => {
+            "Add `--on-conflict keep` to keep those later edits, or `--on-conflict undo` \
+            to replace them, or name only other files."
+                .into()
+        }
         NextStep::ListOtherProjects => "`backtrail list --all` shows other projects'.".into(),
         NextStep::ChooseSnapshot => {
             "`backtrail list` shows them, and `backtrail diff ID` what each would change.".into()

@@ -36,6 +36,11 @@ impl Line {
         self.0 += &format!("{style}{}{style:#}", escaped(&text.to_string(), &['\t']));
         self
     }
+
+    pub fn then(mut self, Self(rest): Self) -> Self {
+        self.0 += &rest;
+        self
+    }
 }
 
 pub struct Output {

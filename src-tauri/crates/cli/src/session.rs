@@ -52,6 +52,11 @@ impl<'a> Session<'a> {
         &self.project
     }
 
+    /// `None` if the working folder is in no project.
+    pub fn enclosing_project(&self) -> Option<AbsPath> {
+        self.engine.enclosing_project(&self.working_folder)
+    }
+
     pub fn absolute(&self, path: &Path) -> PathBuf {
         self.working_folder.join(path)
     }
@@ -78,7 +83,7 @@ impl<'a> Session<'a> {
             !self.project.contains(path)
                 && self
                     .engine
-                    .versions(path)
+                    .stored_versions(path)
                     .is_ok_and(|versions| versions.iter().any(is_here))
         };
         let project = paths
@@ -98,7 +103,9 @@ impl<'a> Session<'a> {
     /// Like [`snapshot`](Self::snapshot), but with one file named, `latest` is the newest snapshot that has that file.
     pub fn snapshot_to_read(&self, name: &str, paths: &[AbsPath]) -> Result<SnapshotRef> {
         let newest = match paths {
-            [path] if name == SnapshotRef::LATEST => self.engine.versions(path)?.into_iter().next(),
+            [path] if name == SnapshotRef::LATEST => {
+                self.engine.stored_versions(path)?.into_iter().next()
+            }
             _ => None,
         };
         Ok(newest.map_or_else(
@@ -115,7 +122,7 @@ impl<'a> Session<'a> {
                 || self
                     .engine
                     .identify(&path)
-                    .and_then(|path| self.engine.versions(&path))
+                    .and_then(|path| self.engine.stored_versions(&path))
                     .is_ok_and(|found| !found.is_empty())
         };
         if error.code != Code::NotFound || error.path.is_some() || !is_path() {

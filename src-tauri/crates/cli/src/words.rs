@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 pub use backtrail_engine::words::{age, count, parse_time, size};
-use backtrail_engine::{Change, Context, Status};
+use backtrail_engine::{ComparedFile, Context, Status};
 use jiff::Timestamp;
 
 use crate::output::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
@@ -30,7 +30,7 @@ fn status(status: Status) -> (Style, &'static str) {
     }
 }
 
-pub fn change(change: &Change) -> Line {
+pub fn change(change: &ComparedFile) -> Line {
     let (style, word) = status(change.status);
     let mut line = Line::new(style, format!("{word:<17} ")).and(PLAIN, &change.name);
     if let Some((added, removed)) = change

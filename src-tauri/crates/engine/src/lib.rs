@@ -16,6 +16,8 @@ mod restore;
 
 mod save;
 
+mod changes;
+
 mod history;
 
 mod index;
@@ -48,6 +50,7 @@ mod tests;
 // Whatever a layer marks `pub` is part of the engine's interface.
 pub use agents::*;
 pub use api::*;
+pub use changes::*;
 pub use config::*;
 pub use error::*;
 pub use history::*;

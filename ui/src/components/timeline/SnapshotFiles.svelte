@@ -29,7 +29,7 @@
 
 <script lang="ts">
   import { contains, count, number, sentence, STATUSES, visible } from "../../lib/format";
-  import type { Change } from "../../lib/wire";
+  import type { ComparedFile } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { toasts } from "../../state/toasts.svelte";
@@ -41,7 +41,7 @@
   const { from, to, indent }: { from: number; to: number; indent?: number } = $props();
   const { more, identical, skipped } = $derived(notes());
 
-  function attributesOf({ name, status }: Change): Record<string, string> {
+  function attributesOf({ name, status }: ComparedFile): Record<string, string> {
     const { words } = STATUSES[status];
     return { class: "file", "aria-label": `${visible(name)}, ${words}`, title: `${visible(name)}: ${words}` };
   }

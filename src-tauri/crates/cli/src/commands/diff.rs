@@ -1,6 +1,6 @@
 //! `diff`, for files.
 
-use backtrail_engine::{Change, Detail, FilePatch, PatchStyle, Result, Status};
+use backtrail_engine::{ComparedFile, Detail, FilePatch, PatchStyle, Result, Status};
 use serde::Serialize;
 
 use crate::args::Diff;
@@ -11,9 +11,91 @@ use crate::{Done, words};
 #[derive(Serialize)]
 struct Patched {
     #[serde(flatten)]
-    change: Change,
+    change: ComparedFile,
     /// Null where there is none, or where it is not UTF-8 and so has no exact form in JSON.
     patch: Option<String>,
+}
+
+/// Prints the files that differ as they come: for reading at a terminal, as exact patches to a pipe, or as JSON.
+pub struct PatchPrinter<'a> {
+    session: &'a Session<'a>,
+    pub style: PatchStyle,
+    has_hunks: bool,
+    files: Vec<Patched>,
+    left_out: Vec<ComparedFile>,
+}
+
+impl<'a> PatchPrinter<'a> {
+    pub fn new(session: &'a Session<'a>, has_hunks: bool) -> Self {
+        let is_for_reading = session.output.is_terminal() && !session.output.is_json;
+        Self {
+            session,
+            style: if is_for_reading {
+                PatchStyle::Readable
+            } else {
+                PatchStyle::Exact
+            },
+            has_hunks,
+            files: Vec::new(),
+            left_out: Vec::new(),
+        }
+    }
+
+    pub fn is_for_reading(&self) -> bool {
+        self.style == PatchStyle::Readable
+    }
+
+    pub fn take(&mut self, FilePatch { change, patch, .. }: FilePatch) {
+        let output = self.session.output;
+        let is_left_out = if self.has_hunks {
+            patch.is_none()
+        } else {
+            matches!(change.status, Status::Unavailable | Status::Unknown)
+        };
+        if is_left_out {
+            self.left_out.push(change.clone());
+        }
+        let mut text = None;
+        match patch {
+            _ if !self.has_hunks && !output.is_json => output.line(words::change(&change)),
+            None => {}
+            Some(patch) if output.is_json => text = String::from_utf8(patch).ok(),
+            Some(patch) if self.style == PatchStyle::Exact => output.bytes(&patch),
+            Some(hunks) => {
+                output.line(words::change(&change));
+                String::from_utf8_lossy(&hunks)
+                    .lines()
+                    .for_each(|line| output.line(words::patch_line(line)));
+                output.line(Line::default());
+            }
+        }
+        self.files.push(Patched {
+            change,
+            patch: text,
+        });
+    }
+
+    pub fn finish(self) -> Done {
+        let output = self.session.output;
+        match (output.is_json, self.has_hunks) {
+            (true, true) => output.json(&self.files),
+            (true, false) => {
+                output.json(&Vec::from_iter(self.files.iter().map(|file| &file.change)))
+            }
+            (false, _) if self.files.is_empty() => output.note("There are no differences."),
+            (false, false) => {}
+            (false, true) => {
+                for change in &self.left_out {
+                    let reason = change
+                        .reason
+                        .as_deref()
+                        .unwrap_or("it is too large to compare");
+                    output.warn(format!("{} is left out: {reason}.", change.name));
+                }
+            }
+        }
+        Done::unless_any(&self.left_out)
+    }
 }
 
 pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
@@ -25,69 +107,26 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
         .as_ref()
         .map(|name| session.snapshot_to_read(name, &paths))
         .transpose()?;
-    let style = if output.is_terminal() && !output.is_json {
-        PatchStyle::Readable
-    } else {
-        PatchStyle::Exact
-    };
-
-    let mut for_json = Vec::new();
-    let mut left_out = Vec::new();
-    let mut take = |FilePatch { change, patch, .. }| {
-        if patch.is_none() {
-            left_out.push(change.clone());
-        }
-        match patch {
-            patch if output.is_json => for_json.push(Patched {
-                change,
-                patch: patch.and_then(|patch| String::from_utf8(patch).ok()),
-            }),
-            None => {}
-            Some(patch) if style == PatchStyle::Exact => output.bytes(&patch),
-            Some(hunks) => show_hunks(session, &change, &String::from_utf8_lossy(&hunks)),
-        }
-    };
+    let mut printer = PatchPrinter::new(session, !args.no_hunks);
     let compared = if args.no_hunks {
         engine.compare(&from, to.as_ref(), &paths, Detail::Full)
     } else {
-        engine.patches(&from, to.as_ref(), &paths, style, &mut take)
+        engine.patches(&from, to.as_ref(), &paths, printer.style, &mut |patch| {
+            printer.take(patch)
+        })
     };
-    let mut comparison =
+    let comparison =
         compared.map_err(|error| session.explain_if_path(&args.snapshot, "diff latest", error))?;
-
-    comparison
-        .entries
-        .retain(|change| change.status != Status::Identical);
-    if args.no_hunks {
-        left_out.extend(
-            comparison
-                .entries
-                .iter()
-                .filter(|change| matches!(change.status, Status::Unavailable | Status::Unknown))
-                .cloned(),
-        );
-    }
-    match (output.is_json, args.no_hunks) {
-        (true, true) => output.json(&comparison.entries),
-        (true, false) => output.json(&for_json),
-        (false, _) if comparison.entries.is_empty() => output.note("There are no differences."),
-        (false, true) => comparison
-            .entries
-            .iter()
-            .for_each(|change| output.line(words::change(change))),
-        (false, false) => {
-            for change in &left_out {
-                output.warn(format!(
-                    "{} is left out: {}.",
-                    change.name,
-                    change
-                        .reason
-                        .as_deref()
-                        .unwrap_or("it is too large to compare")
-                ));
-            }
+    for change in comparison.entries {
+        if args.no_hunks && change.status != Status::Identical {
+            printer.take(FilePatch {
+                change,
+                patch: None,
+                is_secret: false,
+            });
         }
     }
+    let done = printer.finish();
     for remark in &comparison.skipped {
         output.warn(format!(
             "{}: {}",
@@ -95,17 +134,9 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
             remark.reason
         ));
     }
-    Ok(if left_out.is_empty() {
-        Done::unless_any(&comparison.skipped)
+    Ok(if comparison.skipped.is_empty() {
+        done
     } else {
         Done::InPart
     })
-}
-
-fn show_hunks(session: &Session<'_>, change: &Change, hunks: &str) {
-    session.output.line(words::change(change));
-    hunks
-        .lines()
-        .for_each(|line| session.output.line(words::patch_line(line)));
-    session.output.line(Line::default());
 }

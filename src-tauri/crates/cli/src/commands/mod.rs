@@ -1,6 +1,7 @@
 //! Runs the command that was parsed.
 
 mod browse;
+mod changes;
 mod diff;
 mod forget;
 mod grep;
@@ -10,10 +11,11 @@ mod open;
 mod protect;
 mod restore;
 mod retention;
+mod revert;
 mod stores;
 mod tables;
 
-use backtrail_engine::{Action, Result};
+use backtrail_engine::{Action, Change, Code, Error, Result};
 
 use crate::Done;
 use crate::args::{Command, Hook};
@@ -35,12 +37,22 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Relink { old, new } => stores::relink(session, &old, &new),
         Command::Check => stores::check(session),
         Command::List(list) => browse::list(session, list),
+        Command::Changes(args) => changes::list(session, &args),
+        Command::Show { snapshot: id } if Change::is_id(&id) => changes::show(session, &id),
         Command::Show { snapshot } => browse::show(session, &snapshot),
         Command::Log { path } => browse::log(session, &path),
         Command::Deleted { dir } => browse::deleted(session, dir.as_deref()),
         Command::Cat { snapshot, path } => browse::cat(session, &snapshot, &path),
         Command::Grep(args) => grep::grep(session, &args),
-        Command::Revert(args) => restore::revert(session, &args),
+        Command::Revert(args) => revert::revert(session, &args),
+        Command::Diff(args) if Change::is_id(&args.snapshot) => match (&args.db, &args.to) {
+            (_, Some(_)) => Err(Error::new(
+                Code::Usage,
+                "A change has its own before and after, so leave out --to.",
+            )),
+            (Some(database), None) => tables::diff(session, &args, database),
+            (None, None) => changes::diff(session, &args.snapshot, &args.paths, !args.no_hunks),
+        },
         Command::Diff(args) => match &args.db {
             Some(database) => tables::diff(session, &args, database),
             None => diff::diff(session, &args),

@@ -4,14 +4,13 @@ use std::path::Path;
 
 use backtrail_engine::{
     AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin,
-    LoggedRestore, Preview, Reason, Remark, Report, Request, RestoreRequest, Result, RevertRequest,
-    TimeRequest,
+    LoggedRestore, Preview, Reason, Remark, Report, Request, RestoreRequest, Result, TimeRequest,
 };
 use serde_json::json;
 
-use super::tables;
+use super::{changes, tables};
 use crate::Done;
-use crate::args::{Consent, Recover, Restore, Revert};
+use crate::args::{Consent, Recover, Restore};
 use crate::next_steps;
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
@@ -72,15 +71,6 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
     };
     carry_out(session, &request, &args.consent)
         .map_err(|error| session.explain_if_path(&name, "log", error))
-}
-
-pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
-    let paths = session.paths(&args.paths)?;
-    let mut request = RevertRequest::new(session.snapshot_to_read(&args.snapshot, &paths)?);
-    request.paths = paths;
-    request.prompt = args.prompt;
-    carry_out(session, &Request::Revert(request), &args.consent)
-        .map_err(|error| session.explain_if_path(&args.snapshot, "log", error))
 }
 
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
@@ -173,7 +163,7 @@ fn noun(action: Action) -> &'static str {
     }
 }
 
-fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Result<Done> {
+pub fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let plan = engine.plan(request)?;
     let preview = plan.preview();
@@ -237,7 +227,14 @@ fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) -> Res
 
 fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     let heading = match preview.action {
-        Action::Restore if matches!(preview.basis, Some(Basis::Change { .. })) => "Revert".into(),
+        Action::Restore
+            if matches!(
+                preview.basis,
+                Some(Basis::NextVersion { .. } | Basis::Change { .. })
+            ) =>
+        {
+            "Revert".into()
+        }
         Action::Restore => "Restore".into(),
         Action::Undo | Action::Redo => format!(
             "{} the restore of {}",
@@ -251,9 +248,12 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     )];
     if let Some(snapshot) = &preview.snapshot {
         let what = match &preview.basis {
-            Some(Basis::Change { prompt: Some(_) }) => "the prompt of",
-            Some(Basis::Change { .. }) => "the change after",
-            Some(Basis::Time { .. } | Basis::Latest | Basis::Prompt { .. }) | None => "from",
+            Some(Basis::NextVersion { prompt: Some(_) }) => "the prompt of",
+            Some(Basis::NextVersion { .. }) => "the change after",
+            Some(
+                Basis::Time { .. } | Basis::Latest | Basis::Prompt { .. } | Basis::Change { .. },
+            )
+            | None => "from",
         };
         lines.push(Line::new(
             DIM,
@@ -279,7 +279,13 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
                 ),
             ));
         }
-        Some(Basis::Latest | Basis::Change { .. }) | None => {}
+        Some(Basis::Change { id, kind, title }) => {
+            lines.push(Line::new(
+                DIM,
+                format!("{id}: {}", changes::title(*kind, title)),
+            ));
+        }
+        Some(Basis::Latest | Basis::NextVersion { .. }) | None => {}
     }
     let heading_length = lines.len();
     let row = |style, verb: &str, path: &AbsPath, tail: &str| {
@@ -385,7 +391,11 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         ]);
         lines.extend(patch.patch.lines().map(words::patch_line));
     }
-    for conflict in &preview.conflicts {
+    for conflict in preview
+        .conflicts
+        .iter()
+        .filter(|conflict| conflict.choice.is_none())
+    {
         let line = conflict
             .line
             .map(|line| format!(":{line}"))
@@ -446,6 +456,9 @@ fn with_hint(reason: &Reason) -> String {
         }
         Reason::OnlyLaterCopy | Reason::UnknownAtThatTime => {
             format!("  ({reason}. `backtrail log PATH` lists its versions)")
+        }
+        Reason::MayBeThePersons => {
+            format!("  ({reason}. Name it, or add `--uncertain`, to undo it too)")
         }
         _ => format!("  ({reason})"),
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use backtrail_engine::{
-    Result, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableStatus,
+    Change, Result, RowDiff, RowStatus, TableAction, TableChange, TableDiff, TablePage, TableStatus,
 };
 
 use crate::Done;
@@ -15,12 +15,6 @@ use crate::words::count;
 pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let paths = [session.path(database)?];
-    let old = session.snapshot_to_read(&args.snapshot, &paths)?;
-    let new = args
-        .to
-        .as_ref()
-        .map(|name| session.snapshot_to_read(name, &paths))
-        .transpose()?;
     let limit = if args.no_hunks {
         0
     } else if args.limit == 0 {
@@ -33,7 +27,16 @@ pub fn diff(session: &Session<'_>, args: &Diff, database: &Path) -> Result<Done>
         offset: args.offset,
         limit,
     };
-    let diff = engine.compare_tables(&paths[0], &old, new.as_ref(), &page)?;
+    let diff = if Change::is_id(&args.snapshot) {
+        engine.change_tables(&args.snapshot, &paths[0], &page)?
+    } else {
+        let old = session.snapshot_to_read(&args.snapshot, &paths)?;
+        let new = args
+            .to
+            .as_ref()
+            .map(|name| session.snapshot_to_read(name, &paths));
+        engine.compare_tables(&paths[0], &old, new.transpose()?.as_ref(), &page)?
+    };
     if output.is_json {
         output.json(&diff);
         return Ok(Done::Fully);

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{places, relink};
+use crate::changes::name_versions;
 use crate::config::{Preferences, Settings};
 use crate::error::{Error, Result};
 use crate::history::{
@@ -207,6 +208,14 @@ impl Engine {
 
     /// A file's distinct versions from every store, newest first.
     pub fn versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
+        self.query_changes(|history| {
+            let mut versions = versions_of(history, path)?;
+            name_versions(history, path, &mut versions).map(|()| versions)
+        })
+    }
+
+    /// The same, the one that was held last first, and without looking for the changes that made them.
+    pub fn stored_versions(&self, path: &AbsPath) -> Result<Vec<Version>> {
         self.query(|history| versions_of(history, path))
     }
 
@@ -293,6 +302,9 @@ impl Engine {
     pub fn plan(&self, request: &Request) -> Result<Plan> {
         if matches!(request, Request::BringBack(_)) {
             self.update_index(Indexer::refresh_vault)?;
+        }
+        if matches!(request, Request::Undo(_) | Request::BringBack(_)) {
+            return self.query_changes(|history| restore::plan(history, request));
         }
         self.query_fresh(&[request.snapshot()], |history| {
             restore::plan(history, request)

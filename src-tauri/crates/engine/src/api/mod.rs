@@ -2,6 +2,7 @@
 
 mod background;
 mod calls;
+mod changes;
 mod engine;
 mod places;
 mod plans;

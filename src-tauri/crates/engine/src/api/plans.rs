@@ -137,6 +137,8 @@ impl PlanStore {
                 Destination::Folder(_) => false,
             },
             Request::Hunk(_) | Request::Finish(_) => true,
+            // The tray shows a change's title, and none of its files.
+            Request::Undo(_) => control != Control::Tray && !preview.is_empty(),
             Request::Reverse(restore) => {
                 // A double click must see the restore that its first click is still making.
                 self.wait_for_writes();

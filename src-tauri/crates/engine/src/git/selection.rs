@@ -23,6 +23,9 @@ const MOST_FOLDERS_SEARCHED: usize = 2000;
 const DEPENDENCIES: &str = "node_modules bower_components site-packages .venv __pycache__ .tox .mypy_cache .pytest_cache \
     .ruff_cache .next .nuxt .svelte-kit .turbo .gradle .terraform .pnpm-store";
 
+/// Where builds usually put their output. These count only if they are ignored.
+const BUILD_OUTPUT: &str = "build dist out target obj coverage vendor venv .cache";
+
 /// By folder, the bytes of each `.backtrailignore` as a checkpoint last read them. They count while the file is gone or
 /// unreadable: `git clean` takes an untracked one, and that must not let in the secrets that it kept out.
 pub(crate) type SavedRules = HashMap<AbsPath, Vec<u8>>;
@@ -68,6 +71,11 @@ fn own_lines(bytes: &[u8]) -> String {
 /// The patterns of some version of the `.backtrailignore` in `folder`, in either letter case.
 pub(crate) fn own_patterns(folder: &AbsPath, bytes: &[u8]) -> Patterns {
     Patterns::parse(folder, own_lines(bytes).as_bytes(), Case::Fold)
+}
+
+/// Whether a folder that a checkpoint left out holds only what a build or an install makes. It need not exist any more.
+pub(crate) fn can_be_made_again(folder: &AbsPath) -> bool {
+    is_dependency(folder) || crate::model::is_among(BUILD_OUTPUT, folder.name())
 }
 
 pub(crate) fn is_dependency(folder: &AbsPath) -> bool {

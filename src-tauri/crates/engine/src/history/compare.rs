@@ -149,14 +149,7 @@ pub(crate) fn compare_snapshot(
             spent += started.elapsed();
             let change = pair.change(path, &from, reading.status, reading.lines, &guard);
             if let Some((style, take)) = &mut patches {
-                let patch = pair.patch(&change.name, &reading, *style);
-                let is_secret = *style == PatchStyle::ForAgent
-                    && reading.gives_secret_away(&change.name, patch.as_deref());
-                take(FilePatch {
-                    patch: patch.filter(|_| !is_secret),
-                    is_secret,
-                    change: change.clone(),
-                });
+                take(pair.file_patch(change.clone(), &reading, *style));
             }
             entries.push(change);
         }

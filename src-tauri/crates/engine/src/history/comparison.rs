@@ -8,7 +8,7 @@ use crate::text::diff::Status;
 /// One path of a snapshot, and how it compares.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Change {
+pub struct ComparedFile {
     pub path: AbsPath,
     /// The path within the project.
     pub name: String,
@@ -30,7 +30,7 @@ pub struct Comparison {
     #[serde(flatten)]
     pub snapshot: Snapshot,
     pub whole_tree: bool,
-    pub entries: Vec<Change>,
+    pub entries: Vec<ComparedFile>,
     /// How many files are the same on both sides, whether or not they are among the entries.
     pub identical: usize,
     /// What could not be compared at all.
@@ -56,7 +56,7 @@ pub enum PatchStyle {
 }
 
 pub struct FilePatch {
-    pub change: Change,
+    pub change: ComparedFile,
     /// `None` if the change is one that a patch cannot carry.
     pub patch: Option<Vec<u8>>,
     /// The patch is withheld from an agent, as the file seems to hold a secret.

@@ -10,10 +10,11 @@ use crate::disk::{Kind, OnDisk, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{
-    AbsPath, Content, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored,
+    AbsPath, Content, Entry, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored,
 };
 use crate::sources::{self, OpenStore, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
+use crate::vault::held_blob;
 
 /// One side of a comparison.
 #[derive(Debug, Clone)]
@@ -75,6 +76,21 @@ impl Side {
         }
     }
 
+    /// What a restore wrote, which `vault` holds.
+    pub fn restored(vault: &Store, state: State) -> Self {
+        let held = match state {
+            State::File { content, mode } => held_blob(content, false, Some(mode)),
+            State::Link { content } => held_blob(content, true, None),
+            State::Absent | State::Folder { .. } => EntryState::Absent,
+        };
+        let indexed = IndexedEntry {
+            key: EntryKey::NONE,
+            entry: Entry::new(vault.path.clone(), held),
+            in_original: None,
+        };
+        Self::stored(vault, &indexed)
+    }
+
     pub fn copy(&self) -> Option<&ContentRef> {
         if let Self::Present(copy) = self {
             Some(copy)
@@ -129,6 +145,15 @@ impl ContentRef {
             size: bytes.len() as u64,
             place: Place::Memory(bytes.into()),
         }
+    }
+
+    pub fn with_mode(self, mode: Option<u32>) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Whether it is a copy in a store, and neither on disk nor worked out.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.place, Place::Store { .. })
     }
 
     pub fn of_temp_database(image: TempDatabase, mode: Option<u32>) -> Self {
@@ -294,6 +319,33 @@ impl<'a> Contents<'a> {
                     .and_then(|(tree, path)| tree.look(&path)),
             ),
         }
+    }
+
+    /// Whether two copies have the same bytes. Where their hashes are known, it does not check that they can be read.
+    pub fn have_same_bytes(&mut self, a: &ContentRef, b: &ContentRef) -> bool {
+        if let (
+            Place::Store { store, stored, .. },
+            Place::Store {
+                store: other_store,
+                stored: other,
+                ..
+            },
+        ) = (&a.place, &b.place)
+            && store == other_store
+            && stored.locator == other.locator
+        {
+            return true;
+        }
+        let [a, b] = [a, b].map(|copy| match &copy.place {
+            Place::Store {
+                stored: Stored {
+                    hash: Some(hash), ..
+                },
+                ..
+            } => Some(*hash),
+            _ => self.content(copy).ok().map(|content| content.hash),
+        });
+        a.is_some() && a == b
     }
 
     /// The same file in the store that the vault copied it from, if that store still has it.

@@ -447,6 +447,47 @@ pub(crate) fn compare_tables(
     })
 }
 
+/// Opens one consistent copy of the database at `path`.
+pub(crate) fn open_database(
+    history: &History,
+    path: &AbsPath,
+    copy: &ContentRef,
+    contents: &mut Contents<'_>,
+) -> Result<WorkingCopy> {
+    let cache = &history.context.cache_dir;
+    let image = TempDatabase::new(cache)?;
+    let unwritable = |error| Error::io("write in", cache, &error);
+    let mut out = BufWriter::new(image.create_part("").map_err(unwritable)?);
+    contents.read(copy, &mut out).map_err(|reason| {
+        Error::at(
+            Code::Unavailable,
+            path,
+            format!("That version of {path} is unavailable: {reason}."),
+        )
+    })?;
+    out.flush().map_err(unwritable)?;
+    drop(out);
+    let opened = WorkingCopy::open(image).and_then(|database| database.verify().map(|()| database));
+    opened.map_err(|fault| fault.at(path))
+}
+
+/// Compares two sides by table and row. One with no file has no tables.
+pub(crate) fn compare_copies_by_table(
+    history: &History,
+    path: &AbsPath,
+    sides: [&Side; 2],
+    page: &TablePage,
+    contents: &mut Contents<'_>,
+) -> Result<DatabaseDiff> {
+    let [old, new] = sides.map(|side| match side.copy() {
+        Some(copy) => open_database(history, path, copy, contents),
+        None => empty_database(history, path),
+    });
+    let (mut old, mut new) = (old?, new?);
+    ensure_tables(path, &page.tables, [&old, &new])?;
+    tables::compare(path, &mut old, &mut new, page).map_err(|fault| fault.at(path))
+}
+
 /// Fails unless one of the databases has each table.
 pub(crate) fn ensure_tables<const SIDES: usize>(
     path: &AbsPath,

@@ -1,7 +1,7 @@
 //! Read-only queries: the timeline, a file's versions, and how they compare with the disk. They read the index as it
 //! is; the api layer refreshes it first where that is needed.
 
-mod changes;
+mod alterations;
 mod compare;
 mod comparison;
 mod contents;
@@ -26,14 +26,15 @@ mod timeline;
 mod versions;
 mod view;
 
-pub(crate) use changes::{Alteration, alterations_after, alterations_for_prompt};
+pub(crate) use alterations::{Alteration, alterations_after, alterations_for_prompt};
 pub(crate) use compare::{compare_snapshot, refused_entries};
-pub use comparison::{Change, Comparison, Detail, FilePatch, PatchStyle};
+pub use comparison::{ComparedFile, Comparison, Detail, FilePatch, PatchStyle};
 pub(crate) use contents::{ContentRef, Contents, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use databases::{
-    Flaw, StoredDatabase, captures_in, compare_tables, database_with_its_log, empty_database,
-    ensure_tables, flaw_in_database, live_database, meant_by, named_with, stored_database,
+    Flaw, StoredDatabase, captures_in, compare_copies_by_table, compare_tables,
+    database_with_its_log, empty_database, ensure_tables, flaw_in_database, live_database,
+    meant_by, named_with, open_database, stored_database,
 };
 pub(crate) use errors::{ensure_available, not_in_snapshot};
 pub(crate) use files::list_files;
@@ -45,7 +46,7 @@ pub use losses::Loss;
 pub(crate) use losses::{loss_in, recent_losses};
 pub(crate) use notes::note_of;
 pub use notes::{Note, NoteLink};
-pub(crate) use pair::{differs_from_disk, disk_side};
+pub(crate) use pair::{Pair, differs_from_disk, disk_side};
 pub(crate) use past::{Doubt, FileAtTime, files_at};
 pub(crate) use prompts::{PromptChanges, prompt_changes};
 pub(crate) use reading::History;
@@ -58,6 +59,6 @@ pub(crate) use stores::store_details;
 pub use timeline::{Activity, Bar, Day, Overview, StoreKind, TimelineRow};
 pub(crate) use timeline::{activity_of, overview_of, store_problems, timeline_days, timeline_rows};
 pub use versions::Version;
-pub(crate) use versions::{versions_of, write_stored};
-pub(crate) use view::file_diff;
+pub(crate) use versions::{key_of_version, versions_of, write_stored};
 pub use view::{FileDiff, Pane};
+pub(crate) use view::{diff_of_pair, file_diff};

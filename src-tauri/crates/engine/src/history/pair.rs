@@ -1,6 +1,6 @@
 //! Comparing one path's two sides.
 
-use super::comparison::{Change, PatchStyle};
+use super::comparison::{ComparedFile, FilePatch, PatchStyle};
 use super::databases::database_with_its_log;
 use super::{ContentRef, Contents, Covered, History, Side, WriteGuard};
 use crate::error::Result;
@@ -10,13 +10,13 @@ use crate::text::diff::{SIZE_LIMIT, Status, Text, TextDiff, patch};
 use crate::text::holds_secret;
 
 /// One path's two sides.
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub old: Side,
     pub new: Side,
 }
 
 /// What reading both sides of a pair showed.
-pub(super) struct Reading {
+pub(crate) struct Reading {
     pub status: Status,
     pub bytes: [Option<Vec<u8>>; 2],
     pub texts: [Option<Text>; 2],
@@ -122,8 +122,8 @@ impl Pair {
         status: Status,
         lines: Option<(usize, usize)>,
         guard: &WriteGuard,
-    ) -> Change {
-        Change {
+    ) -> ComparedFile {
+        ComparedFile {
             name: path.shown_from(&snapshot.snapshot.project),
             state: self.old.presence(),
             size: self.old.size(),
@@ -138,7 +138,23 @@ impl Pair {
         }
     }
 
-    pub fn patch(&self, name: &str, reading: &Reading, style: PatchStyle) -> Option<Vec<u8>> {
+    pub fn file_patch(
+        &self,
+        change: ComparedFile,
+        reading: &Reading,
+        style: PatchStyle,
+    ) -> FilePatch {
+        let patch = self.patch(&change.name, reading, style);
+        let is_secret = style == PatchStyle::ForAgent
+            && reading.gives_secret_away(&change.name, patch.as_deref());
+        FilePatch {
+            patch: patch.filter(|_| !is_secret),
+            is_secret,
+            change,
+        }
+    }
+
+    fn patch(&self, name: &str, reading: &Reading, style: PatchStyle) -> Option<Vec<u8>> {
         let sides = [&self.old, &self.new];
         let is_too_large = sides
             .iter()

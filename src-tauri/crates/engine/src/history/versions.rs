@@ -17,13 +17,22 @@ use crate::model::{AbsPath, Content, Presence, SnapshotRef};
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Version {
-    /// The newest snapshot that holds it, which the next four fields describe.
+    /// The newest snapshot that holds it, with its kind of store and its project.
     pub snapshot: String,
     pub store: String,
     pub project: AbsPath,
+    /// The title of the change that made it or, if none is known, of the first snapshot that holds it.
     pub title: String,
+    /// When it first appeared.
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
+    /// When the newest snapshot that holds it was taken.
+    #[cfg_attr(test, ts(type = "string"))]
+    pub last_seen: Timestamp,
+    /// The id of the change that made it, that change's agent, and the first line of its prompt.
+    pub change: Option<String>,
+    pub agent: Option<String>,
+    pub prompt: Option<String>,
     pub state: Presence,
     pub size: Option<u64>,
     pub same_as_disk: bool,
@@ -59,7 +68,12 @@ pub(super) fn content_of(side: &mut Side, contents: &mut Contents<'_>) -> Option
     side.unless_failed(content)
 }
 
-/// Newest first.
+pub(crate) fn key_of_version(side: &mut Side, contents: &mut Contents<'_>) -> String {
+    let content = content_of(side, contents);
+    version_key(side, content)
+}
+
+/// Each is dated and named by the first snapshot that holds it. The one that was held last comes first.
 pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Version>> {
     let holders = history.index.holders(path)?;
     let guard = WriteGuard::load(history)?;
@@ -71,27 +85,36 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
     let disk = holder
         .map(|holder| disk_side(history, holder, path, &mut contents))
         .transpose()?;
-    let on_disk = disk.map(|mut side| {
-        let content = content_of(&mut side, &mut contents);
-        version_key(&side, content)
-    });
+    let on_disk = disk.map(|mut side| key_of_version(&mut side, &mut contents));
 
     let mut versions = Vec::<Version>::new();
     let mut positions = HashMap::new();
     for (holder, entry, count) in holders {
         let mut side = Side::stored(&holder.store, &entry);
-        let content = content_of(&mut side, &mut contents);
-        let key = version_key(&side, content);
+        let key = key_of_version(&mut side, &mut contents);
+        let (time, title) = history
+            .index
+            .first_holder(&entry)?
+            .unwrap_or((holder.snapshot.time, holder.snapshot.title.clone()));
         let snapshot = holder.snapshot;
         let position = *positions.entry(key.clone()).or_insert(versions.len());
         match versions.get_mut(position) {
-            Some(version) => version.snapshots += count,
+            Some(version) => {
+                version.snapshots += count;
+                if time <= version.time {
+                    (version.time, version.title) = (time, title);
+                }
+            }
             None => versions.push(Version {
                 snapshot: snapshot.id,
                 store: snapshot.store,
                 project: snapshot.project,
-                title: snapshot.title,
-                time: snapshot.time,
+                title,
+                time,
+                last_seen: snapshot.time,
+                change: None,
+                agent: None,
+                prompt: None,
                 state: side.presence(),
                 size: side.size(),
                 same_as_disk: side.presence() != Presence::Unavailable

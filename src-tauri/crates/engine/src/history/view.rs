@@ -127,22 +127,42 @@ pub(crate) fn file_diff(
         .as_ref()
         .or(new.as_ref())
         .ok_or_else(|| Error::new(Code::Usage, "Choose a version for one side."))?;
-    let (first, project) = (first.clone(), first.snapshot.project.clone());
+    let first = first.clone();
     let mut or_disk = |found: Option<(IndexedSnapshot, Side)>| match found {
         Some((snapshot, side)) => Ok((Some(snapshot), side)),
         None => disk_side(history, &first, path, &mut contents).map(|side| (None, side)),
     };
     let (old_snapshot, old) = or_disk(old)?;
     let (new_snapshot, new) = or_disk(new)?;
+    diff_of_pair(
+        history,
+        path,
+        Pair { old, new },
+        &first,
+        [old_snapshot, new_snapshot],
+        &guard,
+        &mut contents,
+    )
+}
 
-    let mut pair = Pair { old, new };
-    let status = pair.status(&mut contents);
-    let reading = pair.read(status, &mut contents);
+/// `holder` is a snapshot that speaks for the path. A side with no snapshot of its own is the disk, or was worked out.
+pub(crate) fn diff_of_pair(
+    history: &History,
+    path: &AbsPath,
+    mut pair: Pair,
+    holder: &IndexedSnapshot,
+    [old_snapshot, new_snapshot]: [Option<IndexedSnapshot>; 2],
+    guard: &WriteGuard,
+    contents: &mut Contents<'_>,
+) -> Result<FileDiff> {
+    let project = holder.snapshot.project.clone();
+    let status = pair.status(contents);
+    let reading = pair.read(status, contents);
     let [old_bytes, new_bytes] = reading.bytes.each_ref().map(Option::as_deref);
     // The hash is taken from the bytes that are shown. A change made just after they were read must not count as seen.
     let mut content = |side: &mut Side, bytes: Option<&[u8]>| match bytes {
         Some(bytes) => Some(Content::of(bytes)),
-        None => content_of(side, &mut contents),
+        None => content_of(side, contents),
     };
     let old_content = content(&mut pair.old, old_bytes);
     let new_content = content(&mut pair.new, new_bytes);
@@ -161,7 +181,7 @@ pub(crate) fn file_diff(
     let [old_text, new_text] = reading.texts;
     let is_database = match (&old_snapshot, pair.old.copy()) {
         (Some(_), Some(copy)) => old_text.is_none() && contents.is_database(copy),
-        (Some(snapshot), None) => captures_in(history, snapshot, &mut contents)?
+        (Some(snapshot), None) => captures_in(history, snapshot, contents)?
             .iter()
             .any(|(place, _, capture)| place == path && capture.has_rows),
         (None, _) => false,
@@ -190,7 +210,7 @@ pub(crate) fn file_diff(
         notes,
         is_database,
         save_as_only: guard
-            .refusal_in_place(&first.base_of(path), path)
+            .refusal_in_place(&holder.base_of(path), path)
             .map(|reason| reason.to_string()),
         project,
         disk,

@@ -110,6 +110,14 @@ impl Index {
             .collect()
     }
 
+    /// The time and the title of the first listed snapshot that has this entry.
+    pub fn first_holder(&self, entry: &IndexedEntry) -> Result<Option<(Timestamp, String)>> {
+        let sql = "SELECT time, title FROM snapshots WHERE series = ?1 AND number >= ?2 AND NOT shadowed ORDER BY number LIMIT 1";
+        let EntryKey([series, _, since]) = entry.key;
+        let convert = |row: &rusqlite::Row<'_>| Ok((row.get::<_, Millis>(0)?.0, row.get(1)?));
+        self.read(|connection| Ok(collect(connection, sql, [series, since], convert)?.pop()))
+    }
+
     /// Whether any snapshot mentions this path, or one beneath it.
     pub fn knows(&self, path: &AbsPath) -> Result<bool> {
         let sql = format!("SELECT 1 FROM files WHERE {}", beneath("path", "?1"));

@@ -9,10 +9,12 @@ use std::sync::{Arc, mpsc};
 use parking_lot::Mutex;
 
 use super::Index;
+use super::change_rows::ChangeRow;
 use super::discover::{self, SearchFind};
 use super::projects::project_of;
 use super::roots::known_places;
 use super::store_view::StoreView;
+use super::writing::changes::Outdated;
 use crate::config::{Context, Moves, protector_of};
 use crate::disk;
 use crate::error::{Code, Result};
@@ -226,12 +228,19 @@ impl Indexer {
 
     /// Erases the hashes of these files, and then scrubs the index.
     pub fn erase_hashes(&self, paths: &[AbsPath]) -> Result<()> {
+        self.index.remove_changes()?;
         self.index.erase_hashes(paths)
     }
 
     /// Rewrites the index, so that nothing that was deleted can be recovered from its file.
     pub fn scrub(&self) -> Result<()> {
+        self.index.remove_changes()?;
         self.index.scrub()
+    }
+
+    /// Puts `rows` in place of the changes that were out of date. Returns false if they are so again already.
+    pub fn replace_changes(&self, outdated: &Outdated, rows: &[ChangeRow]) -> Result<bool> {
+        self.index.replace_changes(outdated, rows)
     }
 
     fn announce_revision(&self, source: &dyn Source, store: &Store, revision: (i64, i64)) {

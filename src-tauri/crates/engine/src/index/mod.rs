@@ -1,6 +1,8 @@
 //! A SQLite cache of what every store holds. Deleting it loses nothing. [`Index`] answers queries, and [`Indexer`]
 //! keeps it up to date.
 
+mod change_rows;
+mod changes;
 mod database;
 pub(crate) mod discover;
 mod entries;
@@ -15,8 +17,11 @@ mod snapshots;
 mod sql;
 mod store_view;
 mod stores;
+mod stretch;
 mod writing;
 
+pub(crate) use change_rows::{Awaits, ChangeRow, Held, Link, OpenState, VersionRef};
+pub use changes::ChangeFilter;
 pub(crate) use database::Index;
 pub(crate) use entries::IndexedFile;
 pub use filter::Filter;
@@ -29,3 +34,4 @@ pub(crate) use rows::{EntryKey, IndexedEntry, IndexedSnapshot};
 pub(crate) use snapshots::IndexedTurn;
 pub use snapshots::ProjectSummary;
 pub use stores::StoreSummary;
+pub(crate) use stretch::{Stretch, StretchRun, StretchTurn};

@@ -71,6 +71,11 @@ impl IndexedSnapshot {
         self.number
     }
 
+    /// The snapshots of one series have the same number here.
+    pub fn series(&self) -> i64 {
+        self.series
+    }
+
     /// Whether both snapshots belong to the same series.
     pub fn shares_series_with(&self, other: &Self) -> bool {
         self.series == other.series
@@ -133,6 +138,11 @@ pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e
 /// The entry's `series`, `file` and `since` columns.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct EntryKey(pub(super) [i64; 3]);
+
+impl EntryKey {
+    /// For a content of the vault's that is no snapshot's entry.
+    pub const NONE: Self = Self([0; 3]);
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct IndexedEntry {

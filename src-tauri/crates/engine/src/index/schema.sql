@@ -72,6 +72,8 @@ CREATE TABLE turns (
     after   TEXT,
     changed TEXT NOT NULL, -- JSON
     partial INTEGER NOT NULL,
+    started INTEGER,
+    ended   INTEGER,
     PRIMARY KEY (prompt, store, before)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX turns_by_before ON turns (store, before);
@@ -121,3 +123,61 @@ CREATE TABLE problems (
 ) STRICT;
 CREATE INDEX problems_by_snapshot ON problems (snapshot);
 CREATE INDEX problems_by_part ON problems (part);
+
+-- What happened between the snapshots, as the `changes` layer has derived it. `model/change.rs` explains the columns
+-- that people see, and `change_rows.rs` the rest.
+CREATE TABLE changes (
+    number      INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    parent      INTEGER,          -- the prompt that it is a step of
+    kind        TEXT NOT NULL,
+    agent       TEXT,
+    project     TEXT NOT NULL,
+    started     INTEGER NOT NULL,
+    latest      INTEGER NOT NULL, -- when it, or its last step, ended
+    folded      TEXT,             -- null for a step, whose words its prompt has
+    title       TEXT NOT NULL,
+    ended       INTEGER,
+    complete    INTEGER NOT NULL,
+    outcome     TEXT,
+    unsaved     TEXT NOT NULL,    -- JSON
+    before      INTEGER NOT NULL,
+    snapshot    TEXT,
+    restore     INTEGER,
+    session     TEXT,
+    joins       TEXT,
+    since       INTEGER NOT NULL,
+    until       INTEGER NOT NULL,
+    awaits      INTEGER NOT NULL,
+    open_states TEXT NOT NULL,    -- JSON
+    described   INTEGER NOT NULL
+) STRICT;
+-- This one has all that a filter asks about, so that a search never visits the table.
+CREATE INDEX timeline ON changes (started, number, parent, kind, agent, project, latest, folded) WHERE parent IS NULL;
+CREATE INDEX changes_by_until ON changes (until, since) WHERE parent IS NULL;
+CREATE INDEX changes_by_parent ON changes (parent) WHERE parent IS NOT NULL;
+CREATE INDEX changes_by_joins ON changes (joins) WHERE joins IS NOT NULL;
+CREATE INDEX prompts_by_session ON changes (session, since) WHERE kind = 'prompt';
+CREATE INDEX awaiting ON changes (project) WHERE awaits > 0;
+
+CREATE TABLE change_links (
+    change       INTEGER NOT NULL,
+    top          INTEGER NOT NULL, -- the change, or the prompt that it is a step of
+    path         TEXT NOT NULL,
+    renamed_from TEXT,
+    is_open      INTEGER NOT NULL, -- it ends at the disk
+    link         TEXT NOT NULL     -- JSON
+) STRICT;
+CREATE INDEX links_by_change ON change_links (change);
+CREATE INDEX links_by_top ON change_links (top);
+CREATE INDEX links_by_path ON change_links (path);
+CREATE INDEX renames ON change_links (renamed_from) WHERE renamed_from IS NOT NULL;
+CREATE INDEX open_links ON change_links (path) WHERE is_open;
+
+-- One row: how far the changes have been derived.
+CREATE TABLE derived (
+    last_number    INTEGER NOT NULL, -- of the snapshots
+    outdated_since INTEGER,          -- the earliest time whose snapshots or turns have since been removed or altered
+    edits          INTEGER NOT NULL  -- counts those alterations
+) STRICT;
+INSERT INTO derived VALUES (0, NULL, 0);

@@ -262,6 +262,8 @@ impl Index {
                         after,
                         changed,
                         is_partial,
+                        started: None,
+                        ended: None,
                     },
                 ))
             })?;
@@ -305,6 +307,8 @@ impl Index {
                         after,
                         changed,
                         is_partial,
+                        started: None,
+                        ended: None,
                     },
                 ))
             })

@@ -1,6 +1,7 @@
 //! The product's words, as types.
 
 mod attributes;
+mod change;
 mod content;
 mod event;
 mod hook_record;
@@ -16,6 +17,7 @@ mod unavailability;
 mod words;
 
 pub(crate) use attributes::{Attributes, AttributesByPath, StepAttributes};
+pub use change::{Change, ChangeKind, ChangedFile, FileChange, FileCounts, Ownership};
 pub(crate) use content::{Content, Hash, Hashing, State, hex};
 pub(crate) use event::Events;
 pub use event::{Event, Phase, Progress};

@@ -6,6 +6,11 @@ pub enum NextStep {
     ListFiles(String),
     ListVersions,
     ListSnapshotIds,
+    ListChanges,
+    /// Look at the files of the change.
+    ShowChange,
+    /// Choose a side for each conflict.
+    SettleConflicts,
     ListOtherProjects,
     /// Choose a snapshot by its id, having seen what it would change.
     ChooseSnapshot,
@@ -44,6 +49,7 @@ impl NextStep {
         Some(match self {
             Self::ListVersions => "Try another version of it.".into(),
             Self::ChooseSnapshot => "Choose a snapshot from before the damage.".into(),
+            Self::SettleConflicts => "Choose a side for each.".into(),
             Self::Scan => "Check the path.".into(),
             Self::Recover => "Finish it or undo it first.".into(),
             Self::NameOneTable => "Choose that table.".into(),
@@ -64,6 +70,8 @@ impl NextStep {
             }
             Self::ListFiles(_)
             | Self::ListSnapshotIds
+            | Self::ListChanges
+            | Self::ShowChange
             | Self::ListOtherProjects
             | Self::ListPlaces
             | Self::ListRoots

@@ -41,6 +41,9 @@ pub enum Reason {
     #[error("{0}")]
     UnsafePath(String),
 
+    #[error("it was not saved before the change, so it cannot come back")]
+    NotSavedBeforeChange,
+
     // The place may not be written.
     #[error("it is inside a store of snapshots, which a restore never changes")]
     InStore,
@@ -128,6 +131,10 @@ pub enum Reason {
         "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back"
     )]
     ChangedByUnknown,
+    #[error("the command did not name it, and you may have changed it yourself meanwhile")]
+    MayBeThePersons,
+    #[error("it is ignored, the command did not name it, and it has changed again since")]
+    IgnoredAndChangedAgain,
     #[error("it did not exist then")]
     AddedSince,
     #[error("it may not have existed then")]
@@ -188,6 +195,8 @@ pub enum Reason {
     NothingPurged,
     #[error("the prompt may have changed or deleted other files, of which its tool kept no record")]
     PromptRecordIncomplete,
+    #[error("not all that this change did was recorded, so other files may have changed too")]
+    ChangeIncomplete,
     #[error("no store has a later version of it, so any later edits go with it")]
     LaterEditsGoToo,
     #[error("the change also altered its encoding or line endings, and those stay as they are now")]

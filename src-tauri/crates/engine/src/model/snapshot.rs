@@ -114,6 +114,10 @@ pub(crate) struct Turn {
     pub changed: Vec<AbsPath>,
     /// It may have changed more than the store can show.
     pub is_partial: bool,
+    /// When the prompt began, if that is later than `before` was taken.
+    pub started: Option<Timestamp>,
+    /// When it last changed a file, if there is no `after`.
+    pub ended: Option<Timestamp>,
 }
 
 /// How a caller names a snapshot.

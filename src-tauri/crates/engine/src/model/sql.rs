@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
-use super::{AbsPath, Action, Coverage, ProblemKind, RelPath};
+use super::{AbsPath, Action, ChangeKind, Coverage, Outcome, ProblemKind, RelPath};
 
 impl ToSql for AbsPath {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
@@ -93,4 +93,4 @@ macro_rules! kept_by_serde {
     )*};
 }
 
-kept_by_serde!(Action, Coverage, ProblemKind);
+kept_by_serde!(Action, ChangeKind, Outcome, Coverage, ProblemKind);

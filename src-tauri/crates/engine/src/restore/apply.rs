@@ -18,7 +18,7 @@ use crate::model::{
 use crate::save::{self, Saved, Steps};
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::TableChange;
-use crate::vault::{RestoreRow, Transaction, Vault, VaultWriteLock, VaultWriter};
+use crate::vault::{RestoreRow, Transaction, Vault, VaultWriteLock, VaultWriter, mark_reverted};
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
@@ -108,6 +108,7 @@ fn settle(transaction: &Transaction<'_>, plan: &Plan, saved: &Saved) -> Result<(
             &attributes,
         )?)?;
     }
+    mark_reverted(transaction, saved.number(), &plan.reverts)?;
     transaction.mark_finished(saved.number())
 }
 

@@ -489,6 +489,7 @@ impl<'a> Draft<'a> {
             follows,
             remainder: Vec::new(),
             title: None,
+            reverts: Vec::new(),
         }
     }
 }

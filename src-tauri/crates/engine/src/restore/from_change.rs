@@ -1,291 +1,348 @@
-//! Planning a revert: taking out one change, and keeping what was done after it.
+//! Planning the undoing of a change. Its links are taken out newest first, each by a three-way merge, from a picture of
+//! the disk. The plan is then the difference between that picture and the disk.
 
-use similar::{MergeResolution, TextMerge};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use super::draft::Draft;
-use super::from_snapshot::sides_of;
-use super::purge::{self, Extras};
-use super::{Basis, Choice, Conflict, Plan, PlanPatch, RevertRequest};
+use super::merge::{Found, Merger};
+use super::plan::{Basis, Plan};
+use super::request::UndoRequest;
+use super::ticks::{Tick, hunks_undone, ticks};
+use crate::changes::{Loaded, Versions, load_change, sides_of_file};
 use crate::error::Result;
-use crate::history::{
-    Alteration, Covered, History, Side, WriteGuard, alterations_after, alterations_for_prompt,
-    disk_side,
-};
-use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Digest, Reason, Remark};
-use crate::sqlite;
-use crate::text::diff::{Lines, Text, patch};
+use crate::git::Selection;
+use crate::history::{History, Side, WriteGuard, disk_side, is_named, selection_of};
+use crate::index::{Held, IndexedSnapshot, Link};
+use crate::model::{AbsPath, ChangeKind, Reason, Remark};
 
-/// The limits on all of a plan's patches together, and on each side of a conflict.
-const MOST_PATCH_BYTES: usize = 400_000;
-const LONGEST_EXCERPT: usize = 4000;
+/// Far more than a file is ever renamed, and an end to a circle of renames.
+const MOST_RENAMES: usize = 20;
 
-struct Reverting<'a> {
-    draft: Draft<'a>,
-    request: &'a RevertRequest,
-    conflicts: Vec<Conflict>,
-    patches: Vec<PlanPatch>,
-    /// The files that the change created, which the revert deletes.
-    to_delete: Vec<AbsPath>,
+/// One path in the picture of the disk.
+struct Planned {
+    found: Found,
+    side: Side,
+    is_changed: bool,
+    /// The snapshot that has `side`, and its path there.
+    origin: Option<(Rc<IndexedSnapshot>, AbsPath)>,
 }
 
-pub(super) fn plan(history: &History, request: &RevertRequest) -> Result<Plan> {
-    let snapshot = history.index.resolve(&request.snapshot)?;
+struct Undoing<'a> {
+    history: &'a History,
+    guard: &'a WriteGuard,
+    merger: Merger<'a>,
+    versions: Versions<'a>,
+    selection: Selection,
+    picture: BTreeMap<AbsPath, Planned>,
+    /// Where the files are now that were renamed after the change.
+    moved_since: HashMap<AbsPath, AbsPath>,
+}
+
+pub(super) fn plan(history: &History, request: &UndoRequest) -> Result<Plan> {
+    plan_loaded(history, &load_change(history, &request.change)?, request)
+}
+
+pub(super) fn plan_loaded(
+    history: &History,
+    loaded: &Loaded,
+    request: &UndoRequest,
+) -> Result<Plan> {
+    let change = &loaded.change;
+    let project = &change.project;
+    // A step that has been undone by itself is not undone again, unless the whole change has been.
+    let links = loaded.all_links(|step| change.undone || !step.undone);
+    let ticks = ticks(loaded, &links, request)?;
     let guard = WriteGuard::load(history)?;
-    let stores = if request.prompt {
-        alterations_for_prompt(history, &request.snapshot, &request.paths, &guard)?
-    } else {
-        vec![alterations_after(
-            history,
-            &snapshot,
-            &request.paths,
-            &guard,
-        )?]
+    let anchor = project.common_folder(links.iter().map(|link| &link.path));
+    let draft = Draft::new(history, &guard, &anchor, project)?;
+    let mut undoing = Undoing {
+        history,
+        guard: &guard,
+        merger: Merger::new(draft, &request.choices, request.on_conflict),
+        versions: Versions::new(history),
+        selection: selection_of(history, project),
+        picture: BTreeMap::new(),
+        moved_since: HashMap::new(),
     };
-    let project = &snapshot.snapshot.project;
-    let placed = stores.iter().flat_map(|(holder, files)| {
-        files
-            .iter()
-            .map(|file| &file.path)
-            .filter(|path| holder.is_trusted_for(path))
-    });
-    let draft = Draft::new(history, &guard, &project.common_folder(placed), project)?;
-    let mut reverting = Reverting {
-        draft,
-        request,
-        conflicts: Vec::new(),
-        patches: Vec::new(),
-        to_delete: Vec::new(),
-    };
-    for (holder, files) in stores.iter().filter(|_| !snapshot.snapshot.note) {
-        for file in files {
-            match guard.refusal_in_place(&holder.base_of(&file.path), &file.path) {
-                Some(reason) => reverting.draft.skip(&file.path, reason),
-                None => reverting.file(history, holder, file)?,
-            }
-        }
-        let to_delete = std::mem::take(&mut reverting.to_delete);
-        if !to_delete.is_empty() {
-            let covered = Covered::new(history, holder, &guard);
-            let entries = sides_of(history, holder)?;
-            purge::settle_extras(
-                &mut reverting.draft,
-                history,
-                &covered,
-                project,
-                &entries,
-                &to_delete,
-                Extras::Purge,
-            )?;
+
+    let mut whole = Vec::new();
+    for link in &links {
+        match ticks.get(&link.path) {
+            Some(Tick::Whole) => whole.push(link),
+            Some(Tick::IfCertain) if link.is_ticked => whole.push(link),
+            Some(Tick::IfCertain) => undoing.leave(&link.path, Reason::MayBeThePersons),
+            Some(Tick::Hunks(_)) | None => {}
         }
     }
-    let Reverting {
-        draft,
-        conflicts,
-        mut patches,
-        ..
-    } = reverting;
-    let mut plan = draft.into_plan(Action::Restore, project, None);
-    let preview = &mut plan.preview;
-    patches.retain(|patch| {
-        preview.write.contains(&patch.path) || preview.delete.contains(&patch.path)
+    undoing.undo_links(whole, loaded)?;
+    for file in &change.files {
+        if let Some(Tick::Hunks(choice)) = ticks.get(&file.path) {
+            let contents = &mut undoing.merger.draft.contents;
+            let Some(sides) = sides_of_file(
+                file,
+                &loaded.all_links(|_| true),
+                &mut undoing.versions,
+                contents,
+            )?
+            else {
+                continue;
+            };
+            let before = hunks_undone(&sides, choice, contents)?;
+            undoing.undo_edit(&file.path, &sides.holder, [before, sides.after], None)?;
+        }
+    }
+    let mut merger = undoing.into_steps(project)?;
+    let is_asked_for = |path: &&AbsPath| request.files.is_none() && is_named(&request.paths, path);
+    for path in change.unsaved.iter().filter(is_asked_for) {
+        if !merger
+            .draft
+            .skipped
+            .iter()
+            .any(|remark| remark.path == *path)
+        {
+            merger.draft.skip(path, Reason::NotSavedBeforeChange);
+        }
+    }
+    if !change.complete && change.unsaved.is_empty() && request.is_whole() {
+        merger
+            .draft
+            .warnings
+            .push(Remark::new(project.clone(), Reason::ChangeIncomplete));
+    }
+    if let Some(served) = &request.agents_project {
+        merger.withhold_from_agent(served)?;
+    }
+
+    let mut plan = merger.into_plan(project);
+    plan.preview.basis = Some(Basis::Change {
+        id: change.id.clone(),
+        kind: change.kind,
+        title: change.title.clone(),
     });
-    let mut id = Digest::new("revert", &preview.plan);
-    conflicts
-        .iter()
-        .for_each(|conflict| _ = id.add(&conflict.id).add(format!("{:?}", conflict.choice)));
-    let text = snapshot.snapshot.label.clone().filter(|_| request.prompt);
-    preview.plan = id.finish();
-    preview.conflicts = conflicts;
-    preview.patches = patches;
-    preview.snapshot = Some(snapshot.snapshot);
-    preview.basis = Some(Basis::Change { prompt: text });
-    preview.needs_review = true;
+    if request.is_whole() {
+        let steps = loaded.steps.iter().filter(|step| !step.links.is_empty());
+        plan.reverts = [loaded]
+            .into_iter()
+            .chain(steps)
+            .map(|part| part.change.id.clone())
+            .collect();
+    }
     Ok(plan)
 }
 
-impl Reverting<'_> {
-    fn file(
-        &mut self,
-        history: &History,
-        holder: &IndexedSnapshot,
-        Alteration {
-            path,
-            before,
-            after,
-        }: &Alteration,
-    ) -> Result<()> {
-        let now = disk_side(history, holder, path, &mut self.draft.contents)?;
-        let mut sides = [
-            before.clone(),
-            after.clone().unwrap_or_else(|| now.clone()),
-            now,
-        ];
-        let contents = &mut self.draft.contents;
-        if !contents.differ(&sides[0], &sides[2])
-            || (after.is_some() && !contents.differ(&sides[0], &sides[1]))
-        {
-            return Ok(());
+impl Undoing<'_> {
+    fn leave(&mut self, path: &AbsPath, reason: Reason) {
+        let remark = Remark::new(path.clone(), reason);
+        if self.merger.draft.left.last() != Some(&remark) {
+            self.merger.draft.left.push(remark);
         }
-        let is_as_left = !contents.differ(&sides[1], &sides[2]);
-        let bytes = sides.each_mut().map(|side| contents.load(side));
-        if let Some(reason) = sides
-            .iter()
-            .find(|side| matches!(side, Side::Unavailable { .. } | Side::Unknown(_)))
-            .and_then(Side::reason)
-        {
-            self.draft.skip(path, Reason::Unavailable(reason.into()));
-            return Ok(());
-        }
-        if after.is_none() {
-            let reason = Reason::LaterEditsGoToo;
-            self.draft.warnings.push(Remark::new(path.clone(), reason));
-        }
-        let is_link = sides
-            .iter()
-            .any(|side| side.copy().is_some_and(|copy| copy.is_link));
-        if let ([Some(old), Some(changed), Some(now)], false) = (&bytes, is_as_left || is_link)
-            && let [Some(old), Some(changed), Some(present)] =
-                [old, changed, now].map(|bytes| Lines::new(bytes))
-        {
-            return self.merge(path, [old, changed, present], now);
-        }
+    }
 
-        let [old, _, now] = bytes.each_ref().map(|bytes| {
-            bytes
-                .as_deref()
-                .and_then(Text::decode)
-                .map(|text| text.text)
-        });
-        let whole = |side: &Side, text: &Option<String>| match side.copy() {
-            Some(copy) => text
-                .clone()
-                .unwrap_or_else(|| format!("({} bytes that are not text)", copy.size)),
-            None => "(no file)".into(),
-        };
-        if !is_as_left && sqlite::is_companion(path) {
-            self.draft.skip(path, Reason::DatabaseWrittenSince);
-            return Ok(());
-        } else if !is_as_left {
-            let stamp = sides[2]
-                .copy()
-                .and_then(|copy| self.draft.contents.content(copy).ok());
-            if !self.takes_old(
-                path,
-                None,
-                &whole(&sides[0], &old),
-                &whole(&sides[2], &now),
-                &format!("{stamp:?}"),
-            ) {
-                return Ok(());
+    fn undo_links(&mut self, mut links: Vec<&Link>, loaded: &Loaded) -> Result<()> {
+        // A rename's new path goes before its old one, whose link it then settles.
+        links.sort_by_key(|link| std::cmp::Reverse((link.seen, link.renamed_from.is_some())));
+        let mut moved_back = HashSet::new();
+        let by_restore = loaded.change.kind == ChangeKind::Restore;
+        for link in links {
+            if link.after.held == Held::Absent && moved_back.remove(&link.path) {
+                continue;
             }
-        }
-        if [(&sides[0], &old), (&sides[2], &now)]
-            .iter()
-            .all(|(side, text)| side.copy().is_none() || text.is_some())
-        {
-            self.show(path, &now.unwrap_or_default(), &old.unwrap_or_default());
-        }
-        match sides[0].copy() {
-            Some(copy) => self.draft.want_from(holder, path, path, copy)?,
-            None => self.to_delete.push(path.clone()),
+            let holder = self.versions.snapshot(link.before.snapshot)?;
+            self.follow_renames(link, &holder)?;
+            if let Some(from) = &link.renamed_from
+                && self.move_back(link, from, &holder)?
+            {
+                moved_back.insert(from);
+                continue;
+            }
+            let contents = &mut self.merger.draft.contents;
+            let before = self.versions.side(&link.path, &link.before, contents)?;
+            let after = self.versions.side(&link.path, &link.after, contents)?;
+            let is_side_effect =
+                !link.is_named && !by_restore && loaded.change.kind != ChangeKind::Other;
+            let was_changed = self.undo_edit(
+                &link.path,
+                &holder,
+                [before, after],
+                Some((link, is_side_effect)),
+            )?;
+            if was_changed && link.after.held.is_on_disk() {
+                self.merger
+                    .draft
+                    .warnings
+                    .push(Remark::new(link.path.clone(), Reason::LaterEditsGoToo));
+            }
         }
         Ok(())
     }
 
-    fn merge(
-        &mut self,
-        path: &AbsPath,
-        [old, changed, now]: [Lines<'_>; 3],
-        basis: &[u8],
-    ) -> Result<()> {
-        let merge = TextMerge::from_lines(&changed.text.text, &now.text.text, &old.text.text);
-        let mut runs = Vec::new();
-        for region in merge.regions() {
-            let replaced = region.ours_range();
-            let wanted = region.theirs_range();
-            let takes_old = match region.resolution() {
-                MergeResolution::Conflict => self.takes_old(
-                    path,
-                    Some(replaced.start + 1),
-                    old.excerpt(wanted.clone()),
-                    now.excerpt(replaced.clone()),
-                    "",
-                ),
-                resolution => resolution == MergeResolution::Theirs,
-            };
-            runs.extend(takes_old.then_some((replaced, wanted)));
+    /// The picture's entry for the file that the change knew as `path`, or `None` if that may not be written.
+    fn look(&mut self, path: &AbsPath, holder: &IndexedSnapshot) -> Result<Option<AbsPath>> {
+        let path = self.moved_since.get(path).unwrap_or(path).clone();
+        if !self.picture.contains_key(&path) {
+            if let Some(reason) = self.guard.refusal_in_place(&holder.base_of(&path), &path) {
+                self.merger.draft.skip(&path, reason);
+                return Ok(None);
+            }
+            let side = disk_side(self.history, holder, &path, &mut self.merger.draft.contents)?;
+            let found = self.merger.found_with_rows(&path, side);
+            let side = found.side.clone();
+            self.picture.insert(
+                path.clone(),
+                Planned {
+                    found,
+                    side,
+                    is_changed: false,
+                    origin: None,
+                },
+            );
         }
-        let Some(bytes) = now.spliced(&old, &runs) else {
-            self.draft.skip(path, Reason::CannotEncode);
-            return Ok(());
-        };
-        if old.text.text == changed.text.text {
-            self.draft.skip(path, Reason::FormatChangeEditedSince);
-        } else if old.text.encoding != changed.text.encoding
-            || old
-                .text
-                .endings
-                .zip(changed.text.endings)
-                .is_some_and(|(old, new)| old != new)
+        Ok(Some(path))
+    }
+
+    /// If the file that the link left is gone because it was renamed later, notes where it is now.
+    fn follow_renames(&mut self, link: &Link, holder: &IndexedSnapshot) -> Result<()> {
+        let is_there = |path: &AbsPath| path.to_path().symlink_metadata().is_ok();
+        if link.after.held == Held::Absent
+            || self.picture.contains_key(&link.path)
+            || is_there(&link.path)
         {
-            let reason = Reason::FormatStaysAsItIs;
-            self.draft.warnings.push(Remark::new(path.clone(), reason));
+            return Ok(());
         }
-        self.show(
-            path,
-            &now.text.text,
-            &Text::decode(&bytes)
-                .map(|text| text.text)
-                .unwrap_or_default(),
-        );
-        self.draft.want_computed(path, basis, bytes)
+        let mut last = link.clone();
+        for _ in 0..MOST_RENAMES {
+            let renames = self.history.index.renames_from(&last.path)?.into_iter();
+            let Some(next) = renames
+                .filter(|next| next.seen > last.seen)
+                .min_by_key(|next| next.seen)
+            else {
+                break;
+            };
+            if is_there(&next.path) && holder.is_trusted_for(&next.path) {
+                self.moved_since.insert(link.path.clone(), next.path);
+                break;
+            }
+            last = next;
+        }
+        Ok(())
     }
 
-    /// Notes a conflict, and says whether the user has chosen its old side.
-    fn takes_old(
+    /// Moves a renamed file back, with whatever has been done to it since. Returns false if it is gone.
+    fn move_back(&mut self, link: &Link, from: &AbsPath, holder: &IndexedSnapshot) -> Result<bool> {
+        let (Some(new), Some(old)) = (self.look(&link.path, holder)?, self.look(from, holder)?)
+        else {
+            return Ok(true);
+        };
+        let [moving, in_the_way] = [&new, &old].map(|path| self.picture[path].side.clone());
+        if moving.copy().is_none() {
+            return Ok(false);
+        }
+        let is_free = matches!(in_the_way, Side::Absent(_))
+            || !self.merger.draft.contents.differ(&moving, &in_the_way);
+        if new != old && (is_free || self.merger.takes_old_file(&old, [&moving, &in_the_way])) {
+            let origin = self.picture[&new].origin.clone();
+            self.set(&old, moving, origin);
+            self.set(&new, Side::Absent(None), None);
+        }
+        self.moved_since.remove(&link.path);
+        Ok(true)
+    }
+
+    fn set(&mut self, path: &AbsPath, side: Side, origin: Option<(Rc<IndexedSnapshot>, AbsPath)>) {
+        if let Some(planned) = self.picture.get_mut(path) {
+            planned.side = side;
+            planned.origin = origin;
+            planned.is_changed = true;
+        }
+    }
+
+    /// Takes the edit between two sides out of the picture, and says whether that changed it. With its link comes
+    /// whether the edit was a side effect of a command.
+    fn undo_edit(
         &mut self,
-        path: &AbsPath,
-        line: Option<usize>,
-        old: &str,
-        now: &str,
-        stamp: &str,
-    ) -> bool {
-        let id = Digest::new("conflict", path.as_str())
-            .add(format!("{line:?}{stamp}"))
-            .add(old)
-            .add(now)
-            .finish();
-        let choice = self.request.choices.get(&id).copied();
-        let [old, now] = [old, now].map(|text| match text.char_indices().nth(LONGEST_EXCERPT) {
-            Some((end, _)) => format!("{}…", &text[..end]),
-            None => text.into(),
-        });
-        self.conflicts.push(Conflict {
-            id,
-            path: path.clone(),
-            line,
-            old,
-            now,
-            choice,
-        });
-        choice == Some(Choice::Old)
-    }
-
-    fn show(&mut self, path: &AbsPath, now: &str, result: &str) {
-        let room = MOST_PATCH_BYTES
-            - self
-                .patches
-                .iter()
-                .map(|shown| shown.patch.len())
-                .sum::<usize>();
-        let mut hunks = Vec::new();
-        patch::write_hunks(now.as_bytes(), result.as_bytes(), None, &mut hunks);
-        if (1..=room).contains(&hunks.len()) {
-            self.patches.push(PlanPatch {
-                path: path.clone(),
-                patch: String::from_utf8_lossy(&hunks).into(),
-            });
+        known_as: &AbsPath,
+        holder: &Rc<IndexedSnapshot>,
+        [before, after]: [Side; 2],
+        link: Option<(&Link, bool)>,
+    ) -> Result<bool> {
+        let Some(path) = self.look(known_as, holder)? else {
+            return Ok(false);
+        };
+        let Some(planned) = self.picture.get_mut(&path) else {
+            return Ok(false);
+        };
+        // A file such as a live log, which the command merely wrote to, never holds up an undo.
+        let is_by_the_way = link.is_some_and(|(_, is_side_effect)| is_side_effect)
+            && before.copy().is_some()
+            && after.copy().is_some()
+            && self.selection.is_ignored(&path);
+        let contents = &mut self.merger.draft.contents;
+        let is_live = is_by_the_way
+            && contents.differ(&after, &planned.side)
+            && contents.differ(&before, &planned.side);
+        let conflicts = self.merger.conflicts.len();
+        let result = if is_live && !planned.found.is_database() {
+            None
+        } else {
+            self.merger.undo(
+                &path,
+                &mut planned.found,
+                [before, after, planned.side.clone()],
+            )
+        };
+        if is_live && (!planned.found.is_database() || self.merger.conflicts.len() > conflicts) {
+            self.merger.conflicts.truncate(conflicts);
+            self.leave(&path, Reason::IgnoredAndChangedAgain);
+            return Ok(false);
         }
+        let Some(result) = result else {
+            return Ok(false);
+        };
+        let is_stored = result.copy().is_some_and(|copy| copy.is_stored());
+        self.set(
+            &path,
+            result,
+            is_stored.then(|| (holder.clone(), known_as.clone())),
+        );
+        Ok(true)
+    }
+}
+
+impl<'a> Undoing<'a> {
+    /// Draws up the steps that make the disk like the picture.
+    fn into_steps(self, project: &AbsPath) -> Result<Merger<'a>> {
+        let mut merger = self.merger;
+        let folders_of = |path: &AbsPath| {
+            path.ancestors()
+                .skip(1)
+                .take_while(|folder| folder.relative_to(project).is_some())
+        };
+        let mut emptied = BTreeSet::new();
+        let mut filled = HashSet::new();
+        for (path, planned) in self
+            .picture
+            .iter()
+            .filter(|(_, planned)| planned.is_changed)
+        {
+            merger.show(path, &planned.found, &planned.side);
+            if let Some(copy) = planned.side.copy() {
+                let origin = planned
+                    .origin
+                    .as_ref()
+                    .map(|(holder, source)| (&**holder, source));
+                merger.want(path, &planned.found, copy, origin)?;
+                filled.extend(folders_of(path).chain([path.clone()]));
+            } else if planned.found.side.copy().is_some() {
+                merger.draft.want_absent(path)?;
+                merger.ensure_as_found(path, &planned.found)?;
+                emptied.extend(folders_of(path));
+            }
+        }
+        // A folder that still has other files stays.
+        for folder in emptied.iter().filter(|folder| !filled.contains(folder)) {
+            merger.draft.want_absent(folder)?;
+        }
+        Ok(merger)
     }
 }

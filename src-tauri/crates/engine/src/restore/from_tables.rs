@@ -15,7 +15,7 @@ use crate::model::NextStep;
 use crate::model::{AbsPath, Action, Reason, Remark, RowsStep};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
-use crate::sqlite::tables::{self, Edit, EditSummary, TableScope, WorkingCopy};
+use crate::sqlite::tables::{self, Edit, EditSummary, Replay, TableScope, WorkingCopy};
 use crate::vault::Vault;
 
 pub(super) fn plan(history: &History, request: &DatabaseRequest) -> Result<Plan> {
@@ -175,7 +175,7 @@ fn want_tables(
     Ok(())
 }
 
-fn tell_of(
+pub(super) fn tell_of(
     draft: &mut Draft<'_>,
     path: &AbsPath,
     EditSummary {
@@ -224,14 +224,18 @@ pub(super) fn want_logged(
     let (edit, planned) = tables::plan_replay(
         path,
         &earlier,
-        step.is_reversed,
+        if step.is_reversed {
+            Replay::Reverse
+        } else {
+            Replay::Finish
+        },
         &mut live,
         TempDatabase::new(&history.context.cache_dir)?,
     )
     .map_err(failed)?;
     if !edit.is_empty() {
         live.edited(&edit).map_err(failed)?;
-        draft.want_edit(path, edit, planned.is_overtaken)?;
+        draft.want_edit(path, edit, !planned.overtaken.is_empty())?;
     }
     tell_of(draft, path, planned);
     Ok(())

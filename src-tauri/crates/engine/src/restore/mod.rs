@@ -14,15 +14,20 @@ mod from_change;
 mod from_files;
 mod from_lines;
 mod from_log;
+mod from_next_version;
 mod from_prompt;
 mod from_snapshot;
 mod from_tables;
 mod from_time;
+mod last_change;
 mod logged_edit;
+mod merge;
+mod merge_rows;
 mod modes;
 mod plan;
 mod purge;
 mod request;
+mod ticks;
 mod write;
 
 pub use apply::Report;
@@ -30,9 +35,11 @@ pub(crate) use apply::apply;
 pub(crate) use from_lines::plan_rewrite;
 pub use from_log::{LoggedRestore, UndoState};
 pub(crate) use from_log::{interrupted, log, undo_state};
+pub(crate) use last_change::last_change;
 pub use plan::{Basis, Choice, Conflict, FileOrigin, Plan, PlanPatch, Preview};
 pub use request::{
-    DatabaseRequest, Destination, HunkRequest, Request, RestoreRequest, RevertRequest, TimeRequest,
+    DatabaseRequest, Destination, FileChoice, HunkRequest, Request, RestoreRequest, RevertRequest,
+    TimeRequest, UndoRequest,
 };
 
 use crate::error::Result;
@@ -48,7 +55,8 @@ pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
         Request::At(request) => from_time::plan(history, request),
         Request::BeforePrompt { snapshot, purge } => from_prompt::plan(history, snapshot, *purge),
         Request::Hunk(request) => from_lines::plan_hunk(history, request),
-        Request::Revert(request) => from_change::plan(history, request),
+        Request::Undo(request) => from_change::plan(history, request),
+        Request::Revert(request) => from_next_version::plan(history, request),
         Request::Database(request) => from_tables::plan(history, request),
         Request::Reverse(number) => from_log::reverse(history, *number),
         Request::Finish(number) => from_log::finish(history, *number),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
 use crate::history::ContentRef;
-use crate::model::{AbsPath, Action, Content, Remark, Snapshot, State, Step};
+use crate::model::{AbsPath, Action, ChangeKind, Content, NextStep, Remark, Snapshot, State, Step};
 use crate::sqlite::tables::TableChange;
 use crate::vault::Logged;
 
@@ -30,6 +30,8 @@ pub struct Plan {
     pub(super) remainder: Vec<Step>,
     /// The title of its pre-restore snapshot, where that is not the usual one.
     pub(super) title: Option<String>,
+    /// The ids of the changes that count as undone once it is applied.
+    pub(super) reverts: Vec<String>,
 }
 
 impl Plan {
@@ -160,8 +162,14 @@ pub enum Basis {
         text: Option<String>,
     },
     /// Only the change that followed the snapshot is reverted. If `prompt` is set, all of that prompt's changes are.
-    Change {
+    NextVersion {
         prompt: Option<String>,
+    },
+    /// This change is undone.
+    Change {
+        id: String,
+        kind: ChangeKind,
+        title: String,
     },
 }
 
@@ -184,10 +192,10 @@ impl Preview {
             )
         };
         let message = format!(
-            "Later edits conflict with the revert at {}, so nothing was written. Choose a side for each in the window, or name only other files.",
+            "Later edits conflict with the revert at {}, so nothing was written.",
             Vec::from_iter(open.iter().map(place)).join(", ")
         );
-        Err(Error::at(Code::Conflict, &first.path, message))
+        Err(Error::at(Code::Conflict, &first.path, message).then(NextStep::SettleConflicts))
     }
 
     /// Whether it would leave every file and folder as it is.

@@ -33,6 +33,7 @@ pub enum Request {
     /// The files of this project's [`Loss`](crate::Loss).
     BringBack(AbsPath),
     Hunk(HunkRequest),
+    Undo(UndoRequest),
     Revert(RevertRequest),
     Database(DatabaseRequest),
     /// Undoes the restore or redo with this number, or redoes the undo.
@@ -54,6 +55,7 @@ impl Request {
             | Self::Undelete(_)
             | Self::At(_)
             | Self::BringBack(_)
+            | Self::Undo(_)
             | Self::Reverse(_)
             | Self::Finish(_) => None,
         }
@@ -69,6 +71,7 @@ impl Request {
             | Self::Undelete(_)
             | Self::BeforePrompt { .. }
             | Self::BringBack(_)
+            | Self::Undo(_)
             | Self::Hunk(_)
             | Self::Revert(_)
             | Self::Reverse(_)
@@ -185,6 +188,60 @@ impl HunkRequest {
     }
 }
 
+/// Takes a [`Change`](crate::Change) out of the files, and keeps later work.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
+pub struct UndoRequest {
+    /// Its id, or the start of that.
+    pub change: String,
+    /// Exactly these files. `None` takes those that start ticked.
+    pub files: Option<Vec<FileChoice>>,
+    /// Without `files`: only these files and folders, if there are any. A file that is named counts as ticked.
+    #[serde(skip)]
+    pub paths: Vec<AbsPath>,
+    /// Without `files`: also the files that start unticked, because the person may have changed them.
+    #[serde(skip)]
+    pub with_uncertain: bool,
+    /// The side to keep, by the id of each [`Conflict`](crate::Conflict).
+    pub choices: HashMap<String, Choice>,
+    /// The side to keep in the other conflicts.
+    #[serde(skip)]
+    pub on_conflict: Option<Choice>,
+    /// Set if an agent made the request. It may neither see nor change secret files, or any outside this project.
+    #[serde(skip)]
+    pub agents_project: Option<AbsPath>,
+}
+
+impl UndoRequest {
+    pub fn new(change: &str) -> Self {
+        Self {
+            change: change.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether the change counts as undone afterwards.
+    pub(super) fn is_whole(&self) -> bool {
+        self.files.is_none() && self.paths.is_empty()
+    }
+}
+
+/// One file of a change, or some of its hunks.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
+pub struct FileChoice {
+    pub path: AbsPath,
+    /// Places in the [`FileDiff::hunks`](crate::FileDiff::hunks) of the change's diff, from 0. `None` is the whole file.
+    pub hunks: Option<Vec<usize>>,
+    /// The `version` of that diff's new side. If the change ends at the disk and that has changed, the plan fails.
+    pub shown: Option<String>,
+    /// The hunks are counted as the change's patch has them, which joins those that lie close together.
+    #[serde(skip)]
+    pub counts_as_patch: bool,
+}
+
 /// Takes out the change that was made right after a snapshot, and keeps later edits.
 #[derive(Debug, Clone, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -197,6 +254,9 @@ pub struct RevertRequest {
     pub prompt: bool,
     /// The side to keep, by the id of each [`Conflict`](crate::Conflict).
     pub choices: HashMap<String, Choice>,
+    /// The side to keep in the other conflicts.
+    #[serde(skip)]
+    pub on_conflict: Option<Choice>,
 }
 
 impl RevertRequest {
@@ -206,6 +266,7 @@ impl RevertRequest {
             paths: Vec::new(),
             prompt: false,
             choices: HashMap::new(),
+            on_conflict: None,
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod accidents;
 mod ageing;
+mod agent;
+mod changes;
 mod checkpoints;
 mod claude_code;
 mod comparing;
@@ -42,6 +44,7 @@ mod system;
 mod tables;
 mod tools;
 mod undoing;
+mod undoing_changes;
 mod untrusted;
 mod vault;
 mod vscode;

@@ -192,6 +192,8 @@ impl Vault {
                     after: after.map(key_of),
                     changed,
                     is_partial,
+                    started: None,
+                    ended: None,
                 }
             },
         );

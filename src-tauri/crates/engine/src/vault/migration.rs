@@ -31,6 +31,13 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
                  PRIMARY KEY (snapshot, path, name)
              ) STRICT, WITHOUT ROWID;
              CREATE INDEX captured_rows_by_blob ON captured_rows (blob);
+             CREATE TABLE reverted (
+                 restore  INTEGER NOT NULL REFERENCES restores ON DELETE CASCADE,
+                 position INTEGER NOT NULL,
+                 change   TEXT NOT NULL,
+                 PRIMARY KEY (restore, position)
+             ) STRICT, WITHOUT ROWID;
+             CREATE TABLE gaps (snapshot INTEGER PRIMARY KEY REFERENCES snapshots ON DELETE CASCADE) STRICT;
              CREATE TABLE pruned (
                  path     TEXT NOT NULL,
                  time     INTEGER NOT NULL,

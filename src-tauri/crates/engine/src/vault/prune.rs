@@ -6,6 +6,7 @@ use super::blobs::BlobStore;
 use super::database::Vault;
 use super::entries::{IS_HELD, tidy_series};
 use super::pruned::note_going;
+use super::reverted::mark_gaps;
 use super::transaction::Transaction;
 use crate::error::Result;
 
@@ -51,6 +52,7 @@ pub(crate) fn bytes_freed_by_removing(vault: &Vault, numbers: &[i64]) -> Result<
 /// Deletes the snapshots with their blobs. The restores that they belong to go too, and can no longer be undone.
 pub(crate) fn remove_snapshots(transaction: &Transaction<'_>, numbers: &[i64]) -> Result<()> {
     note_going(transaction, numbers)?;
+    mark_gaps(transaction, &as_json(numbers))?;
     let theirs = format!("FROM restores WHERE pre_restore IN {GOING}");
     let statements = [
         format!("UPDATE restores SET settled = 1 WHERE number IN (SELECT follows {theirs})"),

@@ -124,6 +124,17 @@ CREATE TABLE steps (
 CREATE INDEX steps_by_before_blob ON steps (before_blob);
 CREATE INDEX steps_by_after_blob ON steps (after_blob);
 
+-- The ids of the changes that a restore undid as a whole: first the one that was asked for, then its steps.
+CREATE TABLE reverted (
+    restore  INTEGER NOT NULL REFERENCES restores ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    change   TEXT NOT NULL,
+    PRIMARY KEY (restore, position)
+) STRICT, WITHOUT ROWID;
+
+-- The snapshots that follow pruned steps. What changed before one of them is not known to be the person's doing.
+CREATE TABLE gaps (snapshot INTEGER PRIMARY KEY REFERENCES snapshots ON DELETE CASCADE) STRICT;
+
 -- Other stores' snapshots that have been copied once, and are not copied again after they are pruned.
 CREATE TABLE kept (
     project INTEGER NOT NULL REFERENCES projects,

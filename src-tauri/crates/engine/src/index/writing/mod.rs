@@ -1,5 +1,6 @@
 //! The methods that change the index's rows. Code outside `index` writes through the `Indexer`.
 
+pub(super) mod changes;
 mod problems;
 mod records;
 mod update;

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
+use super::changes::mark_outdated;
 use super::problems::{Owner, add_problems};
 use crate::index::sql::{OPEN_ENDED, collect};
 use crate::model::{AbsPath, Entry, EntryState, Json, Millis, fold};
@@ -27,9 +28,11 @@ pub(super) fn remove_snapshots(connection: &Connection, numbers: &[i64]) -> rusq
     let mut touched_series = BTreeSet::<i64>::new();
     for number in numbers {
         let mut delete = connection
-            .prepare_cached("DELETE FROM snapshots WHERE number = ?1 RETURNING series, id")?;
-        let (series, id): (i64, String) = delete.query_row([number], |row| row.try_into())?;
+            .prepare_cached("DELETE FROM snapshots WHERE number = ?1 RETURNING series, id, time")?;
+        let (series, id, time): (i64, String, i64) =
+            delete.query_row([number], |row| row.try_into())?;
         touched_series.insert(series);
+        mark_outdated(connection, time)?;
         mark_shadowed(connection, &id)?;
         connection
             .prepare_cached("DELETE FROM problems WHERE snapshot = ?1")?

@@ -2,12 +2,13 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::changes::mark_turn_outdated;
 use super::problems::{Owner, add_problems};
 use super::records::{Adder, remove_snapshots};
 use crate::index::rows::problem_from;
 use crate::index::sql::collect;
 use crate::index::stores::{IndexedStore, NO_ID, current, find};
-use crate::model::{AbsPath, Json, Problem, ProblemKind, Turn};
+use crate::model::{AbsPath, Json, Millis, Problem, ProblemKind, Turn};
 use crate::sources::{self, ParsedPart, Update};
 
 /// Returns the store's id and revision. Returns `None`, and writes nothing, if another thread or process updated the
@@ -58,26 +59,8 @@ pub(super) fn apply(
         // A part with a refused record gets no stamp, so that it is parsed again and the record is reported again.
         let stamp = if is_whole { part.stamp.as_str() } else { "" };
         parts_change = parts_change.max(put_part(connection, id, part, stamp)?);
-        for Turn {
-            prompt,
-            text,
-            before,
-            after,
-            changed,
-            is_partial,
-        } in &part.turns
-        {
-            let mut insert = connection
-                .prepare_cached("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-            insert.execute(params![
-                prompt,
-                id,
-                text,
-                before,
-                after,
-                Json(changed),
-                is_partial
-            ])?;
+        for turn in &part.turns {
+            put_turn(connection, id, turn)?;
         }
     }
     if !removed.is_empty() {
@@ -101,6 +84,27 @@ pub(super) fn apply(
         )?;
     }
     Ok(Some((id, revision)))
+}
+
+fn put_turn(connection: &Connection, store: i64, turn: &Turn) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+               ON CONFLICT DO UPDATE SET (text, after, changed, partial, started, ended) = (?3, ?5, ?6, ?7, ?8, ?9)
+               WHERE (text, after, changed, partial, started, ended) IS NOT (?3, ?5, ?6, ?7, ?8, ?9)";
+    let written = connection.prepare_cached(sql)?.execute(params![
+        turn.prompt,
+        store,
+        turn.text,
+        turn.before,
+        turn.after,
+        Json(&turn.changed),
+        turn.is_partial,
+        Millis::of(turn.started),
+        Millis::of(turn.ended)
+    ])?;
+    if written == 0 {
+        return Ok(());
+    }
+    mark_turn_outdated(connection, store, &turn.before, &turn.prompt)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

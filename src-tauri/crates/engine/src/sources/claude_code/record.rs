@@ -140,6 +140,14 @@ impl PromptState<'_> {
                 .map(|(path, _)| path.clone())
                 .collect(),
             is_partial: self.prompt.ran_untracked,
+            started: None,
+            ended: self
+                .edited
+                .values()
+                .chain(self.prompt.written_by_shell.values())
+                .flatten()
+                .max()
+                .copied(),
         }
     }
 }

@@ -251,6 +251,8 @@ pub(super) fn turns(
             is_partial: after.is_none(),
             after,
             changed: Vec::new(),
+            started: None,
+            ended: None,
         })
     };
     checkpoints.iter().enumerate().filter_map(turn).collect()

@@ -118,6 +118,8 @@ impl Timeline<'_> {
                             .filter_map(|file| file.rebased(root, project))
                             .collect(),
                         is_partial: false,
+                        started: Some(moment.time),
+                        ended: None,
                     });
                     turn.after = Some(current.key.clone());
                     turn.is_partial = moment.when == When::StepStart;

@@ -48,8 +48,8 @@ pub(crate) struct EditSummary {
     pub warnings: Vec<String>,
     /// The tables that cannot be restored, each with the reason.
     pub skipped: Vec<String>,
-    /// True if a row or table has changed since the earlier edit that is being undone or finished.
-    pub is_overtaken: bool,
+    /// The tables in which a row, or the definition, has changed since the earlier edit that is being replayed.
+    pub overtaken: Vec<String>,
 }
 
 /// Collects the edits of a database's tables, and what to tell the user about them.

@@ -35,4 +35,4 @@ pub(crate) use fault::TableError;
 pub(crate) use from_rows::FromRows;
 pub use plan::TableScope;
 pub(crate) use plan::plan_restore;
-pub(crate) use replay::plan_replay;
+pub(crate) use replay::{Replay, plan_replay};

@@ -2,7 +2,7 @@
 
 use super::builder::{EditBuilder, EditSummary};
 use super::database::WorkingCopy;
-use super::edit::{Edit, EditSide};
+use super::edit::{Edit, EditSide, TableEdit};
 use super::fault::{Result, TableError};
 use super::layout::ColumnLayout;
 use super::merge::{merge, rows_of};
@@ -12,17 +12,27 @@ use super::shape::ShapeGoal;
 use crate::model::AbsPath;
 use crate::sqlite::TempDatabase;
 
-/// Plans the edit that undoes `earlier` (if `reverses`) or finishes it. It touches only the rows that `earlier` did,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Replay {
+    Reverse,
+    Finish,
+    /// Like `Finish`, but the rows and tables that have been changed since stay as they are.
+    FinishAroundLaterChanges,
+}
+
+/// Plans the edit that undoes `earlier` or finishes it. It touches only the rows that `earlier` did,
 /// whatever else has happened to the database since.
 pub(crate) fn plan_replay(
     path: &AbsPath,
     earlier: &Edit,
-    reverses: bool,
+    replay: Replay,
     live: &mut WorkingCopy,
     file: TempDatabase,
 ) -> Result<(Edit, EditSummary)> {
     let mut builder = EditBuilder::new(path, file)?;
-    let mut is_overtaken = false;
+    let reverses = replay == Replay::Reverse;
+    let keeps_later = replay == Replay::FinishAroundLaterChanges;
+    let mut overtaken = Vec::new();
     for edit in &earlier.manifest.tables {
         let mut sides = [
             (EditSide::Before, edit.before.as_ref()),
@@ -38,7 +48,16 @@ pub(crate) fn plan_replay(
             (Some(table), Some(present)) => table.has_shape_of(present),
             (table, present) => table.is_none() && present.is_none(),
         };
-        is_overtaken |= !has_shape(expected) && !has_shape(wanted);
+        let mut is_overtaken = !has_shape(expected) && !has_shape(wanted);
+        // Dropping a table would take the rows that have been added to it since.
+        let would_drop_later_rows = keeps_later
+            && wanted.is_none()
+            && present.is_some()
+            && !has_only(earlier, edit, start, live)?;
+        if keeps_later && (is_overtaken || would_drop_later_rows) {
+            overtaken.push(edit.name.clone());
+            continue;
+        }
         let is_expected = |name: &str| {
             expected.is_some_and(|table| {
                 (wanted.is_none() && table.name == name)
@@ -92,10 +111,14 @@ pub(crate) fn plan_replay(
                                 .all(|row| live.iter().any(|live| layout.agree(row, live)))
                     };
                     let is_in_earlier_edit = !wanted.is_empty() || !expected.is_empty();
-                    is_overtaken |= (is_in_earlier_edit || table_edit.edit.is_rebuilt())
+                    let is_row_overtaken = (is_in_earlier_edit
+                        || (table_edit.edit.is_rebuilt() && !keeps_later))
                         && !matches_live(expected)
                         && !matches_live(wanted);
-                    if is_in_earlier_edit || table_edit.edit.is_rebuilt() {
+                    is_overtaken |= is_row_overtaken;
+                    if is_row_overtaken && keeps_later {
+                        table_edit.add_rows(&[], live, false)
+                    } else if is_in_earlier_edit || table_edit.edit.is_rebuilt() {
                         table_edit.add_rows(wanted, live, is_in_earlier_edit)
                     } else {
                         Ok(())
@@ -103,6 +126,7 @@ pub(crate) fn plan_replay(
                 })
             })
         })?;
+        overtaken.extend(is_overtaken.then(|| edit.name.clone()));
     }
     let goal = earlier
         .manifest
@@ -114,8 +138,31 @@ pub(crate) fn plan_replay(
     Ok((
         builder.out.finish()?,
         EditSummary {
-            is_overtaken,
+            overtaken,
             ..builder.planned
         },
     ))
+}
+
+/// Whether the live table has just the rows that one side of the earlier edit has for it.
+fn has_only(
+    earlier: &Edit,
+    edit: &TableEdit,
+    side: EditSide,
+    live: &mut WorkingCopy,
+) -> Result<bool> {
+    let mut is_same = true;
+    std::thread::scope(|threads| {
+        let sides = [
+            earlier.rows(edit, side)?,
+            rows_of(threads, live, &edit.name, &edit.layout),
+        ];
+        merge(&edit.layout, sides, |[expected, live]| {
+            is_same &= live
+                .iter()
+                .all(|row| expected.iter().any(|other| edit.layout.agree(other, row)));
+            Ok(())
+        })
+    })?;
+    Ok(is_same)
 }

@@ -1,11 +1,12 @@
 //! Compares two texts line by line, and describes the differences that the lines do not show.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use serde::Serialize;
 use similar::{DiffOp, DiffTag};
 
-use super::lines::{self, TIME_LIMIT};
+use super::lines::{self, CONTEXT_LINES, TIME_LIMIT};
 use super::text::Text;
 
 /// How a file went from the old side to the new.
@@ -39,7 +40,21 @@ pub(crate) struct TextDiff {
     pub(super) ops: Vec<DiffOp>,
 }
 
+/// Some lines of the old text, and those that replace them in the new.
+pub(crate) type Replacement = (Range<usize>, Range<usize>);
+
 impl TextDiff {
+    /// The replacements of each hunk. On screen each is a hunk of its own. A patch joins those that lie close together.
+    pub fn hunks(&self, as_patch: bool) -> Vec<Vec<Replacement>> {
+        let context = if as_patch { CONTEXT_LINES } else { 0 };
+        let groups = similar::group_diff_ops(self.ops.clone(), context).into_iter();
+        let hunks = groups.map(|ops| {
+            let replaced = ops.iter().filter(|op| op.tag() != DiffTag::Equal);
+            Vec::from_iter(replaced.map(|op| (op.old_range(), op.new_range())))
+        });
+        hunks.filter(|hunk| !hunk.is_empty()).collect()
+    }
+
     /// Compares two files whose bytes are known to differ.
     pub fn new(old: &Text, new: &Text) -> Self {
         let deadline = Instant::now() + TIME_LIMIT;

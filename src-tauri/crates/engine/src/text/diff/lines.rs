@@ -7,6 +7,8 @@ use similar::{Algorithm, DiffOp};
 
 /// After this long, the rest of a diff is shown as replaced. That is still correct, only less precise.
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// How many unchanged lines a patch shows around each change.
+pub(super) const CONTEXT_LINES: usize = 3;
 
 /// Splits bytes into lines, each with its newline if it has one.
 pub(super) fn split(bytes: &[u8]) -> Vec<&[u8]> {

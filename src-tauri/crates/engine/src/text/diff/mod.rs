@@ -7,6 +7,7 @@ pub(crate) mod patch;
 mod picture;
 mod splice;
 mod text;
+mod undo;
 
 pub use compare::Status;
 pub(crate) use compare::TextDiff;
@@ -15,6 +16,7 @@ pub(crate) use marks::hunks;
 pub(crate) use picture::picture_type;
 pub(crate) use splice::Lines;
 pub(crate) use text::Text;
+pub(crate) use undo::undo_edit;
 
 /// Files larger than this are compared by hash alone. They restore like any other file.
 pub(crate) const SIZE_LIMIT: u64 = 16 << 20;

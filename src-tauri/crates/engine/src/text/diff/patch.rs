@@ -7,10 +7,9 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{DiffOp, DiffTag};
 
 use super::compare::TextDiff;
-use super::lines::{self, TIME_LIMIT};
+use super::lines::{self, CONTEXT_LINES, TIME_LIMIT};
 use crate::model::text_to_bytes;
 
-const CONTEXT_LINES: usize = 3;
 const BASE85: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 
