@@ -19,6 +19,8 @@ mod grep;
 mod hook_records;
 mod hooks;
 mod ignoring;
+#[cfg(target_os = "linux")]
+mod ignoring_at_random;
 mod index;
 mod kilo_nested;
 mod layers;
