@@ -63,7 +63,8 @@ fn place_projects(stores: &mut [Store], moves: &Moves) {
 
 /// Whether `path` is a store in a project, or a part of one that lies among the user's own files.
 pub(crate) fn is_store(path: &Path) -> bool {
-    SOURCES.iter().any(|source| source.owns(path))
+    path.file_name()
+        .is_some_and(|last| SOURCES.iter().any(|source| source.owns(path, last)))
 }
 
 pub(crate) fn is_in_store(path: &AbsPath) -> bool {

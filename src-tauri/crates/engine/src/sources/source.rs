@@ -42,16 +42,14 @@ pub(crate) trait Source: ReadChanges {
 
     /// Whether `path` belongs to such a store, given that the folders above it do not. No checkpoint saves such a path,
     /// and no restore writes to it.
-    fn owns(&self, path: &Path) -> bool {
-        // A checkpoint asks this of every file, and comparing whole paths is slow.
-        let Some(last) = path.file_name().map(OsStr::as_encoded_bytes) else {
-            return false;
-        };
-        self.folder_name()
-            .is_some_and(|name| name.as_bytes().ends_with(last) && path.ends_with(name))
-            || self
-                .scattered()
-                .is_some_and(|files| files.is_store_file(path))
+    ///
+    /// A checkpoint asks this of every file and every source, and parsing paths is slow, so `last` is the path's last name.
+    fn owns(&self, path: &Path, last: &OsStr) -> bool {
+        self.folder_name().is_some_and(|name| {
+            name.as_bytes().ends_with(last.as_encoded_bytes()) && path.ends_with(name)
+        }) || self
+            .scattered()
+            .is_some_and(|files| files.is_store_file(path))
     }
 
     /// Adds the places that are known without a search. A store's project is given as its tool recorded it.

@@ -67,7 +67,7 @@ impl Source for DotBackups {
     }
 
     /// Only what is certainly a snapshot belongs to the store. A person may keep files of their own beside those, or in place of them.
-    fn owns(&self, path: &Path) -> bool {
+    fn owns(&self, path: &Path, last: &OsStr) -> bool {
         let is_in_store = |path: &Path| {
             let folder = path
                 .parent()
@@ -78,10 +78,7 @@ impl Source for DotBackups {
                     .eq_ignore_ascii_case(FOLDER)
             })
         };
-        if path
-            .file_name()
-            .is_some_and(|name| name == manifest::FILE_NAME)
-        {
+        if last == manifest::FILE_NAME {
             return path.parent().is_some_and(is_in_store);
         }
         is_in_store(path)
