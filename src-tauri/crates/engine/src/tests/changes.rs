@@ -280,7 +280,8 @@ fn an_edit_that_another_tool_also_copied_is_listed_once() {
     stage.go_back(0);
     stage.backup("p", &[("a", "1")]);
     stage.write("p/a", "2");
-    stage.pass(5);
+    // The copy is dated a minute from now.
+    stage.pass(61);
     agent.end(call);
     agent.stop();
     assert_eq!(stage.story(), ["Go: ~a", "  Edited a: ~a"]);

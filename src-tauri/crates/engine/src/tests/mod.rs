@@ -4,6 +4,7 @@ mod accidents;
 mod ageing;
 mod agent;
 mod changes;
+mod changes_model;
 mod checkpoints;
 mod claude_code;
 mod comparing;
