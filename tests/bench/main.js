@@ -1,16 +1,17 @@
 // Prints the tables of docs/performance.md. Its arguments name the parts to run; with none, all.
 import { measureApp, reportApp, reportAppGrowth } from "./app.js";
+import { changes } from "./changes.js";
 import { COMMANDS } from "./commands.js";
 import { extremes } from "./extremes.js";
 import { figure, heading, memory, row, verdict, withHome } from "./measure.js";
 import { steps } from "./steps.js";
 import { backups } from "./workloads.js";
 
-const WORKLOADS = { ...COMMANDS, steps, app: measureApp };
+const WORKLOADS = { ...COMMANDS, steps, changes, app: measureApp };
 /** These share a home, which takes minutes to fill. The app comes last, since it adds to it. */
 const ON_BACKUPS = ["index", "app"];
-/** A million lines are past the 16 MiB that a diff shows, and there is only so much real code. */
-const OF_ONE_SIZE = ["diff", "real"];
+/** A million lines are past the 16 MiB that a diff shows, there is only so much real code, and `changes` has two sizes of its own. */
+const OF_ONE_SIZE = ["diff", "real", "changes"];
 
 const PARTS = [...Object.keys(WORKLOADS), "extremes", "growth"];
 const asked = process.argv.slice(2);

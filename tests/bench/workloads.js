@@ -1,4 +1,5 @@
 // Seeded workloads: the same bytes in every run.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 
@@ -92,4 +93,61 @@ export function journal(home, folder, checkpoints, files) {
     INSERT INTO blobs SELECT printf('%064d', value), x'00', 1 FROM generate_series(0, ${files * 2});
     CREATE INDEX files_checkpoint ON files (checkpoint_id)`,
   );
+}
+
+/**
+ * A project of 200 files whose vault has this many changes from the last 20 days: prompts of nine commands, each of
+ * which gave one file another's content. The rows are written straight into the vault, as the hooks would take hours.
+ */
+export function manyChanges(home, folder, count) {
+  const FILES = 200;
+  project(home, folder, FILES);
+  home.json(folder, "checkpoint");
+  const vault = ".local/share/backtrail/vault.db";
+  const whole = "FROM snapshots WHERE whole ORDER BY number DESC LIMIT 1";
+  const [first, series] = home.query(vault, `SELECT number, series ${whole}`).split("|").map(Number);
+  const listing = `SELECT path, blob FROM entries WHERE series = ${series} AND until IS NULL`;
+  const files = home
+    .query(vault, listing)
+    .split("\n")
+    .map((row) => row.split("|"));
+  const held = files.map((_, index) => index);
+  const next = random(3);
+  const pace = Math.floor((20 * DAY) / (2 * count));
+  const start = Date.now() - 21 * DAY;
+  const sql = ["BEGIN;", `UPDATE snapshots SET time = ${start} WHERE number = ${first};`];
+  let number = Number(home.query(vault, "SELECT max(number) FROM snapshots"));
+  const record = (tool, label, session, hook) => {
+    const id = createHash("sha256").update(`${folder}${++number}`).digest("hex").slice(0, 12);
+    const time = start + (number - first) * pace;
+    sql.push(`INSERT INTO snapshots (number, id, project, time, title, tool, label, agent, session, before_edit, files,
+                                     series, whole, coverage, shared_coverage, hook)
+              SELECT ${number}, '${id}', project, ${time}, '${label}', '${tool}', '${label}', 'claude-code', '${session}',
+                     ${tool !== "after"}, files, series, 1, coverage, shared_coverage, '${JSON.stringify(hook)}'
+              FROM snapshots WHERE number = ${first};`);
+  };
+  for (let change = 0; change < count; change++) {
+    const [session, prompt, call] = [`s${Math.floor(change / 500)}`, `p${Math.floor(change / 10)}`, `c${change}`];
+    const word = WORDS[next(WORDS.length)];
+    if (change % 10 === 0) {
+      record("prompt", `Rework ${word} in task ${change}`, session, { event: "prompt", prompt });
+      continue;
+    }
+    const label = `npm run generate ${word}`;
+    record("shell", label, session, { event: "before_tool", call, prompt });
+    const endings = [{ call, outcome: "done", duration: 1000 }];
+    record("after", label, session, { event: "after_tool", call, prompt, endings });
+    const file = next(files.length);
+    held[file] = (held[file] + 1 + next(files.length - 1)) % files.length;
+    const [path, blob, written] = [files[file][0], files[held[file]][1], start + (number - first) * pace - 100];
+    sql.push(
+      `UPDATE entries SET until = ${number} WHERE series = ${series} AND path = '${path}' AND until IS NULL;`,
+      `INSERT INTO entries (series, path, since, kind, mode, blob, modified)
+       VALUES (${series}, '${path}', ${number}, 'file', 420, ${blob}, ${written});`,
+    );
+  }
+  execFileSync("sqlite3", ["-bail", home.path(vault)], { input: [...sql, "COMMIT;"].join("\n") });
+  // The disk is left as the last step left it.
+  const contents = files.map(([path]) => fs.readFileSync(home.path(folder, path)));
+  files.forEach(([path], file) => fs.writeFileSync(home.path(folder, path), contents[held[file]]));
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use backtrail_engine::{Code, Detail, Error, Filter, Presence, Result, Status};
 
+use super::changes;
 use crate::Done;
 use crate::args::List;
 use crate::output::{BOLD, CYAN, DIM, GREEN, Line, Output, PLAIN, YELLOW};
@@ -190,11 +191,15 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
                 "unavailable".into()
             }
         };
+        let author = match &version.change {
+            Some(_) => format!("{}: ", changes::who(version.agent.as_deref())),
+            None => String::new(),
+        };
         let line = Line::new(YELLOW, &version.snapshot)
             .and(PLAIN, format!("  {}  ", session.time(version.time)));
         let line = line
             .and(CYAN, format!("{:<width$}", version.store))
-            .and(PLAIN, format!("{size:>12}  {}", version.title));
+            .and(PLAIN, format!("{size:>12}  {author}{}", version.title));
         let line = line.and(
             DIM,
             if version.snapshots > 1 {

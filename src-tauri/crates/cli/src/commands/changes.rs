@@ -89,8 +89,8 @@ pub fn list(session: &Session<'_>, args: &Changes) -> Result<Done> {
     Ok(Done::Fully)
 }
 
-fn who(change: &Change) -> String {
-    match change.agent.as_deref() {
+pub fn who(agent: Option<&str>) -> String {
+    match agent {
         None => "You".into(),
         Some(name) => Agent::named(name).map_or_else(|_| name.into(), |agent| agent.title().into()),
     }
@@ -149,7 +149,7 @@ fn row(session: &Session<'_>, change: &Change, shows_project: bool) -> Line {
         Line::new(YELLOW, &change.id).and(PLAIN, format!("  {}  ", session.time(change.started)));
     let line = match change.prompt {
         Some(_) => line.and(PLAIN, format!("{:15}", "")),
-        None => line.and(CYAN, format!("{:<11}  ", who(change))),
+        None => line.and(CYAN, format!("{:<11}  ", who(change.agent.as_deref()))),
     };
     let style = match change.kind {
         ChangeKind::Prompt => BOLD,
@@ -188,7 +188,7 @@ pub fn show(session: &Session<'_>, id: &str) -> Result<Done> {
     );
     let place = session.shown_from_home(&change.project);
     let mut facts = vec![
-        who(change),
+        who(change.agent.as_deref()),
         session.time(change.started),
         format!("in {place}"),
     ];

@@ -325,7 +325,10 @@ impl<'a> Undoing<'a> {
             .iter()
             .filter(|(_, planned)| planned.is_changed)
         {
-            merger.show(path, &planned.found, &planned.side);
+            // The plan's list says all there is to say of a file that only comes or goes.
+            if planned.found.side.copy().and(planned.side.copy()).is_some() {
+                merger.show(path, &planned.found, &planned.side);
+            }
             if let Some(copy) = planned.side.copy() {
                 let origin = planned
                     .origin

@@ -36,6 +36,15 @@ impl io::Write for Header {
     }
 }
 
+/// Whether two copies of a database differ only in the counters and the version that SQLite stamps on a copy's header.
+pub(crate) fn differ_only_in_stamps(a: &[u8], b: &[u8]) -> bool {
+    let meaningful = [0..24, 28..40, 44..92, 100..a.len().max(b.len())];
+    a.starts_with(HEADER)
+        && meaningful
+            .into_iter()
+            .all(|part| a.get(part.clone()) == b.get(part))
+}
+
 /// The database's own path, then its companions'.
 pub(crate) fn parts(database: &AbsPath) -> impl Iterator<Item = AbsPath> {
     [""].iter()

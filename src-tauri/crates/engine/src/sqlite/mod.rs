@@ -13,8 +13,8 @@ pub(crate) use crate::disk::COMPANIONS;
 pub(crate) use companions::{could_be_encrypted, database_named_by, is_companion, is_database};
 pub(crate) use copy::{CopyFailure, consistent_copy};
 pub(crate) use files::{
-    HEADER, Header, SMALLEST_PAGE, cursor, is_being_written, is_damage, is_lock, open_foreign,
-    open_foreign_to_write, parts, scrub, size, use_wal,
+    HEADER, Header, SMALLEST_PAGE, cursor, differ_only_in_stamps, is_being_written, is_damage,
+    is_lock, open_foreign, open_foreign_to_write, parts, scrub, size, use_wal,
 };
 pub(crate) use live::{Live, failure};
 pub use tables::{

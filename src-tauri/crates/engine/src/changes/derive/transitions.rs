@@ -8,7 +8,7 @@ use gix::bstr::ByteSlice;
 use super::moments::{Key, Moments};
 use crate::history::{Contents, Side};
 use crate::index::{Held, IndexedSnapshot, StretchRun, VersionRef};
-use crate::model::{AbsPath, Coverage, EntryState, State, Unavailability};
+use crate::model::{AbsPath, Coverage, EntryState, State, Trigger, Unavailability};
 use crate::sqlite;
 
 /// A file going from one version to the next, at some time between `confirmed` and `seen`.
@@ -327,7 +327,21 @@ impl Walk<'_> {
             return false;
         }
         if first.is_link || first.size == second.size {
-            return contents.have_same_bytes(first, second);
+            // A checkpoint that somebody asked for may have copied a database through SQLite, as a restore of rows does.
+            let is_captured = |holder: &&IndexedSnapshot| {
+                matches!(
+                    holder.snapshot.trigger(),
+                    Some(Trigger::Manual | Trigger::PreRestore)
+                )
+            };
+            let may_be_restamped =
+                first.size.is_multiple_of(sqlite::SMALLEST_PAGE) && holders.iter().any(is_captured);
+            return contents.have_same_bytes(first, second)
+                || (may_be_restamped
+                    && contents
+                        .load(&mut a)
+                        .zip(contents.load(&mut b))
+                        .is_some_and(|(a, b)| sqlite::differ_only_in_stamps(&a, &b)));
         }
         let is_git =
             |holder: &&IndexedSnapshot| matches!(holder.coverage, Coverage::Repositories { .. });
