@@ -7,6 +7,7 @@ mod engine;
 mod places;
 mod plans;
 mod relink;
+mod times;
 pub mod words;
 
 pub use calls::AfterPruning;
