@@ -135,8 +135,8 @@ fn pass_on(app: &AppHandle, event: Event) {
     if !matches!(event, Event::Progress(_)) {
         tray::redraw_soon(app);
     }
-    if let Event::FilesLost { project, files, .. } = &event {
-        tray::tell_of_loss(app, project, *files);
+    if let Event::FilesLost { sentence, .. } = &event {
+        tray::tell_of_loss(app, sentence);
     }
     // If no window is open, the event is dropped.
     let _ = app.emit("engine", event);

@@ -15,6 +15,8 @@ pub enum OpenRequest {
     /// because the file had changed.
     History {
         version: Option<SnapshotRef>,
+        /// The id of a change whose review is to open instead.
+        change: Option<String>,
     },
     /// A plan from the tray that needs review.
     Plan {

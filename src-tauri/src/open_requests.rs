@@ -28,7 +28,13 @@ pub fn show_history(app: &AppHandle, paths: Vec<PathBuf>, version: Option<Snapsh
         return window::open_soon(app);
     }
     *app.state::<OpenRequests>().brought.lock() = paths;
-    show(app, OpenRequest::History { version });
+    show(
+        app,
+        OpenRequest::History {
+            version,
+            change: None,
+        },
+    );
 }
 
 pub fn take(app: &AppHandle) -> Option<OpenRequest> {

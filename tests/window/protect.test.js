@@ -79,7 +79,7 @@ test("the tray takes a checkpoint, and tells of many deletions", async (t) => {
   await until("the checkpoint", () => home.json("shop", "list")[0].title === "Checkpoint");
   fs.rmSync(home.path("shop/src"), { recursive: true });
   await until("the notification", async () =>
-    (await desktop.askPanel("notifications")).includes("12 files were deleted from shop"),
+    (await desktop.askPanel("notifications")).includes("12 files were deleted from shop."),
   );
   assert.match((await desktop.trayItem("Bring back")).label, /^Bring back 12 files — shop/);
 });

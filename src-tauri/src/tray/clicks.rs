@@ -1,6 +1,6 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
-use backtrail_engine::words::{count, visible};
+use backtrail_engine::words::visible;
 use backtrail_engine::{
     AbsPath, CheckpointRequest, Code, Control, Filter, Offer, Preview, Request, RestoreRequest,
     Result, SnapshotRef,
@@ -75,16 +75,11 @@ fn notify(app: &AppHandle, title: &str, advice: &str) {
         .show();
 }
 
-pub fn tell_of_loss(app: &AppHandle, project: &AbsPath, files: usize) {
-    let advice = "They are saved. Bring them back from the tray menu or the window.";
+pub fn tell_of_loss(app: &AppHandle, sentence: &str) {
     notify(
         app,
-        &format!(
-            "{} were deleted from {}",
-            count(files, "file"),
-            project.name()
-        ),
-        advice,
+        sentence,
+        "Bring them back from the tray menu or the window.",
     );
 }
 

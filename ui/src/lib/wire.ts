@@ -309,7 +309,7 @@ prompts: Array<number>, };
 /**
  * What the engine tells its host while it works and watches.
  */
-export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_finished" } | { "type": "history_changed" } | { "type": "disk_changed", projects: Array<AbsPath>, } | { "type": "files_lost", project: AbsPath, files: number, snapshot: string, };
+export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_finished" } | { "type": "history_changed" } | { "type": "disk_changed", projects: Array<AbsPath>, } | { "type": "files_lost", project: AbsPath, files: number, snapshot: string, change: string | null, sentence: string, };
 
 /**
  * A failure. Programs switch on `code`; `message` names the cause and the next step.
@@ -529,15 +529,34 @@ export type Lookup = { path: AbsPath, is_folder: boolean, has_history: boolean,
  */
 searched: AbsPath | null, };
 
+/**
+ * The counts are of the files that have not come back.
+ */
 export type Loss = { project: AbsPath, time: string,
 /**
- * How many are still missing.
+ * The id of the change to show. `None` if the project's folder went with nothing recording it.
  */
-files: number,
+change: string | null,
 /**
- * The checkpoint from just before the first of them went.
+ * Undoing `change` brings back all the files. Otherwise only [`Request::BringBack`](crate::Request::BringBack) does.
  */
-snapshot: string, };
+is_one_change: boolean, kind: ChangeKind, title: string, agent: string | null,
+/**
+ * The title of the prompt that it happened under.
+ */
+prompt: string | null, files: number, deleted: number, emptied: number,
+/**
+ * Thrown back to an older content.
+ */
+discarded: number,
+/**
+ * The snapshot from just before the first of them went.
+ */
+snapshot: string,
+/**
+ * Such as "`rm -rf src` deleted 34 files in storefront."
+ */
+sentence: string, };
 
 /**
  * One version that contains the text.
@@ -631,7 +650,11 @@ applies_at_once: boolean, };
 /**
  * What the window has been asked to show, by a drop, another program or the tray.
  */
-export type OpenRequest = { "type": "history", version: SnapshotRef | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };
+export type OpenRequest = { "type": "history", version: SnapshotRef | null,
+/**
+ * The id of a change whose review is to open instead.
+ */
+change: string | null, } | { "type": "plan", preview: Preview, } | { "type": "failure", failure: Failure, };
 
 /**
  * How a step ended.

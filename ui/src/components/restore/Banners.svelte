@@ -19,7 +19,7 @@
     <button class="button primary" disabled={restorer.isBusy} onclick={() => restorer.finish(number)}>Finish</button>
   </div>
 {/each}
-{#each protector.losses as { project, files, time } (project)}
+{#each protector.losses as { project, files, time } (project + time)}
   <div class="banner" role="alert">
     <span class="sign"><TriangleAlert size={17} /></span>
     <p>

@@ -1,10 +1,11 @@
 //! `checkpoint`, `protect`, `unprotect`, `record` and `status`.
 
 use std::path::Path;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use backtrail_engine::{
-    AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Result,
+    AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Event, Result,
 };
 use serde_json::json;
 
@@ -134,18 +135,33 @@ pub fn unprotect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
 /// Runs until it is killed, which is safe: a checkpoint is one transaction, and the system frees the lease.
 pub fn record(session: &Session<'_>) -> Result<Done> {
     let output = session.output;
-    // This engine has no listener, since progress would fill a log.
-    let engine = Engine::open(session.engine.context().clone(), |_| {});
+    // This engine's listener passes on only losses, since progress would fill a log.
+    let (tell, losses) = mpsc::channel();
+    let engine = Engine::open(session.engine.context().clone(), move |event| {
+        if let Event::FilesLost {
+            sentence, snapshot, ..
+        } = event
+        {
+            let _ = tell.send((sentence, snapshot));
+        }
+    });
     if engine.protected()?.is_empty() {
         return Err(Error::new(
             Code::NothingToDo,
             "No project is protected. Run `backtrail protect` in one first.",
         ));
     }
+    let warn_of_loss = |(sentence, snapshot): &(String, String)| {
+        output.warn(format!(
+            "{sentence} Snapshot {snapshot} is from just before."
+        ));
+    };
+    let earlier = engine.losses().unwrap_or_default().into_iter().rev();
+    let earlier = Vec::from_iter(earlier.map(|loss| (loss.sentence, loss.snapshot)));
+    earlier.iter().for_each(warn_of_loss);
     let service = engine.start_service();
     let mut held_lease = None;
     let mut shown_warnings = Vec::new();
-    let mut shown_losses = Vec::new();
     loop {
         let projects = engine.protected().unwrap_or_default();
         let holds_lease = service.holds_lease();
@@ -159,7 +175,11 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
                 output.note("Waiting to record. This takes over when the app or the other `backtrail record` stops.");
             }
         }
-        std::thread::sleep(Duration::from_secs(2));
+        if let Ok(loss) = losses.recv_timeout(Duration::from_secs(2))
+            && !earlier.contains(&loss)
+        {
+            warn_of_loss(&loss);
+        }
 
         let mut warnings = Vec::new();
         for problem in projects
@@ -173,18 +193,6 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
             warnings.push(warning);
         }
         shown_warnings = warnings;
-
-        for loss in engine.losses().unwrap_or_default() {
-            if !shown_losses.contains(&loss.snapshot) {
-                let files = count(loss.files, "file");
-                let place = session.shown_from_home(&loss.project);
-                output.warn(format!(
-                    "{files} went from {place}. Snapshot {} is from just before.",
-                    loss.snapshot
-                ));
-                shown_losses.push(loss.snapshot);
-            }
-        }
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::engine::Engine;
 use crate::agents::{self, Agent, HookFollowUp, HookPlan};
+use crate::changes::{LOSS_REMEMBERED_FOR, Loss, losses};
 use crate::config::protected_projects;
 use crate::error::Result;
-use crate::history::{Loss, WriteGuard, recent_losses};
+use crate::history::WriteGuard;
 use crate::model::{AbsPath, Problem};
 use crate::retention;
 use crate::service::{EngineParts, ProtectReport, Protection, Service, protect};
@@ -62,9 +63,10 @@ impl Engine {
         protect::protection(&self.service_parts(), project)
     }
 
-    /// For each protected project, the latest mass deletion of the past day whose files have not come back.
+    /// Each time in the past week that a project lost many files which have not come back. Newest first.
     pub fn losses(&self) -> Result<Vec<Loss>> {
-        recent_losses(&self.history)
+        self.note_vault_changed();
+        self.query_changes(|history| losses(history, LOSS_REMEMBERED_FOR, None))
     }
 
     /// Plans to install a hook that runs `program`, or with `None`, to remove the hook. It writes nothing.

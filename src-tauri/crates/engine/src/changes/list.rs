@@ -127,7 +127,7 @@ impl Loader<'_> {
     }
 }
 
-fn load_rows(history: &History, rows: Vec<ChangeRow>) -> Result<Vec<Loaded>> {
+pub(super) fn load_rows(history: &History, rows: Vec<ChangeRow>) -> Result<Vec<Loaded>> {
     if rows.is_empty() {
         return Ok(Vec::new());
     }

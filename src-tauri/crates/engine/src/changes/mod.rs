@@ -6,6 +6,7 @@ mod authors;
 mod derive;
 mod files;
 mod list;
+mod losses;
 mod renames;
 mod review;
 mod sides;
@@ -16,6 +17,8 @@ pub(crate) use authors::name_versions;
 pub(crate) use derive::refresh;
 pub use list::{ChangeDay, ChangeGroup};
 pub(crate) use list::{Loaded, change_days, list_changes, load_change, load_page};
+pub(crate) use losses::{LOSS_REMEMBERED_FOR, losses};
+pub use losses::{Loss, quoted_command};
 pub use review::{LineCounts, Review, ReviewedFile, Since};
 pub(crate) use review::{
     change_diff, change_patches, change_tables, count_lines, not_in_change, review_of,

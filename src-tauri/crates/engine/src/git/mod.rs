@@ -1,6 +1,7 @@
 //! Git's own rules, by way of gix: its settings, what it ignores, and how it converts files. It never runs git.
 
 mod checkout;
+mod commits;
 mod config;
 mod ignore;
 mod repository;
@@ -9,6 +10,7 @@ mod selection;
 pub(crate) use checkout::{
     Attributes, CheckoutRules, Conversion, LineEnding, converts_line_endings,
 };
+pub(crate) use commits::Commits;
 pub(crate) use config::read_config_file;
 pub(crate) use ignore::{IgnoreRules, Patterns};
 pub(crate) use repository::Repository;

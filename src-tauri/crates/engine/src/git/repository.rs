@@ -15,9 +15,9 @@ use crate::model::{AbsPath, text_to_bytes};
 pub(crate) struct Repository {
     /// The working folder.
     pub top: AbsPath,
-    git_dir: PathBuf,
+    pub(super) git_dir: PathBuf,
     /// What a linked worktree shares with the main one. Elsewhere it is the git directory.
-    common_dir: PathBuf,
+    pub(super) common_dir: PathBuf,
     pub(super) case: Case,
     /// `core.autocrlf` is on, so git takes the CR out of line endings as it adds a file.
     pub normalizes_by_default: bool,
@@ -25,7 +25,7 @@ pub(crate) struct Repository {
     pub checks_out_crlf: bool,
     pub(super) personal_excludes: PathBuf,
     pub(super) config_failure: Option<String>,
-    hash_kind: HashKind,
+    pub(super) hash_kind: HashKind,
     index: OnceLock<Option<index::File>>,
 }
 

@@ -39,7 +39,7 @@ pub struct Lookup {
 }
 
 /// The missing part of a deleted file's path.
-pub(super) struct Gap {
+pub(crate) struct Gap {
     /// The file, or the outermost folder that went with it.
     pub top: AbsPath,
     /// The last change to the folder above `top`. The file was deleted no later than this.

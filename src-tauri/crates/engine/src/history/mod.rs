@@ -11,7 +11,6 @@ mod errors;
 mod files;
 mod grep;
 mod guard;
-mod losses;
 mod notes;
 mod pair;
 mod past;
@@ -37,13 +36,11 @@ pub(crate) use databases::{
     meant_by, named_with, open_database, stored_database,
 };
 pub(crate) use errors::{ensure_available, not_in_snapshot};
-pub(crate) use files::list_files;
 pub use files::{FileSummary, Lookup};
+pub(crate) use files::{Gap, list_files};
 pub(crate) use grep::search_versions;
 pub use grep::{GrepReport, Match};
 pub(crate) use guard::{SaveFilter, WriteGuard};
-pub use losses::Loss;
-pub(crate) use losses::{loss_in, recent_losses};
 pub(crate) use notes::note_of;
 pub use notes::{Note, NoteLink};
 pub(crate) use pair::{Pair, differs_from_disk, disk_side};

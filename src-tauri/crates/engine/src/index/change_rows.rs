@@ -59,6 +59,14 @@ pub(crate) struct Link {
     pub is_ticked: bool,
 }
 
+impl Link {
+    /// Whether it deletes or empties its file.
+    pub fn is_removal(&self) -> bool {
+        self.after.held == Held::Absent
+            || (self.after.held.size() == Some(0) && self.before.held != Held::Absent)
+    }
+}
+
 /// Where to find one version of a file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct VersionRef {

@@ -18,6 +18,7 @@ mod sql;
 mod store_view;
 mod stores;
 mod stretch;
+mod suspects;
 mod writing;
 
 pub(crate) use change_rows::{Awaits, ChangeRow, Held, Link, OpenState, VersionRef};
@@ -35,3 +36,4 @@ pub(crate) use snapshots::IndexedTurn;
 pub use snapshots::ProjectSummary;
 pub use stores::StoreSummary;
 pub(crate) use stretch::{Stretch, StretchRun, StretchTurn};
+pub(crate) use suspects::Suspect;

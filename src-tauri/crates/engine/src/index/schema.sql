@@ -150,7 +150,9 @@ CREATE TABLE changes (
     until       INTEGER NOT NULL,
     awaits      INTEGER NOT NULL,
     open_states TEXT NOT NULL,    -- JSON
-    described   INTEGER NOT NULL
+    described   INTEGER NOT NULL,
+    links       INTEGER NOT NULL, -- how many it has itself
+    removals    INTEGER NOT NULL  -- how many of those leave no file, or an empty one
 ) STRICT;
 -- This one has all that a filter asks about, so that a search never visits the table.
 CREATE INDEX timeline ON changes (started, number, parent, kind, agent, project, latest, folded) WHERE parent IS NULL;
@@ -158,6 +160,7 @@ CREATE INDEX changes_by_until ON changes (until, since) WHERE parent IS NULL;
 CREATE INDEX changes_by_parent ON changes (parent) WHERE parent IS NOT NULL;
 CREATE INDEX changes_by_joins ON changes (joins) WHERE joins IS NOT NULL;
 CREATE INDEX prompts_by_session ON changes (session, since) WHERE kind = 'prompt';
+CREATE INDEX suspects ON changes (latest) WHERE kind != 'restore' AND (removals > 0 OR links >= 3 OR open_states != '[]');
 CREATE INDEX awaiting ON changes (project) WHERE awaits > 0;
 
 CREATE TABLE change_links (

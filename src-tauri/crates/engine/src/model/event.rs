@@ -18,11 +18,13 @@ pub enum Event {
     DiskChanged {
         projects: Vec<AbsPath>,
     },
-    /// Many files of a protected project went at once. `snapshot` is the checkpoint from just before.
+    /// A project has lost many files at once. The fields are those of its [`Loss`](crate::Loss).
     FilesLost {
         project: AbsPath,
         files: usize,
         snapshot: String,
+        change: Option<String>,
+        sentence: String,
     },
 }
 

@@ -6,9 +6,10 @@ use super::databases::database_of;
 use super::draft::Draft;
 use super::from_snapshot::{rest_of_database, sides_of};
 use super::{FileOrigin, Plan};
+use crate::changes::{LOSS_REMEMBERED_FOR, Versions, losses};
 use crate::error::{Code, Error, Result};
-use crate::history::{History, Side, WriteGuard, list_files, loss_in, not_in_snapshot};
-use crate::index::{Filter, IndexedSnapshot};
+use crate::history::{Contents, History, Side, WriteGuard, list_files, not_in_snapshot};
+use crate::index::{Filter, Held, IndexedSnapshot};
 use crate::model::{AbsPath, Action, EntryState, Phase, Reason, Remark, SnapshotRef};
 use crate::sqlite;
 
@@ -30,16 +31,28 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
         };
         chosen.insert(path.clone(), history.index.look_up(name)?.ok_or_else(gone)?);
     }
-    plan_in_place(history, &chosen, Vec::new())
+    plan_in_place(history, chosen, &BTreeMap::new(), Vec::new())
 }
 
+/// Puts each file of the project's latest loss back as it was just before.
 pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
-    plan(
-        history,
-        &loss_in(history, project)?
-            .map(|loss| loss.copies)
-            .unwrap_or_default(),
-    )
+    let latest = losses(history, LOSS_REMEMBERED_FOR, Some(project))?
+        .into_iter()
+        .next();
+    let guard = WriteGuard::load(history)?;
+    let mut contents = Contents::new(history, &guard);
+    let mut versions = Versions::new(history);
+    let mut chosen = Chosen::new();
+    let mut restored = BTreeMap::new();
+    for file in latest.into_iter().flat_map(|loss| loss.lost) {
+        if matches!(file.version.held, Held::Restored { .. }) {
+            let side = versions.side(&file.path, &file.version, &mut contents)?;
+            restored.insert(file.path.clone(), side);
+        }
+        let holder = versions.snapshot(file.version.snapshot)?;
+        chosen.insert(file.path, IndexedSnapshot::clone(&holder));
+    }
+    plan_in_place(history, chosen, &restored, Vec::new())
 }
 
 /// Brings back deleted files. The filter chooses which files; each comes back from its newest copy.
@@ -65,13 +78,19 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
         }
         chosen.insert(file.path, fuller.unwrap_or(last));
     }
-    plan_in_place(history, &chosen, warnings)
+    plan_in_place(history, chosen, &BTreeMap::new(), warnings)
 }
 
-fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> Result<Plan> {
+/// `restored` has the versions that a restore wrote, and that their chosen snapshots therefore do not list.
+fn plan_in_place(
+    history: &History,
+    mut chosen: Chosen,
+    restored: &BTreeMap<AbsPath, Side>,
+    warnings: Vec<Remark>,
+) -> Result<Plan> {
     // In this order, a project comes before those inside it.
     let project = chosen.values().map(|holder| &holder.snapshot.project).min();
-    let project = project.ok_or_else(|| {
+    let project = &project.cloned().ok_or_else(|| {
         Error::new(
             Code::NothingToDo,
             "None of those files is deleted any more.",
@@ -88,7 +107,15 @@ fn plan_in_place(history: &History, chosen: &Chosen, warnings: Vec<Remark>) -> R
     );
     let mut draft = Draft::new(history, &guard, &anchor, project)?;
     draft.warnings = warnings;
-    let origins = want_chosen(&mut draft, history, &guard, chosen, |path| {
+    for (path, side) in restored {
+        if let Some((holder, copy)) = chosen.remove(path).zip(side.copy()) {
+            match guard.refusal_in_place(&holder.base_of(path), path) {
+                Some(reason) => draft.skip(path, reason),
+                None => draft.want_from(&holder, path, path, copy)?,
+            }
+        }
+    }
+    let origins = want_chosen(&mut draft, history, &guard, &chosen, |path| {
         anchor.contains(path).then(|| path.clone())
     })?;
     Ok(finish(draft, project, origins))

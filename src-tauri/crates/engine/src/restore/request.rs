@@ -30,7 +30,7 @@ pub enum Request {
         snapshot: SnapshotRef,
         purge: bool,
     },
-    /// The files of this project's [`Loss`](crate::Loss).
+    /// The files of this project's latest [`Loss`](crate::Loss).
     BringBack(AbsPath),
     Hunk(HunkRequest),
     Undo(UndoRequest),

@@ -1,94 +1,108 @@
-//! The job that announces a mass deletion in a protected project.
+//! The job that announces a loss of many files, in any project.
 //!
-//! It reads the vault and does not listen to the recorder, because the checkpoint that shows the deletion may have been
-//! taken by a hook, or by the service of another process.
+//! It reads the changes and does not listen to the recorder, because the snapshot that shows the loss may have been
+//! taken by a hook, by another tool, or by the service of another process.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
+
+use jiff::SignedDuration;
 
 use super::job::Job;
 use super::shared::{Shared, Tick, VaultStamp};
 use super::status::JobName;
+use crate::changes::{self, Loss};
 use crate::error::Result;
-use crate::history::loss_in;
 use crate::model::{AbsPath, Event};
 
 /// An older loss is still offered in the window and the tray, but no longer announced.
-const NEWS_FOR: Duration = Duration::from_secs(5 * 60);
-/// A project's folder counts as deleted once it has been missing for this many ticks, since a tool may be replacing it.
-const TICKS_UNTIL_DELETED: u32 = 2;
+const NEWS_FOR: SignedDuration = SignedDuration::from_mins(5);
+/// A loss that keeps growing is announced after this many looks all the same.
+const MOST_LOOKS: u32 = 5;
 
 pub(super) struct LossAlarm {
     shared: Arc<Shared>,
-    projects: HashMap<AbsPath, LastCheck>,
+    /// The vault's stamp, the index's newest snapshot, and the protected folders that are missing. No loss can appear
+    /// until one of them changes.
+    inputs: Option<(VaultStamp, i64, Vec<AbsPath>)>,
+    known: Vec<Known>,
 }
 
-#[derive(Default)]
-struct LastCheck {
-    /// The vault's stamp, and whether the folder was deleted. No loss can appear until one of them changes.
-    inputs: Option<(VaultStamp, bool)>,
-    ticks_missing: u32,
-    /// The checkpoint from before the last loss that was announced.
-    announced: Option<String>,
+struct Known {
+    loss: Loss,
+    looks: u32,
+    is_announced: bool,
 }
 
 impl Job for LossAlarm {
     type Message = Tick;
 
     const NAME: JobName = JobName::LossAlarm;
-    const PURPOSE: &'static str = "looks for mass deletions";
+    const PURPOSE: &'static str = "looks for lost files";
 
     fn start(shared: Arc<Shared>) -> Self {
         Self {
             shared,
-            projects: HashMap::new(),
+            inputs: None,
+            known: Vec::new(),
         }
     }
 
     fn step(&mut self, ticks: Vec<Tick>) -> Option<Instant> {
         let tick = ticks.last()?;
-        self.projects
-            .retain(|project, _| tick.protected.contains(project));
-        let mut outcome = Ok(());
-        for project in tick.protected.iter() {
-            outcome = outcome.and(self.check(project, tick));
-        }
+        let indexer = self.shared.parts.indexer.clone();
+        let outcome = indexer.retry_after_rebuild(|| self.check(tick));
         self.shared.parts.report(Self::NAME, "check", outcome);
         None
     }
 }
 
 impl LossAlarm {
-    fn check(&mut self, project: &AbsPath, tick: &Tick) -> Result<()> {
+    /// A loss is announced once two looks in a row agree on it. Git moves `HEAD` only after it has changed the files, a
+    /// tool may be replacing a folder, and a long deletion should be told with its whole count.
+    fn check(&mut self, tick: &Tick) -> Result<()> {
         let parts = &self.shared.parts;
-        let last = self.projects.entry(project.clone()).or_default();
-        last.ticks_missing = if project.to_path().is_dir() {
-            0
-        } else {
-            last.ticks_missing.saturating_add(1)
-        };
-        let is_deleted = last.ticks_missing >= TICKS_UNTIL_DELETED;
-        let inputs = Some((tick.vault.clone(), is_deleted));
-        if inputs == last.inputs || (last.ticks_missing > 0 && !is_deleted) {
+        if self
+            .inputs
+            .as_ref()
+            .is_none_or(|(vault, ..)| *vault != tick.vault)
+        {
+            parts.indexer.refresh_vault()?;
+        }
+        let missing = tick
+            .protected
+            .iter()
+            .filter(|project| !project.to_path().is_dir());
+        let newest = parts.history.index.highest_snapshot_number()?;
+        let inputs = Some((tick.vault.clone(), newest, missing.cloned().collect()));
+        if inputs == self.inputs && self.known.iter().all(|known| known.is_announced) {
             return Ok(());
         }
-        let loss = loss_in(&parts.history, project)?;
-        last.inputs = inputs;
-        if let Some(loss) = loss
-            && parts
-                .context()
-                .now()
-                .duration_since(loss.time)
-                .unsigned_abs()
-                < NEWS_FOR
-            && last.announced.as_ref() != Some(&loss.snapshot)
-        {
-            last.announced = Some(loss.snapshot.clone());
-            parts.announce(Event::FilesLost {
-                project: loss.project,
-                files: loss.files,
-                snapshot: loss.snapshot,
+        changes::refresh(&parts.history, &parts.indexer)?;
+        let losses = changes::losses(&parts.history, NEWS_FOR, None)?;
+        self.inputs = inputs;
+
+        let earlier = std::mem::take(&mut self.known);
+        for loss in losses {
+            let before = earlier.iter().find(|known| known.loss.overlaps(&loss));
+            // A folder that is gone stays a loss for any length of time.
+            let is_old = parts.context().now().duration_since(loss.time) > NEWS_FOR;
+            let was_announced = is_old || before.is_some_and(|known| known.is_announced);
+            let is_settled = before
+                .is_some_and(|known| known.loss.files == loss.files || known.looks >= MOST_LOOKS);
+            if is_settled && !was_announced {
+                parts.announce(Event::FilesLost {
+                    project: loss.project.clone(),
+                    files: loss.files,
+                    snapshot: loss.snapshot.clone(),
+                    change: loss.change.clone(),
+                    sentence: loss.sentence.clone(),
+                });
+            }
+            self.known.push(Known {
+                looks: before.map_or(1, |known| known.looks.saturating_add(1)),
+                is_announced: was_announced || is_settled,
+                loss,
             });
         }
         Ok(())

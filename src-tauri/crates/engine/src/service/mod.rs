@@ -8,7 +8,7 @@
 //! | `dispatcher` | Passes the file watcher's events to the follower and the recorder | No |
 //! | `follower` | Refreshes the index when a store changes, and announces changes on disk | No |
 //! | `searcher` | Searches the roots for new projects | No |
-//! | `loss_alarm` | Announces mass deletions | No |
+//! | `loss_alarm` | Announces losses of many files | No |
 //! | `recorder` | Takes a checkpoint of a protected project after each change | Yes |
 //! | `upkeep` | Imports other tools' snapshots and prunes the vault | Yes |
 

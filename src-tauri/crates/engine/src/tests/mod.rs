@@ -26,6 +26,7 @@ mod index;
 mod kilo_nested;
 mod layers;
 mod live_databases;
+mod losses;
 mod moving;
 mod notes;
 mod one_bad_thing;

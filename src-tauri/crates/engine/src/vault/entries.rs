@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
 
 use super::database::Vault;
@@ -20,15 +19,6 @@ pub(crate) type Files = BTreeMap<AbsPath, (Rc<Entry>, Option<i64>)>;
 /// SQL for "the entry `e` belongs to the snapshot `s`".
 pub(super) const IS_HELD: &str =
     "s.series = e.series AND s.number >= e.since AND (e.until IS NULL OR s.number < e.until)";
-
-/// A file that one checkpoint has and the next lacks.
-pub(crate) struct Vanished {
-    pub path: AbsPath,
-    /// The id of the last checkpoint that has it.
-    pub snapshot: String,
-    /// When the first checkpoint without it was taken.
-    pub time: Timestamp,
-}
 
 /// An entry whose bytes are a blob of the vault's.
 pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> EntryState {
@@ -197,29 +187,6 @@ impl Vault {
                 |entry, _| entry,
             )?
             .pop())
-    }
-
-    /// The files that have been deleted from the series of `last` since `time`, except those that only moved. Newest first.
-    pub fn vanished(&self, last: &SnapshotRow, time: Timestamp) -> Result<Vec<Vanished>> {
-        let sql = "SELECT e.path, (SELECT id FROM snapshots WHERE series = ?1 AND number < e.until ORDER BY number DESC LIMIT 1), after.time
-                   FROM snapshots after CROSS JOIN entries e ON e.until = after.number
-                   WHERE after.series = ?1 AND after.time >= ?2 AND blob IS NOT NULL
-                     AND NOT EXISTS (SELECT 1 FROM entries next WHERE next.series = ?1 AND next.path = e.path AND +next.since > e.since)
-                     AND NOT EXISTS (SELECT 1 FROM entries moved INDEXED BY entries_by_blob
-                                     WHERE moved.blob = e.blob AND moved.series = ?1 AND moved.since >= e.until)
-                   ORDER BY after.number DESC";
-        self.run(|connection| {
-            let mut statement = connection.prepare_cached(sql)?;
-            let rows = statement.query_map([last.series, time.as_millisecond()], |row| {
-                let (path, snapshot, Millis(time)) = row.try_into()?;
-                Ok(Vanished {
-                    path: entry_path(&last.snapshot.project, path),
-                    snapshot,
-                    time,
-                })
-            })?;
-            rows.collect()
-        })
     }
 }
 

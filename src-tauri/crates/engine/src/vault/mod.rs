@@ -34,7 +34,7 @@ pub(crate) use copies::{
     last_copy_like, mark_copied,
 };
 pub(crate) use database::Vault;
-pub(crate) use entries::{Files, Vanished, by_path, files_of, held_blob, join_by_path};
+pub(crate) use entries::{Files, by_path, files_of, held_blob, join_by_path};
 pub(crate) use erase::{Traces, erase, erase_label};
 pub(crate) use forgotten::{ForgottenContents, ForgottenLabels};
 pub(crate) use hook_rows::HookRow;

@@ -211,8 +211,8 @@ fn insert(connection: &Connection, row: &ChangeRow, parent: Option<i64>) -> rusq
     let latest = latest.map(|part| part.change.ended.unwrap_or(part.change.started));
     let sql = "INSERT OR IGNORE INTO changes
         (id, parent, kind, agent, project, started, latest, folded, title, ended, complete, outcome, unsaved, before,
-         snapshot, restore, session, joins, since, until, awaits, open_states, described)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+         snapshot, restore, session, joins, since, until, awaits, open_states, described, links, removals)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let inserted = connection.prepare_cached(sql)?.execute(params![
         change.id,
         parent,
@@ -237,6 +237,8 @@ fn insert(connection: &Connection, row: &ChangeRow, parent: Option<i64>) -> rusq
         row.awaits as i64,
         Json(&row.open_states),
         row.is_described,
+        row.links.len(),
+        row.links.iter().filter(|link| link.is_removal()).count(),
     ])?;
     if inserted == 0 {
         return Ok(());
