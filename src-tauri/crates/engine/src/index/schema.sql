@@ -14,7 +14,8 @@ CREATE TABLE stores (
     cursor     TEXT,
     generation INTEGER NOT NULL DEFAULT 0, -- lets a writer see that another process got there first
     revision   INTEGER NOT NULL DEFAULT 0, -- rises only with changes that people see
-    bytes      INTEGER NOT NULL DEFAULT 0
+    bytes      INTEGER NOT NULL DEFAULT 0,
+    snapshot_bytes INTEGER NOT NULL DEFAULT 0 -- the share of `bytes` that its snapshots take up
 ) STRICT;
 
 CREATE TABLE projects (

@@ -37,6 +37,12 @@ pub(crate) trait Parser: Sync {
         None
     }
 
+    /// For a store of one part that mostly grows at its end. If it has only grown since the parse that kept `memo`, this
+    /// adds just the new records and returns true. That saves looking at every old record.
+    fn parse_appended(&self, _part: &Self::Part, _memo: &str, _output: &mut Output<'_>) -> bool {
+        false
+    }
+
     /// Adds the snapshots that draw on several parts. This runs after `parse`, whenever anything has changed.
     fn combine(&self, _input: &Input<'_>, _memos: &Memos<'_>, _output: &mut Output<'_>) {}
 }

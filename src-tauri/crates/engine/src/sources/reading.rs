@@ -110,9 +110,17 @@ fn read<P: Parser>(parser: &P, request: &ReadRequest<'_>) -> Result<ReadOutcome>
         return Ok(ReadOutcome::Unchanged);
     }
 
-    let indexed = index.indexed()?;
-    let mut update =
-        parse_changed_parts(parser, &input, inventory, &indexed, request.recheck, cursor);
+    let mut update = match parse_appended(parser, &input, &inventory, request.recheck, &cursor) {
+        Some(update) => update,
+        None => parse_changed_parts(
+            parser,
+            &input,
+            inventory,
+            &index.indexed()?,
+            request.recheck,
+            cursor,
+        ),
+    };
     if !request.is_masked {
         mask_labels(&mut update);
     }
@@ -131,6 +139,34 @@ fn stamp_of_all<T>(inventory: &Inventory<T>) -> Option<String> {
     Some(digest.finish())
 }
 
+/// `None` unless the store's one part has only grown.
+fn parse_appended<P: Parser>(
+    parser: &P,
+    input: &Input<'_>,
+    inventory: &Inventory<P::Part>,
+    recheck: Recheck<'_>,
+    cursor: &Option<String>,
+) -> Option<Update> {
+    let [listed] = &inventory.parts[..] else {
+        return None;
+    };
+    let memo = input
+        .index
+        .memo(&listed.name)
+        .filter(|_| recheck != Recheck::All)?;
+    // With nothing known to be in the index, nothing is removed from it.
+    let nothing = Indexed::default();
+    let mut output = Output::new(listed.name.clone(), &nothing, input.index, recheck);
+    if !parser.parse_appended(&listed.part, &memo, &mut output) {
+        return None;
+    }
+    let mut builder = UpdateBuilder::new(Update::default(), &nothing, input.store);
+    builder.add_part(&listed.stamp, output);
+    let mut update = builder.finish();
+    update.cursor = cursor.clone().filter(|_| !update.is_unsettled);
+    Some(update)
+}
+
 fn parse_changed_parts<P: Parser>(
     parser: &P,
     input: &Input<'_>,
@@ -147,17 +183,12 @@ fn parse_changed_parts<P: Parser>(
         is_being_written,
         ..
     } = inventory;
-    let mut builder = UpdateBuilder {
-        update: Update {
-            problems,
-            is_unsettled: is_being_written,
-            ..Update::default()
-        },
-        indexed,
-        is_trusted: input.store.trusted,
-        kept_parts: HashSet::new(),
-        kept_snapshots: HashSet::new(),
+    let update = Update {
+        problems,
+        is_unsettled: is_being_written,
+        ..Update::default()
     };
+    let mut builder = UpdateBuilder::new(update, indexed, input.store);
 
     let mut names: Vec<String> = parts.iter().map(|listed| listed.name.clone()).collect();
     let (changed, unchanged): (Vec<_>, Vec<_>) = parts
@@ -272,6 +303,16 @@ struct UpdateBuilder<'a> {
 }
 
 impl<'a> UpdateBuilder<'a> {
+    fn new(update: Update, indexed: &'a Indexed, store: &Store) -> Self {
+        Self {
+            update,
+            indexed,
+            is_trusted: store.trusted,
+            kept_parts: HashSet::new(),
+            kept_snapshots: HashSet::new(),
+        }
+    }
+
     /// Leaves a part in the index as it is, with all its snapshots.
     fn keep_part(&mut self, name: &str) {
         if let Some((name, _)) = self.indexed.parts.get_key_value(name) {

@@ -32,6 +32,7 @@ pub(crate) trait IndexView: Sync {
 }
 
 /// What the index has of one store.
+#[derive(Default)]
 pub(crate) struct Indexed {
     /// Each part's stamp, by the part's name.
     pub parts: HashMap<String, String>,

@@ -48,6 +48,7 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
              CREATE TABLE coverages (id INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
              ALTER TABLE snapshots ADD COLUMN shared_coverage INTEGER REFERENCES coverages;
              ALTER TABLE snapshots ADD COLUMN hook TEXT;
+             CREATE INDEX pins ON snapshots (number) WHERE pinned;
              CREATE INDEX hook_calls ON snapshots (session) WHERE hook IS NOT NULL;",
         )
     })?;

@@ -64,6 +64,7 @@ CREATE TABLE snapshots (
 ) STRICT;
 CREATE INDEX hook_calls ON snapshots (session) WHERE hook IS NOT NULL;
 CREATE INDEX snapshots_by_series ON snapshots (series, number);
+CREATE INDEX pins ON snapshots (number) WHERE pinned;
 CREATE INDEX whole_checkpoints ON snapshots (project, number) WHERE whole;
 
 -- One row serves every snapshot of its series from `since` up to, but not including, `until`, which is null while the

@@ -158,11 +158,29 @@ impl Vault {
         self.select("ORDER BY number", [])
     }
 
-    /// Counts damaged rows too, which [`Self::snapshots`] leaves out.
-    pub fn snapshot_count(&self) -> Result<usize> {
-        self.run(|connection| {
-            connection.query_row("SELECT count(*) FROM snapshots", [], |row| row.get(0))
-        })
+    /// Oldest first.
+    pub fn snapshots_after(&self, number: i64) -> Result<Vec<SnapshotRow>> {
+        self.select("WHERE number > ?1 ORDER BY number", [number])
+    }
+
+    /// Counts damaged rows too, which the lists of snapshots leave out.
+    pub fn count_after(&self, number: i64) -> Result<usize> {
+        let sql = "SELECT count(*) FROM snapshots WHERE number > ?1";
+        self.run(|connection| connection.query_row(sql, [number], |row| row.get(0)))
+    }
+
+    /// A text that changes if any snapshot up to this number is removed, pinned, unpinned or altered.
+    pub fn mark_up_to(&self, number: i64) -> Result<String> {
+        let sql = "SELECT json_array((SELECT count(*) FROM snapshots) - (SELECT count(*) FROM snapshots WHERE number > ?1),
+                                     (SELECT id FROM snapshots WHERE number <= ?1 ORDER BY number DESC LIMIT 1),
+                                     (SELECT group_concat(number) FROM snapshots WHERE pinned AND +number <= ?1),
+                                     (SELECT count FROM erasures))";
+        self.run(|connection| connection.query_row(sql, [number], |row| row.get(0)))
+    }
+
+    pub fn previous_in_series(&self, row: &SnapshotRow) -> Result<Option<SnapshotRow>> {
+        let ending = "WHERE series = ?1 AND number < ?2 ORDER BY number DESC LIMIT 1";
+        Ok(self.select(ending, [row.series, row.number])?.pop())
     }
 
     pub fn snapshot(&self, number: i64) -> Result<Option<SnapshotRow>> {

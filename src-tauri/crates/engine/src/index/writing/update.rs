@@ -75,10 +75,19 @@ pub(super) fn apply(
         || parts_change == PartChange::Visible;
     let revision = store.revision + i64::from(has_changed);
     if has_changed || parts_change != PartChange::None || update.cursor != store.cursor {
+        // A store that has only grown need not be added up again.
+        let records = update.parts.iter().flat_map(|part| &part.records);
+        let added = records
+            .map(|record| record.bytes)
+            .try_fold(0, u64::checked_add);
+        connection.execute(
+            "UPDATE stores SET snapshot_bytes = coalesce(snapshot_bytes + ?2, (SELECT sum(bytes) FROM snapshots WHERE store = ?1), 0)
+             WHERE id = ?1",
+            params![id, added.filter(|_| removed.is_empty() && !is_guarded)],
+        )?;
         connection.execute(
             "UPDATE stores SET cursor = ?2, generation = generation + 1, revision = ?4,
-                               bytes = ?3 + (SELECT coalesce(sum(bytes), 0) FROM snapshots WHERE store = ?1)
-                                          + (SELECT coalesce(sum(bytes), 0) FROM parts WHERE store = ?1)
+                               bytes = ?3 + snapshot_bytes + (SELECT coalesce(sum(bytes), 0) FROM parts WHERE store = ?1)
              WHERE id = ?1",
             params![id, update.cursor, update.unused_bytes, revision],
         )?;

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 
 use super::kept_rows::RowReader;
+use serde::{Deserialize, Serialize};
+
 use super::record::count_gaps;
 use super::{
     Capture, CapturedRow, CapturedTable, Colour, Input, Inventory, Lifetime, Listing, OpenStore,
@@ -77,8 +79,7 @@ impl Parser for OwnVault {
 
     fn parse(&self, _: &Input<'_>, path: AbsPath, output: &mut Output<'_>) -> Result<(), Problem> {
         let unreadable = |error: Error| Problem::new(ProblemKind::Unreadable, &path, error.message);
-        output.bytes = sqlite::size(&path);
-        output.is_unsettled = sqlite::is_being_written(&path);
+        measure(&path, output);
         let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else {
             return Ok(());
         };
@@ -86,12 +87,75 @@ impl Parser for OwnVault {
             .in_read_transaction(|| add_snapshots(&vault, &path, output))
             .map_err(unreadable)
     }
+
+    fn parse_appended(&self, path: &AbsPath, memo: &str, output: &mut Output<'_>) -> bool {
+        measure(path, output);
+        let (Ok(read), Ok(Some(vault))) = (serde_json::from_str(memo), Vault::open_existing(path))
+        else {
+            return false;
+        };
+        // A failure is met again, and reported, when the whole vault is parsed.
+        vault
+            .in_read_transaction(|| add_new_snapshots(&vault, &read, output))
+            .unwrap_or(false)
+    }
+}
+
+fn measure(path: &AbsPath, output: &mut Output<'_>) {
+    output.bytes = sqlite::size(path);
+    output.is_unsettled = sqlite::is_being_written(path);
+}
+
+/// How far the index has the vault. This is the part's memo.
+#[derive(Serialize, Deserialize)]
+struct ReadUpTo {
+    number: i64,
+    /// It changes if any snapshot up to that number is removed or altered.
+    mark: String,
+}
+
+fn finish(vault: &Vault, output: &mut Output<'_>) -> Result<(), Error> {
+    output.sort_by_key(|record| vault::number_of(&record.key));
+    output.turns = vault.turns()?;
+    if output.problems.is_empty() {
+        let number = vault.last_number()?;
+        output.set_memo(&ReadUpTo {
+            number,
+            mark: vault.mark_up_to(number)?,
+        });
+    }
+    Ok(())
+}
+
+/// Returns false if an older snapshot has changed too, or a new one is damaged.
+fn add_new_snapshots(
+    vault: &Vault,
+    read: &ReadUpTo,
+    output: &mut Output<'_>,
+) -> Result<bool, Error> {
+    if vault.mark_up_to(read.number)? != read.mark {
+        return Ok(false);
+    }
+    let rows = vault.snapshots_after(read.number)?;
+    if rows.len() != vault.count_after(read.number)? {
+        return Ok(false);
+    }
+    let erasures = vault.erasures()?;
+    for row in &rows {
+        output.add(record(
+            vault,
+            row,
+            vault.previous_in_series(row)?.as_ref(),
+            erasures,
+        )?);
+    }
+    finish(vault, output).map(|()| true)
 }
 
 fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Result<(), Error> {
     let mut rows = vault.snapshots()?;
     let erasures = vault.erasures()?;
-    let damaged = vault.snapshot_count()?.saturating_sub(rows.len());
+    let damaged = vault.count_after(0)?.saturating_sub(rows.len());
     if damaged > 0 {
         let message = format!(
             "{} here cannot be read. `backtrail check` says more.",
@@ -102,50 +166,50 @@ fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Resu
             .push(Problem::new(ProblemKind::Damaged, path, message));
     }
     rows.sort_by_key(|row| (row.series, row.number));
-    let stamp =
-        |row: &SnapshotRow| format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned);
     let mut failure = None;
     let mut build = |row: &SnapshotRow, base: Option<&SnapshotRow>| {
-        let listing = listing(vault, row, base).unwrap_or_else(|error| {
+        record(vault, row, base, erasures).map_err(|error| {
+            let problem = Problem::new(ProblemKind::Unreadable, path, error.message.clone());
             failure = Some(error);
-            Listing::Whole(Vec::new())
-        });
-        let (Listing::Whole(entries)
-        | Listing::Changes {
-            changed: entries, ..
-        }) = &listing;
-        let gaps = count_gaps(entries);
-        let SnapshotRow {
-            number,
-            snapshot,
-            coverage,
-            is_trusted,
-            copied,
-            hook,
-            ..
-        } = row.clone();
-        let record = Record::new(snapshot, stamp(row), listing);
-        Ok(Record {
-            key: vault::key_of(number),
-            coverage,
-            is_trusted,
-            copied,
-            gaps,
-            hook,
-            ..record
+            problem
         })
     };
     for series in rows.chunk_by(|a, b| a.series == b.series) {
         output.add_chain(
             series,
             |row| vault::key_of(row.number),
-            |row, previous| previous.stamp == stamp(row),
+            |row, previous| previous.stamp == stamp(row, erasures),
             &mut build,
         );
     }
-    output.sort_by_key(|record| vault::number_of(&record.key));
-    output.turns = vault.turns()?;
-    failure.map_or(Ok(()), Err)
+    failure.map_or_else(|| finish(vault, output), Err)
+}
+
+fn stamp(row: &SnapshotRow, erasures: i64) -> String {
+    format!("{}:{}:{erasures}", row.snapshot.id, row.snapshot.pinned)
+}
+
+fn record(
+    vault: &Vault,
+    row: &SnapshotRow,
+    base: Option<&SnapshotRow>,
+    erasures: i64,
+) -> Result<Record, Error> {
+    let listing = listing(vault, row, base)?;
+    let (Listing::Whole(entries)
+    | Listing::Changes {
+        changed: entries, ..
+    }) = &listing;
+    let gaps = count_gaps(entries);
+    Ok(Record {
+        key: vault::key_of(row.number),
+        coverage: row.coverage.clone(),
+        is_trusted: row.is_trusted,
+        copied: row.copied,
+        gaps,
+        hook: row.hook.clone(),
+        ..Record::new(row.snapshot.clone(), stamp(row, erasures), listing)
+    })
 }
 
 fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Result<Listing, Error> {
