@@ -413,7 +413,12 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             );
         }
     }
-    if lines.len() == heading_length {
+    if preview.is_empty() && !preview.conflicts.is_empty() {
+        lines.push(Line::new(
+            DIM,
+            "  Later edits replaced all that it did, and they stay.",
+        ));
+    } else if lines.len() == heading_length {
         lines.push(Line::new(DIM, "  Every file is as it should be already."));
     }
     lines
@@ -457,8 +462,9 @@ fn with_hint(reason: &Reason) -> String {
         Reason::OnlyLaterCopy | Reason::UnknownAtThatTime => {
             format!("  ({reason}. `backtrail log PATH` lists its versions)")
         }
-        Reason::MayBeThePersons => {
-            format!("  ({reason}. Name it, or add `--uncertain`, to undo it too)")
+        Reason::MayBeThePersons => format!("  ({reason}. Add `--uncertain` to undo it too)"),
+        Reason::IgnoredDatabaseChangedAgain => {
+            format!("  ({reason}. Revert this change by its id, with `--on-conflict`, to merge it)")
         }
         _ => format!("  ({reason})"),
     }

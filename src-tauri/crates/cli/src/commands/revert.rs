@@ -48,7 +48,7 @@ pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
             }
             session
                 .engine
-                .last_change(project.as_ref(), args.last_prompt)?
+                .last_change(project.as_ref(), args.last_prompt, args.uncertain)?
                 .id
         }
     };

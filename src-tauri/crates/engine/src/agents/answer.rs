@@ -204,7 +204,12 @@ impl Answer<'_> {
         let (ToolAction::Bash(command) | ToolAction::OtherShell(command)) = action else {
             return Vec::new();
         };
-        let mut targets = shell::targets(command, &Target::spelling_of(&self.place.working_dir));
+        let home = Target::spelling_of(&AbsPath::new(&self.rows.history.context.home));
+        let mut targets = shell::targets(
+            command,
+            &Target::spelling_of(&self.place.working_dir),
+            Some(&home),
+        );
         targets.dedup();
         targets
     }

@@ -95,7 +95,14 @@ impl Engine {
     }
 
     /// An agent's latest step, or prompt, that changed something and is not undone: in `project`, or anywhere.
-    pub fn last_change(&self, project: Option<&AbsPath>, wants_prompt: bool) -> Result<Change> {
-        self.query_changes(|history| restore::last_change(history, project, wants_prompt))
+    pub fn last_change(
+        &self,
+        project: Option<&AbsPath>,
+        wants_prompt: bool,
+        with_uncertain: bool,
+    ) -> Result<Change> {
+        self.query_changes(|history| {
+            restore::last_change(history, project, wants_prompt, with_uncertain)
+        })
     }
 }

@@ -112,8 +112,9 @@ fn links_to_disk(
             continue;
         }
         let is_named = hook.as_ref().is_some_and(|hook| hook.names(project, &path));
+        let may_be_refused = state.is_end_due && after != Held::Absent;
         let ran_at_once = !state.is_end_due && written.is_some_and(|after| after <= LONG_RUN);
-        let ownership = if is_named || ran_at_once || !is_own {
+        let ownership = if (is_named && !may_be_refused) || ran_at_once || !is_own {
             Ownership::Certain
         } else {
             Ownership::Uncertain

@@ -131,10 +131,18 @@ pub enum Reason {
         "it has changed since, but nothing shows that this prompt did it; restoring the snapshot brings it back"
     )]
     ChangedByUnknown,
-    #[error("the command did not name it, and you may have changed it yourself meanwhile")]
+    #[error("you may have changed it yourself while the command waited or ran")]
     MayBeThePersons,
     #[error("it is ignored, the command did not name it, and it has changed again since")]
     IgnoredAndChangedAgain,
+    #[error(
+        "it is an ignored database, and the rows that the command changed have changed again since"
+    )]
+    IgnoredDatabaseChangedAgain,
+    #[error(
+        "the command may have moved it here from a place that was not saved, so this may be its only copy"
+    )]
+    MayBeMovedFromUnsaved,
     #[error("it did not exist then")]
     AddedSince,
     #[error("it may not have existed then")]
@@ -197,6 +205,8 @@ pub enum Reason {
     PromptRecordIncomplete,
     #[error("not all that this change did was recorded, so other files may have changed too")]
     ChangeIncomplete,
+    #[error("you, or another command, may have made it meanwhile")]
+    MayBeMadeByAnother,
     #[error("no store has a later version of it, so any later edits go with it")]
     LaterEditsGoToo,
     #[error("the change also altered its encoding or line endings, and those stay as they are now")]

@@ -18,7 +18,9 @@ use crate::model::{
 use crate::save::{self, Saved, Steps};
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::TableChange;
-use crate::vault::{RestoreRow, Transaction, Vault, VaultWriteLock, VaultWriter, mark_reverted};
+use crate::vault::{
+    RestoreRow, Transaction, Vault, VaultWriteLock, VaultWriter, mark_passed_over, mark_reverted,
+};
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
@@ -58,6 +60,11 @@ impl Report {
 pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     plan.preview.ensure_settled()?;
     if plan.steps.is_empty() && plan.follows.is_none() {
+        if let Some(change) = plan.reverts.first() {
+            let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
+            VaultWriter::open(&lock)?
+                .transaction(|transaction| mark_passed_over(transaction, change))?;
+        }
         return Ok(Report::new(&plan.preview, None));
     }
     let untouched = |error: Error| Error {
@@ -148,7 +155,7 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
     }
 
     let preview = &plan.preview;
-    let time = history.context.now();
+    let time = vault.time_for_next(history.context.now())?;
     let restore = RestoreRow {
         id: Digest::new("restore", &preview.plan)
             .add(time.as_nanosecond().to_le_bytes())

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::git::Selection;
 use crate::history::{History, Side, WriteGuard, disk_side, is_named, selection_of};
 use crate::index::{Held, IndexedSnapshot, Link};
-use crate::model::{AbsPath, ChangeKind, Reason, Remark};
+use crate::model::{AbsPath, Ownership, Reason, Remark};
 
 /// Far more than a file is ever renamed, and an end to a circle of renames.
 const MOST_RENAMES: usize = 20;
@@ -31,6 +31,7 @@ struct Planned {
 struct Undoing<'a> {
     history: &'a History,
     guard: &'a WriteGuard,
+    request: &'a UndoRequest,
     merger: Merger<'a>,
     versions: Versions<'a>,
     selection: Selection,
@@ -59,6 +60,7 @@ pub(super) fn plan_loaded(
     let mut undoing = Undoing {
         history,
         guard: &guard,
+        request,
         merger: Merger::new(draft, &request.choices, request.on_conflict),
         versions: Versions::new(history),
         selection: selection_of(history, project),
@@ -66,16 +68,22 @@ pub(super) fn plan_loaded(
         moved_since: HashMap::new(),
     };
 
+    let maybe_moved = moved_from_unsaved(loaded);
     let mut whole = Vec::new();
     for link in &links {
         match ticks.get(&link.path) {
+            Some(Tick::IfCertain)
+                if link.before.held == Held::Absent && maybe_moved.contains(&link.path) =>
+            {
+                undoing.leave(&link.path, Reason::MayBeMovedFromUnsaved);
+            }
             Some(Tick::Whole) => whole.push(link),
             Some(Tick::IfCertain) if link.is_ticked => whole.push(link),
             Some(Tick::IfCertain) => undoing.leave(&link.path, Reason::MayBeThePersons),
             Some(Tick::Hunks(_)) | None => {}
         }
     }
-    undoing.undo_links(whole, loaded)?;
+    undoing.undo_links(whole)?;
     for file in &change.files {
         if let Some(Tick::Hunks(choice)) = ticks.get(&file.path) {
             let contents = &mut undoing.merger.draft.contents;
@@ -89,7 +97,7 @@ pub(super) fn plan_loaded(
                 continue;
             };
             let before = hunks_undone(&sides, choice, contents)?;
-            undoing.undo_edit(&file.path, &sides.holder, [before, sides.after], None)?;
+            undoing.undo_edit(&file.path, &sides.holder, [before, sides.after], false)?;
         }
     }
     let mut merger = undoing.into_steps(project)?;
@@ -105,10 +113,18 @@ pub(super) fn plan_loaded(
         }
     }
     if !change.complete && change.unsaved.is_empty() && request.is_whole() {
-        merger
-            .draft
-            .warnings
-            .push(Remark::new(project.clone(), Reason::ChangeIncomplete));
+        let remark = Remark::new(project.clone(), Reason::ChangeIncomplete);
+        // An agent's own store never shows what its commands did, and most of those change nothing.
+        if loaded
+            .steps
+            .iter()
+            .chain([loaded])
+            .any(|part| part.change.kind.is_step() && !part.change.complete)
+        {
+            merger.draft.skipped.push(remark);
+        } else {
+            merger.draft.warnings.push(remark);
+        }
     }
     if let Some(served) = &request.agents_project {
         merger.withhold_from_agent(served)?;
@@ -131,6 +147,22 @@ pub(super) fn plan_loaded(
     Ok(plan)
 }
 
+/// The files that appeared in a step in which something unsaved vanished.
+fn moved_from_unsaved(loaded: &Loaded) -> HashSet<&AbsPath> {
+    let is_gone = |path: &AbsPath| path.to_path().symlink_metadata().is_err();
+    let parts = loaded
+        .steps
+        .iter()
+        .chain([loaded])
+        .filter(|part| part.change.kind.is_step());
+    let links = parts
+        .filter(|step| step.change.unsaved.iter().any(is_gone))
+        .flat_map(|step| &step.links);
+    let added =
+        links.filter(|link| link.before.held == Held::Absent && link.renamed_from.is_none());
+    added.map(|link| &link.path).collect()
+}
+
 impl Undoing<'_> {
     fn leave(&mut self, path: &AbsPath, reason: Reason) {
         let remark = Remark::new(path.clone(), reason);
@@ -139,11 +171,10 @@ impl Undoing<'_> {
         }
     }
 
-    fn undo_links(&mut self, mut links: Vec<&Link>, loaded: &Loaded) -> Result<()> {
+    fn undo_links(&mut self, mut links: Vec<&Link>) -> Result<()> {
         // A rename's new path goes before its old one, whose link it then settles.
         links.sort_by_key(|link| std::cmp::Reverse((link.seen, link.renamed_from.is_some())));
         let mut moved_back = HashSet::new();
-        let by_restore = loaded.change.kind == ChangeKind::Restore;
         for link in links {
             if link.after.held == Held::Absent && moved_back.remove(&link.path) {
                 continue;
@@ -159,20 +190,19 @@ impl Undoing<'_> {
             let contents = &mut self.merger.draft.contents;
             let before = self.versions.side(&link.path, &link.before, contents)?;
             let after = self.versions.side(&link.path, &link.after, contents)?;
-            let is_side_effect =
-                !link.is_named && !by_restore && loaded.change.kind != ChangeKind::Other;
-            let was_changed = self.undo_edit(
-                &link.path,
-                &holder,
-                [before, after],
-                Some((link, is_side_effect)),
-            )?;
-            if was_changed && link.after.held.is_on_disk() {
-                self.merger
-                    .draft
-                    .warnings
-                    .push(Remark::new(link.path.clone(), Reason::LaterEditsGoToo));
-            }
+            let is_side_effect = !link.is_named && !self.request.paths.contains(&link.path);
+            let was_changed =
+                self.undo_edit(&link.path, &holder, [before, after], is_side_effect)?;
+            let warning = if link.after.held.is_on_disk() && link.ownership == Ownership::Certain {
+                Some(Reason::LaterEditsGoToo)
+            } else {
+                (link.before.held == Held::Absent && link.ownership != Ownership::Certain)
+                    .then_some(Reason::MayBeMadeByAnother)
+            };
+            let warning = warning
+                .filter(|_| was_changed)
+                .map(|reason| Remark::new(link.path.clone(), reason));
+            self.merger.draft.warnings.extend(warning);
         }
         Ok(())
     }
@@ -201,29 +231,28 @@ impl Undoing<'_> {
         Ok(Some(path))
     }
 
-    /// If the file that the link left is gone because it was renamed later, notes where it is now.
+    /// If the file that the link left was renamed later, notes where it is now. Another may have taken its old name.
     fn follow_renames(&mut self, link: &Link, holder: &IndexedSnapshot) -> Result<()> {
-        let is_there = |path: &AbsPath| path.to_path().symlink_metadata().is_ok();
-        if link.after.held == Held::Absent
-            || self.picture.contains_key(&link.path)
-            || is_there(&link.path)
-        {
+        if link.after.held == Held::Absent || self.picture.contains_key(&link.path) {
             return Ok(());
         }
-        let mut last = link.clone();
+        let mut last = (link.path.clone(), link.seen);
         for _ in 0..MOST_RENAMES {
-            let renames = self.history.index.renames_from(&last.path)?.into_iter();
-            let Some(next) = renames
-                .filter(|next| next.seen > last.seen)
+            let renames = self.history.index.renames_from(&last.0)?.into_iter();
+            match renames
+                .filter(|next| next.seen > last.1)
                 .min_by_key(|next| next.seen)
-            else {
-                break;
-            };
-            if is_there(&next.path) && holder.is_trusted_for(&next.path) {
-                self.moved_since.insert(link.path.clone(), next.path);
-                break;
+            {
+                Some(next) => last = (next.path, next.seen),
+                None => break,
             }
-            last = next;
+        }
+        let (path, _) = last;
+        if path != link.path
+            && path.to_path().symlink_metadata().is_ok()
+            && holder.is_trusted_for(&path)
+        {
+            self.moved_since.insert(link.path.clone(), path);
         }
         Ok(())
     }
@@ -257,14 +286,14 @@ impl Undoing<'_> {
         }
     }
 
-    /// Takes the edit between two sides out of the picture, and says whether that changed it. With its link comes
-    /// whether the edit was a side effect of a command.
+    /// Takes the edit between two sides out of the picture, and says whether that changed it. An edit `is_side_effect`
+    /// if neither its command nor the request names the file.
     fn undo_edit(
         &mut self,
         known_as: &AbsPath,
         holder: &Rc<IndexedSnapshot>,
         [before, after]: [Side; 2],
-        link: Option<(&Link, bool)>,
+        is_side_effect: bool,
     ) -> Result<bool> {
         let Some(path) = self.look(known_as, holder)? else {
             return Ok(false);
@@ -273,7 +302,7 @@ impl Undoing<'_> {
             return Ok(false);
         };
         // A file such as a live log, which the command merely wrote to, never holds up an undo.
-        let is_by_the_way = link.is_some_and(|(_, is_side_effect)| is_side_effect)
+        let is_by_the_way = is_side_effect
             && before.copy().is_some()
             && after.copy().is_some()
             && self.selection.is_ignored(&path);
@@ -281,19 +310,22 @@ impl Undoing<'_> {
         let is_live = is_by_the_way
             && contents.differ(&after, &planned.side)
             && contents.differ(&before, &planned.side);
-        let conflicts = self.merger.conflicts.len();
-        let result = if is_live && !planned.found.is_database() {
-            None
-        } else {
-            self.merger.undo(
-                &path,
-                &mut planned.found,
-                [before, after, planned.side.clone()],
-            )
-        };
-        if is_live && (!planned.found.is_database() || self.merger.conflicts.len() > conflicts) {
-            self.merger.conflicts.truncate(conflicts);
+        if is_live && !planned.found.is_database() {
             self.leave(&path, Reason::IgnoredAndChangedAgain);
+            return Ok(false);
+        }
+        let conflicts = self.merger.conflicts.len();
+        let result = self.merger.undo(
+            &path,
+            &mut planned.found,
+            [before, after, planned.side.clone()],
+        );
+        let is_unsettled = self.merger.conflicts[conflicts..]
+            .iter()
+            .any(|conflict| conflict.choice.is_none());
+        if is_live && is_unsettled && self.request.files.is_none() {
+            self.merger.conflicts.truncate(conflicts);
+            self.leave(&path, Reason::IgnoredDatabaseChangedAgain);
             return Ok(false);
         }
         let Some(result) = result else {

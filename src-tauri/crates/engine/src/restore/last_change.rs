@@ -1,12 +1,14 @@
 //! Finds an agent's latest step, or prompt, that still has something to undo.
 
 use super::from_change::plan_loaded;
+use super::plan::Choice;
 use super::request::UndoRequest;
 use crate::changes::{Loaded, load_page};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::ChangeFilter;
-use crate::model::{AbsPath, Change, ChangeKind, NextStep, Outcome, Reason};
+use crate::model::{AbsPath, Change, ChangeKind, NextStep, Reason};
+use crate::vault::{self, Vault};
 
 const PAGE: usize = 20;
 
@@ -15,12 +17,20 @@ pub(crate) fn last_change(
     history: &History,
     project: Option<&AbsPath>,
     wants_prompt: bool,
+    with_uncertain: bool,
 ) -> Result<Change> {
     let filter = ChangeFilter {
         project: project.cloned(),
         only_agents: true,
         ..ChangeFilter::default()
     };
+    // Asking again with more may well do something.
+    let vault = Vault::open_existing(&history.context.vault_path())?.filter(|_| !with_uncertain);
+    let passed_over = vault
+        .as_ref()
+        .map(vault::passed_over)
+        .transpose()?
+        .unwrap_or_default();
     for offset in (0..).step_by(PAGE) {
         let page = load_page(history, &filter, offset, PAGE)?;
         if page.is_empty() {
@@ -41,7 +51,8 @@ pub(crate) fn last_change(
         // Two agents' prompts may run side by side.
         candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.change.started));
         for candidate in candidates {
-            if has_something_to_undo(history, candidate)? {
+            let is_passed = passed_over.contains(&candidate.change.id);
+            if has_something_to_undo(history, candidate, is_passed)? {
                 return Ok(candidate.change.clone());
             }
         }
@@ -52,30 +63,28 @@ pub(crate) fn last_change(
     Err(Error::new(Code::NothingToDo, message).then(NextStep::ListChanges))
 }
 
-/// A change that cannot be undone counts too. Passing over it would undo an earlier one, which nobody asked for.
-fn has_something_to_undo(history: &History, candidate: &Loaded) -> Result<bool> {
+/// A change that cannot be undone counts too, until the person has been told so, which is when it `is_passed`. Going
+/// past it unasked would undo an earlier one.
+fn has_something_to_undo(history: &History, candidate: &Loaded, is_passed: bool) -> Result<bool> {
     let change = &candidate.change;
-    if change.undone || (change.files.is_empty() && change.unsaved.is_empty()) {
+    let is_unrecorded = candidate
+        .steps
+        .iter()
+        .chain([candidate])
+        .any(|part| part.change.kind.is_step() && !part.change.complete);
+    if change.undone || (change.files.is_empty() && change.unsaved.is_empty() && !is_unrecorded) {
         return Ok(false);
     }
-    let preview = plan_loaded(history, candidate, &UndoRequest::new(&change.id))?.preview;
-    let has_surely_run = |part: &Loaded| {
-        matches!(
-            part.change.outcome,
-            Some(Outcome::Done | Outcome::Failed | Outcome::Background)
-        )
+    let request = UndoRequest {
+        on_conflict: is_passed.then_some(Choice::Now),
+        ..UndoRequest::new(&change.id)
     };
-    let has_uncertain_files = preview
-        .left
-        .iter()
-        .any(|remark| remark.reason == Reason::MayBeThePersons)
-        && candidate
-            .steps
-            .iter()
-            .chain([candidate])
-            .any(|part| has_surely_run(part) && part.links.iter().any(|link| !link.is_ticked));
-    Ok(!preview.is_empty()
-        || !preview.conflicts.is_empty()
+    let preview = plan_loaded(history, candidate, &request)?.preview;
+    let needs_a_word = !preview.conflicts.is_empty()
         || !preview.skipped.is_empty()
-        || has_uncertain_files)
+        || preview
+            .left
+            .iter()
+            .any(|remark| remark.reason != Reason::IgnoredAndChangedAgain);
+    Ok(!preview.is_empty() || (needs_a_word && !is_passed))
 }

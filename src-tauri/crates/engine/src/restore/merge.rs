@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::draft::Draft;
-use super::merge_rows::{self, RowMerge};
+use super::merge_rows;
 use super::plan::{Choice, Conflict, Plan, PlanPatch};
 use crate::error::Result;
 use crate::history::{ContentRef, Side, withheld_from_agents};
@@ -173,19 +173,20 @@ impl<'a> Merger<'a> {
 
     /// `None` if the sides cannot be merged by row, and otherwise the merged database, if it differs.
     fn merge_rows(&mut self, path: &AbsPath, sides: &[Side; 3]) -> Option<Option<ContentRef>> {
-        let RowMerge { merged, overtaken } =
-            merge_rows::merge(&mut self.draft, path, sides, Choice::Now)?;
-        if overtaken.is_empty() {
-            return Some(merged);
+        let mut merge = merge_rows::merge(&mut self.draft, path, sides, Choice::Now)?;
+        if !merge.overtaken.is_empty() {
+            let tables = merge.overtaken.join(", ");
+            let old = format!("The rows of {tables} as they were before this change");
+            let now =
+                format!("Rows of {tables} that the undo would replace have been written since");
+            if self.takes_old(path, None, [&old, &now], "rows") {
+                merge = merge_rows::merge(&mut self.draft, path, sides, Choice::Old)?;
+            }
         }
-        let tables = overtaken.join(", ");
-        let old = format!("The rows of {tables} as they were before this change");
-        let now = format!("Some of those rows of {tables} have been changed again since");
-        if self.takes_old(path, None, [&old, &now], "rows") {
-            Some(merge_rows::merge(&mut self.draft, path, sides, Choice::Old)?.merged)
-        } else {
-            Some(merged)
+        for reason in merge.refused {
+            self.draft.skip(path, Reason::Tables(reason));
         }
+        Some(merge.merged)
     }
 
     /// Notes a conflict over a whole file, and says whether the user has chosen its old side.

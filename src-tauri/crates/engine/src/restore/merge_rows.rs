@@ -6,7 +6,7 @@ use super::plan::Choice;
 use crate::error::Result;
 use crate::history::{ContentRef, Side, open_database};
 use crate::model::{AbsPath, Reason};
-use crate::sqlite::tables::{self, Replay, TableScope};
+use crate::sqlite::tables::{self, Replay, TableError, TableScope, WorkingCopy};
 use crate::sqlite::{SMALLEST_PAGE, TempDatabase};
 
 pub(super) struct RowMerge {
@@ -14,6 +14,8 @@ pub(super) struct RowMerge {
     pub merged: Option<ContentRef>,
     /// The tables in which some of the change's rows have been changed again.
     pub overtaken: Vec<String>,
+    /// Why some tables cannot be merged.
+    pub refused: Vec<String>,
 }
 
 fn everything() -> TableScope {
@@ -43,38 +45,108 @@ pub(super) fn copy_if_database(
 }
 
 /// The sides are before the change, after it, and now. `on_conflict` decides the rows that were changed again. `None` if
-/// a side is no readable database, or the merged rows would break a constraint.
+/// a side is no readable database.
 pub(super) fn merge(
     draft: &mut Draft<'_>,
     path: &AbsPath,
     sides: &[Side; 3],
     on_conflict: Choice,
 ) -> Option<RowMerge> {
-    let history = draft.history;
-    let scratch = || TempDatabase::new(&history.context.cache_dir).ok();
-    let [before, after, now] = sides
-        .each_ref()
-        .map(|side| open_database(history, path, side.copy()?, &mut draft.contents).ok());
-    let (mut before, mut after, mut now) = (before?, after?, now?);
-    let (reverse, summary) =
-        tables::plan_restore(path, &mut before, &mut after, &everything(), scratch()?).ok()?;
-    if !summary.skipped.is_empty() {
-        return None;
-    }
     let replay = match on_conflict {
         Choice::Old => Replay::Finish,
         Choice::Now => Replay::FinishAroundLaterChanges,
     };
-    let (edit, summary) = tables::plan_replay(path, &reverse, replay, &mut now, scratch()?).ok()?;
-    let mode = sides[2].copy()?.mode;
+    let mut attempt = |tables: &[String]| {
+        let history = draft.history;
+        let [before, after, now] = sides
+            .each_ref()
+            .map(|side| open_database(history, path, side.copy()?, &mut draft.contents).ok());
+        let files = [(); 2].map(|()| TempDatabase::new(&history.context.cache_dir).ok());
+        let [reverse, edit] = files;
+        let copies = [before?, after?, now?];
+        Some(merge_tables(
+            path,
+            copies,
+            [reverse?, edit?],
+            tables,
+            replay,
+            sides[2].copy()?.mode,
+        ))
+    };
+    let (tables, first_fault) = match attempt(&[])? {
+        Ok(merged) => return Some(merged),
+        Err(failure) => failure,
+    };
+    // A later row is in the way, as by a UNIQUE constraint. That must cost only the tables that it concerns.
+    let mut result = RowMerge {
+        merged: None,
+        overtaken: Vec::new(),
+        refused: Vec::new(),
+    };
+    let mut merged_tables = Vec::new();
+    let mut refused = Vec::new();
+    // A table that another refers to may come later in the list, so the refused ones get a second try.
+    for table in tables.iter().chain(&tables) {
+        if merged_tables.contains(table) {
+            continue;
+        }
+        refused.retain(|(name, _)| name != table);
+        merged_tables.push(table.clone());
+        match attempt(&merged_tables)? {
+            Ok(merged) => result = merged,
+            Err((_, fault)) => refused.extend(merged_tables.pop().map(|table| (table, fault))),
+        }
+    }
+    result.refused.extend(
+        refused
+            .into_iter()
+            .map(|(table, fault)| format!("the table {table} stays as it is: {fault}")),
+    );
+    result
+        .refused
+        .extend(tables.is_empty().then_some(first_fault));
+    Some(result)
+}
+
+/// Merges these tables, or all. A failure gives the tables that the change touched, and the cause.
+fn merge_tables(
+    path: &AbsPath,
+    [mut before, mut after, mut now]: [WorkingCopy; 3],
+    [reverse, edit]: [TempDatabase; 2],
+    tables: &[String],
+    replay: Replay,
+    mode: Option<u32>,
+) -> Result<RowMerge, (Vec<String>, String)> {
+    let scope = TableScope {
+        tables: tables.to_vec(),
+        ..everything()
+    };
+    let (reverse, change) = tables::plan_restore(path, &mut before, &mut after, &scope, reverse)
+        .map_err(|fault| (Vec::new(), fault.to_string()))?;
+    let failed = |fault: TableError| {
+        (
+            change
+                .changes
+                .iter()
+                .map(|table| table.table.clone())
+                .collect(),
+            fault.to_string(),
+        )
+    };
+    let (edit, summary) =
+        tables::plan_replay(path, &reverse, replay, &mut now, edit).map_err(failed)?;
     let merged = if edit.is_empty() {
         None
     } else {
-        Some(ContentRef::of_temp_database(now.edited(&edit).ok()?, mode))
+        Some(ContentRef::of_temp_database(
+            now.edited(&edit).map_err(failed)?,
+            mode,
+        ))
     };
-    Some(RowMerge {
+    Ok(RowMerge {
         merged,
         overtaken: summary.overtaken,
+        refused: change.skipped,
     })
 }
 

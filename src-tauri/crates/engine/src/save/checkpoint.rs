@@ -94,7 +94,7 @@ pub(crate) fn take(
                     request,
                     options,
                     &previous,
-                    history.context.now(),
+                    transaction.time_for_next(history.context.now())?,
                 )
             });
         }
@@ -127,7 +127,12 @@ pub(crate) fn record_without_state(
     let writer = VaultWriter::open(&lock)?;
     writer.sync_later()?;
     writer.transaction(|transaction| {
-        add_stateless(transaction, request, options, history.context.now())
+        add_stateless(
+            transaction,
+            request,
+            options,
+            transaction.time_for_next(history.context.now())?,
+        )
     })?;
     writer.close_lazily();
     Ok(())
@@ -220,7 +225,7 @@ fn save(
     is_last_attempt: bool,
 ) -> Result<Taken> {
     let project = &survey.request.project;
-    let time = survey.history.context.now();
+    let time = transaction.time_for_next(survey.history.context.now())?;
     for (folder, bytes) in survey.selection.changed_rules() {
         vault::save_rules(transaction, &folder, &bytes)?;
     }

@@ -21,10 +21,11 @@ pub(super) struct Call {
 }
 
 /// In the order in which they are typed. Empty if the command does not parse.
-pub(super) fn calls(command: &str, folder: &str) -> Vec<Call> {
+pub(super) fn calls(command: &str, folder: &str, home: Option<&str>) -> Vec<Call> {
     let mut walk = Walk {
         calls: Vec::new(),
         folder: Some(folder.into()),
+        home: home.map(String::from),
         has_exited: false,
     };
     walk.script(command, 0);
@@ -48,6 +49,7 @@ pub(super) fn syntax_tree(source: &str) -> Option<Tree> {
 struct Walk {
     calls: Vec<Call>,
     folder: Option<String>,
+    home: Option<String>,
     /// An `exit` that no condition guards has ended the shell.
     has_exited: bool,
 }
@@ -106,7 +108,8 @@ impl Walk {
         let typed = name
             .into_iter()
             .chain(node.children_by_field_name("argument", &mut cursor));
-        let typed = Vec::from_iter(typed.map(|word| Word::read(word, source)));
+        let typed =
+            Vec::from_iter(typed.map(|word| Word::read(word, source, self.home.as_deref())));
         let words = programs::without_wrappers(&typed);
         match programs::effect_on_shell(words) {
             Effect::None => self.calls.push(Call {
@@ -134,7 +137,7 @@ impl Walk {
             .child_by_field_name("destination")
             .filter(|_| is_output)
         {
-            let outputs = vec![Word::read(file, source)];
+            let outputs = vec![Word::read(file, source, self.home.as_deref())];
             self.calls.push(Call {
                 folder: self.folder.clone(),
                 words: Vec::new(),

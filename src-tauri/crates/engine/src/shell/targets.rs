@@ -10,13 +10,13 @@ use crate::model::Target;
 ///
 /// Anything less than plain is left out: a path that depends on a variable, a program that is not in the table, and all
 /// of a command that does not parse. Callers undo what is listed here, so a wrong guess would undo a person's own work.
-pub(crate) fn targets(command: &str, folder: &str) -> Vec<Target> {
+pub(crate) fn targets(command: &str, folder: &str, home: Option<&str>) -> Vec<Target> {
     let mut targets = Vec::new();
     for Call {
         folder,
         words,
         outputs,
-    } in parse::calls(command, folder)
+    } in parse::calls(command, folder, home)
     {
         let changed = programs::changed_by(&words);
         let is_recursive = programs::is_recursive(&words);

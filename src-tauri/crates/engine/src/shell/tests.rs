@@ -4,7 +4,7 @@ use super::{join, targets};
 fn assert_targets(cases: &[(&str, &str)]) {
     let found = |command| {
         Vec::from_iter(
-            targets(command, "")
+            targets(command, "", None)
                 .into_iter()
                 .map(|target| format!("[{}]", target.path)),
         )
@@ -107,7 +107,7 @@ fn plain_writes_are_found_however_they_are_spelled() {
 #[test]
 fn a_target_covers_what_is_beneath_it_and_a_glob_only_if_it_is_not_quoted() {
     let covers = |command, path| {
-        targets(command, "/p")
+        targets(command, "/p", None)
             .iter()
             .any(|target| target.covers(&join(Some("/p"), path).unwrap()))
     };

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 pub(super) enum Word {
     /// With its quotes and escapes taken off.
     Known { text: String, is_glob: bool },
-    /// It depends on a variable, the home folder or another command's output.
+    /// It depends on a variable, a home folder that is not known, or another command's output.
     Unknown,
 }
 
@@ -25,9 +25,11 @@ impl Word {
         }
     }
 
-    pub fn read(node: Node<'_>, source: &str) -> Self {
+    /// A leading `~` stands for `home`, if that is known.
+    pub fn read(node: Node<'_>, source: &str, home: Option<&str>) -> Self {
         let typed = &source[node.byte_range()];
-        if !is_constant(node) || typed.starts_with('~') {
+        let home = home.filter(|_| typed == "~" || typed.starts_with("~/"));
+        if !is_constant(node) || (typed.starts_with('~') && home.is_none()) {
             return Self::Unknown;
         }
         let mut parts = vec![node];
@@ -43,7 +45,7 @@ impl Word {
         }
         match shlex::split(typed).as_deref() {
             Some([text]) => Self::Known {
-                text: text.clone(),
+                text: home.map_or_else(|| text.clone(), |home| text.replacen('~', home, 1)),
                 is_glob: unquoted.contains(['*', '?', '[']),
             },
             _ => Self::Unknown,

@@ -131,7 +131,7 @@ impl Stage {
         self.engine.refresh(&self.abs("p"), true)?;
         let change = self
             .engine
-            .last_change(Some(&self.abs("p")), wants_prompt)?;
+            .last_change(Some(&self.abs("p")), wants_prompt, false)?;
         self.engine.apply(
             &self
                 .engine

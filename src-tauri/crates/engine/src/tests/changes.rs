@@ -398,3 +398,50 @@ fn a_forgotten_label_leaves_the_changes_too() {
     assert!(!stage.cache_holds("opensesame"));
     assert!(!stage.story().concat().contains("opensesame"));
 }
+
+#[test]
+fn what_a_command_named_is_not_surely_its_own_if_it_may_have_been_refused() {
+    let stage = Stage::new(&[("a", "1")]);
+    let agent = stage.session("s");
+    agent.prompt("Go");
+    agent.begin_command("prettier --write .");
+    stage.write("p/a", "mine");
+    stage.write("p/new", "mine");
+    for _ in 0..2 {
+        assert!(stage.plan_change("Go", |_| {}).preview().is_empty());
+        stage.record();
+    }
+}
+
+#[test]
+fn a_command_that_names_what_was_never_saved_is_incomplete() {
+    let stage = Stage::new(&[
+        (".gitignore", "data\n"),
+        ("data/rows", "1"),
+        ("data/more", "1"),
+    ]);
+    stage.write("docs/report", "1");
+    let agent = stage.session("s");
+    agent.prompt("Go");
+    for (command, path) in [("rm data/rows", "p/data/rows"), ("rm -rf ~/docs", "docs")] {
+        agent.run(command, || stage.remove(path));
+        assert_eq!(stage.names(&stage.change(command).unsaved), [path]);
+    }
+}
+
+#[test]
+fn a_clock_that_is_set_back_keeps_the_order() {
+    let stage = Stage::new(&[("a", "1"), ("b", "1")]);
+    let agent = stage.session("s");
+    agent.prompt("One");
+    agent.run("rm b", || {
+        stage.remove("p/b");
+        stage.pass(-3600);
+    });
+    agent.prompt("Two");
+    agent.edit("a", "2");
+    assert_eq!(
+        stage.story(),
+        ["One: -b", "  rm b: -b", "Two: ~a", "  Edited a: ~a"]
+    );
+}

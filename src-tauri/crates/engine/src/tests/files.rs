@@ -23,6 +23,8 @@ fn deleted_files_are_those_with_a_copy_that_are_gone_and_are_found_by_name() {
     ] {
         world.write(&format!("p/{name}"), "content");
     }
+    // An encrypted database looks like this.
+    world.write("p/app.db", [1; 512]);
     let backup = world.backup("p", &[("once.txt", "content")]);
     world.checkpoint("p");
     for gone in [

@@ -310,3 +310,85 @@ fn the_persons_own_change_and_a_restore_can_be_undone_too() {
         ("2".into(), false)
     );
 }
+
+#[test]
+fn last_stops_once_at_a_step_that_it_cannot_undo() {
+    let stage = Stage::new(&[(".gitignore", "data\n"), ("data/rows", "1"), ("a", "1")]);
+    let agent = stage.session("s");
+    agent.prompt("Go");
+    agent.edit("a", "2");
+    agent.run("mv data kept", || {
+        std::fs::rename(stage.path("p/data"), stage.path("p/kept")).unwrap()
+    });
+    assert_eq!(stage.revert_last(false).unwrap(), "mv data kept");
+    assert_eq!([stage.read("p/a"), stage.read("p/kept/rows")], ["2", "1"]);
+    assert_eq!(stage.revert_last(false).unwrap(), "Edited a");
+}
+
+#[test]
+fn an_edit_follows_its_file_even_if_another_has_taken_the_old_name() {
+    let stage = Stage::new(&[("a", "1")]);
+    let agent = stage.session("s");
+    agent.prompt("Go");
+    agent.edit("a", "2");
+    agent.run("mv a b", || {
+        std::fs::rename(stage.path("p/a"), stage.path("p/b")).unwrap()
+    });
+    agent.edit("a", "unrelated");
+    stage.revert("Edited a");
+    assert_eq!([stage.read("p/a"), stage.read("p/b")], ["unrelated", "1"]);
+}
+
+#[test]
+fn later_values_in_a_column_that_the_undo_would_drop_are_a_conflict() {
+    for migration in [
+        "ALTER TABLE users ADD COLUMN extra",
+        "ALTER TABLE users RENAME COLUMN name TO extra",
+    ] {
+        let stage = Stage::new(&[]);
+        let database = Connection::open(stage.path("p/app.db")).unwrap();
+        let run = |sql: &str| database.execute_batch(sql).unwrap();
+        run("CREATE TABLE users (id INTEGER PRIMARY KEY, name); INSERT INTO users VALUES (1, 'a')");
+        let agent = stage.session("s");
+        agent.prompt("Go");
+        agent.run("migrate", || run(migration));
+        run("INSERT INTO users (id, extra) VALUES (2, 'mine')");
+        assert_eq!(
+            stage
+                .plan_change("migrate", |_| {})
+                .preview()
+                .conflicts
+                .len(),
+            1
+        );
+        assert!(
+            stage
+                .plan_change("migrate", |request| request.on_conflict = Some(Choice::Now))
+                .preview()
+                .is_empty()
+        );
+    }
+}
+
+#[test]
+fn a_later_row_that_is_in_the_way_costs_only_its_table() {
+    let stage = Stage::new(&[(".gitignore", "*.db\n")]);
+    let database = Connection::open(stage.path("p/app.db")).unwrap();
+    let run = |sql: &str| database.execute_batch(sql).unwrap();
+    run("CREATE TABLE users (id INTEGER PRIMARY KEY, name UNIQUE); CREATE TABLE notes (id INTEGER PRIMARY KEY, name);
+         INSERT INTO users VALUES (1, 'a'); INSERT INTO notes VALUES (1, 'n')");
+    let agent = stage.session("s");
+    agent.prompt("Go");
+    agent.run("wipe app.db", || {
+        run("DELETE FROM users; DELETE FROM notes")
+    });
+    run("INSERT INTO users VALUES (3, 'a'); INSERT INTO notes VALUES (2, 'mine')");
+    let report = stage.revert("wipe app.db");
+    assert_eq!(
+        [rows(&database, "users"), rows(&database, "notes")],
+        ["3a", "1n 2mine"]
+    );
+    assert!(
+        matches!(&report.skipped[..], [Remark { reason: Reason::Tables(why), .. }] if why.contains("users"))
+    );
+}

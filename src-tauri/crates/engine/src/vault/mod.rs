@@ -43,7 +43,7 @@ pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
 pub(crate) use prune::{bytes_freed_by_removing, drop_snapshot, remove_copy, remove_snapshots};
 pub(crate) use pruned::{PrunedVersion, note_pruned, pruned_within};
-pub(crate) use reverted::{gaps, mark_reverted, reverted_changes};
+pub(crate) use reverted::{gaps, mark_passed_over, mark_reverted, passed_over, reverted_changes};
 pub(crate) use rules::{
     ignored_when_saved, mark_ignored, paths_with_same_content, save_rules, saved_rules,
 };

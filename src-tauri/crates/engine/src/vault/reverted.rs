@@ -1,5 +1,7 @@
 //! What the vault knows of changes, beyond its snapshots: which were undone, and where some have been pruned.
 
+use std::collections::HashSet;
+
 use rusqlite::params;
 
 use super::database::Vault;
@@ -19,6 +21,20 @@ pub(crate) fn mark_reverted(
             .execute(sql, params![restore, Json(changes)])
             .map(drop)
     })
+}
+
+/// Notes that undoing this change was asked for, and could do nothing.
+pub(crate) fn mark_passed_over(transaction: &Transaction<'_>, change: &str) -> Result<()> {
+    transaction.run(|connection| {
+        connection
+            .execute("INSERT OR IGNORE INTO passed_over VALUES (?1)", [change])
+            .map(drop)
+    })
+}
+
+pub(crate) fn passed_over(vault: &Vault) -> Result<HashSet<String>> {
+    let rows = vault.readable_rows::<(String,)>("SELECT change FROM passed_over")?;
+    Ok(rows.into_iter().map(|(change,)| change).collect())
 }
 
 /// Call before deleting the snapshots whose numbers are in the JSON list `going`. Where one of them was a step or a

@@ -133,6 +133,9 @@ CREATE TABLE reverted (
     PRIMARY KEY (restore, position)
 ) STRICT, WITHOUT ROWID;
 
+-- The ids of the changes whose undoing was asked for and could do nothing. Undoing the last step moves on past them.
+CREATE TABLE passed_over (change TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
 -- The snapshots that follow pruned steps. What changed before one of them is not known to be the person's doing.
 CREATE TABLE gaps (snapshot INTEGER PRIMARY KEY REFERENCES snapshots ON DELETE CASCADE) STRICT;
 

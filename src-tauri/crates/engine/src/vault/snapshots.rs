@@ -1,6 +1,6 @@
 //! The `snapshots` table: one row for each snapshot, without its files.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::database::Vault;
@@ -13,6 +13,9 @@ use crate::model::{
 
 /// A hook's title is stored with this in the place of its label, so that a long command takes its room only once.
 const LABEL_HERE: &str = "\u{fffc}";
+
+/// A clock that goes back further than this was wrong before, and must not date all that follows.
+const LARGEST_CLOCK_CORRECTION: SignedDuration = SignedDuration::from_hours(2);
 
 /// A snapshot that Backtrail took, or a copy of another store's, which keeps that store's ids.
 #[derive(Clone)]
@@ -214,6 +217,19 @@ impl Vault {
                 .prepare_cached(sql)?
                 .exists(params![row.number, fingerprint])
         })? && self.is_last_of_series(row)?)
+    }
+
+    /// The time to give a snapshot that is taken `now`. If the clock has been set back a little, it is the last snapshot's,
+    /// so that what happened later is never listed as earlier.
+    pub fn time_for_next(&self, now: Timestamp) -> Result<Timestamp> {
+        let sql = "SELECT time FROM snapshots WHERE copied IS NULL AND (hook IS NOT NULL OR tool != 'edit') ORDER BY number DESC LIMIT 1";
+        let last = self
+            .readable_rows::<(Millis,)>(sql)?
+            .pop()
+            .map(|(Millis(time),)| time);
+        Ok(last
+            .filter(|last| last.duration_since(now) <= LARGEST_CLOCK_CORRECTION)
+            .map_or(now, |last| last.max(now)))
     }
 
     /// The highest snapshot number so far. Numbers are never reused, even after pruning.

@@ -3,9 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::history::{Covered, History, WriteGuard, is_settings_change};
+use crate::history::{Contents, Covered, History, Side, WriteGuard, is_settings_change};
 use crate::index::{IndexedSnapshot, OpenState, Stretch};
 use crate::model::{AbsPath, Coverage, HookEvent, HookRecord, State, Trigger, VAULT_KIND};
+use crate::sqlite;
 use crate::vault::{self, Logged, Vault};
 
 /// How far apart, in milliseconds, two tools' times for one event may be.
@@ -242,6 +243,20 @@ impl<'a> Moments<'a> {
         self.gaps
             .iter()
             .any(|(project, time)| after < *time && *time <= until && project.contains(path))
+    }
+
+    /// Whether `path` belongs to a file whose newest copy is a SQLite database, or could be an encrypted one.
+    pub fn is_companion(&self, path: &AbsPath, contents: &mut Contents<'_>) -> bool {
+        let Some(database) = sqlite::database_named_by(path) else {
+            return false;
+        };
+        let holders = self.history.index.holders(&database).unwrap_or_default();
+        let mut copies = holders
+            .iter()
+            .filter_map(|(holder, entry, _)| Side::stored(&holder.store, entry).copy().cloned());
+        copies.next().is_some_and(|copy| {
+            contents.is_database(&copy) || sqlite::could_be_encrypted(path.as_str(), copy.size)
+        })
     }
 
     /// Whether both cover the same paths, being neighbours in one series.

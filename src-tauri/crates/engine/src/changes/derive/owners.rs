@@ -203,7 +203,10 @@ fn ownership(window: &Window, transition: &Transition, is_named: bool) -> Option
         Timing::Missing => (earliest <= start + LONGEST_UNSEEN_RUN, false),
         Timing::Background { has_finished } => (is_named || has_finished, false),
     };
-    is_possible.then_some(if is_certain || is_named {
+    // If the step was refused, the person may have written the very files that it named.
+    let may_be_refused =
+        matches!(window.timing, Timing::Missing) && transition.after.held != Held::Absent;
+    is_possible.then_some(if is_certain || (is_named && !may_be_refused) {
         Ownership::Certain
     } else {
         Ownership::Uncertain
@@ -276,7 +279,12 @@ fn add_link(claim: &mut Claim, transition: &Transition, owner: &Owner) {
             [&before.held, &after.held],
             owner.may_not_have_run,
         ),
-        is_named: owner.is_named,
+        // The table of programs does not know every one, but a command that spells a file's name means it.
+        is_named: owner.is_named
+            || claim
+                .title
+                .as_ref()
+                .is_some_and(|title| title.contains(transition.path.name())),
         last_before: transition.confirmed.time,
     });
 }

@@ -1,6 +1,6 @@
 //! Makes the index's rows of the claims: joins each file's links, finds renames, and names each change.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -12,7 +12,7 @@ use crate::changes::versions::Versions;
 use crate::error::Result;
 use crate::history::{Contents, History};
 use crate::index::{ChangeRow, Held};
-use crate::model::{Action, Change, ChangeKind, Digest, FileCounts};
+use crate::model::{AbsPath, Action, Change, ChangeKind, Digest, FileCounts};
 
 /// Oldest first, each prompt with its steps.
 pub(super) fn build(
@@ -100,6 +100,14 @@ fn row(claim: &mut Claim, moments: &Moments<'_>) -> ChangeRow {
             moment.has_state().then(|| snapshot.id.clone()),
         )
     };
+    // A tracked file is saved even in a folder that is left out.
+    let saved = HashSet::<&AbsPath>::from_iter(
+        links
+            .iter()
+            .filter(|link| link.before.held != Held::Unavailable)
+            .map(|link| &link.path),
+    );
+    claim.unsaved.retain(|path| !saved.contains(path));
     claim.unsaved.sort();
     claim.unsaved.dedup();
     let change = Change {

@@ -7,11 +7,12 @@ use super::claims::{Claim, Claims, FileClaim, Rank, Reach, Timing, Window};
 use super::moments::{Key, Moment, Moments, SKEW};
 use super::owners::LONGEST_UNSEEN_RUN;
 use super::transitions::seen_at;
-use crate::git;
 use crate::index::{Awaits, Stretch, StretchRun};
 use crate::model::{
     AbsPath, ChangeKind, Coverage, Ending, EntryState, HookEvent, Outcome, Trigger,
 };
+use crate::text::MASK;
+use crate::{git, shell};
 
 /// An edit whose end is never reported may wait this many milliseconds for the person's approval.
 const LONGEST_APPROVAL: i64 = 5 * 60 * 1000;
@@ -389,7 +390,13 @@ impl<'a> Steps<'a, '_> {
         let expects_end = self.expects_ends(place);
         let claim = &mut self.claims.all[number];
         claim.outcome = endings.last().map(|(_, ending)| ending.outcome);
-        if moment.hook.is_some_and(|hook| hook.is_read_only) {
+        // The first release kept no record but the label, which is the whole command unless it was cut or masked.
+        let label = moment.indexed.snapshot.label.as_deref();
+        let whole_command = label.filter(|label| !label.ends_with('…') && !label.contains(MASK));
+        if moment.hook.map_or_else(
+            || whole_command.is_some_and(shell::is_read_only),
+            |hook| hook.is_read_only,
+        ) {
             claim.outcome.get_or_insert(Outcome::Done);
             return self.own_nothing(place, number);
         } else if claim.outcome == Some(Outcome::Refused) {
@@ -527,15 +534,26 @@ fn unsaved_targets(moment: &Moment<'_>, home: &AbsPath) -> Vec<AbsPath> {
     let Some(hook) = moment.hook.filter(|hook| !hook.targets.is_empty()) else {
         return Vec::new();
     };
-    let mut unsaved = unsaved_if_gone(project, &moment.indexed.coverage);
-    unsaved.retain(|path| hook.names(project, path));
+    let left_out = unsaved_if_gone(project, &moment.indexed.coverage);
+    let mut unsaved = Vec::from_iter(
+        left_out
+            .iter()
+            .filter(|path| hook.names(project, path))
+            .cloned(),
+    );
     for target in &hook.targets {
         let path = AbsPath::new(&project.to_path().join(&target.path));
         let is_temporary = ["/tmp/", "/var/tmp/"]
             .iter()
             .any(|folder| target.path.starts_with(folder))
             && !home.contains(&path);
-        if project.child(".git").contains(&path) || !(project.contains(&path) || is_temporary) {
+        let is_left_out = left_out
+            .iter()
+            .any(|folder| folder.contains(&path) && *folder != path);
+        if is_left_out
+            || project.child(".git").contains(&path)
+            || !(project.contains(&path) || is_temporary)
+        {
             unsaved.push(path);
         }
     }

@@ -73,7 +73,7 @@ pub(super) fn of_file<'a>(
     contents: &mut Contents<'_>,
 ) -> Vec<Transition> {
     // A database is saved as one copy. Its log is a part of that, and no file of its own.
-    if sqlite::database_named_by(path).is_some() && !path.as_str().ends_with("-journal") {
+    if moments.is_companion(path, contents) {
         return Vec::new();
     }
     let spans = spans_of(moments, path, runs);

@@ -309,7 +309,7 @@ fn written_keys<'a>(
         return Vec::new();
     }
     let with_slashes = |path: &str| path.replace(std::path::MAIN_SEPARATOR, "/");
-    let targets = shell::targets(command, &with_slashes(shell_folder));
+    let targets = shell::targets(command, &with_slashes(shell_folder), None);
     let is_written = |key: &&String| {
         let path = shell::join(Some(&with_slashes(session_folder)), &with_slashes(key));
         path.is_some_and(|path| targets.iter().any(|target| target.covers(&path)))

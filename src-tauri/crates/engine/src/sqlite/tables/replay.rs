@@ -49,11 +49,19 @@ pub(crate) fn plan_replay(
             (table, present) => table.is_none() && present.is_none(),
         };
         let mut is_overtaken = !has_shape(expected) && !has_shape(wanted);
-        // Dropping a table would take the rows that have been added to it since.
-        let would_drop_later_rows = keeps_later
-            && wanted.is_none()
-            && present.is_some()
-            && !has_only(earlier, edit, start, live)?;
+        // Dropping a table or a column would take whatever has been written to it since.
+        let drops_something = present.as_ref().is_some_and(|present| {
+            let is_dropped = |column: &String| {
+                expected.is_some_and(|table| table.has_column(column))
+                    && !wanted.is_some_and(|table| table.has_column(column))
+            };
+            present
+                .columns
+                .iter()
+                .any(|column| is_dropped(&column.name))
+        });
+        let would_drop_later_rows =
+            keeps_later && drops_something && !has_only(earlier, edit, start, live)?;
         if keeps_later && (is_overtaken || would_drop_later_rows) {
             overtaken.push(edit.name.clone());
             continue;
