@@ -15,7 +15,7 @@ export function changes(large, scale) {
     });
     // A rare term makes the search read every change. A common one fills the page at once.
     const search = (terms) => `backtrail changes ${terms}`;
-    const found = large.json("app", "changes", "task", "4990").filter(({ kind }) => kind === "prompt");
+    const found = large.json("app", "changes", "task", "4990", "--limit", "0").filter(({ kind }) => kind === "prompt");
     assert.ok(found.some(({ title }) => title.endsWith("task 4990")));
     const race = (command, before = () => {}) => {
       const runs = homes.map(() => []);

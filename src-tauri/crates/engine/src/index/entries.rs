@@ -126,6 +126,12 @@ impl Index {
 
     /// The original's entry for the same file, if `key` is an entry of a copy and the original has the bytes.
     pub fn original_entry(&self, EntryKey(key): EntryKey) -> Result<Option<IndexedEntry>> {
+        // This is asked at every read of the vault, and most of that is no copy.
+        let is_copy =
+            "SELECT 1 FROM (SELECT is_copy FROM snapshots WHERE series = ?1 LIMIT 1) WHERE is_copy";
+        if !self.read(|connection| connection.prepare_cached(is_copy)?.exists([key[0]]))? {
+            return Ok(None);
+        }
         let sql = format!(
             "SELECT {STORE_COLUMNS}, {} FROM entries e
              CROSS JOIN snapshots s ON s.number =

@@ -79,6 +79,7 @@ CREATE TABLE turns (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX turns_by_before ON turns (store, before);
 
+-- A part that never changes, and has nothing but its snapshots, needs no row.
 CREATE TABLE parts (
     id    INTEGER PRIMARY KEY,
     store INTEGER NOT NULL,

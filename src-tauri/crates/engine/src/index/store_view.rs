@@ -1,12 +1,14 @@
 //! Answers the questions that are asked of the index while one store is read.
 
+use std::collections::HashMap;
+
 use rusqlite::params;
 
 use super::Index;
 use super::sql::collect;
 use crate::error::Result;
 use crate::model::AbsPath;
-use crate::sources::{IndexView, Indexed, IndexedRecord};
+use crate::sources::{CONSTANT_STAMP, IndexView, Indexed, IndexedRecord};
 
 pub(super) struct StoreView<'a> {
     pub index: &'a Index,
@@ -19,7 +21,7 @@ impl IndexView for StoreView<'_> {
         self.index.read(|connection| {
             let mut parts =
                 connection.prepare_cached("SELECT name, stamp FROM parts WHERE store = ?1")?;
-            let parts = parts
+            let mut parts: HashMap<String, String> = parts
                 .query_map([self.store_id], |row| row.try_into())?
                 .collect::<rusqlite::Result<_>>()?;
             let mut snapshots = connection
@@ -28,10 +30,15 @@ impl IndexView for StoreView<'_> {
                 let (key, part, stamp) = row.try_into()?;
                 Ok((key, IndexedRecord { part, stamp }))
             })?;
-            Ok(Indexed {
-                parts,
-                snapshots: snapshots.collect::<rusqlite::Result<_>>()?,
-            })
+            let snapshots: HashMap<_, IndexedRecord> =
+                snapshots.collect::<rusqlite::Result<_>>()?;
+            // A part that never changes, and has nothing but its snapshots, has no row of its own.
+            for IndexedRecord { part, .. } in snapshots.values() {
+                if !parts.contains_key(part) {
+                    parts.insert(part.clone(), CONSTANT_STAMP.into());
+                }
+            }
+            Ok(Indexed { parts, snapshots })
         })
     }
 

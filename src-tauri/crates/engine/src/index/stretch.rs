@@ -1,6 +1,7 @@
 //! Loads the stretch of history that changes are derived from: all that was recorded from some time on, and as much of
 //! what came before as says what each of those files held then.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rusqlite::{Connection, params};
@@ -12,7 +13,7 @@ use super::rows::{
 };
 use super::sql::{OPEN_ENDED, beneath, collect};
 use crate::error::Result;
-use crate::model::{AbsPath, Coverage, HookRecord, Json};
+use crate::model::{AbsPath, Coverage, EntryState, HookRecord, Json, Millis};
 
 /// How many of a file's earlier runs are loaded. The newest may be the recorder's stale copy of a busy file.
 const EARLIER_RUNS: usize = 2;
@@ -145,27 +146,62 @@ fn add_runs(
 fn add_changed_files(connection: &Connection, stretch: &mut Stretch) -> rusqlite::Result<()> {
     let start = stretch.start;
     let mut earlier = last_whole_states(connection, stretch)?;
-    let files = changed_files(connection, stretch, &mut earlier)?;
-    let runs = "SELECT e.series, e.since, s.number, s.time,
-                       (SELECT min(number) FROM snapshots WHERE series = e.series AND number >= e.since AND NOT shadowed)
-                FROM entries e CROSS JOIN snapshots s ON s.number = (SELECT number FROM snapshots
-                    WHERE series = e.series AND number >= e.since AND number < e.until AND NOT shadowed AND +time < ?2
-                    ORDER BY number DESC LIMIT 1)
-                WHERE e.file = ?1 AND e.kind != 'unavailable' ORDER BY max(s.time, coalesce(touched, s.time)) DESC, s.number DESC LIMIT ?3";
+    let (files, cuts) = changed_files(connection, stretch)?;
+    earlier.extend(cuts.values().flatten());
     for file in files {
-        let holders = collect(
-            connection,
-            runs,
-            params![file, start, EARLIER_RUNS],
-            |row| Ok([row.get(2)?, row.get::<_, i64>(4)?]),
-        )?;
-        earlier.extend(holders.into_iter().flatten());
         add_runs(connection, stretch, "e.file = ?1", [file])?;
+    }
+    for runs in stretch.files.values() {
+        earlier.extend(earlier_holders(connection, runs, &cuts)?);
     }
     let condition = "s.number IN (SELECT value FROM json_each(?1)) AND +s.time < ?2";
     let earlier = snapshots_where(connection, condition, params![Json(&earlier), start])?;
     stretch.snapshots.extend(earlier);
     Ok(())
+}
+
+/// For each series that reaches into the stretch, the number of its last snapshot from before that, if it has one.
+type Cuts = HashMap<i64, Option<i64>>;
+
+/// The first and the last snapshot, from before the stretch, of each of a file's newest runs.
+fn earlier_holders(
+    connection: &Connection,
+    runs: &[StretchRun],
+    cuts: &Cuts,
+) -> rusqlite::Result<Vec<i64>> {
+    let end_of = |run: &StretchRun| match cuts.get(&run.series) {
+        Some(cut) => run.numbers.end.min(cut.map_or(0, |last| last + 1)),
+        None => run.numbers.end,
+    };
+    let is_readable =
+        |run: &&StretchRun| !matches!(run.entry.entry.held, EntryState::Unavailable { .. });
+    let mut earlier = Vec::from_iter(
+        runs.iter()
+            .filter(is_readable)
+            .filter(|run| run.numbers.start < end_of(run)),
+    );
+    earlier.sort_by_key(|run| (run.series, Reverse(run.numbers.start)));
+    let in_run =
+        "FROM snapshots WHERE series = ?1 AND number >= ?2 AND number < ?3 AND NOT shadowed";
+    let sql = format!(
+        "SELECT time, number, (SELECT min(number) {in_run}) {in_run} ORDER BY number DESC LIMIT 1"
+    );
+    let mut found = Vec::<(i64, i64, i64)>::new();
+    for run in earlier
+        .chunk_by(|a, b| a.series == b.series)
+        .flat_map(|series| series.iter().take(EARLIER_RUNS))
+    {
+        let touched = Millis::of(run.entry.entry.touched).unwrap_or(i64::MIN);
+        found.extend(collect(
+            connection,
+            &sql,
+            [run.series, run.numbers.start, end_of(run)],
+            |row| Ok((touched.max(row.get(0)?), row.get(1)?, row.get(2)?)),
+        )?);
+    }
+    found.sort_unstable();
+    let newest = found.into_iter().rev().take(EARLIER_RUNS);
+    Ok(newest.flat_map(|(_, last, first)| [first, last]).collect())
 }
 
 /// The numbers of the last whole snapshots from before the stretch, of each project in it or around one that is.
@@ -192,12 +228,12 @@ fn last_whole_states(
     Ok(numbers)
 }
 
-/// The ids of the files that may have changed. Adds to `earlier` each series' last snapshot from before the stretch.
+/// The ids of the files that may have changed.
 fn changed_files(
     connection: &Connection,
     stretch: &Stretch,
-    earlier: &mut BTreeSet<i64>,
-) -> rusqlite::Result<BTreeSet<i64>> {
+) -> rusqlite::Result<(BTreeSet<i64>, Cuts)> {
+    let mut cuts = Cuts::new();
     let mut firsts = HashMap::<i64, &IndexedSnapshot>::new();
     for (indexed, _) in &stretch.snapshots {
         let first = firsts.entry(indexed.series).or_insert(indexed);
@@ -239,10 +275,10 @@ fn changed_files(
             )?,
             None => add(&beneath_project, params![project])?,
         }
-        earlier.extend(previous.map(|(number, _)| number));
+        cuts.insert(series, previous.map(|(number, _)| number));
     }
     for path in stretch.turns.iter().flat_map(|turn| &turn.changed) {
         add("SELECT id FROM files WHERE path = ?1", params![path])?;
     }
-    Ok(files)
+    Ok((files, cuts))
 }

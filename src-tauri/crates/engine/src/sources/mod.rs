@@ -40,7 +40,7 @@ pub(crate) use pruning::{Candidate, Expiry, ExpirySetting, Lifetime, Objections,
 pub(crate) use reading::{ReadOutcome, ReadRequest};
 pub(crate) use record::{Listing, Record};
 pub(crate) use source::{Notes, Places, Scattered, Source, Watched};
-pub(crate) use stamp::Stamp;
+pub(crate) use stamp::{CONSTANT_STAMP, Stamp};
 pub(crate) use update::{IndexView, Indexed, IndexedRecord, ParsedPart, Recheck, Update};
 pub(crate) use vault::store as vault_store;
 #[cfg(test)]

@@ -3,6 +3,9 @@
 use crate::model::{AbsPath, Digest};
 use crate::{disk, sqlite};
 
+/// The text of [`Stamp::Constant`].
+pub(crate) const CONSTANT_STAMP: &str = "constant";
+
 #[derive(Clone, Default, PartialEq)]
 pub(crate) enum Stamp {
     /// The part is parsed again only when this text changes.
@@ -58,7 +61,7 @@ impl Stamp {
     pub(super) fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
-            Self::Constant => Some("constant"),
+            Self::Constant => Some(CONSTANT_STAMP),
             Self::Unknown | Self::Busy => None,
         }
     }

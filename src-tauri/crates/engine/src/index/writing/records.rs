@@ -2,13 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+use rusqlite::{CachedStatement, Connection, ErrorCode, OptionalExtension, params};
 
 use super::changes::mark_outdated;
 use super::problems::{Owner, add_problems};
 use crate::index::sql::{OPEN_ENDED, collect};
 use crate::model::{AbsPath, Entry, EntryState, Json, Millis, fold};
 use crate::sources::{Listing, Record};
+
+const INSERT_SNAPSHOT: &str = "INSERT INTO snapshots
+    (number, series, store, project, id, part, key, native_id, is_copy, kind, time, label, title, agent, tool,
+     session, before_edit, files, bytes, coverage, stamp, folded, pinned, kept_since, objection, tags, prompt,
+     note, unavailable, trusted, gaps, hook, shadowed)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 /// Marks all but the best record of a snapshot as shadowed.
 ///
@@ -68,6 +74,10 @@ pub(super) struct Adder<'a> {
     last_number: i64,
     files: HashMap<&'a AbsPath, i64>,
     projects: HashMap<&'a AbsPath, i64>,
+    // These run for every record, and looking a statement up costs a good part of running it.
+    insert_snapshot: CachedStatement<'a>,
+    insert_entry: CachedStatement<'a>,
+    find_twin: CachedStatement<'a>,
 }
 
 impl<'a> Adder<'a> {
@@ -82,6 +92,11 @@ impl<'a> Adder<'a> {
             last_number,
             files: HashMap::new(),
             projects: HashMap::new(),
+            insert_snapshot: connection.prepare_cached(INSERT_SNAPSHOT)?,
+            insert_entry: connection
+                .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?,
+            find_twin: connection
+                .prepare_cached("SELECT 1 FROM snapshots WHERE id = ?1 AND number != ?2")?,
         })
     }
 
@@ -139,12 +154,7 @@ impl<'a> Adder<'a> {
             )
             .chain(&snapshot.tags);
         let folded = fold(&words.map(String::as_str).collect::<Vec<_>>().join("\n"));
-        let sql = "INSERT INTO snapshots
-            (number, series, store, project, id, part, key, native_id, is_copy, kind, time, label, title, agent, tool,
-             session, before_edit, files, bytes, coverage, stamp, folded, pinned, kept_since, objection, tags, prompt,
-             note, unavailable, trusted, gaps, hook, shadowed)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        connection.prepare_cached(sql)?.execute(params![
+        self.insert_snapshot.execute(params![
             number,
             series,
             self.store,
@@ -184,11 +194,7 @@ impl<'a> Adder<'a> {
             record.hook.as_ref().map(Json),
             record.hook.as_ref().is_some_and(|hook| hook.has_no_state),
         ])?;
-        let twin = "SELECT 1 FROM snapshots WHERE id = ?1 AND number != ?2";
-        if connection
-            .prepare_cached(twin)?
-            .exists(params![snapshot.id, number])?
-        {
+        if self.find_twin.exists(params![snapshot.id, number])? {
             mark_shadowed(connection, &snapshot.id)?;
         }
         entries
@@ -222,12 +228,9 @@ impl<'a> Adder<'a> {
         // A store may claim any size.
         let size = size.and_then(|size| i64::try_from(size).ok());
         let file = path_id(self.connection, "files", &mut self.files, &entry.path)?;
-        let mut insert = self
-            .connection
-            .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         let modified = Millis::of(entry.modified);
         let touched = Millis::of(entry.touched);
-        insert
+        self.insert_entry
             .execute(params![
                 series, file, since, OPEN_ENDED, kind, mode, size, detail, hash, modified, touched
             ])

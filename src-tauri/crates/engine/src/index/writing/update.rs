@@ -9,7 +9,7 @@ use crate::index::rows::problem_from;
 use crate::index::sql::collect;
 use crate::index::stores::{IndexedStore, NO_ID, current, find};
 use crate::model::{AbsPath, Json, Millis, Problem, ProblemKind, Turn};
-use crate::sources::{self, ParsedPart, Update};
+use crate::sources::{self, CONSTANT_STAMP, ParsedPart, Update};
 
 /// Returns the store's id and revision. Returns `None`, and writes nothing, if another thread or process updated the
 /// store after `store` was read. With `is_guarded`, a record that breaks a constraint is left out and reported.
@@ -58,7 +58,17 @@ pub(super) fn apply(
         }
         // A part with a refused record gets no stamp, so that it is parsed again and the record is reported again.
         let stamp = if is_whole { part.stamp.as_str() } else { "" };
-        parts_change = parts_change.max(put_part(connection, id, part, stamp)?);
+        // A store of many small parts is indexed much sooner without a row for each.
+        let is_implied = stamp == CONSTANT_STAMP
+            && part.bytes == 0
+            && part.memo.is_empty()
+            && part.problems.is_empty()
+            && !part.records.is_empty();
+        if !is_implied {
+            parts_change = parts_change.max(put_part(connection, id, part, stamp)?);
+        } else if store.id != NO_ID {
+            parts_change = parts_change.max(remove_part(connection, id, &part.name)?);
+        }
         for turn in &part.turns {
             put_turn(connection, id, turn)?;
         }

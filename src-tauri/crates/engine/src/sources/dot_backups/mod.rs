@@ -68,6 +68,13 @@ impl Source for DotBackups {
 
     /// Only what is certainly a snapshot belongs to the store. A person may keep files of their own beside those, or in place of them.
     fn owns(&self, path: &Path, last: &OsStr) -> bool {
+        // This is asked of every file of a walk, and few lie in a folder whose name starts with a dot.
+        let bytes = path.as_os_str().as_encoded_bytes();
+        if !memchr::memchr_iter(b'.', bytes)
+            .any(|dot| dot == 0 || std::path::is_separator(bytes[dot - 1].into()))
+        {
+            return false;
+        }
         let is_in_store = |path: &Path| {
             let folder = path
                 .parent()

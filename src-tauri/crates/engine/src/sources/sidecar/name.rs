@@ -4,6 +4,8 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+/// The length of a time in Unix milliseconds.
+const STAMP_DIGITS: usize = 13;
 pub(super) const METADATA: &str = ".meta.json";
 /// Earlier versions kept their copies in a folder of this name, beside the file.
 pub(super) const OLD_FOLDER: &str = ".smart-ai-bridge-backups";
@@ -25,7 +27,7 @@ pub(super) struct Name<'a> {
 }
 
 fn millis(digits: &str) -> Option<Timestamp> {
-    let is_stamp = digits.len() == 13 && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let is_stamp = digits.len() == STAMP_DIGITS && digits.bytes().all(|byte| byte.is_ascii_digit());
     Timestamp::from_millisecond(digits.parse().ok().filter(|_| is_stamp)?).ok()
 }
 
@@ -74,6 +76,11 @@ pub(super) fn parse(name: &str, is_in_old_folder: bool) -> Option<Name<'_>> {
 
 /// Whether a path is that of a backup, or of the metadata beside one.
 pub(super) fn is_sidecar(path: &Path) -> bool {
+    // This is asked of every file of a walk, and few have enough digits.
+    let bytes = path.as_os_str().as_encoded_bytes();
+    if bytes.iter().filter(|byte| byte.is_ascii_digit()).count() < STAMP_DIGITS {
+        return false;
+    }
     let Some(name) = path.file_name().map(|name| name.to_string_lossy()) else {
         return false;
     };
