@@ -499,5 +499,5 @@ fn versions_from_every_store_and_from_nested_projects_meet_in_one_history() {
             )
         })
         .collect();
-    assert_eq!(facts, [("vault", 3, false), ("dot-backups", 1, true)]);
+    assert_eq!(facts, [("dot-backups", 1, true), ("vault", 3, false)]);
 }
