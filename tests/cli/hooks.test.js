@@ -57,6 +57,16 @@ for (const [agent, version, more] of [
 
     const rows = records(home);
     assert.deepEqual(story(rows), { ...TOLD, ...more });
+    const changes = home.json("demo", "changes").reverse();
+    const stepsOf = (title) => {
+      const { id } = changes.find((change) => change.title === title);
+      return changes.filter(({ prompt }) => prompt === id).map(({ kind, outcome }) => `${kind} ${outcome}`);
+    };
+    assert.deepEqual(Object.keys(TOLD).map(stepsOf), [
+      ["command done", "edit done", "edit failed", "edit done", "command failed", "command done"],
+      ["command refused"],
+      ["command interrupted"],
+    ]);
     assert.equal(new Set(rows.map(({ session }) => session)).size, 1);
     const status = home.json("demo", "status").hooks.find((hook) => hook.agent === agent);
     assert.deepEqual([status.outdated, status.problem, typeof status.last_ran], [false, null, "string"]);

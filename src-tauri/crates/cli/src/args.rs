@@ -113,8 +113,8 @@ pub enum Command {
     Forget {
         #[arg(required_unless_present = "label")]
         path: Option<PathBuf>,
-        /// Erase the command or prompt that labels this snapshot, and keep its files
-        #[arg(long, value_name = "SNAPSHOT", conflicts_with = "path")]
+        /// Erase the text of this change's or snapshot's command or prompt, and keep its files
+        #[arg(long, value_name = "ID", conflicts_with = "path")]
         label: Option<String>,
         #[command(flatten)]
         consent: Consent,

@@ -471,10 +471,10 @@ impl Engine {
         forget::apply(&self.history, &self.indexer, plan)
     }
 
-    /// Works out erasing a snapshot's label, wherever Backtrail has it. Erases nothing.
+    /// Works out erasing a snapshot's or a change's label, wherever Backtrail has it. Erases nothing.
     pub fn plan_forget_label(&self, snapshot: &SnapshotRef) -> Result<LabelPlan> {
         self.update_index(Indexer::refresh_known_stores)?;
-        self.query(|history| forget::plan_label(history, snapshot))
+        self.query_changes(|history| forget::plan_label(history, snapshot))
     }
 
     /// Erases the planned label. This cannot be undone.

@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 
+use crate::changes::load_change;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::{Indexer, Scope};
 use crate::model::NextStep;
-use crate::model::{AbsPath, Digest, EntryState, Reason, Remark, SnapshotRef, Store};
+use crate::model::{AbsPath, Change, Digest, EntryState, Reason, Remark, SnapshotRef, Store};
 use crate::sources::vault_store;
 use crate::text::MASK;
 use crate::vault::{Traces, Vault, VaultWriteLock, VaultWriter, erase, erase_label};
@@ -167,18 +168,19 @@ pub struct LabelPlan {
     pub still_held: Vec<Remark>,
 }
 
+/// `name` may be a change's id too, since a read-only command has no snapshot to name it by.
 pub(crate) fn plan_label(history: &History, name: &SnapshotRef) -> Result<LabelPlan> {
-    let snapshot = history.index.resolve(name)?.snapshot;
-    let Some(label) = snapshot.label.filter(|label| label != MASK) else {
-        return Err(Error::new(
-            Code::NothingToDo,
-            format!(
-                "Snapshot {} has no label, so there is nothing to erase.",
-                snapshot.id
-            ),
-        ));
+    let label = if Change::is_id(&name.id) {
+        Some(load_change(history, &name.id)?.change.title)
+    } else {
+        history.index.resolve(name)?.snapshot.label
     };
+    let label = label.filter(|label| label != MASK).unwrap_or_default();
     let labelled = history.index.with_label(&label)?;
+    if labelled.is_empty() {
+        let message = format!("{} has no label, so there is nothing to erase.", name.id);
+        return Err(Error::new(Code::NothingToDo, message));
+    }
     let ids = BTreeSet::from_iter(labelled.iter().map(|indexed| indexed.snapshot.id.clone()));
     Ok(LabelPlan {
         plan: Digest::new("forget label", &label).finish(),

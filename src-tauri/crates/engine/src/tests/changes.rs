@@ -389,6 +389,14 @@ fn a_forgotten_label_leaves_the_changes_too() {
     let agent = stage.session("s");
     agent.prompt("Go");
     agent.run("login opensesame", || stage.write("p/a", "2"));
+    agent.run("grep hocuspocus a", || {});
+    let change = SnapshotRef::new(stage.change("grep hocuspocus a").id, stage.abs("p"));
+    stage
+        .engine
+        .forget_label(&stage.engine.plan_forget_label(&change).unwrap())
+        .unwrap();
+    assert!(!stage.cache_holds("hocuspocus") && !stage.story().concat().contains("hocuspocus"));
+
     let snapshot = stage.change("login opensesame").snapshot.unwrap();
     let plan = stage
         .engine
