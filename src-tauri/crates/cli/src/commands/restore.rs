@@ -365,11 +365,14 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             .map(|path| row(RED, "delete", path, "/")),
     );
     let mut remark = |style, verb, remarks: &[Remark]| {
-        lines.extend(
-            remarks
-                .iter()
-                .map(|remark| row(style, verb, &remark.path, &with_hint(&remark.reason))),
-        );
+        lines.extend(remarks.iter().map(|remark| {
+            row(
+                style,
+                verb,
+                &remark.path,
+                &with_hint(&remark.reason, preview),
+            )
+        }));
     };
     remark(YELLOW, "note", &preview.warnings);
     remark(RED, "skip", &preview.skipped);
@@ -454,7 +457,12 @@ fn summary(report: &Report) -> Line {
 }
 
 /// A reason in brackets, with the command that gets further where there is one.
-fn with_hint(reason: &Reason) -> String {
+fn with_hint(reason: &Reason, preview: &Preview) -> String {
+    // By then `--last` would mean an earlier change.
+    let id = match &preview.basis {
+        Some(Basis::Change { id, .. }) => id,
+        _ => "ID",
+    };
     match reason {
         Reason::DatabaseInUse(_) | Reason::DatabaseWrittenSince => {
             format!("  ({reason}. `--db PATH` restores by table)")
@@ -462,9 +470,11 @@ fn with_hint(reason: &Reason) -> String {
         Reason::OnlyLaterCopy | Reason::UnknownAtThatTime => {
             format!("  ({reason}. `backtrail log PATH` lists its versions)")
         }
-        Reason::MayBeThePersons => format!("  ({reason}. Add `--uncertain` to undo it too)"),
+        Reason::MayBeThePersons => {
+            format!("  ({reason}. `backtrail revert {id} --uncertain` undoes it too)")
+        }
         Reason::IgnoredDatabaseChangedAgain => {
-            format!("  ({reason}. Revert this change by its id, with `--on-conflict`, to merge it)")
+            format!("  ({reason}. `backtrail revert {id} --on-conflict keep` merges it)")
         }
         _ => format!("  ({reason})"),
     }
