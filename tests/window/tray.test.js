@@ -108,7 +108,8 @@ test("a hostile name shows as exactly that in the window and the tray, and opens
 
   await app.see("#restore", "Restore this version");
   assert.deepEqual([await app.texts(".entry .title"), await app.texts("main h2 b")], [[name], [name]]);
-  assert.equal((await app.desktop.trayItem("<img")).label, `${name} — p`);
+  assert.equal((await app.desktop.trayItem("_a.txt — p")).label, `${name} — p`);
+  assert.ok((await app.desktop.trayItem("Undo “")).label.startsWith(`Undo “Edited ${name}” — p, `));
   await app.press("e");
   const [copy, ...rest] = await editor.ran();
   assert.deepEqual([copy.split("/").pop(), fs.readFileSync(copy, "utf8"), rest], [name, "good\n", []]);

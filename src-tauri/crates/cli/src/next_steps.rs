@@ -66,6 +66,13 @@ pub fn as_tool(step: &NextStep) -> Option<String> {
         NextStep::ChooseSnapshot => {
             "The `list` tool shows them, and `diff` what each would change.".into()
         }
+        NextStep::ListChanges => "The `changes` tool lists what has happened.".into(),
+        NextStep::ShowChange => "The `diff` tool with its id lists its files.".into(),
+        NextStep::SettleConflicts => {
+            "Plan it again with on_conflict: \"keep\" to keep those later edits, or \"undo\" to replace them, \
+            or with other paths."
+                .into()
+        }
         NextStep::Recover => "Ask the user to finish it or undo it first.".into(),
         other => return other.in_plain_words(),
     })

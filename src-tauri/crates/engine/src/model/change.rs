@@ -122,7 +122,7 @@ pub struct FileCounts {
 }
 
 impl FileCounts {
-    pub(crate) fn of(files: &[ChangedFile]) -> Self {
+    pub fn of(files: &[ChangedFile]) -> Self {
         let count = |change| files.iter().filter(|file| file.change == change).count();
         Self {
             added: count(FileChange::Added),

@@ -44,7 +44,7 @@ pub(super) struct Draft<'a> {
     pub tables: Vec<TableChange>,
     /// The databases that are restored by table or are as they should be, and whose companions a purge therefore spares.
     pub by_table: HashSet<AbsPath>,
-    project: AbsPath,
+    pub project: AbsPath,
     guard: &'a WriteGuard,
     pub copies: HashMap<Content, ContentRef>,
     /// Whether each folder that has been looked at is a git directory.

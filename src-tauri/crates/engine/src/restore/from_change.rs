@@ -126,8 +126,9 @@ pub(super) fn plan_loaded(
             merger.draft.warnings.push(remark);
         }
     }
+    let mut is_whole = request.is_whole();
     if let Some(served) = &request.agents_project {
-        merger.withhold_from_agent(served)?;
+        is_whole &= !merger.withhold_from_agent(served)?;
     }
 
     let mut plan = merger.into_plan(project);
@@ -136,7 +137,7 @@ pub(super) fn plan_loaded(
         kind: change.kind,
         title: change.title.clone(),
     });
-    if request.is_whole() {
+    if is_whole {
         let steps = loaded.steps.iter().filter(|step| !step.links.is_empty());
         plan.reverts = [loaded]
             .into_iter()
@@ -267,6 +268,7 @@ impl Undoing<'_> {
         if moving.copy().is_none() {
             return Ok(false);
         }
+        self.merger.moves.push([new.clone(), old.clone()]);
         let is_free = matches!(in_the_way, Side::Absent(_))
             || !self.merger.draft.contents.differ(&moving, &in_the_way);
         if new != old && (is_free || self.merger.takes_old_file(&old, [&moving, &in_the_way])) {

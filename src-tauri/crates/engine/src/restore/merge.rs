@@ -1,6 +1,6 @@
 //! Takes edits out of files, and keeps what was done after them. Both ways of planning a revert build on it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::draft::Draft;
 use super::merge_rows;
@@ -8,7 +8,7 @@ use super::plan::{Choice, Conflict, Plan, PlanPatch};
 use crate::error::Result;
 use crate::history::{ContentRef, Side, withheld_from_agents};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Action, Content, Digest, FileStep, Reason, Remark, State};
+use crate::model::{AbsPath, Action, Content, Digest, FileStep, Reason, Remark};
 use crate::text::diff::{Lines, Text, patch, undo_edit};
 use crate::text::{MASK, holds_secret};
 use crate::{save, sqlite};
@@ -22,6 +22,8 @@ pub(super) struct Merger<'a> {
     choices: &'a HashMap<String, Choice>,
     on_conflict: Option<Choice>,
     pub conflicts: Vec<Conflict>,
+    /// The two paths of each file that is being moved back.
+    pub moves: Vec<[AbsPath; 2]>,
     patches: Vec<PlanPatch>,
     patch_bytes: usize,
 }
@@ -55,6 +57,7 @@ impl<'a> Merger<'a> {
             choices,
             on_conflict,
             conflicts: Vec::new(),
+            moves: Vec::new(),
             patches: Vec::new(),
             patch_bytes: 0,
         }
@@ -300,63 +303,51 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Leaves out the files that an agent serving `project` may not change, and the text that it may not see.
-    pub fn withhold_from_agent(&mut self, project: &AbsPath) -> Result<()> {
+    /// Leaves out the files that an agent serving `project` may not change, and the text that it may not see. Returns
+    /// whether it left out any file.
+    pub fn withhold_from_agent(&mut self, project: &AbsPath) -> Result<bool> {
         let draft = &mut self.draft;
         let top = draft.tree.path().clone();
-        let names = draft
+        let changes_file =
+            |step: &&FileStep| step.before.content().or(step.after.content()).is_some();
+        let files = draft
             .steps
-            .keys()
-            .chain(draft.edits.iter().map(|step| &step.path));
-        let outside = Vec::from_iter(
-            names
-                .filter(|name| !project.contains(&top.join(name)))
-                .cloned(),
-        );
-        for name in outside {
-            draft.steps.remove(&name);
-            draft.edits.retain(|step| step.path != name);
-            draft.skip(&top.join(&name), Reason::OtherProject);
-        }
-        draft
-            .tables
-            .retain(|change| project.contains(&change.database));
-        let conflicted =
-            Vec::from_iter(self.conflicts.iter().map(|conflict| conflict.path.clone()));
-        let withheld = withheld_from_agents(draft.history, project, &conflicted)?;
-        self.conflicts.retain(|conflict| {
-            project.contains(&conflict.path) && !withheld.contains(&conflict.path)
-        });
-        // A rename is left whole: its new path must not go while its old one cannot come back.
-        let written = |draft: &Draft<'_>| {
-            HashSet::<Content>::from_iter(
-                draft.steps.values().filter_map(|step| step.after.content()),
-            )
-        };
-        let before = written(draft);
-        draft.withhold_secrets()?;
-        let after = written(draft);
-        let is_stranded = |step: &&FileStep| {
-            step.after == State::Absent
-                && step
-                    .before
-                    .content()
-                    .is_some_and(|moved| before.contains(&moved) && !after.contains(&moved))
-        };
-        for name in Vec::from_iter(
-            draft
-                .steps
-                .values()
-                .filter(is_stranded)
-                .map(|step| step.path.clone()),
-        ) {
-            draft.skip_step(&name, Reason::Secret);
-        }
-        for path in withheld {
-            if !draft.skipped.iter().any(|remark| remark.path == path) {
-                draft.skip(&path, Reason::Secret);
+            .values()
+            .filter(changes_file)
+            .map(|step| &step.path);
+        let names = files.chain(draft.edits.iter().map(|step| &step.path));
+        let mut paths = BTreeSet::from_iter(names.map(|name| top.join(name)));
+        paths.extend(self.conflicts.iter().map(|conflict| conflict.path.clone()));
+        paths.extend(self.moves.iter().flatten().cloned());
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| project.contains(path));
+        let mut barred =
+            BTreeMap::from_iter(outside.into_iter().map(|path| (path, Reason::OtherProject)));
+        let secrets = withheld_from_agents(draft.history, &draft.project, &inside)?;
+        barred.extend(secrets.into_iter().map(|path| (path, Reason::Secret)));
+        // A rename is left whole: one path must not go while the other cannot come back, nor be given the other's text.
+        // Once each way, since a file may have been renamed several times.
+        for both in self.moves.iter().chain(self.moves.iter().rev()) {
+            if let Some(reason) = both.iter().find_map(|path| barred.get(path)).cloned() {
+                for path in both {
+                    barred.entry(path.clone()).or_insert_with(|| reason.clone());
+                }
             }
         }
+        let is_allowed = |path: &AbsPath| project.contains(path) && !barred.contains_key(path);
+        draft.steps.retain(|name, _| is_allowed(&top.join(name)));
+        draft.edits.retain(|step| is_allowed(&top.join(&step.path)));
+        draft.tables.retain(|change| is_allowed(&change.database));
+        draft
+            .skipped
+            .retain(|remark| !barred.contains_key(&remark.path));
+        self.conflicts.retain(|conflict| is_allowed(&conflict.path));
+        let has_withheld = !barred.is_empty();
+        draft.skipped.extend(
+            barred
+                .into_iter()
+                .map(|(path, reason)| Remark::new(path, reason)),
+        );
         for conflict in &mut self.conflicts {
             let name = conflict.path.shown_from(project);
             if holds_secret(&name, &conflict.old) || holds_secret(&name, &conflict.now) {
@@ -364,7 +355,7 @@ impl<'a> Merger<'a> {
             }
         }
         self.patches.clear();
-        Ok(())
+        Ok(has_withheld)
     }
 
     pub fn into_plan(self, project: &AbsPath) -> Plan {
