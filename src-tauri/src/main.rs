@@ -135,8 +135,14 @@ fn pass_on(app: &AppHandle, event: Event) {
     if !matches!(event, Event::Progress(_)) {
         tray::redraw_soon(app);
     }
-    if let Event::FilesLost { sentence, .. } = &event {
-        tray::tell_of_loss(app, sentence);
+    if let Event::FilesLost {
+        project,
+        change,
+        sentence,
+        ..
+    } = &event
+    {
+        tray::tell_of_loss(app, project, change.as_deref(), sentence);
     }
     // If no window is open, the event is dropped.
     let _ = app.emit("engine", event);

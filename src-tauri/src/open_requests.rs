@@ -37,6 +37,17 @@ pub fn show_history(app: &AppHandle, paths: Vec<PathBuf>, version: Option<Snapsh
     );
 }
 
+/// Opens the review of the change with this id.
+pub fn show_change(app: &AppHandle, id: String) {
+    show(
+        app,
+        OpenRequest::History {
+            version: None,
+            change: Some(id),
+        },
+    );
+}
+
 pub fn take(app: &AppHandle) -> Option<OpenRequest> {
     app.state::<OpenRequests>().waiting.lock().take()
 }

@@ -7,6 +7,7 @@ import json
 import sys
 
 import dbus
+import dbus.lowlevel
 import dbus.service
 from dbus.mainloop.glib import DBusGMainLoop
 from gi.repository import GLib
@@ -64,6 +65,10 @@ def labelled(children):
 def answer(request):
     if request == "menu":
         return labelled(menu().GetLayout(0, -1, [], signature="iias")[1][2])
+    if request == "click the notification":
+        click = dbus.lowlevel.SignalMessage("/org/freedesktop/Notifications", NOTIFICATIONS, "ActionInvoked")
+        click.append(len(seen["notifications"]), "default", signature="us")
+        return bus.send_message(click) and None
     if request.isdigit():
         return menu().Event(int(request), "clicked", 0, 0, signature="isvu")
     return seen[request]

@@ -3,9 +3,10 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import test from "node:test";
 
+import { playAccident } from "../support/accident.js";
 import { App } from "../support/app.js";
 import { Desktop } from "../support/desktop.js";
-import { Home } from "../support/home.js";
+import { Home, PROGRAMS } from "../support/home.js";
 import { until } from "../support/until.js";
 
 function damagedProject(t) {
@@ -42,6 +43,54 @@ test("a tray item restores the bytes with a notification, and Undo reverses it, 
   await desktop.clickTray("gone.txt (deleted)", "+0 −1");
   await until("the deleted file", () => home.read("shop/gone.txt") === "kept\n");
   assert.deepEqual([desktop.windows(), hasWebView(app)], [[], false]);
+});
+
+const accident = (home) => playAccident(`${PROGRAMS}/backtrail`, home.env, home.path("storefront"));
+
+test("the tray leads with the latest steps that changed something, and undoes one after its plan", async (t) => {
+  const home = new Home(t);
+  accident(home);
+  const app = await App.launch(home, { hasPanel: true });
+  const offers = async () =>
+    (await app.desktop.askPanel("menu")).slice(0, 3).map(({ label }) => label.replace(/, [^,]*$/, ""));
+  await app.desktop.trayItem("Undo `rm");
+  const edits = ["Undo “Edited README.md” — storefront", "Undo “Edited cart.js” — storefront"];
+  assert.deepEqual(await offers(), ["Undo `rm -rf src` (34 files) — storefront", ...edits]);
+
+  await app.desktop.clickTray("Undo `rm");
+  await app.see(".dialog", "src/cart.js");
+  assert.ok(!home.exists("storefront/src"));
+  await app.click(".dialog .primary");
+  await until(
+    "the menu to follow",
+    async () => (await offers())[1] === edits[0] && (await offers())[0].includes("Undo restore of 34 files"),
+  );
+  assert.match(home.read("storefront/src/cart.js"), />= 40[^]*discount\(code\)/);
+});
+
+test("an alarm names the command, and a click on its notification opens the window", async (t) => {
+  const home = new Home(t);
+  const desktop = await Desktop.start(home, { hasPanel: true });
+  desktop.startApp(["--background"]);
+  await desktop.trayItem("No file differs");
+  accident(home);
+  await until("the alarm", async () => (await desktop.askPanel("notifications")).length > 0);
+  assert.deepEqual(desktop.windows(), []);
+  await until(
+    "the window",
+    async () => (await desktop.askPanel("click the notification")) ?? desktop.windows().length === 1,
+  );
+  assert.deepEqual(await desktop.askPanel("notifications"), ["`rm -rf src` deleted 34 files in storefront."]);
+});
+
+test("Quit says so if it stops the recording", async (t) => {
+  const home = damagedProject(t);
+  const desktop = await Desktop.start(home, { hasPanel: true });
+  desktop.startApp(["--background"]);
+  await desktop.trayItem("src/cart.js");
+  assert.equal((await desktop.trayItem("Quit")).label, "Quit");
+  home.json("shop", "protect");
+  await desktop.trayItem("Quit and stop recording");
 });
 
 test("closing the window frees the web view and leaves the tray, which opens it again and quits", async (t) => {

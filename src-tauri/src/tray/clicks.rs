@@ -1,13 +1,12 @@
 //! What a click in the tray does. It writes only if the disk is as the item said; otherwise the window shows why.
 
-use backtrail_engine::words::visible;
 use backtrail_engine::{
     AbsPath, CheckpointRequest, Code, Control, Filter, Offer, Preview, Request, RestoreRequest,
-    Result, SnapshotRef,
+    Result, SnapshotRef, UndoRequest,
 };
 use tauri::AppHandle;
-use tauri_plugin_notification::NotificationExt;
 
+use super::notices::{notify, notify_with_action};
 use crate::messages::OpenRequest;
 use crate::next_steps;
 use crate::{open_requests, state, window};
@@ -25,6 +24,9 @@ pub enum Click {
     BringBack(AbsPath),
     Checkpoint(AbsPath),
     Undo(i64),
+    UndoChange(String),
+    /// The project, and the id of the change that lost its files.
+    ShowLoss(AbsPath, Option<String>),
     History(AbsPath),
     Open,
     Quit,
@@ -46,6 +48,8 @@ impl Click {
                 disk,
             } => restore(app, snapshot, path, disk)?,
             Self::Undo(number) => undo(app, number)?,
+            Self::UndoChange(id) => undo_change(app, id)?,
+            Self::ShowLoss(project, change) => show_loss(app, project, change)?,
             Self::Plan(files) => show_plan(app, Request::Files(files))?,
             Self::Undelete(paths) => show_plan(
                 app,
@@ -64,23 +68,40 @@ impl Click {
     }
 }
 
-/// Names go in the title, because some desktops read a notification's body as markup.
-fn notify(app: &AppHandle, title: &str, advice: &str) {
-    // If notifications are off, the menu and the window still say the same.
-    let _ = app
-        .notification()
-        .builder()
-        .title(visible(title))
-        .body(advice)
-        .show();
+/// Where the system allows, a click on the notification shows what happened.
+pub fn tell_of_loss(app: &AppHandle, project: &AbsPath, change: Option<&str>, sentence: &str) {
+    let click = Click::ShowLoss(project.clone(), change.map(Into::into));
+    let handle = app.clone();
+    let advice = "Bring them back from the tray menu or the window.";
+    notify_with_action(app, sentence, advice, move || click.carry_out(&handle));
 }
 
-pub fn tell_of_loss(app: &AppHandle, sentence: &str) {
-    notify(
-        app,
-        sentence,
-        "Bring them back from the tray menu or the window.",
-    );
+fn show_loss(app: &AppHandle, project: AbsPath, change: Option<String>) -> Result<()> {
+    let latest = state::engine(app)
+        .losses()?
+        .into_iter()
+        .find(|loss| loss.project == project);
+    match change {
+        // One change's review would show only a part of it.
+        _ if latest.is_some_and(|loss| loss.change == change && !loss.is_one_change) => {
+            show_plan(app, Request::BringBack(project))?;
+        }
+        Some(id) => open_requests::show_change(app, id),
+        None => window::open_soon(app),
+    }
+    Ok(())
+}
+
+/// The menu names none of the change's files, so the window always asks first. A plan that needs a choice, or that
+/// cannot do it all, is better seen in the change's review.
+fn undo_change(app: &AppHandle, id: String) -> Result<()> {
+    let preview = plan(app, Request::Undo(UndoRequest::new(&id)))?.preview;
+    if preview.is_empty() || !preview.conflicts.is_empty() || !preview.skipped.is_empty() {
+        open_requests::show_change(app, id);
+    } else {
+        show_preview(app, preview);
+    }
+    Ok(())
 }
 
 fn checkpoint(app: &AppHandle, project: AbsPath) -> Result<()> {

@@ -2,11 +2,11 @@
 
 use backtrail_engine::words::{ago, count};
 use backtrail_engine::{
-    AbsPath, Engine, LoggedRestore, Recent, RecentFile, RecentVersion, Result, Snapshot,
-    SnapshotRef, StoreKind,
+    AbsPath, Engine, Recent, RecentFile, RecentVersion, Result, Snapshot, SnapshotRef, StoreKind,
 };
 use jiff::Timestamp;
 
+use super::changes::latest_changes;
 use super::clicks::Click;
 
 const FILES_SHOWN: usize = 10;
@@ -21,15 +21,23 @@ pub enum Item {
     Separator,
 }
 
-fn with_open_and_quit(mut items: Vec<Item>) -> Vec<Item> {
-    let buttons = [("Open Backtrail", Click::Open), ("Quit", Click::Quit)];
+fn with_open_and_quit(mut items: Vec<Item>, is_recording: bool) -> Vec<Item> {
+    let quit = if is_recording {
+        "Quit and stop recording"
+    } else {
+        "Quit"
+    };
+    let buttons = [("Open Backtrail", Click::Open), (quit, Click::Quit)];
     items.push(Item::Separator);
     items.extend(buttons.map(|(text, click)| Item::Button(text.into(), click)));
     items
 }
 
 pub fn while_loading() -> Vec<Item> {
-    with_open_and_quit(vec![Item::Label("Looking for recent changes…".into())])
+    with_open_and_quit(
+        vec![Item::Label("Looking for recent changes…".into())],
+        false,
+    )
 }
 
 /// This looks at every file that has history, so the caller keeps the result for as long as only the ages change.
@@ -37,19 +45,14 @@ pub fn recent(engine: &Engine) -> Result<Vec<Recent>> {
     engine.recent(FILES_SHOWN)
 }
 
-pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
-    // A vault that cannot be read is among the problems that the window shows.
-    let mut items = Vec::from_iter(undo(engine).ok().flatten());
+pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>, holds_lease: bool) -> Vec<Item> {
     let now = engine.context().now();
-    items.extend(engine.losses().unwrap_or_default().into_iter().map(|loss| {
-        let text = format!(
-            "Bring back {} — {}, {}…",
-            count(loss.files, "file"),
-            loss.project.name(),
-            ago(loss.time, now)
-        );
-        Item::Button(text, Click::BringBack(loss.project))
-    }));
+    // A vault that cannot be read is among the problems that the window shows.
+    let mut offers = Vec::from_iter(undo(engine).ok().flatten());
+    let changes = latest_changes(engine).into_iter();
+    offers.extend(changes.map(|(time, text, click)| (time, Item::Button(text, click))));
+    offers.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
+    let mut items = Vec::from_iter(offers.into_iter().map(|(_, item)| item));
     if !items.is_empty() {
         items.push(Item::Separator);
     }
@@ -75,6 +78,7 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
     if !protected.is_empty() {
         items.push(Item::Separator);
     }
+    let is_recording = holds_lease && !protected.is_empty();
     let checkpoint = |project: AbsPath| {
         Item::Button(
             format!("Checkpoint {}", project.name()),
@@ -82,35 +86,31 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>) -> Vec<Item> {
         )
     };
     items.extend(protected.into_iter().map(checkpoint));
-    with_open_and_quit(items)
+    with_open_and_quit(items, is_recording)
 }
 
-fn undo(engine: &Engine) -> Result<Option<Item>> {
+/// With the time by which the menu is ordered.
+fn undo(engine: &Engine) -> Result<Option<(Timestamp, Item)>> {
     let state = engine.undo_state(None)?;
     if !state.interrupted.is_empty() {
-        return Ok(Some(Item::Button(
-            "A restore was interrupted: finish or undo it…".into(),
-            Click::Open,
+        let text = "A restore was interrupted: finish or undo it…";
+        return Ok(Some((
+            Timestamp::MAX,
+            Item::Button(text.into(), Click::Open),
         )));
     }
-    let button = |LoggedRestore {
-                      subject,
-                      number,
-                      project,
-                      time,
-                      ..
-                  }| {
-        let age = ago(time, engine.context().now());
-        Item::Button(
-            format!(
-                "Undo restore of {} — {}, {age}",
-                shortened(&subject),
-                project.name()
-            ),
-            Click::Undo(number),
+    Ok(state.undo.map(|restore| {
+        let age = ago(restore.time, engine.context().now());
+        let text = format!(
+            "Undo restore of {} — {}, {age}",
+            shortened(&restore.subject),
+            restore.project.name()
+        );
+        (
+            restore.time,
+            Item::Button(text, Click::Undo(restore.number)),
         )
-    };
-    Ok(state.undo.map(button))
+    }))
 }
 
 fn file_menu(file: &RecentFile, now: Timestamp) -> Item {

@@ -1,7 +1,9 @@
 //! The tray icon, and keeping its menu in step with the disk.
 
+mod changes;
 mod clicks;
 mod items;
+mod notices;
 mod system;
 
 use std::collections::HashMap;
@@ -16,6 +18,7 @@ use tauri::{AppHandle, Manager, Wry};
 
 pub use clicks::tell_of_loss;
 
+use crate::host::Host;
 use crate::state;
 use clicks::Click;
 use items::Item;
@@ -107,17 +110,21 @@ fn keep_menu_current(
         std::thread::sleep(HEAD_START);
     }
     let engine = state::engine(app);
+    let holds_lease = || {
+        app.try_state::<Host>()
+            .is_some_and(|host| host.service.holds_lease())
+    };
     loop {
         let started = Instant::now();
         let recent = items::recent(engine);
-        draw(items::current(engine, &recent));
+        draw(items::current(engine, &recent, holds_lease()));
         // A build that writes files without pause must not keep a core busy here.
         std::thread::sleep((started.elapsed() * 8).min(LONGEST_REST));
         while redraw_requests.recv_timeout(REDRAW_INTERVAL).is_err()
             && recent.is_ok()
             && started.elapsed() < REREAD_INTERVAL
         {
-            draw(items::current(engine, &recent));
+            draw(items::current(engine, &recent, holds_lease()));
         }
     }
 }
