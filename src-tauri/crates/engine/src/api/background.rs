@@ -66,7 +66,7 @@ impl Engine {
     /// Each time in the past week that a project lost many files which have not come back. Newest first.
     pub fn losses(&self) -> Result<Vec<Loss>> {
         self.note_vault_changed();
-        self.query_changes(|history| losses(history, LOSS_REMEMBERED_FOR, None))
+        self.query_changes(|history| losses(history, LOSS_REMEMBERED_FOR, None, &self.harmless))
     }
 
     /// Plans to install a hook that runs `program`, or with `None`, to remove the hook. It writes nothing.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::changes::Harmless;
 use crate::config::Context;
 use crate::error::Result;
 use crate::history::History;
@@ -16,6 +17,7 @@ pub struct Engine {
     pub(super) history: Arc<History>,
     pub(super) indexer: Arc<Indexer>,
     pub(super) status: Arc<StatusBoard>,
+    pub(super) harmless: Arc<Harmless>,
 }
 
 impl Engine {
@@ -28,6 +30,7 @@ impl Engine {
             history: Arc::new(History::new(context.clone(), index.clone(), events.clone())),
             indexer: Arc::new(Indexer::new(context.clone(), index, events.clone())),
             status: Arc::new(StatusBoard::new(context, events)),
+            harmless: Arc::default(),
         }
     }
 

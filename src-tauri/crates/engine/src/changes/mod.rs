@@ -17,7 +17,7 @@ pub(crate) use authors::name_versions;
 pub(crate) use derive::refresh;
 pub use list::{ChangeDay, ChangeGroup};
 pub(crate) use list::{Loaded, change_days, list_changes, load_change, load_page};
-pub(crate) use losses::{LOSS_REMEMBERED_FOR, losses};
+pub(crate) use losses::{Harmless, LOSS_REMEMBERED_FOR, losses};
 pub use losses::{Loss, quoted_command};
 pub use review::{LineCounts, Review, ReviewedFile, Since};
 pub(crate) use review::{

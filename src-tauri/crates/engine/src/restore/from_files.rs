@@ -6,7 +6,7 @@ use super::databases::database_of;
 use super::draft::Draft;
 use super::from_snapshot::{rest_of_database, sides_of};
 use super::{FileOrigin, Plan};
-use crate::changes::{LOSS_REMEMBERED_FOR, Versions, losses};
+use crate::changes::{Harmless, LOSS_REMEMBERED_FOR, Versions, losses};
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, Side, WriteGuard, list_files, not_in_snapshot};
 use crate::index::{Filter, Held, IndexedSnapshot};
@@ -36,9 +36,14 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
 
 /// Puts each file of the project's latest loss back as it was just before.
 pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
-    let latest = losses(history, LOSS_REMEMBERED_FOR, Some(project))?
-        .into_iter()
-        .next();
+    let latest = losses(
+        history,
+        LOSS_REMEMBERED_FOR,
+        Some(project),
+        &Harmless::default(),
+    )?
+    .into_iter()
+    .next();
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let mut versions = Versions::new(history);

@@ -11,7 +11,7 @@ use jiff::SignedDuration;
 use super::job::Job;
 use super::shared::{Shared, Tick, VaultStamp};
 use super::status::JobName;
-use crate::changes::{self, Loss};
+use crate::changes::{self, Harmless, Loss};
 use crate::error::Result;
 use crate::model::{AbsPath, Event};
 
@@ -26,6 +26,7 @@ pub(super) struct LossAlarm {
     /// until one of them changes.
     inputs: Option<(VaultStamp, i64, Vec<AbsPath>)>,
     known: Vec<Known>,
+    harmless: Harmless,
 }
 
 struct Known {
@@ -45,6 +46,7 @@ impl Job for LossAlarm {
             shared,
             inputs: None,
             known: Vec::new(),
+            harmless: Harmless::default(),
         }
     }
 
@@ -79,7 +81,7 @@ impl LossAlarm {
             return Ok(());
         }
         changes::refresh(&parts.history, &parts.indexer)?;
-        let losses = changes::losses(&parts.history, NEWS_FOR, None)?;
+        let losses = changes::losses(&parts.history, NEWS_FOR, None, &self.harmless)?;
         self.inputs = inputs;
 
         let earlier = std::mem::take(&mut self.known);

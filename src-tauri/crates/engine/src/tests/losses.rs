@@ -313,3 +313,41 @@ fn removing_a_finished_project_does_not_turn_its_commits_into_losses() {
     stage.remove("p");
     assert_lines(&alarms(&stage), &[]);
 }
+
+#[test]
+fn work_is_lost_once_the_stash_that_held_it_is_dropped() {
+    let stage = repository();
+    write_all(&stage, "src", 12, "stashed");
+    run_git(&stage, "stash");
+    assert_lines(&alarms(&stage), &[]);
+    run_git(&stage, "stash drop");
+    stage.pass(6 * 60);
+    assert_lines(
+        &alarms(&stage),
+        &["`git stash` threw away the changes to 12 files in p."],
+    );
+}
+
+#[test]
+fn another_tools_store_is_enough_to_raise_one() {
+    let stage = project();
+    let whole = stage.tree("p/src");
+    let files = Vec::from_iter(
+        (0..12).map(|number| (format!("src/{number}.txt"), format!("first {number}\n"))),
+    );
+    stage.go_back(0);
+    stage.backup(
+        "p",
+        &Vec::from_iter(
+            files
+                .iter()
+                .map(|(name, text)| (name.as_str(), text.as_str())),
+        ),
+    );
+    stage.engine.refresh(&stage.abs("p"), true).unwrap();
+    assert_lines(&alarms(&stage), &[]);
+    stage.remove("p/src");
+    assert_lines(&alarms(&stage), &["deleted 12 files in p."]);
+    bring_back(&stage);
+    assert_eq!(stage.tree("p/src"), whole);
+}

@@ -1,6 +1,7 @@
 //! Many files that a project has lost at once. `harm` judges each file, and this gathers them into losses.
 
 mod harm;
+mod harmless;
 mod sentence;
 
 use std::cmp::Reverse;
@@ -15,9 +16,10 @@ use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::git::is_dependency;
 use crate::history::{Gap, History, StoreKind, WriteGuard};
-use crate::index::{Held, IndexedSnapshot, Suspect, VersionRef};
+use crate::index::{ChangeRow, Held, IndexedSnapshot, Suspect, VersionRef};
 use crate::model::{AbsPath, Change, ChangeKind, EntryState};
 use harm::{Harm, Judge, LONGEST_PAUSE, LostFile};
+pub(crate) use harmless::Harmless;
 pub use sentence::quoted_command;
 use sentence::{Cause, sentence};
 
@@ -76,10 +78,13 @@ pub(crate) fn losses(
     history: &History,
     age: SignedDuration,
     only: Option<&AbsPath>,
+    harmless: &Harmless,
 ) -> Result<Vec<Loss>> {
     let since = history.context.now().checked_sub(age).unwrap_or_default();
     let mut projects = BTreeMap::<AbsPath, Vec<Suspect>>::new();
-    for suspect in history.index.suspects(since)? {
+    let mut suspects = history.index.suspects(since)?;
+    harmless.acquit(&mut suspects, history.context.now());
+    for suspect in suspects {
         projects
             .entry(suspect.project.clone())
             .or_default()
@@ -115,7 +120,7 @@ pub(crate) fn losses(
                 suspect.is_open || went.duration_since(suspect.latest) <= LONGEST_PAUSE
             });
         }
-        let mut events = events_in(history, &mut judge, &project, suspects)?;
+        let mut events = events_in(history, &mut judge, harmless, &project, suspects)?;
         if let Some(last) = last.filter(|_| gone.contains(&project)) {
             add_gone_folder(history, &last, &mut events)?;
         }
@@ -131,6 +136,7 @@ pub(crate) fn losses(
 fn events_in(
     history: &History,
     judge: &mut Judge<'_>,
+    harmless: &Harmless,
     project: &AbsPath,
     mut suspects: Vec<Suspect>,
 ) -> Result<Vec<Vec<Part>>> {
@@ -170,6 +176,15 @@ fn events_in(
         }
     }
 
+    // What ends at the disk may yet lose files, with nothing new recorded.
+    let ends_at_disk = |row: &&ChangeRow| {
+        !row.open_states.is_empty() || row.links.iter().any(|link| link.after.held.is_on_disk())
+    };
+    let open = HashSet::<String>::from_iter(
+        rows.iter()
+            .filter(ends_at_disk)
+            .map(|row| row.change.id.clone()),
+    );
     let mut events = Vec::new();
     let mut runs = Vec::<Vec<Part>>::new();
     // Commands that overlapped share their files.
@@ -179,6 +194,9 @@ fn events_in(
             continue;
         }
         let mut lost = judge.lost_files(&loaded)?;
+        if lost.is_empty() && !open.contains(&loaded.change.id) {
+            harmless.note(&loaded.change.id, loaded.links.len(), history.context.now());
+        }
         lost.retain(|file| counted.insert(file.path.clone()));
         let change = loaded.change;
         let continues = |last: &Part| {
