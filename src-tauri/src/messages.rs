@@ -83,17 +83,28 @@ pub struct CheckpointDetails {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Outlook {
     pub limits: Limits,
+    /// What applying them removes from the vault, and how many snapshots there are past them and kept anyway.
     pub snapshots: usize,
     pub bytes: u64,
+    pub spared: usize,
+    /// What other tools' stores would lose, each only if it is ticked.
+    pub other_snapshots: usize,
+    pub other_bytes: u64,
     pub tools: Vec<ToolRetention>,
 }
 
 impl Outlook {
     pub fn of(plan: &PrunePlan, tools: Vec<ToolRetention>) -> Self {
+        let own = || plan.stores.iter().filter(|store| store.own);
+        let snapshots = own().map(|store| store.remove.len()).sum();
+        let bytes = own().map(|store| store.bytes).sum();
         Self {
             limits: plan.limits,
-            snapshots: plan.snapshots,
-            bytes: plan.bytes,
+            snapshots,
+            bytes,
+            spared: own().map(|store| store.spared.len()).sum(),
+            other_snapshots: plan.snapshots - snapshots,
+            other_bytes: plan.bytes.saturating_sub(bytes),
             tools,
         }
     }

@@ -7,7 +7,9 @@
   import Splitter from "./components/common/Splitter.svelte";
   import DropTarget from "./components/files/DropTarget.svelte";
   import NoHistory from "./components/files/NoHistory.svelte";
+  import Home from "./components/home/Home.svelte";
   import KeysDialog from "./components/KeysDialog.svelte";
+  import LostView from "./components/lost/LostView.svelte";
   import NoSnapshots from "./components/NoSnapshots.svelte";
   import Panes from "./components/Panes.svelte";
   import ProblemsDialog from "./components/ProblemsDialog.svelte";
@@ -16,6 +18,8 @@
   import ForgetDialog from "./components/project/ForgetDialog.svelte";
   import HookDialog from "./components/project/HookDialog.svelte";
   import ProjectBar from "./components/project/ProjectBar.svelte";
+  import ProtectAllDialog from "./components/protection/ProtectAllDialog.svelte";
+  import ProtectionView from "./components/protection/ProtectionView.svelte";
   import Banners from "./components/restore/Banners.svelte";
   import PlanDialog from "./components/restore/PlanDialog.svelte";
   import TimeDialog from "./components/restore/TimeDialog.svelte";
@@ -28,8 +32,9 @@
   import StatusBar from "./components/StatusBar.svelte";
   import StoresView from "./components/stores/StoresView.svelte";
   import RefusalDialog from "./components/tables/RefusalDialog.svelte";
+  import Tabs from "./components/Tabs.svelte";
   import TopBar from "./components/TopBar.svelte";
-  import Welcome from "./components/Welcome.svelte";
+  import { changes, lately } from "./state/changes.svelte";
   import { followEvents } from "./state/events";
   import { files } from "./state/files.svelte";
   import { geometry } from "./state/geometry.svelte";
@@ -48,7 +53,11 @@
 
   $effect(() => {
     void [timeline.filter, timeline.zoom];
-    untrack(() => timeline.follow());
+    if (navigation.listsSnapshots || navigation.hasChart) untrack(() => timeline.follow());
+  });
+  $effect(() => {
+    const list = navigation.view === "home" ? lately : navigation.view === "timeline" ? changes : undefined;
+    if (list?.filter) untrack(list.reload);
   });
   $effect(() => {
     void timeline.project;
@@ -79,27 +88,23 @@
     {library.failure.message}
     {#snippet actions()}<button class="button" onclick={library.reload}>Try again</button>{/snippet}
   </Notice>
-{:else if library.isFirstRun && !isBrought}
-  <Welcome />
 {:else}
   <div class="app">
     <div class="columns">
       <Sidebar />
       <main>
+        <TopBar />
         <Banners />
-        {#if navigation.view === "stores"}
-          <StoresView />
-        {:else if isBrought && !navigation.brought?.some((lookup) => lookup.has_history)}
-          <NoHistory />
-        {:else if library.overview && library.total === 0 && navigation.view === "timeline"}
-          <NoSnapshots />
-        {:else}
-          <TopBar />
-          {#if project}<ProjectBar {project} />{/if}
-          {#if navigation.view === "pinned" ? library.overview?.pinned : navigation.view !== "inside"}<ActivityChart
-            />{/if}
-          <Panes />
-        {/if}
+        {#if project}<ProjectBar {project} />{/if}
+        <Tabs />
+        {#if navigation.hasChart}<ActivityChart />{/if}
+        {#if navigation.view === "home"}<Home />
+        {:else if navigation.view === "lost"}<LostView />
+        {:else if navigation.view === "protection"}<ProtectionView />
+        {:else if navigation.view === "stores"}<StoresView />
+        {:else if isBrought && !navigation.brought?.some((lookup) => lookup.has_history)}<NoHistory />
+        {:else if library.overview && library.total === 0 && navigation.view === "snapshots"}<NoSnapshots />
+        {:else}<Panes />{/if}
       </main>
       <Splitter pane="sidebar" label="Width of the sidebar" />
     </div>
@@ -120,7 +125,8 @@
 {#if protector.checkpointing}<CheckpointDialog project={protector.checkpointing} />{/if}
 {#if protector.forgetting}<ForgetDialog plan={protector.forgetting} />{/if}
 {#if restorer.refusal}<RefusalDialog {...restorer.refusal} />{/if}
-<PlanDialog />
+{#if protector.allPlan}<ProtectAllDialog plan={protector.allPlan} />{/if}
+{#if !restorer.isInline}<PlanDialog />{/if}
 <Shortcuts />
 <Toast />
 <DropTarget />
@@ -128,8 +134,8 @@
 <style>
   /* However wide they were dragged, a smaller window still has room for the diff. */
   :root {
-    --sidebar-width: clamp(160px, var(--chosen-sidebar, clamp(182px, 16vw, 228px)), 25vw);
-    --list-width: clamp(240px, var(--chosen-list, clamp(264px, 27vw, 400px)), 100vw - var(--sidebar-width) - 354px);
+    --sidebar-width: clamp(160px, var(--chosen-sidebar, clamp(176px, 15.4vw, 228px)), 25vw);
+    --list-width: clamp(240px, var(--chosen-list, clamp(280px, 27vw, 420px)), 100vw - var(--sidebar-width) - 354px);
   }
 
   .app,

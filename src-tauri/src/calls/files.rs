@@ -20,7 +20,7 @@ pub fn plan_elsewhere(
     {
         dialogs::pick_new_file(app, "Save this version as", file.name()).map(Destination::File)
     } else {
-        dialogs::pick_folder(app, "Restore into").map(Destination::Folder)
+        dialogs::pick_folder(app, "Copy to a folder").map(Destination::Folder)
     };
     let Some(chosen) = chosen else {
         return Ok(None);

@@ -23,6 +23,13 @@ pub fn is_searching(app: &AppHandle) -> bool {
     app.state::<Host>().service.is_searching()
 }
 
+pub fn begin(app: &AppHandle) -> Result<()> {
+    if engine(app).add_home_at_first_start()? {
+        search(app);
+    }
+    Ok(())
+}
+
 pub fn add_roots(app: &AppHandle, folders: &[PathBuf]) -> Result<()> {
     if folders.is_empty() {
         return Ok(());

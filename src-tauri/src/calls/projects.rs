@@ -9,7 +9,7 @@ use tauri::AppHandle;
 
 use super::folders;
 use crate::messages::CheckpointDetails;
-use crate::{dialogs, state};
+use crate::{dialogs, settings, state};
 
 /// The page may name only a project that has history. The user picks any other folder in a dialog.
 fn ensure_known(engine: &Engine, project: AbsPath) -> Result<AbsPath> {
@@ -56,6 +56,21 @@ pub fn protect(app: &AppHandle, project: Option<AbsPath>) -> Result<Option<Prote
         .protect(&folder)
         .inspect(|_| folders::update_watches(app))
         .map(Some)
+}
+
+pub fn protect_all(app: &AppHandle, plan: &str, starts_at_login: bool) -> Result<Vec<String>> {
+    let mut failures = state::plans(app).protect_all(plan)?;
+    folders::update_watches(app);
+    if starts_at_login {
+        let changed = state::engine(app)
+            .preferences()
+            .and_then(|mut preferences| {
+                preferences.start_at_login = Some(true);
+                settings::set_preferences(app, preferences)
+            });
+        failures.extend(changed.err().map(|error| error.message));
+    }
+    Ok(failures)
 }
 
 /// The `backtrail` command that is installed beside the app.

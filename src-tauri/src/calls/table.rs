@@ -20,6 +20,17 @@ calls! {
     change_diff(change: String, path: AbsPath) -> FileDiff = engine.change_diff(&change, &path);
     change_tables(change: String, path: AbsPath, page: TablePage) -> DatabaseDiff = engine.change_tables(&change, &path, &page);
 
+    // Home, and lost files.
+    /// Call once as the page loads. At the first start it begins a search of the home folder.
+    begin() -> () = folders::begin(app);
+    dismissed() -> Vec<String> = Ok(engine.dismissed());
+    set_dismissed(card: String, is_dismissed: bool) -> () = engine.set_dismissed(card, is_dismissed);
+    lost(filter: Filter, most_files: usize) -> Vec<LostGroup> = engine.lost(&filter, most_files);
+    plan_deleted_by(change: String) -> Offer =
+        plans.plan_restore(engine.request_for_deleted_by(&change)?, Control::Window);
+    plan_lost(filter: Filter, only_unexplained: bool) -> Offer =
+        plans.plan_restore(engine.request_for_lost(filter, only_unexplained)?, Control::Window);
+
     // Browsing.
     overview() -> Overview = engine.overview();
     stores() -> Vec<StoreDetail> = engine.stores();
@@ -29,9 +40,10 @@ calls! {
     activity(filter: Filter) -> Activity = engine.activity(&filter);
     snapshots(filter: Filter, offset: usize, limit: usize) -> Vec<TimelineRow> = engine.rows(&filter, offset, limit);
     files(filter: Filter, only_deleted: bool, limit: usize) -> FilePage =
-        engine.files(&filter, only_deleted).map(|files| FilePage::first(files, limit));
+        engine.files_or_lost(&filter, only_deleted).map(|files| FilePage::first(files, limit));
     compare(snapshot: SnapshotRef) -> Comparison = engine.compare(&snapshot, None, &[], Detail::Brief);
     versions(path: AbsPath) -> Vec<Version> = engine.versions(&path);
+    version_lines(path: AbsPath) -> Vec<VersionLines> = engine.version_lines(&path);
     /// A side that is null is the disk.
     file_diff(path: AbsPath, left: Option<SnapshotRef>, right: Option<SnapshotRef>) -> FileDiff =
         engine.file_diff(&path, left.as_ref(), right.as_ref());
@@ -53,6 +65,7 @@ calls! {
         files::plan_elsewhere(app, request, is_one_file);
     /// Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given.
     plan_again(plan: String, purge: Option<bool>) -> Preview = plans.plan_restore_again(&plan, purge);
+    choose(plan: String, conflict: String, side: Choice) -> Preview = plans.choose(&plan, conflict, side);
     apply(plan: String) -> Report = plans.apply_restore(&plan, Control::Window);
     undo_state(project: Option<AbsPath>) -> UndoState = engine.undo_state(project.as_ref());
     restores() -> Vec<LoggedRestore> = engine.restores();
@@ -77,6 +90,10 @@ calls! {
     protect(project: Option<AbsPath>) -> Option<ProtectReport> = projects::protect(app, project);
     unprotect(project: AbsPath) -> AbsPath = engine.unprotect(&project.to_path());
     protection(project: AbsPath) -> Protection = engine.protection(&project);
+    safeguards() -> Safeguards = engine.safeguards();
+    plan_protect_all() -> ProtectAllPlan = plans.plan_protect_all(&projects::hook_program()?);
+    /// Gives what could not be turned on, as sentences.
+    protect_all(plan: String, starts_at_login: bool) -> Vec<String> = projects::protect_all(app, &plan, starts_at_login);
     losses() -> Vec<Loss> = engine.losses();
     plan_hook(agent: Agent, installs: bool) -> HookPlan =
         plans.plan_hook(agent, installs.then(projects::hook_program).transpose()?);
@@ -109,6 +126,7 @@ calls! {
     // Settings.
     settings() -> SettingsView = settings::view(app);
     set_preferences(preferences: Preferences) -> () = settings::set_preferences(app, preferences);
+    found_programs() -> FoundPrograms = Ok(engine.found_programs());
     edit_settings() -> () = engine.edit_settings();
     geometry() -> Geometry = Ok(window::saved_geometry(app));
     save_geometry(geometry: Geometry) -> () = { window::save_geometry(app, geometry); Ok(()) };

@@ -7,11 +7,22 @@
   import Notice from "./common/Notice.svelte";
 
   const { noun }: { noun: string } = $props();
+  const advice = $derived(
+    timeline.filter.search
+      ? "Try fewer words."
+      : timeline.range
+        ? "Try a longer time."
+        : timeline.isFiltered
+          ? "The filters leave nothing."
+          : "There is no copy of anything here.",
+  );
 </script>
 
 <Notice title="No {noun} matches" icon={SearchX}>
-  Try fewer words, or a longer time.
+  {advice}
   {#snippet actions()}{#if timeline.filter.search}<button class="button" onclick={() => navigation.show("inside")}>
         Search inside the files
-      </button>{/if}<button class="button" onclick={() => timeline.clearFilters()}>Show everything</button>{/snippet}
+      </button>{/if}{#if timeline.isFiltered}<button class="button" onclick={() => timeline.clearFilters()}>
+        Show everything
+      </button>{/if}{/snippet}
 </Notice>

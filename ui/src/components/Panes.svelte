@@ -1,12 +1,15 @@
-<!-- The view's list, and beside it the file that is chosen there. -->
+<!-- The view's list, and beside it the change or the file that is chosen there. -->
 <script lang="ts">
   import { navigation } from "../state/navigation.svelte";
+  import { reviewer } from "../state/reviewer.svelte";
+  import ChangeList from "./changes/ChangeList.svelte";
   import Splitter from "./common/Splitter.svelte";
   import FilePane from "./diff/FilePane.svelte";
   import BroughtHeading from "./files/BroughtHeading.svelte";
   import FileList from "./files/FileList.svelte";
   import MatchList from "./files/MatchList.svelte";
   import RestoreList from "./restore/RestoreList.svelte";
+  import ReviewPane from "./review/ReviewPane.svelte";
   import Timeline from "./timeline/Timeline.svelte";
 </script>
 
@@ -14,7 +17,7 @@
   <section aria-label="List">
     {#if navigation.view === "brought" && navigation.brought}<BroughtHeading brought={navigation.brought} />{/if}
     {#key navigation.view}
-      {#if navigation.listsFiles}
+      {#if navigation.view === "timeline"}<ChangeList />{:else if navigation.listsFiles}
         <FileList />
       {:else if navigation.view === "inside"}
         <MatchList />
@@ -25,7 +28,7 @@
       {/if}
     {/key}
   </section>
-  <FilePane />
+  {#if navigation.view === "timeline" && !reviewer.mark}<ReviewPane />{:else}<FilePane />{/if}
   <Splitter pane="list" label="Width of the list" />
 </div>
 

@@ -6,7 +6,8 @@
   import { backend } from "../lib/backend";
   import { isForThePage, isPlain, listElement, moveFor } from "../lib/keys";
   import { allActions } from "../state/actions";
-  import { navigation, VIEWS } from "../state/navigation.svelte";
+  import { navigation, type Page, PAGES } from "../state/navigation.svelte";
+  import { reviewer } from "../state/reviewer.svelte";
   import { selection } from "../state/selection.svelte";
   import { timeline } from "../state/timeline.svelte";
   import { toasts } from "../state/toasts.svelte";
@@ -19,7 +20,12 @@
 
   // Once it has its items the menu keeps them, or a change on disk could put Restore under the user's finger.
   $effect(() => {
-    const hasLoaded = selection.isCurrent || selection.failure || (selection.comparison && !selection.view);
+    const hasLoaded =
+      reviewer.isCurrent ||
+      reviewer.failure ||
+      selection.isCurrent ||
+      selection.failure ||
+      (selection.comparison && !selection.view);
     if (!isOpen || !hasLoaded) return;
     untrack(() => {
       if (items.length === 0) items = allActions();
@@ -29,7 +35,7 @@
 
   function openMenu(at: DOMRect): void {
     items = [];
-    selection.isUsersChoice = true;
+    selection.isUsersChoice = reviewer.isUsersChoice = true;
     anchor = { getBoundingClientRect: () => at };
     opener = document.activeElement;
     isOpen = true;
@@ -38,15 +44,15 @@
   function openAtSelection(): void {
     const list = listElement();
     const row = document.getElementById(list?.getAttribute("aria-activedescendant") ?? "") ?? list;
-    if (row && (selection.view || selection.snapshot)) openMenu(row.getBoundingClientRect());
+    if (row && (reviewer.id || selection.view || selection.snapshot)) openMenu(row.getBoundingClientRect());
   }
 
-  /** Goes back one step: dismisses a message, then clears the filters, then leaves the dropped files' view. */
+  /** Goes back one step: dismisses a message, then clears the filters, then leaves the view. */
   function goBack(): void {
     if (toasts.current?.isFailure) toasts.dismiss();
     else if (document.activeElement !== listElement() && listElement()) listElement()?.focus();
     else if (timeline.isFiltered) timeline.clearFilters();
-    else navigation.show("timeline");
+    else navigation.goBack();
   }
 
   function actionFor(event: KeyboardEvent): (() => unknown) | undefined {
@@ -56,7 +62,7 @@
       ];
     }
     const isInPane = event.target instanceof Element && event.target.matches("body, [role=tree], .code");
-    const view = (Object.keys(VIEWS) as (keyof typeof VIEWS)[])[Number(event.key) - 1];
+    const view = (Object.keys(PAGES) as Page[])[Number(event.key) - 1];
     if (view) return () => navigation.show(view);
     if (event.key === "?") return () => navigation.setOpen("keys", true);
     if (event.key === "Escape") return goBack;
@@ -69,7 +75,7 @@
   /** Returns the focus to the list. Otherwise a button that was clicked or disabled would swallow its keys. */
   function handToList(event: KeyboardEvent): void {
     const isAdrift = event.target instanceof Element && event.target.matches("body, main button");
-    if (!isAdrift || !moveFor(event, 0, 0, 0)) return;
+    if (!isAdrift || !listElement() || !moveFor(event, 0, 0, 0)) return;
     event.preventDefault();
     listElement()?.focus();
     listElement()?.dispatchEvent(new KeyboardEvent("keydown", { key: event.key }));
@@ -115,6 +121,7 @@
       collisionPadding={10}
       preventScroll={false}
       onCloseAutoFocus={giveFocusBack}
+      onkeydown={(event) => event.key === "Tab" && (isOpen = false)}
     >
       {#if items.length > 0}<MenuItems {items} />{:else}<div class="menu-item muted">Loading…</div>{/if}
     </DropdownMenu.Content>

@@ -1,10 +1,11 @@
-<!-- The status bar: what is being searched or watched, and the count of problems. -->
+<!-- The status bar: what is being searched or protected, and the count of problems. -->
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import { count, number } from "../lib/format";
+  import { ago, count, listed, number } from "../lib/format";
   import { library } from "../state/library.svelte";
   import { navigation } from "../state/navigation.svelte";
+  import { protector } from "../state/protector.svelte";
   import { restorer } from "../state/restorer.svelte";
   import RetentionBar from "./retention/RetentionBar.svelte";
 
@@ -18,7 +19,25 @@
 
   const problems = $derived(library.overview?.problems.length ?? 0);
   const projects = $derived(count(library.overview?.projects.length ?? 0, "project"));
-  const found = $derived(count(library.total, "snapshot"));
+  let now = $state.raw(new Date());
+  const protection = $derived.by(() => {
+    const { hooked, recorded, safeguards } = protector;
+    if (hooked + recorded === 0) return library.total > 0 ? `${projects}, 0 protected` : "Nothing is protected yet";
+    const parts = [hooked > 0 && count(hooked, "agent"), recorded > 0 && count(recorded, "project")].filter(
+      (part) => part !== false,
+    );
+    const times = [
+      safeguards?.projects.map((project) => project.last_saved),
+      safeguards?.agents.map(({ hook }) => hook.last_ran),
+    ];
+    const last = times.flat().sort((a, b) => Date.parse(b ?? "1970") - Date.parse(a ?? "1970"))[0];
+    return `Protecting ${listed(parts)}.${last ? ` Last saved ${ago(last, now)}` : ""}`;
+  });
+
+  $effect(() => {
+    const timer = setInterval(() => (now = new Date()), 30_000);
+    return () => clearInterval(timer);
+  });
 </script>
 
 <footer class="muted figures">
@@ -26,12 +45,18 @@
     {#if restorer.isBusy && restorer.progress}
       {const { phase, done, total } = $derived(restorer.progress)}
       <span class="spinner"></span>{DOING[phase]}: {number(done)} of {count(total ?? done, "file")}
-    {:else if !library.overview}
+    {:else if !library.overview || (!protector.safeguards && !protector.failure)}
       <span class="spinner"></span>Searching
     {:else if library.isSearching}
-      <span class="spinner"></span>Searching · {found} found
+      <span class="spinner"></span>Searching · {projects} found
     {:else}
-      <span class="dot"></span>Watching {projects} · {found}
+      <span
+        class={[
+          "light",
+          { on: protector.hooked + protector.recorded > 0, troubled: protector.hasTrouble || protector.failure },
+        ]}
+      ></span>
+      <span class="clip" id="status">{protector.failure ? "Cannot tell what is protected" : protection}</span>
     {/if}
   </span>
   {#if library.isSearching && library.progress?.path}
@@ -61,7 +86,10 @@
 
   .state {
     display: flex;
-    flex: none;
+    flex: 0 100 auto;
+    min-width: 14px;
+    overflow: hidden;
+    white-space: nowrap;
     align-items: center;
     gap: 6px;
   }
@@ -75,12 +103,6 @@
 
   .place {
     flex: 1;
-  }
-
-  .dot {
-    width: 8px;
-    height: 8px;
-    background: var(--added);
   }
 
   .problems {

@@ -28,8 +28,20 @@
     ...Object.entries(PERIODS).map(([label, hours]) => ({
       label,
       isChosen: timeline.range?.label === label,
-      run: () => timeline.setPeriod({ label, since: new Date(Date.now() - hours * 3_600_000).toISOString() }),
+      run: () => {
+        navigation.leaveForFilter();
+        timeline.setPeriod({ label, since: new Date(Date.now() - hours * 3_600_000).toISOString() });
+      },
     })),
+    {
+      label: "Choose on a chart",
+      isChosen: navigation.hasChart,
+      startsGroup: true,
+      run: () => {
+        navigation.showsChart = !navigation.hasChart;
+        navigation.leaveForFilter();
+      },
+    },
   ]);
 
   const tools: MenuItem[] = $derived(
@@ -39,6 +51,38 @@
       run: () => (timeline.tool = tool),
     })),
   );
+
+  const kinds: MenuItem[] = $derived(
+    [
+      undefined,
+      ...(library.overview?.kinds
+        .map(({ kind }) => kind)
+        .filter((kind) => library.overview?.stores.some((store) => store.kind === kind)) ?? []),
+    ].map((store) => ({
+      label: store ? library.storeTitle(store) : "All stores",
+      store,
+      isChosen: timeline.store === store,
+      run: () => (timeline.store = store),
+    })),
+  );
+
+  const agentName = (agent: string | undefined): string =>
+    agent === undefined ? "All agents" : library.agentTitle(agent);
+  const agents: MenuItem[] = $derived(
+    [undefined, ...library.agents, ""].map((agent) => ({
+      label: agentName(agent),
+      isChosen: timeline.agent === agent,
+      run: () => {
+        navigation.leaveForFilter();
+        timeline.agent = agent;
+      },
+    })),
+  );
+
+  function search(text: string): void {
+    navigation.leaveForFilter();
+    timeline.search = text;
+  }
 
   function describe(verb: string, restore: LoggedRestore | null): string {
     if (!restore) return `Nothing to ${verb.toLowerCase()}`;
@@ -52,7 +96,7 @@
   function onkeydown(event: KeyboardEvent): void {
     if (!isForThePage(event)) return;
     const isChord = event.ctrlKey || event.metaKey;
-    if (event.key === "/" || (isChord && event.key === "f")) searchBox.select();
+    if (event.key === "/" || (isChord && ["f", "k"].includes(event.key))) searchBox.select();
     else if (isChord && event.key.toLowerCase() === "z" && !event.repeat) reverse(event.shiftKey ? redo : undo);
     else return;
     event.preventDefault();
@@ -75,17 +119,27 @@
     <input
       id="search"
       bind:this={searchBox}
-      bind:value={timeline.search}
+      bind:value={() => timeline.search, search}
       onkeydown={onSearchKey}
       aria-label="Search"
       placeholder={navigation.view === "inside"
         ? "Text to find in every version"
-        : "Search paths, labels and projects, or drop a file here to see its history"}
+        : "Search prompts, commands, files and their contents, or drop a file here"}
       spellcheck="false"
       autocomplete="off"
     />
+    <span class="hint" aria-hidden="true">{navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl"} K</span>
   </label>
-  {#if navigation.view !== "restores"}
+  {#if navigation.view === "timeline" || !navigation.isFilterable}
+    <Menu label="Agent: {agentName(timeline.agent)}" items={agents}>
+      <span class={["clip tool", { narrowed: timeline.agent !== undefined }]}>{agentName(timeline.agent)}</span>
+    </Menu>
+  {:else if navigation.listsSnapshots}
+    <Menu label="Store: {timeline.store ?? 'all'}" items={kinds}>
+      <span class={["clip tool", { narrowed: timeline.store }]}>
+        {timeline.store ? library.storeTitle(timeline.store) : "All stores"}
+      </span>
+    </Menu>
     <Menu label="Tool: {timeline.tool ?? 'all'}" items={tools}>
       <span class={["clip tool", { narrowed: timeline.tool }]}>{visible(timeline.tool ?? "All tools")}</span>
     </Menu>
@@ -94,22 +148,24 @@
     <span class={{ narrowed: timeline.range }}>{timeline.range?.label ?? "Any time"}</span>
   </Menu>
   <button
-    class="button"
+    class="button icon"
     id="undo"
+    aria-label={describe("Undo", undo)}
     disabled={!undo || restorer.isBusy}
     title={describe("Undo", undo)}
     onclick={() => reverse(undo)}
   >
-    <Undo2 size={15} />Undo
+    <Undo2 size={16} />
   </button>
   <button
-    class="button"
+    class="button icon"
     id="redo"
+    aria-label={describe("Redo", redo)}
     disabled={!redo || restorer.isBusy}
     title={describe("Redo", redo)}
     onclick={() => reverse(redo)}
   >
-    <Redo2 size={15} />Redo
+    <Redo2 size={16} />
   </button>
 </header>
 
@@ -125,6 +181,7 @@
   }
 
   .search {
+    min-width: 0;
     display: flex;
     flex: 1;
     align-items: center;
@@ -150,6 +207,16 @@
 
   input::placeholder {
     color: var(--muted);
+  }
+
+  .hint {
+    flex: none;
+    color: var(--faint);
+    font-size: 12px;
+  }
+
+  #redo {
+    margin-left: -6px;
   }
 
   .tool {

@@ -72,6 +72,18 @@ export function ago(time: string, now = new Date()): string {
   return `${count(Math.floor(minutes / 1440), "day")} ago`;
 }
 
+/** For a sentence: "12 minutes ago", "yesterday at 18:02", "on 6 Dec at 09:41". For a column: "14:22", "Yesterday 18:02". */
+export function when(time: string, style?: "short"): string {
+  if (style) return moment(time).replace(/^Today /, "");
+  if (Date.now() - Date.parse(time) < 2 * 3_600_000) return ago(time);
+  return `${/^\d/.test(day(time)) ? `on ${day(time)}` : day(time).toLowerCase()} at ${clock(time)}`;
+}
+
+/** "a, b and c". */
+export function listed(names: string[]): string {
+  return new Intl.ListFormat("en-GB").format(names);
+}
+
 /** From `since` up to, but not including, `until`. */
 export function period(since: string, until: string, hourly: boolean): string {
   const first = day(since);

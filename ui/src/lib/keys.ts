@@ -2,7 +2,8 @@
 
 /** Whether a key is free to act as a shortcut: it is not being typed into a field, a menu or a dialog. */
 export function isForThePage(event: KeyboardEvent): boolean {
-  const isTyped = event.target instanceof Element && event.target.closest("input:not([type=range]), .dialog, .menu");
+  const isTyped =
+    event.target instanceof Element && event.target.closest("input:not([type=range], [type=checkbox]), .dialog, .menu");
   return !event.altKey && !isTyped && !document.querySelector(".dialog, .menu");
 }
 

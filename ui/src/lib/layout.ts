@@ -6,6 +6,7 @@ export const DAY_HEIGHT = 36;
 export const PROMPT_HEIGHT = 38;
 export const SNAPSHOT_HEIGHT = 52;
 export const FILE_HEIGHT = 26;
+export const VERSION_HEIGHT = 44;
 
 /** The snapshot whose files are shown beneath it, and the room they take. */
 export interface Opening {
@@ -101,7 +102,7 @@ export class Layout {
 }
 
 /** Binary search: the last index below `count` for which `holds` is true, or 0. It must be true up to some point only. */
-function lastWhere(count: number, holds: (index: number) => boolean): number {
+export function lastWhere(count: number, holds: (index: number) => boolean): number {
   let low = 0;
   let high = count - 1;
   while (low < high) {

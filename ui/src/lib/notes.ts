@@ -9,8 +9,7 @@ export function absence(pane: Pane): { title: string; detail: string } {
   if (!pane.snapshot && pane.state === "absent")
     return { title: "Not on disk", detail: reason ?? "It has been deleted or moved." };
   if (!pane.snapshot) return { title: "Not compared with the disk", detail: reason ?? "" };
-  if (pane.state === "absent")
-    return { title: "Not there at the time", detail: "The file did not exist when this snapshot was taken." };
+  if (pane.state === "absent") return { title: "Not there at the time", detail: "The file did not exist then." };
   return { title: "Not in this snapshot", detail: "Most likely it was added later." };
 }
 
@@ -21,10 +20,15 @@ export function loneText({ old, new: fresh }: FileDiff): { shown: Pane; missing:
   return fresh.text !== null && isMissing(old) ? { shown: fresh, missing: old } : undefined;
 }
 
-export function notesOn(diff: FileDiff): string {
+export function notesOn(diff: FileDiff, of?: "change"): string {
   const missing = loneText(diff)?.missing;
   const emptiness = (pane: Pane): string | false =>
-    pane.text === "" && (pane.snapshot ? "The stored version is empty." : "The file on disk is empty.");
+    pane.text === "" &&
+    (of
+      ? pane === diff.new && "It emptied the file."
+      : pane.snapshot
+        ? "The stored version is empty."
+        : "The file on disk is empty.");
   const arePictures = diff.old.picture && diff.new.picture;
   const notes = [
     missing && `${absence(missing).title}. ${absence(missing).detail}`,

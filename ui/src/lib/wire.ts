@@ -23,6 +23,12 @@ bars: Array<Bar>, };
 
 export type Agent = "claude-code" | "opencode" | "kilo";
 
+export type AgentState = { hook: HookStatus,
+/**
+ * It has settings on this computer, or has made changes.
+ */
+found: boolean, };
+
 export type AppEvent = { "type": "open_request_waiting" } | { "type": "dragging", is_over: boolean, } | { "type": "matches", search: number, matches: Array<Match>, };
 
 export type Bar = { start: string, end: string,
@@ -428,6 +434,11 @@ restores: number,
 still_held: Array<Remark>, };
 
 /**
+ * The commands of the well-known programs that are installed, the default first.
+ */
+export type FoundPrograms = { editors: Array<string>, diff_tools: Array<string>, };
+
+/**
  * The sizes of the window and its panes, in CSS pixels. A pane with no width follows the window's width.
  */
 export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
@@ -559,6 +570,27 @@ snapshot: string,
 sentence: string, };
 
 /**
+ * The lost files of one project that went together.
+ */
+export type LostGroup = { project: AbsPath,
+/**
+ * What took them, without its files. `None` for those whose deletion nothing recorded.
+ */
+change: Change | null,
+/**
+ * The first line of that change's prompt.
+ */
+prompt: string | null,
+/**
+ * When they went or, with no change, when the last of them was saved.
+ */
+time: string, total: number,
+/**
+ * In the order of their paths. A query may ask for only the first few.
+ */
+files: Array<FileSummary>, };
+
+/**
  * One version that contains the text.
  */
 export type Match = { path: AbsPath,
@@ -664,7 +696,15 @@ export type Outcome = "done" | "failed" | "refused" | "interrupted" | "backgroun
 /**
  * What some retention limits would remove: the totals of a prune plan, without its lists.
  */
-export type Outlook = { limits: Limits, snapshots: number, bytes: number, tools: Array<ToolRetention>, };
+export type Outlook = { limits: Limits,
+/**
+ * What applying them removes from the vault, and how many snapshots there are past them and kept anyway.
+ */
+snapshots: number, bytes: number, spared: number,
+/**
+ * What other tools' stores would lose, each only if it is ticked.
+ */
+other_snapshots: number, other_bytes: number, tools: Array<ToolRetention>, };
 
 export type Overview = { home: AbsPath, roots: Array<Root>, projects: Array<ProjectSummary>, stores: Array<StoreSummary>,
 /**
@@ -842,6 +882,20 @@ export type Progress = { phase: Phase, done: number,
  */
 total: number | null, path: AbsPath | null, };
 
+export type ProjectState = { path: AbsPath, missing: boolean,
+/**
+ * The outermost protected project at or above this one.
+ */
+protected: AbsPath | null,
+/**
+ * The time of the last checkpoint of all of it.
+ */
+last_saved: string | null,
+/**
+ * Why it is polled, or not recorded.
+ */
+problem: string | null, };
+
 export type ProjectSummary = { path: AbsPath, snapshots: number,
 /**
  * When its newest snapshot was taken.
@@ -851,6 +905,19 @@ latest: string,
  * Its folder is not there any more.
  */
 missing: boolean, };
+
+/**
+ * All that protecting everything would change.
+ */
+export type ProtectAllPlan = {
+/**
+ * The plan's id. It is the same for as long as the plan is.
+ */
+plan: string, hooks: Array<HookPlan>, projects: Array<AbsPath>,
+/**
+ * Why some agents' hooks cannot be installed.
+ */
+refusals: Array<string>, };
 
 export type ProtectReport = {
 /**
@@ -1073,6 +1140,16 @@ export type RowDiff = {
 key: string, status: RowStatus, cells: Array<CellDiff>, };
 
 export type RowStatus = "missing" | "changed" | "extra";
+
+export type Safeguards = { agents: Array<AgentState>, projects: Array<ProjectState>,
+/**
+ * The app or `backtrail record` is running.
+ */
+recording: boolean,
+/**
+ * The agents and the projects that protecting everything would turn on.
+ */
+open_agents: Array<Agent>, open_projects: Array<AbsPath>, };
 
 /**
  * The running service that holds the lease.
@@ -1433,6 +1510,15 @@ snapshots: number,
  */
 key: string, };
 
+/**
+ * The lines that a version added to the one before it, and removed.
+ */
+export type VersionLines = {
+/**
+ * The `key` of the [`Version`].
+ */
+key: string, lines: LineCounts, };
+
 /** One function for each call in src-tauri/src/calls/table.rs. */
 export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>) => ({
   /** Newest first. Each change lists at most `most_files` of its files. */
@@ -1443,6 +1529,13 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   review: (change: string) => send<Review>("review", {change}),
   changeDiff: (change: string, path: AbsPath) => send<FileDiff>("change_diff", {change, path}),
   changeTables: (change: string, path: AbsPath, page: TablePage) => send<DatabaseDiff>("change_tables", {change, path, page}),
+  /** Call once as the page loads. At the first start it begins a search of the home folder. */
+  begin: () => send<null>("begin", {}),
+  dismissed: () => send<Array<string>>("dismissed", {}),
+  setDismissed: (card: string, is_dismissed: boolean) => send<null>("set_dismissed", {card, is_dismissed}),
+  lost: (filter: Filter, most_files: number) => send<Array<LostGroup>>("lost", {filter, most_files}),
+  planDeletedBy: (change: string) => send<Offer>("plan_deleted_by", {change}),
+  planLost: (filter: Filter, only_unexplained: boolean) => send<Offer>("plan_lost", {filter, only_unexplained}),
   overview: () => send<Overview>("overview", {}),
   stores: () => send<Array<StoreDetail>>("stores", {}),
   /** Null if the snapshot is not a note. */
@@ -1453,6 +1546,7 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   files: (filter: Filter, only_deleted: boolean, limit: number) => send<FilePage>("files", {filter, only_deleted, limit}),
   compare: (snapshot: SnapshotRef) => send<Comparison>("compare", {snapshot}),
   versions: (path: AbsPath) => send<Array<Version>>("versions", {path}),
+  versionLines: (path: AbsPath) => send<Array<VersionLines>>("version_lines", {path}),
   /** A side that is null is the disk. */
   fileDiff: (path: AbsPath, left: SnapshotRef | null, right: SnapshotRef | null) => send<FileDiff>("file_diff", {path, left, right}),
   compareTables: (path: AbsPath, left: SnapshotRef, right: SnapshotRef | null, page: TablePage) => send<DatabaseDiff>("compare_tables", {path, left, right, page}),
@@ -1467,6 +1561,7 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   planElsewhere: (request: Request, is_one_file: boolean) => send<Offer | null>("plan_elsewhere", {request, is_one_file}),
   /** Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given. */
   planAgain: (plan: string, purge: boolean | null) => send<Preview>("plan_again", {plan, purge}),
+  choose: (plan: string, conflict: string, side: Choice) => send<Preview>("choose", {plan, conflict, side}),
   apply: (plan: string) => send<Report>("apply", {plan}),
   undoState: (project: AbsPath | null) => send<UndoState>("undo_state", {project}),
   restores: () => send<Array<LoggedRestore>>("restores", {}),
@@ -1485,6 +1580,10 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   protect: (project: AbsPath | null) => send<ProtectReport | null>("protect", {project}),
   unprotect: (project: AbsPath) => send<AbsPath>("unprotect", {project}),
   protection: (project: AbsPath) => send<Protection>("protection", {project}),
+  safeguards: () => send<Safeguards>("safeguards", {}),
+  planProtectAll: () => send<ProtectAllPlan>("plan_protect_all", {}),
+  /** Gives what could not be turned on, as sentences. */
+  protectAll: (plan: string, starts_at_login: boolean) => send<Array<string>>("protect_all", {plan, starts_at_login}),
   losses: () => send<Array<Loss>>("losses", {}),
   planHook: (agent: Agent, installs: boolean) => send<HookPlan>("plan_hook", {agent, installs}),
   applyHook: (plan: string) => send<null>("apply_hook", {plan}),
@@ -1507,6 +1606,7 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   isSearching: () => send<boolean>("is_searching", {}),
   settings: () => send<SettingsView>("settings", {}),
   setPreferences: (preferences: Preferences) => send<null>("set_preferences", {preferences}),
+  foundPrograms: () => send<FoundPrograms>("found_programs", {}),
   editSettings: () => send<null>("edit_settings", {}),
   geometry: () => send<Geometry>("geometry", {}),
   saveGeometry: (geometry: Geometry) => send<null>("save_geometry", {geometry}),

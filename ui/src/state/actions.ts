@@ -1,21 +1,47 @@
-// What can be done with the version on show. The buttons, the menus and the keys all take it from here.
+// What can be done with the change or the version on show. The buttons, the menus and the keys all take it from here.
 import type { MenuItem } from "../components/common/MenuItems.svelte";
 import { backend, refOf } from "../lib/backend";
+import { canUndo, isMark } from "../lib/changes";
 import { contains, count, foldersBetween, moment, typeable, within } from "../lib/format";
-import type { FileDiff, Note, Pane, Snapshot, TableScope } from "../lib/wire";
+import type { Change, FileChoice, FileDiff, Note, Pane, Snapshot, TableScope } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
+import { navigation } from "./navigation.svelte";
 import { protector } from "./protector.svelte";
 import { type RestoreOptions, restorer } from "./restorer.svelte";
+import { reviewer } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
 
-const KEEPS_LATER = "keeps later edits";
+/** With no files, undoes all that start ticked. A whole restore is taken back by its own log, so that Redo follows. */
+export function undoChange({ id, restore }: Change, files: FileChoice[] | null = null): void {
+  void (restore !== null && files === null ? restorer.reverse(restore, true) : restorer.undoChange(id, files));
+}
 
-/** The side that comes from a snapshot; the left if both do. */
+export function goBackBefore({ project, before }: Change): void {
+  void restorer.restoreAt([project], before, false);
+}
+
+function changeActions(change: Change): MenuItem[] {
+  const { project, before } = change;
+  return [
+    ...(canUndo(change)
+      ? [
+          {
+            label: reviewer.isAltered ? "Undo what is ticked" : "Undo this",
+            run: () => undoChange(change, reviewer.choices),
+          },
+        ]
+      : []),
+    { label: "Go back to before this…", run: () => goBackBefore(change) },
+    { label: "Copy the project from before this to a folder…", run: () => restorer.restoreAt([project], before, true) },
+  ];
+}
+
+/** The chosen version's side: the one that comes from a snapshot, and the left if both do, unless that is the one before it. */
 export function versionIn(diff: FileDiff): Pane {
-  return diff.old.snapshot ? diff.old : diff.new;
+  return diff.old.snapshot && !selection.isPair ? diff.old : diff.new;
 }
 
 export function isReady(): boolean {
@@ -62,6 +88,7 @@ export function mainAction(diff: FileDiff): { label: string; run?: () => void } 
   if (!(diff.old.snapshot && diff.new.snapshot) && diff.status === "identical") return { label: "Same as on disk" };
   if (version.state !== "present") return offer("Delete this file…", { purge: true });
   if (diff.save_as_only) return offer("Save as…", { elsewhere: true });
+  if (selection.isPair) return offer("Restore this version…", {});
   if (diff.disk === null) return offer(`Restore the ${version === diff.old ? "left" : "right"} side…`, {});
   return offer("Restore this version", { shown: diff.disk });
 }
@@ -90,7 +117,11 @@ export function openActions(diff: FileDiff): MenuItem[] {
     offer(text !== null, "Copy this version’s text", () => copy(text ?? "", "this version’s text"), "c"),
     offer(true, "Copy the file’s path", () => copy(path, "the path")),
     offer(isPresent, "Save this version as…", saveAs),
-    offer(true, "Forget this file…", () => protector.planForget(path)),
+    offer(true, "Erase from history…", () => protector.planForget(path)).map((item) => ({
+      ...item,
+      isDanger: true,
+      startsGroup: true,
+    })),
   ].flat();
 }
 
@@ -103,18 +134,21 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
     run: () => restore(diff, { paths: [diff.path], oneFile: true }),
   };
   return [
-    ...(diff.is_database ? [asFile] : reverts(snapshot, diff.path)),
-    ...foldersBetween(diff.project, diff.path).map((folder) => ({
-      label: `Restore the folder ${within(diff.project, folder)}…`,
-      detail,
-      run: () => restore(diff, { paths: [folder] }),
-    })),
-    { label: "Restore the whole snapshot…", detail, run: () => restore(diff, {}) },
-    { label: "Restore the snapshot elsewhere…", detail, run: () => restore(diff, { elsewhere: true }) },
-    ...promptActions(snapshot),
+    ...(diff.is_database ? [asFile] : []),
+    ...nearbyChanges(),
+    ...foldersBetween(diff.project, diff.path)
+      .slice(0, 2)
+      .map((folder) => ({
+        label: `Restore the folder ${within(diff.project, folder)}…`,
+        detail,
+        run: () => restore(diff, { paths: [folder] }),
+      })),
+    { label: "Restore all files saved with it…", detail, run: () => restore(diff, {}) },
+    { label: "Copy them to a folder…", detail, run: () => restore(diff, { elsewhere: true }) },
+
     {
       label: "Go back to a time…",
-      detail: "from every store",
+
       run: () => {
         const scopes = [...foldersBetween(diff.project, diff.path), diff.project].map((folder) => [folder]);
         // A moment before the snapshot would be another state, so its time is rounded up to the second.
@@ -125,24 +159,14 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
   ];
 }
 
-function promptActions(snapshot: Snapshot | null): MenuItem[] {
-  if (!snapshot?.prompt) return [];
+/** Leads to the changes that made and that replaced the version on show, where either can be undone. */
+function nearbyChanges(): MenuItem[] {
+  const { versions, versionIndex } = selection;
+  const offer = (label: string, change?: string | null): MenuItem[] =>
+    versionIndex >= 0 && change ? [{ label, run: () => navigation.showChange(change) }] : [];
   return [
-    { label: "Restore to before this prompt…", run: () => restorer.restoreBeforePrompt(snapshot) },
-    { label: "Undo only this prompt…", detail: KEEPS_LATER, run: () => restorer.revert(snapshot, [], true) },
-  ];
-}
-
-function reverts(snapshot: Snapshot | null, path: string): MenuItem[] {
-  if (!snapshot) return [];
-  const ofAll = {
-    label: "Undo only this step, in every file…",
-    detail: KEEPS_LATER,
-    run: () => restorer.revert(snapshot, []),
-  };
-  return [
-    { label: "Undo only this change…", detail: KEEPS_LATER, run: () => restorer.revert(snapshot, [path]) },
-    ...(snapshot.files > 1 ? [ofAll] : []),
+    ...offer("Review the change that made it", versions[versionIndex]?.change),
+    ...offer("Review the change that replaced it", versions[versionIndex - 1]?.change),
   ];
 }
 
@@ -173,7 +197,7 @@ export function undeleteAction(): MenuItem | undefined {
   const filter = { ...files.loadedQuery?.filter, project };
   return {
     label: `Restore all deleted files in ${library.projectName(project)}…`,
-    run: () => restorer.undelete(filter),
+    run: () => restorer.restoreLost(filter, false),
   };
 }
 
@@ -190,8 +214,10 @@ export async function togglePin(snapshot: Snapshot): Promise<void> {
   }
 }
 
-/** Everything that can be done with what is selected. */
+/** The few things that are most often done with what is selected. The buttons above a file have the rest. */
 export function allActions(): MenuItem[] {
+  const change = reviewer.isCurrent && reviewer.review?.change;
+  if (change && !isMark(change)) return changeActions(change);
   const diff = selection.isCurrent ? selection.diff : null;
   const snapshot = diff ? versionIn(diff).snapshot : selection.comparison;
   const { label, run } = diff ? mainAction(diff) : { label: "", run: undefined };
@@ -208,9 +234,9 @@ export function allActions(): MenuItem[] {
         ]
       : [],
     run ? [{ label, run }] : [],
-    diff ? openActions(diff) : selection.note ? noteActions(selection.note) : [],
-    [undeleteAction() ?? [], diff ? widerRestores(diff) : promptActions(snapshot)].flat(),
-    snapshot ? [{ label: `${snapshot.pinned ? "Unpin" : "Pin"} the snapshot`, run: () => togglePin(snapshot) }] : [],
+    diff ? openActions(diff).filter(({ key }) => key) : selection.note ? noteActions(selection.note) : [],
+    [undeleteAction() ?? []].flat(),
+    snapshot ? [{ label: `${snapshot.pinned ? "Unpin" : "Pin"} this moment`, run: () => togglePin(snapshot) }] : [],
   ];
   return groups.flatMap((group) => group.map((item, index) => ({ ...item, startsGroup: index === 0 })));
 }

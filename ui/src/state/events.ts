@@ -3,6 +3,8 @@ import { backend } from "../lib/backend";
 import { contains } from "../lib/format";
 import { coalesced } from "../lib/tasks";
 import type { AppEvent, EngineEvent } from "../lib/wire";
+import { changes, lately } from "./changes.svelte";
+import { damage } from "./damage.svelte";
 import { files } from "./files.svelte";
 import { grep } from "./grep.svelte";
 import { library } from "./library.svelte";
@@ -10,6 +12,7 @@ import { navigation } from "./navigation.svelte";
 import { protector } from "./protector.svelte";
 import { restorer } from "./restorer.svelte";
 import { retention } from "./retention.svelte";
+import { reviewer } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
@@ -23,17 +26,28 @@ function paced(work: () => Promise<unknown>, multiple = 2): () => Promise<void> 
   });
 }
 
-const reloadLists = paced(() => Promise.all([library.reload(), timeline.reload(), navigation.recheck()]));
+/** Only the list on show is loaded. The others are when they are next shown. */
+const reloadChanges = paced(async () => {
+  if (navigation.view === "home") await lately.reload();
+  if (navigation.view === "timeline") await changes.reload();
+});
+const reloadLists = paced(() => {
+  timeline.expire();
+  const needsSnapshots = navigation.listsSnapshots || navigation.hasChart;
+  return Promise.all([library.reload(), needsSnapshots && timeline.follow(), navigation.recheck()]);
+});
 const reloadLibrary = paced(() => library.reload(), 10);
-const reloadSelection = paced(() => selection.reload());
+const reloadSelection = paced(() => Promise.all([selection.reload(), reviewer.reload()]));
+const reloadLosses = paced(() => damage.reloadLosses(), 4);
 const reloadFiles = paced(() => files.reload());
 // Each of these looks at every file that has history.
-const recountDeleted = paced(() => files.recount(), 5);
+const reloadLost = paced(() => damage.reloadGroups(), 5);
 const reloadRetention = paced(() => retention.reload(), 10);
-const reloadProtection = paced(() => protector.reload(), 5);
+const reloadProtection = paced(() => Promise.all([protector.reload(), library.reloadAgents()]), 5);
 
 function reloadWhatTheDiskDecides(): void {
-  for (const reload of [reloadFiles, recountDeleted, reloadRetention, reloadProtection]) void reload();
+  for (const reload of [reloadChanges, reloadLosses, reloadFiles, reloadLost, reloadRetention, reloadProtection])
+    void reload();
 }
 
 function reloadAll(): void {
@@ -46,7 +60,7 @@ function onEngineEvent(event: EngineEvent): void {
   } else if (event.type === "progress") {
     restorer.progress = event;
   } else if (event.type === "disk_changed") {
-    const open = selection.snapshot?.project ?? selection.diff?.project;
+    const open = selection.snapshot?.project ?? selection.diff?.project ?? reviewer.review?.change.project;
     if (open && event.projects.some((project) => contains(project, open) || contains(open, project)))
       void reloadSelection();
     // A project may have gone, or come back.
@@ -64,7 +78,9 @@ async function takeOpenRequest(): Promise<void> {
   navigation.dialog = null;
   retention.cancel();
   if (!restorer.isBusy) restorer.review = restorer.travel = null;
-  if (request.type === "history") {
+  if (request.type === "history" && request.change) {
+    navigation.showChange(request.change);
+  } else if (request.type === "history") {
     if (request.version) toasts.show({ text: "This file changed after the menu was drawn, so nothing was restored." });
     await navigation.showBrought(request.version);
   } else if (request.type === "plan") {
@@ -83,8 +99,8 @@ function onAppEvent(event: AppEvent): void {
 export async function followEvents(): Promise<void> {
   await Promise.all([backend.onEngineEvent(onEngineEvent), backend.onAppEvent(onAppEvent)]);
   // Reloading catches whatever happened before the listeners were set, or while the user was in another window. It
-  // waits until the first rows and the chart have loaded, because it would delay them.
-  void timeline.follow().then(() => {
+  // waits until the first rows have loaded, because it would delay them.
+  void lately.reload().then(() => {
     window.addEventListener("focus", reloadAll);
     reloadAll();
   });

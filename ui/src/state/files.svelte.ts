@@ -1,4 +1,4 @@
-// The list of files, for the views that have one, and how many files are deleted.
+// The list of files, for the views that have one.
 import { asFailure, backend } from "../lib/backend";
 import { coalesced, isEqual, unlessEqual } from "../lib/tasks";
 import type { Failure, FilePage, Filter } from "../lib/wire";
@@ -13,7 +13,6 @@ interface Query {
 }
 
 class Files {
-  deleted = $state(0);
   failure = $state.raw<Failure | null>(null);
   /** The query that `page` was loaded for. */
   loadedQuery = $state.raw<Query | null>(null);
@@ -21,7 +20,7 @@ class Files {
   #limit = FIRST_LIMIT;
 
   readonly query: Query | null = $derived(
-    navigation.listsFiles && (navigation.view === "deleted" || navigation.brought)
+    navigation.listsFiles && (navigation.view !== "brought" || navigation.brought)
       ? { filter: timeline.filter, onlyDeleted: navigation.view === "deleted" }
       : null,
   );
@@ -45,11 +44,6 @@ class Files {
     } catch (thrown) {
       this.failure = asFailure(thrown);
     }
-  });
-
-  readonly recount = coalesced(async () => {
-    // An index that cannot be read is reported by the list.
-    this.deleted = (await backend.files({}, true, 0).catch(() => ({ total: 0 }))).total;
   });
 
   /** Makes sure that this row is loaded. */

@@ -2,7 +2,7 @@
 import { MediaQuery } from "svelte/reactivity";
 
 import { asFailure, backend } from "../lib/backend";
-import { distinctNames, fromHome } from "../lib/format";
+import { distinctNames, fromHome, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type { Failure, Overview, Progress, StoreKind } from "../lib/wire";
 import { toasts } from "./toasts.svelte";
@@ -12,16 +12,21 @@ const darkTheme = new MediaQuery("prefers-color-scheme: dark");
 class Library {
   overview = $state.raw<Overview | null>(null);
   failure = $state.raw<Failure | null>(null);
+  /** The names of the agents that have made changes. */
+  agents = $state.raw<string[]>([]);
   isSearching = $state(true);
   progress = $state.raw<Progress | null>(null);
 
+  #begun: Promise<null> | undefined;
+
   readonly total = $derived(this.overview?.projects.reduce((sum, project) => sum + project.snapshots, 0) ?? 0);
-  readonly isFirstRun = $derived(this.overview?.roots.length === 0 && this.total === 0);
+
   readonly #names = $derived(distinctNames(this.overview?.projects.map((project) => project.path) ?? []));
 
   readonly reload = coalesced(async () => {
     try {
       // The status is read first, so that a finished search is never shown beside results from before it finished.
+      await this.#begun;
       const isSearching = await backend.isSearching();
       this.overview = unlessEqual(this.overview, await backend.overview());
       this.isSearching = isSearching;
@@ -30,6 +35,24 @@ class Library {
       this.failure = asFailure(thrown);
     }
   });
+
+  /** A first start begins to search the home folder, which the first status must already show. */
+  async begin(): Promise<void> {
+    // Settings that cannot be read are among the problems.
+    this.#begun = backend.begin().catch(() => null);
+    await this.reload();
+  }
+
+  async reloadAgents(): Promise<void> {
+    this.agents = unlessEqual(this.agents, await backend.changeAgents().catch(() => []));
+  }
+
+  /** An agent's name for people. No agent is the person. */
+  agentTitle(agent: string | null): string {
+    if (!agent) return "You";
+    const sharer = this.overview?.kinds.find((kind) => Object.hasOwn(kind.agent_titles, agent));
+    return visible(this.storeTitle(sharer?.kind ?? agent, agent));
+  }
 
   projectName(path: string): string {
     return path === this.overview?.home ? "Home" : (this.#names.get(path) ?? this.place(path));

@@ -1,25 +1,31 @@
 // Which view is on show, and which dialog is over it.
 import { asFailure, backend } from "../lib/backend";
 import { unlessEqual } from "../lib/tasks";
-import type { Failure, Lookup, SnapshotRef } from "../lib/wire";
+import type { Change, Failure, Lookup, SnapshotRef } from "../lib/wire";
+import { reviewer } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 
-export const VIEWS = {
-  timeline: "Timeline",
-  deleted: "Deleted files",
-  pinned: "Pinned",
-  restores: "Restores",
-  stores: "Stores",
-  inside: "Search inside",
+/** The sidebar's pages, each with its views. The first is where the page opens. */
+export const PAGES = {
+  home: { title: "Home", tabs: { home: "Home" } },
+  timeline: { title: "Timeline", tabs: { timeline: "Changes", files: "Files", inside: "Inside files" } },
+  lost: { title: "Lost files", tabs: { lost: "By what took them", deleted: "File by file" } },
+  protection: { title: "Protection", tabs: { protection: "Protection" } },
+  stores: {
+    title: "Sources and storage",
+    tabs: { stores: "Stores", snapshots: "Snapshots", pinned: "Pinned", restores: "Restores" },
+  },
 };
 
+export type Page = keyof typeof PAGES;
 /** "brought" is the history of what the user dropped on the window, or opened with it. */
-export type View = keyof typeof VIEWS | "brought";
+export type View = { [Name in Page]: keyof (typeof PAGES)[Name]["tabs"] }[Page] | "brought";
 type Dialog = "folders" | "settings" | "keys" | "problems";
 
 class Navigation {
-  view = $state<View>("timeline");
+  view = $state<View>("home");
+  showsChart = $state(false);
   dialog = $state<Dialog | null>(null);
   isDragging = $state(false);
 
@@ -28,15 +34,62 @@ class Navigation {
   broughtAs = $state<"files" | "snapshots">("files");
   failure = $state.raw<Failure | null>(null);
   #lastBringing = 0;
+  /** Where closing a file's history leads. */
+  #before:
+    | {
+        view: View;
+        change: Change | string | null;
+        filters: Pick<typeof timeline, "project" | "agent" | "search" | "range">;
+      }
+    | undefined;
 
-  readonly listsFiles = $derived(this.view === "deleted" || (this.view === "brought" && this.broughtAs === "files"));
+  readonly page = $derived((Object.keys(PAGES) as Page[]).find((page) => this.view in PAGES[page].tabs) ?? "timeline");
+  readonly listsFiles = $derived(
+    ["deleted", "files"].includes(this.view) || (this.view === "brought" && this.broughtAs === "files"),
+  );
+  readonly listsSnapshots = $derived(
+    ["snapshots", "pinned"].includes(this.view) || (this.view === "brought" && !this.listsFiles),
+  );
+  /** Whether the filters apply to what is on show. */
+  readonly isFilterable = $derived(!["home", "protection", "stores"].includes(this.view));
+  readonly hasChart = $derived(this.showsChart && this.isFilterable);
 
   show(view: View): void {
-    if (view !== this.view) selection.clear();
+    if (view === "brought" && this.view !== view) {
+      const { project, agent, search, range } = timeline;
+      this.#before = {
+        view: this.view,
+        change: reviewer.mark ?? reviewer.id,
+        filters: { project, agent, search, range },
+      };
+    }
+    if (view !== this.view) {
+      reviewer.open(null, false);
+      selection.clear();
+    }
     this.view = view;
     this.#lastBringing++;
     timeline.pinned = view === "pinned" || undefined;
     timeline.paths = selection.scope = undefined;
+    // A filter that the view has no control for must not narrow it unseen.
+    if (!this.isFilterable) timeline.clearFilters();
+    if (!this.listsSnapshots) timeline.store = timeline.tool = undefined;
+    if (view !== "timeline") timeline.agent = undefined;
+  }
+
+  /** Opens a change's review, on the whole timeline. */
+  showChange(change: Change | string): void {
+    this.show("timeline");
+    timeline.clearFilters();
+    reviewer.open(change);
+  }
+
+  /** Leaves a file's history for the view that led to it, and any other view for Home. */
+  goBack(): void {
+    const before = this.view === "brought" ? this.#before : undefined;
+    this.show(before?.view ?? "home");
+    Object.assign(timeline, before?.filters);
+    if (before?.change) reviewer.open(before.change);
   }
 
   showBroughtAs(as: "files" | "snapshots"): void {
@@ -65,7 +118,7 @@ class Navigation {
   }
 
   /** The history of a file that some snapshot is known to hold. */
-  showFile(path: string, version: SnapshotRef): void {
+  showFile(path: string, version?: SnapshotRef): void {
     this.show("brought");
     timeline.clearFilters();
     const lookup = { path, is_folder: false, has_history: true, searched: null };
@@ -92,9 +145,9 @@ class Navigation {
     if (this.brought === before) this.brought = unlessEqual(before, now);
   }
 
-  /** Call before filtering by project or store. It leaves the two views in which such a filter makes no sense. */
+  /** Call before setting a filter. It leaves the views that have none. */
   leaveForFilter(): void {
-    if (this.view === "brought" || this.view === "stores") this.show("timeline");
+    if (!this.isFilterable) this.show("timeline");
   }
 
   isOpen(dialog: Dialog): boolean {

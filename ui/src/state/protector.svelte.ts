@@ -1,10 +1,20 @@
 // Checkpoints, protection, hooks and forgetting.
-import { backend } from "../lib/backend";
+import { asFailure, backend } from "../lib/backend";
 import { baseName, count, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Agent, CheckpointDetails, CheckpointReport, ForgetPlan, HookPlan, Loss, Protection } from "../lib/wire";
+import type {
+  Agent,
+  CheckpointDetails,
+  CheckpointReport,
+  Failure,
+  ForgetPlan,
+  HookPlan,
+  ProtectAllPlan,
+  Protection,
+  Safeguards,
+} from "../lib/wire";
 import { library } from "./library.svelte";
-import { timeline } from "./timeline.svelte";
+
 import { toasts } from "./toasts.svelte";
 
 function announce(text: string, { skipped }: CheckpointReport): void {
@@ -21,12 +31,33 @@ class Protector {
   checkpointing = $state<string | null>(null);
   hookChange = $state.raw<{ plan: HookPlan; installs: boolean } | null>(null);
   forgetting = $state.raw<ForgetPlan | null>(null);
-  losses = $state.raw<Loss[]>([]);
+  allPlan = $state.raw<ProtectAllPlan | null>(null);
+  safeguards = $state.raw<Safeguards | null>(null);
+  failure = $state.raw<Failure | null>(null);
   isBusy = $state(false);
 
+  /** How many agents have a hook that works, and how many projects are recorded. */
+  readonly hooked = $derived(this.safeguards?.agents.filter(({ hook }) => hook.installed && !hook.broken).length ?? 0);
+  readonly recorded = $derived(
+    this.safeguards?.projects.filter((project) => project.protected && !project.missing).length ?? 0,
+  );
+  readonly isIncomplete = $derived(
+    Boolean(this.safeguards?.open_agents.length || this.safeguards?.open_projects.length),
+  );
+  readonly hasTrouble = $derived(
+    Boolean(
+      this.safeguards?.agents.some(({ hook }) => hook.problem) ||
+      this.safeguards?.projects.some(({ problem }) => problem),
+    ),
+  );
+
   readonly reload = coalesced(async () => {
-    // A vault that cannot be read is among the problems already.
-    this.losses = unlessEqual(this.losses, await backend.losses().catch(() => []));
+    try {
+      this.safeguards = unlessEqual(this.safeguards, await backend.safeguards());
+      this.failure = null;
+    } catch (thrown) {
+      this.failure = asFailure(thrown);
+    }
     const now = this.coverage && (await backend.protection(this.coverage.project).catch(() => null));
     if (now && now.project === this.coverage?.project) this.coverage = now;
   });
@@ -47,9 +78,25 @@ class Protector {
     return this.#exclusively(async () => {
       const report = await backend.protect(project ?? null);
       if (!report) return;
-      timeline.project = report.project;
+
       const name = visible(baseName(report.project));
       announce(`${name} is protected. Its .git (commits, branches, stashes) is not saved.`, report);
+    });
+  }
+
+  planAll(): Promise<void> {
+    return this.#exclusively(async () => (this.allPlan = await backend.planProtectAll()));
+  }
+
+  protectAll(startsAtLogin: boolean): Promise<void> {
+    return this.#exclusively(async () => {
+      if (!this.allPlan) return;
+      const restart =
+        this.allPlan.hooks.length > 0 ? " Restart any agent that is running, so that it loads its hook." : "";
+      const failures = await backend.protectAll(this.allPlan.plan, startsAtLogin).finally(() => (this.allPlan = null));
+      if (failures.length > 0)
+        toasts.show({ text: `Not everything could be turned on. ${failures.join(" ")}`, isFailure: true });
+      else toasts.show({ text: `Protection is on.${restart}` });
     });
   }
 
@@ -80,7 +127,7 @@ class Protector {
       const plan = this.forgetting;
       if (!plan) return;
       await backend.forget(plan.plan).finally(() => (this.forgetting = null));
-      toasts.show({ text: `Erased ${count(plan.versions, "version")} from the vault.` });
+      toasts.show({ text: `Erased ${count(plan.versions, "version")}  from Backtrail’s history.` });
     });
   }
 

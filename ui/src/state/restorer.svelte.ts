@@ -6,6 +6,7 @@ import { coalesced, unlessEqual } from "../lib/tasks";
 import type {
   Choice,
   DatabaseRequest,
+  FileChoice,
   Filter,
   Hunk,
   LoggedRestore,
@@ -14,11 +15,11 @@ import type {
   Progress,
   Report,
   Request,
-  RevertRequest,
   SnapshotRef,
   UndoState,
 } from "../lib/wire";
 import { library } from "./library.svelte";
+import { reviewer } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
@@ -40,7 +41,8 @@ export interface Review {
   preview: Preview;
   /** Undefined where purging is not on offer. */
   purge?: boolean;
-  revert?: RevertRequest;
+  /** It is shown in its change's review, and not in a dialog. */
+  isInline?: boolean;
   tables?: DatabaseRequest;
   isFinish?: boolean;
   isElsewhere?: boolean;
@@ -66,6 +68,8 @@ class Restorer {
   chosen = $state<number | null>(null);
   isBusy = $state(false);
   progress = $state.raw<Progress | null>(null);
+
+  readonly isInline = $derived(this.review?.isInline ?? false);
 
   readonly reload = coalesced(async () => {
     // A vault that cannot be read is among the problems already.
@@ -94,29 +98,25 @@ class Restorer {
     });
   }
 
-  restoreBeforePrompt(snapshot: SnapshotRef): Promise<void> {
-    return this.#start(
-      { type: "before_prompt", details: { snapshot: refOf(snapshot), purge: false } },
-      { purge: false },
-    );
-  }
-
   restoreHunk(snapshot: SnapshotRef, path: string, { lines }: Hunk, shown: string): Promise<void> {
     return this.#start({ type: "hunk", details: { snapshot: refOf(snapshot), path, lines, shown } });
   }
 
-  /** Plans reverting the change after the snapshot, or its whole prompt. With no paths, in every file. */
-  revert(snapshot: SnapshotRef, paths: string[], prompt = false): Promise<void> {
-    return this.#planRevert({ snapshot: refOf(snapshot), paths, prompt, choices: {} });
+  /** Takes a change out, and keeps later work. With no files, all that start ticked. */
+  undoChange(change: string, files: FileChoice[] | null): Promise<void> {
+    return this.#start({ type: "undo", details: { change, files, choices: {} } }, { isInline: reviewer.id === change });
   }
 
-  async choose(conflict: string, side: Choice): Promise<void> {
-    const revert = this.review?.revert;
-    if (revert) await this.#planRevert({ ...revert, choices: { ...revert.choices, [conflict]: side } });
+  dropInlinePlanUnless(change: string | null): void {
+    const basis = this.review?.isInline ? this.review.preview.basis : null;
+    if (basis?.type === "change" && basis.id !== change) this.review = null;
   }
 
-  #planRevert(revert: RevertRequest): Promise<void> {
-    return this.#start({ type: "revert", details: revert }, { revert });
+  choose(conflict: string, side: Choice): Promise<void> {
+    return this.#exclusively(async () => {
+      const review = this.review;
+      if (review) this.review = { ...review, preview: await backend.choose(review.preview.plan, conflict, side) };
+    });
   }
 
   /** Plans restoring tables. A refusal gets a dialog of its own, which offers the wider restores that may work. */
@@ -133,9 +133,13 @@ class Restorer {
     });
   }
 
-  /** Brings back each deleted file that the filter lists, from its last copy. */
-  undelete(filter: Filter): Promise<void> {
-    return this.#start({ type: "undelete", details: filter });
+  /** Brings back the lost files that the filter lists, or only those that no known change took, each from its last copy. */
+  restoreLost(filter: Filter, onlyUnexplained: boolean): Promise<void> {
+    return this.#exclusively(async () => this.#follow(await backend.planLost(filter, onlyUnexplained), {}));
+  }
+
+  restoreDeletedBy(change: string): Promise<void> {
+    return this.#exclusively(async () => this.#follow(await backend.planDeletedBy(change), {}));
   }
 
   bringBack(project: string): Promise<void> {
@@ -173,7 +177,11 @@ class Restorer {
     if (!offer) return;
     const review = { ...options, preview: offer.preview };
     if (offer.applies_at_once) await this.#apply(review);
-    else this.review = review;
+    else
+      this.review = {
+        ...review,
+        isInline: review.isInline && offer.preview.basis?.type === "change" && offer.preview.basis.id === reviewer.id,
+      };
   }
 
   async #apply(review: Review): Promise<void> {
@@ -187,12 +195,15 @@ class Restorer {
     }
   }
 
-  #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere, revert }: Review): void {
+  #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere }: Review): void {
+    const undone = preview.basis?.type === "change" && visible(preview.basis.title);
     const name = visible(subject.length > 40 ? subject.slice(subject.lastIndexOf("/") + 1) : subject);
     const place = isElsewhere ? ` in ${library.place(preview.project)}` : "";
     const verb = isElsewhere ? "Saved" : written.length === 0 && preview.delete.length > 0 ? "Deleted" : "Restored";
     const done = {
-      restore: revert ? `Undid that change in ${name}.` : `${verb} ${name}${place}.`,
+      restore: undone
+        ? `Undid “${undone.length > 50 ? `${undone.slice(0, 49)}…` : undone}” in ${name}.`
+        : `${verb} ${name}${place}.`,
       undo: `Undid the restore of ${name}.`,
       redo: `Restored ${name} again.`,
     }[action];
@@ -200,6 +211,7 @@ class Restorer {
     const remarks = [
       hasReplaced && action === "restore" && "What was there is saved.",
       skipped.length > 0 && `${count(skipped.length, "file")} skipped.`,
+      undone && preview.left.length > 0 && `${count(preview.left.length, "file")} left alone.`,
     ];
     const wayBack =
       restore === null
@@ -215,7 +227,7 @@ class Restorer {
     if (document.activeElement?.matches("button:not(.dialog *)")) listElement()?.focus();
     this.isBusy = true;
     this.progress = null;
-    selection.isUsersChoice = true;
+    selection.isUsersChoice = reviewer.isUsersChoice = true;
     try {
       await work();
     } catch (thrown) {
@@ -223,7 +235,7 @@ class Restorer {
       toasts.fail(thrown);
     }
     // The buttons are enabled again only once they describe the disk as it now is.
-    if (!this.review) await Promise.all([this.reload(), selection.reload(), library.reload()]);
+    if (!this.review) await Promise.all([this.reload(), selection.reload(), reviewer.reload(), library.reload()]);
     this.isBusy = false;
   }
 }

@@ -85,7 +85,7 @@ class Retention {
 }
 
 function announce({ removed, bytes, skipped, warnings }: PruneReport, { days }: Limits): void {
-  const kept = `Snapshots are kept ${days === 0 ? "forever" : `for ${span(days)}`}.`;
+  const kept = `History is kept ${days === 0 ? "forever" : `for ${span(days)}`}.`;
   const done = removed.length > 0 ? `Removed ${count(removed.length, "snapshot")} and freed ${size(bytes)}.` : kept;
   const left = skipped[0]?.reason && `${count(skipped.length, "snapshot")} stayed. ${sentence(skipped[0].reason)}`;
   const remarks = [left, warnings[0]?.reason].filter(Boolean);

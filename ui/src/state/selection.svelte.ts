@@ -10,7 +10,11 @@ import type { ComparedFile, Comparison, Failure, FileDiff, Note, SnapshotRef, Ve
 const FILES_SHOWN_AT_FIRST = 10;
 
 /** A side that is null is the disk. */
-type View = { path: string; line?: number | null } & Record<Side, SnapshotRef | null>;
+type View = {
+  path: string;
+  line?: number | null;
+  /** The right side is the chosen version, and the left the one before it. */ isPair?: boolean;
+} & Record<Side, SnapshotRef | null>;
 
 class Selection {
   snapshot = $state.raw<SnapshotRef | null>(null);
@@ -28,6 +32,8 @@ class Selection {
   diff = $state.raw<FileDiff | null>(null);
   versions = $state.raw<Version[]>([]);
   versionsOf = $state<string | null>(null);
+  /** What a version is compared with when it is chosen. */
+  against = $state<"disk" | "previous">("disk");
   failure = $state.raw<Failure | null>(null);
   /** False if the open snapshot was opened automatically, in which case a newer one may replace it. */
   isUsersChoice = false;
@@ -43,6 +49,16 @@ class Selection {
   readonly fileIndex = $derived(this.shownFiles.findIndex((file) => file.path === this.view?.path));
   #loadedView = $state.raw<View | null>(null);
   readonly isCurrent = $derived(this.view !== null && this.view === this.#loadedView);
+
+  /** Whether the diff on show is of a version and the one before it. */
+  readonly isPair = $derived(this.#loadedView?.isPair ?? false);
+  /** The place in `versions` of the one on show, or -1. */
+  readonly versionIndex = $derived.by(() => {
+    const pane = this.isPair ? this.diff?.new : this.diff?.old;
+    return pane?.snapshot && this.versionsOf === this.diff?.path
+      ? this.versions.findIndex(({ key }) => key === pane.version)
+      : -1;
+  });
 
   #search = "";
 
@@ -74,6 +90,7 @@ class Selection {
   #reset(): void {
     this.snapshot = this.file = this.comparison = this.note = this.view = this.failure = null;
     this.wasRemoved = this.showsAllFiles = false;
+    this.against = "disk";
     this.files = [];
   }
 
@@ -84,11 +101,30 @@ class Selection {
     return file !== undefined;
   }
 
-  /** Moves the left side to the next older version with 1, or the next newer with -1. */
+  /** Moves to the next older version with 1, or the next newer with -1. */
   stepVersion(by: 1 | -1): void {
-    const shown = this.versions.findIndex(({ key }) => key === this.diff?.old.version);
-    const next = this.isCurrent && this.versionsOf === this.view?.path && this.versions[shown + by];
-    if (next) this.chooseSide("left", next);
+    const next = this.isCurrent && this.versionsOf === this.view?.path && this.versions[this.versionIndex + by];
+    if (next) this.chooseVersion(next);
+  }
+
+  /** The oldest version has none before it, and so is compared with the disk. */
+  chooseVersion(version: Version): void {
+    if (!this.view) return;
+    const named = ({ snapshot, project }: Version): SnapshotRef => ({ id: snapshot, project });
+    const older = this.against === "previous" && this.versions[this.versions.indexOf(version) + 1];
+    const { path } = this.view;
+    this.isUsersChoice = true;
+    this.#show(
+      older
+        ? { path, left: named(older), right: named(version), isPair: true }
+        : { path, left: named(version), right: null },
+    );
+  }
+
+  compareWith(against: "disk" | "previous"): void {
+    const version = this.versions[this.versionIndex];
+    this.against = against;
+    if (version) this.chooseVersion(version);
   }
 
   chooseFile(path: string): void {
@@ -106,7 +142,7 @@ class Selection {
   chooseSide(side: Side, version: Version | null): void {
     if (!this.view) return;
     const chosen = version && { id: version.snapshot, project: version.project };
-    const view = { ...this.view, line: null, [side]: chosen };
+    const view = { ...this.view, line: null, isPair: false, [side]: chosen };
     this.isUsersChoice = true;
     this.#show(view.left || view.right ? view : { ...this.view, left: this.view.right, right: this.view.left });
   }

@@ -1,4 +1,4 @@
-// The filtered list of snapshots, loaded a page at a time.
+// The filters that every view shares, and the list of snapshots that they select, loaded a page at a time.
 import { asFailure, backend, isSame } from "../lib/backend";
 import { daysOf } from "../lib/layout";
 import { termsOf } from "../lib/matches";
@@ -18,6 +18,9 @@ type Pages = Record<number, TimelineRow[]>;
 
 class Timeline {
   project = $state<string>();
+  /** For changes only. The person is "". */
+  agent = $state<string>();
+  /** These two are for snapshots only. */
   store = $state<string>();
   tool = $state<string>();
   search = $state("");
@@ -47,7 +50,9 @@ class Timeline {
     since: this.range?.since,
     until: this.range?.until,
   });
-  readonly isFiltered = $derived([this.project, this.store, this.tool, this.filter.search, this.range].some(Boolean));
+  readonly isFiltered = $derived(
+    [this.project, this.store, this.tool, this.filter.search, this.range].some(Boolean) || this.agent !== undefined,
+  );
   readonly terms = $derived(termsOf(this.filter.search));
   /** False from a change of view until its rows have come. */
   readonly isOfThisView = $derived(
@@ -83,7 +88,7 @@ class Timeline {
   }
 
   clearFilters(): void {
-    this.project = this.store = this.tool = this.range = this.zoom = undefined;
+    this.project = this.agent = this.store = this.tool = this.range = this.zoom = undefined;
     this.search = "";
   }
 
@@ -98,9 +103,14 @@ class Timeline {
     return this.#load();
   }
 
-  reload(): Promise<void> {
+  /** The next load starts afresh. */
+  expire(): void {
     this.#isStale = true;
     this.#chartFilter = undefined;
+  }
+
+  reload(): Promise<void> {
+    this.expire();
     return this.follow();
   }
 

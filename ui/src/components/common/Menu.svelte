@@ -19,15 +19,23 @@
   const { label, class: className = "button", align = "end", disabled = false, items, children }: Props = $props();
   /** The items as they were when the menu opened, so that none moves from under the pointer. */
   let shown = $state.raw<MenuItem[]>([]);
+  let open = $state(false);
 </script>
 
-<DropdownMenu.Root onOpenChange={(isOpen) => isOpen && (shown = items)}>
+<DropdownMenu.Root bind:open onOpenChange={(isOpen) => isOpen && (shown = items)}>
   <DropdownMenu.Trigger class={className} aria-label={label} {disabled}>
     {@render children()}
     <ChevronDown size={14} />
   </DropdownMenu.Trigger>
   <DropdownMenu.Portal>
-    <DropdownMenu.Content class="menu" {align} sideOffset={5} collisionPadding={10} preventScroll={false}>
+    <DropdownMenu.Content
+      class="menu"
+      {align}
+      sideOffset={5}
+      collisionPadding={10}
+      preventScroll={false}
+      onkeydown={(event) => event.key === "Tab" && (open = false)}
+    >
       <MenuItems items={shown} />
     </DropdownMenu.Content>
   </DropdownMenu.Portal>

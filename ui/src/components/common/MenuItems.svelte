@@ -10,6 +10,7 @@
     /** Set on every item of a menu that chooses among them. */
     isChosen?: boolean;
     startsGroup?: boolean;
+    isDanger?: boolean;
     run: () => void;
   }
 </script>
@@ -30,7 +31,12 @@
 
 {#each items as item, position (position)}
   {#if item.startsGroup && position > 0}<DropdownMenu.Separator class="menu-separator" />{/if}
-  <DropdownMenu.Item class="menu-item" onSelect={item.run} onkeydown={ignoreHeldEnter} aria-current={item.isChosen}>
+  <DropdownMenu.Item
+    class={["menu-item", { danger: item.isDanger }]}
+    onSelect={item.run}
+    onkeydown={ignoreHeldEnter}
+    aria-current={item.isChosen}
+  >
     {#if item.isChosen !== undefined}<span class="mark">
         {#if item.isChosen}<Check size={14} />{/if}
       </span>{/if}

@@ -8,11 +8,13 @@
     title: string;
     description: string;
     isWide?: boolean;
+    /** It takes the place of a pane's contents, and covers nothing. */
+    isInline?: boolean;
     children: Snippet;
     footer: Snippet;
   }
 
-  let { open = $bindable(), title, description, isWide = false, children, footer }: Props = $props();
+  let { open = $bindable(), title, description, isWide = false, isInline = false, children, footer }: Props = $props();
   let content = $state<HTMLElement | null>(null);
 
   /** No button starts with the focus, so a key that is still held down cannot press one. */
@@ -22,24 +24,42 @@
   }
 </script>
 
-<Dialog.Root bind:open>
-  <Dialog.Portal>
-    <Dialog.Overlay class="overlay" />
-    <Dialog.Content
-      class={["dialog", { isWide }]}
-      bind:ref={content}
-      preventScroll={false}
-      onOpenAutoFocus={focusContent}
-    >
-      <header>
-        <Dialog.Title><h2 class="selectable">{title}</h2></Dialog.Title>
-        <Dialog.Description class="muted selectable">{description}</Dialog.Description>
-      </header>
-      {@render children()}
-      <footer>{@render footer()}</footer>
-    </Dialog.Content>
-  </Dialog.Portal>
-</Dialog.Root>
+{#if isInline}
+  <div
+    class="dialog isInline"
+    role="dialog"
+    aria-label={title}
+    tabindex="-1"
+    {@attach (element) => element.focus()}
+    onkeydown={(event) => event.key === "Escape" && (open = false)}
+  >
+    <header>
+      <h2 class="selectable">{title}</h2>
+      <p class="muted selectable">{description}</p>
+    </header>
+    {@render children()}
+    <footer>{@render footer()}</footer>
+  </div>
+{:else}
+  <Dialog.Root bind:open>
+    <Dialog.Portal>
+      <Dialog.Overlay class="overlay" />
+      <Dialog.Content
+        class={["dialog", { isWide }]}
+        bind:ref={content}
+        preventScroll={false}
+        onOpenAutoFocus={focusContent}
+      >
+        <header>
+          <Dialog.Title><h2 class="selectable">{title}</h2></Dialog.Title>
+          <Dialog.Description class="muted selectable">{description}</Dialog.Description>
+        </header>
+        {@render children()}
+        <footer>{@render footer()}</footer>
+      </Dialog.Content>
+    </Dialog.Portal>
+  </Dialog.Root>
+{/if}
 
 <style>
   header {

@@ -15,6 +15,7 @@
     open: number;
     line: number;
     openHeight: number;
+    lineHeight?: number;
     onopen: (index: number) => void | Promise<void>;
     /** Chooses that line of the open row, and says whether there is one. */
     online: (line: number) => boolean;
@@ -24,7 +25,19 @@
     lines: Snippet<[number, number]>;
   }
 
-  const { label, total, open, line, openHeight, onopen, online, onreach, row, lines }: Props = $props();
+  const {
+    label,
+    total,
+    open,
+    line,
+    openHeight,
+    lineHeight = FILE_HEIGHT,
+    onopen,
+    online,
+    onreach,
+    row,
+    lines,
+  }: Props = $props();
   let scroller: HTMLElement;
   let scrollTop = $state(0);
   const size = new Size();
@@ -57,7 +70,7 @@
     if (!move) return;
     event.preventDefault();
     if ("step" in move && line >= 0 && online(line + move.step))
-      return reveal(topOf(open) + line * FILE_HEIGHT, ROW_HEIGHT + FILE_HEIGHT);
+      return reveal(topOf(open) + line * lineHeight, ROW_HEIGHT + lineHeight);
     const target = "to" in move ? move.to : lastOpen + (open < 0 ? Math.min(0, move.step) : move.step);
     const index = Math.max(0, Math.min(total - 1, target));
     if (index !== open) await onopen(index);

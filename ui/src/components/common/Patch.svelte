@@ -2,14 +2,16 @@
 <script lang="ts">
   import { visible } from "../../lib/format";
 
-  const { patch }: { patch: string } = $props();
+  /** An undo is drawn without red and green, which would be the other way round from its change. */
+  const { patch, isUndo = false }: { patch: string; isUndo?: boolean } = $props();
   const lines = $derived(patch.replace(/\n$/, "").split(/\r?\n/));
 </script>
 
-<div class="selectable">
+<div class={["selectable", { isUndo }]}>
   {#each lines as line, index (index)}
     {#if line.startsWith("@@")}
-      <p class="muted figures">Line {line.match(/\+(\d+)/)?.[1]}</p>
+      {const start = $derived(Number(line.match(/\+(\d+)/)?.[1]))}
+      <p class="muted figures">{start > 0 ? `Line ${start}` : "The whole file"}</p>
     {:else}
       <pre class={{ plus: line.startsWith("+"), minus: line.startsWith("-") }}>{line
           .split("\t")
@@ -46,5 +48,15 @@
 
   .minus {
     background: var(--removed-line);
+  }
+
+  .isUndo .plus {
+    background: var(--accent-wash);
+  }
+
+  .isUndo .minus {
+    background: var(--hover);
+    color: var(--muted);
+    text-decoration: line-through;
   }
 </style>

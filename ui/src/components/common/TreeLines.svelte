@@ -13,16 +13,17 @@
     /** The position of the chosen line, or -1. */
     chosen: number;
     onchoose: (item: Item) => void;
+    height?: number;
     /** Further attributes for an item's line, such as its title. */
     attributes: (item: Item) => HTMLAttributes<HTMLDivElement>;
     children: Snippet<[Item]>;
   }
 
-  const { items, from, to, chosen, onchoose, attributes, children }: Props = $props();
+  const { items, from, to, chosen, onchoose, height = FILE_HEIGHT, attributes, children }: Props = $props();
 </script>
 
-<div role="none" style:position="relative" style:height="{items.length * FILE_HEIGHT}px">
-  {#each evenRows(items.length, FILE_HEIGHT, from, to) as position (position)}
+<div role="none" style:position="relative" style:height="{items.length * height}px">
+  {#each evenRows(items.length, height, from, to) as position (position)}
     {const item = $derived(items[position])}
     {#if item}
       {const { class: classes, ...others } = $derived(attributes(item))}
@@ -32,7 +33,8 @@
         role="treeitem"
         aria-level={2}
         aria-selected={position === chosen}
-        style:top="{position * FILE_HEIGHT}px"
+        style:top="{position * height}px"
+        style:height="{height}px"
         onclick={() => onchoose(item)}
         {...others}
       >

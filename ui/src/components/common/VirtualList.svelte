@@ -46,7 +46,7 @@
 
 <style>
   .scroller {
-    min-height: min(var(--content), 84px);
+    min-height: min(var(--content), 160px, 22vh);
     max-height: 400px;
     padding: 6px 0;
     overflow-y: auto;

@@ -53,6 +53,8 @@
 
   let scroller = $state<HTMLElement>();
   let scrollTop = $state(0);
+  /** Where an arrow was last clicked. The arrows stay away until the pointer has left there, lest the next one land under it. */
+  let clickedAt = $state.raw<MouseEvent | null>(null);
   const size = new Size();
   const ruler = new Size();
   const { width, height } = $derived(size);
@@ -161,6 +163,11 @@
     return hunk === undefined ? tint : side === "left" ? "removed" : "added";
   }
 
+  function onpointermove({ clientX, clientY }: PointerEvent): void {
+    if (clickedAt && Math.hypot(clientX - clickedAt.clientX, clientY - clickedAt.clientY) > ROW_HEIGHT / 2)
+      clickedAt = null;
+  }
+
   function unfold(at: number): void {
     opened.add(at);
     scroller?.focus();
@@ -197,6 +204,7 @@
   {onscroll}
   {oncopy}
   {onkeydown}
+  {onpointermove}
 >
   <div class="ruler" aria-hidden="true" {@attach ruler.measure}>{RULER}</div>
   <div class="sheet" style:height="{rows.length * ROW_HEIGHT + 72}px">
@@ -230,7 +238,7 @@
         {/each}
       </div>
     {/each}
-    {#each onrestore ? shown : [] as index (index)}
+    {#each onrestore && !clickedAt ? shown : [] as index (index)}
       {const hunk = $derived(hunkAt(index))}
       {#if hunk !== undefined && hunk !== hunkAt(index - 1)}
         <button
@@ -239,7 +247,10 @@
           aria-label="Put back change {hunk + 1}"
           title="Put back just this change (r)"
           style:top="{index * ROW_HEIGHT + 1}px"
-          onclick={() => onrestore?.(hunk)}
+          onclick={(event) => {
+            clickedAt = event;
+            onrestore?.(hunk);
+          }}
         >
           {#if isSplit}<ArrowRight size={13} strokeWidth={2.4} />{:else}<Undo2 size={13} strokeWidth={2.4} />{/if}
         </button>

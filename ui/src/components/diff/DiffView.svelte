@@ -84,7 +84,7 @@
       {onrestore}
     />
   {:else if lone}
-    {const tint = $derived(diff.status === "deleted" ? "removed" : diff.status === "added" ? "added" : undefined)}
+    {const tint = $derived(diff.status === "added" ? "added" : undefined)}
     <Code name={diff.name} left={lone.shown.text ?? ""} {tint} {line} />
   {:else}
     <SideAlone {diff} side="left" />
@@ -92,7 +92,25 @@
   {/if}
 </div>
 <div class="tools" {@attach size.measure}>
-  <VersionStrip {diff} />
+  <VersionStrip />
+  {#if selection.versions.length > 1}
+    <div class="choice" role="group" aria-label="Compare with">
+      <button
+        aria-pressed={selection.against === "disk"}
+        title="Compare this version with the file on disk"
+        onclick={() => selection.compareWith("disk")}
+      >
+        Disk
+      </button>
+      <button
+        aria-pressed={selection.against === "previous"}
+        title="Compare this version with the one before it"
+        onclick={() => selection.compareWith("previous")}
+      >
+        Previous
+      </button>
+    </div>
+  {/if}
   {#if !diff.is_database}
     <div class="group" role="group" aria-label="Changes">
       {#if hasChanges}

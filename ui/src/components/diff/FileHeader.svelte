@@ -40,9 +40,9 @@
   <button
     class="button"
     id="pin"
-    aria-label="Pin the snapshot"
+    aria-label="Pin this moment"
     aria-pressed={snapshot?.pinned}
-    title={snapshot?.pinned ? "Unpin the snapshot" : "Keep the whole snapshot, even if its tool deletes it"}
+    title={snapshot?.pinned ? "Unpin this moment" : "Keep all files saved with this version for good"}
     onclick={pin}
   >
     {#if isPinning}<span class="spinner"></span>{:else}<Pin
@@ -54,7 +54,7 @@
   <!-- An open menu keeps its items, so it has to close when they are another version's. -->
   {#key subject}
     <Menu label="Open this version" items={openActions(diff)}>Open</Menu>
-    <Menu label="More ways to restore" items={widerRestores(diff)} disabled={restorer.isBusy}>More</Menu>
+    <Menu label="More" items={widerRestores(diff)} disabled={restorer.isBusy}>More</Menu>
   {/key}
   <button
     class={["button", { primary: versionIn(diff).state === "present" || !main.run }]}

@@ -5,7 +5,7 @@
 
   import { visible } from "../../lib/format";
   import { navigation } from "../../state/navigation.svelte";
-  import { restorer } from "../../state/restorer.svelte";
+
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Notice from "../common/Notice.svelte";
@@ -33,27 +33,15 @@
     </div>
   {:else if selection.wasRemoved}
     <Notice title="That snapshot is gone" icon={FileClock}>
-      It has just been removed from its store. Choose another on the timeline.
+      It has just been removed from its store. Choose another.
     </Notice>
   {:else if !selection.snapshot && !selection.file}
-    {#if timeline.total > 0 && navigation.view === "timeline"}
-      <Notice title="Pick a moment" icon={FileClock}>
-        Choose a snapshot on the timeline to see it beside the disk.
-      </Notice>
+    {#if timeline.total > 0 && navigation.view === "snapshots"}
+      <Notice title="Pick a moment" icon={FileClock}>Choose a snapshot to see it beside the disk.</Notice>
     {/if}
-  {:else if selection.comparison?.prompt && !selection.comparison.before_edit && selection.files.length === 0}
-    {const step = $derived(selection.comparison)}
-    <Notice title="The files are as the agent left them" icon={CircleCheck}>
-      Choose an earlier step to see what it changed, or take back the whole prompt.
-      {#snippet actions()}
-        <button class="button primary" disabled={restorer.isBusy} onclick={() => restorer.restoreBeforePrompt(step)}>
-          Restore to before this prompt…
-        </button>
-      {/snippet}
-    </Notice>
   {:else if selection.comparison && selection.files.length === 0}
     <Notice title="Nothing differs" icon={CircleCheck}>
-      {selection.scope ? "These files are" : "Every file in this snapshot is"} the same on disk.
+      {selection.scope ? "These files are" : "Every file that was saved then is"} the same on disk.
     </Notice>
   {:else}
     <Notice title="Comparing with the disk…" isLoading />

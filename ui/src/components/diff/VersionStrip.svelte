@@ -1,17 +1,15 @@
-<!-- A file's distinct versions, oldest first. Choosing one puts it on the left. -->
+<!-- A file's distinct versions, oldest first.  -->
 <script lang="ts">
   import { count, moment, visible } from "../../lib/format";
   import { Size } from "../../lib/size.svelte";
-  import type { FileDiff, Version } from "../../lib/wire";
+  import type { Version } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
-
-  const { diff }: { diff: FileDiff } = $props();
 
   let track = $state<HTMLElement>();
   const size = new Size();
   const versions = $derived(selection.versions.toReversed());
-  const chosen = $derived(diff.old.snapshot ? versions.findIndex((version) => version.key === diff.old.version) : -1);
+  const chosen = $derived(selection.versionIndex < 0 ? -1 : versions.length - 1 - selection.versionIndex);
 
   $effect(() => {
     const dot = track?.querySelectorAll("button")[chosen];
@@ -22,8 +20,8 @@
 
   function describe(version: Version): string {
     const state = { present: "", absent: "no file", unavailable: "unavailable", unknown: "" }[version.state];
-    const held = version.snapshots > 1 && `in ${count(version.snapshots, "snapshot")}`;
-    return [moment(version.time, true), visible(version.title), state, held, version.same_as_disk && "same as on disk"]
+
+    return [moment(version.time, true), visible(version.title), state, version.same_as_disk && "same as on disk"]
       .filter(Boolean)
       .join(" · ");
   }
@@ -32,7 +30,7 @@
     const target = { ArrowLeft: chosen - 1, ArrowRight: chosen + 1, Home: 0, End: versions.length - 1 }[event.key];
     if (target === undefined) return;
     event.preventDefault();
-    if (versions[target]) selection.chooseSide("left", versions[target]);
+    if (versions[target]) selection.chooseVersion(versions[target]);
   }
 </script>
 
@@ -56,9 +54,9 @@
         tabindex={index === Math.max(0, chosen) ? 0 : -1}
         data-store={version.store}
         style:--store={library.storeColour(version.store)}
-        onclick={() => selection.chooseSide("left", version)}
+        onclick={() => selection.chooseVersion(version)}
       >
-        <span class={["dot", { hollow: version.state !== "present", current: version.same_as_disk }]}></span>
+        <span class="dot"></span>
       </button>
     {/each}
   </div>
@@ -117,17 +115,6 @@
   .dot {
     width: 10px;
     height: 10px;
-  }
-
-  .hollow {
-    border: 2px solid var(--store);
-    background: var(--surface);
-  }
-
-  /* A diamond marks what is on disk now. */
-  .current {
-    transform: rotate(45deg);
-    border-radius: 2px;
   }
 
   @media (max-width: 1100px) {

@@ -22,7 +22,7 @@
   <div class="choice" role="group" aria-label="List">
     {#each ["files", "snapshots"] as const as as (as)}
       <button aria-pressed={navigation.broughtAs === as} onclick={() => navigation.showBroughtAs(as)}>
-        {as === "files" ? "Versions" : "Snapshots"}
+        {as === "files" ? "Versions" : "Moments"}
       </button>
     {/each}
   </div>
@@ -34,17 +34,12 @@
   >
     <History size={15} />
   </button>
-  <button
-    class="button icon"
-    aria-label="Back to the timeline"
-    title="Back to the timeline (Esc)"
-    onclick={() => navigation.show("timeline")}
-  >
+  <button class="button icon" aria-label="Close this history" title="Close (Esc)" onclick={() => navigation.goBack()}>
     <X size={15} />
   </button>
 </header>
 {#if unknown.length > 0}
-  <p class="clip muted unknown" title={names(unknown)}>No store has a copy of {names(unknown)}.</p>
+  <p class="clip muted unknown" title={names(unknown)}>There is no copy of {names(unknown)}.</p>
 {/if}
 
 <style>

@@ -5,9 +5,10 @@
   import FileX from "@lucide/svelte/icons/file-x";
   import { untrack } from "svelte";
 
-  import { baseName, count, moment, momentInSentence, number, size, visible } from "../../lib/format";
-  import { FILE_HEIGHT } from "../../lib/layout";
-  import type { FileSummary, Version } from "../../lib/wire";
+  import { backend } from "../../lib/backend";
+  import { baseName, moment, momentInSentence, number, size, visible } from "../../lib/format";
+  import { FILE_HEIGHT, VERSION_HEIGHT } from "../../lib/layout";
+  import type { FileSummary, Version, VersionLines } from "../../lib/wire";
   import { undeleteAction } from "../../state/actions";
   import { files } from "../../state/files.svelte";
   import { library } from "../../state/library.svelte";
@@ -15,10 +16,12 @@
   import { restorer } from "../../state/restorer.svelte";
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
+  import Who from "../changes/Who.svelte";
+  import LineCounts from "../common/LineCounts.svelte";
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Outline from "../common/Outline.svelte";
-  import StoreDot from "../common/StoreDot.svelte";
+
   import TreeLines from "../common/TreeLines.svelte";
   import TreeRow from "../common/TreeRow.svelte";
   import NoMatch from "../NoMatch.svelte";
@@ -30,11 +33,8 @@
   const open = $derived(listed.findIndex((file) => file.path === selection.file));
   const all = $derived(selection.versionsOf === selection.file ? selection.versions : []);
   let unfolded = $state<string | null>(null);
-  const line = $derived(
-    selection.diff?.path === selection.file
-      ? all.findIndex(({ snapshot }) => snapshot === selection.view?.left?.id)
-      : -1,
-  );
+  const line = $derived(selection.diff?.path === selection.file ? selection.versionIndex : -1);
+  let counted = $state.raw<VersionLines[]>([]);
   // One file's long history must not bury the files beneath it.
   const isFolded = $derived(
     listed.length > 1 && unfolded !== selection.file && all.length > VERSIONS_SHOWN_AT_FIRST + 1,
@@ -56,6 +56,17 @@
     });
   });
 
+  $effect(() => {
+    const path = all.length > 1 && selection.file;
+    counted = [];
+    // A version without its lines still shows its size.
+    if (path)
+      backend.versionLines(path).then(
+        (lines) => path === selection.file && (counted = lines),
+        () => {},
+      );
+  });
+
   async function openRow(index: number): Promise<void> {
     await files.reach(index);
     const file = listed[index];
@@ -64,7 +75,7 @@
 
   function chooseLine(position: number): boolean {
     const version = versions[position];
-    if (version) selection.chooseSide("left", version);
+    if (version) selection.chooseVersion(version);
     return version !== undefined;
   }
 
@@ -89,14 +100,17 @@
 {:else if files.page.total === 0 && (timeline.isFiltered || navigation.view === "brought")}
   <NoMatch noun="file" />
 {:else if files.page.total === 0}
-  <Notice title="No deleted files" icon={FileCheck}>Every file that a store has a copy of is still on disk.</Notice>
+  <Notice title={navigation.view === "deleted" ? "No lost files" : "No file has history yet"} icon={FileCheck}>
+    Every file that Backtrail has a copy of is still on disk.
+  </Notice>
 {:else}
   <Outline
     label="Files"
     total={files.page.total}
     {open}
     {line}
-    openHeight={Math.max(1, versions.length + Math.sign(more)) * FILE_HEIGHT + 6}
+    openHeight={Math.max(1, versions.length) * VERSION_HEIGHT + Math.sign(more) * FILE_HEIGHT + 6}
+    lineHeight={VERSION_HEIGHT}
     onopen={openRow}
     online={chooseLine}
     onreach={(index) => void files.reach(index + 50)}
@@ -135,17 +149,30 @@
           {from}
           {to}
           chosen={line}
-          onchoose={(version) => selection.chooseSide("left", version)}
-          attributes={({ title, snapshots }) => ({
+          height={VERSION_HEIGHT}
+          onchoose={(version) => selection.chooseVersion(version)}
+          attributes={({ title, prompt, store }) => ({
             class: "version",
-            title: `${visible(title)} · in ${count(snapshots, "snapshot")}`,
+            title: [prompt, title, `Kept by ${library.storeTitle(store)}`]
+              .flatMap((text) => (text ? visible(text) : []))
+              .join("\n"),
           })}
         >
           {#snippet children(version)}
-            <StoreDot kind={version.store} />
-            <span class="time figures">{moment(version.time)}</span>
-            <span class="clip muted store">{library.storeTitle(version.store)}</span>
-            <span class="muted figures">{remarkOn(version)}</span>
+            {const lines = $derived(counted.find(({ key }) => key === version.key)?.lines)}
+            <div class="about">
+              <div class="clip what">{visible(version.prompt ?? version.title)}</div>
+              <div class="facts">
+                {#if version.change}<Who agent={version.agent} />{:else}<span class="clip muted">
+                    {library.storeTitle(version.store)}
+                  </span>{/if}
+                <span class="muted figures moment">{moment(version.time)}</span>
+                {#if !lines || version.same_as_disk || version.state !== "present"}<span class="clip muted figures">
+                    {remarkOn(version)}
+                  </span>{/if}
+                {#if lines && version.state === "present"}<LineCounts of={{ ...lines, status: "modified" }} />{/if}
+              </div>
+            </div>
           {/snippet}
         </TreeLines>
         {#if more > 0}
@@ -187,13 +214,25 @@
     .when {
       display: none;
     }
-
-    .store {
-      visibility: hidden;
-    }
   }
 
-  .store {
+  .about {
     flex: 1;
+    min-width: 0;
+  }
+
+  .what {
+    font-size: 12.5px;
+    font-weight: 500;
+  }
+
+  .facts {
+    display: flex;
+    gap: 6px;
+  }
+
+  .moment {
+    flex: none;
+    margin-right: auto;
   }
 </style>

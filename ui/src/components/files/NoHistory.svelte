@@ -25,9 +25,7 @@
   );
 </script>
 
-{#snippet back()}<button class="button" onclick={() => navigation.show("timeline")}>
-    Back to the timeline
-  </button>{/snippet}
+{#snippet back()}<button class="button" onclick={() => navigation.goBack()}>Back </button>{/snippet}
 
 {#if navigation.failure}
   <Notice title="Cannot look for its history" isFailure actions={back}>{navigation.failure.message}</Notice>

@@ -9,7 +9,7 @@
   const MOST_SHOWN = 200;
 
   const { coverage }: { coverage: Protection } = $props();
-  const { project, protected: protectedAs, polling, last_saved, files, hooks, left_out } = $derived(coverage);
+  const { project, protected: protectedAs, polling, last_saved, files, left_out } = $derived(coverage);
   const close = (): null => (protector.coverage = null);
 </script>
 
@@ -19,34 +19,15 @@
   description="In a protected project every change is saved while Backtrail runs, whoever makes it. Its .git (commits, branches, stashes) is not saved."
 >
   <dl>
-    <dt class="muted">Recorded</dt>
+    <dt class="muted">State</dt>
     <dd>
-      {#if !protectedAs}No{:else if protectedAs === project}Yes{:else}As part of {library.place(protectedAs)}{/if}
+      {#if !protectedAs}Not saving changes{:else if protectedAs === project}Saving every change{:else}Saving every
+        change, as part of {library.place(protectedAs)}{/if}
       {#if polling}<p class="warning">{polling}</p>{/if}
     </dd>
     <dt class="muted">Last saved</dt>
-    <dd>{last_saved ? `${moment(last_saved)}, ${count(files, "file")}` : "Never as a whole"}</dd>
-    <dt class="muted">Agents’ hooks</dt>
-    <dd>
-      {#each hooks as { agent, title, installed, broken } (agent)}
-        {const installs = $derived(!installed || broken)}
-        <div class="hook">
-          <span>{title}</span>
-          <span class={broken ? "warning" : "muted"}>
-            {broken ? "Its program is gone" : installed ? "Installed" : "Not installed"}
-          </span>
-          <button
-            class="button small"
-            id="hook-{agent}"
-            disabled={protector.isBusy}
-            onclick={() => protector.planHook(agent, installs)}
-          >
-            {installs ? "Install…" : "Remove…"}
-          </button>
-        </div>
-      {/each}
-      <p class="muted">Each saves before an edit or a command, in every project.</p>
-    </dd>
+    <dd>{last_saved ? `${moment(last_saved)}, ${count(files, "file")}` : "No full copy yet"}</dd>
+
     <dt class="muted">Left out</dt>
     <dd class="selectable">
       {#each left_out.slice(0, MOST_SHOWN) as { path, reason }, index (index)}
@@ -85,13 +66,6 @@
   dd {
     margin: 0;
     overflow-wrap: anywhere;
-  }
-
-  .hook {
-    display: grid;
-    grid-template-columns: 110px 1fr auto;
-    align-items: center;
-    margin-bottom: 6px;
   }
 
   .warning {

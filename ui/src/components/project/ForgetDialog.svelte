@@ -12,10 +12,10 @@
 
 <Modal
   bind:open={() => true, close}
-  title="Forget {visible(baseName(plan.path))}"
+  title="Erase {visible(baseName(plan.path))} from history?"
   description={plan.versions > 0
-    ? `This erases ${count(plan.versions, "version")} of it from Backtrail’s vault, and cannot be undone.`
-    : "Backtrail’s vault has nothing of it, so there is nothing to erase."}
+    ? `This erases ${count(plan.versions, "version")} of it from Backtrail’s own history, and cannot be undone.`
+    : "Backtrail’s own history has nothing of it, so there is nothing to erase."}
 >
   {#if plan.restores + plan.still_held.length > 0}
     <div class="selectable">
@@ -28,7 +28,11 @@
   {/if}
   {#snippet footer()}
     <button class="button" onclick={close}>Cancel</button>
-    <button class="button primary" disabled={protector.isBusy || !plan.versions} onclick={() => protector.forget()}>
+    <button
+      class="button primary danger"
+      disabled={protector.isBusy || !plan.versions}
+      onclick={() => protector.forget()}
+    >
       Erase for good
     </button>
   {/snippet}

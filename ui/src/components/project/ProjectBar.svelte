@@ -2,7 +2,7 @@
 <script lang="ts">
   import FolderX from "@lucide/svelte/icons/folder-x";
   import History from "@lucide/svelte/icons/history";
-  import Info from "@lucide/svelte/icons/info";
+
   import Shield from "@lucide/svelte/icons/shield";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
 
@@ -24,7 +24,7 @@
     <p><b>{library.place(path)} is gone.</b> If it has moved, its history can follow it.</p>
     <button class="button small" disabled={restorer.isBusy} onclick={() => locate(path)}>Locate…</button>
     <button class="button small" disabled={restorer.isBusy} onclick={() => restorer.restoreAt([path], null, true)}>
-      Rebuild elsewhere…
+      Copy to a folder…
     </button>
     <button
       class="button small primary"
@@ -59,16 +59,6 @@
         onclick={() => protector.protect(path)}
       >
         <Shield size={14} />Protect
-      </button>
-      <button
-        class="button icon"
-        id="coverage"
-        aria-label="Coverage and hooks"
-        title="Coverage and hooks"
-        disabled={protector.isBusy}
-        onclick={() => protector.showCoverage(path)}
-      >
-        <Info size={15} />
       </button>
     {/if}
   {/if}

@@ -1,10 +1,10 @@
-<!-- What needs the user now: an interrupted restore, or many files that went at once. -->
+<!-- Offers to finish or undo each restore that was interrupted. -->
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import { count, moment, visible } from "../../lib/format";
+  import { moment, visible } from "../../lib/format";
   import { library } from "../../state/library.svelte";
-  import { protector } from "../../state/protector.svelte";
+
   import { restorer } from "../../state/restorer.svelte";
 </script>
 
@@ -17,18 +17,6 @@
     </p>
     <button class="button" disabled={restorer.isBusy} onclick={() => restorer.reverse(number, true)}>Undo</button>
     <button class="button primary" disabled={restorer.isBusy} onclick={() => restorer.finish(number)}>Finish</button>
-  </div>
-{/each}
-{#each protector.losses as { project, files, time } (project + time)}
-  <div class="banner" role="alert">
-    <span class="sign"><TriangleAlert size={17} /></span>
-    <p>
-      <strong>{count(files, "file")} went from {library.projectName(project)}</strong>
-      ({moment(time)}). They are saved.
-    </p>
-    <button class="button primary" disabled={restorer.isBusy} onclick={() => restorer.bringBack(project)}>
-      Bring back…
-    </button>
   </div>
 {/each}
 

@@ -18,19 +18,23 @@
     ["purge", "Drop added tables and columns"],
   ] as const;
 
-  function title({ preview, isFinish, revert }: Review): string {
+  const { isInline = false }: { isInline?: boolean } = $props();
+
+  function title({ preview, isFinish }: Review): string {
     const subject = visible(preview.subject);
     if (isFinish) return `Finish the ${preview.action} of ${subject}?`;
     if (preview.action !== "restore")
       return `${preview.action === "undo" ? "Undo" : "Redo"} the restore of ${subject}?`;
-    if (revert) return `Undo only this ${revert.prompt ? "prompt" : "change"}?`;
+    if (isInline && preview.conflicts.length > 0) return "Some of this was changed again later. Choose what stays.";
+    if (preview.basis?.type === "change")
+      return isInline ? "Check this before it is undone" : `Undo “${visible(preview.basis.title)}”?`;
     if (preview.write.length > 0) return `Restore ${subject}?`;
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
 
-  function confirmation({ preview, isFinish, revert }: Review): string {
+  function confirmation({ preview, isFinish }: Review): string {
     if (isFinish) return "Finish";
-    if (revert) return "Undo it";
+    if (preview.basis?.type === "change") return "Undo this";
     if (preview.action !== "restore") return preview.action === "undo" ? "Undo" : "Redo";
     const written = preview.write.length;
     const deleted = preview.delete.length;
@@ -68,12 +72,13 @@
     bind:open={() => true, setOpen}
     title={title(review)}
     isWide={hasPreview}
+    {isInline}
     description="In {library.place(preview.project)}. {promise}"
   >
     {#if preview.snapshot}
       <p class="origin">
         <StoreDot kind={preview.snapshot.store} />
-        {#if review.revert && !review.revert.prompt}What was done right after{/if}
+
         <b class="figures">{moment(preview.snapshot.time)}</b>
         <span class="clip">{visible(preview.snapshot.title)}</span>
       </p>
@@ -81,7 +86,7 @@
     {#if preview.basis?.type === "time"}
       <p class="origin"><History size={15} />As it was <b class="figures">{moment(preview.basis.time, true)}</b></p>
     {:else if preview.basis?.type === "latest"}
-      <p class="origin"><History size={15} />The last copy of each file, from any store</p>
+      <p class="origin"><History size={15} />The last copy of each file</p>
     {:else if preview.basis?.type === "prompt"}
       <p class="origin">
         <MessageSquare size={15} />Before <b class="clip">{visible(preview.basis.text ?? "the prompt")}</b>

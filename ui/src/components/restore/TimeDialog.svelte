@@ -44,7 +44,7 @@
 <Modal
   bind:open={() => true, (open) => !open && (restorer.travel = null)}
   title="Go back to a time"
-  description="Each file comes from whichever store has it as it was then. You see the plan before anything changes."
+  description="Each file goes back to how it was then. You see the plan before anything changes."
 >
   <form {onsubmit}>
     <span class="muted">What</span>
@@ -81,7 +81,9 @@
     </div>
   </form>
   {#snippet footer()}
-    <button class="button elsewhere" disabled={!time || restorer.isBusy} onclick={() => plan(true)}>Elsewhere…</button>
+    <button class="button elsewhere" disabled={!time || restorer.isBusy} onclick={() => plan(true)}>
+      Copy to a folder…
+    </button>
     <button class="button" onclick={() => (restorer.travel = null)}>Cancel</button>
     <button class="button primary" disabled={!time || restorer.isBusy} onclick={() => plan(false)}>
       {#if restorer.isBusy}<span class="spinner"></span>{/if}Show the plan

@@ -23,7 +23,7 @@
 <style>
   .place {
     position: fixed;
-    inset: auto 16px 54px calc(var(--sidebar-width) + var(--list-width) + 16px);
+    inset: auto 16px 54px calc(var(--sidebar-width) + 16px);
     z-index: 10;
     display: flex;
     justify-content: center;

@@ -13,7 +13,7 @@
 </script>
 
 <label>
-  <span>Keep for</span>
+  <span>Keep history for</span>
   <input
     type="range"
     min="0"
@@ -36,7 +36,7 @@
   }
 
   input {
-    width: clamp(110px, 13vw, 190px);
+    width: clamp(100px, 11vw, 160px);
     height: 20px;
     border-radius: 10px;
     appearance: none;

@@ -32,7 +32,7 @@
 
   function tally({ remove, spared, bytes }: StorePrune): string {
     const going = remove.length > 0 && `${count(remove.length, "snapshot")} · ${size(bytes)}`;
-    return [going, spared.length > 0 && `${number(spared.length)} spared`].filter(Boolean).join(" · ");
+    return [going, spared.length > 0 && `${number(spared.length)} kept`].filter(Boolean).join(" · ");
   }
 </script>
 
@@ -41,7 +41,7 @@
     {const isChosen = $derived(store.own || ticked.has(store.path))}
     {#if verdict}
       <span class={["tag verdict", { kept: verdict.reason, gone: !verdict.reason && isChosen }]}>
-        {verdict.reason ? "Spared" : isChosen ? "Remove" : "Can go"}
+        {verdict.reason ? "Kept" : isChosen ? "Remove" : "Can go"}
       </span>
       <div class="what" title={verdict.reason && sentence(verdict.reason)}>
         <div class="clip">

@@ -3,41 +3,41 @@
   import RotateCcw from "@lucide/svelte/icons/rotate-ccw";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import { count, size } from "../../lib/format";
-  import { Size } from "../../lib/size.svelte";
+  import { count, number, size } from "../../lib/format";
+  import { library } from "../../state/library.svelte";
   import { retention, span } from "../../state/retention.svelte";
   import DaysSlider from "./DaysSlider.svelte";
 
-  const ROOM_FOR_A_SENTENCE = 270;
-
   const { outlook, limits, saved, failure } = $derived(retention);
   const sooner = $derived(outlook?.tools.find((tool) => tool.sooner));
-  const room = new Size();
+  const used = $derived(library.overview?.stores.reduce((sum, store) => sum + store.bytes, 0) ?? 0);
+  /** It starts with what the dialog does if nothing in it is ticked. */
   const effect = $derived.by(() => {
     if (!outlook) return "";
-    if (outlook.snapshots === 0) return "would remove nothing";
-    const going = count(outlook.snapshots, "snapshot");
-    const bytes = size(outlook.bytes);
-    return room.width < ROOM_FOR_A_SENTENCE ? `${going}, ${bytes} to go` : `would remove ${going} and free ${bytes}`;
+    const { snapshots, bytes, spared, other_snapshots, other_bytes } = outlook;
+    return [
+      snapshots > 0 ? `Would free ${size(bytes)}` : "Would remove nothing",
+      spared > 0 && `${number(spared)} kept`,
+      other_snapshots > 0 && `other tools’ ${size(other_bytes)} can go too`,
+    ]
+      .filter(Boolean)
+      .join("; ");
   });
 </script>
 
 {#if failure}
-  <span class="clip warning" title={failure.message}>Retention is paused: {failure.message}</span>
+  <span class="clip warning" title={failure.message}>Nothing is being pruned: {failure.message}</span>
 {:else if limits && saved}
   <div class="retention" role="group" aria-label="Retention">
-    <DaysSlider days={limits.days} />
-    {#if limits.keep > 0}<b class="keep">or {count(limits.keep, "version")}</b>{/if}
-    <span
-      class={["clip effect", { stale: !retention.isOutlookCurrent }]}
-      id="outlook"
-      role="status"
-      title={effect}
-      {@attach room.measure}
-    >
-      {effect}
-    </span>
-    <span class="extras">
+    <!-- Whatever comes and goes is left of the slider, so that it never moves from under the pointer. -->
+    {#if retention.isDraft}
+      {const back = $derived(`Not applied yet. Go back to ${span(saved.days).toLowerCase()}`)}
+      <span class={["clip", { stale: !retention.isOutlookCurrent }]} id="outlook" role="status" title={effect}>
+        {effect}
+      </span>
+      <button class="button icon" aria-label={back} title={back} onclick={() => retention.preview()}>
+        <RotateCcw size={14} />
+      </button>
       {#if sooner}
         {const warning = $derived(
           `The ${sooner.title} plugin deletes its own snapshots sooner, after ${span(sooner.days)}`,
@@ -46,15 +46,16 @@
           <TriangleAlert size={14} />
         </button>
       {/if}
-      {#if retention.isDraft}
-        {const back = $derived(`Not applied yet. Go back to ${span(saved.days).toLowerCase()}`)}
-        <button class="button icon" aria-label={back} title={back} onclick={() => retention.preview()}>
-          <RotateCcw size={14} />
-        </button>
-      {/if}
-    </span>
-    <button class={["button small", { primary: retention.isDraft }]} id="review" onclick={() => retention.review()}>
-      Review…
+    {/if}
+    <DaysSlider days={limits.days} />
+    {#if limits.keep > 0}<b class="keep">or {count(limits.keep, "version")}</b>{/if}
+    <button
+      class={["button small", retention.isDraft ? "primary" : "quiet"]}
+      id="review"
+      title="Review what is kept"
+      onclick={() => retention.review()}
+    >
+      {retention.isDraft ? "Review…" : size(used)}
     </button>
   </div>
 {/if}
@@ -67,32 +68,21 @@
     min-width: 0;
   }
 
-  /* Fixed widths, so that the slider never moves from under the pointer. */
-  .effect {
-    flex: 0 1 290px;
-    width: 290px;
-  }
-
   .keep {
     flex: none;
     color: var(--text);
     font-weight: 600;
   }
 
-  .extras {
-    display: flex;
-    flex: none;
-    justify-content: flex-end;
-    width: 52px;
-  }
-
   #review {
     width: 72px;
-    color: var(--text);
+    padding: 0;
   }
 
-  #review.primary {
-    color: #fff;
+  .quiet {
+    border-color: transparent;
+    background-color: transparent;
+    font-weight: 400;
   }
 
   .stale {

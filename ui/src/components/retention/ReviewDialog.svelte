@@ -43,7 +43,7 @@
 
 <Modal
   bind:open={() => true, setOpen}
-  title="How long to keep snapshots"
+  title="How long to keep history"
   description="Nothing is removed until you apply this. Another tool’s store is pruned only if you tick it, and only this once."
 >
   <div class="limits">

@@ -4,22 +4,24 @@
 
   import { asFailure, backend } from "../../lib/backend";
   import { count } from "../../lib/format";
-  import type { Failure, Preferences, SettingsView } from "../../lib/wire";
+  import type { Failure, FoundPrograms, Preferences, SettingsView } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
   import { retention, span } from "../../state/retention.svelte";
   import { toasts } from "../../state/toasts.svelte";
+  import Menu from "../common/Menu.svelte";
   import Modal from "../common/Modal.svelte";
   import VaultCap from "./VaultCap.svelte";
 
   const PROGRAMS = [
-    { key: "editor", label: "Editor", otherwise: "OPENCODE_BACKUP_EDITOR, VISUAL or EDITOR" },
-    { key: "diff_command", label: "Diff tool", otherwise: "OPENCODE_BACKUP_DIFF_CMD, or code --diff" },
-    { key: "terminal", label: "Terminal", otherwise: "TERMINAL, or one that is installed" },
+    { key: "editor", label: "Editor", list: "editors" },
+    { key: "diff_command", label: "Diff tool", list: "diff_tools" },
+    { key: "terminal", label: "Terminal", list: undefined },
   ] as const;
 
   let settings = $state<SettingsView | null>(null);
   let failure = $state.raw<Failure | null>(null);
+  let found = $state.raw<FoundPrograms>();
   let saving = Promise.resolve();
 
   const roots = $derived(library.rootNames || "None");
@@ -31,7 +33,7 @@
   async function load(): Promise<void> {
     try {
       await saving;
-      settings = await backend.settings();
+      [settings, found] = await Promise.all([backend.settings(), backend.foundPrograms()]);
       failure = null;
     } catch (thrown) {
       settings = null;
@@ -71,24 +73,40 @@
         <span class="clip" title={roots}>{roots}</span>
         <button class="button small" onclick={() => navigation.setOpen("folders", true)}>Change…</button>
       </div>
-      <span class="muted">Keep snapshots</span>
+      <span class="muted">Keep history for</span>
       <div class="summary">
         <span class="clip">{limits}</span>
         <button class="button small" onclick={review}>Review…</button>
       </div>
-      <span class="muted">Vault’s cap</span>
+      <span class="muted">Storage limit</span>
       <div class="summary"><VaultCap /></div>
-      {#each PROGRAMS as { key, label, otherwise } (key)}
+      {#each PROGRAMS as { key, label, list } (key)}
         <label class="muted" for={key}>{label}</label>
-        <input
-          class="field"
-          id={key}
-          value={settings.preferences[key]}
-          placeholder={otherwise}
-          spellcheck="false"
-          autocomplete="off"
-          oninput={(event) => save({ [key]: event.currentTarget.value })}
-        />
+        {const commands = $derived((list && found?.[list]) ?? [])}
+        {const chosen = $derived(settings.preferences[key])}
+        <div class="summary">
+          <input
+            class="field"
+            id={key}
+            value={settings.preferences[key]}
+            placeholder={commands[0] ?? (list ? "None was found. Type its command" : "The system’s own")}
+            spellcheck="false"
+            autocomplete="off"
+            oninput={(event) => save({ [key]: event.currentTarget.value })}
+          />
+          {#if commands.length > 0}
+            <Menu
+              label="{label}: those that were found"
+              items={commands.map((command) => ({
+                label: command,
+                isChosen: command === (chosen || commands[0]),
+                run: () => save({ [key]: command }),
+              }))}
+            >
+              Choose
+            </Menu>
+          {/if}
+        </div>
       {/each}
       <span class="muted">Start-up</span>
       <label class="summary">
@@ -135,7 +153,8 @@
     min-height: 28px;
   }
 
-  .summary span {
+  .summary span,
+  .summary .field {
     flex: 1;
   }
 

@@ -28,7 +28,7 @@
       aria-pressed={isChosen}
       onclick={() => show(backend.setVaultCap(cap))}
     >
-      {cap ? size(cap) : "No cap"}
+      {cap ? size(cap) : "No limit"}
     </button>
   {/each}
 {/if}

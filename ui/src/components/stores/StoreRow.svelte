@@ -21,7 +21,7 @@
 
   function showSnapshots(): void {
     timeline.clearFilters();
-    navigation.show("timeline");
+    navigation.show("snapshots");
     timeline.store = store.kind;
     timeline.project = store.project ?? undefined;
   }
@@ -57,7 +57,7 @@
     <td class="expiry">
       {#if typeof daysLeft === "number" && store.expires}
         <div class={{ soon: daysLeft <= 3 }}>
-          {daysLeft > 0 ? `The oldest from ${day(store.expires)}` : "The oldest at any time"}
+          {daysLeft > 0 ? `The oldest on ${day(store.expires)}` : "Any time now"}
         </div>
       {/if}
       <div class="muted small">{visible(store.lifetime)}</div>

@@ -8,7 +8,9 @@
   import { coalesced, unlessEqual } from "../../lib/tasks";
   import type { Failure, StoreDetail } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
+  import { navigation } from "../../state/navigation.svelte";
   import Notice from "../common/Notice.svelte";
+  import VaultCap from "../settings/VaultCap.svelte";
   import StoreRow from "./StoreRow.svelte";
 
   let stores = $state.raw<StoreDetail[] | null>(null);
@@ -33,11 +35,13 @@
 </script>
 
 <header>
-  <h2>Stores</h2>
+  <h2>Sources and storage</h2>
   <span class="clip muted figures">{stores?.length ? `${count(stores.length, "store")} · ${size(bytes)}` : ""}</span>
+  <button class="button" onclick={() => navigation.setOpen("folders", true)}>Folders to search…</button>
   <button class="button" disabled={library.isSearching} onclick={library.searchAgain}>Search again</button>
   <button class="button" onclick={() => library.chooseStore().then(reload)}><Plus size={14} />Add a place…</button>
 </header>
+<div class="limit"><span class="muted">Storage limit for Backtrail’s own copies</span><VaultCap /></div>
 {#if failure}
   <Notice title="Cannot list the stores" isFailure>
     {failure.message}
@@ -59,7 +63,7 @@
           <th class="amount">Snapshots</th>
           <th class="amount">Size</th>
           <th class="span">Span</th>
-          <th class="expiry">Its tool deletes them</th>
+          <th class="expiry">Expires</th>
         </tr>
       </thead>
       {#each stores as store (store.path)}<StoreRow {store} onchange={reload} />{/each}
@@ -79,12 +83,23 @@
   }
 
   h2 {
+    flex: none;
     font-size: 15px;
     font-weight: 620;
   }
 
   header span {
     flex: 1;
+  }
+
+  .limit {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 8px;
+    height: 44px;
+    padding: 0 16px;
+    border-bottom: 1px solid var(--line);
   }
 
   .scroller {

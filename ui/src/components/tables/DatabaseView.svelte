@@ -20,7 +20,8 @@
 
   const PAGE = 100;
 
-  const { diff }: { diff: FileDiff } = $props();
+  /** With a change, it shows what that did to the rows, and the change's review undoes it. */
+  const { diff, change }: { diff: FileDiff; change?: string } = $props();
 
   let database = $state.raw<DatabaseDiff | null>(null);
   let failure = $state.raw<Failure | null>(null);
@@ -35,7 +36,7 @@
   const same = $derived((database?.tables.length ?? 0) - differing.length);
   const table = $derived(later?.table ?? differing.find(({ name }) => name === chosenName) ?? differing[0]);
   const offset = $derived(later?.offset ?? 0);
-  const canRestore = $derived(!diff.new.snapshot && !diff.save_as_only);
+  const canRestore = $derived(!change && !diff.new.snapshot && !diff.save_as_only);
   const notes = $derived([
     ...(database?.notes ?? []),
     ...(database?.captured.length ? [`Only these tables were captured: ${database.captured.join(", ")}.`] : []),
@@ -55,12 +56,9 @@
     isLoading = true;
     try {
       const asked = { tables: page ? [page.name] : [], offset: page?.offset ?? 0, limit: PAGE };
-      const found = await backend.compareTables(
-        path,
-        refOf(old.snapshot),
-        fresh.snapshot && refOf(fresh.snapshot),
-        asked,
-      );
+      const found = change
+        ? await backend.changeTables(change, path, asked)
+        : await backend.compareTables(path, refOf(old.snapshot), fresh.snapshot && refOf(fresh.snapshot), asked);
       if (mine !== loading) return;
       later = page && found.tables[0] ? { table: found.tables[0], offset: page.offset } : null;
       if (!page) ticked.clear();
@@ -117,56 +115,56 @@
     {:else}
       <Notice title={table.is_view ? "A view has no rows of its own" : "No row differs"} icon={Table} />
     {/if}
-    <footer>
-      {#if total > PAGE}
-        <button
-          class="button icon"
-          aria-label="Previous rows"
-          disabled={isLoading || offset === 0}
-          onclick={() => load({ name, offset: offset - PAGE })}
-        >
-          <ChevronLeft size={16} />
-        </button>
-        <span class="muted figures page">{number(offset + 1)}–{number(offset + rows.length)} of {number(total)}</span>
-        <button
-          class="button icon"
-          aria-label="Next rows"
-          disabled={isLoading || offset + PAGE >= total}
-          onclick={() => load({ name, offset: offset + PAGE })}
-        >
-          <ChevronRight size={16} />
-        </button>
-      {/if}
-      <button
-        class="button icon again"
-        aria-label="Compare again"
-        title="Compare again"
-        disabled={isLoading}
-        onclick={() => load()}
-      >
-        {#if isLoading}<span class="spinner"></span>{:else}<RefreshCw size={14} />{/if}
-      </button>
-      {#if canRestore}
-        {#if ticked.size > 0}
+    {#if !change || total > PAGE}<footer>
+        {#if total > PAGE}
           <button
-            class="button small"
-            id="restore-rows"
-            disabled={!isReady()}
-            onclick={() => restoreRows(name, [...ticked])}
+            class="button icon"
+            aria-label="Previous rows"
+            disabled={isLoading || offset === 0}
+            onclick={() => load({ name, offset: offset - PAGE })}
           >
-            Restore {count(ticked.size, "row")}…
+            <ChevronLeft size={16} />
+          </button>
+          <span class="muted figures page">{number(offset + 1)}–{number(offset + rows.length)} of {number(total)}</span>
+          <button
+            class="button icon"
+            aria-label="Next rows"
+            disabled={isLoading || offset + PAGE >= total}
+            onclick={() => load({ name, offset: offset + PAGE })}
+          >
+            <ChevronRight size={16} />
           </button>
         {/if}
         <button
-          class="button small"
-          id="restore-table"
-          disabled={!isReady()}
-          onclick={() => restoreTables(diff, { tables: [name], purge: table.status === "added" })}
+          class="button icon again"
+          aria-label="Compare again"
+          title="Compare again"
+          disabled={isLoading}
+          onclick={() => load()}
         >
-          {table.status === "added" ? "Drop" : "Restore"} this {table.is_view ? "view" : "table"}…
+          {#if isLoading}<span class="spinner"></span>{:else}<RefreshCw size={14} />{/if}
         </button>
-      {/if}
-    </footer>
+        {#if canRestore}
+          {#if ticked.size > 0}
+            <button
+              class="button small"
+              id="restore-rows"
+              disabled={!isReady()}
+              onclick={() => restoreRows(name, [...ticked])}
+            >
+              Restore {count(ticked.size, "row")}…
+            </button>
+          {/if}
+          <button
+            class="button small"
+            id="restore-table"
+            disabled={!isReady()}
+            onclick={() => restoreTables(diff, { tables: [name], purge: table.status === "added" })}
+          >
+            {table.status === "added" ? "Drop" : "Restore"} this {table.is_view ? "view" : "table"}…
+          </button>
+        {/if}
+      </footer>{/if}
   {/if}
 </div>
 

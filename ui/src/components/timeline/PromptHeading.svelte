@@ -1,11 +1,10 @@
 <!-- Stands above the snapshots that were taken under one prompt. -->
 <script lang="ts">
   import MessageSquare from "@lucide/svelte/icons/message-square";
-  import Undo2 from "@lucide/svelte/icons/undo-2";
 
   import { visible } from "../../lib/format";
   import type { TimelineRow } from "../../lib/wire";
-  import { restorer } from "../../state/restorer.svelte";
+
   import Marked from "../common/Marked.svelte";
 
   const { snapshot }: { snapshot: TimelineRow } = $props();
@@ -15,16 +14,6 @@
 <div class="prompt">
   <span class="muted sign"><MessageSquare size={14} /></span>
   <span class="clip text" title={text}><Marked {text} /></span>
-  <button
-    class="button small"
-    tabindex="-1"
-    aria-label="Restore to before this prompt"
-    title="Restore to before this prompt: only the files that it changed"
-    disabled={restorer.isBusy}
-    onclick={() => restorer.restoreBeforePrompt(snapshot)}
-  >
-    <Undo2 size={13} /><span class="word">Before this…</span>
-  </button>
 </div>
 
 <style>
@@ -47,17 +36,5 @@
   .text {
     flex: 1;
     font-weight: 560;
-  }
-
-  .button.small {
-    gap: 4px;
-    height: 24px;
-    padding: 0 7px;
-  }
-
-  @media (max-width: 1200px) {
-    .word {
-      display: none;
-    }
   }
 </style>

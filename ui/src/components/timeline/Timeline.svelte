@@ -154,7 +154,7 @@
   }
 </script>
 
-<section aria-label="Timeline">
+<section aria-label="Snapshots by day">
   {#if timeline.failure}
     <Notice title="Cannot list the snapshots" isFailure>
       {timeline.failure.message}

@@ -4,12 +4,17 @@ mod background;
 mod calls;
 mod changes;
 mod engine;
+mod home;
+mod lost;
 mod places;
 mod plans;
 mod relink;
+mod safeguards;
 mod times;
 pub mod words;
 
 pub use calls::AfterPruning;
 pub use engine::Engine;
+pub use lost::VersionLines;
 pub use plans::{Control, Offer, PlanStore};
+pub use safeguards::{AgentState, FoundPrograms, ProjectState, ProtectAllPlan, Safeguards};

@@ -3,17 +3,18 @@
 //! A caller confirms a plan by its id alone, so what is applied is always what the engine itself worked out.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::engine::Engine;
+use super::safeguards::ProtectAllPlan;
 use crate::agents::{Agent, HookPlan};
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
-use crate::restore::{Destination, Plan, Preview, Report, Request};
+use crate::restore::{Choice, Destination, Plan, Preview, Report, Request};
 use crate::retention::forget::ForgetPlan;
 use crate::retention::{Limits, PrunePlan, PruneReport};
 
@@ -89,6 +90,7 @@ pub struct PlanStore {
     /// Each is kept with the program that the hook runs, which is `None` for an uninstall.
     hooks: RecentPlans<(HookPlan, Option<PathBuf>)>,
     forgets: RecentPlans<ForgetPlan>,
+    protections: RecentPlans<ProtectAllPlan>,
     applied: Mutex<AppliedRestores>,
     /// Held while a plan is being applied.
     writing: Mutex<()>,
@@ -102,6 +104,7 @@ impl PlanStore {
             prunes: RecentPlans::new(1),
             hooks: RecentPlans::new(1),
             forgets: RecentPlans::new(1),
+            protections: RecentPlans::new(1),
             applied: Mutex::default(),
             writing: Mutex::default(),
         }
@@ -125,6 +128,17 @@ impl PlanStore {
         if let Some(purge) = purge {
             request.set_purge(purge);
         }
+        Ok(self.plan_restore(request, Control::Window)?.preview)
+    }
+
+    /// Plans the same undo again, with a side chosen for one of its conflicts.
+    pub fn choose(&self, id: &str, conflict: String, side: Choice) -> Result<Preview> {
+        let mut request = self.restores.get(id)?.0.clone();
+        match &mut request {
+            Request::Undo(undo) => undo.choices.insert(conflict, side),
+            Request::Revert(revert) => revert.choices.insert(conflict, side),
+            _ => return Err(Error::new(Code::Usage, "That plan has no conflicts.")),
+        };
         Ok(self.plan_restore(request, Control::Window)?.preview)
     }
 
@@ -215,6 +229,19 @@ impl PlanStore {
         ensure_unchanged(id, &current.plan)?;
         let _writing = self.writing.lock();
         self.engine.apply_hook(&current)
+    }
+
+    pub fn plan_protect_all(&self, program: &Path) -> Result<ProtectAllPlan> {
+        self.engine
+            .plan_protect_all(program)
+            .inspect(|plan| self.protections.insert(&plan.plan, plan.clone()))
+    }
+
+    /// Returns what could not be turned on. A hook whose file has changed since the plan is among that.
+    pub fn protect_all(&self, id: &str) -> Result<Vec<String>> {
+        let plan = self.protections.get(id)?;
+        let _writing = self.writing.lock();
+        Ok(self.engine.protect_all(&plan))
     }
 
     pub fn plan_forget(&self, path: &AbsPath) -> Result<ForgetPlan> {

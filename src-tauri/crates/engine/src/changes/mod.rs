@@ -7,6 +7,7 @@ mod derive;
 mod files;
 mod list;
 mod losses;
+mod lost;
 mod renames;
 mod review;
 mod sides;
@@ -19,6 +20,8 @@ pub use list::{ChangeDay, ChangeGroup};
 pub(crate) use list::{Loaded, change_days, list_changes, load_change, load_page};
 pub(crate) use losses::{Harmless, LOSS_REMEMBERED_FOR, losses};
 pub use losses::{Loss, quoted_command};
+pub use lost::LostGroup;
+pub(crate) use lost::{lost_groups, was_renamed};
 pub use review::{LineCounts, Review, ReviewedFile, Since};
 pub(crate) use review::{
     change_diff, change_patches, change_tables, count_lines, not_in_change, review_of,

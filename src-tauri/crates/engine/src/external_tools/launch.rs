@@ -75,6 +75,24 @@ const DIFF_TOOL: Role = Role {
     lowest_failure: 2,
 };
 
+/// The editors, and the diff tools, that the environment names or that are well known and installed.
+pub(crate) fn found_programs(context: &Context) -> [Vec<String>; 2] {
+    [EDITOR, DIFF_TOOL].map(|role| {
+        let named = chosen_command(context, "", role.variables);
+        let known = role
+            .defaults
+            .iter()
+            .filter(|command| named.as_deref() != Some(command));
+        let commands = named
+            .clone()
+            .into_iter()
+            .chain(known.map(ToString::to_string));
+        commands
+            .filter(|command| Program::find(context, command).is_some())
+            .collect()
+    })
+}
+
 pub(crate) fn edit(context: &Context, file: &AbsPath) -> Result<()> {
     // Unreadable settings are already reported as a problem, and the user needs an editor to repair them.
     let settings = Settings::load(context).unwrap_or_default();
@@ -140,7 +158,17 @@ fn command_for(
             terminal_setting,
             &words,
             program.prints_and_exits(),
-        );
+        )
+        .map_err(|error| {
+            // Someone who has named no program is missing an editor, and never asked for a terminal.
+            let is_unasked =
+                chosen.is_none() && terminal_setting.is_empty() && error.code == Code::NotFound;
+            if is_unasked {
+                not_found(role.noun, None)
+            } else {
+                error
+            }
+        });
     }
     // `open` takes one file and no other argument. On macOS it starts only applications, and on Windows it hides the
     // console, which an editor that the user named may need.

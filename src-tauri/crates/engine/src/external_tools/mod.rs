@@ -8,7 +8,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::time::Duration;
 
-pub(crate) use launch::edit;
+pub(crate) use launch::{edit, found_programs};
 
 use crate::disk;
 use crate::error::{Code, Error, Result};

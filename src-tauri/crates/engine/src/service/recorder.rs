@@ -37,6 +37,8 @@ struct RecordedProject {
     next_rescan: Instant,
     /// The paths that the last checkpoint left out. A change to one of them needs no checkpoint.
     left_out: HashSet<AbsPath>,
+    /// The other protected projects that its last checkpoint went through.
+    nested: Vec<AbsPath>,
     exists: bool,
     problem: Option<Problem>,
 }
@@ -48,6 +50,7 @@ impl RecordedProject {
             pace: Pace::default(),
             next_rescan: Instant::now(),
             left_out: HashSet::new(),
+            nested: Vec::new(),
             exists: true,
             problem: None,
         }
@@ -150,13 +153,33 @@ impl Recorder {
         }
     }
 
+    /// Whether a protected project around this one saves all that this one would.
+    fn is_covered(&self, path: &AbsPath) -> bool {
+        let own = &self.projects[path].left_out;
+        self.projects.values().any(|outer| {
+            let mut left_out = outer.left_out.iter().filter(|left| path.contains(left));
+            outer.nested.contains(path) && left_out.all(|left| own.contains(left))
+        })
+    }
+
     fn save_due_projects(&mut self) {
         let now = Instant::now();
-        for (path, project) in &mut self.projects {
-            if project.due() > now || self.shared.is_stopping() {
+        let all = Vec::from_iter(self.projects.keys().cloned());
+        for path in &all {
+            if self.projects[path].due() > now || self.shared.is_stopping() {
                 continue;
             }
-            if let Err(error) = save_project(&self.shared, path, project) {
+            let is_covered = self.is_covered(path);
+            let Some(project) = self.projects.get_mut(path) else {
+                continue;
+            };
+            if is_covered {
+                project.pace = Pace::default();
+                project.next_rescan = now + RESCAN;
+                project.problem = None;
+                continue;
+            }
+            if let Err(error) = save_project(&self.shared, path, project, &all) {
                 let message = format!("It is not being recorded. {}", error.message);
                 project.problem = Some(Problem::new(ProblemKind::Unreadable, path, message));
                 project.pace = Pace::default();
@@ -168,7 +191,13 @@ impl Recorder {
     }
 }
 
-fn save_project(shared: &Shared, path: &AbsPath, project: &mut RecordedProject) -> Result<()> {
+fn save_project(
+    shared: &Shared,
+    path: &AbsPath,
+    project: &mut RecordedProject,
+    all: &[AbsPath],
+) -> Result<()> {
+    project.nested.clear();
     let started = Instant::now();
     let deferred = project.pace.deferred(started);
     project.next_rescan = started + RESCAN;
@@ -187,6 +216,10 @@ fn save_project(shared: &Shared, path: &AbsPath, project: &mut RecordedProject) 
         &CheckpointOptions::recorder(&deferred),
     )?;
     let scan = &taken.scan;
+    let nested = all
+        .iter()
+        .filter(|other| *other != path && scan.folders.contains(*other));
+    project.nested = nested.cloned().collect();
     project.pace.note_checkpoint(
         &deferred,
         |path| scan.files.get(path).map(|stat| stat.size),
@@ -245,6 +278,28 @@ fn watch_project(shared: &Shared, path: &AbsPath, scan: &Scan) -> Result<bool, W
 mod tests {
     use super::*;
     use crate::{Context, Engine};
+
+    #[test]
+    fn a_project_inside_another_is_recorded_once_unless_the_outer_leaves_it_out() {
+        let home = tempfile::tempdir().unwrap();
+        let engine = Engine::open(Context::within(home.path()), |_| {});
+        let projects = ["p", "p/inner", "p/node_modules/mine"]
+            .map(|name| AbsPath::new(&engine.context().home().join(name)));
+        for project in &projects {
+            std::fs::create_dir_all(project.to_path()).unwrap();
+            std::fs::write(project.child("a.txt").to_path(), "a").unwrap();
+        }
+        let mut recorder = Recorder::start(Shared::new(engine.service_parts()).0);
+        recorder.step(vec![ToRecorder::Tick(Tick {
+            protected: Arc::new(projects.clone()),
+            holds_lease: true,
+            vault: Default::default(),
+        })]);
+        let snapshots = engine.snapshots(&Default::default(), 0, None).unwrap();
+        let mut saved = Vec::from_iter(snapshots.iter().map(|snapshot| &snapshot.project));
+        saved.sort();
+        assert_eq!(saved, [&projects[0], &projects[2]]);
+    }
 
     /// No other job runs, so the recorder gets no hint of the write, just as if it had come before the watch began.
     #[test]

@@ -17,6 +17,7 @@ mod faults;
 mod files;
 mod forgetting;
 mod grep;
+mod home;
 mod hook_records;
 mod hooks;
 mod ignoring;

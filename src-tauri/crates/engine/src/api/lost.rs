@@ -1,0 +1,105 @@
+//! The engine's calls for lost files, and for how much each version of a file changed.
+
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::engine::Engine;
+use crate::changes::{LineCounts, LostGroup, load_change, lost_groups, was_renamed};
+use crate::error::{Code, Error, Result};
+use crate::history::{FileSummary, Version, file_diff, list_files};
+use crate::index::Filter;
+use crate::model::{AbsPath, FileChange, SnapshotRef};
+use crate::restore::{FileChoice, Request, UndoRequest};
+
+/// A long history of a large file is counted from its newest version for only this long.
+const COUNTING_TIME: Duration = Duration::from_secs(2);
+
+/// The lines that a version added to the one before it, and removed.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct VersionLines {
+    /// The `key` of the [`Version`].
+    pub key: String,
+    pub lines: LineCounts,
+}
+
+impl Engine {
+    /// The deleted files by the change that took them, newest first. Each group lists at most `most_files`.
+    pub fn lost(&self, filter: &Filter, most_files: usize) -> Result<Vec<LostGroup>> {
+        let mut groups = self.query_changes(|history| lost_groups(history, filter))?;
+        for group in &mut groups {
+            group.files.truncate(most_files);
+        }
+        Ok(groups)
+    }
+
+    /// Like [`files`](Self::files), except that a file which was renamed does not count as deleted.
+    pub fn files_or_lost(&self, filter: &Filter, only_lost: bool) -> Result<Vec<FileSummary>> {
+        self.query_changes(|history| {
+            let mut files = list_files(history, filter, only_lost)?;
+            for file in files.iter_mut().filter(|file| file.deleted) {
+                file.deleted = !was_renamed(history, &file.path)?;
+            }
+            files.retain(|file| file.deleted || !only_lost);
+            Ok(files)
+        })
+    }
+
+    /// The request that brings back what a change deleted. A file that has been made anew since is a conflict.
+    pub fn request_for_deleted_by(&self, change: &str) -> Result<Request> {
+        let change = self
+            .query_changes(|history| load_change(history, change))?
+            .change;
+        let deleted = change
+            .files
+            .iter()
+            .filter(|file| file.change == FileChange::Deleted);
+        let files = Vec::from_iter(deleted.map(|file| FileChoice {
+            path: file.path.clone(),
+            hunks: None,
+            shown: None,
+            counts_as_patch: false,
+        }));
+        Ok(Request::Undo(UndoRequest {
+            files: (files.len() < change.files.len()).then_some(files),
+            ..UndoRequest::new(&change.id)
+        }))
+    }
+
+    /// The request that brings back the filter's lost files: all, or only those that no known change took.
+    pub fn request_for_lost(&self, filter: Filter, only_unexplained: bool) -> Result<Request> {
+        let groups = self.lost(&filter, usize::MAX)?.into_iter();
+        let wanted = groups.filter(|group| !only_unexplained || group.change.is_none());
+        let paths = Vec::from_iter(wanted.flat_map(|group| group.files).map(|file| file.path));
+        if paths.is_empty() {
+            let message = "None of those files is lost any more.";
+            return Err(Error::new(Code::NothingToDo, message));
+        }
+        let is_all = paths.len() == self.files(&filter, true)?.len();
+        Ok(Request::Undelete(Filter {
+            paths: if is_all { filter.paths } else { Some(paths) },
+            ..filter
+        }))
+    }
+
+    /// Leaves out the oldest version, and those that are not text.
+    pub fn version_lines(&self, path: &AbsPath) -> Result<Vec<VersionLines>> {
+        let versions = self.versions(path)?;
+        let name = |version: &Version| SnapshotRef::new(&version.snapshot, version.project.clone());
+        let started = Instant::now();
+        let pairs = versions
+            .windows(2)
+            .take_while(|_| started.elapsed() < COUNTING_TIME);
+        let counted = pairs.filter_map(|pair| {
+            let [new, old] = [&pair[0], &pair[1]].map(name);
+            let diff = self.query(|history| file_diff(history, path, Some(&old), Some(&new)));
+            let (added, removed) = diff.ok().and_then(|diff| diff.added.zip(diff.removed))?;
+            Some(VersionLines {
+                key: pair[0].key.clone(),
+                lines: LineCounts { added, removed },
+            })
+        });
+        Ok(counted.collect())
+    }
+}

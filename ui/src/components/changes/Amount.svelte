@@ -1,0 +1,57 @@
+<!-- How much a change did. Damage stands out. -->
+<script lang="ts">
+  import { untrack } from "svelte";
+
+  import { fileCount, isDamage } from "../../lib/changes";
+  import { count, number } from "../../lib/format";
+  import type { Change } from "../../lib/wire";
+  import { tallies } from "../../state/changes.svelte";
+
+  const { change }: { change: Change } = $props();
+  const lines = $derived(tallies.of(change));
+  const files = $derived(fileCount(change));
+  const isOnlyDamage = $derived(isDamage(change) && change.counts.deleted === files);
+
+  $effect(() => {
+    const wanted = change;
+    if (!isOnlyDamage && !wanted.undone) return untrack(() => tallies.want(wanted));
+  });
+</script>
+
+<span class="amount figures">
+  {#if change.undone}
+    <span class="tag">Undone</span>
+  {:else}
+    {#if !change.complete}<span class="tag doubtful" title="Some of what it did was not saved">Partly saved</span>{/if}
+    {#if isDamage(change)}
+      <span class="tag gone">{number(change.counts.deleted)} deleted</span>
+    {:else if lines?.added || lines?.removed}
+      {#if lines.added}<span class="plus">+{number(lines.added)}</span>{/if}
+      {#if lines.removed}<span class="minus">−{number(lines.removed)}</span>{/if}
+    {:else if files > 0 && lines !== undefined}
+      <span class="muted">{count(files, "file")}</span>
+    {:else if files === 0 && change.kind === "prompt" && change.complete}
+      <span class="muted">No changes</span>
+    {/if}
+  {/if}
+</span>
+
+<style>
+  .amount {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 6px;
+    margin-left: auto;
+    font-size: 12px;
+    white-space: nowrap;
+  }
+
+  .plus {
+    color: var(--added);
+  }
+
+  .minus {
+    color: var(--removed);
+  }
+</style>

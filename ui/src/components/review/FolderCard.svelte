@@ -1,0 +1,45 @@
+<!-- Many files of one folder that a change deleted, or created. -->
+<script lang="ts">
+  import ChevronRight from "@lucide/svelte/icons/chevron-right";
+
+  import type { Card } from "../../lib/changes";
+  import { count, visible } from "../../lib/format";
+  import type { Review } from "../../lib/wire";
+  import { reviewer } from "../../state/reviewer.svelte";
+  import Tick from "../common/Tick.svelte";
+  import ByStep from "./ByStep.svelte";
+
+  const { card, review }: { card: Extract<Card, { folder: string }>; review: Review } = $props();
+  const { key, folder, files } = $derived(card);
+  const undoable = $derived(files.filter((file) => reviewer.canTick(file)));
+  const ticked = $derived(undoable.filter((file) => reviewer.tickOf(file)).length);
+  const isDeleted = $derived(files[0]?.change === "deleted");
+  const isUndone = $derived(review.change.undone || files.every(({ since }) => since === "undone"));
+  const isOpen = $derived(reviewer.opened.get(key) ?? false);
+</script>
+
+<div class="card folder">
+  <div class="card-head">
+    <Tick
+      label="Undo {visible(folder)}"
+      value={ticked > 0 && (ticked === undoable.length || "some")}
+      disabled={undoable.length === 0}
+      ontick={(isOn) => reviewer.tickFiles(undoable, isOn)}
+    />
+    <button class="opener" aria-expanded={isOpen} onclick={() => reviewer.opened.set(key, !isOpen)}>
+      <b class="clip cut-start"><bdi>{visible(folder)}</bdi></b>
+      <span class={["tag", !isUndone && (isDeleted ? "gone" : "kept")]}>
+        {count(files.length, "file")}
+        {isDeleted ? "deleted" : "created"}
+      </span>
+      {#if isUndone}
+        <span class="muted by">undone</span>
+      {:else if ticked === 0 && undoable.length > 0}
+        <span class="muted by">{isDeleted ? "will stay deleted" : "will be kept"}</span>
+      {:else}
+        <ByStep {files} {review} />
+      {/if}
+      <ChevronRight size={14} />
+    </button>
+  </div>
+</div>
