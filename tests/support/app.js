@@ -13,6 +13,7 @@ const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 export const KEYS = {
   escape: "\ue00c",
   end: "\ue010",
+  home: "\ue011",
   enter: "\ue006",
   tab: "\ue004",
   shift: "\ue008",
@@ -31,7 +32,7 @@ async function freePort() {
 }
 
 export class App {
-  static async launch(home, { size, args, ...options } = {}) {
+  static async launch(home, { size, args, view, ...options } = {}) {
     const app = new App();
     app.size = size;
     app.port = await freePort();
@@ -41,6 +42,7 @@ export class App {
     await until("the driver", () => app.#request("GET", "/status"));
     await app.start(args);
     home.cleanups.push(() => app.quit());
+    if (view) await app.show(view);
     return app;
   }
 
@@ -65,6 +67,30 @@ export class App {
     this.session = (await this.#request("POST", "/session", { capabilities })).sessionId;
     await until("the page", () => this.run(() => document.querySelector("h1") !== null));
     if (this.size) await this.resize(...this.size);
+  }
+
+  /** Goes to a view by the sidebar and the tabs, and leaves the keys with its list. It waits for the search first. */
+  async show(view) {
+    await this.see("#status");
+    const page = { snapshots: "stores", pinned: "stores", restores: "stores", deleted: "lost" }[view];
+    await this.click(`#page-${page ?? view}`);
+    if (page) await this.click(`#view-${view}`);
+    await this.run(() => {
+      document.activeElement.blur();
+      document.querySelector("[role=tree]")?.focus();
+    });
+  }
+
+  /** From now on the page itself counts each press of the mouse. */
+  countClicks() {
+    return this.run(() => {
+      window.clicks = 0;
+      addEventListener("pointerdown", () => window.clicks++, true);
+    });
+  }
+
+  clicks() {
+    return this.run(() => window.clicks);
   }
 
   /** Fails if the page has thrown at any time. */

@@ -9,7 +9,7 @@ import { Home, PROGRAMS } from "../support/home.js";
 
 const drop = (app, ...files) => app.desktop.dropFiles(files, () => app.see(".drop-target"));
 
-test("a file outside every root, dragged onto a first run, shows its 4 versions from 200 snapshots", async (t) => {
+test("a file outside every root, dragged onto Home, shows its 4 versions from 200 snapshots", async (t) => {
   const [home, name] = [new Home(t), "src/é #1 100%.js"];
   for (let number = 0; number < 200; number++)
     home.backup(
@@ -18,8 +18,10 @@ test("a file outside every root, dragged onto a first run, shows its 4 versions 
       { time: Date.now() - (300 - number) * 60_000 },
     );
   home.write(`p/${name}`, "content 3\n");
+  home.write("elsewhere/a.txt", "");
+  home.json("", "roots", "add", "elsewhere");
   const app = await App.launch(home);
-  await app.see("h1", "get your files back");
+  await app.see("#headline", "found no history");
 
   await drop(app, `p/${name}`);
   await app.see(".row.removed", "content 2");
@@ -33,7 +35,7 @@ test("a file outside every root, dragged onto a first run, shows its 4 versions 
   await app.click("#restore");
   await app.see(".toast", "Restored");
   assert.equal(home.read(`p/${name}`), "content 0\n");
-  await app.see(".version", "Backtrail");
+  await app.see(".version[title*='Kept by Backtrail']");
   assert.equal((await app.texts(".version")).length, 4, "the vault's copy is folded into the version that it equals");
 });
 
@@ -48,8 +50,8 @@ test("a folder shows what is beneath it, several things show together, and no hi
   await app.see(".entry", "books.db");
   assert.deepEqual((await app.texts(".entry .title")).sort(), ["books.db", "cart.js", "coupons.js"]);
   assert.match((await app.texts(".entry"))[0], /^coupons\.js .* Deleted$/);
-  await app.see(".unknown", "No store has a copy of package.json");
-  await app.click(".choice button", "Snapshots");
+  await app.see(".unknown", "There is no copy of package.json");
+  await app.click(".choice button", "Moments");
   await app.click(".snapshot", "Before patch of 3 files");
   await app.see(".file", "src/coupons.js");
   await app.click("button", "Restore all");

@@ -12,14 +12,15 @@ const DAY = 86_400_000;
 
 function launchOn(home, root) {
   home.json("", "roots", "add", root);
-  return App.launch(home);
+  return App.launch(home, { view: "snapshots" });
 }
 
 test("snapshots, stores, problems and edits appear and go by themselves", async (t) => {
   const home = new Home(t);
   home.backup("p", { "a.txt": "good\n" }, { time: Date.now() - DAY });
   const app = await launchOn(home, "p");
-  await app.see("footer", "Watching 1 project · 1 snapshot");
+  await app.see("#status", "1 project, 0 protected");
+  await app.see("#view-snapshots", "Snapshots 1");
   await app.see(".notes", "Not on disk");
 
   const added = home.backup("p", { "b.txt": "good" });
@@ -121,8 +122,7 @@ test("a narrow window starts unified, and a long diff stays level and keeps its 
     Array.from({ length: 20_000 }, (_, line) => `line ${line % 50 === 25 ? word : line}\n`).join("");
   home.backup("p", { "long.txt": text("old") });
   home.write("p/long.txt", text("new"));
-  const app = await App.launch(home, { size: [900, 600] });
-  await app.click("button", "Look in my home folder");
+  const app = await App.launch(home, { size: [900, 600], view: "snapshots" });
   await app.see(".row.added", "line new");
   assert.equal((await app.texts(".column")).length, 1);
 
@@ -187,7 +187,8 @@ test("the chart, the sidebar and the keyboard find a way through thousands of sn
     home.backup(age % 2 ? "w/odd" : "w/even", { [`${age}.txt`]: "x" }, { time: Date.now() - (age + 1) * (DAY / 50) });
   const app = await launchOn(home, "w");
   const listed = () => app.run(() => Number(document.querySelector(".snapshot")?.getAttribute("aria-setsize")));
-  await app.see("footer", "Watching 2 projects · 2,000 snapshots");
+  await app.see("#status", "2 projects, 0 protected");
+  await app.see("#view-snapshots", "Snapshots 2,000");
   await until("every snapshot", async () => (await listed()) === 2000);
 
   await app.type("#timeline", KEYS.end);
@@ -196,6 +197,9 @@ test("the chart, the sidebar and the keyboard find a way through thousands of sn
   await app.see("h2", "1998.txt");
   assert.ok((await app.texts(".snapshot")).length < 40, "only the rows in view are drawn");
 
+  await app.click("header button", "Any time");
+  await app.click(".menu-item", "Choose on a chart");
+  await app.see(".slot");
   await app.drag(".plot", 0.25, 0.5);
   await until("about a quarter", async () => Math.abs((await listed()) - 550) < 110);
   const bars = async () => (await app.texts(".slot")).length;
@@ -208,6 +212,7 @@ test("the chart, the sidebar and the keyboard find a way through thousands of sn
 
   await app.type("#timeline", KEYS.end);
   await app.see("h2", "1999.txt");
+  await app.click("#page-lost");
   await app.click("#view-deleted");
   await app.see(".file-entry", "1.txt");
   await app.type("[role=tree][aria-label=Files]", KEYS.end);
@@ -219,7 +224,7 @@ test("keys pressed before a search is counted keep their order, and give way to 
   for (let age = 0; age < 600; age++)
     home.backup("p", { [`${["ant", "bee"][age % 2]}-${age}.txt`]: "x" }, { time: Date.now() - (age + 1) * 60_000 });
   const app = await launchOn(home, "p");
-  await app.see("footer", "600 snapshots");
+  await app.see("#view-snapshots", "600");
 
   // In the page, since the driver is too slow to act between the first rows and their count.
   const act = async (term, actions) => {

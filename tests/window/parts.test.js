@@ -19,7 +19,7 @@ async function start(t, now) {
   home.backup("shop", { "cart.js": cart("const tax = 0;", "total(2);") });
   home.write(FILE, now);
   home.json("", "roots", "add", "shop");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
   await app.click(".snapshot", "first");
   await app.see(".row.removed", "0.2");
   return { home, app };
@@ -30,6 +30,7 @@ test("an arrow puts back one hunk, r the next, and Undo takes it out again", asy
   await app.click("[aria-label='Put back change 2']");
   await app.see(".toast", "Restored one change in cart.js");
   assert.equal(home.read(FILE), cart("const tax = 0;", "total(1);"));
+  assert.deepEqual(await app.texts(".arrow"), [], "no arrow lands under the pointer");
   await app.gone("[aria-label='Put back change 2']");
   await app.see("#restore[aria-disabled=false]");
   await app.press("r");
@@ -40,22 +41,25 @@ test("an arrow puts back one hunk, r the next, and Undo takes it out again", asy
   assert.equal(home.read(FILE), cart("const tax = 0;", "total(1);"));
 });
 
-test("a revert is previewed, and waits for a side of each conflict", async (t) => {
+test("an undo is previewed in its review, and waits for a side of each conflict", async (t) => {
   const { home, app } = await start(t, cart("const tax = 0;", "total(3);"));
-  await app.click("[aria-label='More ways to restore']");
-  await app.click(".menu-item", "Undo only this change");
-  await app.see(".dialog .plus", "const tax = 0.2;");
+  await app.see(".tally", "2 versions");
+  await app.click("[aria-label=More]");
+  await app.click(".menu-item", "Review the change that replaced it");
+  await app.click("#undo-change");
+  await app.see("[aria-label=Review] .dialog .plus", "const tax = 0.2;");
   await app.see(".dialog .primary:disabled");
   await app.click("[role=radio]", "total(3);");
-  await app.click(".dialog .primary", "Undo it");
-  await app.see(".toast", "Undid that change in cart.js");
+  await app.click(".dialog .primary", "Undo this");
+  await app.see(".toast", "in cart.js");
   assert.equal(home.read(FILE), cart("const tax = 0.2;", "total(3);"));
 });
 
 test("a search inside history says when a text went, and opens the version that has it", async (t) => {
   const { app } = await start(t, cart("const tax = 0;", "total(3);"));
-  await app.click("#view-inside");
+  await app.click("#page-home");
   await app.type("#search", "total(2)");
+  await app.click("#view-inside");
   await app.see(".match", "gone by");
   await app.see(".row.removed.isCurrent", "total(2);");
   await app.type("#search", "!");
@@ -78,7 +82,7 @@ test("a database is a grid, in pages, from which a row and then a table are rest
   );
   home.json("", "roots", "add", "shop");
   const names = () => home.query("shop/shop.db", "SELECT group_concat(name) FROM users");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
 
   await app.see(".database footer", "1–100 of 150");
   await app.click("[aria-label='Next rows']");

@@ -25,28 +25,33 @@ test("Protect, a hook and the cap are set in the window, and many deleted files 
   await app.click("#coverage", "Protected");
   await app.see(".dialog", "node_modules");
 
+  await app.click(".dialog button", "Done");
+  await app.click("#page-protection");
   await app.click("#hook-claude-code");
   await app.see(".dialog pre", "hook run claude-code");
   assert.equal(home.exists(".claude/settings.json"), false);
   await app.click(".dialog .primary", "Install");
-  await app.see("#hook-claude-code", "Remove");
+  await app.see("#hook-claude-code", "Turn off");
   assert.match(home.read(".claude/settings.json"), /hook run claude-code/);
-  await app.click(".dialog button", "Done");
-  await app.see("#coverage", "Protected");
+  await app.see(".project", "Saving every change");
+  await app.click("#page-home");
 
   const whole = home.fingerprint("shop/src");
   fs.rmSync(home.path("shop/src"), { recursive: true });
-  await app.see(".banner", "12 files went from shop");
-  await app.click(".banner button", "Bring back");
-  await app.click(".dialog .primary");
-  await app.gone(".banner");
+  await app.see(".loss", "12 files were deleted from shop");
+  await app.click(".loss button", "Review and restore");
+  await app.click("#undo-change, .dialog .primary");
+  await app.see(".toast", "12 files");
+  await app.click("nav .item", "shop");
+  await app.gone("nav .tag", "lost");
   assert.deepEqual(home.fingerprint("shop/src"), whole);
 
   await app.click("section[aria-label=Project] button", "Checkpoint");
   await app.type("#tags", "good, v2");
   await app.type("#paths", "src/0.js, src/1.js");
   await app.type("#label", `Two files${KEYS.enter}`);
-  await app.see(".snapshot", "Two files");
+  await app.click(".change", "Two files Checkpoint");
+  await app.see("#restore", "Same as on disk");
   const [{ tags, files }] = home.json("shop", "list", "--tool", "checkpoint");
   assert.deepEqual([tags, files], [["good", "v2"], 2]);
   await app.click("nav .item", "Settings");
@@ -59,10 +64,11 @@ test("a file is forgotten from its menu, after the plan", async (t) => {
   home.write("shop/.env", "TOKEN=hunter2");
   const { id } = home.json("shop", "checkpoint");
   home.write("shop/.env", "TOKEN=");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "timeline" });
+  await app.click(".change", "Checkpoint");
   await app.see("section[aria-label=File]", "hunter2");
   await app.click("section[aria-label=File] button", "Open");
-  await app.click("[role=menuitem]", "Forget this file");
+  await app.click("[role=menuitem]", "Erase from history");
   await app.see(".dialog", "1 version");
   assert.equal(home.run("shop", "cat", id, ".env").out, "TOKEN=hunter2");
   await app.click(".dialog .primary", "Erase");
@@ -95,11 +101,11 @@ test("while `record` holds the lease the window stays live, and takes over when 
   await app.click("nav .item", "shop");
   await app.see("#coverage", "Protected");
   fs.rmSync(home.path("shop/src"), { recursive: true });
-  await app.see(".banner", "12 files went from shop");
+  await app.see("nav .item", "shop 12 lost");
   assert.equal(holder(), child.pid);
 
   child.kill();
   await ended;
   home.write("shop/new.js", "recorded by the app");
-  await app.see(".snapshot", "Added new.js");
+  await app.see(".change", "Created new.js");
 });

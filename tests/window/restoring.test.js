@@ -11,10 +11,10 @@ test("the main job: find the snapshots, see the damage, restore, and undo", asyn
   home.unpackSamples();
   const damaged = home.fingerprint("work");
   const good = home.read("work/shop/.backups/2026-12-19_09-58-44_auto-write-cart/src/cart.js");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
 
-  await app.click("button", "Look in my home folder");
-  await app.see("footer", "Watching 4 projects · 26 snapshots");
+  await app.see("#status", "4 projects, 0 protected");
+  await app.see("#view-snapshots", "Snapshots 26");
   await app.click(".snapshot", "Before write of cart.js");
   await app.see(".row.removed", "export function discount");
   await app.see(".row.added", "rest of the file unchanged");
@@ -40,7 +40,7 @@ test("a whole snapshot shows its plan first, can purge, and is undone after a re
   home.unpackSamples();
   home.json("", "roots", "add", "work/ledger");
   const damaged = home.fingerprint("work");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
 
   await app.see(".files", "4 files identical to the disk");
   await app.click("button", "Restore all");
@@ -67,7 +67,7 @@ test("after a restart, the damage is not what is offered, and Ctrl+Z asks before
   home.json("", "roots", "add", ".");
   const id = home.backup("p", { "gone.txt": "good" });
   home.json("p", "restore", id, "--yes");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
 
   await app.see("#restore", "Same as on disk");
   await until("Undo to wake", () => app.run(() => !document.querySelector("#undo").disabled));
@@ -81,7 +81,7 @@ test("a change after the plan stops it and shows the new plan; one after the res
   home.backup("p", { "a.txt": "good", "b.txt": "good" });
   for (const file of ["p/a.txt", "p/b.txt"]) home.write(file, "bad");
   home.json("", "roots", "add", "p");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
 
   await app.click("button", "Restore all");
   await app.see(".dialog", "Restore 2 files?");
@@ -120,11 +120,16 @@ test("folders are chosen, and a version is saved elsewhere, in the system's dial
   const home = new Home(t);
   home.backup("chosen/p", { "a.txt": "good" });
   home.backup("other/q", { "b.txt": "good" });
+  home.write("first/a.txt", "");
+  home.json("", "roots", "add", "first");
   const app = await App.launch(home);
 
+  await app.see("#headline", "found no history");
   await app.click("button", "Choose folders");
   await app.desktop.answerDialog("Choose folders to search", home.path("chosen"));
-  await app.see("footer", "Watching 1 project · 1 snapshot");
+  await app.see("#status", "1 project, 0 protected");
+  await app.show("snapshots");
+  await app.see("#view-snapshots", "Snapshots 1");
   await app.click("button[aria-label^=Open]");
   await app.click(".menu-item", "Save this version as");
   await app.desktop.answerDialog("Save this version as", home.path("copy.txt"));
@@ -132,10 +137,10 @@ test("folders are chosen, and a version is saved elsewhere, in the system's dial
 
   await app.see(".toast", "Saved copy.txt");
   await app.click("button", "More");
-  await app.click(".menu-item", "Restore the snapshot elsewhere");
+  await app.click(".menu-item", "Copy them to a folder");
   // An empty one, or the dialog would complete the path with what is in it.
   fs.mkdirSync(home.path("empty"));
-  await app.desktop.answerDialog("Restore into", home.path("empty"));
+  await app.desktop.answerDialog("Copy to a folder", home.path("empty"));
   await app.click(".dialog button", "Restore");
   await until("the copy in the folder", () => home.read("empty/a.txt") === "good");
   assert.ok(!home.exists("chosen/p/a.txt"));

@@ -25,6 +25,7 @@ function ageingProjects(t) {
   return home;
 }
 
+const kib = (bytes) => `${Number((bytes / 1024).toFixed(1))} KiB`;
 const count = (home, project) => fs.readdirSync(home.path("w", project, ".backups")).length;
 const bytes = (home) =>
   Object.keys(home.fingerprint("w"))
@@ -34,13 +35,16 @@ const bytes = (home) =>
 test("moving the slider removes and saves nothing, and Apply removes exactly what it previewed", async (t) => {
   const home = ageingProjects(t);
   const [before, size] = [[home.fingerprint("w"), home.read(SETTINGS), home.read(PLUGIN)], bytes(home)];
-  const app = await App.launch(home);
-  await app.see("#outlook", "would remove 4 snapshots");
+  const app = await App.launch(home, { view: "snapshots" });
+  await app.see("footer b", "30 days");
+  assert.deepEqual(await app.texts("#outlook"), [], "it is quiet until it is moved");
+  await app.click("header button", "Any time");
+  await app.click(".menu-item", "Choose on a chart");
   await app.see(".cut", "30 days");
 
   await app.type("footer input", KEYS.end);
   const stops = {
-    Forever: "nothing",
+    Forever: 0,
     "365 days": 2,
     "90 days": 2,
     "30 days": 4,
@@ -51,12 +55,24 @@ test("moving the slider removes and saves nothing, and Apply removes exactly wha
   };
   for (const [stop, going] of Object.entries(stops)) {
     await app.see("footer b", stop);
-    await app.see("#outlook:not(.stale)", `would remove ${going}`);
+    const { snapshots, bytes } = home.json(
+      "",
+      "prune",
+      "--days",
+      `${parseInt(stop) || 0}`,
+      "--store",
+      "dot-backups",
+      "--dry-run",
+    );
+    assert.equal(snapshots, going);
+    const expected =
+      stop === "30 days" ? "" : `Would remove nothing${going ? `; other tools’ ${kib(bytes)} can go too` : ""}`;
+    await until(`"${expected}"`, async () => String(await app.texts("#outlook:not(.stale)")) === expected);
     await app.press(KEYS.left);
   }
   await app.drag("footer input", 0.02, 0.43);
   await app.see(".cut", "14 days");
-  await app.see("#outlook:not(.stale)", "would remove 6 snapshots");
+  await app.see("#outlook:not(.stale)", "can go too");
   const [preview] = await app.texts("#outlook");
   await app.click("#review");
   await app.see(".dialog .total", "Removes nothing");
@@ -67,14 +83,16 @@ test("moving the slider removes and saves nothing, and Apply removes exactly wha
 
   await app.click(".dialog button", "Apply");
   await app.see(".toast", "Removed");
-  const freed = `${Number(((size - bytes(home)) / 1024).toFixed(1))} KiB`;
+  const freed = kib(size - bytes(home));
   assert.deepEqual(
     [preview, ...(await app.texts(".toast span"))],
-    [`would remove 6 snapshots and free ${freed}`, `Removed 6 snapshots and freed ${freed}.`],
+    [`Would remove nothing; other tools’ ${freed} can go too`, `Removed 6 snapshots and freed ${freed}.`],
   );
   assert.deepEqual([count(home, "one"), count(home, "two"), home.read(PLUGIN)], [4, 2, before[2]]);
   assert.equal(JSON.parse(home.read(SETTINGS)).retentionDays, 14);
-  await app.see("#outlook", "would remove nothing");
+  await app.click("#review");
+  await app.see(".dialog .total", "Removes nothing");
+  await app.gone(".dialog li", "Can go");
 });
 
 test("only a ticked store is pruned, by count too, and the plugin's setting is a choice of its own", async (t) => {
@@ -83,7 +101,8 @@ test("only a ticked store is pruned, by count too, and the plugin's setting is a
   await app.click("#review");
   await app.type("#keep", "1");
   await app.click(".dialog button", "Cancel");
-  await app.see("#outlook:not(.stale)", "would remove 4 snapshots");
+  await app.gone(".dialog");
+  assert.deepEqual(await app.texts("#outlook, footer .keep"), []);
   await app.type("footer input", KEYS.end);
   await app.click("footer button[aria-label*='sooner, after 30 days']");
   await app.see(".dialog .sooner", "sooner than Backtrail");

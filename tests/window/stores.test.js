@@ -10,8 +10,8 @@ async function start(t, prepare = () => {}) {
   const home = new Home(t);
   home.unpackToolStores();
   prepare(home);
-  const app = await App.launch(home);
-  await app.see("footer", "Watching");
+  const app = await App.launch(home, { view: "snapshots" });
+
   return { home, app };
 }
 
@@ -34,7 +34,7 @@ test("a file with history in three stores has one strip of versions, equal ones 
   );
 });
 
-test("steps stand under their prompt, which is restored as one, and a folder goes back to a time", async (t) => {
+test("steps stand under their prompt, which is undone as one, and a folder goes back to a time", async (t) => {
   const { home, app } = await start(t);
   const damaged = home.fingerprint("work");
   await app.click("nav .item", "weather");
@@ -44,14 +44,16 @@ test("steps stand under their prompt, which is restored as one, and a folder goe
     "Remove the legacy forecast code and tidy up",
     "Raise the forecast limit and add a test",
   ]);
-  await app.click(".row:nth-child(3) .prompt button");
-  await app.see(".dialog .origin", "Before Remove the legacy forecast");
-  await app.see(".dialog li", "create src/legacy.py OpenCode ·");
-  await app.click(".dialog button", "Restore 3 files");
-  await app.see(".toast", "Restored 3 files");
+  await app.click("#page-timeline");
+  await app.click("nav .item", "weather");
+  await app.click(".change", "Remove the legacy forecast");
+  await app.see(".file-card", "src/legacy.py Deleted");
+  await app.click("#undo-change");
+  await app.see(".toast", "in 3 files");
+  assert.ok(home.exists("work/weather/src/legacy.py"));
   assert.equal(home.fingerprint("work")["work/weather/README.md"], damaged["work/weather/README.md"]);
   await app.click(".toast button", "Undo");
-  await app.see(".toast", "Undid");
+  await app.see(".toast", "Undid the restore");
   assert.deepEqual(home.fingerprint("work"), damaged);
 
   await app.click("button", "Go back to a time");
@@ -78,7 +80,7 @@ test("a note is read in place, compared with the one before, and leads to its fi
   await app.click(".choice button", "Changes since");
   await app.see(".row.removed", "branch: main");
   await app.click(".links button", "src/search.ts");
-  await app.see(".row.removed", "as it was");
+  await app.see(".code .row", "as it was");
 });
 
 test("a project that is gone is located or rebuilt, and the stores are listed and added to", async (t) => {

@@ -26,11 +26,13 @@ const focus = (app) => app.run(() => document.activeElement.getAttribute("aria-l
 
 test("a deleted file is found by typing its name, restored by keys, and its restore is listed and undone", async (t) => {
   const home = project(t);
-  const app = await App.launch(home);
-  await app.see("#view-deleted", "2");
-  await app.press("4");
+  const app = await App.launch(home, { view: "snapshots" });
+  await app.see("#page-lost", "2");
+  await app.press("5");
+  await app.click("#view-restores");
   await app.see(".notice", "No restores yet");
-  await app.press("2");
+  await app.press("3");
+  await app.click("#view-deleted");
   await app.see(".entry", "tea.js");
   await app.press("/");
   await app.type("header input", `CAF\u00c9${KEYS.enter}`);
@@ -43,16 +45,16 @@ test("a deleted file is found by typing its name, restored by keys, and its rest
   await app.press(KEYS.enter);
   await app.see(".toast", "Restored");
   assert.equal(home.read("p/src/Cafe\u0301.js"), "coffee\n");
-  await app.see("#view-deleted", "1");
+  await app.see("#page-lost", "1");
 
-  await app.click("#view-restores");
+  await app.show("restores");
   await app.click(".restore button", "Undo");
   await app.see(".restore", "Undone");
   assert.ok(!home.exists("p/src"));
 });
 
 test("a search shows what each snapshot was found by, and the tool filter narrows it", async (t) => {
-  const app = await App.launch(project(t));
+  const app = await App.launch(project(t), { view: "snapshots" });
   await app.type("header input", "TEA");
   await app.gone(".snapshot", "notes.md");
   await app.see(".snapshot .detail mark", "tea");
@@ -66,16 +68,16 @@ test("a search shows what each snapshot was found by, and the tool filter narrow
 
 test("a snapshot that is pinned in the window stays in Pinned when its store goes, and restores", async (t) => {
   const home = project(t);
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
   await app.click("#view-pinned");
   await app.see(".notice", "Nothing is pinned");
-  await app.click("#view-timeline");
+  await app.click("#view-snapshots");
   await app.see("[aria-busy=false] .code", "good notes");
   await app.click("#pin");
   await app.see("#pin", "Pinned");
 
   fs.rmSync(home.path("p/.backups"), { recursive: true });
-  await app.see("footer", "1 snapshot");
+  await app.see("#view-snapshots", "Snapshots 1");
   await app.click("#view-pinned");
   await app.click("#restore", "Restore this version");
   await app.see(".toast", "Restored");
@@ -85,7 +87,11 @@ test("a snapshot that is pinned in the window stays in Pinned when its store goe
 test("keys move between panes and versions, and hand a version to the diff tool, clipboard and file manager", async (t) => {
   const home = project(t);
   const tool = home.fakeProgram("compare");
-  const app = await App.launch(home, { hasPanel: true, env: { OPENCODE_BACKUP_DIFF_CMD: `${tool.program} --wait` } });
+  const app = await App.launch(home, {
+    view: "snapshots",
+    hasPanel: true,
+    env: { OPENCODE_BACKUP_DIFF_CMD: `${tool.program} --wait` },
+  });
   await app.see(".tally", "2 versions");
   await app.press(KEYS.tab);
   assert.equal(await focus(app), "Contents");
@@ -103,7 +109,7 @@ test("keys move between panes and versions, and hand a version to the diff tool,
     execFileSync("xclip", ["-o", "-selection", "clipboard"], { env: app.desktop.env }).toString(),
     "older notes\n",
   );
-  await app.press(KEYS.enter);
+  await app.click("[aria-label='Open this version']");
   await app.click(".menu-item", "Show this version in the file manager");
   assert.equal(
     fileURLToPath(await until("the file manager", async () => (await app.desktop.askPanel("revealed"))[0])),
@@ -112,14 +118,14 @@ test("keys move between panes and versions, and hand a version to the diff tool,
 
   await app.gone(".menu");
   await app.press("?");
-  await app.see(".dialog", "Restore, and other actions");
+  await app.see(".dialog", "restore and other actions");
 });
 
 test("settings come from the file and go to it, and sizes are remembered", async (t) => {
   const [home, file] = [project(t), ".config/backtrail/settings.json"];
   home.write(file, '{"roots": ["~/p"], "retentionDays": 45, "terminal": "foot", "mine": true}');
   const startsAtLogin = () => home.exists(".config/autostart/Backtrail.desktop");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
   await app.see("footer b", "45 days");
   await app.press(KEYS.control, ",");
   await app.type("#editor", "no-such-editor -w");
@@ -148,6 +154,7 @@ test("settings come from the file and go to it, and sizes are remembered", async
   await app.quit();
   home.write(file, '{"roots": ["~/p"], "startAtLogin": false}');
   await app.start();
+  await app.show("snapshots");
   await app.see(".snapshot");
   assert.deepEqual(await sizes(), chosen);
   await until("the login entry to go", () => !startsAtLogin());
@@ -158,8 +165,7 @@ test("deleted files come back together from their own snapshots, and the keys ke
   for (const [index, name] of ["e", "d", "c", "b", "a"].entries())
     home.backup("p", { [`src/${name}.txt`]: `text of ${name}` }, { time: Date.now() - (9 - index) * 86_400_000 });
   home.json("", "roots", "add", "p");
-  const app = await App.launch(home);
-  await app.click("#view-deleted");
+  const app = await App.launch(home, { view: "deleted" });
   await app.click(".file-entry", "c.txt");
   await app.see("[aria-busy=false] .code", "text of c");
   await app.click("#restore");
@@ -170,7 +176,7 @@ test("deleted files come back together from their own snapshots, and the keys ke
   await app.click("button", "Restore all deleted files in p");
   await app.see(".dialog li", "Before edit of e.txt");
   await app.click(".dialog button", "Restore 4 files");
-  await app.see(".notice", "No deleted files");
+  await app.see(".notice", "No lost files");
   assert.equal(home.read("p/src/e.txt"), "text of e");
 });
 
@@ -178,7 +184,7 @@ test("an open menu keeps its items when the file changes, and a login entry of t
   const home = project(t);
   home.write("p/notes.md", "good notes\n");
   home.write(".config/autostart/Backtrail.desktop", "mine");
-  const app = await App.launch(home);
+  const app = await App.launch(home, { view: "snapshots" });
   await app.see("#restore", "Same as on disk");
   await app.press(KEYS.enter);
   await app.see(".menu [data-highlighted]", "Open in the editor");
