@@ -1,23 +1,24 @@
-// The app on the `backups` workload, beside an empty Tauri app.
+// The app on the `backups` workload, beside an empty Tauri app, and its responses with 50,000 changes.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
+import { Session } from "../support/accident.js";
 import { App } from "../support/app.js";
 import { Desktop } from "../support/desktop.js";
 import { PROGRAMS } from "../support/home.js";
 import { until } from "../support/until.js";
-import { figure, heading, median, row, settle, shell, verdict } from "./measure.js";
+import { figure, heading, median, row, settle, shell, verdict, withHome } from "./measure.js";
 import { painted, timeInPage } from "./page.js";
 import { timeToText } from "./screen.js";
-import { editedText } from "./workloads.js";
+import { editedText, manyChanges } from "./workloads.js";
 
 const [EMPTY, OURS] = [`${PROGRAMS}/examples/empty`, `${PROGRAMS}/backtrail-app`];
 const IDLE_SECONDS = 60;
-/** Where on the screen the empty app has its heading, and ours the titles of its lowest rows. */
+/** Where on the screen the empty app has its heading, and ours what agents did lately. */
 const [HEADING, ROWS] = [
   [85, 90],
-  [390, 820],
+  [700, 520],
 ];
 const MEMORY = [
   ["Memory, window open", "open", 60],
@@ -26,12 +27,15 @@ const MEMORY = [
 ];
 const ACTIONS = [
   ["The 100,000-line diff to the screen", "long", 500],
-  ["Longest frame in a scroll", "scroll"],
-  ["Click to a drawn diff", "open"],
+  ["A change of 10,000 files to the screen", "wide"],
+  ["Longest frame in a scroll of that change", "scroll review"],
+  ["Longest frame in a scroll of the timeline", "scroll"],
+  ["Click to a drawn review", "open", 100],
   ["Keystroke to search results", "search", 50],
-  ["Retention slider to its preview", "slide"],
+  ["Retention slider to a stop's first preview", "slide", 100],
+  ["Retention slider to a preview that it has ready", "slide", 100],
 ];
-const START = "Start to a painted timeline";
+const START = "Start to a painted Home";
 
 async function repeat(rounds, work) {
   const values = [];
@@ -82,32 +86,39 @@ async function starts(desktop) {
 }
 
 /** Gives [name, milliseconds, target] rows. */
-async function responses(home) {
-  const app = await App.launch(home);
-  await app.see("footer", "Watching");
+export async function responses(home, changes) {
+  manyChanges(home, "app", changes);
+  shell(home, "app", "backtrail changes");
+  const app = await App.launch(home, { view: "timeline" });
   await sleep(3000);
+  const agent = new Session(home, "app");
   const arrival = async (round) => {
-    const seen = app.run(painted, ".snapshot", `fresh-${round}.js`);
+    // The hooks block this process, so the page must be watching before they run.
+    const seen = app.run(painted, ".change", `fresh-${round}`);
     await sleep(1500);
-    home.backup("work/project-0", { [`fresh-${round}.js`]: "" }, { time: Date.now() });
-    const written = Date.now();
-    return (await seen) - written;
+    let started;
+    agent.prompt(`fresh-${round}`, () => (started = Date.now()));
+    return (await seen) - started;
   };
-  const rows = [["A new snapshot to the screen", await repeat(9, arrival), 200]];
+  const rows = [["A new change to the screen", await repeat(9, arrival), 200]];
 
   const [old, edited] = editedText(100_000);
-  for (const name of ["long-a", "long-b"]) {
-    home.write(`work/project-1/${name}.js`, edited);
-    home.backup("work/project-1", { [`${name}.js`]: old }, { time: Date.now() - 10_000, slug: name });
-    await app.see(".snapshot", name);
+  home.write("large/package.json", "{}");
+  for (let file = 0; file < 10_000; file++) home.write(`large/src/${file}.txt`, "a\n");
+  for (const name of ["a", "b"]) home.write(`large/${name}.js`, old);
+  const other = new Session(home, "large");
+  for (const name of ["a", "b"]) {
+    other.prompt(`long-${name}`, () => other.edit(`${name}.js`, edited));
+    other.prompt(`wide-${name}`, () => other.run(`sed -i s/$/${name}/ src/*.txt`));
   }
+  await app.see(".change", "wide-b");
   await sleep(3000);
   for (const [name, action, most] of ACTIONS)
     rows.push([name, await repeat(9, (round) => app.run(timeInPage, action, round)), most]);
   return rows;
 }
 
-export async function measureApp(home) {
+export async function measureApp(home, scale) {
   // A test's time limit is too short for the first scan of the larger workload.
   shell(home, "", "backtrail scan");
   home.json("work/project-49", "protect");
@@ -117,7 +128,7 @@ export async function measureApp(home) {
   await timeToText(desktop, EMPTY, HEADING);
   const [theirs, ours] = [await footprint(desktop, EMPTY), await footprint(desktop, OURS)];
   [theirs.start, ours.start] = await starts(desktop);
-  return { theirs, ours, times: await responses(home) };
+  return { theirs, ours, times: await withHome((other) => responses(other, 50_000 * scale)) };
 }
 
 export function reportApp({ theirs, ours, times }) {

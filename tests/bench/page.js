@@ -4,42 +4,36 @@ export async function timeInPage(action, round) {
   const $ = (selector) => document.querySelector(selector);
   const enter = (input, value) =>
     Object.assign($(input), { value }).dispatchEvent(new Event("input", { bubbles: true }));
-  const titles = () => [...document.querySelectorAll(".snapshot .title")].map((title) => title.textContent);
+  const titles = () => [...document.querySelectorAll(".change .title")].map((title) => title.textContent);
+  const isDrawn = (title) =>
+    $("[aria-label=Review][aria-busy=false] h2")?.textContent === title && $(".file-card .row");
+  const open = (row) => {
+    row.click();
+    const title = row.querySelector(".title").textContent;
+    return () => isDrawn(title);
+  };
   const started = performance.now();
   let isDone;
-  if (action === "scroll") {
+  if (action === "scroll" || action === "scroll review") {
     let longest = 0;
     for (let step = 0, last = started; step < 12; step++, last = performance.now()) {
-      $("#timeline").scrollTop += 50;
+      $(action === "scroll" ? "#changes" : ".stack").scrollTop += 50;
       await frame();
       longest = Math.max(longest, performance.now() - last);
     }
     return longest;
-  } else if (action === "jump") {
-    $("#timeline").scrollTop = (((round * 7) % 15) / 15) * $("#timeline").scrollHeight;
-    isDone = () => !$(".placeholder");
   } else if (action === "open") {
-    $("#timeline").querySelectorAll(".snapshot[aria-selected=false]")[8].click();
-    isDone = () => $("[aria-label=File][aria-busy=false] .row.removed");
+    isDone = open(document.querySelectorAll(".change[aria-selected=false]")[8]);
   } else if (action === "slide") {
-    enter("footer input", 1 + (round % 3));
-    isDone = () => !$("#outlook.stale");
-  } else if (action === "deleted") {
-    $("#view-timeline").click();
-    await frame();
-    $("#view-deleted").click();
-    isDone = () => $("[aria-label=List] .notice:not(.isLoading)");
-  } else if (action === "long") {
-    [...document.querySelectorAll(".snapshot")]
-      .find((row) => row.textContent.includes(round % 2 ? "long-b" : "long-a"))
-      .click();
-    isDone = () =>
-      $("[aria-label=File][aria-busy=false] .row.removed") &&
-      $("[aria-label=File] h2").textContent.includes(round % 2 ? "long-b" : "long-a");
+    enter("footer input", [0, 1, 2, 3, 5, 6, 7][round % 7]);
+    isDone = () => $("#outlook:not(.stale)");
+  } else if (action === "long" || action === "wide") {
+    const name = `${action}-${round % 2 ? "b" : "a"}`;
+    isDone = open([...document.querySelectorAll(".change")].find((row) => row.textContent.includes(name)));
   } else {
-    enter("#search", `module-${round}.js`);
-    const edits = () => titles().filter((title) => title.includes("module-"));
-    isDone = () => edits().length > 0 && edits().every((title) => title.endsWith(`module-${round}.js`));
+    const task = `task ${4000 + 110 * round}`;
+    enter("#search", task);
+    isDone = () => $("#changes mark") && titles().some((title) => title.endsWith(task));
   }
   do await frame();
   while (!isDone());

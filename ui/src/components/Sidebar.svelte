@@ -94,7 +94,7 @@
         <span class={["light", { on }]}></span>
         <span class="clip">{name}</span>
         {#if missing}<span class="tag doubtful">gone</span>{:else if lately > 0}<span class="tag gone figures">
-            {number(lately)} lost
+            {number(lately)} <span class="word">lost</span>
           </span>{/if}
       </button>
     {/each}
@@ -187,5 +187,11 @@
 
   .tag {
     margin-left: auto;
+  }
+
+  @media (max-width: 1200px) {
+    .word {
+      display: none;
+    }
   }
 </style>

@@ -22,16 +22,37 @@ class Retention {
   plan = $state.raw<PrunePlan | null>(null);
   isApplying = $state(false);
   #draft = $state.raw<Limits | null>(null);
+  /** The outlooks that have been asked for since history last changed, by their limits. */
+  #outlooks: Record<string, Promise<Outlook>> = {};
 
   readonly limits = $derived(this.#draft ?? this.saved);
   readonly isDraft = $derived(!isSame(this.limits, this.saved));
   readonly isOutlookCurrent = $derived(isSame(this.outlook?.limits, this.limits));
   readonly isPlanCurrent = $derived(this.plan !== null && isSame(this.plan, this.limits));
 
-  readonly reload = coalesced(async () => {
+  reload(): Promise<void> {
+    this.#outlooks = {};
+    return this.#load();
+  }
+
+  #outlookFor(limits: Limits): Promise<Outlook> {
+    return (this.#outlooks[`${limits.days} ${limits.keep}`] ??= backend.outlook(limits));
+  }
+
+  /** Works out these stops in turn while the user reaches for the slider, so that its preview keeps up with them. */
+  async prepare(stops: number[]): Promise<void> {
+    const outlooks = this.#outlooks;
+    // A failure is shown if the slider gets there.
+    for (const days of stops)
+      if (this.limits && outlooks === this.#outlooks)
+        await this.#outlookFor({ ...this.limits, days }).catch(() => null);
+  }
+
+  readonly #load = coalesced(async () => {
     try {
       this.saved = unlessEqual(this.saved, await backend.limits());
-      if (this.limits) this.outlook = await backend.outlook(this.limits);
+      // Nothing shows the outlook until the slider is moved, and it reads every snapshot.
+      if (this.limits && (this.isDraft || this.isReviewing)) this.outlook = await this.#outlookFor(this.limits);
       this.failure = null;
     } catch (thrown) {
       this.failure = asFailure(thrown);
@@ -51,13 +72,14 @@ class Retention {
   /** With no change, goes back to the saved limits. */
   preview(change?: Partial<Limits>): void {
     this.#draft = change && this.limits ? { ...this.limits, ...change } : null;
-    void this.reload();
+    void this.#load();
     void this.#replan();
   }
 
   review(): void {
     this.isReviewing = true;
     this.plan = null;
+    void this.reload();
     void this.#replan();
   }
 

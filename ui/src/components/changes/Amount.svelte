@@ -1,5 +1,6 @@
 <!-- How much a change did. Damage stands out. -->
 <script lang="ts">
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import { untrack } from "svelte";
 
   import { fileCount, isDamage } from "../../lib/changes";
@@ -22,7 +23,14 @@
   {#if change.undone}
     <span class="tag">Undone</span>
   {:else}
-    {#if !change.complete}<span class="tag doubtful" title="Some of what it did was not saved">Partly saved</span>{/if}
+    {#if !change.complete}<span
+        class="partly"
+        role="img"
+        aria-label="Partly saved"
+        title="Some of what it did may not have been saved"
+      >
+        <TriangleAlert size={13} />
+      </span>{/if}
     {#if isDamage(change)}
       <span class="tag gone">{number(change.counts.deleted)} deleted</span>
     {:else if lines?.added || lines?.removed}
@@ -45,6 +53,11 @@
     margin-left: auto;
     font-size: 12px;
     white-space: nowrap;
+  }
+
+  .partly {
+    display: flex;
+    color: var(--warning);
   }
 
   .plus {

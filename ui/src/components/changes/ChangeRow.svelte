@@ -129,6 +129,11 @@
     font-weight: 450;
   }
 
+  .step.isDamage :global(.gone) {
+    padding: 0;
+    background: none;
+  }
+
   .isQuiet .title {
     color: var(--muted);
   }
@@ -157,5 +162,12 @@
     height: 22px;
     padding: 0 7px;
     color: var(--text);
+  }
+
+  /* The command matters more than its size, which the review has. */
+  @media (max-width: 1100px) {
+    .step :global(:is(.plus, .minus, .gone)) {
+      display: none;
+    }
   }
 </style>

@@ -135,4 +135,31 @@
   .more {
     margin-top: 14px;
   }
+
+  /* The prompt gets a line of its own. */
+  @media (max-width: 1150px) {
+    .lately {
+      grid-template-columns: max-content max-content minmax(0, 1fr) max-content max-content;
+    }
+
+    .recent {
+      grid-template-rows: auto auto;
+      align-content: center;
+      height: 54px;
+      font-size: 12px;
+    }
+
+    .title {
+      grid-area: 1 / 1 / 2 / 4;
+      font-size: 13px;
+    }
+
+    .recent > :global(.amount) {
+      grid-area: 1 / 4 / 3;
+    }
+
+    .recent > .button {
+      grid-area: 1 / 5 / 3;
+    }
+  }
 </style>

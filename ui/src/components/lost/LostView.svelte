@@ -48,7 +48,8 @@
   function detailOf({ change, time, prompt }: LostGroup): string {
     if (!change) return `Last saved ${when(time)}`;
     const during = prompt ?? (change.kind === "prompt" && change.title);
-    return `${library.agentTitle(change.agent)}, ${when(time)}${during ? `, during “${visible(during)}”` : ""}`;
+    const who = change.kind === "command" ? `${library.agentTitle(change.agent)},` : "This happened";
+    return `${who} ${when(time)}${during ? `, during “${visible(during)}”` : ""}`;
   }
 
   function restore({ change, project }: LostGroup): void {

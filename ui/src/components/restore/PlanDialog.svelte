@@ -5,7 +5,7 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
   import { contains, count, moment, number, sentence, visible, within } from "../../lib/format";
-  import { planRows } from "../../lib/planRows";
+  import { type PlanRow, planRows } from "../../lib/planRows";
   import { library } from "../../state/library.svelte";
   import { restorer, type Review } from "../../state/restorer.svelte";
   import Modal from "../common/Modal.svelte";
@@ -50,6 +50,11 @@
     return `${count(preview.changed.length, "file")} changed since ${since}. Those changes are saved first too.`;
   }
 
+  /** In a review the user has just ticked the files, so only what is unexpected is listed again. */
+  function isNews({ verb, remark }: PlanRow): boolean {
+    return !isInline || remark !== undefined || verb === "skip" || verb === "keep";
+  }
+
   function setOpen(open: boolean): void {
     if (!open && !restorer.isBusy) restorer.review = null;
   }
@@ -58,7 +63,7 @@
 {#if restorer.review}
   {const review = $derived(restorer.review)}
   {const { preview, purge } = $derived(review)}
-  {const rows = $derived(planRows(preview, (kind) => library.storeTitle(kind)))}
+  {const rows = $derived(planRows(preview, (kind) => library.storeTitle(kind)).filter(isNews))}
   {const warning = $derived(caution(review))}
   {const unsettled = $derived(preview.conflicts.filter(({ choice }) => !choice).length)}
   {const hasPreview = $derived(preview.conflicts.length + preview.patches.length > 0)}

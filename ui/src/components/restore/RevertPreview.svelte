@@ -51,7 +51,8 @@
     flex: 1 1 auto;
     min-height: 0;
     overflow-y: auto;
-    border-bottom: 1px solid var(--line);
+    border-block: 1px solid var(--line);
+    margin-top: -1px;
     outline-offset: -2px;
   }
 

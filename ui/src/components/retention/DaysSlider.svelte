@@ -10,6 +10,11 @@
   const position = $derived(
     days === 0 ? STOPS.length - 1 : Math.min(STOPS.length - 2, STOPS.filter((stop) => stop > 0 && stop < days).length),
   );
+
+  function prepare(): void {
+    const distance = (stop: number): number => Math.abs(STOPS.indexOf(stop) - position);
+    void retention.prepare(STOPS.filter((stop) => stop !== days).sort((a, b) => distance(a) - distance(b)));
+  }
 </script>
 
 <label>
@@ -22,6 +27,8 @@
     aria-valuetext={span(days)}
     disabled={retention.isApplying}
     style:--filled="{(100 * position) / (STOPS.length - 1)}%"
+    onpointerenter={prepare}
+    onfocus={prepare}
     oninput={(event) => retention.preview({ days: STOPS[event.currentTarget.valueAsNumber] })}
   />
   <b class="figures">{span(days)}</b>

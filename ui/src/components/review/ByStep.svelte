@@ -3,7 +3,7 @@
   import { visible } from "../../lib/format";
   import type { Review, ReviewedFile } from "../../lib/wire";
 
-  const { files, review }: { files: ReviewedFile[]; review: Review } = $props();
+  const { files, review, otherwise }: { files: ReviewedFile[]; review: Review; otherwise?: string } = $props();
   const step = $derived.by(() => {
     const id = files[0]?.steps[0];
     const isAlone = files.every(({ steps }) => steps.length === 1 && steps[0] === id);
@@ -11,4 +11,6 @@
   });
 </script>
 
-{#if step}<span class="clip muted by">by <code class="command">{visible(step.title)}</code></span>{/if}
+{#if step}<span class="clip muted by">
+    by <code class="command">{visible(step.title)}</code>
+  </span>{:else if otherwise}<span class="muted by">{otherwise}</span>{/if}

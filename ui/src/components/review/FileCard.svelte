@@ -16,7 +16,7 @@
   import SideAlone from "../diff/SideAlone.svelte";
   import DatabaseView from "../tables/DatabaseView.svelte";
   import ByStep from "./ByStep.svelte";
-  import Hunks from "./Hunks.svelte";
+  import Hunks, { FEWEST_LETTERS_TO_SPLIT } from "./Hunks.svelte";
 
   interface Props {
     file: ReviewedFile;
@@ -80,7 +80,13 @@
       {#if file.since === "changed" && !review.change.undone}<span class="tag">
           {file.change === "deleted" ? "Made anew since" : "Edited since"}
         </span>{/if}
-      {#if fate}<span class="muted by">{fate}</span>{:else if !isInFolder}<ByStep files={[file]} {review} />{/if}
+      {#if fate}<span class="muted by">{fate}</span>{:else if !isInFolder}<ByStep
+          files={[file]}
+          {review}
+          otherwise={isOpen && diff?.hunks.length && file.change === "modified" && letters >= FEWEST_LETTERS_TO_SPLIT
+            ? "Before | After"
+            : undefined}
+        />{/if}
       <ChevronRight size={14} />
     </button>
     <button

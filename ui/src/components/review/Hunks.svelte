@@ -1,4 +1,8 @@
 <!-- A file's hunks, before and after, each with a tick. A file that came or went is shown as plain text. -->
+<script lang="ts" module>
+  export const FEWEST_LETTERS_TO_SPLIT = 84;
+</script>
+
 <script lang="ts">
   import { type Section, sectionsOf } from "../../lib/changes";
   import { count } from "../../lib/format";
@@ -9,7 +13,6 @@
   import Tick from "../common/Tick.svelte";
   import CodeRow from "../diff/CodeRow.svelte";
 
-  const FEWEST_LETTERS_TO_SPLIT = 84;
   const ROWS_AT_FIRST = 120;
   const MORE_ROWS = 600;
 
