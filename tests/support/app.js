@@ -75,6 +75,7 @@ export class App {
     const page = { snapshots: "stores", pinned: "stores", restores: "stores", deleted: "lost" }[view];
     await this.click(`#page-${page ?? view}`);
     if (page) await this.click(`#view-${view}`);
+    await this.see(`#${page ? "view" : "page"}-${view}[aria-pressed=true]`);
     await this.run(() => {
       document.activeElement.blur();
       document.querySelector("[role=tree]")?.focus();

@@ -26,11 +26,12 @@ test("a file with history in three stores has one strip of versions, equal ones 
   const stores = await app.run(() =>
     [...document.querySelectorAll(".tools [data-store]")].map((version) => version.dataset.store),
   );
-  assert.deepEqual(stores, ["sidecar", ...Array(4).fill("claude-code"), ...Array(3).fill("vscode")]);
+  // The version that the editor saved last is dated by the sidecar that had it first.
+  assert.deepEqual(stores, ["sidecar", "vscode", ...Array(4).fill("claude-code"), "vscode", "vscode"]);
   const versions = home.json("work/ferry-times", "log", "src/fares.ts");
   assert.deepEqual(
     versions.map(({ snapshots }) => snapshots),
-    [1, 1, 2, 1, 2, 1, 1, 1],
+    [1, 1, 1, 2, 1, 1, 2, 1],
   );
 });
 

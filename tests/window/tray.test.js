@@ -123,7 +123,7 @@ test("a file that changed after its item was drawn is shown, and not restored", 
   // A write through another name is not seen by the watch on the project.
   fs.linkSync(home.path("shop/src/cart.js"), home.path("other-name"));
   const app = await App.launch(home, { hasPanel: true });
-  await app.see("#outlook", "would");
+  await app.see("#status", "1 project");
   const { id } = await app.desktop.trayItem("src/cart.js", "2 hours ago");
   home.write("other-name", "new work\n");
   await app.desktop.askPanel(id);

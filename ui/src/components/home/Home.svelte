@@ -59,7 +59,7 @@
     </p>
   {/if}
 
-  {#if losses.length > 0 || (lost > 0 && !damage.dismissed.includes(`lost ${lost}`))}
+  {#if losses.length > 0 || (lost > 0 && damage.allLosses?.length === 0 && !damage.dismissed.includes(`lost ${lost}`))}
     <h3>Needs your attention</h3>
     <div class="panel">
       {#each losses as loss, index (index)}
