@@ -63,6 +63,18 @@ test("a deleted folder is brought back in 2 clicks", async (t) => {
   await app.see("#headline", "Claude Code last worked in storefront");
 });
 
+test("a restore is undone from its row, and keeps what was written after it", async (t) => {
+  const { home, app } = await start(t);
+  await app.click(".recent", PROMPT);
+  await app.click("[aria-label='Undo Edited cart.ts']");
+  await app.see(".toast", "Undid");
+  assert.equal(home.read("storefront/src/cart.ts"), cart({ later: true }));
+  home.write("storefront/src/cart.ts", `${cart({ later: true })}// mine\n`);
+  await app.click("[aria-label^='Undo Undid']");
+  const merged = `${cart({ imports: true, total: true, later: true })}// mine\n`;
+  await until("the agent's edit beside the later one", () => home.read("storefront/src/cart.ts") === merged);
+});
+
 test("everything is protected in 2 clicks", async (t) => {
   const { home, app } = await start(t);
   await app.click("#protect-all");

@@ -24,8 +24,13 @@ export function canUndo(change: Change): boolean {
   return !change.undone && (change.restore !== null || fileCount(change) > 0);
 }
 
-export function isDamage({ kind, counts, undone }: Change): boolean {
-  return counts.deleted > 0 && !undone && kind !== "restore";
+/** How many files it deleted, less those of its steps that have been undone. */
+export function damageOf({ kind, counts, undone }: Change, steps: Change[] = []): number {
+  if (undone || kind === "restore") return 0;
+  return Math.max(
+    0,
+    steps.reduce((left, step) => left - (step.undone ? step.counts.deleted : 0), counts.deleted),
+  );
 }
 
 export function idleSummary(steps: Change[]): string {

@@ -14,9 +14,9 @@ import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
 
-/** With no files, undoes all that start ticked. A whole restore is taken back by its own log, so that Redo follows. */
+/** With no files, undoes all that start ticked.  */
 export function undoChange({ id, restore }: Change, files: FileChoice[] | null = null): void {
-  void (restore !== null && files === null ? restorer.reverse(restore, true) : restorer.undoChange(id, files));
+  void (restore !== null && files === null ? restorer.undoRestore(restore, id) : restorer.undoChange(id, files));
 }
 
 export function goBackBefore({ project, before }: Change): void {

@@ -107,6 +107,17 @@ class Restorer {
     return this.#start({ type: "undo", details: { change, files, choices: {} } }, { isInline: reviewer.id === change });
   }
 
+  /** A restore is taken back by its log, so that Redo follows. If that would replace later work, it is merged like any change. */
+  undoRestore(restore: number, change: string): Promise<void> {
+    return this.#exclusively(async () => {
+      const offer = await backend.plan({ type: "reverse", details: restore }, true);
+      if (offer.preview.changed.length === 0) return this.#follow(offer, {});
+      await this.#follow(await backend.plan({ type: "undo", details: { change, files: null, choices: {} } }, false), {
+        isInline: true,
+      });
+    });
+  }
+
   dropInlinePlanUnless(change: string | null): void {
     const basis = this.review?.isInline ? this.review.preview.basis : null;
     if (basis?.type === "change" && basis.id !== change) this.review = null;

@@ -3,19 +3,19 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import { untrack } from "svelte";
 
-  import { fileCount, isDamage } from "../../lib/changes";
+  import { damageOf, fileCount } from "../../lib/changes";
   import { count, number } from "../../lib/format";
   import type { Change } from "../../lib/wire";
   import { tallies } from "../../state/changes.svelte";
 
-  const { change }: { change: Change } = $props();
+  const { change, steps }: { change: Change; steps?: Change[] } = $props();
   const lines = $derived(tallies.of(change));
   const files = $derived(fileCount(change));
-  const isOnlyDamage = $derived(isDamage(change) && change.counts.deleted === files);
+  const deleted = $derived(damageOf(change, steps));
 
   $effect(() => {
     const wanted = change;
-    if (!isOnlyDamage && !wanted.undone) return untrack(() => tallies.want(wanted));
+    if (deleted === 0 && !wanted.undone) return untrack(() => tallies.want(wanted));
   });
 </script>
 
@@ -31,8 +31,8 @@
       >
         <TriangleAlert size={13} />
       </span>{/if}
-    {#if isDamage(change)}
-      <span class="tag gone">{number(change.counts.deleted)} deleted</span>
+    {#if deleted > 0}
+      <span class="tag gone">{number(deleted)} deleted</span>
     {:else if lines?.added || lines?.removed}
       {#if lines.added}<span class="plus">+{number(lines.added)}</span>{/if}
       {#if lines.removed}<span class="minus">−{number(lines.removed)}</span>{/if}

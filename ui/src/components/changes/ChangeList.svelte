@@ -3,7 +3,7 @@
   import History from "@lucide/svelte/icons/history";
   import { tick, untrack } from "svelte";
 
-  import { idleSummary, isIdle } from "../../lib/changes";
+  import { canUndo, idleSummary, isIdle } from "../../lib/changes";
   import { dayHeading } from "../../lib/format";
   import { type Move, moveFor } from "../../lib/keys";
   import { Size } from "../../lib/size.svelte";
@@ -73,7 +73,8 @@
   let listedFor = untrack(() => (reviewer.id ? JSON.stringify(changes.filter) : ""));
   $effect(() => {
     const filter = JSON.stringify(changes.loadedFilter);
-    const first = groups[0];
+    // A restore is the repair of some damage, so undoing it is not offered unasked.
+    const first = (!isSearch && groups.find(({ change }) => canUndo(change) && change.kind !== "restore")) || groups[0];
     if (filter !== JSON.stringify(changes.filter)) return;
     untrack(() => {
       const isNew = filter !== listedFor;
@@ -167,7 +168,7 @@
       {const steps = $derived(stepsOf(group))}
       {const idle = $derived(group === openGroup ? group.steps.filter((step) => !steps.includes(step)) : [])}
       {#if !previous || dayHeading(previous.change.started) !== day}<div class="day" aria-hidden="true">{day}</div>{/if}
-      <ChangeRow {change} steps={isSearch ? 0 : group.steps.length} />
+      <ChangeRow {change} steps={group.steps} />
       {#if steps.length + idle.length > 0}
         <div class="steps" role="group">
           {#each steps as step (step.id)}<ChangeRow change={step} isStep />{/each}

@@ -3,7 +3,7 @@
   import Flag from "@lucide/svelte/icons/flag";
   import StickyNote from "@lucide/svelte/icons/sticky-note";
 
-  import { canUndo, isDamage, isIdle, isMark } from "../../lib/changes";
+  import { canUndo, damageOf, isIdle, isMark } from "../../lib/changes";
   import { clock, count, moment, visible, within } from "../../lib/format";
   import { hasMatch } from "../../lib/matches";
   import type { Change } from "../../lib/wire";
@@ -16,11 +16,15 @@
   import Amount from "./Amount.svelte";
   import Who from "./Who.svelte";
 
-  const { change, steps = 0, isStep = false }: { change: Change; steps?: number; isStep?: boolean } = $props();
+  const { change, steps = [], isStep = false }: { change: Change; steps?: Change[]; isStep?: boolean } = $props();
   const title = $derived(visible(change.title));
   const isOpen = $derived(reviewer.id === change.id);
   const details = $derived(
-    [clock(change.started), !timeline.project && library.projectName(change.project), steps > 0 && count(steps, "step")]
+    [
+      clock(change.started),
+      !timeline.project && library.projectName(change.project),
+      steps.length > 0 && timeline.terms.length === 0 && count(steps.length, "step"),
+    ]
       .filter(Boolean)
       .join(" · "),
   );
@@ -49,7 +53,7 @@
 <div
   class={[
     isStep ? "step" : "change",
-    { isDamage: isDamage(change), isQuiet: change.undone || (isStep && isIdle(change)) },
+    { isDamage: damageOf(change) > 0, isQuiet: change.undone || (isStep && isIdle(change)) },
   ]}
   id={change.id}
   role="treeitem"
@@ -73,7 +77,7 @@
         <Who agent={change.agent} />
       {/if}
       <span class="clip muted figures"><Marked text={details} /></span>
-      {#if !isMark(change)}<Amount {change} />{/if}
+      {#if !isMark(change)}<Amount {change} {steps} />{/if}
       {#if change.kind !== "prompt" && change.kind !== "other"}{@render undoButton()}{/if}
     </div>
     {#if found}<div class="clip cut-start muted found"><bdi><Marked text={found} /></bdi></div>{/if}
@@ -166,7 +170,7 @@
 
   /* The command matters more than its size, which the review has. */
   @media (max-width: 1100px) {
-    .step :global(:is(.plus, .minus, .gone)) {
+    .step :global(:is(.plus, .minus, .gone, .muted)) {
       display: none;
     }
   }

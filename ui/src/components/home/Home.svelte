@@ -14,6 +14,7 @@
   const { losses } = $derived(damage);
   const groups = $derived(lately.groups ?? []);
   const lost = $derived(damage.lostIn());
+  const problems = $derived(library.overview?.problems.length ?? 0);
   const isEmpty = $derived(library.total === 0 && groups.length === 0);
   const isLoaded = $derived(library.overview && damage.allLosses && (lately.groups || lately.failure));
   const isSearching = $derived(library.isSearching && losses.length === 0);
@@ -33,6 +34,8 @@
     }
     if (lately.failure) return ["Backtrail cannot read its history.", lately.failure.message];
     if (!isLoaded || (library.isSearching && isEmpty)) return ["Looking for what your agents did…", promise];
+    if (isEmpty && problems > 0)
+      return ["Backtrail has found no history, and could not look everywhere.", "The problems below say what to mend."];
     if (isEmpty)
       return [
         "Backtrail found no history on this computer.",
@@ -59,6 +62,14 @@
     </p>
   {/if}
 
+  {#if isEmpty && problems > 0}
+    <p class="more">
+      <button class="button" onclick={() => navigation.setOpen("problems", true)}>
+        See {count(problems, "problem")}
+      </button>
+    </p>
+  {/if}
+
   {#if losses.length > 0 || (lost > 0 && damage.allLosses?.length === 0 && !damage.dismissed.includes(`lost ${lost}`))}
     <h3>Needs your attention</h3>
     <div class="panel">
@@ -78,7 +89,7 @@
   {#if groups.length > 0}
     <h3>What your agents did lately</h3>
     <div class="panel lately">
-      {#each groups as { change } (change.id)}
+      {#each groups as { change, steps } (change.id)}
         <button class="recent" onclick={() => navigation.showChange(change)}>
           <span class="muted figures clip">{when(change.started, "short")}</span>
           <span class="clip project">{library.projectName(change.project)}</span>
@@ -86,7 +97,7 @@
           <span class={["clip title", { command: change.kind === "command" }]} title={visible(change.title)}>
             {visible(change.title)}
           </span>
-          <Amount {change} />
+          <Amount {change} {steps} />
           <span class="button small">Review</span>
         </button>
       {/each}

@@ -69,6 +69,8 @@ pub struct FoundPrograms {
 
 impl Engine {
     pub fn safeguards(&self) -> Result<Safeguards> {
+        // Settings that cannot be read must not pass for settings that protect nothing.
+        self.protected()?;
         let context = self.context();
         let active = self.change_agents()?;
         let agents = Vec::from_iter(agents::statuses(context).into_iter().map(|hook| {

@@ -124,6 +124,9 @@ fn protecting_everything_covers_the_agents_that_are_found_and_their_projects() {
     assert!(state.open_agents.is_empty() && state.open_projects.is_empty());
     assert!(state.agents[0].hook.installed);
     assert_eq!(engine.protected().unwrap(), [stage.abs("p")]);
+
+    std::fs::write(engine.context().config_dir().join("settings.json"), "{").unwrap();
+    assert_eq!(failure(engine.safeguards()).code, Code::Settings);
 }
 
 #[test]
