@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Session } from "../support/accident.js";
+import { Session } from "../support/session.js";
 import { App } from "../support/app.js";
 import { Desktop } from "../support/desktop.js";
 import { PROGRAMS } from "../support/home.js";
