@@ -1,7 +1,7 @@
 //! What the window's pages are made from: lost files, versions' lines, safeguards and the first start.
 
 use super::agent::Stage;
-use super::world::*;
+use super::world::{failure, *};
 use crate::*;
 
 fn lost(stage: &Stage) -> Vec<(Option<String>, Vec<String>)> {
