@@ -61,7 +61,7 @@ test("a folder shows what is beneath it, several things show together, and no hi
 
   await drop(app, "loose/package.json");
   await app.see(".notice", "No history for package.json");
-  assert.match((await app.texts(".places"))[0], /All of ~\/loose.*searching ~\/work\/ledger/);
+  assert.match((await app.texts(".places"))[0], /All of ~\/loose.*found in ~\/work\/ledger/);
   home.backup("loose", { "package.json": "older" });
   home.json("loose", "list");
   await app.run(() => dispatchEvent(new Event("focus")));

@@ -28,7 +28,7 @@ test("snapshots, stores, problems and edits appear and go by themselves", async 
   await app.see("h2", "b.txt");
   fs.rmSync(home.path("p/.backups", added), { recursive: true });
   await app.gone(".snapshot", "b.txt");
-  await app.see(".notice", "That snapshot is gone");
+  await app.see(".notice", "That version is gone");
   await app.click(".snapshot", "a.txt");
   home.write("p/a.txt", "edited meanwhile\n");
   await app.see(".row.added", "edited meanwhile");
@@ -172,7 +172,7 @@ test("each kind of difference is shown for what it is", async (t) => {
   await open("run.sh", ".notes", "755 → 644 (no longer executable)");
   await open("books.db", ".database", "");
   await open("archive.log", ".notice", "It was too large for preimage to keep.");
-  await open("DEBUG.md", ".notes", "Not in this snapshot");
+  await open("DEBUG.md", ".notes", "Not saved at that time");
   await open("active.toml", ".notes", "This is a link.");
   await open("chart.png", "figure", "16 × 16");
   assert.equal((await app.texts("figure")).length, 2);

@@ -164,6 +164,33 @@ test("by keys alone: a command is found and undone, the timeline stays live, and
   assert.deepEqual(home.fingerprint("storefront"), before);
 });
 
+test("going back leaves the files that are unticked in its plan", async (t) => {
+  const { home, app, before, damaged } = await start(t);
+  await app.click(".recent", PROMPT);
+  await app.click("#go-back");
+  await app.click(".dialog label", "Also delete files added since");
+  await app.click(".dialog [aria-label='replace src/cart.ts']");
+  await app.click(".dialog .primary", "Restore 35, delete 1");
+  await app.see(".toast", "Restored 36 files");
+  assert.deepEqual(home.fingerprint("storefront"), { ...before, ...only(damaged, "cart.ts") });
+});
+
+test("a command's text is erased from history, and what it did can still be undone", async (t) => {
+  const { home, app } = await start(t, (agent) => agent.prompt("Log in", () => agent.run("touch in # opensesame")));
+  await app.click(".recent", "Log in");
+  await app.click(".step .title", "opensesame");
+  await app.see("[aria-label=Review][aria-busy=false] h2", "opensesame");
+  await app.click("[aria-label='More for this change']");
+  await app.click("[role=menuitem]", "Erase this command’s text");
+  await app.see(".dialog", "opensesame");
+  await app.click(".dialog .primary", "Erase for good");
+  await app.see(".toast", "Erased");
+  await app.gone("body", "opensesame");
+  assert.doesNotMatch(home.run("storefront", "changes", "--json").out, /opensesame/);
+  await app.click("#undo-change");
+  await until("the undo", () => !home.exists("storefront/in"));
+});
+
 test("a file's history names who made each version and for which prompt, against the disk or the one before", async (t) => {
   const { home, app } = await start(t, (agent) =>
     agent.prompt("Empty the cart", () => agent.edit("src/cart.ts", "// gone\n")),

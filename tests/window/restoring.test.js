@@ -47,7 +47,7 @@ test("a whole snapshot shows its plan first, can purge, and is undone after a re
   await app.see(".dialog .origin", "before schema change");
   await app.see(".dialog li", "keep scratch/DEBUG.md");
   await app.see(".dialog li", "skip archive.log");
-  await app.click(".dialog input");
+  await app.click(".dialog label", "Also delete files added since");
   await app.see(".dialog li", "delete scratch/DEBUG.md");
   assert.deepEqual(home.fingerprint("work"), damaged);
   await app.click(".dialog button", "delete 1");

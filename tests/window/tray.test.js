@@ -26,8 +26,8 @@ test("a tray item restores the bytes with a notification, and Undo reverses it, 
   const app = desktop.startApp(["--background"]);
 
   const { items } = await desktop.trayItem("src/cart.js — shop");
-  assert.match(items[1].label, /^\d minutes ago · opencode · \+1 −3$/);
-  assert.equal(items[2].label, "2 hours ago · opencode · +1 −1");
+  assert.match(items[1].label, /^\d minutes ago · OpenCode · \+1 −3$/);
+  assert.equal(items[2].label, "2 hours ago · OpenCode · +1 −1");
   await desktop.clickTray("src/cart.js — shop", "+1 −3");
   await until("the notification", async () =>
     (await desktop.askPanel("notifications")).includes("Restored src/cart.js"),

@@ -16,6 +16,7 @@
   import CheckpointDialog from "./components/project/CheckpointDialog.svelte";
   import CoverageDialog from "./components/project/CoverageDialog.svelte";
   import ForgetDialog from "./components/project/ForgetDialog.svelte";
+  import ForgetLabelDialog from "./components/project/ForgetLabelDialog.svelte";
   import HookDialog from "./components/project/HookDialog.svelte";
   import ProjectBar from "./components/project/ProjectBar.svelte";
   import ProtectAllDialog from "./components/protection/ProtectAllDialog.svelte";
@@ -124,6 +125,7 @@
 {/if}
 {#if protector.checkpointing}<CheckpointDialog project={protector.checkpointing} />{/if}
 {#if protector.forgetting}<ForgetDialog plan={protector.forgetting} />{/if}
+{#if protector.forgettingLabel}<ForgetLabelDialog {...protector.forgettingLabel} />{/if}
 {#if restorer.refusal}<RefusalDialog {...restorer.refusal} />{/if}
 {#if protector.allPlan}<ProtectAllDialog plan={protector.allPlan} />{/if}
 {#if !restorer.isInline}<PlanDialog />{/if}

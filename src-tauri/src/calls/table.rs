@@ -65,6 +65,8 @@ calls! {
         files::plan_elsewhere(app, request, is_one_file);
     /// Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given.
     plan_again(plan: String, purge: Option<bool>) -> Preview = plans.plan_restore_again(&plan, purge);
+    /// Plans the same restore for only some of its files.
+    narrow(plan: String, paths: Vec<AbsPath>) -> Preview = plans.narrow(&plan, paths);
     choose(plan: String, conflict: String, side: Choice) -> Preview = plans.choose(&plan, conflict, side);
     apply(plan: String) -> Report = plans.apply_restore(&plan, Control::Window);
     undo_state(project: Option<AbsPath>) -> UndoState = engine.undo_state(project.as_ref());
@@ -82,6 +84,9 @@ calls! {
     set_vault_cap(cap: u64) -> VaultUse = engine.set_vault_cap(cap).and_then(|()| engine.vault_use());
     plan_forget(path: AbsPath) -> ForgetPlan = plans.plan_forget(&path);
     forget(plan: String) -> () = plans.apply_forget(&plan);
+    plan_forget_label(change: String, project: AbsPath) -> LabelPlan =
+        plans.plan_forget_label(&SnapshotRef::new(change, project));
+    forget_label(plan: String) -> () = plans.apply_forget_label(&plan);
 
     // Protecting projects.
     checkpoint(project: AbsPath, details: CheckpointDetails) -> CheckpointReport =

@@ -107,7 +107,7 @@ fn undo_change(app: &AppHandle, id: String) -> Result<()> {
 fn checkpoint(app: &AppHandle, project: AbsPath) -> Result<()> {
     let title = format!("Saved a checkpoint of {}", project.name());
     let report = state::engine(app).checkpoint(&CheckpointRequest::new(project))?;
-    let left = "Some files could not be saved. The project's coverage names them.";
+    let left = "Some files could not be saved. The Protection page names them.";
     notify(
         app,
         &title,

@@ -58,7 +58,7 @@ pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>, holds_lease: bool)
     }
     match recent {
         Ok(recent) if recent.is_empty() => {
-            items.push(Item::Label("No file differs from its snapshots".into()))
+            items.push(Item::Label("No file differs from its saved copies".into()))
         }
         Ok(recent) => items.extend(recent.iter().map(|recent| match recent {
             Recent::File(file) => file_menu(file, now),
@@ -183,20 +183,14 @@ fn name_of(snapshot: &Snapshot) -> SnapshotRef {
 }
 
 fn agent(snapshot: &Snapshot) -> String {
-    let title = || {
-        StoreKind::all()
-            .into_iter()
-            .find(|kind| kind.kind == snapshot.store)
-            .map(|kind| kind.title)
-    };
-    match snapshot.trigger() {
-        Some(backtrail_engine::Trigger::PreRestore) => "before a restore".into(),
-        _ => snapshot
-            .agent
-            .clone()
-            .or_else(title)
-            .unwrap_or_else(|| snapshot.store.clone()),
+    if snapshot.trigger() == Some(backtrail_engine::Trigger::PreRestore) {
+        return "before a restore".into();
     }
+    let name = snapshot.agent.as_ref().unwrap_or(&snapshot.store);
+    let kinds = StoreKind::all();
+    let own = || Some(&kinds.iter().find(|kind| kind.kind == *name)?.title);
+    let shared = kinds.iter().find_map(|kind| kind.agent_titles.get(name));
+    shared.or_else(own).unwrap_or(name).clone()
 }
 
 /// Keeps the end of a long path, which says the most.

@@ -10,7 +10,7 @@ export function absence(pane: Pane): { title: string; detail: string } {
     return { title: "Not on disk", detail: reason ?? "It has been deleted or moved." };
   if (!pane.snapshot) return { title: "Not compared with the disk", detail: reason ?? "" };
   if (pane.state === "absent") return { title: "Not there at the time", detail: "The file did not exist then." };
-  return { title: "Not in this snapshot", detail: "Most likely it was added later." };
+  return { title: "Not saved at that time", detail: "Most likely it was added later." };
 }
 
 /** The one side that has text, where the other has no file at all. It gets the whole width. */
@@ -27,7 +27,7 @@ export function notesOn(diff: FileDiff, of?: "change"): string {
     (of
       ? pane === diff.new && "It emptied the file."
       : pane.snapshot
-        ? "The stored version is empty."
+        ? "The saved version is empty."
         : "The file on disk is empty.");
   const arePictures = diff.old.picture && diff.new.picture;
   const notes = [

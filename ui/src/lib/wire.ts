@@ -511,6 +511,23 @@ lines: [number, number, number, number],
 shown: string, };
 
 /**
+ * Erasing one command or prompt from the timeline. The snapshots that it labels stay.
+ */
+export type LabelPlan = {
+/**
+ * The plan's id. It is the same for as long as the label is.
+ */
+plan: string, label: string,
+/**
+ * The ids of all the snapshots that have this very label.
+ */
+snapshots: Array<string>,
+/**
+ * Other tools' stores. Backtrail no longer shows or copies the label from them.
+ */
+still_held: Array<Remark>, };
+
+/**
  * A snapshot may go once it is past either limit. 0 is no limit.
  */
 export type Limits = { days: number,
@@ -1561,6 +1578,8 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   planElsewhere: (request: Request, is_one_file: boolean) => send<Offer | null>("plan_elsewhere", {request, is_one_file}),
   /** Plans the same request against the disk as it is now, with purging turned on or off if `purge` is given. */
   planAgain: (plan: string, purge: boolean | null) => send<Preview>("plan_again", {plan, purge}),
+  /** Plans the same restore for only some of its files. */
+  narrow: (plan: string, paths: Array<AbsPath>) => send<Preview>("narrow", {plan, paths}),
   choose: (plan: string, conflict: string, side: Choice) => send<Preview>("choose", {plan, conflict, side}),
   apply: (plan: string) => send<Report>("apply", {plan}),
   undoState: (project: AbsPath | null) => send<UndoState>("undo_state", {project}),
@@ -1575,6 +1594,8 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   setVaultCap: (cap: number) => send<VaultUse>("set_vault_cap", {cap}),
   planForget: (path: AbsPath) => send<ForgetPlan>("plan_forget", {path}),
   forget: (plan: string) => send<null>("forget", {plan}),
+  planForgetLabel: (change: string, project: AbsPath) => send<LabelPlan>("plan_forget_label", {change, project}),
+  forgetLabel: (plan: string) => send<null>("forget_label", {plan}),
   checkpoint: (project: AbsPath, details: CheckpointDetails) => send<CheckpointReport>("checkpoint", {project, details}),
   /** With no project, asks the user for a folder. Null if they closed the dialog. */
   protect: (project: AbsPath | null) => send<ProtectReport | null>("protect", {project}),

@@ -14,7 +14,10 @@ import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
 
-/** With no files, undoes all that start ticked.  */
+/** What the engine shows in place of a text that was erased. */
+const ERASED = "***";
+
+/** With no files, undoes all that start ticked. */
 export function undoChange({ id, restore }: Change, files: FileChoice[] | null = null): void {
   void (restore !== null && files === null ? restorer.undoRestore(restore, id) : restorer.undoChange(id, files));
 }
@@ -23,8 +26,22 @@ export function goBackBefore({ project, before }: Change): void {
   void restorer.restoreAt([project], before, false);
 }
 
+/** What is seldom done with a change, and so has no button of its own. */
+export function rarerActions(change: Change): MenuItem[] {
+  const { project, before, kind, title } = change;
+  const erase = {
+    label: `Erase this ${kind}’s text from history…`,
+    isDanger: true,
+    startsGroup: true,
+    run: () => protector.planForgetLabel(change),
+  };
+  return [
+    { label: "Copy the project from before this to a folder…", run: () => restorer.restoreAt([project], before, true) },
+    ...((kind === "prompt" || kind === "command") && title !== ERASED ? [erase] : []),
+  ];
+}
+
 function changeActions(change: Change): MenuItem[] {
-  const { project, before } = change;
   return [
     ...(canUndo(change)
       ? [
@@ -35,7 +52,7 @@ function changeActions(change: Change): MenuItem[] {
         ]
       : []),
     { label: "Go back to before this…", run: () => goBackBefore(change) },
-    { label: "Copy the project from before this to a folder…", run: () => restorer.restoreAt([project], before, true) },
+    ...rarerActions(change),
   ];
 }
 
@@ -145,10 +162,8 @@ export function widerRestores(diff: FileDiff): MenuItem[] {
       })),
     { label: "Restore all files saved with it…", detail, run: () => restore(diff, {}) },
     { label: "Copy them to a folder…", detail, run: () => restore(diff, { elsewhere: true }) },
-
     {
       label: "Go back to a time…",
-
       run: () => {
         const scopes = [...foldersBetween(diff.project, diff.path), diff.project].map((folder) => [folder]);
         // A moment before the snapshot would be another state, so its time is rounded up to the second.
@@ -205,9 +220,11 @@ export async function togglePin(snapshot: Snapshot): Promise<void> {
   selection.isUsersChoice = true;
   try {
     const { pinned, skipped, in_vault } = await backend.setPinned(refOf(snapshot), !snapshot.pinned);
-    const unpinned = in_vault ? "Unpinned. Only the vault has it, and prunes it once it is old." : "Unpinned.";
-    const done = pinned ? "Pinned. This snapshot is kept even if its tool deletes it." : unpinned;
-    const left = skipped.length > 0 ? ` Its store has no usable copy of ${count(skipped.length, "file")}.` : "";
+    const unpinned = in_vault ? "Unpinned. Only Backtrail has it, and removes it once it is old." : "Unpinned.";
+    const done = pinned
+      ? "Pinned. These files are kept as they were then, even if their tool deletes its copies."
+      : unpinned;
+    const left = skipped.length > 0 ? ` There is no usable copy of ${count(skipped.length, "file")}.` : "";
     toasts.show({ text: done + left, isFailure: skipped.length > 0 });
   } catch (thrown) {
     toasts.fail(thrown);

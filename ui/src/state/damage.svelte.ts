@@ -2,7 +2,7 @@
 import { asFailure, backend } from "../lib/backend";
 import { contains } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Failure, Loss, LostGroup } from "../lib/wire";
+import type { Change, Failure, Loss, LostGroup } from "../lib/wire";
 import { toasts } from "./toasts.svelte";
 
 /** A loss has no id, and keeps this name while it grows. */
@@ -44,6 +44,12 @@ class Damage {
   /** How many files the damage that is still on Home took from a project. */
   latelyIn(project: string): number {
     return this.losses.reduce((sum, loss) => sum + (loss.project === project ? loss.files : 0), 0);
+  }
+
+  /** How many files these changes emptied or threw back to an older content, in the last week's damage. */
+  spoiledBy(...changes: Change[]): number {
+    const losses = this.allLosses?.filter((loss) => changes.some(({ id, undone }) => id === loss.change && !undone));
+    return losses?.reduce((sum, loss) => sum + (loss.is_one_change ? loss.emptied + loss.discarded : 0), 0) ?? 0;
   }
 
   async setDismissed(card: string, isDismissed: boolean): Promise<void> {

@@ -55,7 +55,7 @@ class Library {
   }
 
   projectName(path: string): string {
-    return path === this.overview?.home ? "Home" : (this.#names.get(path) ?? this.place(path));
+    return path === this.overview?.home ? "Home folder" : (this.#names.get(path) ?? this.place(path));
   }
 
   place(path: string): string {

@@ -4,17 +4,18 @@ import { baseName, count, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type {
   Agent,
+  Change,
   CheckpointDetails,
   CheckpointReport,
   Failure,
   ForgetPlan,
   HookPlan,
+  LabelPlan,
   ProtectAllPlan,
   Protection,
   Safeguards,
 } from "../lib/wire";
 import { library } from "./library.svelte";
-
 import { toasts } from "./toasts.svelte";
 
 function announce(text: string, { skipped }: CheckpointReport): void {
@@ -31,6 +32,7 @@ class Protector {
   checkpointing = $state<string | null>(null);
   hookChange = $state.raw<{ plan: HookPlan; installs: boolean } | null>(null);
   forgetting = $state.raw<ForgetPlan | null>(null);
+  forgettingLabel = $state.raw<{ plan: LabelPlan; noun: string } | null>(null);
   allPlan = $state.raw<ProtectAllPlan | null>(null);
   safeguards = $state.raw<Safeguards | null>(null);
   failure = $state.raw<Failure | null>(null);
@@ -127,7 +129,22 @@ class Protector {
       const plan = this.forgetting;
       if (!plan) return;
       await backend.forget(plan.plan).finally(() => (this.forgetting = null));
-      toasts.show({ text: `Erased ${count(plan.versions, "version")}  from Backtrail’s history.` });
+      toasts.show({ text: `Erased ${count(plan.versions, "version")} from Backtrail’s history.` });
+    });
+  }
+
+  planForgetLabel({ id, kind, project }: Change): Promise<void> {
+    return this.#exclusively(
+      async () => (this.forgettingLabel = { plan: await backend.planForgetLabel(id, project), noun: kind }),
+    );
+  }
+
+  forgetLabel(): Promise<void> {
+    return this.#exclusively(async () => {
+      if (!this.forgettingLabel) return;
+      const { plan, noun } = this.forgettingLabel;
+      await backend.forgetLabel(plan.plan).finally(() => (this.forgettingLabel = null));
+      toasts.show({ text: `Erased the ${noun}’s text from Backtrail’s history.` });
     });
   }
 

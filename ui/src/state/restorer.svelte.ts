@@ -43,6 +43,8 @@ export interface Review {
   purge?: boolean;
   /** It is shown in its change's review, and not in a dialog. */
   isInline?: boolean;
+  /** The files that the user has unticked. Undefined where the plan can only be applied whole. */
+  unticked?: ReadonlySet<string>;
   tables?: DatabaseRequest;
   isFinish?: boolean;
   isElsewhere?: boolean;
@@ -55,6 +57,14 @@ export interface TimeTravel {
   /** The sets of paths that the user can choose to take back, the likeliest first. */
   scopes: string[][];
   when?: string;
+}
+
+const NONE: ReadonlySet<string> = new Set();
+
+/** The files that a plan writes or deletes, less those that are unticked. */
+export function tickedIn({ preview, unticked }: Review): Pick<Preview, "write" | "delete"> {
+  const isTicked = (path: string): boolean => !unticked?.has(path);
+  return { write: preview.write.filter(isTicked), delete: preview.delete.filter(isTicked) };
 }
 
 class Restorer {
@@ -84,7 +94,7 @@ class Restorer {
     const request: Request = { type: "restore", details: { snapshot: refOf(snapshot), paths, purge, shown } };
     return this.#exclusively(async () => {
       const offer = await (elsewhere ? backend.planElsewhere(request, oneFile) : backend.plan(request, false));
-      await this.#follow(offer, { purge: elsewhere || oneFile ? undefined : false, isElsewhere: elsewhere });
+      await this.#follow(offer, elsewhere || oneFile ? { isElsewhere: elsewhere } : { purge: false, unticked: NONE });
     });
   }
 
@@ -94,7 +104,7 @@ class Restorer {
     return this.#exclusively(async () => {
       const planning = isElsewhere ? backend.planElsewhere(request, false) : backend.plan(request, false);
       const offer = await planning.finally(() => (this.travel = null));
-      await this.#follow(offer, { isElsewhere, purge: time && !isElsewhere ? false : undefined });
+      await this.#follow(offer, isElsewhere ? { isElsewhere } : { purge: time ? false : undefined, unticked: NONE });
     });
   }
 
@@ -146,7 +156,9 @@ class Restorer {
 
   /** Brings back the lost files that the filter lists, or only those that no known change took, each from its last copy. */
   restoreLost(filter: Filter, onlyUnexplained: boolean): Promise<void> {
-    return this.#exclusively(async () => this.#follow(await backend.planLost(filter, onlyUnexplained), {}));
+    return this.#exclusively(async () =>
+      this.#follow(await backend.planLost(filter, onlyUnexplained), { unticked: NONE }),
+    );
   }
 
   restoreDeletedBy(change: string): Promise<void> {
@@ -173,6 +185,13 @@ class Restorer {
     });
   }
 
+  tick(paths: string[], isOn: boolean): void {
+    if (!this.review?.unticked) return;
+    const unticked = new Set(this.review.unticked);
+    for (const path of paths) unticked[isOn ? "delete" : "add"](path);
+    this.review = { ...this.review, unticked };
+  }
+
   confirm(): Promise<void> {
     return this.#exclusively(async () => {
       if (this.review) await this.#apply(this.review);
@@ -197,9 +216,11 @@ class Restorer {
 
   async #apply(review: Review): Promise<void> {
     try {
-      const report = await backend.apply(review.preview.plan);
+      const ticked = review.unticked?.size ? Object.values(tickedIn(review)).flat() : undefined;
+      const preview = ticked ? await backend.narrow(review.preview.plan, ticked) : review.preview;
+      const report = await backend.apply(preview.plan);
       this.review = null;
-      this.#announce(report, review);
+      this.#announce(report, { ...review, preview });
     } catch (thrown) {
       if (asFailure(thrown).code !== "changed") throw thrown;
       this.review = { ...review, preview: await backend.planAgain(review.preview.plan, null), isRenewed: true };

@@ -7,11 +7,13 @@
   import { count, number } from "../../lib/format";
   import type { Change } from "../../lib/wire";
   import { tallies } from "../../state/changes.svelte";
+  import { damage } from "../../state/damage.svelte";
 
   const { change, steps }: { change: Change; steps?: Change[] } = $props();
   const lines = $derived(tallies.of(change));
   const files = $derived(fileCount(change));
   const deleted = $derived(damageOf(change, steps));
+  const spoiled = $derived(damage.spoiledBy(change, ...(steps ?? [])));
 
   $effect(() => {
     const wanted = change;
@@ -33,6 +35,8 @@
       </span>{/if}
     {#if deleted > 0}
       <span class="tag gone">{number(deleted)} deleted</span>
+    {:else if spoiled > 0}
+      <span class="tag gone">{number(spoiled)} discarded</span>
     {:else if lines?.added || lines?.removed}
       {#if lines.added}<span class="plus">+{number(lines.added)}</span>{/if}
       {#if lines.removed}<span class="minus">−{number(lines.removed)}</span>{/if}

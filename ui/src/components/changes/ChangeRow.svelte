@@ -8,6 +8,7 @@
   import { hasMatch } from "../../lib/matches";
   import type { Change } from "../../lib/wire";
   import { undoChange } from "../../state/actions";
+  import { damage } from "../../state/damage.svelte";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { reviewer } from "../../state/reviewer.svelte";
@@ -19,6 +20,7 @@
   const { change, steps = [], isStep = false }: { change: Change; steps?: Change[]; isStep?: boolean } = $props();
   const title = $derived(visible(change.title));
   const isOpen = $derived(reviewer.id === change.id);
+  const isExpanded = $derived(isOpen || timeline.terms.length > 0 || steps.some(({ id }) => id === reviewer.id));
   const details = $derived(
     [
       clock(change.started),
@@ -53,11 +55,12 @@
 <div
   class={[
     isStep ? "step" : "change",
-    { isDamage: damageOf(change) > 0, isQuiet: change.undone || (isStep && isIdle(change)) },
+    { isDamage: damageOf(change) + damage.spoiledBy(change) > 0, isQuiet: change.undone || (isStep && isIdle(change)) },
   ]}
   id={change.id}
   role="treeitem"
   aria-level={isStep ? 2 : 1}
+  aria-expanded={steps.length > 0 ? isExpanded : undefined}
   aria-selected={isOpen}
   title="{title}&#10;{moment(change.started, true)}"
   onclick={() => reviewer.open(change)}

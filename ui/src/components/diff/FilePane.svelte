@@ -32,8 +32,8 @@
       <FileHeader diff={selection.diff} />
     </div>
   {:else if selection.wasRemoved}
-    <Notice title="That snapshot is gone" icon={FileClock}>
-      It has just been removed from its store. Choose another.
+    <Notice title="That version is gone" icon={FileClock}>
+      It has just been removed from history. Choose another.
     </Notice>
   {:else if !selection.snapshot && !selection.file}
     {#if timeline.total > 0 && navigation.view === "snapshots"}

@@ -45,7 +45,7 @@
       <button
         class="button small"
         disabled={!nearest}
-        title={nearest ? "Show its history, from the version closest to this note" : "No store has a copy of it"}
+        title={nearest ? "Show its history, from the version closest to this note" : "There is no copy of it"}
         onclick={() => nearest && navigation.showFile(path, nearest)}
       >
         <FileClock size={13} /><span class="clip">{visible(name)}</span>

@@ -2,7 +2,7 @@
 <script lang="ts">
   import FileQuestion from "@lucide/svelte/icons/file-question-mark";
 
-  import { baseName, count } from "../../lib/format";
+  import { baseName } from "../../lib/format";
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
   import Notice from "../common/Notice.svelte";
@@ -19,8 +19,8 @@
     [
       searched && `All of ${searched}`,
       `Each folder above ${brought.length === 1 && brought[0] ? library.place(brought[0].path) : "them"}`,
-      roots && `${count(library.overview?.stores.length ?? 0, "store")} known from searching ${roots}`,
-      "Backtrail’s own vault",
+      roots && `The history that agents and editors keep, and what was found in ${roots}`,
+      "Backtrail’s own history",
     ].filter(Boolean),
   );
 </script>
@@ -33,7 +33,7 @@
   <Notice title="Looking for its history…" isLoading />
 {:else}
   <Notice title="No history for {name}" icon={FileQuestion}>
-    No store has a copy. Backtrail looked for <code>.backups</code> folders and preimage journals in:
+    Nothing has kept a copy. Backtrail looked in:
     <span class="places">
       {#each places as place (place)}<span>{place}</span>{/each}
     </span>

@@ -11,6 +11,7 @@
   import Sentence from "../common/Sentence.svelte";
 
   const { loss, lost = 0, isFirst }: { loss?: Loss; lost?: number; isFirst: boolean } = $props();
+  const id = $props.id();
 
   function review({ change, is_one_change, project }: Loss): void {
     if (change && is_one_change) navigation.showChange(change);
@@ -19,7 +20,7 @@
 </script>
 
 <div class="panel-row loss">
-  <div class="words">
+  <div class="words" {id}>
     {#if loss}
       <h4 class="selectable"><Sentence text={loss.sentence} /></h4>
       <p class="clip muted">
@@ -34,6 +35,7 @@
   </div>
   <button
     class={["button", { primary: isFirst }]}
+    aria-describedby={id}
     disabled={restorer.isBusy}
     onclick={() => (loss ? review(loss) : navigation.show("lost"))}
   >
@@ -42,6 +44,7 @@
   <button
     class="button icon"
     aria-label="Dismiss"
+    aria-describedby={id}
     title="Dismiss"
     onclick={() => damage.setDismissed(loss ? cardOf(loss) : `lost ${lost}`, true)}
   >

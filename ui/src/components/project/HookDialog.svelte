@@ -15,7 +15,7 @@
   title="{installs ? 'Install' : 'Remove'} the hook"
   description="This changes {library.place(plan.file)} as shown, and nothing else. What is there is saved first."
 >
-  <div class="patch"><Patch patch={plan.patch} /></div>
+  <div class="patch"><Patch name={plan.file} patch={plan.patch} /></div>
   {#snippet footer()}
     <button class="button" onclick={close}>Cancel</button>
     <button class="button primary" onclick={() => protector.applyHook()}>{installs ? "Install" : "Remove"}</button>

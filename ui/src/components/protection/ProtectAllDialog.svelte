@@ -27,7 +27,7 @@
         <summary>
           <b>{library.agentTitle(agent)}</b> <span class="muted">adds a hook to {library.place(file)}</span>
         </summary>
-        <div class="patch"><Patch {patch} /></div>
+        <div class="patch"><Patch name={file} {patch} /></div>
       </details>
     {/each}
     {#each plan.refusals as refusal (refusal)}<p class="refusal selectable">{visible(refusal)}</p>{/each}

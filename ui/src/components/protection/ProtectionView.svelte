@@ -51,7 +51,7 @@
       {#each safeguards.agents as state (state.hook.agent)}
         {const { agent, title, installed, broken, outdated, problem } = $derived(state.hook)}
         {const installs = $derived(!installed || broken || outdated)}
-        <div class="panel-row agent">
+        <div class="panel-row agent" role="group" aria-label={title}>
           <span class={["light", { on: installed && !problem, troubled: problem }]}></span>
           <div class="words">
             <h4>{title}</h4>
@@ -78,7 +78,7 @@
     <div class="panel">
       {#each safeguards.projects as state (state.path)}
         {const { path, missing, protected: top, problem } = $derived(state)}
-        <div class="panel-row project">
+        <div class="panel-row project" role="group" aria-label={library.projectName(path)}>
           <span
             class={[
               "light",

@@ -7,9 +7,10 @@
   import { contains, count, moment, number, sentence, visible, within } from "../../lib/format";
   import { type PlanRow, planRows } from "../../lib/planRows";
   import { library } from "../../state/library.svelte";
-  import { restorer, type Review } from "../../state/restorer.svelte";
+  import { restorer, type Review, tickedIn } from "../../state/restorer.svelte";
   import Modal from "../common/Modal.svelte";
   import StoreDot from "../common/StoreDot.svelte";
+  import Tick from "../common/Tick.svelte";
   import VirtualList from "../common/VirtualList.svelte";
   import RevertPreview from "./RevertPreview.svelte";
 
@@ -32,12 +33,13 @@
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
 
-  function confirmation({ preview, isFinish }: Review): string {
+  function confirmation(review: Review): string {
+    const { preview, isFinish } = review;
     if (isFinish) return "Finish";
     if (preview.basis?.type === "change") return "Undo this";
     if (preview.action !== "restore") return preview.action === "undo" ? "Undo" : "Redo";
-    const written = preview.write.length;
-    const deleted = preview.delete.length;
+    const written = tickedIn(review).write.length;
+    const deleted = tickedIn(review).delete.length;
     if (deleted === 0) return written > 1 ? `Restore ${count(written, "file")}` : "Restore";
     return written > 0 ? `Restore ${number(written)}, delete ${number(deleted)}` : `Delete ${count(deleted, "file")}`;
   }
@@ -67,9 +69,11 @@
   {const warning = $derived(caution(review))}
   {const unsettled = $derived(preview.conflicts.filter(({ choice }) => !choice).length)}
   {const hasPreview = $derived(preview.conflicts.length + preview.patches.length > 0)}
-  {const isIdle = $derived(
-    preview.action === "restore" && !review.isFinish && preview.write.length + preview.delete.length + unsettled === 0,
-  )}
+  {const files = $derived([...preview.write, ...preview.delete])}
+  {const ticked = $derived(tickedIn(review))}
+  {const tally = $derived(ticked.write.length + ticked.delete.length)}
+  {const hasTicks = $derived(review.unticked && (files.length > 1 || review.unticked.size > 0))}
+  {const isIdle = $derived(preview.action === "restore" && !review.isFinish && tally + unsettled === 0)}
   {const promise = $derived(
     isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.",
   )}
@@ -101,12 +105,33 @@
       <p class="caution"><TriangleAlert size={15} />{sentence(reason)}</p>
     {/each}
     {#if warning}<p class="caution" role="alert"><TriangleAlert size={15} />{warning}</p>{/if}
+    {#if hasTicks}
+      <label class="all muted">
+        <Tick
+          label="Every file"
+          value={tally === files.length || (tally > 0 && "some")}
+          disabled={restorer.isBusy}
+          ontick={(isOn) => restorer.tick(files, isOn)}
+        />
+        {number(tally)} of {count(files.length, "file")}. Untick what is to stay as it is now.
+      </label>
+    {/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
         {#snippet row({ verb, path, isFolder, table, part, remark })}
           {const place = $derived(
             contains(preview.project, path) ? within(preview.project, path) : library.place(path),
           )}
+          {#if hasTicks && !isFolder && verb !== "skip" && verb !== "keep"}
+            <Tick
+              label="{verb} {place}"
+              value={!review.unticked?.has(path)}
+              disabled={restorer.isBusy}
+              ontick={(isOn) => restorer.tick([path], isOn)}
+            />
+          {:else if hasTicks}
+            <span class="no-tick"></span>
+          {/if}
           <span
             class={[
               "tag verb",
@@ -120,7 +145,9 @@
             {#if table}
               <div class="clip selectable"><b>{visible(table)}</b> <span class="muted">in {place}</span></div>
             {:else}
-              <div class="clip selectable" title={part}>{part ? visible(part) : place}{isFolder ? "/" : ""}</div>
+              <div class={["clip selectable", { "cut-start": !part }]} title={part ?? place}>
+                <bdi>{part ? visible(part) : place}{isFolder ? "/" : ""}</bdi>
+              </div>
             {/if}
             {#if remark}<div class="clip muted remark">{remark}</div>{/if}
           </div>
@@ -171,7 +198,7 @@
           {
             danger:
               preview.action === "restore" &&
-              (preview.delete.length > 0 ||
+              (ticked.delete.length > 0 ||
                 preview.tables.some(({ action, deleted }) => deleted > 0 || action === "drop")),
           },
         ]}
@@ -243,6 +270,17 @@
   label {
     flex: none;
     margin-right: 8px;
+  }
+
+  .all {
+    gap: 10px;
+    margin: 0;
+    padding: 0 20px 10px;
+  }
+
+  .no-tick {
+    flex: none;
+    width: 16px;
   }
 
   progress {

@@ -42,7 +42,7 @@
     <h3>
       <span class="clip">{within(preview.project, path)}</span><span class="muted remark">will change like this</span>
     </h3>
-    <Patch {patch} isUndo />
+    <Patch name={path} {patch} isUndo />
   {/each}
 </div>
 

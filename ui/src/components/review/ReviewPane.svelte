@@ -9,12 +9,13 @@
   import { baseName, count, momentInSentence, number, visible, within } from "../../lib/format";
   import { Size } from "../../lib/size.svelte";
   import type { Review, ReviewedFile } from "../../lib/wire";
-  import { goBackBefore, undoChange } from "../../state/actions";
+  import { goBackBefore, rarerActions, undoChange } from "../../state/actions";
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { reviewer } from "../../state/reviewer.svelte";
   import Who from "../changes/Who.svelte";
   import Marked from "../common/Marked.svelte";
+  import Menu from "../common/Menu.svelte";
   import Notice from "../common/Notice.svelte";
   import Stack from "../common/Stack.svelte";
   import Tick from "../common/Tick.svelte";
@@ -113,9 +114,16 @@
     {const review = $derived(reviewer.review)}
     {const { change, files } = $derived(review)}
     <header class={{ stale: !reviewer.isCurrent }}>
-      <h2 class={["selectable", { command: change.kind === "command" }]} title={visible(change.title)}>
-        <Marked text={visible(change.title)} />
-      </h2>
+      <div class="heading">
+        <h2 class={["selectable", { command: change.kind === "command" }]} title={visible(change.title)}>
+          <Marked text={visible(change.title)} />
+        </h2>
+        {#key change.id}
+          <Menu label="More for this change" class="button small" items={rarerActions(change)} disabled={!isReady}>
+            More
+          </Menu>
+        {/key}
+      </div>
       <p class="muted about">
         <Who agent={change.agent} /> · {momentInSentence(change.started)} in {library.projectName(change.project)}
       </p>
@@ -209,6 +217,12 @@
   .stale {
     opacity: 0.45;
     transition: opacity 0s 0.2s;
+  }
+
+  .heading {
+    display: flex;
+    justify-content: space-between;
+    gap: 12px;
   }
 
   h2 {

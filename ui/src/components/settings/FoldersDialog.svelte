@@ -14,7 +14,7 @@
 <Modal
   bind:open={() => navigation.isOpen("folders"), (open) => navigation.setOpen("folders", open)}
   title="Folders to search"
-  description="Backtrail looks through these to any depth. Removing one takes its snapshots off the timeline, and deletes nothing."
+  description="Backtrail looks through these to any depth. Removing one takes its history off the timeline, and deletes nothing."
 >
   {#if roots.length > 0}
     <VirtualList label="Folders" items={roots} rowHeight={36}>

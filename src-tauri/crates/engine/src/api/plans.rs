@@ -2,7 +2,7 @@
 //!
 //! A caller confirms a plan by its id alone, so what is applied is always what the engine itself worked out.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,9 +13,9 @@ use super::engine::Engine;
 use super::safeguards::ProtectAllPlan;
 use crate::agents::{Agent, HookPlan};
 use crate::error::{Code, Error, Result};
-use crate::model::AbsPath;
+use crate::model::{AbsPath, SnapshotRef};
 use crate::restore::{Choice, Destination, Plan, Preview, Report, Request};
-use crate::retention::forget::ForgetPlan;
+use crate::retention::forget::{ForgetPlan, LabelPlan};
 use crate::retention::{Limits, PrunePlan, PruneReport};
 
 /// The tray and the window can each have a restore waiting. Every other kind of plan is shown in one dialog only.
@@ -90,6 +90,7 @@ pub struct PlanStore {
     /// Each is kept with the program that the hook runs, which is `None` for an uninstall.
     hooks: RecentPlans<(HookPlan, Option<PathBuf>)>,
     forgets: RecentPlans<ForgetPlan>,
+    labels: RecentPlans<LabelPlan>,
     protections: RecentPlans<ProtectAllPlan>,
     applied: Mutex<AppliedRestores>,
     /// Held while a plan is being applied.
@@ -104,6 +105,7 @@ impl PlanStore {
             prunes: RecentPlans::new(1),
             hooks: RecentPlans::new(1),
             forgets: RecentPlans::new(1),
+            labels: RecentPlans::new(1),
             protections: RecentPlans::new(1),
             applied: Mutex::default(),
             writing: Mutex::default(),
@@ -129,6 +131,36 @@ impl PlanStore {
             request.set_purge(purge);
         }
         Ok(self.plan_restore(request, Control::Window)?.preview)
+    }
+
+    /// Plans the same restore for only these of its files. Refuses if that would do anything that was not shown.
+    pub fn narrow(&self, id: &str, paths: Vec<AbsPath>) -> Result<Preview> {
+        let kept = self.restores.get(id)?;
+        let (mut request, shown) = (kept.0.clone(), kept.1.preview());
+        let wanted = HashSet::<AbsPath>::from_iter(paths.clone());
+        // No paths would mean every file.
+        if paths.is_empty() {
+            return Err(Error::new(Code::NothingToDo, "No file is ticked."));
+        }
+        match &mut request {
+            Request::Restore(it) if it.destination == Destination::InPlace => it.paths = paths,
+            Request::At(it) if it.destination == Destination::InPlace => it.paths = paths,
+            Request::Undelete(filter) => filter.paths = Some(paths),
+            _ => return Err(Error::new(Code::Usage, "That plan cannot be split.")),
+        }
+        let narrowed = self.plan_restore(request, Control::Window)?.preview;
+        // Checked last, so that a write at any time since the plan was shown stops this or the narrowed plan.
+        ensure_unchanged(id, &self.engine.plan(&kept.0)?.preview().plan)?;
+        let is_within = |part: &[AbsPath], whole: &[AbsPath]| {
+            let whole = HashSet::<&AbsPath>::from_iter(whole);
+            part.iter()
+                .all(|path| whole.contains(path) && wanted.contains(path))
+        };
+        if is_within(&narrowed.write, &shown.write) && is_within(&narrowed.delete, &shown.delete) {
+            return Ok(narrowed);
+        }
+        let message = "The ticked files cannot be restored without some of the others, so nothing was done. Tick them all.";
+        Err(Error::new(Code::Refused, message))
     }
 
     /// Plans the same undo again, with a side chosen for one of its conflicts.
@@ -256,6 +288,18 @@ impl PlanStore {
         ensure_unchanged(id, &current.plan)?;
         let _writing = self.writing.lock();
         self.engine.forget(&current)
+    }
+
+    pub fn plan_forget_label(&self, change: &SnapshotRef) -> Result<LabelPlan> {
+        self.engine
+            .plan_forget_label(change)
+            .inspect(|plan| self.labels.insert(&plan.plan, plan.clone()))
+    }
+
+    pub fn apply_forget_label(&self, id: &str) -> Result<()> {
+        let plan = self.labels.get(id)?;
+        let _writing = self.writing.lock();
+        self.engine.forget_label(&plan)
     }
 
     /// Returns once no plan is being applied. Call before quitting.

@@ -158,6 +158,7 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
 
 /// Erasing one command or prompt from the timeline. The snapshots that it labels stay.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LabelPlan {
     /// The plan's id. It is the same for as long as the label is.
     pub plan: String,

@@ -252,6 +252,30 @@ fn a_plan_is_applied_only_by_its_own_id_and_forgetting_refuses_a_version_that_wa
 }
 
 #[test]
+fn a_narrowed_plan_writes_only_the_ticked_files_and_only_as_they_were_shown() {
+    let (world, snapshot, plans) = damaged_project();
+    let show = || {
+        let request = Request::Restore(RestoreRequest::new(snapshot.clone()));
+        let offer = plans.plan_restore(request, Control::Window).unwrap();
+        offer.preview.plan
+    };
+    let narrow = |plan: &str, name| plans.narrow(plan, vec![world.abs(name)]);
+    let shown = show();
+    assert_eq!(
+        failure(plans.narrow(&shown, Vec::new())).code,
+        Code::NothingToDo
+    );
+    assert_eq!(failure(narrow(&shown, "p")).code, Code::Refused);
+    world.write("p/a.txt", "newer");
+    assert_eq!(failure(narrow(&shown, "p/a.txt")).code, Code::Changed);
+
+    let part = narrow(&show(), "p/a.txt").unwrap();
+    plans.apply_restore(&part.plan, Control::Window).unwrap();
+    assert_eq!(world.read("p/a.txt"), "old");
+    assert_eq!(world.read("p/b.txt"), "new");
+}
+
+#[test]
 fn the_engine_words_things_as_the_page_does() {
     #[derive(serde::Deserialize)]
     struct Cases {
