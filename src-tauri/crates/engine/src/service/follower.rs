@@ -299,11 +299,14 @@ impl Follower {
         }
         let shared = self.shared.clone();
         let outcome = shared.parts.indexer.retry_after_rebuild(|| {
+            // These come first, since a review drops a new store that is neither indexed nor waiting for a refresh.
+            let refreshed = due
+                .iter()
+                .try_for_each(|(path, refresh)| self.refresh(path, refresh.delay));
             if is_review_due || is_discovery_due {
                 self.review(is_review_due)?;
             }
-            due.iter()
-                .try_for_each(|(path, refresh)| self.refresh(path, refresh.delay))
+            refreshed
         });
         shared
             .parts
