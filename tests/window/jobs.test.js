@@ -8,6 +8,8 @@ import { App, KEYS } from "../support/app.js";
 import { Home } from "../support/home.js";
 import { until } from "../support/until.js";
 
+const VAULT = ".local/share/backtrail/vault.db";
+
 async function start(t, prepare = () => {}) {
   const home = new Home(t);
   const scene = accident(home);
@@ -55,8 +57,9 @@ test("a deleted folder is brought back in 2 clicks", async (t) => {
   const { home, app, before, damaged } = await start(t);
   await app.see(".loss", "rm -rf src/legacy deleted 34 files in storefront");
   await app.click(".loss button", "Review and restore");
+  await app.see(".file-card", "src/legacy/rule-0.ts");
   await app.click("#undo-change", "Undo this");
-  await app.see(".toast", "Undid");
+  await app.see(".toast", "brought back 34 files");
   assert.equal(await app.clicks(), 2);
   assert.deepEqual(home.fingerprint("storefront"), { ...damaged, ...only(before, "legacy") });
   await app.click("#page-home");
@@ -121,6 +124,18 @@ test("Lost files restores a group, asks about a file that was made anew, and doe
   await app.click(".dialog .primary", "Undo this");
   await app.see(".notice", "No lost files");
   assert.deepEqual(only(home.fingerprint("storefront"), "legacy"), only(before, "legacy"));
+});
+
+test("with its own history damaged, Home says so and does not promise the files", async (t) => {
+  const { app } = await start(t, (_, home) => {
+    home.json("storefront", "changes");
+    for (const part of ["-wal", "-shm"]) fs.rmSync(home.path(VAULT + part), { force: true });
+    home.write(VAULT, "garbage ".repeat(2000));
+  });
+  await app.see(".trouble", "vault.db");
+  assert.deepEqual(await app.texts("#headline"), ["34 files in storefront look lost."]);
+  await app.click(".trouble button", "See the problems");
+  await app.see(".dialog li", "vault.db");
 });
 
 test("a dismissed card stays away after a restart", async (t) => {

@@ -159,3 +159,9 @@ export const STATUSES: Record<Status, { letter: string; words: string; tone: Ton
 export function sentence(reason: string): string {
   return visible(reason.charAt(0).toUpperCase() + reason.slice(1) + (reason.endsWith(".") ? "" : "."));
 }
+
+/** A change's title, short enough for a sentence. */
+export function quoted(title: string): string {
+  const letters = [...visible(title)];
+  return `“${letters.length > 50 ? `${letters.slice(0, 49).join("")}…` : letters.join("")}”`;
+}

@@ -22,8 +22,8 @@ export function undoChange({ id, restore }: Change, files: FileChoice[] | null =
   void (restore !== null && files === null ? restorer.undoRestore(restore, id) : restorer.undoChange(id, files));
 }
 
-export function goBackBefore({ project, before }: Change): void {
-  void restorer.restoreAt([project], before, false);
+export function goBackBefore({ project, before, title }: Change): void {
+  void restorer.restoreAt([project], before, false, title);
 }
 
 /** What is seldom done with a change, and so has no button of its own. */

@@ -2,12 +2,14 @@
 import { MediaQuery } from "svelte/reactivity";
 
 import { asFailure, backend } from "../lib/backend";
-import { distinctNames, fromHome, visible } from "../lib/format";
+import { contains, distinctNames, fromHome, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Failure, Overview, Progress, StoreKind } from "../lib/wire";
+import type { Failure, Overview, Problem, Progress, StoreKind } from "../lib/wire";
 import { toasts } from "./toasts.svelte";
 
 const darkTheme = new MediaQuery("prefers-color-scheme: dark");
+
+const OWN_KIND = "vault";
 
 class Library {
   overview = $state.raw<Overview | null>(null);
@@ -45,6 +47,15 @@ class Library {
 
   async reloadAgents(): Promise<void> {
     this.agents = unlessEqual(this.agents, await backend.changeAgents().catch(() => []));
+  }
+
+  /** What cannot be read of Backtrail's own copies. While there is any, no page may promise that a file will come back. */
+  get ownDamage(): Problem | undefined {
+    const own = this.overview?.stores.find(({ kind }) => kind === OWN_KIND);
+    const isOwn = ({ path }: Problem): boolean => own !== undefined && contains(own.path, path);
+    return this.overview?.problems.find(
+      (problem) => ["damaged", "unreadable"].includes(problem.kind) && isOwn(problem),
+    );
   }
 
   /** An agent's name for people. No agent is the person. */

@@ -1,6 +1,6 @@
 // Planning, confirming and applying restores, and taking them back.
 import { asFailure, backend, refOf } from "../lib/backend";
-import { count, visible } from "../lib/format";
+import { count, quoted, visible } from "../lib/format";
 import { listElement } from "../lib/keys";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type {
@@ -45,6 +45,8 @@ export interface Review {
   isInline?: boolean;
   /** The files that the user has unticked. Undefined where the plan can only be applied whole. */
   unticked?: ReadonlySet<string>;
+  /** The title of the change that it goes back to before. */
+  before?: string;
   tables?: DatabaseRequest;
   isFinish?: boolean;
   isElsewhere?: boolean;
@@ -99,12 +101,15 @@ class Restorer {
   }
 
   /** With no time, rebuilds from the last copy of each file. */
-  restoreAt(paths: string[], time: string | null, isElsewhere: boolean): Promise<void> {
+  restoreAt(paths: string[], time: string | null, isElsewhere: boolean, before?: string): Promise<void> {
     const request: Request = { type: "at", details: { paths, time, purge: false } };
     return this.#exclusively(async () => {
       const planning = isElsewhere ? backend.planElsewhere(request, false) : backend.plan(request, false);
       const offer = await planning.finally(() => (this.travel = null));
-      await this.#follow(offer, isElsewhere ? { isElsewhere } : { purge: time ? false : undefined, unticked: NONE });
+      await this.#follow(
+        offer,
+        isElsewhere ? { isElsewhere } : { purge: time ? false : undefined, unticked: NONE, before },
+      );
     });
   }
 
@@ -206,12 +211,13 @@ class Restorer {
   async #follow(offer: Offer | null, options: Omit<Review, "preview">): Promise<void> {
     if (!offer) return;
     const review = { ...options, preview: offer.preview };
-    if (offer.applies_at_once) await this.#apply(review);
-    else
-      this.review = {
-        ...review,
-        isInline: review.isInline && offer.preview.basis?.type === "change" && offer.preview.basis.id === reviewer.id,
-      };
+    if (offer.applies_at_once) return this.#apply(review);
+    // An earlier restore's Undo would stand beside this plan's.
+    if (toasts.current?.action) toasts.dismiss();
+    this.review = {
+      ...review,
+      isInline: review.isInline && offer.preview.basis?.type === "change" && offer.preview.basis.id === reviewer.id,
+    };
   }
 
   async #apply(review: Review): Promise<void> {
@@ -228,18 +234,18 @@ class Restorer {
   }
 
   #announce({ action, subject, restore, skipped, written }: Report, { preview, isElsewhere }: Review): void {
-    const undone = preview.basis?.type === "change" && visible(preview.basis.title);
+    const undone = preview.basis?.type === "change" && quoted(preview.basis.title);
     const name = visible(subject.length > 40 ? subject.slice(subject.lastIndexOf("/") + 1) : subject);
     const place = isElsewhere ? ` in ${library.place(preview.project)}` : "";
     const verb = isElsewhere ? "Saved" : written.length === 0 && preview.delete.length > 0 ? "Deleted" : "Restored";
+    const hasReplaced = written.length > preview.create.length || preview.delete.length > 0;
     const done = {
       restore: undone
-        ? `Undid “${undone.length > 50 ? `${undone.slice(0, 49)}…` : undone}” in ${name}.`
+        ? `Undid ${undone}${hasReplaced ? ` in ${name}` : `, and brought back ${name}`}.`
         : `${verb} ${name}${place}.`,
       undo: `Undid the restore of ${name}.`,
       redo: `Restored ${name} again.`,
     }[action];
-    const hasReplaced = written.length > preview.create.length || preview.delete.length > 0;
     const remarks = [
       hasReplaced && action === "restore" && "What was there is saved.",
       skipped.length > 0 && `${count(skipped.length, "file")} skipped.`,

@@ -85,7 +85,8 @@
   }
 
   function remarkOn(version: Version): string {
-    if (version.state !== "present") return version.state === "absent" ? "no file" : "unavailable";
+    if (version.state === "absent") return version.change ? "deleted" : "no file";
+    if (version.state !== "present") return "unavailable";
     return version.same_as_disk ? "on disk now" : size(version.size ?? 0);
   }
 </script>

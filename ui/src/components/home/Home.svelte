@@ -10,10 +10,14 @@
   import Who from "../changes/Who.svelte";
   import ProtectCard from "../protection/ProtectCard.svelte";
   import LossCard from "./LossCard.svelte";
+  import Troubles from "./Troubles.svelte";
 
   const { losses } = $derived(damage);
   const groups = $derived(lately.groups ?? []);
   const lost = $derived(damage.lostIn());
+  const hasOlderLosses = $derived(
+    lost > 0 && damage.allLosses?.length === 0 && !damage.dismissed.includes(`lost ${lost}`),
+  );
   const problems = $derived(library.overview?.problems.length ?? 0);
   const isEmpty = $derived(library.total === 0 && groups.length === 0);
   const isLoaded = $derived(library.overview && damage.allLosses && (lately.groups || lately.failure));
@@ -27,8 +31,10 @@
         .map(({ project }) => library.projectName(project))
         .filter((name, index, all) => all.indexOf(name) === index);
       const place = projects.length > 2 ? count(projects.length, "project") : listed(projects);
+      const what = `${count(files, "file")} in ${place} ${files === 1 ? "looks" : "look"} lost.`;
+      if (library.ownDamage) return [what, "Backtrail’s own history is damaged, so not everything may come back."];
       return [
-        `${count(files, "file")} in ${place} ${files === 1 ? "looks" : "look"} lost. You can restore ${files === 1 ? "it" : "them"}.`,
+        `${what} You can restore ${files === 1 ? "it" : "them"}.`,
         "Whatever a restore replaces is saved first, so you can undo that too.",
       ];
     }
@@ -70,14 +76,12 @@
     </p>
   {/if}
 
-  {#if losses.length > 0 || (lost > 0 && damage.allLosses?.length === 0 && !damage.dismissed.includes(`lost ${lost}`))}
+  {#if losses.length > 0 || hasOlderLosses || library.ownDamage || protector.hasTrouble}
     <h3>Needs your attention</h3>
     <div class="panel">
-      {#each losses as loss, index (index)}
-        <LossCard {loss} isFirst={index === 0} />
-      {:else}
-        <LossCard {lost} isFirst={false} />
-      {/each}
+      <Troubles />
+      {#each losses as loss, index (index)}<LossCard {loss} isFirst={index === 0} />{/each}
+      {#if hasOlderLosses}<LossCard {lost} isFirst={false} />{/if}
     </div>
   {/if}
 

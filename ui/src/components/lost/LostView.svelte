@@ -76,7 +76,11 @@
 {:else}
   <div class="page">
     <h2 id="headline">{count(total, "file")} {total === 1 ? "is" : "are"} gone from the disk.</h2>
-    <p class="lead muted">Backtrail has a copy of each. Click a name to read it first.</p>
+    <p class="lead muted">
+      {library.ownDamage
+        ? "Backtrail’s own history is damaged, so not everything may come back."
+        : "Backtrail has a copy of each."} Click a name to read it first.
+    </p>
     {#each groups.slice(0, mostGroups) as group, index (`${group.project} ${group.change?.id}`)}
       {const { change, files, total } = $derived(group)}
       <section class="panel group" aria-label={titleOf(group)}>

@@ -4,7 +4,7 @@
   import MessageSquare from "@lucide/svelte/icons/message-square";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import { contains, count, moment, number, sentence, visible, within } from "../../lib/format";
+  import { contains, count, moment, number, quoted, sentence, visible, within } from "../../lib/format";
   import { type PlanRow, planRows } from "../../lib/planRows";
   import { library } from "../../state/library.svelte";
   import { restorer, type Review, tickedIn } from "../../state/restorer.svelte";
@@ -21,14 +21,15 @@
 
   const { isInline = false }: { isInline?: boolean } = $props();
 
-  function title({ preview, isFinish }: Review): string {
+  function title({ preview, isFinish, before }: Review): string {
     const subject = visible(preview.subject);
     if (isFinish) return `Finish the ${preview.action} of ${subject}?`;
     if (preview.action !== "restore")
       return `${preview.action === "undo" ? "Undo" : "Redo"} the restore of ${subject}?`;
     if (isInline && preview.conflicts.length > 0) return "Some of this was changed again later. Choose what stays.";
     if (preview.basis?.type === "change")
-      return isInline ? "Check this before it is undone" : `Undo “${visible(preview.basis.title)}”?`;
+      return isInline ? "Check this before it is undone" : `Undo ${quoted(preview.basis.title)}?`;
+    if (before) return `Go back to before ${quoted(before)}?`;
     if (preview.write.length > 0) return `Restore ${subject}?`;
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
@@ -198,6 +199,7 @@
           {
             danger:
               preview.action === "restore" &&
+              !isInline &&
               (ticked.delete.length > 0 ||
                 preview.tables.some(({ action, deleted }) => deleted > 0 || action === "drop")),
           },

@@ -73,7 +73,7 @@
 
   .conflict {
     display: grid;
-    grid-template-columns: repeat(2, minmax(0, 1fr));
+    grid-template-columns: repeat(auto-fit, minmax(min(240px, 100%), 1fr));
     gap: 10px;
     padding: 0 20px 6px;
   }

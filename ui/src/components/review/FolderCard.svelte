@@ -3,19 +3,20 @@
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
 
   import type { Card } from "../../lib/changes";
-  import { count, visible } from "../../lib/format";
+  import { count, number, visible } from "../../lib/format";
   import type { Review } from "../../lib/wire";
   import { reviewer } from "../../state/reviewer.svelte";
   import Tick from "../common/Tick.svelte";
   import ByStep from "./ByStep.svelte";
 
-  const { card, review }: { card: Extract<Card, { folder: string }>; review: Review } = $props();
+  const { card, review, isOpen }: { card: Extract<Card, { folder: string }>; review: Review; isOpen: boolean } =
+    $props();
   const { key, folder, files } = $derived(card);
   const undoable = $derived(files.filter((file) => reviewer.canTick(file)));
   const ticked = $derived(undoable.filter((file) => reviewer.tickOf(file)).length);
   const isDeleted = $derived(files[0]?.change === "deleted");
   const isUndone = $derived(review.change.undone || files.every(({ since }) => since === "undone"));
-  const isOpen = $derived(reviewer.opened.get(key) ?? false);
+  const uncopied = $derived(files.filter(({ unavailable }) => unavailable).length);
 </script>
 
 <div class="card folder">
@@ -32,6 +33,7 @@
         {count(files.length, "file")}
         {isDeleted ? "deleted" : "created"}
       </span>
+      {#if uncopied > 0}<span class="tag doubtful">{number(uncopied)} with no copy</span>{/if}
       {#if isUndone}
         <span class="muted by">undone</span>
       {:else if ticked === 0 && undoable.length > 0}

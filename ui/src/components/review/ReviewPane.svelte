@@ -31,7 +31,10 @@
   const size = new Size();
   const ruler = new Size();
   const letters = $derived(ruler.width && Math.floor((size.width - CHROME) / (ruler.width / RULER.length)));
-  const cards = $derived(cardsOf(reviewer.review?.files ?? [], (key) => reviewer.opened.get(key) ?? false));
+  /** A folder that is all there is to see starts open. */
+  const isOneCard = $derived(cardsOf(reviewer.review?.files ?? [], () => false).length === 1);
+  const isFolderOpen = (key: string): boolean => reviewer.opened.get(key) ?? isOneCard;
+  const cards = $derived(cardsOf(reviewer.review?.files ?? [], isFolderOpen));
   const { undoable, ticked } = $derived(reviewer);
   const isWhole = $derived(undoable.every((file) => reviewer.tickOf(file) === true));
   const isReady = $derived(reviewer.isCurrent && !restorer.isBusy && !restorer.review);
@@ -57,6 +60,8 @@
         ? "Nothing here can be undone."
         : "These files are already as they were before.";
     const later = ticked.filter(({ since }) => since === "changed");
+    // The disk stands for its end, so later work cannot be told from it.
+    if (change.ended === null && later.length === 0) return "Tick what to undo.";
     const kept = later.length === 1 && later[0] ? baseName(later[0].path) : count(later.length, "file");
     return `Tick what to undo. ${later.length > 0 ? `Later edits to ${kept} are kept.` : "Later work is kept."}`;
   }
@@ -71,7 +76,8 @@
     const others = lost.length > MOST_NAMED ? ` and ${count(lost.length - MOST_NAMED, "other")}` : "";
     const isStep = ["edit", "command", "tool"].includes(change.kind);
     return [
-      lost.length > 0 && `There is no copy of ${names.join(", ")}${others} from before this, so that cannot come back.`,
+      lost.length > 0 &&
+        `There is no copy of ${names.join(", ")}${others} from before this, so ${lost.length > 1 ? "they" : "it"} cannot come back.`,
       lost.length === 0 &&
         !change.complete &&
         (change.kind === "prompt"
@@ -81,8 +87,9 @@
         `You may have changed ${count(doubtful, "file")} yourself while this ran. Check those that are marked.`,
       isStep &&
         change.ended === null &&
+        !change.undone &&
         files.length > 0 &&
-        "Its end was not recorded, so this shows all that has changed since it began.",
+        "Its end was not recorded, so any later edits to these files are shown here, and are undone with it.",
       change.outcome === "interrupted" && "It was interrupted.",
     ].filter((text) => typeof text === "string");
   }
@@ -183,7 +190,7 @@
             {#if "file" in card}
               <FileCard file={card.file} isInFolder={card.isInFolder} isOpen={isOpen(card.file)} {review} {letters} />
             {:else}
-              <FolderCard {card} {review} />
+              <FolderCard {card} {review} isOpen={isFolderOpen(card.key)} />
             {/if}
           {/snippet}
         </Stack>
@@ -223,6 +230,10 @@
     display: flex;
     justify-content: space-between;
     gap: 12px;
+  }
+
+  .heading :global(.button) {
+    margin-block: -2px;
   }
 
   h2 {
