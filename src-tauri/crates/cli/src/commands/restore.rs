@@ -364,6 +364,12 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             .iter()
             .map(|path| row(RED, "delete", path, "/")),
     );
+    lines.extend(
+        preview
+            .chmod_folders
+            .iter()
+            .map(|path| row(YELLOW, "chmod", path, "/")),
+    );
     let mut remark = |style, verb, remarks: &[Remark]| {
         lines.extend(remarks.iter().map(|remark| {
             row(
@@ -439,6 +445,9 @@ fn summary(report: &Report) -> Line {
         .map(|(files, verb)| format!("{} {verb}", count(*files, "file")))
         .collect();
     let done = match (&parts[..], report.tables.len()) {
+        ([], _) if !report.folders.is_empty() => {
+            format!("{} changed.", count(report.folders.len(), "folder"))
+        }
         ([], _) => "Nothing needed writing.".into(),
         ([_], tables @ 1..) if report.written.len() == 1 => {
             format!("{} changed.", count(tables, "table"))

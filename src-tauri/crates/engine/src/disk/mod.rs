@@ -22,7 +22,7 @@ pub(crate) use project::{
     in_real_folder, is_home_or_above, is_project, is_short_name, real_path, spellings,
 };
 pub(crate) use search::{is_unsearched, unsearched_places};
-pub(crate) use since::{Since, arrival, since};
+pub(crate) use since::{Since, arrival, last_disturbed, since, stat_of};
 pub(crate) use size::size_in_words;
 pub(crate) use small_files::{read_small_file, read_text, read_text_file};
 pub(crate) use stat::{Kind, Stat, is_missing, is_racy, is_racy_at};

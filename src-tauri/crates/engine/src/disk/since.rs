@@ -22,7 +22,7 @@ pub(crate) enum Since {
     Changed,
 }
 
-fn stat(path: &AbsPath) -> Option<Stat> {
+pub(crate) fn stat_of(path: &AbsPath) -> Option<Stat> {
     Tree::open(&path.parent()?)
         .ok()?
         .stat(&path.last_part()?)
@@ -40,7 +40,7 @@ fn last_change(stat: &Stat) -> Timestamp {
 pub(crate) fn since(path: &AbsPath, top: &AbsPath, time: Timestamp) -> Since {
     let way = path.ancestors().take_while(|part| top.contains(part));
     // If nothing is there, the closest folder's time says when something last left it.
-    let stats = Vec::from_iter(way.filter_map(|part| stat(&part)));
+    let stats = Vec::from_iter(way.filter_map(|part| stat_of(&part)));
     let Some(written) = stats
         .first()
         .map(last_change)
@@ -82,7 +82,7 @@ pub(crate) fn arrival(
         .ancestors()
         .skip(1)
         .take_while(|folder| top.contains(folder));
-    let folders = Vec::from_iter(folders.filter_map(|folder| Some((stat(&folder)?, folder))));
+    let folders = Vec::from_iter(folders.filter_map(|folder| Some((stat_of(&folder)?, folder))));
     let mut time = own;
     for (height, (folder, place)) in folders.iter().enumerate() {
         if own < not_before {
@@ -106,4 +106,11 @@ fn is_made_after(folder: &AbsPath, time: Timestamp) -> bool {
     made.ok()
         .and_then(|made| Timestamp::try_from(made).ok())
         .is_some_and(|made| made > time)
+}
+
+/// The latest time at which `path` can have lost its last content: when what is there now, or else the closest folder
+/// above, was last changed.
+pub(crate) fn last_disturbed(path: &AbsPath) -> Option<Timestamp> {
+    let closest = path.ancestors().find_map(|part| stat_of(&part));
+    closest.as_ref().map(last_change)
 }

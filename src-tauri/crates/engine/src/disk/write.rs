@@ -53,6 +53,19 @@ pub(crate) fn is_temporary(name: &str) -> bool {
 }
 
 impl Tree {
+    /// Only its owner may change a mode, and Windows has none.
+    pub fn may_change_mode(&self, _path: &RelPath) -> bool {
+        #[cfg(unix)]
+        {
+            let user = rustix::process::geteuid();
+            let found = self.path().join(_path).to_path().symlink_metadata();
+            let owner = found.map(|found| std::os::unix::fs::MetadataExt::uid(&found));
+            user.is_root() || owner.is_ok_and(|owner| owner == user.as_raw())
+        }
+        #[cfg(not(unix))]
+        false
+    }
+
     /// For pruning: moves a folder to `temporary`, at the top of this tree, in one step.
     pub fn set_aside(&self, folder: &RelPath, temporary: &OsStr) -> io::Result<()> {
         self.in_parent(folder, |parent| {
@@ -306,6 +319,13 @@ impl<'a> Writer<'a> {
             }
             made => made.map(|()| _ = self.unsynced.insert(path.parent())),
         }
+    }
+
+    pub fn set_folder_mode(&mut self, path: &RelPath, mode: u32) -> io::Result<()> {
+        self.begin("chmod")?;
+        platform::set_folder_attributes(&self.tree.folder(Some(path))?, None, mode)?;
+        self.unsynced.insert(Some(path.clone()));
+        Ok(())
     }
 
     /// Makes the renames and removals so far survive a power cut.

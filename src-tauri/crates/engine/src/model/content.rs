@@ -53,7 +53,7 @@ impl State {
         matches!(self, Self::Folder { .. })
     }
 
-    /// Like `==`, except that any two folders match, because a restore never changes a folder's mode.
+    /// Like `==`, except that any two folders match, because a folder's mode never holds up a restore.
     pub fn matches(&self, other: &Self) -> bool {
         self == other || (self.is_folder() && other.is_folder())
     }

@@ -10,7 +10,7 @@ pub(crate) enum Step {
     Rows(RowsStep),
 }
 
-/// Creates, replaces or removes a file, link or folder.
+/// Creates, replaces or removes a file, link or folder, or changes a folder's mode.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct FileStep {
     pub path: RelPath,
@@ -68,6 +68,14 @@ impl Step {
 }
 
 impl FileStep {
+    /// The mode that it gives a folder which is there already.
+    pub fn new_folder_mode(&self) -> Option<u32> {
+        match (self.before, self.after) {
+            (State::Folder { mode: old }, State::Folder { mode }) if mode != old => mode,
+            _ => None,
+        }
+    }
+
     /// An idle step changes nothing. It exists so that its path is saved and checked along with the rest of the
     /// database that it is a part of.
     pub fn is_idle(&self) -> bool {

@@ -30,6 +30,8 @@ pub struct Report {
     pub pre_restore: Option<String>,
     pub written: Vec<AbsPath>,
     pub deleted: Vec<AbsPath>,
+    /// The folders that were made, removed or given their permissions back.
+    pub folders: Vec<AbsPath>,
     pub skipped: Vec<Remark>,
     pub left: Vec<Remark>,
     pub warnings: Vec<Remark>,
@@ -46,6 +48,12 @@ impl Report {
             pre_restore: saved.and_then(|saved| saved.restore().pre_restore.clone()),
             written: preview.write.clone(),
             deleted: preview.delete.clone(),
+            folders: [
+                &preview.create_folders[..],
+                &preview.delete_folders,
+                &preview.chmod_folders,
+            ]
+            .concat(),
             skipped: preview.skipped.clone(),
             left: preview.left.clone(),
             warnings: preview.warnings.clone(),

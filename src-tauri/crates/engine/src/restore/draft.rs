@@ -1,11 +1,12 @@
 //! A plan that is being drawn up. The planners tell it what each path should become (the `want_` methods), and it keeps
 //! the steps that are both needed and allowed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 
 use gix::bstr::ByteSlice;
 
+use super::saved_folders::SavedFolders;
 use super::{Plan, Preview, modes};
 use crate::disk::{Kind, OnDisk, Tree};
 use crate::error::{Error, Result, cause};
@@ -45,7 +46,12 @@ pub(super) struct Draft<'a> {
     /// The databases that are restored by table or are as they should be, and whose companions a purge therefore spares.
     pub by_table: HashSet<AbsPath>,
     pub project: AbsPath,
-    guard: &'a WriteGuard,
+    pub saved_folders: SavedFolders,
+    /// The folders that should be there, even if no file comes back in them.
+    pub wanted_folders: BTreeSet<RelPath>,
+    /// The mode that each folder had, for those that have to be made.
+    pub folder_modes: HashMap<AbsPath, Option<u32>>,
+    pub guard: &'a WriteGuard,
     pub copies: HashMap<Content, ContentRef>,
     /// Whether each folder that has been looked at is a git directory.
     git_folders: HashMap<RelPath, bool>,
@@ -72,6 +78,9 @@ impl<'a> Draft<'a> {
             equal: HashSet::new(),
             has_failed_to_read: false,
             project: project.clone(),
+            saved_folders: SavedFolders::new(history),
+            wanted_folders: BTreeSet::new(),
+            folder_modes: HashMap::new(),
             guard,
             sqlite_contents: HashSet::new(),
             copies: HashMap::new(),
@@ -136,6 +145,7 @@ impl<'a> Draft<'a> {
         self.want_copy(path, copy)?;
         self.check_database(holder, source, path, copy)?;
         if self.steps.len() > steps {
+            self.note_folder_modes(holder, source, path);
             if !self.project.contains(path) {
                 self.warnings
                     .push(Remark::new(path.clone(), Reason::WritesOutsideProject));
@@ -151,6 +161,20 @@ impl<'a> Draft<'a> {
             }));
         }
         Ok(())
+    }
+
+    /// Looks up the modes of the folders above `source`, in case those above `path` have to be made.
+    pub fn note_folder_modes(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath) {
+        for (saved, folder) in source.ancestors().zip(path.ancestors()).skip(1) {
+            let is_new = folder.relative_to(self.tree.path()).is_some()
+                && !self.folder_modes.contains_key(&folder);
+            // A folder of another name is one that the person chose to restore into.
+            if !is_new || saved.name() != folder.name() {
+                break;
+            }
+            let mode = self.saved_folders.mode_near(holder, &saved);
+            self.folder_modes.insert(folder, mode);
+        }
     }
 
     /// A git store holds what git made of a file, which for a text file may be other line endings than it had.
@@ -296,6 +320,14 @@ impl<'a> Draft<'a> {
         let is_users_own =
             (before.content().is_some() || is_always_there) && before != wanted.before;
         if after.matches(&before) {
+            if wanted.new_folder_mode().is_some() && before == wanted.before {
+                let step = FileStep {
+                    path: relative.clone(),
+                    before,
+                    after,
+                };
+                self.steps.insert(relative, step);
+            }
             return Ok(());
         } else if is_users_own && was_interrupted {
             // The log cannot say whether the restore ever reached it.
@@ -335,7 +367,7 @@ impl<'a> Draft<'a> {
     }
 
     /// A git directory can go by any name, when `.git` is a link or a file that points to it, so it is known by shape.
-    fn is_in_git_folder(&mut self, path: &RelPath) -> bool {
+    pub fn is_in_git_folder(&mut self, path: &RelPath) -> bool {
         let tree = &self.tree;
         path.folders().any(|folder| {
             *self.git_folders.entry(folder).or_insert_with_key(|folder| {
@@ -434,6 +466,7 @@ impl<'a> Draft<'a> {
             delete: Vec::new(),
             create_folders: Vec::new(),
             delete_folders: Vec::new(),
+            chmod_folders: Vec::new(),
             skipped: self.skipped,
             left: self.left,
             warnings: self.warnings,
@@ -472,6 +505,7 @@ impl<'a> Draft<'a> {
         preview.subject = match (&follows, &preview.write[..], &preview.delete[..]) {
             (Some(earlier), ..) => earlier.restore.subject.clone(),
             (None, [only], []) | (None, [], [only]) => only.shown_from(&preview.project),
+            (None, [], []) if !steps.is_empty() => count_of(steps.len(), "folder"),
             (None, write, delete) => count_of(write.len() + delete.len(), "file"),
         };
         preview.needs_review = !(preview.changed.is_empty()

@@ -10,11 +10,12 @@ use super::plan::{Basis, Plan};
 use super::request::UndoRequest;
 use super::ticks::{Tick, hunks_undone, ticks};
 use crate::changes::{Loaded, Versions, load_change, sides_of_file};
+use crate::disk::Kind;
 use crate::error::Result;
 use crate::git::Selection;
 use crate::history::{History, Side, WriteGuard, disk_side, is_named, selection_of};
 use crate::index::{Held, IndexedSnapshot, Link};
-use crate::model::{AbsPath, Ownership, Reason, Remark};
+use crate::model::{AbsPath, Change, Ownership, Reason, Remark};
 
 /// Far more than a file is ever renamed, and an end to a circle of renames.
 const MOST_RENAMES: usize = 20;
@@ -100,7 +101,12 @@ pub(super) fn plan_loaded(
             undoing.undo_edit(&file.path, &sides.holder, [before, sides.after], false)?;
         }
     }
-    let mut merger = undoing.into_steps(project)?;
+    let deleted = links.iter().filter(|link| link.after.held == Held::Absent);
+    let holders = BTreeSet::from_iter(deleted.map(|link| link.before.snapshot));
+    let holders = holders.into_iter().map(|number| undoing.versions.snapshot(number));
+    let holders = holders.collect::<Result<Vec<_>>>()?;
+    let mut merger = undoing.into_steps(change)?;
+    undo_folders(&mut merger.draft, loaded, &holders, request)?;
     let is_asked_for = |path: &&AbsPath| request.files.is_none() && is_named(&request.paths, path);
     for path in change.unsaved.iter().filter(is_asked_for) {
         if !merger
@@ -146,6 +152,50 @@ pub(super) fn plan_loaded(
             .collect();
     }
     Ok(plan)
+}
+
+/// Takes back what was done to folders, which no link shows. `holders` have the files that the change deleted.
+fn undo_folders(
+    draft: &mut Draft<'_>,
+    loaded: &Loaded,
+    holders: &[Rc<IndexedSnapshot>],
+    request: &UndoRequest,
+) -> Result<()> {
+    let is_asked_for = |folder: &AbsPath| {
+        let served = request.agents_project.as_ref();
+        is_named(&request.paths, folder) && served.is_none_or(|served| served.contains(folder))
+    };
+    for holder in holders {
+        draft.want_empty_folders_near_files(holder, is_asked_for);
+    }
+    let steps = loaded.steps.iter().map(|step| &step.change);
+    let steps = steps.filter(|step| loaded.change.undone || !step.undone);
+    for step in steps.rev().chain([&loaded.change]) {
+        let changes = draft.saved_folders.changed_by(step);
+        let old_modes = changes.old_modes.iter();
+        draft
+            .folder_modes
+            .extend(old_modes.map(|(folder, mode)| (folder.clone(), Some(*mode))));
+        if request.files.is_some() {
+            continue;
+        }
+        for folder in changes.added.iter().filter(|folder| is_asked_for(folder)) {
+            let Some(name) = folder.relative_to(draft.tree.path()) else {
+                continue;
+            };
+            draft.wanted_folders.remove(&name);
+            if draft.tree.kind(&name) == Some(Kind::Folder) && !draft.steps.contains_key(&name) {
+                draft.want_absent(folder)?;
+            }
+        }
+        for (folder, mode) in changes.removed.iter().filter(|(folder, _)| is_asked_for(folder)) {
+            draft.want_folder(folder, *mode);
+        }
+        for folder in changes.altered.iter().filter(|folder| is_asked_for(folder)) {
+            draft.want_folder_mode(folder, changes.old_modes[folder]);
+        }
+    }
+    Ok(())
 }
 
 /// The files that appeared in a step in which something unsaved vanished.
@@ -345,7 +395,8 @@ impl Undoing<'_> {
 
 impl<'a> Undoing<'a> {
     /// Draws up the steps that make the disk like the picture.
-    fn into_steps(self, project: &AbsPath) -> Result<Merger<'a>> {
+    fn into_steps(self, change: &Change) -> Result<Merger<'a>> {
+        let project = &change.project;
         let mut merger = self.merger;
         let folders_of = |path: &AbsPath| {
             path.ancestors()
@@ -376,9 +427,12 @@ impl<'a> Undoing<'a> {
                 emptied.extend(folders_of(path));
             }
         }
-        // A folder that still has other files stays.
+        // A folder that still has other files stays, and so does one that was there before, empty.
         for folder in emptied.iter().filter(|folder| !filled.contains(folder)) {
-            merger.draft.want_absent(folder)?;
+            let saved = &merger.draft.saved_folders;
+            if !saved.was_empty(project, change.before, folder) {
+                merger.draft.want_absent(folder)?;
+            }
         }
         Ok(merger)
     }

@@ -31,7 +31,7 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
         };
         chosen.insert(path.clone(), history.index.look_up(name)?.ok_or_else(gone)?);
     }
-    plan_in_place(history, chosen, &BTreeMap::new(), Vec::new())
+    plan_in_place(history, chosen, &BTreeMap::new(), Vec::new(), false)
 }
 
 /// Puts each file of the project's latest loss back as it was just before.
@@ -57,7 +57,7 @@ pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
         let holder = versions.snapshot(file.version.snapshot)?;
         chosen.insert(file.path, IndexedSnapshot::clone(&holder));
     }
-    plan_in_place(history, chosen, &restored, Vec::new())
+    plan_in_place(history, chosen, &restored, Vec::new(), true)
 }
 
 /// Brings back deleted files. The filter chooses which files; each comes back from its newest copy.
@@ -83,7 +83,7 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
         }
         chosen.insert(file.path, fuller.unwrap_or(last));
     }
-    plan_in_place(history, chosen, &BTreeMap::new(), warnings)
+    plan_in_place(history, chosen, &BTreeMap::new(), warnings, false)
 }
 
 /// `restored` has the versions that a restore wrote, and that their chosen snapshots therefore do not list.
@@ -92,6 +92,7 @@ fn plan_in_place(
     mut chosen: Chosen,
     restored: &BTreeMap<AbsPath, Side>,
     warnings: Vec<Remark>,
+    with_empty_folders: bool,
 ) -> Result<Plan> {
     // In this order, a project comes before those inside it.
     let project = chosen.values().map(|holder| &holder.snapshot.project).min();
@@ -123,6 +124,12 @@ fn plan_in_place(
     let origins = want_chosen(&mut draft, history, &guard, &chosen, |path| {
         anchor.contains(path).then(|| path.clone())
     })?;
+    if with_empty_folders {
+        let holders = BTreeMap::from_iter(chosen.values().map(|holder| (holder.order(), holder)));
+        for holder in holders.into_values() {
+            draft.want_empty_folders_near_files(holder, |_| true);
+        }
+    }
     Ok(finish(draft, project, origins))
 }
 

@@ -86,8 +86,11 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
             .into_iter()
             .map(|store| Remark::new(store, Reason::IsStore)),
     );
+    let mut folders = draft.saved_folders.of(&snapshot);
+    folders.retain(|saved, _| new_name.is_none() && is_named(&names, saved));
     let is_matched = |name: &AbsPath| {
         chosen.iter().any(|(path, _)| name.contains(path))
+            || folders.contains_key(name)
             || (request.purge
                 && covered.includes(name)
                 && name.to_path().symlink_metadata().is_ok())
@@ -188,6 +191,19 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
         purge::settle_extras(
             &mut draft, history, &covered, project, &entries, &names, extras,
         )?;
+    }
+
+    for (saved, mode) in folders {
+        if is_in_place {
+            draft.want_folder_mode(&saved, mode);
+        }
+        let target = match saved.relative_to(project) {
+            Some(name) => folder.join(&name),
+            None if is_in_place => saved.clone(),
+            None => continue,
+        };
+        draft.note_folder_modes(&snapshot, &saved, &target);
+        draft.want_folder(&target, mode);
     }
 
     if request.is_for_agent {

@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::sides_of;
 use super::purge::Extras;
+use super::saved_folders::SavedFolders;
 use super::{Basis, Destination, Plan, TimeRequest, purge};
 use crate::disk::{self, Since};
 use crate::error::{Code, Error, Result};
@@ -67,10 +68,19 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         Vec::new()
     };
     let files = files_at(history, &request.paths, &Vec::from_iter(&on_disk), time)?;
+    let mut checkpoints = history.index.checkpoints_around(&request.paths, time)?;
+    checkpoints.retain(|checkpoint| checkpoint.snapshot.time <= time);
+    let saved_folders = SavedFolders::new(history);
+    let is_asked_for = |folder: &AbsPath| is_named(&request.paths, folder);
+    let empty_folders = Vec::from_iter(checkpoints.iter().flat_map(|checkpoint| {
+        let empty = saved_folders.empty_in(checkpoint, is_asked_for);
+        empty.into_iter().map(move |folder| (folder, checkpoint))
+    }));
     let recorded = Vec::from_iter(
         files
             .iter()
-            .filter_map(|file| Some((&file.path, file.holder.as_ref()?))),
+            .filter_map(|file| Some((&file.path, file.holder.as_ref()?)))
+            .chain(empty_folders.iter().map(|((path, _), holder)| (path, *holder))),
     );
     if let Some(name) = request
         .paths
@@ -152,6 +162,18 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         origin.may_be_older = doubtful.contains(&origin.path);
     }
     purge_absent(&mut draft, history, &guard, absent, &request.paths)?;
+    for ((saved, mode), checkpoint) in &empty_folders {
+        if let Some(target) = target(saved).filter(|_| is_in_place || *saved != project) {
+            draft.note_folder_modes(checkpoint, saved, &target);
+            draft.want_folder(&target, *mode);
+        }
+    }
+    if is_in_place && request.time.is_some() {
+        let folders = checkpoints.iter().flat_map(|checkpoint| saved_folders.of(checkpoint));
+        for (folder, mode) in folders.filter(|(folder, _)| is_asked_for(folder)) {
+            draft.want_folder_mode(&folder, mode);
+        }
+    }
     let mut plan = finish(draft, &project, origins);
     plan.preview.basis = Some(
         request

@@ -3,6 +3,7 @@
 use super::from_change::plan_loaded;
 use super::plan::Choice;
 use super::request::UndoRequest;
+use super::saved_folders::SavedFolders;
 use crate::changes::{Loaded, load_page};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
@@ -72,7 +73,13 @@ fn has_something_to_undo(history: &History, candidate: &Loaded, is_passed: bool)
         .iter()
         .chain([candidate])
         .any(|part| part.change.kind.is_step() && !part.change.complete);
-    if change.undone || (change.files.is_empty() && change.unsaved.is_empty() && !is_unrecorded) {
+    let changed_folders = || {
+        let saved = SavedFolders::new(history);
+        let mut parts = candidate.steps.iter().chain([candidate]);
+        parts.any(|part| !saved.changed_by(&part.change).is_empty())
+    };
+    let changed_no_file = change.files.is_empty() && change.unsaved.is_empty() && !is_unrecorded;
+    if change.undone || (changed_no_file && !changed_folders()) {
         return Ok(false);
     }
     let request = UndoRequest {

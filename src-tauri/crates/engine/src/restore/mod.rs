@@ -27,6 +27,7 @@ mod modes;
 mod plan;
 mod purge;
 mod request;
+mod saved_folders;
 mod ticks;
 mod write;
 

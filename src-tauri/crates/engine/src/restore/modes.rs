@@ -1,4 +1,4 @@
-//! Which permissions a restored file gets.
+//! Which permissions a restored file or folder gets.
 
 /// `recorded` is the store's, where it has one; `live` is that of the file being replaced.
 ///
@@ -24,6 +24,12 @@ pub(super) fn restored(recorded: Option<u32>, live: Option<u32>) -> u32 {
         }
         (_, Some(live)) => live,
     }
+}
+
+/// A folder that is made again gets the mode that it had, except that its owner may always fill it. One that is there
+/// takes from the group and from everyone else the rights that they did not have, and gives none.
+pub(super) fn restored_folder(recorded: u32, live: Option<u32>) -> u32 {
+    live.map_or(recorded | 0o700, |live| live & (recorded | !0o077))
 }
 
 #[cfg(all(test, unix))]

@@ -62,6 +62,8 @@ pub struct Preview {
     pub delete: Vec<AbsPath>,
     pub create_folders: Vec<AbsPath>,
     pub delete_folders: Vec<AbsPath>,
+    /// The folders that are there already, and get their permissions back.
+    pub chmod_folders: Vec<AbsPath>,
     /// What was asked for, and cannot be done.
     pub skipped: Vec<Remark>,
     /// What differs from the snapshot, and is left as it is on purpose.
@@ -205,6 +207,7 @@ impl Preview {
             &self.delete,
             &self.create_folders,
             &self.delete_folders,
+            &self.chmod_folders,
         ]
         .iter()
         .all(|paths| paths.is_empty())
@@ -221,7 +224,9 @@ impl Preview {
         add_if(is_file, |preview| &mut preview.write);
         add_if(is_file && !was_file, |preview| &mut preview.create);
         add_if(was_file && !is_file, |preview| &mut preview.delete);
-        add_if(after.is_folder(), |preview| &mut preview.create_folders);
-        add_if(before.is_folder(), |preview| &mut preview.delete_folders);
+        let (was_folder, is_folder) = (before.is_folder(), after.is_folder());
+        add_if(is_folder && !was_folder, |preview| &mut preview.create_folders);
+        add_if(was_folder && !is_folder, |preview| &mut preview.delete_folders);
+        add_if(was_folder && is_folder, |preview| &mut preview.chmod_folders);
     }
 }

@@ -98,7 +98,7 @@ pub(super) fn settle_extras(
         }
     }
 
-    // No store records folders, so one that is empty already may have been there all along, unless it is in the way.
+    // Other tools do not record folders, so one that is empty already may have been there all along, unless it is in the way.
     let in_the_way = extras
         .iter()
         .filter(|(path, kind)| **kind == Kind::Folder && is_beneath_a_file(path, entries));

@@ -227,6 +227,7 @@ impl<'a> FileWriting<'a> {
             .iter()
             .rev()
             .filter(|step| step.before != State::Absent && !is_replaced_by_rename(step))
+            .filter(|step| step.new_folder_mode().is_none())
         {
             self.check_with_its_database(&step.path, &step.before)?;
             let removed = if step.before.is_folder() {
@@ -243,7 +244,11 @@ impl<'a> FileWriting<'a> {
             }
         }
         for step in &self.steps {
-            if let State::Folder { mode } = step.after {
+            if let Some(mode) = step.new_folder_mode() {
+                self.writer
+                    .set_folder_mode(&step.path, mode)
+                    .map_err(|error| self.failure("set the mode of", &step.path, &error))?;
+            } else if let State::Folder { mode } = step.after {
                 self.writer
                     .create_folder(&step.path, self.id, mode, self.attributes(&step.path))
                     .map_err(|error| self.failure("make the folder", &step.path, &error))?;
@@ -272,14 +277,15 @@ impl<'a> FileWriting<'a> {
             .filter(|step| self.writer.discard(&step.path, self.id).is_err())
             .count();
         // A call that reported failure may still have taken effect, so the disk is asked.
+        let is_as_before = |step: &&FileStep| match step.new_folder_mode() {
+            Some(_) => self.tree.look(&step.path).ok() == Some(OnDisk::Is(step.before)),
+            None => self.check(&step.path, &step.before).is_ok(),
+        };
         Stopped {
             error,
             left_no_trace: leftovers == 0
                 && (!had_begun
-                    || self
-                        .steps
-                        .iter()
-                        .all(|step| self.check(&step.path, &step.before).is_ok())),
+                    || self.steps.iter().all(is_as_before)),
         }
     }
 }

@@ -172,6 +172,7 @@ fn save_gone(
     )?;
     let base = (previous.snapshot.time <= time).then_some((previous, &old));
     transaction.add_snapshot(&mut row, &Files::new(), base)?;
+    transaction.set_folders(&row, &Default::default())?;
     Ok(Taken {
         snapshot: Some(row.snapshot),
         skipped: Vec::new(),
@@ -297,6 +298,7 @@ fn save(
     if let Some(previous) = previous
         .as_ref()
         .filter(|_| is_same && !survey.options.is_always_recorded)
+        && transaction.folders(previous)? == survey.scan.folder_modes
     {
         transaction.keep_stats(previous, &old, &files)?;
         set_fingerprint(previous)?;
@@ -328,6 +330,7 @@ fn save(
         base.filter(|_| is_same),
     )?;
     transaction.add_snapshot(&mut row, &files, base.zip(Some(&old)))?;
+    transaction.set_folders(&row, &survey.scan.folder_modes)?;
     set_fingerprint(&row)?;
     for CapturedDatabase { path, tables, .. } in &survey.databases {
         vault::add_capture(transaction, row.number, &path.shown_from(project), tables)?;

@@ -112,8 +112,9 @@ pub(super) fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
             }
         });
     let mut text = Vec::from_iter(phrases).join(", ");
-    if let Some(first) = text.get_mut(..1) {
-        first.make_ascii_uppercase();
+    match text.get_mut(..1) {
+        Some(first) => first.make_ascii_uppercase(),
+        None => text.push_str("Changed folders"),
     }
     text
 }

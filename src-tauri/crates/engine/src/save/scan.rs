@@ -12,6 +12,7 @@ use crate::history::{History, SaveFilter, selection_of};
 use crate::index::repository_or_project_of;
 use crate::model::{AbsPath, Phase, RelPath};
 use crate::sqlite;
+use crate::vault::Folders;
 
 /// A project can have hundreds of `__pycache__` folders, and their name alone keeps a purge out of them.
 const MOST_DEPENDENCIES_NAMED: usize = 20;
@@ -23,6 +24,8 @@ pub(crate) struct Scan {
     pub files: BTreeMap<AbsPath, Stat>,
     /// The folders that were entered. They are the ones that the recorder watches.
     pub folders: Vec<AbsPath>,
+    /// The folders that are saved, empty ones too.
+    pub folder_modes: Folders,
     /// What the ignore rules left out, relative to the project. A folder ends in "/".
     pub left_out: Vec<String>,
     /// The folders that could not be listed, each with the reason.
@@ -103,6 +106,11 @@ impl Scan {
         selection: &Selection,
         filter: SaveFilter<'_>,
     ) -> io::Result<()> {
+        let top = start
+            .as_ref()
+            .map_or_else(|| tree.path().clone(), |start| tree.path().join(start));
+        self.folder_modes
+            .extend(disk::stat_of(&top).map(|stat| (top, stat.mode)));
         let mut waiting = VecDeque::from([(start, true)]);
         let mut files = Vec::new();
         while !waiting.is_empty() {
@@ -169,6 +177,9 @@ impl Scan {
                 continue;
             }
             if stat.kind == Kind::Folder {
+                if verdict == Inclusion::Take {
+                    self.folder_modes.insert(path, stat.mode);
+                }
                 waiting.push_back((Some(name), verdict == Inclusion::Take));
             } else {
                 files.push((path, stat));
@@ -176,12 +187,17 @@ impl Scan {
         }
     }
 
-    /// A hash of every file's name and stat. It differs if any file has come, gone or changed.
+    /// A hash of every file's name and stat, and every folder's name and mode. It differs if any has come, gone or changed.
     pub(super) fn fingerprint(&self) -> [u8; 32] {
         // The hash is several times as fast when it is fed in large pieces.
         let mut facts = io::BufWriter::with_capacity(64 << 10, blake3::Hasher::new());
         for (path, stat) in &self.files {
             for part in [path.as_str().as_bytes(), &[0], stat.facts().as_flattened()] {
+                let _ = facts.write_all(part);
+            }
+        }
+        for (path, mode) in &self.folder_modes {
+            for part in [path.as_str().as_bytes(), &[0], &mode.to_le_bytes()] {
                 let _ = facts.write_all(part);
             }
         }

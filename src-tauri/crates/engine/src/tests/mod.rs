@@ -15,6 +15,8 @@ mod dot_backups;
 mod external_tools;
 mod faults;
 mod files;
+#[cfg(unix)]
+mod folders;
 mod forgetting;
 mod grep;
 mod home;

@@ -108,16 +108,21 @@ fn held_from(row: &Row<'_>) -> rusqlite::Result<EntryState> {
     })
 }
 
-/// Deletes the entries that no snapshot of the series has any more. Call after deleting some of its snapshots.
+/// Deletes the entries and folders that no snapshot of the series has any more. Call after deleting some of its snapshots.
 pub(super) fn tidy_series(connection: &Connection, series: i64) -> rusqlite::Result<()> {
-    let unused = format!(
-        "DELETE FROM entries AS e WHERE series = ?1 AND NOT EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD})"
-    );
-    // If the newest snapshot was deleted, the next one will build on the snapshot before it.
-    let reopen = "UPDATE entries SET until = NULL WHERE series = ?1 AND until > (SELECT max(number) FROM snapshots WHERE series = ?1)";
-    [unused.as_str(), reopen]
-        .iter()
-        .try_for_each(|sql| connection.prepare_cached(sql)?.execute([series]).map(drop))
+    for table in ["entries", "folders"] {
+        let unused = format!(
+            "DELETE FROM {table} AS e WHERE series = ?1 AND NOT EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD})"
+        );
+        // If the newest snapshot was deleted, the next one will build on the snapshot before it.
+        let reopen = format!(
+            "UPDATE {table} SET until = NULL WHERE series = ?1 AND until > (SELECT max(number) FROM snapshots WHERE series = ?1)"
+        );
+        for sql in [unused, reopen] {
+            connection.prepare_cached(&sql)?.execute([series])?;
+        }
+    }
+    Ok(())
 }
 
 impl Vault {

@@ -37,6 +37,14 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
                  change   TEXT NOT NULL,
                  PRIMARY KEY (restore, position)
              ) STRICT, WITHOUT ROWID;
+             CREATE TABLE folders (
+                 series INTEGER NOT NULL,
+                 path   TEXT NOT NULL,
+                 since  INTEGER NOT NULL,
+                 until  INTEGER,
+                 mode   INTEGER NOT NULL,
+                 PRIMARY KEY (series, path, since)
+             ) STRICT, WITHOUT ROWID;
              CREATE TABLE passed_over (change TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
              CREATE TABLE gaps (snapshot INTEGER PRIMARY KEY REFERENCES snapshots ON DELETE CASCADE) STRICT;
              CREATE TABLE pruned (

@@ -9,6 +9,7 @@ mod copies;
 mod database;
 mod entries;
 mod erase;
+mod folders;
 mod forgotten;
 mod hook_rows;
 mod lock;
@@ -36,6 +37,7 @@ pub(crate) use copies::{
 pub(crate) use database::Vault;
 pub(crate) use entries::{Files, by_path, files_of, held_blob, join_by_path};
 pub(crate) use erase::{Traces, erase, erase_label};
+pub(crate) use folders::Folders;
 pub(crate) use forgotten::{ForgottenContents, ForgottenLabels};
 pub(crate) use hook_rows::HookRow;
 pub(crate) use lock::VaultWriteLock;

@@ -89,6 +89,16 @@ CREATE INDEX entries_by_path ON entries (path);
 CREATE INDEX entries_by_since ON entries (since);
 CREATE INDEX entries_by_until ON entries (until) WHERE until IS NOT NULL;
 
+-- The folders that a checkpoint entered, empty ones too. A row serves a run of snapshots, as in `entries`.
+CREATE TABLE folders (
+    series INTEGER NOT NULL,
+    path   TEXT NOT NULL, -- empty for the project itself
+    since  INTEGER NOT NULL,
+    until  INTEGER,
+    mode   INTEGER NOT NULL,
+    PRIMARY KEY (series, path, since)
+) STRICT, WITHOUT ROWID;
+
 -- A row is committed before the first file is touched, and marked finished after the last is synced.
 CREATE TABLE restores (
     number      INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -20,6 +20,7 @@ pub fn carry_out(
         &preview.delete,
         &preview.create_folders,
         &preview.delete_folders,
+        &preview.chmod_folders,
     ];
     scope.ensure_inside(touched.into_iter().flatten())?;
     let files = [&preview.write[..], &preview.delete[..]].concat();
