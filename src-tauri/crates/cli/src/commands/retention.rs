@@ -40,9 +40,11 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
 
     let tools = engine.tool_retention(limits.days)?;
     let vault = engine.vault_use()?;
+    // A vault that cannot be read is reported by the commands that need it.
+    let cuts = engine.cap_cuts().unwrap_or_default();
     if output.is_json {
         output.json(
-            &json!({ "days": limits.days, "keep": limits.keep, "vault": vault, "tools": tools }),
+            &json!({ "days": limits.days, "keep": limits.keep, "vault": vault, "cut_short": cuts, "tools": tools }),
         );
     } else {
         let versions = format!(
@@ -67,6 +69,11 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
             PLAIN,
             format!("The vault takes {}, and has {cap}.", size(vault.bytes)),
         ));
+        for cut in &cuts {
+            let (project, until) = (session.shown_from_home(&cut.project), session.time(cut.until));
+            let text = format!("The cap has cut that short in {project}: some versions up to {until} are gone.");
+            output.line(Line::new(YELLOW, text));
+        }
         for ToolRetention { title, days, .. } in &tools {
             output.line(Line::new(
                 PLAIN,
@@ -163,7 +170,7 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
     let others = plan
         .stores
         .iter()
-        .filter(|store| !is_chosen(store.own, &store.kind) && !store.remove.is_empty());
+        .filter(|store| !is_chosen(store.own, &store.kind) && !store.is_empty());
     for kind in others.map(|store| &store.kind).collect::<BTreeSet<_>>() {
         output.note(format!(
             "There are old snapshots in {kind} too. They go only with `--store {kind}`."
@@ -172,7 +179,7 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
     let plan = plan.only(|store| is_chosen(store.own, &store.kind));
 
     let consent = &args.consent;
-    let is_empty = plan.snapshots == 0;
+    let is_empty = plan.is_empty();
     if consent.dry_run {
         if output.is_json {
             output.json(&plan);
@@ -207,7 +214,7 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
             .skipped
             .iter()
             .for_each(|verdict| output.line(row(session, verdict)));
-        let removed = count(report.removed.len(), "snapshot");
+        let removed = amount(report.removed.len(), report.versions.len());
         output.line(Line::new(
             BOLD,
             format!("{removed} removed, {} freed.", size(report.bytes)),
@@ -225,6 +232,16 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
     } else {
         Done::InPart
     })
+}
+
+/// "3 snapshots", "3 snapshots and 1 old version".
+fn amount(snapshots: usize, versions: usize) -> String {
+    let both = [count(snapshots, "snapshot"), count(versions, "old version")];
+    match (snapshots, versions) {
+        (_, 0) => both[0].clone(),
+        (0, _) => both[1].clone(),
+        _ => both.join(" and "),
+    }
 }
 
 fn row(
@@ -268,14 +285,19 @@ fn describe(session: &Session<'_>, plan: &PrunePlan) -> Vec<Line> {
                 .chain(&store.spared)
                 .map(|verdict| row(session, verdict)),
         );
+        lines.extend(store.versions.iter().map(|version| {
+            let about = format!("  (a version of {}, from the snapshots that stay)", size(version.size));
+            let name = session.shown_from_home(&version.path);
+            Line::new(RED, "  remove  ")
+                .and(PLAIN, format!("{}  {name}", session.time(version.time)))
+                .and(DIM, about)
+        }));
     }
-    let total = match plan.snapshots {
-        0 => "There is nothing to remove.".into(),
-        going => format!(
-            "To remove: {}, which frees {}.",
-            count(going, "snapshot"),
-            size(plan.bytes)
-        ),
+    let total = if plan.is_empty() {
+        "There is nothing to remove.".into()
+    } else {
+        let going = amount(plan.snapshots, plan.versions);
+        format!("To remove: {going}, which frees {}.", size(plan.bytes))
     };
     lines.push(Line::new(PLAIN, total));
     if plan

@@ -41,7 +41,7 @@ impl Engine {
             .problems()
             .into_iter()
             .chain(hook_failures)
-            .chain(retention::cap_warning(&self.history))
+            .chain(retention::cap_warnings(&self.history, around))
             .collect()
     }
 

@@ -25,7 +25,7 @@ use crate::retention::forget::{
     ForgetPlan, LabelPlan, {self},
 };
 use crate::retention::{
-    Limits, PrunePlan, PruneReport, ToolRetention, VaultUse, {self},
+    CapCut, Limits, PrunePlan, PruneReport, ToolRetention, VaultUse, {self},
 };
 use crate::save::pins::{
     PinReport, {self},
@@ -484,6 +484,11 @@ impl Engine {
 
     pub fn vault_use(&self) -> Result<VaultUse> {
         retention::vault_use(&self.history)
+    }
+
+    /// The projects whose history the cap has made shorter than the limit of days would.
+    pub fn cap_cuts(&self) -> Result<Vec<CapCut>> {
+        retention::cap_cuts(&self.history)
     }
 
     /// Sets the vault's cap in bytes, or no cap with 0. It takes effect at the next automatic pruning.

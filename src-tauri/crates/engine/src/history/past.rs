@@ -16,7 +16,9 @@ use super::versions::{content_of, version_key};
 use super::{Contents, History, Side};
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope, discover};
-use crate::model::{AbsPath, Phase, Presence, Reason, State, Trigger};
+use crate::model::{
+    AbsPath, EntryState, Phase, Presence, Reason, State, Trigger, Unavailability, VersionMark,
+};
 use crate::vault::{PrunedVersion, Vault, pruned_within};
 
 /// One file at the time that was asked for.
@@ -153,7 +155,8 @@ impl<'a> Past<'a> {
 
     /// `None` if the only stores that name the path may not speak for it.
     fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Result<Option<FileAtTime>> {
-        let sightings = self.sightings.of(path, runs);
+        let mut sightings = self.sightings.of(path, runs);
+        let pruned = self.pruned_around(path, &mut sightings);
         let (until, after) =
             sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
         let named_by = runs
@@ -174,10 +177,12 @@ impl<'a> Past<'a> {
             next: next.as_ref().map(|next| next.side.clone()),
             is_pruned: false,
         };
-        if let Some((version, since)) = self.pruned_at(path, recorded, after) {
-            return Ok(Some(
-                self.choose_despite_pruning(file, version, since, &sightings, next),
-            ));
+        if let Some((version, since)) = self.pruned_at(&pruned, recorded, after) {
+            let following = pruned.iter().find(|other| other.time > self.time);
+            let following = following.map(|other| other.time);
+            return Ok(Some(self.choose_despite_pruning(
+                file, version, since, following, &sightings, next,
+            )));
         }
 
         let is_confirmed = last.as_ref().is_some_and(|last| {
@@ -208,14 +213,49 @@ impl<'a> Past<'a> {
         Ok(Some(file))
     }
 
+    /// The file's pruned versions, oldest first. The sightings of those whose snapshots have stayed are moved among them.
+    fn pruned_around(&self, path: &AbsPath, sightings: &mut Vec<Sighting<'a>>) -> Vec<PrunedVersion> {
+        let split = sightings.partition_point(|sighting| sighting.time <= self.time);
+        let last = split.checked_sub(1).and_then(|last| sightings[last].run);
+        let is_within_run = last
+            .zip(sightings.get(split).and_then(|next| next.run))
+            .is_some_and(|(last, next)| std::ptr::eq(last, next));
+        let mut versions = self.pruned.get(path).cloned().unwrap_or_default();
+        for version in versions.iter_mut().filter(|version| version.time <= self.time) {
+            // Any time that a merged row spans may have had a version of its own.
+            if let Some(until) = version.until.filter(|until| *until < self.time || !is_within_run) {
+                version.time = until.min(self.time);
+            }
+        }
+        sightings.retain(|sighting| {
+            let held = sighting.run.map(|run| &run.entry.entry.held);
+            let Some(EntryState::Unavailable {
+                reason: Unavailability::Pruned(mark),
+                ..
+            }) = held
+            else {
+                return true;
+            };
+            versions.extend((self.time != Timestamp::MAX).then(|| PrunedVersion {
+                path: path.clone(),
+                time: sighting.time,
+                modified: sighting.modified(),
+                mark: Some(*mark),
+                until: None,
+            }));
+            false
+        });
+        versions.sort_by_key(|version| version.time);
+        versions
+    }
+
     /// The pruned version that says more of the time than the last record that remains, and since when it does.
-    fn pruned_at(
+    fn pruned_at<'v>(
         &self,
-        path: &AbsPath,
+        versions: &'v [PrunedVersion],
         recorded: Option<Timestamp>,
         after: &[Sighting<'a>],
-    ) -> Option<(&'a PrunedVersion, Timestamp)> {
-        let versions = self.pruned.get(path)?;
+    ) -> Option<(&'v PrunedVersion, Timestamp)> {
         let (until, later) =
             versions.split_at(versions.partition_point(|version| version.time <= self.time));
         let last = until.last().map(|version| (version, version.time));
@@ -246,16 +286,14 @@ impl<'a> Past<'a> {
         mut file: FileAtTime,
         version: &PrunedVersion,
         since: Timestamp,
+        following: Option<Timestamp>,
         sightings: &[Sighting<'a>],
         next: Option<ReadableCopy<'a>>,
     ) -> FileAtTime {
         let after = &sightings[sightings.partition_point(|sighting| sighting.time <= self.time)..];
-        let following = self.pruned[&file.path]
-            .iter()
-            .find(|other| other.time > self.time);
         // A copy from beyond another pruned version is not the first after the time.
         let after = &after[..after
-            .partition_point(|sighting| following.is_none_or(|other| sighting.time <= other.time))];
+            .partition_point(|sighting| following.is_none_or(|other| sighting.time <= other))];
         let doubt = Doubt {
             recorded: since,
             was_about_to_change: false,
@@ -291,7 +329,7 @@ impl<'a> Past<'a> {
         let content = record.side.copy().map(|copy| self.contents.content(copy));
         match content {
             Some(content) => content.is_ok_and(|content| {
-                Some(PrunedVersion::mark_of(Some(content.hash))) == version.mark
+                Some(VersionMark::of(Some(content.hash))) == version.mark
             }),
             None => version.mark.is_none(),
         }

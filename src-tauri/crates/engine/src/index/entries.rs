@@ -156,22 +156,23 @@ impl Index {
     fn or_original(&self, indexed: IndexedEntry) -> Result<IndexedEntry> {
         match &indexed.entry.held {
             EntryState::Unavailable {
-                reason: Unavailability::Other(_),
+                reason: Unavailability::Other(_) | Unavailability::Pruned(_) | Unavailability::Lost(_),
                 ..
             } => Ok(self.original_entry(indexed.key)?.unwrap_or(indexed)),
             _ => Ok(indexed),
         }
     }
 
-    /// The copies in and around `project` that lack a file which their original has.
+    /// The copies in and around `project` that lack a file which their original has. What was pruned is not wanted back.
     pub fn copies_with_gaps(&self, project: &AbsPath) -> Result<Vec<IndexedSnapshot>> {
         let sql = format!(
             "{} WHERE s.is_copy AND s.gaps > 0 AND ({} OR {}) AND EXISTS
-                 (SELECT 1 FROM entries e WHERE e.series = s.series AND e.since = s.number AND {})",
+                 (SELECT 1 FROM entries e WHERE e.series = s.series AND e.since = s.number AND {} AND instr(e.detail, '{}') != 1)",
             select_snapshots("", "snapshots s"),
             beneath("projects.path", "?1"),
             beneath("?1", "projects.path"),
-            is_fillable_gap()
+            is_fillable_gap(),
+            Unavailability::PRUNED
         );
         self.read(|connection| collect(connection, &sql, [project], snapshot_from))
     }

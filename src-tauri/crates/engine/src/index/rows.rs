@@ -136,7 +136,7 @@ pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> 
 pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
 
 /// The entry's `series`, `file` and `since` columns.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct EntryKey(pub(super) [i64; 3]);
 
 impl EntryKey {

@@ -35,5 +35,5 @@ pub(crate) use sql::{Json, Millis};
 pub(crate) use step::{FileStep, RowsStep, Step};
 pub(crate) use target::Target;
 pub use trigger::Trigger;
-pub(crate) use unavailability::Unavailability;
+pub(crate) use unavailability::{Unavailability, VersionMark};
 pub(crate) use words::is_among;

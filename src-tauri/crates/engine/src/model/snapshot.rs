@@ -275,6 +275,8 @@ pub enum ProblemKind {
     /// A background job panicked, and was restarted.
     Crashed,
     OverCap,
+    /// The cap took history that the limit of days would have kept.
+    CutShort,
 }
 
 impl Problem {

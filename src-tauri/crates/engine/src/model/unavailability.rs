@@ -1,33 +1,86 @@
 //! Why a store has no bytes for an entry.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
+
+use super::content::Hash;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Unavailability {
     /// The user had it erased, so no other copy may stand in for it.
     Forgotten,
+    /// The version was pruned, and its snapshot stayed.
+    Pruned(VersionMark),
+    /// A repair could not save it from a damaged vault.
+    Lost(VersionMark),
     /// Any other cause, in words that complete "It is unavailable: …".
     Other(String),
+}
+
+/// 64 bits of a content's hash: enough to know another copy of it by, once its bytes have gone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct VersionMark(pub i64);
+
+impl VersionMark {
+    /// For a content whose hash is not known. No copy has it.
+    pub const UNKNOWN: Self = Self(0);
+
+    pub fn of(hash: Option<Hash>) -> Self {
+        hash.map_or(Self::UNKNOWN, |hash| {
+            Self(i64::from_le_bytes(std::array::from_fn(|place| {
+                hash.as_bytes()[place]
+            })))
+        })
+    }
 }
 
 impl Unavailability {
     /// How [`Self::Forgotten`] is stored. Released vaults hold these words, so they must not change.
     pub const FORGOTTEN: &str = "it was forgotten on request";
+    /// What [`Self::Pruned`] is stored as, before its mark.
+    pub const PRUNED: &str = "pruned:";
+    const LOST: &str = "lost:";
 
     pub fn as_str(&self) -> &str {
         match self {
             Self::Forgotten => Self::FORGOTTEN,
+            Self::Pruned(_) => "this version has been pruned",
+            Self::Lost(_) => "this version was lost when the vault was damaged",
             Self::Other(words) => words,
+        }
+    }
+
+    /// The text for a database. `From<String>` reads it back.
+    pub fn stored(&self) -> Cow<'_, str> {
+        match self {
+            Self::Pruned(mark) => format!("{}{}", Self::PRUNED, mark.0).into(),
+            Self::Lost(mark) => format!("{}{}", Self::LOST, mark.0).into(),
+            Self::Forgotten | Self::Other(_) => self.as_str().into(),
+        }
+    }
+
+    /// Which content the entry had, if it once had one and that is known.
+    pub fn mark(&self) -> Option<VersionMark> {
+        match self {
+            Self::Pruned(mark) | Self::Lost(mark) => {
+                Some(*mark).filter(|mark| *mark != VersionMark::UNKNOWN)
+            }
+            Self::Forgotten | Self::Other(_) => None,
         }
     }
 }
 
 impl From<String> for Unavailability {
     fn from(words: String) -> Self {
+        let mark_after = |prefix| words.strip_prefix(prefix)?.parse().ok().map(VersionMark);
         if words == Self::FORGOTTEN {
             Self::Forgotten
+        } else if let Some(mark) = mark_after(Self::PRUNED) {
+            Self::Pruned(mark)
+        } else if let Some(mark) = mark_after(Self::LOST) {
+            Self::Lost(mark)
         } else {
             Self::Other(words)
         }
@@ -48,7 +101,7 @@ impl fmt::Display for Unavailability {
 
 impl ToSql for Unavailability {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        self.as_str().to_sql(column)
+        self.stored().into_owned().into_sql(column)
     }
 }
 

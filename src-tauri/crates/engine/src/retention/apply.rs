@@ -1,10 +1,12 @@
 //! Removing what a plan showed, and nothing that has come to be needed since.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::plan::candidates;
+use super::limits::cutoff;
+use super::plan::{OldVersion, Scheme, candidates};
 use super::survey::{Stage, pruner_of, survey};
 use super::{PrunePlan, StorePrune, Verdict, vault_rules};
 use crate::error::Result;
@@ -13,12 +15,19 @@ use crate::index::Indexer;
 use crate::model::{Reason, Remark};
 use crate::save;
 use crate::sources::{Recheck, Removal};
-use crate::vault::{VaultWriteLock, VaultWriter, remove_snapshots};
+use crate::vault::{self, VaultWriteLock, VaultWriter};
+
+/// Pruned versions that are older than this may share one note, which says only that something was there.
+const DAYS_TOLD_APART: u32 = 30;
+/// For this long, a file that has no copy left is still known to have been pruned.
+const DAYS_NOTED: u32 = 365;
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct PruneReport {
     pub removed: Vec<Verdict>,
+    /// The versions that went from snapshots which stayed.
+    pub versions: Vec<OldVersion>,
     /// How many bytes were freed.
     pub bytes: u64,
     /// The snapshots that the plan would have removed, and that were kept after all.
@@ -38,10 +47,10 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
         warnings: unread.collect(),
         ..PruneReport::default()
     };
-    if !plan.is_automatic {
+    if !plan.scheme.is_automatic() {
         tidy(indexer)?;
     }
-    if plan.stores.iter().all(|store| store.remove.is_empty()) {
+    if plan.is_empty() {
         return Ok(report);
     }
     // No restore or pin may come between the last look and the removal.
@@ -70,12 +79,14 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
         report
             .skipped
             .extend(now.iter().flat_map(|now| now.spared.clone()));
-        if let Some(now) = now.filter(|now| !now.remove.is_empty()) {
-            remove(history, &lock, now, &mut report);
+        if let Some(now) = now.filter(|now| !now.is_empty()) {
+            remove(history, &lock, now, plan.scheme, &mut report);
             // What was removed must be reported, and an index that missed it will catch up at its next refresh.
             let _ = indexer.refresh_store(&now.store, Recheck::None);
         }
     }
+    // If this fails, the notes merely stay as they are until the next pruning.
+    let _ = shorten_notes(history, &lock);
     Ok(report)
 }
 
@@ -91,10 +102,42 @@ fn tidy(indexer: &Indexer) -> Result<()> {
     Ok(())
 }
 
-fn remove_from_vault(lock: &VaultWriteLock, going: &[Verdict]) -> Result<()> {
+/// Keeps the vault's notes on what was pruned from growing for ever.
+fn shorten_notes(history: &History, lock: &VaultWriteLock) -> Result<()> {
+    let Some(writer) = VaultWriter::open_existing(lock)? else {
+        return Ok(());
+    };
+    let ago = |days| cutoff(days, &history.context).unwrap_or(Timestamp::MIN);
+    // The notes keep an older copy from being passed off as a pruned one. These files have no copy left, in any store.
+    let mut gone = vault::paths_pruned_before(&writer, ago(DAYS_NOTED))?;
+    gone.retain(|path| history.index.holders(path).is_ok_and(|holders| holders.is_empty()));
+    writer.transaction(|transaction| {
+        vault::drop_pruned(transaction, &gone)?;
+        vault::merge_pruned(transaction, ago(DAYS_TOLD_APART))
+    })
+}
+
+fn remove_from_vault(
+    history: &History,
+    lock: &VaultWriteLock,
+    going: &StorePrune,
+    scheme: Scheme,
+) -> Result<()> {
+    let snapshots = going.remove.iter().map(|gone| (&gone.project, gone.ages_from));
+    let versions = going.versions.iter().map(|gone| (&gone.project, gone.last_on_disk));
+    let mut cuts = BTreeMap::new();
+    for (project, until) in snapshots.chain(versions).filter(|_| scheme.is_for_cap()) {
+        let latest = cuts.entry(project).or_insert(until);
+        *latest = until.max(*latest);
+    }
+    let contents = Vec::from_iter(going.versions.iter().map(|version| version.hash));
     let writer = VaultWriter::open(lock)?;
-    writer
-        .transaction(|transaction| remove_snapshots(transaction, &vault_rules::numbers(going)))?;
+    writer.transaction(|transaction| {
+        for (project, until) in &cuts {
+            vault::note_cap_cut(transaction, project, history.context.now(), *until)?;
+        }
+        vault::remove_old(transaction, &vault_rules::numbers(&going.remove), &contents)
+    })?;
     writer.shrink_file();
     Ok(())
 }
@@ -102,19 +145,22 @@ fn remove_from_vault(lock: &VaultWriteLock, going: &[Verdict]) -> Result<()> {
 fn remove(
     history: &History,
     lock: &VaultWriteLock,
-    StorePrune {
+    going: &StorePrune,
+    scheme: Scheme,
+    report: &mut PruneReport,
+) {
+    let StorePrune {
         store,
         remove,
         bytes,
+        versions,
         ..
-    }: &StorePrune,
-    report: &mut PruneReport,
-) {
+    } = going;
     let removal = match pruner_of(store) {
         Some(pruner) => save::import::keep_captured_rows(history, lock)
             .map_err(|error| error.message)
             .and_then(|()| pruner.remove(store, &candidates(remove), &history.context)),
-        None => remove_from_vault(lock, remove)
+        None => remove_from_vault(history, lock, going, scheme)
             .map(|()| Removal::default())
             .map_err(|error| error.message),
     };
@@ -140,8 +186,18 @@ fn remove(
     // If only some of the snapshots were removed, the bytes that they share are divided evenly among them.
     let own_bytes =
         |verdicts: &[Verdict]| verdicts.iter().map(|verdict| verdict.bytes).sum::<u64>();
-    let freed = own_bytes(&removed)
-        + (bytes - own_bytes(remove)) * removed.len() as u64 / remove.len() as u64;
+    let shared = bytes - own_bytes(remove);
+    let part = (shared * removed.len() as u64).checked_div(remove.len() as u64);
+    let freed = own_bytes(&removed) + part.unwrap_or(shared);
+    match &removal {
+        Ok(_) => report.versions.extend(versions.iter().cloned()),
+        // There is no snapshot to name the failure by.
+        Err(failure) if remove.is_empty() => {
+            let reason = Reason::StoreObjects(failure.clone());
+            return report.warnings.push(Remark::new(store.path.clone(), reason));
+        }
+        Err(_) => {}
+    }
     match removal.ok().and_then(|removal| removal.warning) {
         Some(warning) => report.warnings.push(Remark::new(
             store.path.clone(),

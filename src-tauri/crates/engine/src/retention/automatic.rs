@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{Limits, PrunePlan, apply, cap, plan_prune};
+use super::{Limits, PrunePlan, apply, cap, over_cap, plan_prune};
 use crate::config::Settings;
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::Indexer;
 use crate::vault::{Vault, VaultWriteLock, VaultWriter};
+
+/// Each round for the cap takes one kind of thing, and may free a little less than it reckoned.
+const MOST_ROUNDS: usize = 6;
 
 fn marker(history: &History) -> PathBuf {
     history.context.cache_dir.to_path().join("last-pruned")
@@ -66,12 +69,19 @@ pub(crate) fn prune_if_due(history: &History, indexer: &Indexer) -> Result<()> {
                 .and_then(|()| plan_prune(history, limits, true))
         })?,
     )?;
-    if let excess @ 1.. = cap::vault_use(history)?.excess() {
-        prune(
-            history,
-            indexer,
-            &indexer.retry_after_rebuild(|| cap::plan(history, excess))?,
-        )?;
+    for _ in 0..MOST_ROUNDS {
+        let excess @ 1.. = cap::vault_use(history)?.excess() else {
+            break;
+        };
+        let plan = indexer.retry_after_rebuild(|| over_cap::plan(history, excess))?;
+        if plan.is_empty() {
+            break;
+        }
+        prune(history, indexer, &plan)?;
+        // While a reader keeps the file from shrinking, its size does not show what was freed.
+        if cap::vault_use(history)?.excess() > excess {
+            break;
+        }
     }
     // If the marker cannot be written, pruning merely runs again sooner.
     let marker = marker(history);
@@ -86,7 +96,8 @@ fn prune(history: &History, indexer: &Indexer, plan: &PrunePlan) -> Result<()> {
         .skipped
         .first()
         .and_then(|verdict| verdict.reason.as_ref())
-        .filter(|_| report.removed.is_empty())
+        .or(report.warnings.first().map(|remark| &remark.reason))
+        .filter(|_| report.removed.is_empty() && report.versions.is_empty())
     {
         Some(reason) => Err(Error::at(
             Code::Vault,

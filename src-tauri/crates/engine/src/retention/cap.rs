@@ -1,17 +1,14 @@
 //! The cap on the vault's size. It is enforced by pruning after a save, so it never blocks a save.
 
-use std::collections::HashSet;
-
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::PrunePlan;
-use super::planning::plan_before;
-use super::step_ends::ends_of_staying;
-use crate::config::{Context, DEFAULT_CAP_BYTES, Settings};
+use super::limits::{Limits, cutoff};
+use crate::config::{Context, DEFAULT_CAP_BYTES, DEFAULT_RETENTION_DAYS, Settings};
 use crate::disk::{self};
 use crate::error::Result;
 use crate::history::History;
-use crate::model::{Problem, ProblemKind};
+use crate::model::{AbsPath, Millis, Problem, ProblemKind};
 use crate::sqlite;
 use crate::vault::{self, Vault};
 
@@ -50,56 +47,55 @@ pub(crate) fn set_cap(context: &Context, cap: u64) -> Result<()> {
     })
 }
 
-pub(crate) fn warning(history: &History) -> Option<Problem> {
-    let cap = disk::size_in_words(
-        vault_use(history)
-            .ok()
-            .filter(|used| used.excess() > 0)?
-            .cap,
-    );
-    let message = format!(
-        "The vault is over its cap of {cap}. Saving goes on, and automatic snapshots go two days after their files \
-         were last on disk; pins, checkpoints and last copies stay. Raise the cap, or prune by hand."
-    );
-    Some(Problem::new(
-        ProblemKind::OverCap,
-        &history.context.vault_path(),
-        message,
-    ))
+/// A project whose history the cap has made shorter than the limit of days would.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct CapCut {
+    pub project: AbsPath,
+    /// Some of what was on disk up to this time has gone. All that was there later is kept.
+    #[cfg_attr(test, ts(type = "string"))]
+    pub until: Timestamp,
 }
 
-/// Plans to remove as few snapshots as will free `excess` bytes, starting with those that have been off the disk longest.
-pub(super) fn plan(history: &History, excess: u64) -> Result<PrunePlan> {
-    let mut plan = plan_before(history, history.context.now())?;
-    let (Some(vault), Some(store)) = (
-        Vault::open_existing(&history.context.vault_path())?,
-        plan.stores.first_mut(),
-    ) else {
-        return Ok(plan);
+/// A cut counts until the limit of days would have taken the same. With no such limit, it counts for 30 days.
+pub(crate) fn cap_cuts(history: &History) -> Result<Vec<CapCut>> {
+    let context = &history.context;
+    let Some(vault) = Vault::open_existing(&context.vault_path())? else {
+        return Ok(Vec::new());
     };
-    store
-        .remove
-        .sort_by_key(|verdict| (verdict.ages_from, vault::number_of(&verdict.key)));
-    let numbers: Vec<i64> = store
-        .remove
-        .iter()
-        .filter_map(|verdict| vault::number_of(&verdict.key))
-        .collect();
-    let mut low = 0_usize;
-    let mut high = numbers.len();
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if vault::bytes_freed_by_removing(&vault, &numbers[..middle])? >= excess {
-            (low, middle)
-        } else {
-            (middle + 1, high)
-        };
+    let mut cuts = vault::cap_cuts(&vault)?;
+    if !cuts.is_empty() {
+        let limit = cutoff(Limits::load(context)?.days, context);
+        cuts.retain(|(_, Millis(time), Millis(until))| match limit {
+            Some(limit) => *until >= limit,
+            None => Some(*time) >= cutoff(DEFAULT_RETENTION_DAYS, context),
+        });
     }
-    store.remove.truncate(low);
-    let reprieved: HashSet<&i64> = numbers[low..].iter().collect();
-    let ends = ends_of_staying(&vault.snapshots()?, |number| reprieved.contains(&number));
-    store.remove.retain(|verdict| {
-        vault::number_of(&verdict.key).is_none_or(|number| !ends.contains(&number))
+    let cuts = cuts.into_iter();
+    Ok(cuts.map(|(project, _, Millis(until))| CapCut { project, until }).collect())
+}
+
+/// That the vault is over its cap, and where the cap has cut history short: anywhere, or in and around one place.
+pub(crate) fn warnings(history: &History, around: Option<&AbsPath>) -> Vec<Problem> {
+    let context = &history.context;
+    let over = vault_use(history).ok().filter(|used| used.excess() > 0);
+    let over = over.map(|used| {
+        let message = format!(
+            "The vault is over its cap of {}. Saving goes on, and old versions go two days after they were last on \
+             disk; pins, checkpoints and last copies stay. Raise the cap, or prune by hand.",
+            disk::size_in_words(used.cap)
+        );
+        Problem::new(ProblemKind::OverCap, &context.vault_path(), message)
     });
-    Ok(plan.only(|_| true))
+    let mut cuts = cap_cuts(history).unwrap_or_default();
+    cuts.retain(|cut| around.is_none_or(|place| place.overlaps(&cut.project)));
+    let cuts = cuts.iter().map(|cut| {
+        let message = format!(
+            "To fit the vault's cap, some versions from {} and before were pruned sooner than your setting says. \
+             Everything since then is kept. Raise the cap to keep more.",
+            context.time_zone.to_datetime(cut.until).date()
+        );
+        Problem::new(ProblemKind::CutShort, &cut.project, message)
+    });
+    over.into_iter().chain(cuts).collect()
 }

@@ -1,12 +1,15 @@
-//! How long snapshots are kept. Pruning is a plan, then that plan applied; only the vault is ever pruned unasked.
+//! How long snapshots and versions are kept. Pruning is a plan, then that plan applied; only the vault is ever pruned unasked.
 
 mod ageing;
 mod apply;
 mod automatic;
 mod cap;
+mod expendable;
 pub(crate) mod forget;
 mod limits;
 mod needs;
+mod old_versions;
+mod over_cap;
 mod plan;
 mod planning;
 mod step_ends;
@@ -21,9 +24,9 @@ pub(crate) use limits::note_limits;
 pub use apply::PruneReport;
 pub(crate) use apply::apply;
 pub(crate) use automatic::{is_prune_due, prune_if_due};
-pub use cap::VaultUse;
-pub(crate) use cap::{set_cap, vault_use, warning as cap_warning};
-pub use plan::{PrunePlan, StorePrune, Verdict};
+pub use cap::{CapCut, VaultUse};
+pub(crate) use cap::{cap_cuts, set_cap, vault_use, warnings as cap_warnings};
+pub use plan::{OldVersion, PrunePlan, StorePrune, Verdict};
 pub(crate) use planning::plan_prune;
 pub use tools::ToolRetention;
 pub(crate) use tools::{set_tool_retention, tool_retention};

@@ -5,7 +5,7 @@ use std::io;
 
 use crate::error::Result;
 use crate::history::{Contents, History, Side, disk_side};
-use crate::index::{Ledger, Run, discover};
+use crate::index::{EntryKey, Ledger, Run, discover};
 use crate::model::{Among, Content, Coverage, Reason, Store};
 
 /// A version's identity: whether it is a link, and its content.
@@ -17,6 +17,8 @@ pub(super) struct Needs<'a> {
     pub contents: Contents<'a>,
     /// Read each copy that is relied on to its end, rather than trust a hash that was kept.
     pub is_thorough: bool,
+    /// The runs that never count as last copies.
+    pub expendable: HashSet<EntryKey>,
 }
 
 impl<'a> Needs<'a> {
@@ -60,8 +62,10 @@ impl<'a> Needs<'a> {
             &run.entry.entry.path,
             &mut self.contents,
         )?;
+        let size = Side::stored(&holder.store, &run.entry).size();
         let on_disk = disk
             .copy()
+            .filter(|copy| copy.is_link || Some(copy.size) == size)
             .and_then(|copy| Some((copy.is_link, self.contents.content(copy).ok()?)));
         Ok(on_disk.is_some() && on_disk == self.version(run, false))
     }
@@ -76,10 +80,10 @@ impl<'a> Needs<'a> {
             .is_some()
     }
 
-    /// The snapshots that hold a version beyond the newest `keep` of its file; and, with the reason, those that are
-    /// the last to hold one of the newest. A snapshot goes whole or not at all, so one may be both.
-    pub fn by_count(&mut self, keep: usize) -> (HashSet<usize>, HashMap<usize, Reason>) {
-        let mut beyond = HashSet::new();
+    /// The runs of versions beyond the newest `keep` of their file; and, with the reason, the snapshots that are the
+    /// last to hold one of the newest.
+    pub fn by_count(&mut self, keep: usize) -> (Vec<&'a Run>, HashMap<usize, Reason>) {
+        let mut beyond = Vec::new();
         let mut needed = HashMap::new();
         for runs in self.files() {
             let mut newest = HashSet::new();
@@ -91,7 +95,7 @@ impl<'a> Needs<'a> {
                 };
                 match version {
                     Some(version) if newest.contains(&version) => {}
-                    Some(_) if newest.len() == keep => beyond.extend(run.holders.clone()),
+                    Some(_) if newest.len() == keep => beyond.push(run),
                     _ => {
                         newest.extend(version);
                         let reason = || Reason::AmongNewestVersions(self.name(run));
@@ -103,20 +107,21 @@ impl<'a> Needs<'a> {
         (beyond, needed)
     }
 
-    /// The snapshots of `at_risk` that are the last to hold a file's newest version that differs from the disk. Only the
+    /// The runs that end in `at_risk` and are a file's newest version that differs from the disk. Only the
     /// stores for which `counts` is true are considered. `among` names those stores in the reason.
     pub fn last_resorts(
         &mut self,
         at_risk: &HashSet<usize>,
         counts: &dyn Fn(&Store) -> bool,
         among: Among,
-    ) -> Result<HashMap<usize, Reason>> {
+    ) -> Result<Vec<(&'a Run, Reason)>> {
         let snapshots = &self.ledger.snapshots;
-        let mut needed = HashMap::new();
+        let mut needed = Vec::new();
         for runs in self.files() {
             let runs: Vec<&Run> = runs
                 .iter()
                 .filter(|run| counts(&snapshots[run.newest()].indexed.store))
+                .filter(|run| !self.expendable.contains(&run.entry.key))
                 .collect();
             let Some(last) = runs.iter().rposition(|run| at_risk.contains(&run.newest())) else {
                 continue;
@@ -157,7 +162,7 @@ impl<'a> Needs<'a> {
                     Some(_) => Reason::LastIncomparable { file, among },
                     None => Reason::UnreadableMayBeNewest(file),
                 };
-                needed.entry(run.newest()).or_insert(reason);
+                needed.push((*run, reason));
                 // An empty version may itself be the damage, so like a spoiled version it does not count as one to go back to.
                 wanted -= usize::from(
                     version.is_some_and(|version| seen.insert(version) && version.1.size > 0)

@@ -1,4 +1,4 @@
-//! Decides which snapshots are past the retention limits, and which of those must be kept anyway.
+//! Decides which snapshots and versions are past the retention limits, and which of those must be kept anyway.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -7,15 +7,16 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::ageing::LastOnDisk;
 use super::needs::Needs;
-use super::plan::candidates;
+use super::old_versions::{self, Places, VersionLimits};
+use super::plan::{Scheme, candidates};
 use super::step_ends::ends_of_staying;
-use super::{PrunePlan, StorePrune, Verdict, vault_rules};
+use super::{PrunePlan, StorePrune, Verdict, expendable, vault_rules};
 use crate::error::Result;
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
-use crate::model::{AbsPath, Among, EntryState, Reason, Store};
+use crate::model::{AbsPath, Among, EntryState, Hash, Reason, Store};
 use crate::sources::{self, Pruner, vault_store};
-use crate::vault::{Vault, bytes_freed_by_removing, number_of};
+use crate::vault::{Vault, number_of};
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
@@ -43,9 +44,10 @@ pub(super) fn survey(
     let PrunePlan {
         limits,
         cutoff,
-        is_automatic,
+        scheme,
         ..
     } = *plan;
+    let is_automatic = scheme.is_automatic();
     if limits.keep == 0
         && !cutoff.map_or(Ok(false), |cutoff| {
             history.index.has_snapshot_before(cutoff)
@@ -65,20 +67,30 @@ pub(super) fn survey(
         ledger: &ledger,
         contents,
         is_thorough,
+        expendable: expendable::find(history, &ledger),
     };
 
     let is_prunable = |store: &Store| *store == vault || pruner_of(store).is_some();
     let is_old = |time: Timestamp| cutoff.is_some_and(|cutoff| time < cutoff);
-    let (beyond_count, mut by_count) = if limits.keep > 0 {
+    let (runs_beyond_count, mut by_count) = if limits.keep > 0 {
         needs.by_count(limits.keep as usize)
     } else {
         Default::default()
     };
+    let beyond_count: HashSet<usize> =
+        runs_beyond_count.iter().flat_map(|run| run.holders.clone()).collect();
     let mut past = beyond_count.clone();
     past.extend(
         (0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)),
     );
     past.retain(|place| is_prunable(&ledger.snapshots[*place].indexed.store));
+    // These are looked at for last copies: those that may go, and those that may lose a version.
+    let mut at_risk = past.clone();
+    let shown_versions: HashSet<Hash> = plan
+        .stores
+        .iter()
+        .flat_map(|store| store.versions.iter().map(|version| version.hash))
+        .collect();
     if purpose == Stage::Applying {
         let shown = plan.stores.iter().flat_map(|store| {
             store
@@ -91,6 +103,15 @@ pub(super) fn survey(
             let indexed = &ledger.snapshots[*place].indexed;
             shown.contains(&(&indexed.store.path, &indexed.key, &indexed.snapshot.id))
         });
+        let is_shown = |run: &&Run| {
+            matches!(&run.entry.entry.held, EntryState::Present(stored)
+                if stored.hash.is_some_and(|hash| shown_versions.contains(&hash)))
+        };
+        let losing = ledger.files.iter().flatten().filter(is_shown);
+        let losing = HashSet::<usize>::from_iter(losing.map(Run::newest));
+        at_risk.retain(|place| past.contains(place) || losing.contains(place));
+    } else if scheme == Scheme::CapByVersion {
+        past.clear();
     }
     let last_on_disk = needs.last_on_disk(&past)?;
     let now = history.context.now();
@@ -112,13 +133,13 @@ pub(super) fn survey(
     }
     // A copy in an agent's or editor's store never counts as the last copy, since that tool will expire it. The vault keeps
     // its own last copies too, whatever other stores hold.
-    let lasting = needs.last_resorts(&past, &is_prunable, Among::LastingStores)?;
-    let needed = [
-        lasting,
-        needs.last_resorts(&past, &|store| *store == vault, Among::Vault)?,
-        by_count,
-        too_young,
-    ];
+    let mut last_resorts = needs.last_resorts(&at_risk, &is_prunable, Among::LastingStores)?;
+    last_resorts.extend(needs.last_resorts(&at_risk, &|store| *store == vault, Among::Vault)?);
+    let mut last_copies = HashMap::new();
+    for (run, reason) in &last_resorts {
+        last_copies.entry(run.newest()).or_insert_with(|| reason.clone());
+    }
+    let needed = [last_copies, by_count, too_young];
 
     let mut stores = Vec::new();
     for share in shares(&ledger, &past, &needed, &ages_from).into_values() {
@@ -128,24 +149,36 @@ pub(super) fn survey(
             .map(|(place, _)| &ledger.snapshots[*place].indexed.store);
         stores.extend(store.map(|store| settle(history, store, share, is_automatic, purpose)));
     }
-    // Versions that cannot be read cannot be counted, so a vault that will not open would seem to be within the limit. It
-    // is listed with its failure instead.
+    // The vault may lose versions though no snapshot of it goes. And versions that cannot be read cannot be counted, so a
+    // vault that will not open would seem to be within the limit: it is listed with its failure instead.
     let has_own = ledger
         .snapshots
         .iter()
         .any(|holder| holder.indexed.store == vault);
-    if limits.keep > 0 && has_own && stores.iter().all(|store| !store.own) {
-        stores.extend(
-            Some(settle(
-                history,
-                &vault,
-                Share::default(),
-                is_automatic,
-                purpose,
-            ))
-            .filter(|own| own.failure.is_some()),
-        );
+    if has_own && stores.iter().all(|store| !store.own) {
+        stores.push(settle(history, &vault, Share::default(), is_automatic, purpose));
     }
+    if let Some(own) = stores.iter_mut().find(|store| store.own && store.failure.is_none()) {
+        let beyond_count = HashSet::<_>::from_iter(runs_beyond_count.iter().map(|run| run.entry.key));
+        let is_past = |run, time: Timestamp| {
+            let is_recent = is_automatic && now.duration_since(time) < ALWAYS_KEPT;
+            !is_recent && (is_old(time) || beyond_count.contains(&run))
+        };
+        let last_resorts = Vec::from_iter(last_resorts.iter().map(|(run, _)| *run));
+        let limits = VersionLimits {
+            at_risk: &at_risk,
+            last_resorts: &last_resorts,
+            is_past: &is_past,
+        };
+        let is_allowed = |hash: &Hash| match purpose {
+            Stage::Planning => scheme != Scheme::CapBySnapshot,
+            Stage::Applying => shown_versions.contains(hash),
+        };
+        old_versions::add(own, &mut needs, &limits, is_automatic, is_allowed)?;
+    }
+    stores.retain(|store| {
+        !store.is_empty() || !store.spared.is_empty() || (store.failure.is_some() && limits.keep > 0)
+    });
     stores.sort_by_key(|store| !store.own);
     Ok(stores)
 }
@@ -222,16 +255,14 @@ impl Share<'_> {
 
     /// The size of the copies that only the snapshots which are going have.
     fn contents(&self) -> u64 {
-        let mut going: Vec<usize> = self.going().map(|(place, _)| *place).collect();
-        going.sort_unstable();
+        let going = Places::of(self.going().map(|(place, _)| *place));
         let mut sizes = HashMap::<&String, u64>::new();
         for Run { entry, holders } in &self.runs {
             let EntryState::Present(stored) = &entry.entry.held else {
                 continue;
             };
-            let before = |end: usize| going.partition_point(|place| *place < end);
             let size = sizes.entry(&stored.locator).or_insert(stored.size);
-            if before(holders.end) - before(holders.start) < holders.len() {
+            if going.count_in(holders) < holders.len() {
                 *size = 0;
             }
         }
@@ -244,13 +275,13 @@ pub(super) fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
     sources::by_kind(store.kind)?.pruner()
 }
 
-/// Spares what the vault's own rules require. Returns the bytes that the snapshots which still go share.
+/// Spares what the vault's own rules require. What that frees is known only once its versions are chosen.
 fn apply_vault_rules(
     history: &History,
     share: &mut Share<'_>,
     is_automatic: bool,
     purpose: Stage,
-) -> Result<u64, String> {
+) -> Result<(), String> {
     let vault =
         Vault::open_existing(&history.context.vault_path()).map_err(|error| error.message)?;
     let vault = vault.ok_or("the vault is gone")?;
@@ -274,11 +305,7 @@ fn apply_vault_rules(
         ends.contains(&number_of(key)?)
             .then_some(Reason::EndsKeptStep)
     });
-    let going = vault_rules::numbers(share.going().map(|(_, verdict)| verdict));
-    if going.is_empty() {
-        return Ok(0);
-    }
-    bytes_freed_by_removing(&vault, &going).map_err(|error| error.message)
+    Ok(())
 }
 
 /// Spares what another tool's store requires. Returns the bytes that the snapshots which still go share.
@@ -315,7 +342,7 @@ fn settle(
         .sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
     let shared = match pruner_of(store) {
         Some(pruner) => ask_pruner(history, store, pruner, &mut share),
-        None => apply_vault_rules(history, &mut share, is_automatic, purpose),
+        None => apply_vault_rules(history, &mut share, is_automatic, purpose).map(|()| 0),
     };
     let (bytes, failure) = match shared {
         Ok(shared) => (
@@ -340,6 +367,7 @@ fn settle(
         bytes,
         remove,
         spared,
+        versions: Vec::new(),
         store: store.clone(),
         failure,
     }

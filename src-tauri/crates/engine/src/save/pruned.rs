@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::error::Result;
 use crate::history::History;
 use crate::index::{Holder, Scope};
-use crate::model::{EntryState, Store};
+use crate::model::{EntryState, Store, VersionMark};
 use crate::vault::{self, PrunedVersion, VaultWriteLock, VaultWriter};
 
 /// `keys` name the snapshots that were removed. The index must still list them.
@@ -34,7 +34,8 @@ pub(crate) fn note_pruned(
                     path: entry.path.clone(),
                     time: entry.touched.map_or(taken, |touched| touched.max(taken)),
                     modified: entry.modified,
-                    mark: Some(PrunedVersion::mark_of(stored.hash)),
+                    mark: Some(VersionMark::of(stored.hash)),
+                    until: None,
                 });
             }
         }

@@ -75,7 +75,7 @@ fn a_project_that_is_gone_and_a_copy_elsewhere_get_the_modes_too() {
     let stage = stage();
     stage.chmod("p", 0o710);
     let (snapshot, tree) = (checkpoint(&stage), stage.tree("p"));
-    let into = Destination::Folder(stage.abs("copy"));
+    let into = Destination::Folder(stage.path("copy"));
     stage.restore_with(&snapshot, |request| request.destination = into);
     stage.remove("p");
     stage.restore(&snapshot);

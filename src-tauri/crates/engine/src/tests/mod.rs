@@ -39,6 +39,7 @@ mod pins;
 mod preimage;
 mod protecting;
 mod pruning;
+mod pruning_versions;
 mod purging;
 mod random_damage;
 mod recent;

@@ -52,8 +52,14 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
                  time     INTEGER NOT NULL,
                  modified INTEGER,
                  mark     INTEGER,
+                 until    INTEGER,
                  PRIMARY KEY (path, time)
              ) STRICT, WITHOUT ROWID;
+             CREATE TABLE cap_cuts (
+                 project INTEGER PRIMARY KEY REFERENCES projects,
+                 time    INTEGER NOT NULL,
+                 until   INTEGER NOT NULL
+             ) STRICT;
              CREATE TABLE coverages (id INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
              ALTER TABLE snapshots ADD COLUMN shared_coverage INTEGER REFERENCES coverages;
              ALTER TABLE snapshots ADD COLUMN hook TEXT;

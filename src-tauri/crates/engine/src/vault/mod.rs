@@ -43,8 +43,12 @@ pub(crate) use hook_rows::HookRow;
 pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
-pub(crate) use prune::{bytes_freed_by_removing, drop_snapshot, remove_copy, remove_snapshots};
-pub(crate) use pruned::{PrunedVersion, note_pruned, pruned_within};
+pub(crate) use prune::{
+    bytes_freed_by_removing, contents_in_other_use, drop_snapshot, project_sizes, remove_copy, remove_old,
+};
+pub(crate) use pruned::{
+    PrunedVersion, cap_cuts, drop_pruned, merge_pruned, note_cap_cut, note_pruned, paths_pruned_before, pruned_within,
+};
 pub(crate) use reverted::{gaps, mark_passed_over, mark_reverted, passed_over, reverted_changes};
 pub(crate) use rules::{
     ignored_when_saved, mark_ignored, paths_with_same_content, save_rules, saved_rules,

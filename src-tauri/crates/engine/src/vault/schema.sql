@@ -192,8 +192,16 @@ CREATE TABLE pruned (
     time     INTEGER NOT NULL, -- when it was recorded
     modified INTEGER,          -- as in `entries`
     mark     INTEGER,          -- 64 bits of its hash; 0 if that is not known, and null if the file was missing
+    until    INTEGER,          -- set if the row stands for many old versions, of which the last was recorded then
     PRIMARY KEY (path, time)
 ) STRICT, WITHOUT ROWID;
+
+-- When the cap last took from a project, and the latest time at which anything that it took was on disk.
+CREATE TABLE cap_cuts (
+    project INTEGER PRIMARY KEY REFERENCES projects,
+    time    INTEGER NOT NULL,
+    until   INTEGER NOT NULL
+) STRICT;
 
 -- 64 bits of a hash of each thing that was forgotten, so that it is not saved again unasked: a content, a content at a
 -- path or in a project, or a label.

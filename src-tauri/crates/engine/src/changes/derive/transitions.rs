@@ -8,7 +8,7 @@ use gix::bstr::ByteSlice;
 use super::moments::{Key, Moments};
 use crate::history::{Contents, Side};
 use crate::index::{Held, IndexedSnapshot, StretchRun, VersionRef};
-use crate::model::{AbsPath, Coverage, EntryState, State, Trigger, Unavailability};
+use crate::model::{AbsPath, Coverage, EntryState, State, Trigger, Unavailability, VersionMark};
 use crate::sqlite;
 
 /// A file going from one version to the next, at some time between `confirmed` and `seen`.
@@ -182,8 +182,10 @@ impl Walk<'_> {
             if let Some(known) = &mut current {
                 self.catch_up(&mut agreeing, key, known);
                 if self.is_same([(known.span, known.holder), (span, holder)], contents) {
-                    // Our own copy outlasts another tool's.
-                    if self.moments.all[holder].is_own || !self.moments.all[known.holder].is_own {
+                    // Our own copy outlasts another tool's, unless it has gone already.
+                    let is_own = |holder: usize| self.moments.all[holder].is_own;
+                    let rank = |span, holder| (self.mark(span).is_none(), is_own(holder));
+                    if rank(span, holder) >= rank(known.span, known.holder) {
                         (known.span, known.holder) = (span, holder);
                     }
                     agreeing.push((span, position));
@@ -309,8 +311,26 @@ impl Walk<'_> {
         }
     }
 
+    /// Which content the span had, if that has been pruned or lost.
+    fn mark(&self, span: usize) -> Option<VersionMark> {
+        match self.spans[span].says {
+            Says::Entry(run) => match &run.entry.entry.held {
+                EntryState::Unavailable { reason, .. } => reason.mark(),
+                EntryState::Present(_) | EntryState::Absent => None,
+            },
+            Says::Unlisted { .. } | Says::Restored(_) => None,
+        }
+    }
+
     fn is_same(&self, sightings: [(usize, usize); 2], contents: &mut Contents<'_>) -> bool {
         let [mut a, mut b] = sightings.map(|(span, holder)| self.side(span, holder));
+        let marks = sightings.map(|(span, _)| self.mark(span));
+        // A version is the same one as ever after its bytes have gone, or pruning would seem to have changed the file.
+        if let ([Some(mark), other], side, _) | ([other, Some(mark)], _, side) = (marks, &b, &a) {
+            let content = || contents.content(side.copy()?).ok();
+            let hash = other.is_none().then(content).flatten().map(|content| content.hash);
+            return other.unwrap_or(VersionMark::of(hash)) == mark;
+        }
         let (Some(first), Some(second)) = (a.copy(), b.copy()) else {
             return a.presence() == b.presence();
         };

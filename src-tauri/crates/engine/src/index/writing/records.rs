@@ -209,6 +209,7 @@ impl<'a> Adder<'a> {
     }
 
     fn add_entry(&mut self, series: i64, since: i64, entry: &'a Entry) -> rusqlite::Result<()> {
+        let stored_reason;
         let (kind, mode, size, detail, hash) = match &entry.held {
             EntryState::Present(stored) => {
                 let kind = if stored.is_link { "link" } else { "file" };
@@ -222,7 +223,8 @@ impl<'a> Adder<'a> {
             }
             EntryState::Absent => ("absent", None, None, None, None),
             EntryState::Unavailable { reason, size } => {
-                ("unavailable", None, *size, Some(reason.as_str()), None)
+                stored_reason = reason.stored();
+                ("unavailable", None, *size, Some(&*stored_reason), None)
             }
         };
         // A store may claim any size.
