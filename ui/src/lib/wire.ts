@@ -697,6 +697,15 @@ export type Offer = { preview: Preview,
 applies_at_once: boolean, };
 
 /**
+ * A content that goes from every snapshot that has it. If several files had it, one of them is named.
+ */
+export type OldVersion = { path: AbsPath, project: AbsPath, size: number,
+/**
+ * When the oldest snapshot that has it was taken.
+ */
+time: string, last_on_disk: string, };
+
+/**
  * What the window has been asked to show, by a drop, another program or the tray.
  */
 export type OpenRequest = { "type": "history", version: SnapshotRef | null,
@@ -858,6 +867,10 @@ write: Array<AbsPath>,
  */
 create: Array<AbsPath>, delete: Array<AbsPath>, create_folders: Array<AbsPath>, delete_folders: Array<AbsPath>,
 /**
+ * The folders that are there already, and get their permissions back.
+ */
+chmod_folders: Array<AbsPath>,
+/**
  * What was asked for, and cannot be done.
  */
 skipped: Array<Remark>,
@@ -891,7 +904,7 @@ needs_review: boolean, };
  */
 export type Problem = { kind: ProblemKind, path: AbsPath, message: string, };
 
-export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "crashed" | "over_cap";
+export type ProblemKind = "unreadable" | "damaged" | "unsafe_path" | "unfinished" | "unwatched" | "unused" | "hook_failed" | "crashed" | "over_cap" | "cut_short";
 
 export type Progress = { phase: Phase, done: number,
 /**
@@ -1024,13 +1037,13 @@ left_out: Array<Remark>, };
  */
 export type PrunePlan = {
 /**
- * The plan's id. It is the same for as long as the same snapshots would go.
+ * The plan's id. It is the same for as long as the same snapshots and versions would go.
  */
 plan: string, cutoff: string | null,
 /**
- * How many would go, and what that would free.
+ * How many would go, how many versions would go from those that stay, and what all that would free.
  */
-snapshots: number, bytes: number,
+snapshots: number, versions: number, bytes: number,
 /**
  * The stores that have snapshots past the limits. The vault comes first.
  */
@@ -1041,6 +1054,10 @@ stores: Array<StorePrune>, days: number,
 keep: number, };
 
 export type PruneReport = { removed: Array<Verdict>,
+/**
+ * The versions that went from snapshots which stayed.
+ */
+versions: Array<OldVersion>,
 /**
  * How many bytes were freed.
  */
@@ -1066,7 +1083,11 @@ export type Report = {
 /**
  * The snapshot that holds what was replaced.
  */
-pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, tables: Array<TableChange>, action: Action, subject: string,
+pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>,
+/**
+ * The folders that were made, removed or given their permissions back.
+ */
+folders: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, tables: Array<TableChange>, action: Action, subject: string,
 /**
  * Its number in the restore log; `None` if there was nothing to do.
  */
@@ -1302,7 +1323,11 @@ remove: Array<Verdict>,
 /**
  * The snapshots that are past the limits, and are kept anyway.
  */
-spared: Array<Verdict>, };
+spared: Array<Verdict>,
+/**
+ * The versions that go from the snapshots which stay, largest first. Only the vault has any.
+ */
+versions: Array<OldVersion>, };
 
 export type StoreSummary = { kind: string, path: AbsPath, project: AbsPath | null, snapshots: number, bytes: number, problems: number, };
 

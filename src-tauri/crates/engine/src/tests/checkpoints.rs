@@ -354,9 +354,10 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
         let writer = crate::vault::VaultWriter::open(&lock).unwrap();
         writer
             .transaction(|transaction| {
-                crate::vault::remove_snapshots(
+                crate::vault::remove_old(
                     transaction,
                     &[crate::vault::number_of(&key).unwrap()],
+                    &[],
                 )
             })
             .unwrap();

@@ -373,7 +373,7 @@ fn pruned_history(world: &World, texts: &[&str], pruned: &[usize]) -> Vec<i64> {
     let lock = crate::vault::VaultWriteLock::acquire(&world.context.vault_path()).unwrap();
     let writer = crate::vault::VaultWriter::open(&lock).unwrap();
     writer
-        .transaction(|transaction| crate::vault::remove_snapshots(transaction, &numbers))
+        .transaction(|transaction| crate::vault::remove_old(transaction, &numbers, &[]))
         .unwrap();
     times
 }

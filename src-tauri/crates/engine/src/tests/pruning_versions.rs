@@ -89,7 +89,6 @@ fn a_snapshot_that_is_spared_for_one_file_loses_its_old_versions_and_says_so() {
         ..TimeRequest::new(vec![stage.abs("p/big")], Some(second.before))
     };
     stage.write("p/big", "written since");
-    stage.set_modified("p/big", (stage.context.now()).into());
     let plan = stage.engine.plan(&Request::At(request)).unwrap();
     assert_lines(&stage.remarks(&plan.preview().skipped), &["p/big: Pruned"]);
     assert!(plan.preview().is_empty());
