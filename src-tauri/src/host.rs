@@ -11,6 +11,7 @@ pub struct Host {
 impl Host {
     pub fn start(context: Context, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         let engine = Engine::open(context, listener);
+        engine.report_upgrade();
         Self {
             service: engine.start_service(),
             engine,

@@ -15,6 +15,7 @@
     saving: "Saving",
     writing: "Writing",
     checking: "Checking",
+    upgrading: "Upgrading your saved history",
   };
 
   const problems = $derived(library.overview?.problems.length ?? 0);
@@ -42,7 +43,9 @@
 
 <footer class="muted figures">
   <span class="state" role="status">
-    {#if restorer.isBusy && restorer.progress}
+    {#if library.upgraded !== null}
+      <span class="spinner"></span>{DOING.upgrading}: {library.upgraded}%. It is safe to quit.
+    {:else if restorer.isBusy && restorer.progress}
       {const { phase, done, total } = $derived(restorer.progress)}
       <span class="spinner"></span>{DOING[phase]}: {number(done)} of {count(total ?? done, "file")}
     {:else if !library.overview || (!protector.safeguards && !protector.failure)}

@@ -773,7 +773,7 @@ text: string | null,
  */
 picture: string | null, };
 
-export type Phase = "searching" | "comparing" | "saving" | "writing" | "checking";
+export type Phase = "searching" | "comparing" | "saving" | "writing" | "checking" | "upgrading";
 
 export type PinReport = {
 /**

@@ -57,6 +57,8 @@ function reloadAll(): void {
 function onEngineEvent(event: EngineEvent): void {
   if (event.type === "progress" && event.phase === "searching") {
     library.progress = event;
+  } else if (event.type === "progress" && event.phase === "upgrading") {
+    library.upgraded = event.done === event.total ? null : event.done;
   } else if (event.type === "progress") {
     restorer.progress = event;
   } else if (event.type === "disk_changed") {

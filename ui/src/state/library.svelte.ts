@@ -18,6 +18,8 @@ class Library {
   agents = $state.raw<string[]>([]);
   isSearching = $state(true);
   progress = $state.raw<Progress | null>(null);
+  /** How far the vault's upgrade has come, in percent, while there is one. */
+  upgraded = $state.raw<number | null>(null);
 
   #begun: Promise<null> | undefined;
 

@@ -190,6 +190,8 @@ impl Meter {
             Phase::Writing => ("Writing", "files"),
             Phase::Checking => ("Checking", "blobs"),
             Phase::Comparing => ("Comparing", "files"),
+            Phase::Upgrading if progress.total == Some(progress.done) => return,
+            Phase::Upgrading => ("Upgrading the vault", "done. It is safe to stop."),
         };
         let place = progress
             .path

@@ -35,6 +35,7 @@ impl<'a> Session<'a> {
             )
         })?;
         let engine = Engine::open(context, output.listener());
+        engine.report_upgrade();
         let find_project = {
             let engine = engine.clone();
             let folder = working_folder.clone();

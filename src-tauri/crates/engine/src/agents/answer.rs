@@ -297,9 +297,10 @@ impl Answer<'_> {
         action: &ToolAction,
         record: &HookRecord,
     ) -> Result<()> {
-        let files = match self.rows.session.vault().filter(|_| start.is_edit()) {
-            Some(vault) => vault.paths_in(start.number)?,
-            None => Vec::new(),
+        let files = if start.is_edit() {
+            self.rows.session.paths_in(start)?
+        } else {
+            Vec::new()
         };
         let text = RowText {
             caption: Caption::of_step(When::After, action, &files),
@@ -307,7 +308,7 @@ impl Answer<'_> {
                 targets: start.record.targets.clone(),
                 ..record.clone()
             },
-            step_start: Some(start.number),
+            step_start: Some(start.id.clone()),
         };
         let was_debounced = start.record.has_no_state && self.rows.is_debounced(&start.project);
         if was_debounced || (start.is_edit() && files.is_empty()) {

@@ -23,7 +23,7 @@ const DEADLINE: Duration = Duration::from_secs(HOOK_TIMEOUT_SECONDS - 2);
 /// in a process that outlives the hook.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct HookFollowUp {
-    /// The projects that the hook had no time to save. If there are none, the only work is to prune.
+    /// The projects that the hook had no time to save. If there are none, the only work is to take the spool in and prune.
     pub unsaved: Vec<AbsPath>,
 }
 

@@ -17,8 +17,8 @@ pub(super) struct RowText {
     pub caption: Caption,
     /// Its targets are absolute, or relative to the project that the row is for.
     pub record: HookRecord,
-    /// For the end of a step: the number of the snapshot from before it.
-    pub step_start: Option<i64>,
+    /// For the end of a step: the id of the snapshot from before it.
+    pub step_start: Option<String>,
 }
 
 pub(super) struct RowWriter<'a> {
@@ -59,7 +59,7 @@ impl RowWriter<'_> {
             ..CheckpointRequest::new(project.clone())
         };
         let options = CheckpointOptions {
-            step_start: text.step_start,
+            step_start: text.step_start.clone(),
             ..CheckpointOptions::hook(
                 text.caption.trigger,
                 text.caption.title.clone(),

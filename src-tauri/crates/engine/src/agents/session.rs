@@ -1,10 +1,11 @@
-//! What the earlier hook calls of an agent's session left in the vault.
+//! What the earlier hook calls of an agent's session left in the vault and its spool.
 
 use std::collections::HashSet;
 
 use crate::config::Context;
+use crate::error::Result;
 use crate::model::{AbsPath, Digest};
-use crate::vault::{HookRow, Vault};
+use crate::vault::{HookRow, Spool, Vault};
 
 /// Far more rows than come between a call and the news that it is over, unless it runs in the background.
 const RECENT_ROWS: usize = 100;
@@ -17,6 +18,7 @@ pub(super) fn short_id(id: &str) -> String {
 /// A vault that cannot be read has no earlier rows here. The save that follows reports it.
 pub(super) struct Session {
     vault: Option<Vault>,
+    spool: Spool,
     id: Option<String>,
     /// Newest first.
     recent: Vec<HookRow>,
@@ -31,7 +33,8 @@ impl Drop for Session {
 impl Session {
     pub fn load(context: &Context, id: Option<String>) -> Self {
         let mut session = Self {
-            vault: Vault::open_existing(&context.vault_path()).ok().flatten(),
+            vault: Vault::open_at_once(&context.vault_path()),
+            spool: Spool::beside(&context.vault_path()),
             id,
             recent: Vec::new(),
         };
@@ -40,12 +43,28 @@ impl Session {
     }
 
     fn rows(&self, holding: &str) -> Vec<HookRow> {
+        // The spool is read first, so a row that is taken in meanwhile is found twice, and never missed.
+        let mut all = self
+            .spool
+            .hook_rows(self.id.as_deref(), holding, RECENT_ROWS);
         let rows = |vault: &Vault| {
             vault
                 .hook_rows(self.id.as_deref(), holding, RECENT_ROWS)
                 .ok()
         };
-        self.vault.as_ref().and_then(rows).unwrap_or_default()
+        let mut in_vault = self.vault.as_ref().and_then(rows).unwrap_or_default();
+        in_vault.retain(|row| !all.iter().any(|spooled| spooled.id == row.id));
+        all.append(&mut in_vault);
+        all.truncate(RECENT_ROWS);
+        all
+    }
+
+    /// The paths of a row's entries. None if it has been pruned.
+    pub fn paths_in(&self, row: &HookRow) -> Result<Vec<AbsPath>> {
+        match (self.spool.paths_in(&row.id), &self.vault) {
+            (None, Some(vault)) => vault.paths_in(&row.id),
+            (paths, _) => Ok(paths.unwrap_or_default()),
+        }
     }
 
     pub fn vault(&self) -> Option<&Vault> {

@@ -10,8 +10,8 @@ use crate::config::protected_projects;
 use crate::error::Result;
 use crate::history::WriteGuard;
 use crate::model::{AbsPath, Problem};
-use crate::retention;
 use crate::service::{EngineParts, ProtectReport, Protection, Service, protect};
+use crate::{retention, vault};
 
 impl Engine {
     pub(crate) fn service_parts(&self) -> EngineParts {
@@ -87,13 +87,16 @@ impl Engine {
         agent_name: &str,
         input: impl Read + Send + 'static,
     ) -> Option<HookFollowUp> {
-        agents::answer_hook(&self.history, agent_name, input)
+        let follow_up = agents::answer_hook(&self.history, agent_name, input);
+        let has_spooled = || vault::is_spool_unattended(&self.context().vault_path());
+        follow_up.or_else(|| has_spooled().then(HookFollowUp::default))
     }
 
-    /// Saves what a hook had no time for. It then prunes, unless a service is running and will: someone who uses only
+    /// Takes the spool in, and saves what a hook had no time for. It then prunes, unless a service is running and will: someone who uses only
     /// hooks has nothing else to prune their vault. It reads no other tool's store.
     pub fn follow_up_hook(&self, follow_up: &HookFollowUp) -> Result<()> {
-        let saved = agents::catch_up(&self.history, &follow_up.unsaved);
+        let taken_in = vault::attend_to_spool(&self.context().vault_path());
+        let saved = agents::catch_up(&self.history, &follow_up.unsaved).and(taken_in);
         if self.status.is_service_running() {
             return saved;
         }

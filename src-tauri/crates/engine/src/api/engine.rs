@@ -1,14 +1,16 @@
 //! The engine's parts, wired together.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::changes::Harmless;
 use crate::config::Context;
 use crate::error::Result;
 use crate::history::History;
 use crate::index::{Index, Indexer};
-use crate::model::{Event, Events, SnapshotRef};
+use crate::model::{Event, Events, Phase, Progress, SnapshotRef};
 use crate::service::StatusBoard;
+use crate::vault::upgrade_progress;
 
 /// The only entry point for the window and the command line. Any number of threads and processes may use the same
 /// folders at once. Every path given to it must be absolute.
@@ -61,6 +63,27 @@ impl Engine {
     /// Indexes what was just written to the vault. A failure is ignored, because the next refresh catches up.
     pub(super) fn note_vault_changed(&self) {
         let _ = self.update_index(Indexer::refresh_vault);
+    }
+
+    /// Announces the progress of a migration of the vault, by this process or another, that starts in the next few seconds.
+    /// Whatever needs the vault waits for it.
+    pub fn report_upgrade(&self) {
+        let (path, events) = (self.context().vault_path(), self.history.events.clone());
+        let announce = move |done| {
+            events.announce(Event::Progress(Progress {
+                phase: Phase::Upgrading,
+                done,
+                total: Some(100),
+                path: None,
+            }));
+        };
+        std::thread::spawn(move || {
+            let pauses = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(200)));
+            let mut looks = pauses.map(|()| upgrade_progress(&path));
+            if looks.by_ref().take(50).any(|look| look.is_some()) {
+                looks.map_while(|look| look).chain([100]).for_each(announce);
+            }
+        });
     }
 
     pub fn context(&self) -> &Context {

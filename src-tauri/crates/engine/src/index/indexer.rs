@@ -21,7 +21,7 @@ use crate::error::{Code, Result};
 use crate::model::{AbsPath, Event, Events, Phase, SnapshotRef, Store};
 use crate::sources::{self, ReadOutcome, ReadRequest, Recheck, Source, Update, vault_store};
 use crate::text::MASK;
-use crate::vault::{ForgottenLabels, Vault};
+use crate::vault::{ForgottenLabels, Vault, take_in_spool_if_idle};
 
 /// Up to this many stores are read one at a time, so that they appear in the same order on every run.
 const READ_ALONE: usize = 8;
@@ -140,6 +140,10 @@ impl Indexer {
         };
         if matches!(recheck, Recheck::One(_)) && !source.rechecks_cheaply() {
             return Ok(false);
+        }
+        if source.is_own() {
+            // What cannot be taken in is read where it waits, and reported there.
+            let _ = take_in_spool_if_idle(&self.context.vault_path());
         }
         let folder = source.folder(store);
         let metadata = folder.to_path().symlink_metadata();

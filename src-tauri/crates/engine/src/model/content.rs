@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) type Hash = blake3::Hash;
 
 pub(crate) fn hex(digest: &[u8]) -> String {
@@ -9,7 +11,7 @@ pub(crate) fn hex(digest: &[u8]) -> String {
 }
 
 /// Identifies some bytes by their hash and size, without holding them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Content {
     pub hash: Hash,
     pub size: u64,

@@ -47,6 +47,8 @@ pub enum Phase {
     Saving,
     Writing,
     Checking,
+    /// The vault is being brought to a new format. It counts in percent, and reaches 100 when that is over.
+    Upgrading,
 }
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(80);

@@ -21,7 +21,7 @@ pub(crate) struct Store {
 }
 
 /// One moment in a store.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Snapshot {
     pub id: String,
@@ -193,7 +193,7 @@ impl Coverage {
 }
 
 /// One path in a snapshot. One outside the snapshot's project is restored in place only if the snapshot is trusted.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub path: AbsPath,
     pub held: EntryState,
@@ -216,7 +216,7 @@ impl Entry {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum EntryState {
     Present(Stored),
     Absent,
@@ -227,7 +227,7 @@ pub(crate) enum EntryState {
 }
 
 /// A copy in a store.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {
     pub is_link: bool,
     /// Permission bits, where the store records them.

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
+use serde::{Deserialize, Serialize};
 
 use super::content::Hash;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Unavailability {
     /// The user had it erased, so no other copy may stand in for it.
     Forgotten,
@@ -20,7 +21,7 @@ pub(crate) enum Unavailability {
 }
 
 /// 64 bits of a content's hash: enough to know another copy of it by, once its bytes have gone.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct VersionMark(pub i64);
 
 impl VersionMark {

@@ -81,6 +81,7 @@ pub(crate) fn apply(history: &History, plan: &Plan) -> Result<Report> {
     };
     let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(untouched)?;
     let vault = VaultWriter::open(&lock).map_err(untouched)?;
+    let _restoring = lock.begin_restore().map_err(untouched)?;
     let (tree, saved) = prepare(history, &vault, plan).map_err(untouched)?;
 
     let outcome = match write::carry_out(history, &vault, &tree, &saved) {

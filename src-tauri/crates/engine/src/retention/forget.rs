@@ -12,7 +12,9 @@ use crate::model::NextStep;
 use crate::model::{AbsPath, Change, Digest, EntryState, Reason, Remark, SnapshotRef, Store};
 use crate::sources::vault_store;
 use crate::text::MASK;
-use crate::vault::{Traces, Vault, VaultWriteLock, VaultWriter, erase, erase_label};
+use crate::vault::{
+    Traces, Vault, VaultWriteLock, VaultWriter, attend_to_spool, erase, erase_label,
+};
 use crate::{external_tools, sources, sqlite};
 
 #[derive(Debug, Clone, Serialize)]
@@ -114,6 +116,7 @@ pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
             format!("No store has anything at {path}. Check the path."),
         ));
     }
+    attend_to_spool(&history.context.vault_path())?;
     let traces = Vault::open_existing(&history.context.vault_path())?
         .map(|vault| Traces::find(&vault, &with_its_database(path)))
         .transpose()?;
@@ -123,6 +126,7 @@ pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
 pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> Result<()> {
     let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
     if let Some(vault) = VaultWriter::open_existing(&lock)? {
+        vault.empty_spool()?;
         let traces = Traces::find(&vault, &with_its_database(&plan.path))?;
         if indexer
             .retry_after_rebuild(|| describe(history, &plan.path, &traces))?
@@ -144,6 +148,8 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> 
             return Err(Error::at(Code::Interrupted, &plan.path, message).then(NextStep::Recover));
         }
         vault.transaction(|transaction| erase(transaction, &traces))?;
+        // A hook may have read it meanwhile. What is forgotten is left out as that entry is taken in.
+        vault.empty_spool()?;
         vault.finish_erasing()?;
     }
     drop(lock);
@@ -203,6 +209,7 @@ pub(crate) fn apply_label(
     let writer = VaultWriter::open(&lock)?;
     let erased = writer
         .transaction(|transaction| erase_label(transaction, label))
+        .and_then(|()| writer.empty_spool())
         .and_then(|()| writer.finish_erasing());
     drop(writer);
     drop(lock);

@@ -1,12 +1,12 @@
-//! A checkpoint: a snapshot of a project, or of some paths in it, that is saved whole or not at all.
+//! A checkpoint: a snapshot of a project, or of some paths in it, that is saved whole or not at all. Its files are read
+//! and compressed with no lock, and read again if a restore or a pruning has come between.
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::databases::CapturedDatabase;
+use super::delivery::{Delivery, changed};
 use super::live_databases::LiveDatabase;
-use super::new_row::{describe, new_row, shorten_if_unchanged};
-use super::reading::read_changed_files;
+use super::new_row::{describe, new_pending};
+use super::reading::{HELD, read_changed_files};
 use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
 use super::survey::Survey;
@@ -15,13 +15,13 @@ use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
 use crate::model::Unavailability;
 use crate::model::{AbsPath, Coverage, EntryState, Reason, Remark, Snapshot};
-use crate::vault::{
-    self, Files, SnapshotRow, Transaction, VaultWriteLock, VaultWriter, join_by_path,
-};
+use crate::vault::{self, Basis, Files, Pending, Vault, join_by_path};
 use crate::{disk, sqlite};
 
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint starts again.
-const ATTEMPTS: usize = 3;
+const ATTEMPTS_FOR_TORN: usize = 3;
+/// So it does if a restore, a pruning or a later checkpoint has come between.
+const ATTEMPTS: usize = 20;
 /// This many files may vanish during a checkpoint without its starting again. Temporary files do that all the time.
 const MOST_FILES_GONE: usize = 4;
 
@@ -55,7 +55,7 @@ pub(crate) fn checkpoint(
     })
 }
 
-/// Waits for any restore or other checkpoint, so that it never sees one half done.
+/// It never sees a restore half done. A hook waits for no other writer.
 pub(crate) fn take(
     history: &History,
     request: &CheckpointRequest,
@@ -72,49 +72,62 @@ pub(crate) fn take(
         message: format!("{} Nothing was saved.", error.message),
         ..error
     };
-    let lock = VaultWriteLock::acquire(&history.context.vault_path()).map_err(failed)?;
-    let writer = VaultWriter::open(&lock).map_err(failed)?;
-    // Only what an action is about to destroy must be on the disk before the agent goes on.
-    if options.hook.is_some() && !options.is_before_action {
-        writer.sync_later().map_err(failed)?;
-    }
-    let saved_rules = vault::saved_rules(&writer, project).map_err(failed)?;
-    let attempt = |is_last: bool| {
+    let whole = std::slice::from_ref(project);
+    let places = if paths.is_empty() { whole } else { &paths };
+    let outcome = deliver(history, options, places, |delivery, attempt| {
         if options.hook.is_some()
             && paths.is_empty()
             && project
                 .to_path()
                 .metadata()
                 .is_err_and(|error| disk::is_missing(&error))
-            && let Some(previous) = writer.last_checkpoint(project)?
+            && has_checkpoint(&delivery, project)?
         {
-            return writer.transaction(|transaction| {
-                save_gone(
-                    transaction,
-                    request,
-                    options,
-                    &previous,
-                    transaction.time_for_next(history.context.now())?,
-                )
-            });
+            return save_gone(history, request, options, delivery);
         }
-        let selection = Selection::new(project, &history.context, saved_rules.clone());
+        let saved_rules = delivery
+            .vault
+            .map(|vault| vault::saved_rules(vault, project));
+        let saved_rules = saved_rules.transpose()?.unwrap_or_default();
+        let selection = Selection::new(project, &history.context, saved_rules);
         let survey = Survey::make(history, request, options, &paths, filter, selection)?;
-        writer.transaction(|transaction| save(transaction, survey, is_last))
-    };
-    let is_final = |outcome: &Result<Taken>| {
-        !outcome
-            .as_ref()
-            .is_err_and(|error| error.code == Code::Changed)
-    };
-    let outcome = (1..ATTEMPTS)
-        .map(|_| attempt(false))
-        .find(is_final)
-        .unwrap_or_else(|| attempt(true));
-    if options.hook.is_some() {
-        writer.close_lazily();
-    }
+        save(delivery, survey, attempt >= ATTEMPTS_FOR_TORN)
+    });
     outcome.map_err(failed)
+}
+
+/// Gives `save` a new delivery and the attempt's number, until it fails with something else than [`Code::Changed`].
+fn deliver<T>(
+    history: &History,
+    options: &CheckpointOptions<'_>,
+    places: &[AbsPath],
+    save: impl Fn(Delivery<'_>, usize) -> Result<T>,
+) -> Result<T> {
+    let path = history.context.vault_path();
+    let is_hook = options.hook.is_some();
+    let mut is_damaged = false;
+    let mut attempt = 1;
+    loop {
+        let vault = match (is_hook, is_damaged) {
+            (false, _) => Vault::open_existing(&path)?,
+            (true, false) => Vault::open_at_once(&path),
+            (true, true) => None,
+        };
+        let outcome = Delivery::begin(&path, vault.as_ref(), options, places.to_vec())
+            .and_then(|delivery| save(delivery, attempt));
+        vault
+            .iter()
+            .filter(|_| is_hook)
+            .for_each(Vault::close_lazily);
+        match outcome {
+            Err(error) if error.code == Code::Changed && attempt < ATTEMPTS => attempt += 1,
+            // A hook can do without the vault.
+            Err(error) if error.code == Code::Vault && is_hook && vault.is_some() => {
+                is_damaged = true
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Records a hook's call in a row that holds no state, and so says nothing about the disk.
@@ -123,58 +136,33 @@ pub(crate) fn record_without_state(
     request: &CheckpointRequest,
     options: &CheckpointOptions<'_>,
 ) -> Result<()> {
-    let lock = VaultWriteLock::acquire(&history.context.vault_path())?;
-    let writer = VaultWriter::open(&lock)?;
-    writer.sync_later()?;
-    writer.transaction(|transaction| {
-        add_stateless(
-            transaction,
-            request,
-            options,
-            transaction.time_for_next(history.context.now())?,
-        )
-    })?;
-    writer.close_lazily();
-    Ok(())
+    deliver(history, options, &[], |delivery, _| {
+        let mut pending = new_pending(request, options, delivery.time(history.context.now())?);
+        pending.row.hook.get_or_insert_default().has_no_state = true;
+        delivery.finish(pending, None).map(drop)
+    })
 }
 
-fn add_stateless(
-    transaction: &Transaction<'_>,
-    request: &CheckpointRequest,
-    options: &CheckpointOptions<'_>,
-    time: Timestamp,
-) -> Result<()> {
-    let mut row = new_row(transaction, request, options, time, String::new)?;
-    row.hook.get_or_insert_default().has_no_state = true;
-    shorten_if_unchanged(transaction, &mut row, options, None)?;
-    transaction.add_snapshot(&mut row, &Files::new(), None)
+fn has_checkpoint(delivery: &Delivery<'_>, project: &AbsPath) -> Result<bool> {
+    let in_vault = |vault: &Vault| Ok(vault.last_checkpoint(project)?.is_some());
+    Ok(delivery.spooled_checkpoint(project).is_some()
+        || delivery.vault.map_or(Ok(false), in_vault)?)
 }
 
-/// For a project whose folder has gone since `previous`: a checkpoint with no files.
+/// For a project whose folder has gone since its last checkpoint: a checkpoint with no files.
 fn save_gone(
-    transaction: &Transaction<'_>,
+    history: &History,
     request: &CheckpointRequest,
     options: &CheckpointOptions<'_>,
-    previous: &SnapshotRow,
-    time: Timestamp,
+    delivery: Delivery<'_>,
 ) -> Result<Taken> {
-    let old = transaction.files(previous)?;
-    let mut row = new_row(transaction, request, options, time, String::new)?;
-    row.coverage = Coverage::Checkpoint {
+    let mut pending = new_pending(request, options, delivery.time(history.context.now())?);
+    pending.row.coverage = Coverage::Checkpoint {
         folders: vec![String::new()],
         left_out: Vec::new(),
     };
-    shorten_if_unchanged(
-        transaction,
-        &mut row,
-        options,
-        old.is_empty().then_some(previous),
-    )?;
-    let base = (previous.snapshot.time <= time).then_some((previous, &old));
-    transaction.add_snapshot(&mut row, &Files::new(), base)?;
-    transaction.set_folders(&row, &Default::default())?;
     Ok(Taken {
-        snapshot: Some(row.snapshot),
+        snapshot: delivery.finish(pending, None)?,
         skipped: Vec::new(),
         scan: Scan::default(),
     })
@@ -220,156 +208,122 @@ fn ensure_savable_as_a_whole(
     Err(Error::at(Code::Refused, project, message))
 }
 
-fn save(
-    transaction: &Transaction<'_>,
-    mut survey: Survey<'_>,
-    is_last_attempt: bool,
-) -> Result<Taken> {
+/// With `is_torn_taken`, a project that changed while it was being read is saved as it was found.
+fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> Result<Taken> {
     let project = &survey.request.project;
-    let time = transaction.time_for_next(survey.history.context.now())?;
-    for (folder, bytes) in survey.selection.changed_rules() {
-        vault::save_rules(transaction, &folder, &bytes)?;
-    }
+    let time = delivery.time(survey.history.context.now())?;
+    let mut pending = new_pending(survey.request, survey.options, time);
+    pending.row.coverage = survey.coverage.clone();
+    pending.rules = Vec::from_iter(survey.selection.changed_rules());
     let is_whole = survey.coverage.is_whole_checkpoint();
-    let previous = if is_whole {
-        transaction.last_checkpoint(project)?
+    let can_fingerprint =
+        is_whole && survey.databases.is_empty() && survey.scan.unlisted.is_empty();
+    pending.fingerprint = can_fingerprint.then(|| survey.scan.fingerprint());
+    pending.folders = std::mem::take(&mut survey.scan.folder_modes);
+
+    let mut basis = is_whole
+        .then(|| delivery.spooled_checkpoint(project))
+        .flatten();
+    if let Some(vault) = delivery.vault.filter(|_| is_whole && basis.is_none()) {
+        let _view = vault.view()?;
+        if let Some(row) = vault.last_checkpoint(project)? {
+            // If every name and stat is as the previous checkpoint found it, no file or entry need be read.
+            match pending.fingerprint {
+                Some(fingerprint)
+                    if row.snapshot.time <= time && vault.has_fingerprint(&row, fingerprint)? =>
+                {
+                    pending.files = None;
+                }
+                _ => {
+                    basis = Some(Basis {
+                        files: vault.files(&row)?,
+                        row,
+                    })
+                }
+            }
+        }
+    }
+    let mut skipped = Vec::new();
+    if pending.files.is_some() {
+        let files = read_files(
+            &delivery,
+            &mut survey,
+            basis.as_ref(),
+            &mut pending,
+            is_torn_taken,
+        )?;
+        skipped = unsaved(&files);
+        if survey.options.title.is_none() {
+            pending.row.snapshot.title = match &basis {
+                Some(basis) => describe(project, &basis.files, &files),
+                None => "First checkpoint".into(),
+            };
+        }
+        // This is a hook for a file that `.backtrailignore` keeps out.
+        if files.is_empty() && survey.coverage == Coverage::Files && !survey.options.is_strict {
+            pending.row.hook.get_or_insert_default().has_no_state = true;
+        }
+        pending.files = Some(files);
+    }
+    skipped.extend(survey.selection.undecodable_rules());
+    let has_state = !pending
+        .row
+        .hook
+        .as_ref()
+        .is_some_and(|hook| hook.has_no_state);
+    let has_news =
+        pending.files.is_some() || pending.is_always_recorded || !pending.rules.is_empty();
+    let snapshot = if has_news {
+        delivery.finish(pending, basis.as_ref())?
     } else {
         None
     };
-    // A series must be in the order of time. After the clock has been set back, a new series starts.
-    let base = previous
-        .as_ref()
-        .filter(|previous| previous.snapshot.time <= time);
-
-    // If every name and stat is as the previous checkpoint found it, no file or entry need be read.
-    let can_fingerprint =
-        is_whole && survey.databases.is_empty() && survey.scan.unlisted.is_empty();
-    let fingerprint = can_fingerprint.then(|| survey.scan.fingerprint());
-    if let Some((base, fingerprint)) = base.zip(fingerprint)
-        && transaction.has_fingerprint(base, fingerprint)?
-    {
-        return save_unchanged(transaction, survey, base, fingerprint, time);
-    }
-
-    let old = previous
-        .as_ref()
-        .map(|previous| transaction.files(previous))
-        .transpose()?
-        .unwrap_or_default();
-    let live = LiveDatabase::take_from(&mut survey.scan.files, &old);
-    let since = previous.as_ref().map(|previous| previous.snapshot.time);
-    let mut files = read_changed_files(&survey, transaction, &live, &old, since, time)?;
-    let gone = join_by_path(&survey.scan.files, &files)
-        .filter(|(.., file)| file.is_none())
-        .count();
-    if !is_last_attempt && (survey.scan.is_torn || gone > MOST_FILES_GONE) {
-        return Err(Error::at(
-            Code::Changed,
-            project,
-            format!("{project} changed while it was being read."),
-        ));
-    }
-    let fingerprint = fingerprint.filter(|_| have_stat_marks(&survey.scan, &live, &files));
-    let set_fingerprint = |row: &SnapshotRow| {
-        fingerprint.map_or(Ok(()), |fingerprint| {
-            transaction.set_fingerprint(row, fingerprint)
-        })
-    };
-    survey
-        .scan
-        .files
-        .extend(live.into_iter().flat_map(|database| database.parts));
-    for database in &survey.databases {
-        files.insert(
-            database.path.clone(),
-            (database.save(transaction)?.into(), None),
-        );
-        if survey.selection.is_ignored(&database.path) {
-            vault::mark_ignored(transaction, &database.path)?;
-        }
-    }
-    let mut skipped = unsaved(&files);
-    skipped.extend(survey.selection.undecodable_rules());
-
-    let is_same = old
-        .values()
-        .map(|(entry, _)| entry)
-        .eq(files.values().map(|(entry, _)| entry));
-    if let Some(previous) = previous
-        .as_ref()
-        .filter(|_| is_same && !survey.options.is_always_recorded)
-        && transaction.folders(previous)? == survey.scan.folder_modes
-    {
-        transaction.keep_stats(previous, &old, &files)?;
-        set_fingerprint(previous)?;
-        return Ok(Taken {
-            snapshot: None,
-            skipped,
-            scan: survey.scan,
-        });
-    }
-    // This is a hook for a file that `.backtrailignore` keeps out.
-    if files.is_empty() && survey.coverage == Coverage::Files && !survey.options.is_strict {
-        add_stateless(transaction, survey.request, survey.options, time)?;
-        return Ok(Taken {
-            snapshot: None,
-            skipped,
-            scan: survey.scan,
-        });
-    }
-    let title = || match previous {
-        Some(_) => describe(project, &old, &files),
-        None => "First checkpoint".into(),
-    };
-    let mut row = new_row(transaction, survey.request, survey.options, time, title)?;
-    row.coverage = survey.coverage.clone();
-    shorten_if_unchanged(
-        transaction,
-        &mut row,
-        survey.options,
-        base.filter(|_| is_same),
-    )?;
-    transaction.add_snapshot(&mut row, &files, base.zip(Some(&old)))?;
-    transaction.set_folders(&row, &survey.scan.folder_modes)?;
-    set_fingerprint(&row)?;
-    for CapturedDatabase { path, tables, .. } in &survey.databases {
-        vault::add_capture(transaction, row.number, &path.shown_from(project), tables)?;
-    }
     Ok(Taken {
-        snapshot: Some(row.snapshot),
+        snapshot: snapshot.filter(|_| has_state),
         skipped,
         scan: survey.scan,
     })
 }
 
-/// For a project that is exactly as `base` found it.
-fn save_unchanged(
-    transaction: &Transaction<'_>,
-    survey: Survey<'_>,
-    base: &SnapshotRow,
-    fingerprint: [u8; 32],
-    time: Timestamp,
-) -> Result<Taken> {
-    let mut snapshot = None;
-    if survey.options.is_always_recorded {
-        let mut row = new_row(
-            transaction,
-            survey.request,
-            survey.options,
-            time,
-            String::new,
-        )?;
-        row.coverage = survey.coverage.clone();
-        shorten_if_unchanged(transaction, &mut row, survey.options, Some(base))?;
-        transaction.add_twin(&mut row, base)?;
-        transaction.set_fingerprint(&row, fingerprint)?;
-        snapshot = Some(row.snapshot);
+/// Stages what has changed since `basis`, and returns all the checkpoint's entries.
+fn read_files(
+    delivery: &Delivery<'_>,
+    survey: &mut Survey<'_>,
+    basis: Option<&Basis>,
+    pending: &mut Pending,
+    is_torn_taken: bool,
+) -> Result<Files> {
+    let nothing = Files::new();
+    let old = basis.map_or(&nothing, |basis| &basis.files);
+    let live = LiveDatabase::take_from(&mut survey.scan.files, old);
+    let since = basis.map(|basis| basis.row.snapshot.time);
+    let mut files = read_changed_files(survey, delivery, &live, old, since, pending)?;
+    let gone = join_by_path(&survey.scan.files, &files)
+        .filter(|(.., file)| file.is_none())
+        .count();
+    if !is_torn_taken && (survey.scan.is_torn || gone > MOST_FILES_GONE) {
+        return Err(changed(&survey.request.project));
     }
-    Ok(Taken {
-        snapshot,
-        skipped: survey.selection.undecodable_rules(),
-        scan: survey.scan,
-    })
+    pending.fingerprint =
+        (pending.fingerprint).filter(|_| have_stat_marks(&survey.scan, &live, &files));
+    survey
+        .scan
+        .files
+        .extend(live.into_iter().flat_map(|database| database.parts));
+    for database in &survey.databases {
+        let path = &database.path;
+        files.insert(
+            path.clone(),
+            (database.save(&delivery.staging)?.into(), None),
+        );
+        pending
+            .captures
+            .insert(path.clone(), database.tables.clone());
+        if survey.selection.is_ignored(path) {
+            pending.ignored.push(path.clone());
+        }
+    }
+    Ok(files)
 }
 
 /// Whether every file was read as the scan found it, and is old enough for its stat to vouch for its content.
@@ -384,12 +338,13 @@ fn have_stat_marks(scan: &Scan, live: &[LiveDatabase], files: &Files) -> bool {
 }
 
 /// The files that could not be saved. A file that was forgotten is left out on purpose, and is not among them.
+/// Nor is one that the spool holds.
 fn unsaved(files: &Files) -> Vec<Remark> {
     let remarks = files.values().filter_map(|(entry, _)| match &entry.held {
         EntryState::Unavailable {
             reason: Unavailability::Other(reason),
             ..
-        } => Some(Remark::new(
+        } if reason != HELD => Some(Remark::new(
             entry.path.clone(),
             Reason::Unavailable(reason.clone()),
         )),

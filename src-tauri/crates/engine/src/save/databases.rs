@@ -11,7 +11,7 @@ use crate::model::{AbsPath, Entry};
 use crate::sqlite;
 use crate::sqlite::TempDatabase;
 use crate::sqlite::tables::WorkingCopy;
-use crate::vault::{BlobStore, Transaction, held_blob};
+use crate::vault::{Staging, held_blob};
 
 pub(super) struct CapturedDatabase {
     pub path: AbsPath,
@@ -98,9 +98,11 @@ impl CapturedDatabase {
     pub fn stands_for(&self, path: &AbsPath) -> bool {
         sqlite::parts(&self.path).any(|part| part == *path)
     }
-    pub fn save(&self, transaction: &Transaction<'_>) -> Result<Entry> {
+
+    pub fn save(&self, staging: &Staging<'_>) -> Result<Entry> {
         let unreadable = |error: io::Error| Error::io("read the copy of", &self.path, &error);
-        let content = BlobStore::put(transaction, |out| self.image.read(out).map(drop))?
+        let content = staging
+            .add(|out| self.image.read(out).map(drop))?
             .map_err(unreadable)?;
         Ok(Entry::new(
             self.path.clone(),

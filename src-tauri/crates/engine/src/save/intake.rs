@@ -1,13 +1,13 @@
-//! Reading files into the vault's blobs: small ones many at a time on every core, large ones as a stream.
+//! Reading files and staging them for the vault: small ones many at a time on every core, large ones as a stream.
 
 use std::io::{self, Write};
 
 use super::progress::Ticking;
-use crate::disk::{self, OnDisk, Stat, Tree};
+use crate::disk::{self, DatabaseLock, Kind, OnDisk, Stat, Tree};
 use crate::error::{Result, cause};
 use crate::history::History;
-use crate::model::{AbsPath, Content, EntryState, Phase, State};
-use crate::vault::{BlobStore, ForgottenContents, PackedBlob, Transaction, held_blob};
+use crate::model::{AbsPath, Content, EntryState, Hashing, Phase, State};
+use crate::vault::{CutBlob, ForgottenContents, Staging, held_blob};
 
 const BATCH_BYTES: u64 = 4 << 20;
 /// A file that changes while it is read is read again, but one that never stops is better sampled than missed.
@@ -17,7 +17,7 @@ const MOST_GROWTH: u64 = 32 << 10;
 
 pub(crate) struct Intake<'a> {
     pub history: &'a History,
-    pub transaction: &'a Transaction<'a>,
+    pub staging: &'a Staging<'a>,
     pub tree: &'a Tree,
     /// `None` saves even what was forgotten.
     pub forgotten: Option<&'a ForgottenContents<'a>>,
@@ -111,7 +111,7 @@ fn unreadable(error: &io::Error, stat: Stat) -> Outcome {
 struct Packed {
     state: State,
     stat: Stat,
-    blob: PackedBlob,
+    blob: CutBlob,
 }
 
 /// `None` if it has gone.
@@ -120,7 +120,7 @@ fn pack(tree: &Tree, (path, listed): &Listed<'_>, max_bytes: u64) -> io::Result<
         .relative_to(tree.path())
         .and_then(|name| tree.read_as_listed(&name, listed))
     {
-        let blob = PackedBlob::new(&bytes);
+        let blob = CutBlob::new(bytes);
         return Ok(Some(Packed {
             state: State::File {
                 content: blob.content,
@@ -139,7 +139,7 @@ fn pack(tree: &Tree, (path, listed): &Listed<'_>, max_bytes: u64) -> io::Result<
     Ok(reading.map(|(state, stat, bytes)| Packed {
         state,
         stat,
-        blob: PackedBlob::new(&bytes),
+        blob: CutBlob::new(bytes),
     }))
 }
 
@@ -148,7 +148,7 @@ fn batch<'a, 'b>(files: &'a [Listed<'b>]) -> &'a [Listed<'b>] {
     let mut bytes = 0;
     let small = files.iter().take_while(|(_, stat)| {
         bytes += stat.size + 4096;
-        stat.size <= PackedBlob::LARGEST && bytes <= BATCH_BYTES
+        stat.size <= CutBlob::LARGEST && bytes <= BATCH_BYTES
     });
     &files[..small.count()]
 }
@@ -195,13 +195,14 @@ impl Intake<'_> {
                 if ready.is_empty() {
                     Ok(vec![self.save_large(path, **stat, &tick)?])
                 } else {
+                    let _view = self.staging.view();
                     rest.iter()
                         .zip(ready)
                         .map(|(file, packed)| self.save_small(file, packed))
                         .collect()
                 }
             };
-            // While these go into the vault, the next are read.
+            // While these are compressed, the next are read.
             let outcomes = if coming.is_empty() {
                 put()?
             } else {
@@ -222,6 +223,18 @@ impl Intake<'_> {
         self.forgotten?.instead_of(path, content.hash)
     }
 
+    /// The same for a content that is not hashed yet. No byte of a forgotten one may be staged, so it is read once more.
+    pub fn if_forgotten_once_hashed(
+        &self,
+        path: &AbsPath,
+        hash: impl FnOnce() -> io::Result<Content>,
+    ) -> io::Result<Option<EntryState>> {
+        if self.forgotten.is_none_or(ForgottenContents::is_empty) {
+            return Ok(None);
+        }
+        Ok(self.if_forgotten(path, hash()?))
+    }
+
     fn save_small(
         &self,
         (path, listed): &Listed<'_>,
@@ -238,7 +251,7 @@ impl Intake<'_> {
         let content = blob.content;
         let instead = self.if_forgotten(path, content);
         if instead.is_none() {
-            BlobStore::put_packed(self.transaction, blob)?;
+            self.staging.add_cut(blob)?;
         }
         Ok(Some((
             instead.unwrap_or_else(|| held(state, content)),
@@ -246,36 +259,51 @@ impl Intake<'_> {
         )))
     }
 
-    /// The file is hashed first, so that a content which the vault has already is not compressed again.
     fn save_large(&self, path: &AbsPath, listed: Stat, tick: &dyn Fn()) -> Result<Outcome> {
-        let (state, stat) = match read(self.tree, path, self.max_bytes, io::sink) {
-            Ok(Some((state, stat, _))) => (state, stat),
-            Ok(None) => return Ok(None),
-            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+        let Some(name) = path.relative_to(self.tree.path()) else {
+            return Ok(unreadable(&io::ErrorKind::InvalidFilename.into(), listed));
+        };
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let stat = match self.tree.stat(&name) {
+                Ok(Some(stat)) if stat.kind == Kind::File => stat,
+                Ok(_) => return Ok(None),
+                Err(error) => return Ok(unreadable(&error, listed)),
+            };
+            if stat.size > self.max_bytes {
                 return Ok(Some((too_large(self.max_bytes), listed)));
             }
-            Err(error) => return Ok(unreadable(&error, listed)),
-        };
-        let Some((content, name)) = state.content().zip(path.relative_to(self.tree.path())) else {
-            return Ok(None);
-        };
-        if let Some(instead) = self.if_forgotten(path, content) {
-            return Ok(Some((instead, stat)));
-        } else if BlobStore::of(self.transaction).holds(content) {
-            return Ok(Some((held(state, content), stat)));
+            // It is read only as far as it reached at the start, however fast it grows.
+            let copy = |out: &mut dyn Write| {
+                let file = self.tree.open_file(&name)?;
+                let mut bytes =
+                    io::BufReader::with_capacity(256 << 10, io::Read::take(file, stat.size));
+                let copied = io::copy(&mut bytes, &mut Ticking(out, tick));
+                // Only closing it needs the lock. Staging waits for other threads, which may be waiting for that.
+                drop((bytes, DatabaseLock::take(path)));
+                copied?;
+                if attempt < ATTEMPTS && self.tree.stat(&name)? != Some(stat) {
+                    return Err(io::ErrorKind::Interrupted.into());
+                }
+                io::Result::Ok(())
+            };
+            let hash = || {
+                let mut hashing = Hashing::new(io::sink());
+                copy(&mut hashing).map(|()| hashing.content())
+            };
+            let saved = match self.if_forgotten_once_hashed(path, hash) {
+                Ok(None) => (self.staging.add(copy)?)
+                    .map(|content| held_blob(content, false, Some(stat.mode))),
+                Ok(Some(instead)) => Ok(instead),
+                Err(error) => Err(error),
+            };
+            match saved {
+                Ok(held) => return Ok(Some((held, stat))),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted && attempt < ATTEMPTS => {}
+                Err(error) if disk::is_missing(&error) => return Ok(None),
+                Err(error) => return Ok(unreadable(&error, stat)),
+            }
         }
-        let saved = BlobStore::put(self.transaction, |out| {
-            let file = self.tree.open_file(&name)?;
-            // Read only as far as it reached when it was hashed, however fast it grows.
-            io::copy(
-                &mut io::BufReader::with_capacity(64 << 10, io::Read::take(file, content.size)),
-                &mut Ticking(out, tick),
-            )
-            .map(drop)
-        })?;
-        Ok(saved.map_or_else(
-            |error| unreadable(&error, stat),
-            |content| Some((held(state, content), stat)),
-        ))
     }
 }

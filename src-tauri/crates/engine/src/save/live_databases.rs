@@ -1,13 +1,14 @@
 //! The SQLite databases among a checkpoint's files. Each is saved as one consistent copy, without its companions.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use super::intake::{Intake, too_large};
 use crate::disk::Stat;
 use crate::error::{Error, Result};
 use crate::model::{AbsPath, EntryState};
 use crate::sqlite::{self, CopyFailure};
-use crate::vault::{BlobStore, Files, held_blob, join_by_path};
+use crate::vault::{Files, held_blob, join_by_path};
 
 pub(super) struct LiveDatabase {
     pub path: AbsPath,
@@ -79,13 +80,21 @@ impl LiveDatabase {
         ) {
             Ok(image) => {
                 let unreadable = |error| Error::io("read the copy of", &self.path, &error);
-                let content = image.read(&mut std::io::sink()).map_err(unreadable)?;
-                match intake.if_forgotten(&self.path, content) {
+                let hash = || image.read(&mut io::sink());
+                match intake
+                    .if_forgotten_once_hashed(&self.path, hash)
+                    .map_err(unreadable)?
+                {
                     Some(instead) => instead,
                     None => {
-                        BlobStore::put_verified(intake.transaction, content, |out| {
-                            image.read(out).map(drop).map_err(unreadable)
-                        })?;
+                        let copy = |out: &mut dyn io::Write| {
+                            io::copy(
+                                &mut io::BufReader::with_capacity(256 << 10, image.open_file()?),
+                                out,
+                            )
+                            .map(drop)
+                        };
+                        let content = intake.staging.add(copy)?.map_err(unreadable)?;
                         held_blob(content, false, Some(self.stat().mode))
                     }
                 }

@@ -4,6 +4,7 @@ mod attributes;
 mod checkpoint;
 mod copy;
 mod databases;
+mod delivery;
 pub(crate) mod import;
 mod intake;
 mod live_databases;

@@ -1,21 +1,19 @@
 //! The row that a checkpoint adds to the vault: its id, its title and what its hook saw.
 
+use std::hash::{BuildHasher, RandomState};
+
 use jiff::Timestamp;
 
 use super::request::{CheckpointOptions, CheckpointRequest};
-use crate::error::Result;
-use crate::model::{AbsPath, Coverage, Digest, Snapshot, Trigger, count_of};
-use crate::text::MASK;
-use crate::vault::{Files, SnapshotRow, Transaction};
+use crate::model::{AbsPath, Digest, Snapshot, count_of};
+use crate::vault::{Files, Pending, SnapshotRow};
 
-/// A row that covers only its own entries, until the caller says otherwise. `title` is for one whose options give none.
-pub(super) fn new_row(
-    transaction: &Transaction<'_>,
+/// A checkpoint with no files, which covers only its own entries until the caller says otherwise.
+pub(super) fn new_pending(
     request: &CheckpointRequest,
     options: &CheckpointOptions<'_>,
     time: Timestamp,
-    title: impl FnOnce() -> String,
-) -> Result<SnapshotRow> {
+) -> Pending {
     let CheckpointRequest {
         project,
         label,
@@ -23,10 +21,10 @@ pub(super) fn new_row(
         agent,
         ..
     } = request;
-    let title = options.title.clone().unwrap_or_else(title);
+    let title = options.title.clone().unwrap_or_default();
+    // The id is made with no lock, and must differ from that of another which is taken at the same time.
     let mut id = Digest::new("checkpoint", project.as_str());
-    id.add(time.as_nanosecond().to_le_bytes())
-        .add(transaction.last_number()?.to_le_bytes());
+    id.add(RandomState::new().hash_one(time).to_le_bytes());
     let mut row = SnapshotRow::own(id.finish(), project, time, title, options.trigger);
     row.snapshot = Snapshot {
         label: label.clone(),
@@ -37,51 +35,11 @@ pub(super) fn new_row(
         ..row.snapshot
     };
     row.hook = options.hook.clone();
-    if let Some((label, hook)) = label.as_ref().zip(row.hook.as_mut())
-        && transaction.forgotten_labels()?.contains(label)
-    {
-        row.snapshot.relabel(MASK);
-        hook.targets.clear();
+    Pending {
+        is_always_recorded: options.is_always_recorded,
+        step_start: options.step_start.clone(),
+        ..Pending::new(row)
     }
-    Ok(row)
-}
-
-/// Takes the label and targets off the end of a step that shows no change, since the row from before it has them.
-///
-/// `twin` is the earlier checkpoint that has just the files of this one, if there is one.
-pub(super) fn shorten_if_unchanged(
-    transaction: &Transaction<'_>,
-    row: &mut SnapshotRow,
-    options: &CheckpointOptions<'_>,
-    twin: Option<&SnapshotRow>,
-) -> Result<()> {
-    let start = options.step_start.filter(|_| row.snapshot.label.is_some());
-    let Some(start) = start
-        .map(|start| transaction.snapshot(start))
-        .transpose()?
-        .flatten()
-    else {
-        return Ok(());
-    };
-    let is_unchanged = match twin {
-        _ if row.coverage == Coverage::Files => true,
-        Some(twin) if twin.series == start.series => {
-            transaction.changes(&start, twin)?.iter().all(Vec::is_empty)
-        }
-        _ => false,
-    };
-    if is_unchanged {
-        let is_tool = start.snapshot.trigger() == Some(Trigger::Tool);
-        row.snapshot.title = if is_tool {
-            "After a tool"
-        } else {
-            "After a command"
-        }
-        .into();
-        row.snapshot.label = None;
-        row.hook.iter_mut().for_each(|hook| hook.targets.clear());
-    }
-    Ok(())
 }
 
 /// "Changed src/cart.js", "Changed 2 files, deleted 14 files".

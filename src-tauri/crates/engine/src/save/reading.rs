@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
+use super::delivery::Delivery;
 use super::intake::{Intake, too_large};
 use super::live_databases::LiveDatabase;
 use super::survey::Survey;
@@ -12,18 +13,22 @@ use crate::disk::{self, Stat};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Coverage, Entry, EntryState};
 use crate::sqlite;
-use crate::vault::{self, Files, ForgottenContents, Transaction, by_path, join_by_path};
+use crate::vault::{Files, ForgottenContents, Pending, by_path, join_by_path};
+
+/// Why a file that the spool holds is unavailable, until the vault has taken it in.
+pub(super) const HELD: &str = "it is still being saved";
 
 /// The entries of the new snapshot. `old` has those of the previous checkpoint, which was taken at `since`. Only the
 /// files whose size, times or inode differ from those in `old` are read.
 pub(super) fn read_changed_files(
     survey: &Survey<'_>,
-    transaction: &Transaction<'_>,
+    delivery: &Delivery<'_>,
     live: &[LiveDatabase],
     old: &Files,
     since: Option<Timestamp>,
-    time: Timestamp,
+    pending: &mut Pending,
 ) -> Result<Files> {
+    let time = pending.row.snapshot.time;
     let mut files = Vec::with_capacity(survey.scan.files.len());
     let mut to_read = Vec::new();
     let limit = survey.request.max_bytes;
@@ -68,12 +73,12 @@ pub(super) fn read_changed_files(
     let is_asked_for = survey.options.is_strict
         && survey.coverage == Coverage::Files
         && survey.request.agent.is_none();
-    let forgotten = (!is_asked_for)
-        .then(|| ForgottenContents::load(transaction, Moves::load(&survey.history.context)))
+    let forgotten = (delivery.vault.filter(|_| !is_asked_for))
+        .map(|vault| ForgottenContents::load(vault, Moves::load(&survey.history.context)))
         .transpose()?;
     let intake = Intake {
         history: survey.history,
-        transaction,
+        staging: &delivery.staging,
         tree: &survey.tree,
         forgotten: forgotten.as_ref(),
         max_bytes: limit,
@@ -92,7 +97,7 @@ pub(super) fn read_changed_files(
             ));
         }
         if survey.selection.is_ignored(path) {
-            vault::mark_ignored(transaction, path)?;
+            pending.ignored.push(path.clone());
         }
         let mark = mark.filter(|_| matches!(held, EntryState::Present(_)));
         let unchanged = old
@@ -113,6 +118,16 @@ pub(super) fn read_changed_files(
         files.push((path.clone(), (entry, mark)));
         Ok(())
     };
+    let is_held = |(path, stat): &mut (&AbsPath, &Stat)| {
+        (survey.to_hold.get(*path)).is_some_and(|hold| delivery.hold(path, stat, *hold))
+    };
+    for (path, stat) in to_read.extract_if(.., is_held) {
+        let held = EntryState::Unavailable {
+            reason: HELD.into(),
+            size: Some(stat.size),
+        };
+        add(path, held, stat, None)?;
+    }
     // A file that changed very recently could change again without its times showing it. Such a file gets no stat mark,
     // so the next checkpoint reads it again. This must be decided before the file is read.
     let now = (survey.history.context.disk_clock)();

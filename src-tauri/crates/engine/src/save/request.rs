@@ -59,9 +59,9 @@ pub(crate) struct CheckpointOptions<'a> {
     pub deferred: Option<&'a HashSet<AbsPath>>,
     /// What the hook that asks for it saw.
     pub hook: Option<HookRecord>,
-    /// For the end of a step, the number of the snapshot from before it. That one names the step, so this one repeats its
+    /// For the end of a step, the id of the snapshot from before it. That one names the step, so this one repeats its
     /// label and targets only if something has changed since.
-    pub step_start: Option<i64>,
+    pub step_start: Option<String>,
 }
 
 impl<'a> CheckpointOptions<'a> {

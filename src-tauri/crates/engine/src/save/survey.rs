@@ -1,5 +1,7 @@
 //! The first half of a checkpoint: finding the files that it should hold. Nothing is written here.
 
+use std::collections::BTreeMap;
+
 use super::databases::{CapturedDatabase, capture_all};
 use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
@@ -9,6 +11,7 @@ use crate::git::{Inclusion, Selection};
 use crate::history::{History, SaveFilter};
 use crate::model::{AbsPath, Coverage};
 use crate::sqlite;
+use crate::vault::Hold;
 
 pub(super) struct Survey<'a> {
     pub history: &'a History,
@@ -23,6 +26,8 @@ pub(super) struct Survey<'a> {
     pub absent: Vec<AbsPath>,
     pub databases: Vec<CapturedDatabase>,
     pub coverage: Coverage,
+    /// The large files that a hook may hold in the spool, in place of reading them while the agent waits.
+    pub to_hold: BTreeMap<AbsPath, Hold>,
     /// The folders that were scanned, relative to the project.
     folders: Vec<String>,
 }
@@ -63,6 +68,7 @@ impl<'a> Survey<'a> {
             absent: Vec::new(),
             databases: Vec::new(),
             coverage: Coverage::Files,
+            to_hold: BTreeMap::new(),
             folders: Vec::new(),
         };
         for path in if paths.is_empty() {

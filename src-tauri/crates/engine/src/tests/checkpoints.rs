@@ -486,17 +486,17 @@ fn a_file_that_grows_after_it_was_listed_is_saved_whole_up_to_the_limit_and_no_f
             outcomes.push(outcome);
             Ok(())
         };
+        let staging = crate::vault::Staging::new(&world.context.vault_path(), None);
+        let intake = crate::save::Intake {
+            history: &history,
+            staging: &staging,
+            tree: &tree,
+            forgotten: None,
+            max_bytes,
+        };
+        intake.save(&[(&path, &listed)], take).unwrap();
         writer
-            .transaction(|transaction| {
-                crate::save::Intake {
-                    history: &history,
-                    transaction,
-                    tree: &tree,
-                    forgotten: None,
-                    max_bytes,
-                }
-                .save(&[(&path, &listed)], take)
-            })
+            .transaction(|transaction| crate::vault::BlobStore::put_staged(transaction, &staging))
             .unwrap();
         match outcomes.remove(0).unwrap().0 {
             EntryState::Unavailable { reason, .. } => {

@@ -8,7 +8,7 @@ use super::world::*;
 fn damage_blobs(world: &World) {
     world
         .vault()
-        .execute_batch("UPDATE chunks SET data = x'00'")
+        .execute_batch("UPDATE packs SET data = x'00'")
         .unwrap();
 }
 
@@ -134,7 +134,7 @@ fn a_copy_with_a_gap_does_not_hide_its_original_and_is_completed_later() {
 #[test]
 fn a_damaged_copy_does_not_hide_its_original_and_pinning_again_mends_it() {
     for damage in [
-        "UPDATE chunks SET data = x'00'",
+        "UPDATE packs SET data = x'00'",
         "PRAGMA foreign_keys = OFF; DELETE FROM chunks; DELETE FROM blobs",
     ] {
         let world = World::new();

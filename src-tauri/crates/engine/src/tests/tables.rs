@@ -720,7 +720,7 @@ fn damaged_captured_rows_give_way_to_the_journals_and_forgotten_ones_stay_out() 
     let world = World::new();
     let (snapshot, rows) = rows_only(&world);
     world.engine.set_pinned(&snapshot, true).unwrap();
-    let damage = "UPDATE chunks SET data = x'00' WHERE blob IN (SELECT blob FROM captured_rows)";
+    let damage = "UPDATE blobs SET chunks = '[]' WHERE id IN (SELECT blob FROM captured_rows)";
     assert_eq!(world.vault().execute(damage, []), Ok(1));
     assert_eq!(world.engine.check().unwrap().problems.len(), 1);
     world.restore_tables(&snapshot, |_| {});

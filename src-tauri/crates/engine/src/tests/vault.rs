@@ -55,7 +55,7 @@ fn a_vault_that_cannot_be_used_stops_the_restore_and_is_left_untouched() {
 #[test]
 fn a_lost_or_damaged_blob_is_found_by_check_and_undo_leaves_the_live_file() {
     for damage in [
-        "UPDATE chunks SET data = x'00'",
+        "UPDATE packs SET data = x'00'",
         "DELETE FROM chunks",
         "PRAGMA foreign_keys = OFF; DELETE FROM blobs",
     ] {

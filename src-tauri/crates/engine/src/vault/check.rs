@@ -8,6 +8,7 @@ use super::blobs::BlobStore;
 use super::database::{Vault, failure};
 use super::entries::IS_HELD;
 use super::rows::entry_path;
+use super::spool::Spool;
 use crate::error::{Result, cause};
 use crate::model::{AbsPath, Problem, ProblemKind, count_of};
 
@@ -72,6 +73,15 @@ pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<Ch
         &mut report,
     )?;
 
+    for file in Spool::beside(&vault.path).damaged() {
+        let message = "What a hook saved here while the vault was busy is damaged, so that one checkpoint is lost. \
+                       Delete this file to stop this message.";
+        report
+            .problems
+            .push(Problem::new(ProblemKind::Damaged, &file, message));
+    }
+
+    // Reading a blob follows its list through every piece, chunk and pack that it needs.
     let blobs = BlobStore::of(vault).list()?;
     for (done, (blob, content)) in blobs.iter().enumerate() {
         progress(done, blobs.len());

@@ -1,5 +1,8 @@
 //! A connection to the vault, for reading.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
@@ -13,6 +16,13 @@ use crate::sqlite;
 pub(crate) struct Vault {
     pub(super) connection: Connection,
     pub(super) path: AbsPath,
+    /// The plain bytes of the packs that were read last, by their ids. Neighbouring files share a pack.
+    pub(super) recent_packs: RefCell<VecDeque<(i64, Arc<Vec<u8>>)>>,
+}
+
+/// While this is kept, its connection sees no write that another makes.
+pub(crate) struct View<'a> {
+    _transaction: Option<rusqlite::Transaction<'a>>,
 }
 
 impl Vault {
@@ -21,16 +31,22 @@ impl Vault {
     }
 
     pub(super) fn connect(path: &AbsPath) -> Result<Self> {
+        Self::connect_within(path, Duration::from_secs(30))
+    }
+
+    /// `patience` is how long a statement waits for SQLite's own locks.
+    pub(super) fn connect_within(path: &AbsPath, patience: Duration) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path.to_path(), flags)
             .map_err(|error| failure(path, &error))?;
         let vault = Self {
             connection,
             path: path.clone(),
+            recent_packs: RefCell::default(),
         };
         vault.run(|connection| {
-            connection.set_prepared_statement_cache_capacity(32);
-            connection.busy_timeout(Duration::from_secs(30))?;
+            connection.set_prepared_statement_cache_capacity(64);
+            connection.busy_timeout(patience)?;
             connection.execute_batch(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
                  PRAGMA journal_size_limit = 4194304;",
@@ -48,11 +64,18 @@ impl Vault {
 
     /// Runs `look` in one read transaction, so that it sees no write that is made meanwhile.
     pub fn in_read_transaction<T>(&self, look: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _view = self
-            .connection
-            .unchecked_transaction()
-            .map_err(|error| failure(&self.path, &error))?;
+        let _view = self.view()?;
         look()
+    }
+
+    /// Begins a read transaction, unless a transaction is open already.
+    pub fn view(&self) -> Result<View<'_>> {
+        let begun =
+            (self.connection.is_autocommit()).then(|| self.connection.unchecked_transaction());
+        let _transaction = begun
+            .transpose()
+            .map_err(|error| failure(&self.path, &error))?;
+        Ok(View { _transaction })
     }
 
     pub(super) fn rows<T>(&self, sql: &str) -> Result<Vec<T>>

@@ -99,6 +99,10 @@ impl<'a> ForgottenContents<'a> {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty()
+    }
+
     /// What to record in place of such a content.
     pub fn instead_of(&self, path: &AbsPath, hash: Hash) -> Option<EntryState> {
         if self.marks.is_empty() {

@@ -5,12 +5,13 @@ use rusqlite::params;
 
 use super::database::Vault;
 use super::rows::readable;
+use super::spool::Spool;
 use crate::error::Result;
 use crate::model::{AbsPath, HookEvent, HookRecord, Json, Millis, Trigger};
 
 #[derive(Clone)]
 pub(crate) struct HookRow {
-    pub number: i64,
+    pub id: String,
     pub project: AbsPath,
     pub time: Timestamp,
     pub trigger: Option<Trigger>,
@@ -40,13 +41,13 @@ impl Vault {
         holding: &str,
         most: usize,
     ) -> Result<Vec<HookRow>> {
-        let sql = "SELECT number, p.path, time, tool, whole, hook FROM snapshots s JOIN projects p ON p.id = s.project
+        let sql = "SELECT s.id, p.path, time, tool, whole, hook FROM snapshots s JOIN projects p ON p.id = s.project
                    WHERE hook IS NOT NULL AND session IS ?1 AND instr(hook, ?2) ORDER BY number DESC LIMIT ?3";
         self.run(|connection| {
             let mut statement = connection.prepare_cached(sql)?;
             readable(statement.query(params![session, holding, most])?, |row| {
                 Ok(HookRow {
-                    number: row.get(0)?,
+                    id: row.get(0)?,
                     project: row.get(1)?,
                     time: row.get::<_, Millis>(2)?.0,
                     trigger: Trigger::named(row.get_ref(3)?.as_str()?),
@@ -58,8 +59,8 @@ impl Vault {
     }
 
     /// The paths of a snapshot's entries. None if it has been pruned.
-    pub fn paths_in(&self, number: i64) -> Result<Vec<AbsPath>> {
-        let Some(row) = self.snapshot(number)? else {
+    pub fn paths_in(&self, id: &str) -> Result<Vec<AbsPath>> {
+        let Some(row) = self.select("WHERE s.id = ?1", [id])?.pop() else {
             return Ok(Vec::new());
         };
         Ok(self.files(&row)?.into_keys().collect())
@@ -71,5 +72,34 @@ impl Vault {
                       ORDER BY number DESC LIMIT 1";
         let last = self.select(ending, [agent])?.pop();
         Ok(last.map(|row| row.snapshot.time))
+    }
+}
+
+impl Spool {
+    /// As [`Vault::hook_rows`].
+    pub fn hook_rows(&self, session: Option<&str>, holding: &str, most: usize) -> Vec<HookRow> {
+        let rows = self.heads().map(|(_, head)| head.row);
+        rows.filter(|row| row.snapshot.session.as_deref() == session)
+            .filter_map(|row| {
+                Some(HookRow {
+                    trigger: row.snapshot.trigger(),
+                    is_whole: row.coverage.is_whole_checkpoint(),
+                    id: row.snapshot.id,
+                    project: row.snapshot.project,
+                    time: row.snapshot.time,
+                    record: row.hook?,
+                })
+            })
+            .filter(|row| {
+                serde_json::to_string(&row.record).is_ok_and(|json| json.contains(holding))
+            })
+            .take(most)
+            .collect()
+    }
+
+    /// `None` if no such snapshot waits here.
+    pub fn paths_in(&self, id: &str) -> Option<Vec<AbsPath>> {
+        let (entry, _) = self.heads().find(|(_, head)| head.row.snapshot.id == id)?;
+        Some(entry.pending().ok()?.files?.into_keys().collect())
     }
 }

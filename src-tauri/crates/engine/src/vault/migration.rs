@@ -6,6 +6,7 @@ use jiff::SignedDuration;
 use super::blobs::BlobStore;
 use super::entries::files_of;
 use super::erase::replace_label;
+use super::rechunking::rechunk;
 use super::rows::entry_path;
 use super::rules::save_rules;
 use super::snapshots::SnapshotRow;
@@ -15,7 +16,10 @@ use crate::git::OWN_RULES;
 use crate::model::{AbsPath, Digest, Entry, EntryState, Hash, Trigger};
 use crate::text::mask;
 
-pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
+pub(super) fn migrate_from_3(
+    transaction: &Transaction<'_>,
+    progress: &dyn Fn(u64, u64),
+) -> Result<()> {
     transaction.run(|connection| {
         connection.execute_batch(
             "ALTER TABLE erasures ADD COLUMN is_pending INTEGER NOT NULL DEFAULT 0;
@@ -67,6 +71,7 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
              CREATE INDEX hook_calls ON snapshots (session) WHERE hook IS NOT NULL;",
         )
     })?;
+    rechunk(transaction, progress)?;
     copy_rules_out_of_entries(transaction)?;
     record_unchanged_edits(transaction)?;
     mask_labels(transaction)?;
@@ -79,7 +84,8 @@ pub(super) fn migrate_from_3(transaction: &Transaction<'_>) -> Result<()> {
              DROP INDEX own_rules;
              DROP TABLE untouched;",
         )
-    })
+    })?;
+    BlobStore::remove_unused(transaction)
 }
 
 /// Format 3 looked for the last `.backtrailignore` among the saved files.

@@ -5,6 +5,8 @@
 
 mod blobs;
 mod check;
+mod chunk_lists;
+mod chunks;
 mod copies;
 mod database;
 mod entries;
@@ -17,17 +19,28 @@ mod log;
 mod migration;
 mod moves;
 mod open;
+mod packs;
+mod pending;
 mod prune;
 mod pruned;
+mod rechunking;
+mod restoring;
 mod reverted;
 mod rows;
 mod rules;
 mod snapshots;
+mod spool;
+mod spool_entry;
+mod staged;
+mod staging;
 mod steps;
+mod take_in;
 mod transaction;
+mod upgrading;
+mod usage;
 mod writer;
 
-pub(crate) use blobs::{BlobStore, PackedBlob};
+pub(crate) use blobs::BlobStore;
 pub use check::CheckReport;
 pub(crate) use check::check;
 pub(crate) use copies::{
@@ -43,6 +56,8 @@ pub(crate) use hook_rows::HookRow;
 pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
+pub(crate) use pending::{Arrival, Basis, Pending, add_pending};
+pub(crate) use restoring::RestoreWatch;
 pub(crate) use prune::{
     bytes_freed_by_removing, contents_in_other_use, drop_snapshot, project_sizes, remove_copy, remove_old,
 };
@@ -50,9 +65,10 @@ pub(crate) use pruned::{
     PrunedVersion, cap_cuts, drop_pruned, merge_pruned, note_cap_cut, note_pruned, paths_pruned_before, pruned_within,
 };
 pub(crate) use reverted::{gaps, mark_passed_over, mark_reverted, passed_over, reverted_changes};
-pub(crate) use rules::{
-    ignored_when_saved, mark_ignored, paths_with_same_content, save_rules, saved_rules,
-};
+pub(crate) use rules::{ignored_when_saved, paths_with_same_content, saved_rules};
 pub(crate) use snapshots::{SnapshotRow, key_of, number_of};
+pub(crate) use spool::{Hold, NewEntry, Spool, SpoolReader};
+pub(crate) use staging::{CutBlob, Staging};
 pub(crate) use transaction::Transaction;
-pub(crate) use writer::VaultWriter;
+pub(crate) use upgrading::upgrade_progress;
+pub(crate) use writer::{VaultWriter, attend_to_spool, is_spool_unattended, take_in_spool_if_idle};

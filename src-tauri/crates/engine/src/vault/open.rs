@@ -1,9 +1,12 @@
 //! Opening the vault: creating it, upgrading an old format, and refusing a newer one.
 
+use std::time::Duration;
+
 use super::database::Vault;
 use super::erase::wipe_free_space;
 use super::migration::migrate_from_3;
 use super::transaction::{Transaction, in_transaction};
+use super::upgrading::Upgrade;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 use crate::{disk, sqlite};
@@ -11,8 +14,10 @@ use crate::{disk, sqlite};
 const FORMAT: i64 = 4;
 /// Formats 1 and 2 were never released.
 const OLDEST_FORMAT: i64 = 3;
-/// A larger vault is rewritten by the next pruning, and not by whichever command or hook happens to migrate it.
+/// A larger vault is rewritten by the next pruning, and not by whichever command happens to migrate it.
 const LARGEST_REWRITTEN_AT_ONCE: u64 = 32 << 20;
+/// Enough for another program to fold SQLite's log into the vault as it closes.
+const HOOKS_PATIENCE: Duration = Duration::from_millis(500);
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"BkTr");
 
 impl Vault {
@@ -31,12 +36,36 @@ impl Vault {
             Err(error) => Err(Error::io("open the vault", path, &error)),
         }
     }
+
+    /// For a hook, which neither migrates nor waits. `None` unless the vault can be read as it is.
+    pub fn open_at_once(path: &AbsPath) -> Option<Self> {
+        let vault = Self::connect_within(path, HOOKS_PATIENCE).ok()?;
+        (format_of(&vault).ok()? == FORMAT).then_some(vault)
+    }
+}
+
+fn create_file(path: &AbsPath) -> Result<()> {
+    disk::create_private(&path.to_path(), true)
+        .map_err(|error| Error::io("create the vault", path, &error))
 }
 
 pub(super) fn open_or_create(path: &AbsPath) -> Result<Vault> {
-    disk::create_private(&path.to_path(), true)
-        .map_err(|error| Error::io("create the vault", path, &error))?;
-    let vault = Vault::connect(path)?;
+    create_file(path)?;
+    set_up(Vault::connect(path)?)
+}
+
+/// `None` if the vault has to be migrated first.
+pub(super) fn open_or_create_at_once(path: &AbsPath) -> Result<Option<Vault>> {
+    create_file(path)?;
+    let vault = Vault::connect_within(path, HOOKS_PATIENCE)?;
+    match format_of(&vault)? {
+        FORMAT => Ok(Some(vault)),
+        OLDEST_FORMAT => Ok(None),
+        _ => set_up(vault).map(Some),
+    }
+}
+
+fn set_up(vault: Vault) -> Result<Vault> {
     if format_of(&vault)? == 0 {
         vault.run(|connection| {
             // This lets pruning give space back. It can only be chosen before the first table.
@@ -50,17 +79,21 @@ pub(super) fn open_or_create(path: &AbsPath) -> Result<Vault> {
 /// Brings the vault to the newest format, in one transaction.
 ///
 /// This is the one write that is made without the write lock, because a reader may be the first to open an old vault.
-/// It is safe: nothing else in this release can use the vault until it is done, and SQLite lets only one process do it.
+/// It is safe: nothing else in this release can use the vault until it is done, and only one process at a time tries.
 fn upgraded(vault: Vault) -> Result<Vault> {
     let format = format_of(&vault)?;
     if format == FORMAT {
         return Ok(vault);
     }
+    let turn = (format == OLDEST_FORMAT)
+        .then(|| Upgrade::begin(&vault.path))
+        .transpose()?;
+    let progress = |done, total| turn.iter().for_each(|turn| turn.report(done, total));
     let upgrade = |transaction: &Transaction<'_>| {
         // Another process may have upgraded it since the format was read.
         match format_of(&vault)? {
             FORMAT => return Ok(()),
-            OLDEST_FORMAT => migrate_from_3(transaction)?,
+            OLDEST_FORMAT => migrate_from_3(transaction, &progress)?,
             _ => vault.run(|connection| connection.execute_batch(include_str!("schema.sql")))?,
         }
         let header =

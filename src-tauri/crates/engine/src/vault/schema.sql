@@ -8,18 +8,34 @@ CREATE TABLE projects (
 ) STRICT;
 
 CREATE TABLE blobs (
-    id   INTEGER PRIMARY KEY,
-    hash BLOB NOT NULL UNIQUE, -- BLAKE3 of the whole content
-    size INTEGER NOT NULL
+    id     INTEGER PRIMARY KEY,
+    hash   BLOB NOT NULL UNIQUE, -- BLAKE3 of the whole content
+    size   INTEGER NOT NULL,
+    chunks TEXT NOT NULL DEFAULT '[]', -- JSON, of runs of ids: [[first, length], ...]
+    depth  INTEGER NOT NULL DEFAULT 0  -- at 0 the ids are of `chunks`, else of `chunk_lists` whose depth is one less
 ) STRICT;
 
--- One zstd frame for each MiB of content.
+-- The shared pieces of long lists, each as in `blobs.chunks`.
+CREATE TABLE chunk_lists (id INTEGER PRIMARY KEY, runs TEXT NOT NULL UNIQUE) STRICT;
+
 CREATE TABLE chunks (
-    blob   INTEGER NOT NULL REFERENCES blobs ON DELETE CASCADE,
-    number INTEGER NOT NULL,
-    data   BLOB NOT NULL,
-    PRIMARY KEY (blob, number)
+    id    INTEGER PRIMARY KEY,
+    mark  INTEGER NOT NULL, -- the first 64 bits of its BLAKE3 hash
+    pack  INTEGER,          -- null if its bytes were lost to damage
+    start INTEGER NOT NULL, -- within its pack's plain bytes
+    size  INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX chunks_by_mark ON chunks (mark);
+CREATE INDEX chunks_by_pack ON chunks (pack);
+
+-- One zstd frame of about 128 KiB of chunks. Packs are cached by id, so an id is never used again.
+CREATE TABLE packs (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    size     INTEGER NOT NULL, -- before compression
+    is_loose INTEGER NOT NULL, -- it is small, and waits to be compressed together with others
+    data     BLOB NOT NULL
+) STRICT;
+CREATE INDEX loose_packs ON packs (id, size) WHERE is_loose;
 
 -- A checkpoint's coverage can name hundreds of folders and seldom changes, so checkpoints share it.
 CREATE TABLE coverages (id INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;

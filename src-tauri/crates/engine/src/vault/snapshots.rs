@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use serde::{Deserialize, Serialize};
 
 use super::database::Vault;
 use super::rows::{project_id, readable};
@@ -18,7 +19,7 @@ const LABEL_HERE: &str = "\u{fffc}";
 const LARGEST_CLOCK_CORRECTION: SignedDuration = SignedDuration::from_hours(2);
 
 /// A snapshot that Backtrail took, or a copy of another store's, which keeps that store's ids.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SnapshotRow {
     /// 0 until the row has been added.
     pub number: i64,
@@ -56,9 +57,22 @@ impl SnapshotRow {
         }
     }
 
+    /// As [`Vault::time_for_next`], for the snapshot that follows this one.
+    pub fn time_for_next(&self, now: Timestamp) -> Timestamp {
+        time_after(self.snapshot.time, now)
+    }
+
     /// The id of a copy's row. The original's id is not unique: a duplicated project has the same ids as its source.
     pub(super) fn id_of_copy(id: &str, project: &AbsPath) -> String {
         Digest::new("copy", id).add(project.as_str()).finish()
+    }
+}
+
+fn time_after(last: Timestamp, now: Timestamp) -> Timestamp {
+    if last.duration_since(now) <= LARGEST_CLOCK_CORRECTION {
+        last.max(now)
+    } else {
+        now
     }
 }
 
@@ -190,6 +204,11 @@ impl Vault {
         Ok(self.select("WHERE number = ?1", [number])?.pop())
     }
 
+    pub fn has_snapshot(&self, id: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM snapshots WHERE id = ?1";
+        self.run(|connection| connection.prepare_cached(sql)?.exists([id]))
+    }
+
     /// The newest checkpoint of the whole project.
     pub fn last_checkpoint(&self, project: &AbsPath) -> Result<Option<SnapshotRow>> {
         Ok(self
@@ -227,9 +246,7 @@ impl Vault {
             .readable_rows::<(Millis,)>(sql)?
             .pop()
             .map(|(Millis(time),)| time);
-        Ok(last
-            .filter(|last| last.duration_since(now) <= LARGEST_CLOCK_CORRECTION)
-            .map_or(now, |last| last.max(now)))
+        Ok(last.map_or(now, |last| time_after(last, now)))
     }
 
     /// The highest snapshot number so far. Numbers are never reused, even after pruning.

@@ -28,7 +28,10 @@ pub(super) fn in_transaction<T>(
     let open =
         rusqlite::Transaction::new_unchecked(&vault.connection, TransactionBehavior::Immediate)
             .map_err(|error| failure(&vault.path, &error))?;
-    let value = work(&Transaction(vault))?;
+    let value = work(&Transaction(vault));
+    // After a rollback, other packs get the ids of those that were added.
+    vault.recent_packs.take();
+    let value = value?;
     open.commit()
         .map_err(|error| failure(&vault.path, &error))?;
     Ok(value)
@@ -42,6 +45,7 @@ impl Transaction<'_> {
         let ending = if outcome.is_ok() {
             "RELEASE attempt"
         } else {
+            self.recent_packs.take();
             "ROLLBACK TO attempt; RELEASE attempt"
         };
         outcome.and(self.run(|connection| connection.execute_batch(ending)))

@@ -6,12 +6,19 @@ use rusqlite::config::DbConfig;
 
 use super::database::Vault;
 use super::erase::wipe_free_space;
-use super::lock::VaultWriteLock;
-use super::open::open_or_create;
+use super::lock::{SideLock, VaultWriteLock};
+use super::open::{open_or_create, open_or_create_at_once};
+use super::spool::Spool;
+use super::take_in::take_in;
 use super::transaction::{Transaction, in_transaction};
 use crate::error::Result;
+use crate::model::AbsPath;
 
 const LONGEST_LOG_LEFT: u64 = 512 << 10;
+/// A hook takes in no more of the spool than this, since it may be other projects' work.
+const MOST_TAKEN_IN_BY_A_HOOK: u64 = 16 << 10;
+/// Held by the one process that waits to take the spool in.
+const WAITING: &str = "spool-waiter.lock";
 
 /// A connection to the vault that cannot outlive the write lock.
 pub(crate) struct VaultWriter<'a> {
@@ -28,17 +35,41 @@ impl Deref for VaultWriter<'_> {
 }
 
 impl<'a> VaultWriter<'a> {
-    /// Creates the vault if there is none.
-    pub fn open(lock: &'a VaultWriteLock) -> Result<Self> {
-        Ok(Self {
-            vault: open_or_create(lock.vault_path())?,
-            _lock: lock,
-        })
+    /// Takes the spool in first. If that fails, the entries wait on: a restore or a pruning must not depend on them.
+    fn new(vault: Vault, lock: &'a VaultWriteLock) -> Self {
+        let _ = take_in(&vault, false);
+        Self { vault, _lock: lock }
     }
 
-    /// `None` if there is no vault yet.
+    /// Creates the vault if there is none.
+    pub fn open(lock: &'a VaultWriteLock) -> Result<Self> {
+        Ok(Self::new(open_or_create(lock.vault_path())?, lock))
+    }
+
+    /// `None` if nothing has been saved yet.
     pub fn open_existing(lock: &'a VaultWriteLock) -> Result<Option<Self>> {
-        Ok(Vault::open_existing(lock.vault_path())?.map(|vault| Self { vault, _lock: lock }))
+        if !Spool::beside(lock.vault_path()).is_empty() {
+            return Self::open(lock).map(Some);
+        }
+        Ok(Vault::open_existing(lock.vault_path())?.map(|vault| Self::new(vault, lock)))
+    }
+
+    /// For a hook. `None` if a migration, or much in the spool, would have to come first.
+    pub fn open_at_once(lock: &'a VaultWriteLock) -> Result<Option<Self>> {
+        let Some(vault) = open_or_create_at_once(lock.vault_path())? else {
+            return Ok(None);
+        };
+        let spool = Spool::beside(&vault.path);
+        if spool.size() > MOST_TAKEN_IN_BY_A_HOOK && !spool.is_empty() {
+            return Ok(None);
+        }
+        take_in(&vault, false)?;
+        Ok(Some(Self { vault, _lock: lock }))
+    }
+
+    /// Call before and after erasing. It leaves nothing in the spool, not even what cannot be read.
+    pub fn empty_spool(&self) -> Result<()> {
+        take_in(&self.vault, true)
     }
 
     /// When this returns, either all that `work` wrote is synced to the disk, or none of it was written.
@@ -80,4 +111,30 @@ impl Vault {
             .connection
             .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short);
     }
+}
+
+/// Takes the spool in, unless another writer is at work.
+pub(crate) fn take_in_spool_if_idle(vault: &AbsPath) -> Result<()> {
+    if !Spool::beside(vault).is_empty()
+        && let Some(lock) = VaultWriteLock::try_acquire(vault)?
+    {
+        take_in(&open_or_create(lock.vault_path())?, false)?;
+    }
+    Ok(())
+}
+
+/// Whether the spool has entries that no process is waiting to take in.
+pub(crate) fn is_spool_unattended(vault: &AbsPath) -> bool {
+    !Spool::beside(vault).is_empty() && !matches!(SideLock::try_alone(vault, WAITING), Ok(None))
+}
+
+/// Waits for its turn, and takes the spool in.
+pub(crate) fn attend_to_spool(vault: &AbsPath) -> Result<()> {
+    if Spool::beside(vault).is_empty() {
+        return Ok(());
+    }
+    let waiting = SideLock::alone(vault, WAITING)?;
+    let lock = VaultWriteLock::acquire(vault)?;
+    drop(waiting);
+    take_in(&open_or_create(lock.vault_path())?, false)
 }

@@ -1,5 +1,7 @@
 //! Backtrail's own vault, which is read like any other store. `retention` prunes it.
 
+mod spooled;
+
 use std::io::{self, Write};
 
 use super::kept_rows::RowReader;
@@ -12,9 +14,9 @@ use super::{
 };
 use crate::config::{Context, Settings};
 use crate::error::Error;
-use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored, VAULT_KIND, count_of};
+use crate::model::{AbsPath, Content, Problem, ProblemKind, Store, Stored, VAULT_KIND, count_of};
 use crate::sqlite;
-use crate::vault::{self, BlobStore, SnapshotRow, Vault};
+use crate::vault::{self, BlobStore, SnapshotRow, Spool, SpoolReader, Vault};
 
 pub(super) struct OwnVault;
 
@@ -56,7 +58,16 @@ impl Source for OwnVault {
     }
 
     fn open(&self, store: &Store, _: &Context) -> io::Result<Box<dyn OpenStore>> {
-        Ok(Box::new(open(store).map_err(io::Error::other)?))
+        let spool = Spool::beside(&Vault::path_in(&store.path));
+        let vault = open(store);
+        if let Some(fault) = vault.as_ref().err().filter(|_| spool.is_empty()) {
+            return Err(io::Error::other(fault.clone()));
+        }
+        Ok(Box::new(OpenVault {
+            store: store.clone(),
+            vault,
+            spool: SpoolReader::new(spool),
+        }))
     }
 
     fn lifetime(&self, _: &Store, _: &Context) -> Lifetime {
@@ -66,18 +77,41 @@ impl Source for OwnVault {
     }
 }
 
-/// The vault's database is the only part.
+const SPOOL_PART: &str = "spool";
+
+pub(super) enum Part {
+    /// Unless it `is_alone`, the index has the spool too, which reading only the new snapshots would leave there.
+    Database { path: AbsPath, is_alone: bool },
+    /// It is listed only while something waits in it.
+    Spool(Spool),
+}
+
 impl Parser for OwnVault {
-    type Part = AbsPath;
+    type Part = Part;
 
     const RECHECKS_CHEAPLY: bool = true;
 
-    fn list(&self, input: &Input<'_>) -> Result<Inventory<AbsPath>, Problem> {
+    fn list(&self, input: &Input<'_>) -> Result<Inventory<Part>, Problem> {
         let path = Vault::path_in(&input.store.path);
-        Ok(Inventory::single(Stamp::of_database(&path), path))
+        let spool = Spool::beside(&path);
+        let waiting = spooled::stamp(&spool);
+        let is_alone = input.index.memo(SPOOL_PART).is_none();
+        let mut inventory =
+            Inventory::single(Stamp::of_database(&path), Part::Database { path, is_alone });
+        if let Some(stamp) = waiting {
+            inventory.add(SPOOL_PART, stamp, Part::Spool(spool));
+        }
+        Ok(inventory)
     }
 
-    fn parse(&self, _: &Input<'_>, path: AbsPath, output: &mut Output<'_>) -> Result<(), Problem> {
+    fn parse(&self, input: &Input<'_>, part: Part, output: &mut Output<'_>) -> Result<(), Problem> {
+        let path = match part {
+            Part::Database { path, .. } => path,
+            Part::Spool(spool) => {
+                spooled::parse(&spool, &Vault::path_in(&input.store.path), output);
+                return Ok(());
+            }
+        };
         let unreadable = |error: Error| Problem::new(ProblemKind::Unreadable, &path, error.message);
         measure(&path, output);
         let Some(vault) = Vault::open_existing(&path).map_err(unreadable)? else {
@@ -88,7 +122,14 @@ impl Parser for OwnVault {
             .map_err(unreadable)
     }
 
-    fn parse_appended(&self, path: &AbsPath, memo: &str, output: &mut Output<'_>) -> bool {
+    fn parse_appended(&self, part: &Part, memo: &str, output: &mut Output<'_>) -> bool {
+        let Part::Database {
+            path,
+            is_alone: true,
+        } = part
+        else {
+            return false;
+        };
         measure(path, output);
         let (Ok(read), Ok(Some(vault))) = (serde_json::from_str(memo), Vault::open_existing(path))
         else {
@@ -224,21 +265,54 @@ fn listing(vault: &Vault, row: &SnapshotRow, base: Option<&SnapshotRow>) -> Resu
     })
 }
 
-impl OpenStore for Vault {
+struct OpenVault {
+    store: Store,
+    /// The spool can be read even while this cannot.
+    vault: Result<Vault, String>,
+    spool: SpoolReader,
+}
+
+impl OpenVault {
+    fn vault(&mut self) -> io::Result<&Vault> {
+        if self.vault.is_err() {
+            self.vault = open(&self.store);
+        }
+        (self.vault.as_ref()).map_err(|fault| io::Error::other(fault.clone()))
+    }
+}
+
+fn content_of(stored: &Stored) -> io::Result<Content> {
+    Ok(Content {
+        hash: stored.locator.parse().map_err(io::Error::other)?,
+        size: stored.size,
+    })
+}
+
+// The spool is asked first, so a content that is taken in meanwhile is never missed.
+impl OpenStore for OpenVault {
     fn probe(&mut self, stored: &Stored) -> io::Result<()> {
-        BlobStore::of(self)
-            .find(stored.locator.parse().map_err(io::Error::other)?)
-            .map(drop)
+        let content = content_of(stored)?;
+        if self.spool.has(content) {
+            return Ok(());
+        }
+        BlobStore::of(self.vault()?).find(content.hash).map(drop)
     }
 
     fn read(&mut self, stored: &Stored, out: &mut dyn Write) -> io::Result<()> {
-        BlobStore::of(self).read(stored.locator.parse().map_err(io::Error::other)?, out)
+        let content = content_of(stored)?;
+        match self.spool.read(content, out) {
+            Some(outcome) => outcome,
+            None => BlobStore::of(self.vault()?).read(content.hash, out),
+        }
     }
 
     fn captures(&mut self, key: &str) -> io::Result<Vec<Capture>> {
-        let number = vault::number_of(key).unwrap_or(0);
-        let kept = self.kept_tables(number).map_err(io::Error::other)?;
-        let captures = self.captures_in(number).map_err(io::Error::other)?;
+        let Some(number) = vault::number_of(key) else {
+            return Ok(Vec::new());
+        };
+        let vault = self.vault()?;
+        let kept = vault.kept_tables(number).map_err(io::Error::other)?;
+        let captures = vault.captures_in(number).map_err(io::Error::other)?;
         let captures = captures.into_iter().map(|(path, names)| {
             let kept = Vec::from_iter(kept.iter().filter(|table| table.path == path));
             let table = |name: String| CapturedTable {
@@ -264,7 +338,8 @@ impl OpenStore for Vault {
         table: &str,
         take: &mut dyn FnMut(Option<CapturedRow>) -> bool,
     ) -> io::Result<()> {
-        let kept = self
+        let vault = self.vault()?;
+        let kept = vault
             .kept_tables(vault::number_of(key).unwrap_or(0))
             .map_err(io::Error::other)?;
         let kept = kept
@@ -275,6 +350,6 @@ impl OpenStore for Vault {
                     "the rows of {table} could not be copied into the vault"
                 ))
             })?;
-        BlobStore::of(self).read(kept.rows.hash, &mut RowReader::new(take))
+        BlobStore::of(vault).read(kept.rows.hash, &mut RowReader::new(take))
     }
 }
