@@ -82,6 +82,7 @@ calls! {
         plans.apply_prune(&plan, &stores, &tools);
     vault_use() -> VaultUse = engine.vault_use();
     set_vault_cap(cap: u64) -> VaultUse = engine.set_vault_cap(cap).and_then(|()| engine.vault_use());
+    repair() -> RepairReport = engine.plan_repair().and_then(|plan| engine.repair(&plan));
     plan_forget(path: AbsPath) -> ForgetPlan = plans.plan_forget(&path);
     forget(plan: String) -> () = plans.apply_forget(&plan);
     plan_forget_label(change: String, project: AbsPath) -> LabelPlan =

@@ -134,6 +134,8 @@ pub enum Command {
     },
     /// Verify everything in the vault, where Backtrail keeps what it replaced
     Check,
+    /// Save all that can be read from a damaged vault into a sound one, and name what was lost
+    Repair(Consent),
 }
 
 fn store_kinds() -> PossibleValuesParser {

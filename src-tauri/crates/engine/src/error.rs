@@ -19,6 +19,9 @@ pub struct Error {
     /// A next step that `message` lacks, because each host has its own words for it. See [`Self::worded`].
     #[serde(skip)]
     pub next_step: Option<Box<NextStep>>,
+    /// A repair of the vault would mend it.
+    #[serde(skip)]
+    pub is_vault_damage: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -55,6 +58,7 @@ impl Error {
             message: message.into(),
             path: None,
             next_step: None,
+            is_vault_damage: false,
         }
     }
 
@@ -64,6 +68,7 @@ impl Error {
             message: message.into(),
             path: Some(path.clone()),
             next_step: None,
+            is_vault_damage: false,
         }
     }
 

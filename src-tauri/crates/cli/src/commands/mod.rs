@@ -9,6 +9,7 @@ pub mod hook;
 mod mcp;
 mod open;
 mod protect;
+mod repair;
 mod restore;
 mod retention;
 mod revert;
@@ -35,7 +36,8 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Scan => stores::scan(session),
         Command::Stores { change } => stores::stores(session, change),
         Command::Relink { old, new } => stores::relink(session, &old, &new),
-        Command::Check => stores::check(session),
+        Command::Check => repair::check(session),
+        Command::Repair(consent) => repair::repair(session, &consent),
         Command::List(list) => browse::list(session, list),
         Command::Changes(args) => changes::list(session, &args),
         Command::Show { snapshot: id } if Change::is_id(&id) => changes::show(session, &id),

@@ -1,4 +1,4 @@
-//! `roots`, `scan`, `stores`, `relink` and `check`.
+//! `roots`, `scan`, `stores` and `relink`.
 
 use std::path::Path;
 
@@ -192,38 +192,4 @@ fn list_problems(session: &Session<'_>, problems: &[Problem]) {
                 .and(PLAIN, format!(": {}", problem.message)),
         );
     }
-}
-
-pub fn check(session: &Session<'_>) -> Result<Done> {
-    let report = session.engine.check()?;
-    if !report.problems.is_empty() {
-        for problem in &report.problems {
-            session
-                .output
-                .warn(format!("{}: {}", problem.path, problem.message));
-        }
-        let message = format!(
-            "The vault has {}, the first at {}. Whatever is not named can still be restored; check the disk.",
-            count(report.problems.len(), "fault"),
-            report.problems[0].path
-        );
-        return Err(Error::new(Code::Vault, message));
-    }
-    if session.output.is_json {
-        session.output.json(&report);
-    } else if report.restores + report.snapshots == 0 {
-        session.output.line(Line::new(PLAIN, "The vault is empty."));
-    } else {
-        let held = [
-            count(report.snapshots, "snapshot"),
-            count(report.restores, "restore"),
-            count(report.blobs, "blob"),
-        ]
-        .join(", ");
-        session.output.line(Line::new(
-            PLAIN,
-            format!("The vault is sound: {held} ({}).", size(report.bytes)),
-        ));
-    }
-    Ok(Done::Fully)
 }

@@ -495,24 +495,4 @@ impl Engine {
     pub fn set_vault_cap(&self, cap: u64) -> Result<()> {
         retention::set_cap(self.context(), cap)
     }
-
-    /// Verifies every blob and reference in the vault.
-    pub fn check(&self) -> Result<CheckReport> {
-        let progress = |done, total| {
-            self.history
-                .events
-                .progress(Phase::Checking, done, Some(total), || None)
-        };
-        let Some(vault) = Vault::open_existing(&self.history.context.vault_path())? else {
-            return Ok(CheckReport::default());
-        };
-        let report = check(&vault, progress)?;
-        if !report.problems.is_empty() {
-            // A vault that cannot be written must still get its report.
-            let _ = VaultWriteLock::acquire(&self.history.context.vault_path()).and_then(|lock| {
-                VaultWriter::open(&lock)?.transaction(|transaction| transaction.forget_stats())
-            });
-        }
-        Ok(report)
-    }
 }

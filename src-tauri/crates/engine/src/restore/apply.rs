@@ -231,7 +231,7 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
                 Some(Ok(read)) if read == content => return Ok(()),
                 Some(Ok(_)) => "its copy changed after the plan was made".into(),
                 Some(Err(reason)) => reason,
-                None => "its copy in the vault is damaged".into(),
+                None => crate::vault::DAMAGED_COPY.into(),
             };
             Err(Error::at(
                 Code::Unavailable,

@@ -48,7 +48,7 @@ fn with_its_database(path: &AbsPath) -> Vec<AbsPath> {
     sqlite::parts(&database).filter(is_part).collect()
 }
 
-/// Names the other tools' stores that still have what is being forgotten. Backtrail never changes those.
+/// Names the other tools' stores, and the damaged vaults, that still have what is being forgotten. Backtrail never changes those.
 fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
     stores.retain(|store| **store != vault_store(&history.context));
     stores.sort_by_key(|store| &store.path);
@@ -60,7 +60,9 @@ fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
             Reason::HeldByTool(tool.to_string()),
         ))
     };
-    stores.into_iter().filter_map(remark).collect()
+    let kept = crate::vault::kept_by_repairs(&history.context.data_dir).into_iter();
+    let kept = kept.map(|file| Remark::new(file, Reason::HeldByDamagedVault));
+    stores.into_iter().filter_map(remark).chain(kept).collect()
 }
 
 fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<ForgetPlan> {

@@ -44,6 +44,7 @@ mod pruning_versions;
 mod purging;
 mod random_damage;
 mod recent;
+mod repairing;
 mod restoring;
 mod retention;
 mod reverting;

@@ -15,8 +15,15 @@ use super::usage::{Usage, remove_unused_chunks};
 use crate::error::{Code, Error, Result, cause};
 use crate::model::{Content, Hash, Hashing};
 
+/// Why a version is unavailable.
+pub(crate) const DAMAGED_COPY: &str = "its copy in the vault is damaged, and `backtrail repair` may mend it";
+
 fn damaged() -> io::Error {
-    io::Error::other("its copy in the vault is damaged")
+    io::Error::other(DAMAGED_COPY)
+}
+
+fn unreadable(error: rusqlite::Error) -> io::Error {
+    if crate::sqlite::is_damage(&error) { damaged() } else { io::Error::other(error) }
 }
 
 #[derive(Clone, Copy)]
@@ -37,9 +44,7 @@ impl<'a> BlobStore<'a> {
             find.query_row([hash.as_bytes()], |row| row.try_into())
                 .optional()
         });
-        found
-            .map_err(io::Error::other)?
-            .ok_or_else(|| io::Error::other("its copy is missing from the vault"))
+        found.map_err(unreadable)?.ok_or_else(damaged)
     }
 
     /// Writes a blob to `out`, and fails at the end if it does not match its hash.
@@ -51,7 +56,7 @@ impl<'a> BlobStore<'a> {
             .prepare_cached("SELECT chunks, depth FROM blobs WHERE id = ?1")
             .and_then(|mut find| find.query_row([blob], |row| Ok(ChunkList::from_row(row, 0))));
         let mut out = Hashing::new(out);
-        self.read_list(&list.map_err(io::Error::other)?, &mut out)?;
+        self.read_list(&list.map_err(unreadable)?, &mut out)?;
         if out.content() == (Content { hash, size }) {
             Ok(())
         } else {
@@ -62,9 +67,9 @@ impl<'a> BlobStore<'a> {
     fn read_list(self, list: &ChunkList, out: &mut dyn Write) -> io::Result<()> {
         for id in list.ids() {
             if list.depth > 0 {
-                self.read_list(&list.piece(self.0, id).map_err(io::Error::other)?, out)?;
+                self.read_list(&list.piece(self.0, id).map_err(unreadable)?, out)?;
             } else {
-                let chunk = read_chunk(self.0, id).map_err(io::Error::other)?;
+                let chunk = read_chunk(self.0, id).map_err(unreadable)?;
                 out.write_all(&chunk.ok_or_else(damaged)?)?;
             }
         }

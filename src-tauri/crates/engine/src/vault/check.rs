@@ -24,7 +24,7 @@ pub struct CheckReport {
 }
 
 /// Every path that needs a blob: the blob, the path's project, and the path.
-const USES: &str = "
+pub(super) const USES: &str = "
     SELECT blob, p.path AS project, e.path AS path FROM entries e
         JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series) WHERE kind IN ('file', 'link')
     UNION SELECT before_blob, p.path, steps.path FROM steps
@@ -109,7 +109,7 @@ fn report_uses(
         "SELECT project, path FROM ({USES}) WHERE {condition}"
     ))? {
         let message = format!(
-            "A saved version cannot be restored: {fault}. If the file still has that content, the next checkpoint mends it."
+            "A saved version cannot be restored: {fault}."
         );
         report.problems.push(Problem::new(
             ProblemKind::Damaged,

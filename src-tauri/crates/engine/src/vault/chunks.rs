@@ -14,7 +14,7 @@ use crate::model::Hash;
 // A change costs about one chunk, and each chunk costs about 60 bytes of rows.
 const SMALLEST_CHUNK: usize = 4 << 10;
 const USUAL_CHUNK: usize = 16 << 10;
-const LARGEST_CHUNK: usize = 64 << 10;
+pub(super) const LARGEST_CHUNK: usize = 64 << 10;
 
 /// Where to cut. Unless the bytes end their content, a tail is left over, whose cut depends on what follows.
 pub(super) fn cut(bytes: &[u8], is_end: bool) -> Vec<Range<usize>> {

@@ -12,6 +12,9 @@ use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 use crate::sqlite;
 
+/// The next step for all damage. It names the command itself, since it also travels inside problems and reasons.
+pub(crate) const REPAIR: &str = "Run `backtrail repair` to save all that can be read.";
+
 /// Reads the vault. To write, see [`VaultWriter`](super::VaultWriter).
 pub(crate) struct Vault {
     pub(super) connection: Connection,
@@ -99,6 +102,13 @@ impl Vault {
     }
 }
 
+pub(super) fn damaged(path: &AbsPath, sentence: &str) -> Error {
+    Error {
+        is_vault_damage: true,
+        ..Error::at(Code::Vault, path, format!("{sentence} {REPAIR}"))
+    }
+}
+
 /// Words a SQLite error as its cause and the next step.
 pub(super) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
     // SQLite gives its companions the vault's mode, and they keep that mode after the vault's own is corrected.
@@ -113,6 +123,14 @@ pub(super) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
     } else {
         None
     };
+    let cause = mismatch.clone().unwrap_or_else(|| error.to_string());
+    let is_bad_value = matches!(
+        error,
+        rusqlite::Error::InvalidColumnType(..)
+            | rusqlite::Error::FromSqlConversionFailure(..)
+            | rusqlite::Error::IntegralValueOutOfRange(..)
+            | rusqlite::Error::QueryReturnedNoRows
+    );
     let next_step = match error.sqlite_error_code() {
         Some(ErrorCode::ReadOnly) if sqlite::parts(path).any(|part| is_read_only(&part)) => {
             let parts = Vec::from_iter(
@@ -124,12 +142,11 @@ pub(super) fn failure(path: &AbsPath, error: &rusqlite::Error) -> Error {
         }
         Some(ErrorCode::DiskFull) => "Free some disk space, then try again.",
         _ if sqlite::is_lock(error) => "Another program is holding it; try again in a moment.",
-        _ if sqlite::is_damage(error) || mismatch.is_some() => {
-            "Move it aside to start a new one, and keep it: much of it may be recoverable."
+        _ if sqlite::is_damage(error) || mismatch.is_some() || is_bad_value => {
+            return damaged(path, &format!("The vault {path} is damaged: {cause}."));
         }
         _ => "Check that its disk has room and that you may write there.",
     };
-    let cause = mismatch.unwrap_or_else(|| error.to_string());
     Error::at(
         Code::Vault,
         path,

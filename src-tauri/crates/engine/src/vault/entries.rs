@@ -75,7 +75,7 @@ fn unlike<'a>(
 /// A damaged row becomes an unavailable entry, so that it hides no other.
 fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Option<i64>)> {
     let held = held_from(row).unwrap_or_else(|_| EntryState::Unavailable {
-        reason: "its record in the vault is damaged".into(),
+        reason: "its record in the vault is damaged, and `backtrail repair` may mend it".into(),
         size: None,
     });
     let [modified, touched] =

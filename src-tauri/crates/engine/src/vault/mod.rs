@@ -24,6 +24,7 @@ mod pending;
 mod prune;
 mod pruned;
 mod rechunking;
+mod repair;
 mod restoring;
 mod reverted;
 mod rows;
@@ -40,14 +41,14 @@ mod upgrading;
 mod usage;
 mod writer;
 
-pub(crate) use blobs::BlobStore;
+pub(crate) use blobs::{BlobStore, DAMAGED_COPY};
 pub use check::CheckReport;
 pub(crate) use check::check;
 pub(crate) use copies::{
     KeptTable, add_capture, add_kept_table, add_turn, copies_made, copies_without_rows, drafts_of,
     last_copy_like, mark_copied,
 };
-pub(crate) use database::Vault;
+pub(crate) use database::{REPAIR, Vault};
 pub(crate) use entries::{Files, by_path, files_of, held_blob, join_by_path};
 pub(crate) use erase::{Traces, erase, erase_label};
 pub(crate) use folders::Folders;
@@ -57,6 +58,8 @@ pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
 pub(crate) use pending::{Arrival, Basis, Pending, add_pending};
+pub use repair::{IncompleteSnapshot, LostVersions, RepairReport};
+pub(crate) use repair::{kept_by_repairs, repair};
 pub(crate) use restoring::RestoreWatch;
 pub(crate) use prune::{
     bytes_freed_by_removing, contents_in_other_use, drop_snapshot, project_sizes, remove_copy, remove_old,

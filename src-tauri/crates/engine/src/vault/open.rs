@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::database::Vault;
+use super::database::{Vault, damaged};
 use super::erase::wipe_free_space;
 use super::migration::migrate_from_3;
 use super::transaction::{Transaction, in_transaction};
@@ -11,9 +11,9 @@ use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 use crate::{disk, sqlite};
 
-const FORMAT: i64 = 4;
+pub(super) const FORMAT: i64 = 4;
 /// Formats 1 and 2 were never released.
-const OLDEST_FORMAT: i64 = 3;
+pub(super) const OLDEST_FORMAT: i64 = 3;
 /// A larger vault is rewritten by the next pruning, and not by whichever command happens to migrate it.
 const LARGEST_REWRITTEN_AT_ONCE: u64 = 32 << 20;
 /// Enough for another program to fold SQLite's log into the vault as it closes.
@@ -67,13 +67,22 @@ pub(super) fn open_or_create_at_once(path: &AbsPath) -> Result<Option<Vault>> {
 
 fn set_up(vault: Vault) -> Result<Vault> {
     if format_of(&vault)? == 0 {
-        vault.run(|connection| {
-            // This lets pruning give space back. It can only be chosen before the first table.
-            connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
-            sqlite::use_wal(connection)
-        })?;
+        prepare_new(&vault)?;
     }
     upgraded(vault)
+}
+
+pub(super) fn prepare_new(vault: &Vault) -> Result<()> {
+    vault.run(|connection| {
+        // This lets pruning give space back. It can only be chosen before the first table.
+        connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+        sqlite::use_wal(connection)
+    })
+}
+
+pub(super) fn mark_as_current(transaction: &Transaction<'_>) -> Result<()> {
+    let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+    transaction.run(|connection| connection.execute_batch(&header))
 }
 
 /// Brings the vault to the newest format, in one transaction.
@@ -96,9 +105,7 @@ fn upgraded(vault: Vault) -> Result<Vault> {
             OLDEST_FORMAT => migrate_from_3(transaction, &progress)?,
             _ => vault.run(|connection| connection.execute_batch(include_str!("schema.sql")))?,
         }
-        let header =
-            format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
-        vault.run(|connection| connection.execute_batch(&header))
+        mark_as_current(transaction)
     };
     in_transaction(&vault, upgrade).map_err(|error| match format {
         OLDEST_FORMAT => Error {
@@ -124,18 +131,16 @@ fn format_of(vault: &Vault) -> Result<i64> {
     let header: (i64, i64, u32) =
         vault.run(|connection| connection.query_row(sql, [], |row| row.try_into()))?;
     let path = &vault.path;
-    let message = match header {
-        (0, 0, 0) => return Ok(0),
-        (format @ OLDEST_FORMAT..=FORMAT, id, _) if id == i64::from(APPLICATION_ID) => {
-            return Ok(format);
+    match header {
+        (0, 0, 0) => Ok(0),
+        (format @ OLDEST_FORMAT..=FORMAT, id, _) if id == i64::from(APPLICATION_ID) => Ok(format),
+        (format, ..) if format > FORMAT => {
+            let message = format!(
+                "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
+                 Update Backtrail."
+            );
+            Err(Error::at(Code::Vault, path, message))
         }
-        (format, ..) if format > FORMAT => format!(
-            "The vault {path} was written by a newer Backtrail (format {format}), and is left untouched. \
-             Update Backtrail."
-        ),
-        _ => format!(
-            "{path} is not a Backtrail vault, and is left untouched. Move it aside to start a new one."
-        ),
-    };
-    Err(Error::at(Code::Vault, path, message))
+        _ => Err(damaged(path, &format!("{path} is not a Backtrail vault, or is damaged, and is left untouched."))),
+    }
 }

@@ -127,7 +127,7 @@ impl Spool {
         let folder = self.folder.to_path();
         if !folder.exists() {
             disk::create_private_folder(&folder)
-                .and_then(|()| sync_folder(&folder.with_file_name("")))
+                .and_then(|()| disk::sync_folder_of(&self.folder))
                 .map_err(|error| Error::io("create", &self.folder, &error))?;
         }
         Ok(NewEntry {
@@ -136,13 +136,6 @@ impl Spool {
             _lock,
         })
     }
-}
-
-fn sync_folder(folder: &Path) -> io::Result<()> {
-    disk::sync_folder(&cap_std::fs::Dir::open_ambient_dir(
-        folder,
-        cap_std::ambient_authority(),
-    )?)
 }
 
 /// An entry that is being made. Whoever has one must not wait for the write lock.
@@ -229,7 +222,7 @@ impl NewEntry {
                 for held in files {
                     held.keep()?;
                 }
-                sync_folder(&folder.to_path())
+                disk::sync_folder_of(&folder.child(&name))
             };
             write().map_err(|error| Error::io("write in", folder, &error))
         })

@@ -199,8 +199,8 @@ fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Resu
     let damaged = vault.count_after(0)?.saturating_sub(rows.len());
     if damaged > 0 {
         let message = format!(
-            "{} here cannot be read. `backtrail check` says more.",
-            count_of(damaged, "snapshot")
+            "{} here cannot be read. {}",
+            count_of(damaged, "snapshot"), vault::REPAIR
         );
         output
             .problems
