@@ -5,6 +5,7 @@ import { COMMANDS } from "./commands.js";
 import { extremes } from "./extremes.js";
 import { figure, heading, memory, row, verdict, withHome } from "./measure.js";
 import { steps } from "./steps.js";
+import { vault } from "./vault.js";
 import { backups } from "./workloads.js";
 
 const WORKLOADS = { ...COMMANDS, steps, changes, app: measureApp };
@@ -13,7 +14,7 @@ const ON_BACKUPS = ["index", "app"];
 /** A million lines are past the 16 MiB that a diff shows, there is only so much real code, and `changes` has two sizes of its own. */
 const OF_ONE_SIZE = ["diff", "real", "changes"];
 
-const PARTS = [...Object.keys(WORKLOADS), "extremes", "growth"];
+const PARTS = [...Object.keys(WORKLOADS), "vault", "extremes", "growth"];
 const asked = process.argv.slice(2);
 if (asked.some((name) => !PARTS.includes(name))) {
   console.error(`Name some of: ${PARTS.join(", ")}.`);
@@ -76,4 +77,5 @@ if (wanted.includes("growth")) {
   if (Object.keys(large).length > 0) reportCommandsGrowth(commands, large);
   if (app) reportAppGrowth(app, largeApp);
 }
+if (wanted.includes("vault")) await vault();
 if (wanted.includes("extremes")) await extremes();

@@ -44,9 +44,9 @@ export function steps(home, scale) {
     [
       "All hooks around a command that changes nothing",
       ...idle,
-      3.5,
+      2.5,
       `${figure(each)} bytes more in the vault (target ${verdict(each, 1024, " bytes")})`,
     ],
-    ["All hooks around a command that changes one file", ...writing, 3.5],
+    ["All hooks around a command that changes one file", ...writing, 2.5],
   ];
 }

@@ -3,3 +3,4 @@ import { testEveryFailure } from "../support/failing.js";
 
 for (const name of ["pruning the vault", "pruning other tools' copies", "pruning a journal"])
   testEveryFailure(name, ["refused", "done"]);
+testEveryFailure("pruning versions", ["refused", "done"]);

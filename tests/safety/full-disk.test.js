@@ -70,8 +70,9 @@ const QUICK = [
   "a later checkpoint",
   "pruning the vault",
   "migrating a released vault",
+  "repairing the vault",
 ];
-for (const name of sized(QUICK, [...QUICK, "recover --undo", "the first checkpoint", "pruning other tools' copies"]))
+for (const name of sized(QUICK, [...QUICK, "recover --undo", "the first checkpoint", "pruning versions", "pruning other tools' copies"]))
   testFilling(name, "the only disk", "", sized(20, 2) * PAGE);
 
 test("an index with no room for its lookups is read without them", MOUNTING, (t) => {

@@ -5,11 +5,11 @@ import test from "node:test";
 
 import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
-import { SCENES, hookBeforeAnEdit, largeCheckpoint, remember } from "../support/scenes.js";
+import { SCENES, hookBeforeAnEdit, hookWithNoVault, largeCheckpoint, remember } from "../support/scenes.js";
 import { TRACING, kill, stretches, trace } from "../support/strace.js";
 
 const KILLS_EACH = sized(3, 46);
-const KILLED = { ...SCENES, "a hook": hookBeforeAnEdit, "a large checkpoint": largeCheckpoint };
+const KILLED = { ...SCENES, "a hook": hookBeforeAnEdit, "a hook with no vault": hookWithNoVault, "a large checkpoint": largeCheckpoint };
 
 for (const [name, setUp] of Object.entries(KILLED)) {
   test(`wherever ${name} is killed, nothing is lost`, TRACING, (t) => {

@@ -56,7 +56,7 @@ test("a damaged vault or index causes no panic, and a restore from it writes onl
 
 test("a vault that takes a restore's log but cannot give it back stops the restore", (t) => {
   for (const [damage, cause] of [
-    ["ALTER TABLE steps RENAME after_kind TO after_kinx", /no such column: after_kind\. Move it aside/],
+    ["ALTER TABLE steps RENAME after_kind TO after_kinx", /no such column: after_kind\. Run `backtrail repair`/],
     ["CREATE TRIGGER lose AFTER INSERT ON steps BEGIN DELETE FROM steps; END", /does not read back/],
   ]) {
     const home = new Home(t);

@@ -10,6 +10,7 @@ import { sha256 } from "./home.js";
 import { trace } from "./strace.js";
 
 const DAY = 86_400_000;
+const VAULT = ".local/share/backtrail/vault.db";
 const isTemporary = (file) => /\/\.backtrail-[^/]*\.tmp(\/|$)/.test(file);
 /** Of several pages, and past compressing. */
 const bulk = (seed) => new Chance(seed).bytes(20_000);
@@ -189,6 +190,32 @@ export function hookBeforeAnEdit(home) {
   };
 }
 
+/** With its first page gone, the vault opens for nobody, and has lost nothing else. Returns what `cat` must give again. */
+function damageVault(home) {
+  home.write("p/package.json", "{}");
+  home.write("p/a", bulk(1));
+  const { id } = home.json("p", "checkpoint");
+  home.write("p/a", bulk(2));
+  fs.writeFileSync(home.path(VAULT), fs.readFileSync(home.path(VAULT)).fill(0, 0, 4096));
+  return id;
+}
+
+/** The hook leaves its copy in the spool. */
+export function hookWithNoVault(home) {
+  const id = damageVault(home);
+  const call = { cwd: home.path("p"), tool_name: "Edit", tool_input: { file_path: home.path("p/a") } };
+  const verify = ({ status, out }) => {
+    assert.deepEqual([status === "SIGKILL" ? 0 : status, out], [0, ""]);
+    home.json("p", "repair", "--yes");
+    const [added, ...others] = listed(home).filter((other) => other !== id);
+    assert.deepEqual(others, []);
+    if (added) assert.ok(home.run("p", "cat", added, "a").bytes.equals(bulk(2)));
+    assertSound(home);
+    return added ? "done" : "refused";
+  };
+  return { args: ["hook", "run", "claude-code"], input: JSON.stringify(call), verify };
+}
+
 /** Enough files to be compared on several threads, and synced in more than one batch. */
 export function largeRestore(home) {
   const fill = (word) => {
@@ -247,11 +274,10 @@ export const SCENES = {
     home.unpack("releases/format-3.tar.gz");
     home.write("p/package.json", "{}");
     const { root, contents } = JSON.parse(home.read("expected.json"));
-    const vault = ".local/share/backtrail/vault.db";
-    const released = home.query(vault, ".sha3sum --schema");
+    const released = home.query(VAULT, ".sha3sum --schema");
     const verify = ({ status }) => {
-      const isMigrated = home.query(vault, "PRAGMA user_version") !== "3";
-      if (!isMigrated) assert.deepEqual([home.query(vault, ".sha3sum --schema"), status === 0], [released, false]);
+      const isMigrated = home.query(VAULT, "PRAGMA user_version") !== "3";
+      if (!isMigrated) assert.deepEqual([home.query(VAULT, ".sha3sum --schema"), status === 0], [released, false]);
       home.json("", "relink", root, home.root);
       for (const [id, files] of Object.entries(contents))
         assert.equal(sha256(home.run("shop", "cat", id, "src/cart.js").bytes), files["src/cart.js"]);
@@ -259,6 +285,43 @@ export const SCENES = {
       return isMigrated ? "done" : "refused";
     };
     return { args: ["checkpoint"], verify };
+  },
+
+  /** It also takes in what a hook has left in the spool. */
+  "repairing the vault"(home) {
+    const id = damageVault(home);
+    home.hook("p", "Edit", { file_path: home.path("p/a") });
+    const verify = ({ status }) => {
+      const wasLeft = home.json("p", "repair", "--yes").kept !== null;
+      assert.ok(status !== 0 || !wasLeft, "success is reported only for a sound vault");
+      const copies = listed(home).map((snapshot) => sha256(home.run("p", "cat", snapshot, "a").bytes));
+      assert.deepEqual([copies, listed(home)[1]], [[bulk(2), bulk(1)].map(sha256), id]);
+      assertSound(home);
+      return wasLeft ? "refused" : "done";
+    };
+    return { args: ["repair", "--yes"], verify };
+  },
+
+  "pruning versions"(home) {
+    home.write("p/package.json", "{}");
+    const ids = [1, 2, 3].map((seed) => {
+      home.write("p/a", bulk(seed));
+      home.write(`p/scratch-${seed}`, `${seed}`);
+      const { id } = home.json("p", "checkpoint");
+      fs.rmSync(home.path(`p/scratch-${seed}`));
+      return id;
+    });
+    home.write("p/a", "live");
+    const args = ["prune", "--keep", "1", "--yes"];
+    const hasCopy = (id, index) => home.run("p", "cat", id, "a").bytes.equals(bulk(index + 1));
+    const verify = ({ status }) => {
+      const isDone = same(ids.map(hasCopy), [false, false, true]);
+      assert.ok(isDone || (status !== 0 && ids.every(hasCopy)));
+      assert.deepEqual(ids.map((id, index) => home.run("p", "cat", id, `scratch-${index + 1}`).out), ["1", "2", "3"]);
+      assertSound(home);
+      return isDone ? "done" : "refused";
+    };
+    return { args, verify };
   },
 
   "pruning the vault"(home) {

@@ -126,16 +126,23 @@ test("Lost files restores a group, asks about a file that was made anew, and doe
   assert.deepEqual(only(home.fingerprint("storefront"), "legacy"), only(before, "legacy"));
 });
 
-test("with its own history damaged, Home says so and does not promise the files", async (t) => {
-  const { app } = await start(t, (_, home) => {
+test("with its own history damaged, Home says so, does not promise the files, and repairs it", async (t) => {
+  const { app, home, before } = await start(t, (_, home) => {
     home.json("storefront", "changes");
-    for (const part of ["-wal", "-shm"]) fs.rmSync(home.path(VAULT + part), { force: true });
-    home.write(VAULT, "garbage ".repeat(2000));
+    home.sql(VAULT, "PRAGMA wal_checkpoint(TRUNCATE)");
+    home.write(VAULT, fs.readFileSync(home.path(VAULT)).fill("garbage ", 0, 4096));
   });
-  await app.see(".trouble", "vault.db");
+  await app.see(".trouble", "cannot read all of its own history");
   assert.deepEqual(await app.texts("#headline"), ["34 files in storefront look lost."]);
-  await app.click(".trouble button", "See the problems");
-  await app.see(".dialog li", "vault.db");
+  await app.click(".trouble button", "Repair");
+  await app.see(".dialog", "Nothing was lost.");
+  await app.click(".dialog button", "Done");
+  await app.gone(".trouble");
+  await app.click(".loss button", "Review and restore");
+  await app.see(".file-card", "src/legacy/rule-0.ts");
+  await app.click("#undo-change", "Undo this");
+  await app.see(".toast", "brought back 34 files");
+  assert.deepEqual(only(home.fingerprint("storefront"), "legacy"), only(before, "legacy"));
 });
 
 test("a dismissed card stays away after a restart", async (t) => {

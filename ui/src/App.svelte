@@ -31,6 +31,7 @@
   import Shortcuts from "./components/Shortcuts.svelte";
   import Sidebar from "./components/Sidebar.svelte";
   import StatusBar from "./components/StatusBar.svelte";
+  import RepairDialog from "./components/stores/RepairDialog.svelte";
   import StoresView from "./components/stores/StoresView.svelte";
   import RefusalDialog from "./components/tables/RefusalDialog.svelte";
   import Tabs from "./components/Tabs.svelte";
@@ -42,6 +43,7 @@
   import { library } from "./state/library.svelte";
   import { navigation } from "./state/navigation.svelte";
   import { protector } from "./state/protector.svelte";
+  import { repair } from "./state/repair.svelte";
   import { restorer } from "./state/restorer.svelte";
   import { retention } from "./state/retention.svelte";
   import { timeline } from "./state/timeline.svelte";
@@ -126,6 +128,7 @@
 {#if protector.checkpointing}<CheckpointDialog project={protector.checkpointing} />{/if}
 {#if protector.forgetting}<ForgetDialog plan={protector.forgetting} />{/if}
 {#if protector.forgettingLabel}<ForgetLabelDialog {...protector.forgettingLabel} />{/if}
+{#if repair.isRunning || repair.report}<RepairDialog />{/if}
 {#if restorer.refusal}<RefusalDialog {...restorer.refusal} />{/if}
 {#if protector.allPlan}<ProtectAllDialog plan={protector.allPlan} />{/if}
 {#if !restorer.isInline}<PlanDialog />{/if}

@@ -3,6 +3,7 @@
   import { count, visible } from "../lib/format";
   import { library } from "../state/library.svelte";
   import { navigation } from "../state/navigation.svelte";
+  import { repair } from "../state/repair.svelte";
   import Modal from "./common/Modal.svelte";
   import VirtualList from "./common/VirtualList.svelte";
 
@@ -23,6 +24,7 @@
     {/snippet}
   </VirtualList>
   {#snippet footer()}
+    {#if library.ownDamage}<button class="button" onclick={repair.start}>Repair</button>{/if}
     <button class="button" disabled={library.isSearching} onclick={library.searchAgain}>Check again</button>
     <button class="button primary" onclick={() => (navigation.dialog = null)}>Done</button>
   {/snippet}

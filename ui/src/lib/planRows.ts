@@ -14,6 +14,12 @@ export interface PlanRow {
   remark?: string;
 }
 
+/** The new folders that get nothing in them, and so have no other row to speak for them. */
+function emptyFolders({ create_folders, create }: Preview): string[] {
+  const parents = new Set([...create, ...create_folders].map((path) => path.replace(/[/\\][^/\\]*$/, "")));
+  return create_folders.filter((folder) => !parents.has(folder));
+}
+
 /** A plan as a list. What would surprise comes first: deletions, then what cannot be done. */
 export function planRows(preview: Preview, storeTitle: (kind: string) => string): PlanRow[] {
   const remarks = new Map(preview.changed.map((path) => [path, "Changed since."]));
@@ -43,6 +49,10 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
       path,
       remark: remarks.get(path),
     }));
+  const folders = [
+    ...emptyFolders(preview).map((path): PlanRow => ({ verb: "create", path, isFolder: true })),
+    ...preview.chmod_folders.map((path): PlanRow => ({ verb: "change", path, isFolder: true, remark: "It gets its permissions back." })),
+  ];
   return [
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),
@@ -50,6 +60,7 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
     ...tables,
     ...writes.filter((row) => doubtful.has(row.path)),
     ...writes.filter((row) => !doubtful.has(row.path)),
+    ...folders,
     ...explained("keep", preview.left),
   ];
 }

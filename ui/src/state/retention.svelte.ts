@@ -9,6 +9,12 @@ export function span(days: number): string {
   return days === 0 ? "Forever" : count(days, "day");
 }
 
+/** "3 snapshots", "3 snapshots and 1 old version". */
+export function amount(snapshots: number, versions: number): string {
+  const parts = [snapshots > 0 && count(snapshots, "snapshot"), versions > 0 && count(versions, "old version")];
+  return parts.filter(Boolean).join(" and ");
+}
+
 function isSame(a: Limits | null | undefined, b: Limits | null | undefined): boolean {
   return a?.days === b?.days && a?.keep === b?.keep;
 }
@@ -106,9 +112,10 @@ class Retention {
   }
 }
 
-function announce({ removed, bytes, skipped, warnings }: PruneReport, { days }: Limits): void {
+function announce({ removed, versions, bytes, skipped, warnings }: PruneReport, { days }: Limits): void {
   const kept = `History is kept ${days === 0 ? "forever" : `for ${span(days)}`}.`;
-  const done = removed.length > 0 ? `Removed ${count(removed.length, "snapshot")} and freed ${size(bytes)}.` : kept;
+  const gone = amount(removed.length, versions.length);
+  const done = gone ? `Removed ${gone} and freed ${size(bytes)}.` : kept;
   const left = skipped[0]?.reason && `${count(skipped.length, "snapshot")} stayed. ${sentence(skipped[0].reason)}`;
   const remarks = [left, warnings[0]?.reason].filter(Boolean);
   toasts.show({ text: [done, ...remarks].join(" "), isFailure: remarks.length > 0 });

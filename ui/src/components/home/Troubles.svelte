@@ -4,6 +4,7 @@
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
   import { protector } from "../../state/protector.svelte";
+  import { repair } from "../../state/repair.svelte";
 
   const { ownDamage } = $derived(library);
   const { agents = [], projects = [] } = $derived(protector.safeguards ?? {});
@@ -26,9 +27,7 @@
 {/snippet}
 
 {#if ownDamage}
-  {@render card("Backtrail cannot read all of its own history.", ownDamage.message, "See the problems", () =>
-    navigation.setOpen("problems", true),
-  )}
+  {@render card("Backtrail cannot read all of its own history.", "A repair saves all that can still be read, and keeps the damaged file. It changes none of your own files.", "Repair", repair.start)}
 {:else if trouble?.problem}
   {@render card(`The protection of ${trouble.name} needs attention.`, trouble.problem, "See Protection", () =>
     navigation.show("protection"),

@@ -6,6 +6,7 @@
 
   import { contains, count, moment, number, quoted, sentence, visible, within } from "../../lib/format";
   import { type PlanRow, planRows } from "../../lib/planRows";
+  import type { Preview } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { restorer, type Review, tickedIn } from "../../state/restorer.svelte";
   import Modal from "../common/Modal.svelte";
@@ -21,6 +22,10 @@
 
   const { isInline = false }: { isInline?: boolean } = $props();
 
+  function hasOnlyFolders({ write, delete: deleted, create_folders, delete_folders, chmod_folders }: Preview): boolean {
+    return write.length + deleted.length === 0 && [create_folders, delete_folders, chmod_folders].flat().length > 0;
+  }
+
   function title({ preview, isFinish, before }: Review): string {
     const subject = visible(preview.subject);
     if (isFinish) return `Finish the ${preview.action} of ${subject}?`;
@@ -30,7 +35,7 @@
     if (preview.basis?.type === "change")
       return isInline ? "Check this before it is undone" : `Undo ${quoted(preview.basis.title)}?`;
     if (before) return `Go back to before ${quoted(before)}?`;
-    if (preview.write.length > 0) return `Restore ${subject}?`;
+    if (preview.write.length > 0 || hasOnlyFolders(preview)) return `Restore ${subject}?`;
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
 
@@ -74,7 +79,7 @@
   {const ticked = $derived(tickedIn(review))}
   {const tally = $derived(ticked.write.length + ticked.delete.length)}
   {const hasTicks = $derived(review.unticked && (files.length > 1 || review.unticked.size > 0))}
-  {const isIdle = $derived(preview.action === "restore" && !review.isFinish && tally + unsettled === 0)}
+  {const isIdle = $derived(preview.action === "restore" && !review.isFinish && tally + unsettled === 0 && !hasOnlyFolders(preview))}
   {const promise = $derived(
     isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.",
   )}

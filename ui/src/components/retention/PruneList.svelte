@@ -4,9 +4,10 @@
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
   import { SvelteSet } from "svelte/reactivity";
 
-  import { count, moment, number, sentence, size, visible } from "../../lib/format";
+  import { moment, number, sentence, size, visible, within } from "../../lib/format";
   import type { StorePrune, Verdict } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
+  import { amount } from "../../state/retention.svelte";
   import StoreDot from "../common/StoreDot.svelte";
   import VirtualList from "../common/VirtualList.svelte";
 
@@ -16,11 +17,22 @@
   const { stores, ticked }: { stores: StorePrune[]; ticked: SvelteSet<string> } = $props();
   const toggled = new SvelteSet<string>();
 
-  const verdicts = (store: StorePrune): Verdict[] => [...store.spared, ...store.remove];
+  type Judged = Pick<Verdict, "time" | "title" | "project" | "reason">;
+
+  const verdicts = (store: StorePrune): Judged[] => [
+    ...store.spared,
+    ...store.remove,
+    ...store.versions.map(({ time, project, path, size: bytes }) => ({
+      time,
+      project,
+      title: `A version of ${within(project, path)}, ${size(bytes)}`,
+      reason: null,
+    })),
+  ];
   const startsOpen = $derived(stores.length === 1 || stores.flatMap(verdicts).length <= FEW_ROWS);
   const isOpen = (store: StorePrune): boolean => startsOpen !== toggled.has(store.path);
   const rows = $derived(
-    stores.flatMap((store): { store: StorePrune; verdict?: Verdict }[] => [
+    stores.flatMap((store): { store: StorePrune; verdict?: Judged }[] => [
       { store },
       ...(isOpen(store) ? verdicts(store).map((verdict) => ({ store, verdict })) : []),
     ]),
@@ -30,8 +42,8 @@
     if (!set.delete(path)) set.add(path);
   }
 
-  function tally({ remove, spared, bytes }: StorePrune): string {
-    const going = remove.length > 0 && `${count(remove.length, "snapshot")} · ${size(bytes)}`;
+  function tally({ remove, spared, versions, bytes }: StorePrune): string {
+    const going = remove.length + versions.length > 0 && `${amount(remove.length, versions.length)} · ${size(bytes)}`;
     return [going, spared.length > 0 && `${number(spared.length)} kept`].filter(Boolean).join(" · ");
   }
 </script>
@@ -56,7 +68,7 @@
       <label class="store" title={library.place(store.path)}>
         <input
           type="checkbox"
-          checked={isChosen && store.remove.length > 0}
+          checked={isChosen && store.remove.length + store.versions.length > 0}
           disabled={store.own || store.remove.length === 0}
           onchange={() => toggle(ticked, store.path)}
         />

@@ -5,18 +5,20 @@
 
   import { count, number, size } from "../../lib/format";
   import { library } from "../../state/library.svelte";
+  import { navigation } from "../../state/navigation.svelte";
   import { retention, span } from "../../state/retention.svelte";
   import DaysSlider from "./DaysSlider.svelte";
 
   const { outlook, limits, saved, failure } = $derived(retention);
   const sooner = $derived(outlook?.tools.find((tool) => tool.sooner));
+  const cut = $derived(library.overview?.problems.find(({ kind }) => kind === "cut_short"));
   const used = $derived(library.overview?.stores.reduce((sum, store) => sum + store.bytes, 0) ?? 0);
   /** It starts with what the dialog does if nothing in it is ticked. */
   const effect = $derived.by(() => {
     if (!outlook) return "";
     const { snapshots, bytes, spared, other_snapshots, other_bytes } = outlook;
     return [
-      snapshots > 0 ? `Would free ${size(bytes)}` : "Would remove nothing",
+      snapshots > 0 || bytes > 0 ? `Would free ${size(bytes)}` : "Would remove nothing",
       spared > 0 && `${number(spared)} kept`,
       other_snapshots > 0 && `other tools’ ${size(other_bytes)} can go too`,
     ]
@@ -46,6 +48,10 @@
           <TriangleAlert size={14} />
         </button>
       {/if}
+    {:else if cut}
+      <button class="link clip warning" id="cut-short" title={cut.message} onclick={() => navigation.setOpen("settings", true)}>
+        The storage limit has cut {library.projectName(cut.path)} short
+      </button>
     {/if}
     <DaysSlider days={limits.days} />
     {#if limits.keep > 0}<b class="keep">or {count(limits.keep, "version")}</b>{/if}

@@ -2,9 +2,9 @@
 <script lang="ts">
   import { SvelteSet } from "svelte/reactivity";
 
-  import { count, size } from "../../lib/format";
+  import { size } from "../../lib/format";
   import type { Limits } from "../../lib/wire";
-  import { retention } from "../../state/retention.svelte";
+  import { amount, retention } from "../../state/retention.svelte";
   import Modal from "../common/Modal.svelte";
   import DaysSlider from "./DaysSlider.svelte";
   import PruneList from "./PruneList.svelte";
@@ -22,6 +22,7 @@
   const others = $derived(plan?.stores.filter((store) => !store.own && store.remove.length > 0) ?? []);
   const chosen = $derived(plan?.stores.filter((store) => store.own || stores.has(store.path)) ?? []);
   const going = $derived(chosen.reduce((sum, store) => sum + store.remove.length, 0));
+  const versions = $derived(plan?.versions ?? 0);
   const bytes = $derived(chosen.reduce((sum, store) => sum + store.bytes, 0));
 
   function setOpen(open: boolean): void {
@@ -83,14 +84,14 @@
       {#if isApplying}
         <span class="spinner"></span>Removing…
       {:else}
-        {going > 0 ? `Removes ${count(going, "snapshot")} for good, and frees ${size(bytes)}.` : "Removes nothing."}
+        {going + versions > 0 ? `Removes ${amount(going, versions)} for good, and frees ${size(bytes)}.` : "Removes nothing."}
         {#if others.length > 1 && others.some((store) => !stores.has(store.path))}
           <button class="link" onclick={() => others.forEach((store) => stores.add(store.path))}>Tick all</button>
         {/if}
       {/if}
     </div>
     <button class="button" disabled={isApplying} onclick={() => setOpen(false)}>Cancel</button>
-    <button class={["button primary", { danger: going > 0 }]} disabled={!isCurrent || isApplying} onclick={apply}>
+    <button class={["button primary", { danger: going + versions > 0 }]} disabled={!isCurrent || isApplying} onclick={apply}>
       Apply
     </button>
   {/snippet}
