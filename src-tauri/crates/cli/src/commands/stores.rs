@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use backtrail_engine::{AbsPath, Code, Error, Filter, Problem, ProblemKind, Result, RootOrigin};
+use backtrail_engine::{AbsPath, Filter, Problem, ProblemKind, Result, RootOrigin};
 use serde_json::json;
 
 use crate::Done;

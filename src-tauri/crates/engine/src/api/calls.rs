@@ -1,7 +1,6 @@
 //! Browsing, restoring, saving and pruning.
 
 use super::engine::Engine;
-use crate::vault::{VaultWriter, check};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +16,7 @@ use crate::history::{
     versions_of, withheld_from_agents, write_stored,
 };
 use crate::index::{Filter, Indexer, Root, known_places};
-use crate::model::{AbsPath, Event, Phase, Problem, Snapshot, SnapshotRef};
+use crate::model::{AbsPath, Event, Problem, Snapshot, SnapshotRef};
 use crate::restore::{
     LoggedRestore, Plan, Report, Request, UndoState, {self},
 };
@@ -35,7 +34,6 @@ use crate::save::{
 };
 use crate::sources::Recheck;
 use crate::sqlite::tables::{DatabaseDiff, TablePage};
-use crate::vault::{CheckReport, Vault, VaultWriteLock};
 use crate::{disk, external_tools, sqlite};
 
 /// The report of a save or a restore that was followed by the vault's automatic pruning.

@@ -15,7 +15,7 @@ use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
 use crate::model::Unavailability;
 use crate::model::{AbsPath, Coverage, EntryState, Reason, Remark, Snapshot};
-use crate::vault::{self, Basis, Files, Pending, Vault, join_by_path};
+use crate::vault::{self, Previous, Files, Pending, Vault, join_by_path};
 use crate::{disk, sqlite};
 
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint starts again.
@@ -235,7 +235,7 @@ fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> 
                     pending.files = None;
                 }
                 _ => {
-                    basis = Some(Basis {
+                    basis = Some(Previous {
                         files: vault.files(&row)?,
                         row,
                     })
@@ -289,7 +289,7 @@ fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> 
 fn read_files(
     delivery: &Delivery<'_>,
     survey: &mut Survey<'_>,
-    basis: Option<&Basis>,
+    basis: Option<&Previous>,
     pending: &mut Pending,
     is_torn_taken: bool,
 ) -> Result<Files> {

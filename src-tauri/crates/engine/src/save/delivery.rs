@@ -10,7 +10,7 @@ use crate::disk::Stat;
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Snapshot};
 use crate::vault::{
-    Arrival, Basis, BlobStore, Hold, NewEntry, Pending, RestoreWatch, Spool, Staging, Vault,
+    Arrival, Previous, BlobStore, Hold, NewEntry, Pending, RestoreWatch, Spool, Staging, Vault,
     VaultWriteLock, VaultWriter, add_pending,
 };
 
@@ -59,12 +59,12 @@ impl<'a> Delivery<'a> {
     }
 
     /// The project's last checkpoint, if that waits in the spool.
-    pub fn spooled_checkpoint(&self, project: &AbsPath) -> Option<Basis> {
+    pub fn spooled_checkpoint(&self, project: &AbsPath) -> Option<Previous> {
         let (entry, _) = Spool::beside(self.path).heads().find(|(_, head)| {
             head.row.snapshot.project == *project && head.row.coverage.is_whole_checkpoint()
         })?;
         let Pending { row, files, .. } = entry.pending().ok()?;
-        Some(Basis { row, files: files? })
+        Some(Previous { row, files: files? })
     }
 
     /// Holds a large file in the spool, where the vault takes it from later. If this fails, it must be read now.
@@ -77,7 +77,7 @@ impl<'a> Delivery<'a> {
     }
 
     /// `None` if nothing had changed. It fails with [`Code::Changed`] if the files must be read again.
-    pub fn finish(self, mut pending: Pending, basis: Option<&Basis>) -> Result<Option<Snapshot>> {
+    pub fn finish(self, mut pending: Pending, basis: Option<&Previous>) -> Result<Option<Snapshot>> {
         pending.erasures = self.erasures;
         self.staging.finish()?;
         if self.options.hook.is_none() {
@@ -122,7 +122,7 @@ impl<'a> Delivery<'a> {
         &self,
         writer: &VaultWriter<'_>,
         pending: &mut Pending,
-        basis: Option<&Basis>,
+        basis: Option<&Previous>,
     ) -> Result<Option<Snapshot>> {
         self.ensure_no_restore(writer, pending)?;
         writer.transaction(|transaction| {
@@ -135,7 +135,7 @@ impl<'a> Delivery<'a> {
     fn add_at_once(
         &self,
         pending: &mut Pending,
-        basis: Option<&Basis>,
+        basis: Option<&Previous>,
     ) -> Result<Option<Option<Snapshot>>> {
         let Some(lock) = VaultWriteLock::try_acquire(self.path)? else {
             return Ok(None);

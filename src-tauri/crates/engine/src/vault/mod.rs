@@ -57,7 +57,7 @@ pub(crate) use hook_rows::HookRow;
 pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
-pub(crate) use pending::{Arrival, Basis, Pending, add_pending};
+pub(crate) use pending::{Arrival, Previous, Pending, add_pending};
 pub use repair::{IncompleteSnapshot, LostVersions, RepairReport};
 pub(crate) use repair::{kept_by_repairs, repair};
 pub(crate) use restoring::RestoreWatch;

@@ -40,7 +40,7 @@ pub(crate) struct Pending {
 }
 
 /// The last checkpoint when a pending one was read. Files whose stat marks matched kept its entries.
-pub(crate) struct Basis {
+pub(crate) struct Previous {
     pub row: SnapshotRow,
     pub files: Files,
 }
@@ -66,7 +66,7 @@ impl Pending {
 pub(crate) enum Arrival<'a> {
     /// Its files have just been read, and can be read again: if the vault no longer fits, adding it fails with
     /// [`Code::Changed`](crate::Code::Changed).
-    Fresh(Option<&'a Basis>),
+    Fresh(Option<&'a Previous>),
     /// From the spool. Its files may be gone by now, so whatever can be added is.
     Late,
 }
