@@ -27,6 +27,8 @@ test("listing, logging and comparing read no more of an index that is six times 
     // A store that has just changed is read again each time.
     for (const store of ["p", project]) fs.utimesSync(home.path(store, ".backups"), 1, 1);
     home.json("", "scan");
+    // The changes of new snapshots are derived once, by the first command that needs them.
+    home.json("", "changes");
     const commands = [
       ["list", "--all"],
       ["log", "a.txt"],

@@ -72,7 +72,13 @@ const QUICK = [
   "migrating a released vault",
   "repairing the vault",
 ];
-for (const name of sized(QUICK, [...QUICK, "recover --undo", "the first checkpoint", "pruning versions", "pruning other tools' copies"]))
+for (const name of sized(QUICK, [
+  ...QUICK,
+  "recover --undo",
+  "the first checkpoint",
+  "pruning versions",
+  "pruning other tools' copies",
+]))
   testFilling(name, "the only disk", "", sized(20, 2) * PAGE);
 
 test("an index with no room for its lookups is read without them", MOUNTING, (t) => {

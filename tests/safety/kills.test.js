@@ -9,7 +9,12 @@ import { SCENES, hookBeforeAnEdit, hookWithNoVault, largeCheckpoint, remember } 
 import { TRACING, kill, stretches, trace } from "../support/strace.js";
 
 const KILLS_EACH = sized(3, 46);
-const KILLED = { ...SCENES, "a hook": hookBeforeAnEdit, "a hook with no vault": hookWithNoVault, "a large checkpoint": largeCheckpoint };
+const KILLED = {
+  ...SCENES,
+  "a hook": hookBeforeAnEdit,
+  "a hook with no vault": hookWithNoVault,
+  "a large checkpoint": largeCheckpoint,
+};
 
 for (const [name, setUp] of Object.entries(KILLED)) {
   test(`wherever ${name} is killed, nothing is lost`, TRACING, (t) => {

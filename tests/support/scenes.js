@@ -317,7 +317,10 @@ export const SCENES = {
     const verify = ({ status }) => {
       const isDone = same(ids.map(hasCopy), [false, false, true]);
       assert.ok(isDone || (status !== 0 && ids.every(hasCopy)));
-      assert.deepEqual(ids.map((id, index) => home.run("p", "cat", id, `scratch-${index + 1}`).out), ["1", "2", "3"]);
+      assert.deepEqual(
+        ids.map((id, index) => home.run("p", "cat", id, `scratch-${index + 1}`).out),
+        ["1", "2", "3"],
+      );
       assertSound(home);
       return isDone ? "done" : "refused";
     };

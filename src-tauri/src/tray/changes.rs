@@ -1,7 +1,6 @@
 //! The changes that head the tray's menu: the latest that agents made, and any that lost many files.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use backtrail_engine::words::{ago, count};
 use backtrail_engine::{AbsPath, Change, ChangeFilter, ChangeKind, Engine, quoted_command};
@@ -25,20 +24,16 @@ pub fn latest_changes(engine: &Engine) -> Vec<(Timestamp, String, Click)> {
         )
     };
     let mut items = Vec::new();
-    let mut projects = HashSet::new();
     for loss in engine.losses().unwrap_or_default().into_iter().take(SHOWN) {
-        // Bringing back means a project's latest loss.
-        let is_latest = projects.insert(loss.project.clone());
         let (what, click) = match loss.change.filter(|_| loss.is_one_change) {
-            Some(id) if loss.kind.is_step() || !is_latest => (
+            Some(id) if loss.kind.is_step() => (
                 undo_text(loss.kind, &loss.title, loss.files),
                 Click::UndoChange(id),
             ),
-            _ if is_latest => (
+            _ => (
                 format!("Bring back {}", count(loss.files, "file")),
-                Click::BringBack(loss.project.clone()),
+                Click::BringBack(loss.project.clone(), loss.id),
             ),
-            _ => continue,
         };
         items.push(item(what, &loss.project, loss.time, click));
     }

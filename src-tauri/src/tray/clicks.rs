@@ -21,7 +21,8 @@ pub enum Click {
     },
     Plan(Vec<(SnapshotRef, AbsPath)>),
     Undelete(Vec<AbsPath>),
-    BringBack(AbsPath),
+    /// A project, and the id of its loss.
+    BringBack(AbsPath, String),
     Checkpoint(AbsPath),
     Undo(i64),
     UndoChange(String),
@@ -58,7 +59,13 @@ impl Click {
                     ..Filter::default()
                 }),
             )?,
-            Self::BringBack(project) => show_plan(app, Request::BringBack(project))?,
+            Self::BringBack(project, loss) => show_plan(
+                app,
+                Request::BringBack {
+                    project,
+                    loss: Some(loss),
+                },
+            )?,
             Self::Checkpoint(project) => checkpoint(app, project)?,
             Self::History(path) => open_requests::show_history(app, vec![path.to_path()], None),
             Self::Open => window::open_soon(app),
@@ -84,7 +91,13 @@ fn show_loss(app: &AppHandle, project: AbsPath, change: Option<String>) -> Resul
     match change {
         // One change's review would show only a part of it.
         _ if latest.is_some_and(|loss| loss.change == change && !loss.is_one_change) => {
-            show_plan(app, Request::BringBack(project))?;
+            show_plan(
+                app,
+                Request::BringBack {
+                    project,
+                    loss: None,
+                },
+            )?;
         }
         Some(id) => open_requests::show_change(app, id),
         None => window::open_soon(app),

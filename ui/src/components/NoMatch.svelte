@@ -9,7 +9,7 @@
   const { noun }: { noun: string } = $props();
   const advice = $derived(
     timeline.filter.search
-      ? "Try fewer words."
+      ? `No name or title has that.${timeline.terms.length > 1 ? " Try fewer words." : ""}`
       : timeline.range
         ? "Try a longer time."
         : timeline.isFiltered
@@ -20,7 +20,10 @@
 
 <Notice title="No {noun} matches" icon={SearchX}>
   {advice}
-  {#snippet actions()}{#if timeline.filter.search}<button class="button" onclick={() => navigation.show("inside")}>
+  {#snippet actions()}{#if timeline.filter.search}<button
+        class="button primary"
+        onclick={() => navigation.show("inside")}
+      >
         Search inside the files
       </button>{/if}{#if timeline.isFiltered}<button class="button" onclick={() => timeline.clearFilters()}>
         Show everything

@@ -18,7 +18,7 @@
       // The most recently changed project comes first, as it is the likeliest to be damaged.
       .sort((a, b) => Date.parse(b.latest) - Date.parse(a.latest)),
   );
-  const lost = $derived(damage.lostIn(timeline.project));
+  const lost = $derived(damage.lostIn(timeline.project) + damage.spoiledIn(timeline.project).files);
   /** A project's timeline is marked by the project's own row. */
   const current = $derived(
     navigation.view === "brought" || (navigation.page === "timeline" && timeline.project) ? undefined : navigation.page,

@@ -51,7 +51,12 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
     }));
   const folders = [
     ...emptyFolders(preview).map((path): PlanRow => ({ verb: "create", path, isFolder: true })),
-    ...preview.chmod_folders.map((path): PlanRow => ({ verb: "change", path, isFolder: true, remark: "It gets its permissions back." })),
+    ...preview.chmod_folders.map((path): PlanRow => ({
+      verb: "change",
+      path,
+      isFolder: true,
+      remark: "It gets its permissions back.",
+    })),
   ];
   return [
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),

@@ -511,6 +511,11 @@ lines: [number, number, number, number],
 shown: string, };
 
 /**
+ * A snapshot that has lost some files along with their names.
+ */
+export type IncompleteSnapshot = { id: string, project: AbsPath, time: string, missing: number, };
+
+/**
  * Erasing one command or prompt from the timeline. The snapshots that it labels stay.
  */
 export type LabelPlan = {
@@ -560,13 +565,18 @@ searched: AbsPath | null, };
 /**
  * The counts are of the files that have not come back.
  */
-export type Loss = { project: AbsPath, time: string,
+export type Loss = {
+/**
+ * It stays the same while the loss grows.
+ */
+id: string, project: AbsPath, time: string,
 /**
  * The id of the change to show. `None` if the project's folder went with nothing recording it.
  */
 change: string | null,
 /**
- * Undoing `change` brings back all the files. Otherwise only [`Request::BringBack`](crate::Request::BringBack) does.
+ * Undoing `change` brings back all the files, and takes out no other work. Otherwise use
+ * [`Request::BringBack`](crate::Request::BringBack).
  */
 is_one_change: boolean, kind: ChangeKind, title: string, agent: string | null,
 /**
@@ -578,7 +588,11 @@ prompt: string | null, files: number, deleted: number, emptied: number,
  */
 discarded: number,
 /**
- * The snapshot from just before the first of them went.
+ * How many of them cannot come back.
+ */
+without_copy: number,
+/**
+ * A snapshot that has the first of them as it was before.
  */
 snapshot: string,
 /**
@@ -606,6 +620,11 @@ time: string, total: number,
  * In the order of their paths. A query may ask for only the first few.
  */
 files: Array<FileSummary>, };
+
+/**
+ * A file of which some versions cannot be read any more.
+ */
+export type LostVersions = { path: AbsPath, versions: number, };
 
 /**
  * One version that contains the text.
@@ -1076,6 +1095,44 @@ warnings: Array<Remark>, };
  */
 export type Remark = { path: AbsPath, reason: string, code: string };
 
+export type RepairReport = {
+/**
+ * Where the damaged file is now. `None` if nothing needed repair.
+ */
+kept: AbsPath | null,
+/**
+ * How many snapshots and distinct contents the vault now has. Each content has been read back.
+ */
+snapshots: number, contents: number, lost: Array<LostVersions>, incomplete: Array<IncompleteSnapshot>,
+/**
+ * How many snapshots lost their titles and times, and kept their files.
+ */
+rebuilt: number,
+/**
+ * How many versions lost their permissions, and kept their bytes.
+ */
+without_modes: number,
+/**
+ * How many contents lost their names.
+ */
+nameless: number,
+/**
+ * The made-up folders that stand in for those whose paths were lost.
+ */
+stand_in_folders: Array<AbsPath>,
+/**
+ * Some snapshots may be gone without a trace.
+ */
+may_lack_snapshots: boolean,
+/**
+ * Some restores may no longer be undone in full.
+ */
+may_lack_restores: boolean,
+/**
+ * The above in sentences, but for the two lists.
+ */
+notes: Array<string>, };
+
 /**
  * What a restore did.
  */
@@ -1093,7 +1150,11 @@ folders: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: 
  */
 restore: number | null, };
 
-export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": AbsPath } | { "type": "hunk", "details": HunkRequest } | { "type": "undo", "details": UndoRequest } | { "type": "revert", "details": RevertRequest } | { "type": "database", "details": DatabaseRequest } | { "type": "reverse", "details": number } | { "type": "finish", "details": number };
+export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": { project: AbsPath,
+/**
+ * The `id` of one of its losses. `None` means the latest.
+ */
+loss: string | null, } } | { "type": "hunk", "details": HunkRequest } | { "type": "undo", "details": UndoRequest } | { "type": "revert", "details": RevertRequest } | { "type": "database", "details": DatabaseRequest } | { "type": "reverse", "details": number } | { "type": "finish", "details": number };
 
 export type RestoreRequest = { snapshot: SnapshotRef,
 /**
@@ -1211,7 +1272,7 @@ has_tray: boolean, };
 /**
  * What has become of a file since the change.
  */
-export type Since = "untouched" | "undone" | "changed";
+export type Since = "untouched" | "undone" | "deleted" | "changed";
 
 /**
  * One moment in a store.
@@ -1617,6 +1678,7 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   prune: (plan: string, stores: Array<AbsPath>, tools: Array<string>) => send<PruneReport>("prune", {plan, stores, tools}),
   vaultUse: () => send<VaultUse>("vault_use", {}),
   setVaultCap: (cap: number) => send<VaultUse>("set_vault_cap", {cap}),
+  repair: () => send<RepairReport>("repair", {}),
   planForget: (path: AbsPath) => send<ForgetPlan>("plan_forget", {path}),
   forget: (plan: string) => send<null>("forget", {plan}),
   planForgetLabel: (change: string, project: AbsPath) => send<LabelPlan>("plan_forget_label", {change, project}),

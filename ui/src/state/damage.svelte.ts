@@ -5,9 +5,8 @@ import { coalesced, unlessEqual } from "../lib/tasks";
 import type { Change, Failure, Loss, LostGroup } from "../lib/wire";
 import { toasts } from "./toasts.svelte";
 
-/** A loss has no id, and keeps this name while it grows. */
-export function cardOf({ project, snapshot }: Loss): string {
-  return `loss ${snapshot} ${project}`;
+export function cardOf({ project, id }: Loss): string {
+  return `loss ${id} ${project}`;
 }
 
 class Damage {
@@ -35,10 +34,18 @@ class Damage {
     }
   });
 
-  /** How many files are lost, in one project or in all. */
+  /** How many files are gone, in one project or in all. What the user removed by a restore is not lost. */
   lostIn(project?: string): number {
     const groups = this.groups?.filter((group) => !project || contains(project, group.project));
-    return groups?.reduce((sum, group) => sum + group.total, 0) ?? 0;
+    return groups?.reduce((sum, group) => sum + (group.change?.kind === "restore" ? 0 : group.total), 0) ?? 0;
+  }
+
+  /** The last week's damage that emptied files or threw their changes away. Those files are still on disk. */
+  spoiledIn(project?: string): { losses: Loss[]; files: number } {
+    const isWanted = (loss: Loss): boolean =>
+      loss.files > loss.deleted && (!project || contains(project, loss.project));
+    const losses = this.losses.filter(isWanted);
+    return { losses, files: losses.reduce((sum, loss) => sum + loss.files - loss.deleted, 0) };
   }
 
   /** How many files the damage that is still on Home took from a project. */
@@ -49,7 +56,7 @@ class Damage {
   /** How many files these changes emptied or threw back to an older content, in the last week's damage. */
   spoiledBy(...changes: Change[]): number {
     const losses = this.allLosses?.filter((loss) => changes.some(({ id, undone }) => id === loss.change && !undone));
-    return losses?.reduce((sum, loss) => sum + (loss.is_one_change ? loss.emptied + loss.discarded : 0), 0) ?? 0;
+    return losses?.reduce((sum, loss) => sum + loss.emptied + loss.discarded, 0) ?? 0;
   }
 
   async setDismissed(card: string, isDismissed: boolean): Promise<void> {

@@ -10,6 +10,7 @@ import type {
   Filter,
   Hunk,
   LoggedRestore,
+  Loss,
   Offer,
   Preview,
   Progress,
@@ -170,8 +171,8 @@ class Restorer {
     return this.#exclusively(async () => this.#follow(await backend.planDeletedBy(change), {}));
   }
 
-  bringBack(project: string): Promise<void> {
-    return this.#start({ type: "bring_back", details: project });
+  bringBack({ project, id }: Loss): Promise<void> {
+    return this.#start({ type: "bring_back", details: { project, loss: id } });
   }
 
   /** Undoes or redoes. Set `isFromNotice` for the button on a toast or banner that describes this very restore. */
@@ -226,6 +227,7 @@ class Restorer {
       const preview = ticked ? await backend.narrow(review.preview.plan, ticked) : review.preview;
       const report = await backend.apply(preview.plan);
       this.review = null;
+      reviewer.noteRestore(preview.basis?.type === "change" ? preview.basis.id : null);
       this.#announce(report, { ...review, preview });
     } catch (thrown) {
       if (asFailure(thrown).code !== "changed") throw thrown;

@@ -24,6 +24,8 @@ class Reviewer {
   /** The cards that the user has opened or closed. */
   readonly opened = new SvelteMap<string, boolean>();
   readonly diffs = new SvelteMap<string, FileDiff>();
+  /** The hunks of each file that were undone from this review. */
+  readonly undoneHunks = new SvelteMap<string, number[]>();
   readonly #ticks = new SvelteMap<string, Tick>();
 
   readonly isCurrent = $derived(this.id !== null && this.review?.change.id === this.id);
@@ -60,7 +62,7 @@ class Reviewer {
       const review = await backend.review(id);
       if (id !== this.id) return;
       const isSame = this.review?.change.id === id;
-      if (!isSame) for (const map of [this.#ticks, this.opened, this.diffs]) map.clear();
+      if (!isSame) for (const map of [this.#ticks, this.undoneHunks, this.opened, this.diffs]) map.clear();
       else if (review.change.ended === null || review.change.ended !== this.review?.change.ended) this.generation++;
       this.review = unlessEqual(this.review, review);
       this.failure = null;
@@ -80,6 +82,16 @@ class Reviewer {
     if (typeof tick === "object" && (tick.old !== diff.old.version || tick.shown !== diff.new.version))
       this.#ticks.set(path, false);
     this.diffs.set(path, unlessEqual(this.diffs.get(path) ?? diff, diff));
+  }
+
+  /** Call after any restore, with the change that it undid. What was ticked here has then been done. */
+  noteRestore(change: string | null): void {
+    if (change !== this.id) return this.undoneHunks.clear();
+    for (const [path, tick] of this.#ticks) {
+      if (typeof tick !== "object") continue;
+      this.undoneHunks.set(path, [...(this.undoneHunks.get(path) ?? []), ...tick.hunks]);
+      this.#ticks.set(path, false);
+    }
   }
 
   canTick({ since, unavailable }: ReviewedFile): boolean {

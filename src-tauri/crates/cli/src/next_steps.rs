@@ -33,7 +33,9 @@ pub fn as_command(step: &NextStep) -> Option<String> {
         NextStep::ListProtected => "`backtrail status` shows what is.".into(),
         NextStep::ListRowKeys => "`backtrail diff --db` shows the keys.".into(),
         NextStep::Scan => "Check the path, or run `backtrail scan`.".into(),
-        NextStep::CheckVault => "`backtrail check` says more, and `backtrail repair` mends damage.".into(),
+        NextStep::CheckVault => {
+            "`backtrail check` says more, and `backtrail repair` mends damage.".into()
+        }
         NextStep::Recover => "Finish it or undo it first (`backtrail recover`).".into(),
         NextStep::ReadNote => "`backtrail show` prints it, and `--into` saves a copy.".into(),
         NextStep::NameOneTable => "Name it with --table.".into(),

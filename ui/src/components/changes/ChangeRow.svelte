@@ -1,4 +1,20 @@
 <!-- One change on the timeline, or one step beneath its prompt. -->
+<script lang="ts" module>
+  /** An undo adds a row, which moves another row's Undo under the pointer. A slow double click must not hit that. */
+  const DOUBLE_CLICK = { milliseconds: 2000, pixels: 4 };
+  let lastClick: MouseEvent | undefined;
+
+  function isRepeated(click: MouseEvent): boolean {
+    const last = lastClick;
+    lastClick = click;
+    return (
+      last !== undefined &&
+      click.timeStamp - last.timeStamp < DOUBLE_CLICK.milliseconds &&
+      Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY) < DOUBLE_CLICK.pixels
+    );
+  }
+</script>
+
 <script lang="ts">
   import Flag from "@lucide/svelte/icons/flag";
   import StickyNote from "@lucide/svelte/icons/sticky-note";
@@ -36,8 +52,9 @@
     return change.files.map(({ path }) => within(change.project, path)).find((name) => hasMatch(name, unseen));
   });
 
-  function undo(event: Event): void {
+  function undo(event: MouseEvent): void {
     event.stopPropagation();
+    if (isRepeated(event)) return;
     reviewer.open(change);
     undoChange(change);
   }

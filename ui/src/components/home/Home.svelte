@@ -1,6 +1,6 @@
 <!-- The first page: what happened in one sentence, what needs attention, and what agents did lately. -->
 <script lang="ts">
-  import { count, listed, when, visible } from "../../lib/format";
+  import { count, listed, number, when, visible } from "../../lib/format";
   import { lately } from "../../state/changes.svelte";
   import { damage } from "../../state/damage.svelte";
   import { library } from "../../state/library.svelte";
@@ -12,7 +12,8 @@
   import LossCard from "./LossCard.svelte";
   import Troubles from "./Troubles.svelte";
 
-  const { losses } = $derived(damage);
+  // A card names its agent and project by the overview.
+  const losses = $derived(library.overview ? damage.losses : []);
   const groups = $derived(lately.groups ?? []);
   const lost = $derived(damage.lostIn());
   const hasOlderLosses = $derived(
@@ -33,8 +34,10 @@
       const place = projects.length > 2 ? count(projects.length, "project") : listed(projects);
       const what = `${count(files, "file")} in ${place} ${files === 1 ? "looks" : "look"} lost.`;
       if (library.ownDamage) return [what, "Backtrail’s own history is damaged, so not everything may come back."];
+      const saved = files - losses.reduce((sum, loss) => sum + loss.without_copy, 0);
+      if (saved === 0) return [what, "Backtrail has no copy from before that."];
       return [
-        `${what} You can restore ${files === 1 ? "it" : "them"}.`,
+        `${what} You can restore ${saved < files ? number(saved) : files === 1 ? "it" : "them"}.`,
         "Whatever a restore replaces is saved first, so you can undo that too.",
       ];
     }

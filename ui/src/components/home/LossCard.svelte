@@ -2,7 +2,7 @@
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
 
-  import { count, visible, when } from "../../lib/format";
+  import { count, number, visible, when } from "../../lib/format";
   import type { Loss } from "../../lib/wire";
   import { cardOf, damage } from "../../state/damage.svelte";
   import { library } from "../../state/library.svelte";
@@ -13,9 +13,9 @@
   const { loss, lost = 0, isFirst }: { loss?: Loss; lost?: number; isFirst: boolean } = $props();
   const id = $props.id();
 
-  function review({ change, is_one_change, project }: Loss): void {
-    if (change && is_one_change) navigation.showChange(change);
-    else void restorer.bringBack(project);
+  function review(loss: Loss): void {
+    if (loss.change && loss.is_one_change) navigation.showChange(loss.change);
+    else void restorer.bringBack(loss);
   }
 </script>
 
@@ -33,6 +33,7 @@
       <p class="clip muted">Backtrail has a copy, in case that was a mistake.</p>
     {/if}
   </div>
+  {#if loss?.without_copy}<span class="tag doubtful">{number(loss.without_copy)} with no copy</span>{/if}
   <button
     class={["button", { primary: isFirst }]}
     aria-describedby={id}

@@ -27,7 +27,12 @@
 {/snippet}
 
 {#if ownDamage}
-  {@render card("Backtrail cannot read all of its own history.", "A repair saves all that can still be read, and keeps the damaged file. It changes none of your own files.", "Repair", repair.start)}
+  {@render card(
+    "Backtrail cannot read all of its own history.",
+    "A repair saves all that can still be read, and keeps the damaged file. It changes none of your own files.",
+    "Repair",
+    repair.start,
+  )}
 {:else if trouble?.problem}
   {@render card(`The protection of ${trouble.name} needs attention.`, trouble.problem, "See Protection", () =>
     navigation.show("protection"),

@@ -14,6 +14,7 @@
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Sentence from "../common/Sentence.svelte";
+  import LossCard from "../home/LossCard.svelte";
   import NoMatch from "../NoMatch.svelte";
 
   const FILES_NAMED = 9;
@@ -23,6 +24,19 @@
   let failure = $state.raw<Failure | null>(null);
   let mostGroups = $state(GROUPS_AT_ONCE);
   const total = $derived(groups?.reduce((sum, group) => sum + group.total, 0) ?? 0);
+
+  const spoiled = $derived(
+    timeline.filter.search || timeline.range ? { losses: [], files: 0 } : damage.spoiledIn(timeline.project),
+  );
+  const headline = $derived(
+    [
+      total > 0 && `${count(total, "file")} ${total === 1 ? "is" : "are"} gone from the disk.`,
+      spoiled.files > 0 &&
+        `${count(spoiled.files, "file")} ${spoiled.files === 1 ? "has lost its" : "have lost their"} changes.`,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
 
   const reload = coalesced(async () => {
     try {
@@ -71,16 +85,19 @@
   <Notice title="Looking for lost files…" isLoading />
 {:else if groups.length === 0 && (timeline.filter.search || timeline.range)}
   <NoMatch noun="lost file" />
-{:else if groups.length === 0}
+{:else if groups.length === 0 && spoiled.files === 0}
   <Notice title="No lost files" icon={FileCheck}>Every file that Backtrail has a copy of is still on disk.</Notice>
 {:else}
   <div class="page">
-    <h2 id="headline">{count(total, "file")} {total === 1 ? "is" : "are"} gone from the disk.</h2>
+    <h2 id="headline">{headline}</h2>
     <p class="lead muted">
       {library.ownDamage
         ? "Backtrail’s own history is damaged, so not everything may come back."
-        : "Backtrail has a copy of each."} Click a name to read it first.
+        : "Backtrail has a copy of each that is named here."} Click a name to read it first.
     </p>
+    {#each spoiled.losses as loss, index (index)}<div class="panel group">
+        <LossCard {loss} isFirst={false} />
+      </div>{/each}
     {#each groups.slice(0, mostGroups) as group, index (`${group.project} ${group.change?.id}`)}
       {const { change, files, total } = $derived(group)}
       <section class="panel group" aria-label={titleOf(group)}>
@@ -89,6 +106,9 @@
             <h4 class="selectable"><Sentence text={titleOf(group)} /></h4>
             <p class="clip muted">{detailOf(group)}</p>
           </div>
+          {#if change?.unsaved.length}<span class="tag doubtful">
+              {number(change.unsaved.length)} more with no copy
+            </span>{/if}
           {#if change}<button class="button" onclick={() => navigation.showChange(change)}>Review</button>{/if}
           <button
             class={["button restore", { primary: index === 0 }]}

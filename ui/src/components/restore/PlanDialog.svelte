@@ -79,7 +79,9 @@
   {const ticked = $derived(tickedIn(review))}
   {const tally = $derived(ticked.write.length + ticked.delete.length)}
   {const hasTicks = $derived(review.unticked && (files.length > 1 || review.unticked.size > 0))}
-  {const isIdle = $derived(preview.action === "restore" && !review.isFinish && tally + unsettled === 0 && !hasOnlyFolders(preview))}
+  {const isIdle = $derived(
+    preview.action === "restore" && !review.isFinish && tally + unsettled === 0 && !hasOnlyFolders(preview),
+  )}
   {const promise = $derived(
     isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.",
   )}

@@ -27,7 +27,7 @@
     )}
     <h3>
       <span class={["tag", conflict.choice ? "kept" : "doubtful"]}>{conflict.choice ? "Settled" : "Conflict"}</span>
-      <span class="clip">{place}</span><span class="muted remark">was edited again later</span>
+      <span class="clip">{place}</span><span class="muted remark">was changed again later</span>
     </h3>
     <div class="conflict" role="radiogroup" aria-label="Conflict in {place}">
       {#each SIDES as [side, label] (side)}

@@ -49,7 +49,12 @@
         </button>
       {/if}
     {:else if cut}
-      <button class="link clip warning" id="cut-short" title={cut.message} onclick={() => navigation.setOpen("settings", true)}>
+      <button
+        class="link clip warning"
+        id="cut-short"
+        title={cut.message}
+        onclick={() => navigation.setOpen("settings", true)}
+      >
         The storage limit has cut {library.projectName(cut.path)} short
       </button>
     {/if}

@@ -84,14 +84,20 @@
       {#if isApplying}
         <span class="spinner"></span>Removing…
       {:else}
-        {going + versions > 0 ? `Removes ${amount(going, versions)} for good, and frees ${size(bytes)}.` : "Removes nothing."}
+        {going + versions > 0
+          ? `Removes ${amount(going, versions)} for good, and frees ${size(bytes)}.`
+          : "Removes nothing."}
         {#if others.length > 1 && others.some((store) => !stores.has(store.path))}
           <button class="link" onclick={() => others.forEach((store) => stores.add(store.path))}>Tick all</button>
         {/if}
       {/if}
     </div>
     <button class="button" disabled={isApplying} onclick={() => setOpen(false)}>Cancel</button>
-    <button class={["button primary", { danger: going + versions > 0 }]} disabled={!isCurrent || isApplying} onclick={apply}>
+    <button
+      class={["button primary", { danger: going + versions > 0 }]}
+      disabled={!isCurrent || isApplying}
+      onclick={apply}
+    >
       Apply
     </button>
   {/snippet}

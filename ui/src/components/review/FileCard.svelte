@@ -37,6 +37,7 @@
   const fate = $derived.by(() => {
     if (file.since === "undone") return "undone";
     if (file.unavailable || tick !== false) return undefined;
+    if (reviewer.undoneHunks.has(path)) return "partly undone";
     return file.change === "deleted" ? "will stay deleted" : "will be kept";
   });
 
@@ -80,6 +81,7 @@
       {#if file.since === "changed" && !review.change.undone}<span class="tag">
           {file.change === "deleted" ? "Made anew since" : "Edited since"}
         </span>{/if}
+      {#if file.since === "deleted" && !review.change.undone}<span class="tag doubtful">Deleted since</span>{/if}
       {#if fate}<span class="muted by">{fate}</span>{:else if !isInFolder}<ByStep
           files={[file]}
           {review}

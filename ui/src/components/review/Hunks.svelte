@@ -69,7 +69,9 @@
 
 {#each shown.sections as { hunk, lines, rows }, position (hunk)}
   {const isTicked = $derived(reviewer.isHunkTicked(file, hunk))}
-  {#if hasTicks}
+  {#if reviewer.undoneHunks.get(file.path)?.includes(hunk)}
+    <div class="hunk muted">{lines} · undone</div>
+  {:else if hasTicks}
     <label class="hunk muted">
       <Tick label="Undo {lines.toLowerCase()}" value={isTicked} ontick={() => reviewer.toggleHunk(file, diff, hunk)} />
       {lines} · {isTicked ? "will be undone" : "will be kept"}

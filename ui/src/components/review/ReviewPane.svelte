@@ -59,6 +59,9 @@
       return files.some((file) => file.unavailable)
         ? "Nothing here can be undone."
         : "These files are already as they were before.";
+    const gone = ticked.filter(({ since }) => since === "deleted").length;
+    if (gone > 0)
+      return `${count(gone, "file")} here ${gone === 1 ? "has" : "have"} been deleted since. Undo that deletion first.`;
     const later = ticked.filter(({ since }) => since === "changed");
     // The disk stands for its end, so later work cannot be told from it.
     if (change.ended === null && later.length === 0) return "Tick what to undo.";

@@ -15,8 +15,10 @@
     ),
   ]);
   const [title, description] = $derived.by(() => {
-    if (!report) return ["Repairing your history…", "Backtrail reads every saved copy. Your own files are not changed."];
-    if (!report.kept) return ["Your history is sound", "Every saved copy was read back, so there is nothing to repair."];
+    if (!report)
+      return ["Repairing your history…", "Backtrail reads every saved copy. Your own files are not changed."];
+    if (!report.kept)
+      return ["Your history is sound", "Every saved copy was read back, so there is nothing to repair."];
     const outcome = lost.length + report.notes.length > 0 ? "What could not be saved is below." : "Nothing was lost.";
     return ["Your history is repaired", `It has ${count(report.snapshots, "snapshot")} to restore from. ${outcome}`];
   });
@@ -33,7 +35,9 @@
   <div class="notes selectable" role="status">
     {#each report?.notes ?? [] as note, index (index)}<p>{visible(note)}</p>{/each}
     {#if report?.kept}
-      <p class="muted">The damaged file is kept as {library.place(report.kept)}. Delete it once you have all that you need.</p>
+      <p class="muted">
+        The damaged file is kept as {library.place(report.kept)}. Delete it once you have all that you need.
+      </p>
     {:else if !report}
       <p class="muted"><span class="spinner"></span> A large history can take some minutes.</p>
     {/if}

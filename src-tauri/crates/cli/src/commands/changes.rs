@@ -252,6 +252,7 @@ fn file_row(change: &Change, reviewed: &ReviewedFile) -> Line {
     };
     let since = match reviewed.since {
         Some(Since::Changed) => Some("changed again since"),
+        Some(Since::Deleted) => Some("deleted since"),
         Some(Since::Undone) => Some("back as it was"),
         Some(Since::Untouched) | None => None,
     };

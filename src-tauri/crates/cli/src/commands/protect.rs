@@ -205,7 +205,10 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
     } = session;
     let status = engine.protection(project)?;
     let cuts = engine.cap_cuts().unwrap_or_default().into_iter();
-    let cut_short = cuts.filter(|cut| project.overlaps(&cut.project)).map(|cut| cut.until).max();
+    let cut_short = cuts
+        .filter(|cut| project.overlaps(&cut.project))
+        .map(|cut| cut.until)
+        .max();
     if output.is_json {
         let mut status = json!(status);
         status["cut_short"] = json!(cut_short);
@@ -236,7 +239,13 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
             .map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
         row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
         if let Some(until) = cut_short {
-            row("History", &format!("Cut short by the vault's cap. It is whole from {} on", session.time(until)));
+            row(
+                "History",
+                &format!(
+                    "Cut short by the vault's cap. It is whole from {} on",
+                    session.time(until)
+                ),
+            );
         }
         for hook in &status.hooks {
             let install = format!("Run `backtrail hook install {}`", hook.agent.name());

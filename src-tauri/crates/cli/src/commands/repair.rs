@@ -48,7 +48,10 @@ pub fn repair(session: &Session<'_>, consent: &Consent) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let plan = engine.plan_repair()?;
     let damaged = plan.problems.iter().take(MOST_NAMED_IN_A_PLAN);
-    let mut lines = Vec::from_iter(damaged.map(|problem| Line::new(YELLOW, "  damaged  ").and(PLAIN, session.shown(&problem.path))));
+    let mut lines =
+        Vec::from_iter(damaged.map(|problem| {
+            Line::new(YELLOW, "  damaged  ").and(PLAIN, session.shown(&problem.path))
+        }));
     lines.push(Line::new(PLAIN, match plan.problems.len() {
         0 => "The vault is sound, so there is nothing to repair.".into(),
         faults => format!(
@@ -66,9 +69,15 @@ pub fn repair(session: &Session<'_>, consent: &Consent) -> Result<Done> {
     if output.is_json {
         output.json(&report);
     } else {
-        describe(session, &report).into_iter().for_each(|line| output.line(line));
+        describe(session, &report)
+            .into_iter()
+            .for_each(|line| output.line(line));
     }
-    Ok(if report.has_losses() { Done::InPart } else { Done::Fully })
+    Ok(if report.has_losses() {
+        Done::InPart
+    } else {
+        Done::Fully
+    })
 }
 
 fn describe(session: &Session<'_>, report: &RepairReport) -> Vec<Line> {
@@ -76,7 +85,13 @@ fn describe(session: &Session<'_>, report: &RepairReport) -> Vec<Line> {
         return Vec::new();
     };
     let lost = |words: String| Line::new(YELLOW, "  lost  ").and(PLAIN, words);
-    let versions = report.lost.iter().map(|file| lost(format!("{} of {}", count(file.versions, "version"), session.shown(&file.path))));
+    let versions = report.lost.iter().map(|file| {
+        lost(format!(
+            "{} of {}",
+            count(file.versions, "version"),
+            session.shown(&file.path)
+        ))
+    });
     let unnamed = report.incomplete.iter().map(|snapshot| {
         lost(format!(
             "{} of the snapshot {} of {}, from {}",
@@ -91,9 +106,16 @@ fn describe(session: &Session<'_>, report: &RepairReport) -> Vec<Line> {
         "The vault is repaired, and holds {} with {}.{}",
         count(report.snapshots, "snapshot"),
         count(report.contents, "distinct content"),
-        if report.has_losses() { "" } else { " Nothing was lost." }
+        if report.has_losses() {
+            ""
+        } else {
+            " Nothing was lost."
+        }
     );
-    let old = format!("The damaged file is kept as {}. Delete it once you have all that you need.", session.shown_from_home(kept));
+    let old = format!(
+        "The damaged file is kept as {}. Delete it once you have all that you need.",
+        session.shown_from_home(kept)
+    );
     let ending = [Line::new(BOLD, outcome), Line::new(PLAIN, old)];
     versions.chain(unnamed).chain(notes).chain(ending).collect()
 }

@@ -70,8 +70,13 @@ pub fn retention(session: &Session<'_>, args: &Retention) -> Result<Done> {
             format!("The vault takes {}, and has {cap}.", size(vault.bytes)),
         ));
         for cut in &cuts {
-            let (project, until) = (session.shown_from_home(&cut.project), session.time(cut.until));
-            let text = format!("The cap has cut that short in {project}: some versions up to {until} are gone.");
+            let (project, until) = (
+                session.shown_from_home(&cut.project),
+                session.time(cut.until),
+            );
+            let text = format!(
+                "The cap has cut that short in {project}: some versions up to {until} are gone."
+            );
             output.line(Line::new(YELLOW, text));
         }
         for ToolRetention { title, days, .. } in &tools {
@@ -286,7 +291,10 @@ fn describe(session: &Session<'_>, plan: &PrunePlan) -> Vec<Line> {
                 .map(|verdict| row(session, verdict)),
         );
         lines.extend(store.versions.iter().map(|version| {
-            let about = format!("  (a version of {}, from the snapshots that stay)", size(version.size));
+            let about = format!(
+                "  (a version of {}, from the snapshots that stay)",
+                size(version.size)
+            );
             let name = session.shown_from_home(&version.path);
             Line::new(RED, "  remove  ")
                 .and(PLAIN, format!("{}  {name}", session.time(version.time)))

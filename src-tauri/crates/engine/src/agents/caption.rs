@@ -2,6 +2,7 @@
 
 use super::adapter::{ToolAction, WriteKind};
 use crate::model::{AbsPath, Trigger, count_of};
+use crate::shell::without_preamble;
 use crate::text::command_label;
 
 #[derive(Clone)]
@@ -52,7 +53,7 @@ impl Caption {
                 (trigger, None, format!("{} of {named}", trigger.name()))
             }
             ToolAction::Bash(command) | ToolAction::OtherShell(command) => {
-                let label = command_label(command);
+                let label = script_label(command);
                 let subject = format!("$ {}", label.as_deref().unwrap_or("…"));
                 (Trigger::Shell, label, subject)
             }
@@ -70,5 +71,15 @@ impl Caption {
             title,
             label,
         }
+    }
+}
+
+/// A script is labelled by its first line that does something, since `set -e` or `cd` says nothing.
+fn script_label(command: &str) -> Option<String> {
+    let preamble = &command[..command.len() - without_preamble(command).len()];
+    if preamble.trim_start().contains('\n') {
+        command_label(&command[preamble.len()..]).map(|label| format!("… {label}"))
+    } else {
+        command_label(command)
     }
 }

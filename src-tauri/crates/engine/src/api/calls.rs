@@ -298,10 +298,10 @@ impl Engine {
 
     /// Works out a restore, undo, redo or recovery. Writes nothing.
     pub fn plan(&self, request: &Request) -> Result<Plan> {
-        if matches!(request, Request::BringBack(_)) {
+        if matches!(request, Request::BringBack { .. }) {
             self.update_index(Indexer::refresh_vault)?;
         }
-        if matches!(request, Request::Undo(_) | Request::BringBack(_)) {
+        if matches!(request, Request::Undo(_) | Request::BringBack { .. }) {
             return self.query_changes(|history| restore::plan(history, request));
         }
         self.query_fresh(&[request.snapshot()], |history| {

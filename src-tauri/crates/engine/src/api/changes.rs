@@ -102,7 +102,14 @@ impl Engine {
         with_uncertain: bool,
     ) -> Result<Change> {
         self.query_changes(|history| {
-            restore::last_change(history, project, wants_prompt, with_uncertain)
+            restore::last_change(history, project, wants_prompt, with_uncertain, false)
+        })
+    }
+
+    /// Like [`last_change`](Self::last_change), going by what an agent that is served `project` may undo.
+    pub fn last_change_for_agent(&self, project: &AbsPath, wants_prompt: bool) -> Result<Change> {
+        self.query_changes(|history| {
+            restore::last_change(history, Some(project), wants_prompt, false, true)
         })
     }
 }

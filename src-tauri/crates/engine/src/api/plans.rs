@@ -201,7 +201,7 @@ impl PlanStore {
             | Request::Undelete(_)
             | Request::At(_)
             | Request::BeforePrompt { .. }
-            | Request::BringBack(_)
+            | Request::BringBack { .. }
             | Request::Revert(_)
             | Request::Database(_) => false,
         }

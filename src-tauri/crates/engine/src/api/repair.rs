@@ -44,15 +44,24 @@ impl Engine {
         let mut problems = match self.verify() {
             Ok(report) => report.problems,
             Err(error) if error.is_vault_damage => {
-                vec![Problem::new(ProblemKind::Damaged, &path, "It is too damaged to be read as it is.")]
+                vec![Problem::new(
+                    ProblemKind::Damaged,
+                    &path,
+                    "It is too damaged to be read as it is.",
+                )]
             }
             Err(error) => return Err(error),
         };
         // A repair does not reach a damaged file of the spool.
         problems.retain(|problem| !vault::Spool::beside(&path).folder().contains(&problem.path));
         let mut id = Digest::new("repair", path.as_str());
-        problems.iter().for_each(|problem| _ = id.add(problem.path.as_str()));
-        Ok(RepairPlan { plan: id.finish(), problems })
+        problems
+            .iter()
+            .for_each(|problem| _ = id.add(problem.path.as_str()));
+        Ok(RepairPlan {
+            plan: id.finish(),
+            problems,
+        })
     }
 
     /// Saves all that can be read into a sound vault, and keeps the old file. It leaves a sound vault alone.
@@ -61,7 +70,9 @@ impl Engine {
             return Ok(RepairReport::default());
         }
         let lock = VaultWriteLock::acquire(&self.context().vault_path())?;
-        let report = vault::repair(&lock, self.context(), &|done, total| self.report_checking(done, total))?;
+        let report = vault::repair(&lock, self.context(), &|done, total| {
+            self.report_checking(done, total)
+        })?;
         // Opening it takes in what the hooks have left in the spool meanwhile.
         drop(VaultWriter::open(&lock)?);
         drop(lock);

@@ -19,9 +19,17 @@ const NUMBERS: [&str; 12] = [
     "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
     "twelve",
 ];
+const ROUND_NUMBERS: [(&str, u32); 6] = [
+    ("fifteen", 15),
+    ("twenty", 20),
+    ("thirty", 30),
+    ("forty", 40),
+    ("forty-five", 45),
+    ("fifty", 50),
+];
 
 /// Reads `now`, a span before now (`1h30m`, `1.5d`, `half an hour ago`), the last time that the clock showed `14:30`,
-/// `2pm` or `noon`, a day with or without a time (`yesterday 14:30`, `last friday`, `2026-12-24 9:05`), or an RFC 3339
+/// `2pm` or `noon`, a day with or without a time (`yesterday 14:30`, `last friday`, `24 Dec`, `2026-12-24 9:05`), or an RFC 3339
 /// time. A day alone means its start.
 pub fn parse_time(typed: &str, context: &Context) -> Result<Timestamp> {
     let lowered = typed.to_lowercase().replace(", ", " ");
@@ -150,9 +158,38 @@ impl Reader<'_> {
                 Some(days) => self.days_ago(days),
                 None => Date::strptime("%F", name).ok(),
             },
-            _ => None,
+            _ => self.named_date(words),
         };
         self.local(day?.to_datetime(clock))
+    }
+
+    /// `24 Dec`, `December 24th`, `24 Dec 2025`. With no year it is the last such day.
+    fn named_date(&self, words: &[&str]) -> Option<Date> {
+        let today = self.days_ago(0)?;
+        let (first, second, year) = match *words {
+            [first, second] => (first, second, None),
+            [first, second, year] if year.len() == 4 => (first, second, Some(year.parse().ok()?)),
+            _ => return None,
+        };
+        let in_year = |year: i16| {
+            [(first, second), (second, first)]
+                .iter()
+                .find_map(|(day, month)| {
+                    let day = ["st", "nd", "rd", "th"]
+                        .iter()
+                        .find_map(|ending| day.strip_suffix(ending))
+                        .unwrap_or(day);
+                    let text = format!("{day} {month} {year}");
+                    ["%d %B %Y", "%d %b %Y"]
+                        .iter()
+                        .find_map(|format| Date::strptime(format, &text).ok())
+                })
+        };
+        match year {
+            Some(year) => in_year(year),
+            None => (in_year(today.year()).filter(|day| *day <= today))
+                .or_else(|| in_year(today.year() - 1)),
+        }
     }
 }
 
@@ -185,9 +222,15 @@ fn number(word: &str) -> Option<u32> {
             .zip(NUMBERS)
             .find_map(|(value, name)| (name == word).then_some(value))
     };
+    let round = || {
+        ROUND_NUMBERS
+            .iter()
+            .find_map(|(name, value)| (*name == word).then_some(*value))
+    };
     word.parse()
         .ok()
         .or_else(spelt)
+        .or_else(round)
         .or(["a", "an"].contains(&word).then_some(1))
 }
 
@@ -197,6 +240,10 @@ fn in_figures(words: &[&str]) -> Option<String> {
         ["half", "a" | "an", unit] | ["a", "half", unit] => format!("0.5 {unit}"),
         [count, unit, "and", "a", "half"] | [count, "and", "a", "half", unit] => {
             format!("{}.5 {unit}", number(count)?)
+        }
+        ["a", "couple", "of", unit] | ["a", "couple", unit] => format!("2 {unit}"),
+        [count, unit, "and", more, smaller] => {
+            format!("{} {unit} {} {smaller}", number(count)?, number(more)?)
         }
         ["last", unit] => format!("1 {unit}"),
         [count, unit] => format!("{} {unit}", number(count)?),
@@ -254,6 +301,11 @@ mod tests {
                 ("2  days ago", "12-21T13:00-05"),
                 ("2 days ago at 3pm", "12-21T15:00-05"),
                 ("last week", "12-16T13:00-05"),
+                ("19 Dec 09:58", "12-19T09:58-05"),
+                ("December 1st, 2026", "12-01T00:00-05"),
+                ("twenty minutes ago", "12-23T12:40-05"),
+                ("a couple of hours ago", "12-23T11:00-05"),
+                ("1 hour and 30 minutes ago", "12-23T11:30-05"),
                 ("monday", "12-21T00:00-05"),
                 ("last friday 9am", "12-18T09:00-05"),
                 ("Thu 9:05", "12-17T09:05-05"),

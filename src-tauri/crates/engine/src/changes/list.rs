@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::at_disk::finish_at_disk;
 use super::files::{describe, joined, net_files};
-use super::undone::Undone;
+use super::undone::{PART_OF, Undone};
 use super::versions::Versions;
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, WriteGuard};
@@ -119,9 +119,17 @@ impl Loader<'_> {
         if let Some(target) = change
             .restore
             .and_then(|number| self.undone.targets.get(&number))
-            && let Some(title) = self.history.index.change_title(target)?
+            && let Some(title) = self
+                .history
+                .index
+                .change_title(target.trim_start_matches(PART_OF))?
         {
-            change.title = format!("Undid “{title}”");
+            let part = if target.starts_with(PART_OF) {
+                "part of "
+            } else {
+                ""
+            };
+            change.title = format!("Undid {part}“{title}”");
         }
         Ok(loaded)
     }

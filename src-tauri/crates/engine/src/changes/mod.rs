@@ -27,4 +27,5 @@ pub(crate) use review::{
     change_diff, change_patches, change_tables, count_lines, not_in_change, review_of,
 };
 pub(crate) use sides::{FileSides, sides_of_file};
+pub(crate) use undone::part_of;
 pub(crate) use versions::Versions;

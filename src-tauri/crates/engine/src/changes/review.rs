@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::list::{Loaded, load_change};
+use super::lost::was_renamed;
 use super::sides::{FileSides, sides_of_file};
 use super::versions::Versions;
 use crate::error::{Code, Error, Result};
@@ -66,6 +67,8 @@ pub enum Since {
     Untouched,
     /// It is as it was before the change.
     Undone,
+    /// It has been deleted since, which an undo cannot keep.
+    Deleted,
     /// It has been changed again. An undo keeps that.
     Changed,
 }
@@ -107,6 +110,8 @@ impl<'a> Reader<'a> {
             Since::Untouched
         } else if !self.contents.differ(&sides.before, &at_old_path) {
             Since::Undone
+        } else if matches!(now, Side::Absent(_)) && !was_renamed(self.history, &file.path)? {
+            Since::Deleted
         } else {
             Since::Changed
         });

@@ -7,6 +7,13 @@ use crate::history::History;
 use crate::model::Action;
 use crate::vault::{self, Vault};
 
+/// In the vault, this before a change's id says that only some of the change was meant.
+pub(super) const PART_OF: &str = "part:";
+
+pub(crate) fn part_of(change: &str) -> String {
+    format!("{PART_OF}{change}")
+}
+
 #[derive(Default)]
 pub(super) struct Undone {
     /// The ids of the changes whose undoing still stands.

@@ -96,5 +96,8 @@ pub(crate) fn create_private(path: &Path, durable: bool) -> io::Result<()> {
 /// Makes it durable that one of our own files has been created, renamed or deleted.
 pub(crate) fn sync_folder_of(file: &crate::model::AbsPath) -> io::Result<()> {
     let folder = file.parent().ok_or(io::ErrorKind::NotFound)?.to_path();
-    platform::sync_folder(&cap_std::fs::Dir::open_ambient_dir(folder, cap_std::ambient_authority())?)
+    platform::sync_folder(&cap_std::fs::Dir::open_ambient_dir(
+        folder,
+        cap_std::ambient_authority(),
+    )?)
 }

@@ -214,16 +214,26 @@ impl<'a> Past<'a> {
     }
 
     /// The file's pruned versions, oldest first. The sightings of those whose snapshots have stayed are moved among them.
-    fn pruned_around(&self, path: &AbsPath, sightings: &mut Vec<Sighting<'a>>) -> Vec<PrunedVersion> {
+    fn pruned_around(
+        &self,
+        path: &AbsPath,
+        sightings: &mut Vec<Sighting<'a>>,
+    ) -> Vec<PrunedVersion> {
         let split = sightings.partition_point(|sighting| sighting.time <= self.time);
         let last = split.checked_sub(1).and_then(|last| sightings[last].run);
         let is_within_run = last
             .zip(sightings.get(split).and_then(|next| next.run))
             .is_some_and(|(last, next)| std::ptr::eq(last, next));
         let mut versions = self.pruned.get(path).cloned().unwrap_or_default();
-        for version in versions.iter_mut().filter(|version| version.time <= self.time) {
+        for version in versions
+            .iter_mut()
+            .filter(|version| version.time <= self.time)
+        {
             // Any time that a merged row spans may have had a version of its own.
-            if let Some(until) = version.until.filter(|until| *until < self.time || !is_within_run) {
+            if let Some(until) = version
+                .until
+                .filter(|until| *until < self.time || !is_within_run)
+            {
                 version.time = until.min(self.time);
             }
         }
@@ -328,9 +338,8 @@ impl<'a> Past<'a> {
     fn is_version(&mut self, record: &ReadableCopy<'a>, version: &PrunedVersion) -> bool {
         let content = record.side.copy().map(|copy| self.contents.content(copy));
         match content {
-            Some(content) => content.is_ok_and(|content| {
-                Some(VersionMark::of(Some(content.hash))) == version.mark
-            }),
+            Some(content) => content
+                .is_ok_and(|content| Some(VersionMark::of(Some(content.hash))) == version.mark),
             None => version.mark.is_none(),
         }
     }

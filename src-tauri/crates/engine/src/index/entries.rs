@@ -156,7 +156,8 @@ impl Index {
     fn or_original(&self, indexed: IndexedEntry) -> Result<IndexedEntry> {
         match &indexed.entry.held {
             EntryState::Unavailable {
-                reason: Unavailability::Other(_) | Unavailability::Pruned(_) | Unavailability::Lost(_),
+                reason:
+                    Unavailability::Other(_) | Unavailability::Pruned(_) | Unavailability::Lost(_),
                 ..
             } => Ok(self.original_entry(indexed.key)?.unwrap_or(indexed)),
             _ => Ok(indexed),

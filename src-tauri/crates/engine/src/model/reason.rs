@@ -237,7 +237,9 @@ pub enum Reason {
     // Forgetting does not reach it.
     #[error("this store of {0} has its own copy, which Backtrail leaves alone")]
     HeldByTool(String),
-    #[error("this damaged vault, which a repair kept, may have a copy; delete the file to erase that")]
+    #[error(
+        "this damaged vault, which a repair kept, may have a copy; delete the file to erase that"
+    )]
     HeldByDamagedVault,
     #[error("the vault has the same bytes under this name; forget it too")]
     SameBytesElsewhere,

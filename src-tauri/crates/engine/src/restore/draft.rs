@@ -164,7 +164,12 @@ impl<'a> Draft<'a> {
     }
 
     /// Looks up the modes of the folders above `source`, in case those above `path` have to be made.
-    pub fn note_folder_modes(&mut self, holder: &IndexedSnapshot, source: &AbsPath, path: &AbsPath) {
+    pub fn note_folder_modes(
+        &mut self,
+        holder: &IndexedSnapshot,
+        source: &AbsPath,
+        path: &AbsPath,
+    ) {
         for (saved, folder) in source.ancestors().zip(path.ancestors()).skip(1) {
             let is_new = folder.relative_to(self.tree.path()).is_some()
                 && !self.folder_modes.contains_key(&folder);

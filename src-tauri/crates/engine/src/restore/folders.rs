@@ -55,9 +55,14 @@ impl Draft<'_> {
         holder: &IndexedSnapshot,
         is_asked_for: impl Fn(&AbsPath) -> bool,
     ) {
-        let returning = self.steps.values().filter(|step| step.after.content().is_some());
+        let returning = self
+            .steps
+            .values()
+            .filter(|step| step.after.content().is_some());
         let folders = HashSet::<RelPath>::from_iter(returning.flat_map(|step| step.path.folders()));
-        let gone = folders.iter().filter(|folder| self.tree.kind(folder).is_none());
+        let gone = folders
+            .iter()
+            .filter(|folder| self.tree.kind(folder).is_none());
         let gone = HashSet::<AbsPath>::from_iter(gone.map(|folder| self.tree.path().join(folder)));
         if gone.is_empty() {
             return;
@@ -94,7 +99,8 @@ impl Draft<'_> {
 
     pub fn settle_folders(&mut self) {
         for folder in &self.wanted_folders {
-            let is_removed = |step: &FileStep| step.before.is_folder() && step.after == State::Absent;
+            let is_removed =
+                |step: &FileStep| step.before.is_folder() && step.after == State::Absent;
             if self.steps.get(folder).is_some_and(is_removed) {
                 self.steps.remove(folder);
             }
@@ -160,7 +166,11 @@ impl Draft<'_> {
             let way = Vec::from_iter(folder.folders().chain([folder.clone()]));
             if let Err(reason) = self.make_way(way, &mut kinds) {
                 let folder = self.tree.path().join(&folder);
-                if !self.skipped.iter().any(|other| folder.contains(&other.path)) {
+                if !self
+                    .skipped
+                    .iter()
+                    .any(|other| folder.contains(&other.path))
+                {
                     self.skip(&folder, reason);
                 }
             }

@@ -9,7 +9,7 @@ use super::merge::{Found, Merger};
 use super::plan::{Basis, Plan};
 use super::request::UndoRequest;
 use super::ticks::{Tick, hunks_undone, ticks};
-use crate::changes::{Loaded, Versions, load_change, sides_of_file};
+use crate::changes::{Loaded, Versions, load_change, part_of, sides_of_file};
 use crate::disk::Kind;
 use crate::error::Result;
 use crate::git::Selection;
@@ -84,6 +84,7 @@ pub(super) fn plan_loaded(
             Some(Tick::Hunks(_)) | None => {}
         }
     }
+    let taken_out = HashSet::<_>::from_iter(whole.iter().map(|link| (&link.path, link.seen)));
     undoing.undo_links(whole)?;
     for file in &change.files {
         if let Some(Tick::Hunks(choice)) = ticks.get(&file.path) {
@@ -103,7 +104,9 @@ pub(super) fn plan_loaded(
     }
     let deleted = links.iter().filter(|link| link.after.held == Held::Absent);
     let holders = BTreeSet::from_iter(deleted.map(|link| link.before.snapshot));
-    let holders = holders.into_iter().map(|number| undoing.versions.snapshot(number));
+    let holders = holders
+        .into_iter()
+        .map(|number| undoing.versions.snapshot(number));
     let holders = holders.collect::<Result<Vec<_>>>()?;
     let mut merger = undoing.into_steps(change)?;
     undo_folders(&mut merger.draft, loaded, &holders, request)?;
@@ -132,10 +135,10 @@ pub(super) fn plan_loaded(
             merger.draft.warnings.push(remark);
         }
     }
-    let mut is_whole = request.is_whole();
-    if let Some(served) = &request.agents_project {
-        is_whole &= !merger.withhold_from_agent(served)?;
-    }
+    let withholds = match &request.agents_project {
+        Some(served) => merger.withhold_from_agent(served)?,
+        None => false,
+    };
 
     let mut plan = merger.into_plan(project);
     plan.preview.basis = Some(Basis::Change {
@@ -143,14 +146,19 @@ pub(super) fn plan_loaded(
         kind: change.kind,
         title: change.title.clone(),
     });
-    if is_whole {
-        let steps = loaded.steps.iter().filter(|step| !step.links.is_empty());
-        plan.reverts = [loaded]
-            .into_iter()
-            .chain(steps)
-            .map(|part| part.change.id.clone())
-            .collect();
-    }
+    let is_whole = request.is_whole() && !withholds;
+    let is_taken_out = |link: &Link| !withholds && taken_out.contains(&(&link.path, link.seen));
+    let steps = loaded.steps.iter().filter(|step| !step.links.is_empty());
+    let steps = steps.filter(|step| is_whole || step.links.iter().all(is_taken_out));
+    let asked = if is_whole {
+        change.id.clone()
+    } else {
+        part_of(&change.id)
+    };
+    plan.reverts = [asked]
+        .into_iter()
+        .chain(steps.map(|step| step.change.id.clone()))
+        .collect();
     Ok(plan)
 }
 
@@ -188,7 +196,11 @@ fn undo_folders(
                 draft.want_absent(folder)?;
             }
         }
-        for (folder, mode) in changes.removed.iter().filter(|(folder, _)| is_asked_for(folder)) {
+        for (folder, mode) in changes
+            .removed
+            .iter()
+            .filter(|(folder, _)| is_asked_for(folder))
+        {
             draft.want_folder(folder, *mode);
         }
         for folder in changes.altered.iter().filter(|folder| is_asked_for(folder)) {

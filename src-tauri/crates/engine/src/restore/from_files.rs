@@ -35,7 +35,7 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
 }
 
 /// Puts each file of the project's latest loss back as it was just before.
-pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
+pub(super) fn bring_back(history: &History, project: &AbsPath, id: Option<&str>) -> Result<Plan> {
     let latest = losses(
         history,
         LOSS_REMEMBERED_FOR,
@@ -43,7 +43,7 @@ pub(super) fn bring_back(history: &History, project: &AbsPath) -> Result<Plan> {
         &Harmless::default(),
     )?
     .into_iter()
-    .next();
+    .find(|loss| id.is_none_or(|id| loss.id == id));
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let mut versions = Versions::new(history);

@@ -80,7 +80,11 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         files
             .iter()
             .filter_map(|file| Some((&file.path, file.holder.as_ref()?)))
-            .chain(empty_folders.iter().map(|((path, _), holder)| (path, *holder))),
+            .chain(
+                empty_folders
+                    .iter()
+                    .map(|((path, _), holder)| (path, *holder)),
+            ),
     );
     if let Some(name) = request
         .paths
@@ -169,7 +173,9 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
         }
     }
     if is_in_place && request.time.is_some() {
-        let folders = checkpoints.iter().flat_map(|checkpoint| saved_folders.of(checkpoint));
+        let folders = checkpoints
+            .iter()
+            .flat_map(|checkpoint| saved_folders.of(checkpoint));
         for (folder, mode) in folders.filter(|(folder, _)| is_asked_for(folder)) {
             draft.want_folder_mode(&folder, mode);
         }

@@ -4,7 +4,7 @@ use super::from_change::plan_loaded;
 use super::plan::Choice;
 use super::request::UndoRequest;
 use super::saved_folders::SavedFolders;
-use crate::changes::{Loaded, load_page};
+use crate::changes::{Loaded, load_page, part_of};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::index::ChangeFilter;
@@ -19,6 +19,7 @@ pub(crate) fn last_change(
     project: Option<&AbsPath>,
     wants_prompt: bool,
     with_uncertain: bool,
+    is_for_agent: bool,
 ) -> Result<Change> {
     let filter = ChangeFilter {
         project: project.cloned(),
@@ -52,8 +53,16 @@ pub(crate) fn last_change(
         // Two agents' prompts may run side by side.
         candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.change.started));
         for candidate in candidates {
-            let is_passed = passed_over.contains(&candidate.change.id);
-            if has_something_to_undo(history, candidate, is_passed)? {
+            let id = &candidate.change.id;
+            // What an agent may not touch is still the person's to undo.
+            let is_passed =
+                passed_over.contains(id) || (is_for_agent && passed_over.contains(&part_of(id)));
+            if has_something_to_undo(
+                history,
+                candidate,
+                is_passed,
+                project.filter(|_| is_for_agent),
+            )? {
                 return Ok(candidate.change.clone());
             }
         }
@@ -66,7 +75,12 @@ pub(crate) fn last_change(
 
 /// A change that cannot be undone counts too, until the person has been told so, which is when it `is_passed`. Going
 /// past it unasked would undo an earlier one.
-fn has_something_to_undo(history: &History, candidate: &Loaded, is_passed: bool) -> Result<bool> {
+fn has_something_to_undo(
+    history: &History,
+    candidate: &Loaded,
+    is_passed: bool,
+    agents_project: Option<&AbsPath>,
+) -> Result<bool> {
     let change = &candidate.change;
     let is_unrecorded = candidate
         .steps
@@ -84,6 +98,7 @@ fn has_something_to_undo(history: &History, candidate: &Loaded, is_passed: bool)
     }
     let request = UndoRequest {
         on_conflict: is_passed.then_some(Choice::Now),
+        agents_project: agents_project.cloned(),
         ..UndoRequest::new(&change.id)
     };
     let preview = plan_loaded(history, candidate, &request)?.preview;

@@ -52,7 +52,9 @@ pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
         Request::Restore(request) => from_snapshot::plan(history, request),
         Request::Files(files) => from_files::plan(history, files),
         Request::Undelete(filter) => from_files::undelete(history, filter),
-        Request::BringBack(project) => from_files::bring_back(history, project),
+        Request::BringBack { project, loss } => {
+            from_files::bring_back(history, project, loss.as_deref())
+        }
         Request::At(request) => from_time::plan(history, request),
         Request::BeforePrompt { snapshot, purge } => from_prompt::plan(history, snapshot, *purge),
         Request::Hunk(request) => from_lines::plan_hunk(history, request),

@@ -225,8 +225,14 @@ impl Preview {
         add_if(is_file && !was_file, |preview| &mut preview.create);
         add_if(was_file && !is_file, |preview| &mut preview.delete);
         let (was_folder, is_folder) = (before.is_folder(), after.is_folder());
-        add_if(is_folder && !was_folder, |preview| &mut preview.create_folders);
-        add_if(was_folder && !is_folder, |preview| &mut preview.delete_folders);
-        add_if(was_folder && is_folder, |preview| &mut preview.chmod_folders);
+        add_if(is_folder && !was_folder, |preview| {
+            &mut preview.create_folders
+        });
+        add_if(was_folder && !is_folder, |preview| {
+            &mut preview.delete_folders
+        });
+        add_if(was_folder && is_folder, |preview| {
+            &mut preview.chmod_folders
+        });
     }
 }

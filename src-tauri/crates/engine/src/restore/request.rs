@@ -31,7 +31,11 @@ pub enum Request {
         purge: bool,
     },
     /// The files of this project's latest [`Loss`](crate::Loss).
-    BringBack(AbsPath),
+    BringBack {
+        project: AbsPath,
+        /// The `id` of one of its losses. `None` means the latest.
+        loss: Option<String>,
+    },
     Hunk(HunkRequest),
     Undo(UndoRequest),
     Revert(RevertRequest),
@@ -54,7 +58,7 @@ impl Request {
             Self::Files(_)
             | Self::Undelete(_)
             | Self::At(_)
-            | Self::BringBack(_)
+            | Self::BringBack { .. }
             | Self::Undo(_)
             | Self::Reverse(_)
             | Self::Finish(_) => None,
@@ -70,7 +74,7 @@ impl Request {
             Self::Files(_)
             | Self::Undelete(_)
             | Self::BeforePrompt { .. }
-            | Self::BringBack(_)
+            | Self::BringBack { .. }
             | Self::Undo(_)
             | Self::Hunk(_)
             | Self::Revert(_)

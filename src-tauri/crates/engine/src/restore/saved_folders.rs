@@ -119,9 +119,9 @@ impl SavedFolders {
             if old.is_empty() {
                 return Ok(FolderChanges::default());
             }
-            let after = step.ended.map(|ended| {
-                vault.checkpoint_from(&before.snapshot.project, ended, before.number)
-            });
+            let after = step
+                .ended
+                .map(|ended| vault.checkpoint_from(&before.snapshot.project, ended, before.number));
             // If it ends at the disk, a folder that is new or has another mode may well be the person's doing.
             let new = match after.transpose()?.flatten() {
                 Some(after) => vault.folders(&after)?,
@@ -141,10 +141,12 @@ impl SavedFolders {
             Coverage::Checkpoint { left_out, .. } => &left_out[..],
             _ => &[],
         };
-        let left_out = BTreeSet::from_iter(left_out.iter().filter_map(|name| name.strip_suffix('/')));
+        let left_out =
+            BTreeSet::from_iter(left_out.iter().filter_map(|name| name.strip_suffix('/')));
         let was_looked_for = |folder: &AbsPath| {
             let mut way = folder.ancestors();
-            project.contains(folder) && !way.any(|part| left_out.contains(&*part.shown_from(project)))
+            project.contains(folder)
+                && !way.any(|part| left_out.contains(&*part.shown_from(project)))
         };
         let added = new.keys().filter(|folder| !old.contains_key(*folder));
         let added = Vec::from_iter(added.filter(|folder| was_looked_for(folder)).cloned());

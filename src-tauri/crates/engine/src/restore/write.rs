@@ -283,9 +283,7 @@ impl<'a> FileWriting<'a> {
         };
         Stopped {
             error,
-            left_no_trace: leftovers == 0
-                && (!had_begun
-                    || self.steps.iter().all(is_as_before)),
+            left_no_trace: leftovers == 0 && (!had_begun || self.steps.iter().all(is_as_before)),
         }
     }
 }

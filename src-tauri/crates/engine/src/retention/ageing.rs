@@ -101,7 +101,9 @@ impl Needs<'_> {
             let next = holders.partition_point(|other| time_of(other) < time_of(holder));
             holders.get(next).map(time_of)
         });
-        let next = in_newer_run.into_iter().chain(next_in_series(ledger, run.newest()));
+        let next = in_newer_run
+            .into_iter()
+            .chain(next_in_series(ledger, run.newest()));
         Ok(match next.min() {
             Some(time) => Some(LastOnDisk::Until(time)),
             None if self.is_on_disk(run)? => Some(LastOnDisk::Now {
@@ -121,7 +123,9 @@ impl Needs<'_> {
         let holders = self.history.index.holders(path)?.into_iter();
         let missing = holders.filter(|(_, indexed, _)| indexed.entry.held == EntryState::Absent);
         let times = missing.map(|(holder, ..)| holder.snapshot.time);
-        let times = times.filter(|time| *time >= seen).chain(disk::last_disturbed(path));
+        let times = times
+            .filter(|time| *time >= seen)
+            .chain(disk::last_disturbed(path));
         Ok(times.fold(self.history.context.now(), Ord::min))
     }
 }

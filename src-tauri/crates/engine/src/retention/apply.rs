@@ -110,7 +110,12 @@ fn shorten_notes(history: &History, lock: &VaultWriteLock) -> Result<()> {
     let ago = |days| cutoff(days, &history.context).unwrap_or(Timestamp::MIN);
     // The notes keep an older copy from being passed off as a pruned one. These files have no copy left, in any store.
     let mut gone = vault::paths_pruned_before(&writer, ago(DAYS_NOTED))?;
-    gone.retain(|path| history.index.holders(path).is_ok_and(|holders| holders.is_empty()));
+    gone.retain(|path| {
+        history
+            .index
+            .holders(path)
+            .is_ok_and(|holders| holders.is_empty())
+    });
     writer.transaction(|transaction| {
         vault::drop_pruned(transaction, &gone)?;
         vault::merge_pruned(transaction, ago(DAYS_TOLD_APART))
@@ -123,8 +128,14 @@ fn remove_from_vault(
     going: &StorePrune,
     scheme: Scheme,
 ) -> Result<()> {
-    let snapshots = going.remove.iter().map(|gone| (&gone.project, gone.ages_from));
-    let versions = going.versions.iter().map(|gone| (&gone.project, gone.last_on_disk));
+    let snapshots = going
+        .remove
+        .iter()
+        .map(|gone| (&gone.project, gone.ages_from));
+    let versions = going
+        .versions
+        .iter()
+        .map(|gone| (&gone.project, gone.last_on_disk));
     let mut cuts = BTreeMap::new();
     for (project, until) in snapshots.chain(versions).filter(|_| scheme.is_for_cap()) {
         let latest = cuts.entry(project).or_insert(until);
@@ -194,7 +205,9 @@ fn remove(
         // There is no snapshot to name the failure by.
         Err(failure) if remove.is_empty() => {
             let reason = Reason::StoreObjects(failure.clone());
-            return report.warnings.push(Remark::new(store.path.clone(), reason));
+            return report
+                .warnings
+                .push(Remark::new(store.path.clone(), reason));
         }
         Err(_) => {}
     }

@@ -72,7 +72,9 @@ pub(crate) fn cap_cuts(history: &History) -> Result<Vec<CapCut>> {
         });
     }
     let cuts = cuts.into_iter();
-    Ok(cuts.map(|(project, _, Millis(until))| CapCut { project, until }).collect())
+    Ok(cuts
+        .map(|(project, _, Millis(until))| CapCut { project, until })
+        .collect())
 }
 
 /// That the vault is over its cap, and where the cap has cut history short: anywhere, or in and around one place.

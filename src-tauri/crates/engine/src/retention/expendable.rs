@@ -17,7 +17,10 @@ const LARGEST_SPARED: u64 = 1 << 20;
 pub(super) fn find(history: &History, ledger: &Ledger) -> HashSet<EntryKey> {
     let own = vault_store(&history.context);
     let vault = Vault::open_existing(&history.context.vault_path());
-    let ignored = vault.ok().flatten().map(|vault| vault::ignored_when_saved(&vault));
+    let ignored = vault
+        .ok()
+        .flatten()
+        .map(|vault| vault::ignored_when_saved(&vault));
     let ignored = ignored.and_then(Result::ok).unwrap_or_default();
     let holders = ledger.snapshots.iter().map(|holder| &holder.indexed);
     let projects = holders.filter(|holder| holder.store == own);
@@ -30,7 +33,10 @@ pub(super) fn find(history: &History, ledger: &Ledger) -> HashSet<EntryKey> {
         if holder.store != own || holder.snapshot.note {
             return false;
         } else if !project.contains(&entry.path) {
-            return !entry.path.ancestors().any(|folder| projects.contains(&folder));
+            return !entry
+                .path
+                .ancestors()
+                .any(|folder| projects.contains(&folder));
         }
         // A file that has since been added to git is the person's work. The rules of a project that is gone went with it.
         matches!(&entry.held, EntryState::Present(stored) if stored.size > LARGEST_SPARED)

@@ -70,17 +70,23 @@ pub(super) fn add(
     let rows = vault.snapshots()?;
     let holders = needs.ledger.snapshots.iter().enumerate();
     let places = holders.filter(|(_, holder)| holder.indexed.store == own.store);
-    let places = HashMap::<_, _>::from_iter(places.map(|(place, holder)| (&holder.indexed.key, place)));
+    let places =
+        HashMap::<_, _>::from_iter(places.map(|(place, holder)| (&holder.indexed.key, place)));
     let place_of = |number: i64| places.get(&vault::key_of(number)).copied();
     // A snapshot that the index has yet to read may need any version.
     let is_unread = |row: &SnapshotRow| row.snapshot.files > 0 && place_of(row.number).is_none();
     if !rows.iter().any(is_unread) {
         let ruled = vault_rules::must_stay(&vault, &rows, is_automatic)?;
-        let is_kept_whole =
-            |row: &&SnapshotRow| row.snapshot.pinned || ruled.contains_key(&vault::key_of(row.number));
+        let is_kept_whole = |row: &&SnapshotRow| {
+            row.snapshot.pinned || ruled.contains_key(&vault::key_of(row.number))
+        };
         let decided = Decided {
             going: Places::of(going.iter().filter_map(|number| place_of(*number))),
-            kept_whole: Places::of(rows.iter().filter(is_kept_whole).filter_map(|row| place_of(row.number))),
+            kept_whole: Places::of(
+                rows.iter()
+                    .filter(is_kept_whole)
+                    .filter_map(|row| place_of(row.number)),
+            ),
             in_other_use: vault::contents_in_other_use(&vault, &going)?,
         };
         own.versions = find(needs, limits, decided)?;
@@ -110,12 +116,19 @@ fn unit_of(run: &Run) -> AbsPath {
 }
 
 /// Largest first.
-fn find(needs: &mut Needs<'_>, limits: &VersionLimits<'_>, decided: Decided) -> Result<Vec<OldVersion>> {
+fn find(
+    needs: &mut Needs<'_>,
+    limits: &VersionLimits<'_>,
+    decided: Decided,
+) -> Result<Vec<OldVersion>> {
     let ledger = needs.ledger;
     let own = vault_store(&needs.history.context);
     let mut spared_at = HashMap::<AbsPath, Vec<usize>>::new();
     for run in limits.last_resorts {
-        spared_at.entry(unit_of(run)).or_default().push(run.newest());
+        spared_at
+            .entry(unit_of(run))
+            .or_default()
+            .push(run.newest());
     }
     let is_spared = |run: &Run| {
         let mut places = spared_at.get(&unit_of(run)).into_iter().flatten();
@@ -137,7 +150,8 @@ fn find(needs: &mut Needs<'_>, limits: &VersionLimits<'_>, decided: Decided) -> 
             let Some(content) = content_of(run).filter(|_| !goes_anyway) else {
                 continue;
             };
-            let may_go = content.size > 0 && limits.at_risk.contains(&run.newest()) && !is_spared(run);
+            let may_go =
+                content.size > 0 && limits.at_risk.contains(&run.newest()) && !is_spared(run);
             let age = if may_go {
                 needs.age_of_version(run, newer)?
             } else {

@@ -19,12 +19,22 @@ pub(crate) fn plan_prune(
     } else {
         Scheme::Asked
     };
-    plan_with(history, limits, cutoff(limits.days, &history.context), scheme)
+    plan_with(
+        history,
+        limits,
+        cutoff(limits.days, &history.context),
+        scheme,
+    )
 }
 
 /// All that the cap could take.
 pub(super) fn plan_for_cap(history: &History, scheme: Scheme) -> Result<PrunePlan> {
-    plan_with(history, Limits::new(0, 0), Some(history.context.now()), scheme)
+    plan_with(
+        history,
+        Limits::new(0, 0),
+        Some(history.context.now()),
+        scheme,
+    )
 }
 
 fn plan_with(

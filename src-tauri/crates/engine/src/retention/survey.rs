@@ -77,8 +77,10 @@ pub(super) fn survey(
     } else {
         Default::default()
     };
-    let beyond_count: HashSet<usize> =
-        runs_beyond_count.iter().flat_map(|run| run.holders.clone()).collect();
+    let beyond_count: HashSet<usize> = runs_beyond_count
+        .iter()
+        .flat_map(|run| run.holders.clone())
+        .collect();
     let mut past = beyond_count.clone();
     past.extend(
         (0..ledger.snapshots.len()).filter(|place| is_old(ledger.snapshots[*place].kept_since)),
@@ -137,7 +139,9 @@ pub(super) fn survey(
     last_resorts.extend(needs.last_resorts(&at_risk, &|store| *store == vault, Among::Vault)?);
     let mut last_copies = HashMap::new();
     for (run, reason) in &last_resorts {
-        last_copies.entry(run.newest()).or_insert_with(|| reason.clone());
+        last_copies
+            .entry(run.newest())
+            .or_insert_with(|| reason.clone());
     }
     let needed = [last_copies, by_count, too_young];
 
@@ -156,10 +160,20 @@ pub(super) fn survey(
         .iter()
         .any(|holder| holder.indexed.store == vault);
     if has_own && stores.iter().all(|store| !store.own) {
-        stores.push(settle(history, &vault, Share::default(), is_automatic, purpose));
+        stores.push(settle(
+            history,
+            &vault,
+            Share::default(),
+            is_automatic,
+            purpose,
+        ));
     }
-    if let Some(own) = stores.iter_mut().find(|store| store.own && store.failure.is_none()) {
-        let beyond_count = HashSet::<_>::from_iter(runs_beyond_count.iter().map(|run| run.entry.key));
+    if let Some(own) = stores
+        .iter_mut()
+        .find(|store| store.own && store.failure.is_none())
+    {
+        let beyond_count =
+            HashSet::<_>::from_iter(runs_beyond_count.iter().map(|run| run.entry.key));
         let is_past = |run, time: Timestamp| {
             let is_recent = is_automatic && now.duration_since(time) < ALWAYS_KEPT;
             !is_recent && (is_old(time) || beyond_count.contains(&run))
@@ -177,7 +191,9 @@ pub(super) fn survey(
         old_versions::add(own, &mut needs, &limits, is_automatic, is_allowed)?;
     }
     stores.retain(|store| {
-        !store.is_empty() || !store.spared.is_empty() || (store.failure.is_some() && limits.keep > 0)
+        !store.is_empty()
+            || !store.spared.is_empty()
+            || (store.failure.is_some() && limits.keep > 0)
     });
     stores.sort_by_key(|store| !store.own);
     Ok(stores)

@@ -15,7 +15,7 @@ use crate::git::Selection;
 use crate::history::{History, SaveFilter, WriteGuard};
 use crate::model::Unavailability;
 use crate::model::{AbsPath, Coverage, EntryState, Reason, Remark, Snapshot};
-use crate::vault::{self, Previous, Files, Pending, Vault, join_by_path};
+use crate::vault::{self, Files, Pending, Previous, Vault, join_by_path};
 use crate::{disk, sqlite};
 
 /// A folder that is moved during a checkpoint would look deleted, so the checkpoint starts again.

@@ -10,7 +10,7 @@ use crate::disk::Stat;
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, Snapshot};
 use crate::vault::{
-    Arrival, Previous, BlobStore, Hold, NewEntry, Pending, RestoreWatch, Spool, Staging, Vault,
+    Arrival, BlobStore, Hold, NewEntry, Pending, Previous, RestoreWatch, Spool, Staging, Vault,
     VaultWriteLock, VaultWriter, add_pending,
 };
 
@@ -77,7 +77,11 @@ impl<'a> Delivery<'a> {
     }
 
     /// `None` if nothing had changed. It fails with [`Code::Changed`] if the files must be read again.
-    pub fn finish(self, mut pending: Pending, basis: Option<&Previous>) -> Result<Option<Snapshot>> {
+    pub fn finish(
+        self,
+        mut pending: Pending,
+        basis: Option<&Previous>,
+    ) -> Result<Option<Snapshot>> {
         pending.erasures = self.erasures;
         self.staging.finish()?;
         if self.options.hook.is_none() {

@@ -2,6 +2,7 @@
 
 mod parse;
 mod paths;
+mod preamble;
 mod programs;
 mod read_only;
 mod targets;
@@ -10,5 +11,6 @@ mod tests;
 mod word;
 
 pub(crate) use paths::join;
+pub(crate) use preamble::without_preamble;
 pub(crate) use read_only::is_read_only;
 pub(crate) use targets::targets;

@@ -201,6 +201,7 @@ proptest! {
         steps in prop::collection::vec(prop::option::weighted(0.7, prop::collection::vec((0..5u8, 0..90_000usize), 0..5)), 4..12),
     ) {
         let world = World::new();
+        with_writer(&world, |_| ());
         let mut kept = BTreeMap::new();
         for (step, parts) in steps.into_iter().enumerate() {
             if let Some(parts) = parts {

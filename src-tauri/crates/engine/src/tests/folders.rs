@@ -88,13 +88,21 @@ fn only_what_is_named_comes_back_and_a_file_from_any_store_gets_its_folders_mode
     let stage = stage();
     let snapshot = checkpoint(&stage);
     wreck(&stage);
-    stage.restore_with(&snapshot, |request| request.paths = vec![stage.abs("p/logs")]);
-    assert_eq!((stage.mode("p/logs"), stage.exists("p/app")), (0o2775, false));
+    stage.restore_with(&snapshot, |request| {
+        request.paths = vec![stage.abs("p/logs")]
+    });
+    assert_eq!(
+        (stage.mode("p/logs"), stage.exists("p/app")),
+        (0o2775, false)
+    );
     go_back(&stage, None, "p/app/uploads");
     assert_eq!(stage.mode("p/app/uploads/tmp"), 0o1777);
 
     stage.restore(&stage.backup("p", &[("app/private/key", "k")]));
-    let private = (stage.mode("p/app/private"), stage.exists("p/app/private/old"));
+    let private = (
+        stage.mode("p/app/private"),
+        stage.exists("p/app/private/old"),
+    );
     assert_eq!(private, (0o700, false));
 }
 
@@ -106,7 +114,10 @@ fn a_folder_that_was_opened_up_is_closed_again_and_none_is_opened() {
     stage.chmod("p/logs", 0o700);
     let modes = || ["p/app/private", "p/logs"].map(|folder| stage.mode(folder));
     let plan = stage.plan(&snapshot);
-    assert_eq!(stage.names(&plan.preview().chmod_folders), ["p/app/private"]);
+    assert_eq!(
+        stage.names(&plan.preview().chmod_folders),
+        ["p/app/private"]
+    );
     stage.apply(&plan);
     assert_eq!(modes(), [0o700, 0o700]);
     stage.undo();
@@ -121,8 +132,12 @@ fn a_step_that_changed_only_folders_can_be_undone() {
     let steps: [(&str, Effect); 4] = [
         ("rmdir logs", |stage| stage.remove("p/logs")),
         ("mkdir -p a/b", |stage| stage.make_folder("p/a/b", 0o755)),
-        ("chmod 777 app/private", |stage| stage.chmod("p/app/private", 0o777)),
-        ("mv app new", |stage| std::fs::rename(stage.path("p/app"), stage.path("p/new")).unwrap()),
+        ("chmod 777 app/private", |stage| {
+            stage.chmod("p/app/private", 0o777)
+        }),
+        ("mv app new", |stage| {
+            std::fs::rename(stage.path("p/app"), stage.path("p/new")).unwrap()
+        }),
     ];
     for (command, effect) in steps {
         let stage = stage();
@@ -157,7 +172,10 @@ fn a_file_in_an_empty_folders_place_stays_and_is_named() {
     stage.remove("p/app/uploads");
     stage.write("p/app/uploads", "mine");
     let report = stage.restore(&snapshot);
-    assert_lines(&stage.remarks(&report.skipped), &["p/app/uploads/tmp: FileInTheWay"]);
+    assert_lines(
+        &stage.remarks(&report.skipped),
+        &["p/app/uploads/tmp: FileInTheWay"],
+    );
     assert_eq!(stage.read("p/app/uploads"), "mine");
 }
 
@@ -167,7 +185,9 @@ fn the_recorder_saves_a_change_to_folders_and_an_unchanged_checkpoint_adds_no_ro
     let rows = || -> [i64; 2] {
         let sql = "SELECT (SELECT count(*) FROM snapshots), count(*) FROM folders";
         let counts = stage.vault().query_row(sql, [], |row| row.try_into());
-        counts.map(|(snapshots, folders)| [snapshots, folders]).unwrap()
+        counts
+            .map(|(snapshots, folders)| [snapshots, folders])
+            .unwrap()
     };
     let save = || stage.engine.catch_up(&stage.abs("p")).unwrap();
     save();

@@ -61,7 +61,10 @@ fn bring_back(stage: &Stage) {
     stage.apply(
         &stage
             .engine
-            .plan(&Request::BringBack(stage.abs("p")))
+            .plan(&Request::BringBack {
+                project: stage.abs("p"),
+                loss: None,
+            })
             .unwrap(),
     );
 }
@@ -350,4 +353,68 @@ fn another_tools_store_is_enough_to_raise_one() {
     assert_lines(&alarms(&stage), &["deleted 12 files in p."]);
     bring_back(&stage);
     assert_eq!(stage.tree("p/src"), whole);
+}
+
+#[test]
+fn bringing_back_a_prompts_deletions_keeps_its_other_work_and_means_the_chosen_loss() {
+    let stage = project();
+    let agent = stage.session("s");
+    agent.prompt("Tidy up");
+    agent.edit("login.js", "good work");
+    for number in 0..10 {
+        agent.run(&format!("rm docs/{number}.txt"), || {
+            stage.remove(&format!("p/docs/{number}.txt"))
+        });
+    }
+    agent.stop();
+    stage.pass(60);
+    agent.run("rm -rf src", || stage.remove("p/src"));
+    let older = stage.engine.losses().unwrap().remove(1);
+    assert!(!older.is_one_change);
+    let request = Request::BringBack {
+        project: older.project,
+        loss: Some(older.id),
+    };
+    assert_eq!(
+        stage
+            .apply(&stage.engine.plan(&request).unwrap())
+            .written
+            .len(),
+        10
+    );
+    assert_eq!(stage.read("p/login.js"), "good work");
+    assert_lines(&alarms(&stage), &["`rm -rf src` deleted 12 files in p."]);
+}
+
+#[test]
+fn an_alarm_names_the_part_of_a_command_that_did_it() {
+    for command in [
+        "set -e\nrm -rf src",
+        "cd . && echo 'now for the folder that nobody needs' && ls -la && rm -rf src",
+    ] {
+        let stage = project();
+        stage.session("s").run(command, || stage.remove("p/src"));
+        assert_lines(&alarms(&stage), &["rm -rf src` deleted 12 files in p."]);
+    }
+}
+
+#[test]
+fn files_that_a_prompts_commands_made_and_removed_raise_none() {
+    let stage = project();
+    let agent = stage.session("s");
+    agent.prompt("Try it");
+    agent.run("./generate", || write_all(&stage, "tmp", 12, "scratch"));
+    agent.run("rm -rf tmp", || stage.remove("p/tmp"));
+    assert_lines(&alarms(&stage), &[]);
+}
+
+#[test]
+fn the_same_files_lost_again_are_another_event() {
+    let stage = project();
+    let agent = stage.session("s");
+    agent.run("rm -rf src", || stage.remove("p/src"));
+    let first = stage.engine.losses().unwrap().remove(0);
+    bring_back(&stage);
+    agent.run("rm -r src", || stage.remove("p/src"));
+    assert!(first.overlaps(&first) && !first.overlaps(&stage.engine.losses().unwrap()[0]));
 }

@@ -273,7 +273,10 @@ fn many_deletions_are_announced_and_brought_back_but_a_move_is_not_a_loss() {
         world.apply(
             &world
                 .engine
-                .plan(&Request::BringBack(world.abs("p")))
+                .plan(&Request::BringBack {
+                    project: world.abs("p"),
+                    loss: None,
+                })
                 .unwrap(),
         );
         assert_eq!(
@@ -436,7 +439,15 @@ fn snapshots_are_imported_as_they_appear() {
     let world = protected(1);
     let _running = start(&world);
     let snapshot = world.backup("p", &[("src/0.txt", "from a backup")]);
-    wait_until(|| world.engine.check().unwrap().snapshots == 2);
+    // The recorder may catch the store half written, and save that too.
+    wait_until(|| {
+        world
+            .vault()
+            .prepare("SELECT 1 FROM snapshots WHERE origin NOT NULL")
+            .unwrap()
+            .exists([])
+            .unwrap()
+    });
     world.remove("p/.backups");
     assert_eq!(
         world.cat(&snapshot, "p/src/0.txt").unwrap(),
@@ -523,11 +534,19 @@ fn the_cap_takes_the_oldest_automatic_snapshots_first_and_never_blocks_a_restore
 
     world.wait(3);
     world.engine.prune_if_due().unwrap();
-    assert_eq!(
-        (labels(&world).as_str(), world.problems()),
-        ("manual 2 3 6 7 8 9", vec![]),
-        "3 shows how the pinned step ended"
-    );
+    let with_copies = |world: &World| {
+        let has_copy = |snapshot: &Snapshot| {
+            let name = SnapshotRef::new(&snapshot.id, world.abs("p"));
+            (world
+                .engine
+                .write_stored(&name, &world.abs("p/a.bin"), &mut std::io::sink()))
+            .is_ok()
+        };
+        let snapshots = world.list("p").into_iter().rev().filter(has_copy);
+        Vec::from_iter(snapshots.filter_map(|snapshot| snapshot.label)).join(" ")
+    };
+    assert_eq!(with_copies(&world), "manual 2 5 6 7 8 9");
+    assert_lines(&world.problems(), &["p: To fit the vault's cap"]);
 
     world
         .engine
@@ -535,8 +554,8 @@ fn the_cap_takes_the_oldest_automatic_snapshots_first_and_never_blocks_a_restore
         .and_then(|()| world.engine.prune_if_due())
         .unwrap();
     assert_eq!(
-        labels(&world),
-        "manual 2 3 8 9",
+        with_copies(&world),
+        "manual 2 8 9",
         "what is on disk has not begun to age"
     );
     assert!(world.restore(&pinned).pre_restore.is_some());

@@ -12,7 +12,9 @@ impl Stage {
         self.engine.refresh(&self.abs("p"), true).unwrap();
         let versions = self.engine.versions(&self.abs(path)).unwrap().into_iter();
         let present = versions.filter(|version| version.state == Presence::Present);
-        present.map(|version| version.size.unwrap() as usize).collect()
+        present
+            .map(|version| version.size.unwrap() as usize)
+            .collect()
     }
 
     fn save(&self, project: &str) {
@@ -60,11 +62,18 @@ fn with_scratch_files() -> Stage {
 #[test]
 fn a_snapshot_that_is_spared_for_one_file_loses_its_old_versions_and_says_so() {
     let stage = with_scratch_files();
-    let steps = |story: Vec<String>| Vec::from_iter(story.into_iter().filter(|line| line.starts_with("build")));
+    let steps = |story: Vec<String>| {
+        Vec::from_iter(story.into_iter().filter(|line| line.starts_with("build")))
+    };
     let (story, size) = (steps(stage.story()), stage.vault_size());
     let second = stage.change("build 2");
     let plan = stage.plan_prune(30, 0);
-    let going = Vec::from_iter(plan.stores[0].versions.iter().map(|version| version.size as usize));
+    let going = Vec::from_iter(
+        plan.stores[0]
+            .versions
+            .iter()
+            .map(|version| version.size as usize),
+    );
     assert_eq!(going, [LARGE, LARGE + 1, LARGE + 2]);
     let report = stage.engine.prune(&plan).unwrap();
     assert_eq!((report.versions.len(), report.bytes), (3, plan.bytes));
@@ -75,14 +84,27 @@ fn a_snapshot_that_is_spared_for_one_file_loses_its_old_versions_and_says_so() {
     assert_eq!(stage.sizes("p/big"), [LARGE + 4, LARGE + 3]);
     assert_eq!(stage.texts("p/scratch1"), ["1"]);
     let remaining = steps(stage.story());
-    assert!(remaining.iter().all(|line| story.contains(line)), "{remaining:?} is not in {story:?}");
+    assert!(
+        remaining.iter().all(|line| story.contains(line)),
+        "{remaining:?} is not in {story:?}"
+    );
 
     stage.list("p");
-    let thinned = stage.engine.versions(&stage.abs("p/scratch1")).unwrap().remove(0);
+    let thinned = stage
+        .engine
+        .versions(&stage.abs("p/scratch1"))
+        .unwrap()
+        .remove(0);
     let thinned = SnapshotRef::new(thinned.snapshot, thinned.project);
     let report = stage.purge(&thinned);
-    assert_lines(&stage.remarks(&report.skipped), &["p/big: Unavailable…pruned"]);
-    assert_eq!(std::fs::read(stage.path("p/big")).unwrap(), noise(4, LARGE + 4));
+    assert_lines(
+        &stage.remarks(&report.skipped),
+        &["p/big: Unavailable…pruned"],
+    );
+    assert_eq!(
+        std::fs::read(stage.path("p/big")).unwrap(),
+        noise(4, LARGE + 4)
+    );
 
     let request = TimeRequest {
         purge: true,
@@ -104,7 +126,9 @@ fn the_cap_changes_no_steps_files_and_a_step_that_lost_a_version_is_incomplete()
         stage.pass(60);
         // Another tool has the same bytes, and goes on having them.
         stage.go_back(0);
-        stage.backup_with("p", &[("big", &text)], |manifest| manifest["tool"] = "manual".into());
+        stage.backup_with("p", &[("big", &text)], |manifest| {
+            manifest["tool"] = "manual".into()
+        });
         stage.pass(120);
         agent.run("npm test", || {});
     }
@@ -124,14 +148,21 @@ fn the_cap_changes_no_steps_files_and_a_step_that_lost_a_version_is_incomplete()
 fn pins_and_a_version_that_is_back_on_disk_keep_their_bytes() {
     let stage = with_scratch_files();
     stage.list("p");
-    let first = stage.engine.versions(&stage.abs("p/scratch0")).unwrap().remove(0);
+    let first = stage
+        .engine
+        .versions(&stage.abs("p/scratch0"))
+        .unwrap()
+        .remove(0);
     let first = SnapshotRef::new(first.snapshot, first.project);
     let plan = stage.plan_prune(30, 0);
     // Both happen after the plan was shown.
     stage.engine.set_pinned(&first, true).unwrap();
     stage.write("p/big", noise(1, LARGE + 1));
     stage.engine.prune(&plan).unwrap();
-    assert_eq!(stage.sizes("p/big"), [LARGE + 4, LARGE + 3, LARGE + 1, LARGE]);
+    assert_eq!(
+        stage.sizes("p/big"),
+        [LARGE + 4, LARGE + 3, LARGE + 1, LARGE]
+    );
 }
 
 #[test]
@@ -161,7 +192,10 @@ fn a_project_whose_recent_work_fills_the_vault_costs_a_small_one_nothing() {
     stage.pass(3 * DAY);
     stage.save_noise("p/data", 200_000..200_004);
     stage.prune_to_cap(400_000);
-    assert_eq!([stage.sizes("p/data").len(), stage.sizes("q/data").len()], [4, 5]);
+    assert_eq!(
+        [stage.sizes("p/data").len(), stage.sizes("q/data").len()],
+        [4, 5]
+    );
 }
 
 /// A large ignored file and a file outside the project, both deleted, beside a deleted file of the person's.
@@ -205,7 +239,10 @@ fn past_the_cap_they_go_first_once_they_are_two_days_old() {
     assert_eq!(copies(&stage), [1, 1, 1, 1]);
     stage.pass(3 * DAY);
     stage.engine.prune_if_due().unwrap();
-    assert_eq!((copies(&stage), stage.sizes("p/other").len()), ([0, 1, 1, 1], 3));
+    assert_eq!(
+        (copies(&stage), stage.sizes("p/other").len()),
+        ([0, 1, 1, 1], 3)
+    );
 }
 
 #[test]
@@ -224,7 +261,11 @@ fn the_notes_on_pruned_versions_stop_growing_and_still_let_no_older_copy_pass() 
         }
         stage.pass(40 * DAY);
         stage.engine.prune_if_due().unwrap();
-        let count = stage.vault().query_row("SELECT count(*) FROM pruned", [], |row| row.get::<_, i64>(0));
+        let count = stage
+            .vault()
+            .query_row("SELECT count(*) FROM pruned", [], |row| {
+                row.get::<_, i64>(0)
+            });
         notes.push(count.unwrap());
     }
     assert_eq!(notes, [21, 21, 21]);

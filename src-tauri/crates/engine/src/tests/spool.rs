@@ -105,8 +105,11 @@ fn what_waits_keeps_its_id_and_time_and_a_restore_that_was_planned_from_it_goes_
 fn a_damaged_vault_costs_no_copy_and_each_file_is_spooled_once() {
     let stage = stage();
     stage.write("p/large", noise(1, 300_000));
+    // A file that was written just now is read by every hook.
+    stage.pass(5);
     stage.write(VAULT, "junk ".repeat(100));
     work(&stage, drop);
+    stage.list("p");
     assert_eq!(stage.texts("p/a.txt"), ["edited", "precious"]);
     assert_lines(&stage.problems(), &["not a database", "not a database"]);
     let files = stage.tree(SPOOL);
@@ -151,6 +154,7 @@ fn an_entry_needs_no_chunk_of_the_vaults() {
     let prune = "PRAGMA foreign_keys = OFF; DELETE FROM entries; DELETE FROM snapshots; DELETE FROM blobs; DELETE FROM chunks; DELETE FROM packs";
     stage.vault().execute_batch(prune).unwrap();
     drop(lock);
+    stage.list("p");
     assert!(stage.texts("p/a.txt").contains(&text));
 }
 

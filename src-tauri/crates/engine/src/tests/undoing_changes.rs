@@ -142,8 +142,40 @@ fn some_files_and_hunks_are_undone_and_the_rest_stays() {
             ["p/a", "p/b", "p/c"].map(|path| stage.read(path)),
             [lines(left), "1".into(), "2".into()]
         );
-        assert!(!stage.change("Go").undone);
+        let undone =
+            ["Go", "Edited a", "Edited b", "Edited c"].map(|title| stage.change(title).undone);
+        assert_eq!(undone, [false, false, true, false]);
+        assert_eq!(stage.change("Undid part of “Go”").kind, ChangeKind::Restore);
     }
+}
+
+#[test]
+fn an_agents_last_moves_past_a_secret_file_which_the_person_can_still_undo() {
+    let stage = Stage::new(&[("a", "1"), (".env", "KEY=1")]);
+    let agent = stage.session("s");
+    agent.run("rm a", || stage.remove("p/a"));
+    agent.run("rm .env", || stage.remove("p/.env"));
+    let project = stage.change("rm a").project;
+    let last = || {
+        stage
+            .engine
+            .last_change_for_agent(&project, false)
+            .unwrap()
+            .title
+    };
+    assert_eq!(last(), "rm .env");
+    stage.apply(&stage.plan_change("rm .env", |request| {
+        request.agents_project = Some(project.clone())
+    }));
+    assert_eq!(last(), "rm a");
+    assert_eq!(
+        stage
+            .engine
+            .last_change(Some(&project), false, false)
+            .unwrap()
+            .title,
+        "rm .env"
+    );
 }
 
 #[test]

@@ -16,14 +16,19 @@ use crate::error::{Code, Error, Result, cause};
 use crate::model::{Content, Hash, Hashing};
 
 /// Why a version is unavailable.
-pub(crate) const DAMAGED_COPY: &str = "its copy in the vault is damaged, and `backtrail repair` may mend it";
+pub(crate) const DAMAGED_COPY: &str =
+    "its copy in the vault is damaged, and `backtrail repair` may mend it";
 
 fn damaged() -> io::Error {
     io::Error::other(DAMAGED_COPY)
 }
 
 fn unreadable(error: rusqlite::Error) -> io::Error {
-    if crate::sqlite::is_damage(&error) { damaged() } else { io::Error::other(error) }
+    if crate::sqlite::is_damage(&error) {
+        damaged()
+    } else {
+        io::Error::other(error)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -108,9 +108,7 @@ fn report_uses(
     for (project, path) in vault.rows::<(AbsPath, _)>(&format!(
         "SELECT project, path FROM ({USES}) WHERE {condition}"
     ))? {
-        let message = format!(
-            "A saved version cannot be restored: {fault}."
-        );
+        let message = format!("A saved version cannot be restored: {fault}.");
         report.problems.push(Problem::new(
             ProblemKind::Damaged,
             &entry_path(&project, path),

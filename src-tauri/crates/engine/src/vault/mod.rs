@@ -57,16 +57,18 @@ pub(crate) use hook_rows::HookRow;
 pub(crate) use lock::VaultWriteLock;
 pub(crate) use log::{Logged, RestoreRow};
 pub(crate) use moves::{relink, take_back_relink};
-pub(crate) use pending::{Arrival, Previous, Pending, add_pending};
+pub(crate) use pending::{Arrival, Pending, Previous, add_pending};
+pub(crate) use prune::{
+    bytes_freed_by_removing, contents_in_other_use, drop_snapshot, project_sizes, remove_copy,
+    remove_old,
+};
+pub(crate) use pruned::{
+    PrunedVersion, cap_cuts, drop_pruned, merge_pruned, note_cap_cut, note_pruned,
+    paths_pruned_before, pruned_within,
+};
 pub use repair::{IncompleteSnapshot, LostVersions, RepairReport};
 pub(crate) use repair::{kept_by_repairs, repair};
 pub(crate) use restoring::RestoreWatch;
-pub(crate) use prune::{
-    bytes_freed_by_removing, contents_in_other_use, drop_snapshot, project_sizes, remove_copy, remove_old,
-};
-pub(crate) use pruned::{
-    PrunedVersion, cap_cuts, drop_pruned, merge_pruned, note_cap_cut, note_pruned, paths_pruned_before, pruned_within,
-};
 pub(crate) use reverted::{gaps, mark_passed_over, mark_reverted, passed_over, reverted_changes};
 pub(crate) use rules::{ignored_when_saved, paths_with_same_content, saved_rules};
 pub(crate) use snapshots::{SnapshotRow, key_of, number_of};

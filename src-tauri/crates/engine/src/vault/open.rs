@@ -81,7 +81,8 @@ pub(super) fn prepare_new(vault: &Vault) -> Result<()> {
 }
 
 pub(super) fn mark_as_current(transaction: &Transaction<'_>) -> Result<()> {
-    let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+    let header =
+        format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
     transaction.run(|connection| connection.execute_batch(&header))
 }
 
@@ -141,6 +142,9 @@ fn format_of(vault: &Vault) -> Result<i64> {
             );
             Err(Error::at(Code::Vault, path, message))
         }
-        _ => Err(damaged(path, &format!("{path} is not a Backtrail vault, or is damaged, and is left untouched."))),
+        _ => Err(damaged(
+            path,
+            &format!("{path} is not a Backtrail vault, or is damaged, and is left untouched."),
+        )),
     }
 }

@@ -137,7 +137,8 @@ pub(crate) fn add_pending(
         })
     };
     if let Some(previous) = (previous.as_ref()).filter(|_| is_same && !pending.is_always_recorded)
-        && transaction.folders(previous)? == pending.folders {
+        && transaction.folders(previous)? == pending.folders
+    {
         transaction.keep_stats(previous, old, files)?;
         return set_fingerprint(previous).map(|()| None);
     }

@@ -54,7 +54,10 @@ fn in_other_use(going: &str) -> String {
 
 /// The contents that stay in the vault whatever becomes of the working files, once these snapshots have gone.
 pub(crate) fn contents_in_other_use(vault: &Vault, numbers: &[i64]) -> Result<HashSet<Hash>> {
-    let sql = format!("SELECT hash FROM blobs WHERE id IN ({})", in_other_use(GOING));
+    let sql = format!(
+        "SELECT hash FROM blobs WHERE id IN ({})",
+        in_other_use(GOING)
+    );
     vault.run(|connection| {
         connection
             .prepare(&sql)?
@@ -125,8 +128,12 @@ fn remove_versions(transaction: &Transaction<'_>, contents: &[Hash]) -> Result<(
         note_content_going(transaction, *hash)?;
         let reason = Unavailability::Pruned(VersionMark::of(Some(*hash)));
         transaction.run(|connection| {
-            connection.prepare_cached(&unsettle)?.execute([hash.as_bytes()])?;
-            connection.prepare_cached(&blank)?.execute(params![hash.as_bytes(), reason])
+            connection
+                .prepare_cached(&unsettle)?
+                .execute([hash.as_bytes()])?;
+            connection
+                .prepare_cached(&blank)?
+                .execute(params![hash.as_bytes(), reason])
         })?;
     }
     transaction.run(|connection| connection.execute_batch("UPDATE erasures SET count = count + 1"))

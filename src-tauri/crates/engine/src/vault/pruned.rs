@@ -28,8 +28,8 @@ pub(crate) struct PrunedVersion {
 
 pub(crate) fn note_pruned(transaction: &Transaction<'_>, versions: &[PrunedVersion]) -> Result<()> {
     transaction.run(|connection| {
-        let mut insert =
-            connection.prepare_cached("INSERT OR IGNORE INTO pruned VALUES (?1, ?2, ?3, ?4, ?5)")?;
+        let mut insert = connection
+            .prepare_cached("INSERT OR IGNORE INTO pruned VALUES (?1, ?2, ?3, ?4, ?5)")?;
         for PrunedVersion {
             path,
             time,
@@ -103,15 +103,18 @@ pub(super) fn note_content_going(transaction: &Transaction<'_>, hash: Hash) -> R
          CROSS JOIN projects p ON p.id = first.project WHERE blob = (SELECT id FROM blobs WHERE hash = ?1)"
     );
     let versions = transaction.run(|connection| {
-        readable(connection.prepare_cached(&sql)?.query([hash.as_bytes()])?, |row| {
-            Ok(PrunedVersion {
-                path: entry_path(&row.get(0)?, row.get(1)?),
-                time: row.get::<_, Millis>(2)?.0,
-                modified: Millis::optional(row, 3)?,
-                mark: Some(VersionMark::of(Some(hash))),
-                until: None,
-            })
-        })
+        readable(
+            connection.prepare_cached(&sql)?.query([hash.as_bytes()])?,
+            |row| {
+                Ok(PrunedVersion {
+                    path: entry_path(&row.get(0)?, row.get(1)?),
+                    time: row.get::<_, Millis>(2)?.0,
+                    modified: Millis::optional(row, 3)?,
+                    mark: Some(VersionMark::of(Some(hash))),
+                    until: None,
+                })
+            },
+        )
     })?;
     note_pruned(transaction, &versions)
 }
@@ -131,7 +134,9 @@ pub(crate) fn merge_pruned(transaction: &Transaction<'_>, time: Timestamp) -> Re
     transaction.run(|connection| {
         for (path, first, last) in &spans {
             for sql in merge {
-                connection.prepare_cached(sql)?.execute(params![path, first, last])?;
+                connection
+                    .prepare_cached(sql)?
+                    .execute(params![path, first, last])?;
             }
         }
         Ok(())
@@ -169,7 +174,9 @@ pub(crate) fn note_cap_cut(
 
 /// Each project that the cap has taken from, with the last `time` and the latest `until` of [`note_cap_cut`].
 pub(crate) fn cap_cuts(vault: &Vault) -> Result<Vec<(AbsPath, Millis, Millis)>> {
-    vault.readable_rows("SELECT path, time, until FROM cap_cuts JOIN projects ON id = project ORDER BY path")
+    vault.readable_rows(
+        "SELECT path, time, until FROM cap_cuts JOIN projects ON id = project ORDER BY path",
+    )
 }
 
 /// SQL for the rows at the path `?1`, or beneath it: `?2` is that path with a separator at its end.
@@ -177,7 +184,9 @@ const WITHIN: &str = "path = ?1 OR (path > ?2 AND path < ?2 || char(1114111))";
 
 /// At or beneath `place`. Each file's are in the order of time.
 pub(crate) fn pruned_within(vault: &Vault, place: &AbsPath) -> Result<Vec<PrunedVersion>> {
-    let sql = format!("SELECT path, time, modified, mark, until FROM pruned WHERE {WITHIN} ORDER BY time");
+    let sql = format!(
+        "SELECT path, time, modified, mark, until FROM pruned WHERE {WITHIN} ORDER BY time"
+    );
     vault.run(|connection| {
         let mut statement = connection.prepare_cached(&sql)?;
         readable(statement.query(params![place, place.as_prefix()])?, |row| {

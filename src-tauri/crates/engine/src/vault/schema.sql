@@ -151,7 +151,8 @@ CREATE TABLE steps (
 CREATE INDEX steps_by_before_blob ON steps (before_blob);
 CREATE INDEX steps_by_after_blob ON steps (after_blob);
 
--- The ids of the changes that a restore undid as a whole: first the one that was asked for, then its steps.
+-- The ids of the changes that a restore undid: first the one that was asked for, then its steps that went whole.
+-- The first starts with "part:" if some of it was to stay.
 CREATE TABLE reverted (
     restore  INTEGER NOT NULL REFERENCES restores ON DELETE CASCADE,
     position INTEGER NOT NULL,

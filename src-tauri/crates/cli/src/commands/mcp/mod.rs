@@ -70,7 +70,7 @@ impl Server {
         self.answer(|scope| {
             let id = match (input.change, input.last, input.last_prompt) {
                 (Some(id), false, false) => id,
-                (None, step, prompt) if step != prompt => scope.engine.last_change(Some(&scope.project), prompt, false)?.id,
+                (None, step, prompt) if step != prompt => scope.engine.last_change_for_agent(&scope.project, prompt)?.id,
                 _ => return usage("Give one of change, last and last_prompt. The `changes` tool shows the ids."),
             };
             let (change, _) = scope.change(&id)?;

@@ -45,6 +45,7 @@ impl Scope {
 
     /// Newest first, each prompt before its steps.
     pub fn changes(&self, filter: ChangeFilter, limit: usize) -> Result<Vec<Change>> {
+        let limit = if limit == 0 { usize::MAX } else { limit };
         let filter = ChangeFilter {
             project: Some(self.project.clone()),
             ..filter

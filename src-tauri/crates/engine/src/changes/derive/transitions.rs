@@ -328,7 +328,11 @@ impl Walk<'_> {
         // A version is the same one as ever after its bytes have gone, or pruning would seem to have changed the file.
         if let ([Some(mark), other], side, _) | ([other, Some(mark)], _, side) = (marks, &b, &a) {
             let content = || contents.content(side.copy()?).ok();
-            let hash = other.is_none().then(content).flatten().map(|content| content.hash);
+            let hash = other
+                .is_none()
+                .then(content)
+                .flatten()
+                .map(|content| content.hash);
             return other.unwrap_or(VersionMark::of(hash)) == mark;
         }
         let (Some(first), Some(second)) = (a.copy(), b.copy()) else {

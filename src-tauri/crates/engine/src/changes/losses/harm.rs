@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::git::{Commits, Repository, Selection, can_be_made_again, is_dependency};
 use crate::history::{Contents, History, WriteGuard, selection_of};
 use crate::index::{Held, Link, VersionRef};
-use crate::model::{AbsPath, Change, Hash, Ownership, is_among};
+use crate::model::{AbsPath, Change, ChangeKind, Hash, Ownership, is_among};
 
 /// A long deletion or move spans several changes, with at most this between them.
 pub(super) const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(30);
@@ -82,6 +82,7 @@ impl<'a> Judge<'a> {
             if self.is_built(&change.project, &link.path)
                 || (harm == Harm::Discarded && !self.went_back(change, &link, &mut old_trees)?)
                 || self.belongs_to_other_change(&link)?
+                || (harm == Harm::Deleted && self.is_scratch(change, &link.path)?)
             {
                 continue;
             }
@@ -109,6 +110,21 @@ impl<'a> Judge<'a> {
             (other.seen > link.seen && is_back)
                 || (was_empty && other.seen == link.follows && has_content(&other.before))
         }))
+    }
+
+    /// Whether a command of the same prompt made the file, and nothing else has ever touched it.
+    fn is_scratch(&self, change: &Change, path: &AbsPath) -> Result<bool> {
+        if change.prompt.is_none() {
+            return Ok(false);
+        }
+        let links = self.history.index.links_at(path)?;
+        let is_its_command =
+            |other: &Change| other.kind == ChangeKind::Command && other.prompt == change.prompt;
+        let is_new = |link: &Link| link.before.held == Held::Absent && link.renamed_from.is_none();
+        Ok(links.first().is_some_and(|(_, link)| is_new(link))
+            && links.iter().all(|(other, link)| {
+                is_its_command(other) && link.ownership != Ownership::Uncertain
+            }))
     }
 
     /// Whether the new content is one that a store, or the checked-out commit, had before the change, and is still there.

@@ -32,12 +32,15 @@ pub(crate) const LOSS_REMEMBERED_FOR: SignedDuration = SignedDuration::from_hour
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Loss {
+    /// It stays the same while the loss grows.
+    pub id: String,
     pub project: AbsPath,
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
     /// The id of the change to show. `None` if the project's folder went with nothing recording it.
     pub change: Option<String>,
-    /// Undoing `change` brings back all the files. Otherwise only [`Request::BringBack`](crate::Request::BringBack) does.
+    /// Undoing `change` brings back all the files, and takes out no other work. Otherwise use
+    /// [`Request::BringBack`](crate::Request::BringBack).
     pub is_one_change: bool,
     pub kind: ChangeKind,
     pub title: String,
@@ -49,7 +52,9 @@ pub struct Loss {
     pub emptied: usize,
     /// Thrown back to an older content.
     pub discarded: usize,
-    /// The snapshot from just before the first of them went.
+    /// How many of them cannot come back.
+    pub without_copy: usize,
+    /// A snapshot that has the first of them as it was before.
     pub snapshot: String,
     /// Such as "`rm -rf src` deleted 34 files in storefront."
     pub sentence: String,
@@ -62,7 +67,9 @@ impl Loss {
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let files = HashSet::<&AbsPath>::from_iter(self.lost.iter().map(|file| &file.path));
         let is_new = |file: &LostFile| !files.contains(&file.path);
-        self.project == other.project && !other.lost.iter().all(is_new)
+        // Files that were brought back can be lost again before anyone has looked.
+        let has_one_start = self.id == other.id || self.snapshot == other.snapshot;
+        self.project == other.project && has_one_start && !other.lost.iter().all(is_new)
     }
 }
 
@@ -185,7 +192,7 @@ fn events_in(
             .filter(ends_at_disk)
             .map(|row| row.change.id.clone()),
     );
-    let mut events = Vec::new();
+    let mut events = Vec::<Vec<Part>>::new();
     let mut runs = Vec::<Vec<Part>>::new();
     // Commands that overlapped share their files.
     let mut counted = HashSet::new();
@@ -205,10 +212,11 @@ fn events_in(
                 .is_some_and(|last| (&last.agent, &last.prompt) == (&change.agent, &change.prompt))
                 && change.started.duration_since(last.ended) <= LONGEST_PAUSE
         };
-        let continues = runs
-            .last()
-            .and_then(|run| run.last())
-            .is_some_and(continues);
+        let [continues, follows_event] = [&runs, &events].map(|all: &Vec<Vec<Part>>| {
+            all.last()
+                .and_then(|parts| parts.last())
+                .is_some_and(continues)
+        });
         let is_step = change.kind.is_step();
         let part = vec![Part {
             ended: change.ended.unwrap_or(change.started),
@@ -217,7 +225,11 @@ fn events_in(
         }];
         match runs.last_mut() {
             _ if part[0].lost.is_empty() => {}
-            _ if is_step && is_many(&part) => events.push(part),
+            _ if is_step && is_many(&part) => match events.last_mut() {
+                // In a small project, each of a few small steps is many by itself.
+                Some(event) if follows_event && part[0].lost.len() < MANY => event.extend(part),
+                _ => events.push(part),
+            },
             Some(run) if continues => run.extend(part),
             _ => runs.push(part),
         }
@@ -339,12 +351,25 @@ fn loss_of(
     };
     let counts = [Harm::Deleted, Harm::Emptied, Harm::Discarded]
         .map(|harm| lost.iter().filter(|file| file.harm == harm).count());
+    let snapshot = judge
+        .versions
+        .snapshot(first.version.snapshot)?
+        .snapshot
+        .id
+        .clone();
     let mut loss = Loss {
+        id: parts[0]
+            .change
+            .as_ref()
+            .map_or(&snapshot, |change| &change.id)
+            .clone(),
         project: project.clone(),
         time: last.ended,
         change: largest.map(|change| change.id.clone()),
         is_one_change: parts.iter().all(|part| part.change.is_some())
-            && (!has_many_changes || prompt.is_some()),
+            && !has_many_changes
+            && largest
+                .is_some_and(|change| change.kind.is_step() || change.counts.total() == lost.len()),
         kind: largest.map_or(ChangeKind::Other, |change| change.kind),
         title: largest.map_or("Deleted the project's folder".into(), |change| {
             change.title.clone()
@@ -355,12 +380,11 @@ fn loss_of(
         deleted: counts[0],
         emptied: counts[1],
         discarded: counts[2],
-        snapshot: judge
-            .versions
-            .snapshot(first.version.snapshot)?
-            .snapshot
-            .id
-            .clone(),
+        without_copy: lost
+            .iter()
+            .filter(|file| file.version.held == Held::Unavailable)
+            .count(),
+        snapshot,
         sentence: sentence(&cause, counts, project.name()),
         lost: Vec::new(),
     };

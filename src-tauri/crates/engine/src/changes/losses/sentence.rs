@@ -1,6 +1,7 @@
 //! Says in one sentence what a loss is.
 
 use crate::model::count_of;
+use crate::shell::without_preamble;
 
 /// A longer command is cut to this many characters.
 const LONGEST_COMMAND: usize = 60;
@@ -51,6 +52,12 @@ pub(super) fn sentence(cause: &Cause<'_>, counts: [usize; 3], project: &str) -> 
 
 /// A command in backticks, short enough for a notification or a menu.
 pub fn quoted_command(command: &str) -> String {
+    let rest = without_preamble(command);
+    let command = if command.chars().count() > LONGEST_COMMAND && rest != command {
+        &format!("… {rest}")
+    } else {
+        command
+    };
     match command.char_indices().nth(LONGEST_COMMAND) {
         Some((end, _)) => format!("`{}…`", &command[..end]),
         None => format!("`{command}`"),

@@ -200,7 +200,8 @@ fn add_snapshots(vault: &Vault, path: &AbsPath, output: &mut Output<'_>) -> Resu
     if damaged > 0 {
         let message = format!(
             "{} here cannot be read. {}",
-            count_of(damaged, "snapshot"), vault::REPAIR
+            count_of(damaged, "snapshot"),
+            vault::REPAIR
         );
         output
             .problems

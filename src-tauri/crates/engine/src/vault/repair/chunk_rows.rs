@@ -15,20 +15,29 @@ pub(super) fn mend(transaction: &Transaction<'_>) -> Result<()> {
                INSERT OR IGNORE INTO chunks SELECT row_id, mark, NULL, 0, 0 FROM left_of_chunks_by_mark;
                UPDATE chunks SET pack = NULL WHERE pack NOT IN (SELECT id FROM packs);";
     transaction.run(|connection| connection.execute_batch(sql))?;
-    let wanted = transaction.rows::<(i64, i64)>("SELECT mark, id FROM chunks WHERE pack IS NULL")?;
+    let wanted =
+        transaction.rows::<(i64, i64)>("SELECT mark, id FROM chunks WHERE pack IS NULL")?;
     let mut wanted = HashMap::<_, _>::from_iter(wanted);
-    let with_gaps = "SELECT id FROM packs p WHERE size > (SELECT total(size) FROM chunks WHERE pack = p.id)";
+    let with_gaps =
+        "SELECT id FROM packs p WHERE size > (SELECT total(size) FROM chunks WHERE pack = p.id)";
     for (pack,) in transaction.rows::<(i64,)>(with_gaps)? {
         let Some(plain) = transaction.run(|_| unpack(transaction, pack))? else {
             continue;
         };
-        let sql = format!("SELECT start, start + size FROM chunks WHERE pack = {pack} ORDER BY start");
+        let sql =
+            format!("SELECT start, start + size FROM chunks WHERE pack = {pack} ORDER BY start");
         let known = transaction.readable_rows::<(usize, usize)>(&sql)?;
         let mut start = 0;
         for (gap_end, next_gap) in known.into_iter().chain([(plain.len(), plain.len())]) {
-            while let Some((size, id)) = (plain.get(start..gap_end)).and_then(|gap| first_chunk(gap, &mut wanted)) {
+            while let Some((size, id)) =
+                (plain.get(start..gap_end)).and_then(|gap| first_chunk(gap, &mut wanted))
+            {
                 let sql = "UPDATE chunks SET pack = ?2, start = ?3, size = ?4 WHERE id = ?1";
-                transaction.run(|connection| connection.prepare_cached(sql)?.execute(params![id, pack, start, size]))?;
+                transaction.run(|connection| {
+                    connection
+                        .prepare_cached(sql)?
+                        .execute(params![id, pack, start, size])
+                })?;
                 start += size;
             }
             start = next_gap;

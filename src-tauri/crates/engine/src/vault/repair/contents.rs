@@ -18,7 +18,9 @@ use super::salvage::Damage;
 use crate::config::Context;
 use crate::disk::Tree;
 use crate::error::Result;
-use crate::model::{AbsPath, Content, Digest, Entry, Hash, Hashing, Trigger, Unavailability, VersionMark};
+use crate::model::{
+    AbsPath, Content, Digest, Entry, Hash, Hashing, Trigger, Unavailability, VersionMark,
+};
 
 pub(super) fn mend(
     transaction: &Transaction<'_>,
@@ -47,12 +49,20 @@ pub(super) fn mend(
         let sql = format!(
             "SELECT blob, project, path FROM ({USES}) WHERE blob IS NULL OR blob IN (SELECT value FROM json_each('{ids}'))"
         );
-        let rows = transaction.rows::<(Option<i64>, AbsPath, String)>(&sql)?.into_iter();
-        Result::<Vec<_>>::Ok(rows.map(|(blob, project, path)| (blob, entry_path(&project, path))).collect())
+        let rows = transaction
+            .rows::<(Option<i64>, AbsPath, String)>(&sql)?
+            .into_iter();
+        Result::<Vec<_>>::Ok(
+            rows.map(|(blob, project, path)| (blob, entry_path(&project, path)))
+                .collect(),
+        )
     };
     let mut suspects = BTreeMap::<AbsPath, Vec<Hash>>::new();
     for (blob, path) in uses(&failing)? {
-        suspects.entry(path).or_default().extend(blob.map(|blob| failing[&blob].hash));
+        suspects
+            .entry(path)
+            .or_default()
+            .extend(blob.map(|blob| failing[&blob].hash));
     }
     for (path, hashes) in &suspects {
         take_from_disk(transaction, path, hashes)?;
@@ -65,10 +75,17 @@ pub(super) fn mend(
                     WHERE kind = 'unavailable' AND claimed_size IS NULL AND reason = 'lost:0'";
     let only_named = transaction.rows::<(AbsPath, String)>(nameless)?.into_iter();
     let only_named = only_named.map(|(project, path)| entry_path(&project, path));
-    for path in uses(&failing)?.into_iter().map(|(_, path)| path).chain(only_named) {
+    for path in uses(&failing)?
+        .into_iter()
+        .map(|(_, path)| path)
+        .chain(only_named)
+    {
         *lost.entry(path).or_default() += 1;
     }
-    report.lost = lost.into_iter().map(|(path, versions)| LostVersions { path, versions }).collect();
+    report.lost = lost
+        .into_iter()
+        .map(|(path, versions)| LostVersions { path, versions })
+        .collect();
     mark_lost(transaction, &failing)?;
     if damage.has("entries") {
         keep_nameless(transaction, context, report)?;
@@ -88,10 +105,17 @@ fn relist_if_one_chunk(transaction: &Transaction<'_>, hash: Hash) -> Result<()> 
 /// Saves the file again if it is one of these contents. That also mends the older versions that share chunks with it.
 fn take_from_disk(transaction: &Transaction<'_>, path: &AbsPath, hashes: &[Hash]) -> Result<()> {
     let copy = |out: &mut dyn io::Write| {
-        let (folder, name) = path.parent().zip(path.last_part()).ok_or(io::ErrorKind::NotFound)?;
+        let (folder, name) = path
+            .parent()
+            .zip(path.last_part())
+            .ok_or(io::ErrorKind::NotFound)?;
         let mut out = Hashing::new(out);
         io::copy(&mut Tree::open(&folder)?.open_file(&name)?, &mut out)?;
-        if hashes.contains(&out.content().hash) { Ok(()) } else { Err(io::Error::from(io::ErrorKind::InvalidData)) }
+        if hashes.contains(&out.content().hash) {
+            Ok(())
+        } else {
+            Err(io::Error::from(io::ErrorKind::InvalidData))
+        }
     };
     if !hashes.is_empty() && copy(&mut io::sink()).is_ok() {
         // If it has changed meanwhile, nothing is added.
@@ -123,13 +147,25 @@ fn mark_lost(transaction: &Transaction<'_>, failing: &BTreeMap<i64, Content>) ->
 }
 
 /// Sound contents whose names are lost get a snapshot of their own, where a search can find them.
-fn keep_nameless(transaction: &Transaction<'_>, context: &Context, report: &mut RepairReport) -> Result<()> {
-    let sql = format!("SELECT hash, size FROM blobs WHERE size > 0 AND id NOT IN (SELECT blob FROM ({USES}) WHERE blob NOT NULL)");
+fn keep_nameless(
+    transaction: &Transaction<'_>,
+    context: &Context,
+    report: &mut RepairReport,
+) -> Result<()> {
+    let sql = format!(
+        "SELECT hash, size FROM blobs WHERE size > 0 AND id NOT IN (SELECT blob FROM ({USES}) WHERE blob NOT NULL)"
+    );
     let folder = stand_in_folder(context, "contents");
-    let entries = transaction.rows::<([u8; 32], u64)>(&sql)?.into_iter().map(|(hash, size)| {
-        let hash = Hash::from_bytes(hash);
-        Entry::new(folder.child(&hash.to_hex()[..16]), held_blob(Content { hash, size }, false, Some(0o600)))
-    });
+    let entries = transaction
+        .rows::<([u8; 32], u64)>(&sql)?
+        .into_iter()
+        .map(|(hash, size)| {
+            let hash = Hash::from_bytes(hash);
+            Entry::new(
+                folder.child(&hash.to_hex()[..16]),
+                held_blob(Content { hash, size }, false, Some(0o600)),
+            )
+        });
     let files = files_of(entries);
     if files.is_empty() {
         return Ok(());
@@ -137,7 +173,11 @@ fn keep_nameless(transaction: &Transaction<'_>, context: &Context, report: &mut 
     let now = context.now();
     let id = Digest::new("nameless", &now.to_string()).finish();
     let title = "Contents whose names were lost".into();
-    transaction.add_snapshot(&mut SnapshotRow::own(id, &folder, now, title, Trigger::Manual), &files, None)?;
+    transaction.add_snapshot(
+        &mut SnapshotRow::own(id, &folder, now, title, Trigger::Manual),
+        &files,
+        None,
+    )?;
     report.nameless = files.len();
     report.stand_in_folders.push(folder);
     Ok(())

@@ -37,7 +37,9 @@ const KEPT_PREFIX: &str = "vault-damaged-";
 pub(crate) fn kept_by_repairs(data_dir: &AbsPath) -> Vec<AbsPath> {
     let found = data_dir.to_path().read_dir().into_iter().flatten();
     let files = found.flatten().map(|file| AbsPath::new(&file.path()));
-    files.filter(|file| file.name().starts_with(KEPT_PREFIX)).collect()
+    files
+        .filter(|file| file.name().starts_with(KEPT_PREFIX))
+        .collect()
 }
 
 /// If this fails or is killed, the damaged vault is still in its place, and can be repaired again.
@@ -55,11 +57,17 @@ pub(crate) fn repair(
     remove_companions(&new)?;
     let outcome = rebuild(path, &new, context, progress).and_then(|report| {
         let kept = replace(path, &new, context.now())?;
-        Ok(RepairReport { kept: Some(kept), ..report })
+        Ok(RepairReport {
+            kept: Some(kept),
+            ..report
+        })
     });
     outcome.map_err(|error| {
         let _ = remove(&new).and_then(|()| remove_companions(&new));
-        let message = format!("The vault was not repaired, and nothing more is lost. {}", error.message);
+        let message = format!(
+            "The vault was not repaired, and nothing more is lost. {}",
+            error.message
+        );
         Error { message, ..error }
     })
 }
@@ -76,7 +84,8 @@ fn rebuild(
     disk::create_private(&new.to_path(), true).map_err(|error| Error::io("create", new, &error))?;
     let vault = Vault::connect(new)?;
     // No log is needed yet: an unfinished file is thrown away.
-    let settings = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY; PRAGMA foreign_keys = OFF";
+    let settings =
+        "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY; PRAGMA foreign_keys = OFF";
     vault.run(|connection| connection.execute_batch(settings))?;
     let report = in_transaction(&vault, |transaction| {
         let schema = match format {
@@ -119,8 +128,12 @@ fn replace(vault: &AbsPath, new: &AbsPath, now: Timestamp) -> Result<AbsPath> {
         let name = format!("{KEPT_PREFIX}{}-{attempt}.db", now.strftime("%Y-%m-%d"));
         vault.to_path().with_file_name(name)
     };
-    let kept = (1..).map(named).find(|name| !name.exists()).unwrap_or_default();
-    let copy = || fs::copy(vault.to_path(), &kept).and_then(|_| disk::open_private(&kept)?.sync_all());
+    let kept = (1..)
+        .map(named)
+        .find(|name| !name.exists())
+        .unwrap_or_default();
+    let copy =
+        || fs::copy(vault.to_path(), &kept).and_then(|_| disk::open_private(&kept)?.sync_all());
     let linked = fs::hard_link(vault.to_path(), &kept).or_else(|_| copy());
     let kept = AbsPath::new(&kept);
     let replaced = linked

@@ -75,7 +75,9 @@ impl Pages {
     }
 
     pub fn user_version(&self) -> Option<i64> {
-        let first = self.read(1).filter(|page| page.starts_with(sqlite::HEADER))?;
+        let first = self
+            .read(1)
+            .filter(|page| page.starts_with(sqlite::HEADER))?;
         Some(u32_at(&first[..], 60).into())
     }
 
@@ -96,8 +98,14 @@ impl Pages {
         let mut cell = node.bytes.get(start + child..)?;
         let length = usize::try_from(take_varint(&mut cell)?).ok();
         let length = length.filter(|length| *length <= LONGEST_RECORD)?;
-        let rowid = if node.has_rowids { Some(take_varint(&mut cell)?) } else { None };
-        let mut payload = cell.split_off(..length_on_page(length, node.has_rowids))?.to_vec();
+        let rowid = if node.has_rowids {
+            Some(take_varint(&mut cell)?)
+        } else {
+            None
+        };
+        let mut payload = cell
+            .split_off(..length_on_page(length, node.has_rowids))?
+            .to_vec();
         let overflows = payload.len() < length;
         if overflows {
             let mut next = u32_at(cell.get(..4)?, 0);
@@ -117,7 +125,11 @@ impl Pages {
 
 /// How much of a record is on its node's own page.
 fn length_on_page(length: usize, has_rowid: bool) -> usize {
-    let most = if has_rowid { PAGE - 35 } else { (PAGE - 12) * 64 / 255 - 23 };
+    let most = if has_rowid {
+        PAGE - 35
+    } else {
+        (PAGE - 12) * 64 / 255 - 23
+    };
     let least = (PAGE - 12) * 32 / 255 - 23;
     if length <= most {
         return length;
@@ -138,7 +150,11 @@ fn values_of(payload: &[u8]) -> Option<Vec<Value>> {
             kind @ 1..=6 => {
                 let bytes = body.split_off(..[1, 2, 3, 4, 6, 8][kind - 1])?;
                 let sign = i64::from(bytes[0].cast_signed() >> 7);
-                Value::Integer(bytes.iter().fold(sign, |value, byte| value << 8 | i64::from(*byte)))
+                Value::Integer(
+                    bytes
+                        .iter()
+                        .fold(sign, |value, byte| value << 8 | i64::from(*byte)),
+                )
             }
             kind @ 8..=9 => Value::Integer(kind as i64 - 8),
             kind @ 12.. => {
@@ -169,7 +185,11 @@ impl Node {
         let end = pointers + 2 * u16_at(&bytes[..], top + 3);
         let content = u16_at(&bytes[..], top + 5);
         (end <= content && content <= PAGE).then_some(())?;
-        let cells = Vec::from_iter((pointers..end).step_by(2).map(|place| u16_at(&bytes[..], place)));
+        let cells = Vec::from_iter(
+            (pointers..end)
+                .step_by(2)
+                .map(|place| u16_at(&bytes[..], place)),
+        );
         let is_in_content = |start: &usize| (content..=PAGE - 4).contains(start);
         cells.iter().all(is_in_content).then(|| Self {
             last_child: is_inner.then(|| u32_at(&bytes[..], top + 8)),

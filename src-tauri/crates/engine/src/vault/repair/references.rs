@@ -27,7 +27,11 @@ pub(super) fn mend(
     report: &mut RepairReport,
 ) -> Result<()> {
     // Without the whole index of their ends, an entry is known to be only in the snapshot that it began with.
-    let until = if damage.has("entries_by_until") { "since + 1" } else { "until" };
+    let until = if damage.has("entries_by_until") {
+        "since + 1"
+    } else {
+        "until"
+    };
     // A lost count of erasures must still differ from the one that the index last saw.
     let sql = format!(
         "INSERT INTO erasures (count) SELECT {now} WHERE NOT EXISTS (SELECT 1 FROM erasures);
@@ -55,31 +59,46 @@ pub(super) fn mend(
 }
 
 /// For rows that were copied, and whose values make no sense. The vault must be of the newest format.
-pub(super) fn mend_unreadable(transaction: &Transaction<'_>, context: &Context, report: &mut RepairReport) -> Result<()> {
+pub(super) fn mend_unreadable(
+    transaction: &Transaction<'_>,
+    context: &Context,
+    report: &mut RepairReport,
+) -> Result<()> {
     // Such a snapshot is taken to cover only the files that it lists, so it never says that another was missing.
     let uncover = "UPDATE snapshots SET shared_coverage = NULL, coverage = 'Files', whole = 0
                    WHERE shared_coverage NOT IN (SELECT id FROM coverages WHERE json_valid(json))";
     transaction.run(|connection| connection.execute_batch(uncover))?;
     let snapshots = transaction.snapshots()?.into_iter().map(|row| row.number);
     let restores = transaction.restores()?.into_iter().map(|row| row.number);
-    for (table, readable) in [("snapshots", Vec::from_iter(snapshots)), ("restores", Vec::from_iter(restores))] {
-        let sql = format!("DELETE FROM {table} WHERE number NOT IN (SELECT value FROM json_each(?1))");
+    for (table, readable) in [
+        ("snapshots", Vec::from_iter(snapshots)),
+        ("restores", Vec::from_iter(restores)),
+    ] {
+        let sql =
+            format!("DELETE FROM {table} WHERE number NOT IN (SELECT value FROM json_each(?1))");
         let readable = serde_json::Value::from(readable).to_string();
         transaction.run(|connection| connection.execute(&sql, [readable]))?;
     }
     add_stand_ins(transaction, context, report)
 }
 
-fn add_stand_ins(transaction: &Transaction<'_>, context: &Context, report: &mut RepairReport) -> Result<()> {
+fn add_stand_ins(
+    transaction: &Transaction<'_>,
+    context: &Context,
+    report: &mut RepairReport,
+) -> Result<()> {
     let projects = "SELECT project FROM snapshots UNION SELECT project FROM left_of_whole_checkpoints
                     UNION SELECT anchor FROM restores UNION SELECT project FROM restores UNION SELECT origin FROM restores
                     EXCEPT SELECT id FROM projects";
     for (id,) in transaction.rows::<(i64,)>(projects)? {
         let folder = stand_in_folder(context, &format!("{id}-{}", context.now().as_second()));
-        transaction.run(|connection| connection.execute("INSERT INTO projects VALUES (?1, ?2)", params![id, folder]))?;
+        transaction.run(|connection| {
+            connection.execute("INSERT INTO projects VALUES (?1, ?2)", params![id, folder])
+        })?;
         report.stand_in_folders.push(folder);
     }
-    let lost = "SELECT number, min(series) FROM (SELECT series, number FROM left_of_snapshots_by_series
+    let lost =
+        "SELECT number, min(series) FROM (SELECT series, number FROM left_of_snapshots_by_series
                                                  UNION SELECT series, since FROM entries)
                 WHERE number NOT IN (SELECT number FROM snapshots) GROUP BY number ORDER BY number";
     for (number, series) in transaction.rows::<(i64, i64)>(lost)? {
@@ -114,11 +133,18 @@ fn add_snapshot(
     let mut id = Digest::new("recovered", &now.to_string());
     let id = id.add(number.to_le_bytes()).finish();
     transaction.run(|connection| {
-        let has_files = format!("WITH s (number, series) AS (SELECT ?1, ?2) SELECT 1 FROM s JOIN entries e ON {IS_HELD}");
-        if !connection.prepare_cached(&has_files)?.exists([number, series])? {
+        let has_files = format!(
+            "WITH s (number, series) AS (SELECT ?1, ?2) SELECT 1 FROM s JOIN entries e ON {IS_HELD}"
+        );
+        if !connection
+            .prepare_cached(&has_files)?
+            .exists([number, series])?
+        {
             return Ok(());
         }
-        let known = connection.query_row(project, [number, series], |row| row.get(0)).optional()?;
+        let known = connection
+            .query_row(project, [number, series], |row| row.get(0))
+            .optional()?;
         let project: i64 = match known {
             Some(project) => project,
             None => {
@@ -130,7 +156,15 @@ fn add_snapshot(
             }
         };
         let tool = Trigger::Manual.name();
-        let values = params![number, series, project, id, STAND_IN_TITLE, tool, now.as_millisecond()];
+        let values = params![
+            number,
+            series,
+            project,
+            id,
+            STAND_IN_TITLE,
+            tool,
+            now.as_millisecond()
+        ];
         connection.prepare_cached(&insert)?.execute(values)?;
         report.rebuilt += 1;
         Ok(())
@@ -142,7 +176,9 @@ pub(super) fn drop_dangling(transaction: &Transaction<'_>) -> Result<()> {
     let keys = "SELECT t.name, k.\"from\", k.\"table\", c.\"notnull\" OR c.pk FROM sqlite_schema t
                 JOIN pragma_foreign_key_list(t.name) k JOIN pragma_table_info(t.name) c ON c.name = k.\"from\"
                 WHERE t.type = 'table'";
-    for (table, column, parent, is_needed) in transaction.rows::<(String, String, String, bool)>(keys)? {
+    for (table, column, parent, is_needed) in
+        transaction.rows::<(String, String, String, bool)>(keys)?
+    {
         let dangling = format!("\"{column}\" NOT IN (SELECT rowid FROM {parent})");
         let sql = if is_needed {
             format!("DELETE FROM {table} WHERE {dangling}")

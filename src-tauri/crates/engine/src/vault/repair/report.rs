@@ -67,20 +67,32 @@ impl RepairReport {
              FROM (SELECT *, (SELECT count(*) FROM entries e WHERE {IS_HELD}) AS held FROM snapshots s) s
              JOIN projects p ON p.id = project WHERE files != held ORDER BY number"
         );
-        for (number, id, project, Millis(time), missing, held) in transaction.rows::<(i64, _, _, _, _, i64)>(&sql)? {
+        for (number, id, project, Millis(time), missing, held) in
+            transaction.rows::<(i64, _, _, _, _, i64)>(&sql)?
+        {
             let sql = "UPDATE snapshots SET files = ?2, shared_coverage = NULL, coverage = 'Files', whole = 0 WHERE number = ?1";
             transaction.run(|connection| connection.execute(sql, [number, held]))?;
-            self.incomplete.push(IncompleteSnapshot { id, project, time, missing });
+            self.incomplete.push(IncompleteSnapshot {
+                id,
+                project,
+                time,
+                missing,
+            });
         }
-        for (series,) in transaction.rows::<(i64,)>("SELECT series FROM entries UNION SELECT series FROM folders")? {
+        for (series,) in transaction
+            .rows::<(i64,)>("SELECT series FROM entries UNION SELECT series FROM folders")?
+        {
             transaction.run(|connection| tidy_series(connection, series))?;
         }
-        let counts = "SELECT (SELECT count(*) FROM snapshots WHERE files > 0), (SELECT count(*) FROM blobs)";
-        (self.snapshots, self.contents) = transaction.run(|connection| connection.query_row(counts, [], |row| row.try_into()))?;
+        let counts =
+            "SELECT (SELECT count(*) FROM snapshots WHERE files > 0), (SELECT count(*) FROM blobs)";
+        (self.snapshots, self.contents) =
+            transaction.run(|connection| connection.query_row(counts, [], |row| row.try_into()))?;
         // With its name alone lost, a table may well be whole; the index of the same rows then says so.
         let unlisted = "SELECT 1 FROM left_of_snapshots_by_series WHERE number NOT IN (SELECT number FROM snapshots)";
         let is_any_unlisted = !transaction.rows::<(i64,)>(unlisted)?.is_empty();
-        self.may_lack_snapshots = damage.has("snapshots") && (damage.has("snapshots_by_series") || is_any_unlisted);
+        self.may_lack_snapshots =
+            damage.has("snapshots") && (damage.has("snapshots_by_series") || is_any_unlisted);
         self.may_lack_restores = damage.has("restores") || damage.has("steps");
         self.notes = self.in_sentences(damage);
         Ok(())
@@ -88,20 +100,47 @@ impl RepairReport {
 
     fn in_sentences(&self, damage: &Damage) -> Vec<String> {
         let counted = [
-            (self.rebuilt, "snapshot", "lost the title and the exact time. The files that are listed there are sound."),
-            (self.without_modes, "version", "kept the bytes and lost the permissions. A link among them comes back as a plain file."),
-            (self.nameless, "content", "lost the file's name. A search of the contents still finds them."),
+            (
+                self.rebuilt,
+                "snapshot",
+                "lost the title and the exact time. The files that are listed there are sound.",
+            ),
+            (
+                self.without_modes,
+                "version",
+                "kept the bytes and lost the permissions. A link among them comes back as a plain file.",
+            ),
+            (
+                self.nameless,
+                "content",
+                "lost the file's name. A search of the contents still finds them.",
+            ),
         ];
         let counted = counted.into_iter().filter(|(count, ..)| *count > 0);
-        let counted = counted.map(|(count, noun, rest)| format!("{} {rest}", count_of(count, noun)));
+        let counted =
+            counted.map(|(count, noun, rest)| format!("{} {rest}", count_of(count, noun)));
         let folders = self.stand_in_folders.iter();
-        let folders = folders.map(|folder| format!("Files whose folder is no longer known are listed under {folder}."));
+        let folders = folders.map(|folder| {
+            format!("Files whose folder is no longer known are listed under {folder}.")
+        });
         let flagged = [
-            (self.may_lack_snapshots, "Part of the list of snapshots could not be read, so some may be missing."),
-            (self.may_lack_restores, "Part of the list of restores could not be read, so undoing an earlier one may leave files out."),
-            (damage.has("forgotten"), "Part of the list of what you had Backtrail forget could not be read, so it may be saved again."),
+            (
+                self.may_lack_snapshots,
+                "Part of the list of snapshots could not be read, so some may be missing.",
+            ),
+            (
+                self.may_lack_restores,
+                "Part of the list of restores could not be read, so undoing an earlier one may leave files out.",
+            ),
+            (
+                damage.has("forgotten"),
+                "Part of the list of what you had Backtrail forget could not be read, so it may be saved again.",
+            ),
         ];
-        let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, words)| words.into());
+        let flagged = flagged
+            .into_iter()
+            .filter(|(is_so, _)| *is_so)
+            .map(|(_, words)| words.into());
         counted.chain(folders).chain(flagged).collect()
     }
 }

@@ -30,9 +30,15 @@ pub(super) struct Column {
     is_rowid: bool,
 }
 
-fn columns(connection: &Connection, table: &str, index: Option<&str>) -> rusqlite::Result<Vec<Column>> {
+fn columns(
+    connection: &Connection,
+    table: &str,
+    index: Option<&str>,
+) -> rusqlite::Result<Vec<Column>> {
     let order = match index {
-        Some(_) => "pragma_index_xinfo(?2) place LEFT JOIN pragma_table_info(?1) c ON c.cid = place.cid ORDER BY seqno",
+        Some(_) => {
+            "pragma_index_xinfo(?2) place LEFT JOIN pragma_table_info(?1) c ON c.cid = place.cid ORDER BY seqno"
+        }
         None => "pragma_table_info(?1) c WHERE ?2 IS NULL",
     };
     let sql = format!(
@@ -42,7 +48,13 @@ fn columns(connection: &Connection, table: &str, index: Option<&str>) -> rusqlit
     let mut statement = connection.prepare(&sql)?;
     let columns = statement.query_map((table, index), |row| {
         let (name, kind, may_be_null, has_default, is_rowid) = row.try_into()?;
-        Ok(Column { name, kind, may_be_null, has_default, is_rowid })
+        Ok(Column {
+            name,
+            kind,
+            may_be_null,
+            has_default,
+            is_rowid,
+        })
     })?;
     columns.collect()
 }
@@ -56,7 +68,12 @@ pub(super) fn shapes_of(connection: &Connection) -> rusqlite::Result<Vec<Shape>>
     let shapes = statement.query_map([], |row| {
         let (name, table, is_keyed): (String, String, bool) = row.try_into()?;
         let columns = columns(connection, &table, is_keyed.then_some(&name))?;
-        Ok(Shape { name, table, has_rowids: !is_keyed, columns })
+        Ok(Shape {
+            name,
+            table,
+            has_rowids: !is_keyed,
+            columns,
+        })
     })?;
     shapes.collect()
 }
@@ -69,7 +86,9 @@ impl Shape {
     /// The record's values as a row of this shape, which may lack the last columns. `None` if it is not one.
     pub fn row_of(&self, Record { rowid, mut values }: Record) -> Option<Vec<Value>> {
         let lacking = self.columns.get(values.len()..)?;
-        let may_lack = |column: &Column| WIDENED.contains(&&*self.name) && (column.may_be_null || column.has_default);
+        let may_lack = |column: &Column| {
+            WIDENED.contains(&&*self.name) && (column.may_be_null || column.has_default)
+        };
         (self.has_rowids == rowid.is_some() && lacking.iter().all(may_lack)).then_some(())?;
         for (column, value) in self.columns.iter().zip(&mut values) {
             if column.is_rowid {
@@ -78,7 +97,10 @@ impl Shape {
             }
             let is_of_its_type = match value {
                 Value::Null => column.may_be_null,
-                _ => value.data_type().to_string().eq_ignore_ascii_case(&column.kind),
+                _ => value
+                    .data_type()
+                    .to_string()
+                    .eq_ignore_ascii_case(&column.kind),
             };
             (is_of_its_type && is_plausible(&self.table, &column.name, value)).then_some(())?;
         }
@@ -93,7 +115,9 @@ fn is_plausible(table: &str, column: &str, value: &Value) -> bool {
         (("gaps", _), Value::Integer(number)) => u32::try_from(*number).is_ok(),
         (("forgotten", _), Value::Integer(mark)) => u32::try_from(*mark).is_err(),
         (("projects" | "ignored", "path"), Value::Text(path)) => Path::new(path).has_root(),
-        (("reverted" | "passed_over", "change"), Value::Text(id)) => Change::is_id(id),
+        (("reverted" | "passed_over", "change"), Value::Text(id)) => {
+            Change::is_id(id.rsplit(':').next().unwrap_or(id))
+        }
         (("chunk_lists", _), Value::Text(runs)) => runs.starts_with('['),
         (("coverages", _), Value::Text(json)) => json.starts_with("{\"Checkpoint\""),
         (("relinks", _), Value::Text(json)) => json.contains("\"restores\":["),

@@ -18,7 +18,9 @@ pub(super) struct Tree {
 }
 
 enum Use {
-    Node { parent: Option<u32> },
+    Node {
+        parent: Option<u32>,
+    },
     /// It is free, or holds a part of a long record. A free page can look like a node, with rows that were deleted.
     Other,
 }
@@ -32,7 +34,9 @@ fn use_of(map: &[u8], distance: u32, pages: &Pages) -> Option<Use> {
         // A parent may lie in the part that has been cut off.
         (_, parent) if parent == 0 || parent / 1024 > pages.count => None,
         (3 | 4, _) => Some(Use::Other),
-        (5, parent) => Some(Use::Node { parent: Some(parent) }),
+        (5, parent) => Some(Use::Node {
+            parent: Some(parent),
+        }),
         _ => None,
     }
 }
@@ -57,7 +61,9 @@ pub(super) fn find_trees(pages: &Pages) -> BTreeMap<u32, Tree> {
             map = page;
             continue;
         }
-        let found = map.as_ref().and_then(|map| use_of(&map[..], distance, pages));
+        let found = map
+            .as_ref()
+            .and_then(|map| use_of(&map[..], distance, pages));
         match found {
             Some(Use::Other) => continue,
             Some(Use::Node { parent }) => parents.extend(parent.map(|parent| (number, parent))),
@@ -68,10 +74,14 @@ pub(super) fn find_trees(pages: &Pages) -> BTreeMap<u32, Tree> {
         children.extend(Node::parse(number, page).map(|node| (number, node.children())));
     }
     // A list of free pages that a map vouches for was passed over above.
-    let mapped_lists = std::iter::successors(pages.read(1).map(|first| u32_at(&first[..], 32)), |list| {
-        pages.read(*list).map(|page| u32_at(&page[..], 0))
-    });
-    for list in mapped_lists.take(pages.count as usize).filter_map(|list| pages.read(list)) {
+    let mapped_lists =
+        std::iter::successors(pages.read(1).map(|first| u32_at(&first[..], 32)), |list| {
+            pages.read(*list).map(|page| u32_at(&page[..], 0))
+        });
+    for list in mapped_lists
+        .take(pages.count as usize)
+        .filter_map(|list| pages.read(list))
+    {
         free.extend(listed_as_free(&list[..], pages).into_iter().flatten());
     }
     for number in unmapped.iter().filter(|number| free.contains(number)) {
@@ -87,7 +97,10 @@ pub(super) fn find_trees(pages: &Pages) -> BTreeMap<u32, Tree> {
         let top = way_up.take(DEEPEST).last().unwrap_or(number);
         let tree = trees.entry(*top).or_default();
         tree.nodes.push(*number);
-        tree.has_holes |= below.iter().chain([top]).any(|page| !children.contains_key(page));
+        tree.has_holes |= below
+            .iter()
+            .chain([top])
+            .any(|page| !children.contains_key(page));
     }
     trees
 }

@@ -24,7 +24,11 @@ impl Checksum {
     fn add(&mut self, bytes: &[u8]) {
         for (place, word) in bytes.as_chunks::<4>().0.iter().enumerate() {
             let word = u32::from_be_bytes(*word);
-            let word = if self.is_big_endian { word } else { word.swap_bytes() };
+            let word = if self.is_big_endian {
+                word
+            } else {
+                word.swap_bytes()
+            };
             self.sums[place % 2] = word.wrapping_add(self.sums[0]).wrapping_add(self.sums[1]);
         }
     }
@@ -39,7 +43,10 @@ fn committed(mut log: &File) -> Option<(u32, BTreeMap<u32, u64>)> {
     let mut header = [0; HEADER];
     log.read_exact(&mut header).ok()?;
     let magic = Some(u32_at(&header, 0)).filter(|magic| magic & !1 == MAGIC)?;
-    let mut checksum = Checksum { sums: [0; 2], is_big_endian: magic & 1 == 1 };
+    let mut checksum = Checksum {
+        sums: [0; 2],
+        is_big_endian: magic & 1 == 1,
+    };
     checksum.add(&header[..24]);
     let (mut size, mut images, mut uncommitted) = (None, BTreeMap::new(), Vec::new());
     let mut frame = [0; FRAME_HEADER + PAGE];
