@@ -7,7 +7,8 @@
   import { repair } from "../../state/repair.svelte";
 
   const { ownDamage } = $derived(library);
-  const { agents = [], projects = [] } = $derived(protector.safeguards ?? {});
+  const agents = $derived(protector.safeguards?.agents ?? []);
+  const projects = $derived(protector.safeguards?.projects ?? []);
   const trouble = $derived(
     [
       ...agents.map(({ hook }) => ({ name: hook.title, problem: hook.problem })),
