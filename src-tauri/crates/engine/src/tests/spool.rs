@@ -103,10 +103,12 @@ fn what_waits_keeps_its_id_and_time_and_a_restore_that_was_planned_from_it_goes_
 
 #[test]
 fn a_damaged_vault_costs_no_copy_and_each_file_is_spooled_once() {
-    let stage = stage();
+    let mut stage = stage();
     stage.write("p/large", noise(1, 300_000));
     // A file that was written just now is read by every hook.
-    stage.pass(5);
+    stage.world.context.disk_clock =
+        || std::time::SystemTime::now() + std::time::Duration::from_secs(3);
+    stage.world.restart();
     stage.write(VAULT, "junk ".repeat(100));
     work(&stage, drop);
     stage.list("p");
