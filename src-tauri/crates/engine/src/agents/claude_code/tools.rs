@@ -17,5 +17,5 @@ pub(super) fn makes_step(tool: &str) -> bool {
 
 /// A JavaScript pattern for the tools that make a step, so that no process is started for the others.
 pub(super) fn matcher() -> String {
-    format!("^(?!({STEPLESS})$)")
+    format!("^(?!({STEPLESS})$).*")
 }
