@@ -13,7 +13,7 @@ const differing = (one, other) => Object.keys({ ...one, ...other }).filter((file
 const withoutMode = (state) => state?.replace(/^file \d+/, "file");
 
 export class Model {
-  /** Oldest first: `{ id, files, isCheckpoint }`. */
+  /** Oldest first: `{ id, files, emptyFolders, isCheckpoint }`. */
   snapshots = [];
   /** Each has `{ id, before, after }`, with the next one last. */
   stacks = { undo: [], redo: [] };
@@ -52,7 +52,11 @@ export class Model {
   checkpoint() {
     const { id, skipped } = this.home.json("p", "checkpoint");
     assert.deepEqual(skipped, []);
-    this.snapshots.push({ id, files: only(this.tree(), isLeaf), isCheckpoint: true });
+    const tree = this.tree();
+    const emptyFolders = Object.keys(tree).filter(
+      (folder) => tree[folder] === FOLDER && !Object.keys(tree).some((other) => isBeneath(other, folder)),
+    );
+    this.snapshots.push({ id, files: only(tree, isLeaf), emptyFolders, isCheckpoint: true });
     return this.snapshots.at(-1);
   }
 
@@ -69,7 +73,7 @@ export class Model {
     return { id: report.pre_restore, before, after, skipped: named(report.skipped.map((remark) => remark.path)) };
   }
 
-  restore({ id, files }, purge) {
+  restore({ id, files, emptyFolders }, purge) {
     const done = this.#write("restore", id, ...(purge ? ["--purge"] : []));
     const { before, after, skipped } = done;
     const isInTheWay = (file, other) =>
@@ -78,7 +82,10 @@ export class Model {
           isBeneath(other, file) && before[other] === FOLDER && skipped.includes(file)
         : isBeneath(other, file) || (isBeneath(file, other) && isLeaf(before[other]));
     const hindered = Object.keys(files).filter((file) => Object.keys(before).some((other) => isInTheWay(file, other)));
-    assert.deepEqual(skipped, hindered.sort());
+    const isBlocked = (folder) => !purge && [...foldersOf(folder), folder].some((part) => isLeaf(before[part]));
+    assert.deepEqual(skipped, [...hindered, ...emptyFolders.filter(isBlocked)].sort());
+    for (const folder of emptyFolders.filter((folder) => !isBlocked(folder)))
+      assert.equal(after[folder], FOLDER, folder);
     const stays = (file) => !purge || hindered.some((folder) => isBeneath(file, folder));
     assert.deepEqual(only(after, isLeaf), {
       ...only(before, (state, file) => isLeaf(state) && stays(file)),
@@ -125,9 +132,10 @@ export class Model {
 
   prune(keep) {
     const [now, all] = [this.tree(), this.snapshots];
-    const removed = this.home.json("p", "prune", "--keep", String(keep), "--yes").removed.map(({ id }) => id);
+    const report = this.home.json("p", "prune", "--keep", String(keep), "--yes");
+    const removed = report.removed.map(({ id }) => id);
     const stays = ({ id }) => !removed.includes(id);
-    this.snapshots = all.filter(stays);
+    this.snapshots = all.filter(stays).map((kept) => (report.versions.length > 0 ? this.#withoutPruned(kept) : kept));
     this.stacks = { undo: this.stacks.undo.filter(stays), redo: this.stacks.redo.filter(stays) };
     assert.deepEqual(this.tree(), now);
 
@@ -138,6 +146,13 @@ export class Model {
       assert.ok(isKept, `the newest version of ${file} that differs from the disk was pruned`);
     }
     return removed.length;
+  }
+
+  /** A snapshot that has lost versions is no longer restored in place, and the audit still reads the rest of it. */
+  #withoutPruned(snapshot) {
+    const gone = this.home.json("p", "show", snapshot.id).entries.filter(({ state }) => state === "unavailable");
+    if (gone.length === 0) return snapshot;
+    return { id: snapshot.id, files: only(snapshot.files, (_, file) => gone.every(({ name }) => name !== file)) };
   }
 
   /** Every snapshot that was not pruned is listed, and still gives each of its files. */

@@ -13,6 +13,7 @@ const STEP = 60;
 export class TimelineModel {
   /** Oldest first: `{ id, time, files, file, lastOnDisk }`. `file` is set where the record is of that file alone. */
   records = [];
+  #versionsPruned = 0;
 
   constructor(home, { days, capMiB, startHours }) {
     this.home = home;
@@ -47,7 +48,7 @@ export class TimelineModel {
   }
 
   pruned() {
-    return this.records.length - this.#offered().length;
+    return this.records.length - this.#offered().length + this.#versionsPruned;
   }
 
   /** Whatever is on disk stays there while the time passes. */
@@ -121,13 +122,32 @@ export class TimelineModel {
     }
   }
 
+  /** Past the promise, a moment may have lost versions. Each is then named, and no other stands in for it. */
+  #assertComesBack({ id, time, files, lastOnDisk }, folder, ...args) {
+    const before = this.home.exists(folder) ? this.#tree(folder) : {};
+    const { status, out, err } = this.home.run("p", "restore", "--at", time, ...args, "--yes", "--json");
+    const { skipped = [], error } = JSON.parse(out);
+    const pruned = skipped.map((remark) => path.relative(this.home.path("p"), remark.path));
+    assert.ok(pruned.length === 0 || this.offset - lastOnDisk >= this.promised, `${id} was pruned too soon: ${err}`);
+    assert.ok(
+      skipped.every(({ reason }) => reason.includes("pruned")),
+      err,
+    );
+    const expected = Object.entries({ ...files, ...Object.fromEntries(pruned.map((file) => [file, before[file]])) });
+    assert.deepEqual(
+      [status, error, this.home.exists(folder) ? this.#tree(folder) : {}],
+      [pruned.length > 0 ? 3 : 0, undefined, Object.fromEntries(expected.filter(([, hash]) => hash))],
+      `${id} at ${time}: ${err}`,
+    );
+    this.#versionsPruned += pruned.length;
+  }
+
   assertEveryMomentComesBack() {
     // Or the first restore would set off the pruning that is due.
     this.shellHook();
-    for (const { id, time, file, files } of this.#offered().filter(({ file, files }) => !file || files[file])) {
-      const { status, err } = this.home.run("p", "restore", "--at", time, file ?? ".", "--into", "../then", "--yes");
-      assert.deepEqual([status, this.#tree("then")], [0, files], `${id} at ${time}: ${err}`);
-      fs.rmSync(this.home.path("then"), { recursive: true });
+    for (const record of this.#offered().filter(({ file, files }) => !file || files[file])) {
+      this.#assertComesBack(record, "then", record.file ?? ".", "--into", "../then");
+      fs.rmSync(this.home.path("then"), { recursive: true, force: true });
     }
   }
 
@@ -135,9 +155,8 @@ export class TimelineModel {
   assertMomentsComeBackInPlace() {
     // Restoring sets off pruning too.
     this.home.json("p", "retention", "0", "--cap", "0");
-    for (const { id, time, files } of this.#offered().filter(({ file }) => !file)) {
-      const { status, err } = this.home.run("p", "restore", "--at", time, ".", "--purge", "--yes");
-      assert.deepEqual([status, this.#tree()], [0, files], `${id} at ${time}: ${err}`);
+    for (const record of this.#offered().filter(({ file }) => !file)) {
+      this.#assertComesBack(record, "p", ".", "--purge");
       this.wait(STEP);
     }
   }

@@ -139,6 +139,8 @@ impl Scan {
                     Err(error) if self.folders.is_empty() => return Err(error),
                     Err(error) if disk::is_missing(&error) => self.is_torn = true,
                     Err(error) => {
+                        // A mode that shuts its owner out is nothing to go back to.
+                        self.folder_modes.remove(&place);
                         self.left_out
                             .extend(folder.map(|folder| format!("{folder}/")));
                         self.unlisted.push((
