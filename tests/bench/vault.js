@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { Session } from "../support/session.js";
-import { SHADOW, SNAPSHOT, VAULT } from "./commands.js";
+import { SHADOW, VAULT } from "./commands.js";
 import { figure, heading, kibOnDisk, median, row, settle, shell, verdict, withHome } from "./measure.js";
 import { fileName, line, project, random } from "./workloads.js";
 
