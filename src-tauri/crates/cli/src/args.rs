@@ -193,7 +193,7 @@ pub struct Checkpoint {
     /// A word to find it by. May be repeated
     #[arg(long = "tag", value_name = "TAG")]
     pub tags: Vec<String>,
-    /// Name a larger file instead of saving it [default: 50 MiB]
+    /// Name a larger file instead of saving it. Without this, files over 50 MiB share the project's budget
     #[arg(long, value_name = "N")]
     pub max_bytes: Option<u64>,
 }

@@ -1,6 +1,7 @@
 //! `hook install`, `hook uninstall`, `hook run`, and the `hook tidy` that `hook run` starts in the background.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::{Command, Stdio};
 
 use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, HookFollowUp, Result};
@@ -84,7 +85,7 @@ pub fn asked_for(arguments: &[OsString]) -> Option<String> {
     }
 }
 
-/// Never fails, and prints nothing. The engine keeps a hook's failure among the problems.
+/// Never fails, and prints nothing but a question for the person. The engine keeps a hook's failure among the problems.
 pub fn run(agent: &str) {
     let Ok(context) = Context::from_system() else {
         return;
@@ -99,7 +100,14 @@ pub fn run(agent: &str) {
         let _ = engine.follow_up_hook(&HookFollowUp {
             unsaved: projects.map(|path| AbsPath::new(&path)).collect(),
         });
-    } else if let Some(follow_up) = engine.answer_hook(agent, std::io::stdin()) {
+        return;
+    }
+    let answer = engine.answer_hook(agent, std::io::stdin());
+    if let Some(reply) = answer.reply {
+        // An agent that has stopped listening must not make the hook panic.
+        let _ = writeln!(std::io::stdout(), "{reply}");
+    }
+    if let Some(follow_up) = answer.follow_up {
         let _ = start_tidy(&follow_up);
     }
 }

@@ -34,7 +34,7 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     request.label = args.label;
     request.tags = args.tags;
     request.tables = args.tables;
-    request.max_bytes = args.max_bytes.unwrap_or(request.max_bytes);
+    request.max_bytes = args.max_bytes;
     let AfterPruning {
         report,
         prune_failure,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::question::Question;
 use crate::config::Context;
 use crate::model::Outcome;
 use crate::shell;
@@ -25,6 +26,11 @@ pub(super) trait Adapter: Sync {
     /// `between_turns`, when no tool is waiting for the answer.
     fn unreported_results(&self, _transcript: &Path, _between_turns: bool) -> Vec<PastResult> {
         Vec::new()
+    }
+
+    /// The JSON that has the agent ask the person or, if it cannot ask, refuse the command. `None` lets the command run.
+    fn reply(&self, _question: &Question) -> Option<Value> {
+        None
     }
 
     /// Where the agent keeps its settings, plans and memory.
@@ -96,8 +102,8 @@ pub(super) enum ToolAction {
     Bash(String),
     /// A command for a shell with another grammar, such as PowerShell.
     OtherShell(String),
-    /// The name of a tool that may write anything.
-    Other(String),
+    /// A tool that may write anything: its name, and its arguments.
+    Other(String, Value),
 }
 
 /// A call that was refused or stopped, as a transcript shows it.

@@ -4,16 +4,19 @@ use std::path::Path;
 
 use super::adapter::{AgentEvent, HookCall, InputFault, ToolAction, ToolCall};
 use super::caption::{Caption, When};
+use super::findings::Findings;
 use super::list::Agent;
-use super::reach::{Workplace, save_widest};
+use super::named::Named;
+use super::reach::{Workplace, outermost_repository, save_widest};
 use super::rows::{RowText, RowWriter, size_limit};
 use super::session::{Session, short_id};
+use super::tool_paths::{effects_of, targets_of};
 use super::{failures, install};
+use crate::config::Settings;
 use crate::error::{Code, Error, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Ending, HookEvent, HookRecord, Outcome, Target, Trigger};
+use crate::model::{AbsPath, Ending, HookEvent, HookRecord, Outcome, Trigger};
 use crate::save::{self, CheckpointOptions, CheckpointRequest};
-use crate::shell;
 use crate::text::json;
 use crate::vault::HookRow;
 
@@ -24,6 +27,7 @@ pub(crate) fn record_call(
     agent: Agent,
     input: &[u8],
     will_save: &dyn Fn(&AbsPath),
+    findings: &Findings,
 ) -> Result<()> {
     let context = &history.context;
     let call = json::parse(input)
@@ -49,6 +53,9 @@ pub(crate) fn record_call(
             prompt: call.prompt.as_deref().map(short_id),
             endings: Vec::new(),
             will_save,
+            findings,
+            named: Default::default(),
+            held: Default::default(),
         },
     };
     let outcome = answer.record(&call);
@@ -200,20 +207,6 @@ impl Answer<'_> {
         self.save_between_steps(caption, record, projects)
     }
 
-    fn targets(&self, action: &ToolAction) -> Vec<Target> {
-        let (ToolAction::Bash(command) | ToolAction::OtherShell(command)) = action else {
-            return Vec::new();
-        };
-        let home = Target::spelling_of(&AbsPath::new(&self.rows.history.context.home));
-        let mut targets = shell::targets(
-            command,
-            &Target::spelling_of(&self.place.working_dir),
-            Some(&home),
-        );
-        targets.dedup();
-        targets
-    }
-
     fn before(&mut self, ToolCall { id, action }: &ToolCall) -> Result<()> {
         let record = HookRecord {
             call: id.as_deref().map(short_id),
@@ -234,7 +227,7 @@ impl Answer<'_> {
     /// Saves what `action` can change, going by the agent's input alone.
     fn save_for(&mut self, when: When, action: &ToolAction, record: HookRecord) -> Result<()> {
         let record = HookRecord {
-            targets: self.targets(action),
+            targets: targets_of(&self.rows.history.context, action, &self.place.working_dir),
             ..record
         };
         let text = |files: &[AbsPath]| RowText {
@@ -243,7 +236,10 @@ impl Answer<'_> {
             step_start: None,
         };
         let ToolAction::Write(_, files) = action else {
-            return self.rows.save_around(&self.place.projects(), &text(&[]));
+            return match when {
+                When::Before => self.save_before_command(action, text(&[])),
+                When::After => self.rows.save_around(&self.place.projects(), &text(&[])),
+            };
         };
         // A project that fails must not keep the others from being saved.
         let mut outcome = Ok(());
@@ -251,6 +247,63 @@ impl Answer<'_> {
             outcome = outcome.and(self.rows.save(&project, &files, &text(&files)));
         }
         outcome
+    }
+
+    /// Saves the projects that a command or a tool can reach, and then whatever else it names.
+    fn save_before_command(&mut self, action: &ToolAction, mut text: RowText) -> Result<()> {
+        let history = self.rows.history;
+        let context = &history.context;
+        let effects = effects_of(context, action, &self.place.working_dir);
+        let mut projects = self.place.projects();
+        let widest = projects
+            .iter()
+            .map(|project| outermost_repository(context, project));
+        let whole = Vec::from_iter(widest.filter(|folder| !context.is_home_or_above(folder)));
+        let mut named = Named::find(history, &effects, &whole);
+        self.pass_on_questions(&mut named);
+        projects.append(&mut named.repositories);
+        let is_elsewhere = |path: &AbsPath| {
+            !whole
+                .iter()
+                .chain(&projects)
+                .any(|folder| folder.contains(path))
+        };
+        text.record.names_more =
+            !named.to_save.unsaved.is_empty() || named.to_save.files.keys().any(is_elsewhere);
+        self.rows.named = std::mem::take(&mut named.to_save);
+        let saved = self.rows.save_around(&projects, &text);
+        if saved
+            .as_ref()
+            .is_err_and(|error| error.code == Code::Refused)
+            && !whole.is_empty()
+        {
+            // The project is too large to save, and the files that the command names in it may not be.
+            named = Named::find(history, &effects, &[]);
+            self.rows.named = std::mem::take(&mut named.to_save);
+        }
+        let unheld = self
+            .rows
+            .named
+            .files
+            .keys()
+            .filter(|path| !self.rows.held.contains(*path));
+        let mut paths = Vec::from_iter(unheld.chain(self.rows.named.unsaved.keys()).cloned());
+        paths.extend(named.absent);
+        text.record.names_more = false;
+        let holder = self.rows.folder_around(&self.place.project);
+        self.rows.save_named(&holder, paths, &text).and(saved)
+    }
+
+    fn pass_on_questions(&self, named: &mut Named) {
+        let is_silenced = || {
+            Settings::load(&self.rows.history.context)
+                .is_ok_and(|settings| settings.hook_asks == Some(false))
+        };
+        if let Some(question) = named.question.take().filter(|_| !is_silenced()) {
+            self.rows.findings.ask(question);
+        } else if let Some(question) = named.question_if_late.take().filter(|_| !is_silenced()) {
+            self.rows.findings.ask_if_late(question);
+        }
     }
 
     fn after(
@@ -281,7 +334,7 @@ impl Answer<'_> {
         }
         starts
             .iter()
-            .filter(|start| !start.is_edit())
+            .filter(|start| !start.is_edit() && !start.is_of_named_files())
             .for_each(|start| (self.rows.will_save)(&start.project));
         let mut saved = Ok(());
         for start in starts.iter().rev() {
@@ -310,6 +363,18 @@ impl Answer<'_> {
             },
             step_start: Some(start.id.clone()),
         };
+        if let Some(vault) = self
+            .rows
+            .session
+            .vault()
+            .filter(|_| start.is_of_named_files())
+        {
+            return self.rows.save_named(
+                &start.project,
+                vault.saved_paths_in(start.number)?,
+                &text,
+            );
+        }
         let was_debounced = start.record.has_no_state && self.rows.is_debounced(&start.project);
         if was_debounced || (start.is_edit() && files.is_empty()) {
             return self.rows.stateless(&start.project, &text);

@@ -57,7 +57,7 @@ impl Caption {
                 let subject = format!("$ {}", label.as_deref().unwrap_or("…"));
                 (Trigger::Shell, label, subject)
             }
-            ToolAction::Other(tool) => {
+            ToolAction::Other(tool, _) => {
                 let label = command_label(tool);
                 (Trigger::Tool, label.clone(), label.unwrap_or_default())
             }

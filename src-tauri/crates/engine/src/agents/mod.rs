@@ -7,12 +7,16 @@ mod answer;
 mod caption;
 mod deadline;
 mod failures;
+mod findings;
 mod install;
 mod list;
+mod named;
 mod own_folders;
+mod question;
 mod reach;
 mod rows;
 mod session;
+mod tool_paths;
 
 mod claude_code;
 mod opencode;
@@ -20,9 +24,11 @@ mod opencode;
 pub(crate) use answer::catch_up;
 #[cfg(test)]
 pub(crate) use answer::record_call;
-pub use deadline::HookFollowUp;
 pub(crate) use deadline::answer_hook;
+pub use deadline::{HookAnswer, HookFollowUp};
 pub(crate) use failures::{problems, stamp as failures_stamp};
+#[cfg(test)]
+pub(crate) use findings::Findings;
 pub use install::{HookPlan, HookStatus};
 pub(crate) use install::{apply, plan_hook, statuses};
 pub use list::Agent;

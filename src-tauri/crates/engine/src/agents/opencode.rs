@@ -168,7 +168,7 @@ fn tool_call(
         "write" => write(WriteKind::Write)?,
         "apply_patch" | "patch" => write(WriteKind::Patch)?,
         "" => return Err(InputFault::NoTool),
-        _ => ToolAction::Other(name.into()),
+        _ => ToolAction::Other(name.into(), arguments.clone()),
     };
     let id = text_of(&input["call"]);
     Ok(Some(ToolCall { id, action }))

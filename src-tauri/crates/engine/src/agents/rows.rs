@@ -1,6 +1,9 @@
 //! Writing the rows of one hook call: a checkpoint of each project, or a row with no state where there can be none.
 
+use std::collections::{BTreeMap, HashSet};
+
 use super::caption::Caption;
+use super::findings::Findings;
 use super::list::Agent;
 use super::reach::{outermost_repository, save_widest};
 use super::session::Session;
@@ -8,7 +11,7 @@ use crate::config::{Settings, protector_of};
 use crate::error::{Code, Error, Result};
 use crate::history::History;
 use crate::model::{AbsPath, Ending, HookEvent, HookRecord, Remark, Target, Trigger};
-use crate::save::{self, CheckpointOptions, CheckpointRequest, Taken};
+use crate::save::{self, CheckpointOptions, CheckpointRequest, NamedFiles, Taken};
 use crate::{disk, retention};
 
 /// What a row says, whichever project it is written for.
@@ -31,6 +34,11 @@ pub(super) struct RowWriter<'a> {
     pub endings: Vec<(AbsPath, Ending)>,
     /// Told of every project that is to be saved whole, before the first of them is begun.
     pub will_save: &'a dyn Fn(&AbsPath),
+    pub findings: &'a Findings,
+    /// What the command that is about to run names.
+    pub named: NamedFiles,
+    /// Those of its files that a checkpoint of a whole project has taken.
+    pub held: HashSet<AbsPath>,
 }
 
 impl RowWriter<'_> {
@@ -58,8 +66,13 @@ impl RowWriter<'_> {
             agent: Some(self.agent.name().into()),
             ..CheckpointRequest::new(project.clone())
         };
+        let allow_time = |files, bytes| self.findings.allow_for(files, bytes);
         let options = CheckpointOptions {
             step_start: text.step_start.clone(),
+            named: (!text.caption.trigger.is_edit()).then_some(&self.named),
+            // The person is waiting at a prompt, and what it has no time for is saved in the background.
+            will_read: matches!(record.event, HookEvent::BeforeTool | HookEvent::AfterTool)
+                .then_some(&allow_time),
             ..CheckpointOptions::hook(
                 text.caption.trigger,
                 text.caption.title.clone(),
@@ -80,11 +93,15 @@ impl RowWriter<'_> {
 
     /// The same for a project that a command reaches, in the folder that its checkpoints are of.
     pub fn stateless_around(&mut self, project: &AbsPath, text: &RowText) -> Result<()> {
-        let folder = match self.session.last_saved_around(project) {
+        self.stateless(&self.folder_around(project), text)
+    }
+
+    /// The folder that the checkpoints of `project` are of.
+    pub fn folder_around(&self, project: &AbsPath) -> AbsPath {
+        match self.session.last_saved_around(project) {
             Some(folder) => folder.clone(),
             None => outermost_repository(&self.history.context, project),
-        };
-        self.stateless(&folder, text)
+        }
     }
 
     /// Saves `files`, or with none, exactly this project as a whole. If that fails, it leaves a row with no state.
@@ -99,6 +116,25 @@ impl RowWriter<'_> {
             )),
             None => Ok(()),
         }
+    }
+
+    /// Saves the files that a command names under `project`, wherever they are. Those that cannot be saved are recorded
+    /// as such, which makes the step incomplete.
+    pub fn save_named(
+        &mut self,
+        project: &AbsPath,
+        paths: Vec<AbsPath>,
+        text: &RowText,
+    ) -> Result<()> {
+        // One snapshot is read from one folder, and Windows has none above its drives.
+        let mut by_drive = BTreeMap::<_, Vec<AbsPath>>::new();
+        for path in paths.into_iter().filter(|path| path.parent().is_some()) {
+            let drive = cfg!(windows).then(|| path.ancestors().last());
+            by_drive.entry(drive).or_default().push(path);
+        }
+        by_drive
+            .values()
+            .try_for_each(|paths| self.write(project, paths, text, save::take).map(drop))
     }
 
     /// Saves all that can be reached from `projects`.
@@ -123,6 +159,12 @@ impl RowWriter<'_> {
                 return self.stateless(folder, text).map(|()| None);
             }
             let taken = self.write(folder, &[], text, save::take)?;
+            let named = self.named.files.keys();
+            self.held.extend(
+                named
+                    .filter(|path| taken.scan.files.contains_key(*path))
+                    .cloned(),
+            );
             Ok(Some(taken.scan))
         });
         let mut listed = Vec::<&AbsPath>::new();

@@ -71,7 +71,7 @@ impl Session {
         self.vault.as_ref()
     }
 
-    /// The rows from before `call`, one for each project. A read-only command has none that count.
+    /// The rows from before `call`, one for each project and one for the files that it names. A read-only command has none that count.
     pub fn starts_of(&self, call: &str) -> Vec<HookRow> {
         let is_start = |row: &HookRow| row.started_call() == Some(call);
         let mut starts = Vec::from_iter(self.recent.iter().filter(|row| is_start(row)).cloned());
@@ -82,7 +82,7 @@ impl Session {
             starts = self.rows(call).into_iter().filter(is_start).collect();
         }
         let mut projects = HashSet::new();
-        starts.retain(|row| projects.insert(row.project.clone()));
+        starts.retain(|row| row.is_of_named_files() || projects.insert(row.project.clone()));
         starts
     }
 

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::engine::Engine;
-use crate::agents::{self, Agent, HookFollowUp, HookPlan};
+use crate::agents::{self, Agent, HookAnswer, HookFollowUp, HookPlan};
 use crate::changes::{LOSS_REMEMBERED_FOR, Loss, losses};
 use crate::config::protected_projects;
 use crate::error::Result;
@@ -80,16 +80,19 @@ impl Engine {
         agents::apply(&self.history, plan).inspect(|()| self.note_vault_changed())
     }
 
+    /// How many bytes of each project's ignored and large files its checkpoints save from now on.
+    pub fn set_project_budget(&self, bytes: u64) -> Result<()> {
+        crate::config::set_project_budget(&self.history.context, bytes)
+    }
+
     /// Records what the agent's `input` reports, with the files that it concerns, and returns before the agent's time limit.
     /// A failure is shown among the problems for a day.
-    pub fn answer_hook(
-        &self,
-        agent_name: &str,
-        input: impl Read + Send + 'static,
-    ) -> Option<HookFollowUp> {
-        let follow_up = agents::answer_hook(&self.history, agent_name, input);
-        let has_spooled = || vault::is_spool_unattended(&self.context().vault_path());
-        follow_up.or_else(|| has_spooled().then(HookFollowUp::default))
+    pub fn answer_hook(&self, agent_name: &str, input: impl Read + Send + 'static) -> HookAnswer {
+        let mut answer = agents::answer_hook(&self.history, agent_name, input);
+        if answer.follow_up.is_none() && vault::is_spool_unattended(&self.context().vault_path()) {
+            answer.follow_up = Some(HookFollowUp::default());
+        }
+        answer
     }
 
     /// Takes the spool in, and saves what a hook had no time for. It then prunes, unless a service is running and will: someone who uses only
@@ -117,7 +120,13 @@ impl Engine {
         input: &[u8],
         will_save: &dyn Fn(&AbsPath),
     ) -> Result<()> {
-        agents::record_call(&self.history, agent, input, will_save)
+        agents::record_call(
+            &self.history,
+            agent,
+            input,
+            will_save,
+            &agents::Findings::default(),
+        )
     }
 
     pub(crate) fn catch_up(&self, project: &AbsPath) -> Result<()> {

@@ -39,6 +39,9 @@ pub(crate) struct Settings {
     /// The projects that are recorded.
     pub protected: Vec<String>,
     pub vault_cap_bytes: Option<u64>,
+    pub project_budget_bytes: Option<u64>,
+    /// False keeps a hook from ever asking the person.
+    pub hook_asks: Option<bool>,
     pub hook_debounce_seconds: Option<u32>,
     pub retention_days: Option<u32>,
     pub keep_versions: Option<u32>,

@@ -15,5 +15,6 @@ pub(crate) use config::read_config_file;
 pub(crate) use ignore::{IgnoreRules, Patterns};
 pub(crate) use repository::Repository;
 pub(crate) use selection::{
-    Inclusion, OWN_RULES, SavedRules, Selection, can_be_made_again, is_dependency, own_patterns,
+    Inclusion, OWN_RULES, SavedRules, Selection, SelectionRules, can_be_made_again, is_dependency,
+    own_patterns,
 };

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::ignore::{FolderRules, Patterns, last_match};
 use crate::config::Context;
 use crate::disk::{self, is_home_or_above};
-use crate::model::{AbsPath, Reason, Remark};
+use crate::model::{AbsPath, Reason, Remark, is_among};
 use crate::text::{DecodeError, decode_lossy};
 
 pub(crate) const OWN_RULES: &str = ".backtrailignore";
@@ -21,10 +21,15 @@ const MOST_FOLDERS_SEARCHED: usize = 2000;
 
 /// Only names that are never a person's own work. `build`, `dist` and `vendor` often are, unless they are ignored.
 const DEPENDENCIES: &str = "node_modules bower_components site-packages .venv __pycache__ .tox .mypy_cache .pytest_cache \
-    .ruff_cache .next .nuxt .svelte-kit .turbo .gradle .terraform .pnpm-store";
+    .ruff_cache .next .nuxt .svelte-kit .turbo .gradle .terraform .pnpm-store .parcel-cache .angular .dart_tool .nox \
+    .docusaurus .zig-cache .stack-work elm-stuff";
 
 /// Where builds usually put their output. These count only if they are ignored.
-const BUILD_OUTPUT: &str = "build dist out target obj coverage vendor venv .cache";
+const BUILD_OUTPUT: &str = "build dist out target obj coverage vendor venv .cache _build .build .output .expo .vite .pixi \
+    .direnv .eggs .hypothesis .nyc_output htmlcov storybook-static cmake-build-debug cmake-build-release zig-out Pods \
+    DerivedData";
+/// Frameworks keep a folder named `cache` in one of these.
+const AROUND_CACHES: &str = "tmp var bootstrap framework .yarn";
 
 /// By folder, the bytes of each `.backtrailignore` as a checkpoint last read them. They count while the file is gone or
 /// unreadable: `git clean` takes an untracked one, and that must not let in the secrets that it kept out.
@@ -38,7 +43,9 @@ pub(crate) enum Inclusion {
     Sift,
     /// Installed packages or a cache, which can be made again.
     Dependency,
-    /// Git ignores it.
+    /// Git ignores it, and a build makes it.
+    BuildOutput,
+    /// Git ignores it, so it is saved only if it fits in the project's budget.
     Ignored,
     /// `.backtrailignore` excludes it.
     Excluded,
@@ -75,7 +82,23 @@ pub(crate) fn own_patterns(folder: &AbsPath, bytes: &[u8]) -> Patterns {
 
 /// Whether a folder that a checkpoint left out holds only what a build or an install makes. It need not exist any more.
 pub(crate) fn can_be_made_again(folder: &AbsPath) -> bool {
-    is_dependency(folder) || crate::model::is_among(BUILD_OUTPUT, folder.name())
+    is_dependency(folder) || is_named_like_output(folder)
+}
+
+fn is_named_like_output(folder: &AbsPath) -> bool {
+    let Some(outer) = folder.parent() else {
+        return false;
+    };
+    let is_beside = |ending: &str| {
+        let mut entries = outer.to_path().read_dir().into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name().to_string_lossy().ends_with(ending))
+    };
+    match folder.name() {
+        "cache" => is_among(AROUND_CACHES, outer.name()),
+        "bin" => is_beside("proj") || is_beside("go.mod"),
+        "deps" => is_beside("mix.exs"),
+        name => is_among(BUILD_OUTPUT, name),
+    }
 }
 
 pub(crate) fn is_dependency(folder: &AbsPath) -> bool {
@@ -83,6 +106,7 @@ pub(crate) fn is_dependency(folder: &AbsPath) -> bool {
     DEPENDENCIES.split(' ').any(|name| name == folder.name())
         || has("CACHEDIR.TAG")
         || has("pyvenv.cfg")
+        || has("conda-meta")
         || (folder.name() == "target" && has("../Cargo.toml"))
         || (folder.name() == "vendor" && has("autoload.php"))
 }
@@ -131,7 +155,7 @@ impl SelectionRules {
     }
 
     /// Git ignores nothing that it tracks, and `git reset` would overwrite it.
-    fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
+    pub fn tracks(&self, path: &AbsPath, is_folder: bool) -> bool {
         self.git
             .repository
             .as_ref()
@@ -176,8 +200,35 @@ impl SelectionRules {
         if self.is_forced || folder.child(".git").to_path().exists() {
             return None;
         }
-        self.left_out_as
-            .or(self.git.matches(folder, true).then_some(Inclusion::Ignored))
+        let is_output = match self.left_out_as {
+            // Among ignored data, `out` or `target` is as likely more data.
+            Some(Inclusion::Ignored) => {
+                folder.name().ends_with("cache") && is_named_like_output(folder)
+            }
+            Some(reason) => return Some(reason),
+            None if self.git.matches(folder, true) => is_named_like_output(folder),
+            None => return None,
+        };
+        let is_marked = || folder.child("CMakeCache.txt").to_path().exists();
+        Some(if is_output || is_marked() {
+            Inclusion::BuildOutput
+        } else {
+            Inclusion::Ignored
+        })
+    }
+
+    /// Whether nothing but git's rules leaves the folder out, so that it may be saved within the budget.
+    pub fn is_merely_ignored(&self, folder: &AbsPath) -> bool {
+        self.reason_to_leave_out(folder) == Some(Inclusion::Ignored)
+    }
+
+    /// Like [`Self::of_folder`], for a checkpoint that will enter a merely ignored folder whatever is in it.
+    pub fn of_folder_within_budget(&self, folder: &AbsPath) -> Inclusion {
+        match self.reason_to_leave_out(folder) {
+            None => Inclusion::Take,
+            Some(Inclusion::Ignored) => Inclusion::Ignored,
+            Some(_) => self.of_folder(folder),
+        }
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Inclusion {
@@ -189,7 +240,8 @@ impl SelectionRules {
             .iter()
             .any(|exception| folder.contains(exception))
             || (reason != Inclusion::Excluded && self.tracks(folder, true))
-            || (reason == Inclusion::Ignored && holds_repository(folder));
+            || (matches!(reason, Inclusion::Ignored | Inclusion::BuildOutput)
+                && holds_repository(folder));
         if has_exceptions {
             Inclusion::Sift
         } else {
@@ -345,6 +397,12 @@ impl Selection {
     pub fn is_ignored(&self, path: &AbsPath) -> bool {
         path.parent()
             .is_some_and(|folder| self.rules_in(&folder).git.ignores(path, false))
+    }
+
+    pub fn is_ignored_folder(&self, folder: &AbsPath) -> bool {
+        folder
+            .parent()
+            .is_some_and(|outer| self.rules_in(&outer).is_merely_ignored(folder))
     }
 
     pub fn of_folder(&self, folder: &AbsPath) -> Inclusion {

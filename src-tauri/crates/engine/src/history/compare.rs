@@ -77,7 +77,7 @@ fn pairs_of(
     } else {
         Vec::new()
     };
-    let pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
+    let mut pairs: BTreeMap<AbsPath, Pair> = if let Some(to) = to {
         let to = history.index.resolve(to)?;
         let (mut new, covered_by_new) = (sides(&to)?, Covered::new(history, &to, guard));
         for path in new.keys() {
@@ -105,6 +105,11 @@ fn pairs_of(
         };
         old.into_iter().map(pair).collect::<Result<_>>()?
     };
+    // Nothing can be said of an ignored file that was too much to save, unless it has come or gone.
+    pairs.retain(|path, Pair { old, new }| {
+        let is_there = |side: &Side| side.is_over_budget() || side.copy().is_some();
+        names.contains(path) || !(old.is_over_budget() && is_there(new))
+    });
     let is_matched = |name: &AbsPath| pairs.keys().any(|path| name.contains(path));
     match groups.iter().find(|group| !group.iter().any(is_matched)) {
         Some(group) => Err(not_in_snapshot(&from.snapshot, &group[0])),

@@ -11,6 +11,7 @@ use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{
     AbsPath, Content, Entry, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored,
+    Unavailability,
 };
 use crate::sources::{self, OpenStore, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
@@ -97,6 +98,11 @@ impl Side {
         } else {
             None
         }
+    }
+
+    /// It is an ignored file for which its project's budget had no room.
+    pub fn is_over_budget(&self) -> bool {
+        matches!(self, Self::Unavailable { reason, .. } if reason == Unavailability::OverBudget.as_str())
     }
 
     pub fn presence(&self) -> Presence {

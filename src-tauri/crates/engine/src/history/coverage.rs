@@ -9,7 +9,7 @@ use super::{History, WriteGuard};
 use crate::config::Context;
 use crate::disk::{Kind, Tree};
 use crate::error::cause;
-use crate::git::{IgnoreRules, Patterns, Selection};
+use crate::git::{IgnoreRules, Inclusion, Patterns, Selection};
 use crate::index::{IndexedSnapshot, discover};
 use crate::model::{AbsPath, Coverage, Reason, RelPath, Remark};
 use crate::sqlite;
@@ -67,8 +67,16 @@ impl ToolRules {
                         size_limit.is_some_and(|limit| size() > limit)
                     }
             }
-            Self::Checkpoint(selection) if is_folder => selection.of_folder(path).is_left_out(),
-            Self::Checkpoint(selection) => selection.of_file(path, size).is_left_out(),
+            // A checkpoint names each ignored path that it left out, so any other was not there.
+            Self::Checkpoint(selection) if is_folder => {
+                let rules = selection.rules_in(&path.parent().unwrap_or_else(|| top.clone()));
+                let verdict = rules.of_folder_within_budget(path);
+                verdict.is_left_out() && verdict != Inclusion::Ignored
+            }
+            Self::Checkpoint(selection) => {
+                let verdict = selection.of_file(path, size);
+                verdict.is_left_out() && verdict != Inclusion::Ignored
+            }
         }
     }
 }

@@ -26,6 +26,9 @@ pub(crate) struct HookRecord {
     /// The snapshot holds no state, and says nothing about the disk. Unless the call is read-only, something is unsaved.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_no_state: bool,
+    /// The command names files that no checkpoint of a project holds, and a later row of this call is to have them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub names_more: bool,
     /// On a prompt: the installed hook will not report the ends of its steps.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_before_only: bool,

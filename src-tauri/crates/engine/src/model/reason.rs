@@ -229,6 +229,12 @@ pub enum Reason {
     ExcludedBySavedRules,
     #[error("its rules were not applied, because {0}")]
     RulesNotApplied(String),
+    #[error("it is ignored, and a build makes it again")]
+    BuildOutput,
+    #[error("it did not fit in the project's budget for ignored and large files")]
+    OverBudget,
+    #[error("it is ignored, and has too many files to look through before each command")]
+    TooManyIgnored,
     #[error("it is an ignored folder")]
     IgnoredFolder,
     #[error("it is ignored, and larger than 1 MiB")]

@@ -16,6 +16,8 @@ pub(crate) enum Unavailability {
     Pruned(VersionMark),
     /// A repair could not save it from a damaged vault.
     Lost(VersionMark),
+    /// Git ignores it, and the project's budget had no room for it. That matters only once the file is gone.
+    OverBudget,
     /// Any other cause, in words that complete "It is unavailable: …".
     Other(String),
 }
@@ -43,12 +45,16 @@ impl Unavailability {
     /// What [`Self::Pruned`] is stored as, before its mark.
     pub const PRUNED: &str = "pruned:";
     const LOST: &str = "lost:";
+    const OVER_BUDGET: &str = "it is ignored, and did not fit in the project's budget";
+    pub const LARGE_AND_OVER_BUDGET: &str =
+        "it is larger than the limit of 50 MiB, and did not fit in the project's budget";
 
     pub fn as_str(&self) -> &str {
         match self {
             Self::Forgotten => Self::FORGOTTEN,
             Self::Pruned(_) => "this version has been pruned",
             Self::Lost(_) => "this version was lost when the vault was damaged",
+            Self::OverBudget => Self::OVER_BUDGET,
             Self::Other(words) => words,
         }
     }
@@ -58,7 +64,7 @@ impl Unavailability {
         match self {
             Self::Pruned(mark) => format!("{}{}", Self::PRUNED, mark.0).into(),
             Self::Lost(mark) => format!("{}{}", Self::LOST, mark.0).into(),
-            Self::Forgotten | Self::Other(_) => self.as_str().into(),
+            Self::Forgotten | Self::OverBudget | Self::Other(_) => self.as_str().into(),
         }
     }
 
@@ -68,7 +74,7 @@ impl Unavailability {
             Self::Pruned(mark) | Self::Lost(mark) => {
                 Some(*mark).filter(|mark| *mark != VersionMark::UNKNOWN)
             }
-            Self::Forgotten | Self::Other(_) => None,
+            Self::Forgotten | Self::OverBudget | Self::Other(_) => None,
         }
     }
 }
@@ -78,6 +84,8 @@ impl From<String> for Unavailability {
         let mark_after = |prefix| words.strip_prefix(prefix)?.parse().ok().map(VersionMark);
         if words == Self::FORGOTTEN {
             Self::Forgotten
+        } else if words == Self::OVER_BUDGET {
+            Self::OverBudget
         } else if let Some(mark) = mark_after(Self::PRUNED) {
             Self::Pruned(mark)
         } else if let Some(mark) = mark_after(Self::LOST) {

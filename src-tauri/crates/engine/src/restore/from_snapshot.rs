@@ -163,6 +163,11 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
                 draft.skip(path, Reason::DuplicateName)
             }
             Side::Present(copy) => draft.want_from(&snapshot, path, &target, copy)?,
+            // An ignored file that was too much to save, and is still there, is no more missed than one that rules left out.
+            _ if side.is_over_budget()
+                && is_in_place
+                && !names.contains(path)
+                && path.to_path().exists() => {}
             Side::Unavailable { reason, .. } => {
                 draft.skip(&target, Reason::Unavailable(reason.clone()))
             }

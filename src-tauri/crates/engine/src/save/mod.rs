@@ -1,6 +1,7 @@
 //! Saving files into the vault: before a restore replaces them, at a checkpoint, and from other tools' stores.
 
 mod attributes;
+mod budget;
 mod checkpoint;
 mod copy;
 mod databases;
@@ -19,6 +20,7 @@ mod scan;
 mod survey;
 
 pub(crate) use attributes::attributes_on_disk;
+pub(crate) use budget::{LARGE_FILE, MOST_NAMED_BYTES};
 pub use checkpoint::CheckpointReport;
 pub(crate) use checkpoint::{Taken, checkpoint, record_without_state, take};
 #[cfg(test)]
@@ -27,6 +29,6 @@ pub use pins::PinReport;
 pub(crate) use pre_restore::{Saved, Steps, cannot_save, changed, expect, save_first};
 pub(crate) use progress::Ticking;
 pub(crate) use pruned::note_pruned;
-pub(crate) use request::CheckpointOptions;
 pub use request::CheckpointRequest;
+pub(crate) use request::{CheckpointOptions, NamedFiles};
 pub(crate) use scan::Scan;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::delivery::Delivery;
-use super::intake::{Intake, too_large};
+use super::intake::Intake;
 use super::live_databases::LiveDatabase;
 use super::survey::Survey;
 use crate::config::Moves;
@@ -31,7 +31,7 @@ pub(super) fn read_changed_files(
     let time = pending.row.snapshot.time;
     let mut files = Vec::with_capacity(survey.scan.files.len());
     let mut to_read = Vec::new();
-    let limit = survey.request.max_bytes;
+    let limit = survey.allotment.largest;
     let is_deferred = |path: &AbsPath| {
         survey
             .options
@@ -40,12 +40,12 @@ pub(super) fn read_changed_files(
     };
     for (path, stat, before) in join_by_path(&survey.scan.files, old) {
         let known = before.filter(|(_, mark)| is_deferred(path) || *mark == Some(stat.mark()));
-        match known {
-            Some(known) => files.push((path.clone(), known.clone())),
-            None if stat.size > limit => {
-                files.push(by_path(Entry::new(path.clone(), too_large(limit)), None))
-            }
-            None => to_read.push((path, stat)),
+        if let Some(known) = known {
+            files.push((path.clone(), known.clone()));
+        } else if let Some(refusal) = survey.allotment.refusal(path, stat.size) {
+            files.push(by_path(Entry::new(path.clone(), refusal), None));
+        } else {
+            to_read.push((path, stat));
         }
     }
     let mut to_copy = Vec::new();
@@ -58,16 +58,21 @@ pub(super) fn read_changed_files(
             let known = sqlite::parts(&database.path)
                 .filter_map(|part| Some((part.clone(), old.get(&part)?.clone())));
             files.extend(known);
+        } else if let Some(refusal) = survey.allotment.refusal(&database.path, 0) {
+            files.push(by_path(Entry::new(database.path.clone(), refusal), None));
         } else {
             to_copy.push(database);
         }
     }
-    let sizes = to_read.iter().map(|(_, stat)| stat.size).chain(
-        to_copy
-            .iter()
-            .map(|database| database.stat().size.min(limit)),
-    );
-    ensure_affordable(survey, sizes.sum())?;
+    let databases = to_copy
+        .iter()
+        .map(|database| (&database.path, database.stat().size.min(limit)));
+    let sizes = to_read
+        .iter()
+        .map(|(path, stat)| (*path, stat.size))
+        .chain(databases);
+    let ordinary = sizes.filter(|(path, _)| !survey.allotment.is_extra(path));
+    ensure_affordable(survey, ordinary.map(|(_, size)| size).sum())?;
 
     // What was forgotten is saved again only if the user names that very file.
     let is_asked_for = survey.options.is_strict

@@ -1,11 +1,9 @@
 //! What a checkpoint is asked to save, and how.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use crate::model::{AbsPath, HookEvent, HookRecord, Trigger};
-
-const DEFAULT_MAX_BYTES: u64 = 50 << 20;
 
 #[derive(Debug, Clone)]
 pub struct CheckpointRequest {
@@ -18,8 +16,8 @@ pub struct CheckpointRequest {
     pub tables: Vec<String>,
     pub label: Option<String>,
     pub tags: Vec<String>,
-    /// A larger file is recorded as unavailable.
-    pub max_bytes: u64,
+    /// A larger file is recorded as unavailable. With no limit, a whole project's large files count against its budget.
+    pub max_bytes: Option<u64>,
     /// The program that asks, if it is not Backtrail itself.
     pub agent: Option<String>,
 }
@@ -33,10 +31,21 @@ impl CheckpointRequest {
             tables: Vec::new(),
             label: None,
             tags: Vec::new(),
-            max_bytes: DEFAULT_MAX_BYTES,
+            max_bytes: None,
             agent: None,
         }
     }
+}
+
+/// The files that a command names. They are saved whatever the budget says.
+#[derive(Default)]
+pub(crate) struct NamedFiles {
+    /// Each with whether the command only takes its name away, and nothing in the command may write to it.
+    pub files: BTreeMap<AbsPath, bool>,
+    /// The command is meant to leave no copy of these.
+    pub shredded: BTreeSet<AbsPath>,
+    /// The files and folders that are too much to save, each with the reason.
+    pub unsaved: BTreeMap<AbsPath, &'static str>,
 }
 
 /// How a checkpoint behaves. There is one constructor for each kind of caller.
@@ -62,6 +71,10 @@ pub(crate) struct CheckpointOptions<'a> {
     /// For the end of a step, the id of the snapshot from before it. That one names the step, so this one repeats its
     /// label and targets only if something has changed since.
     pub step_start: Option<String>,
+    /// What the command that is about to run names.
+    pub named: Option<&'a NamedFiles>,
+    /// Told how many ignored, large or named files there are to save, and their bytes, before any is read.
+    pub will_read: Option<&'a (dyn Fn(usize, u64) + Sync)>,
 }
 
 impl<'a> CheckpointOptions<'a> {
@@ -78,6 +91,8 @@ impl<'a> CheckpointOptions<'a> {
             deferred: None,
             hook: None,
             step_start: None,
+            named: None,
+            will_read: None,
         }
     }
 

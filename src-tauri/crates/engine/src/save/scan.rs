@@ -1,6 +1,6 @@
 //! Walking a project for what a checkpoint should hold, many folders at a time. No file is read here.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::io::{self, Write};
 
 use rayon::prelude::*;
@@ -18,6 +18,20 @@ use crate::vault::Folders;
 const MOST_DEPENDENCIES_NAMED: usize = 20;
 /// Enough to keep the cores busy. A whole level of a large tree would hold every file twice.
 const FOLDERS_AT_ONCE: usize = 256;
+/// How many names inside ignored folders a checkpoint looks at. Each hook has to look at them all again.
+pub(super) const MOST_IGNORED: usize = 20_000;
+/// A folder counts as this many names, since it has rules to read and may need a watch.
+const COST_OF_FOLDER: usize = 10;
+
+/// How much of a folder is taken.
+#[derive(Clone, Copy, PartialEq)]
+enum Taking {
+    All,
+    /// Git ignores it, and its files count against the budget.
+    WithinBudget,
+    /// It is left out, but for the tracked files, repositories and exceptions in it.
+    Exceptions,
+}
 
 #[derive(Default)]
 pub(crate) struct Scan {
@@ -32,6 +46,10 @@ pub(crate) struct Scan {
     pub unlisted: Vec<(AbsPath, String)>,
     /// A folder went while it was being walked. If it was moved, its files may have been missed in both places.
     pub is_torn: bool,
+    /// Those of the files that are saved only if they fit in the budget, because git ignores them.
+    pub(super) ignored: HashSet<AbsPath>,
+    /// How many more names may be looked at in ignored folders. `None` leaves out all that counts against the budget.
+    pub(super) room_for_ignored: Option<usize>,
     dependencies: usize,
 }
 
@@ -43,12 +61,13 @@ fn list(
     tree: &Tree,
     folder: Option<&RelPath>,
     place: &AbsPath,
-    is_whole: bool,
+    taking: Taking,
+    has_budget: bool,
     selection: &Selection,
     filter: SaveFilter<'_>,
 ) -> io::Result<(FolderListing, bool)> {
     let (children, has_lost_folder) = tree.stat_children(folder)?;
-    let is_plain = is_whole
+    let is_plain = taking == Taking::All
         && !children
             .iter()
             .any(|(name, _)| name.name().starts_with('.'));
@@ -67,6 +86,9 @@ fn list(
         let verdict = match stat.kind {
             _ if filter.excludes_name(&path) => return None,
             Kind::Special => return None,
+            Kind::Folder if has_budget && taking != Taking::Exceptions => {
+                rules.of_folder_within_budget(&path)
+            }
             Kind::Folder => rules.of_folder(&path),
             // A database's companions are taken or left out with it, whatever their own names and sizes.
             Kind::File
@@ -111,22 +133,31 @@ impl Scan {
             .map_or_else(|| tree.path().clone(), |start| tree.path().join(start));
         self.folder_modes
             .extend(disk::stat_of(&top).map(|stat| (top, stat.mode)));
-        let mut waiting = VecDeque::from([(start, true)]);
+        let mut waiting = VecDeque::from([(start, Taking::All)]);
+        let has_budget = self.room_for_ignored.is_some();
         let mut files = Vec::new();
         while !waiting.is_empty() {
             let batch = Vec::from_iter(waiting.drain(..waiting.len().min(FOLDERS_AT_ONCE)));
-            let listed = batch.into_par_iter().map(|(folder, is_whole)| {
+            let listed = batch.into_par_iter().map(|(folder, taking)| {
                 let place = folder
                     .as_ref()
                     .map_or_else(|| tree.path().clone(), |folder| tree.path().join(folder));
                 (
-                    list(tree, folder.as_ref(), &place, is_whole, selection, filter),
+                    list(
+                        tree,
+                        folder.as_ref(),
+                        &place,
+                        taking,
+                        has_budget,
+                        selection,
+                        filter,
+                    ),
                     folder,
                     place,
-                    is_whole,
+                    taking,
                 )
             });
-            for (listing, folder, place, is_whole) in listed.collect::<Vec<_>>() {
+            for (listing, folder, place, taking) in listed.collect::<Vec<_>>() {
                 history
                     .events
                     .progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
@@ -134,7 +165,7 @@ impl Scan {
                     Ok((listing, has_lost_folder)) => {
                         self.is_torn |= has_lost_folder;
                         self.folders.push(place);
-                        self.take(listing, is_whole, &mut waiting, &mut files);
+                        self.take(listing, taking, selection, &mut waiting, &mut files);
                     }
                     Err(error) if self.folders.is_empty() => return Err(error),
                     Err(error) if disk::is_missing(&error) => self.is_torn = true,
@@ -159,13 +190,28 @@ impl Scan {
     fn take(
         &mut self,
         listing: FolderListing,
-        is_whole: bool,
-        waiting: &mut VecDeque<(Option<RelPath>, bool)>,
+        taking: Taking,
+        selection: &Selection,
+        waiting: &mut VecDeque<(Option<RelPath>, Taking)>,
         files: &mut Vec<(AbsPath, Stat)>,
     ) {
-        for (name, path, stat, verdict) in listing {
+        for (name, path, stat, mut verdict) in listing {
+            if verdict == Inclusion::Ignored
+                && taking != Taking::Exceptions
+                && self.room_for_ignored.is_some()
+            {
+                if stat.kind != Kind::Folder {
+                    self.ignored.insert(path.clone());
+                    files.push((path, stat));
+                    continue;
+                } else if self.make_room_for(&path) {
+                    waiting.push_back((Some(name), Taking::WithinBudget));
+                    continue;
+                }
+                verdict = selection.of_folder(&path);
+            }
             self.dependencies += usize::from(verdict == Inclusion::Dependency);
-            let is_named = is_whole
+            let is_named = taking != Taking::Exceptions
                 && verdict != Inclusion::Take
                 && (verdict != Inclusion::Dependency
                     || self.dependencies <= MOST_DEPENDENCIES_NAMED);
@@ -179,14 +225,26 @@ impl Scan {
                 continue;
             }
             if stat.kind == Kind::Folder {
-                if verdict == Inclusion::Take {
+                let taking = if verdict == Inclusion::Take {
                     self.folder_modes.insert(path, stat.mode);
-                }
-                waiting.push_back((Some(name), verdict == Inclusion::Take));
+                    Taking::All
+                } else {
+                    Taking::Exceptions
+                };
+                waiting.push_back((Some(name), taking));
             } else {
                 files.push((path, stat));
             }
         }
+    }
+
+    /// Whether the names in an ignored folder are few enough. Counting them costs far less than listing them.
+    fn make_room_for(&mut self, folder: &AbsPath) -> bool {
+        let room = self.room_for_ignored.unwrap_or_default();
+        let names = folder.to_path().read_dir().into_iter().flatten().take(room);
+        let left = room.checked_sub(names.count() + COST_OF_FOLDER);
+        self.room_for_ignored = left.or(self.room_for_ignored);
+        left.is_some()
     }
 
     /// A hash of every file's name and stat, and every folder's name and mode. It differs if any has come, gone or changed.

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::budget::Allotment;
 use super::databases::{CapturedDatabase, capture_all};
 use super::request::{CheckpointOptions, CheckpointRequest};
-use super::scan::Scan;
+use super::scan::{MOST_IGNORED, Scan};
+use crate::config::project_budget;
 use crate::disk::{Kind, Stat, Tree};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, cause};
 use crate::git::{Inclusion, Selection};
 use crate::history::{History, SaveFilter};
 use crate::model::{AbsPath, Coverage};
@@ -28,6 +30,7 @@ pub(super) struct Survey<'a> {
     pub coverage: Coverage,
     /// The large files that a hook may hold in the spool, in place of reading them while the agent waits.
     pub to_hold: BTreeMap<AbsPath, Hold>,
+    pub allotment: Allotment,
     /// The folders that were scanned, relative to the project.
     folders: Vec<String>,
 }
@@ -69,8 +72,12 @@ impl<'a> Survey<'a> {
             databases: Vec::new(),
             coverage: Coverage::Files,
             to_hold: BTreeMap::new(),
+            allotment: Allotment::default(),
             folders: Vec::new(),
         };
+        let is_whole = paths.is_empty() || paths.contains(project);
+        let budget = is_whole.then(|| project_budget(&history.context));
+        survey.scan.room_for_ignored = budget.filter(|bytes| *bytes > 0).map(|_| MOST_IGNORED);
         for path in if paths.is_empty() {
             std::slice::from_ref(project)
         } else {
@@ -85,6 +92,12 @@ impl<'a> Survey<'a> {
                 .iter()
                 .any(|database| database.stands_for(path))
         });
+        survey.leave_out_shredded();
+        survey.allotment =
+            Allotment::new(&survey.scan, options, project, request.max_bytes, budget);
+        if let Some(tell) = options.will_read {
+            tell(survey.allotment.files, survey.allotment.bytes);
+        }
         if !survey.folders.is_empty() {
             let folders = std::mem::take(&mut survey.folders);
             survey.coverage = Coverage::Checkpoint {
@@ -95,18 +108,41 @@ impl<'a> Survey<'a> {
         Ok(survey)
     }
 
+    fn leave_out_shredded(&mut self) {
+        for path in self.options.named.iter().flat_map(|named| &named.shredded) {
+            if self.scan.files.remove(path).is_some() {
+                let name = path.relative_to(&self.request.project);
+                self.scan.left_out.extend(name.map(|name| name.to_string()));
+                self.scan.left_out.sort();
+            }
+        }
+    }
+
     /// Adds one path that was asked for.
     fn add(&mut self, path: &AbsPath, filter: SaveFilter<'_>) -> Result<()> {
         let project = &self.request.project;
         let is_strict = self.options.is_strict;
         let unreadable = |error| Error::io("read", path, &error);
+        // What a command names is saved as far as it can be, and one path that cannot be must not cost the others.
+        let named = self
+            .options
+            .named
+            .filter(|_| !self.request.paths.is_empty());
+        if let Some(reason) = named.and_then(|named| named.unsaved.get(path)) {
+            self.scan.unlisted.push((path.clone(), (*reason).into()));
+            return Ok(());
+        }
         let name = path.relative_to(self.tree.path());
-        let stat = name
-            .as_ref()
-            .map(|name| self.tree.stat(name))
-            .transpose()
-            .map_err(unreadable)?
-            .flatten();
+        let stat = match name.as_ref().map(|name| self.tree.stat(name)).transpose() {
+            Err(error) if named.is_some() => {
+                let reason = format!("it could not be read: {}", cause(&error));
+                self.scan.unlisted.push((path.clone(), reason));
+                return Ok(());
+            }
+            stat => stat.map_err(unreadable)?.flatten(),
+        };
+        // A file that a step has turned into a folder is gone, and the folder's files were not named.
+        let stat = stat.filter(|stat| named.is_none() || stat.kind != Kind::Folder);
 
         if let Some(reason) = filter.exclusion(path) {
             let refusal = Error::at(

@@ -12,6 +12,7 @@
 //! | `recorder` | Takes a checkpoint of a protected project after each change | Yes |
 //! | `upkeep` | Imports other tools' snapshots and prunes the vault | Yes |
 
+mod budget;
 mod dispatcher;
 mod follower;
 mod handle;
@@ -29,6 +30,7 @@ mod status;
 mod upkeep;
 mod watcher;
 
+pub use budget::{Budget, Unfit};
 pub use handle::Service;
 pub(crate) use parts::EngineParts;
 pub use protect::{ProtectReport, Protection};

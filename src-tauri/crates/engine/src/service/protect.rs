@@ -5,10 +5,11 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::budget::{Budget, is_unfit};
 use super::parts::EngineParts;
 use super::status::{JobName, ServiceStatus};
 use crate::agents::{self, HookStatus};
-use crate::config::{Settings, protector_of};
+use crate::config::{Settings, project_budget, protector_of};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Inclusion;
@@ -50,6 +51,7 @@ pub struct Protection {
     pub files: usize,
     /// The paths that the last checkpoint skipped. It always includes `.git`.
     pub left_out: Vec<Remark>,
+    pub budget: Budget,
 }
 
 /// If the first checkpoint fails, nothing is protected.
@@ -118,17 +120,17 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
     )];
     let mut files = 0;
     let mut last_saved = None;
+    let mut entries = Vec::new();
+    let saved_as = protected.as_ref().unwrap_or(project);
     if let Some(vault) = Vault::open_existing(&context.vault_path())?
-        && let Some(last) = vault.last_checkpoint(protected.as_ref().unwrap_or(project))?
+        && let Some(last) = vault.last_checkpoint(saved_as)?
     {
-        for entry in vault
-            .entries(&last)?
-            .into_iter()
-            .filter(|entry| project.contains(&entry.path))
-        {
-            match entry.held {
+        entries = vault.entries(&last)?;
+        entries.retain(|entry| project.contains(&entry.path));
+        for entry in entries.iter().filter(|entry| !is_unfit(entry)) {
+            match &entry.held {
                 EntryState::Unavailable { reason, .. } => left_out.push(Remark::new(
-                    entry.path,
+                    entry.path.clone(),
                     Reason::Unavailable(reason.to_string()),
                 )),
                 _ => files += 1,
@@ -142,6 +144,9 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
         );
         last_saved = Some(last.snapshot.time);
     }
+    let budget = Budget::of(&parts.history, saved_as, &entries);
+    let unfit = budget.unfit.iter();
+    left_out.extend(unfit.map(|unfit| Remark::new(unfit.path.clone(), Reason::OverBudget)));
     let mut recorder_problems = parts
         .status
         .problems_of(|job| job == JobName::Recorder)
@@ -157,6 +162,7 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
         last_saved,
         files,
         left_out,
+        budget,
     })
 }
 
@@ -167,6 +173,7 @@ fn left_out_by_rules(history: &History, checkpoint: &SnapshotRow) -> Vec<Remark>
     };
     let project = &checkpoint.snapshot.project;
     let selection = selection_of(history, project);
+    let has_budget = project_budget(&history.context) > 0;
     let remark = |name: &String| {
         let path = project.join(&RelPath::from_stored(name.trim_end_matches('/'))?);
         let is_folder = name.ends_with('/');
@@ -181,6 +188,8 @@ fn left_out_by_rules(history: &History, checkpoint: &SnapshotRow) -> Vec<Remark>
             Inclusion::Dependency => Reason::Dependencies,
             Inclusion::Excluded if selection.has_gone_rules() => Reason::ExcludedBySavedRules,
             Inclusion::Excluded => Reason::Excluded,
+            Inclusion::BuildOutput => Reason::BuildOutput,
+            Inclusion::Ignored if is_folder && has_budget => Reason::TooManyIgnored,
             Inclusion::Ignored if is_folder => Reason::IgnoredFolder,
             Inclusion::Ignored => Reason::IgnoredAndLarge,
         };

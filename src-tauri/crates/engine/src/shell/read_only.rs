@@ -77,7 +77,7 @@ fn writes_nowhere(redirect: Node<'_>, source: &str) -> bool {
         return false;
     };
     let typed = &source[redirect.byte_range()];
-    let to = Word::read(to, source, None);
+    let to = Word::read(to, source);
     match (operator.kind(), to.text()) {
         _ if typed.contains(['\n', '`', '$']) => false,
         ("<", Some(_)) => true,
@@ -99,7 +99,7 @@ fn words_of(command: Node<'_>, source: &str) -> Option<Vec<Word>> {
         if !is_inert(word, source) {
             return None;
         }
-        words.push(Word::read(word, source, None));
+        words.push(Word::read(word, source));
     }
     // A second opinion on where the words end, since the parser can run one line into the next.
     let typed = &source[command.byte_range()];

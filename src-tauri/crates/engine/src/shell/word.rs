@@ -1,4 +1,4 @@
-//! One word of a command, as the program would receive it.
+//! One word of a command, as far as its text alone proves what the program receives.
 
 use tree_sitter::Node;
 
@@ -6,18 +6,11 @@ use tree_sitter::Node;
 pub(super) enum Word {
     /// With its quotes and escapes taken off.
     Known { text: String, is_glob: bool },
-    /// It depends on a variable, a home folder that is not known, or another command's output.
+    /// It depends on a variable, the home folder, or another command's output.
     Unknown,
 }
 
 impl Word {
-    pub fn literal(text: impl Into<String>) -> Self {
-        Self::Known {
-            text: text.into(),
-            is_glob: false,
-        }
-    }
-
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Known { text, .. } => Some(text),
@@ -25,11 +18,9 @@ impl Word {
         }
     }
 
-    /// A leading `~` stands for `home`, if that is known.
-    pub fn read(node: Node<'_>, source: &str, home: Option<&str>) -> Self {
+    pub fn read(node: Node<'_>, source: &str) -> Self {
         let typed = &source[node.byte_range()];
-        let home = home.filter(|_| typed == "~" || typed.starts_with("~/"));
-        if !is_constant(node) || (typed.starts_with('~') && home.is_none()) {
+        if !is_constant(node) || typed.starts_with('~') {
             return Self::Unknown;
         }
         let mut parts = vec![node];
@@ -45,7 +36,7 @@ impl Word {
         }
         match shlex::split(typed).as_deref() {
             Some([text]) => Self::Known {
-                text: home.map_or_else(|| text.clone(), |home| text.replacen('~', home, 1)),
+                text: text.clone(),
                 is_glob: unquoted.contains(['*', '?', '[']),
             },
             _ => Self::Unknown,

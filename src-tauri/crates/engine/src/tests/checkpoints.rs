@@ -243,7 +243,7 @@ fn a_file_over_the_limit_is_named_and_never_blanked_or_purged() {
     world.write("p/large.bin", noise(1, 3 << 20));
     world.write("p/huge.bin", noise(2, 5 << 20));
     let report = world
-        .save_with("p", |request| request.max_bytes = 4 << 20)
+        .save_with("p", |request| request.max_bytes = Some(4 << 20))
         .unwrap();
     assert_lines(
         &world.remarks(&report.skipped),

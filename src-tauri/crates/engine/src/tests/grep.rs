@@ -109,7 +109,7 @@ fn it_streams_stops_when_told_to_and_names_what_it_could_not_read() {
     world.save_all("p");
     world.write("p/large", [b'x'; 200]);
     world
-        .save_with("p", |request| request.max_bytes = 100)
+        .save_with("p", |request| request.max_bytes = Some(100))
         .unwrap();
     assert_lines(
         &world.remarks(&grep(&world, "text", false).1.skipped),

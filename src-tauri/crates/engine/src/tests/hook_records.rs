@@ -220,7 +220,10 @@ fn a_call_whose_after_hook_failed_is_not_taken_for_refused() {
     let world = project();
     send(&world, "PreToolUse", bash("1", "rm a.txt"));
     let torn = std::io::Cursor::new("{ torn");
-    assert_eq!(world.engine.answer_hook("claude-code", torn), None);
+    assert_eq!(
+        world.engine.answer_hook("claude-code", torn),
+        HookAnswer::default()
+    );
     send(
         &world,
         "PostToolBatch",

@@ -164,7 +164,7 @@ fn a_shell_in_the_home_folder_or_in_more_than_the_cap_is_refused_and_the_failure
             world
                 .engine
                 .answer_hook("claude-code", Cursor::new(call.to_string())),
-            None
+            HookAnswer::default()
         );
     }
     world.engine.set_vault_cap(0).unwrap();
@@ -710,6 +710,7 @@ fn a_hook_that_runs_out_of_time_leaves_every_project_to_catch_up() {
     let call = json!({ "tool": "bash", "args": args, "directory": world.abs("p") });
     let follow_up = Engine::open(context, |_| {})
         .answer_hook("opencode", Cursor::new(call.to_string()))
+        .follow_up
         .unwrap();
     assert_eq!(world.names(&follow_up.unsaved), ["p", "q"]);
     let failures = crate::agents::problems(&stalled_home.context);

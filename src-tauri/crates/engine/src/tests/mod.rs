@@ -43,6 +43,8 @@ mod pruning;
 mod pruning_versions;
 mod purging;
 mod random_damage;
+#[cfg(unix)]
+mod reach;
 mod recent;
 mod repairing;
 mod restoring;

@@ -7,7 +7,7 @@ use super::database::Vault;
 use super::rows::readable;
 use super::spool::Spool;
 use crate::error::Result;
-use crate::model::{AbsPath, HookEvent, HookRecord, Json, Millis, Trigger};
+use crate::model::{AbsPath, EntryState, HookEvent, HookRecord, Json, Millis, Trigger};
 
 #[derive(Clone)]
 pub(crate) struct HookRow {
@@ -26,6 +26,11 @@ impl HookRow {
         let record = &self.record;
         let is_start = record.event == HookEvent::BeforeTool && !record.is_read_only;
         record.call.as_deref().filter(|_| is_start)
+    }
+
+    /// It holds the files that a command names, beside the checkpoint of its project.
+    pub fn is_of_named_files(&self) -> bool {
+        !self.is_whole && !self.record.has_no_state && !self.is_edit()
     }
 
     pub fn is_edit(&self) -> bool {
@@ -56,6 +61,16 @@ impl Vault {
                 })
             })
         })
+    }
+
+    /// The paths of a snapshot's entries, other than those that it could not save. None if it has been pruned.
+    pub fn saved_paths_in(&self, number: i64) -> Result<Vec<AbsPath>> {
+        let Some(row) = self.snapshot(number)? else {
+            return Ok(Vec::new());
+        };
+        let entries = self.entries(&row)?.into_iter();
+        let saved = entries.filter(|entry| !matches!(entry.held, EntryState::Unavailable { .. }));
+        Ok(saved.map(|entry| entry.path).collect())
     }
 
     /// The paths of a snapshot's entries. None if it has been pruned.

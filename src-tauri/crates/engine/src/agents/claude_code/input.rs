@@ -73,7 +73,7 @@ fn tool_call(
         "edit" | "multiedit" | "notebookedit" => write(WriteKind::Edit)?,
         "write" => write(WriteKind::Write)?,
         "" => return Err(InputFault::NoTool),
-        _ if makes_step(name) => ToolAction::Other(name.into()),
+        _ if makes_step(name) => ToolAction::Other(name.into(), arguments.clone()),
         _ => return Ok(None),
     };
     let id = text_of(&input["tool_use_id"]);

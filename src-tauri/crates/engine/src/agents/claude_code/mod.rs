@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::adapter::{Adapter, FileFault, HookCall, InputFault, PastResult};
+use super::question::Question;
 use crate::config::Context;
 
 pub(super) struct ClaudeCode;
@@ -25,6 +26,10 @@ impl Adapter for ClaudeCode {
 
     fn parse_call(&self, input: &Value, context: &Context) -> Result<Option<HookCall>, InputFault> {
         input::parse(input, context)
+    }
+
+    fn reply(&self, question: &Question) -> Option<Value> {
+        Some(question.as_permission_decision("ask"))
     }
 
     fn unreported_results(&self, transcript: &Path, between_turns: bool) -> Vec<PastResult> {

@@ -24,6 +24,8 @@ pub(super) struct Claim {
     pub reaches: i64,
     pub outcome: Option<Outcome>,
     pub is_complete: bool,
+    /// The files that it names were to be saved in a snapshot of their own, and that never came.
+    pub lacks_named: bool,
     pub unsaved: Vec<AbsPath>,
     pub awaits: Awaits,
     /// The whole states that it starts from, if there is none after them.
@@ -47,6 +49,7 @@ impl Claim {
             reaches: started,
             outcome: None,
             is_complete: true,
+            lacks_named: false,
             unsaved: Vec::new(),
             awaits: Awaits::Nothing,
             open_states: Vec::new(),

@@ -10,6 +10,7 @@
 
 mod claims;
 mod moments;
+mod named;
 mod owners;
 mod rows;
 mod steps;

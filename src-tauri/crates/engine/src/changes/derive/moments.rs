@@ -69,6 +69,13 @@ impl Moment<'_> {
         self.indexed.coverage != Coverage::Files && self.indexed.snapshot.unavailable.is_none()
     }
 
+    /// It holds the files that a command names, beside the checkpoint of its project.
+    pub fn is_of_named_files(&self) -> bool {
+        self.hook.is_some_and(|hook| !hook.has_no_state)
+            && self.indexed.coverage == Coverage::Files
+            && !self.trigger().is_some_and(Trigger::is_edit)
+    }
+
     pub fn as_open_state(&self, is_end_due: bool) -> Option<OpenState> {
         self.is_whole().then(|| OpenState {
             snapshot: self.indexed.order(),
@@ -96,7 +103,6 @@ pub(super) struct Moments<'a> {
     pub whole_series: HashMap<&'a AbsPath, Vec<i64>>,
     /// By the place of their pre-restore snapshots.
     pub restores: HashMap<usize, Restored>,
-    pub home: AbsPath,
     /// The project and the time of each of our snapshots that follows steps which have been pruned.
     gaps: Vec<(AbsPath, i64)>,
     hooked: HookedSpans<'a>,
@@ -137,7 +143,6 @@ impl<'a> Moments<'a> {
             series: HashMap::new(),
             whole_series: HashMap::new(),
             restores: HashMap::new(),
-            home: AbsPath::new(&history.context.home),
             gaps: Vec::new(),
             hooked,
             by_number: HashMap::new(),

@@ -122,7 +122,7 @@ fn row(claim: &mut Claim, moments: &Moments<'_>) -> ChangeRow {
             .ended
             .filter(|_| claim.open_states.is_empty())
             .map(timestamp),
-        complete: claim.is_complete && claim.unsaved.is_empty(),
+        complete: claim.is_complete && !claim.lacks_named && claim.unsaved.is_empty(),
         files: Vec::new(),
         counts: FileCounts::default(),
         outcome: claim.outcome,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::claims::{Claim, Claims, FileClaim, Rank, Reach, Timing, Window};
 use super::moments::{Key, Moment, Moments, SKEW};
+use super::named;
 use super::owners::LONGEST_UNSEEN_RUN;
 use super::transitions::seen_at;
 use crate::index::{Awaits, Stretch, StretchRun};
@@ -105,6 +106,7 @@ impl<'a> Steps<'a, '_> {
             (_, Some(HookEvent::AfterTool)) => self.add_if_start_is_missing(place),
             (Some(Trigger::Prompt), _) => self.add_prompt(place),
             (Some(Trigger::Edit | Trigger::Write | Trigger::Patch), _) => self.add_edit(place),
+            (Some(trigger), _) if moment.is_of_named_files() => self.add_named(place, trigger),
             (Some(Trigger::Shell), _) => self.add_command(place, ChangeKind::Command),
             (Some(_), _) => self.add_command(place, ChangeKind::Tool),
         }
@@ -150,7 +152,8 @@ impl<'a> Steps<'a, '_> {
                 let claim = &self.claims.all[*last];
                 let other = &moments.all[claim.anchor];
                 claim.kind == kind
-                    && other.project() != moment.project()
+                    && (other.project() != moment.project()
+                        || (kind != ChangeKind::Edit && moment.is_of_named_files()))
                     && other.indexed.snapshot.label == *label
                     && moment.key.time - other.key.time < SKEW
             }),
@@ -260,6 +263,32 @@ impl<'a> Steps<'a, '_> {
             [only] => format!("Edit of {only}"),
             _ => "An edit".into(),
         });
+    }
+
+    fn add_named(&mut self, place: usize, trigger: Trigger) {
+        let kind = if trigger == Trigger::Shell {
+            ChangeKind::Command
+        } else {
+            ChangeKind::Tool
+        };
+        let number = self.claim_for_call(kind, place);
+        let all = &self.moments.all;
+        let endings = Vec::from_iter(
+            self.endings_of(place)
+                .into_iter()
+                .map(|(end, ending)| (&all[end], ending)),
+        );
+        let claim = &mut self.claims.all[number];
+        claim.lacks_named = false;
+        claim.reaches = claim.reaches.max(all[place].key.time);
+        named::drop_saved(
+            &mut claim.unsaved,
+            &all[place],
+            self.named.get(&place).map_or(&[], Vec::as_slice),
+        );
+        if let Some(reach) = named::reach(claim, all[place].key, &endings) {
+            self.claim_named(place, number, Rank::OwnCommand, reach);
+        }
     }
 
     fn own_nothing(&mut self, place: usize, number: usize) {
@@ -403,6 +432,7 @@ impl<'a> Steps<'a, '_> {
             return self.own_nothing(place, number);
         }
         claim.is_complete &= moment.has_state();
+        claim.lacks_named |= moment.hook.is_some_and(|hook| hook.names_more);
         let Some(&(ended_by, ending)) = endings.first() else {
             let timing = if expects_end {
                 Timing::Missing
@@ -462,7 +492,7 @@ impl<'a> Steps<'a, '_> {
         let moment = &moments.all[before];
         let after = moments.next_whole_state(moment.project(), ended);
         let claim = &mut self.claims.all[number];
-        claim.unsaved.extend(unsaved_targets(moment, &moments.home));
+        claim.unsaved.extend(unsaved_targets(moment));
         match after.map(|after| &moments.all[after]) {
             Some(after) => {
                 claim.reaches = claim.reaches.max(after.key.time);
@@ -528,8 +558,8 @@ fn gone_unsaved(before: &Moment<'_>, after: &Moment<'_>) -> Vec<AbsPath> {
     gone
 }
 
-/// What a command named, and the checkpoint before it did not cover.
-fn unsaved_targets(moment: &Moment<'_>, home: &AbsPath) -> Vec<AbsPath> {
+/// What a command named in its project, and the checkpoint before it did not cover.
+fn unsaved_targets(moment: &Moment<'_>) -> Vec<AbsPath> {
     let project = moment.project();
     let Some(hook) = moment.hook.filter(|hook| !hook.targets.is_empty()) else {
         return Vec::new();
@@ -543,17 +573,10 @@ fn unsaved_targets(moment: &Moment<'_>, home: &AbsPath) -> Vec<AbsPath> {
     );
     for target in &hook.targets {
         let path = AbsPath::new(&project.to_path().join(&target.path));
-        let is_temporary = ["/tmp/", "/var/tmp/"]
-            .iter()
-            .any(|folder| target.path.starts_with(folder))
-            && !home.contains(&path);
         let is_left_out = left_out
             .iter()
             .any(|folder| folder.contains(&path) && *folder != path);
-        if is_left_out
-            || project.child(".git").contains(&path)
-            || !(project.contains(&path) || is_temporary)
-        {
+        if is_left_out || project.child(".git").contains(&path) {
             unsaved.push(path);
         }
     }

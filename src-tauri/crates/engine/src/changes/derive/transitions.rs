@@ -105,7 +105,9 @@ fn spans_of<'a>(moments: &'a Moments<'_>, path: &AbsPath, runs: &'a [StretchRun]
         listed.push((run.series, range));
         // Only our own store can say that a file was there and too large or locked. Another's copy may have expired.
         let is_silent = matches!(&run.entry.entry.held, EntryState::Unavailable { reason, .. }
-            if !moments.all[*first].is_own || *reason == Unavailability::Forgotten);
+            if !moments.all[*first].is_own
+                || *reason == Unavailability::Forgotten
+                || (moments.all[*first].is_of_named_files() && moments.all[*first].indexed.is_before_write()));
         if is_silent {
             continue;
         }

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use crate::changes::list::Loaded;
 use crate::changes::versions::Versions;
+use crate::config::is_temporary;
 use crate::error::Result;
 use crate::git::{Commits, Repository, Selection, can_be_made_again, is_dependency};
 use crate::history::{Contents, History, WriteGuard, selection_of};
@@ -239,6 +240,9 @@ impl<'a> Judge<'a> {
 
     /// Whether a build or an install makes the file again. Where there is git, a folder's name alone does not show that.
     fn is_built(&mut self, project: &AbsPath, path: &AbsPath) -> bool {
+        if !project.contains(path) && is_temporary(&self.history.context, path) {
+            return true;
+        }
         let has_git = self.top_of(path).is_some();
         let history = self.history;
         let selections = &mut self.selections;
