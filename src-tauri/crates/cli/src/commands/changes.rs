@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use backtrail_engine::{
-    Agent, Change, ChangeFilter, ChangeKind, ChangedFile, Detail, FileChange, FileCounts, Outcome,
-    Ownership, Result, ReviewedFile, Since,
+    AbsPath, Agent, Change, ChangeFilter, ChangeKind, ChangedFile, Detail, FileChange, FileCounts,
+    Outcome, Ownership, RefChange, RefKind, Result, ReviewedFile, Since,
 };
 
 use super::diff::PatchPrinter;
@@ -132,7 +132,7 @@ fn remarks(change: &Change) -> Vec<&'static str> {
     };
     let others = [
         (
-            change.counts.total() == 0 && change.complete,
+            change.counts.total() == 0 && change.refs.is_empty() && change.complete,
             "changed nothing",
         ),
         (!change.complete, "not all saved"),
@@ -153,7 +153,7 @@ fn row(session: &Session<'_>, change: &Change, shows_project: bool) -> Line {
     };
     let style = match change.kind {
         ChangeKind::Prompt => BOLD,
-        _ if change.counts.total() == 0 => DIM,
+        _ if change.counts.total() == 0 && change.refs.is_empty() => DIM,
         _ => PLAIN,
     };
     let mut notes = Vec::from_iter(remarks(change).into_iter().map(String::from));
@@ -163,6 +163,11 @@ fn row(session: &Session<'_>, change: &Change, shows_project: bool) -> Line {
     let line = line
         .and(style, title(change.kind, &change.title))
         .then(counted(change.counts));
+    let line = match &change.refs[..] {
+        [] => line,
+        [only] => line.and(CYAN, format!("  {}", only.words)),
+        all => line.and(CYAN, format!("  {} in git", count(all.len(), "change"))),
+    };
     if notes.is_empty() {
         line
     } else {
@@ -206,6 +211,9 @@ pub fn show(session: &Session<'_>, id: &str) -> Result<Done> {
         .files
         .iter()
         .for_each(|file| output.line(file_row(change, file)));
+    for moved in &change.refs {
+        output.line(Line::new(CYAN, "git       ").then(ref_line(moved, &change.project)));
+    }
     for path in &change.unsaved {
         let line = Line::new(RED, "not saved ").and(PLAIN, path.shown_from(&change.project));
         output.line(line.and(DIM, "  (it cannot come back)"));
@@ -216,8 +224,19 @@ pub fn show(session: &Session<'_>, id: &str) -> Result<Done> {
             count(review.files.len(), "file"),
             id = change.id
         ));
+    } else if !change.refs.is_empty() {
+        output.note(format!("`backtrail revert {}` undoes it.", change.id));
     }
     Ok(Done::Fully)
+}
+
+/// It names the repository unless that is the project's own.
+pub fn ref_line(moved: &RefChange, project: &AbsPath) -> Line {
+    let line = Line::new(PLAIN, &moved.words);
+    match moved.repository.shown_from(project) {
+        place if place == ".git" || moved.kind == RefKind::Pointer => line,
+        place => line.and(DIM, format!("  (in {place})")),
+    }
 }
 
 fn name_of(change: &Change, file: &ChangedFile) -> Line {

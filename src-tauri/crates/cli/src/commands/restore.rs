@@ -12,7 +12,7 @@ use super::{changes, tables};
 use crate::Done;
 use crate::args::{Consent, Recover, Restore};
 use crate::next_steps;
-use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::output::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
 use crate::words::{self, count};
 
@@ -370,6 +370,9 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             .iter()
             .map(|path| row(YELLOW, "chmod", path, "/")),
     );
+    lines.extend(preview.refs.iter().map(|moved| {
+        Line::new(CYAN, "  git     ").then(changes::ref_line(moved, &preview.project))
+    }));
     let mut remark = |style, verb, remarks: &[Remark]| {
         lines.extend(remarks.iter().map(|remark| {
             row(
@@ -439,11 +442,17 @@ fn summary(report: &Report) -> Line {
         (report.deleted.len(), "deleted"),
         (report.skipped.len(), "skipped"),
     ];
-    let parts: Vec<String> = parts
+    let mut parts: Vec<String> = parts
         .iter()
         .filter(|(files, _)| *files > 0)
         .map(|(files, verb)| format!("{} {verb}", count(*files, "file")))
         .collect();
+    if !report.refs.is_empty() {
+        parts.push(format!(
+            "{} made in git",
+            count(report.refs.len(), "change")
+        ));
+    }
     let done = match (&parts[..], report.tables.len()) {
         ([], _) if !report.folders.is_empty() => {
             format!("{} changed.", count(report.folders.len(), "folder"))
@@ -479,7 +488,7 @@ fn with_hint(reason: &Reason, preview: &Preview) -> String {
         Reason::OnlyLaterCopy | Reason::UnknownAtThatTime => {
             format!("  ({reason}. `backtrail log PATH` lists its versions)")
         }
-        Reason::MayBeThePersons => {
+        Reason::MayBeThePersons | Reason::GitMayBeThePersons(_) | Reason::ChangedWithHead => {
             format!("  ({reason}. `backtrail revert {id} --uncertain` undoes it too)")
         }
         Reason::IgnoredDatabaseChangedAgain => {

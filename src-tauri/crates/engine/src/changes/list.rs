@@ -5,12 +5,14 @@ use serde::Serialize;
 
 use super::at_disk::finish_at_disk;
 use super::files::{describe, joined, net_files};
+use super::refs::{GitEdit, add_refs, restored_refs};
 use super::undone::{PART_OF, Undone};
 use super::versions::Versions;
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{ChangeFilter, ChangeRow, Link};
 use crate::model::{Change, ChangeKind, FileCounts, NextStep, Ownership, fold};
+use crate::vault::Vault;
 
 const SHORTEST_PREFIX: usize = 4;
 
@@ -38,10 +40,17 @@ pub(crate) struct Loaded {
     pub change: Change,
     /// Its own, without its steps'.
     pub links: Vec<Link>,
+    /// Likewise, what it did to git.
+    pub git: Vec<GitEdit>,
     pub steps: Vec<Loaded>,
 }
 
 impl Loaded {
+    /// Whether it changed a file or a ref itself.
+    pub fn is_active(&self) -> bool {
+        !self.links.is_empty() || !self.git.is_empty()
+    }
+
     /// Its own links and those of the steps that `counts`, joined, in the order of their paths.
     pub fn all_links(&self, counts: impl Fn(&Change) -> bool) -> Vec<Link> {
         let steps = self.steps.iter().filter(|step| counts(&step.change));
@@ -69,6 +78,8 @@ struct Loader<'a> {
     versions: Versions<'a>,
     contents: Contents<'a>,
     undone: Undone,
+    /// A vault that cannot be read is among the problems already.
+    vault: Option<Vault>,
 }
 
 impl Loader<'_> {
@@ -84,10 +95,26 @@ impl Loader<'_> {
                 &mut self.contents,
             )?;
         }
+        let mut git = Vec::new();
+        if let Some(vault) = &self.vault {
+            let edits = row.git_spans.iter().map(|span| GitEdit::load(vault, *span));
+            git.extend(edits.filter_map(|edit| edit.ok()?));
+            let restored = row
+                .change
+                .restore
+                .map(|number| restored_refs(vault, number));
+            row.change.refs = restored.and_then(Result::ok).unwrap_or_default();
+        }
+        for edit in &git {
+            add_refs(&mut row.change, &edit.refs);
+            row.change.complete &= edit.unsaved.is_empty() && !edit.is_incomplete;
+            row.change.unsaved.extend(edit.unsaved.iter().cloned());
+        }
         let steps = row.steps.into_iter().map(|step| self.load(step));
         let mut loaded = Loaded {
             change: row.change,
             links: row.links,
+            git,
             steps: steps.collect::<Result<_>>()?,
         };
         let files = net_files(&loaded.all_links(|_| true));
@@ -98,6 +125,7 @@ impl Loader<'_> {
             change.title = describe(&change.project, &change.files);
         }
         for step in &loaded.steps {
+            add_refs(change, &step.change.refs);
             change.complete &= step.change.complete;
             change.unsaved.extend(step.change.unsaved.iter().cloned());
         }
@@ -106,7 +134,7 @@ impl Loader<'_> {
         let mut active = loaded
             .steps
             .iter()
-            .filter(|step| !step.links.is_empty())
+            .filter(|step| step.is_active())
             .peekable();
         let are_steps_undone = loaded.links.is_empty()
             && active.peek().is_some()
@@ -146,6 +174,9 @@ pub(super) fn load_rows(history: &History, rows: Vec<ChangeRow>) -> Result<Vec<L
         versions: Versions::new(history),
         contents: Contents::new(history, &guard),
         undone: Undone::load(history)?,
+        vault: Vault::open_existing(&history.context.vault_path())
+            .ok()
+            .flatten(),
     };
     rows.into_iter().map(|row| loader.load(row)).collect()
 }

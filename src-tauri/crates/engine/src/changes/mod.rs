@@ -8,6 +8,7 @@ mod files;
 mod list;
 mod losses;
 mod lost;
+mod refs;
 mod renames;
 mod review;
 mod sides;
@@ -22,6 +23,7 @@ pub(crate) use losses::{Harmless, LOSS_REMEMBERED_FOR, losses};
 pub use losses::{Loss, quoted_command};
 pub use lost::LostGroup;
 pub(crate) use lost::{lost_groups, was_renamed};
+pub(crate) use refs::{GitEdit, logged_images, pointer_change};
 pub use review::{LineCounts, Review, ReviewedFile, Since};
 pub(crate) use review::{
     change_diff, change_patches, change_tables, count_lines, not_in_change, review_of,

@@ -13,7 +13,7 @@ use cap_std::fs::OpenOptions;
 use super::platform;
 use super::stat::{Kind, is_missing};
 use super::tree::{OnDisk, Tree};
-use crate::model::{Attributes, RelPath, State};
+use crate::model::{Attributes, Content, RelPath, State};
 
 /// Lets a test watch, fail or interleave with each operation, which it is given by name.
 #[cfg(test)]
@@ -214,6 +214,35 @@ impl<'a> Writer<'a> {
             }));
         }
         self.discard(target, restore).map(|()| None)
+    }
+
+    /// Makes a lock file, and fails with `AlreadyExists` if there is one. Where the disk allows, it appears with its text.
+    pub fn create_lock(&mut self, lock: &RelPath, restore: &str, text: &str) -> io::Result<()> {
+        let state = State::File {
+            content: Content::of(text.as_bytes()),
+            mode: 0o644,
+        };
+        let fill = |out: &mut dyn Write| out.write_all(text.as_bytes());
+        let staged = self.stage(lock.parent().as_ref(), lock, restore, &state, None, fill)?;
+        self.sync_staged()?;
+        self.tree.in_parent(lock, |folder| {
+            match platform::create_hard_link(
+                folder,
+                &staged.path.os_name(),
+                folder,
+                &lock.os_name(),
+            ) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                    let mut options = OpenOptions::new();
+                    fill(
+                        &mut folder
+                            .open_with(lock.os_name(), options.write(true).create_new(true))?,
+                    )
+                }
+                linked => linked,
+            }
+        })?;
+        self.discard(lock, restore)
     }
 
     pub fn has_many_to_sync(&self) -> bool {

@@ -6,6 +6,7 @@ mod config;
 mod ignore;
 mod repository;
 mod selection;
+mod state;
 
 pub(crate) use checkout::{
     Attributes, CheckoutRules, Conversion, LineEnding, converts_line_endings,
@@ -17,4 +18,9 @@ pub(crate) use repository::Repository;
 pub(crate) use selection::{
     Inclusion, OWN_RULES, SavedRules, Selection, SelectionRules, can_be_made_again, is_dependency,
     own_patterns,
+};
+pub(crate) use state::{
+    GitFile, Image, Listing, LogLine, Objects, Outline, Part, STASH, Summary, differences,
+    has_lost_objects, ids_in_pack, is_object, list_objects, loose_file, loose_id, pointer_target,
+    short_name, split_worktree, unpushed,
 };

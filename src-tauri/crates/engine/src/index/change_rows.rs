@@ -16,6 +16,8 @@ pub(crate) struct ChangeRow {
     pub awaits: Awaits,
     /// The whole snapshots that a step started from, if it ends at the disk.
     pub open_states: Vec<OpenState>,
+    /// The checkpoints between which a step may have changed a repository.
+    pub git_spans: Vec<GitSpan>,
     /// Its title only describes its files, and so changes with them.
     pub is_described: bool,
     pub links: Vec<Link>,
@@ -28,6 +30,16 @@ pub(crate) struct OpenState {
     pub snapshot: i64,
     /// The hook reports the ends of steps, so this one is still running, or was refused or interrupted.
     pub is_end_due: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct GitSpan {
+    /// The vault's number for the checkpoint.
+    pub before: i64,
+    /// `None` is the disk.
+    pub after: Option<i64>,
+    /// The person had no time to use git, or else the command names git itself.
+    pub is_certain: bool,
 }
 
 /// Which future snapshots of its project could still alter a change.

@@ -91,7 +91,7 @@ impl ChangeFilter {
 }
 
 const COLUMNS: &str = "c.number, c.id, c.kind, c.agent, c.title, (SELECT id FROM changes WHERE number = c.parent), c.project,
-    c.started, c.ended, c.complete, c.outcome, c.unsaved, c.before, c.snapshot, c.restore, c.session, c.open_states, c.described";
+    c.started, c.ended, c.complete, c.outcome, c.unsaved, c.before, c.snapshot, c.restore, c.session, c.open_states, c.described, c.git_spans";
 
 fn row_from(row: &Row<'_>) -> rusqlite::Result<(i64, ChangeRow)> {
     let change = Change {
@@ -106,6 +106,7 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<(i64, ChangeRow)> {
         complete: row.get(9)?,
         files: Vec::new(),
         counts: FileCounts::default(),
+        refs: Vec::new(),
         outcome: row.get(10)?,
         unsaved: row.get::<_, Json<_>>(11)?.0,
         undone: false,
@@ -120,6 +121,7 @@ fn row_from(row: &Row<'_>) -> rusqlite::Result<(i64, ChangeRow)> {
         span: [0; 2],
         awaits: Awaits::Nothing,
         open_states: row.get::<_, Json<_>>(16)?.0,
+        git_spans: row.get::<_, Json<_>>(18)?.0,
         is_described: row.get(17)?,
         links: Vec::new(),
         steps: Vec::new(),
@@ -199,7 +201,7 @@ impl Index {
         );
         let mut links = self.read(|connection| {
             collect(connection, &sql, [path], |row| {
-                Ok((row_from(row)?.1.change, row.get::<_, Json<Link>>(18)?.0))
+                Ok((row_from(row)?.1.change, row.get::<_, Json<Link>>(19)?.0))
             })
         })?;
         links.sort_by_key(|(_, link)| link.seen);

@@ -21,7 +21,7 @@ mod stretch;
 mod suspects;
 mod writing;
 
-pub(crate) use change_rows::{Awaits, ChangeRow, Held, Link, OpenState, VersionRef};
+pub(crate) use change_rows::{Awaits, ChangeRow, GitSpan, Held, Link, OpenState, VersionRef};
 pub use changes::ChangeFilter;
 pub(crate) use database::Index;
 pub(crate) use entries::IndexedFile;

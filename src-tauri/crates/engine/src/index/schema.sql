@@ -152,6 +152,7 @@ CREATE TABLE changes (
     until       INTEGER NOT NULL,
     awaits      INTEGER NOT NULL,
     open_states TEXT NOT NULL,    -- JSON
+    git_spans   TEXT NOT NULL,    -- JSON
     described   INTEGER NOT NULL,
     links       INTEGER NOT NULL, -- how many it has itself
     removals    INTEGER NOT NULL  -- how many of those leave no file, or an empty one

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hook_record::Outcome;
 use super::path::AbsPath;
+use super::ref_change::RefChange;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -28,6 +29,8 @@ pub struct Change {
     /// In the order of their paths. A query may ask for only the first few; `counts` is of them all.
     pub files: Vec<ChangedFile>,
     pub counts: FileCounts,
+    /// What it did to git's branches, stashes, index and the like.
+    pub refs: Vec<RefChange>,
     /// How it ended. `None` if nobody saw its end, so that it ends at the next state or at the disk.
     pub outcome: Option<Outcome>,
     /// What it changed, or may have changed, and cannot come back.

@@ -8,6 +8,7 @@ mod hook_record;
 mod next_step;
 mod path;
 mod reason;
+mod ref_change;
 mod snapshot;
 mod sql;
 mod step;
@@ -27,12 +28,13 @@ pub use next_step::NextStep;
 pub use path::AbsPath;
 pub(crate) use path::{RelPath, fold, text_to_bytes};
 pub use reason::{Among, Reason, Remark};
+pub use ref_change::{RefChange, RefKind};
 pub use snapshot::{Action, Presence, Problem, ProblemKind, Snapshot, SnapshotRef};
 pub(crate) use snapshot::{
     Coverage, Digest, Entry, EntryState, Store, Stored, Turn, VAULT_KIND, count_of,
 };
 pub(crate) use sql::{Json, Millis};
-pub(crate) use step::{FileStep, RowsStep, Step};
+pub(crate) use step::{FileStep, GitStep, RowsStep, Step};
 pub(crate) use target::Target;
 pub use trigger::Trigger;
 pub(crate) use unavailability::{Unavailability, VersionMark};

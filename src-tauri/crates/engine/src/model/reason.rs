@@ -49,7 +49,9 @@ pub enum Reason {
     InStore,
     #[error("it is a store of snapshots, which a restore never changes")]
     IsStore,
-    #[error("it is inside a repository's own folder, which Backtrail never changes")]
+    #[error(
+        "it is inside a repository's own folder, where only Backtrail's own record of git is ever written"
+    )]
     InRepository,
     #[error("its name is kept for Backtrail's temporary files")]
     TemporaryName,
@@ -121,6 +123,34 @@ pub enum Reason {
     TablesNotCaptured,
     #[error("{0}")]
     Tables(String),
+
+    // Git. The path is a git directory, and the name is of a ref or a file in it.
+    #[error("{0} has changed again since, so it stays as it is")]
+    GitChangedSince(String),
+    #[error("{0} has been pushed, so it stays as it is")]
+    GitPushed(String),
+    #[error("{0} has moved since then, and a restore never moves a branch or a tag")]
+    GitRefStays(String),
+    #[error("{0} is still checked out, so it stays")]
+    GitCheckedOut(String),
+    #[error("another branch or tag is in the way of the name {0}")]
+    GitNameTaken(String),
+    #[error("the new worktree {0} stays, and `git worktree remove` takes it away")]
+    GitWorktreeStays(String),
+    #[error("you may have changed {0} yourself while the command waited or ran")]
+    GitMayBeThePersons(String),
+    #[error("git's file {0} cannot be put back: {1}")]
+    GitFileUnavailable(String, String),
+    #[error(
+        "this repository was too large to save whole, so only what no remote had comes back. Run `git fetch --refetch --all` for the rest"
+    )]
+    GitHistoryNotSaved,
+    #[error("some large files did not fit in the budget. Run `git lfs fetch --all` for them")]
+    GitLargeFilesNotSaved,
+    #[error("only the user can put git's branches, stashes and index back")]
+    GitOnlyForThePerson,
+    #[error("it changed only because git moved to another commit, and that move stays")]
+    ChangedWithHead,
 
     // It is left as it is on purpose.
     #[error("it is not in the snapshot")]
@@ -195,7 +225,7 @@ pub enum Reason {
     RestoresCorruptDatabase,
     #[error("this copy of the database was saved without its -wal, so it may lack its newest rows")]
     DatabaseLacksLog,
-    #[error("only working files come back; .git (commits, branches, stashes) is not saved")]
+    #[error("only working files come back, since no repository was saved with them")]
     RepositoryNotRestored,
     #[error(
         "this snapshot does not list the whole project, so it cannot tell what was added, and nothing is purged"
@@ -217,7 +247,11 @@ pub enum Reason {
     FolderMadeAgain,
 
     // Checkpoints leave it out.
-    #[error("commits, branches and stashes are never saved")]
+    #[error("it is too large to save whole, so only the commits that no remote has are saved")]
+    RepositoryPartlySaved,
+    #[error(
+        "its commits, branches and stashes are not saved, because it cannot be read or is in .backtrailignore"
+    )]
     RepositoryNotSaved,
     #[error("only the tracked files, repositories and exceptions in it are saved")]
     PartlySaved,
@@ -249,6 +283,10 @@ pub enum Reason {
     HeldByDamagedVault,
     #[error("the vault has the same bytes under this name; forget it too")]
     SameBytesElsewhere,
+    #[error(
+        "if git ever had the file, the vault's copies of this repository still do. Take it out of git's history, then forget this path too"
+    )]
+    InSavedRepository,
     #[error(
         "it is still on disk, and is saved again once it changes, unless a .backtrailignore names it"
     )]
@@ -287,6 +325,13 @@ pub enum Reason {
     ChangedSincePlan,
     #[error("{0}")]
     StoreObjects(String),
+}
+
+impl Reason {
+    /// Whether it tells of something in a git directory.
+    pub fn names_a_ref(&self) -> bool {
+        <&str>::from(self).starts_with("git_") && *self != Self::GitOnlyForThePerson
+    }
 }
 
 /// Among which copies a version is the last.

@@ -6,6 +6,7 @@ use std::io;
 use serde::Serialize;
 
 use super::from_log::already_settled;
+use super::git::remove_stale_locks;
 use super::write::{self, Stopped};
 use super::{Plan, Preview};
 use crate::disk::Tree;
@@ -13,7 +14,7 @@ use crate::error::{Code, Error, Result};
 use crate::history::{ContentRef, Contents, History, WriteGuard};
 use crate::model::NextStep;
 use crate::model::{
-    AbsPath, Action, AttributesByPath, Digest, Remark, State, Step, StepAttributes,
+    AbsPath, Action, AttributesByPath, Digest, RefChange, Remark, State, Step, StepAttributes,
 };
 use crate::save::{self, Saved, Steps};
 use crate::sqlite::TempDatabase;
@@ -36,6 +37,7 @@ pub struct Report {
     pub left: Vec<Remark>,
     pub warnings: Vec<Remark>,
     pub tables: Vec<TableChange>,
+    pub refs: Vec<RefChange>,
     pub action: Action,
     pub subject: String,
     /// Its number in the restore log; `None` if there was nothing to do.
@@ -58,6 +60,7 @@ impl Report {
             left: preview.left.clone(),
             warnings: preview.warnings.clone(),
             tables: preview.tables.clone(),
+            refs: preview.refs.clone(),
             action: preview.action,
             subject: preview.subject.clone(),
             restore: saved.map(Saved::number),
@@ -149,9 +152,10 @@ fn prepare(history: &History, vault: &VaultWriter<'_>, plan: &Plan) -> Result<(T
     }
     let last = check_log(vault, plan)?;
     if let Some(stopped) = plan.follows.as_ref().filter(|earlier| !earlier.finished) {
-        let writer = history.context.writer(&tree);
-        for path in vault
-            .steps(stopped.number)?
+        let mut writer = history.context.writer(&tree);
+        let steps = vault.steps(stopped.number)?;
+        remove_stale_locks(&tree, &mut writer, &stopped.restore, &steps)?;
+        for path in steps
             .iter()
             .map(|step| stopped.restore.anchor.join(step.path()))
         {

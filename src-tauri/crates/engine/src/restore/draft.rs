@@ -14,8 +14,8 @@ use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
 use crate::model::{
-    AbsPath, Action, Content, Coverage, Digest, FileStep, Reason, RelPath, Remark, RowsStep, State,
-    Step, count_of,
+    AbsPath, Action, Content, Coverage, Digest, FileStep, GitStep, Reason, RefChange, RelPath,
+    Remark, RowsStep, State, Step, count_of,
 };
 use crate::save::cannot_save;
 use crate::sqlite::Header;
@@ -45,6 +45,9 @@ pub(super) struct Draft<'a> {
     pub tables: Vec<TableChange>,
     /// The databases that are restored by table or are as they should be, and whose companions a purge therefore spares.
     pub by_table: HashSet<AbsPath>,
+    /// The git directories and `.git` files that steps may write. Only `want_git` adds one.
+    pub git_places: BTreeSet<AbsPath>,
+    pub refs: Vec<RefChange>,
     pub project: AbsPath,
     pub saved_folders: SavedFolders,
     /// The folders that should be there, even if no file comes back in them.
@@ -89,7 +92,26 @@ impl<'a> Draft<'a> {
             tables: Vec::new(),
             by_table: HashSet::new(),
             git_folders: HashMap::new(),
+            git_places: BTreeSet::new(),
+            refs: Vec::new(),
         })
+    }
+
+    pub fn is_own(&self, path: &AbsPath) -> bool {
+        self.guard.is_own(path)
+    }
+
+    /// The path's name in the closest of `git_places`, if it is in one.
+    fn name_in_git(&self, path: &RelPath) -> Option<String> {
+        let path = self.tree.path().join(path);
+        let place = self
+            .git_places
+            .iter()
+            .rfind(|place| place.contains(&path))?;
+        Some(
+            path.relative_to(place)
+                .map_or(String::new(), |name| name.to_string()),
+        )
     }
 
     pub fn skip(&mut self, path: &AbsPath, reason: Reason) {
@@ -390,6 +412,9 @@ impl<'a> Draft<'a> {
             .values()
             .filter(|step| step.after.content().is_some())
         {
+            if self.name_in_git(&step.path).is_some() {
+                continue;
+            }
             let mut warn = |reason| {
                 self.warnings
                     .push(Remark::new(self.tree.path().join(&step.path), reason))
@@ -428,6 +453,7 @@ impl<'a> Draft<'a> {
                 .count()
                 > 1
                 && !origin.to_path().exists()
+                && self.git_places.is_empty()
             {
                 let reason = Reason::RepositoryNotRestored;
                 self.warnings
@@ -437,11 +463,12 @@ impl<'a> Draft<'a> {
         databases
             .iter()
             .for_each(|database| self.hold_other_parts(database));
-        let mut steps = BTreeMap::from_iter(
-            self.steps
-                .into_iter()
-                .map(|(path, step)| (path, Step::File(step))),
-        );
+        let files = std::mem::take(&mut self.steps).into_iter();
+        let mut steps =
+            BTreeMap::from_iter(files.map(|(path, file)| match self.name_in_git(&path) {
+                Some(name) => (path, Step::Git(GitStep { file, name })),
+                None => (path, Step::File(file)),
+            }));
         steps.extend(
             self.edits
                 .into_iter()
@@ -477,6 +504,7 @@ impl<'a> Draft<'a> {
             warnings: self.warnings,
             changed: Vec::new(),
             tables: self.tables,
+            refs: self.refs,
             conflicts: Vec::new(),
             patches: Vec::new(),
             needs_review: false,
@@ -496,6 +524,13 @@ impl<'a> Draft<'a> {
                         .get(&step.path)
                         .is_some_and(|expected| !expected.matches(&step.before))
                 }
+                // A new line of a reflog has the time in it.
+                Step::Git(step) if git::Part::of(&step.name) == Some(git::Part::Log) => false,
+                Step::Git(GitStep { file, .. }) => {
+                    id.add(file.before.fingerprint())
+                        .add(file.after.fingerprint());
+                    false
+                }
                 Step::Rows(step) => {
                     id.add(step.edit.hash.as_bytes());
                     preview.write.push(path.clone());
@@ -509,12 +544,14 @@ impl<'a> Draft<'a> {
         preview.plan = id.finish();
         preview.subject = match (&follows, &preview.write[..], &preview.delete[..]) {
             (Some(earlier), ..) => earlier.restore.subject.clone(),
+            (None, [], []) if !preview.refs.is_empty() => "git's history".into(),
             (None, [only], []) | (None, [], [only]) => only.shown_from(&preview.project),
             (None, [], []) if !steps.is_empty() => count_of(steps.len(), "folder"),
             (None, write, delete) => count_of(write.len() + delete.len(), "file"),
         };
         preview.needs_review = !(preview.changed.is_empty()
             && preview.skipped.is_empty()
+            && preview.refs.is_empty()
             && preview.warnings.is_empty())
             || (follows.is_none() && !preview.delete.is_empty());
         let steps = steps.into_values().collect();

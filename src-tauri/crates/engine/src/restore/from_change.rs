@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::draft::Draft;
+use super::git_of_change::undo_in_git;
 use super::merge::{Found, Merger};
 use super::plan::{Basis, Plan};
 use super::request::UndoRequest;
@@ -56,8 +57,11 @@ pub(super) fn plan_loaded(
     let links = loaded.all_links(|step| change.undone || !step.undone);
     let ticks = ticks(loaded, &links, request)?;
     let guard = WriteGuard::load(history)?;
-    let anchor = project.common_folder(links.iter().map(|link| &link.path));
-    let draft = Draft::new(history, &guard, &anchor, project)?;
+    let (git, with_head) = undo_in_git(history, &guard, loaded, request, &ticks)?;
+    let is_git_explained = !git.skipped.is_empty();
+    let anchor = project.common_folder(links.iter().map(|link| &link.path).chain(&git.places));
+    let mut draft = Draft::new(history, &guard, &anchor, project)?;
+    draft.want_git(git)?;
     let mut undoing = Undoing {
         history,
         guard: &guard,
@@ -73,6 +77,9 @@ pub(super) fn plan_loaded(
     let mut whole = Vec::new();
     for link in &links {
         match ticks.get(&link.path) {
+            Some(Tick::Whole | Tick::IfCertain) if with_head.contains(&link.path) => {
+                undoing.leave(&link.path, Reason::ChangedWithHead);
+            }
             Some(Tick::IfCertain)
                 if link.before.held == Held::Absent && maybe_moved.contains(&link.path) =>
             {
@@ -121,7 +128,7 @@ pub(super) fn plan_loaded(
             merger.draft.skip(path, Reason::NotSavedBeforeChange);
         }
     }
-    if !change.complete && change.unsaved.is_empty() && request.is_whole() {
+    if !change.complete && change.unsaved.is_empty() && request.is_whole() && !is_git_explained {
         let remark = Remark::new(project.clone(), Reason::ChangeIncomplete);
         // An agent's own store never shows what its commands did, and most of those change nothing.
         if loaded
@@ -136,7 +143,14 @@ pub(super) fn plan_loaded(
         }
     }
     let withholds = match &request.agents_project {
-        Some(served) => merger.withhold_from_agent(served)?,
+        Some(served) => {
+            let has_refs = request.is_whole() && !change.refs.is_empty();
+            let withholds = merger.withhold_from_agent(served)?;
+            if has_refs {
+                merger.draft.skip(&served.child(".git"), Reason::GitOnlyForThePerson);
+            }
+            withholds || has_refs
+        }
         None => false,
     };
 
@@ -148,8 +162,8 @@ pub(super) fn plan_loaded(
     });
     let is_whole = request.is_whole() && !withholds;
     let is_taken_out = |link: &Link| !withholds && taken_out.contains(&(&link.path, link.seen));
-    let steps = loaded.steps.iter().filter(|step| !step.links.is_empty());
-    let steps = steps.filter(|step| is_whole || step.links.iter().all(is_taken_out));
+    let steps = loaded.steps.iter().filter(|step| step.is_active());
+    let steps = steps.filter(|step| is_whole || (step.change.refs.is_empty() && step.links.iter().all(is_taken_out)));
     let asked = if is_whole {
         change.id.clone()
     } else {

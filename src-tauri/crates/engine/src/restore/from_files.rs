@@ -1,10 +1,11 @@
 //! Planning the restore of files that each come from a snapshot of their own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::databases::database_of;
 use super::draft::Draft;
 use super::from_snapshot::{rest_of_database, sides_of};
+use super::with_git::gone_from;
 use super::{FileOrigin, Plan};
 use crate::changes::{Harmless, LOSS_REMEMBERED_FOR, Versions, losses};
 use crate::error::{Code, Error, Result};
@@ -83,16 +84,23 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
         }
         chosen.insert(file.path, fuller.unwrap_or(last));
     }
-    plan_in_place(history, chosen, &BTreeMap::new(), warnings, false)
+    plan_in_place(
+        history,
+        chosen,
+        &BTreeMap::new(),
+        warnings,
+        filter.search.is_none(),
+    )
 }
 
-/// `restored` has the versions that a restore wrote, and that their chosen snapshots therefore do not list.
+/// `restored` has the versions that a restore wrote, and that their chosen snapshots therefore do not list. The
+/// request `is_whole` if it is for all that was lost, and not for chosen files.
 fn plan_in_place(
     history: &History,
     mut chosen: Chosen,
     restored: &BTreeMap<AbsPath, Side>,
     warnings: Vec<Remark>,
-    with_empty_folders: bool,
+    is_whole: bool,
 ) -> Result<Plan> {
     // In this order, a project comes before those inside it.
     let project = chosen.values().map(|holder| &holder.snapshot.project).min();
@@ -106,13 +114,22 @@ fn plan_in_place(
     let of_project = chosen
         .iter()
         .filter(|(_, holder)| project.contains(&holder.snapshot.project));
+    // A folder that comes back as a whole brings its repository.
+    let above = chosen.keys().filter_map(AbsPath::parent);
+    let mut gone = Vec::from_iter(BTreeSet::from_iter(
+        above.flat_map(|folder| folder.ancestors()),
+    ));
+    gone.retain(|folder| is_whole && project.contains(folder) && !folder.to_path().exists());
+    let git = gone_from(history, chosen.values(), &gone)?;
     let anchor = project.common_folder(
         of_project
             .filter(|(path, holder)| holder.is_trusted_for(path))
-            .map(|(path, _)| path),
+            .map(|(path, _)| path)
+            .chain(&git.places),
     );
     let mut draft = Draft::new(history, &guard, &anchor, project)?;
     draft.warnings = warnings;
+    draft.want_git(git)?;
     for (path, side) in restored {
         if let Some((holder, copy)) = chosen.remove(path).zip(side.copy()) {
             match guard.refusal_in_place(&holder.base_of(path), path) {
@@ -124,7 +141,7 @@ fn plan_in_place(
     let origins = want_chosen(&mut draft, history, &guard, &chosen, |path| {
         anchor.contains(path).then(|| path.clone())
     })?;
-    if with_empty_folders {
+    if is_whole {
         let holders = BTreeMap::from_iter(chosen.values().map(|holder| (holder.order(), holder)));
         for holder in holders.into_values() {
             draft.want_empty_folders_near_files(holder, |_| true);

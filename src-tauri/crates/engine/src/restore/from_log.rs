@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::databases::database_of;
 use super::draft::Draft;
+use super::with_git::plan_git;
 use super::{Plan, from_tables};
 use crate::error::{Code, Error, Result};
 use crate::history::{History, WriteGuard, is_settings_subject};
@@ -233,7 +234,15 @@ fn plan(
         match step {
             Step::File(step) => draft.want_logged(&path, step, vault, !earlier.finished)?,
             Step::Rows(step) => from_tables::want_logged(&mut draft, history, vault, &path, step)?,
+            Step::Git(_) => {}
         }
+    }
+    let in_git = Vec::from_iter(wanted.iter().filter_map(Step::as_git).cloned());
+    if !in_git.is_empty() {
+        let git = plan_git(history, &restore.project, |git, _| {
+            git.replay(earlier, &in_git)
+        })?;
+        draft.want_git(git)?;
     }
     if !restore.project.to_path().exists() && !draft.steps.is_empty() {
         let reason = Reason::FolderMadeAgain;

@@ -6,6 +6,7 @@ use super::databases::database_of;
 use super::destination::destination;
 use super::draft::Draft;
 use super::purge::Extras;
+use super::with_git::missing_from;
 use super::{Destination, Plan, RestoreRequest, equal, from_tables, purge};
 use crate::error::{Code, Error, Result};
 use crate::history::{
@@ -46,13 +47,23 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let is_placed = |path: &&AbsPath| {
         is_in_place && snapshot.is_trusted_for(path) && is_named(&request.paths, path)
     };
+    let whole = [project.clone()];
+    let git_folders = match &request.paths[..] {
+        _ if !is_in_place || request.is_for_agent => &[][..],
+        [] => &whole,
+        paths => paths,
+    };
+    let git = missing_from(history, &snapshot, git_folders, false)?;
     let anchor = folder.common_folder(
         entries
             .keys()
             .filter(is_placed)
-            .filter(|path| *path != project),
+            .filter(|path| *path != project)
+            .chain(&git.places),
     );
     let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
+    let git_places = git.places.clone();
+    draft.want_git(git)?;
     // Each name with the rest of its database. Under a new name only one file can be saved.
     let mut groups = Vec::new();
     for path in &request.paths {
@@ -91,6 +102,7 @@ pub(super) fn plan(history: &History, request: &RestoreRequest) -> Result<Plan> 
     let is_matched = |name: &AbsPath| {
         chosen.iter().any(|(path, _)| name.contains(path))
             || folders.contains_key(name)
+            || git_places.iter().any(|place| name.contains(place))
             || (request.purge
                 && covered.includes(name)
                 && name.to_path().symlink_metadata().is_ok())

@@ -10,6 +10,7 @@ use super::from_files::{Chosen, finish, want_chosen};
 use super::from_snapshot::sides_of;
 use super::purge::Extras;
 use super::saved_folders::SavedFolders;
+use super::with_git::gone_from;
 use super::{Basis, Destination, Plan, TimeRequest, purge};
 use crate::disk::{self, Since};
 use crate::error::{Code, Error, Result};
@@ -102,8 +103,14 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
             "Files from some time are restored in place, or into a folder.",
         ));
     }
+    let git_folders = if is_in_place { &request.paths[..] } else { &[] };
+    let git = gone_from(
+        history,
+        recorded.iter().map(|(_, holder)| *holder),
+        git_folders,
+    )?;
     let anchor = if is_in_place {
-        project.common_folder(recorded.iter().map(|(path, _)| *path))
+        project.common_folder(recorded.iter().map(|(path, _)| *path).chain(&git.places))
     } else {
         folder.clone()
     };
@@ -123,7 +130,8 @@ pub(super) fn plan(history: &History, request: &TimeRequest) -> Result<Plan> {
     let whole_tree = trees
         .max_by_key(|holder| holder.snapshot.time)
         .map(|holder| (Covered::new(history, holder, &guard), holder.snapshot.time));
-    let draft = Draft::new(history, &guard, &anchor, &folder)?;
+    let mut draft = Draft::new(history, &guard, &anchor, &folder)?;
+    draft.want_git(git)?;
     let mut planner = TimePlanner {
         history,
         request,

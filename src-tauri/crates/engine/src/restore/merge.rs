@@ -368,6 +368,7 @@ impl<'a> Merger<'a> {
         preview.plan = id.finish();
         preview.needs_review = !(self.conflicts.is_empty()
             && preview.skipped.is_empty()
+            && preview.refs.is_empty()
             && preview.warnings.is_empty());
         preview.conflicts = self.conflicts;
         let is_written = |shown: &PlanPatch| {

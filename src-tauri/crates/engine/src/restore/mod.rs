@@ -19,6 +19,8 @@ mod from_prompt;
 mod from_snapshot;
 mod from_tables;
 mod from_time;
+mod git;
+mod git_of_change;
 mod last_change;
 mod logged_edit;
 mod merge;
@@ -29,6 +31,7 @@ mod purge;
 mod request;
 mod saved_folders;
 mod ticks;
+mod with_git;
 mod write;
 
 pub use apply::Report;

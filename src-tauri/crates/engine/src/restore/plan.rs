@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
 use crate::history::ContentRef;
-use crate::model::{AbsPath, Action, ChangeKind, Content, NextStep, Remark, Snapshot, State, Step};
+use crate::model::{
+    AbsPath, Action, ChangeKind, Content, NextStep, RefChange, Remark, Snapshot, State, Step,
+};
 use crate::sqlite::tables::TableChange;
 use crate::vault::Logged;
 
@@ -73,6 +75,8 @@ pub struct Preview {
     pub changed: Vec<AbsPath>,
     /// What changes within databases.
     pub tables: Vec<TableChange>,
+    /// What changes in git's own folders.
+    pub refs: Vec<RefChange>,
     /// A revert's conflicts. The plan cannot be applied until each has a choice.
     pub conflicts: Vec<Conflict>,
     /// For a revert, a patch from each text file as it is to what it would become. Long patches are left out.
@@ -200,7 +204,7 @@ impl Preview {
         Err(Error::at(Code::Conflict, &first.path, message).then(NextStep::SettleConflicts))
     }
 
-    /// Whether it would leave every file and folder as it is.
+    /// Whether it would leave every file, folder and ref as it is.
     pub fn is_empty(&self) -> bool {
         [
             &self.write,
@@ -211,6 +215,7 @@ impl Preview {
         ]
         .iter()
         .all(|paths| paths.is_empty())
+            && self.refs.is_empty()
     }
 
     pub(super) fn list(&mut self, path: AbsPath, before: &State, after: &State) {

@@ -201,6 +201,9 @@ pub struct UndoRequest {
     pub change: String,
     /// Exactly these files. `None` takes those that start ticked.
     pub files: Option<Vec<FileChoice>>,
+    /// Whether to put back what it did to git. `None` does so unless only some files are chosen.
+    #[cfg_attr(test, ts(optional))]
+    pub with_refs: Option<bool>,
     /// Without `files`: only these files and folders, if there are any. A file that is named counts as ticked.
     #[serde(skip)]
     pub paths: Vec<AbsPath>,
@@ -227,7 +230,7 @@ impl UndoRequest {
 
     /// Whether the change counts as undone afterwards.
     pub(super) fn is_whole(&self) -> bool {
-        self.files.is_none() && self.paths.is_empty()
+        self.files.is_none() && self.paths.is_empty() && self.with_refs != Some(false)
     }
 }
 

@@ -29,6 +29,7 @@ pub(super) fn ticks<'a>(
         all.iter()
             .map(|link| &link.path)
             .chain(&loaded.change.unsaved)
+            .chain(loaded.change.refs.iter().map(|moved| &moved.repository))
             .any(|path| name.contains(path))
     };
     if let Some(unknown) = request.paths.iter().find(|name| !has(name)) {

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::io;
 
 use super::databases::database_of;
+use super::git::GitLocks;
 use super::logged_edit::edit_file;
 use crate::disk::{Kind, OnDisk, Staged, Tree, Writer};
 use crate::error::{Error, Result};
+use crate::git::Part;
 use crate::history::History;
-use crate::model::{AbsPath, Attributes, FileStep, Phase, RelPath, RowsStep, State, Step};
+use crate::model::{AbsPath, Attributes, FileStep, GitStep, Phase, RelPath, RowsStep, State, Step};
 use crate::save::{self, Saved, Ticking};
 use crate::sqlite;
 use crate::sqlite::Live;
@@ -33,10 +35,10 @@ pub(super) fn carry_out(
     let mut edits = Vec::new();
     for step in saved.steps() {
         match step {
-            Step::File(step) if step.is_idle() => {
+            Step::File(step) | Step::Git(GitStep { file: step, .. }) if step.is_idle() => {
                 idle.entry(database_of(&step.path)).or_default().push(step)
             }
-            Step::File(step) => steps.push(step),
+            Step::File(step) | Step::Git(GitStep { file: step, .. }) => steps.push(step),
             Step::Rows(step) => edits.push(step),
         }
     }
@@ -48,10 +50,14 @@ pub(super) fn carry_out(
         id: &saved.restore().id,
         saved,
         writer: history.context.writer(tree),
+        locks: GitLocks::new(&saved.restore().id),
     };
     let staged = job
         .stage(vault)
-        .and_then(|staged| job.check_all().map(|()| staged))
+        .and_then(|staged| {
+            job.locks.take(tree, &mut job.writer, saved.steps())?;
+            job.check_all().map(|()| staged)
+        })
         .map_err(|error| job.stop(error, false))?;
     let mut has_committed = false;
     // Databases come first, because they are the likeliest to be locked or to have changed.
@@ -92,6 +98,10 @@ fn edit(
     committed.map_err(|error| sqlite::failure(path, &error))
 }
 
+fn is_replaced_by_rename(step: &FileStep) -> bool {
+    step.before.content().is_some() && step.after.content().is_some()
+}
+
 struct FileWriting<'a> {
     history: &'a History,
     tree: &'a Tree,
@@ -102,6 +112,7 @@ struct FileWriting<'a> {
     id: &'a str,
     saved: &'a Saved,
     writer: Writer<'a>,
+    locks: GitLocks<'a>,
 }
 
 impl<'a> FileWriting<'a> {
@@ -220,8 +231,8 @@ impl<'a> FileWriting<'a> {
     /// Each file is checked once more just before it goes. A write in the instant between that and the rename is lost
     /// to us; no system call closes that gap.
     fn switch(&mut self, staged: &HashMap<&RelPath, Staged>) -> Result<()> {
-        let is_replaced_by_rename =
-            |step: &FileStep| step.before.content().is_some() && step.after.content().is_some();
+        let [first, usual, last] = self.rounds();
+        self.put_in_place(&first, staged)?;
         for step in self
             .steps
             .iter()
@@ -231,7 +242,9 @@ impl<'a> FileWriting<'a> {
         {
             self.check_with_its_database(&step.path, &step.before)?;
             let removed = if step.before.is_folder() {
-                self.writer.remove_folder(&step.path)
+                self.locks
+                    .release_within(self.tree, &mut self.writer, &step.path)
+                    .and_then(|()| self.writer.remove_folder(&step.path))
             } else {
                 self.writer.remove_file(&step.path)
             };
@@ -243,7 +256,43 @@ impl<'a> FileWriting<'a> {
                 removed => removed.map_err(|error| self.failure("remove", &step.path, &error))?,
             }
         }
-        for step in &self.steps {
+        self.put_in_place(&usual, staged)?;
+        if !last.is_empty() {
+            self.sync()?;
+            self.put_in_place(&last, staged)?;
+        }
+        self.locks
+            .release_all(self.tree, &mut self.writer)
+            .map_err(|error| Error::io("remove git's lock in", self.tree.path(), &error))?;
+        self.sync()
+    }
+
+    /// The steps in the order in which git needs them. `packed-refs` goes before any loose ref is removed, which would
+    /// bare an older value in it. Refs and the index wait until their objects are safely there, and `HEAD` is last.
+    fn rounds(&self) -> [Vec<&'a FileStep>; 3] {
+        let in_git = self.saved.steps().iter().filter_map(Step::as_git);
+        let parts = HashMap::<_, _>::from_iter(
+            in_git.filter_map(|step| Some((&step.file.path, Part::of(&step.name)?))),
+        );
+        let mut rounds = [Vec::new(), Vec::new(), Vec::new()];
+        for step in self.steps.iter().copied() {
+            let round = match parts.get(&step.path).filter(|_| !step.after.is_folder()) {
+                Some(Part::PackedRefs) if is_replaced_by_rename(step) => 0,
+                None => 1,
+                Some(_) => 2,
+            };
+            rounds[round].push(step);
+        }
+        rounds[2].sort_by_key(|step| step.path.name() == "HEAD");
+        rounds
+    }
+
+    fn put_in_place(
+        &mut self,
+        steps: &[&FileStep],
+        staged: &HashMap<&RelPath, Staged>,
+    ) -> Result<()> {
+        for step in steps {
             if let Some(mode) = step.new_folder_mode() {
                 self.writer
                     .set_folder_mode(&step.path, mode)
@@ -266,12 +315,17 @@ impl<'a> FileWriting<'a> {
                     .map_err(|error| self.failure("replace", &step.path, &error))?;
             }
         }
+        Ok(())
+    }
+
+    fn sync(&mut self) -> Result<()> {
         self.writer
             .sync_folders()
             .map_err(|error| Error::io("sync", self.tree.path(), &error))
     }
 
-    fn stop(&self, error: Error, had_begun: bool) -> Stopped {
+    fn stop(&mut self, error: Error, had_begun: bool) -> Stopped {
+        let is_unlocked = self.locks.release_all(self.tree, &mut self.writer).is_ok();
         let made = self.steps.iter().filter(|step| step.after != State::Absent);
         let leftovers = made
             .filter(|step| self.writer.discard(&step.path, self.id).is_err())
@@ -283,7 +337,7 @@ impl<'a> FileWriting<'a> {
         };
         Stopped {
             error,
-            left_no_trace: leftovers == 0 && (!had_begun || self.steps.iter().all(is_as_before)),
+            left_no_trace: leftovers == 0 && is_unlocked && (!had_begun || self.steps.iter().all(is_as_before)),
         }
     }
 }

@@ -84,6 +84,16 @@ fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<Forget
         .twins
         .iter()
         .map(|twin| Remark::new(twin.clone(), Reason::SameBytesElsewhere));
+    let vault = Vault::open_existing(&history.context.vault_path())?;
+    let projects = vault
+        .as_ref()
+        .map(Vault::projects_with_repositories)
+        .transpose()?;
+    let repositories = projects
+        .into_iter()
+        .flatten()
+        .filter(|project| project.contains(path) && !path.contains(&project.child(".git")))
+        .map(|project| Remark::new(project.child(".git"), Reason::InSavedRepository));
     let on_disk = path
         .to_path()
         .symlink_metadata()
@@ -106,23 +116,30 @@ fn describe(history: &History, path: &AbsPath, traces: &Traces) -> Result<Forget
             .collect(),
         versions: contents.len(),
         restores: traces.restores.len(),
-        still_held: in_stores.into_iter().chain(twins).chain(on_disk).collect(),
+        still_held: in_stores
+            .into_iter()
+            .chain(twins)
+            .chain(repositories)
+            .chain(on_disk)
+            .collect(),
     })
 }
 
 pub(crate) fn plan(history: &History, path: &AbsPath) -> Result<ForgetPlan> {
-    if !history.index.knows(path)? {
+    attend_to_spool(&history.context.vault_path())?;
+    let traces = Vault::open_existing(&history.context.vault_path())?
+        .map(|vault| Traces::find(&vault, &with_its_database(path)))
+        .transpose()?
+        .unwrap_or_default();
+    // The index does not list what is saved of a repository.
+    if traces.contents.is_empty() && !history.index.knows(path)? {
         return Err(Error::at(
             Code::NotFound,
             path,
             format!("No store has anything at {path}. Check the path."),
         ));
     }
-    attend_to_spool(&history.context.vault_path())?;
-    let traces = Vault::open_existing(&history.context.vault_path())?
-        .map(|vault| Traces::find(&vault, &with_its_database(path)))
-        .transpose()?;
-    describe(history, path, &traces.unwrap_or_default())
+    describe(history, path, &traces)
 }
 
 pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &ForgetPlan) -> Result<()> {

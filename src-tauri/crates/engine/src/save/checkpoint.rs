@@ -7,6 +7,7 @@ use super::delivery::{Delivery, changed};
 use super::live_databases::LiveDatabase;
 use super::new_row::{describe, new_pending};
 use super::reading::{HELD, read_changed_files};
+use super::repositories::Repositories;
 use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
 use super::survey::Survey;
@@ -161,6 +162,13 @@ fn save_gone(
         folders: vec![String::new()],
         left_out: Vec::new(),
     };
+    // A linked worktree's repository outlives it.
+    let old = match (delivery.spooled_checkpoint(&request.project), delivery.vault) {
+        (None, Some(vault)) => vault.last_checkpoint(&request.project)?.map(|last| vault.files(&last)).transpose()?,
+        (spooled, _) => spooled.map(|previous| previous.files),
+    };
+    let repositories = Repositories::new(history, &request.project);
+    pending.files = Some(repositories.stage(&delivery, &old.unwrap_or_default(), options)?);
     Ok(Taken {
         snapshot: delivery.finish(pending, None)?,
         skipped: Vec::new(),
@@ -218,7 +226,8 @@ fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> 
     let is_whole = survey.coverage.is_whole_checkpoint();
     let can_fingerprint =
         is_whole && survey.databases.is_empty() && survey.scan.unlisted.is_empty();
-    pending.fingerprint = can_fingerprint.then(|| survey.scan.fingerprint());
+    let repositories = is_whole.then(|| Repositories::new(survey.history, project).find(&survey.scan.repositories, &survey.selection));
+    pending.fingerprint = (repositories.as_ref().filter(|_| can_fingerprint)).and_then(|found| found.add_to_fingerprint(survey.scan.fingerprint()));
     pending.folders = std::mem::take(&mut survey.scan.folder_modes);
 
     let mut basis = is_whole
@@ -245,7 +254,7 @@ fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> 
     }
     let mut skipped = Vec::new();
     if pending.files.is_some() {
-        let files = read_files(
+        let mut files = read_files(
             &delivery,
             &mut survey,
             basis.as_ref(),
@@ -253,6 +262,11 @@ fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> 
             is_torn_taken,
         )?;
         skipped = unsaved(&files);
+        if let Some(repositories) = repositories {
+            let nothing = Files::new();
+            let old = basis.as_ref().map_or(&nothing, |previous| &previous.files);
+            files.append(&mut repositories.stage(&delivery, old, survey.options)?);
+        }
         if survey.options.title.is_none() {
             pending.row.snapshot.title = match &basis {
                 Some(basis) => describe(project, &basis.files, &files),

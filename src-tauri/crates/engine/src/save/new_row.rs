@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::request::{CheckpointOptions, CheckpointRequest};
 use crate::model::{AbsPath, Digest, Snapshot, count_of};
-use crate::vault::{Files, Pending, SnapshotRow};
+use crate::vault::{Files, Pending, SnapshotRow, is_git_entry};
 
 /// A checkpoint with no files, which covers only its own entries until the caller says otherwise.
 pub(super) fn new_pending(
@@ -44,18 +44,28 @@ pub(super) fn new_pending(
 
 /// "Changed src/cart.js", "Changed 2 files, deleted 14 files".
 pub(super) fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
+    let is_file = |path: &&AbsPath| !is_git_entry(project, path);
     let changed = new
         .iter()
         .filter(|(path, (entry, _))| old.get(*path).is_some_and(|(before, _)| before != entry));
     let groups: [(&str, Vec<&AbsPath>); 3] = [
-        ("changed", changed.map(|(path, _)| path).collect()),
+        (
+            "changed",
+            changed.map(|(path, _)| path).filter(is_file).collect(),
+        ),
         (
             "added",
-            new.keys().filter(|path| !old.contains_key(*path)).collect(),
+            new.keys()
+                .filter(is_file)
+                .filter(|path| !old.contains_key(*path))
+                .collect(),
         ),
         (
             "deleted",
-            old.keys().filter(|path| !new.contains_key(*path)).collect(),
+            old.keys()
+                .filter(is_file)
+                .filter(|path| !new.contains_key(*path))
+                .collect(),
         ),
     ];
     let is_one_file = groups.iter().map(|(_, paths)| paths.len()).sum::<usize>() == 1;
@@ -72,7 +82,8 @@ pub(super) fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
     let mut text = Vec::from_iter(phrases).join(", ");
     match text.get_mut(..1) {
         Some(first) => first.make_ascii_uppercase(),
-        None => text.push_str("Changed folders"),
+        None if (old.values().map(|(entry, _)| entry)).eq(new.values().map(|(entry, _)| entry)) => text.push_str("Changed folders"),
+        None => text.push_str("Changed git's history"),
     }
     text
 }

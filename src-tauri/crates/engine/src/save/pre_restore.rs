@@ -1,19 +1,21 @@
 //! Saving the user's files into the vault before they are replaced.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use jiff::Timestamp;
 
 use super::progress::Ticking;
+use super::repositories::Repositories;
 use crate::disk::{OnDisk, Tree};
 use crate::error::{Code, Error, Result, cause, next_step};
 use crate::history::History;
 use crate::model::{
-    AbsPath, Action, AttributesByPath, Content, Digest, Entry, EntryState, Phase, RelPath, State,
-    Step, Trigger,
+    AbsPath, Action, AttributesByPath, Content, Digest, Entry, EntryState, GitStep, Phase, RelPath,
+    State, Step, Trigger,
 };
 use crate::vault::{
-    BlobStore, RestoreRow, SnapshotRow, Transaction, VaultWriter, files_of, held_blob,
+    BlobStore, Files, RestoreRow, SnapshotRow, Transaction, VaultWriter, files_of, held_blob,
 };
 
 /// Proof that the vault durably holds both sides of these steps. Only [`save_first`] can make one, and the code that
@@ -83,10 +85,16 @@ pub(crate) fn save_first(
             tick();
             save_step(transaction, tree, step, &tick, &mut fetch)?;
         }
-        let entries = entries(tree, restore.time, to_snapshot);
-        if !entries.is_empty() {
+        let mut files = files_of(entries(tree, restore.time, to_snapshot));
+        files.append(&mut repositories(
+            history,
+            transaction,
+            &restore,
+            [steps, to_log],
+        )?);
+        if !files.is_empty() || to_log.iter().any(|step| step.as_git().is_some()) {
             let mut row = pre_restore_snapshot(&restore, title);
-            transaction.add_snapshot(&mut row, &files_of(entries), None)?;
+            transaction.add_snapshot(&mut row, &files, None)?;
             restore.pre_restore = Some(row.snapshot.id);
         }
         transaction.log_restore(&restore, to_log, &attributes)
@@ -97,6 +105,26 @@ pub(crate) fn save_first(
         steps: steps.to_vec(),
         attributes,
     })
+}
+
+/// The whole of each repository that the steps write in. The commits that a ref leaves are then safe from `git gc`.
+fn repositories(
+    history: &History,
+    transaction: &Transaction<'_>,
+    restore: &RestoreRow,
+    steps: [&[Step]; 2],
+) -> Result<Files> {
+    let in_git = steps.into_iter().flatten().filter_map(Step::as_git);
+    let places =
+        BTreeSet::from_iter(in_git.filter_map(|step| Some(step.place(&restore.anchor)?.0)));
+    if places.is_empty() {
+        return Ok(Files::new());
+    }
+    let mut repositories = Repositories::new(history, &restore.project);
+    places.into_iter().for_each(|place| repositories.add(place));
+    let last = transaction.last_checkpoint(&restore.project)?;
+    let old = last.map(|last| transaction.files(&last)).transpose()?;
+    repositories.save_in(transaction, &old.unwrap_or_default(), u64::MAX)
 }
 
 fn save_step(
@@ -112,7 +140,7 @@ fn save_step(
         })
     };
     let new = match step {
-        Step::File(file) => {
+        Step::File(file) | Step::Git(GitStep { file, .. }) => {
             if let Some(content) = file.before.content() {
                 BlobStore::put_verified(transaction, content, |out| {
                     expect(
@@ -148,6 +176,7 @@ fn state_before(step: &Step) -> Option<State> {
             .or(file.after.content())
             .map(|_| file.before),
         Step::Rows(rows) => rows.copy.filter(|_| !rows.is_reversed),
+        Step::Git(_) => None,
     }
 }
 

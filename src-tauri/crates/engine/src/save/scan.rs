@@ -40,6 +40,8 @@ pub(crate) struct Scan {
     pub folders: Vec<AbsPath>,
     /// The folders that are saved, empty ones too.
     pub folder_modes: Folders,
+    /// The folders that have a `.git`.
+    pub repositories: Vec<AbsPath>,
     /// What the ignore rules left out, relative to the project. A folder ends in "/".
     pub left_out: Vec<String>,
     /// The folders that could not be listed, each with the reason.
@@ -56,7 +58,7 @@ pub(crate) struct Scan {
 /// What is in one folder, by name.
 type FolderListing = Vec<(RelPath, AbsPath, Stat, Inclusion)>;
 
-/// Also says whether the folder changed meanwhile.
+/// Also says whether the folder changed meanwhile, and whether it has a `.git`.
 fn list(
     tree: &Tree,
     folder: Option<&RelPath>,
@@ -65,8 +67,9 @@ fn list(
     has_budget: bool,
     selection: &Selection,
     filter: SaveFilter<'_>,
-) -> io::Result<(FolderListing, bool)> {
+) -> io::Result<(FolderListing, bool, bool)> {
     let (children, has_lost_folder) = tree.stat_children(folder)?;
+    let has_git = children.iter().any(|(name, _)| name.name() == ".git");
     let is_plain = taking == Taking::All
         && !children
             .iter()
@@ -103,7 +106,7 @@ fn list(
     });
     let mut listing = Vec::from_iter(judged);
     listing.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    Ok((listing, has_lost_folder))
+    Ok((listing, has_lost_folder, has_git))
 }
 
 impl Scan {
@@ -162,7 +165,8 @@ impl Scan {
                     .events
                     .progress(Phase::Comparing, files.len(), None, || Some(place.clone()));
                 match listing {
-                    Ok((listing, has_lost_folder)) => {
+                    Ok((listing, has_lost_folder, has_git)) => {
+                        self.repositories.extend(has_git.then(|| place.clone()));
                         self.is_torn |= has_lost_folder;
                         self.folders.push(place);
                         self.take(listing, taking, selection, &mut waiting, &mut files);
@@ -205,6 +209,7 @@ impl Scan {
                     files.push((path, stat));
                     continue;
                 } else if self.make_room_for(&path) {
+                    self.folder_modes.insert(path, stat.mode);
                     waiting.push_back((Some(name), Taking::WithinBudget));
                     continue;
                 }

@@ -114,10 +114,7 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
 pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Protection> {
     let context = parts.context();
     let protected = protector_of(context, project);
-    let mut left_out = vec![Remark::new(
-        project.child(".git"),
-        Reason::RepositoryNotSaved,
-    )];
+    let mut left_out = Vec::new();
     let mut files = 0;
     let mut last_saved = None;
     let mut entries = Vec::new();
@@ -134,6 +131,13 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
                     Reason::Unavailable(reason.to_string()),
                 )),
                 _ => files += 1,
+            }
+        }
+        for (place, outline) in vault.repositories(&last)?.unwrap_or_default().outlines {
+            if outline.is_unknown {
+                left_out.push(Remark::new(place, Reason::RepositoryNotSaved));
+            } else if outline.is_partial {
+                left_out.push(Remark::new(place, Reason::RepositoryPartlySaved));
             }
         }
         let by_rules = left_out_by_rules(&parts.history, &last);

@@ -10,7 +10,7 @@ impl World {
         *self.context.faults.0.lock().unwrap() = Some(Box::new(hook));
     }
 
-    fn fail_at(&self, nth: usize, persistently: bool) {
+    pub fn fail_at(&self, nth: usize, persistently: bool) {
         let mut count = 0;
         self.on_operation(move |_| {
             count += 1;
@@ -22,11 +22,11 @@ impl World {
         });
     }
 
-    fn stop_failing(&self) {
+    pub fn stop_failing(&self) {
         self.on_operation(|_| Ok(()));
     }
 
-    fn recover(&self, request: fn(i64) -> Request) -> Result<Report> {
+    pub fn recover(&self, request: fn(i64) -> Request) -> Result<Report> {
         let stopped = self.engine.interrupted()?;
         assert_eq!(stopped.len(), 1);
         self.engine

@@ -19,6 +19,8 @@ mod files;
 #[cfg(unix)]
 mod folders;
 mod forgetting;
+#[cfg(unix)]
+mod git_history;
 mod grep;
 mod home;
 mod hook_records;
@@ -47,6 +49,8 @@ mod random_damage;
 mod reach;
 mod recent;
 mod repairing;
+#[cfg(unix)]
+mod repository;
 mod restoring;
 mod retention;
 mod reverting;

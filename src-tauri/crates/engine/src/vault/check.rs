@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::blobs::BlobStore;
 use super::database::{Vault, failure};
-use super::entries::IS_HELD;
+use super::entries::files_listed;
+use super::repositories::shown_path;
 use super::rows::entry_path;
 use super::spool::Spool;
 use crate::error::{Result, cause};
@@ -46,7 +47,7 @@ pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<Ch
         restores: vault.restores()?.len(),
         ..Default::default()
     };
-    let count = format!("SELECT count(*) FROM entries e WHERE {IS_HELD}");
+    let count = files_listed();
     let faults = format!("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
                   UNION SELECT 'a row of ' || \"table\" || ' refers to a missing row of ' || parent FROM pragma_foreign_key_check
                   UNION SELECT 'snapshot ' || id || ' lacks some of its entries' FROM snapshots s WHERE files != ({count})");
@@ -111,7 +112,7 @@ fn report_uses(
         let message = format!("A saved version cannot be restored: {fault}.");
         report.problems.push(Problem::new(
             ProblemKind::Damaged,
-            &entry_path(&project, path),
+            &shown_path(&project, entry_path(&project, path)),
             message,
         ));
     }

@@ -20,6 +20,25 @@ pub(crate) type Files = BTreeMap<AbsPath, (Rc<Entry>, Option<i64>)>;
 pub(super) const IS_HELD: &str =
     "s.series = e.series AND s.number >= e.since AND (e.until IS NULL OR s.number < e.until)";
 
+/// SQL for the number of files that the snapshot `s` lists.
+pub(super) fn files_listed() -> String {
+    format!("SELECT count(*) FROM entries e WHERE {IS_HELD} AND (s.copied IS NOT NULL OR e.path NOT GLOB '.git/*')")
+}
+
+/// Whether an entry of one of our own snapshots is among those that `repositories.rs` describes.
+pub(crate) fn is_git_entry(project: &AbsPath, path: &AbsPath) -> bool {
+    let rest = path.as_str().strip_prefix(project.as_str());
+    matches!(
+        rest.map(str::as_bytes),
+        Some([b'/' | b'\\', b'.', b'g', b'i', b't', b'/' | b'\\', ..])
+    )
+}
+
+/// Whether it is a file of the project, and no part of a saved repository.
+fn is_listed(row: &SnapshotRow, path: &AbsPath) -> bool {
+    row.copied.is_some() || !is_git_entry(&row.snapshot.project, path)
+}
+
 /// An entry whose bytes are a blob of the vault's.
 pub(crate) fn held_blob(content: Content, is_link: bool, mode: Option<u32>) -> EntryState {
     let Content { hash, size } = content;
@@ -126,7 +145,7 @@ pub(super) fn tidy_series(connection: &Connection, series: i64) -> rusqlite::Res
 }
 
 impl Vault {
-    fn entries_where<T>(
+    pub(super) fn entries_where<T>(
         &self,
         project: &AbsPath,
         ending: &str,
@@ -160,9 +179,10 @@ impl Vault {
         self.entries_of(row, by_path).map(Files::from_iter)
     }
 
-    /// In the order of their paths.
+    /// In the order of their paths, and without its repositories.
     pub fn entries(&self, row: &SnapshotRow) -> Result<Vec<Entry>> {
         let mut entries = self.entries_of(row, |entry, _| entry)?;
+        entries.retain(|entry| is_listed(row, &entry.path));
         entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         // A damaged vault may list a path twice.
         entries.dedup_by(|a, b| a.path == b.path);
@@ -173,7 +193,10 @@ impl Vault {
     pub fn changes(&self, earlier: &SnapshotRow, row: &SnapshotRow) -> Result<[Vec<Entry>; 2]> {
         let numbers = [row.series, earlier.number, row.number];
         let find = |condition| {
-            self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry)
+            let mut found =
+                self.entries_where(&row.snapshot.project, condition, numbers, |entry, _| entry)?;
+            found.retain(|entry| is_listed(row, &entry.path));
+            Ok::<_, crate::error::Error>(found)
         };
         Ok([
             find("+series = ?1 AND since > ?2 AND since <= ?3 AND (until IS NULL OR +until > ?3)")?,
@@ -206,7 +229,7 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let is_last = base.map_or(Ok(false), |(base, _)| self.is_last_of_series(base))?;
         let base = base.filter(|_| is_last);
-        row.snapshot.files = files.len();
+        row.snapshot.files = files.keys().filter(|path| is_listed(row, path)).count();
         self.insert_snapshot(row, base.map(|(base, _)| base))?;
         let project = &row.snapshot.project;
         let nothing = Files::new();

@@ -8,6 +8,7 @@ use rusqlite::params;
 use super::blobs::BlobStore;
 use super::database::Vault;
 use super::forgotten::{content_mark, label_mark, path_mark};
+use super::repositories::shown_path;
 use super::rows::entry_path;
 use super::transaction::Transaction;
 use crate::error::{Code, Error, Result};
@@ -54,13 +55,15 @@ impl Traces {
                 _ => entry_path(&base, stored.clone()),
             };
             let hash = Hash::from_bytes(hash);
+            let path = shown_path(&base, path);
+            // A repository is saved whole or not at all, so no part of one is kept out of later checkpoints.
+            let is_git = path == base.child(".git");
             if targets.iter().any(|target| target.contains(&path)) {
                 if table == "steps" {
                     traces.restores.insert(owner);
                 }
-                traces
-                    .marks
-                    .extend([path_mark(&path, hash), path_mark(&base, hash)]);
+                let marks = [path_mark(&path, hash), path_mark(&base, hash)];
+                traces.marks.extend(marks.into_iter().filter(|_| !is_git));
                 if has_secret_name(&path.shown_from(&base)) {
                     traces.marks.insert(content_mark(hash));
                 }

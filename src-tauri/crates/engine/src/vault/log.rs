@@ -9,11 +9,14 @@ use super::blobs::BlobStore;
 use super::database::Vault;
 use super::prune::drop_snapshots;
 use super::rows::{project_id, readable};
+use super::snapshots::SnapshotRow;
 use super::steps::{LoggedSide, sides_of, step_from};
 use super::transaction::Transaction;
 use crate::error::{Code, Error, Result};
 use crate::model::NextStep;
-use crate::model::{AbsPath, Action, AttributesByPath, Json, Millis, State, Step, StepAttributes};
+use crate::model::{
+    AbsPath, Action, AttributesByPath, GitStep, Json, Millis, State, Step, StepAttributes,
+};
 
 /// A restore's own row. `schema.sql` explains the fields.
 #[derive(Debug, Clone)]
@@ -120,16 +123,31 @@ impl Vault {
     }
 
     pub fn steps(&self, restore: i64) -> Result<Vec<Step>> {
-        let sql = "SELECT path, before_kind, before_mode, b.hash, b.size, after_kind, after_mode, a.hash, a.size
+        self.steps_where(restore, "")
+    }
+
+    pub fn git_steps(&self, restore: i64) -> Result<Vec<GitStep>> {
+        let steps = self.steps_where(restore, "AND git_name IS NOT NULL")?;
+        Ok(steps.iter().filter_map(Step::as_git).cloned().collect())
+    }
+
+    pub fn pre_restore_of(&self, restore: i64) -> Result<Option<SnapshotRow>> {
+        let ending = "WHERE number = (SELECT pre_restore FROM restores r WHERE r.number = ?1)";
+        Ok(self.select(ending, [restore])?.pop())
+    }
+
+    fn steps_where(&self, restore: i64, condition: &str) -> Result<Vec<Step>> {
+        let sql = format!("SELECT path, before_kind, before_mode, b.hash, b.size, after_kind, after_mode, a.hash, a.size, git_name
                    FROM steps LEFT JOIN blobs b ON b.id = before_blob LEFT JOIN blobs a ON a.id = after_blob
-                   WHERE restore = ?1";
+                   WHERE restore = ?1 {condition}");
         self.run(|connection| {
-            let mut statement = connection.prepare_cached(sql)?;
+            let mut statement = connection.prepare_cached(&sql)?;
             let rows = statement.query_map([restore], |row| {
                 step_from(
                     row.get(0)?,
                     LoggedSide::read(row, 1)?,
                     LoggedSide::read(row, 5)?,
+                    row.get(9)?,
                 )
             })?;
             rows.collect()
@@ -201,7 +219,7 @@ impl Transaction<'_> {
             let number = connection.last_insert_rowid();
             let mut insert = connection.prepare(
                 "INSERT INTO steps VALUES (?1, ?2, ?3, ?4, (SELECT id FROM blobs WHERE hash = ?5),
-                                                   ?6, ?7, (SELECT id FROM blobs WHERE hash = ?8), ?9, ?10)",
+                                                   ?6, ?7, (SELECT id FROM blobs WHERE hash = ?8), ?9, ?10, ?11)",
             )?;
             for step in steps {
                 let [before, after] = sides_of(step).map(LoggedSide::columns);
@@ -217,6 +235,7 @@ impl Transaction<'_> {
                     after.2,
 attributes.and_then(|sides| sides.before.as_ref()).map(Json),
 attributes.and_then(|sides| sides.after.as_ref()).map(Json),
+                    step.as_git().map(|step| &step.name),
                 ])?;
             }
             Ok(number)

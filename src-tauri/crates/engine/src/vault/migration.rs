@@ -26,6 +26,7 @@ pub(super) fn migrate_from_3(
              CREATE TABLE saved_rules (folder TEXT PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
              ALTER TABLE steps ADD COLUMN before_attributes TEXT;
              ALTER TABLE steps ADD COLUMN after_attributes TEXT;
+             ALTER TABLE steps ADD COLUMN git_name TEXT;
              CREATE TABLE captured_rows (
                  snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE,
                  path     TEXT NOT NULL,

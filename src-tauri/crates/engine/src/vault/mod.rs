@@ -26,6 +26,7 @@ mod pruned;
 mod rechunking;
 mod repair;
 mod restoring;
+mod repositories;
 mod reverted;
 mod rows;
 mod rules;
@@ -49,7 +50,7 @@ pub(crate) use copies::{
     last_copy_like, mark_copied,
 };
 pub(crate) use database::{REPAIR, Vault};
-pub(crate) use entries::{Files, by_path, files_of, held_blob, join_by_path};
+pub(crate) use entries::{Files, by_path, files_of, held_blob, is_git_entry, join_by_path};
 pub(crate) use erase::{Traces, erase, erase_label};
 pub(crate) use folders::Folders;
 pub(crate) use forgotten::{ForgottenContents, ForgottenLabels};
@@ -68,6 +69,7 @@ pub(crate) use pruned::{
 };
 pub use repair::{IncompleteSnapshot, LostVersions, RepairReport};
 pub(crate) use repair::{kept_by_repairs, repair};
+pub(crate) use repositories::{SavedRepositories, repository_folder, state_held, summary_path};
 pub(crate) use restoring::RestoreWatch;
 pub(crate) use reverted::{gaps, mark_passed_over, mark_reverted, passed_over, reverted_changes};
 pub(crate) use rules::{ignored_when_saved, paths_with_same_content, saved_rules};

@@ -74,7 +74,7 @@ pub(super) fn note_going(transaction: &Transaction<'_>, numbers: &[i64]) -> Resu
          LEFT JOIN blobs ON blobs.id = after_blob
          WHERE pre_restore IN going AND finished AND coalesce(before_blob, after_blob) IS NOT NULL"
     );
-    let versions = transaction.run(|connection| {
+    let mut versions = transaction.run(|connection| {
         readable(connection.prepare(&sql)?.query([Json(numbers)])?, |row| {
             let Millis(time) = row.get(2)?;
             let hash = row.get::<_, Option<[u8; 32]>>(4)?.map(Hash::from_bytes);
@@ -92,6 +92,7 @@ pub(super) fn note_going(transaction: &Transaction<'_>, numbers: &[i64]) -> Resu
             })
         })
     })?;
+    versions.retain(|version| !version.path.ancestors().any(|part| part.name() == ".git"));
     note_pruned(transaction, &versions)
 }
 

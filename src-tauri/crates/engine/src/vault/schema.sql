@@ -87,7 +87,7 @@ CREATE INDEX whole_checkpoints ON snapshots (project, number) WHERE whole;
 -- newest has it. So an unchanged checkpoint costs no row here.
 CREATE TABLE entries (
     series       INTEGER NOT NULL,
-    path         TEXT NOT NULL, -- absolute if it lies outside its project
+    path         TEXT NOT NULL, -- absolute if it lies outside its project; `repositories.rs` explains those under .git/
     since        INTEGER NOT NULL,
     until        INTEGER,
     kind         TEXT NOT NULL, -- 'file', 'link', 'absent' or 'unavailable'
@@ -146,6 +146,7 @@ CREATE TABLE steps (
     -- JSON: {"owner","extended","names"}. The second is null unless the step puts back what another replaced.
     before_attributes TEXT,
     after_attributes  TEXT,
+    git_name          TEXT, -- null unless it is a step in git: `GitStep::name`
     PRIMARY KEY (restore, path)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX steps_by_before_blob ON steps (before_blob);

@@ -3,7 +3,7 @@
 use rusqlite::Row;
 use rusqlite::types::FromSqlError;
 
-use crate::model::{Content, FileStep, Hash, RelPath, RowsStep, State, Step};
+use crate::model::{Content, FileStep, GitStep, Hash, RelPath, RowsStep, State, Step};
 
 /// The "before" or "after" columns of a step.
 pub(super) enum LoggedSide {
@@ -53,7 +53,7 @@ impl LoggedSide {
 /// Before, then after.
 pub(super) fn sides_of(step: &Step) -> [LoggedSide; 2] {
     match step {
-        Step::File(step) => [
+        Step::File(step) | Step::Git(GitStep { file: step, .. }) => [
             LoggedSide::State(step.before),
             LoggedSide::State(step.after),
         ],
@@ -74,14 +74,21 @@ pub(super) fn step_from(
     path: RelPath,
     before: LoggedSide,
     after: LoggedSide,
+    git_name: Option<String>,
 ) -> rusqlite::Result<Step> {
     use LoggedSide::{Edited, State};
     Ok(match (before, after) {
-        (State(before), State(after)) => Step::File(FileStep {
-            path,
-            before,
-            after,
-        }),
+        (State(before), State(after)) => {
+            let file = FileStep {
+                path,
+                before,
+                after,
+            };
+            match git_name {
+                Some(name) => Step::Git(GitStep { file, name }),
+                None => Step::File(file),
+            }
+        }
         (State(copy), Edited(edit)) => Step::Rows(RowsStep {
             path,
             edit,

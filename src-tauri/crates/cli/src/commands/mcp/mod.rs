@@ -110,7 +110,7 @@ impl Server {
     }
 
     #[tool(
-        description = "Save the project's files now, so that they can be restored later. .git is not saved.",
+        description = "Save the project's files now, so that they can be restored later.",
         annotations(
             read_only_hint = false,
             destructive_hint = false,

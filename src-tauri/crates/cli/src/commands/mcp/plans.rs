@@ -15,6 +15,12 @@ pub fn carry_out(
     let Scope { engine, project } = scope;
     let plan = engine.plan(request)?;
     let mut preview = plan.preview().clone();
+    let mut remarks = preview.left.iter().chain(&preview.skipped);
+    let is_about_git = remarks.any(|remark| remark.reason.names_a_ref());
+    if !preview.refs.is_empty() || is_about_git {
+        let message = "This would change git's branches, stashes or index. Ask the user to do it.";
+        return Err(Error::new(Code::Refused, message));
+    }
     let touched = [
         &preview.write,
         &preview.delete,

@@ -93,6 +93,7 @@ impl Scope {
     fn visible_part(&self, mut change: Change) -> Option<Change> {
         let is_inside = |path: &AbsPath| self.project.contains(path);
         change.unsaved.retain(is_inside);
+        change.refs.clear();
         let is_wholly_inside =
             |file: &ChangedFile| is_inside(&file.path) && file.from.as_ref().is_none_or(is_inside);
         if change.files.iter().all(is_wholly_inside) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::moments::Key;
-use crate::index::{Awaits, Link, OpenState};
+use crate::index::{Awaits, GitSpan, Link, OpenState};
 use crate::model::{AbsPath, ChangeKind, Outcome};
 
 /// A change in the making.
@@ -30,6 +30,7 @@ pub(super) struct Claim {
     pub awaits: Awaits,
     /// The whole states that it starts from, if there is none after them.
     pub open_states: Vec<OpenState>,
+    pub git_spans: Vec<GitSpan>,
     pub links: Vec<Link>,
     /// Another tool's store suggests it. If it turns out to own nothing, it is not listed.
     pub is_tentative: bool,
@@ -53,6 +54,7 @@ impl Claim {
             unsaved: Vec::new(),
             awaits: Awaits::Nothing,
             open_states: Vec::new(),
+            git_spans: Vec::new(),
             links: Vec::new(),
             is_tentative: false,
         }

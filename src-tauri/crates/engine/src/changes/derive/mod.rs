@@ -9,6 +9,7 @@
 //! A transition has one owner however many stores saw it, which is why each event is listed once.
 
 mod claims;
+mod git_spans;
 mod moments;
 mod named;
 mod owners;

@@ -12,7 +12,7 @@ use crate::model::{ChangeKind, Outcome, Ownership};
 /// A command that runs for more milliseconds than this gives the person time to type.
 pub(crate) const LONG_RUN: i64 = 10_000;
 /// So does one that waits for approval. A shorter wait is only the hooks' own time.
-const LONG_WAIT: i64 = 3000;
+pub(super) const LONG_WAIT: i64 = 3000;
 /// A command whose end nobody saw is taken to be over after this many milliseconds.
 pub(crate) const LONGEST_UNSEEN_RUN: i64 = 10 * 60 * 1000;
 /// A command may write for this many milliseconds after it was told to stop.

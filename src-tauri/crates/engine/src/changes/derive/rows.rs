@@ -125,6 +125,7 @@ fn row(claim: &mut Claim, moments: &Moments<'_>) -> ChangeRow {
         complete: claim.is_complete && !claim.lacks_named && claim.unsaved.is_empty(),
         files: Vec::new(),
         counts: FileCounts::default(),
+        refs: Vec::new(),
         outcome: claim.outcome,
         unsaved: std::mem::take(&mut claim.unsaved),
         undone: false,
@@ -139,6 +140,7 @@ fn row(claim: &mut Claim, moments: &Moments<'_>) -> ChangeRow {
         span: [moment.key.time, claim.reaches.max(moment.key.time)],
         awaits: claim.awaits,
         open_states: std::mem::take(&mut claim.open_states),
+        git_spans: std::mem::take(&mut claim.git_spans),
         is_described: restore.is_none()
             && (claim.title.is_none() || (claim.kind == ChangeKind::Edit && !links.is_empty())),
         links,

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use super::claims::{Claim, Claims, FileClaim, Rank, Reach, Timing, Window};
+use super::git_spans::git_span;
 use super::moments::{Key, Moment, Moments, SKEW};
 use super::named;
 use super::owners::LONGEST_UNSEEN_RUN;
@@ -493,6 +494,11 @@ impl<'a> Steps<'a, '_> {
         let after = moments.next_whole_state(moment.project(), ended);
         let claim = &mut self.claims.all[number];
         claim.unsaved.extend(unsaved_targets(moment));
+        claim.git_spans.extend(git_span(
+            moment,
+            after.map(|after| &moments.all[after]),
+            timing,
+        ));
         match after.map(|after| &moments.all[after]) {
             Some(after) => {
                 claim.reaches = claim.reaches.max(after.key.time);
@@ -576,7 +582,7 @@ fn unsaved_targets(moment: &Moment<'_>) -> Vec<AbsPath> {
         let is_left_out = left_out
             .iter()
             .any(|folder| folder.contains(&path) && *folder != path);
-        if is_left_out || project.child(".git").contains(&path) {
+        if is_left_out {
             unsaved.push(path);
         }
     }

@@ -211,8 +211,8 @@ fn insert(connection: &Connection, row: &ChangeRow, parent: Option<i64>) -> rusq
     let latest = latest.map(|part| part.change.ended.unwrap_or(part.change.started));
     let sql = "INSERT OR IGNORE INTO changes
         (id, parent, kind, agent, project, started, latest, folded, title, ended, complete, outcome, unsaved, before,
-         snapshot, restore, session, joins, since, until, awaits, open_states, described, links, removals)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+         snapshot, restore, session, joins, since, until, awaits, open_states, git_spans, described, links, removals)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let inserted = connection.prepare_cached(sql)?.execute(params![
         change.id,
         parent,
@@ -236,6 +236,7 @@ fn insert(connection: &Connection, row: &ChangeRow, parent: Option<i64>) -> rusq
         row.span[1],
         row.awaits as i64,
         Json(&row.open_states),
+        Json(&row.git_spans),
         row.is_described,
         row.links.len(),
         row.links.iter().filter(|link| link.is_removal()).count(),

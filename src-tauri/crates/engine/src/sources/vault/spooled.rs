@@ -3,7 +3,7 @@
 
 use super::super::{Output, Record, Stamp};
 use crate::model::{AbsPath, Digest, Problem, ProblemKind, count_of};
-use crate::vault::{Spool, Vault};
+use crate::vault::{Spool, Vault, is_git_entry};
 
 /// `None` if nothing waits. An entry never changes, so its name is enough.
 pub(super) fn stamp(spool: &Spool) -> Option<Stamp> {
@@ -40,6 +40,7 @@ pub(super) fn parse(spool: &Spool, vault: &AbsPath, output: &mut Output<'_>) {
         |(entry, head), _| {
             let files = entry.pending().ok().and_then(|pending| pending.files);
             let entries = files.iter().flat_map(|files| files.values());
+            let entries = entries.filter(|(entry, _)| !is_git_entry(&head.row.snapshot.project, &entry.path));
             let mut snapshot = head.row.snapshot.clone();
             snapshot.native_id = key_of(&snapshot.id);
             if files.is_none() {

@@ -9,6 +9,7 @@ use super::super::blobs::BlobStore;
 use super::super::check::USES;
 use super::super::chunks::mark_of;
 use super::super::entries::{files_of, held_blob};
+use super::super::repositories::shown_path;
 use super::super::rows::entry_path;
 use super::super::snapshots::SnapshotRow;
 use super::super::transaction::Transaction;
@@ -53,7 +54,7 @@ pub(super) fn mend(
             .rows::<(Option<i64>, AbsPath, String)>(&sql)?
             .into_iter();
         Result::<Vec<_>>::Ok(
-            rows.map(|(blob, project, path)| (blob, entry_path(&project, path)))
+            rows.map(|(blob, project, path)| (blob, shown_path(&project, entry_path(&project, path))))
                 .collect(),
         )
     };
@@ -74,7 +75,7 @@ pub(super) fn mend(
                     JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
                     WHERE kind = 'unavailable' AND claimed_size IS NULL AND reason = 'lost:0'";
     let only_named = transaction.rows::<(AbsPath, String)>(nameless)?.into_iter();
-    let only_named = only_named.map(|(project, path)| entry_path(&project, path));
+    let only_named = only_named.map(|(project, path)| shown_path(&project, entry_path(&project, path)));
     for path in uses(&failing)?
         .into_iter()
         .map(|(_, path)| path)

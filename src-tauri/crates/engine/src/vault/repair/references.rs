@@ -125,7 +125,7 @@ fn add_snapshot(
          INSERT INTO snapshots (number, series, project, id, title, tool, trusted, files, time)
          SELECT ?1, ?2, ?3, coalesce((SELECT id FROM left_of_sqlite_autoindex_snapshots_1
                                       WHERE row_id = ?1 AND id NOT IN (SELECT id FROM snapshots)), ?4), ?5, ?6, 0,
-                (SELECT count(*) FROM s JOIN entries e ON {IS_HELD}),
+                (SELECT count(*) FROM s JOIN entries e ON {IS_HELD} WHERE e.path NOT GLOB '.git/*'),
                 min(coalesce((SELECT time FROM after), ?7),
                     coalesce((SELECT max(time) FROM (SELECT time FROM before UNION SELECT time FROM own)), ?7))"
     );

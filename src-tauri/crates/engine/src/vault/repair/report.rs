@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::super::entries::{IS_HELD, tidy_series};
+use super::super::entries::{files_listed, tidy_series};
 use super::super::transaction::Transaction;
 use super::salvage::Damage;
 use crate::error::Result;
@@ -64,8 +64,8 @@ impl RepairReport {
     pub(super) fn finish(&mut self, transaction: &Transaction<'_>, damage: &Damage) -> Result<()> {
         let sql = format!(
             "SELECT number, coalesce(origin, s.id), p.path, time, max(files - held, 0), held
-             FROM (SELECT *, (SELECT count(*) FROM entries e WHERE {IS_HELD}) AS held FROM snapshots s) s
-             JOIN projects p ON p.id = project WHERE files != held ORDER BY number"
+             FROM (SELECT *, ({}) AS held FROM snapshots s) s
+             JOIN projects p ON p.id = project WHERE files != held ORDER BY number", files_listed()
         );
         for (number, id, project, Millis(time), missing, held) in
             transaction.rows::<(i64, _, _, _, _, i64)>(&sql)?
