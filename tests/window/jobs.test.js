@@ -80,6 +80,7 @@ test("a restore is undone from its row, and keeps what was written after it", as
 
 test("everything is protected in 2 clicks", async (t) => {
   const { home, app } = await start(t);
+  home.cleanups.push(() => home.run("", "setup", "--remove", "--yes"));
   await app.click("#protect-all");
   await app.see(".dialog", "adds a hook to ~/.claude/settings.json");
   assert.equal(home.exists(".claude"), false);
@@ -88,7 +89,7 @@ test("everything is protected in 2 clicks", async (t) => {
   assert.equal(await app.clicks(), 2);
   assert.match(home.read(".claude/settings.json"), /hook run claude-code/);
   assert.deepEqual(JSON.parse(home.read(".config/backtrail/settings.json")).protected, [home.path("storefront")]);
-  assert.ok(home.exists(".config/autostart/Backtrail.desktop"));
+  assert.ok(home.exists(".config/autostart/backtrail-record.desktop"));
 
   await app.click("#page-protection");
   await app.see("#headline", "Your agents and their projects are protected");
@@ -103,6 +104,7 @@ test("an empty home says so, and its one button covers whichever agent comes", a
   const app = await App.launch(home);
   await app.see("#headline", "found no history");
   await app.see("#status", "Nothing is protected yet");
+  home.cleanups.push(() => home.run("", "setup", "--remove", "--yes"));
   await app.click("#protect-all");
   await app.click(".dialog .primary");
   await app.see("#status", "Protecting 3 agents");

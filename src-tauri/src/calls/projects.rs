@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use backtrail_engine::{
     AbsPath, CheckpointReport, CheckpointRequest, Code, Engine, Error, ProtectReport, Result,
+    SetupReport, lasting_path,
 };
 use tauri::AppHandle;
 
 use super::folders;
 use crate::messages::CheckpointDetails;
-use crate::{dialogs, settings, state};
+use crate::{dialogs, settings, state, tray};
 
 /// The page may name only a project that has history. The user picks any other folder in a dialog.
 fn ensure_known(engine: &Engine, project: AbsPath) -> Result<AbsPath> {
@@ -58,29 +59,34 @@ pub fn protect(app: &AppHandle, project: Option<AbsPath>) -> Result<Option<Prote
         .map(Some)
 }
 
-pub fn protect_all(app: &AppHandle, plan: &str, starts_at_login: bool) -> Result<Vec<String>> {
-    let mut failures = state::plans(app).protect_all(plan)?;
+pub fn protect_all(app: &AppHandle, plan: &str, starts_at_login: bool) -> Result<SetupReport> {
+    // In the tray the app records, and can also tell of a loss. With no tray it would open its window.
+    let starts_in_tray = starts_at_login && tray::is_showing(app);
+    let mut report = state::plans(app).protect_all(plan, starts_at_login && !starts_in_tray)?;
     folders::update_watches(app);
-    if starts_at_login {
+    if starts_in_tray {
         let changed = state::engine(app)
             .preferences()
             .and_then(|mut preferences| {
                 preferences.start_at_login = Some(true);
                 settings::set_preferences(app, preferences)
             });
-        failures.extend(changed.err().map(|error| error.message));
+        report
+            .failures
+            .extend(changed.err().map(|error| error.message));
     }
-    Ok(failures)
+    Ok(report)
 }
 
 /// The `backtrail` command that is installed beside the app.
-pub fn hook_program() -> Result<PathBuf> {
+pub fn hook_program(engine: &Engine) -> Result<PathBuf> {
     let name = format!("backtrail{}", std::env::consts::EXE_SUFFIX);
     let program = std::env::current_exe()
         .ok()
         .map(|app| app.with_file_name(name));
-    program.filter(|program| program.is_file()).ok_or_else(|| {
+    let program = program.filter(|program| program.is_file()).ok_or_else(|| {
         let message = "The hook runs the `backtrail` command, which is not beside the app. Install both programs.";
         Error::new(Code::NotFound, message)
-    })
+    })?;
+    lasting_path(engine.context(), &program, None)
 }

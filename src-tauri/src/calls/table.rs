@@ -97,12 +97,11 @@ calls! {
     unprotect(project: AbsPath) -> AbsPath = engine.unprotect(&project.to_path());
     protection(project: AbsPath) -> Protection = engine.protection(&project);
     safeguards() -> Safeguards = engine.safeguards();
-    plan_protect_all() -> ProtectAllPlan = plans.plan_protect_all(&projects::hook_program()?);
-    /// Gives what could not be turned on, as sentences.
-    protect_all(plan: String, starts_at_login: bool) -> Vec<String> = projects::protect_all(app, &plan, starts_at_login);
+    plan_protect_all() -> ProtectAllPlan = plans.plan_protect_all(&projects::hook_program(engine)?);
+    protect_all(plan: String, starts_at_login: bool) -> Vec<String> = projects::protect_all(app, &plan, starts_at_login).map(|report| report.failures);
     losses() -> Vec<Loss> = engine.losses();
     plan_hook(agent: Agent, installs: bool) -> HookPlan =
-        plans.plan_hook(agent, installs.then(projects::hook_program).transpose()?);
+        plans.plan_hook(agent, installs.then(|| projects::hook_program(engine)).transpose()?);
     apply_hook(plan: String) -> () = plans.apply_hook(&plan);
 
     // Other programs.

@@ -101,7 +101,13 @@ pub enum Command {
     /// Stop recording a project
     Unprotect { dir: Option<PathBuf> },
     /// Record the protected projects in the foreground, with no window
-    Record,
+    Record {
+        /// What `setup` starts: record in silence, for as long as its login entry exists
+        #[arg(long, hide = true)]
+        at_login: bool,
+    },
+    /// Turn on all protection: a hook in every agent, the projects that they work in, and recording from login
+    Setup(Setup),
     /// Show whether this project is recorded, which hooks are installed, and what is left out
     Status,
     /// Save files before an agent's edits and shell commands
@@ -165,7 +171,21 @@ pub enum Hook {
     /// Take it out again
     Uninstall(HookChange),
     /// What the hook runs. It reads the agent's JSON, prints nothing, and always exits 0
-    Run { agent: String },
+    Run {
+        agent: String,
+        /// Save into the vault in this folder, whatever the agent's environment says
+        #[arg(long, value_name = "DIR")]
+        vault: Option<PathBuf>,
+    },
+}
+
+#[derive(ArgGroup)]
+pub struct Setup {
+    /// Take all of it out again. The history stays
+    #[arg(long)]
+    pub remove: bool,
+    #[command(flatten)]
+    pub consent: Consent,
 }
 
 #[derive(ArgGroup)]

@@ -2,9 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use backtrail_engine::{AbsPath, Agent, Code, Context, Engine, Error, HookFollowUp, Result};
+use backtrail_engine::{
+    AbsPath, Agent, Code, Context, Engine, Error, HookFollowUp, Result, lasting_path,
+};
 
 use crate::args::HookChange;
 use crate::output::{BOLD, Line, PLAIN};
@@ -13,6 +16,26 @@ use crate::{Done, words};
 
 /// What [`asked_for`] returns for `hook tidy`, in place of an agent's name.
 const TIDY: &str = "--tidy";
+const VAULT_FLAG: &str = "--vault";
+
+/// The path to this program that a hook or a login entry should run.
+pub fn own_path(session: &Session<'_>) -> Result<PathBuf> {
+    let program = std::env::current_exe().map_err(|error| {
+        Error::new(
+            Code::Io,
+            format!("Cannot tell where this program is: {error}. Run it by its full path."),
+        )
+    })?;
+    let typed = std::env::args_os().next().map(PathBuf::from);
+    let typed = typed
+        .filter(|typed| typed.components().count() > 1)
+        .and_then(|typed| std::path::absolute(typed).ok());
+    lasting_path(
+        session.engine.context(),
+        &program,
+        typed.as_deref().map(Path::as_os_str),
+    )
+}
 
 pub fn change(
     session: &Session<'_>,
@@ -20,15 +43,7 @@ pub fn change(
     installs: bool,
 ) -> Result<Done> {
     let Session { engine, output, .. } = session;
-    let program = installs
-        .then(std::env::current_exe)
-        .transpose()
-        .map_err(|error| {
-            Error::new(
-                Code::Io,
-                format!("Cannot tell where this program is: {error}. Run it by its full path."),
-            )
-        })?;
+    let program = installs.then(|| own_path(session)).transpose()?;
     let plan = engine.plan_hook(Agent::named(agent)?, program.as_deref())?;
     let heading = Line::new(BOLD, session.shown_from_home(&plan.file))
         .and(PLAIN, format!("  (plan {})", plan.plan));
@@ -50,19 +65,22 @@ pub fn change(
         "Make this change?",
     )?;
     engine.apply_hook(&plan)?;
+    let status = engine.hook_status(plan.agent, &[AbsPath::new(&session.absolute(".".as_ref()))]);
+    let waiting = status.problem.as_ref().filter(|_| status.is_waiting());
     if output.is_json {
         output.json(&plan);
     } else {
-        let state = if installs {
-            "is installed. Sessions that start from now on use it"
-        } else {
-            "is not installed"
+        let state = match waiting {
+            _ if !installs => "is not installed",
+            Some(_) => "is installed, but does not run yet",
+            None => "is installed. Sessions that start from now on use it",
         };
         output.line(Line::new(
             BOLD,
-            format!("The hook for {} {state}.", plan.agent.title()),
+            format!("The hook for {} {state}.", status.title),
         ));
     }
+    waiting.into_iter().for_each(|problem| output.warn(problem));
     Ok(Done::Fully)
 }
 
@@ -87,14 +105,18 @@ pub fn asked_for(arguments: &[OsString]) -> Option<String> {
 
 /// Never fails, and prints nothing but a question for the person. The engine keeps a hook's failure among the problems.
 pub fn run(agent: &str) {
-    let Ok(context) = Context::from_system() else {
+    let Ok(mut context) = Context::from_system() else {
         return;
     };
+    if let Some(folder) = vault_argument() {
+        context = context.with_vault(folder.as_ref());
+    }
     let engine = Engine::open(context, |_| {});
     if agent == TIDY {
         let projects = std::env::args_os()
-            .map(std::path::PathBuf::from)
+            .map(PathBuf::from)
             .skip(3)
+            .take_while(|word| word != VAULT_FLAG)
             .filter(|path| path.is_absolute());
         // If this fails, the next hook tries again.
         let _ = engine.follow_up_hook(&HookFollowUp {
@@ -112,10 +134,21 @@ pub fn run(agent: &str) {
     }
 }
 
+fn vault_argument() -> Option<OsString> {
+    std::env::args_os()
+        .skip_while(|word| word != VAULT_FLAG)
+        .nth(1)
+}
+
 fn start_tidy(follow_up: &HookFollowUp) -> std::io::Result<()> {
     Command::new(std::env::current_exe()?)
         .args(["hook", "tidy"])
         .args(follow_up.unsaved.iter().map(AbsPath::to_path))
+        .args(
+            vault_argument()
+                .into_iter()
+                .flat_map(|folder| [VAULT_FLAG.into(), folder]),
+        )
         // The agent's command may be about to remove the current folder.
         .current_dir(std::env::temp_dir())
         .stdin(Stdio::null())

@@ -13,6 +13,7 @@ mod repair;
 mod restore;
 mod retention;
 mod revert;
+mod setup;
 mod stores;
 mod tables;
 
@@ -66,7 +67,9 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Checkpoint(args) => protect::checkpoint(session, args),
         Command::Protect { dir } => protect::protect(session, dir.as_deref()),
         Command::Unprotect { dir } => protect::unprotect(session, dir.as_deref()),
-        Command::Record => protect::record(session),
+        Command::Record { at_login: false } => protect::record(session),
+        Command::Record { at_login: true } => protect::record_from_login(session),
+        Command::Setup(args) => setup::setup(session, &args),
         Command::Mcp => mcp::serve(session),
         Command::Status => protect::status(session),
         Command::Forget {
@@ -79,7 +82,7 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         }
         Command::Hook(Hook::Install(change)) => hook::change(session, &change, true),
         Command::Hook(Hook::Uninstall(change)) => hook::change(session, &change, false),
-        Command::Hook(Hook::Run { agent }) => {
+        Command::Hook(Hook::Run { agent, .. }) => {
             hook::run(&agent);
             Ok(Done::Fully)
         }

@@ -5,7 +5,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use backtrail_engine::{
-    AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Event, Result,
+    AfterPruning, CheckpointReport, CheckpointRequest, Code, Engine, Error, Event, HookStatus,
+    HookTrouble, Result,
 };
 use serde_json::json;
 
@@ -196,6 +197,36 @@ pub fn record(session: &Session<'_>) -> Result<Done> {
     }
 }
 
+pub fn record_from_login(session: &Session<'_>) -> Result<Done> {
+    let silent = Engine::open(session.engine.context().clone(), |_| {});
+    silent.record_from_login().map(|()| Done::Fully)
+}
+
+fn hook_state(session: &Session<'_>, hook: &HookStatus) -> String {
+    let install = format!("`backtrail hook install {}`", hook.agent.name());
+    let ran = match hook.last_ran {
+        Some(time) => format!("It last ran {}.", session.time(time)),
+        None => "It has not run yet.".into(),
+    };
+    let untested = if hook.untested {
+        " It is untested: it follows the agent's documentation."
+    } else {
+        ""
+    };
+    match (hook.trouble, &hook.problem) {
+        _ if !hook.installed => format!("No hook. {install} adds it."),
+        (Some(HookTrouble::Broken | HookTrouble::Outdated), Some(problem)) => {
+            format!("{problem} {install} does that. {ran}")
+        }
+        // The failure itself is among the warnings.
+        (Some(HookTrouble::Failed), _) => {
+            format!("Hook installed, but it failed in the last day. {ran}")
+        }
+        (_, Some(problem)) => format!("{problem} {ran}"),
+        (_, None) => format!("Hook installed. {ran}{untested}"),
+    }
+}
+
 pub fn status(session: &Session<'_>) -> Result<Done> {
     let Session {
         engine,
@@ -239,26 +270,19 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
             .map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
         row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
         if let Some(until) = cut_short {
-            row(
-                "History",
-                &format!(
-                    "Cut short by the vault's cap. It is whole from {} on",
-                    session.time(until)
-                ),
-            );
+            row("History", &format!("Cut short by the vault's cap. It is whole from {} on", session.time(until)));
         }
-        for hook in &status.hooks {
-            let install = format!("Run `backtrail hook install {}`", hook.agent.name());
-            let state = match hook.last_ran {
-                _ if !hook.installed => "No hook".into(),
-                _ if hook.broken => format!("The hook's program is gone. {install} to mend it."),
-                _ if hook.outdated => format!(
-                    "Hook installed, but out of date: it does not see where a step ends. {install} to update it."
-                ),
-                Some(time) => format!("Hook installed. It last ran {}", session.time(time)),
-                None => "Hook installed. It has not run yet".into(),
-            };
-            row(&hook.title, &state);
+        let hooks = Vec::from_iter(
+            status
+                .hooks
+                .iter()
+                .filter(|hook| hook.found || hook.installed),
+        );
+        for hook in &hooks {
+            row(&hook.title, &hook_state(session, hook));
+        }
+        if hooks.is_empty() {
+            row("Agents", "None was found on this computer.");
         }
         for remark in &status.left_out {
             row(

@@ -6,18 +6,15 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::question::Question;
+use super::hook_file::{Checkup, HookFormat, Obstacle};
+use super::transcripts::Transcripts;
 use crate::config::Context;
 use crate::model::Outcome;
 use crate::shell;
 
-/// An installed hook asks its agent to wait this long for it.
-pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 10;
-
 pub(super) trait Adapter: Sync {
     /// The name on the command line. It must be the kebab-case form of the agent's name in `list.rs`.
     fn name(&self) -> &'static str;
-
-    fn title(&self) -> &'static str;
 
     /// Reads the JSON that the agent sends to `backtrail hook run`. Returns `None` if there is nothing to record.
     fn parse_call(&self, input: &Value, context: &Context) -> Result<Option<HookCall>, InputFault>;
@@ -36,23 +33,38 @@ pub(super) trait Adapter: Sync {
     /// Where the agent keeps its settings, plans and memory.
     fn settings_dir(&self, context: &Context) -> PathBuf;
 
-    /// The one file that installing the hook changes.
-    fn hook_file(&self, context: &Context) -> PathBuf;
+    /// The names of its programs. Like its settings folder, each shows that it is on this computer.
+    fn programs(&self) -> Vec<&'static str> {
+        vec![self.name()]
+    }
 
-    /// The file's text with a hook that runs `program`. `text` is `None` if there is no file yet.
-    fn install(&self, text: Option<&str>, program: &str) -> Result<String, FileFault>;
+    /// Whether it is here in some other form, such as an editor's extension.
+    fn has_other_signs(&self, _context: &Context) -> bool {
+        false
+    }
 
-    /// The file's text without the hook, or `None` to delete the file.
-    fn uninstall(&self, text: &str) -> Result<Option<String>, FileFault>;
+    /// The files that installing the hook changes. The first has the hook for before a tool.
+    fn hook_files(&self, context: &Context) -> Vec<PathBuf>;
 
-    /// The program that the hook in the file runs, or `None` if the file has no hook of ours.
-    fn installed_program(&self, text: &str) -> Option<PathBuf>;
+    fn hook_format(&self) -> &dyn HookFormat;
 
-    /// Whether our hook in the file lacks something that installing gives it today.
-    fn is_outdated(&self, text: &str) -> bool;
+    /// What keeps the agent from running a hook that is installed.
+    fn obstacle(&self, _checkup: &Checkup<'_>) -> Option<Obstacle> {
+        None
+    }
 
-    /// Whether the file has a hook of ours that reports prompts, yet not the ends of steps.
-    fn is_before_only(&self, _text: &str) -> bool {
+    /// Where the agent writes down its tool calls, which shows whether the hook missed one.
+    fn transcripts(&self, _context: &Context) -> Option<Transcripts> {
+        None
+    }
+
+    /// Whether a call's id may be only what the call does, and so be that of an earlier call too.
+    fn repeats_call_ids(&self) -> bool {
+        false
+    }
+
+    /// Whether the hook follows the agent's documentation alone, and has never been run in the agent.
+    fn is_untested(&self) -> bool {
         false
     }
 }
@@ -173,21 +185,4 @@ pub(super) enum InputFault {
     NoTool,
     #[error("names no file for the tool \"{tool}\"")]
     NoFile { tool: String },
-}
-
-/// Why an agent's file cannot be changed. It reads after "Cannot change FILE:".
-#[derive(Debug, thiserror::Error)]
-pub(super) enum FileFault {
-    #[error("{0}")]
-    Unreadable(String),
-    #[error("it is not UTF-8, which is all that the agent reads; save it as UTF-8")]
-    NotUtf8,
-    #[error("it is not valid JSON ({0})")]
-    NotJson(String),
-    #[error("its \"hooks\" are not laid out as the agent documents them")]
-    UnknownLayout,
-    #[error("Backtrail did not write it")]
-    NotOurs,
-    #[error("Backtrail's own path cannot be written as a shell command")]
-    Unquotable,
 }

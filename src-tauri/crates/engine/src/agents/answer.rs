@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::adapter::{AgentEvent, HookCall, InputFault, ToolAction, ToolCall};
+use super::adapter::{AgentEvent, HookCall, ToolAction, ToolCall};
 use super::caption::{Caption, When};
 use super::findings::Findings;
+use super::input::read_call;
 use super::list::Agent;
 use super::named::Named;
 use super::reach::{Workplace, outermost_repository, save_widest};
@@ -13,11 +14,10 @@ use super::session::{Session, short_id};
 use super::tool_paths::{effects_of, targets_of};
 use super::{failures, install};
 use crate::config::Settings;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Ending, HookEvent, HookRecord, Outcome, Trigger};
+use crate::model::{AbsPath, Ending, EntryState, HookEvent, HookRecord, Outcome, Trigger, Unavailability};
 use crate::save::{self, CheckpointOptions, CheckpointRequest};
-use crate::text::json;
 use crate::vault::HookRow;
 
 /// Records what the agent's `input` reports, and saves the files that it concerns. `will_save` is told of every project
@@ -30,19 +30,13 @@ pub(crate) fn record_call(
     findings: &Findings,
 ) -> Result<()> {
     let context = &history.context;
-    let call = json::parse(input)
-        .map_err(|error| InputFault::NotJson(error.to_string()))
-        .and_then(|input| agent.adapter().parse_call(&input, context))
-        .map_err(|fault| {
-            Error::new(
-                Code::Usage,
-                format!("Its input {fault}. Install the hook again, or update Backtrail."),
-            )
-        })?;
-    let Some(call) = call else {
+    let Some((agent, mut call)) = read_call(context, agent, input)? else {
         return Ok(());
     };
     let session = Session::load(context, call.session.clone());
+    if agent.adapter().repeats_call_ids() {
+        session.number_call(&mut call.event);
+    }
     let mut answer = Answer {
         place: Workplace::new(history, &call.working_dir, call.session_dir.as_deref()),
         rows: RowWriter {
@@ -351,7 +345,7 @@ impl Answer<'_> {
         record: &HookRecord,
     ) -> Result<()> {
         let files = if start.is_edit() {
-            self.rows.session.paths_in(start)?
+            self.rows.session.files_in(start)?.into_keys().collect()
         } else {
             Vec::new()
         };
@@ -363,17 +357,10 @@ impl Answer<'_> {
             },
             step_start: Some(start.id.clone()),
         };
-        if let Some(vault) = self
-            .rows
-            .session
-            .vault()
-            .filter(|_| start.is_of_named_files())
-        {
-            return self.rows.save_named(
-                &start.project,
-                vault.saved_paths_in(start.number)?,
-                &text,
-            );
+        if start.is_of_named_files() {
+            let mut named = self.rows.session.files_in(start)?;
+            named.retain(|_, (entry, _)| !matches!(&entry.held, EntryState::Unavailable { reason, .. } if *reason != Unavailability::Held));
+            return self.rows.save_named(&start.project, named.into_keys().collect(), &text);
         }
         let was_debounced = start.record.has_no_state && self.rows.is_debounced(&start.project);
         if was_debounced || (start.is_edit() && files.is_empty()) {

@@ -7,11 +7,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::adapter::HOOK_TIMEOUT_SECONDS;
 use super::answer::record_call;
-use super::failures;
 use super::findings::Findings;
 use super::list::Agent;
+use super::{failures, install};
 use crate::error::{Code, Error};
 use crate::history::History;
 use crate::model::AbsPath;
@@ -66,9 +65,12 @@ pub(crate) fn answer_hook(
         }
     });
     let started = Instant::now();
-    let mut result = outcome.recv_timeout(USUAL_WAIT);
+    // However much there is to save, a hook must answer before its agent stops waiting.
+    let patience = agent.clone().map(|agent| install::patience(&history.context, agent));
+    let longest_wait = patience.unwrap_or(Duration::MAX).saturating_sub(TIME_TO_ANSWER);
+    let mut result = outcome.recv_timeout(USUAL_WAIT.min(longest_wait));
     while matches!(result, Err(RecvTimeoutError::Timeout))
-        && let wait = (USUAL_WAIT + findings.extra_time()).min(longest_wait())
+        && let wait = (USUAL_WAIT + findings.extra_time()).min(longest_wait)
         && let Some(rest) = wait.checked_sub(started.elapsed())
     {
         result = outcome.recv_timeout(rest);
@@ -98,11 +100,6 @@ pub(crate) fn answer_hook(
         reply: reply.map(|reply| reply.to_string()),
         follow_up,
     }
-}
-
-/// However much there is to save, a hook must answer before its agent stops waiting.
-fn longest_wait() -> Duration {
-    Duration::from_secs(HOOK_TIMEOUT_SECONDS).saturating_sub(TIME_TO_ANSWER)
 }
 
 fn timed_out(unsaved: &[AbsPath], waited: Duration) -> Error {

@@ -1,40 +1,21 @@
-//! Planning and applying the change to an agent's file that installs or removes our hook.
+//! Planning and applying the change to an agent's files that installs or removes our hook.
 
 use std::path::Path;
+use std::time::Duration;
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::adapter::FileFault;
-use super::failures;
+use super::hook_file::{FileFault, Installed, RELEASED_TIMEOUT_SECONDS};
+use super::launch::Launch;
 use super::list::Agent;
 use crate::config::Context;
 use crate::error::{Code, Error, Result, cause};
 use crate::history::{History, settings_subject};
 use crate::model::{AbsPath, Digest};
 use crate::text::diff::patch;
-use crate::vault::Vault;
 use crate::{disk, restore};
 
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct HookStatus {
-    pub agent: Agent,
-    pub title: String,
-    pub file: AbsPath,
-    pub installed: bool,
-    /// The program that the hook runs no longer exists.
-    pub broken: bool,
-    /// It still works, but installing it again would have it report more.
-    pub outdated: bool,
-    /// When it last recorded a call, in any project.
-    #[cfg_attr(test, ts(type = "string | null"))]
-    pub last_ran: Option<Timestamp>,
-    /// What is wrong with it: that it is broken, its latest failure of the last day, or that it is out of date.
-    pub problem: Option<String>,
-}
-
-/// A change to one of an agent's files, planned and not yet made.
+/// A change to an agent's files, planned and not yet made.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct HookPlan {
@@ -42,17 +23,22 @@ pub struct HookPlan {
     pub plan: String,
     pub agent: Agent,
     pub file: AbsPath,
-    /// The lines that change, as a patch's hunks. It is empty if the file needs no change.
+    /// The lines that change, as a patch's hunks. Those of any other file follow its name. It is empty if nothing changes.
     pub patch: String,
-    /// The file's text before and after the change. `None` means that there is no file.
     #[serde(skip)]
+    rewrites: Vec<Rewrite>,
+}
+
+/// A file's text before and after the change. `None` means that there is no file.
+#[derive(Debug, Clone)]
+struct Rewrite {
+    file: AbsPath,
     before: Option<String>,
-    #[serde(skip)]
     after: Option<String>,
 }
 
 /// Returns the text with any BOM that it has, or `None` if there is no file.
-fn read(file: &AbsPath) -> Result<Option<String>, FileFault> {
+pub(super) fn read(file: &AbsPath) -> Result<Option<String>, FileFault> {
     let unreadable = |error| FileFault::Unreadable(cause(&error));
     // This refuses what is not a regular file, which a plain read could wait on for ever.
     if disk::read_text_file(&file.to_path())
@@ -68,119 +54,139 @@ fn read(file: &AbsPath) -> Result<Option<String>, FileFault> {
     }
 }
 
+/// What a hook that is installed now runs.
+pub(super) fn launch_of(context: &Context, agent: Agent, program: &str) -> Launch {
+    // Settings that are shared between computers then name each one's own vault.
+    let vault = match context.data_dir.relative_to(&AbsPath::new(&context.home)) {
+        Some(inside) => format!("~/{inside}"),
+        None => context.data_dir.to_string(),
+    };
+    Launch {
+        agent: agent.name(),
+        program: program.into(),
+        vault: Some(vault),
+    }
+}
+
 /// Plans to install a hook that runs `program`, or with `None`, to remove the hook.
 pub(crate) fn plan_hook(
     context: &Context,
     agent: Agent,
     program: Option<&Path>,
 ) -> Result<HookPlan> {
-    let adapter = agent.adapter();
-    let file = AbsPath::new(&adapter.hook_file(context));
+    let not_utf8 = || {
+        let message = "Backtrail's own path is not UTF-8, so no agent could run it. Install it somewhere else.";
+        Error::new(Code::Refused, message)
+    };
+    let launch = program
+        .map(|program| program.to_str().ok_or_else(not_utf8))
+        .transpose()?
+        .map(|program| launch_of(context, agent, program));
+    let files = agent.adapter().hook_files(context);
+    let rewrites = files
+        .iter()
+        .map(|file| plan_rewrite(agent, file, launch.as_ref()));
+    let rewrites = rewrites.collect::<Result<Vec<_>>>()?;
+
+    let first = AbsPath::new(&files[0]);
+    let mut digest = Digest::new("hook", first.as_str());
+    let mut hunks = Vec::new();
+    for Rewrite {
+        file,
+        before,
+        after,
+    } in &rewrites
+    {
+        let [old, new] = [before, after].map(|text| text.as_deref().unwrap_or_default().as_bytes());
+        if *file != first && old != new {
+            hunks.extend(format!("--- {file}\n+++ {file}\n").bytes());
+        }
+        patch::write_hunks(old, new, None, &mut hunks);
+        digest.add(old).add(new);
+    }
+    Ok(HookPlan {
+        plan: digest.finish(),
+        agent,
+        patch: String::from_utf8_lossy(&hunks).into(),
+        file: first,
+        rewrites,
+    })
+}
+
+fn plan_rewrite(agent: Agent, path: &Path, launch: Option<&Launch>) -> Result<Rewrite> {
+    let format = agent.adapter().hook_format();
+    let file = AbsPath::new(path);
     let refused = |fault: FileFault| {
         let message =
             format!("Cannot change {file}: {fault}. It is left as it is; mend it, then try again.");
         Error::at(Code::Settings, &file, message)
     };
-    let not_utf8 = || {
-        let message = "Backtrail's own path is not UTF-8, so no agent could run it. Install it somewhere else.";
-        Error::new(Code::Refused, message)
-    };
-    let program = program
-        .map(|program| program.to_str().ok_or_else(not_utf8))
-        .transpose()?;
     let before = read(&file).map_err(refused)?;
-    let after = match (program, before.as_deref()) {
-        (Some(program), text) => Some(adapter.install(text, program).map_err(refused)?),
-        (None, Some(text)) => adapter.uninstall(text).map_err(refused)?,
+    let after = match (launch, before.as_deref()) {
+        (Some(launch), text) => Some(format.install(path, text, launch).map_err(refused)?),
+        (None, Some(text)) => format.uninstall(path, text).map_err(refused)?,
         (None, None) => None,
     };
-    let mut hunks = Vec::new();
-    let [old, new] = [&before, &after].map(|text| text.as_deref().unwrap_or_default().as_bytes());
-    patch::write_hunks(old, new, None, &mut hunks);
-    let plan = Digest::new("hook", file.as_str())
-        .add(old)
-        .add(new)
-        .finish();
-    Ok(HookPlan {
-        plan,
-        agent,
-        patch: String::from_utf8_lossy(&hunks).into(),
+    Ok(Rewrite {
         file,
         before,
         after,
     })
 }
 
-/// Makes the change as a restore, so the old file is saved first and the change can be undone.
+/// Makes each change as a restore, so the old file is saved first and the change can be undone.
 pub(crate) fn apply(
     history: &History,
     HookPlan {
-        agent,
+        agent, rewrites, ..
+    }: &HookPlan,
+) -> Result<()> {
+    let mode = agent
+        .adapter()
+        .hook_format()
+        .is_executable()
+        .then_some(0o755);
+    for Rewrite {
         file,
         before,
         after,
-        ..
-    }: &HookPlan,
-) -> Result<()> {
-    // People link their settings into a dotfiles repository, so a write goes through a link and leaves it in place.
-    let target = if after.is_some() {
-        disk::real_path(&file.to_path())
-    } else {
-        disk::in_real_folder(&file.to_path())
-    };
-    let plan = restore::plan_rewrite(
-        history,
-        &target,
-        after.as_deref(),
-        settings_subject(agent.title()),
-    )?;
-    if read(file).ok().as_ref() != Some(before) {
-        let message =
-            format!("{file} changed after the plan was made, so nothing was written. Try again.");
-        return Err(Error::at(Code::Changed, file, message));
+    } in rewrites
+    {
+        // People link their settings into a dotfiles repository, so a write goes through a link and leaves it in place.
+        let target = if after.is_some() {
+            disk::real_path(&file.to_path())
+        } else {
+            disk::in_real_folder(&file.to_path())
+        };
+        let subject = settings_subject(agent.title());
+        let plan = restore::plan_rewrite(history, &target, after.as_deref(), mode, subject)?;
+        if read(file).ok().as_ref() != Some(before) {
+            let message = format!(
+                "{file} changed after the plan was made, so it was not written. Try again."
+            );
+            return Err(Error::at(Code::Changed, file, message));
+        }
+        if before != after {
+            restore::apply(history, &plan)?;
+        }
     }
-    restore::apply(history, &plan).map(drop)
+    Ok(())
+}
+
+/// The hook for before the agent's tools, as its file has it now.
+pub(super) fn installed(context: &Context, agent: Agent) -> Option<Installed> {
+    let adapter = agent.adapter();
+    let text = read(&AbsPath::new(adapter.hook_files(context).first()?)).ok()??;
+    adapter.hook_format().installed(&text)
 }
 
 /// Whether the agent's installed hook will not report the ends of steps.
 pub(super) fn is_before_only(context: &Context, agent: Agent) -> bool {
-    let adapter = agent.adapter();
-    let text = read(&AbsPath::new(&adapter.hook_file(context)));
-    text.is_ok_and(|text| text.is_some_and(|text| adapter.is_before_only(&text)))
+    installed(context, agent).is_some_and(|hook| hook.is_before_only)
 }
 
-pub(crate) fn statuses(context: &Context) -> Vec<HookStatus> {
-    // A vault that cannot be read is among the problems already.
-    let vault = Vault::open_existing(&context.vault_path()).ok().flatten();
-    let status = |&agent: &Agent| status(context, vault.as_ref(), agent);
-    Agent::ALL.iter().map(status).collect()
-}
-
-fn status(context: &Context, vault: Option<&Vault>, agent: Agent) -> HookStatus {
-    let adapter = agent.adapter();
-    let file = AbsPath::new(&adapter.hook_file(context));
-    let text = read(&file).ok().flatten().unwrap_or_default();
-    let program = adapter.installed_program(&text);
-    let broken = program
-        .as_ref()
-        .is_some_and(|program| program.is_absolute() && !program.exists());
-    let outdated = program.is_some() && adapter.is_outdated(&text);
-    let problem = if broken {
-        Some("The hook's program is gone, so nothing is saved.".into())
-    } else {
-        let stale = "The hook is out of date, so it does not see where a step ends.";
-        failures::last_problem(context, agent.name())
-            .map(|problem| problem.message)
-            .or_else(|| outdated.then(|| stale.into()))
-    };
-    HookStatus {
-        agent,
-        title: agent.title().into(),
-        file,
-        installed: program.is_some(),
-        broken,
-        outdated,
-        last_ran: vault.and_then(|vault| vault.last_hook_call(agent.name()).ok()?),
-        problem,
-    }
+/// How long the agent waits for its hook. One that was installed some other way may wait no longer than the first did.
+pub(super) fn patience(context: &Context, agent: Agent) -> Duration {
+    let seconds = installed(context, agent).map(|hook| hook.timeout_seconds);
+    Duration::from_secs(seconds.unwrap_or(RELEASED_TIMEOUT_SECONDS))
 }

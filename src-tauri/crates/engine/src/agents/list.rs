@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::adapter::Adapter;
+use crate::config::Context;
 use crate::error::{Code, Error, Result};
+use crate::model::agent_title;
 
 macro_rules! agents {
     ($($variant:ident => $adapter:expr,)*) => {
@@ -30,6 +32,12 @@ agents! {
     ClaudeCode => super::claude_code::ClaudeCode,
     Opencode => super::opencode::OPENCODE,
     Kilo => super::opencode::KILO,
+    Codex => super::codex::Codex,
+    Gemini => super::gemini::Gemini,
+    Qwen => super::qwen::Qwen,
+    Copilot => super::copilot::Copilot,
+    Cline => super::cline::Cline,
+    Cursor => super::cursor::Cursor,
 }
 
 impl Agent {
@@ -58,7 +66,17 @@ impl Agent {
 
     /// The name that people know it by, such as "Claude Code".
     pub fn title(self) -> &'static str {
-        self.adapter().title()
+        agent_title(self.name()).unwrap_or(self.name())
+    }
+
+    /// Whether it is on this computer, by its settings folder or its program.
+    pub(crate) fn is_found(self, context: &Context) -> bool {
+        let adapter = self.adapter();
+        let is_on_path =
+            |name| which::which_in(name, context.env_text("PATH"), &context.home).is_ok();
+        adapter.settings_dir(context).is_dir()
+            || adapter.programs().into_iter().any(is_on_path)
+            || adapter.has_other_signs(context)
     }
 }
 
@@ -71,6 +89,7 @@ mod tests {
         for agent in Agent::ALL {
             assert_eq!(serde_json::to_value(agent).unwrap(), agent.name());
             assert_eq!(Agent::named(agent.name()).unwrap(), *agent);
+            assert!(agent_title(agent.name()).is_some());
         }
     }
 }

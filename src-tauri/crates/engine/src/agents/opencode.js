@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 
 const PROGRAM = "__PROGRAM__";
-const LONGEST_WAIT_MS = 10_000;
+const VAULT = "__VAULT__";
+const LONGEST_WAIT_SECONDS = "__SECONDS__";
 // These change no file, or start a subagent, whose own calls fire the hooks. Any other tool may write.
 const STEPLESS = new Set(
   `read glob grep list lsp codesearch webfetch websearch skill question suggest invalid task subagent todoread todowrite
@@ -12,20 +13,25 @@ const STEPLESS = new Set(
   cron_delete cron_list`.split(/\s+/),
 );
 
+// Gives what the hook printed, which is nothing unless it refuses the command.
 function run(input) {
   return new Promise((resolve) => {
-    const child = spawn(PROGRAM, ["hook", "run", "__AGENT__"], {
+    const child = spawn(PROGRAM, ["hook", "run", "__AGENT__", "--vault", VAULT], {
       // The agent's own folder may have been deleted.
       cwd: tmpdir(),
-      stdio: ["pipe", "ignore", "ignore"],
-      timeout: LONGEST_WAIT_MS,
+      stdio: ["pipe", "pipe", "ignore"],
+      timeout: LONGEST_WAIT_SECONDS * 1000,
       windowsHide: true,
     });
-    child.on("error", resolve).on("exit", resolve);
+    let answer = "";
+    child.stdout.setEncoding("utf8").on("data", (text) => (answer += text));
+    child.on("error", () => resolve("")).on("close", () => resolve(answer));
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(input));
   }).catch(() => {});
 }
+
+class Refusal extends Error {}
 
 // A hook that fails would fail the agent's own action.
 const safely =
@@ -33,8 +39,9 @@ const safely =
   async (...values) => {
     try {
       await handle(...values);
-    } catch {
+    } catch (error) {
       // Backtrail reports its own failures.
+      if (error instanceof Refusal) throw error;
     }
   };
 
@@ -86,11 +93,15 @@ class Reporter {
   async before(sessionID, id, tool, input) {
     // What Backtrail's own MCP server writes is a restore, and is recorded as one.
     if (STEPLESS.has(tool) || tool.startsWith("backtrail_")) return;
-    const { filePath, path, patchText, command, workdir } = input ?? {};
-    const args = { filePath, path, patchText, command, workdir };
+    // Any other argument may name a path.
+    const args = { ...input, content: undefined, oldString: undefined, newString: undefined, edits: undefined };
     // Some models give every call the same id.
     const report = { call: randomUUID(), tool, args, ...this.#origin(sessionID) };
-    await this.#send({ event: "before", ...report });
+    const answer = await this.#send({ event: "before", ...report });
+    if (answer) {
+      await this.#sendEnd({ event: "after", ...report, error: "The user declined this tool call" });
+      throw new Refusal(JSON.parse(answer).refusal);
+    }
     this.#calls.add({ sessionID, id, tool, report, started: Date.now() });
   }
 

@@ -2,12 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::adapter::{
-    Adapter, AgentEvent, FileFault, HookCall, InputFault, ToolAction, ToolCall, WriteKind,
-    absolute_path, resolve, text_of,
+    Adapter, AgentEvent, HookCall, InputFault, ToolAction, ToolCall, WriteKind, absolute_path,
+    resolve, text_of,
 };
+use super::hook_file::{
+    FileFault, HOOK_TIMEOUT_SECONDS, HookFormat, Installed, RELEASED_TIMEOUT_SECONDS,
+};
+use super::kit::tools::files_in_patch;
+use super::launch::Launch;
+use super::question::Question;
 use crate::config::Context;
 use crate::model::Outcome;
 use crate::sources;
@@ -15,12 +21,6 @@ use crate::sources;
 const PLUGIN: &str = include_str!("opencode.js");
 /// Every version of the plugin starts with this.
 const PLUGIN_MARK: &str = "// Backtrail's hook";
-const PATCH_HEADINGS: [&str; 4] = [
-    "*** Add File:",
-    "*** Update File:",
-    "*** Delete File:",
-    "*** Move to:",
-];
 
 /// How the errors of calls that never ran begin: the person said no, in either generation, or one of their rules did.
 const REFUSALS: [&str; 3] = [
@@ -31,27 +31,16 @@ const REFUSALS: [&str; 3] = [
 /// Kilo's tool for commands that go on running.
 const BACKGROUND_TOOL: &str = "background_process";
 
-pub(super) const OPENCODE: PluginAgent = PluginAgent {
-    name: "opencode",
-    title: "OpenCode",
-};
-pub(super) const KILO: PluginAgent = PluginAgent {
-    name: "kilo",
-    title: "Kilo",
-};
+pub(super) const OPENCODE: PluginAgent = PluginAgent { name: "opencode" };
+pub(super) const KILO: PluginAgent = PluginAgent { name: "kilo" };
 
 pub(super) struct PluginAgent {
     name: &'static str,
-    title: &'static str,
 }
 
 impl Adapter for PluginAgent {
     fn name(&self) -> &'static str {
         self.name
-    }
-
-    fn title(&self) -> &'static str {
-        self.title
     }
 
     fn parse_call(&self, input: &Value, context: &Context) -> Result<Option<HookCall>, InputFault> {
@@ -106,37 +95,59 @@ impl Adapter for PluginAgent {
         }))
     }
 
+    /// A plugin cannot ask. It can only fail the call.
+    fn reply(&self, question: &Question) -> Option<Value> {
+        Some(json!({ "refusal": question.refusal()? }))
+    }
+
     fn settings_dir(&self, context: &Context) -> PathBuf {
         sources::agent_config_dir(context, self.name)
     }
 
-    fn hook_file(&self, context: &Context) -> PathBuf {
-        self.settings_dir(context).join("plugins/backtrail.js")
+    fn hook_files(&self, context: &Context) -> Vec<PathBuf> {
+        vec![self.settings_dir(context).join("plugins/backtrail.js")]
     }
 
-    fn install(&self, text: Option<&str>, program: &str) -> Result<String, FileFault> {
+    fn hook_format(&self) -> &dyn HookFormat {
+        self
+    }
+}
+
+impl HookFormat for PluginAgent {
+    fn install(&self, _: &Path, text: Option<&str>, launch: &Launch) -> Result<String, FileFault> {
         text.map_or(Ok(()), ensure_ours)?;
+        let literal = |text: Option<&str>| Value::from(text).to_string();
         Ok(PLUGIN
             .replace("__AGENT__", self.name)
-            .replace("\"__PROGRAM__\"", &Value::from(program).to_string()))
+            .replace("\"__SECONDS__\"", &HOOK_TIMEOUT_SECONDS.to_string())
+            .replace("\"__VAULT__\"", &literal(launch.vault.as_deref()))
+            .replace("\"__PROGRAM__\"", &literal(Some(&launch.program))))
     }
 
-    fn uninstall(&self, text: &str) -> Result<Option<String>, FileFault> {
+    fn uninstall(&self, _: &Path, text: &str) -> Result<Option<String>, FileFault> {
         ensure_ours(text).map(|()| None)
     }
 
-    fn installed_program(&self, text: &str) -> Option<PathBuf> {
+    fn installed(&self, text: &str) -> Option<Installed> {
         ensure_ours(text).ok()?;
-        let literal = text
-            .lines()
-            .find_map(|line| line.strip_prefix("const PROGRAM = "))?;
-        serde_json::from_str(literal.trim_end_matches(';')).ok()
-    }
-
-    fn is_outdated(&self, text: &str) -> bool {
-        let program = self.installed_program(text).unwrap_or_default();
-        let current = self.install(None, &program.to_string_lossy());
-        current.is_ok_and(|current| !current.lines().eq(text.lines()))
+        let constant = |name: &str| -> Value {
+            let start = format!("const {name} = ");
+            let literal = text.lines().find_map(|line| line.strip_prefix(&start));
+            serde_json::from_str(literal.unwrap_or_default().trim_end_matches(';'))
+                .unwrap_or_default()
+        };
+        Some(Installed {
+            launch: Launch {
+                agent: self.name,
+                program: text_of(&constant("PROGRAM"))?,
+                vault: text_of(&constant("VAULT")),
+            },
+            timeout_seconds: constant("LONGEST_WAIT_SECONDS")
+                .as_u64()
+                .unwrap_or(RELEASED_TIMEOUT_SECONDS),
+            // The released plugin reports no prompt either, so no end is expected of it.
+            is_before_only: false,
+        })
     }
 }
 
@@ -201,11 +212,7 @@ fn files_named_in(arguments: &Value) -> impl Iterator<Item = &str> {
     let named = ["filePath", "path"]
         .into_iter()
         .filter_map(|key| arguments[key].as_str());
-    let patch_lines = arguments["patchText"].as_str().unwrap_or_default().lines();
-    let patched = patch_lines.filter_map(|line| {
-        PATCH_HEADINGS
-            .iter()
-            .find_map(|heading| line.strip_prefix(heading))
-    });
-    named.chain(patched)
+    named.chain(files_in_patch(
+        arguments["patchText"].as_str().unwrap_or_default(),
+    ))
 }

@@ -31,8 +31,11 @@ pub(crate) fn without_own_folders(history: &History, mut overview: Overview) -> 
     let context = &history.context;
     let mut hidden = Vec::new();
     // Settings may be a link into a folder of dotfiles, which installing a hook must not make a project either.
-    for agent in Agent::ALL {
-        let folder = disk::real_path(&agent.adapter().hook_file(context)).parent();
+    for file in Agent::ALL
+        .iter()
+        .flat_map(|agent| agent.adapter().hook_files(context))
+    {
+        let folder = disk::real_path(&file).parent();
         let Some(project) = overview
             .projects
             .iter()

@@ -20,25 +20,18 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    /// The answer in Claude Code's format, which other agents have taken up. `decision` is "ask" or "deny".
-    pub fn as_permission_decision(&self, decision: &str) -> Value {
-        let reason = if decision == "deny" {
-            self.refusal()
-        } else {
-            self.reason.clone()
-        };
-        json!({ "hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": decision,
-            "permissionDecisionReason": reason,
-        } })
+    /// For an agent that cannot ask: why the command is refused, in words for its model. `None` lets it run.
+    pub fn refusal(&self) -> Option<String> {
+        let advice = "It was not run. If it is really meant, ask the user to run it themselves.";
+        (self.danger != Danger::TooMuch).then(|| format!("{} {advice}", self.reason))
     }
+}
 
-    /// The reason for a model whose agent cannot ask, and refuses the command instead.
-    pub fn refusal(&self) -> String {
-        format!(
-            "{} It was not run. If it is really meant, ask the user to run it themselves.",
-            self.reason
-        )
-    }
+/// An answer in Claude Code's format, which other agents have taken up. `decision` is "ask" or "deny".
+pub(super) fn permission_decision(decision: &str, reason: &str) -> Value {
+    json!({ "hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
+    } })
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::adapter::AgentEvent;
 use crate::config::Context;
 use crate::error::Result;
 use crate::model::{AbsPath, Digest};
-use crate::vault::{HookRow, Spool, Vault};
+use crate::vault::{Files, HookRow, Spool, Vault};
 
 /// Far more rows than come between a call and the news that it is over, unless it runs in the background.
 const RECENT_ROWS: usize = 100;
@@ -60,10 +61,10 @@ impl Session {
     }
 
     /// The paths of a row's entries. None if it has been pruned.
-    pub fn paths_in(&self, row: &HookRow) -> Result<Vec<AbsPath>> {
-        match (self.spool.paths_in(&row.id), &self.vault) {
-            (None, Some(vault)) => vault.paths_in(&row.id),
-            (paths, _) => Ok(paths.unwrap_or_default()),
+    pub fn files_in(&self, row: &HookRow) -> Result<Files> {
+        match (self.spool.files_in(&row.id), &self.vault) {
+            (None, Some(vault)) => vault.files_in(&row.id),
+            (files, _) => Ok(files.unwrap_or_default()),
         }
     }
 
@@ -97,6 +98,24 @@ impl Session {
             ended.extend(row.record.endings.iter().map(|ending| &*ending.call));
         }
         open
+    }
+
+    /// Makes the id of a call unique, where the agent's says only what the call does. A start adds the time of the
+    /// session's row before it, and an end takes the id of the latest open start that does the same.
+    pub fn number_call(&self, event: &mut AgentEvent) {
+        let is_end = matches!(event, AgentEvent::AfterTool(..));
+        let (AgentEvent::BeforeTool(call) | AgentEvent::AfterTool(call, ..)) = event else {
+            return;
+        };
+        let Some(id) = &mut call.id else { return };
+        let times = self.recent.iter().map(|row| row.time.as_millisecond());
+        let ids = Vec::from_iter(times.chain([0]).map(|time| format!("{id} {time}")));
+        let open = if is_end { self.unended() } else { Vec::new() };
+        let is_open = |id: &&String| {
+            let short = short_id(id);
+            open.iter().any(|row| row.started_call() == Some(&short))
+        };
+        *id = ids.iter().find(is_open).unwrap_or(&ids[0]).clone();
     }
 
     /// The folder around `project` that the session last saved as a whole.

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::engine::Engine;
-use crate::agents::{self, Agent, HookAnswer, HookFollowUp, HookPlan};
+use crate::agents::{self, Agent, HookAnswer, HookFollowUp, HookPlan, HookStatus};
 use crate::changes::{LOSS_REMEMBERED_FOR, Loss, losses};
 use crate::config::protected_projects;
 use crate::error::Result;
@@ -72,6 +72,11 @@ impl Engine {
     /// Plans to install a hook that runs `program`, or with `None`, to remove the hook. It writes nothing.
     pub fn plan_hook(&self, agent: Agent, program: Option<&Path>) -> Result<HookPlan> {
         agents::plan_hook(self.context(), agent, program)
+    }
+
+    /// `projects` are those whose own settings count.
+    pub fn hook_status(&self, agent: Agent, projects: &[AbsPath]) -> HookStatus {
+        agents::status_of(&self.history, agent, projects)
     }
 
     pub fn apply_hook(&self, plan: &HookPlan) -> Result<()> {

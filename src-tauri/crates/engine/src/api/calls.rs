@@ -34,6 +34,7 @@ use crate::save::{
 };
 use crate::sources::Recheck;
 use crate::sqlite::tables::{DatabaseDiff, TablePage};
+use crate::vault::{Spool, attend_to_spool};
 use crate::{disk, external_tools, sqlite};
 
 /// The report of a save or a restore that was followed by the vault's automatic pruning.
@@ -296,8 +297,19 @@ impl Engine {
         self.query(|history| search_versions(history, text, ignores_case, filter, go_on, take))
     }
 
+    /// A large file that a hook has only held can be restored once the vault has read it.
+    fn wait_for_held_files(&self) -> Result<()> {
+        let vault = self.context().vault_path();
+        // A vault that cannot take them is among the problems, and the plan names the files.
+        if Spool::beside(&vault).holds_files() && attend_to_spool(&vault).is_ok() {
+            self.update_index(Indexer::refresh_vault)?;
+        }
+        Ok(())
+    }
+
     /// Works out a restore, undo, redo or recovery. Writes nothing.
     pub fn plan(&self, request: &Request) -> Result<Plan> {
+        self.wait_for_held_files()?;
         if matches!(request, Request::BringBack { .. }) {
             self.update_index(Indexer::refresh_vault)?;
         }

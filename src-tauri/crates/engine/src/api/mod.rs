@@ -11,6 +11,7 @@ mod plans;
 mod relink;
 mod repair;
 mod safeguards;
+mod setup;
 mod times;
 pub mod words;
 
@@ -19,4 +20,5 @@ pub use engine::Engine;
 pub use lost::VersionLines;
 pub use plans::{Control, Offer, PlanStore};
 pub use repair::RepairPlan;
-pub use safeguards::{AgentState, FoundPrograms, ProjectState, ProtectAllPlan, Safeguards};
+pub use safeguards::{AgentState, FoundPrograms, ProjectState, Safeguards};
+pub use setup::{ProtectAllPlan, SetupReport};

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::engine::Engine;
-use super::safeguards::ProtectAllPlan;
+use super::setup::{ProtectAllPlan, SetupReport};
 use crate::agents::{Agent, HookPlan};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, SnapshotRef};
@@ -265,15 +265,20 @@ impl PlanStore {
 
     pub fn plan_protect_all(&self, program: &Path) -> Result<ProtectAllPlan> {
         self.engine
-            .plan_protect_all(program)
+            .plan_setup(Some(program))
             .inspect(|plan| self.protections.insert(&plan.plan, plan.clone()))
     }
 
-    /// Returns what could not be turned on. A hook whose file has changed since the plan is among that.
-    pub fn protect_all(&self, id: &str) -> Result<Vec<String>> {
-        let plan = self.protections.get(id)?;
+    /// A hook whose file has changed since the plan is among the failures.
+    pub fn protect_all(&self, id: &str, with_login: bool) -> Result<SetupReport> {
+        let plan = Arc::unwrap_or_clone(self.protections.get(id)?);
+        let plan = if with_login {
+            plan
+        } else {
+            plan.without_login()
+        };
         let _writing = self.writing.lock();
-        Ok(self.engine.protect_all(&plan))
+        Ok(self.engine.apply_setup(&plan))
     }
 
     pub fn plan_forget(&self, path: &AbsPath) -> Result<ForgetPlan> {

@@ -1,16 +1,15 @@
-//! The true state of each agent's hook and each project, and the one plan that turns all of them on.
-
-use std::path::Path;
+//! The true state of each agent's hook and each project.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::engine::Engine;
-use crate::agents::{self, Agent, HookPlan, HookStatus};
+use crate::agents::{self, Agent, HookStatus};
+use crate::config::Settings;
 use crate::error::Result;
 use crate::external_tools;
-use crate::index::ChangeFilter;
-use crate::model::{AbsPath, Digest};
+use crate::model::AbsPath;
+use crate::service::{agent_projects, login};
 use crate::vault::Vault;
 
 #[derive(Debug, Clone, Serialize)]
@@ -20,6 +19,10 @@ pub struct Safeguards {
     pub projects: Vec<ProjectState>,
     /// The app or `backtrail record` is running.
     pub recording: bool,
+    /// Recording starts at login.
+    pub from_login: bool,
+    /// Each project that an agent works in later will be protected.
+    pub later_projects: bool,
     /// The agents and the projects that protecting everything would turn on.
     pub open_agents: Vec<Agent>,
     pub open_projects: Vec<AbsPath>,
@@ -29,7 +32,7 @@ pub struct Safeguards {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AgentState {
     pub hook: HookStatus,
-    /// It has settings on this computer, or has made changes.
+    /// It is on this computer, or has made changes.
     pub found: bool,
 }
 
@@ -47,18 +50,6 @@ pub struct ProjectState {
     pub problem: Option<String>,
 }
 
-/// All that protecting everything would change.
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ProtectAllPlan {
-    /// The plan's id. It is the same for as long as the plan is.
-    pub plan: String,
-    pub hooks: Vec<HookPlan>,
-    pub projects: Vec<AbsPath>,
-    /// Why some agents' hooks cannot be installed.
-    pub refusals: Vec<String>,
-}
-
 /// The commands of the well-known programs that are installed, the default first.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -70,40 +61,34 @@ pub struct FoundPrograms {
 impl Engine {
     pub fn safeguards(&self) -> Result<Safeguards> {
         // Settings that cannot be read must not pass for settings that protect nothing.
-        self.protected()?;
         let context = self.context();
-        let active = self.change_agents()?;
-        let agents = Vec::from_iter(agents::statuses(context).into_iter().map(|hook| {
-            let mut above = hook.file.ancestors().skip(1);
-            let own_folder = above.find(|folder| folder.name() != "plugins");
-            AgentState {
-                found: own_folder.is_some_and(|folder| folder.to_path().is_dir())
-                    || active.iter().any(|name| name == hook.agent.name()),
-                hook,
-            }
-        }));
-        // With no agent here yet, whichever comes first must be covered from its first command.
-        let is_none_found = agents.iter().all(|agent| !agent.found);
-        let open_agents = agents.iter().filter(|AgentState { hook, found }| {
-            (*found || is_none_found) && (!hook.installed || hook.broken || hook.outdated)
-        });
-
+        let settings = Settings::load(context)?;
+        let open_projects = agent_projects::unprotected(&self.service_parts())?;
         let projects = self.project_states()?;
-        let mut open_projects = Vec::<AbsPath>::new();
-        for project in &projects {
-            let is_open = project.protected.is_none()
-                && !project.missing
-                && !context.is_home_or_above(&project.path)
-                && !open_projects.iter().any(|top| top.contains(&project.path));
-            if is_open && self.has_agents_work(&project.path)? {
-                open_projects.push(project.path.clone());
-            }
+        let paths = Vec::from_iter(projects.iter().map(|project| project.path.clone()));
+        let active = self.change_agents()?;
+        let mut agents = agents::statuses(&self.history, &paths);
+        for hook in &mut agents {
+            hook.found |= active.iter().any(|name| name == hook.agent.name());
         }
+        // With no agent here yet, the commonest are covered from their first command.
+        let is_none_found = agents.iter().all(|hook| !hook.found);
+        let commonest = [Agent::ClaudeCode, Agent::Opencode, Agent::Kilo];
+        let is_wanted =
+            |hook: &HookStatus| hook.found || is_none_found && commonest.contains(&hook.agent);
+        let open_agents = agents
+            .iter()
+            .filter(|hook| is_wanted(hook) && !hook.installed || hook.broken || hook.outdated);
         Ok(Safeguards {
-            open_agents: open_agents.map(|state| state.hook.agent).collect(),
-            agents,
+            open_agents: open_agents.map(|hook| hook.agent).collect(),
+            agents: Vec::from_iter(agents.into_iter().map(|hook| AgentState {
+                found: hook.found,
+                hook,
+            })),
             projects,
             recording: self.status.is_service_running(),
+            from_login: login::entry(context).is_some() || settings.start_at_login == Some(true),
+            later_projects: settings.protect_agent_projects == Some(true),
             open_projects,
         })
     }
@@ -134,48 +119,6 @@ impl Engine {
             }
         });
         Ok(states.collect())
-    }
-
-    fn has_agents_work(&self, project: &AbsPath) -> Result<bool> {
-        let filter = ChangeFilter {
-            project: Some(project.clone()),
-            only_agents: true,
-            ..ChangeFilter::default()
-        };
-        self.query(|history| Ok(!history.index.changes(&filter, 0, 1)?.is_empty()))
-    }
-
-    /// Plans hooks that run `program` for the agents that are found, and protecting the projects that they work in.
-    pub fn plan_protect_all(&self, program: &Path) -> Result<ProtectAllPlan> {
-        let state = self.safeguards()?;
-        let mut hooks = Vec::new();
-        let mut refusals = Vec::new();
-        for agent in state.open_agents {
-            match self.plan_hook(agent, Some(program)) {
-                Ok(hook) => hooks.push(hook),
-                Err(error) => refusals.push(error.message),
-            }
-        }
-        let parts = hooks.iter().map(|hook| hook.plan.as_str());
-        let parts = Vec::from_iter(parts.chain(state.open_projects.iter().map(AbsPath::as_str)));
-        Ok(ProtectAllPlan {
-            plan: Digest::new("protect all", parts.join("\n").as_str()).finish(),
-            hooks,
-            projects: state.open_projects,
-            refusals,
-        })
-    }
-
-    /// One part that fails does not stop the others. Returns what went wrong, as sentences.
-    pub fn protect_all(&self, plan: &ProtectAllPlan) -> Vec<String> {
-        let hooks = plan.hooks.iter().map(|hook| self.apply_hook(hook));
-        let projects = plan
-            .projects
-            .iter()
-            .map(|project| self.protect(&project.to_path()).map(drop));
-        let failures = hooks.chain(projects).filter_map(Result::err);
-        let failures = failures.map(|error| error.message);
-        plan.refusals.iter().cloned().chain(failures).collect()
     }
 
     pub fn found_programs(&self) -> FoundPrograms {

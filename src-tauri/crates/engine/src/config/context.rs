@@ -43,14 +43,35 @@ impl Context {
                 "Cannot find your home folder. Set HOME and try again.",
             )
         })?;
-        Ok(Self {
-            config_dir: folders.config_dir().join("backtrail"),
-            data_dir: disk::real_path(&folders.data_local_dir().join("backtrail")),
-            cache_dir: disk::real_path(&folders.cache_dir().join("backtrail")),
+        let snap_real_home = std::env::var_os("SNAP_REAL_HOME").map(PathBuf::from);
+        let context = Self {
             env: std::env::vars_os().collect(),
             time_zone: TimeZone::system(),
-            ..Self::within(folders.home_dir())
+            ..Self::within(&Self::real_home(folders.home_dir(), snap_real_home))
+        };
+        let own = |given, variable, usual| {
+            context
+                .outside_sandbox(given, variable, usual)
+                .join("backtrail")
+        };
+        Ok(Self {
+            config_dir: own(folders.config_dir(), "XDG_CONFIG_HOME", ".config"),
+            data_dir: disk::real_path(&own(
+                folders.data_local_dir(),
+                "XDG_DATA_HOME",
+                ".local/share",
+            )),
+            cache_dir: disk::real_path(&own(folders.cache_dir(), "XDG_CACHE_HOME", ".cache")),
+            ..context
         })
+    }
+
+    /// Uses the vault in `folder`, which may start with `~`, whatever the environment says.
+    pub fn with_vault(self, folder: &Path) -> Self {
+        Self {
+            data_dir: disk::real_path(&self.expand(folder)),
+            ..self
+        }
     }
 
     /// Keeps everything beneath `home`, with an empty environment, in UTC.

@@ -7,6 +7,7 @@ mod last_limits;
 mod moves;
 mod places;
 mod projects;
+mod sandbox;
 mod settings;
 
 pub(crate) use budget::{project_budget, set_project_budget};

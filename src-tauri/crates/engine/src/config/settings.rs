@@ -38,6 +38,10 @@ pub(crate) struct Settings {
     pub moves: Vec<Move>,
     /// The projects that are recorded.
     pub protected: Vec<String>,
+    /// Whether each project that an agent works in joins them.
+    pub protect_agent_projects: Option<bool>,
+    /// The projects that do not join them, because the person took them out.
+    pub unprotected: Vec<String>,
     pub vault_cap_bytes: Option<u64>,
     pub project_budget_bytes: Option<u64>,
     /// False keeps a hook from ever asking the person.

@@ -1,10 +1,8 @@
 //! Recognising the restores that install or remove an agent's hook. They are not the person's work, so only
 //! `backtrail undo` in their folder offers to reverse them.
 
-use crate::model::{Snapshot, Trigger};
+use crate::model::{AGENT_TITLES, Snapshot, Trigger};
 
-/// The agents whose settings a release has changed. The vault has only the words that such a restore was given.
-const AGENTS: [&str; 3] = ["Claude Code", "OpenCode", "Kilo"];
 const TITLE_STARTS: [&str; 3] = [
     "Before changing ",
     "Before undoing the restore of ",
@@ -17,9 +15,9 @@ pub(crate) fn settings_subject(agent_title: &str) -> String {
 }
 
 pub(crate) fn is_settings_subject(subject: &str) -> bool {
-    AGENTS
+    AGENT_TITLES
         .iter()
-        .any(|agent| settings_subject(agent) == subject)
+        .any(|(_, title)| settings_subject(title) == subject)
 }
 
 /// Whether it is the snapshot from before a hook was installed or removed, or from before that was undone or redone.

@@ -1,5 +1,6 @@
 //! The product's words, as types.
 
+mod agent_titles;
 mod attributes;
 mod change;
 mod content;
@@ -17,6 +18,7 @@ mod trigger;
 mod unavailability;
 mod words;
 
+pub(crate) use agent_titles::{AGENT_TITLES, agent_title};
 pub(crate) use attributes::{Attributes, AttributesByPath, StepAttributes};
 pub use change::{Change, ChangeKind, ChangedFile, FileChange, FileCounts, Ownership};
 pub(crate) use content::{Content, Hash, Hashing, State, hex};

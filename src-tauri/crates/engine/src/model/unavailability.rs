@@ -18,6 +18,8 @@ pub(crate) enum Unavailability {
     Lost(VersionMark),
     /// Git ignores it, and the project's budget had no room for it. That matters only once the file is gone.
     OverBudget,
+    /// The spool holds the file itself, and the vault has yet to read it.
+    Held,
     /// Any other cause, in words that complete "It is unavailable: …".
     Other(String),
 }
@@ -55,6 +57,7 @@ impl Unavailability {
             Self::Pruned(_) => "this version has been pruned",
             Self::Lost(_) => "this version was lost when the vault was damaged",
             Self::OverBudget => Self::OVER_BUDGET,
+            Self::Held => "it is still being saved",
             Self::Other(words) => words,
         }
     }
@@ -64,7 +67,7 @@ impl Unavailability {
         match self {
             Self::Pruned(mark) => format!("{}{}", Self::PRUNED, mark.0).into(),
             Self::Lost(mark) => format!("{}{}", Self::LOST, mark.0).into(),
-            Self::Forgotten | Self::OverBudget | Self::Other(_) => self.as_str().into(),
+            Self::Forgotten | Self::OverBudget | Self::Held | Self::Other(_) => self.as_str().into(),
         }
     }
 
@@ -74,7 +77,7 @@ impl Unavailability {
             Self::Pruned(mark) | Self::Lost(mark) => {
                 Some(*mark).filter(|mark| *mark != VersionMark::UNKNOWN)
             }
-            Self::Forgotten | Self::OverBudget | Self::Other(_) => None,
+            Self::Forgotten | Self::OverBudget | Self::Held | Self::Other(_) => None,
         }
     }
 }

@@ -96,13 +96,14 @@ pub(crate) fn plan_rewrite(
     history: &History,
     path: &AbsPath,
     text: Option<&str>,
+    mode: Option<u32>,
     subject: String,
 ) -> Result<Plan> {
     let guard = WriteGuard::load_or_default(history);
     let folder = path.parent().unwrap_or_else(|| path.clone());
     let mut draft = Draft::new(history, &guard, &folder, &folder)?;
     match text {
-        Some(text) => draft.want_copy(path, &ContentRef::computed(text.into()))?,
+        Some(text) => draft.want_copy(path, &ContentRef::computed(text.into()).with_mode(mode))?,
         None => draft.want_absent(path)?,
     }
     let mut plan = draft.into_plan(Action::Restore, &folder, None);

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::delivery::{Delivery, changed};
 use super::live_databases::LiveDatabase;
 use super::new_row::{describe, new_pending};
-use super::reading::{HELD, read_changed_files};
+use super::reading::read_changed_files;
 use super::repositories::Repositories;
 use super::request::{CheckpointOptions, CheckpointRequest};
 use super::scan::Scan;
@@ -358,7 +358,7 @@ fn unsaved(files: &Files) -> Vec<Remark> {
         EntryState::Unavailable {
             reason: Unavailability::Other(reason),
             ..
-        } if reason != HELD => Some(Remark::new(
+        } => Some(Remark::new(
             entry.path.clone(),
             Reason::Unavailable(reason.clone()),
         )),

@@ -4,19 +4,17 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 
+use super::budget::LARGE_FILE;
 use super::delivery::Delivery;
 use super::intake::Intake;
 use super::live_databases::LiveDatabase;
 use super::survey::Survey;
 use crate::config::Moves;
-use crate::disk::{self, Stat};
+use crate::disk::{self, Kind, Stat};
 use crate::error::{Code, Error, Result};
-use crate::model::{AbsPath, Coverage, Entry, EntryState};
+use crate::model::{AbsPath, Coverage, Entry, EntryState, Unavailability};
 use crate::sqlite;
-use crate::vault::{Files, ForgottenContents, Pending, by_path, join_by_path};
-
-/// Why a file that the spool holds is unavailable, until the vault has taken it in.
-pub(super) const HELD: &str = "it is still being saved";
+use crate::vault::{Files, ForgottenContents, Hold, Pending, by_path, join_by_path};
 
 /// The entries of the new snapshot. `old` has those of the previous checkpoint, which was taken at `since`. Only the
 /// files whose size, times or inode differ from those in `old` are read.
@@ -123,12 +121,15 @@ pub(super) fn read_changed_files(
         files.push((path.clone(), (entry, mark)));
         Ok(())
     };
+    // The agent need not wait while a large file that its command names is read.
     let is_held = |(path, stat): &mut (&AbsPath, &Stat)| {
-        (survey.to_hold.get(*path)).is_some_and(|hold| delivery.hold(path, stat, *hold))
+        let may_link = survey.options.named.and_then(|named| named.files.get(*path));
+        let is_worth_it = stat.size > LARGE_FILE && stat.kind == Kind::File;
+        may_link.is_some_and(|&may_link| is_worth_it && delivery.hold(path, stat, Hold { may_link }))
     };
     for (path, stat) in to_read.extract_if(.., is_held) {
         let held = EntryState::Unavailable {
-            reason: HELD.into(),
+            reason: Unavailability::Held,
             size: Some(stat.size),
         };
         add(path, held, stat, None)?;

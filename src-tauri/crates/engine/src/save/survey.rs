@@ -1,7 +1,5 @@
 //! The first half of a checkpoint: finding the files that it should hold. Nothing is written here.
 
-use std::collections::BTreeMap;
-
 use super::budget::Allotment;
 use super::databases::{CapturedDatabase, capture_all};
 use super::request::{CheckpointOptions, CheckpointRequest};
@@ -13,7 +11,6 @@ use crate::git::{Inclusion, Selection};
 use crate::history::{History, SaveFilter};
 use crate::model::{AbsPath, Coverage};
 use crate::sqlite;
-use crate::vault::Hold;
 
 pub(super) struct Survey<'a> {
     pub history: &'a History,
@@ -28,8 +25,6 @@ pub(super) struct Survey<'a> {
     pub absent: Vec<AbsPath>,
     pub databases: Vec<CapturedDatabase>,
     pub coverage: Coverage,
-    /// The large files that a hook may hold in the spool, in place of reading them while the agent waits.
-    pub to_hold: BTreeMap<AbsPath, Hold>,
     pub allotment: Allotment,
     /// The folders that were scanned, relative to the project.
     folders: Vec<String>,
@@ -71,7 +66,6 @@ impl<'a> Survey<'a> {
             absent: Vec::new(),
             databases: Vec::new(),
             coverage: Coverage::Files,
-            to_hold: BTreeMap::new(),
             allotment: Allotment::default(),
             folders: Vec::new(),
         };

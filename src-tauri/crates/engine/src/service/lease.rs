@@ -23,13 +23,16 @@ fn lock_path(context: &Context) -> AbsPath {
 impl Lease {
     /// Returns `None` if another service holds the lease.
     pub fn try_acquire(context: &Context) -> Result<Option<Self>> {
-        let path = lock_path(context);
+        Self::try_acquire_at(lock_path(context))
+    }
+
+    pub fn try_acquire_at(path: AbsPath) -> Result<Option<Self>> {
         let file = disk::open_private(&path.to_path())
             .map_err(|error| Error::io("open", &path, &error))?;
         for _ in 0..ATTEMPTS {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Self { file, path })),
-                Err(TryLockError::WouldBlock) if Self::is_held(context) => break,
+                Err(TryLockError::WouldBlock) if Self::is_held_at(&path) => break,
                 Err(TryLockError::WouldBlock) => std::thread::yield_now(),
                 Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path, &error)),
             }
@@ -39,7 +42,11 @@ impl Lease {
 
     /// Whether any service holds the lease. It tests with a shared lock, so two callers never take each other for one.
     pub fn is_held(context: &Context) -> bool {
-        let Ok(file) = File::open(lock_path(context).to_path()) else {
+        Self::is_held_at(&lock_path(context))
+    }
+
+    pub fn is_held_at(path: &AbsPath) -> bool {
+        let Ok(file) = File::open(path.to_path()) else {
             return false;
         };
         let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));

@@ -10,14 +10,16 @@
 //! | `searcher` | Searches the roots for new projects | No |
 //! | `loss_alarm` | Announces losses of many files | No |
 //! | `recorder` | Takes a checkpoint of a protected project after each change | Yes |
-//! | `upkeep` | Imports other tools' snapshots and prunes the vault | Yes |
+//! | `upkeep` | Protects agents' new projects, imports other tools' snapshots and prunes the vault | Yes |
 
 mod budget;
+pub(crate) mod agent_projects;
 mod dispatcher;
 mod follower;
 mod handle;
 mod job;
 mod lease;
+pub(crate) mod login;
 mod loss_alarm;
 mod monitor;
 mod pace;

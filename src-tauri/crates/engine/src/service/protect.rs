@@ -69,6 +69,9 @@ pub(crate) fn protect(parts: &EngineParts, folder: &Path) -> Result<ProtectRepor
         if !context.real_folders(&settings.protected).contains(&project) {
             settings.protected.push(project.to_string());
         }
+        settings
+            .unprotected
+            .retain(|written| context.real_folder(written) != project);
         Ok(())
     })?;
     parts
@@ -93,6 +96,9 @@ pub(crate) fn unprotect(history: &History, folder: &Path) -> Result<AbsPath> {
             settings
                 .protected
                 .retain(|written| context.real_folder(written) != project);
+            if settings.protect_agent_projects == Some(true) {
+                settings.unprotected.push(project.to_string());
+            }
             return Ok(());
         }
         let not_found = |message| Error::at(Code::NotFound, &project, message);
@@ -162,7 +168,7 @@ pub(crate) fn protection(parts: &EngineParts, project: &AbsPath) -> Result<Prote
         service: parts.status.service(),
         polling: polling.map(|problem| problem.message),
         protected,
-        hooks: agents::statuses(context),
+        hooks: agents::statuses(&parts.history, std::slice::from_ref(project)),
         last_saved,
         files,
         left_out,

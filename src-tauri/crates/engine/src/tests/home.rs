@@ -110,8 +110,9 @@ fn protecting_everything_covers_the_agents_that_are_found_and_their_projects() {
 
     let engine = &stage.engine;
     let plan = engine
-        .plan_protect_all(&stage.path("bin/backtrail"))
-        .unwrap();
+        .plan_setup(Some(&stage.path("bin/backtrail")))
+        .unwrap()
+        .without_login();
     let agents = Vec::from_iter(plan.hooks.iter().map(|hook| hook.agent));
     assert_eq!(
         (agents, &plan.projects),
@@ -119,7 +120,7 @@ fn protecting_everything_covers_the_agents_that_are_found_and_their_projects() {
     );
     assert_eq!(engine.protected().unwrap(), []);
 
-    assert_eq!(engine.protect_all(&plan), [""; 0]);
+    assert_eq!(engine.apply_setup(&plan).failures, [""; 0]);
     let state = engine.safeguards().unwrap();
     assert!(state.open_agents.is_empty() && state.open_projects.is_empty());
     assert!(state.agents[0].hook.installed);

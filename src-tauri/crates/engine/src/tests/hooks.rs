@@ -224,10 +224,9 @@ fn installing_is_repeatable_and_uninstalling_gives_the_settings_back_as_typed() 
             .unwrap()
             .last()
             .unwrap();
-        assert_eq!(
-            ours["hooks"],
-            json!([{ "type": "command", "command": "'/my $apps/backtrail' hook run claude-code", "timeout": 10 }])
-        );
+        let command = ours["hooks"][0]["command"].as_str().unwrap();
+        assert!(command.contains("'/my $apps/backtrail' hook run claude-code --vault "));
+        assert_eq!(ours["hooks"][0]["timeout"], 300);
         let status = world
             .engine
             .protection(&world.abs("p"))

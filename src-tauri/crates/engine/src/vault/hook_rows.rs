@@ -4,10 +4,11 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use super::database::Vault;
+use super::entries::Files;
 use super::rows::readable;
 use super::spool::Spool;
 use crate::error::Result;
-use crate::model::{AbsPath, EntryState, HookEvent, HookRecord, Json, Millis, Trigger};
+use crate::model::{AbsPath, HookEvent, HookRecord, Json, Millis, Trigger};
 
 #[derive(Clone)]
 pub(crate) struct HookRow {
@@ -63,22 +64,9 @@ impl Vault {
         })
     }
 
-    /// The paths of a snapshot's entries, other than those that it could not save. None if it has been pruned.
-    pub fn saved_paths_in(&self, number: i64) -> Result<Vec<AbsPath>> {
-        let Some(row) = self.snapshot(number)? else {
-            return Ok(Vec::new());
-        };
-        let entries = self.entries(&row)?.into_iter();
-        let saved = entries.filter(|entry| !matches!(entry.held, EntryState::Unavailable { .. }));
-        Ok(saved.map(|entry| entry.path).collect())
-    }
-
-    /// The paths of a snapshot's entries. None if it has been pruned.
-    pub fn paths_in(&self, id: &str) -> Result<Vec<AbsPath>> {
-        let Some(row) = self.select("WHERE s.id = ?1", [id])?.pop() else {
-            return Ok(Vec::new());
-        };
-        Ok(self.files(&row)?.into_keys().collect())
+    /// A snapshot's entries. None if it has been pruned.
+    pub fn files_in(&self, id: &str) -> Result<Files> {
+        self.snapshot_with_id(id)?.map_or(Ok(Files::new()), |row| self.files(&row))
     }
 
     /// When the agent's hook last left a row. Those of format 3 have no record, and are known by being before an edit.
@@ -113,8 +101,8 @@ impl Spool {
     }
 
     /// `None` if no such snapshot waits here.
-    pub fn paths_in(&self, id: &str) -> Option<Vec<AbsPath>> {
+    pub fn files_in(&self, id: &str) -> Option<Files> {
         let (entry, _) = self.heads().find(|(_, head)| head.row.snapshot.id == id)?;
-        Some(entry.pending().ok()?.files?.into_keys().collect())
+        entry.pending().ok()?.files
     }
 }

@@ -1,13 +1,12 @@
 //! What the end of a transcript says of calls that were refused or interrupted, for which Claude Code fires no hook.
 
 use std::cmp::Reverse;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::agents::adapter::{PastResult, text_of};
+use crate::agents::transcripts::tail_of;
 use crate::text::json;
 
 /// Such a result is among the last lines when the next hook runs, but one line can be 100 KiB long.
@@ -63,18 +62,6 @@ fn errors_in_tail(transcript: &Path, bytes: u64) -> Vec<PastResult> {
         .filter(|line: &Value| line["type"] == "user")
         .flat_map(|line| errors_in(&line))
         .collect()
-}
-
-fn tail_of(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
-    let mut tail = Vec::new();
-    // Opening a pipe could wait for ever.
-    let found = path.metadata()?;
-    if found.is_file() {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(found.len().saturating_sub(bytes)))?;
-        file.take(bytes).read_to_end(&mut tail)?;
-    }
-    Ok(tail)
 }
 
 fn errors_in(line: &Value) -> Vec<PastResult> {

@@ -399,5 +399,6 @@ fn agent_title(name: &str) -> String {
     let store = StoreKind::all()
         .into_iter()
         .find(|store| store.kind == name);
-    store.map_or("An agent".into(), |store| store.title)
+    let hooked = crate::model::agent_title(name).unwrap_or("An agent");
+    store.map_or(hooked.into(), |store| store.title)
 }

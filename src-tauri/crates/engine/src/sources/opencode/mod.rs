@@ -73,6 +73,12 @@ impl Source for OpenCode {
             places.stores.extend(self.stores_at(&data_dir));
             places.store_parent_dirs.push(data_dir);
         }
+        for folder in context.sandboxed_data_dirs() {
+            let data_dirs = APPS.map(|app| crate::disk::real_path(&folder.join(app)));
+            places
+                .stores
+                .extend(data_dirs.iter().flat_map(|folder| self.stores_at(folder)));
+        }
     }
 
     fn stores_at(&self, folder: &AbsPath) -> Vec<Store> {
