@@ -21,11 +21,11 @@ hourly: boolean,
  */
 bars: Array<Bar>, };
 
-export type Agent = "claude-code" | "opencode" | "kilo";
+export type Agent = "claude-code" | "opencode" | "kilo" | "codex" | "gemini" | "qwen" | "copilot" | "cline" | "cursor";
 
 export type AgentState = { hook: HookStatus,
 /**
- * It has settings on this computer, or has made changes.
+ * It is on this computer, or has made changes.
  */
 found: boolean, };
 
@@ -41,6 +41,20 @@ counts: { [key in string]: number }, };
  * What a plan goes back to, where that is not one snapshot.
  */
 export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "next_version", prompt: string | null, } | { "type": "change", id: string, kind: ChangeKind, title: string, };
+
+export type Budget = {
+/**
+ * In bytes, for each project. 0 saves no ignored folders and no large files.
+ */
+limit: number,
+/**
+ * It may be above the limit, since what a command names is saved anyway.
+ */
+used: number,
+/**
+ * What did not fit, the largest first.
+ */
+unfit: Array<Unfit>, };
 
 /**
  * A cell's values as SQL literals, cut short with "…" if they are long. A side is `None` if it lacks the row or the
@@ -73,6 +87,10 @@ complete: boolean,
  * In the order of their paths. A query may ask for only the first few; `counts` is of them all.
  */
 files: Array<ChangedFile>, counts: FileCounts,
+/**
+ * What it did to git's branches, stashes, index and the like.
+ */
+refs: Array<RefChange>,
 /**
  * How it ended. `None` if nobody saw its end, so that it ends at the next state or at the disk.
  */
@@ -454,7 +472,7 @@ read: number,
 skipped: Array<Remark>, cancelled: boolean, };
 
 /**
- * A change to one of an agent's files, planned and not yet made.
+ * A change to an agent's files, planned and not yet made.
  */
 export type HookPlan = {
 /**
@@ -462,27 +480,44 @@ export type HookPlan = {
  */
 plan: string, agent: Agent, file: AbsPath,
 /**
- * The lines that change, as a patch's hunks. It is empty if the file needs no change.
+ * The lines that change, as a patch's hunks. Those of any other file follow its name. It is empty if nothing changes.
  */
 patch: string, };
 
-export type HookStatus = { agent: Agent, title: string, file: AbsPath, installed: boolean,
+export type HookStatus = { agent: Agent, title: string, file: AbsPath,
+/**
+ * The agent has its folder or its program on this computer.
+ */
+found: boolean, installed: boolean,
 /**
  * The program that the hook runs no longer exists.
  */
 broken: boolean,
 /**
- * It still works, but installing it again would have it report more.
+ * It still works, but installing it again would change it.
  */
 outdated: boolean,
+/**
+ * The hook follows the agent's documentation, and has never been tried in the agent.
+ */
+untested: boolean,
 /**
  * When it last recorded a call, in any project.
  */
 last_ran: string | null,
 /**
- * What is wrong with it: that it is broken, its latest failure of the last day, or that it is out of date.
+ * The worst thing that is wrong with it.
+ */
+trouble: HookTrouble | null,
+/**
+ * The same in sentences, with the next step.
  */
 problem: string | null, };
+
+/**
+ * What kind of thing is wrong with a hook.
+ */
+export type HookTrouble = "broken" | "disabled" | "untrusted" | "unreadable" | "failed" | "missed" | "outdated";
 
 /**
  * A run of changed lines. Offsets are in UTF-16 units from the start of each text.
@@ -906,6 +941,10 @@ changed: Array<AbsPath>,
  */
 tables: Array<TableChange>,
 /**
+ * What changes in git's own folders.
+ */
+refs: Array<RefChange>,
+/**
  * A revert's conflicts. The plan cannot be applied until each has a choice.
  */
 conflicts: Array<Conflict>,
@@ -956,15 +995,27 @@ latest: string,
 missing: boolean, };
 
 /**
- * All that protecting everything would change.
+ * All that `setup` would change. A part that is already as wanted is not in it.
  */
 export type ProtectAllPlan = {
 /**
  * The plan's id. It is the same for as long as the plan is.
  */
-plan: string, hooks: Array<HookPlan>, projects: Array<AbsPath>,
+plan: string,
 /**
- * Why some agents' hooks cannot be installed.
+ * Each part is to be turned off.
+ */
+removes: boolean, hooks: Array<HookPlan>, projects: Array<AbsPath>,
+/**
+ * Protecting each project that an agent works in later.
+ */
+later_projects: boolean,
+/**
+ * The file that starts recording at login.
+ */
+login: AbsPath | null,
+/**
+ * Why some agents' hooks cannot be changed.
  */
 refusals: Array<string>, };
 
@@ -1049,7 +1100,7 @@ files: number,
 /**
  * The paths that the last checkpoint skipped. It always includes `.git`.
  */
-left_out: Array<Remark>, };
+left_out: Array<Remark>, budget: Budget, };
 
 /**
  * What pruning would do. Making one changes nothing.
@@ -1089,6 +1140,30 @@ skipped: Array<Verdict>,
  * Stores whose room has not come back.
  */
 warnings: Array<Remark>, };
+
+export type RefChange = {
+/**
+ * The git directory, such as the project's `.git`.
+ */
+repository: AbsPath, kind: RefKind,
+/**
+ * The linked worktree that it belongs to, if it is not the main one's.
+ */
+worktree: string | null,
+/**
+ * A ref's short name, a stash's title or a setting's file.
+ */
+name: string,
+/**
+ * A short id, or the branch that `HEAD` names. It is "" for what has neither, and `None` for what is not there.
+ */
+before: string | null, after: string | null,
+/**
+ * All of that as one sentence. It never has a setting's value.
+ */
+words: string, };
+
+export type RefKind = "repository" | "worktree" | "pointer" | "head" | "branch" | "tag" | "remote_branch" | "other_ref" | "reftable" | "stash" | "index" | "operation" | "setting" | "objects" | "logs";
 
 /**
  * A path, and why a plan or a report mentions it.
@@ -1144,7 +1219,7 @@ pre_restore: string | null, written: Array<AbsPath>, deleted: Array<AbsPath>,
 /**
  * The folders that were made, removed or given their permissions back.
  */
-folders: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, tables: Array<TableChange>, action: Action, subject: string,
+folders: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: Array<Remark>, tables: Array<TableChange>, refs: Array<RefChange>, action: Action, subject: string,
 /**
  * Its number in the restore log; `None` if there was nothing to do.
  */
@@ -1245,6 +1320,14 @@ export type Safeguards = { agents: Array<AgentState>, projects: Array<ProjectSta
  * The app or `backtrail record` is running.
  */
 recording: boolean,
+/**
+ * Recording starts at login.
+ */
+from_login: boolean,
+/**
+ * Each project that an agent works in later will be protected.
+ */
+later_projects: boolean,
 /**
  * The agents and the projects that protecting everything would turn on.
  */
@@ -1552,6 +1635,10 @@ change: string,
  */
 files: Array<FileChoice> | null,
 /**
+ * Whether to put back what it did to git. `None` does so unless only some files are chosen.
+ */
+with_refs?: boolean,
+/**
  * The side to keep, by the id of each [`Conflict`](crate::Conflict).
  */
 choices: { [key in string]: Choice }, };
@@ -1564,6 +1651,15 @@ export type UndoState = { undo: LoggedRestore | null, redo: LoggedRestore | null
  * In any project, newest first.
  */
 interrupted: Array<LoggedRestore>, };
+
+/**
+ * A file, or some of the files in a folder.
+ */
+export type Unfit = { path: AbsPath, files: number,
+/**
+ * As they are on disk now.
+ */
+bytes: number, };
 
 export type VaultUse = { bytes: number,
 /**
@@ -1690,7 +1786,6 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   protection: (project: AbsPath) => send<Protection>("protection", {project}),
   safeguards: () => send<Safeguards>("safeguards", {}),
   planProtectAll: () => send<ProtectAllPlan>("plan_protect_all", {}),
-  /** Gives what could not be turned on, as sentences. */
   protectAll: (plan: string, starts_at_login: boolean) => send<Array<string>>("protect_all", {plan, starts_at_login}),
   losses: () => send<Array<Loss>>("losses", {}),
   planHook: (agent: Agent, installs: boolean) => send<HookPlan>("plan_hook", {agent, installs}),

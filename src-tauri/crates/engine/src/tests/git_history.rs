@@ -274,7 +274,7 @@ fn an_agent_never_changes_refs_and_no_other_store_can() {
     // A store that came with the project imitates the vault's own entries, and is then pinned into the vault.
     let summary = r#"{"repositories":{".git":{"refs":{"HEAD":"x"}}},"pointers":{"sub/.git":"gitdir: ../.git"}}"#;
     let foreign = stage.backup("p", &[(".git/summary", summary), (".git/refs/heads/evil", "0"), ("a", "theirs")]);
-    stage.engine.pin(&foreign).unwrap();
+    stage.engine.set_pinned(&foreign, true).unwrap();
     let git = stage.tree("p/.git");
     assert_eq!(stage.restore(&foreign).refs, []);
     assert_eq!((stage.tree("p/.git"), stage.exists("p/sub")), (git, false));
