@@ -270,7 +270,13 @@ pub fn status(session: &Session<'_>) -> Result<Done> {
             .map(|time| format!("{}, {}", session.time(time), count(status.files, "file")));
         row("Last saved", saved.as_deref().unwrap_or("Never as a whole"));
         if let Some(until) = cut_short {
-            row("History", &format!("Cut short by the vault's cap. It is whole from {} on", session.time(until)));
+            row(
+                "History",
+                &format!(
+                    "Cut short by the vault's cap. It is whole from {} on",
+                    session.time(until)
+                ),
+            );
         }
         let hooks = Vec::from_iter(
             status

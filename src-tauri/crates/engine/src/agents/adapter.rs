@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::question::Question;
 use super::hook_file::{Checkup, HookFormat, Obstacle};
+use super::question::Question;
 use super::transcripts::Transcripts;
 use crate::config::Context;
 use crate::model::Outcome;

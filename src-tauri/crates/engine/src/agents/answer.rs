@@ -16,7 +16,9 @@ use super::{failures, install};
 use crate::config::Settings;
 use crate::error::{Code, Result};
 use crate::history::History;
-use crate::model::{AbsPath, Ending, EntryState, HookEvent, HookRecord, Outcome, Trigger, Unavailability};
+use crate::model::{
+    AbsPath, Ending, EntryState, HookEvent, HookRecord, Outcome, Trigger, Unavailability,
+};
 use crate::save::{self, CheckpointOptions, CheckpointRequest};
 use crate::vault::HookRow;
 
@@ -50,6 +52,7 @@ pub(crate) fn record_call(
             findings,
             named: Default::default(),
             held: Default::default(),
+            saved_whole: Vec::new(),
         },
     };
     let outcome = answer.record(&call);
@@ -272,7 +275,7 @@ impl Answer<'_> {
             && !whole.is_empty()
         {
             // The project is too large to save, and the files that the command names in it may not be.
-            named = Named::find(history, &effects, &[]);
+            named = Named::find(history, &effects, &self.rows.saved_whole);
             self.rows.named = std::mem::take(&mut named.to_save);
         }
         let unheld = self
@@ -360,7 +363,9 @@ impl Answer<'_> {
         if start.is_of_named_files() {
             let mut named = self.rows.session.files_in(start)?;
             named.retain(|_, (entry, _)| !matches!(&entry.held, EntryState::Unavailable { reason, .. } if *reason != Unavailability::Held));
-            return self.rows.save_named(&start.project, named.into_keys().collect(), &text);
+            return self
+                .rows
+                .save_named(&start.project, named.into_keys().collect(), &text);
         }
         let was_debounced = start.record.has_no_state && self.rows.is_debounced(&start.project);
         if was_debounced || (start.is_edit() && files.is_empty()) {

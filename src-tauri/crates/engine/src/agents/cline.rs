@@ -9,8 +9,8 @@ use super::hook_file::{Checkup, FileFault, HookFormat, HookTrouble, Installed, O
 use super::kit::has_extension;
 use super::kit::tools::Tools;
 use super::launch::{Exit, Launch, Shell};
-use super::transcripts::{Mention, Transcripts, items};
 use super::question::Question;
+use super::transcripts::{Mention, Transcripts, items};
 use crate::config::Context;
 use crate::disk;
 use crate::model::Outcome;

@@ -11,8 +11,8 @@ use super::kit::json_hooks::JsonHooks;
 use super::kit::switches::{disabled_by, not_plain_json, read_json};
 use super::kit::tools::Tools;
 use super::launch::{Launch, Shell};
-use super::transcripts::{Mention, Transcripts, items};
 use super::question::{Question, permission_decision};
+use super::transcripts::{Mention, Transcripts, items};
 use crate::config::Context;
 use crate::disk;
 use crate::model::Outcome;
@@ -86,7 +86,9 @@ impl Adapter for Codex {
 
     /// It takes a question for a failed hook, and runs the command.
     fn reply(&self, question: &Question) -> Option<Value> {
-        question.refusal().map(|reason| permission_decision("deny", &reason))
+        question
+            .refusal()
+            .map(|reason| permission_decision("deny", &reason))
     }
 
     fn settings_dir(&self, context: &Context) -> PathBuf {

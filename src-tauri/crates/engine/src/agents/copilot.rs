@@ -11,8 +11,8 @@ use super::kit::has_extension;
 use super::kit::json_hooks::JsonHooks;
 use super::kit::switches::{first_setting, turned_off};
 use super::kit::tools::Tools;
-use super::transcripts::{Mention, Transcripts, items};
 use super::question::{Question, permission_decision};
+use super::transcripts::{Mention, Transcripts, items};
 use crate::config::Context;
 use crate::model::Outcome;
 

@@ -9,8 +9,8 @@ use super::hook_file::HookFormat;
 use super::kit::json_hooks::JsonHooks;
 use super::kit::tools::Tools;
 use super::launch::Exit;
-use super::transcripts::items;
 use super::question::Question;
+use super::transcripts::items;
 use crate::config::Context;
 use crate::model::Outcome;
 
@@ -93,7 +93,9 @@ impl Adapter for Cursor {
     }
 
     fn reply(&self, question: &Question) -> Option<Value> {
-        Some(json!({ "permission": "deny", "agent_message": question.refusal()?, "user_message": question.reason }))
+        Some(
+            json!({ "permission": "deny", "agent_message": question.refusal()?, "user_message": question.reason }),
+        )
     }
 
     fn settings_dir(&self, context: &Context) -> PathBuf {

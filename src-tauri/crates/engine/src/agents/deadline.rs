@@ -66,8 +66,12 @@ pub(crate) fn answer_hook(
     });
     let started = Instant::now();
     // However much there is to save, a hook must answer before its agent stops waiting.
-    let patience = agent.clone().map(|agent| install::patience(&history.context, agent));
-    let longest_wait = patience.unwrap_or(Duration::MAX).saturating_sub(TIME_TO_ANSWER);
+    let patience = agent
+        .clone()
+        .map(|agent| install::patience(&history.context, agent));
+    let longest_wait = patience
+        .unwrap_or(Duration::MAX)
+        .saturating_sub(TIME_TO_ANSWER);
     let mut result = outcome.recv_timeout(USUAL_WAIT.min(longest_wait));
     while matches!(result, Err(RecvTimeoutError::Timeout))
         && let wait = (USUAL_WAIT + findings.extra_time()).min(longest_wait)

@@ -10,8 +10,8 @@ use super::kit::json_hooks::JsonHooks;
 use super::kit::switches::{disabled_by, read_json, turned_off};
 use super::kit::tools::Tools;
 use super::launch::Launch;
-use super::transcripts::{Mention, Transcripts, items};
 use super::question::Question;
+use super::transcripts::{Mention, Transcripts, items};
 use crate::config::Context;
 use crate::disk;
 use crate::model::{AbsPath, Outcome};
@@ -74,7 +74,9 @@ impl Adapter for Gemini {
 
     /// With no terminal it would wait for an answer for ever, and nothing says whether it has one.
     fn reply(&self, question: &Question) -> Option<Value> {
-        Some(json!({ "decision": "deny", "reason": question.refusal()?, "systemMessage": question.reason }))
+        Some(
+            json!({ "decision": "deny", "reason": question.refusal()?, "systemMessage": question.reason }),
+        )
     }
 
     fn settings_dir(&self, context: &Context) -> PathBuf {

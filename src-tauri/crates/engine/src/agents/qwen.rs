@@ -9,8 +9,8 @@ use super::hook_file::{Checkup, HookFormat, Obstacle};
 use super::kit::json_hooks::JsonHooks;
 use super::kit::switches::turned_off;
 use super::kit::tools::Tools;
-use super::transcripts::{Mention, Transcripts, items};
 use super::question::{Question, permission_decision};
+use super::transcripts::{Mention, Transcripts, items};
 use crate::config::Context;
 use crate::model::Outcome;
 
@@ -81,7 +81,9 @@ impl Adapter for Qwen {
 
     /// Nothing says whether a person is there to answer.
     fn reply(&self, question: &Question) -> Option<Value> {
-        question.refusal().map(|reason| permission_decision("deny", &reason))
+        question
+            .refusal()
+            .map(|reason| permission_decision("deny", &reason))
     }
 
     fn settings_dir(&self, context: &Context) -> PathBuf {

@@ -39,6 +39,8 @@ pub(super) struct RowWriter<'a> {
     pub named: NamedFiles,
     /// Those of its files that a checkpoint of a whole project has taken.
     pub held: HashSet<AbsPath>,
+    /// The folders that this call has saved whole.
+    pub saved_whole: Vec<AbsPath>,
 }
 
 impl RowWriter<'_> {
@@ -159,6 +161,7 @@ impl RowWriter<'_> {
                 return self.stateless(folder, text).map(|()| None);
             }
             let taken = self.write(folder, &[], text, save::take)?;
+            self.saved_whole.push(folder.clone());
             let named = self.named.files.keys();
             self.held.extend(
                 named

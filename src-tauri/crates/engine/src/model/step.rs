@@ -99,7 +99,11 @@ impl Step {
 
 impl FileStep {
     fn reversed(self) -> Self {
-        Self { before: self.after, after: self.before, ..self }
+        Self {
+            before: self.after,
+            after: self.before,
+            ..self
+        }
     }
 
     /// The mode that it gives a folder which is there already.

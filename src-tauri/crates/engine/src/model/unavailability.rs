@@ -67,7 +67,9 @@ impl Unavailability {
         match self {
             Self::Pruned(mark) => format!("{}{}", Self::PRUNED, mark.0).into(),
             Self::Lost(mark) => format!("{}{}", Self::LOST, mark.0).into(),
-            Self::Forgotten | Self::OverBudget | Self::Held | Self::Other(_) => self.as_str().into(),
+            Self::Forgotten | Self::OverBudget | Self::Held | Self::Other(_) => {
+                self.as_str().into()
+            }
         }
     }
 

@@ -147,7 +147,9 @@ pub(super) fn plan_loaded(
             let has_refs = request.is_whole() && !change.refs.is_empty();
             let withholds = merger.withhold_from_agent(served)?;
             if has_refs {
-                merger.draft.skip(&served.child(".git"), Reason::GitOnlyForThePerson);
+                merger
+                    .draft
+                    .skip(&served.child(".git"), Reason::GitOnlyForThePerson);
             }
             withholds || has_refs
         }
@@ -163,7 +165,9 @@ pub(super) fn plan_loaded(
     let is_whole = request.is_whole() && !withholds;
     let is_taken_out = |link: &Link| !withholds && taken_out.contains(&(&link.path, link.seen));
     let steps = loaded.steps.iter().filter(|step| step.is_active());
-    let steps = steps.filter(|step| is_whole || (step.change.refs.is_empty() && step.links.iter().all(is_taken_out)));
+    let steps = steps.filter(|step| {
+        is_whole || (step.change.refs.is_empty() && step.links.iter().all(is_taken_out))
+    });
     let asked = if is_whole {
         change.id.clone()
     } else {

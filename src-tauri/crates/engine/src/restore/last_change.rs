@@ -92,7 +92,10 @@ fn has_something_to_undo(
         let mut parts = candidate.steps.iter().chain([candidate]);
         parts.any(|part| !saved.changed_by(&part.change).is_empty())
     };
-    let changed_no_file = change.files.is_empty() && change.refs.is_empty() && change.unsaved.is_empty() && !is_unrecorded;
+    let changed_no_file = change.files.is_empty()
+        && change.refs.is_empty()
+        && change.unsaved.is_empty()
+        && !is_unrecorded;
     if change.undone || (changed_no_file && !changed_folders()) {
         return Ok(false);
     }

@@ -337,7 +337,9 @@ impl<'a> FileWriting<'a> {
         };
         Stopped {
             error,
-            left_no_trace: leftovers == 0 && is_unlocked && (!had_begun || self.steps.iter().all(is_as_before)),
+            left_no_trace: leftovers == 0
+                && is_unlocked
+                && (!had_begun || self.steps.iter().all(is_as_before)),
         }
     }
 }

@@ -163,8 +163,14 @@ fn save_gone(
         left_out: Vec::new(),
     };
     // A linked worktree's repository outlives it.
-    let old = match (delivery.spooled_checkpoint(&request.project), delivery.vault) {
-        (None, Some(vault)) => vault.last_checkpoint(&request.project)?.map(|last| vault.files(&last)).transpose()?,
+    let old = match (
+        delivery.spooled_checkpoint(&request.project),
+        delivery.vault,
+    ) {
+        (None, Some(vault)) => vault
+            .last_checkpoint(&request.project)?
+            .map(|last| vault.files(&last))
+            .transpose()?,
         (spooled, _) => spooled.map(|previous| previous.files),
     };
     let repositories = Repositories::new(history, &request.project);
@@ -226,8 +232,12 @@ fn save(delivery: Delivery<'_>, mut survey: Survey<'_>, is_torn_taken: bool) -> 
     let is_whole = survey.coverage.is_whole_checkpoint();
     let can_fingerprint =
         is_whole && survey.databases.is_empty() && survey.scan.unlisted.is_empty();
-    let repositories = is_whole.then(|| Repositories::new(survey.history, project).find(&survey.scan.repositories, &survey.selection));
-    pending.fingerprint = (repositories.as_ref().filter(|_| can_fingerprint)).and_then(|found| found.add_to_fingerprint(survey.scan.fingerprint()));
+    let repositories = is_whole.then(|| {
+        Repositories::new(survey.history, project)
+            .find(&survey.scan.repositories, &survey.selection)
+    });
+    pending.fingerprint = (repositories.as_ref().filter(|_| can_fingerprint))
+        .and_then(|found| found.add_to_fingerprint(survey.scan.fingerprint()));
     pending.folders = std::mem::take(&mut survey.scan.folder_modes);
 
     let mut basis = is_whole

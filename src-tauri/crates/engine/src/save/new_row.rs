@@ -82,7 +82,9 @@ pub(super) fn describe(project: &AbsPath, old: &Files, new: &Files) -> String {
     let mut text = Vec::from_iter(phrases).join(", ");
     match text.get_mut(..1) {
         Some(first) => first.make_ascii_uppercase(),
-        None if (old.values().map(|(entry, _)| entry)).eq(new.values().map(|(entry, _)| entry)) => text.push_str("Changed folders"),
+        None if (old.values().map(|(entry, _)| entry)).eq(new.values().map(|(entry, _)| entry)) => {
+            text.push_str("Changed folders")
+        }
         None => text.push_str("Changed git's history"),
     }
     text

@@ -123,9 +123,13 @@ pub(super) fn read_changed_files(
     };
     // The agent need not wait while a large file that its command names is read.
     let is_held = |(path, stat): &mut (&AbsPath, &Stat)| {
-        let may_link = survey.options.named.and_then(|named| named.files.get(*path));
+        let may_link = survey
+            .options
+            .named
+            .and_then(|named| named.files.get(*path));
         let is_worth_it = stat.size > LARGE_FILE && stat.kind == Kind::File;
-        may_link.is_some_and(|&may_link| is_worth_it && delivery.hold(path, stat, Hold { may_link }))
+        may_link
+            .is_some_and(|&may_link| is_worth_it && delivery.hold(path, stat, Hold { may_link }))
     };
     for (path, stat) in to_read.extract_if(.., is_held) {
         let held = EntryState::Unavailable {

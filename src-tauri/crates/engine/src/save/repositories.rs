@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::git_objects::{Allowance, ObjectSaver, Put};
 use super::delivery::Delivery;
+use super::git_objects::{Allowance, ObjectSaver, Put};
 use super::request::CheckpointOptions;
 use crate::config::{project_budget, repository_of};
 use crate::disk::{self, Tree};
@@ -127,9 +127,16 @@ impl<'a> Repositories<'a> {
     }
 
     /// Like [`Self::save`], for a checkpoint.
-    pub fn stage(self, delivery: &Delivery<'_>, old: &Files, options: &CheckpointOptions<'_>) -> Result<Files> {
+    pub fn stage(
+        self,
+        delivery: &Delivery<'_>,
+        old: &Files,
+        options: &CheckpointOptions<'_>,
+    ) -> Result<Files> {
         let _view = delivery.staging.view();
-        self.save(delivery.vault, old, options.max_total_bytes, &mut |fill| delivery.staging.add(|out| fill(out)))
+        self.save(delivery.vault, old, options.max_total_bytes, &mut |fill| {
+            delivery.staging.add(|out| fill(out))
+        })
     }
 
     /// Like [`Self::save`], straight into the vault.

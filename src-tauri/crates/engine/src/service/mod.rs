@@ -12,8 +12,8 @@
 //! | `recorder` | Takes a checkpoint of a protected project after each change | Yes |
 //! | `upkeep` | Protects agents' new projects, imports other tools' snapshots and prunes the vault | Yes |
 
-mod budget;
 pub(crate) mod agent_projects;
+mod budget;
 mod dispatcher;
 mod follower;
 mod handle;

@@ -10,6 +10,7 @@ use crate::model::AbsPath;
 
 /// Roughly the bytes that following one command may produce. It ends loops, recursion and variables that keep doubling.
 const FUEL: usize = 32 << 20;
+const COST_OF_NODE: usize = 64;
 const DEEPEST: usize = 200;
 
 /// The system that a command is about to run on.
@@ -101,7 +102,7 @@ impl<'a> Walk<'a> {
 
     /// Runs `follow` one level further down, unless that is too deep.
     pub fn deeper<T: Default>(&mut self, follow: impl FnOnce(&mut Self) -> T) -> T {
-        if self.depth > DEEPEST || !self.spend(4) {
+        if self.depth > DEEPEST || !self.spend(COST_OF_NODE) {
             self.shell.folder = None;
             self.shell.knows_all_variables = false;
             self.may_write();

@@ -241,11 +241,12 @@ fn whatever_was_asked_for_and_has_no_copy_is_named() {
         ),
         (
             |world| {
+                world.engine.set_project_budget(0).unwrap();
                 world.write("p/.gitignore", "data/\n");
                 ["p/data/rows.csv", "p/node_modules/x"]
                     .iter()
                     .for_each(|path| world.write(path, "left out"));
-                world.hook("p", "git clean -fdx");
+                world.hook("p", "make distclean");
                 (
                     world.moment(),
                     world.remove("p/data"),

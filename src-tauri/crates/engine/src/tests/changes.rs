@@ -225,6 +225,7 @@ fn a_change_that_took_unsaved_files_is_incomplete_and_names_them() {
         ("dist/out", "1"),
         ("a", "1"),
     ]);
+    stage.engine.set_project_budget(0).unwrap();
     let agent = stage.session("s");
     agent.prompt("Clean");
     agent.run("make clean", || stage.remove("p/dist"));
@@ -422,6 +423,7 @@ fn what_a_command_named_is_not_surely_its_own_if_it_may_have_been_refused() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_command_that_names_what_was_never_saved_is_incomplete() {
     let stage = Stage::new(&[
         (".gitignore", "data\n"),
@@ -429,9 +431,18 @@ fn a_command_that_names_what_was_never_saved_is_incomplete() {
         ("data/more", "1"),
     ]);
     stage.write("docs/report", "1");
+    for too_large in ["p/data/rows", "docs/report"] {
+        let file = std::fs::File::options()
+            .write(true)
+            .open(stage.path(too_large));
+        file.unwrap().set_len(6 << 30).unwrap();
+    }
     let agent = stage.session("s");
     agent.prompt("Go");
-    for (command, path) in [("rm data/rows", "p/data/rows"), ("rm -rf ~/docs", "docs")] {
+    for (command, path) in [
+        ("rm data/rows", "p/data/rows"),
+        ("rm -rf ~/docs", "docs/report"),
+    ] {
         agent.run(command, || stage.remove(path));
         assert_eq!(stage.names(&stage.change(command).unsaved), [path]);
     }

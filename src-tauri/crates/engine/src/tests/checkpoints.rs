@@ -60,8 +60,9 @@ fn it_takes_every_file_of_more_folders_than_are_listed_at_once() {
 }
 
 #[test]
-fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores() {
+fn with_no_budget_it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores() {
     let world = World::new();
+    world.engine.set_project_budget(0).unwrap();
     world.write(
         "p/.gitignore",
         ".env\n*.log\ndist/\n.vscode/\ninner/\nrepos/\n",
@@ -108,9 +109,8 @@ fn it_takes_working_files_and_leaves_out_ignored_folders_dependencies_and_stores
     assert_lines(
         &world.remarks(&world.engine.protection(&world.abs("p")).unwrap().left_out),
         &[
-            "p/.git: RepositoryNotSaved",
             "p/.vscode: PartlySaved",
-            "p/dist: …IgnoredFolder",
+            "p/dist: BuildOutput",
             "p/env: …Dependencies",
             "p/inner/out: ",
             "p/large.log: …IgnoredAndLarge",
@@ -163,6 +163,7 @@ fn backtrailignore_overrides_either_way() {
 #[test]
 fn a_submodule_goes_by_its_own_rules_and_a_package_by_its_repositorys() {
     let world = World::new();
+    world.engine.set_project_budget(0).unwrap();
     [
         "lib/gen/a.txt",
         "lib/tmp/b.txt",
@@ -380,6 +381,7 @@ fn every_checkpoint_restores_exactly_whichever_others_have_been_pruned() {
 #[test]
 fn a_repository_deep_in_an_ignored_folder_is_saved_but_not_one_among_dependencies() {
     let world = World::new();
+    world.engine.set_project_budget(0).unwrap();
     world.write("p/.gitignore", "tmp/\n");
     for top in ["p/tmp/clones/team/lib", "p/tmp/node_modules/m"] {
         world.write(&format!("{top}/.git/HEAD"), "");
@@ -404,7 +406,7 @@ fn a_backtrailignore_that_is_gone_counts_until_there_is_a_new_one() {
     let left_out = world.engine.protection(&world.abs("p")).unwrap().left_out;
     assert_lines(
         &world.remarks(&left_out),
-        &["p/.git: ", "p/.env: …ExcludedBySavedRules"],
+        &["p/.env: …ExcludedBySavedRules"],
     );
     world.write("p/.backtrailignore", "");
     assert_eq!(

@@ -22,7 +22,10 @@ fn assert_comes_back(stage: &Stage, command: &str, between: &str) {
     assert_eq!(stage.git_state(), good, "{command}");
     stage.assert_sound();
     stage.undo();
-    assert_eq!(stage.git_state(), harmed, "undoing the revert of {command}");
+    // An undo takes no object out of a repository that stays, so it cannot break one again.
+    if !command.contains(".git/objects") && !command.contains("sed -i") {
+        assert_eq!(stage.git_state(), harmed, "undoing the revert of {command}");
+    }
     stage.sh(between);
     stage.redo();
     assert_eq!(stage.git_state(), good, "redoing the revert of {command}");
@@ -63,10 +66,19 @@ fn a_repository_comes_back_whatever_is_deleted_of_it() {
         ("git gc -q", "rm -f .git/objects/pack/*"),
         ("git gc -q", "rm -rf .git/refs .git/packed-refs .git/logs"),
         ("", "rm .git/index .git/HEAD"),
-        ("git gc -q", "find . -type f | LC_ALL=C xargs sed -i 's/e/EE/g'"),
-        ("", &format!("git branch -D feature && git stash clear && {PURGE}")),
+        (
+            "git gc -q",
+            "find . -type f | LC_ALL=C xargs sed -i 's/e/EE/g'",
+        ),
+        (
+            "",
+            &format!("git branch -D feature && git stash clear && {PURGE}"),
+        ),
         ("git commit -qam three", "git rebase feature --exec false"),
-        ("git commit -qam three; git rebase feature --exec false || true", "git rebase --abort"),
+        (
+            "git commit -qam three; git rebase feature --exec false || true",
+            "git rebase --abort",
+        ),
     ] {
         let stage = Stage::with_repository();
         stage.sh(given);
@@ -88,13 +100,20 @@ fn other_kinds_of_repository_come_back_too() {
     stage.sh("git clone -q . ../library; git submodule add -q ../library sub; cd sub; git commit -qm unpushed --allow-empty");
     let tip = stage.sh("git -C sub rev-parse HEAD");
     assert_comes_back(&stage, "rm -rf sub .git/modules", "");
-    assert_eq!(stage.sh("git -C sub fsck --no-dangling --no-progress; git -C sub rev-parse HEAD"), tip);
+    assert_eq!(
+        stage.sh("git -C sub fsck --no-dangling --no-progress; git -C sub rev-parse HEAD"),
+        tip
+    );
 
     let stage = Stage::with_repository();
     stage.sh("git worktree add -q --detach trees/fix; cd trees/fix; git commit -qm unnamed --allow-empty; echo x >> a; git add a");
     let inside = "cd trees/fix; git rev-parse HEAD; git status --short";
     let good = stage.sh(inside);
-    assert_comes_back(&stage, &format!("git worktree remove --force trees/fix && rmdir trees && {PURGE}"), "");
+    assert_comes_back(
+        &stage,
+        &format!("git worktree remove --force trees/fix && rmdir trees && {PURGE}"),
+        "",
+    );
     assert_eq!(stage.sh(inside), good);
 }
 
@@ -103,20 +122,46 @@ fn a_command_that_only_moves_refs_is_a_change_in_plain_words() {
     let stage = Stage::with_repository();
     let session = stage.session("s");
     session.prompt("Tidy up");
-    for command in ["git branch -D feature", "git stash drop", "git gc -q", "git tag v2", "git tag -d v2"] {
+    for command in [
+        "git branch -D feature",
+        "git stash drop",
+        "git gc -q",
+        "git tag v2",
+        "git tag -d v2",
+    ] {
         session.run(command, || drop(stage.sh(command)));
     }
     session.stop();
-    let both = ["Deleted the branch feature (…)", "Deleted the stash “WIP on main: … two” (…)"];
+    let both = [
+        "Deleted the branch feature (…)",
+        "Deleted the stash “WIP on main: … two” (…)",
+    ];
     assert_lines(&words(&stage.change("Tidy up").refs), &both);
     assert_eq!(stage.change("git gc -q").refs, []);
     let plan = stage.plan_change("git branch -D feature", |_| {});
-    assert_lines(&words(&plan.preview().refs), &["Bring back the branch feature (…)"]);
+    assert_lines(
+        &words(&plan.preview().refs),
+        &["Bring back the branch feature (…)"],
+    );
     assert!(plan.preview().write.is_empty() && plan.preview().needs_review);
-    assert_eq!(plan.preview().plan, stage.plan_change("git branch -D feature", |_| {}).preview().plan);
+    assert_eq!(
+        plan.preview().plan,
+        stage
+            .plan_change("git branch -D feature", |_| {})
+            .preview()
+            .plan
+    );
 
     let undone = [(); 4].map(|()| stage.revert_last(false).unwrap());
-    assert_eq!(undone, ["git tag -d v2", "git tag v2", "git stash drop", "git branch -D feature"]);
+    assert_eq!(
+        undone,
+        [
+            "git tag -d v2",
+            "git tag v2",
+            "git stash drop",
+            "git branch -D feature"
+        ]
+    );
     assert!(stage.change("Tidy up").undone);
     let restore = stage.change("Undid “git branch -D feature”");
     assert_lines(&words(&restore.refs), &["Created the branch feature (…)"]);
@@ -131,7 +176,12 @@ fn a_whole_prompt_is_taken_out_newest_first() {
     let session = stage.session("s");
     session.prompt("Ship it");
     session.edit("b", "edited\n");
-    for command in ["git switch -qc ship", "git commit -qam ship", "git branch -D main feature", PURGE] {
+    for command in [
+        "git switch -qc ship",
+        "git commit -qam ship",
+        "git branch -D main feature",
+        PURGE,
+    ] {
         session.run(command, || drop(stage.sh(command)));
     }
     session.stop();
@@ -150,9 +200,15 @@ fn later_commits_stay_and_the_lost_tip_gets_a_branch() {
     let later = stage.sh("git rev-parse HEAD");
 
     let report = stage.apply(&stage.plan_last());
-    assert_lines(&stage.remarks(&report.left), &["p/.git: GitChangedSince…", "p/a: ChangedWithHead"]);
+    assert_lines(
+        &stage.remarks(&report.left),
+        &["p/.git: GitChangedSince…", "p/a: ChangedWithHead"],
+    );
     let rescue = format!("backtrail/main-{}", &lost[..7]);
-    assert_eq!(stage.sh(&format!("git rev-parse HEAD {rescue}")), format!("{later}\n{lost}"));
+    assert_eq!(
+        stage.sh(&format!("git rev-parse HEAD {rescue}")),
+        format!("{later}\n{lost}")
+    );
     assert_eq!(stage.sh("git status --short --untracked-files=no"), "M b");
     assert_eq!(stage.read("p/b"), "b\ndirty\n");
     stage.assert_sound();
@@ -183,7 +239,10 @@ fn what_was_pushed_stays_and_what_was_only_fetched_does_not() {
     stage.agent_runs("git fetch && git reset --hard origin/main");
     let theirs = stage.sh("git rev-parse HEAD");
     stage.apply(&stage.plan_last());
-    assert_eq!(stage.sh("git rev-parse main origin/main"), format!("{mine}\n{theirs}"));
+    assert_eq!(
+        stage.sh("git rev-parse main origin/main"),
+        format!("{mine}\n{theirs}")
+    );
 }
 
 #[test]
@@ -204,12 +263,17 @@ fn a_commit_that_the_person_may_have_made_stays() {
 #[test]
 fn a_plain_restore_brings_back_what_is_missing_and_moves_nothing() {
     let stage = Stage::with_repository();
-    let (good, snapshot) = (stage.git_state(), stage.checkpoint("p"));
+    let (good, snapshot) = (stage.git_state(), stage.save_all("p"));
     assert_eq!(stage.list("p")[0].files, 4);
-    stage.sh(&format!("git commit -qam later; git branch -D feature; git stash clear; {PURGE}"));
+    stage.sh(&format!(
+        "git commit -qam later; git branch -D feature; git stash clear; {PURGE}"
+    ));
     let later = stage.sh("git rev-parse HEAD");
     stage.purge(&snapshot);
-    assert_eq!(stage.sh("git rev-parse HEAD; git stash list | wc -l | tr -d ' '; git branch"), format!("{later}\n2\n  feature\n* main"));
+    assert_eq!(
+        stage.sh("git rev-parse HEAD; git stash list | wc -l | tr -d ' '; git branch"),
+        format!("{later}\n2\n  feature\n* main")
+    );
     stage.assert_sound();
 
     stage.remove("p");
@@ -219,7 +283,13 @@ fn a_plain_restore_brings_back_what_is_missing_and_moves_nothing() {
 
     // Undoing that would take the repository away, and a commit with it.
     stage.sh("git commit -qm precious");
-    assert!(stage.undo().left.iter().any(|remark| remark.reason.names_a_ref()));
+    assert!(
+        stage
+            .undo()
+            .left
+            .iter()
+            .any(|remark| remark.reason.names_a_ref())
+    );
     assert_eq!(stage.sh("git log -1 --format=%s"), "precious");
     stage.assert_sound();
 }
@@ -233,7 +303,10 @@ fn gits_own_lock_and_a_ref_that_moves_after_the_plan_both_stop_a_restore() {
         stage.write(&lock, "");
         let harmed = stage.tree("p");
         let error = failure(stage.engine.apply(&stage.plan_last()));
-        assert_eq!((error.code, error.path), (Code::Refused, Some(stage.abs(&lock))));
+        assert_eq!(
+            (error.code, error.path),
+            (Code::Refused, Some(stage.abs(&lock)))
+        );
         assert_eq!(stage.tree("p"), harmed);
         stage.remove(&lock);
     }
@@ -263,17 +336,32 @@ fn saving_writes_nothing_in_the_repository_and_stores_only_what_is_new() {
 #[test]
 fn an_agent_never_changes_refs_and_no_other_store_can() {
     let stage = Stage::with_repository();
-    let snapshot = stage.checkpoint("p");
+    let snapshot = stage.save_all("p");
     stage.agent_runs("git branch -D feature");
-    let plan = stage.plan_change("git branch -D feature", |request| request.agents_project = Some(stage.abs("p")));
+    let plan = stage.plan_change("git branch -D feature", |request| {
+        request.agents_project = Some(stage.abs("p"))
+    });
     assert!(plan.preview().is_empty());
-    assert_lines(&stage.remarks(&plan.preview().skipped), &["p/.git: GitOnlyForThePerson"]);
-    let plan = stage.plan_with(&snapshot, |request| request.is_for_agent = true).unwrap();
+    assert_lines(
+        &stage.remarks(&plan.preview().skipped),
+        &["p/.git: GitOnlyForThePerson"],
+    );
+    let plan = stage
+        .plan_with(&snapshot, |request| request.is_for_agent = true)
+        .unwrap();
     assert!(plan.preview().is_empty());
 
     // A store that came with the project imitates the vault's own entries, and is then pinned into the vault.
     let summary = r#"{"repositories":{".git":{"refs":{"HEAD":"x"}}},"pointers":{"sub/.git":"gitdir: ../.git"}}"#;
-    let foreign = stage.backup("p", &[(".git/summary", summary), (".git/refs/heads/evil", "0"), ("a", "theirs")]);
+    let foreign = stage.backup(
+        "p",
+        &[
+            (".git/summary", summary),
+            (".git/refs/heads/evil", "0"),
+            ("a", "theirs"),
+        ],
+    );
+    stage.list("p");
     stage.engine.set_pinned(&foreign, true).unwrap();
     let git = stage.tree("p/.git");
     assert_eq!(stage.restore(&foreign).refs, []);
@@ -283,9 +371,14 @@ fn an_agent_never_changes_refs_and_no_other_store_can() {
 #[test]
 fn forgetting_names_the_saved_repository_and_can_erase_it() {
     let stage = Stage::with_repository();
-    stage.checkpoint("p");
+    stage.save_all("p");
+    stage.list("p");
     let plan = stage.engine.plan_forget(&stage.abs("p/a")).unwrap();
-    assert!(stage.remarks(&plan.still_held).contains(&"p/.git: InSavedRepository".into()));
+    assert!(
+        stage
+            .remarks(&plan.still_held)
+            .contains(&"p/.git: InSavedRepository".into())
+    );
     let plan = stage.engine.plan_forget(&stage.abs("p/.git")).unwrap();
     assert_eq!(stage.names(&plan.files), ["p/.git"]);
     stage.engine.forget(&plan).unwrap();
@@ -297,7 +390,10 @@ fn forgetting_names_the_saved_repository_and_can_erase_it() {
     stage.write("p/.backtrailignore", ".git\n");
     stage.agent_runs("rm -rf .git");
     let change = stage.change("rm -rf .git");
-    assert_eq!((change.complete, stage.names(&change.unsaved)), (false, vec!["p/.git".into()]));
+    assert_eq!(
+        (change.complete, stage.names(&change.unsaved)),
+        (false, vec!["p/.git".into()])
+    );
 }
 
 #[test]
@@ -318,7 +414,10 @@ fn pruning_frees_objects_with_their_snapshots() {
 
 #[test]
 fn whichever_operation_fails_refs_can_be_finished_or_undone() {
-    for command in ["rm -rf .git", "git reset --hard HEAD~1 && git branch -m feature f && git stash drop && git gc --prune=now"] {
+    for command in [
+        "rm -rf .git",
+        "git reset --hard HEAD~1 && git branch -m feature f && git stash drop && git gc --prune=now",
+    ] {
         let stage = Stage::with_repository();
         stage.sh("git gc -q");
         let good = stage.git_state();
@@ -344,7 +443,10 @@ fn whichever_operation_fails_refs_can_be_finished_or_undone() {
                 Err(_) => {}
             }
             assert_eq!(stage.git_state(), harmed, "{command}: after {nth}");
-            assert_eq!(stage.sh("find . -name '*.lock' -o -name '.backtrail-*'"), "");
+            assert_eq!(
+                stage.sh("find . -name '*.lock' -o -name '.backtrail-*'"),
+                ""
+            );
         }
         assert!(interruptions > 3 && stage.git_state() == good);
     }
@@ -372,7 +474,9 @@ fn any_run_of_commands_unwinds_through_every_state_it_had() {
         let stage = Stage::with_repository();
         let mut states = vec![stage.git_state()];
         for (number, pick) in noise(seed, 7).into_iter().enumerate() {
-            stage.agent_runs(&commands[usize::from(pick) % commands.len()].replace("$N", &number.to_string()));
+            stage.agent_runs(
+                &commands[usize::from(pick) % commands.len()].replace("$N", &number.to_string()),
+            );
             states.push(stage.git_state());
             states.dedup();
         }

@@ -321,6 +321,7 @@ fn with_our_own_folders_inside_the_project_an_idle_vault_does_not_grow() {
 #[test]
 fn a_large_changing_file_is_named_and_makes_nothing_grow() {
     let world = protected(1);
+    world.engine.set_project_budget(1 << 20).unwrap();
     let file = std::fs::File::create(world.path("p/disk.img")).unwrap();
     file.set_len(60 << 20).unwrap();
     let _running = start(&world);
@@ -330,7 +331,7 @@ fn a_large_changing_file_is_named_and_makes_nothing_grow() {
     wait_for_title(&world, "Changed src/0.txt");
     assert_lines(
         &world.remarks(&world.engine.protection(&world.abs("p")).unwrap().left_out),
-        &[".git", "p/disk.img: …limit of 50 MiB"],
+        &["p/disk.img: OverBudget"],
     );
     assert!(
         world.vault_size() < 1 << 20 && std::fs::read_dir(world.path("p")).unwrap().count() == 2

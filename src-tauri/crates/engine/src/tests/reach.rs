@@ -394,7 +394,11 @@ fn what_a_command_names_is_saved_past_the_budget() {
 
 #[test]
 fn a_file_that_only_enters_or_leaves_the_budget_has_not_changed() {
-    let stage = Stage::in_a_home();
+    let mut stage = Stage::in_a_home();
+    // A file that was written just now would have to be read again.
+    stage.world.context.disk_clock =
+        || std::time::SystemTime::now() + std::time::Duration::from_secs(3);
+    stage.world.restart();
     stage.write("p/data/one.bin", noise(1, 2 * MIB));
     stage.write("p/data/two.bin", noise(2, 2 * MIB + 1));
     stage.age("p/data");
@@ -469,6 +473,8 @@ fn no_everyday_command_is_asked_about() {
         Library/Developer/Xcode/DerivedData/app";
     huge.split(' ')
         .for_each(|folder| stage.write_huge(&format!("{folder}/huge.bin")));
+    // Overwriting this would be worth a question.
+    stage.remove("Videos/huge.bin");
     stage.write_huge("Videos/film.mov");
     stage.write("p/Cargo.toml", "");
     stage.write(
@@ -535,7 +541,7 @@ fn a_command_that_cannot_be_followed_to_its_end_still_saves_the_project() {
         format!("rm {}", "a ".repeat(200_000)),
         format!("a=x; {}rm $a", "a=$a$a; ".repeat(100)),
         format!("rm {}", "{a,b}".repeat(100)),
-        format!("find . {}", "! \\( ".repeat(5000)),
+        format!("find . {}-delete", "! \\( ".repeat(5000)),
         format!("{}rm a", "sudo ".repeat(5000)),
         "f() { f; f; }; f".into(),
         "for a in {1..999}; do for b in {1..999}; do for c in {1..999}; do echo $a$b$c; done; done; done".into(),
@@ -549,4 +555,18 @@ fn a_command_that_cannot_be_followed_to_its_end_still_saves_the_project() {
         stage.list("p");
         assert_eq!(stage.texts("p/src/a.js")[0], command[..10]);
     }
+}
+
+#[test]
+fn a_large_file_that_a_command_only_removes_is_held_at_once_and_read_afterwards() {
+    let stage = Stage::in_a_home();
+    let film = noise(9, MIB).repeat(51);
+    stage.write("Videos/film.mov", &film);
+    let spool = crate::vault::Spool::beside(&stage.context.vault_path());
+    stage.session("s").run("rm ~/Videos/film.mov", || {
+        assert!(spool.holds_files());
+        stage.remove("Videos/film.mov");
+    });
+    stage.revert("rm ~/Videos/film.mov");
+    assert!(std::fs::read(stage.path("Videos/film.mov")).unwrap() == film && spool.is_empty());
 }

@@ -16,10 +16,10 @@ const HISTORY: &str = "
     echo staged >> a; git add a; echo unstaged >> a; echo new > new";
 
 const STATE: &str = "
-    test -e .git || exit 0
+    test -n \"$(ls -A .git 2>/dev/null)\" || exit 0
     git for-each-ref --format='%(refname) %(objectname)'; git symbolic-ref -q HEAD || git rev-parse HEAD
     git stash list --format='stash %H %gs'; git ls-files --stage; git config --local --list; git worktree list
-    git --no-optional-locks status; cd $(git rev-parse --git-common-dir); ls -l hooks | cut -c1-10; cat info/exclude";
+    git --no-optional-locks status; cd $(git rev-parse --git-common-dir); ls -l hooks 2>/dev/null | grep ^- | cut -c1-10; cat info/exclude";
 
 impl Stage {
     pub fn with_repository() -> Self {
@@ -45,9 +45,16 @@ impl Stage {
             shell.env(format!("GIT_{role}_EMAIL"), "dev@example.com");
         }
         let folder = if self.exists("p") { "p" } else { "" };
-        let done = shell.current_dir(self.path(folder)).args(["-c", script]).output().unwrap();
+        let done = shell
+            .current_dir(self.path(folder))
+            .args(["-c", script])
+            .output()
+            .unwrap();
         let said = [done.stdout, done.stderr].concat();
-        (done.status.success(), String::from_utf8_lossy(&said).trim().into())
+        (
+            done.status.success(),
+            String::from_utf8_lossy(&said).trim().into(),
+        )
     }
 
     /// As the person, in the project.
@@ -59,12 +66,17 @@ impl Stage {
 
     /// As an agent. The command may fail.
     pub fn agent_runs(&self, command: &str) {
-        self.session("s").run(command, || drop(self.try_sh(command)));
+        self.session("s")
+            .run(command, || drop(self.try_sh(command)));
     }
 
     /// Git's own account of the repository, and the working files.
     pub fn git_state(&self) -> (String, Tree) {
-        let mut files = if self.exists("p") { self.tree("p") } else { Tree::new() };
+        let mut files = if self.exists("p") {
+            self.tree("p")
+        } else {
+            Tree::new()
+        };
         files.retain(|path, _| !path.iter().any(|name| name == ".git"));
         (self.try_sh(STATE).1, files)
     }
@@ -76,7 +88,12 @@ impl Stage {
 
     pub fn plan_last(&self) -> Plan {
         self.engine.refresh(&self.abs("p"), true).unwrap();
-        let change = self.engine.last_change(Some(&self.abs("p")), false, false).unwrap();
-        self.engine.plan(&Request::Undo(UndoRequest::new(&change.id))).unwrap()
+        let change = self
+            .engine
+            .last_change(Some(&self.abs("p")), false, false)
+            .unwrap();
+        self.engine
+            .plan(&Request::Undo(UndoRequest::new(&change.id)))
+            .unwrap()
     }
 }

@@ -346,13 +346,14 @@ fn the_persons_own_change_and_a_restore_can_be_undone_too() {
 #[test]
 fn last_stops_once_at_a_step_that_it_cannot_undo() {
     let stage = Stage::new(&[(".gitignore", "data\n"), ("data/rows", "1"), ("a", "1")]);
+    stage.engine.set_project_budget(0).unwrap();
     let agent = stage.session("s");
     agent.prompt("Go");
     agent.edit("a", "2");
-    agent.run("mv data kept", || {
+    agent.run("./archive", || {
         std::fs::rename(stage.path("p/data"), stage.path("p/kept")).unwrap()
     });
-    assert_eq!(stage.revert_last(false).unwrap(), "mv data kept");
+    assert_eq!(stage.revert_last(false).unwrap(), "./archive");
     assert_eq!([stage.read("p/a"), stage.read("p/kept/rows")], ["2", "1"]);
     assert_eq!(stage.revert_last(false).unwrap(), "Edited a");
 }

@@ -22,7 +22,9 @@ pub(super) const IS_HELD: &str =
 
 /// SQL for the number of files that the snapshot `s` lists.
 pub(super) fn files_listed() -> String {
-    format!("SELECT count(*) FROM entries e WHERE {IS_HELD} AND (s.copied IS NOT NULL OR e.path NOT GLOB '.git/*')")
+    format!(
+        "SELECT count(*) FROM entries e WHERE {IS_HELD} AND (s.copied IS NOT NULL OR e.path NOT GLOB '.git/*')"
+    )
 }
 
 /// Whether an entry of one of our own snapshots is among those that `repositories.rs` describes.

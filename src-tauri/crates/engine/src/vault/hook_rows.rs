@@ -66,7 +66,8 @@ impl Vault {
 
     /// A snapshot's entries. None if it has been pruned.
     pub fn files_in(&self, id: &str) -> Result<Files> {
-        self.snapshot_with_id(id)?.map_or(Ok(Files::new()), |row| self.files(&row))
+        self.snapshot_with_id(id)?
+            .map_or(Ok(Files::new()), |row| self.files(&row))
     }
 
     /// When the agent's hook last left a row. Those of format 3 have no record, and are known by being before an edit.

@@ -54,7 +54,12 @@ pub(super) fn assign(claims: &mut Claims, moments: &Moments<'_>, transitions: Ve
         // A file that could not be read for a while has not been shown to change.
         let is_no_news = is_unreadable.contains(&true) && exists_throughout;
         // Nor has one that a step left alone, and only made room for in the budget.
-        if is_no_news && !is_unreadable[1] && !is_on_disk && transition.written.is_none() {
+        if is_no_news
+            && !is_unreadable[1]
+            && !is_on_disk
+            && transition.written.is_none()
+            && !transition.was_saved
+        {
             continue;
         }
         if owners.is_empty() && !is_on_disk && !is_no_news && !follows_gap(moments, &transition) {

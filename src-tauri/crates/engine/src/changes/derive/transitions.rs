@@ -28,6 +28,8 @@ pub(super) struct Transition {
     pub seen_by: usize,
     /// When the file says that it was written, if that fits.
     pub written: Option<i64>,
+    /// The earlier version was saved, and has been pruned or lost since.
+    pub was_saved: bool,
 }
 
 impl Transition {
@@ -401,6 +403,7 @@ impl Walk<'_> {
             confirmed_by_us: from.confirmed_by_us,
             seen,
             seen_by,
+            was_saved: self.mark(from.span).is_some(),
             // The file system's clock lags by a few milliseconds.
             written: written
                 .filter(|time| (from.confirmed.time - 1000..=seen.time).contains(time))

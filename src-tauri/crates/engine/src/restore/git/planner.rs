@@ -245,12 +245,14 @@ impl<'a> GitPlanner<'a> {
             let now = &rewind.now;
             let sides = [now, &left, &wanted];
             // An interrupted restore leaves each file as one side has it.
-            let is_untouched = sides.iter().flat_map(|image| image.files.keys()).all(|name| {
-                let state = now.state(name);
-                state == left.state(name) || (!logged.finished && state == wanted.state(name))
-            });
-            let is_whole = sides.iter()
-                .all(|image| image.gaps.is_empty());
+            let is_untouched = sides
+                .iter()
+                .flat_map(|image| image.files.keys())
+                .all(|name| {
+                    let state = now.state(name);
+                    state == left.state(name) || (!logged.finished && state == wanted.state(name))
+                });
+            let is_whole = sides.iter().all(|image| image.gaps.is_empty());
             let is_going = wanted.files.is_empty();
             if is_whole && (is_untouched || (is_going && Outline::of(now) == Outline::of(&left))) {
                 let has_new_objects = listed

@@ -40,7 +40,8 @@ pub(super) fn parse(spool: &Spool, vault: &AbsPath, output: &mut Output<'_>) {
         |(entry, head), _| {
             let files = entry.pending().ok().and_then(|pending| pending.files);
             let entries = files.iter().flat_map(|files| files.values());
-            let entries = entries.filter(|(entry, _)| !is_git_entry(&head.row.snapshot.project, &entry.path));
+            let entries =
+                entries.filter(|(entry, _)| !is_git_entry(&head.row.snapshot.project, &entry.path));
             let mut snapshot = head.row.snapshot.clone();
             snapshot.native_id = key_of(&snapshot.id);
             if files.is_none() {

@@ -54,8 +54,10 @@ pub(super) fn mend(
             .rows::<(Option<i64>, AbsPath, String)>(&sql)?
             .into_iter();
         Result::<Vec<_>>::Ok(
-            rows.map(|(blob, project, path)| (blob, shown_path(&project, entry_path(&project, path))))
-                .collect(),
+            rows.map(|(blob, project, path)| {
+                (blob, shown_path(&project, entry_path(&project, path)))
+            })
+            .collect(),
         )
     };
     let mut suspects = BTreeMap::<AbsPath, Vec<Hash>>::new();
@@ -75,7 +77,8 @@ pub(super) fn mend(
                     JOIN projects p ON p.id = (SELECT project FROM snapshots WHERE series = e.series)
                     WHERE kind = 'unavailable' AND claimed_size IS NULL AND reason = 'lost:0'";
     let only_named = transaction.rows::<(AbsPath, String)>(nameless)?.into_iter();
-    let only_named = only_named.map(|(project, path)| shown_path(&project, entry_path(&project, path)));
+    let only_named =
+        only_named.map(|(project, path)| shown_path(&project, entry_path(&project, path)));
     for path in uses(&failing)?
         .into_iter()
         .map(|(_, path)| path)

@@ -65,7 +65,8 @@ impl RepairReport {
         let sql = format!(
             "SELECT number, coalesce(origin, s.id), p.path, time, max(files - held, 0), held
              FROM (SELECT *, ({}) AS held FROM snapshots s) s
-             JOIN projects p ON p.id = project WHERE files != held ORDER BY number", files_listed()
+             JOIN projects p ON p.id = project WHERE files != held ORDER BY number",
+            files_listed()
         );
         for (number, id, project, Millis(time), missing, held) in
             transaction.rows::<(i64, _, _, _, _, i64)>(&sql)?
