@@ -45,7 +45,7 @@ test("one restore mends a protected project after reset --hard, clean -fdx, and 
     git(home, folder, "add", ...paths);
     git(home, folder, "commit", "-m", "First");
   }
-  assert.match(home.run("app", "protect").err, /\.git is not saved/);
+  home.json("app", "protect");
   assert.equal(home.json("app", "status").recording, false);
   const { child, ended } = home.start("app", "record");
   home.cleanups.push(() => child.kill() && ended);

@@ -21,7 +21,7 @@ test("Protect, a hook and the cap are set in the window, and many deleted files 
   const app = await App.launch(home);
   await app.click("nav .item", "shop");
   await app.click("#protect");
-  await app.see(".toast", "stashes) is not saved");
+  await app.see(".toast", "is protected.");
   await app.click("#coverage", "Protected");
   await app.see(".dialog", "node_modules");
 

@@ -98,7 +98,8 @@ calls! {
     protection(project: AbsPath) -> Protection = engine.protection(&project);
     safeguards() -> Safeguards = engine.safeguards();
     plan_protect_all() -> ProtectAllPlan = plans.plan_protect_all(&projects::hook_program(engine)?);
-    protect_all(plan: String, starts_at_login: bool) -> Vec<String> = projects::protect_all(app, &plan, starts_at_login).map(|report| report.failures);
+    protect_all(plan: String, starts_at_login: bool) -> SetupReport = projects::protect_all(app, &plan, starts_at_login);
+    set_project_budget(bytes: u64) -> () = engine.set_project_budget(bytes);
     losses() -> Vec<Loss> = engine.losses();
     plan_hook(agent: Agent, installs: bool) -> HookPlan =
         plans.plan_hook(agent, installs.then(|| projects::hook_program(engine)).transpose()?);

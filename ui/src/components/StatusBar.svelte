@@ -29,7 +29,7 @@
     );
     const times = [
       safeguards?.projects.map((project) => project.last_saved),
-      safeguards?.agents.map(({ hook }) => hook.last_ran),
+      safeguards?.agents.map(({ last_ran }) => last_ran),
     ];
     const last = times.flat().sort((a, b) => Date.parse(b ?? "1970") - Date.parse(a ?? "1970"))[0];
     return `Protecting ${listed(parts)}.${last ? ` Last saved ${ago(last, now)}` : ""}`;

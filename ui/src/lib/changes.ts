@@ -17,11 +17,11 @@ export function isMark({ kind }: Change): boolean {
 }
 
 export function isIdle(change: Change): boolean {
-  return fileCount(change) === 0 && change.complete;
+  return fileCount(change) + change.refs.length === 0 && change.complete;
 }
 
 export function canUndo(change: Change): boolean {
-  return !change.undone && (change.restore !== null || fileCount(change) > 0);
+  return !change.undone && (change.restore !== null || fileCount(change) + change.refs.length > 0);
 }
 
 /** How many files it deleted, less those of its steps that have been undone. */

@@ -4,12 +4,12 @@ import { changeSummary } from "./tables";
 import type { Preview, Remark } from "./wire";
 
 export interface PlanRow {
-  verb: "replace" | "change" | "alter" | "create" | "drop" | "delete" | "skip" | "keep";
+  verb: "replace" | "change" | "alter" | "create" | "drop" | "delete" | "skip" | "keep" | "git";
   path: string;
   isFolder?: boolean;
   /** The table, if this row is about one table of the database at `path`. */
   table?: string;
-  /** Words for any other part of that database. */
+  /** Words for any other part of that database, or of the repository at `path`. */
   part?: string;
   remark?: string;
 }
@@ -62,6 +62,7 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
     ...preview.delete.map((path): PlanRow => ({ verb: "delete", path, remark: remarks.get(path) })),
     ...preview.delete_folders.map((path): PlanRow => ({ verb: "delete", path, isFolder: true })),
     ...explained("skip", preview.skipped),
+    ...preview.refs.map(({ repository, words }): PlanRow => ({ verb: "git", path: repository, part: words })),
     ...tables,
     ...writes.filter((row) => doubtful.has(row.path)),
     ...writes.filter((row) => !doubtful.has(row.path)),

@@ -23,12 +23,6 @@ bars: Array<Bar>, };
 
 export type Agent = "claude-code" | "opencode" | "kilo" | "codex" | "gemini" | "qwen" | "copilot" | "cline" | "cursor";
 
-export type AgentState = { hook: HookStatus,
-/**
- * It is on this computer, or has made changes.
- */
-found: boolean, };
-
 export type AppEvent = { "type": "open_request_waiting" } | { "type": "dragging", is_over: boolean, } | { "type": "matches", search: number, matches: Array<Match>, };
 
 export type Bar = { start: string, end: string,
@@ -1098,7 +1092,7 @@ last_saved: string | null,
  */
 files: number,
 /**
- * The paths that the last checkpoint skipped. It always includes `.git`.
+ * The paths that the last checkpoint skipped.
  */
 left_out: Array<Remark>, budget: Budget, };
 
@@ -1315,7 +1309,7 @@ key: string, status: RowStatus, cells: Array<CellDiff>, };
 
 export type RowStatus = "missing" | "changed" | "extra";
 
-export type Safeguards = { agents: Array<AgentState>, projects: Array<ProjectState>,
+export type Safeguards = { agents: Array<HookStatus>, projects: Array<ProjectState>,
 /**
  * The app or `backtrail record` is running.
  */
@@ -1328,6 +1322,10 @@ from_login: boolean,
  * Each project that an agent works in later will be protected.
  */
 later_projects: boolean,
+/**
+ * How many bytes of each project's ignored and large files are saved.
+ */
+project_budget: number,
 /**
  * The agents and the projects that protecting everything would turn on.
  */
@@ -1351,6 +1349,16 @@ export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_
  * Closing the window leaves the app in the tray.
  */
 has_tray: boolean, };
+
+export type SetupReport = {
+/**
+ * The parts that were not done, as sentences. All the others were.
+ */
+failures: Array<string>,
+/**
+ * The hooks that are installed, and need something more of the person.
+ */
+waiting: Array<HookStatus>, };
 
 /**
  * What has become of a file since the change.
@@ -1786,7 +1794,8 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   protection: (project: AbsPath) => send<Protection>("protection", {project}),
   safeguards: () => send<Safeguards>("safeguards", {}),
   planProtectAll: () => send<ProtectAllPlan>("plan_protect_all", {}),
-  protectAll: (plan: string, starts_at_login: boolean) => send<Array<string>>("protect_all", {plan, starts_at_login}),
+  protectAll: (plan: string, starts_at_login: boolean) => send<SetupReport>("protect_all", {plan, starts_at_login}),
+  setProjectBudget: (bytes: number) => send<null>("set_project_budget", {bytes}),
   losses: () => send<Array<Loss>>("losses", {}),
   planHook: (agent: Agent, installs: boolean) => send<HookPlan>("plan_hook", {agent, installs}),
   applyHook: (plan: string) => send<null>("apply_hook", {plan}),

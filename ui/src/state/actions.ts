@@ -3,13 +3,13 @@ import type { MenuItem } from "../components/common/MenuItems.svelte";
 import { backend, refOf } from "../lib/backend";
 import { canUndo, isMark } from "../lib/changes";
 import { contains, count, foldersBetween, moment, typeable, within } from "../lib/format";
-import type { Change, FileChoice, FileDiff, Note, Pane, Snapshot, TableScope } from "../lib/wire";
+import type { Change, FileDiff, Note, Pane, Snapshot, TableScope } from "../lib/wire";
 import { files } from "./files.svelte";
 import { library } from "./library.svelte";
 import { navigation } from "./navigation.svelte";
 import { protector } from "./protector.svelte";
 import { type RestoreOptions, restorer } from "./restorer.svelte";
-import { reviewer } from "./reviewer.svelte";
+import { reviewer, type UndoChoices } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
@@ -17,9 +17,9 @@ import { toasts } from "./toasts.svelte";
 /** What the engine shows in place of a text that was erased. */
 const ERASED = "***";
 
-/** With no files, undoes all that start ticked. */
-export function undoChange({ id, restore }: Change, files: FileChoice[] | null = null): void {
-  void (restore !== null && files === null ? restorer.undoRestore(restore, id) : restorer.undoChange(id, files));
+/** With no choices, undoes all that start ticked. */
+export function undoChange({ id, restore }: Change, chosen: UndoChoices | null = null): void {
+  void (restore !== null && chosen === null ? restorer.undoRestore(restore, id) : restorer.undoChange(id, chosen));
 }
 
 export function goBackBefore({ project, before, title }: Change): void {

@@ -39,7 +39,7 @@ class Protector {
   isBusy = $state(false);
 
   /** How many agents have a hook that works, and how many projects are recorded. */
-  readonly hooked = $derived(this.safeguards?.agents.filter(({ hook }) => hook.installed && !hook.broken).length ?? 0);
+  readonly hooked = $derived(this.safeguards?.agents.filter((hook) => hook.installed && !hook.broken).length ?? 0);
   readonly recorded = $derived(
     this.safeguards?.projects.filter((project) => project.protected && !project.missing).length ?? 0,
   );
@@ -48,7 +48,7 @@ class Protector {
   );
   readonly hasTrouble = $derived(
     Boolean(
-      this.safeguards?.agents.some(({ hook }) => hook.problem) ||
+      this.safeguards?.agents.some(({ problem }) => problem) ||
       this.safeguards?.projects.some(({ problem }) => problem),
     ),
   );
@@ -80,9 +80,7 @@ class Protector {
     return this.#exclusively(async () => {
       const report = await backend.protect(project ?? null);
       if (!report) return;
-
-      const name = visible(baseName(report.project));
-      announce(`${name} is protected. Its .git (commits, branches, stashes) is not saved.`, report);
+      announce(`${visible(baseName(report.project))} is protected.`, report);
     });
   }
 
@@ -95,11 +93,17 @@ class Protector {
       if (!this.allPlan) return;
       const restart =
         this.allPlan.hooks.length > 0 ? " Restart any agent that is running, so that it loads its hook." : "";
-      const failures = await backend.protectAll(this.allPlan.plan, startsAtLogin).finally(() => (this.allPlan = null));
-      if (failures.length > 0)
-        toasts.show({ text: `Not everything could be turned on. ${failures.join(" ")}`, isFailure: true });
-      else toasts.show({ text: `Protection is on.${restart}` });
+      const { failures, waiting } = await backend
+        .protectAll(this.allPlan.plan, startsAtLogin)
+        .finally(() => (this.allPlan = null));
+      const left = [...failures, ...waiting.flatMap(({ problem }) => problem ?? [])].map(visible).join(" ");
+      const lead = failures.length > 0 ? "Not everything could be turned on." : "Protection is nearly on.";
+      toasts.show(left ? { text: `${lead} ${left}`, isFailure: true } : { text: `Protection is on.${restart}` });
     });
+  }
+
+  setBudget(bytes: number): Promise<void> {
+    return this.#exclusively(() => backend.setProjectBudget(bytes));
   }
 
   unprotect(project: string): Promise<void> {

@@ -6,7 +6,6 @@ import { coalesced, unlessEqual } from "../lib/tasks";
 import type {
   Choice,
   DatabaseRequest,
-  FileChoice,
   Filter,
   Hunk,
   LoggedRestore,
@@ -20,7 +19,7 @@ import type {
   UndoState,
 } from "../lib/wire";
 import { library } from "./library.svelte";
-import { reviewer } from "./reviewer.svelte";
+import { reviewer, type UndoChoices } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
 import { toasts } from "./toasts.svelte";
@@ -118,9 +117,10 @@ class Restorer {
     return this.#start({ type: "hunk", details: { snapshot: refOf(snapshot), path, lines, shown } });
   }
 
-  /** Takes a change out, and keeps later work. With no files, all that start ticked. */
-  undoChange(change: string, files: FileChoice[] | null): Promise<void> {
-    return this.#start({ type: "undo", details: { change, files, choices: {} } }, { isInline: reviewer.id === change });
+  /** Takes a change out, and keeps later work. With no choices, all that start ticked. */
+  undoChange(change: string, chosen: UndoChoices | null): Promise<void> {
+    const details = { change, files: null, ...chosen, choices: {} };
+    return this.#start({ type: "undo", details }, { isInline: reviewer.id === change });
   }
 
   /** A restore is taken back by its log, so that Redo follows. If that would replace later work, it is merged like any change. */

@@ -4,11 +4,13 @@ import { SvelteMap } from "svelte/reactivity";
 import { asFailure, backend } from "../lib/backend";
 import { isMark } from "../lib/changes";
 import { coalesced, unlessEqual } from "../lib/tasks";
-import type { Change, Failure, FileChoice, FileDiff, Review, ReviewedFile } from "../lib/wire";
+import type { Change, Failure, FileDiff, Review, ReviewedFile, UndoRequest } from "../lib/wire";
 import { selection } from "./selection.svelte";
 
 /** A whole file, none of it, or some hunks of the diff whose sides are these versions. */
 type Tick = boolean | { hunks: number[]; old: string; shown: string };
+
+export type UndoChoices = Pick<UndoRequest, "files" | "with_refs">;
 
 class Reviewer {
   id = $state<string | null>(null);
@@ -27,20 +29,27 @@ class Reviewer {
   /** The hunks of each file that were undone from this review. */
   readonly undoneHunks = new SvelteMap<string, number[]>();
   readonly #ticks = new SvelteMap<string, Tick>();
+  #keepsRefs = $state(false);
 
   readonly isCurrent = $derived(this.id !== null && this.review?.change.id === this.id);
   readonly undoable = $derived(this.review?.files.filter((file) => this.canTick(file)) ?? []);
   readonly ticked = $derived(this.undoable.filter((file) => this.tickOf(file) !== false));
-  readonly isAltered = $derived(this.undoable.some((file) => this.tickOf(file) !== file.ticked));
+  /** It did something in git that is still to be undone. */
+  readonly hasRefs = $derived(Boolean(this.review?.change.refs.length) && !this.review?.change.undone);
+  readonly areRefsTicked = $derived(this.hasRefs && !this.#keepsRefs);
+  readonly isAltered = $derived(
+    this.areRefsTicked !== this.hasRefs || this.undoable.some((file) => this.tickOf(file) !== file.ticked),
+  );
 
   /** What to undo. Null leaves it to the engine, which then counts the change as undone. */
-  get choices(): FileChoice[] | null {
+  get choices(): UndoChoices | null {
     if (!this.isAltered) return null;
-    return this.ticked.map((file) => {
+    const files = this.ticked.map((file) => {
       const tick = this.tickOf(file);
       const part = typeof tick === "object" ? tick : undefined;
       return { path: file.path, hunks: part?.hunks ?? null, shown: part?.shown ?? null };
     });
+    return { files, with_refs: this.areRefsTicked };
   }
 
   open(change: Change | string | null, isUsersChoice = true): void {
@@ -62,8 +71,10 @@ class Reviewer {
       const review = await backend.review(id);
       if (id !== this.id) return;
       const isSame = this.review?.change.id === id;
-      if (!isSame) for (const map of [this.#ticks, this.undoneHunks, this.opened, this.diffs]) map.clear();
-      else if (review.change.ended === null || review.change.ended !== this.review?.change.ended) this.generation++;
+      if (!isSame) {
+        for (const map of [this.#ticks, this.undoneHunks, this.opened, this.diffs]) map.clear();
+        this.#keepsRefs = false;
+      } else if (review.change.ended === null || review.change.ended !== this.review?.change.ended) this.generation++;
       this.review = unlessEqual(this.review, review);
       this.failure = null;
     } catch (thrown) {
@@ -110,6 +121,11 @@ class Reviewer {
   tickFiles(files: ReviewedFile[], isOn: boolean): void {
     this.isUsersChoice = true;
     for (const { path } of files) this.#ticks.set(path, isOn);
+  }
+
+  tickRefs(isOn: boolean): void {
+    this.isUsersChoice = true;
+    this.#keepsRefs = !isOn;
   }
 
   toggleHunk(file: ReviewedFile, diff: FileDiff, toggled: number): void {

@@ -17,7 +17,7 @@ test("files are named to the engine only while the ticks differ from its own", a
   const reviewer = await load();
   reviewer.tickFiles([files[0]], false);
   reviewer.toggleHunk(files[1], diff("new"), 1);
-  expect(reviewer.choices).toEqual([{ path: "b", hunks: [0, 2], shown: "new" }]);
+  expect(reviewer.choices?.files).toEqual([{ path: "b", hunks: [0, 2], shown: "new" }]);
   reviewer.tickFiles([files[0]], true);
   reviewer.toggleHunk(files[1], diff("new"), 1);
   expect(reviewer.choices).toBeNull();
@@ -27,5 +27,5 @@ test("a file whose diff changes under its ticked hunks is kept whole", async () 
   const reviewer = await load(async () => diff("newer"));
   reviewer.toggleHunk(files[1], diff("new"), 1);
   await reviewer.loadDiff("b");
-  expect(reviewer.choices).toEqual([{ path: "a", hunks: null, shown: null }]);
+  expect(reviewer.choices?.files).toEqual([{ path: "a", hunks: null, shown: null }]);
 });

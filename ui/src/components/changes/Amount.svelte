@@ -42,6 +42,8 @@
       {#if lines.removed}<span class="minus">−{number(lines.removed)}</span>{/if}
     {:else if files > 0 && lines !== undefined}
       <span class="muted">{count(files, "file")}</span>
+    {:else if files === 0 && change.refs.length > 0}
+      <span class="muted">in git</span>
     {:else if files === 0 && change.kind === "prompt" && change.complete}
       <span class="muted">No changes</span>
     {/if}

@@ -11,7 +11,7 @@
   const projects = $derived(protector.safeguards?.projects ?? []);
   const trouble = $derived(
     [
-      ...agents.map(({ hook }) => ({ name: hook.title, problem: hook.problem })),
+      ...agents.map(({ title, problem }) => ({ name: title, problem })),
       ...projects.map(({ path, problem }) => ({ name: library.projectName(path), problem })),
     ].find(({ problem }) => problem),
   );

@@ -1,5 +1,6 @@
 <!-- How well one project is covered, and the ways to cover it better. -->
 <script lang="ts">
+  import { budgetUse } from "../../lib/budget";
   import { count, moment, visible, within } from "../../lib/format";
   import type { Protection } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
@@ -9,14 +10,14 @@
   const MOST_SHOWN = 200;
 
   const { coverage }: { coverage: Protection } = $props();
-  const { project, protected: protectedAs, polling, last_saved, files, left_out } = $derived(coverage);
+  const { project, protected: protectedAs, polling, last_saved, files, left_out, budget } = $derived(coverage);
   const close = (): null => (protector.coverage = null);
 </script>
 
 <Modal
   bind:open={() => true, close}
   title="{library.projectName(project)} is {protectedAs ? '' : 'not '}protected"
-  description="In a protected project every change is saved while Backtrail runs, whoever makes it. Its .git (commits, branches, stashes) is not saved."
+  description="In a protected project every change is saved while Backtrail runs, whoever makes it."
 >
   <dl>
     <dt class="muted">State</dt>
@@ -27,11 +28,19 @@
     </dd>
     <dt class="muted">Last saved</dt>
     <dd>{last_saved ? `${moment(last_saved)}, ${count(files, "file")}` : "No full copy yet"}</dd>
-
+    <dt class="muted">Budget</dt>
+    <dd>
+      {budgetUse(budget)}
+      {#if budget.unfit.length > 0}<p class="warning">
+          Some did not fit. Raise the budget at the foot of the Protection page to save them.
+        </p>{/if}
+    </dd>
     <dt class="muted">Left out</dt>
     <dd class="selectable">
       {#each left_out.slice(0, MOST_SHOWN) as { path, reason }, index (index)}
         <p>{visible(within(project, path))} <span class="muted">· {reason}</span></p>
+      {:else}
+        Nothing
       {/each}
       {#if left_out.length > MOST_SHOWN}<p class="muted">and {count(left_out.length - MOST_SHOWN, "other")}</p>{/if}
     </dd>

@@ -54,7 +54,7 @@
       <button
         class="button small"
         id="protect"
-        title="Save every change from now on. Its .git is not saved."
+        title="Save every change from now on."
         disabled={protector.isBusy}
         onclick={() => protector.protect(path)}
       >

@@ -31,13 +31,14 @@
       </details>
     {/each}
     {#each plan.refusals as refusal (refusal)}<p class="refusal selectable">{visible(refusal)}</p>{/each}
-    {#if plan.projects.length > 0}<h3>Save every change, whoever makes it, in</h3>{/if}
+    {#if plan.projects.length > 0 || plan.later_projects}<h3>Save every change, whoever makes it, in</h3>{/if}
     {#each plan.projects as project (project)}
       <p class="clip"><b>{library.projectName(project)}</b> <span class="muted">{library.place(project)}</span></p>
     {/each}
+    {#if plan.later_projects}<p>Each project that an agent works in from now on</p>{/if}
   </div>
   {#snippet footer()}
-    <label><input type="checkbox" bind:checked={startsAtLogin} />Start Backtrail at login</label>
+    <label><input type="checkbox" bind:checked={startsAtLogin} />Keep recording after each login</label>
     <button class="button" disabled={protector.isBusy} onclick={close}>Cancel</button>
     <button class="button primary" disabled={protector.isBusy} onclick={() => protector.protectAll(startsAtLogin)}>
       {#if protector.isBusy}<span class="spinner"></span>Saving the first copies…{:else}Protect everything{/if}

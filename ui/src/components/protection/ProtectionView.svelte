@@ -1,11 +1,15 @@
 <!-- Each agent and each project, with whether its changes are being saved. -->
 <script lang="ts">
-  import { count, visible, when } from "../../lib/format";
-  import type { AgentState, ProjectState } from "../../lib/wire";
-  import { library } from "../../state/library.svelte";
+  import { count, listed, size } from "../../lib/format";
+  import type { HookStatus } from "../../lib/wire";
   import { protector } from "../../state/protector.svelte";
   import Notice from "../common/Notice.svelte";
+  import AgentRow from "./AgentRow.svelte";
+  import ProjectRow from "./ProjectRow.svelte";
   import ProtectCard from "./ProtectCard.svelte";
+
+  const GIB = 2 ** 30;
+  const BUDGETS = [GIB / 4, GIB, 5 * GIB, 20 * GIB];
 
   const { safeguards, failure, hooked, recorded, isIncomplete } = $derived(protector);
   const headline = $derived.by(() => {
@@ -13,20 +17,10 @@
     if (protector.hasTrouble) return "Some of your protection needs attention.";
     return isIncomplete ? "Some of your work is not protected." : "Your agents and their projects are protected.";
   });
+  let showsAbsent = $state(false);
 
-  function agentState({ hook, found }: AgentState): string {
-    if (hook.problem) return visible(hook.problem);
-    if (!hook.installed) return found ? "Its edits and commands are not saved first" : "Not found on this computer";
-    return `Saving before each edit and command · ${hook.last_ran ? `last ran ${when(hook.last_ran)}` : "has not run yet; restart it if it is open"}`;
-  }
-
-  function projectState({ path, missing, protected: top, last_saved, problem }: ProjectState): string {
-    if (missing) return "Its folder is gone";
-    if (problem) return visible(problem);
-    const saved = last_saved ? `last saved ${when(last_saved)}` : "no full copy yet";
-    if (!top) return `Not protected · ${saved}`;
-    if (!safeguards?.recording) return `Paused, as nothing is recording · ${saved}`;
-    return `Saving every change${top === path ? "" : `, as part of ${library.projectName(top)}`} · ${saved}`;
+  function isAbsent({ agent, found, installed, problem }: HookStatus): boolean {
+    return !found && !installed && !problem && !safeguards?.open_agents.includes(agent);
   }
 </script>
 
@@ -38,71 +32,57 @@
 {:else if !safeguards}
   <Notice title="Checking…" isLoading />
 {:else}
+  {const { agents, projects, recording, from_login, later_projects, project_budget } = $derived(safeguards)}
+  {const absent = $derived(agents.filter(isAbsent))}
   <div class="page">
     <h2 id="headline">{headline}</h2>
     <p class="lead muted">
-      An agent’s hook works even while Backtrail is closed. Projects are saved while it runs. Git’s own history
-      (commits, branches, stashes) is not saved.
+      Before each command, an agent’s hook saves the project, git’s history and whatever the command names, even while
+      Backtrail is closed. Your own changes are saved while it runs.
     </p>
     {#if isIncomplete}<div class="offer"><ProtectCard /></div>{/if}
 
     <h3>Agents</h3>
     <div class="panel">
-      {#each safeguards.agents as state (state.hook.agent)}
-        {const { agent, title, installed, broken, outdated, problem } = $derived(state.hook)}
-        {const installs = $derived(!installed || broken || outdated)}
-        <div class="panel-row agent" role="group" aria-label={title}>
-          <span class={["light", { on: installed && !problem, troubled: problem }]}></span>
-          <div class="words">
-            <h4>{title}</h4>
-            <p class={problem ? "trouble" : "muted"}>{agentState(state)}</p>
-          </div>
-          {#if installed && installs}
-            <button class="button small" disabled={protector.isBusy} onclick={() => protector.planHook(agent, false)}>
-              Turn off…
-            </button>
-          {/if}
-          <button
-            class="button small"
-            id="hook-{agent}"
-            disabled={protector.isBusy}
-            onclick={() => protector.planHook(agent, installs)}
-          >
-            {installs ? (installed ? "Repair…" : "Turn on…") : "Turn off…"}
-          </button>
-        </div>
+      {#each [...agents.filter((hook) => !isAbsent(hook)), ...(showsAbsent ? absent : [])] as hook (hook.agent)}
+        <AgentRow {hook} />
       {/each}
+      {#if absent.length > 0 && !showsAbsent}
+        <div class="panel-row">
+          <p class="words muted">Not found on this computer: {listed(absent.map(({ title }) => title))}.</p>
+          <button class="link" id="absent-agents" onclick={() => (showsAbsent = true)}>Show</button>
+        </div>
+      {/if}
     </div>
 
-    <h3>{safeguards.projects.length > 0 ? count(safeguards.projects.length, "project") : "Projects"}</h3>
+    <h3>{projects.length > 0 ? count(projects.length, "project") : "Projects"}</h3>
     <div class="panel">
-      {#each safeguards.projects as state (state.path)}
-        {const { path, missing, protected: top, problem } = $derived(state)}
-        <div class="panel-row project" role="group" aria-label={library.projectName(path)}>
-          <span
-            class={[
-              "light",
-              { on: top && !problem && !missing && safeguards.recording, troubled: problem || (top && missing) },
-            ]}
-          ></span>
-          <div class="words">
-            <h4 class="clip">{library.projectName(path)} <span class="muted place">{library.place(path)}</span></h4>
-            <p class={problem ? "trouble" : "muted"}>{projectState(state)}</p>
-          </div>
-          {#if !missing}<button class="link" onclick={() => protector.showCoverage(path)}>What is left out</button>{/if}
-          {#if top === path}
-            <button class="button small" disabled={protector.isBusy} onclick={() => protector.unprotect(path)}>
-              Turn off
-            </button>
-          {:else if !top && !missing}
-            <button class="button small" disabled={protector.isBusy} onclick={() => protector.protect(path)}>
-              Protect
-            </button>
-          {/if}
-        </div>
+      {#each projects as project (project.path)}
+        <ProjectRow {project} isRecording={recording} limit={project_budget} />
       {/each}
       <div class="panel-row">
+        <p class="words muted" id="from-now-on">
+          {later_projects ? "Each project that an agent works in later will be protected too." : ""}
+          {#if recorded > 0}Recording {from_login ? "starts" : "does not start"} when you log in.{/if}
+        </p>
         <button class="link" disabled={protector.isBusy} onclick={() => protector.protect()}>Protect a folder…</button>
+      </div>
+    </div>
+
+    <h3>Ignored and large files</h3>
+    <div class="panel">
+      <div class="panel-row" role="group" aria-label="Budget">
+        <p class="words muted">Git cannot give these back. Backtrail saves this much of them in each project.</p>
+        {#each [...new Set([...BUDGETS, project_budget])].sort((a, b) => a - b) as budget (budget)}
+          <button
+            class={["button small", { primary: budget === project_budget }]}
+            aria-pressed={budget === project_budget}
+            disabled={protector.isBusy}
+            onclick={() => protector.setBudget(budget)}
+          >
+            {size(budget)}
+          </button>
+        {/each}
       </div>
     </div>
   </div>
@@ -111,20 +91,5 @@
 <style>
   .offer {
     margin-top: 20px;
-  }
-
-  .trouble {
-    color: var(--warning);
-  }
-
-  .place,
-  .project .link {
-    margin: 0 4px;
-    font-size: 12px;
-    font-weight: 400;
-  }
-
-  .button {
-    min-width: 78px;
   }
 </style>

@@ -22,8 +22,10 @@
 
   const { isInline = false }: { isInline?: boolean } = $props();
 
-  function hasOnlyFolders({ write, delete: deleted, create_folders, delete_folders, chmod_folders }: Preview): boolean {
-    return write.length + deleted.length === 0 && [create_folders, delete_folders, chmod_folders].flat().length > 0;
+  /** It changes something, but no file. */
+  function hasOnlyFoldersOrRefs(preview: Preview): boolean {
+    const { write, delete: deleted, create_folders, delete_folders, chmod_folders, refs } = preview;
+    return write.length + deleted.length === 0 && [create_folders, delete_folders, chmod_folders, refs].flat().length > 0;
   }
 
   function title({ preview, isFinish, before }: Review): string {
@@ -35,7 +37,7 @@
     if (preview.basis?.type === "change")
       return isInline ? "Check this before it is undone" : `Undo ${quoted(preview.basis.title)}?`;
     if (before) return `Go back to before ${quoted(before)}?`;
-    if (preview.write.length > 0 || hasOnlyFolders(preview)) return `Restore ${subject}?`;
+    if (preview.write.length > 0 || hasOnlyFoldersOrRefs(preview)) return `Restore ${subject}?`;
     return preview.delete.length > 0 ? `Delete ${subject}?` : "Nothing to restore";
   }
 
@@ -60,7 +62,7 @@
 
   /** In a review the user has just ticked the files, so only what is unexpected is listed again. */
   function isNews({ verb, remark }: PlanRow): boolean {
-    return !isInline || remark !== undefined || verb === "skip" || verb === "keep";
+    return !isInline || remark !== undefined || ["skip", "keep", "git"].includes(verb);
   }
 
   function setOpen(open: boolean): void {
@@ -80,7 +82,7 @@
   {const tally = $derived(ticked.write.length + ticked.delete.length)}
   {const hasTicks = $derived(review.unticked && (files.length > 1 || review.unticked.size > 0))}
   {const isIdle = $derived(
-    preview.action === "restore" && !review.isFinish && tally + unsettled === 0 && !hasOnlyFolders(preview),
+    preview.action === "restore" && !review.isFinish && tally + unsettled === 0 && !hasOnlyFoldersOrRefs(preview),
   )}
   {const promise = $derived(
     isIdle ? "No file would change." : "Whatever is replaced or deleted is saved first, so you can undo this.",
@@ -130,7 +132,7 @@
           {const place = $derived(
             contains(preview.project, path) ? within(preview.project, path) : library.place(path),
           )}
-          {#if hasTicks && !isFolder && verb !== "skip" && verb !== "keep"}
+          {#if hasTicks && !isFolder && !["skip", "keep", "git"].includes(verb)}
             <Tick
               label="{verb} {place}"
               value={!review.unticked?.has(path)}
@@ -252,6 +254,7 @@
     text-transform: capitalize;
   }
 
+  .git,
   .replace,
   .change,
   .alter {

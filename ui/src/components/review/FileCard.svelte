@@ -5,9 +5,10 @@
   import { untrack } from "svelte";
 
   import { asFailure } from "../../lib/backend";
-  import { sentence, visible, within } from "../../lib/format";
+  import { contains, sentence, visible, within } from "../../lib/format";
   import { notesOn } from "../../lib/notes";
   import type { Review, ReviewedFile } from "../../lib/wire";
+  import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
   import { reviewer } from "../../state/reviewer.svelte";
   import LineCounts from "../common/LineCounts.svelte";
@@ -30,7 +31,8 @@
   const { file, review, isInFolder, isOpen, letters }: Props = $props();
   let failure = $state<string>();
   const path = $derived(file.path);
-  const name = $derived(visible(file.name));
+  const isOutside = $derived(!contains(review.change.project, path));
+  const name = $derived(isOutside ? library.place(path) : visible(file.name));
   const diff = $derived(reviewer.diffs.get(path));
   const tick = $derived(reviewer.tickOf(file));
   const lines = $derived(diff ?? file.lines);
@@ -64,6 +66,7 @@
       <b class="clip cut-start" title={name}><bdi><Marked text={name} /></bdi></b>
       {#if file.change === "deleted"}<span class={["tag", { gone: file.since !== "undone" }]}>Deleted</span>{/if}
       {#if file.change === "added"}<span class="tag kept">New</span>{/if}
+      {#if isOutside && !isInFolder}<span class="tag doubtful">Outside the project</span>{/if}
       {#if file.from}<span class="clip muted">was {within(review.change.project, file.from)}</span>{/if}
       {#if file.change !== "deleted" && (lines?.added || lines?.removed)}<LineCounts
           of={{ ...lines, status: "modified" }}

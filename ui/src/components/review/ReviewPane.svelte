@@ -22,11 +22,13 @@
   import PlanDialog from "../restore/PlanDialog.svelte";
   import FileCard from "./FileCard.svelte";
   import FolderCard from "./FolderCard.svelte";
+  import GitCard from "./GitCard.svelte";
 
   const RULER = "0".repeat(100);
   /** The margins, borders and scrollbar around a card. */
   const CHROME = 38;
   const MOST_NAMED = 3;
+  const GIT = { key: "git" };
 
   const size = new Size();
   const ruler = new Size();
@@ -34,9 +36,13 @@
   /** A folder that is all there is to see starts open. */
   const isOneCard = $derived(cardsOf(reviewer.review?.files ?? [], () => false).length === 1);
   const isFolderOpen = (key: string): boolean => reviewer.opened.get(key) ?? isOneCard;
-  const cards = $derived(cardsOf(reviewer.review?.files ?? [], isFolderOpen));
-  const { undoable, ticked } = $derived(reviewer);
-  const isWhole = $derived(undoable.every((file) => reviewer.tickOf(file) === true));
+  const cards = $derived([
+    ...(reviewer.review?.change.refs.length ? [GIT] : []),
+    ...cardsOf(reviewer.review?.files ?? [], isFolderOpen),
+  ]);
+  const { undoable, ticked, hasRefs, areRefsTicked } = $derived(reviewer);
+  const isWhole = $derived(hasRefs === areRefsTicked && undoable.every((file) => reviewer.tickOf(file) === true));
+  const isAnyTicked = $derived(ticked.length > 0 || areRefsTicked);
   const isReady = $derived(reviewer.isCurrent && !restorer.isBusy && !restorer.review);
 
   // A plan belongs to the review that it was made from.
@@ -50,10 +56,11 @@
     return reviewer.opened.get(path) ?? (change === "modified" || reviewer.review?.files.length === 1);
   }
 
-  const estimate = (card: Card): number => ("file" in card && isOpen(card.file) ? 220 : 46);
+  const estimate = (card: Card | typeof GIT): number => ("file" in card && isOpen(card.file) ? 220 : 46);
 
   function guidance({ change, files }: Review): string {
     if (change.undone) return "This has been undone.";
+    if (hasRefs && undoable.length === 0) return "Undoing this changes only git’s history.";
     if (files.length === 0) return "";
     if (undoable.length === 0)
       return files.some((file) => file.unavailable)
@@ -98,8 +105,8 @@
   }
 
   function undoLabel(): string {
-    if (isWhole || ticked.length === 0) return "Undo this";
-    return ticked.length < undoable.length
+    if (isWhole || !isAnyTicked) return "Undo this";
+    return !hasRefs && ticked.length < undoable.length
       ? `Undo ${number(ticked.length)} of ${count(undoable.length, "file")}`
       : "Undo what is ticked";
   }
@@ -122,7 +129,7 @@
     </Notice>
   {:else if reviewer.review}
     {const review = $derived(reviewer.review)}
-    {const { change, files } = $derived(review)}
+    {const { change } = $derived(review)}
     <header class={{ stale: !reviewer.isCurrent }}>
       <div class="heading">
         <h2 class={["selectable", { command: change.kind === "command" }]} title={visible(change.title)}>
@@ -143,8 +150,8 @@
             {#if undoable.length > 1}
               <Tick
                 label="Undo every file"
-                value={isWhole || (ticked.length > 0 && "some")}
-                ontick={(isOn) => reviewer.tickFiles(undoable, isOn)}
+                value={isWhole || (isAnyTicked && "some")}
+                ontick={(isOn) => {reviewer.tickFiles(undoable, isOn); reviewer.tickRefs(isOn);}}
               />
             {/if}
             <span>{guidance(review)}</span>
@@ -159,11 +166,11 @@
             >
               Go back to before this…
             </button>
-            {#if undoable.length > 0}
+            {#if undoable.length > 0 || hasRefs}
               <button
                 class="button primary"
                 id="undo-change"
-                disabled={!isReady || ticked.length === 0}
+                disabled={!isReady || !isAnyTicked}
                 onclick={() => undoChange(change, reviewer.choices)}
               >
                 {undoLabel()}
@@ -178,7 +185,7 @@
     </header>
     {#if restorer.isInline}
       <PlanDialog isInline />
-    {:else if files.length === 0}
+    {:else if cards.length === 0}
       <Notice
         title={change.complete ? "This changed no files" : "Nothing of this was saved"}
         icon={CircleCheck}
@@ -192,8 +199,10 @@
           {#snippet children(card)}
             {#if "file" in card}
               <FileCard file={card.file} isInFolder={card.isInFolder} isOpen={isOpen(card.file)} {review} {letters} />
-            {:else}
+            {:else if "folder" in card}
               <FolderCard {card} {review} isOpen={isFolderOpen(card.key)} />
+            {:else}
+              <GitCard {change} />
             {/if}
           {/snippet}
         </Stack>

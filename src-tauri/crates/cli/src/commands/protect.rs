@@ -103,9 +103,6 @@ pub fn protect(session: &Session<'_>, dir: Option<&Path>) -> Result<Done> {
             },
         ));
     }
-    output.note(
-        "Its .git is not saved: commits, branches and stashes need a remote or another backup.",
-    );
     if !report.recording {
         output.note(NOT_RECORDING);
     }

@@ -20,5 +20,5 @@ pub use engine::Engine;
 pub use lost::VersionLines;
 pub use plans::{Control, Offer, PlanStore};
 pub use repair::RepairPlan;
-pub use safeguards::{AgentState, FoundPrograms, ProjectState, Safeguards};
+pub use safeguards::{FoundPrograms, ProjectState, Safeguards};
 pub use setup::{ProtectAllPlan, SetupReport};

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::engine::Engine;
 use crate::agents::{self, Agent, HookStatus};
-use crate::config::Settings;
+use crate::config::{Settings, project_budget};
 use crate::error::Result;
 use crate::external_tools;
 use crate::model::AbsPath;
@@ -15,7 +15,7 @@ use crate::vault::Vault;
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Safeguards {
-    pub agents: Vec<AgentState>,
+    pub agents: Vec<HookStatus>,
     pub projects: Vec<ProjectState>,
     /// The app or `backtrail record` is running.
     pub recording: bool,
@@ -23,17 +23,11 @@ pub struct Safeguards {
     pub from_login: bool,
     /// Each project that an agent works in later will be protected.
     pub later_projects: bool,
+    /// How many bytes of each project's ignored and large files are saved.
+    pub project_budget: u64,
     /// The agents and the projects that protecting everything would turn on.
     pub open_agents: Vec<Agent>,
     pub open_projects: Vec<AbsPath>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct AgentState {
-    pub hook: HookStatus,
-    /// It is on this computer, or has made changes.
-    pub found: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -81,10 +75,8 @@ impl Engine {
             .filter(|hook| is_wanted(hook) && !hook.installed || hook.broken || hook.outdated);
         Ok(Safeguards {
             open_agents: open_agents.map(|hook| hook.agent).collect(),
-            agents: Vec::from_iter(agents.into_iter().map(|hook| AgentState {
-                found: hook.found,
-                hook,
-            })),
+            agents,
+            project_budget: project_budget(context),
             projects,
             recording: self.status.is_service_running(),
             from_login: login::entry(context).is_some() || settings.start_at_login == Some(true),

@@ -49,7 +49,7 @@ pub struct Protection {
     pub last_saved: Option<Timestamp>,
     /// How many files that checkpoint saved.
     pub files: usize,
-    /// The paths that the last checkpoint skipped. It always includes `.git`.
+    /// The paths that the last checkpoint skipped.
     pub left_out: Vec<Remark>,
     pub budget: Budget,
 }

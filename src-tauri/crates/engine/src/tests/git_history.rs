@@ -23,7 +23,7 @@ fn assert_comes_back(stage: &Stage, command: &str, between: &str) {
     stage.assert_sound();
     stage.undo();
     // An undo takes no object out of a repository that stays, so it cannot break one again.
-    if !command.contains(".git/objects") && !command.contains("sed -i") {
+    if !command.contains(".git/objects") && !harmed.0.starts_with("fatal") {
         assert_eq!(stage.git_state(), harmed, "undoing the revert of {command}");
     }
     stage.sh(between);

@@ -123,7 +123,7 @@ fn protecting_everything_covers_the_agents_that_are_found_and_their_projects() {
     assert_eq!(engine.apply_setup(&plan).failures, [""; 0]);
     let state = engine.safeguards().unwrap();
     assert!(state.open_agents.is_empty() && state.open_projects.is_empty());
-    assert!(state.agents[0].hook.installed);
+    assert!(state.agents[0].installed);
     assert_eq!(engine.protected().unwrap(), [stage.abs("p")]);
 
     std::fs::write(engine.context().config_dir().join("settings.json"), "{").unwrap();
