@@ -4,15 +4,16 @@ import { changes } from "./changes.js";
 import { COMMANDS } from "./commands.js";
 import { extremes } from "./extremes.js";
 import { figure, heading, memory, row, verdict, withHome } from "./measure.js";
+import { reach } from "./reach.js";
 import { steps } from "./steps.js";
 import { vault } from "./vault.js";
 import { backups } from "./workloads.js";
 
-const WORKLOADS = { ...COMMANDS, steps, changes, app: measureApp };
+const WORKLOADS = { ...COMMANDS, steps, reach, changes, app: measureApp };
 /** These share a home, which takes minutes to fill. The app comes last, since it adds to it. */
 const ON_BACKUPS = ["index", "app"];
-/** A million lines are past the 16 MiB that a diff shows, there is only so much real code, and `changes` has two sizes of its own. */
-const OF_ONE_SIZE = ["diff", "real", "changes"];
+/** A million lines are past the 16 MiB that a diff shows, there is only so much real code, and the other two have sizes of their own. */
+const OF_ONE_SIZE = ["diff", "real", "reach", "changes"];
 
 const PARTS = [...Object.keys(WORKLOADS), "vault", "extremes", "growth"];
 const asked = process.argv.slice(2);

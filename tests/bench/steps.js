@@ -12,6 +12,11 @@ const ROUNDS = 31;
 
 export function steps(home, scale) {
   project(home, "app", 10_000 * scale);
+  return hooksAroundCommands(home);
+}
+
+/** In the project "app". */
+export function hooksAroundCommands(home) {
   settle();
   shell(home, "app", `${SHADOW} init -q; ${SNAPSHOT}`);
   home.json("app", "checkpoint");

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import test from "node:test";
 
 import { Chance, Tally, during, seeds, sized } from "../support/chance.js";
+import { revertingGit } from "../support/git-scene.js";
 import { Home } from "../support/home.js";
 import { SCENES, hookBeforeAnEdit, hookWithNoVault, largeCheckpoint, remember } from "../support/scenes.js";
 import { TRACING, kill, stretches, trace } from "../support/strace.js";
@@ -14,6 +15,7 @@ const KILLED = {
   "a hook": hookBeforeAnEdit,
   "a hook with no vault": hookWithNoVault,
   "a large checkpoint": largeCheckpoint,
+  "reverting refs": revertingGit,
 };
 
 for (const [name, setUp] of Object.entries(KILLED)) {

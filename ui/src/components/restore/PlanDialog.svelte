@@ -25,7 +25,9 @@
   /** It changes something, but no file. */
   function hasOnlyFoldersOrRefs(preview: Preview): boolean {
     const { write, delete: deleted, create_folders, delete_folders, chmod_folders, refs } = preview;
-    return write.length + deleted.length === 0 && [create_folders, delete_folders, chmod_folders, refs].flat().length > 0;
+    return (
+      write.length + deleted.length === 0 && [create_folders, delete_folders, chmod_folders, refs].flat().length > 0
+    );
   }
 
   function title({ preview, isFinish, before }: Review): string {

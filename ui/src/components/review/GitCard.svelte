@@ -30,7 +30,10 @@
   </div>
   <ul class="selectable">
     {#each refs.slice(0, MOST_SHOWN) as { words, repository }, index (index)}
-      <li>{visible(words)} {#if isOfSeveral}<span class="muted">· {visible(within(project, repository))}</span>{/if}</li>
+      <li>
+        {visible(words)}
+        {#if isOfSeveral}<span class="muted">· {visible(within(project, repository))}</span>{/if}
+      </li>
     {/each}
     {#if refs.length > MOST_SHOWN}<li class="muted">And {count(refs.length - MOST_SHOWN, "other")}.</li>{/if}
   </ul>

@@ -28,7 +28,7 @@
   /** The margins, borders and scrollbar around a card. */
   const CHROME = 38;
   const MOST_NAMED = 3;
-  const GIT = { key: "git" };
+  const GIT = { key: "git", isGit: true } as const;
 
   const size = new Size();
   const ruler = new Size();
@@ -36,7 +36,7 @@
   /** A folder that is all there is to see starts open. */
   const isOneCard = $derived(cardsOf(reviewer.review?.files ?? [], () => false).length === 1);
   const isFolderOpen = (key: string): boolean => reviewer.opened.get(key) ?? isOneCard;
-  const cards = $derived([
+  const cards: (Card | typeof GIT)[] = $derived([
     ...(reviewer.review?.change.refs.length ? [GIT] : []),
     ...cardsOf(reviewer.review?.files ?? [], isFolderOpen),
   ]);
@@ -151,7 +151,10 @@
               <Tick
                 label="Undo every file"
                 value={isWhole || (isAnyTicked && "some")}
-                ontick={(isOn) => {reviewer.tickFiles(undoable, isOn); reviewer.tickRefs(isOn);}}
+                ontick={(isOn) => {
+                  reviewer.tickFiles(undoable, isOn);
+                  reviewer.tickRefs(isOn);
+                }}
               />
             {/if}
             <span>{guidance(review)}</span>

@@ -297,11 +297,11 @@ impl Engine {
         self.query(|history| search_versions(history, text, ignores_case, filter, go_on, take))
     }
 
-    /// A large file that a hook has only held can be restored once the vault has read it.
-    fn wait_for_held_files(&self) -> Result<()> {
+    /// A plan needs the vault for a checkpoint's folders, git's history, and the large files that a hook has only held.
+    fn wait_for_spool(&self) -> Result<()> {
         let vault = self.context().vault_path();
         // A vault that cannot take them is among the problems, and the plan names the files.
-        if Spool::beside(&vault).holds_files() && attend_to_spool(&vault).is_ok() {
+        if !Spool::beside(&vault).is_empty() && attend_to_spool(&vault).is_ok() {
             self.update_index(Indexer::refresh_vault)?;
         }
         Ok(())
@@ -309,7 +309,7 @@ impl Engine {
 
     /// Works out a restore, undo, redo or recovery. Writes nothing.
     pub fn plan(&self, request: &Request) -> Result<Plan> {
-        self.wait_for_held_files()?;
+        self.wait_for_spool()?;
         if matches!(request, Request::BringBack { .. }) {
             self.update_index(Indexer::refresh_vault)?;
         }

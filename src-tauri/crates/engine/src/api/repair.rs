@@ -41,7 +41,7 @@ impl Engine {
 
     pub fn plan_repair(&self) -> Result<RepairPlan> {
         let path = self.context().vault_path();
-        let mut problems = match self.verify() {
+        let problems = match self.verify() {
             Ok(report) => report.problems,
             Err(error) if error.is_vault_damage => {
                 vec![Problem::new(
@@ -52,8 +52,6 @@ impl Engine {
             }
             Err(error) => return Err(error),
         };
-        // A repair does not reach a damaged file of the spool.
-        problems.retain(|problem| !vault::Spool::beside(&path).folder().contains(&problem.path));
         let mut id = Digest::new("repair", path.as_str());
         problems
             .iter()
@@ -70,11 +68,20 @@ impl Engine {
             return Ok(RepairReport::default());
         }
         let lock = VaultWriteLock::acquire(&self.context().vault_path())?;
-        let report = vault::repair(&lock, self.context(), &|done, total| {
-            self.report_checking(done, total)
-        })?;
-        // Opening it takes in what the hooks have left in the spool meanwhile.
+        let rebuild = || {
+            vault::repair(&lock, self.context(), &|done, total| {
+                self.report_checking(done, total)
+            })
+        };
+        let mut report = rebuild()?;
+        let spool = vault::Spool::beside(&self.context().vault_path());
+        let was_waiting = !spool.is_empty();
+        // Opening it takes in what the hooks have left in the spool meanwhile, and that may be damaged too.
         drop(VaultWriter::open(&lock)?);
+        vault::keep_damaged_entries(&lock, &mut report)?;
+        if was_waiting && !self.verify()?.problems.is_empty() {
+            report.follow_with(rebuild()?);
+        }
         drop(lock);
         self.indexer.retry_after_rebuild(|| {
             self.indexer.forget_store(&self.context().data_dir)?;

@@ -68,7 +68,7 @@ fn a_repository_comes_back_whatever_is_deleted_of_it() {
         ("", "rm .git/index .git/HEAD"),
         (
             "git gc -q",
-            "find . -type f | LC_ALL=C xargs sed -i 's/e/EE/g'",
+            "find . -type f | LC_ALL=C xargs sed -i 's/[eD]/EE/g'",
         ),
         (
             "",
@@ -468,26 +468,31 @@ fn any_run_of_commands_unwinds_through_every_state_it_had() {
         "git stash pop",
         "git stash drop",
         "git merge feature --no-commit --no-ff",
+        "echo $N >> ~/notes/a && git tag n$N",
+        "mv ~/notes/a ~/notes/$N && echo again > ~/notes/a",
+        "rm -f ~/notes/* && cp b ~/notes/a",
         "git pack-refs --all && git reflog expire --expire=now HEAD && git gc -q --prune=now && git tag t$N",
     ];
-    for seed in 0..6 {
+    let state_of = |stage: &Stage| (stage.git_state(), stage.tree("notes"));
+    for seed in 0..8 {
         let stage = Stage::with_repository();
-        let mut states = vec![stage.git_state()];
+        stage.write("notes/a", "outside the project");
+        let mut states = vec![state_of(&stage)];
         for (number, pick) in noise(seed, 7).into_iter().enumerate() {
             stage.agent_runs(
                 &commands[usize::from(pick) % commands.len()].replace("$N", &number.to_string()),
             );
-            states.push(stage.git_state());
+            states.push(state_of(&stage));
             states.dedup();
         }
         for state in states.iter().rev().skip(1) {
             let title = stage.revert_last(false).unwrap();
-            assert_eq!(stage.git_state(), *state, "seed {seed}: reverting {title}");
+            assert_eq!(state_of(&stage), *state, "seed {seed}: reverting {title}");
         }
         stage.assert_sound();
         for state in &states[1..] {
             stage.undo();
-            assert_eq!(stage.git_state(), *state, "seed {seed}: undoing");
+            assert_eq!(state_of(&stage), *state, "seed {seed}: undoing");
         }
         stage.assert_sound();
     }

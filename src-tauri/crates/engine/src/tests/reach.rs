@@ -564,7 +564,7 @@ fn a_large_file_that_a_command_only_removes_is_held_at_once_and_read_afterwards(
     stage.write("Videos/film.mov", &film);
     let spool = crate::vault::Spool::beside(&stage.context.vault_path());
     stage.session("s").run("rm ~/Videos/film.mov", || {
-        assert!(spool.holds_files());
+        assert!(spool.heads().any(|(_, head)| !head.held.is_empty()));
         stage.remove("Videos/film.mov");
     });
     stage.revert("rm ~/Videos/film.mov");

@@ -303,3 +303,20 @@ fn what_is_only_in_the_log_is_saved_too() {
     crate::vault::repair(&lock, &world.context, &|_, _| {}).unwrap();
     assert!(versions(&world) == before && before.len() == 2);
 }
+
+#[test]
+fn lost_folders_are_reported_and_a_killed_repair_leaves_no_copy_for_long() {
+    let world = history();
+    let before = versions(&world);
+    let page = root_page(&world, "folders");
+    let mut bytes = fs::read(world.path(VAULT)).unwrap();
+    bytes[(page - 1) * PAGE..page * PAGE].fill(0);
+    put_vault(&world, &bytes);
+    assert!(repair(&world, &before).0.has_losses());
+
+    let leftover = format!("{VAULT}.repairing");
+    world.write(&leftover, "a secret");
+    world.write("q/log", "again");
+    world.save_all("q");
+    assert!(!world.path(&leftover).exists());
+}

@@ -81,17 +81,27 @@ fn whichever_calls_find_the_vault_busy_it_ends_up_with_the_same_history() {
 }
 
 #[test]
-fn what_waits_keeps_its_id_and_time_and_a_restore_that_was_planned_from_it_goes_ahead() {
+fn what_waits_keeps_its_id_and_time_and_is_restored_with_its_folders() {
     let stage = stage();
+    std::fs::create_dir(stage.path("p/empty")).unwrap();
     let lock = occupy(&stage);
-    stage.session("one").edit("a.txt", "damaged");
+    stage.session("one").run("rm -r a.txt empty", || {
+        stage.remove("p/a.txt");
+        stage.remove("p/empty");
+    });
     let listed = stage.list("p");
     let before = SnapshotRef::new(&listed[1].id, stage.abs("p"));
-    let plan = stage.plan(&before);
     stage.pass(600);
-    drop(lock);
+    let plan = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            drop(lock);
+        });
+        stage.plan(&before)
+    });
     stage.apply(&plan);
     assert_eq!(stage.read("p/a.txt"), "precious");
+    assert!(stage.path("p/empty").is_dir());
     let facts = |snapshot: &Snapshot| (snapshot.id.clone(), snapshot.time.as_millisecond());
     assert!(
         stage.list("p")[1..]
@@ -142,6 +152,43 @@ fn an_entry_that_outlives_its_taking_in_is_not_added_twice_and_a_damaged_one_hol
     std::fs::write(entries[0].0.to_path(), first).unwrap();
     assert_eq!((stage.list("p").len(), stage.tree(SPOOL).len()), (2, 1));
     assert_eq!(stage.engine.check().unwrap().problems.len(), 1);
+    assert!(repair(&stage).has_losses());
+}
+
+/// The vault must be sound afterwards.
+fn repair(world: &World) -> RepairReport {
+    let report = world.engine.repair(&world.engine.plan_repair().unwrap());
+    assert_eq!(world.engine.check().unwrap().problems, []);
+    report.unwrap()
+}
+
+fn cut_off(file: &std::path::Path, bytes: usize) {
+    let whole = std::fs::read(file).unwrap();
+    std::fs::write(file, &whole[..whole.len() - bytes]).unwrap();
+}
+
+#[test]
+fn a_repair_mends_the_vault_from_the_spool_and_reports_what_the_spool_has_lost() {
+    for is_spool_damaged in [false, true] {
+        let mut stage = stage();
+        stage.write("p/large", noise(1, 300_000));
+        let saved = stage.save_all("p");
+        stage.world.restart();
+        cut_off(&stage.path(VAULT), 4096);
+        stage
+            .session("one")
+            .run("rm large", || stage.remove("p/large"));
+        if is_spool_damaged {
+            let entries = Spool::beside(&stage.context.vault_path()).entries();
+            cut_off(&entries[0].0.to_path(), 50_000);
+        }
+        let report = repair(&stage);
+        assert_eq!(report.has_losses(), is_spool_damaged, "{report:?}");
+        if !is_spool_damaged {
+            stage.restore(&saved);
+            assert!(std::fs::read(stage.path("p/large")).unwrap() == noise(1, 300_000));
+        }
+    }
 }
 
 #[test]

@@ -60,7 +60,10 @@ pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<Ch
             count_of(unreadable, "record")
         ),));
     }
-    for (fault,) in faults {
+    // SQLite gives all that it finds in the pages as one text, under a heading.
+    for (fault,) in &faults {
+        let fault = fault.lines().find(|line| !line.starts_with("***"));
+        let fault = fault.unwrap_or_default();
         report.problems.push(Problem::new(
             ProblemKind::Damaged,
             &vault.path,
@@ -75,8 +78,7 @@ pub(crate) fn check(vault: &Vault, progress: impl Fn(usize, usize)) -> Result<Ch
     )?;
 
     for file in Spool::beside(&vault.path).damaged() {
-        let message = "What a hook saved here while the vault was busy is damaged, so that one checkpoint is lost. \
-                       Delete this file to stop this message.";
+        let message = "What a hook saved here while the vault was busy is damaged, so that one checkpoint is lost.";
         report
             .problems
             .push(Problem::new(ProblemKind::Damaged, &file, message));

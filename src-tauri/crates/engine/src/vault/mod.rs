@@ -68,7 +68,7 @@ pub(crate) use pruned::{
     paths_pruned_before, pruned_within,
 };
 pub use repair::{IncompleteSnapshot, LostVersions, RepairReport};
-pub(crate) use repair::{kept_by_repairs, repair};
+pub(crate) use repair::{keep_damaged_entries, kept_by_repairs, repair};
 pub(crate) use repositories::{SavedRepositories, repository_folder, state_held, summary_path};
 pub(crate) use restoring::RestoreWatch;
 pub(crate) use reverted::{gaps, mark_passed_over, mark_reverted, passed_over, reverted_changes};

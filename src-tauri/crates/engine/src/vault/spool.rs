@@ -64,11 +64,6 @@ impl Spool {
         entries.filter_map(|entry| entry.head().ok().map(|head| (entry, head)))
     }
 
-    /// Whether some entry has large files that are still to be read.
-    pub fn holds_files(&self) -> bool {
-        self.heads().any(|(_, head)| !head.held.is_empty())
-    }
-
     pub fn is_empty(&self) -> bool {
         self.entries().is_empty()
     }

@@ -8,10 +8,11 @@ use super::database::Vault;
 use super::erase::wipe_free_space;
 use super::lock::{SideLock, VaultWriteLock};
 use super::open::{open_or_create, open_or_create_at_once};
+use super::repair::remove_unfinished;
 use super::spool::Spool;
 use super::take_in::take_in;
 use super::transaction::{Transaction, in_transaction};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::AbsPath;
 
 const LONGEST_LOG_LEFT: u64 = 512 << 10;
@@ -23,7 +24,7 @@ const WAITING: &str = "spool-waiter.lock";
 /// A connection to the vault that cannot outlive the write lock.
 pub(crate) struct VaultWriter<'a> {
     vault: Vault,
-    _lock: &'a VaultWriteLock,
+    lock: &'a VaultWriteLock,
 }
 
 impl Deref for VaultWriter<'_> {
@@ -38,7 +39,8 @@ impl<'a> VaultWriter<'a> {
     /// Takes the spool in first. If that fails, the entries wait on: a restore or a pruning must not depend on them.
     fn new(vault: Vault, lock: &'a VaultWriteLock) -> Self {
         let _ = take_in(&vault, false);
-        Self { vault, _lock: lock }
+        let _ = remove_unfinished(lock);
+        Self { vault, lock }
     }
 
     /// Creates the vault if there is none.
@@ -64,7 +66,7 @@ impl<'a> VaultWriter<'a> {
             return Ok(None);
         }
         take_in(&vault, false)?;
-        Ok(Some(Self { vault, _lock: lock }))
+        Ok(Some(Self { vault, lock }))
     }
 
     /// Call before and after erasing. It leaves nothing in the spool, not even what cannot be read.
@@ -79,7 +81,17 @@ impl<'a> VaultWriter<'a> {
 
     /// Call after a transaction that erased something. It rewrites the file, which SQLite cannot do in a transaction.
     pub fn finish_erasing(&self) -> Result<()> {
-        wipe_free_space(&self.vault)
+        remove_unfinished(self.lock)?;
+        wipe_free_space(&self.vault).map_err(|error| match error.is_vault_damage {
+            true => Error {
+                message: format!(
+                    "It is erased, but traces may be left in the file. {}",
+                    error.message
+                ),
+                ..error
+            },
+            false => error,
+        })
     }
 
     /// Call after a transaction that removed snapshots: the file shrinks only once its log is folded in. If a reader is

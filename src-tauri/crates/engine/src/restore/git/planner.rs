@@ -374,6 +374,13 @@ impl<'a> GitPlanner<'a> {
         };
         let lacking = wanted_objects.lacking(place, objects, picture.hash_kind(), self.vault);
         let has_new_objects = !lacking.is_empty();
+        // What spoiled an object where it lay may have spoiled these too, and git makes them again.
+        if lacking
+            .keys()
+            .any(|name| place.child(name).to_path().exists())
+        {
+            writes.extend(object_caches(place).map(|name| (name, unchecked(State::Absent))));
+        }
         for (name, state) in lacking {
             // A ref must never come back without its objects.
             if let Some(Err(error)) = state
@@ -450,6 +457,19 @@ impl<'a> GitPlanner<'a> {
         self.plan.places.insert(place.clone());
         Ok(())
     }
+}
+
+/// The files with which git finds its objects faster.
+fn object_caches(place: &AbsPath) -> impl Iterator<Item = String> {
+    let folders = ["objects/info", "objects/info/commit-graphs", "objects/pack"];
+    let names = folders.into_iter().flat_map(|folder| {
+        let found = place.child(folder).to_path().read_dir();
+        let files = found.into_iter().flatten().flatten();
+        let files = files.filter(|file| file.path().is_file());
+        files.map(move |file| format!("{folder}/{}", file.file_name().to_string_lossy()))
+    });
+    let marks = ["/commit-graph", "/multi-pack-index", ".rev", ".bitmap"];
+    names.filter(move |name| marks.iter().any(|mark| name.contains(mark)))
 }
 
 /// Git knows a repository by its `refs` and `objects`, even if they are empty, and a rebase by its folder alone.

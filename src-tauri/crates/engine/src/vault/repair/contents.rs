@@ -12,6 +12,7 @@ use super::super::entries::{files_of, held_blob};
 use super::super::repositories::shown_path;
 use super::super::rows::entry_path;
 use super::super::snapshots::SnapshotRow;
+use super::super::spool::{Spool, SpoolReader};
 use super::super::transaction::Transaction;
 use super::references::{drop_dangling, stand_in_folder};
 use super::report::{LostVersions, RepairReport};
@@ -42,6 +43,16 @@ pub(super) fn mend(
         if !blobs.holds(*content) {
             relist_if_one_chunk(transaction, content.hash)?;
             failing.insert(*blob, *content);
+        }
+    }
+    // A hook that found the vault damaged has read the files again.
+    let mut spool = SpoolReader::new(Spool::beside(&context.vault_path()));
+    for content in failing.values() {
+        if spool.has(*content) {
+            let gone = || Err(io::ErrorKind::NotFound.into());
+            let _ = BlobStore::put(transaction, |out| {
+                spool.read(*content, out).unwrap_or_else(gone)
+            })?;
         }
     }
     failing.retain(|_, content| !blobs.holds(*content));

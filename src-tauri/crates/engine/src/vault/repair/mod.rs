@@ -21,17 +21,45 @@ use super::database::Vault;
 use super::lock::VaultWriteLock;
 use super::migration::migrate_from_3;
 use super::open::{FORMAT, OLDEST_FORMAT, mark_as_current, prepare_new};
+use super::spool::Spool;
 use super::transaction::in_transaction;
 use super::upgrading::Upgrade;
 use crate::config::Context;
 use crate::disk;
 use crate::error::{Error, Result};
-use crate::model::AbsPath;
+use crate::model::{AbsPath, count_of};
 use pages::Pages;
 pub use report::{IncompleteSnapshot, LostVersions, RepairReport};
 use salvage::Salvage;
 
 const KEPT_PREFIX: &str = "vault-damaged-";
+const UNFINISHED: &str = ".repairing";
+
+/// What a killed repair leaves is a copy of the history, which nothing would prune or erase.
+pub(super) fn remove_unfinished(lock: &VaultWriteLock) -> Result<()> {
+    let new = lock.vault_path().with_suffix(UNFINISHED);
+    let left = crate::sqlite::parts(&new).filter(|part| part.to_path().exists());
+    Vec::from_iter(left).iter().try_for_each(remove)
+}
+
+/// Puts the spool's damaged entries among the kept files, and reports them as lost.
+pub(crate) fn keep_damaged_entries(lock: &VaultWriteLock, report: &mut RepairReport) -> Result<()> {
+    let vault = lock.vault_path();
+    let damaged = Spool::beside(vault).damaged();
+    for entry in &damaged {
+        let name = format!("{KEPT_PREFIX}spool-{}", entry.name());
+        let kept = vault.to_path().with_file_name(name);
+        fs::rename(entry.to_path(), &kept).map_err(|error| Error::io("rename", entry, &error))?;
+        report.kept.get_or_insert(AbsPath::new(&kept));
+    }
+    if !damaged.is_empty() {
+        report.notes.push(format!(
+            "{} that hooks had saved while the vault could not be used could not be read.",
+            count_of(damaged.len(), "checkpoint")
+        ));
+    }
+    Ok(())
+}
 
 /// The damaged files that repairs have kept.
 pub(crate) fn kept_by_repairs(data_dir: &AbsPath) -> Vec<AbsPath> {
@@ -52,9 +80,8 @@ pub(crate) fn repair(
     // A migration is the one write that does not take the write lock.
     let _turn = Upgrade::begin(path)?;
     wal::fold_in(path).map_err(|error| Error::io("write", path, &error))?;
-    let new = path.with_suffix(".repairing");
-    remove(&new)?;
-    remove_companions(&new)?;
+    let new = path.with_suffix(UNFINISHED);
+    remove_unfinished(lock)?;
     let outcome = rebuild(path, &new, context, progress).and_then(|report| {
         let kept = replace(path, &new, context.now())?;
         Ok(RepairReport {

@@ -9,6 +9,40 @@ use super::salvage::Damage;
 use crate::error::Result;
 use crate::model::{AbsPath, Millis, count_of};
 
+/// The tables whose loss costs something other than a version: what they list, and what follows.
+const OTHER_LISTS: [(&[&str], &str, &str); 6] = [
+    (
+        &["forgotten"],
+        "what you had Backtrail forget",
+        "it may be saved again",
+    ),
+    (
+        &["folders"],
+        "folders",
+        "empty ones and their permissions may not come back",
+    ),
+    (
+        &["captures", "captured_rows"],
+        "saved database rows",
+        "some may be missing",
+    ),
+    (
+        &["turns", "reverted", "gaps"],
+        "who did what",
+        "check the plan before you undo an older change",
+    ),
+    (
+        &["pruned"],
+        "pruned versions",
+        "going back to a time may give an older one",
+    ),
+    (
+        &["ignored", "saved_rules"],
+        "ignored files",
+        "a file that is no longer ignored is no longer kept from agents",
+    ),
+];
+
 #[derive(Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RepairReport {
@@ -57,6 +91,19 @@ pub struct IncompleteSnapshot {
 impl RepairReport {
     pub fn has_losses(&self) -> bool {
         !(self.lost.is_empty() && self.incomplete.is_empty() && self.notes.is_empty())
+    }
+
+    /// Adds a second repair, of what the first one made. Its old file holds nothing more than the first one's.
+    pub(crate) fn follow_with(&mut self, second: Self) {
+        for file in second.lost {
+            match self.lost.iter_mut().find(|known| known.path == file.path) {
+                Some(known) => known.versions += file.versions,
+                None => self.lost.push(file),
+            }
+        }
+        (self.snapshots, self.contents) = (second.snapshots, second.contents);
+        // If it stays, `forget` names it like any other.
+        let _ = second.kept.map(|kept| std::fs::remove_file(kept.to_path()));
     }
 
     /// Finds the incomplete snapshots. From now on each covers only what it lists, so that no restore takes a file
@@ -133,15 +180,17 @@ impl RepairReport {
                 self.may_lack_restores,
                 "Part of the list of restores could not be read, so undoing an earlier one may leave files out.",
             ),
-            (
-                damage.has("forgotten"),
-                "Part of the list of what you had Backtrail forget could not be read, so it may be saved again.",
-            ),
         ];
         let flagged = flagged
             .into_iter()
             .filter(|(is_so, _)| *is_so)
             .map(|(_, words)| words.into());
-        counted.chain(folders).chain(flagged).collect()
+        let lists = OTHER_LISTS
+            .iter()
+            .filter(|(tables, ..)| tables.iter().any(|table| damage.has(table)))
+            .map(|(_, list, effect)| {
+                format!("Part of the list of {list} could not be read, so {effect}.")
+            });
+        counted.chain(folders).chain(flagged).chain(lists).collect()
     }
 }
