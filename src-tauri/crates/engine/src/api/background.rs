@@ -85,9 +85,10 @@ impl Engine {
         agents::apply(&self.history, plan).inspect(|()| self.note_vault_changed())
     }
 
-    /// How many bytes of each project's ignored and large files its checkpoints save from now on.
+    /// How many bytes of each project's ignored and large files its checkpoints save. What now fits in a protected
+    /// project is saved at once.
     pub fn set_project_budget(&self, bytes: u64) -> Result<()> {
-        crate::config::set_project_budget(&self.history.context, bytes)
+        protect::set_budget(&self.service_parts(), bytes).inspect(|()| self.note_vault_changed())
     }
 
     /// Records what the agent's `input` reports, with the files that it concerns, and returns before the agent's time limit.

@@ -9,7 +9,7 @@ use super::budget::{Budget, is_unfit};
 use super::parts::EngineParts;
 use super::status::{JobName, ServiceStatus};
 use crate::agents::{self, HookStatus};
-use crate::config::{Settings, project_budget, protector_of};
+use crate::config::{self, Settings, project_budget, protector_of};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Inclusion;
@@ -84,6 +84,25 @@ pub(crate) fn protect(parts: &EngineParts, folder: &Path) -> Result<ProtectRepor
         kept,
         recording: parts.status.is_service_running(),
     })
+}
+
+pub(crate) fn set_budget(parts: &EngineParts, bytes: u64) -> Result<()> {
+    let context = parts.context();
+    let is_raised = bytes > config::project_budget(context);
+    config::set_project_budget(context, bytes)?;
+    for project in config::protected_projects(context)? {
+        if is_raised
+            && project.to_path().is_dir()
+            && !protection(parts, &project)?.budget.unfit.is_empty()
+        {
+            let request = CheckpointRequest {
+                label: Some("When its budget was raised".into()),
+                ..CheckpointRequest::new(project)
+            };
+            save::checkpoint(&parts.history, &request)?;
+        }
+    }
+    Ok(())
 }
 
 /// The project's history stays, and ages like any other.
