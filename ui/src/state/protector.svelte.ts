@@ -10,6 +10,7 @@ import type {
   Failure,
   ForgetPlan,
   HookPlan,
+  HookTrouble,
   LabelPlan,
   ProtectAllPlan,
   Protection,
@@ -17,6 +18,9 @@ import type {
 } from "../lib/wire";
 import { library } from "./library.svelte";
 import { toasts } from "./toasts.svelte";
+
+/** With one of these, a hook does not run at all. */
+const STOPPING: (HookTrouble | null)[] = ["broken", "disabled", "untrusted", "unreadable"];
 
 function announce(text: string, { skipped }: CheckpointReport): void {
   const [first] = skipped;
@@ -39,7 +43,9 @@ class Protector {
   isBusy = $state(false);
 
   /** How many agents have a hook that works, and how many projects are recorded. */
-  readonly hooked = $derived(this.safeguards?.agents.filter((hook) => hook.installed && !hook.broken).length ?? 0);
+  readonly hooked = $derived(
+    this.safeguards?.agents.filter(({ installed, trouble }) => installed && !STOPPING.includes(trouble)).length ?? 0,
+  );
   readonly recorded = $derived(
     this.safeguards?.projects.filter((project) => project.protected && !project.missing).length ?? 0,
   );

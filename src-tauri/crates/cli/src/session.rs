@@ -23,8 +23,21 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn start(context: Context, directory: Option<&Path>, output: &'a Output) -> Result<Self> {
         let given = directory.unwrap_or(Path::new("."));
+        // The shell still knows the name of a working folder that an agent has deleted.
+        let from_shell = |error| {
+            std::env::var_os("PWD")
+                .map(|folder| Path::new(&folder).join(given))
+                .filter(|folder| folder.is_absolute())
+                .ok_or(error)
+        };
+        let engine = Engine::open(context, output.listener());
+        engine.report_upgrade();
         let folder = std::path::absolute(given)
-            .and_then(|folder| std::fs::read_dir(&folder).map(|_| folder));
+            .or_else(from_shell)
+            .and_then(|folder| match std::fs::read_dir(&folder) {
+                Err(error) if !engine.had_files_in(&folder) => Err(error),
+                _ => Ok(folder),
+            });
         let working_folder = folder.map_err(|error| {
             Error::new(
                 Code::NotFound,
@@ -34,8 +47,6 @@ impl<'a> Session<'a> {
                 ),
             )
         })?;
-        let engine = Engine::open(context, output.listener());
-        engine.report_upgrade();
         let find_project = {
             let engine = engine.clone();
             let folder = working_folder.clone();

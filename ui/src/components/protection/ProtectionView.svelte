@@ -64,6 +64,9 @@
         <p class="words muted" id="from-now-on">
           {later_projects ? "Each project that an agent works in later will be protected too." : ""}
           {#if recorded > 0}Recording {from_login ? "starts" : "does not start"} when you log in.{/if}
+          {#if recorded > 0 && !from_login && !isIncomplete}
+            <button class="link" disabled={protector.isBusy} onclick={() => protector.planAll()}>Turn that on…</button>
+          {/if}
         </p>
         <button class="link" disabled={protector.isBusy} onclick={() => protector.protect()}>Protect a folder…</button>
       </div>

@@ -211,6 +211,9 @@ fn hook_state(session: &Session<'_>, hook: &HookStatus) -> String {
         ""
     };
     match (hook.trouble, &hook.problem) {
+        (Some(HookTrouble::Unreadable), Some(problem)) if !hook.installed => {
+            format!("No hook. {problem}")
+        }
         _ if !hook.installed => format!("No hook. {install} adds it."),
         (Some(HookTrouble::Broken | HookTrouble::Outdated), Some(problem)) => {
             format!("{problem} {install} does that. {ran}")

@@ -383,13 +383,22 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             )
         }));
     };
-    remark(YELLOW, "note", &preview.warnings);
+    let is_outside = |remark: &&Remark| remark.reason == Reason::WritesOutsideProject;
+    let (outside, mut notes): (Vec<_>, Vec<_>) = preview.warnings.iter().partition(is_outside);
+    if outside.len() == 1 {
+        notes.extend(&outside);
+    }
+    remark(YELLOW, "note", &Vec::from_iter(notes.into_iter().cloned()));
     remark(RED, "skip", &preview.skipped);
     remark(
         DIM,
         "leave",
         &preview.left[..preview.left.len().min(MOST_LEFT_SHOWN)],
     );
+    if outside.len() > 1 {
+        let words = format!("{} of these files lie outside the project.", outside.len());
+        lines.push(Line::new(YELLOW, "  note    ").and(PLAIN, words));
+    }
     if let more @ 1.. = preview.left.len().saturating_sub(MOST_LEFT_SHOWN) {
         lines.push(Line::new(
             DIM,

@@ -32,6 +32,7 @@ pub fn setup(session: &Session<'_>, Setup { remove, consent }: &Setup) -> Result
     report
         .failures
         .iter()
+        .filter(|failure| !plan.refusals.contains(failure))
         .for_each(|failure| output.warn(failure));
     let is_whole = report.failures.is_empty();
     if output.is_json {

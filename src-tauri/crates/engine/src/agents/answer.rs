@@ -361,6 +361,7 @@ impl Answer<'_> {
             step_start: Some(start.id.clone()),
         };
         if start.is_of_named_files() {
+            self.rows.named.folders = self.rows.session.folders_in(start)?.into_keys().collect();
             let mut named = self.rows.session.files_in(start)?;
             named.retain(|_, (entry, _)| !matches!(&entry.held, EntryState::Unavailable { reason, .. } if *reason != Unavailability::Held));
             return self

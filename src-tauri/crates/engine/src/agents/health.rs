@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::failures;
 use super::hook_file::{Checkup, HookTrouble, Obstacle};
-use super::install::{launch_of, read};
+use super::install::{launch_of, plan_rewrite, read};
 use super::list::Agent;
 use crate::config::Context;
 use crate::history::History;
@@ -81,7 +81,14 @@ pub(crate) fn status_of(history: &History, agent: Agent, projects: &[AbsPath]) -
         Some(obstacle(HookTrouble::Failed, &problem.message))
     };
     let Some(hook) = hook else {
-        return status.with(failure());
+        let launch = launch_of(context, agent, "backtrail");
+        let refusal = files
+            .iter()
+            .find_map(|file| plan_rewrite(agent, file, Some(&launch)).err());
+        let refusal = refusal
+            .filter(|_| status.found)
+            .map(|error| obstacle(HookTrouble::Unreadable, &error.message));
+        return status.with(refusal.or_else(failure));
     };
 
     let program = Path::new(&hook.launch.program);
@@ -128,7 +135,7 @@ impl HookStatus {
     /// Whether it is installed, and the agent will not run it until the person does something.
     pub fn is_waiting(&self) -> bool {
         use HookTrouble::{Disabled, Unreadable, Untrusted};
-        matches!(self.trouble, Some(Disabled | Unreadable | Untrusted))
+        self.installed && matches!(self.trouble, Some(Disabled | Unreadable | Untrusted))
     }
 
     /// Whether its file seems to have the hook, even if the file cannot be understood.

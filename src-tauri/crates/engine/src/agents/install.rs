@@ -31,7 +31,7 @@ pub struct HookPlan {
 
 /// A file's text before and after the change. `None` means that there is no file.
 #[derive(Debug, Clone)]
-struct Rewrite {
+pub(super) struct Rewrite {
     file: AbsPath,
     before: Option<String>,
     after: Option<String>,
@@ -113,7 +113,7 @@ pub(crate) fn plan_hook(
     })
 }
 
-fn plan_rewrite(agent: Agent, path: &Path, launch: Option<&Launch>) -> Result<Rewrite> {
+pub(super) fn plan_rewrite(agent: Agent, path: &Path, launch: Option<&Launch>) -> Result<Rewrite> {
     let format = agent.adapter().hook_format();
     let file = AbsPath::new(path);
     let refused = |fault: FileFault| {

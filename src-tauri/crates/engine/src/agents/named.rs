@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use super::question::{Danger, Question};
 use crate::config::{is_cache, is_temporary, repository_of};
 use crate::disk;
-use crate::git::{Inclusion, Selection, SelectionRules, can_be_made_again, is_dependency};
+use crate::git::{
+    Inclusion, Selection, SelectionRules, can_be_made_again, is_dependency, tracked_files,
+};
 use crate::history::{History, SaveFilter, WriteGuard, selection_of};
 use crate::model::{AbsPath, RelPath};
 use crate::save::{LARGE_FILE, MOST_NAMED_BYTES, NamedFiles};
@@ -24,6 +26,7 @@ const CHEAP_FILES: usize = 2000;
 const CHEAP_BYTES: u64 = 64 << 20;
 
 const TOO_MUCH: &str = "the command names more than can be saved before it";
+const IS_BARE: &str = "the refs of a bare repository are not saved";
 const HOLDS_VAULT: &str = "Backtrail's own copies would go with it";
 
 /// What a command names, beyond the ordinary files of the projects that are saved whole.
@@ -53,6 +56,7 @@ struct Cause {
 #[derive(Default)]
 struct Listing {
     files: Vec<(AbsPath, u64)>,
+    folders: Vec<AbsPath>,
     repositories: Vec<AbsPath>,
     is_cut_short: bool,
 }
@@ -67,6 +71,8 @@ struct Finder<'a> {
     folders: HashMap<AbsPath, (AbsPath, Option<Arc<SelectionRules>>)>,
     deadline: Instant,
     found: BTreeMap<AbsPath, (u64, Cause)>,
+    /// The repositories with no working files in which git changes something.
+    bare: Vec<AbsPath>,
     named: Named,
 }
 
@@ -89,14 +95,25 @@ impl Named {
             folders: HashMap::new(),
             deadline: Instant::now() + TIME_TO_WALK,
             found: BTreeMap::new(),
+            bare: Vec::new(),
             named: Self::default(),
         };
-        if let Some((target, question)) = finder.gravest(effects) {
-            finder.named.to_save.unsaved.insert(target, HOLDS_VAULT);
+        let gravest = finder.gravest(effects).map(|(target, question)| {
+            finder
+                .named
+                .to_save
+                .unsaved
+                .insert(target.clone(), HOLDS_VAULT);
             finder.named.question = Some(question);
-            return finder.named;
-        }
+            target
+        });
         for (place, effect) in effects.on_paths.iter().enumerate() {
+            // The rest is still saved, as that part of the command may never run.
+            if gravest.as_ref().is_some_and(|grave| {
+                effect.certainty == Certainty::OneOfAll || path_of(&effect.path).contains(grave)
+            }) {
+                continue;
+            }
             let is_only_unlinked = match effects.before_first_write {
                 Some(count) => place < count && effect.harm == Harm::Removes,
                 None => true,
@@ -104,13 +121,10 @@ impl Named {
             finder.add(effect, is_only_unlinked);
         }
         for folder in &effects.busy_folders {
-            let repository = repository_of(
-                &history.context,
-                &disk::real_path(&path_of(folder).to_path()),
-            );
-            if let Some(repository) = repository.filter(|top| finder.folder(top).1.is_some()) {
-                finder.add_repository(repository, None);
-            }
+            finder.add_busy_folder(&disk::real_path(&path_of(folder).to_path()));
+        }
+        for (git_dir, top) in &effects.checkouts {
+            finder.add_checkout(&path_of(git_dir), &disk::real_path(&path_of(top).to_path()));
         }
         finder.finish()
     }
@@ -312,6 +326,11 @@ impl Finder<'_> {
                         ..cause
                     },
                 );
+            } else if effect.harm == Harm::Overwrites && !is_temporary(context, &target) {
+                self.give_up(Cause {
+                    is_lost: false,
+                    ..cause
+                });
             }
         } else {
             let mut listing =
@@ -324,6 +343,7 @@ impl Finder<'_> {
                 .files
                 .retain(|(path, _)| is_mirrored(path) != Some(true));
             self.keep(listing.files, &cause);
+            self.named.to_save.folders.extend(listing.folders);
             for repository in listing
                 .repositories
                 .into_iter()
@@ -445,8 +465,13 @@ impl Finder<'_> {
             Vec::from_iter((is_saved && !self.filter.excludes_name(top)).then(|| top.clone()));
         while let Some(folder) = pending.pop() {
             let rules = self.rules_in(&folder);
+            listing
+                .folders
+                .extend(Some(folder.clone()).filter(|folder| !self.is_in_whole(folder)));
             for entry in folder.to_path().read_dir().into_iter().flatten().flatten() {
-                if listing.files.len() + pending.len() > most || Instant::now() > self.deadline {
+                if listing.files.len() + listing.folders.len() + pending.len() > most
+                    || Instant::now() > self.deadline
+                {
                     listing.is_cut_short = true;
                     return listing;
                 }
@@ -483,6 +508,46 @@ impl Finder<'_> {
                     ..cause.clone()
                 });
             }
+        }
+    }
+
+    fn add_busy_folder(&mut self, folder: &AbsPath) {
+        let context = &self.history.context;
+        let is_bare = ["HEAD", "objects", "refs"].map(|name| folder.child(name).to_path().exists());
+        if let Some(top) = repository_of(context, folder) {
+            if self.folder(&top).1.is_some() {
+                self.add_repository(top, None);
+            }
+        } else if is_bare == [true; 3]
+            && !self.is_in_whole(folder)
+            && !is_temporary(context, folder)
+        {
+            self.bare.push(folder.clone());
+        }
+    }
+
+    /// A repository that is not saved whole, such as one of dotfiles, has the files that it tracks saved by name.
+    fn add_checkout(&mut self, git_dir: &AbsPath, top: &AbsPath) {
+        if self.is_in_whole(top)
+            || self.named.repositories.contains(top)
+            || is_temporary(&self.history.context, top)
+        {
+            return;
+        }
+        let git_dir = disk::real_path(&git_dir.to_path());
+        self.bare.retain(|bare| *bare != git_dir);
+        let cause = Cause {
+            target: top.clone(),
+            harm: Harm::Changes,
+            is_lost: false,
+            is_only_unlinked: false,
+        };
+        let files = tracked_files(&git_dir, top);
+        if files.len() > CHEAP_FILES {
+            return self.give_up(cause);
+        }
+        for file in files {
+            self.add_file(&file, &cause, false);
         }
     }
 
@@ -538,6 +603,8 @@ impl Finder<'_> {
 
     /// What is destroyed goes before what is only changed, and small files before large ones.
     fn finish(mut self) -> Named {
+        let bare = self.bare.iter().map(|folder| (folder.clone(), IS_BARE));
+        self.named.to_save.unsaved.extend(bare);
         let mut files = Vec::from_iter(std::mem::take(&mut self.found));
         files.retain(|(path, (size, cause))| {
             !self.named.to_save.shredded.contains(path)

@@ -6,7 +6,7 @@ use super::adapter::AgentEvent;
 use crate::config::Context;
 use crate::error::Result;
 use crate::model::{AbsPath, Digest};
-use crate::vault::{Files, HookRow, Spool, Vault};
+use crate::vault::{Files, Folders, HookRow, Spool, Vault};
 
 /// Far more rows than come between a call and the news that it is over, unless it runs in the background.
 const RECENT_ROWS: usize = 100;
@@ -62,9 +62,21 @@ impl Session {
 
     /// The paths of a row's entries. None if it has been pruned.
     pub fn files_in(&self, row: &HookRow) -> Result<Files> {
-        match (self.spool.files_in(&row.id), &self.vault) {
+        match (
+            self.spool
+                .pending(&row.id)
+                .and_then(|pending| pending.files),
+            &self.vault,
+        ) {
             (None, Some(vault)) => vault.files_in(&row.id),
             (files, _) => Ok(files.unwrap_or_default()),
+        }
+    }
+
+    pub fn folders_in(&self, row: &HookRow) -> Result<Folders> {
+        match (self.spool.pending(&row.id), &self.vault) {
+            (None, Some(vault)) => vault.folders_in(&row.id),
+            (pending, _) => Ok(pending.map(|pending| pending.folders).unwrap_or_default()),
         }
     }
 

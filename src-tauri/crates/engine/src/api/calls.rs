@@ -109,6 +109,14 @@ impl Engine {
             .unwrap_or(folder)
     }
 
+    /// Whether a folder that is gone has history, and so can still be worked in.
+    pub fn had_files_in(&self, folder: &Path) -> bool {
+        let known = self
+            .identify(folder)
+            .and_then(|folder| self.query(|history| history.index.knows(&folder)));
+        !folder.exists() && known.unwrap_or(false)
+    }
+
     /// Resolves a typed path to the path that history uses, and refreshes the stores above it. It need not exist.
     /// A database's companion means its database.
     pub fn identify(&self, path: &Path) -> Result<AbsPath> {

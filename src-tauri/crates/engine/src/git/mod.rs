@@ -14,7 +14,7 @@ pub(crate) use checkout::{
 pub(crate) use commits::Commits;
 pub(crate) use config::read_config_file;
 pub(crate) use ignore::{IgnoreRules, Patterns};
-pub(crate) use repository::Repository;
+pub(crate) use repository::{Repository, tracked_files};
 pub(crate) use selection::{
     Inclusion, OWN_RULES, SavedRules, Selection, SelectionRules, can_be_made_again, is_dependency,
     own_patterns,

@@ -133,3 +133,15 @@ impl Repository {
         (entry.stat.size > 0).then_some((entry.id, entry.stat.size.into()))
     }
 }
+
+/// The files that a git directory's index lists, as they lie under `top`. None if it cannot be read.
+pub(crate) fn tracked_files(git_dir: &AbsPath, top: &AbsPath) -> Vec<AbsPath> {
+    let file = git_dir.child("index").to_path();
+    let read = |hash_kind| index::File::at(&file, hash_kind, true, Default::default()).ok();
+    let Some(index) = read(HashKind::Sha1).or_else(|| read(HashKind::Sha256)) else {
+        return Vec::new();
+    };
+    let names = index.entries().iter().map(|entry| entry.path(&index));
+    let files = names.map(|name| AbsPath::new(&top.to_path().join(name.to_string())));
+    files.filter(|file| top.contains(file)).collect()
+}

@@ -2,8 +2,8 @@
 
 /// `recorded` is the store's, where it has one; `live` is that of the file being replaced.
 ///
-/// The live file keeps its mode, with two exceptions: it is executable if the recorded one was, and a class of users
-/// that could not read the recorded one loses its rights. Nobody ever gains the right to read.
+/// The live file keeps its mode, with three exceptions: it is executable if the recorded one was, a class of users
+/// that could not read the recorded one loses its rights, and a file that everyone may write is closed again. Nobody ever gains the right to read.
 pub(super) fn restored(recorded: Option<u32>, live: Option<u32>) -> u32 {
     match (recorded, live) {
         (None, None) => 0o644,
@@ -16,6 +16,12 @@ pub(super) fn restored(recorded: Option<u32>, live: Option<u32>) -> u32 {
                 .into_iter()
                 .filter(|class| recorded & class & 0o444 == 0 && live & class & 0o444 != 0);
             let mode = unreadable.fold(live, |mode, class| mode & !class);
+            let is_opened = live & !recorded & 0o002 != 0;
+            let mode = if is_opened {
+                mode & (recorded | !0o022)
+            } else {
+                mode
+            };
             match (recorded & 0o100 != 0, mode & 0o100 != 0) {
                 (true, false) => mode | (mode & 0o444) >> 2,
                 (false, true) => mode & !0o111,
@@ -42,6 +48,7 @@ fn the_executable_bit_comes_back_and_reading_never_widens() {
         (Some(0o755), Some(0o640), 0o750),
         (Some(0o600), Some(0o664), 0o600),
         (Some(0o644), Some(0o664), 0o664),
+        (Some(0o644), Some(0o777), 0o644),
         (Some(0o644), Some(0o444), 0o444),
         (None, Some(0o700), 0o700),
         (Some(0o600), None, 0o600),

@@ -8,8 +8,10 @@ use jiff::Timestamp;
 use crate::error::Result;
 use crate::history::History;
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Change, ChangeKind, Coverage, Outcome, VAULT_KIND};
+use crate::model::{AbsPath, Change, ChangeKind, Coverage, HookEvent, Outcome, VAULT_KIND};
 use crate::vault::{self, Folders, SnapshotRow, Vault};
+
+const MOST_ROWS_OF_A_CALL: usize = 100;
 
 /// Folders are never worth a failed restore, so a vault that cannot be read simply knows of none.
 pub(super) struct SavedFolders {
@@ -18,7 +20,7 @@ pub(super) struct SavedFolders {
     informants: HashMap<i64, Rc<[SnapshotRow]>>,
 }
 
-/// What one step did to the folders of its project.
+/// What one step did to the folders of its project, and to those that it named.
 #[derive(Default)]
 pub(super) struct FolderChanges {
     /// The empty folders that it removed, with their modes.
@@ -34,6 +36,24 @@ impl FolderChanges {
     pub fn is_empty(&self) -> bool {
         self.removed.is_empty() && self.altered.is_empty() && self.added.is_empty()
     }
+}
+
+/// The snapshots of what the command named outside its project, from before it and from after it.
+fn named_by_call(
+    vault: &Vault,
+    start: &SnapshotRow,
+) -> Result<Option<(SnapshotRow, Option<SnapshotRow>)>> {
+    let Some(call) = start.hook.as_ref().and_then(|hook| hook.call.as_deref()) else {
+        return Ok(None);
+    };
+    let mut rows = vault.hook_rows(start.snapshot.session.as_deref(), call, MOST_ROWS_OF_A_CALL)?;
+    rows.retain(|row| row.is_of_named_files() && row.record.call.as_deref() == Some(call));
+    let of = |event| {
+        let row = rows.iter().find(|row| row.record.event == event);
+        row.map_or(Ok(None), |row| vault.snapshot_with_id(&row.id))
+    };
+    let after = of(HookEvent::AfterTool)?;
+    Ok(of(HookEvent::BeforeTool)?.map(|before| (before, after)))
 }
 
 impl SavedFolders {
@@ -111,27 +131,37 @@ impl SavedFolders {
             return FolderChanges::default();
         };
         self.ask(|vault| {
-            let before = vault.snapshot_with_id(id)?;
-            let Some(before) = before.filter(|row| row.coverage.is_whole_checkpoint()) else {
-                return Ok(FolderChanges::default());
+            let mut changes = FolderChanges::default();
+            let Some(start) = vault.snapshot_with_id(id)? else {
+                return Ok(changes);
             };
-            let old = vault.folders(&before)?;
-            if old.is_empty() {
-                return Ok(FolderChanges::default());
+            let mut pairs = Vec::from_iter(named_by_call(vault, &start)?);
+            if start.coverage.is_whole_checkpoint() {
+                let project = &start.snapshot.project;
+                let after = step
+                    .ended
+                    .map(|ended| vault.checkpoint_from(project, ended, start.number));
+                pairs.push((start, after.transpose()?.flatten()));
             }
-            let after = step
-                .ended
-                .map(|ended| vault.checkpoint_from(&before.snapshot.project, ended, before.number));
-            // If it ends at the disk, a folder that is new or has another mode may well be the person's doing.
-            let new = match after.transpose()?.flatten() {
-                Some(after) => vault.folders(&after)?,
-                None => {
-                    let mut left = old.clone();
-                    left.retain(|folder, _| folder.to_path().symlink_metadata().is_ok());
-                    left
-                }
-            };
-            Ok(self.compare(&before, old, &new))
+            for (before, after) in pairs {
+                let old = vault.folders(&before)?;
+                // If it ends at the disk, a folder that is new or has another mode may well be the person's doing.
+                let new = match after {
+                    _ if old.is_empty() => continue,
+                    Some(after) => vault.folders(&after)?,
+                    None => {
+                        let mut left = old.clone();
+                        left.retain(|folder, _| folder.to_path().symlink_metadata().is_ok());
+                        left
+                    }
+                };
+                let found = self.compare(&before, old, &new);
+                changes.removed.extend(found.removed);
+                changes.old_modes.extend(found.old_modes);
+                changes.altered.extend(found.altered);
+                changes.added.extend(found.added);
+            }
+            Ok(changes)
         })
     }
 

@@ -42,6 +42,8 @@ impl CheckpointRequest {
 pub(crate) struct NamedFiles {
     /// Each with whether the command only takes its name away, and nothing in the command may write to it.
     pub files: BTreeMap<AbsPath, bool>,
+    /// The folders outside the project that it removes or changes. Only their modes are saved.
+    pub folders: BTreeSet<AbsPath>,
     /// The command is meant to leave no copy of these.
     pub shredded: BTreeSet<AbsPath>,
     /// The files and folders that are too much to save, each with the reason.

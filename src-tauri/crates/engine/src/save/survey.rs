@@ -79,6 +79,19 @@ impl<'a> Survey<'a> {
         } {
             survey.add(path, filter)?;
         }
+        for folder in options
+            .named
+            .iter()
+            .filter(|_| !is_whole)
+            .flat_map(|named| &named.folders)
+        {
+            let stat = folder
+                .relative_to(survey.tree.path())
+                .and_then(|name| survey.tree.stat(&name).ok()?);
+            if let Some(stat) = stat.filter(|stat| stat.kind == Kind::Folder) {
+                survey.scan.folder_modes.insert(folder.clone(), stat.mode);
+            }
+        }
         survey.databases = capture_all(history, request, filter)?;
         survey.scan.files.retain(|path, _| {
             !survey

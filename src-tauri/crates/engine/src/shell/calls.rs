@@ -327,7 +327,8 @@ impl Walk<'_> {
                 }
             }
             "sqlite3" | "duckdb" => self.sql(rest, input),
-            "tar" | "gtar" | "unzip" => self.archive(name, rest),
+            "tar" | "gtar" => self.tar(rest),
+            "unzip" => self.unzip(rest),
             _ if is_known => {}
             _ => {
                 let script = typed
@@ -483,52 +484,6 @@ impl Walk<'_> {
         if writes && !sorted.has_any("-readonly") {
             self.may_write();
             self.affect(database, Harm::Changes, false);
-        }
-    }
-
-    fn archive(&mut self, name: &str, arguments: &[Argument]) {
-        self.may_write();
-        let mut arguments = arguments.to_vec();
-        if let Some(first) = arguments
-            .first_mut()
-            .filter(|first| name != "unzip" && !first.text.starts_with('-'))
-        {
-            first.text.insert(0, '-');
-        }
-        let sorted = Sorted::new(
-            &arguments,
-            if name == "unzip" {
-                "-d"
-            } else {
-                "-f --file -C --directory --exclude"
-            },
-        );
-        if name != "unzip" && sorted.has_any("-c --create") {
-            for file in sorted
-                .values_of("-f --file")
-                .filter(|file| file.text != "-")
-            {
-                self.affect(file, Harm::Overwrites, false);
-            }
-            for operand in self
-                .globbed(&sorted.operands)
-                .iter()
-                .filter(|_| sorted.has_any("--remove-files"))
-            {
-                self.affect(operand, Harm::Moves, true);
-            }
-        } else if sorted.has_any(if name == "unzip" {
-            "-o"
-        } else {
-            "-x --extract"
-        }) {
-            // Only the archive knows which files it overwrites.
-            let folder = sorted.values_of("-d -C --directory").next();
-            self.affect(
-                folder.unwrap_or(&Argument::plain(".")),
-                Harm::Mentions,
-                true,
-            );
         }
     }
 }

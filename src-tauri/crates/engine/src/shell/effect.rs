@@ -37,6 +37,8 @@ pub(crate) struct Effects {
     pub on_paths: Vec<Effect>,
     /// The folders in which git changes something, or a program runs that may change anything.
     pub busy_folders: Vec<String>,
+    /// The git directories in which git changes something, each with the folder of its working files.
+    pub checkouts: Vec<(String, String)>,
     /// How many of the effects come before anything that may write into an existing file. `None` if nothing does.
     pub before_first_write: Option<usize>,
 }

@@ -14,9 +14,14 @@ const ONLY_ADDING: &str = "status log show diff blame grep shortlog describe rev
 impl Walk<'_> {
     /// Call it in a subshell, since `-C` changes the folder.
     pub fn git(&mut self, mut arguments: &[Argument]) -> Vec<Argument> {
+        let (mut git_dir, mut work_tree) = (None, None);
         for variable in ["GIT_DIR", "GIT_WORK_TREE"] {
             let value = self.shell.variables.get(variable).cloned();
             if let Some(place) = value.as_ref().and_then(|value| value.first()) {
+                match variable {
+                    "GIT_DIR" => git_dir = self.path_of(place),
+                    _ => work_tree = self.path_of(place),
+                }
                 self.enter_repository(place);
             }
         }
@@ -31,7 +36,14 @@ impl Walk<'_> {
             };
             match (name, value) {
                 ("-C", to) => self.change_folder(to.as_ref()),
-                ("--git-dir" | "--work-tree", Some(place)) => self.enter_repository(&place),
+                ("--git-dir", Some(place)) => {
+                    git_dir = self.path_of(&place);
+                    self.enter_repository(&place);
+                }
+                ("--work-tree", Some(place)) => {
+                    work_tree = self.path_of(&place);
+                    self.enter_repository(&place);
+                }
                 _ => {}
             }
             arguments = arguments.get(1..).unwrap_or_default();
@@ -59,6 +71,9 @@ impl Walk<'_> {
             }
             verb => {
                 self.note_busy_folder();
+                let top = work_tree.or_else(|| self.top_folder());
+                let git_dir = git_dir.or_else(|| Some(format!("{}/.git", top.as_ref()?)));
+                self.effects.checkouts.extend(git_dir.zip(top));
                 self.working_files(verb, &sorted);
                 None
             }

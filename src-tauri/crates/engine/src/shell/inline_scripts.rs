@@ -1,6 +1,7 @@
 //! The plain paths in a script for Python, Node and the like. Its language is not parsed: a string that is handed
 //! straight to a function that removes is a target, and any other may be one if the script writes at all.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -30,6 +31,14 @@ static WRITES: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r#"(?i)rmtree|remove|unlink|\brm|rmdir|rename|\.replace\(|move|copy|\bcp|truncate|write|delete|put_contents|to_csv|\.save|dump|execute|system|exec|subprocess|spawn|['"](?:[wa]b?\+?|r\+|>)"#,
     )
 });
+/// A variable that is set to a path which starts at the home folder or the root.
+static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(&format!(
+        r#"\b(\w+) *= *((?:[\w.]+\()*(?:{HOME}|['"][~/])[^\n;]{{0,200}})"#
+    ))
+});
+static STRING_OR_NAME: LazyLock<Option<Regex>> =
+    LazyLock::new(|| pattern(&format!(r"{STRING}|[\w.]+")));
 /// What comes just before the path that a call removes.
 static REMOVES_NEXT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(
@@ -58,6 +67,35 @@ struct Piece<'a> {
     text: String,
     before: &'a str,
     after: &'a str,
+}
+
+/// The script with each variable that holds a path spelled out wherever it is used.
+fn with_paths_spelled_out(script: &str) -> String {
+    let assignments = ASSIGNMENT
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(script));
+    let values = HashMap::<&str, &str>::from_iter(assignments.map(|found| {
+        let (_, [name, value]) = found.extract();
+        (name, value)
+    }));
+    let Some(pattern) = STRING_OR_NAME.as_ref().filter(|_| !values.is_empty()) else {
+        return script.into();
+    };
+    let mut uses = 0..MOST_STRINGS;
+    let spelled = pattern.replace_all(script, |found: &regex_lite::Captures<'_>| {
+        let (name, rest) = found[0].split_at(found[0].find('.').unwrap_or(found[0].len()));
+        let is_set_here = found
+            .get(0)
+            .is_some_and(|all| script[all.end()..].trim_start().starts_with('='));
+        match values
+            .get(name)
+            .filter(|_| !is_set_here && uses.next().is_some())
+        {
+            Some(value) => format!("{value}{rest}"),
+            None => found[0].to_string(),
+        }
+    });
+    spelled.into_owned()
 }
 
 fn pieces<'a>(script: &'a str, home: &str) -> Vec<Piece<'a>> {
@@ -138,7 +176,8 @@ impl Walk<'_> {
     /// A program in a file names many paths that it only reads, so there only the removals count.
     fn strings_in(&mut self, script: &str, is_in_file: bool) {
         let home = self.variable("HOME").unwrap_or_default();
-        let pieces = pieces(script, home.first().map_or("~", |home| &home.text));
+        let script = with_paths_spelled_out(script);
+        let pieces = pieces(&script, home.first().map_or("~", |home| &home.text));
         for run in pieces.chunk_by(|_, next| is_match(&JOINS, next.before)) {
             let texts = Vec::from_iter(run.iter().map(|piece| piece.text.as_str()));
             let (first, last) = (&run[0], &run[run.len() - 1]);

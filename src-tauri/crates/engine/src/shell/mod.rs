@@ -3,6 +3,7 @@
 //! `statements` follows a command as the shell would, with `expansion` for its words and `calls` for each program. They
 //! share one `walk::Walk`, which collects the effects. To teach Backtrail another program, add a row in `programs`.
 
+mod archives;
 mod argument;
 mod calls;
 mod effect;

@@ -93,8 +93,10 @@ fn other_kinds_of_repository_come_back_too() {
 
     let stage = Stage::with_repository();
     stage.sh("git update-index --split-index; mkdir -p .git/lfs/objects/ab/cd; echo film > .git/lfs/objects/ab/cd/abcd");
+    stage.write("p/.git/git-crypt/keys/default", "key");
     assert_comes_back(&stage, "rm -rf .git", "");
     assert_eq!(stage.read("p/.git/lfs/objects/ab/cd/abcd"), "film\n");
+    assert_eq!(stage.read("p/.git/git-crypt/keys/default"), "key");
 
     let stage = Stage::with_repository();
     stage.sh("git clone -q . ../library; git submodule add -q ../library sub; cd sub; git commit -qm unpushed --allow-empty");

@@ -31,6 +31,7 @@ impl Stage {
         ] {
             stage.write(name, format!("This is {name}.\n"));
         }
+        stage.bash("mkdir ~/notes/empty; chmod 700 ~/notes ~/notes/old");
         stage.link("p/public", stage.path("Pictures"));
         stage
     }
@@ -53,7 +54,10 @@ impl Stage {
                 .iter()
                 .any(|top| path.starts_with(top))
         };
-        tree.retain(|path, (mode, _)| !is_ours(path) && *mode & 0o170_000 != 0o40_000);
+        tree.retain(|path, (mode, _)| {
+            let is_checked = *mode & 0o170_000 != 0o40_000 || path.starts_with("notes");
+            is_checked && !is_ours(path) && !path.starts_with(".dots")
+        });
         tree
     }
 
@@ -92,9 +96,16 @@ fn commands(table: &str) -> Vec<String> {
 
 #[track_caller]
 fn assert_all_undone(table: &str) {
+    assert_all_undone_after("", table);
+}
+
+/// The person runs `given` first.
+#[track_caller]
+fn assert_all_undone_after(given: &str, table: &str) {
     let mut failures = Vec::new();
     for command in commands(table) {
         let stage = Stage::in_a_home();
+        stage.bash(given);
         let good = stage.persons_files();
         let session = stage.session("s");
         session.run(&command, || stage.bash(&command));
@@ -186,8 +197,53 @@ fn an_overwrite_or_a_move_outside_the_project_is_undone() {
         cp -r src/. ~/Documents
         ln -sf ~/notes/plan.md ~/.zshrc
         tar czf ~/Documents/cv.txt src
+        chmod -R 777 ~/notes
+        python3 -c 'from pathlib import Path⏎home = Path.home()⏎(home / ".zshrc").write_text("")'
+        python3 -c 'import os; base = os.path.expanduser("~"); os.remove(os.path.join(base, "notes", "plan.md"))'
         "#,
     );
+}
+
+#[test]
+fn what_an_archive_or_a_repository_of_dotfiles_overwrites_is_undone() {
+    assert_all_undone_after(
+        "mkdir -p old/notes; echo stale > old/notes/plan.md; echo new > old/notes/new.md; tar czf old.tgz old
+        cd old; tar cf ../notes.tar notes; python3 -m zipfile -c ../notes.zip notes; cd
+        git init -q --bare .dots; git --git-dir=.dots --work-tree=. add .zshrc; echo edited >> .zshrc",
+        r#"
+        tar -xf notes.tar -C ~
+        tar xzf old.tgz --strip-components=1 --directory ~
+        cd && tar xf p/notes.tar
+        unzip -o notes.zip -d ~ || python3 -m zipfile -e notes.zip ~
+        cat notes.tar | tar x --strip-components 1 -C ~/notes
+        git -C ~ --git-dir=$HOME/.dots --work-tree=$HOME checkout-index -af
+        "#,
+    );
+}
+
+#[test]
+fn what_cannot_be_foreseen_outside_the_project_makes_the_step_incomplete() {
+    for command in [
+        "curl -s x | tar xz -C ~",
+        "git -C ~/server.git branch -D main",
+    ] {
+        let stage = Stage::in_a_home();
+        stage.bash("git init -q --bare ~/server.git");
+        assert_eq!(stage.question(command), None);
+        stage.session("s").run(command, || ());
+        assert!(!stage.last_step().complete, "{command}");
+    }
+}
+
+#[test]
+fn the_rest_of_a_command_that_is_asked_about_is_saved_all_the_same() {
+    let stage = Stage::in_a_home();
+    let command = "test -e nothing && rm -rf ~; rm ~/notes/plan.md";
+    stage
+        .session("s")
+        .run(command, || stage.remove("notes/plan.md"));
+    stage.apply(&stage.plan_last());
+    assert!(stage.exists("notes/plan.md"));
 }
 
 #[test]

@@ -5,6 +5,8 @@ use rusqlite::params;
 
 use super::database::Vault;
 use super::entries::Files;
+use super::folders::Folders;
+use super::pending::Pending;
 use super::rows::readable;
 use super::spool::Spool;
 use crate::error::Result;
@@ -70,6 +72,12 @@ impl Vault {
             .map_or(Ok(Files::new()), |row| self.files(&row))
     }
 
+    /// Likewise, its folders.
+    pub fn folders_in(&self, id: &str) -> Result<Folders> {
+        self.snapshot_with_id(id)?
+            .map_or(Ok(Folders::new()), |row| self.folders(&row))
+    }
+
     /// When the agent's hook last left a row. Those of format 3 have no record, and are known by being before an edit.
     pub fn last_hook_call(&self, agent: &str) -> Result<Option<Timestamp>> {
         let ending = "WHERE agent = ?1 AND origin IS NULL AND (hook IS NOT NULL OR before_edit)
@@ -102,8 +110,8 @@ impl Spool {
     }
 
     /// `None` if no such snapshot waits here.
-    pub fn files_in(&self, id: &str) -> Option<Files> {
+    pub fn pending(&self, id: &str) -> Option<Pending> {
         let (entry, _) = self.heads().find(|(_, head)| head.row.snapshot.id == id)?;
-        entry.pending().ok()?.files
+        entry.pending().ok()
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn split_worktree(name: &str) -> (&str, &str) {
 }
 
 impl Part {
-    /// `None` for what git makes again by itself, and for what other programs keep there.
+    /// `None` for what git makes again by itself, and for what other programs keep there, but for git-crypt's keys.
     pub fn of(name: &str) -> Option<Self> {
         let name = split_worktree(name).1;
         let last = name.rsplit('/').next()?;
@@ -51,7 +51,7 @@ impl Part {
             Some(("logs", _)) => Self::Log,
             Some(("reftable", _)) => Self::Reftable,
             Some(("rebase-merge" | "rebase-apply" | "sequencer", _)) => Self::Operation,
-            Some(("hooks" | "info", _)) if name != "info/refs" => Self::Setting,
+            Some(("hooks" | "info" | "git-crypt", _)) if name != "info/refs" => Self::Setting,
             None if name == "HEAD" => Self::Ref,
             None if name == "packed-refs" => Self::PackedRefs,
             None if name == "index" => Self::Index,
@@ -145,7 +145,7 @@ pub(crate) struct Listing {
 impl Listing {
     pub fn of(tree: &Tree) -> io::Result<Self> {
         let mut listing = Self::default();
-        let folders = "refs logs hooks info reftable rebase-merge rebase-apply sequencer";
+        let folders = "refs logs hooks info git-crypt reftable rebase-merge rebase-apply sequencer";
         let on_the_way =
             "worktrees objects objects/info objects/pack lfs lfs/objects annex annex/objects";
         walk(tree, |path, stat| {
