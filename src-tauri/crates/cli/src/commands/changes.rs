@@ -78,9 +78,9 @@ pub fn list(session: &Session<'_>, args: &Changes) -> Result<Done> {
             (true, _) if filter.search.is_some() || filter.since.is_some() => "No change matches.",
             (true, _) if filter.project.is_some() => {
                 "No changes are known in this project. `backtrail changes --all` shows other projects', and \
-                 `backtrail hook install AGENT` records each step from now on."
+                 After `backtrail setup`, each step of an agent is recorded."
             }
-            (true, _) => "No changes are known. `backtrail hook install AGENT` records each step from now on.",
+            (true, _) => "No changes are known. After `backtrail setup`, each step of an agent is recorded.",
             (false, true) => "There are more; `--limit 0` lists every one. `backtrail revert ID` undoes one.",
             (false, false) => "`backtrail show ID` says what one did, and `backtrail revert ID` undoes it.",
         });

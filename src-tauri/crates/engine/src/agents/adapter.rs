@@ -25,6 +25,11 @@ pub(super) trait Adapter: Sync {
         Vec::new()
     }
 
+    /// Whether its [reply](Self::reply) asks the person, and so leaves open whether the command runs.
+    fn can_ask(&self) -> bool {
+        false
+    }
+
     /// The JSON that has the agent ask the person or, if it cannot ask, refuse the command. `None` lets the command run.
     fn reply(&self, _question: &Question) -> Option<Value> {
         None

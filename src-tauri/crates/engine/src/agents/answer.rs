@@ -258,6 +258,19 @@ impl Answer<'_> {
         let whole = Vec::from_iter(widest.filter(|folder| !context.is_home_or_above(folder)));
         let mut named = Named::find(history, &effects, &whole);
         self.pass_on_questions(&mut named);
+        let question = self.rows.findings.question(false);
+        if question.is_some_and(|it| it.refusal().is_some()) && !self.rows.agent.adapter().can_ask()
+        {
+            // No hook will follow to say that it never ran.
+            let project = self.rows.folder_around(&self.place.project);
+            let refused = text
+                .record
+                .call
+                .iter()
+                .map(|call| (project.clone(), ending(call, Outcome::Refused)));
+            self.rows.endings.extend(refused);
+            return self.rows.stateless_around(&self.place.project, &text);
+        }
         projects.append(&mut named.repositories);
         let is_elsewhere = |path: &AbsPath| {
             !whole

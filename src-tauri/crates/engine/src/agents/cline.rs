@@ -77,6 +77,12 @@ impl Adapter for Cline {
             }
             // A subagent's steps belong to the prompt that started it.
             _ if !input["parent_agent_id"].is_null() => None,
+            // Cline's own reminders to its model arrive as prompts.
+            _ if text_of(&input["userPromptSubmit"]["prompt"])
+                .is_some_and(|text| text.starts_with("[SYSTEM]")) =>
+            {
+                None
+            }
             // The command line reports only that a turn starts, and not the prompt's text.
             Some("agent_start" | "prompt_submit" | "UserPromptSubmit") => Some(AgentEvent::Prompt(
                 text_of(&input["userPromptSubmit"]["prompt"]).unwrap_or_default(),

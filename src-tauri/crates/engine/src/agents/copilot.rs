@@ -83,6 +83,10 @@ impl Adapter for Copilot {
         true
     }
 
+    fn can_ask(&self) -> bool {
+        true
+    }
+
     fn reply(&self, question: &Question) -> Option<Value> {
         Some(permission_decision("ask", &question.reason))
     }

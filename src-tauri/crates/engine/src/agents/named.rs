@@ -307,7 +307,10 @@ impl Finder<'_> {
                 }
             }
         } else if !effect.is_recursive || (is_in_whole && effect.harm == Harm::Changes) {
-            // It does nothing to a folder, or nothing that is worth going past the budget for.
+            // It changes at most the folder's mode, or nothing that is worth going past the budget for.
+            if !is_in_whole && effect.harm != Harm::Mentions {
+                self.named.to_save.folders.insert(target);
+            }
         } else if let Some(source) = effect
             .source
             .as_deref()

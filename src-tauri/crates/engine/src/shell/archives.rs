@@ -18,10 +18,7 @@ fn names_in_tar(stream: impl Read) -> io::Result<Vec<String>> {
     let mut archive = tar::Archive::new(stream.take(MOST_UNPACKED));
     let mut names = Vec::new();
     for entry in archive.entries()?.take(MOST_NAMES + 1) {
-        let entry = entry?;
-        if !entry.header().entry_type().is_dir() {
-            names.push(String::from_utf8_lossy(&entry.path_bytes()).into());
-        }
+        names.push(String::from_utf8_lossy(&entry?.path_bytes()).into());
     }
     match archive.into_inner().limit() {
         0 => Err(io::ErrorKind::FileTooLarge.into()),
@@ -29,7 +26,7 @@ fn names_in_tar(stream: impl Read) -> io::Result<Vec<String>> {
     }
 }
 
-/// The files in an archive. `None` if it is too large, or packed in a way that is not read here.
+/// The names in an archive. A folder's ends in "/". `None` if it is too large, or packed in a way that is not read here.
 fn names_in(archive: &Path) -> Option<Vec<String>> {
     // Opening a pipe could wait for ever.
     archive.is_file().then_some(())?;
@@ -41,11 +38,8 @@ fn names_in(archive: &Path) -> Option<Vec<String>> {
         "zst" => names_in_tar(zstd::Decoder::with_buffer(file).ok()?).ok()?,
         "zip" => {
             let archive = zip::ZipArchive::new(file).ok()?;
-            let files = archive
-                .file_names()
-                .flatten()
-                .filter(|name| !name.ends_with('/'));
-            files.take(MOST_NAMES + 1).map(String::from).collect()
+            let names = archive.file_names().flatten();
+            names.take(MOST_NAMES + 1).map(String::from).collect()
         }
         _ => return None,
     };
@@ -115,7 +109,11 @@ impl Walk<'_> {
         for name in names {
             if let Some(name) = name.splitn(stripped + 1, '/').nth(stripped) {
                 let file = folder.with_text(format!("{}/{name}", folder.text));
-                self.affect(&file.at_best(Certainty::Possible), Harm::Overwrites, false);
+                let is_there = |path: String| on_disk(&path).exists();
+                // A folder that is there gets the archive's mode. A new one goes with its files.
+                if !name.ends_with('/') || self.path_of(&file).is_some_and(is_there) {
+                    self.affect(&file.at_best(Certainty::Possible), Harm::Overwrites, false);
+                }
             }
         }
     }

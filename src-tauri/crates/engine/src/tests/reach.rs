@@ -215,7 +215,7 @@ fn what_an_archive_or_a_repository_of_dotfiles_overwrites_is_undone() {
         tar xzf old.tgz --strip-components=1 --directory ~
         cd && tar xf p/notes.tar
         unzip -o notes.zip -d ~ || python3 -m zipfile -e notes.zip ~
-        cat notes.tar | tar x --strip-components 1 -C ~/notes
+        cat notes.tar | tar x --strip-components 1 -C ~/notes notes/plan.md
         git -C ~ --git-dir=$HOME/.dots --work-tree=$HOME checkout-index -af
         "#,
     );
@@ -233,6 +233,22 @@ fn what_cannot_be_foreseen_outside_the_project_makes_the_step_incomplete() {
         stage.session("s").run(command, || ());
         assert!(!stage.last_step().complete, "{command}");
     }
+}
+
+#[test]
+fn a_command_that_the_hook_refuses_is_recorded_as_refused() {
+    let stage = Stage::in_a_home();
+    let call = json!({ "hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "1", "cwd": stage.abs("p"),
+        "tool_name": "Bash", "tool_input": { "command": "rm -rf ~" } });
+    let answer = stage
+        .engine
+        .answer_hook("codex", Cursor::new(call.to_string()));
+    assert!(answer.reply.unwrap().contains("deny"));
+    let step = stage.last_step();
+    assert_eq!(
+        (step.outcome, step.complete),
+        (Some(Outcome::Refused), true)
+    );
 }
 
 #[test]

@@ -45,6 +45,10 @@ impl Adapter for ClaudeCode {
         input::parse(input, context)
     }
 
+    fn can_ask(&self) -> bool {
+        true
+    }
+
     fn reply(&self, question: &Question) -> Option<Value> {
         Some(permission_decision("ask", &question.reason))
     }
