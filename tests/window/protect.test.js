@@ -27,6 +27,7 @@ test("Protect, a hook and the cap are set in the window, and many deleted files 
 
   await app.click(".dialog button", "Done");
   await app.click("#page-protection");
+  await app.click("#absent-agents");
   await app.click("#hook-claude-code");
   await app.see(".dialog pre", "hook run claude-code");
   assert.equal(home.exists(".claude/settings.json"), false);

@@ -106,7 +106,7 @@ test("a project that is gone is located or rebuilt, and the stores are listed an
 
   await app.click("nav .item", "journal gone");
   await app.click("button", "Rebuild…");
-  await app.see(".dialog .caution", ".git");
+  await app.see(".dialog .caution", "no repository was saved");
   await app.click(".dialog button", "Restore 8 files");
   await app.gone("nav .item", "gone");
   assert.match(home.read("work/journal/src/entry.py"), /LIMIT = 25/);
