@@ -164,3 +164,15 @@ test("what a released vault holds is on the timeline", (t) => {
     "edit: Edited cart.js",
   ]);
 });
+
+test("a shell that is still inside a deleted project can bring it back", (t) => {
+  const home = new Home(t);
+  home.write("shop/package.json", "{}");
+  home.hook("shop", "Bash", { command: "rm -rf ../shop" });
+  const script = `cd shop; rm -rf ../shop; "$0" revert --last --yes`;
+  const options = { cwd: home.root, env: home.env, encoding: "utf8" };
+  const { status, stderr } = spawnSync("bash", ["-c", script, `${PROGRAMS}/backtrail`], options);
+  assert.equal(status, 0, stderr);
+  assert.equal(home.read("shop/package.json"), "{}");
+  assert.match(home.run("", "-C", "never-there", "changes").err, /Cannot work in/);
+});

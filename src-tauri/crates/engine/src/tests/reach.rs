@@ -630,15 +630,17 @@ fn a_command_that_cannot_be_followed_to_its_end_still_saves_the_project() {
 }
 
 #[test]
-fn a_large_file_that_a_command_only_removes_is_held_at_once_and_read_afterwards() {
-    let stage = Stage::in_a_home();
-    let film = noise(9, MIB).repeat(51);
-    stage.write("Videos/film.mov", &film);
-    let spool = crate::vault::Spool::beside(&stage.context.vault_path());
-    stage.session("s").run("rm ~/Videos/film.mov", || {
-        assert!(spool.heads().any(|(_, head)| !head.held.is_empty()));
-        stage.remove("Videos/film.mov");
-    });
-    stage.revert("rm ~/Videos/film.mov");
-    assert!(std::fs::read(stage.path("Videos/film.mov")).unwrap() == film && spool.is_empty());
+fn a_large_file_that_a_command_names_is_held_at_once_and_read_afterwards() {
+    for command in ["rm ~/Videos/film.mov", "truncate -s 0 ~/Videos/film.mov"] {
+        let stage = Stage::in_a_home();
+        let film = noise(9, MIB).repeat(51);
+        stage.write("Videos/film.mov", &film);
+        let spool = crate::vault::Spool::beside(&stage.context.vault_path());
+        stage.session("s").run(command, || {
+            assert!(spool.heads().any(|(_, head)| !head.held.is_empty()));
+            stage.bash(command);
+        });
+        stage.revert(command);
+        assert!(std::fs::read(stage.path("Videos/film.mov")).unwrap() == film && spool.is_empty());
+    }
 }

@@ -18,7 +18,7 @@ const DAMAGED: &str = "damaged";
 /// Shared by those who are making an entry. While nobody has it, a file that belongs to no entry is a leftover.
 const MAKING: &str = "spool.lock";
 
-/// How a large file may be held at once, in place of being read. A clone always will do, where the disk can make one.
+/// How a large file may be held at once, in place of being cut up and compressed. A clone or a plain copy always will do.
 #[derive(Clone, Copy)]
 pub(crate) struct Hold {
     /// Nothing is about to write to the file, so a hard link will do too.
@@ -156,14 +156,17 @@ impl NewEntry {
                     && found.modified().ok() == Some(listed.modified)
             })
         };
-        let make = |name: &Path| match reflink_copy::reflink(&original, name) {
-            Err(_) if hold.may_link => fs::hard_link(&original, name).map(|()| listed.modified),
-            cloned => cloned.and_then(|()| {
-                // Windows syncs only a file that is open for writing.
-                let clone = File::options().read(true).write(cfg!(windows)).open(name)?;
-                clone.sync_all()?;
-                clone.metadata()?.modified()
-            }),
+        let copy = |name: &Path| {
+            reflink_copy::reflink_or_copy(&original, name)?;
+            // Windows syncs only a file that is open for writing.
+            let copy = File::options().read(true).write(cfg!(windows)).open(name)?;
+            copy.sync_all()?;
+            copy.metadata()?.modified()
+        };
+        // What a failed copy leaves is removed with the other leftovers.
+        let make = |name: &Path| match hold.may_link.then(|| fs::hard_link(&original, name)) {
+            Some(Ok(())) => Ok(listed.modified),
+            _ => copy(name),
         };
         let made = tempfile::Builder::new()
             .prefix("held-")

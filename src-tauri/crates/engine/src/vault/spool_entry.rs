@@ -24,7 +24,7 @@ pub(crate) struct Head {
     pub held: Vec<HeldFile>,
 }
 
-/// A large file that is kept beside the entry as a clone or a hard link, and is not read until the entry is taken in.
+/// A large file that is kept beside the entry as a copy or a hard link, and is not read until the entry is taken in.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct HeldFile {
     pub path: AbsPath,

@@ -12,7 +12,7 @@ use super::repair::remove_unfinished;
 use super::spool::Spool;
 use super::take_in::take_in;
 use super::transaction::{Transaction, in_transaction};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::AbsPath;
 
 const LONGEST_LOG_LEFT: u64 = 512 << 10;
@@ -82,15 +82,13 @@ impl<'a> VaultWriter<'a> {
     /// Call after a transaction that erased something. It rewrites the file, which SQLite cannot do in a transaction.
     pub fn finish_erasing(&self) -> Result<()> {
         remove_unfinished(self.lock)?;
-        wipe_free_space(&self.vault).map_err(|error| match error.is_vault_damage {
-            true => Error {
-                message: format!(
-                    "It is erased, but traces may be left in the file. {}",
-                    error.message
-                ),
-                ..error
-            },
-            false => error,
+        wipe_free_space(&self.vault).map_err(|mut error| {
+            if error.is_vault_damage {
+                error
+                    .message
+                    .insert_str(0, "It is erased, but traces may be left in the file. ");
+            }
+            error
         })
     }
 

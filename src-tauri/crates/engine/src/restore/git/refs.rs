@@ -110,7 +110,7 @@ pub(super) fn merge_stashes(
         .filter(|line| has(&now, line) || !has(&left, line));
     let new = now
         .iter()
-        .filter(|line| !has(&wanted, line) && !(may_drop && has(&left, line)));
+        .filter(|line| !(has(&wanted, line) || may_drop && has(&left, line)));
     let merged = Vec::from_iter(old.chain(new).copied());
     if merged.len() == now.len() && merged.iter().all(|line| has(&now, line)) {
         return;
