@@ -1,4 +1,4 @@
-//! What `tar` and `unzip` overwrite. Only an archive's own list of names says so.
+//! What `tar`, `unzip` and the compressors write. Only an archive's own list of names says so.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -84,6 +84,19 @@ impl Walk<'_> {
             let renames = sorted.has_any("--transform --xform --one-top-level");
             let folder = sorted.values_of("-C --directory").next();
             self.unpack(archive.filter(|_| !renames), folder, stripped.unwrap_or(0));
+        }
+    }
+
+    /// Each file becomes one with `ending` added to its name, or taken off it.
+    pub fn compressor(&mut self, ending: &str, arguments: &[Argument]) {
+        let sorted = Sorted::new(arguments, "");
+        if sorted.has_any("-c -l -t --stdout") {
+            return;
+        }
+        for file in self.globbed(&sorted.operands) {
+            let unpacked = file.text.strip_suffix(ending).map(String::from);
+            let name = unpacked.unwrap_or_else(|| format!("{}{ending}", file.text));
+            self.affect(&file.with_text(name), Harm::Changes, false);
         }
     }
 

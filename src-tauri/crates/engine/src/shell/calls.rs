@@ -329,6 +329,9 @@ impl Walk<'_> {
             "sqlite3" | "duckdb" => self.sql(rest, input),
             "tar" | "gtar" => self.tar(rest),
             "unzip" => self.unzip(rest),
+            "gzip" | "gunzip" => self.compressor(".gz", rest),
+            "bzip2" | "bunzip2" => self.compressor(".bz2", rest),
+            "xz" | "unxz" => self.compressor(".xz", rest),
             _ if is_known => {}
             _ => {
                 let script = typed

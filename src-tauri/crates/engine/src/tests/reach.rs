@@ -198,6 +198,7 @@ fn an_overwrite_or_a_move_outside_the_project_is_undone() {
         ln -sf ~/notes/plan.md ~/.zshrc
         tar czf ~/Documents/cv.txt src
         chmod -R 777 ~/notes
+        gzip ~/Documents/*.txt
         python3 -c 'from pathlib import Path⏎home = Path.home()⏎(home / ".zshrc").write_text("")'
         python3 -c 'import os; base = os.path.expanduser("~"); os.remove(os.path.join(base, "notes", "plan.md"))'
         "#,
