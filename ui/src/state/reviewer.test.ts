@@ -6,7 +6,7 @@ const files = ["a", "b"].map((name) => ({ path: name, ticked: true, since: "unto
 const diff = (version) => ({ old: { version: "old" }, new: { version }, hunks: [{}, {}, {}] });
 
 async function load(changeDiff) {
-  await withBackend({ review: async (id) => ({ change: { id, ended: null }, files }), changeDiff });
+  await withBackend({ review: async (id) => ({ change: { id, ended: null, refs: [] }, files }), changeDiff });
   const { reviewer } = await import("./reviewer.svelte");
   reviewer.open("ch-1");
   await vi.waitFor(() => expect(reviewer.isCurrent).toBe(true));
