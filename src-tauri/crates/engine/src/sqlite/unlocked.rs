@@ -36,7 +36,8 @@ pub(super) fn copy_unlocked(path: &AbsPath, max_bytes: u64, copy: &mut File) -> 
             .zip(path.last_part())
             .ok_or(io::ErrorKind::InvalidFilename)?;
         let tree = Tree::open(&folder)?;
-        let mut memory = Cursor::new(Vec::new());
+        // Room that is not written to costs nothing, and growing would need the memory twice over.
+        let mut memory = Cursor::new(Vec::with_capacity(LARGEST_IN_MEMORY as usize + CHUNK_SIZE));
         let started = Instant::now();
         for tries in 0.. {
             let database = Reading::start(&tree, &name)?;
