@@ -23,7 +23,8 @@ export async function timeInPage(action, round) {
     }
     return longest;
   } else if (action === "open") {
-    isDone = open(document.querySelectorAll(".change[aria-selected=false]")[8]);
+    const rows = [...document.querySelectorAll(".change[aria-selected=false]")];
+    isDone = open(rows.findLast((row) => row.textContent.includes("Rework")));
   } else if (action === "slide") {
     enter("footer input", [0, 1, 2, 3, 5, 6, 7][round % 7]);
     isDone = () => $("#outlook:not(.stale)");
