@@ -42,6 +42,8 @@ pub(crate) struct Loaded {
     pub links: Vec<Link>,
     /// Likewise, what it did to git.
     pub git: Vec<GitEdit>,
+    /// Why what it or one of its steps did to git is not known. It is still listed, and cannot be undone whole.
+    pub git_failure: Option<Error>,
     pub steps: Vec<Loaded>,
 }
 
@@ -78,8 +80,7 @@ struct Loader<'a> {
     versions: Versions<'a>,
     contents: Contents<'a>,
     undone: Undone,
-    /// A vault that cannot be read is among the problems already.
-    vault: Option<Vault>,
+    vault: Result<Option<Vault>>,
 }
 
 impl Loader<'_> {
@@ -96,9 +97,15 @@ impl Loader<'_> {
             )?;
         }
         let mut git = Vec::new();
-        if let Some(vault) = &self.vault {
-            let edits = row.git_spans.iter().map(|span| GitEdit::load(vault, *span));
-            git.extend(edits.filter_map(|edit| edit.ok()?));
+        let unreadable = self.vault.as_ref().err();
+        let mut git_failure = unreadable.filter(|_| !row.git_spans.is_empty()).cloned();
+        if let Ok(Some(vault)) = &self.vault {
+            for span in &row.git_spans {
+                match GitEdit::load(vault, *span) {
+                    Ok(edit) => git.extend(edit),
+                    Err(error) => git_failure = Some(error),
+                }
+            }
             let restored = row
                 .change
                 .restore
@@ -115,6 +122,7 @@ impl Loader<'_> {
             change: row.change,
             links: row.links,
             git,
+            git_failure,
             steps: steps.collect::<Result<_>>()?,
         };
         let files = net_files(&loaded.all_links(|_| true));
@@ -126,6 +134,10 @@ impl Loader<'_> {
         }
         for step in &loaded.steps {
             add_refs(change, &step.change.refs);
+            loaded.git_failure = loaded
+                .git_failure
+                .take()
+                .or_else(|| step.git_failure.clone());
             change.complete &= step.change.complete;
             change.unsaved.extend(step.change.unsaved.iter().cloned());
         }
@@ -174,9 +186,7 @@ pub(super) fn load_rows(history: &History, rows: Vec<ChangeRow>) -> Result<Vec<L
         versions: Versions::new(history),
         contents: Contents::new(history, &guard),
         undone: Undone::load(history)?,
-        vault: Vault::open_existing(&history.context.vault_path())
-            .ok()
-            .flatten(),
+        vault: Vault::open_existing(&history.context.vault_path()),
     };
     rows.into_iter().map(|row| loader.load(row)).collect()
 }

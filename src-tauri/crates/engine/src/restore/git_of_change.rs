@@ -32,7 +32,9 @@ pub(super) fn undo_in_git(
 ) -> Result<(GitPlan, HashSet<AbsPath>)> {
     let change = &loaded.change;
     let mut with_head = HashSet::new();
-    if !is_wanted(loaded, request) {
+    if let Some(failure) = loaded.git_failure.as_ref().filter(|_| request.is_whole()) {
+        return Err(failure.clone());
+    } else if !is_wanted(loaded, request) {
         return Ok((GitPlan::default(), with_head));
     }
     let is_unticked = |link: &Link| match ticks.get(&link.path) {

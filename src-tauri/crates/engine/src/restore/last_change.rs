@@ -94,6 +94,7 @@ fn has_something_to_undo(
     };
     let changed_no_file = change.files.is_empty()
         && change.refs.is_empty()
+        && candidate.git_failure.is_none()
         && change.unsaved.is_empty()
         && !is_unrecorded;
     if change.undone || (changed_no_file && !changed_folders()) {
