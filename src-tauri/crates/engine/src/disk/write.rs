@@ -225,6 +225,12 @@ impl<'a> Writer<'a> {
         let fill = |out: &mut dyn Write| out.write_all(text.as_bytes());
         let staged = self.stage(lock.parent().as_ref(), lock, restore, &state, None, fill)?;
         self.sync_staged()?;
+        // On a disk that is failing, a lock made in two steps could stay empty, and then pass for git's own.
+        let lacks_links = |error: &io::Error| match error.kind() {
+            io::ErrorKind::AlreadyExists | io::ErrorKind::StorageFull => false,
+            io::ErrorKind::Unsupported | io::ErrorKind::PermissionDenied => true,
+            _ => !cfg!(target_os = "linux"),
+        };
         self.tree.in_parent(lock, |folder| {
             match platform::create_hard_link(
                 folder,
@@ -232,7 +238,7 @@ impl<'a> Writer<'a> {
                 folder,
                 &lock.os_name(),
             ) {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(error) if lacks_links(&error) => {
                     let mut options = OpenOptions::new();
                     fill(
                         &mut folder
