@@ -129,10 +129,10 @@ export class TimelineModel {
     const { skipped = [], error } = JSON.parse(out);
     const pruned = skipped.map((remark) => path.relative(this.home.path("p"), remark.path));
     assert.ok(pruned.length === 0 || this.offset - lastOnDisk >= this.promised, `${id} was pruned too soon: ${err}`);
-    assert.ok(
-      skipped.every(({ reason }) => reason.includes("pruned")),
-      err,
-    );
+    // An earlier restore may have set off the pruning of this very record. Nothing then shows which files were missing.
+    const isGone = () => !this.#listed().some((snapshot) => snapshot.id === id);
+    const isTrue = ({ code }) => code === "pruned" || (code === "only_later_copy" && isGone());
+    assert.ok(skipped.every(isTrue), out);
     const expected = Object.entries({ ...files, ...Object.fromEntries(pruned.map((file) => [file, before[file]])) });
     assert.deepEqual(
       [status, error, this.home.exists(folder) ? this.#tree(folder) : {}],

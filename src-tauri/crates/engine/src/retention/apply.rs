@@ -61,6 +61,16 @@ pub(crate) fn apply(history: &History, indexer: &Indexer, plan: &PrunePlan) -> R
     })?;
     for shown in &plan.stores {
         let now = now.iter().find(|now| now.store == shown.store);
+        let failure = now.and_then(|now| now.failure.clone());
+        let failure = failure
+            .filter(|_| shown.failure.is_none())
+            .map(Reason::Unavailable);
+        let has_fewer = now.map_or(0, |now| now.versions.len()) < shown.versions.len();
+        let doubt = failure.or(has_fewer.then_some(Reason::ChangedSincePlan));
+        let doubt = doubt.filter(|_| !plan.scheme.is_automatic());
+        report
+            .warnings
+            .extend(doubt.map(|reason| Remark::new(shown.store.path.clone(), reason)));
         let found: HashSet<&String> = now
             .iter()
             .flat_map(|now| now.remove.iter().chain(&now.spared))
