@@ -314,9 +314,9 @@ export const SCENES = {
     home.write("p/a", "live");
     const args = ["prune", "--keep", "1", "--yes"];
     const hasCopy = (id, index) => home.run("p", "cat", id, "a").bytes.equals(bulk(index + 1));
-    const verify = ({ status }) => {
+    const verify = ({ status, out }) => {
       const isDone = same(ids.map(hasCopy), [false, false, true]);
-      assert.ok(isDone || (status !== 0 && ids.every(hasCopy)));
+      assert.ok(isDone || (status !== 0 && ids.every(hasCopy)), `exit ${status} with ${ids.map(hasCopy)}: ${out}`);
       assert.deepEqual(
         ids.map((id, index) => home.run("p", "cat", id, `scratch-${index + 1}`).out),
         ["1", "2", "3"],

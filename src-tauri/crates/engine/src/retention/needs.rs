@@ -17,6 +17,8 @@ pub(super) struct Needs<'a> {
     pub contents: Contents<'a>,
     /// Read each copy that is relied on to its end, rather than trust a hash that was kept.
     pub is_thorough: bool,
+    /// The stores with a version that could not be told from the others, and so was not counted, each with the cause.
+    pub uncounted: HashMap<Store, String>,
     /// The runs that never count as last copies.
     pub expendable: HashSet<EntryKey>,
 }
@@ -48,7 +50,9 @@ impl<'a> Needs<'a> {
         let content = if is_relied_on && self.is_thorough {
             self.contents.read(copy, &mut io::sink())
         } else {
-            self.contents.content(copy)
+            let store = &self.ledger.snapshots[run.newest()].indexed.store;
+            let note = |cause: &String| _ = self.uncounted.insert(store.clone(), cause.clone());
+            self.contents.content(copy).inspect_err(note)
         };
         Some((copy.is_link, content.ok()?))
     }

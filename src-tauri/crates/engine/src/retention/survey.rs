@@ -67,6 +67,7 @@ pub(super) fn survey(
         ledger: &ledger,
         contents,
         is_thorough,
+        uncounted: HashMap::new(),
         expendable: expendable::find(history, &ledger),
     };
 
@@ -189,6 +190,7 @@ pub(super) fn survey(
             Stage::Applying => shown_versions.contains(hash),
         };
         old_versions::add(own, &mut needs, &limits, is_automatic, is_allowed)?;
+        own.failure = needs.uncounted.remove(&vault).filter(|_| own.is_empty());
     }
     stores.retain(|store| {
         !store.is_empty()
