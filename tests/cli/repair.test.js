@@ -5,6 +5,7 @@ import test from "node:test";
 
 import { Chance } from "../support/chance.js";
 import { Home, sha256 } from "../support/home.js";
+import { Session } from "../support/session.js";
 
 const VAULT = ".local/share/backtrail/vault.db";
 
@@ -52,6 +53,24 @@ test("what a hook saved while the vault was damaged is in the repaired one", (t)
   assert.deepEqual(versions, ["second", "first"]);
   assert.deepEqual(fs.readdirSync(home.path(".local/share/backtrail/spool")), []);
 });
+
+for (const size of [0, 1])
+  test(`a vault that is cut to ${size} bytes is damaged, and what a hook saved since can be restored`, (t) => {
+    const home = new Home(t);
+    home.write("p/package.json", "{}");
+    home.json("p", "checkpoint");
+    fs.truncateSync(home.path(VAULT), size);
+    assert.match(home.run("p", "check").err, /emptied or cut short.*backtrail repair/);
+    home.write("p/a", "wanted");
+    new Session(home, "p").run("rm a");
+    assert.equal(home.run("p", "revert", "--last").status, 1);
+    assert.equal(fs.statSync(home.path(VAULT)).size, size);
+
+    const { status, out, err } = home.run("p", "revert", "--last", "--yes", "--json");
+    assert.deepEqual([status, JSON.parse(out).written, home.read("p/a")], [0, [home.path("p/a")], "wanted"]);
+    assert.match(err, /list of snapshots could not be read/);
+    assert.deepEqual(home.json("p", "check").problems, []);
+  });
 
 test("a released vault that is too damaged to upgrade is repaired whole", (t) => {
   const home = new Home(t);

@@ -332,7 +332,11 @@ export type EngineEvent = { "type": "progress" } & Progress | { "type": "search_
 /**
  * A failure. Programs switch on `code`; `message` names the cause and the next step.
  */
-export type Failure = { code: Code, message: string, path: AbsPath | null, };
+export type Failure = { code: Code, message: string, path: AbsPath | null,
+/**
+ * A repair of the vault would mend it.
+ */
+is_vault_damage?: boolean, };
 
 export type FileChange = "added" | "modified" | "deleted" | "renamed";
 

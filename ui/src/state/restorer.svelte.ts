@@ -19,6 +19,7 @@ import type {
   UndoState,
 } from "../lib/wire";
 import { library } from "./library.svelte";
+import { repair } from "./repair.svelte";
 import { reviewer, type UndoChoices } from "./reviewer.svelte";
 import { selection } from "./selection.svelte";
 import { timeline } from "./timeline.svelte";
@@ -272,7 +273,12 @@ class Restorer {
       await work();
     } catch (thrown) {
       this.review = null;
-      toasts.fail(thrown);
+      const { message, is_vault_damage } = asFailure(thrown);
+      const run = (): void => {
+        toasts.dismiss();
+        void repair.start();
+      };
+      toasts.show({ text: message, isFailure: true, action: is_vault_damage ? { label: "Repair", run } : undefined });
     }
     // The buttons are enabled again only once they describe the disk as it now is.
     if (!this.review) await Promise.all([this.reload(), selection.reload(), reviewer.reload(), library.reload()]);

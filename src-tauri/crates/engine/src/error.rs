@@ -20,7 +20,8 @@ pub struct Error {
     #[serde(skip)]
     pub next_step: Option<Box<NextStep>>,
     /// A repair of the vault would mend it.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
     pub is_vault_damage: bool,
 }
 

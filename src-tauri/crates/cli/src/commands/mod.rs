@@ -47,7 +47,9 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Deleted { dir } => browse::deleted(session, dir.as_deref()),
         Command::Cat { snapshot, path } => browse::cat(session, &snapshot, &path),
         Command::Grep(args) => grep::grep(session, &args),
-        Command::Revert(args) => revert::revert(session, &args),
+        Command::Revert(args) => {
+            repair::if_needed_for(session, &args.consent, || revert::revert(session, &args))
+        }
         Command::Diff(args) if Change::is_id(&args.snapshot) => match (&args.db, &args.to) {
             (_, Some(_)) => Err(Error::new(
                 Code::Usage,
@@ -60,7 +62,9 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
             Some(database) => tables::diff(session, &args, database),
             None => diff::diff(session, &args),
         },
-        Command::Restore(args) => restore::restore(session, &args),
+        Command::Restore(args) => {
+            repair::if_needed_for(session, &args.consent, || restore::restore(session, &args))
+        }
         Command::Undo(consent) => restore::reverse(session, Action::Undo, &consent),
         Command::Redo(consent) => restore::reverse(session, Action::Redo, &consent),
         Command::Recover(args) => restore::recover(session, &args),

@@ -4,6 +4,7 @@ use backtrail_engine::{Code, Error, RepairReport, Result};
 
 use crate::Done;
 use crate::args::Consent;
+use crate::consent::ask;
 use crate::output::{BOLD, Line, PLAIN, YELLOW};
 use crate::session::Session;
 use crate::words::{count, size};
@@ -78,6 +79,30 @@ pub fn repair(session: &Session<'_>, consent: &Consent) -> Result<Done> {
     } else {
         Done::Fully
     })
+}
+
+/// A restore must save first, so the copies that hooks have made since the vault was damaged need a sound one.
+pub fn if_needed_for<T>(
+    session: &Session<'_>,
+    consent: &Consent,
+    restore: impl Fn() -> Result<T>,
+) -> Result<T> {
+    let Session { engine, output, .. } = session;
+    let may_repair = || !consent.dry_run && engine.has_waiting_copies();
+    match restore() {
+        Err(error) if error.is_vault_damage && error.code != Code::Interrupted && may_repair() => {
+            output.note("The vault is damaged, and must be repaired before anything is restored. The damaged file is kept.");
+            if !consent.yes && consent.plan.is_none() {
+                ask(output, "Repair it?")?;
+            }
+            let report = engine.repair(&engine.plan_repair()?)?;
+            for line in describe(session, &report) {
+                output.message(line);
+            }
+            restore()
+        }
+        outcome => outcome,
+    }
 }
 
 fn describe(session: &Session<'_>, report: &RepairReport) -> Vec<Line> {

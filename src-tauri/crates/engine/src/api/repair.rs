@@ -39,6 +39,11 @@ impl Engine {
         Ok(report)
     }
 
+    /// Whether hooks have left copies that the vault has not taken in.
+    pub fn has_waiting_copies(&self) -> bool {
+        !vault::Spool::beside(&self.context().vault_path()).is_empty()
+    }
+
     pub fn plan_repair(&self) -> Result<RepairPlan> {
         let path = self.context().vault_path();
         let problems = match self.verify() {
@@ -74,8 +79,7 @@ impl Engine {
             })
         };
         let mut report = rebuild()?;
-        let spool = vault::Spool::beside(&self.context().vault_path());
-        let was_waiting = !spool.is_empty();
+        let was_waiting = self.has_waiting_copies();
         // Opening it takes in what the hooks have left in the spool meanwhile, and that may be damaged too.
         drop(VaultWriter::open(&lock)?);
         vault::keep_damaged_entries(&lock, &mut report)?;

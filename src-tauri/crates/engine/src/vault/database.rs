@@ -15,6 +15,9 @@ use crate::sqlite;
 /// The next step for all damage. It names the command itself, since it also travels inside problems and reasons.
 pub(crate) const REPAIR: &str = "Run `backtrail repair` to save all that can be read.";
 
+/// How long all but a hook wait for SQLite's own locks.
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+
 /// Reads the vault. To write, see [`VaultWriter`](super::VaultWriter).
 pub(crate) struct Vault {
     pub(super) connection: Connection,
@@ -31,10 +34,6 @@ pub(crate) struct View<'a> {
 impl Vault {
     pub fn path_in(data_dir: &AbsPath) -> AbsPath {
         data_dir.child(crate::config::VAULT_FILE)
-    }
-
-    pub(super) fn connect(path: &AbsPath) -> Result<Self> {
-        Self::connect_within(path, Duration::from_secs(30))
     }
 
     /// `patience` is how long a statement waits for SQLite's own locks.

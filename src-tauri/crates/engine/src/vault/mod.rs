@@ -38,6 +38,7 @@ mod staging;
 mod steps;
 mod take_in;
 mod transaction;
+mod unfinished;
 mod upgrading;
 mod usage;
 mod writer;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::database::{Vault, damaged};
+use super::database::{PATIENCE, Vault, damaged};
 use super::erase::wipe_free_space;
 use super::migration::migrate_from_3;
 use super::transaction::{Transaction, in_transaction};
+use super::unfinished;
 use super::upgrading::Upgrade;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
@@ -26,7 +27,7 @@ impl Vault {
         match path.to_path().try_exists() {
             Ok(false) => Ok(None),
             Ok(true) => {
-                let vault = Self::connect(path)?;
+                let vault = connect_to_named(path, PATIENCE)?;
                 if format_of(&vault)? == 0 {
                     Ok(None)
                 } else {
@@ -39,25 +40,44 @@ impl Vault {
 
     /// For a hook, which neither migrates nor waits. `None` unless the vault can be read as it is.
     pub fn open_at_once(path: &AbsPath) -> Option<Self> {
-        let vault = Self::connect_within(path, HOOKS_PATIENCE).ok()?;
+        let vault = connect_to_named(path, HOOKS_PATIENCE).ok()?;
         (format_of(&vault).ok()? == FORMAT).then_some(vault)
     }
 }
 
+/// A new vault gets its name only once it has its first page, so one that lacks it has been cut short.
 fn create_file(path: &AbsPath) -> Result<()> {
-    disk::create_private(&path.to_path(), true)
-        .map_err(|error| Error::io("create the vault", path, &error))
+    let failed = |error| Error::io("create the vault", path, &error);
+    if path.to_path().try_exists().map_err(failed)? {
+        return Ok(());
+    }
+    let new = unfinished::begin(path)?;
+    prepare_new(&new)?;
+    drop(new);
+    unfinished::put_in_place(path)?;
+    disk::sync_folder_of(path).map_err(failed)
+}
+
+/// SQLite would take a file of one byte or none for a new database, and delete its log.
+fn connect_to_named(path: &AbsPath, patience: Duration) -> Result<Vault> {
+    match path.to_path().metadata() {
+        Ok(file) if file.is_file() && file.len() <= 1 => Err(damaged(
+            path,
+            &format!("The vault {path} is damaged: it has been emptied or cut short."),
+        )),
+        _ => Vault::connect_within(path, patience),
+    }
 }
 
 pub(super) fn open_or_create(path: &AbsPath) -> Result<Vault> {
     create_file(path)?;
-    set_up(Vault::connect(path)?)
+    set_up(connect_to_named(path, PATIENCE)?)
 }
 
 /// `None` if the vault has to be migrated first.
 pub(super) fn open_or_create_at_once(path: &AbsPath) -> Result<Option<Vault>> {
     create_file(path)?;
-    let vault = Vault::connect_within(path, HOOKS_PATIENCE)?;
+    let vault = connect_to_named(path, HOOKS_PATIENCE)?;
     match format_of(&vault)? {
         FORMAT => Ok(Some(vault)),
         OLDEST_FORMAT => Ok(None),

@@ -8,10 +8,10 @@ use super::database::Vault;
 use super::erase::wipe_free_space;
 use super::lock::{SideLock, VaultWriteLock};
 use super::open::{open_or_create, open_or_create_at_once};
-use super::repair::remove_unfinished;
 use super::spool::Spool;
 use super::take_in::take_in;
 use super::transaction::{Transaction, in_transaction};
+use super::unfinished;
 use crate::error::Result;
 use crate::model::AbsPath;
 
@@ -39,7 +39,7 @@ impl<'a> VaultWriter<'a> {
     /// Takes the spool in first. If that fails, the entries wait on: a restore or a pruning must not depend on them.
     fn new(vault: Vault, lock: &'a VaultWriteLock) -> Self {
         let _ = take_in(&vault, false);
-        let _ = remove_unfinished(lock);
+        let _ = unfinished::remove(lock.vault_path());
         Self { vault, lock }
     }
 
@@ -81,7 +81,7 @@ impl<'a> VaultWriter<'a> {
 
     /// Call after a transaction that erased something. It rewrites the file, which SQLite cannot do in a transaction.
     pub fn finish_erasing(&self) -> Result<()> {
-        remove_unfinished(self.lock)?;
+        unfinished::remove(self.lock.vault_path())?;
         wipe_free_space(&self.vault).map_err(|mut error| {
             if error.is_vault_damage {
                 error

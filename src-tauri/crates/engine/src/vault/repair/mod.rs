@@ -17,12 +17,12 @@ use std::fs;
 
 use jiff::Timestamp;
 
-use super::database::Vault;
 use super::lock::VaultWriteLock;
 use super::migration::migrate_from_3;
 use super::open::{FORMAT, OLDEST_FORMAT, mark_as_current, prepare_new};
 use super::spool::Spool;
 use super::transaction::in_transaction;
+use super::unfinished;
 use super::upgrading::Upgrade;
 use crate::config::Context;
 use crate::disk;
@@ -33,14 +33,6 @@ pub use report::{IncompleteSnapshot, LostVersions, RepairReport};
 use salvage::Salvage;
 
 const KEPT_PREFIX: &str = "vault-damaged-";
-const UNFINISHED: &str = ".repairing";
-
-/// What a killed repair leaves is a copy of the history, which nothing would prune or erase.
-pub(super) fn remove_unfinished(lock: &VaultWriteLock) -> Result<()> {
-    let new = lock.vault_path().with_suffix(UNFINISHED);
-    let left = crate::sqlite::parts(&new).filter(|part| part.to_path().exists());
-    Vec::from_iter(left).iter().try_for_each(remove)
-}
 
 /// Puts the spool's damaged entries among the kept files, and reports them as lost.
 pub(crate) fn keep_damaged_entries(lock: &VaultWriteLock, report: &mut RepairReport) -> Result<()> {
@@ -80,17 +72,15 @@ pub(crate) fn repair(
     // A migration is the one write that does not take the write lock.
     let _turn = Upgrade::begin(path)?;
     wal::fold_in(path).map_err(|error| Error::io("write", path, &error))?;
-    let new = path.with_suffix(UNFINISHED);
-    remove_unfinished(lock)?;
-    let outcome = rebuild(path, &new, context, progress).and_then(|report| {
-        let kept = replace(path, &new, context.now())?;
+    let outcome = rebuild(path, context, progress).and_then(|report| {
+        let kept = replace(path, context.now())?;
         Ok(RepairReport {
             kept: Some(kept),
             ..report
         })
     });
     outcome.map_err(|error| {
-        let _ = remove(&new).and_then(|()| remove_companions(&new));
+        let _ = unfinished::remove(path);
         let message = format!(
             "The vault was not repaired, and nothing more is lost. {}",
             error.message
@@ -101,15 +91,13 @@ pub(crate) fn repair(
 
 fn rebuild(
     old: &AbsPath,
-    new: &AbsPath,
     context: &Context,
     progress: &dyn Fn(usize, usize),
 ) -> Result<RepairReport> {
     let pages = Pages::open(old).map_err(|error| Error::io("read", old, &error))?;
     let salvage = Salvage::survey(&pages);
     let format = salvage.format();
-    disk::create_private(&new.to_path(), true).map_err(|error| Error::io("create", new, &error))?;
-    let vault = Vault::connect(new)?;
+    let vault = unfinished::begin(old)?;
     // No log is needed yet: an unfinished file is thrown away.
     let settings =
         "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY; PRAGMA foreign_keys = OFF";
@@ -138,19 +126,8 @@ fn rebuild(
     Ok(report)
 }
 
-fn remove(file: &AbsPath) -> Result<()> {
-    match fs::remove_file(file.to_path()) {
-        Err(error) if !disk::is_missing(&error) => Err(Error::io("delete", file, &error)),
-        _ => Ok(()),
-    }
-}
-
-fn remove_companions(database: &AbsPath) -> Result<()> {
-    (disk::COMPANIONS.iter()).try_for_each(|suffix| remove(&database.with_suffix(suffix)))
-}
-
 /// Returns the old file's new name. At every moment one of the two files is the vault, so no hook starts an empty one.
-fn replace(vault: &AbsPath, new: &AbsPath, now: Timestamp) -> Result<AbsPath> {
+fn replace(vault: &AbsPath, now: Timestamp) -> Result<AbsPath> {
     let named = |attempt: i64| {
         let name = format!("{KEPT_PREFIX}{}-{attempt}.db", now.strftime("%Y-%m-%d"));
         vault.to_path().with_file_name(name)
@@ -165,14 +142,8 @@ fn replace(vault: &AbsPath, new: &AbsPath, now: Timestamp) -> Result<AbsPath> {
     let kept = AbsPath::new(&kept);
     let replaced = linked
         .map_err(|error| Error::io("create", &kept, &error))
-        // The log is in the old file by now, and would wreck the new one.
-        .and_then(|()| remove_companions(vault))
-        .and_then(|()| {
-            disk::sync_folder_of(vault)
-                .and_then(|()| fs::rename(new.to_path(), vault.to_path()))
-                .map_err(|error| Error::io("replace", vault, &error))
-        });
-    replaced.inspect_err(|_| _ = remove(&kept))?;
+        .and_then(|()| unfinished::put_in_place(vault));
+    replaced.inspect_err(|_| _ = unfinished::remove_file(&kept))?;
     // If a power cut takes the renaming back, the repair only has to be run again.
     let _ = disk::sync_folder_of(vault);
     Ok(kept)
