@@ -11,13 +11,13 @@ use jiff::Timestamp;
 use super::ageing::LastOnDisk;
 use super::needs::Needs;
 use super::plan::{OldVersion, StorePrune};
-use super::vault_rules;
+use super::vault_rules::{self, Rules};
 use crate::error::Result;
 use crate::index::{EntryKey, Run};
 use crate::model::{AbsPath, Content, EntryState, Hash};
 use crate::sources::vault_store;
 use crate::sqlite;
-use crate::vault::{self, SnapshotRow, Vault};
+use crate::vault::{self, SnapshotRow};
 
 /// Snapshots, by their positions in the ledger.
 pub(super) struct Places(Vec<usize>);
@@ -60,14 +60,14 @@ pub(super) fn add(
     own: &mut StorePrune,
     needs: &mut Needs<'_>,
     limits: &VersionLimits<'_>,
-    is_automatic: bool,
+    Rules {
+        vault,
+        rows,
+        reasons,
+    }: &Rules,
     is_allowed: impl Fn(&Hash) -> bool,
 ) -> Result<()> {
     let going = vault_rules::numbers(&own.remove);
-    let Some(vault) = Vault::open_existing(&needs.history.context.vault_path())? else {
-        return Ok(());
-    };
-    let rows = vault.snapshots()?;
     let holders = needs.ledger.snapshots.iter().enumerate();
     let places = holders.filter(|(_, holder)| holder.indexed.store == own.store);
     let places =
@@ -76,9 +76,8 @@ pub(super) fn add(
     // A snapshot that the index has yet to read may need any version.
     let is_unread = |row: &SnapshotRow| row.snapshot.files > 0 && place_of(row.number).is_none();
     if !rows.iter().any(is_unread) {
-        let ruled = vault_rules::must_stay(&vault, &rows, is_automatic)?;
         let is_kept_whole = |row: &&SnapshotRow| {
-            row.snapshot.pinned || ruled.contains_key(&vault::key_of(row.number))
+            row.snapshot.pinned || reasons.contains_key(&vault::key_of(row.number))
         };
         let decided = Decided {
             going: Places::of(going.iter().filter_map(|number| place_of(*number))),
@@ -87,14 +86,14 @@ pub(super) fn add(
                     .filter(is_kept_whole)
                     .filter_map(|row| place_of(row.number)),
             ),
-            in_other_use: vault::contents_in_other_use(&vault, &going)?,
+            in_other_use: vault::contents_in_other_use(vault, &going)?,
         };
         own.versions = find(needs, limits, decided)?;
         own.versions.retain(|version| is_allowed(&version.hash));
     }
     if !own.is_empty() {
         let contents = Vec::from_iter(own.versions.iter().map(|version| version.hash));
-        own.bytes += vault::bytes_freed_by_removing(&vault, &going, &contents)?;
+        own.bytes += vault::bytes_freed_by_removing(vault, &going, &contents)?;
     }
     Ok(())
 }

@@ -10,13 +10,14 @@ use super::needs::Needs;
 use super::old_versions::{self, Places, VersionLimits};
 use super::plan::{Scheme, candidates};
 use super::step_ends::ends_of_staying;
-use super::{PrunePlan, StorePrune, Verdict, expendable, vault_rules};
+use super::vault_rules::Rules;
+use super::{PrunePlan, StorePrune, Verdict, expendable};
 use crate::error::Result;
 use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Ledger, Run, Scope};
 use crate::model::{AbsPath, Among, EntryState, Hash, Reason, Store};
 use crate::sources::{self, Pruner, vault_store};
-use crate::vault::{Vault, number_of};
+use crate::vault::number_of;
 
 /// Automatic pruning leaves what was on disk this recently, whatever the limits and the cap.
 const ALWAYS_KEPT: SignedDuration = SignedDuration::from_hours(48);
@@ -146,13 +147,14 @@ pub(super) fn survey(
     }
     let needed = [last_copies, by_count, too_young];
 
+    let rules = Rules::load(history, is_automatic);
     let mut stores = Vec::new();
     for share in shares(&ledger, &past, &needed, &ages_from).into_values() {
         let store = share
             .verdicts
             .first()
             .map(|(place, _)| &ledger.snapshots[*place].indexed.store);
-        stores.extend(store.map(|store| settle(history, store, share, is_automatic, purpose)));
+        stores.extend(store.map(|store| settle(history, store, share, &rules, purpose)));
     }
     // The vault may lose versions though no snapshot of it goes. And versions that cannot be read cannot be counted, so a
     // vault that will not open would seem to be within the limit: it is listed with its failure instead.
@@ -161,17 +163,12 @@ pub(super) fn survey(
         .iter()
         .any(|holder| holder.indexed.store == vault);
     if has_own && stores.iter().all(|store| !store.own) {
-        stores.push(settle(
-            history,
-            &vault,
-            Share::default(),
-            is_automatic,
-            purpose,
-        ));
+        stores.push(settle(history, &vault, Share::default(), &rules, purpose));
     }
     if let Some(own) = stores
         .iter_mut()
         .find(|store| store.own && store.failure.is_none())
+        && let Ok(rules) = &rules
     {
         let beyond_count =
             HashSet::<_>::from_iter(runs_beyond_count.iter().map(|run| run.entry.key));
@@ -189,7 +186,7 @@ pub(super) fn survey(
             Stage::Planning => scheme != Scheme::CapBySnapshot,
             Stage::Applying => shown_versions.contains(hash),
         };
-        old_versions::add(own, &mut needs, &limits, is_automatic, is_allowed)?;
+        old_versions::add(own, &mut needs, &limits, rules, is_allowed)?;
         own.failure = needs.uncounted.remove(&vault).filter(|_| own.is_empty());
     }
     stores.retain(|store| {
@@ -295,17 +292,11 @@ pub(super) fn pruner_of(store: &Store) -> Option<&'static dyn Pruner> {
 
 /// Spares what the vault's own rules require. What that frees is known only once its versions are chosen.
 fn apply_vault_rules(
-    history: &History,
+    rules: &Result<Rules, String>,
     share: &mut Share<'_>,
-    is_automatic: bool,
     purpose: Stage,
 ) -> Result<(), String> {
-    let vault =
-        Vault::open_existing(&history.context.vault_path()).map_err(|error| error.message)?;
-    let vault = vault.ok_or("the vault is gone")?;
-    let rows = vault.snapshots().map_err(|error| error.message)?;
-    let reasons =
-        vault_rules::must_stay(&vault, &rows, is_automatic).map_err(|error| error.message)?;
+    let Rules { rows, reasons, .. } = rules.as_ref()?;
     share.spare(|key| reasons.get(key).cloned());
     let is_spared: HashMap<i64, bool> = share
         .verdicts
@@ -313,7 +304,7 @@ fn apply_vault_rules(
         .filter_map(|(_, verdict)| Some((number_of(&verdict.key)?, verdict.reason.is_some())))
         .collect();
     // The plan has already spared the ends of whatever it leaves out, some of which it left out only as ends.
-    let ends = ends_of_staying(&rows, |number| {
+    let ends = ends_of_staying(rows, |number| {
         is_spared
             .get(&number)
             .copied()
@@ -352,7 +343,7 @@ fn settle(
     history: &History,
     store: &Store,
     mut share: Share<'_>,
-    is_automatic: bool,
+    rules: &Result<Rules, String>,
     purpose: Stage,
 ) -> StorePrune {
     share
@@ -360,7 +351,7 @@ fn settle(
         .sort_by_key(|(place, verdict)| Reverse((verdict.time, *place)));
     let shared = match pruner_of(store) {
         Some(pruner) => ask_pruner(history, store, pruner, &mut share),
-        None => apply_vault_rules(history, &mut share, is_automatic, purpose).map(|()| 0),
+        None => apply_vault_rules(rules, &mut share, purpose).map(|()| 0),
     };
     let (bytes, failure) = match shared {
         Ok(shared) => (

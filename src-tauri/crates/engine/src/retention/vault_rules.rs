@@ -3,12 +3,41 @@
 use std::collections::HashMap;
 
 use super::plan::Verdict;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::history::History;
 use crate::model::{AbsPath, Reason, Trigger};
 use crate::vault::{self, SnapshotRow, Vault};
 
 /// Automatic pruning leaves this many of each project's restores to be undone, whatever the limits.
 const UNDO_POINTS_KEPT: usize = 20;
+
+/// The vault's snapshots, and why some of them must stay.
+pub(super) struct Rules {
+    pub vault: Vault,
+    pub rows: Vec<SnapshotRow>,
+    /// By the snapshots' keys.
+    pub reasons: HashMap<String, Reason>,
+}
+
+impl Rules {
+    /// The error is why the vault cannot be read.
+    pub fn load(history: &History, is_automatic: bool) -> Result<Self, String> {
+        let load = || {
+            let Some(vault) = Vault::open_existing(&history.context.vault_path())? else {
+                return Ok(None);
+            };
+            let rows = vault.snapshots()?;
+            let reasons = must_stay(&vault, &rows, is_automatic)?;
+            Ok(Some(Self {
+                vault,
+                rows,
+                reasons,
+            }))
+        };
+        let loaded = load().map_err(|error: Error| error.message)?;
+        loaded.ok_or_else(|| "the vault is gone".into())
+    }
+}
 
 /// The vault's own numbers for these snapshots.
 pub(super) fn numbers<'a>(snapshots: impl IntoIterator<Item = &'a Verdict>) -> Vec<i64> {
@@ -19,7 +48,7 @@ pub(super) fn numbers<'a>(snapshots: impl IntoIterator<Item = &'a Verdict>) -> V
 }
 
 /// Why snapshots must stay, by their keys. `snapshots` are all of the vault's.
-pub(super) fn must_stay(
+fn must_stay(
     vault: &Vault,
     snapshots: &[SnapshotRow],
     is_automatic: bool,

@@ -17,8 +17,26 @@ use crate::model::{AbsPath, Content, Entry, EntryState, Hash, Millis, Stored};
 pub(crate) type Files = BTreeMap<AbsPath, (Rc<Entry>, Option<i64>)>;
 
 /// SQL for "the entry `e` belongs to the snapshot `s`".
-pub(super) const IS_HELD: &str =
-    "s.series = e.series AND s.number >= e.since AND (e.until IS NULL OR s.number < e.until)";
+/// Both ends are plain comparisons, so that SQLite reads only that range of the series.
+pub(super) const IS_HELD: &str = "s.series = e.series AND s.number >= e.since AND s.number < coalesce(e.until, 9223372036854775807)";
+
+/// SQL for "a snapshot that stays has the entry `e`". Call [`list_staying`] first.
+pub(super) fn stays() -> String {
+    format!("EXISTS (SELECT 1 FROM temp.staying s WHERE {IS_HELD})")
+}
+
+/// With a table of the snapshots that are not going, each entry takes one lookup, however many that do go share it.
+pub(super) fn list_staying(vault: &Vault, going: &[i64]) -> Result<()> {
+    vault.run(|connection| {
+        connection.execute_batch(
+            "CREATE TEMP TABLE IF NOT EXISTS staying (series INTEGER, number INTEGER, PRIMARY KEY (series, number)) WITHOUT ROWID;
+             DELETE FROM temp.staying",
+        )?;
+        let sql = "INSERT INTO temp.staying SELECT series, number FROM snapshots
+                   WHERE +number NOT IN (SELECT value FROM json_each(?1))";
+        connection.execute(sql, [crate::model::Json(going)]).map(drop)
+    })
+}
 
 /// SQL for the number of files that the snapshot `s` lists.
 pub(super) fn files_listed() -> String {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::blobs::BlobStore;
 use super::database::Vault;
-use super::entries::{IS_HELD, tidy_series};
+use super::entries::{list_staying, stays, tidy_series};
 use super::pruned::{note_content_going, note_going};
 use super::reverted::mark_gaps;
 use super::transaction::Transaction;
@@ -43,10 +43,11 @@ pub(crate) fn drop_snapshot(transaction: &Transaction<'_>, number: i64) -> Resul
 
 /// SQL for the blobs that are needed by anything but a working file's entry, once the snapshots whose numbers `going` selects have gone.
 fn in_other_use(going: &str) -> String {
+    let stays = stays();
     format!(
         "SELECT blob FROM captured_rows WHERE snapshot NOT IN {going}
          UNION SELECT blob FROM entries e WHERE path GLOB '.git/*' AND blob IS NOT NULL
-               AND EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD} AND +s.number NOT IN {going})
+               AND {stays}
          UNION SELECT blobs.id FROM restores JOIN steps ON restore = number
                JOIN blobs ON blobs.id IN (before_blob, after_blob) WHERE coalesce(pre_restore, 0) NOT IN {going}"
     )
@@ -54,6 +55,7 @@ fn in_other_use(going: &str) -> String {
 
 /// The contents that stay in the vault whatever becomes of the working files, once these snapshots have gone.
 pub(crate) fn contents_in_other_use(vault: &Vault, numbers: &[i64]) -> Result<HashSet<Hash>> {
+    list_staying(vault, numbers)?;
     let sql = format!(
         "SELECT hash FROM blobs WHERE id IN ({})",
         in_other_use(GOING)
@@ -72,11 +74,12 @@ pub(crate) fn bytes_freed_by_removing(
     numbers: &[i64],
     contents: &[Hash],
 ) -> Result<u64> {
-    let going = "(SELECT value FROM json_each(?1, '$[0]'))";
+    list_staying(vault, numbers)?;
+    let (going, stays) = ("(SELECT value FROM json_each(?1, '$[0]'))", stays());
     let staying = format!(
         "SELECT blob FROM entries e WHERE blob IS NOT NULL
              AND blob NOT IN (SELECT blobs.id FROM json_each(?1, '$[1]') given CROSS JOIN blobs ON hash = unhex(given.value))
-             AND EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD} AND +s.number NOT IN {going})
+             AND {stays}
          UNION {}",
         in_other_use(going)
     );

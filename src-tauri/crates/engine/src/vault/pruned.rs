@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
 
 use super::database::Vault;
-use super::entries::IS_HELD;
+use super::entries::{IS_HELD, list_staying, stays};
 use super::rows::{entry_path, project_id, readable};
 use super::transaction::Transaction;
 use crate::error::Result;
@@ -52,6 +52,8 @@ pub(crate) fn note_pruned(transaction: &Transaction<'_>, versions: &[PrunedVersi
 
 /// Notes what only these snapshots of the vault record. Call it before deleting them.
 pub(super) fn note_going(transaction: &Transaction<'_>, numbers: &[i64]) -> Result<()> {
+    list_staying(transaction, numbers)?;
+    let stays = stays();
     // First the versions that go, or lose their first sighting; a series' first snapshot saw no change, so its files
     // count only once they go. Then the deletions, and then what restores wrote. A file that was missing just before a
     // write did not stay missing.
@@ -64,7 +66,7 @@ pub(super) fn note_going(transaction: &Transaction<'_>, numbers: &[i64]) -> Resu
          CROSS JOIN projects p ON p.id = first.project
          WHERE e.series IN (SELECT series FROM snapshots WHERE number IN going)
            AND ((since IN going AND since != e.series)
-                OR NOT EXISTS (SELECT 1 FROM snapshots s WHERE {IS_HELD} AND +s.number NOT IN going))
+                OR NOT {stays})
          UNION ALL SELECT p.path, e.path, s.time, NULL, NULL, TRUE, FALSE, NULL
          FROM snapshots s CROSS JOIN entries e ON e.until = s.number CROSS JOIN projects p ON p.id = s.project
          WHERE s.number IN going AND whole
