@@ -10,6 +10,8 @@ import { timeline } from "./timeline.svelte";
 const STRIDE = 20;
 const MOST_LOADED = 100;
 const COUNTED_AT_ONCE = 6;
+/** Counting waits until the click or the key that brought the rows has been answered. */
+const COUNTED_AFTER_MS = 150;
 /** Enough to say which path a search found. */
 const FILES_LISTED = 8;
 
@@ -93,7 +95,8 @@ class Tallies {
   /** Asks for a change to be counted, until the function that it returns is called. */
   want(change: Change): () => void {
     const isKnown = change.ended !== null && this.#countedAs[change.id] === JSON.stringify(change);
-    if (!isKnown && fileCount(change) > 0 && this.#waiting.push(change) === 1) setTimeout(this.#count);
+    if (!isKnown && fileCount(change) > 0 && this.#waiting.push(change) === 1)
+      setTimeout(this.#count, COUNTED_AFTER_MS);
     return () => (this.#waiting = this.#waiting.filter((other) => other !== change));
   }
 

@@ -12,6 +12,16 @@ type Tick = boolean | { hunks: number[]; old: string; shown: string };
 
 export type UndoChoices = Pick<UndoRequest, "files" | "with_refs">;
 
+const FIRST_DIFF_WAIT_MS = 30;
+
+/** A review that arrives with its first lines is drawn in one frame. It does not wait for a slow diff. */
+function firstDiff({ change, files }: Review): Promise<FileDiff | undefined> | undefined {
+  const file = files.find((file) => file.change === "modified");
+  if (!file?.lines || file.lines.added + file.lines.removed > 1000) return undefined;
+  const timeout = new Promise<undefined>((resolve) => setTimeout(resolve, FIRST_DIFF_WAIT_MS));
+  return Promise.race([backend.changeDiff(change.id, file.path).catch(() => undefined), timeout]);
+}
+
 class Reviewer {
   id = $state<string | null>(null);
   /** The last review that loaded. It stays on screen while the next one loads, but nothing can be undone from it. */
@@ -52,7 +62,7 @@ class Reviewer {
     return { files, with_refs: this.areRefsTicked };
   }
 
-  open(change: Change | string | null, isUsersChoice = true): void {
+  open(change: Change | string | null, isUsersChoice = true, afterMs = 0): void {
     const id = typeof change === "object" ? (change?.id ?? null) : change;
     this.isUsersChoice = isUsersChoice;
     if (id === this.id) return;
@@ -61,7 +71,8 @@ class Reviewer {
     this.mark = change && typeof change === "object" && isMark(change) ? change : null;
     if (!id || this.mark) this.review = null;
     selection.open(this.mark?.snapshot ? { id: this.mark.snapshot, project: this.mark.project } : null);
-    void this.reload();
+    if (afterMs === 0) void this.reload();
+    else setTimeout(() => void (id === this.id && this.reload()), afterMs);
   }
 
   readonly reload = coalesced(async () => {
@@ -69,11 +80,13 @@ class Reviewer {
     if (!id || this.mark) return;
     try {
       const review = await backend.review(id);
-      if (id !== this.id) return;
       const isSame = this.review?.change.id === id;
+      const first = isSame ? undefined : await firstDiff(review);
+      if (id !== this.id) return;
       if (!isSame) {
         for (const map of [this.#ticks, this.undoneHunks, this.opened, this.diffs]) map.clear();
         this.#keepsRefs = false;
+        if (first) this.diffs.set(first.path, first);
       } else if (review.change.ended === null || review.change.ended !== this.review?.change.ended) this.generation++;
       this.review = unlessEqual(this.review, review);
       this.failure = null;

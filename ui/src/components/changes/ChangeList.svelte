@@ -21,6 +21,8 @@
   import SnapshotFiles from "../timeline/SnapshotFiles.svelte";
   import ChangeRow from "./ChangeRow.svelte";
 
+  /** Drawing a review for each letter would hold up the results. */
+  const TYPING_PAUSE_MS = 120;
   const NEAR_AN_END = 300;
   const ROWS_IN_A_PAGE = 8;
 
@@ -84,7 +86,7 @@
         if (scroller) scroller.scrollTop = 0;
       }
       if (isNew || (!reviewer.isUsersChoice && (!reviewer.id || library.isSearching)))
-        reviewer.open(first?.change ?? null, false);
+        reviewer.open(first?.change ?? null, false, isSearch ? TYPING_PAUSE_MS : 0);
     });
   });
 

@@ -15,7 +15,7 @@
   const used = $derived(library.overview?.stores.reduce((sum, store) => sum + store.bytes, 0) ?? 0);
   /** It starts with what the dialog does if nothing in it is ticked. */
   const effect = $derived.by(() => {
-    if (!outlook) return "";
+    if (!outlook) return "Counting…";
     const { snapshots, bytes, spared, other_snapshots, other_bytes } = outlook;
     return [
       snapshots > 0 || bytes > 0 ? `Would free ${size(bytes)}` : "Would remove nothing",

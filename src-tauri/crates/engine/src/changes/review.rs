@@ -181,18 +181,28 @@ pub(crate) fn review_of(history: &History, name: &str, detail: Detail) -> Result
 
 /// The lines that each change added and removed. `None` for one that is gone, or too large to count at once.
 pub(crate) fn count_lines(history: &History, ids: &[String]) -> Vec<Option<LineCounts>> {
+    let guard = WriteGuard::load_or_default(history);
     let count = |id: &String| {
-        let review = review_of(history, id, Detail::Brief).ok()?;
-        review
-            .files
-            .iter()
-            .try_fold(LineCounts::default(), |sum, file| {
-                let lines = file.status.map(|_| file.lines.unwrap_or_default())?;
-                Some(LineCounts {
-                    added: sum.added + lines.added,
-                    removed: sum.removed + lines.removed,
-                })
-            })
+        let loaded = load_change(history, id).ok()?;
+        let mut reader = Reader::new(history, &guard, &loaded);
+        let started = Instant::now();
+        let mut sum = LineCounts::default();
+        for file in &loaded.change.files {
+            let is_in_time = started.elapsed() < BRIEF_TIME;
+            let FileSides { before, after, .. } = is_in_time.then(|| reader.sides(file))?.ok()?;
+            let mut pair = Pair {
+                old: before,
+                new: after,
+            };
+            let status = pair.status(&mut reader.contents);
+            let (added, removed) = pair
+                .read(status, &mut reader.contents)
+                .lines
+                .unwrap_or_default();
+            sum.added += added;
+            sum.removed += removed;
+        }
+        Some(sum)
     };
     ids.iter().map(count).collect()
 }
