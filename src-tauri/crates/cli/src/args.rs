@@ -84,6 +84,8 @@ pub enum Command {
     Diff(Diff),
     /// Bring back a snapshot, some of its files, or a folder as it was at some time
     Restore(Restore),
+    /// Bring back everything that looks lost, from agents' transcripts, git and the Trash, with nothing set up before
+    Rescue(Rescue),
     /// Undo a change, such as an agent's last step or prompt, and keep later work
     Revert(Revert),
     /// List the versions that contain some text, and say when it went
@@ -378,6 +380,20 @@ pub struct Restore {
     /// Also delete the rows that were added since
     #[arg(long, requires = "db")]
     pub remove_extra: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(ArgGroup)]
+pub struct Rescue {
+    /// This folder, which may be gone, instead of the current project
+    pub dir: Option<PathBuf>,
+    /// Leave out the versions that are only approximate
+    #[arg(long)]
+    pub exact: bool,
+    /// Write beneath DIR, and leave the project as it is
+    #[arg(long, value_name = "DIR")]
+    pub into: Option<PathBuf>,
     #[command(flatten)]
     pub consent: Consent,
 }

@@ -186,6 +186,7 @@ impl Meter {
         });
         let (doing, unit) = match progress.phase {
             Phase::Searching => ("Searching", "folders"),
+            Phase::Reading => ("Reading", "transcripts"),
             Phase::Saving => ("Saving", "files"),
             Phase::Writing => ("Writing", "files"),
             Phase::Checking => ("Checking", "blobs"),

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 pub use backtrail_engine::words::{age, count, parse_time, size};
-use backtrail_engine::{ComparedFile, Context, Status};
+use backtrail_engine::{ComparedFile, Context, Grade, Status};
 use jiff::Timestamp;
 
 use crate::output::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
@@ -56,4 +56,11 @@ pub fn patch_line(line: &str) -> Line {
         _ => PLAIN,
     };
     Line::new(style, line)
+}
+
+/// What follows a version that is not a plain copy, such as "  rebuilt: an agent's edits, replayed on an exact copy".
+pub fn grade(Grade { fidelity, how }: Grade) -> String {
+    how.map_or(String::new(), |how| {
+        format!("  {}: {how}", <&str>::from(fidelity))
+    })
 }

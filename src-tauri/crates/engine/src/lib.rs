@@ -18,6 +18,8 @@ mod save;
 
 mod changes;
 
+mod replay;
+
 mod history;
 
 mod index;

@@ -65,6 +65,9 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Restore(args) => {
             repair::if_needed_for(session, &args.consent, || restore::restore(session, &args))
         }
+        Command::Rescue(args) => {
+            repair::if_needed_for(session, &args.consent, || restore::rescue(session, &args))
+        }
         Command::Undo(consent) => restore::reverse(session, Action::Undo, &consent),
         Command::Redo(consent) => restore::reverse(session, Action::Redo, &consent),
         Command::Recover(args) => restore::recover(session, &args),

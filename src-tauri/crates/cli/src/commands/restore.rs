@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use backtrail_engine::{
-    AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, FileOrigin,
-    LoggedRestore, Preview, Reason, Remark, Report, Request, RestoreRequest, Result, TimeRequest,
+    AbsPath, Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, Fidelity,
+    FileOrigin, LoggedRestore, Preview, Reason, Remark, Report, Request, RescueRequest,
+    RestoreRequest, Result, TimeRequest,
 };
 use serde_json::json;
 
 use super::{changes, tables};
 use crate::Done;
-use crate::args::{Consent, Recover, Restore};
+use crate::args::{Consent, Recover, Rescue, Restore};
 use crate::next_steps;
 use crate::output::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
@@ -71,6 +72,21 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
     };
     carry_out(session, &request, &args.consent)
         .map_err(|error| session.explain_if_path(&name, "log", error))
+}
+
+pub fn rescue(session: &Session<'_>, args: &Rescue) -> Result<Done> {
+    let named = args
+        .dir
+        .as_ref()
+        .map_or_else(|| session.project.to_path(), |dir| session.absolute(dir));
+    let folder = session.engine.look_for_lost(&named)?;
+    session.warn_of(&session.engine.problems(Some(&folder))?);
+    let mut request = RescueRequest::new(folder, None);
+    request.is_exact_only = args.exact;
+    if let Some(folder) = &args.into {
+        request.destination = Destination::Folder(session.absolute(folder));
+    }
+    carry_out(session, &Request::Rescue(request), &args.consent)
 }
 
 pub fn reverse(session: &Session<'_>, action: Action, consent: &Consent) -> Result<Done> {
@@ -225,6 +241,31 @@ pub fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) ->
     Ok(Done::unless_any(&report.skipped))
 }
 
+fn rescue_summary(preview: &Preview) -> String {
+    let graded = [Fidelity::Exact, Fidelity::Rebuilt, Fidelity::Approximate].map(|fidelity| {
+        (
+            preview
+                .origins
+                .iter()
+                .filter(|origin| origin.grade.fidelity == fidelity)
+                .count(),
+            <&str>::from(fidelity),
+        )
+    });
+    let counts = graded
+        .into_iter()
+        .chain([(preview.skipped.len(), "that cannot come back")])
+        .filter(|(count, _)| *count > 0);
+    let parts = Vec::from_iter(counts.map(|(count, words)| format!("{count} {words}")));
+    match preview.write.len() + preview.skipped.len() {
+        0 => {
+            "Nothing here looks lost. `backtrail log FILE` lists a file's earlier versions.".into()
+        }
+        1 => format!("1 file looks lost: {}.", parts.join(", ")),
+        lost => format!("{} look lost: {}.", count(lost, "file"), parts.join(", ")),
+    }
+}
+
 fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
     let heading = match preview.action {
         Action::Restore
@@ -251,7 +292,11 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             Some(Basis::NextVersion { prompt: Some(_) }) => "the prompt of",
             Some(Basis::NextVersion { .. }) => "the change after",
             Some(
-                Basis::Time { .. } | Basis::Latest | Basis::Prompt { .. } | Basis::Change { .. },
+                Basis::Time { .. }
+                | Basis::Latest
+                | Basis::Rescue
+                | Basis::Prompt { .. }
+                | Basis::Change { .. },
             )
             | None => "from",
         };
@@ -285,6 +330,7 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
                 format!("{id}: {}", changes::title(*kind, title)),
             ));
         }
+        Some(Basis::Rescue) => lines.push(Line::new(DIM, rescue_summary(preview))),
         Some(Basis::Latest | Basis::NextVersion { .. }) | None => {}
     }
     let heading_length = lines.len();
@@ -329,12 +375,14 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
                  snapshot,
                  time,
                  may_be_older,
+                 grade,
                  ..
              }| {
                 let doubt = if *may_be_older { "; may be older" } else { "" };
                 format!(
-                    "  ({store} {snapshot}, {} old{doubt})",
-                    words::age(*time, session.engine.context().now())
+                    "  ({store} {snapshot}, {} old{doubt}){}",
+                    words::age(*time, session.engine.context().now()),
+                    words::grade(*grade)
                 )
             },
         );

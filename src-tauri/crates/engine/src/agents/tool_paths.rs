@@ -59,14 +59,7 @@ fn command_of(action: &ToolAction) -> Option<(Grammar, &str)> {
     match action {
         ToolAction::Bash(command) => Some((Grammar::Bash, command)),
         ToolAction::OtherShell(command) => Some((Grammar::Windows, command)),
-        ToolAction::Other(_, arguments) => {
-            let grammar = if cfg!(windows) {
-                Grammar::Windows
-            } else {
-                Grammar::Bash
-            };
-            Some((grammar, arguments["command"].as_str()?))
-        }
+        ToolAction::Other(_, arguments) => Some((Grammar::NATIVE, arguments["command"].as_str()?)),
         ToolAction::Write(..) => None,
     }
 }

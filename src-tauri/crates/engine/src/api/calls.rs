@@ -318,10 +318,13 @@ impl Engine {
     /// Works out a restore, undo, redo or recovery. Writes nothing.
     pub fn plan(&self, request: &Request) -> Result<Plan> {
         self.wait_for_spool()?;
-        if matches!(request, Request::BringBack { .. }) {
+        if matches!(request, Request::BringBack { .. } | Request::Rescue(_)) {
             self.update_index(Indexer::refresh_vault)?;
         }
-        if matches!(request, Request::Undo(_) | Request::BringBack { .. }) {
+        if matches!(
+            request,
+            Request::Undo(_) | Request::BringBack { .. } | Request::Rescue(_)
+        ) {
             return self.query_changes(|history| restore::plan(history, request));
         }
         self.query_fresh(&[request.snapshot()], |history| {

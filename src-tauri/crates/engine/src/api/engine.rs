@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::history::History;
 use crate::index::{Index, Indexer};
 use crate::model::{Event, Events, Phase, Progress, SnapshotRef};
+use crate::replay;
 use crate::service::StatusBoard;
 use crate::vault::upgrade_progress;
 
@@ -38,7 +39,10 @@ impl Engine {
 
     /// Runs work that reads the index. If the index is corrupt, it is rebuilt and the work runs again.
     pub(super) fn query<T>(&self, mut work: impl FnMut(&History) -> Result<T>) -> Result<T> {
-        self.indexer.retry_after_rebuild(|| work(&self.history))
+        self.indexer.retry_after_rebuild(|| {
+            replay::refresh(&self.history, &self.indexer)?;
+            work(&self.history)
+        })
     }
 
     /// Like [`query`](Self::query), having first reread these snapshots from their stores.
@@ -51,6 +55,7 @@ impl Engine {
             for snapshot in snapshots.iter().flatten() {
                 self.indexer.refresh_snapshot(snapshot)?;
             }
+            replay::refresh(history, &self.indexer)?;
             work(history)
         })
     }

@@ -1,15 +1,17 @@
 //! The engine's calls for lost files, and for how much each version of a file changed.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::engine::Engine;
 use crate::changes::{LineCounts, LostGroup, load_change, lost_groups, was_renamed};
+use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::{FileSummary, Version, file_diff, list_files};
 use crate::index::Filter;
-use crate::model::{AbsPath, FileChange, SnapshotRef};
+use crate::model::{AbsPath, FileChange, NextStep, SnapshotRef};
 use crate::restore::{FileChoice, Request, UndoRequest};
 
 /// A long history of a large file is counted from its newest version for only this long.
@@ -32,6 +34,18 @@ impl Engine {
             group.files.truncate(most_files);
         }
         Ok(groups)
+    }
+
+    /// Reads every store that could have something of `folder`, which may be gone. Gives the spelling that history has for it.
+    pub fn look_for_lost(&self, folder: &Path) -> Result<AbsPath> {
+        let real = disk::real_path(folder);
+        self.refresh(&real, false)?;
+        if real.to_path().exists() || self.query(|history| history.index.knows(&real))? {
+            return Ok(real);
+        }
+        let message =
+            format!("There is no {real}, and no record of anything in it. Check the name.");
+        Err(Error::at(Code::NotFound, &real, message).then(NextStep::Scan))
     }
 
     /// Like [`files`](Self::files), except that a file which was renamed does not count as deleted.

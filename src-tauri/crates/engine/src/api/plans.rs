@@ -14,7 +14,7 @@ use super::setup::{ProtectAllPlan, SetupReport};
 use crate::agents::{Agent, HookPlan};
 use crate::error::{Code, Error, Result};
 use crate::model::{AbsPath, SnapshotRef};
-use crate::restore::{Choice, Destination, Plan, Preview, Report, Request};
+use crate::restore::{Basis, Choice, Destination, Plan, Preview, Report, Request, RescueRequest};
 use crate::retention::forget::{ForgetPlan, LabelPlan};
 use crate::retention::{Limits, PrunePlan, PruneReport};
 
@@ -145,6 +145,10 @@ impl PlanStore {
         match &mut request {
             Request::Restore(it) if it.destination == Destination::InPlace => it.paths = paths,
             Request::At(it) if it.destination == Destination::InPlace => it.paths = paths,
+            Request::Rescue(it) if it.destination == Destination::InPlace => it.paths = Some(paths),
+            Request::BringBack { project, .. } if matches!(shown.basis, Some(Basis::Rescue)) => {
+                request = Request::Rescue(RescueRequest::new(project.clone(), Some(paths)));
+            }
             Request::Undelete(filter) => filter.paths = Some(paths),
             _ => return Err(Error::new(Code::Usage, "That plan cannot be split.")),
         }
@@ -199,6 +203,7 @@ impl PlanStore {
             }
             Request::Files(_)
             | Request::Undelete(_)
+            | Request::Rescue(_)
             | Request::At(_)
             | Request::BeforePrompt { .. }
             | Request::BringBack { .. }

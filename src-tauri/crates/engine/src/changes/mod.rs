@@ -19,7 +19,9 @@ pub(crate) use authors::name_versions;
 pub(crate) use derive::refresh;
 pub use list::{ChangeDay, ChangeGroup};
 pub(crate) use list::{Loaded, change_days, list_changes, load_change, load_page};
-pub(crate) use losses::{Harmless, LOSS_REMEMBERED_FOR, losses};
+pub(crate) use losses::{
+    Harmless, LOSS_REMEMBERED_FOR, Wanted, drop_moved, looks_lost, losses, recorded_losses,
+};
 pub use losses::{Loss, quoted_command};
 pub use lost::LostGroup;
 pub(crate) use lost::{lost_groups, was_renamed};

@@ -15,7 +15,7 @@ use crate::history::{
     compare_copies_by_table, diff_of_pair, disk_side, is_named,
 };
 use crate::index::Link;
-use crate::model::{AbsPath, Change, ChangedFile, NextStep};
+use crate::model::{AbsPath, Change, ChangedFile, Grade, NextStep};
 use crate::sqlite::tables::{DatabaseDiff, TablePage};
 use crate::text::diff::Status;
 
@@ -49,6 +49,8 @@ pub struct ReviewedFile {
     pub since: Option<Since>,
     /// Why its earlier version cannot come back.
     pub unavailable: Option<String>,
+    /// Of its earlier version.
+    pub grade: Option<Grade>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -121,6 +123,7 @@ impl<'a> Reader<'a> {
         };
         let status = pair.status(&mut self.contents);
         let reading = pair.read(status, &mut self.contents);
+        reviewed.grade = Some(pair.old.grade());
         reviewed.status = Some(reading.status);
         reviewed.lines = reading
             .lines
@@ -166,6 +169,7 @@ pub(crate) fn review_of(history: &History, name: &str, detail: Detail) -> Result
             lines: None,
             since: None,
             unavailable: None,
+            grade: None,
         };
         if detail == Detail::Full || started.elapsed() < BRIEF_TIME {
             reader.read(&mut reviewed)?;

@@ -319,3 +319,11 @@ mod windows {
         act()
     }
 }
+
+/// `None` on Windows, whose users have no such number.
+pub(crate) fn user_id() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(rustix::process::getuid().as_raw());
+    #[cfg(windows)]
+    None
+}

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::hash::Kind as HashKind;
-use gix::objs::{Exists, Find, FindExt, Kind, TagRefIter};
+use gix::objs::{Exists, Find, FindExt, FindHeader, Kind, TagRefIter};
 use gix::refs::{Target, file};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
@@ -23,21 +23,27 @@ const MOST_HOPS: usize = 5;
 
 pub(crate) struct Commits {
     top: AbsPath,
-    common_dir: PathBuf,
-    hash_kind: HashKind,
-    objects: gix::odb::Handle,
-    refs: file::Store,
+    pub(super) common_dir: PathBuf,
+    pub(super) hash_kind: HashKind,
+    pub(super) objects: gix::odb::Handle,
+    pub(super) refs: file::Store,
     trees: HashMap<ObjectId, HashMap<Vec<u8>, ObjectId>>,
 }
 
-struct Commit {
-    tree: ObjectId,
+pub(super) struct Commit {
+    pub(super) tree: ObjectId,
     parents: Vec<ObjectId>,
     second: i64,
 }
 
 /// By its name in git, the blobs that would count as holding a file. With none, any blob does.
 type Wanted = BTreeMap<Vec<u8>, (AbsPath, Vec<ObjectId>)>;
+
+/// The SHA-1 id that git gives these bytes, in hexadecimal.
+pub(crate) fn blob_id(bytes: &[u8]) -> String {
+    gix::objs::compute_hash(HashKind::Sha1, Kind::Blob, bytes)
+        .map_or(String::new(), |id| id.to_string())
+}
 
 impl Commits {
     pub fn of(repository: &Repository) -> Option<Self> {
@@ -88,6 +94,19 @@ impl Commits {
         ];
         let blob = |form| gix::objs::compute_hash(self.hash_kind, Kind::Blob, form).ok();
         forms.into_iter().flatten().filter_map(blob).collect()
+    }
+
+    pub fn size_of(&self, id: ObjectId) -> Option<u64> {
+        (id.kind() == self.hash_kind).then(|| Some(self.objects.try_header(&id).ok()??.size))?
+    }
+
+    /// Its bytes, checked against its id.
+    pub fn blob(&self, id: ObjectId) -> Option<Vec<u8>> {
+        let mut buffer = Vec::new();
+        self.size_of(id)?;
+        let object = self.objects.try_find(&id, &mut buffer).ok()??;
+        (object.kind == Kind::Blob && object.verify_checksum(&id).is_ok())
+            .then(|| object.data.to_vec())
     }
 
     pub fn head_tree(&self) -> Option<ObjectId> {
@@ -202,7 +221,7 @@ impl Commits {
         tips
     }
 
-    fn log(&self, name: &str) -> Vec<gix::refs::log::Line> {
+    pub(super) fn log(&self, name: &str) -> Vec<gix::refs::log::Line> {
         let mut buffer = Vec::new();
         let lines = self.refs.reflog_iter(name, &mut buffer).ok().flatten();
         lines
@@ -224,7 +243,7 @@ impl Commits {
         None
     }
 
-    fn behind_tags(&self, id: ObjectId) -> ObjectId {
+    pub(super) fn behind_tags(&self, id: ObjectId) -> ObjectId {
         let tagged = |id: &ObjectId| {
             let mut buffer = Vec::new();
             let object = self.objects.try_find(id, &mut buffer).ok()??;
@@ -235,7 +254,7 @@ impl Commits {
         chain.take(MOST_HOPS).last().unwrap_or(id)
     }
 
-    fn commit(&self, id: ObjectId) -> Option<Commit> {
+    pub(super) fn commit(&self, id: ObjectId) -> Option<Commit> {
         let mut buffer = Vec::new();
         let commit = self.objects.find_commit(&id, &mut buffer).ok()?;
         Some(Commit {
@@ -245,7 +264,7 @@ impl Commits {
         })
     }
 
-    fn written(&self, id: ObjectId) -> Option<Timestamp> {
+    pub(super) fn written(&self, id: ObjectId) -> Option<Timestamp> {
         let name = id.to_string();
         let file = self
             .common_dir
@@ -255,7 +274,7 @@ impl Commits {
         file.metadata().ok()?.modified().ok()?.try_into().ok()
     }
 
-    fn entries(&self, tree: ObjectId) -> Vec<(Vec<u8>, ObjectId)> {
+    pub(super) fn entries(&self, tree: ObjectId) -> Vec<(Vec<u8>, ObjectId)> {
         let mut buffer = Vec::new();
         let entries = self
             .objects

@@ -7,10 +7,11 @@ use gix::discover::path::{from_gitdir_file, from_plain_file_relative_to_file};
 use gix::glob::pattern::Case;
 use gix::hash::Kind as HashKind;
 use gix::{ObjectId, index};
+use jiff::Timestamp;
 
 use super::config::Config;
 use crate::config::Context;
-use crate::model::{AbsPath, text_to_bytes};
+use crate::model::{AbsPath, RelPath, text_to_bytes};
 
 pub(crate) struct Repository {
     /// The working folder.
@@ -23,10 +24,44 @@ pub(crate) struct Repository {
     pub normalizes_by_default: bool,
     /// `core.autocrlf` is `true`, so git also puts the CR back in a checkout.
     pub checks_out_crlf: bool,
+    pub user_email: Option<String>,
     pub(super) personal_excludes: PathBuf,
     pub(super) config_failure: Option<String>,
     pub(super) hash_kind: HashKind,
     index: OnceLock<Option<index::File>>,
+}
+
+/// A file as the index has it.
+pub(crate) struct Staged {
+    pub id: ObjectId,
+    /// The file's own time and length on disk when git last looked at it.
+    pub time: Timestamp,
+    pub size: u64,
+    /// `None` for a link.
+    pub mode: Option<u32>,
+}
+
+impl Staged {
+    /// `None` for a submodule, and for an entry that stands for no content on disk.
+    fn of(entry: &index::Entry) -> Option<Self> {
+        let mode = match entry.mode {
+            index::entry::Mode::SYMLINK => None,
+            index::entry::Mode::FILE => Some(0o644),
+            index::entry::Mode::FILE_EXECUTABLE => Some(0o755),
+            _ => return None,
+        };
+        let written = entry.stat.mtime;
+        let time = Timestamp::new(written.secs.into(), written.nsecs.try_into().ok()?).ok()?;
+        let is_off_disk = entry
+            .flags
+            .intersects(index::entry::Flags::SKIP_WORKTREE | index::entry::Flags::INTENT_TO_ADD);
+        (!is_off_disk && written.secs > 0).then(|| Self {
+            id: entry.id,
+            time,
+            size: entry.stat.size.into(),
+            mode,
+        })
+    }
 }
 
 /// Where `core.excludesFile` points, or git's default for it.
@@ -67,6 +102,7 @@ impl Repository {
                     .text("core.autocrlf")
                     .is_some_and(|value| value == "input"),
             checks_out_crlf,
+            user_email: config.text("user.email").map(|email| email.to_string()),
             personal_excludes: personal_excludes(&config, top, context),
             config_failure: config.failure,
             hash_kind: if is_sha256 {
@@ -95,8 +131,46 @@ impl Repository {
         self.common_dir.join("info").join(name)
     }
 
+    /// Where the objects and the refs are.
+    pub fn shared_folder(&self) -> AbsPath {
+        AbsPath::new(&self.common_dir)
+    }
+
+    pub fn staged(&self, path: &AbsPath) -> Option<Staged> {
+        let (index, name) = self.index_and_name(path)?;
+        Staged::of(index.entry_by_path(name.as_slice().into())?)
+    }
+
+    /// The tracked files at or beneath `path`.
+    pub fn staged_beneath(&self, path: &AbsPath) -> Vec<(AbsPath, Staged)> {
+        let Some(index) = self.index() else {
+            return Vec::new();
+        };
+        let start = path
+            .relative_to(&self.top)
+            .map_or(Vec::new(), |name| text_to_bytes(name.as_str()));
+        let entries = index
+            .prefixed_entries(start.as_slice().into())
+            .unwrap_or_default()
+            .iter();
+        let files = entries.filter_map(|entry| {
+            Some((
+                self.top.join(&RelPath::parse(entry.path(index)).ok()?),
+                Staged::of(entry)?,
+            ))
+        });
+        files.filter(|(file, _)| path.contains(file)).collect()
+    }
+
     /// The index, and the name that it would have for `path`.
     fn index_and_name(&self, path: &AbsPath) -> Option<(&index::File, Vec<u8>)> {
+        Some((
+            self.index()?,
+            text_to_bytes(path.relative_to(&self.top)?.as_str()),
+        ))
+    }
+
+    fn index(&self) -> Option<&index::File> {
         let read = || {
             index::File::at(
                 self.git_dir.join("index"),
@@ -106,10 +180,7 @@ impl Repository {
             )
             .ok()
         };
-        Some((
-            self.index.get_or_init(read).as_ref()?,
-            text_to_bytes(path.relative_to(&self.top)?.as_str()),
-        ))
+        self.index.get_or_init(read).as_ref()
     }
 
     /// Whether it tracks this file, or anything in this folder.

@@ -101,9 +101,13 @@ fn is_named_like_output(folder: &AbsPath) -> bool {
     }
 }
 
+pub(crate) fn is_named_like_dependency(folder: &AbsPath) -> bool {
+    is_among(DEPENDENCIES, folder.name())
+}
+
 pub(crate) fn is_dependency(folder: &AbsPath) -> bool {
     let has = |name: &str| folder.to_path().join(name).exists();
-    DEPENDENCIES.split(' ').any(|name| name == folder.name())
+    is_named_like_dependency(folder)
         || has("CACHEDIR.TAG")
         || has("pyvenv.cfg")
         || has("conda-meta")

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{AbsPath, Presence, Remark, Snapshot};
+use crate::model::{AbsPath, Grade, Presence, Remark, Snapshot};
 use crate::text::diff::Status;
 
 /// One path of a snapshot, and how it compares.
@@ -15,6 +15,8 @@ pub struct ComparedFile {
     /// Whether the snapshot has the file.
     pub state: Presence,
     pub size: Option<u64>,
+    #[serde(flatten)]
+    pub grade: Grade,
     pub status: Status,
     /// How many lines were added. `None` unless both sides are text and the lines were counted.
     pub added: Option<usize>,

@@ -5,13 +5,14 @@ use std::collections::hash_map::Entry as Slot;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use super::recipe::{Rebuilder, Recipe};
 use super::{History, WriteGuard};
 use crate::disk::{Kind, OnDisk, Tree};
 use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{
-    AbsPath, Content, Entry, EntryState, Hash, Hashing, Presence, RelPath, State, Store, Stored,
-    Unavailability,
+    AbsPath, Content, Entry, EntryState, Grade, Hash, Hashing, Presence, Provenance, RelPath,
+    State, Store, Stored, Unavailability,
 };
 use crate::sources::{self, OpenStore, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
@@ -37,6 +38,7 @@ pub(crate) struct ContentRef {
     pub is_link: bool,
     pub mode: Option<u32>,
     pub size: u64,
+    pub provenance: Option<Provenance>,
     place: Place,
 }
 
@@ -63,6 +65,7 @@ impl Side {
                 is_link: stored.is_link,
                 mode: stored.mode,
                 size: stored.size,
+                provenance: indexed.entry.provenance,
                 place: Place::Store {
                     store: indexed.in_original.as_deref().unwrap_or(store).clone(),
                     key: indexed.key,
@@ -98,6 +101,10 @@ impl Side {
         } else {
             None
         }
+    }
+
+    pub fn grade(&self) -> Grade {
+        Grade::of(self.copy().and_then(|copy| copy.provenance))
     }
 
     /// It is an ignored file for which its project's budget had no room.
@@ -149,6 +156,7 @@ impl ContentRef {
             is_link: false,
             mode: None,
             size: bytes.len() as u64,
+            provenance: None,
             place: Place::Memory(bytes.into()),
         }
     }
@@ -167,6 +175,7 @@ impl ContentRef {
             is_link: false,
             mode,
             size: image.size(),
+            provenance: None,
             place: Place::Scratch(Arc::new(image)),
         }
     }
@@ -217,6 +226,7 @@ pub(crate) struct Contents<'a> {
     guard: &'a WriteGuard,
     /// A store that failed to open is not tried again, since a locked one takes seconds to fail.
     readers: HashMap<AbsPath, Result<Box<dyn OpenStore>, String>>,
+    rebuilder: Rebuilder<'a>,
     trees: HashMap<AbsPath, Tree>,
     learned: Vec<(EntryKey, Hash)>,
 }
@@ -227,6 +237,7 @@ impl<'a> Contents<'a> {
             history,
             guard,
             readers: HashMap::new(),
+            rebuilder: Rebuilder::new(&history.context),
             trees: HashMap::new(),
             learned: Vec::new(),
         }
@@ -279,6 +290,7 @@ impl<'a> Contents<'a> {
                     is_link: stat.kind == Kind::Link,
                     mode: Some(stat.mode).filter(|_| stat.kind == Kind::File),
                     size: stat.size,
+                    provenance: None,
                     place: Place::Disk {
                         project: project.clone(),
                         path: path.clone(),
@@ -296,6 +308,10 @@ impl<'a> Contents<'a> {
     /// Reads the bytes only if their hash is not known already.
     pub fn content(&mut self, copy: &ContentRef) -> Result<Content, String> {
         match &copy.place {
+            // Only following a recipe shows that it still works.
+            Place::Store { stored, .. } if Recipe::is_in(stored) => {
+                self.read(copy, &mut io::sink())
+            }
             Place::Store {
                 store,
                 stored:
@@ -393,9 +409,11 @@ impl<'a> Contents<'a> {
             Place::Scratch(image) => image.read(out).map_err(|error| cause(&error)),
             Place::Store { store, key, stored } => {
                 let mut out = Hashing::new(out);
-                self.reader(store)?
-                    .read(stored, &mut out)
-                    .map_err(|error| cause(&error))?;
+                let read = match Recipe::in_locator(stored) {
+                    Some(recipe) => self.rebuilder.read(&recipe, stored, &mut out),
+                    None => self.reader(store)?.read(stored, &mut out),
+                };
+                read.map_err(|error| cause(&error))?;
                 if stored.hash != Some(out.content().hash) {
                     self.learned.push((*key, out.content().hash));
                 }

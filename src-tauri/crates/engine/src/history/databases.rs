@@ -41,7 +41,7 @@ pub(crate) struct StoredDatabase {
 }
 
 /// Whether a path with history is the `-wal`, `-shm` or `-journal` of a database with history.
-pub(super) fn is_stored_companion(
+pub(crate) fn is_stored_companion(
     history: &History,
     path: &AbsPath,
     contents: &mut Contents<'_>,

@@ -10,6 +10,7 @@ use super::{Contents, History, Side, WriteGuard};
 use crate::error::Result;
 use crate::index::{Filter, IndexedFile, discover};
 use crate::model::AbsPath;
+use crate::model::Grade;
 
 /// A file, and the newest snapshot that has a copy of it.
 #[derive(Debug, Clone, Serialize)]
@@ -24,6 +25,8 @@ pub struct FileSummary {
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
     pub size: u64,
+    #[serde(flatten)]
+    pub grade: Grade,
     pub deleted: bool,
 }
 
@@ -103,6 +106,7 @@ pub(crate) fn list_files(
                 store,
                 time,
                 size,
+                provenance,
                 ..
             } = file;
             let name = path.shown_from(&project);
@@ -114,6 +118,7 @@ pub(crate) fn list_files(
                 store,
                 time,
                 size,
+                grade: Grade::of(provenance),
                 deleted,
             });
         }

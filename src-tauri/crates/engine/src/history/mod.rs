@@ -17,6 +17,7 @@ mod past;
 mod prompts;
 mod reading;
 mod recent;
+mod recipe;
 mod secrets;
 mod settings_changes;
 mod sightings;
@@ -32,8 +33,8 @@ pub(crate) use contents::{ContentRef, Contents, Side};
 pub(crate) use coverage::{Covered, is_named};
 pub(crate) use databases::{
     Flaw, StoredDatabase, captures_in, compare_copies_by_table, compare_tables,
-    database_with_its_log, empty_database, ensure_tables, flaw_in_database, live_database,
-    meant_by, named_with, open_database, stored_database,
+    database_with_its_log, empty_database, ensure_tables, flaw_in_database, is_stored_companion,
+    live_database, meant_by, named_with, open_database, stored_database,
 };
 pub(crate) use errors::{ensure_available, not_in_snapshot};
 pub use files::{FileSummary, Lookup};
@@ -49,6 +50,7 @@ pub(crate) use prompts::{PromptChanges, prompt_changes};
 pub(crate) use reading::History;
 pub(crate) use recent::recent_changes;
 pub use recent::{Recent, RecentFile, RecentVersion};
+pub(crate) use recipe::{Base, Rebuilder, Recipe, Step, lines_of};
 pub(crate) use secrets::{selection_of, withheld_from_agents};
 pub(crate) use settings_changes::{is_settings_change, is_settings_subject, settings_subject};
 pub use stores::StoreDetail;

@@ -127,6 +127,7 @@ impl Pair {
             name: path.shown_from(&snapshot.snapshot.project),
             state: self.old.presence(),
             size: self.old.size(),
+            grade: self.old.grade(),
             status,
             added: lines.map(|(added, _)| added),
             removed: lines.map(|(_, removed)| removed),

@@ -17,7 +17,8 @@ use super::{Contents, History, Side};
 use crate::error::Result;
 use crate::index::{IndexedSnapshot, Ledger, Run, Scope, discover};
 use crate::model::{
-    AbsPath, EntryState, Phase, Presence, Reason, State, Trigger, Unavailability, VersionMark,
+    AbsPath, EntryState, Phase, Presence, Provenance, Reason, State, Trigger, Unavailability,
+    VersionMark,
 };
 use crate::vault::{PrunedVersion, Vault, pruned_within};
 
@@ -141,6 +142,12 @@ fn pruned_versions(
 impl<'a> Past<'a> {
     /// The error is why its copy is unavailable.
     fn read(&mut self, sighting: &Sighting<'a>) -> Result<ReadableCopy<'a>, String> {
+        if sighting
+            .run
+            .is_some_and(|run| !Provenance::is_safe_choice(run.entry.entry.provenance))
+        {
+            return Err("its version from then is only approximate, or was never saved; its history has that".into());
+        }
         let mut side = sighting.side();
         let content = content_of(&mut side, &mut self.contents);
         match side {

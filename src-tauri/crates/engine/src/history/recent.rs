@@ -254,6 +254,10 @@ fn differing_versions(
         if !holder.is_trusted_for(path)
             || !holder.has_looked_at(path)
             || is_settings_change(&holder.snapshot)
+            || entry
+                .entry
+                .provenance
+                .is_some_and(|known| known.is_approximate() || known.is_leftover())
         {
             continue;
         }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Covered, History, Side, WriteGuard};
 use crate::error::Result;
 use crate::index::{Holder, IndexedSnapshot, Ledger, Run, Scope};
-use crate::model::{AbsPath, Coverage, EntryState, Snapshot};
+use crate::model::{AbsPath, Coverage, EntryState, Method, Snapshot};
 
 /// What one snapshot says of one file.
 #[derive(Clone, Copy)]
@@ -88,6 +88,13 @@ impl<'a> Sightings<'a> {
         for run in runs
             .iter()
             .filter(|run| snapshots[run.newest()].indexed.is_trusted_for(path))
+            // What git lost, or an editor never saved, need not have been on the disk at its time.
+            .filter(|run| {
+                run.entry
+                    .entry
+                    .provenance
+                    .is_none_or(|known| !known.is_leftover() || known.method == Method::Trash)
+            })
         {
             let holders = &snapshots[run.holders.clone()];
             let time_of = |holder: &IndexedSnapshot| {

@@ -11,13 +11,13 @@ use super::pair::disk_side;
 use super::{Contents, History, Side, ensure_available, not_in_snapshot};
 use crate::error::{Code, Error, Result};
 use crate::model::NextStep;
-use crate::model::{AbsPath, Content, Presence, SnapshotRef};
+use crate::model::{AbsPath, Content, Grade, Presence, SnapshotRef};
 
 /// One distinct content of a file, however many snapshots hold it.
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Version {
-    /// The newest snapshot that holds it, with its kind of store and its project.
+    /// The newest snapshot that holds it at its best fidelity, with its kind of store and its project.
     pub snapshot: String,
     pub store: String,
     pub project: AbsPath,
@@ -35,6 +35,8 @@ pub struct Version {
     pub prompt: Option<String>,
     pub state: Presence,
     pub size: Option<u64>,
+    #[serde(flatten)]
+    pub grade: Grade,
     pub same_as_disk: bool,
     pub reason: Option<String>,
     /// How many snapshots hold it.
@@ -101,6 +103,11 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
         match versions.get_mut(position) {
             Some(version) => {
                 version.snapshots += count;
+                if side.grade().fidelity < version.grade.fidelity {
+                    (version.snapshot, version.store, version.project) =
+                        (snapshot.id, snapshot.store, snapshot.project);
+                    version.grade = side.grade();
+                }
                 if time <= version.time {
                     (version.time, version.title) = (time, title);
                 }
@@ -117,6 +124,7 @@ pub(crate) fn versions_of(history: &History, path: &AbsPath) -> Result<Vec<Versi
                 prompt: None,
                 state: side.presence(),
                 size: side.size(),
+                grade: side.grade(),
                 same_as_disk: side.presence() != Presence::Unavailable
                     && on_disk.as_ref() == Some(&key),
                 reason: side.reason().map(String::from),

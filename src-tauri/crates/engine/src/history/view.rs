@@ -11,7 +11,7 @@ use super::versions::{content_of, version_key};
 use super::{Contents, Covered, History, Side, not_in_snapshot};
 use crate::error::{Code, Error, Result};
 use crate::index::IndexedSnapshot;
-use crate::model::{AbsPath, Content, Presence, Snapshot, SnapshotRef, State};
+use crate::model::{AbsPath, Content, Grade, Presence, Snapshot, SnapshotRef, State};
 use crate::text::diff::{self, Hunk, SIZE_LIMIT, Status, Text};
 
 #[derive(Debug, Clone, Serialize)]
@@ -48,6 +48,8 @@ pub struct Pane {
     pub state: Presence,
     pub reason: Option<String>,
     pub size: Option<u64>,
+    #[serde(flatten)]
+    pub grade: Grade,
     pub too_large: bool,
     pub is_link: bool,
     #[cfg_attr(test, ts(type = "string | null"))]
@@ -80,6 +82,7 @@ impl Pane {
             state: side.presence(),
             reason: side.reason().map(String::from),
             size: side.size(),
+            grade: side.grade(),
             too_large: side.copy().is_some_and(|copy| copy.size > SIZE_LIMIT),
             is_link: side.copy().is_some_and(|copy| copy.is_link),
             modified: side

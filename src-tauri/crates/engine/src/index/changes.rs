@@ -90,6 +90,9 @@ impl ChangeFilter {
     }
 }
 
+/// The condition of the SQL index `risky`.
+const IS_RISKY: &str = "agent IS NOT NULL AND kind IN ('command', 'edit') AND (removals > 0 OR instr(title, 'git ') OR instr(title, 'trash'))";
+
 const COLUMNS: &str = "c.number, c.id, c.kind, c.agent, c.title, (SELECT id FROM changes WHERE number = c.parent), c.project,
     c.started, c.ended, c.complete, c.outcome, c.unsaved, c.before, c.snapshot, c.restore, c.session, c.open_states, c.described, c.git_spans";
 
@@ -206,6 +209,18 @@ impl Index {
         })?;
         links.sort_by_key(|(_, link)| link.seen);
         Ok(links)
+    }
+
+    /// The steps from `since` on that removed files, or are commands that may name git or the Trash; each with how many it removed.
+    pub fn risky_steps(&self, since: Timestamp) -> Result<Vec<(Change, usize)>> {
+        let sql = format!(
+            "SELECT {COLUMNS}, removals FROM changes c INDEXED BY risky WHERE latest >= ?1 AND {IS_RISKY}"
+        );
+        self.read(|connection| {
+            collect(connection, &sql, [since.as_millisecond()], |row| {
+                Ok((row_from(row)?.1.change, row.get(19)?))
+            })
+        })
     }
 
     /// The links by which files were renamed from `path`.

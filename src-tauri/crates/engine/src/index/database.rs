@@ -11,9 +11,9 @@ use crate::model::AbsPath;
 use crate::{disk, sqlite};
 
 /// Releases with different schemas use different files, so they never fight over one.
-const FILE_NAME: &str = "index-5.db";
+const FILE_NAME: &str = "index-6.db";
 /// The files of earlier releases.
-const EARLIER_FILE_NAMES: [&str; 2] = [UNMASKED_FILE_NAME, "index-4.db"];
+const EARLIER_FILE_NAMES: [&str; 3] = [UNMASKED_FILE_NAME, "index-4.db", "index-5.db"];
 /// The first release did not mask the prompts in its index.
 const UNMASKED_FILE_NAME: &str = "index-3.db";
 

@@ -15,7 +15,7 @@ use super::sql::{IN_RUN, KNOWN_KINDS, beneath, collect, in_known_store};
 use super::{EntryKey, Filter, Index, IndexedEntry, IndexedSnapshot, Ledger, Scope};
 use crate::error::Result;
 use crate::model::Unavailability;
-use crate::model::{AbsPath, EntryState, Millis, fold};
+use crate::model::{AbsPath, EntryState, Millis, Provenance, fold};
 
 /// Joins the copy `s` to its `original`, and to that one's entry `theirs` for the file of the entry `e`.
 const WITH_ORIGINAL: &str = "
@@ -42,6 +42,7 @@ pub(crate) struct IndexedFile {
     pub store: String,
     pub time: Timestamp,
     pub size: u64,
+    pub provenance: Option<Provenance>,
     /// No store has seen it change.
     pub has_one_copy: bool,
 }
@@ -187,9 +188,11 @@ impl Index {
             "files.path IN (SELECT value FROM json_each(?{}))",
             values.len()
         );
-        // With `max`, SQLite takes the other columns from the row that has the maximum.
+        // With `max`, SQLite takes the other columns from the row that has the maximum. A guess counts only if there is
+        // nothing else.
         let sql = format!(
-            "SELECT files.path, projects.path, s.id, s.kind, max(s.time), coalesce(e.size, 0), count(*) = 1, s.trusted
+            "SELECT files.path, projects.path, s.id, s.kind, s.time, coalesce(e.size, 0), count(*) = 1, s.trusted, e.provenance,
+                    max(s.time - iif(e.provenance GLOB 'approximate *' OR e.provenance GLOB '* unsaved', 1 << 50, 0))
              FROM files CROSS JOIN entries e ON e.file = files.id
              CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})
              CROSS JOIN projects ON projects.id = s.project
@@ -209,6 +212,10 @@ impl Index {
                     store,
                     time,
                     size,
+                    provenance: row
+                        .get_ref(8)?
+                        .as_str_or_null()?
+                        .map(Provenance::from_stored),
                     has_one_copy,
                 })
             })

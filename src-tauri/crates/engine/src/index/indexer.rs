@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
@@ -15,11 +16,14 @@ use super::projects::project_of;
 use super::roots::known_places;
 use super::store_view::StoreView;
 use super::writing::changes::Outdated;
+use super::writing::facts::Unreplayed;
 use crate::config::{Context, Moves, protector_of};
 use crate::disk;
 use crate::error::{Code, Result};
 use crate::model::{AbsPath, Event, Events, Phase, SnapshotRef, Store};
-use crate::sources::{self, ReadOutcome, ReadRequest, Recheck, Source, Update, vault_store};
+use crate::sources::{
+    self, Batches, ReadOutcome, ReadRequest, Recheck, Record, Source, Update, vault_store,
+};
 use crate::text::MASK;
 use crate::vault::{ForgottenLabels, Vault, take_in_spool_if_idle};
 
@@ -35,6 +39,10 @@ pub(crate) struct Indexer {
     /// Each store's id and revision as last announced. Another process may be the one that updates the index.
     announced: Mutex<HashMap<AbsPath, (i64, i64)>>,
     foreign_changes: AtomicU64,
+    /// Each long reading that is under way has a clone.
+    readings: Arc<()>,
+    /// Held while facts are replayed. During a long reading, the next replay is not before this.
+    next_replay: Mutex<Instant>,
 }
 
 impl Indexer {
@@ -46,6 +54,8 @@ impl Indexer {
             rebuilding: Mutex::default(),
             announced: Mutex::default(),
             foreign_changes: AtomicU64::new(0),
+            readings: Arc::default(),
+            next_replay: Mutex::new(Instant::now()),
         }
     }
 
@@ -159,7 +169,8 @@ impl Indexer {
         } else {
             String::new()
         };
-        // The loop repeats only if another thread or process updated the store while it was being read here.
+        let (mut earlier, mut _reading) = (Batches::default(), None);
+        // The loop repeats for each batch, and if another thread or process updated the store while it was being read here.
         loop {
             let Some(indexed) = self.index.store(store, &moves)? else {
                 return Ok(false);
@@ -175,6 +186,7 @@ impl Indexer {
                 recheck,
                 is_link,
                 is_masked: source.is_own(),
+                earlier: &earlier,
             };
             let mut update = match source.read_changes(&request)? {
                 ReadOutcome::Changed(update) => update,
@@ -187,7 +199,16 @@ impl Indexer {
             self.hide_forgotten_labels(&mut update);
             if let Some(revision) = self.index.update(&indexed, &update)? {
                 self.announce_revision(source, store, revision);
-                return Ok(update.is_unsettled);
+                let Some(batch) = update.batch else {
+                    return Ok(update.is_unsettled);
+                };
+                _reading = Some(self.readings.clone());
+                earlier.parts.extend(batch);
+                (earlier.problems, earlier.is_unsettled) = (update.problems, update.is_unsettled);
+                self.events
+                    .progress(Phase::Reading, earlier.parts.len(), None, || {
+                        Some(store.path.clone())
+                    });
             }
         }
     }
@@ -245,6 +266,39 @@ impl Indexer {
     /// Puts `rows` in place of the changes that were out of date. Returns false if they are so again already.
     pub fn replace_changes(&self, outdated: &Outdated, rows: &[ChangeRow]) -> Result<bool> {
         self.index.replace_changes(outdated, rows)
+    }
+
+    /// Whether a search, or the reading of a large store, is under way.
+    pub fn is_reading(&self) -> bool {
+        Arc::strong_count(&self.readings) > 1
+    }
+
+    /// Each batch of a long reading has all the newer facts replayed again, so meanwhile most replays are left out.
+    pub fn in_turn_to_replay(&self, replay: impl FnOnce() -> Result<()>) -> Result<()> {
+        let mut next = self.next_replay.lock();
+        let started = Instant::now();
+        if self.is_reading() && started < *next {
+            return Ok(());
+        }
+        replay()?;
+        *next = Instant::now() + 5 * started.elapsed();
+        Ok(())
+    }
+
+    /// Returns false if the facts have changed since `work` was read.
+    pub fn replace_replayed(
+        &self,
+        work: &Unreplayed,
+        since: i64,
+        until: Option<i64>,
+        records: &[(i64, Record)],
+    ) -> Result<bool> {
+        let (has_changed, is_current) = self.index.replace_replayed(work, since, until, records)?;
+        if has_changed {
+            self.foreign_changes.fetch_add(1, Ordering::SeqCst);
+            self.events.announce(Event::HistoryChanged);
+        }
+        Ok(is_current)
     }
 
     fn announce_revision(&self, source: &dyn Source, store: &Store, revision: (i64, i64)) {
@@ -314,6 +368,7 @@ impl Indexer {
 
     /// Searches every root, for as long as `go_on` says to. It is asked after each folder and each store.
     pub fn scan(&self, recheck: Recheck<'_>, go_on: &dyn Fn() -> bool) -> Result<()> {
+        let _reading = self.readings.clone();
         let mut read = HashSet::new();
         for store in self.known_stores()? {
             self.events

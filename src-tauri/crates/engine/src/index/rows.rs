@@ -4,8 +4,8 @@ use rusqlite::Row;
 
 use super::sql::KNOWN_KINDS;
 use crate::model::{
-    AbsPath, Coverage, Entry, EntryState, Hash, Json, Millis, Problem, RelPath, Snapshot, Store,
-    Stored,
+    AbsPath, Coverage, Entry, EntryState, Hash, Json, Millis, Problem, Provenance, RelPath,
+    Snapshot, Store, Stored,
 };
 use crate::sources;
 
@@ -133,7 +133,7 @@ pub(super) fn snapshot_from(row: &Row<'_>) -> rusqlite::Result<IndexedSnapshot> 
     })
 }
 
-pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched";
+pub(super) const ENTRY_COLUMNS: &str = "e.series, e.file, e.since, files.path, e.kind, e.mode, e.size, e.detail, e.hash, e.modified, e.touched, e.provenance";
 
 /// The entry's `series`, `file` and `since` columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -183,6 +183,10 @@ pub(super) fn entry_from(row: &Row<'_>, first: usize) -> rusqlite::Result<Indexe
             held,
             modified,
             touched,
+            provenance: row
+                .get_ref(first + 11)?
+                .as_str_or_null()?
+                .map(Provenance::from_stored),
         },
         in_original: None,
     })

@@ -110,9 +110,32 @@ CREATE TABLE entries (
     hash    BLOB,
     modified INTEGER,
     touched INTEGER,
+    provenance TEXT,       -- null for a plain copy
     PRIMARY KEY (series, file, since)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX entries_by_file ON entries (file);
+
+-- What transcripts say happened, as `model/fact.rs` describes it. `replay` makes snapshots of these.
+CREATE TABLE facts (
+    store     INTEGER NOT NULL,
+    part      TEXT NOT NULL,
+    time      INTEGER NOT NULL,
+    ended     INTEGER NOT NULL,
+    project   TEXT NOT NULL,
+    may_write INTEGER NOT NULL, -- it is a command that is not read-only
+    fact      TEXT NOT NULL     -- JSON
+) STRICT;
+CREATE INDEX facts_by_part ON facts (store, part);
+CREATE INDEX facts_by_time ON facts (time);
+CREATE INDEX commands ON facts (time) WHERE may_write;
+
+-- One row: how far the facts have been replayed.
+CREATE TABLE replayed (
+    since       INTEGER,          -- the earliest time whose facts have come or gone since
+    last_number INTEGER NOT NULL, -- of the snapshots
+    edits       INTEGER NOT NULL  -- counts those alterations
+) STRICT;
+INSERT INTO replayed VALUES (NULL, 0, 0);
 
 -- With no store, a problem met while searching. With no snapshot or part, one of the store as a whole.
 CREATE TABLE problems (
@@ -164,6 +187,8 @@ CREATE INDEX changes_by_parent ON changes (parent) WHERE parent IS NOT NULL;
 CREATE INDEX changes_by_joins ON changes (joins) WHERE joins IS NOT NULL;
 CREATE INDEX prompts_by_session ON changes (session, since) WHERE kind = 'prompt';
 CREATE INDEX suspects ON changes (latest) WHERE kind != 'restore' AND (removals > 0 OR links >= 3 OR open_states != '[]');
+CREATE INDEX risky ON changes (latest)
+    WHERE agent IS NOT NULL AND kind IN ('command', 'edit') AND (removals > 0 OR instr(title, 'git ') OR instr(title, 'trash'));
 CREATE INDEX awaiting ON changes (project) WHERE awaits > 0;
 
 CREATE TABLE change_links (

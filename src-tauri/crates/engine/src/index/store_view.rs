@@ -6,6 +6,7 @@ use rusqlite::params;
 
 use super::Index;
 use super::sql::collect;
+use super::writing::facts::REPLAYED;
 use crate::error::Result;
 use crate::model::AbsPath;
 use crate::sources::{CONSTANT_STAMP, IndexView, Indexed, IndexedRecord};
@@ -24,9 +25,10 @@ impl IndexView for StoreView<'_> {
             let mut parts: HashMap<String, String> = parts
                 .query_map([self.store_id], |row| row.try_into())?
                 .collect::<rusqlite::Result<_>>()?;
-            let mut snapshots = connection
-                .prepare_cached("SELECT key, part, stamp FROM snapshots WHERE store = ?1")?;
-            let snapshots = snapshots.query_map([self.store_id], |row| {
+            let mut snapshots = connection.prepare_cached(
+                "SELECT key, part, stamp FROM snapshots WHERE store = ?1 AND key < ?2",
+            )?;
+            let snapshots = snapshots.query_map(params![self.store_id, REPLAYED], |row| {
                 let (key, part, stamp) = row.try_into()?;
                 Ok((key, IndexedRecord { part, stamp }))
             })?;

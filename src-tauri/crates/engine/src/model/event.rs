@@ -43,6 +43,8 @@ pub struct Progress {
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Searching,
+    /// A store that has many large transcripts.
+    Reading,
     Comparing,
     Saving,
     Writing,

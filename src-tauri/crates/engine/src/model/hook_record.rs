@@ -27,8 +27,12 @@ pub(crate) struct HookRecord {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_no_state: bool,
     /// The command names files that no checkpoint of a project holds, and a later row of this call is to have them.
+    /// In a replayed snapshot: it may have changed more than is listed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub names_more: bool,
+    /// In a replayed snapshot: what is new here may be an earlier command's doing, so it is not put down to the person.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unexplained: bool,
     /// On a prompt: the installed hook will not report the ends of its steps.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_before_only: bool,

@@ -5,6 +5,8 @@ mod attributes;
 mod change;
 mod content;
 mod event;
+mod fact;
+mod fidelity;
 mod hook_record;
 mod next_step;
 mod path;
@@ -24,6 +26,11 @@ pub use change::{Change, ChangeKind, ChangedFile, FileChange, FileCounts, Owners
 pub(crate) use content::{Content, Hash, Hashing, State, hex};
 pub(crate) use event::Events;
 pub use event::{Event, Phase, Progress};
+pub(crate) use fact::{
+    Deed, Dropped, Edit, EditForm, Fact, FileFact, Hop, Page, Reach, Shape, Spot, Text, Within,
+};
+pub use fidelity::{Fidelity, Grade};
+pub(crate) use fidelity::{Method, Provenance};
 pub use hook_record::Outcome;
 pub(crate) use hook_record::{Ending, HookEvent, HookRecord};
 pub use next_step::NextStep;
@@ -33,11 +40,11 @@ pub use reason::{Among, Reason, Remark};
 pub use ref_change::{RefChange, RefKind};
 pub use snapshot::{Action, Presence, Problem, ProblemKind, Snapshot, SnapshotRef};
 pub(crate) use snapshot::{
-    Coverage, Digest, Entry, EntryState, Store, Stored, Turn, VAULT_KIND, count_of,
+    Coverage, Digest, Entry, EntryState, REPLAYED_TOOL, Store, Stored, Turn, VAULT_KIND, count_of,
 };
 pub(crate) use sql::{Json, Millis};
 pub(crate) use step::{FileStep, GitStep, RowsStep, Step};
 pub(crate) use target::Target;
 pub use trigger::Trigger;
-pub(crate) use unavailability::{Unavailability, VersionMark};
+pub(crate) use unavailability::{NOT_RECORDED, Unavailability, VersionMark};
 pub(crate) use words::is_among;

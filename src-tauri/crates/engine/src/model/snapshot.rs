@@ -1,12 +1,16 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::fidelity::Provenance;
 use super::trigger::Trigger;
 use super::unavailability::Unavailability;
 use super::{AbsPath, Hash};
 
 /// The kind of store of the snapshots that Backtrail takes itself.
 pub(crate) const VAULT_KIND: &str = "vault";
+
+/// The `tool` of the snapshots that were replayed from a transcript.
+pub(crate) const REPLAYED_TOOL: &str = "transcript";
 
 /// One tool's snapshots on disk.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -86,6 +90,10 @@ impl Snapshot {
     /// `None` for another tool's snapshot, whose `tool` is whatever that tool recorded.
     pub fn trigger(&self) -> Option<Trigger> {
         Trigger::named(self.tool.as_deref().filter(|_| self.store == VAULT_KIND)?)
+    }
+
+    pub(crate) fn is_replayed(&self) -> bool {
+        self.tool.as_deref() == Some(REPLAYED_TOOL) && self.store != VAULT_KIND
     }
 
     /// Changes the label, and the title where it quotes the label.
@@ -201,8 +209,11 @@ pub(crate) struct Entry {
     /// leaves as it was.
     pub modified: Option<Timestamp>,
     /// Set where the store looked at this very file because it was about to be written. It may be after the
-    /// snapshot's own time.
+    /// snapshot's own time. In a replayed snapshot it is when the file was last seen so, which may be earlier.
     pub touched: Option<Timestamp>,
+    /// `None` for a plain copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
 }
 
 impl Entry {
@@ -212,6 +223,7 @@ impl Entry {
             held,
             modified: None,
             touched: None,
+            provenance: None,
         }
     }
 }

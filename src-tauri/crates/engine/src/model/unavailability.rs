@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::content::Hash;
 
+/// Why a replay has no content for a file that a transcript shows to have been there.
+pub(crate) const NOT_RECORDED: &str = "the agent's record does not have all of it";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Unavailability {
     /// The user had it erased, so no other copy may stand in for it.

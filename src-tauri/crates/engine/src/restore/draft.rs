@@ -14,8 +14,8 @@ use crate::git;
 use crate::history::{ContentRef, Contents, History, Side, WriteGuard, withheld_from_agents};
 use crate::index::IndexedSnapshot;
 use crate::model::{
-    AbsPath, Action, Content, Coverage, Digest, FileStep, GitStep, Reason, RefChange, RelPath,
-    Remark, RowsStep, State, Step, count_of,
+    AbsPath, Action, Content, Coverage, Digest, Fidelity, FileStep, GitStep, Grade, Reason,
+    RefChange, RelPath, Remark, RowsStep, State, Step, count_of,
 };
 use crate::save::cannot_save;
 use crate::sqlite::Header;
@@ -297,6 +297,16 @@ impl<'a> Draft<'a> {
                 self.sqlite_contents
                     .extend(header.is_sqlite().then_some(content));
                 self.copies.insert(content, copy.clone());
+                if let Grade {
+                    fidelity: Fidelity::Approximate,
+                    how,
+                } = Grade::of(copy.provenance)
+                {
+                    self.warnings.push(Remark::new(
+                        path.clone(),
+                        Reason::Approximate(how.unwrap_or_default().into()),
+                    ));
+                }
                 self.add(
                     path,
                     FileStep {

@@ -7,11 +7,11 @@ use super::draft::Draft;
 use super::from_snapshot::{rest_of_database, sides_of};
 use super::with_git::gone_from;
 use super::{FileOrigin, Plan};
-use crate::changes::{Harmless, LOSS_REMEMBERED_FOR, Versions, losses};
+use crate::changes::{Loss, Versions};
 use crate::error::{Code, Error, Result};
 use crate::history::{Contents, History, Side, WriteGuard, list_files, not_in_snapshot};
 use crate::index::{Filter, Held, IndexedSnapshot};
-use crate::model::{AbsPath, Action, EntryState, Phase, Reason, Remark, SnapshotRef};
+use crate::model::{AbsPath, Action, EntryState, Phase, Provenance, Reason, Remark, SnapshotRef};
 use crate::sqlite;
 
 pub(super) type Chosen = BTreeMap<AbsPath, IndexedSnapshot>;
@@ -36,15 +36,7 @@ pub(super) fn plan(history: &History, files: &[(SnapshotRef, AbsPath)]) -> Resul
 }
 
 /// Puts each file of the project's latest loss back as it was just before.
-pub(super) fn bring_back(history: &History, project: &AbsPath, id: Option<&str>) -> Result<Plan> {
-    let latest = losses(
-        history,
-        LOSS_REMEMBERED_FOR,
-        Some(project),
-        &Harmless::default(),
-    )?
-    .into_iter()
-    .find(|loss| id.is_none_or(|id| loss.id == id));
+pub(super) fn bring_back(history: &History, latest: Option<Loss>) -> Result<Plan> {
     let guard = WriteGuard::load(history)?;
     let mut contents = Contents::new(history, &guard);
     let mut versions = Versions::new(history);
@@ -68,7 +60,10 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
     for file in list_files(history, filter, true)? {
         let holders = history.index.holders(&file.path)?.into_iter();
         let mut copies = holders.filter_map(|(holder, indexed, _)| match indexed.entry.held {
-            EntryState::Present(stored) if holder.is_trusted_for(&file.path) => {
+            EntryState::Present(stored)
+                if holder.is_trusted_for(&file.path)
+                    && Provenance::is_safe_choice(indexed.entry.provenance) =>
+            {
                 Some((holder, stored.size))
             }
             _ => None,
@@ -196,10 +191,13 @@ pub(super) fn want_chosen(
             if origins.contains_key(&target) {
                 continue;
             }
-            origins.insert(target.clone(), FileOrigin::new(target.clone(), snapshot));
             let side = entries
                 .get(path)
                 .ok_or_else(|| not_in_snapshot(snapshot, path))?;
+            origins.insert(
+                target.clone(),
+                FileOrigin::new(target.clone(), snapshot, side.grade()),
+            );
             match (side, guard.refusal_in_place(&holder.base_of(path), path)) {
                 (_, Some(reason)) => draft.skip(path, reason),
                 (Side::Present(copy), _) => draft.want_from(holder, path, &target, copy)?,
@@ -248,6 +246,10 @@ pub(super) fn finish(draft: Draft<'_>, origin: &AbsPath, mut origins: Origins) -
         .iter()
         .filter_map(|path| origins.remove(path))
         .collect();
+    // Each origin says so already.
+    plan.preview
+        .warnings
+        .retain(|warning| !matches!(warning.reason, Reason::Approximate(_)));
     plan.preview.needs_review = true;
     plan
 }

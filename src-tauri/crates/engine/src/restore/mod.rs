@@ -16,6 +16,7 @@ mod from_lines;
 mod from_log;
 mod from_next_version;
 mod from_prompt;
+mod from_rescue;
 mod from_snapshot;
 mod from_tables;
 mod from_time;
@@ -42,10 +43,11 @@ pub(crate) use from_log::{interrupted, log, undo_state};
 pub(crate) use last_change::last_change;
 pub use plan::{Basis, Choice, Conflict, FileOrigin, Plan, PlanPatch, Preview};
 pub use request::{
-    DatabaseRequest, Destination, FileChoice, HunkRequest, Request, RestoreRequest, RevertRequest,
-    TimeRequest, UndoRequest,
+    DatabaseRequest, Destination, FileChoice, HunkRequest, Request, RescueRequest, RestoreRequest,
+    RevertRequest, TimeRequest, UndoRequest,
 };
 
+use crate::changes::{Harmless, LOSS_REMEMBERED_FOR, losses};
 use crate::error::Result;
 use crate::history::History;
 
@@ -55,9 +57,23 @@ pub(crate) fn plan(history: &History, request: &Request) -> Result<Plan> {
         Request::Restore(request) => from_snapshot::plan(history, request),
         Request::Files(files) => from_files::plan(history, files),
         Request::Undelete(filter) => from_files::undelete(history, filter),
-        Request::BringBack { project, loss } => {
-            from_files::bring_back(history, project, loss.as_deref())
+        Request::BringBack { project, loss: id } => {
+            let mut all = losses(
+                history,
+                LOSS_REMEMBERED_FOR,
+                Some(project),
+                &Harmless::default(),
+            )?
+            .into_iter();
+            match all.find(|loss| id.as_ref().is_none_or(|id| loss.id == *id)) {
+                Some(loss) if loss.is_found => {
+                    let paths = loss.lost.into_iter().map(|file| file.path).collect();
+                    from_rescue::plan(history, &RescueRequest::new(loss.project, Some(paths)))
+                }
+                latest => from_files::bring_back(history, latest),
+            }
         }
+        Request::Rescue(request) => from_rescue::plan(history, request),
         Request::At(request) => from_time::plan(history, request),
         Request::BeforePrompt { snapshot, purge } => from_prompt::plan(history, snapshot, *purge),
         Request::Hunk(request) => from_lines::plan_hunk(history, request),

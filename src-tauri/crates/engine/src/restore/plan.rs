@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Code, Error, Result};
 use crate::history::ContentRef;
 use crate::model::{
-    AbsPath, Action, ChangeKind, Content, NextStep, RefChange, Remark, Snapshot, State, Step,
+    AbsPath, Action, ChangeKind, Content, Grade, NextStep, RefChange, Remark, Snapshot, State, Step,
 };
 use crate::sqlite::tables::TableChange;
 use crate::vault::Logged;
@@ -129,6 +129,8 @@ pub struct FileOrigin {
     pub store: String,
     /// It is the last version up to the time that was asked for, and the file may have changed after it.
     pub may_be_older: bool,
+    #[serde(flatten)]
+    pub grade: Grade,
 }
 
 impl FileOrigin {
@@ -141,6 +143,7 @@ impl FileOrigin {
             title,
             ..
         }: &Snapshot,
+        grade: Grade,
     ) -> Self {
         Self {
             path,
@@ -149,6 +152,7 @@ impl FileOrigin {
             snapshot: id.clone(),
             store: store.clone(),
             may_be_older: false,
+            grade,
         }
     }
 }
@@ -164,6 +168,8 @@ pub enum Basis {
     },
     /// The last known version of each file.
     Latest,
+    /// The best copy of each file that looks lost.
+    Rescue,
     Prompt {
         text: Option<String>,
     },

@@ -22,6 +22,7 @@ pub enum Request {
     Files(Vec<(SnapshotRef, AbsPath)>),
     /// Restores the deleted files that match the filter, within one project, each from its last non-empty copy.
     Undelete(Filter),
+    Rescue(RescueRequest),
     /// Each file as it was at some time, from whichever store has it.
     At(TimeRequest),
     /// The files that were changed for the prompt that this snapshot was taken under, as they were before it. With
@@ -57,6 +58,7 @@ impl Request {
             | Self::Database(DatabaseRequest { snapshot, .. }) => Some(snapshot),
             Self::Files(_)
             | Self::Undelete(_)
+            | Self::Rescue(_)
             | Self::At(_)
             | Self::BringBack { .. }
             | Self::Undo(_)
@@ -69,6 +71,7 @@ impl Request {
     pub fn destination_mut(&mut self) -> Option<&mut Destination> {
         match self {
             Self::Restore(RestoreRequest { destination, .. })
+            | Self::Rescue(RescueRequest { destination, .. })
             | Self::At(TimeRequest { destination, .. })
             | Self::Database(DatabaseRequest { destination, .. }) => Some(destination),
             Self::Files(_)
@@ -297,6 +300,32 @@ impl DatabaseRequest {
             snapshot,
             path,
             scope: TableScope::default(),
+            destination: Destination::InPlace,
+        }
+    }
+}
+
+/// Brings back everything that looks lost, each file from its best copy.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
+pub struct RescueRequest {
+    /// It need not exist any more.
+    pub folder: AbsPath,
+    /// Only these of its files.
+    pub paths: Option<Vec<AbsPath>>,
+    /// Leave out the approximate versions.
+    pub is_exact_only: bool,
+    #[serde(skip)]
+    pub destination: Destination,
+}
+
+impl RescueRequest {
+    pub fn new(folder: AbsPath, paths: Option<Vec<AbsPath>>) -> Self {
+        Self {
+            folder,
+            paths,
+            is_exact_only: false,
             destination: Destination::InPlace,
         }
     }

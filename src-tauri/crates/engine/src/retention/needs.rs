@@ -6,7 +6,7 @@ use std::io;
 use crate::error::Result;
 use crate::history::{Contents, History, Side, disk_side};
 use crate::index::{EntryKey, Ledger, Run, discover};
-use crate::model::{Among, Content, Coverage, Reason, Store};
+use crate::model::{Among, Content, Coverage, Provenance, Reason, Store};
 
 /// A version's identity: whether it is a link, and its content.
 type VersionKey = (bool, Content);
@@ -76,12 +76,14 @@ impl<'a> Needs<'a> {
 
     fn is_spoiled(&mut self, run: &Run) -> bool {
         let holder = &self.ledger.snapshots[run.newest()].indexed;
-        self.contents
-            .damage(
-                &holder.snapshot.store,
-                Side::stored(&holder.store, &run.entry),
-            )
-            .is_some()
+        !Provenance::is_safe_choice(run.entry.entry.provenance)
+            || self
+                .contents
+                .damage(
+                    &holder.snapshot.store,
+                    Side::stored(&holder.store, &run.entry),
+                )
+                .is_some()
     }
 
     /// The runs of versions beyond the newest `keep` of their file; and, with the reason, the snapshots that are the
@@ -92,7 +94,11 @@ impl<'a> Needs<'a> {
         for runs in self.files() {
             let mut newest = HashSet::new();
             for run in runs {
-                let version = if runs.len() > keep {
+                // A guess never counts as one of the versions that are kept.
+                let version = if runs.len() > keep
+                    && (newest.len() == keep
+                        || Provenance::is_safe_choice(run.entry.entry.provenance))
+                {
                     self.version(run, newest.len() < keep)
                 } else {
                     None

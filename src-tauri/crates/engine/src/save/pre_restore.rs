@@ -199,6 +199,7 @@ fn entries(tree: &Tree, time: Timestamp, steps: &[Step]) -> Vec<Entry> {
             held,
             modified,
             touched: Some(time),
+            provenance: None,
         })
     });
     entries.collect()

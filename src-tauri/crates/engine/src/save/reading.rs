@@ -116,6 +116,7 @@ pub(super) fn read_changed_files(
                 held,
                 modified: arrived.or(stat.modified_at()),
                 touched,
+                provenance: None,
             })
         });
         files.push((path.clone(), (entry, mark)));

@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::index::discover::{self, SearchFind};
 use crate::index::{is_project, known_places};
 use crate::model::{AbsPath, Event, Problem, ProblemKind, Store};
+use crate::replay;
 use crate::sources::{self, Recheck};
 
 /// These delays let a burst of hints become one refresh, one announcement or one look for new stores.
@@ -303,6 +304,7 @@ impl Follower {
             let refreshed = due
                 .iter()
                 .try_for_each(|(path, refresh)| self.refresh(path, refresh.delay));
+            replay::refresh(&shared.parts.history, &shared.parts.indexer)?;
             if is_review_due || is_discovery_due {
                 self.review(is_review_due)?;
             }
@@ -342,7 +344,13 @@ impl Follower {
             .into_iter()
             .map(|project| project.path);
         let projects: BTreeSet<AbsPath> = listed
-            .chain(stores.iter().filter_map(|store| store.project.clone()))
+            // Every repository is a store, and most are no project that an agent has worked in.
+            .chain(
+                stores
+                    .iter()
+                    .filter(|store| !sources::has_leftovers(store.kind))
+                    .filter_map(|store| store.project.clone()),
+            )
             .collect();
 
         // A store that has left the index, as when its root was removed, must not be brought back by a hint.

@@ -15,6 +15,15 @@ pub(crate) enum Grammar {
     Windows,
 }
 
+impl Grammar {
+    /// For an agent that does not say which shell it used.
+    pub const NATIVE: Self = if cfg!(windows) {
+        Self::Windows
+    } else {
+        Self::Bash
+    };
+}
+
 /// All that `command` may do if it is started in `folder` now. It errs on the side of listing too much.
 pub(crate) fn effects(
     grammar: Grammar,

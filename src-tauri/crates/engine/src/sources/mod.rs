@@ -3,14 +3,25 @@
 
 // The readers.
 mod claude_code;
+mod cline;
+mod codex;
+mod copilot;
+mod cursor;
 mod dot_backups;
+mod gemini;
+mod git;
 mod kilo_nested;
 mod memory_handoffs;
 mod opencode;
 mod preimage;
+mod qwen;
+mod roo;
 mod sidecar;
+mod trash;
 mod vault;
 mod vscode;
+mod vscode_chat;
+mod vscode_unsaved;
 
 // The framework, and the helpers that readers share.
 mod info;
@@ -24,6 +35,7 @@ mod pruning;
 mod reading;
 mod record;
 mod source;
+mod spots;
 mod stamp;
 mod update;
 
@@ -31,20 +43,21 @@ use std::path::Path;
 
 pub(crate) use info::{Colour, StoreInfo};
 pub(crate) use kept_rows::write_rows;
+#[cfg(test)]
+pub(crate) use kit::editors as vscode_names;
 pub(crate) use kit::opencode::config_dir as agent_config_dir;
 pub(crate) use open_store::{Capture, CapturedRow, CapturedTable, OpenStore};
 pub(crate) use output::Output;
 pub(crate) use parser::{Input, Inventory, Memos, Parser};
 pub(crate) use placer::Placer;
 pub(crate) use pruning::{Candidate, Expiry, ExpirySetting, Lifetime, Objections, Pruner, Removal};
-pub(crate) use reading::{ReadOutcome, ReadRequest};
+pub(crate) use reading::{Batches, ReadOutcome, ReadRequest};
 pub(crate) use record::{Listing, Record};
 pub(crate) use source::{Notes, Places, Scattered, Source, Watched};
+pub(crate) use spots::Spots;
 pub(crate) use stamp::{CONSTANT_STAMP, Stamp};
 pub(crate) use update::{IndexView, Indexed, IndexedRecord, ParsedPart, Recheck, Update};
 pub(crate) use vault::store as vault_store;
-#[cfg(test)]
-pub(crate) use vscode::uri as vscode_names;
 
 use crate::model::{AbsPath, Store};
 
@@ -55,7 +68,18 @@ pub(crate) static SOURCES: &[&dyn Source] = &[
     &claude_code::ClaudeCode,
     &opencode::OpenCode,
     &kilo_nested::KiloNested,
+    &codex::Codex,
+    &gemini::Gemini,
+    &qwen::Qwen,
+    &copilot::Copilot,
+    &cline::Cline,
+    &roo::Roo,
+    &vscode_chat::VsCodeChat,
+    &cursor::Cursor,
     &vscode::VsCode,
+    &vscode_unsaved::VsCodeUnsaved,
+    &git::Git,
+    &trash::Trash,
     &sidecar::Sidecar::skipping(is_named_like_store),
     &memory_handoffs::MemoryHandoffs,
     &vault::OwnVault,
@@ -63,6 +87,10 @@ pub(crate) static SOURCES: &[&dyn Source] = &[
 
 pub(crate) fn by_kind(kind: &str) -> Option<&'static dyn Source> {
     SOURCES.iter().copied().find(|source| source.kind() == kind)
+}
+
+pub(crate) fn has_leftovers(kind: &str) -> bool {
+    by_kind(kind).is_some_and(|source| source.has_leftovers())
 }
 
 /// The store that a folder at `path` would be, judged by its name alone.

@@ -5,11 +5,14 @@ use serde::de::DeserializeOwned;
 
 use super::record::Record;
 use super::update::{IndexView, Indexed, Recheck};
-use crate::model::{Problem, Turn};
+use crate::model::{Fact, Problem, Turn};
 
 pub(crate) struct Output<'a> {
     /// What agents did for each prompt. A turn stays in the index as long as the snapshot that it starts from.
     pub turns: Vec<Turn>,
+    /// What a transcript says happened. They replace the part's earlier facts, unless it `has_only_new_facts`.
+    pub facts: Vec<Fact>,
+    pub has_only_new_facts: bool,
     /// The problems of the part that belong to no one snapshot.
     pub problems: Vec<Problem>,
     /// The disk space of the part that no record accounts for.
@@ -52,6 +55,8 @@ impl<'a> Output<'a> {
     ) -> Self {
         Self {
             turns: Vec::new(),
+            facts: Vec::new(),
+            has_only_new_facts: false,
             problems: Vec::new(),
             bytes: 0,
             is_unsettled: false,
@@ -74,6 +79,16 @@ impl<'a> Output<'a> {
             }
             _ => self.records.push(record),
         }
+    }
+
+    /// Leaves a snapshot that never changes as the index has it. Returns false if it has to be added.
+    pub(super) fn keep(&mut self, key: &str) -> bool {
+        let known = self
+            .previous(key)
+            .filter(|(_, previous)| !previous.must_recheck);
+        self.unchanged_keys
+            .extend(known.as_ref().map(|(key, _)| *key));
+        known.is_some()
     }
 
     /// Adds a series of snapshots, oldest first, that mostly repeat one another. Each can be given as its changes from

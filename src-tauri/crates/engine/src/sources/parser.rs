@@ -99,6 +99,8 @@ pub(crate) struct Inventory<T> {
 pub(super) struct ListedPart<T> {
     pub name: String,
     pub stamp: Stamp,
+    /// How many bytes parsing it may have to read, where that can be very many.
+    pub size: u64,
     pub part: T,
 }
 
@@ -126,9 +128,15 @@ impl<T> Inventory<T> {
 
     /// `name` must be unique within the store, must not be empty, and must stay the same from one listing to the next.
     pub(super) fn add(&mut self, name: impl Into<String>, stamp: Stamp, part: T) {
+        self.add_large(name, stamp, 0, part);
+    }
+
+    /// Such parts are parsed in batches, in the order in which they are added.
+    pub(super) fn add_large(&mut self, name: impl Into<String>, stamp: Stamp, size: u64, part: T) {
         self.parts.push(ListedPart {
             name: name.into(),
             stamp,
+            size,
             part,
         });
     }

@@ -76,6 +76,10 @@ impl<'a> Placer<'a> {
         })
     }
 
+    pub(super) fn home(&self) -> AbsPath {
+        AbsPath::new(&self.context.home)
+    }
+
     fn is_too_wide(&self, folder: &AbsPath) -> bool {
         disk::is_home_or_above(folder, &self.context.home)
     }

@@ -32,6 +32,26 @@ pub(crate) struct ReadRequest<'a> {
     pub is_link: bool,
     /// Whether the labels are Backtrail's own, which were masked when they were saved.
     pub is_masked: bool,
+    pub earlier: &'a Batches,
+}
+
+/// What the earlier batches of one reading have done.
+#[derive(Default)]
+pub(crate) struct Batches {
+    pub parts: HashSet<String>,
+    pub problems: Vec<Problem>,
+    pub is_unsettled: bool,
+}
+
+impl Batches {
+    /// How many bytes the next may read. The first is small, so that the newest history shows at once.
+    fn room(&self) -> u64 {
+        if self.parts.is_empty() {
+            16 << 20
+        } else {
+            128 << 20
+        }
+    }
 }
 
 pub(crate) enum ReadOutcome {
@@ -117,7 +137,7 @@ fn read<P: Parser>(parser: &P, request: &ReadRequest<'_>) -> Result<ReadOutcome>
             &input,
             inventory,
             &index.indexed()?,
-            request.recheck,
+            request,
             cursor,
         ),
     };
@@ -172,29 +192,41 @@ fn parse_changed_parts<P: Parser>(
     input: &Input<'_>,
     inventory: Inventory<P::Part>,
     indexed: &Indexed,
-    recheck: Recheck<'_>,
+    &ReadRequest {
+        recheck, earlier, ..
+    }: &ReadRequest<'_>,
     cursor: Option<String>,
 ) -> Update {
     let Inventory {
         parts,
-        problems,
+        mut problems,
         unlisted,
         unused,
         is_being_written,
         ..
     } = inventory;
+    problems.retain(|problem| !earlier.problems.contains(problem));
     let update = Update {
-        problems,
-        is_unsettled: is_being_written,
+        problems: [earlier.problems.clone(), problems].concat(),
+        is_unsettled: is_being_written || earlier.is_unsettled,
         ..Update::default()
     };
     let mut builder = UpdateBuilder::new(update, indexed, input.store);
 
     let mut names: Vec<String> = parts.iter().map(|listed| listed.name.clone()).collect();
-    let (changed, unchanged): (Vec<_>, Vec<_>) = parts
-        .into_iter()
-        .partition(|listed| must_parse(listed, indexed, recheck));
-    for listed in unchanged {
+    let (mut changed, unchanged): (Vec<_>, Vec<_>) = parts.into_iter().partition(|listed| {
+        !earlier.parts.contains(&listed.name) && must_parse(listed, indexed, recheck)
+    });
+    let mut room = Some(earlier.room());
+    let fitting = changed.iter().take_while(|listed| {
+        room.inspect(|left| room = left.checked_sub(listed.size))
+            .is_some()
+    });
+    let fitting = fitting.count();
+    let postponed = changed.split_off(fitting);
+    builder.update.batch =
+        (!postponed.is_empty()).then(|| changed.iter().map(|listed| listed.name.clone()).collect());
+    for listed in unchanged.into_iter().chain(postponed) {
         builder.keep_part(&listed.name);
     }
     for name in indexed
@@ -206,7 +238,9 @@ fn parse_changed_parts<P: Parser>(
         names.push(name.clone());
     }
 
-    let parse = |ListedPart { name, stamp, part }| {
+    let parse = |ListedPart {
+                     name, stamp, part, ..
+                 }| {
         let mut output = Output::new(name.clone(), indexed, input.index, recheck);
         match catch_unwind(AssertUnwindSafe(|| parser.parse(input, part, &mut output))) {
             Ok(Ok(())) => Ok((stamp, output)),
@@ -245,6 +279,9 @@ fn parse_changed_parts<P: Parser>(
     builder.add_part(&Stamp::Unknown, combined);
 
     let mut update = builder.finish();
+    if update.batch.is_some() {
+        return update;
+    }
     for (folder, reason) in unused {
         update.unused_bytes += kit::size_beneath(&folder);
         update
@@ -280,7 +317,8 @@ fn map_in_parallel<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send
 }
 
 fn mask_labels(update: &mut Update) {
-    let labels = Vec::from_iter(update.labels().collect::<HashSet<_>>());
+    // The facts' labels are masked as they are made.
+    let labels = Vec::from_iter(update.labels_of_records().collect::<HashSet<_>>());
     let masked = map_in_parallel(labels, |label| {
         let masked = mask(label);
         (masked != *label).then(|| (label.clone(), masked))
@@ -327,6 +365,8 @@ impl<'a> UpdateBuilder<'a> {
         let bytes = output.bytes;
         let problems = std::mem::take(&mut output.problems);
         let turns = std::mem::take(&mut output.turns);
+        let (facts, has_only_new_facts) =
+            (std::mem::take(&mut output.facts), output.has_only_new_facts);
         let mut collected = output.into_collected();
 
         let is_empty = collected.records.is_empty()
@@ -348,6 +388,8 @@ impl<'a> UpdateBuilder<'a> {
             problems,
             records: collected.records,
             turns,
+            facts,
+            has_only_new_facts,
         });
     }
 

@@ -30,7 +30,7 @@ pub(crate) struct Record {
 
 impl Record {
     /// A record that lists every one of its entries, and counts them.
-    pub(super) fn with_entries(mut snapshot: Snapshot, entries: Vec<Entry>) -> Self {
+    pub(crate) fn with_entries(mut snapshot: Snapshot, entries: Vec<Entry>) -> Self {
         snapshot.files = entries.len();
         let gaps = count_gaps(&entries);
         Self {

@@ -5,10 +5,12 @@ use std::io;
 use std::path::Path;
 
 use super::info::StoreInfo;
+use super::kit;
 use super::open_store::OpenStore;
 use super::pruning::{Expiry, ExpirySetting, Lifetime, Pruner};
 use super::reading::ReadChanges;
 use crate::config::{Context, Settings};
+use crate::disk;
 use crate::error::Result;
 use crate::model::{AbsPath, Problem, Store};
 
@@ -19,8 +21,10 @@ use crate::model::{AbsPath, Problem, Store};
 pub(crate) trait Source: ReadChanges {
     fn info(&self) -> StoreInfo;
 
-    /// Opens the store in order to read the bytes of its copies.
-    fn open(&self, store: &Store, context: &Context) -> io::Result<Box<dyn OpenStore>>;
+    /// Opens the store in order to read the bytes of its copies. One that yields only facts has none.
+    fn open(&self, _store: &Store, _context: &Context) -> io::Result<Box<dyn OpenStore>> {
+        Err(io::Error::other("its store keeps no copies"))
+    }
 
     /// Says when the store's own tool deletes snapshots.
     fn lifetime(&self, store: &Store, context: &Context) -> Lifetime;
@@ -73,6 +77,11 @@ pub(crate) trait Source: ReadChanges {
     /// Bytes that show that the tool spoiled a copy, and the warning for whoever restores that copy.
     fn sign_of_damage(&self) -> Option<(&'static [u8], &'static str)> {
         None
+    }
+
+    /// Whether its snapshots are what was thrown away, and not what the disk held at their times. They make no changes.
+    fn has_leftovers(&self) -> bool {
+        false
     }
 
     /// Whether this is Backtrail's own store, into which the snapshots of the others are copied.
@@ -150,6 +159,29 @@ pub(crate) struct Places {
     /// Folders that change when a tool makes a new store.
     pub store_parent_dirs: Vec<AbsPath>,
     pub problems: Vec<Problem>,
+    editors: Option<Vec<AbsPath>>,
+}
+
+impl Places {
+    /// Adds the store `name` in a tool's own folder, or else watches for it.
+    pub(super) fn add_if_there(&mut self, kind: &'static str, root: &Path, name: &str) {
+        if root.join(name).is_dir() {
+            self.stores
+                .push(kit::own_store(kind, &AbsPath::new(&root.join(name))));
+        } else if root.is_dir() {
+            self.store_parent_dirs.push(disk::real_path(root));
+        }
+    }
+
+    /// The folders of user data of VS Code and of the editors that are built on it.
+    pub(super) fn editors(&mut self, context: &Context) -> &[AbsPath] {
+        self.editors.get_or_insert_with(|| {
+            let found = kit::editors::data_folders(context)
+                .into_iter()
+                .filter(|data| data.join("User").is_dir());
+            found.map(|data| AbsPath::new(&data)).collect()
+        })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -165,6 +197,17 @@ impl Watched {
             folder,
             with_children: false,
         }
+    }
+
+    /// A folder, those in it, and those in them.
+    pub(super) fn two_levels(folder: &AbsPath) -> Vec<Self> {
+        let inner = kit::children(folder)
+            .into_iter()
+            .filter(|inner| inner.to_path().is_dir());
+        inner
+            .chain([folder.clone()])
+            .map(Self::with_children)
+            .collect()
     }
 
     pub(super) fn with_children(folder: AbsPath) -> Self {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::record::Record;
 use crate::error::Result;
-use crate::model::{AbsPath, Problem, Turn};
+use crate::model::{AbsPath, Fact, Problem, Turn};
 
 /// Which snapshots to read again although they seem unchanged.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -62,6 +62,8 @@ pub(crate) struct Update {
     pub cursor: Option<String>,
     /// Whether the tool may be in the middle of a write, so that the store should be read again soon.
     pub is_unsettled: bool,
+    /// Set if the store is large, and only these of its changed parts have been read so far.
+    pub batch: Option<Vec<String>>,
 }
 
 pub(crate) struct ParsedPart {
@@ -74,6 +76,8 @@ pub(crate) struct ParsedPart {
     /// The part's snapshots that are new or have changed.
     pub records: Vec<Record>,
     pub turns: Vec<Turn>,
+    pub facts: Vec<Fact>,
+    pub has_only_new_facts: bool,
 }
 
 impl Update {
@@ -87,6 +91,12 @@ impl Update {
 
     /// Every label and prompt that the index would keep, with repeats.
     pub fn labels(&self) -> impl Iterator<Item = &String> {
+        let facts = self.parts.iter().flat_map(|part| &part.facts);
+        self.labels_of_records()
+            .chain(facts.filter_map(|fact| fact.label.as_ref()))
+    }
+
+    pub(super) fn labels_of_records(&self) -> impl Iterator<Item = &String> {
         self.parts.iter().flat_map(|part| {
             let labels = part
                 .records
@@ -113,7 +123,8 @@ impl Update {
                     snapshot.relabel(new);
                 }
             }
-            for text in part.turns.iter_mut().filter_map(|turn| turn.text.as_mut()) {
+            let labels = part.facts.iter_mut().filter_map(|fact| fact.label.as_mut());
+            for text in labels.chain(part.turns.iter_mut().filter_map(|turn| turn.text.as_mut())) {
                 if let Some(new) = replacements.get(text) {
                     text.clone_from(new);
                 }

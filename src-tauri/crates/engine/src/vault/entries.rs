@@ -10,7 +10,7 @@ use super::rows::entry_path;
 use super::snapshots::SnapshotRow;
 use super::transaction::Transaction;
 use crate::error::Result;
-use crate::model::{AbsPath, Content, Entry, EntryState, Hash, Millis, Stored};
+use crate::model::{AbsPath, Content, Entry, EntryState, Hash, Json, Millis, Provenance, Stored};
 
 /// A snapshot's entries by path. Each has its stat mark: a hash of the file's size, times and inode when it was read.
 /// A checkpoint shares unchanged entries with the previous checkpoint, or it would need twice the memory.
@@ -34,7 +34,7 @@ pub(super) fn list_staying(vault: &Vault, going: &[i64]) -> Result<()> {
         )?;
         let sql = "INSERT INTO temp.staying SELECT series, number FROM snapshots
                    WHERE +number NOT IN (SELECT value FROM json_each(?1))";
-        connection.execute(sql, [crate::model::Json(going)]).map(drop)
+        connection.execute(sql, [Json(going)]).map(drop)
     })
 }
 
@@ -119,6 +119,12 @@ fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Opti
     });
     let [modified, touched] =
         [7, 8].map(|column| Millis::optional(row, column).unwrap_or_default());
+    let words = row
+        .get_ref(5)?
+        .as_str()
+        .ok()
+        .filter(|_| matches!(held, EntryState::Present(_)));
+    let provenance = words.map(Provenance::from_stored);
     let path = String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default());
     Ok((
         Entry {
@@ -126,6 +132,7 @@ fn entry_from(row: &Row<'_>, project: &AbsPath) -> rusqlite::Result<(Entry, Opti
             held,
             modified,
             touched,
+            provenance,
         },
         row.get(9).unwrap_or_default(),
     ))
@@ -262,17 +269,17 @@ impl Transaction<'_> {
             let mut insert = connection.prepare_cached(
                 "INSERT INTO entries VALUES (?, ?, ?, NULL, ?, ?, (SELECT id FROM blobs WHERE hash = ?), ?, ?, ?, ?, ?)",
             )?;
-            for (Entry { path, held, modified, touched }, stat) in unlike(files, old) {
+            for (Entry { path, held, modified, touched, provenance }, stat) in unlike(files, old) {
                 let (kind, mode, hash, reason, size) = match held {
                     EntryState::Present(Stored { is_link, mode, hash, .. }) => {
-                        (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), None, None)
+                        (if *is_link { "link" } else { "file" }, *mode, hash.map(<[u8; 32]>::from), provenance.map(Provenance::stored), None)
                     }
                     EntryState::Absent => ("absent", None, None, None, None),
-                    EntryState::Unavailable { reason, size } => ("unavailable", None, None, Some(reason), size.and_then(|size| i64::try_from(size).ok())),
+                    EntryState::Unavailable { reason, size } => ("unavailable", None, None, Some(reason.stored().into_owned()), size.and_then(|size| i64::try_from(size).ok())),
                 };
-let path = path.shown_from(project);
-let modified = Millis::of(*modified);
-let touched = Millis::of(*touched);
+                let path = path.shown_from(project);
+                let modified = Millis::of(*modified);
+                let touched = Millis::of(*touched);
                 insert.execute(params![row.series, path, row.number, kind, mode, hash, reason, size, modified, touched, stat])?;
             }
             Ok(())

@@ -93,7 +93,7 @@ CREATE TABLE entries (
     kind         TEXT NOT NULL, -- 'file', 'link', 'absent' or 'unavailable'
     mode         INTEGER,
     blob         INTEGER REFERENCES blobs,
-    reason       TEXT,          -- why it is unavailable
+    reason       TEXT,          -- why it is unavailable; else, unless it is a plain copy, its fidelity and how it was got
     claimed_size INTEGER,
     modified     INTEGER,       -- when the path came to hold this content, as far as the disk showed
     touched      INTEGER,       -- when it was looked at because it was about to be written

@@ -73,6 +73,8 @@ pub(super) enum Rank {
     OwnEdit,
     OwnEditWithNoEnd,
     OwnCommand,
+    /// A step that an agent's transcript shows from start to end.
+    Transcript,
     /// Another tool copied the file just before it was written.
     ToolsEdit,
     OwnCommandWithNoEnd,

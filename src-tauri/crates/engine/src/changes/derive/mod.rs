@@ -15,6 +15,7 @@ mod named;
 mod owners;
 mod rows;
 mod steps;
+mod transcripts;
 mod transitions;
 mod turns;
 
@@ -28,6 +29,7 @@ use moments::Moments;
 
 /// Brings the index's changes up to date with its snapshots. Only those that new records can alter are derived again.
 pub(crate) fn refresh(history: &History, indexer: &Indexer) -> Result<()> {
+    crate::replay::refresh(history, indexer)?;
     // The loop repeats only if another thread or process removed snapshots meanwhile.
     while let Some(outdated) = history.index.outdated_changes()? {
         if indexer.replace_changes(&outdated, &derive(history, outdated.start)?)? {
@@ -45,6 +47,7 @@ fn derive(history: &History, start: i64) -> Result<Vec<ChangeRow>> {
     let moments = Moments::new(history, &stretch, &guard);
     let mut claims = claims::Claims::default();
     steps::add(&mut claims, &moments, &stretch);
+    transcripts::add(&mut claims, &moments, &stretch);
     turns::add(&mut claims, &moments, &stretch);
 
     let mut found = Vec::new();

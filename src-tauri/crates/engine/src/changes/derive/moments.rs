@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use crate::history::{Contents, Covered, History, Side, WriteGuard, is_settings_change};
 use crate::index::{IndexedSnapshot, OpenState, Stretch};
 use crate::model::{AbsPath, Coverage, HookEvent, HookRecord, State, Trigger, VAULT_KIND};
-use crate::sqlite;
 use crate::vault::{self, Logged, Vault};
+use crate::{sources, sqlite};
 
 /// How far apart, in milliseconds, two tools' times for one event may be.
 pub(super) const SKEW: i64 = 2000;
@@ -121,17 +121,19 @@ impl<'a> Moments<'a> {
             // The index numbers a snapshot anew when it is pinned. The vault never does.
             let number = vault::number_of(&indexed.key).filter(|_| is_own);
             let time = snapshot.time.as_millisecond();
-            (!is_settings_change(snapshot)).then(|| Moment {
-                indexed,
-                hook: hook.as_ref(),
-                key: Key {
-                    time,
-                    order: 2 * number.unwrap_or(indexed.order()),
-                },
-                is_own,
-                is_earlier: time < stretch.start,
-                epoch: 0,
-                covered: OnceCell::new(),
+            (!is_settings_change(snapshot) && !sources::has_leftovers(&snapshot.store)).then(|| {
+                Moment {
+                    indexed,
+                    hook: hook.as_ref(),
+                    key: Key {
+                        time,
+                        order: 2 * number.unwrap_or(indexed.order()),
+                    },
+                    is_own,
+                    is_earlier: time < stretch.start,
+                    epoch: 0,
+                    covered: OnceCell::new(),
+                }
             })
         }));
         all.sort_by_key(|moment| moment.key);
@@ -328,7 +330,7 @@ impl<'a> HookedSpans<'a> {
     /// Each span lasts from a prompt to the last hook call before the next prompt.
     fn of(moments: &[Moment<'a>]) -> Self {
         let mut sessions = HashMap::<_, Vec<HookedSpan<'a>>>::new();
-        for moment in moments {
+        for moment in moments.iter().filter(|moment| moment.is_own) {
             let snapshot = &moment.indexed.snapshot;
             let Some((hook, session)) = moment.hook.zip(snapshot.session.as_deref()) else {
                 continue;

@@ -62,7 +62,15 @@ pub(super) fn assign(claims: &mut Claims, moments: &Moments<'_>, transitions: Ve
         {
             continue;
         }
-        if owners.is_empty() && !is_on_disk && !is_no_news && !follows_gap(moments, &transition) {
+        let seen_by = &moments.all[transition.seen_by];
+        let is_unexplained = seen_by.indexed.snapshot.is_replayed()
+            && seen_by.hook.is_none_or(|hook| hook.is_unexplained);
+        if owners.is_empty()
+            && !is_on_disk
+            && !is_no_news
+            && !is_unexplained
+            && !follows_gap(moments, &transition)
+        {
             let claim = *made_up
                 .entry((None, transition.seen_by))
                 .or_insert_with(|| claims.add(persons_change(moments, &transition)));

@@ -154,6 +154,7 @@ fn id_of(claim: &Claim, moments: &Moments<'_>) -> String {
     let snapshot = &moment.indexed.snapshot;
     let (role, name) = match (claim.kind, &claim.joins) {
         (ChangeKind::Prompt, Some(prompt)) if !moment.is_own => ("prompt", prompt),
+        (kind, Some(call)) if kind.is_step() && snapshot.is_replayed() => ("call", call),
         (ChangeKind::Other, _) => ("seen by", &snapshot.id),
         (ChangeKind::Tool, _) if claim.outcome.is_some() && claim.title.is_none() => {
             ("step to", &snapshot.id)

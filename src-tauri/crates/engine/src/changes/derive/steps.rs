@@ -96,6 +96,7 @@ impl<'a> Steps<'a, '_> {
         let snapshot = &moment.indexed.snapshot;
         let event = moment.hook.map(|hook| hook.event);
         match (moment.trigger(), event) {
+            (None, Some(_)) => {}
             (None, _) if snapshot.note => self.add_mark(place, ChangeKind::Note),
             (None, _) if snapshot.before_edit && snapshot.prompt.is_none() => {
                 self.add_tools_step(place)

@@ -8,7 +8,9 @@ use gix::bstr::ByteSlice;
 use super::moments::{Key, Moments};
 use crate::history::{Contents, Side};
 use crate::index::{Held, IndexedSnapshot, StretchRun, VersionRef};
-use crate::model::{AbsPath, Coverage, EntryState, State, Trigger, Unavailability, VersionMark};
+use crate::model::{
+    AbsPath, Coverage, Dropped, EntryState, Shape, State, Trigger, Unavailability, VersionMark,
+};
 use crate::sqlite;
 
 /// A file going from one version to the next, at some time between `confirmed` and `seen`.
@@ -106,7 +108,10 @@ fn spans_of<'a>(moments: &'a Moments<'_>, path: &AbsPath, runs: &'a [StretchRun]
         };
         listed.push((run.series, range));
         // Only our own store can say that a file was there and too large or locked. Another's copy may have expired.
-        let is_silent = matches!(&run.entry.entry.held, EntryState::Unavailable { reason, .. }
+        let is_replayed = moments.all[*first].indexed.snapshot.is_replayed();
+        let is_unknown_base = is_replayed && moments.all[*first].indexed.is_before_write();
+        let is_silent = !is_unknown_base
+            && matches!(&run.entry.entry.held, EntryState::Unavailable { reason, .. }
             if !moments.all[*first].is_own
                 || *reason == Unavailability::Forgotten
                 || (moments.all[*first].is_of_named_files() && moments.all[*first].indexed.is_before_write()));
@@ -353,6 +358,13 @@ impl Walk<'_> {
             || modes.is_some_and(|(old, new)| (old ^ new) & 0o144 != 0)
         {
             return false;
+        }
+        if [first, second]
+            .iter()
+            .any(|copy| copy.provenance.is_some_and(|known| known.is_approximate()))
+        {
+            let [a, b] = [&mut a, &mut b].map(|side| Some(Shape::of(&contents.load(side)?)));
+            return a.zip(b).is_some_and(|(a, b)| a.matches(b, Dropped::Ends));
         }
         if first.is_link || first.size == second.size {
             // A checkpoint that somebody asked for may have copied a database through SQLite, as a restore of rows does.

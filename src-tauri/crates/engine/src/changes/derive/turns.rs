@@ -12,8 +12,27 @@ use crate::model::{AbsPath, ChangeKind, Coverage, EntryState, Outcome};
 const MOST_PROMPTS_AT_ONCE: usize = 50;
 
 pub(super) fn add(claims: &mut Claims, moments: &Moments<'_>, stretch: &Stretch) {
-    let first = claims.all.len();
+    let is_hooks = |claim: &&Claim| {
+        !moments.all[claim.anchor].indexed.snapshot.is_replayed() || claim.is_tentative
+    };
+    let first = claims.all.iter().take_while(is_hooks).count();
     let mut prompts = HashMap::<(&str, &AbsPath), usize>::new();
+    // A transcript has the prompt too.
+    for (place, claim) in claims
+        .all
+        .iter()
+        .enumerate()
+        .filter(|(_, claim)| claim.kind == ChangeKind::Prompt)
+    {
+        let snapshot = &moments.all[claim.anchor].indexed.snapshot;
+        prompts.extend(
+            snapshot
+                .prompt
+                .as_deref()
+                .filter(|_| snapshot.is_replayed())
+                .map(|id| ((id, &snapshot.project), place)),
+        );
+    }
     let mut seen = HashSet::new();
     for turn in &stretch.turns {
         // A forked session repeats its parent's turns, and the vault repeats those that it has copied.

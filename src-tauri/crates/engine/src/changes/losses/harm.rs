@@ -37,12 +37,12 @@ pub(crate) struct LostFile {
 }
 
 pub(super) struct Judge<'a> {
-    history: &'a History,
+    pub history: &'a History,
     pub versions: Versions<'a>,
-    contents: Contents<'a>,
+    pub contents: Contents<'a>,
     /// By folder, the top of the repository that it is in.
     tops: HashMap<AbsPath, Option<AbsPath>>,
-    repositories: HashMap<AbsPath, Option<Commits>>,
+    pub repositories: HashMap<AbsPath, Option<Commits>>,
     selections: HashMap<AbsPath, Selection>,
     is_build_folder: HashMap<AbsPath, bool>,
 }
@@ -80,7 +80,13 @@ impl<'a> Judge<'a> {
             let Some(harm) = harm_on_disk(&link).filter(|_| !moved.contains(&link.path)) else {
                 continue;
             };
-            if self.is_built(&change.project, &link.path)
+            // A transcript shows only a part of a loss, so `found` judges those.
+            if self
+                .versions
+                .snapshot(link.after.snapshot)?
+                .snapshot
+                .is_replayed()
+                || self.is_built(&change.project, &link.path)
                 || (harm == Harm::Discarded && !self.went_back(change, &link, &mut old_trees)?)
                 || self.belongs_to_other_change(&link)?
                 || (harm == Harm::Deleted && self.is_scratch(change, &link.path)?)
@@ -239,7 +245,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether a build or an install makes the file again. Where there is git, a folder's name alone does not show that.
-    fn is_built(&mut self, project: &AbsPath, path: &AbsPath) -> bool {
+    pub fn is_built(&mut self, project: &AbsPath, path: &AbsPath) -> bool {
         if !project.contains(path) && is_temporary(&self.history.context, path) {
             return true;
         }
@@ -266,7 +272,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The top of the repository that the file is in, which is then among `repositories`.
-    fn top_of(&mut self, path: &AbsPath) -> Option<AbsPath> {
+    pub fn top_of(&mut self, path: &AbsPath) -> Option<AbsPath> {
         let folder = path.parent()?;
         if let Some(known) = self.tops.get(&folder) {
             return known.clone();

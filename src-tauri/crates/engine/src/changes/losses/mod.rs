@@ -1,7 +1,9 @@
 //! Many files that a project has lost at once. `harm` judges each file, and this gathers them into losses.
 
+mod found;
 mod harm;
 mod harmless;
+mod looks_lost;
 mod sentence;
 
 use std::cmp::Reverse;
@@ -20,6 +22,7 @@ use crate::index::{ChangeRow, Held, IndexedSnapshot, Suspect, VersionRef};
 use crate::model::{AbsPath, Change, ChangeKind, EntryState};
 use harm::{Harm, Judge, LONGEST_PAUSE, LostFile};
 pub(crate) use harmless::Harmless;
+pub(crate) use looks_lost::{Wanted, drop_moved, looks_lost};
 pub use sentence::quoted_command;
 use sentence::{Cause, sentence};
 
@@ -42,6 +45,8 @@ pub struct Loss {
     /// Undoing `change` brings back all the files, and takes out no other work. Otherwise use
     /// [`Request::BringBack`](crate::Request::BringBack).
     pub is_one_change: bool,
+    /// Nothing of ours recorded it, so its files come back by [`Request::Rescue`](crate::Request::Rescue).
+    pub is_found: bool,
     pub kind: ChangeKind,
     pub title: String,
     pub agent: Option<String>,
@@ -54,6 +59,9 @@ pub struct Loss {
     pub discarded: usize,
     /// How many of them cannot come back.
     pub without_copy: usize,
+    /// How many of the others have no exact copy.
+    pub rebuilt: usize,
+    pub approximate: usize,
     /// A snapshot that has the first of them as it was before.
     pub snapshot: String,
     /// Such as "`rm -rf src` deleted 34 files in storefront."
@@ -82,6 +90,20 @@ struct Part {
 
 /// The losses that are younger than `age` and whose files are not back, newest first.
 pub(crate) fn losses(
+    history: &History,
+    age: SignedDuration,
+    only: Option<&AbsPath>,
+    harmless: &Harmless,
+) -> Result<Vec<Loss>> {
+    let mut losses = recorded_losses(history, age, only, harmless)?;
+    let since = history.context.now().checked_sub(age).unwrap_or_default();
+    losses.extend(found::found_losses(history, since, only, &losses)?);
+    losses.sort_by_key(|loss| Reverse(loss.time));
+    Ok(losses)
+}
+
+/// The same, for only those that our own hooks, the recorder or a tool's whole snapshots show.
+pub(crate) fn recorded_losses(
     history: &History,
     age: SignedDuration,
     only: Option<&AbsPath>,
@@ -241,16 +263,17 @@ fn events_in(
 
 /// The project's files, if it is small, and otherwise enough of them to show that it is not.
 fn some_files(project: &AbsPath) -> Vec<AbsPath> {
+    let files = walk_project(project).take(2 * MANY);
+    files.map(|entry| AbsPath::new(entry.path())).collect()
+}
+
+fn walk_project(project: &AbsPath) -> impl Iterator<Item = walkdir::DirEntry> {
     let walk = WalkDir::new(project.to_path()).min_depth(1).into_iter();
     let walk = walk.filter_entry(|entry| {
         entry.file_name() != ".git"
             && !(entry.file_type().is_dir() && is_dependency(&AbsPath::new(entry.path())))
     });
-    let files = walk.flatten().filter(|entry| !entry.file_type().is_dir());
-    files
-        .take(2 * MANY)
-        .map(|entry| AbsPath::new(entry.path()))
-        .collect()
+    walk.flatten().filter(|entry| !entry.file_type().is_dir())
 }
 
 fn last_checkpoint(history: &History, project: &AbsPath) -> Result<Option<IndexedSnapshot>> {
@@ -384,6 +407,9 @@ fn loss_of(
             .iter()
             .filter(|file| file.version.held == Held::Unavailable)
             .count(),
+        is_found: false,
+        rebuilt: 0,
+        approximate: 0,
         snapshot,
         sentence: sentence(&cause, counts, project.name()),
         lost: Vec::new(),

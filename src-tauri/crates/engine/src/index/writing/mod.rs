@@ -1,6 +1,7 @@
 //! The methods that change the index's rows. Code outside `index` writes through the `Indexer`.
 
 pub(super) mod changes;
+pub(super) mod facts;
 mod problems;
 mod records;
 mod update;

@@ -7,7 +7,7 @@ use rusqlite::{CachedStatement, Connection, ErrorCode, OptionalExtension, params
 use super::changes::mark_outdated;
 use super::problems::{Owner, add_problems};
 use crate::index::sql::{OPEN_ENDED, collect};
-use crate::model::{AbsPath, Entry, EntryState, Json, Millis, fold};
+use crate::model::{AbsPath, Entry, EntryState, Json, Millis, Provenance, fold};
 use crate::sources::{Listing, Record};
 
 const INSERT_SNAPSHOT: &str = "INSERT INTO snapshots
@@ -93,8 +93,9 @@ impl<'a> Adder<'a> {
             files: HashMap::new(),
             projects: HashMap::new(),
             insert_snapshot: connection.prepare_cached(INSERT_SNAPSHOT)?,
-            insert_entry: connection
-                .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?,
+            insert_entry: connection.prepare_cached(
+                "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?,
             find_twin: connection
                 .prepare_cached("SELECT 1 FROM snapshots WHERE id = ?1 AND number != ?2")?,
         })
@@ -234,7 +235,18 @@ impl<'a> Adder<'a> {
         let touched = Millis::of(entry.touched);
         self.insert_entry
             .execute(params![
-                series, file, since, OPEN_ENDED, kind, mode, size, detail, hash, modified, touched
+                series,
+                file,
+                since,
+                OPEN_ENDED,
+                kind,
+                mode,
+                size,
+                detail,
+                hash,
+                modified,
+                touched,
+                entry.provenance.map(Provenance::stored)
             ])
             .map(drop)
     }

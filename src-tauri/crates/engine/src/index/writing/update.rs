@@ -3,6 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::changes::mark_turn_outdated;
+use super::facts::{put_facts, remove_facts};
 use super::problems::{Owner, add_problems};
 use super::records::{Adder, remove_snapshots};
 use crate::index::rows::problem_from;
@@ -32,7 +33,9 @@ pub(super) fn apply(
     }
     remove_snapshots(connection, &removed)?;
     let mut parts_change = PartChange::None;
+    let mut has_new_facts = false;
     for name in &update.removed_parts {
+        has_new_facts |= remove_facts(connection, id, Some(name))?;
         parts_change = parts_change.max(remove_part(connection, id, name)?);
     }
 
@@ -69,6 +72,10 @@ pub(super) fn apply(
         } else if store.id != NO_ID {
             parts_change = parts_change.max(remove_part(connection, id, &part.name)?);
         }
+        if !part.facts.is_empty() || (store.id != NO_ID && !part.has_only_new_facts && !is_implied)
+        {
+            has_new_facts |= put_facts(connection, id, part)?;
+        }
         for turn in &part.turns {
             put_turn(connection, id, turn)?;
         }
@@ -81,6 +88,7 @@ pub(super) fn apply(
 
     let has_changed = replace_store_problems(connection, id, &problems)?
         || !removed.is_empty()
+        || has_new_facts
         || update.parts.iter().any(|part| !part.records.is_empty())
         || parts_change == PartChange::Visible;
     let revision = store.revision + i64::from(has_changed);
@@ -245,6 +253,7 @@ pub(super) fn remove_store(connection: &Connection, path: &AbsPath) -> rusqlite:
         |row| row.get(0),
     )?;
     remove_snapshots(connection, &numbers)?;
+    remove_facts(connection, id, None)?;
     for table in ["problems", "parts", "turns"] {
         connection.execute(&format!("DELETE FROM {table} WHERE store = ?1"), [id])?;
     }

@@ -1,20 +1,24 @@
-//! Claude Code's file history: plain copies under opaque names, to which each session's transcript is the only index.
+//! Claude Code's transcripts, and its file history: plain copies under opaque names, to which each session's transcript
+//! is the only index.
 
+mod calls;
 mod record;
+mod row;
 mod transcript;
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::io;
 
+use super::kit::transcripts::{Facts, add_transcripts};
 use super::kit::{self, Copies};
 use super::{
-    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Source, Stamp,
-    StoreInfo, Watched,
+    Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Source, StoreInfo,
+    Watched,
 };
 use crate::config::{Context, Settings};
 use crate::disk::{self, Kind, Stat, Tree};
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath, Store, count_of};
+use calls::Calls;
 use record::{EXPIRED, KIND, SessionFiles};
 use transcript::Transcript;
 
@@ -25,10 +29,10 @@ pub(super) struct ClaudeCode;
 
 pub(super) struct TranscriptFile {
     path: AbsPath,
-    /// The path within `projects`.
-    name: String,
     session: String,
-    is_being_written: bool,
+    /// Where the session keeps its long outputs, and its subagents' transcripts.
+    folder: AbsPath,
+    is_subagents: bool,
 }
 
 fn root_of(store: &Store) -> AbsPath {
@@ -55,7 +59,7 @@ impl Source for ClaudeCode {
         StoreInfo {
             kind: KIND,
             title: "Claude Code",
-            description: "Each file that a Claude Code session edited, as it was before each prompt.",
+            description: "What a Claude Code session read, edited and ran, and its copies from before each prompt.",
             colour: Colour {
                 light: "#b8532a",
                 dark: "#f0966f",
@@ -137,44 +141,28 @@ impl Parser for ClaudeCode {
         let top = root_of(store).child("projects");
         let mut inventory = Inventory::default();
         let mut sessions = HashSet::new();
-        for step in walkdir::WalkDir::new(top.to_path())
-            .follow_links(true)
-            .max_depth(2)
-            .sort_by_file_name()
-        {
-            match step {
-                Ok(entry) if entry.depth() == 2 && entry.file_type().is_file() => {
-                    let path = AbsPath::new(entry.path());
-                    let Some(session) = path.name().strip_suffix(".jsonl").map(String::from) else {
-                        continue;
-                    };
-                    sessions.insert(session.clone());
-                    let stamp = Stamp::of_files([path.clone(), store.path.child(&session)]);
-                    let name = path.shown_from(&top);
-                    let is_being_written = stamp == Stamp::Busy;
-                    inventory.add(
-                        name.clone(),
-                        stamp,
-                        TranscriptFile {
-                            path,
-                            name,
-                            session,
-                            is_being_written,
-                        },
-                    );
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    if let Some((path, cause)) = error.path().zip(error.io_error())
-                        && !disk::is_missing(cause)
-                    {
-                        inventory
-                            .problems
-                            .push(Problem::unreadable(&AbsPath::new(path), cause));
-                    }
-                }
-            }
-        }
+        add_transcripts(&mut inventory, &top, 6, |path, depth| {
+            let own = path.name().strip_suffix(".jsonl")?;
+            let folder = match depth {
+                2 => kit::beside(path, own),
+                _ => path
+                    .ancestors()
+                    .nth(depth.checked_sub(2)?)
+                    .filter(|folder| folder.child("subagents").contains(path))?,
+            };
+            let (session, is_subagents) = (folder.name().to_owned(), depth > 2);
+            let copies = Vec::from_iter((!is_subagents).then(|| store.path.child(&session)));
+            sessions.extend((!is_subagents).then(|| session.clone()));
+            Some((
+                TranscriptFile {
+                    path: path.clone(),
+                    session,
+                    folder,
+                    is_subagents,
+                },
+                copies,
+            ))
+        });
         for folder in kit::children(&store.path) {
             if !sessions.contains(folder.name()) && folder.to_path().is_dir() {
                 let reason = "This session's transcript is gone, and nothing else says which files these are copies of.";
@@ -192,15 +180,31 @@ impl Parser for ClaudeCode {
     ) -> Result<(), Problem> {
         let TranscriptFile {
             path,
-            name,
             session,
-            is_being_written,
+            folder,
+            is_subagents,
         } = &file;
+        let name = &path.shown_from(&root_of(input.store).child("projects"));
         let copies_folder = input.store.path.child(session);
         let earlier: Transcript = output.memo_to_resume().unwrap_or_default();
-        let opened = File::open(path.to_path())
-            .and_then(|file| Ok((file.metadata()?.modified()?, earlier.read_on(file)?)));
-        let (written, transcript) = opened.map_err(|error| Problem::unreadable(path, &error))?;
+        let (facts, calls) = (
+            Facts::new(&input.placer, session),
+            Calls::new(path, folder.clone()),
+        );
+        let unreadable = |error| Problem::unreadable(path, &error);
+        let written = path
+            .to_path()
+            .metadata()
+            .and_then(|file| file.modified())
+            .map_err(unreadable)?;
+        let transcript = earlier
+            .read_on(path, facts, calls, output)
+            .map_err(unreadable)?;
+        transcript.session.report_damage(path, output);
+        output.set_memo(&transcript);
+        if *is_subagents {
+            return Ok(());
+        }
         let blobs = blobs_of(input.store, session)
             .map_err(|error| Problem::unreadable(&copies_folder, &error))?;
 
@@ -230,7 +234,7 @@ impl Parser for ClaudeCode {
                 .problems
                 .push(Problem::new(ProblemKind::Damaged, path, message));
         }
-        if transcript.is_torn && !is_being_written {
+        if transcript.is_torn && !disk::is_racy(written) {
             let message = "The last row is cut short; any copy named only there is left out.";
             output
                 .problems
@@ -255,7 +259,6 @@ impl Parser for ClaudeCode {
                 .push(Problem::new(ProblemKind::Unused, &copies_folder, message));
         }
         output.bytes = blobs.values().map(|stat| stat.size).sum();
-        output.set_memo(&transcript);
         Ok(())
     }
 }

@@ -296,8 +296,7 @@ impl<'a> SessionFiles<'a> {
         let entry = Entry {
             modified: last_written.get(&path).copied(),
             touched: backup.time.filter(|_| backup.is_first),
-            path,
-            held,
+            ..Entry::new(path, held)
         };
         let blob = ids::optional(backup.blob.as_deref().map(ids::quoted));
         let time = ids::optional(backup.time.map(ids::time));

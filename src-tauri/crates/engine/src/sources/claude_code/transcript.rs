@@ -1,19 +1,21 @@
 //! Picks the prompts, copies and edits out of a transcript's rows.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io;
 
 use jiff::Timestamp;
 use memchr::memmem;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::calls::Calls;
+use super::row::{Row, typed_text};
+use crate::model::AbsPath;
 use crate::shell;
-use crate::sources::kit::jsonl::{Bookmark, JsonLines};
+use crate::sources::Output;
+use crate::sources::kit::jsonl::JsonLines;
+use crate::sources::kit::transcripts::{Facts, Session, field};
 use crate::text::{first_line, json};
 
 /// How many of the user's messages wait for a snapshot's row. That row may follow its prompt's, but never by much.
@@ -24,7 +26,7 @@ const UNTRACKED_TOOLS: [&str; 4] = ["Bash", "PowerShell", "Task", "Agent"];
 /// All that is kept of a session. This is the part's memo.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Transcript {
-    bookmark: Bookmark,
+    pub session: Session,
     /// Where the session started, which relative keys start from.
     pub cwd: Option<String>,
     /// Every copy, listed once, because prompts repeat most of them.
@@ -73,32 +75,10 @@ pub(super) struct Prompt {
     pub ran_untracked: bool,
 }
 
-/// Fields stay unparsed until the row's type shows that they matter, so one of an unknown shape costs nothing.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Row<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Cow<'a, str>,
-    #[serde(borrow)]
-    uuid: Option<&'a RawValue>,
-    #[serde(borrow)]
-    cwd: Option<&'a RawValue>,
-    #[serde(borrow)]
-    timestamp: Option<&'a RawValue>,
-    #[serde(borrow)]
-    message: Option<&'a RawValue>,
-    #[serde(borrow)]
-    tool_use_result: Option<&'a RawValue>,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Edited {
     file_path: String,
-}
-
-fn field<T: DeserializeOwned>(raw: Option<&RawValue>) -> Option<T> {
-    json::parse(raw?.get().as_bytes()).ok()
 }
 
 fn time(value: &Value) -> Option<Timestamp> {
@@ -107,45 +87,61 @@ fn time(value: &Value) -> Option<Timestamp> {
 
 impl Transcript {
     /// Adds the rows that were written since the last reading, or starts again if the file was rewritten.
-    pub fn read_on(mut self, file: File) -> io::Result<Self> {
-        let mut lines = JsonLines::new(file);
-        if !lines.can_resume(&self.bookmark)? {
+    pub fn read_on(
+        mut self,
+        file: &AbsPath,
+        facts: Facts<'_>,
+        mut calls: Calls<'_>,
+        output: &mut Output<'_>,
+    ) -> io::Result<Self> {
+        let mut lines = JsonLines::for_single_rows(File::open(file.to_path())?);
+        if !self.session.can_resume(&mut lines)? {
             self = Self::default();
         }
         self.numbers = self.backups.iter().cloned().zip(0..).collect();
         for offset in std::mem::take(&mut self.awaited_at) {
-            self.take(lines.row_at(offset)?, offset);
+            if let Ok(row) = serde_json::from_slice(lines.row_at(offset)?) {
+                self.take_message(&row, offset);
+            }
         }
-        let mut bookmark = std::mem::take(&mut self.bookmark);
-        self.is_torn = lines.read_on(&mut bookmark, |row, offset| self.take(row, offset))?;
-        self.bookmark = bookmark;
+        let earlier = Some(std::mem::take(&mut self.session));
+        (self.session, self.is_torn) =
+            facts.read_on(file, earlier, output, |facts, bytes, offset| {
+                match serde_json::from_slice::<Row<'_>>(bytes) {
+                    Ok(row) => {
+                        self.take(&row, bytes, offset);
+                        calls.take(facts, &row, offset);
+                    }
+                    Err(_) if memmem::find(bytes, b"\"file-history-").is_some() => {
+                        self.damaged += 1
+                    }
+                    Err(_) if memmem::find(bytes, b"\"tool_").is_some() => {
+                        facts.count_damaged_row(bytes)
+                    }
+                    Err(_) => {}
+                }
+            })?;
         self.awaited_at = self.awaited.iter().map(|(offset, ..)| *offset).collect();
         Ok(self)
     }
 
-    fn take(&mut self, bytes: &[u8], offset: u64) {
+    fn take(&mut self, row: &Row<'_>, bytes: &[u8], offset: u64) {
         let has = |word: &str| memmem::find(bytes, word.as_bytes()).is_some();
-        if self.cwd.is_some()
-            && !["\"user\"", "\"tool_use\"", "\"file-history-"]
-                .into_iter()
-                .any(has)
-        {
-            return;
-        }
-        let Ok(row) = serde_json::from_slice::<Row<'_>>(bytes) else {
-            self.damaged += usize::from(has("\"file-history-"));
-            return;
-        };
         self.cwd = self.cwd.take().or_else(|| field(row.cwd));
         match &*row.kind {
             "user" if row.tool_use_result.is_some() => {
-                if let Some((edited, prompt)) =
-                    field::<Edited>(row.tool_use_result).zip(self.prompts.last_mut())
+                if let Some(prompt) = self
+                    .prompts
+                    .last_mut()
+                    .filter(|_| has("\"structuredPatch\"") || !has("\"file\":"))
+                    && let Some(edited) = row
+                        .tool_use_result
+                        .and_then(|raw| serde_json::from_str::<Edited>(raw.get()).ok())
                 {
                     prompt.edited.insert(edited.file_path, field(row.timestamp));
                 }
             }
-            "user" => self.take_message(&row, offset),
+            "user" => self.take_message(row, offset),
             "assistant" if UNTRACKED_TOOLS.into_iter().any(has) => self.take_calls(
                 &field(row.message).unwrap_or_default(),
                 field(row.timestamp),
@@ -165,22 +161,12 @@ impl Transcript {
         let Some((id, message)) = field::<String>(row.uuid).zip(field::<Value>(row.message)) else {
             return;
         };
-        let blocks = message["content"].as_array().into_iter().flatten();
-        if blocks.clone().any(|block| block["type"] == "tool_result") {
+        let mut blocks = message["content"].as_array().into_iter().flatten();
+        if blocks.any(|block| block["type"] == "tool_result") {
             return;
         }
-        let texts: Vec<&str> = message["content"]
-            .as_str()
-            .into_iter()
-            .chain(blocks.filter_map(|block| block["text"].as_str()))
-            .collect();
-        // An editor puts the open file and the selection in blocks of their own, ahead of what was typed.
-        let text = texts
-            .iter()
-            .find(|text| !text.trim_start().starts_with('<'))
-            .or(texts.first());
         let typed = Typed {
-            text: text.and_then(|text| first_line(command_in(text).unwrap_or(text))),
+            text: typed_text(&message["content"]).and_then(first_line),
             time: field(row.timestamp),
         };
         match self.prompts.iter_mut().rfind(|prompt| prompt.id == id) {
@@ -287,14 +273,6 @@ impl Transcript {
         }
         is_sound.then_some(())
     }
-}
-
-/// The name of a slash command, which is recorded inside tags.
-fn command_in(text: &str) -> Option<&str> {
-    let (_, rest) = text
-        .split_once("<command-name>")
-        .filter(|_| text.starts_with("<command-"))?;
-    Some(rest.split_once("</command-name>")?.0)
 }
 
 /// Those of the tracked files that a command plainly writes to. A relative key starts from the session's folder.

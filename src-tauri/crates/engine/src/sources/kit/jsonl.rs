@@ -31,6 +31,14 @@ impl JsonLines {
         }
     }
 
+    /// For [`Self::row_at`] alone, which would fill a large buffer for each row.
+    pub fn for_single_rows(file: File) -> Self {
+        Self {
+            file: BufReader::new(file),
+            row: Vec::new(),
+        }
+    }
+
     /// Whether the file has only grown since the bookmark was made. If not, start again from a default bookmark.
     pub fn can_resume(&mut self, bookmark: &Bookmark) -> io::Result<bool> {
         Ok(self.hash_before(bookmark.offset)? == bookmark.check)

@@ -118,6 +118,7 @@ fn read_toy(
         recheck,
         is_link: false,
         is_masked: false,
+        earlier: &super::Batches::default(),
     };
     let Ok(ReadOutcome::Changed(mut update)) = toy.read_changes(&request) else {
         panic!("no update")

@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::uri::{self, Resource};
 use crate::disk::{Kind, Tree};
 use crate::model::{AbsPath, Digest, Entry, EntryState, Problem, ProblemKind, RelPath, Snapshot};
+use crate::sources::kit::editors::{self, Resource};
 use crate::sources::kit::{self, Fields};
 use crate::sources::{Input, Output, Record};
 use crate::text::first_line;
@@ -137,8 +137,8 @@ impl EditorHistory {
             let uris = input
                 .known_files()
                 .into_iter()
-                .map(|path| uri::file_uri(&path));
-            uris.map(|uri| (uri::folder_name(&uri), uri)).collect()
+                .map(|path| editors::file_uri(&path));
+            uris.map(|uri| (editors::folder_name(&uri), uri)).collect()
         });
         uris.get(folder.as_str()).map(String::as_str)
     }

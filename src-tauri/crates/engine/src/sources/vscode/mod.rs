@@ -2,14 +2,12 @@
 //! each save.
 
 mod folder;
-pub(crate) mod uri;
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::kit::{self, Copies};
+use super::kit::Copies;
 use super::{
     Colour, Input, Inventory, Lifetime, OpenStore, Output, Parser, Places, Source, Stamp,
     StoreInfo, Watched,
@@ -40,50 +38,6 @@ fn stamp_of(folder: &AbsPath) -> Stamp {
     } else {
         Stamp::Text(format!("{times:?}"))
     }
-}
-
-/// The folders that editors keep their user data in, each of which is then known by its shape.
-fn data_folders(context: &Context) -> Vec<PathBuf> {
-    let inside = |folder: PathBuf| {
-        kit::children(&AbsPath::new(&folder))
-            .into_iter()
-            .map(|child| child.to_path())
-    };
-    let home = &context.home;
-    let parents = [
-        Some(context.xdg_config_dir()),
-        Some(home.join(".config")),
-        Some(context.xdg_data_dir()),
-        Some(home.join("Library/Application Support")),
-        Some(
-            context
-                .env_path("APPDATA")
-                .unwrap_or_else(|| home.join("AppData/Roaming")),
-        ),
-        context.env_path("LOCALAPPDATA"),
-        context.env_path("VSCODE_APPDATA"),
-    ];
-    let flatpaks = inside(home.join(".var/app")).map(|app| app.join("config"));
-    let is_hidden = |folder: &PathBuf| {
-        folder
-            .file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    };
-    let servers = inside(home.clone())
-        .filter(is_hidden)
-        .chain(context.env_path("VSCODE_AGENT_FOLDER"))
-        .map(|server| server.join("data"));
-    let portable = context
-        .env_path("VSCODE_PORTABLE")
-        .map(|portable| portable.join("user-data"));
-    parents
-        .into_iter()
-        .flatten()
-        .chain(flatpaks)
-        .flat_map(inside)
-        .chain(servers)
-        .chain(portable)
-        .collect()
 }
 
 fn store_at(history: &std::path::Path) -> Option<Store> {
@@ -125,11 +79,12 @@ impl Source for VsCode {
     }
 
     fn add_places(&self, context: &Context, _: &Settings, places: &mut Places) {
-        for user in data_folders(context)
-            .into_iter()
-            .map(|data| data.join("User"))
-            .filter(|user| user.is_dir())
-        {
+        for user in Vec::from_iter(
+            places
+                .editors(context)
+                .iter()
+                .map(|data| data.to_path().join("User")),
+        ) {
             match store_at(&user.join("History")) {
                 Some(store) => places.stores.push(store),
                 None => places.store_parent_dirs.push(disk::real_path(&user)),

@@ -2,7 +2,9 @@
 //! program that they name.
 
 mod compare;
+mod extension;
 mod line_endings;
+mod logged;
 mod record;
 mod repository;
 
@@ -13,6 +15,8 @@ use gix::ObjectId;
 use sha1::{Digest, Sha1};
 
 pub(crate) use compare::Mount;
+pub(crate) use extension::{add_checkpoints, add_repositories, extensions};
+pub(crate) use logged::{Label, add_logged_commits};
 pub(crate) use record::{GitSnapshot, add_snapshots};
 pub(crate) use repository::{ShadowRepository, abandoned_packs, worktree_of};
 
@@ -43,11 +47,13 @@ impl Repositories {
         }
     }
 
-    /// The git directory at `name` within the store, where "" is the store's own folder.
+    /// The git directory at `name` within the store, where "" is the store's own folder. It may be a whole path too.
     pub fn get(&mut self, name: &str) -> &ShadowRepository {
         self.open.entry(name.into()).or_insert_with(|| {
-            let path = RelPath::from_stored(name)
-                .map_or_else(|| self.store.clone(), |name| self.store.join(&name));
+            let inside = || RelPath::from_stored(name).map(|name| self.store.join(&name));
+            let path = AbsPath::recorded(name)
+                .or_else(inside)
+                .unwrap_or_else(|| self.store.clone());
             ShadowRepository::open(path, &self.moves, &self.context)
         })
     }

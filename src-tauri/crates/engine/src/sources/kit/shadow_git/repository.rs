@@ -38,6 +38,7 @@ pub(crate) struct ShadowRepository {
 
 pub(crate) struct Commit {
     pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
     pub time: Option<Timestamp>,
     pub message: String,
 }
@@ -268,6 +269,7 @@ impl ShadowRepository {
         if kind == Kind::Tree {
             return Some(Commit {
                 tree: id,
+                parents: Vec::new(),
                 time: None,
                 message: String::new(),
             });
@@ -279,6 +281,7 @@ impl ShadowRepository {
             .and_then(|time| Timestamp::from_second(time.seconds).ok());
         Some(Commit {
             tree: commit.tree(),
+            parents: commit.parents().collect(),
             time,
             message: commit.message.to_string(),
         })

@@ -1,8 +1,12 @@
-//! Turns the URIs that an editor recorded into paths, and back.
+//! VS Code and the editors that are built on it: where they keep their data, and the URIs by which they name files.
+
+use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
+use super::files::children;
+use crate::config::Context;
 use crate::model::{AbsPath, RelPath, Store};
 
 /// What the editor escapes in a path.
@@ -36,7 +40,7 @@ pub(crate) fn file_uri(path: &AbsPath) -> String {
 }
 
 /// The parts of a URI, each decoded once.
-pub(super) struct Resource {
+pub(crate) struct Resource {
     scheme: String,
     host: String,
     path: String,
@@ -55,6 +59,16 @@ impl Resource {
             scheme: url.scheme().into(),
             host: decode(url.authority())?,
             path: decode(url.path())?,
+        })
+    }
+
+    /// For a URI that is recorded as an object.
+    pub fn of_parts(uri: &serde_json::Value) -> Option<Self> {
+        let part = |name: &str| uri[name].as_str().map(String::from);
+        Some(Self {
+            scheme: part("scheme")?,
+            host: part("authority").unwrap_or_default(),
+            path: part("path")?,
         })
     }
 
@@ -110,4 +124,48 @@ fn is_server(store: &Store) -> bool {
 
 fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [b'/', letter, b':', b'/', ..] if letter.is_ascii_alphabetic())
+}
+
+/// The folders that editors keep their user data in, each of which is then known by its shape.
+pub(crate) fn data_folders(context: &Context) -> Vec<PathBuf> {
+    let inside = |folder: PathBuf| {
+        children(&AbsPath::new(&folder))
+            .into_iter()
+            .map(|child| child.to_path())
+    };
+    let home = &context.home;
+    let parents = [
+        Some(context.xdg_config_dir()),
+        Some(home.join(".config")),
+        Some(context.xdg_data_dir()),
+        Some(home.join("Library/Application Support")),
+        Some(
+            context
+                .env_path("APPDATA")
+                .unwrap_or_else(|| home.join("AppData/Roaming")),
+        ),
+        context.env_path("LOCALAPPDATA"),
+        context.env_path("VSCODE_APPDATA"),
+    ];
+    let flatpaks = inside(home.join(".var/app")).map(|app| app.join("config"));
+    let is_hidden = |folder: &PathBuf| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let servers = inside(home.clone())
+        .filter(is_hidden)
+        .chain(context.env_path("VSCODE_AGENT_FOLDER"))
+        .map(|server| server.join("data"));
+    let portable = context
+        .env_path("VSCODE_PORTABLE")
+        .map(|portable| portable.join("user-data"));
+    parents
+        .into_iter()
+        .flatten()
+        .chain(flatpaks)
+        .flat_map(inside)
+        .chain(servers)
+        .chain(portable)
+        .collect()
 }
