@@ -111,6 +111,8 @@ pub(crate) enum Hop {
     /// Each line starts with a number and this separator.
     Unnumber(String),
     Base64,
+    /// The record has trimmed the text. Nearly every text file ends its last line, so that is the best guess.
+    EndLine,
 }
 
 /// What a record may have dropped from a file's bytes.

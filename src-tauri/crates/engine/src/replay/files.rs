@@ -33,6 +33,8 @@ pub(super) struct Track {
     pub confirmed: i64,
     /// It may have changed since, in a way that left a trace and no content.
     pub is_doubted: bool,
+    /// Only git's index has shown its version, which is in no snapshot yet.
+    pub is_unlisted: bool,
     /// What the other stores saw later, newest first.
     pub ahead: Vec<(i64, Seen)>,
     /// Every copy elsewhere, for a version that may turn out to be one of them.
@@ -96,7 +98,9 @@ impl Files<'_> {
                     // Git's index does not notice the edits that come after.
                     let is_staged = body.provenance.method == Method::Git;
                     let is_news = self.see(path, *body, seen_at);
-                    self.track(path).is_doubted |= is_staged && is_news;
+                    let track = self.track(path);
+                    track.is_doubted |= is_staged && is_news;
+                    track.is_unlisted = is_staged && is_news;
                 }
             }
         }

@@ -166,6 +166,7 @@ impl<'a> Player<'a> {
     pub fn change(&mut self, path: &AbsPath, change: impl FnOnce(&mut Files<'a>) -> Option<Held>) {
         let track = self.files.track(path);
         let (known, confirmed) = (track.held, track.confirmed);
+        track.is_unlisted = false;
         let time = self.shown.indexed.fact.time;
         let before = change(&mut self.files).or(known);
         let before =
@@ -198,9 +199,10 @@ impl<'a> Player<'a> {
             })
         };
         let (was_vague, confirmed) = (is_vague(&self.files), self.files.track(path).confirmed);
-        if look(&mut self.files)
-            && let Some(held) = self.files.track(path).held
-        {
+        let is_news = look(&mut self.files);
+        let track = self.files.track(path);
+        let is_unlisted = !track.is_doubted && std::mem::take(&mut track.is_unlisted);
+        if let Some(held) = track.held.filter(|_| is_news || is_unlisted) {
             self.shown.is_unexplained |= was_vague || self.files.may_be_written(path, confirmed);
             if self.shown.after.contains_key(path) {
                 self.shown.after.insert(path.clone(), held);

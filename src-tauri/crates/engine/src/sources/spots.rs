@@ -97,6 +97,7 @@ impl Spots {
                 Hop::Cut(start, end) => here.as_str()?.get(*start..*end)?.into(),
                 Hop::Parse => json::parse(here.as_str()?.as_bytes()).ok()?,
                 Hop::Unnumber(separator) => unnumbered(here.as_str()?, separator)?.1.into(),
+                Hop::EndLine => format!("{}\n", here.as_str()?).into(),
                 Hop::Base64 => break,
             });
         }

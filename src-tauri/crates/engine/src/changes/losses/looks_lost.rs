@@ -112,7 +112,9 @@ impl Judge<'_> {
         copies.sort_by_key(|copy| {
             (
                 copy.is(Method::Unsaved),
-                Reverse(copy.time),
+                Reverse((copy.time, copy.holder.snapshot.time)),
+                // A transcript has one time for both sides of an edit.
+                copy.holder.snapshot.before_edit,
                 copy.provenance().map(|known| known.fidelity),
             )
         });

@@ -11,7 +11,7 @@ use crate::sources::kit::editors::Resource;
 use crate::sources::kit::transcripts::{Facts, Found, copy_at};
 
 /// The endings of the files that Windows' tools start with a BOM, whatever is in them.
-const OFTEN_WITH_BOM: &str = "cs vb fs ps1 psm1 psd1 csv sln csproj vbproj vcxproj props targets xaml resx cshtml razor config rc reg";
+const OFTEN_WITH_BOM: &str = "txt cs vb fs ps1 psm1 psd1 csv sln csproj vbproj vcxproj props targets xaml resx cshtml razor config rc reg";
 
 pub(super) struct EditingSession<'a> {
     pub store: &'a Store,

@@ -187,8 +187,24 @@ impl Piece<'_> {
 
     /// `None` if it cannot be the file's text.
     pub fn whole(&self, dropped: Dropped, method: Method) -> Option<Text> {
-        (!self.is_spoiled())
-            .then(|| text_at(self.spot.clone(), self.text.as_bytes(), dropped, method))
+        if self.is_spoiled() {
+            None
+        } else if dropped == Dropped::Ends && !self.text.is_empty() && !self.text.ends_with('\n') {
+            let ended = format!("{}\n", self.text);
+            Some(text_at(
+                then(&self.spot, Hop::EndLine),
+                ended.as_bytes(),
+                dropped,
+                method,
+            ))
+        } else {
+            Some(text_at(
+                self.spot.clone(),
+                self.text.as_bytes(),
+                dropped,
+                method,
+            ))
+        }
     }
 
     pub fn had(&self, dropped: Dropped, method: Method) -> FileFact {
