@@ -5,6 +5,7 @@ import { COMMANDS } from "./commands.js";
 import { extremes } from "./extremes.js";
 import { figure, heading, memory, row, verdict, withHome } from "./measure.js";
 import { reach } from "./reach.js";
+import { rescue } from "./rescue.js";
 import { steps } from "./steps.js";
 import { vault } from "./vault.js";
 import { backups } from "./workloads.js";
@@ -15,7 +16,7 @@ const ON_BACKUPS = ["index", "app"];
 /** A million lines are past the 16 MiB that a diff shows, there is only so much real code, and the other two have sizes of their own. */
 const OF_ONE_SIZE = ["diff", "real", "reach", "changes"];
 
-const PARTS = [...Object.keys(WORKLOADS), "vault", "extremes", "growth"];
+const PARTS = [...Object.keys(WORKLOADS), "vault", "rescue", "extremes", "growth"];
 const asked = process.argv.slice(2);
 if (asked.some((name) => !PARTS.includes(name))) {
   console.error(`Name some of: ${PARTS.join(", ")}.`);
@@ -79,4 +80,5 @@ if (wanted.includes("growth")) {
   if (app) reportAppGrowth(app, largeApp);
 }
 if (wanted.includes("vault")) await vault();
+if (wanted.includes("rescue")) await rescue();
 if (wanted.includes("extremes")) await extremes();

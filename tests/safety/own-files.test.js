@@ -7,7 +7,7 @@ import { Chance, during, seeds, sized } from "../support/chance.js";
 import { Home } from "../support/home.js";
 import { remember } from "../support/scenes.js";
 
-const FILES = [".local/share/backtrail/vault.db", ".cache/backtrail/index-5.db"];
+const FILES = [".local/share/backtrail/vault.db", ".cache/backtrail/index-6.db"];
 
 /** Most of a small database is empty space, so only bytes that are in use are hit. */
 function scratch(file, chance) {

@@ -7,6 +7,7 @@ import zlib from "node:zlib";
 
 import { Chance, during, seeds, sized } from "../support/chance.js";
 import { Home, PROGRAMS, sha256 } from "../support/home.js";
+import { cursorChat, macTrash, unpackLeftovers, windowsTrash } from "../support/leftovers.js";
 import { mutate } from "../support/mutate.js";
 import { remember } from "../support/scenes.js";
 
@@ -86,6 +87,62 @@ test("damaged stores cause no panic, hang or runaway memory, and hide nothing th
   t.diagnostic(`${mutated} files damaged, ${problems} problems reported`);
   assert.ok(problems > 0);
 });
+
+/** The same for the readers of leftovers, by the set of samples that has them. */
+const LEFTOVERS = {
+  claude: {
+    "claude-code": [/^\.claude\/projects\/.*\.jsonl$/, /\/subagents\/.*\.jsonl$/, /\/tool-results\//],
+    git: [/\.git\/objects\/\w\w\//, /\.git\/(index|HEAD|packed-refs|config)$/, /\.git\/(logs|refs)\//],
+    trash: [/\.trashinfo$/, /\.DS_Store$/, /\/\$I/],
+    cursor: [/state\.vscdb$/],
+  },
+  "codex-gemini": {
+    codex: [/^\.codex\/.*rollout.*\.jsonl$/],
+    gemini: [/^\.gemini\/.*\/chats\//, /^\.gemini\/.*\/checkpoints\//, /^\.gemini\/history\//],
+    qwen: [/^\.qwen\/.*\.jsonl$/, /^\.qwen\/file-history\//],
+  },
+  "copilot-cline": {
+    copilot: [/events\.jsonl$/, /^\.copilot\/.*\/index\.json$/, /^\.copilot\/.*\/backups\//],
+    cline: [/^\.cline\/.*\.json$/, /claude-dev\/.*\.json$/, /claude-dev\/.*\.git\//],
+    roo: [/roo-cline\/.*\.json$/, /roo-cline\/.*\.git\//],
+    "vscode-chat": [/\/state\.json$/, /\/chatSessions\//, /\/contents\//],
+    "vscode-unsaved": [/\/Code\/Backups\//],
+  },
+};
+
+for (const [set, kinds] of Object.entries(LEFTOVERS)) {
+  test(`damaged leftovers of ${Object.keys(kinds).join(", ")} cause no panic, hang or runaway memory`, (t) => {
+    const home = new Home(t);
+    if (set === "claude") {
+      macTrash(home, "a", home.path("work/orchard/a"), "a");
+      windowsTrash(home, home.path("work/orchard/b"), "b");
+      cursorChat(home, home.path("work/orchard/c"), "c", "d");
+    }
+    const found = unpackLeftovers(home, set).stores.map(({ kind }) => kind);
+    for (const kind of Object.keys(kinds)) assert.ok(found.includes(kind), kind);
+    const files = Object.entries(home.fingerprint("")).flatMap(([file, state]) =>
+      state.startsWith("100") ? file : [],
+    );
+    const groups = Object.values(kinds).flatMap((patterns) =>
+      patterns.map((pattern) => files.filter((file) => pattern.test(file)).sort()),
+    );
+    const reset = remember(home, new Home(t));
+    for (const seed of seeds(sized(3, 100))) {
+      const chance = new Chance(seed);
+      reset();
+      if (chance.below(2) === 0) fs.rmSync(home.path(".cache"), { recursive: true });
+      for (const file of new Set([...groups, ...groups].map((group) => chance.pick(group))))
+        mutate(home.path(file), chance, home.env);
+      const sound = home.backup("work/sound", { a: "sound" }, { time: Date.UTC(2020, 0) });
+      during(`seed ${seed}`, () => {
+        assert.ifError(runBounded(home, "scan").error);
+        assert.ok(runBounded(home, "list", "--all", "--limit", "0").some(({ native_id }) => native_id === sound));
+        assert.ifError(runBounded(home, "changes", "--all").error);
+        assert.ok(runBounded(home, "rescue", "work", "--dry-run").write.includes(home.path("work/sound/a")));
+      });
+    }
+  });
+}
 
 const JSON_FILES = [
   /\/\.backup-meta\.json$/,

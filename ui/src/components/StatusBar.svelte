@@ -63,7 +63,7 @@
     {/if}
   </span>
   {#if library.isSearching && library.progress?.path}
-    {#if library.progress.done > 0}<span class="state">· {count(library.progress.done, "folder")}</span>{/if}
+    {#if library.progress.done > 0}<span class="state">· {library.searched}</span>{/if}
     <span class="clip place">· {library.place(library.progress.path)}</span>
   {/if}
   {#if problems > 0}

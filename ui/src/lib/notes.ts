@@ -37,6 +37,11 @@ export function notesOn(diff: FileDiff, of?: "change"): string {
     diff.status === "too_large" && "These differ, and are too large to compare by line. Restoring works as usual.",
     diff.status === "mode_only" && "The contents are identical.",
     emptiness(diff.new) || emptiness(diff.old),
+    ...new Set(
+      [diff.old, diff.new].map(
+        ({ fidelity, how }) => how && `${of ? "A version" : "This version"} is ${fidelity}: ${how}.`,
+      ),
+    ),
     ...diff.notes,
     diff.save_as_only && `${sentence(diff.save_as_only)} It can only be saved somewhere else.`,
   ];

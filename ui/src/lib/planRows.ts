@@ -1,7 +1,7 @@
 // Turns a restore's plan into the rows of its dialog.
 import { ago, moment, sentence, visible } from "./format";
 import { changeSummary } from "./tables";
-import type { Preview, Remark } from "./wire";
+import type { Grade, Preview, Remark } from "./wire";
 
 export interface PlanRow {
   verb: "replace" | "change" | "alter" | "create" | "drop" | "delete" | "skip" | "keep" | "git";
@@ -12,6 +12,7 @@ export interface PlanRow {
   /** Words for any other part of that database, or of the repository at `path`. */
   part?: string;
   remark?: string;
+  grade?: Grade;
 }
 
 /** The new folders that get nothing in them, and so have no other row to speak for them. */
@@ -23,12 +24,14 @@ function emptyFolders({ create_folders, create }: Preview): string[] {
 /** A plan as a list. What would surprise comes first: deletions, then what cannot be done. */
 export function planRows(preview: Preview, storeTitle: (kind: string) => string): PlanRow[] {
   const remarks = new Map(preview.changed.map((path) => [path, "Changed since."]));
+  const grades = new Map(preview.origins.map((origin) => [origin.path, origin]));
   for (const { path, reason } of preview.warnings)
     remarks.set(path, `${remarks.get(path) ?? ""} ${sentence(reason)}`.trim());
   const doubtful = new Set(remarks.keys());
-  for (const { path, time, title, store, may_be_older } of preview.origins) {
+  for (const { path, time, title, store, may_be_older, fidelity, how } of preview.origins) {
+    if (fidelity === "approximate") doubtful.add(path);
     const age = `${moment(time)}, ${ago(time)}${may_be_older ? " (may be older)" : ""}`;
-    remarks.set(path, `${remarks.get(path) ?? ""} ${storeTitle(store)} · ${age} · ${visible(title)}`.trim());
+    remarks.set(path, `${remarks.get(path) ?? ""} ${storeTitle(store)} · ${age} · ${how ?? visible(title)}`.trim());
   }
   const databases = new Set(preview.tables.map(({ database }) => database));
   const created = new Set(preview.create);
@@ -48,6 +51,7 @@ export function planRows(preview: Preview, storeTitle: (kind: string) => string)
       verb: created.has(path) ? "create" : "replace",
       path,
       remark: remarks.get(path),
+      grade: grades.get(path),
     }));
   const folders = [
     ...emptyFolders(preview).map((path): PlanRow => ({ verb: "create", path, isFolder: true })),

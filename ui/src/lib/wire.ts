@@ -34,7 +34,7 @@ counts: { [key in string]: number }, };
 /**
  * What a plan goes back to, where that is not one snapshot.
  */
-export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "prompt", text: string | null, } | { "type": "next_version", prompt: string | null, } | { "type": "change", id: string, kind: ChangeKind, title: string, };
+export type Basis = { "type": "time", time: string, } | { "type": "latest" } | { "type": "rescue" } | { "type": "prompt", text: string | null, } | { "type": "next_version", prompt: string | null, } | { "type": "change", id: string, kind: ChangeKind, title: string, };
 
 export type Budget = {
 /**
@@ -239,7 +239,11 @@ added: number | null, removed: number | null, reason: string | null,
 /**
  * Why it cannot be restored in place.
  */
-save_as_only: string | null, };
+save_as_only: string | null, fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
 export type Comparison = { whole_tree: boolean, entries: Array<ComparedFile>,
 /**
@@ -338,6 +342,11 @@ export type Failure = { code: Code, message: string, path: AbsPath | null,
  */
 is_vault_damage?: boolean, };
 
+/**
+ * The best comes first.
+ */
+export type Fidelity = "exact" | "rebuilt" | "approximate";
+
 export type FileChange = "added" | "modified" | "deleted" | "renamed";
 
 /**
@@ -389,7 +398,11 @@ store: string,
 /**
  * It is the last version up to the time that was asked for, and the file may have changed after it.
  */
-may_be_older: boolean, };
+may_be_older: boolean, fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
 export type FilePage = { total: number, files: Array<FileSummary>, };
 
@@ -400,7 +413,11 @@ export type FileSummary = { path: AbsPath,
 /**
  * The path within the project.
  */
-name: string, project: AbsPath, snapshot: string, store: string, time: string, size: number, deleted: boolean, };
+name: string, project: AbsPath, snapshot: string, store: string, time: string, size: number, deleted: boolean, fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
 /**
  * Which snapshots or files to list. The default is all of them.
@@ -458,6 +475,15 @@ export type FoundPrograms = { editors: Array<string>, diff_tools: Array<string>,
  * The sizes of the window and its panes, in CSS pixels. A pane with no width follows the window's width.
  */
 export type Geometry = { width: number | null, height: number | null, maximized: boolean, sidebar: number | null, list: number | null, };
+
+/**
+ * What is shown beside a version.
+ */
+export type Grade = { fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
 export type GrepReport = { files: number,
 /**
@@ -611,7 +637,11 @@ change: string | null,
  * Undoing `change` brings back all the files, and takes out no other work. Otherwise use
  * [`Request::BringBack`](crate::Request::BringBack).
  */
-is_one_change: boolean, kind: ChangeKind, title: string, agent: string | null,
+is_one_change: boolean,
+/**
+ * Nothing of ours recorded it, so its files come back by [`Request::Rescue`](crate::Request::Rescue).
+ */
+is_found: boolean, kind: ChangeKind, title: string, agent: string | null,
 /**
  * The title of the prompt that it happened under.
  */
@@ -624,6 +654,10 @@ discarded: number,
  * How many of them cannot come back.
  */
 without_copy: number,
+/**
+ * How many of the others have no exact copy.
+ */
+rebuilt: number, approximate: number,
 /**
  * A snapshot that has the first of them as it was before.
  */
@@ -649,6 +683,10 @@ prompt: string | null,
  * When they went or, with no change, when the last of them was saved.
  */
 time: string, total: number,
+/**
+ * How many of them have no exact copy.
+ */
+rebuilt: number, approximate: number,
 /**
  * In the order of their paths. A query may ask for only the first few.
  */
@@ -823,9 +861,13 @@ text: string | null,
 /**
  * A `data:` URL.
  */
-picture: string | null, };
+picture: string | null, fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
-export type Phase = "searching" | "comparing" | "saving" | "writing" | "checking" | "upgrading";
+export type Phase = "searching" | "reading" | "comparing" | "saving" | "writing" | "checking" | "upgrading";
 
 export type PinReport = {
 /**
@@ -1223,11 +1265,28 @@ folders: Array<AbsPath>, skipped: Array<Remark>, left: Array<Remark>, warnings: 
  */
 restore: number | null, };
 
-export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": { project: AbsPath,
+export type Request = { "type": "restore", "details": RestoreRequest } | { "type": "undelete", "details": Filter } | { "type": "rescue", "details": RescueRequest } | { "type": "at", "details": TimeRequest } | { "type": "before_prompt", "details": { snapshot: SnapshotRef, purge: boolean, } } | { "type": "bring_back", "details": { project: AbsPath,
 /**
  * The `id` of one of its losses. `None` means the latest.
  */
 loss: string | null, } } | { "type": "hunk", "details": HunkRequest } | { "type": "undo", "details": UndoRequest } | { "type": "revert", "details": RevertRequest } | { "type": "database", "details": DatabaseRequest } | { "type": "reverse", "details": number } | { "type": "finish", "details": number };
+
+/**
+ * Brings back everything that looks lost, each file from its best copy.
+ */
+export type RescueRequest = {
+/**
+ * It need not exist any more.
+ */
+folder: AbsPath,
+/**
+ * Only these of its files.
+ */
+paths: Array<AbsPath> | null,
+/**
+ * Leave out the approximate versions.
+ */
+is_exact_only: boolean, };
 
 export type RestoreRequest = { snapshot: SnapshotRef,
 /**
@@ -1291,7 +1350,11 @@ status: Status | null, lines: LineCounts | null, since: Since | null,
 /**
  * Why its earlier version cannot come back.
  */
-unavailable: string | null, path: AbsPath, change: FileChange,
+unavailable: string | null,
+/**
+ * Of its earlier version.
+ */
+grade: Grade | null, path: AbsPath, change: FileChange,
 /**
  * Where a renamed file was.
  */
@@ -1693,7 +1756,7 @@ reason: string | null, };
  */
 export type Version = {
 /**
- * The newest snapshot that holds it, with its kind of store and its project.
+ * The newest snapshot that holds it at its best fidelity, with its kind of store and its project.
  */
 snapshot: string, store: string, project: AbsPath,
 /**
@@ -1719,7 +1782,11 @@ snapshots: number,
 /**
  * Equal for equal versions, wherever they are held.
  */
-key: string, };
+key: string, fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
 /**
  * The lines that a version added to the one before it, and removed.

@@ -55,7 +55,7 @@ function reloadAll(): void {
 }
 
 function onEngineEvent(event: EngineEvent): void {
-  if (event.type === "progress" && event.phase === "searching") {
+  if (event.type === "progress" && (event.phase === "searching" || event.phase === "reading")) {
     library.progress = event;
   } else if (event.type === "progress" && event.phase === "upgrading") {
     library.upgraded = event.done === event.total ? null : event.done;

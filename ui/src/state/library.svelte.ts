@@ -2,7 +2,7 @@
 import { MediaQuery } from "svelte/reactivity";
 
 import { asFailure, backend } from "../lib/backend";
-import { contains, distinctNames, fromHome, visible } from "../lib/format";
+import { contains, count, distinctNames, fromHome, visible } from "../lib/format";
 import { coalesced, unlessEqual } from "../lib/tasks";
 import type { Failure, Overview, Problem, Progress, StoreKind } from "../lib/wire";
 import { toasts } from "./toasts.svelte";
@@ -58,6 +58,14 @@ class Library {
     return this.overview?.problems.find(
       (problem) => ["damaged", "unreadable"].includes(problem.kind) && isOwn(problem),
     );
+  }
+
+  /** How far the search has come, as the start of a sentence. */
+  get searched(): string {
+    const done = this.progress?.done ?? 0;
+    return this.progress?.phase === "reading"
+      ? `Read the newest ${count(done, "session")}`
+      : `Searched ${count(done, "folder")}`;
   }
 
   /** An agent's name for people. No agent is the person. */

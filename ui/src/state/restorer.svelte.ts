@@ -213,6 +213,7 @@ class Restorer {
   async #follow(offer: Offer | null, options: Omit<Review, "preview">): Promise<void> {
     if (!offer) return;
     const review = { ...options, preview: offer.preview };
+    if (offer.preview.basis?.type === "rescue") review.unticked ??= NONE;
     if (offer.applies_at_once) return this.#apply(review);
     // An earlier restore's Undo would stand beside this plan's.
     if (toasts.current?.action) toasts.dismiss();

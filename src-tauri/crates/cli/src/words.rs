@@ -42,6 +42,7 @@ pub fn change(change: &ComparedFile) -> Line {
             .and(GREEN, format!("  +{added}"))
             .and(RED, format!(" -{removed}"));
     }
+    let line = line.and(DIM, grade(change.grade));
     match change.reason.as_ref().or(change.save_as_only.as_ref()) {
         Some(reason) => line.and(DIM, format!("  ({reason})")),
         None => line,

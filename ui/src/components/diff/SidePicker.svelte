@@ -5,6 +5,7 @@
   import type { Pane } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
+  import Fidelity from "../common/Fidelity.svelte";
   import Menu from "../common/Menu.svelte";
   import type { MenuItem } from "../common/MenuItems.svelte";
 
@@ -24,7 +25,9 @@
     { label: "On disk now", isChosen: !pane.snapshot, run: () => selection.chooseSide(side, null) },
     ...selection.versions.map((version) => ({
       label: moment(version.time, true),
-      detail: version.same_as_disk ? "Same as on disk" : visible(version.title),
+      detail: version.same_as_disk
+        ? "Same as on disk"
+        : `${version.how ? `${version.fidelity} · ` : ""}${visible(version.title)}`,
       store: version.store,
       isChosen: pane.snapshot !== null && version.key === pane.version,
       run: () => selection.chooseSide(side, version),
@@ -37,6 +40,7 @@
     <span class="sign {side}" aria-hidden="true">{side === "left" ? "−" : "+"}</span>{name}
   </Menu>
   <span class="clip muted figures" title={details.join(" · ")}>{details.join(" · ")}</span>
+  <Fidelity of={pane} />
 </div>
 
 <style>

@@ -21,7 +21,13 @@
   function describe(version: Version): string {
     const state = { present: "", absent: "no file", unavailable: "unavailable", unknown: "" }[version.state];
 
-    return [moment(version.time, true), visible(version.title), state, version.same_as_disk && "same as on disk"]
+    return [
+      moment(version.time, true),
+      visible(version.title),
+      state,
+      version.how && version.fidelity,
+      version.same_as_disk && "same as on disk",
+    ]
       .filter(Boolean)
       .join(" · ");
   }

@@ -17,6 +17,7 @@
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
   import Who from "../changes/Who.svelte";
+  import Fidelity from "../common/Fidelity.svelte";
   import LineCounts from "../common/LineCounts.svelte";
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
@@ -162,7 +163,10 @@
           {#snippet children(version)}
             {const lines = $derived(counted.find(({ key }) => key === version.key)?.lines)}
             <div class="about">
-              <div class="clip what">{visible(version.prompt ?? version.title)}</div>
+              <div class="heading">
+                <div class="clip what">{visible(version.prompt ?? version.title)}</div>
+                <Fidelity of={version} />
+              </div>
               <div class="facts">
                 {#if version.change}<Who agent={version.agent} />{:else}<span class="clip muted">
                     {library.storeTitle(version.store)}
@@ -194,6 +198,13 @@
 {/if}
 
 <style>
+  .heading {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    gap: 8px;
+  }
+
   .undelete {
     margin: 10px 16px;
   }

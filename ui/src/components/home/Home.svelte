@@ -22,7 +22,7 @@
   const problems = $derived(library.overview?.problems.length ?? 0);
   const isEmpty = $derived(library.total === 0 && groups.length === 0);
   const isLoaded = $derived(library.overview && damage.allLosses && (lately.groups || lately.failure));
-  const isSearching = $derived(library.isSearching && losses.length === 0);
+  const isSearching = $derived(library.isSearching && (losses.length === 0 || library.progress?.phase === "reading"));
 
   const [headline, lead] = $derived.by(() => {
     const promise = "Looking never changes your files, and nothing leaves this computer.";
@@ -38,7 +38,9 @@
       if (saved === 0) return [what, "Backtrail has no copy from before that."];
       return [
         `${what} You can restore ${saved < files ? number(saved) : files === 1 ? "it" : "them"}.`,
-        "Whatever a restore replaces is saved first, so you can undo that too.",
+        losses.some((loss) => loss.is_found)
+          ? "They were found in what your agents, your editor and git left behind. Looking never changes your files."
+          : "Whatever a restore replaces is saved first, so you can undo that too.",
       ];
     }
     if (lately.failure) return ["Backtrail cannot read its history.", lately.failure.message];
@@ -48,7 +50,7 @@
     if (isEmpty)
       return [
         "Backtrail found no history on this computer.",
-        `It looked where Claude Code, OpenCode, Kilo and editors keep theirs${library.rootNames ? `, and in ${library.rootNames}` : ""}. Turn on protection, and the next accident can be undone.`,
+        `It looked in the records of coding agents and editors, in git and in the Trash${library.rootNames ? `, and in ${library.rootNames}` : ""}. Turn on protection, and the next accident can be undone.`,
       ];
     const last = groups[0]?.change;
     if (!last) return ["No agent has changed your files yet.", "Your own edits and checkpoints are on the timeline."];
@@ -64,7 +66,7 @@
   <p class="lead muted selectable">{lead}</p>
   {#if isSearching && library.progress}
     <p class="searching muted figures" role="status">
-      <span class="spinner"></span>Searched {count(library.progress.done, "folder")}, and found {count(
+      <span class="spinner"></span>{library.searched}, and found {count(
         library.overview?.projects.length ?? 0,
         "project",
       )} so far

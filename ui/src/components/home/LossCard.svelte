@@ -2,12 +2,13 @@
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
 
-  import { count, number, visible, when } from "../../lib/format";
+  import { count, visible, when } from "../../lib/format";
   import type { Loss } from "../../lib/wire";
   import { cardOf, damage } from "../../state/damage.svelte";
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
   import { restorer } from "../../state/restorer.svelte";
+  import Copies from "../common/Copies.svelte";
   import Sentence from "../common/Sentence.svelte";
 
   const { loss, lost = 0, isFirst }: { loss?: Loss; lost?: number; isFirst: boolean } = $props();
@@ -33,7 +34,9 @@
       <p class="clip muted">Backtrail has a copy, in case that was a mistake.</p>
     {/if}
   </div>
-  {#if loss?.without_copy}<span class="tag doubtful">{number(loss.without_copy)} with no copy</span>{/if}
+  {#if loss}
+    <Copies files={loss.files} rebuilt={loss.rebuilt} approximate={loss.approximate} none={loss.without_copy} />
+  {/if}
   <button
     class={["button", { primary: isFirst }]}
     aria-describedby={id}

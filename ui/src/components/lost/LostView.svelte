@@ -11,6 +11,7 @@
   import { navigation } from "../../state/navigation.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { timeline } from "../../state/timeline.svelte";
+  import Copies from "../common/Copies.svelte";
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Sentence from "../common/Sentence.svelte";
@@ -106,6 +107,9 @@
             <h4 class="selectable"><Sentence text={titleOf(group)} /></h4>
             <p class="clip muted">{detailOf(group)}</p>
           </div>
+          {#if group.rebuilt + group.approximate > 0}
+            <Copies files={total} rebuilt={group.rebuilt} approximate={group.approximate} none={0} />
+          {/if}
           {#if change?.unsaved.length}<span class="tag doubtful">
               {number(change.unsaved.length)} more with no copy
             </span>{/if}

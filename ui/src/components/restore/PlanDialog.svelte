@@ -9,6 +9,7 @@
   import type { Preview } from "../../lib/wire";
   import { library } from "../../state/library.svelte";
   import { restorer, type Review, tickedIn } from "../../state/restorer.svelte";
+  import Fidelity from "../common/Fidelity.svelte";
   import Modal from "../common/Modal.svelte";
   import StoreDot from "../common/StoreDot.svelte";
   import Tick from "../common/Tick.svelte";
@@ -108,6 +109,8 @@
       <p class="origin"><History size={15} />As it was <b class="figures">{moment(preview.basis.time, true)}</b></p>
     {:else if preview.basis?.type === "latest"}
       <p class="origin"><History size={15} />The last copy of each file</p>
+    {:else if preview.basis?.type === "rescue"}
+      <p class="origin"><History size={15} />The best copy of each file that looks lost</p>
     {:else if preview.basis?.type === "prompt"}
       <p class="origin">
         <MessageSquare size={15} />Before <b class="clip">{visible(preview.basis.text ?? "the prompt")}</b>
@@ -130,7 +133,7 @@
     {/if}
     {#if rows.length > 0}
       <VirtualList label="Plan" items={rows} rowHeight={rows.some((row) => row.remark) ? 36 : 28}>
-        {#snippet row({ verb, path, isFolder, table, part, remark })}
+        {#snippet row({ verb, path, isFolder, table, part, remark, grade })}
           {const place = $derived(
             contains(preview.project, path) ? within(preview.project, path) : library.place(path),
           )}
@@ -163,6 +166,7 @@
             {/if}
             {#if remark}<div class="clip muted remark">{remark}</div>{/if}
           </div>
+          <Fidelity of={grade} />
         {/snippet}
       </VirtualList>
     {/if}
@@ -265,6 +269,7 @@
   }
 
   .what {
+    flex: 1;
     min-width: 0;
     line-height: 1.3;
   }

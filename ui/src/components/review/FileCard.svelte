@@ -11,6 +11,7 @@
   import { library } from "../../state/library.svelte";
   import { navigation } from "../../state/navigation.svelte";
   import { reviewer } from "../../state/reviewer.svelte";
+  import Fidelity from "../common/Fidelity.svelte";
   import LineCounts from "../common/LineCounts.svelte";
   import Marked from "../common/Marked.svelte";
   import Tick from "../common/Tick.svelte";
@@ -72,6 +73,7 @@
           of={{ ...lines, status: "modified" }}
         />{/if}
       {#if file.unavailable}<span class="tag doubtful">No copy</span>{/if}
+      {#if !file.unavailable}<Fidelity of={file.grade} />{/if}
       {#if file.ownership === "uncertain"}<span
           class="tag doubtful"
           title="The command did not name this file, and you had time to change it"

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use backtrail_engine::{Code, Detail, Error, Filter, Presence, Result, Status};
+use backtrail_engine::{Code, Detail, Error, Fidelity, Filter, Presence, Result, Status};
 
 use super::changes;
 use crate::Done;
@@ -216,7 +216,7 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
                 .map(|reason| format!("  ({reason})"))
                 .unwrap_or_default(),
         );
-        output.line(line.and(
+        output.line(line.and(DIM, words::grade(version.grade)).and(
             GREEN,
             if version.same_as_disk {
                 "  same as disk"
@@ -249,7 +249,11 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
         paths: Some(folders.clone()),
         ..Filter::default()
     };
-    let files = engine.files(&filter, true)?;
+    // A script restores what this lists, so it has no guesses.
+    let (guesses, files): (Vec<_>, Vec<_>) = engine
+        .files(&filter, true)?
+        .into_iter()
+        .partition(|file| file.grade.fidelity == Fidelity::Approximate);
     if output.is_json {
         output.json(&files);
     } else {
@@ -258,16 +262,25 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
                 .and(PLAIN, format!("  {}  ", session.time(file.time)));
             output.line(
                 line.and(DIM, format!("{:>10}  ", words::size(file.size)))
-                    .and(PLAIN, session.shown(&file.path)),
+                    .and(PLAIN, session.shown(&file.path))
+                    .and(DIM, words::grade(file.grade)),
             );
         }
         output.note(if !files.is_empty() {
-            "`backtrail restore SNAPSHOT PATH` brings one back."
+            "`backtrail restore SNAPSHOT PATH` brings one back, and `backtrail rescue` brings back all that look lost."
+        } else if !guesses.is_empty() {
+            "No deleted file here has an exact copy."
         } else if has_history {
             "Every file here that a store has a copy of is still on disk."
         } else {
             "No store has a copy of anything there. Check the path, or run `backtrail scan`."
         });
+    }
+    if !guesses.is_empty() {
+        output.note(format!(
+            "`backtrail rescue` also has an approximate copy of {}.",
+            count(guesses.len(), "deleted file")
+        ));
     }
     session.warn_of(&engine.problems(folders.first())?);
     Ok(Done::Fully)

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::engine::Engine;
-use crate::changes::{LineCounts, LostGroup, load_change, lost_groups, was_renamed};
+use crate::changes::{LineCounts, LostGroup, load_change, lost_files, lost_groups, was_renamed};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::history::{FileSummary, Version, file_diff, list_files};
 use crate::index::Filter;
 use crate::model::{AbsPath, FileChange, NextStep, SnapshotRef};
-use crate::restore::{FileChoice, Request, UndoRequest};
+use crate::restore::{FileChoice, Request, RescueRequest, UndoRequest};
 
 /// A long history of a large file is counted from its newest version for only this long.
 const COUNTING_TIME: Duration = Duration::from_secs(2);
@@ -24,6 +24,16 @@ pub struct VersionLines {
     /// The `key` of the [`Version`].
     pub key: String,
     pub lines: LineCounts,
+}
+
+/// Only a rescue weighs the copies that transcripts, git and the Trash have. `None` if the files have none of those.
+fn rescue_of(files: &[FileSummary]) -> Option<Request> {
+    let project = &files.iter().find(|file| file.grade.how.is_some())?.project;
+    let paths = files.iter().map(|file| file.path.clone()).collect();
+    Some(Request::Rescue(RescueRequest::new(
+        project.clone(),
+        Some(paths),
+    )))
 }
 
 impl Engine {
@@ -51,11 +61,13 @@ impl Engine {
     /// Like [`files`](Self::files), except that a file which was renamed does not count as deleted.
     pub fn files_or_lost(&self, filter: &Filter, only_lost: bool) -> Result<Vec<FileSummary>> {
         self.query_changes(|history| {
-            let mut files = list_files(history, filter, only_lost)?;
+            if only_lost {
+                return lost_files(history, filter);
+            }
+            let mut files = list_files(history, filter, false)?;
             for file in files.iter_mut().filter(|file| file.deleted) {
                 file.deleted = !was_renamed(history, &file.path)?;
             }
-            files.retain(|file| file.deleted || !only_lost);
             Ok(files)
         })
     }
@@ -69,6 +81,16 @@ impl Engine {
             .files
             .iter()
             .filter(|file| file.change == FileChange::Deleted);
+        let paths = Vec::from_iter(deleted.clone().map(|file| file.path.clone()));
+        if let Some(rescue) = rescue_of(&self.files(
+            &Filter {
+                paths: Some(paths),
+                ..Filter::default()
+            },
+            true,
+        )?) {
+            return Ok(rescue);
+        }
         let files = Vec::from_iter(deleted.map(|file| FileChoice {
             path: file.path.clone(),
             hunks: None,
@@ -85,7 +107,11 @@ impl Engine {
     pub fn request_for_lost(&self, filter: Filter, only_unexplained: bool) -> Result<Request> {
         let groups = self.lost(&filter, usize::MAX)?.into_iter();
         let wanted = groups.filter(|group| !only_unexplained || group.change.is_none());
-        let paths = Vec::from_iter(wanted.flat_map(|group| group.files).map(|file| file.path));
+        let files = Vec::from_iter(wanted.flat_map(|group| group.files));
+        if let Some(rescue) = rescue_of(&files) {
+            return Ok(rescue);
+        }
+        let paths = Vec::from_iter(files.into_iter().map(|file| file.path));
         if paths.is_empty() {
             let message = "None of those files is lost any more.";
             return Err(Error::new(Code::NothingToDo, message));

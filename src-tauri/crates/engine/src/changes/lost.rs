@@ -1,15 +1,18 @@
 //! The files that are gone from the disk, grouped by the change that took them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::losses::{Wanted, looks_lost};
+use super::renames::was_renamed;
+use crate::disk;
 use crate::error::Result;
 use crate::history::{FileSummary, History, list_files};
 use crate::index::{Filter, Held};
-use crate::model::{AbsPath, Change, ChangeKind};
+use crate::model::{AbsPath, Change, ChangeKind, Fidelity, Grade, Method};
 
 /// The lost files of one project that went together.
 #[derive(Debug, Clone, Serialize)]
@@ -24,20 +27,11 @@ pub struct LostGroup {
     #[cfg_attr(test, ts(type = "string"))]
     pub time: Timestamp,
     pub total: usize,
+    /// How many of them have no exact copy.
+    pub rebuilt: usize,
+    pub approximate: usize,
     /// In the order of their paths. A query may ask for only the first few.
     pub files: Vec<FileSummary>,
-}
-
-/// Whether the last thing that happened at `path` is that its file was moved elsewhere.
-pub(crate) fn was_renamed(history: &History, path: &AbsPath) -> Result<bool> {
-    let renames = history.index.renames_from(path)?;
-    let Some(moved) = renames.iter().map(|link| link.seen).max() else {
-        return Ok(false);
-    };
-    let links = history.index.links_at(path)?;
-    Ok(links.iter().all(|(_, link)| {
-        link.seen <= moved || link.before.held == Held::Absent && link.after.held.is_on_disk()
-    }))
 }
 
 fn taker_of(history: &History, path: &AbsPath) -> Result<Option<Change>> {
@@ -50,13 +44,48 @@ fn taker_of(history: &History, path: &AbsPath) -> Result<Option<Change>> {
     Ok(took_it.map(|(change, _)| change))
 }
 
+/// The files that are gone, but for those that were renamed, or that only a transcript, git or the Trash has and that
+/// do not look lost: most of those went on purpose.
+pub(crate) fn lost_files(history: &History, filter: &Filter) -> Result<Vec<FileSummary>> {
+    let (mut found, copied): (Vec<_>, Vec<_>) = list_files(history, filter, true)?
+        .into_iter()
+        .partition(|file| file.grade.how.is_some());
+    let mut files = Vec::new();
+    for file in copied {
+        if !was_renamed(history, &file.path)? {
+            files.push(file);
+        }
+    }
+    if found.is_empty() {
+        return Ok(files);
+    }
+    let paths = Vec::from_iter(found.iter().map(|file| file.path.clone()));
+    let lost = looks_lost(history, &paths, &Wanted::default())?.into_iter();
+    let mut best = HashMap::<_, _>::from_iter(
+        lost.filter_map(|file| Some((file.path, (file.best?, file.cause)))),
+    );
+    found.retain_mut(|file| {
+        let Some((copy, cause)) = best.remove(&file.path) else {
+            return false;
+        };
+        (file.grade, file.time) = (Grade::of(copy.provenance()), copy.time);
+        file.snapshot = copy.holder.snapshot.id.clone();
+        let project = &file.project;
+        // People put things in the Trash all day.
+        cause.is_some()
+            || !copy.is(Method::Trash)
+            || disk::is_project(project)
+            || !project.to_path().exists()
+    });
+    files.extend(found);
+    files.sort_by(|a, b| (Reverse(a.time), &a.path).cmp(&(Reverse(b.time), &b.path)));
+    Ok(files)
+}
+
 /// Newest first.
 pub(crate) fn lost_groups(history: &History, filter: &Filter) -> Result<Vec<LostGroup>> {
     let mut groups = BTreeMap::<_, LostGroup>::new();
-    for file in list_files(history, filter, true)? {
-        if was_renamed(history, &file.path)? {
-            continue;
-        }
+    for file in lost_files(history, filter)? {
         let change = taker_of(history, &file.path)?;
         let project = change.as_ref().map_or(&file.project, |it| &it.project);
         let key = (project.clone(), change.as_ref().map(|it| it.id.clone()));
@@ -66,9 +95,13 @@ pub(crate) fn lost_groups(history: &History, filter: &Filter) -> Result<Vec<Lost
             change,
             prompt: None,
             total: 0,
+            rebuilt: 0,
+            approximate: 0,
             files: Vec::new(),
         });
         group.total += 1;
+        group.rebuilt += usize::from(file.grade.fidelity == Fidelity::Rebuilt);
+        group.approximate += usize::from(file.grade.fidelity == Fidelity::Approximate);
         group.files.push(file);
     }
     let mut groups = Vec::from_iter(groups.into_values());

@@ -24,8 +24,9 @@ pub(crate) use losses::{
 };
 pub use losses::{Loss, quoted_command};
 pub use lost::LostGroup;
-pub(crate) use lost::{lost_groups, was_renamed};
+pub(crate) use lost::{lost_files, lost_groups};
 pub(crate) use refs::{GitEdit, logged_images, pointer_change};
+pub(crate) use renames::was_renamed;
 pub use review::{LineCounts, Review, ReviewedFile, Since};
 pub(crate) use review::{
     change_diff, change_patches, change_tables, count_lines, not_in_change, review_of,

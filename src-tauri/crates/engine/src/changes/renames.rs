@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::versions::Versions;
 use crate::error::Result;
-use crate::history::Contents;
+use crate::history::{Contents, History};
 use crate::index::{Held, Link};
 use crate::model::{AbsPath, Hash};
 
@@ -72,4 +72,16 @@ pub(super) fn mark_renames(
         link.renamed_from = candidates.find(|from| !taken.contains(from) && *from != link.path);
     }
     Ok(())
+}
+
+/// Whether the last thing that happened at `path` is that its file was moved elsewhere.
+pub(crate) fn was_renamed(history: &History, path: &AbsPath) -> Result<bool> {
+    let renames = history.index.renames_from(path)?;
+    let Some(moved) = renames.iter().map(|link| link.seen).max() else {
+        return Ok(false);
+    };
+    let links = history.index.links_at(path)?;
+    Ok(links.iter().all(|(_, link)| {
+        link.seen <= moved || link.before.held == Held::Absent && link.after.held.is_on_disk()
+    }))
 }

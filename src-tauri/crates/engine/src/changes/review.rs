@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::list::{Loaded, load_change};
-use super::lost::was_renamed;
+use super::renames::was_renamed;
 use super::sides::{FileSides, sides_of_file};
 use super::versions::Versions;
 use crate::error::{Code, Error, Result};

@@ -4,10 +4,13 @@ use super::discover;
 use crate::config::{Context, repository_of};
 use crate::disk;
 use crate::model::AbsPath;
+use crate::sources;
 
 /// A marker in the home folder, such as a dotfiles repository, does not make everything in it one project.
 pub(crate) fn is_project(context: &Context, folder: &AbsPath) -> bool {
-    !discover::stores_in(folder).is_empty()
+    discover::stores_in(folder)
+        .iter()
+        .any(|store| !sources::has_leftovers(store.kind))
         || (!context.is_home_or_above(folder) && disk::is_project(folder))
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Index;
 use super::rows::{STORE_COLUMNS, problem_from, store_from};
 use super::sql::{KNOWN_KINDS, collect, in_known_store};
+use super::writing::facts::REPLAYED;
 use crate::error::Result;
 use crate::model::{AbsPath, Millis, Problem, Store};
 
@@ -80,8 +81,10 @@ impl Index {
     }
 
     pub fn store_summaries(&self) -> Result<Vec<StoreSummary>> {
+        // A replayed record with no files is no snapshot to anyone.
         let sql = format!(
-            "SELECT kind, path, project, (SELECT count(*) FROM snapshots WHERE store = stores.id), bytes,
+            "SELECT kind, path, project, (SELECT count(*) FROM snapshots WHERE store = stores.id)
+                          - (SELECT count(*) FROM snapshots WHERE store = stores.id AND key >= '{REPLAYED}' AND files = 0), bytes,
                           (SELECT count(DISTINCT problems.path || message) FROM problems
                            WHERE store = stores.id AND problems.kind != 'unused')
                    FROM stores WHERE kind IN {} ORDER BY path",

@@ -1,9 +1,10 @@
 //! Makes the snapshots of a replay. Each has a hook record, as if our hook had been there, which `changes` goes by.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use super::files::Held;
-use super::steps::Shown;
 use super::versions::Versions;
 use crate::index::{IndexedFact, replayed_key};
 use crate::model::{
@@ -11,6 +12,16 @@ use crate::model::{
     REPLAYED_TOOL, Snapshot, Stored,
 };
 use crate::sources::Record;
+
+/// What one fact showed.
+pub(super) struct Shown<'a> {
+    pub indexed: &'a IndexedFact,
+    /// Each with when it was last seen so.
+    pub before: BTreeMap<AbsPath, (Held, i64)>,
+    pub after: BTreeMap<AbsPath, Held>,
+    /// What is new in `before` may be a command's doing, or no change at all.
+    pub is_unexplained: bool,
+}
 
 fn timestamp(time: i64) -> Timestamp {
     Timestamp::from_millisecond(time).unwrap_or_default()

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::elsewhere::Elsewhere;
 use super::files::{Files, Held, SKEW};
+use super::records::{self, Shown};
 use super::versions::{Body, Versions};
 use crate::config::is_temporary;
 use crate::error::Result;
@@ -15,16 +16,6 @@ use crate::sources::Record;
 
 /// How many of the commands from before a replay are looked at.
 const EARLIER_COMMANDS: usize = 200;
-
-/// What one fact showed.
-pub(super) struct Shown<'a> {
-    pub indexed: &'a IndexedFact,
-    /// Each with when it was last seen so.
-    pub before: BTreeMap<AbsPath, (Held, i64)>,
-    pub after: BTreeMap<AbsPath, Held>,
-    /// What is new in `before` may be a command's doing, or no change at all.
-    pub is_unexplained: bool,
-}
 
 pub(super) struct Player<'a> {
     history: &'a History,
@@ -103,7 +94,7 @@ pub(super) fn replay(
         }
     }
     player.files.finish(is_last)?;
-    Ok(super::records::build(&all, &player.files.versions))
+    Ok(records::build(&all, &player.files.versions))
 }
 
 impl<'a> Player<'a> {

@@ -57,6 +57,7 @@ pub(super) fn bring_back(history: &History, latest: Option<Loss>) -> Result<Plan
 pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
     let mut chosen = Chosen::new();
     let mut warnings = Vec::new();
+    let mut guessed = Vec::new();
     for file in list_files(history, filter, true)? {
         let holders = history.index.holders(&file.path)?.into_iter();
         let mut copies = holders.filter_map(|(holder, indexed, _)| match indexed.entry.held {
@@ -69,6 +70,7 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
             _ => None,
         });
         let Some((last, size)) = copies.next() else {
+            guessed.push(file.path);
             continue;
         };
         let fuller = copies
@@ -79,13 +81,19 @@ pub(super) fn undelete(history: &History, filter: &Filter) -> Result<Plan> {
         }
         chosen.insert(file.path, fuller.unwrap_or(last));
     }
-    plan_in_place(
+    let mut plan = plan_in_place(
         history,
         chosen,
         &BTreeMap::new(),
         warnings,
         filter.search.is_none(),
-    )
+    )?;
+    plan.preview.skipped.extend(
+        guessed
+            .into_iter()
+            .map(|path| Remark::new(path, Reason::OnlyApproximate)),
+    );
+    Ok(plan)
 }
 
 /// `restored` has the versions that a restore wrote, and that their chosen snapshots therefore do not list. The

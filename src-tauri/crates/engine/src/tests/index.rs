@@ -6,7 +6,7 @@ fn all(world: &World, filter: Filter) -> Vec<Snapshot> {
 }
 
 fn index_file(world: &World) -> std::path::PathBuf {
-    world.context.cache_dir.to_path().join("index-5.db")
+    world.context.cache_dir.to_path().join("index-6.db")
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn many_threads_can_make_or_rebuild_the_index_at_once() {
         let world = World::new();
         world.backup("p", &[("a.txt", "good")]);
         if round % 2 == 1 {
-            world.write(".cache/backtrail/index-5.db", "junk ".repeat(999));
+            world.write(".cache/backtrail/index-6.db", "junk ".repeat(999));
         }
         let engine = &world.engine;
         let project = &world.abs("p");

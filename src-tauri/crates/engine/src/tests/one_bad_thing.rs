@@ -206,7 +206,7 @@ fn a_record_that_the_index_refuses_is_named_and_the_rest_are_listed() {
         "CREATE TRIGGER refuse BEFORE INSERT ON snapshots WHEN new.key = '{}' BEGIN SELECT RAISE(ABORT, 'no'); END",
         bad.id
     );
-    rusqlite::Connection::open(world.context.cache_dir.to_path().join("index-5.db"))
+    rusqlite::Connection::open(world.context.cache_dir.to_path().join("index-6.db"))
         .unwrap()
         .execute_batch(&refusal)
         .unwrap();

@@ -163,10 +163,13 @@ fn ids(world: &World, project: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_suite_has_every_kind_but_our_own() {
+fn the_suite_has_every_kind_that_takes_snapshots_but_our_own() {
     let mut kinds: Vec<String> = StoreKind::all().into_iter().map(|kind| kind.kind).collect();
     kinds.retain(|kind| TOOLS.iter().all(|tool| tool.kind != kind));
-    assert_eq!(kinds, ["vault"]);
+    // `tests/cli/leftovers.test.js` has these, on what the real tools left.
+    let leftovers =
+        "codex gemini qwen copilot cline roo vscode-chat cursor vscode-unsaved git trash";
+    assert_eq!(kinds.join(" "), format!("{leftovers} vault"));
 }
 
 #[test]

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::harm::{Harm, LostFile};
 use super::looks_lost::{LooksLost, Wanted, looks_lost};
-use super::sentence::{Cause, sentence};
-use super::{FEWEST, Loss, agent_title};
+use super::loss::{FEWEST, Loss};
+use super::sentence::{Cause, agent_title, sentence};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::{Held, VersionRef};

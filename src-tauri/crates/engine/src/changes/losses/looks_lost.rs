@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::harm::{Harm, Judge};
-use crate::changes::lost::was_renamed;
+use crate::changes::renames::was_renamed;
 use crate::error::Result;
 use crate::history::{History, Side, WriteGuard, is_stored_companion};
 use crate::index::{Held, IndexedEntry, IndexedSnapshot};
@@ -68,7 +68,7 @@ impl Copy {
         self.entry.entry.provenance
     }
 
-    fn is(&self, method: Method) -> bool {
+    pub fn is(&self, method: Method) -> bool {
         self.provenance()
             .is_some_and(|known| known.method == method)
     }

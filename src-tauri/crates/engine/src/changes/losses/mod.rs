@@ -4,82 +4,33 @@ mod found;
 mod harm;
 mod harmless;
 mod looks_lost;
+mod loss;
 mod sentence;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::list::load_rows;
 use crate::config::protected_or_none;
 use crate::error::Result;
 use crate::git::is_dependency;
-use crate::history::{Gap, History, StoreKind, WriteGuard};
+use crate::history::{Gap, History, WriteGuard};
 use crate::index::{ChangeRow, Held, IndexedSnapshot, Suspect, VersionRef};
 use crate::model::{AbsPath, Change, ChangeKind, EntryState};
 use harm::{Harm, Judge, LONGEST_PAUSE, LostFile};
 pub(crate) use harmless::Harmless;
 pub(crate) use looks_lost::{Wanted, drop_moved, looks_lost};
+use loss::FEWEST;
+pub use loss::Loss;
 pub use sentence::quoted_command;
-use sentence::{Cause, sentence};
+use sentence::{Cause, agent_title, sentence};
 
 /// Harm is a loss if it takes this many files, or half of a small project.
 const MANY: usize = 10;
-const FEWEST: usize = 3;
 pub(crate) const LOSS_REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
-
-/// The counts are of the files that have not come back.
-#[derive(Debug, Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Loss {
-    /// It stays the same while the loss grows.
-    pub id: String,
-    pub project: AbsPath,
-    #[cfg_attr(test, ts(type = "string"))]
-    pub time: Timestamp,
-    /// The id of the change to show. `None` if the project's folder went with nothing recording it.
-    pub change: Option<String>,
-    /// Undoing `change` brings back all the files, and takes out no other work. Otherwise use
-    /// [`Request::BringBack`](crate::Request::BringBack).
-    pub is_one_change: bool,
-    /// Nothing of ours recorded it, so its files come back by [`Request::Rescue`](crate::Request::Rescue).
-    pub is_found: bool,
-    pub kind: ChangeKind,
-    pub title: String,
-    pub agent: Option<String>,
-    /// The title of the prompt that it happened under.
-    pub prompt: Option<String>,
-    pub files: usize,
-    pub deleted: usize,
-    pub emptied: usize,
-    /// Thrown back to an older content.
-    pub discarded: usize,
-    /// How many of them cannot come back.
-    pub without_copy: usize,
-    /// How many of the others have no exact copy.
-    pub rebuilt: usize,
-    pub approximate: usize,
-    /// A snapshot that has the first of them as it was before.
-    pub snapshot: String,
-    /// Such as "`rm -rf src` deleted 34 files in storefront."
-    pub sentence: String,
-    #[serde(skip)]
-    pub(crate) lost: Vec<LostFile>,
-}
-
-impl Loss {
-    /// Whether both are one event, of which one may have seen more.
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let files = HashSet::<&AbsPath>::from_iter(self.lost.iter().map(|file| &file.path));
-        let is_new = |file: &LostFile| !files.contains(&file.path);
-        // Files that were brought back can be lost again before anyone has looked.
-        let has_one_start = self.id == other.id || self.snapshot == other.snapshot;
-        self.project == other.project && has_one_start && !other.lost.iter().all(is_new)
-    }
-}
 
 /// The files that one change lost, or that went with the project's folder.
 struct Part {
@@ -419,12 +370,4 @@ fn loss_of(
         (loss.change, loss.kind, loss.title) = (prompt_id, ChangeKind::Prompt, title);
     }
     Ok(Some(Loss { lost, ..loss }))
-}
-
-fn agent_title(name: &str) -> String {
-    let store = StoreKind::all()
-        .into_iter()
-        .find(|store| store.kind == name);
-    let hooked = crate::model::agent_title(name).unwrap_or("An agent");
-    store.map_or(hooked.into(), |store| store.title)
 }

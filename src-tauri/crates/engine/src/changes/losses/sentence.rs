@@ -1,5 +1,6 @@
 //! Says in one sentence what a loss is.
 
+use crate::history::StoreKind;
 use crate::model::count_of;
 use crate::shell::without_preamble;
 
@@ -12,6 +13,14 @@ pub(super) enum Cause<'a> {
     DuringCommand(&'a str),
     Agent(String),
     Unknown,
+}
+
+pub(super) fn agent_title(name: &str) -> String {
+    let store = StoreKind::all()
+        .into_iter()
+        .find(|store| store.kind == name);
+    let hooked = crate::model::agent_title(name).unwrap_or("An agent");
+    store.map_or(hooked.into(), |store| store.title)
 }
 
 /// The counts are of the files that were deleted, emptied and thrown back.

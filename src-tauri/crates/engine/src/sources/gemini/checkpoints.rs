@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::Deserialize;
 
-use super::KIND;
 use crate::model::AbsPath;
 use crate::sources::kit::shadow_git::{Label, add_logged_commits};
 use crate::sources::{Input, Output, kit};
+
+pub(super) const KIND: &str = "gemini";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

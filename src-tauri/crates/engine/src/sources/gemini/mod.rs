@@ -15,8 +15,7 @@ use super::{
 use crate::config::{Context, Settings};
 use crate::disk;
 use crate::model::{AbsPath, Problem, Store};
-
-const KIND: &str = "gemini";
+use checkpoints::KIND;
 
 pub(super) struct Gemini;
 

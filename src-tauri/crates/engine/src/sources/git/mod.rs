@@ -20,8 +20,7 @@ use super::{
 use crate::config::Context;
 use crate::git::{Commits, Repository, Searched};
 use crate::model::{AbsPath, Problem, ProblemKind, Store, Stored};
-
-const KIND: &str = "git";
+use records::KIND;
 
 pub(super) struct Git;
 

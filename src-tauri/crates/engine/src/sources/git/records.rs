@@ -6,7 +6,6 @@ use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use jiff::Timestamp;
 
-use super::KIND;
 use super::naming::Namer;
 use crate::git::{Commits, Repository, converts_line_endings};
 use crate::model::{
@@ -14,6 +13,8 @@ use crate::model::{
 };
 use crate::sources::{Input, Record};
 use crate::text::first_line;
+
+pub(super) const KIND: &str = "git";
 
 const STASH_SUBJECTS: [&str; 4] = ["WIP on ", "On ", "index on ", "untracked files on "];
 

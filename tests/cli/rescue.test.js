@@ -1,0 +1,175 @@
+// Bringing files back with nothing installed before the accident.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+
+import { Home } from "../support/home.js";
+import { accidentBeforeInstall, git, Transcript } from "../support/transcript.js";
+
+const grades = (rows) => Object.fromEntries(rows.map(({ path, fidelity }) => [path.split("/").at(-1), fidelity]));
+const GRADES = { "made.js": "exact", "edited.js": "rebuilt", "read.js": "approximate" };
+
+test("one plan brings back each lost file from its best copy, names the rest, and can be undone", (t) => {
+  const home = new Home(t);
+  const { before } = accidentBeforeInstall(home);
+  const damaged = home.fingerprint("shop");
+  const { out } = home.run("shop", "rescue", "--dry-run");
+  assert.match(out, /4 files look lost: 1 exact, 1 rebuilt, 1 approximate, 1 that cannot come back/);
+  assert.match(out, /skip +src\/glimpsed.js/);
+  assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), GRADES);
+  assert.deepEqual(home.fingerprint("shop"), damaged);
+
+  home.json("shop", "rescue", "--yes");
+  assert.deepEqual(home.fingerprint("shop"), before);
+  home.json("shop", "undo", "--yes");
+  assert.deepEqual(home.fingerprint("shop"), damaged);
+});
+
+test("the loss names its command, under its prompt", (t) => {
+  const home = new Home(t);
+  accidentBeforeInstall(home);
+  const changes = home.json("shop", "changes");
+  const command = changes.find(({ title }) => title === "rm -rf src");
+  assert.equal(changes.find(({ id }) => id === command.prompt).title, "Clean up what is unused");
+  assert.deepEqual(command.files.map(({ change }) => change).slice(0, 3), Array(3).fill("deleted"));
+});
+
+test("only `rescue` chooses an approximate version, and not with --exact", (t) => {
+  const home = new Home(t);
+  accidentBeforeInstall(home);
+  const sure = { "made.js": "exact", "edited.js": "rebuilt" };
+  assert.deepEqual(grades(home.json("shop", "deleted")), sure);
+  assert.match(home.run("shop", "deleted").err, /also has an approximate copy of 1 deleted file/);
+  assert.deepEqual(grades(home.json("shop", "rescue", "--exact", "--dry-run").origins), sure);
+  const { started } = home.json("shop", "changes").find(({ title }) => title === "Clean up what is unused");
+  assert.deepEqual(grades(home.json("shop", "restore", "--at", started, "--dry-run").origins), sure);
+  assert.match(home.run("shop", "log", "src/read.js").out, /approximate: as an agent read it/);
+});
+
+test("a file that was made anew, edited by hand or renamed is left alone", (t) => {
+  const home = new Home(t);
+  const { agent } = accidentBeforeInstall(home);
+  agent
+    .write("notes.md", "by the agent\n")
+    .write("old.md", "renamed by hand\n")
+    .write("a.md", "renamed by the agent\n");
+  agent.bash("mv a.md b.md");
+  home.write("shop/src/made.js", "typed again\n");
+  home.write("shop/notes.md", "by hand\n");
+  fs.renameSync(home.path("shop/old.md"), home.path("shop/new.md"));
+  const { write } = home.json("shop", "rescue", "--dry-run");
+  assert.deepEqual(write.toSorted(), [home.path("shop/src/edited.js"), home.path("shop/src/read.js")]);
+});
+
+test("a project that has gone comes back, in place or into another folder", (t) => {
+  const home = new Home(t);
+  accidentBeforeInstall(home);
+  fs.rmSync(home.path("shop"), { recursive: true });
+  home.json("", "rescue", "shop", "--into", "saved", "--yes");
+  assert.equal(home.read("saved/src/edited.js"), "export const edited = 2;\n");
+  assert.ok(!home.exists("shop"));
+  home.json("", "rescue", "shop", "--yes");
+  assert.equal(home.read("shop/src/made.js"), "export const made = 1;\r\n");
+  assert.match(home.run("", "rescue", "shpo").err, /no record of anything in it/);
+});
+
+test("a chain of edits is not trusted past a command that may have written", (t) => {
+  const home = new Home(t);
+  home.write("shop/tidy.sh", "sed -i s/filler/other/ long.txt\n");
+  const agent = new Transcript(home, "shop").prompt("Go").write("long.txt", `first\n${"filler\n".repeat(2000)}`);
+  agent.edit("long.txt", "first", "second").bash("sh tidy.sh").edit("long.txt", "second", "third");
+  fs.rmSync(home.path("shop/long.txt"));
+  const versions = home.json("shop", "log", "long.txt").filter(({ state }) => state === "present");
+  assert.deepEqual(
+    versions.map(({ fidelity }) => fidelity),
+    ["approximate", "rebuilt", "exact"],
+  );
+});
+
+test("a torn last line and unknown rows cost only themselves, and a later turn is taken in", (t) => {
+  const home = new Home(t);
+  const { agent } = accidentBeforeInstall(home);
+  fs.appendFileSync(home.path(agent.file), '{"type":"of-a-later-version"}\n{"type":"user","message":{"con');
+  assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), GRADES);
+  fs.appendFileSync(home.path(agent.file), "\n");
+  agent.prompt("More").write("late.js", "late\n").bash("rm late.js");
+  assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), { ...GRADES, "late.js": "exact" });
+  assert.match(home.run("", "stores", "--json").out + home.run("", "scan", "--json").out, /1 row/);
+});
+
+test("the index has no text of a file or of the conversation, and masks titles", (t) => {
+  const home = new Home(t);
+  home.write("shop/.env", "PASSWORD=swordfish-in-a-file\n");
+  const token = `ghp_${"a1B2".repeat(9)}`;
+  const agent = new Transcript(home, "shop").prompt(`Deploy with ${token}\nswordfish in the second line`);
+  agent.read(".env").write("key.txt", "swordfish written\n").edit("key.txt", "written", "swordfish edited");
+  agent.bash("cat > here.txt <<'EOF'\nswordfish in a heredoc\nEOF").bash("rm .env key.txt here.txt");
+  assert.equal(home.json("shop", "rescue", "--dry-run").write.length, 3);
+  const files = Object.keys(home.fingerprint(".cache/backtrail")).filter((file) => /\.db/.test(file));
+  assert.ok(files.length > 0);
+  for (const file of files) assert.doesNotMatch(home.read(file), new RegExp(`swordfish|${token}`));
+});
+
+test("what our own hook also saw is listed once", (t) => {
+  const home = new Home(t);
+  home.write("shop/a.txt", "a\n");
+  git(home, "shop", "init", "-q");
+  const agent = new Transcript(home, "shop");
+  agent.call("Bash", { command: "rm a.txt" }, () => {
+    home.hook("shop", "Bash", { command: "rm a.txt" });
+    fs.rmSync(home.path("shop/a.txt"));
+    return { stdout: "", stderr: "" };
+  });
+  assert.equal(home.json("shop", "changes").filter(({ title }) => title === "rm a.txt").length, 1);
+});
+
+test("a protected project keeps its rescued versions, with their grades, once the transcript has expired", (t) => {
+  const home = new Home(t);
+  const { before } = accidentBeforeInstall(home);
+  home.json("shop", "protect", "--yes");
+  fs.rmSync(home.path(".claude"), { recursive: true });
+  fs.rmSync(home.path(".cache"), { recursive: true });
+  assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), GRADES);
+  home.json("shop", "rescue", "--yes");
+  assert.deepEqual(home.fingerprint("shop"), before);
+});
+
+test("git's dropped stash, deleted branch, amended commit and reset work are found, and git is not changed", (t) => {
+  const home = new Home(t);
+  const run = (...args) => git(home, "shop", ...args);
+  const commit = (name, text, ...more) => {
+    home.write(`shop/${name}`, text);
+    run("add", "-A");
+    run("commit", "-qm", name, ...more);
+  };
+  home.write("shop/stashed.txt", "committed\n");
+  run("init", "-q", "-b", "main");
+  run("config", "user.email", "test@example.com");
+  commit("amended.txt", "first try\n");
+  commit("amended.txt", "second try\n", "--amend");
+  run("checkout", "-qb", "idea");
+  commit("branch.txt", "on a branch\n");
+  run("checkout", "-q", "main");
+  run("branch", "-qD", "idea");
+  home.write("shop/stashed.txt", "in a stash\n");
+  run("stash", "-q");
+  run("stash", "drop", "-q");
+  home.write("shop/staged.txt", "only ever staged\n");
+  run("add", "-A");
+  run("reset", "-q", "--hard");
+  const before = home.fingerprint("shop");
+
+  const texts = (name) =>
+    home.json("shop", "log", name).map(({ snapshot }) => home.run("shop", "cat", snapshot, name).out);
+  assert.ok(texts("amended.txt").includes("first try\n"));
+  assert.ok(texts("branch.txt").includes("on a branch\n"));
+  assert.ok(texts("stashed.txt").includes("in a stash\n"));
+  const [{ path, snapshot }] = home.json("shop", "grep", "only ever staged");
+  assert.deepEqual(home.fingerprint("shop"), before);
+  home.json("shop", "restore", snapshot, path, "--to", "staged.txt", "--yes");
+  assert.equal(home.read("shop/staged.txt"), "only ever staged\n");
+
+  home.json("shop", "rescue", "--yes");
+  const now = ["amended", "branch", "stashed"].map((name) => home.read(`shop/${name}.txt`));
+  assert.deepEqual(now, ["second try\n", "on a branch\n", "in a stash\n"]);
+});
