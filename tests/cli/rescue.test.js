@@ -42,7 +42,7 @@ test("only `rescue` chooses an approximate version, and not with --exact", (t) =
   assert.match(home.run("shop", "deleted").err, /also has an approximate copy of 1 deleted file/);
   assert.deepEqual(grades(home.json("shop", "rescue", "--exact", "--dry-run").origins), sure);
   const { started } = home.json("shop", "changes").find(({ title }) => title === "Clean up what is unused");
-  assert.deepEqual(grades(home.json("shop", "restore", "--at", started, "--dry-run").origins), sure);
+  assert.deepEqual(grades(home.json("shop", "restore", "--at", started, ".", "--dry-run").origins), sure);
   assert.match(home.run("shop", "log", "src/read.js").out, /approximate: as an agent read it/);
 });
 
@@ -94,7 +94,7 @@ test("a torn last line and unknown rows cost only themselves, and a later turn i
   fs.appendFileSync(home.path(agent.file), "\n");
   agent.prompt("More").write("late.js", "late\n").bash("rm late.js");
   assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), { ...GRADES, "late.js": "exact" });
-  assert.match(home.run("", "stores", "--json").out + home.run("", "scan", "--json").out, /1 row/);
+  assert.match(home.json("", "scan").problems[0].message, /^1 row cannot be read/);
 });
 
 test("the index has no text of a file or of the conversation, and masks titles", (t) => {
@@ -126,7 +126,7 @@ test("what our own hook also saw is listed once", (t) => {
 test("a protected project keeps its rescued versions, with their grades, once the transcript has expired", (t) => {
   const home = new Home(t);
   const { before } = accidentBeforeInstall(home);
-  home.json("shop", "protect", "--yes");
+  home.json("shop", "protect");
   fs.rmSync(home.path(".claude"), { recursive: true });
   fs.rmSync(home.path(".cache"), { recursive: true });
   assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), GRADES);
@@ -166,8 +166,9 @@ test("git's dropped stash, deleted branch, amended commit and reset work are fou
   assert.ok(texts("stashed.txt").includes("in a stash\n"));
   const [{ path, snapshot }] = home.json("shop", "grep", "only ever staged");
   assert.deepEqual(home.fingerprint("shop"), before);
-  home.json("shop", "restore", snapshot, path, "--to", "staged.txt", "--yes");
-  assert.equal(home.read("shop/staged.txt"), "only ever staged\n");
+  home.json("shop", "restore", snapshot, path, "--into", "../saved", "--yes");
+  const saved = Object.keys(home.fingerprint("saved")).at(-1);
+  assert.equal(home.read(saved), "only ever staged\n");
 
   home.json("shop", "rescue", "--yes");
   const now = ["amended", "branch", "stashed"].map((name) => home.read(`shop/${name}.txt`));

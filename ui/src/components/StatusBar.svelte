@@ -11,6 +11,7 @@
 
   const DOING = {
     searching: "Searching",
+    reading: "Reading",
     comparing: "Comparing",
     saving: "Saving",
     writing: "Writing",

@@ -188,16 +188,16 @@ impl Index {
             "files.path IN (SELECT value FROM json_each(?{}))",
             values.len()
         );
+        let has_copy = format!("e.kind IN ('file', 'link') OR {}", is_fillable_gap());
         // With `max`, SQLite takes the other columns from the row that has the maximum. A guess counts only if there is
         // nothing else.
         let sql = format!(
             "SELECT files.path, projects.path, s.id, s.kind, s.time, coalesce(e.size, 0), count(*) = 1, s.trusted, e.provenance,
-                    max(s.time - iif(e.provenance GLOB 'approximate *' OR e.provenance GLOB '* unsaved', 1 << 50, 0))
+                    max(s.time - iif(e.provenance GLOB 'approximate *' OR e.provenance GLOB '* unsaved', 1 << 50, 0) - iif({has_copy}, 0, 1 << 51))
              FROM files CROSS JOIN entries e ON e.file = files.id
              CROSS JOIN snapshots s ON s.number = (SELECT max(number) {IN_RUN})
              CROSS JOIN projects ON projects.id = s.project
-             WHERE (e.kind IN ('file', 'link') OR {is_named} OR {}) AND {condition} GROUP BY files.id",
-            is_fillable_gap()
+             WHERE ({has_copy} OR {is_named}) AND {condition} GROUP BY files.id"
         );
         self.read(|connection| {
             collect(connection, &sql, params_from_iter(values), |row| {

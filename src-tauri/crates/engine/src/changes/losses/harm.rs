@@ -324,3 +324,14 @@ fn harm_on_disk(link: &Link) -> Option<Harm> {
         _ => None,
     }
 }
+
+pub(super) fn walk_project(project: &AbsPath) -> impl Iterator<Item = walkdir::DirEntry> {
+    let walk = walkdir::WalkDir::new(project.to_path())
+        .min_depth(1)
+        .into_iter();
+    let walk = walk.filter_entry(|entry| {
+        entry.file_name() != ".git"
+            && !(entry.file_type().is_dir() && is_dependency(&AbsPath::new(entry.path())))
+    });
+    walk.flatten().filter(|entry| !entry.file_type().is_dir())
+}

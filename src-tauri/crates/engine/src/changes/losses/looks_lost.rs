@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::harm::{Harm, Judge};
+use super::harm::{Harm, Judge, walk_project};
 use crate::changes::renames::was_renamed;
 use crate::error::Result;
 use crate::history::{History, Side, WriteGuard, is_stored_companion};
@@ -354,7 +354,7 @@ pub(crate) fn drop_moved(
         return Ok(());
     }
     let mut by_size = HashMap::<_, Vec<_>>::new();
-    for found in super::walk_project(folder) {
+    for found in walk_project(folder) {
         let (path, size) = (
             AbsPath::new(found.path()),
             found.metadata().map_or(0, |file| file.len()),

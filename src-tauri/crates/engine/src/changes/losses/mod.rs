@@ -11,16 +11,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use walkdir::WalkDir;
 
 use super::list::load_rows;
 use crate::config::protected_or_none;
 use crate::error::Result;
-use crate::git::is_dependency;
 use crate::history::{Gap, History, WriteGuard};
 use crate::index::{ChangeRow, Held, IndexedSnapshot, Suspect, VersionRef};
 use crate::model::{AbsPath, Change, ChangeKind, EntryState};
-use harm::{Harm, Judge, LONGEST_PAUSE, LostFile};
+use harm::{Harm, Judge, LONGEST_PAUSE, LostFile, walk_project};
 pub(crate) use harmless::Harmless;
 pub(crate) use looks_lost::{Wanted, drop_moved, looks_lost};
 use loss::FEWEST;
@@ -216,15 +214,6 @@ fn events_in(
 fn some_files(project: &AbsPath) -> Vec<AbsPath> {
     let files = walk_project(project).take(2 * MANY);
     files.map(|entry| AbsPath::new(entry.path())).collect()
-}
-
-fn walk_project(project: &AbsPath) -> impl Iterator<Item = walkdir::DirEntry> {
-    let walk = WalkDir::new(project.to_path()).min_depth(1).into_iter();
-    let walk = walk.filter_entry(|entry| {
-        entry.file_name() != ".git"
-            && !(entry.file_type().is_dir() && is_dependency(&AbsPath::new(entry.path())))
-    });
-    walk.flatten().filter(|entry| !entry.file_type().is_dir())
 }
 
 fn last_checkpoint(history: &History, project: &AbsPath) -> Result<Option<IndexedSnapshot>> {

@@ -115,10 +115,7 @@ impl Transcript {
                     Err(_) if memmem::find(bytes, b"\"file-history-").is_some() => {
                         self.damaged += 1
                     }
-                    Err(_) if memmem::find(bytes, b"\"tool_").is_some() => {
-                        facts.count_damaged_row(bytes)
-                    }
-                    Err(_) => {}
+                    Err(_) => facts.count_damaged_row(bytes),
                 }
             })?;
         self.awaited_at = self.awaited.iter().map(|(offset, ..)| *offset).collect();
