@@ -5,6 +5,7 @@ import test from "node:test";
 
 import { Home } from "../support/home.js";
 import { accidentBeforeInstall, git, Transcript } from "../support/transcript.js";
+import { until } from "../support/until.js";
 
 const grades = (rows) => Object.fromEntries(rows.map(({ path, fidelity }) => [path.split("/").at(-1), fidelity]));
 const GRADES = { "made.js": "exact", "edited.js": "rebuilt", "read.js": "approximate" };
@@ -123,10 +124,16 @@ test("what our own hook also saw is listed once", (t) => {
   assert.equal(home.json("shop", "changes").filter(({ title }) => title === "rm a.txt").length, 1);
 });
 
-test("a protected project keeps its rescued versions, with their grades, once the transcript has expired", (t) => {
+test("a protected project keeps its rescued versions, with their grades, once the transcript has expired", async (t) => {
   const home = new Home(t);
   const { before } = accidentBeforeInstall(home);
   home.json("shop", "protect");
+  const { child, ended } = home.start("shop", "record");
+  const sql = "SELECT count(*) FROM snapshots WHERE title = 'After $ rm -rf src'";
+  await until("the copies", () => home.query(".local/share/backtrail/vault.db", sql) === "1").finally(() =>
+    child.kill(),
+  );
+  await ended;
   fs.rmSync(home.path(".claude"), { recursive: true });
   fs.rmSync(home.path(".cache"), { recursive: true });
   assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), GRADES);

@@ -107,9 +107,7 @@
             <h4 class="selectable"><Sentence text={titleOf(group)} /></h4>
             <p class="clip muted">{detailOf(group)}</p>
           </div>
-          {#if group.rebuilt + group.approximate > 0}
-            <Copies files={total} rebuilt={group.rebuilt} approximate={group.approximate} none={0} />
-          {/if}
+          <Copies files={total} rebuilt={group.rebuilt} approximate={group.approximate} none={0} />
           {#if change?.unsaved.length}<span class="tag doubtful">
               {number(change.unsaved.length)} more with no copy
             </span>{/if}

@@ -28,7 +28,7 @@ pub struct VersionLines {
 
 /// Only a rescue weighs the copies that transcripts, git and the Trash have. `None` if the files have none of those.
 fn rescue_of(files: &[FileSummary]) -> Option<Request> {
-    let project = &files.iter().find(|file| file.grade.how.is_some())?.project;
+    let project = &files.iter().find(|file| file.is_found)?.project;
     let paths = files.iter().map(|file| file.path.clone()).collect();
     Some(Request::Rescue(RescueRequest::new(
         project.clone(),
@@ -62,7 +62,10 @@ impl Engine {
     pub fn files_or_lost(&self, filter: &Filter, only_lost: bool) -> Result<Vec<FileSummary>> {
         self.query_changes(|history| {
             if only_lost {
-                return lost_files(history, filter);
+                return Ok(lost_files(history, filter)?
+                    .into_iter()
+                    .map(|(file, _)| file)
+                    .collect());
             }
             let mut files = list_files(history, filter, false)?;
             for file in files.iter_mut().filter(|file| file.deleted) {
@@ -77,20 +80,20 @@ impl Engine {
         let change = self
             .query_changes(|history| load_change(history, change))?
             .change;
+        let groups = self.lost(&Filter::default(), usize::MAX)?;
+        let own = groups.iter().find(|group| {
+            group
+                .change
+                .as_ref()
+                .is_some_and(|taker| taker.id == change.id)
+        });
+        if let Some(rescue) = own.and_then(|group| rescue_of(&group.files)) {
+            return Ok(rescue);
+        }
         let deleted = change
             .files
             .iter()
             .filter(|file| file.change == FileChange::Deleted);
-        let paths = Vec::from_iter(deleted.clone().map(|file| file.path.clone()));
-        if let Some(rescue) = rescue_of(&self.files(
-            &Filter {
-                paths: Some(paths),
-                ..Filter::default()
-            },
-            true,
-        )?) {
-            return Ok(rescue);
-        }
         let files = Vec::from_iter(deleted.map(|file| FileChoice {
             path: file.path.clone(),
             hunks: None,

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::losses::{Wanted, looks_lost};
+use super::losses::with_causes;
 use super::renames::was_renamed;
 use crate::disk;
 use crate::error::Result;
@@ -44,49 +44,50 @@ fn taker_of(history: &History, path: &AbsPath) -> Result<Option<Change>> {
     Ok(took_it.map(|(change, _)| change))
 }
 
-/// The files that are gone, but for those that were renamed, or that only a transcript, git or the Trash has and that
+/// The files that are gone, each with what took it, but for those that were renamed, or that only a transcript, git or the Trash has and that
 /// do not look lost: most of those went on purpose.
-pub(crate) fn lost_files(history: &History, filter: &Filter) -> Result<Vec<FileSummary>> {
-    let (mut found, copied): (Vec<_>, Vec<_>) = list_files(history, filter, true)?
+pub(crate) fn lost_files(
+    history: &History,
+    filter: &Filter,
+) -> Result<Vec<(FileSummary, Option<Change>)>> {
+    let (found, copied): (Vec<_>, Vec<_>) = list_files(history, filter, true)?
         .into_iter()
-        .partition(|file| file.grade.how.is_some());
+        .partition(|file| file.is_found);
     let mut files = Vec::new();
     for file in copied {
         if !was_renamed(history, &file.path)? {
-            files.push(file);
+            let change = taker_of(history, &file.path)?;
+            files.push((file, change));
         }
     }
     if found.is_empty() {
         return Ok(files);
     }
     let paths = Vec::from_iter(found.iter().map(|file| file.path.clone()));
-    let lost = looks_lost(history, &paths, &Wanted::default())?.into_iter();
+    let lost = with_causes(history, &paths)?.into_iter();
     let mut best = HashMap::<_, _>::from_iter(
         lost.filter_map(|file| Some((file.path, (file.best?, file.cause)))),
     );
-    found.retain_mut(|file| {
+    for mut file in found {
         let Some((copy, cause)) = best.remove(&file.path) else {
-            return false;
+            continue;
         };
         (file.grade, file.time) = (Grade::of(copy.provenance()), copy.time);
         file.snapshot = copy.holder.snapshot.id.clone();
-        let project = &file.project;
+        let is_in_project = disk::is_project(&file.project) || !file.project.to_path().exists();
         // People put things in the Trash all day.
-        cause.is_some()
-            || !copy.is(Method::Trash)
-            || disk::is_project(project)
-            || !project.to_path().exists()
-    });
-    files.extend(found);
-    files.sort_by(|a, b| (Reverse(a.time), &a.path).cmp(&(Reverse(b.time), &b.path)));
+        if cause.is_some() || !copy.is(Method::Trash) || is_in_project {
+            files.push((file, cause));
+        }
+    }
+    files.sort_by(|(a, _), (b, _)| (Reverse(a.time), &a.path).cmp(&(Reverse(b.time), &b.path)));
     Ok(files)
 }
 
 /// Newest first.
 pub(crate) fn lost_groups(history: &History, filter: &Filter) -> Result<Vec<LostGroup>> {
     let mut groups = BTreeMap::<_, LostGroup>::new();
-    for file in lost_files(history, filter)? {
-        let change = taker_of(history, &file.path)?;
+    for (file, change) in lost_files(history, filter)? {
         let project = change.as_ref().map_or(&file.project, |it| &it.project);
         let key = (project.clone(), change.as_ref().map(|it| it.id.clone()));
         let group = groups.entry(key).or_insert_with_key(|key| LostGroup {

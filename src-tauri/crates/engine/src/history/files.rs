@@ -28,6 +28,9 @@ pub struct FileSummary {
     #[serde(flatten)]
     pub grade: Grade,
     pub deleted: bool,
+    /// That copy is from a transcript, git or the Trash.
+    #[serde(skip)]
+    pub(crate) is_found: bool,
 }
 
 /// A path that the user brought, and where its history was looked for.
@@ -120,6 +123,7 @@ pub(crate) fn list_files(
                 size,
                 grade: Grade::of(provenance),
                 deleted,
+                is_found: provenance.is_some(),
             });
         }
     }

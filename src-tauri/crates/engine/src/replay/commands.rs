@@ -151,20 +151,25 @@ impl Player<'_> {
             }
         }
         for target in reach.suspected.iter().filter(|_| reach.discards) {
+            // The Trash has whole seconds, so a command gets the blame only for what it names.
+            let is_named = reach
+                .suspected
+                .iter()
+                .all(|other| other.path == target.path || !target.covers(&other.path));
             for path in self.files_of(target, fact, false)? {
-                self.look_for_discarded(&path, fact);
+                self.look_for_discarded(&path, fact, is_named);
             }
         }
         Ok(())
     }
 
-    fn look_for_discarded(&mut self, path: &AbsPath, fact: &Fact) {
+    fn look_for_discarded(&mut self, path: &AbsPath, fact: &Fact, is_named: bool) {
         let while_running = fact.time..=fact.ended;
-        if self.trashed(path, fact).is_some()
-            && !self.is_seen_later(path, fact)
-            && on_disk(path).is_none()
-        {
-            return self.remove(path, fact);
+        if self.trashed(path, fact).is_some() {
+            if is_named && !self.is_seen_later(path, fact) && on_disk(path).is_none() {
+                self.remove(path, fact);
+            }
+            return;
         } else if self.files.current(path).is_none() {
             return;
         }

@@ -81,7 +81,8 @@ impl LossAlarm {
             return Ok(());
         }
         changes::refresh(&parts.history, &parts.indexer)?;
-        let losses = changes::losses(&parts.history, NEWS_FOR, None, &self.harmless)?;
+        let mut losses = changes::losses(&parts.history, NEWS_FOR, None, &self.harmless)?;
+        losses.retain(changes::Loss::is_alarming);
         self.inputs = inputs;
 
         let earlier = std::mem::take(&mut self.known);

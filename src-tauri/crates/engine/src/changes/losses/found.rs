@@ -4,15 +4,53 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
-use super::harm::{Harm, LostFile};
+use super::harm::{Harm, LostFile, walk_project};
 use super::looks_lost::{LooksLost, Wanted, looks_lost};
-use super::loss::{FEWEST, Loss};
+use super::loss::{FEWEST, Loss, MANY};
 use super::sentence::{Cause, agent_title, sentence};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::{Held, VersionRef};
-use crate::model::{AbsPath, Change, ChangeKind, Fidelity, Grade};
+use crate::model::{AbsPath, Change, ChangeKind, Fidelity, Grade, Method, is_among};
 use crate::shell;
+
+/// Those of `paths` that look lost. What git has lost is put down to the first command after it that drops such things.
+pub(crate) fn with_causes(history: &History, paths: &[AbsPath]) -> Result<Vec<LooksLost>> {
+    let mut lost = looks_lost(history, paths, &Wanted::default())?;
+    let unexplained = lost.iter_mut().filter(|file| file.cause.is_none());
+    let from_git = unexplained.filter_map(|file| {
+        let best = file
+            .best
+            .as_ref()
+            .filter(|best| best.is(Method::LostCommit) || best.is(Method::GuessedPath))?;
+        Some((best, &mut file.cause))
+    });
+    let from_git = Vec::from_iter(from_git);
+    let Some(since) = from_git.iter().map(|(best, _)| best.time).min() else {
+        return Ok(lost);
+    };
+    let commands = history.index.risky_steps(since)?;
+    for (best, cause) in from_git {
+        let snapshot = &best.holder.snapshot;
+        let words = if snapshot.title.starts_with("Dropped stash") {
+            "drop clear"
+        } else {
+            "-D reset"
+        };
+        let could_drop = |change: &&Change| {
+            change.project.overlaps(&snapshot.project)
+                && change.ended >= Some(best.time)
+                && shell::discards(&change.title)
+                && change
+                    .title
+                    .split([' ', ';'])
+                    .any(|word| is_among(words, word))
+        };
+        let droppers = commands.iter().map(|(change, _)| change).filter(could_drop);
+        *cause = droppers.min_by_key(|change| change.started).cloned();
+    }
+    Ok(lost)
+}
 
 /// The losses from `since` on, without the files of those that are `known`.
 pub(super) fn found_losses(
@@ -38,23 +76,8 @@ pub(super) fn found_losses(
         let mut paths = history.index.found_beneath(project)?;
         paths.retain(|path| !counted.contains(path) && seen.insert(path.clone()));
         let mut by_cause = BTreeMap::<String, (Change, Vec<LooksLost>)>::new();
-        for mut file in looks_lost(history, &paths, &Wanted::default())? {
-            let cause = file.cause.take().or_else(|| {
-                let (best, own) = (
-                    file.best.as_ref()?,
-                    commands.iter().map(|(change, _)| change),
-                );
-                let is_after = |change: &&Change| {
-                    change.project == *project
-                        && change.ended >= Some(best.time)
-                        && shell::discards(&change.title)
-                };
-                // Only what git has lost can be put down to a command that names nothing.
-                own.filter(is_after)
-                    .max_by_key(|change| change.started)
-                    .filter(|_| best.provenance().is_some_and(|known| known.is_leftover()))
-                    .cloned()
-            });
+        for mut file in with_causes(history, &paths)? {
+            let cause = file.cause.take();
             if let Some(cause) =
                 cause.filter(|cause| cause.started >= since && cause.agent.is_some())
             {
@@ -66,8 +89,10 @@ pub(super) fn found_losses(
             }
         }
         for (cause, files) in by_cause.into_values() {
-            // A deletion that had no known file in it is one entry, for a whole folder.
-            if files.len() >= FEWEST || !project.to_path().exists() || shell::discards(&cause.title)
+            let spared = walk_project(project).take(MANY).count();
+            if files.len() >= spared.clamp(FEWEST, MANY)
+                || !project.to_path().exists()
+                || shell::discards(&cause.title)
             {
                 losses.push(loss_of(history, cause, &files)?);
             }

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::harm::LostFile;
 use crate::model::{AbsPath, ChangeKind};
 
+/// Harm is a loss if it takes this many files, or half of a small project.
+pub(super) const MANY: usize = 10;
 /// Harm to fewer files than this is no loss, however small the project.
 pub(super) const FEWEST: usize = 3;
 
@@ -51,6 +53,11 @@ pub struct Loss {
 }
 
 impl Loss {
+    /// Agents have git throw a file or two away all day. Home lists that, and nobody is interrupted for it.
+    pub(crate) fn is_alarming(&self) -> bool {
+        !self.is_found || self.files >= MANY || self.deleted >= FEWEST
+    }
+
     /// Whether both are one event, of which one may have seen more.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let files = HashSet::<&AbsPath>::from_iter(self.lost.iter().map(|file| &file.path));

@@ -18,16 +18,15 @@ use crate::error::Result;
 use crate::history::{Gap, History, WriteGuard};
 use crate::index::{ChangeRow, Held, IndexedSnapshot, Suspect, VersionRef};
 use crate::model::{AbsPath, Change, ChangeKind, EntryState};
+pub(crate) use found::with_causes;
 use harm::{Harm, Judge, LONGEST_PAUSE, LostFile, walk_project};
 pub(crate) use harmless::Harmless;
 pub(crate) use looks_lost::{Wanted, drop_moved, looks_lost};
-use loss::FEWEST;
 pub use loss::Loss;
+use loss::{FEWEST, MANY};
 pub use sentence::quoted_command;
 use sentence::{Cause, agent_title, sentence};
 
-/// Harm is a loss if it takes this many files, or half of a small project.
-const MANY: usize = 10;
 pub(crate) const LOSS_REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// The files that one change lost, or that went with the project's folder.
