@@ -1,5 +1,6 @@
 // Bringing files back with nothing installed before the accident.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import test from "node:test";
 
@@ -180,4 +181,63 @@ test("git's dropped stash, deleted branch, amended commit and reset work are fou
   home.json("shop", "rescue", "--yes");
   const now = ["amended", "branch", "stashed"].map((name) => home.read(`shop/${name}.txt`));
   assert.deepEqual(now, ["second try\n", "on a branch\n", "in a stash\n"]);
+});
+
+function repository(t) {
+  const home = new Home(t);
+  home.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+  home.write("shop/a.js", "one\r\n");
+  const sh = (script) => execFileSync("sh", ["-ec", script], { cwd: home.path("shop"), env: home.env, stdio: "pipe" });
+  sh("git init -qb main; git add -A; git commit -qm one");
+  return { home, sh, agent: new Transcript(home, "shop").prompt("Go") };
+}
+
+const MORE = "echo more >> a.js; echo more >> n.js";
+for (const [what, act] of Object.entries({
+  "an amended commit": ({ sh }) =>
+    sh(`${MORE}; git add -A; git commit -qm two; ${MORE}; git commit -qa --amend -m two`),
+  "a popped stash": ({ sh }) => sh(`${MORE}; git stash -qu; git stash pop -q; ${MORE}; git add -A; git commit -qm two`),
+  "an agent's draft": ({ sh, agent }) => {
+    agent.edit("a.js", "one", "two").write("n.js", "draft\n");
+    sh(`${MORE}; git add -A; git commit -qm two`);
+  },
+  "an agent's draft, in a stash": ({ sh, agent }) => {
+    agent.edit("a.js", "one", "two").write("n.js", "draft\n");
+    sh(`${MORE}; git stash -qu`);
+  },
+  "a committed deletion": ({ sh, agent }) => {
+    agent.write("n.js", "draft\n");
+    sh(`${MORE}; git add -A; git commit -qm two`);
+    agent.bash("git rm -q n.js && git commit -qm three");
+  },
+})) {
+  test(`after ${what} and a switch, nothing looks lost`, (t) => {
+    const scene = repository(t);
+    scene.sh("git switch -qc feature");
+    act(scene);
+    scene.sh("git switch -q main");
+    const { write, skipped } = scene.home.json("shop", "rescue", "--dry-run");
+    assert.deepEqual([write, skipped], [[], []]);
+  });
+}
+
+test("an edit that `git reset --hard` threw away is rebuilt on git's copy, with its line endings", (t) => {
+  const { home, agent } = repository(t);
+  agent.read("a.js").edit("a.js", "one", "two").bash("git reset --hard");
+  home.json("shop", "rescue", "--exact", "--yes");
+  assert.equal(home.read("shop/a.js"), "two\r\n");
+});
+
+test("the here-documents of a longer command are approximate versions", (t) => {
+  const { home, agent } = repository(t);
+  const write = (name) => `cat > ${name} <<'EOF'\necho ${name}\nEOF\n`;
+  agent
+    .bash(`mkdir s && ${write("s/one.sh")}${write("s/two.sh")}${write("temp.sh")}sh temp.sh; rm temp.sh`)
+    .bash("rm -r s");
+  assert.deepEqual(grades(home.json("shop", "rescue", "--dry-run").origins), {
+    "one.sh": "approximate",
+    "two.sh": "approximate",
+  });
+  home.json("shop", "rescue", "--yes");
+  assert.equal(home.read("shop/s/two.sh"), "echo s/two.sh\n");
 });

@@ -487,7 +487,7 @@ fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             DIM,
             "  Later edits replaced all that it did, and they stay.",
         ));
-    } else if lines.len() == heading_length {
+    } else if lines.len() == heading_length && !matches!(preview.basis, Some(Basis::Rescue)) {
         lines.push(Line::new(DIM, "  Every file is as it should be already."));
     }
     lines

@@ -38,8 +38,13 @@ impl Moves {
 
     /// Like [`Self::apply`], for a project's folder, which may have been recorded through a symlink.
     pub fn project(&self, recorded: &AbsPath, time: Timestamp) -> AbsPath {
+        self.project_by(recorded, time, |moved| disk::real_path(&moved.to_path()))
+    }
+
+    /// The same, for a caller that remembers real paths.
+    pub fn project_by(&self, recorded: &AbsPath, time: Timestamp, real_path: impl FnOnce(&AbsPath) -> AbsPath) -> AbsPath {
         let moved = self.apply(recorded, time);
-        let real = disk::real_path(&moved.to_path());
+        let real = real_path(&moved);
         if moved == *recorded {
             self.apply(&real, time)
         } else {

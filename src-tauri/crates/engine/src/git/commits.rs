@@ -1,6 +1,7 @@
 //! What the commits of one of the user's repositories hold. Whatever cannot be read holds nothing.
 
 use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use gix::ObjectId;
@@ -194,7 +195,55 @@ impl Commits {
         held
     }
 
+    /// Those of `files` to which one of the person's own branches or stashes gave a new content within its seconds, other
+    /// than the given blobs. The work on such a file went on, and git has it.
+    pub fn carried_on(
+        &mut self,
+        mut files: Vec<(AbsPath, RangeInclusive<i64>, Vec<ObjectId>)>,
+    ) -> HashSet<AbsPath> {
+        let mut carried = HashSet::new();
+        let Some(earliest) = files.iter().map(|(_, seconds, _)| *seconds.start()).min() else {
+            return carried;
+        };
+        let mut seen = self.tips_among(&["refs/heads/", "refs/stash"]);
+        let mut queue = BinaryHeap::from_iter(seen.iter().map(|tip| (i64::MAX, *tip)));
+        for _ in 0..queue.len() + MOST_COMMITS {
+            let Some((_, id)) = queue.pop().filter(|_| !files.is_empty()) else {
+                break;
+            };
+            let Some(commit) = self.commit(id).filter(|commit| commit.second >= earliest) else {
+                continue;
+            };
+            let before = commit
+                .parents
+                .first()
+                .and_then(|parent| self.commit(*parent));
+            let changed = files.extract_if(.., |(path, seconds, known)| {
+                seconds.contains(&commit.second)
+                    && self.blob_in(commit.tree, path).is_some_and(|blob| {
+                        !known.contains(&blob)
+                            && before
+                                .as_ref()
+                                .and_then(|before| self.blob_in(before.tree, path))
+                                != Some(blob)
+                    })
+            });
+            carried.extend(changed.map(|(path, ..)| path));
+            let parents = commit
+                .parents
+                .into_iter()
+                .filter(|parent| seen.insert(*parent));
+            queue.extend(parents.map(|parent| (commit.second, parent)));
+        }
+        carried
+    }
+
+    /// Other refs are where tools keep their own snapshots, which the person does not know of.
     fn tips(&self) -> HashSet<ObjectId> {
+        self.tips_among(&["refs/heads/", "refs/tags/", "refs/remotes/", "refs/stash"])
+    }
+
+    fn tips_among(&self, starts: &[&str]) -> HashSet<ObjectId> {
         let mut tips = HashSet::from_iter(self.head());
         let listing = self.refs.iter().ok();
         let all = listing
@@ -203,11 +252,10 @@ impl Commits {
             .flatten()
             .flatten();
         for reference in all {
-            // Other refs are where tools keep their own snapshots, which the person does not know of.
-            let is_the_persons = ["refs/heads/", "refs/tags/", "refs/remotes/", "refs/stash"]
+            let is_wanted = starts
                 .iter()
                 .any(|start| reference.name.as_bstr().starts_with_str(start));
-            if let Some(id) = reference.target.try_id().filter(|_| is_the_persons) {
+            if let Some(id) = reference.target.try_id().filter(|_| is_wanted) {
                 tips.insert(self.behind_tags(id.into()));
             }
         }

@@ -46,6 +46,7 @@ pub(crate) enum Method {
     Written,
     Read,
     Printed,
+    Script,
     Pages,
     Edited,
     Reversed,
@@ -122,6 +123,9 @@ impl Provenance {
             }
             (Method::Printed, false) => "as a command printed it",
             (Method::Printed, true) => "as a command printed it; white space may differ",
+            (Method::Script, _) => {
+                "as a command spelled it out; the rest of that command may have changed it"
+            }
             (Method::Pages, false) => "joined from parts that an agent read",
             (Method::Pages, true) => {
                 "joined from parts that an agent read; line endings may differ"

@@ -44,6 +44,14 @@ pub(super) struct Track {
     pages_since: i64,
 }
 
+impl Track {
+    /// The nearest in time first.
+    fn copies_near(&mut self, time: i64) -> impl Iterator<Item = &mut Body> {
+        self.copies.sort_by_key(|(seen, _)| seen.abs_diff(time));
+        self.copies.iter_mut().map(|(_, copy)| copy)
+    }
+}
+
 pub(super) struct Files<'a> {
     pub tracks: BTreeMap<AbsPath, Track>,
     pub versions: Versions<'a>,
@@ -288,10 +296,33 @@ impl Files<'_> {
         }
     }
 
+    /// Puts another store's exact copy in place of a text that lacks only its line endings, so that edits can start from that.
+    fn prove(&mut self, id: VersionId) {
+        let is_plain_text = |body: &mut Body| {
+            body.dropped == Dropped::Endings
+                && matches!(body.provenance.method, Method::Read | Method::Copy)
+        };
+        let version = &mut self.versions[id];
+        let (path, time) = (version.path.clone(), version.time);
+        if let Some(mut guess) = version.body.take_if(is_plain_text) {
+            let copies = self
+                .tracks
+                .get_mut(&path)
+                .map(|track| track.copies_near(time));
+            let exact = self
+                .versions
+                .exact_like(&mut guess, copies.into_iter().flatten());
+            self.versions[id].body = exact.or(Some(guess));
+        }
+    }
+
     /// Returns what the file held before. That is a new unknown version if the edits do not fit what was known.
     pub fn edit(&mut self, path: &AbsPath, edits: &[Edit], fact: &Fact) -> Held {
         let is_trusted = self.is_trusted(path, fact);
         let known = self.current(path);
+        if let Some(id) = known {
+            self.prove(id);
+        }
         let steps = Vec::from_iter(edits.iter().cloned().map(Step::Apply));
         let edited = known.filter(|_| !edits.is_empty()).and_then(|id| {
             self.versions.with_body(id, |versions, base| {
@@ -415,52 +446,18 @@ impl Files<'_> {
                 .body
                 .take_if(|body| body.provenance.is_approximate())
             {
-                self.versions.all[place].body =
-                    Some(self.exact_like(&path, &mut guess, time)?.unwrap_or(guess));
+                let named = self
+                    .tracks
+                    .get_mut(&path)
+                    .map(|track| track.copies_near(time));
+                let copies = named
+                    .into_iter()
+                    .flatten()
+                    .chain(self.elsewhere.unnamed_near(&path)?);
+                let exact = self.versions.exact_like(&mut guess, copies);
+                self.versions.all[place].body = exact.or(Some(guess));
             }
         }
         Ok(())
-    }
-
-    fn exact_like(&mut self, path: &AbsPath, guess: &mut Body, time: i64) -> Result<Option<Body>> {
-        let mut copies = self
-            .tracks
-            .get_mut(path)
-            .map_or(Vec::new(), |track| Vec::from_iter(&mut track.copies));
-        copies.sort_by_key(|(seen, _)| seen.abs_diff(time));
-        let unnamed = self.elsewhere.unnamed_near(path)?;
-        // A CR for each line, a BOM and blank ends are all that a record drops.
-        let sizes = guess.size.saturating_sub(8)..=guess.size + guess.size / 4 + 64;
-        let mut candidates = copies
-            .into_iter()
-            .map(|(_, copy)| copy)
-            .chain(unnamed)
-            .filter(|copy| {
-                sizes.contains(&copy.size)
-                    && (!copy.provenance.is_approximate()
-                        || copy.provenance.method == Method::GuessedPath)
-            });
-        Ok(candidates.find_map(|copy| {
-            let method = match copy.provenance.method {
-                method if copy.provenance.is_leftover() => {
-                    if method == Method::Trash {
-                        Method::Copy
-                    } else {
-                        Method::Git
-                    }
-                }
-                method => method,
-            };
-            let fidelity = if copy.fidelity() == Fidelity::Rebuilt {
-                Fidelity::Rebuilt
-            } else {
-                Fidelity::Exact
-            };
-            copy.dropped = Dropped::Nothing;
-            self.versions.are_alike(guess, copy).then(|| Body {
-                provenance: Provenance::new(fidelity, method),
-                ..copy.clone()
-            })
-        }))
     }
 }

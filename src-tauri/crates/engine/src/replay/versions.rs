@@ -177,6 +177,43 @@ impl<'a> Versions<'a> {
         }
     }
 
+    /// The first of `copies` that is no guess itself, and that has the text of `guess`.
+    pub fn exact_like<'b>(
+        &mut self,
+        guess: &mut Body,
+        copies: impl Iterator<Item = &'b mut Body>,
+    ) -> Option<Body> {
+        // A CR for each line, a BOM and blank ends are all that a record drops.
+        let sizes = guess.size.saturating_sub(8)..=guess.size + guess.size / 4 + 64;
+        let mut candidates = copies.filter(|copy| {
+            sizes.contains(&copy.size)
+                && (!copy.provenance.is_approximate()
+                    || copy.provenance.method == Method::GuessedPath)
+        });
+        candidates.find_map(|copy| {
+            let method = match copy.provenance.method {
+                method if copy.provenance.is_leftover() => {
+                    if method == Method::Trash {
+                        Method::Copy
+                    } else {
+                        Method::Git
+                    }
+                }
+                method => method,
+            };
+            let fidelity = if copy.fidelity() == Fidelity::Rebuilt {
+                Fidelity::Rebuilt
+            } else {
+                Fidelity::Exact
+            };
+            copy.dropped = Dropped::Nothing;
+            self.are_alike(guess, copy).then(|| Body {
+                provenance: Provenance::new(fidelity, method),
+                ..copy.clone()
+            })
+        })
+    }
+
     /// What the steps make of `base`. It is at best rebuilt, and approximate unless `is_trusted`.
     pub fn derived(
         &mut self,

@@ -77,7 +77,12 @@ pub(super) fn plan(history: &History, request: &RescueRequest) -> Result<Plan> {
         }
     }
     let git_dir = top.child(".git");
-    if request.paths.is_none() && paths.iter().any(|path| git_dir.contains(path)) {
+    if request.paths.is_none()
+        && paths
+            .iter()
+            .filter(|path| git_dir.contains(path))
+            .any(|path| path.name().starts_with("staged-"))
+    {
         draft
             .left
             .push(Remark::new(git_dir, Reason::HasUnnamedWork));

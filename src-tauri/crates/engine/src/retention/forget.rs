@@ -54,10 +54,10 @@ fn still_held_in(history: &History, mut stores: Vec<&Store>) -> Vec<Remark> {
     stores.sort_by_key(|store| &store.path);
     stores.dedup();
     let remark = |store: &Store| {
-        let tool = sources::by_kind(store.kind)?.tool(store);
+        let source = sources::by_kind(store.kind)?;
         Some(Remark::new(
-            store.path.clone(),
-            Reason::HeldByTool(tool.to_string()),
+            source.whole_folder(store),
+            Reason::HeldByTool(source.tool(store).to_string()),
         ))
     };
     let kept = crate::vault::kept_by_repairs(&history.context.data_dir).into_iter();

@@ -31,7 +31,7 @@ mod word;
 pub(crate) use argument::Certainty;
 pub(crate) use effect::{Effect, Effects, Harm};
 pub(crate) use paths::join;
-pub(crate) use plain_forms::{PlainForm, discards, plain_form};
+pub(crate) use plain_forms::{PlainForm, discards, here_documents, plain_form};
 pub(crate) use preamble::without_preamble;
 pub(crate) use read_only::is_read_only;
 pub(crate) use targets::{Grammar, effects, targets, targets_in};

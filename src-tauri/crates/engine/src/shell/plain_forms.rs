@@ -83,10 +83,9 @@ pub(crate) fn plain_form(command: &str) -> Option<PlainForm> {
     })
 }
 
-/// `cat > FILE <<'END'`, in either order, and nothing after it. Only a quoted marker keeps the shell out of the text.
-fn here_document(command: &str) -> Option<PlainForm> {
-    let (head, rest) = command.split_once('\n')?;
-    let (before, after) = head.split_once("<<")?;
+/// The file and the marker of `cat > FILE <<'END'`, in either order. Only a quoted marker keeps the shell out of the text.
+fn here_head(call: &str) -> Option<(String, &str)> {
+    let (before, after) = call.split_once("<<")?;
     let after = after.trim_start();
     let quote = after
         .chars()
@@ -102,16 +101,58 @@ fn here_document(command: &str) -> Option<PlainForm> {
     )?
     .try_into()
     .ok()?;
-    let lines = rest.split_inclusive('\n');
-    let length = lines
-        .take_while(|line| line.trim_end_matches('\n') != marker)
-        .map(str::len)
-        .sum::<usize>();
-    let start = head.len() + 1;
-    (rest[length..].trim_end() == marker).then(|| PlainForm::Writes {
-        path,
-        text: start..start + length,
-    })
+    Some((path, marker))
+}
+
+/// Where the text that starts at `start` meets its marker, and where the marker's line ends.
+fn here_end(command: &str, start: usize, marker: &str) -> Option<[usize; 2]> {
+    let mut end = start;
+    for line in command[start..].split_inclusive('\n') {
+        if line.trim_end_matches('\n') == marker {
+            return Some([end, end + line.len()]);
+        }
+        end += line.len();
+    }
+    None
+}
+
+/// One here-document, with nothing before or after it.
+fn here_document(command: &str) -> Option<PlainForm> {
+    let (head, _) = command.split_once('\n')?;
+    let ((path, marker), start) = (here_head(head)?, head.len() + 1);
+    let [end, rest] = here_end(command, start, marker)?;
+    command[rest..]
+        .trim()
+        .is_empty()
+        .then_some(PlainForm::Writes {
+            path,
+            text: start..end,
+        })
+}
+
+/// What a longer command writes by here-documents, as each file and the place of its text. The rest of the command may have
+/// changed them again. It stops where it cannot tell the folder, or a command from a text.
+pub(crate) fn here_documents(command: &str) -> Vec<(String, Range<usize>)> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    while let Some(line) = command[start..].split_inclusive('\n').next() {
+        start += line.len();
+        let mut calls = line.split(['&', ';']).map(str::trim);
+        if line
+            .split_whitespace()
+            .any(|word| is_among("cd pushd (cd", word))
+        {
+            break;
+        } else if let Some(call) = calls.find(|call| call.contains("<<")) {
+            let document = here_head(call)
+                .and_then(|(path, marker)| Some((path, here_end(command, start, marker)?)));
+            let Some((path, [end, rest])) = document else {
+                break;
+            };
+            found.push((path, start..end));
+            start = rest;
+        }
+    }
+    found
 }
 
 /// Whether a command has git throw work away, or puts something in the Trash. Only the disk can say what went.

@@ -22,6 +22,8 @@ pub(crate) struct Placer<'a> {
     agent_projects: OnceLock<Vec<AbsPath>>,
     /// For each folder, its project as the folder spells it, and the project's real path.
     projects: Mutex<HashMap<AbsPath, (AbsPath, AbsPath)>>,
+    /// The real path of each folder that an agent worked in. A transcript asks for it on every row.
+    workdirs: Mutex<HashMap<AbsPath, AbsPath>>,
 }
 
 /// The folder that an agent worked in at some time.
@@ -54,6 +56,7 @@ impl<'a> Placer<'a> {
             moves: OnceLock::new(),
             agent_projects: OnceLock::new(),
             projects: Mutex::default(),
+            workdirs: Mutex::default(),
         }
     }
 
@@ -101,8 +104,12 @@ impl<'a> Placer<'a> {
 
     /// The same, with a way to place the files that were named from that folder.
     pub(super) fn workdir(&self, recorded: &AbsPath, time: Timestamp) -> Workdir<'_> {
+        let real_path = |moved: &AbsPath| {
+            let mut known = self.workdirs.lock();
+            known.entry(moved.clone()).or_insert_with(|| disk::real_path(&moved.to_path())).clone()
+        };
         Workdir {
-            project: self.project(recorded, time),
+            project: self.moves().project_by(recorded, time, real_path),
             moved: self.path(recorded, time),
             time,
             moves: self.moves(),

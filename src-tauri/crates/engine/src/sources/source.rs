@@ -64,6 +64,11 @@ pub(crate) trait Source: ReadChanges {
         Vec::new()
     }
 
+    /// Where a person has to look for everything that the store has of a file.
+    fn whole_folder(&self, store: &Store) -> AbsPath {
+        store.path.clone()
+    }
+
     /// The folder that must exist for the store to exist. The store's own path may be a pattern, or not be made yet.
     fn folder(&self, store: &Store) -> AbsPath {
         store.path.clone()

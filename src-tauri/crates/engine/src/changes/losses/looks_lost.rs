@@ -97,6 +97,7 @@ pub(crate) fn looks_lost(
         lost.extend(judge.looks_lost(path, wanted)?);
     }
     judge.drop_held_by_git(&mut lost, wanted);
+    judge.drop_carried_on(&mut lost, wanted);
     Ok(lost)
 }
 
@@ -275,6 +276,59 @@ impl Judge<'_> {
                 commits.blobs_of(&bytes).contains(&committed)
             };
         is_earlier.then_some((Harm::Discarded, lost))
+    }
+
+    /// Leaves out the files whose best copy is only a draft of what was later committed or stashed.
+    fn drop_carried_on(&mut self, lost: &mut Vec<LooksLost>, wanted: &Wanted) {
+        let mut asked = HashMap::<AbsPath, Vec<_>>::new();
+        let mut in_head = HashSet::new();
+        for file in lost
+            .iter()
+            .filter(|file| !wanted.named.contains(&file.path))
+        {
+            let Some(top) = self.top_of(&file.path) else {
+                continue;
+            };
+            let Some(Some(commits)) = self.repositories.get_mut(&top) else {
+                continue;
+            };
+            let disk = self.contents.on_disk(&top, &file.path);
+            let sides = file.best.iter().map(Copy::side).chain([disk]);
+            let contents = sides.filter_map(|mut side| self.contents.load(&mut side));
+            let known = contents
+                .flat_map(|bytes| commits.blobs_of(&bytes))
+                .collect();
+            let since = file
+                .best
+                .as_ref()
+                .map_or(file.named_by.snapshot.time, |best| best.time);
+            let went = file
+                .cause
+                .as_ref()
+                .and_then(|cause| cause.ended)
+                .unwrap_or(Timestamp::MAX);
+            let is_in_head = commits
+                .head_tree()
+                .and_then(|tree| commits.blob_in(tree, &file.path))
+                .is_some();
+            in_head.extend((is_in_head && file.harm != Harm::Discarded).then(|| file.path.clone()));
+            asked.entry(top).or_default().push((
+                file.path.clone(),
+                since.as_second()..=went.as_second(),
+                known,
+            ));
+        }
+        for (top, files) in asked {
+            let commits = self.repositories.get_mut(&top).and_then(Option::as_mut);
+            let carried = commits
+                .map(|commits| commits.carried_on(files))
+                .unwrap_or_default();
+            lost.retain_mut(|file| {
+                let is_carried = carried.contains(&file.path);
+                file.has_newer |= is_carried;
+                !is_carried || in_head.contains(&file.path)
+            });
+        }
     }
 
     fn drop_held_by_git(&mut self, lost: &mut Vec<LooksLost>, wanted: &Wanted) {

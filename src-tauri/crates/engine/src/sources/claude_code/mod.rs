@@ -110,6 +110,10 @@ impl Source for ClaudeCode {
         root_of(store)
     }
 
+    fn whole_folder(&self, store: &Store) -> AbsPath {
+        root_of(store)
+    }
+
     fn watched(&self, store: &Store, _: &Context) -> Vec<Watched> {
         vec![
             Watched::alone(store.path.clone()),

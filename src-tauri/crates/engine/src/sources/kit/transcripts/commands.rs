@@ -99,7 +99,8 @@ impl Facts<'_> {
                 .map(|from| (to.as_str(), FileFact::MovedFrom(from))),
             None => None,
         };
-        let files = self.resolve(known.map_or(ran.noticed, |known| vec![known]));
+        let is_plain = known.is_some();
+        let mut files = self.resolve(known.map_or(ran.noticed, |known| vec![known]));
         let deed = if is_read_only {
             Deed::ReadOnlyCommand
         } else {
@@ -108,6 +109,27 @@ impl Facts<'_> {
                 ..reach_of(ran.grammar, text, &folder, &self.home)
             }))
         };
+        if let Deed::Command(reach) = &deed
+            && is_bash
+            && !is_plain
+        {
+            for (name, place) in shell::here_documents(text) {
+                let is_open = |path: &AbsPath| {
+                    let spelling = Target::spelling_of(path);
+                    files.iter().all(|(noticed, _)| noticed != path)
+                        && !reach.removed.iter().any(|target| target.covers(&spelling))
+                };
+                let guess = ran
+                    .command
+                    .cut(place)
+                    .and_then(|text| text.whole(Dropped::Endings, Method::Script));
+                files.extend(
+                    self.recorded(&name)
+                        .filter(is_open)
+                        .zip(guess.map(FileFact::Wrote)),
+                );
+            }
+        }
         self.add(ran.id, ran.times, deed, command_label(text), files);
         self.session.folder = own_folder;
     }
