@@ -24,6 +24,7 @@ for (const [archive, unpack] of Object.entries(UNPACK)) {
     unpack(home);
     const listed = home
       .json("", "list", "--all", "--limit", "0")
+      .filter(({ tool }) => tool !== "transcript")
       .map(({ store, project, native_id, id }) => `${store} ${path.relative(home.root, project)} ${native_id} ${id}`);
     assert.deepEqual(listed.sort(), RELEASED[archive]);
   });

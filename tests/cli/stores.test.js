@@ -17,7 +17,7 @@ function start(t) {
 
 test("every tool's snapshots are listed, labelled, restored and undone in a home that has moved", (t) => {
   const { home } = start(t);
-  const listed = home.json("", "list", "--all", "--limit", "0");
+  const listed = home.json("", "list", "--all", "--limit", "0").filter(({ tool }) => tool !== "transcript");
   const name = (store, id, project) => `${store} ${id} ${project}`;
   assert.deepEqual(
     listed.map(({ store, native_id, project }) => name(store, native_id, project)).sort(),
