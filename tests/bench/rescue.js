@@ -77,7 +77,7 @@ function oneMoreTurn(small) {
       home.json("app", "list");
       settle();
       const [result] = race(home, "app", 11, ["backtrail list --limit 1"], (_, round) => turn(agent, next + round));
-      assert.match(JSON.stringify(home.json("app", "list")), new RegExp(`task ${next + 10}`));
+      assert.equal(home.json("app", "list")[0].title, `After an edit of module${(next + 10) % 50}.ts`);
       return result;
     });
     report("One more turn of a 500 MB transcript, beside one of 1 MB", ...results, 2);
