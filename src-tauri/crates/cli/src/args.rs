@@ -10,10 +10,10 @@ use clap::{Args as ArgGroup, Parser, Subcommand, ValueEnum};
 
 /// Undo what coding agents did to your files.
 ///
-/// Backtrail finds the snapshots that agents and safety tools have left on this machine, and brings any version back.
+/// Backtrail finds the copies that agents, editors, git and the Trash have on this computer, and brings any version back.
 /// Whatever a restore replaces is saved first, so every restore can be undone.
 #[derive(Parser)]
-#[command(name = "backtrail", version, after_help = AFTER_HELP)]
+#[command(name = "backtrail", version)]
 pub struct Args {
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Every command")]
@@ -27,23 +27,8 @@ pub struct Args {
     )]
     pub directory: Option<PathBuf>,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
 }
-
-const AFTER_HELP: &str = "\
-To undo what an agent did:
-  backtrail changes                         see who did what
-  backtrail revert --last                   undo its last step, and keep later work
-  backtrail revert --last-prompt            or all that it did for your last message
-
-To get a file back:
-  backtrail log src/cart.js                 see its versions
-  backtrail diff SNAPSHOT src/cart.js       compare one with the disk
-  backtrail restore SNAPSHOT src/cart.js    bring it back
-  backtrail restore --at 10m src            or a whole folder, as it was then
-  backtrail undo                            change your mind
-
-Exit status: 0 done, 1 failed or refused, 2 wrong usage, 3 done in part.";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -84,7 +69,7 @@ pub enum Command {
     Diff(Diff),
     /// Bring back a snapshot, some of its files, or a folder as it was at some time
     Restore(Restore),
-    /// Bring back everything that looks lost, from agents' transcripts, git and the Trash, with nothing set up before
+    /// Bring back everything that looks lost, with nothing set up before
     Rescue(Rescue),
     /// Undo a change, such as an agent's last step or prompt, and keep later work
     Revert(Revert),
@@ -144,6 +129,43 @@ pub enum Command {
     Check,
     /// Save all that can be read from a damaged vault into a sound one, and name what was lost
     Repair(Consent),
+    /// Print the script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder, for the packages
+    #[command(hide = true)]
+    ManualPages { dir: PathBuf },
+}
+
+impl Command {
+    /// Whether it only reads, and may print more than a screen.
+    pub fn is_paged(&self) -> bool {
+        use Command::{Cat, Changes, Deleted, Diff, Grep, List, Log, Show};
+        matches!(
+            self,
+            Changes(_)
+                | List(_)
+                | Show { .. }
+                | Log { .. }
+                | Deleted { .. }
+                | Cat { .. }
+                | Diff(_)
+                | Grep(_)
+        )
+    }
+
+    /// The change's or the snapshot's id that was typed.
+    pub fn id(&self) -> Option<String> {
+        use Command::{Cat, Diff, Pin, Restore, Revert, Show, Unpin};
+        match self {
+            Show { snapshot } | Cat { snapshot, .. } | Pin { snapshot } | Unpin { snapshot } => {
+                Some(snapshot.clone())
+            }
+            Diff(args) => Some(args.snapshot.clone()),
+            Restore(args) => args.snapshot.to_str().map(String::from),
+            Revert(args) => args.words.first()?.to_str().map(String::from),
+            _ => None,
+        }
+    }
 }
 
 fn store_kinds() -> PossibleValuesParser {
@@ -241,7 +263,7 @@ pub struct List {
     #[arg(long, value_name = "WHEN")]
     pub since: Option<String>,
     /// At most this many; 0 lists every one
-    #[arg(long, value_name = "N", default_value_t = 50)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 50)]
     pub limit: usize,
 }
 
@@ -266,7 +288,13 @@ pub struct Diff {
     #[arg(long = "table", value_name = "TABLE", requires = "db")]
     pub tables: Vec<String>,
     /// At most this many rows of each table; 0 shows every one
-    #[arg(long, value_name = "N", default_value_t = 50, requires = "db")]
+    #[arg(
+        short = 'n',
+        long,
+        value_name = "N",
+        default_value_t = 50,
+        requires = "db"
+    )]
     pub limit: usize,
     /// Pass over this many rows first
     #[arg(long, value_name = "N", default_value_t = 0, requires = "db")]
@@ -285,7 +313,7 @@ pub struct Changes {
     #[arg(long, value_name = "WHEN")]
     pub since: Option<String>,
     /// At most this many, steps included; 0 lists every one
-    #[arg(long, value_name = "N", default_value_t = 50)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 50)]
     pub limit: usize,
 }
 

@@ -3,9 +3,12 @@
 mod args;
 mod commands;
 mod consent;
+mod help;
 mod next_steps;
 mod output;
+mod pager;
 mod session;
+mod suggestions;
 mod words;
 
 use std::process::ExitCode;
@@ -52,9 +55,16 @@ fn main() -> ExitCode {
                 &Error::new(Code::Usage, message.trim().trim_start_matches("error: ")),
             );
         }
-        Err(error) => error.exit(),
+        Err(error) => help::command()
+            .try_get_matches()
+            .err()
+            .unwrap_or(error)
+            .exit(),
     };
     let output = Output::new(args.json);
+    if args.command.as_ref().is_some_and(args::Command::is_paged) {
+        output.page();
+    }
     let done = Context::from_system()
         .and_then(|context| Session::start(context, args.directory.as_deref(), &output))
         .and_then(|session| commands::run(&session, args.command));

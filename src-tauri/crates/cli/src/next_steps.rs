@@ -1,6 +1,29 @@
-//! Words an error's next step, for a person at the command line and for an agent that uses the MCP tools.
+//! Words the next step after an error or a result, for a person at the command line and for an agent that uses the MCP tools.
 
 use backtrail_engine::NextStep;
+
+use crate::args::Command;
+
+/// For the commands whose own words do not end with one.
+pub fn after(command: &Command) -> Option<&'static str> {
+    Some(match command {
+        Command::List(_) => "`backtrail show ID` compares one with the disk.",
+        Command::Log { .. } | Command::Grep(_) => {
+            "`backtrail diff ID FILE` compares a version with the disk, and `backtrail restore ID FILE` brings it back."
+        }
+        Command::Show { .. } | Command::Diff(_) => {
+            "`backtrail revert ID` undoes a change, and `backtrail restore ID` brings back a snapshot's files."
+        }
+        Command::Checkpoint(_) => "`backtrail restore ID` brings this state back.",
+        Command::Scan | Command::Relink { .. } => {
+            "`backtrail changes --all` shows what happened, and `backtrail rescue DIR` brings back what looks lost."
+        }
+        Command::Pin { .. } | Command::Unpin { .. } => {
+            "`backtrail list --pinned` shows what is pinned."
+        }
+        _ => return None,
+    })
+}
 
 /// Names the command or the flag.
 pub fn as_command(step: &NextStep) -> Option<String> {

@@ -1,10 +1,11 @@
 //! Writes results to standard output, and progress and messages to standard error.
 
-use crate::next_steps;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::Child;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -14,6 +15,8 @@ use backtrail_engine::{Code, Error, Event, Phase, Progress, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use serde::Serialize;
+
+use crate::{next_steps, pager};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -46,7 +49,11 @@ impl Line {
 pub struct Output {
     pub is_json: bool,
     is_coloured: bool,
-    stdout: RefCell<BufWriter<Stdout>>,
+    stdout: RefCell<BufWriter<Box<dyn Write>>>,
+    /// The pager starts with the first output, so that progress is seen until then.
+    wants_pager: Cell<bool>,
+    pager: RefCell<Option<Child>>,
+    has_result: Cell<bool>,
     failure: RefCell<Option<io::Error>>,
     meter: Arc<Meter>,
 }
@@ -56,17 +63,26 @@ impl Output {
         Self {
             is_json,
             is_coloured: AutoStream::auto(io::stdout()).current_choice() != ColorChoice::Never,
-            stdout: RefCell::new(BufWriter::new(io::stdout())),
+            stdout: RefCell::new(BufWriter::new(Box::new(io::stdout()))),
+            wants_pager: Cell::default(),
+            pager: RefCell::default(),
+            has_result: Cell::default(),
             failure: RefCell::default(),
             meter: Arc::new(Meter {
                 bar: Mutex::default(),
                 quiet_since: Mutex::new(Instant::now()),
+                is_hidden: AtomicBool::new(false),
             }),
         }
     }
 
     pub fn is_terminal(&self) -> bool {
         io::stdout().is_terminal()
+    }
+
+    /// Sends the result through a pager, if it is for a person at a terminal.
+    pub fn page(&self) {
+        self.wants_pager.set(self.is_terminal() && !self.is_json);
     }
 
     pub fn listener(&self) -> impl Fn(Event) + Send + Sync + 'static {
@@ -80,6 +96,15 @@ impl Output {
 
     pub fn bytes(&self, bytes: &[u8]) {
         self.meter.clear();
+        self.has_result.set(true);
+        if self.wants_pager.take()
+            && let Some(mut pager) = pager::start()
+            && let Some(input) = pager.stdin.take()
+        {
+            *self.stdout.borrow_mut() = BufWriter::new(Box::new(input));
+            *self.pager.borrow_mut() = Some(pager);
+            self.meter.is_hidden.store(true, Ordering::Relaxed);
+        }
         let mut failure = self.failure.borrow_mut();
         if failure.is_none() {
             *failure = self.stdout.borrow_mut().write_all(bytes).err();
@@ -114,12 +139,27 @@ impl Output {
     }
 
     pub fn message(&self, Line(text): Line) {
+        // The pager would draw over it.
+        if self.pager.borrow().is_some() && io::stderr().is_terminal() {
+            return self.line(Line(text));
+        }
         self.flush();
         let _ = writeln!(anstream::stderr(), "{text}");
     }
 
     pub fn note(&self, text: impl Display) {
         self.message(Line::new(PLAIN, text));
+    }
+
+    /// Says what to do with a result, if there was one and a person is reading.
+    pub fn hint(&self, text: &str) {
+        if self.has_result.get()
+            && !self.is_json
+            && self.is_terminal()
+            && io::stderr().is_terminal()
+        {
+            self.message(Line::new(DIM, text));
+        }
     }
 
     pub fn warn(&self, text: impl Display) {
@@ -163,6 +203,11 @@ impl Output {
     /// Flushes, and reports any failure to write. A reader that exits early, such as `head`, is not a failure.
     pub fn finish(&self) -> Result<()> {
         self.flush();
+        if let Some(mut pager) = self.pager.take() {
+            // Closing its input tells it that there is no more.
+            *self.stdout.borrow_mut() = BufWriter::new(Box::new(io::stdout()));
+            let _ = pager.wait();
+        }
         match &*self.failure.borrow() {
             Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
                 Code::Io,
@@ -177,6 +222,8 @@ impl Output {
 struct Meter {
     bar: Mutex<Option<ProgressBar>>,
     quiet_since: Mutex<Instant>,
+    /// A pager has the screen.
+    is_hidden: AtomicBool,
 }
 
 impl Meter {
@@ -206,7 +253,9 @@ impl Meter {
                 *quiet_since = Instant::now();
                 let _ = writeln!(io::stderr(), "{}", text.trim_end());
             }
-        } else if quiet_since.elapsed() > Duration::from_millis(250) {
+        } else if quiet_since.elapsed() > Duration::from_millis(250)
+            && !self.is_hidden.load(Ordering::Relaxed)
+        {
             let mut bar = self.bar.lock();
             let bar = bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{spinner} {wide_msg}")

@@ -227,9 +227,14 @@ pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
     }
     if versions.is_empty() {
         output.note(if path.to_path().is_dir() {
-            format!("{path} is a folder. `backtrail list {}` finds the snapshots of files in it.", path.name())
+            format!(
+                "{path} is a folder. `backtrail list {}` finds the snapshots of files in it.",
+                path.name()
+            )
         } else {
-            format!("No store has a version of {path}. `backtrail scan` searches the roots for more stores.")
+            let next = crate::suggestions::for_path(session, &path)
+                .unwrap_or_else(|| "`backtrail scan` searches the roots for more stores.".into());
+            format!("No store has a version of {path}. {next}")
         });
     }
     session.warn_of(&engine.problems(Some(&path))?);

@@ -144,7 +144,7 @@ fn remarks(change: &Change) -> Vec<&'static str> {
     ending.into_iter().chain(others).collect()
 }
 
-fn row(session: &Session<'_>, change: &Change, shows_project: bool) -> Line {
+pub fn row(session: &Session<'_>, change: &Change, shows_project: bool) -> Line {
     let line =
         Line::new(YELLOW, &change.id).and(PLAIN, format!("  {}  ", session.time(change.started)));
     let line = match change.prompt {

@@ -15,16 +15,17 @@ mod retention;
 mod revert;
 mod setup;
 mod stores;
+mod summary;
 mod tables;
 
 use backtrail_engine::{Action, Change, Code, Error, Result};
 
-use crate::Done;
 use crate::args::{Command, Hook};
 use crate::session::Session;
+use crate::{Done, help, next_steps, suggestions};
 
-pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
-    if !matches!(command, Command::Recover(_)) {
+pub fn run(session: &Session<'_>, command: Option<Command>) -> Result<Done> {
+    if !matches!(command, Some(Command::Recover(_))) {
         // A vault that cannot be read is reported by the commands that need it.
         for stopped in session.engine.interrupted().unwrap_or_default() {
             session
@@ -32,7 +33,47 @@ pub fn run(session: &Session<'_>, command: Command) -> Result<Done> {
                 .warn(restore::interruption(session, &stopped));
         }
     }
+    let Some(command) = command else {
+        return if session.output.is_json {
+            Err(Error::new(
+                Code::Usage,
+                "--json needs a command. `backtrail help` lists them.",
+            ))
+        } else {
+            summary::summary(session)
+        };
+    };
+    let (id, next) = (command.id(), next_steps::after(&command));
+    let done = dispatch(session, command).map_err(|mut error| {
+        let suggestion = match (&error.path, id) {
+            _ if error.code != Code::NotFound => None,
+            (Some(path), _) => suggestions::for_path(session, path),
+            (None, id) => id.and_then(|id| suggestions::for_id(session, &id)),
+        };
+        error
+            .message
+            .extend(suggestion.map(|sentence| format!(" {sentence}")));
+        error
+    })?;
+    if let Some(next) = next {
+        session.output.hint(next);
+    }
+    Ok(done)
+}
+
+fn dispatch(session: &Session<'_>, command: Command) -> Result<Done> {
     match command {
+        Command::Completions { shell } => {
+            session.output.bytes(&help::completions(shell));
+            Ok(Done::Fully)
+        }
+        Command::ManualPages { dir } => match help::write_manual(&session.absolute(&dir)) {
+            Ok(()) => Ok(Done::Fully),
+            Err(error) => Err(Error::new(
+                Code::Io,
+                format!("Cannot write to {}: {error}.", dir.display()),
+            )),
+        },
         Command::Roots { change } => stores::roots(session, change),
         Command::Scan => stores::scan(session),
         Command::Stores { change } => stores::stores(session, change),

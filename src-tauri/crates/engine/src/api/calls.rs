@@ -104,9 +104,16 @@ impl Engine {
     /// have worked.
     pub fn find_project(&self, folder: &Path) -> AbsPath {
         let folder = disk::real_path(folder);
-        self.indexer
-            .project_or_workplace_of(&folder)
-            .unwrap_or(folder)
+        self.project_or_workplace_of(&folder).unwrap_or(folder)
+    }
+
+    pub(super) fn project_or_workplace_of(&self, folder: &AbsPath) -> Option<AbsPath> {
+        self.indexer.project_or_workplace_of(folder).or_else(|| {
+            // A transcript's folder is known only once it has been replayed, which any query does.
+            self.history.index.unreplayed().ok()??;
+            self.query(|_| Ok(())).ok()?;
+            self.indexer.project_or_workplace_of(folder)
+        })
     }
 
     /// Whether a folder that is gone has history, and so can still be worked in.

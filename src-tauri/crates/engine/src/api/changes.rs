@@ -85,7 +85,7 @@ impl Engine {
     /// The project around `folder`, whether it is known by a marker or only by its history. `None` outside any.
     pub fn enclosing_project(&self, folder: &Path) -> Option<AbsPath> {
         let folder = disk::real_path(folder);
-        self.indexer.project_or_workplace_of(&folder).or_else(|| {
+        self.project_or_workplace_of(&folder).or_else(|| {
             self.note_vault_changed();
             let mut around = folder
                 .ancestors()

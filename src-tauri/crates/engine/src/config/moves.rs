@@ -42,7 +42,12 @@ impl Moves {
     }
 
     /// The same, for a caller that remembers real paths.
-    pub fn project_by(&self, recorded: &AbsPath, time: Timestamp, real_path: impl FnOnce(&AbsPath) -> AbsPath) -> AbsPath {
+    pub fn project_by(
+        &self,
+        recorded: &AbsPath,
+        time: Timestamp,
+        real_path: impl FnOnce(&AbsPath) -> AbsPath,
+    ) -> AbsPath {
         let moved = self.apply(recorded, time);
         let real = real_path(&moved);
         if moved == *recorded {

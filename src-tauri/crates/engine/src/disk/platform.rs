@@ -161,10 +161,7 @@ mod unix {
         match file.set_permissions(fs::Permissions::from_mode(mode)) {
             // FAT and some network disks have no modes.
             Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported
-                ) =>
+                if error.kind() == io::ErrorKind::PermissionDenied || is_unsupported(&error) =>
             {
                 Ok(())
             }
@@ -187,15 +184,42 @@ mod unix {
         set_attributes(&folder.open(".")?.into_std(), None, logged, mode)
     }
 
+    /// On macOS, `ENOTSUP` is not the error that `Unsupported` stands for.
+    fn is_unsupported(error: &io::Error) -> bool {
+        error.kind() == io::ErrorKind::Unsupported
+            || error.raw_os_error() == Some(rustix::io::Errno::NOTSUP.raw_os_error())
+    }
+
+    /// On macOS, `sync_all` asks for a full flush, which a network share refuses.
+    pub fn sync_file(file: &File) -> io::Result<()> {
+        match file.sync_all() {
+            Err(error) if is_unsupported(&error) => Ok(rustix::fs::fsync(file)?),
+            result => result,
+        }
+    }
+
+    /// macOS starts a program with room for 256 open files, and so for only 21 watched folders.
+    pub fn allow_many_open_files() {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        const MOST_ON_MACOS: u64 = 10_240;
+        let limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.unwrap_or(u64::MAX).min(MOST_ON_MACOS);
+        if limit.current.is_some_and(|current| current < wanted) {
+            // Without it, what cannot be watched is polled.
+            let _ = setrlimit(
+                Resource::Nofile,
+                Rlimit {
+                    current: Some(wanted),
+                    ..limit
+                },
+            );
+        }
+    }
+
     pub fn sync_folder(folder: &Dir) -> io::Result<()> {
-        match folder.open(".")?.sync_all() {
+        match sync_file(&folder.open(".")?.into_std()) {
             // Some network and FUSE disks cannot sync a folder.
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
-                ) =>
-            {
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput || is_unsupported(&error) => {
                 Ok(())
             }
             result => result,
@@ -272,6 +296,12 @@ mod windows {
     pub fn set_folder_attributes(_: &Dir, _: Option<&Attributes>, _: u32) -> io::Result<()> {
         Ok(())
     }
+
+    pub fn sync_file(file: &File) -> io::Result<()> {
+        file.sync_all()
+    }
+
+    pub fn allow_many_open_files() {}
 
     /// Windows has no way to sync a folder.
     pub fn sync_folder<Folder>(_: &Folder) -> io::Result<()> {

@@ -257,7 +257,7 @@ impl<'a> Writer<'a> {
 
     /// Syncs the staged files. Call this before putting any of them in place.
     pub fn sync_staged(&mut self) -> io::Result<()> {
-        sync_together(&std::mem::take(&mut self.written), File::sync_all)
+        sync_together(&std::mem::take(&mut self.written), platform::sync_file)
     }
 
     /// Removes whatever a restore staged for `target` and did not use.

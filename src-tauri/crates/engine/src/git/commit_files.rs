@@ -67,7 +67,7 @@ impl Commits {
                 let theirs = Vec::from_iter(
                     others
                         .iter()
-                        .filter_map(|other| other.get(&entry.filename[..]).copied()),
+                        .filter_map(|other| other.get(entry.filename).copied()),
                 );
                 let Some(name) = RelPath::parse(entry.filename)
                     .ok()

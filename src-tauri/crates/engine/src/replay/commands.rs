@@ -144,7 +144,7 @@ impl Player<'_> {
         for target in &reach.written {
             for path in self.files_of(target, fact, false)? {
                 if self.files.current(&path).is_some()
-                    && !on_disk(&path).is_some_and(|(written, _)| written < fact.time - SKEW)
+                    && on_disk(&path).is_none_or(|(written, _)| written >= fact.time - SKEW)
                 {
                     self.change(&path, |files| Some(files.edit(&path, &[], fact)));
                 }

@@ -28,6 +28,7 @@ pub struct Service {
 impl Service {
     /// The service has a runtime and a thread of its own, so its host may or may not use tokio.
     pub(crate) fn start(parts: EngineParts) -> Self {
+        crate::disk::allow_many_open_files();
         // The monitor tries again each second, and reports any failure.
         let _ = parts.status.claim_lease();
         let (shared, inboxes) = Shared::new(parts);

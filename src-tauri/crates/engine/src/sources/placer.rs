@@ -106,7 +106,10 @@ impl<'a> Placer<'a> {
     pub(super) fn workdir(&self, recorded: &AbsPath, time: Timestamp) -> Workdir<'_> {
         let real_path = |moved: &AbsPath| {
             let mut known = self.workdirs.lock();
-            known.entry(moved.clone()).or_insert_with(|| disk::real_path(&moved.to_path())).clone()
+            known
+                .entry(moved.clone())
+                .or_insert_with(|| disk::real_path(&moved.to_path()))
+                .clone()
         };
         Workdir {
             project: self.moves().project_by(recorded, time, real_path),
