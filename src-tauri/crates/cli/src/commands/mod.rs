@@ -8,6 +8,7 @@ mod grep;
 pub mod hook;
 mod mcp;
 mod open;
+mod plan_words;
 mod protect;
 mod repair;
 mod restore;

@@ -1,16 +1,15 @@
 //! Follows each file through the facts: what it holds now, and how far that can be trusted as the base of an edit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
-use super::elsewhere::{Elsewhere, Seen, on_disk};
+use super::elsewhere::{Elsewhere, Seen};
 use super::versions::{Body, VersionId, Versions};
 use crate::error::Result;
-use crate::git::blob_id;
-use crate::history::{Base, Recipe, Step, lines_of};
+use crate::history::Step;
 use crate::model::{
-    AbsPath, Deed, Dropped, Edit, Fact, Fidelity, Method, Page, Provenance, Target, Text, hex,
+    AbsPath, Deed, Dropped, Edit, Fact, Fidelity, Method, Page, Provenance, Target, Text,
 };
 use crate::text::Endings;
 
@@ -40,13 +39,13 @@ pub(super) struct Track {
     /// Every copy elsewhere, for a version that may turn out to be one of them.
     pub copies: Vec<(i64, Body)>,
     /// The parts that were read in a row, and when the first was.
-    pages: Vec<Page>,
-    pages_since: i64,
+    pub pages: Vec<Page>,
+    pub pages_since: i64,
 }
 
 impl Track {
     /// The nearest in time first.
-    fn copies_near(&mut self, time: i64) -> impl Iterator<Item = &mut Body> {
+    pub fn copies_near(&mut self, time: i64) -> impl Iterator<Item = &mut Body> {
         self.copies.sort_by_key(|(seen, _)| seen.abs_diff(time));
         self.copies.iter_mut().map(|(_, copy)| copy)
     }
@@ -122,7 +121,7 @@ impl Files<'_> {
         }
     }
 
-    fn awaits_copy(&self, path: &AbsPath) -> bool {
+    pub fn awaits_copy(&self, path: &AbsPath) -> bool {
         self.current(path).is_some_and(|id| {
             self.versions[id].body.is_none() && self.versions[id].made_from.is_some()
         })
@@ -200,122 +199,6 @@ impl Files<'_> {
         true
     }
 
-    /// Some lines were read. Returns whether the file now has a new version.
-    pub fn see_page(&mut self, path: &AbsPath, page: &Page, fact: &Fact, prompted: i64) -> bool {
-        let fits = self.current(path).and_then(|id| {
-            self.versions.with_body(id, |versions, known| {
-                let lines = lines_of(
-                    str::from_utf8(&versions.bytes(known)?).ok()?,
-                    page.is_verbatim,
-                );
-                let shown = versions.rebuilder.lines(page)?;
-                let is_vague = known.dropped != Dropped::Nothing
-                    && (page.is_verbatim || known.dropped == Dropped::Ends);
-                let is_as_long = page.total.is_none_or(|total| total == lines.len());
-                Some(
-                    is_vague
-                        || (is_as_long
-                            && lines
-                                .get(page.first - 1..)
-                                .is_some_and(|rest| rest.starts_with(&shown))),
-                )
-            })
-        });
-        let is_news = fits == Some(false) || self.current(path).is_none();
-        if is_news {
-            self.lose_sight(path, fact.ended);
-        } else if fits.is_some() && self.is_trusted(path, fact) {
-            return false;
-        }
-        // A hand edit can keep the count of lines, so only the pages of one turn are joined.
-        let since = self.track(path).pages_since;
-        let is_stale = since < prompted || self.may_be_written(path, since);
-        let track = self.track(path);
-        let differs = |other: &Page| {
-            other.is_verbatim != page.is_verbatim
-                || other.total.zip(page.total).is_some_and(|(a, b)| a != b)
-        };
-        if is_stale || track.pages.is_empty() || track.pages.iter().any(differs) {
-            (track.pages, track.pages_since) = (Vec::new(), fact.ended);
-        }
-        track.pages.push(page.clone());
-        track.pages.sort_by_key(|page| page.first);
-        let reached = track.pages.iter().fold(0, |lines, page| {
-            if page.first <= lines + 1 {
-                lines.max(page.first - 1 + page.count)
-            } else {
-                lines
-            }
-        });
-        if track.pages.iter().all(|page| page.total != Some(reached)) {
-            return is_news;
-        }
-        let fidelity = if page.is_verbatim {
-            Fidelity::Rebuilt
-        } else {
-            Fidelity::Approximate
-        };
-        let mut whole = Body::unread(
-            Recipe::of(Base::Pages(std::mem::take(&mut track.pages))),
-            0,
-            Provenance::new(fidelity, Method::Pages),
-        );
-        whole.dropped = whole.dropped.min(Dropped::Endings);
-        if self.versions.bytes(&mut whole).is_none() {
-            return is_news;
-        }
-        // The snapshot that said it was there, and no more, can have it now.
-        if let Some(id) = self.current(path).filter(|id| {
-            self.versions[*id].time >= since.min(fact.ended) && !self.awaits_copy(path)
-        }) {
-            self.versions[id].body.get_or_insert_with(|| whole.clone());
-        }
-        self.see(path, whole, fact.ended) || is_news
-    }
-
-    /// A hash proves the version that was rebuilt, or shows that it is wrong.
-    pub fn see_hash(&mut self, path: &AbsPath, sha256: &str, time: i64) {
-        let Some(id) = self.current(path) else { return };
-        let is_proved = self.versions.with_body(id, |versions, known| {
-            let is_proved = hex(&Sha256::digest(versions.bytes(known)?)) == sha256;
-            match (is_proved, known.fidelity()) {
-                (_, Fidelity::Exact) => {}
-                (true, _) => {
-                    (known.provenance, known.dropped) = (
-                        Provenance::new(Fidelity::Exact, Method::Proved),
-                        Dropped::Nothing,
-                    )
-                }
-                (false, _) => known.provenance.fidelity = Fidelity::Approximate,
-            }
-            Some(is_proved)
-        });
-        match is_proved {
-            Some(true) => self.hold(path, Held::Version(id), time),
-            _ => self.track(path).is_doubted = true,
-        }
-    }
-
-    /// Puts another store's exact copy in place of a text that lacks only its line endings, so that edits can start from that.
-    fn prove(&mut self, id: VersionId) {
-        let is_plain_text = |body: &mut Body| {
-            body.dropped == Dropped::Endings
-                && matches!(body.provenance.method, Method::Read | Method::Copy)
-        };
-        let version = &mut self.versions[id];
-        let (path, time) = (version.path.clone(), version.time);
-        if let Some(mut guess) = version.body.take_if(is_plain_text) {
-            let copies = self
-                .tracks
-                .get_mut(&path)
-                .map(|track| track.copies_near(time));
-            let exact = self
-                .versions
-                .exact_like(&mut guess, copies.into_iter().flatten());
-            self.versions[id].body = exact.or(Some(guess));
-        }
-    }
-
     /// Returns what the file held before. That is a new unknown version if the edits do not fit what was known.
     pub fn edit(&mut self, path: &AbsPath, edits: &[Edit], fact: &Fact) -> Held {
         let is_trusted = self.is_trusted(path, fact);
@@ -365,99 +248,5 @@ impl Files<'_> {
                 .derived(&mut base, vec![Step::PutOn(endings)], Method::Edited, true)
         });
         self.hold_new(path, Some(dressed.unwrap_or(plain)), fact.ended);
-    }
-
-    /// A patch with both blobs' ids proves the version that it led to, and gives the one from before it.
-    pub fn see_patch(
-        &mut self,
-        name: &str,
-        edit: &Edit,
-        [before, after]: [&str; 2],
-        since: i64,
-        firsts: &HashMap<AbsPath, Held>,
-    ) {
-        let ending = format!("/{name}");
-        for (path, first) in firsts
-            .iter()
-            .filter(|(path, _)| Target::spelling_of(path).ends_with(&ending))
-        {
-            let Some(id) = self
-                .current(path)
-                .filter(|id| self.versions[*id].time >= since)
-            else {
-                continue;
-            };
-            let proved = Provenance::new(Fidelity::Exact, Method::Proved);
-            let earlier = self.versions.with_body(id, |versions, known| {
-                (blob_id(&versions.bytes(known)?) == after).then_some(())?;
-                if known.fidelity() != Fidelity::Exact {
-                    (known.provenance, known.dropped) = (proved, Dropped::Nothing);
-                }
-                let mut earlier = versions.derived(
-                    known,
-                    vec![Step::TakeBack(edit.clone())],
-                    Method::Reversed,
-                    true,
-                )?;
-                (blob_id(&versions.bytes(&mut earlier)?) == before).then_some(Body {
-                    provenance: proved,
-                    ..earlier
-                })
-            });
-            if let (Some(earlier), Held::Version(first)) = (earlier, *first) {
-                self.versions[first].body = Some(earlier);
-            }
-        }
-    }
-
-    /// Takes the last edits back from later copies, and puts an exact copy in place of each guess that has its text.
-    pub fn finish(&mut self, with_disk: bool) -> Result<()> {
-        for path in Vec::from_iter(self.tracks.keys().cloned()) {
-            if let Some((next, _)) = self.tracks[&path]
-                .ahead
-                .last()
-                .filter(|_| self.awaits_copy(&path))
-            {
-                self.catch_up(&path, *next)?;
-            }
-            if let Some((id, (written, body))) = self
-                .current(&path)
-                .filter(|_| with_disk && self.awaits_copy(&path))
-                .and_then(|id| Some((id, on_disk(&path)?)))
-            {
-                let is_result = (written - self.versions[id].time).abs() <= SKEW;
-                self.versions.take_back(id, body, is_result);
-            }
-        }
-        for version in &self.versions.all {
-            if let Some((track, body)) = self
-                .tracks
-                .get_mut(&version.path)
-                .zip(version.body.as_ref())
-                .filter(|(_, body)| body.fidelity() == Fidelity::Exact)
-            {
-                track.copies.push((version.time, body.clone()));
-            }
-        }
-        for place in 0..self.versions.all.len() {
-            let version = &mut self.versions.all[place];
-            let (path, time) = (version.path.clone(), version.time);
-            if let Some(mut guess) = version
-                .body
-                .take_if(|body| body.provenance.is_approximate())
-            {
-                let named = self
-                    .tracks
-                    .get_mut(&path)
-                    .map(|track| track.copies_near(time));
-                let copies = named
-                    .into_iter()
-                    .flatten()
-                    .chain(self.elsewhere.unnamed_near(&path)?);
-                let exact = self.versions.exact_like(&mut guess, copies);
-                self.versions.all[place].body = exact.or(Some(guess));
-            }
-        }
-        Ok(())
     }
 }

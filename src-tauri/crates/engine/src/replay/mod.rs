@@ -10,6 +10,8 @@
 mod commands;
 mod elsewhere;
 mod files;
+mod pages;
+mod proofs;
 mod records;
 mod steps;
 mod versions;

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
+use super::copies::{LooksLost, Wanted};
 use super::harm::{Harm, LostFile, walk_project};
-use super::looks_lost::{LooksLost, Wanted, looks_lost};
+use super::looks_lost::looks_lost;
 use super::loss::{FEWEST, Loss, MANY};
 use super::sentence::{Cause, agent_title, sentence};
 use crate::error::Result;

@@ -1,5 +1,7 @@
 //! Many files that a project has lost at once. `harm` judges each file, and this gathers them into losses.
 
+mod copies;
+mod elsewhere;
 mod found;
 mod harm;
 mod harmless;
@@ -18,10 +20,12 @@ use crate::error::Result;
 use crate::history::{Gap, History, WriteGuard};
 use crate::index::{ChangeRow, Held, IndexedSnapshot, Suspect, VersionRef};
 use crate::model::{AbsPath, Change, ChangeKind, EntryState};
+pub(crate) use copies::Wanted;
+pub(crate) use elsewhere::drop_moved;
 pub(crate) use found::with_causes;
 use harm::{Harm, Judge, LONGEST_PAUSE, LostFile, walk_project};
 pub(crate) use harmless::Harmless;
-pub(crate) use looks_lost::{Wanted, drop_moved, looks_lost};
+pub(crate) use looks_lost::looks_lost;
 pub use loss::Loss;
 use loss::{FEWEST, MANY};
 pub use sentence::quoted_command;
