@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use sha2::Digest;
-
 use super::elsewhere::{Elsewhere, Seen};
 use super::versions::{Body, VersionId, Versions};
 use crate::error::Result;

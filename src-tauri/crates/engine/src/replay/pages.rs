@@ -4,7 +4,6 @@ use super::files::Files;
 use super::versions::Body;
 use crate::history::{Base, Recipe, lines_of};
 use crate::model::{AbsPath, Dropped, Fact, Fidelity, Method, Page, Provenance};
-use sha2::Digest;
 
 impl Files<'_> {
     /// Some lines were read. Returns whether the file now has a new version.
