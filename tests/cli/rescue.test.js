@@ -46,6 +46,7 @@ test("only `rescue` chooses an approximate version, and not with --exact", (t) =
   const { started } = home.json("shop", "changes").find(({ title }) => title === "Clean up what is unused");
   assert.deepEqual(grades(home.json("shop", "restore", "--at", started, ".", "--dry-run").origins), sure);
   assert.match(home.run("shop", "log", "src/read.js").out, /approximate: as an agent read it/);
+  assert.match(home.run("shop", "grep", "const read").out, / approximate {2}1: export const read/);
 });
 
 test("a file that was made anew, edited by hand or renamed is left alone", (t) => {

@@ -720,7 +720,11 @@ on_disk: boolean,
 /**
  * When the file was first seen without the text. Set only on the newest match of a file that no longer has it.
  */
-gone_by: string | null, };
+gone_by: string | null, fidelity: Fidelity,
+/**
+ * How it was got, as a phrase. `None` for a plain copy in a store.
+ */
+how: string | null, };
 
 export type Note = { path: AbsPath, text: string,
 /**

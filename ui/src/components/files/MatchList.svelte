@@ -12,6 +12,7 @@
   import { library } from "../../state/library.svelte";
   import { selection } from "../../state/selection.svelte";
   import { timeline } from "../../state/timeline.svelte";
+  import Fidelity from "../common/Fidelity.svelte";
   import Marked from "../common/Marked.svelte";
   import Notice from "../common/Notice.svelte";
   import Outline from "../common/Outline.svelte";
@@ -109,6 +110,7 @@
           {#snippet children(match)}
             <StoreDot kind={match.store} />
             <span class="time figures">{moment(match.time)}</span>
+            <Fidelity of={match} />
             <span class="clip muted excerpt"><Marked text={visible(match.excerpt ?? "(not text)")} /></span>
           {/snippet}
         </TreeLines>

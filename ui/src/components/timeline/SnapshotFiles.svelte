@@ -33,6 +33,7 @@
   import { library } from "../../state/library.svelte";
   import { restorer } from "../../state/restorer.svelte";
   import { toasts } from "../../state/toasts.svelte";
+  import Fidelity from "../common/Fidelity.svelte";
   import LineCounts from "../common/LineCounts.svelte";
   import Marked from "../common/Marked.svelte";
   import TreeLines from "../common/TreeLines.svelte";
@@ -75,6 +76,7 @@
       {const { letter, tone } = $derived(STATUSES[file.status])}
       <span class="letter" style:color="var(--{tone})">{letter}</span>
       <span class="clip cut-start name"><bdi><Marked text={visible(file.name)} /></bdi></span>
+      <Fidelity of={file} />
       <LineCounts of={file} />
     {/snippet}
   </TreeLines>

@@ -85,14 +85,18 @@ fn show(session: &Session<'_>, matches: &[Match]) {
         time,
         line,
         excerpt,
+        grade,
         ..
     } in matches
     {
         let place = line.map_or("(not text, or very large)".into(), |line| {
             format!("{line}: ")
         });
+        let mark = grade.how.map_or(String::new(), |_| {
+            format!("{}  ", <&str>::from(grade.fidelity))
+        });
         let start = Line::new(YELLOW, format!("  {snapshot}"))
-            .and(DIM, format!("  {}  {place}", session.time(*time)));
+            .and(DIM, format!("  {}  {mark}{place}", session.time(*time)));
         session
             .output
             .line(start.and(PLAIN, excerpt.as_deref().unwrap_or_default()));

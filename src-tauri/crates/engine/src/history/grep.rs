@@ -12,7 +12,7 @@ use super::sightings::later_than;
 use super::{ContentRef, Contents, History, Side};
 use crate::error::{Code, Error, Result};
 use crate::index::{Filter, IndexedFile, discover};
-use crate::model::{AbsPath, EntryState, Hash, Phase, Reason, Remark, Stored};
+use crate::model::{AbsPath, EntryState, Grade, Hash, Phase, Reason, Remark, Stored};
 use crate::text::diff::{SIZE_LIMIT, Text};
 
 const LETTERS_BEFORE: usize = 40;
@@ -34,6 +34,8 @@ pub struct Match {
     /// The number of the first line that has the text, counted from 1. `None` if the file is not text, or is very large.
     pub line: Option<usize>,
     pub excerpt: Option<String>,
+    #[serde(flatten)]
+    pub grade: Grade,
     /// The file on disk has the text too.
     pub on_disk: bool,
     /// When the file was first seen without the text. Set only on the newest match of a file that no longer has it.
@@ -167,6 +169,7 @@ fn grep_file(
                     time,
                     line,
                     excerpt,
+                    grade: side.grade(),
                     on_disk: false,
                     gone_by: None,
                 });

@@ -180,12 +180,16 @@ fn torn_unknown_and_misshapen_rows_cost_only_themselves() {
         &world.problems(),
         &[
             "one.jsonl…1 row of file history",
+            "one.jsonl…2 rows cannot be read",
             "one.jsonl…last row is cut short",
         ],
     );
     claude.append(&last[40..]);
     assert_eq!(world.titles("p"), ["Before “Go” (3)"]);
-    assert_lines(&world.problems(), &["1 row of file history"]);
+    assert_lines(
+        &world.problems(),
+        &["1 row of file history", "2 rows cannot be read"],
+    );
 }
 
 #[test]
