@@ -22,16 +22,16 @@ test("a file with history in three stores has one strip of versions, equal ones 
     home.write("work/ferry-times/src/fares.ts.backup.1798190000001", saved);
   });
   await app.type("#search", "fares.ts ferry Saved");
-  await app.see("section[aria-label=File]", "8 versions");
+  await app.see("section[aria-label=File]", "10 versions");
   const stores = await app.run(() =>
     [...document.querySelectorAll(".tools [data-store]")].map((version) => version.dataset.store),
   );
   // The version that the editor saved last is dated by the sidecar that had it first.
-  assert.deepEqual(stores, ["sidecar", "vscode", ...Array(4).fill("claude-code"), "vscode", "vscode"]);
+  assert.deepEqual(stores, ["sidecar", "vscode", ...Array(6).fill("claude-code"), "vscode", "vscode"]);
   const versions = home.json("work/ferry-times", "log", "src/fares.ts");
   assert.deepEqual(
     versions.map(({ snapshots }) => snapshots),
-    [1, 1, 1, 2, 1, 1, 2, 1],
+    [1, 1, 1, 3, 4, 3, 2, 3, 2, 1],
   );
 });
 
