@@ -34,6 +34,8 @@ test("the loss names its command, under its prompt", (t) => {
   const command = changes.find(({ title }) => title === "rm -rf src");
   assert.equal(changes.find(({ id }) => id === command.prompt).title, "Clean up what is unused");
   assert.deepEqual(command.files.map(({ change }) => change).slice(0, 3), Array(3).fill("deleted"));
+  const states = home.json("shop", "log", "src/edited.js").map(({ state }) => state);
+  assert.deepEqual(states, ["present", "present", "absent"]);
 });
 
 test("only `rescue` chooses an approximate version, and not with --exact", (t) => {

@@ -39,6 +39,7 @@ pub(crate) fn name_versions(
         version.agent = change.agent;
         version.change = Some(change.id);
     }
-    found.sort_by_key(|version| std::cmp::Reverse(version.time));
+    // A transcript has one time for both sides of an edit, and what the edit made is the later.
+    found.sort_by_key(|version| std::cmp::Reverse((version.time, version.change.is_some())));
     Ok(())
 }
