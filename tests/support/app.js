@@ -151,6 +151,8 @@ export class App {
   }
 
   async click(selector, text = "") {
+    // The cards that load later push Home's rows down.
+    if (selector.startsWith(".recent")) await this.see(".page[aria-busy=false]");
     await this.see(selector, text);
     await until(`a click on "${text}" in ${selector}`, async () => {
       const element = await this.#find(selector, text);

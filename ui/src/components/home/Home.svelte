@@ -61,7 +61,7 @@
   });
 </script>
 
-<div class="page">
+<div class="page" aria-busy={!isLoaded || !(protector.safeguards || protector.failure)}>
   <h2 id="headline">{headline}</h2>
   <p class="lead muted selectable">{lead}</p>
   {#if isSearching && library.progress}
