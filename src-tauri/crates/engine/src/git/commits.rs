@@ -114,6 +114,12 @@ impl Commits {
         Some(self.commit(self.head()?)?.tree)
     }
 
+    pub fn head_has(&mut self, path: &AbsPath) -> bool {
+        self.head_tree()
+            .and_then(|tree| self.blob_in(tree, path))
+            .is_some()
+    }
+
     /// The tree of the newest commit that leads to `HEAD` and was made before `time`.
     pub fn tree_before(&self, time: Timestamp) -> Option<ObjectId> {
         let mut id = self.head()?;

@@ -25,10 +25,7 @@ impl Judge<'_> {
             else {
                 continue;
             };
-            let is_committed = commits
-                .head_tree()
-                .and_then(|tree| commits.blob_in(tree, &file.path))
-                .is_some();
+            let is_committed = commits.head_has(&file.path);
             let is_from_git = file
                 .best
                 .as_ref()
@@ -91,10 +88,7 @@ impl Judge<'_> {
                 .as_ref()
                 .and_then(|cause| cause.ended)
                 .unwrap_or(Timestamp::MAX);
-            let is_in_head = commits
-                .head_tree()
-                .and_then(|tree| commits.blob_in(tree, &file.path))
-                .is_some();
+            let is_in_head = commits.head_has(&file.path);
             in_head.extend((is_in_head && file.harm != Harm::Discarded).then(|| file.path.clone()));
             asked.entry(top).or_default().push((
                 file.path.clone(),

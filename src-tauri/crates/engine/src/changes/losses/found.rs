@@ -1,5 +1,6 @@
 //! The losses that nothing of ours recorded, and that a transcript, git or the Trash shows.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
@@ -89,9 +90,9 @@ pub(super) fn found_losses(
                     .push(file);
             }
         }
+        let spared = LazyCell::new(|| walk_project(project).take(MANY).count());
         for (cause, files) in by_cause.into_values() {
-            let spared = walk_project(project).take(MANY).count();
-            if files.len() >= spared.clamp(FEWEST, MANY)
+            if files.len() >= (*spared).clamp(FEWEST, MANY)
                 || !project.to_path().exists()
                 || shell::discards(&cause.title)
             {

@@ -2,12 +2,9 @@
 
 use std::collections::HashMap;
 
-use memchr::memmem;
-
-use crate::model::{AbsPath, Dropped, EditForm, FileFact, Method, Within};
+use crate::model::{AbsPath, Dropped, EditForm, FileFact, Method};
 use crate::shell::Grammar;
 use crate::sources::kit::transcripts::{Facts, Found, Ran, millis, patch_facts};
-use crate::text::json;
 
 const WANTED: [&str; 5] = [
     "\"session.start\"",
@@ -37,16 +34,9 @@ impl<'a> Events<'a> {
     }
 
     pub fn take(&mut self, facts: &mut Facts<'_>, bytes: &[u8], offset: u64) {
-        if !WANTED
-            .iter()
-            .any(|word| memmem::find(bytes, word.as_bytes()).is_some())
-        {
+        let Some(row) = facts.row_with(&WANTED, self.file, bytes, offset) else {
             return;
-        }
-        let Ok(row) = json::parse(bytes) else {
-            return facts.count_damaged_row(bytes);
         };
-        let row = Found::new(self.file, Within::Row(offset), "", row);
         let (Some(time), data) = (row.str("/timestamp").and_then(millis), row.at("/data")) else {
             return;
         };

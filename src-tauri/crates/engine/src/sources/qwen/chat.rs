@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use memchr::memmem;
 use serde_json::Value;
 
-use crate::model::{AbsPath, Dropped, FileFact, Method, RelPath, Within};
+use crate::model::{AbsPath, Dropped, FileFact, Method, RelPath};
 use crate::sources::kit::transcripts::{Facts, Found, ToolCall, copy_at, millis};
-use crate::text::json;
 
 pub(super) struct Chat<'a> {
     file: &'a AbsPath,
@@ -27,16 +25,9 @@ impl<'a> Chat<'a> {
 
     pub fn take(&mut self, facts: &mut Facts<'_>, bytes: &[u8], offset: u64) {
         let wanted = ["\"user\"", "\"functionCall\"", "\"file_history_snapshot\""];
-        if !wanted
-            .iter()
-            .any(|word| memmem::find(bytes, word.as_bytes()).is_some())
-        {
+        let Some(row) = facts.row_with(&wanted, self.file, bytes, offset) else {
             return;
-        }
-        let Ok(row) = json::parse(bytes) else {
-            return facts.count_damaged_row(bytes);
         };
-        let row = Found::new(self.file, Within::Row(offset), "", row);
         let Some(time) = row.str("/timestamp").and_then(millis) else {
             return;
         };

@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::found::Found;
 use crate::disk;
-use crate::model::{AbsPath, Deed, Fact, FileFact, Problem, ProblemKind, count_of};
+use crate::model::{AbsPath, Deed, Fact, FileFact, Problem, ProblemKind, Within, count_of};
 use crate::sources::kit::jsonl::{Bookmark, JsonLines};
 use crate::sources::{Inventory, Output, Placer, Stamp};
 use crate::text::{first_line, json};
@@ -98,6 +99,21 @@ impl<'a> Facts<'a> {
 
     pub fn count_damaged_row(&mut self, row: &[u8]) {
         self.session.damaged += usize::from(!row.trim_ascii().is_empty());
+    }
+
+    /// Parses a row only if it has one of the `words`, and counts it if it is damaged.
+    pub fn row_with(
+        &mut self,
+        words: &[&str],
+        file: &AbsPath,
+        bytes: &[u8],
+        offset: u64,
+    ) -> Option<Found<'static>> {
+        words
+            .iter()
+            .find(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())?;
+        let row = crate::text::json::parse(bytes).inspect_err(|_| self.count_damaged_row(bytes));
+        Some(Found::new(file, Within::Row(offset), "", row.ok()?))
     }
 
     /// A newer release of the tool may record a call in another shape.
