@@ -55,6 +55,11 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
         );
     }
     let context = Context::from_system()?;
+    let mut bundle = tauri::generate_context!();
+    // On macOS the one running app is known by this, and not by its home.
+    if cfg!(target_os = "macos") && !context.home().starts_with("/Users") {
+        bundle.config_mut().identifier = instance_name(&context);
+    }
     let app = tauri::Builder::default()
         .manage(open_requests::OpenRequests::default())
         .plugin(single_instance(&context))
@@ -74,18 +79,21 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
         .on_window_event(|window, event| events::on_window_event(window.app_handle(), event))
         .on_page_load(|webview, load| events::on_page_load(webview.app_handle(), load.event()))
         .invoke_handler(tauri::generate_handler![calls::call])
-        .build(tauri::generate_context!())?;
+        .build(bundle)?;
     app.run(events::on_app_event);
     Ok(())
 }
 
 /// Allows one running app for each home folder, so that a demo on a scratch home never hands its files to the real app.
-fn single_instance(context: &Context) -> TauriPlugin<Wry> {
+fn instance_name(context: &Context) -> String {
     let mut home = DefaultHasher::new();
     context.config_dir().hash(&mut home);
-    let builder = tauri_plugin_single_instance::Builder::new()
-        .dbus_id(format!("app.backtrail.home{:x}", home.finish()));
-    builder
+    format!("app.backtrail.home{:x}", home.finish())
+}
+
+fn single_instance(context: &Context) -> TauriPlugin<Wry> {
+    tauri_plugin_single_instance::Builder::new()
+        .dbus_id(instance_name(context))
         .callback(|app, words, working_folder| {
             // The second instance has parsed these already, and would have exited if they were wrong.
             let Ok(arguments) = Arguments::try_parse_from(words) else {

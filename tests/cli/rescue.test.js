@@ -1,10 +1,11 @@
 // Bringing files back with nothing installed before the accident.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import test from "node:test";
 
-import { Home } from "../support/home.js";
+import { Home, REPOSITORY } from "../support/home.js";
 import { accidentBeforeInstall, git, Transcript } from "../support/transcript.js";
 import { until } from "../support/until.js";
 
@@ -243,4 +244,61 @@ test("the here-documents of a longer command are approximate versions", (t) => {
   });
   home.json("shop", "rescue", "--yes");
   assert.equal(home.read("shop/s/two.sh"), "echo s/two.sh\n");
+});
+
+test("cat and patches say how far a version can be trusted, apart from its bytes", (t) => {
+  const home = new Home(t);
+  accidentBeforeInstall(home);
+  const [read, edited] = ["src/read.js", "src/edited.js"].map((name) => {
+    const { snapshot } = home.json("shop", "log", name).find(({ state }) => state === "present");
+    return [snapshot, name];
+  });
+  const printed = home.run("shop", "cat", ...read);
+  assert.equal(printed.out, "export const read = 1;\n");
+  assert.match(printed.err, /^warning: This version is approximate: as an agent read it/);
+  assert.match(home.run("shop", "diff", ...edited).err, /The old side of src.edited.js is rebuilt/);
+  const written = home.json("shop", "log", edited[1]).findLast(({ state }) => state === "present").snapshot;
+  const sides = ["diff", written, edited[1], "--to", edited[0]];
+  assert.match(home.run("shop", ...sides).err, /old side of src.edited.js is exact.*\n.*new side .* is rebuilt/);
+  assert.equal(home.json("shop", ...sides)[0].to_grade.fidelity, "rebuilt");
+});
+
+test("a row of an unknown type is counted, in each tool's transcript", (t) => {
+  const home = new Home(t);
+  for (const set of ["claude", "codex-gemini", "copilot-cline"])
+    execFileSync("tar", ["-xzf", `${REPOSITORY}/tests/fixtures/rescue-${set}.tar.gz`, "-C", home.root]);
+  const counted = () => {
+    home.json("", "scan");
+    const problems = home.json("", "stores").flatMap(({ problems }) => problems);
+    return problems.filter(({ message }) => message.includes("understood")).map(({ path, message }) => [path, message]);
+  };
+  assert.deepEqual(counted(), []);
+  const files = fs.readdirSync(home.root, { recursive: true }).sort();
+  const tools = [".claude/projects", ".codex/sessions", ".copilot/session-state", ".gemini/tmp", ".qwen/projects"];
+  const chosen = tools.map((top) => home.path(files.find((file) => file.startsWith(top) && file.endsWith(".jsonl"))));
+  const row = JSON.stringify({ type: "teleport", timestamp: "2026-01-01T00:00:00Z" });
+  for (const file of chosen) fs.appendFileSync(file, `${row}\n${row}\n`);
+  const message = "2 rows here cannot be understood. A newer Backtrail may read them.";
+  assert.deepEqual(
+    counted().sort(),
+    chosen.map((file) => [file, message]),
+  );
+});
+
+test("an editor's text is not called exact if another copy shows that the file has a BOM", (t) => {
+  const { home, sh } = repository(t);
+  home.write("shop/marked.js", "\ufeffone\n");
+  home.write("shop/plain.js", "one\n");
+  sh("git add -A; git commit -qm two");
+  const workspace = ".config/Code/User/workspaceStorage/w";
+  const name = createHash("sha1").update("two\n").digest("hex").slice(0, 7);
+  const entries = ["marked.js", "plain.js"].map((file) => ({
+    resource: `file://${home.path("shop", file)}`,
+    currentHash: name,
+  }));
+  home.write(`${workspace}/workspace.json`, JSON.stringify({ folder: `file://${home.path("shop")}` }));
+  home.write(`${workspace}/chatEditingSessions/s/contents/${name}`, "two\n");
+  home.write(`${workspace}/chatEditingSessions/s/state.json`, JSON.stringify({ recentSnapshot: { entries } }));
+  const grade = (file) => home.json("shop", "log", file).find(({ how }) => how?.includes("editor")).fidelity;
+  assert.deepEqual([grade("marked.js"), grade("plain.js")], ["approximate", "exact"]);
 });

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import test from "node:test";
 
 import { Chance, during, seeds, sized, Tally } from "../support/chance.js";
-import { Home, sha256 } from "../support/home.js";
+import { Home } from "../support/home.js";
 import { Transcript } from "../support/transcript.js";
 
 const NAMES = ["a.txt", "b.txt", "c.txt"];
@@ -20,55 +20,85 @@ function play(home, chance) {
   };
   const read = (name) => home.read(`p/${name}`);
   const someWord = (name) => chance.pick(read(name).match(/word\d+é/g));
-  const byHand = (name, change) => {
-    home.write(`p/${name}`, change(read(name)));
-    traceless.add(name);
-  };
   const session = () => new Transcript(home, "p").prompt("Go on");
-  const [truth, traceless] = [new Set(), new Set()];
   for (const name of NAMES) home.write(`p/${name}`, text(chance.pick(["", "\ufeff"])));
   let agent = session();
-  const edit = (name) => agent.edit(name, someWord(name), word());
+  /** Each act says what its record `shows` of the file, or what it changed `byHand` and how to `blur` that. */
+  const showing = (shows, act) => (name) => (act(name), { shows });
+  const edit = (name) => {
+    const isRepeated = read(name).length < 5000;
+    agent.edit(name, someWord(name), word());
+    return { shows: isRepeated ? ["words"] : [] };
+  };
+  const write = showing(["words", "endings"], (name) => agent.write(name, text("")));
+  const retype = (name) => {
+    const [old, typed] = [someWord(name), word()];
+    home.write(`p/${name}`, read(name).replace(old, typed));
+    return { byHand: "words", blur: (text) => text.replace(typed, old) };
+  };
   const acts = [
     edit,
     edit,
     edit,
-    (name) => agent.write(name, text("")),
-    (name) => agent.write(name, text("")),
-    (name) => agent.read(name),
-    (name) => agent.read(name, 1, 2).read(name, 3),
-    (name) => agent.bash(`cat ${name}`),
-    (name) => agent.bash(`sed -i s/${someWord(name)}/${word()}/ ${name}`),
-    (name) => {
+    write,
+    write,
+    showing(["words"], (name) => agent.read(name)),
+    showing(["words"], (name) => agent.read(name, 1, 2).read(name, 3)),
+    showing(["words", "endings"], (name) => agent.bash(`cat ${name}`)),
+    showing([], (name) => agent.bash(`sed -i s/${someWord(name)}/${word()}/ ${name}`)),
+    showing([], (name) => {
       home.write("p/tidy.sh", `sed -i s/${someWord(name)}/${word()}/ ${name}`);
       agent.bash("sh tidy.sh");
+    }),
+    retype,
+    retype,
+    (name) => {
+      home.write(`p/${name}`, read(name).replace(/\r?\n/g, chance.pick(["\n", "\r\n"])));
+      return { byHand: "endings", blur: (text) => text.replaceAll("\r", "") };
     },
-    // The next edit's record repeats a short file, so this leaves a trace.
-    (name) => read(name).length < 5000 && home.write(`p/${name}`, read(name).replace(someWord(name), word())),
-    (name) => byHand(name, (old) => old.replace(someWord(name), word())),
-    (name) => byHand(name, (old) => old.replace(/\r?\n/g, chance.pick(["\n", "\r\n"]))),
-    () => (agent = session()),
-    () => home.json("p", "list"),
+    showing([], () => (agent = session())),
+    showing([], () => home.json("p", "list")),
   ];
-  for (let step = 0; step <= 30; step++) {
-    if (step > 0) chance.pick(acts)(chance.pick(NAMES));
-    for (const name of NAMES) truth.add(`${name} ${sha256(read(name))}`);
+  const lives = Object.fromEntries(NAMES.map((name) => [name, [{ text: read(name) }]]));
+  for (let step = 0; step < 30; step++) {
+    const [act, name] = [chance.pick(acts), chance.pick(NAMES)];
+    lives[name].push({ ...act(name), text: read(name) });
   }
   if (chance.below(2) === 0) for (const name of NAMES) fs.rmSync(home.path("p", name));
-  return { truth, traceless };
+  return lives;
+}
+
+/** The hand edits among `steps` that come before any record that would show them. */
+function unseen(steps) {
+  const shown = new Set();
+  return steps.filter(({ shows = [], byHand }) => {
+    for (const aspect of shows) shown.add(aspect);
+    return byHand && !shown.has(byHand);
+  });
+}
+
+/** Whether `text` differs from some true content only by hand edits that no record between the two shows. */
+function differsOnlyUnseen(life, text) {
+  return life.some((step, place) => {
+    const [earlier, later] = [unseen(life.slice(0, place + 1).reverse()), unseen(life.slice(place + 1))];
+    const blurred = (content) => [...later.toReversed(), ...earlier].reduce((left, { blur }) => blur(left), content);
+    return blurred(text) === blurred(step.text);
+  });
 }
 
 test("an exact version is always true, and a rebuilt one unless a hand edit left no trace", (t) => {
   const tally = new Tally();
   for (const seed of seeds(sized(12, 400))) {
     const home = new Home(t);
-    const { truth, traceless } = play(home, new Chance(seed));
+    const lives = play(home, new Chance(seed));
     during(`seed ${seed}`, () => {
       for (const name of NAMES) {
         for (const { snapshot, state, fidelity, how } of home.json("p", "log", name)) {
           if (state !== "present") continue;
-          const isTrue = truth.has(`${name} ${sha256(home.run("p", "cat", snapshot, name).bytes)}`);
-          const mayBeWrong = fidelity === "approximate" || (fidelity === "rebuilt" && traceless.has(name));
+          const text = home.run("p", "cat", snapshot, name).bytes.toString();
+          const isTrue = lives[name].some((step) => step.text === text);
+          const mayBeWrong =
+            fidelity === "approximate" || (fidelity === "rebuilt" && differsOnlyUnseen(lives[name], text));
           assert.ok(isTrue || mayBeWrong, `${name} was never as in ${snapshot}, which is ${fidelity}: ${how}`);
           tally.add(`${isTrue ? "true" : "wrong"} and ${fidelity}`);
         }

@@ -193,3 +193,25 @@ test("an open menu keeps its items when the file changes, and a login entry of t
   assert.match((await app.texts(".menu [data-highlighted]"))[0], /^Open in the editor/);
   assert.equal(home.read(".config/autostart/Backtrail.desktop"), "mine");
 });
+
+test("one click puts the command on the PATH, and a login entry that the desktop removed stays removed", async (t) => {
+  const [home, entry, link] = [project(t), ".config/autostart/Backtrail.desktop", ".local/bin/backtrail"];
+  home.write(".config/backtrail/settings.json", '{"roots": ["~/p"], "startAtLogin": true}');
+  home.write(link, "mine");
+  const app = await App.launch(home, { view: "snapshots" });
+  await until("the login entry", () => home.exists(entry));
+  fs.rmSync(home.path(entry));
+  await app.press(KEYS.control, ",");
+  await app.click(".dialog button", "Add to PATH");
+  await app.see(".toast", "is another program");
+  assert.equal(home.read(link), "mine");
+
+  fs.rmSync(home.path(link));
+  fs.symlinkSync("moved/away", home.path(link));
+  await app.click(".dialog button", "Add to PATH");
+  await app.see("#command-place", "~/.local/bin/backtrail");
+  assert.match(execFileSync(home.path(link), ["--version"], { env: home.env, encoding: "utf8" }), /^backtrail /);
+  await app.type("#editor", "mine");
+  await until("the settings", () => home.read(".config/backtrail/settings.json").includes("mine"));
+  assert.ok(!home.exists(entry));
+});

@@ -2,7 +2,7 @@
 
 mod files;
 pub mod folders;
-mod projects;
+pub mod projects;
 pub mod search;
 
 use backtrail_engine::*;

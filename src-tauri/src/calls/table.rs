@@ -132,6 +132,7 @@ calls! {
     // Settings.
     settings() -> SettingsView = settings::view(app);
     set_preferences(preferences: Preferences) -> () = settings::set_preferences(app, preferences);
+    link_command() -> () = engine.link_command(&projects::hook_program(engine)?);
     found_programs() -> FoundPrograms = Ok(engine.found_programs());
     edit_settings() -> () = engine.edit_settings();
     geometry() -> Geometry = Ok(window::saved_geometry(app));

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use backtrail_engine::words::escaped;
-use backtrail_engine::{Code, Error, Event, Phase, Progress, Result};
+use backtrail_engine::{Code, Error, Event, Fidelity, Grade, Phase, Progress, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -164,6 +164,17 @@ impl Output {
 
     pub fn warn(&self, text: impl Display) {
         self.message(Line::new(YELLOW.bold(), "warning: ").and(PLAIN, text));
+    }
+
+    /// Says how a version was got, unless it is a plain copy. This is not part of the result, which may be a file's bytes.
+    pub fn tell_grade(&self, version: &str, Grade { fidelity, how }: Grade) {
+        let Some(how) = how else { return };
+        let sentence = format!("{version} is {}: {how}.", <&str>::from(fidelity));
+        if fidelity == Fidelity::Approximate {
+            self.warn(sentence);
+        } else {
+            self.message(Line::new(DIM, sentence));
+        }
     }
 
     pub fn error(&self, error: &Error) {

@@ -42,7 +42,17 @@ pub fn change(change: &ComparedFile) -> Line {
             .and(GREEN, format!("  +{added}"))
             .and(RED, format!(" -{removed}"));
     }
-    let line = line.and(DIM, grade(change.grade));
+    let line = match change.to_grade {
+        Some(new) if change.grade.how.is_some() => line.and(
+            DIM,
+            format!(
+                "  from{}  to{}",
+                &grade(change.grade)[1..],
+                &grade(new)[1..]
+            ),
+        ),
+        new => line.and(DIM, grade(new.unwrap_or(change.grade))),
+    };
     match change.reason.as_ref().or(change.save_as_only.as_ref()) {
         Some(reason) => line.and(DIM, format!("  ({reason})")),
         None => line,

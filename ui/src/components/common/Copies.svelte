@@ -9,7 +9,7 @@
 <span class="copies">
   {#if exact > 0}<span class="tag kept" title="Byte for byte as the files were">{number(exact)} exact</span>{/if}
   {#if rebuilt > 0}
-    <span class="tag kept" title="An agent’s edits, replayed on an exact copy">{number(rebuilt)} rebuilt</span>
+    <span class="tag" title="An agent’s edits, replayed on an exact copy">{number(rebuilt)} rebuilt</span>
   {/if}
   {#if approximate > 0}
     <span class="tag doubtful" title="Probably right, but nothing proves it. Check these after restoring.">

@@ -108,6 +108,17 @@
           {/if}
         </div>
       {/each}
+      <span class="muted">Command line</span>
+      <div class="summary">
+        {#if settings.command}
+          <span class="clip" id="command-place">Installed as {library.place(settings.command)}</span>
+        {:else}
+          <span>Type <code>backtrail</code> in any terminal</span>
+          <button class="button small" onclick={() => backend.linkCommand().then(load, toasts.fail)}>
+            Add to PATH
+          </button>
+        {/if}
+      </div>
       <span class="muted">Start-up</span>
       <label class="summary">
         <input

@@ -311,22 +311,20 @@ pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
     let path = session.path(typed)?;
     let snapshot = session.snapshot_to_read(name, std::slice::from_ref(&path))?;
     let path = engine.stored_part(&snapshot, path, typed)?;
-    if !output.is_terminal() {
-        return engine
-            .write_stored(&snapshot, &path, &mut Content(output))
-            .map(|()| Done::Fully);
-    }
-    let text = engine
-        .file_diff(&path, Some(&snapshot), Some(&snapshot))?
-        .old
-        .text;
-    let Some(text) = text else {
-        engine.write_stored(&snapshot, &path, &mut io::sink())?;
-        return Err(Error::new(
-            Code::Refused,
-            format!("{path} is not text, or is very large. Send it to a file with `> FILE`."),
-        ));
+    let grade = if output.is_terminal() {
+        let grade = engine.write_stored(&snapshot, &path, &mut io::sink())?;
+        let shown = engine.file_diff(&path, Some(&snapshot), Some(&snapshot))?;
+        let text = shown.old.text.ok_or_else(|| {
+            Error::new(
+                Code::Refused,
+                format!("{path} is not text, or is very large. Send it to a file with `> FILE`."),
+            )
+        })?;
+        output.content_as_text(text.as_bytes());
+        grade
+    } else {
+        engine.write_stored(&snapshot, &path, &mut Content(output))?
     };
-    output.content_as_text(text.as_bytes());
+    output.tell_grade("This version", grade);
     Ok(Done::Fully)
 }

@@ -60,7 +60,13 @@ impl<'a> PatchPrinter<'a> {
             _ if !self.has_hunks && !output.is_json => output.line(words::change(&change)),
             None => {}
             Some(patch) if output.is_json => text = String::from_utf8(patch).ok(),
-            Some(patch) if self.style == PatchStyle::Exact => output.bytes(&patch),
+            Some(patch) if self.style == PatchStyle::Exact => {
+                output.bytes(&patch);
+                output.tell_grade(&format!("The old side of {}", change.name), change.grade);
+                if let Some(grade) = change.to_grade {
+                    output.tell_grade(&format!("The new side of {}", change.name), grade);
+                }
+            }
             Some(hunks) => {
                 output.line(words::change(&change));
                 String::from_utf8_lossy(&hunks)

@@ -72,8 +72,7 @@ impl Agent {
     /// Whether it is on this computer, by its settings folder or its program.
     pub(crate) fn is_found(self, context: &Context) -> bool {
         let adapter = self.adapter();
-        let is_on_path =
-            |name| which::which_in(name, context.env_text("PATH"), &context.home).is_ok();
+        let is_on_path = |name| which::which_in(name, context.search_path(), &context.home).is_ok();
         adapter.settings_dir(context).is_dir()
             || adapter.programs().into_iter().any(is_on_path)
             || adapter.has_other_signs(context)

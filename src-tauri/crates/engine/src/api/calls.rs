@@ -16,7 +16,7 @@ use crate::history::{
     versions_of, withheld_from_agents, write_stored,
 };
 use crate::index::{Filter, Indexer, Root, known_places};
-use crate::model::{AbsPath, Event, Problem, Snapshot, SnapshotRef};
+use crate::model::{AbsPath, Event, Grade, Problem, Snapshot, SnapshotRef};
 use crate::restore::{
     LoggedRestore, Plan, Report, Request, UndoState, {self},
 };
@@ -244,7 +244,7 @@ impl Engine {
         snapshot: &SnapshotRef,
         path: &AbsPath,
         out: &mut dyn Write,
-    ) -> Result<()> {
+    ) -> Result<Grade> {
         self.query_fresh(&[Some(snapshot)], |history| {
             write_stored(history, snapshot, path, out)
         })

@@ -113,6 +113,16 @@ impl Engine {
         Ok(states.collect())
     }
 
+    /// Where a terminal finds `program` as `backtrail`, if it does.
+    pub fn command_place(&self, program: &std::path::Path) -> Option<AbsPath> {
+        external_tools::command_place(self.context(), program)
+    }
+
+    /// Puts `program` on the `PATH`. On macOS it may ask for an administrator's password.
+    pub fn link_command(&self, program: &std::path::Path) -> Result<()> {
+        external_tools::link_command(self.context(), program)
+    }
+
     pub fn found_programs(&self) -> FoundPrograms {
         let [editors, diff_tools] = external_tools::found_programs(self.context());
         FoundPrograms {

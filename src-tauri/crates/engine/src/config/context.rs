@@ -8,11 +8,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::own_folders::OwnFolders;
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
 
 pub(crate) const VAULT_FILE: &str = "vault.db";
+pub(crate) const SPOOL_FOLDER: &str = "spool";
 
 /// The folders, environment and clock that the engine works with. It looks none of them up by itself.
 #[derive(Clone)]
@@ -54,14 +56,15 @@ impl Context {
                 .outside_sandbox(given, variable, usual)
                 .join("backtrail")
         };
+        let usual = OwnFolders {
+            data: own(folders.data_local_dir(), "XDG_DATA_HOME", ".local/share"),
+            cache: own(folders.cache_dir(), "XDG_CACHE_HOME", ".cache"),
+        };
+        let OwnFolders { data, cache } = usual.settled_on(std::env::consts::OS, &context.home);
         Ok(Self {
             config_dir: own(folders.config_dir(), "XDG_CONFIG_HOME", ".config"),
-            data_dir: disk::real_path(&own(
-                folders.data_local_dir(),
-                "XDG_DATA_HOME",
-                ".local/share",
-            )),
-            cache_dir: disk::real_path(&own(folders.cache_dir(), "XDG_CACHE_HOME", ".cache")),
+            data_dir: disk::real_path(&data),
+            cache_dir: disk::real_path(&cache),
             ..context
         })
     }
@@ -157,6 +160,11 @@ impl Context {
         self.env.iter().find(|(key, _)| has_name(key))?.1.to_str()
     }
 
+    /// The folders to look for programs in.
+    pub(crate) fn search_path(&self) -> Option<String> {
+        search_path_on(std::env::consts::OS, self.env_text("PATH"))
+    }
+
     /// Where other programs keep their settings by the XDG rule, which some follow on every system.
     pub(crate) fn xdg_config_dir(&self) -> PathBuf {
         self.env_path("XDG_CONFIG_HOME")
@@ -173,4 +181,20 @@ impl Context {
         let path = path.as_ref();
         self.home.join(path.strip_prefix("~").unwrap_or(path))
     }
+}
+
+/// On macOS, an app that was not started from a terminal lacks the folders that its user's programs are in.
+fn search_path_on(system: &str, path: Option<&str>) -> Option<String> {
+    let more = (system == "macos").then_some("/usr/local/bin:/opt/homebrew/bin");
+    let parts = Vec::from_iter(path.into_iter().chain(more));
+    (!parts.is_empty()).then(|| parts.join(":"))
+}
+
+#[test]
+fn a_mac_app_finds_what_homebrew_and_editors_install() {
+    let paths = ["macos", "linux"].map(|system| search_path_on(system, Some("/usr/bin")).unwrap());
+    assert_eq!(
+        paths,
+        ["/usr/bin:/usr/local/bin:/opt/homebrew/bin", "/usr/bin"]
+    );
 }

@@ -5,6 +5,7 @@ mod context;
 mod keys;
 mod last_limits;
 mod moves;
+mod own_folders;
 mod places;
 mod projects;
 mod sandbox;
@@ -12,7 +13,7 @@ mod settings;
 
 pub(crate) use budget::{project_budget, set_project_budget};
 pub use context::Context;
-pub(crate) use context::VAULT_FILE;
+pub(crate) use context::{SPOOL_FOLDER, VAULT_FILE};
 pub(crate) use keys::is_same_key;
 pub(crate) use moves::Moves;
 pub(crate) use places::{is_cache, is_temporary};

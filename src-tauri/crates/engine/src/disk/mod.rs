@@ -1,5 +1,6 @@
 //! Reading and writing files without following links: folder trees, staged writes, and our own private files.
 
+mod cloud;
 mod database_lock;
 mod own_files;
 mod platform;
@@ -17,7 +18,10 @@ pub(crate) use database_lock::{COMPANIONS, DatabaseLock};
 pub(crate) use own_files::{ReadOnlyFile, create_private, open_private, save_json, sync_folder_of};
 #[cfg(all(test, windows))]
 pub(crate) use platform::HELD_UNTIL_RETRY;
-pub(crate) use platform::{allow_many_open_files, create_private_folder, remove_tree, user_id};
+pub(crate) use platform::{
+    allow_many_open_files, create_private_folder, is_shared_with_host, remove_tree, sync_file,
+    user_id,
+};
 pub(crate) use project::{
     in_real_folder, is_home_or_above, is_project, is_short_name, real_path, spellings,
 };

@@ -22,7 +22,7 @@ pub(crate) fn save_json(path: &Path, value: &impl serde::Serialize) -> io::Resul
     if let Ok(replaced) = path.metadata() {
         file.as_file().set_permissions(replaced.permissions())?;
     }
-    file.as_file().sync_all()?;
+    super::sync_file(file.as_file())?;
     file.persist(path)?;
     Ok(())
 }

@@ -357,3 +357,26 @@ pub(crate) fn user_id() -> Option<u32> {
     #[cfg(windows)]
     None
 }
+
+/// Whether `folder` is on a disk that a host lends to this system, such as WSL's `/mnt/c`. A watch there succeeds, and
+/// reports nothing that the host writes.
+pub(crate) fn is_shared_with_host(folder: &crate::model::AbsPath) -> bool {
+    #[cfg(target_os = "linux")]
+    let kind = rustix::fs::statfs(folder.to_path())
+        .ok()
+        .map(|disk| disk.f_type as u32);
+    #[cfg(not(target_os = "linux"))]
+    let (kind, _) = (None, folder);
+    kind.is_some_and(is_lent_by_host)
+}
+
+/// By the file system's magic number: 9P, which WSL uses, and VirtualBox's shared folders.
+fn is_lent_by_host(kind: u32) -> bool {
+    [0x0102_1997, 0x786f_4256].contains(&kind)
+}
+
+#[test]
+fn an_ordinary_disk_is_watched_and_one_of_wsl_is_polled() {
+    let (nine_p, ext4) = (0x0102_1997, 0xef53);
+    assert!(is_lent_by_host(nine_p) && !is_lent_by_host(ext4));
+}

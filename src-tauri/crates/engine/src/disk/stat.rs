@@ -62,6 +62,8 @@ pub(crate) struct Stat {
     pub identity: Option<(u64, u64)>,
     /// The number of hard links to the file.
     pub name_count: u64,
+    /// Its bytes are only in the cloud, and reading it would download them.
+    pub is_online_only: bool,
 }
 
 impl Stat {

@@ -1,5 +1,6 @@
 //! Handing a version to another program, as a read-only copy that cannot be run.
 
+mod command_link;
 mod launch;
 mod program;
 mod terminal;
@@ -8,6 +9,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::time::Duration;
 
+pub(crate) use command_link::{command_place, link_command};
 pub(crate) use launch::{edit, found_programs};
 
 use crate::disk;
@@ -61,7 +63,7 @@ pub(crate) fn copy_out(history: &History, name: &SnapshotRef, path: &AbsPath) ->
         history,
         &format!("{version}_{}", &snapshot.id[..6]),
         path,
-        |out| write_stored(history, name, path, out),
+        |out| write_stored(history, name, path, out).map(drop),
     )
 }
 

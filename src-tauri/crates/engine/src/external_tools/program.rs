@@ -25,7 +25,7 @@ impl Program {
             } else {
                 program.into()
             };
-            which::which_in(program, context.env_text("PATH"), &context.home).ok()
+            which::which_in(program, context.search_path(), &context.home).ok()
         };
         if let Some(path) = find(command) {
             return Some(Self {

@@ -17,6 +17,10 @@ pub struct ComparedFile {
     pub size: Option<u64>,
     #[serde(flatten)]
     pub grade: Grade,
+    /// The other side's grade, unless that is the disk or a plain copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub to_grade: Option<Grade>,
     pub status: Status,
     /// How many lines were added. `None` unless both sides are text and the lines were counted.
     pub added: Option<usize>,

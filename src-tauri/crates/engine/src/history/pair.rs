@@ -128,6 +128,7 @@ impl Pair {
             state: self.old.presence(),
             size: self.old.size(),
             grade: self.old.grade(),
+            to_grade: Some(self.new.grade()).filter(|grade| grade.how.is_some()),
             status,
             added: lines.map(|(added, _)| added),
             removed: lines.map(|(_, removed)| removed),

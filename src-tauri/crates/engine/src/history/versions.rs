@@ -142,7 +142,7 @@ pub(crate) fn write_stored(
     name: &SnapshotRef,
     path: &AbsPath,
     out: &mut dyn Write,
-) -> Result<()> {
+) -> Result<Grade> {
     let snapshot = history.index.resolve(name)?;
     let guard = WriteGuard::load(history)?;
     ensure_available(&snapshot.snapshot)?;
@@ -161,7 +161,7 @@ pub(crate) fn write_stored(
             contents
                 .read(&copy, &mut io::sink())
                 .and_then(|_| contents.read(&copy, out))
-                .map(drop)
+                .map(|_| Grade::of(entry.entry.provenance))
                 .map_err(unavailable)
         }
         Side::Unavailable { reason, .. } => Err(unavailable(reason)),

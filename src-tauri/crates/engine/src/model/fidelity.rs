@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// How the title of a snapshot that is a lost stash begins.
+pub(crate) const DROPPED_STASH: &str = "Dropped stash";
+
 /// The best comes first.
 #[derive(
     Debug,
@@ -140,7 +143,7 @@ impl Provenance {
             }
             (Method::Moved, _) => "as it was under its earlier name",
             (Method::Proved, _) => "rebuilt from an agent's record, and proved by a hash",
-            (Method::Editor, false) => "as the editor had it",
+            (Method::Editor, false) => "as the editor had it, which is without a BOM",
             (Method::Editor, true) => "as the editor had it; its encoding or a BOM may differ",
             (Method::Untested, _) => "from a tool whose records Backtrail has not been tested on",
             (Method::Git, false) => "as git last saw it",

@@ -29,8 +29,8 @@ pub use event::{Event, Phase, Progress};
 pub(crate) use fact::{
     Deed, Dropped, Edit, EditForm, Fact, FileFact, Hop, Page, Reach, Shape, Spot, Text, Within,
 };
+pub(crate) use fidelity::{DROPPED_STASH, Method, Provenance};
 pub use fidelity::{Fidelity, Grade};
-pub(crate) use fidelity::{Method, Provenance};
 pub use hook_record::Outcome;
 pub(crate) use hook_record::{Ending, HookEvent, HookRecord};
 pub use next_step::NextStep;

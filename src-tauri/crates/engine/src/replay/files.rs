@@ -30,6 +30,8 @@ pub(super) struct Track {
     pub confirmed: i64,
     /// It may have changed since, in a way that left a trace and no content.
     pub is_doubted: bool,
+    /// Whether any of its copies starts with a BOM, once that has been asked.
+    pub had_bom: Option<bool>,
     /// Only git's index has shown its version, which is in no snapshot yet.
     pub is_unlisted: bool,
     /// What the other stores saw later, newest first.
@@ -169,7 +171,8 @@ impl Files<'_> {
     pub fn see(&mut self, path: &AbsPath, mut seen: Body, time: i64) -> bool {
         if let Some(id) = self.current(path) {
             let is_same = self.versions.with_body(id, |versions, known| {
-                versions.are_alike(known, &mut seen).then(|| {
+                let is_alike = versions.are_alike(known, &mut seen) && !versions.shows_other_endings(&mut seen, known);
+                is_alike.then(|| {
                     if seen.fidelity() < known.fidelity() || seen.dropped < known.dropped {
                         *known = Body {
                             mode: seen.mode.or(known.mode),

@@ -6,8 +6,9 @@ use super::versions::{Body, VersionId};
 use crate::error::Result;
 use crate::git::blob_id;
 use crate::history::Step;
-use crate::model::{AbsPath, Dropped, Edit, Fidelity, Method, Provenance, Target, hex};
+use crate::model::{AbsPath, Dropped, Edit, Fidelity, Method, Provenance, Target, Text, hex};
 use sha2::{Digest, Sha256};
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 impl Files<'_> {
@@ -77,11 +78,37 @@ impl Files<'_> {
         }
     }
 
+    /// An editor's text never has a BOM, so it is a guess if another copy shows that the file has one.
+    pub fn body_of(&mut self, path: &AbsPath, text: &Text) -> Body {
+        let mut text = Cow::Borrowed(text);
+        if text.method == Method::Editor && text.dropped == Dropped::Nothing && self.had_bom(path) {
+            text.to_mut().dropped = Dropped::Endings;
+        }
+        Body::of_text(&text)
+    }
+
+    fn had_bom(&mut self, path: &AbsPath) -> bool {
+        let Some(track) = self.tracks.get_mut(path) else {
+            return false;
+        };
+        *track.had_bom.get_or_insert_with(|| {
+            let mut now = on_disk(path).map(|(_, body)| body);
+            let copies = track.copies.iter_mut().map(|(_, copy)| copy);
+            copies.chain(&mut now).any(|copy| {
+                let bytes = self.versions.bytes(copy);
+                bytes.is_some_and(|bytes| encoding_rs::Encoding::for_bom(&bytes).is_some())
+            })
+        })
+    }
+
     /// Puts another store's exact copy in place of a text that lacks only its line endings, so that edits can start from that.
     pub(super) fn prove(&mut self, id: VersionId) {
         let is_plain_text = |body: &mut Body| {
             body.dropped == Dropped::Endings
-                && matches!(body.provenance.method, Method::Read | Method::Copy)
+                && matches!(
+                    body.provenance.method,
+                    Method::Read | Method::Copy | Method::Editor
+                )
         };
         let version = &mut self.versions[id];
         let (path, time) = (version.path.clone(), version.time);
@@ -112,7 +139,8 @@ impl Files<'_> {
                 .filter(|_| with_disk && self.awaits_copy(&path))
                 .and_then(|id| Some((id, on_disk(&path)?)))
             {
-                let is_result = (written - self.versions[id].time).abs() <= SKEW;
+                let made = self.versions[id].time;
+                let is_result = (written - made).abs() <= SKEW && !self.may_be_written(&path, made);
                 self.versions.take_back(id, body, is_result);
             }
         }

@@ -224,7 +224,8 @@ impl<'a> Player<'a> {
         };
         match what {
             FileFact::Had(text) => self.observe(path, |files| {
-                files.see(path, Body::of_text(text), fact.time)
+                let seen = files.body_of(path, text);
+                files.see(path, seen, fact.time)
             }),
             FileFact::HadLines(page) => {
                 let prompted = self
@@ -242,7 +243,10 @@ impl<'a> Player<'a> {
             FileFact::WasMissing => self.files.hold(path, Held::Absent, fact.time),
             FileFact::HadHash(hash) => self.files.see_hash(path, hash, fact.time),
             FileFact::Doubted => self.files.track(path).is_doubted = true,
-            FileFact::Wrote(text) => self.change(path, put(Some(Body::of_text(text)))),
+            FileFact::Wrote(text) => {
+                let written = self.files.body_of(path, text);
+                self.change(path, put(Some(written)))
+            }
             FileFact::Rewrote(text) => self.change(path, |files| {
                 files.rewrite(path, text, fact);
                 None

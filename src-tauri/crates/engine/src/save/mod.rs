@@ -11,6 +11,7 @@ pub(crate) mod import;
 mod intake;
 mod live_databases;
 mod new_row;
+mod online_only;
 pub(crate) mod pins;
 mod pre_restore;
 mod progress;

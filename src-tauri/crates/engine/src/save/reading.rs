@@ -8,6 +8,7 @@ use super::budget::LARGE_FILE;
 use super::delivery::Delivery;
 use super::intake::Intake;
 use super::live_databases::LiveDatabase;
+use super::online_only;
 use super::survey::Survey;
 use crate::config::Moves;
 use crate::disk::{self, Kind, Stat};
@@ -36,10 +37,18 @@ pub(super) fn read_changed_files(
             .deferred
             .is_some_and(|deferred| deferred.contains(path))
     };
+    let is_named = |path: &AbsPath| {
+        let by_command = survey.options.named;
+        !survey.coverage.is_whole_checkpoint()
+            || by_command.is_some_and(|named| named.files.contains_key(path))
+    };
     for (path, stat, before) in join_by_path(&survey.scan.files, old) {
         let known = before.filter(|(_, mark)| is_deferred(path) || *mark == Some(stat.mark()));
         if let Some(known) = known {
             files.push((path.clone(), known.clone()));
+        } else if stat.is_online_only && !is_named(path) {
+            let entry = online_only::entry(path, stat, before.map(|(entry, _)| entry));
+            files.push((path.clone(), (entry, None)));
         } else if let Some(refusal) = survey.allotment.refusal(path, stat.size) {
             files.push(by_path(Entry::new(path.clone(), refusal), None));
         } else {

@@ -29,6 +29,7 @@ mod recorder;
 mod searcher;
 mod shared;
 mod status;
+mod system_watcher;
 mod upkeep;
 mod watcher;
 

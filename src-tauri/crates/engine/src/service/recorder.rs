@@ -12,6 +12,7 @@ use super::pace::Pace;
 use super::shared::{Hint, Shared, Tick, ToFollower, ToRecorder};
 use super::status::JobName;
 use super::watcher::{Purpose, WATCHES_EACH_FOLDER, WatchError};
+use crate::disk;
 use crate::error::Result;
 use crate::history::{SaveFilter, WriteGuard};
 use crate::model::{AbsPath, Problem, ProblemKind, RelPath};
@@ -270,6 +271,9 @@ fn watch_project(shared: &Shared, path: &AbsPath, scan: &Scan) -> Result<bool, W
         is_new |= shared
             .watcher
             .watch(folder, RecursiveMode::NonRecursive, Purpose::Recording)?;
+    }
+    if disk::is_shared_with_host(path) {
+        return Err(WatchError::SharedWithHost);
     }
     Ok(is_new)
 }

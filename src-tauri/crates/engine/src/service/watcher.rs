@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::RecursiveMode;
 use parking_lot::Mutex;
 
+use super::system_watcher::SystemWatcher;
 use crate::config::Context;
 use crate::model::AbsPath;
 use crate::sources::Watched;
@@ -25,6 +26,8 @@ pub(super) enum WatchError {
     OverAllowance,
     #[error("the system's limit of watches is reached")]
     SystemLimit,
+    #[error("its disk does not report what Windows or another host writes there")]
+    SharedWithHost,
     #[error("{0}")]
     Other(String),
 }
@@ -59,7 +62,7 @@ pub(super) struct StoreWatch {
 pub(super) struct FolderWatcher(Mutex<Watches>);
 
 struct Watches {
-    system: Result<RecommendedWatcher, WatchError>,
+    system: Result<SystemWatcher, WatchError>,
     /// The most folders to watch in projects.
     allowance: usize,
     active: BTreeMap<AbsPath, RecursiveMode>,
@@ -71,11 +74,10 @@ struct Watches {
 impl FolderWatcher {
     /// `on_event` must not use this watcher: it runs on the thread that [`watch`](Self::watch) waits for.
     pub fn new(context: &Context, on_event: impl FnMut(WatcherEvent) + Send + 'static) -> Self {
-        let config = Config::default()
-            .with_event_kinds(EventKindMask::CORE)
-            .with_follow_symlinks(false);
+        let home = AbsPath::new(&context.home);
         Self(Mutex::new(Watches {
-            system: RecommendedWatcher::new(on_event, config).map_err(WatchError::from),
+            system: SystemWatcher::new(std::env::consts::OS, home, on_event)
+                .map_err(WatchError::from),
             allowance: context.most_folders_watched,
             active: BTreeMap::new(),
             wanted: Default::default(),
@@ -100,9 +102,9 @@ impl FolderWatcher {
         }
         let system = watches.system.as_mut().map_err(|error| error.clone())?;
         if current.is_some() {
-            let _ = system.unwatch(&folder.to_path());
+            system.unwatch(folder);
         }
-        if let Err(error) = system.watch(&folder.to_path(), mode) {
+        if let Err(error) = system.watch(folder, mode) {
             watches.remove(folder);
             // A folder that is gone or unreadable has no changes to report, and the search reports an unreadable one.
             return if std::fs::read_dir(folder.to_path()).is_err() {
@@ -218,7 +220,7 @@ impl Watches {
         if self.active.remove(folder).is_some()
             && let Ok(system) = &mut self.system
         {
-            let _ = system.unwatch(&folder.to_path());
+            system.unwatch(folder);
         }
     }
 }

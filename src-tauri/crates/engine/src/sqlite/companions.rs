@@ -32,6 +32,7 @@ pub(crate) fn is_database(path: &AbsPath, stat: &Stat) -> bool {
     stat.kind == Kind::File
         && stat.size > 0
         && stat.size.is_multiple_of(SMALLEST_PAGE)
+        && !stat.is_online_only
         && has_header(path)
 }
 

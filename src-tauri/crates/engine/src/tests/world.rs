@@ -360,7 +360,7 @@ impl World {
             written.is_ok() || bytes.is_empty(),
             "a failed read gave bytes"
         );
-        written.map(|()| String::from_utf8(bytes).unwrap())
+        written.map(|_| String::from_utf8(bytes).unwrap())
     }
 
     /// Each entry as "name status".

@@ -9,6 +9,7 @@ use super::lock::SideLock;
 use super::pending::Pending;
 use super::spool_entry::{Head, HeldFile, SpoolEntry, SpooledContents, write_entry};
 use super::staging::Staging;
+use crate::config::SPOOL_FOLDER;
 use crate::disk::{self, Stat};
 use crate::error::{Error, Result};
 use crate::model::{AbsPath, Content};
@@ -34,7 +35,7 @@ impl Spool {
     pub fn beside(vault: &AbsPath) -> Self {
         Self {
             vault: vault.clone(),
-            folder: AbsPath::new(&vault.to_path().with_file_name("spool")),
+            folder: AbsPath::new(&vault.to_path().with_file_name(SPOOL_FOLDER)),
         }
     }
 
@@ -160,7 +161,7 @@ impl NewEntry {
             reflink_copy::reflink_or_copy(&original, name)?;
             // Windows syncs only a file that is open for writing.
             let copy = File::options().read(true).write(cfg!(windows)).open(name)?;
-            copy.sync_all()?;
+            disk::sync_file(&copy)?;
             copy.metadata()?.modified()
         };
         // What a failed copy leaves is removed with the other leftovers.

@@ -13,7 +13,7 @@ use super::sentence::{Cause, agent_title, sentence};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::{Held, VersionRef};
-use crate::model::{AbsPath, Change, ChangeKind, Fidelity, Grade, Method, is_among};
+use crate::model::{AbsPath, Change, ChangeKind, DROPPED_STASH, Fidelity, Grade, Method, is_among};
 use crate::shell;
 
 /// Those of `paths` that look lost. What git has lost is put down to the first command after it that drops such things.
@@ -34,7 +34,7 @@ pub(crate) fn with_causes(history: &History, paths: &[AbsPath]) -> Result<Vec<Lo
     let commands = history.index.risky_steps(since)?;
     for (best, cause) in from_git {
         let snapshot = &best.holder.snapshot;
-        let words = if snapshot.title.starts_with("Dropped stash") {
+        let words = if snapshot.title.starts_with(DROPPED_STASH) {
             "drop clear"
         } else {
             "-D reset"

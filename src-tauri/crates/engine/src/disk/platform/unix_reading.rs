@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
 use super::Dir;
+use crate::disk::cloud::is_online_only;
 use crate::disk::{Kind, Stat};
 
 fn time(seconds: i64, nanos: u64) -> SystemTime {
@@ -29,7 +30,12 @@ fn time(seconds: i64, nanos: u64) -> SystemTime {
 #[allow(clippy::unnecessary_cast, reason = "the widths differ between systems")]
 fn convert(stat: rustix::fs::Stat) -> Stat {
     let kind = FileType::from_raw_mode(stat.st_mode);
+    #[cfg(target_os = "macos")]
+    let flags = stat.st_flags;
+    #[cfg(not(target_os = "macos"))]
+    let flags = 0;
     Stat {
+        is_online_only: is_online_only(std::env::consts::OS, flags),
         kind: Kind::of(kind.is_symlink(), kind.is_dir(), kind.is_file()),
         size: stat.st_size as u64,
         mode: stat.st_mode as u32 & 0o7777,

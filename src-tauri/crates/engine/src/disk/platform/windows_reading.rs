@@ -6,9 +6,10 @@ use std::io;
 use std::time::SystemTime;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
-use cap_std::fs::{Metadata, OpenOptions};
+use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
 
 use super::Dir;
+use crate::disk::cloud::is_online_only;
 use crate::disk::{Kind, Stat};
 
 fn convert(metadata: Metadata) -> Stat {
@@ -27,6 +28,7 @@ fn convert(metadata: Metadata) -> Stat {
         changed: modified,
         identity: None,
         name_count: 1,
+        is_online_only: is_online_only(std::env::consts::OS, metadata.file_attributes()),
     }
 }
 

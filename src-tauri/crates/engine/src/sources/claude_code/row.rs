@@ -6,6 +6,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+/// Only the first five say anything of files.
+pub(super) const ROW_TYPES: &str = "user assistant attachment file-history-snapshot file-history-delta system summary progress \
+    queue-operation last-prompt custom-title ai-title tag agent-name pr-link mode permission-mode cost-state tools-used \
+    call-started api-request-blob atis-latch";
+
 /// Fields stay unparsed until the row's type shows that they matter, so one of an unknown shape costs nothing.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::calls::Calls;
-use super::row::{Row, typed_text};
+use super::row::{ROW_TYPES, Row, typed_text};
 use crate::model::AbsPath;
 use crate::shell;
 use crate::sources::Output;
@@ -109,6 +109,7 @@ impl Transcript {
             facts.read_on(file, earlier, output, |facts, bytes, offset| {
                 match serde_json::from_slice::<Row<'_>>(bytes) {
                     Ok(row) => {
+                        facts.count_unless_among(ROW_TYPES, &row.kind);
                         self.take(&row, bytes, offset);
                         calls.take(facts, &row, offset);
                     }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::script;
 use crate::model::{AbsPath, Dropped, EditForm, FileFact, Within};
 use crate::shell::Grammar;
-use crate::sources::kit::transcripts::{Facts, Found, Piece, Printed, Ran, field, millis};
+use crate::sources::kit::transcripts::{Facts, Found, Piece, Printed, Ran, Typed, field, millis};
 
 const WANTED: [&str; 7] = [
     "user_message",
@@ -20,6 +20,8 @@ const WANTED: [&str; 7] = [
     "custom_tool_call",
     "custom_tool_call_output",
 ];
+const ROW_TYPES: &str =
+    "session_meta turn_context event_msg response_item compacted token_usage_record world_state";
 const CUTS: [&str; 3] = ["tokens truncated", "output truncated", "chars truncated"];
 
 #[derive(Deserialize)]
@@ -30,12 +32,6 @@ struct Row<'a> {
     kind: Cow<'a, str>,
     #[serde(borrow)]
     payload: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-struct Tagged {
-    #[serde(rename = "type")]
-    kind: String,
 }
 
 pub(super) struct Rollout<'a> {
@@ -62,7 +58,8 @@ impl<'a> Rollout<'a> {
         let Ok(row) = serde_json::from_slice::<Row<'_>>(bytes) else {
             return facts.count_damaged_row(bytes);
         };
-        let kind = field::<Tagged>(row.payload).map_or(row.kind, |tagged| tagged.kind.into());
+        facts.count_unless_among(ROW_TYPES, &row.kind);
+        let kind = field::<Typed>(row.payload).map_or(row.kind, |tagged| tagged.kind.into());
         let is_wanted =
             WANTED.contains(&&*kind) || ["session_meta", "turn_context"].contains(&&*kind);
         let Some(time) = millis(&row.timestamp).filter(|_| is_wanted) else {

@@ -6,13 +6,12 @@ use crate::model::{AbsPath, Dropped, EditForm, FileFact, Method};
 use crate::shell::Grammar;
 use crate::sources::kit::transcripts::{Facts, Found, Ran, millis, patch_facts};
 
-const WANTED: [&str; 5] = [
-    "\"session.start\"",
-    "\"user.message\"",
-    "\"tool.execution_start\"",
-    "\"tool.execution_complete\"",
-    "\"permission.requested\"",
-];
+const WANTED: &str =
+    "session.start user.message tool.execution_start tool.execution_complete permission.requested";
+/// The types of row that say nothing of files.
+const OTHERS: &str = "abort assistant.message assistant.reasoning assistant.turn_start assistant.turn_end hook.start hook.end \
+    permission.completed session.info session.error session.model_change session.resume session.shutdown \
+    session.usage_record system.message";
 /// No release up to this one is known to leave the numbers off the lines that it shows.
 const LAST_THAT_NUMBERS: u32 = 101;
 
@@ -34,7 +33,7 @@ impl<'a> Events<'a> {
     }
 
     pub fn take(&mut self, facts: &mut Facts<'_>, bytes: &[u8], offset: u64) {
-        let Some(row) = facts.row_with(&WANTED, self.file, bytes, offset) else {
+        let Some(row) = facts.row_of_type([WANTED, OTHERS], self.file, bytes, offset) else {
             return;
         };
         let (Some(time), data) = (row.str("/timestamp").and_then(millis), row.at("/data")) else {

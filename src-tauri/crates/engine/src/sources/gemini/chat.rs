@@ -3,9 +3,11 @@
 use memchr::memmem;
 
 use crate::model::{AbsPath, Dropped, Problem, Within};
-use crate::sources::kit::transcripts::{Facts, Found, ToolCall, follow, millis};
+use crate::sources::kit::transcripts::{Facts, Found, ToolCall, Typed, follow, millis};
 use crate::sources::{Input, Output};
 use crate::text::json;
+
+const ROW_TYPES: &str = "user gemini info warning error";
 
 pub(super) fn read(
     input: &Input<'_>,
@@ -33,11 +35,16 @@ pub(super) fn read(
                 Ok(value) => take(facts, &Found::new(file, Within::Row(offset), "", value)),
                 Err(_) => facts.count_damaged_row(row),
             }
+        } else if let Ok(Typed { kind }) = serde_json::from_slice(row) {
+            facts.count_unless_among(ROW_TYPES, &kind);
         }
     })
 }
 
 fn take(facts: &mut Facts<'_>, row: &Found<'_>) {
+    if let Some(kind) = row.str("/type") {
+        facts.count_unless_among(ROW_TYPES, kind);
+    }
     if let Some(id) = row.str("/sessionId") {
         facts.session.id = id.into();
     }

@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use super::naming::Namer;
 use crate::git::{Commits, Repository, converts_line_endings};
 use crate::model::{
-    AbsPath, Digest, Entry, EntryState, Fidelity, Method, Provenance, Snapshot, Stored,
+    AbsPath, DROPPED_STASH, Digest, Entry, EntryState, Fidelity, Method, Provenance, Snapshot,
+    Stored,
 };
 use crate::sources::{Input, Record};
 use crate::text::first_line;
@@ -116,7 +117,7 @@ impl<'a> Records<'a> {
         let title = format!(
             "{} “{}”",
             if is_stash {
-                "Dropped stash"
+                DROPPED_STASH
             } else {
                 "Lost commit"
             },

@@ -24,8 +24,8 @@ impl<'a> Chat<'a> {
     }
 
     pub fn take(&mut self, facts: &mut Facts<'_>, bytes: &[u8], offset: u64) {
-        let wanted = ["\"user\"", "\"functionCall\"", "\"file_history_snapshot\""];
-        let Some(row) = facts.row_with(&wanted, self.file, bytes, offset) else {
+        let types = ["user assistant tool_result system", ""];
+        let Some(row) = facts.row_of_type(types, self.file, bytes, offset) else {
             return;
         };
         let Some(time) = row.str("/timestamp").and_then(millis) else {

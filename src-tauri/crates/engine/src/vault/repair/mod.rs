@@ -136,8 +136,9 @@ fn replace(vault: &AbsPath, now: Timestamp) -> Result<AbsPath> {
         .map(named)
         .find(|name| !name.exists())
         .unwrap_or_default();
-    let copy =
-        || fs::copy(vault.to_path(), &kept).and_then(|_| disk::open_private(&kept)?.sync_all());
+    let copy = || {
+        fs::copy(vault.to_path(), &kept).and_then(|_| disk::sync_file(&disk::open_private(&kept)?))
+    };
     let linked = fs::hard_link(vault.to_path(), &kept).or_else(|_| copy());
     let kept = AbsPath::new(&kept);
     let replaced = linked

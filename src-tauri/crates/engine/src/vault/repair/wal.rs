@@ -87,5 +87,5 @@ pub(super) fn fold_in(vault: &AbsPath) -> io::Result<()> {
         file.write_all(&image)?;
     }
     file.set_len(u64::from(size) * PAGE as u64)?;
-    file.sync_all()
+    crate::disk::sync_file(&file)
 }

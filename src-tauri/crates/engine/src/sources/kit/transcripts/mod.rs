@@ -11,4 +11,4 @@ pub(crate) use commands::{Printed, Ran};
 pub(crate) use found::{Found, Piece, copy_at};
 pub(crate) use gemini_tools::ToolCall;
 pub(crate) use patches::patch_facts;
-pub(crate) use session::{Facts, Session, add_transcripts, field, follow, millis};
+pub(crate) use session::{Facts, Session, Typed, add_transcripts, field, follow, millis};

@@ -11,7 +11,9 @@ use serde_json::value::RawValue;
 
 use super::found::Found;
 use crate::disk;
-use crate::model::{AbsPath, Deed, Fact, FileFact, Problem, ProblemKind, Within, count_of};
+use crate::model::{
+    AbsPath, Deed, Fact, FileFact, Problem, ProblemKind, Within, count_of, is_among,
+};
 use crate::sources::kit::jsonl::{Bookmark, JsonLines};
 use crate::sources::{Inventory, Output, Placer, Stamp};
 use crate::text::{first_line, json};
@@ -36,6 +38,12 @@ pub(crate) struct Session {
     waiting: Vec<(String, u64)>,
     damaged: usize,
     unknown: usize,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Typed {
+    #[serde(rename = "type")]
+    pub kind: String,
 }
 
 pub(crate) struct Facts<'a> {
@@ -101,19 +109,28 @@ impl<'a> Facts<'a> {
         self.session.damaged += usize::from(!row.trim_ascii().is_empty());
     }
 
-    /// Parses a row only if it has one of the `words`, and counts it if it is damaged.
-    pub fn row_with(
+    /// Parses a row in full only if its type is among the `wanted`. Counts it if it is damaged, or if its type is not
+    /// among the `others` either.
+    pub fn row_of_type(
         &mut self,
-        words: &[&str],
+        [wanted, others]: [&str; 2],
         file: &AbsPath,
         bytes: &[u8],
         offset: u64,
     ) -> Option<Found<'static>> {
-        words
-            .iter()
-            .find(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())?;
-        let row = crate::text::json::parse(bytes).inspect_err(|_| self.count_damaged_row(bytes));
+        if let Ok(Typed { kind }) = serde_json::from_slice(bytes)
+            && !is_among(wanted, &kind)
+        {
+            self.count_unless_among(others, &kind);
+            return None;
+        }
+        let row = json::parse(bytes).inspect_err(|_| self.count_damaged_row(bytes));
         Some(Found::new(file, Within::Row(offset), "", row.ok()?))
+    }
+
+    /// A newer release of the tool may write rows of a new type, and those may be all that records an edit.
+    pub fn count_unless_among(&mut self, known_types: &str, kind: &str) {
+        self.session.unknown += usize::from(!is_among(known_types, kind));
     }
 
     /// A newer release of the tool may record a call in another shape.
@@ -258,7 +275,7 @@ impl Session {
         if self.unknown > 0 {
             let message = format!(
                 "{} here cannot be understood. A newer Backtrail may read them.",
-                count_of(self.unknown, "tool call")
+                count_of(self.unknown, "row")
             );
             output
                 .problems

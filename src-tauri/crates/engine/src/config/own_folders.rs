@@ -1,0 +1,114 @@
+//! Where the vault and the index are kept on Windows, and moving a vault there.
+//!
+//! They are not in `AppData\Local`, for two reasons. The installer's folder has the same name there, and people delete
+//! that. And a packaged app such as Claude Desktop gives the hooks that it starts a private copy of each new file there,
+//! so they would write a log that the vault's other users never see.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rusqlite::{Connection, OpenFlags};
+
+use super::context::{SPOOL_FOLDER, VAULT_FILE};
+use crate::disk;
+
+#[derive(Debug, PartialEq)]
+pub(super) struct OwnFolders {
+    pub data: PathBuf,
+    pub cache: PathBuf,
+}
+
+impl OwnFolders {
+    /// `self` are the system's usual folders, which the release of format 3 used on Windows too. They stay in use for
+    /// as long as a vault there cannot be moved, so that history is never split in two.
+    pub fn settled_on(self, system: &str, home: &Path) -> Self {
+        let top = home.join(".backtrail");
+        let wanted = Self {
+            data: top.join("data"),
+            cache: top.join("cache"),
+        };
+        if system != "windows" {
+            return self;
+        }
+        let [old, new] = [&self.data, &wanted.data].map(|folder| folder.join(VAULT_FILE));
+        // Another process may have moved it meanwhile.
+        if old.exists() && !new.exists() && move_vault(&old, &new).is_err() && !new.exists() {
+            return self;
+        }
+        wanted
+    }
+}
+
+/// One rename moves it, so a crash leaves it whole in one place or the other. Windows refuses that while it is open.
+fn move_vault(old: &Path, new: &Path) -> io::Result<()> {
+    // The last connection to close folds the log into the database, and removes it.
+    Connection::open_with_flags(old, OpenFlags::SQLITE_OPEN_READ_WRITE)
+        .and_then(|vault| vault.query_row("PRAGMA schema_version", [], |_| Ok(())))
+        .map_err(io::Error::other)?;
+    let has_beside = |name: &str| old.with_file_name(name).exists();
+    let is_waiting =
+        fs::read_dir(old.with_file_name(SPOOL_FOLDER)).is_ok_and(|mut all| all.next().is_some());
+    if has_beside(&format!("{VAULT_FILE}-wal")) || is_waiting {
+        return Err(io::ErrorKind::ResourceBusy.into());
+    }
+    disk::create_private_folder(new.parent().unwrap_or(new))?;
+    fs::rename(old, new)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn usual(home: &Path) -> OwnFolders {
+        let folder = home.join("AppData/Local/backtrail");
+        OwnFolders {
+            data: folder.clone(),
+            cache: folder,
+        }
+    }
+
+    fn open(folder: &Path) -> Connection {
+        Connection::open(folder.join(VAULT_FILE)).unwrap()
+    }
+
+    #[test]
+    fn only_windows_has_them_in_the_home_folder() {
+        let home = tempfile::tempdir().unwrap();
+        let home = home.path();
+        assert_eq!(usual(home).settled_on("macos", home), usual(home));
+        let folders = usual(home).settled_on("windows", home);
+        assert_eq!(folders.data, home.join(".backtrail/data"));
+        assert_eq!(folders.cache, home.join(".backtrail/cache"));
+    }
+
+    #[test]
+    fn a_vault_moves_with_what_a_crash_left_in_its_log_and_never_while_it_is_in_use() {
+        let home = tempfile::tempdir().unwrap();
+        let home = home.path();
+        let old = usual(home).data;
+        fs::create_dir_all(&old).unwrap();
+        fs::write(old.join("backtrail.exe"), "the program").unwrap();
+        let in_use = open(&old);
+        in_use
+            .execute_batch(
+                "PRAGMA journal_mode = WAL; CREATE TABLE t (v); INSERT INTO t VALUES ('kept')",
+            )
+            .unwrap();
+        assert_eq!(usual(home).settled_on("windows", home), usual(home));
+
+        let as_after_crash = rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+        in_use.set_db_config(as_after_crash, true).unwrap();
+        drop(in_use);
+        assert!(old.join("vault.db-wal").metadata().unwrap().len() > 0);
+        for _ in 0..2 {
+            let moved = usual(home).settled_on("windows", home).data;
+            assert_eq!(moved, home.join(".backtrail/data"));
+            let kept = open(&moved).query_row("SELECT v FROM t", [], |row| row.get::<_, String>(0));
+            assert_eq!(kept.unwrap(), "kept");
+        }
+        let left = fs::read_dir(&old)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
+        assert_eq!(Vec::from_iter(left), ["backtrail.exe"]);
+    }
+}

@@ -1,0 +1,22 @@
+//! Files that OneDrive, iCloud Drive and the like keep only online. Reading one downloads it.
+
+/// `flags` are a file's attributes on Windows, and its `st_flags` on macOS.
+pub(super) fn is_online_only(system: &str, flags: u32) -> bool {
+    const OFFLINE: u32 = 0x1000;
+    const RECALL_ON_DATA_ACCESS: u32 = 0x40_0000;
+    const SF_DATALESS: u32 = 0x4000_0000;
+    match system {
+        "windows" => flags & (OFFLINE | RECALL_ON_DATA_ACCESS) != 0,
+        "macos" => flags & SF_DATALESS != 0,
+        _ => false,
+    }
+}
+
+#[test]
+fn a_file_that_is_synced_but_on_the_disk_is_not_online_only() {
+    // What `attrib` shows for OneDrive's three states: online-only, available here, and always kept here.
+    let windows = [0x50_1620, 0x420, 0x8_0420].map(|flags| is_online_only("windows", flags));
+    assert_eq!(windows, [true, false, false]);
+    let macos = [0x4000_0020, 0x20].map(|flags| is_online_only("macos", flags));
+    assert_eq!(macos, [true, false]);
+}
