@@ -1,5 +1,5 @@
 //! Reads other tools' stores, and the vault. Each kind of store has one folder here and one line in [`SOURCES`].
-//! `docs/stores.md` shows how to add one.
+//! `docs/adding-a-store.md` shows how to add one.
 
 // The readers.
 mod claude_code;
