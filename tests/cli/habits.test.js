@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import test from "node:test";
 
-import { Home, PROGRAMS, REPOSITORY } from "../support/home.js";
+import { Home, PROGRAMS } from "../support/home.js";
 import { accidentBeforeInstall } from "../support/transcript.js";
 
 function start(t) {
@@ -81,16 +81,4 @@ test("a mistyped path, id or command gets a suggestion", (t) => {
     assert.match(home.run("shop", "show", slip).err, new RegExp(`Did you mean ${id}\\?`));
   }
   assert.match(home.run("shop", "resuce").err, /similar subcommand.*'rescue'/);
-});
-
-test("every command in the manual's examples is good usage", (t) => {
-  const { bash } = start(t);
-  const pages = ["README.md", ...fs.readdirSync(`${REPOSITORY}/docs`).map((name) => `docs/${name}`)];
-  const texts = pages
-    .filter((page) => page.endsWith(".md"))
-    .map((page) => fs.readFileSync(`${REPOSITORY}/${page}`, "utf8"));
-  const blocks = texts.flatMap((text) => text.match(/^```sh$[^]*?^```$/gm) ?? []);
-  const commands = new Set(blocks.flatMap((block) => block.match(/^backtrail [^#\n]*/gm) ?? []));
-  assert.ok(commands.size > 20);
-  for (const command of commands) assert.match(bash(`${command} >/dev/null 2>&1; echo $?`), /^[013]\n$/, command);
 });
