@@ -2,6 +2,7 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod allocator;
 mod arguments;
 mod calls;
 mod dialogs;
@@ -27,13 +28,11 @@ use tauri::{AppHandle, Emitter, Manager, Wry};
 use arguments::Arguments;
 use host::Host;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// At login the desktop's panel may start after the app.
 const SECONDS_TO_WAIT_FOR_TRAY: usize = 15;
 
 fn main() -> ExitCode {
+    allocator::return_memory_at_once();
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

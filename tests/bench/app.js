@@ -14,7 +14,8 @@ import { timeToText } from "./screen.js";
 import { editedText, manyChanges } from "./workloads.js";
 
 const [EMPTY, OURS] = [`${PROGRAMS}/examples/empty`, `${PROGRAMS}/backtrail-app`];
-const IDLE_SECONDS = 60;
+/** Ten minutes hold a whole round of all but the rarest of the timers. BACKTRAIL_IDLE_SECONDS sets another length. */
+const IDLE_SECONDS = Number(process.env.BACKTRAIL_IDLE_SECONDS ?? 600);
 /** Where on the screen the empty app has its heading, and ours what agents did lately. */
 const [HEADING, ROWS] = [
   [85, 90],
@@ -139,7 +140,7 @@ export function reportApp({ theirs, ours, times }) {
     const target = verdict(ours[when] - theirs[when], most, " more");
     row(name, `${figure(theirs[when])} MiB`, `${figure(ours[when])} MiB`, target);
   }
-  row("Idle", "", `${figure(ours.idle)}% of a core`, verdict(ours.idle, 0.1, "%"));
+  row("Idle", "", `${figure(ours.idle)}% of a core`, verdict(ours.idle, 0.05, "%"));
   for (const [name, ms, most] of times) row(name, "", `${figure(ms)} ms`, verdict(ms, most, " ms"));
 }
 

@@ -24,11 +24,13 @@ function index(home, _, rounds) {
     (turn) => turn && remove(home, ".cache"),
   );
   assert.equal(home.json("", "log", "work/project-7/src/module-7.js").length, 50);
-  const queries = ["backtrail list --all module-7.js", "backtrail log work/project-7/src/module-7.js"];
-  const [list, log] = race(home, "", 15, queries);
+  assert.equal(home.json("", "list", "--all", "src", "module-7.js").length, 50);
+  const queries = ["list --all module-7.js", "list --all src module-7.js", "log work/project-7/src/module-7.js"];
+  const [list, twoTerms, log] = race(home, "", 15, queries.map((query) => `backtrail ${query}`));
   return [
     ["First `scan`", baseline, scan, 0.5],
     ["`list --all TERM`", baseline, list, 0.01],
+    ["`list --all` with two terms, of which one is in every path", baseline, twoTerms, 0.01],
     ["`log PATH`", baseline, log, 0.01],
   ];
 }
@@ -100,7 +102,7 @@ function checkpoints(home, scale, rounds) {
       `${figure(growth)} KiB more on disk (target ${verdict(growth, 4, " KiB")})`,
     ],
     ["Checkpoint after one edit", ...changed],
-    ["Restore 100 files", ...restore, 1.5],
+    ["Restore 100 files", ...restore, 1],
     ["`hook run` for one file", ...hook, 3],
   ];
 }
@@ -118,7 +120,7 @@ function diff(home) {
     [
       "`diff` of 100,000 lines",
       ...race(home, "app", 9, ["git diff --no-index ../old.js long.js || true", `backtrail diff ${id}`]),
-      1,
+      0.5,
     ],
   ];
 }

@@ -231,7 +231,11 @@ name: string,
 /**
  * Whether the snapshot has the file.
  */
-state: Presence, size: number | null, status: Status,
+state: Presence, size: number | null,
+/**
+ * The other side's grade, unless that is the disk or a plain copy.
+ */
+to_grade?: Grade, status: Status,
 /**
  * How many lines were added. `None` unless both sides are text and the lines were counted.
  */
@@ -1419,7 +1423,11 @@ export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_
 /**
  * Closing the window leaves the app in the tray.
  */
-has_tray: boolean, };
+has_tray: boolean,
+/**
+ * Where a terminal finds the `backtrail` command. Null if it does not.
+ */
+command: AbsPath | null, };
 
 export type SetupReport = {
 /**
@@ -1893,6 +1901,7 @@ export const callsThrough = (send: <T>(name: string, args: object) => Promise<T>
   isSearching: () => send<boolean>("is_searching", {}),
   settings: () => send<SettingsView>("settings", {}),
   setPreferences: (preferences: Preferences) => send<null>("set_preferences", {preferences}),
+  linkCommand: () => send<null>("link_command", {}),
   foundPrograms: () => send<FoundPrograms>("found_programs", {}),
   editSettings: () => send<null>("edit_settings", {}),
   geometry: () => send<Geometry>("geometry", {}),

@@ -194,7 +194,7 @@ pub enum Hook {
     Install(HookChange),
     /// Take it out again
     Uninstall(HookChange),
-    /// What the hook runs. It reads the agent's JSON, prints nothing, and always exits 0
+    /// What the hook runs. It reads the agent's JSON, prints nothing unless it has a question for you, and always exits 0
     Run {
         agent: String,
         /// Save into the vault in this folder, whatever the agent's environment says
@@ -467,8 +467,8 @@ pub struct Prune {
     /// Remove what is beyond this many versions of a file
     #[arg(long, value_name = "N")]
     pub keep: Option<u32>,
-    /// Prune this kind of store, in every known project, instead of the vault. May be repeated
-    #[arg(long = "store", value_name = "KIND", value_parser = store_kinds())]
+    /// Prune this kind of store, in every known project, instead of the vault: dot-backups, sidecar or preimage. May be repeated
+    #[arg(long = "store", value_name = "KIND", value_parser = store_kinds(), hide_possible_values = true)]
     pub stores: Vec<String>,
     #[command(flatten)]
     pub consent: Consent,

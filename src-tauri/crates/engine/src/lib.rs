@@ -1,6 +1,8 @@
 //! Finds the snapshots that other tools have left on a machine, compares them with the disk, and restores them
 //! without losing what is there now. [`Engine`] is the one way in; `docs/architecture.md` explains the layers.
 
+#![forbid(unsafe_code)]
+
 // From the top layer to the bottom. A module imports only from those below it.
 mod api;
 

@@ -53,6 +53,7 @@ pub fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
         {
             "Revert".into()
         }
+        Action::Restore if matches!(preview.basis, Some(Basis::Rescue)) => "Rescue".into(),
         Action::Restore => "Restore".into(),
         Action::Undo | Action::Redo => format!(
             "{} the restore of {}",
@@ -265,7 +266,7 @@ pub fn describe(session: &Session<'_>, preview: &Preview) -> Vec<Line> {
             "  Later edits replaced all that it did, and they stay.",
         ));
     } else if lines.len() == heading_length && !matches!(preview.basis, Some(Basis::Rescue)) {
-        lines.push(Line::new(DIM, "  Every file is as it should be already."));
+        lines.push(Line::new(DIM, "  Every file that it covers is as it should be already. If files are missing, run `backtrail rescue`."));
     }
     lines
 }

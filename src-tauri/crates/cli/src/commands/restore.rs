@@ -187,10 +187,12 @@ pub fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) ->
             describe(session, preview)
                 .into_iter()
                 .for_each(|line| output.line(line));
-            output.note(format!(
-                "Nothing was written. `--plan {}` applies exactly this plan.",
-                preview.plan
-            ));
+            if !preview.is_empty() {
+                output.note(format!(
+                    "Nothing was written. `--plan {}` applies exactly this plan.",
+                    preview.plan
+                ));
+            }
         }
         return Ok(Done::unless_any(&preview.skipped));
     }

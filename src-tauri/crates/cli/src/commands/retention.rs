@@ -192,10 +192,12 @@ pub fn prune(session: &Session<'_>, args: &Prune) -> Result<Done> {
             describe(session, &plan)
                 .into_iter()
                 .for_each(|line| output.line(line));
-            output.note(format!(
-                "Nothing was removed. `--plan {}` applies exactly this plan.",
-                plan.plan
-            ));
+            if !is_empty {
+                output.note(format!(
+                    "Nothing was removed. `--plan {}` applies exactly this plan.",
+                    plan.plan
+                ));
+            }
         }
         return Ok(Done::Fully);
     }

@@ -83,7 +83,7 @@ fn lines_of(session: &Session<'_>, plan: &ProtectAllPlan, with_patches: bool) ->
     } else {
         [
             "Turn on all protection",
-            "Add a hook to",
+            "Install the hook for",
             "Protect",
             "Record now and from login, with no window",
         ]

@@ -264,7 +264,9 @@ mod tests {
         let mut context = Context::within(&std::env::temp_dir());
         let now: Timestamp = now.parse().unwrap();
         context.clock = Arc::new(move || now);
-        context.time_zone = TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").unwrap();
+        context.time_zone = std::sync::Arc::new(std::sync::LazyLock::new(|| {
+            TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").unwrap()
+        }));
         parse_time(typed, &context)
     }
 

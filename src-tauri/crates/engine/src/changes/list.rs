@@ -266,7 +266,7 @@ pub(crate) fn list_changes(
 
 /// The days on which matching groups started, newest first.
 pub(crate) fn change_days(history: &History, filter: &ChangeFilter) -> Result<Vec<ChangeDay>> {
-    let zone = &history.context.time_zone;
+    let zone = history.context.time_zone();
     let mut days = Vec::<ChangeDay>::new();
     let mut day_start = jiff::Timestamp::MAX;
     for time in history.index.change_times(filter)? {

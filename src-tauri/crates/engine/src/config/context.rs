@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -24,7 +24,8 @@ pub struct Context {
     pub(crate) data_dir: AbsPath,
     pub(crate) cache_dir: AbsPath,
     pub(crate) env: HashMap<OsString, OsString>,
-    pub(crate) time_zone: TimeZone,
+    /// Finding it lists the system's zones, which is an eighth of a hook's time, and a hook needs none.
+    pub(crate) time_zone: Arc<LazyLock<TimeZone>>,
     pub(crate) clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
     /// The clock that the system stamps files with. It is separate because a test that moves `clock` does not move those
     /// stamps, and a checkpoint would then trust the stat of a file that was written a moment ago.
@@ -48,7 +49,7 @@ impl Context {
         let snap_real_home = std::env::var_os("SNAP_REAL_HOME").map(PathBuf::from);
         let context = Self {
             env: std::env::vars_os().collect(),
-            time_zone: TimeZone::system(),
+            time_zone: Arc::new(LazyLock::new(TimeZone::system)),
             ..Self::within(&Self::real_home(folders.home_dir(), snap_real_home))
         };
         let own = |given, variable, usual| {
@@ -85,7 +86,7 @@ impl Context {
             data_dir: disk::real_path(&home.join(".local/share/backtrail")),
             cache_dir: disk::real_path(&home.join(".cache/backtrail")),
             env: HashMap::new(),
-            time_zone: TimeZone::UTC,
+            time_zone: Arc::new(LazyLock::new(|| TimeZone::UTC)),
             clock: Arc::new(Timestamp::now),
             disk_clock: std::time::SystemTime::now,
             most_folders_watched: 8000,

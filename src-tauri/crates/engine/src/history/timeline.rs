@@ -185,7 +185,7 @@ pub(crate) fn timeline_rows(
 fn local_time(history: &History, millis: i64) -> ZonedDateTime {
     Timestamp::from_millisecond(millis)
         .unwrap_or_default()
-        .to_zoned_datetime(history.context.time_zone.clone())
+        .to_zoned_datetime(history.context.time_zone().clone())
 }
 
 /// The days that have snapshots, newest first.

@@ -63,7 +63,26 @@ fn holders_of(file: &str, holder: &str) -> String {
     )
 }
 
+/// The same test, made of each snapshot in turn if it is the first of its series. That reads no entry twice.
+fn holds(file: &str) -> String {
+    format!(
+        "iif(s.series = s.number,
+             EXISTS (SELECT 1 FROM entries CROSS JOIN files ON files.id = file WHERE series = s.series AND since = s.number AND {file}),
+             {})",
+        holders_of(file, "TRUE")
+    )
+}
+
 impl Filter {
+    /// The words to search for, folded.
+    pub(super) fn terms(&self) -> impl Iterator<Item = String> {
+        let words = self
+            .search
+            .iter()
+            .flat_map(|words| words.split_whitespace());
+        words.map(|word| fold(word).to_string())
+    }
+
     pub(super) fn paths_as_json(&self) -> String {
         serde_json::Value::from_iter(self.paths.iter().flatten().map(AbsPath::as_str)).to_string()
     }
@@ -71,6 +90,15 @@ impl Filter {
     /// A condition on `snapshots s`, joined to `files` if they are the subject, and its parameters. The `+` signs keep
     /// SQLite on the index by time.
     pub(super) fn to_sql(&self, subject: Subject) -> (String, Vec<Value>) {
+        self.to_sql_for_page(subject, &[])
+    }
+
+    /// A page is full long before all the holders of a `common` term could be listed, so snapshots are asked one by one.
+    pub(super) fn to_sql_for_page(
+        &self,
+        subject: Subject,
+        common: &[String],
+    ) -> (String, Vec<Value>) {
         let mut conditions = vec!["NOT s.shadowed".to_owned(), in_known_store("s.store")];
         let mut values = Vec::new();
         let mut require = |value: Value, condition: &dyn Fn(&str) -> String| {
@@ -121,15 +149,18 @@ impl Filter {
                 format!("s.time < {until}")
             });
         }
-        for term in self
-            .search
-            .iter()
-            .flat_map(|words| words.split_whitespace())
-        {
-            require(fold(term).into(), &|term| {
+        let mut terms = Vec::from_iter(self.terms().map(|term| (common.contains(&term), term)));
+        terms.sort();
+        for (is_common, term) in terms {
+            require(term.into(), &|term| {
+                let file = format!("instr(files.folded, {term})");
                 format!(
                     "(+s.project IN (SELECT id FROM projects WHERE instr(folded, {term})) OR instr(s.folded, {term}) OR {})",
-                    subject.with_file(&format!("instr(files.folded, {term})"))
+                    if is_common {
+                        holds(&file)
+                    } else {
+                        subject.with_file(&file)
+                    }
                 )
             });
         }

@@ -113,7 +113,7 @@ CREATE TABLE entries (
     provenance TEXT,       -- null for a plain copy
     PRIMARY KEY (series, file, since)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX entries_by_file ON entries (file);
+CREATE INDEX entries_by_file ON entries (file, series, since, until);
 
 -- What transcripts say happened, as `model/fact.rs` describes it. `replay` makes snapshots of these.
 CREATE TABLE facts (

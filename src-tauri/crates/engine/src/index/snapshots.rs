@@ -13,6 +13,10 @@ use crate::error::Result;
 use crate::model::{AbsPath, Coverage, Json, Millis, Problem, Turn};
 use crate::sources;
 
+/// A search term that is in the paths of more entries than this is common. Tests have few entries.
+const COMMON_ENTRIES: usize = if cfg!(test) { 2 } else { 5000 };
+const SHORT_PAGE: usize = 500;
+
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ProjectSummary {
@@ -39,7 +43,13 @@ impl Index {
         offset: usize,
         limit: Option<usize>,
     ) -> Result<Vec<IndexedSnapshot>> {
-        let (condition, mut values) = filter.to_sql(Subject::Snapshots);
+        let is_near_top = limit.is_some_and(|limit| limit.saturating_add(offset) <= SHORT_PAGE);
+        let common = if is_near_top {
+            self.common_terms(filter)?
+        } else {
+            Vec::new()
+        };
+        let (condition, mut values) = filter.to_sql_for_page(Subject::Snapshots, &common);
         let as_value = |count: usize| Value::Integer(count.try_into().unwrap_or(i64::MAX));
         values.extend([as_value(limit.unwrap_or(usize::MAX)), as_value(offset)]);
         let newest_first = "ORDER BY s.time DESC, s.number DESC";
@@ -48,6 +58,21 @@ impl Index {
         );
         let sql = format!("{} {newest_first}", select_snapshots("", &page));
         self.read(|connection| collect(connection, &sql, params_from_iter(values), snapshot_from))
+    }
+
+    fn common_terms(&self, filter: &Filter) -> Result<Vec<String>> {
+        let sql = "SELECT 1 FROM files CROSS JOIN entries ON file = files.id WHERE instr(folded, ?1) LIMIT 1 OFFSET ?2";
+        let mut common = Vec::new();
+        for term in filter.terms() {
+            if self.read(|connection| {
+                connection
+                    .prepare_cached(sql)?
+                    .exists(params![term, COMMON_ENTRIES])
+            })? {
+                common.push(term);
+            }
+        }
+        Ok(common)
     }
 
     /// Calls `visit` with each snapshot's time in Unix milliseconds, its kind of store and its prompt, oldest first.
@@ -216,6 +241,15 @@ impl Index {
             in_known_store("store")
         );
         self.read(|connection| connection.prepare_cached(&sql)?.exists([path]))
+    }
+
+    /// The paths of [`Self::projects`], without counting their snapshots.
+    pub fn project_paths(&self) -> Result<Vec<AbsPath>> {
+        let sql = format!(
+            "SELECT path FROM projects WHERE EXISTS (SELECT 1 FROM snapshots WHERE project = projects.id AND NOT shadowed AND {})",
+            in_known_store("store")
+        );
+        self.read(|connection| collect(connection, &sql, [], |row| row.get(0)))
     }
 
     pub fn projects(&self) -> Result<Vec<ProjectSummary>> {

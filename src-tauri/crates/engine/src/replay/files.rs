@@ -171,7 +171,8 @@ impl Files<'_> {
     pub fn see(&mut self, path: &AbsPath, mut seen: Body, time: i64) -> bool {
         if let Some(id) = self.current(path) {
             let is_same = self.versions.with_body(id, |versions, known| {
-                let is_alike = versions.are_alike(known, &mut seen) && !versions.shows_other_endings(&mut seen, known);
+                let is_alike = versions.are_alike(known, &mut seen)
+                    && !versions.shows_other_endings(&mut seen, known);
                 is_alike.then(|| {
                     if seen.fidelity() < known.fidelity() || seen.dropped < known.dropped {
                         *known = Body {

@@ -179,13 +179,18 @@ impl<'a> Versions<'a> {
 
     /// What a command prints keeps its line endings, so it shows when somebody has converted them.
     pub fn shows_other_endings(&mut self, seen: &mut Body, known: &mut Body) -> bool {
-        let can_tell = seen.provenance.method == Method::Printed && known.dropped == Dropped::Nothing && seen.hash != known.hash;
+        let can_tell = seen.provenance.method == Method::Printed
+            && known.dropped == Dropped::Nothing
+            && seen.hash != known.hash;
         let mut has_crlf = |body: &mut Body| {
             let bytes = self.bytes(body)?;
             let inside = bytes.trim_ascii();
             inside.contains(&b'\n').then(|| inside.contains(&b'\r'))
         };
-        can_tell && has_crlf(seen).zip(has_crlf(known)).is_some_and(|(seen, known)| seen != known)
+        can_tell
+            && has_crlf(seen)
+                .zip(has_crlf(known))
+                .is_some_and(|(seen, known)| seen != known)
     }
 
     /// The first of `copies` that is no guess itself, and that has the text of `guess`.

@@ -335,14 +335,7 @@ impl Follower {
     /// Starts to follow the stores and projects that are new. A full review looks at all the others again too.
     fn review(&mut self, is_full: bool) -> Result<()> {
         let stores = self.shared.parts.indexer.known_stores()?;
-        let listed = self
-            .shared
-            .parts
-            .history
-            .index
-            .projects()?
-            .into_iter()
-            .map(|project| project.path);
+        let listed = self.shared.parts.history.index.project_paths()?.into_iter();
         let projects: BTreeSet<AbsPath> = listed
             // Every repository is a store, and most are no project that an agent has worked in.
             .chain(

@@ -4,7 +4,7 @@
 //!
 //! | Job | What it does | Needs the lease |
 //! |---|---|---|
-//! | `monitor` | Takes the lease, notices sleep, and sends the other jobs a tick each second | No |
+//! | `monitor` | Takes the lease, notices sleep, and sends the other jobs a tick each second while things change | No |
 //! | `dispatcher` | Passes the file watcher's events to the follower and the recorder | No |
 //! | `follower` | Refreshes the index when a store changes, and announces changes on disk | No |
 //! | `searcher` | Searches the roots for new projects | No |

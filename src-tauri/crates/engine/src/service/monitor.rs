@@ -17,6 +17,10 @@ const TICK: Duration = Duration::from_secs(1);
 /// Timers stand still while the machine sleeps, and the clock does not. A gap this long between ticks means it slept.
 const SLEEP_GAP: Duration = Duration::from_secs(60);
 
+/// The other jobs get every tick for this long after anything has changed, which lets them see it settle. After that they
+/// get one only this often, as waking them is most of what an idle service costs.
+const ALERT_FOR: Duration = Duration::from_secs(20);
+
 /// Changes when another process reports something: the lease holder in its status, or a hook in its failures.
 type ReportsStamp = ((bool, Option<SystemTime>), [Option<SystemTime>; 2]);
 
@@ -25,6 +29,10 @@ pub(super) struct Monitor {
     protected: Arc<[AbsPath]>,
     last_tick: Timestamp,
     reports: ReportsStamp,
+    /// The last tick, the count of changes to other tools' stores, and which protected folders were there.
+    seen: Option<(Tick, u64, Vec<bool>)>,
+    last_change: Instant,
+    last_sent: Instant,
 }
 
 fn reports_stamp(shared: &Shared) -> ReportsStamp {
@@ -45,6 +53,9 @@ impl Job for Monitor {
             protected: Arc::new([]),
             last_tick: shared.parts.context().now(),
             reports: reports_stamp(&shared),
+            seen: None,
+            last_change: Instant::now(),
+            last_sent: Instant::now(),
             shared,
         }
     }
@@ -70,11 +81,26 @@ impl Job for Monitor {
             holds_lease: parts.status.holds_lease(),
             vault: VaultStamp::read(&context.vault_path()),
         };
-        self.shared.recorder.send(ToRecorder::Tick(tick.clone()));
-        self.shared.upkeep.send(ToUpkeep::Tick(tick.clone()));
-        self.shared.loss_alarm.send(tick);
-
+        let present = self
+            .protected
+            .iter()
+            .map(|project| project.to_path().is_dir());
+        let seen = Some((
+            tick.clone(),
+            parts.indexer.foreign_changes(),
+            present.collect(),
+        ));
         let reports = reports_stamp(&self.shared);
+        if seen != self.seen || reports != self.reports {
+            (self.seen, self.last_change) = (seen, Instant::now());
+        }
+        if self.last_change.elapsed() < ALERT_FOR || self.last_sent.elapsed() > ALERT_FOR {
+            self.last_sent = Instant::now();
+            self.shared.recorder.send(ToRecorder::Tick(tick.clone()));
+            self.shared.upkeep.send(ToUpkeep::Tick(tick.clone()));
+            self.shared.loss_alarm.send(tick);
+        }
+
         if reports != self.reports {
             self.reports = reports;
             parts.announce(Event::HistoryChanged);

@@ -25,7 +25,7 @@ pub(super) enum Hint {
 }
 
 /// What the monitor saw in its latest look, which it takes once a second.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Tick {
     pub protected: Arc<[AbsPath]>,
     pub holds_lease: bool,

@@ -41,7 +41,9 @@ fn one_broken_manifest_among_1000_is_counted_and_hides_nothing() {
 #[test]
 fn a_legacy_folder_takes_its_time_from_its_name_in_local_time_or_else_from_the_folder() {
     let mut world = World::new();
-    world.context.time_zone = jiff::tz::TimeZone::fixed(jiff::tz::offset(-6));
+    world.context.time_zone = std::sync::Arc::new(std::sync::LazyLock::new(|| {
+        jiff::tz::TimeZone::fixed(jiff::tz::offset(-6))
+    }));
     world.restart();
     world.write(
         "p/.backups/2024-11-10_09-15-00_before-redesign/src/a.txt",

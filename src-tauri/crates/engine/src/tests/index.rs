@@ -125,6 +125,14 @@ fn every_term_must_match_without_regard_to_case_or_unicode_form() {
         "%",
     ];
     assert_eq!(searches.map(count), [3, 1, 1, 1, 1, 0, 0]);
+    for search in searches.into_iter().chain([".js", "js cart."]) {
+        let filter = Filter {
+            search: Some(search.into()),
+            ..Filter::default()
+        };
+        let page = world.engine.snapshots(&filter, 0, Some(50)).unwrap();
+        assert_eq!(page.len(), count(search), "a short page of {search}");
+    }
     assert_eq!(
         all(
             &world,
@@ -152,7 +160,9 @@ fn every_term_must_match_without_regard_to_case_or_unicode_form() {
 #[test]
 fn days_and_bars_follow_local_time_and_account_for_every_snapshot() {
     let mut world = World::new();
-    world.context.time_zone = jiff::tz::TimeZone::posix("CST6CDT,M3.2.0,M11.1.0").unwrap();
+    world.context.time_zone = std::sync::Arc::new(std::sync::LazyLock::new(|| {
+        jiff::tz::TimeZone::posix("CST6CDT,M3.2.0,M11.1.0").unwrap()
+    }));
     world.context.clock = std::sync::Arc::new(|| "2024-11-20T12:00:00Z".parse().unwrap());
     world.restart();
     // The third of November has 25 hours there. The last time is from a clock that ran ahead.

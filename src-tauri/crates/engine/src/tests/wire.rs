@@ -307,7 +307,9 @@ fn the_engine_words_things_as_the_page_does() {
 #[test]
 fn typed_times_are_read_in_every_spelling() {
     let mut context = World::new().context.clone();
-    context.time_zone = jiff::tz::TimeZone::fixed(jiff::tz::offset(2));
+    context.time_zone = std::sync::Arc::new(std::sync::LazyLock::new(|| {
+        jiff::tz::TimeZone::fixed(jiff::tz::offset(2))
+    }));
     context.clock = std::sync::Arc::new(|| "2026-12-25T07:30:00Z".parse().unwrap());
     let local = |typed| {
         Some(
