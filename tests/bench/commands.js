@@ -26,7 +26,12 @@ function index(home, _, rounds) {
   assert.equal(home.json("", "log", "work/project-7/src/module-7.js").length, 50);
   assert.equal(home.json("", "list", "--all", "src", "module-7.js").length, 50);
   const queries = ["list --all module-7.js", "list --all src module-7.js", "log work/project-7/src/module-7.js"];
-  const [list, twoTerms, log] = race(home, "", 15, queries.map((query) => `backtrail ${query}`));
+  const [list, twoTerms, log] = race(
+    home,
+    "",
+    15,
+    queries.map((query) => `backtrail ${query}`),
+  );
   return [
     ["First `scan`", baseline, scan, 0.5],
     ["`list --all TERM`", baseline, list, 0.01],

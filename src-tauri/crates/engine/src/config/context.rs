@@ -8,13 +8,10 @@ use std::sync::{Arc, LazyLock};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::own_folders::OwnFolders;
+use super::own_folders::{OwnFolders, VAULT_FILE};
 use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::model::AbsPath;
-
-pub(crate) const VAULT_FILE: &str = "vault.db";
-pub(crate) const SPOOL_FOLDER: &str = "spool";
 
 /// The folders, environment and clock that the engine works with. It looks none of them up by itself.
 #[derive(Clone)]

@@ -13,9 +13,9 @@ mod settings;
 
 pub(crate) use budget::{project_budget, set_project_budget};
 pub use context::Context;
-pub(crate) use context::{SPOOL_FOLDER, VAULT_FILE};
 pub(crate) use keys::is_same_key;
 pub(crate) use moves::Moves;
+pub(crate) use own_folders::{SPOOL_FOLDER, VAULT_FILE};
 pub(crate) use places::{is_cache, is_temporary};
 pub(crate) use projects::{protected_or_none, protected_projects, protector_of, repository_of};
 pub use settings::Preferences;

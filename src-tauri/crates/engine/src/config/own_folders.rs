@@ -9,8 +9,10 @@ use std::{fs, io};
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::context::{SPOOL_FOLDER, VAULT_FILE};
 use crate::disk;
+
+pub(crate) const VAULT_FILE: &str = "vault.db";
+pub(crate) const SPOOL_FOLDER: &str = "spool";
 
 #[derive(Debug, PartialEq)]
 pub(super) struct OwnFolders {

@@ -9,7 +9,7 @@ use notify::event::ModifyKind;
 use super::job::Job;
 use super::shared::{Hint, Shared};
 use super::status::JobName;
-use super::watcher::WatcherEvent;
+use super::system_watcher::WatcherEvent;
 use crate::model::AbsPath;
 
 pub(super) struct Dispatcher {

@@ -8,7 +8,8 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
 
 use super::parts::EngineParts;
-use super::watcher::{FolderWatcher, WatcherEvent};
+use super::system_watcher::WatcherEvent;
+use super::watcher::FolderWatcher;
 use crate::model::AbsPath;
 use crate::sources::Recheck;
 

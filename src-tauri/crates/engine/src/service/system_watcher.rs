@@ -7,8 +7,9 @@ use std::sync::Arc;
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::RwLock;
 
-use super::watcher::WatcherEvent;
 use crate::model::AbsPath;
+
+pub(super) type WatcherEvent = notify::Result<notify::Event>;
 
 type Wanted = BTreeMap<AbsPath, RecursiveMode>;
 

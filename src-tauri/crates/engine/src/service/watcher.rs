@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use notify::RecursiveMode;
 use parking_lot::Mutex;
 
-use super::system_watcher::SystemWatcher;
+use super::system_watcher::{SystemWatcher, WatcherEvent};
 use crate::config::Context;
 use crate::model::AbsPath;
 use crate::sources::Watched;
@@ -16,8 +16,6 @@ const STORE_FOLDER_LIMIT: usize = 1000;
 
 /// Linux needs a watch for each folder. On other systems one watch covers a whole tree.
 pub(super) const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
-
-pub(super) type WatcherEvent = notify::Result<notify::Event>;
 
 /// Why a folder cannot be watched. It reads as the end of a sentence, after "as".
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
