@@ -1,9 +1,11 @@
-# A tag such as v0.1.0 builds the packages for all three systems, and attaches them to a draft release.
-name: Release
+# Tests, packages and installs Backtrail on all three systems. A tag such as v0.1.0 also makes a draft release.
+name: Test and release
 
 on:
   push:
+    branches: [main]
     tags: ["v*"]
+  pull_request:
   workflow_dispatch:
 
 permissions:
@@ -17,17 +19,18 @@ jobs:
         # The oldest Ubuntu with WebKitGTK 4.1, so that the packages run on it and on Debian 12.
         system: [ubuntu-22.04, macos-latest, windows-latest]
     runs-on: ${{ matrix.system }}
+    timeout-minutes: 180
     defaults:
       run:
         shell: bash
     steps:
+      # The scripts and the tests' fixtures must keep their line ends on Windows.
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: 22
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
-      - run: .ci/run
-        if: runner.os == 'Linux'
       - run: scripts/package
       - uses: actions/upload-artifact@v4
         with:
@@ -38,6 +41,39 @@ jobs:
             target/release/bundle/rpm/*.rpm
             target/release/bundle/dmg/*.dmg
             target/release/bundle/nsis/*.exe
+
+      - name: Install the .deb
+        if: runner.os == 'Linux'
+        run: sudo apt-get install -y ./target/release/bundle/deb/*.deb
+      - name: Install from the .dmg
+        if: runner.os == 'macOS'
+        run: |
+          hdiutil attach -nobrowse -mountpoint "$RUNNER_TEMP/image" target/release/bundle/dmg/*.dmg
+          ditto "$RUNNER_TEMP/image/Backtrail.app" /Applications/Backtrail.app
+          hdiutil detach "$RUNNER_TEMP/image"
+          echo /Applications/Backtrail.app/Contents/MacOS >>"$GITHUB_PATH"
+      - name: Run the installer
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: |
+          Start-Process -Wait (Get-Item target/release/bundle/nsis/*.exe).FullName /S
+          $folder = "$env:LOCALAPPDATA\Programs\Backtrail"
+          if ([Environment]::GetEnvironmentVariable('Path', 'User') -split ';' -notcontains $folder) {
+            throw "$folder is not on the PATH."
+          }
+          Add-Content $env:GITHUB_PATH $folder
+      - name: Do the main job with what was installed
+        run: node --test tests/installed/main-job.test.js
+
+      - name: Lint, and run every test
+        if: runner.os == 'Linux'
+        run: .ci/run
+      # The tests of the command line and the window need Linux's tools.
+      - name: Test the engine and the page
+        if: runner.os != 'Linux'
+        run: |
+          cargo test --locked --workspace --lib
+          npm --prefix ui test
 
   release:
     if: github.ref_type == 'tag'
