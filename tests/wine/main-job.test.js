@@ -1,6 +1,8 @@
 // The command line's main job, done by the real backtrail.exe.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import path from "node:path";
 import test from "node:test";
 
 import { AGENTS, lineOf } from "../support/agents.js";
@@ -40,9 +42,12 @@ test("backtrail.exe", async (t) => {
     assert.deepEqual(home.fingerprint("café"), before);
   });
 
-  await t.test("sets up the agents that it finds, and starts recording", () => {
+  await t.test("sets up the agents that it finds, and starts a recorder that does not hold its output open", () => {
     home.write(".codex/config.toml", "");
-    const { hooks, failures } = home.json("", "setup", "--yes");
+    const reader = home.path("read-to-end.exe");
+    execFileSync("x86_64-w64-mingw32-gcc", ["-o", reader, path.join(import.meta.dirname, "read-to-end.c")]);
+    const { out } = home.wine(["read-to-end.exe", "bin\\backtrail.exe setup --yes --json"]);
+    const { hooks, failures } = JSON.parse(out);
     assert.deepEqual([hooks.map(({ agent }) => agent), failures], [["claude-code", "codex"], []]);
     assert.ok(home.read(STARTUP).includes(`"${home.program}" "record"`));
     assert.equal(home.json("café", "status").recording, true);

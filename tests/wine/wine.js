@@ -49,7 +49,7 @@ export class Windows extends Home {
 
   wine(words, { cwd = "", input, env } = {}) {
     const options = { cwd: this.path(cwd), env: { ...this.env, ...env }, input, timeout: 120_000 };
-    // A program that one of these leaves running inherits its output, so that goes to files and not to pipes.
+    // Wine hands its Linux output on to whatever is left running, so that goes to files and not to pipes.
     const files = ["out", "err"].map((name) => this.outside(name));
     files.forEach((file) => fs.rmSync(file, { force: true }));
     const outputs = files.map((file) => fs.openSync(file, "w"));

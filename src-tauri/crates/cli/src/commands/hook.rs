@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use backtrail_engine::{
     AbsPath, Agent, Code, Context, Engine, Error, HookFollowUp, Result, lasting_path,
+    start_detached,
 };
 
 use crate::args::HookChange;
@@ -141,7 +142,8 @@ fn vault_argument() -> Option<OsString> {
 }
 
 fn start_tidy(follow_up: &HookFollowUp) -> std::io::Result<()> {
-    Command::new(std::env::current_exe()?)
+    let mut command = Command::new(std::env::current_exe()?);
+    command
         .args(["hook", "tidy"])
         .args(follow_up.unsaved.iter().map(AbsPath::to_path))
         .args(
@@ -150,10 +152,6 @@ fn start_tidy(follow_up: &HookFollowUp) -> std::io::Result<()> {
                 .flat_map(|folder| [VAULT_FLAG.into(), folder]),
         )
         // The agent's command may be about to remove the current folder.
-        .current_dir(std::env::temp_dir())
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .map(drop)
+        .current_dir(std::env::temp_dir());
+    start_detached(&mut command).map(drop)
 }

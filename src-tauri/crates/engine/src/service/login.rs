@@ -6,9 +6,10 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+use super::detached::start_detached;
 use super::lease::Lease;
 use crate::config::Context;
 use crate::error::{Code, Error, Result};
@@ -191,19 +192,12 @@ impl Login {
             .current_dir(&context.home)
             .env_clear()
             .envs(&context.env);
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
         // It must outlive the terminal that it was started from.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000); // CREATE_NO_WINDOW
-        let mut child = command
-            .spawn()
-            .map_err(|error| Error::io("start", &program, &error))?;
-        let waiter = std::thread::spawn(move || child.wait());
+        let wait =
+            start_detached(&mut command).map_err(|error| Error::io("start", &program, &error))?;
+        let waiter = std::thread::spawn(wait);
         let is_recording =
             || Lease::is_held_at(&context.data_dir.child(LOCK)) && Lease::is_held(context);
         wait_until(|| is_recording() || waiter.is_finished());

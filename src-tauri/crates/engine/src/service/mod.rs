@@ -14,6 +14,7 @@
 
 pub(crate) mod agent_projects;
 mod budget;
+mod detached;
 mod dispatcher;
 mod follower;
 mod handle;
@@ -33,6 +34,7 @@ mod upkeep;
 mod watcher;
 
 pub use budget::{Budget, Unfit};
+pub use detached::start_detached;
 pub use handle::Service;
 pub(crate) use parts::EngineParts;
 pub use protect::{ProtectReport, Protection};
