@@ -91,8 +91,14 @@ pub(crate) fn arrival(
         } else if let Some((parent, _)) = folders.get(height + 1)
             && (folder.changed > folder.modified || is_made_after(place, not_before))
         {
-            // The folder may have been filled elsewhere and then moved here. A move changes it and its parent.
-            time = time.max(last_change(folder).min(last_change(parent)));
+            // The folder may have been filled elsewhere and then moved here. A move changes it and its parent, but on
+            // Windows only the parent shows that.
+            let moved = if cfg!(windows) {
+                last_change(parent)
+            } else {
+                last_change(folder).min(last_change(parent))
+            };
+            time = time.max(moved);
         }
     }
     Timestamp::from_millisecond(time.as_millisecond()).ok()

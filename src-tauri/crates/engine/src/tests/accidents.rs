@@ -163,9 +163,11 @@ fn a_file_that_had_gone_by_then_stays_gone() {
     let time = world.moment();
     world.hook("p", "rm README");
     world.remove("p/README");
+    // Windows has no change time to show that `src` was not swapped since, so there the file comes back too.
+    let written = &["p/README", "p/src/a.js"][..if cfg!(windows) { 2 } else { 1 }];
     assert_eq!(
         world.names(&world.go_back_to(time, "p", false).written),
-        ["p/README"]
+        written
     );
 }
 
@@ -282,8 +284,8 @@ fn a_folder_that_was_filled_elsewhere_and_swapped_in_later_does_not_stand_for_th
         }
         world.hook("p", "npm test");
         let report = world.go_back_to(time, "p/src", false);
-        if is_filled_further {
-            // That hides the move from the folder's times, so the file may as well have been edited in place.
+        if is_filled_further || cfg!(windows) {
+            // That hides the move from the folder's times, as Windows always does, so the file may as well have been edited in place.
             assert_eq!(report.skipped[0].path, world.abs("p/src/a.js"));
         } else {
             assert_eq!(world.read("p/src/a.js"), "p/src/a.js");
