@@ -169,8 +169,8 @@ fn a_damaged_row_of_the_vault_costs_only_its_own_snapshot_or_file() {
         let [_, second] =
             ["one", "two"].map(|text| (world.write("p/a.txt", text), world.save_all("p")).1);
         world.vault().execute_batch(damage).unwrap();
-        world.remove(".cache");
         world.restart();
+        world.remove(".cache");
         assert_eq!(
             (world.list("p").len(), world.problems().len()),
             (listed, 2 - listed),

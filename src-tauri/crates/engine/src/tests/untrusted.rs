@@ -116,10 +116,11 @@ fn nothing_enters_a_repositorys_folder_or_a_store_under_any_name() {
         &Vec::from_iter(hostile.iter().map(|path| (*path, "evil"))),
     );
     let before = world.tree("p");
-    assert_eq!(
-        (world.restore(&snapshot).skipped.len(), world.tree("p")),
-        (hostile.len(), before)
-    );
+    let skipped = world.remarks(&world.restore(&snapshot).skipped);
+    // Windows drops the dot of `.BACKUPS.`, so the store also holds that file under a name that its manifest lacks.
+    let strays = usize::from(cfg!(windows));
+    assert_eq!(skipped.len(), hostile.len() + strays, "{skipped:#?}");
+    assert_eq!(world.tree("p"), before);
 
     let sound = world.backup("q", &[("hooks/pre-commit", "evil")]);
     let report = world.restore_with(&sound, |request| {

@@ -196,7 +196,7 @@ fn of_two_names_that_differ_only_by_case_one_is_restored_and_the_other_named() {
     );
     assert_lines(
         &world.remarks(&world.restore(&snapshot).skipped),
-        &["p/readme.md…same file as README.md"],
+        &["p/readme.md…SameNameOnThisDisk(\"README.md"],
     );
     assert_eq!(
         ["p/README.md", "p/src/a.txt", "p/src/b.txt"].map(|path| world.read(path)),
