@@ -4,14 +4,16 @@
 ; in one. It is edited in a buffer, with a ";" at each end so that every entry is found as ";entry;".
 
 !include LogicLib.nsh
-!include WinCore.nsh
 !include WinMessages.nsh
+
+; HKEY_CURRENT_USER. WinCore.nsh has it, along with many names that Tauri's template may define for itself.
+!define USER_KEY -2147483647
 
 ; Runs the macro `edit` with the buffer in $3. It sets $7 to 1 if it changed anything, and may use $4, $5 and $6.
 ; A PATH that cannot be read, or that is not text, is left as it is.
 !macro EditUserPath edit
   System::Store S
-  System::Call 'advapi32::RegCreateKeyExW(p ${HKEY_CURRENT_USER}, w "Environment", i 0, p 0, i 0, i 3, p 0, *p .r0, p 0) i .r4'
+  System::Call 'advapi32::RegCreateKeyExW(p ${USER_KEY}, w "Environment", i 0, p 0, i 0, i 3, p 0, *p .r0, p 0) i .r4'
   ${If} $4 = 0
     ; $1 is the value's type, and $2 its size. The new buffer is all zeros, and has room for one more entry.
     System::Call 'advapi32::RegQueryValueExW(p r0, w "Path", p 0, p 0, p 0, *i 0 r2)'
