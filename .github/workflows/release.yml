@@ -1,4 +1,4 @@
-# Tests, packages and installs Backtrail on all three systems. A tag such as v0.1.0 also makes a draft release.
+# Tests, packages and installs Backtrail on all three systems. A tag such as v0.2.0 also makes a draft release.
 name: Test and release
 
 on:
@@ -57,7 +57,7 @@ jobs:
         shell: pwsh
         run: |
           Start-Process -Wait (Get-Item target/release/bundle/nsis/*.exe).FullName /S
-          $folder = "$env:LOCALAPPDATA\Programs\Backtrail"
+          $folder = "$env:LOCALAPPDATA\Backtrail"
           if ([Environment]::GetEnvironmentVariable('Path', 'User') -split ';' -notcontains $folder) {
             throw "$folder is not on the PATH."
           }

@@ -6,7 +6,6 @@ RequestExecutionLevel user
 
 !include MUI2.nsh
 !include FileFunc.nsh
-!include WordFunc.nsh
 !ifdef HOOKS
   !include "${HOOKS}"
 !endif
@@ -21,10 +20,6 @@ InstallDir "placeholder"
 !insertmacro MUI_PAGE_INSTFILES
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE English
-
-; Tauri's closes the app. No app runs in these tests.
-!macro CheckIfAppIsRunning executablePath productName
-!macroend
 
 !macro Hook name
   !ifmacrodef NSIS_HOOK_${name}
@@ -41,9 +36,6 @@ Function .onInit
   ; What an upgrade with pages does by default.
   ${GetParameters} $0
   ${If} $0 == "/S /UNINSTALLFIRST"
-    !ifdef MUI_CUSTOMFUNCTION_GUIINIT
-      Call ${MUI_CUSTOMFUNCTION_GUIINIT}
-    !endif
     ExecWait '"$1\uninstall.exe" /S _?=$1'
     Delete "$1\uninstall.exe"
     RMDir $1

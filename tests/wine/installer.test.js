@@ -9,8 +9,7 @@ import { AGENTS, lineOf } from "../support/agents.js";
 import { REPOSITORY, sha256 } from "../support/home.js";
 import { PROGRAM, Windows } from "./wine.js";
 
-const [FOLDER, VAULT_FOLDER] = ["AppData/Local/Programs/Backtrail", "AppData/Local/Backtrail"];
-const RUN_KEY = "Software\\Microsoft\\Windows\\CurrentVersion\\Run";
+const FOLDER = "AppData/Local/Backtrail";
 const [PLAIN, EXPANDING] = ["hex(1)", "hex(2)"];
 
 function compile(home, name, settings) {
@@ -77,7 +76,7 @@ test("the installer", async (t) => {
       [EXPANDING, `${ours}\\bin;${ours}2`],
       [EXPANDING, `${ours}\\bin;${ours}2;${ours}`],
     ],
-    "a PATH that names the folder by a variable": Array(2).fill([EXPANDING, "%LOCALAPPDATA%\\programs\\backtrail\\"]),
+    "a PATH that names the folder by a variable": Array(2).fill([EXPANDING, "%LOCALAPPDATA%\\backtrail\\"]),
   };
   for (const [name, [before, after]] of Object.entries(paths)) {
     await t.test(`puts the folder once on ${name}, and leaves it as it was`, () => {
@@ -90,11 +89,10 @@ test("the installer", async (t) => {
     });
   }
 
-  await t.test("keeps out of the vault's folder, and takes its entry from the middle of the PATH", () => {
+  await t.test("takes its entry from the middle of the PATH", () => {
     setUserPath([EXPANDING, "C:\\a"]);
     install();
     assert.deepEqual(fs.readdirSync(home.path(FOLDER)), ["backtrail-app.exe", "backtrail.exe", "uninstall.exe"]);
-    assert.equal(home.exists(`${VAULT_FOLDER}/backtrail.exe`), false);
     setUserPath([EXPANDING, `C:\\a;${ours.toUpperCase()};%B%`]);
     uninstall();
     assert.deepEqual([userPath(), home.exists(FOLDER)], [[EXPANDING, "C:\\a;%B%"], false]);
@@ -114,26 +112,20 @@ test("the installer", async (t) => {
   ]) {
     await t.test(`${way}, keeps its hooks working, and no uninstall touches the vault`, () => {
       succeeds("old.exe /S");
-      home.program = home.spell(VAULT_FOLDER, "backtrail.exe");
+      home.program = home.spell(FOLDER, "backtrail.exe");
       home.json("", "hook", "install", "codex", "--yes");
       const { command } = lineOf(home, "codex", "PreToolUse");
       assert.ok(command.includes(home.program), command);
-      setValue(home, RUN_KEY, "Backtrail", [PLAIN, `${home.spell(VAULT_FOLDER, "backtrail-app.exe")} --tray`]);
 
       install(flags);
-      if (!flags) assert.equal(valueOf(home, RUN_KEY, "Backtrail")[1], `${ours}\\backtrail-app.exe --tray`);
-      install(flags);
-      const programs = () => fs.readdirSync(home.path(VAULT_FOLDER)).filter((name) => name.endsWith(".exe"));
-      assert.deepEqual(programs(), ["backtrail.exe"]);
-      assert.equal(hashOf(home.path(VAULT_FOLDER, "backtrail.exe")), hashOf(PROGRAM));
+      assert.equal(hashOf(home.path(FOLDER, "backtrail.exe")), hashOf(PROGRAM));
       home.write(`${way}/package.json`, "{}");
       home.write(`${way}/a.txt`, way);
       home.cmd(command, { input: JSON.stringify(AGENTS.codex.shell("PreToolUse", home.spell(way), "del a.txt", way)) });
-      home.program = home.spell(FOLDER, "backtrail.exe");
       assert.equal(home.run(way, "cat", "latest", "a.txt").out, way);
 
       uninstall();
-      assert.deepEqual([programs(), home.exists(FOLDER)], [[], false]);
+      assert.equal(home.exists(FOLDER), false);
       home.copyProgram();
       assert.equal(home.run(way, "cat", "latest", "a.txt").out, way);
     });

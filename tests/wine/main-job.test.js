@@ -87,3 +87,14 @@ test("backtrail.exe", async (t) => {
     assert.deepEqual([service, hooks.filter(({ installed }) => installed), home.exists(STARTUP)], [null, [], false]);
   });
 });
+
+test("the first release's vault moves out of the program's folder, whole", (t) => {
+  const home = new Windows(t);
+  home.unpack("releases/format-3.tar.gz");
+  const [old, moved] = ["AppData/Local/backtrail", ".backtrail/data/vault.db"];
+  fs.renameSync(home.path(".local/share/backtrail"), home.path(old));
+  const blobs = Number(home.query(`${old}/vault.db`, "SELECT count(*) FROM blobs"));
+  const checked = home.json("", "check");
+  assert.deepEqual([checked.problems, checked.blobs], [[], blobs]);
+  assert.deepEqual([home.exists(moved), home.exists(`${old}/vault.db`)], [true, false]);
+});

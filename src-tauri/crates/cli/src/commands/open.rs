@@ -1,11 +1,11 @@
 //! `open`: starts the app, which hands the paths to the one that is running, if there is one.
 
-use std::io::{ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Seek};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use backtrail_engine::{AbsPath, Code, Error, Result};
+use backtrail_engine::{AbsPath, Code, Error, Result, start_detached};
 
 use crate::Done;
 use crate::session::Session;
@@ -22,16 +22,13 @@ pub fn open(session: &Session<'_>, typed: &[PathBuf]) -> Result<Done> {
     let beside = std::env::current_exe()
         .and_then(|own| own.canonicalize())
         .map(|own| own.with_file_name(&name));
-    let failed = |error: std::io::Error| match error.kind() {
+    let failed = |error: io::Error| match error.kind() {
         ErrorKind::NotFound => Error::new(
             Code::NotFound,
             format!("Cannot find {name} beside this program or on PATH. Install it."),
         ),
         _ => Error::new(Code::Io, format!("Cannot start {name}: {error}.")),
     };
-    // Not a pipe, which the app could neither outlive nor let a caller see the end of.
-    let mut complaints = tempfile::tempfile().map_err(failed)?;
-
     let mut command = Command::new(
         beside
             .ok()
@@ -43,34 +40,33 @@ pub fn open(session: &Session<'_>, typed: &[PathBuf]) -> Result<Done> {
         .args(paths.iter().map(AbsPath::as_str))
         .stdin(Stdio::null())
         .stdout(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let mut app = command
-        .stderr(complaints.try_clone().map_err(failed)?)
-        .spawn()
-        .map_err(failed)?;
-
-    let started = Instant::now();
-    while app.try_wait().map_err(failed)?.is_none() && started.elapsed() < WATCHED_FOR {
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    if app
-        .try_wait()
-        .map_err(failed)?
-        .is_some_and(|status| !status.success())
-    {
-        let mut said = String::new();
-        complaints
-            .rewind()
-            .and_then(|()| complaints.read_to_string(&mut said))
-            .map_err(failed)?;
-        return Err(Error::new(
-            Code::Io,
-            format!("The window did not open. {}", said.trim()),
-        ));
+    // On Windows the app has no standard error to complain on.
+    if cfg!(windows) {
+        drop(start_detached(&mut command).map_err(failed)?);
+    } else if let Some(said) = complaint_of(&mut command).map_err(failed)? {
+        let message = format!("The window did not open. {}", said.trim());
+        return Err(Error::new(Code::Io, message));
     }
     if session.output.is_json {
         session.output.json(&serde_json::json!({ "paths": paths }));
     }
     Ok(Done::Fully)
+}
+
+/// Starts the app, and gives what it said if it failed at once.
+fn complaint_of(command: &mut Command) -> io::Result<Option<String>> {
+    // Not a pipe, which the app could neither outlive nor let a caller see the end of.
+    let mut complaints = tempfile::tempfile()?;
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let mut app = command.stderr(complaints.try_clone()?).spawn()?;
+    let started = Instant::now();
+    while app.try_wait()?.is_none() && started.elapsed() < WATCHED_FOR {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    if app.try_wait()?.is_none_or(|status| status.success()) {
+        return Ok(None);
+    }
+    complaints.rewind()?;
+    io::read_to_string(complaints).map(Some)
 }
