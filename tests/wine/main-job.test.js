@@ -6,6 +6,7 @@ import path from "node:path";
 import test from "node:test";
 
 import { AGENTS, lineOf } from "../support/agents.js";
+import { REPOSITORY } from "../support/home.js";
 import { Transcript } from "../support/transcript.js";
 import { until } from "../support/until.js";
 import { Windows } from "./wine.js";
@@ -90,7 +91,8 @@ test("backtrail.exe", async (t) => {
 
 test("the first release's vault moves out of the program's folder, whole", (t) => {
   const home = new Windows(t);
-  home.unpack("releases/format-3.tar.gz");
+  home.copyProgram();
+  execFileSync("tar", ["-xzf", `${REPOSITORY}/tests/fixtures/releases/format-3.tar.gz`, "-C", home.path()]);
   const [old, moved] = ["AppData/Local/backtrail", ".backtrail/data/vault.db"];
   fs.renameSync(home.path(".local/share/backtrail"), home.path(old));
   const blobs = Number(home.query(`${old}/vault.db`, "SELECT count(*) FROM blobs"));
