@@ -118,6 +118,6 @@ pub struct SettingsView {
     pub starts_at_login: bool,
     /// Closing the window leaves the app in the tray.
     pub has_tray: bool,
-    /// Where a terminal finds the `backtrail` command. Null if it does not.
-    pub command: Option<AbsPath>,
+    /// Null if the `backtrail` command is not installed for a terminal.
+    pub command: Option<backtrail_engine::CommandPlace>,
 }

@@ -40,6 +40,19 @@ fn set_start_at_login(app: &AppHandle, is_wanted: bool) -> Result<()> {
     })
 }
 
+/// Task Manager switches an entry off, and leaves it listed.
+#[cfg(windows)]
+fn is_listed_in_registry(app: &AppHandle) -> bool {
+    let entries =
+        windows_registry::CURRENT_USER.open(r"Software\Microsoft\Windows\CurrentVersion\Run");
+    entries.is_ok_and(|entries| entries.get_string(&app.package_info().name).is_ok())
+}
+
+#[cfg(not(windows))]
+fn is_listed_in_registry(_: &AppHandle) -> bool {
+    false
+}
+
 /// Follows `settings.json`, which may have been edited by hand. An entry that the user has switched off in the
 /// system's own settings stays off until the setting itself changes.
 pub fn sync_start_at_login(app: &AppHandle) {
@@ -50,8 +63,7 @@ pub fn sync_start_at_login(app: &AppHandle) {
     {
         let is_news = match LAST_WANTED.lock().replace(is_wanted) {
             Some(last) => last != is_wanted,
-            // At the start, one that Task Manager has switched off looks like one that was never made.
-            None => !(cfg!(windows) && is_wanted),
+            None => !(is_wanted && is_listed_in_registry(app)),
         };
         if is_news {
             // A failure is reported when the user next uses the switch.

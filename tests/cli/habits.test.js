@@ -69,12 +69,20 @@ test("a terminal gets a pager, colour and the next step, and a pipe none of them
   const { out, err } = home.run("shop", "log", "src/made.js");
   assert.deepEqual([/paged/.test(out), out.includes("\x1b"), err], [false, false, ""]);
   assert.equal(home.json("shop", "changes", "-n", "2").length, 2);
+  assert.equal(home.json("shop", "log", "-n", "1", "src/edited.js").length, 1);
+  assert.doesNotMatch(atTerminal("backtrail --no-pager changes"), /paged/);
+  assert.match(
+    atTerminal("backtrail rescue --yes"),
+    /takes this back[^]*For a file that was skipped[^]*backtrail setup/,
+  );
 });
 
 test("a mistyped path, id or command gets a suggestion", (t) => {
   const { home } = start(t);
   assert.match(home.run("shop", "log", "src/mdae.js").err, /Did you mean src\/made.js\?/);
   assert.match(home.run("shop", "log", "made.js").err, /Did you mean src\/made.js\?/);
+  assert.match(home.run("shop", "rescue", "scr").err, /Did you mean src\?/);
+  assert.match(home.run("shop", "restore", "src").err, /Try `backtrail rescue src`/);
   assert.doesNotMatch(home.run("shop", "log", "unheard-of.js").err, /Did you mean/);
   for (const [{ id }] of [home.json("shop", "list"), home.json("shop", "changes")]) {
     const slip = id.slice(0, -1) + (id.endsWith("0") ? "1" : "0");

@@ -253,6 +253,10 @@ test("cat and patches say how far a version can be trusted, apart from its bytes
     const { snapshot } = home.json("shop", "log", name).find(({ state }) => state === "present");
     return [snapshot, name];
   });
+  const [removal] = home.json("shop", "changes");
+  assert.match(home.run("shop", "show", removal.id).out, /src.read.js.* approximate: as an agent read it/);
+  assert.match(home.run("shop", "revert", removal.id, "--dry-run").out, /src.edited.js.* rebuilt: /);
+  assert.match(home.run("shop", "restore", ...edited, "--dry-run").out, /src.edited.js.* rebuilt: /);
   const printed = home.run("shop", "cat", ...read);
   assert.equal(printed.out, "export const read = 1;\n");
   assert.match(printed.err, /^warning: This version is approximate: as an agent read it/);

@@ -210,6 +210,7 @@ test("one click puts the command on the PATH, and a login entry that the desktop
   fs.symlinkSync("moved/away", home.path(link));
   await app.click(".dialog button", "Add to PATH");
   await app.see("#command-place", "~/.local/bin/backtrail");
+  await app.see("#path-advice", "export PATH=");
   assert.match(execFileSync(home.path(link), ["--version"], { env: home.env, encoding: "utf8" }), /^backtrail /);
   await app.type("#editor", "mine");
   await until("the settings", () => home.read(".config/backtrail/settings.json").includes("mine"));

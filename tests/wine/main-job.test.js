@@ -98,5 +98,11 @@ test("the first release's vault moves out of the program's folder, whole", (t) =
   const blobs = Number(home.query(`${old}/vault.db`, "SELECT count(*) FROM blobs"));
   const checked = home.json("", "check");
   assert.deepEqual([checked.problems, checked.blobs], [[], blobs]);
-  assert.deepEqual([home.exists(moved), home.exists(`${old}/vault.db`)], [true, false]);
+  assert.deepEqual([home.exists(moved), fs.statSync(home.path(old, "vault.db")).isFile()], [true, false]);
+
+  // A hook that was installed while the vault could not move still names its old folder.
+  home.write("shop/a.txt", "saved");
+  const input = JSON.stringify(AGENTS.codex.shell("PreToolUse", home.spell("shop"), "del a.txt", "call"));
+  home.wine([home.program, "hook", "run", "codex", "--vault", `~/${old}`], { input });
+  assert.equal(home.run("shop", "cat", "latest", "a.txt").out, "saved");
 });

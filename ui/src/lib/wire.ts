@@ -221,6 +221,15 @@ export type Code = "usage" | "not_found" | "ambiguous" | "unavailable" | "refuse
 export type ColumnDiff = { name: string, is_key: boolean, };
 
 /**
+ * Where the `backtrail` command is installed.
+ */
+export type CommandPlace = { path: AbsPath,
+/**
+ * If not, its folder is not on this app's `PATH`, or another `backtrail` comes before it.
+ */
+is_found: boolean, };
+
+/**
  * One path of a snapshot, and how it compares.
  */
 export type ComparedFile = { path: AbsPath,
@@ -1425,9 +1434,9 @@ export type SettingsView = { file: AbsPath, preferences: Preferences, starts_at_
  */
 has_tray: boolean,
 /**
- * Where a terminal finds the `backtrail` command. Null if it does not.
+ * Null if the `backtrail` command is not installed for a terminal.
  */
-command: AbsPath | null, };
+command: CommandPlace | null, };
 
 export type SetupReport = {
 /**

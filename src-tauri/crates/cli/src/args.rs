@@ -18,6 +18,9 @@ pub struct Args {
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Every command")]
     pub json: bool,
+    /// Do not send long output through a pager
+    #[arg(long, global = true, help_heading = "Every command")]
+    pub no_pager: bool,
     /// Work as if started in DIR
     #[arg(
         short = 'C',
@@ -57,7 +60,12 @@ pub enum Command {
         snapshot: String,
     },
     /// List a file's distinct versions, newest first
-    Log { path: PathBuf },
+    Log {
+        path: PathBuf,
+        /// Only the newest N; 0 for all
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 0)]
+        limit: usize,
+    },
     /// List the files that have history and are gone
     Deleted {
         /// Beneath this folder, instead of in the current project

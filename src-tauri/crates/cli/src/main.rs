@@ -62,7 +62,7 @@ fn main() -> ExitCode {
             .exit(),
     };
     let output = Output::new(args.json);
-    if args.command.as_ref().is_some_and(args::Command::is_paged) {
+    if !args.no_pager && args.command.as_ref().is_some_and(args::Command::is_paged) {
         output.page();
     }
     let done = Context::from_system()

@@ -1,6 +1,6 @@
 //! Words the next step after an error or a result, for a person at the command line and for an agent that uses the MCP tools.
 
-use backtrail_engine::NextStep;
+use backtrail_engine::{Change, NextStep};
 
 use crate::args::Command;
 
@@ -11,10 +11,10 @@ pub fn after(command: &Command) -> Option<&'static str> {
         Command::Log { .. } | Command::Grep(_) => {
             "`backtrail diff ID FILE` compares a version with the disk, and `backtrail restore ID FILE` brings it back."
         }
+        Command::Show { snapshot } if Change::is_id(snapshot) => return None,
         Command::Show { .. } | Command::Diff(_) => {
             "`backtrail revert ID` undoes a change, and `backtrail restore ID` brings back a snapshot's files."
         }
-        Command::Checkpoint(_) => "`backtrail restore ID` brings this state back.",
         Command::Scan | Command::Relink { .. } => {
             "`backtrail changes --all` shows what happened, and `backtrail rescue DIR` brings back what looks lost."
         }

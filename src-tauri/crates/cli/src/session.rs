@@ -130,12 +130,7 @@ impl<'a> Session<'a> {
     pub fn explain_if_path(&self, name: &str, better_command: &str, error: Error) -> Error {
         let is_path = || {
             let path = self.absolute(name.as_ref());
-            path.exists()
-                || self
-                    .engine
-                    .identify(&path)
-                    .and_then(|path| self.engine.stored_versions(&path))
-                    .is_ok_and(|found| !found.is_empty())
+            path.exists() || self.engine.had_files_in(&path)
         };
         if error.code != Code::NotFound || error.path.is_some() || !is_path() {
             return error;

@@ -1,5 +1,7 @@
 //! Finds what a mistyped path or id may have meant.
 
+use std::collections::BTreeSet;
+
 use backtrail_engine::{AbsPath, Change, ChangeFilter, Filter};
 
 use crate::session::Session;
@@ -21,11 +23,18 @@ fn of_project(session: &Session<'_>) -> Filter {
     }
 }
 
-/// A sentence that names a file with history, which is spelled much like `typed` or has its name in another folder.
+/// A sentence that names a file or folder with history, which is spelled much like `typed` or has its name in another folder.
 pub fn for_path(session: &Session<'_>, typed: &AbsPath) -> Option<String> {
     let files = session.engine.files(&of_project(session), false).ok()?;
-    let paths = files.into_iter().map(|file| file.path);
-    let meant = closest(paths, |path| {
+    let project = session.project();
+    let with_folders = files.iter().flat_map(|file| {
+        let inside = file
+            .path
+            .ancestors()
+            .take_while(|part| part != project && project.contains(part));
+        inside.chain([file.path.clone()])
+    });
+    let meant = closest(BTreeSet::from_iter(with_folders).into_iter(), |path| {
         let slips = strsim::osa_distance(path.as_str(), typed.as_str());
         if path.name() == typed.name() {
             slips.min(MOST_SLIPS)

@@ -57,6 +57,7 @@ pub use api::*;
 pub use changes::*;
 pub use config::*;
 pub use error::*;
+pub use external_tools::*;
 pub use history::*;
 pub use index::*;
 pub use model::*;

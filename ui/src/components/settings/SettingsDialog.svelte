@@ -111,14 +111,20 @@
       <span class="muted">Command line</span>
       <div class="summary">
         {#if settings.command}
-          <span class="clip" id="command-place">Installed as {library.place(settings.command)}</span>
+          <span class="clip" id="command-place">Installed as {library.place(settings.command.path)}</span>
         {:else}
-          <span>Type <code>backtrail</code> in any terminal</span>
+          <span>Your terminal cannot find <code>backtrail</code> yet</span>
           <button class="button small" onclick={() => backend.linkCommand().then(load, toasts.fail)}>
             Add to PATH
           </button>
         {/if}
       </div>
+      {#if settings.command?.is_found === false && settings.command.path.includes("/.local/bin/")}
+        <p class="muted note selectable" id="path-advice">
+          If your terminal does not find it, add this line to your shell’s profile:
+          <code>export PATH="$HOME/.local/bin:$PATH"</code>
+        </p>
+      {/if}
       <span class="muted">Start-up</span>
       <label class="summary">
         <input
@@ -129,7 +135,7 @@
         />
         <span>Start at login{settings.has_tray ? ", in the tray" : ""}</span>
       </label>
-      <p class="muted tray">
+      <p class="muted note">
         {settings.has_tray
           ? "Closing the window leaves Backtrail in the tray."
           : "This desktop shows no tray, so closing the window quits Backtrail."}
@@ -169,7 +175,7 @@
     flex: 1;
   }
 
-  .tray {
+  .note {
     grid-column: 2;
     margin-top: -10px;
     font-size: 12px;

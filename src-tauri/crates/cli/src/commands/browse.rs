@@ -171,10 +171,13 @@ pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
     Ok(Done::Fully)
 }
 
-pub fn log(session: &Session<'_>, typed: &Path) -> Result<Done> {
+pub fn log(session: &Session<'_>, typed: &Path, limit: usize) -> Result<Done> {
     let Session { engine, output, .. } = session;
     let path = session.path(typed)?;
-    let versions = engine.versions(&path)?;
+    let mut versions = engine.versions(&path)?;
+    if limit > 0 {
+        versions.truncate(limit);
+    }
     if output.is_json {
         output.json(&versions);
     }

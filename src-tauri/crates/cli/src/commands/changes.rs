@@ -218,7 +218,16 @@ pub fn show(session: &Session<'_>, id: &str) -> Result<Done> {
         let line = Line::new(RED, "not saved ").and(PLAIN, path.shown_from(&change.project));
         output.line(line.and(DIM, "  (it cannot come back)"));
     }
-    if !review.files.is_empty() {
+    let is_undone = review
+        .files
+        .iter()
+        .all(|file| file.since == Some(Since::Undone));
+    if !review.files.is_empty() && is_undone && change.refs.is_empty() {
+        output.note(format!(
+            "Its files are back as they were. `backtrail diff {}` shows the lines.",
+            change.id
+        ));
+    } else if !review.files.is_empty() {
         output.note(format!(
             "{}. `backtrail diff {id}` shows the lines, and `backtrail revert {id}` undoes it.",
             count(review.files.len(), "file"),
@@ -264,6 +273,7 @@ fn file_row(change: &Change, reviewed: &ReviewedFile) -> Line {
             .and(GREEN, format!("  +{}", lines.added))
             .and(RED, format!(" -{}", lines.removed));
     }
+    line = line.and(DIM, reviewed.grade.map(words::grade).unwrap_or_default());
     let ownership = match reviewed.file.ownership {
         Ownership::Certain => None,
         Ownership::Shared => Some("another command ran at the same time"),

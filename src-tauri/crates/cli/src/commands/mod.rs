@@ -85,7 +85,7 @@ fn dispatch(session: &Session<'_>, command: Command) -> Result<Done> {
         Command::Changes(args) => changes::list(session, &args),
         Command::Show { snapshot: id } if Change::is_id(&id) => changes::show(session, &id),
         Command::Show { snapshot } => browse::show(session, &snapshot),
-        Command::Log { path } => browse::log(session, &path),
+        Command::Log { path, limit } => browse::log(session, &path, limit),
         Command::Deleted { dir } => browse::deleted(session, dir.as_deref()),
         Command::Cat { snapshot, path } => browse::cat(session, &snapshot, &path),
         Command::Grep(args) => grep::grep(session, &args),

@@ -304,7 +304,7 @@ pub fn summary(report: &Report) -> Line {
         } else {
             "undo"
         };
-        format!(" What was there is saved as {id}; `backtrail {command}` brings it back.")
+        format!(" If you change your mind, `backtrail {command}` takes this back (snapshot {id}).")
     });
     Line::new(BOLD, done).and(PLAIN, way_back.unwrap_or_default())
 }

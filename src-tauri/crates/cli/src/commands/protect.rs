@@ -46,7 +46,12 @@ pub fn checkpoint(session: &Session<'_>, args: Checkpoint) -> Result<Done> {
     if let Some(error) = prune_failure {
         session.output.warn(error.worded(next_steps::as_command));
     }
-    Ok(show_checkpoint(session, &report))
+    let done = show_checkpoint(session, &report);
+    session.output.hint(&format!(
+        "`backtrail restore {}` brings this state back.",
+        report.snapshot.id
+    ));
+    Ok(done)
 }
 
 fn show_checkpoint(

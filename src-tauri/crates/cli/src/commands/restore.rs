@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use backtrail_engine::{
-    Action, AfterPruning, Code, DatabaseRequest, Destination, Error, LoggedRestore, Preview,
+    Action, AfterPruning, Basis, Code, DatabaseRequest, Destination, Error, LoggedRestore, Preview,
     Request, RescueRequest, RestoreRequest, Result, TimeRequest,
 };
 use serde_json::json;
@@ -67,8 +67,17 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
     } else {
         Request::Restore(request)
     };
-    carry_out(session, &request, &args.consent)
-        .map_err(|error| session.explain_if_path(&name, "log", error))
+    carry_out(session, &request, &args.consent).map_err(|error| {
+        let is_file = session
+            .path(Path::new(&args.snapshot))
+            .and_then(|path| session.engine.stored_versions(&path));
+        let better = if is_file.is_ok_and(|versions| !versions.is_empty()) {
+            "log"
+        } else {
+            "rescue"
+        };
+        session.explain_if_path(&name, better, error)
+    })
 }
 
 pub fn rescue(session: &Session<'_>, args: &Rescue) -> Result<Done> {
@@ -194,6 +203,9 @@ pub fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) ->
                 ));
             }
         }
+        if preview.is_empty() {
+            hint_after(session, preview);
+        }
         return Ok(Done::unless_any(&preview.skipped));
     }
 
@@ -229,5 +241,25 @@ pub fn carry_out(session: &Session<'_>, request: &Request, consent: &Consent) ->
     if let Some(error) = prune_failure {
         output.warn(error.worded(next_steps::as_command));
     }
+    hint_after(session, preview);
     Ok(Done::unless_any(&report.skipped))
+}
+
+fn hint_after(session: &Session<'_>, preview: &Preview) {
+    let is_rescue = matches!(preview.basis, Some(Basis::Rescue));
+    if !preview.skipped.is_empty() {
+        session.output.hint(
+            "For a file that was skipped, `backtrail log FILE` shows all that is known of it, and `backtrail grep --all TEXT` looks for its text.",
+        );
+    } else if preview.is_empty() && !is_rescue {
+        session
+            .output
+            .hint("`backtrail changes` lists what has happened.");
+    }
+    if is_rescue
+        && !preview.is_empty()
+        && session.engine.protected().is_ok_and(|all| all.is_empty())
+    {
+        session.output.hint("`backtrail setup` saves your files from now on, so that the next accident can be undone in full.");
+    }
 }

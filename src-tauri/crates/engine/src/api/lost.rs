@@ -53,8 +53,7 @@ impl Engine {
         if real.to_path().exists() || self.query(|history| history.index.knows(&real))? {
             return Ok(real);
         }
-        let message =
-            format!("There is no {real}, and no record of anything in it. Check the name.");
+        let message = format!("There is no {real}, and no record of anything in it.");
         Err(Error::at(Code::NotFound, &real, message).then(NextStep::Scan))
     }
 

@@ -114,7 +114,7 @@ impl Engine {
     }
 
     /// Where a terminal finds `program` as `backtrail`, if it does.
-    pub fn command_place(&self, program: &std::path::Path) -> Option<AbsPath> {
+    pub fn command_place(&self, program: &std::path::Path) -> Option<external_tools::CommandPlace> {
         external_tools::command_place(self.context(), program)
     }
 

@@ -20,6 +20,9 @@ pub struct Context {
     pub(crate) config_dir: PathBuf,
     pub(crate) data_dir: AbsPath,
     pub(crate) cache_dir: AbsPath,
+    /// The system's usual folder for the vault, if the vault is kept elsewhere.
+    pub(crate) former_data_dir: Option<AbsPath>,
+    pub(crate) _folders_lock: Option<Arc<std::fs::File>>,
     pub(crate) env: HashMap<OsString, OsString>,
     /// Finding it lists the system's zones, which is an eighth of a hook's time, and a hook needs none.
     pub(crate) time_zone: Arc<LazyLock<TimeZone>>,
@@ -57,22 +60,29 @@ impl Context {
         let usual = OwnFolders {
             data: own(folders.data_local_dir(), "XDG_DATA_HOME", ".local/share"),
             cache: own(folders.cache_dir(), "XDG_CACHE_HOME", ".cache"),
+            lock: None,
         };
-        let OwnFolders { data, cache } = usual.settled_on(std::env::consts::OS, &context.home);
+        let usual_data = usual.data.clone();
+        let OwnFolders { data, cache, lock } =
+            usual.settled_on(std::env::consts::OS, &context.home);
         Ok(Self {
             config_dir: own(folders.config_dir(), "XDG_CONFIG_HOME", ".config"),
             data_dir: disk::real_path(&data),
             cache_dir: disk::real_path(&cache),
+            former_data_dir: (usual_data != data).then(|| disk::real_path(&usual_data)),
+            _folders_lock: lock.map(Arc::new),
             ..context
         })
     }
 
-    /// Uses the vault in `folder`, which may start with `~`, whatever the environment says.
+    /// Uses the vault in `folder`, which may start with `~`, whatever the environment says. If the vault has moved from
+    /// there, this follows it.
     pub fn with_vault(self, folder: &Path) -> Self {
-        Self {
-            data_dir: disk::real_path(&self.expand(folder)),
-            ..self
+        let data_dir = disk::real_path(&self.expand(folder));
+        if self.former_data_dir.as_ref() == Some(&data_dir) {
+            return self;
         }
+        Self { data_dir, ..self }
     }
 
     /// Keeps everything beneath `home`, with an empty environment, in UTC.
@@ -82,6 +92,8 @@ impl Context {
             config_dir: home.join(".config/backtrail"),
             data_dir: disk::real_path(&home.join(".local/share/backtrail")),
             cache_dir: disk::real_path(&home.join(".cache/backtrail")),
+            former_data_dir: None,
+            _folders_lock: None,
             env: HashMap::new(),
             time_zone: Arc::new(LazyLock::new(|| TimeZone::UTC)),
             clock: Arc::new(Timestamp::now),

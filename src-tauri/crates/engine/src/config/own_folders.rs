@@ -4,6 +4,7 @@
 //! that. And a packaged app such as Claude Desktop gives the hooks that it starts a private copy of each new file there,
 //! so they would write a log that the vault's other users never see.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -14,30 +15,49 @@ use crate::disk;
 pub(crate) const VAULT_FILE: &str = "vault.db";
 pub(crate) const SPOOL_FOLDER: &str = "spool";
 
-#[derive(Debug, PartialEq)]
+/// Those who use the old folder share this, so that the vault does not move from under them.
+const MOVING_LOCK: &str = "moving.lock";
+
 pub(super) struct OwnFolders {
     pub data: PathBuf,
     pub cache: PathBuf,
+    /// To be kept for as long as the folders are in use.
+    pub lock: Option<File>,
 }
 
 impl OwnFolders {
     /// `self` are the system's usual folders, which the release of format 3 used on Windows too. They stay in use for
     /// as long as a vault there cannot be moved, so that history is never split in two.
     pub fn settled_on(self, system: &str, home: &Path) -> Self {
+        if system != "windows" {
+            return self;
+        }
         let top = home.join(".backtrail");
         let wanted = Self {
             data: top.join("data"),
             cache: top.join("cache"),
+            lock: None,
         };
-        if system != "windows" {
-            return self;
-        }
         let [old, new] = [&self.data, &wanted.data].map(|folder| folder.join(VAULT_FILE));
-        // Another process may have moved it meanwhile.
-        if old.exists() && !new.exists() && move_vault(&old, &new).is_err() && !new.exists() {
-            return self;
+        let is_settled = || !old.is_file() || new.exists();
+        if is_settled() {
+            return wanted;
         }
-        wanted
+        let lock =
+            disk::create_private_folder(&top).and_then(|()| File::create(top.join(MOVING_LOCK)));
+        let Ok(lock) = lock else { return self };
+        if lock.try_lock().is_ok() {
+            // If it fails, a later start tries again.
+            let _ = (!is_settled()).then(|| move_vault(&old, &new));
+            let _ = lock.unlock();
+        }
+        // This waits for any other process that is moving it.
+        let lock = lock.lock_shared().ok().map(|()| lock);
+        if is_settled() {
+            wanted
+        } else {
+            Self { lock, ..self }
+        }
     }
 }
 
@@ -54,7 +74,9 @@ fn move_vault(old: &Path, new: &Path) -> io::Result<()> {
         return Err(io::ErrorKind::ResourceBusy.into());
     }
     disk::create_private_folder(new.parent().unwrap_or(new))?;
-    fs::rename(old, new)
+    fs::rename(old, new)?;
+    // An earlier release that is still running now fails, and does not start a second vault that nobody reads.
+    fs::create_dir(old)
 }
 
 #[cfg(test)]
@@ -66,6 +88,7 @@ mod tests {
         OwnFolders {
             data: folder.clone(),
             cache: folder,
+            lock: None,
         }
     }
 
@@ -77,7 +100,7 @@ mod tests {
     fn only_windows_has_them_in_the_home_folder() {
         let home = tempfile::tempdir().unwrap();
         let home = home.path();
-        assert_eq!(usual(home).settled_on("macos", home), usual(home));
+        assert_eq!(usual(home).settled_on("macos", home).data, usual(home).data);
         let folders = usual(home).settled_on("windows", home);
         assert_eq!(folders.data, home.join(".backtrail/data"));
         assert_eq!(folders.cache, home.join(".backtrail/cache"));
@@ -96,11 +119,14 @@ mod tests {
                 "PRAGMA journal_mode = WAL; CREATE TABLE t (v); INSERT INTO t VALUES ('kept')",
             )
             .unwrap();
-        assert_eq!(usual(home).settled_on("windows", home), usual(home));
+        let waiting = usual(home).settled_on("windows", home);
+        assert_eq!(waiting.data, old);
 
         let as_after_crash = rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
         in_use.set_db_config(as_after_crash, true).unwrap();
         drop(in_use);
+        assert_eq!(usual(home).settled_on("windows", home).data, old);
+        drop(waiting);
         assert!(old.join("vault.db-wal").metadata().unwrap().len() > 0);
         for _ in 0..2 {
             let moved = usual(home).settled_on("windows", home).data;
@@ -108,9 +134,7 @@ mod tests {
             let kept = open(&moved).query_row("SELECT v FROM t", [], |row| row.get::<_, String>(0));
             assert_eq!(kept.unwrap(), "kept");
         }
-        let left = fs::read_dir(&old)
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name());
-        assert_eq!(Vec::from_iter(left), ["backtrail.exe"]);
+        assert!(old.join("backtrail.exe").is_file());
+        assert!(Connection::open(old.join(VAULT_FILE)).is_err());
     }
 }

@@ -12,6 +12,16 @@ pub(super) fn is_online_only(system: &str, flags: u32) -> bool {
     }
 }
 
+pub(crate) fn is_only_in_cloud(file: &std::fs::Metadata) -> bool {
+    #[cfg(windows)]
+    let flags = std::os::windows::fs::MetadataExt::file_attributes(file);
+    #[cfg(target_os = "macos")]
+    let flags = std::os::macos::fs::MetadataExt::st_flags(file);
+    #[cfg(not(any(windows, target_os = "macos")))]
+    let (flags, _) = (0, file);
+    is_online_only(std::env::consts::OS, flags)
+}
+
 #[test]
 fn a_file_that_is_synced_but_on_the_disk_is_not_online_only() {
     // What `attrib` shows for OneDrive's three states: online-only, available here, and always kept here.

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde::Serialize;
+
 use crate::config::Context;
 use crate::disk;
 use crate::error::{Code, Error, Result};
@@ -25,12 +27,23 @@ fn link(context: &Context) -> Option<PathBuf> {
     link_on(std::env::consts::OS, &context.home)
 }
 
-/// Where a terminal finds `program`, if it does.
-pub(crate) fn command_place(context: &Context, program: &Path) -> Option<AbsPath> {
+/// Where the `backtrail` command is installed.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct CommandPlace {
+    pub path: AbsPath,
+    /// If not, its folder is not on this app's `PATH`, or another `backtrail` comes before it.
+    pub is_found: bool,
+}
+
+pub(crate) fn command_place(context: &Context, program: &Path) -> Option<CommandPlace> {
     let on_path = which::which_in("backtrail", context.search_path(), &context.home).ok();
-    let mut places = on_path.into_iter().chain(link(context));
+    let mut places = on_path.iter().cloned().chain(link(context));
     let place = places.find(|place| disk::real_path(place) == disk::real_path(program))?;
-    Some(AbsPath::new(&place))
+    Some(CommandPlace {
+        path: AbsPath::new(&place),
+        is_found: on_path == Some(place),
+    })
 }
 
 /// Replaces only a link that leads nowhere, as one does after the app has moved.

@@ -9,6 +9,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::time::Duration;
 
+pub use command_link::CommandPlace;
 pub(crate) use command_link::{command_place, link_command};
 pub(crate) use launch::{edit, found_programs};
 

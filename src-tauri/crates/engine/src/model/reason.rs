@@ -16,12 +16,14 @@ pub enum Reason {
     Unavailable(String),
     #[error("no store has a copy of it from that time")]
     NeverCopied,
-    #[error("it looks lost, and no copy of it was found")]
+    #[error("it looks lost, and no whole copy of it was found")]
     NoCopy,
     #[error("its only copy is approximate")]
     OnlyApproximate,
     #[error("this version is approximate: {0}")]
     Approximate(String),
+    #[error("this version is rebuilt: {0}")]
+    Rebuilt(String),
     #[error(
         "it has staged work that was dropped, whose files' names are not known; a search in contents finds it"
     )]

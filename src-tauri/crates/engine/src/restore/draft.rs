@@ -297,16 +297,9 @@ impl<'a> Draft<'a> {
                 self.sqlite_contents
                     .extend(header.is_sqlite().then_some(content));
                 self.copies.insert(content, copy.clone());
-                if let Grade {
-                    fidelity: Fidelity::Approximate,
-                    how,
-                } = Grade::of(copy.provenance)
-                {
-                    self.warnings.push(Remark::new(
-                        path.clone(),
-                        Reason::Approximate(how.unwrap_or_default().into()),
-                    ));
-                }
+                let doubt = doubt_about(Grade::of(copy.provenance));
+                self.warnings
+                    .extend(doubt.map(|reason| Remark::new(path.clone(), reason)));
                 self.add(
                     path,
                     FileStep {
@@ -577,5 +570,13 @@ impl<'a> Draft<'a> {
             title: None,
             reverts: Vec::new(),
         }
+    }
+}
+
+fn doubt_about(Grade { fidelity, how }: Grade) -> Option<Reason> {
+    match fidelity {
+        Fidelity::Exact => None,
+        Fidelity::Rebuilt => Some(Reason::Rebuilt(how?.into())),
+        Fidelity::Approximate => Some(Reason::Approximate(how.unwrap_or_default().into())),
     }
 }

@@ -257,7 +257,7 @@ pub(super) fn finish(draft: Draft<'_>, origin: &AbsPath, mut origins: Origins) -
     // Each origin says so already.
     plan.preview
         .warnings
-        .retain(|warning| !matches!(warning.reason, Reason::Approximate(_)));
+        .retain(|warning| !matches!(warning.reason, Reason::Approximate(_) | Reason::Rebuilt(_)));
     plan.preview.needs_review = true;
     plan
 }

@@ -18,8 +18,15 @@ pub(super) struct SystemWatcher {
     /// `None` on the systems where each folder has its own watch.
     home: Option<AbsPath>,
     wanted: Arc<RwLock<Wanted>>,
-    /// For each topmost folder, how many of the wanted ones it stands for.
-    tops: HashMap<AbsPath, usize>,
+    tops: HashMap<AbsPath, Top>,
+}
+
+#[derive(Default)]
+struct Top {
+    /// How many of the wanted folders it stands for.
+    folders: usize,
+    /// None of them has been given up since its watch began. One that was may have been on a disk that went away.
+    is_trusted: bool,
 }
 
 /// The folder in the home or in the drive's root that `folder` is at or beneath. `None` for the tools' own folders, which
@@ -82,11 +89,13 @@ impl SystemWatcher {
             None => self.system.watch(&folder.to_path(), mode)?,
             Some(_) if !folder.to_path().exists() => return Err(notify::Error::path_not_found()),
             Some(top) => {
-                if !self.tops.contains_key(&top) {
+                let known = self.tops.entry(top.clone()).or_default();
+                if !known.is_trusted {
+                    let _ = self.system.unwatch(&top.to_path());
                     self.system
                         .watch(&top.to_path(), RecursiveMode::Recursive)?;
                 }
-                *self.tops.entry(top).or_default() += 1;
+                (known.folders, known.is_trusted) = (known.folders + 1, true);
             }
         }
         self.wanted.write().insert(folder.clone(), mode);
@@ -98,8 +107,10 @@ impl SystemWatcher {
         let was_wanted = self.wanted.write().remove(folder).is_some();
         if let Some(top) = &top {
             match self.tops.get_mut(top).filter(|_| was_wanted) {
-                Some(1) => drop(self.tops.remove(top)),
-                Some(count) => return *count -= 1,
+                Some(Top { folders: 0 | 1, .. }) => drop(self.tops.remove(top)),
+                Some(known) => {
+                    return (known.folders, known.is_trusted) = (known.folders - 1, false);
+                }
                 None => return,
             }
         }

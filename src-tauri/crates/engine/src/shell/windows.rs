@@ -20,6 +20,10 @@ const COMMANDS: &[(&str, &str)] = &[
 const VALUE_PARAMETERS: &str =
     "-erroraction -ea -value -encoding -filter -include -exclude -inputobject";
 
+/// A colon may join these to their values, as in `-Path:a.txt`.
+const JOINED_PARAMETERS: &str =
+    "-path -literalpath -lp -filepath -destination -filter -include -exclude";
+
 #[derive(Default)]
 struct Token {
     text: String,
@@ -75,6 +79,12 @@ fn tokens(script: &str) -> Vec<Token> {
             ';' | '\n' | '&' | '|' | '{' | '}' => ";",
             '=' => "=",
             ' ' | '\t' | '\r' | ',' => "",
+            ':' if open
+                .as_ref()
+                .is_some_and(|token| is_among(JOINED_PARAMETERS, &token.text.to_lowercase())) =>
+            {
+                ""
+            }
             _ => {
                 open.get_or_insert_default().text.push(letter);
                 continue;

@@ -284,6 +284,7 @@ fn the_plain_paths_of_scripts_and_of_other_shells_and_tools_are_saved() {
             "Remove-Item -Recurse -Force -Path \"$env:USERPROFILE\\notes\" -ErrorAction Stop",
         ),
         powershell("$d = '..\\notes'; cd $d; del /q *.md"),
+        powershell("Remove-Item -LiteralPath:'..\\notes\\plan.md' -Confirm:$false"),
         powershell("Get-ChildItem ~\\notes -Recurse | Remove-Item"),
         powershell("Move-Item -Destination x.md -Path ..\\notes\\plan.md"),
         powershell("echo x 2>&1 > %USERPROFILE%\\notes\\plan.md"),

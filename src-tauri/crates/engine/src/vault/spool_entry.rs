@@ -78,7 +78,7 @@ pub(super) fn write_entry(
     write_part(&mut file, head)?;
     write_part(&mut file, &body)?;
     io::copy(&mut BufReader::with_capacity(256 << 10, frames), &mut file)?;
-    crate::disk::sync_file(&file)
+    crate::disk::sync_file(file)
 }
 
 impl SpoolEntry {

@@ -125,7 +125,7 @@ impl Finder<'_> {
         }
     }
 
-    /// Whether the file needs saving by name. The checkpoint of a whole project takes its ordinary files.
+    /// Whether the file needs saving by name. The checkpoint of a whole project takes its ordinary files, if they are on the disk.
     pub(super) fn is_wanted(
         &self,
         rules: &SelectionRules,
@@ -135,7 +135,9 @@ impl Finder<'_> {
     ) -> bool {
         let is_extra = match rules.of_file(path, || found.len()) {
             Inclusion::Ignored => true,
-            Inclusion::Take => found.len() > LARGE_FILE || !self.is_in_whole(path),
+            Inclusion::Take => {
+                found.len() > LARGE_FILE || !self.is_in_whole(path) || disk::is_only_in_cloud(found)
+            }
             _ => false,
         };
         is_extra
