@@ -255,7 +255,7 @@ impl AbsPath {
     }
 
     /// This path, then each folder above it.
-    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
         std::iter::successors(Some(self.clone()), Self::parent)
     }
 
