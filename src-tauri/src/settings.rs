@@ -84,7 +84,7 @@ pub fn view(app: &AppHandle) -> Result<SettingsView> {
         preferences,
         starts_at_login,
         has_tray: tray::is_showing(app),
-        command: hook_program(&engine)
+        command: hook_program(engine)
             .ok()
             .and_then(|program| engine.command_place(&program)),
     })

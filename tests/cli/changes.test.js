@@ -169,6 +169,8 @@ test("a shell that is still inside a deleted project can bring it back", (t) => 
   const home = new Home(t);
   home.write("shop/package.json", "{}");
   home.hook("shop", "Bash", { command: "rm -rf ../shop" });
+  // Nothing may depend on the index having seen the hook's snapshot yet.
+  home.env.XDG_CACHE_HOME = home.path("other-cache");
   const script = `cd shop; rm -rf ../shop; "$0" revert --last --yes`;
   const options = { cwd: home.root, env: home.env, encoding: "utf8" };
   const { status, stderr } = spawnSync("bash", ["-c", script, `${PROGRAMS}/backtrail`], options);

@@ -72,7 +72,7 @@ test("a terminal gets a pager, colour and the next step, and a pipe none of them
   assert.equal(home.json("shop", "log", "-n", "1", "src/edited.js").length, 1);
   assert.doesNotMatch(atTerminal("backtrail --no-pager changes"), /paged/);
   assert.match(
-    atTerminal("backtrail rescue --yes"),
+    atTerminal("backtrail rescue --yes; true"),
     /takes this back[^]*For a file that was skipped[^]*backtrail setup/,
   );
 });

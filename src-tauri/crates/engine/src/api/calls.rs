@@ -118,10 +118,12 @@ impl Engine {
 
     /// Whether a folder that is gone has history, and so can still be worked in.
     pub fn had_files_in(&self, folder: &Path) -> bool {
-        let known = self
-            .identify(folder)
-            .and_then(|folder| self.query(|history| history.index.knows(&folder)));
-        !folder.exists() && known.unwrap_or(false)
+        let is_known = || {
+            self.refresh(&disk::real_path(folder), false)?;
+            let folder = self.identify(folder)?;
+            self.query(|history| history.index.knows(&folder))
+        };
+        !folder.exists() && is_known().unwrap_or(false)
     }
 
     /// Resolves a typed path to the path that history uses, and refreshes the stores above it. It need not exist.
