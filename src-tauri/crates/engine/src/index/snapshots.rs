@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::model::{AbsPath, Coverage, Json, Millis, Problem, Turn};
 use crate::sources;
 
-/// A search term that is in the paths of more entries than this is common. Tests have few entries.
+/// A search term that is in the paths of more entries than this, and of one for every 25 snapshots, is common. Tests have few entries.
 const COMMON_ENTRIES: usize = if cfg!(test) { 2 } else { 5000 };
 const SHORT_PAGE: usize = 500;
 
@@ -61,7 +61,9 @@ impl Index {
     }
 
     fn common_terms(&self, filter: &Filter) -> Result<Vec<String>> {
-        let sql = "SELECT 1 FROM files CROSS JOIN entries ON file = files.id WHERE instr(folded, ?1) LIMIT 1 OFFSET ?2";
+        let sql =
+            "SELECT 1 FROM files CROSS JOIN entries ON file = files.id WHERE instr(folded, ?1)
+                   LIMIT 1 OFFSET max(?2, (SELECT coalesce(max(number), 0) / 25 FROM snapshots))";
         let mut common = Vec::new();
         for term in filter.terms() {
             if self.read(|connection| {
