@@ -43,6 +43,7 @@ pub(crate) struct Indexer {
     readings: Arc<()>,
     /// Held while facts are replayed. During a long reading, the next replay is not before this.
     next_replay: Mutex<Instant>,
+    deriving: Mutex<()>,
 }
 
 impl Indexer {
@@ -56,6 +57,7 @@ impl Indexer {
             foreign_changes: AtomicU64::new(0),
             readings: Arc::default(),
             next_replay: Mutex::new(Instant::now()),
+            deriving: Mutex::default(),
         }
     }
 
@@ -283,6 +285,13 @@ impl Indexer {
         replay()?;
         *next = Instant::now() + 5 * started.elapsed();
         Ok(())
+    }
+
+    /// The window, the tray and the background jobs all need the same changes, and a long history takes hundreds of
+    /// megabytes to derive. So one of them does it, and the others wait.
+    pub fn in_turn_to_derive(&self, derive: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _alone = self.deriving.lock();
+        derive()
     }
 
     /// Returns false if the facts have changed since `work` was read.

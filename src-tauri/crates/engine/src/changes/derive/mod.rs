@@ -30,13 +30,15 @@ use moments::Moments;
 /// Brings the index's changes up to date with its snapshots. Only those that new records can alter are derived again.
 pub(crate) fn refresh(history: &History, indexer: &Indexer) -> Result<()> {
     crate::replay::refresh(history, indexer)?;
-    // The loop repeats only if another thread or process removed snapshots meanwhile.
-    while let Some(outdated) = history.index.outdated_changes()? {
-        if indexer.replace_changes(&outdated, &derive(history, outdated.start)?)? {
-            break;
+    indexer.in_turn_to_derive(|| {
+        // The loop repeats only if another thread or process removed snapshots meanwhile.
+        while let Some(outdated) = history.index.outdated_changes()? {
+            if indexer.replace_changes(&outdated, &derive(history, outdated.start)?)? {
+                break;
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// The changes from the Unix millisecond `start` on, oldest first.
