@@ -306,3 +306,11 @@ test("an editor's text is not called exact if another copy shows that the file h
   const grade = (file) => home.json("shop", "log", file).find(({ how }) => how?.includes("editor")).fidelity;
   assert.deepEqual([grade("marked.js"), grade("plain.js")], ["approximate", "exact"]);
 });
+
+test("a record of a path that is thousands of folders deep costs only itself", (t) => {
+  const home = new Home(t);
+  const { agent } = accidentBeforeInstall(home);
+  const filePath = home.path("shop", "a/".repeat(12_000), "deep.js");
+  agent.call("Write", { file_path: filePath, content: "x" }, () => ({ type: "create", filePath, content: "x" }));
+  assert.equal(grades(home.json("shop", "rescue", "--dry-run").origins)["made.js"], "exact");
+});

@@ -126,6 +126,7 @@ export class TimelineModel {
   #assertComesBack({ id, time, files, lastOnDisk }, folder, ...args) {
     const before = this.home.exists(folder) ? this.#tree(folder) : {};
     const { status, out, err } = this.home.run("p", "restore", "--at", time, ...args, "--yes", "--json");
+    assert.notEqual(out, "", `restore --at ${time} exited ${status} with no result: ${err}`);
     const { skipped = [], error } = JSON.parse(out);
     const pruned = skipped.map((remark) => path.relative(this.home.path("p"), remark.path));
     assert.ok(pruned.length === 0 || this.offset - lastOnDisk >= this.promised, `${id} was pruned too soon: ${err}`);

@@ -115,9 +115,14 @@ impl AbsPath {
         Self(bytes_to_text(plain.as_os_str().as_encoded_bytes()).into())
     }
 
-    /// Parses a path that a store recorded. Returns `None` unless it is absolute on this system.
+    /// Parses a path that a store recorded. Returns `None` unless it is absolute on this system, and of a depth that
+    /// a real one could have. Much work is done for each folder of a path.
     pub(crate) fn recorded(text: &str) -> Option<Self> {
-        (Path::new(text).is_absolute() && !text.contains('\0')).then(|| Self::new(Path::new(text)))
+        const DEEPEST: usize = 512;
+        let is_too_deep =
+            text.len() > DEEPEST && Path::new(text).components().nth(DEEPEST).is_some();
+        (Path::new(text).is_absolute() && !text.contains('\0') && !is_too_deep)
+            .then(|| Self::new(Path::new(text)))
     }
 
     /// Wraps text that `as_str` returned earlier, without checking it.

@@ -68,11 +68,17 @@ impl<'a> Elsewhere<'a> {
 
     /// The repository at or above `folder`.
     fn repository(&mut self, folder: &AbsPath) -> Option<Rc<Repository>> {
-        if let Some(known) = self.repositories.get(folder) {
-            return known.clone();
+        // A damaged record can name a folder that is thousands deep, so this must not recurse.
+        let found = folder.ancestors().find_map(|place| {
+            let own =
+                || Repository::at(&place, &self.history.context).map(|own| Some(Rc::new(own)));
+            self.repositories.get(&place).cloned().or_else(own)
+        });
+        let found = found.flatten();
+        if let Some(repository) = &found {
+            self.repositories
+                .insert(repository.top.clone(), found.clone());
         }
-        let own = Repository::at(folder, &self.history.context).map(Rc::new);
-        let found = own.or_else(|| self.repository(&folder.parent()?));
         self.repositories.insert(folder.clone(), found.clone());
         found
     }
