@@ -181,6 +181,10 @@
     font-size: 12px;
   }
 
+  .note code {
+    display: block;
+  }
+
   .failure {
     background: var(--warning-wash);
     color: var(--warning);
