@@ -127,7 +127,12 @@ impl<'a> Session<'a> {
     }
 
     /// Rewords "not found" if the user typed a path in place of a snapshot, as those who know git often do.
-    pub fn explain_if_path(&self, name: &str, better_command: &str, error: Error) -> Error {
+    pub fn explain_if_path(
+        &self,
+        name: &str,
+        better_command: impl FnOnce() -> &'static str,
+        error: Error,
+    ) -> Error {
         let is_path = || {
             let path = self.absolute(name.as_ref());
             path.exists() || self.engine.had_files_in(&path)
@@ -136,7 +141,8 @@ impl<'a> Session<'a> {
             return error;
         }
         let message = format!(
-            "\"{name}\" is a path, and the snapshot comes first. Try `backtrail {better_command} {name}`."
+            "\"{name}\" is a path, and the snapshot comes first. Try `backtrail {} {name}`.",
+            better_command()
         );
         Error::new(Code::NotFound, message)
     }

@@ -43,14 +43,13 @@ pub fn change(change: &ComparedFile) -> Line {
             .and(RED, format!(" -{removed}"));
     }
     let line = match change.to_grade {
-        Some(new) if change.grade.how.is_some() => line.and(
-            DIM,
-            format!(
-                "  from{}  to{}",
-                &grade(change.grade)[1..],
-                &grade(new)[1..]
-            ),
-        ),
+        Some(new) if change.grade.how.is_some() => {
+            let [old, new] = [change.grade, new].map(grade);
+            line.and(
+                DIM,
+                format!("  from {}  to {}", old.trim_start(), new.trim_start()),
+            )
+        }
         new => line.and(DIM, grade(new.unwrap_or(change.grade))),
     };
     match change.reason.as_ref().or(change.save_as_only.as_ref()) {

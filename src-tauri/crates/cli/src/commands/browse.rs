@@ -315,16 +315,19 @@ pub fn cat(session: &Session<'_>, name: &str, typed: &Path) -> Result<Done> {
     let snapshot = session.snapshot_to_read(name, std::slice::from_ref(&path))?;
     let path = engine.stored_part(&snapshot, path, typed)?;
     let grade = if output.is_terminal() {
-        let grade = engine.write_stored(&snapshot, &path, &mut io::sink())?;
-        let shown = engine.file_diff(&path, Some(&snapshot), Some(&snapshot))?;
-        let text = shown.old.text.ok_or_else(|| {
-            Error::new(
+        let shown = engine
+            .file_diff(&path, Some(&snapshot), Some(&snapshot))?
+            .old;
+        let Some(text) = shown.text else {
+            // If it cannot be read at all, this says why.
+            engine.write_stored(&snapshot, &path, &mut io::sink())?;
+            return Err(Error::new(
                 Code::Refused,
                 format!("{path} is not text, or is very large. Send it to a file with `> FILE`."),
-            )
-        })?;
+            ));
+        };
         output.content_as_text(text.as_bytes());
-        grade
+        shown.grade
     } else {
         engine.write_stored(&snapshot, &path, &mut Content(output))?
     };

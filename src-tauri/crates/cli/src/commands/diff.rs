@@ -121,8 +121,8 @@ pub fn diff(session: &Session<'_>, args: &Diff) -> Result<Done> {
             printer.take(patch)
         })
     };
-    let comparison =
-        compared.map_err(|error| session.explain_if_path(&args.snapshot, "diff latest", error))?;
+    let comparison = compared
+        .map_err(|error| session.explain_if_path(&args.snapshot, || "diff latest", error))?;
     for change in comparison.entries {
         if args.no_hunks && change.status != Status::Identical {
             printer.take(FilePatch {

@@ -67,17 +67,15 @@ pub fn restore(session: &Session<'_>, args: &Restore) -> Result<Done> {
     } else {
         Request::Restore(request)
     };
-    carry_out(session, &request, &args.consent).map_err(|error| {
-        let is_file = session
+    let better_command = || {
+        let versions = session
             .path(Path::new(&args.snapshot))
             .and_then(|path| session.engine.stored_versions(&path));
-        let better = if is_file.is_ok_and(|versions| !versions.is_empty()) {
-            "log"
-        } else {
-            "rescue"
-        };
-        session.explain_if_path(&name, better, error)
-    })
+        let is_file = versions.is_ok_and(|versions| !versions.is_empty());
+        if is_file { "log" } else { "rescue" }
+    };
+    carry_out(session, &request, &args.consent)
+        .map_err(|error| session.explain_if_path(&name, better_command, error))
 }
 
 pub fn rescue(session: &Session<'_>, args: &Rescue) -> Result<Done> {

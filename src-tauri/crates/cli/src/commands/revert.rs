@@ -39,7 +39,7 @@ pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
             request.prompt = args.prompt;
             request.on_conflict = on_conflict;
             return carry_out(session, &Request::Revert(request), &args.consent)
-                .map_err(|error| session.explain_if_path(&snapshot, "log", error));
+                .map_err(|error| session.explain_if_path(&snapshot, || "log", error));
         }
         None => {
             let project = session.enclosing_project();

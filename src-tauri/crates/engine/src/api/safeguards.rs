@@ -113,7 +113,7 @@ impl Engine {
         Ok(states.collect())
     }
 
-    /// Where a terminal finds `program` as `backtrail`, if it does.
+    /// Where `program` is installed as the `backtrail` command, if it is.
     pub fn command_place(&self, program: &std::path::Path) -> Option<external_tools::CommandPlace> {
         external_tools::command_place(self.context(), program)
     }

@@ -24,7 +24,7 @@ pub(crate) fn is_only_in_cloud(file: &std::fs::Metadata) -> bool {
 
 #[test]
 fn a_file_that_is_synced_but_on_the_disk_is_not_online_only() {
-    // What `attrib` shows for OneDrive's three states: online-only, available here, and always kept here.
+    // Made-up attributes for OneDrive's three states: online-only, available here, and always kept here.
     let windows = [0x50_1620, 0x420, 0x8_0420].map(|flags| is_online_only("windows", flags));
     assert_eq!(windows, [true, false, false]);
     let macos = [0x4000_0020, 0x20].map(|flags| is_online_only("macos", flags));
