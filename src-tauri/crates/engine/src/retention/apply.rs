@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::limits::cutoff;
 use super::plan::{OldVersion, Scheme, candidates};
 use super::survey::{Stage, pruner_of, survey};
-use super::{PrunePlan, StorePrune, Verdict, vault_rules};
+use super::{PrunePlan, StorePrune, Verdict, deletions, vault_rules};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::Indexer;
-use crate::model::{Reason, Remark};
+use crate::model::{Reason, Remark, Store};
 use crate::save;
 use crate::sources::{Recheck, Removal};
 use crate::vault::{self, VaultWriteLock, VaultWriter};
@@ -153,7 +153,9 @@ fn remove_from_vault(
     }
     let contents = Vec::from_iter(going.versions.iter().map(|version| version.hash));
     let writer = VaultWriter::open(lock)?;
+    let deletions = deletions::shown_by(history, &writer, &going.store, &going.remove)?;
     writer.transaction(|transaction| {
+        vault::note_pruned(transaction, &deletions)?;
         for (project, until) in &cuts {
             vault::note_cap_cut(transaction, project, history.context.now(), *until)?;
         }
@@ -161,6 +163,20 @@ fn remove_from_vault(
     })?;
     writer.shrink_file();
     Ok(())
+}
+
+/// Notes what only these snapshots of another tool's store recorded.
+fn note_removed(
+    history: &History,
+    lock: &VaultWriteLock,
+    store: &Store,
+    removed: &[Verdict],
+) -> Result<()> {
+    let keys = removed.iter().map(|verdict| &verdict.key).collect();
+    save::note_pruned(history, lock, store, &keys)?;
+    let writer = VaultWriter::open(lock)?;
+    let deletions = deletions::shown_by(history, &writer, store, removed)?;
+    writer.transaction(|transaction| vault::note_pruned(transaction, &deletions))
 }
 
 fn remove(
@@ -199,9 +215,8 @@ fn remove(
     let (removed, kept): (Vec<Verdict>, Vec<Verdict>) =
         judged.partition(|verdict| verdict.reason.is_none());
     if pruner_of(store).is_some() {
-        let keys = removed.iter().map(|verdict| &verdict.key).collect();
         // They have gone by now, and that must be reported even if the vault cannot take note of it.
-        let _ = save::note_pruned(history, lock, store, &keys);
+        let _ = note_removed(history, lock, store, &removed);
     }
 
     // If only some of the snapshots were removed, the bytes that they share are divided evenly among them.

@@ -4,6 +4,7 @@ mod ageing;
 mod apply;
 mod automatic;
 mod cap;
+mod deletions;
 mod expendable;
 pub(crate) mod forget;
 mod limits;

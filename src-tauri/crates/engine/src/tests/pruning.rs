@@ -299,3 +299,26 @@ fn a_journal_that_a_reader_holds_is_not_said_to_be_smaller() {
     assert_eq!((report.removed.len(), report.bytes), (2, 0));
     assert_lines(&world.remarks(&report.warnings), &["no smaller…VACUUM"]);
 }
+
+#[test]
+fn a_deletion_that_only_a_pruned_checkpoint_of_a_journal_showed_is_remembered() {
+    let world = World::new();
+    world.write("p/brief", "its last copy keeps this checkpoint");
+    world.checkpoint("p");
+    world.remove("p/brief");
+    let times = Vec::from_iter((0..4).map(|step| {
+        world.write("p/a", step.to_string());
+        world.checkpoint("p");
+        world.list("p")[0].time
+    }));
+    world.prune(&world.plan_prune(1, 0));
+    assert!(world.list("p").iter().all(|kept| kept.time != times[0]));
+
+    let request = TimeRequest {
+        destination: Destination::Folder(world.path("then")),
+        ..TimeRequest::new(vec![world.abs("p")], Some(times[0]))
+    };
+    let plan = world.engine.plan(&Request::At(request)).unwrap();
+    assert!(plan.preview().is_empty());
+    assert_lines(&world.remarks(&plan.preview().skipped), &["p/a: Pruned"]);
+}

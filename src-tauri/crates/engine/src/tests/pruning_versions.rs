@@ -278,3 +278,42 @@ fn the_notes_on_pruned_versions_stop_growing_and_still_let_no_older_copy_pass() 
         assert_lines(&stage.remarks(&plan.preview().skipped), &["p/a: Pruned"]);
     }
 }
+
+#[test]
+fn a_file_stays_deleted_in_the_past_when_the_snapshot_that_showed_it_gone_is_pruned() {
+    let stage = Stage::new(&[("a", "0"), (".gitignore", "*.log\n")]);
+    stage.save("p");
+    // Only the hook before an edit ever sees these two.
+    let agent = stage.session("s");
+    for name in ["brief", "ignored.log"] {
+        stage.write(&format!("p/{name}"), noise(1, 2_000_000));
+        agent.begin_edit(name);
+        stage.pass(60);
+    }
+    stage.engine.refresh(&stage.abs("p"), true).unwrap();
+    stage.remove("p/brief");
+    let mut deleted_by = None;
+    let mut notes = Vec::new();
+    for round in 0..3 {
+        for step in 0..3 {
+            stage.write("p/a", format!("{round} {step}"));
+            stage.save("p");
+            deleted_by.get_or_insert(stage.context.now());
+        }
+        stage.pass(40 * DAY);
+        stage.engine.prune_if_due().unwrap();
+        let sql = "SELECT count(*) FROM pruned WHERE mark IS NULL";
+        let count = stage.vault().query_row(sql, [], |row| row.get::<_, i64>(0));
+        notes.push(count.unwrap());
+    }
+    let request = TimeRequest {
+        destination: Destination::Folder(stage.path("then")),
+        ..TimeRequest::new(vec![stage.abs("p")], deleted_by)
+    };
+    let plan = stage.engine.plan(&Request::At(request)).unwrap();
+    stage.engine.apply(&plan).unwrap();
+    assert!(stage.path("then/ignored.log").exists());
+    assert!(!stage.path("then/brief").exists());
+    assert_eq!(notes, [1, 1, 1]);
+    assert_eq!(stage.sizes("p/brief"), [2_000_000]);
+}
