@@ -88,5 +88,20 @@ test("a mistyped path, id or command gets a suggestion", (t) => {
     const slip = id.slice(0, -1) + (id.endsWith("0") ? "1" : "0");
     assert.match(home.run("shop", "show", slip).err, new RegExp(`Did you mean ${id}\\?`));
   }
-  assert.match(home.run("shop", "resuce").err, /similar subcommand.*'rescue'/);
+  for (const words of [["resuce"], ["help", "resuce"]])
+    assert.match(home.run("shop", ...words).err, /a similar subcommand exists: 'rescue'/);
+});
+
+test("a mistyped folder gets a suggestion, whether it is on disk or has only history", (t) => {
+  const { home } = start(t);
+  home.write("notes/drafts/a.txt", "a");
+  for (const words of [
+    ["-C", "ntoes/drafts", "status"],
+    ["protect", "ntoes/drafts"],
+    ["roots", "add", "notes/darfts"],
+  ])
+    assert.match(home.run("", ...words).err, /Did you mean \S*notes\/drafts\?/, words.join(" "));
+  assert.doesNotMatch(home.run("", "protect", "ntoes/other").err, /Did you mean/);
+  fs.rmSync(home.path("shop"), { recursive: true });
+  assert.match(home.run("", "rescue", "shpo").err, /Did you mean shop\?/);
 });

@@ -55,11 +55,7 @@ fn main() -> ExitCode {
                 &Error::new(Code::Usage, message.trim().trim_start_matches("error: ")),
             );
         }
-        Err(error) => help::command()
-            .try_get_matches()
-            .err()
-            .unwrap_or(error)
-            .exit(),
+        Err(error) => suggestions::for_command(error).exit(),
     };
     let output = Output::new(args.json);
     if !args.no_pager && args.command.as_ref().is_some_and(args::Command::is_paged) {

@@ -8,6 +8,7 @@ use backtrail_engine::{
 };
 
 use crate::output::Output;
+use crate::suggestions;
 use crate::words;
 
 const MOST_PROBLEMS_SHOWN: usize = 5;
@@ -39,13 +40,10 @@ impl<'a> Session<'a> {
                 _ => Ok(folder),
             });
         let working_folder = folder.map_err(|error| {
-            Error::new(
-                Code::NotFound,
-                format!(
-                    "Cannot work in {}: {error}. Go to a folder that exists, or name one with -C.",
-                    given.display()
-                ),
-            )
+            let next = suggestions::for_path_on_disk(&Path::new(".").join(given))
+                .unwrap_or_else(|| "Go to a folder that exists, or name one with -C.".into());
+            let message = format!("Cannot work in {}: {error}. {next}", given.display());
+            Error::new(Code::NotFound, message)
         })?;
         let find_project = {
             let engine = engine.clone();

@@ -1,9 +1,13 @@
-//! Finds what a mistyped path or id may have meant.
+//! Finds what a mistyped path, id or command may have meant.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use backtrail_engine::{AbsPath, Change, ChangeFilter, Filter};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 
+use crate::help;
 use crate::session::Session;
 
 /// Only the newest are compared with a mistyped id.
@@ -23,8 +27,16 @@ fn of_project(session: &Session<'_>) -> Filter {
     }
 }
 
-/// A sentence that names a file or folder with history, which is spelled much like `typed` or has its name in another folder.
+/// A sentence that names what `typed` may have meant: something with history, or else something on disk.
 pub fn for_path(session: &Session<'_>, typed: &AbsPath) -> Option<String> {
+    match with_history(session, typed) {
+        Some(meant) => Some(format!("Did you mean {}?", session.shown(&meant))),
+        None => for_path_on_disk(&typed.to_path()),
+    }
+}
+
+/// A project, or a file or folder of this one, which is spelled much like `typed` or has its name in another folder.
+fn with_history(session: &Session<'_>, typed: &AbsPath) -> Option<AbsPath> {
     let files = session.engine.files(&of_project(session), false).ok()?;
     let project = session.project();
     let with_folders = files.iter().flat_map(|file| {
@@ -34,18 +46,55 @@ pub fn for_path(session: &Session<'_>, typed: &AbsPath) -> Option<String> {
             .take_while(|part| part != project && project.contains(part));
         inside.chain([file.path.clone()])
     });
-    let meant = closest(BTreeSet::from_iter(with_folders).into_iter(), |path| {
+    let projects = session.engine.overview().ok()?.projects.into_iter();
+    let known = BTreeSet::from_iter(with_folders.chain(projects.map(|project| project.path)));
+    closest(known.into_iter(), |path| {
         let slips = strsim::osa_distance(path.as_str(), typed.as_str());
         if path.name() == typed.name() {
             slips.min(MOST_SLIPS)
         } else {
             slips
         }
-    })?;
-    Some(format!("Did you mean {}?", session.shown(&meant)))
+    })
 }
 
-/// The same for a change's or a snapshot's id.
+/// A sentence that names what exists, and differs from `typed` by a slip in one of its names.
+pub fn for_path_on_disk(typed: &Path) -> Option<String> {
+    let missing = typed.ancestors().take_while(|part| !part.exists()).last()?;
+    let (name, rest) = (missing.file_name()?, typed.strip_prefix(missing).ok()?);
+    let beside = std::fs::read_dir(missing.parent()?).ok()?.flatten();
+    let whole = |other: &OsString| {
+        let folder = missing.with_file_name(other);
+        PathBuf::from_iter(folder.components().chain(rest.components()))
+    };
+    let names = BTreeSet::from_iter(beside.map(|entry| entry.file_name())).into_iter();
+    let meant = closest(names.filter(|other| whole(other).exists()), |other| {
+        strsim::osa_distance(&other.to_string_lossy(), &name.to_string_lossy())
+    })?;
+    Some(format!("Did you mean {}?", whole(&meant).display()))
+}
+
+/// The error for a command line that does not parse, which names the one likeliest command if that was mistyped.
+pub fn for_command(error: clap::Error) -> clap::Error {
+    let is_unknown = error.kind() == ErrorKind::InvalidSubcommand;
+    // The parser suggests nothing for a word that follows `help`.
+    let words = std::env::args_os().filter(|word| !is_unknown || word != "help");
+    let mut error = help::command()
+        .try_get_matches_from(words)
+        .err()
+        .unwrap_or(error);
+    if let Some(ContextValue::Strings(similar)) = error.get(ContextKind::SuggestedSubcommand)
+        && let Some(likeliest) = similar.last().cloned()
+    {
+        error.insert(
+            ContextKind::SuggestedSubcommand,
+            ContextValue::String(likeliest),
+        );
+    }
+    error
+}
+
+/// Like [`for_path`], for a change's or a snapshot's id.
 pub fn for_id(session: &Session<'_>, typed: &str) -> Option<String> {
     let engine = &session.engine;
     let ids = if Change::is_id(typed) {

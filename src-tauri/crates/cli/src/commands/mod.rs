@@ -47,6 +47,9 @@ pub fn run(session: &Session<'_>, command: Option<Command>) -> Result<Done> {
     let (id, next) = (command.id(), next_steps::after(&command));
     let done = dispatch(session, command).map_err(|mut error| {
         let suggestion = match (&error.path, id) {
+            (Some(path), _) if error.code == Code::Io => {
+                suggestions::for_path_on_disk(&path.to_path())
+            }
             _ if error.code != Code::NotFound => None,
             (Some(path), _) => suggestions::for_path(session, path),
             (None, id) => id.and_then(|id| suggestions::for_id(session, &id)),
