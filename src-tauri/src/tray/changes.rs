@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use backtrail_engine::words::{ago, count};
+use backtrail_engine::words::count;
 use backtrail_engine::{AbsPath, Change, ChangeFilter, ChangeKind, Engine, quoted_command};
 use jiff::Timestamp;
 
@@ -13,15 +13,19 @@ const SHOWN: usize = 3;
 const PROMPTS_SEARCHED: usize = 20;
 const LONGEST_TITLE: usize = 50;
 
-/// Each item's time, text and click. What cannot be read is among the problems that the window shows.
-pub fn latest_changes(engine: &Engine) -> Vec<(Timestamp, String, Click)> {
-    let now = engine.context().now();
-    let item = |what: String, project: &AbsPath, time, click| {
-        (
-            time,
-            format!("{what} — {}, {}…", project.name(), ago(time, now)),
-            click,
-        )
+pub struct LatestChange {
+    pub time: Timestamp,
+    /// It has no age in it, so that it can be drawn again without being read again.
+    pub text: String,
+    pub click: Click,
+}
+
+/// What cannot be read is among the problems that the window shows.
+pub fn latest_changes(engine: &Engine) -> Vec<LatestChange> {
+    let item = |what: String, project: &AbsPath, time, click| LatestChange {
+        time,
+        text: format!("{what} — {}", project.name()),
+        click,
     };
     let mut items = Vec::new();
     for loss in engine.losses().unwrap_or_default().into_iter().take(SHOWN) {
@@ -39,7 +43,7 @@ pub fn latest_changes(engine: &Engine) -> Vec<(Timestamp, String, Click)> {
     }
     for step in latest_steps(engine) {
         let click = Click::UndoChange(step.id.clone());
-        if !items.iter().any(|(.., other)| *other == click) {
+        if !items.iter().any(|other| other.click == click) {
             let what = undo_text(step.kind, &step.title, step.counts.total());
             items.push(item(
                 what,

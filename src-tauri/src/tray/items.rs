@@ -6,7 +6,7 @@ use backtrail_engine::{
 };
 use jiff::Timestamp;
 
-use super::changes::latest_changes;
+use super::changes::{LatestChange, latest_changes};
 use super::clicks::Click;
 
 const FILES_SHOWN: usize = 10;
@@ -40,23 +40,38 @@ pub fn while_loading() -> Vec<Item> {
     )
 }
 
-/// This looks at every file that has history, so the caller keeps the result for as long as only the ages change.
-pub fn recent(engine: &Engine) -> Result<Vec<Recent>> {
-    engine.recent(FILES_SHOWN)
+/// What the menu tells of. Reading it looks at every file that has history, so it is kept while only the ages change.
+pub struct Reading {
+    pub files: Result<Vec<Recent>>,
+    changes: Vec<LatestChange>,
 }
 
-pub fn current(engine: &Engine, recent: &Result<Vec<Recent>>, holds_lease: bool) -> Vec<Item> {
+pub fn read(engine: &Engine) -> Reading {
+    Reading {
+        files: engine.recent(FILES_SHOWN),
+        changes: latest_changes(engine),
+    }
+}
+
+pub fn current(engine: &Engine, reading: &Reading, holds_lease: bool) -> Vec<Item> {
     let now = engine.context().now();
     // A vault that cannot be read is among the problems that the window shows.
     let mut offers = Vec::from_iter(undo(engine).ok().flatten());
-    let changes = latest_changes(engine).into_iter();
-    offers.extend(changes.map(|(time, text, click)| (time, Item::Button(text, click))));
+    offers.extend(
+        reading
+            .changes
+            .iter()
+            .map(|LatestChange { time, text, click }| {
+                let text = format!("{text}, {}…", ago(*time, now));
+                (*time, Item::Button(text, click.clone()))
+            }),
+    );
     offers.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
     let mut items = Vec::from_iter(offers.into_iter().map(|(_, item)| item));
     if !items.is_empty() {
         items.push(Item::Separator);
     }
-    match recent {
+    match &reading.files {
         Ok(recent) if recent.is_empty() => {
             items.push(Item::Label("No file differs from its saved copies".into()))
         }

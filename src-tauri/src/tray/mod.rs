@@ -25,8 +25,11 @@ use items::Item;
 
 /// The menu shows ages in minutes, so it is redrawn this often.
 const REDRAW_INTERVAL: Duration = Duration::from_secs(60);
-/// Recent changes are reread at least this often, to catch those in a folder that cannot be watched.
-const REREAD_INTERVAL: Duration = Duration::from_secs(10 * 60);
+/// Recent changes are reread unasked, to catch those in a folder that is not watched. The wait is this many times as
+/// long as the reading took, within the two limits below, so that a large history costs an idle machine little.
+const REREAD_FACTOR: u32 = 10_000;
+const SOONEST_REREAD: Duration = Duration::from_secs(10 * 60);
+const LATEST_REREAD: Duration = Duration::from_secs(60 * 60);
 /// If a window opens with the app, the tray waits this long so that the window has the processor to itself.
 const HEAD_START: Duration = Duration::from_secs(1);
 /// The longest pause between two readings of the recent changes, when events keep coming.
@@ -116,15 +119,16 @@ fn keep_menu_current(
     };
     loop {
         let started = Instant::now();
-        let recent = items::recent(engine);
-        draw(items::current(engine, &recent, holds_lease()));
+        let reading = items::read(engine);
+        let reread = (started.elapsed() * REREAD_FACTOR).clamp(SOONEST_REREAD, LATEST_REREAD);
+        draw(items::current(engine, &reading, holds_lease()));
         // A build that writes files without pause must not keep a core busy here.
         std::thread::sleep((started.elapsed() * 8).min(LONGEST_REST));
         while redraw_requests.recv_timeout(REDRAW_INTERVAL).is_err()
-            && recent.is_ok()
-            && started.elapsed() < REREAD_INTERVAL
+            && reading.files.is_ok()
+            && started.elapsed() < reread
         {
-            draw(items::current(engine, &recent, holds_lease()));
+            draw(items::current(engine, &reading, holds_lease()));
         }
     }
 }
