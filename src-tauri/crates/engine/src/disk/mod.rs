@@ -14,7 +14,7 @@ mod tree;
 mod write;
 mod writers;
 
-pub(crate) use cloud::is_only_in_cloud;
+pub(crate) use cloud::is_online_only;
 pub(crate) use database_lock::{COMPANIONS, DatabaseLock};
 pub(crate) use own_files::{ReadOnlyFile, create_private, open_private, save_json, sync_folder_of};
 #[cfg(all(test, windows))]

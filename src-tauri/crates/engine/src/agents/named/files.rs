@@ -136,7 +136,7 @@ impl Finder<'_> {
         let is_extra = match rules.of_file(path, || found.len()) {
             Inclusion::Ignored => true,
             Inclusion::Take => {
-                found.len() > LARGE_FILE || !self.is_in_whole(path) || disk::is_only_in_cloud(found)
+                found.len() > LARGE_FILE || !self.is_in_whole(path) || disk::is_online_only(found)
             }
             _ => false,
         };

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
 use super::Dir;
-use crate::disk::cloud::is_online_only;
+use crate::disk::cloud::flags_say_online_only;
 use crate::disk::{Kind, Stat};
 
 fn time(seconds: i64, nanos: u64) -> SystemTime {
@@ -35,7 +35,7 @@ fn convert(stat: rustix::fs::Stat) -> Stat {
     #[cfg(not(target_os = "macos"))]
     let flags = 0;
     Stat {
-        is_online_only: is_online_only(std::env::consts::OS, flags),
+        is_online_only: flags_say_online_only(std::env::consts::OS, flags),
         kind: Kind::of(kind.is_symlink(), kind.is_dir(), kind.is_file()),
         size: stat.st_size as u64,
         mode: stat.st_mode as u32 & 0o7777,

@@ -9,7 +9,7 @@ use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
 
 use super::Dir;
-use crate::disk::cloud::is_online_only;
+use crate::disk::cloud::flags_say_online_only;
 use crate::disk::{Kind, Stat};
 
 fn convert(metadata: Metadata) -> Stat {
@@ -28,7 +28,7 @@ fn convert(metadata: Metadata) -> Stat {
         changed: modified,
         identity: None,
         name_count: 1,
-        is_online_only: is_online_only(std::env::consts::OS, metadata.file_attributes()),
+        is_online_only: flags_say_online_only(std::env::consts::OS, metadata.file_attributes()),
     }
 }
 
