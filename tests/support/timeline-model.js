@@ -1,10 +1,11 @@
 // A project under hooks and a moving clock, and what its timeline must go on offering.
 // A tree is an object from each file's path to the hash of its content.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual as same } from "node:util";
+
+import { runClockAhead } from "./clock.js";
 
 export const HOUR = 3600;
 /** Longer than a hook's debounce. */
@@ -19,15 +20,6 @@ export class TimelineModel {
     this.home = home;
     this.promised = capMiB ? 48 * HOUR : days * 24 * HOUR;
     this.offset = startHours * HOUR;
-    const library = execFileSync("faketime", ["-f", "+0", "printenv", "LD_PRELOAD"], {
-      env: home.env,
-      encoding: "utf8",
-    });
-    Object.assign(home.env, {
-      LD_PRELOAD: library.trim(),
-      NO_FAKE_STAT: "1",
-      DONT_FAKE_MONOTONIC: "1",
-    });
     this.wait(0);
     home.write("p/package.json", "{}");
     home.json("p", "retention", String(days), ...(capMiB ? ["--cap", String(capMiB)] : []));
@@ -54,7 +46,7 @@ export class TimelineModel {
   /** Whatever is on disk stays there while the time passes. */
   wait(seconds) {
     this.offset += seconds;
-    this.home.env.FAKETIME = `${this.offset < 0 ? "" : "+"}${this.offset}`;
+    runClockAhead(this.home, this.offset);
     const tree = this.home.exists("p") ? this.#tree() : {};
     for (const record of this.records.filter(({ hasGone }) => !hasGone)) {
       record.hasGone = record.file ? tree[record.file] !== record.files[record.file] : !same(tree, record.files);
