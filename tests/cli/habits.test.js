@@ -81,7 +81,12 @@ test("a mistyped path, id or command gets a suggestion", (t) => {
   const { home } = start(t);
   assert.match(home.run("shop", "log", "src/mdae.js").err, /Did you mean src\/made.js\?/);
   assert.match(home.run("shop", "log", "made.js").err, /Did you mean src\/made.js\?/);
-  assert.match(home.run("shop", "rescue", "scr").err, /Did you mean src\?/);
+  for (const words of [["rescue"], ["deleted"], ["grep", "text"]])
+    assert.match(home.run("shop", ...words, "scr").err, /Did you mean src\?/, words[0]);
+  assert.doesNotMatch(home.run("shop", "rescue", "s").err, /Did you mean/);
+  assert.match(home.run("shop", "-C", "../shpo", "log", "x").err, /Did you mean \.\.\/shop\?/);
+  assert.match(home.run("shop", "show", "src/made.js").err, /Try `backtrail log src\/made.js`/);
+  assert.match(home.run("shop", "revert", "last").err, /Did you mean `backtrail revert --last`/);
   assert.match(home.run("shop", "restore", "src").err, /Try `backtrail rescue src`/);
   assert.doesNotMatch(home.run("shop", "log", "unheard-of.js").err, /Did you mean/);
   for (const [{ id }] of [home.json("shop", "list"), home.json("shop", "changes")]) {

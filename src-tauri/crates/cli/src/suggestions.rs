@@ -1,7 +1,7 @@
 //! Finds what a mistyped path, id or command may have meant.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use backtrail_engine::{AbsPath, Change, ChangeFilter, Filter};
@@ -13,11 +13,34 @@ use crate::session::Session;
 /// Only the newest are compared with a mistyped id.
 const MOST_IDS: usize = 1000;
 const MOST_SLIPS: usize = 2;
+const LETTERS_PER_SLIP: usize = 3;
 
 fn closest<T>(candidates: impl Iterator<Item = T>, slips: impl Fn(&T) -> usize) -> Option<T> {
     let scored = candidates.map(|candidate| (slips(&candidate), candidate));
     let near = scored.filter(|(slips, _)| (1..=MOST_SLIPS).contains(slips));
     near.min_by_key(|(slips, _)| *slips).map(|(_, found)| found)
+}
+
+/// How many slips lie between two names. A short name is near too many others, so it is allowed fewer.
+fn slips_in_name(typed: &OsStr, other: &OsStr) -> usize {
+    let [typed, other] = [typed, other].map(OsStr::to_string_lossy);
+    let slips = strsim::osa_distance(&typed, &other);
+    let letters = typed.chars().count().max(other.chars().count());
+    if slips * LETTERS_PER_SLIP <= letters {
+        slips
+    } else {
+        MOST_SLIPS + 1
+    }
+}
+
+fn slips_in_path(typed: &Path, other: &Path) -> usize {
+    if typed.iter().count() != other.iter().count() {
+        return MOST_SLIPS + 1;
+    }
+    let names = typed.iter().zip(other);
+    names
+        .map(|(typed, other)| slips_in_name(typed, other))
+        .sum()
 }
 
 fn of_project(session: &Session<'_>) -> Filter {
@@ -35,6 +58,16 @@ pub fn for_path(session: &Session<'_>, typed: &AbsPath) -> Option<String> {
     }
 }
 
+/// What to say of a path that has no history: what it may have meant if it is not on disk, or else where to look.
+pub fn for_no_history(session: &Session<'_>, typed: Option<&AbsPath>) -> String {
+    let missing = typed.filter(|typed| !typed.to_path().exists());
+    let next = missing.and_then(|typed| for_path(session, typed));
+    let next = next
+        .as_deref()
+        .unwrap_or("Check the path, or run `backtrail scan` to search for more stores.");
+    format!("No store has a copy of anything there. {next}")
+}
+
 /// A project, or a file or folder of this one, which is spelled much like `typed` or has its name in another folder.
 fn with_history(session: &Session<'_>, typed: &AbsPath) -> Option<AbsPath> {
     let files = session.engine.files(&of_project(session), false).ok()?;
@@ -49,7 +82,7 @@ fn with_history(session: &Session<'_>, typed: &AbsPath) -> Option<AbsPath> {
     let projects = session.engine.overview().ok()?.projects.into_iter();
     let known = BTreeSet::from_iter(with_folders.chain(projects.map(|project| project.path)));
     closest(known.into_iter(), |path| {
-        let slips = strsim::osa_distance(path.as_str(), typed.as_str());
+        let slips = slips_in_path(&typed.to_path(), &path.to_path());
         if path.name() == typed.name() {
             slips.min(MOST_SLIPS)
         } else {
@@ -69,9 +102,11 @@ pub fn for_path_on_disk(typed: &Path) -> Option<String> {
     };
     let names = BTreeSet::from_iter(beside.map(|entry| entry.file_name())).into_iter();
     let meant = closest(names.filter(|other| whole(other).exists()), |other| {
-        strsim::osa_distance(&other.to_string_lossy(), &name.to_string_lossy())
+        slips_in_name(name, other)
     })?;
-    Some(format!("Did you mean {}?", whole(&meant).display()))
+    let meant = whole(&meant);
+    let shown = meant.strip_prefix(".").unwrap_or(&meant);
+    Some(format!("Did you mean {}?", shown.display()))
 }
 
 /// The error for a command line that does not parse, which names the one likeliest command if that was mistyped.

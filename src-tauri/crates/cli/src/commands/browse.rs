@@ -10,6 +10,7 @@ use crate::Done;
 use crate::args::List;
 use crate::output::{BOLD, CYAN, DIM, GREEN, Line, Output, PLAIN, YELLOW};
 use crate::session::Session;
+use crate::suggestions;
 use crate::words::{self, count};
 
 pub fn list(session: &Session<'_>, args: List) -> Result<Done> {
@@ -114,9 +115,12 @@ fn why_none_listed(
 pub fn show(session: &Session<'_>, name: &str) -> Result<Done> {
     let output = session.output;
     let paths = session.paths(&[])?;
-    let name = session.snapshot(name, &paths);
-    let comparison = session.engine.compare(&name, None, &paths, Detail::Full)?;
-    let note = session.engine.note(&name)?;
+    let named = session.snapshot(name, &paths);
+    let comparison = session
+        .engine
+        .compare(&named, None, &paths, Detail::Full)
+        .map_err(|error| session.explain_if_path(name, || "log", error))?;
+    let note = session.engine.note(&named)?;
     if output.is_json {
         let mut shown = serde_json::json!(comparison);
         if let (Some(fields), serde_json::Value::Object(of_note)) =
@@ -275,13 +279,13 @@ pub fn deleted(session: &Session<'_>, typed: Option<&Path>) -> Result<Done> {
             );
         }
         output.note(if !files.is_empty() {
-            "`backtrail restore SNAPSHOT PATH` brings one back, and `backtrail rescue` brings back all that look lost."
+            "`backtrail restore SNAPSHOT PATH` brings one back, and `backtrail rescue` brings back all that look lost.".into()
         } else if !guesses.is_empty() {
-            "No deleted file here has an exact copy."
+            "No deleted file here has an exact copy.".into()
         } else if has_history {
-            "Every file here that a store has a copy of is still on disk."
+            "Every file here that a store has a copy of is still on disk.".into()
         } else {
-            "No store has a copy of anything there. Check the path, or run `backtrail scan`."
+            suggestions::for_no_history(session, folders.first())
         });
     }
     if !guesses.is_empty() {

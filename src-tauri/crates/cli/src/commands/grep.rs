@@ -6,6 +6,7 @@ use crate::Done;
 use crate::args::Grep;
 use crate::output::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::session::Session;
+use crate::suggestions;
 use crate::words::count;
 
 const MOST_SKIPPED_SHOWN: usize = 10;
@@ -43,7 +44,10 @@ pub fn grep(session: &Session<'_>, args: &Grep) -> Result<Done> {
     if output.is_json {
         output.bytes(if found == 0 { b"[]\n" } else { b"]\n" });
     } else if report.files == 0 {
-        output.note("No store has a copy of anything there. `backtrail scan` searches for more.");
+        output.note(suggestions::for_no_history(
+            session,
+            filter.paths.iter().flatten().next(),
+        ));
     } else if found == 0 {
         output.note(format!(
             "No version of {} contains it.",

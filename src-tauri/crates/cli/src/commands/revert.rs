@@ -28,6 +28,12 @@ pub fn revert(session: &Session<'_>, args: &Revert) -> Result<Done> {
     let paths = session.paths(typed)?;
     let id = match name {
         Some(id) if Change::is_id(&id) => id.into(),
+        Some(word) if word == "last" => {
+            return Err(Error::new(
+                Code::NotFound,
+                "No snapshot is named \"last\". Did you mean `backtrail revert --last`?",
+            ));
+        }
         Some(_) if args.uncertain || !args.hunks.is_empty() => {
             return usage(
                 "--hunk and --uncertain need a change's id. `backtrail changes` lists them.",
