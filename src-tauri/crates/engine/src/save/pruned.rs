@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::error::Result;
-use crate::history::History;
+use crate::history::{Contents, History, WriteGuard};
 use crate::index::{Holder, Scope};
 use crate::model::{EntryState, Store, VersionMark};
 use crate::vault::{self, PrunedVersion, VaultWriteLock, VaultWriter};
@@ -17,6 +17,8 @@ pub(crate) fn note_pruned(
 ) -> Result<()> {
     let ledger = history.index.ledger(Scope::Copies(Some(&store.path)))?;
     let has_gone = |holder: &Holder| keys.contains(&holder.indexed.key);
+    let guard = WriteGuard::load(history)?;
+    let mut contents = Contents::new(history, &guard);
     let mut versions = Vec::new();
     for runs in &ledger.files {
         for (place, run) in runs.iter().enumerate() {
@@ -24,9 +26,10 @@ pub(crate) fn note_pruned(
             let entry = &run.entry.entry;
             // If a version stays, losing its first sighting matters only where an older one could pass for it.
             let has_older = place + 1 < runs.len();
+            let stays = !holders.iter().all(has_gone);
             if let (EntryState::Present(stored), [first, ..]) = (&entry.held, holders)
                 && has_gone(first)
-                && (has_older || holders.iter().all(has_gone))
+                && (has_older || !stays)
                 && first.indexed.is_trusted_for(&entry.path)
             {
                 let taken = first.indexed.snapshot.time;
@@ -34,7 +37,11 @@ pub(crate) fn note_pruned(
                     path: entry.path.clone(),
                     time: entry.touched.map_or(taken, |touched| touched.max(taken)),
                     modified: entry.modified,
-                    mark: Some(VersionMark::of(stored.hash)),
+                    mark: Some(if stays {
+                        contents.mark(store, &run.entry)
+                    } else {
+                        VersionMark::of(stored.hash)
+                    }),
                     until: None,
                 });
             }

@@ -322,3 +322,40 @@ fn a_deletion_that_only_a_pruned_checkpoint_of_a_journal_showed_is_remembered() 
     assert!(plan.preview().is_empty());
     assert_lines(&world.remarks(&plan.preview().skipped), &["p/a: Pruned"]);
 }
+
+#[test]
+fn a_file_that_came_back_is_not_taken_for_deleted_when_both_checkpoints_are_pruned() {
+    for is_pruned_in_one_go in [true, false] {
+        let world = World::new();
+        world.go_back(100);
+        world.save("p/brief", "before");
+        let checkpoint = |text: &str| {
+            world.write("p/a", text);
+            world.checkpoint("p");
+            world.list("p")[0].time
+        };
+        let deleted = checkpoint("0");
+        world.go_back(50);
+        world.write("p/brief", "back");
+        let returned = checkpoint("1");
+        checkpoint("2");
+        world.go_back(1);
+        checkpoint("3");
+        if !is_pruned_in_one_go {
+            world.prune(&world.plan_prune(70, 0));
+        }
+        world.prune(&world.plan_prune(30, 0));
+        let is_pruned = |time| world.list("p").iter().all(|kept| kept.time != time);
+        assert!(is_pruned(deleted) && is_pruned(returned));
+
+        for (time, folder) in [(deleted, "deleted"), (returned, "returned")] {
+            let request = TimeRequest {
+                destination: Destination::Folder(world.path(folder)),
+                ..TimeRequest::new(vec![world.abs("p")], Some(time))
+            };
+            world.apply(&world.engine.plan(&Request::At(request)).unwrap());
+        }
+        assert!(!world.exists("deleted/brief"));
+        assert_eq!(world.read("returned/brief"), "back");
+    }
+}
