@@ -12,7 +12,7 @@ use crate::error::cause;
 use crate::index::{EntryKey, IndexedEntry};
 use crate::model::{
     AbsPath, Content, Entry, EntryState, Grade, Hash, Hashing, Presence, Provenance, RelPath,
-    State, Store, Stored, Unavailability, VersionMark,
+    State, Store, Stored, Unavailability,
 };
 use crate::sources::{self, OpenStore, vault_store};
 use crate::sqlite::{HEADER, TempDatabase};
@@ -303,18 +303,6 @@ impl<'a> Contents<'a> {
             reason: unreadable_on_disk(&error),
             size: None,
         })
-    }
-
-    /// What to know another copy of this entry by. Reads the bytes only if their hash is not known already.
-    pub fn mark(&mut self, store: &Store, indexed: &IndexedEntry) -> VersionMark {
-        match &indexed.entry.held {
-            EntryState::Present(stored) => VersionMark::of(stored.hash.or_else(|| {
-                let content = self.content(Side::stored(store, indexed).copy()?);
-                content.ok().map(|content| content.hash)
-            })),
-            EntryState::Unavailable { reason, .. } => reason.mark().unwrap_or(VersionMark::UNKNOWN),
-            EntryState::Absent => VersionMark::UNKNOWN,
-        }
     }
 
     /// Reads the bytes only if their hash is not known already.

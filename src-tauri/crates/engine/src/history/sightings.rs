@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Covered, History, Side, WriteGuard};
 use crate::error::Result;
 use crate::index::{Holder, IndexedSnapshot, Ledger, Run, Scope};
-use crate::model::{AbsPath, Coverage, EntryState, Method, Snapshot};
+use crate::model::{AbsPath, Coverage, EntryState, Snapshot};
 
 /// What one snapshot says of one file.
 #[derive(Clone, Copy)]
@@ -85,17 +85,7 @@ impl<'a> Sightings<'a> {
         let snapshots: &'a [Holder] = &self.ledger.snapshots;
         let mut sightings = Vec::new();
         let mut neighbours = Vec::from_iter(self.checkpoints);
-        for run in runs
-            .iter()
-            .filter(|run| snapshots[run.newest()].indexed.is_trusted_for(path))
-            // What git lost, or an editor never saved, need not have been on the disk at its time.
-            .filter(|run| {
-                run.entry
-                    .entry
-                    .provenance
-                    .is_none_or(|known| !known.is_leftover() || known.method == Method::Trash)
-            })
-        {
+        for run in runs.iter().filter(|run| self.ledger.was_on_disk(run, path)) {
             let holders = &snapshots[run.holders.clone()];
             let time_of = |holder: &IndexedSnapshot| {
                 run.entry
@@ -126,12 +116,7 @@ impl<'a> Sightings<'a> {
             sightings.extend(after.clone().next());
             sightings.extend(after.find(|sighting| sighting.holder.snapshot.before_edit));
 
-            let beside = [run.holders.start.checked_sub(1), Some(run.holders.end)];
-            let beside = beside
-                .into_iter()
-                .flatten()
-                .filter_map(|place| Some(&snapshots.get(place)?.indexed));
-            neighbours.extend(beside.filter(|other| other.shares_series_with(&holders[0].indexed)));
+            neighbours.extend(self.ledger.neighbours(run).map(|other| &other.indexed));
         }
         for holder in neighbours
             .into_iter()

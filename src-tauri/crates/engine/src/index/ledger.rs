@@ -11,7 +11,7 @@ use super::rows::{
 use super::sql::{beneath, collect};
 use super::{Index, IndexedEntry, IndexedSnapshot};
 use crate::error::Result;
-use crate::model::{AbsPath, Millis};
+use crate::model::{AbsPath, Method, Millis};
 
 pub(crate) struct Ledger {
     pub snapshots: Vec<Holder>,
@@ -26,6 +26,24 @@ impl Ledger {
             [run.holders.start, run.newest()].map(|place| &self.snapshots[place].indexed);
         snapshot.shares_series_with(first)
             && (first.number..=last.number).contains(&snapshot.number)
+    }
+
+    /// The snapshots of the run's series just before and just after it.
+    pub fn neighbours(&self, run: &Run) -> impl Iterator<Item = &Holder> {
+        let first = &self.snapshots[run.holders.start].indexed;
+        let places = [run.holders.start.checked_sub(1), Some(run.holders.end)];
+        let beside = places
+            .into_iter()
+            .filter_map(|place| self.snapshots.get(place?));
+        beside.filter(|other| other.indexed.shares_series_with(first))
+    }
+
+    /// Whether the run may be taken for what was at `path`. What git lost, or an editor never saved, need not have been on
+    /// the disk at its time.
+    pub fn was_on_disk(&self, run: &Run, path: &AbsPath) -> bool {
+        let provenance = run.entry.entry.provenance;
+        self.snapshots[run.newest()].indexed.is_trusted_for(path)
+            && provenance.is_none_or(|known| !known.is_leftover() || known.method == Method::Trash)
     }
 }
 

@@ -6,13 +6,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::limits::cutoff;
+use super::notes::Note;
 use super::plan::{OldVersion, Scheme, candidates};
 use super::survey::{Stage, pruner_of, survey};
-use super::{PrunePlan, StorePrune, Verdict, deletions, vault_rules};
+use super::{PrunePlan, StorePrune, Verdict, notes, vault_rules};
 use crate::error::Result;
 use crate::history::History;
 use crate::index::Indexer;
-use crate::model::{Reason, Remark, Store};
+use crate::model::{Reason, Remark};
 use crate::save;
 use crate::sources::{Recheck, Removal};
 use crate::vault::{self, VaultWriteLock, VaultWriter};
@@ -153,9 +154,10 @@ fn remove_from_vault(
     }
     let contents = Vec::from_iter(going.versions.iter().map(|version| version.hash));
     let writer = VaultWriter::open(lock)?;
-    let deletions = deletions::shown_by(history, &writer, &going.store, &going.remove)?;
+    let notes = notes::needed_for(history, &going.store, &going.remove)?;
+    let notes = Vec::from_iter(notes.into_iter().map(|note| note.version));
     writer.transaction(|transaction| {
-        vault::note_pruned(transaction, &deletions)?;
+        vault::note_pruned(transaction, &notes)?;
         for (project, until) in &cuts {
             vault::note_cap_cut(transaction, project, history.context.now(), *until)?;
         }
@@ -165,18 +167,15 @@ fn remove_from_vault(
     Ok(())
 }
 
-/// Notes what only these snapshots of another tool's store recorded.
-fn note_removed(
-    history: &History,
-    lock: &VaultWriteLock,
-    store: &Store,
-    removed: &[Verdict],
-) -> Result<()> {
-    let keys = removed.iter().map(|verdict| &verdict.key).collect();
-    save::note_pruned(history, lock, store, &keys)?;
-    let writer = VaultWriter::open(lock)?;
-    let deletions = deletions::shown_by(history, &writer, store, removed)?;
-    writer.transaction(|transaction| vault::note_pruned(transaction, &deletions))
+/// Keeps those of `notes` whose snapshots another tool's store did give up.
+fn note_removed(lock: &VaultWriteLock, notes: Vec<Note>, removed: &[Verdict]) -> Result<()> {
+    let keys = HashSet::<_>::from_iter(removed.iter().map(|verdict| &verdict.key));
+    let needed = notes.into_iter().filter(|note| keys.contains(&note.key));
+    let versions = Vec::from_iter(needed.map(|note| note.version));
+    if versions.is_empty() {
+        return Ok(());
+    }
+    VaultWriter::open(lock)?.transaction(|transaction| vault::note_pruned(transaction, &versions))
 }
 
 fn remove(
@@ -193,8 +192,11 @@ fn remove(
         versions,
         ..
     } = going;
+    let mut notes = Vec::new();
     let removal = match pruner_of(store) {
         Some(pruner) => save::import::keep_captured_rows(history, lock)
+            .and_then(|()| notes::needed_for(history, store, remove))
+            .map(|needed| notes = needed)
             .map_err(|error| error.message)
             .and_then(|()| pruner.remove(store, &candidates(remove), &history.context)),
         None => remove_from_vault(history, lock, going, scheme)
@@ -214,10 +216,8 @@ fn remove(
     });
     let (removed, kept): (Vec<Verdict>, Vec<Verdict>) =
         judged.partition(|verdict| verdict.reason.is_none());
-    if pruner_of(store).is_some() {
-        // They have gone by now, and that must be reported even if the vault cannot take note of it.
-        let _ = note_removed(history, lock, store, &removed);
-    }
+    // They have gone by now, and that must be reported even if the vault cannot take note of it.
+    let _ = note_removed(lock, notes, &removed);
 
     // If only some of the snapshots were removed, the bytes that they share are divided evenly among them.
     let own_bytes =

@@ -42,6 +42,7 @@ mod pins;
 mod preimage;
 mod protecting;
 mod pruning;
+mod pruning_model;
 mod pruning_versions;
 mod purging;
 mod random_damage;
