@@ -79,6 +79,13 @@ test("a project that has gone comes back, in place or into another folder", (t) 
   assert.match(home.run("", "rescue", "shpo").err, /no record of anything in it/);
 });
 
+test("a rescue of what was committed points to git", (t) => {
+  const home = new Home(t);
+  home.write("app/package.json", "{}");
+  assert.match(home.run("app", "rescue").out, /Nothing here looks lost.*`git restore PATH`/);
+  assert.match(home.run("app", "rescue", "src").err, /If it was committed, `git restore`/);
+});
+
 test("a chain of edits is not trusted past a command that may have written", (t) => {
   const home = new Home(t);
   home.write("shop/tidy.sh", "sed -i s/filler/other/ long.txt\n");

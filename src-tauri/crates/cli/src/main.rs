@@ -49,7 +49,7 @@ fn main() -> ExitCode {
     let args = match Args::try_parse() {
         Ok(args) => args,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
-            let message = error.to_string();
+            let message = suggestions::for_command(error).to_string();
             return fail(
                 &Output::new(true),
                 &Error::new(Code::Usage, message.trim().trim_start_matches("error: ")),

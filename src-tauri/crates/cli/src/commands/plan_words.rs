@@ -36,7 +36,8 @@ fn rescue_summary(preview: &Preview) -> String {
     let parts = Vec::from_iter(counts.map(|(count, words)| format!("{count} {words}")));
     match preview.write.len() + preview.skipped.len() {
         0 => {
-            "Nothing here looks lost. `backtrail log FILE` lists a file's earlier versions.".into()
+            "Nothing here looks lost. If a missing file was committed, `git restore PATH` brings it back. \
+             `backtrail log FILE` lists a file's earlier versions.".into()
         }
         1 => format!("1 file looks lost: {}.", parts.join(", ")),
         lost => format!("{} look lost: {}.", count(lost, "file"), parts.join(", ")),

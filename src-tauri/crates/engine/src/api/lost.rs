@@ -53,7 +53,9 @@ impl Engine {
         if real.to_path().exists() || self.query(|history| history.index.knows(&real))? {
             return Ok(real);
         }
-        let message = format!("There is no {real}, and no record of anything in it.");
+        let message = format!(
+            "There is no {real}, and no record of anything in it. If it was committed, `git restore` brings it back."
+        );
         Err(Error::at(Code::NotFound, &real, message).then(NextStep::Scan))
     }
 
