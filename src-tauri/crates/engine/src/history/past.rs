@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::databases::is_stored_companion;
 use super::files::modified;
@@ -163,7 +163,7 @@ impl<'a> Past<'a> {
     /// `None` if the only stores that name the path may not speak for it.
     fn choose(&mut self, path: &AbsPath, runs: &'a [Run]) -> Result<Option<FileAtTime>> {
         let mut sightings = self.sightings.of(path, runs);
-        let pruned = self.pruned_around(path, &mut sightings);
+        let mut pruned = self.pruned_around(path, &mut sightings);
         let (until, after) =
             sightings.split_at(sightings.partition_point(|sighting| sighting.time <= self.time));
         let named_by = runs
@@ -173,8 +173,14 @@ impl<'a> Past<'a> {
         if named_by.is_none() && !runs.is_empty() {
             return Ok(None);
         }
-        let next = after.iter().find_map(|sighting| self.read(sighting).ok());
+        let (next_time, next) = after
+            .iter()
+            .find_map(|sighting| Some((sighting.time, self.read(sighting).ok()?)))
+            .unzip();
         let (last, passed_over) = self.last_record(path, runs, until)?;
+        if let Some(restore) = until.last().filter(|_| passed_over.is_some()) {
+            self.add_if_pruned(path, restore, &mut pruned)?;
+        }
         let recorded = until.last().map(|sighting| sighting.time);
         let mut file = FileAtTime {
             path: path.clone(),
@@ -192,6 +198,15 @@ impl<'a> Past<'a> {
             )));
         }
 
+        // What lies beyond a different pruned version says nothing of the time.
+        let later = &pruned[pruned.partition_point(|version| version.time <= self.time)..];
+        let other = later.iter().find(|version| {
+            next.as_ref()
+                .is_none_or(|next| !self.is_version(next, version))
+        });
+        let horizon = other.map_or(Timestamp::MAX, |version| version.time);
+        let after = &after[..after.partition_point(|sighting| sighting.time <= horizon)];
+        let next = next.filter(|_| next_time <= Some(horizon));
         let is_confirmed = last.as_ref().is_some_and(|last| {
             let is_same_after = next.as_ref().is_some_and(|next| next.key == last.key);
             passed_over.is_none() && (recorded == Some(self.time) || is_same_after)
@@ -264,6 +279,32 @@ impl<'a> Past<'a> {
         });
         versions.sort_by_key(|version| version.time);
         versions
+    }
+
+    /// If `sighting` is from just before a restore that wrote one of the pruned `versions`, adds it again at that time.
+    fn add_if_pruned(
+        &mut self,
+        path: &AbsPath,
+        sighting: &Sighting<'a>,
+        versions: &mut Vec<PrunedVersion>,
+    ) -> Result<()> {
+        let written = self.left_by_restore(sighting.holder, path)?.flatten();
+        let content = written.and_then(|state| state.content());
+        let mark = content.map(|content| VersionMark::of(Some(content.hash)));
+        if mark.is_some() && versions.iter().any(|version| version.mark == mark) {
+            versions.push(PrunedVersion {
+                path: path.clone(),
+                time: sighting
+                    .time
+                    .checked_add(SignedDuration::from_millis(1))
+                    .unwrap_or(sighting.time),
+                modified: None,
+                mark,
+                until: None,
+            });
+            versions.sort_by_key(|version| version.time);
+        }
+        Ok(())
     }
 
     /// The pruned version that says more of the time than the last record that remains, and since when it does.

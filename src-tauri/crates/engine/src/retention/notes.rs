@@ -33,7 +33,10 @@ pub(super) fn needed_for(history: &History, store: &Store, going: &[Verdict]) ->
     let outside = held_outside(history, store, &projects, &goes)?;
     let places = projects.into_iter().map(std::slice::from_ref);
 
-    let vault = Vault::open_existing(&history.context.vault_path())?;
+    // A vault that cannot be read must not keep another store from being pruned.
+    let vault = Vault::open_existing(&history.context.vault_path())
+        .ok()
+        .flatten();
     let guard = WriteGuard::load(history)?;
     let mut notes = Vec::new();
     for paths in places.chain([outside.as_slice()]) {
@@ -50,7 +53,7 @@ pub(super) fn needed_for(history: &History, store: &Store, going: &[Verdict]) ->
             .iter()
             .flat_map(|vault| paths.iter().map(move |place| (vault, place)))
         {
-            for note in pruned_within(vault, place)? {
+            for note in pruned_within(vault, place).unwrap_or_default() {
                 files.entry(note.path.clone()).or_default().1.push(note);
             }
         }

@@ -434,3 +434,14 @@ fn what_was_pruned_from_another_tools_store_is_named_too() {
     let plan = plan_at(&world, "p", Some(time), |_| {}).unwrap();
     assert_lines(&world.remarks(&plan.preview().skipped), &["p/a.txt…Pruned"]);
 }
+
+#[test]
+fn a_record_from_beyond_a_pruned_version_confirms_nothing() {
+    for (text, expected) in [("same", Some("same?")), ("", None)] {
+        let world = World::new();
+        let time = pruned_history(&world, &[text, "between", text, "new"], &[1])[0];
+        let plan = plan_at(&world, "p", Some(time), |request| request.purge = true).unwrap();
+        assert_eq!(plan.preview().delete, []);
+        assert_eq!(text_at(&world, time).as_deref(), expected);
+    }
+}

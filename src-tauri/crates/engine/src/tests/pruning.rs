@@ -359,3 +359,14 @@ fn a_file_that_came_back_is_not_taken_for_deleted_when_both_checkpoints_are_prun
         assert_eq!(world.read("returned/brief"), "back");
     }
 }
+
+#[test]
+fn a_damaged_vault_keeps_no_other_store_from_being_pruned() {
+    let world = World::new();
+    world.write("p/a.txt", "now");
+    world.write(".local/share/backtrail/vault.db", noise(1, 8192));
+    world.go_back(40);
+    backups(&world, &["one", "two"]);
+    let report = world.engine.prune(&world.plan_prune(30, 0)).unwrap();
+    assert_eq!(report.removed.len(), 1);
+}

@@ -317,3 +317,26 @@ fn a_file_stays_deleted_in_the_past_when_the_snapshot_that_showed_it_gone_is_pru
     assert_eq!(notes, [1, 1, 1]);
     assert_eq!(stage.sizes("p/brief"), [2_000_000]);
 }
+
+#[test]
+fn what_a_restore_replaced_never_stands_in_for_the_pruned_version_that_it_wrote() {
+    let stage = Stage::new(&[("a", "first")]);
+    let first = stage.save_all("p");
+    stage.write("p/a", "second");
+    stage.save("p");
+    stage.pass(20 * DAY);
+    stage.restore(&first);
+    stage.pass(60);
+    let time = stage.context.now();
+    stage.pass(20 * DAY);
+    stage.write("p/a", "third");
+    stage.set_modified(
+        "p/a",
+        std::time::SystemTime::now() + std::time::Duration::from_secs(40 * DAY as u64),
+    );
+    stage.save("p");
+    stage.prune(&stage.plan_prune(30, 0));
+    let request = TimeRequest::new(vec![stage.abs("p")], Some(time));
+    let plan = stage.engine.plan(&Request::At(request)).unwrap();
+    assert_lines(&stage.remarks(&plan.preview().skipped), &["p/a: Pruned"]);
+}
