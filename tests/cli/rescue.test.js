@@ -82,7 +82,7 @@ test("a project that has gone comes back, in place or into another folder", (t) 
 test("a rescue of what was committed points to git", (t) => {
   const home = new Home(t);
   home.write("app/package.json", "{}");
-  assert.match(home.run("app", "rescue").out, /Nothing here looks lost.*`git restore PATH`/);
+  assert.match(home.run("app", "rescue").err, /Nothing here looks lost.*`git restore PATH`/);
   assert.match(home.run("app", "rescue", "src").err, /If it was committed, `git restore`/);
 });
 
