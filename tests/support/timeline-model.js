@@ -1,6 +1,7 @@
 // A project under hooks and a moving clock, and what its timeline must go on offering.
 // A tree is an object from each file's path to the hash of its content.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual as same } from "node:util";
@@ -90,6 +91,7 @@ export class TimelineModel {
   #record(save, file) {
     const tree = this.#tree();
     save();
+    this.#waitForPruning();
     const [{ id, time }] = this.#listed();
     assert.ok(!this.records.some((record) => record.id === id), "it left no record");
     this.records.push({
@@ -101,6 +103,19 @@ export class TimelineModel {
     });
     this.#assertPromiseIsKept();
     this.wait(STEP);
+  }
+
+  /** A hook leaves the pruning to a process of its own, which would take records while they are being compared. */
+  #waitForPruning() {
+    const isOurs = (pid) => {
+      try {
+        return fs.readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(`HOME=${this.home.env.HOME}`);
+      } catch {
+        return false;
+      }
+    };
+    const running = () => spawnSync("pgrep", ["-f", "backtrail hook tidy"], { encoding: "utf8" }).stdout.split("\n");
+    while (running().some(isOurs)) spawnSync("sleep", ["0.02"]);
   }
 
   #assertPromiseIsKept() {

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use super::{places, relink};
 use crate::changes::name_versions;
 use crate::config::{Preferences, Settings};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::history::{
-    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, Lookup, Match,
-    Note, Overview, PatchStyle, Recent, StoreDetail, TimelineRow, Version, WriteGuard, activity_of,
-    compare_snapshot, compare_tables, file_diff, list_files, meant_by, note_of, overview_of,
-    recent_changes, search_versions, store_details, store_problems, timeline_days, timeline_rows,
-    versions_of, withheld_from_agents, write_stored,
+    Activity, Comparison, Day, Detail, FileDiff, FilePatch, FileSummary, GrepReport, History,
+    Lookup, Match, Note, Overview, PatchStyle, Recent, StoreDetail, TimelineRow, Version,
+    WriteGuard, activity_of, compare_snapshot, compare_tables, file_diff, list_files, meant_by,
+    note_of, overview_of, recent_changes, search_versions, store_details, store_problems,
+    timeline_days, timeline_rows, versions_of, withheld_from_agents, write_stored,
 };
 use crate::index::{Filter, Indexer, Root, known_places};
 use crate::model::{AbsPath, Event, Grade, Problem, Snapshot, SnapshotRef};
@@ -330,15 +330,20 @@ impl Engine {
         if matches!(request, Request::BringBack { .. } | Request::Rescue(_)) {
             self.update_index(Indexer::refresh_vault)?;
         }
+        let plan = |history: &History| match restore::plan(history, request) {
+            // Another process may have pruned a snapshot just after it was chosen.
+            Err(error) if error.code == Code::NotFound && request.snapshot().is_none() => {
+                restore::plan(history, request)
+            }
+            planned => planned,
+        };
         if matches!(
             request,
             Request::Undo(_) | Request::BringBack { .. } | Request::Rescue(_)
         ) {
-            return self.query_changes(|history| restore::plan(history, request));
+            return self.query_changes(plan);
         }
-        self.query_fresh(&[request.snapshot()], |history| {
-            restore::plan(history, request)
-        })
+        self.query_fresh(&[request.snapshot()], plan)
     }
 
     /// Saves what the plan replaces, then carries it out. Stops if any of its files has changed since it was made.

@@ -340,3 +340,41 @@ fn what_a_restore_replaced_never_stands_in_for_the_pruned_version_that_it_wrote(
     let plan = stage.engine.plan(&Request::At(request)).unwrap();
     assert_lines(&stage.remarks(&plan.preview().skipped), &["p/a: Pruned"]);
 }
+
+#[test]
+fn a_plan_is_made_again_if_another_process_prunes_a_snapshot_that_it_chose() {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    let stage = Stage::new(&[("a", "same"), ("b", "old")]);
+    stage.save("p");
+    let time = stage.context.now();
+    stage.pass(60);
+    stage.write("p/b", "new");
+    stage.save("p");
+    stage.pass(40 * DAY);
+    let (pruner, pruning) = (stage.engine.clone(), stage.plan_prune(30, 0));
+    let passes = Arc::new(AtomicUsize::new(0));
+    let counted = passes.clone();
+    // Progress is reported only so often.
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(250));
+    let planner = Engine::open(stage.context.clone(), move |event| {
+        let Event::Progress(progress) = event else {
+            return;
+        };
+        let is_first_file =
+            (progress.phase, progress.done, progress.total) == (Phase::Comparing, 0, Some(3));
+        if is_first_file && counted.fetch_add(1, Ordering::SeqCst) == 0 {
+            assert_eq!(pruner.prune(&pruning).unwrap().removed.len(), 1);
+        }
+        pause();
+    });
+    pause();
+    let request = TimeRequest {
+        destination: Destination::Folder(stage.path("then")),
+        ..TimeRequest::new(vec![stage.abs("p")], Some(time))
+    };
+    let plan = planner.plan(&Request::At(request)).unwrap();
+    assert_eq!(passes.load(Ordering::SeqCst), 2);
+    assert_lines(&stage.remarks(&plan.preview().skipped), &["p/b: Pruned"]);
+}
