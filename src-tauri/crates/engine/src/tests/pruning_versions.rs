@@ -350,8 +350,10 @@ fn a_plan_is_made_again_if_another_process_prunes_a_snapshot_that_it_chose() {
     stage.save("p");
     let time = stage.context.now();
     stage.pass(60);
-    stage.write("p/b", "new");
-    stage.save("p");
+    for text in ["newer", "the newest"] {
+        stage.write("p/b", text);
+        stage.save("p");
+    }
     stage.pass(40 * DAY);
     let (pruner, pruning) = (stage.engine.clone(), stage.plan_prune(30, 0));
     let passes = Arc::new(AtomicUsize::new(0));
@@ -362,9 +364,9 @@ fn a_plan_is_made_again_if_another_process_prunes_a_snapshot_that_it_chose() {
         let Event::Progress(progress) = event else {
             return;
         };
-        let is_first_file =
-            (progress.phase, progress.done, progress.total) == (Phase::Comparing, 0, Some(3));
-        if is_first_file && counted.fetch_add(1, Ordering::SeqCst) == 0 {
+        let is_last_file =
+            (progress.phase, progress.done, progress.total) == (Phase::Comparing, 2, Some(3));
+        if is_last_file && counted.fetch_add(1, Ordering::SeqCst) == 0 {
             assert_eq!(pruner.prune(&pruning).unwrap().removed.len(), 1);
         }
         pause();
@@ -376,5 +378,5 @@ fn a_plan_is_made_again_if_another_process_prunes_a_snapshot_that_it_chose() {
     };
     let plan = planner.plan(&Request::At(request)).unwrap();
     assert_eq!(passes.load(Ordering::SeqCst), 2);
-    assert_lines(&stage.remarks(&plan.preview().skipped), &["p/b: Pruned"]);
+    assert!(plan.preview().write.contains(&stage.abs("then/a")));
 }
